@@ -1,0 +1,79 @@
+// Package download fetches schemas over HTTP and keeps them on disk.
+package download
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
+)
+
+const (
+	timeout  = 15 * time.Second
+	retries  = 3
+	keptFor  = 24 * time.Hour
+	maxBytes = 64 << 20
+)
+
+// IsURL reports whether an address is one that Cached can fetch.
+func IsURL(address string) bool {
+	return strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://")
+}
+
+// Cached returns the content at a URL, from the user's cache folder if it is less than a
+// day old. It retries on 429 and 5xx. A 404 is [fs.ErrNotExist].
+func Cached(url string) ([]byte, error) {
+	folder, err := os.UserCacheDir()
+	if err != nil {
+		return fetch(url)
+	}
+	file := filepath.Join(folder, "helm-validate", fmt.Sprintf("%x", sha256.Sum256([]byte(url))))
+	if info, err := os.Stat(file); err == nil && time.Since(info.ModTime()) < keptFor {
+		return os.ReadFile(file)
+	}
+	content, err := fetch(url)
+	if err == nil {
+		_ = store(file, content) // without a cache it is only slower
+	}
+	return content, err
+}
+
+func fetch(url string) ([]byte, error) {
+	client := retryablehttp.NewClient()
+	client.Logger, client.RetryMax, client.HTTPClient.Timeout = nil, retries, timeout
+	client.RetryWaitMin, client.ErrorHandler = 200*time.Millisecond, retryablehttp.PassthroughErrorHandler
+	client.Backoff = func(least, most time.Duration, attempt int, response *http.Response) time.Duration {
+		return min(retryablehttp.DefaultBackoff(least, most, attempt, response), timeout) // whatever Retry-After asks
+	}
+	response, err := client.Get(url)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	switch response.StatusCode {
+	case http.StatusOK:
+		return io.ReadAll(http.MaxBytesReader(nil, response.Body, maxBytes))
+	case http.StatusNotFound:
+		return nil, fs.ErrNotExist
+	}
+	return nil, fmt.Errorf("the server answered %s", response.Status)
+}
+
+// store renames a whole file into place, so that parallel runs never read half of one.
+func store(file string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	partial := fmt.Sprintf("%s.%d", file, os.Getpid())
+	if err := os.WriteFile(partial, content, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(partial, file)
+}

@@ -1,0 +1,39 @@
+package fieldpath
+
+import "fmt"
+
+// Clone copies the maps and lists of a document, and shares its scalars.
+func Clone(document any) any {
+	switch document := document.(type) {
+	case map[string]any:
+		if document == nil {
+			return document
+		}
+		clone := make(map[string]any, len(document))
+		for key, value := range document {
+			clone[key] = Clone(value)
+		}
+		return clone
+	case []any:
+		if document == nil {
+			return document
+		}
+		clone := make([]any, len(document))
+		for i, item := range document {
+			clone[i] = Clone(item)
+		}
+		return clone
+	}
+	return document
+}
+
+// Text returns a scalar as a template prints it. Maps, lists and null have no text.
+func Text(value any) (text string, isScalar bool) {
+	switch value := value.(type) {
+	case nil, map[string]any, []any:
+		return "", false
+	case string:
+		return value, true
+	}
+	return fmt.Sprint(value), true
+}

@@ -1,0 +1,167 @@
+package lab
+
+import (
+	"bytes"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/util/keyutil"
+)
+
+// The cluster knows an administrator, and a guest with no permissions.
+const (
+	adminToken = "admin-token"
+	guestToken = "guest-token"
+)
+
+// A Cluster is a kube-apiserver and its etcd on loopback. It has no nodes and no controllers.
+type Cluster struct {
+	// Kubeconfig is a file with the contexts "admin", the current one, and "guest".
+	Kubeconfig string
+
+	address   string
+	folder    string
+	client    *http.Client
+	processes []*exec.Cmd
+}
+
+// RequireCluster starts a cluster that lasts as long as the test.
+func RequireCluster(t testing.TB, version string) *Cluster {
+	t.Helper()
+	cluster, err := StartCluster(Kubernetes(version).Require(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(cluster.Stop)
+	return cluster
+}
+
+// StartCluster runs the programs in a folder, and waits until the server is ready.
+func StartCluster(programs string) (*Cluster, error) {
+	folder, err := os.MkdirTemp("", "helm-validate-cluster")
+	if err != nil {
+		return nil, err
+	}
+	// The server signs its own certificate as it starts.
+	transport := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	c := &Cluster{
+		Kubeconfig: filepath.Join(folder, "kubeconfig"),
+		folder:     folder,
+		client:     &http.Client{Transport: transport, Timeout: time.Minute},
+	}
+	if err := c.start(programs); err != nil {
+		c.Stop()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Cluster) start(programs string) error {
+	ports, err := freePorts(3)
+	if err != nil {
+		return err
+	}
+	etcd, peer := "http://127.0.0.1:"+ports[0], "http://127.0.0.1:"+ports[1]
+	c.address = "https://127.0.0.1:" + ports[2]
+	if err := c.writeCredentials(); err != nil {
+		return err
+	}
+	for _, arguments := range [][]string{
+		{"etcd", "--listen-client-urls", etcd, "--advertise-client-urls", etcd, "--unsafe-no-fsync",
+			"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default=" + peer},
+		{"kube-apiserver", "--etcd-servers", etcd, "--cert-dir", "certs", "--secure-port", ports[2],
+			"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--endpoint-reconciler-type", "none",
+			"--token-auth-file", "tokens.csv", "--authorization-mode", "RBAC", "--allow-privileged",
+			"--service-account-issuer", "https://127.0.0.1", "--service-cluster-ip-range", "10.96.0.0/12,fd00::/108",
+			"--service-account-key-file", "signing.key", "--service-account-signing-key-file", "signing.key",
+			// These judge what else is in a cluster, not the document.
+			"--disable-admission-plugins", "ServiceAccount,NamespaceLifecycle,Priority,RuntimeClass"},
+	} {
+		process := exec.Command(filepath.Join(programs, arguments[0]), arguments[1:]...)
+		process.Dir = c.folder
+		if err := process.Start(); err != nil {
+			return err
+		}
+		c.processes = append(c.processes, process)
+	}
+	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+		if status, _, _ := c.Call(http.MethodGet, "/readyz", nil); status == http.StatusOK {
+			return nil
+		}
+	}
+	return errors.New("kube-apiserver did not become ready")
+}
+
+func (c *Cluster) writeCredentials() error {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return err
+	}
+	signingKey, err := keyutil.MarshalPrivateKeyToPEM(key)
+	if err != nil {
+		return err
+	}
+	tokens := adminToken + ",admin,admin,system:masters\n" + guestToken + ",guest,guest\n"
+	kubeconfig := fmt.Sprintf(`
+clusters: [{name: lab, cluster: {server: %q, insecure-skip-tls-verify: true}}]
+users: [{name: admin, user: {token: %s}}, {name: guest, user: {token: %s}}]
+contexts: [{name: admin, context: {cluster: lab, user: admin}}, {name: guest, context: {cluster: lab, user: guest}}]
+current-context: admin
+`, c.address, adminToken, guestToken)
+	return errors.Join(
+		os.WriteFile(filepath.Join(c.folder, "signing.key"), signingKey, 0o600),
+		os.WriteFile(filepath.Join(c.folder, "tokens.csv"), []byte(tokens), 0o600),
+		os.WriteFile(c.Kubeconfig, []byte(kubeconfig), 0o600))
+}
+
+func freePorts(count int) ([]string, error) {
+	var ports []string
+	for range count {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close()
+		_, port, _ := net.SplitHostPort(listener.Addr().String())
+		ports = append(ports, port)
+	}
+	return ports, nil
+}
+
+// Call sends a request as the administrator. The body is JSON.
+func (c *Cluster) Call(method, path string, body []byte) (status int, reply []byte, err error) {
+	request, err := http.NewRequest(method, c.address+path, bytes.NewReader(body))
+	if err != nil {
+		return 0, nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+adminToken)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := c.client.Do(request)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer response.Body.Close()
+	reply, err = io.ReadAll(response.Body)
+	return response.StatusCode, reply, err
+}
+
+// Stop ends the programs and removes their data.
+func (c *Cluster) Stop() {
+	for _, process := range c.processes {
+		_ = process.Process.Kill()
+		_ = process.Wait()
+	}
+	_ = os.RemoveAll(c.folder)
+}

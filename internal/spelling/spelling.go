@@ -1,0 +1,63 @@
+// Package spelling finds the word that was probably meant.
+package spelling
+
+import (
+	"iter"
+	"strings"
+)
+
+// Nearest returns the known word that is a slip of the finger or of letter case away,
+// or "" if there is none. Of equally near words it takes the first in the alphabet.
+func Nearest(word string, known iter.Seq[string]) string {
+	folded := fold(word)
+	best, limit := "", tolerance(len(folded))
+	for candidate := range known {
+		other := fold(candidate)
+		if candidate == word || len(other) > len(folded)+limit || len(other) < len(folded)-limit {
+			continue
+		}
+		d := distance(folded, other)
+		if d < limit || d == limit && (best == "" || candidate < best) {
+			best, limit = candidate, d
+		}
+	}
+	return best
+}
+
+func tolerance(length int) int {
+	switch {
+	case length < 3:
+		return 0
+	case length < 8:
+		return 1
+	}
+	return 2
+}
+
+// fold makes image_pull_policy and imagePullPolicy the same word.
+func fold(word string) []rune {
+	return []rune(strings.ToLower(strings.ReplaceAll(word, "_", "")))
+}
+
+// distance counts insertions, deletions, replacements and swaps of neighbours.
+func distance(a, b []rune) int {
+	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range a {
+		older, previous, row = previous, row, older
+		row[0] = i + 1
+		for j := range b {
+			replace := previous[j]
+			if a[i] != b[j] {
+				replace++
+			}
+			row[j+1] = min(replace, previous[j+1]+1, row[j]+1)
+			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+				row[j+1] = min(row[j+1], older[j-1]+1)
+			}
+		}
+	}
+	return row[len(b)]
+}

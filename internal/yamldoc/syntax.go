@@ -1,0 +1,67 @@
+package yamldoc
+
+import (
+	"regexp"
+	"sort"
+	"strconv"
+	"strings"
+)
+
+var parserMessage = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?((?s).*)`)
+
+// plainWords replaces those of the parser's messages that speak of its grammar.
+var plainWords = map[string]string{
+	"did not find expected key":                                    "this line does not line up with the keys above it",
+	"did not find expected '-' indicator":                          "this line does not line up with the list items above it",
+	"did not find expected <document start>":                       "this line is outside the document above it",
+	"could not find expected ':'":                                  "this line is not a key: value pair",
+	"mapping values are not allowed in this context":               `a ": " stands where no key can start`,
+	"block sequence entries are not allowed in this context":       `a "- " stands where no list can start`,
+	"found character that cannot start any token":                  "a value cannot start with this character unless it is quoted",
+	"found a tab character that violates indentation":              "a tab is used for indentation",
+	"found a tab character where an indentation space is expected": "a tab is used for indentation",
+	"found unexpected end of stream":                               "a quote is never closed",
+	"did not find expected alphabetic or numeric character":        "a value that starts with * or & must be quoted",
+}
+
+// FindSyntaxError returns the line at which a text stops being YAML, or nil if it parses.
+//
+// The parser's own line is often the start of the enclosing block. The true one ends the
+// shortest beginning of the text that fails in the same way.
+func FindSyntaxError(text string) *Error {
+	_, failure := Parse(text)
+	if failure == nil {
+		return nil
+	}
+	parts := parserMessage.FindStringSubmatch(failure.Error())
+	hinted, _ := strconv.Atoi(parts[1])
+	starts := append(LineStarts(text), len(text))
+	first := min(max(hinted-1, 0), len(starts)-2)
+	line := first + sort.Search(len(starts)-2-first, func(i int) bool {
+		_, err := Parse(text[:starts[first+i+1]])
+		return err != nil && err.Error() == failure.Error()
+	})
+	rest := text[starts[line]:starts[line+1]]
+	indent := len(rest) - len(strings.TrimLeft(rest, " \t"))
+	reason := parts[2]
+	if strings.Contains(rest[:indent], "\t") {
+		reason = "found a tab character that violates indentation"
+	}
+	if words, known := plainWords[reason]; known {
+		reason = words
+	} else if strings.HasPrefix(reason, "unknown anchor") {
+		reason = "a value that starts with * must be quoted, unless it names an anchor"
+	}
+	return &Error{Offset: starts[line] + indent, Reason: reason}
+}
+
+// LineStarts returns the offset of each line of a text.
+func LineStarts(text string) []int {
+	starts := []int{0}
+	for i := range max(len(text)-1, 0) {
+		if text[i] == '\n' {
+			starts = append(starts, i+1)
+		}
+	}
+	return starts
+}

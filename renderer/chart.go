@@ -1,0 +1,166 @@
+package renderer
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
+
+	"helm-validate/renderer/internal/engine"
+	"helm-validate/renderer/internal/flow"
+	"helm-validate/renderer/internal/gotemplate"
+	"helm-validate/renderer/internal/trace"
+)
+
+// A Chart is read once, and can then be rendered any number of times, also concurrently.
+type Chart struct {
+	helm engine.Helm
+	top  *unit
+	// templates is the chart's file index, by Helm's names: shop/charts/db/templates/a.yaml.
+	templates map[string]*template
+}
+
+// A unit is the top chart, or a subchart under one of its aliases.
+type unit struct {
+	*flow.Chart
+	loaded     *engine.Chart
+	dependency engine.Dependency
+	parent     *unit
+	subcharts  []*unit
+	files      map[string]*File // by their names in the chart; those of subcharts are left out
+	defaults   layer
+	schemas    sync.Map // values.schema.json, compiled with and without remote parts
+	folder     string   // as the user can open it
+}
+
+type template struct {
+	*gotemplate.Template
+	file *File
+	unit *unit
+	twin func() (*trace.Twin, error)
+}
+
+// Load reads a chart from a folder or an archive, with the SDK of Helm 3 or Helm 4.
+// The error is a [*Failure] if the chart is there, and Helm refuses it.
+func Load(location string, helmVersion int) (*Chart, error) {
+	return load(location, location, helmVersion)
+}
+
+// load names the files of the chart after what the user called it.
+func load(location, name string, helmVersion int) (*Chart, error) {
+	info, err := os.Stat(location)
+	if err != nil {
+		return nil, err
+	}
+	c := &Chart{helm: engine.Version(helmVersion), templates: map[string]*template{}}
+	loaded, err := c.helm.Load(location)
+	folder := filepath.ToSlash(filepath.Clean(name))
+	if location != name {
+		folder = name
+	} else if !info.IsDir() {
+		folder = path.Join(folder, loaded.Name)
+	}
+	if err != nil {
+		return nil, loadFailure(folder, loaded, err)
+	}
+	c.top = c.index(&unit{Chart: &flow.Chart{Name: loaded.Name, Path: loaded.Name}, loaded: loaded, folder: folder})
+	return c, nil
+}
+
+// Name is that in Chart.yaml.
+func (c *Chart) Name() string { return c.top.Name }
+
+func (c *Chart) index(u *unit) *unit {
+	u.files = map[string]*File{}
+	for _, raw := range u.loaded.Files {
+		if strings.HasPrefix(raw.Name, "charts/") {
+			continue
+		}
+		file := &File{Path: inFolder(u.folder, raw.Name), Text: string(raw.Data)}
+		if raw.Name == "values.yaml" || strings.HasPrefix(raw.Name, "crds/") {
+			file = NewFile(file.Path, raw.Data)
+		}
+		u.files[raw.Name] = file
+		t := &template{Template: gotemplate.New(u.Path+"/"+raw.Name, file.Text), file: file, unit: u}
+		if strings.HasPrefix(raw.Name, "templates/") && (t.Partial() || !u.loaded.Library) {
+			t.twin = sync.OnceValues(func() (*trace.Twin, error) { return trace.NewTwin(t.Template) })
+			c.templates[t.Name], u.Templates = t, append(u.Templates, t.Template)
+		}
+	}
+	if file := u.files["values.yaml"]; file != nil {
+		u.defaults = fileLayer(file, u.loaded.Defaults)
+	}
+	for _, loaded := range u.loaded.Subcharts {
+		for _, dependency := range dependenciesOn(loaded, u.loaded) {
+			name := cmp.Or(dependency.Alias, loaded.Name)
+			u.subcharts = append(u.subcharts, c.index(&unit{
+				Chart:  &flow.Chart{Name: name, Path: u.Path + "/charts/" + name, Prefix: u.Prefix.Child(name)},
+				loaded: loaded, dependency: dependency, parent: u,
+				folder: inFolder(u.folder, folderOf(loaded, u.loaded)),
+			}))
+		}
+	}
+	slices.SortFunc(u.subcharts, func(a, b *unit) int { return cmp.Compare(a.Name, b.Name) })
+	for _, subchart := range u.subcharts {
+		u.Subcharts = append(u.Subcharts, subchart.Chart)
+	}
+	return u
+}
+
+// inFolder does not clean the path, which would spoil oci://.
+func inFolder(folder, name string) string {
+	if folder == "." {
+		return name
+	}
+	return strings.TrimSuffix(folder, "/") + "/" + name
+}
+
+// dependenciesOn returns an entry for each time that a subchart is installed.
+func dependenciesOn(subchart, parent *engine.Chart) []engine.Dependency {
+	var entries []engine.Dependency
+	for _, d := range parent.Dependencies {
+		if d.Name == subchart.Name && chartutil.IsCompatibleRange(d.Version, subchart.Version) {
+			entries = append(entries, d)
+		}
+	}
+	if entries == nil {
+		return []engine.Dependency{{Name: subchart.Name}}
+	}
+	return entries
+}
+
+// folderOf finds a subchart by its Chart.yaml, since its folder or archive can have any name.
+func folderOf(subchart, parent *engine.Chart) string {
+	own := subchart.Files[slices.IndexFunc(subchart.Files, func(f engine.File) bool { return f.Name == "Chart.yaml" })].Data
+	var archives []engine.File
+	for _, file := range parent.Files {
+		if unpacked, _ := path.Match("charts/*/Chart.yaml", file.Name); unpacked && bytes.Equal(file.Data, own) {
+			return path.Dir(file.Name)
+		} else if file.Name == "charts/"+subchart.Name+"-"+subchart.Version+".tgz" {
+			return path.Join(file.Name, subchart.Name)
+		} else if packed, _ := path.Match("charts/*.tgz", file.Name); packed {
+			archives = append(archives, file)
+		}
+	}
+	for _, archive := range archives {
+		files, _ := loader.LoadArchiveFiles(bytes.NewReader(archive.Data))
+		if slices.ContainsFunc(files, func(f *loader.BufferedFile) bool { return f.Name == "Chart.yaml" && bytes.Equal(f.Data, own) }) {
+			return path.Join(archive.Name, subchart.Name)
+		}
+	}
+	return path.Join("charts", subchart.Name)
+}
+
+// units yields the chart and all its subcharts, parents first.
+func (u *unit) units(yield func(*unit) bool) { u.walk(yield) }
+
+func (u *unit) walk(yield func(*unit) bool) bool {
+	return yield(u) && !slices.ContainsFunc(u.subcharts, func(subchart *unit) bool { return !subchart.walk(yield) })
+}

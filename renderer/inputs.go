@@ -1,0 +1,91 @@
+package renderer
+
+import (
+	"slices"
+	"strings"
+
+	"helm-validate/renderer/internal/flow"
+	"helm-validate/renderer/internal/gotemplate"
+	"helm-validate/renderer/internal/trace"
+)
+
+// An Input is a key of the values that flows into an action.
+type Input struct {
+	Key Path
+	// IsName is set if the key's name is printed, not its value.
+	IsName bool
+	// Printed is what the action printed.
+	Printed string
+}
+
+// An analysis is the flow of values through the templates that have been asked about.
+type analysis struct {
+	*flow.Analysis
+	done map[string]bool
+}
+
+// Inputs returns the keys that can have supplied a span of the document's text: those that
+// flow, through variables and helpers, into the actions that printed it.
+func (d *Document) Inputs(span Span) []Input {
+	if d.frame == nil {
+		return nil
+	}
+	var inputs []Input
+	line, _, _ := strings.Cut(d.Text[span.Start:span.End], "\n")
+	// The further in a step is, the fewer keys flow into it.
+	for _, spot := range slices.Backward(d.route(span.Start)) {
+		for _, step := range spot.Around(0, len(line)) {
+			inputs = append(inputs, d.release.inputsOf(step)...)
+		}
+		if len(inputs) > 0 || spot.Literal() && spot.Offset+len(line) <= len(spot.Text) {
+			break
+		}
+	}
+	return inputs
+}
+
+func (r *Release) inputsOf(step *trace.Step) []Input {
+	if step.Literal() {
+		return nil
+	}
+	inputs := r.inputs(step.Stack(), "")
+	for i := range inputs {
+		inputs[i].Printed = step.Text
+	}
+	return inputs
+}
+
+// Inputs returns the keys that the failing expression stands for. For required and fail,
+// and for a text that tpl cannot run, they are those that flow into the action.
+func (r *Release) Inputs(f *Failure) []Input {
+	if f.stack == nil {
+		return nil
+	}
+	if inputs := r.inputs(f.stack, f.Expression); inputs != nil {
+		return inputs
+	}
+	return r.inputs(f.stack, "")
+}
+
+func (r *Release) inputs(stack []gotemplate.Site, operand string) []Input {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.flow == nil {
+		r.flow = &analysis{flow.New(r.chart.top.Chart), map[string]bool{}}
+		r.flow.Operands = true
+	}
+	if t := r.chart.templates[stack[len(stack)-1].Template.Name]; !r.flow.done[t.Name] {
+		r.flow.done[t.Name] = true
+		r.flow.Run(t.unit.Chart, t.Template)
+	}
+	var inputs []Input
+	for _, input := range r.flow.Inputs(stack, operand) {
+		for _, key := range input.Key.Expand(r.Values()) {
+			inputs = append(inputs, Input{Key: key, IsName: input.IsName})
+		}
+	}
+	return inputs
+}
+
+// Helpers returns the names that templates can include.
+func (r *Release) Helpers() []string { return slices.Sorted(flow.New(r.chart.top.Chart).Defined) }

@@ -1,0 +1,261 @@
+package flow
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// apply models the functions that pass values on or decide on branches. Any other may
+// make anything of all its arguments.
+func (w *walker) apply(function string, arguments []*value) *value {
+	if must, isMust := strings.CutPrefix(function, "must"); isMust && must != "" {
+		function = strings.ToLower(must[:1]) + must[1:]
+	}
+	if function == "include" && len(arguments) == 2 {
+		return w.call(arguments[0], arguments[1])
+	}
+	for _, model := range []func(string, []*value) (*value, bool){collection, choice, test} {
+		if result, modelled := model(function, arguments); modelled {
+			return result
+		}
+	}
+	return text(function, arguments)
+}
+
+func collection(function string, arguments []*value) (*value, bool) {
+	switch function {
+	case "dict":
+		return dict(arguments), true
+	case "list", "tuple":
+		return &value{items: oneOf(arguments...), truth: known(len(arguments) > 0)}, true
+	}
+	if len(arguments) == 0 {
+		return nil, true
+	}
+	first, rest := arguments[0], arguments[1:]
+	switch function {
+	case "index", "get":
+		for _, name := range rest {
+			first = first.index(name)
+		}
+		return first, true
+	case "dig":
+		found := arguments[len(arguments)-1]
+		for _, name := range arguments[:max(len(arguments)-2, 0)] {
+			found = found.index(name)
+		}
+		return firstSet(found, arguments[max(len(arguments)-2, 0)]), true
+	case "pluck":
+		return &value{items: oneOf(rest...).index(first)}, true
+	case "first", "last":
+		return first.field(Any), true
+	case "values":
+		return &value{items: first.field(Any), truth: first.condition()}, true
+	case "append", "prepend", "push":
+		return &value{either: []*value{first}, items: oneOf(rest...), truth: known(true)}, true
+	case "concat":
+		return &value{either: arguments, truth: some(conditionsOf(arguments)...)}, true
+	case "omit", "pick", "unset", "without", "rest", "initial", "reverse", "uniq", "compact", "sortAlpha", "slice", "deepCopy":
+		return first, true
+	case "set":
+		first.absorb(dict(rest))
+		return first, true
+	case "merge", "mergeOverwrite":
+		merged := &value{either: slices.Clone(arguments), truth: some(conditionsOf(arguments)...)}
+		if first != nil && first.fields != nil {
+			first.absorb(oneOf(rest...))
+		}
+		return merged, true
+	}
+	return nil, false
+}
+
+func dict(pairs []*value) *value {
+	made := &value{fields: map[string]*value{}, truth: known(len(pairs) > 0)}
+	for ; len(pairs) >= 2; pairs = pairs[2:] {
+		for _, name := range pairs[0].texts() {
+			if strings.Contains(name, Any) {
+				made.items = oneOf(made.items, pairs[1])
+			} else {
+				made.fields[name] = pairs[1]
+			}
+		}
+	}
+	return made
+}
+
+func choice(function string, arguments []*value) (*value, bool) {
+	last := arguments[len(arguments)-1]
+	switch function {
+	case "default":
+		return firstSet(last, arguments[0]), true
+	case "or", "coalesce":
+		return firstSet(arguments...), true
+	case "and":
+		return &value{either: arguments, truth: all(conditionsOf(arguments)...)}, true
+	case "ternary":
+		if len(arguments) == 3 {
+			truth := some(all(last.condition(), arguments[0].condition()), all(not(last.condition()), arguments[1].condition()))
+			return &value{either: arguments[:2:2], truth: truth}, true
+		}
+	case "required", "toYaml", "toYamlPretty", "fromYaml", "fromYamlArray", "toJson", "toPrettyJson", "toRawJson",
+		"fromJson", "fromJsonArray", "indent", "nindent", "trim":
+		return last, true
+	case "tpl":
+		arguments[0].use()
+		return arguments[0], true
+	}
+	return nil, false
+}
+
+func firstSet(values ...*value) *value {
+	return &value{either: values, tracks: values[0].tracked(), truth: some(conditionsOf(values)...)}
+}
+
+func test(function string, arguments []*value) (*value, bool) {
+	first, last := arguments[0], arguments[len(arguments)-1]
+	var truth *Condition
+	switch function {
+	case "not", "empty":
+		truth = not(first.condition())
+	case "len":
+		truth = first.condition()
+	case "keys":
+		first.field(Any)
+		return &value{inputs: arguments, truth: first.condition()}, true
+	case "hasKey":
+		truth = first.index(last).condition()
+	case "typeIs", "kindIs", "typeOf", "kindOf", "typeIsLike":
+		if slices.Contains(first.texts(), "invalid") {
+			truth = not(last.condition())
+		} else if len(arguments) == 2 {
+			truth = all(last.condition(), nil)
+		}
+	case "eq", "ne", "contains", "hasPrefix", "hasSuffix":
+		oneOf(arguments...).use()
+		truth = some()
+		for _, other := range arguments[1:] {
+			truth.Operands = append(truth.Operands, equality(first, other))
+		}
+		if function == "ne" {
+			truth = not(truth)
+		}
+	case "has":
+		oneOf(arguments...).use()
+		truth = some()
+		for _, item := range last.field(Any).alternatives() {
+			truth.Operands = append(truth.Operands, equality(first, item))
+		}
+	case "gt", "ge", "lt", "le":
+		truth = ordering(function, first, last)
+	default:
+		return nil, false
+	}
+	return &value{truth: truth}, true
+}
+
+func equality(a, b *value) *Condition {
+	if a != nil && a.constant() != nil {
+		a, b = b, a
+	}
+	if a == nil || b == nil || b.constant() == nil {
+		return nil
+	}
+	switch operand := b.constant(); {
+	case operand == "" || operand == 0.0 || operand == false || operand == "false":
+		return not(a.truth)
+	case a.tracks != nil && operand != "true":
+		return &Condition{Test: Equals, Key: a.tracks, Operand: operand}
+	case operand == "true":
+		return a.truth
+	}
+	return nil
+}
+
+func (v *value) constant() any {
+	if v.text != nil && v.inputs == nil && !strings.Contains(*v.text, Any) {
+		return *v.text
+	}
+	return v.literal
+}
+
+func ordering(function string, a, b *value) *Condition {
+	if a == nil || b == nil {
+		return nil
+	}
+	bound, isNumber := b.literal.(float64)
+	if !isNumber {
+		return nil
+	}
+	if a.tracks == nil || function == "gt" && bound == 0 {
+		if function[0] == 'l' {
+			return not(a.truth)
+		}
+		return a.truth
+	}
+	// One number that satisfies it is enough to reach the branch.
+	return &Condition{Test: Equals, Key: a.tracks, Operand: bound + map[string]float64{"gt": 1, "lt": -1}[function]}
+}
+
+var verb = regexp.MustCompile(`%[-+# 0-9.]*[a-zA-Z]`)
+
+func text(function string, arguments []*value) *value {
+	result := &value{inputs: arguments}
+	result.use()
+	last := arguments[len(arguments)-1]
+	switch function {
+	case "print", "printf":
+		format := strings.Repeat("%s", len(arguments))
+		if function == "printf" {
+			format, arguments = arguments[0].texts()[0], arguments[1:]
+		}
+		result.either = formatted(format, arguments)
+	case "int", "int64", "float64", "atoi", "toString", "lower", "upper", "quote", "squote":
+		result.tracks, result.truth = last.tracked(), last.condition()
+	}
+	return result
+}
+
+// formatted returns the strings that a format can give.
+func formatted(format string, arguments []*value) []*value {
+	texts := []string{""}
+	for i, literal := range verb.Split(format, -1) {
+		fills := []string{Any}
+		if i == 0 {
+			fills = []string{""}
+		} else if i <= len(arguments) {
+			fills = arguments[i-1].texts()
+		}
+		if len(texts)*len(fills) > mostTexts {
+			fills = []string{Any}
+		}
+		var longer []string
+		for _, start := range texts {
+			for _, fill := range fills {
+				longer = append(longer, start+fill+literal)
+			}
+		}
+		texts = longer
+	}
+	values := make([]*value, len(texts))
+	for i, text := range texts {
+		values[i] = constant(text)
+	}
+	return values
+}
+
+// method models a call such as .Capabilities.APIVersions.Has "batch/v1".
+func method(name string, receiver *value, arguments []*value) *value {
+	result := &value{inputs: append(arguments, receiver)}
+	result.use()
+	if strings.HasSuffix(name, "APIVersions.Has") {
+		if api := arguments[0].texts()[0]; !strings.Contains(api, Any) {
+			result.truth = &Condition{Test: Serves, Operand: api}
+		}
+	} else if receiver != nil && receiver.key != nil {
+		cmp.Or(receiver.key.parent, receiver.key).whole = true // .Values.Table "a", say
+	}
+	return result
+}

@@ -1,0 +1,90 @@
+// Package gotemplate parses a chart's templates, for the tracer and the flow analysis.
+package gotemplate
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"text/template/parse"
+)
+
+// A Template is one file, under the name that Helm gives it: shop/templates/app.yaml.
+type Template struct {
+	Name, Text string
+	parsed     func() (map[string]*parse.Tree, error)
+}
+
+// New parses the text on first use.
+func New(name, text string) *Template {
+	return &Template{name, text, sync.OnceValues(func() (map[string]*parse.Tree, error) {
+		tree, trees := parse.New(name), map[string]*parse.Tree{}
+		tree.Mode = parse.SkipFuncCheck
+		if _, err := tree.Parse(text, "", "", trees); err != nil {
+			return nil, err
+		}
+		return trees, nil
+	})}
+}
+
+// Trees returns the file's own tree, under its name, and that of each define.
+func (t *Template) Trees() (map[string]*parse.Tree, error) { return t.parsed() }
+
+// Partial reports whether Helm only takes definitions from the file.
+func (t *Template) Partial() bool { return strings.HasPrefix(path.Base(t.Name), "_") }
+
+// InHelmOrder sorts templates as Helm parses and renders them. Of two defines with one
+// name, the later is in force.
+func InHelmOrder(templates []*Template) {
+	slices.SortFunc(templates, func(a, b *Template) int {
+		return cmp.Or(strings.Count(b.Name, "/")-strings.Count(a.Name, "/"), strings.Compare(b.Name, a.Name))
+	})
+}
+
+// A Site is a text or an action in a template.
+type Site struct {
+	Template *Template
+	Node     parse.Node
+}
+
+// Action matches one action or comment, with its braces.
+var Action = regexp.MustCompile("(?s)" + `\{\{(?:-\s)?/\*.*?\*/(?:\s-)?\}\}|\{\{(?:"(?:\\.|[^"\\])*"|` + "`[^`]*`|'(?:\\\\.|[^'\\\\])*'|[^\"'`])*?" + `\}\}`)
+
+// Bounds returns the bytes of a text, or those of an action with its braces.
+func (s Site) Bounds() (start, end int) {
+	start = int(s.Node.Position())
+	if text, isText := s.Node.(*parse.TextNode); isText {
+		return start, start + len(text.Text)
+	}
+	start = strings.LastIndex(s.Template.Text[:start], "{{")
+	return start, start + Action.FindStringIndex(s.Template.Text[start:])[1]
+}
+
+// Branch returns the common part of if, with and range, or nil for any other node.
+func Branch(node parse.Node) *parse.BranchNode {
+	switch node := node.(type) {
+	case *parse.IfNode:
+		return &node.BranchNode
+	case *parse.WithNode:
+		return &node.BranchNode
+	case *parse.RangeNode:
+		return &node.BranchNode
+	}
+	return nil
+}
+
+// Pipe returns the pipeline of an action of any kind, or nil.
+func Pipe(node parse.Node) *parse.PipeNode {
+	switch node := node.(type) {
+	case *parse.ActionNode:
+		return node.Pipe
+	case *parse.TemplateNode:
+		return node.Pipe
+	}
+	if branch := Branch(node); branch != nil {
+		return branch.Pipe
+	}
+	return nil
+}

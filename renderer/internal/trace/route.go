@@ -1,0 +1,94 @@
+package trace
+
+import (
+	"slices"
+	"sort"
+)
+
+// A Spot is a byte of a step's text.
+type Spot struct {
+	*Step
+	Offset int
+}
+
+// Route follows a byte of the frame's output to where it was made: from the frame's own
+// step, through each action that passed it on, to a text or the action that first printed it.
+func (f *Frame) Route(offset int) []Spot {
+	i := sort.Search(len(f.steps), func(i int) bool { return f.steps[i].Start+len(f.steps[i].Text) > offset })
+	if i == len(f.steps) {
+		return nil
+	}
+	spot := Spot{f.steps[i], offset - f.steps[i].Start}
+	var best Match
+	var source *Frame
+	for _, candidate := range spot.sources() {
+		if match := Align(spot.Text, spot.Offset, candidate.Output()); match.Score > best.Score {
+			best, source = match, candidate
+		}
+	}
+	if source == nil {
+		return []Spot{spot}
+	}
+	return append([]Spot{spot}, source.Route(best.Offset)...)
+}
+
+// Between returns, in order, the steps of the frame that touch a range of its output,
+// those that printed nothing too.
+func (f *Frame) Between(start, end int) []*Step {
+	from := sort.Search(len(f.steps), func(i int) bool { return f.steps[i].Start+len(f.steps[i].Text) >= start })
+	to := sort.Search(len(f.steps), func(i int) bool { return f.steps[i].Start > end })
+	return f.steps[from:max(from, to)]
+}
+
+// Around returns the steps of the spot's frame that touch the bytes before and after it.
+func (s Spot) Around(before, after int) []*Step {
+	at := s.Start + s.Offset
+	return s.frame.Between(at-before, at+after)
+}
+
+// sources returns the frames whose output a step may have printed, likeliest first: those
+// it called, then those that reached it through variables, the dot and arguments.
+func (s *Step) sources() []*Frame {
+	var frames []*Frame
+	for step, calls := range s.feeders {
+		frames = append(frames, step.calls[:calls]...)
+		slices.Reverse(frames[len(frames)-calls:])
+	}
+	return frames
+}
+
+// feeders yields the step and those whose results it can see, each with the number of its
+// calls that had ended by then.
+func (s *Step) feeders(yield func(step *Step, calls int) bool) {
+	for calls := len(s.calls); yield(s, calls); {
+		needed := namesRead(s.Node)
+		for _, earlier := range slices.Backward(s.frame.steps[:s.index]) {
+			if len(needed) > 0 && slices.ContainsFunc(namesWritten(earlier.Node), func(name string) bool { return needed[name] }) {
+				if !yield(earlier, len(earlier.calls)) {
+					return
+				}
+				for name := range namesRead(earlier.Node) {
+					needed[name] = true
+				}
+			}
+		}
+		caller := s.frame.caller
+		if caller == nil || !needed["."] && !needed["$"] {
+			return
+		}
+		if calls = slices.Index(caller.calls, s.frame); calls < 0 {
+			calls = len(caller.calls)
+		}
+		s = caller
+	}
+}
+
+// UsesFiles reports whether the step may have printed something from .Files.
+func (s *Step) UsesFiles() bool {
+	for step := range s.feeders {
+		if namesRead(step.Node)["Files"] {
+			return true
+		}
+	}
+	return false
+}

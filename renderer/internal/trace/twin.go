@@ -1,0 +1,94 @@
+// Package trace records which text and which action made each byte of a render.
+//
+// Helm's engine is left as it is. Each template is replaced by a twin that reports its
+// steps to a Recorder, which it gets from the one function that the caller of the engine
+// may supply: lookup. Nothing is added to the output, so checksums, trunc and fromYaml
+// see what they always see.
+package trace
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/template/parse"
+
+	"helm-validate/renderer/internal/gotemplate"
+)
+
+const (
+	// recorderAPI is not a valid apiVersion, so no chart looks it up.
+	recorderAPI = "helm-validate trace"
+	frame       = "$helm_validate_frame"
+)
+
+// A Twin is the text of a template that records itself.
+type Twin struct {
+	Text  string
+	sites []gotemplate.Site
+}
+
+// NewTwin fails only for a template that does not parse.
+func NewTwin(template *gotemplate.Template) (*Twin, error) {
+	trees, err := template.Trees()
+	if err != nil {
+		return nil, err
+	}
+	w := twinWriter{template: template}
+	for _, name := range slices.Sorted(maps.Keys(trees)) {
+		if name == template.Name {
+			w.tree(trees[name])
+			continue
+		}
+		w.printf("{{define %q}}", name)
+		w.tree(trees[name])
+		w.printf("{{end}}")
+	}
+	return &Twin{w.text.String(), w.sites}, nil
+}
+
+type twinWriter struct {
+	template *gotemplate.Template
+	text     strings.Builder
+	sites    []gotemplate.Site
+}
+
+func (w *twinWriter) printf(format string, arguments ...any) {
+	fmt.Fprintf(&w.text, format, arguments...)
+}
+
+func (w *twinWriter) tree(tree *parse.Tree) {
+	// An empty define does not replace an earlier one, so it has to stay empty.
+	if parse.IsEmptyTree(tree.Root) {
+		w.printf("%s", tree.Root)
+		return
+	}
+	w.printf(`{{if %s := (lookup %q "" "" "-").recorder.Enter %q}}`, frame, recorderAPI, w.template.Name)
+	w.list(tree.Root)
+	w.printf("{{%s.Leave}}{{end}}", frame)
+}
+
+var keywords = map[parse.NodeType]string{parse.NodeIf: "if", parse.NodeWith: "with", parse.NodeRange: "range"}
+
+func (w *twinWriter) list(list *parse.ListNode) {
+	for _, node := range list.Nodes {
+		w.printf("{{%s.Step %d}}", frame, len(w.sites))
+		w.sites = append(w.sites, gotemplate.Site{Template: w.template, Node: node})
+		action, isAction := node.(*parse.ActionNode)
+		switch branch := gotemplate.Branch(node); {
+		case node.Type() == parse.NodeText: // Step prints it
+		case isAction && len(action.Pipe.Decl) == 0:
+			w.printf("{{%s | %s.Print}}", action.Pipe, frame)
+		case branch != nil:
+			w.printf("{{%s %s}}", keywords[node.Type()], branch.Pipe)
+			w.list(branch.List)
+			if branch.ElseList != nil {
+				w.printf("{{else}}")
+				w.list(branch.ElseList)
+			}
+			w.printf("{{end}}")
+		default:
+			w.printf("%s", node)
+		}
+	}
+}

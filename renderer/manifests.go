@@ -1,0 +1,71 @@
+package renderer
+
+import (
+	"cmp"
+	"strings"
+
+	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/parallel"
+)
+
+// filenameAnnotation is how Helm 4 tells a post-renderer which template made a document.
+const filenameAnnotation = "postrenderer.helm.sh/postrender-filename"
+
+// ReadManifests returns the documents of a YAML or JSON file, placed in that file.
+func ReadManifests(file *File) []*Document {
+	documents := ReadStream(file)
+	for _, d := range documents {
+		d.file = file
+	}
+	return documents
+}
+
+// ReadStream is ReadManifests for the output of Helm. A document that names its template,
+// in a # Source: comment or in Helm 4's annotation, is placed there and not in the stream.
+func ReadStream(stream *File) []*Document {
+	parts := split(stream.Text, asKubectl)
+	var documents []*Document
+	source, counts := "", map[string]int{}
+	for i, found := range parallel.Map(parts, read) {
+		if named := sourceComment(parts[i].text); named != "" {
+			source = named
+		}
+		for _, d := range found {
+			d.Template = cmp.Or(fieldpath.As[string](d.Object, "metadata", "annotations", filenameAnnotation), source)
+			if d.Template == "" {
+				d.file = stream
+			}
+			d.number = counts[d.Template]
+			counts[d.Template]++
+		}
+		// Helm names each document of a template, but a file of crds/ only once. A stray
+		// --- can part a comment from its document.
+		if len(found) > 0 && !strings.Contains(source, "/crds/") {
+			source = ""
+		}
+		documents = append(documents, found...)
+	}
+	return documents
+}
+
+func sourceComment(text string) string {
+	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	if name, named := strings.CutPrefix(first, "# Source: "); named {
+		return strings.TrimSpace(name)
+	}
+	return ""
+}
+
+// FromHelm4 reports whether Helm 4 piped the document to a post-renderer.
+func (d *Document) FromHelm4() bool {
+	return fieldpath.As[string](d.Object, "metadata", "annotations", filenameAnnotation) != ""
+}
+
+// Adopt places documents that Helm rendered in the templates of this release.
+func (r *Release) Adopt(documents []*Document) {
+	for _, d := range documents {
+		if r.source(d.Template) != nil {
+			d.release, d.file = r, nil
+		}
+	}
+}

@@ -1,0 +1,179 @@
+package renderer
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/yamldoc"
+	"helm-validate/renderer/internal/gotemplate"
+	"helm-validate/renderer/internal/trace"
+)
+
+// An Origin is the place to edit for some text of a document.
+type Origin struct {
+	// Place has no file if all that is known is the name of the template.
+	Place
+	// Callers are the include and template calls that led there, innermost first.
+	Callers []Place
+	// Approximate is set if the place was not traced, but guessed.
+	Approximate bool
+}
+
+// A Hop is a text or an action through which a byte came to a document.
+type Hop struct {
+	// Place is the whole action, or the one byte of a text.
+	Place
+	Action bool
+	// Printed is the hop's output, in which the byte stands at Offset.
+	Printed string
+	Offset  int
+	Callers []Place
+}
+
+// Route returns the way of a byte: from the document's own template, through each helper,
+// to the text or action that first printed it. It is empty for a document with no source map.
+func (d *Document) Route(offset int) []Hop {
+	if d.file != nil {
+		at := d.offset + offset
+		return []Hop{{Place: Place{d.file, at, min(at+1, len(d.file.Text))}, Printed: d.Text, Offset: offset}}
+	}
+	var hops []Hop
+	spots := d.route(offset)
+	for _, spot := range spots {
+		hops = append(hops, d.release.hop(spot))
+	}
+	if len(spots) > 0 {
+		if last := spots[len(spots)-1]; !last.Literal() && last.UsesFiles() {
+			hops = append(hops, d.release.intoFiles(last)...)
+		}
+	}
+	return hops
+}
+
+func (d *Document) route(offset int) []trace.Spot {
+	if d.frame == nil {
+		return nil
+	}
+	return d.frame.Route(d.offset + offset)
+}
+
+func (r *Release) hop(spot trace.Spot) Hop {
+	origin := r.originOf(spot.Stack())
+	hop := Hop{Place: origin.Place, Callers: origin.Callers, Action: !spot.Literal(), Printed: spot.Text, Offset: spot.Offset}
+	if spot.Literal() {
+		hop.Start += spot.Offset
+		hop.End = hop.Start + 1
+	}
+	return hop
+}
+
+func (r *Release) originOf(stack []gotemplate.Site) Origin {
+	places := make([]Place, len(stack))
+	for i, site := range stack {
+		start, end := site.Bounds()
+		places[i] = Place{r.chart.templates[site.Template.Name].file, start, end}
+	}
+	return Origin{Place: places[0], Callers: places[1:]}
+}
+
+// intoFiles finds the chart's file that an action took from .Files.
+func (r *Release) intoFiles(spot trace.Spot) []Hop {
+	var best trace.Match
+	var source *File
+	stack := spot.Stack()
+	files := r.chart.templates[stack[len(stack)-1].Template.Name].unit.files
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if strings.HasPrefix(name, "templates/") || name == "values.yaml" || name == "Chart.yaml" || strings.HasSuffix(name, ".md") {
+			continue
+		}
+		if match := trace.Align(spot.Text, spot.Offset, files[name].Text); match.Score > best.Score {
+			best, source = match, files[name]
+		}
+	}
+	if source == nil || best.Offset >= len(source.Text) {
+		return nil
+	}
+	action := r.originOf(stack)
+	return []Hop{{
+		Place: Place{source, best.Offset, best.Offset + 1}, Printed: source.Text, Offset: best.Offset,
+		Callers: append([]Place{action.Place}, action.Callers...),
+	}}
+}
+
+// Origin returns the place to edit for a span of the document's text.
+func (d *Document) Origin(span Span) Origin {
+	hops := d.Route(span.Start)
+	if len(hops) == 0 {
+		return Origin{Approximate: true}
+	}
+	for len(hops) > 1 && hops[len(hops)-1].onlyPassesOn() {
+		hops = hops[:len(hops)-1]
+	}
+	hop := hops[len(hops)-1]
+	if !hop.Action {
+		rest := hop.File.Text[hop.Start:hop.Line().End]
+		hop.End = hop.Start + commonLength(rest, d.Text[span.Start:span.End])
+	}
+	return Origin{Place: hop.Place, Callers: hop.Callers}
+}
+
+// onlyPassesOn recognises a helper's action that prints what it was given, such as
+// {{ $value }} in a library chart. The line to edit is that of the call.
+func (h Hop) onlyPassesOn() bool {
+	if !h.Action || strings.Contains(h.Text(), ".Values") || strings.Contains(h.Text(), ".Chart") {
+		return false
+	}
+	return strings.TrimSpace(gotemplate.Action.ReplaceAllString(h.Line().Text(), "")) == "" && !strings.Contains(h.Text(), "printf")
+}
+
+func commonLength(a, b string) int {
+	length := 0
+	for length < min(len(a), len(b)) && a[length] == b[length] {
+		length++
+	}
+	for length > 0 && length < len(a) && !utf8.RuneStart(a[length]) {
+		length--
+	}
+	return length
+}
+
+// Guess finds a field in the text of the document's template, by its keys alone. It is for
+// documents that cannot be traced, and has no file if the template is not at hand.
+func (d *Document) Guess(path Path) Origin {
+	origin := Origin{Approximate: true}
+	if d.release == nil {
+		return origin
+	}
+	file := d.release.source(d.Template)
+	lines := yamldoc.Outline(file.Text)
+	find := func(from, indent int, key, value string) int {
+		first := -1
+		for i := from; i < len(lines); i++ {
+			if k, v := lines[i].Pair(); k == key && lines[i].KeyColumn > indent {
+				if v == value || value == "" {
+					return i
+				} else if first < 0 {
+					first = i
+				}
+			}
+		}
+		return first
+	}
+	at, indent := max(find(0, -1, "kind", d.identity()[0]), 0), -1
+	from := max(at-1, 0)
+	for i, step := range path {
+		field, _ := path[:i+1].Get(d.Object)
+		value, _ := fieldpath.Text(field)
+		if found := find(from, indent, step.Key, value); !step.InList && found >= 0 {
+			at, from, indent = found, found+1, lines[found].KeyColumn
+		}
+	}
+	origin.Place = file.Line(1)
+	if at < len(lines) {
+		origin.Place = Place{file, lines[at].Start + lines[at].KeyColumn, lines[at].Start + len(lines[at].Text)}
+	}
+	return origin
+}

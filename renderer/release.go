@@ -1,0 +1,184 @@
+package renderer
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"helm.sh/helm/v3/pkg/chartutil"
+
+	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/parallel"
+	"helm-validate/renderer/internal/engine"
+)
+
+// Options are what templates see besides the values.
+type Options struct {
+	// Name and Namespace default to release-name and default.
+	Name, Namespace string
+	Upgrade         bool
+	// KubeVersion is such as v1.34.3, and APIVersions is all of .Capabilities.APIVersions.
+	KubeVersion string
+	APIVersions []string
+	// Lookup is the template function of that name. If nil, it finds nothing.
+	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
+
+	// SkipSchema leaves values.schema.json aside, and FetchSchemas follows its remote $refs.
+	SkipSchema, FetchSchemas bool
+}
+
+// A Release is a chart with its values, ready to render. It is safe for concurrent use.
+type Release struct {
+	chart    *Chart
+	user     *Values
+	options  Options
+	prepared *engine.Prepared
+
+	// unparsable is set once a render has met a syntax error. parsable then leaves such files out.
+	unparsable atomic.Bool
+	parsable   func() (map[string]string, []*Failure)
+
+	mutex  sync.Mutex
+	traced map[string]*tracedFile
+	flow   *analysis
+}
+
+// An Output is the result of a render.
+type Output struct {
+	// Documents are those of crds/, and then those of the templates, hooks and tests too.
+	Documents []*Document
+	// Failures are why Helm would refuse the chart. What renders all the same is in Documents.
+	Failures []*Failure
+}
+
+// Release merges the values with the chart's, and decides which subcharts are on.
+// An error is a [*Failure].
+func (c *Chart) Release(values *Values, options Options) (*Release, error) {
+	if failure := c.checkDependencies(); failure != nil {
+		return nil, failure
+	}
+	r := &Release{chart: c, user: values, options: options, traced: map[string]*tracedFile{}}
+	r.parsable = sync.OnceValues(r.findSyntaxErrors)
+	merged := map[string]any{}
+	if values != nil {
+		merged = values.merged
+	}
+	var err error
+	r.prepared, err = c.top.loaded.Prepare(merged, engine.Release{
+		Name: cmp.Or(options.Name, "release-name"), Namespace: cmp.Or(options.Namespace, "default"),
+		Upgrade: options.Upgrade, KubeVersion: options.KubeVersion, APIVersions: options.APIVersions,
+	})
+	if err != nil {
+		return nil, c.mergeFailure(err)
+	}
+	return r, nil
+}
+
+// Values returns .Values of the top chart. The caller must not change them.
+func (r *Release) Values() map[string]any { return r.prepared.Values }
+
+// UserValues returns what the release was made with.
+func (r *Release) UserValues() *Values { return r.user }
+
+// Versions returns the version and the appVersion of the chart that a document is from.
+func (r *Release) Versions(d *Document) []string {
+	if t := r.chart.templates[d.Template]; t != nil {
+		return []string{t.unit.loaded.Version, t.unit.loaded.AppVersion}
+	}
+	return nil
+}
+
+// Render runs Helm's engine on the templates as they are.
+func (r *Release) Render() Output {
+	var crds []*Document
+	var failures []*Failure
+	var beside sync.WaitGroup
+	beside.Go(func() { failures, crds = slices.Concat(r.checkKubeVersion(), r.checkValues()), r.CRDs() })
+
+	var output Output
+	if rendered, err := r.render(r.sources(), r.Values()); err == nil {
+		output.Documents = r.documents(rendered)
+	} else {
+		output = r.renderPastFailures(err)
+	}
+	beside.Wait()
+	return Output{append(crds, output.Documents...), append(failures, output.Failures...)}
+}
+
+func (r *Release) render(sources map[string]string, values map[string]any) (map[string]string, error) {
+	return r.prepared.Render(sources, fieldpath.Clone(values).(map[string]any), r.options.Lookup)
+}
+
+func (r *Release) sources() map[string]string {
+	sources := map[string]string{}
+	for name, t := range r.chart.templates {
+		if r.prepared.Enabled[t.unit.Path] {
+			sources[name] = t.Text
+		}
+	}
+	return sources
+}
+
+func (r *Release) documents(rendered map[string]string) []*Document {
+	return slices.Concat(parallel.Map(slices.Sorted(maps.Keys(rendered)), func(name string) []*Document {
+		return r.documentsOf(name, rendered[name])
+	})...)
+}
+
+func (r *Release) documentsOf(template, output string) []*Document {
+	if strings.HasSuffix(template, "NOTES.txt") {
+		return nil
+	}
+	documents := slices.Concat(parallel.Map(splitRendered(output), read)...)
+	for i, d := range documents {
+		d.Template, d.release, d.number = template, r, i
+	}
+	return documents
+}
+
+// CRDs returns the documents in the crds/ folders of the charts that are on.
+func (r *Release) CRDs() []*Document {
+	var names []string
+	for u := range r.chart.top.units {
+		for _, name := range slices.Sorted(maps.Keys(u.files)) {
+			isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
+			if r.prepared.Enabled[u.Path] && strings.HasPrefix(name, "crds/") && isManifest {
+				names = append(names, u.Path+"/"+name)
+			}
+		}
+	}
+	return slices.Concat(parallel.Map(names, r.verbatim)...)
+}
+
+func (r *Release) verbatim(name string) []*Document {
+	documents := ReadManifests(r.source(name))
+	for _, d := range documents {
+		d.Template, d.release = name, r
+	}
+	return documents
+}
+
+// source returns a file by Helm's name for it, or nil.
+func (r *Release) source(name string) *File {
+	for u := range r.chart.top.units {
+		if inner, inside := strings.CutPrefix(name, u.Path+"/"); inside && u.files[inner] != nil {
+			return u.files[inner]
+		}
+	}
+	return nil
+}
+
+func (r *Release) checkKubeVersion() []*Failure {
+	wanted := r.chart.top.loaded.KubeVersion
+	version, _, _ := strings.Cut(r.options.KubeVersion, "-") // as Helm does with -eks-1
+	if wanted == "" || chartutil.IsCompatibleRange(wanted, version) {
+		return nil
+	}
+	return []*Failure{r.chart.failure(fieldpath.New("kubeVersion"),
+		fmt.Sprintf("the chart needs Kubernetes %s, not %s", wanted, version), "state the cluster's version with --kube-version")}
+}

@@ -1,0 +1,123 @@
+package renderer
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"helm-validate/internal/download"
+	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/violation"
+)
+
+const schemaFile = "values.schema.json"
+
+// checkValues does the work of Helm's own check, which gives no paths, and fetches
+// whatever a schema refers to.
+func (r *Release) checkValues() []*Failure {
+	var failures []*Failure
+	for u := range r.chart.top.units {
+		file := u.files[schemaFile]
+		values, present := u.Prefix.Get(r.Values())
+		if r.options.SkipSchema || file == nil || !present || !r.prepared.Enabled[u.Path] {
+			continue
+		}
+		schema, skipped, err := u.valuesSchema(r.options.FetchSchemas)
+		if err != nil {
+			failures = append(failures, &Failure{
+				Rule: InvalidChart, Message: "invalid " + schemaFile + ": " + err.Error(), Origin: Origin{Place: file.Line(1), Approximate: true},
+			})
+			continue
+		}
+		for _, reference := range skipped {
+			failures = append(failures, uncheckedReference(file, reference))
+		}
+		for _, broken := range violation.List(schema.Validate(values), values) {
+			// With a part of the schema left out, these may fail although the whole would pass.
+			if len(skipped) > 0 && (broken.Keyword == "oneOf" || broken.Keyword == "not") {
+				continue
+			}
+			key := u.Prefix.Join(broken.Path)
+			hint := ""
+			if meant := broken.Meant(schema, values); meant != "" {
+				hint = fmt.Sprintf("did you mean %q?", meant)
+			}
+			failures = append(failures, &Failure{
+				Rule: ValuesSchema, Key: key, Hint: hint,
+				Message: fmt.Sprintf("%s does not fit %s: %s", strings.TrimSpace("value "+key.String()), file.Path, broken.Message),
+			})
+		}
+	}
+	return failures
+}
+
+// valuesSchema compiles once for all the releases of a chart.
+func (u *unit) valuesSchema(fetch bool) (*jsonschema.Schema, []string, error) {
+	type compiled struct {
+		schema  *jsonschema.Schema
+		skipped []string
+		err     error
+	}
+	compile, _ := u.schemas.LoadOrStore(fetch, sync.OnceValue(func() (c compiled) {
+		c.schema, c.skipped, c.err = compileSchema(u.files[schemaFile], fetch)
+		return c
+	}))
+	c := compile.(func() compiled)()
+	return c.schema, c.skipped, c.err
+}
+
+// compileSchema also returns the $refs that it did not follow. They allow anything.
+func compileSchema(file *File, fetch bool) (schema *jsonschema.Schema, skipped []string, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // the library panics on a few bad patterns
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	var document any
+	decoder := json.NewDecoder(strings.NewReader(file.Text))
+	decoder.UseNumber()
+	if err := decoder.Decode(&document); err != nil {
+		return nil, nil, err
+	}
+	for _, value := range fieldpath.Walk(document) {
+		reference := fieldpath.As[string](value, "$ref")
+		if !fetch && download.IsURL(reference) && !strings.Contains(file.Text, `"$id": "`+strings.Split(reference, "#")[0]) {
+			delete(value.(map[string]any), "$ref")
+			skipped = append(skipped, reference)
+		}
+	}
+	text, err := json.Marshal(document)
+	if err != nil {
+		return nil, nil, err
+	}
+	compiler := jsonschema.NewCompiler()
+	compiler.LoadURL = func(reference string) (io.ReadCloser, error) {
+		content := []byte("true") // as Helm has it for a urn:
+		var err error
+		if fetch && download.IsURL(reference) {
+			content, err = download.Cached(reference)
+		} else if !strings.HasPrefix(reference, "urn:") {
+			skipped = append(skipped, reference)
+		}
+		return io.NopCloser(bytes.NewReader(content)), err
+	}
+	if err := compiler.AddResource("file:///"+schemaFile, bytes.NewReader(text)); err != nil {
+		return nil, nil, err
+	}
+	schema, err = compiler.Compile("file:///" + schemaFile)
+	return schema, skipped, err
+}
+
+func uncheckedReference(file *File, reference string) *Failure {
+	start := max(strings.Index(file.Text, reference), 0)
+	return &Failure{
+		Rule: UncheckedValues, Origin: Origin{Place: Place{file, start, start}},
+		Message: "the values were not checked against " + reference,
+		Hint:    "pass --fetch-schemas to download it, as Helm does",
+	}
+}

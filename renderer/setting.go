@@ -1,0 +1,101 @@
+package renderer
+
+import (
+	"slices"
+	"strings"
+
+	"helm-validate/internal/fieldpath"
+)
+
+// A Setting is where a key of the values gets the value in force.
+type Setting struct {
+	// Key is spelt as a values file for the top chart would have it.
+	Key Path
+	// Flag is such as --set. It is empty for a file.
+	Flag string
+	// Name and Value are the key and its scalar in the file. Name has no file for a flag
+	// and for a key that nothing sets, and Value has none unless there is a scalar.
+	Name, Value Place
+	// ByUser is false for the chart's own defaults.
+	ByUser bool
+}
+
+// Setting looks through the flags, the values files and the defaults of each chart, in
+// the order in which they prevail.
+func (r *Release) Setting(key Path) Setting {
+	for _, spelling := range r.spellings(key) {
+		for _, l := range slices.Backward(r.user.all()) {
+			if setting, found := l.find(spelling); found {
+				setting.ByUser = true
+				return setting
+			}
+		}
+		for u := range r.chart.top.units {
+			if !spelling.Within(u.Prefix) {
+				continue
+			}
+			if setting, found := u.defaults.find(spelling[len(u.Prefix):]); found {
+				setting.Key = spelling
+				return setting
+			}
+		}
+	}
+	return Setting{Key: key}
+}
+
+// spellings returns the keys whose value can arrive at this one: a global of any chart
+// above, the key itself, and what import-values takes from a subchart.
+func (r *Release) spellings(key Path) []Path {
+	var globals, imported []Path
+	for u := range r.chart.top.units {
+		if key.Within(u.Prefix.Child("global")) {
+			for above := u.parent; above != nil; above = above.parent {
+				globals = append(globals, above.Prefix.Join(key[len(u.Prefix):]))
+			}
+		}
+		for _, entry := range u.dependency.ImportValues {
+			child, parent := "exports."+fieldpath.As[string](entry), ""
+			if _, short := entry.(string); !short {
+				child, parent = fieldpath.As[string](entry, "child"), fieldpath.As[string](entry, "parent")
+			}
+			if target := u.parent.Prefix.Join(dotted(parent)); key.Within(target) {
+				imported = append(imported, u.Prefix.Join(dotted(child)).Join(key[len(target):]))
+			}
+		}
+	}
+	slices.Reverse(globals)
+	return slices.Concat(globals, []Path{key}, imported)
+}
+
+func dotted(keys string) Path {
+	return fieldpath.New(strings.FieldsFunc(keys, func(r rune) bool { return r == '.' })...)
+}
+
+func (l layer) find(key Path) (Setting, bool) {
+	value, found := key.Get(l.values)
+	if !found || len(key) == 0 {
+		return Setting{}, false
+	}
+	if l.file == nil {
+		// --set list[2]=x pads the list with nulls, which set nothing.
+		return Setting{Key: key, Flag: l.flag}, value != nil || !key[len(key)-1].InList
+	}
+	for _, tree := range slices.Backward(l.trees()) {
+		if entry := tree.Find(key); len(entry.Path) == len(key) {
+			setting := Setting{Key: key, Name: Place{l.file, tree.offset + entry.Key.Start, tree.offset + entry.Key.End}}
+			if entry.Value.End > 0 {
+				setting.Value = Place{l.file, tree.offset + entry.Value.Start, tree.offset + entry.Value.End}
+			}
+			return setting, true
+		}
+	}
+	return Setting{Key: key, Name: l.file.Line(1)}, true
+}
+
+// Line returns the line to edit: that of the key or, if it stands for an anchor, the anchor's.
+func (s Setting) Line() Place {
+	if s.Value.File != nil && s.Value.Start < s.Name.Start {
+		return s.Value
+	}
+	return s.Name
+}

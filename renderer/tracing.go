@@ -1,0 +1,158 @@
+package renderer
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/parallel"
+	"helm-validate/renderer/internal/trace"
+)
+
+// A tracedFile is one template, rendered again by its twin.
+type tracedFile struct {
+	frame     *trace.Frame // nil if it fails
+	failure   *Failure
+	needs     map[string]bool
+	documents []*Document
+	// alone is set if other files were skipped, and so could not change the values first.
+	alone bool
+}
+
+// trace renders the named templates, or all of them for nil, and remembers the result.
+func (r *Release) trace(names []string) map[string]*tracedFile {
+	files, _ := r.record(func(name string) bool { return names == nil || slices.Contains(names, name) })
+	for _, file := range files {
+		file.alone = names != nil
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	maps.Copy(r.traced, files)
+	return files
+}
+
+func (r *Release) record(wanted func(template string) bool) (map[string]*tracedFile, *trace.Recorder) {
+	sources := r.sources()
+	if r.unparsable.Load() {
+		sources, _ = r.parsable()
+	}
+	names := slices.Collect(maps.Keys(sources))
+	twins, texts := map[string]*trace.Twin{}, map[string]string{}
+	for i, twin := range parallel.Map(names, func(name string) *trace.Twin {
+		twin, _ := r.chart.templates[name].twin()
+		return twin
+	}) {
+		if twin != nil {
+			twins[names[i]], texts[names[i]] = twin, twin.Text
+		}
+	}
+	recorder := trace.NewRecorder(twins, wanted)
+	lookup := func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+		if answer := recorder.Answer(apiVersion); answer != nil || r.options.Lookup == nil {
+			return answer, nil
+		}
+		return r.options.Lookup(apiVersion, kind, namespace, name)
+	}
+	files := map[string]*tracedFile{}
+	// Each pass goes on after the file that failed, with the values as templates left them.
+	for values := fieldpath.Clone(r.Values()).(map[string]any); ; {
+		_, err := r.prepared.Render(texts, values, lookup)
+		name, step := recorder.Abandon()
+		if err == nil || step == nil {
+			break
+		}
+		files[name] = &tracedFile{failure: r.executionFailure(name, step, err), needs: recorder.Needs[name]}
+	}
+	for name, frame := range recorder.Finished {
+		files[name] = &tracedFile{frame: frame, needs: recorder.Needs[name]}
+	}
+	return files, recorder
+}
+
+func (r *Release) tracedFile(name string) *tracedFile {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	file := r.traced[name]
+	if file != nil && file.frame != nil && file.documents == nil {
+		file.documents = r.documentsOf(name, file.frame.Output())
+		for _, d := range file.documents {
+			d.frame = file.frame
+		}
+	}
+	return file
+}
+
+// Trace returns, for each document, the same one with a source map. Tracing costs more
+// than rendering, so ask once, and only for documents that have something to report.
+//
+// The result may differ from what was asked for, by random values or since Helm had a
+// cluster to look at. It is the document itself where there is nothing to trace, or
+// nothing like it comes out.
+func Trace(documents []*Document) []*Document {
+	names := map[*Release][]string{}
+	for _, d := range documents {
+		if r := d.release; r != nil && r.chart.templates[d.Template] != nil && r.tracedFile(d.Template) == nil {
+			names[r] = append(names[r], d.Template)
+		}
+	}
+	for r, templates := range names {
+		r.trace(templates)
+	}
+	traced := make([]*Document, len(documents))
+	for i, d := range documents {
+		traced[i] = d.traced()
+	}
+	return traced
+}
+
+func (d *Document) traced() *Document {
+	r := d.release
+	if r == nil || d.file != nil || d.frame != nil {
+		return d
+	} else if r.chart.templates[d.Template] == nil {
+		return cmp.Or(d.Among(r.verbatim(d.Template)), d)
+	}
+	file := r.tracedFile(d.Template)
+	if file == nil {
+		return d
+	}
+	twin := d.Among(file.documents)
+	if file.alone && (twin == nil || !twin.resembles(d)) {
+		r.trace(nil)
+		twin = d.Among(r.tracedFile(d.Template).documents)
+	}
+	return cmp.Or(twin, d)
+}
+
+// resembles allows for random values, and for the comments and layout that Helm changes.
+func (d *Document) resembles(other *Document) bool {
+	if d.Object == nil || other.Object == nil {
+		return strings.Count(d.Text, "\n") == strings.Count(other.Text, "\n")
+	}
+	for path := range fieldpath.Walk(other.Object) {
+		if _, shared := path.Get(d.Object); !shared && path.Field() != filenameAnnotation && path.Field() != "annotations" {
+			return false
+		}
+	}
+	return true
+}
+
+// Among returns the document's counterpart in another render of its template, or nil.
+func (d *Document) Among(others []*Document) *Document {
+	var best *Document
+	bestScore := 0
+	for _, other := range others {
+		score := 0
+		for weight, agrees := range []bool{other.number == d.number, other.identity()[0] == d.identity()[0], other.identity() == d.identity()} {
+			if agrees && other.Template == d.Template {
+				score += 1 << weight
+			}
+		}
+		if score > bestScore {
+			best, bestScore = other, score
+		}
+	}
+	return best
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"helm-validate/internal/lab"
+)
+
+// An api is what one version of Kubernetes serves by default.
+type api struct {
+	resources   []metav1.APIResourceList
+	definitions map[string]*openAPISchema
+}
+
+type openAPIDocument struct {
+	Components struct {
+		Schemas map[string]*openAPISchema
+	}
+}
+
+func describe(minor int) (api, error) {
+	if version, hasServer := lab.ServerVersions[minor]; hasServer {
+		return askServer(version)
+	}
+	return readModule(moduleVersions[minor])
+}
+
+func askServer(version string) (api, error) {
+	programs, err := lab.Kubernetes(version).Install()
+	if err != nil {
+		return api{}, err
+	}
+	cluster, err := lab.StartCluster(programs)
+	if err != nil {
+		return api{}, err
+	}
+	defer cluster.Stop()
+	resources, err := cluster.Discover()
+	if err != nil {
+		return api{}, err
+	}
+	return collect(resources, func(path string) (openAPIDocument, error) {
+		return lab.Get[openAPIDocument](cluster, "/openapi/v3"+path)
+	})
+}
+
+// stableDiscovery matches the files of v1, v2 and so on. The module also describes alpha
+// and beta APIs, but none of those has been on by default since 1.33.
+var stableDiscovery = regexp.MustCompile(`__v\d+\.json$`)
+
+func readModule(version string) (api, error) {
+	module, err := download("k8s.io/kubernetes@" + version)
+	if err != nil {
+		return api{}, err
+	}
+	files, _ := filepath.Glob(filepath.Join(module, "api", "discovery", "*.json"))
+	var resources []metav1.APIResourceList
+	for _, file := range files {
+		if stableDiscovery.MatchString(file) {
+			list, err := readJSON[metav1.APIResourceList](file)
+			if err != nil {
+				return api{}, err
+			}
+			resources = append(resources, list)
+		}
+	}
+	return collect(resources, func(path string) (openAPIDocument, error) {
+		name := strings.ReplaceAll(path[1:], "/", "__") + "_openapi.json"
+		return readJSON[openAPIDocument](filepath.Join(module, "api", "openapi-spec", "v3", name))
+	})
+}
+
+func collect(resources []metav1.APIResourceList, open func(path string) (openAPIDocument, error)) (api, error) {
+	definitions := map[string]*openAPISchema{}
+	for _, list := range resources {
+		document, err := open(lab.APIPath(list.GroupVersion))
+		if err != nil {
+			return api{}, err
+		}
+		maps.Copy(definitions, document.Components.Schemas)
+	}
+	return api{resources, definitions}, nil
+}
+
+// download returns the folder of a module.
+func download(module string) (string, error) {
+	command := exec.Command("go", "mod", "download", "-json", module)
+	command.Dir = os.TempDir() // away from our go.mod and go.sum
+	output, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("cannot download %s: %w\n%s", module, err, output)
+	}
+	var downloaded struct{ Dir string }
+	err = json.Unmarshal(output, &downloaded)
+	return downloaded.Dir, err
+}
+
+func readJSON[T any](file string) (T, error) {
+	var value T
+	content, err := os.ReadFile(file)
+	if err == nil {
+		err = json.Unmarshal(content, &value)
+	}
+	return value, err
+}

@@ -1,0 +1,128 @@
+package validate
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/spelling"
+	"helm-validate/validate/internal/apiserver"
+	"helm-validate/validate/internal/catalog"
+)
+
+// checkBuiltin lets the schema find what the server could not decode, and the server's
+// own code judge the rest.
+func (v *Validator) checkBuiltin(s subject, schema *catalog.Schema) []Problem {
+	draft := v.decode(s, schema, nil)
+	problems := draft.problems
+	if kind := apiserver.Builtin(s.api.Version, s.api.Kind); kind != nil {
+		verdict := kind.Create(catalog.Nearest(v.minor), draft.object)
+		problems = append(problems, draft.independent(s.explain(verdict, schema))...)
+	}
+	return withoutConsequences(s, append(problems, v.checkListKeys(s, schema)...))
+}
+
+// A draft is an object with its undecodable fields mended or left out, so that one wrong
+// type does not hide the other errors.
+type draft struct {
+	object   map[string]any
+	problems []Problem
+	touched  []Path
+}
+
+// decode checks the part of the subject that the schema describes.
+func (v *Validator) decode(s subject, schema *catalog.Schema, part Path) *draft {
+	d := &draft{object: s.object}
+	value, _ := part.Get(s.object)
+	for _, inner := range schema.Misfits(value) {
+		path := part.Join(inner)
+		misfit, _ := inner.Get(value)
+		d.drop(path)
+		if field := schema.At(inner); field != nil {
+			d.problems = append(d.problems, s.misfit(path, field))
+			d.put(path, coerce(misfit, field), field)
+			continue
+		}
+		parent := schema.At(inner.Parent())
+		meant := spelling.Nearest(path.Field(), maps.Keys(parent.Properties))
+		p := s.unknown(path).hinting(v.whereFieldBelongs(s, path))
+		if _, taken := path.Parent().Child(meant).Get(s.object); meant != "" && !taken && (p.Hint == "" || strings.EqualFold(meant, path.Field())) {
+			p = p.suggesting(meant)
+			d.put(path.Parent().Child(meant), misfit, parent.Properties[meant])
+		}
+		d.problems = append(d.problems, p)
+	}
+	return d
+}
+
+func (d *draft) drop(path Path) {
+	d.object = path.Without(d.object).(map[string]any)
+	d.touched = append(d.touched, path)
+}
+
+func (d *draft) put(path Path, value any, schema *catalog.Schema) {
+	d.touched = append(d.touched, path)
+	if value != nil && len(schema.Misfits(value)) == 0 {
+		d.object = path.With(d.object, value).(map[string]any)
+	}
+}
+
+// independent leaves out the problems that come from what the draft changed.
+func (d *draft) independent(problems []Problem) []Problem {
+	return slices.DeleteFunc(problems, func(p Problem) bool {
+		misplaced := func(changed Path) bool {
+			return p.Rule == MissingField && changed.Field() == p.Path.Field() && isUnknown(d.problems, changed)
+		}
+		return slices.ContainsFunc(d.touched, p.Path.Overlaps) || slices.ContainsFunc(d.touched, misplaced)
+	})
+}
+
+func isUnknown(problems []Problem, path Path) bool {
+	return slices.ContainsFunc(problems, func(p Problem) bool { return p.Rule == UnknownField && slices.Equal(p.Path, path) })
+}
+
+// coerce returns what a scalar of the wrong type was meant to be, or nil.
+func coerce(value any, schema *catalog.Schema) any {
+	text, isScalar := fieldpath.Text(value)
+	if number, err := strconv.ParseInt(text, 10, 64); err == nil && schema.Type == "integer" {
+		return number
+	} else if truth, err := strconv.ParseBool(text); err == nil && schema.Type == "boolean" {
+		return truth
+	} else if isScalar {
+		return text
+	}
+	return nil
+}
+
+func (s subject) misfit(path Path, schema *catalog.Schema) Problem {
+	value, _ := path.Get(s.object)
+	text, isString := value.(string)
+	switch {
+	case !isString || !schema.TakesText():
+		return s.wrongType(path, schema.Wanted())
+	case schema.Format == "quantity":
+		return s.invalid(path, "it must be "+schema.Wanted()).suggesting(likelyQuantity(text, schema))
+	case schema.Format == "byte" && s.api.Kind == "Secret":
+		return s.invalid(path, "it must be base64").hinting("encode it with b64enc, or put plain text under stringData")
+	}
+	return s.invalid(path, "it must be "+schema.Wanted())
+}
+
+func (s subject) wrongType(path Path, wanted string) Problem {
+	return s.problem(WrongType, path, "wrong type for "+brief(path), "expected "+wanted+", got "+s.describe(path))
+}
+
+// likelyQuantity reads 512MB, "2 GB" and 1gib as people mean them.
+func likelyQuantity(text string, schema *catalog.Schema) string {
+	number := strings.TrimRight(text, " bBkKmMgGtTiI")
+	unit := strings.ToUpper(strings.TrimSpace(text[len(number):]))
+	if unit == "" || !strings.Contains("KMGT", unit[:1]) {
+		return ""
+	}
+	if meant := number + unit[:1] + "i"; len(schema.Misfits(meant)) == 0 {
+		return meant
+	}
+	return ""
+}

@@ -1,0 +1,86 @@
+package apiserver
+
+import (
+	"fmt"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apiextensions-apiserver/pkg/crdserverscheme"
+	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"helm-validate/internal/fieldpath"
+)
+
+// A CustomKind is the endpoint that the server makes for one version of a CRD.
+type CustomKind struct {
+	Kind
+	Schema *structuralschema.Structural
+}
+
+// Custom compiles a version of an apiextensions.k8s.io/v1 CustomResourceDefinition.
+func Custom(minor int, definition map[string]any, version string) (*CustomKind, error) {
+	defer emulate(minor)()
+	decoded, err := Builtin(apiextensionsv1.SchemeGroupVersion.String(), "CustomResourceDefinition").decode(definition)
+	if err != nil {
+		return nil, err
+	}
+	crd := decoded.(*apiextensions.CustomResourceDefinition)
+	rules, err := apiextensions.GetSchemaForVersion(crd, version)
+	if err != nil || rules == nil || rules.OpenAPIV3Schema == nil {
+		return nil, fmt.Errorf("version %s has no schema", version)
+	}
+	structural, err := structuralschema.NewStructural(rules.OpenAPIV3Schema)
+	if err != nil {
+		return nil, err
+	}
+	if errs := structuralschema.ValidateStructural(nil, structural); len(errs) > 0 {
+		return nil, fmt.Errorf("the schema of version %s is not structural", version)
+	}
+	if err := defaulting.PruneDefaults(structural); err != nil {
+		return nil, err
+	}
+	validator, _, err := validation.NewSchemaValidator(rules.OpenAPIV3Schema)
+	if err != nil {
+		return nil, err
+	}
+	subresources, _ := apiextensions.GetSubresourcesForVersion(crd, version)
+	if subresources == nil {
+		subresources = &apiextensions.CustomResourceSubresources{}
+	}
+	custom := &CustomKind{Schema: structural}
+	custom.gvk = schema.GroupVersionKind{Group: crd.Spec.Group, Version: version, Kind: crd.Spec.Names.Kind}
+	custom.decode = custom.coerce
+	custom.strategy = customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(),
+		crd.Spec.Scope == apiextensions.NamespaceScoped, custom.gvk, validator, nil, structural,
+		subresources.Status, subresources.Scale, nil)
+	return custom, nil
+}
+
+// coerce follows the server's decoder for custom resources.
+func (c *CustomKind) coerce(object map[string]any) (runtime.Object, error) {
+	content := fieldpath.Clone(object).(map[string]any)
+	pruning.Prune(content, c.Schema, true)
+	defaulting.PruneNonNullableNullsWithoutDefaults(content, c.Schema)
+	if err := objectmeta.Coerce(nil, content, c.Schema, true, false); err != nil {
+		return nil, err
+	}
+	defaulting.Default(content, c.Schema)
+	return &unstructured.Unstructured{Object: content}, nil
+}
+
+// UnknownFields returns the paths, in the server's spelling, of the fields outside the
+// object's own metadata that the server would drop.
+func (c *CustomKind) UnknownFields(object map[string]any) []string {
+	content := fieldpath.Clone(object)
+	unknown := pruning.PruneWithOptions(content, c.Schema, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+	_, embedded := objectmeta.CoerceWithOptions(nil, content, c.Schema, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
+	return append(unknown, embedded...)
+}

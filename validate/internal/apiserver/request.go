@@ -1,0 +1,141 @@
+// Package apiserver runs the API server's own code for creating and updating an object,
+// with no server and no storage around it.
+package apiserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/kubernetes/pkg/api/legacyscheme"
+)
+
+// A Verdict is the server's answer to one request.
+type Verdict struct {
+	Errors   field.ErrorList
+	Warnings []string
+}
+
+// A Kind is the server's endpoint for one apiVersion and kind.
+type Kind struct {
+	gvk      schema.GroupVersionKind
+	strategy rest.RESTCreateUpdateStrategy
+	// decode applies defaults, and returns the type that the strategy takes.
+	decode func(map[string]any) (runtime.Object, error)
+}
+
+// Builtin returns nil for a kind that the server does not store.
+func Builtin(apiVersion, kind string) *Kind {
+	gvk := schema.FromAPIVersionAndKind(apiVersion, kind)
+	strategy := strategies()[gvk.Group][kind]
+	if strategy == nil || !legacyscheme.Scheme.Recognizes(gvk) {
+		return nil
+	}
+	return &Kind{gvk, strategy, func(object map[string]any) (runtime.Object, error) {
+		versioned, err := defaulted(gvk, object)
+		if err != nil {
+			return nil, err
+		}
+		return legacyscheme.Scheme.UnsafeConvertToVersion(versioned, runtime.InternalGroupVersioner)
+	}}
+}
+
+func defaulted(gvk schema.GroupVersionKind, object map[string]any) (runtime.Object, error) {
+	versioned, err := legacyscheme.Scheme.New(gvk)
+	if err != nil {
+		return nil, err
+	}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object, versioned); err != nil {
+		return nil, err
+	}
+	legacyscheme.Scheme.Default(versioned)
+	return versioned, nil
+}
+
+// Create judges a new object as Kubernetes 1.minor would.
+func (k *Kind) Create(minor int, object map[string]any) (verdict Verdict) {
+	defer emulate(minor)()
+	defer verdict.survive()
+	_, verdict = k.create(object)
+	return verdict
+}
+
+// create follows rest.BeforeCreate, which would flatten the errors into text.
+func (k *Kind) create(object map[string]any) (runtime.Object, Verdict) {
+	decoded, metadata, err := k.receive(object)
+	if err != nil {
+		return nil, refusal(err)
+	}
+	ctx := k.context(metadata)
+	rest.WipeObjectMetaSystemFields(metadata)
+	rest.FillObjectMetaSystemFields(metadata)
+	if metadata.GetName() == "" && metadata.GetGenerateName() != "" {
+		metadata.SetName(k.strategy.GenerateName(metadata.GetGenerateName()))
+	}
+	errs := allocate(ctx, decoded, nil)
+	k.strategy.PrepareForCreate(ctx, decoded)
+	if errs = append(errs, rest.ValidateCreate(ctx, decoded, k.strategy)...); len(errs) > 0 {
+		return decoded, Verdict{Errors: errs}
+	}
+	return decoded, Verdict{Warnings: k.strategy.WarningsOnCreate(ctx, decoded)}
+}
+
+// receive decodes an object and gives it the namespace that its request would have.
+func (k *Kind) receive(object map[string]any) (runtime.Object, metav1.Object, error) {
+	decoded, err := k.decode(object)
+	if err != nil {
+		return nil, nil, err
+	}
+	metadata, err := meta.Accessor(decoded)
+	if err != nil {
+		return nil, nil, err
+	}
+	metadata.SetManagedFields(nil) // the server replaces what it cannot use
+	metadata.SetNamespace(rest.ExpectedNamespaceForScope(
+		cmp.Or(metadata.GetNamespace(), metav1.NamespaceDefault), k.strategy.NamespaceScoped()))
+	return decoded, metadata, nil
+}
+
+var administrator = &user.DefaultInfo{Name: "admin", Groups: []string{user.SystemPrivilegedGroup}}
+
+func (k *Kind) context(metadata metav1.Object) context.Context {
+	ctx := request.WithNamespace(request.WithUser(context.Background(), administrator), metadata.GetNamespace())
+	return request.WithRequestInfo(ctx, &request.RequestInfo{
+		IsResourceRequest: true, APIGroup: k.gvk.Group, APIVersion: k.gvk.Version,
+	})
+}
+
+func (k *Kind) encode(object runtime.Object) (map[string]any, error) {
+	if custom, isCustom := object.(*unstructured.Unstructured); isCustom {
+		return custom.Object, nil
+	}
+	versioned, err := legacyscheme.Scheme.ConvertToVersion(object, k.gvk.GroupVersion())
+	if err != nil {
+		return nil, err
+	}
+	return runtime.DefaultUnstructuredConverter.ToUnstructured(versioned)
+}
+
+func refusal(err error) Verdict {
+	if located, isLocated := errors.AsType[*field.Error](err); isLocated {
+		return Verdict{Errors: field.ErrorList{located}}
+	}
+	return Verdict{Errors: field.ErrorList{{Type: field.ErrorTypeInvalid, Detail: err.Error()}}}
+}
+
+// survive turns a panic into a refusal, as the server's own handler does.
+func (v *Verdict) survive() {
+	if cause := recover(); cause != nil {
+		*v = refusal(fmt.Errorf("the API server fails on it: %v", cause))
+	}
+}

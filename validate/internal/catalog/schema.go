@@ -1,0 +1,91 @@
+package catalog
+
+import (
+	"encoding/json"
+	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"helm-validate/internal/fieldpath"
+)
+
+// A Schema describes a value of a built-in kind. One with no type and no format takes anything.
+type Schema struct {
+	// Name is that of a shared definition, such as core.v1.Container.
+	Name       string             `json:"$ref"`
+	Type       string             `json:"type"`
+	Format     string             `json:"format"`
+	Properties map[string]*Schema `json:"properties"`
+	Entries    *Schema            `json:"additionalProperties"`
+	Items      *Schema            `json:"items"`
+	ListKeys   []string           `json:"x-kubernetes-list-map-keys"`
+	ListType   string             `json:"x-kubernetes-list-type"`
+	Default    string             `json:"default"`
+
+	compiled *jsonschema.Schema
+}
+
+type definitionKey struct {
+	name  string
+	minor int
+}
+
+var (
+	loading     sync.Mutex
+	definitions = map[definitionKey]*Schema{}
+)
+
+// Definition returns a named schema, and reads it on first use.
+func Definition(name string, minor int) *Schema {
+	loading.Lock()
+	defer loading.Unlock()
+	return load(definitionKey{name, Nearest(minor)})
+}
+
+func load(key definitionKey) *Schema {
+	if schema, loaded := definitions[key]; loaded {
+		return schema
+	}
+	schema := &Schema{Name: key.name, compiled: blank()}
+	definitions[key] = schema
+	if err := json.Unmarshal([]byte(inForce(schemaRows()[key.name], key.minor)[0]), schema); err != nil {
+		panic("embedded schema " + key.name + ": " + err.Error())
+	}
+	schema.link(key.minor)
+	return schema
+}
+
+// link replaces references by their definitions, and compiles what they belong to.
+func (s *Schema) link(minor int) {
+	resolve := func(child *Schema) *Schema {
+		if child != nil && child.Name != "" {
+			return load(definitionKey{child.Name, minor})
+		} else if child != nil {
+			child.compiled = blank()
+			child.link(minor)
+		}
+		return child
+	}
+	s.Items, s.Entries = resolve(s.Items), resolve(s.Entries)
+	for name, property := range s.Properties {
+		s.Properties[name] = resolve(property)
+	}
+	s.compile()
+}
+
+// At returns the schema of the value at a path, or nil if there can be no such value.
+func (s *Schema) At(path fieldpath.Path) *Schema {
+	for _, step := range path {
+		switch {
+		case s == nil || s.Type == "" && s.Format == "":
+			return s
+		case step.InList:
+			s = s.Items
+		case s.Entries != nil:
+			s = s.Entries
+		default:
+			s = s.Properties[step.Key]
+		}
+	}
+	return s
+}

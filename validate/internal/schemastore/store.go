@@ -1,0 +1,157 @@
+// Package schemastore finds the JSON Schemas of custom resources in the folders and
+// catalogs that kubeconform and kubeval use.
+package schemastore
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"text/template"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+	"sigs.k8s.io/yaml"
+
+	"helm-validate/internal/download"
+)
+
+// A Store looks in its locations in order, once for each kind.
+type Store struct {
+	locations []location
+	found     sync.Map // of func() (*jsonschema.Schema, error), by apiVersion and kind
+}
+
+type location struct {
+	pattern *template.Template
+	// root is the folder that holds all its schemas. No $ref may lead out of it.
+	root string
+}
+
+// standardLayout is what kubeconform appends to a location that names no .json file.
+const standardLayout = "/{{.NormalizedKubernetesVersion}}-standalone{{.StrictSuffix}}/{{.ResourceKind}}{{.KindSuffix}}.json"
+
+// New takes paths, URLs and templates of either. It skips "default": those schemas are built in.
+func New(patterns []string) (*Store, error) {
+	store := &Store{}
+	for _, pattern := range patterns {
+		if pattern == "default" {
+			continue
+		}
+		pattern = filepath.ToSlash(strings.TrimPrefix(pattern, "file://"))
+		layouts := []string{pattern}
+		if !strings.HasSuffix(pattern, "json") && !strings.Contains(pattern, "{{") {
+			pattern = strings.TrimSuffix(pattern, "/")
+			layouts = []string{pattern + standardLayout, pattern + strings.Replace(standardLayout, "{{.NormalizedKubernetesVersion}}", "master", 1)}
+		}
+		for _, layout := range layouts {
+			if err := store.add(layout); err != nil {
+				return nil, fmt.Errorf("schema location %s: %w", pattern, err)
+			}
+		}
+	}
+	return store, nil
+}
+
+func (s *Store) add(layout string) error {
+	pattern, err := template.New("").Option("missingkey=error").Parse(layout)
+	if err != nil {
+		return err
+	}
+	if err := pattern.Execute(io.Discard, variables("", "", "")); err != nil {
+		return err
+	}
+	fixed, _, _ := strings.Cut(layout, "{{")
+	root := fixed[:strings.LastIndex(fixed, "/")+1]
+	if !download.IsURL(root) {
+		if root, err = filepath.Abs(root); err != nil {
+			return err
+		}
+		if _, err := os.Stat(root); err != nil {
+			return err
+		}
+		root = strings.TrimSuffix(root, string(filepath.Separator)) + string(filepath.Separator)
+	}
+	s.locations = append(s.locations, location{pattern, root})
+	return nil
+}
+
+func variables(kubeVersion, apiVersion, kind string) map[string]string {
+	group, version, named := strings.Cut(apiVersion, "/")
+	short, _, _ := strings.Cut(group, ".")
+	suffix := "-" + strings.ToLower(short)
+	if named {
+		suffix += "-" + strings.ToLower(version)
+	}
+	return map[string]string{
+		"NormalizedKubernetesVersion": kubeVersion, "StrictSuffix": "-strict", "KindSuffix": suffix,
+		"ResourceKind": strings.ToLower(kind), "ResourceAPIVersion": version, "Group": group,
+	}
+}
+
+// Find returns nil if no location has a schema for the kind.
+func (s *Store) Find(kubeVersion, apiVersion, kind string) (*jsonschema.Schema, error) {
+	search, _ := s.found.LoadOrStore(kubeVersion+"/"+apiVersion+"/"+kind, sync.OnceValues(func() (*jsonschema.Schema, error) {
+		for _, l := range s.locations {
+			if schema, err := l.find(variables(kubeVersion, apiVersion, kind)); schema != nil || err != nil {
+				return schema, err
+			}
+		}
+		return nil, nil
+	}))
+	return search.(func() (*jsonschema.Schema, error))()
+}
+
+var errOutside = errors.New("it is outside the schema location")
+
+func (l location) find(variables map[string]string) (*jsonschema.Schema, error) {
+	var address strings.Builder
+	if err := l.pattern.Execute(&address, variables); err != nil {
+		return nil, err
+	}
+	content, err := l.read(address.String())
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errOutside) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read the schema %s: %w", address.String(), err)
+	}
+	compiler := jsonschema.NewCompiler()
+	compiler.Draft = jsonschema.Draft4 // as in kubeconform: converted CRDs are of this draft
+	compiler.LoadURL = func(reference string) (io.ReadCloser, error) {
+		content, err := l.read(reference)
+		if err != nil {
+			return nil, fmt.Errorf("$ref %s: %w", reference, err)
+		}
+		return io.NopCloser(bytes.NewReader(content)), nil
+	}
+	if err := compiler.AddResource(address.String(), bytes.NewReader(content)); err != nil {
+		return nil, err
+	}
+	return compiler.Compile(address.String())
+}
+
+func (l location) read(address string) ([]byte, error) {
+	read := os.ReadFile
+	parsed, err := url.Parse(address)
+	switch {
+	case err == nil && download.IsURL(address):
+		address, read = parsed.JoinPath().String(), download.Cached
+	case err == nil && parsed.Scheme == "file":
+		address = filepath.Clean(parsed.Path)
+	default:
+		address, _ = filepath.Abs(address)
+	}
+	if !strings.HasPrefix(address, l.root) {
+		return nil, errOutside
+	}
+	content, err := read(address)
+	if err != nil {
+		return nil, err
+	}
+	return yaml.YAMLToJSON(content)
+}

@@ -1,0 +1,67 @@
+package validate
+
+import (
+	"cmp"
+	"strings"
+
+	"helm-validate/internal/fieldpath"
+	"helm-validate/validate/internal/catalog"
+)
+
+// checkListKeys finds items that repeat the key of their list, such as two env entries of
+// one name. A plain create keeps both; server-side apply refuses them.
+func (v *Validator) checkListKeys(s subject, schema *catalog.Schema) []Problem {
+	var problems []Problem
+	var visit func(Path, any, *catalog.Schema)
+	visit = func(at Path, value any, schema *catalog.Schema) {
+		if schema == nil {
+			return
+		}
+		switch value := value.(type) {
+		case map[string]any:
+			for key, child := range value {
+				visit(append(at, fieldpath.Step{Key: key}), child, schema.Properties[key])
+			}
+		case []any:
+			for _, index := range repeatedItems(value, schema) {
+				problems = append(problems, v.repeated(s, at.Item(index), schema))
+			}
+			for i, item := range value {
+				visit(append(at, fieldpath.Step{Index: i, InList: true}), item, schema.Items)
+			}
+		}
+	}
+	visit(make(Path, 0, 16), s.object, schema)
+	return problems
+}
+
+func repeatedItems(items []any, list *catalog.Schema) (repeated []int) {
+	if len(items) < 2 || list.ListKeys == nil && list.ListType != "set" {
+		return nil
+	}
+	seen := make(map[string]bool, len(items))
+	for i, item := range items {
+		identity, named := fieldpath.Text(item)
+		for _, key := range list.ListKeys {
+			part, present := fieldpath.Text(fieldpath.As[any](item, key))
+			identity, named = identity+"\x00"+cmp.Or(part, list.Items.Properties[key].Default), named || present
+		}
+		if named && seen[identity] {
+			repeated = append(repeated, i)
+		}
+		seen[identity] = true
+	}
+	return repeated
+}
+
+func (v *Validator) repeated(s subject, item Path, list *catalog.Schema) Problem {
+	path := item
+	if len(list.ListKeys) > 0 {
+		path = item.Child(list.ListKeys[0])
+	}
+	what := strings.TrimSpace("duplicate entry "+s.show(path)) + " of " + item.Field()
+	if v.options.ServerSideApply {
+		return s.problem(DuplicateEntry, path, what, "Helm 4's server-side apply refuses it")
+	}
+	return s.problem(DuplicateEntry, path, what, "Helm 3 keeps both, and Helm 4 refuses it").asWarning()
+}

@@ -1,0 +1,93 @@
+package validate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/fieldpath"
+)
+
+// A Path leads to a field. Its String is such as spec.ports[0].name.
+type Path = fieldpath.Path
+
+// A Problem is one thing that is wrong with an object.
+type Problem struct {
+	// Rule is a stable name for the kind of problem; docs/rules.md lists them.
+	Rule string
+	// Warning is set if the cluster accepts the object all the same.
+	Warning bool
+	// Path is the field at fault, as the object spells it. The field may be absent.
+	Path Path
+	// AtKey is set if the field's name or presence is at fault, not its value.
+	AtKey   bool
+	Message string
+	Hint    string
+	// Suggestion is the key or value that was probably meant.
+	Suggestion string
+}
+
+// The rules for a single object.
+const (
+	UnknownField   = "unknown-field"
+	WrongType      = "wrong-type"
+	MissingField   = "missing-field"
+	InvalidValue   = "invalid-value"
+	ForbiddenField = "forbidden-field"
+	DuplicateEntry = "duplicate-entry"
+	UnknownAPI     = "unknown-api"
+	RemovedAPI     = "removed-api"
+	DeprecatedAPI  = "deprecated-api"
+	ServerWarning  = "server-warning"
+	Unchecked      = "unchecked"
+	ImmutableField = "immutable-field"
+)
+
+func (p Problem) atKey() Problem {
+	p.AtKey = true
+	return p
+}
+
+func (p Problem) asWarning() Problem {
+	p.Warning = true
+	return p
+}
+
+func (p Problem) hinting(hint string) Problem {
+	p.Hint = hint
+	return p
+}
+
+func (p Problem) suggesting(word string) Problem {
+	if word != "" {
+		p.Suggestion, p.Hint = word, "did you mean "+quote(word)+"?"
+	}
+	return p
+}
+
+// tidy sorts problems and leaves one for each field: an error before a warning, with the
+// reasons of all that broke the same rule.
+func tidy(problems []Problem) []Problem {
+	slices.SortStableFunc(problems, func(a, b Problem) int {
+		return cmp.Or(fieldpath.Compare(a.Path, b.Path), rank(a)-rank(b))
+	})
+	var kept []Problem
+	for _, p := range problems {
+		if len(kept) == 0 || !slices.Equal(kept[len(kept)-1].Path, p.Path) || p.Rule == Unchecked {
+			kept = append(kept, p)
+			continue
+		}
+		last := &kept[len(kept)-1]
+		if _, reason, _ := strings.Cut(p.Message, ": "); p.Rule == last.Rule && !strings.Contains(last.Message, reason) {
+			last.Message += "; " + reason
+		}
+	}
+	return kept
+}
+
+func rank(p Problem) int {
+	if p.Warning {
+		return 1
+	}
+	return 0
+}

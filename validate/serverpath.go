@@ -1,0 +1,192 @@
+package validate
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"helm-validate/internal/fieldpath"
+	"helm-validate/validate/internal/catalog"
+)
+
+// The server names fields after its internal types, and often loosely: an index or a
+// level is left out, or a whole map is blamed for one entry. This file finds the field
+// that was written.
+
+type place struct {
+	path  Path
+	atKey bool
+}
+
+// renamed lists, by kind, internal paths that differ by more than looseness.
+var renamed = map[string]*strings.Replacer{
+	"CustomResourceDefinition": strings.NewReplacer(
+		"spec.validation", "spec.versions[0].schema",
+		"spec.subresources", "spec.versions[0].subresources",
+		"spec.additionalPrinterColumns", "spec.versions[0].additionalPrinterColumns",
+		"spec.selectableFields", "spec.versions[0].selectableFields",
+		"spec.versions", "spec.versions",
+		"spec.version", "spec.versions[0].name",
+		"status.storedVersions", "spec.versions",
+		"spec.conversion.webhookClientConfig", "spec.conversion.webhook.clientConfig",
+		"spec.conversion.conversionReviewVersions", "spec.conversion.webhook.conversionReviewVersions"),
+	"Event": strings.NewReplacer("involvedObject", "regarding"),
+}
+
+func (s subject) locate(err *field.Error, schema *catalog.Schema) []place {
+	name := err.Field
+	if replacer := renamed[s.api.Kind]; replacer != nil && s.api.Version != "v1" && schema != nil {
+		name = replacer.Replace(name)
+	}
+	path := s.resolve(name, schema)
+	if strings.Contains(err.Detail, selectorMismatch) {
+		return []place{{path: s.mismatchedLabel(path)}}
+	}
+	value, _ := path.Get(s.object)
+	bad, _ := fieldpath.Text(badValue(err))
+	if text, isScalar := fieldpath.Text(value); isScalar && (text == bad || bad != path.Field()) {
+		return []place{{path: path}}
+	} else if bad == "" && err.Type != field.ErrorTypeNotSupported {
+		return []place{{path: s.entryNamedIn(err.Detail, path, schema)}}
+	} else if bad == path.Field() && value != nil {
+		return []place{{path, true}}
+	}
+	if named := s.entryNamedIn(err.Detail, path, schema); len(named) > len(path) {
+		return []place{{path: named}}
+	}
+	if places := s.search(bad, path, schema); len(places) > 0 {
+		return places
+	}
+	if bad == s.name && path.Field() == "labels" {
+		return []place{{path: namePath}} // a Job's name becomes a label of its pods
+	}
+	return []place{{path: path}}
+}
+
+var nextName = regexp.MustCompile(`^(?:\[([^\]]*)\]|\.?([^.\[]*))`)
+
+// resolve follows the server's path through the object and, where that ends, the schema.
+func (s subject) resolve(name string, schema *catalog.Schema) Path {
+	var path Path
+	for name = strings.TrimPrefix(name, "<nil>"); name != ""; {
+		value, _ := path.Get(s.object)
+		here := schema.At(path)
+		if key, rest := longestKey(name, fieldpath.As[map[string]any](value)); key != "" {
+			path, name = path.Child(key), rest
+			continue
+		}
+		parts := nextName.FindStringSubmatch(name)
+		word, rest := parts[1]+parts[2], name[max(len(parts[0]), 1):]
+		index, err := strconv.Atoi(parts[1])
+		items, isList := value.([]any)
+		switch {
+		case word == "":
+		case err == nil && index >= 0 && (isList || here != nil && here.Items != nil):
+			path = path.Item(index)
+		case isList && len(items) == 1:
+			path, rest = path.Item(0), name
+		case isList:
+			return path
+		case schema == nil || here != nil && (here.Entries != nil || here.Type == "" && here.Format == ""):
+			path = path.Child(word)
+		case here != nil:
+			path = path.Join(fieldNear(word, here, value))
+		}
+		name = rest
+	}
+	return path
+}
+
+// longestKey matches the start of a path against real keys, which may hold dots.
+func longestKey(name string, fields map[string]any) (key, rest string) {
+	for candidate := range fields {
+		for _, written := range []string{candidate, "." + candidate, "[" + candidate + "]"} {
+			after, matches := strings.CutPrefix(name, written)
+			if matches && len(candidate) > len(key) && (after == "" || after[0] == '.' || after[0] == '[') {
+				key, rest = candidate, after
+			}
+		}
+	}
+	return key, rest
+}
+
+// fieldNear finds a field whatever its case, here or one level down. It returns no steps
+// for a level that only the internal type has.
+func fieldNear(word string, here *catalog.Schema, value any) Path {
+	names := slices.Sorted(maps.Keys(here.Properties))
+	for _, name := range names {
+		if strings.EqualFold(name, word) {
+			return fieldpath.New(name)
+		}
+	}
+	for _, name := range names {
+		if here.Properties[name].Properties[word] != nil && (name == "metadata" || fieldpath.As[any](value, name) != nil) {
+			return fieldpath.New(name, word)
+		}
+	}
+	return nil
+}
+
+// search looks for the bad value under the blamed field or, if that is absent, beside it.
+func (s subject) search(bad string, path Path, schema *catalog.Schema) []place {
+	value, present := path.Get(s.object)
+	if !present {
+		if s.api.Kind == "Secret" && len(path) == 2 && fieldpath.As[any](s.object, "stringData", path.Field()) != nil {
+			return []place{{fieldpath.New("stringData", path.Field()), bad == path.Field()}}
+		}
+		return nil
+	}
+	var places []place
+	for inner, child := range fieldpath.Walk(value) {
+		at := path.Join(inner)
+		if text, isScalar := fieldpath.Text(child); isScalar && text == bad {
+			places = append(places, place{path: at})
+		} else if parent := schema.At(at.Parent()); len(inner) > 0 && inner[len(inner)-1].Key == bad && (parent == nil || parent.Entries != nil) {
+			places = append(places, place{at, true})
+		}
+	}
+	// Entries of one map are judged alike. Deeper down, equal text may be chance.
+	if len(places) > 1 && slices.ContainsFunc(places, func(p place) bool { return len(p.path) > len(path)+1 }) {
+		return places[:1]
+	}
+	return places
+}
+
+// entryNamedIn narrows "resources.requests" to the one that "cpu limit of 1" speaks of.
+func (s subject) entryNamedIn(detail string, path Path, schema *catalog.Schema) Path {
+	if here := schema.At(path); here == nil || here.Entries == nil || here.Entries.Format != "quantity" {
+		return path
+	}
+	value, _ := path.Get(s.object)
+	for step := range fieldpath.Children(value) {
+		if slices.Contains(strings.Fields(detail), step.Key) {
+			return path.Child(step.Key)
+		}
+	}
+	return path
+}
+
+const selectorMismatch = "`selector` does not match template `labels`"
+
+// mismatchedLabel returns the pod label that differs from the selector, or else the entry
+// of the selector that the pods lack.
+func (s subject) mismatchedLabel(labels Path) Path {
+	selector := fieldpath.New("spec", "selector", "matchLabels")
+	if s.api.Kind == "ReplicationController" {
+		selector = selector.Parent()
+	}
+	wanted, _ := selector.Get(s.object)
+	for step, value := range fieldpath.Children(wanted) {
+		label, present := labels.Child(step.Key).Get(s.object)
+		if !present {
+			return selector.Child(step.Key)
+		} else if text, _ := fieldpath.Text(label); text != fieldpath.As[string](value) {
+			return labels.Child(step.Key)
+		}
+	}
+	return labels
+}
