@@ -21,16 +21,16 @@ const mostArchivesTried = 30
 
 // LoadCached loads a chart that Helm has just downloaded, from Helm's cache. It never
 // downloads. The name is that in Chart.yaml, and the reference is what Helm was given.
-// The folders are searched besides Helm's usual ones.
-func LoadCached(reference, name, version string, folders []string, helmVersion int) (*Chart, error) {
+func LoadCached(reference, name, version string, helmVersion int) (*Chart, error) {
 	pattern := name + "-*.tgz"
 	if helmVersion == 4 {
 		pattern = "*/" + cmp.Or(indexedDigest(reference, version), "*") + ".chart"
 	}
 	var archives []string
-	for _, folder := range append(folders,
+	for _, folder := range []string{
 		cmp.Or(os.Getenv("HELM_REPOSITORY_CACHE"), helmpath.CachePath("repository")),
-		cmp.Or(os.Getenv("HELM_CONTENT_CACHE"), helmpath.CachePath("content"))) {
+		cmp.Or(os.Getenv("HELM_CONTENT_CACHE"), helmpath.CachePath("content")),
+	} {
 		found, _ := fs.Glob(os.DirFS(folder), pattern)
 		for _, archive := range found {
 			archives = append(archives, filepath.Join(folder, archive))

@@ -1,6 +1,7 @@
 package renderer
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"sync"
@@ -124,10 +125,30 @@ func (d *Document) Find(path Path) Entry {
 // Release returns the release that the document belongs to, or nil.
 func (d *Document) Release() *Release { return d.release }
 
+// Rendered reports whether the document comes from a template that is at hand.
+func (d *Document) Rendered() bool {
+	return d.release != nil && d.release.chart.templates[d.Template] != nil
+}
+
 // InSubchart reports whether the document comes from a dependency of the chart.
 func (d *Document) InSubchart() bool {
 	_, inner, _ := strings.Cut(d.Template, "/")
 	return strings.HasPrefix(inner, "charts/")
+}
+
+// ChartVersions returns the version and appVersion of the document's chart, if that is at hand.
+func (d *Document) ChartVersions() []string {
+	if !d.Rendered() {
+		return nil
+	}
+	chart := d.release.chart.templates[d.Template].unit.loaded
+	return []string{chart.Version, chart.AppVersion}
+}
+
+// String is the kind and the name.
+func (d *Document) String() string {
+	identity := d.identity()
+	return cmp.Or(strings.TrimSpace(identity[0]+" "+identity[1]), "this document")
 }
 
 func (d *Document) identity() [3]string {

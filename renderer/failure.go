@@ -26,10 +26,12 @@ type Failure struct {
 	// Template is the file that was being rendered, and Expression the part of the failing
 	// action that the engine blames.
 	Template, Expression string
-	stack                []gotemplate.Site
+	// InSubchart is set for a warning that only the authors of a subchart can act on.
+	InSubchart bool
+	stack      []gotemplate.Site
 }
 
-// The kinds of Failure. UncheckedValues alone is no reason to refuse the chart.
+// The kinds of Failure. The last four are warnings.
 const (
 	InvalidChart    = "invalid-chart"
 	InvalidYAML     = "invalid-yaml"
@@ -38,9 +40,17 @@ const (
 	ChartRefusal    = "chart-refusal"
 	ValuesSchema    = "values-schema"
 	UncheckedValues = "unchecked-values"
+	UnusedValue     = "unused-value"
+	LargeRelease    = "large-release"
+	EmptyInput      = "empty-input"
 )
 
 func (f *Failure) Error() string { return f.Message }
+
+// Warning reports whether Helm renders the chart all the same.
+func (f *Failure) Warning() bool {
+	return slices.Contains([]string{UncheckedValues, UnusedValue, LargeRelease, EmptyInput}, f.Rule)
+}
 
 // failure blames an entry of the top chart's Chart.yaml.
 func (c *Chart) failure(entry Path, message, hint string) *Failure {

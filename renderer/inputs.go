@@ -67,19 +67,34 @@ func (r *Release) Inputs(f *Failure) []Input {
 	return r.inputs(f.stack, "")
 }
 
-func (r *Release) inputs(stack []gotemplate.Site, operand string) []Input {
+// DotMoved reports whether the dot of the failing action is anything but the chart's root.
+func (r *Release) DotMoved(f *Failure) bool {
+	if f.stack == nil {
+		return false
+	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	return !r.analyse(f.stack).AtRoot(f.stack)
+}
+
+// analyse runs the file at the bottom of a stack, once. The caller holds the mutex.
+func (r *Release) analyse(stack []gotemplate.Site) *analysis {
 	if r.flow == nil {
 		r.flow = &analysis{flow.New(r.chart.top.Chart), map[string]bool{}}
-		r.flow.Operands = true
+		r.flow.Remember = true
 	}
 	if t := r.chart.templates[stack[len(stack)-1].Template.Name]; !r.flow.done[t.Name] {
 		r.flow.done[t.Name] = true
 		r.flow.Run(t.unit.Chart, t.Template)
 	}
+	return r.flow
+}
+
+func (r *Release) inputs(stack []gotemplate.Site, operand string) []Input {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
 	var inputs []Input
-	for _, input := range r.flow.Inputs(stack, operand) {
+	for _, input := range r.analyse(stack).Inputs(stack, operand) {
 		for _, key := range input.Key.Expand(r.Values()) {
 			inputs = append(inputs, Input{Key: key, IsName: input.IsName})
 		}

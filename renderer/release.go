@@ -85,14 +85,6 @@ func (r *Release) Values() map[string]any { return r.prepared.Values }
 // UserValues returns what the release was made with.
 func (r *Release) UserValues() *Values { return r.user }
 
-// Versions returns the version and the appVersion of the chart that a document is from.
-func (r *Release) Versions(d *Document) []string {
-	if t := r.chart.templates[d.Template]; t != nil {
-		return []string{t.unit.loaded.Version, t.unit.loaded.AppVersion}
-	}
-	return nil
-}
-
 // Render runs Helm's engine on the templates as they are.
 func (r *Release) Render() Output {
 	var crds []*Document

@@ -16,9 +16,19 @@ type Setting struct {
 	// Name and Value are the key and its scalar in the file. Name has no file for a flag
 	// and for a key that nothing sets, and Value has none unless there is a scalar.
 	Name, Value Place
-	// ByUser is false for the chart's own defaults.
-	ByUser bool
+	Setter      Setter
 }
+
+// A Setter is who gave a key its value.
+type Setter int
+
+// The later a setter, the nearer it is to the user.
+const (
+	Nobody Setter = iota
+	Subchart
+	TopChart
+	User
+)
 
 // Setting looks through the flags, the values files and the defaults of each chart, in
 // the order in which they prevail.
@@ -26,7 +36,7 @@ func (r *Release) Setting(key Path) Setting {
 	for _, spelling := range r.spellings(key) {
 		for _, l := range slices.Backward(r.user.all()) {
 			if setting, found := l.find(spelling); found {
-				setting.ByUser = true
+				setting.Setter = User
 				return setting
 			}
 		}
@@ -35,7 +45,10 @@ func (r *Release) Setting(key Path) Setting {
 				continue
 			}
 			if setting, found := u.defaults.find(spelling[len(u.Prefix):]); found {
-				setting.Key = spelling
+				setting.Key, setting.Setter = spelling, Subchart
+				if u.parent == nil {
+					setting.Setter = TopChart
+				}
 				return setting
 			}
 		}

@@ -93,7 +93,7 @@ func (r *Release) tracedFile(name string) *tracedFile {
 func Trace(documents []*Document) []*Document {
 	names := map[*Release][]string{}
 	for _, d := range documents {
-		if r := d.release; r != nil && r.chart.templates[d.Template] != nil && r.tracedFile(d.Template) == nil {
+		if r := d.release; d.Rendered() && r.tracedFile(d.Template) == nil {
 			names[r] = append(names[r], d.Template)
 		}
 	}
@@ -111,7 +111,7 @@ func (d *Document) traced() *Document {
 	r := d.release
 	if r == nil || d.file != nil || d.frame != nil {
 		return d
-	} else if r.chart.templates[d.Template] == nil {
+	} else if !d.Rendered() {
 		return cmp.Or(d.Among(r.verbatim(d.Template)), d)
 	}
 	file := r.tracedFile(d.Template)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"slices"
@@ -24,8 +23,8 @@ import (
 type ValueFlags struct {
 	Files                                        []string
 	SetJSON, Set, SetString, SetFile, SetLiteral []string
-	// Stdin is what the file name - stands for.
-	Stdin io.Reader
+	// Stdin reads what the file name - stands for.
+	Stdin func() ([]byte, error)
 }
 
 // Values are the user's values, merged as Helm merges them. Nil is none.
@@ -105,7 +104,7 @@ func (f ValueFlags) Read(helmVersion int) (*Values, error) {
 
 func (f ValueFlags) read(name string) ([]byte, error) {
 	if strings.TrimSpace(name) == "-" && f.Stdin != nil {
-		return io.ReadAll(f.Stdin)
+		return f.Stdin()
 	}
 	return readValuesSource(name)
 }

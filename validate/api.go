@@ -39,7 +39,9 @@ func (s subject) checkIdentity() []Problem {
 // serves takes the user's word for an API that is off by default. Naming apps/v1,
 // which is on, does not vouch for every kind in it.
 func (v *Validator) serves(api catalog.API) bool {
-	if api.Served(v.minor) || slices.Contains(v.options.APIVersions, api.String()) {
+	if listed := slices.Contains(v.options.APIVersions, api.String()); listed || v.options.OnlyAPIVersions {
+		return listed
+	} else if api.Served(v.minor) {
 		return true
 	}
 	sameVersion := func(other catalog.API) bool { return other.Version == api.Version }
@@ -52,9 +54,14 @@ func (v *Validator) notServed(s subject) Problem {
 	what := fmt.Sprintf("Kubernetes %s has no %s %s", target, s.api.Version, s.api.Kind)
 	p := Problem{Rule: UnknownAPI, Path: apiVersionPath, Message: what}
 	switch {
+	case !catalog.BuiltinGroup(s.api.Group()):
+		p.Message = fmt.Sprintf("the cluster has no %s %s", s.api.Version, s.api.Kind)
+		return p.hinting("install its CRD first")
 	case life.Removed != 0 && life.Removed <= v.minor:
 		p.Rule, p.Message = RemovedAPI, what+": it was removed in "+release(life.Removed)
-		p.Hint = "nothing replaces it; remove the object"
+		if !replaced {
+			p.Message += ", and nothing replaces it"
+		}
 	case life.Introduced > v.minor:
 		p.Message += ": it came in " + release(life.Introduced)
 	case life.Introduced != 0 && !replaced:
@@ -65,7 +72,7 @@ func (v *Validator) notServed(s subject) Problem {
 		p = p.suggesting(spelling.Nearest(s.api.Kind, v.kinds))
 	}
 	if replaced {
-		p.Suggestion, p.Hint = replacement.Version, "use apiVersion "+replacement.Version
+		p.Suggestion, p.Message = replacement.Version, p.Message+"; use "+replacement.Version
 	}
 	return p
 }
@@ -89,7 +96,7 @@ func (v *Validator) checkDeprecation(s subject) []Problem {
 		p.Message += ", and gone in " + release(life.Removed)
 	}
 	if replacement, replaced := s.api.Replacement(v.minor); replaced {
-		p.Suggestion, p.Hint = replacement.Version, "use apiVersion "+replacement.Version
+		p.Suggestion, p.Message = replacement.Version, p.Message+"; use "+replacement.Version
 	}
 	return []Problem{p}
 }

@@ -68,7 +68,7 @@ func (v *Validator) checkCustom(s subject, crd *definition) []Problem {
 		p := Problem{Rule: UnknownAPI, Path: apiVersionPath,
 			Message: fmt.Sprintf("the CRD %s does not serve %s", crd.name, s.api.Version)}
 		if len(choices) > 0 {
-			p.Suggestion, p.Hint = choices[0], "use apiVersion "+strings.Join(choices, " or ")
+			p.Suggestion, p.Message = choices[0], p.Message+"; use "+strings.Join(choices, " or ")
 		}
 		return []Problem{p}
 	}

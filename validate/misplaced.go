@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"helm-validate/internal/fieldpath"
 	"helm-validate/validate/internal/catalog"
 )
 
@@ -78,4 +79,25 @@ func describePlace(place Path, home *catalog.Schema) string {
 		return "on the container, under " + place.Parent().String()
 	}
 	return "under " + place.String()
+}
+
+// CountFields returns how many keys of an object are fields that its kind declares, as
+// against labels, data and unknown fields. Of two readings of a document, the one with
+// more fields is the likelier.
+func (v *Validator) CountFields(object map[string]any) int {
+	var count func(value any, schema *catalog.Schema) int
+	count = func(value any, schema *catalog.Schema) (fields int) {
+		for step, child := range fieldpath.Children(value) {
+			if field := schema.Properties[step.Key]; field != nil {
+				fields += 1 + count(child, field)
+			} else if step.InList && schema.Items != nil {
+				fields += count(child, schema.Items)
+			}
+		}
+		return fields
+	}
+	if schema := newSubject(object).api.Schema(v.minor); schema != nil {
+		return count(object, schema)
+	}
+	return count(object["metadata"], catalog.Definition("meta.v1.ObjectMeta", v.minor))
 }

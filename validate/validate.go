@@ -19,6 +19,8 @@ type Options struct {
 	KubeVersion KubeVersion
 	// APIVersions are served besides that version's defaults, as group/version or group/version/Kind.
 	APIVersions []string
+	// OnlyAPIVersions says that APIVersions is all that the cluster serves.
+	OnlyAPIVersions bool
 	// Namespace is that of objects which name none.
 	Namespace string
 	// ServerSideApply, which Helm 4 uses, refuses lists that repeat a key.
@@ -77,7 +79,7 @@ func (v *Validator) check(s subject) ([]Problem, error) {
 	if crd := v.crds[s.groupKind()]; crd != nil {
 		return v.checkCustom(s, crd), nil
 	}
-	if catalog.BuiltinGroup(s.api.Group()) && !v.serves(s.api) {
+	if (v.options.OnlyAPIVersions || catalog.BuiltinGroup(s.api.Group())) && !v.serves(s.api) {
 		return []Problem{v.notServed(s)}, nil
 	}
 	schema, err := v.schemas.Find(v.options.KubeVersion.schemaFolder(), s.api.Version, s.api.Kind)

@@ -21,7 +21,12 @@ type Entry struct {
 	Key Span
 	// Value covers a scalar, with all its lines. It is empty for maps, lists and nulls.
 	Value Span
+
+	node *yaml.Node
 }
+
+// HasAnchor reports whether the value, or one under it, has an anchor.
+func (e Entry) HasAnchor() bool { return e.node != nil && hasAnchor(e.node) }
 
 // Find returns the entry at a path, or else its nearest ancestor. It follows aliases
 // and merges to where the text stands.
@@ -40,7 +45,7 @@ func (t *Tree) Find(path fieldpath.Path) Entry {
 	if key.Kind == yaml.MappingNode && len(key.Content) > 0 {
 		key = key.Content[0]
 	}
-	entry := Entry{Path: path[:depth], Key: t.span(key)}
+	entry := Entry{Path: path[:depth], Key: t.span(key), node: value}
 	if value.Kind == yaml.ScalarNode && value.Tag != yaml.NodeTagNull {
 		entry.Value = t.span(value)
 	}
@@ -70,6 +75,10 @@ func childOf(parent *yaml.Node, step fieldpath.Step, merges int) (key, value *ya
 		}
 	}
 	return nil, nil
+}
+
+func hasAnchor(node *yaml.Node) bool {
+	return node.Anchor != "" || slices.ContainsFunc(node.Content, hasAnchor)
 }
 
 func dealias(node *yaml.Node) *yaml.Node {

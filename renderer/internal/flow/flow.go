@@ -4,7 +4,6 @@
 package flow
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,12 +33,12 @@ type Analysis struct {
 	Branches map[parse.Node][]Reach
 	// Incomplete is set if the budget ran out or a template does not parse.
 	Incomplete bool
-	// Operands makes Inputs work for operands too, at some cost.
-	Operands bool
+	// Remember makes Inputs and AtRoot work, at some cost.
+	Remember bool
 
 	defines map[string]define
 	scopes  map[*Chart]*value
-	results map[string]*value // by stack, and by stack and operand
+	calls   call // the top of all call stacks
 	budget  int
 }
 
@@ -62,7 +61,7 @@ const nodeBudget = 2_000_000
 func New(top *Chart) *Analysis {
 	a := &Analysis{
 		Values: &Key{}, Branches: map[parse.Node][]Reach{}, budget: nodeBudget,
-		defines: map[string]define{}, scopes: map[*Chart]*value{}, results: map[string]*value{},
+		defines: map[string]define{}, scopes: map[*Chart]*value{},
 	}
 	templates := a.addScope(top)
 	gotemplate.InHelmOrder(templates)
@@ -101,7 +100,7 @@ func (a *Analysis) addScope(chart *Chart) []*gotemplate.Template {
 // Run analyses one file of a chart. It may also be a text that the chart gives to tpl.
 func (a *Analysis) Run(chart *Chart, template *gotemplate.Template) {
 	if trees, _ := template.Trees(); trees[template.Name] != nil {
-		(&walker{Analysis: a, chart: chart, guard: known(true)}).enter(define{template, trees[template.Name].Root}, a.scopes[chart])
+		(&walker{Analysis: a, chart: chart, guard: known(true), stack: &a.calls}).enter(define{template, trees[template.Name].Root}, a.scopes[chart])
 	}
 }
 
@@ -123,13 +122,9 @@ type Input struct {
 // Inputs returns what can reach the output of the action at the top of a call stack or,
 // if an operand such as .port is named, what that operand can be.
 func (a *Analysis) Inputs(stack []Site, operand string) []Input {
-	identity := ""
-	for i := len(stack) - 1; i >= 0; i-- {
-		identity = push(identity, stack[i].Node)
-	}
 	var inputs []Input
 	seen := map[Input]bool{{}: true, {IsName: true}: true}
-	for _, part := range a.results[identity+operand].reach((*value).parts) {
+	for _, part := range a.at(stack).results[operand].reach((*value).parts) {
 		for _, input := range []Input{{part.key, false}, {part.nameOf, true}} {
 			if !seen[input] {
 				seen[input] = true
@@ -140,7 +135,35 @@ func (a *Analysis) Inputs(stack []Site, operand string) []Input {
 	return inputs
 }
 
-func push(stack string, node parse.Node) string { return fmt.Sprintf("%s%p ", stack, node) }
+// AtRoot reports whether the dot of an action has the chart's .Values.
+func (a *Analysis) AtRoot(stack []Site) bool {
+	return slices.ContainsFunc(a.at(stack).dot.alternatives(), func(v *value) bool { return v.fields["Values"] != nil })
+}
+
+// A call is an action, as reached through one stack of calls.
+type call struct {
+	dot     *value
+	results map[string]*value // of its operands, and under "" of the action itself
+	inner   map[parse.Node]*call
+}
+
+func (c *call) push(node parse.Node) *call {
+	if c.inner == nil {
+		c.inner = map[parse.Node]*call{}
+	}
+	if c.inner[node] == nil {
+		c.inner[node] = &call{}
+	}
+	return c.inner[node]
+}
+
+func (a *Analysis) at(stack []Site) *call {
+	c := &a.calls
+	for _, site := range slices.Backward(stack) {
+		c = c.push(site.Node)
+	}
+	return c
+}
 
 // matching returns the defines that a name, of which parts may be unknown, can mean.
 func (a *Analysis) matching(name string) []define {

@@ -17,7 +17,7 @@ type walker struct {
 	caller  *walker
 	define  define
 	site    Site
-	stack   string     // identifies the calls that led here
+	stack   *call
 	guard   *Condition // under which the call is made
 	within  *Condition // under which the present node runs, once the call is made
 	dot     *value
@@ -54,7 +54,7 @@ func (w *walker) call(name, argument *value) *value {
 				argument.useApartFromScopes(w.scopes)
 				continue
 			}
-			callee := &walker{Analysis: w.Analysis, chart: w.chart, caller: w, stack: push(w.stack, w.site.Node), guard: all(w.guard, w.within)}
+			callee := &walker{Analysis: w.Analysis, chart: w.chart, caller: w, stack: w.stack.push(w.site.Node), guard: all(w.guard, w.within)}
 			outputs = append(outputs, callee.enter(d, argument))
 		}
 	}
@@ -124,10 +124,14 @@ func (w *walker) print(result *value) {
 }
 
 func (w *walker) remember(operand string, result *value) {
-	if result != nil && (result.text == nil || result.inputs != nil) {
-		identity := push(w.stack, w.site.Node) + operand
-		w.results[identity] = oneOf(w.results[identity], result)
+	if !w.Remember {
+		return
 	}
+	c := w.stack.push(w.site.Node)
+	if c.results == nil {
+		c.dot, c.results = w.dot, map[string]*value{}
+	}
+	c.results[operand] = oneOf(c.results[operand], result)
 }
 
 func (w *walker) branch(branch *parse.BranchNode) {
@@ -251,7 +255,7 @@ func (w *walker) operand(node parse.Node) *value {
 			result = result.field(name)
 		}
 	}
-	if w.Operands && len(fields) > 0 {
+	if w.Remember && len(fields) > 0 {
 		w.remember(node.String(), result)
 	}
 	return result

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/check"
+	"helm-validate/internal/explore"
+	"helm-validate/internal/parallel"
+	"helm-validate/renderer"
+)
+
+// validateChart reads a chart once. Versions take turns, and the values of one run in parallel.
+func (o *options) validateChart(reference string, crds []map[string]any, t *tally) error {
+	targets, err := o.targets()
+	if err != nil {
+		return err
+	}
+	chart, err := o.loadChart(reference)
+	if failure, refused := errors.AsType[*renderer.Failure](err); refused {
+		t.fail(o, failure)
+		return nil
+	} else if err != nil {
+		return err
+	} else if chart.Library() {
+		t.note("%s is a library chart, and has nothing to validate", reference)
+		return nil
+	}
+	variants, err := o.valuesMatrix(reference)
+	if err != nil {
+		return err
+	}
+	t.matrixFiles += len(slices.DeleteFunc(slices.Clone(variants), func(file string) bool { return file == "" }))
+	var surveys []*explore.Survey
+	for _, target := range targets {
+		target.checker.Validator = target.checker.Validator.WithCRDs(crds...)
+		for _, e := range parallel.Map(variants, func(file string) examination {
+			return target.examineChart(chart, file, target.label(file, len(targets)), t.watchdog)
+		}) {
+			if e.err != nil {
+				return e.err
+			}
+			t.add(e)
+			surveys = append(surveys, e.survey)
+		}
+	}
+	if o.explore || o.coverage {
+		t.report.Coverage = append(t.report.Coverage, explore.Coverage(reference, surveys, o.coverage))
+	}
+	return nil
+}
+
+// valuesMatrix returns the files of --each-values, or one empty name. A pattern is tried
+// in the chart's folder, and then in the working one.
+func (o *options) valuesMatrix(chart string) ([]string, error) {
+	var files []string
+	for _, pattern := range o.eachValues {
+		found, err := filepath.Glob(filepath.Join(chart, pattern))
+		if len(found) == 0 {
+			found, err = filepath.Glob(pattern)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--each-values %s: %w", pattern, err)
+		}
+		files = append(files, found...)
+	}
+	if len(files) == 0 {
+		return []string{""}, nil
+	}
+	return files, nil
+}
+
+// label names a cell of the matrix by what varies.
+func (t *target) label(valuesFile string, versions int) string {
+	var parts []string
+	if valuesFile != "" {
+		parts = append(parts, "-f "+filepath.ToSlash(valuesFile))
+	}
+	if versions > 1 {
+		parts = append(parts, "--kube-version "+t.version.String())
+	}
+	return strings.Join(parts, " ")
+}
+
+func (t *target) examineChart(chart *renderer.Chart, valuesFile, label string, w *watchdog) examination {
+	flags := t.values
+	if valuesFile != "" {
+		flags.Files = append(slices.Clip(flags.Files), valuesFile)
+	}
+	values, err := flags.Read(t.helmVersion)
+	if err != nil {
+		return t.refusal(err, label)
+	}
+	if t, err = t.over(values); err != nil {
+		return examination{err: err}
+	}
+	release, err := chart.Release(values, t.render)
+	if err != nil {
+		return t.refusal(err, label)
+	}
+	result, err := t.checker.Release(release)
+	if err != nil {
+		return examination{err: err}
+	}
+	e := examine(t, result, label)
+	if t.explore || t.coverage {
+		explorer := explore.Explorer{Chart: chart, Options: t.render, Checker: t.checker, Progress: func(done int) { w.progress("exploring %s: %d renders", chart.Name(), done) }}
+		if t.explore {
+			explorer.Budget = t.exploreBudget
+		}
+		e.survey, e.err = explorer.Run(result, e.findings)
+		e.findings = append(e.findings, e.survey.Findings...)
+	}
+	return e
+}
+
+// refusal is a finding if Helm would refuse the chart, and otherwise keeps us from running.
+func (t *target) refusal(err error, label string) examination {
+	if failure, refused := errors.AsType[*renderer.Failure](err); refused {
+		return examine(t, check.Result{Output: renderer.Output{Failures: []*renderer.Failure{failure}}}, label)
+	}
+	return examination{err: err}
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/report"
+	"helm-validate/validate"
+)
+
+// completionScripts ask the program itself, and fall back on file names.
+var completionScripts = map[string]string{
+	"bash": `_helm_validate() { COMPREPLY=($(helm-validate __complete "${COMP_WORDS[@]:1:COMP_CWORD}")); }
+complete -o default -F _helm_validate helm-validate
+`,
+	"zsh": `_helm_validate() { compadd -- ${(f)"$(helm-validate __complete "${(@)words[2,CURRENT]}")"} || _files }
+compdef _helm_validate helm-validate
+`,
+	"fish": `complete -c helm-validate -a '(helm-validate __complete (commandline -opc)[2..] (commandline -ct | string collect -a))'
+`,
+}
+
+func printCompletion(w io.Writer, shell string) error {
+	script, known := completionScripts[shell]
+	if !known {
+		return fmt.Errorf("there is completion for bash, zsh and fish, not for %s", shell)
+	}
+	_, err := io.WriteString(w, script)
+	return err
+}
+
+// complete prints what the last of the words can become.
+func complete(w io.Writer, words []string) error {
+	words = append([]string{"", ""}, words...)
+	previous, word := words[len(words)-2], words[len(words)-1]
+	var candidates []string
+	switch {
+	case previous == "--output" || previous == "-o":
+		candidates = report.Names()
+	case previous == "--helm-version":
+		candidates = []string{"3", "4"}
+	case previous == "--color":
+		candidates = []string{"auto", "always", "never"}
+	case strings.HasPrefix(previous, "--kube-version"):
+		for _, version := range validate.EmbeddedVersions() {
+			candidates = append(candidates, version.String())
+		}
+	case strings.HasPrefix(word, "-"):
+		for _, name := range newOptions().names() {
+			candidates = append(candidates, "--"+name)
+		}
+	}
+	for _, candidate := range slices.DeleteFunc(candidates, func(c string) bool { return !strings.HasPrefix(c, word) }) {
+		if _, err := fmt.Fprintln(w, candidate); err != nil {
+			return err
+		}
+	}
+	return nil
+}

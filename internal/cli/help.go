@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"io"
+)
+
+const introduction = `Checks a chart as the Kubernetes API server would, offline, and names the line to edit.
+
+  helm validate ./chart -f prod.yaml         a folder, a .tgz, repo/name or oci://
+  helm validate deploy.yaml manifests/ -     plain manifests; - is stdin
+  helm validate ./chart --explore            also the branches that are off by default
+  helm install x ./chart --post-renderer helm-validate
+  helm validate version
+`
+
+const epilogue = `
+Each flag is also a key of .helm-validate.yaml, and a variable such as HELM_VALIDATE_KUBE_VERSION.
+Exit status: 0 no errors, 1 errors, 2 could not run.
+`
+
+func printHelp(w io.Writer) error {
+	help := introduction
+	for _, group := range newOptions().groups {
+		if group.title != "" {
+			help += "\n" + group.title + ":\n" + group.flags.FlagUsages()
+		}
+	}
+	_, err := io.WriteString(w, help+epilogue)
+	return err
+}

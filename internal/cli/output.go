@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"helm-validate/internal/finding"
+	"helm-validate/internal/report"
+)
+
+// A destination is a format, and a file or else the screen.
+type destination struct {
+	format report.Format
+	file   string
+}
+
+func (o *options) destinations() ([]destination, error) {
+	var all []destination
+	onScreen := "text"
+	for _, output := range o.outputs {
+		for entry := range strings.SplitSeq(output, ",") {
+			name, file, toFile := strings.Cut(entry, "=")
+			format, err := report.Named(name)
+			if err != nil {
+				return nil, fmt.Errorf("--output: %w", err)
+			} else if toFile && file != "" {
+				all = append(all, destination{format, file})
+			} else {
+				onScreen = name // the last counts, as with any flag
+			}
+		}
+	}
+	format, _ := report.Named(onScreen)
+	if o.reportFile != "" {
+		all = append(all, destination{format, o.reportFile})
+	}
+	return append(all, destination{format: format}), nil
+}
+
+// publish writes the report in each format. The screen is left alone if it is nil.
+func (o *options) publish(outcome finding.Report, screen *os.File, version string) error {
+	destinations, err := o.destinations()
+	for _, d := range destinations {
+		style := report.Style{Verbose: o.verbose, Quiet: o.quiet && !o.strict, Summary: o.summary, Version: version}
+		if d.file != "" {
+			var content bytes.Buffer
+			err = errors.Join(err, d.format.Write(&content, outcome, style), os.WriteFile(d.file, content.Bytes(), 0o644))
+		} else if screen != nil {
+			isTerminal := term.IsTerminal(int(screen.Fd())) && os.Getenv("TERM") != "dumb"
+			style.Color = o.color == "always" || o.color == "auto" && isTerminal && os.Getenv("NO_COLOR") == ""
+			err = errors.Join(err, d.format.Write(screen, outcome, style))
+		}
+	}
+	return err
+}
+
+func (o *options) status(outcome finding.Report) int {
+	if failed := outcome.Summary.Errors > 0 || o.strict && outcome.Summary.Warnings > 0; failed && !o.warnOnly {
+		return exitInvalid
+	}
+	return exitValid
+}

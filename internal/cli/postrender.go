@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+
+	"github.com/kballard/go-shellquote"
+
+	"helm-validate/internal/check"
+	"helm-validate/internal/finding"
+	"helm-validate/internal/report"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// postRender passes stdin to stdout, byte for byte, or else writes nothing there and fails.
+// Helm 3 takes exit 0 with an empty stdout as an order to delete the release's resources.
+func (i invocation) postRender() (int, error) {
+	o, err := i.postRenderSettings()
+	if err != nil {
+		return 0, err
+	}
+	stream, err := readStdin()
+	if err == nil && o.after != "" {
+		stream, err = runFirst(o.after, stream)
+	}
+	if err != nil {
+		return 0, err
+	}
+	outcome, err := i.judgeStream(o, stream)
+	status := o.status(outcome)
+	if err == nil {
+		err = i.tell(o, outcome, status != exitValid)
+	}
+	if err != nil && !o.warnOnly {
+		return 0, err
+	} else if err != nil {
+		fmt.Fprintln(i.userOutput(false), "helm-validate: "+report.Printable(err.Error()))
+	}
+	if status != exitValid {
+		return status, nil
+	}
+	if isHelm4PostRenderer() && len(bytes.TrimSpace(stream)) == 0 {
+		stream = []byte("# helm-validate: no resources\n") // Helm 4 fails on an empty answer
+	}
+	_, err = os.Stdout.Write(stream)
+	return exitValid, err
+}
+
+func (i invocation) tell(o *options, outcome finding.Report, refusing bool) error {
+	if refusing {
+		outcome.Notes = append(outcome.Notes, "to go on all the same, set HELM_VALIDATE_WARN_ONLY=true or pass --warn-only")
+	}
+	var screen *os.File
+	if len(outcome.Findings)+len(outcome.Notes) > 0 || o.verbose || o.summary || len(o.outputs) > 0 {
+		screen = i.userOutput(refusing)
+	}
+	return o.publish(outcome, screen, i.version)
+}
+
+// runFirst runs another post-renderer, without a shell.
+func runFirst(command string, stream []byte) ([]byte, error) {
+	words, err := shellquote.Split(command)
+	if err != nil || len(words) == 0 {
+		return nil, fmt.Errorf("--after %q is not a command", command)
+	}
+	var complaint bytes.Buffer
+	first := exec.Command(words[0], words[1:]...)
+	first.Stdin, first.Stderr = bytes.NewReader(stream), &complaint
+	output, err := first.Output()
+	if err != nil {
+		return nil, fmt.Errorf("--after %s: %w: %s", words[0], err, bytes.TrimSpace(complaint.Bytes()))
+	} else if len(bytes.TrimSpace(output)) == 0 && len(bytes.TrimSpace(stream)) > 0 {
+		return nil, errors.New("--after " + words[0] + " printed nothing, which would delete the release's resources")
+	}
+	_, _ = complaint.WriteTo(os.Stderr)
+	return output, nil
+}
+
+func (i invocation) judgeStream(o *options, stream []byte) (finding.Report, error) {
+	t := newTally(i.watch(o.timeout))
+	defer t.watchdog.stop()
+	documents := renderer.ReadStream(renderer.NewFile("stdin", stream))
+	if len(documents) == 0 {
+		t.note("stdin holds no resources, so nothing was checked; Helm 3 pipes no hooks, and nothing with --output-dir")
+	}
+	if slices.ContainsFunc(documents, (*renderer.Document).FromHelm4) {
+		o.helmVersion = cmp.Or(o.helmVersion, 4)
+	}
+	o.kubeVersions = nil
+	targets, err := o.targets()
+	if err != nil {
+		return finding.Report{}, err
+	}
+	target, err := targets[0].over(nil)
+	if err != nil {
+		return finding.Report{}, err
+	}
+	target.checker.Operation = i.operation(o)
+	target.render.Upgrade = target.render.Upgrade || target.checker.Operation.Upgrade
+	if target.checker.Operation.Bare, err = validate.New(validate.Options{
+		KubeVersion: target.version, APIVersions: o.apiVersions, ServerSideApply: o.helmVersion == 4 && !o.clientSideApply,
+	}); err != nil {
+		return finding.Report{}, err
+	}
+	result, err := target.checker.Output(renderer.Output{Documents: documents})
+	if err != nil {
+		return finding.Report{}, err
+	}
+	// The chart is only needed if there is something to place in it.
+	if len(result.Problems) > 0 || o.hasValues() {
+		if result, err = i.withChart(target, result, t); err != nil {
+			return finding.Report{}, err
+		}
+	}
+	t.add(examine(target, result, ""))
+	return t.close(o, false)
+}
+
+// withChart adds what the chart can tell: templates, values, and the CRDs that Helm does not pipe.
+func (i invocation) withChart(target *target, result check.Result, t *tally) (check.Result, error) {
+	release, err := target.adopt(func() (*renderer.Chart, error) { return i.findChart(target.options, result.Documents) }, result.Documents)
+	if err != nil {
+		if target.chart != "" {
+			t.note("the chart %s was not used: %v", target.chart, err)
+		}
+		return result, nil
+	}
+	if slices.ContainsFunc(result.Problems, func(p check.Problem) bool { return p.Rule == validate.Unchecked }) {
+		target.checker.Validator = target.checker.Validator.WithCRDs(check.Objects(release.CRDs())...)
+		if result, err = target.checker.Output(result.Output); err != nil {
+			return result, err
+		}
+	}
+	result.Release, result.Failures = release, release.UnusedValues()
+	return result, nil
+}

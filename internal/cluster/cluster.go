@@ -1,0 +1,148 @@
+// Package cluster reads what a verdict depends on from the user's cluster. It never writes.
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"helm.sh/helm/v3/pkg/cli"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"helm-validate/internal/fieldpath"
+)
+
+const requestTimeout = 30 * time.Second
+
+// A Cluster is that of the current kube context, as Helm's settings choose it.
+type Cluster struct {
+	Version, Namespace string
+	// APIs holds each group/version, and each group/version/Kind.
+	APIs []string
+
+	client    *dynamic.DynamicClient
+	resources map[string]resource // by apiVersion/kind
+	answers   sync.Map            // of lookups, which every trial render repeats
+}
+
+type resource struct {
+	schema.GroupVersionResource
+	namespaced bool
+}
+
+// Connect asks for the version and the APIs.
+func Connect() (*Cluster, error) {
+	settings := cli.New()
+	config, err := settings.RESTClientGetter().ToRESTConfig()
+	if err != nil {
+		return nil, fmt.Errorf("--cluster: %w", err)
+	}
+	config.Timeout, config.WarningHandler, config.QPS = requestTimeout, rest.NoWarnings{}, -1
+	c := &Cluster{Namespace: settings.Namespace(), resources: map[string]resource{}}
+	if c.client, err = dynamic.NewForConfig(config); err == nil {
+		err = c.discover(config)
+	}
+	if err != nil {
+		return nil, explain("ask the cluster at "+config.Host+" for its APIs", err)
+	}
+	return c, nil
+}
+
+func (c *Cluster) discover(config *rest.Config) error {
+	client, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return err
+	}
+	version, err := client.ServerVersion()
+	if err != nil {
+		return err
+	}
+	c.Version = version.GitVersion
+	_, lists, err := client.ServerGroupsAndResources()
+	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) { // Helm too goes on without a broken extension
+		return err
+	}
+	for _, list := range lists {
+		c.APIs = append(c.APIs, list.GroupVersion)
+		for _, r := range list.APIResources {
+			c.APIs = append(c.APIs, list.GroupVersion+"/"+r.Kind)
+			if !strings.Contains(r.Name, "/") {
+				gvk := schema.FromAPIVersionAndKind(list.GroupVersion, r.Kind)
+				c.resources[list.GroupVersion+"/"+r.Kind] = resource{gvk.GroupVersion().WithResource(r.Name), r.Namespaced}
+			}
+		}
+	}
+	slices.Sort(c.APIs)
+	c.APIs = slices.Compact(c.APIs)
+	return nil
+}
+
+// CRDs returns all CustomResourceDefinitions.
+func (c *Cluster) CRDs() ([]map[string]any, error) {
+	crds, err := c.list("apiextensions.k8s.io/v1/CustomResourceDefinition", "", "")
+	if err != nil {
+		return nil, explain("list customresourcedefinitions", err)
+	}
+	return crds, nil
+}
+
+func (c *Cluster) list(api, namespace, selector string) ([]map[string]any, error) {
+	list, err := c.client.Resource(c.resources[api].GroupVersionResource).Namespace(namespace).
+		List(context.Background(), metav1.ListOptions{LabelSelector: selector})
+	if err != nil {
+		return nil, err
+	}
+	objects := make([]map[string]any, len(list.Items))
+	for i, item := range list.Items {
+		objects[i] = item.Object
+	}
+	return objects, nil
+}
+
+// Lookup is the template function of that name.
+func (c *Cluster) Lookup(apiVersion, kind, namespace, name string) (map[string]any, error) {
+	ask, _ := c.answers.LoadOrStore([4]string{apiVersion, kind, namespace, name}, sync.OnceValues(func() (map[string]any, error) {
+		return c.lookup(apiVersion+"/"+kind, namespace, name)
+	}))
+	answer, err := ask.(func() (map[string]any, error))()
+	return fieldpath.Clone(answer).(map[string]any), err
+}
+
+func (c *Cluster) lookup(api, namespace, name string) (map[string]any, error) {
+	r, served := c.resources[api]
+	if !served {
+		return nil, fmt.Errorf("the cluster has no %s", api)
+	} else if !r.namespaced {
+		namespace = ""
+	}
+	client := c.client.Resource(r.GroupVersionResource).Namespace(namespace)
+	var found runtime.Unstructured
+	var err error
+	if name == "" {
+		found, err = client.List(context.Background(), metav1.ListOptions{})
+	} else {
+		found, err = client.Get(context.Background(), name, metav1.GetOptions{})
+	}
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, explain("read "+r.Resource, err)
+	}
+	return found.UnstructuredContent(), nil
+}
+
+func explain(task string, err error) error {
+	if apierrors.IsForbidden(err) {
+		return fmt.Errorf("--cluster needs permission to %s: %w", task, err)
+	}
+	return fmt.Errorf("--cluster cannot %s: %w", task, err)
+}

@@ -1,0 +1,137 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+
+	"helm-validate/internal/check"
+	"helm-validate/internal/parallel"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// A repair is an edit that may make a symptom go away.
+type repair struct {
+	// edit has no file if the value to change was given with a flag.
+	edit renderer.Edit
+	// values are what an edit to a values file comes to.
+	values map[string]any
+	hint   string
+	// origin is set if the edit shows that the mistake is not where the symptom is.
+	origin renderer.Origin
+
+	outcome outcome
+}
+
+func (r *repair) change() renderer.Change {
+	if r.values != nil {
+		return renderer.Change{Values: r.values}
+	}
+	return renderer.Change{Edit: &r.edit}
+}
+
+// findRepair offers a hint that is an edit only once the edit has been seen to work.
+func (d *diagnosis) findRepair(s *symptom, e *explanation) {
+	if d.trials.exhausted() {
+		return
+	}
+	candidates := slices.Concat(respellings(s, e), requotings(s, e), separators(s))
+	for _, r := range candidates {
+		if d.confirm(s, r) {
+			e.adopt(r)
+			return
+		}
+	}
+	if len(candidates) > 0 && s.Suggestion != "" {
+		e.hint = ""
+	}
+	if !mayBeLayout(s) {
+		return
+	}
+	ranked := d.rank(s, layouts(s, d.trials.problems[s.Document]))
+	for _, r := range ranked[:min(len(ranked), mostConfirmations)] {
+		if d.confirm(s, r) {
+			e.adopt(r)
+			return
+		}
+	}
+	if s.Document.Object == nil && len(ranked) > 0 {
+		// It parses after this edit, though something else is wrong too.
+		e.origin = ranked[0].origin
+		e.origin.Approximate = true
+	}
+}
+
+const mostConfirmations = 3
+
+func (e *explanation) adopt(r *repair) {
+	e.repair, e.hint = r, r.hint
+	if r.origin.File != nil {
+		e.origin = r.origin
+	}
+}
+
+// confirm renders all that the edit can touch.
+func (d *diagnosis) confirm(s *symptom, r *repair) bool {
+	if s.traced.Rendered() && r.edit.File != s.traced.Source() {
+		r.outcome = d.trials.tryEverywhere(s, r.change())
+	} else if r.outcome.document == nil {
+		d.trials.charge(s)
+		r.outcome = d.trials.try(s, r.change())
+	}
+	return d.trials.repairs(s, r.outcome)
+}
+
+func mayBeLayout(s *symptom) bool {
+	return !s.AcrossRelease && (!s.Warning || s.structural()) && s.Hint != check.MissingSeparator && !s.newerField() &&
+		(s.structural() || slices.Contains([]string{validate.MissingField, validate.InvalidValue, validate.ForbiddenField}, s.Rule) && !s.plainValue())
+}
+
+// A merit compares two edits that both end a symptom. Less is better.
+type merit struct{ shapeErrors, errors, lostFields, irregularities int }
+
+func (a merit) compare(b merit) int {
+	return cmp.Or(a.shapeErrors-b.shapeErrors, a.errors-b.errors, a.lostFields-b.lostFields, a.irregularities-b.irregularities)
+}
+
+const (
+	mostLayoutTrials = 48
+	trialsAtOnce     = 4
+)
+
+// rank tries the edits, likeliest first, until one leaves a valid and regularly indented
+// document. It returns those that end the symptom, best first.
+func (d *diagnosis) rank(s *symptom, candidates []*repair) []*repair {
+	fields, irregular := d.Checker.Validator.CountFields(s.traced.Object), irregularities(s.traced.Text)
+	merits := map[*repair]merit{}
+	var working []*repair
+	for batch := range slices.Chunk(candidates[:min(len(candidates), mostLayoutTrials)], trialsAtOnce) {
+		for i, o := range parallel.Map(batch, func(r *repair) outcome { return d.trials.try(s, r.change()) }) {
+			if d.trials.charge(s); o.shows(s) {
+				continue
+			}
+			m := merit{lostFields: fields - d.Checker.Validator.CountFields(o.document.Object), irregularities: irregularities(o.document.Text)}
+			// Any field can be made to vanish among the labels or in a block of text above it.
+			if s.Document.Object != nil && (m.lostFields > 0 && !s.structural() || m.lostFields >= 0 && s.knownElsewhere() || m.irregularities > irregular) {
+				continue
+			}
+			for _, p := range o.problems {
+				if !p.Warning && isStructural(p.Problem) {
+					m.shapeErrors++
+				} else if !p.Warning {
+					m.errors++
+				}
+			}
+			batch[i].outcome, merits[batch[i]], working = o, m, append(working, batch[i])
+		}
+		slices.SortStableFunc(working, func(a, b *repair) int { return merits[a].compare(merits[b]) })
+		if d.trials.exhausted() {
+			break
+		} else if len(working) > 0 {
+			if best := merits[working[0]]; best.shapeErrors+best.errors == 0 && (best.irregularities == 0 || best.irregularities < irregular) {
+				break
+			}
+		}
+	}
+	return working
+}

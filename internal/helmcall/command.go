@@ -1,0 +1,109 @@
+// Package helmcall finds out what the Helm that runs us as its post-renderer is doing, and
+// how to reach its user. Helm itself tells a post-renderer nothing.
+package helmcall
+
+import (
+	"encoding/csv"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Command is a helm install, upgrade or template that has a post-renderer.
+type Command struct {
+	// Verb is install, upgrade or template.
+	Verb           string
+	Release, Chart string
+	flags          map[string][]string
+}
+
+// valueFlags are those flags of the three commands, in Helm 3 and 4, that take the next
+// argument. All others stand alone, or have their value after an equals sign.
+var valueFlags = strings.Fields(`
+	api-versions burst-limit ca-file cert-file color colour content-cache description history-max key-file keyring
+	kube-apiserver kube-as-group kube-as-user kube-ca-file kube-context kube-tls-server-name kube-token kube-version
+	kubeconfig labels name-template namespace output output-dir password post-renderer post-renderer-args qps
+	registry-config repo repository-cache repository-config set set-file set-json set-literal set-string show-only
+	timeout username values version`)
+
+var shorthands = map[byte]string{
+	'a': "api-versions", 'f': "values", 'g': "generate-name", 'i': "install", 'l': "labels", 'n': "namespace", 'o': "output", 's': "show-only",
+}
+
+// Parse reads the arguments after the program's name. It returns nil for any other command.
+func Parse(arguments []string) *Command {
+	c := &Command{flags: map[string][]string{}}
+	var words []string
+	for len(arguments) > 0 {
+		argument := arguments[0]
+		arguments = arguments[1:]
+		switch {
+		case argument == "--":
+			words, arguments = append(words, arguments...), nil
+		case len(argument) < 2 || argument[0] != '-':
+			words = append(words, argument)
+		default:
+			arguments = c.readFlag(argument, arguments)
+		}
+	}
+	if len(words) < 2 || !slices.Contains([]string{"install", "upgrade", "template"}, words[0]) || c.Flag("post-renderer") == "" {
+		return nil
+	}
+	c.Verb, c.Chart = words[0], words[len(words)-1]
+	if len(words) > 2 {
+		c.Release = words[1]
+	}
+	return c
+}
+
+// readFlag returns the arguments that are left.
+func (c *Command) readFlag(argument string, rest []string) []string {
+	name, value, hasValue := strings.Cut(strings.TrimPrefix(argument, "--"), "=")
+	if !strings.HasPrefix(argument, "--") {
+		name, value = shorthands[argument[1]], strings.TrimPrefix(argument[2:], "=")
+		if hasValue = value != ""; hasValue && argument[2] != '=' && !slices.Contains(valueFlags, name) {
+			c.flags[name] = []string{"true"}
+			return c.readFlag("-"+value, rest) // -if values.yaml
+		}
+	}
+	switch {
+	case hasValue:
+	case slices.Contains(valueFlags, name) && len(rest) > 0:
+		value, rest = rest[0], rest[1:]
+	default:
+		value = "true"
+	}
+	c.flags[name] = append(c.flags[name], value)
+	return rest
+}
+
+// Flag returns the last value of a flag, or "".
+func (c *Command) Flag(name string) string {
+	if values := c.All(name); len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return ""
+}
+
+// Switch reports whether a boolean flag is on.
+func (c *Command) Switch(name string) bool {
+	on, _ := strconv.ParseBool(c.Flag(name))
+	return on
+}
+
+// All returns every value of a flag. A nil Command has none.
+func (c *Command) All(name string) []string {
+	if c == nil {
+		return nil
+	}
+	return c.flags[name]
+}
+
+// List is All for the flags whose values Helm splits at commas.
+func (c *Command) List(name string) (items []string) {
+	for _, value := range c.All(name) {
+		fields, _ := csv.NewReader(strings.NewReader(value)).Read()
+		items = append(items, fields...)
+	}
+	return items
+}

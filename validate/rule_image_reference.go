@@ -1,0 +1,26 @@
+package validate
+
+import (
+	"strings"
+
+	imagename "github.com/distribution/reference"
+
+	"helm-validate/internal/fieldpath"
+)
+
+// imageReference finds an image that the API server stores, and no runtime can pull.
+func imageReference(_ *bundle, m *member) []Problem {
+	var problems []Problem
+	for path, value := range m.inContainers("image") {
+		image := fieldpath.As[string](value)
+		// A space is refusedPod's concern, and an exponent that of floatNotation.
+		if image == "" || strings.TrimSpace(image) != image || goFloat.MatchString(image) {
+			continue
+		}
+		if _, err := imagename.ParseNormalizedNamed(image); err != nil {
+			reason := "it must be name, name:tag or name@digest, with the name in lower case"
+			problems = append(problems, m.warn("image-reference", path, "invalid image "+m.show(path), reason))
+		}
+	}
+	return problems
+}

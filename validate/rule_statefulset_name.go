@@ -1,0 +1,18 @@
+package validate
+
+import (
+	"fmt"
+)
+
+// longestStatefulSetName leaves room, in a label of 63 characters, for a dash and the
+// hash that the controller appends.
+const longestStatefulSetName = 52
+
+// statefulSetName finds a StatefulSet that is accepted, but can make no pods.
+func statefulSetName(_ *bundle, m *member) []Problem {
+	if !m.is("apps", "StatefulSet") || len(m.name) <= longestStatefulSetName {
+		return nil
+	}
+	reason := fmt.Sprintf("with more than %d, the revision label of its pods is too long, and none is created", longestStatefulSetName)
+	return []Problem{m.warn("statefulset-name", namePath, fmt.Sprintf("name of %d characters", len(m.name)), reason)}
+}
