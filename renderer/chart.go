@@ -13,9 +13,9 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 
+	"helm-validate/internal/flow"
+	"helm-validate/internal/gotemplate"
 	"helm-validate/renderer/internal/engine"
-	"helm-validate/renderer/internal/flow"
-	"helm-validate/renderer/internal/gotemplate"
 	"helm-validate/renderer/internal/trace"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/gotemplate"
 	"helm-validate/internal/yamldoc"
 	"helm-validate/renderer/internal/engine"
-	"helm-validate/renderer/internal/gotemplate"
 )
 
 // A Failure is a reason for Helm to refuse a chart before it has any document.

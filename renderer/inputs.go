@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/renderer/internal/flow"
-	"helm-validate/renderer/internal/gotemplate"
+	"helm-validate/internal/flow"
+	"helm-validate/internal/gotemplate"
 	"helm-validate/renderer/internal/trace"
 )
 

@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 
 	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/gotemplate"
 	"helm-validate/internal/yamldoc"
-	"helm-validate/renderer/internal/gotemplate"
 	"helm-validate/renderer/internal/trace"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"helm-validate/renderer/internal/gotemplate"
+	"helm-validate/internal/gotemplate"
 	"helm-validate/renderer/internal/trace"
 )
 
@@ -28,13 +28,12 @@ func (r *Release) renderPastFailures(cause error) Output {
 		_, syntax = r.parsable()
 	}
 	output := Output{Failures: slices.Clone(syntax)}
-	rendered := map[string]string{}
-	for name, file := range r.trace(nil) {
-		switch {
-		case file.failure == nil:
-			rendered[name] = file.frame.Output()
-		case len(syntax) == 0 || !file.failure.undefined(): // else the helper may be in a broken file
-			output.Failures = append(output.Failures, file.failure)
+	files, _ := r.trace(nil)
+	traced := r.outputOf(files)
+	output.Documents = traced.Documents
+	for _, failure := range traced.Failures {
+		if len(syntax) == 0 || !failure.undefined() { // else the helper may be in a broken file
+			output.Failures = append(output.Failures, failure)
 		}
 	}
 	if len(output.Failures) == 0 { // the verdict is the engine's, whatever tracing finds
@@ -42,8 +41,6 @@ func (r *Release) renderPastFailures(cause error) Output {
 		failure.Rule, failure.Origin.Approximate = TemplateError, true
 		output.Failures = []*Failure{failure}
 	}
-	slices.SortStableFunc(output.Failures, func(a, b *Failure) int { return strings.Compare(a.Template, b.Template) })
-	output.Documents = r.documents(rendered)
 	return output
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"text/template/parse"
 
 	"helm-validate/internal/fieldpath"
 	"helm-validate/internal/parallel"
@@ -22,15 +23,27 @@ type tracedFile struct {
 }
 
 // trace renders the named templates, or all of them for nil, and remembers the result.
-func (r *Release) trace(names []string) map[string]*tracedFile {
-	files, _ := r.record(func(name string) bool { return names == nil || slices.Contains(names, name) })
+// It also returns the texts and actions that ran.
+func (r *Release) trace(names []string) (map[string]*tracedFile, map[parse.Node]bool) {
+	files, recorder := r.record(func(name string) bool { return names == nil || slices.Contains(names, name) })
 	for _, file := range files {
 		file.alone = names != nil
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	maps.Copy(r.traced, files)
-	return files
+	return files, recorder.Visited
+}
+
+func (r *Release) outputOf(files map[string]*tracedFile) (output Output) {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if failure := files[name].failure; failure != nil {
+			output.Failures = append(output.Failures, failure)
+		} else {
+			output.Documents = append(output.Documents, r.tracedFile(name).documents...)
+		}
+	}
+	return output
 }
 
 func (r *Release) record(wanted func(template string) bool) (map[string]*tracedFile, *trace.Recorder) {

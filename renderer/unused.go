@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/flow"
+	"helm-validate/internal/gotemplate"
 	"helm-validate/internal/spelling"
-	"helm-validate/renderer/internal/flow"
-	"helm-validate/renderer/internal/gotemplate"
 )
 
 // UnusedValues warns of the keys in the user's files and flags that no template of the
@@ -18,7 +18,8 @@ func (r *Release) UnusedValues() []*Failure {
 	if len(r.user.all()) == 0 {
 		return nil
 	}
-	analysis := r.chart.analyse(r.Values(), r.user.merged)
+	analysis := flow.New(r.chart.top.Chart)
+	r.chart.follow(analysis, r.user.merged)
 	if analysis.Incomplete {
 		return nil
 	}
@@ -26,16 +27,19 @@ func (r *Release) UnusedValues() []*Failure {
 	return u.unusedUnder(nil, r.user.merged, []*flow.Key{analysis.Values})
 }
 
-// analyse follows values through all templates, and through each text in the values or
+// follow takes values through all templates, and through each text in the values or
 // the chart's files that may be given to tpl.
-func (c *Chart) analyse(values ...map[string]any) *flow.Analysis {
-	analysis := flow.New(c.top.Chart)
+func (c *Chart) follow(analysis *flow.Analysis, values map[string]any) {
 	var texts []string
-	for _, layer := range values {
-		for _, value := range fieldpath.Walk(layer) {
+	for _, value := range fieldpath.Walk(values) {
+		texts = append(texts, fieldpath.As[string](value))
+	}
+	for u := range c.top.units {
+		for _, value := range fieldpath.Walk(u.loaded.Defaults) {
 			texts = append(texts, fieldpath.As[string](value))
 		}
 	}
+	texts = slices.DeleteFunc(texts, func(text string) bool { return !strings.Contains(text, "{{") })
 	for u := range c.top.units {
 		for _, t := range u.Templates {
 			if !t.Partial() {
@@ -44,20 +48,16 @@ func (c *Chart) analyse(values ...map[string]any) *flow.Analysis {
 		}
 		own := slices.Clone(texts)
 		for name, file := range u.files {
-			if !strings.HasPrefix(name, "templates/") && !strings.HasSuffix(name, ".md") && name != "values.yaml" && values != nil {
+			if !strings.HasPrefix(name, "templates/") && !strings.HasSuffix(name, ".md") && name != "values.yaml" {
 				own = append(own, file.Text)
 			}
 		}
-		for _, value := range fieldpath.Walk(u.loaded.Defaults) {
-			own = append(own, fieldpath.As[string](value))
-		}
 		for _, text := range own {
-			if strings.Contains(text, "{{") && !u.loaded.Library && values != nil {
+			if strings.Contains(text, "{{") && !u.loaded.Library {
 				analysis.Run(u.Chart, gotemplate.New("tpl", text))
 			}
 		}
 	}
-	return analysis
 }
 
 // readByHelm returns the keys that have an effect whatever the templates say.

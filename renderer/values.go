@@ -37,6 +37,7 @@ type Values struct {
 type layer struct {
 	values map[string]any
 	flag   string
+	madeUp bool
 	file   *File
 	trees  func() []parsedPart // the documents of the file
 }
@@ -137,7 +138,7 @@ func (v *Values) FlagTexts() []string {
 	var texts []string
 	for _, l := range v.all() {
 		for _, value := range fieldpath.Walk(l.values) {
-			if text, isScalar := fieldpath.Text(value); isScalar && l.flag != "" {
+			if text, isScalar := fieldpath.Text(value); isScalar && l.flag != "" && !l.madeUp {
 				texts = append(texts, text)
 			}
 		}
@@ -152,12 +153,13 @@ func (v *Values) all() []layer {
 	return v.layers
 }
 
-// With returns the values with one more key set, as if by --set-json.
+// With returns the values with one more key set, as a flag would set it. It is for values
+// that a program made up, which FlagTexts leaves out.
 func (v *Values) With(key Path, value any) *Values {
 	var merged map[string]any
 	if v != nil {
 		merged = v.merged
 	}
-	added := layer{values: key.With(nil, value).(map[string]any), flag: "--set"}
+	added := layer{values: key.With(nil, value).(map[string]any), flag: "--set", madeUp: true}
 	return &Values{key.With(merged, value).(map[string]any), append(slices.Clip(v.all()), added)}
 }

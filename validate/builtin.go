@@ -99,7 +99,10 @@ func coerce(value any, schema *catalog.Schema) any {
 func (s subject) misfit(path Path, schema *catalog.Schema) Problem {
 	value, _ := path.Get(s.object)
 	text, isString := value.(string)
+	_, isInteger := value.(int64)
 	switch {
+	case isInteger && (schema.Format == "int32" || schema.Format == "int-or-string"):
+		return s.invalid(path, "it does not fit in 32 bits")
 	case !isString || !schema.TakesText():
 		return s.wrongType(path, schema.Wanted())
 	case schema.Format == "quantity":

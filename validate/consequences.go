@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,6 +33,10 @@ func (s subject) causeOf(p Problem) func(cause Problem) bool {
 	value, present := p.Path.Get(s.object)
 	_, isScalar := fieldpath.Text(value)
 	switch {
+	case p.Rule == ForbiddenField || dependsOnType.MatchString(p.Message):
+		return func(cause Problem) bool {
+			return cause.Rule == InvalidValue && cause.Path.Field() == "type" && p.Path.Within(cause.Path.Parent())
+		}
 	case strings.HasSuffix(p.Message, noSuchVolume):
 		return func(cause Problem) bool {
 			return passesThrough(cause.Path, "volumes", "volumeClaimTemplates") || cause.Suggestion == "volumes" || cause.Suggestion == "volumeClaimTemplates"
@@ -57,6 +62,9 @@ func (s subject) causeOf(p Problem) func(cause Problem) bool {
 	}
 	return nil
 }
+
+// dependsOnType matches the rules that a neighbouring type field decides on.
+var dependsOnType = regexp.MustCompile(`may only be set|may only be used|must be of type`)
 
 func passesThrough(path Path, keys ...string) bool {
 	return slices.ContainsFunc(path, func(step fieldpath.Step) bool { return slices.Contains(keys, step.Key) })

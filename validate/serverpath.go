@@ -48,6 +48,9 @@ func (s subject) locate(err *field.Error, schema *catalog.Schema) []place {
 	}
 	value, _ := path.Get(s.object)
 	bad, _ := fieldpath.Text(badValue(err))
+	if bad == "" && fieldpath.As[string](value, "type") != "" && (err.Type == field.ErrorTypeNotSupported || strings.HasPrefix(err.Detail, "must be '")) {
+		return []place{{path: path.Child("type")}} // an update strategy is blamed as a whole
+	}
 	if text, isScalar := fieldpath.Text(value); isScalar && (text == bad || bad != path.Field()) {
 		return []place{{path: path}}
 	} else if bad == "" && err.Type != field.ErrorTypeNotSupported {

@@ -5,6 +5,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"helm-validate/internal/fieldpath"
 	"helm-validate/internal/parallel"
@@ -35,6 +36,9 @@ type Checker struct {
 	Installed []map[string]any
 	// Operation is set in a post-renderer, which must be certain before it refuses.
 	Operation *Operation
+
+	// Memo, if set, spares documents that have been seen before the work of checking them.
+	Memo *sync.Map
 
 	byIdentity map[validate.Identity]map[string]any // of Installed
 }
@@ -92,8 +96,17 @@ func (c Checker) Each(documents []*renderer.Document) ([]Problem, error) {
 	}
 	var problems []Problem
 	for i, o := range parallel.Map(documents, func(d *renderer.Document) (o outcome) {
-		o.problems, o.err = c.document(d)
-		return o
+		if c.Memo == nil {
+			o.problems, o.err = c.document(d)
+			return o
+		}
+		key := [2]string{d.String(), d.Text}
+		known, seen := c.Memo.Load(key)
+		if !seen {
+			o.problems, o.err = c.document(d)
+			known, _ = c.Memo.LoadOrStore(key, o)
+		}
+		return known.(outcome)
 	}) {
 		if o.err != nil {
 			return nil, o.err

@@ -44,10 +44,15 @@ func (o *options) validateChart(reference string, crds []map[string]any, t *tall
 				return e.err
 			}
 			t.add(e)
-			surveys = append(surveys, e.survey)
+			if e.survey != nil {
+				surveys = append(surveys, e.survey)
+			}
 		}
 	}
-	if o.explore || o.coverage {
+	if o.explore && slices.ContainsFunc(surveys, func(s *explore.Survey) bool { return s.Exhausted }) {
+		t.note("%s was not explored to the end; --explore-budget allows more than %d renders", reference, o.exploreBudget)
+	}
+	if len(surveys) > 0 {
 		t.report.Coverage = append(t.report.Coverage, explore.Coverage(reference, surveys, o.coverage))
 	}
 	return nil
@@ -107,11 +112,12 @@ func (t *target) examineChart(chart *renderer.Chart, valuesFile, label string, w
 	}
 	e := examine(t, result, label)
 	if t.explore || t.coverage {
-		explorer := explore.Explorer{Chart: chart, Options: t.render, Checker: t.checker, Progress: func(done int) { w.progress("exploring %s: %d renders", chart.Name(), done) }}
+		explorer := explore.Explorer{Chart: chart, Options: t.render, WithSubcharts: t.withSubcharts}
+		explorer.Progress = func(renders int) { w.progress("exploring %s: %d renders", chart.Name(), renders) }
 		if t.explore {
 			explorer.Budget = t.exploreBudget
 		}
-		e.survey, e.err = explorer.Run(result, e.findings)
+		e.survey = explorer.Run(result, e.findings)
 		e.findings = append(e.findings, e.survey.Findings...)
 	}
 	return e

@@ -56,7 +56,7 @@ func holdsSecret(d *renderer.Document) bool {
 func (c *censor) apply(f *finding.Finding, s *symptom, e explanation) {
 	var own []string
 	for _, source := range e.supply.sources {
-		if source.setting.Flag != "" && !source.isName && !(s.AtKey && source.fit >= nested) {
+		if source.setting.Flag != "" && !source.isName && (!s.AtKey || source.fit < nested) && slices.Contains(c.flags, scalarText(source.value)) {
 			own = append(own, scalarText(source.value))
 		}
 	}
@@ -136,19 +136,11 @@ func aroundActions(text string, inside, outside func(string) string) string {
 
 // scrub hides the known secrets wherever they show, and some more texts in the message.
 func (c *censor) scrub(f *finding.Finding, more []string) {
-	// The name of an object is no secret, though it may hold a user name that is in one.
-	words := func(text string) string {
-		pieces := strings.Split(text, " "+f.Resource.String())
-		for i := range pieces {
-			pieces[i] = hide(hide(pieces[i], c.secrets), more)
-		}
-		return strings.Join(pieces, " "+f.Resource.String())
-	}
 	source := func(text string) string {
 		secrets := func(text string) string { return hide(text, c.secrets) }
 		return aroundActions(text, func(action string) string { return literal.ReplaceAllStringFunc(action, secrets) }, secrets)
 	}
-	f.Message, f.Hint = words(f.Message), source(f.Hint)
+	f.Message, f.Hint = hide(hide(f.Message, c.secrets), more), source(f.Hint)
 	for i, line := range f.Rendered {
 		f.Rendered[i] = hide(hide(hide(line, c.secrets), more), long(c.flags))
 	}

@@ -34,7 +34,9 @@ func (d *diagnosis) explainFailure(failure *renderer.Failure) finding.Finding {
 			}
 		}
 	}
-	f.Cause = fmt.Sprint(f.Location, f.Message)
+	if f.Cause = fmt.Sprint(f.Location, f.Message); failure.Expression != "" {
+		f.Cause = fmt.Sprint(f.Location, failure.Expression) // in whichever chart's scope it fails
+	}
 	d.censor.applyToFailure(&f, failure)
 	return f
 }

@@ -25,7 +25,9 @@ var secretKey = regexp.MustCompile(`(?i)(password|passwd|passphrase|token|secret
 // named like a secret. The longest come first.
 func secretTexts(documents []*renderer.Document, values map[string]any) []string {
 	var data []string
+	var names strings.Builder
 	for _, d := range documents {
+		names.WriteString(d.String() + " ")
 		if fieldpath.As[string](d.Object, "kind") != "Secret" {
 			continue
 		}
@@ -53,7 +55,8 @@ func secretTexts(documents []*renderer.Document, values map[string]any) []string
 			}
 		}
 	}
-	texts = long(texts)
+	// A user name that is a part of the objects' names is in every message anyway.
+	texts = slices.DeleteFunc(long(texts), func(text string) bool { return strings.Contains(names.String(), text) })
 	slices.SortFunc(texts, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	return slices.Compact(texts)
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"text/template/parse"
 
-	"helm-validate/renderer/internal/gotemplate"
+	"helm-validate/internal/gotemplate"
 )
 
 // builtinObjects hold nothing that a template has printed.

@@ -5,7 +5,7 @@ import (
 	"text/template"
 	"text/template/parse"
 
-	"helm-validate/renderer/internal/gotemplate"
+	"helm-validate/internal/gotemplate"
 )
 
 // A Recorder follows one render. Its methods, and those of Frame, are called by twins.

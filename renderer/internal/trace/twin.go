@@ -13,7 +13,7 @@ import (
 	"strings"
 	"text/template/parse"
 
-	"helm-validate/renderer/internal/gotemplate"
+	"helm-validate/internal/gotemplate"
 )
 
 const (

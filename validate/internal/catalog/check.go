@@ -67,7 +67,7 @@ type format struct {
 }
 
 var formats = map[string]*format{
-	"int32":         {wanted: "a whole number of 32 bits", integer: fitsInt32},
+	"int32":         {wanted: "a whole number", integer: fitsInt32},
 	"int64":         {wanted: "a whole number", integer: anyInteger},
 	"int-or-string": {wanted: "a whole number or a string", integer: fitsInt32, text: func(string) error { return nil }},
 	"date-time":     {wanted: "a time such as 2026-01-31T12:00:00Z", text: timeIn(time.RFC3339)},

@@ -10,7 +10,7 @@ import (
 	"text/template/parse"
 
 	"helm-validate/internal/fieldpath"
-	"helm-validate/renderer/internal/gotemplate"
+	"helm-validate/internal/gotemplate"
 )
 
 // A Site is a text or an action in a template.
@@ -33,7 +33,7 @@ type Analysis struct {
 	Branches map[parse.Node][]Reach
 	// Incomplete is set if the budget ran out or a template does not parse.
 	Incomplete bool
-	// Remember makes Inputs and AtRoot work, at some cost.
+	// Remember makes Inputs, AtRoot and PrintedAt work, at some cost.
 	Remember bool
 
 	defines map[string]define

@@ -3,6 +3,8 @@ package gotemplate
 
 import (
 	"cmp"
+	"iter"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -87,4 +89,32 @@ func Pipe(node parse.Node) *parse.PipeNode {
 		return branch.Pipe
 	}
 	return nil
+}
+
+// Branches yields, for each body and each else that is not empty, the action that decides
+// on it and its first node.
+func Branches(t *Template) iter.Seq2[Site, parse.Node] {
+	return func(yield func(Site, parse.Node) bool) {
+		var lists []*parse.ListNode
+		trees, _ := t.Trees()
+		for _, name := range slices.Sorted(maps.Keys(trees)) {
+			lists = append(lists, trees[name].Root)
+		}
+		for ; len(lists) > 0; lists = lists[1:] {
+			for _, node := range lists[0].Nodes {
+				branch := Branch(node)
+				if branch == nil {
+					continue
+				}
+				for _, arm := range []*parse.ListNode{branch.List, branch.ElseList} {
+					if arm == nil || len(arm.Nodes) == 0 {
+						continue
+					} else if !yield(Site{t, node}, arm.Nodes[0]) {
+						return
+					}
+					lists = append(lists, arm)
+				}
+			}
+		}
+	}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"text/template/parse"
 
-	"helm-validate/renderer/internal/gotemplate"
+	"helm-validate/internal/gotemplate"
 )
 
 // A walker runs one call of a file or a define.
@@ -112,8 +112,8 @@ func (w *walker) print(result *value) {
 	result.use()
 	w.remember("", result)
 	w.printed, w.prints = append(w.printed, result), append(w.prints, all(w.within, result.condition()))
-	for _, v := range result.alternatives() {
-		if v.key != nil && len(v.key.printedAt) < mostTexts {
+	for _, v := range result.reach(func(v *value) []*value { return slices.Concat(v.either, v.inputs) }) {
+		if v.key != nil && w.Remember && len(v.key.printedAt) < mostTexts {
 			var stack []Site
 			for frame := w; frame != nil; frame = frame.caller {
 				stack = append(stack, frame.site)
@@ -166,7 +166,7 @@ func (w *walker) iterate(collection *value, variables []*parse.VariableNode) *va
 	var names []*value
 	for _, v := range collection.alternatives() {
 		if v.key != nil {
-			v.key.ranged = true
+			v.key.ranged, v.key.named = true, v.key.named || len(variables) == 2 && !isCounter(variables[0].Ident[0])
 			names = append(names, &value{nameOf: v.key.child(Any)})
 		} else if v.inputs != nil || v.items != nil {
 			names = append(names, &value{inputs: v.inputs})
@@ -180,6 +180,11 @@ func (w *walker) iterate(collection *value, variables []*parse.VariableNode) *va
 		w.locals = append(w.locals, variable{declared.Ident[0], bound[i+len(bound)-len(variables)]})
 	}
 	return bound[1]
+}
+
+// isCounter goes by convention: nothing else tells the index of a list from the key of a map.
+func isCounter(variable string) bool {
+	return slices.Contains([]string{"$_", "$i", "$j", "$n", "$idx", "$index"}, variable)
 }
 
 func (w *walker) pipeline(pipe *parse.PipeNode) *value {

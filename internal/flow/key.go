@@ -16,7 +16,9 @@ type Key struct {
 	whole bool
 	// ranged is set if a range goes over the key's entries.
 	ranged bool
-	// printedAt are the actions that print it as it is, each with its callers.
+	// named is set if a range takes the names of its entries too.
+	named bool
+	// printedAt are the actions that print it, innermost first, each with its callers.
 	printedAt [][]Site
 }
 
@@ -56,7 +58,10 @@ func (k *Key) Whole() bool { return k.whole }
 // Ranged reports whether a range goes over the key's entries.
 func (k *Key) Ranged() bool { return k.ranged }
 
-// PrintedAt returns the actions that print the key as it is, each with its callers.
+// Named reports whether a range takes the names of the key's entries too.
+func (k *Key) Named() bool { return k.named }
+
+// PrintedAt returns the actions that print the key, each with its callers.
 func (k *Key) PrintedAt() [][]Site { return k.printedAt }
 
 // Expand returns the paths that the key stands for in the given values.

@@ -1,0 +1,13 @@
+version: "2"
+run:
+  timeout: 45m
+linters:
+  default: standard
+  enable: [errorlint, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
