@@ -18,8 +18,7 @@ func (v *Validator) checkBuiltin(s subject, schema *catalog.Schema) []Problem {
 	draft := v.decode(s, schema, nil)
 	problems := draft.problems
 	if kind := apiserver.Builtin(s.api.Version, s.api.Kind); kind != nil {
-		verdict := kind.Create(catalog.Nearest(v.minor), draft.object)
-		problems = append(problems, draft.independent(s.explain(verdict, schema))...)
+		problems = append(problems, draft.independent(v.create(s, kind, draft.object, schema))...)
 	}
 	return withoutConsequences(s, append(problems, v.checkListKeys(s, schema)...))
 }
@@ -90,6 +89,8 @@ func coerce(value any, schema *catalog.Schema) any {
 		return number
 	} else if truth, err := strconv.ParseBool(text); err == nil && schema.Type == "boolean" {
 		return truth
+	} else if schema.Format == "byte" {
+		return "AA=="
 	} else if isScalar {
 		return text
 	}

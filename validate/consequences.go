@@ -48,6 +48,8 @@ func (s subject) causeOf(p Problem) func(cause Problem) bool {
 		}
 	case !present && p.Path.Field() == "targetPort":
 		return func(cause Problem) bool { return slices.Equal(cause.Path, p.Path.Parent().Child("port")) }
+	case !present && slices.Equal(p.Path, namePath):
+		return func(cause Problem) bool { return cause.Path.Field() == "generateName" }
 	case !present && p.Rule != UnknownField:
 		return func(cause Problem) bool {
 			_, causePresent := cause.Path.Get(s.object)

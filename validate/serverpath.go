@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -34,13 +35,45 @@ var renamed = map[string]*strings.Replacer{
 		"status.storedVersions", "spec.versions",
 		"spec.conversion.webhookClientConfig", "spec.conversion.webhook.clientConfig",
 		"spec.conversion.conversionReviewVersions", "spec.conversion.webhook.conversionReviewVersions"),
-	"Event": strings.NewReplacer("involvedObject", "regarding"),
+	"Node": strings.NewReplacer("metadata.taints", "spec.taints"),
+}
+
+var volumeIndex = regexp.MustCompile(`^spec\.template\.spec\.volumes\[(\d+)\]`)
+
+// rename undoes what the server did to an object before it validated it.
+func (s subject) rename(name string) string {
+	claims := fieldpath.As[[]any](s.object, "spec", "volumeClaimTemplates")
+	switch volume := volumeIndex.FindStringSubmatch(name); {
+	case renamed[s.api.Kind] != nil:
+		return renamed[s.api.Kind].Replace(name)
+	case s.api.Version == "events.k8s.io/v1":
+		return strings.Replace(name, "involvedObject", "regarding", 1)
+	case name == "spec.clusterIPs[0]" && fieldpath.As[any](s.object, "spec", "clusterIPs") == nil:
+		return "spec.clusterIP"
+	case volume != nil && len(claims) > 0:
+		// The claims of a StatefulSet come first, and replace the volumes of the same name.
+		var names []string
+		for _, claim := range claims {
+			names = append(names, fieldpath.As[string](claim, "metadata", "name"))
+		}
+		place, _ := strconv.Atoi(volume[1])
+		place -= len(claims)
+		for i, written := range fieldpath.As[[]any](s.object, "spec", "template", "spec", "volumes") {
+			if !slices.Contains(names, fieldpath.As[string](written, "name")) {
+				if place--; place == -1 {
+					return fmt.Sprintf("spec.template.spec.volumes[%d]%s", i, name[len(volume[0]):])
+				}
+			}
+		}
+		return "spec.volumeClaimTemplates.metadata.name"
+	}
+	return name
 }
 
 func (s subject) locate(err *field.Error, schema *catalog.Schema) []place {
 	name := err.Field
-	if replacer := renamed[s.api.Kind]; replacer != nil && s.api.Version != "v1" && schema != nil {
-		name = replacer.Replace(name)
+	if schema != nil {
+		name = s.rename(name)
 	}
 	path := s.resolve(name, schema)
 	if strings.Contains(err.Detail, selectorMismatch) {
@@ -51,23 +84,23 @@ func (s subject) locate(err *field.Error, schema *catalog.Schema) []place {
 	if bad == "" && fieldpath.As[string](value, "type") != "" && (err.Type == field.ErrorTypeNotSupported || strings.HasPrefix(err.Detail, "must be '")) {
 		return []place{{path: path.Child("type")}} // an update strategy is blamed as a whole
 	}
-	if text, isScalar := fieldpath.Text(value); isScalar && (text == bad || bad != path.Field()) {
-		return []place{{path: path}}
-	} else if bad == "" && err.Type != field.ErrorTypeNotSupported {
-		return []place{{path: s.entryNamedIn(err.Detail, path, schema)}}
-	} else if bad == path.Field() && value != nil {
+	text, isScalar := fieldpath.Text(value)
+	named := s.entryNamedIn(err.Detail, path, schema)
+	switch {
+	case len(named) > len(path) || bad == "" && err.Type != field.ErrorTypeNotSupported || isScalar && text == bad:
+		return []place{{path: named}}
+	case bad == path.Field() && value != nil:
 		return []place{{path, true}}
 	}
-	if named := s.entryNamedIn(err.Detail, path, schema); len(named) > len(path) {
-		return []place{{path: named}}
+	// The value is under the field, or beside it, or the server copied it there from afar.
+	_, isCopy := badValue(err).(string)
+	for around := path; ; around = around.Parent() {
+		if places := s.search(bad, around, schema); len(places) > 0 {
+			return places
+		} else if len(around) == 0 || !isCopy || err.Type != field.ErrorTypeInvalid || isScalar && len(around) < len(path) {
+			return []place{{path: path}}
+		}
 	}
-	if places := s.search(bad, path, schema); len(places) > 0 {
-		return places
-	}
-	if bad == s.name && path.Field() == "labels" {
-		return []place{{path: namePath}} // a Job's name becomes a label of its pods
-	}
-	return []place{{path: path}}
 }
 
 var nextName = regexp.MustCompile(`^(?:\[([^\]]*)\]|\.?([^.\[]*))`)
@@ -134,7 +167,7 @@ func fieldNear(word string, here *catalog.Schema, value any) Path {
 	return nil
 }
 
-// search looks for the bad value under the blamed field or, if that is absent, beside it.
+// search looks for the bad value under a field.
 func (s subject) search(bad string, path Path, schema *catalog.Schema) []place {
 	value, present := path.Get(s.object)
 	if !present {

@@ -44,7 +44,7 @@ func (s subject) explainError(err *field.Error, path Path) Problem {
 	switch err.Type {
 	case field.ErrorTypeRequired:
 		if _, isScalar := fieldpath.Text(value); !isScalar || value == "" {
-			if present && !isEmpty(value) {
+			if present && !isEmpty(value) && value != "" {
 				return s.problem(MissingField, path, "incomplete "+brief(path), reason)
 			}
 			return s.missing(path, reason)

@@ -151,12 +151,15 @@ func (d *diagnosis) unknownName(failure *renderer.Failure, f *finding.Finding) b
 
 var plainTypes = strings.NewReplacer(
 	"map[string]interface {}", "a map", "[]interface {}", "a list", "interface {}", "nothing", "float64", "a number", "int64", "a number",
-	"chartutil.Values", "a map", "common.Values", "a map", "error calling ", "")
+	"chartutil.Values", "a map", "common.Values", "a map", "error calling ", "", "invalid value; expected", "got nothing; expected")
 
 // badArgument names the one value, if there is just one, that went into a failing call.
 func (d *diagnosis) badArgument(failure *renderer.Failure, f *finding.Finding) bool {
 	if failure.Rule == renderer.TemplateError {
 		f.Message = plainTypes.Replace(failure.Message)
+		if !strings.HasPrefix(failure.Message, "error calling ") && failure.Expression != "" {
+			f.Message = failure.Expression + ": " + f.Message
+		}
 	}
 	if inputs := d.Release.Inputs(failure); len(inputs) == 1 {
 		f.Value = valueOf(d.Release.Setting(inputs[0].Key))

@@ -49,8 +49,8 @@ func (d *diagnosis) findRepair(s *symptom, e *explanation) {
 		return
 	}
 	ranked := d.rank(s, layouts(s, d.trials.problems[s.Document]))
-	for _, r := range ranked[:min(len(ranked), mostConfirmations)] {
-		if d.confirm(s, r) {
+	for i, r := range ranked[:min(len(ranked), mostConfirmations)] {
+		if (i == 0 || !d.trials.exhausted()) && d.confirm(s, r) {
 			e.adopt(r)
 			return
 		}

@@ -2,17 +2,20 @@ package diagnose
 
 import (
 	"slices"
+	"time"
 
 	"helm-validate/internal/check"
 	"helm-validate/renderer"
 )
 
-// The search for causes and repairs is bounded by the work done, not by the clock, so that
-// a report is the same on every machine. Work is counted in bytes of YAML.
+// The search for causes and repairs is bounded by the work done, so that a report is
+// the same on every machine. Work is counted in bytes of YAML.
 const (
 	trialBudget = 8 << 20
 	// renderCost is what a render takes besides reading its output.
 	renderCost = 24 << 10
+	// trialTime is for the chart that makes an RSA key in each render, which no count foresees.
+	trialTime = 3 * time.Second
 	// memberCost is what each document takes in the checks across a release.
 	memberCost = 256
 )
@@ -21,6 +24,7 @@ const (
 type trials struct {
 	check.Result
 	budget   int
+	deadline time.Time
 	known    map[sign]bool
 	problems map[*renderer.Document][]check.Problem
 	cured    map[*renderer.Document][]cure
@@ -46,7 +50,7 @@ func (s sign) anonymous() sign {
 
 func newTrials(result check.Result) *trials {
 	t := &trials{
-		Result: result, budget: trialBudget, known: map[sign]bool{},
+		Result: result, budget: trialBudget, deadline: time.Now().Add(trialTime), known: map[sign]bool{},
 		problems: map[*renderer.Document][]check.Problem{}, cured: map[*renderer.Document][]cure{},
 	}
 	for _, p := range result.Problems {
@@ -65,7 +69,7 @@ type outcome struct {
 	replaced []*renderer.Document
 }
 
-func (t *trials) exhausted() bool { return t.budget <= 0 }
+func (t *trials) exhausted() bool { return t.budget <= 0 || time.Now().After(t.deadline) }
 
 func (t *trials) charge(s *symptom) {
 	t.budget -= len(s.traced.Text)

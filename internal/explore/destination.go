@@ -54,13 +54,14 @@ func fieldAbove(before, action string) string {
 		}
 		return "·"
 	}))
-	lines = slices.DeleteFunc(lines, func(line yamldoc.Line) bool { return strings.Trim(line.Text, " ·") == "" })
-	if len(lines) == 0 {
+	isAction := func(line yamldoc.Line) bool { return strings.Trim(line.Text, " ·") == "" }
+	filled := len(lines) > 0 && isAction(lines[len(lines)-1]) // the last key has its value already
+	if lines = slices.DeleteFunc(lines, isAction); len(lines) == 0 {
 		return ""
 	}
 	last := lines[len(lines)-1]
 	key, _ := last.Pair()
-	if sameLine := strings.TrimSpace(before[strings.LastIndex(before, "\n")+1:]); last.Opens() || strings.Contains(sameLine, ": ") {
+	if sameLine := strings.TrimSpace(before[strings.LastIndex(before, "\n")+1:]); last.Opens() && !filled || strings.Contains(sameLine, ": ") {
 		return key
 	} else if strings.HasPrefix(sameLine, "-") {
 		return "-" // an item, which takes the shape of its list's

@@ -133,12 +133,16 @@ func inventLeaf(key *flow.Key, place destination, current any) any {
 		return sample
 	} else if current == nil && place.whole {
 		return map[string]any{word: word}
-	} else if current == nil && !key.Whole() {
+	} else if current == nil && !isPrinted(key) {
 		return true
 	} else if current == nil && numberLike.MatchString(key.Path().Field()) {
 		return int64(1)
 	}
 	return word
+}
+
+func isPrinted(key *flow.Key) bool {
+	return key != nil && (key.Whole() || isPrinted(key.Parent()))
 }
 
 // sampleFor goes by the field that a key is printed into or, failing that, by the end of

@@ -43,6 +43,8 @@ resizePolicy: [{resourceName: cpu, restartPolicy: NotRequired}]
 resources: {limits: {memory: 128Mi}, requests: {memory: 128Mi}}
 volumeMounts: [{name: sample, mountPath: /sample}]
 mountPath: /sample
+cpu: 100m
+memory: 128Mi
 containerPort: 8181
 protocol: TCP
 
@@ -80,5 +82,6 @@ egress: [{ports: [{port: 8181}]}]
 ingress: [{ports: [{port: 8181}]}]
 maxUnavailable: 1
 minAvailable: 1
+podDisruptionBudget: {maxUnavailable: 1}
 unhealthyPodEvictionPolicy: AlwaysAllow
 rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]

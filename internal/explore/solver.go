@@ -103,7 +103,7 @@ func (s *solver) change(c *flow.Condition, wanted bool) bool {
 		s.assign(key, s.otherThan(c.Key, current), true)
 	case wanted:
 		value := s.fill(c.Key, key, s.values)
-		s.assign(key, value, value != true)
+		s.assign(key, value, !isSwitch && (value != true || isPrinted(c.Key)))
 	case isSwitch:
 		s.assign(key, false, false)
 	default:

@@ -59,7 +59,7 @@ func StartCluster(programs string) (*Cluster, error) {
 	c := &Cluster{
 		Kubeconfig: filepath.Join(folder, "kubeconfig"),
 		folder:     folder,
-		client:     &http.Client{Transport: transport, Timeout: time.Minute},
+		client:     &http.Client{Transport: transport, Timeout: 20 * time.Second},
 	}
 	if err := c.start(programs); err != nil {
 		c.Stop()

@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -84,7 +86,7 @@ func (k *Kind) create(object map[string]any) (runtime.Object, Verdict) {
 	}
 	errs := allocate(ctx, decoded, nil)
 	k.strategy.PrepareForCreate(ctx, decoded)
-	if errs = append(errs, rest.ValidateCreate(ctx, decoded, k.strategy)...); len(errs) > 0 {
+	if errs = append(errs, apartFromAllocation(errs, rest.ValidateCreate(ctx, decoded, k.strategy))...); len(errs) > 0 {
 		return decoded, Verdict{Errors: errs}
 	}
 	return decoded, Verdict{Warnings: k.strategy.WarningsOnCreate(ctx, decoded)}
@@ -101,6 +103,7 @@ func (k *Kind) receive(object map[string]any) (runtime.Object, metav1.Object, er
 		return nil, nil, err
 	}
 	metadata.SetManagedFields(nil) // the server replaces what it cannot use
+	metadata.SetOwnerReferences(slices.CompactFunc(metadata.GetOwnerReferences(), func(a, b metav1.OwnerReference) bool { return reflect.DeepEqual(a, b) }))
 	metadata.SetNamespace(rest.ExpectedNamespaceForScope(
 		cmp.Or(metadata.GetNamespace(), metav1.NamespaceDefault), k.strategy.NamespaceScoped()))
 	return decoded, metadata, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 
@@ -45,6 +46,14 @@ func allocate(ctx context.Context, object, stored runtime.Object) field.ErrorLis
 		return unflatten(status.Status().Details.Causes)
 	}
 	return refusal(err).Errors
+}
+
+// apartFromAllocation leaves out what is missing only because allocating failed. The server
+// would stop there; we go on, to report the other errors too.
+func apartFromAllocation(failed, errs field.ErrorList) field.ErrorList {
+	return slices.DeleteFunc(errs, func(err *field.Error) bool {
+		return len(failed) > 0 && err.Type == field.ErrorTypeRequired && err.Field == "spec.healthCheckNodePort"
+	})
 }
 
 // unflatten undoes apierrors.NewInvalid, whose messages read "Type: value: detail".

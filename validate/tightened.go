@@ -1,0 +1,51 @@
+package validate
+
+import (
+	"regexp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"helm-validate/validate/internal/apiserver"
+	"helm-validate/validate/internal/catalog"
+)
+
+// A tightening is a rule that Kubernetes added with no feature gate, so that emulating an
+// older version does not lift it. The differential test finds them, and checks the versions.
+type tightening struct {
+	since int
+	// kind is empty for any. The pattern is matched against "field: detail".
+	kind    string
+	pattern *regexp.Regexp
+	except  *regexp.Regexp
+}
+
+var tightenings = []tightening{
+	{since: 33, pattern: regexp.MustCompile(`[rR]equired\w*\.nodeSelectorTerms\[\d+\]\.matchExpressions\[\d+\]\.values\[`)},
+	{since: 33, kind: "StatefulSet", pattern: regexp.MustCompile(`^spec\.serviceName:`)},
+	{since: 33, kind: "StatefulSet", pattern: regexp.MustCompile(`^spec\.template\.spec\.`), except: regexp.MustCompile(`^spec\.template\.spec\.(restartPolicy|activeDeadlineSeconds):`)},
+	{since: 34, kind: "StatefulSet", pattern: regexp.MustCompile(`^spec\.volumeClaimTemplates\[`)},
+	{since: 34, kind: "HorizontalPodAutoscaler", pattern: regexp.MustCompile(`\.apiVersion:`)},
+	{since: 34, kind: "ControllerRevision", pattern: regexp.MustCompile(`^data: data must be a valid JSON object`)},
+}
+
+// create returns the problems that the target version finds in a built-in object. What only
+// later versions refuse is a warning, unless refusedPod has more to say of it.
+func (v *Validator) create(s subject, kind *apiserver.Kind, object map[string]any, schema *catalog.Schema) []Problem {
+	verdict := kind.Create(catalog.Nearest(v.minor), object)
+	var later []Problem
+	verdict.Errors = slices.DeleteFunc(verdict.Errors, func(err *field.Error) bool {
+		text := err.Field + ": " + err.Detail
+		i := slices.IndexFunc(tightenings, func(t tightening) bool {
+			return v.minor < t.since && (t.kind == "" || t.kind == s.api.Kind) && t.pattern.MatchString(text) && (t.except == nil || !t.except.MatchString(text))
+		})
+		if i >= 0 && tightenings[i].except == nil {
+			for _, p := range s.explain(apiserver.Verdict{Errors: field.ErrorList{err}}, schema) {
+				p.Message += " (refused from Kubernetes " + release(tightenings[i].since) + " on)"
+				later = append(later, p.asWarning())
+			}
+		}
+		return i >= 0
+	})
+	return append(s.explain(verdict, schema), later...)
+}
