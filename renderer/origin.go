@@ -64,7 +64,7 @@ func (r *Release) hop(spot trace.Spot) Hop {
 	origin := r.originOf(spot.Stack())
 	hop := Hop{Place: origin.Place, Callers: origin.Callers, Action: !spot.Literal(), Printed: spot.Text, Offset: spot.Offset}
 	if spot.Literal() {
-		hop.Start += spot.Offset
+		hop.Start += spot.Written()
 		hop.End = hop.Start + 1
 	}
 	return hop

@@ -59,17 +59,20 @@ func (r *Release) Redo(change Change, templates ...string) ([]*Document, error) 
 	if r.unparsable.Load() {
 		all, _ = r.parsable()
 	}
-	sources, edited := map[string]string{}, change.Edit == nil
-	for name, t := range r.chart.templates {
-		switch _, usable := all[name]; {
-		case change.Edit != nil && change.Edit.File == t.file:
-			sources[name], edited = change.Edit.apply(t.Text, 0), true
-		case usable && (needed[name] || t.Partial() || strings.Contains(t.Text, "define ")):
-			sources[name] = t.Text
+	sources := map[string]string{}
+	for name, text := range all {
+		if needed[name] || r.chart.templates[name].Partial() || strings.Contains(text, "define ") {
+			sources[name] = text
 		}
 	}
-	if !edited {
-		return nil, errNoSource
+	if edit := change.Edit; edit != nil {
+		for u := range r.chart.top.units {
+			for name, file := range u.files {
+				if file == edit.File {
+					sources[u.Path+"/"+name] = edit.apply(file.Text, 0)
+				}
+			}
+		}
 	}
 	values := r.Values()
 	if change.Values != nil {

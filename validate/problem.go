@@ -86,7 +86,10 @@ func tidy(problems []Problem) []Problem {
 }
 
 func rank(p Problem) int {
-	if p.Warning {
+	switch {
+	case p.Rule == ServerWarning:
+		return 2
+	case p.Warning:
 		return 1
 	}
 	return 0

@@ -23,10 +23,10 @@ type tightening struct {
 var tightenings = []tightening{
 	{since: 33, pattern: regexp.MustCompile(`[rR]equired\w*\.nodeSelectorTerms\[\d+\]\.matchExpressions\[\d+\]\.values\[`)},
 	{since: 33, kind: "StatefulSet", pattern: regexp.MustCompile(`^spec\.serviceName:`)},
-	{since: 33, kind: "StatefulSet", pattern: regexp.MustCompile(`^spec\.template\.spec\.`), except: regexp.MustCompile(`^spec\.template\.spec\.(restartPolicy|activeDeadlineSeconds):`)},
+	{since: 34, kind: "StatefulSet", pattern: regexp.MustCompile(`^spec\.template\.spec\.`), except: regexp.MustCompile(`^spec\.template\.spec\.(restartPolicy|activeDeadlineSeconds):`)},
 	{since: 34, kind: "StatefulSet", pattern: regexp.MustCompile(`^spec\.volumeClaimTemplates\[`)},
 	{since: 34, kind: "HorizontalPodAutoscaler", pattern: regexp.MustCompile(`\.apiVersion:`)},
-	{since: 34, kind: "ControllerRevision", pattern: regexp.MustCompile(`^data: data must be a valid JSON object`)},
+	{since: 31, kind: "ControllerRevision", pattern: regexp.MustCompile(`^data: data must be a valid JSON object`)},
 }
 
 // create returns the problems that the target version finds in a built-in object. What only

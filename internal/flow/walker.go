@@ -99,7 +99,9 @@ func (w *walker) list(list *parse.ListNode) {
 		case *parse.ActionNode:
 			if result := w.pipeline(node.Pipe); len(node.Pipe.Decl) == 0 {
 				w.print(result)
-			}
+			} else {
+ w.remember("", result)
+}
 		case *parse.TemplateNode:
 			w.print(w.call(constant(node.Name), w.pipeline(node.Pipe)))
 		case *parse.IfNode, *parse.WithNode, *parse.RangeNode:

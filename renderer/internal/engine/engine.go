@@ -66,7 +66,7 @@ type Prepared struct {
 	// Enabled holds the chart and the subcharts that are on, as in shop/charts/db.
 	Enabled map[string]bool
 	// Render takes the text of templates by their full names, and leaves out all others.
-	// Templates may change the values.
+	// It also takes the text of any other file that is to differ. Templates may change the values.
 	Render func(sources map[string]string, values map[string]any, lookup Lookup) (map[string]string, error)
 }
 

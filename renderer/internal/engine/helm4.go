@@ -70,19 +70,24 @@ func (h helm4) prepare(loaded *chart.Chart, values map[string]any, release Relea
 	h.clone(c, c.Name(), func(_ *chart.Chart, path string) { prepared.Enabled[path] = true })
 	prepared.Render = func(sources map[string]string, values map[string]any, lookup Lookup) (map[string]string, error) {
 		edited := h.clone(c, c.Name(), func(c *chart.Chart, path string) {
-			all := c.Templates
-			c.Templates = nil
-			for _, template := range all {
-				if text, wanted := sources[path+"/"+template.Name]; wanted {
-					c.Templates = append(c.Templates, &common.File{Name: template.Name, Data: []byte(text)})
-				}
-			}
+			c.Templates, c.Files = h.replace(c.Templates, path, sources, false), h.replace(c.Files, path, sources, true)
 		})
 		scope := maps.Clone(top)
 		scope["Values"], scope["Release"] = common.Values(values), maps.Clone(top["Release"].(map[string]any))
 		return engine.RenderWithClientProvider(edited, scope, lookup)
 	}
 	return prepared, nil
+}
+
+func (helm4) replace(files []*common.File, path string, sources map[string]string, keepOthers bool) (replaced []*common.File) {
+	for _, file := range files {
+		if text, given := sources[path+"/"+file.Name]; given {
+			replaced = append(replaced, &common.File{Name: file.Name, Data: []byte(text)})
+		} else if keepOthers {
+			replaced = append(replaced, file)
+		}
+	}
+	return replaced
 }
 
 // clone copies all that Helm changes as it resolves dependencies.

@@ -133,9 +133,12 @@ func (f *Frame) Output() string { return f.output.String() }
 
 func (f *Frame) current() *Step { return f.steps[len(f.steps)-1] }
 
+// noValue is what Helm takes out of the whole output.
+const noValue = "<no value>"
+
 func (f *Frame) record(text string) {
 	step := f.current()
-	step.Text = strings.ReplaceAll(text, "<no value>", "") // as Helm does with the whole
+	step.Text = strings.ReplaceAll(text, noValue, "")
 	f.output.WriteString(step.Text)
 }
 

@@ -3,12 +3,26 @@ package trace
 import (
 	"slices"
 	"sort"
+	"strings"
+	"text/template/parse"
 )
 
 // A Spot is a byte of a step's text.
 type Spot struct {
 	*Step
 	Offset int
+}
+
+// Written returns the offset of a literal spot in its text as it is written.
+func (s Spot) Written() (offset int) {
+	left := s.Offset
+	for piece := range strings.SplitSeq(string(s.Node.(*parse.TextNode).Text), noValue) {
+		if left < len(piece) {
+			break
+		}
+		left, offset = left-len(piece), offset+len(piece)+len(noValue)
+	}
+	return offset + left
 }
 
 // Route follows a byte of the frame's output to where it was made: from the frame's own

@@ -1,0 +1,75 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"helm-validate/internal/lab"
+)
+
+var helms = []lab.Kit{lab.Helm3, lab.Helm4}
+
+// TestWithHelm runs each script of testdata/script/helm under both Helms, with the plugin
+// installed, and a namespace of its own on a real kube-apiserver.
+func TestWithHelm(t *testing.T) {
+	for _, helm := range helms {
+		t.Run(helm.Name, func(t *testing.T) {
+			programs, tools := helm.Require(t), lab.Kubernetes(lab.ServerVersions[34]).Require(t)
+			cluster := lab.RequireCluster(t, lab.ServerVersions[34])
+			params := helmParams("testdata/script/helm", helm, func(env *testscript.Env) error {
+				addToPath(env, tools)
+				addToPath(env, programs)
+				env.Setenv("KUBECONFIG", cluster.Kubeconfig)
+				env.Setenv("HELM_NAMESPACE", strings.TrimPrefix(filepath.Base(env.WorkDir), "script-"))
+				return installPlugin(env, filepath.Join(programs, "helm"))
+			})
+			testscript.Run(t, params)
+		})
+	}
+}
+
+// TestInstall runs the scripts that install the plugin themselves, from $CHECKOUT.
+func TestInstall(t *testing.T) {
+	checkout, err := os.Getwd()
+	must(t, err)
+	goSettings, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE", "GOFLAGS", "GOPROXY", "CGO_ENABLED", "GOTOOLCHAIN").Output()
+	must(t, err)
+	for _, helm := range helms {
+		t.Run(helm.Name, func(t *testing.T) {
+			programs := helm.Require(t)
+			testscript.Run(t, helmParams("testdata/script/install", helm, func(env *testscript.Env) error {
+				env.Setenv("PATH", programs+string(os.PathListSeparator)+os.Getenv("PATH"))
+				env.Setenv("HELM_FOLDER", programs)
+				env.Setenv("CHECKOUT", checkout)
+				for i, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS", "GOPROXY", "CGO_ENABLED", "GOTOOLCHAIN"} {
+					env.Setenv(name, strings.Split(string(goSettings), "\n")[i])
+				}
+				return nil
+			}))
+		})
+	}
+}
+
+// helmParams gives scripts the conditions [helm3] and [helm4].
+func helmParams(folder string, helm lab.Kit, setup func(*testscript.Env) error) testscript.Params {
+	params := scriptParams(folder, setup)
+	params.Condition = func(name string) (bool, error) { return name == helm.Name, nil }
+	return params
+}
+
+// installPlugin installs from a folder that is laid out as a release archive is.
+func installPlugin(env *testscript.Env, helm string) error {
+	plugin := filepath.Join(env.WorkDir, ".plugin", "helm-validate")
+	script := `mkdir -p "$1/bin" "$1/scripts" "$1/postrenderer" && cp plugin.yaml plugin.complete "$1" && cp scripts/install "$1/scripts" &&
+		cp postrenderer/plugin.yaml "$1/postrenderer" && ln -s "$2" "$1/bin" && "$3" plugin install "$1"`
+	install := exec.Command("sh", "-c", script, "sh", plugin, program, helm)
+	install.Env = env.Vars
+	output, err := install.CombinedOutput()
+	env.T().Log(string(output))
+	return err
+}

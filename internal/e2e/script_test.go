@@ -1,0 +1,97 @@
+// Package e2e drives the built program as its users do.
+package e2e
+
+import (
+	"encoding/binary"
+	"errors"
+	"flag"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+var update = flag.Bool("update", false, "rewrite expected output in testdata and docs")
+
+// program is helm-validate, built as the install hook builds it.
+var program string
+
+// TestMain builds the program, and runs the tests from the top of the checkout.
+func TestMain(m *testing.M) {
+	folder, err := os.MkdirTemp("", "helm-validate-e2e")
+	if err = errors.Join(err, os.Chdir("../..")); err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(folder)
+	program = filepath.Join(folder, "helm-validate")
+	if output, err := exec.Command("go", "build", "-ldflags", "-s -w", "-o", program, ".").CombinedOutput(); err != nil {
+		log.Fatalf("%v\n%s", err, output)
+	}
+	m.Run()
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, scriptParams("testdata/script", func(*testscript.Env) error { return nil }))
+}
+
+func scriptParams(folder string, setup func(*testscript.Env) error) testscript.Params {
+	return testscript.Params{
+		Dir: folder, UpdateScripts: *update, RequireExplicitExec: true,
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "resave": resave, "serve": serve},
+		Setup: func(env *testscript.Env) error {
+			addToPath(env, filepath.Dir(program))
+			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
+			if err := os.CopyFS(filepath.Join(env.WorkDir, "example"), os.DirFS("testdata/example")); err != nil {
+				return err
+			}
+			return setup(env)
+		},
+	}
+}
+
+func addToPath(env *testscript.Env, folder string) {
+	env.Setenv("PATH", folder+string(os.PathListSeparator)+env.Getenv("PATH"))
+}
+
+// status is exec with the exit status stated: status 2 helm-validate nowhere.
+func status(ts *testscript.TestScript, _ bool, arguments []string) {
+	got := 0
+	if err := ts.Exec(arguments[1], arguments[2:]...); err != nil {
+		exit, ran := errors.AsType[*exec.ExitError](err)
+		if !ran {
+			ts.Fatalf("%v", err)
+		}
+		got = exit.ExitCode()
+	}
+	if strconv.Itoa(got) != arguments[0] {
+		ts.Fatalf("exit status %d, want %s", got, arguments[0])
+	}
+}
+
+// resave writes files again as Windows does: resave crlf|bom|utf16|unended FILE...
+func resave(ts *testscript.TestScript, _ bool, arguments []string) {
+	for _, file := range arguments[1:] {
+		text := ts.ReadFile(file)
+		switch arguments[0] {
+		case "crlf":
+			text = strings.ReplaceAll(text, "\n", "\r\n")
+		case "bom":
+			text = "\ufeff" + text
+		case "unended":
+			text = strings.TrimRight(text, "\r\n")
+		case "utf16":
+			var encoded []byte
+			for _, unit := range utf16.Encode([]rune("\ufeff" + text)) {
+				encoded = binary.LittleEndian.AppendUint16(encoded, unit)
+			}
+			text = string(encoded)
+		}
+		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(text), 0o644))
+	}
+}

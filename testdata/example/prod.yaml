@@ -1,0 +1,3 @@
+port: 8443
+nodeSelector:
+  env: prod
