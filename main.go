@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"helm-validate/internal/cli"
+	_ "helm-validate/internal/collector"
 )
 
 //go:embed plugin.yaml

@@ -154,6 +154,9 @@ func (d *Document) resembles(other *Document) bool {
 
 // Among returns the document's counterpart in another render of its template, or nil.
 func (d *Document) Among(others []*Document) *Document {
+	if d.number < len(others) && others[d.number].Template == d.Template && others[d.number].identity() == d.identity() {
+		return others[d.number]
+	}
 	var best *Document
 	bestScore := 0
 	for _, other := range others {

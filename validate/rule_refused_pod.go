@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -37,8 +38,10 @@ func podOf(m *member) map[string]any {
 	}}
 	volumes := slices.Clone(fieldpath.As[[]any](template, "spec", "volumes"))
 	for _, name := range m.each(nil, "spec.volumeClaimTemplates[].metadata.name") {
-		volumes = slices.DeleteFunc(volumes, func(volume any) bool { return fieldpath.As[any](volume, "name") == name })
+		volumes = slices.DeleteFunc(volumes, func(volume any) bool { return fieldpath.As[string](volume, "name") == name })
 		volumes = append(volumes, map[string]any{"name": name, "persistentVolumeClaim": map[string]any{"claimName": "claim"}})
 	}
-	return fieldpath.New("spec", "volumes").With(pod, volumes).(map[string]any)
+	// Admission names an account before the Pod is validated.
+	account := cmp.Or(fieldpath.As[string](template, "spec", "serviceAccountName"), "default")
+	return fieldpath.New("spec", "serviceAccountName").With(fieldpath.New("spec", "volumes").With(pod, volumes), account).(map[string]any)
 }

@@ -139,15 +139,21 @@ func (s subject) resolve(name string, schema *catalog.Schema) Path {
 
 // longestKey matches the start of a path against real keys, which may hold dots.
 func longestKey(name string, fields map[string]any) (key, rest string) {
-	for candidate := range fields {
-		for _, written := range []string{candidate, "." + candidate, "[" + candidate + "]"} {
-			after, matches := strings.CutPrefix(name, written)
-			if matches && len(candidate) > len(key) && (after == "" || after[0] == '.' || after[0] == '[') {
-				key, rest = candidate, after
+	if inner, bracketed := strings.CutPrefix(name, "["); bracketed {
+		for end := strings.LastIndex(inner, "]"); end > 0; end = strings.LastIndex(inner[:end], "]") {
+			if _, found := fields[inner[:end]]; found {
+				return inner[:end], inner[end+1:]
 			}
 		}
+		return "", ""
 	}
-	return key, rest
+	name = strings.TrimPrefix(name, ".")
+	for end := len(name); end > 0; end = strings.LastIndexAny(name[:end], ".[") {
+		if _, found := fields[name[:end]]; found {
+			return name[:end], name[end:]
+		}
+	}
+	return "", ""
 }
 
 // fieldNear finds a field whatever its case, here or one level down. It returns no steps

@@ -40,7 +40,6 @@ func Main(manifest string) int {
 	// The libraries log what we report, and some of it holds the user's values.
 	log.SetOutput(io.Discard)
 	klog.SetLogger(klog.Logger{})
-	tuneCollector()
 
 	i := invocation{arguments: os.Args[1:], version: regexp.MustCompile(`(?m)^version: (\S+)`).FindStringSubmatch(manifest)[1]}
 	if !isPlugin() {

@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
@@ -18,29 +17,8 @@ import (
 	"helm-validate/internal/report"
 )
 
-const (
-	// mostMemory is several times what the largest charts and streams take.
-	mostMemory = 2 << 30
-	// usualMemory is how far the heap may grow before the collector first runs.
-	usualMemory = 96 << 20
-)
-
-// tuneCollector spares a run that takes a fraction of a second most of its collections.
-// From the first one on, the heap grows in the usual proportion.
-func tuneCollector() {
-	debug.SetMaxStack(math.MaxInt32) // so that the watchdog meets endless recursion first
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return
-	}
-	debug.SetGCPercent(-1)
-	debug.SetMemoryLimit(usualMemory)
-	runtime.AddCleanup(new([64]byte), func(struct{}) {
-		debug.SetGCPercent(gcPercent)
-		debug.SetMemoryLimit(math.MaxInt64)
-	}, struct{}{})
-}
-
-const gcPercent = 100
+// mostMemory is several times what the largest charts and streams take.
+const mostMemory = 2 << 30
 
 // A watchdog ends a run that takes too long or too much, or is interrupted, before anything
 // reaches stdout. A render cannot be cancelled, so it ends the process.
@@ -54,6 +32,7 @@ type watchdog struct {
 }
 
 func (i invocation) watch(timeout time.Duration) *watchdog {
+	debug.SetMaxStack(math.MaxInt32) // so that we meet endless recursion before the runtime does
 	w := &watchdog{timeout: timeout}
 	w.reset()
 	interrupts := make(chan os.Signal, 1)

@@ -25,6 +25,7 @@ type trials struct {
 	check.Result
 	budget   int
 	deadline time.Time
+	printed  map[string]int // bytes, by template
 	known    map[sign]bool
 	problems map[*renderer.Document][]check.Problem
 	cured    map[*renderer.Document][]cure
@@ -53,6 +54,10 @@ func newTrials(result check.Result) *trials {
 		Result: result, budget: trialBudget, deadline: time.Now().Add(trialTime), known: map[sign]bool{},
 		problems: map[*renderer.Document][]check.Problem{}, cured: map[*renderer.Document][]cure{},
 	}
+	t.printed = map[string]int{}
+	for _, d := range result.Documents {
+		t.printed[d.Template] += len(d.Text)
+	}
 	for _, p := range result.Problems {
 		t.known[signOf(p).anonymous()] = true
 		t.problems[p.Document] = append(t.problems[p.Document], p)
@@ -72,9 +77,10 @@ type outcome struct {
 func (t *trials) exhausted() bool { return t.budget <= 0 || time.Now().After(t.deadline) }
 
 func (t *trials) charge(s *symptom) {
-	t.budget -= len(s.traced.Text)
 	if s.traced.Rendered() {
-		t.budget -= renderCost
+		t.budget -= renderCost + t.printed[s.traced.Template]
+	} else {
+		t.budget -= len(s.traced.Text)
 	}
 	if s.AcrossRelease {
 		t.budget -= len(t.Documents) * memberCost
@@ -98,7 +104,7 @@ func (t *trials) tryEverywhere(s *symptom, change renderer.Change) outcome {
 	for _, d := range t.Documents {
 		if d.Release() == s.traced.Release() && d.Rendered() && !slices.Contains(templates, d.Template) {
 			templates = append(templates, d.Template)
-			t.budget -= len(d.Text)
+			t.budget -= t.printed[d.Template]
 		}
 	}
 	t.budget -= 2 * renderCost

@@ -100,8 +100,8 @@ func (w *walker) list(list *parse.ListNode) {
 			if result := w.pipeline(node.Pipe); len(node.Pipe.Decl) == 0 {
 				w.print(result)
 			} else {
- w.remember("", result)
-}
+				w.remember("", result)
+			}
 		case *parse.TemplateNode:
 			w.print(w.call(constant(node.Name), w.pipeline(node.Pipe)))
 		case *parse.IfNode, *parse.WithNode, *parse.RangeNode:

@@ -1,0 +1,130 @@
+// Command bench times helm-validate and its peers side by side, and prints ratios of wall time.
+//
+// Usage:
+//
+//	go run ./scripts/bench [-runs N] CHART...
+//
+// It takes helm, helm-validate, kubeconform and flux-schema from PATH. The peers get
+// schemas on local disk. Each chart must have its dependencies in place.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+)
+
+const kubeVersion = "1.37.2"
+
+var (
+	runs   = flag.Int("runs", 11, "how often each command is timed")
+	plugin = flag.Bool("plugin", false, "also time helm validate, which must be installed")
+)
+
+func main() {
+	flag.Parse()
+	folder, err := os.MkdirTemp("", "helm-validate-bench")
+	if err == nil {
+		err = errors.Join(benchmark(folder, flag.Args()), os.RemoveAll(folder))
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func benchmark(folder string, charts []string) error {
+	if len(charts) == 0 {
+		return errors.New("name at least one chart")
+	}
+	if err := writeSchemas(folder); err != nil {
+		return err
+	}
+	kubeconform := "kubeconform -strict -ignore-missing-schemas -schema-location " + shellquote.Join(folder+"/{{.ResourceKind}}{{.KindSuffix}}.json")
+	fluxSchema := "flux-schema validate --skip-missing-schemas --schema-location " + shellquote.Join(folder+"/{{.Group}}/{{.Kind}}_{{.Version}}.json")
+	const ours = "helm-validate --kube-version " + kubeVersion
+	pipeline := func(chart string) string {
+		return "helm template --kube-version " + kubeVersion + " " + chart + " | " + kubeconform
+	}
+
+	fmt.Println("| Work | Input | Ours | Peer | Ratio | Our peak memory |\n|---|---|---|---|---|---|")
+	var streams []string
+	rows := map[string][]race{}
+	for _, chart := range charts {
+		name := filepath.Base(chart)
+		stream, broken, err := prepare(chart, filepath.Join(folder, name))
+		if err != nil {
+			return err
+		}
+		streams, chart = append(streams, stream), shellquote.Join(chart)
+		rows[valid] = append(rows[valid], race{name, 0, ours + " " + chart, []string{pipeline(chart)}})
+		rows[oneError] = append(rows[oneError], race{name, 1, ours + " " + broken, []string{pipeline(broken)}})
+		rows[postRenderer] = append(rows[postRenderer], race{name, 0, ours + " <" + stream, []string{kubeconform + " <" + stream}})
+		if *plugin {
+			rows[throughHelm] = append(rows[throughHelm], race{name, 0, "helm validate --kube-version " + kubeVersion + " " + chart, []string{pipeline(chart)}})
+		}
+	}
+	large, documents, err := writeLargeStream(streams, filepath.Join(folder, "large.yaml"))
+	if err != nil {
+		return err
+	}
+	rows[largeStream] = []race{{documents, 0, ours + " " + large, []string{kubeconform + " " + large, fluxSchema + " " + large}}}
+	for _, work := range []string{valid, oneError, postRenderer, throughHelm, largeStream} {
+		if err := printRows(work, rows[work]); err != nil {
+			return err
+		}
+	}
+	return printGrowth(folder, ours)
+}
+
+const (
+	valid        = "valid chart"
+	oneError     = "one error"
+	postRenderer = "post-renderer"
+	throughHelm  = "`helm validate`"
+	largeStream  = "large stream"
+)
+
+func printRows(work string, races []race) error {
+	logSum := 0.0
+	for _, r := range races {
+		result, err := r.run()
+		if err != nil {
+			return err
+		}
+		ratio := result.ours.Seconds() / result.peer.Seconds()
+		logSum += math.Log(ratio)
+		fmt.Printf("| %s | %s | %d ms | %d ms | %.2f | %d MB |\n", work, r.input, result.ours.Milliseconds(), result.peer.Milliseconds(), ratio, result.memory/1e6)
+	}
+	if len(races) > 1 {
+		fmt.Printf("| %s | **geometric mean** | | | **%.2f** | |\n", work, math.Exp(logSum/float64(len(races))))
+	}
+	return nil
+}
+
+// printGrowth races each input against one a tenth of its size.
+func printGrowth(folder, ours string) error {
+	fmt.Println("\n| Ten times the | Small | Large | Ratio |\n|---|---|---|---|")
+	for _, g := range growths {
+		var commands []string
+		for _, count := range []int{10 * g.count, g.count} {
+			chart, err := g.write(filepath.Join(folder, fmt.Sprint(strings.Fields(g.what)[0], count)), count)
+			if err != nil {
+				return err
+			}
+			commands = append(commands, ours+" "+chart)
+		}
+		result, err := race{g.what, g.status, commands[0], commands[1:]}.run()
+		if err != nil {
+			return err
+		}
+		fmt.Printf("| %s (%d) | %d ms | %d ms | %.1f |\n", g.what, g.count, result.peer.Milliseconds(), result.ours.Milliseconds(), result.ours.Seconds()/result.peer.Seconds())
+	}
+	return nil
+}
