@@ -109,7 +109,8 @@ func (d *Document) Origin(span Span) Origin {
 	if len(hops) == 0 {
 		return Origin{Approximate: true}
 	}
-	for len(hops) > 1 && hops[len(hops)-1].onlyPassesOn() {
+	line, _, _ := strings.Cut(d.Text[span.Start:span.End], "\n")
+	for len(hops) > 1 && hops[len(hops)-1].yieldsToCaller(strings.Trim(line, `"'`), hops[0].File) {
 		hops = hops[:len(hops)-1]
 	}
 	hop := hops[len(hops)-1]
@@ -120,13 +121,16 @@ func (d *Document) Origin(span Span) Origin {
 	return Origin{Place: hop.Place, Callers: hop.Callers}
 }
 
-// onlyPassesOn recognises a helper's action that prints what it was given, such as
-// {{ $value }} in a library chart. The line to edit is that of the call.
-func (h Hop) onlyPassesOn() bool {
-	if !h.Action || strings.Contains(h.Text(), ".Values") || strings.Contains(h.Text(), ".Chart") {
+// yieldsToCaller recognises a helper's action that made only a piece of the text, or that
+// prints what it was given, as {{ $value }} does in a library chart. The line to edit is
+// then that of the call.
+func (h Hop) yieldsToCaller(text string, template *File) bool {
+	if !h.Action || strings.TrimSpace(gotemplate.Action.ReplaceAllString(h.Line().Text(), "")) != "" {
 		return false
 	}
-	return strings.TrimSpace(gotemplate.Action.ReplaceAllString(h.Line().Text(), "")) == "" && !strings.Contains(h.Text(), "printf")
+	inLibrary := strings.Count(h.File.Path, "charts/") > strings.Count(template.Path, "charts/")
+	ownWork := strings.Contains(h.Text(), ".Values") || strings.Contains(h.Text(), ".Chart") || strings.Contains(h.Text(), "printf") && !inLibrary
+	return !ownWork || !strings.Contains(h.Printed, text)
 }
 
 func commonLength(a, b string) int {

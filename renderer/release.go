@@ -89,16 +89,16 @@ func (r *Release) UserValues() *Values { return r.user }
 func (r *Release) Render() Output {
 	var crds []*Document
 	var failures []*Failure
-	var beside sync.WaitGroup
-	beside.Go(func() { failures, crds = slices.Concat(r.checkKubeVersion(), r.checkValues()), r.CRDs() })
-
 	var output Output
-	if rendered, err := r.render(r.sources(), r.Values()); err == nil {
-		output.Documents = r.documents(rendered)
-	} else {
-		output = r.renderPastFailures(err)
-	}
-	beside.Wait()
+	parallel.Do(func() {
+		if rendered, err := r.render(r.sources(), r.Values()); err == nil {
+			output.Documents = r.documents(rendered)
+		} else {
+			output = r.renderPastFailures(err)
+		}
+	}, func() {
+		failures, crds = slices.Concat(r.checkKubeVersion(), r.checkValues()), r.CRDs()
+	})
 	return Output{append(crds, output.Documents...), append(failures, output.Failures...)}
 }
 

@@ -84,12 +84,8 @@ func compileSchema(file *File, fetch bool) (schema *jsonschema.Schema, skipped [
 	if err := decoder.Decode(&document); err != nil {
 		return nil, nil, err
 	}
-	for _, value := range fieldpath.Walk(document) {
-		reference := fieldpath.As[string](value, "$ref")
-		if !fetch && download.IsURL(reference) && !strings.Contains(file.Text, `"$id": "`+strings.Split(reference, "#")[0]) {
-			delete(value.(map[string]any), "$ref")
-			skipped = append(skipped, reference)
-		}
+	if !fetch {
+		skipped = dropRemoteReferences(document)
 	}
 	text, err := json.Marshal(document)
 	if err != nil {
@@ -111,6 +107,25 @@ func compileSchema(file *File, fetch bool) (schema *jsonschema.Schema, skipped [
 	}
 	schema, err = compiler.Compile("file:///" + schemaFile)
 	return schema, skipped, err
+}
+
+func dropRemoteReferences(schema any) (dropped []string) {
+	own := map[string]bool{}
+	var referring []map[string]any
+	for _, value := range fieldpath.Walk(schema) {
+		own[strings.TrimSuffix(fieldpath.As[string](value, "$id"), "#")] = true
+		if download.IsURL(fieldpath.As[string](value, "$ref")) {
+			referring = append(referring, value.(map[string]any))
+		}
+	}
+	for _, part := range referring {
+		reference := fieldpath.As[string](part, "$ref")
+		if address, _, _ := strings.Cut(reference, "#"); !own[address] {
+			delete(part, "$ref")
+			dropped = append(dropped, reference)
+		}
+	}
+	return dropped
 }
 
 func uncheckedReference(file *File, reference string) *Failure {

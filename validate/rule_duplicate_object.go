@@ -18,7 +18,7 @@ func duplicateObject(b *bundle, m *member) []Problem {
 	if copies[first] == m {
 		return nil
 	}
-	p := Problem{Rule: "duplicate-object", Path: namePath, Hint: "give one of them another name, or render only one"}
+	p := Problem{Rule: "duplicate-object", Path: namePath, AtKey: true, Hint: "give one of them another name, or render only one"}
 	if p.Warning = reflect.DeepEqual(content(m), content(copies[first])); p.Warning {
 		p.Message = m.String() + " is in the release twice"
 	} else {

@@ -22,7 +22,7 @@ func goSyntax(_ *bundle, m *member) []Problem {
 	for _, notation := range slices.Backward(goPrints) {
 		for path, text := range m.texts(notation.sign) {
 			found := notation.pattern.FindStringSubmatchIndex(text)
-			if found != nil && !isCode(text, found[2]) {
+			if found != nil && !isCode(text, found[2]) && !slices.ContainsFunc(problems, func(p Problem) bool { return slices.Equal(p.Path, path) }) {
 				problems = append(problems, m.warn("go-syntax", path, "Go's notation in "+brief(path), m.excerpt(path, text[found[2]:found[3]])+"a template printed something else than text").hinting(notation.hint))
 			}
 		}

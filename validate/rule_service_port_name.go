@@ -24,8 +24,12 @@ func servicePortName(b *bundle, m *member) []Problem {
 	for path, target := range m.each(nil, "spec.ports[].targetPort") {
 		if name := fieldpath.As[string](target); name != "" && !slices.Contains(names, name) {
 			problems = append(problems, m.warn("service-port-name", path, "no port is named "+quote(name),
-				fmt.Sprintf("the pods of %s have %s", workloads[0], listed(names))).suggesting(spelling.Nearest(name, slices.Values(names))))
+				fmt.Sprintf("%s has %s", workloads[0], listed(names))).suggesting(spelling.Nearest(name, slices.Values(names))))
 		}
+	}
+	// A headless Service is there for DNS, which works as long as one of its ports does.
+	if fieldpath.As[string](m.object, "spec", "clusterIP") == "None" && len(problems) < len(fieldpath.As[[]any](m.object, "spec", "ports")) {
+		return nil
 	}
 	return problems
 }

@@ -24,13 +24,13 @@ func serviceSelector(b *bundle, m *member) []Problem {
 		}
 		key := missed[0]
 		wanted, actual := fieldpath.As[string](selector, key), fieldpath.As[string](labels, key)
-		p := m.warn("service-selector", at.Child(key), "selector matches no pod", fmt.Sprintf("the pods of %s have %s: %s", workload, key, quote(actual)))
+		p := m.warn("service-selector", at.Child(key), "selector matches no pod", fmt.Sprintf("%s has the pod label %s: %s", workload, key, quote(actual)))
 		if _, labelled := labels[key]; !labelled {
 			meant := spelling.Nearest(key, maps.Keys(labels))
 			if meant == "" || labels[meant] != wanted {
 				continue
 			}
-			return []Problem{m.warn(p.Rule, p.Path, "selector matches no pod", fmt.Sprintf("the pods of %s have no label %s", workload, key)).atKey().suggesting(meant)}
+			return []Problem{m.warn(p.Rule, p.Path, "selector matches no pod", fmt.Sprintf("%s has no pod label %s", workload, key)).atKey().suggesting(meant)}
 		}
 		if spelling.Nearest(wanted, slices.Values([]string{actual})) != "" {
 			return []Problem{p.suggesting(actual)}

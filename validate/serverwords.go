@@ -31,7 +31,11 @@ func (s subject) explain(verdict apiserver.Verdict, schema *catalog.Schema) []Pr
 		}
 	}
 	for _, warning := range verdict.Warnings {
-		problems = append(problems, s.explainWarning(warning, schema))
+		// A default, such as a request that is copied from its limit, repeats what is said of that.
+		p := s.explainWarning(warning, schema)
+		if _, written := p.Path.Get(s.object); written || p.Path.Parent().Field() != "requests" {
+			problems = append(problems, p)
+		}
 	}
 	return problems
 }

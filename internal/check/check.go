@@ -54,10 +54,11 @@ type Result struct {
 
 // Release renders and checks a chart.
 func (c Checker) Release(release *renderer.Release) (Result, error) {
-	unused := make(chan []*renderer.Failure, 1)
-	go func() { unused <- release.UnusedValues() }()
-	result, err := c.Output(release.Render())
-	result.Failures = slices.Concat(result.Failures, <-unused, release.CheckSize(result.Output))
+	var output renderer.Output
+	var unused []*renderer.Failure
+	parallel.Do(func() { output = release.Render() }, func() { unused = release.UnusedValues() })
+	output.Failures = slices.Concat(output.Failures, unused, release.CheckSize(output))
+	result, err := c.Output(output)
 	result.Release = release
 	return result, err
 }
@@ -70,11 +71,26 @@ func (c Checker) Output(output renderer.Output) (Result, error) {
 		c.byIdentity[c.Validator.Identify(object)] = object
 	}
 	problems, err := c.Each(output.Documents)
-	problems = append(problems, c.Across(output.Documents, problems)...)
+	problems = combine(problems, c.Across(output.Documents, problems))
 	if c.Operation != nil {
 		c.spareUncertain(problems, output.Documents)
 	}
 	return Result{Output: output, Checker: c, Problems: problems}, err
+}
+
+// combine prefers our own word on a field to the server's warning about it.
+func combine(each, across []Problem) []Problem {
+	type field struct {
+		document *renderer.Document
+		path     string
+	}
+	covered := map[field]bool{}
+	for _, p := range across {
+		covered[field{p.Document, p.Path.String()}] = true
+	}
+	return append(slices.DeleteFunc(each, func(p Problem) bool {
+		return p.Rule == validate.ServerWarning && covered[field{p.Document, p.Path.String()}]
+	}), across...)
 }
 
 // Objects returns those of the documents that can be read.

@@ -28,17 +28,21 @@ func (d *diagnosis) explainFailure(failure *renderer.Failure) finding.Finding {
 		d.placeInValues(&f, failure.Key)
 	}
 	if d.Release != nil && failure.Template != "" {
-		for _, explain := range []func(*renderer.Failure, *finding.Finding) bool{d.lostRoot, d.missingParent, d.unknownName, d.badArgument} {
-			if explain(failure, &f) {
-				break
-			}
-		}
+		d.explainTemplate(failure, &f)
 	}
 	if f.Cause = fmt.Sprint(f.Location, f.Message); failure.Expression != "" {
 		f.Cause = fmt.Sprint(f.Location, failure.Expression) // in whichever chart's scope it fails
 	}
 	d.censor.applyToFailure(&f, failure)
 	return f
+}
+
+// explainTemplate takes the first explanation that fits.
+func (d *diagnosis) explainTemplate(failure *renderer.Failure, f *finding.Finding) {
+	defer func() { _ = recover() }() // the engine's own message stands
+	if !d.lostRoot(failure, f) && !d.missingParent(failure, f) && !d.unknownName(failure, f) {
+		d.badArgument(failure, f)
+	}
 }
 
 // placeInValues points at a key, or at the nearest parent of one that is missing.
@@ -154,7 +158,7 @@ var plainTypes = strings.NewReplacer(
 	"chartutil.Values", "a map", "common.Values", "a map", "error calling ", "", "invalid value; expected", "got nothing; expected")
 
 // badArgument names the one value, if there is just one, that went into a failing call.
-func (d *diagnosis) badArgument(failure *renderer.Failure, f *finding.Finding) bool {
+func (d *diagnosis) badArgument(failure *renderer.Failure, f *finding.Finding) {
 	if failure.Rule == renderer.TemplateError {
 		f.Message = plainTypes.Replace(failure.Message)
 		if !strings.HasPrefix(failure.Message, "error calling ") && failure.Expression != "" {
@@ -164,5 +168,4 @@ func (d *diagnosis) badArgument(failure *renderer.Failure, f *finding.Finding) b
 	if inputs := d.Release.Inputs(failure); len(inputs) == 1 {
 		f.Value = valueOf(d.Release.Setting(inputs[0].Key))
 	}
-	return true
 }

@@ -89,6 +89,6 @@ func hideWord(text, word string) string {
 	} else if len(word) >= distinctive {
 		return strings.ReplaceAll(text, word, hidden)
 	}
-	alone := regexp.MustCompile(`(^|[^\pL\pN\[])` + regexp.QuoteMeta(strings.ToValidUTF8(word, "")) + `($|[^\pL\pN])`)
+	alone := regexp.MustCompile(`(^|[^\pL\pN\[-])` + regexp.QuoteMeta(strings.ToValidUTF8(word, "")) + `($|[^\pL\pN])`)
 	return alone.ReplaceAllString(text, "${1}"+hidden+"${2}")
 }

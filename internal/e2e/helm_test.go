@@ -20,8 +20,10 @@ func TestWithHelm(t *testing.T) {
 	for _, helm := range helms {
 		t.Run(helm.Name, func(t *testing.T) {
 			programs, tools := helm.Require(t), lab.Kubernetes(lab.ServerVersions[34]).Require(t)
+			neighbours := lab.Neighbours.Require(t)
 			cluster := lab.RequireCluster(t, lab.ServerVersions[34])
 			params := helmParams("testdata/script/helm", helm, func(env *testscript.Env) error {
+				addToPath(env, neighbours)
 				addToPath(env, tools)
 				addToPath(env, programs)
 				env.Setenv("KUBECONFIG", cluster.Kubeconfig)

@@ -7,11 +7,18 @@ import (
 	"sync/atomic"
 )
 
-// Map returns the result for each input, in the order of the inputs.
+// Map returns the result for each input, in the order of the inputs. A panic in the work
+// is raised again in the caller, who can then recover from it.
 func Map[In, Out any](inputs []In, work func(In) Out) []Out {
 	results := make([]Out, len(inputs))
 	var taken atomic.Int64
+	var failure atomic.Pointer[any]
 	drain := func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				failure.Store(&cause)
+			}
+		}()
 		for i := taken.Add(1) - 1; i < int64(len(inputs)); i = taken.Add(1) - 1 {
 			results[i] = work(inputs[i])
 		}
@@ -22,5 +29,16 @@ func Map[In, Out any](inputs []In, work func(In) Out) []Out {
 	}
 	drain()
 	helpers.Wait()
+	if cause := failure.Load(); cause != nil {
+		panic(*cause)
+	}
 	return results
+}
+
+// Do runs the jobs side by side.
+func Do(jobs ...func()) {
+	Map(jobs, func(job func()) struct{} {
+		job()
+		return struct{}{}
+	})
 }

@@ -12,6 +12,7 @@ import (
 // These types are the part of SARIF 2.1.0 that is written.
 type (
 	sarifLog struct {
+		Schema string `json:"$schema"`
 		Version string     `json:"version"`
 		Runs    []sarifRun `json:"runs"`
 	}
@@ -82,7 +83,7 @@ func sarif(w io.Writer, report finding.Report, style Style) {
 		}
 		run.Results = append(run.Results, sarifResultOf(f))
 	}
-	writeJSON(w, sarifLog{"2.1.0", []sarifRun{run}})
+	writeJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }
 
 // sarifLiteral keeps viewers from taking users' text for a link or a placeholder.

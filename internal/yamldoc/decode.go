@@ -147,10 +147,10 @@ func keyOf(node *yaml.Node) (string, bool) {
 	if node = dealias(node); node.Kind != yaml.ScalarNode {
 		return "", false
 	}
-	value, err := scalar(node)
-	if fraction, isFraction := value.(float64); isFraction {
+	if fraction, err := strconv.ParseFloat(node.Value, 64); err == nil && node.Tag == yaml.NodeTagFloat {
 		return strconv.FormatFloat(fraction, 'g', -1, 32), true
 	}
+	value, err := scalar(node)
 	key, isScalar := fieldpath.Text(value)
 	return key, isScalar && err == nil
 }

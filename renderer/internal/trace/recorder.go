@@ -122,9 +122,6 @@ func (f *Frame) Leave() string {
 	}
 	f.recorder.active = f.caller.frame
 	f.caller.calls = append(f.caller.calls, f)
-	if f.caller.Node.Type() == parse.NodeTemplate {
-		f.caller.frame.record(f.Output())
-	}
 	return ""
 }
 

@@ -75,10 +75,15 @@ func (w *twinWriter) list(list *parse.ListNode) {
 		w.printf("{{%s.Step %d}}", frame, len(w.sites))
 		w.sites = append(w.sites, gotemplate.Site{Template: w.template, Node: node})
 		action, isAction := node.(*parse.ActionNode)
+		call, isCall := node.(*parse.TemplateNode)
 		switch branch := gotemplate.Branch(node); {
 		case node.Type() == parse.NodeText: // Step prints it
 		case isAction && len(action.Pipe.Decl) == 0:
 			w.printf("{{%s | %s.Print}}", action.Pipe, frame)
+		case isCall && call.Pipe == nil: // unlike template, include lets us see the output
+			w.printf("{{include %q nil | %s.Print}}", call.Name, frame)
+		case isCall:
+			w.printf("{{include %q (%s) | %s.Print}}", call.Name, call.Pipe, frame)
 		case branch != nil:
 			w.printf("{{%s %s}}", keywords[node.Type()], branch.Pipe)
 			w.list(branch.List)

@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// FuzzConfig reads any text as a stranger's configuration file.
+func FuzzConfig(f *testing.F) {
+	f.Add("kube-version: 1.30\nskip: [A, [B]]\nignore:\n  - {rule: a, path: 1}\n")
+	f.Add("after: touch x\nvalues: [\"a,../b\"]\n---\n- x")
+	file := filepath.Join(f.TempDir(), configName)
+	f.Fuzz(func(t *testing.T, text string) {
+		if err := os.WriteFile(file, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		o := newOptions()
+		if err := o.readConfig(file, false); err != nil && !strings.HasPrefix(err.Error(), file+":") {
+			t.Errorf("the error has no place: %v", err)
+		}
+		outside := func(path string) bool { return !strings.HasPrefix(filepath.Clean(path), filepath.Dir(file)) }
+		if o.after != "" || o.cluster || o.fetchSchemas || len(o.schemaLocations)+len(o.outputs) > 0 || slices.ContainsFunc(slices.Concat(o.values.Files, o.crds), outside) {
+			t.Errorf("%q reaches outside its chart", text)
+		}
+	})
+}

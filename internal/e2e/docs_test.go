@@ -1,0 +1,98 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/rogpeppe/go-internal/txtar"
+)
+
+// example matches a command with its output, and the files above it, if there are any.
+var example = regexp.MustCompile("(?s)(?:```yaml\n([^`]*)```\n\n)?```console\n\\$ (?:helm validate|go run \\.) ([^\n]*)\n(.*?)```")
+
+// TestDocs runs the examples of the README in the checkout, and those of the page of rules
+// on their own files. With -update it writes their output into the page.
+func TestDocs(t *testing.T) {
+	for _, page := range []string{"README.md", "docs/rules.md"} {
+		text := read(t, page)
+		actual := example.ReplaceAllStringFunc(text, func(block string) string {
+			parts := example.FindStringSubmatch(block)
+			arguments, err := shellquote.Split(parts[2])
+			must(t, err)
+			output, _ := run(t, exampleFolder(t, parts[1]), arguments...)
+			if output != parts[3] && !*update {
+				t.Errorf("%s: %s prints\n%s\nnot\n%s", page, parts[2], output, parts[3])
+			}
+			return strings.TrimSuffix(block, parts[3]+"```") + output + "```"
+		})
+		if *update {
+			must(t, os.WriteFile(page, []byte(actual), 0o644))
+		}
+	}
+}
+
+// exampleFolder holds app.yaml, or else the files that lines such as "# chart/values.yaml" name.
+func exampleFolder(t *testing.T, files string) string {
+	if files == "" {
+		return "."
+	}
+	named := regexp.MustCompile(`(?m)^# (\S+\.\w+)$`).ReplaceAllString(files, "-- $1 --")
+	archive := txtar.Parse([]byte(named))
+	archive.Files = append(archive.Files, txtar.File{Name: "app.yaml", Data: archive.Comment})
+	if !strings.Contains(files, "Chart.yaml") {
+		archive.Files = append(archive.Files, txtar.File{Name: "chart/Chart.yaml", Data: []byte("{apiVersion: v2, name: chart, version: 1.0.0}")})
+	}
+	folder := t.TempDir()
+	must(t, txtar.Write(archive, folder))
+	return folder
+}
+
+// TestEveryRuleIsShown finds rule ids in the code by their form, which no other string has there.
+func TestEveryRuleIsShown(t *testing.T) {
+	page, ids := read(t, "docs/rules.md"), 0
+	id := regexp.MustCompile(`(?m)(?:^\t[A-Z]\w+ += |Rule: |warn\(|const rule(?:, \w+)? = |p\.Path = )"([a-z]+(?:-[a-z]+)*)"`)
+	for _, folder := range []string{"validate", "renderer", "internal/check"} {
+		files, _ := filepath.Glob(folder + "/*.go")
+		for _, file := range files {
+			for _, found := range id.FindAllStringSubmatch(read(t, file), -1) {
+				if ids++; !strings.Contains(page, "\n### "+found[1]+"\n") || !strings.Contains(page, "["+found[1]+"]\n") {
+					t.Errorf("docs/rules.md has no example of %s", found[1])
+				}
+			}
+		}
+	}
+	if ids < strings.Count(page, "\n### ") {
+		t.Errorf("found only %d rules in the code", ids)
+	}
+}
+
+func TestBothPluginsHaveOneVersion(t *testing.T) {
+	version := regexp.MustCompile(`(?m)^version: .*`)
+	equal(t, version.FindString(read(t, "postrenderer/plugin.yaml")), version.FindString(read(t, "plugin.yaml")))
+}
+
+// TestLibrary builds a program in another module.
+func TestLibrary(t *testing.T) {
+	checkout, err := os.Getwd()
+	must(t, err)
+	_, requirements, _ := strings.Cut(read(t, "go.mod"), "\n")
+	folder := t.TempDir()
+	must(t, os.CopyFS(folder, fstest.MapFS{
+		"go.mod":  {Data: []byte("module other\n" + requirements + "\nrequire helm-validate v0.0.0\nreplace helm-validate => " + strconv.Quote(checkout))},
+		"go.sum":  {Data: []byte(read(t, "go.sum"))},
+		"main.go": {Data: []byte(regexp.MustCompile("(?s)```go\n(.*?)```").FindStringSubmatch(read(t, "docs/library.md"))[1])},
+	}))
+	command := exec.Command("go", "run", ".", filepath.Join(checkout, "testdata/example/shop"), filepath.Join(checkout, "testdata/example/prod.yaml"))
+	command.Dir = folder
+	output, err := command.CombinedOutput()
+	if err != nil || !strings.Contains(string(output), `deployment.yaml:21: unknown field "env"`) {
+		t.Errorf("%v\n%s", err, output)
+	}
+}

@@ -1,0 +1,59 @@
+package renderer
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"helm.sh/helm/v3/pkg/releaseutil"
+
+	"helm-validate/internal/fieldpath"
+)
+
+func TestSplittingAgreesWithHelm(t *testing.T) {
+	pieces := []string{"---\n", "--- # note\n", "---", "a: b\n", "  c: d\n", "\n", "\r\n", "# x\n", "e: ---\n"}
+	for seed := range uint64(2000) {
+		dice, text := rand.New(rand.NewPCG(seed, 0)), ""
+		for range dice.IntN(8) {
+			text += pieces[dice.IntN(len(pieces))]
+		}
+		if strings.Count(strings.Join(strings.Fields(text), ""), "------") > 0 {
+			continue // Helm leaves the second marker in its document, where YAML skips it
+		}
+		var ours, helms []string
+		for _, p := range splitRendered(text) {
+			ours = append(ours, strings.TrimSpace(p.text))
+		}
+		documents := releaseutil.SplitManifests(text)
+		for i := range len(documents) {
+			helms = append(helms, documents[fmt.Sprint("manifest-", i)])
+		}
+		if fmt.Sprintf("%q", ours) != fmt.Sprintf("%q", helms) {
+			t.Errorf("%q: ours %q, Helm's %q", text, ours, helms)
+		}
+	}
+}
+
+// FuzzSplitter reads any text as a stream, and asks for the place of all that is in it.
+func FuzzSplitter(f *testing.F) {
+	f.Add("---\n# Source: a/b.yaml\n---\nkind: List\nitems: [{a: &x 'é', b: *x, a: |\n}]\n...\n")
+	f.Add("a: |\n  text\nb: \"c\\\"\"\r\n<<: {d: 1}\n--- x\n\t- y")
+	f.Fuzz(func(t *testing.T, text string) {
+		file := NewFile("f", []byte(text))
+		for _, d := range ReadManifests(file) {
+			if !strings.HasPrefix(file.Text[d.offset:], d.Text) {
+				t.Fatalf("a document is not at its offset in %q", text)
+			}
+			if d.Object == nil {
+				offset, _ := d.Defect()
+				d.Origin(Span{Start: offset, End: offset}).Position()
+			}
+			for path := range fieldpath.Walk(d.Object) {
+				entry := d.Find(path)
+				d.Origin(entry.Key).Position()
+				d.Origin(entry.Value).Line().Text()
+			}
+		}
+	})
+}

@@ -1,0 +1,136 @@
+package renderer
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+func releaseOf(t testing.TB, helmVersion int, files map[string]string) *Release {
+	folder, chart := t.TempDir(), fstest.MapFS{"Chart.yaml": {Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")}}
+	for name, text := range files {
+		chart[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	if err := os.CopyFS(folder, chart); err != nil {
+		t.Fatal(err)
+	}
+	loaded, err := Load(folder, helmVersion)
+	if err != nil {
+		t.Fatal(err)
+	}
+	release, err := loaded.Release(nil, Options{KubeVersion: "v1.34.0"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return release
+}
+
+const someValues = "{word: one, 'yes': true, none: null, big: 10000000, list: [a, b], map: {k: v, n: [1]}, text: '{{ include \"h0\" $ }} x'}"
+
+// randomTemplate may call the helpers below the given number.
+func randomTemplate(dice *rand.Rand, helpers, depth int) string {
+	pick := func(choices ...string) string { return choices[dice.IntN(len(choices))] }
+	action := func(text string) string { return pick("{{ ", "{{- ") + text + pick(" }}", " -}}") }
+	var text strings.Builder
+	for range dice.IntN(6) {
+		value := pick("$.Values.word", "$.Values.yes", "$.Values.none", "$.Values.absent", "$.Values.big", "$.Values.list", "$.Values.map", "`}}`", "$.Chart.Name", "1.5", `(lookup "v1" "Pod" "" "")`)
+		helper := fmt.Sprintf(`"h%d" $`, dice.IntN(max(helpers, 1)))
+		switch kind := dice.IntN(9); {
+		case kind < 3:
+			text.WriteString(pick("a: b\n", "  ", "\r\n", "{ ", "é\ue000", "<no value>", "- x\n---\n", "}}"))
+		case kind == 3:
+			text.WriteString(action(value + pick("", " | toYaml", " | quote", " | toJson | nindent 2")))
+		case kind == 4:
+			text.WriteString(action("$v := "+value) + action(`$v = list $v`) + action("$v") + "{{/* }} */}}")
+		case kind == 5 && helpers > 0:
+			text.WriteString(action(pick("template "+helper, "include "+helper+pick("", " | sha256sum", " | trunc 3", " | trim | indent 4", " | fromYaml | len"), "tpl $.Values.text $")))
+		case kind == 6 && depth > 0:
+			keyword := pick("if ", "with ", "with $w := ")
+			text.WriteString(action(keyword+value) + randomTemplate(dice, helpers, depth-1) +
+				pick("", action("else"), action("else "+keyword+"$.Values.yes")) + randomTemplate(dice, helpers, depth-1) + action("end"))
+		case kind == 7 && depth > 0:
+			text.WriteString(action(pick("range ", "range $i, $e := ")+pick("$.Values.list", "$.Values.map", "$.Values.none")) +
+				randomTemplate(dice, helpers, depth-1) + pick("", action("break"), action("continue"), action(".")) + action("end"))
+		}
+	}
+	return text.String()
+}
+
+func TestTracingNeverChangesTheOutput(t *testing.T) {
+	for seed := range uint64(300) {
+		dice := rand.New(rand.NewPCG(seed, 0))
+		files := map[string]string{"values.yaml": someValues, "templates/a.yaml": randomTemplate(dice, 3, 2), "templates/b.yaml": randomTemplate(dice, 3, 2)}
+		for i := range 3 {
+			files["templates/_h.tpl"] += fmt.Sprintf(`{{ define "h%d" }}%s{{ end }}`, i, randomTemplate(dice, i, 2))
+		}
+		if r := releaseOf(t, 3+int(seed%2), files); !compareTrace(t, r) {
+			t.Fatalf("seed %d does not render: %v", seed, r.Render().Failures)
+		}
+	}
+}
+
+// compareTrace reports whether the chart renders at all.
+func compareTrace(t *testing.T, r *Release) bool {
+	plain, err := r.render(r.sources(), r.Values())
+	if err != nil {
+		if len(r.Render().Failures) == 0 {
+			t.Errorf("no failure for %v", err)
+		}
+		return false
+	}
+	if again, _ := r.render(r.sources(), r.Values()); !maps.Equal(plain, again) {
+		return true // random values
+	}
+	files, _ := r.trace(nil)
+	for name, want := range plain {
+		file := files[name]
+		if file == nil && strings.TrimSpace(want) == "" {
+			continue
+		} else if file == nil || file.frame == nil || file.frame.Output() != want {
+			t.Fatalf("%s renders %q, and its twin does not: %q", name, want, r.sources())
+		}
+		// Each byte that is traced to a text must be the byte that is written there.
+		whole := &Document{Text: want, Template: name, frame: file.frame, release: r}
+		for offset := range min(len(want), 2000) {
+			route := whole.Route(offset)
+			if len(route) == 1 && !route[0].Action && route[0].Text() != want[offset:offset+1] || len(route) == 0 {
+				t.Fatalf("byte %d of %q is traced to %v", offset, want, route)
+			}
+			whole.Inputs(Span{Start: offset, End: offset})
+		}
+	}
+	return true
+}
+
+func FuzzTracer(f *testing.F) {
+	for seed := range uint64(20) {
+		f.Add(randomTemplate(rand.New(rand.NewPCG(seed, 1)), 1, 2))
+	}
+	f.Add(`{{ block "b" . }}x{{ end }}{ {{- 'a' }}{{ define "e" }} {{ end }}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		// These can take any time, or give another answer each time.
+		if regexp.MustCompile(`\d{4}|until|seq|repeat|gen|rand|now|uuid|crypt|derive|shuffle|keys|values|ago|%p|htpasswd|\.Files|\.Capabilities`).MatchString(text) {
+			t.Skip()
+		}
+		r := releaseOf(t, 3, map[string]string{"values.yaml": someValues, "templates/a.yaml": text, "templates/_h.tpl": `{{ define "h0" }}h: {{ .Values.word }}{{ end }}`})
+		compareTrace(t, r)
+		r.chart.Map(false)
+	})
+}
+
+func TestLargeReleaseNamesItsLargestFile(t *testing.T) {
+	for size, want := range map[int]int{300 << 10: 0, 900 << 10: 1} {
+		noise := make([]byte, size)
+		_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+		r := releaseOf(t, 3, map[string]string{"logo.png": string(noise), "templates/a.yaml": "{apiVersion: v1, kind: ConfigMap}"})
+		failures := r.CheckSize(r.Render())
+		if len(failures) != want || want == 1 && !regexp.MustCompile(`largest files are \S+logo.png`).MatchString(failures[0].Message) {
+			t.Errorf("%d bytes: got %v", size, failures)
+		}
+	}
+}
