@@ -17,6 +17,8 @@ type diagnosis struct {
 	check.Result
 	censor *censor
 	trials *trials
+	// guilty holds the keys that are known to be at fault.
+	guilty map[string]bool
 }
 
 // Findings returns one finding for each mistake.
@@ -24,7 +26,7 @@ func Findings(result check.Result) []finding.Finding {
 	if len(result.Problems) == 0 && len(result.Failures) == 0 {
 		return nil
 	}
-	d := &diagnosis{Result: result, censor: newCensor(result), trials: newTrials(result)}
+	d := &diagnosis{Result: result, censor: newCensor(result), trials: newTrials(result), guilty: map[string]bool{}}
 	var findings []finding.Finding
 	for _, failure := range result.Failures {
 		findings = append(findings, d.explainFailure(failure))
@@ -112,6 +114,9 @@ func (d *diagnosis) describe(s *symptom, e explanation) finding.Finding {
 	}
 	f.Inherited = s.Document.InSubchart() && !e.supply.fromOutside() && s.Rule != validate.Unchecked
 	f.Cause = cause(s, e, f)
+	if f.Cause == causedBy(f.Value) {
+		d.guilty[f.Value.Key] = true
+	}
 	if e.repair != nil {
 		d.trials.remember(e.repair, f.Cause)
 	}
@@ -126,7 +131,7 @@ func cause(s *symptom, e explanation, f finding.Finding) string {
 	case s.Rule == validate.Unchecked:
 		return fmt.Sprint(s.Rule, f.Resource.APIVersion, f.Resource.Kind)
 	case f.Value.Key != "" && e.supply.decisive && !s.Warning:
-		return fmt.Sprint("value ", f.Value)
+		return causedBy(f.Value)
 	case s.Rule == validate.MissingField || e.origin.Approximate:
 		return fmt.Sprint(f.Location, s.Rule, s.Path.Field(), e.origin.Approximate, f.Value.Key)
 	case s.Warning:
@@ -134,6 +139,8 @@ func cause(s *symptom, e explanation, f finding.Finding) string {
 	}
 	return fmt.Sprint(f.Location, s.text(), f.Value.Key)
 }
+
+func causedBy(value finding.Value) string { return value.String() }
 
 func severity(warning bool) finding.Severity {
 	if warning {

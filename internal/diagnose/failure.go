@@ -32,6 +32,8 @@ func (d *diagnosis) explainFailure(failure *renderer.Failure) finding.Finding {
 	}
 	if f.Cause = fmt.Sprint(f.Location, f.Message); failure.Expression != "" {
 		f.Cause = fmt.Sprint(f.Location, failure.Expression) // in whichever chart's scope it fails
+	} else if failure.Rule == renderer.ValuesSchema && f.Value.Key == failure.Key.String() {
+		f.Cause = causedBy(f.Value) // what the templates make of it is the same mistake
 	}
 	d.censor.applyToFailure(&f, failure)
 	return f

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,6 +40,7 @@ func layouts(s *symptom, siblings []check.Problem) []*repair {
 				far = append(far, shift.repair)
 			}
 		}
+		near = append(near, l.punctuations(i)...)
 		if i == at && s.Document.Object == nil {
 			near = append(near, l.quotings(at)...)
 		}
@@ -93,36 +95,27 @@ func (l layout) seams(at int) []int {
 	return offsets
 }
 
-// mostActionsBack is how far above a line a -}} is looked for.
-const mostActionsBack = 4
+var unspacedKey = regexp.MustCompile(`^[a-zA-Z]+:[^\s/]`)
 
-// untrimmings drop a trim marker that stands before the text at an offset.
-func (l layout) untrimmings(offset int) []*repair {
-	var repairs []*repair
-	for _, hop := range slices.Backward(l.traced.Route(offset)) {
-		if own := hop.Text(); hop.Action && strings.HasPrefix(own, "{{-") && !strings.HasPrefix(hop.Printed, "\n") && startsLine(hop.Place) {
-			const why = "{{- joins the output to the line above"
-			a := parseAction(own)
-			if _, width, indents := a.indentation(); indents {
-				repairs = append(repairs, rewriting(hop, a.indenting("nindent", width), why))
-			}
-			repairs = append(repairs, rewriting(hop, a.trimmingLeft(false), why))
-		}
-		end := hop.Line().Start
-		for range mostActionsBack {
-			above := strings.TrimRight(hop.File.Text[:end], " \t\r\n")
-			if end = strings.LastIndex(above, "{{"); !strings.HasSuffix(above, "}}") || end < 0 {
-				break
-			}
-			if strings.HasSuffix(above, "-}}") && !strings.Contains(above[end:], "define ") {
-				marker := renderer.Place{File: hop.File, Start: len(above) - len("-}}"), End: len(above)}
-				repairs = append(repairs, &repair{
-					edit:   renderer.Edit{Place: marker, NewText: "}}"},
-					origin: renderer.Origin{Place: marker, Callers: hop.Callers},
-					hint:   "-}} joins the next line to the one before; drop the -",
-				})
-			}
-		}
+// punctuations add the space after a key, or the dash before an item.
+func (l layout) punctuations(i int) (repairs []*repair) {
+	line := l.lines[i]
+	route := l.traced.Route(line.Start + line.KeyColumn)
+	if len(route) == 0 || route[len(route)-1].Action {
+		return nil
+	}
+	hop := route[len(route)-1]
+	origin := renderer.Origin{Place: renderer.Place{File: hop.File, Start: hop.Start, End: max(hop.Line().End, hop.Start)}, Callers: hop.Callers}
+	edit := func(start, end int, text, hint string) {
+		repairs = append(repairs, &repair{edit: renderer.Edit{Place: renderer.Place{File: hop.File, Start: start, End: end}, NewText: text}, origin: origin, hint: hint})
+	}
+	if key := unspacedKey.FindString(origin.Text()); key != "" {
+		colon := hop.Start + strings.Index(key, ":")
+		edit(colon, colon+1, ": ", "a key needs a space after its colon")
+	}
+	startsBlock := i > 0 && l.lines[i-1].Opens() && !l.lines[i-1].OpensText()
+	if !line.IsItem() && startsLine(hop.Place) && strings.HasSuffix(leadOf(hop.Place).Text(), "  ") && (startsBlock || l.Rule == check.DuplicateKey) {
+		edit(hop.Start-len("- "), hop.Start, "- ", "this line starts an item of a list, and lacks its -")
 	}
 	return repairs
 }

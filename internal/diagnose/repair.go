@@ -38,7 +38,7 @@ func (d *diagnosis) findRepair(s *symptom, e *explanation) {
 	candidates := slices.Concat(respellings(s, e), requotings(s, e), separators(s))
 	for _, r := range candidates {
 		if d.confirm(s, r) {
-			e.adopt(r)
+			e.adopt(s, r)
 			return
 		}
 	}
@@ -51,7 +51,7 @@ func (d *diagnosis) findRepair(s *symptom, e *explanation) {
 	ranked := d.rank(s, layouts(s, d.trials.problems[s.Document]))
 	for i, r := range ranked[:min(len(ranked), mostConfirmations)] {
 		if (i == 0 || !d.trials.exhausted()) && d.confirm(s, r) {
-			e.adopt(r)
+			e.adopt(s, r)
 			return
 		}
 	}
@@ -64,10 +64,15 @@ func (d *diagnosis) findRepair(s *symptom, e *explanation) {
 
 const mostConfirmations = 3
 
-func (e *explanation) adopt(r *repair) {
+func (e *explanation) adopt(s *symptom, r *repair) {
 	e.repair, e.hint = r, r.hint
-	if r.origin.File != nil {
-		e.origin = r.origin
+	if r.origin.File == nil {
+		return
+	}
+	e.origin = r.origin
+	// The line at which the parser gave up may have nothing to do with the mistake.
+	if s.Document.Object == nil && !slices.ContainsFunc(s.traced.Route(s.span.Start), func(hop renderer.Hop) bool { return hop.Line() == r.origin.Line() }) {
+		e.supply = supply{}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"helm-validate/internal/finding"
 	"helm-validate/internal/parallel"
 	"helm-validate/renderer"
+	"helm-validate/validate"
 )
 
 // A supply is the values that a symptom's text came from. The first is at fault.
@@ -62,7 +63,9 @@ func (d *diagnosis) findSupply(s *symptom) supply {
 	})
 	if sources = sources[:min(len(sources), mostTrialsPerField)]; best == unset {
 		return supply{sources: sources[:1]}
-	} else if len(sources) == 1 && best > transformed || s.Document.Object == nil || d.trials.exhausted() {
+	} else if i := slices.IndexFunc(sources, func(c source) bool { return c.fit == contained && d.guilty[c.setting.Key.String()] }); i >= 0 {
+		return supply{sources[i : i+1], true}
+	} else if len(sources) == 1 && (best > contained || best == contained && s.Rule != validate.InvalidValue) || s.Document.Object == nil || d.trials.exhausted() {
 		_, isScalar := fieldpath.Text(sources[0].value)
 		return supply{sources[:1], best >= identical && (isScalar || s.AtKey)}
 	}
@@ -105,7 +108,7 @@ func (d *diagnosis) tryEach(s *symptom, sources []source) supply {
 			feeding = append(feeding, sources[i])
 		}
 	}
-	if len(guilty)+len(feeding) == 0 && sources[0].fit >= identical {
+	if len(guilty)+len(feeding) == 0 && sources[0].fit >= contained {
 		return supply{sources: sources[:1]} // two keys say the same, so neither is missed
 	}
 	return supply{append(guilty, feeding...), len(guilty) > 0 || len(feeding) == 1 && feeding[0].fit >= identical}

@@ -12,7 +12,7 @@ import (
 // These types are the part of SARIF 2.1.0 that is written.
 type (
 	sarifLog struct {
-		Schema string `json:"$schema"`
+		Schema  string     `json:"$schema"`
 		Version string     `json:"version"`
 		Runs    []sarifRun `json:"runs"`
 	}
