@@ -26,9 +26,7 @@ type Failure struct {
 	// Template is the file that was being rendered, and Expression the part of the failing
 	// action that the engine blames.
 	Template, Expression string
-	// InSubchart is set for a warning that only the authors of a subchart can act on.
-	InSubchart bool
-	stack      []gotemplate.Site
+	stack                []gotemplate.Site
 }
 
 // The kinds of Failure. The last four are warnings.

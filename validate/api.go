@@ -64,7 +64,7 @@ func (v *Validator) notServed(s subject) Problem {
 		}
 	case life.Introduced > v.minor:
 		p.Message += ": it came in " + release(life.Introduced)
-	case life.Introduced != 0 && !replaced:
+	case life.Introduced != 0:
 		p.Message += " by default"
 		p.Hint = "if the cluster has it switched on, pass --api-versions " + s.api.Version
 	case !replaced:

@@ -45,8 +45,14 @@ func (c Checker) doubt(d *renderer.Document, piped *validate.Validator) func(val
 	if !c.Operation.runs(d) {
 		return always("this operation may not run the hook")
 	}
-	if found, _ := piped.Check(d.Object); slices.ContainsFunc(found, func(p validate.Problem) bool { return p.Rule == validate.Unchecked }) {
+	found, _ := piped.Check(d.Object)
+	if slices.ContainsFunc(found, func(p validate.Problem) bool { return p.Rule == validate.Unchecked }) {
 		return always("the cluster's CRD may differ")
+	}
+	if slices.ContainsFunc(found, func(p validate.Problem) bool {
+		return p.Rule == validate.UnknownAPI && strings.Contains(p.Hint, "--api-versions")
+	}) {
+		return always("the cluster may have it switched on")
 	}
 	if c.Operation.VersionKnown {
 		return always("")

@@ -27,7 +27,8 @@ var (
 	// chart may be a stranger's. They run nothing, and reach nothing outside the chart.
 	chartSettings = strings.Fields(`ignore skip reject strict quiet verbose summary color with-subcharts require-schemas
 		ignore-missing-schemas kube-version kube-versions api-versions helm-version name namespace set set-string set-json
-		set-literal skip-schema-validation explore coverage values each-values crds`)
+		set-literal skip-schema-validation explore coverage values each-values crds
+		schema-location baseline warn-only output`)
 )
 
 // settingsFor returns the options for an input in a folder, or for stdin if that is ".".
@@ -157,7 +158,8 @@ func (c config) set(o *options, key string, value any) error {
 	}
 	for _, text := range texts {
 		isPath := slices.Contains(pathSettings, flag.Name)
-		if !c.trusted && (!slices.Contains(chartSettings, flag.Name) || isPath && (!filepath.IsLocal(text) || strings.ContainsAny(text, ":,"))) {
+		leaves := isPath && (!filepath.IsLocal(text) || strings.ContainsAny(text, ":,")) || flag.Name == "output" && strings.Contains(text, "=")
+		if !c.trusted && (leaves || !slices.Contains(chartSettings, flag.Name)) {
 			return c.errorAt(at, "a file inside a chart may not set this %s; move it above the chart, or name it with --config", key)
 		}
 		if isPath && !filepath.IsAbs(text) && !download.IsURL(text) && text != "default" || flag.Name == "after" && strings.HasPrefix(text, ".") {
@@ -194,25 +196,4 @@ func (c config) readIgnores(o *options, value any) error {
 		o.ignore = append(o.ignore, rule)
 	}
 	return nil
-}
-
-// settle fills in what the environment implies, and refuses what cannot be meant.
-func (o *options) settle() error {
-	if o.namespace == "" {
-		o.namespace = os.Getenv("HELM_NAMESPACE")
-	}
-	// Only Helm 4 tells its plugins of a content cache.
-	if o.helmVersion == 0 && (isHelm4PostRenderer() || isPlugin() && os.Getenv("HELM_CONTENT_CACHE") != "") {
-		o.helmVersion = 4
-	}
-	switch {
-	case o.helmVersion != 0 && o.helmVersion != 3 && o.helmVersion != 4:
-		return errors.New("--helm-version must be 3 or 4")
-	case !slices.Contains([]string{"auto", "always", "never"}, o.color):
-		return errors.New("--color must be auto, always or never")
-	case o.updateBaseline && o.baseline == "":
-		return errors.New("--update-baseline needs --baseline FILE")
-	}
-	_, err := o.destinations()
-	return err
 }

@@ -21,8 +21,10 @@ func FuzzConfig(f *testing.F) {
 		if err := o.readConfig(file, false); err != nil && !strings.HasPrefix(err.Error(), file+":") {
 			t.Errorf("the error has no place: %v", err)
 		}
-		outside := func(path string) bool { return !strings.HasPrefix(filepath.Clean(path), filepath.Dir(file)) }
-		if o.after != "" || o.cluster || o.fetchSchemas || len(o.schemaLocations)+len(o.outputs) > 0 || slices.ContainsFunc(slices.Concat(o.values.Files, o.crds), outside) {
+		outside := func(path string) bool {
+			return path != "default" && !strings.HasPrefix(filepath.Clean(path), filepath.Dir(file))
+		}
+		if o.after != "" || o.cluster || o.fetchSchemas || o.reportFile != "" || strings.Contains(strings.Join(o.outputs, ""), "=") || slices.ContainsFunc(slices.Concat(o.values.Files, o.crds, o.schemaLocations), outside) {
 			t.Errorf("%q reaches outside its chart", text)
 		}
 	})

@@ -21,7 +21,6 @@ import (
 func (d *diagnosis) explainFailure(failure *renderer.Failure) finding.Finding {
 	f := finding.Finding{
 		Severity: severity(failure.Warning()), Rule: failure.Rule, Message: failure.Message, Hint: failure.Hint,
-		Inherited: failure.InSubchart,
 	}
 	place(&f, failure.Origin)
 	if failure.Key != nil {

@@ -2,7 +2,7 @@
 //
 // Usage:
 //
-//	go run ./scripts/bench [-runs N] CHART...
+//	go run ./scripts/bench [-runs N] [-plugin] [-explore] CHART...
 //
 // It takes helm, helm-validate, kubeconform and flux-schema from PATH. The peers get
 // schemas on local disk. Each chart must have its dependencies in place.
@@ -24,8 +24,9 @@ import (
 const kubeVersion = "1.37.2"
 
 var (
-	runs   = flag.Int("runs", 11, "how often each command is timed")
-	plugin = flag.Bool("plugin", false, "also time helm validate, which must be installed")
+	runs    = flag.Int("runs", 11, "how often each command is timed")
+	explore = flag.Bool("explore", false, "measure the coverage and the time of --explore instead")
+	plugin  = flag.Bool("plugin", false, "also time helm validate, which must be installed")
 )
 
 func main() {
@@ -42,6 +43,9 @@ func main() {
 func benchmark(folder string, charts []string) error {
 	if len(charts) == 0 {
 		return errors.New("name at least one chart")
+	}
+	if *explore {
+		return benchmarkExplore(charts)
 	}
 	if err := writeSchemas(folder); err != nil {
 		return err

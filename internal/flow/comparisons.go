@@ -1,0 +1,92 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+)
+
+// test models the functions that decide on branches.
+func test(function string, arguments []*value) (*value, bool) {
+	first, last := arguments[0], arguments[len(arguments)-1]
+	var truth *Condition
+	switch function {
+	case "not", "empty":
+		truth = not(first.condition())
+	case "len":
+		truth = first.condition()
+	case "keys":
+		first.field(Any)
+		return &value{inputs: arguments, truth: first.condition()}, true
+	case "hasKey":
+		truth = first.index(last).condition()
+	case "typeIs", "kindIs", "typeOf", "kindOf", "typeIsLike":
+		if slices.Contains(first.texts(), "invalid") {
+			truth = not(last.condition())
+		} else if len(arguments) == 2 {
+			truth = all(last.condition(), nil)
+		}
+	case "eq", "ne", "contains", "hasPrefix", "hasSuffix":
+		oneOf(arguments...).use()
+		truth = some()
+		for _, other := range arguments[1:] {
+			truth.Operands = append(truth.Operands, equality(first, other))
+		}
+		if function == "ne" {
+			truth = not(truth)
+		}
+	case "has":
+		oneOf(arguments...).use()
+		truth = some()
+		for _, item := range last.field(Any).alternatives() {
+			truth.Operands = append(truth.Operands, equality(first, item))
+		}
+	case "gt", "ge", "lt", "le":
+		truth = ordering(function, first, last)
+	default:
+		return nil, false
+	}
+	return &value{truth: truth}, true
+}
+
+func equality(a, b *value) *Condition {
+	if a != nil && a.constant() != nil {
+		a, b = b, a
+	}
+	if a == nil || b == nil || b.constant() == nil {
+		return nil
+	}
+	switch operand := b.constant(); {
+	case operand == "" || operand == 0.0 || operand == false || operand == "false":
+		return not(a.truth)
+	case a.tracks != nil && operand != "true":
+		return &Condition{Test: Equals, Key: a.tracks, Operand: operand}
+	case operand == "true":
+		return a.truth
+	}
+	return nil
+}
+
+func (v *value) constant() any {
+	if v.text != nil && v.inputs == nil && !strings.Contains(*v.text, Any) {
+		return *v.text
+	}
+	return v.literal
+}
+
+func ordering(function string, a, b *value) *Condition {
+	if a == nil || b == nil {
+		return nil
+	}
+	bound, isNumber := b.literal.(float64)
+	if !isNumber {
+		return nil
+	}
+	if a.tracks == nil || function == "gt" && bound == 0 {
+		if function[0] == 'l' {
+			return not(a.truth)
+		}
+		return a.truth
+	}
+	// One number that satisfies it is enough to reach the branch.
+	return &Condition{Test: Equals, Key: a.tracks, Operand: bound + map[string]float64{"gt": 1, "lt": -1}[function]}
+}
