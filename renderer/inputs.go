@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/fieldpath"
 	"helm-validate/internal/flow"
 	"helm-validate/internal/gotemplate"
 	"helm-validate/renderer/internal/trace"
@@ -104,3 +105,36 @@ func (r *Release) inputs(stack []gotemplate.Site, operand string) []Input {
 
 // Helpers returns the names that templates can include.
 func (r *Release) Helpers() []string { return slices.Sorted(flow.New(r.chart.top.Chart).Defined) }
+
+// follow takes values through all templates, and through each text in the values or
+// the chart's files that may be given to tpl.
+func (c *Chart) follow(analysis *flow.Analysis, values map[string]any) {
+	var texts []string
+	for _, value := range fieldpath.Walk(values) {
+		texts = append(texts, fieldpath.As[string](value))
+	}
+	for u := range c.top.units {
+		for _, value := range fieldpath.Walk(u.loaded.Defaults) {
+			texts = append(texts, fieldpath.As[string](value))
+		}
+	}
+	texts = slices.DeleteFunc(texts, func(text string) bool { return !strings.Contains(text, "{{") })
+	for u := range c.top.units {
+		for _, t := range u.Templates {
+			if !t.Partial() {
+				analysis.Run(u.Chart, t)
+			}
+		}
+		own := slices.Clone(texts)
+		for name, file := range u.files {
+			if !strings.HasPrefix(name, "templates/") && !strings.HasSuffix(name, ".md") && name != "values.yaml" {
+				own = append(own, file.Text)
+			}
+		}
+		for _, text := range own {
+			if strings.Contains(text, "{{") && !u.loaded.Library {
+				analysis.Run(u.Chart, gotemplate.New("tpl", text))
+			}
+		}
+	}
+}

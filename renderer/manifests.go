@@ -31,7 +31,7 @@ func ReadStream(stream *File) []*Document {
 			source = named
 		}
 		for _, d := range found {
-			d.Template = cmp.Or(fieldpath.As[string](d.Object, "metadata", "annotations", filenameAnnotation), source)
+			d.Template = cmp.Or(d.annotatedSource(), source)
 			if d.Template == "" {
 				d.file = stream
 			}
@@ -57,8 +57,15 @@ func sourceComment(text string) string {
 }
 
 // FromHelm4 reports whether Helm 4 piped the document to a post-renderer.
-func (d *Document) FromHelm4() bool {
-	return fieldpath.As[string](d.Object, "metadata", "annotations", filenameAnnotation) != ""
+func (d *Document) FromHelm4() bool { return d.annotatedSource() != "" }
+
+func (d *Document) annotatedSource() string {
+	name := fieldpath.As[string](d.Object, "metadata", "annotations", filenameAnnotation)
+	// Where metadata is repeated, Helm annotates the first and the object has the last.
+	if _, rest, found := strings.Cut(d.Text, filenameAnnotation+": '"); found && name == "" {
+		name, _, _ = strings.Cut(rest, "'")
+	}
+	return name
 }
 
 // Adopt places documents that Helm rendered in the templates of this release.

@@ -1,14 +1,13 @@
 package renderer
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"helm-validate/internal/fieldpath"
 	"helm-validate/internal/flow"
-	"helm-validate/internal/gotemplate"
 	"helm-validate/internal/spelling"
 )
 
@@ -24,41 +23,8 @@ func (r *Release) UnusedValues() []*Failure {
 	if analysis.Incomplete {
 		return nil
 	}
-	u := usage{r, analysis.Values, r.chart.readByHelm()}
+	u := usage{r, r.chart.readByHelm()}
 	return u.unusedUnder(nil, r.user.merged, []*flow.Key{analysis.Values})
-}
-
-// follow takes values through all templates, and through each text in the values or
-// the chart's files that may be given to tpl.
-func (c *Chart) follow(analysis *flow.Analysis, values map[string]any) {
-	var texts []string
-	for _, value := range fieldpath.Walk(values) {
-		texts = append(texts, fieldpath.As[string](value))
-	}
-	for u := range c.top.units {
-		for _, value := range fieldpath.Walk(u.loaded.Defaults) {
-			texts = append(texts, fieldpath.As[string](value))
-		}
-	}
-	texts = slices.DeleteFunc(texts, func(text string) bool { return !strings.Contains(text, "{{") })
-	for u := range c.top.units {
-		for _, t := range u.Templates {
-			if !t.Partial() {
-				analysis.Run(u.Chart, t)
-			}
-		}
-		own := slices.Clone(texts)
-		for name, file := range u.files {
-			if !strings.HasPrefix(name, "templates/") && !strings.HasSuffix(name, ".md") && name != "values.yaml" {
-				own = append(own, file.Text)
-			}
-		}
-		for _, text := range own {
-			if strings.Contains(text, "{{") && !u.loaded.Library {
-				analysis.Run(u.Chart, gotemplate.New("tpl", text))
-			}
-		}
-	}
 }
 
 // readByHelm returns the keys that have an effect whatever the templates say.
@@ -79,7 +45,6 @@ func (c *Chart) readByHelm() []Path {
 
 type usage struct {
 	*Release
-	top    *flow.Key
 	byHelm []Path
 }
 
@@ -92,12 +57,12 @@ func (u usage) unusedUnder(at Path, value any, mentions []*flow.Key) []*Failure 
 		for _, mention := range mentions {
 			inner = append(inner, mention.Child(step.Key), mention.Child(flow.Any))
 		}
-		inner = slices.DeleteFunc(inner, func(mention *flow.Key) bool { return mention == nil || u.farFetched(mention, key) })
+		inner = slices.DeleteFunc(inner, func(mention *flow.Key) bool { return mention == nil || u.farFetched(mention, key, child) })
 		switch {
 		case child == nil, slices.ContainsFunc(mentions, (*flow.Key).Whole), slices.ContainsFunc(u.byHelm, key.Within), step.InList && len(inner) == 0:
 		case len(inner) > 0 || slices.ContainsFunc(u.byHelm, key.Overlaps):
 			failures = append(failures, u.unusedUnder(key, child, inner)...)
-		case !u.anchors(key):
+		case len(mentions) > 0 && !u.anchors(key) && !u.spelt(key):
 			failures = append(failures, &Failure{
 				Rule: UnusedValue, Key: key, Message: fmt.Sprintf("no template reads the value %s", key), Hint: u.hint(key, mentions),
 			})
@@ -106,24 +71,54 @@ func (u usage) unusedUnder(at Path, value any, mentions []*flow.Key) []*Failure 
 	return failures
 }
 
-// farFetched discounts a helper that can look up any key at all by its name, as those for
-// passwords do. That would excuse every slip; it excuses only keys that the chart declares.
-func (u usage) farFetched(mention *flow.Key, key Path) bool {
-	if mention.Path().Field() != flow.Any || mention.Parent().Ranged() || !mention.Whole() {
+// farFetched discounts a helper that can look up any top-level key by its name, as those for
+// passwords do. That would excuse every slip. It excuses the keys that the chart declares,
+// and those that have the fields which the helper goes on to read.
+func (u usage) farFetched(mention *flow.Key, key Path, value any) bool {
+	if mention.Path().Field() != flow.Any || mention.Parent().Ranged() {
 		return false
+	}
+	for step := range fieldpath.Children(value) {
+		if mention.Child(step.Key) != nil && !mention.Whole() && u.nearest(key, mention.Parent()) == "" {
+			return false
+		}
 	}
 	for chart := range u.chart.top.units {
 		if slices.Equal(chart.Prefix, key.Parent()) {
-			return !u.declared(key) || mention.Parent().Child(key.Field()) != nil
+			if mention.Parent().Child(key.Field()) != nil {
+				return mention.Whole() // the key is known by name, so its slips can be found
+			}
+			return !u.declared(key)
 		}
 	}
 	return false
+}
+
+func (usage) nearest(key Path, parents ...*flow.Key) string {
+	var siblings []string
+	for _, parent := range parents {
+		siblings = append(siblings, parent.Names()...)
+	}
+	return spelling.Nearest(key.Field(), slices.Values(siblings))
 }
 
 func (u usage) declared(key Path) bool {
 	for chart := range u.chart.top.units {
 		if key.Within(chart.Prefix) {
 			if _, found := key[len(chart.Prefix):].Get(chart.loaded.Defaults); found {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// spelt reports whether a template has the key in a string, as in "auth.password", for a
+// helper to look up.
+func (u usage) spelt(key Path) bool {
+	for _, t := range u.chart.templates {
+		for owner := t.unit; owner != nil; owner = owner.parent {
+			if inner := key[min(len(owner.Prefix), len(key)):]; key.Within(owner.Prefix) && len(inner) > 1 && strings.Contains(t.Text, strconv.Quote(inner.String())) {
 				return true
 			}
 		}
@@ -142,31 +137,27 @@ func (u usage) anchors(key Path) bool {
 }
 
 func (u usage) hint(key Path, parents []*flow.Key) string {
-	var siblings []string
-	for _, parent := range parents {
-		siblings = append(siblings, parent.Names()...)
-	}
-	if meant := spelling.Nearest(key.Field(), slices.Values(siblings)); meant != "" && meant != flow.Any {
+	if meant := u.nearest(key, parents...); meant != "" {
 		return "did you mean " + key.Parent().Child(meant).String() + "?"
 	}
 	if strings.Contains(key.Field(), ".") {
 		return "in a values file each part of the name needs a level of its own"
 	}
-	// The nearest place that has a key of this name: below, then from each level above.
-	for _, from := range parents {
-		for ; from != nil; from = from.Parent() {
-			for _, name := range append([]string{""}, from.Names()...) {
-				place := cmp.Or(from.Child(name), from)
-				if found := place.Child(key.Field()); found != nil && !strings.Contains(found.Path().String(), flow.Any) && u.fits(key, found) {
-					return "did you mean " + found.Path().String() + "?"
-				}
-			}
+	// A key that the chart declares is in its place. Any other may belong a level further
+	// down or up, if there is just one such place.
+	for from := parents[0]; from != nil && !u.declared(key); from = from.Parent() {
+		places := []*flow.Key{from.Child(key.Field())}
+		for _, name := range from.Names() {
+			places = append(places, from.Child(name).Child(key.Field()))
+		}
+		places = slices.DeleteFunc(places, func(place *flow.Key) bool {
+			return place == nil || slices.Contains(place.Path(), fieldpath.Step{Key: flow.Any})
+		})
+		if len(places) == 1 || len(places) > 1 && places[0].Parent() == from {
+			return "did you mean " + places[0].Path().String() + "?"
+		} else if len(places) > 1 {
+			break
 		}
 	}
 	return ""
-}
-
-// fits keeps names that are found everywhere from being sent to just any place.
-func (u usage) fits(key Path, place *flow.Key) bool {
-	return key.Field() != "enabled" && key.Field() != "name" || len(place.Path()) > len(key) && place.Path().Within(key.Parent()) && len(key) > 1
 }

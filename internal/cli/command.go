@@ -39,16 +39,14 @@ func (i invocation) validate(arguments []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	var everything []map[string]any // so that the CRDs in one file serve the others
-	for _, documents := range manifests {
-		everything = append(everything, check.Objects(documents)...)
-	}
+	// The CRDs in one file serve all inputs.
+	crds := slices.DeleteFunc(check.Objects(slices.Concat(manifests...)), func(object map[string]any) bool { return !isCRD(object) })
 	for n, in := range inputs {
 		t.watchdog.progress("%s (%d of %d)", cmp.Or(in.chart, in.folder()), n+1, len(inputs))
 		if in.chart != "" {
-			err = settings[n].validateChart(in.chart, everything, t)
+			err = settings[n].validateChart(in.chart, crds, t)
 		} else {
-			err = settings[n].validateManifests(manifests[n], everything, t)
+			err = settings[n].validateManifests(manifests[n], crds, t)
 		}
 		if err != nil {
 			return 0, err
@@ -94,12 +92,15 @@ func readAll(inputs []input, settings []*options, t *tally) ([][]*renderer.Docum
 	return manifests, nil
 }
 
+func isCRD(object map[string]any) bool { return object["kind"] == "CustomResourceDefinition" }
+
 // isManifest tells resources from the other YAML in a folder, such as values files.
 func isManifest(d *renderer.Document) bool {
 	if d.Object == nil {
 		return strings.Contains(d.Text, "apiVersion") || strings.Contains(d.Text, "kind")
 	}
-	return (d.Object["apiVersion"] != nil || d.Object["kind"] != nil || d.Object["metadata"] != nil) && d.Object["kind"] != "Kustomization" || d.Object["spec"] != nil && d.Object["metadata"] != nil
+	isKustomizeFile := d.Object["kind"] == "Kustomization" && d.Object["spec"] == nil
+	return !isKustomizeFile && (d.Object["apiVersion"] != nil || d.Object["kind"] != nil || d.Object["metadata"] != nil)
 }
 
 func (o *options) validateManifests(documents []*renderer.Document, crds []map[string]any, t *tally) error {

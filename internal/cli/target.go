@@ -81,7 +81,7 @@ func (t *target) prepare() error {
 		objects, err := t.objectsOf(path, nil)
 		if err != nil {
 			return fmt.Errorf("--crds: %w", err)
-		} else if !slices.ContainsFunc(objects, func(o map[string]any) bool { return o["kind"] == "CustomResourceDefinition" }) {
+		} else if !slices.ContainsFunc(objects, isCRD) {
 			return fmt.Errorf("--crds: %s holds no CustomResourceDefinition", path)
 		}
 		crds = append(crds, objects...)

@@ -90,9 +90,7 @@ func dealias(node *yaml.Node) *yaml.Node {
 
 // offset turns the parser's position, which counts characters, into bytes.
 func (t *Tree) offset(node *yaml.Node) int {
-	if t.lines == nil {
-		t.lines = parserLineStarts(t.text)
-	}
+	t.indexing.Do(func() { t.lines = parserLineStarts(t.text) })
 	offset := t.lines[min(node.Line, len(t.lines))-1]
 	for range node.Column - 1 {
 		_, size := utf8.DecodeRuneInString(t.text[offset:])

@@ -6,15 +6,18 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
 // A Tree is a parsed document.
 type Tree struct {
-	text  string
-	root  *yaml.Node // nil if the text holds only comments
-	lines []int      // offsets of line starts, made on demand
+	text string
+	root *yaml.Node // nil if the text holds only comments
+
+	indexing sync.Once
+	lines    []int // offsets of line starts
 }
 
 // An Error says why a text is not a YAML document that Kubernetes can read.
