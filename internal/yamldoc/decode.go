@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"unique"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -112,6 +113,7 @@ func (d *decoder) mapping(node *yaml.Node) map[string]any {
 		if !isKey {
 			d.fail(pair[0], "a key must be a string, not a map, a list or null")
 		}
+		key = unique.Make(key).Value() // a large stream has the same few keys a million times
 		value := d.child(fieldpath.Step{Key: key}, pair[1])
 		if earlier, repeated := fields[key]; repeated && !merged[key] && len(d.aliases) == 0 {
 			d.duplicates = append(d.duplicates,
