@@ -66,7 +66,7 @@ func (v *Validator) notServed(s subject) Problem {
 		p.Message += ": it came in " + release(life.Introduced)
 	case life.Introduced != 0:
 		p.Message += " by default"
-		p.Hint = "if the cluster has it switched on, pass --api-versions " + s.api.Version
+		p.Known, p.Hint = IfSwitchedOn, "if the cluster has it switched on, pass --api-versions "+s.api.Version
 	case !replaced:
 		p.Path = kindPath
 		p = p.suggesting(spelling.Nearest(s.api.Kind, v.kinds))

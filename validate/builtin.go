@@ -46,8 +46,9 @@ func (v *Validator) decode(s subject, schema *catalog.Schema, part Path) *draft 
 		}
 		parent := schema.At(inner.Parent())
 		meant := spelling.Nearest(path.Field(), maps.Keys(parent.Properties))
-		p := s.unknown(path).hinting(v.whereFieldBelongs(s, path))
-		if _, taken := path.Parent().Child(meant).Get(s.object); meant != "" && !taken && (p.Hint == "" || strings.EqualFold(meant, path.Field())) {
+		p := s.unknown(path)
+		p.Known, p.Hint = v.whereFieldBelongs(s, path)
+		if _, taken := path.Parent().Child(meant).Get(s.object); meant != "" && !taken && (p.Known == Nowhere || strings.EqualFold(meant, path.Field())) {
 			p = p.suggesting(meant)
 			d.put(path.Parent().Child(meant), misfit, parent.Properties[meant])
 		}

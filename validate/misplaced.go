@@ -14,14 +14,14 @@ const farthestHome = 4
 
 // whereFieldBelongs explains an unknown field that is known elsewhere: in a later version
 // of Kubernetes, or at a place nearby.
-func (v *Validator) whereFieldBelongs(s subject, path Path) string {
+func (v *Validator) whereFieldBelongs(s subject, path Path) (Whereabouts, string) {
 	schema := s.api.Schema(v.minor)
 	if schema == nil {
-		return ""
+		return Nowhere, ""
 	}
 	for minor := catalog.Nearest(v.minor) + 1; minor <= catalog.Newest; minor++ {
 		if s.api.Schema(minor).At(path) != nil {
-			return fmt.Sprintf("Kubernetes has %s from %s on", path.Field(), release(minor))
+			return InLaterVersion, fmt.Sprintf("Kubernetes has %s from %s on", path.Field(), release(minor))
 		}
 	}
 	value, _ := path.Get(s.object)
@@ -30,11 +30,11 @@ func (v *Validator) whereFieldBelongs(s subject, path Path) string {
 		for _, place := range places {
 			home := schema.At(place)
 			if field := home.Properties[path.Field()]; field != nil && len(field.Misfits(value)) == 0 && s.couldHold(place, home) {
-				return path.Field() + " belongs " + describePlace(place, home)
+				return AtAnotherPlace, path.Field() + " belongs " + describePlace(place, home)
 			}
 		}
 	}
-	return ""
+	return Nowhere, ""
 }
 
 // neighbours returns the maps one step further from the origin than the given ones.

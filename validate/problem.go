@@ -25,7 +25,20 @@ type Problem struct {
 	Hint    string
 	// Suggestion is the key or value that was probably meant.
 	Suggestion string
+	// Known says where an unknown field or API does exist.
+	Known Whereabouts
 }
+
+// Whereabouts are where something is to be found.
+type Whereabouts int
+
+// A field may be known at another place or in a later version, and an API may be optional.
+const (
+	Nowhere Whereabouts = iota
+	AtAnotherPlace
+	InLaterVersion
+	IfSwitchedOn
+)
 
 // The rules for a single object.
 const (

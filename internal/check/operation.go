@@ -50,7 +50,7 @@ func (c Checker) doubt(d *renderer.Document, piped *validate.Validator) func(val
 		return always("the cluster's CRD may differ")
 	}
 	if slices.ContainsFunc(found, func(p validate.Problem) bool {
-		return p.Rule == validate.UnknownAPI && strings.Contains(p.Hint, "--api-versions")
+		return p.Known == validate.IfSwitchedOn
 	}) {
 		return always("the cluster may have it switched on")
 	}

@@ -68,6 +68,7 @@ func rewriting(hop renderer.Hop, replacement action, why string) *repair {
 		edit:   renderer.Edit{Place: hop.Place, NewText: replacement.String()},
 		origin: renderer.Origin{Place: hop.Place, Callers: hop.Callers},
 		hint:   why + "; write " + replacement.String(),
+		moves:  !strings.HasSuffix(replacement.pipeline, "| quote"),
 	}
 }
 

@@ -50,7 +50,7 @@ func holdsSecret(d *renderer.Document) bool {
 	if strings.Contains(d.Text, "kind:") {
 		return secretKind.MatchString(d.Text) || strings.Contains(d.Text, "stringData")
 	}
-	return d.Source() == nil || secretKind.MatchString(d.Source().Text) || secretData.MatchString(d.Text)
+	return d.Source() == nil || secretData.MatchString(d.Text) || secretKind.MatchString(d.Source().Text)
 }
 
 func (c *censor) apply(f *finding.Finding, s *symptom, e explanation) {

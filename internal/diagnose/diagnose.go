@@ -111,6 +111,7 @@ func (d *diagnosis) describe(s *symptom, e explanation) finding.Finding {
 	f.Value, f.OtherValues = e.supply.describe()
 	if e.repair != nil && e.repair.edit.File != nil {
 		f.Fix = fixOf(e.repair.edit)
+		f.Fix.Moves = e.repair.moves
 	}
 	f.Inherited = s.Document.InSubchart() && !e.supply.fromOutside() && s.Rule != validate.Unchecked
 	f.Cause = cause(s, e, f)

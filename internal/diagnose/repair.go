@@ -19,6 +19,8 @@ type repair struct {
 	hint   string
 	// origin is set if the edit shows that the mistake is not where the symptom is.
 	origin renderer.Origin
+	// moves is set if the edit only changes where lines stand.
+	moves bool
 
 	outcome outcome
 }
@@ -88,7 +90,7 @@ func (d *diagnosis) confirm(s *symptom, r *repair) bool {
 }
 
 func mayBeLayout(s *symptom) bool {
-	return !s.AcrossRelease && (!s.Warning || s.structural()) && s.Hint != check.MissingSeparator && !s.newerField() &&
+	return !s.AcrossRelease && (!s.Warning || s.structural()) && s.Hint != check.MissingSeparator && s.Known != validate.InLaterVersion &&
 		(s.structural() || slices.Contains([]string{validate.MissingField, validate.InvalidValue, validate.ForbiddenField}, s.Rule) && !s.plainValue())
 }
 
@@ -117,7 +119,7 @@ func (d *diagnosis) rank(s *symptom, candidates []*repair) []*repair {
 			}
 			m := merit{lostFields: fields - d.Checker.Validator.CountFields(o.document.Object), irregularities: irregularities(o.document.Text)}
 			// Any field can be made to vanish among the labels or in a block of text above it.
-			if s.Document.Object != nil && (m.lostFields > 0 && !s.structural() || m.lostFields >= 0 && s.knownElsewhere() || m.irregularities > irregular) {
+			if s.Document.Object != nil && (m.lostFields > 0 && !s.structural() || m.lostFields >= 0 && s.Known == validate.AtAnotherPlace || m.irregularities > irregular) {
 				continue
 			}
 			for _, p := range o.problems {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/yamldoc"
 	"helm-validate/renderer"
 )
 
@@ -28,15 +29,13 @@ func secretTexts(documents []*renderer.Document, values map[string]any) []string
 	var names strings.Builder
 	for _, d := range documents {
 		names.WriteString(d.String() + " ")
-		if fieldpath.As[string](d.Object, "kind") != "Secret" {
+		if !holdsSecret(d) {
 			continue
 		}
-		for _, section := range []string{"data", "stringData"} {
-			for _, value := range fieldpath.Walk(d.Object[section]) {
-				data = append(data, scalarText(value))
-				if decoded, err := base64.StdEncoding.DecodeString(scalarText(value)); err == nil && section == "data" {
-					data = append(data, strings.TrimSpace(string(decoded)))
-				}
+		for _, text := range dataOf(d) {
+			data = append(data, text)
+			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
+				data = append(data, strings.TrimSpace(string(decoded)))
 			}
 		}
 	}
@@ -59,6 +58,22 @@ func secretTexts(documents []*renderer.Document, values map[string]any) []string
 	texts = slices.DeleteFunc(long(texts), func(text string) bool { return strings.Contains(names.String(), text) })
 	slices.SortFunc(texts, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	return slices.Compact(texts)
+}
+
+// dataOf takes, of a Secret that cannot be read, the value of each line from its data on.
+func dataOf(secret *renderer.Document) (texts []string) {
+	for path, value := range fieldpath.Walk(secret.Object) {
+		if len(path) > 0 && !slices.Contains([]string{"apiVersion", "kind", "metadata", "type"}, path[0].Key) {
+			texts = append(texts, scalarText(value))
+		}
+	}
+	if start := secretData.FindStringIndex(secret.Text); start != nil && secret.Object == nil {
+		for _, line := range yamldoc.Outline(secret.Text[start[1]:]) {
+			key, value := line.Pair()
+			texts = append(texts, cmp.Or(value, key))
+		}
+	}
+	return texts
 }
 
 // long leaves out the texts that are too common to tell anything.

@@ -126,7 +126,7 @@ func (l layout) moving(hop renderer.Hop, first, last, column int) *repair {
 	}
 	origin := renderer.Origin{Place: hop.Place, Callers: hop.Callers}
 	origin.End = max(hop.Line().End, origin.Start)
-	return &repair{edit: renderer.Edit{Place: place, NewText: strings.Join(moved, "\n")}, origin: origin, hint: hint}
+	return &repair{edit: renderer.Edit{Place: place, NewText: strings.Join(moved, "\n")}, origin: origin, hint: hint, moves: true}
 }
 
 // parentAt returns the key that a line would be under at a column.

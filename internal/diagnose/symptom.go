@@ -101,7 +101,3 @@ func (s *symptom) text() string { return s.traced.Text[s.span.Start:s.span.End] 
 func (s *symptom) plainValue() bool {
 	return s.span == s.entry.Value && !strings.Contains(s.Message, "selector") && !strings.Contains(s.text(), "\n") && !strings.Contains(s.text(), "- ")
 }
-
-func (s *symptom) newerField() bool { return strings.HasPrefix(s.Hint, "Kubernetes has ") }
-
-func (s *symptom) knownElsewhere() bool { return strings.Contains(s.Hint, " belongs ") }

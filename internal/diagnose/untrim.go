@@ -52,6 +52,7 @@ func markersAbove(hop renderer.Hop) (repairs []*repair) {
 				edit:   renderer.Edit{Place: marker, NewText: "}}"},
 				origin: renderer.Origin{Place: marker, Callers: hop.Callers},
 				hint:   "-}} joins the next line to the one before; drop the -",
+				moves:  true,
 			})
 		}
 	}

@@ -95,8 +95,7 @@ func (o outcome) inTemplate(f finding.Finding) bool {
 	}
 	// A sample of a known field is valid, so if indenting it otherwise cures the finding,
 	// the indent is at fault.
-	moved := strings.Contains(f.Hint, "indent") || strings.Contains(f.Hint, "joins")
-	return moved && f.Fix.File != "" && !slices.ContainsFunc(o.plan.assignments, func(a assignment) bool { return a.sample && !isKnownSample(a.value) })
+	return f.Fix.Moves && !slices.ContainsFunc(o.plan.assignments, func(a assignment) bool { return a.sample && !isKnownSample(a.value) })
 }
 
 func isKnownSample(value any) bool {

@@ -97,6 +97,8 @@ type Fix struct {
 	EndLine   int    `json:"endLine"`
 	EndColumn int    `json:"endColumn"`
 	Text      string `json:"text"`
+	// Moves is set if the edit only changes where lines stand.
+	Moves bool `json:"-"`
 }
 
 // A Snippet ends with the line of the location, of which the bytes From to To are at fault.
