@@ -38,12 +38,12 @@ func (v *Validator) decode(s subject, schema *catalog.Schema, part Path) *draft 
 	for _, inner := range schema.Misfits(value) {
 		path := part.Join(inner)
 		misfit, _ := inner.Get(value)
-		d.drop(path)
 		if field := schema.At(inner); field != nil {
 			d.problems = append(d.problems, s.misfit(path, field))
 			d.put(path, coerce(misfit, field), field)
 			continue
 		}
+		d.put(path, nil, nil)
 		parent := schema.At(inner.Parent())
 		meant := spelling.Nearest(path.Field(), maps.Keys(parent.Properties))
 		p := s.unknown(path)
@@ -57,15 +57,22 @@ func (v *Validator) decode(s subject, schema *catalog.Schema, part Path) *draft 
 	return d
 }
 
-func (d *draft) drop(path Path) {
-	d.object = path.Without(d.object).(map[string]any)
-	d.touched = append(d.touched, path)
-}
-
+// put sets a field if the value fits its schema, and otherwise drops the field.
 func (d *draft) put(path Path, value any, schema *catalog.Schema) {
+	if schema == nil || len(schema.Misfits(value)) > 0 {
+		value = nil
+	}
+	if d.touched == nil {
+		d.object = fieldpath.Clone(d.object).(map[string]any)
+	}
 	d.touched = append(d.touched, path)
-	if value != nil && len(schema.Misfits(value)) == 0 {
-		d.object = path.With(d.object, value).(map[string]any)
+	switch parent, _ := path.Parent().Get(d.object); parent := parent.(type) {
+	case []any:
+		parent[path[len(path)-1].Index] = value
+	case map[string]any:
+		if parent[path.Field()] = value; value == nil {
+			delete(parent, path.Field())
+		}
 	}
 }
 

@@ -26,12 +26,14 @@ func Findings(result check.Result) []finding.Finding {
 	if len(result.Problems) == 0 && len(result.Failures) == 0 {
 		return nil
 	}
-	d := &diagnosis{Result: result, censor: newCensor(result), trials: newTrials(result), guilty: map[string]bool{}}
+	d := &diagnosis{Result: result, censor: newCensor(result), guilty: map[string]bool{}}
+	symptoms := d.symptoms()
+	d.trials = newTrials(result) // its clock starts once tracing is done
 	var findings []finding.Finding
 	for _, failure := range result.Failures {
 		findings = append(findings, d.explainFailure(failure))
 	}
-	for _, s := range d.symptoms() {
+	for _, s := range symptoms {
 		if cure := d.trials.cureOf(s); cure != "" {
 			findings = append(findings, finding.Finding{Cause: cure, Resource: Resource(result.Checker, s.Document), Severity: finding.Warning, Inherited: true})
 			continue
