@@ -23,7 +23,7 @@ func emulate(minor int) (release func()) {
 		gates.RUnlock()
 
 		gates.Lock()
-		// This only fails for gates that were set by hand.
+		// This only fails for gates that a program has set itself.
 		_ = feature.DefaultMutableFeatureGate.SetEmulationVersion(version.MajorMinor(1, uint(minor)))
 		emulated = minor
 		gates.Unlock()

@@ -34,7 +34,7 @@ func blank() *jsonschema.Schema {
 // nothing fails under each unknown key, so that every one gets its own path.
 var nothing = &jsonschema.Schema{Draft: jsonschema.Draft7, Always: new(false)}
 
-// compile fills in the validator by hand. The library's compiler would first check our own
+// compile builds the validator directly. The library's compiler would first check our own
 // schemas against the meta-schema, which takes longer than validating a release.
 func (s *Schema) compile() {
 	if format, known := formats[s.Format]; known {
