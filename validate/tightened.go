@@ -3,6 +3,7 @@ package validate
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -29,10 +30,16 @@ var tightenings = []tightening{
 	{since: 31, kind: "ControllerRevision", pattern: regexp.MustCompile(`^data: data must be a valid JSON object`)},
 }
 
+// laterWarnings are likewise not given by earlier versions, for which their advice is wrong.
+var laterWarnings = map[string]int{`"PreferClose" is deprecated`: 35}
+
 // create returns the problems that the target version finds in a built-in object. What only
 // later versions refuse is a warning, unless refusedPod has more to say of it.
 func (v *Validator) create(s subject, kind *apiserver.Kind, object map[string]any, schema *catalog.Schema) []Problem {
 	verdict := kind.Create(catalog.Nearest(v.minor), object)
+	for words, since := range laterWarnings {
+		verdict.Warnings = slices.DeleteFunc(verdict.Warnings, func(warning string) bool { return v.minor < since && strings.Contains(warning, words) })
+	}
 	var later []Problem
 	verdict.Errors = slices.DeleteFunc(verdict.Errors, func(err *field.Error) bool {
 		text := err.Field + ": " + err.Detail
