@@ -52,11 +52,6 @@ type Checked struct {
 	Status   Status
 }
 
-// Concerns reports whether the finding shows in a resource.
-func (f Finding) Concerns(resource Resource) bool {
-	return f.Resource == resource || slices.Contains(f.AlsoIn, resource)
-}
-
 // Merge leaves one finding for each cause: the first error, or else the first warning.
 func Merge(findings []Finding) []Finding {
 	var causes []string
