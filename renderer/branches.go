@@ -62,8 +62,8 @@ func (c *Chart) Map(withSubcharts bool) Map {
 			}
 		}
 		if u.files[schemaFile] != nil {
-			if schema, _, err := u.valuesSchema(false); err == nil {
-				m.Choices = append(m.Choices, choices(schema, u.Prefix)...)
+			if schema, err := u.valuesSchema(false); err == nil {
+				m.Choices = append(m.Choices, choices(schema.Schema, u.Prefix)...)
 			}
 		}
 	}

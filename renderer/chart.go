@@ -15,6 +15,7 @@ import (
 
 	"helm-validate/internal/flow"
 	"helm-validate/internal/gotemplate"
+	"helm-validate/internal/once"
 	"helm-validate/renderer/internal/engine"
 	"helm-validate/renderer/internal/trace"
 )
@@ -36,8 +37,8 @@ type unit struct {
 	subcharts  []*unit
 	files      map[string]*File // by their names in the chart; those of subcharts are left out
 	defaults   layer
-	schemas    sync.Map // values.schema.json, compiled with and without remote parts
-	folder     string   // as the user can open it
+	schemas    once.PerKey[bool, valuesSchema] // values.schema.json, compiled with and without remote parts
+	folder     string                          // as the user can open it
 }
 
 type template struct {
@@ -85,7 +86,7 @@ func (c *Chart) index(u *unit) *unit {
 		}
 		file := &File{Path: inFolder(u.folder, raw.Name), Text: string(raw.Data)}
 		if raw.Name == "values.yaml" || strings.HasPrefix(raw.Name, "crds/") {
-			file = NewFile(file.Path, raw.Data)
+			file = NewFile(file.Path, file.Text)
 		}
 		u.files[raw.Name] = file
 		t := &template{Template: gotemplate.New(u.Path+"/"+raw.Name, file.Text), file: file, unit: u}

@@ -2,12 +2,9 @@ package renderer
 
 import (
 	"cmp"
-	"errors"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
-	"helm-validate/internal/fieldpath"
 	"helm-validate/internal/yamldoc"
 	"helm-validate/renderer/internal/trace"
 )
@@ -19,10 +16,6 @@ type Document struct {
 	Template string
 	// Text is the YAML. The items of a List share it.
 	Text string
-	// Object is what the API server gets. It is nil if the text is not a YAML map.
-	Object map[string]any
-	// Duplicates are the keys that the text repeats, and that Object has only once.
-	Duplicates []Duplicate
 
 	item   Path // of the object in Text
 	number int  // among the documents of its template or file
@@ -32,12 +25,10 @@ type Document struct {
 	frame   *trace.Frame
 	release *Release // which has its template, if any does
 
+	content
 	parsing sync.Once
 	tree    *yamldoc.Tree
 }
-
-// A Duplicate is a key that a map repeats.
-type Duplicate = yamldoc.Duplicate
 
 // A Span is a range of bytes in a document's text.
 type Span = yamldoc.Span
@@ -45,69 +36,13 @@ type Span = yamldoc.Span
 // An Entry is the text of a field's key and value.
 type Entry = yamldoc.Entry
 
-// read returns no document for a part that is empty, and several for a List.
-func read(p part) []*Document {
-	value, duplicates, err := decode(p.text)
-	if err == nil && value == nil {
-		return nil
-	}
-	return unwrap(p, nil, value, duplicates)
-}
-
-func decode(text string) (any, []Duplicate, error) {
-	tree, err := yamldoc.Parse(text)
-	if err != nil {
-		return nil, nil, err
-	}
-	return tree.Decode()
-}
-
-func unwrap(p part, at Path, value any, duplicates []Duplicate) []*Document {
-	object, _ := value.(map[string]any)
-	items, hasItems := object["items"]
-	list, isList := items.([]any)
-	if kind := fieldpath.As[string](object, "kind"); kind == "List" && items == nil || strings.HasSuffix(kind, "List") && hasItems && (isList || items == nil) {
-		var documents []*Document
-		for i, item := range list {
-			if item != nil {
-				documents = append(documents, unwrap(p, at.Child("items").Item(i), typed(item, object), duplicates)...)
-			}
-		}
-		return documents
-	}
-	d := &Document{Text: p.text, Object: object, item: at, offset: p.offset}
-	for _, duplicate := range duplicates {
-		if duplicate.Path.Within(at) {
-			duplicate.Path = duplicate.Path[len(at):]
-			d.Duplicates = append(d.Duplicates, duplicate)
-		}
-	}
-	return []*Document{d}
-}
-
-// typed gives an item of a ConfigMapList the kind that it may leave out.
-func typed(item any, list map[string]any) any {
-	kind := strings.TrimSuffix(fieldpath.As[string](list, "kind"), "List")
-	if object, isObject := item.(map[string]any); isObject && kind != "" && object["kind"] == nil && object["apiVersion"] == nil {
-		object["apiVersion"], object["kind"] = list["apiVersion"], kind
-	}
-	return item
-}
-
-// Defect says where and why a document that has no Object cannot be read.
+// Defect says where and why a broken document cannot be read.
 func (d *Document) Defect() (offset int, reason string) {
-	if !utf8.ValidString(d.Text) {
-		return len(d.Text) - len(strings.TrimLeftFunc(d.Text, func(r rune) bool { return r != utf8.RuneError })),
-			"the text is not UTF-8; save the file as UTF-8"
+	defect := yamldoc.FindDefect(d.Text)
+	if defect == nil {
+		return d.Find(nil).Key.Start, yamldoc.NotAMap
 	}
-	if broken := yamldoc.FindSyntaxError(d.Text); broken != nil {
-		return broken.Offset, broken.Reason
-	}
-	_, _, err := decode(d.Text)
-	if undecodable, is := errors.AsType[*yamldoc.Error](err); is {
-		return undecodable.Offset, undecodable.Reason
-	}
-	return d.Find(nil).Key.Start, "a document must be a map with apiVersion and kind"
+	return defect.Offset, defect.Reason
 }
 
 // Find returns the text of a field, or else of its nearest ancestor.
@@ -147,14 +82,6 @@ func (d *Document) ChartVersions() []string {
 
 // String is the kind and the name.
 func (d *Document) String() string {
-	identity := d.identity()
-	return cmp.Or(strings.TrimSpace(identity[0]+" "+identity[1]), "this document")
-}
-
-func (d *Document) identity() [3]string {
-	return [3]string{
-		fieldpath.As[string](d.Object, "kind"),
-		fieldpath.As[string](d.Object, "metadata", "name"),
-		fieldpath.As[string](d.Object, "metadata", "namespace"),
-	}
+	head := d.Head()
+	return cmp.Or(strings.TrimSpace(head.Kind+" "+head.Name), "this document")
 }

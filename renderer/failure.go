@@ -101,7 +101,7 @@ func (c *Chart) mergeFailure(err error) *Failure {
 func loadFailure(folder string, partial *engine.Chart, err error) error {
 	var metadata *File
 	for _, raw := range partial.Files {
-		file, base := NewFile(inFolder(folder, raw.Name), raw.Data), path.Base(raw.Name)
+		file, base := NewFile(inFolder(folder, raw.Name), string(raw.Data)), path.Base(raw.Name)
 		if raw.Name == "Chart.yaml" {
 			metadata = file
 		}
@@ -121,10 +121,10 @@ func loadFailure(folder string, partial *engine.Chart, err error) error {
 func valuesFailure(file *File, content []byte, err error) *Failure {
 	failure := &Failure{Rule: InvalidYAML, Origin: Origin{Place: file.Line(1), Approximate: true}}
 	for _, p := range split(file.Text, asKubectl) {
-		if documents := read(p); len(documents) == 1 && documents[0].Object == nil {
+		if documents := read(p); len(documents) == 1 && documents[0].Broken() {
 			offset, reason := documents[0].Defect()
 			failure.Origin = Origin{Place: Place{file, p.offset + offset, p.offset + offset}}
-			failure.Message = "invalid YAML: " + strings.TrimSuffix(reason, " with apiVersion and kind")
+			failure.Message = "invalid YAML: " + reason
 			return failure
 		}
 	}

@@ -32,9 +32,9 @@ type File struct {
 }
 
 // NewFile decodes content that is UTF-8 or, as its byte order mark says, UTF-16.
-func NewFile(path string, content []byte) *File {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content) // bad bytes become U+FFFD
-	return &File{Path: path, Text: string(text)}
+func NewFile(path, content string) *File {
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), content) // bad bytes become U+FFFD
+	return &File{Path: path, Text: text}
 }
 
 func (f *File) lineStarts() []int {

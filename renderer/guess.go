@@ -27,10 +27,10 @@ func (d *Document) Guess(path Path) Origin {
 		}
 		return first
 	}
-	at, indent := max(find(0, -1, "kind", d.identity()[0]), 0), -1
+	at, indent := max(find(0, -1, "kind", d.Head().Kind), 0), -1
 	from := max(at-1, 0)
 	for i, step := range path {
-		field, _ := path[:i+1].Get(d.Object)
+		field, _ := path[:i+1].Get(d.Object())
 		value, _ := fieldpath.Text(field)
 		if found := find(from, indent, step.Key, value); !step.InList && found >= 0 {
 			at, from, indent = found, found+1, lines[found].KeyColumn

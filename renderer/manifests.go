@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"strings"
 
+	"helm-validate/internal/annotation"
 	"helm-validate/internal/fieldpath"
 	"helm-validate/internal/parallel"
 )
-
-// filenameAnnotation is how Helm 4 tells a post-renderer which template made a document.
-const filenameAnnotation = "postrenderer.helm.sh/postrender-filename"
 
 // ReadManifests returns the documents of a YAML or JSON file, placed in that file.
 func ReadManifests(file *File) []*Document {
@@ -60,9 +58,13 @@ func sourceComment(text string) string {
 func (d *Document) FromHelm4() bool { return d.annotatedSource() != "" }
 
 func (d *Document) annotatedSource() string {
-	name := fieldpath.As[string](d.Object, "metadata", "annotations", filenameAnnotation)
+	if !d.kept {
+		return "" // or it could not have waited
+	}
+	name := fieldpath.As[string](d.Object(), "metadata", "annotations", annotation.Filename)
 	// Where metadata is repeated, Helm annotates the first and the object has the last.
-	if _, rest, found := strings.Cut(d.Text, filenameAnnotation+": '"); found && name == "" {
+	if name == "" && len(d.item) == 0 {
+		_, rest, _ := strings.Cut(d.Text, annotation.Filename+": '")
 		name, _, _ = strings.Cut(rest, "'")
 	}
 	return name

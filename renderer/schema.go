@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
@@ -27,24 +26,24 @@ func (r *Release) checkValues() []*Failure {
 		if r.options.SkipSchema || file == nil || !present || !r.prepared.Enabled[u.Path] {
 			continue
 		}
-		schema, skipped, err := u.valuesSchema(r.options.FetchSchemas)
+		schema, err := u.valuesSchema(r.options.FetchSchemas)
 		if err != nil {
 			failures = append(failures, &Failure{
 				Rule: InvalidChart, Message: "invalid " + schemaFile + ": " + err.Error(), Origin: Origin{Place: file.Line(1), Approximate: true},
 			})
 			continue
 		}
-		for _, reference := range skipped {
+		for _, reference := range schema.skipped {
 			failures = append(failures, uncheckedReference(file, reference))
 		}
 		for _, broken := range violation.List(schema.Validate(values), values) {
 			// With a part of the schema left out, these may fail although the whole would pass.
-			if len(skipped) > 0 && (broken.Keyword == "oneOf" || broken.Keyword == "not") {
+			if len(schema.skipped) > 0 && (broken.Keyword == "oneOf" || broken.Keyword == "not") {
 				continue
 			}
 			key := u.Prefix.Join(broken.Path)
 			hint := ""
-			if meant := broken.Meant(schema, values); meant != "" {
+			if meant := broken.Meant(schema.Schema, values); meant != "" {
 				hint = fmt.Sprintf("did you mean %q?", meant)
 			}
 			failures = append(failures, &Failure{
@@ -56,23 +55,18 @@ func (r *Release) checkValues() []*Failure {
 	return failures
 }
 
-// valuesSchema compiles once for all the releases of a chart.
-func (u *unit) valuesSchema(fetch bool) (*jsonschema.Schema, []string, error) {
-	type compiled struct {
-		schema  *jsonschema.Schema
-		skipped []string
-		err     error
-	}
-	compile, _ := u.schemas.LoadOrStore(fetch, sync.OnceValue(func() (c compiled) {
-		c.schema, c.skipped, c.err = compileSchema(u.files[schemaFile], fetch)
-		return c
-	}))
-	c := compile.(func() compiled)()
-	return c.schema, c.skipped, c.err
+type valuesSchema struct {
+	*jsonschema.Schema
+	// skipped are the $refs that were not followed. They allow anything.
+	skipped []string
 }
 
-// compileSchema also returns the $refs that it did not follow. They allow anything.
-func compileSchema(file *File, fetch bool) (schema *jsonschema.Schema, skipped []string, err error) {
+// valuesSchema compiles once for all the releases of a chart.
+func (u *unit) valuesSchema(fetch bool) (valuesSchema, error) {
+	return u.schemas.Do(fetch, func() (valuesSchema, error) { return compileSchema(u.files[schemaFile], fetch) })
+}
+
+func compileSchema(file *File, fetch bool) (schema valuesSchema, err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // the library panics on a few bad patterns
 			err = fmt.Errorf("%v", cause)
@@ -82,14 +76,14 @@ func compileSchema(file *File, fetch bool) (schema *jsonschema.Schema, skipped [
 	decoder := json.NewDecoder(strings.NewReader(file.Text))
 	decoder.UseNumber()
 	if err := decoder.Decode(&document); err != nil {
-		return nil, nil, err
+		return schema, err
 	}
 	if !fetch {
-		skipped = dropRemoteReferences(document)
+		schema.skipped = dropRemoteReferences(document)
 	}
 	text, err := json.Marshal(document)
 	if err != nil {
-		return nil, nil, err
+		return schema, err
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.LoadURL = func(reference string) (io.ReadCloser, error) {
@@ -98,15 +92,15 @@ func compileSchema(file *File, fetch bool) (schema *jsonschema.Schema, skipped [
 		if fetch && download.IsURL(reference) {
 			content, err = download.Cached(reference)
 		} else if !strings.HasPrefix(reference, "urn:") {
-			skipped = append(skipped, reference)
+			schema.skipped = append(schema.skipped, reference)
 		}
 		return io.NopCloser(bytes.NewReader(content)), err
 	}
 	if err := compiler.AddResource("file:///"+schemaFile, bytes.NewReader(text)); err != nil {
-		return nil, nil, err
+		return schema, err
 	}
-	schema, err = compiler.Compile("file:///" + schemaFile)
-	return schema, skipped, err
+	schema.Schema, err = compiler.Compile("file:///" + schemaFile)
+	return schema, err
 }
 
 func dropRemoteReferences(schema any) (dropped []string) {

@@ -40,16 +40,16 @@ func FuzzSplitter(f *testing.F) {
 	f.Add("---\n# Source: a/b.yaml\n---\nkind: List\nitems: [{a: &x 'é', b: *x, a: |\n}]\n...\n")
 	f.Add("a: |\n  text\nb: \"c\\\"\"\r\n<<: {d: 1}\n--- x\n\t- y")
 	f.Fuzz(func(t *testing.T, text string) {
-		file := NewFile("f", []byte(text))
+		file := NewFile("f", text)
 		for _, d := range ReadManifests(file) {
 			if !strings.HasPrefix(file.Text[d.offset:], d.Text) {
 				t.Fatalf("a document is not at its offset in %q", text)
 			}
-			if d.Object == nil {
+			if d.Broken() {
 				offset, _ := d.Defect()
 				d.Origin(Span{Start: offset, End: offset}).Position()
 			}
-			for path := range fieldpath.Walk(d.Object) {
+			for path := range fieldpath.Walk(d.Object()) {
 				entry := d.Find(path)
 				d.Origin(entry.Key).Position()
 				d.Origin(entry.Value).Line().Text()

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/template/parse"
 
+	"helm-validate/internal/annotation"
 	"helm-validate/internal/fieldpath"
 	"helm-validate/internal/parallel"
 	"helm-validate/renderer/internal/trace"
@@ -141,11 +142,11 @@ func (d *Document) traced() *Document {
 
 // resembles allows for random values, and for the comments and layout that Helm changes.
 func (d *Document) resembles(other *Document) bool {
-	if d.Object == nil || other.Object == nil {
+	if d.Broken() || other.Broken() {
 		return strings.Count(d.Text, "\n") == strings.Count(other.Text, "\n")
 	}
-	for path := range fieldpath.Walk(other.Object) {
-		if _, shared := path.Get(d.Object); !shared && path.Field() != filenameAnnotation && path.Field() != "annotations" {
+	for path := range fieldpath.Walk(other.Object()) {
+		if _, shared := path.Get(d.Object()); !shared && path.Field() != annotation.Filename && path.Field() != "annotations" {
 			return false
 		}
 	}
@@ -154,14 +155,14 @@ func (d *Document) resembles(other *Document) bool {
 
 // Among returns the document's counterpart in another render of its template, or nil.
 func (d *Document) Among(others []*Document) *Document {
-	if d.number < len(others) && others[d.number].Template == d.Template && others[d.number].identity() == d.identity() {
+	if d.number < len(others) && others[d.number].Template == d.Template && others[d.number].Head() == d.Head() {
 		return others[d.number]
 	}
 	var best *Document
 	bestScore := 0
 	for _, other := range others {
 		score := 0
-		for weight, agrees := range []bool{other.number == d.number, other.identity()[0] == d.identity()[0], other.identity() == d.identity()} {
+		for weight, agrees := range []bool{other.number == d.number, other.Head().Kind == d.Head().Kind, other.Head() == d.Head()} {
 			if agrees && other.Template == d.Template {
 				score += 1 << weight
 			}

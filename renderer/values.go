@@ -15,6 +15,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/once"
 	"helm-validate/internal/yamldoc"
 	"helm-validate/renderer/internal/engine"
 )
@@ -24,7 +25,7 @@ type ValueFlags struct {
 	Files                                        []string
 	SetJSON, Set, SetString, SetFile, SetLiteral []string
 	// Stdin reads what the file name - stands for.
-	Stdin func() ([]byte, error)
+	Stdin func() (string, error)
 }
 
 // Values are the user's values, merged as Helm merges them. Nil is none.
@@ -67,7 +68,7 @@ func (f ValueFlags) Read(helmVersion int) (*Values, error) {
 		if err != nil {
 			return nil, err
 		}
-		file := NewFile(name, content)
+		file := NewFile(name, string(content))
 		values, err := engine.Version(helmVersion).ParseValues(content)
 		if err != nil {
 			return nil, valuesFailure(file, content, err)
@@ -75,11 +76,10 @@ func (f ValueFlags) Read(helmVersion int) (*Values, error) {
 		v.merged = loader.MergeMaps(v.merged, fieldpath.Clone(values).(map[string]any))
 		v.layers = append(v.layers, fileLayer(file, values))
 	}
-	read := sync.Map{} // each --set-file is parsed twice, but may be a pipe
+	var files once.PerKey[string, []byte] // each --set-file is parsed twice, but may be a pipe
 	fromFile := func(name []rune) (any, error) {
-		content, _ := read.LoadOrStore(string(name), sync.OnceValues(func() ([]byte, error) { return f.read(string(name)) }))
-		text, err := content.(func() ([]byte, error))()
-		return string(text), err
+		content, err := files.Do(string(name), func() ([]byte, error) { return f.read(string(name)) })
+		return string(content), err
 	}
 	for _, family := range []struct {
 		flag        string
@@ -105,7 +105,8 @@ func (f ValueFlags) Read(helmVersion int) (*Values, error) {
 
 func (f ValueFlags) read(name string) ([]byte, error) {
 	if strings.TrimSpace(name) == "-" && f.Stdin != nil {
-		return f.Stdin()
+		content, err := f.Stdin()
+		return []byte(content), err
 	}
 	return readValuesSource(name)
 }

@@ -113,7 +113,7 @@ func (v *Validator) unchecked(s subject, reason string) Problem {
 			siblings = append(siblings, defined.kind)
 		}
 	}
-	if builtin, exists := s.api.Replacement(v.minor); exists && spelling.Nearest(s.api.Version, slices.Values([]string{builtin.Version})) != "" {
+	if builtin, exists := s.api.Replacement(v.minor); exists && spelling.IsSlip(s.api.Version, builtin.Version) {
 		p.Path = apiVersionPath
 		return p.suggesting(builtin.Version)
 	}

@@ -238,8 +238,8 @@ func validObjects(t *testing.T) (objects []map[string]any) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, d := range renderer.ReadManifests(renderer.NewFile(file, content)) {
-			objects = append(objects, d.Object)
+		for _, d := range renderer.ReadManifests(renderer.NewFile(file, string(content))) {
+			objects = append(objects, d.Object())
 		}
 	}
 	return objects

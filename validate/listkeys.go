@@ -14,7 +14,7 @@ func (v *Validator) checkListKeys(s subject, schema *catalog.Schema) []Problem {
 	var problems []Problem
 	var visit func(Path, any, *catalog.Schema)
 	visit = func(at Path, value any, schema *catalog.Schema) {
-		if schema == nil {
+		if schema == nil || schema.Properties == nil && schema.Items == nil {
 			return
 		}
 		switch value := value.(type) {
@@ -31,7 +31,7 @@ func (v *Validator) checkListKeys(s subject, schema *catalog.Schema) []Problem {
 			}
 		}
 	}
-	visit(make(Path, 0, 16), s.object, schema)
+	visit(make(Path, 0, usualDepth), s.object, schema)
 	return problems
 }
 

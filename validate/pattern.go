@@ -2,26 +2,32 @@ package validate
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"helm-validate/internal/fieldpath"
 )
 
 // each yields the values that a pattern such as "containers[].ports[].name" leads to.
-func (m *member) each(from Path, pattern string) iter.Seq2[Path, any] {
+func (s subject) each(from Path, pattern string) iter.Seq2[Path, any] {
 	return func(yield func(Path, any) bool) {
-		start, _ := from.Get(m.object)
-		follow(from, start, pattern, yield)
+		if start, _ := from.Get(s.object); start != nil {
+			follow(append(make(Path, 0, usualDepth), from...), start, pattern, yield)
+		}
 	}
 }
 
+// usualDepth is room for most paths, so that a walk can do with one.
+const usualDepth = 16
+
+// follow overwrites what lies beyond the end of its path.
 func follow(at Path, value any, pattern string, yield func(Path, any) bool) bool {
 	if value == nil || pattern == "" {
-		return value == nil || yield(at, value)
+		return value == nil || yield(slices.Clone(at), value)
 	}
 	if rest, isList := strings.CutPrefix(pattern, "[]"); isList {
 		for i, item := range fieldpath.As[[]any](value) {
-			if !follow(at.Item(i), item, rest, yield) {
+			if !follow(append(at, fieldpath.Step{Index: i, InList: true}), item, rest, yield) {
 				return false
 			}
 		}
@@ -32,6 +38,6 @@ func follow(at Path, value any, pattern string, yield func(Path, any) bool) bool
 	if end < 0 {
 		end = len(pattern)
 	}
-	child := fieldpath.As[any](value, pattern[:end])
-	return child == nil || follow(at.Child(pattern[:end]), child, pattern[end:], yield)
+	key := pattern[:end]
+	return follow(append(at, fieldpath.Step{Key: key}), fieldpath.As[any](value, key), pattern[end:], yield)
 }

@@ -10,19 +10,19 @@ import (
 var goFloat = regexp.MustCompile(`(?:^|[^\w.+-])(\d(?:\.\d+)?e\+\d\d)(?:$|[^\w.])`)
 
 // floatNotation finds a number that was printed as 1e+06 into a string.
-func floatNotation(_ *bundle, m *member) []Problem {
+func floatNotation(r *resource) []Problem {
 	var problems []Problem
-	for path, text := range m.texts("e+") {
+	for path, text := range r.holding("e+") {
 		// A program's own configuration may be YAML or JSON, which read it back as a number.
-		if found := goFloat.FindStringSubmatch(text); found != nil && !strings.Contains(strings.TrimSpace(text), "\n") && !m.isQuantity(path) {
-			problems = append(problems, m.warn("float-notation", path, "number in exponent form in "+brief(path), m.excerpt(path, found[1])+"Helm reads large numbers in values as floats").
+		if found := goFloat.FindStringSubmatch(text); found != nil && !strings.Contains(strings.TrimSpace(text), "\n") && !r.isQuantity(path) {
+			problems = append(problems, r.warn("float-notation", path, "number in exponent form in "+brief(path), r.excerpt(path, found[1])+"Helm reads large numbers in values as floats").
 				hinting("put the value in quotes, or print it with | int64"))
 		}
 	}
 	return problems
 }
 
-func (m *member) isQuantity(path Path) bool {
-	schema := m.api.Schema(0).At(path)
+func (r *resource) isQuantity(path Path) bool {
+	schema := r.api.Schema(0).At(path)
 	return schema != nil && schema.Format == "quantity"
 }

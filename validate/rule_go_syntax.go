@@ -17,13 +17,13 @@ var goPrints = []struct {
 }
 
 // goSyntax finds Go's own notation in the output.
-func goSyntax(_ *bundle, m *member) []Problem {
+func goSyntax(r *resource) []Problem {
 	var problems []Problem
 	for _, notation := range slices.Backward(goPrints) {
-		for path, text := range m.texts(notation.sign) {
+		for path, text := range r.holding(notation.sign) {
 			found := notation.pattern.FindStringSubmatchIndex(text)
 			if found != nil && !isCode(text, found[2]) && !slices.ContainsFunc(problems, func(p Problem) bool { return slices.Equal(p.Path, path) }) {
-				problems = append(problems, m.warn("go-syntax", path, "Go's notation in "+brief(path), m.excerpt(path, text[found[2]:found[3]])+"a template printed something else than text").hinting(notation.hint))
+				problems = append(problems, r.warn("go-syntax", path, "Go's notation in "+brief(path), r.excerpt(path, text[found[2]:found[3]])+"a template printed something else than text").hinting(notation.hint))
 			}
 		}
 	}

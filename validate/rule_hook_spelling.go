@@ -6,47 +6,48 @@ import (
 	"strconv"
 	"strings"
 
+	"helm-validate/internal/annotation"
 	"helm-validate/internal/fieldpath"
 	"helm-validate/internal/spelling"
 )
 
 // helmAnnotations holds what each of Helm's annotations takes.
 var helmAnnotations = map[string][]string{
-	hookAnnotation: {
+	annotation.Hook: {
 		"pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-rollback", "post-rollback",
 		"pre-delete", "post-delete", "test", "test-success",
 	},
 	"helm.sh/hook-delete-policy":     {"before-hook-creation", "hook-succeeded", "hook-failed"},
 	"helm.sh/hook-output-log-policy": {"hook-succeeded", "hook-failed"},
 	"helm.sh/resource-policy":        {"keep", "delete"},
-	"helm.sh/hook-weight":            nil,
+	annotation.HookWeight:            nil,
 }
 
 // hookSpelling finds an annotation that Helm would not recognise, and ignore in silence.
-func hookSpelling(_ *bundle, m *member) []Problem {
+func hookSpelling(r *resource) []Problem {
 	const rule = "hook-spelling"
 	var problems []Problem
-	for key, value := range fieldpath.As[map[string]any](m.object, "metadata", "annotations") {
+	for key, value := range fieldpath.As[map[string]any](r.object, "metadata", "annotations") {
 		path, text := fieldpath.New("metadata", "annotations", key), fieldpath.As[string](value)
 		choices, known := helmAnnotations[key]
 		if !known {
 			if meant := spelling.Nearest(key, maps.Keys(helmAnnotations)); meant != "" {
-				problems = append(problems, m.warn(rule, path, "unknown annotation "+quote(key), "Helm ignores it").atKey().suggesting(meant))
+				problems = append(problems, r.warn(rule, path, "unknown annotation "+quote(key), "Helm ignores it").atKey().suggesting(meant))
 			}
 			continue
 		}
 		if _, err := strconv.Atoi(text); choices == nil && err != nil {
-			problems = append(problems, m.warn(rule, path, "hook weight "+quote(text), "it is not a whole number, so Helm takes 0"))
+			problems = append(problems, r.warn(rule, path, "hook weight "+quote(text), "it is not a whole number, so Helm takes 0"))
 		}
 		for word := range strings.SplitSeq(strings.ToLower(text), ",") {
-			if word = strings.TrimSpace(word); choices == nil || slices.Contains(choices, word) || word == "" && key != hookAnnotation {
+			if word = strings.TrimSpace(word); choices == nil || slices.Contains(choices, word) || word == "" && key != annotation.Hook {
 				continue
 			}
 			reason := "Helm ignores it"
-			if key == hookAnnotation {
+			if key == annotation.Hook {
 				reason = "Helm leaves the whole object out"
 			}
-			p := m.warn(rule, path, "unknown "+key+" "+quote(word), reason)
+			p := r.warn(rule, path, "unknown "+key+" "+quote(word), reason)
 			if meant := spelling.Nearest(word, slices.Values(choices)); meant != "" {
 				p = p.suggesting(strings.Replace(strings.ToLower(text), word, meant, 1))
 			}

@@ -9,9 +9,9 @@ import (
 )
 
 // imageReference finds an image that the API server stores, and no runtime can pull.
-func imageReference(_ *bundle, m *member) []Problem {
+func imageReference(r *resource) []Problem {
 	var problems []Problem
-	for path, value := range m.inContainers("image") {
+	for path, value := range r.inContainers("image") {
 		image := fieldpath.As[string](value)
 		// A space is refusedPod's concern, and an exponent that of floatNotation.
 		if image == "" || strings.TrimSpace(image) != image || goFloat.MatchString(image) {
@@ -19,7 +19,7 @@ func imageReference(_ *bundle, m *member) []Problem {
 		}
 		if _, err := imagename.ParseNormalizedNamed(image); err != nil {
 			reason := "it must be name, name:tag or name@digest, with the name in lower case"
-			problems = append(problems, m.warn("image-reference", path, "invalid image "+m.show(path), reason))
+			problems = append(problems, r.warn("image-reference", path, "invalid image "+r.show(path), reason))
 		}
 	}
 	return problems

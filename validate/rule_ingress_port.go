@@ -4,34 +4,37 @@ import (
 	"fmt"
 	"slices"
 
-	"helm-validate/internal/fieldpath"
 	"helm-validate/internal/spelling"
 )
 
 // ingressPort finds a backend port that the release's own Service does not have.
-func ingressPort(b *bundle, m *member) []Problem {
-	if !m.is("networking.k8s.io", "Ingress") {
-		return nil
-	}
+func ingressPort(b *bundle, m *Member) []Problem {
 	var problems []Problem
-	for _, r := range m.references() {
-		service := b.named("Service", r.name, m)
-		if service == nil || fieldpath.As[string](service.object, "spec", "type") == "ExternalName" {
+	for _, r := range m.references {
+		backend := b.referent(r)
+		if backend == nil || backend.service == nil {
 			continue
 		}
-		for _, by := range []struct{ backend, service string }{{"number", "port"}, {"name", "name"}} {
-			var ports []string
-			for _, port := range service.each(nil, "spec.ports[]."+by.service) {
-				text, _ := fieldpath.Text(port)
-				ports = append(ports, text)
-			}
+		for _, wanted := range r.parts {
+			ports := backend.service.portsBy(wanted.path.Field())
 			// use-annotation is how the AWS load balancer controller is told to look elsewhere.
-			wanted, _ := fieldpath.Text(fieldpath.As[any](r.holder, "port", by.backend))
-			if wanted != "" && wanted != "use-annotation" && !slices.Contains(ports, wanted) {
-				p := m.warn("ingress-port", r.path.Parent().Child("port", by.backend), "unknown backend port "+wanted, fmt.Sprintf("%s has %s", service, listed(ports)))
-				problems = append(problems, p.suggesting(spelling.Nearest(wanted, slices.Values(ports))))
+			if wanted.name != "" && wanted.name != "use-annotation" && !slices.Contains(ports, wanted.name) {
+				p := m.warn("ingress-port", wanted.path, "unknown backend port "+wanted.name, fmt.Sprintf("%s has %s", backend, listed(ports)))
+				problems = append(problems, p.suggesting(spelling.Nearest(wanted.name, slices.Values(ports))))
 			}
 		}
 	}
 	return problems
+}
+
+// portsBy lists the ports by "name" or by "number".
+func (s *service) portsBy(field string) (ports []string) {
+	for _, port := range s.ports {
+		if field == "number" {
+			ports = append(ports, port.number)
+		} else if port.name != "" {
+			ports = append(ports, port.name)
+		}
+	}
+	return ports
 }

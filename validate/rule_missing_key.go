@@ -11,25 +11,34 @@ import (
 
 // missingKey finds a key that a pod needs from the release's own ConfigMap or Secret.
 // An object with no data at all is there to be filled by something else.
-func missingKey(b *bundle, m *member) []Problem {
+func missingKey(b *bundle, m *Member) []Problem {
 	var problems []Problem
-	for _, r := range m.references() {
-		source := b.named(r.kind, r.name, m)
-		if source == nil || source.Invalid || fieldpath.As[string](source.object, "type") == "kubernetes.io/service-account-token" {
+	for _, r := range m.references {
+		source := b.referent(r)
+		if source == nil || source.invalid || len(source.dataKeys) == 0 {
 			continue
 		}
-		var keys []string
-		for _, section := range []string{"data", "stringData", "binaryData"} {
-			keys = slices.AppendSeq(keys, maps.Keys(fieldpath.As[map[string]any](source.object, section)))
-		}
-		for _, pattern := range []string{"key", "items[].key"} {
-			for path, wanted := range m.each(r.path.Parent(), pattern) {
-				if key := fieldpath.As[string](wanted); len(keys) > 0 && !slices.Contains(keys, key) {
-					p := m.warn("missing-key", path, "unknown key "+quote(key), fmt.Sprintf("%s does not have it, so the pod will not start", source))
-					problems = append(problems, p.suggesting(spelling.Nearest(key, slices.Values(keys))))
-				}
+		for _, key := range r.parts {
+			if !slices.Contains(source.dataKeys, key.name) {
+				p := m.warn("missing-key", key.path, "unknown key "+quote(key.name), fmt.Sprintf("%s does not have it, so the pod will not start", source))
+				problems = append(problems, p.suggesting(spelling.Nearest(key.name, slices.Values(source.dataKeys))))
 			}
 		}
 	}
 	return problems
+}
+
+var dataSections = []string{"data", "stringData", "binaryData"}
+
+func (t title) holdsData() bool { return t.is("", "ConfigMap") || t.is("", "Secret") }
+
+// dataKeys has none for a Secret that the cluster fills.
+func (r *resource) dataKeys() (keys []string) {
+	if !r.holdsData() || r.object["type"] == "kubernetes.io/service-account-token" {
+		return nil
+	}
+	for _, section := range dataSections {
+		keys = slices.AppendSeq(keys, maps.Keys(fieldpath.As[map[string]any](r.object, section)))
+	}
+	return keys
 }

@@ -4,35 +4,20 @@ import (
 	"fmt"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
 	"helm-validate/internal/spelling"
 )
 
 // nearName finds a reference that misses an object of the release by a slip.
-func nearName(b *bundle, m *member) []Problem {
-	references := m.references()
-	if m.isBinding() {
-		role := m.object["roleRef"]
-		references = append(references, reference{kind: fieldpath.As[string](role, "kind"), name: fieldpath.As[string](role, "name"), path: fieldpath.New("roleRef", "name")})
-	}
-	if m.is("apps", "StatefulSet") {
-		references = append(references, reference{kind: "Service", name: fieldpath.As[string](m.object, "spec", "serviceName"), path: fieldpath.New("spec", "serviceName")})
-	}
+func nearName(b *bundle, m *Member) []Problem {
 	var problems []Problem
-	for _, r := range references {
-		wanted := Identity{Kind: r.kind, Namespace: m.id.Namespace, Name: r.name}
-		if strings.HasSuffix(r.kind, "Role") {
-			wanted.Group = m.id.Group
-		}
-		if r.kind == "ClusterRole" {
-			wanted.Namespace = ""
-		}
-		if b.byIdentity[wanted] != nil {
+	for _, r := range m.references {
+		if b.referent(r) != nil {
 			continue
 		}
-		meant := spelling.Nearest(r.name, namesOf(b.byKind[Identity{Kind: r.kind, Namespace: wanted.Namespace}]))
-		if meant != "" && !inOneSeries(r.name, meant) {
-			problems = append(problems, m.warn("near-name", r.path, fmt.Sprintf("unknown %s %s", r.kind, quote(r.name)), "the release has one of nearly that name").suggesting(meant))
+		meant := spelling.Nearest(r.to.Name, namesOf(b.byKind[shelf{r.to.Kind, r.to.Namespace}]))
+		if meant != "" && !inOneSeries(r.to.Name, meant) {
+			p := m.warn("near-name", r.path, fmt.Sprintf("unknown %s %s", r.to.Kind, quote(r.to.Name)), "the release has one of nearly that name")
+			problems = append(problems, p.suggesting(meant))
 		}
 	}
 	return problems

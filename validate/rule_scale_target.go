@@ -8,16 +8,17 @@ import (
 	"helm-validate/internal/spelling"
 )
 
+var scalableKinds = []string{"Deployment", "StatefulSet", "ReplicaSet"}
+
 // scaleTarget finds an autoscaler that misses the release's workloads.
-func scaleTarget(b *bundle, m *member) []Problem {
-	if !m.is("autoscaling", "HorizontalPodAutoscaler") {
+func scaleTarget(b *bundle, m *Member) []Problem {
+	if m.scaleTarget == nil || b.byIdentity[*m.scaleTarget] != nil {
 		return nil
 	}
-	at := fieldpath.New("spec", "scaleTargetRef")
-	target, _ := at.Get(m.object)
-	kind, name := fieldpath.As[string](target, "kind"), fieldpath.As[string](target, "name")
-	scalable := []string{"Deployment", "StatefulSet", "ReplicaSet"}
-	if slices.Contains(slices.Collect(namesOf(b.ofKind(kind, m))), name) || !slices.Contains(scalable, kind) && spelling.Nearest(kind, slices.Values(scalable)) == "" {
+	at, kind, name := fieldpath.New("spec", "scaleTargetRef"), m.scaleTarget.Kind, m.scaleTarget.Name
+	candidates := b.ofKind(kind, m)
+	scalable := slices.Contains(scalableKinds, kind) || spelling.Nearest(kind, slices.Values(scalableKinds)) != ""
+	if !scalable || slices.ContainsFunc(candidates, func(c *Member) bool { return c.name == name }) {
 		return nil
 	}
 	const rule, what = "scale-target", "unknown target"
@@ -26,7 +27,6 @@ func scaleTarget(b *bundle, m *member) []Problem {
 			return []Problem{m.warn(rule, at.Child("kind"), what, fmt.Sprintf("%s is a %s", name, workload.id.Kind)).suggesting(workload.id.Kind)}
 		}
 	}
-	candidates := b.ofKind(kind, m)
 	meant := spelling.Nearest(name, namesOf(candidates))
 	if meant == "" && len(candidates) == 1 && !b.hasCustomResources && len(b.ofKind(m.id.Kind, m)) == 1 {
 		meant = candidates[0].name
@@ -35,4 +35,12 @@ func scaleTarget(b *bundle, m *member) []Problem {
 		return nil
 	}
 	return []Problem{m.warn(rule, at.Child("name"), what, fmt.Sprintf("the release has no %s %s", kind, name)).suggesting(meant)}
+}
+
+func (r *resource) scaleTarget() *Identity {
+	if !r.is("autoscaling", "HorizontalPodAutoscaler") {
+		return nil
+	}
+	target := fieldpath.As[any](r.object, "spec", "scaleTargetRef")
+	return &Identity{Group: "apps", Kind: fieldpath.As[string](target, "kind"), Namespace: r.id.Namespace, Name: fieldpath.As[string](target, "name")}
 }

@@ -9,10 +9,10 @@ import (
 const longestStatefulSetName = 52
 
 // statefulSetName finds a StatefulSet that is accepted, but can make no pods.
-func statefulSetName(_ *bundle, m *member) []Problem {
-	if !m.is("apps", "StatefulSet") || len(m.name) <= longestStatefulSetName {
+func statefulSetName(r *resource) []Problem {
+	if !r.is("apps", "StatefulSet") || len(r.name) <= longestStatefulSetName {
 		return nil
 	}
 	reason := fmt.Sprintf("with more than %d, the revision label of its pods is too long, and none is created", longestStatefulSetName)
-	return []Problem{m.warn("statefulset-name", namePath, fmt.Sprintf("name of %d characters", len(m.name)), reason)}
+	return []Problem{r.warn("statefulset-name", namePath, fmt.Sprintf("name of %d characters", len(r.name)), reason)}
 }

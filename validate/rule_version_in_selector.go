@@ -15,23 +15,23 @@ var (
 
 // versionInSelector finds a version among labels that can never change, so that the next
 // version of the chart cannot be installed over this one.
-func versionInSelector(_ *bundle, m *member) []Problem {
-	if m.id.Group != "apps" || m.pod == nil || m.hooks != nil {
+func versionInSelector(r *resource) []Problem {
+	if r.id.Group != "apps" || r.pod == nil || r.hooks != nil {
 		return nil
 	}
-	versions := append([]string{fieldpath.As[string](m.object, "metadata", "labels", "app.kubernetes.io/version")}, m.ChartVersions...)
+	versions := append([]string{fieldpath.As[string](r.object, "metadata", "labels", "app.kubernetes.io/version")}, r.ChartVersions...)
 	var problems []Problem
 	for _, pattern := range []string{"spec.selector.matchLabels", "spec.volumeClaimTemplates[].metadata.labels"} {
-		for path, labels := range m.each(nil, pattern) {
+		for path, labels := range r.each(nil, pattern) {
 			for step, value := range fieldpath.Children(labels) {
 				text := fieldpath.As[string](value)
 				isVersion := func(version string) bool {
 					return hasVersion.MatchString(version) && strings.HasSuffix(text, version)
 				}
 				// A workload that has the version in its name is replaced, not upgraded.
-				renamed := strings.Contains(strings.ReplaceAll(m.name, "-", "."), hasVersion.FindString(text))
+				renamed := strings.Contains(strings.ReplaceAll(r.name, "-", "."), hasVersion.FindString(text))
 				if (slices.Contains(versionLabels, step.Key) && hasVersion.MatchString(text) || slices.ContainsFunc(versions, isVersion)) && !renamed {
-					problems = append(problems, m.warn("version-in-selector", path.Child(step.Key), "version in "+brief(path),
+					problems = append(problems, r.warn("version-in-selector", path.Child(step.Key), "version in "+brief(path),
 						"the field is immutable, so an upgrade to any other version will fail").hinting("keep the label "+step.Key+" out of it"))
 					break
 				}

@@ -12,37 +12,45 @@ import (
 
 // A subject is the object under examination, and knows how to speak of its parts.
 type subject struct {
+	title
 	object map[string]any
-	api    catalog.API
-	name   string
+}
+
+// A title is what messages call an object.
+type title struct {
+	api  catalog.API
+	name string
 }
 
 type groupKind struct{ group, kind string }
 
 func newSubject(object map[string]any) subject {
-	return subject{
-		object: object,
-		api:    catalog.API{Version: fieldpath.As[string](object, "apiVersion"), Kind: fieldpath.As[string](object, "kind")},
-		name:   fieldpath.As[string](object, "metadata", "name"),
-	}
+	api := catalog.API{Version: fieldpath.As[string](object, "apiVersion"), Kind: fieldpath.As[string](object, "kind")}
+	return subject{title{api, fieldpath.As[string](object, "metadata", "name")}, object}
 }
 
-func (s subject) groupKind() groupKind { return groupKind{s.api.Group(), s.api.Kind} }
+func (t title) groupKind() groupKind { return groupKind{t.api.Group(), t.api.Kind} }
 
-func (s subject) String() string {
-	if s.api.Kind == "" {
+func (t title) is(group, kind string) bool { return t.api.Kind == kind && t.api.Group() == group }
+
+func (t title) String() string {
+	if t.api.Kind == "" {
 		return "this document"
 	}
-	return strings.TrimSpace(s.api.Kind + " " + s.name)
+	return strings.TrimSpace(t.api.Kind + " " + t.name)
 }
 
 // problem words its message as "<what> in <kind> <name>: <reason>".
-func (s subject) problem(rule string, path Path, what, reason string) Problem {
-	message := what + " in " + s.String()
+func (t title) problem(rule string, path Path, what, reason string) Problem {
+	message := what + " in " + t.String()
 	if reason != "" {
 		message += ": " + reason
 	}
 	return Problem{Rule: rule, Path: path, Message: message}
+}
+
+func (t title) warn(rule string, path Path, what, reason string) Problem {
+	return t.problem(rule, path, what, reason).asWarning()
 }
 
 func (s subject) invalid(path Path, reason string) Problem {

@@ -8,44 +8,41 @@ import (
 	"helm-validate/internal/fieldpath"
 )
 
-// texts yields the strings of an object that hold a sign. A CRD's are documentation.
-func (m *member) texts(sign string) iter.Seq2[Path, string] {
+// holding yields the strings of the resource that hold a sign.
+func (r *resource) holding(sign string) iter.Seq2[Path, string] {
+	holds := func(text string) bool { return strings.Contains(text, sign) }
 	return func(yield func(Path, string) bool) {
-		if m.api == crdAPI || !holds(m.object, sign) {
+		// This spares most objects the walk, which builds a path for every value.
+		if !slices.ContainsFunc(r.texts, holds) {
 			return
 		}
-		for path, value := range fieldpath.Walk(m.object) {
-			if text := fieldpath.As[string](value); strings.Contains(text, sign) && !yield(path, text) {
+		for path, value := range fieldpath.Walk(r.object) {
+			if text := fieldpath.As[string](value); holds(text) && !yield(path, text) {
 				return
 			}
 		}
 	}
 }
 
-// holds spares most objects the walk, which builds a path for every value.
-func holds(value any, sign string) bool {
+func appendTexts(texts []string, value any) []string {
 	switch value := value.(type) {
 	case string:
-		return strings.Contains(value, sign)
+		return append(texts, value)
 	case []any:
 		for _, item := range value {
-			if holds(item, sign) {
-				return true
-			}
+			texts = appendTexts(texts, item)
 		}
 	case map[string]any:
 		for _, field := range value {
-			if holds(field, sign) {
-				return true
-			}
+			texts = appendTexts(texts, field)
 		}
 	}
-	return false
+	return texts
 }
 
 // excerpt starts a reason with a piece of a value, unless that is secret.
-func (m *member) excerpt(path Path, piece string) string {
-	if m.isSecret(path) {
+func (s subject) excerpt(path Path, piece string) string {
+	if s.isSecret(path) {
 		return ""
 	}
 	return "it has " + quote(piece) + ", since "

@@ -3,11 +3,10 @@
 package check
 
 import (
-	"fmt"
+	"maps"
 	"slices"
-	"sync"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/finding"
 	"helm-validate/internal/parallel"
 	"helm-validate/renderer"
 	"helm-validate/validate"
@@ -38,7 +37,7 @@ type Checker struct {
 	Operation *Operation
 
 	// Memo, if set, spares documents that have been seen before the work of checking them.
-	Memo *sync.Map
+	Memo *Memo
 
 	byIdentity map[validate.Identity]map[string]any // of Installed
 }
@@ -50,6 +49,8 @@ type Result struct {
 	Checker  Checker
 	Release  *renderer.Release
 	Problems []Problem
+
+	verdicts map[*renderer.Document]*verdict
 }
 
 // Release renders and checks a chart.
@@ -65,139 +66,73 @@ func (c Checker) Release(release *renderer.Release) (Result, error) {
 
 // Output checks documents that are installed together.
 func (c Checker) Output(output renderer.Output) (Result, error) {
-	c.Validator = c.Validator.WithCRDs(Objects(output.Documents)...)
+	c.Validator = c.Validator.WithCRDs(CRDs(output.Documents)...)
 	c.byIdentity = map[validate.Identity]map[string]any{}
 	for _, object := range c.Installed {
 		c.byIdentity[c.Validator.Identify(object)] = object
 	}
-	problems, err := c.Each(output.Documents)
-	problems = combine(problems, c.Across(output.Documents, problems))
-	if c.Operation != nil {
-		c.spareUncertain(problems, output.Documents)
-	}
-	return Result{Output: output, Checker: c, Problems: problems}, err
-}
-
-// combine prefers our own word on a field to the server's warning about it.
-func combine(each, across []Problem) []Problem {
-	type field struct {
-		document *renderer.Document
-		path     string
-	}
-	covered := map[field]bool{}
-	for _, p := range across {
-		covered[field{p.Document, p.Path.String()}] = true
-	}
-	return append(slices.DeleteFunc(each, func(p Problem) bool {
-		return p.Rule == validate.ServerWarning && covered[field{p.Document, p.Path.String()}]
-	}), across...)
-}
-
-// Objects returns those of the documents that can be read.
-func Objects(documents []*renderer.Document) []map[string]any {
-	var objects []map[string]any
-	for _, d := range documents {
-		if d.Object != nil {
-			objects = append(objects, d.Object)
+	verdicts, err := judgeAll(output.Documents, func(d *renderer.Document) (verdict, error) {
+		v, err := c.remembered(d)
+		if len(v.problems) == 0 {
+			d.Forget()
 		}
+		return v, err
+	})
+	if err != nil {
+		return Result{}, err
 	}
-	return objects
+	result := Result{Output: output, Checker: c, Problems: combine(problemsOf(verdicts), c.across(verdicts))}
+	result.verdicts = make(map[*renderer.Document]*verdict, len(verdicts))
+	for _, v := range verdicts {
+		result.verdicts[v.document] = v
+	}
+	if c.Operation != nil {
+		c.spareUncertain(result.Problems, output.Documents)
+	}
+	return result, nil
 }
 
 // Each checks every document by itself.
 func (c Checker) Each(documents []*renderer.Document) ([]Problem, error) {
-	type outcome struct {
-		problems []validate.Problem
-		err      error
-	}
-	var problems []Problem
-	for i, o := range parallel.Map(documents, func(d *renderer.Document) (o outcome) {
-		if c.Memo == nil {
-			o.problems, o.err = c.document(d)
-			return o
-		}
-		key := [2]string{d.String(), d.Text}
-		known, seen := c.Memo.Load(key)
-		if !seen {
-			o.problems, o.err = c.document(d)
-			known, _ = c.Memo.LoadOrStore(key, o)
-		}
-		return known.(outcome)
-	}) {
-		if o.err != nil {
-			return nil, o.err
-		}
-		for _, p := range o.problems {
-			problems = append(problems, Problem{Problem: p, Document: documents[i]})
-		}
-	}
-	return problems, nil
+	verdicts, err := judgeAll(documents, c.alone)
+	return problemsOf(verdicts), err
 }
 
-func (c Checker) document(d *renderer.Document) ([]validate.Problem, error) {
-	switch {
-	case d.Object == nil:
-		return []validate.Problem{{Rule: renderer.InvalidYAML}}, nil // finding out why can wait
-	case isOneOf(d, c.Reject):
-		kind := fieldpath.As[string](d.Object, "kind")
-		return []validate.Problem{{Rule: RejectedKind, Path: fieldpath.New("kind"), Message: fmt.Sprintf("the kind %s is rejected here", kind)}}, nil
-	case c.Skips(d):
-		return nil, nil
+// Replacing returns the problems of new documents, and those across the release once they
+// stand in for some of the old.
+func (r Result) Replacing(old, documents []*renderer.Document) ([]Problem, error) {
+	verdicts, err := judgeAll(documents, r.Checker.asMember)
+	if err != nil {
+		return nil, err
 	}
-	check := c.Validator.Check
-	if c.Operation != nil && c.Operation.Upgrade || c.installed(d) != nil {
-		check = c.Validator.CheckExisting
+	staying := maps.Clone(r.verdicts)
+	for _, d := range old {
+		delete(staying, d)
 	}
-	duplicates := duplicateKeys(d)
-	if len(duplicates) == 1 && duplicates[0].Hint == MissingSeparator {
-		return duplicates, nil // the rest would be about a blend of two objects
+	var release []*verdict
+	for _, d := range r.Documents {
+		if v := staying[d]; v != nil {
+			release = append(release, v)
+		}
 	}
-	problems, err := check(d.Object)
-	return append(duplicates, problems...), err
+	return append(problemsOf(verdicts), r.Checker.across(append(release, verdicts...))...), nil
 }
 
-// Skips reports whether the user wants a document left alone.
-func (c Checker) Skips(d *renderer.Document) bool { return isOneOf(d, c.Skip) }
-
-func isOneOf(d *renderer.Document, kinds []string) bool {
-	kind := fieldpath.As[string](d.Object, "kind")
-	return len(kinds) > 0 && (slices.Contains(kinds, kind) || slices.Contains(kinds, fieldpath.As[string](d.Object, "apiVersion")+"/"+kind))
+// Resource names the object of one of the documents.
+func (r Result) Resource(d *renderer.Document) finding.Resource {
+	if d.Broken() {
+		return finding.Resource{}
+	}
+	id := r.verdicts[d].member.Identity()
+	return finding.Resource{APIVersion: d.Head().APIVersion, Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}
 }
 
-func (c Checker) installed(d *renderer.Document) map[string]any {
-	if len(c.byIdentity) == 0 || validate.Hooks(d.Object) != nil {
-		return nil // a hook is created anew each time
-	}
-	return c.byIdentity[c.Validator.Identify(d.Object)]
-}
-
-// Across checks the documents against each other, and against what is installed.
-// Those that are known to be invalid get no further warnings.
-func (c Checker) Across(documents []*renderer.Document, known []Problem) []Problem {
-	invalid := map[*renderer.Document]bool{}
-	for _, p := range known {
-		invalid[p.Document] = invalid[p.Document] || !p.Warning
-	}
-	var members []validate.Member
-	var readable []*renderer.Document
+// CRDs returns the CustomResourceDefinitions among the documents.
+func CRDs(documents []*renderer.Document) (crds []map[string]any) {
 	for _, d := range documents {
-		if d.Object != nil {
-			members = append(members, validate.Member{Object: d.Object, Invalid: invalid[d], ChartVersions: d.ChartVersions()})
-			readable = append(readable, d)
+		if d.IsCRD() {
+			crds = append(crds, d.Object())
 		}
 	}
-	var problems []Problem
-	for i, found := range c.Validator.CheckRelease(members) {
-		d := readable[i]
-		if old := c.installed(d); old != nil {
-			found = append(found, c.Validator.CheckUpgrade(old, d.Object)...)
-		}
-		for _, p := range found {
-			// With a document unread, what seems to be missing may be in it.
-			if !c.Skips(d) && (!p.Warning || !invalid[d] && len(readable) == len(documents)) {
-				problems = append(problems, Problem{p, d, true})
-			}
-		}
-	}
-	return problems
+	return crds
 }

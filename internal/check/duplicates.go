@@ -14,7 +14,7 @@ const MissingSeparator = "a --- is missing before this line"
 // duplicateKeys reports what Helm drops before the server sees it.
 func duplicateKeys(d *renderer.Document) []validate.Problem {
 	var problems []validate.Problem
-	for _, duplicate := range d.Duplicates {
+	for _, duplicate := range d.Duplicates() {
 		key := duplicate.Path.Field()
 		p := validate.Problem{
 			Rule: DuplicateKey, Path: duplicate.Path, AtKey: true, Warning: duplicate.Equal,
@@ -34,5 +34,5 @@ func duplicateKeys(d *renderer.Document) []validate.Problem {
 }
 
 func hasLosses(d *renderer.Document) bool {
-	return slices.ContainsFunc(d.Duplicates, func(duplicate renderer.Duplicate) bool { return !duplicate.Equal })
+	return slices.ContainsFunc(d.Duplicates(), func(duplicate renderer.Duplicate) bool { return !duplicate.Equal })
 }

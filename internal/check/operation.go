@@ -21,10 +21,10 @@ type Operation struct {
 
 // spareUncertain makes warnings of the errors that this very operation may never meet.
 func (c Checker) spareUncertain(problems []Problem, documents []*renderer.Document) {
-	piped := c.Operation.Bare.WithCRDs(Objects(documents)...)
+	piped := c.Operation.Bare.WithCRDs(CRDs(documents)...)
 	doubts := map[*renderer.Document]func(validate.Problem) string{}
 	for i, p := range problems {
-		if p.Warning || p.Document.Object == nil || p.Rule == RejectedKind || p.Rule == validate.Unchecked {
+		if p.Warning || p.Document.Broken() || p.Rule == RejectedKind || p.Rule == validate.Unchecked {
 			continue
 		}
 		if doubts[p.Document] == nil {
@@ -45,7 +45,7 @@ func (c Checker) doubt(d *renderer.Document, piped *validate.Validator) func(val
 	if !c.Operation.runs(d) {
 		return always("this operation may not run the hook")
 	}
-	found, _ := piped.Check(d.Object)
+	found, _ := piped.Check(d.Object())
 	if slices.ContainsFunc(found, func(p validate.Problem) bool { return p.Rule == validate.Unchecked }) {
 		return always("the cluster's CRD may differ")
 	}
@@ -59,7 +59,7 @@ func (c Checker) doubt(d *renderer.Document, piped *validate.Validator) func(val
 	}
 	var verdicts [][]validate.Problem
 	for _, version := range validate.EmbeddedVersions() {
-		found, _ := piped.For(version).Check(d.Object)
+		found, _ := piped.For(version).Check(d.Object())
 		if found = slices.DeleteFunc(found, func(p validate.Problem) bool { return p.Warning }); len(found) == 0 {
 			return always("Kubernetes " + version.String() + " accepts it; HELM_VALIDATE_KUBE_VERSION states the cluster's version")
 		}
@@ -81,7 +81,7 @@ func (c Checker) doubt(d *renderer.Document, piped *validate.Validator) func(val
 
 // runs reports whether the operation is sure to send a document to the cluster.
 func (o *Operation) runs(d *renderer.Document) bool {
-	hooks := validate.Hooks(d.Object)
+	hooks := validate.Hooks(d.Object())
 	if len(hooks) == 0 {
 		return true
 	}

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"helm-validate/internal/check"
 	"helm-validate/internal/explore"
 	"helm-validate/internal/parallel"
 	"helm-validate/renderer"
@@ -19,7 +17,7 @@ func (o *options) validateChart(reference string, crds []map[string]any, t *tall
 	if err != nil {
 		return err
 	}
-	chart, err := o.loadChart(reference)
+	chart, err := o.loadChart(reference, o.remote)
 	if failure, refused := errors.AsType[*renderer.Failure](err); refused {
 		t.fail(o, failure)
 		return nil
@@ -36,13 +34,14 @@ func (o *options) validateChart(reference string, crds []map[string]any, t *tall
 	t.matrixFiles += len(slices.DeleteFunc(slices.Clone(variants), func(file string) bool { return file == "" }))
 	var surveys []*explore.Survey
 	for _, target := range targets {
-		target.checker.Validator = target.checker.Validator.WithCRDs(crds...)
-		for _, e := range parallel.Map(variants, func(file string) examination {
-			return target.examineChart(chart, file, target.label(file, len(targets)), t.watchdog)
-		}) {
-			if e.err != nil {
-				return e.err
-			}
+		target := target.withCRDs(crds)
+		examinations, err := parallel.Try(variants, func(file string) (examination, error) {
+			return target.withValues(file).examineChart(chart, t.watchdog)
+		})
+		if err != nil {
+			return err
+		}
+		for _, e := range examinations {
 			t.add(e)
 			if e.survey != nil {
 				surveys = append(surveys, e.survey)
@@ -78,39 +77,23 @@ func (o *options) valuesMatrix(chart string) ([]string, error) {
 	return files, nil
 }
 
-// label names a cell of the matrix by what varies.
-func (t *target) label(valuesFile string, versions int) string {
-	var parts []string
-	if valuesFile != "" {
-		parts = append(parts, "-f "+filepath.ToSlash(valuesFile))
-	}
-	if versions > 1 {
-		parts = append(parts, "--kube-version "+t.version.String())
-	}
-	return strings.Join(parts, " ")
-}
-
-func (t *target) examineChart(chart *renderer.Chart, valuesFile, label string, w *watchdog) examination {
-	flags := t.values
-	if valuesFile != "" {
-		flags.Files = append(slices.Clip(flags.Files), valuesFile)
-	}
-	values, err := flags.Read(t.helmVersion)
+func (t *target) examineChart(chart *renderer.Chart, w *watchdog) (examination, error) {
+	values, err := t.values.Read(t.helmVersion)
 	if err != nil {
-		return t.refusal(err, label)
+		return t.refusal(err)
 	}
 	if t, err = t.over(values); err != nil {
-		return examination{err: err}
+		return examination{}, err
 	}
 	release, err := chart.Release(values, t.render)
 	if err != nil {
-		return t.refusal(err, label)
+		return t.refusal(err)
 	}
 	result, err := t.checker.Release(release)
 	if err != nil {
-		return examination{err: err}
+		return examination{}, err
 	}
-	e := examine(t, result, label)
+	e := t.examine(result)
 	if t.explore || t.coverage {
 		explorer := explore.Explorer{Chart: chart, Options: t.render, WithSubcharts: t.withSubcharts}
 		explorer.Progress = func(renders int) { w.progress("exploring %s: %d renders", chart.Name(), renders) }
@@ -120,13 +103,13 @@ func (t *target) examineChart(chart *renderer.Chart, valuesFile, label string, w
 		e.survey = explorer.Run(result, e.findings)
 		e.findings = append(e.findings, e.survey.Findings...)
 	}
-	return e
+	return e, nil
 }
 
 // refusal is a finding if Helm would refuse the chart, and otherwise keeps us from running.
-func (t *target) refusal(err error, label string) examination {
+func (t *target) refusal(err error) (examination, error) {
 	if failure, refused := errors.AsType[*renderer.Failure](err); refused {
-		return examine(t, check.Result{Output: renderer.Output{Failures: []*renderer.Failure{failure}}}, label)
+		return t.examine(failed(failure)), nil
 	}
-	return examination{err: err}
+	return examination{}, err
 }

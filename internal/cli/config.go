@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,10 +14,7 @@ import (
 	"helm-validate/renderer"
 )
 
-const (
-	configName = ".helm-validate.yaml"
-	envPrefix  = "HELM_VALIDATE_"
-)
+const configName = ".helm-validate.yaml"
 
 var (
 	// pathSettings are files. In a configuration file they start from its folder.
@@ -30,60 +26,6 @@ var (
 		set-literal skip-schema-validation explore coverage values each-values crds
 		schema-location baseline warn-only output`)
 )
-
-// settingsFor returns the options for an input in a folder, or for stdin if that is ".".
-func (i invocation) settingsFor(folder string) (*options, error) {
-	o, err := parseFlags(i.arguments)
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range o.names() {
-		variable := envPrefix + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-		if value := os.Getenv(variable); value != "" && !o.flags.Changed(name) {
-			if o.flags.Set(name, value) != nil {
-				return nil, fmt.Errorf("%s must be %s", variable, o.wanted(name))
-			}
-		}
-	}
-	file, trusted := o.config, true
-	if file == "" {
-		file, trusted = findConfig(folder)
-	}
-	if file != "" {
-		if err := o.readConfig(file, trusted); err != nil {
-			return nil, err
-		}
-	}
-	return o, errors.Join(o.exportHelmSettings(), o.settle())
-}
-
-func (o *options) wanted(name string) string {
-	switch o.flags.Lookup(name).Value.Type() {
-	case "bool":
-		return "true or false"
-	case "int":
-		return "a number"
-	case "duration":
-		return "a time such as 90s"
-	case "string":
-		return "a string"
-	}
-	return "a string or a list of strings"
-}
-
-// findConfig looks upward, as far as the top of a git checkout.
-func findConfig(folder string) (file string, trusted bool) {
-	for {
-		if file := filepath.Join(folder, configName); exists(file) {
-			return file, !isChartFolder(folder)
-		}
-		absolute, err := filepath.Abs(folder)
-		if err != nil || absolute == filepath.Dir(absolute) || exists(filepath.Join(folder, ".git")) {
-			return "", false
-		}
-		folder = filepath.Join(folder, "..")
-	}
-}
 
 // A config is a configuration file that is being read.
 type config struct {
@@ -97,16 +39,15 @@ func (o *options) readConfig(name string, trusted bool) error {
 	if err != nil {
 		return err
 	}
-	for _, document := range renderer.ReadManifests(renderer.NewFile(name, content)) {
+	for _, document := range renderer.ReadManifests(renderer.NewFile(name, string(content))) {
 		c := config{document, filepath.Dir(name), trusted}
-		if document.Object == nil {
-			offset, reason := document.Defect()
-			return fmt.Errorf("%s: %s", diagnose.Location(c.Origin(renderer.Span{Start: offset, End: offset}).Place), strings.TrimSuffix(reason, " with apiVersion and kind"))
+		if document.Broken() {
+			return defectOf(document)
 		}
-		for _, duplicate := range document.Duplicates {
+		for _, duplicate := range document.Duplicates() {
 			return c.errorAt(duplicate.Path, "%s is given twice", duplicate.Path)
 		}
-		for step, value := range fieldpath.Children(document.Object) {
+		for step, value := range fieldpath.Children(document.Object()) {
 			if err := c.set(o, step.Key, value); err != nil {
 				return err
 			}
@@ -157,20 +98,34 @@ func (c config) set(o *options, key string, value any) error {
 		return nil
 	}
 	for _, text := range texts {
-		isPath := slices.Contains(pathSettings, flag.Name)
-		leaves := isPath && (!filepath.IsLocal(text) || strings.ContainsAny(text, ":,")) || flag.Name == "output" && strings.Contains(text, "=")
-		if !c.trusted && (leaves || !slices.Contains(chartSettings, flag.Name)) {
+		if !c.trusted && !chartMaySet(flag.Name, text) {
 			return c.errorAt(at, "a file inside a chart may not set this %s; move it above the chart, or name it with --config", key)
 		}
-		if isPath && !filepath.IsAbs(text) && !download.IsURL(text) && text != "default" || flag.Name == "after" && strings.HasPrefix(text, ".") {
-			text = c.folder + string(filepath.Separator) + text
-			text = strings.TrimPrefix(text, "."+string(filepath.Separator))
+		if isRelativePath(flag.Name, text) {
+			text = strings.TrimPrefix(c.folder+string(filepath.Separator)+text, "."+string(filepath.Separator))
 		}
 		if o.flags.Set(key, text) != nil {
 			return c.errorAt(at, "%s must be %s", key, o.wanted(key))
 		}
 	}
 	return nil
+}
+
+func chartMaySet(setting, text string) bool {
+	switch {
+	case !slices.Contains(chartSettings, setting):
+		return false
+	case slices.Contains(pathSettings, setting):
+		return filepath.IsLocal(text) && !strings.ContainsAny(text, ":,")
+	}
+	return setting != "output" || !strings.Contains(text, "=")
+}
+
+func isRelativePath(setting, text string) bool {
+	if setting == "after" {
+		return strings.HasPrefix(text, ".")
+	}
+	return slices.Contains(pathSettings, setting) && !filepath.IsAbs(text) && !download.IsURL(text) && text != "default"
 }
 
 func (c config) readIgnores(o *options, value any) error {

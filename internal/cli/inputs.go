@@ -3,20 +3,14 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"helm-validate/internal/spelling"
-	"helm-validate/renderer"
 )
-
-// largestInput is far above any release, which has to fit in etcd.
-const largestInput = 256 << 20
 
 // An input is a chart, or manifests that are installed together.
 type input struct {
@@ -127,49 +121,4 @@ func searchFolder(folder string) ([]input, error) {
 		return inputs[1:], nil
 	}
 	return inputs, nil
-}
-
-// readStdin can be called any number of times, as a matrix does for -f -.
-var readStdin = sync.OnceValues(func() ([]byte, error) { return readLimited("stdin", os.Stdin) })
-
-func readLimited(name string, source io.Reader) ([]byte, error) {
-	content, err := io.ReadAll(io.LimitReader(source, largestInput+1))
-	if len(content) > largestInput {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, largestInput>>20)
-	}
-	return content, err
-}
-
-func readManifest(name string) (*renderer.File, error) {
-	if name == "-" {
-		content, err := readStdin()
-		return renderer.NewFile("stdin", content), err
-	}
-	file, err := os.Open(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, notFound(name)
-	} else if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := readLimited(name, file)
-	return renderer.NewFile(filepath.ToSlash(filepath.Clean(name)), content), err
-}
-
-// loadChart takes a folder, an archive, or a chart to download.
-func (o *options) loadChart(reference string) (*renderer.Chart, error) {
-	if !exists(reference) {
-		if o.remote.Repo == "" && !isRemote(reference) {
-			return nil, notFound(reference)
-		}
-		return o.remote.Fetch(reference, o.helmVersion)
-	}
-	chart, err := renderer.Load(reference, o.helmVersion)
-	if err != nil || !o.dependencyUpdate || chart.MissingDependencies() == nil {
-		return chart, err
-	}
-	if err := o.remote.UpdateDependencies(reference, os.Stderr); err != nil {
-		return nil, fmt.Errorf("cannot update the dependencies of %s: %w", reference, err)
-	}
-	return renderer.Load(reference, o.helmVersion)
 }

@@ -1,15 +1,11 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
-
-	"github.com/kballard/go-shellquote"
+	"strings"
 
 	"helm-validate/internal/check"
 	"helm-validate/internal/finding"
@@ -45,10 +41,10 @@ func (i invocation) postRender() (int, error) {
 	if status != exitValid {
 		return status, nil
 	}
-	if isHelm4PostRenderer() && len(bytes.TrimSpace(stream)) == 0 {
-		stream = []byte("# helm-validate: no resources\n") // Helm 4 fails on an empty answer
+	if isHelm4PostRenderer() && strings.TrimSpace(stream) == "" {
+		stream = "# helm-validate: no resources\n" // Helm 4 fails on an empty answer
 	}
-	_, err = os.Stdout.Write(stream)
+	_, err = os.Stdout.WriteString(stream)
 	return exitValid, err
 }
 
@@ -63,26 +59,7 @@ func (i invocation) tell(o *options, outcome finding.Report, refusing bool) erro
 	return o.publish(outcome, screen, i.version)
 }
 
-// runFirst runs another post-renderer, without a shell.
-func runFirst(command string, stream []byte) ([]byte, error) {
-	words, err := shellquote.Split(command)
-	if err != nil || len(words) == 0 {
-		return nil, fmt.Errorf("--after %q is not a command", command)
-	}
-	var complaint bytes.Buffer
-	first := exec.Command(words[0], words[1:]...)
-	first.Stdin, first.Stderr = bytes.NewReader(stream), &complaint
-	output, err := first.Output()
-	if err != nil {
-		return nil, fmt.Errorf("--after %s: %w: %s", words[0], err, bytes.TrimSpace(complaint.Bytes()))
-	} else if len(bytes.TrimSpace(output)) == 0 && len(bytes.TrimSpace(stream)) > 0 {
-		return nil, errors.New("--after " + words[0] + " printed nothing, which would delete the release's resources")
-	}
-	_, _ = complaint.WriteTo(os.Stderr)
-	return output, nil
-}
-
-func (i invocation) judgeStream(o *options, stream []byte) (finding.Report, error) {
+func (i invocation) judgeStream(o *options, stream string) (finding.Report, error) {
 	t := newTally(i.watch(o.timeout))
 	defer t.watchdog.stop()
 	documents := renderer.ReadStream(renderer.NewFile("stdin", stream))
@@ -92,20 +69,8 @@ func (i invocation) judgeStream(o *options, stream []byte) (finding.Report, erro
 	if slices.ContainsFunc(documents, (*renderer.Document).FromHelm4) {
 		o.helmVersion = cmp.Or(o.helmVersion, 4)
 	}
-	o.kubeVersions = nil
-	targets, err := o.targets()
+	target, err := i.postRenderTarget(o)
 	if err != nil {
-		return finding.Report{}, err
-	}
-	target, err := targets[0].over(nil)
-	if err != nil {
-		return finding.Report{}, err
-	}
-	target.checker.Operation = i.operation(o)
-	target.render.Upgrade = target.render.Upgrade || target.checker.Operation.Upgrade
-	if target.checker.Operation.Bare, err = validate.New(validate.Options{
-		KubeVersion: target.version, APIVersions: o.apiVersions, ServerSideApply: o.helmVersion == 4 && !o.clientSideApply,
-	}); err != nil {
 		return finding.Report{}, err
 	}
 	result, err := target.checker.Output(renderer.Output{Documents: documents})
@@ -118,13 +83,31 @@ func (i invocation) judgeStream(o *options, stream []byte) (finding.Report, erro
 			return finding.Report{}, err
 		}
 	}
-	t.add(examine(target, result, ""))
+	t.add(target.examine(result))
 	return t.close(o, false)
+}
+
+func (i invocation) postRenderTarget(o *options) (*target, error) {
+	t, err := o.target(o.kubeVersion)
+	if err != nil {
+		return nil, err
+	}
+	if t, err = t.over(nil); err != nil {
+		return nil, err
+	}
+	operation := i.operation(o)
+	operation.Bare, err = validate.New(t.bareChecking())
+	t.checker.Operation, t.render.Upgrade = operation, t.render.Upgrade || operation.Upgrade
+	return t, err
 }
 
 // withChart adds what the chart can tell: templates, values, and the CRDs that Helm does not pipe.
 func (i invocation) withChart(target *target, result check.Result, t *tally) (check.Result, error) {
-	release, err := target.adopt(func() (*renderer.Chart, error) { return i.findChart(target.options, result.Documents) }, result.Documents)
+	var release *renderer.Release
+	chart, err := i.findChart(&target.options, result.Documents)
+	if err == nil {
+		release, err = target.adopt(chart, result.Documents)
+	}
 	if err != nil {
 		if target.chart != "" {
 			t.note("the chart %s was not used: %v", target.chart, err)
@@ -132,8 +115,7 @@ func (i invocation) withChart(target *target, result check.Result, t *tally) (ch
 		return result, nil
 	}
 	if slices.ContainsFunc(result.Problems, func(p check.Problem) bool { return p.Rule == validate.Unchecked }) {
-		target.checker.Validator = target.checker.Validator.WithCRDs(check.Objects(release.CRDs())...)
-		if result, err = target.checker.Output(result.Output); err != nil {
+		if result, err = target.withCRDs(check.CRDs(release.CRDs())).checker.Output(result.Output); err != nil {
 			return result, err
 		}
 	}

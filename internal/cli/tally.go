@@ -1,53 +1,18 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
-	"helm-validate/internal/check"
 	"helm-validate/internal/diagnose"
-	"helm-validate/internal/explore"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/ignore"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
-
-// An examination is what one input showed under one combination of version and values.
-type examination struct {
-	target    *target
-	findings  []finding.Finding
-	resources []finding.Checked
-	label     string
-	survey    *explore.Survey
-	err       error
-}
-
-func examine(t *target, result check.Result, label string) examination {
-	e := examination{target: t, findings: diagnose.Findings(result), label: label}
-	statuses := map[*renderer.Document]finding.Status{}
-	for _, p := range result.Problems {
-		if !p.Warning {
-			statuses[p.Document] = finding.Invalid
-		} else if p.Rule == validate.Unchecked {
-			statuses[p.Document] = cmp.Or(statuses[p.Document], finding.Unchecked)
-		}
-	}
-	for _, d := range result.Documents {
-		checked := finding.Checked{Resource: diagnose.Resource(result.Checker, d), File: d.Template, Status: cmp.Or(statuses[d], finding.Valid)}
-		if source := d.Source(); source != nil {
-			checked.File = source.Path
-		}
-		if result.Checker.Skips(d) && checked.Status == finding.Valid {
-			checked.Status = finding.Skipped
-		}
-		e.resources = append(e.resources, checked)
-	}
-	return e
-}
 
 // A tally gathers examinations into a report.
 type tally struct {
@@ -76,12 +41,12 @@ func (t *tally) note(format string, arguments ...any) {
 }
 
 func (t *tally) fail(o *options, failure *renderer.Failure) {
-	t.addFindings(o, diagnose.Findings(check.Result{Output: renderer.Output{Failures: []*renderer.Failure{failure}}}), "")
+	t.addFindings(o, diagnose.Findings(failed(failure)), "")
 }
 
 func (t *tally) add(e examination) {
 	t.watchdog.reset()
-	t.addFindings(e.target.options, e.findings, e.label)
+	t.addFindings(&e.target.options, e.findings, strings.Join(e.target.cell, " "))
 	version := e.target.version
 	if !slices.Contains(t.report.Summary.KubeVersions, version.String()) {
 		t.report.Summary.KubeVersions = append(t.report.Summary.KubeVersions, version.String())

@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/once"
 )
 
 const requestTimeout = 30 * time.Second
@@ -28,10 +29,12 @@ type Cluster struct {
 	Version, Namespace string
 	// APIs holds each group/version, and each group/version/Kind.
 	APIs []string
+	// CRDs lists all CustomResourceDefinitions, once.
+	CRDs func() ([]map[string]any, error)
 
 	client    *dynamic.DynamicClient
-	resources map[string]resource // by apiVersion/kind
-	answers   sync.Map            // of lookups, which every trial render repeats
+	resources map[string]resource                    // by apiVersion/kind
+	answers   once.PerKey[[4]string, map[string]any] // of lookups, which every trial render repeats
 }
 
 type resource struct {
@@ -48,6 +51,7 @@ func Connect() (*Cluster, error) {
 	}
 	config.Timeout, config.WarningHandler, config.QPS = requestTimeout, rest.NoWarnings{}, -1
 	c := &Cluster{Namespace: settings.Namespace(), resources: map[string]resource{}}
+	c.CRDs = sync.OnceValues(c.listCRDs)
 	if c.client, err = dynamic.NewForConfig(config); err == nil {
 		err = c.discover(config)
 	}
@@ -86,8 +90,7 @@ func (c *Cluster) discover(config *rest.Config) error {
 	return nil
 }
 
-// CRDs returns all CustomResourceDefinitions.
-func (c *Cluster) CRDs() ([]map[string]any, error) {
+func (c *Cluster) listCRDs() ([]map[string]any, error) {
 	crds, err := c.list("apiextensions.k8s.io/v1/CustomResourceDefinition", "", "")
 	if err != nil {
 		return nil, explain("list customresourcedefinitions", err)
@@ -110,10 +113,9 @@ func (c *Cluster) list(api, namespace, selector string) ([]map[string]any, error
 
 // Lookup is the template function of that name.
 func (c *Cluster) Lookup(apiVersion, kind, namespace, name string) (map[string]any, error) {
-	ask, _ := c.answers.LoadOrStore([4]string{apiVersion, kind, namespace, name}, sync.OnceValues(func() (map[string]any, error) {
+	answer, err := c.answers.Do([4]string{apiVersion, kind, namespace, name}, func() (map[string]any, error) {
 		return c.lookup(apiVersion+"/"+kind, namespace, name)
-	}))
-	answer, err := ask.(func() (map[string]any, error))()
+	})
 	return fieldpath.Clone(answer).(map[string]any), err
 }
 

@@ -4,7 +4,6 @@
 package collector
 
 import (
-	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -13,8 +12,10 @@ import (
 const (
 	// firstCollection is more than most charts ever allocate.
 	firstCollection = 72 << 20
-	// growth, in percent, holds from then on. Most of a large heap is documents that stay.
-	growth = 75
+	// growth, in percent, holds from then on. Little of the heap stays, so this is not much.
+	growth = 200
+	// ceiling makes the collector work harder before the watchdog would give up.
+	ceiling = 1500 << 20
 )
 
 func init() {
@@ -25,6 +26,6 @@ func init() {
 	debug.SetMemoryLimit(firstCollection)
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		debug.SetGCPercent(growth)
-		debug.SetMemoryLimit(math.MaxInt64)
+		debug.SetMemoryLimit(ceiling)
 	}, struct{}{})
 }

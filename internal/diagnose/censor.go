@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"helm-validate/internal/check"
-	"helm-validate/internal/fieldpath"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/spelling"
 	"helm-validate/renderer"
@@ -44,8 +43,8 @@ var (
 
 // holdsSecret takes any unreadable piece of a file with a Secret for a part of that Secret.
 func holdsSecret(d *renderer.Document) bool {
-	if kind := fieldpath.As[string](d.Object, "kind"); kind != "" && len(d.Duplicates) == 0 {
-		return strings.EqualFold(kind, "Secret") || d.Object["stringData"] != nil || spelling.Nearest(kind, slices.Values([]string{"Secret"})) != ""
+	if kind := d.Head().Kind; kind != "" && len(d.Duplicates()) == 0 {
+		return strings.EqualFold(kind, "Secret") || strings.Contains(d.Text, "stringData") && d.Object()["stringData"] != nil || spelling.IsSlip(kind, "Secret")
 	}
 	if strings.Contains(d.Text, "kind:") {
 		return secretKind.MatchString(d.Text) || strings.Contains(d.Text, "stringData")
@@ -67,7 +66,7 @@ func (c *censor) apply(f *finding.Finding, s *symptom, e explanation) {
 			own = append(own, s.Path.Field())
 			f.Path = s.Path.Parent().String()
 		}
-		if s.Document.Object == nil {
+		if s.Document.Broken() {
 			f.Hint = parentInHint.ReplaceAllString(f.Hint, "")
 		}
 		c.mask(f)

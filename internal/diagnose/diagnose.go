@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"helm-validate/internal/check"
-	"helm-validate/internal/fieldpath"
 	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 	"helm-validate/validate"
@@ -35,7 +34,7 @@ func Findings(result check.Result) []finding.Finding {
 	}
 	for _, s := range symptoms {
 		if cure := d.trials.cureOf(s); cure != "" {
-			findings = append(findings, finding.Finding{Cause: cure, Resource: Resource(result.Checker, s.Document), Severity: finding.Warning, Inherited: true})
+			findings = append(findings, finding.Finding{Cause: cure, Resource: d.Resource(s.Document), Severity: finding.Warning, Inherited: true})
 			continue
 		}
 		findings = append(findings, d.explainSafely(s))
@@ -86,22 +85,10 @@ func (d *diagnosis) explain(s *symptom) explanation {
 	return e
 }
 
-// Resource names the object of a document.
-func Resource(checker check.Checker, d *renderer.Document) finding.Resource {
-	if d.Object == nil {
-		return finding.Resource{}
-	}
-	identity := checker.Validator.Identify(d.Object)
-	return finding.Resource{
-		APIVersion: fieldpath.As[string](d.Object, "apiVersion"),
-		Kind:       identity.Kind, Namespace: identity.Namespace, Name: identity.Name,
-	}
-}
-
 func (d *diagnosis) describe(s *symptom, e explanation) finding.Finding {
 	f := finding.Finding{
 		Severity: severity(s.Warning), Rule: s.Rule, Message: s.Message, Hint: e.hint,
-		Resource: Resource(d.Checker, s.Document), Path: s.Path.String(),
+		Resource: d.Resource(s.Document), Path: s.Path.String(),
 	}
 	place(&f, e.origin)
 	if e.origin.File == nil {

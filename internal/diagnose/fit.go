@@ -28,7 +28,7 @@ func (s *symptom) sourcesIn(input renderer.Input, values map[string]any) []sourc
 		}
 		return nil
 	}
-	if s.Document.Object != nil {
+	if !s.Document.Broken() {
 		if found := s.nestedIn(value); found != nil {
 			for i := range found {
 				found[i].key = input.Key.Join(found[i].key)
@@ -40,7 +40,7 @@ func (s *symptom) sourcesIn(input renderer.Input, values map[string]any) []sourc
 	for inner, leaf := range fieldpath.Walk(value) {
 		text, isScalar := fieldpath.Text(leaf)
 		found := source{key: input.Key.Join(inner), value: leaf, fit: s.fitOf(text)}
-		if key, _, _ := strings.Cut(s.text(), ":"); len(inner) > 0 && s.Document.Object == nil && inner.Field() == key {
+		if key, _, _ := strings.Cut(s.text(), ":"); len(inner) > 0 && s.Document.Broken() && inner.Field() == key {
 			found.fit = identical
 		} else if !isScalar && (len(inner) > 0 || leaf != nil) || len(inner) > 0 && found.fit < contained {
 			continue
@@ -58,7 +58,7 @@ func (s *symptom) sourcesIn(input renderer.Input, values map[string]any) []sourc
 
 // fitOf compares the text of a value with the text at fault.
 func (s *symptom) fitOf(text string) fit {
-	field, _ := s.entry.Path.Get(s.traced.Object)
+	field, _ := s.entry.Path.Get(s.traced.Object())
 	decoded, isScalar := fieldpath.Text(field)
 	if s.AtKey || !isScalar {
 		decoded = s.text()
@@ -78,7 +78,7 @@ func (s *symptom) fitOf(text string) fit {
 // of the field's path then leads to it, but for the first index: a list may have been appended.
 func (s *symptom) nestedIn(value any) []source {
 	path := s.entry.Path
-	field, _ := path.Get(s.traced.Object)
+	field, _ := path.Get(s.traced.Object())
 	for from := range len(path) + 1 {
 		tails := []renderer.Path{path[from:]}
 		if list, isList := value.([]any); isList && from < len(path) && path[from].InList {
@@ -96,7 +96,7 @@ func (s *symptom) nestedIn(value any) []source {
 			found := source{key: tail, value: candidate, fit: nested + 2*fit(len(tail))}
 			if len(tail) > 0 {
 				item, _ := tail[:1].Get(value)
-				if printed, _ := path[:from+1].Get(s.traced.Object); similar(item, printed) {
+				if printed, _ := path[:from+1].Get(s.traced.Object()); similar(item, printed) {
 					found.fit++
 				}
 			}

@@ -41,7 +41,7 @@ func layouts(s *symptom, siblings []check.Problem) []*repair {
 			}
 		}
 		near = append(near, l.punctuations(i)...)
-		if i == at && s.Document.Object == nil {
+		if i == at && s.Document.Broken() {
 			near = append(near, l.quotings(at)...)
 		}
 	}

@@ -57,7 +57,7 @@ func (d *diagnosis) findRepair(s *symptom, e *explanation) {
 			return
 		}
 	}
-	if s.Document.Object == nil && len(ranked) > 0 {
+	if s.Document.Broken() && len(ranked) > 0 {
 		// It parses after this edit, though something else is wrong too.
 		e.origin = ranked[0].origin
 		e.origin.Approximate = true
@@ -73,7 +73,7 @@ func (e *explanation) adopt(s *symptom, r *repair) {
 	}
 	e.origin = r.origin
 	// The line at which the parser gave up may have nothing to do with the mistake.
-	if s.Document.Object == nil && !slices.ContainsFunc(s.traced.Route(s.span.Start), func(hop renderer.Hop) bool { return hop.Line() == r.origin.Line() }) {
+	if s.Document.Broken() && !slices.ContainsFunc(s.traced.Route(s.span.Start), func(hop renderer.Hop) bool { return hop.Line() == r.origin.Line() }) {
 		e.supply = supply{}
 	}
 }
@@ -109,7 +109,7 @@ const (
 // rank tries the edits, likeliest first, until one leaves a valid and regularly indented
 // document. It returns those that end the symptom, best first.
 func (d *diagnosis) rank(s *symptom, candidates []*repair) []*repair {
-	fields, irregular := d.Checker.Validator.CountFields(s.traced.Object), irregularities(s.traced.Text)
+	fields, irregular := d.Checker.Validator.CountFields(s.traced.Object()), irregularities(s.traced.Text)
 	merits := map[*repair]merit{}
 	var working []*repair
 	for batch := range slices.Chunk(candidates[:min(len(candidates), mostLayoutTrials)], trialsAtOnce) {
@@ -117,9 +117,9 @@ func (d *diagnosis) rank(s *symptom, candidates []*repair) []*repair {
 			if d.trials.charge(s); o.shows(s) {
 				continue
 			}
-			m := merit{lostFields: fields - d.Checker.Validator.CountFields(o.document.Object), irregularities: irregularities(o.document.Text)}
+			m := merit{lostFields: fields - d.Checker.Validator.CountFields(o.document.Object()), irregularities: irregularities(o.document.Text)}
 			// Any field can be made to vanish among the labels or in a block of text above it.
-			if s.Document.Object != nil && (m.lostFields > 0 && !s.structural() || m.lostFields >= 0 && s.Known == validate.AtAnotherPlace || m.irregularities > irregular) {
+			if !s.Document.Broken() && (m.lostFields > 0 && !s.structural() || m.lostFields >= 0 && s.Known == validate.AtAnotherPlace || m.irregularities > irregular) {
 				continue
 			}
 			for _, p := range o.problems {

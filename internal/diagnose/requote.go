@@ -14,7 +14,7 @@ import (
 
 // requotings add the quotes that make a string, or drop those that hide a number.
 func requotings(s *symptom, e *explanation) []*repair {
-	value, _ := s.Path.Get(s.traced.Object)
+	value, _ := s.Path.Get(s.traced.Object())
 	text, isScalar := fieldpath.Text(value)
 	if s.Rule != validate.WrongType || !isScalar {
 		return nil

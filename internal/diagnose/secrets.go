@@ -62,12 +62,12 @@ func secretTexts(documents []*renderer.Document, values map[string]any) []string
 
 // dataOf takes, of a Secret that cannot be read, the value of each line from its data on.
 func dataOf(secret *renderer.Document) (texts []string) {
-	for path, value := range fieldpath.Walk(secret.Object) {
+	for path, value := range fieldpath.Walk(secret.Object()) {
 		if len(path) > 0 && !slices.Contains([]string{"apiVersion", "kind", "metadata", "type"}, path[0].Key) {
 			texts = append(texts, scalarText(value))
 		}
 	}
-	if start := secretData.FindStringIndex(secret.Text); start != nil && secret.Object == nil {
+	if start := secretData.FindStringIndex(secret.Text); start != nil && secret.Broken() {
 		for _, line := range yamldoc.Outline(secret.Text[start[1]:]) {
 			key, value := line.Pair()
 			texts = append(texts, cmp.Or(value, key))

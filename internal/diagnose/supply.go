@@ -54,7 +54,7 @@ func (d *diagnosis) findSupply(s *symptom) supply {
 	sources = slices.DeleteFunc(sources, func(c source) bool { return c.fit < best && (best >= identical || c.fit == unset) })
 	for i := range sources {
 		sources[i].setting = release.Setting(sources[i].key)
-		if s.Document.Object != nil && sources[i].fit == contained {
+		if !s.Document.Broken() && sources[i].fit == contained {
 			sources[i].setting = intoBlock(sources[i].setting, strings.TrimSpace(lineAt(s.traced.Text, s.span.Start)))
 		}
 	}
@@ -65,7 +65,7 @@ func (d *diagnosis) findSupply(s *symptom) supply {
 		return supply{sources: sources[:1]}
 	} else if i := slices.IndexFunc(sources, func(c source) bool { return c.fit == contained && d.guilty[c.setting.Key.String()] }); i >= 0 {
 		return supply{sources[i : i+1], true}
-	} else if len(sources) == 1 && (best > contained || best == contained && s.Rule != validate.InvalidValue) || s.Document.Object == nil || d.trials.exhausted() {
+	} else if len(sources) == 1 && (best > contained || best == contained && s.Rule != validate.InvalidValue) || s.Document.Broken() || d.trials.exhausted() {
 		_, isScalar := fieldpath.Text(sources[0].value)
 		return supply{sources[:1], best >= identical && (isScalar || s.AtKey)}
 	}
@@ -75,8 +75,8 @@ func (d *diagnosis) findSupply(s *symptom) supply {
 // inputSpan covers what may have been printed for the symptom: for a null, the rest of
 // the line, and for a map or a list under a key that is written out, its first entry.
 func (s *symptom) inputSpan() renderer.Span {
-	value, _ := s.entry.Path.Get(s.traced.Object)
-	if s.Document.Object == nil || s.span != s.entry.Key || s.AtKey && s.structural() {
+	value, _ := s.entry.Path.Get(s.traced.Object())
+	if s.Document.Broken() || s.span != s.entry.Key || s.AtKey && s.structural() {
 		return s.span
 	}
 	for step := range fieldpath.Children(value) {
@@ -91,7 +91,7 @@ func (s *symptom) inputSpan() renderer.Span {
 // tryEach gives each source a harmless value. One that changes the field feeds it, and one
 // that thereby ends the problem is at fault.
 func (d *diagnosis) tryEach(s *symptom, sources []source) supply {
-	before, _ := s.entry.Path.Get(s.traced.Object)
+	before, _ := s.entry.Path.Get(s.traced.Object())
 	outcomes := parallel.Map(sources, func(c source) outcome {
 		return d.trials.try(s, renderer.Change{Values: c.neutralised(s)})
 	})
@@ -100,7 +100,7 @@ func (d *diagnosis) tryEach(s *symptom, sources []source) supply {
 		if d.trials.charge(s); o.document == nil {
 			continue
 		}
-		if after, _ := s.entry.Path.Get(o.document.Object); reflect.DeepEqual(before, after) && o.shows(s) {
+		if after, _ := s.entry.Path.Get(o.document.Object()); reflect.DeepEqual(before, after) && o.shows(s) {
 			continue
 		} else if !o.shows(s) && len(guilty) == 0 {
 			guilty = append(guilty, sources[i])

@@ -7,6 +7,7 @@ import (
 
 	"helm-validate/internal/check"
 	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/yamldoc"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -59,17 +60,20 @@ func isStructural(p validate.Problem) bool {
 
 func observe(p check.Problem, traced *renderer.Document) *symptom {
 	s := &symptom{Problem: p, traced: traced, exact: true}
-	if p.Document.Object == nil {
-		if traced.Object != nil {
+	if p.Document.Broken() {
+		if !traced.Broken() {
 			s.traced = p.Document
 		}
 		offset, reason := s.traced.Defect()
+		if reason == yamldoc.NotAMap {
+			reason += " with apiVersion and kind"
+		}
 		s.span, s.Message = renderer.Span{Start: offset, End: lineEnd(s.traced.Text, offset)}, "invalid YAML: "+reason
 		return s
 	}
-	checked, was := p.Path.Get(p.Document.Object)
-	again, is := p.Path.Get(traced.Object)
-	if _, parentIs := p.Path.Parent().Get(traced.Object); traced.Object == nil || was != is || !parentIs && has(p.Document, p.Path.Parent()) {
+	checked, was := p.Path.Get(p.Document.Object())
+	again, is := p.Path.Get(traced.Object())
+	if _, parentIs := p.Path.Parent().Get(traced.Object()); traced.Broken() || was != is || !parentIs && has(p.Document, p.Path.Parent()) {
 		s.traced = p.Document
 	} else if !p.AtKey && scalarText(checked) != scalarText(again) {
 		s.exact = false
@@ -78,15 +82,15 @@ func observe(p check.Problem, traced *renderer.Document) *symptom {
 	if s.span = s.entry.Key; !p.AtKey && len(s.entry.Path) == len(p.Path) && s.entry.Value.End > 0 {
 		s.span = s.entry.Value
 	}
-	if i := slices.IndexFunc(s.traced.Duplicates, func(d renderer.Duplicate) bool { return slices.Equal(d.Path, p.Path) }); i >= 0 && p.Rule == check.DuplicateKey {
-		start := s.traced.Duplicates[i].Offset
+	if i := slices.IndexFunc(s.traced.Duplicates(), func(d renderer.Duplicate) bool { return slices.Equal(d.Path, p.Path) }); i >= 0 && p.Rule == check.DuplicateKey {
+		start := s.traced.Duplicates()[i].Offset
 		s.span = renderer.Span{Start: start, End: min(start+s.entry.Key.End-s.entry.Key.Start, len(s.traced.Text))}
 	}
 	return s
 }
 
 func has(d *renderer.Document, path renderer.Path) bool {
-	_, present := path.Get(d.Object)
+	_, present := path.Get(d.Object())
 	return present
 }
 

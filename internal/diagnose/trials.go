@@ -120,20 +120,20 @@ func (t *trials) renderedBy(templates ...string) []*renderer.Document {
 }
 
 func (t *trials) judge(s *symptom, documents, replaced []*renderer.Document) outcome {
-	problems, err := t.Checker.Each(documents)
+	recheck := t.Checker.Each
+	if s.AcrossRelease {
+		recheck = func(documents []*renderer.Document) ([]check.Problem, error) { return t.Replacing(replaced, documents) }
+	}
+	problems, err := recheck(documents)
 	if err != nil {
 		return outcome{}
-	}
-	if s.AcrossRelease {
-		others := slices.DeleteFunc(slices.Clone(t.Documents), func(d *renderer.Document) bool { return slices.Contains(replaced, d) })
-		problems = append(problems, t.Checker.Across(append(others, documents...), problems)...)
 	}
 	return outcome{s.traced.Among(documents), problems, replaced}
 }
 
 // shows reports whether the symptom is still there.
 func (o outcome) shows(s *symptom) bool {
-	return o.document == nil || o.document.Object == nil || slices.ContainsFunc(o.problems, func(p check.Problem) bool {
+	return o.document == nil || o.document.Broken() || slices.ContainsFunc(o.problems, func(p check.Problem) bool {
 		return p.Document == o.document && p.Rule == s.Rule && slices.Equal(p.Path, s.Path)
 	})
 }
@@ -149,7 +149,7 @@ func (t *trials) newErrors(o outcome) []check.Problem {
 // not parse may well have had other errors, but none of its shape.
 func (t *trials) repairs(s *symptom, o outcome) bool {
 	return !o.shows(s) && !slices.ContainsFunc(t.newErrors(o), func(p check.Problem) bool {
-		return s.Document.Object != nil || p.Document != o.document || isStructural(p.Problem)
+		return !s.Document.Broken() || p.Document != o.document || isStructural(p.Problem)
 	})
 }
 

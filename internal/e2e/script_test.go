@@ -17,20 +17,25 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-var update = flag.Bool("update", false, "rewrite expected output in testdata and docs")
+var (
+	update = flag.Bool("update", false, "rewrite expected output in testdata and docs")
+	race   = flag.Bool("race-program", false, "build the program with the race detector")
+)
 
 // program is helm-validate, built as the install hook builds it.
 var program string
 
 // TestMain builds the program, and runs the tests from the top of the checkout.
 func TestMain(m *testing.M) {
+	flag.Parse()
 	folder, err := os.MkdirTemp("", "helm-validate-e2e")
 	if err = errors.Join(err, os.Chdir("../..")); err != nil {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(folder)
 	program = filepath.Join(folder, "helm-validate")
-	if output, err := exec.Command("go", "build", "-ldflags", "-s -w", "-o", program, ".").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-tags", "kustomize_disable_go_plugin_support", "-ldflags", "-s -w", "-race="+strconv.FormatBool(*race), "-o", program, ".")
+	if output, err := build.CombinedOutput(); err != nil {
 		log.Fatalf("%v\n%s", err, output)
 	}
 	m.Run()

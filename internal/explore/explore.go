@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"sync"
 	"text/template/parse"
 
 	"helm-validate/internal/check"
@@ -57,7 +56,7 @@ func (e Explorer) Run(base check.Result, known []finding.Finding) *Survey {
 		base: base, checker: base.Checker, sampler: newSampler(chart, base.Release.Values()),
 		tried: map[string]bool{}, judged: map[string]bool{}, causes: map[string]bool{},
 	}
-	x.checker.Installed, x.checker.Memo = nil, &sync.Map{}
+	x.checker.Installed, x.checker.Memo = nil, &check.Memo{}
 	for _, f := range known {
 		x.causes[f.Cause] = true
 	}

@@ -30,12 +30,12 @@ func failureSign(f *renderer.Failure) string {
 }
 
 func problemSign(p check.Problem) string {
-	if p.Document.Object == nil {
+	if p.Document.Broken() {
 		offset, reason := p.Document.Defect()
 		line, _, _ := strings.Cut(p.Document.Text[offset:], "\n")
 		return fmt.Sprint(p.Document.Template, reason, line)
 	}
-	return fmt.Sprint(p.Document.Template, p.Document.Object["kind"], p.Rule, p.Path, p.Warning)
+	return fmt.Sprint(p.Document.Template, p.Document.Head().Kind, p.Rule, p.Path, p.Warning)
 }
 
 // judge reports what is new in an outcome, under the smallest part of its plan that shows it.
@@ -120,7 +120,7 @@ func (o outcome) lacksCompanion(f finding.Finding) bool {
 		return f.Fix.File == "" // it is not set at all
 	}
 	return slices.ContainsFunc(o.Problems, func(p check.Problem) bool {
-		value, _ := p.Path.Get(p.Document.Object)
+		value, _ := p.Path.Get(p.Document.Object())
 		return p.Rule == f.Rule && p.Rule == validate.InvalidValue && p.Path.String() == f.Path && hasBlank(value)
 	})
 }

@@ -31,17 +31,17 @@ func TestEverySampleIsValidWhereItBelongs(t *testing.T) {
 		t.Fatal(err)
 	}
 	homeless := maps.Clone(samples())
-	for _, host := range renderer.ReadManifests(renderer.NewFile("hosts", []byte(hosts))) {
-		for path, value := range fieldpath.Walk(host.Object) {
+	for _, host := range renderer.ReadManifests(renderer.NewFile("hosts", hosts)) {
+		for path, value := range fieldpath.Walk(host.Object()) {
 			if _, isMap := value.(map[string]any); !isMap || strings.HasSuffix(strings.ToLower(path.Field()), "labels") {
 				continue
 			}
 			for field, sample := range homeless {
 				at := path.Child(field)
-				if field == "podDisruptionBudget" && host.Object["kind"] == "PodDisruptionBudget" {
+				if field == "podDisruptionBudget" && host.Object()["kind"] == "PodDisruptionBudget" {
 					at = fieldpath.New("spec")
 				}
-				problems, _ := validator.Check(at.With(host.Object, sample).(map[string]any))
+				problems, _ := validator.Check(at.With(host.Object(), sample).(map[string]any))
 				if !slices.ContainsFunc(problems, func(p validate.Problem) bool { return !p.Warning }) {
 					delete(homeless, field)
 				}

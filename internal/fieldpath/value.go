@@ -1,6 +1,9 @@
 package fieldpath
 
-import "fmt"
+import (
+	"fmt"
+	"hash/maphash"
+)
 
 // Clone copies the maps and lists of a document, and shares its scalars.
 func Clone(document any) any {
@@ -36,4 +39,25 @@ func Text(value any) (text string, isScalar bool) {
 		return value, true
 	}
 	return fmt.Sprint(value), true
+}
+
+var seed = maphash.MakeSeed()
+
+// Hash is the same for equal documents, within one run of the program.
+func Hash(document any) uint64 {
+	switch document := document.(type) {
+	case map[string]any:
+		var sum uint64 // in which order does not matter
+		for key, value := range document {
+			sum += maphash.Comparable(seed, [2]uint64{maphash.String(seed, key), Hash(value)})
+		}
+		return sum
+	case []any:
+		chain := uint64(1)
+		for _, item := range document {
+			chain = maphash.Comparable(seed, [2]uint64{chain, Hash(item)})
+		}
+		return chain
+	}
+	return maphash.Comparable(seed, document)
 }

@@ -49,7 +49,7 @@ func ReadBaseline(file string) (*Baseline, error) {
 		return nil, err
 	}
 	b := &Baseline{folder: filepath.Dir(file)}
-	if err := json.Unmarshal([]byte(renderer.NewFile(file, content).Text), b); err != nil {
+	if err := json.Unmarshal([]byte(renderer.NewFile(file, string(content)).Text), b); err != nil {
 		return nil, fmt.Errorf("%s is not a baseline: %w", file, err)
 	} else if b.Version != baselineVersion {
 		return nil, fmt.Errorf("%s is a baseline of version %d, and this helm-validate reads version %d", file, b.Version, baselineVersion)

@@ -35,6 +35,25 @@ func Map[In, Out any](inputs []In, work func(In) Out) []Out {
 	return results
 }
 
+// Try is Map for work that can fail. It returns the error of the first input that has one.
+func Try[In, Out any](inputs []In, work func(In) (Out, error)) ([]Out, error) {
+	type outcome struct {
+		result Out
+		err    error
+	}
+	results := make([]Out, len(inputs))
+	for i, o := range Map(inputs, func(input In) (o outcome) {
+		o.result, o.err = work(input)
+		return o
+	}) {
+		if o.err != nil {
+			return nil, o.err
+		}
+		results[i] = o.result
+	}
+	return results, nil
+}
+
 // Do runs the jobs side by side.
 func Do(jobs ...func()) {
 	Map(jobs, func(job func()) struct{} {

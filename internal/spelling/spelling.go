@@ -3,6 +3,7 @@ package spelling
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -22,6 +23,11 @@ func Nearest(word string, known iter.Seq[string]) string {
 		}
 	}
 	return best
+}
+
+// IsSlip reports whether a word is nearly, and not quite, another.
+func IsSlip(word, meant string) bool {
+	return Nearest(word, slices.Values([]string{meant})) != ""
 }
 
 func tolerance(length int) int {

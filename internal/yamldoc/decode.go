@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"unique"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -24,6 +23,15 @@ type Duplicate struct {
 	Path   fieldpath.Path
 	Offset int  // of the repetition
 	Equal  bool // both have the same value
+}
+
+// Read parses and decodes a text.
+func Read(text string) (any, []Duplicate, error) {
+	tree, err := Parse(text)
+	if err != nil {
+		return nil, nil, err
+	}
+	return tree.Decode()
 }
 
 // Decode returns the document as the JSON that Kubernetes makes of it: maps, lists,
@@ -113,7 +121,6 @@ func (d *decoder) mapping(node *yaml.Node) map[string]any {
 		if !isKey {
 			d.fail(pair[0], "a key must be a string, not a map, a list or null")
 		}
-		key = unique.Make(key).Value() // a large stream has the same few keys a million times
 		value := d.child(fieldpath.Step{Key: key}, pair[1])
 		if earlier, repeated := fields[key]; repeated && !merged[key] && len(d.aliases) == 0 {
 			d.duplicates = append(d.duplicates,
@@ -149,8 +156,15 @@ func keyOf(node *yaml.Node) (string, bool) {
 	if node = dealias(node); node.Kind != yaml.ScalarNode {
 		return "", false
 	}
-	if fraction, err := strconv.ParseFloat(node.Value, 64); err == nil && node.Tag == yaml.NodeTagFloat {
-		return strconv.FormatFloat(fraction, 'g', -1, 32), true
+	switch node.Tag {
+	case yaml.NodeTagString:
+		if _, isBoolean := boolean(node); !isBoolean {
+			return node.Value, true
+		}
+	case yaml.NodeTagFloat:
+		if fraction, err := strconv.ParseFloat(node.Value, 64); err == nil {
+			return strconv.FormatFloat(fraction, 'g', -1, 32), true
+		}
 	}
 	value, err := scalar(node)
 	key, isScalar := fieldpath.Text(value)
@@ -163,13 +177,18 @@ var booleans = map[string]bool{
 	"n": false, "N": false, "no": false, "No": false, "NO": false, "off": false, "Off": false, "OFF": false,
 }
 
+func boolean(node *yaml.Node) (truth, isBoolean bool) {
+	if len(node.Value) <= len("yes") && node.Style == 0 {
+		truth, isBoolean = booleans[node.Value]
+	}
+	return truth, isBoolean
+}
+
 func scalar(node *yaml.Node) (any, error) {
 	switch node.Tag {
 	case yaml.NodeTagString:
-		if len(node.Value) <= len("yes") && node.Style == 0 {
-			if truth, isBoolean := booleans[node.Value]; isBoolean {
-				return truth, nil
-			}
+		if truth, isBoolean := boolean(node); isBoolean {
+			return truth, nil
 		}
 		return node.Value, nil
 	case yaml.NodeTagNull:

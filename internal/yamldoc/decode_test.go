@@ -21,11 +21,7 @@ func TestValuesMeanWhatTheyMeanToKubernetes(t *testing.T) {
 		dice := rand.New(rand.NewPCG(seed, 0))
 		text := regexp.MustCompile("S").ReplaceAllStringFunc(shapes[dice.IntN(len(shapes))], func(string) string { return scalars[dice.IntN(len(scalars))] })
 		want, wantErr := yaml.YAMLToJSON([]byte(text))
-		var value any
-		tree, err := Parse(text)
-		if err == nil {
-			value, _, err = tree.Decode()
-		}
+		value, _, err := Read(text)
 		got, _ := json.Marshal(value)
 		if (err == nil) != (wantErr == nil) || err == nil && string(got) != string(want) {
 			t.Errorf("%q: got %s (%v), want %s (%v)", text, got, err, want, wantErr)

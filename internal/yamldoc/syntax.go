@@ -1,10 +1,12 @@
 package yamldoc
 
 import (
+	"errors"
 	"regexp"
 	"sort"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 var parserMessage = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?((?s).*)`)
@@ -24,15 +26,26 @@ var plainWords = map[string]string{
 	"did not find expected alphabetic or numeric character":        "a value that starts with * or & must be quoted",
 }
 
-// FindSyntaxError returns the line at which a text stops being YAML, or nil if it parses.
+// NotAMap is what is wrong with a document that can be read, and is a list or a scalar.
+const NotAMap = "a document must be a map"
+
+// FindDefect says where and why a text cannot be read. It returns nil if it can.
+func FindDefect(text string) *Error {
+	if !utf8.ValidString(text) {
+		return &Error{Offset: strings.IndexRune(text, utf8.RuneError), Reason: "the text is not UTF-8; save the file as UTF-8"}
+	}
+	_, _, err := Read(text)
+	if undecodable, is := errors.AsType[*Error](err); is || err == nil {
+		return undecodable
+	}
+	return findSyntaxError(text, err)
+}
+
+// findSyntaxError returns the line at which a text stops being YAML.
 //
 // The parser's own line is often the start of the enclosing block. The true one ends the
 // shortest beginning of the text that fails in the same way.
-func FindSyntaxError(text string) *Error {
-	_, failure := Parse(text)
-	if failure == nil {
-		return nil
-	}
+func findSyntaxError(text string, failure error) *Error {
 	parts := parserMessage.FindStringSubmatch(failure.Error())
 	hinted, _ := strconv.Atoi(parts[1])
 	starts := append(LineStarts(text), len(text))

@@ -29,7 +29,7 @@ type Error struct {
 func (e *Error) Error() string { return e.Reason }
 
 // Parse reads a text that holds at most one document. It does not say where a syntax
-// error is, since that costs more parses: see [FindSyntaxError].
+// error is, since that costs more parses: see [FindDefect].
 func Parse(text string) (*Tree, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var document, surplus yaml.Node

@@ -107,11 +107,10 @@ func alignLine(text string, offset int, source string) (best Match) {
 // sameScalar knows that toYaml writes on as true, and 0x10 as 16.
 func sameScalar(a, b string) bool {
 	read := func(text string) string {
-		tree, err := yamldoc.Parse(text)
+		value, _, err := yamldoc.Read(text)
 		if err != nil {
 			return text
 		}
-		value, _, _ := tree.Decode()
 		return fmt.Sprint(value)
 	}
 	return read(a) == read(b)

@@ -57,7 +57,7 @@ func defaulted(gvk schema.GroupVersionKind, object map[string]any) (runtime.Obje
 	if err != nil {
 		return nil, err
 	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object, versioned); err != nil {
+	if err := fill(reflect.ValueOf(versioned).Elem(), object); err != nil {
 		return nil, err
 	}
 	legacyscheme.Scheme.Default(versioned)

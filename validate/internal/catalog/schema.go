@@ -22,6 +22,7 @@ type Schema struct {
 	ListType   string             `json:"x-kubernetes-list-type"`
 	Default    string             `json:"default"`
 
+	format   *format
 	compiled *jsonschema.Schema
 }
 

@@ -12,19 +12,19 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"text/template"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 	"sigs.k8s.io/yaml"
 
 	"helm-validate/internal/download"
+	"helm-validate/internal/once"
 )
 
 // A Store looks in its locations in order, once for each kind.
 type Store struct {
 	locations []location
-	found     sync.Map // of func() (*jsonschema.Schema, error), by apiVersion and kind
+	found     once.PerKey[[3]string, *jsonschema.Schema]
 }
 
 type location struct {
@@ -96,15 +96,14 @@ func variables(kubeVersion, apiVersion, kind string) map[string]string {
 
 // Find returns nil if no location has a schema for the kind.
 func (s *Store) Find(kubeVersion, apiVersion, kind string) (*jsonschema.Schema, error) {
-	search, _ := s.found.LoadOrStore(kubeVersion+"/"+apiVersion+"/"+kind, sync.OnceValues(func() (*jsonschema.Schema, error) {
+	return s.found.Do([3]string{kubeVersion, apiVersion, kind}, func() (*jsonschema.Schema, error) {
 		for _, l := range s.locations {
 			if schema, err := l.find(variables(kubeVersion, apiVersion, kind)); schema != nil || err != nil {
 				return schema, err
 			}
 		}
 		return nil, nil
-	}))
-	return search.(func() (*jsonschema.Schema, error))()
+	})
 }
 
 var errOutside = errors.New("it is outside the schema location")

@@ -1,0 +1,11 @@
+// Package annotation names the annotations through which Helm speaks to others.
+package annotation
+
+const (
+	// Filename is how Helm 4 tells a post-renderer which template made a document.
+	Filename = "postrenderer.helm.sh/postrender-filename"
+	// Hook lists the events at which Helm creates an object.
+	Hook = "helm.sh/hook"
+	// HookWeight orders the hooks of one event.
+	HookWeight = "helm.sh/hook-weight"
+)

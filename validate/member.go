@@ -1,0 +1,71 @@
+package validate
+
+import "helm-validate/validate/internal/catalog"
+
+// A Member is what the rules across a release need to know of an object. It does not hold
+// the object, so a release of any size need not be in memory at once.
+type Member struct {
+	title
+	id      Identity
+	custom  bool
+	invalid bool
+	// content is equal for two copies of an object.
+	content    uint64
+	hooks      []string
+	hookWeight int
+	pitfalls   []Problem
+
+	// These are empty for the kinds that have no such thing.
+	pods        *pods
+	service     *service
+	references  []reference
+	dataKeys    []string
+	boundTo     []reference
+	scaleTarget *Identity
+}
+
+// Circumstances are what is known of an object, and does not stand in it.
+type Circumstances struct {
+	// Invalid is set if Check has found an error in it.
+	Invalid bool
+	// ChartVersions are the version and the appVersion of its chart, if they are known.
+	ChartVersions []string
+}
+
+// A resource is an object that is being made a member.
+type resource struct {
+	subject
+	Circumstances
+	id    Identity
+	minor int
+	hooks []string
+	pod   Path     // of its pod template, if it has one
+	texts []string // all its strings
+}
+
+// pitfallRules need no other object. Each has a file of its own.
+var pitfallRules = []func(*resource) []Problem{
+	floatNotation, goSyntax, imageReference, milliMemory, statefulSetName, versionInSelector, crlfScript, hookSpelling, refusedPod,
+}
+
+// Member prepares an object for [Validator.CheckRelease].
+func (v *Validator) Member(object map[string]any, circumstances Circumstances) Member {
+	r := &resource{subject: newSubject(object), Circumstances: circumstances, id: v.Identify(object), minor: v.minor, hooks: Hooks(object)}
+	r.pod = podTemplates[r.groupKind()]
+	if r.api != crdAPI { // whose strings are documentation
+		r.texts = appendTexts(make([]string, 0, 64), object)
+	}
+	m := Member{
+		title: r.title, id: r.id, invalid: r.Invalid, content: r.contentHash(), hooks: r.hooks, hookWeight: r.hookWeight(),
+		custom: r.api.Lifecycle().Introduced == 0 && !catalog.BuiltinGroup(r.id.Group),
+		pods:   r.pods(), service: r.service(), references: r.references(),
+		dataKeys: r.dataKeys(), boundTo: r.boundAccounts(), scaleTarget: r.scaleTarget(),
+	}
+	for _, rule := range pitfallRules {
+		m.pitfalls = append(m.pitfalls, rule(r)...)
+	}
+	return m
+}
+
+// Identity is that which [Validator.Identify] gives the object.
+func (m Member) Identity() Identity { return m.id }

@@ -1,0 +1,99 @@
+package validate
+
+import (
+	"iter"
+
+	"helm-validate/internal/fieldpath"
+)
+
+// A reference is one object's need for another.
+type reference struct {
+	to   Identity
+	path Path // of the name
+	// parts are the keys or the port that are asked of it.
+	parts []part
+}
+
+type part struct {
+	path Path
+	name string
+}
+
+// A referrer says where some kind is named: under the key of each map that the pattern leads to.
+type referrer struct{ kind, pattern, key string }
+
+var (
+	podReferrers = []referrer{
+		{"ConfigMap", "spec.volumes[].configMap", "name"},
+		{"ConfigMap", "spec.volumes[].projected.sources[].configMap", "name"},
+		{"Secret", "spec.volumes[].secret", "secretName"},
+		{"Secret", "spec.volumes[].projected.sources[].secret", "name"},
+		{"PersistentVolumeClaim", "spec.volumes[].persistentVolumeClaim", "claimName"},
+		{"ServiceAccount", "spec", "serviceAccountName"},
+	}
+	containerReferrers = []referrer{
+		{"ConfigMap", "env[].valueFrom.configMapKeyRef", "name"},
+		{"ConfigMap", "envFrom[].configMapRef", "name"},
+		{"Secret", "env[].valueFrom.secretKeyRef", "name"},
+		{"Secret", "envFrom[].secretRef", "name"},
+	}
+	kindReferrers = map[groupKind][]referrer{
+		{"networking.k8s.io", "Ingress"}: {
+			{"Service", "spec.rules[].http.paths[].backend.service", "name"},
+			{"Service", "spec.defaultBackend.service", "name"},
+		},
+		{"apps", "StatefulSet"}: {{"Service", "spec", "serviceName"}},
+	}
+	partPatterns = []string{"key", "items[].key", "port.number", "port.name"}
+)
+
+// references leaves out those that are marked optional.
+func (r *resource) references() (references []reference) {
+	add := func(by referrer, holders iter.Seq2[Path, any]) {
+		for path, holder := range holders {
+			if name := fieldpath.As[string](holder, by.key); name != "" && !fieldpath.As[bool](holder, "optional") {
+				to := Identity{Kind: by.kind, Namespace: r.id.Namespace, Name: name}
+				references = append(references, reference{to, path.Child(by.key), r.partsAt(path)})
+			}
+		}
+	}
+	if r.pod != nil {
+		for _, by := range podReferrers {
+			add(by, r.each(r.pod, by.pattern))
+		}
+		for _, by := range containerReferrers {
+			add(by, r.inContainers(by.pattern))
+		}
+	}
+	for _, by := range kindReferrers[r.groupKind()] {
+		add(by, r.each(nil, by.pattern))
+	}
+	if r.isBinding() {
+		references = append(references, r.roleReference())
+	}
+	return references
+}
+
+func (r *resource) partsAt(holder Path) (parts []part) {
+	for _, pattern := range partPatterns {
+		for path, value := range r.each(holder, pattern) {
+			name, _ := fieldpath.Text(value)
+			parts = append(parts, part{path, name})
+		}
+	}
+	return parts
+}
+
+const rbacGroup = "rbac.authorization.k8s.io"
+
+func (t title) isBinding() bool {
+	return t.is(rbacGroup, "RoleBinding") || t.is(rbacGroup, "ClusterRoleBinding")
+}
+
+func (r *resource) roleReference() reference {
+	role := Identity{Group: rbacGroup, Kind: fieldpath.As[string](r.object, "roleRef", "kind"), Name: fieldpath.As[string](r.object, "roleRef", "name")}
+	if role.Kind != "ClusterRole" {
+		role.Namespace = r.id.Namespace
+	}
+	return reference{to: role, path: fieldpath.New("roleRef", "name")}
+}
