@@ -3,12 +3,14 @@ package renderer
 import (
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 
 	"helm.sh/helm/v3/pkg/releaseutil"
 
 	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/yamldoc"
 )
 
 func TestSplittingAgreesWithHelm(t *testing.T) {
@@ -39,12 +41,14 @@ func TestSplittingAgreesWithHelm(t *testing.T) {
 func FuzzSplitter(f *testing.F) {
 	f.Add("---\n# Source: a/b.yaml\n---\nkind: List\nitems: [{a: &x 'é', b: *x, a: |\n}]\n...\n")
 	f.Add("a: |\n  text\nb: \"c\\\"\"\r\n<<: {d: 1}\n--- x\n\t- y")
+	f.Add("kind: A\nb: 1\nb: 2\n---\n\"a\nkind: b\"\n---\n...\nkind: C\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		file := NewFile("f", text)
 		for _, d := range ReadManifests(file) {
 			if !strings.HasPrefix(file.Text[d.offset:], d.Text) {
 				t.Fatalf("a document is not at its offset in %q", text)
 			}
+			checkWaiting(t, d)
 			if d.Broken() {
 				offset, _ := d.Defect()
 				d.Origin(Span{Start: offset, End: offset}).Position()
@@ -56,4 +60,22 @@ func FuzzSplitter(f *testing.F) {
 			}
 		}
 	})
+}
+
+// checkWaiting compares a document that was decoded late, and twice, with one decoded at once.
+func checkWaiting(t *testing.T, d *Document) {
+	t.Helper()
+	if d.kept {
+		return
+	}
+	value, duplicates, err := yamldoc.Read(d.Text)
+	eager := unwrap(part{text: d.Text}, nil, value, duplicates)
+	if value == nil && err == nil || len(eager) != 1 || eager[0].IsCRD() {
+		t.Fatalf("%q could not wait", d.Text)
+	}
+	d.Object()
+	d.Forget()
+	if !reflect.DeepEqual(d.Object(), eager[0].Object()) || d.Head() != eager[0].Head() || len(d.Duplicates()) != len(duplicates) {
+		t.Fatalf("%q is read otherwise later", d.Text)
+	}
 }
