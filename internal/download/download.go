@@ -2,6 +2,7 @@
 package download
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -71,7 +72,7 @@ func store(file string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
-	partial := fmt.Sprintf("%s.%d", file, os.Getpid())
+	partial := file + "." + rand.Text() // process ids repeat among containers that share a cache
 	if err := os.WriteFile(partial, content, 0o600); err != nil {
 		return err
 	}
