@@ -1,7 +1,6 @@
 package renderer
 
 import (
-	"bytes"
 	"cmp"
 	"os"
 	"path"
@@ -9,9 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"helm.sh/helm/v3/pkg/chart/loader"
-	"helm.sh/helm/v3/pkg/chartutil"
 
 	"helm-validate/internal/flow"
 	"helm-validate/internal/gotemplate"
@@ -78,6 +74,9 @@ func load(location, name string, helmVersion int) (*Chart, error) {
 // Name is that in Chart.yaml.
 func (c *Chart) Name() string { return c.top.Name }
 
+// Library reports whether the chart only holds helpers for other charts.
+func (c *Chart) Library() bool { return c.top.loaded.Library }
+
 func (c *Chart) index(u *unit) *unit {
 	u.files = map[string]*File{}
 	for _, raw := range u.loaded.Files {
@@ -121,42 +120,6 @@ func inFolder(folder, name string) string {
 		return name
 	}
 	return strings.TrimSuffix(folder, "/") + "/" + name
-}
-
-// dependenciesOn returns an entry for each time that a subchart is installed.
-func dependenciesOn(subchart, parent *engine.Chart) []engine.Dependency {
-	var entries []engine.Dependency
-	for _, d := range parent.Dependencies {
-		if d.Name == subchart.Name && chartutil.IsCompatibleRange(d.Version, subchart.Version) {
-			entries = append(entries, d)
-		}
-	}
-	if entries == nil {
-		return []engine.Dependency{{Name: subchart.Name}}
-	}
-	return entries
-}
-
-// folderOf finds a subchart by its Chart.yaml, since its folder or archive can have any name.
-func folderOf(subchart, parent *engine.Chart) string {
-	own := subchart.Files[slices.IndexFunc(subchart.Files, func(f engine.File) bool { return f.Name == "Chart.yaml" })].Data
-	var archives []engine.File
-	for _, file := range parent.Files {
-		if unpacked, _ := path.Match("charts/*/Chart.yaml", file.Name); unpacked && bytes.Equal(file.Data, own) {
-			return path.Dir(file.Name)
-		} else if file.Name == "charts/"+subchart.Name+"-"+subchart.Version+".tgz" {
-			return path.Join(file.Name, subchart.Name)
-		} else if packed, _ := path.Match("charts/*.tgz", file.Name); packed {
-			archives = append(archives, file)
-		}
-	}
-	for _, archive := range archives {
-		files, _ := loader.LoadArchiveFiles(bytes.NewReader(archive.Data))
-		if slices.ContainsFunc(files, func(f *loader.BufferedFile) bool { return f.Name == "Chart.yaml" && bytes.Equal(f.Data, own) }) {
-			return path.Join(archive.Name, subchart.Name)
-		}
-	}
-	return path.Join("charts", subchart.Name)
 }
 
 // units yields the chart and all its subcharts, parents first.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -129,28 +128,6 @@ func (r *Release) documentsOf(template, output string) []*Document {
 	documents := slices.Concat(parallel.Map(splitRendered(output), read)...)
 	for i, d := range documents {
 		d.Template, d.release, d.number = template, r, i
-	}
-	return documents
-}
-
-// CRDs returns the documents in the crds/ folders of the charts that are on.
-func (r *Release) CRDs() []*Document {
-	var names []string
-	for u := range r.chart.top.units {
-		for _, name := range slices.Sorted(maps.Keys(u.files)) {
-			isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
-			if r.prepared.Enabled[u.Path] && strings.HasPrefix(name, "crds/") && isManifest {
-				names = append(names, u.Path+"/"+name)
-			}
-		}
-	}
-	return slices.Concat(parallel.Map(names, r.verbatim)...)
-}
-
-func (r *Release) verbatim(name string) []*Document {
-	documents := ReadManifests(r.source(name))
-	for _, d := range documents {
-		d.Template, d.release = name, r
 	}
 	return documents
 }

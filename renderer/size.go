@@ -51,8 +51,9 @@ func (r *Release) CheckSize(output Output) []*Failure {
 	for i, name := range names {
 		names[i] = fmt.Sprintf("%s (%d KiB)", name, sizes[name]>>10)
 	}
-	large := r.chart.failure(nil, fmt.Sprintf("the release takes about %d KiB, and Helm's Secret holds 1024; the largest files are %s", size>>10, strings.Join(names, ", ")),
-		"list what templates do not need in .helmignore, or move CRDs to a subchart")
+	message := fmt.Sprintf("the release takes about %d KiB, and Helm's Secret holds 1024; the largest files are %s",
+		size>>10, strings.Join(names, ", "))
+	large := r.chart.failure(nil, message, "list what templates do not need in .helmignore, or move CRDs to a subchart")
 	large.Rule = LargeRelease
 	return []*Failure{large}
 }

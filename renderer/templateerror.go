@@ -32,7 +32,7 @@ func (r *Release) renderPastFailures(cause error) Output {
 	traced := r.outputOf(files)
 	output.Documents = traced.Documents
 	for _, failure := range traced.Failures {
-		if len(syntax) == 0 || !failure.undefined() { // else the helper may be in a broken file
+		if len(syntax) == 0 || gotemplate.UnknownHelper(failure.Message) == "" { // else the helper may be in a broken file
 			output.Failures = append(output.Failures, failure)
 		}
 	}
@@ -43,10 +43,6 @@ func (r *Release) renderPastFailures(cause error) Output {
 	}
 	return output
 }
-
-var undefinedTemplate = regexp.MustCompile(`no template "(.*)" associated|template "(.*)" not defined`)
-
-func (f *Failure) undefined() bool { return undefinedTemplate.MatchString(f.Message) }
 
 // findSyntaxErrors returns the templates that parse, and a failure for each of the others.
 // The engine stops at the first, and only the engine knows which functions there are.

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"text/template/parse"
 
-	"helm-validate/internal/annotation"
 	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/flow"
 	"helm-validate/internal/parallel"
 	"helm-validate/renderer/internal/trace"
 )
@@ -34,6 +33,17 @@ func (r *Release) trace(names []string) (map[string]*tracedFile, map[parse.Node]
 	defer r.mutex.Unlock()
 	maps.Copy(r.traced, files)
 	return files, recorder.Visited
+}
+
+// Survey renders with tracing, and adds to the visits. It leaves out crds/, which no value
+// can change. It is for the command alone.
+func (r *Release) Survey(visits flow.Visits) Output {
+	if failures := slices.DeleteFunc(r.checkValues(), (*Failure).Warning); len(failures) > 0 {
+		return Output{Failures: failures}
+	}
+	files, visited := r.trace(nil)
+	maps.Copy(visits, visited)
+	return r.outputOf(files)
 }
 
 func (r *Release) outputOf(files map[string]*tracedFile) (output Output) {
@@ -138,38 +148,4 @@ func (d *Document) traced() *Document {
 		twin = d.Among(r.tracedFile(d.Template).documents)
 	}
 	return cmp.Or(twin, d)
-}
-
-// resembles allows for random values, and for the comments and layout that Helm changes.
-func (d *Document) resembles(other *Document) bool {
-	if d.Broken() || other.Broken() {
-		return strings.Count(d.Text, "\n") == strings.Count(other.Text, "\n")
-	}
-	for path := range fieldpath.Walk(other.Object()) {
-		if _, shared := path.Get(d.Object()); !shared && path.Field() != annotation.Filename && path.Field() != "annotations" {
-			return false
-		}
-	}
-	return true
-}
-
-// Among returns the document's counterpart in another render of its template, or nil.
-func (d *Document) Among(others []*Document) *Document {
-	if d.number < len(others) && others[d.number].Template == d.Template && others[d.number].Head() == d.Head() {
-		return others[d.number]
-	}
-	var best *Document
-	bestScore := 0
-	for _, other := range others {
-		score := 0
-		for weight, agrees := range []bool{other.number == d.number, other.Head().Kind == d.Head().Kind, other.Head() == d.Head()} {
-			if agrees && other.Template == d.Template {
-				score += 1 << weight
-			}
-		}
-		if score > bestScore {
-			best, bestScore = other, score
-		}
-	}
-	return best
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"helm-validate/internal/flow"
 )
 
 func releaseOf(t testing.TB, helmVersion int, files map[string]string) *Release {
@@ -107,30 +109,20 @@ func compareTrace(t *testing.T, r *Release) bool {
 	return true
 }
 
+// unsteady matches what can take any time, or give another answer each time.
+var unsteady = regexp.MustCompile(`\d{4}|until|seq|repeat|gen|rand|now|uuid|crypt|derive|shuffle|keys|values|ago|%p|htpasswd|\.Files|\.Capabilities`)
+
 func FuzzTracer(f *testing.F) {
 	for seed := range uint64(20) {
 		f.Add(randomTemplate(rand.New(rand.NewPCG(seed, 1)), 1, 2))
 	}
 	f.Add(`{{ block "b" . }}x{{ end }}{ {{- 'a' }}{{ define "e" }} {{ end }}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		// These can take any time, or give another answer each time.
-		if regexp.MustCompile(`\d{4}|until|seq|repeat|gen|rand|now|uuid|crypt|derive|shuffle|keys|values|ago|%p|htpasswd|\.Files|\.Capabilities`).MatchString(text) {
+		if unsteady.MatchString(text) {
 			t.Skip()
 		}
 		r := releaseOf(t, 3, map[string]string{"values.yaml": someValues, "templates/a.yaml": text, "templates/_h.tpl": `{{ define "h0" }}h: {{ .Values.word }}{{ end }}`})
 		compareTrace(t, r)
-		r.chart.Map(false)
+		r.chart.Map(flow.Scope{})
 	})
-}
-
-func TestLargeReleaseNamesItsLargestFile(t *testing.T) {
-	for size, want := range map[int]int{300 << 10: 0, 900 << 10: 1} {
-		noise := make([]byte, size)
-		_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-		r := releaseOf(t, 3, map[string]string{"logo.png": string(noise), "templates/a.yaml": "{apiVersion: v1, kind: ConfigMap}"})
-		failures := r.CheckSize(r.Render())
-		if len(failures) != want || want == 1 && !regexp.MustCompile(`largest files are \S+logo.png`).MatchString(failures[0].Message) {
-			t.Errorf("%d bytes: got %v", size, failures)
-		}
-	}
 }

@@ -58,8 +58,9 @@ func (u usage) unusedUnder(at Path, value any, mentions []*flow.Key) []*Failure 
 			inner = append(inner, mention.Child(step.Key), mention.Child(flow.Any))
 		}
 		inner = slices.DeleteFunc(inner, func(mention *flow.Key) bool { return mention == nil || u.farFetched(mention, key, child) })
+		readWhole := slices.ContainsFunc(mentions, (*flow.Key).Whole) || slices.ContainsFunc(u.byHelm, key.Within)
 		switch {
-		case child == nil, slices.ContainsFunc(mentions, (*flow.Key).Whole), slices.ContainsFunc(u.byHelm, key.Within), step.InList && len(inner) == 0:
+		case child == nil, readWhole, step.InList && len(inner) == 0:
 		case len(inner) > 0 || slices.ContainsFunc(u.byHelm, key.Overlaps):
 			failures = append(failures, u.unusedUnder(key, child, inner)...)
 		case len(mentions) > 0 && !u.anchors(key) && !u.spelt(key):
@@ -118,7 +119,8 @@ func (u usage) declared(key Path) bool {
 func (u usage) spelt(key Path) bool {
 	for _, t := range u.chart.templates {
 		for owner := t.unit; owner != nil; owner = owner.parent {
-			if inner := key[min(len(owner.Prefix), len(key)):]; key.Within(owner.Prefix) && len(inner) > 1 && strings.Contains(t.Text, strconv.Quote(inner.String())) {
+			inner := key[min(len(owner.Prefix), len(key)):]
+			if key.Within(owner.Prefix) && len(inner) > 1 && strings.Contains(t.Text, strconv.Quote(inner.String())) {
 				return true
 			}
 		}

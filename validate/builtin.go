@@ -1,13 +1,8 @@
 package validate
 
 import (
-	"maps"
-	"slices"
-	"strconv"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/spelling"
 	"helm-validate/validate/internal/apiserver"
 	"helm-validate/validate/internal/catalog"
 )
@@ -21,88 +16,6 @@ func (v *Validator) checkBuiltin(s subject, schema *catalog.Schema) []Problem {
 		problems = append(problems, draft.independent(v.create(s, kind, draft.object, schema))...)
 	}
 	return withoutConsequences(s, append(problems, v.checkListKeys(s, schema)...))
-}
-
-// A draft is an object with its undecodable fields mended or left out, so that one wrong
-// type does not hide the other errors.
-type draft struct {
-	object   map[string]any
-	problems []Problem
-	touched  []Path
-}
-
-// decode checks the part of the subject that the schema describes.
-func (v *Validator) decode(s subject, schema *catalog.Schema, part Path) *draft {
-	d := &draft{object: s.object}
-	value, _ := part.Get(s.object)
-	for _, inner := range schema.Misfits(value) {
-		path := part.Join(inner)
-		misfit, _ := inner.Get(value)
-		if field := schema.At(inner); field != nil {
-			d.problems = append(d.problems, s.misfit(path, field))
-			d.put(path, coerce(misfit, field), field)
-			continue
-		}
-		d.put(path, nil, nil)
-		parent := schema.At(inner.Parent())
-		meant := spelling.Nearest(path.Field(), maps.Keys(parent.Properties))
-		p := s.unknown(path)
-		p.Known, p.Hint = v.whereFieldBelongs(s, path)
-		if _, taken := path.Parent().Child(meant).Get(s.object); meant != "" && !taken && (p.Known == Nowhere || strings.EqualFold(meant, path.Field())) {
-			p = p.suggesting(meant)
-			d.put(path.Parent().Child(meant), misfit, parent.Properties[meant])
-		}
-		d.problems = append(d.problems, p)
-	}
-	return d
-}
-
-// put sets a field if the value fits its schema, and otherwise drops the field.
-func (d *draft) put(path Path, value any, schema *catalog.Schema) {
-	if schema == nil || len(schema.Misfits(value)) > 0 {
-		value = nil
-	}
-	if d.touched == nil {
-		d.object = fieldpath.Clone(d.object).(map[string]any)
-	}
-	d.touched = append(d.touched, path)
-	switch parent, _ := path.Parent().Get(d.object); parent := parent.(type) {
-	case []any:
-		parent[path[len(path)-1].Index] = value
-	case map[string]any:
-		if parent[path.Field()] = value; value == nil {
-			delete(parent, path.Field())
-		}
-	}
-}
-
-// independent leaves out the problems that come from what the draft changed.
-func (d *draft) independent(problems []Problem) []Problem {
-	return slices.DeleteFunc(problems, func(p Problem) bool {
-		misplaced := func(changed Path) bool {
-			return p.Rule == MissingField && changed.Field() == p.Path.Field() && isUnknown(d.problems, changed)
-		}
-		return slices.ContainsFunc(d.touched, p.Path.Overlaps) || slices.ContainsFunc(d.touched, misplaced)
-	})
-}
-
-func isUnknown(problems []Problem, path Path) bool {
-	return slices.ContainsFunc(problems, func(p Problem) bool { return p.Rule == UnknownField && slices.Equal(p.Path, path) })
-}
-
-// coerce returns what a scalar of the wrong type was meant to be, or nil.
-func coerce(value any, schema *catalog.Schema) any {
-	text, isScalar := fieldpath.Text(value)
-	if number, err := strconv.ParseInt(text, 10, 64); err == nil && schema.Type == "integer" {
-		return number
-	} else if truth, err := strconv.ParseBool(text); err == nil && schema.Type == "boolean" {
-		return truth
-	} else if schema.Format == "byte" {
-		return "AA=="
-	} else if isScalar {
-		return text
-	}
-	return nil
 }
 
 func (s subject) misfit(path Path, schema *catalog.Schema) Problem {

@@ -39,12 +39,12 @@ func (s subject) causeOf(p Problem) func(cause Problem) bool {
 		}
 	case strings.HasSuffix(p.Message, noSuchVolume):
 		return func(cause Problem) bool {
-			return passesThrough(cause.Path, "volumes", "volumeClaimTemplates") || cause.Suggestion == "volumes" || cause.Suggestion == "volumeClaimTemplates"
+			return passesThrough(cause.Path.Child(cause.Suggestion), "volumes", "volumeClaimTemplates")
 		}
 	case strings.Contains(p.Message, selectorMismatch):
 		return func(cause Problem) bool {
-			return passesThrough(cause.Path, "selector") || cause.Path.Overlaps(fieldpath.New("spec", "template", "metadata", "labels")) ||
-				cause.Suggestion == "selector"
+			return passesThrough(cause.Path.Child(cause.Suggestion), "selector") ||
+				cause.Path.Overlaps(fieldpath.New("spec", "template", "metadata", "labels"))
 		}
 	case !present && p.Path.Field() == "targetPort":
 		return func(cause Problem) bool { return slices.Equal(cause.Path, p.Path.Parent().Child("port")) }

@@ -91,7 +91,8 @@ func (t title) isBinding() bool {
 }
 
 func (r *resource) roleReference() reference {
-	role := Identity{Group: rbacGroup, Kind: fieldpath.As[string](r.object, "roleRef", "kind"), Name: fieldpath.As[string](r.object, "roleRef", "name")}
+	written := r.object["roleRef"]
+	role := Identity{Group: rbacGroup, Kind: fieldpath.As[string](written, "kind"), Name: fieldpath.As[string](written, "name")}
 	if role.Kind != "ClusterRole" {
 		role.Namespace = r.id.Namespace
 	}

@@ -22,8 +22,8 @@ func crlfScript(r *resource) []Problem {
 				text = string(decoded)
 			}
 			if (strings.HasSuffix(key, ".sh") || strings.HasPrefix(text, "#!")) && strings.Contains(text, "\r\n") {
-				problems = append(problems, r.warn("crlf-script", fieldpath.New(section, key), "script "+key+" has CRLF line ends", "the shell will not run it").
-					hinting(`save it with LF, or pipe it through replace "\r" ""`))
+				p := r.warn("crlf-script", fieldpath.New(section, key), "script "+key+" has CRLF line ends", "the shell will not run it")
+				problems = append(problems, p.hinting(`save it with LF, or pipe it through replace "\r" ""`))
 			}
 		}
 	}

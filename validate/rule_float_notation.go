@@ -15,8 +15,9 @@ func floatNotation(r *resource) []Problem {
 	for path, text := range r.holding("e+") {
 		// A program's own configuration may be YAML or JSON, which read it back as a number.
 		if found := goFloat.FindStringSubmatch(text); found != nil && !strings.Contains(strings.TrimSpace(text), "\n") && !r.isQuantity(path) {
-			problems = append(problems, r.warn("float-notation", path, "number in exponent form in "+brief(path), r.excerpt(path, found[1])+"Helm reads large numbers in values as floats").
-				hinting("put the value in quotes, or print it with | int64"))
+			reason := r.excerpt(path, found[1]) + "Helm reads large numbers in values as floats"
+			p := r.warn("float-notation", path, "number in exponent form in "+brief(path), reason)
+			problems = append(problems, p.hinting("put the value in quotes, or print it with | int64"))
 		}
 	}
 	return problems

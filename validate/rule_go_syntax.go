@@ -23,7 +23,8 @@ func goSyntax(r *resource) []Problem {
 		for path, text := range r.holding(notation.sign) {
 			found := notation.pattern.FindStringSubmatchIndex(text)
 			if found != nil && !isCode(text, found[2]) && !slices.ContainsFunc(problems, func(p Problem) bool { return slices.Equal(p.Path, path) }) {
-				problems = append(problems, r.warn("go-syntax", path, "Go's notation in "+brief(path), r.excerpt(path, text[found[2]:found[3]])+"a template printed something else than text").hinting(notation.hint))
+				reason := r.excerpt(path, text[found[2]:found[3]]) + "a template printed something else than text"
+				problems = append(problems, r.warn("go-syntax", path, "Go's notation in "+brief(path), reason).hinting(notation.hint))
 			}
 		}
 	}

@@ -21,7 +21,8 @@ func hookOrder(b *bundle, m *Member) []Problem {
 	var problems []Problem
 	for _, r := range m.references {
 		if copies := b.byIdentity[r.to]; len(copies) > 0 && !slices.ContainsFunc(copies, inTime) {
-			p := m.warn("hook-order", r.path, fmt.Sprintf("%s is needed too early", copies[0]), "Helm creates it only after this pre-install hook has finished")
+			p := m.warn("hook-order", r.path, fmt.Sprintf("%s is needed too early", copies[0]),
+				"Helm creates it only after this pre-install hook has finished")
 			problems = append(problems, p.hinting(fmt.Sprintf("make %s a pre-install hook of lower weight", copies[0])))
 		}
 	}

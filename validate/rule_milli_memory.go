@@ -13,7 +13,8 @@ func milliMemory(r *resource) []Problem {
 		// The server itself writes 1.1Gi as 1181116006400m.
 		number, inMilli := strings.CutSuffix(fieldpath.As[string](value), "m")
 		if inMilli && len(number) <= len("999999") {
-			problems = append(problems, r.warn("milli-memory", path, brief(path)+" is "+r.show(path), "m means thousandths of a byte").suggesting(number+"Mi"))
+			p := r.warn("milli-memory", path, brief(path)+" is "+r.show(path), "m means thousandths of a byte")
+			problems = append(problems, p.suggesting(number+"Mi"))
 		}
 	}
 	for _, pattern := range []string{"requests.memory", "limits.memory", "requests.ephemeral-storage", "limits.ephemeral-storage"} {

@@ -20,7 +20,8 @@ func missingKey(b *bundle, m *Member) []Problem {
 		}
 		for _, key := range r.parts {
 			if !slices.Contains(source.dataKeys, key.name) {
-				p := m.warn("missing-key", key.path, "unknown key "+quote(key.name), fmt.Sprintf("%s does not have it, so the pod will not start", source))
+				p := m.warn("missing-key", key.path, "unknown key "+quote(key.name),
+					fmt.Sprintf("%s does not have it, so the pod will not start", source))
 				problems = append(problems, p.suggesting(spelling.Nearest(key.name, slices.Values(source.dataKeys))))
 			}
 		}

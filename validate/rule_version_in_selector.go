@@ -30,7 +30,8 @@ func versionInSelector(r *resource) []Problem {
 				}
 				// A workload that has the version in its name is replaced, not upgraded.
 				renamed := strings.Contains(strings.ReplaceAll(r.name, "-", "."), hasVersion.FindString(text))
-				if (slices.Contains(versionLabels, step.Key) && hasVersion.MatchString(text) || slices.ContainsFunc(versions, isVersion)) && !renamed {
+				isVersionLabel := slices.Contains(versionLabels, step.Key) && hasVersion.MatchString(text)
+				if (isVersionLabel || slices.ContainsFunc(versions, isVersion)) && !renamed {
 					problems = append(problems, r.warn("version-in-selector", path.Child(step.Key), "version in "+brief(path),
 						"the field is immutable, so an upgrade to any other version will fail").hinting("keep the label "+step.Key+" out of it"))
 					break

@@ -33,7 +33,8 @@ func (s subject) locate(err *field.Error, schema *catalog.Schema) []place {
 	}
 	value, _ := path.Get(s.object)
 	bad, _ := fieldpath.Text(badValue(err))
-	if bad == "" && fieldpath.As[string](value, "type") != "" && (err.Type == field.ErrorTypeNotSupported || strings.HasPrefix(err.Detail, "must be '")) {
+	offersChoices := err.Type == field.ErrorTypeNotSupported || strings.HasPrefix(err.Detail, "must be '")
+	if offersChoices && bad == "" && fieldpath.As[string](value, "type") != "" {
 		return []place{{path: path.Child("type")}} // an update strategy is blamed as a whole
 	}
 	text, isScalar := fieldpath.Text(value)

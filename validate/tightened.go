@@ -21,10 +21,18 @@ type tightening struct {
 	except  *regexp.Regexp
 }
 
+func (t tightening) explains(kind string, err *field.Error) bool {
+	text := err.Field + ": " + err.Detail
+	return (t.kind == "" || t.kind == kind) && t.pattern.MatchString(text) && (t.except == nil || !t.except.MatchString(text))
+}
+
 var tightenings = []tightening{
 	{since: 33, pattern: regexp.MustCompile(`[rR]equired\w*\.nodeSelectorTerms\[\d+\]\.matchExpressions\[\d+\]\.values\[`)},
 	{since: 33, kind: "StatefulSet", pattern: regexp.MustCompile(`^spec\.serviceName:`)},
-	{since: 34, kind: "StatefulSet", pattern: regexp.MustCompile(`^spec\.template\.spec\.`), except: regexp.MustCompile(`^spec\.template\.spec\.(restartPolicy|activeDeadlineSeconds):`)},
+	{
+		since: 34, kind: "StatefulSet", pattern: regexp.MustCompile(`^spec\.template\.spec\.`),
+		except: regexp.MustCompile(`^spec\.template\.spec\.(restartPolicy|activeDeadlineSeconds):`),
+	},
 	{since: 34, kind: "StatefulSet", pattern: regexp.MustCompile(`^spec\.volumeClaimTemplates\[`)},
 	{since: 34, kind: "HorizontalPodAutoscaler", pattern: regexp.MustCompile(`\.apiVersion:`)},
 	{since: 31, kind: "ControllerRevision", pattern: regexp.MustCompile(`^data: data must be a valid JSON object`)},
@@ -38,14 +46,13 @@ var laterWarnings = map[string]int{`"PreferClose" is deprecated`: 35}
 func (v *Validator) create(s subject, kind *apiserver.Kind, object map[string]any, schema *catalog.Schema) []Problem {
 	verdict := kind.Create(catalog.Nearest(v.minor), object)
 	for words, since := range laterWarnings {
-		verdict.Warnings = slices.DeleteFunc(verdict.Warnings, func(warning string) bool { return v.minor < since && strings.Contains(warning, words) })
+		if v.minor < since {
+			verdict.Warnings = slices.DeleteFunc(verdict.Warnings, func(warning string) bool { return strings.Contains(warning, words) })
+		}
 	}
 	var later []Problem
 	verdict.Errors = slices.DeleteFunc(verdict.Errors, func(err *field.Error) bool {
-		text := err.Field + ": " + err.Detail
-		i := slices.IndexFunc(tightenings, func(t tightening) bool {
-			return v.minor < t.since && (t.kind == "" || t.kind == s.api.Kind) && t.pattern.MatchString(text) && (t.except == nil || !t.except.MatchString(text))
-		})
+		i := slices.IndexFunc(tightenings, func(t tightening) bool { return v.minor < t.since && t.explains(s.api.Kind, err) })
 		if i >= 0 && tightenings[i].except == nil {
 			for _, p := range s.explain(apiserver.Verdict{Errors: field.ErrorList{err}}, schema) {
 				p.Message += " (refused from Kubernetes " + release(tightenings[i].since) + " on)"

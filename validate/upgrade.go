@@ -70,8 +70,9 @@ func (v *Validator) CheckUpgrade(installed, next map[string]any) []Problem {
 	for _, err := range all {
 		blamed, found := s.resolve(s.rename(err.Field), s.api.Schema(v.minor)), len(problems)
 		// The server often blames a whole spec. The field at fault is one that is refused alone.
+		isSame := func(alone *field.Error) bool { return alone.Field == err.Field }
 		for _, path := range changed {
-			if path.Overlaps(blamed) && slices.ContainsFunc(refusals(takeOver(old.object, next, path)), func(alone *field.Error) bool { return alone.Field == err.Field }) {
+			if path.Overlaps(blamed) && slices.ContainsFunc(refusals(takeOver(old.object, next, path)), isSame) {
 				problems = append(problems, s.immutable(path, old, err))
 			}
 		}

@@ -71,8 +71,8 @@ func (c Checker) alone(d *renderer.Document) (verdict, error) {
 	case d.Broken():
 		return verdict{problems: []validate.Problem{{Rule: renderer.InvalidYAML}}}, nil // finding out why can wait
 	case isOneOf(d, c.Reject):
-		rejected := validate.Problem{Rule: RejectedKind, Path: fieldpath.New("kind"), Message: fmt.Sprintf("the kind %s is rejected here", d.Head().Kind)}
-		return verdict{problems: []validate.Problem{rejected}}, nil
+		message := fmt.Sprintf("the kind %s is rejected here", d.Head().Kind)
+		return verdict{problems: []validate.Problem{{Rule: RejectedKind, Path: fieldpath.New("kind"), Message: message}}}, nil
 	case c.Skips(d):
 		return verdict{}, nil
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/spelling"
+	"helm-validate/internal/yamldoc"
 )
 
 // An input is a chart, or manifests that are installed together.
@@ -40,10 +41,6 @@ func exists(path string) bool {
 
 func isChartFolder(path string) bool { return path != "" && exists(filepath.Join(path, "Chart.yaml")) }
 
-func isManifestName(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
-}
-
 // classify says what an argument stands for. With --repo, a name is a remote chart.
 func classify(argument string, hasRepo bool) ([]input, error) {
 	if argument == "-" {
@@ -70,8 +67,8 @@ func classify(argument string, hasRepo bool) ([]input, error) {
 // isRemote takes repo/name for a mistyped path if its first part is a folder here.
 func isRemote(argument string) bool {
 	repository, name, _ := strings.Cut(argument, "/")
-	return strings.Contains(argument, "://") ||
-		name != "" && repository != "" && !strings.Contains(name, "/") && !exists(repository) && !isManifestName(name) && !strings.HasSuffix(name, ".tgz")
+	isChartName := name != "" && !strings.Contains(name, "/") && !yamldoc.IsFileName(name) && !strings.HasSuffix(name, ".tgz")
+	return strings.Contains(argument, "://") || isChartName && repository != "" && !exists(repository)
 }
 
 func notFound(path string) error {
@@ -113,7 +110,7 @@ func searchFolder(folder string) ([]input, error) {
 				return nil, err
 			}
 			inputs = append(inputs, inner...)
-		case isManifestName(path):
+		case yamldoc.IsFileName(path):
 			inputs[0].files = append(inputs[0].files, path)
 		}
 	}

@@ -29,7 +29,9 @@ func readAll(inputs []input, settings []*options, t *tally) ([][]*renderer.Docum
 			case len(documents) == 0 && name == "-":
 				return nil, errors.New("stdin holds no resources")
 			case len(documents) == 0:
-				t.fail(settings[n], &renderer.Failure{Rule: renderer.EmptyInput, Message: "the file holds no resources", Origin: renderer.Origin{Place: file.Line(1)}})
+				t.fail(settings[n], &renderer.Failure{
+					Rule: renderer.EmptyInput, Message: "the file holds no resources", Origin: renderer.Origin{Place: file.Line(1)},
+				})
 			case in.found && !slices.ContainsFunc(documents, isManifest):
 				t.note("%s was left out: it is not a Kubernetes manifest", file.Path)
 			default:

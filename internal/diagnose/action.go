@@ -15,7 +15,6 @@ type action struct{ open, pipeline, close string }
 var (
 	actionParts = regexp.MustCompile(`(?s)^(\{\{-?\s*)(.*?)(\s*-?\}\})$`)
 	indentCall  = regexp.MustCompile(`\b(n?indent) +(\d+)`)
-	anyAction   = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
 )
 
 func parseAction(text string) action {

@@ -8,6 +8,7 @@ import (
 
 	"helm-validate/internal/check"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/gotemplate"
 	"helm-validate/internal/spelling"
 	"helm-validate/renderer"
 )
@@ -44,7 +45,8 @@ var (
 // holdsSecret takes any unreadable piece of a file with a Secret for a part of that Secret.
 func holdsSecret(d *renderer.Document) bool {
 	if kind := d.Head().Kind; kind != "" && len(d.Duplicates()) == 0 {
-		return strings.EqualFold(kind, "Secret") || strings.Contains(d.Text, "stringData") && d.Object()["stringData"] != nil || spelling.IsSlip(kind, "Secret")
+		hasStringData := strings.Contains(d.Text, "stringData") && d.Object()["stringData"] != nil
+		return hasStringData || strings.EqualFold(kind, "Secret") || spelling.IsSlip(kind, "Secret")
 	}
 	if strings.Contains(d.Text, "kind:") {
 		return secretKind.MatchString(d.Text) || strings.Contains(d.Text, "stringData")
@@ -78,7 +80,8 @@ func (c *censor) apply(f *finding.Finding, s *symptom, e explanation) {
 }
 
 func (c *censor) applyToFailure(f *finding.Finding, failure *renderer.Failure) {
-	if failure.Template != "" && failure.Origin.File != nil && slices.ContainsFunc(append(failure.Origin.Callers, failure.Origin.Place), func(p renderer.Place) bool { return secretKind.MatchString(p.File.Text) }) {
+	nearSecret := func(p renderer.Place) bool { return p.File != nil && secretKind.MatchString(p.File.Text) }
+	if failure.Template != "" && (nearSecret(failure.Origin.Place) || slices.ContainsFunc(failure.Origin.Callers, nearSecret)) {
 		c.mask(f)
 	}
 	if failure.Rule == renderer.InvalidYAML {
@@ -100,7 +103,7 @@ func (c *censor) mask(f *finding.Finding) {
 	if text := strings.TrimSpace(f.Fix.Text); text != "" && maskLine(text) != text && !strings.Contains(f.Hint, strconv.Quote(text)) {
 		f.Fix = finding.Fix{}
 	}
-	f.Hint = anyAction.ReplaceAllStringFunc(f.Hint, maskAction)
+	f.Hint = gotemplate.Action.ReplaceAllStringFunc(f.Hint, maskAction)
 }
 
 func maskLine(line string) string {
@@ -126,7 +129,7 @@ func maskAction(text string) string {
 func aroundActions(text string, inside, outside func(string) string) string {
 	var changed strings.Builder
 	from := 0
-	for _, bounds := range anyAction.FindAllStringIndex(text, -1) {
+	for _, bounds := range gotemplate.Action.FindAllStringIndex(text, -1) {
 		changed.WriteString(outside(text[from:bounds[0]]) + inside(text[bounds[0]:bounds[1]]))
 		from = bounds[1]
 	}

@@ -6,13 +6,13 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/Masterminds/sprig/v3"
 
 	"helm-validate/internal/fieldpath"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/gotemplate"
 	"helm-validate/internal/spelling"
 	"helm-validate/renderer"
 )
@@ -70,7 +70,9 @@ func (d *diagnosis) offer(failure *renderer.Failure, f *finding.Finding, old, wo
 	edit := renderer.Edit{Place: renderer.Place{File: line.File, Start: line.Start + at, End: line.Start + at + len(old)}, NewText: word}
 	if _, err := d.Release.Redo(renderer.Change{Edit: &edit}, failure.Template); err != nil {
 		// The same slip is often made again a few lines on.
-		if number, _ := edit.Position(); !strings.Contains(err.Error(), old) || strings.Contains(err.Error(), path.Base(line.File.Path)+":"+strconv.Itoa(number)+":") {
+		number, _ := edit.Position()
+		onSameLine := strings.Contains(err.Error(), fmt.Sprintf("%s:%d:", path.Base(line.File.Path), number))
+		if onSameLine || !strings.Contains(err.Error(), old) {
 			return false
 		}
 	}
@@ -110,9 +112,11 @@ func (d *diagnosis) missingParent(failure *renderer.Failure, f *finding.Finding)
 				continue
 			}
 			f.Value = valueOf(d.Release.Setting(key))
-			state := map[bool]string{true: "null", false: "not set"}[present]
-			if value != nil {
-				state = "not a map"
+			state := "not a map"
+			if !present {
+				state = "not set"
+			} else if value == nil {
+				state = "null"
 			}
 			f.Message = fmt.Sprintf("cannot read %s: the value %s is %s", failure.Expression, key, state)
 			f.Hint = fmt.Sprintf("set %s in the values, or test for it first", key)
@@ -129,17 +133,16 @@ func (d *diagnosis) missingParent(failure *renderer.Failure, f *finding.Finding)
 }
 
 var (
-	unknownHelper   = regexp.MustCompile(`no template "(.*?)" associated|template "(.*?)" not defined`)
 	unknownFunction = regexp.MustCompile(`function "(\w+)" not defined`)
 	helm4Functions  = regexp.MustCompile(`^(mustTo(Yaml|Json|Toml|Duration)|duration[A-Z]\w+)$`)
-	helmFunctions   = strings.Fields("include tpl required lookup toYaml toYamlPretty fromYaml fromYamlArray toToml fromToml fromJsonArray printf print index len")
+	helmFunctions   = strings.Fields(`include tpl required lookup printf print index len
+		toYaml toYamlPretty fromYaml fromYamlArray toToml fromToml fromJsonArray`)
 )
 
 // unknownName explains a helper or a function that does not exist.
 func (d *diagnosis) unknownName(failure *renderer.Failure, f *finding.Finding) bool {
-	var name, meant string
-	if found := unknownHelper.FindStringSubmatch(failure.Message); found != nil {
-		name = found[1] + found[2]
+	name, meant := gotemplate.UnknownHelper(failure.Message), ""
+	if name != "" {
 		f.Message, meant = fmt.Sprintf("no helper is named %q", name), spelling.Nearest(name, slices.Values(d.Release.Helpers()))
 	} else if found := unknownFunction.FindStringSubmatch(failure.Message); found == nil {
 		return false

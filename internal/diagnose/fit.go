@@ -90,7 +90,9 @@ func (s *symptom) nestedIn(value any) []source {
 		var sources []source
 		for _, tail := range tails {
 			candidate, present := tail.Get(value)
-			if _, isScalar := fieldpath.Text(candidate); !present || len(tail) == 0 && (isScalar || candidate == nil || s.AtKey) || !similar(candidate, field) {
+			_, isScalar := fieldpath.Text(candidate)
+			isNested := len(tail) > 0 || !isScalar && candidate != nil && !s.AtKey
+			if !present || !isNested || !similar(candidate, field) {
 				continue
 			}
 			found := source{key: tail, value: candidate, fit: nested + 2*fit(len(tail))}

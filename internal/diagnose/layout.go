@@ -107,7 +107,8 @@ func (l layout) punctuations(i int) (repairs []*repair) {
 	hop := route[len(route)-1]
 	origin := renderer.Origin{Place: renderer.Place{File: hop.File, Start: hop.Start, End: max(hop.Line().End, hop.Start)}, Callers: hop.Callers}
 	edit := func(start, end int, text, hint string) {
-		repairs = append(repairs, &repair{edit: renderer.Edit{Place: renderer.Place{File: hop.File, Start: start, End: end}, NewText: text}, origin: origin, hint: hint})
+		place := renderer.Place{File: hop.File, Start: start, End: end}
+		repairs = append(repairs, &repair{edit: renderer.Edit{Place: place, NewText: text}, origin: origin, hint: hint})
 	}
 	if key := unspacedKey.FindString(origin.Text()); key != "" {
 		colon := hop.Start + strings.Index(key, ":")

@@ -1,8 +1,6 @@
 package diagnose
 
 import (
-	"regexp"
-	"slices"
 	"strings"
 
 	"helm-validate/internal/finding"
@@ -48,29 +46,6 @@ func fixOf(edit renderer.Edit) finding.Fix {
 	return finding.Fix{Location: Location(edit.Place), EndLine: end.Line, EndColumn: end.Column, Text: edit.NewText}
 }
 
-var (
-	ignoreComment = regexp.MustCompile(`(?:#|/\*)\s*helm-validate:ignore\b([-a-z, ]*)`)
-	onlyComment   = regexp.MustCompile(`^\s*(#|\{\{-? ?/\*)`)
-)
-
-// silences reports whether a comment on the line, or alone on the line above, asks to
-// ignore the rule. A comment that names no rule ignores all.
-func silences(p renderer.Place, rule string) bool {
-	number, _ := p.Position()
-	lines := []string{p.Line().Text()}
-	if above := p.File.Line(number - 1).Text(); number > 1 && onlyComment.MatchString(above) {
-		lines = append(lines, above)
-	}
-	return slices.ContainsFunc(lines, func(line string) bool {
-		comment := ignoreComment.FindStringSubmatch(line)
-		if comment == nil {
-			return false
-		}
-		rules := strings.Fields(strings.ReplaceAll(comment[1], ",", " "))
-		return len(rules) == 0 || slices.Contains(rules, rule)
-	})
-}
-
 // locateInOutput is for a document whose template is only known by name. The line is that
 // of the rendered document, which is the template's own only for simple ones.
 func locateInOutput(s *symptom) finding.Location {
@@ -81,25 +56,4 @@ func locateInOutput(s *symptom) finding.Location {
 	location := Location(renderer.Place{File: &renderer.File{Path: s.traced.Template, Text: before + " "}, Start: len(before)})
 	location.Approximate = true
 	return location
-}
-
-func lineStart(text string, offset int) int { return strings.LastIndexByte(text[:offset], '\n') + 1 }
-
-func lineEnd(text string, offset int) int {
-	rest, _, _ := strings.Cut(text[offset:], "\n")
-	return offset + len(strings.TrimRight(rest, " \t\r"))
-}
-
-func lineAt(text string, offset int) string {
-	line, _, _ := strings.Cut(text[lineStart(text, offset):], "\n")
-	return strings.TrimSuffix(line, "\r")
-}
-
-// renderedLines returns the line at an offset, after the last one above it that is not blank.
-func renderedLines(text string, offset int) []string {
-	above := strings.TrimRight(text[:lineStart(text, offset)], " \t\r\n")
-	if above == "" {
-		return []string{lineAt(text, offset)}
-	}
-	return []string{lineAt(above, len(above)), lineAt(text, offset)}
 }

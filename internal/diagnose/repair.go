@@ -1,11 +1,9 @@
 package diagnose
 
 import (
-	"cmp"
 	"slices"
 
 	"helm-validate/internal/check"
-	"helm-validate/internal/parallel"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -73,7 +71,8 @@ func (e *explanation) adopt(s *symptom, r *repair) {
 	}
 	e.origin = r.origin
 	// The line at which the parser gave up may have nothing to do with the mistake.
-	if s.Document.Broken() && !slices.ContainsFunc(s.traced.Route(s.span.Start), func(hop renderer.Hop) bool { return hop.Line() == r.origin.Line() }) {
+	isEdited := func(hop renderer.Hop) bool { return hop.Line() == r.origin.Line() }
+	if s.Document.Broken() && !slices.ContainsFunc(s.traced.Route(s.span.Start), isEdited) {
 		e.supply = supply{}
 	}
 }
@@ -90,55 +89,9 @@ func (d *diagnosis) confirm(s *symptom, r *repair) bool {
 }
 
 func mayBeLayout(s *symptom) bool {
-	return !s.AcrossRelease && (!s.Warning || s.structural()) && s.Hint != check.MissingSeparator && s.Known != validate.InLaterVersion &&
-		(s.structural() || slices.Contains([]string{validate.MissingField, validate.InvalidValue, validate.ForbiddenField}, s.Rule) && !s.plainValue())
-}
-
-// A merit compares two edits that both end a symptom. Less is better.
-type merit struct{ shapeErrors, errors, lostFields, irregularities int }
-
-func (a merit) compare(b merit) int {
-	return cmp.Or(a.shapeErrors-b.shapeErrors, a.errors-b.errors, a.lostFields-b.lostFields, a.irregularities-b.irregularities)
-}
-
-const (
-	mostLayoutTrials = 48
-	trialsAtOnce     = 4
-)
-
-// rank tries the edits, likeliest first, until one leaves a valid and regularly indented
-// document. It returns those that end the symptom, best first.
-func (d *diagnosis) rank(s *symptom, candidates []*repair) []*repair {
-	fields, irregular := d.Checker.Validator.CountFields(s.traced.Object()), irregularities(s.traced.Text)
-	merits := map[*repair]merit{}
-	var working []*repair
-	for batch := range slices.Chunk(candidates[:min(len(candidates), mostLayoutTrials)], trialsAtOnce) {
-		for i, o := range parallel.Map(batch, func(r *repair) outcome { return d.trials.try(s, r.change()) }) {
-			if d.trials.charge(s); o.shows(s) {
-				continue
-			}
-			m := merit{lostFields: fields - d.Checker.Validator.CountFields(o.document.Object()), irregularities: irregularities(o.document.Text)}
-			// Any field can be made to vanish among the labels or in a block of text above it.
-			if !s.Document.Broken() && (m.lostFields > 0 && !s.structural() || m.lostFields >= 0 && s.Known == validate.AtAnotherPlace || m.irregularities > irregular) {
-				continue
-			}
-			for _, p := range o.problems {
-				if !p.Warning && isStructural(p.Problem) {
-					m.shapeErrors++
-				} else if !p.Warning {
-					m.errors++
-				}
-			}
-			batch[i].outcome, merits[batch[i]], working = o, m, append(working, batch[i])
-		}
-		slices.SortStableFunc(working, func(a, b *repair) int { return merits[a].compare(merits[b]) })
-		if d.trials.exhausted() {
-			break
-		} else if len(working) > 0 {
-			if best := merits[working[0]]; best.shapeErrors+best.errors == 0 && (best.irregularities == 0 || best.irregularities < irregular) {
-				break
-			}
-		}
+	if s.AcrossRelease || s.Hint == check.MissingSeparator || s.Known == validate.InLaterVersion {
+		return false
 	}
-	return working
+	ofFields := slices.Contains([]string{validate.MissingField, validate.InvalidValue, validate.ForbiddenField}, s.Rule)
+	return s.structural() || ofFields && !s.Warning && !s.plainValue()
 }

@@ -59,7 +59,8 @@ func quotings(d *renderer.Document, span renderer.Span, why string) []*repair {
 			rest.End = rest.Start + len(text)
 			repairs = append(repairs, &repair{edit: renderer.Edit{Place: rest, NewText: strconv.Quote(text)}, hint: why + "; put it in quotes"})
 		case !hop.Action || hop.Offset == 0 && rest.End >= hop.End && !startsLine(hop.Place):
-			repairs = append(repairs, &repair{edit: renderer.Edit{Place: rest, NewText: `"` + rest.Text() + `"`}, hint: why + "; put the whole value in quotes"})
+			edit := renderer.Edit{Place: rest, NewText: `"` + rest.Text() + `"`}
+			repairs = append(repairs, &repair{edit: edit, hint: why + "; put the whole value in quotes"})
 		}
 	}
 	return repairs

@@ -35,11 +35,32 @@ const mostTrialsPerField = 12
 // findSupply takes the keys that flow into the text, keeps those that fit it best and,
 // where that leaves doubt, changes each and watches the field.
 func (d *diagnosis) findSupply(s *symptom) supply {
-	release := s.traced.Release()
-	if release == nil {
+	sources := s.bestSources()
+	if len(sources) == 0 {
 		return supply{}
 	}
-	var sources []source
+	best := sources[0].fit
+	if best == unset {
+		return supply{sources: sources[:1]}
+	}
+	knownGuilty := func(c source) bool { return c.fit == contained && d.guilty[c.setting.Key.String()] }
+	if i := slices.IndexFunc(sources, knownGuilty); i >= 0 {
+		return supply{sources[i : i+1], true}
+	}
+	certain := len(sources) == 1 && (best > contained || best == contained && s.Rule != validate.InvalidValue)
+	if certain || s.Document.Broken() || d.trials.exhausted() {
+		_, isScalar := fieldpath.Text(sources[0].value)
+		return supply{sources[:1], best >= identical && (isScalar || s.AtKey)}
+	}
+	return d.tryEach(s, sources)
+}
+
+// bestSources returns the keys that may have supplied the text, likeliest first.
+func (s *symptom) bestSources() (sources []source) {
+	release := s.traced.Release()
+	if release == nil {
+		return nil
+	}
 	for _, input := range s.traced.Inputs(s.inputSpan()) {
 		for _, found := range s.sourcesIn(input, release.Values()) {
 			if !slices.ContainsFunc(sources, func(other source) bool { return slices.Equal(other.key, found.key) && other.fit >= found.fit }) {
@@ -48,7 +69,7 @@ func (d *diagnosis) findSupply(s *symptom) supply {
 		}
 	}
 	if len(sources) == 0 {
-		return supply{}
+		return nil
 	}
 	best := slices.MaxFunc(sources, func(a, b source) int { return int(a.fit - b.fit) }).fit
 	sources = slices.DeleteFunc(sources, func(c source) bool { return c.fit < best && (best >= identical || c.fit == unset) })
@@ -61,15 +82,7 @@ func (d *diagnosis) findSupply(s *symptom) supply {
 	slices.SortStableFunc(sources, func(a, b source) int {
 		return cmp.Or(int(b.fit-a.fit), int(b.setting.Setter-a.setting.Setter))
 	})
-	if sources = sources[:min(len(sources), mostTrialsPerField)]; best == unset {
-		return supply{sources: sources[:1]}
-	} else if i := slices.IndexFunc(sources, func(c source) bool { return c.fit == contained && d.guilty[c.setting.Key.String()] }); i >= 0 {
-		return supply{sources[i : i+1], true}
-	} else if len(sources) == 1 && (best > contained || best == contained && s.Rule != validate.InvalidValue) || s.Document.Broken() || d.trials.exhausted() {
-		_, isScalar := fieldpath.Text(sources[0].value)
-		return supply{sources[:1], best >= identical && (isScalar || s.AtKey)}
-	}
-	return d.tryEach(s, sources)
+	return sources[:min(len(sources), mostTrialsPerField)]
 }
 
 // inputSpan covers what may have been printed for the symptom: for a null, the rest of

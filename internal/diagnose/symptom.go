@@ -82,7 +82,8 @@ func observe(p check.Problem, traced *renderer.Document) *symptom {
 	if s.span = s.entry.Key; !p.AtKey && len(s.entry.Path) == len(p.Path) && s.entry.Value.End > 0 {
 		s.span = s.entry.Value
 	}
-	if i := slices.IndexFunc(s.traced.Duplicates(), func(d renderer.Duplicate) bool { return slices.Equal(d.Path, p.Path) }); i >= 0 && p.Rule == check.DuplicateKey {
+	repeats := func(d renderer.Duplicate) bool { return p.Rule == check.DuplicateKey && slices.Equal(d.Path, p.Path) }
+	if i := slices.IndexFunc(s.traced.Duplicates(), repeats); i >= 0 {
 		start := s.traced.Duplicates()[i].Offset
 		s.span = renderer.Span{Start: start, End: min(start+s.entry.Key.End-s.entry.Key.Start, len(s.traced.Text))}
 	}
@@ -103,5 +104,6 @@ func (s *symptom) text() string { return s.traced.Text[s.span.Start:s.span.End] 
 
 // plainValue reports whether a scalar is at fault by itself, wherever it may stand.
 func (s *symptom) plainValue() bool {
-	return s.span == s.entry.Value && !strings.Contains(s.Message, "selector") && !strings.Contains(s.text(), "\n") && !strings.Contains(s.text(), "- ")
+	swallowedLines := strings.Contains(s.text(), "\n") || strings.Contains(s.text(), "- ")
+	return s.span == s.entry.Value && !swallowedLines && !strings.Contains(s.Message, "selector")
 }

@@ -3,14 +3,13 @@
 package explore
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"text/template/parse"
 
 	"helm-validate/internal/check"
-	"helm-validate/internal/diagnose"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/flow"
 	"helm-validate/internal/parallel"
 	"helm-validate/renderer"
 )
@@ -31,8 +30,8 @@ type Survey struct {
 	Findings []finding.Finding
 	// Exhausted is set if the budget ran out.
 	Exhausted bool
-	branches  []renderer.Branch
-	visited   map[parse.Node]bool
+	branches  []flow.Branch
+	visited   flow.Visits
 }
 
 // An expedition is the state of one exploration.
@@ -50,9 +49,9 @@ type expedition struct {
 
 // Run explores outward from a result, whose findings are not repeated.
 func (e Explorer) Run(base check.Result, known []finding.Finding) *Survey {
-	chart := e.Chart.Map(e.WithSubcharts)
+	chart := e.Chart.Map(flow.Scope{WithSubcharts: e.WithSubcharts})
 	x := &expedition{
-		Explorer: e, Survey: &Survey{branches: chart.Branches, visited: map[parse.Node]bool{}},
+		Explorer: e, Survey: &Survey{branches: chart.Branches, visited: flow.Visits{}},
 		base: base, checker: base.Checker, sampler: newSampler(chart, base.Release.Values()),
 		tried: map[string]bool{}, judged: map[string]bool{}, causes: map[string]bool{},
 	}
@@ -107,7 +106,7 @@ func (x *expedition) pursue(goals []goal) {
 type outcome struct {
 	check.Result
 	plan    plan
-	visited map[parse.Node]bool
+	visited flow.Visits
 }
 
 func (x *expedition) render(p plan) outcome {
@@ -120,22 +119,8 @@ func (x *expedition) render(p plan) outcome {
 	if err != nil {
 		return outcome{plan: p} // our values do not fit the chart
 	}
-	output, visited := release.Survey()
-	result, _ := x.checker.Output(output) // a schema that cannot be had leaves its kind unchecked
+	visited := flow.Visits{}
+	result, _ := x.checker.Output(release.Survey(visited)) // a schema that cannot be had leaves its kind unchecked
 	result.Release = release
 	return outcome{result, p, visited}
-}
-
-// Coverage counts a branch as rendered if any of the surveys, all of one chart, met it.
-func Coverage(chart string, surveys []*Survey, listMissed bool) finding.Coverage {
-	coverage := finding.Coverage{Chart: chart, Branches: len(surveys[0].branches)}
-	for _, branch := range surveys[0].branches {
-		if slices.ContainsFunc(surveys, func(s *Survey) bool { return s.visited[branch.First] }) {
-			coverage.Rendered++
-		} else if listMissed {
-			coverage.Missed = append(coverage.Missed, diagnose.Location(branch.Place))
-		}
-	}
-	slices.SortStableFunc(coverage.Missed, func(a, b finding.Location) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
-	return coverage
 }

@@ -7,7 +7,6 @@ import (
 
 	"helm-validate/internal/fieldpath"
 	"helm-validate/internal/flow"
-	"helm-validate/renderer"
 	"helm-validate/validate"
 )
 
@@ -19,7 +18,7 @@ const (
 )
 
 // goals returns the plans to try, smallest first.
-func (x *expedition) goals(chart renderer.Map) []goal {
+func (x *expedition) goals(chart flow.Map) []goal {
 	var goals []goal
 	values := x.base.Release.Values()
 	set := func(key fieldpath.Path, value any, sample bool) {
@@ -55,7 +54,8 @@ func (x *expedition) goals(chart renderer.Map) []goal {
 	}
 	// An empty map or list that is printed with no test around it is in no branch.
 	x.sampler.eachEmpty(chart.Keys, func(key *flow.Key) {
-		if key.Parent().Parent() == nil || x.WithSubcharts || !slices.ContainsFunc(chart.Switches, func(s fieldpath.Path) bool { return s[0] == key.Path()[0] }) {
+		ofSubchart := slices.ContainsFunc(chart.Switches, func(s fieldpath.Path) bool { return s[0] == key.Path()[0] })
+		if key.Parent().Parent() == nil || x.WithSubcharts || !ofSubchart {
 			set(key.Path(), x.sampler.fill(key, key.Path(), values), true)
 		}
 	})

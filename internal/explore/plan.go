@@ -96,7 +96,8 @@ func plainText(value any) (string, bool) {
 		return fmt.Sprint(value), true
 	case string:
 		_, notNumber := strconv.ParseInt(value, 10, 64)
-		return value, notNumber != nil && !slices.Contains([]string{"true", "false", "null"}, strings.ToLower(value)) && !strings.ContainsAny(value, "\\,{\n")
+		isKeyword := slices.Contains([]string{"true", "false", "null"}, strings.ToLower(value))
+		return value, notNumber != nil && !isKeyword && !strings.ContainsAny(value, "\\,{\n")
 	}
 	return "", false
 }

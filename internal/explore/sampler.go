@@ -14,7 +14,6 @@ import (
 
 	"helm-validate/internal/fieldpath"
 	"helm-validate/internal/flow"
-	"helm-validate/renderer"
 )
 
 //go:embed samples.yaml
@@ -33,11 +32,11 @@ const word = "sample"
 
 // A sampler makes up values, from the way that templates use them.
 type sampler struct {
-	chart    renderer.Map
+	chart    flow.Map
 	defaults map[string]any
 }
 
-func newSampler(chart renderer.Map, defaults map[string]any) *sampler {
+func newSampler(chart flow.Map, defaults map[string]any) *sampler {
 	return &sampler{chart, defaults}
 }
 

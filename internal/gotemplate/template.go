@@ -51,8 +51,13 @@ type Site struct {
 	Node     parse.Node
 }
 
+const (
+	comment = `(?:-\s)?/\*.*?\*/(?:\s-)?`
+	literal = `"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\x60[^\x60]*\x60`
+)
+
 // Action matches one action or comment, with its braces.
-var Action = regexp.MustCompile("(?s)" + `\{\{(?:-\s)?/\*.*?\*/(?:\s-)?\}\}|\{\{(?:"(?:\\.|[^"\\])*"|` + "`[^`]*`|'(?:\\\\.|[^'\\\\])*'|[^\"'`])*?" + `\}\}`)
+var Action = regexp.MustCompile(`(?s)\{\{(?:` + comment + `|(?:` + literal + `|[^"'\x60])*?)\}\}`)
 
 // Bounds returns the bytes of a text, or those of an action with its braces.
 func (s Site) Bounds() (start, end int) {

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,7 +49,9 @@ func writeLargeStream(streams []string, file string) (path, description string, 
 	each, documents := strings.Count(once.String(), "\n# Source: "), 0
 	for ; documents < largeDocuments; documents += each {
 		name := fmt.Sprint("r", documents)
-		large.WriteString(strings.NewReplacer("release-name", name, `namespace: "default"`, "namespace: "+name, "namespace: default", "namespace: "+name).Replace(once.String()))
+		namespace := "namespace: " + name
+		rename := strings.NewReplacer("release-name", name, `namespace: "default"`, namespace, "namespace: default", namespace)
+		large.WriteString(rename.Replace(once.String()))
 	}
 	return file, fmt.Sprintf("%d documents, %d MB", documents, large.Len()/1e6), os.WriteFile(file, []byte(large.String()), 0o644)
 }

@@ -71,7 +71,8 @@ func benchmark(folder string, charts []string) error {
 		rows[oneError] = append(rows[oneError], race{name, 1, ours + " " + broken, []string{pipeline(broken)}})
 		rows[postRenderer] = append(rows[postRenderer], race{name, 0, ours + " <" + stream, []string{kubeconform + " <" + stream}})
 		if *plugin {
-			rows[throughHelm] = append(rows[throughHelm], race{name, 0, "helm validate --kube-version " + kubeVersion + " " + chart, []string{pipeline(chart)}})
+			command := "helm validate --kube-version " + kubeVersion + " " + chart
+			rows[throughHelm] = append(rows[throughHelm], race{name, 0, command, []string{pipeline(chart)}})
 		}
 	}
 	large, documents, err := writeLargeStream(streams, filepath.Join(folder, "large.yaml"))
@@ -102,9 +103,9 @@ func printRows(work string, races []race) error {
 		if err != nil {
 			return err
 		}
-		ratio := result.ours.Seconds() / result.peer.Seconds()
-		logSum += math.Log(ratio)
-		fmt.Printf("| %s | %s | %d ms | %d ms | %.2f | %d MB |\n", work, r.input, result.ours.Milliseconds(), result.peer.Milliseconds(), ratio, result.memory/1e6)
+		logSum += math.Log(result.ratio())
+		fmt.Printf("| %s | %s | %d ms | %d ms | %.2f | %d MB |\n",
+			work, r.input, result.ours.Milliseconds(), result.peer.Milliseconds(), result.ratio(), result.memory/1e6)
 	}
 	if len(races) > 1 {
 		fmt.Printf("| %s | **geometric mean** | | | **%.2f** | |\n", work, math.Exp(logSum/float64(len(races))))
@@ -128,7 +129,7 @@ func printGrowth(folder, ours string) error {
 		if err != nil {
 			return err
 		}
-		fmt.Printf("| %s (%d) | %d ms | %d ms | %.1f |\n", g.what, g.count, result.peer.Milliseconds(), result.ours.Milliseconds(), result.ours.Seconds()/result.peer.Seconds())
+		fmt.Printf("| %s (%d) | %d ms | %d ms | %.1f |\n", g.what, g.count, result.peer.Milliseconds(), result.ours.Milliseconds(), result.ratio())
 	}
 	return nil
 }

@@ -22,6 +22,8 @@ type result struct {
 	memory     int64
 }
 
+func (r result) ratio() float64 { return r.ours.Seconds() / r.peer.Seconds() }
+
 // run takes turns, so that a busy moment slows all alike. The first round warms the caches.
 func (r race) run() (result, error) {
 	commands := append([]string{r.ours}, r.peers...)

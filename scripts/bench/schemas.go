@@ -37,7 +37,8 @@ func writeSchemas(folder string) error {
 		if len(kinds) != 1 {
 			continue
 		}
-		group, version, kind := fieldpath.As[string](kinds[0], "group"), fieldpath.As[string](kinds[0], "version"), strings.ToLower(fieldpath.As[string](kinds[0], "kind"))
+		group, version := fieldpath.As[string](kinds[0], "group"), fieldpath.As[string](kinds[0], "version")
+		kind := strings.ToLower(fieldpath.As[string](kinds[0], "kind"))
 		short, _, _ := strings.Cut(group, ".")
 		schema, _ := json.Marshal(expand(definition, openAPI.Definitions, nil))
 		name := strings.ReplaceAll(kind+"-"+short+"-"+version, "--", "-")

@@ -103,7 +103,8 @@ func (k *Kind) receive(object map[string]any) (runtime.Object, metav1.Object, er
 		return nil, nil, err
 	}
 	metadata.SetManagedFields(nil) // the server replaces what it cannot use
-	metadata.SetOwnerReferences(slices.CompactFunc(metadata.GetOwnerReferences(), func(a, b metav1.OwnerReference) bool { return reflect.DeepEqual(a, b) }))
+	sameOwner := func(a, b metav1.OwnerReference) bool { return reflect.DeepEqual(a, b) }
+	metadata.SetOwnerReferences(slices.CompactFunc(metadata.GetOwnerReferences(), sameOwner))
 	metadata.SetNamespace(rest.ExpectedNamespaceForScope(
 		cmp.Or(metadata.GetNamespace(), metav1.NamespaceDefault), k.strategy.NamespaceScoped()))
 	return decoded, metadata, nil

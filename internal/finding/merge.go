@@ -1,0 +1,40 @@
+package finding
+
+import "slices"
+
+// Merge leaves one finding for each cause: the first error, or else the first warning.
+func Merge(findings []Finding) []Finding {
+	var causes []string
+	groups := map[string][]Finding{}
+	for _, f := range findings {
+		if groups[f.Cause] == nil {
+			causes = append(causes, f.Cause)
+		}
+		groups[f.Cause] = append(groups[f.Cause], f)
+	}
+	merged := make([]Finding, len(causes))
+	for i, cause := range causes {
+		group := groups[cause]
+		kept := group[max(slices.IndexFunc(group, func(f Finding) bool { return f.Severity == Error }), 0)]
+		var resources []Resource
+		var combinations []string
+		for _, f := range group {
+			resources = append(append(resources, f.Resource), f.AlsoIn...)
+			combinations = append(combinations, f.Combinations...)
+			kept.Inherited = kept.Inherited && f.Inherited
+		}
+		kept.AlsoIn, kept.Combinations = distinct(resources, kept.Resource, Resource{}), distinct(combinations)
+		merged[i] = kept
+	}
+	return merged
+}
+
+func distinct[T comparable](items []T, except ...T) (kept []T) {
+	seen := map[T]bool{}
+	for _, item := range items {
+		if !seen[item] && !slices.Contains(except, item) {
+			seen[item], kept = true, append(kept, item)
+		}
+	}
+	return kept
+}
