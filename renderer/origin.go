@@ -87,7 +87,7 @@ func (r *Release) intoFiles(spot trace.Spot) []Hop {
 		if strings.HasPrefix(name, "templates/") || name == "values.yaml" || name == "Chart.yaml" || strings.HasSuffix(name, ".md") {
 			continue
 		}
-		if match := trace.Align(spot.Text, spot.Offset, files[name].Text); match.Score > best.Score {
+		if match := spot.Align(files[name].Text); match.Score > best.Score {
 			best, source = match, files[name]
 		}
 	}

@@ -124,9 +124,12 @@ func Trace(documents []*Document) []*Document {
 	for r, templates := range names {
 		r.trace(templates)
 	}
-	traced := make([]*Document, len(documents))
+	traced, twins := make([]*Document, len(documents)), map[*Document]*Document{}
 	for i, d := range documents {
-		traced[i] = d.traced()
+		if twins[d] == nil {
+			twins[d] = d.traced()
+		}
+		traced[i] = twins[d]
 	}
 	return traced
 }

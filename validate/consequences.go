@@ -11,63 +11,71 @@ import (
 // withoutConsequences leaves one error for each mistake. The server goes on to refuse all
 // that depends on a bad value: the mounts of a volume with a bad name, say.
 func withoutConsequences(s subject, problems []Problem) []Problem {
-	var errs, kept []Problem
-	for _, p := range problems {
-		if !p.Warning {
-			errs = append(errs, p)
-		}
+	if len(problems) < 2 {
+		return problems
 	}
-	for _, p := range problems {
-		follows := s.causeOf(p)
-		if p.Warning || follows == nil || !slices.ContainsFunc(errs, func(cause Problem) bool {
-			return !slices.Equal(cause.Path, p.Path) && follows(cause)
-		}) {
-			kept = append(kept, p)
-		}
-	}
-	return kept
+	errs := slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return p.Warning })
+	c := causes{subject: s, all: errs, Index: fieldpath.NewIndex(errs, func(p Problem) Path { return p.Path })}
+	c.badVolume = slices.ContainsFunc(errs, func(p Problem) bool { return p.concerns("volumes", "volumeClaimTemplates") })
+	return slices.DeleteFunc(problems, func(p Problem) bool { return !p.Warning && c.explain(p) })
 }
 
-// causeOf returns the test for an error that would explain this one, or nil if none can.
-func (s subject) causeOf(p Problem) func(cause Problem) bool {
-	value, present := p.Path.Get(s.object)
+// causes are the errors of one object.
+type causes struct {
+	subject subject
+	fieldpath.Index[Problem]
+	all       []Problem
+	badVolume bool
+}
+
+// explain reports whether an error follows from another.
+func (c causes) explain(p Problem) bool {
+	value, present := p.Path.Get(c.subject.object)
 	_, isScalar := fieldpath.Text(value)
 	switch {
 	case p.Rule == ForbiddenField || dependsOnType.MatchString(p.Message):
-		return func(cause Problem) bool {
-			return cause.Rule == InvalidValue && cause.Path.Field() == "type" && p.Path.Within(cause.Path.Parent())
-		}
+		return c.badTypeAbove(p.Path)
 	case strings.HasSuffix(p.Message, noSuchVolume):
-		return func(cause Problem) bool {
-			return passesThrough(cause.Path.Child(cause.Suggestion), "volumes", "volumeClaimTemplates")
-		}
+		return c.badVolume
 	case strings.Contains(p.Message, selectorMismatch):
-		return func(cause Problem) bool {
-			return passesThrough(cause.Path.Child(cause.Suggestion), "selector") ||
-				cause.Path.Overlaps(fieldpath.New("spec", "template", "metadata", "labels"))
-		}
+		labels := fieldpath.New("spec", "template", "metadata", "labels")
+		return slices.ContainsFunc(c.all, func(cause Problem) bool {
+			return !slices.Equal(cause.Path, p.Path) && (cause.concerns("selector") || cause.Path.Overlaps(labels))
+		})
 	case !present && p.Path.Field() == "targetPort":
-		return func(cause Problem) bool { return slices.Equal(cause.Path, p.Path.Parent().Child("port")) }
+		return len(c.At(p.Path.Parent().Child("port"))) > 0
 	case !present && slices.Equal(p.Path, namePath):
-		return func(cause Problem) bool { return cause.Path.Field() == "generateName" }
+		return slices.ContainsFunc(c.all, func(cause Problem) bool { return cause.Path.Field() == "generateName" })
 	case !present && p.Rule != UnknownField:
-		return func(cause Problem) bool {
-			_, causePresent := cause.Path.Get(s.object)
-			// Of a missing map and its missing fields, the map says it all.
-			return p.Path.Within(cause.Path) && (!causePresent || cause.Rule == MissingField)
-		}
+		// Of a missing map and its missing fields, the map says it all.
+		return slices.ContainsFunc(c.Above(p.Path), func(cause Problem) bool { return !c.isWritten(cause) || cause.Rule == MissingField })
 	case p.Rule == InvalidValue && !isScalar && !p.AtKey:
-		return func(cause Problem) bool {
-			_, causePresent := cause.Path.Get(s.object)
-			return cause.Path.Within(p.Path) && causePresent
+		return slices.ContainsFunc(c.Under(p.Path), c.isWritten)
+	}
+	return false
+}
+
+func (c causes) isWritten(p Problem) bool {
+	_, present := p.Path.Get(c.subject.object)
+	return present
+}
+
+// badTypeAbove looks for an invalid type beside the field, or beside one of its parents.
+func (c causes) badTypeAbove(path Path) bool {
+	for depth := range len(path) + 1 {
+		other := path[:depth].Child("type")
+		if !slices.Equal(other, path) && slices.ContainsFunc(c.At(other), func(p Problem) bool { return p.Rule == InvalidValue }) {
+			return true
 		}
 	}
-	return nil
+	return false
 }
 
 // dependsOnType matches the rules that a neighbouring type field decides on.
 var dependsOnType = regexp.MustCompile(`may only be set|may only be used|must be of type`)
 
-func passesThrough(path Path, keys ...string) bool {
-	return slices.ContainsFunc(path, func(step fieldpath.Step) bool { return slices.Contains(keys, step.Key) })
+// concerns reports whether the problem is at or under one of the keys, or a slip for one.
+func (p Problem) concerns(keys ...string) bool {
+	return slices.Contains(keys, p.Suggestion) ||
+		slices.ContainsFunc(p.Path, func(step fieldpath.Step) bool { return slices.Contains(keys, step.Key) })
 }

@@ -67,16 +67,19 @@ func (d *draft) put(path Path, value any, schema *catalog.Schema) {
 
 // independent leaves out the problems that come from what the draft changed.
 func (d *draft) independent(problems []Problem) []Problem {
-	return slices.DeleteFunc(problems, func(p Problem) bool {
-		misplaced := func(changed Path) bool {
-			return p.Rule == MissingField && changed.Field() == p.Path.Field() && isUnknown(d.problems, changed)
+	if d.touched == nil {
+		return problems
+	}
+	touched, misplaced := fieldpath.NewIndex(d.touched, func(path Path) Path { return path }), map[string]bool{}
+	for _, p := range d.problems {
+		if p.Rule == UnknownField {
+			misplaced[p.Path.Field()] = true
 		}
-		return slices.ContainsFunc(d.touched, p.Path.Overlaps) || slices.ContainsFunc(d.touched, misplaced)
+	}
+	return slices.DeleteFunc(problems, func(p Problem) bool {
+		overlaps := len(touched.Above(p.Path)) + len(touched.At(p.Path)) + len(touched.Under(p.Path))
+		return overlaps > 0 || p.Rule == MissingField && misplaced[p.Path.Field()]
 	})
-}
-
-func isUnknown(problems []Problem, path Path) bool {
-	return slices.ContainsFunc(problems, func(p Problem) bool { return p.Rule == UnknownField && slices.Equal(p.Path, path) })
 }
 
 // coerce returns what a scalar of the wrong type was meant to be, or nil.

@@ -20,10 +20,12 @@ const hidden = "***"
 type censor struct {
 	secrets []string
 	flags   []string
+	// isSecret spares a document with many findings as many searches.
+	isSecret map[*renderer.Document]bool
 }
 
 func newCensor(result check.Result) *censor {
-	c := &censor{}
+	c := &censor{isSecret: map[*renderer.Document]bool{}}
 	var values map[string]any
 	if result.Release != nil {
 		values, c.flags = result.Release.Values(), result.Release.UserValues().FlagTexts()
@@ -61,7 +63,10 @@ func (c *censor) apply(f *finding.Finding, s *symptom, e explanation) {
 			own = append(own, scalarText(source.value))
 		}
 	}
-	if holdsSecret(s.Document) {
+	if _, known := c.isSecret[s.Document]; !known {
+		c.isSecret[s.Document] = holdsSecret(s.Document)
+	}
+	if c.isSecret[s.Document] {
 		// A line of the data can end up looking like a key.
 		written := e.origin.File != nil && strings.HasPrefix(e.origin.Text(), s.text())
 		if named := len(e.supply.sources) > 0 && e.supply.sources[0].fit >= identical; s.AtKey && !written && !named {

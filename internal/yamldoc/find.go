@@ -2,16 +2,11 @@ package yamldoc
 
 import (
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"helm-validate/internal/fieldpath"
 )
-
-// A Span is a range of bytes.
-type Span struct{ Start, End int }
 
 // An Entry is the text of a value and of its key.
 type Entry struct {
@@ -36,7 +31,7 @@ func (t *Tree) Find(path fieldpath.Path) Entry {
 	}
 	key, value, depth := t.root, t.root, 0
 	for _, step := range path {
-		childKey, child := childOf(value, step, maxDepth)
+		childKey, child := t.childOf(value, step, maxDepth)
 		if child == nil {
 			break
 		}
@@ -52,7 +47,7 @@ func (t *Tree) Find(path fieldpath.Path) Entry {
 	return entry
 }
 
-func childOf(parent *yaml.Node, step fieldpath.Step, merges int) (key, value *yaml.Node) {
+func (t *Tree) childOf(parent *yaml.Node, step fieldpath.Step, merges int) (key, value *yaml.Node) {
 	if step.InList && parent.Kind == yaml.SequenceNode && step.Index < len(parent.Content) {
 		item := dealias(parent.Content[step.Index])
 		return item, item
@@ -60,21 +55,41 @@ func childOf(parent *yaml.Node, step fieldpath.Step, merges int) (key, value *ya
 	if step.InList || parent.Kind != yaml.MappingNode || merges == 0 {
 		return nil, nil
 	}
-	for i := len(parent.Content) - 2; i >= 0; i -= 2 {
-		key, value = parent.Content[i], parent.Content[i+1]
-		if key.Tag != yaml.MergeTag {
-			if name, _ := keyOf(key); name == step.Key {
-				return key, value
-			}
-			continue
+	keys, _ := t.keys.Do(parent, func() (keyIndex, error) { return indexKeys(parent), nil })
+	last, written := keys.last[step.Key]
+	for _, merge := range slices.Backward(keys.merges) {
+		if written && merge < last {
+			break
 		}
-		for _, source := range mergeSources(value) {
-			if key, value := childOf(dealias(source), step, merges-1); value != nil {
+		for _, source := range mergeSources(parent.Content[merge+1]) {
+			if key, value := t.childOf(dealias(source), step, merges-1); value != nil {
 				return key, value
 			}
 		}
 	}
-	return nil, nil
+	if !written {
+		return nil, nil
+	}
+	return parent.Content[last], parent.Content[last+1]
+}
+
+// A keyIndex says where in a map's content each key last stands, and each <<.
+type keyIndex struct {
+	last   map[string]int
+	merges []int
+}
+
+func indexKeys(mapping *yaml.Node) keyIndex {
+	index := keyIndex{last: map[string]int{}}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if key := mapping.Content[i]; key.Tag == yaml.MergeTag {
+			index.merges = append(index.merges, i)
+		} else {
+			name, _ := keyOf(key)
+			index.last[name] = i
+		}
+	}
+	return index
 }
 
 func hasAnchor(node *yaml.Node) bool {
@@ -86,74 +101,4 @@ func dealias(node *yaml.Node) *yaml.Node {
 		return node.Alias
 	}
 	return node
-}
-
-// offset turns the parser's position, which counts characters, into bytes.
-func (t *Tree) offset(node *yaml.Node) int {
-	t.indexing.Do(func() { t.lines = parserLineStarts(t.text) })
-	offset := t.lines[min(node.Line, len(t.lines))-1]
-	for range node.Column - 1 {
-		_, size := utf8.DecodeRuneInString(t.text[offset:])
-		offset += size
-	}
-	return offset
-}
-
-// parserLineStarts counts lines as the parser does, for which more than \n ends one.
-func parserLineStarts(text string) []int {
-	starts := []int{0}
-	for i, r := range text {
-		if r == '\n' || r == '\u0085' || r == '\u2028' || r == '\u2029' || r == '\r' && !strings.HasPrefix(text[i:], "\r\n") {
-			starts = append(starts, i+utf8.RuneLen(r))
-		}
-	}
-	return starts
-}
-
-// span finds the end of a scalar, which the parser does not record.
-func (t *Tree) span(node *yaml.Node) Span {
-	start := t.offset(node)
-	rest := t.text[start:]
-	line, _, _ := strings.Cut(rest, "\n")
-	length := len(strings.TrimRight(line, " \t\r"))
-	switch {
-	case node.Kind != yaml.ScalarNode:
-	case node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
-		length = len(line) + lengthOfWords(rest[len(line):], node.Value)
-	case node.Style == 0 && node.Anchor == "":
-		length = lengthOfWords(rest, node.Value)
-	default:
-		if end := closingQuote(rest); end > 0 {
-			length = end + 1
-		}
-	}
-	return Span{start, start + length}
-}
-
-// lengthOfWords measures the text that holds a value, which differs only in white space.
-func lengthOfWords(text, value string) int {
-	length := 0
-	for word := range strings.FieldsSeq(value) {
-		at := strings.Index(text[length:], word)
-		if at < 0 {
-			break
-		}
-		length += at + len(word)
-	}
-	return length
-}
-
-func closingQuote(text string) int {
-	if text == "" || !slices.Contains([]byte(`"'`), text[0]) {
-		return 0
-	}
-	for i := 1; i < len(text); i++ {
-		switch {
-		case text[0] == '"' && text[i] == '\\', text[0] == '\'' && strings.HasPrefix(text[i:], "''"):
-			i++
-		case text[i] == text[0]:
-			return i
-		}
-	}
-	return 0
 }

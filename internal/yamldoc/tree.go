@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"helm-validate/internal/once"
 )
 
 // A Tree is a parsed document.
@@ -18,6 +20,7 @@ type Tree struct {
 
 	indexing sync.Once
 	lines    []int // offsets of line starts
+	keys     once.PerKey[*yaml.Node, keyIndex]
 }
 
 // An Error says why a text is not a YAML document that Kubernetes can read.

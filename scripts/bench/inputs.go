@@ -68,7 +68,8 @@ const configMap = "---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: map-
 var growths = []growth{
 	{"documents", 2000, 0, "", configMap + "data: {a: b}\n", ""},
 	{"template lines, with one error", 5000, 1, fmt.Sprintf(configMap, 0) + "data:\n", "  key%d: {{ .Release.Name }}\n", "dat: {}\n"},
-	{"findings", 500, 1, "", configMap + "dat: {a: {{ .Release.Name }} }\n", ""},
+	{"findings, one in each document", 500, 1, "", configMap + "dat: {a: {{ .Release.Name }} }\n", ""},
+	{"findings, all in one document", 1000, 1, fmt.Sprintf(configMap, 0) + "data:\n", "  key%d: {{ .Release.Revision }}\n", ""},
 }
 
 func (g growth) write(chart string, count int) (string, error) {

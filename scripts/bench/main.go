@@ -16,7 +16,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/kballard/go-shellquote"
 )
@@ -116,10 +115,10 @@ func printRows(work string, races []race) error {
 // printGrowth races each input against one a tenth of its size.
 func printGrowth(folder, ours string) error {
 	fmt.Println("\n| Ten times the | Small | Large | Ratio |\n|---|---|---|---|")
-	for _, g := range growths {
+	for i, g := range growths {
 		var commands []string
 		for _, count := range []int{10 * g.count, g.count} {
-			chart, err := g.write(filepath.Join(folder, fmt.Sprint(strings.Fields(g.what)[0], count)), count)
+			chart, err := g.write(filepath.Join(folder, fmt.Sprintf("growth-%d-%d", i, count)), count)
 			if err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"helm-validate/internal/yamldoc"
@@ -20,52 +21,50 @@ const (
 	scoreSameText = 3_000
 )
 
-// Align finds a byte of a text in the source that the text was made from. The source may
-// have been indented, trimmed or wrapped, or have gone through fromYaml and toYaml, or tpl.
-func Align(text string, offset int, source string) Match {
-	if match := alignText(text, offset, source); match.Score > 0 {
+// Align finds the spot in a source that its text was made from. The source may have been
+// indented, trimmed or wrapped, or have gone through fromYaml and toYaml, or tpl.
+func (s Spot) Align(source string) Match {
+	recorder := s.frame.recorder
+	if match := alignText(recorder.squeeze(s.Text), s.Offset, recorder.squeeze(source)); match.Score > 0 {
 		return match
 	}
-	return alignLine(text, offset, source)
+	return alignLine(s.Text, s.Offset, source)
 }
 
-// alignText matches if either holds the whole of the other, white space aside.
-func alignText(text string, offset int, source string) Match {
-	all, part, at := squeeze(text), squeeze(source), len(squeeze(text[:offset]))
-	if part == "" || at == len(all) {
+// alignText matches if either holds the whole of the other.
+func alignText(all squeezed, offset int, part squeezed) Match {
+	at, _ := slices.BinarySearch(all.offsets, int32(offset))
+	if part.text == "" || at == len(all.text) {
 		return Match{}
 	}
-	from := max(at-len(part)+1, 0)
-	if found := strings.Index(all[from:min(at+len(part), len(all))], part); found >= 0 {
-		return Match{unsqueeze(source, at-from-found), scoreSameText}
+	from := max(at-len(part.text)+1, 0)
+	if found := strings.Index(all.text[from:min(at+len(part.text), len(all.text))], part.text); found >= 0 {
+		return Match{int(part.offsets[at-from-found]), scoreSameText}
 	}
-	if found := strings.Index(part, all); found >= 0 {
-		return Match{unsqueeze(source, found+at), scoreSameText - 1}
+	if found := strings.Index(part.text, all.text); found >= 0 {
+		return Match{int(part.offsets[found+at]), scoreSameText - 1}
 	}
 	return Match{}
 }
 
-func isSpace(b byte) bool { return b == ' ' || b == '\n' || b == '\t' || b == '\r' }
-
-func squeeze(text string) string {
-	squeezed := make([]byte, 0, len(text))
-	for i := range len(text) {
-		if !isSpace(text[i]) {
-			squeezed = append(squeezed, text[i])
-		}
-	}
-	return string(squeezed)
+// squeezed is a text without its white space, and where each byte that is left stood.
+type squeezed struct {
+	text    string
+	offsets []int32
 }
 
-func unsqueeze(text string, squeezed int) int {
-	for i := range len(text) {
-		if !isSpace(text[i]) {
-			if squeezed--; squeezed < 0 {
-				return i
+func (r *Recorder) squeeze(text string) squeezed {
+	result, _ := r.squeezed.Do(text, func() (squeezed, error) {
+		var kept []byte
+		var offsets []int32
+		for i, b := range []byte(text) {
+			if b != ' ' && b != '\n' && b != '\t' && b != '\r' {
+				kept, offsets = append(kept, b), append(offsets, int32(i))
 			}
 		}
-	}
-	return len(text)
+		return squeezed{string(kept), offsets}, nil
+	})
+	return result
 }
 
 // alignLine matches the line with the same key and value, under the most similar parents.

@@ -2,10 +2,12 @@ package trace
 
 import (
 	"strings"
+	"sync"
 	"text/template"
 	"text/template/parse"
 
 	"helm-validate/internal/gotemplate"
+	"helm-validate/internal/once"
 )
 
 // A Recorder follows one render. Its methods, and those of Frame, are called by twins.
@@ -13,6 +15,8 @@ type Recorder struct {
 	twins  map[string]*Twin
 	wanted func(template string) bool
 	active *Frame
+	// squeezed serves the many findings that can stand in one helper's output.
+	squeezed once.PerKey[string, squeezed]
 
 	// Finished holds the frame of each file that rendered to its end.
 	Finished map[string]*Frame
@@ -30,6 +34,9 @@ type Frame struct {
 	caller   *Step
 	steps    []*Step
 	output   strings.Builder
+
+	sifting sync.Once
+	writing []*Step
 }
 
 // A Step is one execution of a text or an action.

@@ -1,9 +1,9 @@
 package trace
 
 import (
+	"bytes"
 	"slices"
 	"sort"
-	"strings"
 	"text/template/parse"
 )
 
@@ -15,8 +15,11 @@ type Spot struct {
 
 // Written returns the offset of a literal spot in its text as it is written.
 func (s Spot) Written() (offset int) {
-	left := s.Offset
-	for piece := range strings.SplitSeq(string(s.Node.(*parse.TextNode).Text), noValue) {
+	written, left := s.Node.(*parse.TextNode).Text, s.Offset
+	if len(written) == len(s.Text) {
+		return s.Offset
+	}
+	for piece := range bytes.SplitSeq(written, []byte(noValue)) {
 		if left < len(piece) {
 			break
 		}
@@ -36,7 +39,7 @@ func (f *Frame) Route(offset int) []Spot {
 	var best Match
 	var source *Frame
 	for _, candidate := range spot.sources() {
-		if match := Align(spot.Text, spot.Offset, candidate.Output()); match.Score > best.Score {
+		if match := spot.Align(candidate.Output()); match.Score > best.Score {
 			best, source = match, candidate
 		}
 	}
@@ -76,8 +79,8 @@ func (s *Step) sources() []*Frame {
 func (s *Step) feeders(yield func(step *Step, calls int) bool) {
 	for calls := len(s.calls); yield(s, calls); {
 		needed := namesRead(s.Node)
-		for _, earlier := range slices.Backward(s.frame.steps[:s.index]) {
-			if len(needed) > 0 && slices.ContainsFunc(namesWritten(earlier.Node), func(name string) bool { return needed[name] }) {
+		for _, earlier := range slices.Backward(s.frame.writers()) {
+			if earlier.index < s.index && slices.ContainsFunc(namesWritten(earlier.Node), func(name string) bool { return needed[name] }) {
 				if !yield(earlier, len(earlier.calls)) {
 					return
 				}
@@ -95,6 +98,14 @@ func (s *Step) feeders(yield func(step *Step, calls int) bool) {
 		}
 		s = caller
 	}
+}
+
+// writers returns the few steps that give a name a value.
+func (f *Frame) writers() []*Step {
+	f.sifting.Do(func() {
+		f.writing = slices.DeleteFunc(slices.Clone(f.steps), func(s *Step) bool { return len(namesWritten(s.Node)) == 0 })
+	})
+	return f.writing
 }
 
 // UsesFiles reports whether the step may have printed something from .Files.
