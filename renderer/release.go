@@ -61,6 +61,9 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 	if failure := c.checkDependencies(); failure != nil {
 		return nil, failure
 	}
+	if !options.SkipSchema && !options.FetchSchemas {
+		go c.compileSchemas() // which can take as long as merging and rendering together
+	}
 	r := &Release{chart: c, user: values, options: options, traced: map[string]*tracedFile{}}
 	r.parsable = sync.OnceValues(r.findSyntaxErrors)
 	merged := map[string]any{}

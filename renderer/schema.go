@@ -66,6 +66,14 @@ func (u *unit) valuesSchema(fetch bool) (valuesSchema, error) {
 	return u.schemas.Do(fetch, func() (valuesSchema, error) { return compileSchema(u.files[schemaFile], fetch) })
 }
 
+func (c *Chart) compileSchemas() {
+	for u := range c.top.units {
+		if u.files[schemaFile] != nil {
+			_, _ = u.valuesSchema(false) // checkValues gets the same result
+		}
+	}
+}
+
 func compileSchema(file *File, fetch bool) (schema valuesSchema, err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // the library panics on a few bad patterns

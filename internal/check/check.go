@@ -53,6 +53,11 @@ type Result struct {
 	verdicts map[*renderer.Document]*verdict
 }
 
+// WarmUp reads the schemas that most charts need, for a caller that has a core to spare.
+func (c Checker) WarmUp() {
+	_, _ = c.Validator.Check(map[string]any{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": map[string]any{"name": "a"}})
+}
+
 // Release renders and checks a chart.
 func (c Checker) Release(release *renderer.Release) (Result, error) {
 	var output renderer.Output

@@ -17,7 +17,8 @@ func (o *options) validateChart(reference string, crds []map[string]any, t *tall
 	if err != nil {
 		return err
 	}
-	chart, err := o.loadChart(reference, o.remote)
+	var chart *renderer.Chart
+	parallel.Do(func() { chart, err = o.loadChart(reference, o.remote) }, targets[0].checker.WarmUp)
 	if failure, refused := errors.AsType[*renderer.Failure](err); refused {
 		t.fail(o, failure)
 		return nil
