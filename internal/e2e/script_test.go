@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,10 +19,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-var (
-	update = flag.Bool("update", false, "rewrite expected output in testdata and docs")
-	race   = flag.Bool("race-program", false, "build the program with the race detector")
-)
+var update = flag.Bool("update", false, "rewrite expected output in testdata and docs")
 
 // program is helm-validate, built as the install hook builds it.
 var program string
@@ -29,16 +28,22 @@ var program string
 func TestMain(m *testing.M) {
 	flag.Parse()
 	folder, err := os.MkdirTemp("", "helm-validate-e2e")
-	if err = errors.Join(err, os.Chdir("../..")); err != nil {
+	if err = errors.Join(err, os.Chdir("../.."), os.Setenv("GORACE", "halt_on_error=1 atexit_sleep_ms=0")); err != nil {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(folder)
 	program = filepath.Join(folder, "helm-validate")
-	build := exec.Command("go", "build", "-tags", "kustomize_disable_go_plugin_support", "-ldflags", "-s -w", "-race="+strconv.FormatBool(*race), "-o", program, ".")
+	build := exec.Command("go", "build", "-tags", "kustomize_disable_go_plugin_support", "-ldflags", "-s -w", "-race="+strconv.FormatBool(detectsRaces()), "-o", program, ".")
 	if output, err := build.CombinedOutput(); err != nil {
 		log.Fatalf("%v\n%s", err, output)
 	}
 	m.Run()
+}
+
+// detectsRaces reports whether the tests run with -race, which then goes for the program too.
+func detectsRaces() bool {
+	build, _ := debug.ReadBuildInfo()
+	return slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 func TestScripts(t *testing.T) {
