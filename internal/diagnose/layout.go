@@ -95,7 +95,7 @@ func (l layout) seams(at int) []int {
 	return offsets
 }
 
-var unspacedKey = regexp.MustCompile(`^[a-zA-Z]+:[^\s/]`)
+var unspacedKey = regexp.MustCompile(`^[a-zA-Z]+:[^\s\pZ/]`)
 
 // punctuations add the space after a key, or the dash before an item.
 func (l layout) punctuations(i int) (repairs []*repair) {

@@ -1,6 +1,7 @@
 package yamldoc
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"sort"
@@ -38,7 +39,23 @@ func FindDefect(text string) *Error {
 	if undecodable, is := errors.AsType[*Error](err); is || err == nil {
 		return undecodable
 	}
-	return findSyntaxError(text, err)
+	return cmp.Or(findInvisible(text), findSyntaxError(text, err))
+}
+
+// structuralNoBreakSpace is in an indent, or after a key or a dash.
+var structuralNoBreakSpace = regexp.MustCompile(`(?m)(?:^[ -]*|\w:)(\x{A0})`)
+
+// findInvisible blames what an editor does not show, and the parser only stumbles over later.
+func findInvisible(text string) *Error {
+	if strings.Contains(text, "\r---") && !strings.Contains(strings.TrimSpace(text), "\n") {
+		return &Error{Reason: "the lines end in CR alone, so --- does not divide them; save the file with LF or CRLF"}
+	}
+	if found := structuralNoBreakSpace.FindStringSubmatchIndex(text); found != nil {
+		if _, err := Parse(strings.ReplaceAll(text, "\u00a0", " ")); err == nil {
+			return &Error{Offset: found[2], Reason: "a no-break space (U+00A0) stands where a plain one must"}
+		}
+	}
+	return nil
 }
 
 // findSyntaxError returns the line at which a text stops being YAML.
