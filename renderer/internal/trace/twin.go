@@ -16,11 +16,8 @@ import (
 	"helm-validate/internal/gotemplate"
 )
 
-const (
-	// recorderAPI is not a valid apiVersion, so no chart looks it up.
-	recorderAPI = "helm-validate trace"
-	frame       = "$helm_validate_frame"
-)
+// recorderAPI is not a valid apiVersion, so no chart looks it up.
+const recorderAPI = "helm-validate trace"
 
 // A Twin is the text of a template that records itself.
 type Twin struct {
@@ -34,7 +31,10 @@ func NewTwin(template *gotemplate.Template) (*Twin, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := twinWriter{template: template}
+	w := twinWriter{template: template, frame: "$helm_validate_frame"}
+	for strings.Contains(template.Text, w.frame) {
+		w.frame += "_"
+	}
 	for _, name := range slices.Sorted(maps.Keys(trees)) {
 		if name == template.Name {
 			w.tree(trees[name])
@@ -49,6 +49,7 @@ func NewTwin(template *gotemplate.Template) (*Twin, error) {
 
 type twinWriter struct {
 	template *gotemplate.Template
+	frame    string // the name of a variable that the template does not have
 	text     strings.Builder
 	sites    []gotemplate.Site
 }
@@ -63,27 +64,27 @@ func (w *twinWriter) tree(tree *parse.Tree) {
 		w.printf("%s", tree.Root)
 		return
 	}
-	w.printf(`{{if %s := (lookup %q "" "" "-").recorder.Enter %q}}`, frame, recorderAPI, w.template.Name)
+	w.printf(`{{if %s := (lookup %q "" "" "-").recorder.Enter %q}}`, w.frame, recorderAPI, w.template.Name)
 	w.list(tree.Root)
-	w.printf("{{%s.Leave}}{{end}}", frame)
+	w.printf("{{%s.Leave}}{{end}}", w.frame)
 }
 
 var keywords = map[parse.NodeType]string{parse.NodeIf: "if", parse.NodeWith: "with", parse.NodeRange: "range"}
 
 func (w *twinWriter) list(list *parse.ListNode) {
 	for _, node := range list.Nodes {
-		w.printf("{{%s.Step %d}}", frame, len(w.sites))
+		w.printf("{{%s.Step %d}}", w.frame, len(w.sites))
 		w.sites = append(w.sites, gotemplate.Site{Template: w.template, Node: node})
 		action, isAction := node.(*parse.ActionNode)
 		call, isCall := node.(*parse.TemplateNode)
 		switch branch := gotemplate.Branch(node); {
 		case node.Type() == parse.NodeText: // Step prints it
 		case isAction && len(action.Pipe.Decl) == 0:
-			w.printf("{{%s | %s.Print}}", action.Pipe, frame)
+			w.printf("{{%s | %s.Print}}", action.Pipe, w.frame)
 		case isCall && call.Pipe == nil: // unlike template, include lets us see the output
-			w.printf("{{include %q nil | %s.Print}}", call.Name, frame)
+			w.printf("{{include %q nil | %s.Print}}", call.Name, w.frame)
 		case isCall:
-			w.printf("{{include %q (%s) | %s.Print}}", call.Name, call.Pipe, frame)
+			w.printf("{{include %q (%s) | %s.Print}}", call.Name, call.Pipe, w.frame)
 		case branch != nil:
 			w.printf("{{%s %s}}", keywords[node.Type()], branch.Pipe)
 			w.list(branch.List)
