@@ -42,26 +42,6 @@ func Findings(result check.Result) []finding.Finding {
 	return finding.Merge(findings)
 }
 
-// traceSafely and explainSafely see to it that a fault in tracing or in a hint costs the
-// location, and never the verdict.
-func traceSafely(documents []*renderer.Document) (traced []*renderer.Document) {
-	defer func() {
-		if recover() != nil {
-			traced = documents
-		}
-	}()
-	return renderer.Trace(documents)
-}
-
-func (d *diagnosis) explainSafely(s *symptom) (f finding.Finding) {
-	defer func() {
-		if recover() != nil {
-			f = d.describe(s, explanation{origin: renderer.Origin{Approximate: true}})
-		}
-	}()
-	return d.describe(s, d.explain(s))
-}
-
 // An explanation is all that was learnt of a symptom.
 type explanation struct {
 	origin renderer.Origin

@@ -31,7 +31,7 @@ func (d *diagnosis) symptoms() []*symptom {
 	}
 	symptoms, order := make([]*symptom, len(d.Problems)), map[*renderer.Document]int{}
 	for i, traced := range traceSafely(documents) {
-		symptoms[i] = observe(d.Problems[i], traced)
+		symptoms[i] = observeSafely(d.Problems[i], traced)
 		order[documents[i]] = cmp.Or(order[documents[i]], i+1)
 	}
 	slices.SortStableFunc(symptoms, func(a, b *symptom) int {
