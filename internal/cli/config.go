@@ -16,16 +16,8 @@ import (
 
 const configName = ".helm-validate.yaml"
 
-var (
-	// pathSettings are files. In a configuration file they start from its folder.
-	pathSettings = []string{"values", "crds", "schema-location", "each-values", "upgrade-from", "baseline", "report-file", "chart"}
-	// chartSettings are all that a configuration file inside a chart may set, since the
-	// chart may be a stranger's. They run nothing, and reach nothing outside the chart.
-	chartSettings = strings.Fields(`ignore skip reject strict quiet verbose summary color with-subcharts require-schemas
-		ignore-missing-schemas kube-version kube-versions api-versions helm-version name namespace set set-string set-json
-		set-literal skip-schema-validation explore coverage values each-values crds
-		schema-location baseline warn-only output`)
-)
+// pathSettings are files. In a configuration file they start from its folder.
+var pathSettings = []string{"values", "crds", "schema-location", "each-values", "upgrade-from", "baseline", "report-file", "chart"}
 
 // A config is a configuration file that is being read.
 type config struct {
@@ -109,16 +101,6 @@ func (c config) set(o *options, key string, value any) error {
 		}
 	}
 	return nil
-}
-
-func chartMaySet(setting, text string) bool {
-	switch {
-	case !slices.Contains(chartSettings, setting):
-		return false
-	case slices.Contains(pathSettings, setting):
-		return filepath.IsLocal(text) && !strings.ContainsAny(text, ":,")
-	}
-	return setting != "output" || !strings.Contains(text, "=")
 }
 
 func isRelativePath(setting, text string) bool {

@@ -24,7 +24,9 @@ func FuzzConfig(f *testing.F) {
 		outside := func(path string) bool {
 			return path != "default" && !strings.HasPrefix(filepath.Clean(path), filepath.Dir(file))
 		}
-		if o.after != "" || o.cluster || o.fetchSchemas || o.reportFile != "" || strings.Contains(strings.Join(o.outputs, ""), "=") || slices.ContainsFunc(slices.Concat(o.values.Files, o.crds, o.schemaLocations), outside) {
+		writes := o.reportFile != "" || strings.Contains(strings.Join(o.outputs, ""), "=")
+		reads := o.cluster || o.fetchSchemas || slices.ContainsFunc(slices.Concat(o.values.Files, o.crds, o.schemaLocations), outside)
+		if o.after != "" || writes || reads {
 			t.Errorf("%q reaches outside its chart", text)
 		}
 	})

@@ -89,7 +89,8 @@ func TestLibrary(t *testing.T) {
 		"go.sum":  {Data: []byte(read(t, "go.sum"))},
 		"main.go": {Data: []byte(regexp.MustCompile("(?s)```go\n(.*?)```").FindStringSubmatch(read(t, "docs/library.md"))[1])},
 	}))
-	command := exec.Command("go", "run", ".", filepath.Join(checkout, "testdata/example/shop"), filepath.Join(checkout, "testdata/example/prod.yaml"))
+	command := exec.Command("go", "run", "-tags", buildTag, ".",
+		filepath.Join(checkout, "testdata/example/shop"), filepath.Join(checkout, "testdata/example/prod.yaml"))
 	command.Dir = folder
 	output, err := command.CombinedOutput()
 	if err != nil || !strings.Contains(string(output), `deployment.yaml:21: unknown field "env"`) {

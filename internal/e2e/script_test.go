@@ -21,6 +21,8 @@ import (
 
 var update = flag.Bool("update", false, "rewrite expected output in testdata and docs")
 
+const buildTag = "kustomize_disable_go_plugin_support"
+
 // program is helm-validate, built as the install hook builds it.
 var program string
 
@@ -33,7 +35,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(folder)
 	program = filepath.Join(folder, "helm-validate")
-	build := exec.Command("go", "build", "-tags", "kustomize_disable_go_plugin_support", "-ldflags", "-s -w", "-race="+strconv.FormatBool(detectsRaces()), "-o", program, ".")
+	build := exec.Command("go", "build", "-tags", buildTag, "-ldflags", "-s -w", "-race="+strconv.FormatBool(detectsRaces()), "-o", program, ".")
 	if output, err := build.CombinedOutput(); err != nil {
 		log.Fatalf("%v\n%s", err, output)
 	}
