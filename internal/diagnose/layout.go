@@ -24,7 +24,7 @@ type layout struct {
 func layouts(s *symptom, siblings []check.Problem) []*repair {
 	l := layout{s, yamldoc.Outline(s.traced.Text), siblings}
 	at := l.lines.At(s.span.Start)
-	if at < 0 {
+	if at < 0 || strings.Contains(l.lines[at].Text, "\r") { // to the parser, that is several lines
 		return nil
 	}
 	suspects := l.suspects(at)
