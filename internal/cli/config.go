@@ -90,7 +90,7 @@ func (c config) set(o *options, key string, value any) error {
 		return nil
 	}
 	for _, text := range texts {
-		if !c.trusted && !chartMaySet(flag.Name, text) {
+		if !c.trusted && !chartMaySet(c.folder, flag.Name, text) {
 			return c.errorAt(at, "a file inside a chart may not set this %s; move it above the chart, or name it with --config", key)
 		}
 		if isRelativePath(flag.Name, text) {
