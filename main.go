@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"helm-validate/internal/cli"
-	_ "helm-validate/internal/collector"
+	_ "helm-validate/internal/cli/collector"
 )
 
 //go:embed plugin.yaml

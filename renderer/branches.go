@@ -7,8 +7,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
-	"helm-validate/internal/flow"
-	"helm-validate/internal/gotemplate"
+	"helm-validate/internal/base/flow"
+	"helm-validate/internal/base/gotemplate"
 )
 
 // Map lists the branches of the templates, in order. It is for the command alone.

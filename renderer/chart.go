@@ -9,16 +9,16 @@ import (
 	"strings"
 	"sync"
 
-	"helm-validate/internal/flow"
-	"helm-validate/internal/gotemplate"
-	"helm-validate/internal/once"
-	"helm-validate/renderer/internal/engine"
+	"helm-validate/internal/base/flow"
+	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/once"
+	"helm-validate/renderer/internal/helmsdk"
 	"helm-validate/renderer/internal/trace"
 )
 
 // A Chart is read once, and can then be rendered any number of times, also concurrently.
 type Chart struct {
-	helm engine.Helm
+	helm helmsdk.Helm
 	top  *unit
 	// templates is the chart's file index, by Helm's names: shop/charts/db/templates/a.yaml.
 	templates map[string]*template
@@ -27,8 +27,8 @@ type Chart struct {
 // A unit is the top chart, or a subchart under one of its aliases.
 type unit struct {
 	*flow.Chart
-	loaded     *engine.Chart
-	dependency engine.Dependency
+	loaded     *helmsdk.Chart
+	dependency helmsdk.Dependency
 	parent     *unit
 	subcharts  []*unit
 	files      map[string]*File // by their names in the chart; those of subcharts are left out
@@ -56,7 +56,7 @@ func load(location, name string, helmVersion int) (*Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Chart{helm: engine.Version(helmVersion), templates: map[string]*template{}}
+	c := &Chart{helm: helmsdk.Version(helmVersion), templates: map[string]*template{}}
 	loaded, err := c.helm.Load(location)
 	folder := filepath.ToSlash(filepath.Clean(name))
 	if location != name {

@@ -3,8 +3,8 @@ package renderer
 import (
 	"sync"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/yamldoc"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/yamldoc"
 )
 
 // content is what the text of a document means. An object takes several times the memory

@@ -3,8 +3,8 @@ package renderer
 import (
 	"strings"
 
-	"helm-validate/internal/annotation"
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/annotation"
+	"helm-validate/internal/base/fieldpath"
 )
 
 // resembles allows for random values, and for the comments and layout that Helm changes.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/parallel"
-	"helm-validate/internal/yamldoc"
+	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/yamldoc"
 )
 
 // CRDs returns the documents in the crds/ folders of the charts that are on.

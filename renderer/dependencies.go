@@ -9,15 +9,15 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/renderer/internal/engine"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/renderer/internal/helmsdk"
 )
 
 // MissingDependencies lists those of Chart.yaml that are not in the charts folder.
 func (c *Chart) MissingDependencies() []string {
 	var missing []string
 	for _, d := range c.top.loaded.Dependencies {
-		if !slices.ContainsFunc(c.top.loaded.Subcharts, func(subchart *engine.Chart) bool { return subchart.Name == d.Name }) {
+		if !slices.ContainsFunc(c.top.loaded.Subcharts, func(subchart *helmsdk.Chart) bool { return subchart.Name == d.Name }) {
 			missing = append(missing, d.Name)
 		}
 	}
@@ -44,23 +44,23 @@ func (c *Chart) mergeFailure(err error) *Failure {
 }
 
 // dependenciesOn returns an entry for each time that a subchart is installed.
-func dependenciesOn(subchart, parent *engine.Chart) []engine.Dependency {
-	var entries []engine.Dependency
+func dependenciesOn(subchart, parent *helmsdk.Chart) []helmsdk.Dependency {
+	var entries []helmsdk.Dependency
 	for _, d := range parent.Dependencies {
 		if d.Name == subchart.Name && chartutil.IsCompatibleRange(d.Version, subchart.Version) {
 			entries = append(entries, d)
 		}
 	}
 	if entries == nil {
-		return []engine.Dependency{{Name: subchart.Name}}
+		return []helmsdk.Dependency{{Name: subchart.Name}}
 	}
 	return entries
 }
 
 // folderOf finds a subchart by its Chart.yaml, since its folder or archive can have any name.
-func folderOf(subchart, parent *engine.Chart) string {
-	own := subchart.Files[slices.IndexFunc(subchart.Files, func(f engine.File) bool { return f.Name == "Chart.yaml" })].Data
-	var archives []engine.File
+func folderOf(subchart, parent *helmsdk.Chart) string {
+	own := subchart.Files[slices.IndexFunc(subchart.Files, func(f helmsdk.File) bool { return f.Name == "Chart.yaml" })].Data
+	var archives []helmsdk.File
 	for _, file := range parent.Files {
 		if unpacked, _ := path.Match("charts/*/Chart.yaml", file.Name); unpacked && bytes.Equal(file.Data, own) {
 			return path.Dir(file.Name)

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"helm-validate/internal/yamldoc"
+	"helm-validate/internal/base/yamldoc"
 	"helm-validate/renderer/internal/trace"
 )
 

@@ -1,11 +1,10 @@
 package renderer
 
 import (
-	"slices"
-
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/gotemplate"
-	"helm-validate/internal/yamldoc"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/yamldoc"
 )
 
 // A Failure is a reason for Helm to refuse a chart before it has any document.
@@ -26,23 +25,24 @@ type Failure struct {
 
 // The kinds of Failure. The last four are warnings.
 const (
-	InvalidChart    = "invalid-chart"
-	InvalidYAML     = "invalid-yaml"
-	TemplateSyntax  = "template-syntax"
-	TemplateError   = "template-error"
-	ChartRefusal    = "chart-refusal"
-	ValuesSchema    = "values-schema"
-	UncheckedValues = "unchecked-values"
-	UnusedValue     = "unused-value"
-	LargeRelease    = "large-release"
-	EmptyInput      = "empty-input"
+	InvalidChart    = rule.InvalidChart
+	InvalidYAML     = rule.InvalidYAML
+	TemplateSyntax  = rule.TemplateSyntax
+	TemplateError   = rule.TemplateError
+	ChartRefusal    = rule.ChartRefusal
+	ValuesSchema    = rule.ValuesSchema
+	UncheckedValues = rule.UncheckedValues
+	UnusedValue     = rule.UnusedValue
+	LargeRelease    = rule.LargeRelease
+	EmptyInput      = rule.EmptyInput
 )
 
 func (f *Failure) Error() string { return f.Message }
 
 // Warning reports whether Helm renders the chart all the same.
 func (f *Failure) Warning() bool {
-	return slices.Contains([]string{UncheckedValues, UnusedValue, LargeRelease, EmptyInput}, f.Rule)
+	declared, _ := rule.Find(f.Rule)
+	return declared.Severity == rule.Warning
 }
 
 // failure blames an entry of the top chart's Chart.yaml.

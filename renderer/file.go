@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/yamldoc"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/yamldoc"
 )
 
 // A Path leads to a field of a document, or to a key of the values.

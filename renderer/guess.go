@@ -1,8 +1,8 @@
 package renderer
 
 import (
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/yamldoc"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/yamldoc"
 )
 
 // Guess finds a field in the text of the document's template, by its keys alone. It is for

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/flow"
-	"helm-validate/internal/gotemplate"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/flow"
+	"helm-validate/internal/base/gotemplate"
 	"helm-validate/renderer/internal/trace"
 )
 

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/renderer/internal/engine"
+	"helm-validate/renderer/internal/helmsdk"
 )
 
 // loadFailure finds the line of a broken Chart.yaml or values.yaml, which Helm only names.
-func loadFailure(folder string, partial *engine.Chart, err error) error {
+func loadFailure(folder string, partial *helmsdk.Chart, err error) error {
 	var metadata *File
 	for _, raw := range partial.Files {
 		file, base := NewFile(inFolder(folder, raw.Name), string(raw.Data)), path.Base(raw.Name)

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"strings"
 
-	"helm-validate/internal/annotation"
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/parallel"
+	"helm-validate/internal/base/annotation"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/parallel"
 )
 
 // ReadManifests returns the documents of a YAML or JSON file, placed in that file.

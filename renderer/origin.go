@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"helm-validate/internal/gotemplate"
+	"helm-validate/internal/base/gotemplate"
 	"helm-validate/renderer/internal/trace"
 )
 

@@ -3,9 +3,9 @@ package renderer
 import (
 	"strings"
 
-	"helm-validate/internal/annotation"
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/yamldoc"
+	"helm-validate/internal/base/annotation"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/yamldoc"
 )
 
 // read returns no document for a part that is empty, and several for a List.

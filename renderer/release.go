@@ -11,9 +11,9 @@ import (
 
 	"helm.sh/helm/v3/pkg/chartutil"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/parallel"
-	"helm-validate/renderer/internal/engine"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/parallel"
+	"helm-validate/renderer/internal/helmsdk"
 )
 
 // Options are what templates see besides the values.
@@ -36,7 +36,7 @@ type Release struct {
 	chart    *Chart
 	user     *Values
 	options  Options
-	prepared *engine.Prepared
+	prepared *helmsdk.Prepared
 
 	// unparsable is set once a render has met a syntax error. parsable then leaves such files out.
 	unparsable atomic.Bool
@@ -71,7 +71,7 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 		merged = values.merged
 	}
 	var err error
-	r.prepared, err = c.top.loaded.Prepare(merged, engine.Release{
+	r.prepared, err = c.top.loaded.Prepare(merged, helmsdk.Release{
 		Name: cmp.Or(options.Name, "release-name"), Namespace: cmp.Or(options.Namespace, "default"),
 		Upgrade: options.Upgrade, KubeVersion: options.KubeVersion, APIVersions: options.APIVersions,
 	})

@@ -9,9 +9,9 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
-	"helm-validate/internal/download"
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/violation"
+	"helm-validate/internal/base/download"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/violation"
 )
 
 const schemaFile = "values.schema.json"

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 )
 
 // A Setting is where a key of the values gets the value in force.

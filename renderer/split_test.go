@@ -9,8 +9,8 @@ import (
 
 	"helm.sh/helm/v3/pkg/releaseutil"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/yamldoc"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/yamldoc"
 )
 
 func TestSplittingAgreesWithHelm(t *testing.T) {

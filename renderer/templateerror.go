@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"helm-validate/internal/gotemplate"
+	"helm-validate/internal/base/gotemplate"
 	"helm-validate/renderer/internal/trace"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"text/template/parse"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/flow"
-	"helm-validate/internal/parallel"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/flow"
+	"helm-validate/internal/base/parallel"
 	"helm-validate/renderer/internal/trace"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"helm-validate/internal/flow"
+	"helm-validate/internal/base/flow"
 )
 
 func releaseOf(t testing.TB, helmVersion int, files map[string]string) *Release {

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/flow"
-	"helm-validate/internal/spelling"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/flow"
+	"helm-validate/internal/base/spelling"
 )
 
 // UnusedValues warns of the keys in the user's files and flags that no template of the

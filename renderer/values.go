@@ -14,10 +14,10 @@ import (
 	"helm.sh/helm/v3/pkg/strvals"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/once"
-	"helm-validate/internal/yamldoc"
-	"helm-validate/renderer/internal/engine"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/yamldoc"
+	"helm-validate/renderer/internal/helmsdk"
 )
 
 // ValueFlags are Helm's -f and its --set family.
@@ -69,7 +69,7 @@ func (f ValueFlags) Read(helmVersion int) (*Values, error) {
 			return nil, err
 		}
 		file := NewFile(name, string(content))
-		values, err := engine.Version(helmVersion).ParseValues(content)
+		values, err := helmsdk.Version(helmVersion).ParseValues(content)
 		if err != nil {
 			return nil, valuesFailure(file, content, err)
 		}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/spelling"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/spelling"
 	"helm-validate/validate/internal/catalog"
 )
 
@@ -18,7 +18,7 @@ var (
 )
 
 // checkIdentity reports an object that does not say what it is.
-func (s subject) checkIdentity() []Problem {
+func (s manifest) checkIdentity() []Problem {
 	for _, path := range []Path{apiVersionPath, kindPath} {
 		switch value := s.object[path.Field()]; {
 		case value == nil || value == "":
@@ -48,7 +48,7 @@ func (v *Validator) serves(api catalog.API) bool {
 	return slices.Contains(v.options.APIVersions, api.Version) && !slices.ContainsFunc(catalog.Served(v.minor), sameVersion)
 }
 
-func (v *Validator) notServed(s subject) Problem {
+func (v *Validator) notServed(s manifest) Problem {
 	target, life := release(v.minor), s.api.Lifecycle()
 	replacement, replaced := s.api.Replacement(v.minor)
 	what := fmt.Sprintf("Kubernetes %s has no %s %s", target, s.api.Version, s.api.Kind)
@@ -85,7 +85,7 @@ func (v *Validator) kinds(yield func(string) bool) {
 	}
 }
 
-func (v *Validator) checkDeprecation(s subject) []Problem {
+func (v *Validator) checkDeprecation(s manifest) []Problem {
 	life := s.api.Lifecycle()
 	if life.Deprecated == 0 || life.Deprecated > v.minor {
 		return nil
@@ -101,7 +101,7 @@ func (v *Validator) checkDeprecation(s subject) []Problem {
 	return []Problem{p}
 }
 
-func (v *Validator) unchecked(s subject, reason string) Problem {
+func (v *Validator) unchecked(s manifest, reason string) Problem {
 	p := Problem{
 		Rule: Unchecked, Warning: !v.options.RequireSchemas, Path: kindPath,
 		Message: fmt.Sprintf("%s was not checked: %s", s, reason),

@@ -9,7 +9,7 @@ import (
 
 // checkBuiltin lets the schema find what the server could not decode, and the server's
 // own code judge the rest.
-func (v *Validator) checkBuiltin(s subject, schema *catalog.Schema) []Problem {
+func (v *Validator) checkBuiltin(s manifest, schema *catalog.Schema) []Problem {
 	draft := v.decode(s, schema, nil)
 	problems := draft.problems
 	if kind := apiserver.Builtin(s.api.Version, s.api.Kind); kind != nil {
@@ -18,7 +18,7 @@ func (v *Validator) checkBuiltin(s subject, schema *catalog.Schema) []Problem {
 	return withoutConsequences(s, append(problems, v.checkListKeys(s, schema)...))
 }
 
-func (s subject) misfit(path Path, schema *catalog.Schema) Problem {
+func (s manifest) misfit(path Path, schema *catalog.Schema) Problem {
 	value, _ := path.Get(s.object)
 	text, isString := value.(string)
 	_, isInteger := value.(int64)
@@ -35,7 +35,7 @@ func (s subject) misfit(path Path, schema *catalog.Schema) Problem {
 	return s.invalid(path, "it must be "+schema.Wanted())
 }
 
-func (s subject) wrongType(path Path, wanted string) Problem {
+func (s manifest) wrongType(path Path, wanted string) Problem {
 	return s.problem(WrongType, path, "wrong type for "+brief(path), "expected "+wanted+", got "+s.describe(path))
 }
 

@@ -5,24 +5,24 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 )
 
 // withoutConsequences leaves one error for each mistake. The server goes on to refuse all
 // that depends on a bad value: the mounts of a volume with a bad name, say.
-func withoutConsequences(s subject, problems []Problem) []Problem {
+func withoutConsequences(s manifest, problems []Problem) []Problem {
 	if len(problems) < 2 {
 		return problems
 	}
 	errs := slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return p.Warning })
-	c := causes{subject: s, all: errs, Index: fieldpath.NewIndex(errs, func(p Problem) Path { return p.Path })}
+	c := causes{manifest: s, all: errs, Index: fieldpath.NewIndex(errs, func(p Problem) Path { return p.Path })}
 	c.badVolume = slices.ContainsFunc(errs, func(p Problem) bool { return p.concerns("volumes", "volumeClaimTemplates") })
 	return slices.DeleteFunc(problems, func(p Problem) bool { return !p.Warning && c.explain(p) })
 }
 
 // causes are the errors of one object.
 type causes struct {
-	subject subject
+	manifest manifest
 	fieldpath.Index[Problem]
 	all       []Problem
 	badVolume bool
@@ -30,7 +30,7 @@ type causes struct {
 
 // explain reports whether an error follows from another.
 func (c causes) explain(p Problem) bool {
-	value, present := p.Path.Get(c.subject.object)
+	value, present := p.Path.Get(c.manifest.object)
 	_, isScalar := fieldpath.Text(value)
 	switch {
 	case p.Rule == ForbiddenField || dependsOnType.MatchString(p.Message):
@@ -56,7 +56,7 @@ func (c causes) explain(p Problem) bool {
 }
 
 func (c causes) isWritten(p Problem) bool {
-	_, present := p.Path.Get(c.subject.object)
+	_, present := p.Path.Get(c.manifest.object)
 	return present
 }
 

@@ -10,8 +10,8 @@ import (
 
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/spelling"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/spelling"
 	"helm-validate/validate/internal/apiserver"
 	"helm-validate/validate/internal/catalog"
 )
@@ -20,7 +20,7 @@ var crdAPI = catalog.API{Version: "apiextensions.k8s.io/v1", Kind: "CustomResour
 
 // A definition is a CRD. Its versions are compiled when a resource first needs them.
 type definition struct {
-	subject
+	manifest
 	served map[string]servedVersion
 }
 
@@ -36,7 +36,7 @@ func (v *Validator) WithCRDs(objects ...map[string]any) *Validator {
 	other.crds = map[groupKind]*definition{}
 	maps.Copy(other.crds, v.crds)
 	for _, object := range objects {
-		if s := newSubject(object); s.api == crdAPI {
+		if s := newManifest(object); s.api == crdAPI {
 			defined := groupKind{fieldpath.As[string](object, "spec", "group"), fieldpath.As[string](object, "spec", "names", "kind")}
 			other.crds[defined] = v.define(s)
 		}
@@ -44,7 +44,7 @@ func (v *Validator) WithCRDs(objects ...map[string]any) *Validator {
 	return &other
 }
 
-func (v *Validator) define(crd subject) *definition {
+func (v *Validator) define(crd manifest) *definition {
 	d := &definition{crd, map[string]servedVersion{}}
 	for _, entry := range fieldpath.As[[]any](crd.object, "spec", "versions") {
 		name := fieldpath.As[string](entry, "name")
@@ -61,7 +61,7 @@ func (v *Validator) define(crd subject) *definition {
 	return d
 }
 
-func (v *Validator) checkCustom(s subject, crd *definition) []Problem {
+func (v *Validator) checkCustom(s manifest, crd *definition) []Problem {
 	version, served := crd.served[s.api.Version]
 	if !served {
 		choices := slices.Sorted(maps.Keys(crd.served))
@@ -92,7 +92,7 @@ func (v *Validator) checkCustom(s subject, crd *definition) []Problem {
 }
 
 // decodeMetadata checks the one part that all kinds share.
-func (v *Validator) decodeMetadata(s subject) *draft {
+func (v *Validator) decodeMetadata(s manifest) *draft {
 	return v.decode(s, catalog.Definition("meta.v1.ObjectMeta", v.minor), fieldpath.New("metadata"))
 }
 

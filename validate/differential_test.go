@@ -17,7 +17,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/lab"
 	"helm-validate/renderer"
 	"helm-validate/validate/internal/apiserver"
@@ -48,7 +48,7 @@ func TestAgainstServer(t *testing.T) {
 			var mutations []mutation
 			for _, object := range objects {
 				if objection := server.objection(object); objection != "" {
-					t.Errorf("the server refuses %s: %s", newSubject(object), objection)
+					t.Errorf("the server refuses %s: %s", newManifest(object), objection)
 				}
 				mutations = append(mutations, mutationsOf(object)...)
 			}
@@ -187,7 +187,7 @@ type server struct {
 func startServer(t *testing.T, minor int) *server {
 	s := &server{Cluster: lab.RequireCluster(t, lab.ServerVersions[minor])}
 	objects := validObjects(t)
-	crd, _ := json.Marshal(objects[slices.IndexFunc(objects, func(o map[string]any) bool { return newSubject(o).api == crdAPI })])
+	crd, _ := json.Marshal(objects[slices.IndexFunc(objects, func(o map[string]any) bool { return newManifest(o).api == crdAPI })])
 	if status, reply, err := s.Call(http.MethodPost, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", crd); status != http.StatusCreated {
 		t.Fatalf("%s %v", reply, err)
 	}
@@ -215,7 +215,7 @@ func (s *server) resourceOf(object map[string]any) *metav1.APIResource {
 
 // objection returns why a strict dry run refuses an object, or "".
 func (s *server) objection(object map[string]any) string {
-	resource, path := s.resourceOf(object), lab.APIPath(newSubject(object).api.Version)
+	resource, path := s.resourceOf(object), lab.APIPath(newManifest(object).api.Version)
 	if resource.Namespaced {
 		path += "/namespaces/" + cmp.Or(fieldpath.As[string](object, "metadata", "namespace"), "default")
 	}

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/spelling"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/spelling"
 	"helm-validate/validate/internal/catalog"
 )
 
@@ -19,8 +19,8 @@ type draft struct {
 	touched  []Path
 }
 
-// decode checks the part of the subject that the schema describes.
-func (v *Validator) decode(s subject, schema *catalog.Schema, part Path) *draft {
+// decode checks the part of the manifest that the schema describes.
+func (v *Validator) decode(s manifest, schema *catalog.Schema, part Path) *draft {
 	d := &draft{object: s.object}
 	value, _ := part.Get(s.object)
 	for _, inner := range schema.Misfits(value) {

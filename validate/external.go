@@ -6,12 +6,12 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/violation"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/violation"
 )
 
 // checkAgainst judges a custom resource by a JSON Schema from a schema location.
-func (v *Validator) checkAgainst(s subject, schema *jsonschema.Schema) []Problem {
+func (v *Validator) checkAgainst(s manifest, schema *jsonschema.Schema) []Problem {
 	draft := v.decodeMetadata(s)
 	object := withoutNulls(draft.object)
 	var problems []Problem

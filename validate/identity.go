@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"helm-validate/internal/annotation"
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/annotation"
+	"helm-validate/internal/base/fieldpath"
 )
 
 // An Identity tells the objects of a cluster apart.
@@ -13,7 +13,7 @@ type Identity struct{ Group, Kind, Namespace, Name string }
 
 // Identify gives an object that names no namespace that of the release.
 func (v *Validator) Identify(object map[string]any) Identity {
-	s := newSubject(object)
+	s := newManifest(object)
 	identity := Identity{Group: s.api.Group(), Kind: s.api.Kind, Name: s.name}
 	crd := v.crds[s.groupKind()]
 	if !s.api.ClusterScoped() && (crd == nil || fieldpath.As[string](crd.object, "spec", "scope") != "Cluster") {

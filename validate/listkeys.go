@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/validate/internal/catalog"
 )
 
 // checkListKeys finds items that repeat the key of their list, such as two env entries of
 // one name. A plain create keeps both; server-side apply refuses them.
-func (v *Validator) checkListKeys(s subject, schema *catalog.Schema) []Problem {
+func (v *Validator) checkListKeys(s manifest, schema *catalog.Schema) []Problem {
 	var problems []Problem
 	var visit func(Path, any, *catalog.Schema)
 	visit = func(at Path, value any, schema *catalog.Schema) {
@@ -54,7 +54,7 @@ func repeatedItems(items []any, list *catalog.Schema) (repeated []int) {
 	return repeated
 }
 
-func (v *Validator) repeated(s subject, item Path, list *catalog.Schema) Problem {
+func (v *Validator) repeated(s manifest, item Path, list *catalog.Schema) Problem {
 	path := item
 	if len(list.ListKeys) > 0 {
 		path = item.Child(list.ListKeys[0])

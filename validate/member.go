@@ -34,7 +34,7 @@ type Circumstances struct {
 
 // A resource is an object that is being made a member.
 type resource struct {
-	subject
+	manifest
 	Circumstances
 	id    Identity
 	minor int
@@ -50,7 +50,7 @@ var pitfallRules = []func(*resource) []Problem{
 
 // Member prepares an object for [Validator.CheckRelease].
 func (v *Validator) Member(object map[string]any, circumstances Circumstances) Member {
-	r := &resource{subject: newSubject(object), Circumstances: circumstances, id: v.Identify(object), minor: v.minor, hooks: Hooks(object)}
+	r := &resource{manifest: newManifest(object), Circumstances: circumstances, id: v.Identify(object), minor: v.minor, hooks: Hooks(object)}
 	r.pod = podTemplates[r.groupKind()]
 	if r.api != crdAPI { // whose strings are documentation
 		r.texts = appendTexts(make([]string, 0, 64), object)

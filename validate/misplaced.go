@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/validate/internal/catalog"
 )
 
@@ -14,7 +14,7 @@ const farthestHome = 4
 
 // whereFieldBelongs explains an unknown field that is known elsewhere: in a later version
 // of Kubernetes, or at a place nearby.
-func (v *Validator) whereFieldBelongs(s subject, path Path) (Whereabouts, string) {
+func (v *Validator) whereFieldBelongs(s manifest, path Path) (Whereabouts, string) {
 	schema := s.api.Schema(v.minor)
 	if schema == nil {
 		return Nowhere, ""
@@ -64,7 +64,7 @@ func neighbours(places []Path, schema *catalog.Schema, origin Path) []Path {
 }
 
 // couldHold keeps the search out of the many optional parts that an object does not use.
-func (s subject) couldHold(place Path, home *catalog.Schema) bool {
+func (s manifest) couldHold(place Path, home *catalog.Schema) bool {
 	_, present := place.Get(s.object)
 	_, parentPresent := place.Parent().Get(s.object)
 	usual := slices.Contains([]string{"spec", "metadata", "securityContext", "resources"}, place.Field())
@@ -96,7 +96,7 @@ func (v *Validator) CountFields(object map[string]any) int {
 		}
 		return fields
 	}
-	if schema := newSubject(object).api.Schema(v.minor); schema != nil {
+	if schema := newManifest(object).api.Schema(v.minor); schema != nil {
 		return count(object, schema)
 	}
 	return count(object["metadata"], catalog.Definition("meta.v1.ObjectMeta", v.minor))

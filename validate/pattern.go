@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 )
 
 // each yields the values that a pattern such as "containers[].ports[].name" leads to.
-func (s subject) each(from Path, pattern string) iter.Seq2[Path, any] {
+func (s manifest) each(from Path, pattern string) iter.Seq2[Path, any] {
 	return func(yield func(Path, any) bool) {
 		if start, _ := from.Get(s.object); start != nil {
 			follow(append(make(Path, 0, usualDepth), from...), start, pattern, yield)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"iter"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 )
 
 var usualTemplate = fieldpath.New("spec", "template")

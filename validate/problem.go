@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
 )
 
 // A Path leads to a field. Its String is such as spec.ports[0].name.
@@ -42,18 +43,18 @@ const (
 
 // The rules for a single object.
 const (
-	UnknownField   = "unknown-field"
-	WrongType      = "wrong-type"
-	MissingField   = "missing-field"
-	InvalidValue   = "invalid-value"
-	ForbiddenField = "forbidden-field"
-	DuplicateEntry = "duplicate-entry"
-	UnknownAPI     = "unknown-api"
-	RemovedAPI     = "removed-api"
-	DeprecatedAPI  = "deprecated-api"
-	ServerWarning  = "server-warning"
-	Unchecked      = "unchecked"
-	ImmutableField = "immutable-field"
+	UnknownField   = rule.UnknownField
+	WrongType      = rule.WrongType
+	MissingField   = rule.MissingField
+	InvalidValue   = rule.InvalidValue
+	ForbiddenField = rule.ForbiddenField
+	DuplicateEntry = rule.DuplicateEntry
+	UnknownAPI     = rule.UnknownAPI
+	RemovedAPI     = rule.RemovedAPI
+	DeprecatedAPI  = rule.DeprecatedAPI
+	ServerWarning  = rule.ServerWarning
+	Unchecked      = rule.Unchecked
+	ImmutableField = rule.ImmutableField
 )
 
 func (p Problem) atKey() Problem {

@@ -3,7 +3,7 @@ package validate
 import (
 	"iter"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 )
 
 // A reference is one object's need for another.

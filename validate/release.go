@@ -3,7 +3,7 @@ package validate
 import (
 	"iter"
 
-	"helm-validate/internal/parallel"
+	"helm-validate/internal/base/parallel"
 )
 
 // releaseRules compare a member with the others. Each has a file of its own.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 )
 
 // renamed lists, by kind, internal paths that differ by more than looseness.
@@ -28,7 +28,7 @@ var renamed = map[string]*strings.Replacer{
 var volumeIndex = regexp.MustCompile(`^spec\.template\.spec\.volumes\[(\d+)\]`)
 
 // rename undoes what the server did to an object before it validated it.
-func (s subject) rename(name string) string {
+func (s manifest) rename(name string) string {
 	claims := fieldpath.As[[]any](s.object, "spec", "volumeClaimTemplates")
 	switch volume := volumeIndex.FindStringSubmatch(name); {
 	case renamed[s.api.Kind] != nil:

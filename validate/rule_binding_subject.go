@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/spelling"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
 )
 
 // bindingSubject finds a role binding that was meant for an account which the release
@@ -31,7 +32,7 @@ func bindingSubject(b *bundle, m *Member) []Problem {
 }
 
 func (m *Member) missedAccount(bound reference, account *Member, key string) Problem {
-	return m.warn("binding-subject", bound.path.Parent().Child(key),
+	return m.warn(rule.BindingSubject, bound.path.Parent().Child(key),
 		fmt.Sprintf("subject %s/%s is not the release's account", bound.to.Namespace, bound.to.Name),
 		fmt.Sprintf("the pods run as %s in the namespace %s, which no binding names", account, account.id.Namespace))
 }

@@ -4,7 +4,8 @@ import (
 	"encoding/base64"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
 )
 
 // crlfScript finds a shell script with Windows line ends, which sh takes for part of each
@@ -22,7 +23,7 @@ func crlfScript(r *resource) []Problem {
 				text = string(decoded)
 			}
 			if (strings.HasSuffix(key, ".sh") || strings.HasPrefix(text, "#!")) && strings.Contains(text, "\r\n") {
-				p := r.warn("crlf-script", fieldpath.New(section, key), "script "+key+" has CRLF line ends", "the shell will not run it")
+				p := r.warn(rule.CRLFScript, fieldpath.New(section, key), "script "+key+" has CRLF line ends", "the shell will not run it")
 				problems = append(problems, p.hinting(`save it with LF, or pipe it through replace "\r" ""`))
 			}
 		}

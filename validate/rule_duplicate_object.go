@@ -4,8 +4,9 @@ import (
 	"maps"
 	"slices"
 
-	"helm-validate/internal/annotation"
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/annotation"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
 )
 
 // duplicateObject finds an object that a release has twice. Helm 3 fails half way through,
@@ -19,7 +20,7 @@ func duplicateObject(b *bundle, m *Member) []Problem {
 	if copies[first] == m {
 		return nil
 	}
-	p := Problem{Rule: "duplicate-object", Path: namePath, AtKey: true, Hint: "give one of them another name, or render only one"}
+	p := Problem{Rule: rule.DuplicateObject, Path: namePath, AtKey: true, Hint: "give one of them another name, or render only one"}
 	if p.Warning = m.content == copies[first].content; p.Warning {
 		p.Message = m.String() + " is in the release twice"
 	} else {

@@ -3,6 +3,8 @@ package validate
 import (
 	"regexp"
 	"strings"
+
+	"helm-validate/internal/base/rule"
 )
 
 // goFloat is how Go prints a whole number of a million or more that was read as a float,
@@ -16,7 +18,7 @@ func floatNotation(r *resource) []Problem {
 		// A program's own configuration may be YAML or JSON, which read it back as a number.
 		if found := goFloat.FindStringSubmatch(text); found != nil && !strings.Contains(strings.TrimSpace(text), "\n") && !r.isQuantity(path) {
 			reason := r.excerpt(path, found[1]) + "Helm reads large numbers in values as floats"
-			p := r.warn("float-notation", path, "number in exponent form in "+brief(path), reason)
+			p := r.warn(rule.FloatNotation, path, "number in exponent form in "+brief(path), reason)
 			problems = append(problems, p.hinting("put the value in quotes, or print it with | int64"))
 		}
 	}

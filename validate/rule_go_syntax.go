@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"helm-validate/internal/base/rule"
 )
 
 // goPrints are what Go prints for a map, for nothing, and for a format that does not fit.
@@ -24,7 +26,7 @@ func goSyntax(r *resource) []Problem {
 			found := notation.pattern.FindStringSubmatchIndex(text)
 			if found != nil && !isCode(text, found[2]) && !slices.ContainsFunc(problems, func(p Problem) bool { return slices.Equal(p.Path, path) }) {
 				reason := r.excerpt(path, text[found[2]:found[3]]) + "a template printed something else than text"
-				problems = append(problems, r.warn("go-syntax", path, "Go's notation in "+brief(path), reason).hinting(notation.hint))
+				problems = append(problems, r.warn(rule.GoSyntax, path, "Go's notation in "+brief(path), reason).hinting(notation.hint))
 			}
 		}
 	}

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strconv"
 
-	"helm-validate/internal/annotation"
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/annotation"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
 )
 
 // hookOrder finds a pre-install hook whose pod needs an object that Helm creates only
@@ -21,7 +22,7 @@ func hookOrder(b *bundle, m *Member) []Problem {
 	var problems []Problem
 	for _, r := range m.references {
 		if copies := b.byIdentity[r.to]; len(copies) > 0 && !slices.ContainsFunc(copies, inTime) {
-			p := m.warn("hook-order", r.path, fmt.Sprintf("%s is needed too early", copies[0]),
+			p := m.warn(rule.HookOrder, r.path, fmt.Sprintf("%s is needed too early", copies[0]),
 				"Helm creates it only after this pre-install hook has finished")
 			problems = append(problems, p.hinting(fmt.Sprintf("make %s a pre-install hook of lower weight", copies[0])))
 		}

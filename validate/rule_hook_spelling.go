@@ -6,9 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"helm-validate/internal/annotation"
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/spelling"
+	"helm-validate/internal/base/annotation"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
 )
 
 // helmAnnotations holds what each of Helm's annotations takes.
@@ -25,19 +26,18 @@ var helmAnnotations = map[string][]string{
 
 // hookSpelling finds an annotation that Helm would not recognise, and ignore in silence.
 func hookSpelling(r *resource) []Problem {
-	const rule = "hook-spelling"
 	var problems []Problem
 	for key, value := range fieldpath.As[map[string]any](r.object, "metadata", "annotations") {
 		path, text := fieldpath.New("metadata", "annotations", key), fieldpath.As[string](value)
 		choices, known := helmAnnotations[key]
 		if !known {
 			if meant := spelling.Nearest(key, maps.Keys(helmAnnotations)); meant != "" {
-				problems = append(problems, r.warn(rule, path, "unknown annotation "+quote(key), "Helm ignores it").atKey().suggesting(meant))
+				problems = append(problems, r.warn(rule.HookSpelling, path, "unknown annotation "+quote(key), "Helm ignores it").atKey().suggesting(meant))
 			}
 			continue
 		}
 		if _, err := strconv.Atoi(text); choices == nil && err != nil {
-			problems = append(problems, r.warn(rule, path, "hook weight "+quote(text), "it is not a whole number, so Helm takes 0"))
+			problems = append(problems, r.warn(rule.HookSpelling, path, "hook weight "+quote(text), "it is not a whole number, so Helm takes 0"))
 		}
 		for word := range strings.SplitSeq(strings.ToLower(text), ",") {
 			if word = strings.TrimSpace(word); choices == nil || slices.Contains(choices, word) || word == "" && key != annotation.Hook {
@@ -47,7 +47,7 @@ func hookSpelling(r *resource) []Problem {
 			if key == annotation.Hook {
 				reason = "Helm leaves the whole object out"
 			}
-			p := r.warn(rule, path, "unknown "+key+" "+quote(word), reason)
+			p := r.warn(rule.HookSpelling, path, "unknown "+key+" "+quote(word), reason)
 			if meant := spelling.Nearest(word, slices.Values(choices)); meant != "" {
 				p = p.suggesting(strings.Replace(strings.ToLower(text), word, meant, 1))
 			}

@@ -5,7 +5,8 @@ import (
 
 	imagename "github.com/distribution/reference"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
 )
 
 // imageReference finds an image that the API server stores, and no runtime can pull.
@@ -19,7 +20,7 @@ func imageReference(r *resource) []Problem {
 		}
 		if _, err := imagename.ParseNormalizedNamed(image); err != nil {
 			reason := "it must be name, name:tag or name@digest, with the name in lower case"
-			problems = append(problems, r.warn("image-reference", path, "invalid image "+r.show(path), reason))
+			problems = append(problems, r.warn(rule.ImageReference, path, "invalid image "+r.show(path), reason))
 		}
 	}
 	return problems

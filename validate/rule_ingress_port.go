@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"helm-validate/internal/spelling"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
 )
 
 // ingressPort finds a backend port that the release's own Service does not have.
@@ -19,7 +20,7 @@ func ingressPort(b *bundle, m *Member) []Problem {
 			ports := backend.service.portsBy(wanted.path.Field())
 			// use-annotation is how the AWS load balancer controller is told to look elsewhere.
 			if wanted.name != "" && wanted.name != "use-annotation" && !slices.Contains(ports, wanted.name) {
-				p := m.warn("ingress-port", wanted.path, "unknown backend port "+wanted.name, fmt.Sprintf("%s has %s", backend, listed(ports)))
+				p := m.warn(rule.IngressPort, wanted.path, "unknown backend port "+wanted.name, fmt.Sprintf("%s has %s", backend, listed(ports)))
 				problems = append(problems, p.suggesting(spelling.Nearest(wanted.name, slices.Values(ports))))
 			}
 		}

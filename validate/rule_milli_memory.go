@@ -3,7 +3,8 @@ package validate
 import (
 	"strings"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
 )
 
 // milliMemory finds bytes counted in m, which is thousandths.
@@ -13,7 +14,7 @@ func milliMemory(r *resource) []Problem {
 		// The server itself writes 1.1Gi as 1181116006400m.
 		number, inMilli := strings.CutSuffix(fieldpath.As[string](value), "m")
 		if inMilli && len(number) <= len("999999") {
-			p := r.warn("milli-memory", path, brief(path)+" is "+r.show(path), "m means thousandths of a byte")
+			p := r.warn(rule.MilliMemory, path, brief(path)+" is "+r.show(path), "m means thousandths of a byte")
 			problems = append(problems, p.suggesting(number+"Mi"))
 		}
 	}

@@ -5,8 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/spelling"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
 )
 
 // missingKey finds a key that a pod needs from the release's own ConfigMap or Secret.
@@ -20,7 +21,7 @@ func missingKey(b *bundle, m *Member) []Problem {
 		}
 		for _, key := range r.parts {
 			if !slices.Contains(source.dataKeys, key.name) {
-				p := m.warn("missing-key", key.path, "unknown key "+quote(key.name),
+				p := m.warn(rule.MissingKey, key.path, "unknown key "+quote(key.name),
 					fmt.Sprintf("%s does not have it, so the pod will not start", source))
 				problems = append(problems, p.suggesting(spelling.Nearest(key.name, slices.Values(source.dataKeys))))
 			}

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"helm-validate/internal/spelling"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
 )
 
 // nearName finds a reference that misses an object of the release by a slip.
@@ -16,7 +17,7 @@ func nearName(b *bundle, m *Member) []Problem {
 		}
 		meant := spelling.Nearest(r.to.Name, namesOf(b.byKind[shelf{r.to.Kind, r.to.Namespace}]))
 		if meant != "" && !inOneSeries(r.to.Name, meant) {
-			p := m.warn("near-name", r.path, fmt.Sprintf("unknown %s %s", r.to.Kind, quote(r.to.Name)), "the release has one of nearly that name")
+			p := m.warn(rule.NearName, r.path, fmt.Sprintf("unknown %s %s", r.to.Kind, quote(r.to.Name)), "the release has one of nearly that name")
 			problems = append(problems, p.suggesting(meant))
 		}
 	}

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
 	"helm-validate/validate/internal/apiserver"
 	"helm-validate/validate/internal/catalog"
 )
@@ -19,12 +20,12 @@ func refusedPod(r *resource) []Problem {
 	if len(r.pod) == 0 || r.Invalid {
 		return nil
 	}
-	pod := newSubject(podOf(r))
+	pod := newManifest(podOf(r))
 	verdict := apiserver.Builtin(podAPI.Version, podAPI.Kind).Create(catalog.Nearest(r.minor), pod.object)
 	verdict.Warnings = nil
 	var problems []Problem
 	for _, p := range withoutConsequences(pod, tidy(pod.explain(verdict, podAPI.Schema(r.minor)))) {
-		p.Rule, p.Warning, p.Path = "refused-pod", true, r.pod.Join(p.Path)
+		p.Rule, p.Warning, p.Path = rule.RefusedPod, true, r.pod.Join(p.Path)
 		p.Message = strings.Replace(p.Message, " in "+pod.String(), " in the pods of "+r.String(), 1) + " (they will not be created)"
 		problems = append(problems, p)
 	}

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/spelling"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
 )
 
 var scalableKinds = []string{"Deployment", "StatefulSet", "ReplicaSet"}
@@ -21,10 +22,10 @@ func scaleTarget(b *bundle, m *Member) []Problem {
 	if !scalable || slices.ContainsFunc(candidates, func(c *Member) bool { return c.name == name }) {
 		return nil
 	}
-	const rule, what = "scale-target", "unknown target"
+	const what = "unknown target"
 	for _, workload := range b.workloads[m.id.Namespace] {
 		if workload.name == name {
-			return []Problem{m.warn(rule, at.Child("kind"), what, fmt.Sprintf("%s is a %s", name, workload.id.Kind)).suggesting(workload.id.Kind)}
+			return []Problem{m.warn(rule.ScaleTarget, at.Child("kind"), what, fmt.Sprintf("%s is a %s", name, workload.id.Kind)).suggesting(workload.id.Kind)}
 		}
 	}
 	meant := spelling.Nearest(name, namesOf(candidates))
@@ -34,7 +35,7 @@ func scaleTarget(b *bundle, m *Member) []Problem {
 	if meant == "" {
 		return nil
 	}
-	return []Problem{m.warn(rule, at.Child("name"), what, fmt.Sprintf("the release has no %s %s", kind, name)).suggesting(meant)}
+	return []Problem{m.warn(rule.ScaleTarget, at.Child("name"), what, fmt.Sprintf("the release has no %s %s", kind, name)).suggesting(meant)}
 }
 
 func (r *resource) scaleTarget() *Identity {

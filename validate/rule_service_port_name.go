@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/spelling"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
 )
 
 // servicePortName finds a targetPort that names no port of the pods behind the Service.
@@ -22,7 +23,7 @@ func servicePortName(b *bundle, m *Member) []Problem {
 	for i, port := range m.service.ports {
 		if name := port.targetName; name != "" && !slices.Contains(names, name) {
 			path := fieldpath.New("spec", "ports").Item(i).Child("targetPort")
-			p := m.warn("service-port-name", path, "no port is named "+quote(name), fmt.Sprintf("%s has %s", workloads[0], listed(names)))
+			p := m.warn(rule.ServicePortName, path, "no port is named "+quote(name), fmt.Sprintf("%s has %s", workloads[0], listed(names)))
 			problems = append(problems, p.suggesting(spelling.Nearest(name, slices.Values(names))))
 		}
 	}

@@ -5,8 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/spelling"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
 )
 
 // serviceSelector finds a Service that misses the release's pods by one label. One that
@@ -32,7 +33,7 @@ func serviceSelector(b *bundle, m *Member) []Problem {
 // nearMiss judges the one key of a Service's selector that a workload does not match.
 func (b *bundle) nearMiss(m, workload *Member, key string) []Problem {
 	warn := func(reason string) Problem {
-		return m.warn("service-selector", fieldpath.New("spec", "selector", key), "selector matches no pod", workload.String()+" has "+reason)
+		return m.warn(rule.ServiceSelector, fieldpath.New("spec", "selector", key), "selector matches no pod", workload.String()+" has "+reason)
 	}
 	labels, wanted := workload.pods.labels, m.service.selector[key]
 	actual, labelled := labels[key]

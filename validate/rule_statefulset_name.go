@@ -2,6 +2,8 @@ package validate
 
 import (
 	"fmt"
+
+	"helm-validate/internal/base/rule"
 )
 
 // longestStatefulSetName leaves room, in a label of 63 characters, for a dash and the
@@ -14,5 +16,5 @@ func statefulSetName(r *resource) []Problem {
 		return nil
 	}
 	reason := fmt.Sprintf("with more than %d, the revision label of its pods is too long, and none is created", longestStatefulSetName)
-	return []Problem{r.warn("statefulset-name", namePath, fmt.Sprintf("name of %d characters", len(r.name)), reason)}
+	return []Problem{r.warn(rule.StatefulSetName, namePath, fmt.Sprintf("name of %d characters", len(r.name)), reason)}
 }

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
 )
 
 var (
@@ -32,7 +33,7 @@ func versionInSelector(r *resource) []Problem {
 				renamed := strings.Contains(strings.ReplaceAll(r.name, "-", "."), hasVersion.FindString(text))
 				isVersionLabel := slices.Contains(versionLabels, step.Key) && hasVersion.MatchString(text)
 				if (isVersionLabel || slices.ContainsFunc(versions, isVersion)) && !renamed {
-					problems = append(problems, r.warn("version-in-selector", path.Child(step.Key), "version in "+brief(path),
+					problems = append(problems, r.warn(rule.VersionInSelector, path.Child(step.Key), "version in "+brief(path),
 						"the field is immutable, so an upgrade to any other version will fail").hinting("keep the label "+step.Key+" out of it"))
 					break
 				}

@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/validate/internal/catalog"
 )
 
@@ -22,7 +22,7 @@ type place struct {
 	atKey bool
 }
 
-func (s subject) locate(err *field.Error, schema *catalog.Schema) []place {
+func (s manifest) locate(err *field.Error, schema *catalog.Schema) []place {
 	name := err.Field
 	if schema != nil {
 		name = s.rename(name)
@@ -59,7 +59,7 @@ func (s subject) locate(err *field.Error, schema *catalog.Schema) []place {
 var nextName = regexp.MustCompile(`^(?:\[([^\]]*)\]|\.?([^.\[]*))`)
 
 // resolve follows the server's path through the object and, where that ends, the schema.
-func (s subject) resolve(name string, schema *catalog.Schema) Path {
+func (s manifest) resolve(name string, schema *catalog.Schema) Path {
 	var path Path
 	for name = strings.TrimPrefix(name, "<nil>"); name != ""; {
 		value, _ := path.Get(s.object)
@@ -127,7 +127,7 @@ func fieldNear(word string, here *catalog.Schema, value any) Path {
 }
 
 // search looks for the bad value under a field.
-func (s subject) search(bad string, path Path, schema *catalog.Schema) []place {
+func (s manifest) search(bad string, path Path, schema *catalog.Schema) []place {
 	value, present := path.Get(s.object)
 	if !present {
 		if s.api.Kind == "Secret" && len(path) == 2 && fieldpath.As[any](s.object, "stringData", path.Field()) != nil {
@@ -152,7 +152,7 @@ func (s subject) search(bad string, path Path, schema *catalog.Schema) []place {
 }
 
 // entryNamedIn narrows "resources.requests" to the one that "cpu limit of 1" speaks of.
-func (s subject) entryNamedIn(detail string, path Path, schema *catalog.Schema) Path {
+func (s manifest) entryNamedIn(detail string, path Path, schema *catalog.Schema) Path {
 	if here := schema.At(path); here == nil || here.Entries == nil || here.Entries.Format != "quantity" {
 		return path
 	}
@@ -169,7 +169,7 @@ const selectorMismatch = "`selector` does not match template `labels`"
 
 // mismatchedLabel returns the pod label that differs from the selector, or else the entry
 // of the selector that the pods lack.
-func (s subject) mismatchedLabel(labels Path) Path {
+func (s manifest) mismatchedLabel(labels Path) Path {
 	selector := fieldpath.New("spec", "selector", "matchLabels")
 	if s.api.Kind == "ReplicationController" {
 		selector = selector.Parent()

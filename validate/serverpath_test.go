@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 )
 
 // FuzzFieldPath resolves any text as the server's name for a field.
@@ -13,7 +13,7 @@ func FuzzFieldPath(f *testing.F) {
 	f.Add("spec.template.labels[a.b]")
 	f.Add("spec.template.spec.containers.name[-1]..[")
 	f.Add("spec.template.spec.volumes[1].name")
-	s := newSubject(map[string]any{"apiVersion": "apps/v1", "kind": "StatefulSet", "spec": map[string]any{
+	s := newManifest(map[string]any{"apiVersion": "apps/v1", "kind": "StatefulSet", "spec": map[string]any{
 		"volumeClaimTemplates": []any{nil},
 		"template": map[string]any{
 			"metadata": map[string]any{"labels": map[string]any{"a.b": "c", "": "", "]": nil}},
@@ -31,7 +31,7 @@ func FuzzFieldPath(f *testing.F) {
 
 func TestEveryWrittenPathResolvesToItself(t *testing.T) {
 	for _, object := range validObjects(t) {
-		s := newSubject(object)
+		s := newManifest(object)
 		for path := range fieldpath.Walk(object) {
 			// The server writes map keys with no quotes.
 			if got := s.resolve(strings.ReplaceAll(path.String(), `"`, ""), s.api.Schema(0)); !slices.Equal(got, path) {

@@ -8,15 +8,15 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/spelling"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/spelling"
 	"helm-validate/validate/internal/apiserver"
 	"helm-validate/validate/internal/catalog"
 )
 
 // explain puts the server's verdict in plain words, at the fields as they were written.
 // A custom resource has no schema.
-func (s subject) explain(verdict apiserver.Verdict, schema *catalog.Schema) []Problem {
+func (s manifest) explain(verdict apiserver.Verdict, schema *catalog.Schema) []Problem {
 	var problems []Problem
 	for _, err := range verdict.Errors {
 		if strings.HasPrefix(err.Detail, "some validation rules were not checked") {
@@ -42,7 +42,7 @@ func (s subject) explain(verdict apiserver.Verdict, schema *catalog.Schema) []Pr
 
 var quotedChoice = regexp.MustCompile(`["']([\w./-]+)["']`)
 
-func (s subject) explainError(err *field.Error, path Path) Problem {
+func (s manifest) explainError(err *field.Error, path Path) Problem {
 	reason := plainReason(err)
 	value, present := path.Get(s.object)
 	switch err.Type {
@@ -89,7 +89,7 @@ var (
 )
 
 // notFound speaks of a name that nothing in the same pod has.
-func (s subject) notFound(path Path) Problem {
+func (s manifest) notFound(path Path) Problem {
 	if !slices.Contains([]string{"volumeMounts", "volumeDevices"}, path.Parent().Field()) {
 		return s.invalid(path, "nothing of that name is defined")
 	}
@@ -148,7 +148,7 @@ func isEmpty(value any) bool {
 
 var warningAtField = regexp.MustCompile(`^((?:spec|metadata|data|stringData|subsets|endpoints|secrets|webhooks)[^ :]*): (.*)`)
 
-func (s subject) explainWarning(warning string, schema *catalog.Schema) Problem {
+func (s manifest) explainWarning(warning string, schema *catalog.Schema) Problem {
 	parts := warningAtField.FindStringSubmatch(warning)
 	if parts == nil {
 		return Problem{Rule: ServerWarning, Warning: true, Path: kindPath, Message: s.String() + ": " + warning}

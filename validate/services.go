@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 )
 
 // A service is the spec of a Service that is not an alias for an external name.

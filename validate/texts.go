@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 )
 
 // holding yields the strings of the resource that hold a sign.
@@ -41,7 +41,7 @@ func appendTexts(texts []string, value any) []string {
 }
 
 // excerpt starts a reason with a piece of a value, unless that is secret.
-func (s subject) excerpt(path Path, piece string) string {
+func (s manifest) excerpt(path Path, piece string) string {
 	if s.isSecret(path) {
 		return ""
 	}

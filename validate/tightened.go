@@ -43,7 +43,7 @@ var laterWarnings = map[string]int{`"PreferClose" is deprecated`: 35}
 
 // create returns the problems that the target version finds in a built-in object. What only
 // later versions refuse is a warning, unless refusedPod has more to say of it.
-func (v *Validator) create(s subject, kind *apiserver.Kind, object map[string]any, schema *catalog.Schema) []Problem {
+func (v *Validator) create(s manifest, kind *apiserver.Kind, object map[string]any, schema *catalog.Schema) []Problem {
 	verdict := kind.Create(catalog.Nearest(v.minor), object)
 	for words, since := range laterWarnings {
 		if v.minor < since {

@@ -8,13 +8,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/validate/internal/apiserver"
 	"helm-validate/validate/internal/catalog"
 )
 
 // endpoint returns the server's code for a kind, or nil.
-func (v *Validator) endpoint(s subject) *apiserver.Kind {
+func (v *Validator) endpoint(s manifest) *apiserver.Kind {
 	if crd := v.crds[s.groupKind()]; crd != nil {
 		if version, served := crd.served[s.api.Version]; served {
 			if kind, err := version.compile(); err == nil {
@@ -29,7 +29,7 @@ func (v *Validator) endpoint(s subject) *apiserver.Kind {
 // spares such an object some rules, whose errors are then warnings.
 func (v *Validator) CheckExisting(object map[string]any) ([]Problem, error) {
 	problems, err := v.Check(object)
-	s := newSubject(object)
+	s := newManifest(object)
 	kind := v.endpoint(s)
 	if kind == nil || !slices.ContainsFunc(problems, func(p Problem) bool { return !p.Warning }) {
 		return problems, err
@@ -49,7 +49,7 @@ func (v *Validator) CheckExisting(object map[string]any) ([]Problem, error) {
 // CheckUpgrade returns what the server refuses only as a change to the installed
 // manifest: immutable fields, and the transition rules of CRDs.
 func (v *Validator) CheckUpgrade(installed, next map[string]any) []Problem {
-	s, old := newSubject(next), newSubject(installed)
+	s, old := newManifest(next), newManifest(installed)
 	kind, minor := v.endpoint(s), catalog.Nearest(v.minor)
 	if kind == nil || reflect.DeepEqual(installed, next) {
 		return nil
@@ -116,8 +116,8 @@ func takeOver(object, from map[string]any, path Path) map[string]any {
 	return path.Without(object).(map[string]any)
 }
 
-func (s subject) immutable(path Path, old subject, err *field.Error) Problem {
-	state := func(of subject) string {
+func (s manifest) immutable(path Path, old manifest, err *field.Error) Problem {
+	state := func(of manifest) string {
 		if _, present := path.Get(of.object); !present {
 			return "unset"
 		}

@@ -61,7 +61,7 @@ func (v *Validator) For(version KubeVersion) *Validator {
 // Check returns all that is wrong with creating an object, in the order of the paths.
 // The error is that of a schema location.
 func (v *Validator) Check(object map[string]any) ([]Problem, error) {
-	s := newSubject(object)
+	s := newManifest(object)
 	problems, err := v.check(s)
 	if v.minor > catalog.Newest {
 		allowForNewerVersion(problems)
@@ -69,7 +69,7 @@ func (v *Validator) Check(object map[string]any) ([]Problem, error) {
 	return tidy(problems), err
 }
 
-func (v *Validator) check(s subject) ([]Problem, error) {
+func (v *Validator) check(s manifest) ([]Problem, error) {
 	if problems := s.checkIdentity(); problems != nil {
 		return problems, nil
 	}

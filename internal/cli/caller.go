@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/check"
-	"helm-validate/internal/helmcall"
+	"helm-validate/internal/cli/helmcall"
+	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 )
 
@@ -74,10 +74,10 @@ func (o *options) hasValues() bool {
 }
 
 // operation takes helm template, and a caller that cannot be seen, for an install.
-func (i invocation) operation(o *options) *check.Operation {
+func (i invocation) operation(o *options) *judge.Operation {
 	helm := i.command()
 	upgrade := helm != nil && helm.Verb == "upgrade" || helm.Switch("is-upgrade")
-	return &check.Operation{
+	return &judge.Operation{
 		Install: !upgrade || helm.Switch("install"), Upgrade: upgrade,
 		NoHooks: helm.Switch("no-hooks"), VersionKnown: o.kubeVersion != "" || o.cluster,
 	}

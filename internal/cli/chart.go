@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"helm-validate/internal/explore"
-	"helm-validate/internal/parallel"
+	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/engine/explore"
 	"helm-validate/renderer"
 )
 

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/term"
 	"k8s.io/klog/v2"
 
-	"helm-validate/internal/helmcall"
-	"helm-validate/internal/report"
+	"helm-validate/internal/cli/helmcall"
+	"helm-validate/internal/cli/report"
 	"helm-validate/validate"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/check"
+	"helm-validate/internal/engine/judge"
 )
 
 // validate is the command: it checks the inputs, and reports on stdout.
@@ -36,7 +36,7 @@ func (i invocation) validate(arguments []string) (int, error) {
 		return 0, err
 	}
 	// The CRDs in one file serve all inputs.
-	crds := check.CRDs(slices.Concat(manifests...))
+	crds := judge.CRDs(slices.Concat(manifests...))
 	for n, in := range inputs {
 		t.watchdog.progress("%s (%d of %d)", cmp.Or(in.chart, in.folder()), n+1, len(inputs))
 		if in.chart != "" {

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/diagnose"
-	"helm-validate/internal/download"
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/ignore"
+	"helm-validate/internal/base/download"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/engine/diagnose"
+	"helm-validate/internal/engine/ignore"
 	"helm-validate/renderer"
 )
 

@@ -3,10 +3,10 @@ package cli
 import (
 	"cmp"
 
-	"helm-validate/internal/check"
-	"helm-validate/internal/diagnose"
-	"helm-validate/internal/explore"
-	"helm-validate/internal/finding"
+	"helm-validate/internal/engine/diagnose"
+	"helm-validate/internal/engine/explore"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -19,7 +19,7 @@ type examination struct {
 	survey    *explore.Survey
 }
 
-func (t *target) examine(result check.Result) examination {
+func (t *target) examine(result judge.Result) examination {
 	e := examination{target: t, findings: diagnose.Findings(result)}
 	statuses := map[*renderer.Document]finding.Status{}
 	for _, p := range result.Problems {
@@ -43,6 +43,6 @@ func (t *target) examine(result check.Result) examination {
 }
 
 // failed is the result of an input that gives no documents.
-func failed(failure *renderer.Failure) check.Result {
-	return check.Result{Output: renderer.Output{Failures: []*renderer.Failure{failure}}}
+func failed(failure *renderer.Failure) judge.Result {
+	return judge.Result{Output: renderer.Output{Failures: []*renderer.Failure{failure}}}
 }

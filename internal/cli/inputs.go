@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/spelling"
-	"helm-validate/internal/yamldoc"
+	"helm-validate/internal/base/spelling"
+	"helm-validate/internal/base/yamldoc"
 )
 
 // An input is a chart, or manifests that are installed together.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/check"
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 )
 
@@ -84,7 +84,7 @@ func (t *target) examineManifests(documents []*renderer.Document) (examination, 
 		if err != nil {
 			return examination{}, fmt.Errorf("--chart: %w", err)
 		}
-		t = t.withCRDs(check.CRDs(release.CRDs()))
+		t = t.withCRDs(judge.CRDs(release.CRDs()))
 	}
 	result, err := t.checker.Output(renderer.Output{Documents: documents})
 	result.Release = release

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"helm-validate/internal/diagnose"
-	"helm-validate/internal/once"
-	"helm-validate/internal/parallel"
+	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/engine/diagnose"
 	"helm-validate/renderer"
 )
 

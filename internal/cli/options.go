@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"helm-validate/internal/ignore"
-	"helm-validate/internal/spelling"
+	"helm-validate/internal/base/spelling"
+	"helm-validate/internal/engine/ignore"
 	"helm-validate/renderer"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/term"
 
-	"helm-validate/internal/finding"
-	"helm-validate/internal/report"
+	"helm-validate/internal/cli/report"
+	"helm-validate/internal/engine/finding"
 )
 
 // A destination is a format, and a file or else the screen.

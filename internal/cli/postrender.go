@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/check"
-	"helm-validate/internal/finding"
-	"helm-validate/internal/report"
+	"helm-validate/internal/cli/report"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -102,7 +102,7 @@ func (i invocation) postRenderTarget(o *options) (*target, error) {
 }
 
 // withChart adds what the chart can tell: templates, values, and the CRDs that Helm does not pipe.
-func (i invocation) withChart(target *target, result check.Result, t *tally) (check.Result, error) {
+func (i invocation) withChart(target *target, result judge.Result, t *tally) (judge.Result, error) {
 	var release *renderer.Release
 	chart, err := i.findChart(&target.options, result.Documents)
 	if err == nil {
@@ -114,8 +114,8 @@ func (i invocation) withChart(target *target, result check.Result, t *tally) (ch
 		}
 		return result, nil
 	}
-	if slices.ContainsFunc(result.Problems, func(p check.Problem) bool { return p.Rule == validate.Unchecked }) {
-		if result, err = target.withCRDs(check.CRDs(release.CRDs())).checker.Output(result.Output); err != nil {
+	if slices.ContainsFunc(result.Problems, func(p judge.Problem) bool { return p.Rule == validate.Unchecked }) {
+		if result, err = target.withCRDs(judge.CRDs(release.CRDs())).checker.Output(result.Output); err != nil {
 			return result, err
 		}
 	}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/diagnose"
-	"helm-validate/internal/finding"
-	"helm-validate/internal/ignore"
+	"helm-validate/internal/engine/diagnose"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/ignore"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"helm-validate/internal/check"
+	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/cluster"
-	"helm-validate/internal/parallel"
+	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -21,7 +21,7 @@ type target struct {
 	version validate.KubeVersion
 	cluster *cluster.Cluster
 	render  renderer.Options
-	checker check.Checker
+	checker judge.Checker
 	// cell holds the flags in which it differs from the others of a matrix.
 	cell []string
 }
@@ -83,7 +83,7 @@ func (o *options) target(version string) (t *target, err error) {
 	if err != nil {
 		return nil, err
 	}
-	t.checker = check.Checker{Validator: validator.WithCRDs(crds...), Skip: t.skip, Reject: t.reject}
+	t.checker = judge.Checker{Validator: validator.WithCRDs(crds...), Skip: t.skip, Reject: t.reject}
 	return t, nil
 }
 
@@ -103,7 +103,7 @@ func (t *target) knownCRDs() (crds []map[string]any, err error) {
 	}
 	for _, path := range t.crds {
 		documents, err := t.named(path, nil)
-		found := check.CRDs(documents)
+		found := judge.CRDs(documents)
 		if err != nil {
 			return nil, fmt.Errorf("--crds: %w", err)
 		} else if len(found) == 0 {

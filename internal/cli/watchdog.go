@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/term"
 
-	"helm-validate/internal/report"
+	"helm-validate/internal/cli/report"
 )
 
 // mostMemory is several times what the largest charts and streams take.

@@ -18,8 +18,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/once"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/once"
 )
 
 const requestTimeout = 30 * time.Second

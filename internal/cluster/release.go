@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 )
 
 // Manifest returns what helm get manifest prints for the deployed revision of a release,

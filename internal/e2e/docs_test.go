@@ -10,6 +10,8 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"helm-validate/internal/base/rule"
+
 	"github.com/kballard/go-shellquote"
 	"github.com/rogpeppe/go-internal/txtar"
 )
@@ -54,22 +56,26 @@ func exampleFolder(t *testing.T, files string) string {
 	return folder
 }
 
-// TestEveryRuleIsShown finds rule ids in the code by their form, which no other string has there.
+// TestEveryRuleIsShown holds the page of rules against their declarations. With -update it
+// writes each rule's severity and summary under its heading.
 func TestEveryRuleIsShown(t *testing.T) {
-	page, ids := read(t, "docs/rules.md"), 0
-	id := regexp.MustCompile(`(?m)(?:^\t[A-Z]\w+ += |Rule: |warn\(|const rule(?:, \w+)? = |p\.Path = )"([a-z]+(?:-[a-z]+)*)"`)
-	for _, folder := range []string{"validate", "renderer", "internal/check"} {
-		files, _ := filepath.Glob(folder + "/*.go")
-		for _, file := range files {
-			for _, found := range id.FindAllStringSubmatch(read(t, file), -1) {
-				if ids++; !strings.Contains(page, "\n### "+found[1]+"\n") || !strings.Contains(page, "["+found[1]+"]\n") {
-					t.Errorf("docs/rules.md has no example of %s", found[1])
-				}
-			}
+	page := read(t, "docs/rules.md")
+	for _, r := range rule.All() {
+		heading := "\n### " + r.ID + "\n\n"
+		before, after, found := strings.Cut(page, heading)
+		if !found || !strings.Contains(after, "["+r.ID+"]\n") {
+			t.Errorf("docs/rules.md has no example of %s", r.ID)
+			continue
+		}
+		written, rest, _ := strings.Cut(after, "\n")
+		summary := map[rule.Severity]string{rule.Error: "Error. ", rule.Warning: "Warning. "}[r.Severity] + r.Summary
+		if page = before + heading + summary + "\n" + rest; written != summary && !*update {
+			t.Errorf("docs/rules.md says of %s\n%s\nnot\n%s", r.ID, written, summary)
 		}
 	}
-	if ids < strings.Count(page, "\n### ") {
-		t.Errorf("found only %d rules in the code", ids)
+	equal(t, strings.Count(page, "\n### "), len(rule.All()))
+	if *update {
+		must(t, os.WriteFile("docs/rules.md", []byte(page), 0o644))
 	}
 }
 

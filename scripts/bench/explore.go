@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"helm-validate/internal/finding"
+	"helm-validate/internal/engine/finding"
 )
 
 // benchmarkExplore explores each chart once.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 )
 
 // writeSchemas makes standalone strict schemas for the peers, as their catalogs have them,

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/yamldoc"
+	"helm-validate/internal/base/yamldoc"
 )
 
 // A Match is the byte of a source that became a byte of some output.

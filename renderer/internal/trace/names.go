@@ -4,7 +4,7 @@ import (
 	"slices"
 	"text/template/parse"
 
-	"helm-validate/internal/gotemplate"
+	"helm-validate/internal/base/gotemplate"
 )
 
 // builtinObjects hold nothing that a template has printed.

@@ -6,8 +6,8 @@ import (
 	"text/template"
 	"text/template/parse"
 
-	"helm-validate/internal/gotemplate"
-	"helm-validate/internal/once"
+	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/once"
 )
 
 // A Recorder follows one render. Its methods, and those of Frame, are called by twins.

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"text/template/parse"
 
-	"helm-validate/internal/gotemplate"
+	"helm-validate/internal/base/gotemplate"
 )
 
 // recorderAPI is not a valid apiVersion, so no chart looks it up.

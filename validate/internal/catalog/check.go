@@ -6,8 +6,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
-	"helm-validate/internal/fieldpath"
-	"helm-validate/internal/violation"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/violation"
 )
 
 // Misfits returns, in order, the paths of the values that the server could not decode:

@@ -6,7 +6,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
-	"helm-validate/internal/fieldpath"
+	"helm-validate/internal/base/fieldpath"
 )
 
 // A Schema describes a value of a built-in kind. One with no type and no format takes anything.

@@ -17,8 +17,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 	"sigs.k8s.io/yaml"
 
-	"helm-validate/internal/download"
-	"helm-validate/internal/once"
+	"helm-validate/internal/base/download"
+	"helm-validate/internal/base/once"
 )
 
 // A Store looks in its locations in order, once for each kind.

@@ -1,0 +1,30 @@
+package rule
+
+// The rules about a chart, its values and the text of its documents.
+const (
+	InvalidChart    = "invalid-chart"
+	TemplateSyntax  = "template-syntax"
+	TemplateError   = "template-error"
+	ChartRefusal    = "chart-refusal"
+	ValuesSchema    = "values-schema"
+	UncheckedValues = "unchecked-values"
+	UnusedValue     = "unused-value"
+	LargeRelease    = "large-release"
+	EmptyInput      = "empty-input"
+	InvalidYAML     = "invalid-yaml"
+	DuplicateKey    = "duplicate-key"
+)
+
+var chartRules = []Rule{
+	{InvalidChart, Error, "Helm cannot use the chart."},
+	{TemplateSyntax, Error, "A template does not parse, or calls a function that this Helm lacks."},
+	{TemplateError, Error, "A template fails as it runs."},
+	{ChartRefusal, Error, "The chart calls `required` or `fail`."},
+	{ValuesSchema, Error, "A value breaks the chart's `values.schema.json`."},
+	{UncheckedValues, Warning, "`values.schema.json` refers to a schema that was not fetched."},
+	{UnusedValue, Warning, "No template of the chart or its subcharts can read a key of your `-f` files or `--set` flags."},
+	{LargeRelease, Warning, "The release will not fit in the 1 MiB Secret in which Helm stores it."},
+	{EmptyInput, Warning, "A chart or a file has no resources, or a pattern of `--each-values` matches no file."},
+	{InvalidYAML, Error, "A document or a values file is not YAML that Helm can read."},
+	{DuplicateKey, Error, "A map has a key twice, and Helm keeps only the last value."},
+}

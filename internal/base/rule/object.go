@@ -1,0 +1,34 @@
+package rule
+
+// The rules that give the API server's verdict on one object.
+const (
+	UnknownField   = "unknown-field"
+	WrongType      = "wrong-type"
+	MissingField   = "missing-field"
+	InvalidValue   = "invalid-value"
+	ForbiddenField = "forbidden-field"
+	DuplicateEntry = "duplicate-entry"
+	UnknownAPI     = "unknown-api"
+	RemovedAPI     = "removed-api"
+	DeprecatedAPI  = "deprecated-api"
+	ServerWarning  = "server-warning"
+	Unchecked      = "unchecked"
+	RejectedKind   = "rejected-kind"
+	ImmutableField = "immutable-field"
+)
+
+var objectRules = []Rule{
+	{UnknownField, Error, "The kind has no such field."},
+	{WrongType, Error, "A field has a value of another type than it takes."},
+	{MissingField, Error, "A field that the server requires is absent or empty."},
+	{InvalidValue, Error, "A value breaks one of the server's rules, or a pattern or CEL rule of a CRD."},
+	{ForbiddenField, Error, "A field may not be set, given the rest of the object."},
+	{DuplicateEntry, Error, "Two items of a list have the same key."},
+	{UnknownAPI, Error, "The target does not serve the kind."},
+	{RemovedAPI, Error, "Kubernetes has dropped this version of the kind."},
+	{DeprecatedAPI, Warning, "This version of the kind is going to be dropped."},
+	{ServerWarning, Warning, "The server accepts the object, and has something to say of it."},
+	{Unchecked, Warning, "No CRD or schema is known for the kind."},
+	{RejectedKind, Error, "You named the kind with `--reject`."},
+	{ImmutableField, Error, "An upgrade changes a field that the server keeps fixed."},
+}

@@ -1,0 +1,10 @@
+package rule
+
+// The rules about the user's own settings.
+const (
+	UnknownRule = "unknown-rule"
+)
+
+var settingsRules = []Rule{
+	{UnknownRule, Warning, "An ignore comment or an entry of `ignore` names a rule that does not exist."},
+}

@@ -1,0 +1,151 @@
+package yamldoc
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"helm-validate/internal/base/fieldpath"
+)
+
+const (
+	// maxAliasedNodes stops documents whose aliases multiply ("billion laughs").
+	maxAliasedNodes = 1_000_000
+	maxDepth        = 500
+)
+
+// A Duplicate is a key that a map has more than once. The last one is in force.
+type Duplicate struct {
+	Path   fieldpath.Path
+	Offset int  // of the repetition
+	Equal  bool // both have the same value
+}
+
+// Read parses and decodes a text.
+func Read(text string) (any, []Duplicate, error) {
+	tree, err := Parse(text)
+	if err != nil {
+		return nil, nil, err
+	}
+	return tree.Decode()
+}
+
+// Decode returns the document as the JSON that Kubernetes makes of it: maps, lists,
+// strings, bools, int64s, and float64s for fractions. An error is an [*Error].
+func (t *Tree) Decode() (any, []Duplicate, error) {
+	if t.root == nil {
+		return nil, nil, nil
+	}
+	d := decoder{tree: t}
+	value := d.value(t.root)
+	if d.failure != nil {
+		return nil, nil, d.failure
+	}
+	return value, d.duplicates, nil
+}
+
+type decoder struct {
+	tree       *Tree
+	path       fieldpath.Path
+	aliases    []*yaml.Node // those being expanded
+	aliased    int
+	duplicates []Duplicate
+	failure    *Error
+}
+
+func (d *decoder) fail(node *yaml.Node, reason string) {
+	if d.failure == nil {
+		d.failure = &Error{Offset: d.tree.offset(node), Reason: reason}
+	}
+}
+
+func (d *decoder) value(node *yaml.Node) any {
+	if len(d.aliases) > 0 {
+		if d.aliased++; d.aliased > maxAliasedNodes {
+			d.fail(d.aliases[0], fmt.Sprintf("aliases expand to more than %d values", maxAliasedNodes))
+		}
+	}
+	if len(d.path) > maxDepth {
+		d.fail(node, fmt.Sprintf("values are nested more than %d deep", maxDepth))
+	}
+	if d.failure != nil {
+		return nil
+	}
+	switch node.Kind {
+	case yaml.MappingNode:
+		return d.mapping(node)
+	case yaml.SequenceNode:
+		list := make([]any, len(node.Content))
+		for i, item := range node.Content {
+			list[i] = d.child(fieldpath.Step{Index: i, InList: true}, item)
+		}
+		return list
+	case yaml.AliasNode:
+		if slices.Contains(d.aliases, node) {
+			d.fail(node, "an anchor contains itself")
+		}
+		d.aliases = append(d.aliases, node)
+		defer func() { d.aliases = d.aliases[:len(d.aliases)-1] }()
+		return d.value(node.Alias)
+	}
+	value, err := scalar(node)
+	if err != nil {
+		d.fail(node, err.Error())
+	}
+	return value
+}
+
+func (d *decoder) child(step fieldpath.Step, node *yaml.Node) any {
+	d.path = append(d.path, step)
+	value := d.value(node)
+	d.path = d.path[:len(d.path)-1]
+	return value
+}
+
+func (d *decoder) mapping(node *yaml.Node) map[string]any {
+	fields := make(map[string]any, len(node.Content)/2)
+	var merged map[string]bool
+	for pair := range slices.Chunk(node.Content, 2) {
+		if pair[0].Tag == yaml.MergeTag {
+			if merged == nil {
+				merged = map[string]bool{}
+			}
+			d.merge(fields, pair[1], merged)
+			continue
+		}
+		key, isKey := keyOf(pair[0])
+		if !isKey {
+			d.fail(pair[0], "a key must be a string, not a map, a list or null")
+		}
+		value := d.child(fieldpath.Step{Key: key}, pair[1])
+		if earlier, repeated := fields[key]; repeated && !merged[key] && len(d.aliases) == 0 {
+			d.duplicates = append(d.duplicates,
+				Duplicate{d.path.Child(key), d.tree.offset(pair[0]), reflect.DeepEqual(earlier, value)})
+		}
+		fields[key] = value
+		delete(merged, key)
+	}
+	return fields
+}
+
+// merge follows Helm's parser, in which << also overrides the keys above it.
+func (d *decoder) merge(fields map[string]any, node *yaml.Node, merged map[string]bool) {
+	for _, source := range slices.Backward(mergeSources(node)) {
+		entries, isMap := d.value(source).(map[string]any)
+		if !isMap {
+			d.fail(source, "<< takes a map or a list of maps")
+		}
+		for key, value := range entries {
+			fields[key], merged[key] = value, true
+		}
+	}
+}
+
+func mergeSources(node *yaml.Node) []*yaml.Node {
+	if node.Kind == yaml.SequenceNode {
+		return node.Content
+	}
+	return []*yaml.Node{node}
+}

@@ -1,0 +1,104 @@
+package yamldoc
+
+import (
+	"slices"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"helm-validate/internal/base/fieldpath"
+)
+
+// An Entry is the text of a value and of its key.
+type Entry struct {
+	// Path is the part of the wanted path that the document has.
+	Path fieldpath.Path
+	// Key is the start of the value itself for a list item and for the top.
+	Key Span
+	// Value covers a scalar, with all its lines. It is empty for maps, lists and nulls.
+	Value Span
+
+	node *yaml.Node
+}
+
+// HasAnchor reports whether the value, or one under it, has an anchor.
+func (e Entry) HasAnchor() bool { return e.node != nil && hasAnchor(e.node) }
+
+// Find returns the entry at a path, or else its nearest ancestor. It follows aliases
+// and merges to where the text stands.
+func (t *Tree) Find(path fieldpath.Path) Entry {
+	if t.root == nil {
+		return Entry{}
+	}
+	key, value, depth := t.root, t.root, 0
+	for _, step := range path {
+		childKey, child := t.childOf(value, step, maxDepth)
+		if child == nil {
+			break
+		}
+		key, value, depth = childKey, dealias(child), depth+1
+	}
+	if key.Kind == yaml.MappingNode && len(key.Content) > 0 {
+		key = key.Content[0]
+	}
+	entry := Entry{Path: path[:depth], Key: t.span(key), node: value}
+	if value.Kind == yaml.ScalarNode && value.Tag != yaml.NodeTagNull {
+		entry.Value = t.span(value)
+	}
+	return entry
+}
+
+func (t *Tree) childOf(parent *yaml.Node, step fieldpath.Step, merges int) (key, value *yaml.Node) {
+	if step.InList && parent.Kind == yaml.SequenceNode && step.Index < len(parent.Content) {
+		item := dealias(parent.Content[step.Index])
+		return item, item
+	}
+	if step.InList || parent.Kind != yaml.MappingNode || merges == 0 {
+		return nil, nil
+	}
+	keys, _ := t.keys.Do(parent, func() (keyIndex, error) { return indexKeys(parent), nil })
+	last, written := keys.last[step.Key]
+	for _, merge := range slices.Backward(keys.merges) {
+		if written && merge < last {
+			break
+		}
+		for _, source := range mergeSources(parent.Content[merge+1]) {
+			if key, value := t.childOf(dealias(source), step, merges-1); value != nil {
+				return key, value
+			}
+		}
+	}
+	if !written {
+		return nil, nil
+	}
+	return parent.Content[last], parent.Content[last+1]
+}
+
+// A keyIndex says where in a map's content each key last stands, and each <<.
+type keyIndex struct {
+	last   map[string]int
+	merges []int
+}
+
+func indexKeys(mapping *yaml.Node) keyIndex {
+	index := keyIndex{last: map[string]int{}}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if key := mapping.Content[i]; key.Tag == yaml.MergeTag {
+			index.merges = append(index.merges, i)
+		} else {
+			name, _ := keyOf(key)
+			index.last[name] = i
+		}
+	}
+	return index
+}
+
+func hasAnchor(node *yaml.Node) bool {
+	return node.Anchor != "" || slices.ContainsFunc(node.Content, hasAnchor)
+}
+
+func dealias(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}

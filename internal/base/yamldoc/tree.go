@@ -1,0 +1,51 @@
+// Package yamldoc reads one YAML document the way Helm and the API server do, and finds
+// the text behind each of its values.
+package yamldoc
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"helm-validate/internal/base/once"
+)
+
+// A Tree is a parsed document.
+type Tree struct {
+	text string
+	root *yaml.Node // nil if the text holds only comments
+
+	indexing sync.Once
+	lines    []int // offsets of line starts
+	keys     once.PerKey[*yaml.Node, keyIndex]
+}
+
+// An Error says why a text is not a YAML document that Kubernetes can read.
+type Error struct {
+	Offset int
+	Reason string
+}
+
+func (e *Error) Error() string { return e.Reason }
+
+// Parse reads a text that holds at most one document. It does not say where a syntax
+// error is, since that costs more parses: see [FindDefect].
+func Parse(text string) (*Tree, error) {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var document, surplus yaml.Node
+	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		return &Tree{text: text}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	// Helm stops reading at the end of the first document, so whatever follows is lost.
+	if err := decoder.Decode(&surplus); err == nil {
+		return nil, errors.New("a second document starts without a --- line")
+	} else if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return &Tree{text: text, root: document.Content[0]}, nil
+}

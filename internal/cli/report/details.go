@@ -1,0 +1,50 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"helm-validate/internal/engine/finding"
+)
+
+// details are what a finding has to say besides its message, a line each.
+func details(f finding.Finding) []string {
+	var lines []string
+	if f.Location.Approximate {
+		lines = append(lines, "the place is approximate")
+	}
+	for _, caller := range f.Callers {
+		lines = append(lines, "included from "+caller.String())
+	}
+	if f.Value.Key != "" && (f.Value.Location != f.Location || f.Value.File == "") {
+		lines = append(lines, f.Value.String())
+	}
+	for _, other := range f.OtherValues {
+		lines = append(lines, "also in it: "+other.String())
+	}
+	if len(f.AlsoIn) > 0 {
+		const mostNamed = 3
+		var names []string
+		for _, resource := range f.AlsoIn[:min(len(f.AlsoIn), mostNamed)] {
+			names = append(names, resource.String())
+		}
+		if more := len(f.AlsoIn) - mostNamed; more > 0 {
+			names = append(names, fmt.Sprintf("and %d more", more))
+		}
+		lines = append(lines, "also in "+strings.Join(names, ", "))
+	}
+	if len(f.Combinations) > 0 {
+		lines = append(lines, "with "+strings.Join(f.Combinations, "; "))
+	}
+	if f.Reproduce != "" {
+		lines = append(lines, "reproduce with "+f.Reproduce)
+	}
+	if f.Hint != "" {
+		lines = append(lines, "hint: "+f.Hint)
+	}
+	return lines
+}
+
+func fullMessage(f finding.Finding) string {
+	return strings.Join(append([]string{f.Message}, details(f)...), "\n")
+}

@@ -1,0 +1,29 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"helm-validate/internal/engine/finding"
+)
+
+var (
+	githubData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	githubProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// github writes workflow commands, which GitHub Actions shows as annotations.
+func github(w io.Writer, report finding.Report, style Style) {
+	for _, f := range shown(report, style) {
+		properties := "title=" + f.Rule
+		if at := f.Location; at.File != "" {
+			properties += fmt.Sprintf(",file=%s,line=%d,col=%d", githubProperty.Replace(inRepository(at.File)), at.Line, at.Column)
+		}
+		fmt.Fprintln(w, Printable(fmt.Sprintf("::%s %s::%s", f.Severity, properties, githubData.Replace(fullMessage(f)))))
+	}
+	for _, note := range report.Notes {
+		fmt.Fprintln(w, Printable("::notice::"+githubData.Replace(note)))
+	}
+	fmt.Fprintln(w, summary(report.Summary, Style{}))
+}

@@ -1,0 +1,130 @@
+package report
+
+import (
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/engine/finding"
+)
+
+// These types are the part of SARIF 2.1.0 that is written.
+type (
+	sarifLog struct {
+		Schema  string     `json:"$schema"`
+		Version string     `json:"version"`
+		Runs    []sarifRun `json:"runs"`
+	}
+	sarifRun struct {
+		Tool struct {
+			Driver struct {
+				Name    string      `json:"name"`
+				Version string      `json:"version"`
+				Rules   []sarifRule `json:"rules"`
+			} `json:"driver"`
+		} `json:"tool"`
+		ColumnKind string        `json:"columnKind"`
+		Results    []sarifResult `json:"results"`
+	}
+	sarifRule struct {
+		ID string `json:"id"`
+	}
+	sarifResult struct {
+		RuleID       string            `json:"ruleId"`
+		Level        finding.Severity  `json:"level"`
+		Message      sarifText         `json:"message"`
+		Locations    []sarifLocation   `json:"locations,omitempty"`
+		Related      []sarifLocation   `json:"relatedLocations,omitempty"`
+		Fixes        []sarifFix        `json:"fixes,omitempty"`
+		Fingerprints map[string]string `json:"partialFingerprints"`
+	}
+	sarifText struct {
+		Text string `json:"text"`
+	}
+	sarifLocation struct {
+		ID       int `json:"id,omitempty"`
+		Physical struct {
+			Artifact sarifArtifact `json:"artifactLocation"`
+			Region   sarifRegion   `json:"region"`
+		} `json:"physicalLocation"`
+		Message sarifText `json:"message,omitzero"`
+	}
+	sarifArtifact struct {
+		URI string `json:"uri"`
+	}
+	sarifRegion struct {
+		StartLine   int `json:"startLine"`
+		StartColumn int `json:"startColumn"`
+		EndLine     int `json:"endLine,omitempty"`
+		EndColumn   int `json:"endColumn,omitempty"`
+	}
+	sarifFix struct {
+		Description sarifText     `json:"description"`
+		Changes     []sarifChange `json:"artifactChanges"`
+	}
+	sarifChange struct {
+		Artifact     sarifArtifact      `json:"artifactLocation"`
+		Replacements []sarifReplacement `json:"replacements"`
+	}
+	sarifReplacement struct {
+		Deleted  sarifRegion `json:"deletedRegion"`
+		Inserted sarifText   `json:"insertedContent"`
+	}
+)
+
+func sarif(w io.Writer, report finding.Report, style Style) {
+	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
+	driver := &run.Tool.Driver
+	driver.Name, driver.Version, driver.Rules = "helm-validate", style.Version, []sarifRule{}
+	for _, f := range report.Findings {
+		if !slices.Contains(driver.Rules, sarifRule{f.Rule}) {
+			driver.Rules = append(driver.Rules, sarifRule{f.Rule})
+		}
+		run.Results = append(run.Results, sarifResultOf(f))
+	}
+	writeJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+}
+
+// sarifLiteral keeps viewers from taking users' text for a link or a placeholder.
+var sarifLiteral = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
+
+func sarifMessage(text string) sarifText { return sarifText{sarifLiteral.Replace(text)} }
+
+func sarifResultOf(f finding.Finding) sarifResult {
+	result := sarifResult{
+		RuleID: f.Rule, Level: f.Severity, Message: sarifMessage(fullMessage(f)),
+		Fingerprints: map[string]string{"helmValidate/v1": fingerprint(f)},
+	}
+	if f.Location.File != "" {
+		result.Locations = []sarifLocation{sarifLocationOf(f.Location)}
+	}
+	relate := func(place finding.Location, text string) {
+		related := sarifLocationOf(place)
+		related.ID, related.Message = len(result.Related)+1, sarifMessage(text)
+		result.Related = append(result.Related, related)
+	}
+	for _, caller := range f.Callers {
+		relate(caller, "included from here")
+	}
+	for _, value := range append([]finding.Value{f.Value}, f.OtherValues...) {
+		if value.File != "" {
+			relate(value.Location, "value "+value.Key)
+		}
+	}
+	if fix := f.Fix; fix.File != "" {
+		replacement := sarifReplacement{sarifRegion{fix.Line, fix.Column, fix.EndLine, fix.EndColumn}, sarifText{fix.Text}}
+		result.Fixes = []sarifFix{{sarifMessage(f.Hint), []sarifChange{{sarifArtifactOf(fix.File), []sarifReplacement{replacement}}}}}
+	}
+	return result
+}
+
+func sarifLocationOf(place finding.Location) (location sarifLocation) {
+	location.Physical.Artifact = sarifArtifactOf(place.File)
+	location.Physical.Region = sarifRegion{StartLine: place.Line, StartColumn: place.Column}
+	return location
+}
+
+func sarifArtifactOf(file string) sarifArtifact {
+	return sarifArtifact{(&url.URL{Path: inRepository(file)}).String()}
+}

@@ -1,0 +1,19 @@
+package report
+
+import (
+	"fmt"
+	"io"
+
+	"helm-validate/internal/engine/finding"
+)
+
+// short writes one line for each finding, as editors read them from compilers.
+func short(w io.Writer, report finding.Report, style Style) {
+	for _, f := range shown(report, style) {
+		if f.Hint != "" {
+			f.Message += " (" + f.Hint + ")"
+		}
+		fmt.Fprintln(w, headline(f, style))
+	}
+	closing(w, report, style)
+}

@@ -1,0 +1,115 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"helm-validate/internal/engine/finding"
+)
+
+const (
+	bold   = "1"
+	faint  = "2"
+	red    = "1;31"
+	green  = "1;32"
+	yellow = "1;33"
+)
+
+func (s Style) paint(color, text string) string {
+	if !s.Color || text == "" {
+		return text
+	}
+	return "\x1b[" + color + "m" + text + "\x1b[0m"
+}
+
+func colorOf(f finding.Finding) string {
+	if f.Severity == finding.Error {
+		return red
+	}
+	return yellow
+}
+
+func text(w io.Writer, report finding.Report, style Style) {
+	for _, f := range shown(report, style) {
+		fmt.Fprintln(w, headline(f, style))
+		snippet(w, f, style)
+		for _, line := range details(f) {
+			fmt.Fprintln(w, "  "+Printable(line))
+		}
+		fmt.Fprintln(w)
+	}
+	style.Summary = style.Summary || !style.Quiet
+	closing(w, report, style)
+}
+
+func shown(report finding.Report, style Style) []finding.Finding {
+	var findings []finding.Finding
+	for _, f := range report.Findings {
+		if !style.Quiet || f.Severity == finding.Error {
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+func headline(f finding.Finding, style Style) string {
+	place := ""
+	if f.Location.File != "" {
+		place = style.paint(bold, Printable(f.Location.String())+":") + " "
+	}
+	return place + style.paint(colorOf(f), string(f.Severity)+":") + " " + Printable(f.Message) + " " + style.paint(faint, "["+f.Rule+"]")
+}
+
+// widestLine keeps a one-line JSON file from filling the screen.
+const widestLine = 160
+
+func snippet(w io.Writer, f finding.Finding, style Style) {
+	gutter := func(label any) string { return style.paint(faint, fmt.Sprintf("%5v |", label)) }
+	row := func(label any, line string) { fmt.Fprintln(w, strings.TrimRight(gutter(label)+" "+line, " ")) }
+	for i, line := range f.Snippet.Lines {
+		number := f.Location.Line - len(f.Snippet.Lines) + 1 + i
+		if number < f.Location.Line {
+			row(number, clip(visible(line)))
+			continue
+		}
+		before, fault := []rune(visible(line[:f.Snippet.From])), visible(line[f.Snippet.From:f.Snippet.To])
+		if len(before) > widestLine/2 && len(line) > widestLine {
+			before = append([]rune("…"), before[len(before)-widestLine/2:]...)
+		}
+		row(number, clip(string(before)+fault+visible(line[f.Snippet.To:])))
+		row("", strings.Repeat(" ", columns(string(before)))+style.paint(colorOf(f), strings.Repeat("^", min(max(columns(fault), 1), widestLine/2))))
+	}
+	if len(f.Rendered) > 0 {
+		fmt.Fprintln(w, "  renders as")
+	}
+	for _, line := range f.Rendered {
+		row("", clip(visible(line)))
+	}
+}
+
+func visible(text string) string { return strings.ReplaceAll(Printable(text), "\t", "→   ") }
+
+func clip(line string) string {
+	if runes := []rune(line); len(runes) > widestLine {
+		return string(runes[:widestLine]) + "…"
+	}
+	return line
+}
+
+// columns measures a text on a terminal.
+func columns(text string) (count int) {
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.In(r, unicode.Mn, unicode.Cf):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			count += 2
+		default:
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,59 @@
+package diagnose
+
+import (
+	"strings"
+
+	"helm-validate/internal/engine/finding"
+	"helm-validate/renderer"
+)
+
+// place gives a finding its location, its callers and the lines to show.
+func place(f *finding.Finding, origin renderer.Origin) {
+	if origin.File == nil {
+		return
+	}
+	f.Location = Location(origin.Place)
+	f.Location.Approximate = origin.Approximate
+	line := origin.Line()
+	f.Snippet = finding.Snippet{
+		Lines: []string{line.Text()},
+		From:  min(origin.Start, line.End) - line.Start, To: min(origin.End, line.End) - line.Start,
+	}
+	if f.Location.Line > 1 {
+		f.Snippet.Lines = []string{origin.File.Line(f.Location.Line - 1).Text(), line.Text()}
+	}
+	f.Silenced = silences(origin.Place, f.Rule)
+	for _, caller := range origin.Callers {
+		f.Callers = append(f.Callers, Location(caller))
+		f.Silenced = f.Silenced || silences(caller, f.Rule)
+	}
+}
+
+// Location is the zero one for a place with no file.
+func Location(p renderer.Place) finding.Location {
+	if p.File == nil {
+		return finding.Location{}
+	}
+	line, column := p.Position()
+	return finding.Location{File: p.File.Path, Line: line, Column: column}
+}
+
+func fixOf(edit renderer.Edit) finding.Fix {
+	end := Location(renderer.Place{File: edit.File, Start: edit.End})
+	if edit.End == len(edit.File.Text) && strings.HasSuffix(edit.File.Text, "\n") {
+		end.Line, end.Column = end.Line+1, 1
+	}
+	return finding.Fix{Location: Location(edit.Place), EndLine: end.Line, EndColumn: end.Column, Text: edit.NewText}
+}
+
+// locateInOutput is for a document whose template is only known by name. The line is that
+// of the rendered document, which is the template's own only for simple ones.
+func locateInOutput(s *symptom) finding.Location {
+	before := strings.TrimLeft(s.traced.Text[:s.span.Start], "\r\n")
+	if strings.HasPrefix(before, "# Source: ") {
+		_, before, _ = strings.Cut(before, "\n")
+	}
+	location := Location(renderer.Place{File: &renderer.File{Path: s.traced.Template, Text: before + " "}, Start: len(before)})
+	location.Approximate = true
+	return location
+}

@@ -1,0 +1,97 @@
+package diagnose
+
+import (
+	"slices"
+
+	"helm-validate/internal/engine/judge"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// A repair is an edit that may make a symptom go away.
+type repair struct {
+	// edit has no file if the value to change was given with a flag.
+	edit renderer.Edit
+	// values are what an edit to a values file comes to.
+	values map[string]any
+	hint   string
+	// origin is set if the edit shows that the mistake is not where the symptom is.
+	origin renderer.Origin
+	// moves is set if the edit only changes where lines stand.
+	moves bool
+
+	outcome outcome
+}
+
+func (r *repair) change() renderer.Change {
+	if r.values != nil {
+		return renderer.Change{Values: r.values}
+	}
+	return renderer.Change{Edit: &r.edit}
+}
+
+// findRepair offers a hint that is an edit only once the edit has been seen to work.
+func (d *diagnosis) findRepair(s *symptom, e *explanation) {
+	if d.trials.exhausted() {
+		return
+	}
+	candidates := slices.Concat(respellings(s, e), requotings(s, e), separators(s))
+	for _, r := range candidates {
+		if d.confirm(s, r) {
+			e.adopt(s, r)
+			return
+		}
+	}
+	if len(candidates) > 0 && s.Suggestion != "" {
+		e.hint = ""
+	}
+	if !mayBeLayout(s) {
+		return
+	}
+	ranked := d.rank(s, layouts(s, d.trials.problems[s.Document]))
+	for i, r := range ranked[:min(len(ranked), mostConfirmations)] {
+		if (i == 0 || !d.trials.exhausted()) && d.confirm(s, r) {
+			e.adopt(s, r)
+			return
+		}
+	}
+	if s.Document.Broken() && len(ranked) > 0 {
+		// It parses after this edit, though something else is wrong too.
+		e.origin = ranked[0].origin
+		e.origin.Approximate = true
+	}
+}
+
+const mostConfirmations = 3
+
+func (e *explanation) adopt(s *symptom, r *repair) {
+	e.repair, e.hint = r, r.hint
+	if r.origin.File == nil {
+		return
+	}
+	e.origin = r.origin
+	// The line at which the parser gave up may have nothing to do with the mistake.
+	isEdited := func(hop renderer.Hop) bool { return hop.Line() == r.origin.Line() }
+	if s.Document.Broken() && !slices.ContainsFunc(s.traced.Route(s.span.Start), isEdited) {
+		e.supply = supply{}
+	}
+}
+
+// confirm renders all that the edit can touch.
+func (d *diagnosis) confirm(s *symptom, r *repair) bool {
+	if s.traced.Rendered() && r.edit.File != s.traced.Source() {
+		r.outcome = d.trials.tryEverywhere(s, r.change())
+	} else if r.outcome.document == nil {
+		d.trials.charge(s)
+		r.outcome = d.trials.try(s, r.change())
+	}
+	return d.trials.repairs(s, r.outcome)
+}
+
+func mayBeLayout(s *symptom) bool {
+	if s.AcrossRelease || s.Hint == judge.MissingSeparator || s.Known == validate.InLaterVersion {
+		return false
+	}
+	ofFields := slices.Contains([]string{validate.MissingField, validate.InvalidValue, validate.ForbiddenField}, s.Rule)
+	return s.structural() || ofFields && !s.Warning && !s.plainValue()
+}

@@ -1,0 +1,73 @@
+package diagnose
+
+import (
+	"os"
+	"sync/atomic"
+	"testing"
+	"testing/fstest"
+
+	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/judge"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+const misspelt = `{{- $_ := lookup "v1" "Secret" "" "" -}}
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: a}
+dat: {}
+`
+
+// checked returns the result for a chart whose template fails after so many renders.
+func checked(t *testing.T, goodRenders int32) judge.Result {
+	folder := t.TempDir()
+	must(t, os.CopyFS(folder, fstest.MapFS{
+		"Chart.yaml":       {Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")},
+		"templates/a.yaml": {Data: []byte(misspelt)},
+	}))
+	chart, err := renderer.Load(folder, 3)
+	must(t, err)
+	var renders atomic.Int32
+	release, err := chart.Release(nil, renderer.Options{KubeVersion: "v1.34.0", Lookup: func(_, _, _, _ string) (map[string]any, error) {
+		if renders.Add(1) > goodRenders {
+			panic("fault")
+		}
+		return nil, nil
+	}})
+	must(t, err)
+	validator, err := validate.New(validate.Options{})
+	must(t, err)
+	result, err := judge.Checker{Validator: validator}.Release(release)
+	must(t, err)
+	return result
+}
+
+func TestAFaultNeverCostsTheVerdict(t *testing.T) {
+	panicking := checked(t, 100)
+	panicking.Checker.Validator = nil
+	for name, c := range map[string]struct {
+		result             judge.Result
+		approximate, fixed bool
+	}{
+		"no fault":       {checked(t, 100), false, true},
+		"tracing fails":  {checked(t, 1), true, false},
+		"trials fail":    {checked(t, 2), false, false},
+		"a trial panics": {panicking, true, false},
+	} {
+		findings := Findings(c.result)
+		if len(findings) != 1 || findings[0].Severity != finding.Error || findings[0].Rule != validate.UnknownField {
+			t.Fatalf("%s: got %v, want the one unknown field", name, findings)
+		}
+		if f := findings[0]; f.Location.Approximate != c.approximate || (f.Fix.Text == "data") != c.fixed {
+			t.Errorf("%s: got the place %#v and the fix %#v", name, f.Location, f.Fix)
+		}
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,136 @@
+package explore
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/engine/diagnose"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/judge"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// signs name what a render met, in a way that other renders can be compared with.
+func signs(result judge.Result) (all []string) {
+	for _, failure := range result.Failures {
+		all = append(all, failureSign(failure))
+	}
+	for _, p := range result.Problems {
+		all = append(all, problemSign(p))
+	}
+	return all
+}
+
+func failureSign(f *renderer.Failure) string {
+	return fmt.Sprint(diagnose.Location(f.Origin.Place), f.Rule, f.Key)
+}
+
+func problemSign(p judge.Problem) string {
+	if p.Document.Broken() {
+		offset, reason := p.Document.Defect()
+		line, _, _ := strings.Cut(p.Document.Text[offset:], "\n")
+		return fmt.Sprint(p.Document.Template, reason, line)
+	}
+	return fmt.Sprint(p.Document.Template, p.Document.Head().Kind, p.Rule, p.Path, p.Warning)
+}
+
+// judge reports what is new in an outcome, under the smallest part of its plan that shows it.
+func (x *expedition) judge(o outcome) {
+	for _, sign := range signs(o.Result) {
+		if x.judged[sign] || len(signs(only(o.Result, func(s string) bool { return s == sign }))) == 0 {
+			continue
+		}
+		least := o
+		for n := o.plan.size() - 1; n >= 0 && least.plan.size() > 1; n-- {
+			if smaller := x.render(least.plan.without(n)); slices.Contains(signs(smaller.Result), sign) {
+				least = smaller
+			}
+		}
+		fresh := only(least.Result, func(s string) bool { return !x.judged[s] })
+		for _, s := range signs(fresh) {
+			x.judged[s] = true
+		}
+		for _, f := range diagnose.Findings(fresh) {
+			if blame := least.blame(f); blame != "" && !x.causes[f.Cause] {
+				f.Severity, f.Reproduce, x.causes[f.Cause] = blame, least.plan.String(), true
+				x.Findings = append(x.Findings, f)
+			}
+		}
+		x.Progress(x.renders)
+	}
+}
+
+// only also leaves out the chart's own refusals, and resources that have no schema.
+func only(result judge.Result, wanted func(sign string) bool) judge.Result {
+	result.Failures = slices.DeleteFunc(slices.Clone(result.Failures), func(f *renderer.Failure) bool {
+		return f.Rule == renderer.ChartRefusal || f.Rule == renderer.ValuesSchema || !wanted(failureSign(f))
+	})
+	result.Problems = slices.DeleteFunc(slices.Clone(result.Problems), func(p judge.Problem) bool {
+		return p.Rule == validate.Unchecked || !wanted(problemSign(p))
+	})
+	return result
+}
+
+// blame returns how much of a finding is the chart's mistake: none if it may be our
+// sample's, and at most a warning if it only takes another value to go with ours.
+func (o outcome) blame(f finding.Finding) finding.Severity {
+	if o.plan.hasSamples() && !o.inTemplate(f) {
+		return ""
+	}
+	if o.lacksCompanion(f) {
+		return finding.Warning
+	}
+	return f.Severity
+}
+
+// inTemplate reports whether a finding stands whatever the sample is.
+func (o outcome) inTemplate(f finding.Finding) bool {
+	if f.Value.Key == "" && f.Rendered == nil {
+		return slices.Contains([]string{validate.UnknownField, validate.RemovedAPI, validate.UnknownAPI}, f.Rule) ||
+			f.Rule == renderer.InvalidYAML && f.Fix.File != "" || strings.HasPrefix(f.Message, "no helper is named")
+	}
+	// A sample of a known field is valid, so if indenting it otherwise cures the finding,
+	// the indent is at fault.
+	return f.Fix.Moves && !slices.ContainsFunc(o.plan.assignments, func(a assignment) bool { return a.sample && !isKnownSample(a.value) })
+}
+
+func isKnownSample(value any) bool {
+	for _, sample := range samples() {
+		if _, isScalar := fieldpath.Text(sample); !isScalar && reflect.DeepEqual(sample, value) {
+			return true
+		}
+	}
+	return false
+}
+
+func (o outcome) lacksCompanion(f finding.Finding) bool {
+	if f.Rule == validate.MissingField && f.Fix.File == "" || f.Rule == renderer.TemplateError && f.Fix.File == "" && f.Value.Key != "" {
+		return true
+	}
+	for key, value := range fieldpath.Walk(o.Release.Values()) {
+		if _, isSwitch := value.(bool); f.Value.Key != "" && key.String() == f.Value.Key {
+			return !isSwitch && !truthy(value) && f.Fix.File == ""
+		}
+	}
+	if f.Value.Key != "" {
+		return f.Fix.File == "" // it is not set at all
+	}
+	return slices.ContainsFunc(o.Problems, func(p judge.Problem) bool {
+		value, _ := p.Path.Get(p.Document.Object())
+		return p.Rule == f.Rule && p.Rule == validate.InvalidValue && p.Path.String() == f.Path && hasBlank(value)
+	})
+}
+
+// hasBlank reports whether a field, or one right under it, was left empty.
+func hasBlank(value any) bool {
+	for _, child := range fieldpath.Children(value) {
+		if child == nil || child == "" {
+			return true
+		}
+	}
+	return !truthy(value)
+}

@@ -1,0 +1,214 @@
+package explore
+
+import (
+	"cmp"
+	_ "embed"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/flow"
+)
+
+//go:embed samples.yaml
+var samplesText []byte
+
+// samples holds a valid value for each Kubernetes field that charts commonly leave open.
+var samples = sync.OnceValue(func() (byField map[string]any) {
+	if err := utilyaml.Unmarshal(samplesText, &byField); err != nil {
+		panic(err)
+	}
+	return byField
+})
+
+// word is a valid name, label, host and path segment.
+const word = "sample"
+
+// A sampler makes up values, from the way that templates use them.
+type sampler struct {
+	chart    flow.Map
+	defaults map[string]any
+}
+
+func newSampler(chart flow.Map, defaults map[string]any) *sampler {
+	return &sampler{chart, defaults}
+}
+
+// concrete chooses the first entry wherever a key stands for any.
+func (s *sampler) concrete(key *flow.Key, values any) fieldpath.Path {
+	if key.Parent() == nil {
+		return nil
+	}
+	parent := s.concrete(key.Parent(), values)
+	if name := key.Path().Field(); name != flow.Any {
+		return parent.Child(name)
+	}
+	collection, _ := parent.Get(values)
+	for step := range fieldpath.Children(collection) {
+		return parent.Join(fieldpath.Path{step})
+	}
+	if isMap(key.Parent(), collection) {
+		return parent.Child(word)
+	}
+	return parent.Item(0)
+}
+
+func isMap(ranged *flow.Key, current any) bool {
+	_, wasMap := current.(map[string]any)
+	_, wasList := current.([]any)
+	return wasMap || !wasList && (ranged.Named() || !ranged.Ranged())
+}
+
+// fill returns a value that is true, and of the shape that the templates expect.
+func (s *sampler) fill(key *flow.Key, path fieldpath.Path, values any) any {
+	current, _ := path.Get(values)
+	for _, choice := range s.chart.Choices {
+		if i := slices.IndexFunc(choice.Values, truthy); i >= 0 && slices.Equal(choice.Key, path) {
+			return choice.Values[i]
+		}
+	}
+	return invent(key, current)
+}
+
+func invent(key *flow.Key, current any) any {
+	place := destinationOf(key)
+	_, isText := current.(string)
+	if _, isSwitch := current.(bool); isSwitch {
+		return true
+	}
+	if sample, known := sampleFor(key, place); known && place.whole && fitsShape(sample, current) {
+		return withMentioned(key, sample)
+	} else if _, isScalar := fieldpath.Text(sample); known && !isScalar && (isText || current == nil) && place.block && len(key.Names()) == 0 {
+		text, _ := yaml.Marshal(sample)
+		return strings.TrimSpace(string(text))
+	}
+	switch entry := key.Child(flow.Any); {
+	case entry != nil && !isText && isMap(key, current):
+		return withMentioned(key, map[string]any{word: invent(entry, nil)})
+	case entry != nil && !isText:
+		return []any{invent(entry, nil)}
+	case len(key.Names()) > 0 && !isText:
+		return withMentioned(key, map[string]any{})
+	}
+	return inventLeaf(key, place, current)
+}
+
+// withMentioned adds the fields that templates print, or go into.
+func withMentioned(key *flow.Key, sample any) any {
+	fields, isMap := fieldpath.Clone(sample).(map[string]any)
+	if !isMap || key.Whole() && len(fields) > 0 {
+		return sample
+	}
+	for _, name := range key.Names() {
+		if child := key.Child(name); name != flow.Any && (child.Whole() || len(child.Names()) > 0 || len(key.Names()) == 1 || name == "enabled") {
+			fields[name] = invent(child, nil)
+		}
+	}
+	if len(fields) == 0 {
+		fields[word] = word
+	}
+	return fields
+}
+
+var numberLike = regexp.MustCompile(`(?i)(port|seconds|limit|replicas|count|size|weight|percentage|threshold)$`)
+
+func inventLeaf(key *flow.Key, place destination, current any) any {
+	switch current.(type) {
+	case float64, int64:
+		return int64(1)
+	case []any:
+		return []any{word}
+	case map[string]any:
+		return map[string]any{word: word}
+	}
+	sample, _ := sampleFor(key, place)
+	if _, isScalar := fieldpath.Text(sample); isScalar {
+		return sample
+	} else if current == nil && place.whole {
+		return map[string]any{word: word}
+	} else if current == nil && !isPrinted(key) {
+		return true
+	} else if current == nil && numberLike.MatchString(key.Path().Field()) {
+		return int64(1)
+	}
+	return word
+}
+
+func isPrinted(key *flow.Key) bool {
+	return key != nil && (key.Whole() || isPrinted(key.Parent()))
+}
+
+// sampleFor goes by the field that a key is printed into or, failing that, by the end of
+// its own name: extraEnv is an env.
+func sampleFor(key *flow.Key, place destination) (sample any, known bool) {
+	if sample, known := samples()[place.field]; known {
+		return sample, true
+	}
+	name, longest := strings.ToLower(key.Path().Field()), 0
+	for field, candidate := range samples() {
+		if strings.HasSuffix(name, strings.ToLower(field)) && len(field) > longest {
+			sample, longest = candidate, len(field)
+		}
+	}
+	return sample, longest > 0
+}
+
+func fitsShape(sample, current any) bool {
+	return current == nil || reflect.TypeOf(sample) == reflect.TypeOf(current)
+}
+
+// otherThan returns a value that takes the else of a comparison.
+func (s *sampler) otherThan(key *flow.Key, current any) any {
+	for _, choice := range s.chart.Choices {
+		if i := slices.IndexFunc(choice.Values, func(v any) bool { return !equal(v, current) }); i >= 0 && slices.Equal(choice.Key, key.Path()) {
+			return choice.Values[i]
+		}
+	}
+	if number, isNumber := current.(float64); isNumber {
+		return int64(number) + 1
+	}
+	return word
+}
+
+// eachEmpty visits the keys that are printed whole, are empty, and have a sample.
+func (s *sampler) eachEmpty(key *flow.Key, visit func(*flow.Key)) {
+	for _, name := range key.Names() {
+		child := key.Child(name)
+		value, _ := child.Path().Get(s.defaults)
+		if _, isScalar := fieldpath.Text(value); value == nil || isScalar {
+			continue
+		} else if truthy(value) {
+			s.eachEmpty(child, visit)
+		} else if sample, known := sampleFor(child, destinationOf(child)); known && child.Whole() && fitsShape(sample, value) {
+			visit(child)
+		}
+	}
+}
+
+// mostChanges stops a plan from growing without end.
+const mostChanges = 10
+
+// complete adds the value for want of which a template gave up, so that the rest of it can
+// be rendered.
+func (s *sampler) complete(o outcome) (plan, bool) {
+	for _, failure := range o.Failures {
+		for _, input := range o.Release.Inputs(failure) {
+			key := s.chart.Keys
+			for _, step := range input.Key {
+				if key != nil {
+					key = cmp.Or(key.Child(step.Key), key.Child(flow.Any))
+				}
+			}
+			if current, _ := input.Key.Get(o.Release.Values()); key != nil && len(input.Key) > 0 && !truthy(current) && o.plan.size() < mostChanges {
+				return o.plan.with(o.Release.Values(), input.Key, s.fill(key, input.Key, o.Release.Values()), true), true
+			}
+		}
+	}
+	return plan{}, false
+}

@@ -1,0 +1,118 @@
+// Package finding holds what a run has to say, in the shape of the JSON report.
+package finding
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"helm-validate/internal/base/rule"
+)
+
+// A Severity says whether a finding fails the run.
+type Severity = rule.Severity
+
+// The severities.
+const (
+	Error   = rule.Error
+	Warning = rule.Warning
+)
+
+// A Finding is one mistake.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	Rule     string   `json:"rule"`
+	Message  string   `json:"message"`
+	Hint     string   `json:"hint,omitempty"`
+	Resource Resource `json:"resource,omitzero"`
+	// AlsoIn are the other resources that show the same mistake.
+	AlsoIn   []Resource `json:"alsoIn,omitempty"`
+	Path     string     `json:"path,omitempty"`
+	Location Location   `json:"location,omitzero"`
+	Callers  []Location `json:"callers,omitempty"`
+	Value    Value      `json:"value,omitzero"`
+	// OtherValues went into the same field, and are not at fault.
+	OtherValues []Value `json:"otherValues,omitempty"`
+	Fix         Fix     `json:"fix,omitzero"`
+	// Combinations are the values files and versions of a matrix that show the finding.
+	Combinations []string `json:"combinations,omitempty"`
+	// Reproduce holds the flags with which exploration met the finding.
+	Reproduce string `json:"reproduce,omitempty"`
+
+	Snippet  Snippet  `json:"-"`
+	Rendered []string `json:"-"`
+	// Cause is equal for two findings that are the same mistake.
+	Cause string `json:"-"`
+	// Inherited marks what a subchart does by itself, whatever the user's values.
+	Inherited bool `json:"-"`
+	// Silenced marks a finding that a comment in its file asks to ignore.
+	Silenced bool `json:"-"`
+}
+
+// A Resource names an object.
+type Resource struct {
+	APIVersion string `json:"apiVersion,omitempty"`
+	Kind       string `json:"kind,omitempty"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name,omitempty"`
+}
+
+func (r Resource) String() string {
+	return cmp.Or(strings.TrimSpace(r.Kind+" "+r.Name), "document")
+}
+
+// A Location counts lines and characters from 1.
+type Location struct {
+	File        string `json:"file,omitempty"`
+	Line        int    `json:"line,omitempty"`
+	Column      int    `json:"column,omitempty"`
+	Approximate bool   `json:"approximate,omitempty"`
+}
+
+func (l Location) String() string {
+	if l.Line == 0 {
+		return l.File
+	}
+	return fmt.Sprintf("%s:%d:%d", l.File, l.Line, l.Column)
+}
+
+// A Value is a key of the values, with the file or the flag that sets it, if any does.
+type Value struct {
+	Key string `json:"key"`
+	Location
+	Flag string `json:"flag,omitempty"`
+}
+
+func (v Value) String() string {
+	switch {
+	case v.Flag != "":
+		return fmt.Sprintf("value %s is set with %s", v.Key, v.Flag)
+	case v.File != "":
+		return fmt.Sprintf("value %s is set at %s", v.Key, v.Location)
+	}
+	return fmt.Sprintf("value %s is not set", v.Key)
+}
+
+// A Fix is an edit that was tried, and made the finding go away. Its end is exclusive.
+type Fix struct {
+	Location
+	EndLine   int    `json:"endLine"`
+	EndColumn int    `json:"endColumn"`
+	Text      string `json:"text"`
+	// Moves is set if the edit only changes where lines stand.
+	Moves bool `json:"-"`
+}
+
+// A Snippet ends with the line of the location, of which the bytes From to To are at fault.
+type Snippet struct {
+	Lines    []string
+	From, To int
+}
+
+// Compare orders findings by file and line. Those with no place come first.
+func Compare(a, b Finding) int {
+	return cmp.Or(
+		cmp.Compare(a.Location.File, b.Location.File),
+		cmp.Compare(a.Location.Line, b.Location.Line),
+		cmp.Compare(a.Location.Column, b.Location.Column))
+}

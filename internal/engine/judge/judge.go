@@ -1,0 +1,137 @@
+// Package judge joins the renderer and the validator: it says what is wrong with a set of
+// documents. Hints, the values matrix and exploration all come back to it.
+package judge
+
+import (
+	"maps"
+	"slices"
+
+	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// A Problem is a validator's problem in its document.
+type Problem struct {
+	validate.Problem
+	Document *renderer.Document
+	// AcrossRelease is set if the problem takes other documents to show.
+	AcrossRelease bool
+}
+
+// A Checker holds all that a verdict depends on, besides the documents.
+type Checker struct {
+	Validator *validate.Validator
+	// Skip and Reject hold kinds, alone or as group/version/Kind.
+	Skip, Reject []string
+	// Installed are the objects that the documents are to replace.
+	Installed []map[string]any
+	// Operation is set in a post-renderer, which must be certain before it refuses.
+	Operation *Operation
+
+	// Memo, if set, spares documents that have been seen before the work of checking them.
+	Memo *Memo
+
+	byIdentity map[validate.Identity]map[string]any // of Installed
+}
+
+// A Result is the outcome of checking a release, or a set of manifests.
+type Result struct {
+	renderer.Output
+	// Checker knows the CRDs among the documents.
+	Checker  Checker
+	Release  *renderer.Release
+	Problems []Problem
+
+	verdicts map[*renderer.Document]*verdict
+}
+
+// WarmUp reads the schemas that most charts need, for a caller that has a core to spare.
+func (c Checker) WarmUp() {
+	_, _ = c.Validator.Check(map[string]any{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": map[string]any{"name": "a"}})
+}
+
+// Release renders and checks a chart.
+func (c Checker) Release(release *renderer.Release) (Result, error) {
+	var output renderer.Output
+	var unused []*renderer.Failure
+	parallel.Do(func() { output = release.Render() }, func() { unused = release.UnusedValues() })
+	output.Failures = slices.Concat(output.Failures, unused, release.CheckSize(output))
+	result, err := c.Output(output)
+	result.Release = release
+	return result, err
+}
+
+// Output checks documents that are installed together.
+func (c Checker) Output(output renderer.Output) (Result, error) {
+	c.Validator = c.Validator.WithCRDs(CRDs(output.Documents)...)
+	c.byIdentity = map[validate.Identity]map[string]any{}
+	for _, object := range c.Installed {
+		c.byIdentity[c.Validator.Identify(object)] = object
+	}
+	verdicts, err := judgeAll(output.Documents, func(d *renderer.Document) (verdict, error) {
+		v, err := c.remembered(d)
+		if len(v.problems) == 0 {
+			d.Forget()
+		}
+		return v, err
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Output: output, Checker: c, Problems: combine(problemsOf(verdicts), c.across(verdicts))}
+	result.verdicts = make(map[*renderer.Document]*verdict, len(verdicts))
+	for _, v := range verdicts {
+		result.verdicts[v.document] = v
+	}
+	if c.Operation != nil {
+		c.spareUncertain(result.Problems, output.Documents)
+	}
+	return result, nil
+}
+
+// Each checks every document by itself.
+func (c Checker) Each(documents []*renderer.Document) ([]Problem, error) {
+	verdicts, err := judgeAll(documents, c.alone)
+	return problemsOf(verdicts), err
+}
+
+// Replacing returns the problems of new documents, and those across the release once they
+// stand in for some of the old.
+func (r Result) Replacing(old, documents []*renderer.Document) ([]Problem, error) {
+	verdicts, err := judgeAll(documents, r.Checker.asMember)
+	if err != nil {
+		return nil, err
+	}
+	staying := maps.Clone(r.verdicts)
+	for _, d := range old {
+		delete(staying, d)
+	}
+	var release []*verdict
+	for _, d := range r.Documents {
+		if v := staying[d]; v != nil {
+			release = append(release, v)
+		}
+	}
+	return append(problemsOf(verdicts), r.Checker.across(append(release, verdicts...))...), nil
+}
+
+// Resource names the object of one of the documents.
+func (r Result) Resource(d *renderer.Document) finding.Resource {
+	if d.Broken() {
+		return finding.Resource{}
+	}
+	id := r.verdicts[d].member.Identity()
+	return finding.Resource{APIVersion: d.Head().APIVersion, Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}
+}
+
+// CRDs returns the CustomResourceDefinitions among the documents.
+func CRDs(documents []*renderer.Document) (crds []map[string]any) {
+	for _, d := range documents {
+		if d.IsCRD() {
+			crds = append(crds, d.Object())
+		}
+	}
+	return crds
+}

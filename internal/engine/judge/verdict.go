@@ -1,0 +1,105 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/rule"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// A verdict is what one document shows by itself.
+type verdict struct {
+	document *renderer.Document
+	problems []validate.Problem
+	// member and changes are for the checks across a release. Changes are what the server
+	// refuses only of an upgrade.
+	member  validate.Member
+	changes []validate.Problem
+}
+
+func (v *verdict) invalid() bool {
+	return slices.ContainsFunc(v.problems, func(p validate.Problem) bool { return !p.Warning })
+}
+
+// A Memo holds verdicts by template, title and text.
+type Memo struct {
+	verdicts once.PerKey[[3]string, verdict]
+}
+
+func judgeAll(documents []*renderer.Document, judge func(*renderer.Document) (verdict, error)) ([]*verdict, error) {
+	return parallel.Try(documents, func(d *renderer.Document) (*verdict, error) {
+		v, err := judge(d)
+		v.document = d
+		return &v, err
+	})
+}
+
+func problemsOf(verdicts []*verdict) (problems []Problem) {
+	for _, v := range verdicts {
+		for _, p := range v.problems {
+			problems = append(problems, Problem{Problem: p, Document: v.document})
+		}
+	}
+	return problems
+}
+
+func (c Checker) remembered(d *renderer.Document) (verdict, error) {
+	if c.Memo == nil {
+		return c.asMember(d)
+	}
+	return c.Memo.verdicts.Do([3]string{d.Template, d.String(), d.Text}, func() (verdict, error) { return c.asMember(d) })
+}
+
+func (c Checker) asMember(d *renderer.Document) (verdict, error) {
+	v, err := c.alone(d)
+	if err != nil || d.Broken() {
+		return v, err
+	}
+	v.member = c.Validator.Member(d.Object(), validate.Circumstances{Invalid: v.invalid(), ChartVersions: d.ChartVersions()})
+	if old := c.installed(d); old != nil {
+		v.changes = c.Validator.CheckUpgrade(old, d.Object())
+	}
+	return v, nil
+}
+
+func (c Checker) alone(d *renderer.Document) (verdict, error) {
+	switch {
+	case d.Broken():
+		return verdict{problems: []validate.Problem{{Rule: renderer.InvalidYAML}}}, nil // finding out why can wait
+	case isOneOf(d, c.Reject):
+		message := fmt.Sprintf("the kind %s is rejected here", d.Head().Kind)
+		return verdict{problems: []validate.Problem{{Rule: rule.RejectedKind, Path: fieldpath.New("kind"), Message: message}}}, nil
+	case c.Skips(d):
+		return verdict{}, nil
+	}
+	duplicates := duplicateKeys(d)
+	if len(duplicates) == 1 && duplicates[0].Hint == MissingSeparator {
+		return verdict{problems: duplicates}, nil // the rest would be about a blend of two objects
+	}
+	check := c.Validator.Check
+	if c.Operation != nil && c.Operation.Upgrade || c.installed(d) != nil {
+		check = c.Validator.CheckExisting
+	}
+	problems, err := check(d.Object())
+	return verdict{problems: append(duplicates, problems...)}, err
+}
+
+// Skips reports whether the user wants a document left alone.
+func (c Checker) Skips(d *renderer.Document) bool { return isOneOf(d, c.Skip) }
+
+func isOneOf(d *renderer.Document, kinds []string) bool {
+	head := d.Head()
+	return slices.Contains(kinds, head.Kind) || slices.Contains(kinds, head.APIVersion+"/"+head.Kind)
+}
+
+func (c Checker) installed(d *renderer.Document) map[string]any {
+	if len(c.byIdentity) == 0 || validate.Hooks(d.Object()) != nil {
+		return nil // a hook is created anew each time
+	}
+	return c.byIdentity[c.Validator.Identify(d.Object())]
+}

@@ -1,0 +1,104 @@
+package helmsdk
+
+import (
+	"bytes"
+	"maps"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/common/util"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/engine"
+)
+
+// helm4 reads like helm3, but shares no type with it.
+type helm4 struct{}
+
+func (helm4) ParseValues(content []byte) (map[string]any, error) {
+	return loader.LoadValues(bytes.NewReader(content))
+}
+
+func (h helm4) Load(path string) (*Chart, error) {
+	loaded, err := loader.Load(path)
+	if loaded == nil {
+		return &Chart{}, err
+	}
+	return h.describe(loaded), err
+}
+
+func (h helm4) describe(c *chart.Chart) *Chart {
+	described := &Chart{Defaults: c.Values}
+	described.Prepare = func(values map[string]any, release Release) (*Prepared, error) { return h.prepare(c, values, release) }
+	for _, file := range c.Raw {
+		described.Files = append(described.Files, File{file.Name, file.Data})
+	}
+	for _, subchart := range c.Dependencies() {
+		described.Subcharts = append(described.Subcharts, h.describe(subchart))
+	}
+	if m := c.Metadata; m != nil {
+		described.Name, described.Version, described.AppVersion = m.Name, m.Version, m.AppVersion
+		described.KubeVersion, described.Library = m.KubeVersion, m.Type == "library"
+		for _, d := range m.Dependencies {
+			if d != nil {
+				described.Dependencies = append(described.Dependencies, Dependency{d.Name, d.Version, d.Alias, d.Condition, d.Tags, d.ImportValues})
+			}
+		}
+	}
+	return described
+}
+
+func (h helm4) prepare(loaded *chart.Chart, values map[string]any, release Release) (*Prepared, error) {
+	c := h.clone(loaded, loaded.Name(), func(*chart.Chart, string) {})
+	if err := chartutil.ProcessDependencies(c, values); err != nil {
+		return nil, err
+	}
+	kubeVersion, err := common.ParseKubeVersion(release.KubeVersion)
+	if err != nil {
+		return nil, err
+	}
+	capabilities := common.DefaultCapabilities.Copy()
+	capabilities.KubeVersion, capabilities.APIVersions = *kubeVersion, release.APIVersions
+	top, err := util.ToRenderValuesWithSchemaValidation(c, values, common.ReleaseOptions{
+		Name: release.Name, Namespace: release.Namespace, Revision: release.revision(),
+		IsUpgrade: release.Upgrade, IsInstall: !release.Upgrade,
+	}, capabilities, true)
+	if err != nil {
+		return nil, err
+	}
+	prepared := &Prepared{Values: top["Values"].(common.Values), Enabled: map[string]bool{}}
+	h.clone(c, c.Name(), func(_ *chart.Chart, path string) { prepared.Enabled[path] = true })
+	prepared.Render = func(sources map[string]string, values map[string]any, lookup Lookup) (map[string]string, error) {
+		edited := h.clone(c, c.Name(), func(c *chart.Chart, path string) {
+			c.Templates, c.Files = h.replace(c.Templates, path, sources, false), h.replace(c.Files, path, sources, true)
+		})
+		scope := maps.Clone(top)
+		scope["Values"], scope["Release"] = common.Values(values), maps.Clone(top["Release"].(map[string]any))
+		return engine.RenderWithClientProvider(edited, scope, lookup)
+	}
+	return prepared, nil
+}
+
+func (helm4) replace(files []*common.File, path string, sources map[string]string, keepOthers bool) (replaced []*common.File) {
+	for _, file := range files {
+		if text, given := sources[path+"/"+file.Name]; given {
+			replaced = append(replaced, &common.File{Name: file.Name, Data: []byte(text)})
+		} else if keepOthers {
+			replaced = append(replaced, file)
+		}
+	}
+	return replaced
+}
+
+// clone copies all that Helm changes as it resolves dependencies.
+func (h helm4) clone(c *chart.Chart, path string, visit func(c *chart.Chart, path string)) *chart.Chart {
+	clone := new(*c)
+	clone.Metadata = new(*c.Metadata)
+	clone.Metadata.Dependencies = clonePointees(c.Metadata.Dependencies)
+	clone.SetDependencies()
+	for _, subchart := range c.Dependencies() {
+		clone.AddDependency(h.clone(subchart, path+"/charts/"+subchart.Name(), visit))
+	}
+	visit(clone, path)
+	return clone
+}

@@ -1,0 +1,79 @@
+// Package helmsdk puts Helm 3 and Helm 4 behind one interface. They differ in how they
+// treat nulls, values files, .Chart and some functions, so each is linked as it is.
+package helmsdk
+
+import "slices"
+
+// Helm is one major version of Helm's SDK.
+type Helm interface {
+	// Load reads a folder or an archive. Beside an error it returns the files that it read.
+	Load(path string) (*Chart, error)
+	ParseValues(content []byte) (map[string]any, error)
+}
+
+// Version returns Helm 4 for 4, and otherwise Helm 3.
+func Version(major int) Helm {
+	if major == 4 {
+		return helm4{}
+	}
+	return helm3{}
+}
+
+// A File is named from the top of its chart.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// A Chart is as it was loaded, before aliases and conditions are applied.
+type Chart struct {
+	Name, Version, AppVersion, KubeVersion string
+	Library                                bool
+	Files                                  []File // all of them, those of subcharts too
+	Defaults                               map[string]any
+	Dependencies                           []Dependency
+	Subcharts                              []*Chart
+
+	// Prepare resolves dependencies and merges values. It leaves the chart as it is.
+	Prepare func(values map[string]any, release Release) (*Prepared, error)
+}
+
+// A Dependency is an entry of Chart.yaml.
+type Dependency struct {
+	Name, Version, Alias, Condition string
+	Tags                            []string
+	ImportValues                    []any
+}
+
+// A Release is what templates see as .Release and .Capabilities.
+type Release struct {
+	Name, Namespace string
+	Upgrade         bool
+	KubeVersion     string
+	APIVersions     []string
+}
+
+func (r Release) revision() int {
+	if r.Upgrade {
+		return 2
+	}
+	return 1
+}
+
+// Prepared is a chart that is ready to render, any number of times.
+type Prepared struct {
+	Values map[string]any
+	// Enabled holds the chart and the subcharts that are on, as in shop/charts/db.
+	Enabled map[string]bool
+	// Render takes the text of templates by their full names, and leaves out all others.
+	// It also takes the text of any other file that is to differ. Templates may change the values.
+	Render func(sources map[string]string, values map[string]any, lookup Lookup) (map[string]string, error)
+}
+
+func clonePointees[T any](pointers []*T) []*T {
+	clones := slices.Clone(pointers)
+	for i, pointer := range pointers {
+		clones[i] = new(*pointer)
+	}
+	return clones
+}
