@@ -22,15 +22,18 @@ const mostArchivesTried = 30
 // LoadCached loads a chart that Helm has just downloaded, from Helm's cache. It never
 // downloads. The name is that in Chart.yaml, and the reference is what Helm was given.
 func LoadCached(reference, name, version string, helmVersion int) (*Chart, error) {
+	return Remote{Version: version}.Cached(reference, name, helmVersion)
+}
+
+// Cached is [LoadCached] for the version and the caches that the flags name.
+func (r Remote) Cached(reference, name string, helmVersion int) (*Chart, error) {
+	repositories := r.settings().RepositoryCache
 	pattern := name + "-*.tgz"
 	if helmVersion == 4 {
-		pattern = "*/" + cmp.Or(indexedDigest(reference, version), "*") + ".chart"
+		pattern = "*/" + cmp.Or(indexedDigest(repositories, reference, r.Version), "*") + ".chart"
 	}
 	var archives []string
-	for _, folder := range []string{
-		cmp.Or(os.Getenv("HELM_REPOSITORY_CACHE"), helmpath.CachePath("repository")),
-		cmp.Or(os.Getenv("HELM_CONTENT_CACHE"), helmpath.CachePath("content")),
-	} {
+	for _, folder := range []string{repositories, cmp.Or(r.ContentCache, os.Getenv("HELM_CONTENT_CACHE"), helmpath.CachePath("content"))} {
 		found, _ := fs.Glob(os.DirFS(folder), pattern)
 		for _, archive := range found {
 			archives = append(archives, filepath.Join(folder, archive))
@@ -38,8 +41,9 @@ func LoadCached(reference, name, version string, helmVersion int) (*Chart, error
 	}
 	slices.SortFunc(archives, func(a, b string) int { return modified(b).Compare(modified(a)) })
 	for _, archive := range archives[:min(len(archives), mostArchivesTried)] {
-		chart, err := load(archive, reference, helmVersion)
-		if err == nil && chart.Name() == name && (version == "" || chartutil.IsCompatibleRange(version, chart.top.loaded.Version)) {
+		content, _ := os.ReadFile(archive) // one that cannot be read is not the chart
+		chart, err := loadPacked(content, reference, helmVersion)
+		if err == nil && chart.Name() == name && (r.Version == "" || chartutil.IsCompatibleRange(r.Version, chart.top.loaded.Version)) {
 			return chart, nil
 		}
 	}
@@ -47,8 +51,7 @@ func LoadCached(reference, name, version string, helmVersion int) (*Chart, error
 }
 
 // indexedDigest returns the digest that the cached index of a repository gives repo/name.
-func indexedDigest(reference, version string) string {
-	cache := cmp.Or(os.Getenv("HELM_REPOSITORY_CACHE"), helmpath.CachePath("repository"))
+func indexedDigest(cache, reference, version string) string {
 	index, err := repo.LoadIndexFile(filepath.Join(cache, helmpath.CacheIndexFile(path.Dir(reference))))
 	if err != nil {
 		return ""

@@ -2,7 +2,7 @@ package renderer
 
 import (
 	"cmp"
-	"os"
+	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,7 +11,9 @@ import (
 
 	"helm-validate/internal/base/flow"
 	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/overlay"
 	"helm-validate/renderer/internal/helmsdk"
 	"helm-validate/renderer/internal/trace"
 )
@@ -32,7 +34,7 @@ type unit struct {
 	parent     *unit
 	subcharts  []*unit
 	files      map[string]*File // by their names in the chart; those of subcharts are left out
-	defaults   layer
+	defaults   parsedLayer
 	schemas    once.PerKey[bool, valuesSchema] // values.schema.json, compiled with and without remote parts
 	folder     string                          // as the user can open it
 }
@@ -47,28 +49,51 @@ type template struct {
 // Load reads a chart from a folder or an archive, with the SDK of Helm 3 or Helm 4.
 // The error is a [*Failure] if the chart is there, and Helm refuses it.
 func Load(location string, helmVersion int) (*Chart, error) {
-	return load(location, location, helmVersion)
+	return LoadFS(hostfs.FS{}, location, helmVersion)
 }
 
-// load names the files of the chart after what the user called it.
-func load(location, name string, helmVersion int) (*Chart, error) {
-	info, err := os.Stat(location)
+// LoadFS is [Load] for any file system. The chart's files are named from its name on.
+func LoadFS(files fs.FS, name string, helmVersion int) (*Chart, error) {
+	info, err := fs.Stat(files, name)
 	if err != nil {
 		return nil, err
 	}
 	c := &Chart{helm: helmsdk.Version(helmVersion), templates: map[string]*template{}}
-	loaded, err := c.helm.Load(location)
-	folder := filepath.ToSlash(filepath.Clean(name))
-	if location != name {
-		folder = name
-	} else if !info.IsDir() {
-		folder = path.Join(folder, loaded.Name)
+	var loaded *helmsdk.Chart
+	var folder string
+	if info.IsDir() {
+		folder = filepath.ToSlash(filepath.Clean(name))
+		loaded, err = c.helm.LoadFolder(files, folder)
+	} else {
+		loaded, folder, err = c.loadArchive(files, name)
 	}
 	if err != nil {
 		return nil, loadFailure(folder, loaded, err)
 	}
 	c.top = c.index(&unit{Chart: &flow.Chart{Name: loaded.Name, Path: loaded.Name}, loaded: loaded, folder: folder})
 	return c, nil
+}
+
+// loadArchive also returns what to call the top of the chart: shop.tgz/shop for a file,
+// and for a download the reference itself, such as repo/shop.
+func (c *Chart) loadArchive(files fs.FS, name string) (loaded *helmsdk.Chart, folder string, err error) {
+	archive, err := files.Open(name)
+	if err != nil {
+		return &helmsdk.Chart{}, name, err
+	}
+	defer archive.Close()
+	loaded, err = c.helm.LoadArchive(archive)
+	if isFile := strings.HasSuffix(name, ".tgz") || strings.HasSuffix(name, ".tar.gz"); isFile && !strings.Contains(name, "://") {
+		name = path.Join(filepath.ToSlash(name), loaded.Name)
+	}
+	return loaded, name, err
+}
+
+// loadPacked loads an archive that is in memory.
+func loadPacked(archive []byte, name string, helmVersion int) (*Chart, error) {
+	var files overlay.FS
+	files.Add(name, archive)
+	return LoadFS(&files, name, helmVersion)
 }
 
 // Name is that in Chart.yaml.
@@ -95,7 +120,7 @@ func (c *Chart) index(u *unit) *unit {
 		}
 	}
 	if file := u.files["values.yaml"]; file != nil {
-		u.defaults = fileLayer(file, u.loaded.Defaults)
+		u.defaults = parsedFile(file, u.loaded.Defaults)
 	}
 	for _, loaded := range u.loaded.Subcharts {
 		for _, dependency := range dependenciesOn(loaded, u.loaded) {

@@ -5,12 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/yamldoc"
 )
 
 // CRDs returns the documents in the crds/ folders of the charts that are on.
-func (r *Release) CRDs() []*Document {
+func (r *Release) CRDs() []*Document { return slices.Clone(r.crds()) }
+
+func (r *Release) readCRDs() []*Document {
 	var names []string
 	for u := range r.chart.top.units {
 		for _, name := range slices.Sorted(maps.Keys(u.files)) {
@@ -28,4 +31,28 @@ func (r *Release) verbatim(name string) []*Document {
 		d.Template, d.release = name, r
 	}
 	return documents
+}
+
+// readsAPIs spares the other charts the wait for their CRDs, which can be large, before they render.
+func (c *Chart) readsAPIs() bool {
+	for _, t := range c.templates {
+		if strings.Contains(t.Text, "APIVersions") {
+			return true
+		}
+	}
+	return false
+}
+
+// apisOf lists what CRDs serve, in the form of .Capabilities.APIVersions.
+func apisOf(documents []*Document) (apis []string) {
+	for _, d := range documents {
+		spec := fieldpath.As[any](d.Object(), "spec")
+		for _, version := range fieldpath.As[[]any](spec, "versions") {
+			if d.IsCRD() && fieldpath.As[bool](version, "served") {
+				api := fieldpath.As[string](spec, "group") + "/" + fieldpath.As[string](version, "name")
+				apis = append(apis, api, api+"/"+fieldpath.As[string](spec, "names", "kind"))
+			}
+		}
+	}
+	return apis
 }

@@ -1,6 +1,7 @@
 package renderer
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -25,11 +26,30 @@ type Remote struct {
 	InsecureSkipTLSVerify     bool
 	PlainHTTP                 bool
 	PassCredentials           bool
+	// These paths, where set, replace those of Helm's settings.
+	RegistryConfig, RepositoryConfig, RepositoryCache, ContentCache string
+}
+
+func (r Remote) settings() *cli.EnvSettings {
+	settings := cli.New()
+	settings.RegistryConfig = cmp.Or(r.RegistryConfig, settings.RegistryConfig)
+	settings.RepositoryConfig = cmp.Or(r.RepositoryConfig, settings.RepositoryConfig)
+	settings.RepositoryCache = cmp.Or(r.RepositoryCache, settings.RepositoryCache)
+	return settings
 }
 
 // Fetch downloads and loads repo/name, an oci:// reference, a URL, or a name in the Repo.
 // Helm 3 and Helm 4 find the same archive, so the version only chooses how it is loaded.
 func (r Remote) Fetch(reference string, helmVersion int) (*Chart, error) {
+	archive, err := r.Download(reference)
+	if err != nil {
+		return nil, err
+	}
+	return loadPacked(archive, reference, helmVersion)
+}
+
+// Download returns the archive that [Remote.Fetch] would load.
+func (r Remote) Download(reference string) ([]byte, error) {
 	folder, err := os.MkdirTemp("", "helm-validate")
 	if err != nil {
 		return nil, err
@@ -39,11 +59,11 @@ func (r Remote) Fetch(reference string, helmVersion int) (*Chart, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot get the chart %s: %w", reference, err)
 	}
-	return load(archive, reference, helmVersion)
+	return os.ReadFile(archive)
 }
 
 func (r Remote) download(reference, folder string) (string, error) {
-	settings := cli.New()
+	settings := r.settings()
 	getters := getter.All(settings)
 	client, err := r.registryClient(settings)
 	if err != nil {
@@ -98,7 +118,7 @@ func (r Remote) registryClient(settings *cli.EnvSettings) (*registry.Client, err
 
 // UpdateDependencies does what helm dependency update does to a chart's folder.
 func (r Remote) UpdateDependencies(folder string, progress io.Writer) error {
-	settings := cli.New()
+	settings := r.settings()
 	client, err := r.registryClient(settings)
 	if err != nil {
 		return err

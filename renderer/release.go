@@ -21,14 +21,31 @@ type Options struct {
 	// Name and Namespace default to release-name and default.
 	Name, Namespace string
 	Upgrade         bool
+	// Revision defaults to 1, or to 2 for an upgrade.
+	Revision int
 	// KubeVersion is such as v1.34.3, and APIVersions is all of .Capabilities.APIVersions.
 	KubeVersion string
 	APIVersions []string
+	// OwnAPIs adds the kinds of crds/ to those, as they are once Helm has installed them.
+	OwnAPIs bool
+	// ExactVersion holds the chart's kubeVersion against a suffix such as -eks-1 too, as an
+	// install does and helm template does not.
+	ExactVersion bool
 	// Lookup is the template function of that name. If nil, it finds nothing.
 	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
 
 	// SkipSchema leaves values.schema.json aside, and FetchSchemas follows its remote $refs.
 	SkipSchema, FetchSchemas bool
+
+	// Watch, if set, is called as each run of Helm's engine begins, and its result as that ends.
+	Watch func() (done func())
+}
+
+func (o Options) revision() int {
+	if o.Upgrade {
+		return cmp.Or(o.Revision, 2)
+	}
+	return cmp.Or(o.Revision, 1)
 }
 
 // A Release is a chart with its values, ready to render. It is safe for concurrent use.
@@ -37,6 +54,7 @@ type Release struct {
 	user     *Values
 	options  Options
 	prepared *helmsdk.Prepared
+	crds     func() []*Document
 
 	// unparsable is set once a render has met a syntax error. parsable then leaves such files out.
 	unparsable atomic.Bool
@@ -66,17 +84,18 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 	}
 	r := &Release{chart: c, user: values, options: options, traced: map[string]*tracedFile{}}
 	r.parsable = sync.OnceValues(r.findSyntaxErrors)
-	merged := map[string]any{}
-	if values != nil {
-		merged = values.merged
-	}
+	r.crds = sync.OnceValue(r.readCRDs)
 	var err error
-	r.prepared, err = c.top.loaded.Prepare(merged, helmsdk.Release{
+	r.prepared, err = c.top.loaded.Prepare(values.all(), helmsdk.Release{
 		Name: cmp.Or(options.Name, "release-name"), Namespace: cmp.Or(options.Namespace, "default"),
-		Upgrade: options.Upgrade, KubeVersion: options.KubeVersion, APIVersions: options.APIVersions,
+		Upgrade: options.Upgrade, Revision: options.revision(), Defaults: values.storedDefaults().values,
+		KubeVersion: options.KubeVersion, APIVersions: options.APIVersions,
 	})
 	if err != nil {
 		return nil, c.mergeFailure(err)
+	}
+	if options.OwnAPIs && c.readsAPIs() {
+		r.prepared.AddAPIs(apisOf(r.crds()))
 	}
 	return r, nil
 }
@@ -105,7 +124,15 @@ func (r *Release) Render() Output {
 }
 
 func (r *Release) render(sources map[string]string, values map[string]any) (map[string]string, error) {
-	return r.prepared.Render(sources, fieldpath.Clone(values).(map[string]any), r.options.Lookup)
+	return r.runEngine(sources, fieldpath.Clone(values).(map[string]any), r.options.Lookup)
+}
+
+// runEngine is the one way into Helm's engine. Templates may change the values.
+func (r *Release) runEngine(sources map[string]string, values map[string]any, lookup helmsdk.Lookup) (map[string]string, error) {
+	if r.options.Watch != nil {
+		defer r.options.Watch()()
+	}
+	return r.prepared.Render(sources, values, lookup)
 }
 
 func (r *Release) sources() map[string]string {
@@ -147,10 +174,34 @@ func (r *Release) source(name string) *File {
 
 func (r *Release) checkKubeVersion() []*Failure {
 	wanted := r.chart.top.loaded.KubeVersion
-	version, _, _ := strings.Cut(r.options.KubeVersion, "-") // as Helm does with -eks-1
+	version, _, hasSuffix := strings.Cut(r.options.KubeVersion, "-")
+	hint := "state the cluster's version with --kube-version"
+	if r.options.ExactVersion {
+		if hint = ""; hasSuffix && chartutil.IsCompatibleRange(wanted, version) {
+			hint = "the suffix makes it a pre-release, which a range takes only with -0, as in >=1.25.0-0"
+		}
+		version = r.options.KubeVersion
+	}
 	if wanted == "" || chartutil.IsCompatibleRange(wanted, version) {
 		return nil
 	}
 	return []*Failure{r.chart.failure(fieldpath.New("kubeVersion"),
-		fmt.Sprintf("the chart needs Kubernetes %s, not %s", wanted, version), "state the cluster's version with --kube-version")}
+		fmt.Sprintf("the chart needs Kubernetes %s, not %s", wanted, version), hint)}
+}
+
+// OwnFiles returns the files that the user is likely to have written: the templates and
+// the defaults of the top chart, and the values files.
+func (r *Release) OwnFiles() (files []*File) {
+	top := r.chart.top
+	for _, name := range slices.Sorted(maps.Keys(top.files)) {
+		if name == "values.yaml" || strings.HasPrefix(name, "templates/") {
+			files = append(files, top.files[name])
+		}
+	}
+	for _, l := range r.user.given() {
+		if l.file != nil {
+			files = append(files, l.file)
+		}
+	}
+	return files
 }

@@ -13,6 +13,8 @@ type Setting struct {
 	Key Path
 	// Flag is such as --set. It is empty for a file.
 	Flag string
+	// Revision is that of the release from which an upgrade reuses the value, or 0.
+	Revision int
 	// Name and Value are the key and its scalar in the file. Name has no file for a flag
 	// and for a key that nothing sets, and Value has none unless there is a scalar.
 	Name, Value Place
@@ -34,7 +36,7 @@ const (
 // the order in which they prevail.
 func (r *Release) Setting(key Path) Setting {
 	for _, spelling := range r.spellings(key) {
-		for _, l := range slices.Backward(r.user.all()) {
+		for _, l := range slices.Backward(r.user.given()) {
 			if setting, found := l.find(spelling); found {
 				setting.Setter = User
 				return setting
@@ -44,7 +46,11 @@ func (r *Release) Setting(key Path) Setting {
 			if !spelling.Within(u.Prefix) {
 				continue
 			}
-			if setting, found := u.defaults.find(spelling[len(u.Prefix):]); found {
+			defaults := u.defaults
+			if stored := r.user.storedDefaults(); u.parent == nil && stored.values != nil {
+				defaults = stored
+			}
+			if setting, found := defaults.find(spelling[len(u.Prefix):]); found {
 				setting.Key, setting.Setter = spelling, Subchart
 				if u.parent == nil {
 					setting.Setter = TopChart
@@ -84,14 +90,14 @@ func dotted(keys string) Path {
 	return fieldpath.New(strings.FieldsFunc(keys, func(r rune) bool { return r == '.' })...)
 }
 
-func (l layer) find(key Path) (Setting, bool) {
+func (l parsedLayer) find(key Path) (Setting, bool) {
 	value, found := key.Get(l.values)
 	if !found || len(key) == 0 {
 		return Setting{}, false
 	}
 	if l.file == nil {
 		// --set list[2]=x pads the list with nulls, which set nothing.
-		return Setting{Key: key, Flag: l.flag}, value != nil || !key[len(key)-1].InList
+		return Setting{Key: key, Flag: l.flag, Revision: l.revision}, value != nil || !key[len(key)-1].InList
 	}
 	for _, tree := range slices.Backward(l.trees()) {
 		if entry := tree.Find(key); len(entry.Path) == len(key) {

@@ -82,7 +82,7 @@ func (r *Release) record(wanted func(template string) bool) (map[string]*tracedF
 	files := map[string]*tracedFile{}
 	// Each pass goes on after the file that failed, with the values as templates left them.
 	for values := fieldpath.Clone(r.Values()).(map[string]any); ; {
-		_, err := r.prepared.Render(texts, values, lookup)
+		_, err := r.runEngine(texts, values, lookup)
 		name, step := recorder.Abandon()
 		if err == nil || step == nil {
 			break

@@ -15,7 +15,7 @@ import (
 // chart or its subcharts can read, in any branch.
 func (r *Release) UnusedValues() []*Failure {
 	defer func() { _ = recover() }() // a fault in the analysis must not cost the verdict
-	if len(r.user.all()) == 0 {
+	if len(r.user.given()) == 0 {
 		return nil
 	}
 	analysis := flow.New(r.chart.top.Chart)
@@ -130,7 +130,7 @@ func (u usage) spelt(key Path) bool {
 
 // anchors reports whether a key is there to be repeated elsewhere in its file.
 func (u usage) anchors(key Path) bool {
-	return slices.ContainsFunc(u.user.layers, func(l layer) bool {
+	return slices.ContainsFunc(u.user.layers, func(l parsedLayer) bool {
 		return l.file != nil && slices.ContainsFunc(l.trees(), func(tree parsedPart) bool {
 			entry := tree.Find(key)
 			return len(entry.Path) == len(key) && entry.HasAnchor()

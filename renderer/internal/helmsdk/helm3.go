@@ -1,7 +1,11 @@
 package helmsdk
 
 import (
+	"io"
+	"io/fs"
 	"maps"
+	"math"
+	"slices"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
@@ -15,8 +19,24 @@ func (helm3) ParseValues(content []byte) (map[string]any, error) {
 	return chartutil.ReadValues(content)
 }
 
-func (h helm3) Load(path string) (*Chart, error) {
-	loaded, err := loader.Load(path)
+func (h helm3) LoadFolder(source fs.FS, folder string) (*Chart, error) {
+	reader := folderReader{source: source, top: folder, fileLimit: loader.MaxDecompressedFileSize, room: math.MaxInt64}
+	files, err := reader.read()
+	if err != nil {
+		return &Chart{}, err
+	}
+	buffered := make([]*loader.BufferedFile, len(files))
+	for i, file := range files {
+		buffered[i] = &loader.BufferedFile{Name: file.Name, Data: file.Data}
+	}
+	return h.outcome(loader.LoadFiles(buffered))
+}
+
+func (h helm3) LoadArchive(packed io.Reader) (*Chart, error) {
+	return h.outcome(loader.LoadArchive(packed))
+}
+
+func (h helm3) outcome(loaded *chart.Chart, err error) (*Chart, error) {
 	if loaded == nil {
 		return &Chart{}, err
 	}
@@ -46,6 +66,9 @@ func (h helm3) describe(c *chart.Chart) *Chart {
 
 func (h helm3) prepare(loaded *chart.Chart, values map[string]any, release Release) (*Prepared, error) {
 	c := h.clone(loaded, loaded.Name(), func(*chart.Chart, string) {})
+	if release.Defaults != nil {
+		c.Values = release.Defaults
+	}
 	if err := chartutil.ProcessDependenciesWithMerge(c, values); err != nil {
 		return nil, err
 	}
@@ -56,7 +79,7 @@ func (h helm3) prepare(loaded *chart.Chart, values map[string]any, release Relea
 	capabilities := chartutil.DefaultCapabilities.Copy()
 	capabilities.KubeVersion, capabilities.APIVersions = *kubeVersion, release.APIVersions
 	top, err := chartutil.ToRenderValuesWithSchemaValidation(c, values, chartutil.ReleaseOptions{
-		Name: release.Name, Namespace: release.Namespace, Revision: release.revision(),
+		Name: release.Name, Namespace: release.Namespace, Revision: release.Revision,
 		IsUpgrade: release.Upgrade, IsInstall: !release.Upgrade,
 	}, capabilities, true)
 	if err != nil {
@@ -64,6 +87,7 @@ func (h helm3) prepare(loaded *chart.Chart, values map[string]any, release Relea
 	}
 	prepared := &Prepared{Values: top["Values"].(chartutil.Values), Enabled: map[string]bool{}}
 	h.clone(c, c.Name(), func(_ *chart.Chart, path string) { prepared.Enabled[path] = true })
+	prepared.AddAPIs = func(apis []string) { capabilities.APIVersions = slices.Concat(capabilities.APIVersions, apis) }
 	prepared.Render = func(sources map[string]string, values map[string]any, lookup Lookup) (map[string]string, error) {
 		edited := h.clone(c, c.Name(), func(c *chart.Chart, path string) {
 			c.Templates, c.Files = h.replace(c.Templates, path, sources, false), h.replace(c.Files, path, sources, true)

@@ -2,10 +2,14 @@ package helmsdk
 
 import (
 	"bytes"
+	"io"
+	"io/fs"
 	"maps"
+	"slices"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
@@ -19,8 +23,24 @@ func (helm4) ParseValues(content []byte) (map[string]any, error) {
 	return loader.LoadValues(bytes.NewReader(content))
 }
 
-func (h helm4) Load(path string) (*Chart, error) {
-	loaded, err := loader.Load(path)
+func (h helm4) LoadFolder(source fs.FS, folder string) (*Chart, error) {
+	reader := folderReader{source: source, top: folder, fileLimit: archive.MaxDecompressedChartSize, room: archive.MaxDecompressedChartSize}
+	files, err := reader.read()
+	if err != nil {
+		return &Chart{}, err
+	}
+	buffered := make([]*archive.BufferedFile, len(files))
+	for i, file := range files {
+		buffered[i] = &archive.BufferedFile{Name: file.Name, Data: file.Data}
+	}
+	return h.outcome(loader.LoadFiles(buffered))
+}
+
+func (h helm4) LoadArchive(packed io.Reader) (*Chart, error) {
+	return h.outcome(loader.LoadArchive(packed))
+}
+
+func (h helm4) outcome(loaded *chart.Chart, err error) (*Chart, error) {
 	if loaded == nil {
 		return &Chart{}, err
 	}
@@ -50,6 +70,9 @@ func (h helm4) describe(c *chart.Chart) *Chart {
 
 func (h helm4) prepare(loaded *chart.Chart, values map[string]any, release Release) (*Prepared, error) {
 	c := h.clone(loaded, loaded.Name(), func(*chart.Chart, string) {})
+	if release.Defaults != nil {
+		c.Values = release.Defaults
+	}
 	if err := chartutil.ProcessDependencies(c, values); err != nil {
 		return nil, err
 	}
@@ -60,7 +83,7 @@ func (h helm4) prepare(loaded *chart.Chart, values map[string]any, release Relea
 	capabilities := common.DefaultCapabilities.Copy()
 	capabilities.KubeVersion, capabilities.APIVersions = *kubeVersion, release.APIVersions
 	top, err := util.ToRenderValuesWithSchemaValidation(c, values, common.ReleaseOptions{
-		Name: release.Name, Namespace: release.Namespace, Revision: release.revision(),
+		Name: release.Name, Namespace: release.Namespace, Revision: release.Revision,
 		IsUpgrade: release.Upgrade, IsInstall: !release.Upgrade,
 	}, capabilities, true)
 	if err != nil {
@@ -68,6 +91,7 @@ func (h helm4) prepare(loaded *chart.Chart, values map[string]any, release Relea
 	}
 	prepared := &Prepared{Values: top["Values"].(common.Values), Enabled: map[string]bool{}}
 	h.clone(c, c.Name(), func(_ *chart.Chart, path string) { prepared.Enabled[path] = true })
+	prepared.AddAPIs = func(apis []string) { capabilities.APIVersions = slices.Concat(capabilities.APIVersions, apis) }
 	prepared.Render = func(sources map[string]string, values map[string]any, lookup Lookup) (map[string]string, error) {
 		edited := h.clone(c, c.Name(), func(c *chart.Chart, path string) {
 			c.Templates, c.Files = h.replace(c.Templates, path, sources, false), h.replace(c.Files, path, sources, true)

@@ -2,12 +2,17 @@
 // treat nulls, values files, .Chart and some functions, so each is linked as it is.
 package helmsdk
 
-import "slices"
+import (
+	"io"
+	"io/fs"
+	"slices"
+)
 
 // Helm is one major version of Helm's SDK.
 type Helm interface {
-	// Load reads a folder or an archive. Beside an error it returns the files that it read.
-	Load(path string) (*Chart, error)
+	// Beside an error, both of these return the files that they read.
+	LoadFolder(files fs.FS, folder string) (*Chart, error)
+	LoadArchive(archive io.Reader) (*Chart, error)
 	ParseValues(content []byte) (map[string]any, error)
 }
 
@@ -49,15 +54,11 @@ type Dependency struct {
 type Release struct {
 	Name, Namespace string
 	Upgrade         bool
+	Revision        int
 	KubeVersion     string
 	APIVersions     []string
-}
-
-func (r Release) revision() int {
-	if r.Upgrade {
-		return 2
-	}
-	return 1
+	// Defaults, if set, stand in for the values.yaml of the top chart.
+	Defaults map[string]any
 }
 
 // Prepared is a chart that is ready to render, any number of times.
@@ -65,6 +66,8 @@ type Prepared struct {
 	Values map[string]any
 	// Enabled holds the chart and the subcharts that are on, as in shop/charts/db.
 	Enabled map[string]bool
+	// AddAPIs extends .Capabilities. It must not be called once a render has begun.
+	AddAPIs func(apis []string)
 	// Render takes the text of templates by their full names, and leaves out all others.
 	// It also takes the text of any other file that is to differ. Templates may change the values.
 	Render func(sources map[string]string, values map[string]any, lookup Lookup) (map[string]string, error)

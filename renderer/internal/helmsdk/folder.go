@@ -1,0 +1,66 @@
+package helmsdk
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+
+	"helm.sh/helm/v3/pkg/ignore"
+)
+
+// A folderReader takes the files of a chart as Helm's LoadDir does, which can only read
+// the machine's own file system. The two Helms differ in their limits alone.
+type folderReader struct {
+	source fs.FS
+	top    string
+	// fileLimit is for each file, and room for all that are still to come.
+	fileLimit, room int64
+
+	ignored *ignore.Rules
+	files   []File
+}
+
+func (r *folderReader) read() ([]File, error) {
+	patterns, err := fs.ReadFile(r.source, path.Join(r.top, ignore.HelmIgnore))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if r.ignored, err = ignore.Parse(bytes.NewReader(patterns)); err != nil {
+		return nil, fmt.Errorf("%s: %w", ignore.HelmIgnore, err)
+	}
+	r.ignored.AddDefaults()
+	err = r.readFolder("")
+	return r.files, err
+}
+
+func (r *folderReader) readFolder(folder string) error {
+	entries, err := fs.ReadDir(r.source, path.Join(r.top, folder))
+	for i := 0; i < len(entries) && err == nil; i++ {
+		err = r.readEntry(path.Join(folder, entries[i].Name()))
+	}
+	return err
+}
+
+func (r *folderReader) readEntry(name string) error {
+	info, err := fs.Stat(r.source, path.Join(r.top, name)) // through any link
+	switch {
+	case err != nil:
+		return err
+	case r.ignored.Ignore(name, info):
+		return nil
+	case info.IsDir():
+		return r.readFolder(name)
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s is not a regular file", name)
+	case info.Size() > r.fileLimit:
+		return fmt.Errorf("%s is larger than the maximum of %d MiB for a file", name, r.fileLimit>>20)
+	case info.Size() > r.room:
+		return fmt.Errorf("with %s the chart is larger than the maximum that Helm loads", name)
+	}
+	content, err := fs.ReadFile(r.source, path.Join(r.top, name))
+	r.room -= info.Size()
+	r.files = append(r.files, File{name, bytes.TrimPrefix(content, []byte("\ufeff"))})
+	return err
+}

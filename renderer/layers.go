@@ -1,0 +1,117 @@
+package renderer
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/strvals"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"helm-validate/internal/base/once"
+)
+
+// ValueFlags are Helm's -f and its --set family.
+type ValueFlags struct {
+	Files                                        []string
+	SetJSON, Set, SetString, SetFile, SetLiteral []string
+	// Stdin reads what the file name - stands for.
+	Stdin func() (string, error)
+}
+
+// A Layer is one values file or one flag. All that it names has been read, so it can be
+// merged any number of times, even if it came from a pipe.
+type Layer struct {
+	name    string // of a file
+	content []byte
+
+	flag string
+	// assign carries out the flag on the values so far.
+	assign func(into map[string]any) error
+}
+
+// Read merges the values with the SDK of Helm 3 or Helm 4. The error is a [*Failure] for
+// a file that is there, and is not YAML.
+func (f ValueFlags) Read(helmVersion int) (*Values, error) {
+	layers, err := f.Layers()
+	if err != nil {
+		return nil, err
+	}
+	return Merge(layers, helmVersion)
+}
+
+// Layers reads the files, and returns them and then the flags, in the order in which Helm
+// merges them.
+func (f ValueFlags) Layers() ([]Layer, error) {
+	var layers []Layer
+	for _, name := range f.Files {
+		content, err := f.read(name)
+		if err != nil {
+			return nil, err
+		}
+		layers = append(layers, Layer{name: name, content: content})
+	}
+	var files once.PerKey[string, []byte]
+	fromFile := func(name []rune) (any, error) {
+		content, err := files.Do(string(name), func() ([]byte, error) { return f.read(string(name)) })
+		return string(content), err
+	}
+	for _, family := range []struct {
+		flag        string
+		assignments []string
+		parse       func(string, map[string]any) error
+	}{
+		{"--set-json", f.SetJSON, parseJSON},
+		{"--set", f.Set, strvals.ParseInto},
+		{"--set-string", f.SetString, strvals.ParseIntoString},
+		{"--set-file", f.SetFile, func(s string, into map[string]any) error { return strvals.ParseIntoFile(s, into, fromFile) }},
+		{"--set-literal", f.SetLiteral, strvals.ParseLiteralInto},
+	} {
+		for _, assignment := range family.assignments {
+			assign := func(into map[string]any) error {
+				return flagError(family.flag, assignment, family.parse(assignment, into))
+			}
+			if err := assign(map[string]any{}); err != nil {
+				return nil, err
+			}
+			layers = append(layers, Layer{flag: family.flag, assign: assign})
+		}
+	}
+	return layers, nil
+}
+
+func (f ValueFlags) read(name string) ([]byte, error) {
+	if strings.TrimSpace(name) == "-" && f.Stdin != nil {
+		content, err := f.Stdin()
+		return []byte(content), err
+	}
+	return readValuesSource(name)
+}
+
+// parseJSON also takes the whole object that Helm 4 allows.
+func parseJSON(assignment string, into map[string]any) error {
+	if !strings.HasPrefix(strings.TrimSpace(assignment), "{") {
+		return strvals.ParseJSON(assignment, into)
+	}
+	var object map[string]any
+	err := json.Unmarshal([]byte(assignment), &object)
+	maps.Copy(into, loader.MergeMaps(into, object))
+	return err
+}
+
+// flagError leaves out Helm's words, which can quote a piece of the value.
+func flagError(flag, assignment string, err error) error {
+	if err == nil {
+		return nil
+	} else if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		return fmt.Errorf("%s: %w", flag, err)
+	}
+	key, _, hasValue := strings.Cut(assignment, "=")
+	if !hasValue || strings.HasPrefix(key, "{") {
+		key = "…"
+	}
+	return fmt.Errorf(`cannot read %s %s: it takes key=value, with \, for a comma in the value`, flag, key)
+}
