@@ -2,6 +2,7 @@ package renderer
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -70,6 +71,11 @@ func (d *Document) InSubchart() bool {
 	_, inner, _ := strings.Cut(d.Template, "/")
 	return strings.HasPrefix(inner, "charts/")
 }
+
+// InCRDsFolder reports whether the document comes from crds/, and not from a template.
+func (d *Document) InCRDsFolder() bool { return crdsFolder.MatchString(d.Template) }
+
+var crdsFolder = regexp.MustCompile(`^[^/]+/(charts/[^/]+/)*crds/`)
 
 // ChartVersions returns the version and appVersion of the document's chart, if that is at hand.
 func (d *Document) ChartVersions() []string {

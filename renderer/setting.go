@@ -15,6 +15,8 @@ type Setting struct {
 	Flag string
 	// Revision is that of the release from which an upgrade reuses the value, or 0.
 	Revision int
+	// MadeUp is set for a value of [Values.With].
+	MadeUp bool
 	// Name and Value are the key and its scalar in the file. Name has no file for a flag
 	// and for a key that nothing sets, and Value has none unless there is a scalar.
 	Name, Value Place
@@ -97,7 +99,7 @@ func (l parsedLayer) find(key Path) (Setting, bool) {
 	}
 	if l.file == nil {
 		// --set list[2]=x pads the list with nulls, which set nothing.
-		return Setting{Key: key, Flag: l.flag, Revision: l.revision}, value != nil || !key[len(key)-1].InList
+		return Setting{Key: key, Flag: l.flag, Revision: l.revision, MadeUp: l.madeUp}, value != nil || !key[len(key)-1].InList
 	}
 	for _, tree := range slices.Backward(l.trees()) {
 		if entry := tree.Find(key); len(entry.Path) == len(key) {

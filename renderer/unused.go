@@ -14,7 +14,6 @@ import (
 // UnusedValues warns of the keys in the user's files and flags that no template of the
 // chart or its subcharts can read, in any branch.
 func (r *Release) UnusedValues() []*Failure {
-	defer func() { _ = recover() }() // a fault in the analysis must not cost the verdict
 	if len(r.user.given()) == 0 {
 		return nil
 	}

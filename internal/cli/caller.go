@@ -2,14 +2,15 @@ package cli
 
 import (
 	"cmp"
-	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/spf13/pflag"
+
 	"helm-validate/internal/cli/helmcall"
-	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine"
+	"helm-validate/internal/engine/operation"
+	"helm-validate/internal/source"
 	"helm-validate/renderer"
 )
 
@@ -21,64 +22,59 @@ func (i invocation) command() *helmcall.Command {
 	return i.caller.Command
 }
 
-// postRenderSettings adds to our own settings those of the Helm that runs us.
-func (i invocation) postRenderSettings() (*options, error) {
-	helm, folder := i.command(), "."
-	if helm != nil {
-		folder = input{chart: helm.Chart}.folder()
+func (i invocation) chartOfCaller() string {
+	if i.caller == nil {
+		return ""
 	}
-	o, err := i.settingsFor(folder)
-	if err == nil && isChartFolder(o.chart) {
-		o, err = i.settingsFor(o.chart)
+	return i.caller.Chart
+}
+
+// postRenderSettings adds to our own settings those of the Helm that runs us. Beside an
+// error it returns all that could be read.
+func (i invocation) postRenderSettings(scope configScope) (*options, error) {
+	o, err := i.settingsIn(source.Folder(engine.Input{Chart: i.chartOfCaller()}), scope)
+	if err == nil && source.IsChartFolder(o.chart) {
+		o, err = i.settingsIn(o.chart, scope)
 	}
-	if err != nil || helm == nil {
-		return o, err
-	}
-	o.name, o.namespace = cmp.Or(helm.Release, o.name), cmp.Or(helm.Flag("namespace"), o.namespace)
-	o.kubeVersion = cmp.Or(helm.Flag("kube-version"), o.kubeVersion)
-	o.apiVersions = append(o.apiVersions, helm.List("api-versions")...)
-	// Unless it is told, an upgrade applies as the last revision did.
-	o.clientSideApply = helm.Flag("server-side") != "true" && (helm.Flag("server-side") != "" || helm.Verb == "upgrade")
-	o.values = renderer.ValueFlags{
-		Files: slices.DeleteFunc(helm.List("values"), readOnce),
-		Set:   helm.All("set"), SetString: helm.All("set-string"), SetJSON: helm.All("set-json"), SetLiteral: helm.All("set-literal"),
-		SetFile: slices.DeleteFunc(slices.Clone(helm.All("set-file")), func(assignments string) bool {
-			return slices.ContainsFunc(strings.Split(assignments, ","), func(assignment string) bool {
-				_, file, _ := strings.Cut(assignment, "=")
-				return readOnce(file)
-			})
-		}),
-	}
-	for name, variable := range helmSettings {
-		if value := helm.Flag(name); value != "" {
-			err = errors.Join(err, os.Setenv(variable, value))
-		}
+	// A caller that cannot be seen is taken for an install.
+	o.operation.Gate, o.operation.Verb = true, operation.Install
+	if helm := i.command(); helm != nil {
+		o.follow(helm)
 	}
 	return o, err
 }
 
-// readOnce reports whether a source of values is Helm's alone: a pipe, which has been
-// emptied; a descriptor, which would be ours; or a URL, since we never download.
-func readOnce(name string) bool {
-	path, err := filepath.Abs(name)
-	if err != nil || strings.HasPrefix(path, "/dev/") && !strings.HasPrefix(path, "/dev/shm/") || strings.HasPrefix(path, "/proc/") {
-		return true
+// follow takes over the flags of Helm's command.
+func (o *options) follow(helm *helmcall.Command) {
+	op := &o.operation
+	op.Release, op.Namespace = cmp.Or(helm.Release, op.Release), cmp.Or(helm.Flag("namespace"), op.Namespace)
+	op.NoHooks, op.ServerSide = helm.Switch("no-hooks"), helm.Flag("server-side")
+	if helm.Verb == "upgrade" && helm.Switch("install") {
+		op.Verb = operation.Either
+	} else if helm.Verb == "upgrade" || helm.Switch("is-upgrade") {
+		op.Verb = operation.Upgrade
 	}
-	info, err := os.Stat(name)
-	return err != nil || !info.Mode().IsRegular()
+	o.kubeVersion, o.remote.Version = cmp.Or(helm.Flag("kube-version"), o.kubeVersion), helm.Flag("version")
+	o.apiVersions = append(o.apiVersions, helm.List("api-versions")...)
+	o.values = valuesOf(helm)
+	for _, name := range helmFlagNames {
+		if flag, values := o.flags.Lookup(name), helm.All(name); values != nil {
+			flag.Changed = flag.Value.(pflag.SliceValue).Replace(values) == nil
+		}
+	}
 }
 
-func (o *options) hasValues() bool {
-	v := o.values
-	return len(v.Files)+len(v.Set)+len(v.SetString)+len(v.SetJSON)+len(v.SetFile)+len(v.SetLiteral) > 0
-}
-
-// operation takes helm template, and a caller that cannot be seen, for an install.
-func (i invocation) operation(o *options) *judge.Operation {
-	helm := i.command()
-	upgrade := helm != nil && helm.Verb == "upgrade" || helm.Switch("is-upgrade")
-	return &judge.Operation{
-		Install: !upgrade || helm.Switch("install"), Upgrade: upgrade,
-		NoHooks: helm.Switch("no-hooks"), VersionKnown: o.kubeVersion != "" || o.cluster,
+// valuesOf leaves out the sources that only Helm could read.
+func valuesOf(helm *helmcall.Command) renderer.ValueFlags {
+	isLost := func(name string) bool { return !source.IsRereadable(name) }
+	return renderer.ValueFlags{
+		Files: slices.DeleteFunc(helm.List("values"), isLost),
+		Set:   helm.All("set"), SetString: helm.All("set-string"), SetJSON: helm.All("set-json"), SetLiteral: helm.All("set-literal"),
+		SetFile: slices.DeleteFunc(slices.Clone(helm.All("set-file")), func(assignments string) bool {
+			return slices.ContainsFunc(strings.Split(assignments, ","), func(assignment string) bool {
+				_, file, _ := strings.Cut(assignment, "=")
+				return isLost(file)
+			})
+		}),
 	}
 }

@@ -1,5 +1,5 @@
-// Package cli reads the command line, and runs the one path from inputs to report in its
-// two modes: as a command, and as Helm's post-renderer.
+// Package cli is the front end for the command and for Helm's post-renderer. It turns flags
+// and settings into jobs for the engine, and prints the reports.
 package cli
 
 import (
@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 	"k8s.io/klog/v2"
 
+	"helm-validate/internal/base/panics"
 	"helm-validate/internal/cli/helmcall"
 	"helm-validate/internal/cli/report"
 	"helm-validate/validate"
@@ -45,9 +46,13 @@ func Main(manifest string) int {
 	if !isPlugin() {
 		i.caller = helmcall.Find()
 	}
-	status, err := i.run()
+	var status int
+	var err error
+	if caught := panics.Catch(func() { status, err = i.run() }); caught != nil {
+		err = caught
+	}
 	if err != nil {
-		i.complain(err)
+		i.complain(err, true)
 		return exitCouldNot
 	}
 	return status
@@ -65,17 +70,14 @@ func (i invocation) feedsHelm() bool {
 	return isHelm4PostRenderer()
 }
 
-func (i invocation) run() (status int, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
+func (i invocation) run() (int, error) {
 	if len(i.arguments) > 0 && i.arguments[0] == "__complete" && !i.feedsHelm() {
 		return exitValid, complete(os.Stdout, i.arguments[1:])
 	}
 	o, err := parseFlags(i.arguments)
 	switch {
+	case err != nil && i.feedsHelm():
+		return i.postRender() // which may have to pass the stream on all the same
 	case err != nil:
 		return 0, err
 	case i.feedsHelm() && (o.help || len(o.inputs) > 0):
@@ -108,6 +110,15 @@ func (i invocation) userOutput(failing bool) *os.File {
 	return os.Stderr
 }
 
-func (i invocation) complain(err error) {
-	fmt.Fprintln(i.userOutput(true), "helm-validate: "+report.Printable(err.Error()))
+// complain says why a run could not come to a verdict.
+func (i invocation) complain(err error, failing bool) {
+	text, stack := err.Error(), ""
+	if caught, is := errors.AsType[*panics.Error](err); is {
+		if o, _ := i.settingsFor("."); o.debugging() {
+			stack = caught.Stack
+		} else {
+			text += "; --debug shows where"
+		}
+	}
+	fmt.Fprint(i.userOutput(failing), "helm-validate: "+report.Printable(text)+"\n"+stack)
 }

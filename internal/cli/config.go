@@ -1,14 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/bounded"
 	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/renderer"
@@ -26,26 +28,25 @@ type config struct {
 	trusted bool
 }
 
+// readConfig takes all the settings that it can, and returns the first mistake.
 func (o *options) readConfig(name string, trusted bool) error {
-	content, err := os.ReadFile(name)
+	content, err := bounded.ReadFile(hostfs.FS{}, name, bounded.Config)
 	if err != nil {
 		return err
 	}
 	for _, document := range renderer.ReadManifests(renderer.NewFile(name, string(content))) {
 		c := config{document, filepath.Dir(name), trusted}
 		if document.Broken() {
-			return defectOf(document)
+			return cmp.Or(err, diagnose.Defect(document))
 		}
 		for _, duplicate := range document.Duplicates() {
-			return c.errorAt(duplicate.Path, "%s is given twice", duplicate.Path)
+			err = cmp.Or(err, c.errorAt(duplicate.Path, "%s is given twice", duplicate.Path))
 		}
 		for step, value := range fieldpath.Children(document.Object()) {
-			if err := c.set(o, step.Key, value); err != nil {
-				return err
-			}
+			err = cmp.Or(err, c.set(o, step.Key, value))
 		}
 	}
-	return nil
+	return err
 }
 
 func (c config) errorAt(path fieldpath.Path, format string, arguments ...any) error {
@@ -116,10 +117,10 @@ func (c config) readIgnores(o *options, value any) error {
 	if !isList && value != nil {
 		return c.errorAt(at, "ignore must be a list")
 	}
-	for i, entry := range entries {
-		rule := ignore.Rule{Folder: c.folder}
-		fields := map[string]*string{"rule": &rule.Rule, "kind": &rule.Kind, "name": &rule.Name, "file": &rule.File, "path": &rule.Path}
-		for step, pattern := range fieldpath.Children(entry) {
+	for i, written := range entries {
+		entry := ignore.Entry{Folder: c.folder}
+		fields := map[string]*string{"rule": &entry.Rule, "kind": &entry.Kind, "name": &entry.Name, "file": &entry.File, "path": &entry.Path}
+		for step, pattern := range fieldpath.Children(written) {
 			field, isText := fields[step.Key], false
 			if field == nil {
 				return c.errorAt(at.Item(i).Child(step.Key), "unknown key %q; ignore takes rule, kind, name, file and path", step.Key)
@@ -127,10 +128,11 @@ func (c config) readIgnores(o *options, value any) error {
 				return c.errorAt(at.Item(i).Child(step.Key), "%s must be a string", step.Key)
 			}
 		}
-		if rule == (ignore.Rule{Folder: c.folder}) {
+		if entry == (ignore.Entry{Folder: c.folder}) {
 			return c.errorAt(at.Item(i), "an entry of ignore needs a rule, kind, name, file or path")
 		}
-		o.ignore = append(o.ignore, rule)
+		entry.RuleAt = c.Origin(c.Find(at.Item(i).Child("rule")).Value).Place
+		o.filter.Ignore = append(o.filter.Ignore, entry)
 	}
 	return nil
 }

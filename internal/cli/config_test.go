@@ -25,7 +25,7 @@ func FuzzConfig(f *testing.F) {
 			return path != "default" && !strings.HasPrefix(filepath.Clean(path), filepath.Dir(file))
 		}
 		writes := o.reportFile != "" || strings.Contains(strings.Join(o.outputs, ""), "=")
-		reads := o.cluster || o.fetchSchemas || slices.ContainsFunc(slices.Concat(o.values.Files, o.crds, o.schemaLocations), outside)
+		reads := o.cluster || o.checks.FetchSchemas || slices.ContainsFunc(slices.Concat(o.values.Files, o.crds, o.schemaLocations), outside)
 		if o.after != "" || writes || reads {
 			t.Errorf("%q reaches outside its chart", text)
 		}

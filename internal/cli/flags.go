@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
-
-	"helm-validate/renderer"
 )
 
 type flagGroup struct {
@@ -20,20 +18,8 @@ var synonyms = map[string]string{
 	"additional-schema-locations": "schema-location", "colour": "color",
 }
 
-// helmSettings are Helm's global flags. Helm hands them to a plugin as these variables,
-// and its SDK reads them from there.
-var helmSettings = map[string]string{
-	"kubeconfig": "KUBECONFIG", "kube-context": "HELM_KUBECONTEXT", "kube-apiserver": "HELM_KUBEAPISERVER",
-	"kube-token": "HELM_KUBETOKEN", "kube-as-user": "HELM_KUBEASUSER", "kube-as-group": "HELM_KUBEASGROUPS",
-	"kube-ca-file": "HELM_KUBECAFILE", "kube-tls-server-name": "HELM_KUBETLS_SERVER_NAME",
-	"kube-insecure-skip-tls-verify": "HELM_KUBEINSECURE_SKIP_TLS_VERIFY", "debug": "HELM_DEBUG",
-	"registry-config": "HELM_REGISTRY_CONFIG", "repository-cache": "HELM_REPOSITORY_CACHE",
-	"repository-config": "HELM_REPOSITORY_CONFIG", "content-cache": "HELM_CONTENT_CACHE",
-	"burst-limit": "HELM_BURST_LIMIT", "qps": "HELM_QPS",
-}
-
 func newOptions() *options {
-	o := &options{flags: pflag.NewFlagSet("", pflag.ContinueOnError), values: renderer.ValueFlags{Stdin: readStdin}}
+	o := &options{flags: pflag.NewFlagSet("", pflag.ContinueOnError), origins: map[string]origin{}}
 	o.flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(cmp.Or(synonyms[name], name))
 	})
@@ -56,14 +42,14 @@ func newOptions() *options {
 func (o *options) renderFlags(f *pflag.FlagSet) {
 	f.StringSliceVarP(&o.values.Files, "values", "f", nil, "values `FILE` or URL")
 	f.StringArrayVar(&o.values.Set, "set", nil, "`KEY=VALUE`; also --set-string, -json, -file, -literal")
-	f.StringVar(&o.name, "name", "", "release `NAME` (default release-name)")
-	f.StringVarP(&o.namespace, "namespace", "n", "", "`NAME` of the release's namespace")
+	f.StringVar(&o.operation.Release, "name", "", "release `NAME` (default release-name)")
+	f.StringVarP(&o.operation.Namespace, "namespace", "n", "", "`NAME` of the release's namespace")
 	f.StringVar(&o.kubeVersion, "kube-version", "", "Kubernetes `VERSION` (default the newest embedded)")
 	f.StringSliceVarP(&o.apiVersions, "api-versions", "a", nil, "further `APIS` that the cluster serves")
 	f.StringVar(&o.remote.Version, "version", "", "`VERSION` of a remote chart; also --repo and its flags")
 	f.BoolVar(&o.dependencyUpdate, "dependency-update", false, "download missing dependencies")
-	f.BoolVar(&o.skipSchema, "skip-schema-validation", false, "leave values.schema.json aside")
-	f.BoolVar(&o.fetchSchemas, "fetch-schemas", false, "follow remote $refs of values.schema.json")
+	f.BoolVar(&o.checks.SkipValuesSchema, "skip-schema-validation", false, "leave values.schema.json aside")
+	f.BoolVar(&o.checks.FetchSchemas, "fetch-schemas", false, "follow remote $refs of values.schema.json")
 	f.IntVar(&o.helmVersion, "helm-version", 0, "render as Helm `N`, 3 or 4 (default the caller, or 3)")
 	f.StringVar(&o.chart, "chart", "", "`CHART` that piped manifests were rendered from")
 }
@@ -71,10 +57,10 @@ func (o *options) renderFlags(f *pflag.FlagSet) {
 func (o *options) checkFlags(f *pflag.FlagSet) {
 	f.StringArrayVar(&o.crds, "crds", nil, "`PATH` of CRDs: a file, a folder or a chart")
 	f.StringArrayVar(&o.schemaLocations, "schema-location", nil, "`PATH` or URL of schemas, as in kubeconform")
-	f.BoolVar(&o.requireSchemas, "require-schemas", false, "fail on a resource that has no schema")
-	f.BoolVar(&o.noMissing, "ignore-missing-schemas", false, "count such resources, and do not warn")
-	f.StringSliceVar(&o.skip, "skip", nil, "`KINDS` to leave unchecked")
-	f.StringSliceVar(&o.reject, "reject", nil, "`KINDS` to refuse")
+	f.BoolVar(&o.checks.RequireSchemas, "require-schemas", false, "fail on a resource that has no schema")
+	f.BoolVar(&o.filter.QuietUnchecked, "ignore-missing-schemas", false, "count such resources, and do not warn")
+	f.StringSliceVar(&o.checks.Skip, "skip", nil, "`KINDS` to leave unchecked")
+	f.StringSliceVar(&o.checks.Reject, "reject", nil, "`KINDS` to refuse")
 	f.StringVar(&o.upgradeFrom, "upgrade-from", "", "`PATH` of the installed manifests, or the earlier chart")
 	f.BoolVar(&o.cluster, "cluster", false, "read version, CRDs and release from the kube context")
 }
@@ -82,9 +68,9 @@ func (o *options) checkFlags(f *pflag.FlagSet) {
 func (o *options) matrixFlags(f *pflag.FlagSet) {
 	f.StringArrayVar(&o.eachValues, "each-values", nil, "validate once for each file of a `GLOB`")
 	f.StringSliceVar(&o.kubeVersions, "kube-versions", nil, "validate once for each of the `VERSIONS`")
-	f.BoolVar(&o.explore, "explore", false, "find and check the values that reach other branches")
-	f.IntVar(&o.exploreBudget, "explore-budget", 600, "at most `N` renders for each chart")
-	f.BoolVar(&o.coverage, "coverage", false, "list the branches that were never rendered")
+	f.BoolVar(&o.checks.Explore, "explore", false, "find and check the values that reach other branches")
+	f.IntVar(&o.checks.ExploreBudget, "explore-budget", 600, "at most `N` renders for each chart")
+	f.BoolVar(&o.checks.Coverage, "coverage", false, "list the branches that were never rendered")
 }
 
 func (o *options) reportFlags(f *pflag.FlagSet) {
@@ -93,12 +79,12 @@ func (o *options) reportFlags(f *pflag.FlagSet) {
 	f.BoolVarP(&o.quiet, "quiet", "q", false, "print only errors")
 	f.BoolVar(&o.verbose, "verbose", false, "print a line for each resource")
 	f.BoolVar(&o.summary, "summary", false, "print the closing line with --quiet or short")
-	f.BoolVar(&o.withSubcharts, "with-subcharts", false, "show the warnings of subcharts' own templates")
+	f.BoolVar(&o.filter.WithSubcharts, "with-subcharts", false, "show the warnings of subcharts' own templates")
 	f.StringVar(&o.baseline, "baseline", "", "fail only on what is not in `FILE`; records it if absent")
 	f.BoolVar(&o.updateBaseline, "update-baseline", false, "record the baseline anew")
 	f.StringVar(&o.config, "config", "", "`FILE` to read instead of .helm-validate.yaml")
 	f.StringVar(&o.color, "color", "auto", "`WHEN`: auto, always or never")
-	f.DurationVar(&o.timeout, "timeout", time.Minute, "give up on a render after this `TIME`")
+	f.DurationVar(&o.timeout, "timeout", time.Minute, "give up on a render, or on --after, after this `TIME`")
 }
 
 func (o *options) postRenderFlags(f *pflag.FlagSet) {
@@ -122,7 +108,7 @@ func (o *options) unlistedFlags(f *pflag.FlagSet) {
 	f.BoolVar(&o.remote.InsecureSkipTLSVerify, "insecure-skip-tls-verify", false, "")
 	f.BoolVar(&o.remote.PlainHTTP, "plain-http", false, "")
 	f.BoolVar(&o.remote.PassCredentials, "pass-credentials", false, "")
-	for name := range helmSettings {
+	for _, name := range helmFlagNames {
 		f.StringArray(name, nil, "")
 	}
 	f.Lookup("debug").NoOptDefVal, f.Lookup("kube-insecure-skip-tls-verify").NoOptDefVal = "true", "true"

@@ -12,7 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"helm-validate/internal/base/spelling"
-	"helm-validate/internal/engine/ignore"
+	"helm-validate/internal/engine"
+	"helm-validate/internal/engine/operation"
 	"helm-validate/renderer"
 )
 
@@ -24,52 +25,54 @@ type options struct {
 	inputs []string
 	help   bool
 
-	values                    renderer.ValueFlags
-	remote                    renderer.Remote
-	name, namespace, chart    string
-	kubeVersion               string
-	apiVersions               []string
-	helmVersion               int
-	dependencyUpdate          bool
-	skipSchema, fetchSchemas  bool
-	crds, schemaLocations     []string
-	requireSchemas, noMissing bool
-	skip, reject              []string
-	upgradeFrom               string
-	cluster                   bool
+	origins map[string]origin
+	// chartConfig is the configuration file, if that is inside a chart.
+	chartConfig string
+
+	// These go into a job as they are.
+	operation operation.Operation
+	checks    engine.Checks
+	filter    engine.Filter
+
+	values                renderer.ValueFlags
+	remote                renderer.Remote
+	chart, kubeVersion    string
+	apiVersions           []string
+	helmVersion           int
+	dependencyUpdate      bool
+	crds, schemaLocations []string
+	upgradeFrom           string
+	cluster               bool
 
 	eachValues, kubeVersions []string
-	explore, coverage        bool
-	exploreBudget            int
 
 	outputs                         []string
 	reportFile, color               string
 	strict, verbose, quiet, summary bool
-	withSubcharts                   bool
 	config, baseline                string
 	updateBaseline                  bool
-	ignore                          []ignore.Rule
 
 	warnOnly bool
-	// clientSideApply is set if Helm 4 may not use server-side apply.
-	clientSideApply bool
-	after           string
-	timeout         time.Duration
+	after    string
+	timeout  time.Duration
 }
 
-// parseFlags reads the command line alone.
+// parseFlags reads the command line alone. Beside an error it returns the flags before the mistake.
 func parseFlags(arguments []string) (*options, error) {
 	o := newOptions()
 	err := o.flags.Parse(arguments)
+	o.inputs = o.flags.Args()
+	if err != nil && slices.Contains(arguments, "--warn-only") {
+		o.warnOnly = true
+	}
 	if unknown, is := errors.AsType[*pflag.NotExistError](err); is {
 		name := cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName())
 		name, _, _ = strings.Cut(name, "=")
 		if unknown.GetSpecifiedShortnames() != "" && o.flags.Lookup(name) != nil {
-			return nil, fmt.Errorf("unknown flag -%s; did you mean --%s?", name, name)
+			return o, fmt.Errorf("unknown flag -%s; did you mean --%s?", name, name)
 		}
-		return nil, fmt.Errorf("unknown flag --%s%s", name, o.didYouMean("--", name))
+		return o, fmt.Errorf("unknown flag --%s%s", name, o.didYouMean("--", name))
 	}
-	o.inputs = o.flags.Args()
 	return o, err
 }
 
@@ -85,23 +88,9 @@ func (o *options) didYouMean(prefix, name string) string {
 	return "; --help lists the flags"
 }
 
-// exportHelmSettings makes the standalone command see Helm's flags as the plugin does.
-func (o *options) exportHelmSettings() error {
-	for name, variable := range helmSettings {
-		if values, _ := o.flags.GetStringArray(name); len(values) > 0 {
-			if err := os.Setenv(variable, strings.Join(values, ",")); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // settle fills in what the environment implies, and refuses what cannot be meant.
 func (o *options) settle() error {
-	if o.namespace == "" {
-		o.namespace = os.Getenv("HELM_NAMESPACE")
-	}
+	o.operation.Namespace = cmp.Or(o.operation.Namespace, os.Getenv("HELM_NAMESPACE"))
 	// Only Helm 4 tells its plugins of a content cache.
 	if o.helmVersion == 0 && (isHelm4PostRenderer() || isPlugin() && os.Getenv("HELM_CONTENT_CACHE") != "") {
 		o.helmVersion = 4

@@ -42,8 +42,33 @@ func (o *options) destinations() ([]destination, error) {
 	return append(all, destination{format: format}), nil
 }
 
+// keepsOffStdout refuses a file for the report that is the post-renderer's own output.
+func (o *options) keepsOffStdout() error {
+	destinations, err := o.destinations()
+	stdout, errStdout := os.Stdout.Stat()
+	for _, d := range destinations {
+		// A terminal or /dev/null is not what Helm reads.
+		if file, errFile := os.Stat(d.file); errFile == nil && errStdout == nil && os.SameFile(file, stdout) && file.Mode()&os.ModeCharDevice == 0 {
+			return fmt.Errorf("a report in %s would be mixed into the manifests; name another file", d.file)
+		}
+	}
+	return err
+}
+
 // publish writes the report in each format. The screen is left alone if it is nil.
 func (o *options) publish(outcome finding.Report, screen *os.File, version string) error {
+	if folded := outcome.Summary.Folded; folded > 0 {
+		text := fmt.Sprintf("warnings about the templates of subcharts: %d; --with-subcharts shows them", folded)
+		outcome.Notes = append(outcome.Notes, finding.Note{Text: text})
+	}
+	for _, caught := range outcome.Panics {
+		if o.debugging() {
+			fmt.Fprint(os.Stderr, "helm-validate: "+report.Printable(caught.Error())+"\n"+caught.Stack)
+		}
+	}
+	if len(outcome.Panics) > 0 {
+		outcome.Notes = append(outcome.Notes, finding.Note{Text: "an internal error cost some places or hints; --debug shows it"})
+	}
 	destinations, err := o.destinations()
 	for _, d := range destinations {
 		style := report.Style{Verbose: o.verbose, Quiet: o.quiet && !o.strict, Summary: o.summary, Version: version}

@@ -1,40 +1,84 @@
 package cli
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/spf13/pflag"
+
+	"helm-validate/internal/source"
 )
 
 const envPrefix = "HELM_VALIDATE_"
 
+// An origin is where a setting was given. Each prevails over those before it.
+type origin int
+
+const (
+	unset origin = iota
+	fromFile
+	fromVariable
+	fromFlag
+)
+
+// A configScope says whether a configuration file inside a chart counts.
+type configScope bool
+
+const (
+	withChartConfig    configScope = true
+	withoutChartConfig configScope = false
+)
+
 // settingsFor returns the options for an input in a folder, or for stdin if that is ".".
 func (i invocation) settingsFor(folder string) (*options, error) {
+	return i.settingsIn(folder, withChartConfig)
+}
+
+// settingsIn reads on past a mistake, and returns the first. A post-renderer that only
+// warns must still learn that it does.
+func (i invocation) settingsIn(folder string, scope configScope) (*options, error) {
 	o, err := parseFlags(i.arguments)
-	if err != nil {
-		return nil, err
+	o.noteOrigins(fromFlag)
+	err = cmp.Or(err, o.readVariables())
+	o.noteOrigins(fromVariable)
+	file, inChart := o.config, false
+	if file == "" {
+		file, inChart = findConfig(folder, scope)
 	}
+	if inChart {
+		o.chartConfig = file
+	}
+	if file != "" {
+		err = cmp.Or(err, o.readConfig(file, !inChart))
+		o.noteOrigins(fromFile)
+	}
+	return o, cmp.Or(err, o.settle())
+}
+
+func (o *options) noteOrigins(from origin) {
+	o.flags.Visit(func(f *pflag.Flag) { o.origins[f.Name] = cmp.Or(o.origins[f.Name], from) })
+}
+
+// setIn names the chart's own configuration, for the end of a sentence, if a setting is from there.
+func (o *options) setIn(name string) string {
+	if o.origins[name] != fromFile || o.chartConfig == "" {
+		return ""
+	}
+	return " in " + o.chartConfig
+}
+
+func (o *options) readVariables() (err error) {
 	for _, name := range o.names() {
 		variable := envPrefix + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 		// Scripts that install us are likely to have HELM_VALIDATE_VERSION, and mean our own.
-		if value := os.Getenv(variable); value != "" && !o.flags.Changed(name) && name != "version" {
-			if o.flags.Set(name, value) != nil {
-				return nil, fmt.Errorf("%s must be %s", variable, o.wanted(name))
-			}
+		if value := os.Getenv(variable); value != "" && !o.flags.Changed(name) && name != "version" && o.flags.Set(name, value) != nil {
+			err = cmp.Or(err, fmt.Errorf("%s must be %s", variable, o.wanted(name)))
 		}
 	}
-	file, trusted := o.config, true
-	if file == "" {
-		file, trusted = findConfig(folder)
-	}
-	if file != "" {
-		if err := o.readConfig(file, trusted); err != nil {
-			return nil, err
-		}
-	}
-	return o, errors.Join(o.exportHelmSettings(), o.settle())
+	return err
 }
 
 func (o *options) wanted(name string) string {
@@ -52,10 +96,15 @@ func (o *options) wanted(name string) string {
 }
 
 // findConfig looks upward, as far as the top of a git checkout.
-func findConfig(folder string) (file string, trusted bool) {
+func findConfig(folder string, scope configScope) (file string, inChart bool) {
+	exists := func(path string) bool {
+		_, err := os.Stat(path)
+		return err == nil
+	}
 	for {
-		if file := filepath.Join(folder, configName); exists(file) {
-			return file, !isChartFolder(folder)
+		file, inChart := filepath.Join(folder, configName), source.IsChartFolder(folder)
+		if exists(file) && (!inChart || scope == withChartConfig) {
+			return file, inChart
 		}
 		absolute, err := filepath.Abs(folder)
 		if err != nil || absolute == filepath.Dir(absolute) || exists(filepath.Join(folder, ".git")) {

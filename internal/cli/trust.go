@@ -1,12 +1,16 @@
 package cli
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"helm-validate/internal/engine/finding"
 )
 
 // chartSettings are all that a configuration file inside a chart may set, since the chart
@@ -45,4 +49,36 @@ func linksOut(chart, path string) bool {
 		return err
 	})
 	return err != nil
+}
+
+// effectOfChartConfig says what the chart's own configuration, which may be a stranger's,
+// has done to the outcome. It checks once more without it, as many settings can have an effect.
+func (i invocation) effectOfChartConfig(ctx context.Context, s *session, o *options, stream []byte, outcome finding.Report) []finding.Note {
+	own, err := i.postRenderSettings(withoutChartConfig)
+	var without finding.Report
+	if err == nil {
+		without, err = i.checkStream(ctx, s, own, stream)
+	}
+	effect, shown := "", map[finding.Cause]finding.Severity{}
+	for _, f := range outcome.Findings {
+		if f.Severity == finding.Error || !o.quiet || own.quiet {
+			shown[f.Cause] = f.Severity
+		}
+	}
+	hidden := slices.DeleteFunc(without.Findings, func(f finding.Finding) bool {
+		return shown[f.Cause] == f.Severity || shown[f.Cause] == finding.Error
+	})
+	switch blocks, blocked := o.status(outcome) != exitValid, own.status(without) != exitValid; {
+	case err != nil:
+		effect = "was used"
+	case blocks && !blocked:
+		effect = "blocks this release, which would pass without it"
+	case len(hidden) > 0:
+		effect = fmt.Sprintf("hides findings: %d", len(hidden))
+	case blocked && !blocks:
+		effect = "lets this release pass, which would be blocked without it"
+	default:
+		return nil
+	}
+	return []finding.Note{{Text: fmt.Sprintf("the chart's own %s %s; --config names another", o.chartConfig, effect), Urgent: true}}
 }

@@ -16,7 +16,7 @@ import (
 
 // Manifest returns what helm get manifest prints for the deployed revision of a release,
 // and whether there is one. Helm's storage package would bring SQL drivers along.
-func (c *Cluster) Manifest(release, namespace string) (string, bool, error) {
+func (c *Client) Manifest(release, namespace string) (string, bool, error) {
 	kind := "Secret"
 	switch driver := os.Getenv("HELM_DRIVER"); driver {
 	case "", "secret", "secrets":

@@ -5,32 +5,36 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"helm-validate/internal/base/panics"
 )
 
 // Map returns the result for each input, in the order of the inputs. A panic in the work
 // is raised again in the caller, who can then recover from it.
 func Map[In, Out any](inputs []In, work func(In) Out) []Out {
+	return MapN(runtime.GOMAXPROCS(0), inputs, work)
+}
+
+// MapN is Map with so many inputs at a time, for work that mostly waits.
+func MapN[In, Out any](atOnce int, inputs []In, work func(In) Out) []Out {
 	results := make([]Out, len(inputs))
 	var taken atomic.Int64
-	var failure atomic.Pointer[any]
+	var failure atomic.Pointer[panics.Error]
 	drain := func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				failure.Store(&cause)
+		failure.CompareAndSwap(nil, panics.Catch(func() {
+			for i := taken.Add(1) - 1; i < int64(len(inputs)); i = taken.Add(1) - 1 {
+				results[i] = work(inputs[i])
 			}
-		}()
-		for i := taken.Add(1) - 1; i < int64(len(inputs)); i = taken.Add(1) - 1 {
-			results[i] = work(inputs[i])
-		}
+		}))
 	}
 	var helpers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(inputs)) - 1 {
+	for range min(atOnce, len(inputs)) - 1 {
 		helpers.Go(drain)
 	}
 	drain()
 	helpers.Wait()
 	if cause := failure.Load(); cause != nil {
-		panic(*cause)
+		panic(cause)
 	}
 	return results
 }

@@ -14,7 +14,7 @@ const (
 	firstCollection = 72 << 20
 	// growth, in percent, holds from then on. Little of the heap stays, so this is not much.
 	growth = 200
-	// ceiling makes the collector work harder before the watchdog would give up.
+	// ceiling makes the collector work harder before the front end's guard would give up.
 	ceiling = 1500 << 20
 )
 

@@ -23,7 +23,7 @@ func github(w io.Writer, report finding.Report, style Style) {
 		fmt.Fprintln(w, Printable(fmt.Sprintf("::%s %s::%s", f.Severity, properties, githubData.Replace(fullMessage(f)))))
 	}
 	for _, note := range report.Notes {
-		fmt.Fprintln(w, Printable("::notice::"+githubData.Replace(note)))
+		fmt.Fprintln(w, Printable("::notice::"+githubData.Replace(note.Text)))
 	}
 	fmt.Fprintln(w, summary(report.Summary, Style{}))
 }

@@ -33,6 +33,11 @@ func gitlab(w io.Writer, report finding.Report, _ Style) {
 		issue.Location.Path, issue.Location.Lines.Begin = cmp.Or(inRepository(f.Location.File), "."), max(f.Location.Line, 1)
 		issues = append(issues, issue)
 	}
+	for _, note := range urgentNotes(report) { // the format has nowhere else for them
+		issue := gitlabIssue{Description: note, CheckName: "note", Fingerprint: fingerprint(finding.Finding{Message: note}), Severity: "info"}
+		issue.Location.Path, issue.Location.Lines.Begin = ".", 1
+		issues = append(issues, issue)
+	}
 	writeJSON(w, issues)
 }
 

@@ -20,6 +20,7 @@ type (
 		Failures int         `xml:"failures,attr"`
 		Skipped  int         `xml:"skipped,attr"`
 		Cases    []junitCase `xml:"testcase"`
+		Output   string      `xml:"system-out,omitempty"`
 	}
 	junitCase struct {
 		Name    string       `xml:"name,attr"`
@@ -36,7 +37,7 @@ type (
 
 // junit writes a test case for each resource. Warnings are its output.
 func junit(w io.Writer, report finding.Report, _ Style) {
-	suite := junitSuite{Name: "helm-validate"}
+	suite := junitSuite{Name: "helm-validate", Output: strings.Join(urgentNotes(report), "\n")}
 	for _, c := range testCases(report) {
 		written := junitCase{Name: c.name, Class: c.File, Output: strings.Join(describeAll(c.warnings), "\n")}
 		if len(c.errors) > 0 {

@@ -3,9 +3,9 @@ package report
 import (
 	"io"
 	"net/url"
-	"slices"
 	"strings"
 
+	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/finding"
 )
 
@@ -24,11 +24,24 @@ type (
 				Rules   []sarifRule `json:"rules"`
 			} `json:"driver"`
 		} `json:"tool"`
-		ColumnKind string        `json:"columnKind"`
-		Results    []sarifResult `json:"results"`
+		Invocations []sarifInvocation `json:"invocations,omitempty"`
+		ColumnKind  string            `json:"columnKind"`
+		Results     []sarifResult     `json:"results"`
 	}
 	sarifRule struct {
-		ID string `json:"id"`
+		ID          string    `json:"id"`
+		Description sarifText `json:"shortDescription"`
+		Default     struct {
+			Level finding.Severity `json:"level"`
+		} `json:"defaultConfiguration"`
+	}
+	sarifInvocation struct {
+		Successful    bool                `json:"executionSuccessful"`
+		Notifications []sarifNotification `json:"toolExecutionNotifications"`
+	}
+	sarifNotification struct {
+		Level   string    `json:"level"`
+		Message sarifText `json:"message"`
 	}
 	sarifResult struct {
 		RuleID       string            `json:"ruleId"`
@@ -76,12 +89,21 @@ type (
 func sarif(w io.Writer, report finding.Report, style Style) {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	driver := &run.Tool.Driver
-	driver.Name, driver.Version, driver.Rules = "helm-validate", style.Version, []sarifRule{}
+	driver.Name, driver.Version = "helm-validate", style.Version
+	for _, r := range rule.All() {
+		described := sarifRule{ID: r.ID, Description: sarifMessage(r.Summary)}
+		described.Default.Level = r.Severity
+		driver.Rules = append(driver.Rules, described)
+	}
 	for _, f := range report.Findings {
-		if !slices.Contains(driver.Rules, sarifRule{f.Rule}) {
-			driver.Rules = append(driver.Rules, sarifRule{f.Rule})
-		}
 		run.Results = append(run.Results, sarifResultOf(f))
+	}
+	var notifications []sarifNotification
+	for _, note := range report.Notes {
+		notifications = append(notifications, sarifNotification{"note", sarifMessage(note.Text)})
+	}
+	if notifications != nil {
+		run.Invocations = []sarifInvocation{{true, notifications}}
 	}
 	writeJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }

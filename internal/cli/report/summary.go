@@ -16,6 +16,9 @@ func closing(w io.Writer, report finding.Report, style Style) {
 		}
 	}
 	if !style.Summary {
+		for _, note := range urgentNotes(report) {
+			fmt.Fprintln(w, "note: "+Printable(note))
+		}
 		return
 	}
 	for _, c := range report.Coverage {
@@ -25,9 +28,19 @@ func closing(w io.Writer, report finding.Report, style Style) {
 		fmt.Fprintf(w, "%s: rendered %d of %d branches (%d%%)\n", Printable(c.Chart), c.Rendered, c.Branches, percent(c))
 	}
 	for _, note := range report.Notes {
-		fmt.Fprintln(w, "note: "+Printable(note))
+		fmt.Fprintln(w, "note: "+Printable(note.Text))
 	}
 	fmt.Fprintln(w, summary(report.Summary, style))
+}
+
+// urgentNotes are those that every format must show.
+func urgentNotes(report finding.Report) (texts []string) {
+	for _, note := range report.Notes {
+		if note.Urgent {
+			texts = append(texts, note.Text)
+		}
+	}
+	return texts
 }
 
 func summary(s finding.Summary, style Style) string {

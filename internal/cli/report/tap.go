@@ -16,6 +16,9 @@ var tapLiteral = strings.NewReplacer(`\`, `\\`, "#", `\#`)
 func tap(w io.Writer, report finding.Report, _ Style) {
 	cases := testCases(report)
 	fmt.Fprintf(w, "TAP version 13\n1..%d\n", len(cases))
+	for _, note := range urgentNotes(report) {
+		fmt.Fprintln(w, "# note: "+Printable(note))
+	}
 	for i, c := range cases {
 		verdict, directive := "ok", ""
 		if len(c.errors) > 0 {

@@ -3,7 +3,7 @@
 package diagnose
 
 import (
-	"fmt"
+	"strings"
 
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
@@ -14,32 +14,27 @@ import (
 // A diagnosis explains the problems of one result.
 type diagnosis struct {
 	judge.Result
-	censor *censor
 	trials *trials
 	// guilty holds the keys that are known to be at fault.
 	guilty map[string]bool
 }
 
-// Findings returns one finding for each mistake.
+// Findings returns one for each problem and each failure, neither merged nor redacted. Those
+// of one mistake have the same cause, and the first of them explains it best.
 func Findings(result judge.Result) []finding.Finding {
 	if len(result.Problems) == 0 && len(result.Failures) == 0 {
 		return nil
 	}
-	d := &diagnosis{Result: result, censor: newCensor(result), guilty: map[string]bool{}}
+	d := &diagnosis{Result: result, trials: newTrials(result), guilty: map[string]bool{}}
 	symptoms := d.symptoms()
-	d.trials = newTrials(result) // its clock starts once tracing is done
 	var findings []finding.Finding
 	for _, failure := range result.Failures {
 		findings = append(findings, d.explainFailure(failure))
 	}
 	for _, s := range symptoms {
-		if cure := d.trials.cureOf(s); cure != "" {
-			findings = append(findings, finding.Finding{Cause: cure, Resource: d.Resource(s.Document), Severity: finding.Warning, Inherited: true})
-			continue
-		}
 		findings = append(findings, d.explainSafely(s))
 	}
-	return finding.Merge(findings)
+	return findings
 }
 
 // An explanation is all that was learnt of a symptom.
@@ -48,10 +43,12 @@ type explanation struct {
 	supply supply
 	hint   string
 	repair *repair
+	// curedWith is the cause of another finding, whose repair ends this symptom too.
+	curedWith *finding.Cause
 }
 
 func (d *diagnosis) explain(s *symptom) explanation {
-	e := explanation{origin: s.traced.Origin(s.span), hint: s.Hint}
+	e := explanation{origin: s.traced.Origin(s.span), hint: s.Hint, curedWith: d.trials.cureOf(s)}
 	if e.origin.File == nil {
 		e.origin = s.traced.Guess(s.Path)
 		return e
@@ -60,8 +57,10 @@ func (d *diagnosis) explain(s *symptom) explanation {
 		e.origin.Approximate = true
 		return e
 	}
-	e.supply = d.findSupply(s)
-	d.findRepair(s, &e)
+	if e.curedWith == nil {
+		e.supply = d.findSupply(s)
+		d.findRepair(s, &e)
+	}
 	return e
 }
 
@@ -75,12 +74,14 @@ func (d *diagnosis) describe(s *symptom, e explanation) finding.Finding {
 		f.Location = locateInOutput(s)
 	}
 	if e.origin.File == nil || e.origin.Line().Text() != lineAt(s.traced.Text, s.span.Start) {
-		f.Rendered = renderedLines(s.traced.Text, s.span.Start)
+		for _, line := range renderedLines(s.traced.Text, s.span.Start) {
+			f.Rendered = append(f.Rendered, s.traced.Text[line.Start:line.End])
+		}
 	}
 	f.Value, f.OtherValues = e.supply.describe()
 	if e.repair != nil && e.repair.edit.File != nil {
 		f.Fix = fixOf(e.repair.edit)
-		f.Fix.Moves = e.repair.moves
+		f.Fix.Moves, f.Fix.Suggested = e.repair.moves, s.Suggestion != "" && strings.Trim(f.Fix.Text, `"`) == s.Suggestion
 	}
 	f.Inherited = s.Document.InSubchart() && !e.supply.fromOutside() && s.Rule != validate.Unchecked
 	f.Cause = cause(s, e, f)
@@ -90,27 +91,30 @@ func (d *diagnosis) describe(s *symptom, e explanation) finding.Finding {
 	if e.repair != nil {
 		d.trials.remember(e.repair, f.Cause)
 	}
-	d.censor.apply(&f, s, e)
+	f.Exposure = d.exposure(s, e)
 	return f
 }
 
 // cause tells which findings are one mistake: those with one value at fault, or else with
 // the same text from the same place.
-func cause(s *symptom, e explanation, f finding.Finding) string {
+func cause(s *symptom, e explanation, f finding.Finding) finding.Cause {
+	here := finding.Cause{Rule: s.Rule, Location: f.Location, Value: finding.Value{Key: f.Value.Key}, Text: s.text()}
 	switch {
+	case e.curedWith != nil:
+		return *e.curedWith
 	case s.Rule == validate.Unchecked:
-		return fmt.Sprint(s.Rule, f.Resource.APIVersion, f.Resource.Kind)
+		return finding.Cause{Rule: s.Rule, Text: f.Resource.APIVersion + " " + f.Resource.Kind}
 	case f.Value.Key != "" && e.supply.decisive && !s.Warning:
 		return causedBy(f.Value)
 	case s.Rule == validate.MissingField || e.origin.Approximate:
-		return fmt.Sprint(f.Location, s.Rule, s.Path.Field(), e.origin.Approximate, f.Value.Key)
-	case s.Warning:
-		return fmt.Sprint(f.Location, s.Rule, s.text(), f.Value.Key)
+		here.Text = s.Path.Field()
+	case !s.Warning:
+		here.Rule = "" // one text can break several rules, in several places that it is printed
 	}
-	return fmt.Sprint(f.Location, s.text(), f.Value.Key)
+	return here
 }
 
-func causedBy(value finding.Value) string { return value.String() }
+func causedBy(value finding.Value) finding.Cause { return finding.Cause{Value: value} }
 
 func severity(warning bool) finding.Severity {
 	if warning {

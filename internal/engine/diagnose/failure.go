@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -12,8 +13,10 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/ignore"
 	"helm-validate/renderer"
 )
 
@@ -27,20 +30,21 @@ func (d *diagnosis) explainFailure(failure *renderer.Failure) finding.Finding {
 		d.placeInValues(&f, failure.Key)
 	}
 	if d.Release != nil && failure.Template != "" {
-		d.explainTemplate(failure, &f)
+		d.Checker.Panics.Survive(func() { d.explainTemplate(failure, &f) }) // else the engine's own message stands
 	}
-	if f.Cause = fmt.Sprint(f.Location, f.Message); failure.Expression != "" {
-		f.Cause = fmt.Sprint(f.Location, failure.Expression) // in whichever chart's scope it fails
-	} else if failure.Rule == renderer.ValuesSchema && f.Value.Key == failure.Key.String() {
+	f.Cause = finding.Cause{Location: f.Location, Text: cmp.Or(failure.Expression, f.Message)} // in whichever chart's scope it fails
+	if failure.Rule == renderer.ValuesSchema && f.Value.Key == failure.Key.String() {
 		f.Cause = causedBy(f.Value) // what the templates make of it is the same mistake
 	}
-	d.censor.applyToFailure(&f, failure)
+	if failure.Rule == rule.InvalidYAML || failure.Rule == rule.UnknownRule {
+		f.Snippet = finding.Snippet{} // the line may be one of a values file, which is never shown
+	}
+	f.Exposure = d.exposureOfFailure(failure)
 	return f
 }
 
 // explainTemplate takes the first explanation that fits.
 func (d *diagnosis) explainTemplate(failure *renderer.Failure, f *finding.Finding) {
-	defer func() { _ = recover() }() // the engine's own message stands
 	if !d.lostRoot(failure, f) && !d.missingParent(failure, f) && !d.unknownName(failure, f) {
 		d.badArgument(failure, f)
 	}
@@ -54,8 +58,8 @@ func (d *diagnosis) placeInValues(f *finding.Finding, key renderer.Path) {
 		setting = d.Release.Setting(parent)
 	}
 	f.Value, f.Location = valueOf(setting), Location(setting.Line())
-	if line := setting.Line(); line.File != nil {
-		f.Silenced = silences(line, f.Rule)
+	if line := setting.Line(); line.File != nil && ignore.ByComment(line, f.Rule) {
+		f.Visibility = finding.Ignored
 	}
 }
 
@@ -77,6 +81,7 @@ func (d *diagnosis) offer(failure *renderer.Failure, f *finding.Finding, old, wo
 		}
 	}
 	f.Hint, f.Fix = hint, fixOf(edit)
+	f.Fix.Suggested = true
 	return true
 }
 
@@ -143,6 +148,7 @@ var (
 func (d *diagnosis) unknownName(failure *renderer.Failure, f *finding.Finding) bool {
 	name, meant := gotemplate.UnknownHelper(failure.Message), ""
 	if name != "" {
+		f.UnknownHelper = true
 		f.Message, meant = fmt.Sprintf("no helper is named %q", name), spelling.Nearest(name, slices.Values(d.Release.Helpers()))
 	} else if found := unknownFunction.FindStringSubmatch(failure.Message); found == nil {
 		return false

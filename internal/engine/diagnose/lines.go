@@ -1,6 +1,10 @@
 package diagnose
 
-import "strings"
+import (
+	"strings"
+
+	"helm-validate/renderer"
+)
 
 func lineStart(text string, offset int) int { return strings.LastIndexByte(text[:offset], '\n') + 1 }
 
@@ -15,10 +19,14 @@ func lineAt(text string, offset int) string {
 }
 
 // renderedLines returns the line at an offset, after the last one above it that is not blank.
-func renderedLines(text string, offset int) []string {
+func renderedLines(text string, offset int) []renderer.Span {
+	around := func(offset int) renderer.Span {
+		start := lineStart(text, offset)
+		return renderer.Span{Start: start, End: start + len(lineAt(text, offset))}
+	}
 	above := strings.TrimRight(text[:lineStart(text, offset)], " \t\r\n")
 	if above == "" {
-		return []string{lineAt(text, offset)}
+		return []renderer.Span{around(offset)}
 	}
-	return []string{lineAt(above, len(above)), lineAt(text, offset)}
+	return []renderer.Span{around(len(above)), around(offset)}
 }

@@ -1,9 +1,13 @@
 package diagnose
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 
 	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/ignore"
 	"helm-validate/renderer"
 )
 
@@ -22,10 +26,11 @@ func place(f *finding.Finding, origin renderer.Origin) {
 	if f.Location.Line > 1 {
 		f.Snippet.Lines = []string{origin.File.Line(f.Location.Line - 1).Text(), line.Text()}
 	}
-	f.Silenced = silences(origin.Place, f.Rule)
 	for _, caller := range origin.Callers {
 		f.Callers = append(f.Callers, Location(caller))
-		f.Silenced = f.Silenced || silences(caller, f.Rule)
+	}
+	if slices.ContainsFunc(append([]renderer.Place{origin.Place}, origin.Callers...), func(p renderer.Place) bool { return ignore.ByComment(p, f.Rule) }) {
+		f.Visibility = finding.Ignored
 	}
 }
 
@@ -56,4 +61,11 @@ func locateInOutput(s *symptom) finding.Location {
 	location := Location(renderer.Place{File: &renderer.File{Path: s.traced.Template, Text: before + " "}, Start: len(before)})
 	location.Approximate = true
 	return location
+}
+
+// Defect says where a broken document stops being YAML, for one that keeps us from running.
+func Defect(d *renderer.Document) error {
+	offset, reason := d.Defect()
+	at := Location(d.Origin(renderer.Span{Start: offset, End: offset}).Place)
+	return fmt.Errorf("%s: invalid YAML: %s", cmp.Or(at.String(), d.Template), reason)
 }

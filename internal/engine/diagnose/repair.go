@@ -3,7 +3,6 @@ package diagnose
 import (
 	"slices"
 
-	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -32,7 +31,7 @@ func (r *repair) change() renderer.Change {
 
 // findRepair offers a hint that is an edit only once the edit has been seen to work.
 func (d *diagnosis) findRepair(s *symptom, e *explanation) {
-	if d.trials.exhausted() {
+	if d.trials.exhausted() || s.Remote {
 		return
 	}
 	candidates := slices.Concat(respellings(s, e), requotings(s, e), separators(s))
@@ -89,7 +88,7 @@ func (d *diagnosis) confirm(s *symptom, r *repair) bool {
 }
 
 func mayBeLayout(s *symptom) bool {
-	if s.AcrossRelease || s.Hint == judge.MissingSeparator || s.Known == validate.InLaterVersion {
+	if s.AcrossRelease || s.RunsOn || s.Known == validate.InLaterVersion {
 		return false
 	}
 	ofFields := slices.Contains([]string{validate.MissingField, validate.InvalidValue, validate.ForbiddenField}, s.Rule)

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 )
 
@@ -45,7 +44,7 @@ func likeQuoted(old, word string) string {
 // separators start a new document where an object runs into the one above it.
 func separators(s *symptom) []*repair {
 	route := s.traced.Route(s.span.Start)
-	if s.Hint != judge.MissingSeparator || len(route) == 0 {
+	if !s.RunsOn || len(route) == 0 {
 		return nil
 	}
 	line := route[len(route)-1].Line()

@@ -10,30 +10,22 @@ import (
 
 // A fault in tracing or in a hint costs the location, and never the verdict.
 
-func traceSafely(documents []*renderer.Document) (traced []*renderer.Document) {
-	defer func() {
-		if recover() != nil {
-			traced = documents
-		}
-	}()
-	return renderer.Trace(documents)
+func (d *diagnosis) traceSafely(documents []*renderer.Document) []*renderer.Document {
+	d.Checker.Panics.Survive(func() { documents = renderer.Trace(documents) })
+	return documents
 }
 
-func observeSafely(p judge.Problem, traced *renderer.Document) (s *symptom) {
-	defer func() {
-		if recover() != nil {
-			p.Message = cmp.Or(p.Message, "invalid YAML")
-			s = &symptom{Problem: p, traced: p.Document}
-		}
-	}()
-	return observe(p, traced)
+func (d *diagnosis) observeSafely(p judge.Problem, traced *renderer.Document) (s *symptom) {
+	if !d.Checker.Panics.Survive(func() { s = observe(p, traced) }) {
+		p.Message = cmp.Or(p.Message, "invalid YAML")
+		return &symptom{Problem: p, traced: p.Document}
+	}
+	return s
 }
 
 func (d *diagnosis) explainSafely(s *symptom) (f finding.Finding) {
-	defer func() {
-		if recover() != nil {
-			f = d.describe(s, explanation{origin: renderer.Origin{Approximate: true}})
-		}
-	}()
-	return d.describe(s, d.explain(s))
+	if !d.Checker.Panics.Survive(func() { f = d.describe(s, d.explain(s)) }) {
+		return d.describe(s, explanation{origin: renderer.Origin{Approximate: true}})
+	}
+	return f
 }

@@ -2,10 +2,12 @@ package diagnose
 
 import (
 	"os"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/fstest"
 
+	"helm-validate/internal/base/panics"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
@@ -38,8 +40,10 @@ func checked(t *testing.T, goodRenders int32) judge.Result {
 	must(t, err)
 	validator, err := validate.New(validate.Options{})
 	must(t, err)
-	result, err := judge.Checker{Validator: validator}.Release(release)
+	checker := judge.Checker{Validator: validator, Panics: &panics.Log{}}
+	result, err := checker.Output(checker.Render(release))
 	must(t, err)
+	result.Release = release
 	return result
 }
 
@@ -62,6 +66,9 @@ func TestAFaultNeverCostsTheVerdict(t *testing.T) {
 		if f := findings[0]; f.Location.Approximate != c.approximate || (f.Fix.Text == "data") != c.fixed {
 			t.Errorf("%s: got the place %#v and the fix %#v", name, f.Location, f.Fix)
 		}
+	}
+	if caught := panicking.Checker.Panics.All(); len(caught) != 1 || !strings.Contains(caught[0].Stack, "validate.(*Validator)") {
+		t.Errorf("got the panics %v, want one with the stack of where it began", caught)
 	}
 }
 

@@ -131,6 +131,9 @@ func (l layout) moving(hop renderer.Hop, first, last, column int) *repair {
 
 // parentAt returns the key that a line would be under at a column.
 func (l layout) parentAt(i, column int) string {
+	if l.inSecret && l.Document.Broken() {
+		return "" // a line of the data may look like a key
+	}
 	for _, above := range slices.Backward(l.lines[:i]) {
 		if above.Opens() && (above.KeyColumn < column || above.KeyColumn == column && l.lines[i].IsItem()) {
 			key, _ := above.Pair()

@@ -155,7 +155,7 @@ func (p supply) describe() (atFault finding.Value, others []finding.Value) {
 }
 
 func valueOf(setting renderer.Setting) finding.Value {
-	return finding.Value{Key: setting.Key.String(), Location: Location(setting.Line()), Flag: setting.Flag}
+	return finding.Value{Key: setting.Key.String(), Location: Location(setting.Line()), Flag: setting.Flag, Revision: setting.Revision}
 }
 
 // fromOutside reports whether the value at fault was set by the user or by the top chart.

@@ -9,6 +9,7 @@ import (
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine/redact"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -21,7 +22,8 @@ type symptom struct {
 	span  renderer.Span
 	entry renderer.Entry
 	// exact is set if the traced document shows the problem as the checked one does.
-	exact bool
+	exact    bool
+	inSecret bool
 }
 
 // symptoms puts errors first, so that they get the budget, and then follows the text.
@@ -31,9 +33,13 @@ func (d *diagnosis) symptoms() []*symptom {
 		documents[i] = p.Document
 	}
 	symptoms, order := make([]*symptom, len(d.Problems)), map[*renderer.Document]int{}
-	for i, traced := range traceSafely(documents) {
-		symptoms[i] = observeSafely(d.Problems[i], traced)
-		order[documents[i]] = cmp.Or(order[documents[i]], i+1)
+	for i, traced := range d.traceSafely(documents) {
+		symptoms[i] = d.observeSafely(d.Problems[i], traced)
+		if first := order[documents[i]]; first > 0 {
+			symptoms[i].inSecret = symptoms[first-1].inSecret
+		} else {
+			order[documents[i]], symptoms[i].inSecret = i+1, redact.HoldsSecret(documents[i])
+		}
 	}
 	slices.SortStableFunc(symptoms, func(a, b *symptom) int {
 		return cmp.Or(a.urgency()-b.urgency(), order[a.Document]-order[b.Document], a.span.Start-b.span.Start)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 )
@@ -33,7 +34,7 @@ type trials struct {
 
 type cure struct {
 	sign  sign
-	cause string
+	cause finding.Cause
 }
 
 // A sign identifies a problem across renders.
@@ -154,7 +155,7 @@ func (t *trials) repairs(s *symptom, o outcome) bool {
 }
 
 // remember notes the other problems that a repair cures, which are then the same finding.
-func (t *trials) remember(r *repair, cause string) {
+func (t *trials) remember(r *repair, cause finding.Cause) {
 	remaining := map[sign]bool{}
 	for _, p := range r.outcome.problems {
 		remaining[signOf(p).anonymous()] = true
@@ -168,12 +169,12 @@ func (t *trials) remember(r *repair, cause string) {
 	}
 }
 
-// cureOf returns the cause of the finding whose repair also cures the symptom, or "".
-func (t *trials) cureOf(s *symptom) string {
+// cureOf returns the cause of the finding whose repair also cures the symptom, or nil.
+func (t *trials) cureOf(s *symptom) *finding.Cause {
 	for _, c := range t.cured[s.Document] {
 		if c.sign == signOf(s.Problem) {
-			return c.cause
+			return &c.cause
 		}
 	}
-	return ""
+	return nil
 }

@@ -38,8 +38,8 @@ func problemSign(p judge.Problem) string {
 	return fmt.Sprint(p.Document.Template, p.Document.Head().Kind, p.Rule, p.Path, p.Warning)
 }
 
-// judge reports what is new in an outcome, under the smallest part of its plan that shows it.
-func (x *expedition) judge(o outcome) {
+// examine reports what is new in an outcome, under the smallest part of its plan that shows it.
+func (x *exploration) examine(o outcome) {
 	for _, sign := range signs(o.Result) {
 		if x.judged[sign] || len(signs(only(o.Result, func(s string) bool { return s == sign }))) == 0 {
 			continue
@@ -54,13 +54,26 @@ func (x *expedition) judge(o outcome) {
 		for _, s := range signs(fresh) {
 			x.judged[s] = true
 		}
-		for _, f := range diagnose.Findings(fresh) {
-			if blame := least.blame(f); blame != "" && !x.causes[f.Cause] {
-				f.Severity, f.Reproduce, x.causes[f.Cause] = blame, least.plan.String(), true
-				x.Findings = append(x.Findings, f)
-			}
-		}
+		x.keep(diagnose.Findings(fresh), least)
 		x.Progress(x.renders)
+	}
+}
+
+// keep takes the findings of each mistake that is new, and is the chart's.
+func (x *exploration) keep(findings []finding.Finding, o outcome) {
+	blames := map[finding.Cause]finding.Severity{}
+	for _, f := range finding.Merge(findings) {
+		if blame := o.blame(f); blame != "" && !x.causes[f.Cause] {
+			blames[f.Cause], x.causes[f.Cause] = blame, true
+		}
+	}
+	for _, f := range findings {
+		if blame := blames[f.Cause]; blame != "" {
+			if f.Reproduce = o.plan.String(); blame == finding.Warning {
+				f.Severity = blame
+			}
+			x.Findings = append(x.Findings, f)
+		}
 	}
 }
 
@@ -91,7 +104,7 @@ func (o outcome) blame(f finding.Finding) finding.Severity {
 func (o outcome) inTemplate(f finding.Finding) bool {
 	if f.Value.Key == "" && f.Rendered == nil {
 		return slices.Contains([]string{validate.UnknownField, validate.RemovedAPI, validate.UnknownAPI}, f.Rule) ||
-			f.Rule == renderer.InvalidYAML && f.Fix.File != "" || strings.HasPrefix(f.Message, "no helper is named")
+			f.Rule == renderer.InvalidYAML && f.Fix.File != "" || f.UnknownHelper
 	}
 	// A sample of a known field is valid, so if indenting it otherwise cures the finding,
 	// the indent is at fault.

@@ -1,22 +1,12 @@
 package explore
 
-import (
-	"cmp"
-	"slices"
+import "helm-validate/internal/engine/finding"
 
-	"helm-validate/internal/engine/finding"
-)
-
-// Coverage counts a branch as rendered if any of the surveys, all of one chart, met it.
-func Coverage(chart string, surveys []*Survey, listMissed bool) finding.Coverage {
-	coverage := finding.Coverage{Chart: chart, Branches: len(surveys[0].branches)}
-	for _, branch := range surveys[0].branches {
-		if slices.ContainsFunc(surveys, func(s *Survey) bool { return s.visited[branch.First] }) {
-			coverage.Rendered++
-		} else if listMissed {
-			coverage.Missed = append(coverage.Missed, finding.Location{File: branch.File, Line: branch.Line, Column: branch.Column})
-		}
+// Branches returns those of the chart, each with whether any render met it.
+func (s *Survey) Branches() []finding.Branch {
+	branches := make([]finding.Branch, len(s.branches))
+	for i, b := range s.branches {
+		branches[i] = finding.Branch{Location: finding.Location{File: b.File, Line: b.Line, Column: b.Column}, Rendered: s.visited[b.First]}
 	}
-	slices.SortStableFunc(coverage.Missed, func(a, b finding.Location) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
-	return coverage
+	return branches
 }

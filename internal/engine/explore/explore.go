@@ -11,6 +11,7 @@ import (
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine/redact"
 	"helm-validate/renderer"
 )
 
@@ -22,6 +23,8 @@ type Explorer struct {
 	// Budget is the most renders to spend on reaching branches.
 	Budget   int
 	Progress func(renders int)
+	// Secrets learns of those that only other branches render.
+	Secrets *redact.Secrets
 }
 
 // A Survey is what one exploration met.
@@ -34,8 +37,8 @@ type Survey struct {
 	visited   flow.Visits
 }
 
-// An expedition is the state of one exploration.
-type expedition struct {
+// An exploration is the state of one run of an Explorer.
+type exploration struct {
 	Explorer
 	*Survey
 	base    judge.Result
@@ -44,16 +47,16 @@ type expedition struct {
 	renders int
 	tried   map[string]bool // plans, by their flags
 	judged  map[string]bool // problems, by their signs
-	causes  map[string]bool
+	causes  map[finding.Cause]bool
 }
 
 // Run explores outward from a result, whose findings are not repeated.
 func (e Explorer) Run(base judge.Result, known []finding.Finding) *Survey {
 	chart := e.Chart.Map(flow.Scope{WithSubcharts: e.WithSubcharts})
-	x := &expedition{
+	x := &exploration{
 		Explorer: e, Survey: &Survey{branches: chart.Branches, visited: flow.Visits{}},
 		base: base, checker: base.Checker, sampler: newSampler(chart, base.Release.Values()),
-		tried: map[string]bool{}, judged: map[string]bool{}, causes: map[string]bool{},
+		tried: map[string]bool{}, judged: map[string]bool{}, causes: map[finding.Cause]bool{},
 	}
 	x.checker.Installed, x.checker.Memo = nil, &judge.Memo{}
 	for _, f := range known {
@@ -79,7 +82,7 @@ const goalsAtOnce = 4
 
 // pursue tries every plan that changes one thing, and a larger one only if its branch has
 // not been rendered by then.
-func (x *expedition) pursue(goals []goal) {
+func (x *exploration) pursue(goals []goal) {
 	for len(goals) > 0 {
 		var batch []goal
 		for ; len(goals) > 0 && len(batch) < goalsAtOnce; goals = goals[1:] {
@@ -93,7 +96,7 @@ func (x *expedition) pursue(goals []goal) {
 		}
 		for i, o := range parallel.Map(batch, func(g goal) outcome { return x.render(g.plan) }) {
 			maps.Copy(x.visited, o.visited)
-			x.judge(o)
+			x.examine(o)
 			if completed, found := x.sampler.complete(o); found {
 				goals = slices.Insert(goals, 0, goal{completed, batch[i].branch})
 			}
@@ -109,7 +112,7 @@ type outcome struct {
 	visited flow.Visits
 }
 
-func (x *expedition) render(p plan) outcome {
+func (x *exploration) render(p plan) outcome {
 	values, options := x.base.Release.UserValues(), x.Options
 	for _, a := range p.assignments {
 		values = values.With(a.key, a.value)
@@ -120,7 +123,10 @@ func (x *expedition) render(p plan) outcome {
 		return outcome{plan: p} // our values do not fit the chart
 	}
 	visited := flow.Visits{}
-	result, _ := x.checker.Output(release.Survey(visited)) // a schema that cannot be had leaves its kind unchecked
+	output, checker := release.Survey(visited), x.checker
+	checker.Validator = checker.Validator.WithCRDs(judge.CRDs(output.Documents)...)
+	result, _ := checker.Output(output) // a schema that cannot be had leaves its kind unchecked
 	result.Release = release
+	x.Secrets.AddDocuments(result.Documents)
 	return outcome{result, p, visited}
 }

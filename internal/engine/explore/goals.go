@@ -18,7 +18,7 @@ const (
 )
 
 // goals returns the plans to try, smallest first.
-func (x *expedition) goals(chart flow.Map) []goal {
+func (x *exploration) goals(chart flow.Map) []goal {
 	var goals []goal
 	values := x.base.Release.Values()
 	set := func(key fieldpath.Path, value any, sample bool) {
@@ -65,7 +65,7 @@ func (x *expedition) goals(chart flow.Map) []goal {
 
 // serves says whether the cluster has an API and, if not, whether it could. It cannot be
 // given one that this version of Kubernetes has dropped.
-func (x *expedition) serves(api string) (served, optional bool) {
+func (x *exploration) serves(api string) (served, optional bool) {
 	if slices.Contains(x.Options.APIVersions, api) {
 		return true, false
 	}

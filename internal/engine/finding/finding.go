@@ -41,13 +41,34 @@ type Finding struct {
 
 	Snippet  Snippet  `json:"-"`
 	Rendered []string `json:"-"`
-	// Cause is equal for two findings that are the same mistake.
-	Cause string `json:"-"`
+	Cause    Cause    `json:"-"`
+	// UnknownHelper marks the call of a helper that does not exist, which no value can mend.
+	UnknownHelper bool `json:"-"`
 	// Inherited marks what a subchart does by itself, whatever the user's values.
-	Inherited bool `json:"-"`
-	// Silenced marks a finding that a comment in its file asks to ignore.
-	Silenced bool `json:"-"`
+	Inherited  bool       `json:"-"`
+	Visibility Visibility `json:"-"`
+	Exposure   Exposure   `json:"-"`
 }
+
+// A Cause is equal for two findings that are the same mistake. It has whichever of these
+// tell the mistake from others.
+type Cause struct {
+	Rule     string
+	Location Location
+	Value    Value
+	Text     string
+}
+
+// A Visibility says whether a report shows a finding, or else why not.
+type Visibility int
+
+// Ignored is by a comment or by the configuration. Folded is a warning about a subchart.
+const (
+	Shown Visibility = iota
+	Ignored
+	InBaseline
+	Folded
+)
 
 // A Resource names an object.
 type Resource struct {
@@ -81,12 +102,16 @@ type Value struct {
 	Key string `json:"key"`
 	Location
 	Flag string `json:"flag,omitempty"`
+	// Revision is that of the release from which an upgrade reuses the value.
+	Revision int `json:"revision,omitempty"`
 }
 
 func (v Value) String() string {
 	switch {
 	case v.Flag != "":
 		return fmt.Sprintf("value %s is set with %s", v.Key, v.Flag)
+	case v.Revision != 0:
+		return fmt.Sprintf("value %s is reused from revision %d", v.Key, v.Revision)
 	case v.File != "":
 		return fmt.Sprintf("value %s is set at %s", v.Key, v.Location)
 	}
@@ -101,6 +126,8 @@ type Fix struct {
 	Text      string `json:"text"`
 	// Moves is set if the edit only changes where lines stand.
 	Moves bool `json:"-"`
+	// Suggested is set if the text is a word that we propose, and holds nothing of the user's.
+	Suggested bool `json:"-"`
 }
 
 // A Snippet ends with the line of the location, of which the bytes From to To are at fault.

@@ -4,8 +4,8 @@ import "slices"
 
 // Merge leaves one finding for each cause: the first error, or else the first warning.
 func Merge(findings []Finding) []Finding {
-	var causes []string
-	groups := map[string][]Finding{}
+	var causes []Cause
+	groups := map[Cause][]Finding{}
 	for _, f := range findings {
 		if groups[f.Cause] == nil {
 			causes = append(causes, f.Cause)

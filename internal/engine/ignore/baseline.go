@@ -9,6 +9,9 @@ import (
 	"regexp"
 	"slices"
 
+	"helm-validate/internal/base/bounded"
+	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/renderer"
 )
@@ -19,13 +22,18 @@ const baselineVersion = 1
 // A Baseline is the findings that were there when a team adopted the tool. It holds no
 // line numbers, which shift, and no messages, which can hold values.
 type Baseline struct {
-	Version  int     `json:"version"`
-	Findings []entry `json:"findings"`
+	Version int `json:"version"`
+	// Exact is set if each place that shows a mistake has its own record. In a file without
+	// it, one record stands for all the findings that a report merges into one.
+	Exact    bool     `json:"exact,omitempty"`
+	Findings []record `json:"findings"`
 
-	folder string
+	folder    string
+	counts    map[record]int
+	recording bool
 }
 
-type entry struct {
+type record struct {
 	File     string           `json:"file,omitempty"`
 	Rule     string           `json:"rule"`
 	Severity finding.Severity `json:"severity"`
@@ -37,53 +45,87 @@ type entry struct {
 // listIndex is left out of paths, so that a new item above does not make a finding new.
 var listIndex = regexp.MustCompile(`\[\d+\]`)
 
-func (b *Baseline) entryOf(f finding.Finding) entry {
+func (b *Baseline) recordOf(f finding.Finding) record {
 	path := listIndex.ReplaceAllString(cmp.Or(f.Path, f.Value.Key), "[]")
-	return entry{relativeTo(b.folder, f.Location.File), f.Rule, f.Severity, f.Resource.Kind, f.Resource.Name, path}
+	return b.key(record{relativeTo(b.folder, f.Location.File), f.Rule, f.Severity, f.Resource.Kind, f.Resource.Name, path})
+}
+
+// key allows for a file that is not exact, which has an unchecked kind only under the first
+// chart that showed it.
+func (b *Baseline) key(r record) record {
+	if !b.Exact && r.Rule == rule.Unchecked {
+		r.File, r.Name = "", ""
+	}
+	return r
 }
 
 // ReadBaseline fails with [fs.ErrNotExist] if there is none yet.
 func ReadBaseline(file string) (*Baseline, error) {
-	content, err := os.ReadFile(file)
+	content, err := bounded.ReadFile(hostfs.FS{}, file, bounded.Baseline)
 	if err != nil {
 		return nil, err
 	}
-	b := &Baseline{folder: filepath.Dir(file)}
+	b := &Baseline{folder: filepath.Dir(file), counts: map[record]int{}}
 	if err := json.Unmarshal([]byte(renderer.NewFile(file, string(content)).Text), b); err != nil {
 		return nil, fmt.Errorf("%s is not a baseline: %w", file, err)
 	} else if b.Version != baselineVersion {
 		return nil, fmt.Errorf("%s is a baseline of version %d, and this helm-validate reads version %d", file, b.Version, baselineVersion)
 	}
+	for _, r := range b.Findings {
+		b.counts[b.key(r)]++
+	}
 	return b, nil
 }
 
-// WriteBaseline records the findings in a file, in an order that keeps its diffs small.
-func WriteBaseline(file string, findings []finding.Finding) (*Baseline, error) {
-	b := &Baseline{Version: baselineVersion, Findings: []entry{}, folder: filepath.Dir(file)}
-	for _, f := range findings {
-		b.Findings = append(b.Findings, b.entryOf(f))
+// Recording returns a baseline that hides all findings, for [WriteBaseline] to take from the reports.
+func Recording() *Baseline { return &Baseline{recording: true} }
+
+// WriteBaseline records what a baseline hid in the reports of single jobs, in an order that
+// keeps its diffs small, and returns the number of mistakes. Each job may use every record,
+// so a record is there as often as any one job needs it.
+func WriteBaseline(file string, reports []finding.Report) (int, error) {
+	b := &Baseline{Version: baselineVersion, Exact: true, Findings: []record{}, folder: filepath.Dir(file), counts: map[record]int{}}
+	mistakes := map[finding.Cause]bool{}
+	for _, report := range reports {
+		needed := map[record]int{}
+		for _, f := range report.Hidden {
+			if f.Visibility != finding.InBaseline {
+				continue
+			}
+			r := b.recordOf(f)
+			mistakes[f.Cause] = true
+			if needed[r]++; needed[r] > b.counts[r] {
+				b.counts[r], b.Findings = needed[r], append(b.Findings, r)
+			}
+		}
 	}
-	slices.SortFunc(b.Findings, func(x, y entry) int { return cmp.Compare(fmt.Sprintln(x), fmt.Sprintln(y)) })
+	slices.SortFunc(b.Findings, func(x, y record) int { return cmp.Compare(fmt.Sprintln(x), fmt.Sprintln(y)) })
 	content, err := json.MarshalIndent(b, "", "  ")
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	return b, os.WriteFile(file, append(content, '\n'), 0o644)
+	return len(mistakes), os.WriteFile(file, append(content, '\n'), 0o644)
 }
 
-// Matcher returns a function that reports whether a finding is in the baseline. Each
-// entry excuses one finding, so the same mistake made once more is new.
-func (b *Baseline) Matcher() func(finding.Finding) bool {
-	left := map[entry]int{}
-	for _, e := range b.Findings {
-		left[e]++
-	}
-	return func(f finding.Finding) bool {
-		e := b.entryOf(f)
-		if e.Severity == finding.Warning && left[e] <= 0 {
-			e.Severity = finding.Error // a post-renderer may only warn of it
+// Apply hides those of a job's findings that are recorded. Each record excuses one finding,
+// so the same mistake made once more is new. A record may hold the redacted form of a name.
+func (b *Baseline) Apply(findings []finding.Finding, redacted func(finding.Finding) finding.Finding) {
+	used, excused := map[record]int{}, map[finding.Cause]bool{}
+	take := func(r record) bool {
+		if r.Severity == finding.Warning && used[r] >= b.counts[r] {
+			r.Severity = finding.Error // a post-renderer may only warn of it
 		}
-		left[e]--
-		return left[e] >= 0
+		used[r]++
+		return used[r] <= b.counts[r]
+	}
+	for i, f := range findings {
+		if f.Visibility == finding.Shown && !excused[f.Cause] && (b.recording || take(b.recordOf(f)) || take(b.recordOf(redacted(f)))) {
+			findings[i].Visibility, excused[f.Cause] = finding.InBaseline, !b.Exact && !b.recording
+		}
+	}
+	for i, f := range findings {
+		if f.Visibility == finding.Shown && excused[f.Cause] {
+			findings[i].Visibility = finding.InBaseline
+		}
 	}
 }

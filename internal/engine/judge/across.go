@@ -21,7 +21,7 @@ func (c Checker) across(verdicts []*verdict) (problems []Problem) {
 		v := readable[i]
 		for _, p := range append(found, v.changes...) {
 			if !c.Skips(v.document) && (!p.Warning || complete && !v.invalid()) {
-				problems = append(problems, Problem{p, v.document, true})
+				problems = append(problems, Problem{Problem: p, Document: v.document, AcrossRelease: true})
 			}
 		}
 	}

@@ -9,12 +9,9 @@ import (
 	"helm-validate/validate"
 )
 
-// MissingSeparator is the hint for a document that has apiVersion or kind twice.
-const MissingSeparator = "a --- is missing before this line"
-
 // duplicateKeys reports what Helm drops before the server sees it.
-func duplicateKeys(d *renderer.Document) []validate.Problem {
-	var problems []validate.Problem
+func duplicateKeys(d *renderer.Document) []Problem {
+	var problems []Problem
 	for _, duplicate := range d.Duplicates() {
 		key := duplicate.Path.Field()
 		p := validate.Problem{
@@ -25,11 +22,11 @@ func duplicateKeys(d *renderer.Document) []validate.Problem {
 			p.Message = fmt.Sprintf("duplicate key %q in %s, with the same value", key, d)
 		}
 		if len(duplicate.Path) == 1 && (key == "apiVersion" || key == "kind") && hasLosses(d) {
-			p.Warning, p.Hint = false, MissingSeparator
+			p.Warning, p.Hint = false, "a --- is missing before this line"
 			p.Message = fmt.Sprintf("duplicate key %q in %s: several objects run into one, and only the last is created", key, d)
-			return []validate.Problem{p}
+			return []Problem{{Problem: p, RunsOn: true}}
 		}
-		problems = append(problems, p)
+		problems = append(problems, Problem{Problem: p})
 	}
 	return problems
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"helm-validate/internal/base/panics"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/renderer"
@@ -18,6 +19,11 @@ type Problem struct {
 	Document *renderer.Document
 	// AcrossRelease is set if the problem takes other documents to show.
 	AcrossRelease bool
+	// RunsOn is set if the document is two objects, with no --- between them.
+	RunsOn bool
+	// Remote is set if the problem depends on more than a Checker knows, so that checking
+	// an edited document cannot tell whether it is gone.
+	Remote bool
 }
 
 // A Checker holds all that a verdict depends on, besides the documents.
@@ -25,21 +31,20 @@ type Checker struct {
 	Validator *validate.Validator
 	// Skip and Reject hold kinds, alone or as group/version/Kind.
 	Skip, Reject []string
-	// Installed are the objects that the documents are to replace.
-	Installed []map[string]any
-	// Operation is set in a post-renderer, which must be certain before it refuses.
-	Operation *Operation
+	// Installed holds the objects that the documents are to replace.
+	Installed map[validate.Identity]map[string]any
+	// MayExist is set for an upgrade of which it is not known what is installed.
+	MayExist bool
 
 	// Memo, if set, spares documents that have been seen before the work of checking them.
 	Memo *Memo
-
-	byIdentity map[validate.Identity]map[string]any // of Installed
+	// Panics takes those of any step that the verdict can do without.
+	Panics *panics.Log
 }
 
 // A Result is the outcome of checking a release, or a set of manifests.
 type Result struct {
 	renderer.Output
-	// Checker knows the CRDs among the documents.
 	Checker  Checker
 	Release  *renderer.Release
 	Problems []Problem
@@ -52,24 +57,22 @@ func (c Checker) WarmUp() {
 	_, _ = c.Validator.Check(map[string]any{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": map[string]any{"name": "a"}})
 }
 
-// Release renders and checks a chart.
-func (c Checker) Release(release *renderer.Release) (Result, error) {
-	var output renderer.Output
+// Render adds to a render what is wrong with the release as a whole.
+func (c Checker) Render(release *renderer.Release) (output renderer.Output) {
 	var unused []*renderer.Failure
-	parallel.Do(func() { output = release.Render() }, func() { unused = release.UnusedValues() })
+	parallel.Do(func() { output = release.Render() }, func() { unused = c.UnusedValues(release) })
 	output.Failures = slices.Concat(output.Failures, unused, release.CheckSize(output))
-	result, err := c.Output(output)
-	result.Release = release
-	return result, err
+	return output
 }
 
-// Output checks documents that are installed together.
+// UnusedValues warns of the values that no template reads.
+func (c Checker) UnusedValues(release *renderer.Release) (unused []*renderer.Failure) {
+	c.Panics.Survive(func() { unused = release.UnusedValues() })
+	return unused
+}
+
+// Output checks documents that are installed together. It does not learn from the CRDs among them.
 func (c Checker) Output(output renderer.Output) (Result, error) {
-	c.Validator = c.Validator.WithCRDs(CRDs(output.Documents)...)
-	c.byIdentity = map[validate.Identity]map[string]any{}
-	for _, object := range c.Installed {
-		c.byIdentity[c.Validator.Identify(object)] = object
-	}
 	verdicts, err := judgeAll(output.Documents, func(d *renderer.Document) (verdict, error) {
 		v, err := c.remembered(d)
 		if len(v.problems) == 0 {
@@ -84,9 +87,6 @@ func (c Checker) Output(output renderer.Output) (Result, error) {
 	result.verdicts = make(map[*renderer.Document]*verdict, len(verdicts))
 	for _, v := range verdicts {
 		result.verdicts[v.document] = v
-	}
-	if c.Operation != nil {
-		c.spareUncertain(result.Problems, output.Documents)
 	}
 	return result, nil
 }

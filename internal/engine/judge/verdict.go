@@ -15,7 +15,7 @@ import (
 // A verdict is what one document shows by itself.
 type verdict struct {
 	document *renderer.Document
-	problems []validate.Problem
+	problems []Problem // with no Document, since a memo shares them
 	// member and changes are for the checks across a release. Changes are what the server
 	// refuses only of an upgrade.
 	member  validate.Member
@@ -23,7 +23,7 @@ type verdict struct {
 }
 
 func (v *verdict) invalid() bool {
-	return slices.ContainsFunc(v.problems, func(p validate.Problem) bool { return !p.Warning })
+	return slices.ContainsFunc(v.problems, func(p Problem) bool { return !p.Warning })
 }
 
 // A Memo holds verdicts by template, title and text.
@@ -42,7 +42,8 @@ func judgeAll(documents []*renderer.Document, judge func(*renderer.Document) (ve
 func problemsOf(verdicts []*verdict) (problems []Problem) {
 	for _, v := range verdicts {
 		for _, p := range v.problems {
-			problems = append(problems, Problem{Problem: p, Document: v.document})
+			p.Document = v.document
+			problems = append(problems, p)
 		}
 	}
 	return problems
@@ -61,7 +62,7 @@ func (c Checker) asMember(d *renderer.Document) (verdict, error) {
 		return v, err
 	}
 	v.member = c.Validator.Member(d.Object(), validate.Circumstances{Invalid: v.invalid(), ChartVersions: d.ChartVersions()})
-	if old := c.installed(d); old != nil {
+	if old := c.InstalledAs(d); old != nil {
 		v.changes = c.Validator.CheckUpgrade(old, d.Object())
 	}
 	return v, nil
@@ -70,23 +71,30 @@ func (c Checker) asMember(d *renderer.Document) (verdict, error) {
 func (c Checker) alone(d *renderer.Document) (verdict, error) {
 	switch {
 	case d.Broken():
-		return verdict{problems: []validate.Problem{{Rule: renderer.InvalidYAML}}}, nil // finding out why can wait
+		return verdictOf(nil, validate.Problem{Rule: renderer.InvalidYAML}), nil // finding out why can wait
 	case isOneOf(d, c.Reject):
 		message := fmt.Sprintf("the kind %s is rejected here", d.Head().Kind)
-		return verdict{problems: []validate.Problem{{Rule: rule.RejectedKind, Path: fieldpath.New("kind"), Message: message}}}, nil
+		return verdictOf(nil, validate.Problem{Rule: rule.RejectedKind, Path: fieldpath.New("kind"), Message: message}), nil
 	case c.Skips(d):
 		return verdict{}, nil
 	}
 	duplicates := duplicateKeys(d)
-	if len(duplicates) == 1 && duplicates[0].Hint == MissingSeparator {
+	if len(duplicates) == 1 && duplicates[0].RunsOn {
 		return verdict{problems: duplicates}, nil // the rest would be about a blend of two objects
 	}
 	check := c.Validator.Check
-	if c.Operation != nil && c.Operation.Upgrade || c.installed(d) != nil {
+	if c.MayExist || c.InstalledAs(d) != nil {
 		check = c.Validator.CheckExisting
 	}
 	problems, err := check(d.Object())
-	return verdict{problems: append(duplicates, problems...)}, err
+	return verdictOf(duplicates, problems...), err
+}
+
+func verdictOf(ours []Problem, validators ...validate.Problem) verdict {
+	for _, p := range validators {
+		ours = append(ours, Problem{Problem: p})
+	}
+	return verdict{problems: ours}
 }
 
 // Skips reports whether the user wants a document left alone.
@@ -97,9 +105,10 @@ func isOneOf(d *renderer.Document, kinds []string) bool {
 	return slices.Contains(kinds, head.Kind) || slices.Contains(kinds, head.APIVersion+"/"+head.Kind)
 }
 
-func (c Checker) installed(d *renderer.Document) map[string]any {
-	if len(c.byIdentity) == 0 || validate.Hooks(d.Object()) != nil {
+// InstalledAs returns the object that a document is to replace, or nil.
+func (c Checker) InstalledAs(d *renderer.Document) map[string]any {
+	if len(c.Installed) == 0 || validate.Hooks(d.Object()) != nil {
 		return nil // a hook is created anew each time
 	}
-	return c.byIdentity[c.Validator.Identify(d.Object())]
+	return c.Installed[c.Validator.Identify(d.Object())]
 }

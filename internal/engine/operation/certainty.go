@@ -1,28 +1,24 @@
-package judge
+package operation
 
 import (
 	"slices"
 	"strings"
 
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/cluster"
+	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
 
-// An Operation is what Helm is about to do with the documents that it pipes through us.
-type Operation struct {
-	// Both are set for helm upgrade --install, which may turn out to be either.
-	Install, Upgrade bool
-	NoHooks          bool
-	// VersionKnown is set if the user stated the version of Kubernetes.
-	VersionKnown bool
-	// Bare knows no CRDs and no schema locations.
-	Bare *validate.Validator
-}
-
 // spareUncertain makes warnings of the errors that this very operation may never meet.
-func (c Checker) spareUncertain(problems []Problem, documents []*renderer.Document) {
-	piped := c.Operation.Bare.WithCRDs(CRDs(documents)...)
+func (p Plan) spareUncertain(problems []judge.Problem, documents []*renderer.Document, known cluster.Knowledge) error {
+	piped, err := validate.New(validate.Options{KubeVersion: known.Version.Value, APIVersions: known.ExtraAPIs, Namespace: p.Namespace, ServerSideApply: p.Applies})
+	if err != nil {
+		return err
+	}
+	piped = piped.WithCRDs(judge.CRDs(documents)...)
+	c := certainty{p, known.Version.Source > cluster.BuiltIn}
 	doubts := map[*renderer.Document]func(validate.Problem) string{}
 	for i, p := range problems {
 		if p.Warning || p.Document.Broken() || p.Rule == rule.RejectedKind || p.Rule == validate.Unchecked {
@@ -31,19 +27,25 @@ func (c Checker) spareUncertain(problems []Problem, documents []*renderer.Docume
 		if doubts[p.Document] == nil {
 			doubts[p.Document] = c.doubt(p.Document, piped)
 		}
-		if reason := doubts[p.Document](p.Problem); reason != "" && (!p.AcrossRelease && p.Rule != rule.DuplicateKey || !c.Operation.runs(p.Document)) {
+		if reason := doubts[p.Document](p.Problem); reason != "" && (!p.AcrossRelease && p.Rule != rule.DuplicateKey || !c.runs(p.Document)) {
 			problems[i].Warning = true
 			problems[i].Message += " (" + reason + ")"
 		}
 	}
+	return nil
+}
+
+type certainty struct {
+	Plan
+	versionKnown bool
 }
 
 // doubt returns a function that says why an error of the document is not certain, or "".
-func (c Checker) doubt(d *renderer.Document, piped *validate.Validator) func(validate.Problem) string {
+func (c certainty) doubt(d *renderer.Document, piped *validate.Validator) func(validate.Problem) string {
 	always := func(reason string) func(validate.Problem) string {
 		return func(validate.Problem) string { return reason }
 	}
-	if !c.Operation.runs(d) {
+	if !c.runs(d) {
 		return always("this operation may not run the hook")
 	}
 	found, _ := piped.Check(d.Object())
@@ -55,7 +57,7 @@ func (c Checker) doubt(d *renderer.Document, piped *validate.Validator) func(val
 	}) {
 		return always("the cluster may have it switched on")
 	}
-	if c.Operation.VersionKnown {
+	if c.versionKnown {
 		return always("")
 	}
 	var verdicts [][]validate.Problem
@@ -81,7 +83,7 @@ func (c Checker) doubt(d *renderer.Document, piped *validate.Validator) func(val
 }
 
 // runs reports whether the operation is sure to send a document to the cluster.
-func (o *Operation) runs(d *renderer.Document) bool {
+func (o Plan) runs(d *renderer.Document) bool {
 	hooks := validate.Hooks(d.Object())
 	if len(hooks) == 0 {
 		return true

@@ -1,4 +1,4 @@
-package cli
+package source
 
 import (
 	"errors"
@@ -11,25 +11,18 @@ import (
 
 	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/base/yamldoc"
+	"helm-validate/internal/engine"
 )
 
-// An input is a chart, or manifests that are installed together.
-type input struct {
-	chart string
-	files []string
-	// found is set for files that were not named, but are in a folder that was.
-	found bool
-}
-
-// folder is where the search for a configuration file starts.
-func (in input) folder() string {
+// Folder is where the search for the configuration of an input starts.
+func Folder(in engine.Input) string {
 	switch {
-	case isChartFolder(in.chart):
-		return in.chart
-	case exists(in.chart):
-		return filepath.Dir(in.chart)
-	case len(in.files) > 0:
-		return filepath.Dir(in.files[0])
+	case IsChartFolder(in.Chart):
+		return in.Chart
+	case exists(in.Chart):
+		return filepath.Dir(in.Chart)
+	case len(in.Manifests) > 0:
+		return filepath.Dir(in.Manifests[0])
 	}
 	return "."
 }
@@ -39,17 +32,18 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func isChartFolder(path string) bool { return path != "" && exists(filepath.Join(path, "Chart.yaml")) }
+// IsChartFolder reports whether a folder has a Chart.yaml.
+func IsChartFolder(path string) bool { return path != "" && exists(filepath.Join(path, "Chart.yaml")) }
 
-// classify says what an argument stands for. With --repo, a name is a remote chart.
-func classify(argument string, hasRepo bool) ([]input, error) {
-	if argument == "-" {
-		return []input{{files: []string{argument}}}, nil
+// Find says what an argument stands for. With --repo, a name is a remote chart.
+func Find(argument string, hasRepo bool) ([]engine.Input, error) {
+	if argument == engine.Stdin {
+		return []engine.Input{{Manifests: []string{argument}}}, nil
 	}
 	info, err := os.Stat(argument)
 	switch {
 	case err != nil && (hasRepo || isRemote(argument)):
-		return []input{{chart: argument}}, nil
+		return []engine.Input{{Chart: argument}}, nil
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, notFound(argument)
 	case err != nil:
@@ -57,11 +51,11 @@ func classify(argument string, hasRepo bool) ([]input, error) {
 	case info.IsDir():
 		return search(argument)
 	case strings.HasSuffix(argument, ".tgz") || strings.HasSuffix(argument, ".tar.gz"):
-		return []input{{chart: argument}}, nil
+		return []engine.Input{{Chart: argument}}, nil
 	case filepath.Base(argument) == "Chart.yaml":
-		return []input{{chart: filepath.Dir(argument)}}, nil
+		return []engine.Input{{Chart: filepath.Dir(argument)}}, nil
 	}
-	return []input{{files: []string{argument}}}, nil
+	return []engine.Input{{Manifests: []string{argument}}}, nil
 }
 
 // isRemote takes repo/name for a mistyped path if its first part is a folder here.
@@ -84,7 +78,7 @@ func notFound(path string) error {
 }
 
 // search finds the charts under a folder, and the manifests of each other folder.
-func search(top string) ([]input, error) {
+func search(top string) ([]engine.Input, error) {
 	inputs, err := searchFolder(top)
 	if err == nil && len(inputs) == 0 {
 		err = fmt.Errorf("%s holds no chart and no .yaml, .yml or .json file", top)
@@ -92,29 +86,29 @@ func search(top string) ([]input, error) {
 	return inputs, err
 }
 
-func searchFolder(folder string) ([]input, error) {
-	if isChartFolder(folder) {
-		return []input{{chart: folder}}, nil
+func searchFolder(folder string) ([]engine.Input, error) {
+	if IsChartFolder(folder) {
+		return []engine.Input{{Chart: folder}}, nil
 	}
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, err
 	}
-	inputs := []input{{found: true}}
+	inputs := []engine.Input{{Found: true}}
 	for _, entry := range entries {
 		switch path := filepath.Join(folder, entry.Name()); {
 		case strings.HasPrefix(entry.Name(), "."):
-		case entry.IsDir() || isChartFolder(path):
+		case entry.IsDir() || IsChartFolder(path):
 			inner, err := searchFolder(path)
 			if err != nil {
 				return nil, err
 			}
 			inputs = append(inputs, inner...)
 		case yamldoc.IsFileName(path):
-			inputs[0].files = append(inputs[0].files, path)
+			inputs[0].Manifests = append(inputs[0].Manifests, path)
 		}
 	}
-	if inputs[0].files == nil {
+	if inputs[0].Manifests == nil {
 		return inputs[1:], nil
 	}
 	return inputs, nil

@@ -1,4 +1,3 @@
-// Package cluster reads what a verdict depends on from the user's cluster. It never writes.
 package cluster
 
 import (
@@ -20,13 +19,15 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/once"
+	"helm-validate/validate"
 )
 
 const requestTimeout = 30 * time.Second
 
-// A Cluster is that of the current kube context, as Helm's settings choose it.
-type Cluster struct {
-	Version, Namespace string
+// A Client asks the cluster of the current kube context, as Helm's settings choose it.
+type Client struct {
+	Version   validate.KubeVersion
+	Namespace string
 	// APIs holds each group/version, and each group/version/Kind.
 	APIs []string
 	// CRDs lists all CustomResourceDefinitions, once.
@@ -43,14 +44,13 @@ type resource struct {
 }
 
 // Connect asks for the version and the APIs.
-func Connect() (*Cluster, error) {
-	settings := cli.New()
+func Connect(settings *cli.EnvSettings) (*Client, error) {
 	config, err := settings.RESTClientGetter().ToRESTConfig()
 	if err != nil {
 		return nil, fmt.Errorf("--cluster: %w", err)
 	}
 	config.Timeout, config.WarningHandler, config.QPS = requestTimeout, rest.NoWarnings{}, -1
-	c := &Cluster{Namespace: settings.Namespace(), resources: map[string]resource{}}
+	c := &Client{Namespace: settings.Namespace(), resources: map[string]resource{}}
 	c.CRDs = sync.OnceValues(c.listCRDs)
 	if c.client, err = dynamic.NewForConfig(config); err == nil {
 		err = c.discover(config)
@@ -61,7 +61,7 @@ func Connect() (*Cluster, error) {
 	return c, nil
 }
 
-func (c *Cluster) discover(config *rest.Config) error {
+func (c *Client) discover(config *rest.Config) error {
 	client, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
 		return err
@@ -70,7 +70,9 @@ func (c *Cluster) discover(config *rest.Config) error {
 	if err != nil {
 		return err
 	}
-	c.Version = version.GitVersion
+	if c.Version, err = validate.ParseKubeVersion(version.GitVersion); err != nil {
+		return err
+	}
 	_, lists, err := client.ServerGroupsAndResources()
 	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) { // Helm too goes on without a broken extension
 		return err
@@ -90,7 +92,7 @@ func (c *Cluster) discover(config *rest.Config) error {
 	return nil
 }
 
-func (c *Cluster) listCRDs() ([]map[string]any, error) {
+func (c *Client) listCRDs() ([]map[string]any, error) {
 	crds, err := c.list("apiextensions.k8s.io/v1/CustomResourceDefinition", "", "")
 	if err != nil {
 		return nil, explain("list customresourcedefinitions", err)
@@ -98,7 +100,7 @@ func (c *Cluster) listCRDs() ([]map[string]any, error) {
 	return crds, nil
 }
 
-func (c *Cluster) list(api, namespace, selector string) ([]map[string]any, error) {
+func (c *Client) list(api, namespace, selector string) ([]map[string]any, error) {
 	list, err := c.client.Resource(c.resources[api].GroupVersionResource).Namespace(namespace).
 		List(context.Background(), metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
@@ -112,14 +114,14 @@ func (c *Cluster) list(api, namespace, selector string) ([]map[string]any, error
 }
 
 // Lookup is the template function of that name.
-func (c *Cluster) Lookup(apiVersion, kind, namespace, name string) (map[string]any, error) {
+func (c *Client) Lookup(apiVersion, kind, namespace, name string) (map[string]any, error) {
 	answer, err := c.answers.Do([4]string{apiVersion, kind, namespace, name}, func() (map[string]any, error) {
 		return c.lookup(apiVersion+"/"+kind, namespace, name)
 	})
 	return fieldpath.Clone(answer).(map[string]any), err
 }
 
-func (c *Cluster) lookup(api, namespace, name string) (map[string]any, error) {
+func (c *Client) lookup(api, namespace, name string) (map[string]any, error) {
 	r, served := c.resources[api]
 	if !served {
 		return nil, fmt.Errorf("the cluster has no %s", api)

@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"helm-validate/internal/base/bounded"
+	"helm-validate/internal/base/once"
+	"helm-validate/internal/engine/judge"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// A Cache keeps what several jobs would each have to read. The zero value is ready for use.
+type Cache struct {
+	charts     once.PerKey[chartKey, *renderer.Chart]
+	manifests  once.PerKey[manifestKey, manifest]
+	validators once.PerKey[string, *validate.Validator]
+}
+
+type (
+	chartKey struct {
+		name string
+		helm int
+	}
+	manifestKey struct {
+		name string
+		// rendered is set if documents are placed in the templates that they name.
+		rendered bool
+	}
+	manifest struct {
+		file      *renderer.File
+		documents []*renderer.Document
+	}
+)
+
+// ForgetChart lets go of a chart whose jobs are done.
+func (c *Cache) ForgetChart(name string, helm int) { c.charts.Forget(chartKey{name, helm}) }
+
+// CRDs returns the CustomResourceDefinitions among the manifests of an input.
+func (c *Cache) CRDs(files fs.FS, in Input) (crds []map[string]any, err error) {
+	for _, name := range in.Manifests {
+		m, err := c.manifest(files, in, name)
+		if err != nil {
+			return nil, err
+		}
+		crds = append(crds, judge.CRDs(m.documents)...)
+	}
+	return crds, nil
+}
+
+func (c *Cache) chart(files fs.FS, name string, helm int) (*renderer.Chart, error) {
+	return c.charts.Do(chartKey{name, helm}, func() (*renderer.Chart, error) { return renderer.LoadFS(files, name, helm) })
+}
+
+func (c *Cache) manifest(files fs.FS, in Input, name string) (manifest, error) {
+	key := manifestKey{name, name == Stdin || in.Chart != ""}
+	return c.manifests.Do(key, func() (manifest, error) {
+		shown := filepath.ToSlash(filepath.Clean(name))
+		if name == Stdin {
+			shown = "stdin"
+		}
+		content, err := bounded.ReadFile(files, name, bounded.Manifests)
+		file := renderer.NewFile(shown, string(content))
+		if key.rendered {
+			return manifest{file, renderer.ReadStream(file)}, err
+		}
+		return manifest{file, renderer.ReadManifests(file)}, err
+	})
+}
+
+// validator keeps the schemas that a validator has fetched and compiled.
+func (c *Cache) validator(options validate.Options) (*validate.Validator, error) {
+	return c.validators.Do(fmt.Sprintf("%#v", options), func() (*validate.Validator, error) { return validate.New(options) })
+}

@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/engine/explore"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/judge"
+	"helm-validate/renderer"
+)
+
+// judgeChart renders the job's chart and judges the outcome. The error is a
+// [*renderer.Failure] if Helm would refuse the chart or the values before it renders.
+func (r *run) judgeChart(ctx context.Context) (judge.Result, error) {
+	var chart *renderer.Chart
+	var checker judge.Checker
+	var errChart, errCluster error
+	parallel.Do(func() { chart, errChart = r.Cache.chart(r.Files, r.Input.Chart, r.Helm) }, func() {
+		if checker, errCluster = r.prepare(ctx); errCluster == nil {
+			checker.WarmUp()
+		}
+	})
+	if err := cmp.Or(errChart, errCluster); err != nil {
+		return judge.Result{}, err
+	} else if chart.Library() {
+		r.note("%s is a library chart, and has nothing to validate", r.Input.Chart)
+		return judge.Result{}, nil
+	}
+	release, err := r.release(chart, r.renderOptions())
+	if err != nil {
+		return judge.Result{}, err
+	}
+	return r.judge(ctx, checker, checker.Render(release), release)
+}
+
+// release gives a chart the job's values.
+func (r *run) release(chart *renderer.Chart, options renderer.Options) (*renderer.Release, error) {
+	values, err := r.values()
+	if err != nil {
+		return nil, err
+	}
+	return chart.Release(values, options)
+}
+
+func (r *run) renderOptions() renderer.Options {
+	options := renderer.Options{
+		Name: r.Operation.Release, Namespace: r.Operation.Namespace, Upgrade: r.plan.Upgrade,
+		KubeVersion: r.Cluster.Version.Value.Full(), APIVersions: r.Cluster.APIs().Value,
+		SkipSchema: r.Checks.SkipValuesSchema, FetchSchemas: r.Checks.FetchSchemas, Watch: r.watchRender,
+	}
+	if r.Cluster.Client != nil {
+		options.Lookup = r.Cluster.Client.Lookup
+	}
+	return options
+}
+
+// explore adds to a report what the chart's other branches show, and how many were reached.
+func (r *run) explore(result judge.Result, report *finding.Report) {
+	chart, _ := r.Cache.chart(r.Files, r.Input.Chart, r.Helm) // it has been rendered
+	explorer := explore.Explorer{Chart: chart, Options: r.renderOptions(), WithSubcharts: r.Filter.WithSubcharts, Secrets: &r.secrets}
+	explorer.Progress = func(renders int) {
+		if r.Progress != nil {
+			r.Progress(fmt.Sprintf("exploring %s: %d renders", chart.Name(), renders))
+		}
+	}
+	if r.Checks.Explore {
+		explorer.Budget = r.Checks.ExploreBudget
+	}
+	survey := explorer.Run(result, report.Findings)
+	if r.Checks.Explore && survey.Exhausted {
+		r.note("%s was not explored to the end; --explore-budget allows more than %d renders", r.Input.Chart, explorer.Budget)
+	}
+	report.Findings = append(report.Findings, survey.Findings...)
+	report.Coverage = []finding.Coverage{finding.NewCoverage(r.Input.Chart, survey.Branches(), r.Checks.Coverage)}
+}

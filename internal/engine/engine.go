@@ -1,0 +1,96 @@
+// Package engine is the one path from a job to its findings: render, judge, foretell the
+// operation, diagnose, and then filter, merge and redact. It prints nothing and never exits.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"helm-validate/internal/base/panics"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/operation"
+	"helm-validate/internal/engine/redact"
+	"helm-validate/renderer"
+)
+
+// A TimeoutError says that a render took longer than the job allows.
+type TimeoutError struct{ Limit time.Duration }
+
+func (e TimeoutError) Error() string {
+	return fmt.Sprintf("gave up after %s: a template may loop or call itself without end; --timeout allows more", e.Limit)
+}
+
+// Check returns what is wrong with a job. An error means that it could not tell, and is a
+// [*panics.Error] for a fault of our own.
+//
+// Check returns as soon as the context ends or a render times out. Helm's engine cannot be
+// stopped, though: a render that has begun goes on in the background.
+func Check(ctx context.Context, job Job) (finding.Report, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	r := &run{Job: job, abort: cancel}
+	r.values = sync.OnceValues(func() (*renderer.Values, error) { return renderer.Merge(job.Values, job.Helm) })
+	var report finding.Report
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		if caught := panics.Catch(func() { report, err = r.check(ctx) }); caught != nil {
+			err = caught
+		}
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return report, err
+	case <-ctx.Done():
+		return finding.Report{}, context.Cause(ctx)
+	}
+}
+
+// A run is the state of one job as it is checked.
+type run struct {
+	Job
+	abort context.CancelCauseFunc
+	plan  operation.Plan
+	// values are those of the job, merged once.
+	values func() (*renderer.Values, error)
+
+	// failures are those that belong to no release, such as an empty file.
+	failures []*renderer.Failure
+	notes    []finding.Note
+	secrets  redact.Secrets
+	panics   panics.Log
+}
+
+func (r *run) check(ctx context.Context) (finding.Report, error) {
+	judgeInput := r.judgeChart
+	if len(r.Input.Manifests) > 0 {
+		judgeInput = r.judgeManifests
+	}
+	result, err := judgeInput(ctx)
+	if failure, refused := errors.AsType[*renderer.Failure](err); refused && len(r.Input.Manifests) == 0 {
+		r.failures = append(r.failures, failure)
+	} else if err != nil {
+		return finding.Report{}, err
+	}
+	if err := ctx.Err(); err != nil {
+		return finding.Report{}, err
+	}
+	return r.report(result), nil
+}
+
+// watchRender ends the job if the render that now begins takes too long.
+func (r *run) watchRender() (done func()) {
+	if r.Timeout == 0 {
+		return func() {}
+	}
+	timer := time.AfterFunc(r.Timeout, func() { r.abort(TimeoutError{r.Timeout}) })
+	return func() { timer.Stop() }
+}
+
+func (r *run) note(format string, arguments ...any) {
+	r.notes = append(r.notes, finding.Note{Text: fmt.Sprintf(format, arguments...)})
+}

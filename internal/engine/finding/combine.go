@@ -1,0 +1,86 @@
+package finding
+
+import "slices"
+
+// Combine makes one report of several, and counts what is in it. A mistake or a resource
+// that several have, as the jobs of a matrix do, is in it once.
+func Combine(reports ...Report) Report {
+	var all Report
+	resources := map[occurrence]int{}
+	for _, r := range reports {
+		all.Findings, all.Hidden = append(all.Findings, r.Findings...), append(all.Hidden, r.Hidden...)
+		all.Notes, all.Panics = append(all.Notes, r.Notes...), append(all.Panics, r.Panics...)
+		all.Summary.KubeVersions = append(all.Summary.KubeVersions, r.Summary.KubeVersions...)
+		all.addResources(r.Resources, resources)
+		for _, coverage := range r.Coverage {
+			all.addCoverage(coverage)
+		}
+	}
+	all.Findings, all.Notes, all.Summary.KubeVersions = Merge(all.Findings), distinct(all.Notes), distinct(all.Summary.KubeVersions)
+	slices.SortStableFunc(all.Findings, Compare)
+	all.countFindings()
+	all.countResources()
+	return all
+}
+
+// An occurrence is the first, second or later resource of one name in one file.
+type occurrence struct {
+	resource Resource
+	file     string
+	number   int
+}
+
+func (r *Report) addResources(more []Checked, index map[occurrence]int) {
+	counts := map[occurrence]int{}
+	for _, checked := range more {
+		key := occurrence{resource: checked.Resource, file: checked.File}
+		counts[key]++
+		key.number = counts[key]
+		if i, seen := index[key]; !seen {
+			index[key], r.Resources = len(r.Resources), append(r.Resources, checked)
+		} else if checked.Status == Invalid {
+			r.Resources[i] = checked
+		}
+	}
+}
+
+func (r *Report) countFindings() {
+	for _, f := range r.Findings {
+		if f.Severity == Error {
+			r.Summary.Errors++
+		} else {
+			r.Summary.Warnings++
+		}
+	}
+	ignored, folded := map[Cause]bool{}, map[Cause]bool{}
+	for _, f := range r.Hidden {
+		if f.Visibility == Folded {
+			folded[f.Cause] = true
+		} else {
+			ignored[f.Cause] = true
+		}
+	}
+	r.Summary.Ignored, r.Summary.Folded = len(ignored), len(folded)
+}
+
+func (r *Report) countResources() {
+	blamed := map[Resource]bool{}
+	for _, f := range r.Findings {
+		for _, resource := range append([]Resource{f.Resource}, f.AlsoIn...) {
+			blamed[resource] = blamed[resource] || f.Severity == Error
+		}
+	}
+	r.Summary.Resources = len(r.Resources)
+	for i, checked := range r.Resources {
+		switch {
+		case checked.Status == Invalid && !blamed[checked.Resource]:
+			r.Resources[i].Status = Valid // its errors are ignored
+		case checked.Status == Invalid:
+			r.Summary.Invalid++
+		case checked.Status == Unchecked:
+			r.Summary.Unchecked++
+		case checked.Status == Skipped:
+			r.Summary.Skipped++
+		}
+	}
+}

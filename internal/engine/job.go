@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"io/fs"
+	"time"
+
+	"helm-validate/internal/cluster"
+	"helm-validate/internal/engine/ignore"
+	"helm-validate/internal/engine/operation"
+	"helm-validate/renderer"
+)
+
+// Stdin is the name under which a job's files have the standard input.
+const Stdin = "-"
+
+// An Input is a chart, or manifests that are installed together. If it has both, the
+// manifests were rendered from the chart.
+type Input struct {
+	// Chart is a folder or an archive.
+	Chart     string
+	Manifests []string
+	// Found is set for manifests that the user did not name, but whose folder they did.
+	Found bool
+}
+
+// String names the chart, or else the first of the manifests.
+func (in Input) String() string {
+	if in.Chart != "" || len(in.Manifests) == 0 {
+		return in.Chart
+	}
+	return in.Manifests[0]
+}
+
+// A Job is one release, under one set of values, against one cluster.
+type Job struct {
+	// Files has all that the inputs name.
+	Files fs.FS
+	Input Input
+	// FindChart, if set, finds the chart of a name for manifests whose input has none. It is
+	// only asked if the chart is needed, since a search takes time.
+	FindChart func(name string) (*renderer.Chart, error)
+	Values    []renderer.Layer
+	// Helm is the major version, 3 or 4.
+	Helm      int
+	Operation operation.Operation
+
+	Cluster cluster.Knowledge
+	// CRDs are installed in the cluster, and Installed is the release as it is there.
+	CRDs, Installed []Input
+
+	Checks Checks
+	Filter Filter
+	// Label tells the job from the others of a matrix.
+	Label string
+	// Timeout, unless 0, bounds each render.
+	Timeout time.Duration
+
+	// Cache may be shared by jobs that have the same Files. It must not be nil.
+	Cache *Cache
+	// Progress, if set, is told of long work.
+	Progress func(status string)
+}
+
+// Checks say how far a job looks.
+type Checks struct {
+	// Skip and Reject hold kinds, alone or as group/version/Kind.
+	Skip, Reject []string
+	// RequireSchemas makes an error of an object that cannot be checked.
+	RequireSchemas bool
+	// SkipValuesSchema leaves values.schema.json aside, and FetchSchemas follows its remote $refs.
+	SkipValuesSchema, FetchSchemas bool
+	// Explore renders the chart's other branches too, in at most ExploreBudget renders.
+	Explore       bool
+	ExploreBudget int
+	// Coverage lists the branches that were never rendered.
+	Coverage bool
+}
+
+// A Filter says which findings are only counted.
+type Filter struct {
+	Ignore   []ignore.Entry
+	Baseline *ignore.Baseline
+	// WithSubcharts shows the warnings about what subcharts do by themselves.
+	WithSubcharts bool
+	// QuietUnchecked leaves out the warnings that a kind has no schema.
+	QuietUnchecked bool
+}

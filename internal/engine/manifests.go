@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/engine/ignore"
+	"helm-validate/internal/engine/judge"
+	"helm-validate/renderer"
+)
+
+// judgeManifests judges documents that are written out, or that Helm has rendered already.
+func (r *run) judgeManifests(ctx context.Context) (judge.Result, error) {
+	documents, err := r.readManifests()
+	if err != nil || len(documents) == 0 && !r.Operation.Gate {
+		return judge.Result{}, err
+	}
+	checker, err := r.prepare(ctx)
+	if err != nil {
+		return judge.Result{}, err
+	} else if r.Operation.Gate {
+		return r.judgeStream(ctx, checker, documents)
+	}
+	var release *renderer.Release
+	if r.Input.Chart != "" {
+		if release, err = r.adopt(documents); err != nil {
+			return judge.Result{}, fmt.Errorf("--chart: %w", err)
+		}
+	}
+	return r.judge(ctx, checker, renderer.Output{Documents: documents}, release)
+}
+
+func (r *run) readManifests() (documents []*renderer.Document, err error) {
+	for _, name := range r.Input.Manifests {
+		m, err := r.Cache.manifest(r.Files, r.Input, name)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(m.documents) == 0 && r.Operation.Gate:
+			r.note("stdin holds no resources, so nothing was checked; Helm 3 pipes no hooks, and nothing with --output-dir")
+		case len(m.documents) == 0 && name == Stdin:
+			return nil, errors.New("stdin holds no resources")
+		case len(m.documents) == 0:
+			r.failures = append(r.failures, &renderer.Failure{
+				Rule: rule.EmptyInput, Message: "the file holds no resources", Origin: renderer.Origin{Place: m.file.Line(1)},
+			})
+		case r.Input.Found && !slices.ContainsFunc(m.documents, isManifest):
+			r.note("%s was left out: it is not a Kubernetes manifest", m.file.Path)
+		default:
+			documents = append(documents, m.documents...)
+			if m.documents[0].Template == "" { // else the comments are those of templates
+				r.failures = append(r.failures, ignore.CheckComments(m.file)...)
+			}
+		}
+	}
+	return documents, nil
+}
+
+// isManifest tells resources from the other YAML in a folder, such as values files.
+func isManifest(d *renderer.Document) bool {
+	if d.Broken() {
+		return strings.Contains(d.Text, "apiVersion") || strings.Contains(d.Text, "kind")
+	}
+	object := d.Object()
+	isKustomizeFile := object["kind"] == "Kustomization" && object["spec"] == nil
+	return !isKustomizeFile && (object["apiVersion"] != nil || object["kind"] != nil || object["metadata"] != nil)
+}

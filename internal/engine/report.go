@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/engine/diagnose"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/ignore"
+	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine/redact"
+	"helm-validate/renderer"
+)
+
+// report explains a verdict. Findings are hidden before they are merged, so that ignoring
+// one never hides another, and redacted last, so that no step sees a mask.
+func (r *run) report(result judge.Result) finding.Report {
+	result.Failures = slices.Concat(result.Failures, r.failures, ignore.CheckEntries(r.Filter.Ignore))
+	if result.Release != nil {
+		for _, file := range result.Release.OwnFiles() {
+			result.Failures = append(result.Failures, ignore.CheckComments(file)...)
+		}
+	}
+	report := finding.Report{Findings: diagnose.Findings(result), Resources: resourcesOf(result)}
+	if (r.Checks.Explore || r.Checks.Coverage) && result.Release != nil && len(r.Input.Manifests) == 0 {
+		r.explore(result, &report)
+	}
+	if result.Checker.Validator != nil {
+		version := r.Cluster.Version.Value
+		report.Summary.KubeVersions = []string{version.String()}
+		if nearest := version.Nearest(); nearest.String() != version.String() {
+			r.note("Kubernetes %s is not built in, so the rules of %s were used", version, nearest)
+		}
+	}
+	report.Notes, report.Panics = r.notes, r.panics.All()
+	if len(report.Findings)+len(r.Values) == 0 && r.Cluster.Client == nil {
+		return finding.Combine(report) // nothing in it can be private
+	}
+	redactor := r.redactor(result)
+	report.Findings, report.Hidden = r.filter(report.Findings, redactor)
+	return redactor.Report(finding.Combine(report))
+}
+
+func (r *run) redactor(result judge.Result) *redact.Redactor {
+	r.secrets.AddDocuments(slices.Concat(result.Documents, r.plan.Installed))
+	r.secrets.AddPublic(r.Operation.Release + " " + r.Operation.Namespace)
+	if result.Release != nil {
+		r.secrets.AddValues(result.Release.Values())
+	}
+	if values, err := r.values(); err == nil {
+		r.secrets.AddFlags(values.FlagTexts())
+	}
+	return r.secrets.Redactor()
+}
+
+func resourcesOf(result judge.Result) (resources []finding.Checked) {
+	statuses := map[*renderer.Document]finding.Status{}
+	for _, p := range result.Problems {
+		if !p.Warning {
+			statuses[p.Document] = finding.Invalid
+		} else if p.Rule == rule.Unchecked {
+			statuses[p.Document] = cmp.Or(statuses[p.Document], finding.Unchecked)
+		}
+	}
+	for _, d := range result.Documents {
+		checked := finding.Checked{Resource: result.Resource(d), File: d.Template, Status: cmp.Or(statuses[d], finding.Valid)}
+		if source := d.Source(); source != nil {
+			checked.File = source.Path
+		}
+		if result.Checker.Skips(d) && checked.Status == finding.Valid {
+			checked.Status = finding.Skipped
+		}
+		resources = append(resources, checked)
+	}
+	return resources
+}

@@ -1,0 +1,85 @@
+// Package source turns what the user names into inputs for the engine: it finds the charts
+// and manifests in folders, and fetches what is not on disk.
+package source
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+
+	"helm-validate/internal/base/bounded"
+	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/overlay"
+	"helm-validate/internal/engine"
+	"helm-validate/renderer"
+)
+
+// A Workspace is the machine's files, together with stdin and the charts that were downloaded.
+type Workspace struct {
+	overlay.FS
+	// Stdin can be called any number of times, as a matrix does for -f -.
+	Stdin func() ([]byte, error)
+
+	progress  io.Writer
+	downloads once.PerKey[download, []byte]
+}
+
+type download struct {
+	reference string
+	remote    renderer.Remote
+}
+
+// NewWorkspace reads nothing yet. Progress takes what Helm says as it updates dependencies.
+func NewWorkspace(stdin *os.File, progress io.Writer) *Workspace {
+	return &Workspace{
+		FS: overlay.FS{Base: hostfs.FS{}}, progress: progress,
+		Stdin: sync.OnceValues(func() ([]byte, error) { return bounded.Read(stdin, "stdin", bounded.Manifests) }),
+	}
+}
+
+// Fetching says where charts come from.
+type Fetching struct {
+	Remote renderer.Remote
+	// UpdateDependencies downloads those that a chart's folder lacks.
+	UpdateDependencies bool
+	Helm               int
+}
+
+// Fetch brings into the workspace whatever of an input is not on disk.
+func (w *Workspace) Fetch(in engine.Input, how Fetching) error {
+	if slices.Contains(in.Manifests, engine.Stdin) {
+		content, err := w.Stdin()
+		if err != nil {
+			return err
+		}
+		w.Add(engine.Stdin, content)
+	}
+	switch {
+	case in.Chart == "":
+		return nil
+	case exists(in.Chart):
+		return w.updateDependencies(in.Chart, how)
+	case how.Remote.Repo == "" && !isRemote(in.Chart):
+		return notFound(in.Chart)
+	}
+	archive, err := w.downloads.Do(download{in.Chart, how.Remote}, func() ([]byte, error) { return how.Remote.Download(in.Chart) })
+	w.Add(in.Chart, archive)
+	return err
+}
+
+func (w *Workspace) updateDependencies(folder string, how Fetching) error {
+	if !how.UpdateDependencies {
+		return nil
+	}
+	// The engine reports a chart that does not load.
+	if chart, _ := renderer.Load(folder, how.Helm); chart == nil || chart.MissingDependencies() == nil {
+		return nil
+	}
+	if err := how.Remote.UpdateDependencies(folder, w.progress); err != nil {
+		return fmt.Errorf("cannot update the dependencies of %s: %w", folder, err)
+	}
+	return nil
+}
