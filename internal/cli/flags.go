@@ -12,10 +12,10 @@ type flagGroup struct {
 	flags *pflag.FlagSet
 }
 
-// synonyms are what other validators call the same flags.
+// synonyms are what other validators, or Helm 3, call the same flags.
 var synonyms = map[string]string{
 	"kubernetes-version": "kube-version", "skip-kinds": "skip", "reject-kinds": "reject",
-	"additional-schema-locations": "schema-location", "colour": "color",
+	"additional-schema-locations": "schema-location", "colour": "color", "force": "force-replace",
 }
 
 func newOptions() *options {
@@ -27,7 +27,8 @@ func newOptions() *options {
 		title  string
 		define func(*pflag.FlagSet)
 	}{
-		{"Rendering, as in helm template", o.renderFlags}, {"Checking", o.checkFlags}, {"More than the default values", o.matrixFlags},
+		{"Rendering, as in helm template", o.renderFlags}, {"Checking", o.checkFlags},
+		{"The install or upgrade", o.operationFlags}, {"More than the default values", o.matrixFlags},
 		{"Reporting", o.reportFlags}, {"Post-renderer", o.postRenderFlags}, {"", o.unlistedFlags},
 	} {
 		flags := pflag.NewFlagSet("", pflag.ContinueOnError)
@@ -61,8 +62,18 @@ func (o *options) checkFlags(f *pflag.FlagSet) {
 	f.BoolVar(&o.filter.QuietUnchecked, "ignore-missing-schemas", false, "count such resources, and do not warn")
 	f.StringSliceVar(&o.checks.Skip, "skip", nil, "`KINDS` to leave unchecked")
 	f.StringSliceVar(&o.checks.Reject, "reject", nil, "`KINDS` to refuse")
+}
+
+func (o *options) operationFlags(f *pflag.FlagSet) {
+	op := &o.operation
 	f.StringVar(&o.upgradeFrom, "upgrade-from", "", "`PATH` of the installed manifests, or the earlier chart")
-	f.BoolVar(&o.cluster, "cluster", false, "read version, CRDs and release from the kube context")
+	f.BoolVar(&o.cluster, "cluster", false, "ask the kube context, as a post-renderer does unless =false")
+	f.BoolVar(&op.NoDryRun, "no-dry-run", false, "only read from the cluster")
+	f.BoolVar(&op.ReuseValues, "reuse-values", false, "as in Helm; also --reset-values, --reset-then-reuse-values")
+	f.BoolVar(&op.TakeOwnership, "take-ownership", false, "as in Helm; also --force-conflicts, --force-replace")
+	f.BoolVar(&op.NoHooks, "no-hooks", false, "as in Helm; also --skip-crds, --create-namespace")
+	f.StringVar(&op.ServerSide, "server-side", "auto", "`WHEN` Helm 4 applies: true, false or auto")
+	f.Lookup("server-side").NoOptDefVal = "true"
 }
 
 func (o *options) matrixFlags(f *pflag.FlagSet) {
@@ -99,6 +110,12 @@ func (o *options) unlistedFlags(f *pflag.FlagSet) {
 	f.StringArrayVar(&o.values.SetJSON, "set-json", nil, "")
 	f.StringArrayVar(&o.values.SetFile, "set-file", nil, "")
 	f.StringArrayVar(&o.values.SetLiteral, "set-literal", nil, "")
+	f.BoolVar(&o.operation.ResetValues, "reset-values", false, "")
+	f.BoolVar(&o.operation.ResetThenReuseValues, "reset-then-reuse-values", false, "")
+	f.BoolVar(&o.operation.ForceConflicts, "force-conflicts", false, "")
+	f.BoolVar(&o.operation.ForceReplace, "force-replace", false, "")
+	f.BoolVar(&o.operation.SkipCRDs, "skip-crds", false, "")
+	f.BoolVar(&o.operation.CreateNamespace, "create-namespace", false, "")
 	f.StringVar(&o.remote.Repo, "repo", "", "")
 	f.StringVar(&o.remote.Username, "username", "", "")
 	f.StringVar(&o.remote.Password, "password", "", "")

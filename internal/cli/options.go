@@ -60,7 +60,7 @@ type options struct {
 // parseFlags reads the command line alone. Beside an error it returns the flags before the mistake.
 func parseFlags(arguments []string) (*options, error) {
 	o := newOptions()
-	err := o.flags.Parse(arguments)
+	err := o.flags.Parse(joinServerSide(arguments))
 	o.inputs = o.flags.Args()
 	if err != nil && slices.Contains(arguments, "--warn-only") {
 		o.warnOnly = true
@@ -75,6 +75,21 @@ func parseFlags(arguments []string) (*options, error) {
 	}
 	return o, err
 }
+
+// joinServerSide allows both of Helm's spellings: the flag stands alone for helm install,
+// and takes the next word for helm upgrade.
+func joinServerSide(arguments []string) (joined []string) {
+	for _, word := range arguments {
+		if last := len(joined) - 1; last >= 0 && joined[last] == "--server-side" && slices.Contains(serverSideChoices, word) {
+			joined[last] += "=" + word
+		} else {
+			joined = append(joined, word)
+		}
+	}
+	return joined
+}
+
+var serverSideChoices = []string{"true", "false", "auto"}
 
 func (o *options) names() (names []string) {
 	o.flags.VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
@@ -100,6 +115,8 @@ func (o *options) settle() error {
 		return errors.New("--helm-version must be 3 or 4")
 	case !slices.Contains([]string{"auto", "always", "never"}, o.color):
 		return errors.New("--color must be auto, always or never")
+	case !slices.Contains(serverSideChoices, o.operation.ServerSide):
+		return errors.New("--server-side must be true, false or auto")
 	case o.updateBaseline && o.baseline == "":
 		return errors.New("--update-baseline needs --baseline FILE")
 	}

@@ -9,7 +9,6 @@ import (
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/judge"
-	"helm-validate/internal/engine/redact"
 	"helm-validate/renderer"
 )
 
@@ -40,18 +39,6 @@ func (r *run) report(result judge.Result) finding.Report {
 	redactor := r.redactor(result)
 	report.Findings, report.Hidden = r.filter(report.Findings, redactor)
 	return redactor.Report(finding.Combine(report))
-}
-
-func (r *run) redactor(result judge.Result) *redact.Redactor {
-	r.secrets.AddDocuments(slices.Concat(result.Documents, r.plan.Installed))
-	r.secrets.AddPublic(r.Operation.Release + " " + r.Operation.Namespace)
-	if result.Release != nil {
-		r.secrets.AddValues(result.Release.Values())
-	}
-	if values, err := r.values(); err == nil {
-		r.secrets.AddFlags(values.FlagTexts())
-	}
-	return r.secrets.Redactor()
 }
 
 func resourcesOf(result judge.Result) (resources []finding.Checked) {

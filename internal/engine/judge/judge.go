@@ -4,10 +4,8 @@ package judge
 
 import (
 	"maps"
-	"slices"
 
 	"helm-validate/internal/base/panics"
-	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/renderer"
 	"helm-validate/validate"
@@ -55,20 +53,6 @@ type Result struct {
 // WarmUp reads the schemas that most charts need, for a caller that has a core to spare.
 func (c Checker) WarmUp() {
 	_, _ = c.Validator.Check(map[string]any{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": map[string]any{"name": "a"}})
-}
-
-// Render adds to a render what is wrong with the release as a whole.
-func (c Checker) Render(release *renderer.Release) (output renderer.Output) {
-	var unused []*renderer.Failure
-	parallel.Do(func() { output = release.Render() }, func() { unused = c.UnusedValues(release) })
-	output.Failures = slices.Concat(output.Failures, unused, release.CheckSize(output))
-	return output
-}
-
-// UnusedValues warns of the values that no template reads.
-func (c Checker) UnusedValues(release *renderer.Release) (unused []*renderer.Failure) {
-	c.Panics.Survive(func() { unused = release.UnusedValues() })
-	return unused
 }
 
 // Output checks documents that are installed together. It does not learn from the CRDs among them.

@@ -26,10 +26,19 @@ type Operation struct {
 	Release, Namespace string
 	Verb               Verb
 	// Gate is set in a post-renderer, which must be certain before it refuses.
-	Gate    bool
-	NoHooks bool
-	// ServerSide is Helm 4's flag of that name: true, false or auto.
+	Gate bool
+	// Real is set if Helm is about to carry it out, as it is not for helm template.
+	Real bool
+
+	// These are Helm's flags of the same names.
+	ReuseValues, ResetValues, ResetThenReuseValues bool
+	TakeOwnership, ForceConflicts, ForceReplace    bool
+	NoHooks, SkipCRDs, CreateNamespace             bool
+	// ServerSide is true or false. Anything else leaves it to Helm 4.
 	ServerSide string
+
+	// NoDryRun lets a cluster be read, and nothing be tried on it.
+	NoDryRun bool
 }
 
 // A Plan is an operation, with what the release's history makes of it.
@@ -52,7 +61,7 @@ func Resolve(_ context.Context, o Operation, helm int, client *cluster.Client, i
 		}
 		p.Installed, p.Upgrade = renderer.ReadManifests(&renderer.File{Text: manifest}), p.Upgrade || deployed
 	}
-	p.Applies = helm == 4 && (o.ServerSide == "true" || o.ServerSide == "" && (!o.Gate || o.Verb == Install))
+	p.Applies = helm == 4 && (o.ServerSide == "true" || o.ServerSide != "false" && (!o.Gate || o.Verb == Install))
 	return p, nil
 }
 

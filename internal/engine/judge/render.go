@@ -1,0 +1,22 @@
+package judge
+
+import (
+	"slices"
+
+	"helm-validate/internal/base/parallel"
+	"helm-validate/renderer"
+)
+
+// Render adds to a render what is wrong with the release as a whole.
+func (c Checker) Render(release *renderer.Release) (output renderer.Output) {
+	var unused []*renderer.Failure
+	parallel.Do(func() { output = release.Render() }, func() { unused = c.UnusedValues(release) })
+	output.Failures = slices.Concat(output.Failures, unused, release.CheckSize(output))
+	return output
+}
+
+// UnusedValues warns of the values that no template reads.
+func (c Checker) UnusedValues(release *renderer.Release) (unused []*renderer.Failure) {
+	c.Panics.Survive(func() { unused = release.UnusedValues() })
+	return unused
+}

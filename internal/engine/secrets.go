@@ -1,0 +1,21 @@
+package engine
+
+import (
+	"slices"
+
+	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine/redact"
+)
+
+// redactor gathers all that the job has seen of Secrets and of flags.
+func (r *run) redactor(result judge.Result) *redact.Redactor {
+	r.secrets.AddDocuments(slices.Concat(result.Documents, r.plan.Installed))
+	r.secrets.AddPublic(r.Operation.Release + " " + r.Operation.Namespace)
+	if result.Release != nil {
+		r.secrets.AddValues(result.Release.Values())
+	}
+	if values, err := r.values(); err == nil {
+		r.secrets.AddFlags(values.FlagTexts())
+	}
+	return r.secrets.Redactor()
+}
