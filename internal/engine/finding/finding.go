@@ -128,6 +128,9 @@ type Fix struct {
 	Moves bool `json:"-"`
 	// Suggested is set if the text is a word that we propose, and holds nothing of the user's.
 	Suggested bool `json:"-"`
+	// Evident is set on a warning's fix if what the user wrote shows that they meant it.
+	// Without it, --fix leaves the warning to them.
+	Evident bool `json:"-"`
 }
 
 // A Snippet ends with the line of the location, of which the bytes From to To are at fault.
