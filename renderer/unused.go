@@ -3,7 +3,6 @@ package renderer
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
@@ -22,7 +21,7 @@ func (r *Release) UnusedValues() []*Failure {
 	if analysis.Incomplete {
 		return nil
 	}
-	u := usage{r, r.chart.readByHelm()}
+	u := usage{Release: r, byHelm: r.chart.readByHelm(), nearby: map[*flow.Key]*surroundings{}, quoted: map[*unit]map[string]bool{}}
 	return u.unusedUnder(nil, r.user.merged, []*flow.Key{analysis.Values})
 }
 
@@ -45,6 +44,32 @@ func (c *Chart) readByHelm() []Path {
 type usage struct {
 	*Release
 	byHelm []Path
+	// nearby and quoted are filled on first use, so that each further key costs the same.
+	nearby map[*flow.Key]*surroundings
+	quoted map[*unit]map[string]bool
+}
+
+// surroundings index the keys that templates mention under one key.
+type surroundings struct {
+	children *spelling.Index
+	// grandchildren are by name.
+	grandchildren map[string][]*flow.Key
+}
+
+func (u usage) under(parent *flow.Key) *surroundings {
+	if u.nearby[parent] == nil {
+		s := &surroundings{spelling.NewIndex(slices.Values(parent.Names())), map[string][]*flow.Key{}}
+		for _, child := range parent.Names() {
+			if child == flow.Any {
+				continue
+			}
+			for _, name := range parent.Child(child).Names() {
+				s.grandchildren[name] = append(s.grandchildren[name], parent.Child(child).Child(name))
+			}
+		}
+		u.nearby[parent] = s
+	}
+	return u.nearby[parent]
 }
 
 // unusedUnder takes all the mentions that can stand for the path, by name or by a range.
@@ -94,10 +119,12 @@ func (u usage) farFetched(mention *flow.Key, key Path, value any) bool {
 	return false
 }
 
-func (usage) nearest(key Path, parents ...*flow.Key) string {
+func (u usage) nearest(key Path, parents ...*flow.Key) string {
 	var siblings []string
 	for _, parent := range parents {
-		siblings = append(siblings, parent.Names()...)
+		if name := u.under(parent).children.Nearest(key.Field()); name != "" {
+			siblings = append(siblings, name)
+		}
 	}
 	return spelling.Nearest(key.Field(), slices.Values(siblings))
 }
@@ -116,15 +143,32 @@ func (u usage) declared(key Path) bool {
 // spelt reports whether a template has the key in a string, as in "auth.password", for a
 // helper to look up.
 func (u usage) spelt(key Path) bool {
-	for _, t := range u.chart.templates {
-		for owner := t.unit; owner != nil; owner = owner.parent {
-			inner := key[min(len(owner.Prefix), len(key)):]
-			if key.Within(owner.Prefix) && len(inner) > 1 && strings.Contains(t.Text, strconv.Quote(inner.String())) {
-				return true
-			}
+	for owner := range u.chart.top.units {
+		inner := key[min(len(owner.Prefix), len(key)):]
+		if key.Within(owner.Prefix) && len(inner) > 1 && u.quotedIn(owner)[inner.String()] {
+			return true
 		}
 	}
 	return false
+}
+
+// quotedIn returns the dotted words that stand between double quotes in the templates of a
+// chart and its subcharts.
+func (u usage) quotedIn(owner *unit) map[string]bool {
+	if u.quoted[owner] == nil {
+		words := map[string]bool{}
+		for chart := range owner.units {
+			for _, t := range chart.Templates {
+				for piece := range strings.SplitSeq(t.Text, `"`) {
+					if strings.Contains(piece, ".") && !strings.ContainsAny(piece, " \n") {
+						words[piece] = true
+					}
+				}
+			}
+		}
+		u.quoted[owner] = words
+	}
+	return u.quoted[owner]
 }
 
 // anchors reports whether a key is there to be repeated elsewhere in its file.
@@ -147,14 +191,12 @@ func (u usage) hint(key Path, parents []*flow.Key) string {
 	// A key that the chart declares is in its place. Any other may belong a level further
 	// down or up, if there is just one such place.
 	for from := parents[0]; from != nil && !u.declared(key); from = from.Parent() {
-		places := []*flow.Key{from.Child(key.Field())}
-		for _, name := range from.Names() {
-			places = append(places, from.Child(name).Child(key.Field()))
+		if slices.Contains(from.Path(), fieldpath.Step{Key: flow.Any}) {
+			continue
+		} else if place := from.Child(key.Field()); place != nil {
+			return "did you mean " + place.Path().String() + "?"
 		}
-		places = slices.DeleteFunc(places, func(place *flow.Key) bool {
-			return place == nil || slices.Contains(place.Path(), fieldpath.Step{Key: flow.Any})
-		})
-		if len(places) == 1 || len(places) > 1 && places[0].Parent() == from {
+		if places := u.under(from).grandchildren[key.Field()]; len(places) == 1 {
 			return "did you mean " + places[0].Path().String() + "?"
 		} else if len(places) > 1 {
 			break

@@ -10,8 +10,11 @@ import (
 // Nearest returns the known word that is a slip of the finger or of letter case away,
 // or "" if there is none. Of equally near words it takes the first in the alphabet.
 func Nearest(word string, known iter.Seq[string]) string {
-	folded := fold(word)
-	best, limit := "", tolerance(len(folded))
+	return nearestWithin(word, known, tolerance(len(fold(word))))
+}
+
+func nearestWithin(word string, known iter.Seq[string], limit int) string {
+	folded, best := fold(word), ""
 	for candidate := range known {
 		other := fold(candidate)
 		if candidate == word || len(other) > len(folded)+limit || len(other) < len(folded)-limit {
@@ -30,6 +33,8 @@ func IsSlip(word, meant string) bool {
 	return Nearest(word, slices.Values([]string{meant})) != ""
 }
 
+const mostSlips = 2
+
 func tolerance(length int) int {
 	switch {
 	case length < 3:
@@ -37,7 +42,7 @@ func tolerance(length int) int {
 	case length < 8:
 		return 1
 	}
-	return 2
+	return mostSlips
 }
 
 // fold makes image_pull_policy and imagePullPolicy the same word.
