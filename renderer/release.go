@@ -60,6 +60,9 @@ type Release struct {
 	unparsable atomic.Bool
 	parsable   func() (map[string]string, []*Failure)
 
+	// guarded are the texts that would give themselves to tpl without end.
+	guarded func() []*tplText
+
 	mutex  sync.Mutex
 	traced map[string]*tracedFile
 	flow   *analysis
@@ -79,11 +82,17 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 	if failure := c.checkDependencies(); failure != nil {
 		return nil, failure
 	}
+	for u := range c.top.units {
+		if err := checkNesting(u.defaults.file, u.defaults.values); err != nil {
+			return nil, err
+		}
+	}
 	if !options.SkipSchema && !options.FetchSchemas {
 		go c.compileSchemas() // which can take as long as merging and rendering together
 	}
 	r := &Release{chart: c, user: values, options: options, traced: map[string]*tracedFile{}}
 	r.parsable = sync.OnceValues(r.findSyntaxErrors)
+	r.guarded = sync.OnceValue(r.findEndless)
 	r.crds = sync.OnceValue(r.readCRDs)
 	var err error
 	r.prepared, err = c.top.loaded.Prepare(values.all(), helmsdk.Release{
@@ -129,8 +138,12 @@ func (r *Release) render(sources map[string]string, values map[string]any) (map[
 
 // runEngine is the one way into Helm's engine. Templates may change the values.
 func (r *Release) runEngine(sources map[string]string, values map[string]any, lookup helmsdk.Lookup) (map[string]string, error) {
+	guarded := r.guarded()
 	if r.options.Watch != nil {
 		defer r.options.Watch()()
+	}
+	if len(guarded) > 0 {
+		return r.runGuarded(guarded, sources, values, lookup)
 	}
 	return r.prepared.Render(sources, values, lookup)
 }

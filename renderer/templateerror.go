@@ -1,6 +1,7 @@
 package renderer
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strconv"
@@ -88,6 +89,9 @@ func syntaxFailure(t *template, line int, reason string) *Failure {
 }
 
 func (r *Release) executionFailure(template string, step *trace.Step, err error) *Failure {
+	if endless, is := errors.AsType[endlessError](err); is {
+		return endless.failure()
+	}
 	failure := &Failure{Rule: TemplateError, Template: template, Message: err.Error(), stack: step.Stack()}
 	failure.Origin = r.originOf(failure.stack)
 	if parts := refusal.FindStringSubmatch(err.Error()); parts != nil {

@@ -64,6 +64,8 @@ func Merge(layers []Layer, helmVersion int) (*Values, error) {
 		values, err := helmsdk.Version(helmVersion).ParseValues(l.content)
 		if err != nil {
 			return nil, valuesFailure(file, l.content, err)
+		} else if err := checkNesting(file, values); err != nil {
+			return nil, err
 		}
 		v.merged = loader.MergeMaps(v.merged, fieldpath.Clone(values).(map[string]any))
 		v.layers = append(v.layers, parsedFile(file, values))

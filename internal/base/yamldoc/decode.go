@@ -16,6 +16,28 @@ const (
 	maxDepth        = 500
 )
 
+// NestedTooDeep is what is wrong with a document that is [TooDeep].
+var NestedTooDeep = fmt.Sprintf("values are nested more than %d deep", maxDepth)
+
+// TooDeep reports whether a value that another parser decoded is past the limit of this one.
+func TooDeep(value any) bool { return deeperThan(value, maxDepth) }
+
+func deeperThan(value any, room int) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, child := range value {
+			if deeperThan(child, room-1) {
+				return true
+			}
+		}
+	case []any:
+		if slices.ContainsFunc(value, func(item any) bool { return deeperThan(item, room-1) }) {
+			return true
+		}
+	}
+	return room < 0
+}
+
 // A Duplicate is a key that a map has more than once. The last one is in force.
 type Duplicate struct {
 	Path   fieldpath.Path
@@ -68,7 +90,7 @@ func (d *decoder) value(node *yaml.Node) any {
 		}
 	}
 	if len(d.path) > maxDepth {
-		d.fail(node, fmt.Sprintf("values are nested more than %d deep", maxDepth))
+		d.fail(node, NestedTooDeep)
 	}
 	if d.failure != nil {
 		return nil

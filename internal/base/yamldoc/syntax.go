@@ -23,6 +23,7 @@ var plainWords = map[string]string{
 	"found character that cannot start any token":                  "a value cannot start with this character unless it is quoted",
 	"found a tab character that violates indentation":              "a tab is used for indentation",
 	"found a tab character where an indentation space is expected": "a tab is used for indentation",
+	"exceeded max depth of 10000":                                  NestedTooDeep,
 	"found unexpected end of stream":                               "a quote is never closed",
 	"did not find expected alphabetic or numeric character":        "a value that starts with * or & must be quoted",
 }

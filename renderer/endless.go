@@ -1,0 +1,153 @@
+package renderer
+
+import (
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/gotemplate"
+	"helm-validate/renderer/internal/helmsdk"
+)
+
+// Helm limits how deep include goes, but not tpl, so a value that gives itself to tpl runs
+// until memory ends. A chart in which that could happen is first rendered with guards
+// around such texts, which count how deep each is nested.
+
+const (
+	maxTplDepth = 500
+	// knownTplDepth is enough for a text that has passed the limit in another template.
+	knownTplDepth = 10
+	// The guards report through lookup. Neither name is a valid apiVersion.
+	enterAPI, leaveAPI = "helm-validate/tpl/enter", "helm-validate/tpl/leave"
+)
+
+// A tplText is a value or a file that calls tpl, if it is itself given to tpl.
+type tplText struct {
+	text string
+	key  Path
+	// file and its name in Helm are set if there is no key.
+	file *File
+	name string
+
+	endless atomic.Bool
+}
+
+// An endlessError ends a render in which a text was nested in itself beyond the limit.
+type endlessError struct{ *tplText }
+
+func (e endlessError) Error() string {
+	subject := "the file"
+	if e.key != nil {
+		subject = "value " + e.key.String()
+	}
+	return fmt.Sprintf("%s calls tpl on itself, directly or through others, more than %d deep", subject, maxTplDepth)
+}
+
+func (e endlessError) failure() *Failure {
+	failure := &Failure{Rule: TemplateError, Key: e.key, Message: e.Error(), Hint: "take out the reference that leads back to it"}
+	if e.file != nil {
+		failure.Origin.Place = Place{e.file, 0, 0}
+		for _, action := range gotemplate.Action.FindAllStringIndex(e.text, -1) {
+			if calls := gotemplate.CallsIn(e.text[action[0]:action[1]]); calls.Tpl || len(calls.Helpers) > 0 {
+				if failure.Origin.Place = (Place{e.file, action[0], action[1]}); calls.Tpl {
+					break
+				}
+			}
+		}
+	}
+	return failure
+}
+
+// findEndless returns the texts that do not end. Guards show in the output wherever a text
+// is printed without tpl, so this render is thrown away.
+func (r *Release) findEndless() []*tplText {
+	suspects := r.tplTexts()
+	if len(suspects) == 0 {
+		return nil
+	}
+	probe := &Release{chart: r.chart, user: r.user, options: r.options, prepared: r.prepared, traced: map[string]*tracedFile{}}
+	probe.guarded = func() []*tplText { return suspects }
+	probe.parsable = sync.OnceValues(probe.findSyntaxErrors)
+	if _, err := probe.render(r.sources(), r.Values()); err != nil {
+		probe.renderPastFailures(err)
+	}
+	return slices.DeleteFunc(slices.Clone(suspects), func(t *tplText) bool { return !t.endless.Load() })
+}
+
+func (r *Release) tplTexts() (texts []*tplText) {
+	reaches := gotemplate.ReachesTpl(func(yield func(*gotemplate.Template) bool) {
+		for _, t := range r.chart.templates {
+			if !yield(t.Template) {
+				return
+			}
+		}
+	})
+	for key, value := range fieldpath.Walk(r.Values()) {
+		if text, isText := value.(string); isText && reaches(text) {
+			texts = append(texts, &tplText{text: text, key: slices.Clone(key)})
+		}
+	}
+	for u := range r.chart.top.units {
+		for name, file := range u.files {
+			neverRun := name == "values.yaml" || name == schemaFile || strings.HasSuffix(name, ".md") || strings.HasPrefix(name, "templates/")
+			if !neverRun && r.prepared.Enabled[u.Path] && reaches(file.Text) {
+				texts = append(texts, &tplText{text: file.Text, file: file, name: u.Path + "/" + name})
+			}
+		}
+	}
+	return texts
+}
+
+// withGuards uses no quotes, which toYaml and toJson would escape on the way to tpl.
+func withGuards(text string, number int) string {
+	const guard = "{{if lookup `%s` `` `` `%d`}}{{end}}"
+	return fmt.Sprintf(guard, enterAPI, number) + text + fmt.Sprintf(guard, leaveAPI, number)
+}
+
+// runGuarded is a render that fails with an [endlessError] if one of the texts does not end.
+func (r *Release) runGuarded(texts []*tplText, sources map[string]string, values map[string]any, lookup helmsdk.Lookup) (rendered map[string]string, err error) {
+	sources = maps.Clone(sources)
+	for i, t := range texts {
+		if t.key == nil {
+			sources[t.name] = withGuards(t.text, i)
+		} else if value, _ := t.key.Get(values); value == t.text {
+			values = t.key.With(values, withGuards(t.text, i)).(map[string]any)
+		}
+	}
+	depths := make([]int, len(texts))
+	var endless *tplText
+	counting := func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+		i, _ := strconv.Atoi(name)
+		switch isGuard := (apiVersion == enterAPI || apiVersion == leaveAPI) && i >= 0 && i < len(texts); {
+		case !isGuard && lookup != nil:
+			return lookup(apiVersion, kind, namespace, name)
+		case !isGuard:
+		case apiVersion == leaveAPI:
+			depths[i]--
+		case depths[i] == maxTplDepth || depths[i] >= knownTplDepth && texts[i].endless.Load():
+			endless = texts[i]
+			runtime.Goexit() // an error would quote the text at each level, in quadratic time
+		default:
+			depths[i]++
+		}
+		return map[string]any{}, nil
+	}
+	var engine sync.WaitGroup
+	engine.Go(func() { rendered, err = r.prepared.Render(sources, values, counting) })
+	engine.Wait()
+	// Helm's own limit comes first if each round goes through one helper several times.
+	if deepest := slices.Max(depths); err != nil && deepest > knownTplDepth && strings.Contains(err.Error(), "nested reference name") {
+		endless = texts[slices.Index(depths, deepest)]
+	}
+	if endless != nil {
+		endless.endless.Store(true)
+		return nil, endlessError{endless}
+	}
+	return rendered, err
+}
