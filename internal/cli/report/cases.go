@@ -1,6 +1,8 @@
 package report
 
 import (
+	"slices"
+
 	"helm-validate/internal/engine/finding"
 )
 
@@ -10,21 +12,34 @@ type testCase struct {
 	finding.Checked
 	name             string
 	errors, warnings []finding.Finding
+	// failsElsewhere is set if its errors are described under another resource of the same name.
+	failsElsewhere bool
 }
 
+// testCases describes a finding once for each name, since it does not say which of several
+// resources of one name it is about. The others of that name that are invalid fail as well.
 func testCases(report finding.Report) []testCase {
-	var cases []testCase
-	caseOf := map[finding.Resource][]int{}
-	for i, r := range report.Resources {
-		cases, caseOf[r.Resource] = append(cases, testCase{Checked: r, name: r.Resource.String()}), append(caseOf[r.Resource], i)
+	cases := make([]testCase, len(report.Resources))
+	first := map[namesake]int{}
+	for i, r := range slices.Backward(report.Resources) {
+		cases[i] = testCase{Checked: r, name: r.Resource.String()}
+		for _, file := range []string{r.File, ""} {
+			first[namesake{r.Resource, file, finding.Warning}] = i
+			if r.Status == finding.Invalid {
+				first[namesake{r.Resource, file, finding.Error}] = i
+			}
+		}
 	}
+	failing := map[finding.Resource]bool{}
 	for _, f := range report.Findings {
 		var concerned []int
 		for _, resource := range append([]finding.Resource{f.Resource}, f.AlsoIn...) {
-			for _, i := range caseOf[resource] {
-				if resource != (finding.Resource{}) && (f.Severity == finding.Warning || cases[i].Status == finding.Invalid) {
-					concerned = append(concerned, i)
-				}
+			i, found := first[namesake{resource, templateOf(f), f.Severity}]
+			if !found {
+				i, found = first[namesake{resource, "", f.Severity}]
+			}
+			if found && resource != (finding.Resource{}) {
+				concerned = append(concerned, i)
 			}
 		}
 		if concerned == nil {
@@ -33,13 +48,44 @@ func testCases(report finding.Report) []testCase {
 		}
 		for _, i := range concerned {
 			if f.Severity == finding.Error {
-				cases[i].errors = append(cases[i].errors, f)
+				cases[i].errors, failing[cases[i].Resource] = append(cases[i].errors, f), true
 			} else {
 				cases[i].warnings = append(cases[i].warnings, f)
 			}
 		}
 	}
+	for i, c := range cases {
+		if c.Status == finding.Invalid && c.Resource != (finding.Resource{}) && len(c.errors) == 0 {
+			cases[i].failsElsewhere = failing[c.Resource]
+		}
+	}
 	return cases
+}
+
+// A namesake is the resources of one name, in one file or in any, that can have a finding of a severity.
+type namesake struct {
+	resource finding.Resource
+	file     string
+	severity finding.Severity
+}
+
+// templateOf returns the file whose output a finding is about.
+func templateOf(f finding.Finding) string {
+	if len(f.Callers) > 0 {
+		return f.Callers[len(f.Callers)-1].File
+	}
+	return f.Location.File
+}
+
+// failure returns why the case fails, or "".
+func (c testCase) failure() string {
+	switch {
+	case len(c.errors) > 0:
+		return c.errors[0].Message
+	case c.failsElsewhere:
+		return "the errors are listed under another resource of this name"
+	}
+	return ""
 }
 
 func (c testCase) skipped() bool {

@@ -40,8 +40,8 @@ func junit(w io.Writer, report finding.Report, _ Style) {
 	suite := junitSuite{Name: "helm-validate", Output: strings.Join(urgentNotes(report), "\n")}
 	for _, c := range testCases(report) {
 		written := junitCase{Name: c.name, Class: c.File, Output: strings.Join(describeAll(c.warnings), "\n")}
-		if len(c.errors) > 0 {
-			written.Failure = &junitReason{c.errors[0].Message, strings.Join(describeAll(c.errors), "\n")}
+		if c.failure() != "" {
+			written.Failure = &junitReason{c.failure(), strings.Join(describeAll(c.errors), "\n")}
 			suite.Failures++
 		} else if c.skipped() {
 			written.Skipped = &junitReason{Message: string(c.Status)}

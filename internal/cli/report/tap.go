@@ -21,12 +21,15 @@ func tap(w io.Writer, report finding.Report, _ Style) {
 	}
 	for i, c := range cases {
 		verdict, directive := "ok", ""
-		if len(c.errors) > 0 {
+		if c.failure() != "" {
 			verdict = "not ok"
 		} else if c.skipped() {
 			directive = " # SKIP " + string(c.Status)
 		}
 		fmt.Fprintf(w, "%s %d - %s%s\n", verdict, i+1, tapLiteral.Replace(Printable(c.File+": "+c.name)), directive)
+		if c.failsElsewhere {
+			fmt.Fprintln(w, "# "+c.failure())
+		}
 		for _, line := range describeAll(slices.Concat(c.errors, c.warnings)) {
 			fmt.Fprintln(w, "# "+line)
 		}

@@ -1,0 +1,82 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"helm-validate/internal/engine/finding"
+)
+
+func written(t *testing.T, format string, report finding.Report, style Style) string {
+	t.Helper()
+	var output strings.Builder
+	if err := formats[format].Write(&output, report, style); err != nil {
+		t.Fatal(err)
+	}
+	return output.String()
+}
+
+func TestUrgentNotesShowInEveryFormat(t *testing.T) {
+	report := finding.Report{Notes: []finding.Note{{Text: "a baseline was recorded", Urgent: true}}}
+	for _, format := range Names() {
+		for _, style := range []Style{{}, {Quiet: true}, {Summary: true}} {
+			if output := written(t, format, report, style); strings.Count(output, "a baseline was recorded") != 1 {
+				t.Errorf("%s with %+v should have the note once:\n%s", format, style, output)
+			}
+		}
+	}
+}
+
+func TestQuietLeavesOnlyErrors(t *testing.T) {
+	report := finding.Report{
+		Findings: []finding.Finding{{Severity: finding.Error, Message: "refused"}, {Severity: finding.Warning, Message: "doubtful"}},
+		Notes:    []finding.Note{{Text: "an aside"}},
+	}
+	for _, format := range []string{"text", "short"} {
+		output := written(t, format, report, Style{Quiet: true})
+		if !strings.Contains(output, "refused") || strings.Contains(output, "doubtful") || strings.Contains(output, "an aside") {
+			t.Errorf("%s:\n%s", format, output)
+		}
+	}
+}
+
+// namesakes returns a report on resources of one name, each with an error of its own.
+func namesakes(count int, file func(i int) string) (report finding.Report) {
+	resource := finding.Resource{APIVersion: "v1", Kind: "ConfigMap", Name: "same"}
+	for i := range count {
+		report.Resources = append(report.Resources, finding.Checked{Resource: resource, File: file(i), Status: finding.Invalid})
+		report.Findings = append(report.Findings, finding.Finding{
+			Severity: finding.Error, Rule: "unknown-field", Message: fmt.Sprintf("mistake %d.", i),
+			Resource: resource, Location: finding.Location{File: file(i), Line: i + 1, Column: 1},
+		})
+	}
+	return report
+}
+
+func TestSizeIsLinearInResourcesOfOneName(t *testing.T) {
+	oneFile := func(int) string { return "all.yaml" }
+	for _, format := range Names() {
+		small, large := written(t, format, namesakes(100, oneFile), Style{}), written(t, format, namesakes(1000, oneFile), Style{})
+		if len(large) > 12*len(small) || !strings.Contains(large, "mistake 999.") {
+			t.Errorf("%s takes %d bytes for 100 resources and %d for 1000", format, len(small), len(large))
+		}
+	}
+	if output := written(t, "tap", namesakes(3, oneFile), Style{}); strings.Count(output, "not ok") != 3 {
+		t.Errorf("each of three should fail:\n%s", output)
+	}
+}
+
+func TestAFindingGoesToTheResourceOfItsFile(t *testing.T) {
+	for i, c := range testCases(namesakes(3, func(i int) string { return fmt.Sprint(i, ".yaml") })) {
+		if len(c.errors) != 1 || c.errors[0].Location.File != c.File {
+			t.Errorf("case %d, of %s, has %v", i, c.File, c.errors)
+		}
+	}
+}
+
+func TestPrintable(t *testing.T) {
+	if got, want := Printable("a\tb\n\x1b[31m\u202eé"), "a\tb"+`\n\x1b[31m\u202e`+"é"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
