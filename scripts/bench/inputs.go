@@ -7,8 +7,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing/fstest"
+
+	"github.com/kballard/go-shellquote"
 )
 
 // prepare writes a chart's rendered stream, and a copy of it with one misspelt key.
@@ -56,29 +59,59 @@ func writeLargeStream(streams []string, file string) (path, description string, 
 	return file, fmt.Sprintf("%d documents, %d MB", documents, large.Len()/1e6), os.WriteFile(file, []byte(large.String()), 0o644)
 }
 
-// A growth is a template that can be made any size.
+// A growth is a chart that can be made any size. Each of its files is a head, many numbered
+// units and a tail.
 type growth struct {
-	what             string
-	count, status    int
-	head, unit, tail string
+	what          string
+	count, status int
+	template      repeated
+	// defaults are the chart's values, and values the user's.
+	defaults, values repeated
+	flags            string
 }
 
-const configMap = "---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: map-%d\n"
+type repeated struct{ head, unit, tail string }
+
+const (
+	configMap = "---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: map-#\n"
+	oneMap    = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: map\n"
+	secret    = "---\napiVersion: v1\nkind: Secret\nmetadata:\n  name: secret-#\n"
+)
 
 var growths = []growth{
-	{"documents", 2000, 0, "", configMap + "data: {a: b}\n", ""},
-	{"template lines, with one error", 5000, 1, fmt.Sprintf(configMap, 0) + "data:\n", "  key%d: {{ .Release.Name }}\n", "dat: {}\n"},
-	{"findings, one in each document", 500, 1, "", configMap + "dat: {a: {{ .Release.Name }} }\n", ""},
-	{"findings, all in one document", 1000, 1, fmt.Sprintf(configMap, 0) + "data:\n", "  key%d: {{ .Release.Revision }}\n", ""},
+	{what: "documents", count: 2000, template: repeated{unit: configMap + "data: {a: b}\n"}},
+	{what: "template lines, with one error", count: 5000, status: 1, template: repeated{oneMap + "data:\n", "  key#: {{ .Release.Name }}\n", "dat: {}\n"}},
+	{what: "findings, one in each document", count: 500, status: 1, template: repeated{unit: configMap + "dat: {a: {{ .Release.Name }} }\n"}},
+	{what: "findings, all in one document", count: 1000, status: 1, template: repeated{head: oneMap + "data:\n", unit: "  key#: {{ .Release.Revision }}\n"}},
+	{
+		what: "Secrets with findings", count: 300, status: 1,
+		template: repeated{unit: secret + "data:\n  password: {{ .Values.password# }}\n"},
+		defaults: repeated{unit: "password#: not-encoded-#\n"},
+	},
+	{
+		what: "misspelt values keys", count: 300,
+		template: repeated{head: oneMap + "data:\n", unit: "  key#: {{ .Values.setting#name | quote }}\n"},
+		defaults: repeated{unit: "setting#name: a\n"}, values: repeated{unit: "seting#name: b\n"},
+	},
+	{what: "resources of one name, as JUnit", count: 300, status: 1, template: repeated{unit: "---\n" + oneMap + "unknown#: a\n"}, flags: "--output junit"},
 }
 
-func (g growth) write(chart string, count int) (string, error) {
-	template := []byte(g.head)
+// file puts the number of each unit where it has a #.
+func (r repeated) file(count int) *fstest.MapFile {
+	text := []byte(r.head)
 	for i := range count {
-		template = fmt.Appendf(template, g.unit, i)
+		text = append(text, strings.ReplaceAll(r.unit, "#", strconv.Itoa(i))...)
 	}
-	return chart, os.CopyFS(chart, fstest.MapFS{
-		"Chart.yaml":         {Data: []byte("{apiVersion: v2, name: growth, version: 1.0.0}")},
-		"templates/all.yaml": {Data: append(template, g.tail...)},
+	return &fstest.MapFile{Data: append(text, r.tail...)}
+}
+
+// write returns the arguments with which to check the chart.
+func (g growth) write(folder string, count int) (string, error) {
+	arguments := shellquote.Join(filepath.Join(folder, "chart"), "-f", filepath.Join(folder, "user.yaml")) + " " + g.flags
+	return arguments, os.CopyFS(folder, fstest.MapFS{
+		"chart/Chart.yaml":         {Data: []byte("{apiVersion: v2, name: growth, version: 1.0.0}")},
+		"chart/templates/all.yaml": g.template.file(count),
+		"chart/values.yaml":        g.defaults.file(count),
+		"user.yaml":                g.values.file(count),
 	})
 }

@@ -3,6 +3,7 @@
 // Usage:
 //
 //	go run ./scripts/bench [-runs N] [-plugin] [-explore] CHART...
+//	go run ./scripts/bench [-runs N] -growth
 //
 // It takes helm, helm-validate, kubeconform and flux-schema from PATH. The peers get
 // schemas on local disk. Each chart must have its dependencies in place.
@@ -23,9 +24,10 @@ import (
 const kubeVersion = "1.37.2"
 
 var (
-	runs    = flag.Int("runs", 11, "how often each command is timed")
-	explore = flag.Bool("explore", false, "measure the coverage and the time of --explore instead")
-	plugin  = flag.Bool("plugin", false, "also time helm validate, which must be installed")
+	runs       = flag.Int("runs", 11, "how often each command is timed")
+	explore    = flag.Bool("explore", false, "measure the coverage and the time of --explore instead")
+	growthOnly = flag.Bool("growth", false, "only measure how time grows with the input, which needs no chart and no peer")
+	plugin     = flag.Bool("plugin", false, "also time helm validate, which must be installed")
 )
 
 func main() {
@@ -40,7 +42,10 @@ func main() {
 }
 
 func benchmark(folder string, charts []string) error {
-	if len(charts) == 0 {
+	const ours = "helm-validate --kube-version " + kubeVersion
+	if *growthOnly {
+		return printGrowth(folder, ours)
+	} else if len(charts) == 0 {
 		return errors.New("name at least one chart")
 	}
 	if *explore {
@@ -51,7 +56,6 @@ func benchmark(folder string, charts []string) error {
 	}
 	kubeconform := "kubeconform -strict -ignore-missing-schemas -schema-location " + shellquote.Join(folder+"/{{.ResourceKind}}{{.KindSuffix}}.json")
 	fluxSchema := "flux-schema validate --skip-missing-schemas --schema-location " + shellquote.Join(folder+"/{{.Group}}/{{.Kind}}_{{.Version}}.json")
-	const ours = "helm-validate --kube-version " + kubeVersion
 	pipeline := func(chart string) string {
 		return "helm template --kube-version " + kubeVersion + " " + chart + " | " + kubeconform
 	}
@@ -114,21 +118,22 @@ func printRows(work string, races []race) error {
 
 // printGrowth races each input against one a tenth of its size.
 func printGrowth(folder, ours string) error {
-	fmt.Println("\n| Ten times the | Small | Large | Ratio |\n|---|---|---|---|")
+	fmt.Println("\n| Ten times the | Small | Large | Ratio | Ratio of CPU time |\n|---|---|---|---|---|")
 	for i, g := range growths {
 		var commands []string
 		for _, count := range []int{10 * g.count, g.count} {
-			chart, err := g.write(filepath.Join(folder, fmt.Sprintf("growth-%d-%d", i, count)), count)
+			arguments, err := g.write(filepath.Join(folder, fmt.Sprintf("growth-%d-%d", i, count)), count)
 			if err != nil {
 				return err
 			}
-			commands = append(commands, ours+" "+chart)
+			commands = append(commands, ours+" "+arguments)
 		}
 		result, err := race{g.what, g.status, commands[0], commands[1:]}.run()
 		if err != nil {
 			return err
 		}
-		fmt.Printf("| %s (%d) | %d ms | %d ms | %.1f |\n", g.what, g.count, result.peer.Milliseconds(), result.ours.Milliseconds(), result.ratio())
+		fmt.Printf("| %s (%d) | %d ms | %d ms | %.1f | %.1f |\n",
+			g.what, g.count, result.peer.Milliseconds(), result.ours.Milliseconds(), result.ratio(), result.cpuRatio)
 	}
 	return nil
 }
