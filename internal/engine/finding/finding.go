@@ -31,6 +31,8 @@ type Finding struct {
 	Location Location   `json:"location,omitzero"`
 	Callers  []Location `json:"callers,omitempty"`
 	Value    Value      `json:"value,omitzero"`
+	// Lead says which of Location and Value is the line to edit. Empty stands for Location.
+	Lead Lead `json:"lead,omitempty"`
 	// OtherValues went into the same field, and are not at fault.
 	OtherValues []Value `json:"otherValues,omitempty"`
 	Fix         Fix     `json:"fix,omitzero"`
@@ -48,6 +50,21 @@ type Finding struct {
 	Inherited  bool       `json:"-"`
 	Visibility Visibility `json:"-"`
 	Exposure   Exposure   `json:"-"`
+}
+
+// A Lead names the field of a finding that a report starts with.
+type Lead string
+
+// ByValue is for a value that is at fault in a template that is right.
+const ByValue Lead = "value"
+
+// Place returns the line to edit. A value that was given with a flag has none, so there
+// the template stands in.
+func (f Finding) Place() Location {
+	if f.Lead == ByValue && f.Value.File != "" {
+		return f.Value.Location
+	}
+	return f.Location
 }
 
 // A Cause is equal for two findings that are the same mistake. It has whichever of these
