@@ -3,8 +3,10 @@ package renderer
 import (
 	"errors"
 	"maps"
-	"slices"
+	"path"
 	"strings"
+
+	"helm-validate/internal/base/fieldpath"
 )
 
 // A Change is tried in memory. The zero Change renders things as they are.
@@ -45,9 +47,29 @@ func (d *Document) Redo(change Change) ([]*Document, error) {
 	return documents, nil
 }
 
-// Redo renders some templates after a change. For speed it leaves out the other files,
-// but for those that hold helpers or that these were seen to include.
+// Redo renders some templates after a change. It is for trials: keys, certificates and
+// password hashes come out valid, but are the same ones each time.
 func (r *Release) Redo(change Change, templates ...string) ([]*Document, error) {
+	sources := r.sourcesFor(templates, change.Edit)
+	for name, text := range sources {
+		sources[name] = withStandIns(text)
+	}
+	values := r.Values()
+	if change.Values != nil {
+		values = change.Values
+	}
+	rendered, err := r.runEngine(sources, fieldpath.Clone(values).(map[string]any), offeringStandIns(r.options.Lookup))
+	wanted := map[string]string{}
+	for _, name := range templates {
+		if text, found := rendered[name]; found {
+			wanted[name] = text
+		}
+	}
+	return r.documents(wanted), err
+}
+
+// needed returns the templates, and the files that they were seen to include.
+func (r *Release) needed(templates []string) map[string]bool {
 	needed := map[string]bool{}
 	for _, name := range templates {
 		needed[name] = true
@@ -55,33 +77,39 @@ func (r *Release) Redo(change Change, templates ...string) ([]*Document, error) 
 			maps.Copy(needed, file.needs)
 		}
 	}
+	return needed
+}
+
+// sourcesFor leaves out, for speed, the files that are not needed and hold no helper.
+func (r *Release) sourcesFor(templates []string, edit *Edit) map[string]string {
 	all := r.sources()
 	if r.unparsable.Load() {
 		all, _ = r.parsable()
 	}
-	sources := map[string]string{}
+	needed, sources := r.needed(templates), map[string]string{}
 	for name, text := range all {
-		if needed[name] || r.chart.templates[name].Partial() || strings.Contains(text, "define ") {
+		if needed[name] || r.chart.templates[name].Partial() {
 			sources[name] = text
+		} else if strings.Contains(text, "define ") {
+			sources[asPartial(name)] = text
 		}
 	}
-	if edit := change.Edit; edit != nil {
-		for u := range r.chart.top.units {
-			for name, file := range u.files {
-				if file == edit.File {
-					sources[u.Path+"/"+name] = edit.apply(file.Text, 0)
-				}
+	if edit == nil {
+		return sources
+	}
+	for u := range r.chart.top.units {
+		for name, file := range u.files {
+			if file == edit.File {
+				delete(sources, asPartial(u.Path+"/"+name))
+				sources[u.Path+"/"+name] = edit.apply(file.Text, 0)
 			}
 		}
 	}
-	values := r.Values()
-	if change.Values != nil {
-		values = change.Values
-	}
-	rendered, err := r.render(sources, values)
-	maps.DeleteFunc(rendered, func(name, _ string) bool { return !slices.Contains(templates, name) })
-	return r.documents(rendered), err
+	return sources
 }
+
+// asPartial renames a template so that Helm takes its helpers, and does not run it.
+func asPartial(name string) string { return path.Dir(name) + "/_" + path.Base(name) + "~" }
 
 // Source returns the document's own template or file, or nil.
 func (d *Document) Source() *File {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/parallel"
-	"helm-validate/validate"
 )
 
 // A merit compares two edits that both end a symptom. Less is better.
@@ -37,20 +36,14 @@ const (
 
 // rank tries the edits, likeliest first, until one leaves a valid and regularly indented
 // document. It returns those that end the symptom, best first.
-func (d *diagnosis) rank(s *symptom, candidates []*repair) []*repair {
+func (d *diagnosis) rank(s *symptom, from supply, candidates []*repair) []*repair {
 	fields, irregular := d.Checker.Validator.CountFields(s.traced.Object()), irregularities(s.traced.Text)
 	merits := map[*repair]merit{}
 	var working []*repair
 	for batch := range slices.Chunk(candidates[:min(len(candidates), mostLayoutTrials)], trialsAtOnce) {
 		for i, o := range parallel.Map(batch, func(r *repair) outcome { return d.trials.try(s, r.change()) }) {
-			if d.trials.charge(s); o.shows(s) {
-				continue
-			}
-			m := d.meritOf(o, fields)
-			// Any field can be made to vanish among the labels or in a block of text above it.
-			hides := m.lostFields > 0 && !s.structural() || m.lostFields >= 0 && s.Known == validate.AtAnotherPlace
-			if s.Document.Broken() || !hides && m.irregularities <= irregular {
-				batch[i].outcome, merits[batch[i]], working = o, m, append(working, batch[i])
+			if d.trials.charge(s); !o.shows(s) && d.keepsMeaning(s, from, batch[i], o) {
+				batch[i].outcome, merits[batch[i]], working = o, d.meritOf(o, fields), append(working, batch[i])
 			}
 		}
 		slices.SortStableFunc(working, func(a, b *repair) int { return merits[a].compare(merits[b]) })

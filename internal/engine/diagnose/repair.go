@@ -18,6 +18,8 @@ type repair struct {
 	origin renderer.Origin
 	// moves is set if the edit only changes where lines stand.
 	moves bool
+	// aligns is set if the edit makes an action indent its output as the action itself is indented.
+	aligns bool
 
 	outcome outcome
 }
@@ -47,7 +49,7 @@ func (d *diagnosis) findRepair(s *symptom, e *explanation) {
 	if !mayBeLayout(s) {
 		return
 	}
-	ranked := d.rank(s, layouts(s, d.trials.problems[s.Document]))
+	ranked := d.rank(s, e.supply, layouts(s, d.trials.problems[s.Document]))
 	for i, r := range ranked[:min(len(ranked), mostConfirmations)] {
 		if (i == 0 || !d.trials.exhausted()) && d.confirm(s, r) {
 			e.adopt(s, r)
@@ -88,7 +90,7 @@ func (d *diagnosis) confirm(s *symptom, r *repair) bool {
 }
 
 func mayBeLayout(s *symptom) bool {
-	if s.AcrossRelease || s.RunsOn || s.Known == validate.InLaterVersion {
+	if s.AcrossRelease || s.RunsOn || s.traced.OverLimit() || s.Known == validate.InLaterVersion {
 		return false
 	}
 	ofFields := slices.Contains([]string{validate.MissingField, validate.InvalidValue, validate.ForbiddenField}, s.Rule)

@@ -23,20 +23,26 @@ dat: {}
 
 // checked returns the result for a chart whose template fails after so many renders.
 func checked(t *testing.T, goodRenders int32) judge.Result {
-	folder := t.TempDir()
-	must(t, os.CopyFS(folder, fstest.MapFS{
-		"Chart.yaml":       {Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")},
-		"templates/a.yaml": {Data: []byte(misspelt)},
-	}))
-	chart, err := renderer.Load(folder, 3)
-	must(t, err)
 	var renders atomic.Int32
-	release, err := chart.Release(nil, renderer.Options{KubeVersion: "v1.34.0", Lookup: func(_, _, _, _ string) (map[string]any, error) {
+	return checkedWith(t, misspelt, func(_, _, _, _ string) (map[string]any, error) {
 		if renders.Add(1) > goodRenders {
 			panic("fault")
 		}
 		return nil, nil
-	}})
+	})
+}
+
+// checkedWith returns the result for a chart of one template.
+func checkedWith(t *testing.T, template string, lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)) judge.Result {
+	folder := t.TempDir()
+	must(t, os.CopyFS(folder, fstest.MapFS{
+		"Chart.yaml":       {Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")},
+		"templates/a.yaml": {Data: []byte(template)},
+		"values.yaml":      {Data: []byte(`slow: '{{ genPrivateKey "ecdsa" }}'`)},
+	}))
+	chart, err := renderer.Load(folder, 3)
+	must(t, err)
+	release, err := chart.Release(nil, renderer.Options{KubeVersion: "v1.34.0", Lookup: lookup})
 	must(t, err)
 	validator, err := validate.New(validate.Options{})
 	must(t, err)

@@ -155,7 +155,10 @@ func (l layout) reindentings(hop renderer.Hop, first int) []shift {
 	}
 	var shifts []shift
 	propose := func(replacement action, why string, usual bool) {
-		shifts = append(shifts, shift{rewriting(hop, replacement, why), usual})
+		r := rewriting(hop, replacement, why)
+		_, wanted, _ := replacement.indentation()
+		r.aligns = startsLine(hop.Place) && wanted > 0 && wanted == len(leadOf(hop.Place).Text())
+		shifts = append(shifts, shift{r, usual})
 	}
 	const firstLineOnly = "only the first line of the output is indented as it stands"
 	multiline, lead := strings.Contains(strings.TrimSpace(hop.Printed), "\n"), leadOf(hop.Place).Text()

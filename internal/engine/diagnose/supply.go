@@ -173,3 +173,6 @@ func intoBlock(setting renderer.Setting, line string) renderer.Setting {
 	}
 	return setting
 }
+
+// printedWhole reports whether the field is a part of a map or a list of the values, as after toYaml.
+func (p supply) printedWhole() bool { return len(p.sources) > 0 && p.sources[0].fit >= nested }

@@ -1,40 +1,29 @@
 package diagnose
 
 import (
+	"maps"
 	"slices"
-	"time"
 
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 )
 
-// The search for causes and repairs is bounded by the work done, so that a report is
-// the same on every machine. Work is counted in bytes of YAML.
-const (
-	trialBudget = 8 << 20
-	// renderCost is what a render takes besides reading its output.
-	renderCost = 24 << 10
-	// trialTime is for the chart that makes an RSA key in each render, which no count foresees.
-	trialTime = 3 * time.Second
-	// memberCost is what each document takes in the checks across a release.
-	memberCost = 256
-)
-
 // trials re-renders and re-checks with changes, and remembers what each repair cured.
 type trials struct {
 	judge.Result
 	budget   int
-	deadline time.Time
-	printed  map[string]int // bytes, by template
+	costs    map[string]int                  // of one render, by its templates
+	printed  map[string][]*renderer.Document // by template
 	known    map[sign]bool
 	problems map[*renderer.Document][]judge.Problem
-	cured    map[*renderer.Document][]cure
+	cured    map[occurrence]finding.Cause
 }
 
-type cure struct {
-	sign  sign
-	cause finding.Cause
+// An occurrence is a problem in one of the checked documents.
+type occurrence struct {
+	document *renderer.Document
+	sign     sign
 }
 
 // A sign identifies a problem across renders.
@@ -52,12 +41,11 @@ func (s sign) anonymous() sign {
 
 func newTrials(result judge.Result) *trials {
 	t := &trials{
-		Result: result, budget: trialBudget, deadline: time.Now().Add(trialTime), known: map[sign]bool{},
-		problems: map[*renderer.Document][]judge.Problem{}, cured: map[*renderer.Document][]cure{},
+		Result: result, budget: trialBudget, costs: map[string]int{}, printed: map[string][]*renderer.Document{},
+		known: map[sign]bool{}, problems: map[*renderer.Document][]judge.Problem{}, cured: map[occurrence]finding.Cause{},
 	}
-	t.printed = map[string]int{}
 	for _, d := range result.Documents {
-		t.printed[d.Template] += len(d.Text)
+		t.printed[d.Template] = append(t.printed[d.Template], d)
 	}
 	for _, p := range result.Problems {
 		t.known[signOf(p).anonymous()] = true
@@ -71,21 +59,8 @@ type outcome struct {
 	// document is the symptom's own. It is nil if the render failed, or no longer has it.
 	document *renderer.Document
 	problems []judge.Problem
-	// replaced are the checked documents that were rendered again.
-	replaced []*renderer.Document
-}
-
-func (t *trials) exhausted() bool { return t.budget <= 0 || time.Now().After(t.deadline) }
-
-func (t *trials) charge(s *symptom) {
-	if s.traced.Rendered() {
-		t.budget -= renderCost + t.printed[s.traced.Template]
-	} else {
-		t.budget -= len(s.traced.Text)
-	}
-	if s.AcrossRelease {
-		t.budget -= len(t.Documents) * memberCost
-	}
+	// replaced are the checked documents that were rendered again, and documents the new ones.
+	replaced, documents []*renderer.Document
 }
 
 // try renders the symptom's own file. Several tries can run at once.
@@ -101,14 +76,10 @@ func (t *trials) try(s *symptom, change renderer.Change) outcome {
 
 // tryEverywhere renders the whole release, for a change that other files can see.
 func (t *trials) tryEverywhere(s *symptom, change renderer.Change) outcome {
-	var templates []string
-	for _, d := range t.Documents {
-		if d.Release() == s.traced.Release() && d.Rendered() && !slices.Contains(templates, d.Template) {
-			templates = append(templates, d.Template)
-			t.budget -= t.printed[d.Template]
-		}
-	}
-	t.budget -= 2 * renderCost
+	templates := slices.DeleteFunc(slices.Sorted(maps.Keys(t.printed)), func(name string) bool {
+		return !slices.ContainsFunc(t.printed[name], func(d *renderer.Document) bool { return d.Release() == s.traced.Release() && d.Rendered() })
+	})
+	t.chargeRender(s.traced.Release(), templates...)
 	documents, err := s.traced.Release().Redo(change, templates...)
 	if err != nil {
 		return outcome{}
@@ -116,8 +87,11 @@ func (t *trials) tryEverywhere(s *symptom, change renderer.Change) outcome {
 	return t.judge(s, documents, t.renderedBy(templates...))
 }
 
-func (t *trials) renderedBy(templates ...string) []*renderer.Document {
-	return slices.DeleteFunc(slices.Clone(t.Documents), func(d *renderer.Document) bool { return !slices.Contains(templates, d.Template) })
+func (t *trials) renderedBy(templates ...string) (documents []*renderer.Document) {
+	for _, name := range templates {
+		documents = append(documents, t.printed[name]...)
+	}
+	return documents
 }
 
 func (t *trials) judge(s *symptom, documents, replaced []*renderer.Document) outcome {
@@ -129,7 +103,7 @@ func (t *trials) judge(s *symptom, documents, replaced []*renderer.Document) out
 	if err != nil {
 		return outcome{}
 	}
-	return outcome{s.traced.Among(documents), problems, replaced}
+	return outcome{s.traced.Among(documents), problems, replaced, documents}
 }
 
 // shows reports whether the symptom is still there.
@@ -158,12 +132,19 @@ func (t *trials) repairs(s *symptom, o outcome) bool {
 func (t *trials) remember(r *repair, cause finding.Cause) {
 	remaining := map[sign]bool{}
 	for _, p := range r.outcome.problems {
-		remaining[signOf(p).anonymous()] = true
+		remaining[signOf(p)], remaining[signOf(p).anonymous()] = true, true
+	}
+	names := map[string]bool{}
+	for _, d := range r.outcome.documents {
+		names[d.String()] = true
 	}
 	for _, d := range r.outcome.replaced {
 		for _, p := range t.problems[d] {
-			if !p.AcrossRelease && !remaining[signOf(p).anonymous()] {
-				t.cured[d] = append(t.cured[d], cure{signOf(p), cause})
+			remains := remaining[signOf(p)] || !names[d.String()] && remaining[signOf(p).anonymous()]
+			// No trial looks for these two kinds, so it shows nothing that they are absent.
+			unseen := p.AcrossRelease || p.Remote
+			if _, cured := t.cured[occurrence{d, signOf(p)}]; !cured && !unseen && !remains {
+				t.cured[occurrence{d, signOf(p)}] = cause
 			}
 		}
 	}
@@ -171,10 +152,8 @@ func (t *trials) remember(r *repair, cause finding.Cause) {
 
 // cureOf returns the cause of the finding whose repair also cures the symptom, or nil.
 func (t *trials) cureOf(s *symptom) *finding.Cause {
-	for _, c := range t.cured[s.Document] {
-		if c.sign == signOf(s.Problem) {
-			return &c.cause
-		}
+	if cause, cured := t.cured[occurrence{s.Document, signOf(s.Problem)}]; cured && !s.Remote {
+		return &cause
 	}
 	return nil
 }

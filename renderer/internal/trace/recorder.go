@@ -157,3 +157,15 @@ func (s *Step) Stack() []gotemplate.Site {
 
 // Literal reports whether the step is text, not an action.
 func (s *Step) Literal() bool { return s.Node.Type() == parse.NodeText }
+
+// Steps yields each step of the frame, and of the frames that it called.
+func (f *Frame) Steps(yield func(*Step) bool) {
+	for frames := []*Frame{f}; len(frames) > 0; frames = frames[1:] {
+		for _, step := range frames[0].steps {
+			if !yield(step) {
+				return
+			}
+			frames = append(frames, step.calls...)
+		}
+	}
+}
