@@ -20,6 +20,8 @@ type ValueFlags struct {
 	SetJSON, Set, SetString, SetFile, SetLiteral []string
 	// Stdin reads what the file name - stands for.
 	Stdin func() (string, error)
+	// FS, unless nil, has the files in place of the machine's own.
+	FS fs.FS
 }
 
 // A Layer is one values file or one flag. All that it names has been read, so it can be
@@ -87,6 +89,8 @@ func (f ValueFlags) read(name string) ([]byte, error) {
 	if strings.TrimSpace(name) == "-" && f.Stdin != nil {
 		content, err := f.Stdin()
 		return []byte(content), err
+	} else if f.FS != nil && !strings.Contains(name, "://") {
+		return fs.ReadFile(f.FS, name)
 	}
 	return readValuesSource(name)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 
@@ -20,9 +21,21 @@ type task struct {
 // validate is the command: it checks the inputs, and reports on stdout.
 func (i invocation) validate(arguments []string) (int, error) {
 	s := newSession()
-	tasks, err := i.tasks(s, arguments)
+	first, err := i.settingsFor(".")
 	if err != nil {
 		return 0, err
+	}
+	tasks, left, err := i.tasks(s, first, arguments)
+	if err != nil {
+		return 0, err
+	}
+	notes := left.notes(len(tasks) == 0)
+	if len(tasks) == 0 {
+		screen := os.Stdout
+		if first.diff {
+			screen = os.Stderr
+		}
+		return exitValid, first.publish(finding.Report{Notes: notes}, screen, i.version)
 	}
 	// What concerns the report as a whole is set by the first input's configuration.
 	o := tasks[0].settings
@@ -33,11 +46,16 @@ func (i invocation) validate(arguments []string) (int, error) {
 	for _, t := range tasks {
 		t.settings.filter.Baseline = baseline
 	}
+	if o.fixing() && recording {
+		return 0, errors.New("--fix and --diff do not record a baseline, which would hide all that they could fix; run one after the other")
+	} else if o.fixing() {
+		return i.fix(s, tasks, notes)
+	}
 	reports, err := s.checkAll(tasks)
 	if err != nil {
 		return 0, err
 	}
-	outcome := finding.Combine(reports...)
+	outcome := finding.Combine(append(reports, finding.Report{Notes: notes})...)
 	if recording {
 		if err := o.recordBaseline(reports, &outcome); err != nil {
 			return 0, err
@@ -46,30 +64,34 @@ func (i invocation) validate(arguments []string) (int, error) {
 	return o.status(outcome), o.publish(outcome, os.Stdout, i.version)
 }
 
-// tasks finds the inputs that the arguments stand for.
-func (i invocation) tasks(s *session, arguments []string) (tasks []task, err error) {
-	first, err := i.settingsFor(".")
-	if err != nil {
-		return nil, err
-	}
+// tasks finds the inputs that the arguments stand for. The first settings are those of the
+// working folder.
+func (i invocation) tasks(s *session, first *options, arguments []string) (tasks []task, left excluded, err error) {
 	for _, argument := range arguments {
 		inputs, err := source.Find(argument, first.remote.Repo != "")
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, in := range inputs {
+			// A chart's own file takes the place of the one above it, but cannot undo its exclude.
+			// A mistake in that one is reported for the inputs that it is in force for.
+			above, _ := i.settingsIn(source.Folder(in), withoutChartConfig)
+			in, remains := left.from(in, above)
+			if !remains {
+				continue
+			}
 			o, err := i.settingsFor(source.Folder(in))
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			in.Chart = cmp.Or(in.Chart, o.chart)
 			if err := s.files.Fetch(in, o.fetching()); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			tasks = append(tasks, task{in, o})
 		}
 	}
-	return tasks, nil
+	return tasks, left, nil
 }
 
 // checkAll returns the report of each job.
@@ -102,5 +124,7 @@ func (s *session) checkAll(tasks []task) (reports []finding.Report, err error) {
 		reports = append(reports, more...)
 		s.cache.ForgetChart(job.Input.Chart, job.Helm)
 	}
-	return append(reports, matched.report()), nil
+	unmatched := matched.report()
+	tasks[0].settings.filter.Levels.Apply(&unmatched)
+	return append(reports, unmatched), nil
 }

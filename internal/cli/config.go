@@ -12,6 +12,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/engine/diagnose"
+	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/renderer"
 )
@@ -76,8 +77,15 @@ func (c config) texts(path fieldpath.Path, value any) (texts []string, ok bool) 
 
 func (c config) set(o *options, key string, value any) error {
 	at := fieldpath.New(key)
-	if key == "ignore" {
+	switch {
+	case key == "ignore":
 		return c.readIgnores(o, value)
+	case key == "rules":
+		return c.readLevels(o, value)
+	case key == "exclude":
+		return c.readExclusions(o, value)
+	case slices.Contains(onlyFlags, key):
+		return c.errorAt(at, "%s is only taken from the command line, as --%s", key, key)
 	}
 	flag := o.flags.Lookup(key)
 	if flag == nil || key == "config" || key == "help" {
@@ -133,6 +141,40 @@ func (c config) readIgnores(o *options, value any) error {
 		}
 		entry.RuleAt = c.Origin(c.Find(at.Item(i).Child("rule")).Value).Place
 		o.filter.Ignore = append(o.filter.Ignore, entry)
+	}
+	return nil
+}
+
+func (c config) readLevels(o *options, value any) error {
+	at := fieldpath.New("rules")
+	if _, isMap := value.(map[string]any); !isMap && value != nil {
+		return c.errorAt(at, "rules must be a map, with entries such as unused-value: off")
+	}
+	for step, written := range fieldpath.Children(value) {
+		severity := finding.Severity(strings.ToLower(fieldpath.As[string](written)))
+		if written == false { // which is how YAML reads off
+			severity = ignore.Off
+		}
+		if !slices.Contains([]finding.Severity{finding.Error, finding.Warning, ignore.Off}, severity) {
+			return c.errorAt(at.Child(step.Key), "the severity of %s must be error, warning or off", step.Key)
+		}
+		o.filter.Levels = append(o.filter.Levels, ignore.Level{Rule: step.Key, Severity: severity, RuleAt: c.Origin(c.Find(at.Child(step.Key)).Key).Place})
+	}
+	return nil
+}
+
+func (c config) readExclusions(o *options, value any) error {
+	at := fieldpath.New("exclude")
+	patterns, ok := c.texts(at, value)
+	if !ok || slices.Contains(patterns, "") {
+		return c.errorAt(at, "exclude must be a path or a list of paths")
+	}
+	o.filter.Exclude.Folder = c.folder
+	for _, pattern := range patterns {
+		if !c.trusted && !filepath.IsLocal(pattern) {
+			return c.errorAt(at, "a file inside a chart may only exclude paths inside it; move it above the chart, or name it with --config")
+		}
+		o.filter.Exclude.Add(pattern)
 	}
 	return nil
 }

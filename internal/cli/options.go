@@ -51,6 +51,7 @@ type options struct {
 	strict, verbose, quiet, summary bool
 	config, baseline                string
 	updateBaseline                  bool
+	fix, diff                       bool
 
 	warnOnly bool
 	after    string
@@ -97,7 +98,7 @@ func (o *options) names() (names []string) {
 }
 
 func (o *options) didYouMean(prefix, name string) string {
-	if meant := spelling.Nearest(name, slices.Values(append(o.names(), "ignore"))); meant != "" {
+	if meant := spelling.Nearest(name, slices.Values(append(o.names(), "ignore", "rules", "exclude"))); meant != "" {
 		return "; did you mean " + prefix + meant + "?"
 	}
 	return "; --help lists the flags"
@@ -121,5 +122,5 @@ func (o *options) settle() error {
 		return errors.New("--update-baseline needs --baseline FILE")
 	}
 	_, err := o.destinations()
-	return err
+	return cmp.Or(err, o.checkFixFlags())
 }

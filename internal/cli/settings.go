@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -74,7 +75,8 @@ func (o *options) readVariables() (err error) {
 	for _, name := range o.names() {
 		variable := envPrefix + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 		// Scripts that install us are likely to have HELM_VALIDATE_VERSION, and mean our own.
-		if value := os.Getenv(variable); value != "" && !o.flags.Changed(name) && name != "version" && o.flags.Set(name, value) != nil {
+		hasVariable := name != "version" && !slices.Contains(onlyFlags, name)
+		if value := os.Getenv(variable); value != "" && !o.flags.Changed(name) && hasVariable && o.flags.Set(name, value) != nil {
 			err = cmp.Or(err, fmt.Errorf("%s must be %s", variable, o.wanted(name)))
 		}
 	}

@@ -5,14 +5,27 @@ import (
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/redact"
 )
 
-// filter parts the findings that are shown from those that are only counted.
-func (r *run) filter(findings []finding.Finding, redactor *redact.Redactor) (shown, hidden []finding.Finding) {
-	findings = slices.DeleteFunc(findings, func(f finding.Finding) bool {
+// filter parts the findings that are shown from those that are only counted. Severities are
+// changed last, so that a baseline holds whatever the configuration makes of them.
+func (r *run) filter(report *finding.Report, redactor *redact.Redactor) {
+	if r.Filter.Redactors != nil {
+		r.Filter.Redactors(redactor)
+	}
+	findings := slices.DeleteFunc(report.Findings, func(f finding.Finding) bool {
 		return r.Filter.QuietUnchecked && f.Rule == rule.Unchecked && f.Severity == finding.Warning
 	})
+	for i, f := range findings {
+		blamesFlag := f.Lead == finding.ByValue && f.Value.File == ""
+		if r.Filter.Levels.Of(f) == ignore.Off || !blamesFlag && r.Filter.Exclude.Cover(f.Place().File) {
+			findings[i].Visibility = finding.Ignored
+		}
+		// What is refused cannot have been meant, whatever severity the user gives it.
+		findings[i].Fix.Evident = f.Fix.File != "" && (f.Fix.Evident || f.Severity == finding.Error) && !r.Filter.Exclude.Cover(f.Fix.File)
+	}
 	for _, entry := range r.Filter.Ignore {
 		hides := entry.Matcher()
 		for i, f := range findings {
@@ -27,17 +40,18 @@ func (r *run) filter(findings []finding.Finding, redactor *redact.Redactor) (sho
 	if r.Filter.Baseline != nil {
 		r.Filter.Baseline.Apply(findings, redactor.Finding)
 	}
+	report.Findings = nil
 	for _, f := range findings {
 		if r.Label != "" {
 			f.Combinations = []string{r.Label}
 		}
 		if f.Visibility == finding.Shown {
-			shown = append(shown, f)
+			report.Findings = append(report.Findings, f)
 		} else {
-			hidden = append(hidden, f)
+			report.Hidden = append(report.Hidden, f)
 		}
 	}
-	return shown, hidden
+	r.Filter.Levels.Apply(report)
 }
 
 // foldInherited folds the mistakes that only show as warnings about what subcharts do by themselves.

@@ -7,6 +7,7 @@ import (
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/operation"
+	"helm-validate/internal/engine/redact"
 	"helm-validate/renderer"
 )
 
@@ -79,9 +80,14 @@ type Checks struct {
 // A Filter says which findings are only counted.
 type Filter struct {
 	Ignore   []ignore.Entry
+	Exclude  ignore.Exclusions
 	Baseline *ignore.Baseline
+	// Levels change the severity of rules.
+	Levels ignore.Levels
 	// WithSubcharts shows the warnings about what subcharts do by themselves.
 	WithSubcharts bool
 	// QuietUnchecked leaves out the warnings that a kind has no schema.
 	QuietUnchecked bool
+	// Redactors, if set, is given the job's redactor, for a front end that prints more than the report.
+	Redactors func(*redact.Redactor)
 }

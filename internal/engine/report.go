@@ -15,7 +15,7 @@ import (
 // report explains a verdict. Findings are hidden before they are merged, so that ignoring
 // one never hides another, and redacted last, so that no step sees a mask.
 func (r *run) report(result judge.Result) finding.Report {
-	result.Failures = slices.Concat(result.Failures, r.failures, ignore.CheckEntries(r.Filter.Ignore))
+	result.Failures = slices.Concat(result.Failures, r.failures, ignore.CheckEntries(r.Filter.Ignore), r.Filter.Levels.Check())
 	if result.Release != nil {
 		for _, file := range result.Release.OwnFiles() {
 			result.Failures = append(result.Failures, ignore.CheckComments(file)...)
@@ -33,11 +33,11 @@ func (r *run) report(result judge.Result) finding.Report {
 		}
 	}
 	report.Notes, report.Panics = r.notes, r.panics.All()
-	if len(report.Findings)+len(r.Values) == 0 && r.Cluster.Client == nil {
+	if len(report.Findings)+len(r.Values) == 0 && r.Cluster.Client == nil && r.Filter.Redactors == nil {
 		return finding.Combine(report) // nothing in it can be private
 	}
 	redactor := r.redactor(result)
-	report.Findings, report.Hidden = r.filter(report.Findings, redactor)
+	r.filter(&report, redactor)
 	return redactor.Report(finding.Combine(report))
 }
 

@@ -6,5 +6,5 @@ const (
 )
 
 var settingsRules = []Rule{
-	{UnknownRule, Warning, "An ignore comment or an entry of `ignore` names a rule that does not exist."},
+	{UnknownRule, Warning, "An ignore comment, or an entry of `ignore` or `rules`, names a rule that does not exist."},
 }

@@ -146,7 +146,7 @@ type Fix struct {
 	// Suggested is set if the text is a word that we propose, and holds nothing of the user's.
 	Suggested bool `json:"-"`
 	// Evident is set on a warning's fix if what the user wrote shows that they meant it.
-	// Without it, --fix leaves the warning to them.
+	// Without it, --fix leaves the warning to them. The engine sets it for every error.
 	Evident bool `json:"-"`
 }
 

@@ -66,7 +66,7 @@ func CheckComments(file *renderer.File) (failures []*renderer.Failure) {
 			}
 			// The list of rules ends at the first other word, and the rest gives the reason.
 			if i == 0 || rule.Nearest(id) != "" || strings.Contains(id, "-") && strings.Contains(file.Text[words[i-1].End:w.Start], ",") {
-				failures = append(failures, unknownRule(id, w))
+				failures = append(failures, unknownRule(id, w, "hides"))
 			}
 			if rule.Nearest(id) == "" {
 				break
@@ -76,9 +76,9 @@ func CheckComments(file *renderer.File) (failures []*renderer.Failure) {
 	}
 }
 
-func unknownRule(id string, at renderer.Place) *renderer.Failure {
+func unknownRule(id string, at renderer.Place, verb string) *renderer.Failure {
 	failure := &renderer.Failure{
-		Rule: rule.UnknownRule, Message: "no rule is named " + strconv.Quote(id) + ", so this hides nothing", Origin: renderer.Origin{Place: at},
+		Rule: rule.UnknownRule, Message: "no rule is named " + strconv.Quote(id) + ", so this " + verb + " nothing", Origin: renderer.Origin{Place: at},
 	}
 	if meant := rule.Nearest(id); meant != "" {
 		failure.Hint = "did you mean " + strconv.Quote(meant) + "?"

@@ -32,7 +32,7 @@ func (e Entry) Matcher() func(finding.Finding) bool {
 	return func(f finding.Finding) bool {
 		return id.MatchString(f.Rule) && kind.MatchString(f.Resource.Kind) && name.MatchString(f.Resource.Name) &&
 			(path.MatchString(f.Path) || f.Path == "" && path.MatchString(f.Value.Key)) &&
-			(e.File == "" || file.MatchString(relativeTo(e.Folder, f.Location.File)))
+			(e.File == "" || file.MatchString(relativeTo(e.Folder, f.Location.File)) || file.MatchString(relativeTo(e.Folder, f.Place().File)))
 	}
 }
 
@@ -41,7 +41,7 @@ func CheckEntries(entries []Entry) (failures []*renderer.Failure) {
 	for _, e := range entries {
 		id := compile(e.Rule, "")
 		if !slices.ContainsFunc(rule.All(), func(r rule.Rule) bool { return id.MatchString(r.ID) }) {
-			failures = append(failures, unknownRule(e.Rule, e.RuleAt))
+			failures = append(failures, unknownRule(e.Rule, e.RuleAt, "hides"))
 		}
 	}
 	return failures

@@ -1,0 +1,109 @@
+package fix
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"helm-validate/internal/engine/redact"
+	"helm-validate/renderer"
+)
+
+const contextLines = 3
+
+// Privacy says what a diff must not show.
+type Privacy struct {
+	// ValuesFiles may have a secret on any line, as may each chart's values.yaml.
+	ValuesFiles []string
+	// IsSecret reports whether a line holds a known secret.
+	IsSecret func(line string) bool
+}
+
+// Diff returns the edits as a unified diff, and sentences on how it differs from the usual.
+// A masked line would not apply, so a private one is avoided: a file gets no context lines
+// or, if an edited line has a secret, is left out.
+func (d *Draft) Diff(privacy Privacy) (diff string, remarks []string, err error) {
+	isValues := map[string]bool{}
+	for _, name := range privacy.ValuesFiles {
+		isValues[realPath(name)] = true
+	}
+	var withoutContext []string
+	for _, f := range d.changed() {
+		hunks, err := f.hunks(contextLines)
+		if err != nil {
+			return "", nil, err
+		}
+		isPrivate := isValues[f.path] || filepath.Base(f.path) == "values.yaml" ||
+			redact.MentionsSecret(renderer.NewFile(f.path, string(f.original))) || privacy.forbids(hunks)
+		if isPrivate {
+			if hunks, err = f.hunks(0); err != nil {
+				return "", nil, err
+			}
+		}
+		switch {
+		case slices.Contains(f.current, 0):
+			remarks = append(remarks, f.name()+" is left out of the diff, as it is UTF-16; --fix edits it")
+		case privacy.forbids(hunks):
+			remarks = append(remarks, f.name()+" is left out of the diff, as an edited line holds a secret; --fix edits it")
+		default:
+			if diff += unified(f.name(), hunks); isPrivate {
+				withoutContext = append(withoutContext, f.name())
+			}
+		}
+	}
+	if withoutContext != nil {
+		remarks = append(remarks, "the diff shows no other lines of "+strings.Join(withoutContext, ", ")+
+			", which may hold secrets; apply it with patch -p1 or git apply --unidiff-zero")
+	}
+	return diff, remarks, nil
+}
+
+func (p Privacy) forbids(hunks []*udiff.Hunk) bool {
+	return slices.ContainsFunc(hunks, func(h *udiff.Hunk) bool {
+		return slices.ContainsFunc(h.Lines, func(line udiff.Line) bool { return p.IsSecret(line.Content) })
+	})
+}
+
+func (f *file) hunks(context int) ([]*udiff.Hunk, error) {
+	before := string(f.original)
+	diff, err := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, string(f.current)), context)
+	return diff.Hunks, err
+}
+
+// unified stands in for the library's printer, whose line ranges are wrong without context.
+func unified(name string, hunks []*udiff.Hunk) string {
+	if strings.Contains(name, " ") {
+		name += "\t" // else patch ends the name at the space
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "--- a/%s\n+++ b/%s\n", name, name)
+	shift := 0
+	for _, h := range hunks {
+		var body strings.Builder
+		counts := map[udiff.OpKind]int{}
+		for _, line := range h.Lines {
+			counts[line.Kind]++
+			body.WriteString(linePrefixes[line.Kind] + line.Content)
+			if !strings.HasSuffix(line.Content, "\n") {
+				body.WriteString("\n\\ No newline at end of file\n")
+			}
+		}
+		before, after := counts[udiff.Equal]+counts[udiff.Delete], counts[udiff.Equal]+counts[udiff.Insert]
+		fmt.Fprintf(&text, "@@ -%s +%s @@\n%s", lineRange(h.FromLine, before), lineRange(h.FromLine+shift, after), &body)
+		shift += after - before
+	}
+	return text.String()
+}
+
+var linePrefixes = map[udiff.OpKind]string{udiff.Equal: " ", udiff.Delete: "-", udiff.Insert: "+"}
+
+// lineRange names the line before an empty range, as the format has it.
+func lineRange(first, count int) string {
+	if count == 0 {
+		first--
+	}
+	return fmt.Sprintf("%d,%d", first, count)
+}

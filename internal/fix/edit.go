@@ -1,0 +1,89 @@
+package fix
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
+	"helm-validate/internal/engine/finding"
+)
+
+var byteOrderMarks = map[string]encoding.Encoding{
+	"\xef\xbb\xbf": unicode.UTF8BOM,
+	"\xff\xfe":     unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM),
+	"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM),
+}
+
+func encodingOf(content []byte) encoding.Encoding {
+	for mark, e := range byteOrderMarks {
+		if bytes.HasPrefix(content, []byte(mark)) {
+			return e
+		}
+	}
+	return encoding.Nop
+}
+
+// decode returns the text in which findings count lines and columns. It is not exact if
+// encoding it again would change any byte.
+func decode(content []byte) (text string, exact bool) {
+	e := encodingOf(content)
+	decoded, errDecode := e.NewDecoder().Bytes(content)
+	again, errEncode := e.NewEncoder().Bytes(decoded)
+	return string(decoded), errDecode == nil && errEncode == nil && bytes.Equal(again, content)
+}
+
+// edited returns the content after edits to its decoded text.
+func edited(content []byte, edits []udiff.Edit) ([]byte, error) {
+	text, _ := decode(content)
+	text, err := udiff.Apply(text, edits)
+	if err != nil {
+		return nil, err
+	}
+	return encodingOf(content).NewEncoder().Bytes([]byte(text))
+}
+
+// editOf turns lines and columns into bytes, and gives new lines the ending of the old one.
+func editOf(fix finding.Fix, text string) (edit udiff.Edit, fits bool) {
+	start, hasStart := offsetOf(text, fix.Line, fix.Column)
+	end, hasEnd := offsetOf(text, fix.EndLine, fix.EndColumn)
+	if !hasStart || !hasEnd || end < start {
+		return edit, false
+	}
+	edit = udiff.Edit{Start: start, End: end, New: fix.Text}
+	ending := strings.LastIndex(text, "\n") // for a last line that has none
+	if next := strings.Index(text[start:], "\n"); next >= 0 {
+		ending = start + next
+	}
+	if ending > 0 && text[ending-1] == '\r' && !strings.HasSuffix(text[:start], "\r") {
+		edit.New = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(edit.New)
+	}
+	return edit, text[start:end] != edit.New
+}
+
+func offsetOf(text string, line, column int) (offset int, found bool) {
+	for range line - 1 {
+		next := strings.Index(text[offset:], "\n")
+		if next < 0 {
+			return 0, false
+		}
+		offset += next + 1
+	}
+	for range column - 1 {
+		_, size := utf8.DecodeRuneInString(text[offset:])
+		if size == 0 {
+			return 0, false
+		}
+		offset += size
+	}
+	return offset, line > 0 && column > 0
+}
+
+// overlaps counts edits that only touch, since the order of two insertions is anyone's guess.
+func overlaps(edits []udiff.Edit, edit udiff.Edit) bool {
+	return slices.ContainsFunc(edits, func(other udiff.Edit) bool { return other.Start <= edit.End && edit.Start <= other.End })
+}

@@ -1,0 +1,153 @@
+package fix
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"helm-validate/internal/engine/finding"
+)
+
+// A proposal is an edit that one or more jobs ask for.
+type proposal struct {
+	file    *file
+	edit    udiff.Edit
+	finding finding.Finding
+	// jobs are the indexes of the reports that have it.
+	jobs []int
+	id   proposalID
+}
+
+// A proposalID has no offsets, so it stays the same when lines above are edited.
+type proposalID struct {
+	file                *file
+	before, old, behind string // the whole lines
+	replacement         string
+}
+
+// proposals returns first what most jobs ask for, as it may uncover what the others would harm.
+func (r *run) proposals() (all []*proposal) {
+	type place struct {
+		file *file
+		edit udiff.Edit
+	}
+	known, texts := map[place]*proposal{}, map[*file]string{}
+	for job, report := range r.After {
+		for _, f := range report.Findings {
+			if f.Fix.File == "" || !f.Fix.Evident {
+				continue
+			}
+			target, obstacle := r.draft.editable(f.Fix.File)
+			if _, decoded := texts[target]; target != nil && !decoded {
+				if text, exact := decode(target.current); exact {
+					texts[target] = text
+				} else {
+					obstacle = "it has bytes that are not of its encoding"
+				}
+			}
+			if obstacle != "" {
+				r.leave(f.Fix.File + " is not fixed: " + obstacle)
+				continue
+			}
+			edit, fits := editOf(f.Fix, texts[target])
+			id := identify(target, texts[target], edit)
+			if !fits || r.refused[id] {
+				continue
+			}
+			p := known[place{target, edit}]
+			if p == nil {
+				p = &proposal{file: target, edit: edit, finding: f, id: id}
+				known[place{target, edit}], all = p, append(all, p)
+			}
+			if !slices.Contains(p.jobs, job) {
+				p.jobs = append(p.jobs, job)
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *proposal) int { return cmp.Compare(len(b.jobs), len(a.jobs)) })
+	return all
+}
+
+func identify(f *file, text string, edit udiff.Edit) proposalID {
+	behind, _, _ := strings.Cut(text[edit.End:], "\n")
+	return proposalID{f, text[strings.LastIndex(text[:edit.Start], "\n")+1 : edit.Start], text[edit.Start:edit.End], behind, edit.New}
+}
+
+// A batch is the proposals of one round.
+type batch struct {
+	proposals []*proposal
+	edits     map[*file][]udiff.Edit
+}
+
+// newBatch leaves an edit that overlaps another to a later round, which may no longer need it.
+func newBatch(proposals []*proposal, size int) batch {
+	b := batch{edits: map[*file][]udiff.Edit{}}
+	for _, p := range proposals {
+		if len(b.proposals) < size && !overlaps(b.edits[p.file], p.edit) {
+			b.proposals, b.edits[p.file] = append(b.proposals, p), append(b.edits[p.file], p.edit)
+		}
+	}
+	return b
+}
+
+// harm returns a finding that the batch brought about, if there is one.
+//
+// Each fix was tried in the jobs that ask for it. There, mending an error may uncover others,
+// as when a document first parses. But it was tried alone, and in no other job.
+func (b batch) harm(before, after []finding.Report) (finding.Finding, bool) {
+	for job := range min(len(before), len(after)) {
+		asked := slices.ContainsFunc(b.proposals, func(p *proposal) bool { return slices.Contains(p.jobs, job) })
+		if asked && len(b.proposals) == 1 && b.proposals[0].finding.Severity == finding.Error {
+			continue
+		}
+		for _, f := range added(before[job], after[job]) {
+			if f.Severity == finding.Error || !asked {
+				return f, true
+			}
+		}
+	}
+	return finding.Finding{}, false
+}
+
+// mends reports whether each finding of the batch is gone from the job that first had it.
+func (b batch) mends(before, after []finding.Report) bool {
+	type mistake struct {
+		job, line           int
+		file, path, message string
+	}
+	mistakeOf := func(job int, f finding.Finding) mistake {
+		return mistake{job, f.Location.Line, f.Location.File, f.Path, f.Message}
+	}
+	gone := map[mistake]int{}
+	for job := range min(len(before), len(after)) {
+		for _, f := range before[job].Findings {
+			gone[mistakeOf(job, f)]++
+		}
+		for _, f := range after[job].Findings {
+			gone[mistakeOf(job, f)]--
+		}
+	}
+	return !slices.ContainsFunc(b.proposals, func(p *proposal) bool { return gone[mistakeOf(p.jobs[0], p.finding)] <= 0 })
+}
+
+// added tells findings apart by what an edit elsewhere does not change.
+func added(before, after finding.Report) (findings []finding.Finding) {
+	type kind struct {
+		severity         finding.Severity
+		rule, file, path string
+		resource         finding.Resource
+	}
+	kindOf := func(f finding.Finding) kind { return kind{f.Severity, f.Rule, f.Location.File, f.Path, f.Resource} }
+	counts := map[kind]int{}
+	for _, f := range before.Findings {
+		counts[kindOf(f)]++
+	}
+	for _, f := range after.Findings {
+		if counts[kindOf(f)]--; counts[kindOf(f)] < 0 {
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
