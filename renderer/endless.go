@@ -95,8 +95,7 @@ func (r *Release) tplTexts() (texts []*tplText) {
 	}
 	for u := range r.chart.top.units {
 		for name, file := range u.files {
-			neverRun := name == "values.yaml" || name == schemaFile || strings.HasSuffix(name, ".md") || strings.HasPrefix(name, "templates/")
-			if !neverRun && r.prepared.Enabled[u.Path] && reaches(file.Text) {
+			if mayGoToTpl(name) && r.prepared.Enabled[u.Path] && reaches(file.Text) {
 				texts = append(texts, &tplText{text: file.Text, file: file, name: u.Path + "/" + name})
 			}
 		}

@@ -1,6 +1,9 @@
 package renderer
 
 import (
+"slices"
+"text/template/parse"
+
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/gotemplate"
 	"helm-validate/internal/base/rule"
@@ -20,7 +23,25 @@ type Failure struct {
 	// Template is the file that was being rendered, and Expression the part of the failing
 	// action that the engine blames.
 	Template, Expression string
-	stack                []gotemplate.Site
+	// Fault and Call say more of a template's failure. They are for the command alone.
+	Fault gotemplate.Fault
+	Call gotemplate.Call
+	// TplAction is the failing action, if that is in a text given to tpl. Key is then the
+	// value that has it, or else Origin is in the file that does.
+	TplAction string
+	stack []gotemplate.Site
+}
+
+// PipesIntoTemplate reports whether the failing action is as {{ template "a" . | quote }},
+// which pipes the dot, and not the output.
+func (f *Failure) PipesIntoTemplate() bool {
+	node := firstNode(f.TplAction)
+	if f.TplAction == "" && f.stack != nil {
+		node = f.stack[0].Node
+	}
+	call, isTemplate := node.(*parse.TemplateNode)
+	return isTemplate && call.Pipe != nil && len(call.Pipe.Cmds) > 1 && f.Fault.Want == gotemplate.Text &&
+		slices.Contains([]string{".", "$"}, call.Pipe.Cmds[0].String())
 }
 
 // The kinds of Failure. The last four are warnings.

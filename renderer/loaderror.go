@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/yamldoc"
 	"helm-validate/renderer/internal/helmsdk"
 )
 
@@ -28,7 +31,28 @@ func loadFailure(folder string, partial *helmsdk.Chart, err error) error {
 	if metadata == nil {
 		return fmt.Errorf("cannot load the chart %s: %w", folder, err)
 	}
-	return &Failure{Rule: InvalidChart, Message: err.Error(), Origin: Origin{Place: metadata.Line(1), Approximate: true}}
+	failure := &Failure{Rule: InvalidChart, Message: err.Error(), Origin: Origin{Place: metadata.Line(1), Approximate: true}}
+	if found := invalidMetadata.FindStringSubmatch(err.Error()); found != nil {
+		failure.Message = strings.TrimSpace(found[1] + found[2])
+		failure.placeAt(metadata, dotted(found[1]))
+		if found[1] == "version" {
+			failure.Hint = "a chart's version is such as 1.2.3"
+		}
+	}
+	return failure
+}
+
+var (
+	invalidMetadata = regexp.MustCompile(`^validation: (?:chart\.metadata\.(\w+))?(.*)`)
+	wrongFieldType  = regexp.MustCompile(`cannot unmarshal \w+ into Go struct field \w*\.(\S+) of type (\S+)`)
+)
+
+// placeAt points at a key of a YAML or JSON file, or as near to it as the file goes.
+func (f *Failure) placeAt(file *File, key Path) {
+	if tree, err := yamldoc.Parse(strings.ReplaceAll(file.Text, "\t", " ")); err == nil { // JSON may be indented with tabs
+		entry := tree.Find(key)
+		f.Origin = Origin{Place: Place{file, entry.Key.Start, entry.Key.End}, Approximate: len(key) == 0 || len(entry.Path) < len(key)}
+	}
 }
 
 // valuesFailure leaves out Helm's words where it can, since they may quote the values.
@@ -43,6 +67,15 @@ func valuesFailure(file *File, content []byte, err error) *Failure {
 		}
 	}
 	reason := err.Error()
+	if found := wrongFieldType.FindStringSubmatch(reason); found != nil {
+		if want := gotemplate.KindNamed(found[2]); want == gotemplate.Object {
+			failure.Message = fmt.Sprintf("each entry of %s must be a map", found[1])
+		} else {
+			failure.Message = fmt.Sprintf("%s must be %s", found[1], want)
+		}
+		failure.placeAt(file, dotted(found[1]))
+		return failure
+	}
 	if bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff")) {
 		reason = "this Helm does not read UTF-16; save the file as UTF-8"
 	}

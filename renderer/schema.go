@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+"maps"
+"net/url"
+"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
@@ -28,9 +31,7 @@ func (r *Release) checkValues() []*Failure {
 		}
 		schema, err := u.valuesSchema(r.options.FetchSchemas)
 		if err != nil {
-			failures = append(failures, &Failure{
-				Rule: InvalidChart, Message: "invalid " + schemaFile + ": " + err.Error(), Origin: Origin{Place: file.Line(1), Approximate: true},
-			})
+			failures = append(failures, schemaFailure(file, err))
 			continue
 		}
 		for _, reference := range schema.skipped {
@@ -80,6 +81,9 @@ func compileSchema(file *File, fetch bool) (schema valuesSchema, err error) {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
+	if err := json.Unmarshal([]byte(file.Text), new(json.RawMessage)); err != nil {
+		return schema, err // a decoder would overlook what follows the schema
+	}
 	var document any
 	decoder := json.NewDecoder(strings.NewReader(file.Text))
 	decoder.UseNumber()
@@ -111,20 +115,39 @@ func compileSchema(file *File, fetch bool) (schema valuesSchema, err error) {
 	return schema, err
 }
 
+// dropRemoteReferences resolves each $ref against the $ids around it, since under a remote
+// one a relative reference is remote too. It returns them as they are written.
 func dropRemoteReferences(schema any) (dropped []string) {
-	own := map[string]bool{}
-	var referring []map[string]any
-	for _, value := range fieldpath.Walk(schema) {
-		own[strings.TrimSuffix(fieldpath.As[string](value, "$id"), "#")] = true
-		if download.IsURL(fieldpath.As[string](value, "$ref")) {
-			referring = append(referring, value.(map[string]any))
+	own, referring := map[string]bool{}, map[string][]map[string]any{}
+	var visit func(value any, base *url.URL)
+	visit = func(value any, base *url.URL) {
+		resolve := func(keyword string) (*url.URL, bool) {
+			written := fieldpath.As[string](value, keyword)
+			address, err := base.Parse(written)
+			if written == "" || err != nil {
+				return base, false
+			}
+			address.Fragment, address.RawFragment = "", ""
+			return address, true
+		}
+		if base, _ = resolve("$id"); fieldpath.As[string](value, "$id") == "" {
+			base, _ = resolve("id") // as draft 4 has it
+		}
+		own[base.String()] = true
+		if address, refers := resolve("$ref"); refers && download.IsURL(address.String()) {
+			referring[address.String()] = append(referring[address.String()], value.(map[string]any))
+		}
+		for _, child := range fieldpath.Children(value) {
+			visit(child, base)
 		}
 	}
-	for _, part := range referring {
-		reference := fieldpath.As[string](part, "$ref")
-		if address, _, _ := strings.Cut(reference, "#"); !own[address] {
-			delete(part, "$ref")
-			dropped = append(dropped, reference)
+	visit(schema, &url.URL{Scheme: "file", Path: "/" + schemaFile})
+	for _, address := range slices.Sorted(maps.Keys(referring)) {
+		for _, part := range referring[address] {
+			if !own[address] {
+				dropped = append(dropped, fieldpath.As[string](part, "$ref"))
+				delete(part, "$ref")
+			}
 		}
 	}
 	return dropped

@@ -2,23 +2,11 @@ package renderer
 
 import (
 	"errors"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"helm-validate/internal/base/gotemplate"
 	"helm-validate/renderer/internal/trace"
-)
-
-var (
-	parseError = regexp.MustCompile(`^(?:parse error at \(|template: )(.+?):(\d+)\)?: ((?s).*)`)
-	// refusal is what the engines make of required and fail.
-	refusal = regexp.MustCompile(`(?s)^execution error at \(.*?\): (.*)`)
-	// innermost takes the last link of the chain of calls, in either engine's layout.
-	innermost = regexp.MustCompile(`(?s).*executing "[^"]*" at <(.*?)>:\s+(.*)`)
-	// tplSyntax drops the value that the engine quotes.
-	tplSyntax = regexp.MustCompile(`(?s)^error calling tpl:.*(?:template: )?gotpl:\d+:?\s+(.*)`)
 )
 
 // renderPastFailures reports each template that fails, and renders the others.
@@ -33,16 +21,26 @@ func (r *Release) renderPastFailures(cause error) Output {
 	traced := r.outputOf(files)
 	output.Documents = traced.Documents
 	for _, failure := range traced.Failures {
-		if len(syntax) == 0 || gotemplate.UnknownHelper(failure.Message) == "" { // else the helper may be in a broken file
+		if len(syntax) == 0 || failure.Fault.Class != gotemplate.UnknownHelper { // else the helper may be in a broken file
 			output.Failures = append(output.Failures, failure)
 		}
 	}
 	if len(output.Failures) == 0 { // the verdict is the engine's, whatever tracing finds
-		failure := r.chart.failure(nil, cause.Error(), "")
-		failure.Rule, failure.Origin.Approximate = TemplateError, true
-		output.Failures = []*Failure{failure}
+		output.Failures = []*Failure{r.untracedFailure(cause)}
 	}
 	return output
+}
+
+func (r *Release) untracedFailure(err error) *Failure {
+	chain := gotemplate.ParseError(err.Error())
+	failure := r.chart.failure(nil, gotemplate.FaultOf(chain.Reason).Message(), "")
+	failure.Rule, failure.Origin.Approximate = TemplateError, true
+	for _, link := range chain.Links {
+		if file := r.source(link.Template); file != nil {
+			failure.Origin = Origin{Place: file.Line(link.Line)}
+		}
+	}
+	return failure
 }
 
 // findSyntaxErrors returns the templates that parse, and a failure for each of the others.
@@ -55,56 +53,68 @@ func (r *Release) findSyntaxErrors() (map[string]string, []*Failure) {
 		if err == nil || !strings.HasPrefix(err.Error(), "parse error at") {
 			return sources, failures
 		}
-		parts := parseError.FindStringSubmatch(err.Error())
-		if parts == nil || sources[parts[1]] == "" {
-			return nil, append(failures, r.chart.failure(nil, err.Error(), ""))
+		chain := gotemplate.ParseError(err.Error())
+		if sources[chain.Innermost().Template] == "" {
+			return nil, append(failures, r.untracedFailure(err))
 		}
-		t := r.chart.templates[parts[1]]
-		if _, own := t.Trees(); own != nil && parseError.MatchString(own.Error()) {
-			parts = parseError.FindStringSubmatch(own.Error()) // Helm cuts the message short
+		t := r.chart.templates[chain.Innermost().Template]
+		// Helm cuts a message short at each ": ", which that of an unknown function does not have.
+		if _, own := t.Trees(); own != nil && !strings.HasPrefix(chain.Reason, "function ") {
+			chain = gotemplate.ParseError(own.Error())
 		}
-		line, _ := strconv.Atoi(parts[2])
-		failures = append(failures, syntaxFailure(t, line, parts[3]))
+		failures = append(failures, syntaxFailure(t, chain))
 		delete(sources, t.Name)
 	}
 }
 
-var startedAt = regexp.MustCompile(` (?:in action )?started at .*:(\d+)$`)
-
-func syntaxFailure(t *template, line int, reason string) *Failure {
-	if start := startedAt.FindStringSubmatch(reason); start != nil {
-		line, _ = strconv.Atoi(start[1])
-		reason = strings.TrimSuffix(reason, start[0])
-	}
+func syntaxFailure(t *template, chain gotemplate.Chain) *Failure {
+	line, reason := gotemplate.StartLine(chain.Innermost().Line, chain.Reason)
 	place := t.file.Line(line)
+	if start := gotemplate.Unended(t.Text, place.Start); start >= 0 {
+		place, reason = Place{t.file, start, Place{File: t.file, Start: start}.Line().End}, "unclosed action"
+	}
 	place.Start += max(strings.Index(place.Text(), "{{"), 0)
-	failure := &Failure{Rule: TemplateSyntax, Template: t.Name, Message: reason, Origin: Origin{Place: place}}
-	if reason == "unexpected EOF" {
+	failure := &Failure{Rule: TemplateSyntax, Template: t.Name, Origin: Origin{Place: place}}
+	failure.describe(gotemplate.FaultOf(reason))
+	if failure.Fault.Class == gotemplate.NoEnd {
 		if start, end, certain := gotemplate.Unclosed(t.Text); end > 0 {
-			failure.Message, failure.Hint = "this block has no {{ end }}", "add {{- end }} where it should stop"
 			failure.Origin = Origin{Place: Place{t.file, start, end}, Approximate: !certain}
 		}
 	}
 	return failure
 }
 
+func (f *Failure) describe(fault gotemplate.Fault) {
+	f.Fault, f.Message, f.Hint = fault, fault.Message(), fault.Hint()
+}
+
 func (r *Release) executionFailure(template string, step *trace.Step, err error) *Failure {
 	if endless, is := errors.AsType[endlessError](err); is {
 		return endless.failure()
 	}
-	failure := &Failure{Rule: TemplateError, Template: template, Message: err.Error(), stack: step.Stack()}
+	chain := gotemplate.ParseError(err.Error())
+	failure := &Failure{Rule: TemplateError, Template: template, stack: step.Stack()}
 	failure.Origin = r.originOf(failure.stack)
-	if parts := refusal.FindStringSubmatch(err.Error()); parts != nil {
-		failure.Rule, failure.Message = ChartRefusal, strings.TrimSpace(parts[1])
-	} else if parts := innermost.FindStringSubmatch(err.Error()); parts != nil {
-		failure.Expression, failure.Message = parts[1], strings.Join(strings.Fields(parts[2]), " ")
-		if syntax := tplSyntax.FindStringSubmatch(failure.Message); syntax != nil {
-			failure.Message = "the text given to tpl is not a template: " + syntax[1]
-		}
-		if at := strings.Index(failure.Origin.Text(), failure.Expression); at >= 0 {
-			failure.Origin.Start += at
-			failure.Origin.End = failure.Origin.Start + len(failure.Expression)
-		}
+	if chain.Refused {
+		failure.Rule, failure.Message = ChartRefusal, strings.TrimSpace(chain.Reason)
+		return failure
+	}
+	_, reason := gotemplate.StartLine(0, chain.Reason)
+	fault := gotemplate.FaultOf(reason)
+	failure.Expression = chain.Innermost().Expression
+	if action := chain.TplAction(); action != "" {
+		r.placeInTplText(failure, chain.TplText, action)
+		failure.Call = gotemplate.FailingCall(firstNode(action), failure.Expression, fault.Function)
+	} else {
+		failure.Call = gotemplate.FailingCall(step.Node, failure.Expression, fault.Function)
+	}
+	if fault.Function == "" {
+		fault.Function = failure.Call.Function
+	}
+	failure.describe(fault)
+	if at := strings.Index(failure.Origin.Text(), failure.Expression); at >= 0 && failure.Expression != "" && failure.Key == nil {
+		failure.Origin.Start += at
+		failure.Origin.End = failure.Origin.Start + len(failure.Expression)
 	}
 	return failure
 }

@@ -35,3 +35,16 @@ func Unclosed(text string) (start, end int, certain bool) {
 	last := open[len(open)-1]
 	return last.start, last.end, !strings.Contains(text[last.end:], "end")
 }
+
+// Unended returns where an action starts that runs on into a line for want of its }}, or -1.
+// The parser only stumbles over the text that follows it.
+func Unended(text string, lineStart int) int {
+	start := strings.LastIndex(text[:lineStart], "{{")
+	if start < 0 {
+		return -1
+	}
+	if inside, _, _ := strings.Cut(text[start+len("{{"):], "{{"); strings.Contains(inside, "}}") || strings.ContainsAny(inside[:lineStart-start-len("{{")], "`*") {
+		return -1
+	}
+	return start
+}

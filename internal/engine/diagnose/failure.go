@@ -2,19 +2,12 @@ package diagnose
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
-	"path"
 	"regexp"
-	"slices"
 	"strings"
-
-	"github.com/Masterminds/sprig/v3"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/gotemplate"
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/renderer"
@@ -26,27 +19,75 @@ func (d *diagnosis) explainFailure(failure *renderer.Failure) finding.Finding {
 		Severity: severity(failure.Warning()), Rule: failure.Rule, Message: failure.Message, Hint: failure.Hint,
 	}
 	place(&f, failure.Origin)
-	if failure.Key != nil {
+	if failure.Key != nil && failure.Template == "" {
 		d.placeInValues(&f, failure.Key)
 	}
 	if d.Release != nil && failure.Template != "" {
 		d.Checker.Panics.Survive(func() { d.explainTemplate(failure, &f) }) // else the engine's own message stands
 	}
 	f.Cause = finding.Cause{Location: f.Location, Text: cmp.Or(failure.Expression, f.Message)} // in whichever chart's scope it fails
-	if failure.Rule == renderer.ValuesSchema && f.Value.Key == failure.Key.String() {
+	if f.Lead == finding.ByValue || failure.Rule == renderer.ValuesSchema && f.Value.Key == failure.Key.String() {
 		f.Cause = causedBy(f.Value) // what the templates make of it is the same mistake
 	}
 	if failure.Rule == rule.InvalidYAML || failure.Rule == rule.UnknownRule {
 		f.Snippet = finding.Snippet{} // the line may be one of a values file, which is never shown
 	}
 	f.Exposure = d.exposureOfFailure(failure)
+	if failure.Key != nil && failure.Template != "" { // a password may only happen to have {{ in it
+		value, _ := failure.Key.Get(d.Release.Values())
+		f.Exposure.Inputs = append(f.Exposure.Inputs, finding.Input{
+			Value: fieldpath.As[string](value), Forms: []string{failure.Expression, failure.Fault.Name}, Flag: isFlag(d.Release.Setting(failure.Key)),
+		})
+	}
 	return f
 }
 
-// explainTemplate takes the first explanation that fits.
+// explainTemplate adds the value and the edit to the plain words that the failure has.
 func (d *diagnosis) explainTemplate(failure *renderer.Failure, f *finding.Finding) {
-	if !d.lostRoot(failure, f) && !d.missingParent(failure, f) && !d.unknownName(failure, f) {
-		d.badArgument(failure, f)
+	if failure.Key != nil {
+		d.blame(f, failure.Key, true)
+		f.Value = valueOf(intoBlock(d.Release.Setting(failure.Key), failure.TplAction))
+	}
+	switch failure.Fault.Class {
+	case gotemplate.MissingField:
+		if !strings.Contains(failure.Expression, "."+failure.Fault.Name) {
+			break // the engine blames an argument of the call that the field is read from
+		}
+		f.Message = "cannot read " + failure.Expression + ": " + f.Message
+		_ = d.lostRoot(failure, f) || d.misspeltBuiltIn(failure, f) || d.missingParent(failure, f)
+	case gotemplate.UnknownHelper, gotemplate.UnknownFunction:
+		d.unknownName(failure, f)
+	case gotemplate.Hyphen:
+		d.hyphen(failure, f)
+	case gotemplate.NestedTemplate:
+		d.offerAt(failure, f, templateKeyword, "include", f.Hint)
+	case gotemplate.MixedNumbers:
+		d.mixedNumbers(failure, f)
+	case gotemplate.WrongType, gotemplate.Comparison, gotemplate.BadValue:
+		if !d.pipedTemplate(failure, f) {
+			d.badArgument(failure, f)
+		}
+	case gotemplate.NotAFunction:
+		d.misspeltBuiltIn(failure, f)
+	default:
+		if inputs := d.Release.Inputs(failure); len(inputs) == 1 && failure.Rule == renderer.ChartRefusal {
+			d.blame(f, inputs[0].Key, d.Release.Setting(inputs[0].Key).Setter == renderer.User)
+		}
+	}
+	if failure.TplAction != "" {
+		f.Message = "in the text given to tpl, " + f.Message
+	}
+}
+
+// blame names a value, and leads with it if it is at fault and the template is right.
+func (d *diagnosis) blame(f *finding.Finding, key renderer.Path, atFault bool) {
+	setting := d.Release.Setting(key)
+	if f.Value = valueOf(setting); !atFault {
+		return
+	}
+	f.Lead = finding.ByValue
+	if line := setting.Line(); line.File != nil && ignore.ByComment(line, f.Rule) {
+		f.Visibility = finding.Ignored
 	}
 }
 
@@ -63,119 +104,66 @@ func (d *diagnosis) placeInValues(f *finding.Finding, key renderer.Path) {
 	}
 }
 
-// offer gives the hint if the template gets past the failure with a word replaced.
+// A writtenText is template text, and where it stands. The place has no file if the text
+// is not there byte for byte, as in a flag or in a string with escapes.
+type writtenText struct {
+	text  string
+	place renderer.Place
+}
+
+// failingText returns the failing action with the rest of its line.
+func (d *diagnosis) failingText(failure *renderer.Failure) writtenText {
+	if failure.Key == nil {
+		line := failure.Origin.Line()
+		place := renderer.Place{File: line.File, Start: line.Start, End: max(failure.Origin.End, line.End)}
+		place.Start += max(strings.LastIndex(line.File.Text[line.Start:min(failure.Origin.Start+len("{{"), place.End)], "{{"), 0)
+		return writtenText{place.Text(), place}
+	}
+	written := writtenText{text: failure.TplAction}
+	if value := d.Release.Setting(failure.Key).Value; value.File != nil {
+		if at := strings.Index(value.Text(), written.text); at >= 0 {
+			written.place = renderer.Place{File: value.File, Start: value.Start + at, End: value.Start + at + len(written.text)}
+		}
+	}
+	return written
+}
+
+// offer gives the hint and the fix if the template gets past the failure with a word replaced.
 func (d *diagnosis) offer(failure *renderer.Failure, f *finding.Finding, old, word, hint string) bool {
-	line := renderer.Place{File: failure.Origin.File, Start: failure.Origin.Start, End: max(failure.Origin.End, failure.Origin.Line().End)}
-	at := strings.Index(line.Text(), old)
-	if at < 0 || d.trials.exhausted() {
-		return false
-	}
-	d.trials.budget -= renderCost
-	edit := renderer.Edit{Place: renderer.Place{File: line.File, Start: line.Start + at, End: line.Start + at + len(old)}, NewText: word}
-	if _, err := d.Release.Redo(renderer.Change{Edit: &edit}, failure.Template); err != nil {
-		// The same slip is often made again a few lines on.
-		number, _ := edit.Position()
-		onSameLine := strings.Contains(err.Error(), fmt.Sprintf("%s:%d:", path.Base(line.File.Path), number))
-		if onSameLine || !strings.Contains(err.Error(), old) {
-			return false
-		}
-	}
-	f.Hint, f.Fix = hint, fixOf(edit)
-	f.Fix.Suggested = true
-	return true
+	return d.offerAt(failure, f, regexp.MustCompile(`(?:^|[^\w$.])(`+regexp.QuoteMeta(strings.ToValidUTF8(old, ""))+`)(?:$|[^\w.])`), word, hint)
 }
 
-var fromRoot = regexp.MustCompile(`^\.(Values|Release|Chart|Capabilities|Template|Files)\b`)
-
-// lostRoot explains .Values or .Release where the dot is no longer the root.
-func (d *diagnosis) lostRoot(failure *renderer.Failure, f *finding.Finding) bool {
-	object := fromRoot.FindString(failure.Expression)
-	if object == "" || !strings.Contains(failure.Message, "evaluat") || !d.Release.DotMoved(failure) {
+// offerAt is offer for the one group of a pattern.
+func (d *diagnosis) offerAt(failure *renderer.Failure, f *finding.Finding, old *regexp.Regexp, word, hint string) bool {
+	written := d.failingText(failure)
+	found := old.FindStringSubmatchIndex(written.text)
+	if found == nil {
 		return false
 	}
-	f.Message = fmt.Sprintf("%s is not found, because the dot is not the root here", failure.Expression)
-	if d.offer(failure, f, failure.Expression, "$"+failure.Expression, "range and with move the dot; write $"+failure.Expression) {
-		return true
+	start, end := found[2], found[3]
+	edit := renderer.Edit{Place: renderer.Place{File: written.place.File, Start: written.place.Start + start, End: written.place.Start + end}, NewText: word}
+	change := renderer.Change{Edit: &edit}
+	if failure.Key != nil {
+		value, _ := failure.Key.Get(d.Release.Values())
+		mended := strings.Replace(fieldpath.As[string](value), written.text, written.text[:start]+word+written.text[end:], 1)
+		change = renderer.Change{Values: failure.Key.With(d.Release.Values(), mended).(map[string]any)}
 	}
-	if len(failure.Origin.Callers) > 0 {
-		f.Hint = "the helper is given something else than the root; pass it $"
+	if !d.getsPast(failure, change) {
+		return false
+	}
+	f.Hint = hint
+	// In a value, new quotes could end the string that they stand in.
+	if edit.File != nil && (failure.Key == nil || !strings.Contains(word, `"`)) {
+		f.Fix = fixOf(edit)
+		f.Fix.Suggested = true
 	}
 	return true
 }
 
-// missingParent names the first key on the way to a value that is not there.
-func (d *diagnosis) missingParent(failure *renderer.Failure, f *finding.Finding) bool {
-	if !strings.HasPrefix(failure.Message, "nil pointer") && !strings.HasPrefix(failure.Message, "can't evaluate field") {
+func (d *diagnosis) getsPast(failure *renderer.Failure, change renderer.Change) bool {
+	if d.trials.exhausted() {
 		return false
 	}
-	values := d.Release.Values()
-	for _, input := range d.Release.Inputs(failure) {
-		for depth := 1; depth < len(input.Key); depth++ {
-			key := input.Key[:depth]
-			value, present := key.Get(values)
-			if _, isMap := value.(map[string]any); isMap || input.Key[depth].InList {
-				continue
-			}
-			f.Value = valueOf(d.Release.Setting(key))
-			state := "not a map"
-			if !present {
-				state = "not set"
-			} else if value == nil {
-				state = "null"
-			}
-			f.Message = fmt.Sprintf("cannot read %s: the value %s is %s", failure.Expression, key, state)
-			f.Hint = fmt.Sprintf("set %s in the values, or test for it first", key)
-			siblings, _ := key.Parent().Get(values)
-			if meant := spelling.Nearest(key.Field(), maps.Keys(fieldpath.As[map[string]any](siblings))); meant != "" && !present {
-				respelt := strings.Replace(failure.Expression, "."+key.Field()+".", "."+meant+".", 1)
-				d.offer(failure, f, failure.Expression, respelt, "did you mean "+key.Parent().Child(meant).String()+"?")
-			}
-			return true
-		}
-	}
-	f.Message = "cannot read " + failure.Expression + ": " + plainTypes.Replace(failure.Message)
-	return true
-}
-
-var (
-	unknownFunction = regexp.MustCompile(`function "(\w+)" not defined`)
-	helm4Functions  = regexp.MustCompile(`^(mustTo(Yaml|Json|Toml|Duration)|duration[A-Z]\w+)$`)
-	helmFunctions   = strings.Fields(`include tpl required lookup printf print index len
-		toYaml toYamlPretty fromYaml fromYamlArray toToml fromToml fromJsonArray`)
-)
-
-// unknownName explains a helper or a function that does not exist.
-func (d *diagnosis) unknownName(failure *renderer.Failure, f *finding.Finding) bool {
-	name, meant := gotemplate.UnknownHelper(failure.Message), ""
-	if name != "" {
-		f.UnknownHelper = true
-		f.Message, meant = fmt.Sprintf("no helper is named %q", name), spelling.Nearest(name, slices.Values(d.Release.Helpers()))
-	} else if found := unknownFunction.FindStringSubmatch(failure.Message); found == nil {
-		return false
-	} else if name = found[1]; helm4Functions.MatchString(name) {
-		f.Hint = "only Helm 4 has it; pass --helm-version 4"
-	} else {
-		meant = spelling.Nearest(name, slices.Values(slices.AppendSeq(slices.Clone(helmFunctions), maps.Keys(sprig.TxtFuncMap()))))
-	}
-	if meant != "" {
-		d.offer(failure, f, name, meant, fmt.Sprintf("did you mean %q?", meant))
-	}
-	return true
-}
-
-var plainTypes = strings.NewReplacer(
-	"map[string]interface {}", "a map", "[]interface {}", "a list", "interface {}", "nothing", "float64", "a number", "int64", "a number",
-	"chartutil.Values", "a map", "common.Values", "a map", "error calling ", "", "invalid value; expected", "got nothing; expected")
-
-// badArgument names the one value, if there is just one, that went into a failing call.
-func (d *diagnosis) badArgument(failure *renderer.Failure, f *finding.Finding) {
-	if failure.Rule == renderer.TemplateError {
-		f.Message = plainTypes.Replace(failure.Message)
-		if !strings.HasPrefix(failure.Message, "error calling ") && failure.Expression != "" {
-			f.Message = failure.Expression + ": " + f.Message
-		}
-	}
-	if inputs := d.Release.Inputs(failure); len(inputs) == 1 {
-		f.Value = valueOf(d.Release.Setting(inputs[0].Key))
-	}
+	d.trials.chargeRender(d.Release, failure.Template)
+	return d.Release.GetsPast(failure, change)
 }

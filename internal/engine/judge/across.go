@@ -9,14 +9,16 @@ import (
 
 // across checks the documents against each other, and against what is installed. Those
 // that are invalid get no further warnings.
-func (c Checker) across(verdicts []*verdict) (problems []Problem) {
+func (c Checker) across(verdicts []*verdict, failures []*renderer.Failure) (problems []Problem) {
 	readable := slices.DeleteFunc(slices.Clone(verdicts), func(v *verdict) bool { return v.document.Broken() })
 	members := make([]validate.Member, len(readable))
 	for i, v := range readable {
 		members[i] = v.member
 	}
-	// With a document unread, what seems to be missing may be in it.
-	complete := len(readable) == len(verdicts)
+	// With a document unread or a template not rendered, what seems to be missing may be in it.
+	complete := len(readable) == len(verdicts) && !slices.ContainsFunc(failures, func(f *renderer.Failure) bool {
+		return slices.Contains([]string{renderer.TemplateSyntax, renderer.TemplateError, renderer.ChartRefusal}, f.Rule)
+	})
 	for i, found := range c.Validator.CheckRelease(members) {
 		v := readable[i]
 		for _, p := range append(found, v.changes...) {

@@ -67,7 +67,7 @@ func (c Checker) Output(output renderer.Output) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Output: output, Checker: c, Problems: combine(problemsOf(verdicts), c.across(verdicts))}
+	result := Result{Output: output, Checker: c, Problems: combine(problemsOf(verdicts), c.across(verdicts, output.Failures))}
 	result.verdicts = make(map[*renderer.Document]*verdict, len(verdicts))
 	for _, v := range verdicts {
 		result.verdicts[v.document] = v
@@ -98,7 +98,7 @@ func (r Result) Replacing(old, documents []*renderer.Document) ([]Problem, error
 			release = append(release, v)
 		}
 	}
-	return append(problemsOf(verdicts), r.Checker.across(append(release, verdicts...))...), nil
+	return append(problemsOf(verdicts), r.Checker.across(append(release, verdicts...), r.Failures)...), nil
 }
 
 // Resource names the object of one of the documents.

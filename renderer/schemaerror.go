@@ -1,0 +1,74 @@
+package renderer
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"helm-validate/internal/base/violation"
+)
+
+var (
+	missingTarget  = regexp.MustCompile(`(#\S*) not found`)
+	libraryContext = regexp.MustCompile(`jsonschema:? |file:///` + regexp.QuoteMeta(schemaFile) + `|compilation failed: `)
+)
+
+// schemaFailure says where and why a values.schema.json does not compile.
+func schemaFailure(file *File, err error) *Failure {
+	failure := &Failure{Rule: InvalidChart, Origin: Origin{Place: file.Line(1), Approximate: true}}
+	reason := strings.TrimSpace(libraryContext.ReplaceAllString(err.Error(), ""))
+	if syntax, is := errors.AsType[*json.SyntaxError](err); is {
+		at := 0
+		at, reason, failure.Hint = jsonDefect(file.Text, syntax)
+		failure.Origin = Origin{Place: Place{file, at, at}}
+	} else if invalid, is := errors.AsType[*jsonschema.ValidationError](err); is {
+		var document any
+		_ = json.Unmarshal([]byte(file.Text), &document) // it has been compiled
+		broken := violation.List(invalid, document)[0]
+		reason = strings.TrimPrefix(broken.Path.String()+": "+broken.Message, ": ")
+		failure.placeAt(file, broken.Path)
+		if broken.Path.Field() == "required" {
+			failure.Hint = "required is a list of names, beside properties"
+		}
+	} else if found := missingTarget.FindStringSubmatch(err.Error()); found != nil {
+		reason = fmt.Sprintf("a $ref names %s, which is not there", found[1])
+		if at := strings.Index(file.Text, found[1]+`"`); at >= 0 {
+			failure.Origin = Origin{Place: Place{file, at, at + len(found[1])}}
+		}
+	}
+	failure.Message = "invalid " + schemaFile + ": " + reason
+	return failure
+}
+
+// jsonDefect looks at the byte at which the parser stopped, and at what comes before it.
+func jsonDefect(text string, err *json.SyntaxError) (offset int, reason, hint string) {
+	offset = max(int(err.Offset)-1, 0)
+	before := strings.TrimRight(text[:offset], " \t\r\n")
+	switch message := err.Error(); {
+	case strings.TrimSpace(text) == "":
+		return 0, "the file is empty", "write {} in it, or remove it"
+	case strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff"):
+		return 0, "Helm does not read it as UTF-16", "save the file as UTF-8"
+	case strings.HasPrefix(message, "unexpected end"):
+		return len(strings.TrimRight(text, " \t\r\n")), "a {, a [ or a quote is never closed", ""
+	case strings.HasSuffix(message, "in string escape code"):
+		return offset, "a string has an escape that JSON does not", "double the backslash"
+	case strings.HasSuffix(message, "in string literal"):
+		return offset, "a string has a line end or a tab in it", "close its quote"
+	case strings.HasSuffix(before, ",") && strings.ContainsRune("}]", rune(text[offset])):
+		return len(before) - 1, "JSON allows no comma after the last entry", "remove it"
+	case strings.ContainsRune("/#", rune(text[offset])):
+		return offset, "JSON has no comments", `use "$comment"`
+	case strings.HasSuffix(message, "after top-level value"):
+		return offset, "text follows the end of the schema", "look for a } too many"
+	case strings.Contains(message, "after object key:value pair") || strings.HasSuffix(message, "after array element"):
+		return len(before), "a comma or a closing bracket is missing", ""
+	case strings.HasSuffix(message, "after object key"):
+		return len(before), "a colon is missing", ""
+	}
+	return offset, "this is not JSON", "keys and texts take double quotes"
+}
