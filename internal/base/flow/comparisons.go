@@ -3,6 +3,7 @@ package flow
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // test models the functions that decide on branches.
@@ -10,7 +11,10 @@ func test(function string, arguments []*value) (*value, bool) {
 	first, last := arguments[0], arguments[len(arguments)-1]
 	var truth *Condition
 	switch function {
-	case "not", "empty":
+	case "not":
+		first.cast(Tested)
+		truth = not(first.condition())
+	case "empty":
 		truth = not(first.condition())
 	case "len":
 		truth = first.condition()
@@ -29,7 +33,11 @@ func test(function string, arguments []*value) (*value, bool) {
 		oneOf(arguments...).use()
 		truth = some()
 		for _, other := range arguments[1:] {
-			truth.Operands = append(truth.Operands, equality(first, other))
+			equal := equality(first, other)
+			if equal != nil && equal.Test == Equals && isPiece(function, first.texts()[0]) {
+				equal = &Condition{Test: Equals, Key: equal.Key, Operand: equal.Operand, Partial: true}
+			}
+			truth.Operands = append(truth.Operands, equal)
 		}
 		if function == "ne" {
 			truth = not(truth)
@@ -46,6 +54,12 @@ func test(function string, arguments []*value) (*value, bool) {
 		return nil, false
 	}
 	return &value{truth: truth}, true
+}
+
+// isPiece tells hasSuffix "Gi" from contains "NodePort", which charts write for eq.
+func isPiece(function, operand string) bool {
+	return function == "hasPrefix" || function == "hasSuffix" ||
+		function == "contains" && (len(operand) < 3 || strings.ContainsFunc(operand, func(r rune) bool { return !unicode.IsLetter(r) }))
 }
 
 func equality(a, b *value) *Condition {

@@ -6,6 +6,8 @@ type Condition struct {
 	Key      *Key
 	Operand  any // a string, bool or number for Equals; the API for Serves
 	Operands []*Condition
+	// Partial is set if the operand of Equals is only a piece of a value, such as its suffix.
+	Partial bool
 }
 
 // A Test is the kind of a Condition.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
@@ -61,17 +62,17 @@ func (x *exploration) examine(o outcome) {
 
 // keep takes the findings of each mistake that is new, and is the chart's.
 func (x *exploration) keep(findings []finding.Finding, o outcome) {
-	blames := map[finding.Cause]finding.Severity{}
+	kept := map[finding.Cause]bool{}
 	for _, f := range finding.Merge(findings) {
-		if blame := o.blame(f); blame != "" && !x.causes[f.Cause] {
-			blames[f.Cause], x.causes[f.Cause] = blame, true
+		// A value that is known to be wrong shows in other branches too.
+		known := x.causes[f.Cause] || f.Value.Key != "" && x.causes[finding.Cause{Rule: f.Rule, Value: f.Value}]
+		if !known && o.blamesChart(f) {
+			kept[f.Cause], x.causes[f.Cause] = true, true
 		}
 	}
 	for _, f := range findings {
-		if blame := blames[f.Cause]; blame != "" {
-			if f.Reproduce = o.plan.String(); blame == finding.Warning {
-				f.Severity = blame
-			}
+		if kept[f.Cause] {
+			f.Reproduce = o.plan.String()
 			x.Findings = append(x.Findings, f)
 		}
 	}
@@ -88,16 +89,10 @@ func only(result judge.Result, wanted func(sign string) bool) judge.Result {
 	return result
 }
 
-// blame returns how much of a finding is the chart's mistake: none if it may be our
-// sample's, and at most a warning if it only takes another value to go with ours.
-func (o outcome) blame(f finding.Finding) finding.Severity {
-	if o.plan.hasSamples() && !o.inTemplate(f) {
-		return ""
-	}
-	if o.lacksCompanion(f) {
-		return finding.Warning
-	}
-	return f.Severity
+// blamesChart reports whether a finding is the chart's mistake. It is not if our sample may
+// have caused it, or if whoever switches the option on would set another value with it.
+func (o outcome) blamesChart(f finding.Finding) bool {
+	return (!o.plan.hasSamples() || o.inTemplate(f)) && !o.lacksCompanion(f)
 }
 
 // inTemplate reports whether a finding stands whatever the sample is.
@@ -133,8 +128,12 @@ func (o outcome) lacksCompanion(f finding.Finding) bool {
 		return f.Fix.File == "" // it is not set at all
 	}
 	return slices.ContainsFunc(o.Problems, func(p judge.Problem) bool {
+		if p.Rule != f.Rule || p.Path.String() != f.Path {
+			return false
+		}
 		value, _ := p.Path.Get(p.Document.Object())
-		return p.Rule == f.Rule && p.Rule == validate.InvalidValue && p.Path.String() == f.Path && hasBlank(value)
+		data := fieldpath.As[map[string]any](p.Document.Object(), "data") // the server warns of a Secret as a whole
+		return p.Rule == validate.InvalidValue && hasBlank(value) || p.Rule == rule.ServerWarning && len(data) > 0 && hasBlank(data)
 	})
 }
 

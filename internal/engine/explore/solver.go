@@ -98,7 +98,7 @@ func (s *solver) change(c *flow.Condition, wanted bool) bool {
 	case c.Test == flow.Equals && wanted && isNumber:
 		s.assign(key, int64(number), false)
 	case c.Test == flow.Equals && wanted:
-		s.assign(key, c.Operand, false)
+		s.assign(key, c.Operand, c.Partial)
 	case c.Test == flow.Equals:
 		s.assign(key, s.otherThan(c.Key, current), true)
 	case wanted:
