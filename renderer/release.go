@@ -12,6 +12,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/flow"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/renderer/internal/helmsdk"
 )
@@ -66,6 +67,8 @@ type Release struct {
 	mutex  sync.Mutex
 	traced map[string]*tracedFile
 	flow   *analysis
+	// mentions returns the keys that templates can read, or nil if that is not known.
+	mentions func() *flow.Key
 }
 
 // An Output is the result of a render.
@@ -93,7 +96,7 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 	r := &Release{chart: c, user: values, options: options, traced: map[string]*tracedFile{}}
 	r.parsable = sync.OnceValues(r.findSyntaxErrors)
 	r.guarded = sync.OnceValue(r.findEndless)
-	r.crds = sync.OnceValue(r.readCRDs)
+	r.crds, r.mentions = sync.OnceValue(r.readCRDs), sync.OnceValue(r.findMentions)
 	var err error
 	r.prepared, err = c.top.loaded.Prepare(values.all(), helmsdk.Release{
 		Name: cmp.Or(options.Name, "release-name"), Namespace: cmp.Or(options.Namespace, "default"),

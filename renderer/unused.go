@@ -7,22 +7,44 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/flow"
-	"helm-validate/internal/base/spelling"
+	"helm-validate/internal/base/inspect"
 )
 
 // UnusedValues warns of the keys in the user's files and flags that no template of the
 // chart or its subcharts can read, in any branch.
-func (r *Release) UnusedValues() []*Failure {
+func (r *Release) UnusedValues() (failures []*Failure) {
 	if len(r.user.given()) == 0 {
 		return nil
 	}
+	for _, unread := range r.unread(r.user.merged, false) {
+		failures = append(failures, &Failure{
+			Rule: UnusedValue, Key: unread.Key, Message: fmt.Sprintf("no template reads the value %s", unread.Key), Hint: unread.Hint,
+		})
+	}
+	return failures
+}
+
+// unread takes the user's values, or else a chart's own, under the chart's prefix.
+func (r *Release) unread(values map[string]any, own bool) []inspect.Unread {
+	if r.mentions() == nil {
+		return nil
+	}
+	u := usage{Release: r, own: own, byHelm: r.chart.readByHelm(), nearby: map[*flow.Key]*surroundings{}, quoted: map[*unit]map[string]bool{}}
+	return u.unusedUnder(nil, values, []*flow.Key{r.mentions()})
+}
+
+func (r *Release) findMentions() *flow.Key {
 	analysis := flow.New(r.chart.top.Chart)
-	r.chart.follow(analysis, r.user.merged)
+	r.chart.follow(analysis, r.user.all())
 	if analysis.Incomplete {
 		return nil
 	}
-	u := usage{Release: r, byHelm: r.chart.readByHelm(), nearby: map[*flow.Key]*surroundings{}, quoted: map[*unit]map[string]bool{}}
-	return u.unusedUnder(nil, r.user.merged, []*flow.Key{analysis.Values})
+	for _, key := range r.chart.readByHelm() {
+		if key.Field() != "tags" && key.Field() != "exports" { // too common as words to be offered as a spelling
+			analysis.Values.Mention(key)
+		}
+	}
+	return analysis.Values
 }
 
 // readByHelm returns the keys that have an effect whatever the templates say.
@@ -43,38 +65,16 @@ func (c *Chart) readByHelm() []Path {
 
 type usage struct {
 	*Release
+	// own is set for a chart's own values, of which it proves nothing that they are declared.
+	own    bool
 	byHelm []Path
 	// nearby and quoted are filled on first use, so that each further key costs the same.
 	nearby map[*flow.Key]*surroundings
 	quoted map[*unit]map[string]bool
 }
 
-// surroundings index the keys that templates mention under one key.
-type surroundings struct {
-	children *spelling.Index
-	// grandchildren are by name.
-	grandchildren map[string][]*flow.Key
-}
-
-func (u usage) under(parent *flow.Key) *surroundings {
-	if u.nearby[parent] == nil {
-		s := &surroundings{spelling.NewIndex(slices.Values(parent.Names())), map[string][]*flow.Key{}}
-		for _, child := range parent.Names() {
-			if child == flow.Any {
-				continue
-			}
-			for _, name := range parent.Child(child).Names() {
-				s.grandchildren[name] = append(s.grandchildren[name], parent.Child(child).Child(name))
-			}
-		}
-		u.nearby[parent] = s
-	}
-	return u.nearby[parent]
-}
-
 // unusedUnder takes all the mentions that can stand for the path, by name or by a range.
-func (u usage) unusedUnder(at Path, value any, mentions []*flow.Key) []*Failure {
-	var failures []*Failure
+func (u usage) unusedUnder(at Path, value any, mentions []*flow.Key) (unread []inspect.Unread) {
 	for step, child := range fieldpath.Children(value) {
 		key := at.Join(Path{step})
 		var inner []*flow.Key
@@ -84,16 +84,46 @@ func (u usage) unusedUnder(at Path, value any, mentions []*flow.Key) []*Failure 
 		inner = slices.DeleteFunc(inner, func(mention *flow.Key) bool { return mention == nil || u.farFetched(mention, key, child) })
 		readWhole := slices.ContainsFunc(mentions, (*flow.Key).Whole) || slices.ContainsFunc(u.byHelm, key.Within)
 		switch {
-		case child == nil, readWhole, step.InList && len(inner) == 0:
+		case step.Key == "global" && u.chartAt(at) != nil:
+			unread = append(unread, u.misspeltGlobals(u.chartAt(at), child)...)
+		case child == nil && !u.own, readWhole, step.InList && len(inner) == 0:
 		case len(inner) > 0 || slices.ContainsFunc(u.byHelm, key.Overlaps):
-			failures = append(failures, u.unusedUnder(key, child, inner)...)
+			unread = append(unread, u.unusedUnder(key, child, inner)...)
 		case len(mentions) > 0 && !u.anchors(key) && !u.spelt(key):
-			failures = append(failures, &Failure{
-				Rule: UnusedValue, Key: key, Message: fmt.Sprintf("no template reads the value %s", key), Hint: u.hint(key, mentions),
-			})
+			unread = append(unread, u.explain(key, child, mentions))
 		}
 	}
-	return failures
+	return unread
+}
+
+// misspeltGlobals leaves out the globals that are like none that is read, since one file of
+// them often serves many charts.
+func (u usage) misspeltGlobals(owner *unit, globals any) []inspect.Unread {
+	var mentions []*flow.Key
+	for chart := range owner.units {
+		top := u.mentions()
+		for _, step := range chart.Prefix {
+			top = top.Child(step.Key)
+		}
+		if top.Whole() {
+			return nil
+		}
+		mentions = append(mentions, top.Child("global"))
+	}
+	u.byHelm = nil
+	return slices.DeleteFunc(u.unusedUnder(owner.Prefix.Child("global"), globals, mentions), func(unread inspect.Unread) bool {
+		return unread.Mention == nil || !u.own && u.declared(unread.Key)
+	})
+}
+
+// chartAt returns the chart whose values are under a key, or nil.
+func (u usage) chartAt(key Path) *unit {
+	for chart := range u.chart.top.units {
+		if slices.Equal(chart.Prefix, key) {
+			return chart
+		}
+	}
+	return nil
 }
 
 // farFetched discounts a helper that can look up any top-level key by its name, as those for
@@ -108,25 +138,12 @@ func (u usage) farFetched(mention *flow.Key, key Path, value any) bool {
 			return false
 		}
 	}
-	for chart := range u.chart.top.units {
-		if slices.Equal(chart.Prefix, key.Parent()) {
-			if mention.Parent().Child(key.Field()) != nil {
-				return mention.Whole() // the key is known by name, so its slips can be found
-			}
-			return !u.declared(key)
-		}
+	if u.chartAt(key.Parent()) == nil {
+		return false
+	} else if mention.Parent().Child(key.Field()) != nil {
+		return mention.Whole() // the key is known by name, so its slips can be found
 	}
-	return false
-}
-
-func (u usage) nearest(key Path, parents ...*flow.Key) string {
-	var siblings []string
-	for _, parent := range parents {
-		if name := u.under(parent).children.Nearest(key.Field()); name != "" {
-			siblings = append(siblings, name)
-		}
-	}
-	return spelling.Nearest(key.Field(), slices.Values(siblings))
+	return u.own || !u.declared(key)
 }
 
 func (u usage) declared(key Path) bool {
@@ -173,34 +190,17 @@ func (u usage) quotedIn(owner *unit) map[string]bool {
 
 // anchors reports whether a key is there to be repeated elsewhere in its file.
 func (u usage) anchors(key Path) bool {
-	return slices.ContainsFunc(u.user.layers, func(l parsedLayer) bool {
-		return l.file != nil && slices.ContainsFunc(l.trees(), func(tree parsedPart) bool {
-			entry := tree.Find(key)
-			return len(entry.Path) == len(key) && entry.HasAnchor()
-		})
-	})
+	for chart := range u.chart.top.units {
+		if u.own && key.Within(chart.Prefix) && chart.defaults.anchors(key[len(chart.Prefix):]) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(u.user.given(), func(l parsedLayer) bool { return l.anchors(key) })
 }
 
-func (u usage) hint(key Path, parents []*flow.Key) string {
-	if meant := u.nearest(key, parents...); meant != "" {
-		return "did you mean " + key.Parent().Child(meant).String() + "?"
-	}
-	if strings.Contains(key.Field(), ".") {
-		return "in a values file each part of the name needs a level of its own"
-	}
-	// A key that the chart declares is in its place. Any other may belong a level further
-	// down or up, if there is just one such place.
-	for from := parents[0]; from != nil && !u.declared(key); from = from.Parent() {
-		if slices.Contains(from.Path(), fieldpath.Step{Key: flow.Any}) {
-			continue
-		} else if place := from.Child(key.Field()); place != nil {
-			return "did you mean " + place.Path().String() + "?"
-		}
-		if places := u.under(from).grandchildren[key.Field()]; len(places) == 1 {
-			return "did you mean " + places[0].Path().String() + "?"
-		} else if len(places) > 1 {
-			break
-		}
-	}
-	return ""
+func (l parsedLayer) anchors(key Path) bool {
+	return l.file != nil && len(key) > 0 && slices.ContainsFunc(l.trees(), func(tree parsedPart) bool {
+		entry := tree.Find(key)
+		return len(entry.Path) == len(key) && entry.HasAnchor()
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine/pitfall"
 	"helm-validate/renderer"
 )
 
@@ -22,6 +23,12 @@ func (r *run) report(result judge.Result) finding.Report {
 		}
 	}
 	report := finding.Report{Findings: diagnose.Findings(result), Resources: resourcesOf(result)}
+	if result.Release != nil {
+		var complete bool
+		if report.Findings, complete = pitfall.Review(result, report.Findings); !complete {
+			r.note("there are too many doubtful values to follow them all; put numbers that are meant as text in quotes")
+		}
+	}
 	if (r.Checks.Explore || r.Checks.Coverage) && result.Release != nil && len(r.Input.Manifests) == 0 {
 		r.explore(result, &report)
 	}

@@ -64,6 +64,11 @@ func collection(function string, arguments []*value) (*value, bool) {
 		return first, true
 	case "merge", "mergeOverwrite":
 		merged := &value{either: slices.Clone(arguments), truth: some(conditionsOf(arguments)...)}
+		for _, v := range merged.reach((*value).sources) {
+			if v.key != nil && function == "merge" {
+				v.key.roles |= Merged
+			}
+		}
 		if first != nil && first.fields != nil {
 			first.absorb(oneOf(rest...))
 		}
@@ -90,8 +95,12 @@ func choice(function string, arguments []*value) (*value, bool) {
 	last := arguments[len(arguments)-1]
 	switch function {
 	case "default":
+		last.cast(Replaceable)
 		return firstSet(last, arguments[0]), true
-	case "or", "coalesce":
+	case "coalesce":
+		oneOf(arguments[:len(arguments)-1]...).cast(Replaceable)
+		return firstSet(arguments...), true
+	case "or":
 		return firstSet(arguments...), true
 	case "and":
 		return &value{either: arguments, truth: all(conditionsOf(arguments)...)}, true

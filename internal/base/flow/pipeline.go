@@ -12,7 +12,7 @@ func (w *walker) pipeline(pipe *parse.PipeNode) *value {
 	}
 	var piped []*value
 	for _, command := range pipe.Cmds {
-		piped = []*value{w.command(command, piped)}
+		piped = []*value{w.mention(w.command(command, piped))}
 	}
 	result := piped[0]
 	for _, declared := range pipe.Decl {
@@ -24,6 +24,14 @@ func (w *walker) pipeline(pipe *parse.PipeNode) *value {
 		}
 	}
 	return result
+}
+
+// mention notes where a key is first named.
+func (w *walker) mention(v *value) *value {
+	if v != nil && v.key != nil && v.key.mentionedAt.Node == nil {
+		v.key.mentionedAt = w.site
+	}
+	return v
 }
 
 func (w *walker) variable(name string) *variable {
@@ -38,7 +46,7 @@ func (w *walker) variable(name string) *variable {
 func (w *walker) command(command *parse.CommandNode, piped []*value) *value {
 	var arguments []*value
 	for _, argument := range command.Args[1:] {
-		arguments = append(arguments, w.operand(argument))
+		arguments = append(arguments, w.mention(w.operand(argument)))
 	}
 	arguments = append(arguments, piped...)
 	if function, named := command.Args[0].(*parse.IdentifierNode); named {

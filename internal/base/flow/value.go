@@ -164,6 +164,18 @@ func (v *value) use() {
 	}
 }
 
+// cast gives a role to each key that the value may be.
+func (v *value) cast(role Role) {
+	for _, v := range v.alternatives() {
+		if v.key != nil {
+			v.key.roles |= role
+		}
+	}
+}
+
+// sources are the values that this one is or is made from, but for those that it only holds.
+func (v *value) sources() []*value { return slices.Concat(v.either, v.inputs) }
+
 // absorb makes a map hold what another holds, as set and merge do.
 func (v *value) absorb(other *value) {
 	if v == nil || v.read || slices.ContainsFunc(v.alternatives(), func(v *value) bool { return v.key != nil }) {

@@ -113,7 +113,7 @@ func (w *walker) print(result *value) {
 	result.use()
 	w.remember("", result)
 	w.printed, w.prints = append(w.printed, result), append(w.prints, all(w.within, result.condition()))
-	for _, v := range result.reach(func(v *value) []*value { return slices.Concat(v.either, v.inputs) }) {
+	for _, v := range result.reach((*value).sources) {
 		if v.key != nil && w.Remember && len(v.key.printedAt) < mostTexts {
 			var stack []Site
 			for frame := w; frame != nil; frame = frame.caller {
@@ -149,6 +149,11 @@ func (w *walker) branch(branch *parse.BranchNode) {
 		declared := len(w.locals)
 		w.list(list)
 		w.dot, w.locals = dot, w.locals[:declared]
+	}
+	for _, v := range subject.alternatives() {
+		if v.key != nil && branch.NodeType != parse.NodeRange && !slices.Contains(v.key.guards, branch) {
+			v.key.roles, v.key.guards = v.key.roles|Tested, append(v.key.guards, branch)
+		}
 	}
 	switch branch.NodeType {
 	case parse.NodeWith:

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Nearest returns the known word that is a slip of the finger or of letter case away,
@@ -31,6 +32,28 @@ func nearestWithin(word string, known iter.Seq[string], limit int) string {
 // IsSlip reports whether a word is nearly, and not quite, another.
 func IsSlip(word, meant string) bool {
 	return Nearest(word, slices.Values([]string{meant})) != ""
+}
+
+// IsPlainSlip reports whether a word can hardly be anything but a slip for another: it differs
+// in case, or by one letter that is left out, added or swapped. Words that differ otherwise,
+// as minSize and maxSize, node1 and node12 or http and https do, may both be meant.
+func IsPlainSlip(word, meant string) bool {
+	a, b := fold(word), fold(meant)
+	sorted := func(word []rune) []rune { return slices.Sorted(slices.Values(word)) }
+	digitsOf := func(word string) string {
+		return strings.Map(func(r rune) rune {
+			if unicode.IsDigit(r) {
+				return r
+			}
+			return -1
+		}, word)
+	}
+	if distance(a, b) > 1 || len(a) == len(b) && !slices.Equal(sorted(a), sorted(b)) || digitsOf(word) != digitsOf(meant) {
+		return false
+	}
+	return !slices.ContainsFunc([]string{"https", "ldaps", "mtls"}, func(secure string) bool {
+		return strings.Contains(string(a), secure) != strings.Contains(string(b), secure)
+	})
 }
 
 const mostSlips = 2

@@ -19,6 +19,17 @@ func TestNearest(t *testing.T) {
 	}
 }
 
+func TestIsPlainSlip(t *testing.T) {
+	for pair, want := range map[[2]string]bool{
+		{"replcias", "replicas"}: true, {"resource", "resources"}: true, {"Image", "image"}: true, {"pull_policy", "pullPolicy"}: true,
+		{"minReplicas", "maxReplicas"}: false, {"post", "port"}: false, {"node1", "node12"}: false, {"httpPort", "httpsPort"}: false,
+	} {
+		if IsPlainSlip(pair[0], pair[1]) != want {
+			t.Errorf("IsPlainSlip%q is not %v", pair, want)
+		}
+	}
+}
+
 func TestIndexAgreesWithNearest(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, stem := range []string{"", "key", strings.Repeat("ab", filedLetters/2-2)} {

@@ -1,0 +1,28 @@
+package diagnose
+
+import (
+	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/ignore"
+	"helm-validate/renderer"
+)
+
+// Placed gives the places to a finding whose cause is known already. The origin is in a
+// template, and any of the three may be the zero value.
+func Placed(f finding.Finding, origin renderer.Origin, setting renderer.Setting, edit renderer.Edit) finding.Finding {
+	place(&f, origin)
+	if setting.Key != nil {
+		f.Value = valueOf(setting)
+	}
+	if line := setting.Line(); line.File != nil {
+		if origin.File == nil {
+			f.Location = Location(line)
+		}
+		if ignore.ByComment(line, f.Rule) {
+			f.Visibility = finding.Ignored
+		}
+	}
+	if edit.File != nil {
+		f.Fix = fixOf(edit)
+	}
+	return f
+}

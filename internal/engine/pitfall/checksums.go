@@ -1,0 +1,99 @@
+package pitfall
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+)
+
+var (
+	// rolling are the kinds that replace their pods when the pod template changes.
+	rolling        = []string{"Deployment", "StatefulSet", "DaemonSet"}
+	podAnnotations = fieldpath.New("spec", "template", "metadata", "annotations")
+	digestOfNone   = fmt.Sprintf("%x", sha256.Sum256(nil))
+)
+
+// checkChecksums finds a checksum that is there to restart the pods, and cannot.
+func (r *review) checkChecksums() {
+	mayBeConstant := slices.ContainsFunc(r.actions(), func(a action) bool { return !a.plain && (hashesName(a.text) || hashesFile(a.text)) })
+	for _, p := range r.output() {
+		if !slices.Contains(rolling, p.Head().Kind) {
+			continue
+		}
+		if head, _, _ := strings.Cut(p.Text, "\nspec:"); hasDigest(head) {
+			r.checkOuterChecksums(p)
+		}
+		if mayBeConstant {
+			r.checkConstantChecksums(p)
+		}
+	}
+}
+
+func hasDigest(text string) bool {
+	const shortest = 40
+	run := 0
+	for i := 0; i < len(text) && run < shortest; i++ {
+		if run++; !strings.ContainsRune("0123456789abcdef", rune(text[i])) {
+			run = 0
+		}
+	}
+	return run == shortest
+}
+
+func (r *review) checkOuterChecksums(p printed) {
+	outer := fieldpath.New("metadata", "annotations")
+	annotations, _ := outer.Get(p.Object())
+	pods := fmt.Sprint(fieldpath.As[any](p.Object(), "spec", "template"))
+	for step, value := range fieldpath.Children(annotations) {
+		if !isDigest(value) || strings.Contains(pods, fieldpath.As[string](value)) {
+			continue
+		}
+		at := field{p.Document, outer.Child(step.Key)}
+		if origin := at.origin("", 0); origin.File != nil && hashes(origin.Text()) {
+			r.warn(warning{
+				rule: rule.IdleChecksum, field: at, origin: origin,
+				message: fmt.Sprintf("%s is on the %s and not on its pods, so a change restarts nothing", step.Key, p.Head().Kind),
+				hint:    "move it to " + podAnnotations.String(),
+			})
+		}
+	}
+}
+
+func (r *review) checkConstantChecksums(p printed) {
+	annotations, _ := podAnnotations.Get(p.Object())
+	for step, value := range fieldpath.Children(annotations) {
+		if !isDigest(value) {
+			continue
+		}
+		at := field{p.Document, podAnnotations.Child(step.Key)}
+		w := warning{rule: rule.IdleChecksum, field: at, origin: at.origin("", 0)}
+		switch {
+		case w.origin.File == nil:
+			continue
+		case hashesName(w.origin.Text()):
+			w.message, w.hint = step.Key+" is the checksum of a template's name, so a change restarts nothing", "give the name to include first"
+		case hashesFile(w.origin.Text()) && value == digestOfNone:
+			w.message = step.Key + " is the checksum of nothing, since .Files has no such file, so a change restarts nothing"
+			w.hint = "check the file's name; a template is read with include"
+		default:
+			continue
+		}
+		r.warn(w)
+	}
+}
+
+func hashes(action string) bool {
+	return strings.Contains(action, "sha256sum") || strings.Contains(action, "sha1sum") || strings.Contains(action, "sha512sum")
+}
+
+func hashesName(action string) bool {
+	return strings.Contains(action, "BasePath") && hashes(action) && !strings.Contains(action, "include") && !strings.Contains(action, "Files")
+}
+
+func hashesFile(action string) bool {
+	return strings.Contains(action, "Files.Get") && hashes(action) && !strings.Contains(action, "Values")
+}

@@ -1,0 +1,96 @@
+package pitfall
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/renderer"
+)
+
+// checkConditions finds the switches of subcharts that Helm passes over without failing.
+func (r *review) checkConditions() {
+	for _, c := range r.Charts[1:] {
+		if !c.Parent.Enabled {
+			continue
+		}
+		var keys []path
+		for condition := range strings.SplitSeq(c.Condition, ",") {
+			if condition = strings.TrimSpace(condition); condition != "" {
+				keys = append(keys, c.Parent.Prefix.Child(strings.Split(condition, ".")...))
+			}
+		}
+		if !slices.ContainsFunc(keys, func(key path) bool { return r.value(key) != nil }) {
+			r.checkConditionSpelling(c, keys)
+		}
+		for _, tag := range c.Tags {
+			keys = append(keys, fieldpath.New("tags", tag))
+		}
+		r.checkSwitchTexts(c, keys)
+	}
+}
+
+// checkSwitchTexts takes the keys in the order in which Helm looks for a boolean.
+func (r *review) checkSwitchTexts(c *chart, keys []path) {
+	ignored, state := "true", "off"
+	if c.Enabled {
+		ignored, state = "false", "on"
+	}
+	for _, key := range keys {
+		switch value := r.value(key).(type) {
+		case bool:
+			return
+		case string:
+			if strings.EqualFold(value, ignored) {
+				r.warn(r.falseTextIn(r.Release.Setting(key),
+					fmt.Sprintf("%s is the text %q, which Helm passes over, so the subchart %s stays %s", key, ignored, c.Prefix.Field(), state)))
+				return
+			}
+		}
+	}
+}
+
+// checkConditionSpelling looks for the switch that was meant, among those that charts declare.
+// If only the user has one like it, the slip is theirs.
+func (r *review) checkConditionSpelling(c *chart, keys []path) {
+	for _, key := range keys {
+		meant := slices.Clone(key)
+		for i, step := range key {
+			siblings := fieldpath.As[map[string]any](r.value(meant[:i]))
+			if _, found := siblings[step.Key]; found {
+				continue
+			} else if i == len(c.Parent.Prefix) && step.Key == c.Name {
+				meant[i].Key = c.Prefix.Field()
+			} else {
+				meant[i].Key = nearName(step.Key, siblings)
+			}
+		}
+		declared, _ := r.declared(meant)
+		if _, isSwitch := declared.(bool); !isSwitch || slices.Equal(key, meant) {
+			continue
+		}
+		written, respelt := chainOf(key[len(c.Parent.Prefix):]), chainOf(meant[len(c.Parent.Prefix):])
+		w := warning{
+			rule: rule.UnknownCondition, hint: "did you mean " + respelt + "?",
+			message: fmt.Sprintf("the condition %s is not in the values, so it cannot switch the subchart %s off", written, c.Prefix.Field()),
+		}
+		for _, name := range []string{"Chart.yaml", "requirements.yaml"} {
+			if file := c.Parent.Files[name]; file != nil && strings.Contains(file.Text, c.Condition) {
+				start := strings.LastIndex(file.Text, c.Condition) + strings.Index(c.Condition, written)
+				w.origin.Place = renderer.Place{File: file, Start: start, End: start + len(written)}
+			}
+		}
+		r.warn(w)
+		return
+	}
+}
+
+func chainOf(key path) string {
+	var names []string
+	for _, step := range key {
+		names = append(names, step.Key)
+	}
+	return strings.Join(names, ".")
+}

@@ -1,0 +1,199 @@
+package pitfall
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/inspect"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
+	"helm-validate/internal/base/yamldoc"
+	"helm-validate/renderer"
+)
+
+// checkOwnValues holds each chart's values.yaml against what templates read. Charts have many
+// keys that nothing reads and many that nothing declares, so it takes one of each that fit together.
+func (r *review) checkOwnValues() {
+	suspects := r.chartsWithNearMisses()
+	for _, c := range r.Charts {
+		if !c.Enabled || c.Files["values.yaml"] == nil || !suspects[c] && !r.misplacesSubchart(c) {
+			continue
+		}
+		tree, err := yamldoc.Parse(c.Files["values.yaml"].Text)
+		if err != nil {
+			continue
+		}
+		for _, unread := range r.Unread(fieldpath.As[map[string]any](c.Prefix.With(nil, c.Defaults)), true) {
+			if unread.Meant != nil && unread.Meant.Within(c.Prefix) {
+				file := valuesFile{c.Files["values.yaml"], tree, c.Prefix, setterOf(c)}
+				key := unread.Key[len(c.Prefix):]
+				r.reportMismatch(c, file.setting(yamldoc.Written{Path: key, Key: tree.Find(key).Key}), unread)
+			}
+		}
+	}
+}
+
+func (r *review) reportMismatch(c *chart, setting renderer.Setting, unread inspect.Unread) {
+	w := warning{rule: rule.MismatchedValue, setting: setting, message: fmt.Sprintf("no template reads the value %s", unread.Key), hint: unread.Hint}
+	value, _ := unread.Key[len(c.Prefix):].Get(c.Defaults)
+	_, setsBoth := unread.Meant[len(c.Prefix):].Get(c.Defaults)
+	_, meantIsDeclared := r.declared(unread.Meant)
+	reader := r.chartUnder(unread.Meant)
+	switch {
+	case slices.Equal(reader.Prefix, unread.Meant) || unread.Meant.Field() == "global":
+		if len(fieldpath.As[map[string]any](value)) == 0 {
+			return
+		}
+	case setsBoth:
+		return
+	case r.chartUnder(unread.Key) != c || slices.Contains(unread.Key, fieldpath.Step{Key: "global"}) && meantIsDeclared:
+		if _, declaredBelow := unread.Key[len(reader.Prefix):].Get(reader.Defaults); declaredBelow && reader != c || !meantIsDeclared {
+			return
+		}
+	case unread.Mention == nil || meantIsDeclared || isCommentedOut(unread.Meant.Field(), setting.Name.File):
+		return
+	default:
+		w.origin, w.templateAtFault = r.originOf(unread.Mention.MentionedAt()), true
+		w.message = fmt.Sprintf("the template reads %s, which is declared nowhere, and nothing reads %s", unread.Meant, unread.Key)
+		w.hint = "spell the two alike"
+	}
+	r.warn(w)
+}
+
+// chartUnder returns the innermost chart whose values hold a key.
+func (r *review) chartUnder(key path) *chart {
+	for _, c := range slices.Backward(r.Charts) {
+		if key.Within(c.Prefix) {
+			return c
+		}
+	}
+	return r.Charts[0]
+}
+
+// isCommentedOut recognises the way to declare a key that has no default.
+func isCommentedOut(name string, file *renderer.File) bool {
+	return regexp.MustCompile(`(?m)^[\s#]*#[\s-]*` + regexp.QuoteMeta(name) + `:`).MatchString(file.Text)
+}
+
+// chartsWithNearMisses returns those that declare a key which no action names, beside one that
+// an action names and the values lack.
+func (r *review) chartsWithNearMisses() map[*chart]bool {
+	suspects, missing := map[*chart]bool{}, map[string]bool{}
+	suspect := func(c *chart, parent, name string, siblings map[string]any) {
+		if id := c.Name + " " + parent + name; !missing[id] {
+			missing[id] = true
+			if near := nearName(name, siblings); near != "" && !r.isNamed(parent+near) {
+				for ; c != nil; c = c.Parent {
+					suspects[c] = true
+				}
+			}
+		}
+	}
+	// held are the maps that a with or a variable stands for in the present file.
+	type heldMap struct {
+		chain  string
+		fields map[string]any
+	}
+	var held []heldMap
+	var top map[string]any
+	file := 0
+	for _, a := range r.actions() {
+		if a.file != file {
+			file, held, top = a.file, held[:0], fieldpath.As[map[string]any](r.value(a.chart.Prefix))
+		}
+		for chain := range a.chains() {
+			fields, done := top, 0
+			for name := range strings.SplitSeq(chain, ".") {
+				value, found := fields[name]
+				if !found {
+					suspect(a.chart, chain[:done], name, fields)
+				}
+				if fields, done = fieldpath.As[map[string]any](value), done+len(name)+1; fields == nil {
+					break
+				}
+			}
+			if len(fields) > 0 && (strings.HasPrefix(a.text, "with ") || strings.HasPrefix(a.text, "$")) {
+				held = append(held, heldMap{chain + ".", fields})
+			}
+		}
+		for rest := a.text; len(held) > 0 && !a.plain && strings.Contains(rest, "."); {
+			_, rest, _ = strings.Cut(rest, ".")
+			chain := leadingChain(rest)
+			name, _, _ := strings.Cut(chain, ".")
+			rest = rest[len(chain):]
+			for _, m := range held[max(len(held)-recentlyHeld, 0):] {
+				if _, found := m.fields[name]; !found && name != "Values" {
+					suspect(a.chart, m.chain, name, m.fields)
+				}
+			}
+		}
+	}
+	return suspects
+}
+
+// recentlyHeld bounds the maps in which a relative field is looked for.
+const recentlyHeld = 8
+
+// isNamed reports whether a template spells out a chain of keys under .Values.
+func (r *review) isNamed(chain string) bool {
+	for _, c := range r.Charts {
+		for _, t := range c.Templates {
+			for rest, found := t.Text, true; found; {
+				if _, rest, found = strings.Cut(rest, "Values."+chain); found && (rest == "" || !isWordByte(rest[0])) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// misplacesSubchart reports whether a chart's values have a key that is like a subchart's name
+// and is not its prefix, or one for a subchart that is like a key which that declares.
+func (r *review) misplacesSubchart(c *chart) bool {
+	for _, sub := range r.Charts {
+		if sub == c || !sub.Prefix.Within(c.Prefix) {
+			continue
+		}
+		for name, value := range c.Defaults {
+			if len(fieldpath.As[map[string]any](value)) == 0 || name == "global" || r.chartUnder(c.Prefix.Child(name)) != c {
+				continue
+			}
+			alike := name == sub.Name || name == sub.Prefix.Field() || spelling.IsSlip(name, sub.Prefix.Field()) || spelling.IsSlip(name, "global")
+			if alike && !r.isNamed(name) {
+				return true
+			}
+		}
+		given, _ := sub.Prefix[len(c.Prefix):].Get(c.Defaults)
+		if sub.Enabled && r.missesDeclared(given, sub.Defaults, nil, "") {
+			return true
+		}
+	}
+	return false
+}
+
+// missesDeclared reports whether a key is not declared, and one like it is: beside it, or a
+// level up or down.
+func (r *review) missesDeclared(given any, declared, above map[string]any, chain string) bool {
+	for name, value := range fieldpath.As[map[string]any](given) {
+		if inner, found := declared[name]; found {
+			if r.missesDeclared(value, fieldpath.As[map[string]any](inner), declared, chain+name+".") {
+				return true
+			}
+			continue
+		}
+		_, nearby := above[name]
+		for _, inner := range declared {
+			_, below := fieldpath.As[map[string]any](inner)[name]
+			nearby = nearby || below
+		}
+		isSwitch := chain == "" && name == "enabled"
+		if len(declared) > 0 && !isSwitch && (nearby || nearName(name, declared) != "") && !r.isNamed(chain+name) {
+			return true
+		}
+	}
+	return false
+}

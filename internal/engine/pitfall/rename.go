@@ -1,0 +1,65 @@
+package pitfall
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/inspect"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
+	"helm-validate/internal/engine/diagnose"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/renderer"
+)
+
+// offerRenames gives a fix to the unused values whose name is a plain slip, or a subchart's in
+// place of its alias.
+func (r *review) offerRenames(findings []finding.Finding) {
+	unused := map[string]*finding.Finding{}
+	for i, f := range findings {
+		if f.Rule == rule.UnusedValue {
+			unused[f.Value.Key] = &findings[i]
+		}
+	}
+	if len(unused) == 0 {
+		return
+	}
+	all := r.Unread(r.Given, false)
+	claims := map[string]int{}
+	for _, unread := range all {
+		claims[unread.Meant.String()]++
+	}
+	for _, unread := range all {
+		f := unused[unread.Key.String()]
+		if f == nil || claims[unread.Meant.String()] > 1 || !r.isRenamable(unread) {
+			continue
+		}
+		name := r.Release.Setting(unread.Key).Name
+		if name.File == nil || name.Text() != unread.Key.Field() {
+			continue
+		}
+		// With the key in effect, its value may turn out to be wrong, but the name is right all the same.
+		f.Fix = diagnose.Placed(*f, renderer.Origin{}, renderer.Setting{}, renderer.Edit{Place: name, NewText: unread.Meant.Field()}).Fix
+		f.Fix.Suggested, f.Fix.Evident = true, true
+	}
+}
+
+func (r *review) isRenamable(unread inspect.Unread) bool {
+	if unread.Meant == nil || !slices.Equal(unread.Meant.Parent(), unread.Key.Parent()) || unread.Meant.Field() == unread.Key.Field() {
+		return false
+	}
+	value, _ := unread.Key.Get(r.Given)
+	declared, _ := r.declared(unread.Meant)
+	_, taken := unread.Meant.Get(r.Given)
+	_, known := r.declared(unread.Key)
+	_, isScalar := fieldpath.Text(value)
+	_, takesScalar := fieldpath.Text(declared)
+	fits := declared == nil || isScalar && takesScalar || reflect.TypeOf(value) == reflect.TypeOf(declared)
+	isAlias := r.chartUnder(unread.Meant).Name == unread.Key.Field() && !slices.ContainsFunc(r.Charts, func(c *chart) bool {
+		return c.Name == unread.Key.Field() && !slices.Equal(c.Prefix, unread.Meant)
+	})
+	isSlip := unread.Mention != nil && spelling.IsPlainSlip(unread.Key.Field(), unread.Meant.Field())
+	return !taken && !known && fits && (isAlias || isSlip) && !strings.ContainsAny(unread.Meant.Field(), ":# ")
+}

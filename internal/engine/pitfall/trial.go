@@ -1,0 +1,216 @@
+package pitfall
+
+import (
+	"encoding/base64"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/engine/judge"
+	"helm-validate/renderer"
+)
+
+const (
+	// trialBudget allows some hundred trials of a small chart, and some twenty of a large one.
+	trialBudget = 24 << 20
+	// trialOverhead stands for merging the values.
+	trialOverhead = 32 << 10
+)
+
+// spend takes one render from the budget, and reports whether there was enough left.
+func (r *review) spend() bool {
+	r.budget -= trialOverhead
+	for _, c := range r.Charts {
+		for _, t := range c.Templates {
+			if c.Enabled {
+				r.budget -= len(t.Text)
+			}
+		}
+	}
+	for _, p := range r.output() {
+		r.budget -= len(p.Text)
+	}
+	r.exhausted = r.budget < 0
+	return !r.exhausted
+}
+
+// A control is the release rendered as it is, for trials to be compared with. The documents
+// of the verdict will not do, since Helm may have made those.
+type control struct {
+	documents []*renderer.Document
+	// random holds the fields that differ from one render to the next.
+	random map[fieldID]bool
+}
+
+type fieldID struct {
+	document *renderer.Document
+	path     string
+}
+
+// renderControl returns nil if the release does not render.
+func (r *review) renderControl() *control {
+	first := r.Release.Render()
+	if refused(first) {
+		return nil
+	}
+	c := &control{documents: first.Documents, random: map[fieldID]bool{}}
+	for _, d := range c.compare(r.Release.Render().Documents) {
+		c.random[fieldID{d.document, d.path.String()}] = true
+	}
+	return c
+}
+
+func refused(output renderer.Output) bool {
+	return slices.ContainsFunc(output.Failures, func(f *renderer.Failure) bool { return !f.Warning() && f.Rule != renderer.ValuesSchema })
+}
+
+// A trial is the outcome of a render with one value changed. It is empty if that fails.
+type trial struct {
+	renderer.Output
+	changes []change
+}
+
+// A change is a field that differs from the control. The data of a Secret is decoded. An object
+// that comes or goes is a change with no path, and one that comes has no document either.
+type change struct {
+	field
+	before, after any
+}
+
+func (r *review) try(key path, value any) trial {
+	if !r.spend() || r.control() == nil {
+		return trial{}
+	}
+	release, err := r.Release.With(key, value)
+	if err != nil {
+		return trial{}
+	}
+	output := release.Render()
+	if refused(output) {
+		return trial{}
+	}
+	return trial{output, r.control().compare(output.Documents)}
+}
+
+// sound reports whether a trial installs no worse than the control, so that its change can be a fix.
+func (r *review) sound(t trial) bool {
+	errorsIn := func(documents []*renderer.Document) int {
+		problems, _ := r.Checker.Each(documents) // a schema that cannot be had is missed on both sides
+		return len(slices.DeleteFunc(problems, func(p judge.Problem) bool { return p.Warning }))
+	}
+	return t.Documents != nil && !slices.ContainsFunc(t.Failures, func(f *renderer.Failure) bool { return !f.Warning() }) &&
+		errorsIn(t.Documents) <= errorsIn(r.control().documents)
+}
+
+// compare pairs documents by their order in their template, since a value may be in their names.
+func (c *control) compare(documents []*renderer.Document) (changes []change) {
+	others := map[string][]*renderer.Document{}
+	for _, d := range documents {
+		others[d.Template] = append(others[d.Template], d)
+	}
+	for _, d := range c.documents {
+		if len(others[d.Template]) == 0 {
+			changes = append(changes, change{field: field{document: d}})
+			continue
+		}
+		if other := others[d.Template][0]; other.Text != d.Text {
+			changes = appendChanges(changes, field{document: d}, plain(d), plain(other))
+		}
+		others[d.Template] = others[d.Template][1:]
+	}
+	for _, added := range others {
+		changes = append(changes, make([]change, len(added))...)
+	}
+	return slices.DeleteFunc(changes, func(ch change) bool {
+		return c.random[fieldID{ch.document, ch.path.String()}] || isDigest(ch.before) && isDigest(ch.after)
+	})
+}
+
+func appendChanges(changes []change, at field, before, after any) []change {
+	if reflect.DeepEqual(before, after) {
+		return changes
+	}
+	_, isScalar := fieldpath.Text(before)
+	if isScalar || reflect.TypeOf(before) != reflect.TypeOf(after) {
+		return append(changes, change{at, before, after})
+	}
+	for step, child := range fieldpath.Children(before) {
+		other, _ := path{step}.Get(after)
+		changes = appendChanges(changes, field{at.document, at.path.Join(path{step})}, child, other)
+	}
+	for step, child := range fieldpath.Children(after) {
+		if _, shared := (path{step}).Get(before); !shared {
+			changes = append(changes, change{field{at.document, at.path.Join(path{step})}, nil, child})
+		}
+	}
+	return changes
+}
+
+var digest = regexp.MustCompile(`^[0-9a-f]{32,128}$`)
+
+func isDigest(value any) bool { return digest.MatchString(fieldpath.As[string](value)) }
+
+// plain returns an object with the data of a Secret decoded.
+func plain(d *renderer.Document) map[string]any {
+	object := d.Object()
+	data := maps.Clone(fieldpath.As[map[string]any](object, "data"))
+	if d.Head().Kind != "Secret" || len(data) == 0 {
+		return object
+	}
+	for name, value := range data {
+		if decoded, err := base64.StdEncoding.DecodeString(fieldpath.As[string](value)); err == nil {
+			data[name] = string(decoded)
+		}
+	}
+	object = maps.Clone(object)
+	object["data"] = data
+	return object
+}
+
+// printed is a document that a template made, with the decoded data if it is a Secret.
+type printed struct {
+	*renderer.Document
+	decoded string
+}
+
+func (r *review) gatherOutput() (output []printed) {
+	for _, d := range r.Documents {
+		if !d.Rendered() || d.Broken() {
+			continue
+		}
+		var decoded strings.Builder
+		if d.Head().Kind == "Secret" {
+			for _, value := range fieldpath.Children(plain(d)["data"]) {
+				decoded.WriteString(fieldpath.As[string](value) + "\n")
+			}
+		}
+		output = append(output, printed{d, decoded.String()})
+	}
+	return output
+}
+
+// shows reports whether a text stands anywhere in the output. That only makes it a suspect.
+func (r *review) shows(text string) bool {
+	return slices.ContainsFunc(r.output(), func(p printed) bool { return p.has(text) })
+}
+
+func (p printed) has(text string) bool {
+	return strings.Contains(p.Text, text) || strings.Contains(p.decoded, text)
+}
+
+// showsIn is shows for the fields that take text, and of those the wanted ones.
+func (r *review) showsIn(text string, wanted func(field path, value string) bool) bool {
+	found := false
+	for _, p := range r.output() {
+		if !found && p.has(text) {
+			walk(plain(p.Document), func(at path, value any) {
+				whole, isText := value.(string)
+				found = found || isText && strings.Contains(whole, text) && wanted(at, whole)
+			})
+		}
+	}
+	return found
+}

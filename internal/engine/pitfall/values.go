@@ -1,0 +1,116 @@
+package pitfall
+
+import (
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/flow"
+	"helm-validate/internal/base/spelling"
+	"helm-validate/renderer"
+)
+
+// walk visits every value in no order. Unlike [fieldpath.Walk] it allocates nothing for each,
+// so the path only holds during the visit.
+func walk(document any, visit func(at path, value any)) {
+	var descend func(at path, value any)
+	descend = func(at path, value any) {
+		visit(at, value)
+		switch value := value.(type) {
+		case map[string]any:
+			for name, child := range value {
+				descend(append(at, fieldpath.Step{Key: name}), child)
+			}
+		case []any:
+			for i, item := range value {
+				descend(append(at, fieldpath.Step{Index: i, InList: true}), item)
+			}
+		}
+	}
+	const usualDepth = 16
+	descend(make(path, 0, usualDepth), document)
+}
+
+// keysWhere returns, in order, the keys of the wanted values.
+func keysWhere(values any, wanted func(key path, value any) bool) (keys []path) {
+	walk(values, func(key path, value any) {
+		if wanted(key, value) {
+			keys = append(keys, slices.Clone(key))
+		}
+	})
+	slices.SortFunc(keys, fieldpath.Compare)
+	return keys
+}
+
+// settings returns where the keys are set, each place once: a global has a key in every subchart.
+func (r *review) settings(keys []path) (settings []renderer.Setting) {
+	seen := map[string]bool{}
+	for _, key := range keys {
+		if s := r.Release.Setting(key); s.Setter != renderer.Nobody && !seen[s.Key.String()] {
+			seen[s.Key.String()], settings = true, append(settings, s)
+		}
+	}
+	return settings
+}
+
+func (r *review) value(key path) any {
+	value, _ := key.Get(r.values)
+	return value
+}
+
+// declared returns a key's value in the innermost chart that has it.
+func (r *review) declared(key path) (value any, found bool) {
+	for _, c := range slices.Backward(r.Charts) {
+		if key.Within(c.Prefix) {
+			if value, found = key[len(c.Prefix):].Get(c.Defaults); found {
+				break
+			}
+		}
+	}
+	return value, found
+}
+
+// mentionsOf returns all that can stand for a key in the templates, of subcharts too for a global.
+func (r *review) mentionsOf(key path) []*flow.Key {
+	mentions := r.Mentions().Matching(key)
+	for _, c := range r.Charts[1:] {
+		if len(key) > 0 && key[0].Key == "global" {
+			mentions = append(mentions, r.Mentions().Matching(c.Prefix.Join(key))...)
+		}
+	}
+	return mentions
+}
+
+func (r *review) hasRole(key path, role flow.Role) bool {
+	return slices.ContainsFunc(r.mentionsOf(key), func(k *flow.Key) bool { return k.Has(role) })
+}
+
+// isZero is true of false and 0, which a user sets on purpose and templates take for not set.
+func isZero(value any) bool { return value == false || value == 0.0 || value == int64(0) }
+
+func zeroName(value any) string {
+	if value == false {
+		return "false"
+	}
+	return "zero"
+}
+
+func isFalseText(value any) bool {
+	return strings.EqualFold(strings.TrimSpace(fieldpath.As[string](value)), "false")
+}
+
+// nearName returns the name in a map that a word is a slip for, or "". Slips at both ends of a
+// word are passed over, which spares most comparisons.
+func nearName(word string, names map[string]any) string {
+	return spelling.Nearest(word, func(yield func(string) bool) {
+		for name := range names {
+			if name == "" || word == "" || max(len(name)-len(word), len(word)-len(name)) > 3 {
+				continue
+			}
+			const lowerCase = 0x20
+			if (name[0]|lowerCase == word[0]|lowerCase || name[len(name)-1] == word[len(word)-1]) && !yield(name) {
+				return
+			}
+		}
+	})
+}

@@ -1,0 +1,110 @@
+package renderer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/flow"
+	"helm-validate/internal/base/inspect"
+	"helm-validate/internal/base/spelling"
+)
+
+// explain looks for what was meant by a key that nothing reads. The parents are the mentions
+// of the key above it.
+func (u usage) explain(key Path, value any, parents []*flow.Key) inspect.Unread {
+	meant := func(path Path) inspect.Unread {
+		return inspect.Unread{Key: key, Meant: path, Hint: "did you mean " + path.String() + "?"}
+	}
+	owner := u.chartAt(key.Parent())
+	if aliased := owner.aliased(key.Field()); aliased != nil {
+		hint := fmt.Sprintf("the subchart %s has an alias, so its values go under %s", key.Field(), aliased.Prefix)
+		return inspect.Unread{Key: key, Meant: aliased.Prefix, Hint: hint}
+	}
+	if name := u.nearest(key, parents...); name != "" {
+		unread := meant(key.Parent().Child(name))
+		unread.Mention = parents[slices.IndexFunc(parents, func(parent *flow.Key) bool { return parent.Child(name) != nil })].Child(name)
+		return unread
+	}
+	if strings.Contains(key.Field(), ".") {
+		return inspect.Unread{Key: key, Hint: "in a values file each part of the name needs a level of its own"}
+	}
+	var inner []string
+	for step := range fieldpath.Children(value) {
+		if parents[0].Child(step.Key) != nil {
+			inner = append(inner, step.Key)
+		}
+	}
+	if owner != nil && owner.loaded.Name == key.Field() && len(inner) > 0 {
+		return inspect.Unread{Key: key, Hint: fmt.Sprintf("a chart's values do not go under its own name: move %s up a level", strings.Join(inner, ", "))}
+	}
+	if place := u.elsewhere(key, parents[0]); place != nil {
+		return meant(place.Path())
+	}
+	return inspect.Unread{Key: key}
+}
+
+// aliased returns the first subchart of that name, if it has an alias. The chart may be nil.
+func (u *unit) aliased(name string) *unit {
+	if u == nil || slices.ContainsFunc(u.subcharts, func(subchart *unit) bool { return subchart.Name == name }) {
+		return nil
+	}
+	for _, subchart := range u.subcharts {
+		if subchart.loaded.Name == name {
+			return subchart
+		}
+	}
+	return nil
+}
+
+// elsewhere returns the one place, a level further down or any number up, where a key of that
+// name is read. A key that the chart declares is in its place.
+func (u usage) elsewhere(key Path, parent *flow.Key) *flow.Key {
+	for from := parent; from != nil && (u.own || !u.declared(key)); from = from.Parent() {
+		if slices.Contains(from.Path(), fieldpath.Step{Key: flow.Any}) {
+			continue
+		} else if place := from.Child(key.Field()); place != nil {
+			return place
+		}
+		if places := u.under(from).grandchildren[key.Field()]; len(places) == 1 {
+			return places[0]
+		} else if len(places) > 1 {
+			break
+		}
+	}
+	return nil
+}
+
+func (u usage) nearest(key Path, parents ...*flow.Key) string {
+	var siblings []string
+	for _, parent := range parents {
+		if name := u.under(parent).children.Nearest(key.Field()); name != "" {
+			siblings = append(siblings, name)
+		}
+	}
+	return spelling.Nearest(key.Field(), slices.Values(siblings))
+}
+
+// surroundings index the keys that templates mention under one key.
+type surroundings struct {
+	children *spelling.Index
+	// grandchildren are by name.
+	grandchildren map[string][]*flow.Key
+}
+
+func (u usage) under(parent *flow.Key) *surroundings {
+	if u.nearby[parent] == nil {
+		s := &surroundings{spelling.NewIndex(slices.Values(parent.Names())), map[string][]*flow.Key{}}
+		for _, child := range parent.Names() {
+			if child == flow.Any {
+				continue
+			}
+			for _, name := range parent.Child(child).Names() {
+				s.grandchildren[name] = append(s.grandchildren[name], parent.Child(child).Child(name))
+			}
+		}
+		u.nearby[parent] = s
+	}
+	return u.nearby[parent]
+}
