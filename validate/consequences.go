@@ -1,9 +1,7 @@
 package validate
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"helm-validate/internal/base/fieldpath"
 )
@@ -33,11 +31,11 @@ func (c causes) explain(p Problem) bool {
 	value, present := p.Path.Get(c.manifest.object)
 	_, isScalar := fieldpath.Text(value)
 	switch {
-	case p.Rule == ForbiddenField || dependsOnType.MatchString(p.Message):
+	case p.Rule == ForbiddenField || p.dependsOn == onType:
 		return c.badTypeAbove(p.Path)
-	case strings.HasSuffix(p.Message, noSuchVolume):
+	case p.dependsOn == onVolumes:
 		return c.badVolume
-	case strings.Contains(p.Message, selectorMismatch):
+	case p.dependsOn == onSelector:
 		labels := fieldpath.New("spec", "template", "metadata", "labels")
 		return slices.ContainsFunc(c.all, func(cause Problem) bool {
 			return !slices.Equal(cause.Path, p.Path) && (cause.concerns("selector") || cause.Path.Overlaps(labels))
@@ -70,9 +68,6 @@ func (c causes) badTypeAbove(path Path) bool {
 	}
 	return false
 }
-
-// dependsOnType matches the rules that a neighbouring type field decides on.
-var dependsOnType = regexp.MustCompile(`may only be set|may only be used|must be of type`)
 
 // concerns reports whether the problem is at or under one of the keys, or a slip for one.
 func (p Problem) concerns(keys ...string) bool {

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -20,13 +21,15 @@ type manifest struct {
 type title struct {
 	api  catalog.API
 	name string
+	// alias stands for the kind and the name, if it is set.
+	alias string
 }
 
 type groupKind struct{ group, kind string }
 
 func newManifest(object map[string]any) manifest {
 	api := catalog.API{Version: fieldpath.As[string](object, "apiVersion"), Kind: fieldpath.As[string](object, "kind")}
-	return manifest{title{api, fieldpath.As[string](object, "metadata", "name")}, object}
+	return manifest{title{api: api, name: fieldpath.As[string](object, "metadata", "name")}, object}
 }
 
 func (t title) groupKind() groupKind { return groupKind{t.api.Group(), t.api.Kind} }
@@ -37,16 +40,16 @@ func (t title) String() string {
 	if t.api.Kind == "" {
 		return "this document"
 	}
-	return strings.TrimSpace(t.api.Kind + " " + t.name)
+	return cmp.Or(t.alias, strings.TrimSpace(t.api.Kind+" "+t.name))
 }
 
 // problem words its message as "<what> in <kind> <name>: <reason>".
 func (t title) problem(rule string, path Path, what, reason string) Problem {
-	message := what + " in " + t.String()
+	p := Problem{Rule: rule, Path: path, Message: what + " in " + t.String()}
 	if reason != "" {
-		message += ": " + reason
+		p.Message, p.reasons = p.Message+": "+reason, []string{reason}
 	}
-	return Problem{Rule: rule, Path: path, Message: message}
+	return p
 }
 
 func (t title) warn(rule string, path Path, what, reason string) Problem {

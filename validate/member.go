@@ -9,6 +9,7 @@ type Member struct {
 	id      Identity
 	custom  bool
 	invalid bool
+	created bool
 	// content is equal for two copies of an object.
 	content    uint64
 	hooks      []string
@@ -18,6 +19,7 @@ type Member struct {
 	// These are empty for the kinds that have no such thing.
 	pods        *pods
 	service     *service
+	nodePorts   []nodePort
 	references  []reference
 	dataKeys    []string
 	boundTo     []reference
@@ -28,6 +30,8 @@ type Member struct {
 type Circumstances struct {
 	// Invalid is set if Check has found an error in it.
 	Invalid bool
+	// Created is set if Helm is sure to create the object, rather than patch or apply it.
+	Created bool
 	// ChartVersions are the version and the appVersion of its chart, if they are known.
 	ChartVersions []string
 }
@@ -56,9 +60,9 @@ func (v *Validator) Member(object map[string]any, circumstances Circumstances) M
 		r.texts = appendTexts(make([]string, 0, 64), object)
 	}
 	m := Member{
-		title: r.title, id: r.id, invalid: r.Invalid, content: r.contentHash(), hooks: r.hooks, hookWeight: r.hookWeight(),
+		title: r.title, id: r.id, invalid: r.Invalid, created: r.Created, content: r.contentHash(), hooks: r.hooks, hookWeight: r.hookWeight(),
 		custom: r.api.Lifecycle().Introduced == 0 && !catalog.BuiltinGroup(r.id.Group),
-		pods:   r.pods(), service: r.service(), references: r.references(),
+		pods:   r.pods(), service: r.service(), nodePorts: r.nodePorts(), references: r.references(),
 		dataKeys: r.dataKeys(), boundTo: r.boundAccounts(), scaleTarget: r.scaleTarget(),
 	}
 	for _, rule := range pitfallRules {

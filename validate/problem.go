@@ -3,7 +3,6 @@ package validate
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
@@ -28,7 +27,25 @@ type Problem struct {
 	Suggestion string
 	// Known says where an unknown field or API does exist.
 	Known Whereabouts
+
+	// reasons are the parts of the message that say why.
+	reasons   []string
+	dependsOn dependency
 }
+
+// A dependency is another part of the object, against which a field was judged.
+type dependency int
+
+const (
+	onNothing dependency = iota
+	onType               // a type field beside the field, or beside one of its parents
+	onVolumes
+	onSelector
+)
+
+// Relational reports whether the field is wrong only because it disagrees with another, as
+// a selector and the labels of its pods may. Either of the two may be the one to change.
+func (p Problem) Relational() bool { return p.dependsOn == onSelector }
 
 // Whereabouts are where something is to be found.
 type Whereabouts int
@@ -43,18 +60,21 @@ const (
 
 // The rules for a single object.
 const (
-	UnknownField   = rule.UnknownField
-	WrongType      = rule.WrongType
-	MissingField   = rule.MissingField
-	InvalidValue   = rule.InvalidValue
-	ForbiddenField = rule.ForbiddenField
-	DuplicateEntry = rule.DuplicateEntry
-	UnknownAPI     = rule.UnknownAPI
-	RemovedAPI     = rule.RemovedAPI
-	DeprecatedAPI  = rule.DeprecatedAPI
-	ServerWarning  = rule.ServerWarning
-	Unchecked      = rule.Unchecked
-	ImmutableField = rule.ImmutableField
+	UnknownField    = rule.UnknownField
+	WrongType       = rule.WrongType
+	MissingField    = rule.MissingField
+	InvalidValue    = rule.InvalidValue
+	ForbiddenField  = rule.ForbiddenField
+	DuplicateEntry  = rule.DuplicateEntry
+	UnknownAPI      = rule.UnknownAPI
+	RemovedAPI      = rule.RemovedAPI
+	DeprecatedAPI   = rule.DeprecatedAPI
+	ServerWarning   = rule.ServerWarning
+	Unchecked       = rule.Unchecked
+	ImmutableField  = rule.ImmutableField
+	UnmergeableList = rule.UnmergeableList
+	FieldConflict   = rule.FieldConflict
+	ClusterRefusal  = rule.ClusterRefusal
 )
 
 func (p Problem) atKey() Problem {
@@ -92,8 +112,10 @@ func tidy(problems []Problem) []Problem {
 			continue
 		}
 		last := &kept[len(kept)-1]
-		if _, reason, _ := strings.Cut(p.Message, ": "); p.Rule == last.Rule && !strings.Contains(last.Message, reason) {
-			last.Message += "; " + reason
+		for _, reason := range p.reasons {
+			if p.Rule == last.Rule && p.Warning == last.Warning && !slices.Contains(last.reasons, reason) {
+				last.Message, last.reasons = last.Message+"; "+reason, append(slices.Clip(last.reasons), reason)
+			}
 		}
 	}
 	return kept

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"iter"
 
 	"helm-validate/internal/base/parallel"
@@ -8,7 +9,7 @@ import (
 
 // releaseRules compare a member with the others. Each has a file of its own.
 var releaseRules = []func(*bundle, *Member) []Problem{
-	duplicateObject, serviceSelector, servicePortName, ingressPort, missingKey, scaleTarget, bindingSubject, nearName, hookOrder,
+	duplicateObject, duplicateNodePort, serviceSelector, servicePortName, ingressPort, missingKey, scaleTarget, bindingSubject, nearName, hookOrder,
 }
 
 // CheckRelease returns, for each member, what will not work although each object is valid.
@@ -30,6 +31,8 @@ type bundle struct {
 	byKind     map[shelf][]*Member
 	workloads  map[string][]*Member // by namespace
 	byLabel    map[podLabel][]*Member
+	// byNodePort holds the first Service that asks for each port.
+	byNodePort map[int64]*Member
 	// runsAs holds the service accounts that pods name.
 	runsAs          map[Identity]bool
 	unboundAccounts []*Member
@@ -44,7 +47,7 @@ type (
 
 func newBundle(members []Member) *bundle {
 	b := &bundle{
-		byIdentity: map[Identity][]*Member{}, byKind: map[shelf][]*Member{},
+		byIdentity: map[Identity][]*Member{}, byKind: map[shelf][]*Member{}, byNodePort: map[int64]*Member{},
 		workloads: map[string][]*Member{}, byLabel: map[podLabel][]*Member{}, runsAs: map[Identity]bool{},
 	}
 	for i := range members {
@@ -60,6 +63,9 @@ func (b *bundle) add(m *Member) {
 	b.byIdentity[m.id] = append(b.byIdentity[m.id], m)
 	b.byKind[shelf{m.id.Kind, namespace}] = append(b.byKind[shelf{m.id.Kind, namespace}], m)
 	b.hasCustomResources = b.hasCustomResources || m.custom
+	for _, port := range m.nodePorts {
+		b.byNodePort[port.number] = cmp.Or(b.byNodePort[port.number], m)
+	}
 	if m.pods == nil {
 		return
 	}

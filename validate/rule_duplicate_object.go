@@ -9,8 +9,8 @@ import (
 	"helm-validate/internal/base/rule"
 )
 
-// duplicateObject finds an object that a release has twice. Helm 3 fails half way through,
-// and Helm 4 keeps the last without a word. A hook is made anew each time, so it may repeat.
+// duplicateObject finds an object that a release has twice. A second create fails, and a
+// second patch or apply wins without a word. A hook is made anew each time, so it may repeat.
 func duplicateObject(b *bundle, m *Member) []Problem {
 	copies := b.byIdentity[m.id]
 	if len(copies) < 2 || m.name == "" || m.hooks != nil {
@@ -21,8 +21,8 @@ func duplicateObject(b *bundle, m *Member) []Problem {
 		return nil
 	}
 	p := Problem{Rule: rule.DuplicateObject, Path: namePath, AtKey: true, Hint: "give one of them another name, or render only one"}
-	if p.Warning = m.content == copies[first].content; p.Warning {
-		p.Message = m.String() + " is in the release twice"
+	if m.content == copies[first].content {
+		p.Warning, p.Message = !m.created, m.String()+" is in the release twice"
 	} else {
 		p.Message = m.String() + " is in the release twice, and the copies differ"
 	}

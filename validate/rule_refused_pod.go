@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
@@ -21,12 +20,13 @@ func refusedPod(r *resource) []Problem {
 		return nil
 	}
 	pod := newManifest(podOf(r))
+	pod.alias = "the pods of " + r.String()
 	verdict := apiserver.Builtin(podAPI.Version, podAPI.Kind).Create(catalog.Nearest(r.minor), pod.object)
 	verdict.Warnings = nil
 	var problems []Problem
 	for _, p := range withoutConsequences(pod, tidy(pod.explain(verdict, podAPI.Schema(r.minor)))) {
 		p.Rule, p.Warning, p.Path = rule.RefusedPod, true, r.pod.Join(p.Path)
-		p.Message = strings.Replace(p.Message, " in "+pod.String(), " in the pods of "+r.String(), 1) + " (they will not be created)"
+		p.Message += " (they will not be created)"
 		problems = append(problems, p)
 	}
 	return problems

@@ -27,6 +27,9 @@ func (s manifest) explain(verdict apiserver.Verdict, schema *catalog.Schema) []P
 			if place.atKey {
 				p = s.problem(p.Rule, p.Path, "invalid key "+quote(p.Path.Field())+" of "+brief(p.Path.Parent()), plainReason(err)).atKey()
 			}
+			if p.dependsOn == onNothing && p.Rule != WrongType {
+				p.dependsOn = dependencyOf(err)
+			}
 			problems = append(problems, p)
 		}
 	}
@@ -38,6 +41,19 @@ func (s manifest) explain(verdict apiserver.Verdict, schema *catalog.Schema) []P
 		}
 	}
 	return problems
+}
+
+// decidedByType matches the rules that a neighbouring type field decides on.
+var decidedByType = regexp.MustCompile(`may only be set|may only be used|must be of type`)
+
+func dependencyOf(err *field.Error) dependency {
+	switch {
+	case decidedByType.MatchString(err.Detail):
+		return onType
+	case strings.Contains(err.Detail, selectorMismatch):
+		return onSelector
+	}
+	return onNothing
 }
 
 var quotedChoice = regexp.MustCompile(`["']([\w./-]+)["']`)
@@ -100,10 +116,10 @@ func (s manifest) notFound(path Path) Problem {
 		volumes = append(volumes, fieldpath.As[string](volume, "name"))
 	}
 	name, _ := path.Get(s.object)
-	return s.invalid(path, noSuchVolume).suggesting(spelling.Nearest(fieldpath.As[string](name), slices.Values(volumes)))
+	p := s.invalid(path, "the pod has no volume of that name")
+	p.dependsOn = onVolumes
+	return p.suggesting(spelling.Nearest(fieldpath.As[string](name), slices.Values(volumes)))
 }
-
-const noSuchVolume = "the pod has no volume of that name"
 
 var noise = []struct {
 	pattern *regexp.Regexp
@@ -151,7 +167,7 @@ var warningAtField = regexp.MustCompile(`^((?:spec|metadata|data|stringData|subs
 func (s manifest) explainWarning(warning string, schema *catalog.Schema) Problem {
 	parts := warningAtField.FindStringSubmatch(warning)
 	if parts == nil {
-		return Problem{Rule: ServerWarning, Warning: true, Path: kindPath, Message: s.String() + ": " + warning}
+		return Problem{Rule: ServerWarning, Warning: true, Path: kindPath, Message: s.String() + ": " + warning, reasons: []string{warning}}
 	}
 	path := s.resolve(parts[1], schema)
 	if strings.HasPrefix(parts[2], "hides previous definition") {

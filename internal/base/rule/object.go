@@ -2,19 +2,22 @@ package rule
 
 // The rules that give the API server's verdict on one object.
 const (
-	UnknownField   = "unknown-field"
-	WrongType      = "wrong-type"
-	MissingField   = "missing-field"
-	InvalidValue   = "invalid-value"
-	ForbiddenField = "forbidden-field"
-	DuplicateEntry = "duplicate-entry"
-	UnknownAPI     = "unknown-api"
-	RemovedAPI     = "removed-api"
-	DeprecatedAPI  = "deprecated-api"
-	ServerWarning  = "server-warning"
-	Unchecked      = "unchecked"
-	RejectedKind   = "rejected-kind"
-	ImmutableField = "immutable-field"
+	UnknownField    = "unknown-field"
+	WrongType       = "wrong-type"
+	MissingField    = "missing-field"
+	InvalidValue    = "invalid-value"
+	ForbiddenField  = "forbidden-field"
+	DuplicateEntry  = "duplicate-entry"
+	UnknownAPI      = "unknown-api"
+	RemovedAPI      = "removed-api"
+	DeprecatedAPI   = "deprecated-api"
+	ServerWarning   = "server-warning"
+	Unchecked       = "unchecked"
+	RejectedKind    = "rejected-kind"
+	ImmutableField  = "immutable-field"
+	UnmergeableList = "unmergeable-list"
+	FieldConflict   = "field-conflict"
+	ClusterRefusal  = "cluster-refusal"
 )
 
 var objectRules = []Rule{
@@ -31,4 +34,7 @@ var objectRules = []Rule{
 	{Unchecked, Warning, "No CRD or schema is known for the kind."},
 	{RejectedKind, Error, "You named the kind with `--reject`."},
 	{ImmutableField, Error, "An upgrade changes a field that the server keeps fixed."},
+	{UnmergeableList, Error, "Helm cannot merge a list with the installed one, because of an item whose key is repeated or missing."},
+	{FieldConflict, Error, "A server-side apply changes a field that another manager has set."},
+	{ClusterRefusal, Error, "The cluster refuses a dry run for a reason of its own, such as a policy, a webhook or a quota."},
 }

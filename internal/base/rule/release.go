@@ -3,6 +3,7 @@ package rule
 // The rules about objects that are each valid, and will not work.
 const (
 	DuplicateObject   = "duplicate-object"
+	DuplicateNodePort = "duplicate-node-port"
 	ServiceSelector   = "service-selector"
 	ServicePortName   = "service-port-name"
 	IngressPort       = "ingress-port"
@@ -24,6 +25,7 @@ const (
 
 var releaseRules = []Rule{
 	{DuplicateObject, Error, "The release has an object twice."},
+	{DuplicateNodePort, Error, "The release asks for one node port twice."},
 	{ServiceSelector, Warning, "A Service misses the release's pods by one label."},
 	{ServicePortName, Warning, "A Service targets a port name that its pods do not have."},
 	{IngressPort, Warning, "An Ingress names a port that the release's Service does not have."},

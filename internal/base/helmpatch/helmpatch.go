@@ -1,0 +1,77 @@
+// Package helmpatch works out the patch with which Helm 3, and Helm 4 with
+// --server-side=false, update an object.
+package helmpatch
+
+import (
+	"encoding/json"
+	"sync"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/client-go/kubernetes/scheme"
+)
+
+// A Patch is the content type and the body of a PATCH request.
+type Patch struct {
+	Type types.PatchType
+	Body []byte
+}
+
+// Empty reports whether the patch changes nothing, in which case Helm does not send it.
+func (p Patch) Empty() bool { return len(p.Body) == 0 || string(p.Body) == "{}" }
+
+// ClientSide returns the patch from an object's original manifest to the next one.
+//
+// A built-in kind gets a strategic merge patch that also undoes changes to the live object.
+// Any other gets a JSON merge patch, which looks at the live object only if
+// threeWayForCustom is set, as it is for an install with --take-ownership.
+//
+// An error means that Helm fails too. Its text may quote the objects, secrets included.
+func ClientSide(original, next, live map[string]any, threeWayForCustom bool) (Patch, error) {
+	var texts [3][]byte
+	for i, object := range []map[string]any{original, next, live} {
+		text, err := json.Marshal(object)
+		if err != nil {
+			return Patch{}, err
+		}
+		texts[i] = text
+	}
+	if typed := asBuiltin(next); typed != nil {
+		mergeKeys, err := strategicpatch.NewPatchMetaFromStruct(typed)
+		if err != nil {
+			return Patch{}, err
+		}
+		body, err := strategicpatch.CreateThreeWayMergePatch(texts[0], texts[1], texts[2], mergeKeys, true)
+		return Patch{types.StrategicMergePatchType, body}, err
+	}
+	if threeWayForCustom {
+		body, err := jsonmergepatch.CreateThreeWayJSONMergePatch(texts[0], texts[1], texts[2])
+		return Patch{types.MergePatchType, body}, err
+	}
+	body, err := jsonpatch.CreateMergePatch(texts[0], texts[1])
+	return Patch{types.MergePatchType, body}, err
+}
+
+// asBuiltin returns the object as its Go type. It returns nil where Helm has none, or where
+// a field does not fit it: Helm then treats the object as a custom resource.
+func asBuiltin(object map[string]any) runtime.Object {
+	kind := (&unstructured.Unstructured{Object: object}).GroupVersionKind()
+	for _, known := range []*runtime.Scheme{scheme.Scheme, definitions()} {
+		if typed, err := known.New(kind); err == nil && runtime.DefaultUnstructuredConverter.FromUnstructured(object, typed) == nil {
+			return typed
+		}
+	}
+	return nil
+}
+
+// definitions knows CRDs. It leaves out v1beta1, which Helm patches as a custom resource.
+var definitions = sync.OnceValue(func() *runtime.Scheme {
+	known := runtime.NewScheme()
+	known.AddKnownTypes(apiextensionsv1.SchemeGroupVersion, &apiextensionsv1.CustomResourceDefinition{})
+	return known
+})
