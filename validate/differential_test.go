@@ -152,7 +152,9 @@ func mutationsOf(object map[string]any) (mutations []mutation) {
 // isKnownDifference matches what docs/limits.md lists.
 func isKnownDifference(minor int, m mutation) bool {
 	return minor == 29 && strings.HasSuffix(m.String(), "nominalConcurrencyShares = 0") ||
-		strings.HasSuffix(m.String(), "min.minimum = 1.5")
+		strings.HasSuffix(m.String(), "min.minimum = 1.5") ||
+		// A dry run does not check the range of a node port. TestRequestsAgainstServer creates one.
+		m.path.Field() == "nodePort" && (m.change == "= 70000" || m.change == "= -1")
 }
 
 // blamesAnother matches the fields that other fields must agree with, and the few lists

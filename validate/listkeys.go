@@ -12,6 +12,16 @@ import (
 // one name. A plain create keeps both; server-side apply refuses them.
 func (v *Validator) checkListKeys(s manifest, schema *catalog.Schema) []Problem {
 	var problems []Problem
+	eachList(s.object, schema, func(at Path, items []any, list *catalog.Schema) {
+		for _, index := range repeatedItems(items, list) {
+			problems = append(problems, v.repeated(s, at.Item(index), list))
+		}
+	})
+	return problems
+}
+
+// eachList visits the lists that the schema knows. The path is valid only during the call.
+func eachList(object map[string]any, schema *catalog.Schema, found func(at Path, items []any, list *catalog.Schema)) {
 	var visit func(Path, any, *catalog.Schema)
 	visit = func(at Path, value any, schema *catalog.Schema) {
 		if schema == nil || schema.Properties == nil && schema.Items == nil {
@@ -23,16 +33,13 @@ func (v *Validator) checkListKeys(s manifest, schema *catalog.Schema) []Problem 
 				visit(append(at, fieldpath.Step{Key: key}), child, schema.Properties[key])
 			}
 		case []any:
-			for _, index := range repeatedItems(value, schema) {
-				problems = append(problems, v.repeated(s, at.Item(index), schema))
-			}
+			found(at, value, schema)
 			for i, item := range value {
 				visit(append(at, fieldpath.Step{Index: i, InList: true}), item, schema.Items)
 			}
 		}
 	}
-	visit(make(Path, 0, usualDepth), s.object, schema)
-	return problems
+	visit(make(Path, 0, usualDepth), object, schema)
 }
 
 func repeatedItems(items []any, list *catalog.Schema) (repeated []int) {

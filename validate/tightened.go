@@ -38,6 +38,12 @@ var tightenings = []tightening{
 	{since: 31, kind: "ControllerRevision", pattern: regexp.MustCompile(`^data: data must be a valid JSON object`)},
 }
 
+// laterTightening returns the index of the rule behind an error if the target version does
+// not have that rule yet, or else -1.
+func (v *Validator) laterTightening(s manifest, err *field.Error) int {
+	return slices.IndexFunc(tightenings, func(t tightening) bool { return v.minor < t.since && t.explains(s.api.Kind, err) })
+}
+
 // laterWarnings are likewise not given by earlier versions, for which their advice is wrong.
 var laterWarnings = map[string]int{`"PreferClose" is deprecated`: 35}
 
@@ -52,7 +58,7 @@ func (v *Validator) create(s manifest, kind *apiserver.Kind, object map[string]a
 	}
 	var later []Problem
 	verdict.Errors = slices.DeleteFunc(verdict.Errors, func(err *field.Error) bool {
-		i := slices.IndexFunc(tightenings, func(t tightening) bool { return v.minor < t.since && t.explains(s.api.Kind, err) })
+		i := v.laterTightening(s, err)
 		if i >= 0 && tightenings[i].except == nil {
 			for _, p := range s.explain(apiserver.Verdict{Errors: field.ErrorList{err}}, schema) {
 				p.Message += " (refused from Kubernetes " + release(tightenings[i].since) + " on)"

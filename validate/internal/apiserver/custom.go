@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"fmt"
+	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/managedfields"
 
 	"helm-validate/internal/base/fieldpath"
 )
@@ -23,6 +25,8 @@ import (
 type CustomKind struct {
 	Kind
 	Schema *structuralschema.Structural
+	// converter tells a server-side apply how to merge the lists and maps.
+	converter func() (managedfields.TypeConverter, error)
 }
 
 // Custom compiles a version of an apiextensions.k8s.io/v1 CustomResourceDefinition.
@@ -57,7 +61,7 @@ func Custom(minor int, definition map[string]any, version string) (*CustomKind, 
 	}
 	custom := &CustomKind{Schema: structural}
 	custom.gvk = schema.GroupVersionKind{Group: crd.Spec.Group, Version: version, Kind: crd.Spec.Names.Kind}
-	custom.decode = custom.coerce
+	custom.custom, custom.decode, custom.converter = custom, custom.coerce, sync.OnceValues(custom.newConverter)
 	custom.strategy = customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(),
 		crd.Spec.Scope == apiextensions.NamespaceScoped, custom.gvk, validator, nil, structural,
 		subresources.Status, subresources.Scale, nil)
@@ -67,8 +71,13 @@ func Custom(minor int, definition map[string]any, version string) (*CustomKind, 
 // coerce follows the server's decoder for custom resources.
 func (c *CustomKind) coerce(object map[string]any) (runtime.Object, error) {
 	content := fieldpath.Clone(object).(map[string]any)
-	pruning.Prune(content, c.Schema, true)
 	defaulting.PruneNonNullableNullsWithoutDefaults(content, c.Schema)
+	return c.complete(content)
+}
+
+// complete prunes and defaults an object in place.
+func (c *CustomKind) complete(content map[string]any) (runtime.Object, error) {
+	pruning.Prune(content, c.Schema, true)
 	if err := objectmeta.Coerce(nil, content, c.Schema, true, false); err != nil {
 		return nil, err
 	}

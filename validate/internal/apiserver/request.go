@@ -34,6 +34,8 @@ type Kind struct {
 	strategy rest.RESTCreateUpdateStrategy
 	// decode applies defaults, and returns the type that the strategy takes.
 	decode func(map[string]any) (runtime.Object, error)
+	// custom is nil for a built-in kind.
+	custom *CustomKind
 }
 
 // Builtin returns nil for a kind that the server does not store.
@@ -43,7 +45,7 @@ func Builtin(apiVersion, kind string) *Kind {
 	if strategy == nil || !legacyscheme.Scheme.Recognizes(gvk) {
 		return nil
 	}
-	return &Kind{gvk, strategy, func(object map[string]any) (runtime.Object, error) {
+	return &Kind{gvk: gvk, strategy: strategy, decode: func(object map[string]any) (runtime.Object, error) {
 		versioned, err := defaulted(gvk, object)
 		if err != nil {
 			return nil, err

@@ -3,6 +3,7 @@ package apiserver
 import (
 	"context"
 	"errors"
+	"math"
 	"net"
 	"slices"
 	"strings"
@@ -27,7 +28,8 @@ import (
 // allocate gives a Service its IP families, addresses and node ports, as the server's
 // storage layer does before it validates. Other kinds need nothing.
 func allocate(ctx context.Context, object, stored runtime.Object) field.ErrorList {
-	if _, isService := object.(*core.Service); !isService {
+	service, isService := object.(*core.Service)
+	if !isService {
 		return nil
 	}
 	services, err := serviceStorage()
@@ -40,12 +42,30 @@ func allocate(ctx context.Context, object, stored runtime.Object) field.ErrorLis
 		_, err = services.BeginUpdate(ctx, object, stored, &metav1.UpdateOptions{DryRun: dryRun})
 	}
 	if err == nil {
-		return nil
+		return impossiblePorts(service)
 	}
 	if status, isStatus := errors.AsType[*apierrors.StatusError](err); isStatus && apierrors.IsInvalid(err) {
 		return unflatten(status.Status().Details.Causes)
 	}
+	if strings.Contains(err.Error(), "HealthCheck NodePort") {
+		return field.ErrorList{field.Duplicate(field.NewPath("spec", "healthCheckNodePort"), service.Spec.HealthCheckNodePort)}
+	}
 	return refusal(err).Errors
+}
+
+// impossiblePorts finds the node ports that are outside the range of every cluster. Only a
+// real allocation checks the range, and a dry run does not.
+func impossiblePorts(service *core.Service) (errs field.ErrorList) {
+	if service.Spec.Type != core.ServiceTypeNodePort && service.Spec.Type != core.ServiceTypeLoadBalancer {
+		return nil
+	}
+	for i, port := range service.Spec.Ports {
+		if port.NodePort < 0 || port.NodePort > math.MaxUint16 {
+			errs = append(errs, field.Invalid(field.NewPath("spec", "ports").Index(i).Child("nodePort"), port.NodePort,
+				"must be a port in the cluster's range for node ports, which is usually 30000-32767"))
+		}
+	}
+	return errs
 }
 
 // apartFromAllocation leaves out what is missing only because allocating failed. The server

@@ -1,87 +1,115 @@
 package apiserver
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"k8s.io/kubernetes/pkg/apis/core"
+
+	"helm-validate/internal/base/helmpatch"
 )
 
-// Update judges the change from an installed manifest to the next one.
-func (k *Kind) Update(minor int, installed, next map[string]any) (verdict Verdict) {
+// Store returns an object as the cluster has it some time after it was created, or nil if
+// it cannot be decoded. It may be invalid: an older server may have accepted it.
+func (k *Kind) Store(minor int, object map[string]any) (live map[string]any) {
 	defer emulate(minor)()
-	defer verdict.survive()
-	stored, _ := k.create(installed)
+	defer new(Verdict).survive()
+	stored, _ := k.create(object)
 	if stored == nil {
-		return Verdict{} // it cannot have been installed
+		return nil
 	}
 	settle(stored)
-	patched, err := k.patch(stored, installed, next)
-	if err != nil {
-		return Verdict{} // what cannot be merged is invalid in itself, which Create reports
-	}
-	return Verdict{Errors: k.update(stored, patched)}
+	live, _ = k.encode(stored)
+	return live
 }
 
-// settle does what the cluster has done to an object since it was created.
+// settle does what storage and controllers do to a new object, as far as updates depend on it.
 func settle(stored runtime.Object) {
-	if claim, isClaim := stored.(*core.PersistentVolumeClaim); isClaim {
-		claim.Status.Phase, claim.Status.Capacity = core.ClaimBound, claim.Spec.Resources.Requests
+	metadata, _ := meta.Accessor(stored)
+	metadata.SetResourceVersion("unknown") // so that no manifest has it by chance
+	switch stored := stored.(type) {
+	case *core.PersistentVolumeClaim:
+		stored.Status.Phase, stored.Status.Capacity = core.ClaimBound, stored.Spec.Resources.Requests
+	case *apiextensions.CustomResourceDefinition:
+		stored.Status.AcceptedNames = stored.Spec.Names
+		apiextensions.SetCRDCondition(stored, apiextensions.CustomResourceDefinitionCondition{Type: apiextensions.Established, Status: apiextensions.ConditionTrue})
 	}
 }
 
-// patch merges as Helm does, so that what the server filled in is kept.
-func (k *Kind) patch(stored runtime.Object, installed, next map[string]any) (map[string]any, error) {
-	versioned, err := legacyscheme.Scheme.New(k.gvk)
-	if err != nil {
-		return next, nil //nolint:nilerr // A custom resource has only defaults, which are applied again.
+// Normalize returns an object with its defaults, without unknown fields and in the server's
+// spelling, so that two can be compared. It returns nil if the object cannot be decoded.
+func (k *Kind) Normalize(minor int, object map[string]any) (normal map[string]any) {
+	defer emulate(minor)()
+	defer new(Verdict).survive()
+	if decoded, err := k.decode(object); err == nil {
+		normal, _ = k.encode(decoded)
 	}
-	live, err := k.encode(stored)
-	if err != nil {
-		return nil, err
-	}
-	var texts [3][]byte
-	for i, object := range []map[string]any{installed, next, live} {
-		if texts[i], err = json.Marshal(object); err != nil {
-			return nil, err
-		}
-	}
-	mergeKeys, err := strategicpatch.NewPatchMetaFromStruct(versioned)
+	return normal
+}
+
+// Patch returns what a client-side patch makes of a live object.
+func (k *Kind) Patch(live map[string]any, patch helmpatch.Patch) (patched map[string]any, err error) {
+	text, err := json.Marshal(live)
 	if err != nil {
 		return nil, err
 	}
-	patch, err := strategicpatch.CreateThreeWayMergePatch(texts[0], texts[1], texts[2], mergeKeys, true)
+	if typed, unknown := legacyscheme.Scheme.New(k.gvk); unknown == nil && patch.Type == types.StrategicMergePatchType {
+		text, err = strategicpatch.StrategicMergePatch(text, patch.Body, typed)
+	} else {
+		text, err = jsonpatch.MergePatch(text, patch.Body)
+	}
 	if err != nil {
 		return nil, err
 	}
-	merged, err := strategicpatch.StrategicMergePatchUsingLookupPatchMeta(texts[2], patch, mergeKeys)
-	if err != nil {
-		return nil, err
-	}
-	var patched map[string]any
-	err = utiljson.Unmarshal(merged, &patched)
+	err = utiljson.Unmarshal(text, &patched)
 	return patched, err
 }
 
-// update follows rest.BeforeUpdate, which would flatten the errors into text.
-func (k *Kind) update(stored runtime.Object, next map[string]any) field.ErrorList {
+// Update judges the replacement of a live object. It follows rest.BeforeUpdate, which would
+// flatten the errors into text.
+func (k *Kind) Update(minor int, live, next map[string]any) (verdict Verdict) {
+	defer emulate(minor)()
+	defer verdict.survive()
+	stored, old, err := k.receive(live)
+	if err != nil {
+		return refusal(err)
+	}
 	decoded, metadata, err := k.receive(next)
 	if err != nil {
-		return refusal(err).Errors
+		return refusal(err)
 	}
-	inherit(metadata, stored)
 	ctx := k.context(metadata)
-	errs := allocate(ctx, decoded, stored)
+	errs := k.checkPreconditions(ctx, metadata, old)
+	inherit(metadata, stored)
+	failed := allocate(ctx, decoded, stored)
 	k.strategy.PrepareForUpdate(ctx, decoded, stored)
-	return append(errs, rest.ValidateUpdate(ctx, decoded, stored, k.strategy)...)
+	return Verdict{Errors: slices.Concat(errs, failed, apartFromAllocation(failed, rest.ValidateUpdate(ctx, decoded, stored, k.strategy)))}
+}
+
+// checkPreconditions follows the storage layer, for which a uid or a resourceVersion in an
+// update means "only if the object still has it".
+func (k *Kind) checkPreconditions(ctx context.Context, next, old metav1.Object) (errs field.ErrorList) {
+	if uid := next.GetUID(); uid != "" && uid != old.GetUID() {
+		errs = append(errs, field.Invalid(field.NewPath("metadata", "uid"), uid, "field is immutable"))
+	}
+	version := next.GetResourceVersion()
+	unconditional := (version == "" || version == "0") && k.strategy.AllowUnconditionalUpdate(ctx)
+	if version != old.GetResourceVersion() && !unconditional {
+		errs = append(errs, field.Invalid(field.NewPath("metadata", "resourceVersion"), version, "must be that of the live object"))
+	}
+	return errs
 }
 
 // inherit gives an update the identity of the stored object.

@@ -1,0 +1,158 @@
+package validate
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"helm-validate/internal/base/fieldpath"
+)
+
+var (
+	// denial matches the preamble of a policy or a webhook, after which come its author's words.
+	denial = regexp.MustCompile(`(?s)^.*?(?:ValidatingAdmissionPolicy|admission webhook) .*? denied (?:the )?request:?\s*`)
+	// forbiddenObject matches the start of a message, which repeats the object's name.
+	forbiddenObject = regexp.MustCompile(`^[\w.-]+(?: "[^"]*")? is forbidden: `)
+	noPermission    = regexp.MustCompile(`^[Uu]ser ".*(cannot \w+ resource|is attempting to grant)`)
+	namedField      = regexp.MustCompile(`\b(?:spec|metadata|data|stringData)(?:\.[A-Za-z]\w*|\[\d+\])+`)
+	// mention captures a word, and what marks it as a value rather than prose.
+	mention = regexp.MustCompile("(?:(request is |limit is |with name |=|[\"'`])|\\b)([\\w][\\w./:@+-]*\\w|\\w)")
+)
+
+// clusterRefusal speaks of what depends on the cluster: its policies, quotas and other objects.
+func (a answer) clusterRefusal(status *metav1.Status) Problem {
+	words := a.hide(forbiddenObject.ReplaceAllString(cmp.Or(status.Message, string(status.Reason)), ""))
+	at := a.placeRefusal(status, words)
+	p := Problem{Rule: ClusterRefusal, Path: at.path, AtKey: at.atKey,
+		Message: "the cluster refuses " + a.String() + ": " + strings.Join(strings.Fields(words), " ")}
+	if lacksNamespace(status) {
+		p.Hint = "create the namespace first, or add it to the chart"
+	}
+	return p
+}
+
+func lacksNamespace(status *metav1.Status) bool {
+	return status.Reason == metav1.StatusReasonNotFound && status.Details != nil && status.Details.Kind == "namespaces"
+}
+
+// placeRefusal returns the field that the server's words point to, or else the kind.
+func (a answer) placeRefusal(status *metav1.Status, words string) place {
+	isWritten := func(path Path) bool {
+		_, present := path.Get(a.object)
+		return present && len(path) > 0
+	}
+	switch {
+	case lacksNamespace(status) && isWritten(namespacePath):
+		return place{path: namespacePath}
+	case status.Reason == metav1.StatusReasonAlreadyExists:
+		return place{path: namePath}
+	case lacksNamespace(status) || noPermission.MatchString(words):
+		return place{path: kindPath}
+	}
+	words = denial.ReplaceAllString(words, "")
+	var names []string
+	if status.Details != nil {
+		for _, cause := range status.Details.Causes {
+			names = append(names, cause.Field)
+		}
+	}
+	for _, name := range append(names, namedField.FindAllString(words, -1)...) {
+		if path := a.resolve(name, nil); isWritten(path) {
+			return place{path: path}
+		}
+	}
+	return a.mentioned(words)
+}
+
+// mentioned finds the one value of the object that some words quote. The name of a container
+// or the like says only where to look, so any other value goes before it.
+func (s manifest) mentioned(words string) place {
+	quoted := map[string]bool{}
+	for _, parts := range mention.FindAllStringSubmatch(words, -1) {
+		word := parts[2]
+		isProse := strings.Trim(word, "0123456789") == "" || !strings.ContainsAny(word, "0123456789./:-")
+		quoted[word] = quoted[word] || parts[1] != "" || !isProse
+	}
+	found := map[string][]Path{}
+	for path, value := range fieldpath.Walk(s.object) {
+		_, isBool := value.(bool)
+		if text, _ := fieldpath.Text(value); quoted[text] && !isBool && !s.isSecret(path) && !isIdentity(path) {
+			found[text] = append(found[text], path)
+		}
+	}
+	var values, names []place
+	for _, paths := range found {
+		switch path := paths[0]; {
+		case len(paths) > 1:
+		case path.Field() == "name" && len(path) > 1 && path[len(path)-2].InList:
+			names = append(names, place{path, true})
+		default:
+			values = append(values, place{path: path})
+		}
+	}
+	if len(values) == 0 {
+		values = names
+	}
+	if len(values) != 1 {
+		return place{path: kindPath}
+	}
+	return values[0]
+}
+
+// isIdentity matches the fields that a message quotes only to say which object it means.
+func isIdentity(path Path) bool {
+	return slices.ContainsFunc([]Path{apiVersionPath, kindPath, namePath, namespacePath}, func(other Path) bool { return slices.Equal(other, path) })
+}
+
+// secretHider returns a function that takes the data of a Secret out of a text, in each
+// spelling that a server or a webhook may have given it.
+func secretHider(r Request) func(string) string {
+	var secrets []string
+	for _, object := range []map[string]any{r.Object, r.Installed, r.Live} {
+		if s := newManifest(object); s.isSecret(fieldpath.New("data")) {
+			for path, value := range fieldpath.Walk(object) {
+				if text, _ := fieldpath.Text(value); text != "" && s.isSecret(path) && !isIdentity(path) && path[0].Key != "immutable" {
+					secrets = append(secrets, spellings(text)...)
+				}
+			}
+		}
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	secrets = slices.Compact(secrets)
+	return func(text string) string {
+		for _, secret := range secrets {
+			text = hideIn(text, secret)
+		}
+		return text
+	}
+}
+
+func spellings(secret string) []string {
+	plain := []string{secret}
+	if decoded, err := base64.StdEncoding.DecodeString(secret); err == nil {
+		plain = append(plain, string(decoded))
+	}
+	all := []string{base64.StdEncoding.EncodeToString([]byte(secret))}
+	for _, text := range plain {
+		inGo := strconv.Quote(text)
+		inJSON, _ := json.Marshal(text) // which takes any string
+		all = append(all, text, strings.TrimSpace(text), inGo[1:len(inGo)-1], string(inJSON[1:len(inJSON)-1]))
+	}
+	return slices.DeleteFunc(all, func(text string) bool { return strings.TrimSpace(text) == "" })
+}
+
+// hideIn takes a very short secret only as a whole word, since its letters are in many others.
+func hideIn(text, secret string) string {
+	const hidden, shortest = "***", 4
+	if len(secret) >= shortest || !utf8.ValidString(secret) {
+		return strings.ReplaceAll(text, secret, hidden)
+	}
+	return regexp.MustCompile(`(^|\W)`+regexp.QuoteMeta(secret)+`(\W|$)`).ReplaceAllString(text, "${1}"+hidden+"${2}")
+}

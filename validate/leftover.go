@@ -1,0 +1,49 @@
+package validate
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"helm-validate/validate/internal/apiserver"
+)
+
+// explainMerged speaks of an error that the merged object has and the manifest does not:
+// a null that an apply keeps, or a field that is left over in the live object.
+func (sim *simulation) explainMerged(err *field.Error) (problems []Problem) {
+	for _, p := range newManifest(sim.merged).explain(apiserver.Verdict{Errors: field.ErrorList{err}}, sim.schema) {
+		blamed := p.Path
+		p.Path = sim.counterpart(sim.merged, blamed)
+		value, isWritten := p.Path.Get(sim.object)
+		switch {
+		case isWritten && value == nil && sim.schema == nil && sim.validator.options.ServerSideApply:
+			p = sim.problem(WrongType, p.Path, "null for "+brief(p.Path), "a server-side apply refuses it, where a create would drop it").
+				hinting("give it a value, or leave the field out")
+		case sim.live != nil:
+			if culprits := sim.culprits(err, blamed); len(culprits) > 0 && !slices.Equal(culprits[0], blamed) {
+				p = sim.leftOver(sim.counterpart(sim.merged, culprits[0]), blamed, p)
+			} else {
+				p.Message += " (once it is merged with the live object)"
+			}
+		}
+		problems = append(problems, p)
+	}
+	return problems
+}
+
+// leftOver moves a problem from a field that the live object keeps to the changed field
+// that it no longer goes with.
+func (sim *simulation) leftOver(changed, kept Path, p Problem) Problem {
+	reason := "the live object keeps its " + kept.String()
+	if _, isKept := kept.Get(sim.merged); !isKept {
+		reason = "the live object then lacks " + kept.String()
+	}
+	if len(p.reasons) > 0 {
+		reason += " (" + p.reasons[0] + ")"
+	}
+	hint := "change both fields in the live object first, with kubectl edit"
+	if sim.validator.options.ServerSideApply && sim.request.Live == nil {
+		hint = "an apply leaves what the server filled in: upgrade once with --server-side=false, or " + hint
+	}
+	return sim.problem(InvalidValue, changed, "cannot change "+changed.String(), reason).hinting(hint)
+}
