@@ -15,7 +15,7 @@ func withoutConsequences(s manifest, problems []Problem) []Problem {
 	errs := slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return p.Warning })
 	c := causes{manifest: s, all: errs, Index: fieldpath.NewIndex(errs, func(p Problem) Path { return p.Path })}
 	c.badVolume = slices.ContainsFunc(errs, func(p Problem) bool { return p.concerns("volumes", "volumeClaimTemplates") })
-	return slices.DeleteFunc(problems, func(p Problem) bool { return !p.Warning && c.explain(p) })
+	return slices.DeleteFunc(problems, func(p Problem) bool { return c.repeatsItem(p) || !p.Warning && c.explain(p) })
 }
 
 // causes are the errors of one object.
@@ -51,6 +51,13 @@ func (c causes) explain(p Problem) bool {
 		return slices.ContainsFunc(c.Under(p.Path), c.isWritten)
 	}
 	return false
+}
+
+// repeatsItem reports whether a problem is with the key of an item that is refused as a
+// duplicate already.
+func (c causes) repeatsItem(p Problem) bool {
+	return (p.Rule == DuplicateEntry || p.Rule == UnmergeableList) && len(p.Path) > 1 && p.Path[len(p.Path)-2].InList &&
+		slices.ContainsFunc(c.At(p.Path.Parent()), func(cause Problem) bool { return cause.Rule == DuplicateEntry })
 }
 
 func (c causes) isWritten(p Problem) bool {

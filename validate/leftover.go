@@ -24,6 +24,7 @@ func (sim *simulation) explainMerged(err *field.Error) (problems []Problem) {
 				p = sim.leftOver(sim.counterpart(sim.merged, culprits[0]), blamed, p)
 			} else {
 				p.Message += " (once it is merged with the live object)"
+				p.Hint = sim.wayRound(blamed)
 			}
 		}
 		problems = append(problems, p)
@@ -41,9 +42,19 @@ func (sim *simulation) leftOver(changed, kept Path, p Problem) Problem {
 	if len(p.reasons) > 0 {
 		reason += " (" + p.reasons[0] + ")"
 	}
-	hint := "change both fields in the live object first, with kubectl edit"
-	if sim.validator.options.ServerSideApply && sim.request.Live == nil {
-		hint = "an apply leaves what the server filled in: upgrade once with --server-side=false, or " + hint
+	return sim.problem(InvalidValue, changed, "cannot change "+changed.String(), reason).hinting(sim.wayRound(kept))
+}
+
+// wayRound says how to get rid of what the live object keeps.
+func (sim *simulation) wayRound(kept Path) string {
+	const edit = "first make the change in the live object, with kubectl edit"
+	applies, path := sim.validator.options.ServerSideApply, sim.counterpart(sim.merged, kept)
+	_, isWritten := path.Get(sim.object)
+	switch {
+	case !isWritten && sim.wouldAccept(path.With(sim.object, nil).(map[string]any), applies):
+		return "remove it by writing " + path.Field() + ": null"
+	case applies && sim.wouldAccept(sim.object, false):
+		return "an apply removes only what Helm has set: upgrade with --server-side=false, or " + edit
 	}
-	return sim.problem(InvalidValue, changed, "cannot change "+changed.String(), reason).hinting(hint)
+	return edit
 }

@@ -79,11 +79,14 @@ func (sim *simulation) unmergeable(state map[string]any, odd oddItem, isInstalle
 		fault = "two items with the " + odd.key + " " + cmp.Or(newManifest(state).show(odd.path.Child(odd.key)), "of this one")
 	}
 	path, reason, hint := odd.path, "it has "+fault+", and Helm's patch tells items apart by that alone", "remove the item"
-	if odd.repeated != "" {
-		hint = "keep one of them, or put them next to each other"
+	const bypass = "upgrade with Helm 4 and --server-side=true, or with --force, which replaces every object"
+	if list := sim.schema.At(odd.path.Parent()); odd.repeated != "" && len(list.ListKeys) > 1 {
+		hint = "keep one of them; if they differ in " + list.ListKeys[1] + ", " + bypass
+	} else if odd.repeated != "" {
+		hint = "keep one of them"
 	}
 	if isInstalled {
-		reason, hint = "the installed one has "+fault, "upgrade once with Helm 4 and --server-side=true, or once with --force, which replaces every object"
+		reason, hint = "the installed one has "+fault, bypass
 		path = sim.counterpart(state, odd.path.Parent())
 		if list, _ := path.Get(sim.object); len(fieldpath.As[[]any](list)) > 0 {
 			path = path.Item(min(odd.path[len(odd.path)-1].Index, len(fieldpath.As[[]any](list))-1))

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes/scheme"
 )
@@ -61,17 +62,18 @@ func ClientSide(original, next, live map[string]any, threeWayForCustom bool) (Pa
 // a field does not fit it: Helm then treats the object as a custom resource.
 func asBuiltin(object map[string]any) runtime.Object {
 	kind := (&unstructured.Unstructured{Object: object}).GroupVersionKind()
-	for _, known := range []*runtime.Scheme{scheme.Scheme, definitions()} {
-		if typed, err := known.New(kind); err == nil && runtime.DefaultUnstructuredConverter.FromUnstructured(object, typed) == nil {
-			return typed
-		}
+	typed, err := builtins().New(kind)
+	if err != nil || runtime.DefaultUnstructuredConverter.FromUnstructured(object, typed) != nil {
+		return nil
 	}
-	return nil
+	return typed
 }
 
-// definitions knows CRDs. It leaves out v1beta1, which Helm patches as a custom resource.
-var definitions = sync.OnceValue(func() *runtime.Scheme {
+// builtins is not client-go's global scheme, to which other packages add. Of CRDs it leaves
+// out v1beta1, which Helm patches as a custom resource.
+var builtins = sync.OnceValue(func() *runtime.Scheme {
 	known := runtime.NewScheme()
-	known.AddKnownTypes(apiextensionsv1.SchemeGroupVersion, &apiextensionsv1.CustomResourceDefinition{})
+	utilruntime.Must(scheme.AddToScheme(known))
+	utilruntime.Must(apiextensionsv1.AddToScheme(known))
 	return known
 })

@@ -82,10 +82,11 @@ func (k *Kind) typeConverter() (managedfields.TypeConverter, error) {
 	switch {
 	case k.custom != nil:
 		return k.custom.converter()
-	case scheme.Scheme.Recognizes(k.gvk):
-		return builtinTypes(), nil
+	case k.gvk.Kind == "CustomResourceDefinition" || k.gvk.Kind == "APIService":
+		// client-go has no schema for these. They need none, as a list in their specs is replaced whole.
+		return managedfields.NewDeducedTypeConverter(), nil
 	}
-	return managedfields.NewDeducedTypeConverter(), nil // CRDs and APIServices, whose specs have no keyed lists
+	return builtinTypes(), nil
 }
 
 // newConverter lets unknown fields through, as UnknownFields reports them.

@@ -18,6 +18,7 @@ import (
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"k8s.io/kubernetes/pkg/apis/core"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/helmpatch"
 )
 
@@ -30,18 +31,24 @@ func (k *Kind) Store(minor int, object map[string]any) (live map[string]any) {
 	if stored == nil {
 		return nil
 	}
-	settle(stored)
+	settle(stored, object)
 	live, _ = k.encode(stored)
 	return live
 }
 
 // settle does what storage and controllers do to a new object, as far as updates depend on it.
-func settle(stored runtime.Object) {
+func settle(stored runtime.Object, manifest map[string]any) {
 	metadata, _ := meta.Accessor(stored)
 	metadata.SetResourceVersion("unknown") // so that no manifest has it by chance
 	switch stored := stored.(type) {
 	case *core.PersistentVolumeClaim:
 		stored.Status.Phase, stored.Status.Capacity = core.ClaimBound, stored.Spec.Resources.Requests
+	case *core.Service:
+		families := max(len(fieldpath.As[[]any](manifest, "spec", "ipFamilies")), len(fieldpath.As[[]any](manifest, "spec", "clusterIPs")))
+		// Whether it got the second family that it prefers depends on the cluster. Most have one.
+		if policy := stored.Spec.IPFamilyPolicy; policy != nil && *policy == core.IPFamilyPolicyPreferDualStack && families < 2 && len(stored.Spec.IPFamilies) == 2 {
+			stored.Spec.IPFamilies, stored.Spec.ClusterIPs = stored.Spec.IPFamilies[:1], stored.Spec.ClusterIPs[:min(1, len(stored.Spec.ClusterIPs))]
+		}
 	case *apiextensions.CustomResourceDefinition:
 		stored.Status.AcceptedNames = stored.Spec.Names
 		apiextensions.SetCRDCondition(stored, apiextensions.CustomResourceDefinitionCondition{Type: apiextensions.Established, Status: apiextensions.ConditionTrue})
