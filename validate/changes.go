@@ -16,7 +16,7 @@ const mostTrials = 64
 // alone. The server often blames a whole spec, or a field that did not change. All within
 // the blamed field count, or else the one nearest to it.
 func (sim *simulation) culprits(err *field.Error, blamed Path) (found []Path) {
-	changed := changes(nil, sim.live, managedFieldsPath.Without(sim.merged))
+	changed := changes(nil, sim.live, sim.merged)
 	changed = slices.DeleteFunc(changed, func(path Path) bool { return path.Within(managedFieldsPath) })
 	slices.SortStableFunc(changed, func(a, b Path) int { return sharedSteps(b, blamed) - sharedSteps(a, blamed) })
 	slices.SortStableFunc(changed, func(a, b Path) int { return trueFirst(a.Overlaps(blamed), b.Overlaps(blamed)) })

@@ -51,6 +51,8 @@ func (sim *simulation) wayRound(kept Path) string {
 	applies, path := sim.validator.options.ServerSideApply, sim.counterpart(sim.merged, kept)
 	_, isWritten := path.Get(sim.object)
 	switch {
+	case sim.is("", "Service") && kept.Field() == "clusterIPs": // which no edit can change either
+		return sim.remedy(kept)
 	case !isWritten && sim.wouldAccept(path.With(sim.object, nil).(map[string]any), applies):
 		return "remove it by writing " + path.Field() + ": null"
 	case applies && sim.wouldAccept(sim.object, false):

@@ -114,7 +114,11 @@ func tidy(problems []Problem) []Problem {
 		last := &kept[len(kept)-1]
 		for _, reason := range p.reasons {
 			if p.Rule == last.Rule && p.Warning == last.Warning && !slices.Contains(last.reasons, reason) {
-				last.Message, last.reasons = last.Message+"; "+reason, append(slices.Clip(last.reasons), reason)
+				separator := "; "
+				if len(last.reasons) == 0 {
+					separator = ": "
+				}
+				last.Message, last.reasons = last.Message+separator+reason, append(slices.Clip(last.reasons), reason)
 			}
 		}
 	}

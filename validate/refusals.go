@@ -23,8 +23,8 @@ type refusal struct {
 // judge sorts the server's errors by what is at fault: the manifest, its combination with
 // what the live object keeps, or the change.
 func (sim *simulation) judge() {
-	inMerged := sync.OnceValue(func() field.ErrorList { return sim.kind.Create(sim.minor, sim.merged).Errors })
-	for _, err := range sim.errorsOf(sim.merged) {
+	inMerged := sync.OnceValue(func() field.ErrorList { return sim.kind.Create(sim.minor, sim.result).Errors })
+	for _, err := range sim.errorsOf(sim.result) {
 		r := refusal{err: err}
 		written := slices.IndexFunc(sim.invalid, func(other *field.Error) bool { return other.Field == err.Field && sameError(err, other) })
 		if written < 0 {

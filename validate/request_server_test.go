@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"os/exec"
@@ -33,6 +34,7 @@ type sender struct {
 	*lab.Cluster
 	client   *dynamic.DynamicClient
 	warnings []string
+	dryRun   []string
 }
 
 func (s *sender) HandleWarningHeader(_ int, _, text string) { s.warnings = append(s.warnings, text) }
@@ -52,8 +54,9 @@ func startSender(t *testing.T, crd map[string]any) *sender {
 	s.client, err = dynamic.NewForConfig(config)
 	must(t, err)
 	must(t, s.send(t, Request{Object: crd}, false))
+	path := "/apis/" + fieldpath.As[string](crd, "spec", "group") + "/v1/" + fieldpath.As[string](crd, "spec", "names", "plural")
 	for range 100 {
-		if status, _, _ := s.Call(http.MethodGet, "/apis/shop.example/v1/baskets", nil); status == http.StatusOK {
+		if status, _, _ := s.Call(http.MethodGet, path, nil); status == http.StatusOK {
 			return s
 		}
 		time.Sleep(100 * time.Millisecond)
@@ -73,7 +76,7 @@ func (s *sender) resource(object map[string]any) dynamic.ResourceInterface {
 func (s *sender) send(t *testing.T, r Request, apply bool) error {
 	s.warnings = nil
 	object := &unstructured.Unstructured{Object: fieldpath.New("metadata", "labels", "app.kubernetes.io/managed-by").With(fieldpath.Clone(r.Object), "Helm").(map[string]any)}
-	resource, patch, options := s.resource(r.Object), helmpatch.Patch{Type: types.ApplyPatchType}, metav1.PatchOptions{FieldManager: "helm"}
+	resource, patch, options := s.resource(r.Object), helmpatch.Patch{Type: types.ApplyPatchType}, metav1.PatchOptions{FieldManager: "helm", DryRun: s.dryRun}
 	var err error
 	switch {
 	case apply:
@@ -175,6 +178,52 @@ func explainClusterRefusals(t *testing.T, s *sender) {
 		t.Log("server:", err)
 		// This validator does not know the CRD.
 		expect(t, c.object, newValidator(t, Options{ServerSideApply: c.apply}).Explain(r, statusOf(err), s.warnings), c.want)
+	}
+}
+
+// TestUpdatesAgainstServer installs the valid objects, changes them field by field, and compares
+// our verdict on each upgrade with that of a dry run.
+func TestUpdatesAgainstServer(t *testing.T) {
+	objects := validObjects(t)
+	crd := objects[slices.IndexFunc(objects, func(o map[string]any) bool { return newManifest(o).api == crdAPI })]
+	for _, apply := range []bool{false, true} {
+		t.Run(fmt.Sprint("apply=", apply), func(t *testing.T) {
+			s, random := startSender(t, crd), rand.New(rand.NewPCG(*seed, 0))
+			validator := newValidator(t, Options{KubeVersion: KubeVersion{minor: 34}, ServerSideApply: apply}).WithCRDs(crd)
+			tried, refused := 0, 0
+			for _, installed := range objects {
+				if s.dryRun = nil; newManifest(installed).name == "" || s.send(t, Request{Object: installed}, apply) != nil {
+					continue
+				}
+				live := s.drift(t, installed, nil)
+				s.dryRun = []string{metav1.DryRunAll}
+				for _, m := range mutationsOf(installed) {
+					// A merge cuts a number to 32 bits without a word, for which we have an error.
+					overflows := m.change == fmt.Sprint("= ", int64(1<<40))
+					if !*long && random.IntN(20) != 0 || m.path[0].Key == "metadata" || overflows || isKnownDifference(34, m) {
+						continue
+					}
+					r := Request{Object: m.object, Installed: installed, Live: live}
+					err := s.send(t, r, apply)
+					// A patch drops an unknown field without a word, for which we have an error.
+					problems := slices.DeleteFunc(checkRequest(t, validator, r), func(p Problem) bool { return p.Rule == UnknownField && !apply && err == nil })
+					if (err == nil) != (summary(problems) == "") {
+						t.Errorf("%s\n\tserver: %.200v\n\tours: %s", m, err, summary(problems))
+					}
+					r.Live = nil
+					offline := slices.DeleteFunc(checkRequest(t, validator, r), func(p Problem) bool { return p.Rule == UnknownField })
+					if err == nil && summary(offline) != "" {
+						t.Errorf("%s: a false alarm offline: %s", m, summary(offline))
+					}
+					if tried++; err != nil {
+						refused++
+					}
+				}
+			}
+			if t.Logf("%d upgrades, %d refused", tried, refused); refused == 0 || refused == tried {
+				t.Error("the sample is one-sided")
+			}
+		})
 	}
 }
 

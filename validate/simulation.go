@@ -26,6 +26,8 @@ type simulation struct {
 	// live and merged are the object before and after the request, normalized. Each is nil
 	// if there is no such object, or if it could not be worked out.
 	live, merged map[string]any
+	// result is merged before it was normalized, which would fill an empty list with its default.
+	result map[string]any
 	// invalid is what a plain create of the manifest is refused for.
 	invalid field.ErrorList
 	// unmerged says why the manifest cannot be merged.
@@ -76,7 +78,7 @@ func (sim *simulation) play(merge func(live map[string]any) (map[string]any, boo
 	if sim.validator.options.ServerSideApply {
 		sim.kind = sim.kind.Applied()
 	}
-	sim.merged = sim.kind.Normalize(sim.minor, merged)
+	sim.result, sim.merged = merged, sim.kind.Normalize(sim.minor, merged)
 	return sent && sim.merged != nil, nil
 }
 
@@ -118,7 +120,7 @@ func (sim *simulation) wouldAccept(object map[string]any, apply bool) bool {
 	validator.options.ServerSideApply, r.Object = apply, object
 	trial := validator.newSimulation(r)
 	sent, err := trial.play(trial.merge)
-	return err == nil && sent && len(trial.errorsOf(trial.merged)) == 0
+	return err == nil && sent && len(trial.errorsOf(trial.result)) == 0
 }
 
 // decode mends what Check reports as undecodable, so that the rest can be judged.
