@@ -46,14 +46,14 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func startSender(t *testing.T, crd map[string]any) *sender {
+func startSender(t *testing.T, crd map[string]any, apply bool) *sender {
 	s := &sender{Cluster: lab.RequireCluster(t, lab.ServerVersions[34])}
 	config, err := clientcmd.BuildConfigFromFlags("", s.Kubeconfig)
 	must(t, err)
 	config.QPS, config.WarningHandler = -1, s
 	s.client, err = dynamic.NewForConfig(config)
 	must(t, err)
-	must(t, s.send(t, Request{Object: crd}, false))
+	must(t, s.send(t, Request{Object: crd}, apply))
 	path := "/apis/" + fieldpath.As[string](crd, "spec", "group") + "/v1/" + fieldpath.As[string](crd, "spec", "names", "plural")
 	for range 100 {
 		if status, _, _ := s.Call(http.MethodGet, path, nil); status == http.StatusOK {
@@ -120,7 +120,7 @@ func statusOf(err error) *metav1.Status {
 // and CheckRequest and Explain must both give its errors.
 func TestRequestsAgainstServer(t *testing.T) {
 	crd, cases := requestCases(t)
-	s := startSender(t, crd)
+	s := startSender(t, crd, false)
 	for _, c := range slices.DeleteFunc(cases, func(c requestCase) bool { return c.helmOnly }) {
 		t.Run(c.name, func(t *testing.T) {
 			r := c.request
@@ -188,7 +188,7 @@ func TestUpdatesAgainstServer(t *testing.T) {
 	crd := objects[slices.IndexFunc(objects, func(o map[string]any) bool { return newManifest(o).api == crdAPI })]
 	for _, apply := range []bool{false, true} {
 		t.Run(fmt.Sprint("apply=", apply), func(t *testing.T) {
-			s, random := startSender(t, crd), rand.New(rand.NewPCG(*seed, 0))
+			s, random := startSender(t, crd, apply), rand.New(rand.NewPCG(*seed, 0))
 			validator := newValidator(t, Options{KubeVersion: KubeVersion{minor: 34}, ServerSideApply: apply}).WithCRDs(crd)
 			tried, refused := 0, 0
 			for _, installed := range objects {
@@ -232,7 +232,7 @@ func TestUpdatesAgainstServer(t *testing.T) {
 func TestRequestsAgainstHelm(t *testing.T) {
 	crd, cases := requestCases(t)
 	helms := map[bool]string{false: lab.Helm3.Require(t), true: lab.Helm4.Require(t)}
-	s := startSender(t, crd)
+	s := startSender(t, crd, false)
 	for i, c := range cases {
 		if c.drift != nil || !*long && !c.helmOnly && i%6 != 0 {
 			continue
