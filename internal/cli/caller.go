@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"os"
 	"slices"
 	"strings"
 
@@ -47,8 +48,21 @@ func (i invocation) postRenderSettings(scope configScope) (*options, error) {
 // follow takes over the flags of Helm's command.
 func (o *options) follow(helm *helmcall.Command) {
 	op := &o.operation
+	// Helm's --dry-run=server would send nothing, and is meant to show what would happen.
+	op.Real = helm.Verb != "template" && slices.Contains([]string{"", "none", "false", "server"}, helm.Flag("dry-run"))
+	if op.Real { // our own settings have no say in where the release goes
+		op.Release, op.Namespace = "", os.Getenv("HELM_NAMESPACE")
+	}
 	op.Release, op.Namespace = cmp.Or(helm.Release, op.Release), cmp.Or(helm.Flag("namespace"), op.Namespace)
-	op.NoHooks, op.ServerSide = helm.Switch("no-hooks"), helm.Flag("server-side")
+	op.ServerSide = helm.Flag("server-side")
+	for name, setting := range map[string]*bool{
+		"reuse-values": &op.ReuseValues, "reset-values": &op.ResetValues, "reset-then-reuse-values": &op.ResetThenReuseValues,
+		"take-ownership": &op.TakeOwnership, "force-conflicts": &op.ForceConflicts, "force-replace": &op.ForceReplace,
+		"no-hooks": &op.NoHooks, "skip-crds": &op.SkipCRDs, "create-namespace": &op.CreateNamespace,
+	} {
+		*setting = helm.Switch(name)
+	}
+	op.ForceReplace = op.ForceReplace || helm.Switch("force")
 	if helm.Verb == "upgrade" && helm.Switch("install") {
 		op.Verb = operation.Either
 	} else if helm.Verb == "upgrade" || helm.Switch("is-upgrade") {
@@ -58,8 +72,8 @@ func (o *options) follow(helm *helmcall.Command) {
 	o.apiVersions = append(o.apiVersions, helm.List("api-versions")...)
 	o.values = valuesOf(helm)
 	for _, name := range helmFlagNames {
-		if flag, values := o.flags.Lookup(name), helm.All(name); values != nil {
-			flag.Changed = flag.Value.(pflag.SliceValue).Replace(values) == nil
+		if flag, values := o.flags.Lookup(name), helm.All(name); values != nil || op.Real && strings.HasPrefix(name, "kube") {
+			flag.Changed = flag.Value.(pflag.SliceValue).Replace(values) == nil && values != nil
 		}
 	}
 }

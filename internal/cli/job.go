@@ -97,6 +97,6 @@ func (s *session) connect(o *options) (*cluster.Client, error) {
 		if err != nil {
 			return nil, err
 		}
-		return cluster.Connect(settings)
+		return cluster.Connect(settings, os.Getenv("HELM_DRIVER"))
 	})
 }

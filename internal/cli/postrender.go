@@ -93,8 +93,9 @@ func (i invocation) checkStream(ctx context.Context, s *session, o *options, str
 	if err == nil {
 		job.Cluster, err = withVersion(job.Cluster, o.kubeVersion, cluster.Settings)
 	}
-	if err == nil && o.cluster {
-		job.Cluster.Client, err = s.connect(o)
+	var notes []finding.Note
+	if err == nil {
+		job.Cluster.Client, notes, err = s.connectGate(o)
 	}
 	if err != nil {
 		return finding.Report{}, err
@@ -103,5 +104,27 @@ func (i invocation) checkStream(ctx context.Context, s *session, o *options, str
 	job.FindChart = func(name string) (*renderer.Chart, error) {
 		return source.Origin(name, i.chartOfCaller(), o.fetching())
 	}
-	return engine.Check(ctx, job)
+	outcome, err := engine.Check(ctx, job)
+	outcome.Notes = append(notes, outcome.Notes...)
+	return outcome, err
+}
+
+// connectGate returns a client for the cluster that a real install or upgrade goes to, unless
+// the user forbids that. Such an operation goes on even if the cluster cannot be asked.
+func (s *session) connectGate(o *options) (*cluster.Client, []finding.Note, error) {
+	if stated := o.origins["cluster"] != unset; stated && !o.cluster || !stated && !o.operation.Real {
+		return nil, nil, nil
+	}
+	var client *cluster.Client
+	var err error
+	// With its configuration gone, the client would take any other cluster that it can find.
+	if file := o.helmFlag("kubeconfig"); file != "" && !source.IsRereadable(file) {
+		err = errors.New("only Helm could read its --kubeconfig")
+	} else {
+		client, err = s.connect(o)
+	}
+	if err != nil && o.operation.Real {
+		return nil, []finding.Note{{Text: "the cluster was not asked, so only what any cluster refuses is blocked: " + err.Error(), Urgent: true}}, nil
+	}
+	return client, nil, err
 }

@@ -46,7 +46,8 @@ type Knowledge struct {
 
 // WithVersion keeps the version that is more certain.
 func (k Knowledge) WithVersion(version validate.KubeVersion, source Source) Knowledge {
-	if source >= k.Version.Source {
+	// The cluster's own answer adds the patch level and the APIs to a flag that agrees with it.
+	if source >= k.Version.Source || source == Live && version.String() == k.Version.Value.String() {
 		k.Version = Fact[validate.KubeVersion]{version, source}
 	}
 	return k

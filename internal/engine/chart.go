@@ -6,9 +6,11 @@ import (
 	"fmt"
 
 	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine/explore"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine/operation"
 	"helm-validate/renderer"
 )
 
@@ -29,30 +31,37 @@ func (r *run) judgeChart(ctx context.Context) (judge.Result, error) {
 		r.note("%s is a library chart, and has nothing to validate", r.Input.Chart)
 		return judge.Result{}, nil
 	}
-	release, err := r.release(chart, r.renderOptions())
+	release, err := r.release(chart, r.renderOptions(ctx))
 	if err != nil {
 		return judge.Result{}, err
 	}
-	return r.judge(ctx, checker, checker.Render(release), release)
+	return r.foretell(ctx, operation.Case{Output: checker.Render(release), Release: release, Checker: checker})
 }
 
-// release gives a chart the job's values.
+// release gives a chart the job's values, and those that Helm reuses.
 func (r *run) release(chart *renderer.Chart, options renderer.Options) (*renderer.Release, error) {
 	values, err := r.values()
 	if err != nil {
 		return nil, err
 	}
-	return chart.Release(values, options)
+	r.options = options
+	return chart.Release(r.plan.Values(values), options)
 }
 
-func (r *run) renderOptions() renderer.Options {
+func (r *run) renderOptions(ctx context.Context) renderer.Options {
 	options := renderer.Options{
-		Name: r.Operation.Release, Namespace: r.Operation.Namespace, Upgrade: r.plan.Upgrade,
+		Name: r.Operation.Release, Namespace: r.Operation.Namespace, Upgrade: r.plan.Upgrade && (!r.plan.Install || r.Operation.Gate), Revision: r.plan.Revision,
 		KubeVersion: r.Cluster.Version.Value.Full(), APIVersions: r.Cluster.APIs().Value,
 		SkipSchema: r.Checks.SkipValuesSchema, FetchSchemas: r.Checks.FetchSchemas, Watch: r.watchRender,
 	}
-	if r.Cluster.Client != nil {
-		options.Lookup = r.Cluster.Client.Lookup
+	client := r.Cluster.Client
+	// Without the cluster, an upgrade is taken to find the CRDs that the install brought.
+	options.OwnAPIs = len(r.Input.Manifests) == 0 && (r.plan.InstallsCRDs() || r.plan.Upgrade && client == nil)
+	if client != nil {
+		options.ExactVersion = true
+		options.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+			return client.Lookup(ctx, cluster.Reference{API: cluster.API{Version: apiVersion, Kind: kind}, Namespace: namespace, Name: name})
+		}
 	}
 	return options
 }
@@ -60,7 +69,7 @@ func (r *run) renderOptions() renderer.Options {
 // explore adds to a report what the chart's other branches show, and how many were reached.
 func (r *run) explore(result judge.Result, report *finding.Report) {
 	chart, _ := r.Cache.chart(r.Files, r.Input.Chart, r.Helm) // it has been rendered
-	explorer := explore.Explorer{Chart: chart, Options: r.renderOptions(), WithSubcharts: r.Filter.WithSubcharts, Secrets: &r.secrets}
+	explorer := explore.Explorer{Chart: chart, Options: r.options, WithSubcharts: r.Filter.WithSubcharts, Secrets: &r.secrets}
 	explorer.Progress = func(renders int) {
 		if r.Progress != nil {
 			r.Progress(fmt.Sprintf("exploring %s: %d renders", chart.Name(), renders))

@@ -55,6 +55,8 @@ type run struct {
 	Job
 	abort context.CancelCauseFunc
 	plan  operation.Plan
+	// options are those that the release was made with.
+	options renderer.Options
 	// values are those of the job, merged once.
 	values func() (*renderer.Values, error)
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -12,9 +13,9 @@ import (
 // This file reads the inputs that describe the cluster, and are not themselves checked.
 
 // installedCRDs returns those that the user says the cluster has.
-func (r *run) installedCRDs() (crds []map[string]any, err error) {
+func (r *run) installedCRDs(ctx context.Context) (crds []map[string]any, err error) {
 	for _, in := range r.CRDs {
-		documents, err := r.documentsOf(in, nil)
+		documents, err := r.documentsOf(ctx, in, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -27,7 +28,7 @@ func (r *run) installedCRDs() (crds []map[string]any, err error) {
 }
 
 // installed returns the documents of the release as the user says that it is installed.
-func (r *run) installed() (documents []*renderer.Document, err error) {
+func (r *run) installed(ctx context.Context) (documents []*renderer.Document, err error) {
 	for _, in := range r.Installed {
 		var values *renderer.Values
 		if in.Chart != "" && len(r.Input.Manifests) == 0 {
@@ -35,7 +36,7 @@ func (r *run) installed() (documents []*renderer.Document, err error) {
 				return nil, err
 			}
 		}
-		more, err := r.documentsOf(in, values)
+		more, err := r.documentsOf(ctx, in, values)
 		if err != nil {
 			return nil, err
 		}
@@ -48,7 +49,7 @@ func (r *run) installed() (documents []*renderer.Document, err error) {
 }
 
 // documentsOf reads or renders an input.
-func (r *run) documentsOf(in Input, values *renderer.Values) (documents []*renderer.Document, err error) {
+func (r *run) documentsOf(ctx context.Context, in Input, values *renderer.Values) (documents []*renderer.Document, err error) {
 	for _, name := range in.Manifests {
 		m, err := r.Cache.manifest(r.Files, in, name)
 		if err != nil {
@@ -57,7 +58,7 @@ func (r *run) documentsOf(in Input, values *renderer.Values) (documents []*rende
 		documents = append(documents, m.documents...)
 	}
 	if in.Chart != "" {
-		if documents, err = r.renderOther(in.Chart, values); err != nil {
+		if documents, err = r.renderOther(ctx, in.Chart, values); err != nil {
 			return nil, err
 		}
 	}
@@ -67,11 +68,11 @@ func (r *run) documentsOf(in Input, values *renderer.Values) (documents []*rende
 	return documents, nil
 }
 
-func (r *run) renderOther(name string, values *renderer.Values) ([]*renderer.Document, error) {
+func (r *run) renderOther(ctx context.Context, name string, values *renderer.Values) ([]*renderer.Document, error) {
 	chart, err := r.Cache.chart(r.Files, name, r.Helm)
 	var release *renderer.Release
 	if err == nil {
-		release, err = chart.Release(values, r.renderOptions())
+		release, err = chart.Release(values, r.renderOptions(ctx))
 	}
 	if err != nil {
 		// Not wrapped, or a failure would pass for one of the chart that is being checked.

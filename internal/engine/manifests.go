@@ -10,6 +10,7 @@ import (
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine/operation"
 	"helm-validate/renderer"
 )
 
@@ -23,15 +24,15 @@ func (r *run) judgeManifests(ctx context.Context) (judge.Result, error) {
 	if err != nil {
 		return judge.Result{}, err
 	} else if r.Operation.Gate {
-		return r.judgeStream(ctx, checker, documents)
+		return r.judgeStream(ctx, operation.Case{Output: renderer.Output{Documents: documents}, Checker: checker})
 	}
 	var release *renderer.Release
 	if r.Input.Chart != "" {
-		if release, err = r.adopt(documents); err != nil {
+		if release, err = r.adopt(ctx, documents); err != nil {
 			return judge.Result{}, fmt.Errorf("--chart: %w", err)
 		}
 	}
-	return r.judge(ctx, checker, renderer.Output{Documents: documents}, release)
+	return r.foretell(ctx, operation.Case{Output: renderer.Output{Documents: documents}, Release: release, Checker: checker})
 }
 
 func (r *run) readManifests() (documents []*renderer.Document, err error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine/judge"
@@ -16,25 +17,20 @@ import (
 // returns a checker for both.
 func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 	if client := r.Cluster.Client; client != nil {
-		crds, err := client.CRDs()
-		if err != nil {
-			return judge.Checker{}, err
-		}
-		r.Cluster = r.Cluster.WithVersion(client.Version, cluster.Live).WithCRDs(crds, cluster.Live)
+		r.Cluster = r.Cluster.WithVersion(client.Version, cluster.Live)
 		r.Operation.Namespace = cmp.Or(r.Operation.Namespace, client.Namespace)
 	}
-	crds, err := r.installedCRDs()
+	crds, err := r.installedCRDs(ctx)
 	if err != nil {
 		return judge.Checker{}, fmt.Errorf("--crds: %w", err)
 	}
 	r.Cluster = r.Cluster.WithCRDs(crds, cluster.Settings)
-	installed, err := r.installed()
+	installed, err := r.installed(ctx)
 	if err != nil {
 		return judge.Checker{}, fmt.Errorf("--upgrade-from: %w", err)
 	}
-	if r.plan, err = operation.Resolve(ctx, r.Operation, r.Helm, r.Cluster.Client, installed); err != nil {
-		return judge.Checker{}, err
-	}
+	r.plan = operation.Resolve(ctx, r.Operation, r.Helm, r.Cluster.Client, installed)
+	r.notes = append(r.notes, r.plan.Notes...)
 	apis := r.Cluster.APIs()
 	options := validate.Options{
 		KubeVersion: r.Cluster.Version.Value, APIVersions: r.Cluster.ExtraAPIs, Namespace: r.Operation.Namespace,
@@ -47,9 +43,11 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 	return judge.Checker{Validator: validator, Skip: r.Checks.Skip, Reject: r.Checks.Reject, Panics: &r.panics}, err
 }
 
-// judge gives the verdict on documents. The release, if there is one, is that which rendered them.
-func (r *run) judge(ctx context.Context, checker judge.Checker, output renderer.Output, release *renderer.Release) (judge.Result, error) {
-	result, err := r.plan.Foretell(ctx, r.Cluster, checker, output, release)
-	result.Release = release
+// foretell gives the verdict on documents, as the job's operation sends them to its cluster.
+func (r *run) foretell(ctx context.Context, c operation.Case) (judge.Result, error) {
+	c.Cluster = r.Cluster
+	c.ByHelm = r.Input.Chart != "" || r.Operation.Gate || slices.ContainsFunc(c.Documents, func(d *renderer.Document) bool { return d.Template != "" })
+	result, notes, err := r.plan.Foretell(ctx, c)
+	result.Release, r.notes = c.Release, append(r.notes, notes...)
 	return result, err
 }

@@ -14,8 +14,12 @@ func (r *run) redactor(result judge.Result) *redact.Redactor {
 	if result.Release != nil {
 		r.secrets.AddValues(result.Release.Values())
 	}
+	for _, live := range result.Checker.Sending.Live {
+		r.secrets.AddObject(live)
+	}
+	r.secrets.AddValues(r.plan.Stored.Config)
 	if values, err := r.values(); err == nil {
-		r.secrets.AddFlags(values.FlagTexts())
+		r.secrets.AddFlags(r.plan.Values(values).FlagTexts())
 	}
 	return r.secrets.Redactor()
 }

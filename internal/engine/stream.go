@@ -7,43 +7,42 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine/operation"
 	"helm-validate/renderer"
 )
 
 var errNoChart = errors.New("no chart was found")
 
-// judgeStream judges what Helm pipes to a post-renderer. The verdict does not need the
-// chart, so that is only read if there is something to place in it.
-func (r *run) judgeStream(ctx context.Context, checker judge.Checker, documents []*renderer.Document) (judge.Result, error) {
-	result, err := r.judge(ctx, checker, renderer.Output{Documents: documents}, nil)
-	if err != nil || len(result.Problems)+len(r.Values) == 0 {
-		return result, err
-	}
-	release, err := r.adopt(documents)
-	if err != nil {
-		if r.Input.Chart != "" {
-			r.note("the chart %s was not used: %v", r.Input.Chart, err)
-		}
-		return result, nil
-	}
-	if slices.ContainsFunc(result.Problems, func(p judge.Problem) bool { return p.Rule == rule.Unchecked }) {
-		if result, err = r.judge(ctx, checker, result.Output, release); err != nil { // now with the CRDs that Helm does not pipe
+// judgeStream judges what Helm pipes to a post-renderer.
+func (r *run) judgeStream(ctx context.Context, c operation.Case) (judge.Result, error) {
+	// Under helm template the verdict does not need the chart, which is only read if there
+	// is something to place in it.
+	if !r.Operation.Real && r.Cluster.Client == nil && len(r.Values) == 0 {
+		if result, err := r.foretell(ctx, c); err != nil || len(result.Problems)+len(result.Failures) == 0 {
 			return result, err
 		}
 	}
-	result.Release, result.Failures = release, checker.UnusedValues(release)
-	return result, nil
+	var err error
+	if c.Release, err = r.adopt(ctx, c.Documents); err != nil && r.Input.Chart != "" {
+		r.note("the chart %s was not used: %v", r.Input.Chart, err)
+	}
+	if r.Operation.Real && r.Helm != 4 && !r.Operation.NoHooks {
+		r.addHooks(&c)
+	}
+	if c.Release != nil {
+		c.Failures = c.Checker.UnusedValues(c.Release)
+	}
+	return r.foretell(ctx, c)
 }
 
 // adopt places documents that Helm rendered in the templates of their chart.
-func (r *run) adopt(documents []*renderer.Document) (*renderer.Release, error) {
+func (r *run) adopt(ctx context.Context, documents []*renderer.Document) (*renderer.Release, error) {
 	chart, err := r.chartOf(documents)
 	if err != nil {
 		return nil, err
 	}
-	options := r.renderOptions()
+	options := r.renderOptions(ctx)
 	for i := 0; i < len(documents) && options.Name == ""; i++ {
 		options.Name = fieldpath.As[string](documents[i].Object(), "metadata", "labels", "app.kubernetes.io/instance")
 	}
@@ -59,9 +58,11 @@ func (r *run) chartOf(documents []*renderer.Document) (*renderer.Chart, error) {
 		return r.Cache.chart(r.Files, r.Input.Chart, r.Helm)
 	}
 	named := slices.IndexFunc(documents, func(d *renderer.Document) bool { return d.Template != "" })
-	if named < 0 || r.FindChart == nil {
+	var name string
+	if r.FindChart == nil {
 		return nil, errNoChart
+	} else if named >= 0 {
+		name, _, _ = strings.Cut(documents[named].Template, "/")
 	}
-	name, _, _ := strings.Cut(documents[named].Template, "/")
 	return r.FindChart(name)
 }

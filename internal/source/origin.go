@@ -12,12 +12,16 @@ import (
 	"helm-validate/renderer"
 )
 
+var errNoChart = errors.New("no chart was found")
+
 // Origin finds the chart of a name that piped manifests were rendered from. It takes the
 // reference that Helm was given, if that is known, or else a chart under the working folder.
 // It never downloads.
 func Origin(name, reference string, how Fetching) (*renderer.Chart, error) {
 	if IsChartFolder(reference) || IsRereadable(reference) {
 		return renderer.Load(reference, how.Helm)
+	} else if name == "" {
+		return nil, errNoChart
 	} else if reference != "" {
 		if chart, err := how.Remote.Cached(reference, name, how.Helm); err == nil {
 			return chart, nil
@@ -58,5 +62,5 @@ func searchChart(name string, helmVersion int) (*renderer.Chart, error) {
 			}
 		}
 	}
-	return nil, errors.New("no chart was found")
+	return nil, errNoChart
 }

@@ -19,6 +19,7 @@ type Command struct {
 
 // valueFlags are those flags of the three commands, in Helm 3 and 4, that take the next
 // argument. All others stand alone, or have their value after an equals sign.
+// --server-side does the one for an upgrade, and the other for an install.
 var valueFlags = strings.Fields(`
 	api-versions burst-limit ca-file cert-file color colour content-cache description history-max key-file keyring
 	kube-apiserver kube-as-group kube-as-user kube-ca-file kube-context kube-tls-server-name kube-token kube-version
@@ -68,7 +69,7 @@ func (c *Command) readFlag(argument string, rest []string) []string {
 	}
 	switch {
 	case hasValue:
-	case slices.Contains(valueFlags, name) && len(rest) > 0:
+	case len(rest) > 0 && (slices.Contains(valueFlags, name) || name == "server-side" && slices.Contains([]string{"true", "false", "auto"}, rest[0])):
 		value, rest = rest[0], rest[1:]
 	default:
 		value = "true"

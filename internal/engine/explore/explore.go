@@ -58,7 +58,7 @@ func (e Explorer) Run(base judge.Result, known []finding.Finding) *Survey {
 		base: base, checker: base.Checker, sampler: newSampler(chart, base.Release.Values()),
 		tried: map[string]bool{}, judged: map[string]bool{}, causes: map[finding.Cause]bool{},
 	}
-	x.checker.Installed, x.checker.Memo = nil, &judge.Memo{}
+	x.checker.Sending.Installed, x.checker.Sending.Live, x.checker.Memo = nil, nil, &judge.Memo{}
 	for _, f := range known {
 		x.causes[f.Cause] = true
 	}

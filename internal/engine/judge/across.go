@@ -7,8 +7,7 @@ import (
 	"helm-validate/validate"
 )
 
-// across checks the documents against each other, and against what is installed. Those
-// that are invalid get no further warnings.
+// across checks the documents against each other. Those that are invalid get no further warnings.
 func (c Checker) across(verdicts []*verdict, failures []*renderer.Failure) (problems []Problem) {
 	readable := slices.DeleteFunc(slices.Clone(verdicts), func(v *verdict) bool { return v.document.Broken() })
 	members := make([]validate.Member, len(readable))
@@ -21,7 +20,7 @@ func (c Checker) across(verdicts []*verdict, failures []*renderer.Failure) (prob
 	})
 	for i, found := range c.Validator.CheckRelease(members) {
 		v := readable[i]
-		for _, p := range append(found, v.changes...) {
+		for _, p := range found {
 			if !c.Skips(v.document) && (!p.Warning || complete && !v.invalid()) {
 				problems = append(problems, Problem{Problem: p, Document: v.document, AcrossRelease: true})
 			}

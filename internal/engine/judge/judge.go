@@ -29,10 +29,7 @@ type Checker struct {
 	Validator *validate.Validator
 	// Skip and Reject hold kinds, alone or as group/version/Kind.
 	Skip, Reject []string
-	// Installed holds the objects that the documents are to replace.
-	Installed map[validate.Identity]map[string]any
-	// MayExist is set for an upgrade of which it is not known what is installed.
-	MayExist bool
+	Sending      Sending
 
 	// Memo, if set, spares documents that have been seen before the work of checking them.
 	Memo *Memo

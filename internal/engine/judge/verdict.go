@@ -16,10 +16,8 @@ import (
 type verdict struct {
 	document *renderer.Document
 	problems []Problem // with no Document, since a memo shares them
-	// member and changes are for the checks across a release. Changes are what the server
-	// refuses only of an upgrade.
-	member  validate.Member
-	changes []validate.Problem
+	// member is for the checks across a release.
+	member validate.Member
 }
 
 func (v *verdict) invalid() bool {
@@ -61,10 +59,7 @@ func (c Checker) asMember(d *renderer.Document) (verdict, error) {
 	if err != nil || d.Broken() {
 		return v, err
 	}
-	v.member = c.Validator.Member(d.Object(), validate.Circumstances{Invalid: v.invalid(), ChartVersions: d.ChartVersions()})
-	if old := c.InstalledAs(d); old != nil {
-		v.changes = c.Validator.CheckUpgrade(old, d.Object())
-	}
+	v.member = c.Validator.Member(d.Object(), validate.Circumstances{Invalid: v.invalid(), Created: c.isCreated(d), ChartVersions: d.ChartVersions()})
 	return v, nil
 }
 
@@ -82,11 +77,7 @@ func (c Checker) alone(d *renderer.Document) (verdict, error) {
 	if len(duplicates) == 1 && duplicates[0].RunsOn {
 		return verdict{problems: duplicates}, nil // the rest would be about a blend of two objects
 	}
-	check := c.Validator.Check
-	if c.MayExist || c.InstalledAs(d) != nil {
-		check = c.Validator.CheckExisting
-	}
-	problems, err := check(d.Object())
+	problems, err := c.send(d)
 	return verdictOf(duplicates, problems...), err
 }
 
@@ -103,12 +94,4 @@ func (c Checker) Skips(d *renderer.Document) bool { return isOneOf(d, c.Skip) }
 func isOneOf(d *renderer.Document, kinds []string) bool {
 	head := d.Head()
 	return slices.Contains(kinds, head.Kind) || slices.Contains(kinds, head.APIVersion+"/"+head.Kind)
-}
-
-// InstalledAs returns the object that a document is to replace, or nil.
-func (c Checker) InstalledAs(d *renderer.Document) map[string]any {
-	if len(c.Installed) == 0 || validate.Hooks(d.Object()) != nil {
-		return nil // a hook is created anew each time
-	}
-	return c.Installed[c.Validator.Identify(d.Object())]
 }

@@ -2,7 +2,6 @@ package operation
 
 import (
 	"slices"
-	"strings"
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/cluster"
@@ -12,84 +11,111 @@ import (
 )
 
 // spareUncertain makes warnings of the errors that this very operation may never meet.
-func (p Plan) spareUncertain(problems []judge.Problem, documents []*renderer.Document, known cluster.Knowledge) error {
-	piped, err := validate.New(validate.Options{KubeVersion: known.Version.Value, APIVersions: known.ExtraAPIs, Namespace: p.Namespace, ServerSideApply: p.Applies})
+func (f *forecast) spareUncertain(problems []judge.Problem) error {
+	// With no cluster and no flag the command speaks for any operation, so all hooks count.
+	if !f.Gate && f.client == nil && !f.NoHooks && !f.ForceReplace || len(problems) == 0 {
+		return nil
+	}
+	sure, err := f.certainKnowledge()
 	if err != nil {
 		return err
 	}
-	piped = piped.WithCRDs(judge.CRDs(documents)...)
-	c := certainty{p, known.Version.Source > cluster.BuiltIn}
-	doubts := map[*renderer.Document]func(validate.Problem) string{}
+	doubts := map[*renderer.Document]doubt{}
 	for i, p := range problems {
-		if p.Warning || p.Document.Broken() || p.Rule == rule.RejectedKind || p.Rule == validate.Unchecked {
+		if p.Warning || p.Document.Broken() || p.Rule == rule.RejectedKind || p.Rule == rule.Unchecked {
 			continue
 		}
-		if doubts[p.Document] == nil {
-			doubts[p.Document] = c.doubt(p.Document, piped)
+		reason := f.doubtOfOperation(p)
+		if reason == "" && f.Gate && isServers(p) {
+			if doubts[p.Document] == nil {
+				doubts[p.Document] = f.doubtOfKnowledge(p.Document, sure)
+			}
+			reason = doubts[p.Document](p.Problem)
 		}
-		if reason := doubts[p.Document](p.Problem); reason != "" && (!p.AcrossRelease && p.Rule != rule.DuplicateKey || !c.runs(p.Document)) {
-			problems[i].Warning = true
-			problems[i].Message += " (" + reason + ")"
+		if reason != "" {
+			problems[i] = softened(p, reason)
 		}
 	}
 	return nil
 }
 
-type certainty struct {
-	Plan
-	versionKnown bool
+// doubtOfOperation says why the operation may get past an error, or returns "".
+func (f *forecast) doubtOfOperation(p judge.Problem) string {
+	phase := f.phaseOf(p.Document)
+	switch {
+	case phase == never && p.Document.InCRDsFolder():
+		return "this operation does not send crds/"
+	case phase == never:
+		return "this operation may not run the hook"
+	case p.Rule == rule.UnmergeableList && f.ForceReplace:
+		return "a forced upgrade sends no patch"
+	case p.Rule == rule.ImmutableField && f.anyStep(func(s *step) bool { return s.Document == p.Document && f.hookMayReplace(s) }):
+		return "a hook may delete it first"
+	case p.Rule != rule.UnknownAPI:
+		return ""
+	case f.client == nil && f.Gate && p.Remote:
+		return "the cluster may have the CRD already"
+	case f.client == nil:
+		return ""
+	case f.client.Undiscovered(apiOf(p.Document)):
+		return "the server of its group does not answer"
+	case phase == postHook || phase == preHook && f.hookMayWrite("customresourcedefinitions"):
+		return "what runs before it may add the kind"
+	case f.Gate && f.Release == nil && f.InstallsCRDs() && (f.Helm == 4 || !f.Real):
+		return "the chart's crds/ may not be served yet" // Helm 4 does not wait for them
+	}
+	return ""
 }
 
-// doubt returns a function that says why an error of the document is not certain, or "".
-func (c certainty) doubt(d *renderer.Document, piped *validate.Validator) func(validate.Problem) string {
-	always := func(reason string) func(validate.Problem) string {
-		return func(validate.Problem) string { return reason }
+// certainKnowledge returns a checker that knows only the CRDs which the documents are sure to meet.
+func (f *forecast) certainKnowledge() (judge.Checker, error) {
+	options := validate.Options{KubeVersion: f.Cluster.Version.Value, APIVersions: f.Cluster.ExtraAPIs, Namespace: f.Namespace, ServerSideApply: f.Applies}
+	if apis := f.Cluster.APIs(); apis.Source == cluster.Live {
+		options.APIVersions, options.OnlyAPIVersions = apis.Value, true
 	}
-	if !c.runs(d) {
-		return always("this operation may not run the hook")
+	validator, err := validate.New(options)
+	if err != nil {
+		return judge.Checker{}, err
 	}
-	found, _ := piped.Check(d.Object())
-	if slices.ContainsFunc(found, func(p validate.Problem) bool { return p.Rule == validate.Unchecked }) {
+	sure := f.Checker
+	sure.Validator = validator.WithCRDs(append(f.Cluster.CRDs(cluster.Live), judge.CRDs(f.Documents)...)...)
+	return sure, nil
+}
+
+// A doubt says why an error of one document is not certain, or returns "".
+type doubt func(validate.Problem) string
+
+// doubtOfKnowledge allows for what is not known of the cluster.
+func (f *forecast) doubtOfKnowledge(d *renderer.Document, sure judge.Checker) doubt {
+	always := func(reason string) doubt { return func(validate.Problem) string { return reason } }
+	found, _ := sure.Each([]*renderer.Document{d})
+	switch {
+	case slices.ContainsFunc(found, func(p judge.Problem) bool { return p.Rule == rule.Unchecked }):
 		return always("the cluster's CRD may differ")
-	}
-	if slices.ContainsFunc(found, func(p validate.Problem) bool {
-		return p.Known == validate.IfSwitchedOn
-	}) {
+	case f.client == nil && slices.ContainsFunc(found, func(p judge.Problem) bool { return p.Known == validate.IfSwitchedOn }):
 		return always("the cluster may have it switched on")
-	}
-	if c.versionKnown {
+	case f.Cluster.Version.Source > cluster.BuiltIn:
 		return always("")
 	}
-	var verdicts [][]validate.Problem
+	var verdicts [][]judge.Problem
 	for _, version := range validate.EmbeddedVersions() {
-		found, _ := piped.For(version).Check(d.Object())
-		if found = slices.DeleteFunc(found, func(p validate.Problem) bool { return p.Warning }); len(found) == 0 {
+		sure.Validator = sure.Validator.For(version)
+		found, _ := sure.Each([]*renderer.Document{d})
+		if found = slices.DeleteFunc(found, func(p judge.Problem) bool { return p.Warning || !isServers(p) }); len(found) == 0 {
 			return always("Kubernetes " + version.String() + " accepts it; HELM_VALIDATE_KUBE_VERSION states the cluster's version")
 		}
 		verdicts = append(verdicts, found)
 	}
-	everywhere := func(p validate.Problem) bool {
-		return !slices.ContainsFunc(verdicts, func(found []validate.Problem) bool {
-			return !slices.ContainsFunc(found, func(other validate.Problem) bool { return other.Path.Overlaps(p.Path) })
+	everywhere := func(path validate.Path) bool {
+		return !slices.ContainsFunc(verdicts, func(found []judge.Problem) bool {
+			return !slices.ContainsFunc(found, func(other judge.Problem) bool { return other.Path.Overlaps(path) })
 		})
 	}
 	// Every version refuses the document. If each has its own reason, the newest's stand.
 	return func(p validate.Problem) string {
-		if everywhere(p) || !slices.ContainsFunc(verdicts[0], everywhere) {
+		if everywhere(p.Path) || !slices.ContainsFunc(verdicts[0], func(newest judge.Problem) bool { return everywhere(newest.Path) }) {
 			return ""
 		}
 		return "some versions of Kubernetes accept it"
 	}
-}
-
-// runs reports whether the operation is sure to send a document to the cluster.
-func (o Plan) runs(d *renderer.Document) bool {
-	hooks := validate.Hooks(d.Object())
-	if len(hooks) == 0 {
-		return true
-	}
-	at := func(event string) bool {
-		return slices.ContainsFunc(hooks, func(hook string) bool { return strings.HasSuffix(hook, "-"+event) })
-	}
-	return !o.NoHooks && (!o.Install || at("install")) && (!o.Upgrade || at("upgrade"))
 }

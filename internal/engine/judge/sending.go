@@ -1,0 +1,57 @@
+package judge
+
+import (
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// Sending says how documents reach the cluster, and what they meet there. The zero value
+// stands for plain manifests that are created.
+type Sending struct {
+	// ByHelm is set for a release, and Applies if Helm sends it by server-side apply.
+	ByHelm, Helm4, Applies bool
+	// Installed holds the manifests that the documents replace, and Live the objects that the cluster has.
+	Installed, Live map[validate.Identity]map[string]any
+	// MayExist is set for an upgrade of which it is not known what is installed.
+	MayExist bool
+}
+
+// request returns what is asked of the server for a document.
+func (c Checker) request(d *renderer.Document) validate.Request {
+	r := validate.Request{Object: d.Object(), Hook: validate.Hooks(d.Object()) != nil, Helm4: c.Sending.Helm4}
+	if len(c.Sending.Installed)+len(c.Sending.Live) == 0 || d.InCRDsFolder() && !c.Sending.Applies {
+		return r
+	}
+	id := c.Validator.Identify(r.Object)
+	if r.Live = c.Sending.Live[id]; !r.Hook && !d.InCRDsFolder() {
+		r.Installed = c.Sending.Installed[id]
+	}
+	return r
+}
+
+// send returns the server's verdict on the request for a document.
+func (c Checker) send(d *renderer.Document) ([]validate.Problem, error) {
+	switch r := c.request(d); {
+	case r.Installed == nil && r.Live == nil && c.Sending.MayExist && !r.Hook:
+		return c.Validator.CheckExisting(r.Object)
+	case r.Installed == nil && !c.Sending.ByHelm:
+		return c.Validator.Check(r.Object)
+	default:
+		return c.Validator.CheckRequest(r)
+	}
+}
+
+// isCreated reports whether Helm is sure to create a document's object, which fails for one that exists.
+func (c Checker) isCreated(d *renderer.Document) bool {
+	r := c.request(d)
+	return c.Sending.ByHelm && !c.Sending.Applies && !c.Sending.MayExist && !d.InCRDsFolder() && r.Installed == nil && r.Live == nil
+}
+
+// InstalledAs returns the object that a document is to replace, or nil.
+func (c Checker) InstalledAs(d *renderer.Document) map[string]any {
+	r := c.request(d)
+	if r.Installed == nil {
+		return r.Live
+	}
+	return r.Installed
+}

@@ -1,0 +1,128 @@
+package operation
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/helmpatch"
+	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/cluster"
+)
+
+const noAnswer = "it gave no answer"
+
+// An answer is what a dry run says of a step.
+type answer struct {
+	cluster.Answer
+	// settled is set if the real request will fare the same. If not, untried may say why.
+	settled bool
+	untried string
+}
+
+// dryRun sends each step as Helm would, and returns the answers that count.
+func (f *forecast) dryRun(ctx context.Context) map[*step]answer {
+	answers := map[*step]answer{}
+	for i, a := range parallel.MapN(cluster.RequestsAtOnce, f.steps, func(s *step) answer { return f.try(ctx, s) }) {
+		if a.settled {
+			answers[f.steps[i]] = a
+		} else if a.untried != "" {
+			f.leaveUntried(f.steps[i], a.untried)
+		}
+	}
+	return answers
+}
+
+func (f *forecast) try(ctx context.Context, s *step) answer {
+	if !s.read || s.id.Name == "" && !s.isHook() || s.phase == crdsFolder && s.live != nil && !f.Applies {
+		return answer{}
+	} else if reason := f.reasonNotToTry(s); reason != "" {
+		return answer{untried: reason}
+	}
+	request, err := f.request(s)
+	if err != nil {
+		return answer{} // Helm cannot make the patch either, which the offline verdict explains
+	} else if request.Method == cluster.Patch && request.Patch.Empty() {
+		return answer{settled: true}
+	}
+	got, err := f.client.Try(ctx, request)
+	switch {
+	case err != nil:
+		return answer{untried: noAnswer}
+	case got.Refusal == nil:
+	case s.isDeletedFirst() && got.Refusal.Reason == metav1.StatusReasonAlreadyExists:
+		got.Refusal = nil // which the server finds last of all
+	default:
+		if reason := f.reasonToDoubt(s, got.Refusal); reason != "" {
+			return answer{untried: reason}
+		}
+	}
+	if got.Refusal != nil && f.migrates(s) {
+		return f.afterMigration(got)
+	}
+	return answer{Answer: got, settled: true}
+}
+
+// request returns what Helm sends for a step.
+func (f *forecast) request(s *step) (r cluster.Request, err error) {
+	r = cluster.Request{Reference: s.reference(f.Namespace), Object: f.addressed(s, s.Object())}
+	if s.phase == manifest && f.ByHelm {
+		r.Object = f.owned(r.Object)
+	}
+	resourceVersion := fieldpath.New("metadata", "resourceVersion")
+	switch {
+	case !f.ByHelm && r.Name != "":
+		r.Method, r.Strict, r.Force = cluster.Apply, true, true
+	case f.Applies && (s.live == nil || !s.isDeletedFirst()) && r.Name != "":
+		r.Method, r.Strict, r.Force = cluster.Apply, true, f.ForceConflicts && !s.isHook()
+	case s.live == nil || s.isHook():
+		r.Method, r.Strict, r.Object = cluster.Create, f.Applies, resourceVersion.Without(r.Object).(map[string]any)
+	case f.ForceReplace:
+		if r.Method = cluster.Replace; fieldpath.As[string](r.Object, "metadata", "resourceVersion") == "" {
+			r.Object = resourceVersion.With(r.Object, fieldpath.As[string](s.live, "metadata", "resourceVersion")).(map[string]any)
+		}
+	default:
+		original := r.Object // for an object that Helm adopts
+		if s.installed != nil {
+			original = f.addressed(s, s.installed)
+		}
+		r.Method = cluster.Patch
+		r.Patch, err = helmpatch.ClientSide(original, r.Object, s.live, f.Install && f.TakeOwnership)
+	}
+	return r, err
+}
+
+// addressed gives an object the namespace of its request, or none if its kind has none.
+func (f *forecast) addressed(s *step, object map[string]any) map[string]any {
+	namespace := fieldpath.New("metadata", "namespace")
+	if !f.client.Namespaced(apiOf(s.Document)) {
+		return namespace.Without(bare(object)).(map[string]any)
+	}
+	return namespace.With(bare(object), s.reference(f.Namespace).Namespace).(map[string]any)
+}
+
+// migrates reports whether Helm 4 first takes over the fields that it set without server-side
+// apply. That is a write, so a dry run cannot follow it.
+func (f *forecast) migrates(s *step) bool {
+	return f.Applies && s.phase == manifest && f.Stored.ApplyMethod != "ssa" &&
+		slices.ContainsFunc(fieldpath.As[[]any](s.live, "metadata", "managedFields"), func(entry any) bool {
+			return fieldpath.As[string](entry, "manager") == cluster.Manager && fieldpath.As[string](entry, "operation") == "Update"
+		})
+}
+
+// afterMigration keeps, of a refusal, only the conflicts with managers other than Helm.
+func (f *forecast) afterMigration(got cluster.Answer) answer {
+	if details := got.Refusal.Details; got.Refusal.Code == http.StatusConflict && details != nil {
+		details.Causes = slices.DeleteFunc(details.Causes, func(cause metav1.StatusCause) bool {
+			return strings.Contains(cause.Message, `"`+cluster.Manager+`"`)
+		})
+		if len(details.Causes) > 0 {
+			return answer{Answer: got, settled: true}
+		}
+	}
+	return answer{untried: "Helm first moves it to server-side apply"}
+}

@@ -1,0 +1,104 @@
+package operation
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/annotation"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/cluster"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// A step is one document that the operation sends.
+type step struct {
+	*renderer.Document
+	id    validate.Identity
+	phase phase
+	// installed is its manifest in the release, and live the object in the cluster. Either may be nil.
+	installed, live map[string]any
+	// read is set if the cluster has said whether it has the object.
+	read bool
+}
+
+// A phase is a part of an operation. Helm goes through them in order.
+type phase int
+
+const (
+	crdsFolder phase = iota
+	preHook
+	manifest
+	postHook
+	// never is for tests, and for the hooks of other operations.
+	never
+)
+
+// phaseOf returns the first phase in which the operation is sure to send a document.
+func (p *Plan) phaseOf(d *renderer.Document) phase {
+	if d.InCRDsFolder() {
+		if p.InstallsCRDs() {
+			return crdsFolder
+		}
+		return never
+	}
+	events := validate.Hooks(d.Object())
+	runsAt := func(prefixes ...string) bool {
+		has := func(verb string) bool {
+			return slices.ContainsFunc(prefixes, func(prefix string) bool { return slices.Contains(events, prefix+verb) })
+		}
+		return !p.NoHooks && (!p.Install || has("install")) && (!p.Upgrade || has("upgrade"))
+	}
+	switch {
+	case events == nil:
+		return manifest
+	case runsAt("pre-"):
+		return preHook
+	case runsAt("pre-", "post-"):
+		return postHook
+	}
+	return never
+}
+
+func (s *step) isHook() bool { return s.phase == preHook || s.phase == postHook }
+
+// isDeletedFirst reports whether Helm deletes what is left of a hook before it creates it.
+func (s *step) isDeletedFirst() bool {
+	policies, isSet := annotationOf(s.Object(), "helm.sh/hook-delete-policy")
+	return s.isHook() && !s.IsCRD() && (!isSet || strings.Contains(strings.ToLower(policies), "before-hook-creation"))
+}
+
+// changes reports whether the step makes the cluster other than a dry run finds it.
+func (s *step) changes() bool {
+	return s.live == nil || s.installed == nil || !reflect.DeepEqual(bare(s.installed), bare(s.Object()))
+}
+
+func (s *step) reference(namespace string) cluster.Reference {
+	return referenceTo(s.Document, namespace)
+}
+
+// referenceTo gives an object that names no namespace that of the release.
+func referenceTo(d *renderer.Document, namespace string) cluster.Reference {
+	return cluster.Reference{API: apiOf(d), Namespace: cmp.Or(d.Head().Namespace, namespace), Name: d.Head().Name}
+}
+
+func apiOf(d *renderer.Document) cluster.API {
+	return cluster.API{Version: d.Head().APIVersion, Kind: d.Head().Kind}
+}
+
+func annotationOf(object map[string]any, name string) (string, bool) {
+	text, isSet := fieldpath.As[any](object, "metadata", "annotations", name).(string)
+	return text, isSet
+}
+
+// bare returns an object without the annotation that Helm 4 adds for a post-renderer, and takes off again.
+func bare(object map[string]any) map[string]any {
+	annotations := fieldpath.New("metadata", "annotations")
+	object = annotations.Child(annotation.Filename).Without(object).(map[string]any)
+	if len(fieldpath.As[map[string]any](object, "metadata", "annotations")) == 0 {
+		return annotations.Without(object).(map[string]any)
+	}
+	return object
+}
