@@ -187,7 +187,7 @@ type server struct {
 
 // startServer returns one that serves the CRD among the valid objects.
 func startServer(t *testing.T, minor int) *server {
-	s := &server{Cluster: lab.RequireCluster(t, lab.ServerVersions[minor])}
+	s := &server{Cluster: lab.RequireCluster(t, lab.ServerVersions[minor], lab.DocumentsOnly)}
 	objects := validObjects(t)
 	crd, _ := json.Marshal(objects[slices.IndexFunc(objects, func(o map[string]any) bool { return newManifest(o).api == crdAPI })])
 	if status, reply, err := s.Call(http.MethodPost, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", crd); status != http.StatusCreated {

@@ -47,7 +47,7 @@ func must(t *testing.T, err error) {
 }
 
 func startSender(t *testing.T, crd map[string]any, apply bool) *sender {
-	s := &sender{Cluster: lab.RequireCluster(t, lab.ServerVersions[34])}
+	s := &sender{Cluster: lab.RequireCluster(t, lab.ServerVersions[34], lab.DocumentsOnly)}
 	config, err := clientcmd.BuildConfigFromFlags("", s.Kubeconfig)
 	must(t, err)
 	config.QPS, config.WarningHandler = -1, s

@@ -69,6 +69,7 @@ func Connect(settings *cli.EnvSettings, driver string) (*Client, error) {
 		return nil, fmt.Errorf("cannot use the kube context: %w", err)
 	}
 	config.Timeout, config.QPS, config.WarningHandlerWithContext = requestTimeout, -1, warningCollector{}
+	config.UserAgent = "helm-validate"
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return harmless{next} })
 	if config.ExecProvider != nil {
 		config.ExecProvider.StdinUnavailable = true

@@ -15,7 +15,8 @@ const (
 var nodePortGauge = regexp.MustCompile(`(?m)^kube_apiserver_nodeport_allocator_(?:allocated|available)_ports (\d+)$`)
 
 // HasDefaultNodePorts reports whether the server's metrics show just as many node ports as
-// the default range has. No API tells the range, and a dry run does not check it.
+// the default range has. No API tells the range, and a dry run does not check it. The
+// metrics are empty until the server has given out its first node port.
 func (c *Client) HasDefaultNodePorts(ctx context.Context) bool {
 	metrics, _ := c.get(ctx, "/metrics") // which only administrators may read
 	size := 0

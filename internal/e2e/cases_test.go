@@ -102,14 +102,14 @@ func run(t *testing.T, folder string, arguments ...string) (string, int) {
 	return string(output), command.ProcessState.ExitCode()
 }
 
-func read(t *testing.T, file string) string {
+func read(t testing.TB, file string) string {
 	t.Helper()
 	content, err := os.ReadFile(file)
 	must(t, err)
 	return string(content)
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -21,7 +21,7 @@ func TestWithHelm(t *testing.T) {
 		t.Run(helm.Name, func(t *testing.T) {
 			programs, tools := helm.Require(t), lab.Kubernetes(lab.ServerVersions[34]).Require(t)
 			neighbours := lab.Neighbours.Require(t)
-			cluster := lab.RequireCluster(t, lab.ServerVersions[34])
+			cluster := lab.RequireCluster(t, lab.ServerVersions[34], lab.DocumentsOnly)
 			params := helmParams("testdata/script/helm", helm, func(env *testscript.Env) error {
 				addToPath(env, neighbours)
 				addToPath(env, tools)

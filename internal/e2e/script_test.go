@@ -55,7 +55,7 @@ func TestScripts(t *testing.T) {
 func scriptParams(folder string, setup func(*testscript.Env) error) testscript.Params {
 	return testscript.Params{
 		Dir: folder, UpdateScripts: *update, RequireExplicitExec: true,
-		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"status": status, "resave": resave, "serve": serve},
+		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"status": status, "resave": resave, "serve": serve, "webhook": webhook, "expand": expand, "includes": includes},
 		Condition: func(name string) (bool, error) { return name == "race" && detectsRaces(), nil },
 		Setup: func(env *testscript.Env) error {
 			addToPath(env, filepath.Dir(program))

@@ -26,6 +26,9 @@ const (
 	guestToken = "guest-token"
 )
 
+// DocumentsOnly switches off the admission that judges what else is in a cluster.
+const DocumentsOnly = "--disable-admission-plugins=NamespaceLifecycle,Priority,RuntimeClass"
+
 // A Cluster is a kube-apiserver and its etcd on loopback. It has no nodes and no controllers.
 type Cluster struct {
 	// Kubeconfig is a file with the contexts "admin", the current one, and "guest".
@@ -38,9 +41,9 @@ type Cluster struct {
 }
 
 // RequireCluster starts a cluster that lasts as long as the test.
-func RequireCluster(t testing.TB, version string) *Cluster {
+func RequireCluster(t testing.TB, version string, flags ...string) *Cluster {
 	t.Helper()
-	cluster, err := StartCluster(Kubernetes(version).Require(t))
+	cluster, err := StartCluster(Kubernetes(version).Require(t), flags...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,8 +51,9 @@ func RequireCluster(t testing.TB, version string) *Cluster {
 	return cluster
 }
 
-// StartCluster runs the programs in a folder, and waits until the server is ready.
-func StartCluster(programs string) (*Cluster, error) {
+// StartCluster runs the programs in a folder, and waits until the server is ready. The
+// flags are for kube-apiserver.
+func StartCluster(programs string, flags ...string) (*Cluster, error) {
 	folder, err := os.MkdirTemp("", "helm-validate-cluster")
 	if err != nil {
 		return nil, err
@@ -61,14 +65,14 @@ func StartCluster(programs string) (*Cluster, error) {
 		folder:     folder,
 		client:     &http.Client{Transport: transport, Timeout: 20 * time.Second},
 	}
-	if err := c.start(programs); err != nil {
+	if err := c.start(programs, flags); err != nil {
 		c.Stop()
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *Cluster) start(programs string) error {
+func (c *Cluster) start(programs string, flags []string) error {
 	ports, err := freePorts(3)
 	if err != nil {
 		return err
@@ -81,13 +85,13 @@ func (c *Cluster) start(programs string) error {
 	for _, arguments := range [][]string{
 		{"etcd", "--listen-client-urls", etcd, "--advertise-client-urls", etcd, "--unsafe-no-fsync",
 			"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default=" + peer},
-		{"kube-apiserver", "--etcd-servers", etcd, "--cert-dir", "certs", "--secure-port", ports[2],
+		append([]string{"kube-apiserver", "--etcd-servers", etcd, "--cert-dir", "certs", "--secure-port", ports[2],
 			"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--endpoint-reconciler-type", "none",
 			"--token-auth-file", "tokens.csv", "--authorization-mode", "RBAC", "--allow-privileged",
 			"--service-account-issuer", "https://127.0.0.1", "--service-cluster-ip-range", "10.96.0.0/12,fd00::/108",
 			"--service-account-key-file", "signing.key", "--service-account-signing-key-file", "signing.key",
-			// These judge what else is in a cluster, not the document.
-			"--disable-admission-plugins", "ServiceAccount,NamespaceLifecycle,Priority,RuntimeClass"},
+			// This waits for a controller to make the default account.
+			"--disable-admission-plugins", "ServiceAccount"}, flags...),
 	} {
 		process := exec.Command(filepath.Join(programs, arguments[0]), arguments[1:]...)
 		process.Dir = c.folder

@@ -39,7 +39,7 @@ func askServer(version string) (api, error) {
 	if err != nil {
 		return api{}, err
 	}
-	cluster, err := lab.StartCluster(programs)
+	cluster, err := lab.StartCluster(programs, lab.DocumentsOnly)
 	if err != nil {
 		return api{}, err
 	}

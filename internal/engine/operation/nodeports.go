@@ -3,6 +3,7 @@ package operation
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"helm-validate/internal/base/fieldpath"
@@ -23,7 +24,7 @@ func nodePortsOf(service map[string]any) (ports []nodePort) {
 		return nil
 	}
 	for path, value := range fieldpath.Walk(service["spec"]) {
-		if number, _ := value.(int64); number > 0 && (path.Field() == "nodePort" || path.Field() == "healthCheckNodePort") {
+		if number, _ := value.(int64); number != 0 && (path.Field() == "nodePort" || path.Field() == "healthCheckNodePort") {
 			ports = append(ports, nodePort{fieldpath.New("spec").Join(path), number})
 		}
 	}
@@ -32,6 +33,13 @@ func nodePortsOf(service map[string]any) (ports []nodePort) {
 
 func hasNodePort(service map[string]any, number int64) bool {
 	return slices.ContainsFunc(nodePortsOf(service), func(port nodePort) bool { return port.number == number })
+}
+
+// isImpossiblePort reports whether a field is a node port that is in no range. A dry run lets it through.
+func isImpossiblePort(service map[string]any, field validate.Path) bool {
+	return slices.ContainsFunc(nodePortsOf(service), func(port nodePort) bool {
+		return slices.Equal(port.path, field) && (port.number < 0 || port.number > math.MaxUint16)
+	})
 }
 
 // checkNodePorts finds the new ones that are outside the default range, which a dry run lets

@@ -54,7 +54,7 @@ func join(s *step, ours []judge.Problem, theirs []validate.Problem, a answer) (j
 			continue
 		case p.Warning && confirmed && isServers(p):
 			continue // the server's error replaces it
-		case !p.Warning && a.Refusal == nil && !confirmed && isServers(p):
+		case !p.Warning && a.Refusal == nil && !confirmed && isServers(p) && !isImpossiblePort(s.Object(), p.Path):
 			p = softened(p, "this cluster accepts it")
 		}
 		joined = append(joined, p)

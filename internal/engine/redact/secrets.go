@@ -19,7 +19,7 @@ import (
 // value is ready.
 type Secrets struct {
 	mutex sync.Mutex
-	// data holds the texts in Secrets, each with whether its key says that it is a password.
+	// data holds the texts in Secrets, each with whether its key says that it is only a name.
 	data   map[string]bool
 	values []map[string]any
 	flags  []string
@@ -30,6 +30,7 @@ type Secrets struct {
 var (
 	secretKind = regexp.MustCompile(`(?i)kind"?:\s*["']?Secret\b`)
 	secretData = regexp.MustCompile(`(?m)^"?(data|stringData)"?:`)
+	nameKey    = regexp.MustCompile(`(?i)(user|name|namespace|database|db|host|type|provider)$`)
 	secretKey  = regexp.MustCompile(`(?i)(password|passwd|passphrase|token|secret|api.?key|access.?key|private.?key|secret.?key|credentials?)$`)
 )
 
@@ -101,7 +102,7 @@ func (s *Secrets) addData(key, text string) {
 		texts = append(texts, strings.TrimSpace(string(decoded)))
 	}
 	for _, text := range long(texts) {
-		s.data[text] = s.data[text] || secretKey.MatchString(key)
+		s.data[text] = s.data[text] || nameKey.MatchString(key)
 	}
 }
 
@@ -125,28 +126,26 @@ func (s *Secrets) AddPublic(name string) {
 
 // texts returns the data of the Secrets, and the values that are secret.
 func (s *Secrets) texts() []string {
-	isPassword := maps.Clone(s.data)
-	var others []string
+	isName, others := maps.Clone(s.data), map[string]bool{}
 	for _, values := range s.values {
 		for key, value := range fieldpath.Walk(values) {
 			text, _ := fieldpath.Text(value)
 			namesAnObject := strings.HasPrefix(key.Field(), "existing") || strings.Contains(key.Field(), "Pull")
 			if len(text) >= shortest && !namesAnObject && secretKey.MatchString(key.Field()) {
-				isPassword[text] = true
+				_, inSecret := s.data[text]
+				isName[text] = isName[text] || !inSecret && strings.HasSuffix(strings.ToLower(key.Field()), "secret") // as tlsSecret may name one
 			} else if len(text) >= distinctive {
-				others = append(others, text)
+				others[text] = others[text] || nameKey.MatchString(key.Field()) || strings.HasSuffix(key.Field(), "Override")
 			}
 		}
 	}
-	for text := range occurring(others, s.data) {
-		if _, known := isPassword[text]; !known {
-			isPassword[text] = false
-		}
+	for text := range occurring(slices.Collect(maps.Keys(others)), s.data) {
+		isName[text] = isName[text] || others[text]
 	}
 	// A user name that is a part of the objects' names is in every message anyway.
-	all := slices.Sorted(maps.Keys(isPassword))
+	all := slices.Sorted(maps.Keys(isName))
 	inNames, public := occurring(all, s.names), occurring(all, s.public)
-	all = slices.DeleteFunc(all, func(text string) bool { return public[text] || inNames[text] && !isPassword[text] })
+	all = slices.DeleteFunc(all, func(text string) bool { return public[text] || inNames[text] && isName[text] })
 	return append(all, linesOf(all)...)
 }
 

@@ -1,0 +1,182 @@
+package e2e
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/lab"
+)
+
+// TestOperations holds what we foretell against real installs and upgrades: the cases of
+// testdata/operations, whose README explains them, and the scripts of testdata/script/cluster.
+// The server's audit log then shows that we only read and tried.
+func TestOperations(t *testing.T) {
+	flags, requests := lab.Audit(t)
+	cluster := lab.RequireCluster(t, lab.ServerVersions[34], flags...)
+	tools := lab.Kubernetes(lab.ServerVersions[34]).Require(t)
+	files, _ := filepath.Glob("testdata/operations/*.txtar")
+	for _, helm := range helms {
+		programs := helm.Require(t)
+		t.Run(helm.Name, func(t *testing.T) {
+			for _, file := range files {
+				t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
+					t.Parallel()
+					newDesk(t, helm, cluster.Kubeconfig).runOperation(file)
+				})
+			}
+			testscript.Run(t, helmParams("testdata/script/cluster", helm, func(env *testscript.Env) error {
+				addToPath(env, tools)
+				addToPath(env, programs)
+				env.Setenv("KUBECONFIG", cluster.Kubeconfig)
+				env.Setenv("HELM_NAMESPACE", strings.TrimPrefix(filepath.Base(env.WorkDir), "script-")+"-"+helm.Name)
+				return installPlugin(env, filepath.Join(programs, "helm"))
+			}))
+		})
+	}
+	tried := 0
+	for _, r := range requests() {
+		if r.UserAgent != "helm-validate" || r.Verb == "get" || r.Verb == "list" {
+			continue
+		} else if address, _ := url.Parse(r.RequestURI); address.Query().Get("dryRun") != "All" {
+			t.Errorf("we sent %s %s", r.Verb, r.RequestURI)
+		}
+		tried++
+	}
+	if tried == 0 {
+		t.Error("the audit log has none of our dry runs")
+	}
+}
+
+// A desk is one Helm, one new namespace and one working folder.
+type desk struct {
+	testing.TB
+	helm                          lab.Kit
+	folder, namespace, kubeconfig string
+}
+
+func newDesk(t testing.TB, helm lab.Kit, kubeconfig string) desk {
+	d := desk{t, helm, t.TempDir(), "t" + strings.ToLower(rand.Text()[:8]), kubeconfig}
+	plugin := "{apiVersion: v1, type: postrenderer/v1, name: helm-validate, version: 0.0.0, runtime: subprocess, runtimeConfig: {platformCommand: [{command: %q}]}}"
+	if helm.Name == lab.Helm4.Name {
+		d.write(txtar.File{Name: ".plugins/helm-validate/plugin.yaml", Data: fmt.Appendf(nil, plugin, program)})
+	}
+	d.must("kubectl", "create", "namespace", d.namespace)
+	return d
+}
+
+func (d desk) write(files ...txtar.File) {
+	must(d, txtar.Write(&txtar.Archive{Files: files}, d.folder))
+}
+
+// call runs a program in the desk's namespace.
+func (d desk) call(name string, arguments ...string) (stdout, stderr string, status int) {
+	path := map[string]string{
+		"helm":    filepath.Join(d.helm.Require(d), "helm"),
+		"kubectl": filepath.Join(lab.Kubernetes(lab.ServerVersions[34]).Require(d), "kubectl"),
+	}
+	var output, complaint bytes.Buffer
+	command := exec.Command(cmp.Or(path[name], program), append(slices.Clip(arguments), "--namespace", d.namespace)...)
+	command.Dir, command.Stdout, command.Stderr = d.folder, &output, &complaint
+	command.Env = []string{"HOME=" + d.folder, "KUBECONFIG=" + d.kubeconfig, "HELM_PLUGINS=" + filepath.Join(d.folder, ".plugins"), "PATH=" + filepath.Dir(program)}
+	if err := command.Run(); command.ProcessState == nil {
+		d.Fatal(err)
+	}
+	return output.String(), complaint.String(), command.ProcessState.ExitCode()
+}
+
+func (d desk) must(name string, arguments ...string) string {
+	d.Helper()
+	stdout, stderr, status := d.call(name, arguments...)
+	if status != 0 {
+		d.Fatalf("%s %v: %s", name, arguments, stderr)
+	}
+	return stdout
+}
+
+// applyAsOther applies a file, if the case has it, as a field manager that is not Helm.
+func (d desk) applyAsOther(file string) {
+	if _, err := os.Stat(filepath.Join(d.folder, file)); err == nil {
+		d.must("kubectl", "apply", "--server-side", "--force-conflicts", "--field-manager", "other", "-f", file)
+		time.Sleep(2 * time.Second) // nothing tells when a policy has come into force
+	}
+}
+
+var operationLine = regexp.MustCompile(`(?m)^(run|before|verb|helm3|helm4|only|needs|place|warn): (.*)$`)
+
+func (d desk) runOperation(file string) {
+	archive, header := txtar.Parse([]byte(strings.ReplaceAll(read(d, file), "$NS", d.namespace))), map[string]string{}
+	for _, line := range operationLine.FindAllStringSubmatch(string(archive.Comment), -1) {
+		header[line[1]] = line[2]
+	}
+	if header[d.helm.Name] == "skip" {
+		return
+	}
+	d.write(archive.Files...)
+	defer d.call("kubectl", "delete", "services", "--all", "--wait=false") // which frees their node ports
+	d.applyAsOther("cluster.yaml")
+	verb, offline := "install", []string{"--kube-version", lab.ServerVersions[34]}
+	if header["before"] != "" {
+		d.must("helm", strings.Fields("install shop "+header["before"])...)
+		d.write(txtar.File{Name: "installed.yaml", Data: []byte(d.must("helm", "get", "manifest", "shop"))})
+		verb, offline = "upgrade", append(offline, "--upgrade-from", "installed.yaml")
+	}
+	d.applyAsOther("drift.yaml")
+
+	refused := header[d.helm.Name] == "refused"
+	if header["only"] != "gate" {
+		if header["needs"] != "cluster" {
+			d.foretell(header["run"], refused, offline...)
+		}
+		d.expect(d.foretell(header["run"], refused, "--cluster"), refused, header["place"], header["warn"])
+	}
+	command := strings.Fields(cmp.Or(header["verb"], verb) + " shop " + header["run"])
+	_, said, status := d.call("helm", append(slices.Clip(command), "--post-renderer", "helm-validate")...)
+	if history, _, _ := d.call("helm", "history", "shop", "--output", "json"); strings.Contains(history, `"status":"failed"`) {
+		d.Fatalf("the post-renderer let a release fail half way:\n%s", said)
+	} else if !refused && status != 0 {
+		d.Fatalf("a good operation was stopped:\n%s", said)
+	} else if refused {
+		if _, _, status := d.call("helm", command...); status == 0 {
+			d.Fatal("the case says that Helm refuses it, and Helm does not")
+		}
+	}
+}
+
+func (d desk) foretell(run string, refused bool, flags ...string) (report finding.Report) {
+	stdout, stderr, _ := d.call("helm-validate", slices.Concat(strings.Fields(run), flags,
+		[]string{"--name", "shop", "--helm-version", strings.TrimPrefix(d.helm.Name, "helm"), "--output", "json"})...)
+	if err := json.Unmarshal([]byte(stdout), &report); err != nil || refused != (report.Summary.Errors > 0) {
+		d.Errorf("with %v, want refused to be %t:\n%s%s", flags, refused, stdout, stderr)
+	}
+	return report
+}
+
+// expect wants one error at a place for an operation that is refused, and else a warning with a word.
+func (d desk) expect(report finding.Report, refused bool, place, warning string) {
+	at := func(l finding.Location) bool { return strings.HasSuffix(fmt.Sprintf("%s:%d", l.File, l.Line), place) }
+	fits := func(f finding.Finding) bool {
+		if refused {
+			return f.Severity == finding.Error && (at(f.Location) || at(f.Value.Location))
+		}
+		return strings.Contains(strings.ToLower(f.Message), warning)
+	}
+	if (refused || warning != "") && !slices.ContainsFunc(report.Findings, fits) || report.Summary.Errors > 1 {
+		d.Errorf("want %q %q, and one error at most; got %+v", place, warning, report.Findings)
+	}
+}

@@ -1,0 +1,114 @@
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+)
+
+// The files of testdata/released list what users may rely on. A release adds to them, and
+// nothing is ever taken out. testdata/script/released.txtar does the same for stored files.
+
+func released(t *testing.T, name string) []string {
+	return strings.Split(strings.TrimSpace(read(t, "testdata/released/"+name)), "\n")
+}
+
+func TestReleasedFlagsAreTaken(t *testing.T) {
+	if output, status := run(t, ".", append(released(t, "flags.txt"), "version")...); status != 0 || !strings.HasPrefix(output, "helm-validate ") {
+		t.Errorf("exit status %d: %s", status, output)
+	}
+}
+
+func TestReleasedRulesExist(t *testing.T) {
+	for _, id := range released(t, "rules.txt") {
+		if _, found := rule.Find(id); !found {
+			t.Errorf("the rule %s is gone", id)
+		}
+	}
+}
+
+func TestReleasedGoAPIExists(t *testing.T) {
+	declared := slices.Concat(exportsOf(t, "renderer"), exportsOf(t, "validate"), exportsOf(t, "internal/base/fieldpath"))
+	for _, declaration := range released(t, "api.txt") {
+		if !slices.Contains(declared, declaration) {
+			t.Errorf("gone or changed: %s", declaration)
+		}
+	}
+}
+
+// exportsOf lists the functions, methods, types, fields and constants that a package exports.
+func exportsOf(t *testing.T, folder string) (exports []string) {
+	files, _ := filepath.Glob(folder + "/*.go")
+	for _, name := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
+		must(t, err)
+		ast.FileExports(file)
+		add := func(words ...any) {
+			exports = append(exports, strings.TrimSpace(file.Name.Name+" "+fmt.Sprintln(words...)))
+		}
+		ast.Inspect(file, func(node ast.Node) bool {
+			switch node := node.(type) {
+			case *ast.FuncDecl:
+				if receiver := typesOf(node.Recv); node.Recv == nil || ast.IsExported(strings.Trim(receiver, "(*)")) {
+					add("func", receiver, node.Name, typesOf(node.Type.Params), typesOf(node.Type.Results))
+				}
+				return false
+			case *ast.ValueSpec:
+				for _, name := range node.Names {
+					add("const", name)
+				}
+			case *ast.TypeSpec:
+				structure, isStruct := node.Type.(*ast.StructType)
+				if !isStruct {
+					add("type", node.Name, types.ExprString(node.Type))
+					break
+				}
+				add("type", node.Name, "struct")
+				for _, field := range structure.Fields.List {
+					if field.Names == nil {
+						add("embedded", node.Name, types.ExprString(field.Type))
+					}
+					for _, name := range field.Names {
+						add("field", node.Name, name, types.ExprString(field.Type))
+					}
+				}
+			}
+			return true
+		})
+	}
+	return exports
+}
+
+// typesOf leaves out the names of parameters, which callers do not depend on.
+func typesOf(fields *ast.FieldList) string {
+	var list []string
+	for i := 0; fields != nil && i < len(fields.List); i++ {
+		list = append(list, slices.Repeat([]string{types.ExprString(fields.List[i].Type)}, max(len(fields.List[i].Names), 1))...)
+	}
+	return "(" + strings.Join(list, ", ") + ")"
+}
+
+// includes wants a JSON file to have all the fields of another: includes NEW OLD.
+func includes(ts *testscript.TestScript, _ bool, arguments []string) {
+	var now, before any
+	ts.Check(errors.Join(json.Unmarshal([]byte(ts.ReadFile(arguments[0])), &now), json.Unmarshal([]byte(ts.ReadFile(arguments[1])), &before)))
+	for path, value := range fieldpath.Walk(before) {
+		if got, _ := path.Get(now); reflect.TypeOf(got) != reflect.TypeOf(value) {
+			ts.Fatalf("%s is %v, and was %v", path, got, value)
+		}
+	}
+}

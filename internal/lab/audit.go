@@ -1,0 +1,41 @@
+package lab
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+// A Request is one entry of the server's audit log.
+type Request struct{ Verb, RequestURI, UserAgent string }
+
+// Audit returns the flags that make a server log every request as it arrives, and a function
+// that reads the log.
+func Audit(t testing.TB) (flags []string, requests func() []Request) {
+	t.Helper()
+	policy, log := filepath.Join(t.TempDir(), "policy.yaml"), filepath.Join(t.TempDir(), "audit.log")
+	const logAll = "{apiVersion: audit.k8s.io/v1, kind: Policy, omitStages: [ResponseStarted, ResponseComplete], rules: [{level: Metadata}]}"
+	if err := os.WriteFile(policy, []byte(logAll), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return []string{"--audit-policy-file", policy, "--audit-log-path", log}, func() (all []Request) {
+		file, err := os.Open(log)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer file.Close()
+		for decoder := json.NewDecoder(file); ; {
+			var r Request
+			// The server may be in the middle of a line about one of its own requests.
+			if err := decoder.Decode(&r); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+				return all
+			} else if err != nil {
+				t.Fatal(err)
+			}
+			all = append(all, r)
+		}
+	}
+}
