@@ -90,9 +90,9 @@ func (f *forecast) checkKinds(known []judge.Problem) {
 	if len(templated) == 0 && f.client == nil {
 		return
 	}
-	refused := map[*renderer.Document]bool{}
+	refused := map[*renderer.Document]bool{} // which has its own mistake to be mended first
 	for _, p := range known {
-		refused[p.Document] = refused[p.Document] || p.Rule == rule.UnknownAPI || p.Rule == rule.RemovedAPI
+		refused[p.Document] = refused[p.Document] || !p.Warning && !f.Gate || p.Rule == rule.UnknownAPI
 	}
 	for _, d := range f.Documents {
 		api := apiOf(d)
