@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/panics"
@@ -118,8 +120,9 @@ func (s *session) connectGate(o *options) (*cluster.Client, []finding.Note, erro
 	var client *cluster.Client
 	var err error
 	// With its configuration gone, the client would take any other cluster that it can find.
-	if file := o.helmFlag("kubeconfig"); file != "" && !source.IsRereadable(file) {
-		err = errors.New("only Helm could read its --kubeconfig")
+	files := filepath.SplitList(cmp.Or(o.helmFlag("kubeconfig"), os.Getenv("KUBECONFIG")))
+	if len(files) > 0 && !slices.ContainsFunc(files, source.IsRereadable) && o.helmFlag("kube-apiserver")+os.Getenv("HELM_KUBEAPISERVER") == "" {
+		err = errors.New("only Helm could read its kubeconfig")
 	} else {
 		client, err = s.connect(o)
 	}
