@@ -7,16 +7,27 @@ import (
 	"helm-validate/internal/engine/finding"
 )
 
+// usage names the template of a finding that leads with its value. It is empty for any other.
+func usage(f finding.Finding) string {
+	if f.Place() == f.Location || f.Location.File == "" {
+		return ""
+	}
+	return "value " + f.Value.Key + " is used at " + f.Location.String()
+}
+
 // details are what a finding has to say besides its message, a line each.
 func details(f finding.Finding) []string {
 	var lines []string
+	if note := usage(f); note != "" {
+		lines = append(lines, note)
+	}
 	if f.Location.Approximate {
 		lines = append(lines, "the place is approximate")
 	}
 	for _, caller := range f.Callers {
 		lines = append(lines, "included from "+caller.String())
 	}
-	if f.Value.Key != "" && (f.Value.Location != f.Location || f.Value.File == "") {
+	if f.Value.Key != "" && (f.Value.Location != f.Place() || f.Value.File == "") {
 		lines = append(lines, f.Value.String())
 	}
 	for _, other := range f.OtherValues {

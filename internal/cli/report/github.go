@@ -17,7 +17,7 @@ var (
 func github(w io.Writer, report finding.Report, style Style) {
 	for _, f := range shown(report, style) {
 		properties := "title=" + f.Rule
-		if at := f.Location; at.File != "" {
+		if at := f.Place(); at.File != "" {
 			properties += fmt.Sprintf(",file=%s,line=%d,col=%d", githubProperty.Replace(inRepository(at.File)), at.Line, at.Column)
 		}
 		fmt.Fprintln(w, Printable(fmt.Sprintf("::%s %s::%s", f.Severity, properties, githubData.Replace(fullMessage(f)))))

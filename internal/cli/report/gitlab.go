@@ -30,7 +30,7 @@ func gitlab(w io.Writer, report finding.Report, _ Style) {
 		if f.Severity == finding.Error {
 			issue.Severity = "critical"
 		}
-		issue.Location.Path, issue.Location.Lines.Begin = cmp.Or(inRepository(f.Location.File), "."), max(f.Location.Line, 1)
+		issue.Location.Path, issue.Location.Lines.Begin = cmp.Or(inRepository(f.Place().File), "."), max(f.Place().Line, 1)
 		issues = append(issues, issue)
 	}
 	for _, note := range urgentNotes(report) { // the format has nowhere else for them

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -78,5 +79,22 @@ func TestAFindingGoesToTheResourceOfItsFile(t *testing.T) {
 func TestPrintable(t *testing.T) {
 	if got, want := Printable("a\tb\n\x1b[31m\u202eé"), "a\tb"+`\n\x1b[31m\u202e`+"é"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestEveryFormatLeadsWithTheLineToEdit(t *testing.T) {
+	f := finding.Finding{
+		Severity: finding.Error, Rule: "invalid-value", Message: "too many", Location: finding.Location{File: "app.yaml", Line: 71, Column: 1},
+		Value: finding.Value{Key: "replicas", Location: finding.Location{File: "prod.yaml", Line: 32, Column: 1}}, Lead: finding.ByValue,
+	}
+	for format, lead := range map[string]string{
+		"text": `^prod.yaml:32:1: error`, "short": `^prod.yaml:32:1: error`, "github": `file=\S*prod.yaml,line=32,`,
+		"gitlab": `"path": "\S*prod.yaml",\s+"lines": {\s+"begin": 32`, "sarif": `"locations": [^\]]*prod.yaml[^\]]*"startLine": 32`,
+		"junit": `>prod.yaml:32:1: error`, "tap": `# prod.yaml:32:1: error`, "json": `"lead": "value"`,
+	} {
+		output := written(t, format, finding.Report{Findings: []finding.Finding{f}}, Style{})
+		if !regexp.MustCompile(lead).MatchString(output) || format != "json" && !strings.Contains(output, "used at app.yaml:71:1") {
+			t.Errorf("%s should lead with the value, and name the template:\n%s", format, output)
+		}
 	}
 }

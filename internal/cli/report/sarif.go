@@ -118,19 +118,22 @@ func sarifResultOf(f finding.Finding) sarifResult {
 		RuleID: f.Rule, Level: f.Severity, Message: sarifMessage(fullMessage(f)),
 		Fingerprints: map[string]string{"helmValidate/v1": fingerprint(f)},
 	}
-	if f.Location.File != "" {
-		result.Locations = []sarifLocation{sarifLocationOf(f.Location)}
+	if at := f.Place(); at.File != "" {
+		result.Locations = []sarifLocation{sarifLocationOf(at)}
 	}
 	relate := func(place finding.Location, text string) {
 		related := sarifLocationOf(place)
 		related.ID, related.Message = len(result.Related)+1, sarifMessage(text)
 		result.Related = append(result.Related, related)
 	}
+	if usage(f) != "" {
+		relate(f.Location, "value "+f.Value.Key+" is used here")
+	}
 	for _, caller := range f.Callers {
 		relate(caller, "included from here")
 	}
 	for _, value := range append([]finding.Value{f.Value}, f.OtherValues...) {
-		if value.File != "" {
+		if value.File != "" && value.Location != f.Place() {
 			relate(value.Location, "value "+value.Key)
 		}
 	}

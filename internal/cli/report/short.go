@@ -13,6 +13,9 @@ func short(w io.Writer, report finding.Report, style Style) {
 		if f.Hint != "" {
 			f.Message += " (" + f.Hint + ")"
 		}
+		if note := usage(f); note != "" {
+			f.Message += " (" + note + ")"
+		}
 		fmt.Fprintln(w, headline(f, style))
 	}
 	closing(w, report, style)

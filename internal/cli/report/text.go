@@ -36,8 +36,13 @@ func colorOf(f finding.Finding) string {
 func text(w io.Writer, report finding.Report, style Style) {
 	for _, f := range shown(report, style) {
 		fmt.Fprintln(w, headline(f, style))
+		lines := details(f)
+		if usage(f) != "" { // it says whose lines the snippet has
+			fmt.Fprintln(w, "  "+Printable(lines[0]))
+			lines = lines[1:]
+		}
 		snippet(w, f, style)
-		for _, line := range details(f) {
+		for _, line := range lines {
 			fmt.Fprintln(w, "  "+Printable(line))
 		}
 		fmt.Fprintln(w)
@@ -58,8 +63,8 @@ func shown(report finding.Report, style Style) []finding.Finding {
 
 func headline(f finding.Finding, style Style) string {
 	place := ""
-	if f.Location.File != "" {
-		place = style.paint(bold, Printable(f.Location.String())+":") + " "
+	if at := f.Place(); at.File != "" {
+		place = style.paint(bold, Printable(at.String())+":") + " "
 	}
 	return place + style.paint(colorOf(f), string(f.Severity)+":") + " " + Printable(f.Message) + " " + style.paint(faint, "["+f.Rule+"]")
 }

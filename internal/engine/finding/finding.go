@@ -156,10 +156,8 @@ type Snippet struct {
 	From, To int
 }
 
-// Compare orders findings by file and line. Those with no place come first.
+// Compare orders findings by the file and the line to edit. Those with no place come first.
 func Compare(a, b Finding) int {
-	return cmp.Or(
-		cmp.Compare(a.Location.File, b.Location.File),
-		cmp.Compare(a.Location.Line, b.Location.Line),
-		cmp.Compare(a.Location.Column, b.Location.Column))
+	x, y := a.Place(), b.Place()
+	return cmp.Or(cmp.Compare(x.File, y.File), cmp.Compare(x.Line, y.Line), cmp.Compare(x.Column, y.Column))
 }
