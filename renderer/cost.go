@@ -1,12 +1,9 @@
 package renderer
 
 import (
-	"regexp"
 	"slices"
-	"text/template/parse"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/gotemplate"
 )
 
 // Work is what a [Release.Redo] of some templates does. It is counted and not timed, so it
@@ -20,27 +17,19 @@ type Work struct {
 	SlowCalls int
 }
 
-var tplCall = regexp.MustCompile(`(^|[\s(])tpl\b`)
-
 // Work traces those of the templates that have not been traced yet.
 func (r *Release) Work(templates ...string) (work Work) {
 	untraced := slices.DeleteFunc(slices.Clone(templates), func(name string) bool { return r.tracedFile(name) != nil })
 	if len(untraced) > 0 {
 		r.trace(untraced)
 	}
-	callsTpl := map[parse.Node]bool{}
 	for name := range r.needed(templates) {
 		file := r.tracedFile(name)
 		if file == nil || file.frame == nil {
 			continue
 		}
 		for step := range file.frame.Steps {
-			calls, known := callsTpl[step.Node]
-			if pipe := gotemplate.Pipe(step.Node); !known && pipe != nil {
-				calls = tplCall.MatchString(pipe.String())
-				callsTpl[step.Node] = calls
-			}
-			if work.Steps++; calls {
+			if work.Steps++; step.Calls("tpl") {
 				work.Tpls++
 			}
 		}

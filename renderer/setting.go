@@ -120,3 +120,17 @@ func (s Setting) Line() Place {
 	}
 	return s.Name
 }
+
+// ValuesFile returns a file of the user's or the defaults of a chart by its path, or nil.
+func (r *Release) ValuesFile(path string) *File {
+	layers := slices.Clone(r.user.given())
+	for u := range r.chart.top.units {
+		layers = append(layers, u.defaults)
+	}
+	for _, l := range layers {
+		if l.file != nil && l.file.Path == path {
+			return l.file
+		}
+	}
+	return nil
+}

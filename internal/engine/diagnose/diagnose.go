@@ -3,7 +3,7 @@
 package diagnose
 
 import (
-	"strings"
+	"cmp"
 
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
@@ -17,6 +17,8 @@ type diagnosis struct {
 	trials *trials
 	// guilty holds the keys that are known to be at fault.
 	guilty map[string]bool
+	// reparsings are by template.
+	reparsings map[string]*reparsing
 }
 
 // Findings returns one for each problem and each failure, neither merged nor redacted. Those
@@ -25,11 +27,13 @@ func Findings(result judge.Result) []finding.Finding {
 	if len(result.Problems) == 0 && len(result.Failures) == 0 {
 		return nil
 	}
-	d := &diagnosis{Result: result, trials: newTrials(result), guilty: map[string]bool{}}
+	d := &diagnosis{Result: result, trials: newTrials(result), guilty: map[string]bool{}, reparsings: map[string]*reparsing{}}
 	symptoms := d.symptoms()
 	var findings []finding.Finding
 	for _, failure := range result.Failures {
-		findings = append(findings, d.explainFailure(failure))
+		f := d.explainFailure(failure)
+		ignoreByValue(&f, d.Release)
+		findings = append(findings, f)
 	}
 	for _, s := range symptoms {
 		findings = append(findings, d.explainSafely(s))
@@ -41,10 +45,15 @@ func Findings(result judge.Result) []finding.Finding {
 type explanation struct {
 	origin renderer.Origin
 	supply supply
-	hint   string
-	repair *repair
-	// curedWith is the cause of another finding, whose repair ends this symptom too.
-	curedWith *finding.Cause
+	// message, if set, tells the mistake better than the problem's own.
+	message, hint string
+	repair        *repair
+	// curedWith is another finding's repair, which ends this symptom too.
+	curedWith *cure
+	// elsewhere is set if the mistake is in a text that the document does not have.
+	elsewhere bool
+	// unsearched is set if the budget allowed no search for a repair.
+	unsearched bool
 }
 
 func (d *diagnosis) explain(s *symptom) explanation {
@@ -57,31 +66,39 @@ func (d *diagnosis) explain(s *symptom) explanation {
 		e.origin.Approximate = true
 		return e
 	}
-	if e.curedWith == nil {
+	switch {
+	case e.curedWith == nil:
 		e.supply = d.findSupply(s)
-		d.findRepair(s, &e)
+		if d.findRepair(s, &e); e.repair == nil && e.message == "" {
+			e.supply = d.blameNeighbour(s, e.supply)
+		}
+	case e.curedWith.ofValue: // so that a comment on the value's line hides this one too
+		sources := s.bestSources()
+		e.supply.sources = sources[:min(len(sources), 1)]
 	}
 	return e
 }
 
 func (d *diagnosis) describe(s *symptom, e explanation) finding.Finding {
 	f := finding.Finding{
-		Severity: severity(s.Warning), Rule: s.Rule, Message: s.Message, Hint: e.hint,
+		Severity: severity(s.Warning), Rule: s.Rule, Message: cmp.Or(e.message, s.Message), Hint: e.hint,
 		Resource: d.Resource(s.Document), Path: s.Path.String(),
 	}
 	place(&f, e.origin)
 	if e.origin.File == nil {
 		f.Location = locateInOutput(s)
 	}
-	if e.origin.File == nil || e.origin.Line().Text() != lineAt(s.traced.Text, s.span.Start) {
+	if e.origin.File == nil || !e.elsewhere && e.origin.Line().Text() != lineAt(s.traced.Text, s.span.Start) {
 		for _, line := range renderedLines(s.traced.Text, s.span.Start) {
 			f.Rendered = append(f.Rendered, s.traced.Text[line.Start:line.End])
 		}
 	}
 	f.Value, f.OtherValues = e.supply.describe()
+	if ignoreByValue(&f, s.traced.Release()); e.valueAtFault(s) {
+		leadWithValue(&f, s, e.supply)
+	}
 	if e.repair != nil && e.repair.edit.File != nil {
-		f.Fix = fixOf(e.repair.edit)
-		f.Fix.Moves, f.Fix.Suggested = e.repair.moves, s.Suggestion != "" && strings.Trim(f.Fix.Text, `"`) == s.Suggestion
+		f.Fix = e.repair.fix(s)
 	}
 	f.Inherited = s.Document.InSubchart() && !e.supply.fromOutside() && s.Rule != validate.Unchecked
 	f.Cause = cause(s, e, f)
@@ -89,7 +106,7 @@ func (d *diagnosis) describe(s *symptom, e explanation) finding.Finding {
 		d.guilty[f.Value.Key] = true
 	}
 	if e.repair != nil {
-		d.trials.remember(e.repair, f.Cause)
+		d.trials.remember(e.repair, cure{f.Cause, f.Lead == finding.ByValue})
 	}
 	f.Exposure = d.exposure(s, e)
 	return f
@@ -101,10 +118,18 @@ func cause(s *symptom, e explanation, f finding.Finding) finding.Cause {
 	here := finding.Cause{Rule: s.Rule, Location: f.Location, Value: finding.Value{Key: f.Value.Key}, Text: s.text()}
 	switch {
 	case e.curedWith != nil:
-		return *e.curedWith
+		return e.curedWith.cause
 	case s.Rule == validate.Unchecked:
 		return finding.Cause{Rule: s.Rule, Text: f.Resource.APIVersion + " " + f.Resource.Kind}
+	case e.elsewhere:
+		return finding.Cause{Location: f.Location, Text: e.message}
 	case f.Value.Key != "" && e.supply.decisive && !s.Warning:
+		return causedBy(f.Value)
+	case f.Lead == finding.ByValue && len(s.entry.Path) < len(s.Path): // one map can lack several fields
+		return finding.Cause{Rule: s.Rule, Value: f.Value, Text: s.Path.Field()}
+	case f.Lead == finding.ByValue && s.Warning:
+		return finding.Cause{Rule: s.Rule, Value: f.Value}
+	case f.Lead == finding.ByValue:
 		return causedBy(f.Value)
 	case s.Rule == validate.MissingField || e.origin.Approximate:
 		here.Text = s.Path.Field()

@@ -1,7 +1,9 @@
 package diagnose
 
 import (
+	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
@@ -20,8 +22,14 @@ const (
 )
 
 // sourcesIn finds, at or under an input, the keys that can have become the symptom's text.
-func (s *symptom) sourcesIn(input renderer.Input, values map[string]any) []source {
-	value, _ := input.Key.Get(values)
+func (s *symptom) sourcesIn(input renderer.Input, release *renderer.Release) []source {
+	value, _ := input.Key.Get(release.Values())
+	if input.IsName && input.Key[len(input.Key)-1].InList {
+		return s.listForMap(input, release)
+	}
+	if _, isScalar := fieldpath.Text(value); !isScalar && value != nil && !input.IsName && isGoNotation(input.Printed, value) {
+		return []source{{key: input.Key, value: value, fit: identical, inGoNotation: true}}
+	}
 	if input.IsName {
 		if name := input.Key.Field(); strings.Contains(s.text(), name) && name == input.Printed {
 			return []source{{key: input.Key, value: value, fit: s.fitOf(name), isName: true}}
@@ -54,6 +62,25 @@ func (s *symptom) sourcesIn(input renderer.Input, values map[string]any) []sourc
 		sources = append(sources, found)
 	}
 	return sources
+}
+
+func isGoNotation(printed string, value any) bool {
+	return strings.HasPrefix(strings.TrimPrefix(printed, "map"), "[") && printed != "[]" && printed == fmt.Sprint(value)
+}
+
+// listForMap finds a list whose indexes are printed where the keys of a map were meant to be.
+// That shows in the chart's default, or else in the items being printed as texts.
+func (s *symptom) listForMap(index renderer.Input, release *renderer.Release) []source {
+	key := index.Key.Parent()
+	list, _ := key.Get(release.Values())
+	item, _ := index.Key.Get(release.Values())
+	standard, _ := release.Default(key)
+	_, expectsMap := standard.(map[string]any)
+	_, isMap := item.(map[string]any)
+	if strings.Trim(index.Printed, `"`) != strconv.Itoa(index.Key[len(key)].Index) || !expectsMap && !(isMap && strings.Contains(s.traced.Text, fmt.Sprint(item))) {
+		return nil
+	}
+	return []source{{key: key, value: list, fit: identical, isIndex: true}}
 }
 
 // fitOf compares the text of a value with the text at fault.

@@ -30,7 +30,7 @@ func layouts(s *symptom, siblings []judge.Problem) []*repair {
 	}
 	suspects := l.suspects(at)
 	var near, far []*repair
-	for _, offset := range l.seams(at) {
+	for _, offset := range append(l.seams(at), l.joints(suspects)...) {
 		near = append(near, l.untrimmings(offset)...)
 	}
 	for _, i := range suspects {
@@ -91,6 +91,18 @@ func (l layout) seams(at int) []int {
 			if from += strings.Index(text[from:], key); strings.Trim(text[lineStart(text, from):from], " -") != "" {
 				offsets = append(offsets, from)
 			}
+		}
+	}
+	return offsets
+}
+
+// joints are the ends of those lines that start in one line of a template, and end in another.
+func (l layout) joints(lines []int) (offsets []int) {
+	for _, i := range lines {
+		end := l.lines[i].Start + len(l.lines[i].Text) - 1
+		first, last := l.traced.Route(l.lines[i].Start+l.lines[i].Indent), l.traced.Route(end)
+		if len(first) > 0 && len(last) > 0 && first[len(first)-1].Line() != last[len(last)-1].Line() && !last[len(last)-1].Action {
+			offsets = append(offsets, end)
 		}
 	}
 	return offsets

@@ -17,7 +17,7 @@ import (
 func (d *diagnosis) keepsMeaning(s *symptom, from supply, r *repair, o outcome) bool {
 	if foldsLines(s.traced, o.document) {
 		return false
-	} else if s.Document.Broken() {
+	} else if s.Document.Broken() || r.restores {
 		return true // there is no earlier reading to hold it against
 	}
 	before, after := s.traced.Object(), o.document.Object()
@@ -33,6 +33,8 @@ func (d *diagnosis) keepsMeaning(s *symptom, from supply, r *repair, o outcome) 
 		return false // it hides the field
 	case d.movesValidField(before, after):
 		return misplaced && gained >= 0
+	case !s.AtKey && s.Rule != validate.MissingField && !d.declares(before, s.Path[:min(len(s.Path), 1)]):
+		return misplaced // in a custom resource, the field may be a valid one
 	case from.printedWhole():
 		// The shape is the value's, unless the template is seen to misplace it.
 		return emptied <= 0 && (misplaced || gained > 0 && from.sources[0].setting.Setter != renderer.User)

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 
 	"helm-validate/renderer"
@@ -20,6 +21,20 @@ type repair struct {
 	moves bool
 	// aligns is set if the edit makes an action indent its output as the action itself is indented.
 	aligns bool
+	// restores is set if the edit brings back content that was lost, so that the document
+	// says nothing of what was meant.
+	restores bool
+	// message, if set, replaces that of the problem.
+	message string
+	// ours is set if the new text holds nothing of the user's.
+	ours bool
+
+	// yields, unless nil, is what some field must hold after the edit.
+	yields any
+	// mustArrive is set if a key that is moved in the values must show as a valid field.
+	mustArrive bool
+	// changes is how many keys of a values file the edit may add, remove or change.
+	changes int
 
 	outcome outcome
 }
@@ -33,30 +48,34 @@ func (r *repair) change() renderer.Change {
 
 // findRepair offers a hint that is an edit only once the edit has been seen to work.
 func (d *diagnosis) findRepair(s *symptom, e *explanation) {
-	if d.trials.exhausted() || s.Remote {
+	if e.unsearched = d.trials.exhausted(); e.unsearched || s.Remote {
 		return
 	}
-	candidates := slices.Concat(respellings(s, e), requotings(s, e), separators(s))
+	if !s.Warning && !s.AcrossRelease && !s.Document.Broken() && d.mendUnreadable(s, e) {
+		return
+	}
+	candidates := slices.Concat(
+		respellings(s, e), d.reshapings(s, e.supply), serialisings(s, e.supply), encodings(s, e.supply), requotings(s, e), separators(s))
 	for _, r := range candidates {
-		if d.confirm(s, r) {
-			e.adopt(s, r)
-			return
+		if !d.confirm(s, r) {
+			continue
 		}
+		if r.values != nil && r.edit.File != nil && !d.trials.changesOnlyItsKey(r) {
+			r.edit = renderer.Edit{} // the hint is right, but this edit would do more
+		}
+		e.adopt(s, r)
+		return
 	}
 	if len(candidates) > 0 && s.Suggestion != "" {
 		e.hint = ""
 	}
-	if !mayBeLayout(s) {
+	if !mayBeLayout(s) || e.supply.inGoNotation() {
 		return
 	}
-	ranked := d.rank(s, e.supply, layouts(s, d.trials.problems[s.Document]))
-	for i, r := range ranked[:min(len(ranked), mostConfirmations)] {
-		if (i == 0 || !d.trials.exhausted()) && d.confirm(s, r) {
-			e.adopt(s, r)
-			return
-		}
-	}
-	if s.Document.Broken() && len(ranked) > 0 {
+	ranked := d.rank(s, e.supply, append(d.reparsedLayouts(s), layouts(s, d.trials.problems[s.Document])...))
+	if r := d.confirmBest(s, ranked); r != nil {
+		e.adopt(s, r)
+	} else if s.Document.Broken() && len(ranked) > 0 {
 		// It parses after this edit, though something else is wrong too.
 		e.origin = ranked[0].origin
 		e.origin.Approximate = true
@@ -65,8 +84,18 @@ func (d *diagnosis) findRepair(s *symptom, e *explanation) {
 
 const mostConfirmations = 3
 
+// confirmBest returns the first of the ranked edits that holds everywhere, or nil.
+func (d *diagnosis) confirmBest(s *symptom, ranked []*repair) *repair {
+	for i, r := range ranked[:min(len(ranked), mostConfirmations)] {
+		if (i == 0 || !d.trials.exhausted()) && d.confirm(s, r) {
+			return r
+		}
+	}
+	return nil
+}
+
 func (e *explanation) adopt(s *symptom, r *repair) {
-	e.repair, e.hint = r, r.hint
+	e.repair, e.hint, e.message = r, r.hint, cmp.Or(e.message, r.message)
 	if r.origin.File == nil {
 		return
 	}
@@ -86,7 +115,7 @@ func (d *diagnosis) confirm(s *symptom, r *repair) bool {
 		d.trials.charge(s)
 		r.outcome = d.trials.try(s, r.change())
 	}
-	return d.trials.repairs(s, r.outcome)
+	return d.trials.repairs(s, r.outcome) && d.delivers(s, r) && (r.moves || r.restores || d.trials.keepsOtherFields(s, r))
 }
 
 func mayBeLayout(s *symptom) bool {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/gotemplate"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -16,7 +17,8 @@ import (
 func requotings(s *symptom, e *explanation) []*repair {
 	value, _ := s.Path.Get(s.traced.Object())
 	text, isScalar := fieldpath.Text(value)
-	if s.Rule != validate.WrongType || !isScalar {
+	// Digits in quotes can be valid base64, of something else.
+	if s.Rule != validate.WrongType || !isScalar || s.takesBase64() || len(e.supply.sources) > 0 && e.supply.sources[0].isIndex {
 		return nil
 	}
 	if _, isString := value.(string); isString {
@@ -25,25 +27,50 @@ func requotings(s *symptom, e *explanation) []*repair {
 	why := "YAML reads it as a number"
 	if _, isBoolean := value.(bool); isBoolean {
 		why = "YAML reads it as a boolean"
-		if written := s.text(); !strings.EqualFold(written, text) {
+		if written := s.text(); !hasProperties(written) && !strings.EqualFold(written, text) {
 			why = fmt.Sprintf("%s is a boolean in the YAML that Kubernetes reads", written)
 		}
+	}
+	if hasProperties(s.text()) {
+		return anchoredQuoting(s, e, why)
 	}
 	repairs := quotings(s.traced, s.span, why)
 	if len(e.supply.sources) > 0 && e.supply.sources[0].fit >= nested {
 		c := e.supply.sources[0]
-		r := &repair{hint: why + "; use --set-string", values: c.key.With(s.traced.Release().Values(), text).(map[string]any)}
+		r := &repair{changes: 1, hint: why + "; use --set-string", values: c.key.With(s.traced.Release().Values(), text).(map[string]any)}
 		if written := c.setting.Value; written.File != nil {
-			r.edit, r.hint = renderer.Edit{Place: written, NewText: strconv.Quote(written.Text())}, why+"; put it in quotes in "+written.File.Path
+			if r.hint = why + "; put it in quotes"; !hasProperties(written.Text()) {
+				r.edit = renderer.Edit{Place: written, NewText: strconv.Quote(written.Text())}
+			}
 		}
 		repairs = []*repair{r}
 	}
 	return repairs
 }
 
+// hasProperties reports whether the text of a scalar starts with an anchor or a tag.
+func hasProperties(text string) bool {
+	return strings.HasPrefix(text, "&") || strings.HasPrefix(text, "!")
+}
+
+var anchored = regexp.MustCompile(`^&[^\s,\]}]+ +([\w.+-]+)`)
+
+// anchoredQuoting leaves the anchor outside the quotes.
+func anchoredQuoting(s *symptom, e *explanation, why string) []*repair {
+	found := anchored.FindStringSubmatchIndex(s.text())
+	if found == nil || !strings.HasPrefix(e.origin.Text(), s.text()[:found[1]]) {
+		return nil
+	}
+	scalar := renderer.Place{File: e.origin.File, Start: e.origin.Start + found[2], End: e.origin.Start + found[3]}
+	return []*repair{{edit: renderer.Edit{Place: scalar, NewText: strconv.Quote(scalar.Text())}, hint: why + "; put it in quotes"}}
+}
+
 // quotings put a scalar in quotes, whether it is text, one action, or a mix of both.
 func quotings(d *renderer.Document, span renderer.Span, why string) []*repair {
 	text, route := d.Text[span.Start:span.End], d.Route(span.Start)
+	if strings.HasPrefix(text, `"`) || strings.HasPrefix(text, "'") {
+		return escapings(route) // more quotes would become a part of the value
+	}
 	var repairs []*repair
 	for _, hop := range slices.Backward(route) {
 		rest := renderer.Place{File: hop.File, Start: hop.Start, End: hop.Line().End}
@@ -59,18 +86,46 @@ func quotings(d *renderer.Document, span renderer.Span, why string) []*repair {
 			rest.End = rest.Start + len(text)
 			repairs = append(repairs, &repair{edit: renderer.Edit{Place: rest, NewText: strconv.Quote(text)}, hint: why + "; put it in quotes"})
 		case !hop.Action || hop.Offset == 0 && rest.End >= hop.End && !startsLine(hop.Place):
+			// Within quotes a backslash means something, and so does a comment that follows.
 			edit := renderer.Edit{Place: rest, NewText: `"` + rest.Text() + `"`}
-			repairs = append(repairs, &repair{edit: edit, hint: why + "; put the whole value in quotes"})
+			repairs = append(repairs, &repair{edit: edit, yields: text, hint: why + "; put the whole value in quotes"})
 		}
 	}
 	return repairs
+}
+
+// escapings are for actions within quotes, which print a quote of their own. They leave the
+// quoting to the function quote, which escapes what it is given.
+func escapings(route []renderer.Hop) []*repair {
+	if len(route) == 0 || route[len(route)-1].Action {
+		return nil
+	}
+	hop := route[len(route)-1]
+	written := strings.TrimRight(hop.File.Text[hop.Start:hop.Line().End], " \t")
+	inner, closed := strings.CutSuffix(written[min(len(written), 1):], written[:min(len(written), 1)])
+	actions, format := gotemplate.Action.FindAllString(inner, -1), gotemplate.Action.ReplaceAllString(strings.ReplaceAll(inner, "%", "%%"), "%v")
+	if !closed || len(actions) == 0 || strings.ContainsAny(format, `"'\`) || strings.Contains(strings.Join(actions, ""), "%") {
+		return nil
+	}
+	call := action{"{{ ", "printf " + strconv.Quote(format), " }}"}
+	for _, text := range actions {
+		call.pipeline += " (" + parseAction(text).pipeline + ")"
+	}
+	if format == "%v" {
+		call.pipeline = parseAction(actions[0]).pipeline
+	}
+	hop.End = hop.Start + len(written)
+	r := rewriting(hop, call.pipe("quote"), "only the function quote escapes what it is given")
+	r.message = "invalid YAML: a quote or a backslash in the output breaks the quotes around it"
+	return []*repair{r}
 }
 
 var quoteCall = regexp.MustCompile(`\s*\|\s*s?quote\b|\bs?quote\s+`)
 
 func unquotings(s *symptom, e *explanation, text string) []*repair {
 	var unquoted any
-	if number, err := strconv.ParseFloat(text, 64); err == nil {
+	// Without its quotes, 010 would be read as 8, which only a file mode means.
+	if number, err := strconv.ParseFloat(text, 64); err == nil && (strconv.FormatFloat(number, 'f', -1, 64) == text || isFileMode(s)) {
 		unquoted = number
 	} else if text == "true" || text == "false" {
 		unquoted = text == "true"
@@ -79,7 +134,7 @@ func unquotings(s *symptom, e *explanation, text string) []*repair {
 	}
 	const why = "the quotes make it a string"
 	var repairs []*repair
-	if written := e.origin.Text(); written == s.text() {
+	if written := e.origin.Text(); written == s.text() && !hasProperties(written) {
 		repairs = append(repairs, &repair{edit: renderer.Edit{Place: e.origin.Place, NewText: text}, hint: why + "; remove them"})
 	} else if quoteCall.MatchString(written) {
 		replacement := quoteCall.ReplaceAllString(written, "")
@@ -88,10 +143,10 @@ func unquotings(s *symptom, e *explanation, text string) []*repair {
 		place := renderer.Place{File: e.origin.File, Start: e.origin.Start, End: e.origin.Start + len(wrapped[0])}
 		repairs = append(repairs, &repair{edit: renderer.Edit{Place: place, NewText: wrapped[1]}, hint: why + "; write " + wrapped[1]})
 	}
-	if len(e.supply.sources) > 0 && e.supply.sources[0].setting.Value.File != nil {
+	if len(e.supply.sources) > 0 && e.supply.sources[0].setting.Value.File != nil && !hasProperties(e.supply.sources[0].setting.Value.Text()) {
 		c := e.supply.sources[0]
 		repairs = append(repairs, &repair{
-			edit: renderer.Edit{Place: c.setting.Value, NewText: text}, hint: why + "; remove them in " + c.setting.Value.File.Path,
+			edit: renderer.Edit{Place: c.setting.Value, NewText: text}, hint: why + "; remove them", changes: 1,
 			values: c.key.With(s.traced.Release().Values(), unquoted).(map[string]any),
 		})
 	}
@@ -99,3 +154,5 @@ func unquotings(s *symptom, e *explanation, text string) []*repair {
 }
 
 var quotedAction = regexp.MustCompile(`^["'](\{\{[^\n]*?\}\})["']`)
+
+func isFileMode(s *symptom) bool { return s.Path.Field() == "mode" || s.Path.Field() == "defaultMode" }

@@ -18,15 +18,20 @@ type supply struct {
 	sources []source
 	// decisive is set if the value is the whole of what is wrong, wherever else it is used.
 	decisive bool
+	// byNeighbour is set if the first supplies another field, with which the symptom's conflicts.
+	byNeighbour bool
 }
 
 // A source is a key that flows into the text at fault, and how well its value fits that text.
 type source struct {
-	key     renderer.Path
-	value   any
-	fit     fit
-	isName  bool
-	setting renderer.Setting
+	key   renderer.Path
+	value any
+	fit   fit
+	// isName is set if the key's name is printed, and isIndex if the number of an item of this list is.
+	isName, isIndex bool
+	// inGoNotation is set for a map or a list that is printed as it is.
+	inGoNotation bool
+	setting      renderer.Setting
 }
 
 // mostTrialsPerField bounds the keys that are changed to see whether a field follows.
@@ -45,12 +50,12 @@ func (d *diagnosis) findSupply(s *symptom) supply {
 	}
 	knownGuilty := func(c source) bool { return c.fit == contained && d.guilty[c.setting.Key.String()] }
 	if i := slices.IndexFunc(sources, knownGuilty); i >= 0 {
-		return supply{sources[i : i+1], true}
+		return supply{sources: sources[i : i+1], decisive: true}
 	}
 	certain := len(sources) == 1 && (best > contained || best == contained && s.Rule != validate.InvalidValue)
 	if certain || s.Document.Broken() || d.trials.exhausted() {
 		_, isScalar := fieldpath.Text(sources[0].value)
-		return supply{sources[:1], best >= identical && (isScalar || s.AtKey)}
+		return supply{sources: sources[:1], decisive: best >= identical && (isScalar || s.AtKey)}
 	}
 	return d.tryEach(s, sources)
 }
@@ -62,7 +67,7 @@ func (s *symptom) bestSources() (sources []source) {
 		return nil
 	}
 	for _, input := range s.traced.Inputs(s.inputSpan()) {
-		for _, found := range s.sourcesIn(input, release.Values()) {
+		for _, found := range s.sourcesIn(input, release) {
 			if !slices.ContainsFunc(sources, func(other source) bool { return slices.Equal(other.key, found.key) && other.fit >= found.fit }) {
 				sources = append(sources, found)
 			}
@@ -113,9 +118,10 @@ func (d *diagnosis) tryEach(s *symptom, sources []source) supply {
 		if d.trials.charge(s); o.document == nil {
 			continue
 		}
-		if after, _ := s.entry.Path.Get(o.document.Object()); reflect.DeepEqual(before, after) && o.shows(s) {
+		ends := !s.Remote && !o.shows(s) // no trial shows what a cluster has said
+		if after, _ := s.entry.Path.Get(o.document.Object()); reflect.DeepEqual(before, after) && !ends {
 			continue
-		} else if !o.shows(s) && len(guilty) == 0 {
+		} else if ends && len(guilty) == 0 {
 			guilty = append(guilty, sources[i])
 		} else {
 			feeding = append(feeding, sources[i])
@@ -124,7 +130,7 @@ func (d *diagnosis) tryEach(s *symptom, sources []source) supply {
 	if len(guilty)+len(feeding) == 0 && sources[0].fit >= contained {
 		return supply{sources: sources[:1]} // two keys say the same, so neither is missed
 	}
-	return supply{append(guilty, feeding...), len(guilty) > 0 || len(feeding) == 1 && feeding[0].fit >= identical}
+	return supply{sources: append(guilty, feeding...), decisive: len(guilty) > 0 || len(feeding) == 1 && feeding[0].fit >= identical}
 }
 
 func (c source) neutralised(s *symptom) map[string]any {
@@ -176,3 +182,9 @@ func intoBlock(setting renderer.Setting, line string) renderer.Setting {
 
 // printedWhole reports whether the field is a part of a map or a list of the values, as after toYaml.
 func (p supply) printedWhole() bool { return len(p.sources) > 0 && p.sources[0].fit >= nested }
+
+func (p supply) inGoNotation() bool { return len(p.sources) > 0 && p.sources[0].inGoNotation }
+
+func (p supply) setBy(setter renderer.Setter) bool {
+	return len(p.sources) > 0 && p.sources[0].setting.Setter == setter
+}

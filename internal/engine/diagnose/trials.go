@@ -17,7 +17,14 @@ type trials struct {
 	printed  map[string][]*renderer.Document // by template
 	known    map[sign]bool
 	problems map[*renderer.Document][]judge.Problem
-	cured    map[occurrence]finding.Cause
+	cured    map[occurrence]cure
+}
+
+// A cure is a repair, as the other problems that it ends know it.
+type cure struct {
+	cause finding.Cause
+	// ofValue is set if it changes a value, and no template.
+	ofValue bool
 }
 
 // An occurrence is a problem in one of the checked documents.
@@ -42,7 +49,7 @@ func (s sign) anonymous() sign {
 func newTrials(result judge.Result) *trials {
 	t := &trials{
 		Result: result, budget: trialBudget, costs: map[string]int{}, printed: map[string][]*renderer.Document{},
-		known: map[sign]bool{}, problems: map[*renderer.Document][]judge.Problem{}, cured: map[occurrence]finding.Cause{},
+		known: map[sign]bool{}, problems: map[*renderer.Document][]judge.Problem{}, cured: map[occurrence]cure{},
 	}
 	for _, d := range result.Documents {
 		t.printed[d.Template] = append(t.printed[d.Template], d)
@@ -129,7 +136,7 @@ func (t *trials) repairs(s *symptom, o outcome) bool {
 }
 
 // remember notes the other problems that a repair cures, which are then the same finding.
-func (t *trials) remember(r *repair, cause finding.Cause) {
+func (t *trials) remember(r *repair, c cure) {
 	remaining := map[sign]bool{}
 	for _, p := range r.outcome.problems {
 		remaining[signOf(p)], remaining[signOf(p).anonymous()] = true, true
@@ -144,16 +151,16 @@ func (t *trials) remember(r *repair, cause finding.Cause) {
 			// No trial looks for these two kinds, so it shows nothing that they are absent.
 			unseen := p.AcrossRelease || p.Remote
 			if _, cured := t.cured[occurrence{d, signOf(p)}]; !cured && !unseen && !remains {
-				t.cured[occurrence{d, signOf(p)}] = cause
+				t.cured[occurrence{d, signOf(p)}] = c
 			}
 		}
 	}
 }
 
-// cureOf returns the cause of the finding whose repair also cures the symptom, or nil.
-func (t *trials) cureOf(s *symptom) *finding.Cause {
-	if cause, cured := t.cured[occurrence{s.Document, signOf(s.Problem)}]; cured && !s.Remote {
-		return &cause
+// cureOf returns the repair of an earlier finding that ends the symptom too, or nil.
+func (t *trials) cureOf(s *symptom) *cure {
+	if c, cured := t.cured[occurrence{s.Document, signOf(s.Problem)}]; cured && !s.Remote {
+		return &c
 	}
 	return nil
 }

@@ -25,7 +25,13 @@ func unjoinings(hop renderer.Hop) (repairs []*repair) {
 	a, lead := parseAction(hop.Text()), leadOf(hop.Place).Text()
 	trims := strings.HasPrefix(a.open, "{{-")
 	if _, width, indents := a.indentation(); indents && (trims || !startsLine(hop.Place)) {
-		repairs = append(repairs, rewriting(hop, a.trimmingLeft(true).indenting("nindent", width), "the output has to start on a line of its own"))
+		widths := []int{width}
+		if startsLine(hop.Place) {
+			widths = append(widths, len(lead))
+		}
+		for _, width := range widths {
+			repairs = append(repairs, rewriting(hop, a.trimmingLeft(true).indenting("nindent", width), "the output has to start on a line of its own"))
+		}
 	} else if trims && startsLine(hop.Place) && strings.Contains(strings.TrimSpace(hop.Printed), "\n") {
 		repairs = append(repairs, rewriting(hop, a.indenting("nindent", len(lead)), why))
 	}

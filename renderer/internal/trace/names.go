@@ -69,3 +69,23 @@ func namesWritten(node parse.Node) []string {
 	}
 	return names
 }
+
+// Calls reports whether the step's own pipeline names a function.
+func (s *Step) Calls(function string) bool {
+	pipe := gotemplate.Pipe(s.Node)
+	return pipe != nil && calls(pipe, function)
+}
+
+func calls(node parse.Node, function string) bool {
+	switch node := node.(type) {
+	case *parse.IdentifierNode:
+		return node.Ident == function
+	case *parse.ChainNode:
+		return calls(node.Node, function)
+	case *parse.PipeNode:
+		return slices.ContainsFunc(node.Cmds, func(command *parse.CommandNode) bool {
+			return slices.ContainsFunc(command.Args, func(argument parse.Node) bool { return calls(argument, function) })
+		})
+	}
+	return false
+}

@@ -28,6 +28,9 @@ func (s Spot) Written() (offset int) {
 	return offset + left
 }
 
+// In reports whether the spot is in a frame's own output.
+func (s Spot) In(frame *Frame) bool { return s.frame == frame }
+
 // Route follows a byte of the frame's output to where it was made: from the frame's own
 // step, through each action that passed it on, to a text or the action that first printed it.
 func (f *Frame) Route(offset int) []Spot {
@@ -38,7 +41,7 @@ func (f *Frame) Route(offset int) []Spot {
 	spot := Spot{f.steps[i], offset - f.steps[i].Start}
 	var best Match
 	var source *Frame
-	for _, candidate := range spot.sources() {
+	for _, candidate := range spot.Sources() {
 		if match := spot.Align(candidate.Output()); match.Score > best.Score {
 			best, source = match, candidate
 		}
@@ -63,9 +66,9 @@ func (s Spot) Around(before, after int) []*Step {
 	return s.frame.Between(at-before, at+after)
 }
 
-// sources returns the frames whose output a step may have printed, likeliest first: those
+// Sources returns the frames whose output a step may have printed, likeliest first: those
 // it called, then those that reached it through variables, the dot and arguments.
-func (s *Step) sources() []*Frame {
+func (s *Step) Sources() []*Frame {
 	var frames []*Frame
 	for step, calls := range s.feeders {
 		frames = append(frames, step.calls[:calls]...)
