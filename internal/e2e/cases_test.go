@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,8 +26,11 @@ type want struct {
 	Rule                    string
 	Location, Value, Caller string
 	Says                    []string
-	// Fix is the text that the finding's edit puts in.
-	Fix *string
+	// Lead is "value" or "location".
+	Lead finding.Lead
+	// Fix is the text that the finding's edit puts in, and NoFix is set if it must have none.
+	Fix   *string
+	NoFix bool
 }
 
 var headerLine = regexp.MustCompile(`(?m)^(run|exit|want|errors|never): (.*)$`)
@@ -78,6 +82,7 @@ func runCase(t *testing.T, folder string, header map[string][]string) {
 			t.Errorf("the report has %q", secret)
 		}
 	}
+	checkFixes(t, folder, arguments, report.Findings)
 }
 
 func (w want) matches(f finding.Finding) bool {
@@ -87,6 +92,7 @@ func (w want) matches(f finding.Finding) bool {
 	words := strings.ToLower(f.Message + " " + f.Hint + " " + f.Path + " " + f.Reproduce + " " + f.Value.Flag)
 	return w.Severity == f.Severity && (w.Rule == "" || w.Rule == f.Rule) && at(w.Location, f.Location) && at(w.Value, f.Value.Location) &&
 		(w.Caller == "" || slices.ContainsFunc(f.Callers, func(l finding.Location) bool { return at(w.Caller, l) })) &&
+		(w.Lead == "" || w.Lead == cmp.Or(f.Lead, "location")) && (!w.NoFix || f.Fix.File == "") &&
 		(w.Fix == nil || f.Fix.File != "" && *w.Fix == f.Fix.Text) &&
 		!slices.ContainsFunc(w.Says, func(word string) bool { return !strings.Contains(words, strings.ToLower(word)) })
 }

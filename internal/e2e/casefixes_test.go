@@ -1,0 +1,72 @@
+package e2e
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"helm-validate/internal/engine/finding"
+)
+
+// checkFixes applies each fix by itself, and checks again: its finding must be gone, and no
+// other may come. A file fixed/NAME of a case is what NAME must be after all of them.
+func checkFixes(t *testing.T, folder string, arguments []string, findings []finding.Finding) {
+	identity := func(f finding.Finding) string {
+		return fmt.Sprintln(f.Severity, f.Rule, f.Location.File, f.Path, f.Message)
+	}
+	var known []string
+	var fixes []finding.Fix
+	for _, f := range findings {
+		known = append(known, identity(f))
+	}
+	for _, f := range findings {
+		if f.Fix.File == "" {
+			continue
+		}
+		fixes = append(fixes, f.Fix)
+		file := filepath.Join(folder, f.Fix.File)
+		original := read(t, file)
+		must(t, os.WriteFile(file, []byte(applied(original, f.Fix)), 0o644))
+		text, _ := run(t, folder, append(slices.Clone(arguments), "--output", "json=fixed.json")...)
+		var after finding.Report
+		must(t, json.Unmarshal([]byte(read(t, filepath.Join(folder, "fixed.json"))), &after))
+		for _, left := range after.Findings {
+			if identity(left) == identity(f) && left.Location == f.Location || !slices.Contains(known, identity(left)) {
+				t.Errorf("after the fix %+v:\n%s", f.Fix, text)
+			}
+		}
+		must(t, os.WriteFile(file, []byte(original), 0o644))
+	}
+	slices.SortFunc(fixes, func(a, b finding.Fix) int { return cmp.Or(b.Line-a.Line, b.Column-a.Column) })
+	_ = fs.WalkDir(os.DirFS(filepath.Join(folder, "fixed")), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err // most cases have no such folder
+		}
+		text := read(t, filepath.Join(folder, name))
+		for _, fix := range fixes {
+			if fix.File == name {
+				text = applied(text, fix)
+			}
+		}
+		if want := read(t, filepath.Join(folder, "fixed", name)); text != want {
+			t.Errorf("the fixes make of %s:\n%s\nwant:\n%s", name, text, want)
+		}
+		return nil
+	})
+}
+
+// applied edits a text as a reader of the JSON report would.
+func applied(text string, fix finding.Fix) string {
+	content := strings.TrimPrefix(text, "\ufeff")
+	lines := strings.SplitAfter(content, "\n")
+	offset := func(line, column int) int {
+		return len(text) - len(content) + len(strings.Join(lines[:line-1], "")) + len(string([]rune(lines[line-1])[:column-1]))
+	}
+	return text[:offset(fix.Line, fix.Column)] + fix.Text + text[offset(fix.EndLine, fix.EndColumn):]
+}
