@@ -26,7 +26,7 @@ func (f *forecast) reasonNotToTry(s *step) string {
 		return "it runs Kubernetes " + f.client.Version.String()
 	case f.blind && s.live != nil && !f.Applies:
 		return "Helm's patch depends on the release's history"
-	case f.isComing(s.id.Namespace):
+	case f.awaitsNamespace(s):
 		return "the operation creates its namespace first"
 	case f.anyStep(func(other *step) bool { return other.IsCRD() && defines(other.Object(), api) && f.rewrites(other) }):
 		return "the operation changes its CRD first"
@@ -39,9 +39,11 @@ func (f *forecast) anyStep(fits func(*step) bool) bool { return slices.ContainsF
 // rewrites reports whether a step changes its object. One from crds/ is left as it is, unless it is applied.
 func (f *forecast) rewrites(s *step) bool { return s.changes() && (s.phase != crdsFolder || f.Applies) }
 
-// isComing reports whether the operation creates a namespace that is not there yet.
-func (f *forecast) isComing(namespace string) bool {
-	return namespace != "" && f.anyStep(func(s *step) bool { return s.id.Kind == "Namespace" && s.id.Name == namespace && s.live == nil })
+// awaitsNamespace reports whether the namespace of a step is one that the operation creates before it.
+func (f *forecast) awaitsNamespace(s *step) bool {
+	return f.anyStep(func(other *step) bool {
+		return other.id.Kind == "Namespace" && other.id.Name == s.id.Namespace && other.live == nil && other.phase <= s.phase
+	})
 }
 
 var (

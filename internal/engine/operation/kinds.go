@@ -108,7 +108,7 @@ func (f *forecast) checkKinds(known []judge.Problem) {
 			p.Message = fmt.Sprintf("%s cannot be sent together with its CRD: Helm looks up every kind before it creates anything", d)
 			p.Hint = "move the CRD to crds/ or to a chart of its own, or make this object a post-install hook"
 		default:
-			p.Message = fmt.Sprintf("the cluster has no %s %s, and this operation does not install crds/", api.Version, api.Kind)
+			p.Message = fmt.Sprintf("the cluster has no %s %s, and this operation does not send the CRD in crds/", api.Version, api.Kind)
 			p.Hint = "apply the CRD first: helm show crds CHART | kubectl apply --server-side -f -"
 		}
 		f.report(d, p)
@@ -119,7 +119,10 @@ func (f *forecast) checkKinds(known []judge.Problem) {
 // renders. Without the cluster, a CRD in crds/ is taken to have been installed some time.
 func (f *forecast) isServed(api cluster.API, inFolder bool) bool {
 	if f.client != nil {
-		return f.client.Serves(api) || inFolder && f.InstallsCRDs()
+		staysAsItIs := func(s *step) bool {
+			return s.phase == crdsFolder && s.live != nil && !f.Applies && defines(s.Object(), api)
+		}
+		return f.client.Serves(api) || inFolder && f.InstallsCRDs() && !f.anyStep(staysAsItIs)
 	}
 	return inFolder || definitionAmong(f.Installed, api) != nil ||
 		slices.Contains(f.Cluster.ExtraAPIs, api.Version) || slices.Contains(f.Cluster.ExtraAPIs, api.Version+"/"+api.Kind) ||

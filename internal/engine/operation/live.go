@@ -59,7 +59,7 @@ func (f *forecast) readLive(ctx context.Context) {
 func (f *forecast) unreadable(s *step, err error) {
 	_, answered := errors.AsType[*apierrors.StatusError](err)
 	switch {
-	case apierrors.IsForbidden(err) && f.Real && s.phase == manifest && !f.isComing(s.id.Namespace):
+	case apierrors.IsForbidden(err) && f.Real && s.phase == manifest && !f.awaitsNamespace(s):
 		f.report(s.Document, validate.Problem{Rule: rule.ClusterRefusal, Path: kindPath, Message: fmt.Sprintf("Helm may not read %s: %v", s, err)})
 	case apierrors.IsForbidden(err):
 		f.leaveUntried(s, "you may not read it")

@@ -43,6 +43,9 @@ type Plan struct {
 // Resolve settles what an operation is. What is installed comes from the user, or else from
 // the cluster if there is a client.
 func Resolve(ctx context.Context, o Operation, helm int, client *cluster.Client, installed []*renderer.Document) Plan {
+	if o.Real && client != nil {
+		installed = nil // Helm goes by the cluster, whatever a setting says
+	}
 	p := Plan{Operation: o, Helm: helm, Installed: installed}
 	if o.Release != "" && chartutil.ValidateReleaseName(o.Release) != nil {
 		p.refuse(fmt.Sprintf("%q is not a valid release name", o.Release), "use at most 53 lower-case letters, digits, dashes and dots")
