@@ -29,7 +29,9 @@ const mostArgumentsTried = 6
 func (d *diagnosis) arguments(failure *renderer.Failure) (arguments []argument) {
 	var keys []renderer.Path
 	for _, operand := range failure.Call.Operands {
-		keys = append(keys, d.Release.KeysOf(failure, operand)...)
+		for _, key := range d.Release.KeysOf(failure, operand) {
+			keys = append(keys, d.removedWith(key))
+		}
 	}
 	if keys == nil && failure.TplAction == "" {
 		keys = d.Release.KeysOf(failure, "")
@@ -48,6 +50,18 @@ func (d *diagnosis) arguments(failure *renderer.Failure) (arguments []argument) 
 		}
 	}
 	return append(arguments, others...)
+}
+
+// removedWith returns the key above, if a null there took this one's default away, and else the key.
+func (d *diagnosis) removedWith(key renderer.Path) renderer.Path {
+	for depth := 1; depth < len(key); depth++ {
+		if value, _ := key[:depth].Get(d.Release.Values()); value == nil {
+			if standard, overridden := d.Release.Default(key[:depth]); overridden && standard != nil {
+				return key[:depth]
+			}
+		}
+	}
+	return key
 }
 
 // samples are harmless values of each kind.

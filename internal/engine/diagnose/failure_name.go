@@ -106,10 +106,17 @@ func (d *diagnosis) offerOtherKey(failure *renderer.Failure, f *finding.Finding,
 	}
 	respelt := strings.Replace(failure.Expression, "."+key.Field()+".", "."+meant+".", 1)
 	d.offer(failure, f, failure.Expression, respelt, reason+"did you mean "+key.Parent().Child(meant).String()+"?")
-	// Keys such as hpa and vpa, or db1 and db2, are as often siblings as slips.
-	if reason == "" && (len(meant) < 4 || strings.ContainsAny(key.Field()+meant, "0123456789")) {
+	if reason == "" && mayBeSiblings(key.Field(), meant) {
 		f.Fix = finding.Fix{}
 	}
+}
+
+// mayBeSiblings recognises keys such as hpa and vpa, or db and db2, which are as often two things as a slip.
+func mayBeSiblings(a, b string) bool {
+	const digits, acronym = "0123456789", 3
+	letters := func(word string) []rune { return slices.Sorted(slices.Values([]rune(strings.ToLower(word)))) }
+	return strings.TrimRight(a, digits) == strings.TrimRight(b, digits) ||
+		len(a) == len(b) && len(a) <= acronym && !slices.Equal(letters(a), letters(b))
 }
 
 var helm4Functions = regexp.MustCompile(`^(mustTo(Yaml|Json|Toml|Duration)|duration[A-Z]\w+)$`)
