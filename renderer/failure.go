@@ -1,8 +1,8 @@
 package renderer
 
 import (
-"slices"
-"text/template/parse"
+	"slices"
+	"text/template/parse"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/gotemplate"
@@ -25,11 +25,11 @@ type Failure struct {
 	Template, Expression string
 	// Fault and Call say more of a template's failure. They are for the command alone.
 	Fault gotemplate.Fault
-	Call gotemplate.Call
+	Call  gotemplate.Call
 	// TplAction is the failing action, if that is in a text given to tpl. Key is then the
 	// value that has it, or else Origin is in the file that does.
 	TplAction string
-	stack []gotemplate.Site
+	stack     []gotemplate.Site
 }
 
 // PipesIntoTemplate reports whether the failing action is as {{ template "a" . | quote }},
