@@ -54,5 +54,7 @@ type Unread struct {
 	Meant fieldpath.Path
 	// Mention is set if Meant is a key beside it that is spelt nearly the same.
 	Mention *flow.Key
-	Hint    string
+	// PlainSlip is set if, of those, Meant is the only one that can be meant.
+	PlainSlip bool
+	Hint      string
 }

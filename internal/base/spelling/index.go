@@ -33,15 +33,25 @@ func (x *Index) Nearest(word string) string {
 	}
 	folded := fold(word)
 	for slips := range tolerance(len(folded)) + 1 {
-		var candidates []string
-		for remainder := range remainders(folded, slips) {
-			candidates = append(candidates, x.filed(slips)[remainder]...)
-		}
-		if meant := nearestWithin(word, slices.Values(candidates), slips); meant != "" {
+		if meant := nearestWithin(word, slices.Values(x.candidates(folded, slips)), slips); meant != "" {
 			return meant
 		}
 	}
 	return ""
+}
+
+// PlainSlips returns, in order, the known words for which a word is a plain slip.
+func (x *Index) PlainSlips(word string) []string {
+	found := slices.DeleteFunc(x.candidates(fold(word), 1), func(known string) bool { return !isPlainSlip(word, known) })
+	return slices.Compact(slices.Sorted(slices.Values(found)))
+}
+
+// candidates include all the words that are within so many slips.
+func (x *Index) candidates(word []rune, slips int) (found []string) {
+	for remainder := range remainders(word, slips) {
+		found = append(found, x.filed(slips)[remainder]...)
+	}
+	return found
 }
 
 func (x *Index) filed(slips int) map[string][]string {

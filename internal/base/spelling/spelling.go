@@ -34,10 +34,10 @@ func IsSlip(word, meant string) bool {
 	return Nearest(word, slices.Values([]string{meant})) != ""
 }
 
-// IsPlainSlip reports whether a word can hardly be anything but a slip for another: it differs
+// isPlainSlip reports whether a word can hardly be anything but a slip for another: it differs
 // in case, or by one letter that is left out, added or swapped. Words that differ otherwise,
 // as minSize and maxSize, node1 and node12 or http and https do, may both be meant.
-func IsPlainSlip(word, meant string) bool {
+func isPlainSlip(word, meant string) bool {
 	a, b := fold(word), fold(meant)
 	sorted := func(word []rune) []rune { return slices.Sorted(slices.Values(word)) }
 	digitsOf := func(word string) string {

@@ -24,8 +24,8 @@ func TestIsPlainSlip(t *testing.T) {
 		{"replcias", "replicas"}: true, {"resource", "resources"}: true, {"Image", "image"}: true, {"pull_policy", "pullPolicy"}: true,
 		{"minReplicas", "maxReplicas"}: false, {"post", "port"}: false, {"node1", "node12"}: false, {"httpPort", "httpsPort"}: false,
 	} {
-		if IsPlainSlip(pair[0], pair[1]) != want {
-			t.Errorf("IsPlainSlip%q is not %v", pair, want)
+		if isPlainSlip(pair[0], pair[1]) != want {
+			t.Errorf("isPlainSlip%q is not %v", pair, want)
 		}
 	}
 }

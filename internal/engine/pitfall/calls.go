@@ -68,6 +68,9 @@ func (r *review) observe(release *renderer.Release) observation {
 // lossesOf returns those of a kind that a key is behind: with another value, the same call
 // is still made, and loses less.
 func (r *review) lossesOf(seen observation, kind lossKind, key path, other any) []loss {
+	if r.budget < 0 {
+		return nil
+	}
 	losses := slices.DeleteFunc(slices.Clone(seen.losses), func(l loss) bool { return l.kind != kind })
 	if len(losses) == 0 {
 		return nil

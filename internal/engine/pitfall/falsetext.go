@@ -16,18 +16,19 @@ import (
 
 // suspectFalseTexts returns the keys that hold the text "false", and may be tested.
 func (r *review) suspectFalseTexts() []path {
-	var keys []path
-	for _, key := range keysWhere(r.values, func(_ path, value any) bool { return isFalseText(value) }) {
-		_, given := key.Get(r.Given)
-		if given && r.hasRole(key, flow.Tested) || slices.ContainsFunc(r.actions(), func(a action) bool {
-			return a.isCondition() && slices.ContainsFunc(slices.Collect(a.chains()), func(chain string) bool {
-				return strings.HasSuffix(chain, key.Field()) && slices.Equal(a.key(chain), key)
-			})
-		}) {
-			keys = append(keys, key)
+	keys := keysWhere(r.values, func(_ path, value any) bool { return isFalseText(value) })
+	inConditions := map[string]bool{}
+	for _, a := range r.actions() {
+		if len(keys) > 0 && a.isCondition() {
+			for chain := range a.chains() {
+				inConditions[a.key(chain).String()] = true
+			}
 		}
 	}
-	return keys
+	return slices.DeleteFunc(keys, func(key path) bool {
+		_, given := key.Get(r.Given)
+		return !inConditions[key.String()] && (!given || !r.hasRole(key, flow.Tested))
+	})
 }
 
 // booleanFunctions give true or false, which an action prints as a word.
@@ -216,5 +217,5 @@ func (r *review) matters(condition *probe.Point) bool {
 		}
 		return ""
 	})
-	return err == nil && len(r.control().compare(append(r.Release.CRDs(), documents...))) > 0
+	return err == nil && len(r.changesIn(append(r.Release.CRDs(), documents...))) > 0
 }

@@ -136,7 +136,7 @@ func (r *review) shipsError(call *probe.Point) bool {
 		}
 		return arguments[len(arguments)-1]
 	})
-	return err == nil && slices.ContainsFunc(r.control().compare(append(r.Release.CRDs(), documents...)), func(c change) bool {
+	return err == nil && slices.ContainsFunc(r.changesIn(append(r.Release.CRDs(), documents...)), func(c change) bool {
 		return slices.ContainsFunc(yamlErrors, func(start string) bool { return strings.Contains(fmt.Sprint(c.before), start) })
 	})
 }

@@ -33,9 +33,8 @@ type review struct {
 	output  func() []printed
 	control func() *control
 	probes  probe.Set
-	// budget is what is left for trials, in bytes of templates and their output.
-	budget    int
-	exhausted bool
+	// budget is what is left for trials, in bytes of templates and output that are rendered.
+	budget int
 
 	warnings []finding.Finding
 }
@@ -53,7 +52,7 @@ func Review(result judge.Result, findings []finding.Finding) (_ []finding.Findin
 	} {
 		r.Checker.Panics.Survive(check)
 	}
-	return join(findings, r.warnings), !r.exhausted
+	return join(findings, r.warnings), r.budget >= 0
 }
 
 // join leaves one finding for each mistake. An error comes before a warning of ours, and that
@@ -63,7 +62,6 @@ func join(findings, warnings []finding.Finding) []finding.Finding {
 		return findings
 	}
 	type field struct {
-		rule     string
 		resource finding.Resource
 		path     string
 	}
@@ -81,12 +79,26 @@ func join(findings, warnings []finding.Finding) []finding.Finding {
 			}
 		}
 	}
-	explainedKeys, explainedFields := map[string]bool{}, map[field]bool{}
+	unused, respelt, explained := map[string]bool{}, map[finding.Value]bool{}, map[field]bool{}
 	for _, w := range warnings {
-		explainedKeys[w.Value.Key], explainedFields[field{w.Rule, w.Resource, w.Path}] = true, w.Path != ""
+		respelt[w.Value] = respelt[w.Value] || w.Rule == rule.ChangedSpelling
+		if w.Path != "" && isAboutNotation(w) {
+			explained[field{w.Resource, w.Path}] = true
+		}
 	}
 	findings = slices.DeleteFunc(findings, func(f finding.Finding) bool {
-		return f.Rule == rule.UnusedValue && explainedKeys[f.Value.Key] || explainedFields[field{f.Rule, f.Resource, f.Path}]
+		if f.Rule == rule.UnusedValue {
+			unused[f.Value.Key] = true
+			return respelt[f.Value]
+		}
+		return isAboutNotation(f) && explained[field{f.Resource, f.Path}]
 	})
-	return append(findings, slices.DeleteFunc(warnings, func(w finding.Finding) bool { return faultyKeys[w.Value.Key] || faultyLines[lineOf(w)] })...)
+	return append(findings, slices.DeleteFunc(warnings, func(w finding.Finding) bool {
+		// A user who sets the key has a line of their own to edit.
+		return faultyKeys[w.Value.Key] || faultyLines[lineOf(w)] || w.Rule == rule.MismatchedValue && unused[w.Value.Key]
+	})...)
+}
+
+func isAboutNotation(f finding.Finding) bool {
+	return f.Rule == rule.ChangedSpelling || f.Rule == rule.FloatNotation || f.Rule == rule.GoSyntax
 }

@@ -8,7 +8,6 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/inspect"
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/renderer"
@@ -40,7 +39,6 @@ func (r *review) offerRenames(findings []finding.Finding) {
 		if name.File == nil || name.Text() != unread.Key.Field() {
 			continue
 		}
-		// With the key in effect, its value may turn out to be wrong, but the name is right all the same.
 		f.Fix = diagnose.Placed(*f, renderer.Origin{}, renderer.Setting{}, renderer.Edit{Place: name, NewText: unread.Meant.Field()}).Fix
 		f.Fix.Suggested, f.Fix.Evident = true, true
 	}
@@ -60,6 +58,5 @@ func (r *review) isRenamable(unread inspect.Unread) bool {
 	isAlias := r.chartUnder(unread.Meant).Name == unread.Key.Field() && !slices.ContainsFunc(r.Charts, func(c *chart) bool {
 		return c.Name == unread.Key.Field() && !slices.Equal(c.Prefix, unread.Meant)
 	})
-	isSlip := unread.Mention != nil && spelling.IsPlainSlip(unread.Key.Field(), unread.Meant.Field())
-	return !taken && !known && fits && (isAlias || isSlip) && !strings.ContainsAny(unread.Meant.Field(), ":# ")
+	return !taken && !known && fits && (isAlias || unread.PlainSlip) && !strings.ContainsAny(unread.Meant.Field(), ":# ")
 }

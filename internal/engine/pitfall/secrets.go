@@ -50,6 +50,9 @@ func decodedText(text string) string {
 
 // sourceOf returns the setting that has one of the texts, and on which the field depends.
 func (r *review) sourceOf(at field, texts ...string) (source renderer.Setting, found bool) {
+	if !r.spendOnSearch(searchesInWalk * (len(at.document.Text) + trialOverhead)) {
+		return renderer.Setting{}, false
+	}
 	for _, setting := range r.settings(keysWhere(r.values, func(_ path, value any) bool {
 		text, isText := value.(string)
 		return isText && slices.Contains(texts, text)
@@ -121,7 +124,7 @@ func (r *review) checkLineEnd(at field, text string) {
 func (r *review) becomesVariable(at field) bool {
 	secret, found := at.document.Head().Name, false
 	for _, p := range r.output() {
-		if !p.has("secretKeyRef") && !p.has("secretRef") {
+		if !r.spendOnSearch(len(p.Text)) || !p.has("secretKeyRef") && !p.has("secretRef") || !r.spendOnSearch(searchesInWalk*len(p.Text)) {
 			continue
 		}
 		walk(p.Object(), func(where path, reference any) {

@@ -98,7 +98,7 @@ func isQuantity(at path, text string) bool {
 
 // A respelling is the outcome of a trial with a value in quotes.
 type respelling struct {
-	// fields had the printed text, and now have the spelling. origins are theirs.
+	// fields had the printed text, and now have the spelling. Each has its origin.
 	fields  []field
 	origins []renderer.Origin
 	// fix is set if nothing else changed.
@@ -111,7 +111,8 @@ type respelling struct {
 func (r *review) respell(setting renderer.Setting, spelling, printed string, wanted func(c change, serialised bool) bool) (found respelling) {
 	t := r.try(setting.Key, spelling)
 	onlyTexts := true
-	direct := strings.NewReplacer(spelling, printed)
+	misfit := fmt.Sprintf("%%!s(%T=%s)", r.value(setting.Key), printed) // what printf "%s" makes of it
+	direct := strings.NewReplacer(misfit, printed, spelling, printed)
 	// toYaml and toJson put a text in quotes.
 	quoted := strings.NewReplacer(`"`+spelling+`"`, printed, `'`+spelling+`'`, printed, spelling, printed)
 	for _, c := range t.changes {

@@ -18,6 +18,10 @@ const (
 	trialBudget = 24 << 20
 	// trialOverhead stands for merging the values.
 	trialOverhead = 32 << 10
+	// searchesInRender is how much cheaper it is to search a text than to render it, and
+	// searchesInWalk than to visit the values that it holds.
+	searchesInRender = 128
+	searchesInWalk   = 16
 )
 
 // spend takes one render from the budget, and reports whether there was enough left.
@@ -33,8 +37,13 @@ func (r *review) spend() bool {
 	for _, p := range r.output() {
 		r.budget -= len(p.Text)
 	}
-	r.exhausted = r.budget < 0
-	return !r.exhausted
+	return r.budget >= 0
+}
+
+// spendOnSearch is spend for a search through so many bytes.
+func (r *review) spendOnSearch(bytes int) bool {
+	r.budget -= bytes / searchesInRender
+	return r.budget >= 0
 }
 
 // A control is the release rendered as it is, for trials to be compared with. The documents
@@ -57,10 +66,22 @@ func (r *review) renderControl() *control {
 		return nil
 	}
 	c := &control{documents: first.Documents, random: map[fieldID]bool{}}
-	for _, d := range c.compare(r.Release.Render().Documents) {
+	c.learnRandom(r.Release)
+	return c
+}
+
+func (c *control) learnRandom(release *renderer.Release) {
+	for _, d := range c.compare(release.Render().Documents) {
 		c.random[fieldID{d.document, d.path.String()}] = true
 	}
-	return c
+}
+
+// changesIn compares a later render with the control.
+func (r *review) changesIn(documents []*renderer.Document) []change {
+	if r.anyAction("now ") && r.spend() {
+		r.control().learnRandom(r.Release) // a date may have stood still so far
+	}
+	return r.control().compare(documents)
 }
 
 func refused(output renderer.Output) bool {
@@ -92,7 +113,7 @@ func (r *review) try(key path, value any) trial {
 	if refused(output) {
 		return trial{}
 	}
-	return trial{output, r.control().compare(output.Documents)}
+	return trial{output, r.changesIn(output.Documents)}
 }
 
 // sound reports whether a trial installs no worse than the control, so that its change can be a fix.
@@ -194,7 +215,7 @@ func (r *review) gatherOutput() (output []printed) {
 
 // shows reports whether a text stands anywhere in the output. That only makes it a suspect.
 func (r *review) shows(text string) bool {
-	return slices.ContainsFunc(r.output(), func(p printed) bool { return p.has(text) })
+	return slices.ContainsFunc(r.output(), func(p printed) bool { return r.spendOnSearch(len(p.Text)) && p.has(text) })
 }
 
 func (p printed) has(text string) bool {
@@ -205,7 +226,7 @@ func (p printed) has(text string) bool {
 func (r *review) showsIn(text string, wanted func(field path, value string) bool) bool {
 	found := false
 	for _, p := range r.output() {
-		if !found && p.has(text) {
+		if !found && r.spendOnSearch(len(p.Text)) && p.has(text) && r.spendOnSearch(searchesInWalk*len(p.Text)) {
 			walk(plain(p.Document), func(at path, value any) {
 				whole, isText := value.(string)
 				found = found || isText && strings.Contains(whole, text) && wanted(at, whole)
