@@ -9,6 +9,8 @@ import (
 	"helm-validate/internal/base/probe"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/yamldoc"
+	"helm-validate/internal/engine/judge"
+	"helm-validate/renderer"
 )
 
 // yamlErrors start what fromYaml returns in place of a text that it cannot read.
@@ -137,6 +139,14 @@ func (r *review) shipsError(call *probe.Point) bool {
 		return arguments[len(arguments)-1]
 	})
 	return err == nil && slices.ContainsFunc(r.changesIn(append(r.Release.CRDs(), documents...)), func(c change) bool {
-		return slices.ContainsFunc(yamlErrors, func(start string) bool { return strings.Contains(fmt.Sprint(c.before), start) })
+		hasError := slices.ContainsFunc(yamlErrors, func(start string) bool { return strings.Contains(fmt.Sprint(c.before), start) })
+		return hasError && !r.isInvalid(c.document)
+	})
+}
+
+// isInvalid reports whether an object has an error, and so is not installed at all.
+func (r *review) isInvalid(d *renderer.Document) bool {
+	return slices.ContainsFunc(r.Problems, func(p judge.Problem) bool {
+		return !p.Warning && p.Document.Template == d.Template && p.Document.Head() == d.Head()
 	})
 }

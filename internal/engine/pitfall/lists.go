@@ -107,7 +107,7 @@ func (r *review) checkIndexedFlag(key path) {
 	list := listAt(key, r.Given)
 	declared, _ := r.declared(key)
 	defaults := fieldpath.As[[]any](declared)
-	w := warning{rule: rule.ReplacedList, setting: r.Release.Setting(key), hint: "--set starts a new list; give all of it, in a values file or with --set-json"}
+	w := warning{rule: rule.ReplacedList, setting: r.Release.Setting(key), hint: "give the whole list, in a values file or with --set-json"}
 	for i, item := range list {
 		if item == nil {
 			w.message = fmt.Sprintf("--set makes %s anew, and leaves %s null", key, key.Item(i))
