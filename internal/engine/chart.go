@@ -62,6 +62,8 @@ func (r *run) renderOptions(ctx context.Context) renderer.Options {
 		options.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 			return client.Lookup(ctx, cluster.Reference{API: cluster.API{Version: apiVersion, Kind: kind}, Namespace: namespace, Name: name})
 		}
+	} else if len(r.plan.Installed) > 0 {
+		options.Lookup = r.plan.LookupInstalled
 	}
 	return options
 }

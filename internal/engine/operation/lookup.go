@@ -1,0 +1,33 @@
+package operation
+
+import (
+	"cmp"
+	"encoding/base64"
+
+	"helm-validate/internal/base/fieldpath"
+)
+
+// LookupInstalled is the template function lookup for an upgrade with no cluster. Charts
+// look up their own Secrets to keep a password, and may fail if they find none. It knows
+// only Secrets and ConfigMaps, since the cluster adds to other objects what a chart may read.
+func (p *Plan) LookupInstalled(apiVersion, kind, namespace, name string) (map[string]any, error) {
+	if apiVersion != "v1" || kind != "Secret" && kind != "ConfigMap" {
+		return nil, nil
+	}
+	for _, d := range p.Installed {
+		if head := d.Head(); head.Kind == kind && head.Name == name && cmp.Or(head.Namespace, p.Namespace, "default") == namespace {
+			return asStored(d.Object(), namespace), nil
+		}
+	}
+	return nil, nil
+}
+
+// asStored returns a copy that has its namespace, and its stringData encoded as data.
+func asStored(manifest map[string]any, namespace string) map[string]any {
+	stored := fieldpath.New("metadata", "namespace").With(fieldpath.Clone(manifest), namespace)
+	for key, value := range fieldpath.As[map[string]any](manifest, "stringData") {
+		text, _ := fieldpath.Text(value)
+		stored = fieldpath.New("data", key).With(stored, base64.StdEncoding.EncodeToString([]byte(text)))
+	}
+	return fieldpath.New("stringData").Without(stored).(map[string]any)
+}
