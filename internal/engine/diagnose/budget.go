@@ -16,6 +16,8 @@ const (
 	stepCost         = 8
 	tplCost          = 512
 	slowCallCost     = 2 << 20
+	// documentCost is what a document takes besides its bytes, and so does each problem of it.
+	documentCost = 768
 	// memberCost is what each document takes in the checks across a release.
 	memberCost = 256
 )
@@ -27,7 +29,7 @@ func (t *trials) charge(s *symptom) {
 	if s.traced.Rendered() {
 		t.chargeRender(s.traced.Release(), s.traced.Template)
 	} else {
-		t.budget -= len(s.traced.Text)
+		t.budget -= t.costOf(s.Document)
 	}
 	if s.AcrossRelease {
 		t.budget -= len(t.Documents) * memberCost
@@ -40,8 +42,12 @@ func (t *trials) chargeRender(release *renderer.Release, templates ...string) {
 		work := release.Work(templates...)
 		t.costs[key] = renderCost + work.Parsed/parsedBytesAUnit + work.Steps*stepCost + work.Tpls*tplCost + work.SlowCalls*slowCallCost
 		for _, d := range t.renderedBy(templates...) {
-			t.costs[key] += len(d.Text)
+			t.costs[key] += t.costOf(d)
 		}
 	}
 	t.budget -= t.costs[key]
+}
+
+func (t *trials) costOf(d *renderer.Document) int {
+	return len(d.Text) + (1+len(t.problems[d]))*documentCost
 }

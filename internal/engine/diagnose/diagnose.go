@@ -32,6 +32,9 @@ func Findings(result judge.Result) []finding.Finding {
 	var findings []finding.Finding
 	for _, failure := range result.Failures {
 		f := d.explainFailure(failure)
+		if failure.Rule == renderer.ValuesSchema && f.Value.Key != "" && d.Release.Setting(failure.Key).Setter != renderer.Nobody {
+			f.Cause = causedBy(f.Value) // a global is one mistake, in whichever subcharts it is refused
+		}
 		ignoreByValue(&f, d.Release)
 		findings = append(findings, f)
 	}

@@ -31,7 +31,7 @@ type repair struct {
 
 	// yields, unless nil, is what some field must hold after the edit.
 	yields any
-	// mustArrive is set if a key that is moved in the values must show as a valid field.
+	// mustArrive is set if that field must be a declared one, named as the symptom's is.
 	mustArrive bool
 	// changes is how many keys of a values file the edit may add, remove or change.
 	changes int
@@ -52,6 +52,9 @@ func (d *diagnosis) findRepair(s *symptom, e *explanation) {
 		return
 	}
 	if !s.Warning && !s.AcrossRelease && !s.Document.Broken() && d.mendUnreadable(s, e) {
+		return
+	}
+	if s.Document.Broken() && d.blameShape(s, e) {
 		return
 	}
 	candidates := slices.Concat(

@@ -54,6 +54,46 @@ func listing(c source, fields, values map[string]any) *repair {
 	return r
 }
 
+// blameShape is for a document that does not parse because the user gave a map where the
+// chart's default is a list, or a list where it is a map.
+func (d *diagnosis) blameShape(s *symptom, e *explanation) bool {
+	release := s.traced.Release()
+	for _, input := range s.traced.Inputs(s.span) {
+		value, _ := input.Key.Get(release.Values())
+		standard, _ := release.Default(input.Key)
+		c := source{key: input.Key, value: value, fit: identical, setting: release.Setting(input.Key)}
+		fields, isMap := value.(map[string]any)
+		items, isList := value.([]any)
+		var r *repair
+		switch standard.(type) {
+		case []any:
+			if isMap {
+				r = listing(c, fields, release.Values())
+				r.message = c.setting.Key.String() + " is a map, and the template prints it among the items of a list"
+			}
+		case map[string]any:
+			if isList && len(items) > 0 && len(fieldpath.As[map[string]any](items[0])) > 0 {
+				r = &repair{values: c.key.With(release.Values(), items[0]).(map[string]any), hint: "write it as key: value lines, with no -"}
+				r.message = c.setting.Key.String() + " is a list, and the template prints it among the keys of a map"
+			}
+		}
+		if r == nil || c.setting.Setter != renderer.User || d.trials.exhausted() {
+			continue
+		}
+		works := d.confirm(s, r)
+		if r.outcome.shows(s) {
+			continue
+		}
+		if !works || r.edit.File != nil && !d.trials.changesOnlyItsKey(r) {
+			r.edit = renderer.Edit{} // the shape is at fault, and more than that
+		}
+		e.supply = supply{sources: []source{c}, decisive: true}
+		e.adopt(s, r)
+		return true
+	}
+	return false
+}
+
 // escapingDots joins again a key that --set has split at its dots.
 func escapingDots(c source, values map[string]any) []*repair {
 	if c.setting.Flag == "" || c.key[len(c.key)-1].InList {
@@ -97,7 +137,7 @@ func (d *diagnosis) relocations(s *symptom, c source, values map[string]any) (re
 	for _, home := range homes[:min(len(homes), mostHomes)] {
 		repairs = append(repairs, &repair{
 			values: home.Child(c.key.Field()).With(c.key.Without(values), c.value).(map[string]any),
-			hint:   "set " + home.Child(c.key.Field()).String() + " instead", mustArrive: true,
+			hint:   "set " + home.Child(c.key.Field()).String() + " instead", yields: c.value, mustArrive: true,
 		})
 	}
 	return repairs

@@ -38,7 +38,7 @@ func checkedWith(t *testing.T, template string, lookup func(apiVersion, kind, na
 	must(t, os.CopyFS(folder, fstest.MapFS{
 		"Chart.yaml":       {Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")},
 		"templates/a.yaml": {Data: []byte(template)},
-		"values.yaml":      {Data: []byte(`slow: '{{ genPrivateKey "ecdsa" }}'`)},
+		"values.yaml":      {Data: []byte(`{first: one, second: two, slow: '{{ genPrivateKey "ecdsa" }}'}`)},
 	}))
 	chart, err := renderer.Load(folder, 3)
 	must(t, err)

@@ -87,13 +87,15 @@ func differences(before, after any) (count int) {
 // delivers reports whether the outcome has what the repair promises.
 func (d *diagnosis) delivers(s *symptom, r *repair) bool {
 	after := r.outcome.document.Object()
-	if r.mustArrive {
-		return d.Checker.Validator.CountFields(after) > d.Checker.Validator.CountFields(s.traced.Object())
-	} else if r.yields == nil {
+	if r.yields == nil {
 		return true
 	}
-	for _, field := range fieldpath.Walk(after) {
-		if field != nil && similar(r.yields, field) {
+	for path, field := range fieldpath.Walk(after) {
+		if field == nil || !similar(r.yields, field) {
+			continue
+		}
+		before, _ := path.Get(s.traced.Object())
+		if !r.mustArrive || path.Field() == s.Path.Field() && !similar(r.yields, before) && d.declares(after, path) {
 			return true
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/renderer"
 	"helm-validate/validate"
@@ -80,7 +81,7 @@ func (s *symptom) bestSources() (sources []source) {
 	sources = slices.DeleteFunc(sources, func(c source) bool { return c.fit < best && (best >= identical || c.fit == unset) })
 	for i := range sources {
 		sources[i].setting = release.Setting(sources[i].key)
-		if !s.Document.Broken() && sources[i].fit == contained {
+		if sources[i].fit == contained && (!s.Document.Broken() || isBrokenYAML(sources[i].value)) {
 			sources[i].setting = intoBlock(sources[i].setting, strings.TrimSpace(lineAt(s.traced.Text, s.span.Start)))
 		}
 	}
@@ -167,6 +168,13 @@ func valueOf(setting renderer.Setting) finding.Value {
 // fromOutside reports whether the value at fault was set by the user or by the top chart.
 func (p supply) fromOutside() bool {
 	return len(p.sources) > 0 && p.sources[0].setting.Setter >= renderer.TopChart
+}
+
+// isBrokenYAML reports whether a value is a text that does not parse by itself.
+func isBrokenYAML(value any) bool {
+	text, _ := value.(string)
+	_, err := yamldoc.Parse(text)
+	return err != nil
 }
 
 // intoBlock moves a setting from the key of a | block to the line in it that is at fault.
