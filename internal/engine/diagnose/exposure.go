@@ -12,7 +12,7 @@ import (
 
 // exposure records, for redaction, where the text of a symptom's finding came from.
 func (d *diagnosis) exposure(s *symptom, e explanation) finding.Exposure {
-	x := finding.Exposure{InSecret: s.inSecret, Untraced: e.origin.Approximate}
+	x := finding.Exposure{InSecret: s.inSecret, Untraced: e.origin.Approximate || s.Remote}
 	now, _ := s.Path.Get(s.Document.Object())
 	before, _ := s.Path.Get(d.Checker.InstalledAs(s.Document))
 	x.Inputs = append(x.Inputs, finding.Input{Value: scalarText(now), Forms: []string{scalarText(before)}})
