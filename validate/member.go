@@ -32,6 +32,8 @@ type Circumstances struct {
 	Invalid bool
 	// Created is set if Helm is sure to create the object, rather than patch or apply it.
 	Created bool
+	// InCRDsFolder is set if Helm takes it from crds/, where its annotations mean nothing to Helm.
+	InCRDsFolder bool
 	// ChartVersions are the version and the appVersion of its chart, if they are known.
 	ChartVersions []string
 }

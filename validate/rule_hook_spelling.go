@@ -24,8 +24,23 @@ var helmAnnotations = map[string][]string{
 	annotation.HookWeight:            nil,
 }
 
+// retiredHooks are those of Helm 2, each with what to do now.
+var retiredHooks = map[string]string{
+	"crd-install":  "move the CRD to the chart's crds folder, and drop the annotation",
+	"test-failure": "make it a test hook whose pod succeeds",
+}
+
+// inHelmsWords replaces the words that people use for Helm's own.
+var inHelmsWords = strings.NewReplacer(
+	"update", "upgrade", "uninstall", "delete", "remove", "delete", "before-hook", "before-hook", "before-", "pre-", "after-", "post-",
+	"success", "succeeded", "failure", "failed", "retain", "keep",
+)
+
 // hookSpelling finds an annotation that Helm would not recognise, and ignore in silence.
 func hookSpelling(r *resource) []Problem {
+	if r.InCRDsFolder {
+		return nil
+	}
 	var problems []Problem
 	for key, value := range fieldpath.As[map[string]any](r.object, "metadata", "annotations") {
 		path, text := fieldpath.New("metadata", "annotations", key), fieldpath.As[string](value)
@@ -48,11 +63,20 @@ func hookSpelling(r *resource) []Problem {
 				reason = "Helm leaves the whole object out"
 			}
 			p := r.warn(rule.HookSpelling, path, "unknown "+key+" "+quote(word), reason)
-			if meant := spelling.Nearest(word, slices.Values(choices)); meant != "" {
+			if cure := retiredHooks[word]; cure != "" && key == annotation.Hook {
+				p.Hint = "only Helm 2 had this hook; " + cure
+			} else if meant := meantChoice(word, choices); meant != "" {
 				p = p.suggesting(strings.Replace(strings.ToLower(text), word, meant, 1))
 			}
 			problems = append(problems, p)
 		}
 	}
 	return problems
+}
+
+func meantChoice(word string, choices []string) string {
+	if translated := inHelmsWords.Replace(word); slices.Contains(choices, translated) {
+		return translated
+	}
+	return spelling.Nearest(word, slices.Values(choices))
 }

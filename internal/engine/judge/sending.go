@@ -18,7 +18,7 @@ type Sending struct {
 
 // request returns what is asked of the server for a document.
 func (c Checker) request(d *renderer.Document) validate.Request {
-	r := validate.Request{Object: d.Object(), Hook: validate.Hooks(d.Object()) != nil, Helm4: c.Sending.Helm4}
+	r := validate.Request{Object: d.Object(), Hook: !d.InCRDsFolder() && validate.Hooks(d.Object()) != nil, Helm4: c.Sending.Helm4}
 	if len(c.Sending.Installed)+len(c.Sending.Live) == 0 || d.InCRDsFolder() && !c.Sending.Applies {
 		return r
 	}

@@ -59,7 +59,9 @@ func (c Checker) asMember(d *renderer.Document) (verdict, error) {
 	if err != nil || d.Broken() {
 		return v, err
 	}
-	v.member = c.Validator.Member(d.Object(), validate.Circumstances{Invalid: v.invalid(), Created: c.isCreated(d), ChartVersions: d.ChartVersions()})
+	v.member = c.Validator.Member(d.Object(), validate.Circumstances{
+		Invalid: v.invalid(), Created: c.isCreated(d), InCRDsFolder: d.InCRDsFolder(), ChartVersions: d.ChartVersions(),
+	})
 	return v, nil
 }
 
