@@ -1,0 +1,41 @@
+package catalog
+
+import (
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+)
+
+// Shape returns the fields and types of a custom kind in the form that the built-in kinds
+// have, so that the same code can tell where a field belongs. It gives no verdict.
+func Shape(root *structuralschema.Structural, minor int) *Schema {
+	shape := shapeOf(root)
+	if shape.Properties == nil {
+		shape.Properties = map[string]*Schema{}
+	}
+	shape.Type, shape.Entries, shape.compiled = "object", nil, blank()
+	shape.Properties["apiVersion"], shape.Properties["kind"] = &Schema{Type: "string"}, &Schema{Type: "string"}
+	shape.Properties["metadata"] = &Schema{Name: "meta.v1.ObjectMeta"}
+	loading.Lock()
+	defer loading.Unlock()
+	shape.link(Nearest(minor))
+	return shape
+}
+
+func shapeOf(s *structuralschema.Structural) *Schema {
+	switch {
+	case s == nil, s.XPreserveUnknownFields && len(s.Properties) == 0:
+		return &Schema{}
+	case s.XIntOrString:
+		return &Schema{Format: "int-or-string"}
+	case s.Type == "integer":
+		return &Schema{Type: s.Type, Format: "int64"}
+	case s.Type == "array":
+		return &Schema{Type: s.Type, Items: shapeOf(s.Items)}
+	case s.AdditionalProperties != nil && len(s.Properties) == 0:
+		return &Schema{Type: s.Type, Entries: shapeOf(s.AdditionalProperties.Structural)}
+	}
+	shape := &Schema{Type: s.Type, Properties: make(map[string]*Schema, len(s.Properties))}
+	for name, property := range s.Properties {
+		shape.Properties[name] = shapeOf(&property)
+	}
+	return shape
+}
