@@ -100,22 +100,3 @@ func (v *Validator) checkDeprecation(s manifest) []Problem {
 	}
 	return []Problem{p}
 }
-
-func (v *Validator) unchecked(s manifest, reason string) Problem {
-	p := Problem{
-		Rule: Unchecked, Warning: !v.options.RequireSchemas, Path: kindPath,
-		Message: fmt.Sprintf("%s was not checked: %s", s, reason),
-		Hint:    "name its CRD with --crds, or a catalog of schemas with --schema-location",
-	}
-	var siblings []string
-	for defined := range v.crds {
-		if defined.group == s.api.Group() {
-			siblings = append(siblings, defined.kind)
-		}
-	}
-	if builtin, exists := s.api.Replacement(v.minor); exists && spelling.IsSlip(s.api.Version, builtin.Version) {
-		p.Path = apiVersionPath
-		return p.suggesting(builtin.Version)
-	}
-	return p.suggesting(spelling.Nearest(s.api.Kind, slices.Values(siblings)))
-}

@@ -11,6 +11,7 @@ import (
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/spelling"
 	"helm-validate/validate/internal/apiserver"
 	"helm-validate/validate/internal/catalog"
@@ -25,8 +26,23 @@ type definition struct {
 }
 
 type servedVersion struct {
-	compile     func() (*apiserver.CustomKind, error)
+	compile     func() (*customKind, error)
 	deprecation string
+}
+
+// A customKind is a version of a CRD that has been compiled.
+type customKind struct {
+	*apiserver.CustomKind
+	// shape is only needed to explain a problem.
+	shape func() *catalog.Schema
+}
+
+func compileCRD(minor int, version string, crd map[string]any) (*customKind, error) {
+	kind, err := apiserver.Custom(minor, crd, version)
+	if err != nil {
+		return nil, err
+	}
+	return &customKind{kind, sync.OnceValue(func() *catalog.Schema { return catalog.Shape(kind.Schema, minor) })}, nil
 }
 
 // WithCRDs returns a validator that also knows the CustomResourceDefinitions among the
@@ -44,12 +60,38 @@ func (v *Validator) WithCRDs(objects ...map[string]any) *Validator {
 	return &other
 }
 
+// WithCRDSearch returns a validator that calls search, once, for each custom kind that it has
+// no definition of. The result is a CustomResourceDefinition, or nil.
+func (v *Validator) WithCRDSearch(search func(group, kind string) map[string]any) *Validator {
+	var found once.PerKey[groupKind, *definition]
+	other := *v
+	other.findCRD = func(wanted groupKind) *definition {
+		d, _ := found.Do(wanted, func() (d *definition, _ error) {
+			if crd := search(wanted.group, wanted.kind); crd != nil {
+				d = v.define(newManifest(crd))
+			}
+			return d, nil
+		})
+		return d
+	}
+	return &other
+}
+
+// crdOf returns nil for a kind that has no CRD.
+func (v *Validator) crdOf(s manifest) *definition {
+	crd := v.crds[s.groupKind()]
+	if crd == nil && v.findCRD != nil && s.api.Kind != "" && !catalog.BuiltinGroup(s.api.Group()) {
+		return v.findCRD(s.groupKind())
+	}
+	return crd
+}
+
 func (v *Validator) define(crd manifest) *definition {
 	d := &definition{crd, map[string]servedVersion{}}
 	for _, entry := range fieldpath.As[[]any](crd.object, "spec", "versions") {
 		name := fieldpath.As[string](entry, "name")
-		version := servedVersion{compile: sync.OnceValues(func() (*apiserver.CustomKind, error) {
-			return apiserver.Custom(catalog.Nearest(v.minor), crd.object, name)
+		version := servedVersion{compile: sync.OnceValues(func() (*customKind, error) {
+			return compileCRD(catalog.Nearest(v.minor), name, crd.object)
 		})}
 		if fieldpath.As[bool](entry, "deprecated") {
 			version.deprecation = cmp.Or(fieldpath.As[string](entry, "deprecationWarning"), "its CRD says so")
@@ -74,26 +116,56 @@ func (v *Validator) checkCustom(s manifest, crd *definition) []Problem {
 	}
 	kind, err := version.compile()
 	if err != nil {
-		return []Problem{v.unchecked(s, fmt.Sprintf("the CRD %s cannot be used: %v", crd.name, err)).hinting("")}
+		return append(v.checkObjectMeta(s), v.unchecked(s, fmt.Sprintf("the CRD %s cannot be used: %v", crd.name, err)).hinting(""))
 	}
-	draft := v.decodeMetadata(s)
-	for _, name := range kind.UnknownFields(draft.object) {
-		path := s.resolve(name, nil)
-		meant := spelling.Nearest(path.Field(), maps.Keys(propertiesAt(kind.Schema, path.Parent())))
-		draft.problems = append(draft.problems, s.unknown(path).suggesting(meant))
-		draft.touched = append(draft.touched, path, path.Parent().Child(meant))
-	}
-	problems := slices.Concat(draft.problems, draft.independent(s.explain(kind.Create(catalog.Nearest(v.minor), draft.object), nil)))
+	problems := v.checkKind(s, kind)
 	if version.deprecation != "" {
 		problems = append(problems, Problem{Rule: DeprecatedAPI, Warning: true, Path: apiVersionPath,
 			Message: fmt.Sprintf("%s %s is deprecated: %s", s.api.Version, s.api.Kind, version.deprecation)})
 	}
+	return problems
+}
+
+// checkKind has the server's code judge a custom resource.
+func (v *Validator) checkKind(s manifest, kind *customKind) []Problem {
+	draft := v.decodeMetadata(s)
+	for _, name := range kind.UnknownFields(draft.object) {
+		path := s.resolve(name, nil)
+		meant := spelling.Nearest(path.Field(), maps.Keys(propertiesAt(kind.Schema, path.Parent())))
+		p := s.unknown(path)
+		p.Known, p.Hint = s.whereNearby(path, kind.shape())
+		if _, taken := path.Parent().Child(meant).Get(s.object); !taken && (p.Known == Nowhere || strings.EqualFold(meant, path.Field())) {
+			p = p.suggesting(meant)
+		}
+		draft.problems = append(draft.problems, p)
+		draft.touched = append(draft.touched, path, path.Parent().Child(meant))
+	}
+	problems := slices.Concat(draft.problems, draft.independent(s.explain(kind.Create(catalog.Nearest(v.minor), draft.object), nil)))
 	return withoutConsequences(s, problems)
 }
 
 // decodeMetadata checks the one part that all kinds share.
 func (v *Validator) decodeMetadata(s manifest) *draft {
-	return v.decode(s, catalog.Definition("meta.v1.ObjectMeta", v.minor), fieldpath.New("metadata"))
+	return v.decode(s, catalog.Definition("meta.v1.ObjectMeta", v.minor), metadataPath)
+}
+
+// shapeOf returns the fields of any kind, or nil if they are not known.
+func (v *Validator) shapeOf(s manifest) *catalog.Schema {
+	if schema := s.api.Schema(v.minor); schema != nil || s.checkIdentity() != nil {
+		return schema
+	}
+	var kind *customKind
+	if crd := v.crdOf(s); crd != nil {
+		if version, served := crd.served[s.api.Version]; served {
+			kind, _ = version.compile()
+		}
+	} else if in, _ := v.standInFor(s.api); in.located != nil || in.inCatalog() {
+		kind, _ = v.compileStandIn(in)
+	}
+	if kind == nil {
+		return nil // Check says why
+	}
+	return kind.shape()
 }
 
 func propertiesAt(schema *structuralschema.Structural, path Path) map[string]structuralschema.Structural {

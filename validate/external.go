@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -10,7 +11,22 @@ import (
 	"helm-validate/internal/base/violation"
 )
 
-// checkAgainst judges a custom resource by a JSON Schema from a schema location.
+// checkLocated judges a custom resource by a schema from a location: as the server would
+// judge its CRD or, if no CRD could have that schema, by the rules of JSON Schema.
+func (v *Validator) checkLocated(s manifest, in standIn) []Problem {
+	kind, err := v.compileStandIn(in)
+	if err == nil {
+		return allowForOtherUses(s, v.checkKind(s, kind))
+	}
+	problems := append(v.checkAgainst(s, in.located.Schema), v.checkObjectMeta(s)...)
+	if in.located.HasRules() {
+		p := v.unchecked(s, "").hinting("name its CRD with --crds")
+		p.Message = fmt.Sprintf("the CEL rules of %s were not checked, as its schema is not one that a CRD can have: %v", s, err)
+		problems = append(problems, p)
+	}
+	return problems
+}
+
 func (v *Validator) checkAgainst(s manifest, schema *jsonschema.Schema) []Problem {
 	draft := v.decodeMetadata(s)
 	object := withoutNulls(draft.object)

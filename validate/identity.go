@@ -15,7 +15,7 @@ type Identity struct{ Group, Kind, Namespace, Name string }
 func (v *Validator) Identify(object map[string]any) Identity {
 	s := newManifest(object)
 	identity := Identity{Group: s.api.Group(), Kind: s.api.Kind, Name: s.name}
-	crd := v.crds[s.groupKind()]
+	crd := v.crdOf(s)
 	if !s.api.ClusterScoped() && (crd == nil || fieldpath.As[string](crd.object, "spec", "scope") != "Cluster") {
 		identity.Namespace = cmp.Or(fieldpath.As[string](object, "metadata", "namespace"), v.options.Namespace)
 	}

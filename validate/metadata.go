@@ -9,6 +9,7 @@ import (
 var (
 	generateNamePath    = fieldpath.New("metadata", "generateName")
 	managedFieldsPath   = fieldpath.New("metadata", "managedFields")
+	metadataPath        = fieldpath.New("metadata")
 	namespacePath       = fieldpath.New("metadata", "namespace")
 	resourceVersionPath = fieldpath.New("metadata", "resourceVersion")
 	uidPath             = fieldpath.New("metadata", "uid")

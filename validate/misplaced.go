@@ -15,14 +15,17 @@ const farthestHome = 4
 // whereFieldBelongs explains an unknown field that is known elsewhere: in a later version
 // of Kubernetes, or at a place nearby.
 func (v *Validator) whereFieldBelongs(s manifest, path Path) (Whereabouts, string) {
-	schema := s.api.Schema(v.minor)
-	if schema == nil {
-		return Nowhere, ""
-	}
 	for minor := catalog.Nearest(v.minor) + 1; minor <= catalog.Newest; minor++ {
 		if s.api.Schema(minor).At(path) != nil {
 			return InLaterVersion, fmt.Sprintf("Kubernetes has %s from %s on", path.Field(), release(minor))
 		}
+	}
+	return s.whereNearby(path, v.shapeOf(s))
+}
+
+func (s manifest) whereNearby(path Path, schema *catalog.Schema) (Whereabouts, string) {
+	if schema.At(path.Parent()) == nil {
+		return Nowhere, ""
 	}
 	value, _ := path.Get(s.object)
 	for places, distance := []Path{path.Parent()}, 0; distance < farthestHome; distance++ {
@@ -96,7 +99,7 @@ func (v *Validator) CountFields(object map[string]any) int {
 		}
 		return fields
 	}
-	if schema := newManifest(object).api.Schema(v.minor); schema != nil {
+	if schema := v.shapeOf(newManifest(object)); schema != nil {
 		return count(object, schema)
 	}
 	return count(object["metadata"], catalog.Definition("meta.v1.ObjectMeta", v.minor))

@@ -27,6 +27,9 @@ type Problem struct {
 	Suggestion string
 	// Known says where an unknown field or API does exist.
 	Known Whereabouts
+	// RefusedAsOf names a project's release, if it is the built-in catalog that refuses the
+	// field. Options.Catalog says whether that is a warning.
+	RefusedAsOf string
 
 	// reasons are the parts of the message that say why.
 	reasons   []string

@@ -69,7 +69,7 @@ func deletePolicies(hook map[string]any) []string {
 // needsSimulation spares a valid object that is new or unchanged the cost of a merge.
 func (v *Validator) needsSimulation(r Request, problems []Problem) bool {
 	s, applies := newManifest(r.Object), v.options.ServerSideApply
-	if applies && v.crds[s.groupKind()] != nil && hasNull(r.Object) {
+	if applies && v.crdOf(s) != nil && hasNull(r.Object) {
 		return true
 	}
 	if r.creates() {

@@ -18,7 +18,7 @@ import (
 // A custom resource has no schema.
 func (s manifest) explain(verdict apiserver.Verdict, schema *catalog.Schema) []Problem {
 	var problems []Problem
-	for _, err := range verdict.Errors {
+	for _, err := range atTheirFields(verdict.Errors) {
 		if strings.HasPrefix(err.Detail, "some validation rules were not checked") {
 			continue
 		}
@@ -90,7 +90,11 @@ func (s manifest) explainError(err *field.Error, path Path) Problem {
 			choices = append(choices, choice[1])
 		}
 		if err.Type == field.ErrorTypeNotSupported || strings.HasPrefix(reason, "must be") {
-			p = p.suggesting(spelling.Nearest(text, slices.Values(choices)))
+			meant := spelling.Nearest(text, slices.Values(choices))
+			if text == strings.ToLower(text) && slices.Contains(choices, strings.ToLower(meant)) {
+				meant = strings.ToLower(meant) // of http and HTTP, the one in the author's case
+			}
+			p = p.suggesting(meant)
 		}
 	}
 	return p
@@ -99,7 +103,8 @@ func (s manifest) explainError(err *field.Error, path Path) Problem {
 var (
 	wantedType = regexp.MustCompile(`must be of type ([\w,]+)`)
 	typeNames  = map[string]string{
-		"string": "a string", "integer": "a whole number", "number": "a number", "boolean": "true or false",
+		"string": "a string", "integer": "a whole number", "int32": "a whole number", "int64": "a whole number",
+		"number": "a number", "boolean": "true or false",
 		"object": "a map", "array": "a list", "integer,string": "a whole number or a string",
 	}
 )

@@ -52,7 +52,7 @@ func (v *Validator) simulate(r Request) *simulation {
 func (v *Validator) newSimulation(r Request) *simulation {
 	s := newManifest(r.Object)
 	sim := &simulation{manifest: s, validator: v, request: r, schema: s.api.Schema(v.minor), minor: catalog.Nearest(v.minor)}
-	if sim.schema != nil || v.crds[s.groupKind()] != nil {
+	if sim.schema != nil || v.crdOf(s) != nil {
 		sim.kind = v.endpoint(s)
 	}
 	sim.draft = sim.decode(r.Object)

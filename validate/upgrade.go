@@ -10,7 +10,7 @@ import (
 
 // endpoint returns the server's code for a kind, or nil.
 func (v *Validator) endpoint(s manifest) *apiserver.Kind {
-	if crd := v.crds[s.groupKind()]; crd != nil {
+	if crd := v.crdOf(s); crd != nil {
 		if version, served := crd.served[s.api.Version]; served {
 			if kind, err := version.compile(); err == nil {
 				return &kind.Kind

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"slices"
 
+	"helm-validate/internal/base/once"
 	"helm-validate/validate/internal/catalog"
 	"helm-validate/validate/internal/schemastore"
 )
@@ -28,6 +29,8 @@ type Options struct {
 	// SchemaLocations are searched for the JSON Schemas of custom resources that have no
 	// CRD. They are paths or URLs in the form that kubeconform takes.
 	SchemaLocations []string
+	// Catalog says how the built-in catalog of custom kinds is used.
+	Catalog CatalogUse
 	// RequireSchemas makes an object that cannot be checked an error.
 	RequireSchemas bool
 }
@@ -38,7 +41,10 @@ type Validator struct {
 	options Options
 	minor   int
 	crds    map[groupKind]*definition
-	schemas *schemastore.Store
+	// findCRD, if set, is asked for the kinds that crds lacks.
+	findCRD  func(groupKind) *definition
+	schemas  *schemastore.Store
+	standIns *once.PerKey[standIn, *customKind]
 }
 
 // New fails only on a schema location that cannot be used.
@@ -48,7 +54,7 @@ func New(options Options) (*Validator, error) {
 		return nil, err
 	}
 	options.Namespace = cmp.Or(options.Namespace, "default")
-	return (&Validator{options: options, schemas: schemas}).For(options.KubeVersion), nil
+	return (&Validator{options: options, schemas: schemas, standIns: &once.PerKey[standIn, *customKind]{}}).For(options.KubeVersion), nil
 }
 
 // For returns the same validator for another version of Kubernetes.
@@ -76,15 +82,21 @@ func (v *Validator) check(s manifest) ([]Problem, error) {
 	if schema := s.api.Schema(v.minor); schema != nil && v.serves(s.api) {
 		return slices.Concat(v.checkDeprecation(s), v.checkBuiltin(s, schema)), nil
 	}
-	if crd := v.crds[s.groupKind()]; crd != nil {
+	if crd := v.crdOf(s); crd != nil {
 		return v.checkCustom(s, crd), nil
 	}
 	if (v.options.OnlyAPIVersions || catalog.BuiltinGroup(s.api.Group())) && !v.serves(s.api) {
 		return []Problem{v.notServed(s)}, nil
 	}
-	schema, err := v.schemas.Find(v.options.KubeVersion.schemaFolder(), s.api.Version, s.api.Kind)
-	if schema == nil {
-		return slices.Concat(v.checkDeprecation(s), []Problem{v.unchecked(s, "there is no CRD or schema for "+s.api.Version)}), err
+	in, err := v.standInFor(s.api)
+	if in.located != nil {
+		return v.checkLocated(s, in), nil
+	} else if !in.inCatalog() {
+		return slices.Concat(v.checkDeprecation(s), []Problem{v.unchecked(s, v.whyNoSchema(s.api))}, v.checkObjectMeta(s)), err
 	}
-	return v.checkAgainst(s, schema), nil
+	kind, err := v.compileStandIn(in)
+	if err != nil {
+		return nil, err
+	}
+	return v.checkByCatalog(s, in.listed, kind), nil
 }

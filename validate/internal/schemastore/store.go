@@ -15,6 +15,8 @@ import (
 	"text/template"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"sigs.k8s.io/yaml"
 
 	"helm-validate/internal/base/download"
@@ -24,7 +26,7 @@ import (
 // A Store looks in its locations in order, once for each kind.
 type Store struct {
 	locations []location
-	found     once.PerKey[[3]string, *jsonschema.Schema]
+	found     once.PerKey[[3]string, *Schema]
 }
 
 type location struct {
@@ -95,8 +97,8 @@ func variables(kubeVersion, apiVersion, kind string) map[string]string {
 }
 
 // Find returns nil if no location has a schema for the kind.
-func (s *Store) Find(kubeVersion, apiVersion, kind string) (*jsonschema.Schema, error) {
-	return s.found.Do([3]string{kubeVersion, apiVersion, kind}, func() (*jsonschema.Schema, error) {
+func (s *Store) Find(kubeVersion, apiVersion, kind string) (*Schema, error) {
+	return s.found.Do([3]string{kubeVersion, apiVersion, kind}, func() (*Schema, error) {
 		for _, l := range s.locations {
 			if schema, err := l.find(variables(kubeVersion, apiVersion, kind)); schema != nil || err != nil {
 				return schema, err
@@ -108,7 +110,7 @@ func (s *Store) Find(kubeVersion, apiVersion, kind string) (*jsonschema.Schema, 
 
 var errOutside = errors.New("it is outside the schema location")
 
-func (l location) find(variables map[string]string) (*jsonschema.Schema, error) {
+func (l location) find(variables map[string]string) (*Schema, error) {
 	var address strings.Builder
 	if err := l.pattern.Execute(&address, variables); err != nil {
 		return nil, err
@@ -121,6 +123,14 @@ func (l location) find(variables map[string]string) (*jsonschema.Schema, error) 
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.Draft = jsonschema.Draft4 // as in kubeconform: converted CRDs are of this draft
+	for name := range jsonschema.Formats {
+		if strfmt.Default.ContainsName(name) { // Kubernetes has its own idea of a duration, say
+			compiler.Formats[name] = func(value any) bool {
+				text, isText := value.(string)
+				return !isText || strfmt.Default.Validates(name, text)
+			}
+		}
+	}
 	compiler.LoadURL = func(reference string) (io.ReadCloser, error) {
 		content, err := l.read(reference)
 		if err != nil {
@@ -131,7 +141,12 @@ func (l location) find(variables map[string]string) (*jsonschema.Schema, error) 
 	if err := compiler.AddResource(address.String(), bytes.NewReader(content)); err != nil {
 		return nil, err
 	}
-	return compiler.Compile(address.String())
+	schema := &Schema{}
+	if schema.Schema, err = compiler.Compile(address.String()); err != nil {
+		return nil, err
+	}
+	_ = json.Unmarshal(content, &schema.document) // true is a schema too, and leaves it nil
+	return schema, nil
 }
 
 func (l location) read(address string) ([]byte, error) {

@@ -1,0 +1,170 @@
+package schemastore
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"helm-validate/internal/base/fieldpath"
+)
+
+// A Schema is one that a location has.
+type Schema struct {
+	*jsonschema.Schema
+	document map[string]any
+}
+
+const (
+	extension       = "x-kubernetes-"
+	preserveUnknown = extension + "preserve-unknown-fields"
+	intOrString     = extension + "int-or-string"
+)
+
+// HasRules reports whether the schema has CEL rules, which JSON Schema knows nothing of.
+func (s *Schema) HasRules() bool { return s.hasKey(extension + "validations") }
+
+func (s *Schema) hasKey(prefix string) bool {
+	for path := range fieldpath.Walk(s.document) {
+		if strings.HasPrefix(path.Field(), prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// OpenAPI returns the schema as a CRD would have it, undoing what converters do on the way to
+// JSON Schema. It fails for a schema that says what a CRD cannot.
+func (s *Schema) OpenAPI() (map[string]any, error) {
+	root, _ := fieldpath.Clone(s.document).(map[string]any)
+	if root == nil {
+		return nil, errors.New("it is not a map")
+	}
+	root["type"] = "object"
+	fromCRD := s.hasKey(extension)
+	err := restore(root, fromCRD)
+	// All that a CRD may say of metadata is about the name. The rest was added by a converter.
+	if metadata := fieldpath.As[map[string]any](root, "properties", "metadata"); metadata != nil {
+		delete(metadata, preserveUnknown)
+		if fromCRD {
+			maps.DeleteFunc(fieldpath.As[map[string]any](metadata, "properties"), func(name string, _ any) bool {
+				return name != "name" && name != "generateName"
+			})
+		}
+	}
+	return root, err
+}
+
+var (
+	// beyondCRDs are the keywords of JSON Schema that would be lost, or refused, in a CRD.
+	beyondCRDs = strings.Fields(`$ref $dynamicRef $recursiveRef additionalItems const contains dependencies dependentRequired
+		dependentSchemas if patternProperties prefixItems propertyNames unevaluatedItems unevaluatedProperties`)
+	// annotations have no say in what is valid.
+	annotations = strings.Fields(`$schema $id id $defs definitions description title example externalDocs`)
+)
+
+// restore changes a schema, and those under it, in place.
+func restore(node map[string]any, fromCRD bool) error {
+	if err := refuseKeywords(node); err != nil {
+		return err
+	}
+	maps.DeleteFunc(node, func(keyword string, _ any) bool { return slices.Contains(annotations, keyword) })
+	restoreType(node)
+	restoreBound(node, "exclusiveMinimum", "minimum")
+	restoreBound(node, "exclusiveMaximum", "maximum")
+	if err := restoreUnknownFields(node, fromCRD); err != nil {
+		return err
+	}
+	parts := slices.AppendSeq([]any{node["items"], node["additionalProperties"]}, maps.Values(fieldpath.As[map[string]any](node, "properties")))
+	for _, part := range parts {
+		if part, isSchema := part.(map[string]any); isSchema {
+			if err := restore(part, fromCRD); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// refuseKeywords looks into the branches of a schema too, which restore leaves as they are.
+func refuseKeywords(node map[string]any) error {
+	for _, keyword := range beyondCRDs {
+		if _, used := node[keyword]; used {
+			return fmt.Errorf("it has %s", keyword)
+		}
+	}
+	for _, branches := range []string{"allOf", "anyOf", "oneOf", "not"} {
+		for path := range fieldpath.Walk(node[branches]) {
+			if slices.Contains(beyondCRDs, path.Field()) && path.Parent().Field() != "properties" {
+				return fmt.Errorf("it has %s", path.Field())
+			}
+		}
+	}
+	return nil
+}
+
+// restoreType gives a schema a single type, as a CRD must.
+func restoreType(node map[string]any) {
+	if types, several := node["type"].([]any); several {
+		if slices.Contains(types, "null") {
+			node["nullable"] = true
+		}
+		types = slices.DeleteFunc(types, func(name any) bool { return name == "null" })
+		if len(types) == 1 {
+			node["type"] = types[0]
+		} else if len(types) == 2 && slices.Contains(types, "string") && slices.Contains(types, "integer") {
+			node[intOrString] = true
+		}
+	}
+	text, integer := map[string]any{"type": "string"}, map[string]any{"type": "integer"}
+	for _, choice := range []string{"anyOf", "oneOf"} {
+		if reflect.DeepEqual(node[choice], []any{text, integer}) || reflect.DeepEqual(node[choice], []any{integer, text}) {
+			node[intOrString] = true
+			delete(node, choice)
+		}
+	}
+	switch {
+	case node[intOrString] == true:
+		delete(node, "type")
+	case node["type"] != nil:
+	case node["properties"] != nil || node["additionalProperties"] != nil:
+		node["type"] = "object"
+	case node["items"] != nil:
+		node["type"] = "array"
+	default:
+		node[preserveUnknown] = true
+	}
+	if node["type"] == "array" && node["items"] == nil {
+		node["items"] = map[string]any{}
+	}
+}
+
+// restoreBound turns the number of later drafts into a bound and a flag.
+func restoreBound(node map[string]any, exclusive, bound string) {
+	if _, isFlag := node[exclusive].(bool); !isFlag && node[exclusive] != nil {
+		node[bound], node[exclusive] = node[exclusive], true
+	}
+}
+
+// restoreUnknownFields bridges the one default in which the two differ: JSON Schema allows the
+// fields that it does not name, and a CRD does not. A schema that shows no sign of coming from
+// a CRD may describe only a part of the object, so it keeps JSON Schema's default.
+func restoreUnknownFields(node map[string]any, fromCRD bool) error {
+	others, isFlag := node["additionalProperties"].(bool)
+	switch {
+	case isFlag:
+		delete(node, "additionalProperties")
+		if others {
+			node[preserveUnknown] = true
+		}
+	case node["additionalProperties"] != nil && node["properties"] != nil:
+		return errors.New("it has both properties and additionalProperties")
+	case node["type"] == "object" && node["additionalProperties"] == nil && (!fromCRD || node["properties"] == nil):
+		node[preserveUnknown] = true
+	}
+	return nil
+}
