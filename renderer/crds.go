@@ -13,6 +13,18 @@ import (
 // CRDs returns the documents in the crds/ folders of the charts that are on.
 func (r *Release) CRDs() []*Document { return slices.Clone(r.crds()) }
 
+// MayHaveCRDs is false for a chart that need not be rendered to see that it brings none.
+func (c *Chart) MayHaveCRDs() bool {
+	for u := range c.top.units {
+		for name, file := range u.files {
+			if !strings.HasSuffix(name, ".md") && strings.Contains(file.Text, "CustomResourceDefinition") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func (r *Release) readCRDs() []*Document {
 	var names []string
 	for u := range r.chart.top.units {

@@ -105,6 +105,7 @@ func (s *session) checkAll(tasks []task) (reports []finding.Report, err error) {
 		}
 		crds = append(crds, found...)
 	}
+	siblings := s.siblings(tasks)
 	status, matched := newStatusLine(), patternUse{}
 	defer status.stop()
 	for n, t := range tasks {
@@ -117,6 +118,7 @@ func (s *session) checkAll(tasks []task) (reports []finding.Report, err error) {
 			return nil, err
 		}
 		job.Cluster, job.Progress = job.Cluster.WithCRDs(crds, cluster.Chart), status.show
+		job.Siblings = siblings
 		more, err := s.checkMatrix(job, t.settings, matched)
 		if err != nil {
 			return nil, err

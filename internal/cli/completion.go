@@ -41,6 +41,8 @@ func complete(w io.Writer, words []string) error {
 		candidates = report.Names()
 	case previous == "--helm-version":
 		candidates = []string{"3", "4"}
+	case previous == "--catalog":
+		candidates = []string{"warning", "error", "off"}
 	case previous == "--color":
 		candidates = []string{"auto", "always", "never"}
 	case strings.HasPrefix(previous, "--kube-version"):

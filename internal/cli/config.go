@@ -3,17 +3,18 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"helm-validate/internal/base/bounded"
-	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
+	"helm-validate/internal/source"
 	"helm-validate/renderer"
 )
 
@@ -102,7 +103,7 @@ func (c config) set(o *options, key string, value any) error {
 		if !c.trusted && !chartMaySet(c.folder, flag.Name, text) {
 			return c.errorAt(at, "a file inside a chart may not set this %s; move it above the chart, or name it with --config", key)
 		}
-		if isRelativePath(flag.Name, text) {
+		if isRelativePath(flag.Name, text) && !c.namesChartOfRepository(flag.Name, text) {
 			text = strings.TrimPrefix(c.folder+string(filepath.Separator)+text, "."+string(filepath.Separator))
 		}
 		if o.flags.Set(key, text) != nil {
@@ -112,11 +113,17 @@ func (c config) set(o *options, key string, value any) error {
 	return nil
 }
 
+// namesChartOfRepository tells repository/name@VERSION from a path.
+func (c config) namesChartOfRepository(setting, text string) bool {
+	_, err := os.Stat(filepath.Join(c.folder, text))
+	return c.trusted && setting == "crds" && err != nil && strings.Contains(text, "@") && source.IsRemote(text)
+}
+
 func isRelativePath(setting, text string) bool {
 	if setting == "after" {
 		return strings.HasPrefix(text, ".")
 	}
-	return slices.Contains(pathSettings, setting) && !filepath.IsAbs(text) && !download.IsURL(text) && text != "default"
+	return slices.Contains(pathSettings, setting) && !filepath.IsAbs(text) && !strings.Contains(text, "://") && text != "default"
 }
 
 func (c config) readIgnores(o *options, value any) error {

@@ -31,7 +31,7 @@ func (s *session) job(o *options, in engine.Input) (job engine.Job, err error) {
 		Cluster: cluster.Knowledge{ExtraAPIs: o.apiVersions, SchemaLocations: o.schemaLocations},
 		Timeout: o.timeout, Cache: &s.cache,
 	}
-	if job.CRDs, err = s.otherInputs(o, o.crds...); err != nil {
+	if job.CRDs, err = s.crdInputs(o); err != nil {
 		return job, fmt.Errorf("--crds: %w", err)
 	}
 	if o.upgradeFrom != "" {
@@ -40,6 +40,36 @@ func (s *session) job(o *options, in engine.Input) (job engine.Job, err error) {
 		}
 	}
 	return job, nil
+}
+
+// crdInputs is otherInputs for --crds, which keeps what it downloads for later runs.
+func (s *session) crdInputs(o *options) (inputs []engine.Input, err error) {
+	how := o.fetching()
+	how.Remote.Repo = "" // it is for the chart under test
+	for _, argument := range o.crds {
+		found := make([]engine.Input, 1)
+		if source.IsRemote(argument) {
+			found[0], err = s.files.FetchCached(argument, how)
+		} else {
+			found, err = s.otherInputs(o, argument)
+		}
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, found...)
+	}
+	return inputs, nil
+}
+
+// siblings returns the charts among the tasks, if there are other tasks for them to serve.
+func (s *session) siblings(tasks []task) (siblings []engine.Sibling) {
+	for _, t := range tasks {
+		if len(tasks) > 1 && t.input.Chart != "" && len(t.input.Manifests) == 0 {
+			values := func() ([]renderer.Layer, error) { return s.layers(t.settings.values) }
+			siblings = append(siblings, engine.Sibling{Chart: t.input.Chart, Values: values})
+		}
+	}
+	return siblings
 }
 
 // otherInputs finds and fetches what a flag names.

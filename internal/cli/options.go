@@ -15,6 +15,7 @@ import (
 	"helm-validate/internal/engine"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/renderer"
+	"helm-validate/validate"
 )
 
 // options hold the command line, the environment and the configuration file, in that order
@@ -111,6 +112,9 @@ func (o *options) settle() error {
 	if o.helmVersion == 0 && (isHelm4PostRenderer() || isPlugin() && os.Getenv("HELM_CONTENT_CACHE") != "") {
 		o.helmVersion = 4
 	}
+	if o.checks.Catalog == "false" { // which is how YAML reads off
+		o.checks.Catalog = validate.CatalogOff
+	}
 	switch {
 	case o.helmVersion != 0 && o.helmVersion != 3 && o.helmVersion != 4:
 		return errors.New("--helm-version must be 3 or 4")
@@ -118,6 +122,8 @@ func (o *options) settle() error {
 		return errors.New("--color must be auto, always or never")
 	case !slices.Contains(serverSideChoices, o.operation.ServerSide):
 		return errors.New("--server-side must be true, false or auto")
+	case !slices.Contains([]validate.CatalogUse{validate.CatalogWarning, validate.CatalogError, validate.CatalogOff}, o.checks.Catalog):
+		return errors.New("--catalog must be warning, error or off")
 	case o.updateBaseline && o.baseline == "":
 		return errors.New("--update-baseline needs --baseline FILE")
 	}

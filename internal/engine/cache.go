@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"helm-validate/internal/base/bounded"
+	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/once"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
@@ -15,6 +16,7 @@ import (
 // A Cache keeps what several jobs would each have to read. The zero value is ready for use.
 type Cache struct {
 	charts     once.PerKey[chartKey, *renderer.Chart]
+	chartCRDs  once.PerKey[chartKey, []*renderer.Document]
 	manifests  once.PerKey[manifestKey, manifest]
 	validators once.PerKey[string, *validate.Validator]
 }
@@ -60,6 +62,8 @@ func (c *Cache) manifest(files fs.FS, in Input, name string) (manifest, error) {
 		shown := filepath.ToSlash(filepath.Clean(name))
 		if name == Stdin {
 			shown = "stdin"
+		} else if download.IsURL(name) {
+			shown = name
 		}
 		content, err := bounded.ReadFile(files, name, bounded.Manifests)
 		file := renderer.NewFile(shown, string(content))

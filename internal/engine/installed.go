@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
@@ -19,12 +21,40 @@ func (r *run) installedCRDs(ctx context.Context) (crds []map[string]any, err err
 		if err != nil {
 			return nil, err
 		}
-		crds = append(crds, judge.CRDs(documents)...)
+		found := judge.CRDs(documents)
+		if len(found) == 0 && in.Chart != "" {
+			found = r.optionalCRDs(ctx, in.Chart)
+		}
+		crds = append(crds, found...)
 	}
 	if len(r.CRDs) > 0 && len(crds) == 0 {
 		return nil, fmt.Errorf("%s holds no CustomResourceDefinition", r.CRDs[0])
 	}
 	return crds, nil
+}
+
+// optionalCRDs is for a chart that renders its CRDs only on request. It tries each switch
+// that has "crd" in its key by itself, as some charts refuse two of them together.
+func (r *run) optionalCRDs(ctx context.Context, name string) []map[string]any {
+	chart, _ := r.Cache.chart(r.Files, name, r.Helm) // it has been rendered
+	release, err := chart.Release(nil, r.renderOptions(ctx))
+	if err != nil {
+		return nil
+	}
+	var switches []fieldpath.Path
+	for key, value := range fieldpath.Walk(release.Values()) {
+		if value == false && strings.Contains(strings.ToLower(key.String()), "crd") {
+			switches = append(switches, slices.Clone(key))
+		}
+	}
+	slices.SortFunc(switches, fieldpath.Compare)
+	for _, key := range switches {
+		documents, _ := r.documentsOf(ctx, Input{Chart: name}, release.UserValues().With(key, true))
+		if crds := judge.CRDs(documents); len(crds) > 0 {
+			return crds
+		}
+	}
+	return nil
 }
 
 // installed returns the documents of the release as the user says that it is installed.

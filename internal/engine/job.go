@@ -9,6 +9,7 @@ import (
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/engine/redact"
 	"helm-validate/renderer"
+	"helm-validate/validate"
 )
 
 // Stdin is the name under which a job's files have the standard input.
@@ -48,6 +49,8 @@ type Job struct {
 	Cluster cluster.Knowledge
 	// CRDs are installed in the cluster, and Installed is the release as it is there.
 	CRDs, Installed []Input
+	// Siblings are only read for a custom kind that has no CRD otherwise.
+	Siblings []Sibling
 
 	Checks Checks
 	Filter Filter
@@ -66,6 +69,8 @@ type Job struct {
 type Checks struct {
 	// Skip and Reject hold kinds, alone or as group/version/Kind.
 	Skip, Reject []string
+	// Catalog says how the built-in catalog of custom kinds is used.
+	Catalog validate.CatalogUse
 	// RequireSchemas makes an error of an object that cannot be checked.
 	RequireSchemas bool
 	// SkipValuesSchema leaves values.schema.json aside, and FetchSchemas follows its remote $refs.

@@ -39,7 +39,13 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 	if apis.Source == cluster.Live {
 		options.APIVersions, options.OnlyAPIVersions = apis.Value, true
 	}
+	if r.Cluster.Client == nil || r.Operation.NoDryRun { // else the server answers for a kind whose CRD cannot be read
+		options.Catalog = r.Checks.Catalog
+	}
 	validator, err := r.Cache.validator(options)
+	if err == nil && len(r.Siblings) > 0 {
+		validator = validator.WithCRDSearch(func(group, kind string) map[string]any { return r.siblingCRD(ctx, group, kind) })
+	}
 	return judge.Checker{Validator: validator, Skip: r.Checks.Skip, Reject: r.Checks.Reject, Panics: &r.panics}, err
 }
 

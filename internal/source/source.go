@@ -24,10 +24,11 @@ type Workspace struct {
 	Stdin func() ([]byte, error)
 
 	progress  io.Writer
-	downloads once.PerKey[download, []byte]
+	downloads once.PerKey[request, []byte]
+	urls      once.PerKey[string, string] // by the names that they are shown under
 }
 
-type download struct {
+type request struct {
 	reference string
 	remote    renderer.Remote
 }
@@ -65,7 +66,7 @@ func (w *Workspace) Fetch(in engine.Input, how Fetching) error {
 	case how.Remote.Repo == "" && !isRemote(in.Chart):
 		return notFound(in.Chart)
 	}
-	archive, err := w.downloads.Do(download{in.Chart, how.Remote}, func() ([]byte, error) { return how.Remote.Download(in.Chart) })
+	archive, err := w.downloads.Do(request{in.Chart, how.Remote}, func() ([]byte, error) { return how.Remote.Download(in.Chart) })
 	w.Add(in.Chart, archive)
 	return err
 }

@@ -1,4 +1,4 @@
-// Package download fetches schemas over HTTP and keeps them on disk.
+// Package download fetches schemas and CRDs over HTTP and keeps them on disk.
 package download
 
 import (
@@ -31,15 +31,20 @@ func IsURL(address string) bool {
 // Cached returns the content at a URL, from the user's cache folder if it is less than a
 // day old. It retries on 429 and 5xx. A 404 is [fs.ErrNotExist].
 func Cached(url string) ([]byte, error) {
+	return Keep(url, func() ([]byte, error) { return fetch(url) })
+}
+
+// Keep is Cached for what is fetched in some other way.
+func Keep(key string, get func() ([]byte, error)) ([]byte, error) {
 	folder, err := os.UserCacheDir()
 	if err != nil {
-		return fetch(url)
+		return get()
 	}
-	file := filepath.Join(folder, "helm-validate", fmt.Sprintf("%x", sha256.Sum256([]byte(url))))
+	file := filepath.Join(folder, "helm-validate", fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
 	if info, err := os.Stat(file); err == nil && time.Since(info.ModTime()) < keptFor {
 		return os.ReadFile(file)
 	}
-	content, err := fetch(url)
+	content, err := get()
 	if err == nil {
 		_ = store(file, content) // without a cache it is only slower
 	}

@@ -87,6 +87,9 @@ func (d *diagnosis) describe(s *symptom, e explanation) finding.Finding {
 		Severity: severity(s.Warning), Rule: s.Rule, Message: cmp.Or(e.message, s.Message), Hint: e.hint,
 		Resource: d.Resource(s.Document), Path: s.Path.String(),
 	}
+	if e.message != "" && s.RefusedAsOf != "" {
+		f.Message += " (as of " + s.RefusedAsOf + ")"
+	}
 	place(&f, e.origin)
 	if e.origin.File == nil {
 		f.Location = locateInOutput(s)
@@ -126,17 +129,17 @@ func cause(s *symptom, e explanation, f finding.Finding) finding.Cause {
 		return finding.Cause{Rule: s.Rule, Text: f.Resource.APIVersion + " " + f.Resource.Kind}
 	case e.elsewhere:
 		return finding.Cause{Location: f.Location, Text: e.message}
-	case f.Value.Key != "" && e.supply.decisive && !s.Warning:
+	case f.Value.Key != "" && e.supply.decisive && s.Refused():
 		return causedBy(f.Value)
 	case f.Lead == finding.ByValue && len(s.entry.Path) < len(s.Path): // one map can lack several fields
 		return finding.Cause{Rule: s.Rule, Value: f.Value, Text: s.Path.Field()}
-	case f.Lead == finding.ByValue && s.Warning:
+	case f.Lead == finding.ByValue && !s.Refused():
 		return finding.Cause{Rule: s.Rule, Value: f.Value}
 	case f.Lead == finding.ByValue:
 		return causedBy(f.Value)
 	case s.Rule == validate.MissingField || e.origin.Approximate:
 		here.Text = s.Path.Field()
-	case !s.Warning:
+	case s.Refused():
 		here.Rule = "" // one text can break several rules, in several places that it is printed
 	}
 	return here

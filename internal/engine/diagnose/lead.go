@@ -29,7 +29,7 @@ func (e explanation) valueAtFault(s *symptom) bool {
 		return e.supply.decisive || c.fit >= identical || c.fit == unset || s.Document.Broken() && c.fit == contained
 	}
 	// A chart's author wrote both, and may as well have read the wrong key or printed it at the wrong place.
-	return !s.Warning && (e.supply.printedWhole() && !e.unsearched || e.supply.decisive && s.Rule == rule.InvalidValue)
+	return s.Refused() && (e.supply.printedWhole() && !e.unsearched || e.supply.decisive && s.Rule == rule.InvalidValue)
 }
 
 // leadWithValue makes a finding start at the values, and speak of their keys.
@@ -77,7 +77,7 @@ const mostNeighbours = 40
 func (d *diagnosis) blameNeighbour(s *symptom, own supply) supply {
 	release := s.traced.Release()
 	ofFields := slices.Contains([]string{rule.InvalidValue, rule.ForbiddenField, rule.MissingField, rule.DuplicateEntry}, s.Rule)
-	if !ofFields || s.Warning || s.Remote || release == nil || release.UserValues().Empty() || own.setBy(renderer.User) {
+	if !ofFields || !s.Refused() || s.Remote || release == nil || release.UserValues().Empty() || own.setBy(renderer.User) {
 		return own
 	}
 	field, _ := s.Path.Get(s.traced.Object())

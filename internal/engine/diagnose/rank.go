@@ -20,9 +20,9 @@ func (d *diagnosis) meritOf(o outcome, fieldsBefore int) merit {
 		irregularities: irregularities(o.document.Text),
 	}
 	for _, p := range o.problems {
-		if !p.Warning && isStructural(p.Problem) {
+		if p.Refused() && isStructural(p.Problem) {
 			m.shapeErrors++
-		} else if !p.Warning {
+		} else if p.Refused() {
 			m.errors++
 		}
 	}

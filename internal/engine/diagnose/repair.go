@@ -51,7 +51,7 @@ func (d *diagnosis) findRepair(s *symptom, e *explanation) {
 	if e.unsearched = d.trials.exhausted(); e.unsearched || s.Remote {
 		return
 	}
-	if !s.Warning && !s.AcrossRelease && !s.Document.Broken() && d.mendUnreadable(s, e) {
+	if s.Refused() && !s.AcrossRelease && !s.Document.Broken() && d.mendUnreadable(s, e) {
 		return
 	}
 	if s.Document.Broken() && d.blameShape(s, e) {
@@ -126,5 +126,5 @@ func mayBeLayout(s *symptom) bool {
 		return false
 	}
 	ofFields := slices.Contains([]string{validate.MissingField, validate.InvalidValue, validate.ForbiddenField}, s.Rule)
-	return s.structural() || ofFields && !s.Warning && !s.plainValue()
+	return s.structural() || ofFields && s.Refused() && !s.plainValue()
 }

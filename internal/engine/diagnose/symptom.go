@@ -50,8 +50,10 @@ func (d *diagnosis) symptoms() []*symptom {
 // urgency prefers the symptoms that stand at a mistake to those that follow from it.
 func (s *symptom) urgency() int {
 	switch {
-	case s.Warning:
+	case s.Refused() && s.Warning && s.structural():
 		return 2
+	case s.Warning:
+		return 3
 	case s.structural():
 		return 0
 	}

@@ -123,7 +123,7 @@ func (o outcome) shows(s *symptom) bool {
 // newErrors returns the errors that the report did not have.
 func (t *trials) newErrors(o outcome) []judge.Problem {
 	return slices.DeleteFunc(slices.Clone(o.problems), func(p judge.Problem) bool {
-		return p.Warning || t.known[signOf(p).anonymous()]
+		return !p.Refused() || t.known[signOf(p).anonymous()]
 	})
 }
 

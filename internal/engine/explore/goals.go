@@ -70,6 +70,6 @@ func (x *exploration) serves(api string) (served, optional bool) {
 		return true, false
 	}
 	group, _, _ := strings.Cut(api, "/")
-	problems, _ := x.checker.Validator.Check(map[string]any{"apiVersion": group + "/v0", "kind": "Probe"})
+	problems, _ := x.checker.Validator.Check(map[string]any{"apiVersion": group + "/v0", "kind": "NoSuchKind"})
 	return false, len(problems) == 1 && problems[0].Rule == validate.Unchecked
 }

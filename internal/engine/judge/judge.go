@@ -24,6 +24,10 @@ type Problem struct {
 	Remote bool
 }
 
+// Refused reports whether a server would refuse the field. That is only a warning if the
+// built-in catalog says so, but it is the same mistake, and has the same causes and fixes.
+func (p Problem) Refused() bool { return !p.Warning || p.RefusedAsOf != "" }
+
 // A Checker holds all that a verdict depends on, besides the documents.
 type Checker struct {
 	Validator *validate.Validator

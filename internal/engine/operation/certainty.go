@@ -91,7 +91,13 @@ func (f *forecast) doubtOfKnowledge(d *renderer.Document, sure judge.Checker) do
 	found, _ := sure.Each([]*renderer.Document{d})
 	switch {
 	case slices.ContainsFunc(found, func(p judge.Problem) bool { return p.Rule == rule.Unchecked }):
-		return always("the cluster's CRD may differ")
+		return func(p validate.Problem) string {
+			// What is found with no schema is in the metadata, where only the rules for a name vary by kind.
+			if !slices.Equal(p.Path, namePath) && slices.ContainsFunc(found, func(sure judge.Problem) bool { return !sure.Warning && slices.Equal(sure.Path, p.Path) }) {
+				return ""
+			}
+			return "the cluster's CRD may differ"
+		}
 	case f.client == nil && slices.ContainsFunc(found, func(p judge.Problem) bool { return p.Known == validate.IfSwitchedOn }):
 		return always("the cluster may have it switched on")
 	case f.Cluster.Version.Source > cluster.BuiltIn:
