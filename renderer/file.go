@@ -27,6 +27,8 @@ type File struct {
 	Path string
 	Text string
 
+	// written is set for a file of [Derive].
+	written  func(Place) Origin
 	indexing sync.Once
 	lines    []int
 }

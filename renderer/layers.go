@@ -33,7 +33,24 @@ type Layer struct {
 	flag string
 	// assign carries out the flag on the values so far.
 	assign func(into map[string]any) error
+
+	// file, if set, stands for the name and the content.
+	file *File
+	// dropsDefaults is set for [WithoutDefaults].
+	dropsDefaults bool
 }
+
+// FileLayer returns the layer of a file that has been read, or derived.
+func FileLayer(file *File) Layer { return Layer{file: file, content: []byte(file.Text)} }
+
+// AssignmentLayer returns a layer that works as a flag does, but that stands in a file.
+// The file has, as YAML, what the assignment makes of no values.
+func AssignmentLayer(file *File, assign func(into map[string]any) error) Layer {
+	return Layer{file: file, assign: assign}
+}
+
+// WithoutDefaults returns a layer that takes away the values.yaml of the top chart.
+func WithoutDefaults() Layer { return Layer{dropsDefaults: true} }
 
 // Read merges the values with the SDK of Helm 3 or Helm 4. The error is a [*Failure] for
 // a file that is there, and is not YAML.

@@ -128,7 +128,7 @@ func (r *Release) ValuesFile(path string) *File {
 		layers = append(layers, u.defaults)
 	}
 	for _, l := range layers {
-		if l.file != nil && l.file.Path == path {
+		if l.file != nil && l.file.written == nil && l.file.Path == path {
 			return l.file
 		}
 	}

@@ -52,15 +52,25 @@ func parsedFile(file *File, values map[string]any) parsedLayer {
 func Merge(layers []Layer, helmVersion int) (*Values, error) {
 	v := &Values{merged: map[string]any{}}
 	for _, l := range layers {
-		if l.flag != "" {
+		if l.dropsDefaults {
+			v.defaults = parsedLayer{values: map[string]any{}}
+			continue
+		} else if l.assign != nil {
 			alone := map[string]any{}
 			if err := cmp.Or(l.assign(v.merged), l.assign(alone)); err != nil {
 				return nil, err
 			}
-			v.layers = append(v.layers, parsedLayer{values: alone, flag: l.flag})
+			parsed := parsedLayer{values: alone, flag: l.flag}
+			if l.file != nil {
+				parsed = parsedFile(l.file, alone)
+			}
+			v.layers = append(v.layers, parsed)
 			continue
 		}
-		file := NewFile(l.name, string(l.content))
+		file := l.file
+		if file == nil {
+			file = NewFile(l.name, string(l.content))
+		}
 		values, err := helmsdk.Version(helmVersion).ParseValues(l.content)
 		if err != nil {
 			return nil, valuesFailure(file, l.content, err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine"
@@ -12,15 +13,17 @@ import (
 	"helm-validate/internal/source"
 )
 
-// A task is an input with its settings.
+// A task is an input, or else a deployment, with its settings.
 type task struct {
-	input    engine.Input
-	settings *options
+	input      engine.Input
+	deployment *deployment
+	settings   *options
 }
 
 // validate is the command: it checks the inputs, and reports on stdout.
 func (i invocation) validate(arguments []string) (int, error) {
 	s := newSession()
+	defer s.endProgress()
 	first, err := i.settingsFor(".")
 	if err != nil {
 		return 0, err
@@ -44,7 +47,14 @@ func (i invocation) validate(arguments []string) (int, error) {
 		return 0, err
 	}
 	for _, t := range tasks {
-		t.settings.filter.Baseline = baseline
+		if t.settings.filter.Baseline = baseline; t.deployment != nil {
+			notes = append(notes, t.deployment.notes(t.settings)...)
+		}
+	}
+	if recording && o.since != "" {
+		return 0, errors.New("--since checks only a part, so it does not record a baseline")
+	} else if s.past, err = s.openPast(tasks[0]); err != nil {
+		return 0, err
 	}
 	if o.fixing() && recording {
 		return 0, errors.New("--fix and --diff do not record a baseline, which would hide all that they could fix; run one after the other")
@@ -55,7 +65,7 @@ func (i invocation) validate(arguments []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	outcome := finding.Combine(append(reports, finding.Report{Notes: notes})...)
+	outcome := conclude(tasks, reports, notes)
 	if recording {
 		if err := o.recordBaseline(reports, &outcome); err != nil {
 			return 0, err
@@ -68,9 +78,11 @@ func (i invocation) validate(arguments []string) (int, error) {
 // working folder.
 func (i invocation) tasks(s *session, first *options, arguments []string) (tasks []task, left excluded, err error) {
 	for _, argument := range arguments {
-		inputs, err := source.Find(argument, first.remote.Repo != "")
+		deployed, inputs, err := i.find(s, first, argument)
 		if err != nil {
 			return nil, nil, err
+		} else if deployed != nil {
+			tasks, left = append(tasks, *deployed), append(left, deployed.deployment.plan.Excluded...)
 		}
 		for _, in := range inputs {
 			// A chart's own file takes the place of the one above it, but cannot undo its exclude.
@@ -88,7 +100,7 @@ func (i invocation) tasks(s *session, first *options, arguments []string) (tasks
 			if err := s.files.Fetch(in, o.fetching()); err != nil {
 				return nil, nil, err
 			}
-			tasks = append(tasks, task{in, o})
+			tasks = append(tasks, task{input: in, settings: o})
 		}
 	}
 	return tasks, left, nil
@@ -103,13 +115,33 @@ func (s *session) checkAll(tasks []task) (reports []finding.Report, err error) {
 		if err != nil {
 			return nil, err
 		}
-		crds = append(crds, found...)
+		if crds = append(crds, found...); t.deployment != nil {
+			crds = append(crds, t.deployment.plan.CRDs...)
+		}
 	}
 	siblings := s.siblings(tasks)
-	status, matched := newStatusLine(), patternUse{}
-	defer status.stop()
+	defer s.endProgress()
+	matched, unchanged, checked := patternUse{}, 0, 0
+	var unitKeys []string
+	var unitReports []finding.Report
 	for n, t := range tasks {
-		status.show(fmt.Sprintf("%s (%d of %d)", t.input, n+1, len(tasks)))
+		if t.deployment != nil {
+			if s.past != nil {
+				unchanged += s.past.narrow(t)
+			}
+			keys, more, err := s.checkDeployment(t, crds)
+			if err != nil {
+				return nil, err
+			}
+			unitKeys, unitReports, checked = append(unitKeys, keys...), append(unitReports, more...), checked+len(t.deployment.plan.Units())
+			continue
+		} else if s.past != nil && !s.past.affects(t) {
+			matched.add(t.settings.eachValues, true) // it was not looked for
+			unchanged++
+			continue
+		}
+		checked++
+		s.progress(fmt.Sprintf("%s (%d of %d)", t.input, n+1, len(tasks)))
 		job, err := s.job(t.settings, t.input)
 		if err == nil && t.settings.cluster {
 			job.Cluster.Client, err = s.connect(t.settings)
@@ -117,7 +149,7 @@ func (s *session) checkAll(tasks []task) (reports []finding.Report, err error) {
 		if err != nil {
 			return nil, err
 		}
-		job.Cluster, job.Progress = job.Cluster.WithCRDs(crds, cluster.Chart), status.show
+		job.Cluster, job.Progress = job.Cluster.WithCRDs(crds, cluster.Chart), s.progress
 		job.Siblings = siblings
 		more, err := s.checkMatrix(job, t.settings, matched)
 		if err != nil {
@@ -128,5 +160,8 @@ func (s *session) checkAll(tasks []task) (reports []finding.Report, err error) {
 	}
 	unmatched := matched.report()
 	tasks[0].settings.filter.Levels.Apply(&unmatched)
-	return append(reports, unmatched), nil
+	if s.past != nil {
+		reports = append(reports, s.past.note(unchanged, checked))
+	}
+	return slices.Concat(reports, []finding.Report{unmatched}, s.slots.arrange(unitKeys, unitReports)), nil
 }

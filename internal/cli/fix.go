@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,7 @@ import (
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/redact"
 	"helm-validate/internal/fix"
+	"helm-validate/internal/source/gitops"
 )
 
 // onlyFlags change files, or what stdout means, so no variable and no file may set them.
@@ -49,6 +51,11 @@ func (i invocation) fix(s *session, tasks []task, notes []finding.Note) (int, er
 	}
 	result, err := draft.Fix(func() ([]finding.Report, error) {
 		s.cache = engine.Cache{}
+		for _, t := range tasks {
+			if d := t.deployment; d != nil {
+				d.plan = cmp.Or(gitops.Discover(d.request), &gitops.Plan{})
+			}
+		}
 		return s.checkAll(tasks)
 	})
 	if err != nil {
@@ -70,7 +77,7 @@ func (i invocation) fix(s *session, tasks []task, notes []finding.Note) (int, er
 	for _, remark := range slices.Concat(remarks, result.Left) {
 		notes = append(notes, finding.Note{Text: remark, Urgent: true})
 	}
-	outcome := finding.Combine(append(reports, finding.Report{Notes: notes})...)
+	outcome := conclude(tasks, reports, notes)
 	return o.status(outcome), o.publish(outcome, screen, i.version)
 }
 
@@ -92,7 +99,9 @@ func printDiff(draft *fix.Draft, privacy fix.Privacy) (remarks []string, err err
 
 func valuesFilesOf(tasks []task) (files []string) {
 	for _, t := range tasks {
-		files = append(files, t.settings.values.Files...)
+		if files = append(files, t.settings.values.Files...); t.deployment != nil {
+			files = append(files, t.deployment.plan.ValuesFiles()...)
+		}
 		for _, pattern := range t.settings.eachValues {
 			matches, _ := valuesFiles(t.input, pattern) // a bad pattern has ended the run
 			files = append(files, matches...)

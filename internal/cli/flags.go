@@ -49,6 +49,7 @@ func (o *options) renderFlags(f *pflag.FlagSet) {
 	f.StringSliceVarP(&o.apiVersions, "api-versions", "a", nil, "further `APIS` that the cluster serves")
 	f.StringVar(&o.remote.Version, "version", "", "`VERSION` of a remote chart; also --repo and its flags")
 	f.BoolVar(&o.dependencyUpdate, "dependency-update", false, "download missing dependencies")
+	f.BoolVar(&o.fetchCharts, "fetch-charts", false, "download the charts that Flux or Argo CD would")
 	f.BoolVar(&o.checks.SkipValuesSchema, "skip-schema-validation", false, "leave values.schema.json aside")
 	f.BoolVar(&o.checks.FetchSchemas, "fetch-schemas", false, "follow remote $refs of values.schema.json")
 	f.IntVar(&o.helmVersion, "helm-version", 0, "render as Helm `N`, 3 or 4 (default the caller, or 3)")
@@ -68,6 +69,7 @@ func (o *options) checkFlags(f *pflag.FlagSet) {
 func (o *options) operationFlags(f *pflag.FlagSet) {
 	op := &o.operation
 	f.StringVar(&o.upgradeFrom, "upgrade-from", "", "`PATH` of the installed manifests, or the earlier chart")
+	f.StringVar(&o.since, "since", "", "check what changed since a git `REF`, as an upgrade")
 	f.BoolVar(&o.cluster, "cluster", false, "ask the kube context, as a post-renderer does unless =false")
 	f.BoolVar(&op.NoDryRun, "no-dry-run", false, "only read from the cluster")
 	f.BoolVar(&op.ReuseValues, "reuse-values", false, "as in Helm; also --reset-values, --reset-then-reuse-values")

@@ -9,6 +9,7 @@ import (
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/source"
+	"helm-validate/internal/source/charts"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -19,9 +20,25 @@ type session struct {
 	cache engine.Cache
 	// clients has one for each set of kube flags.
 	clients once.PerKey[string, *cluster.Client]
+	// stores has one for each set of Helm's settings.
+	stores once.PerKey[string, *charts.Store]
+	// past is nil without --since.
+	past   *past
+	slots  slots
+	status *statusLine
 }
 
-func newSession() *session { return &session{files: source.NewWorkspace(os.Stdin, os.Stderr)} }
+func newSession() *session {
+	return &session{files: source.NewWorkspace(os.Stdin, os.Stderr), slots: slots{}, status: newStatusLine()}
+}
+
+func (s *session) progress(status string) { s.status.show(status) }
+
+// endProgress clears the status line, which further work may bring back.
+func (s *session) endProgress() {
+	s.status.stop()
+	s.status = newStatusLine()
+}
 
 // job translates settings into a job for an input, and fetches what they name. It leaves
 // the values, the version and the cluster's client to the caller.

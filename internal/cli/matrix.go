@@ -58,6 +58,7 @@ func (o *options) versions() ([]string, cluster.Source) {
 func (s *session) forEachValues(base engine.Job, o *options, matched patternUse) (jobs []engine.Job, err error) {
 	if base.Input.Chart == "" {
 		matched.add(o.eachValues, false)
+		s.upgrade(&base, o)
 		return []engine.Job{base}, nil
 	}
 	for _, pattern := range o.eachValues {
@@ -72,11 +73,13 @@ func (s *session) forEachValues(base engine.Job, o *options, matched patternUse)
 			if job.Values, err = s.layers(o.values, file); err != nil {
 				return nil, err
 			}
+			s.upgrade(&job, o, file)
 			jobs = append(jobs, job)
 		}
 	}
 	if jobs == nil {
 		base.Values, err = s.layers(o.values)
+		s.upgrade(&base, o)
 		jobs = []engine.Job{base}
 	}
 	return jobs, err

@@ -29,6 +29,8 @@ type options struct {
 	origins map[string]origin
 	// chartConfig is the configuration file, if that is inside a chart.
 	chartConfig string
+	// configFile is the configuration file that was read, if any was.
+	configFile string
 
 	// These go into a job as they are.
 	operation operation.Operation
@@ -42,7 +44,8 @@ type options struct {
 	helmVersion           int
 	dependencyUpdate      bool
 	crds, schemaLocations []string
-	upgradeFrom           string
+	fetchCharts           bool
+	upgradeFrom, since    string
 	cluster               bool
 
 	eachValues, kubeVersions []string

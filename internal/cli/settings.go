@@ -52,7 +52,7 @@ func (i invocation) settingsIn(folder string, scope configScope) (*options, erro
 	if inChart {
 		o.chartConfig = file
 	}
-	if file != "" {
+	if o.configFile = file; file != "" {
 		err = cmp.Or(err, o.readConfig(file, !inChart))
 		o.noteOrigins(fromFile)
 	}

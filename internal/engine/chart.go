@@ -35,7 +35,11 @@ func (r *run) judgeChart(ctx context.Context) (judge.Result, error) {
 	if err != nil {
 		return judge.Result{}, err
 	}
-	return r.foretell(ctx, operation.Case{Output: checker.Render(release), Release: release, Checker: checker})
+	c := operation.Case{Output: checker.Render(release), Release: release, Checker: checker}
+	if r.PostRender != nil {
+		return r.foretellPostRendered(ctx, c)
+	}
+	return r.foretell(ctx, c)
 }
 
 // release gives a chart the job's values, and those that Helm reuses.
@@ -64,6 +68,9 @@ func (r *run) renderOptions(ctx context.Context) renderer.Options {
 		}
 	} else if len(r.plan.Installed) > 0 {
 		options.Lookup = r.plan.LookupInstalled
+	}
+	if r.Operation.By == operation.ArgoCD { // which runs helm template
+		options.Upgrade, options.Revision, options.Lookup, options.ExactVersion = false, 0, nil, false
 	}
 	return options
 }

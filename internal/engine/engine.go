@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,6 +24,11 @@ func (e TimeoutError) Error() string {
 	return fmt.Sprintf("gave up after %s: a template may loop or call itself without end; --timeout allows more", e.Limit)
 }
 
+// A SettingsError comes of what the user has said of the cluster, and not of a job's own input.
+type SettingsError struct{ error }
+
+func (e SettingsError) Unwrap() error { return e.error }
+
 // Check returns what is wrong with a job. An error means that it could not tell, and is a
 // [*panics.Error] for a fault of our own.
 //
@@ -31,8 +37,7 @@ func (e TimeoutError) Error() string {
 func Check(ctx context.Context, job Job) (finding.Report, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	r := &run{Job: job, abort: cancel}
-	r.values = sync.OnceValues(func() (*renderer.Values, error) { return renderer.Merge(job.Values, job.Helm) })
+	r := newRun(job, cancel)
 	var report finding.Report
 	done := make(chan error, 1)
 	go func() {
@@ -60,6 +65,9 @@ type run struct {
 	// values are those of the job, merged once.
 	values func() (*renderer.Values, error)
 
+	// postRendered is nil unless the job's post-renderer has run.
+	postRendered *postRendered
+
 	// failures are those that belong to no release, such as an empty file.
 	failures []*renderer.Failure
 	notes    []finding.Note
@@ -67,9 +75,15 @@ type run struct {
 	panics   panics.Log
 }
 
+func newRun(job Job, abort context.CancelCauseFunc) *run {
+	r := &run{Job: job, abort: abort, failures: slices.Clone(job.Failures)}
+	r.values = sync.OnceValues(func() (*renderer.Values, error) { return renderer.Merge(job.Values, job.Helm) })
+	return r
+}
+
 func (r *run) check(ctx context.Context) (finding.Report, error) {
 	judgeInput := r.judgeChart
-	if len(r.Input.Manifests) > 0 {
+	if len(r.Input.Manifests) > 0 || r.Input.Chart == "" {
 		judgeInput = r.judgeManifests
 	}
 	result, err := judgeInput(ctx)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"helm-validate/internal/cluster"
+	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/engine/redact"
@@ -42,6 +43,21 @@ type Job struct {
 	// only asked if the chart is needed, since a search takes time.
 	FindChart func(name string) (*renderer.Chart, error)
 	Values    []renderer.Layer
+	// Documents are checked with the input's manifests. A source has built them, and Failures
+	// are what it found wrong on the way.
+	Documents []*renderer.Document
+	Failures  []*renderer.Failure
+	// Built is set if a source has made the documents or the values, which may then hold
+	// [Unknown]. With Partial, there are more documents than these.
+	Built, Partial bool
+	// PostRender, if set, changes what the chart renders. It hands back as they are the
+	// documents that it leaves alone.
+	PostRender func([]*renderer.Document) ([]*renderer.Document, *renderer.Failure)
+	// Private holds values that were read from Secrets.
+	Private []map[string]any
+	// Review, if set, lets the job's source amend the findings with what only it knows,
+	// before they are filtered.
+	Review func([]finding.Finding) []finding.Finding
 	// Helm is the major version, 3 or 4.
 	Helm      int
 	Operation operation.Operation
@@ -51,6 +67,8 @@ type Job struct {
 	CRDs, Installed []Input
 	// Siblings are only read for a custom kind that has no CRD otherwise.
 	Siblings []Sibling
+	// Previous, if set, is the job that made what is installed. It may have other Files.
+	Previous *Job
 
 	Checks Checks
 	Filter Filter

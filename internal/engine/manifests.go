@@ -17,7 +17,7 @@ import (
 // judgeManifests judges documents that are written out, or that Helm has rendered already.
 func (r *run) judgeManifests(ctx context.Context) (judge.Result, error) {
 	documents, err := r.readManifests()
-	if err != nil || len(documents) == 0 && !r.Operation.Gate {
+	if err != nil || len(documents) == 0 && !r.Operation.Gate && r.Previous == nil {
 		return judge.Result{}, err
 	}
 	checker, err := r.prepare(ctx)
@@ -36,6 +36,7 @@ func (r *run) judgeManifests(ctx context.Context) (judge.Result, error) {
 }
 
 func (r *run) readManifests() (documents []*renderer.Document, err error) {
+	documents = slices.Clone(r.Documents)
 	for _, name := range r.Input.Manifests {
 		m, err := r.Cache.manifest(r.Files, r.Input, name)
 		switch {
@@ -49,7 +50,7 @@ func (r *run) readManifests() (documents []*renderer.Document, err error) {
 			r.failures = append(r.failures, &renderer.Failure{
 				Rule: rule.EmptyInput, Message: "the file holds no resources", Origin: renderer.Origin{Place: m.file.Line(1)},
 			})
-		case r.Input.Found && !slices.ContainsFunc(m.documents, isManifest):
+		case r.Input.Found && !slices.ContainsFunc(m.documents, IsManifest):
 			r.note("%s was left out: it is not a Kubernetes manifest", m.file.Path)
 		default:
 			documents = append(documents, m.documents...)
@@ -61,8 +62,8 @@ func (r *run) readManifests() (documents []*renderer.Document, err error) {
 	return documents, nil
 }
 
-// isManifest tells resources from the other YAML in a folder, such as values files.
-func isManifest(d *renderer.Document) bool {
+// IsManifest tells resources from the other YAML in a folder, such as values files.
+func IsManifest(d *renderer.Document) bool {
 	if d.Broken() {
 		return strings.Contains(d.Text, "apiVersion") || strings.Contains(d.Text, "kind")
 	}

@@ -22,12 +22,15 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 	}
 	crds, err := r.installedCRDs(ctx)
 	if err != nil {
-		return judge.Checker{}, fmt.Errorf("--crds: %w", err)
+		return judge.Checker{}, SettingsError{fmt.Errorf("--crds: %w", err)}
 	}
 	r.Cluster = r.Cluster.WithCRDs(crds, cluster.Settings)
 	installed, err := r.installed(ctx)
 	if err != nil {
 		return judge.Checker{}, fmt.Errorf("--upgrade-from: %w", err)
+	}
+	if r.Previous != nil && installed == nil {
+		installed = r.previousDocuments(ctx)
 	}
 	r.plan = operation.Resolve(ctx, r.Operation, r.Helm, r.Cluster.Client, installed)
 	r.notes = append(r.notes, r.plan.Notes...)
@@ -43,17 +46,23 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 		options.Catalog = r.Checks.Catalog
 	}
 	validator, err := r.Cache.validator(options)
-	if err == nil && len(r.Siblings) > 0 {
+	if err != nil {
+		return judge.Checker{}, SettingsError{err}
+	} else if len(r.Siblings) > 0 {
 		validator = validator.WithCRDSearch(func(group, kind string) map[string]any { return r.siblingCRD(ctx, group, kind) })
 	}
-	return judge.Checker{Validator: validator, Skip: r.Checks.Skip, Reject: r.Checks.Reject, Panics: &r.panics}, err
+	return judge.Checker{Validator: validator, Skip: r.Checks.Skip, Reject: r.Checks.Reject, Panics: &r.panics}, nil
 }
 
 // foretell gives the verdict on documents, as the job's operation sends them to its cluster.
 func (r *run) foretell(ctx context.Context, c operation.Case) (judge.Result, error) {
 	c.Cluster = r.Cluster
 	c.ByHelm = r.Input.Chart != "" || r.Operation.Gate || slices.ContainsFunc(c.Documents, func(d *renderer.Document) bool { return d.Template != "" })
+	c = r.asApplied(c)
 	result, notes, err := r.plan.Foretell(ctx, c)
-	result.Release, r.notes = c.Release, append(r.notes, notes...)
-	return result, err
+	result.Problems = r.withoutUnknowable(r.applierProblems(result))
+	if result.Release, r.notes = c.Release, append(r.notes, notes...); err != nil {
+		return result, SettingsError{err} // which is that of a schema location
+	}
+	return result, nil
 }

@@ -29,6 +29,7 @@ func (r *run) report(result judge.Result) finding.Report {
 			r.note("there are too many doubtful values to follow them all; put numbers that are meant as text in quotes")
 		}
 	}
+	r.addPostRendered(&report)
 	if (r.Checks.Explore || r.Checks.Coverage) && result.Release != nil && len(r.Input.Manifests) == 0 {
 		r.explore(result, &report)
 	}
@@ -38,6 +39,9 @@ func (r *run) report(result judge.Result) finding.Report {
 		if nearest := version.Nearest(); nearest.String() != version.String() {
 			r.note("Kubernetes %s is not built in, so the rules of %s were used", version, nearest)
 		}
+	}
+	if report.Findings = r.withoutUnknowableFindings(report.Findings, result.Release); r.Review != nil {
+		report.Findings = r.Review(report.Findings)
 	}
 	report.Notes, report.Panics = r.notes, r.panics.All()
 	if len(report.Findings)+len(r.Values) == 0 && r.Cluster.Client == nil && r.Filter.Redactors == nil {

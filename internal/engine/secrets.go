@@ -17,6 +17,9 @@ func (r *run) redactor(result judge.Result) *redact.Redactor {
 	for _, live := range result.Checker.Sending.Live {
 		r.secrets.AddObject(live)
 	}
+	for _, private := range append(slices.Clip(r.Private), map[string]any{"unknown": Unknown}) {
+		r.secrets.AddObject(map[string]any{"kind": "Secret", "stringData": private})
+	}
 	r.secrets.AddValues(r.plan.Stored.Config)
 	if values, err := r.values(); err == nil {
 		r.secrets.AddFlags(r.plan.Values(values).FlagTexts())

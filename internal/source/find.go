@@ -35,6 +35,11 @@ func exists(path string) bool {
 // IsChartFolder reports whether a folder has a Chart.yaml.
 func IsChartFolder(path string) bool { return path != "" && exists(filepath.Join(path, "Chart.yaml")) }
 
+// IsChartFile reports whether a name is that of a chart's archive, or of its Chart.yaml.
+func IsChartFile(path string) bool {
+	return strings.HasSuffix(path, ".tgz") || strings.HasSuffix(path, ".tar.gz") || filepath.Base(path) == "Chart.yaml"
+}
+
 // Find says what an argument stands for. With --repo, a name is a remote chart.
 func Find(argument string, hasRepo bool) ([]engine.Input, error) {
 	if argument == engine.Stdin {
@@ -50,10 +55,10 @@ func Find(argument string, hasRepo bool) ([]engine.Input, error) {
 		return nil, err
 	case info.IsDir():
 		return search(argument)
-	case strings.HasSuffix(argument, ".tgz") || strings.HasSuffix(argument, ".tar.gz"):
-		return []engine.Input{{Chart: argument}}, nil
 	case filepath.Base(argument) == "Chart.yaml":
 		return []engine.Input{{Chart: filepath.Dir(argument)}}, nil
+	case IsChartFile(argument):
+		return []engine.Input{{Chart: argument}}, nil
 	}
 	return []engine.Input{{Manifests: []string{argument}}}, nil
 }

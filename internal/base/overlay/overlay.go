@@ -40,3 +40,9 @@ func (f *FS) Open(name string) (fs.File, error) {
 
 // Stat implements [fs.StatFS].
 func (f *FS) Stat(name string) (fs.FileInfo, error) { return fs.Stat(f.resolve(name)) }
+
+// Lstat implements [fs.ReadLinkFS].
+func (f *FS) Lstat(name string) (fs.FileInfo, error) { return fs.Lstat(f.resolve(name)) }
+
+// ReadLink implements [fs.ReadLinkFS].
+func (f *FS) ReadLink(name string) (string, error) { return fs.ReadLink(f.resolve(name)) }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"helm-validate/internal/engine/finding"
@@ -45,7 +46,12 @@ func details(f finding.Finding) []string {
 		lines = append(lines, "also in "+strings.Join(names, ", "))
 	}
 	if len(f.Combinations) > 0 {
-		lines = append(lines, "with "+strings.Join(f.Combinations, "; "))
+		const mostNamed = 8
+		names := slices.Clone(f.Combinations[:min(len(f.Combinations), mostNamed)])
+		if more := len(f.Combinations) - mostNamed; more > 0 {
+			names = append(names, fmt.Sprintf("and %d more", more))
+		}
+		lines = append(lines, "with "+strings.Join(names, "; "))
 	}
 	if f.Reproduce != "" {
 		lines = append(lines, "reproduce with "+f.Reproduce)

@@ -16,8 +16,9 @@ func place(f *finding.Finding, origin renderer.Origin) {
 	if origin.File == nil {
 		return
 	}
-	f.Location = Location(origin.Place)
-	f.Location.Approximate = origin.Approximate
+	written := origin.Written()
+	origin.Place, f.Location = written.Place, Location(written.Place)
+	f.Location.Approximate = origin.Approximate || written.Approximate
 	line := origin.Line()
 	f.Snippet = finding.Snippet{
 		Lines: []string{line.Text()},
@@ -39,11 +40,16 @@ func Location(p renderer.Place) finding.Location {
 	if p.File == nil {
 		return finding.Location{}
 	}
+	p = p.Written().Place
 	line, column := p.Position()
 	return finding.Location{File: p.File.Path, Line: line, Column: column}
 }
 
 func fixOf(edit renderer.Edit) finding.Fix {
+	edit, possible := edit.InWritten()
+	if !possible {
+		return finding.Fix{}
+	}
 	end := Location(renderer.Place{File: edit.File, Start: edit.End})
 	if edit.End == len(edit.File.Text) && strings.HasSuffix(edit.File.Text, "\n") {
 		end.Line, end.Column = end.Line+1, 1

@@ -36,6 +36,7 @@ func wordsOf(line renderer.Place) (words []renderer.Place, hasComment bool) {
 // ByComment reports whether a comment on the line, or alone on the line above, asks to
 // ignore a rule. A comment with no word after the keyword ignores all.
 func ByComment(at renderer.Place, id string) bool {
+	at = at.Written().Place
 	number, _ := at.Position()
 	lines := []renderer.Place{at.Line()}
 	if above := at.File.Line(number - 1); number > 1 && onlyComment.MatchString(above.Text()) {

@@ -64,6 +64,8 @@ func (p *Plan) Foretell(ctx context.Context, c Case) (judge.Result, []finding.No
 	if c.ByHelm {
 		f.checkKinds(result.Problems)
 		result.Failures = slices.Concat(p.Failures, result.Failures, f.checkInstalled(), f.deletions(ctx))
+	} else if p.Prune {
+		result.Failures = slices.Concat(result.Failures, f.deletions(ctx))
 	}
 	result.Problems = slices.Concat(result.Problems, f.problems)
 	if err := f.spareUncertain(result.Problems); err != nil {

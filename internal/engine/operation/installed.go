@@ -64,10 +64,14 @@ func (f *forecast) deletions(ctx context.Context) (failures []*renderer.Failure)
 		id := f.Checker.Validator.Identify(d.Object())
 		data := dataHeldBy[validate.Identity{Group: id.Group, Kind: id.Kind}]
 		if data != "" && staying[id] == nil && f.phaseOf(d) == manifest && f.wouldDelete(ctx, d) {
+			hint := "to keep it, first annotate it in the cluster with " + keepers[f.By].String()
+			if !f.ByHelm && f.By == HelmCLI {
+				hint = "unless what applies these manifests does not prune"
+			}
 			failures = append(failures, &renderer.Failure{
 				Rule: rule.DeletesData, Origin: f.placeOfInstalled(d, kindPath),
 				Message: fmt.Sprintf("the upgrade deletes %s, and with it %s", d, data),
-				Hint:    "to keep it, first annotate it in the cluster with helm.sh/resource-policy=keep",
+				Hint:    hint,
 			})
 		}
 	}
@@ -82,8 +86,7 @@ func (f *forecast) wouldDelete(ctx context.Context, d *renderer.Document) bool {
 			object = live
 		}
 	}
-	policy, _ := annotationOf(object, "helm.sh/resource-policy")
-	return object != nil && policy != "keep"
+	return object != nil && !keepers[f.By].keeps(object)
 }
 
 // placeOfInstalled returns the top of the template that made an installed document, if the

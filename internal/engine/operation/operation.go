@@ -11,10 +11,30 @@ const (
 	Upgrade
 )
 
+// An Applier is the program that sends the objects to the cluster.
+type Applier int
+
+// The appliers.
+const (
+	// HelmCLI also stands for whoever applies plain manifests.
+	HelmCLI Applier = iota
+	// FluxHelm is Flux's helm-controller, which installs and upgrades with Helm's SDK.
+	FluxHelm
+	// FluxKustomize is Flux's kustomize-controller.
+	FluxKustomize
+	// ArgoCD only renders with Helm, and applies as kubectl does.
+	ArgoCD
+)
+
 // An Operation is a command of Helm's, with the flags that change what it sends.
 type Operation struct {
 	Release, Namespace string
 	Verb               Verb
+	By                 Applier
+	// These are for an applier other than Helm. Prune is set if it deletes what is no longer
+	// there, Recreate if it makes anew what it cannot update, and NoValidation if it takes
+	// parts of objects.
+	Prune, Recreate, NoValidation bool
 	// Gate is set in a post-renderer, which must be certain before it refuses.
 	Gate bool
 	// Real is set if Helm is about to carry it out, as it is not for helm template.

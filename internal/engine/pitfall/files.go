@@ -114,7 +114,7 @@ func (r *review) checkDuplicates(file valuesFile, entries []yamldoc.Written) {
 			continue
 		}
 		setting := file.setting(entry)
-		line, _ := file.setting(first).Name.Position()
+		line, _ := file.setting(first).Name.Written().Position()
 		r.warn(warning{
 			rule: rule.DuplicateValue, setting: setting,
 			message: fmt.Sprintf("%s is given twice, and what line %d sets is lost", setting.Key, line),

@@ -1,0 +1,58 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"helm-validate/internal/base/panics"
+	"helm-validate/renderer"
+)
+
+// previousDocuments returns what the previous job has installed. If that could not have been
+// installed, the job is checked as an install, so that a change which mends it can pass.
+func (r *run) previousDocuments(ctx context.Context) []*renderer.Document {
+	before := newRun(*r.Previous, r.abort)
+	before.Cluster, before.Timeout = r.Cluster, r.Timeout
+	documents, complete := before.documents(ctx)
+	if !complete || slices.ContainsFunc(documents, (*renderer.Document).Broken) {
+		r.note("what did not render at the earlier revision was checked as a first install")
+		return nil
+	}
+	return documents
+}
+
+// Render returns what a job would send, without judging it. It is nil for one that does not render.
+func Render(job Job) []*renderer.Document {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	done := make(chan []*renderer.Document, 1)
+	go func() {
+		var documents []*renderer.Document
+		_ = panics.Catch(func() { documents, _ = newRun(job, cancel).documents(ctx) }) // checking the job meets it again
+		done <- documents
+	}()
+	select {
+	case documents := <-done:
+		return documents
+	case <-ctx.Done():
+		return nil
+	}
+}
+
+// documents returns all that a job would send, without judging it.
+func (r *run) documents(ctx context.Context) (documents []*renderer.Document, complete bool) {
+	if r.Input.Chart == "" || len(r.Input.Manifests) > 0 {
+		documents, err := r.readManifests()
+		return documents, err == nil
+	}
+	values, err := r.values()
+	if err != nil {
+		return nil, false
+	}
+	r.plan.Install = true
+	if documents, err = r.renderOther(ctx, r.Input.Chart, values); err != nil || r.PostRender == nil {
+		return documents, err == nil
+	}
+	documents, failure := r.PostRender(documents)
+	return documents, failure == nil
+}

@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/judge"
+	"helm-validate/renderer"
+)
+
+// Unknown is what a job's source puts for a value that is set, and that it cannot read. It
+// passes for a name and for base64, and it shows wherever the value has gone.
+const Unknown = "notknownhere"
+
+func holdsUnknown(data any) bool {
+	for path, value := range fieldpath.Walk(data) {
+		if text, _ := value.(string); strings.Contains(text, Unknown) || strings.Contains(path.Field(), Unknown) {
+			return true
+		}
+	}
+	return false
+}
+
+// withoutUnknowable leaves out the problems that the job's source has not shown enough to judge.
+func (r *run) withoutUnknowable(problems []judge.Problem) []judge.Problem {
+	if !r.Built {
+		return problems
+	}
+	return slices.DeleteFunc(problems, func(p judge.Problem) bool {
+		value, _ := p.Path.Get(p.Document.Object())
+		isAboutName := p.Rule == rule.UnknownField || p.Rule == rule.DuplicateKey
+		namesUnknown := strings.Contains(strings.ReplaceAll(p.Message, p.Document.String(), ""), Unknown) || p.AcrossRelease && strings.Contains(p.Message, Unknown)
+		return r.Partial && p.AcrossRelease && p.Warning || namesUnknown || !isAboutName && holdsUnknown(value)
+	})
+}
+
+// withoutUnknowableFindings does the same for what is wrong with a chart's values, and says so
+// if that has kept a template from rendering.
+func (r *run) withoutUnknowableFindings(findings []finding.Finding, release *renderer.Release) []finding.Finding {
+	if !r.Built || release == nil || len(findings) == 0 {
+		return findings
+	}
+	keys := map[string]bool{}
+	for path, value := range fieldpath.Walk(release.Values()) {
+		if text, _ := value.(string); strings.Contains(text, Unknown) {
+			keys[path.String()] = true
+		}
+	}
+	return slices.DeleteFunc(findings, func(f finding.Finding) bool {
+		stopsRender := f.Rule == rule.TemplateError || f.Rule == rule.ChartRefusal
+		isFed := slices.ContainsFunc(f.Exposure.Inputs, func(input finding.Input) bool { return strings.Contains(input.Value, Unknown) })
+		if stopsRender && (isFed || keys[f.Value.Key]) {
+			r.note("a template of %s needs a value that is not at hand, and was not checked", r.Input.Chart)
+			return true
+		}
+		return keys[f.Value.Key] && f.Rule != rule.UnusedValue && f.Rule != rule.UnknownField && (f.Lead == finding.ByValue || f.Rule == rule.ValuesSchema)
+	})
+}

@@ -1,0 +1,189 @@
+// Package argocd makes targets of Argo CD's Applications and ApplicationSets, as its
+// repository server would.
+package argocd
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/engine/operation"
+	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/kustomize"
+	"helm-validate/internal/source/placed"
+)
+
+// IsApplication recognises an Application or an ApplicationSet.
+func IsApplication(object placed.Value) bool {
+	return deploy.IsKind(object, "argoproj.io", "Application") || deploy.IsKind(object, "argoproj.io", "ApplicationSet")
+}
+
+// Sync adds to a scope the targets of the Applications among the objects of some targets.
+func Sync(scope *deploy.Scope, parents []*deploy.Target) {
+	for _, parent := range parents {
+		for _, object := range parent.Objects {
+			if !IsApplication(object) {
+				continue
+			}
+			t := scope.Declare(parent, object)
+			if t != nil && object.Text("kind") == "Application" {
+				syncSources(scope, t)
+			} else if t != nil {
+				t.Operation.Prune = !object.Is("spec", "syncPolicy", "preserveResourcesOnDeletion")
+				for _, generated := range generate(scope.Repository, t) {
+					if child := scope.Declare(t, generated); child != nil {
+						syncSources(scope, child)
+					}
+				}
+			}
+		}
+	}
+}
+
+// An application is one source of an Application, on its way to be a target.
+type application struct {
+	*deploy.Repository
+	target *deploy.Target
+	source placed.Value
+	// refs are the sources that have a name.
+	refs map[string]placed.Value
+}
+
+// syncSources gives each source of an Application a target. The first has the one that is given.
+func syncSources(scope *deploy.Scope, first *deploy.Target) {
+	spec := first.Declared.Get("spec")
+	sources := spec.Items("sources")
+	if sources == nil && spec.Get("source").Exists() {
+		sources = []placed.Value{spec.Get("source")}
+	} else if hydrated := spec.Get("sourceHydrator", "drySource"); sources == nil && hydrated.Exists() {
+		sources = []placed.Value{hydrated}
+	}
+	refs := map[string]placed.Value{}
+	for _, source := range sources {
+		if source.Text("ref") != "" {
+			refs["$"+source.Text("ref")] = source
+		}
+	}
+	sources = slices.DeleteFunc(sources, func(source placed.Value) bool {
+		return source.Text("ref") != "" && source.Text("path") == "" && source.Text("chart") == ""
+	})
+	for i, source := range sources {
+		t := first
+		if i > 0 {
+			t = scope.Sibling(first)
+			t.Name += fmt.Sprintf(", source %d", i+1)
+		}
+		t.Helm, t.Operation = 4, operationOf(spec)
+		(&application{scope.Repository, t, source, refs}).build()
+		for i, object := range t.Objects { // a plugin of the server's can decrypt them
+			t.Objects[i] = deploy.Decrypted(object)
+		}
+		scope.Index(t)
+	}
+}
+
+func operationOf(spec placed.Value) operation.Operation {
+	has := func(option string) bool { return slices.Contains(spec.Texts("syncPolicy", "syncOptions"), option) }
+	return operation.Operation{
+		By: operation.ArgoCD, Namespace: spec.Text("destination", "namespace"), ServerSide: fmt.Sprint(has("ServerSideApply=true")),
+		ForceConflicts: true, TakeOwnership: true, ForceReplace: has("Replace=true"), Recreate: has("Force=true"), NoValidation: has("Validate=false"),
+		CreateNamespace: has("CreateNamespace=true"), Prune: spec.Is("syncPolicy", "automated", "prune") && !has("Prune=false"),
+	}
+}
+
+func gitSourceOf(source placed.Value) deploy.GitSource {
+	return deploy.GitSource{URL: source.Text("repoURL"), Revision: cmp.Or(source.Text("targetRevision"), source.Text("revision"))}
+}
+
+func (a *application) build() {
+	t, url := a.target, strings.TrimRight(a.source.Text("repoURL"), "/")
+	if chart := a.source.Get("chart"); chart.Text() != "" {
+		if !strings.Contains(url, "://") {
+			url = "oci://" + url
+		}
+		a.helm(deploy.Chart{At: chart, Remote: deploy.Remote{URL: url, Name: chart.Text(), Version: a.source.Text("targetRevision")}})
+		return
+	} else if strings.HasPrefix(url, "oci://") && a.source.Get("helm").Exists() {
+		remote := deploy.Remote{URL: strings.TrimSuffix(url, "/"+path.Base(url)), Name: path.Base(url), Version: a.source.Text("targetRevision")}
+		a.helm(deploy.Chart{At: a.source.Get("repoURL"), Remote: remote})
+		return
+	} else if strings.HasPrefix(url, "oci://") {
+		t.Fail(rule.UncheckedSource, a.source.Get("repoURL"), t.Name+" was not checked: its files are in "+deploy.ShownURL(url), "")
+		return
+	}
+	folder, isHere := a.Find(t, gitSourceOf(a.source), a.source.Text("path"), a.source.Get("path"))
+	if !isHere {
+		return
+	} else if !a.IsFolder(folder) {
+		t.Fail(rule.InvalidBuild, a.source.Get("path"), t.Name+" names "+a.source.Text("path")+", which is not a folder", "")
+		return
+	}
+	t.Folder = folder
+	a.applyOverrides()
+	switch a.tool() {
+	case "plugin":
+		a.Walk(folder, func(file string, isFolder bool) bool { // it may read any of them
+			if !isFolder {
+				t.Files = append(t.Files, file)
+			}
+			return true
+		})
+		t.Fail(rule.UncheckedSource, a.source.Get("plugin"), t.Name+" was not checked: a plugin makes its objects", "")
+	case "helm":
+		a.helm(deploy.Chart{Path: folder, At: a.source.Get("path")})
+	case "kustomize":
+		a.kustomize()
+	case "directory":
+		a.directory()
+	}
+}
+
+// applyOverrides lays over the source what the files in its folder have for it.
+func (a *application) applyOverrides() {
+	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + a.name() + ".yaml"} {
+		if file := path.Join(a.target.Folder, name); a.IsFile(file) {
+			a.target.Files = append(a.target.Files, file)
+			for _, override := range a.Objects(file) {
+				a.source = a.source.Merge(override)
+			}
+		}
+	}
+}
+
+func (a *application) name() string { return a.target.Declared.Text("metadata", "name") }
+
+// tool returns what makes the objects of the source's folder. It is empty, and the target has
+// a failure, if nothing can.
+func (a *application) tool() string {
+	t := a.target
+	stated := slices.DeleteFunc([]string{"helm", "kustomize", "directory", "plugin"}, func(tool string) bool {
+		// The controller drops the blocks that set nothing, but for a plugin's.
+		block := a.source.Get(tool)
+		return !block.Exists() || tool != "plugin" && !slices.ContainsFunc(block.Keys(), func(key string) bool { return !isZero(block.Get(key)) })
+	})
+	hasKustomization := kustomize.FileIn(a.Repository, t.Folder) != ""
+	switch {
+	case len(stated) > 1:
+		t.Fail(rule.InvalidBuild, a.source.Get(stated[1]), fmt.Sprintf("a source of %s has both %s and %s", t.Name, stated[0], stated[1]), "")
+	case slices.Contains(stated, "helm") && !a.IsChart(t.Folder):
+		t.Fail(rule.InvalidBuild, a.source.Get("path"), fmt.Sprintf("%s has settings for Helm, and %s has no Chart.yaml", t.Name, a.source.Text("path")), "")
+	case slices.Contains(stated, "kustomize") && !hasKustomization:
+		t.Fail(rule.InvalidBuild, a.source.Get("path"), fmt.Sprintf("%s has settings for kustomize, and %s has no kustomization.yaml", t.Name, a.source.Text("path")), "")
+	case len(stated) == 1:
+		return stated[0]
+	case hasKustomization:
+		return "kustomize"
+	case a.IsChart(t.Folder):
+		return "helm"
+	default:
+		return "directory"
+	}
+	return ""
+}
+
+func isZero(v placed.Value) bool {
+	return v.Keys() == nil && v.Items() == nil && (v.Text() == "" || v.Data == any(false))
+}

@@ -1,0 +1,69 @@
+package argocd
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gobwas/glob"
+
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/source/placed"
+	"helm-validate/renderer"
+)
+
+// directory gives the target the manifests of its folder.
+func (a *application) directory() {
+	t, options := a.target, a.source.Get("directory")
+	t.Recursive = options.Is("recurse")
+	include, exclude := a.matcher(options.Get("include"), true), a.matcher(options.Get("exclude"), false)
+	hasJsonnet := false
+	a.Walk(t.Folder, func(file string, isFolder bool) bool {
+		if inner := strings.TrimPrefix(file, t.Folder+"/"); isFolder || exclude(inner) || !include(inner) {
+			return t.Recursive
+		} else if slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(file)) {
+			a.readManifests(file)
+		}
+		hasJsonnet = hasJsonnet || path.Ext(file) == ".jsonnet"
+		return false
+	})
+	if hasJsonnet {
+		t.Fail(rule.UncheckedSource, a.source.Get("path"), "the Jsonnet of "+t.Name+" was not checked", "")
+	}
+}
+
+// matcher returns the test of a glob. With no glob, that has one answer.
+func (a *application) matcher(pattern placed.Value, without bool) func(string) bool {
+	if pattern.Text() == "" {
+		return func(string) bool { return without }
+	}
+	compiled, err := glob.Compile(pattern.Text())
+	if err != nil {
+		a.target.Fail(rule.InvalidBuild, pattern, pattern.Text()+" is not a glob", "")
+		return func(string) bool { return false }
+	}
+	return compiled.Match
+}
+
+func (a *application) readManifests(file string) {
+	t := a.target
+	documents, err := a.Documents(file)
+	if err != nil {
+		t.Fail(rule.InvalidBuild, a.source.Get("path"), err.Error(), "")
+		return
+	}
+	text := a.Text(file)
+	isObject := func(d *renderer.Document) bool { return d.Head().Kind != "" && d.Head().APIVersion != "" }
+	looksLikeObjects := strings.Contains(text, "apiVersion:") && strings.Contains(text, "kind:") && strings.Contains(text, "metadata:")
+	if len(documents) == 0 || strings.Contains(text, "+argocd:skip-file-rendering") || !isObject(documents[0]) && !looksLikeObjects {
+		return
+	}
+	t.Files = append(t.Files, file)
+	for _, d := range documents {
+		if d.Broken() {
+			t.Unreadable, t.Incomplete = append(t.Unreadable, d), true
+		} else {
+			t.Objects = append(t.Objects, placed.Of(d))
+		}
+	}
+}

@@ -1,0 +1,293 @@
+package argocd
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/placed"
+)
+
+// mostElements ends a matrix of large generators.
+const mostElements = 10_000
+
+// An element is the parameters of one Application. Without goTemplate they are flat, with
+// dots in their keys.
+type element = map[string]any
+
+// A set is an ApplicationSet on its way to be Applications.
+type set struct {
+	*deploy.Repository
+	target *deploy.Target
+	spec   placed.Value
+}
+
+// generate returns the Applications of an ApplicationSet, as far as no service is needed for that.
+func generate(repository *deploy.Repository, t *deploy.Target) (applications []placed.Value) {
+	s := set{repository, t, t.Declared.Get("spec")}
+	names := map[string]bool{}
+	for _, generator := range s.spec.Items("generators") {
+		template := s.spec.Get("template").Merge(generator.Get(kindOf(generator), "template"))
+		for _, parameters := range s.elements(generator) {
+			application, rendered := s.application(template, parameters)
+			name := application.Text("metadata", "name")
+			if !rendered {
+				break // the others would fail alike
+			} else if names[name] {
+				t.Fail(rule.InvalidBuild, application.Get("metadata", "name"), fmt.Sprintf("%s makes two Applications named %s", t.Name, name), "")
+				continue
+			}
+			names[name], applications = true, append(applications, application)
+		}
+	}
+	return applications
+}
+
+func kindOf(generator placed.Value) string {
+	return strings.Join(slices.DeleteFunc(generator.Keys(), func(key string) bool { return key == "selector" }), " and ")
+}
+
+func (s set) elements(generator placed.Value) (elements []element) {
+	kind := kindOf(generator)
+	switch options := generator.Get(kind); kind {
+	case "list":
+		elements = s.list(options)
+	case "git":
+		elements = s.git(options)
+	case "matrix":
+		elements = s.matrix(options)
+	case "merge":
+		elements = s.merge(options)
+	default:
+		s.target.Fail(rule.UncheckedSource, options, fmt.Sprintf("the Applications of %s were not checked: its %s generator asks a service", s.target.Name, kind), "")
+	}
+	return s.selected(elements, generator.Get("selector"))
+}
+
+func (s set) selected(elements []element, field placed.Value) []element {
+	if !field.Exists() {
+		return elements
+	}
+	var written metav1.LabelSelector
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fieldpath.As[element](field.Data), &written); err != nil {
+		s.target.Fail(rule.InvalidBuild, field, "this is not a label selector", "")
+		return nil
+	}
+	// Its keys and values need not be those of labels, so it cannot be left to the library.
+	requirements := written.MatchExpressions
+	for key, value := range written.MatchLabels {
+		requirements = append(requirements, metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpIn, Values: []string{value}})
+	}
+	return slices.DeleteFunc(elements, func(e element) bool {
+		flat := labels.Set{}
+		for key, value := range flatten(e) {
+			flat[key] = fmt.Sprint(value)
+		}
+		return slices.ContainsFunc(requirements, func(r metav1.LabelSelectorRequirement) bool {
+			holds := flat.Has(r.Key) && (len(r.Values) == 0 || slices.Contains(r.Values, flat[r.Key]))
+			return holds == (r.Operator == metav1.LabelSelectorOpNotIn || r.Operator == metav1.LabelSelectorOpDoesNotExist)
+		})
+	})
+}
+
+// flatten joins the keys that lead to each scalar with dots.
+func flatten(data any) element {
+	flat := element{}
+	for at, value := range fieldpath.Walk(data) {
+		if text, isScalar := fieldpath.Text(value); isScalar {
+			var keys []string
+			for _, step := range at {
+				if keys = append(keys, step.Key); step.InList {
+					keys[len(keys)-1] = fmt.Sprint(step.Index)
+				}
+			}
+			flat[strings.Join(keys, ".")] = text
+		}
+	}
+	return flat
+}
+
+// elementOf returns a copy of some data in the form that the set's templates take.
+func (s set) elementOf(data any) element {
+	if !s.spec.Is("goTemplate") {
+		return flatten(data)
+	}
+	e := element{}
+	maps.Copy(e, fieldpath.As[element](fieldpath.Clone(data)))
+	return e
+}
+
+func (s set) list(options placed.Value) (elements []element) {
+	items := options.Items("elements")
+	if text := options.Get("elementsYaml"); text.Text() != "" {
+		for _, document := range placed.Read(text.Content()) {
+			items = append(items, document.Items()...)
+		}
+	}
+	for _, item := range items {
+		elements = append(elements, s.elementOf(item.Data))
+	}
+	return elements
+}
+
+func (s set) git(options placed.Value) (elements []element) {
+	source, isFiles := gitSourceOf(options), options.Items("files") != nil
+	patterns := append(options.Items("directories"), options.Items("files")...)
+	var found []string
+	if !s.IsElsewhere(source) {
+		found = s.matches(patterns, isFiles)
+	}
+	if len(found) == 0 && !s.URLs[deploy.SameURL(source.URL)] {
+		s.target.Fail(rule.UncheckedSource, options.Get("repoURL"), fmt.Sprintf("the Applications of %s were not checked: they are listed in %s", s.target.Name, source), "")
+	}
+	for _, name := range found {
+		contents := []placed.Value{{}}
+		if isFiles {
+			contents = s.parametersIn(name)
+		}
+		for _, content := range contents {
+			e := s.elementOf(content.Data)
+			s.addPath(e, options.Text("pathParamPrefix"), name, isFiles)
+			if values, rendered := s.render(options.Get("values"), e); rendered && values.Exists() {
+				maps.Copy(e, s.elementOf(element{"values": values.Data}))
+			}
+			elements = append(elements, e)
+		}
+	}
+	return elements
+}
+
+// matches returns the files or the folders that some pattern takes, and none excludes.
+func (s set) matches(patterns []placed.Value, isFiles bool) (found []string) {
+	s.Walk(".", func(name string, isFolder bool) bool {
+		if isFolder && !isFiles && strings.HasPrefix(path.Base(name), ".") {
+			return false
+		}
+		taken, excluded := false, false
+		for _, pattern := range patterns {
+			matches, _ := path.Match(pattern.Text("path"), name)
+			if isFiles {
+				matches, _ = doublestar.Match(pattern.Text("path"), name)
+			}
+			taken, excluded = taken || matches, excluded || matches && pattern.Is("exclude")
+		}
+		if taken && !excluded && isFolder != isFiles {
+			found = append(found, name)
+		}
+		return true
+	})
+	slices.Sort(found)
+	return found
+}
+
+// parametersIn returns the map in a file, or each of its list.
+func (s set) parametersIn(file string) []placed.Value {
+	s.target.Files = append(s.target.Files, file)
+	content, _ := s.File(file)
+	documents, _ := s.Documents(file)
+	switch read := placed.Read(content); {
+	case len(documents) == 0:
+		return []placed.Value{{}}
+	case len(read) == 0:
+		s.target.Unreadable, s.target.Incomplete = append(s.target.Unreadable, documents[0]), true
+		return nil
+	case read[0].Keys() == nil:
+		return read[0].Items()
+	default:
+		return read[:1]
+	}
+}
+
+func (s set) addPath(e element, prefix, name string, isFile bool) {
+	folder, parts := name, element{}
+	if isFile {
+		folder, parts["filename"], parts["filenameNormalized"] = path.Dir(name), path.Base(name), normalize(path.Base(name))
+	}
+	parts["basename"], parts["basenameNormalized"] = path.Base(folder), normalize(path.Base(folder))
+	if s.spec.Is("goTemplate") {
+		parts["path"], parts["segments"] = folder, strings.Split(folder, "/")
+		if prefix == "" {
+			e["path"] = parts
+		} else {
+			e[prefix] = element{"path": parts}
+		}
+		return
+	}
+	key := strings.TrimPrefix(prefix+".path", ".")
+	e[key] = folder
+	for part, value := range parts {
+		e[key+"."+part] = value
+	}
+	for i, segment := range strings.Split(folder, "/") {
+		e[fmt.Sprintf("%s[%d]", key, i)] = segment
+	}
+}
+
+func (s set) matrix(options placed.Value) (elements []element) {
+	generators := options.Items("generators")
+	if len(generators) != 2 {
+		s.target.Fail(rule.InvalidBuild, options.Get("generators"), "a matrix takes exactly two generators", "")
+		return nil
+	}
+	for _, first := range s.elements(generators[0]) {
+		failures := len(s.target.Failures)
+		// The second may use the parameters of the first. Its values may use its own too, and so wait.
+		kind := kindOf(generators[1])
+		values := generators[1].Get(kind, "values")
+		second, rendered := s.render(generators[1].Becomes(fieldpath.New(kind, "values").Without(generators[1].Data)), first)
+		if !rendered {
+			return nil
+		}
+		for _, other := range s.elements(second) {
+			e := merged(other, first)
+			if values, rendered := s.render(values, e); rendered && values.Exists() {
+				e = merged(s.elementOf(element{"values": values.Data}), e)
+			}
+			elements = append(elements, e)
+		}
+		if len(elements) > mostElements {
+			s.target.Fail(rule.InvalidBuild, options, fmt.Sprintf("the matrix makes more than %d Applications", mostElements), "")
+		}
+		if len(s.target.Failures) > failures {
+			return nil
+		}
+	}
+	return elements
+}
+
+func (s set) merge(options placed.Value) (elements []element) {
+	keyOf := func(e element) (key string) {
+		for _, name := range options.Texts("mergeKeys") {
+			key += fmt.Sprintf("%q", fmt.Sprint(flatten(e)[name]))
+		}
+		return key
+	}
+	failures, indexes := len(s.target.Failures), map[string]int{}
+	for i, generator := range options.Items("generators") {
+		for _, e := range s.elements(generator) {
+			if at, isKnown := indexes[keyOf(e)]; i == 0 {
+				indexes[keyOf(e)], elements = len(elements), append(elements, e)
+			} else if isKnown {
+				elements[at] = merged(elements[at], e)
+			}
+		}
+	}
+	if len(s.target.Failures) > failures {
+		return nil // what is missing would have overridden the rest
+	}
+	return elements
+}
+
+func merged(base, over element) element {
+	return fieldpath.As[element](placed.Value{Data: base}.Merge(placed.Value{Data: over}).Data)
+}

@@ -1,0 +1,212 @@
+package argocd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"helm.sh/helm/v3/pkg/strvals"
+
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/placed"
+)
+
+// helm makes the target a release of a chart.
+func (a *application) helm(chart deploy.Chart) {
+	t, helm := a.target, a.source.Get("helm")
+	t.Operation.Release, t.Operation.Namespace = cmp.Or(helm.Text("releaseName"), a.name()), cmp.Or(helm.Text("namespace"), t.Operation.Namespace)
+	t.Operation.SkipCRDs = helm.Is("skipCrds")
+	release := &deploy.Release{
+		Chart: chart, SkipValuesSchema: helm.Is("skipSchemaValidation"), KubeVersion: helm.Text("kubeVersion"), APIVersions: helm.Texts("apiVersions"),
+	}
+	release.Layers = a.valueFiles(chart)
+	if object := helm.Get("valuesObject"); object.Exists() {
+		release.Layers = append(release.Layers, deploy.Layer{File: object.YAML()})
+	} else if helm.Text("values") != "" {
+		release.Layers = append(release.Layers, deploy.Layer{File: helm.Get("values").Content()})
+	}
+	release.Layers = append(release.Layers, a.parameters(chart)...)
+	if !t.Incomplete {
+		t.Release = release
+	}
+}
+
+// expand puts in the variables of the build environment.
+func (a *application) expand(text string) string {
+	known := map[string]string{
+		"$": "$", "ARGOCD_APP_NAME": a.name(), "ARGOCD_APP_NAMESPACE": a.target.Declared.Text("spec", "destination", "namespace"),
+		"ARGOCD_APP_PROJECT_NAME": a.target.Declared.Text("spec", "project"), "ARGOCD_APP_SOURCE_PATH": a.source.Text("path"),
+		"ARGOCD_APP_SOURCE_REPO_URL": a.source.Text("repoURL"), "ARGOCD_APP_SOURCE_TARGET_REVISION": a.source.Text("targetRevision"),
+	}
+	return os.Expand(text, func(name string) string {
+		if strings.HasPrefix(name, "ARGOCD_APP_REVISION") || strings.HasPrefix(name, "KUBE_") {
+			return deploy.Unknown
+		}
+		return known[name]
+	})
+}
+
+// A fileReference is the name of a file, and the folder of the repository that it starts at.
+type fileReference struct {
+	folder, name string
+	// inChart is set for a file of a remote chart, and elsewhere for any other that is not at hand.
+	inChart, elsewhere bool
+	// isSure is set if the file's source is known to be this repository.
+	isSure bool
+}
+
+func (a *application) referenceOf(entry placed.Value, chart deploy.Chart) fileReference {
+	first, rest, _ := strings.Cut(entry.Text(), "/")
+	if source, isRef := a.refs[first]; isRef {
+		git := gitSourceOf(source)
+		return fileReference{folder: ".", name: a.expand(rest), elsewhere: a.IsElsewhere(git), isSure: a.URLs[deploy.SameURL(git.URL)]}
+	}
+	name := a.expand(entry.Text())
+	for _, scheme := range []string{"secrets://", "secrets+age-import://", "secrets+gpg-import://"} { // of the plugin helm-secrets
+		if strings.HasPrefix(name, scheme) {
+			name = name[max(len(scheme), strings.Index(name, "?")+1):]
+		}
+	}
+	switch {
+	case strings.Contains(name, "://") || deploy.IsUnknown(name):
+		return fileReference{elsewhere: true}
+	case chart.Path == "":
+		return fileReference{name: name, inChart: true}
+	case path.IsAbs(name):
+		return fileReference{folder: a.topOf(chart), name: strings.TrimLeft(name, "/"), isSure: true}
+	}
+	return fileReference{folder: chart.Path, name: name, isSure: true}
+}
+
+// topOf returns the folder in which the source's path was found.
+func (a *application) topOf(chart deploy.Chart) string {
+	if a.Working != "" && chart.Path == path.Join(a.Working, a.source.Text("path")) {
+		return a.Working
+	}
+	return "."
+}
+
+func (a *application) valueFiles(chart deploy.Chart) (layers []deploy.Layer) {
+	entries, optional := a.source.Items("helm", "valueFiles"), a.source.Is("helm", "ignoreMissingValueFiles")
+	var named []string
+	for _, entry := range entries {
+		reference := a.referenceOf(entry, chart)
+		named = append(named, path.Join(reference.folder, reference.name))
+	}
+	for _, entry := range entries {
+		first, _, _ := strings.Cut(entry.Text(), "/")
+		switch reference := a.referenceOf(entry, chart); {
+		case strings.HasPrefix(first, "$") && !strings.Contains(first, "ARGOCD_") && !a.refs[first].Exists():
+			a.target.Fail(rule.InvalidBuild, entry, fmt.Sprintf("no source of %s has ref: %s", a.target.Name, first[1:]), "")
+		case reference.elsewhere:
+			layers = append(layers, a.notAtHand(entry))
+		case reference.inChart:
+			layers = append(layers, deploy.Layer{InChart: entry.Becomes(reference.name), Optional: optional})
+		case strings.ContainsAny(reference.name, "*?["):
+			matches := a.glob(path.Join(reference.folder, reference.name))
+			if len(matches) == 0 && !optional {
+				a.target.Fail(rule.InvalidBuild, entry, entry.Text()+" matches no file", "")
+			}
+			for _, file := range slices.DeleteFunc(matches, func(file string) bool { return slices.Contains(named, file) }) {
+				named = append(named, file)
+				layers = append(layers, a.valuesFile(entry, fileReference{folder: ".", name: file, isSure: true}, false)...)
+			}
+		default:
+			layers = append(layers, a.valuesFile(entry, reference, optional)...)
+		}
+	}
+	return layers
+}
+
+func (a *application) notAtHand(entry placed.Value) deploy.Layer {
+	message := deploy.ShownURL(entry.Text()) + " is not in this repository, so what it may set was not judged"
+	a.target.Failures = append(a.target.Failures, deploy.Failure(rule.UncheckedSource, entry, message, ""))
+	return deploy.Layer{Missing: true}
+}
+
+func (a *application) valuesFile(entry placed.Value, reference fileReference, optional bool) []deploy.Layer {
+	file, err := a.Resolve(reference.folder, reference.name)
+	switch isMissing := errors.Is(err, deploy.ErrMissing); {
+	case isMissing && optional:
+		return nil
+	case isMissing && !reference.isSure:
+		layer := a.notAtHand(entry)
+		a.target.Failures[len(a.target.Failures)-1].Hint = a.DidYouMean(reference.folder, reference.name)
+		return []deploy.Layer{layer}
+	case err != nil:
+		a.target.Fail(rule.InvalidBuild, entry, fmt.Sprintf("%s %v", entry.Text(), err), a.DidYouMean(reference.folder, reference.name))
+		return nil
+	}
+	content, err := a.File(file)
+	if err != nil {
+		a.target.Fail(rule.InvalidBuild, entry, err.Error(), "")
+	}
+	a.target.Files = append(a.target.Files, file)
+	if file == path.Join(a.target.Folder, "values.yaml") && entry.Text() == a.source.Items("helm", "valueFiles")[0].Text() {
+		return nil // they are the chart's defaults anyway
+	}
+	return []deploy.Layer{deploy.ValuesIn(content)}
+}
+
+// glob returns the files that a pattern matches, in the order of their names.
+func (a *application) glob(pattern string) (files []string) {
+	base, _ := doublestar.SplitPattern(pattern)
+	if folder, err := a.Resolve(".", base); err == nil {
+		a.Walk(folder, func(file string, isFolder bool) bool {
+			if matches, _ := doublestar.Match(pattern, file); matches && !isFolder {
+				files = append(files, file)
+			}
+			return true
+		})
+	}
+	return files
+}
+
+var unescapedComma = regexp.MustCompile(`\\?,`)
+
+// parameters returns the layers of --set, --set-string and --set-file, in that order.
+func (a *application) parameters(chart deploy.Chart) (layers []deploy.Layer) {
+	add := func(name, value placed.Value, typeHint string, assign func(into map[string]any) error) {
+		layer, err := deploy.Assignment(name, value, assign)
+		if err != nil {
+			a.target.Fail(rule.InvalidBuild, name, "the parameter "+err.Error(), "")
+		}
+		layer.TypeHint, layers = typeHint, append(layers, layer)
+	}
+	for _, asText := range []bool{false, true} {
+		for _, parameter := range a.source.Items("helm", "parameters") {
+			if parameter.Is("forceString") != asText {
+				continue
+			}
+			value, parse, typeHint := a.expand(parameter.Text("value")), strvals.ParseInto, "set forceString: true to keep the parameter text"
+			if !strings.HasPrefix(value, "{") || !strings.HasSuffix(value, "}") {
+				value = unescapedComma.ReplaceAllString(value, `\,`)
+			}
+			if asText {
+				parse, typeHint = strvals.ParseIntoString, "forceString makes the parameter text"
+			}
+			add(parameter.Get("name"), parameter.Get("value"), typeHint, func(into map[string]any) error { return parse(parameter.Text("name")+"="+value, into) })
+		}
+	}
+	for _, parameter := range a.source.Items("helm", "fileParameters") {
+		text, at := deploy.Unknown, parameter.Get("path")
+		if reference := a.referenceOf(at, chart); !reference.elsewhere && !reference.inChart {
+			if file, err := a.Resolve(reference.folder, reference.name); err == nil {
+				text, a.target.Files = a.Text(file), append(a.target.Files, file)
+			} else if reference.isSure {
+				a.target.Fail(rule.InvalidBuild, at, fmt.Sprintf("%s %v", at.Text(), err), a.DidYouMean(reference.folder, reference.name))
+			}
+		}
+		add(parameter.Get("name"), at, "", func(into map[string]any) error {
+			return strvals.ParseIntoFile(parameter.Text("name")+"=file", into, func([]rune) (any, error) { return text, nil })
+		})
+	}
+	return layers
+}

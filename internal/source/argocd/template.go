@@ -1,0 +1,143 @@
+package argocd
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+	"sync"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+	"sigs.k8s.io/yaml"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/panics"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/placed"
+)
+
+// application fills in the template of an ApplicationSet. Its fields keep the template's places.
+func (s set) application(template placed.Value, parameters element) (_ placed.Value, rendered bool) {
+	application, rendered := s.render(template, parameters)
+	if patch := s.spec.Get("templatePatch"); patch.Text() != "" && rendered {
+		patch, rendered = s.render(patch, parameters)
+		for _, document := range placed.Read(patch.Content()) {
+			application = application.Merge(document)
+		}
+	}
+	return application.With("apiVersion", s.target.Declared.Get("apiVersion")).With("kind", s.target.Declared.Get("kind").Becomes("Application")), rendered
+}
+
+// render fills in each text of a value by itself. If one fails, the target gets a failure.
+func (s set) render(v placed.Value, parameters element) (_ placed.Value, rendered bool) {
+	var failed string
+	var failure error
+	result := v.MapTexts(func(text string) string {
+		filled, err := s.fill(text, parameters)
+		if err != nil && failure == nil {
+			failed, failure = text, err
+		}
+		return filled
+	})
+	if failure == nil {
+		return result, true
+	}
+	at := v
+	for path, value := range fieldpath.Walk(v.Data) {
+		if text, isText := value.(string); isText && text == failed {
+			at = v.At(path)
+			break
+		}
+	}
+	s.target.Fail(rule.InvalidBuild, at, fmt.Sprintf("the template of %s fails: %s", s.target.Name, templatePlace.ReplaceAllString(failure.Error(), "")), "")
+	return result, false
+}
+
+var (
+	tag           = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
+	templatePlace = regexp.MustCompile(`^template: :[\d:]+ (executing "" )?`)
+)
+
+func (s set) fill(text string, parameters element) (string, error) {
+	if !strings.Contains(text, "{{") {
+		return text, nil
+	} else if !s.spec.Is("goTemplate") {
+		return tag.ReplaceAllStringFunc(text, func(written string) string {
+			if value, isSet := parameters[strings.TrimSpace(written[len("{{"):len(written)-len("}}")])].(string); isSet {
+				return value
+			}
+			return written
+		}), nil
+	}
+	parsed, err := template.New("").Funcs(functions()).Parse(text)
+	if err != nil {
+		return "", err
+	}
+	for _, option := range s.spec.Texts("goTemplateOptions") {
+		if panics.Catch(func() { parsed.Option(option) }) != nil { // which is how it refuses one
+			return "", fmt.Errorf("there is no option %s", option)
+		}
+	}
+	var filled strings.Builder
+	err = parsed.Execute(&filled, parameters)
+	return filled.String(), err
+}
+
+var functions = sync.OnceValue(func() template.FuncMap {
+	all := sprig.TxtFuncMap()
+	for _, name := range []string{"env", "expandenv", "getHostByName"} {
+		delete(all, name)
+	}
+	maps.Copy(all, template.FuncMap{
+		"normalize": normalize, "slugify": slugify,
+		"tpl": func(...any) string { return deploy.Unknown },
+		"toYaml": func(value any) (string, error) {
+			text, err := yaml.Marshal(value)
+			return strings.TrimSuffix(string(text), "\n"), err
+		},
+		"fromYaml":      fromYAML[map[string]any],
+		"fromYamlArray": fromYAML[[]any],
+	})
+	return all
+})
+
+func fromYAML[T any](text string) (value T, err error) {
+	err = yaml.Unmarshal([]byte(text), &value)
+	return value, err
+}
+
+var (
+	notInName = regexp.MustCompile(`[^-a-z0-9.]`)
+	notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+// normalize makes a DNS name of a text.
+func normalize(text string) string {
+	const longest = 253
+	name := notInName.ReplaceAllString(strings.ToLower(text), "-")
+	return strings.Trim(name[:min(len(name), longest)], "-.")
+}
+
+// slugify takes the text last. Before it may come the greatest length, and whether to cut
+// only between words.
+func slugify(arguments ...any) string {
+	longest, betweenWords, slug := 50, true, ""
+	for _, argument := range arguments {
+		switch argument := argument.(type) {
+		case int:
+			longest = max(argument, 0)
+		case bool:
+			betweenWords = argument
+		case string:
+			slug = strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(argument), "-"), "-")
+		}
+	}
+	if len(slug) <= longest {
+		return slug
+	} else if end := strings.LastIndex(slug[:longest+1], "-"); betweenWords && end > 0 {
+		return slug[:end]
+	}
+	return strings.TrimRight(slug[:longest], "-")
+}

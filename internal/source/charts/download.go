@@ -1,0 +1,111 @@
+package charts
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/cli"
+	"helm.sh/helm/v3/pkg/getter"
+	"helm.sh/helm/v3/pkg/repo"
+
+	"helm-validate/internal/source/deploy"
+)
+
+// privateInURL is a password or a query, which an error of Helm's may repeat.
+var privateInURL = regexp.MustCompile(`(://)[^/\s]*@|\?[^\s"]*`)
+
+func (s *Store) download(chart deploy.Remote) (archive Archive, err error) {
+	if strings.HasPrefix(chart.URL, "oci://") {
+		archive, err = s.pull(chart)
+	} else {
+		archive, err = s.downloadListed(chart)
+	}
+	if errors.Is(err, ErrNotPublished) {
+		return Archive{}, err
+	} else if err != nil {
+		return Archive{}, errors.New(privateInURL.ReplaceAllString(err.Error(), "$1"))
+	} else if _, _, isChart := Identify(archive.Content); !isChart {
+		return Archive{}, errors.New("what was sent is not a chart")
+	}
+	keep(chart, archive)
+	return archive, nil
+}
+
+// pull gets a chart from an OCI registry, with the user's login for that.
+func (s *Store) pull(chart deploy.Remote) (Archive, error) {
+	remote, reference := s.settings, chart.URL+"/"+chart.Name
+	// These flags are for the one chart that the user names, and a repository may name any host.
+	remote.Repo, remote.Username, remote.Password, remote.CertFile, remote.KeyFile = "", "", "", "", ""
+	if remote.Version, remote.PlainHTTP = chart.Version, remote.PlainHTTP || chart.PlainHTTP; isDigest(chart.Version) {
+		remote.Version, reference = "", reference+"@"+chart.Version
+	}
+	content, err := remote.Download(reference)
+	archive := Archive{Version: chart.Version, Content: content}
+	if !isExact(chart.Version) {
+		_, archive.Version, _ = Identify(content)
+	}
+	if cause := errors.Unwrap(err); cause != nil {
+		err = cause // which does not name the chart again
+	}
+	return archive, err
+}
+
+// downloadListed gets a chart from a Helm repository, whose index is read once for all its charts.
+func (s *Store) downloadListed(chart deploy.Remote) (Archive, error) {
+	entry, getters := s.entryFor(chart.URL), getter.All(cli.New())
+	if entry.Name == "" {
+		entry.Name, entry.CAFile, entry.InsecureSkipTLSverify = "index", s.settings.CAFile, s.settings.InsecureSkipTLSVerify
+	}
+	index, err := s.indexes.Do(chart.URL, func() (*repo.IndexFile, error) { return downloadIndex(entry, getters) })
+	if err != nil {
+		return Archive{}, err
+	}
+	listed, err := index.Get(chart.Name, chart.Version)
+	if err != nil || len(listed.URLs) == 0 {
+		return Archive{}, fmt.Errorf("%w of %s", ErrNotPublished, deploy.ShownURL(chart.URL))
+	}
+	chart.Version = listed.Version
+	if archive, found := fromOwnCache(chart); found {
+		return archive, nil
+	}
+	url, err := repo.ResolveReferenceURL(entry.URL, listed.URLs[0])
+	if err != nil {
+		return Archive{}, err
+	}
+	scheme, _, _ := strings.Cut(url, "://")
+	if scheme == "oci" {
+		chart.URL, chart.Name = "oci:/", strings.TrimSuffix(strings.TrimPrefix(url, "oci://"), ":"+listed.Version)
+		return s.pull(chart)
+	}
+	source, err := getters.ByScheme(scheme)
+	if err != nil {
+		return Archive{}, err
+	}
+	// The getter sends the credentials only to the host of the repository.
+	content, err := source.Get(url, getter.WithURL(entry.URL), getter.WithBasicAuth(entry.Username, entry.Password),
+		getter.WithPassCredentialsAll(entry.PassCredentialsAll), getter.WithTLSClientConfig(entry.CertFile, entry.KeyFile, entry.CAFile),
+		getter.WithInsecureSkipVerifyTLS(entry.InsecureSkipTLSverify), getter.WithAcceptHeader("application/gzip,application/octet-stream"))
+	if err != nil {
+		return Archive{}, err
+	}
+	return Archive{Version: listed.Version, Content: content.Bytes()}, nil
+}
+
+func downloadIndex(entry repo.Entry, getters getter.Providers) (*repo.IndexFile, error) {
+	repository, err := repo.NewChartRepository(&entry, getters)
+	if err != nil {
+		return nil, err
+	}
+	if repository.CachePath, err = os.MkdirTemp("", "helm-validate"); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(repository.CachePath)
+	file, err := repository.DownloadIndexFile()
+	if err != nil {
+		return nil, err
+	}
+	return repo.LoadIndexFile(file)
+}

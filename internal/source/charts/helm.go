@@ -1,0 +1,139 @@
+package charts
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/cli"
+	"helm.sh/helm/v3/pkg/helmpath"
+	"helm.sh/helm/v3/pkg/repo"
+	"sigs.k8s.io/yaml"
+
+	"helm-validate/internal/base/bounded"
+	"helm-validate/internal/source/deploy"
+)
+
+// This file reads what Helm keeps for the user: the repositories, and the charts it has downloaded.
+
+func (s *Store) readRepositories() []*repo.Entry {
+	file, err := repo.LoadFile(cmp.Or(s.settings.RepositoryConfig, cli.New().RepositoryConfig))
+	if err != nil {
+		return nil // the user has added none
+	}
+	return slices.DeleteFunc(file.Repositories, func(entry *repo.Entry) bool { return entry == nil })
+}
+
+// entryFor returns the user's entry for a repository, with its credentials, or else one with only the URL.
+func (s *Store) entryFor(url string) repo.Entry {
+	for _, entry := range s.repositories() {
+		if strings.TrimRight(entry.URL, "/") == url {
+			return *entry
+		}
+	}
+	return repo.Entry{URL: url}
+}
+
+// withoutAlias resolves the @name that a dependency may have for its repository.
+func (s *Store) withoutAlias(url string) string {
+	for _, entry := range s.repositories() {
+		if url == "@"+entry.Name || url == "alias:"+entry.Name {
+			return entry.URL
+		}
+	}
+	return url
+}
+
+func (s *Store) repositoryCache() string {
+	return cmp.Or(s.settings.RepositoryCache, cli.New().RepositoryCache)
+}
+
+// cached is an archive in one of Helm's caches.
+type cached struct{ file, version string }
+
+// listHelmCache returns the archives by the names of their charts. Helm 4 names its files by digest.
+func (s *Store) listHelmCache() map[string][]cached {
+	helm3, _ := filepath.Glob(filepath.Join(s.repositoryCache(), "*.tgz"))
+	helm4, _ := filepath.Glob(filepath.Join(cmp.Or(s.settings.ContentCache, os.Getenv("HELM_CONTENT_CACHE"), helmpath.CachePath("content")), "*", "*.chart"))
+	byName := map[string][]cached{}
+	for _, file := range append(helm3, helm4...) {
+		content, _ := os.ReadFile(file) // one that cannot be read is no chart
+		if name, version, isChart := Identify(content); isChart {
+			byName[name] = append(byName[name], cached{file, version})
+		}
+	}
+	return byName
+}
+
+// fromHelmCache goes by name and version, as the cache does not say where a chart is from.
+// Where the repository's index is cached too, the digest must agree.
+func (s *Store) fromHelmCache(chart deploy.Remote) (_ Archive, found bool) {
+	candidates := slices.Clone(s.helmCache()[chart.Name])
+	for {
+		var versions []string
+		for _, candidate := range candidates {
+			versions = append(versions, candidate.version)
+		}
+		i := newest(versions, chart.Version)
+		if i < 0 {
+			return Archive{}, false
+		}
+		content, err := os.ReadFile(candidates[i].file)
+		digest := s.indexedDigest(chart, versions[i])
+		if err == nil && (digest == "" || digest == fmt.Sprintf("%x", sha256.Sum256(content))) {
+			return Archive{Version: versions[i], Content: content, ByName: digest == ""}, true
+		}
+		candidates = slices.Delete(candidates, i, i+1)
+	}
+}
+
+func (s *Store) indexedDigest(chart deploy.Remote, version string) string {
+	index, err := s.indexes.Do(chart.URL, func() (*repo.IndexFile, error) {
+		return repo.LoadIndexFile(filepath.Join(s.repositoryCache(), helmpath.CacheIndexFile(s.entryFor(chart.URL).Name)))
+	})
+	if err != nil {
+		return ""
+	}
+	entry, err := index.Get(chart.Name, version)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimPrefix(entry.Digest, "sha256:")
+}
+
+// File returns one file of an archive, by its path from the top of the chart. It unpacks no
+// more than comes before that.
+func File(archive []byte, name string) (content []byte, found bool) {
+	const mostUnpacked = 100 << 20 // as Helm has it
+	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
+	if err != nil {
+		return nil, false
+	}
+	files := tar.NewReader(io.LimitReader(unzipped, mostUnpacked))
+	for {
+		header, err := files.Next()
+		if err != nil {
+			return nil, false
+		} else if _, inner, _ := strings.Cut(path.Clean(header.Name), "/"); inner == path.Clean(name) {
+			content, err := io.ReadAll(io.LimitReader(files, bounded.Manifests))
+			return content, err == nil
+		}
+	}
+}
+
+// Identify returns what the Chart.yaml of an archive says.
+func Identify(archive []byte) (name, version string, isChart bool) {
+	var metadata struct{ Name, Version string }
+	content, found := File(archive, "Chart.yaml")
+	isChart = found && yaml.Unmarshal(content, &metadata) == nil
+	return metadata.Name, metadata.Version, isChart
+}

@@ -1,0 +1,108 @@
+package flux
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/placed"
+)
+
+// findChart gives a release its chart, and the chart's valuesFiles. If it cannot, the target gets a failure.
+func (c *Cluster) findChart(t *deploy.Target, release *deploy.Release) (found bool) {
+	spec, chartRef := t.Declared.Get("spec", "chart", "spec"), t.Declared.Get("spec", "chartRef")
+	if spec.Exists() == chartRef.Exists() {
+		t.Fail(rule.InvalidBuild, t.Declared.Get("spec"), t.Name+" must have either chart or chartRef", "")
+		return false
+	} else if spec.Exists() {
+		return c.chartOf(t, release, spec, referenceIn(t, spec.Get("sourceRef")))
+	}
+	reference, at := referenceIn(t, chartRef), chartRef.Get("name")
+	object := c.LookAround(t, reference)
+	switch {
+	case reference.Kind == "ExternalArtifact":
+		return c.localChart(t, release, reference, at.StandsFor(map[string]any{"chart": "."}))
+	case !object.Exists():
+		c.lacksSource(t, reference, at)
+		return false
+	case reference.Kind == "HelmChart":
+		source := referenceIn(t, object.Get("spec", "sourceRef"))
+		source.Namespace = reference.Namespace
+		return c.chartOf(t, release, object.Get("spec"), source)
+	}
+	url, ref := strings.TrimRight(object.Text("spec", "url"), "/"), object.Get("spec", "ref")
+	release.Chart = deploy.Chart{At: at, Remote: deploy.Remote{
+		URL: strings.TrimSuffix(url, "/"+path.Base(url)), Name: path.Base(url), PlainHTTP: object.Is("spec", "insecure"),
+		Version: cmp.Or(ref.Text("digest"), ref.Text("semver"), ref.Text("tag")),
+	}}
+	return true
+}
+
+func (c *Cluster) lacksSource(t *deploy.Target, source deploy.Reference, at placed.Value) {
+	t.Fail(rule.UncheckedSource, at, fmt.Sprintf("%s was not checked: nothing in the repository makes the %s", t.Name, source), c.Meant(source))
+}
+
+// chartOf reads the spec of a HelmChart.
+func (c *Cluster) chartOf(t *deploy.Target, release *deploy.Release, spec placed.Value, source deploy.Reference) (found bool) {
+	if source.Kind != "HelmRepository" {
+		return c.localChart(t, release, source, spec)
+	}
+	repository := c.LookAround(t, source).Get("spec")
+	if !repository.Exists() {
+		t.Fail(rule.UncheckedChart, spec.Get("chart"), fmt.Sprintf("%s was not checked: the chart %s is in the %s, which the repository does not describe",
+			t.Name, spec.Text("chart"), source), c.Meant(source))
+		return false
+	}
+	release.Chart = deploy.Chart{At: spec.Get("chart"), Remote: deploy.Remote{
+		URL: strings.TrimRight(repository.Text("url"), "/"), Name: spec.Text("chart"), Version: spec.Text("version"), PlainHTTP: repository.Is("insecure"),
+	}}
+	for _, file := range valuesFiles(release, spec, "values.yaml") {
+		release.Layers = append(release.Layers, deploy.Layer{InChart: file, Optional: spec.Is("ignoreMissingValuesFiles")})
+	}
+	return true
+}
+
+func (c *Cluster) localChart(t *deploy.Target, release *deploy.Release, source deploy.Reference, spec placed.Value) (found bool) {
+	chart, isHere := c.locate(t, source, spec.Text("chart"), spec.Get("chart"))
+	if !isHere {
+		return false
+	} else if c.IsFolder(chart.path) && !c.IsChart(chart.path) {
+		id := rule.InvalidBuild
+		if chart.isUnsure {
+			id = rule.UncheckedSource
+		}
+		t.Fail(id, spec.Get("chart"), fmt.Sprintf("%s names %s, which has no Chart.yaml", t.Name, spec.Text("chart")), "")
+		return false
+	}
+	t.Folder, release.Chart = chart.path, deploy.Chart{Path: chart.path, At: spec.Get("chart")}
+	for _, entry := range valuesFiles(release, spec, path.Join(spec.Text("chart"), "values.yaml")) {
+		var quiet deploy.Target // for a file that may be missing
+		reported := t
+		if spec.Is("ignoreMissingValuesFiles") {
+			quiet.Parent, quiet.Declared, reported = t.Parent, t.Declared, &quiet
+		}
+		if file, isHere := c.locate(reported, source, entry.Text(), entry); isHere {
+			content, err := c.File(file.path)
+			if err != nil {
+				t.Fail(rule.InvalidBuild, entry, err.Error(), "")
+			}
+			t.Files, release.Layers = append(t.Files, file.path), append(release.Layers, deploy.ValuesIn(content))
+		}
+	}
+	return !t.Incomplete
+}
+
+// valuesFiles returns those that go over the chart's own values. Unless the list starts
+// with these, they are taken away.
+func valuesFiles(release *deploy.Release, spec placed.Value, own string) []placed.Value {
+	files := spec.Items("valuesFiles")
+	if len(files) > 0 && path.Clean(files[0].Text()) == own {
+		return files[1:]
+	} else if len(files) > 0 {
+		release.Layers = append(release.Layers, deploy.Layer{DropsDefaults: true})
+	}
+	return files
+}

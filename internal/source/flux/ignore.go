@@ -1,0 +1,47 @@
+package flux
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fluxcd/pkg/sourceignore"
+	"github.com/fluxcd/pkg/sourceignore/gitignore"
+
+	"helm-validate/internal/source/deploy"
+)
+
+// Ignores are the .sourceignore files of a repository. They are read on first use.
+type Ignores struct{ patterns func() []gitignore.Pattern }
+
+// NewIgnores reads nothing yet.
+func NewIgnores(repository *deploy.Repository) *Ignores {
+	return &Ignores{sync.OnceValue(func() []gitignore.Pattern {
+		read := func(folder string) []gitignore.Pattern {
+			var domain []string
+			if folder != "." {
+				domain = strings.Split(folder, "/")
+			}
+			return sourceignore.ReadPatterns(strings.NewReader(repository.Text(path.Join(folder, sourceignore.IgnoreFile))), domain)
+		}
+		patterns := read(".")
+		repository.Walk(".", func(file string, isFolder bool) bool {
+			if isFolder {
+				patterns = append(patterns, read(file)...)
+			}
+			return true
+		})
+		return patterns
+	})}
+}
+
+// with returns the test for the files that a source leaves out, given its own patterns.
+func (i *Ignores) with(own string) (hides func(file string) bool) {
+	patterns := slices.Concat(i.patterns(), sourceignore.ReadPatterns(strings.NewReader(own), nil))
+	if len(patterns) == 0 {
+		patterns = sourceignore.DefaultPatterns(nil)
+	}
+	matcher := sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), patterns...))
+	return func(file string) bool { return matcher.Match(strings.Split(file, "/"), false) }
+}

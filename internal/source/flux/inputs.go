@@ -1,0 +1,41 @@
+package flux
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/placed"
+)
+
+// This file finds the ConfigMaps and Secrets that values and variables are taken from.
+
+// secretMakers are the kinds whose controllers make a Secret, which by default has their name.
+var secretMakers = []string{"ExternalSecret", "SealedSecret", "SopsSecret", "OnePasswordItem", "VaultStaticSecret"}
+
+// input returns the object that an entry of valuesFrom or substituteFrom names. If there is
+// none, the target is told so.
+func (c *Cluster) input(t *deploy.Target, entry placed.Value) placed.Value {
+	reference := referenceIn(t, entry)
+	object := c.Lookup(t, reference)
+	if !object.Exists() && t.Parent.Parent == nil { // nothing says which files belong together
+		object = deploy.Decrypted(c.LookAround(t, reference))
+	}
+	switch {
+	case object.Exists(), entry.Is("optional"):
+	case deploy.IsUnknown(reference.Name), c.isMadeInCluster(t, reference):
+		t.Note("the Secrets that are made in the cluster were not read, and what they may set was not judged")
+	default:
+		t.Fail(rule.MissingInput, entry.Get("name"), fmt.Sprintf("nothing in the repository makes the %s, so what it may set was not judged", reference),
+			cmp.Or(c.Meant(reference), "Flux fails unless the cluster has it"))
+	}
+	return object
+}
+
+func (c *Cluster) isMadeInCluster(t *deploy.Target, secret deploy.Reference) bool {
+	return secret.Kind == "Secret" && (slices.ContainsFunc(secretMakers, func(kind string) bool {
+		return c.Lookup(t, deploy.Reference{Kind: kind, Namespace: secret.Namespace, Name: secret.Name}).Exists()
+	}) || slices.ContainsFunc(c.OfKind("ExternalSecret"), func(maker placed.Value) bool { return maker.Text("spec", "target", "name") == secret.Name }))
+}

@@ -1,0 +1,185 @@
+package flux
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/engine/operation"
+	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/kustomize"
+	"helm-validate/internal/source/placed"
+)
+
+// Kustomize follows the Kustomizations among the objects of some targets, and those that
+// these apply in turn.
+func (c *Cluster) Kustomize(parents []*deploy.Target) {
+	// One that applies its own file may patch the others, which are then best met through it.
+	for _, parent := range parents {
+		if parent.Parent == nil {
+			c.reconcile(c.declare(parent, c.AppliesItself))
+			c.Supersede()
+		}
+	}
+	var pending []*deploy.Target
+	for _, parent := range parents {
+		pending = append(pending, c.declare(parent, IsKustomization)...)
+	}
+	c.reconcile(pending)
+	c.Supersede()
+}
+
+// AppliesItself recognises a Kustomization whose path has the file that it is written in.
+func (c *Cluster) AppliesItself(object placed.Value) bool {
+	folder := path.Clean(strings.TrimLeft(object.Text("spec", "path"), "/"))
+	return IsKustomization(object) && deploy.Within(c.Path(object.File), folder)
+}
+
+func (c *Cluster) declare(parent *deploy.Target, wanted func(placed.Value) bool) (children []*deploy.Target) {
+	for _, object := range parent.Objects {
+		if !wanted(object) {
+			continue
+		} else if t := c.Declare(parent, object); t != nil {
+			children = append(children, t)
+		}
+	}
+	return children
+}
+
+// reconcile puts off a Kustomization whose source or variables another one may yet bring.
+func (c *Cluster) reconcile(unbuilt []*deploy.Target) {
+	var built []*deploy.Target
+	for len(unbuilt)+len(built) > 0 {
+		var buildable, finishable []*deploy.Target
+		buildable, unbuilt = part(unbuilt, c.hasSource)
+		finishable, built = part(built, c.hasVariables)
+		if len(buildable)+len(finishable) == 0 {
+			buildable, unbuilt = unbuilt, nil
+		}
+		if len(buildable)+len(finishable) == 0 {
+			finishable, built = part(built, func(t *deploy.Target) bool { return slices.ContainsFunc(t.Objects, IsKustomization) })
+		}
+		if len(buildable)+len(finishable) == 0 {
+			finishable, built = built, nil
+		}
+		for _, t := range buildable {
+			c.build(t)
+			c.Index(t) // since a Kustomization may bring its own variables
+		}
+		for _, t := range finishable {
+			c.substitute(t)
+			for i, object := range t.Objects {
+				t.Objects[i] = withCommonMetadata(object, t.Declared.Get("spec"))
+			}
+			c.Index(t)
+			unbuilt = append(unbuilt, c.declare(t, IsKustomization)...)
+		}
+		built = append(built, buildable...)
+	}
+}
+
+func part(targets []*deploy.Target, passes func(*deploy.Target) bool) (passed, rest []*deploy.Target) {
+	for _, t := range targets {
+		if passes(t) {
+			passed = append(passed, t)
+		} else {
+			rest = append(rest, t)
+		}
+	}
+	return passed, rest
+}
+
+func (c *Cluster) hasSource(t *deploy.Target) bool {
+	return c.Lookup(t, referenceIn(t, t.Declared.Get("spec", "sourceRef"))).Exists()
+}
+
+func (c *Cluster) build(t *deploy.Target) {
+	spec := t.Declared.Get("spec")
+	t.Helm = 4 // whose way to apply is the same
+	t.Operation = operation.Operation{
+		By: operation.FluxKustomize, Namespace: spec.Text("targetNamespace"), ServerSide: "true", ForceConflicts: true,
+		Prune: spec.Is("prune"), Recreate: spec.Is("force"),
+	}
+	at := spec.Get("path")
+	if !at.Exists() {
+		at = spec.Get("sourceRef")
+	}
+	found, isHere := c.locate(t, referenceIn(t, spec.Get("sourceRef")), spec.Text("path"), at)
+	if !isHere {
+		return
+	} else if !c.IsFolder(found.path) {
+		t.Fail(rule.InvalidBuild, at, t.Name+" names "+spec.Text("path")+", which is not a folder", "")
+		return
+	}
+	t.Folder = found.path
+	kustomize.Build(t, kustomize.Request{
+		Repository: c.Repository, Folder: t.Folder, Hides: found.hides, Unsure: found.isUnsure,
+		Edit: func(own placed.Value) placed.Value {
+			if !own.Exists() {
+				own, t.Recursive = c.generate(t, found.hides), true
+			}
+			return c.edit(t, own)
+		},
+	})
+	decrypt(t)
+}
+
+// generate makes the kustomization of a folder that has none.
+func (c *Cluster) generate(t *deploy.Target, hides func(string) bool) placed.Value {
+	var resources []placed.Value
+	c.Walk(t.Folder, func(file string, isFolder bool) bool {
+		own := file
+		if isFolder {
+			if own = kustomize.FileIn(c.Repository, file); own == "" || hides(own) {
+				return true
+			}
+		} else if extension := path.Ext(file); extension != ".yaml" && extension != ".yml" || hides(file) {
+			return false
+		}
+		content, _ := c.File(own) // the build says why one cannot be read
+		resources = append(resources, placed.Top(content, "./"+strings.TrimPrefix(file, t.Folder+"/")))
+		return false
+	})
+	return t.Declared.Get("spec", "path").StandsFor(map[string]any{"kind": "Kustomization"}).WithItems("resources", resources)
+}
+
+// edit adds to a kustomization what a Kustomization has for it.
+func (c *Cluster) edit(t *deploy.Target, k placed.Value) placed.Value {
+	spec := t.Declared.Get("spec")
+	k = kustomize.Set(k, "namespace", spec.Get("targetNamespace"))
+	k = kustomize.Set(k, "namePrefix", spec.Get("namePrefix"))
+	k = kustomize.Set(k, "nameSuffix", spec.Get("nameSuffix"))
+	k = kustomize.Append(k, "patches", spec.Items("patches")...)
+	k = kustomize.Append(k, "components", slices.DeleteFunc(spec.Items("components"), func(component placed.Value) bool {
+		return spec.Is("ignoreMissingComponents") && !c.IsFolder(path.Join(t.Folder, component.Text()))
+	})...)
+	return kustomize.Replace(k, "images", mergedImages(k, spec)...)
+}
+
+// mergedImages returns the images of a spec. Each keeps what the kustomization's entry of
+// the same name has, and it has not.
+func mergedImages(k, spec placed.Value) []placed.Value {
+	images := spec.Items("images")
+	for i, image := range images {
+		for _, own := range k.Items("images") {
+			if own.Text("name") == image.Text("name") {
+				images[i] = own.Merge(image)
+			}
+		}
+	}
+	return images
+}
+
+// decrypt leaves of each encrypted object its keys.
+func decrypt(t *deploy.Target) {
+	decrypts := t.Declared.Get("spec", "decryption").Exists()
+	for i, object := range t.Objects {
+		optsOut := object.Text("metadata", "annotations", "kustomize.toolkit.fluxcd.io/decrypt") == "disabled"
+		if deploy.IsEncrypted(object) && object.Text("kind") == "Secret" && !decrypts && !optsOut {
+			t.Failures = append(t.Failures, deploy.Failure(rule.InvalidBuild, t.Declared.Get("metadata", "name"),
+				t.Name+" applies the encrypted Secret "+object.Text("metadata", "name")+", and does not decrypt it", "set spec.decryption"))
+		}
+		t.Objects[i] = deploy.Decrypted(object)
+	}
+}

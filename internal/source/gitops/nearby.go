@@ -1,0 +1,68 @@
+package gitops
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/placed"
+)
+
+// This file finds what a declaration refers to where its root does not lead to that, as when
+// sources and releases are in folders that nothing ties together.
+
+// A neighbour is an object as it is written, and the path of its file.
+type neighbour struct {
+	object placed.Value
+	file   string
+}
+
+// neighboursAmong indexes Flux's sources wherever they are, and the ConfigMaps and Secrets
+// of plain folders. Those of a kustomization may be for one cluster alone.
+func (d *discovery) neighboursAmong(candidates []candidate) func() map[deploy.Reference][]neighbour {
+	return sync.OnceValue(func() map[deploy.Reference][]neighbour {
+		isPlain := map[string]bool{}
+		for _, c := range candidates {
+			for _, file := range c.files {
+				isPlain[file] = c.form == manifests && !c.declares
+			}
+		}
+		index := map[deploy.Reference][]neighbour{}
+		for _, file := range d.survey.files {
+			if !isPlain[file] && !d.survey.mentions[file] {
+				continue
+			}
+			for _, object := range d.Objects(file) {
+				if isPlain[file] || strings.HasPrefix(object.Text("apiVersion"), "source.toolkit.fluxcd.io/") {
+					key := deploy.Reference{Kind: object.Text("kind"), Name: object.Text("metadata", "name")}
+					index[key] = append(index[key], neighbour{object, file})
+				}
+			}
+		}
+		return index
+	})
+}
+
+// nearby returns the nearest object that fits, unless others as near differ from it.
+func (d *discovery) nearby(from *deploy.Target, reference deploy.Reference) placed.Value {
+	var nearest []placed.Value
+	home, best := strings.Split(d.Path(from.Declared.File), "/"), -1
+	for _, n := range d.neighbours()[deploy.Reference{Kind: reference.Kind, Name: reference.Name}] {
+		shared := 0
+		for steps := strings.Split(n.file, "/"); shared < min(len(steps), len(home)) && steps[shared] == home[shared]; {
+			shared++
+		}
+		if !reference.Fits(n.object.Text("metadata", "namespace")) || shared < best {
+			continue
+		} else if shared > best {
+			nearest, best = nil, shared
+		}
+		nearest = append(nearest, n.object)
+	}
+	if len(nearest) == 0 || slices.ContainsFunc(nearest, func(other placed.Value) bool { return !reflect.DeepEqual(other.Data, nearest[0].Data) }) {
+		return placed.Value{}
+	}
+	return nearest[0]
+}

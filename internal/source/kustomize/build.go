@@ -1,0 +1,180 @@
+// Package kustomize builds a folder with kustomize's own code, in process and offline, and
+// knows for each field of the result which base or patch has set it.
+package kustomize
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/panics"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/placed"
+)
+
+// A Request says what to build.
+type Request struct {
+	Repository *deploy.Repository
+	Folder     string
+	// Edit, if set, changes the folder's kustomization first, as Flux and Argo CD do. What it
+	// is given is absent if the folder has none.
+	Edit func(kustomization placed.Value) placed.Value
+	// Hides, if set, tells the paths that are not in the source.
+	Hides func(file string) bool
+	// Unsure is set if the applier may see other files, so that a failure here proves nothing.
+	Unsure bool
+}
+
+// A build is the state of one request.
+type build struct {
+	Request
+	target *deploy.Target
+	top    *layer
+	// layers are by folder, and loaded counts them with their repetitions.
+	layers map[string]*layer
+	loaded int
+	// refused is set if kustomize cannot be run, and lacksParts if it is run without some entries.
+	refused, lacksParts bool
+}
+
+// Build gives a target the objects of a request, or else the failures that keep them from being made.
+func Build(t *deploy.Target, request Request) {
+	b := prepare(t, request)
+	if b.refused {
+		t.Incomplete = true
+		return
+	}
+	built, err := b.run()
+	if err != nil {
+		t.Incomplete = true
+		b.explain(err)
+		return
+	}
+	for _, r := range built.Resources() {
+		object, err := b.object(r)
+		if err != nil {
+			b.refuse(b.top.kustomization, fmt.Sprintf("%s %s cannot be written as JSON", r.GetKind(), r.GetName()), "put keys that are not text in quotes")
+			continue
+		}
+		t.Objects = append(t.Objects, object)
+	}
+}
+
+// Reach returns the paths of all files that a folder's kustomization leads to, without building it.
+func Reach(repository *deploy.Repository, folder string) []string {
+	return prepare(&deploy.Target{}, Request{Repository: repository, Folder: folder}).target.Files
+}
+
+func prepare(t *deploy.Target, request Request) *build {
+	b := &build{Request: request, target: t, layers: map[string]*layer{}}
+	kustomization := b.read(b.Folder)
+	if b.Edit != nil {
+		kustomization = b.Edit(kustomization)
+	}
+	b.top = b.load(b.Folder, kustomization, nil)
+	return b
+}
+
+func (b *build) hides(file string) bool { return b.Hides != nil && b.Hides(file) }
+
+func (b *build) refuse(at placed.Value, message, hint string) {
+	if b.refused = true; b.Unsure {
+		b.target.Fail(rule.UncheckedSource, at, b.target.Name+" was not checked: "+message, "")
+	} else {
+		b.target.Fail(rule.InvalidBuild, at, message, hint)
+	}
+}
+
+// turn is held while kustomize runs, since its schema is global.
+var turn sync.Mutex
+
+func (b *build) run() (built resmap.ResMap, err error) {
+	turn.Lock()
+	defer turn.Unlock()
+	if b.uses("openapi") {
+		defer openapi.ResetOpenAPI() // or its schema would stay for all later builds
+	}
+	if b.uses("bases", "commonLabels", "imageTags", "patchesJson6902", "patchesStrategicMerge", "vars") {
+		defer muteStderr()()
+	}
+	options := krusty.MakeDefaultOptions() // which have plugins off
+	options.LoadRestrictions = types.LoadRestrictionsNone
+	if caught := panics.Catch(func() {
+		built, err = krusty.MakeKustomizer(options).Run(files{filesys.MakeFsInMemory(), b}, path.Join(mount, b.Folder))
+	}); caught != nil {
+		return nil, errCrashed
+	}
+	return built, err
+}
+
+// uses reports whether any layer has any of the fields.
+func (b *build) uses(fields ...string) bool {
+	for _, l := range b.layers {
+		if slices.ContainsFunc(fields, func(field string) bool { return l.kustomization.Get(field).Exists() }) {
+			return true
+		}
+	}
+	return false
+}
+
+// muteStderr keeps kustomize's remarks on deprecated fields, which it has no switch for,
+// out of the report.
+func muteStderr() (restore func()) {
+	stderr := os.Stderr
+	os.Stderr = nil // a write to it fails, and does not panic
+	return func() { os.Stderr = stderr }
+}
+
+// served is a kustomization as kustomize gets it. The top one asks for the file of each object.
+func (b *build) served(l *layer) any {
+	data := l.kustomization.Data
+	if l == b.top && !b.wantsOrigins() {
+		data = fieldpath.New("buildMetadata").With(data, append(l.kustomization.Texts("buildMetadata"), types.OriginAnnotations))
+	}
+	if isEmptied := b.lacksParts && len(l.resources)+len(l.bases) == 0; isEmptied && !l.kustomization.Get("buildMetadata").Exists() {
+		data = fieldpath.New("buildMetadata").With(data, []string{types.OriginAnnotations}) // since kustomize refuses an empty one
+	}
+	return data
+}
+
+func (b *build) wantsOrigins() bool {
+	return slices.Contains(b.top.kustomization.Texts("buildMetadata"), types.OriginAnnotations)
+}
+
+// object turns what kustomize has built into a value that knows its places.
+func (b *build) object(r *resource.Resource) (placed.Value, error) {
+	origin, _ := r.GetOrigin() // a patch may have removed or spoilt it
+	if origin == nil {
+		origin = &resource.Origin{}
+	}
+	if !b.wantsOrigins() {
+		if err := r.SetOrigin(nil); err != nil {
+			return placed.Value{}, err
+		}
+	}
+	data, err := decode(r)
+	if err != nil {
+		return placed.Value{}, err
+	}
+	return b.trace(data, origin, r.YNode()), nil
+}
+
+func decode(r *resource.Resource) (data map[string]any, err error) {
+	text, err := r.MarshalJSON()
+	if err == nil {
+		err = json.Unmarshal(text, &data)
+	}
+	return data, err
+}

@@ -1,0 +1,164 @@
+package kustomize
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/source/placed"
+)
+
+// A subject is an object as it started and as it ended. In between it had one of the two
+// names, or one with only some of the prefixes and suffixes.
+type subject struct{ base, final placed.Value }
+
+func (s subject) hadName(name string) bool {
+	return strings.Contains(name, s.base.Text("metadata", "name")) && strings.Contains(s.final.Text("metadata", "name"), name) ||
+		name == s.base.Text("metadata", "name") || name == s.final.Text("metadata", "name")
+}
+
+func (s subject) isNamed(patch placed.Value) bool {
+	return patch.Text("kind") == s.final.Text("kind") && s.hadName(patch.Text("metadata", "name"))
+}
+
+func (s subject) isSelected(target placed.Value) bool {
+	var selector types.Selector
+	text, _ := json.Marshal(target.Data) // it was decoded to be JSON
+	if json.Unmarshal(text, &selector) != nil {
+		return false
+	}
+	pattern, err := types.NewSelectorRegex(&selector)
+	return err == nil && slices.ContainsFunc([]placed.Value{s.base, s.final}, func(object placed.Value) bool {
+		group, version := resid.ParseGroupVersion(s.final.Text("apiVersion"))
+		return pattern.MatchGvk(resid.Gvk{Group: group, Version: version, Kind: object.Text("kind")}) &&
+			(pattern.MatchName(object.Text("metadata", "name")) || s.hadName(selector.Name)) &&
+			selects(selector.LabelSelector, object.Get("metadata", "labels")) && selects(selector.AnnotationSelector, object.Get("metadata", "annotations"))
+	})
+}
+
+func selects(expression string, pairs placed.Value) bool {
+	set := labels.Set{}
+	for _, key := range pairs.Keys() {
+		set[key] = pairs.Text(key)
+	}
+	selector, err := labels.Parse(expression)
+	return err == nil && selector.Matches(set)
+}
+
+// changesOf returns the writers of one kustomization that reach an object.
+func changesOf(kustomization placed.Value, s subject, read func(placed.Value) []placed.Value) (writers []writer) {
+	add := func(text, target placed.Value) {
+		if !text.Exists() || target.Exists() && !s.isSelected(target) {
+			return
+		}
+		for _, patch := range read(text) {
+			for _, operation := range patch.Items() {
+				writers = append(writers, operationWriter(operation))
+			}
+			if patch.Keys() != nil && (target.Exists() || s.isNamed(patch)) {
+				writers = append(writers, wholeWriter(patch))
+			}
+		}
+	}
+	for _, entry := range kustomization.Items("patchesStrategicMerge") {
+		add(entry, placed.Value{})
+	}
+	for _, entry := range slices.Concat(kustomization.Items("patches"), kustomization.Items("patchesJson6902")) {
+		add(entry.Get("path"), entry.Get("target"))
+		add(entry.Get("patch"), entry.Get("target"))
+	}
+	return append(writers, transformerWriter(kustomization, s))
+}
+
+// operationWriter is for one operation of a JSON patch.
+func operationWriter(operation placed.Value) writer {
+	steps := strings.Split(operation.Text("path"), "/")[1:]
+	unescape := strings.NewReplacer("~1", "/", "~0", "~")
+	value := operation.Get("value")
+	return func(final any, field fieldpath.Path) (placed.Value, bool) {
+		if len(field) < len(steps) || !value.Exists() || operation.Text("op") == "test" {
+			return placed.Value{}, false
+		}
+		there, _ := field[:len(steps)].Get(final)
+		for i, step := range steps {
+			// Later operations can move an item, so a new one is known by its content.
+			isNewItem := field[i].InList && i == len(steps)-1 && isSameItem(value.Data, there)
+			if !isNewItem && (field[i].InList && step != strconv.Itoa(field[i].Index) || !field[i].InList && unescape.Replace(step) != field[i].Key) {
+				return placed.Value{}, false
+			}
+		}
+		if len(field) > len(steps) {
+			return wholeWriter(value)(there, field[len(steps):])
+		}
+		// The key is written in the path.
+		return placed.New(value.Data, value.File, func(fieldpath.Path) placed.Spot {
+			return placed.Spot{Key: operation.Get("path").Spot().Place(), Value: value.Spot().Value}
+		}, nil), true
+	}
+}
+
+// transformerWriter is for the fields of a kustomization that set one field of many objects.
+func transformerWriter(kustomization placed.Value, s subject) writer {
+	return func(final any, field fieldpath.Path) (placed.Value, bool) {
+		value, _ := field.Get(final)
+		text, isScalar := fieldpath.Text(value)
+		var setters []placed.Value
+		switch parent := field.Parent().Field(); {
+		case !isScalar:
+		case field.String() == "metadata.namespace":
+			setters = append(setters, kustomization.Get("namespace"))
+		case field.String() == "spec.replicas":
+			for _, entry := range kustomization.Items("replicas") {
+				if s.hadName(entry.Text("name")) {
+					setters = append(setters, entry.Get("count"))
+				}
+			}
+		case field.String() == "metadata.name":
+			for _, affix := range []placed.Value{kustomization.Get("namePrefix"), kustomization.Get("nameSuffix")} {
+				if affix.Text() != "" && strings.Contains(text, affix.Text()) && strings.ToLower(affix.Text()) != affix.Text() {
+					return affix.Becomes(value), true // the base's name is blamed unless the affix is plainly wrong
+				}
+			}
+		case field.Field() == "image":
+			return imageSetter(kustomization, text)
+		case parent == "annotations":
+			setters = append(setters, kustomization.Get("commonAnnotations", field.Field()))
+		case parent == "labels" || parent == "matchLabels" || parent == "selector":
+			setters = append(setters, kustomization.Get("commonLabels", field.Field()))
+			for _, entry := range kustomization.Items("labels") {
+				if parent == "labels" || entry.Is("includeSelectors") {
+					setters = append(setters, entry.Get("pairs", field.Field()))
+				}
+			}
+		}
+		if i := slices.IndexFunc(setters, func(setter placed.Value) bool { return setter.Exists() && setter.Text() == text }); i >= 0 {
+			return setters[i].Becomes(value), true
+		}
+		return placed.Value{}, false
+	}
+}
+
+func imageSetter(kustomization placed.Value, image string) (placed.Value, bool) {
+	for _, entry := range kustomization.Items("images") {
+		name := entry.Get("newName")
+		if !name.Exists() {
+			name = entry.Get("name")
+		}
+		rest, isIt := strings.CutPrefix(image, name.Text())
+		if !isIt || rest != "" && rest[0] != ':' && rest[0] != '@' {
+			continue
+		}
+		for _, part := range []string{"digest", "newTag", "newName"} {
+			if entry.Get(part).Exists() {
+				return entry.Get(part).Becomes(image), true
+			}
+		}
+	}
+	return placed.Value{}, false
+}

@@ -1,0 +1,77 @@
+package kustomize
+
+import (
+	"encoding/json"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"helm-validate/internal/source/deploy"
+)
+
+// mount is where kustomize finds the repository. It is not the root, where .. would stay.
+const mount = "/repository"
+
+// files shows kustomize the repository, with the kustomizations that a build has loaded in
+// place of the files' own. Whatever else kustomize may ask for goes to an empty file system.
+type files struct {
+	filesys.FileSystem
+	*build
+}
+
+// IsFile recognises the name of a kustomization.
+func IsFile(file string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(file))
+}
+
+func (f files) locate(name string) (string, error) {
+	inner, inside := strings.CutPrefix(path.Clean(filepath.ToSlash(name))+"/", mount+"/")
+	if !inside {
+		return "", deploy.ErrOutside
+	}
+	return f.Repository.Resolve(".", path.Clean(inner))
+}
+
+// CleanedAbs implements [filesys.FileSystem].
+func (f files) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
+	file, err := f.locate(name)
+	if err != nil {
+		return "", "", err
+	} else if f.Repository.IsFolder(file) {
+		return filesys.ConfirmedDir(path.Join(mount, file)), "", nil
+	}
+	return filesys.ConfirmedDir(path.Join(mount, path.Dir(file))), path.Base(file), nil
+}
+
+// IsDir implements [filesys.FileSystem].
+func (f files) IsDir(name string) bool {
+	file, err := f.locate(name)
+	return err == nil && f.Repository.IsFolder(file)
+}
+
+// Exists implements [filesys.FileSystem].
+func (f files) Exists(name string) bool {
+	_, err := f.locate(name)
+	return err == nil
+}
+
+// ReadFile implements [filesys.FileSystem].
+func (f files) ReadFile(name string) ([]byte, error) {
+	if IsFile(name) {
+		folder, err := f.locate(filepath.Dir(name))
+		if l := f.layers[folder]; err == nil && l != nil && filepath.Base(name) == konfig.DefaultKustomizationFileName() {
+			return json.Marshal(f.served(l))
+		}
+		return nil, fs.ErrNotExist
+	}
+	file, err := f.locate(name)
+	if err != nil {
+		return nil, err
+	}
+	return f.Repository.Bytes(file)
+}

@@ -1,0 +1,191 @@
+package kustomize
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/placed"
+)
+
+const (
+	deepest = 50
+	// mostLayers ends a build in which each layer includes the next one several times.
+	mostLayers = 5000
+)
+
+// A layer is a kustomization, with all that it includes.
+type layer struct {
+	folder string
+	// kustomization is without the entries that are left out.
+	kustomization placed.Value
+	// resources are the paths of its files of objects.
+	resources         []string
+	bases, components []*layer
+}
+
+// FileIn returns the path of a folder's kustomization, or "".
+func FileIn(repository *deploy.Repository, folder string) string {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if file := path.Join(folder, name); repository.IsFile(file) {
+			return file
+		}
+	}
+	return ""
+}
+
+// read returns the kustomization of a folder. It is absent if there is none.
+func (b *build) read(folder string) placed.Value {
+	file := FileIn(b.Repository, folder)
+	if file == "" || b.hides(file) {
+		return placed.Value{}
+	}
+	b.target.Files = append(b.target.Files, file)
+	documents, err := b.Repository.Documents(file)
+	if err != nil {
+		b.refuse(b.target.Declared, err.Error(), "")
+	} else if len(documents) > 0 && documents[0].Broken() {
+		b.target.Unreadable, b.refused = append(b.target.Unreadable, documents[0]), true
+	} else if len(documents) > 0 {
+		return placed.Of(documents[0])
+	}
+	content, _ := b.Repository.File(file)
+	return placed.Top(content, map[string]any{})
+}
+
+// load follows all that a kustomization names, before kustomize does. So a bad reference is
+// reported at its line, and kustomize is never shown one that would make it download or run anything.
+func (b *build) load(folder string, kustomization placed.Value, above []string) *layer {
+	l := &layer{folder: folder, kustomization: b.withoutPlugins(folder, kustomization, above)}
+	b.loaded++
+	for _, field := range []string{"resources", "bases", "components"} {
+		l.keep(field, func(entry placed.Value) bool { return b.include(l, field, entry, above) })
+	}
+	for _, reference := range fileReferences(l.kustomization) {
+		b.resolve(folder, reference.name, reference.at)
+	}
+	if namesRemote(l.kustomization.Data) {
+		b.target.Fail(rule.UncheckedSource, kustomization, "this kustomization was not built: it reads a file from a URL", "")
+		b.refused = true
+	}
+	b.layers[folder] = l
+	return l
+}
+
+// keep leaves in a list of the kustomization the entries that the test passes.
+func (l *layer) keep(field string, passes func(placed.Value) bool) {
+	entries := l.kustomization.Items(field)
+	if kept := slices.DeleteFunc(slices.Clone(entries), func(entry placed.Value) bool { return !passes(entry) }); len(kept) < len(entries) {
+		l.kustomization = l.kustomization.WithItems(field, kept)
+	}
+}
+
+// include adds a resource or a component to a layer, unless it is remote.
+func (b *build) include(l *layer, field string, entry placed.Value, above []string) (isLocal bool) {
+	name := entry.Text()
+	if isRemote(name) {
+		b.leaveOut(entry, fmt.Sprintf("%s is remote, and was not checked", deploy.ShownURL(name)))
+		return false
+	}
+	found, exists := b.resolve(l.folder, name, entry)
+	if !exists {
+		return true
+	} else if !b.Repository.IsFolder(found) {
+		l.resources = append(l.resources, found)
+	} else if inner := b.descend(found, entry, append(slices.Clip(above), l.folder)); inner != nil && field == "components" {
+		l.components = append(l.components, inner)
+	} else if inner != nil {
+		l.bases = append(l.bases, inner)
+	}
+	return true
+}
+
+func (b *build) descend(folder string, entry placed.Value, above []string) *layer {
+	switch {
+	case slices.Contains(above, folder):
+		var names []string
+		for _, member := range append(slices.Clone(above[slices.Index(above, folder):]), folder) {
+			names = append(names, b.Repository.Name(member))
+		}
+		b.refuse(entry, "the kustomizations include each other in a cycle: "+strings.Join(names, " → "), "")
+	case len(above) >= deepest:
+		b.refuse(entry, fmt.Sprintf("kustomizations are nested more than %d deep", deepest), "")
+	case b.loaded >= mostLayers:
+		if !b.refused {
+			b.refuse(entry, fmt.Sprintf("the build includes more than %d kustomizations", mostLayers), "")
+		}
+	default:
+		if kustomization := b.read(folder); kustomization.Exists() {
+			return b.load(folder, kustomization, above)
+		}
+		b.refuse(entry, fmt.Sprintf("the folder %s has no kustomization.yaml", entry.Text()), "add one, or list the files themselves")
+	}
+	return nil
+}
+
+// resolve returns the path of what a kustomization names, and refuses the build if there is none.
+func (b *build) resolve(folder, name string, at placed.Value) (found string, exists bool) {
+	if isURL(name) {
+		return "", false
+	}
+	found, err := b.Repository.Resolve(folder, name)
+	if err == nil && b.hides(found) && !b.Repository.IsFolder(found) {
+		err = errors.New("is left out of the source by an ignore rule")
+	}
+	if err != nil {
+		b.refuse(at, fmt.Sprintf("%s %v", name, err), b.Repository.DidYouMean(folder, name))
+		return "", false
+	} else if !b.Repository.IsFolder(found) {
+		b.target.Files = append(b.target.Files, found)
+	}
+	return found, true
+}
+
+// A reference is the name of a file, and the entry that has it.
+type reference struct {
+	name string
+	at   placed.Value
+}
+
+// fileReferences returns the files that a kustomization names, other than its resources.
+func fileReferences(kustomization placed.Value) (references []reference) {
+	add := func(entries ...placed.Value) {
+		for _, entry := range entries {
+			if name := entry.Text(); name != "" && !isInline(name) {
+				references = append(references, reference{name, entry})
+			}
+		}
+	}
+	add(slices.Concat(kustomization.Items("patchesStrategicMerge"), kustomization.Items("configurations"), kustomization.Items("crds"))...)
+	add(kustomization.Get("openapi", "path"))
+	for _, entry := range slices.Concat(kustomization.Items("patches"), kustomization.Items("patchesJson6902"), kustomization.Items("replacements")) {
+		add(entry.Get("path"))
+	}
+	for _, generator := range slices.Concat(kustomization.Items("configMapGenerator"), kustomization.Items("secretGenerator")) {
+		add(append(generator.Items("envs"), generator.Get("env"))...)
+		for _, entry := range generator.Items("files") {
+			_, name := keyAndFile(entry.Text())
+			references = append(references, reference{name, entry})
+		}
+	}
+	return references
+}
+
+// isInline tells a patch or a plugin that is written out from the name of its file.
+func isInline(entry string) bool {
+	return strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{") || strings.Contains(entry, ": ")
+}
+
+// keyAndFile reads an entry of a generator's files.
+func keyAndFile(entry string) (key, file string) {
+	if key, file, hasKey := strings.Cut(entry, "="); hasKey {
+		return key, file
+	}
+	return path.Base(entry), entry
+}

@@ -1,0 +1,101 @@
+package kustomize
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/source/placed"
+)
+
+// This file finds what would make kustomize contact or run anything. It has no switch for
+// git or for HTTP, so it must not be given such entries.
+
+var (
+	url    = regexp.MustCompile(`(?i)^\s*[a-z][a-z0-9+.-]*://|^\s*https?:`)
+	gitURL = regexp.MustCompile(`(?i)^(git::|gh:|github\.com[/:]|[a-z][a-z0-9-]*@)`)
+)
+
+func isURL(name string) bool { return url.MatchString(name) }
+
+func isRemote(name string) bool { return isURL(name) || gitURL.MatchString(name) }
+
+// The fields of kustomizations and of built-in plugins whose texts kustomize loads: as a
+// folder or a file, or only as a file.
+var (
+	folderFields = strings.Fields("resources bases components generators transformers validators")
+	fileFields   = strings.Fields("path paths files env envs crds configurations patchesStrategicMerge targetFilePath")
+)
+
+// namesRemote looks through all of a document. kustomize takes its fields in any case.
+func namesRemote(document any) bool {
+	for path, value := range fieldpath.Walk(document) {
+		text, _ := value.(string)
+		isField := func(field string) bool { return strings.EqualFold(field, path.Field()) }
+		_, file := keyAndFile(text)
+		if slices.ContainsFunc(fileFields, isField) && (isURL(text) || isURL(file)) {
+			return true
+		} else if i := slices.IndexFunc(folderFields, isField); i >= 0 && len(path) <= 2 && (isRemote(text) || folderFields[i] != path.Field()) {
+			return true // under another spelling, its entries have not been followed
+		}
+	}
+	return false
+}
+
+// withoutPlugins leaves, of the generators and transformers, those that are built in.
+func (b *build) withoutPlugins(folder string, kustomization placed.Value, above []string) placed.Value {
+	l := layer{kustomization: kustomization}
+	for _, field := range []string{"helmCharts", "helmChartInflationGenerator"} {
+		l.keep(field, func(entry placed.Value) bool {
+			b.leaveOut(entry, fmt.Sprintf("the chart %s was not checked: kustomize would run Helm for it", entry.Text("name")+entry.Text("chartName")))
+			if values, err := b.Repository.Resolve(folder, entry.Text("valuesFile")); err == nil {
+				b.target.Files = append(b.target.Files, values)
+			}
+			return false
+		})
+	}
+	for _, field := range []string{"generators", "transformers", "validators"} {
+		l.keep(field, func(entry placed.Value) bool {
+			isBuiltIn := !isRemote(entry.Text()) && b.isBuiltIn(folder, entry, above)
+			if !isBuiltIn {
+				b.leaveOut(entry, "this plugin was not run, so what it makes or changes was not checked")
+			}
+			return isBuiltIn
+		})
+	}
+	return l.kustomization
+}
+
+func (b *build) isBuiltIn(folder string, entry placed.Value, above []string) bool {
+	var configurations []placed.Value
+	if isInline(entry.Text()) {
+		configurations = placed.Read(entry.Content())
+	} else {
+		before := len(b.target.Files)
+		b.include(&layer{folder: folder}, "resources", entry, above)
+		for _, file := range b.target.Files[before:] {
+			if IsFile(file) && strings.Contains(b.Repository.Text(file), "://") {
+				return false // it may patch a URL into a plugin
+			} else if !IsFile(file) {
+				documents, _ := b.Repository.Documents(file)
+				if len(documents) == 0 || len(documents) != len(b.Repository.Objects(file)) {
+					return false
+				}
+				configurations = append(configurations, b.Repository.Objects(file)...)
+			}
+		}
+	}
+	return len(configurations) > 0 && !slices.ContainsFunc(configurations, func(c placed.Value) bool {
+		return c.Text("apiVersion") != konfig.BuiltinPluginApiVersion || c.Text("kind") == "HelmChartInflationGenerator" || namesRemote(c.Data)
+	})
+}
+
+func (b *build) leaveOut(entry placed.Value, message string) {
+	b.target.Fail(rule.UncheckedSource, entry, message, "")
+	b.lacksParts = true
+}

@@ -1,0 +1,69 @@
+package kustomize
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"testing/fstest"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/placed"
+	"helm-validate/renderer"
+)
+
+// Patch runs objects through the patches and images of a kustomization, as a post-renderer
+// does. An object that stays the same is handed back as it is.
+func Patch(objects []placed.Value, kustomization placed.Value) ([]placed.Value, *renderer.Failure) {
+	inputs, names := fstest.MapFS{}, []any{}
+	for i, object := range objects {
+		text, _ := json.Marshal(object.Data) // it was decoded to be JSON
+		name := strconv.Itoa(i) + ".json"
+		inputs[name], names = &fstest.MapFile{Data: text}, append(names, name)
+	}
+	kustomization = kustomization.With("resources", kustomization.StandsFor(names))
+	b := prepare(&deploy.Target{}, Request{
+		Repository: &deploy.Repository{Location: deploy.Location{Top: "."}, Files: inputs}, Folder: ".",
+		Edit: func(placed.Value) placed.Value { return kustomization },
+	})
+	if b.refused {
+		return nil, b.target.Failures[0]
+	}
+	built, err := b.run()
+	if err != nil {
+		return nil, deploy.Failure(rule.InvalidBuild, b.culprit(), "the post-renderer fails: "+reason(err), "")
+	}
+	var patched []placed.Value
+	for _, r := range built.Resources() {
+		from := slices.IndexFunc(objects, func(o placed.Value) bool {
+			return o.Text("kind") == r.GetKind() && o.Text("metadata", "name") == r.GetName()
+		})
+		if origin, _ := r.GetOrigin(); origin != nil {
+			from = slices.Index(names, any(origin.Path))
+		}
+		_ = r.SetOrigin(nil) // what keeps it from being removed also keeps the object from being decoded
+		data, err := decode(r)
+		if err != nil {
+			return nil, deploy.Failure(rule.InvalidBuild, kustomization, fmt.Sprintf("the post-renderer spoils %s %s", r.GetKind(), r.GetName()), "")
+		}
+		base := kustomization.StandsFor(nil)
+		if from >= 0 {
+			base = objects[from]
+		}
+		patched = append(patched, patchedFrom(base, data, kustomization))
+	}
+	return patched, nil
+}
+
+func patchedFrom(base placed.Value, data map[string]any, kustomization placed.Value) placed.Value {
+	if reflect.DeepEqual(base.Data, any(data)) {
+		return base
+	}
+	return placed.New(data, base.File, func(field fieldpath.Path) placed.Spot {
+		changes := changesOf(kustomization, subject{base, base.Becomes(data)}, func(entry placed.Value) []placed.Value { return placed.Read(entry.Content()) })
+		return blame(append([]writer{wholeWriter(base)}, changes...), data, field)
+	}, nil)
+}

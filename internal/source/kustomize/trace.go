@@ -1,0 +1,116 @@
+package kustomize
+
+import (
+	"maps"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/source/placed"
+)
+
+// kustomize only tells the file that an object started in. This file finds, for an object,
+// its base and all that may have changed it since, in the order in which they were applied.
+
+// trace returns a built object with its places.
+func (b *build) trace(data map[string]any, origin *resource.Origin, style *yaml.Node) placed.Value {
+	final := placed.New(data, "", nil, nil)
+	home, base := b.baseOf(final, origin)
+	if reflect.DeepEqual(base.Data, final.Data) {
+		return base
+	}
+	writers := sync.OnceValue(func() []writer {
+		changes, _ := b.changesIn(b.top, subject{base, final}, home, false)
+		return append([]writer{wholeWriter(base)}, changes...)
+	})
+	return placed.New(data, base.File, func(field fieldpath.Path) placed.Spot { return blame(writers(), data, field) }, style)
+}
+
+// baseOf returns what an object started as, and the folder of the layer that has that.
+func (b *build) baseOf(final placed.Value, origin *resource.Origin) (home string, base placed.Value) {
+	file, generatedIn := path.Join(b.Folder, origin.Path), path.Dir(path.Join(b.Folder, origin.ConfiguredIn))
+	if resolved, err := b.Repository.Resolve(".", file); err == nil {
+		file = resolved
+	}
+	isLost, best := origin.Path == "" && origin.ConfiguredIn == "", 0
+	home, base = b.Folder, b.top.kustomization.StandsFor(nil)
+	consider := func(l *layer, candidates []placed.Value) {
+		for _, candidate := range candidates {
+			if score := likeness(candidate, final, len(candidates) > 1); score > best {
+				home, base, best = l.folder, candidate, score
+			}
+		}
+	}
+	for _, folder := range slices.Sorted(maps.Keys(b.layers)) {
+		l := b.layers[folder]
+		for _, resource := range l.resources {
+			if isLost || resource == file {
+				consider(l, b.Repository.Objects(resource))
+			}
+		}
+		if isLost || origin.ConfiguredIn != "" && folder == generatedIn {
+			consider(l, b.generated(l))
+		}
+	}
+	return home, base
+}
+
+// likeness is highest for the object that a final one was built from. Transformers add to a
+// name at both ends.
+func likeness(candidate, final placed.Value, hasRivals bool) int {
+	const decisive = 1 << 20
+	if candidate.Text("kind") != final.Text("kind") {
+		return 0
+	}
+	name := candidate.Text("metadata", "name")
+	if !strings.Contains(final.Text("metadata", "name"), name) {
+		return 1
+	}
+	score := decisive * (1 + len(name))
+	if hasRivals && final.Text("kind") != "CustomResourceDefinition" {
+		for field, value := range fieldpath.Walk(candidate.Data) {
+			if _, isScalar := fieldpath.Text(value); isScalar && final.At(field).Data == value {
+				score++
+			}
+		}
+	}
+	return score
+}
+
+// changesIn returns the writers of a layer that reach an object, and whether the layer has
+// the object at all. A component has what its parent has.
+func (b *build) changesIn(l *layer, s subject, home string, inherited bool) (writers []writer, hasObject bool) {
+	hasObject = inherited || l.folder == home
+	for _, base := range l.bases {
+		more, has := b.changesIn(base, s, home, false)
+		writers, hasObject = append(writers, more...), hasObject || has
+	}
+	for _, generated := range b.generated(l) { // which may merge into the object
+		if hasObject && l.folder != home && s.isNamed(generated) {
+			writers = append(writers, wholeWriter(generated))
+		}
+	}
+	for _, component := range l.components {
+		more, has := b.changesIn(component, s, home, hasObject)
+		writers, hasObject = append(writers, more...), hasObject || has
+	}
+	if !hasObject {
+		return nil, false
+	}
+	return append(writers, changesOf(l.kustomization, s, func(entry placed.Value) []placed.Value { return b.readPatch(l.folder, entry) })...), true
+}
+
+// readPatch returns the documents of an entry that is a patch, or the name of its file.
+func (b *build) readPatch(folder string, entry placed.Value) []placed.Value {
+	if name, err := b.Repository.Resolve(folder, entry.Text()); err == nil && b.Repository.IsFile(name) {
+		file, _ := b.Repository.File(name)
+		return placed.Read(file)
+	}
+	return placed.Read(entry.Content())
+}

@@ -1,0 +1,152 @@
+package placed
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/yamldoc"
+	"helm-validate/renderer"
+)
+
+// Documents returns an object as the engine takes it. Only a List makes several.
+func (v Value) Documents() []*renderer.Document {
+	if v.document != nil {
+		return []*renderer.Document{v.document}
+	}
+	return renderer.ReadManifests(v.YAML())
+}
+
+// YAML prints the value into a file, whose places lead to what the user wrote.
+func (v Value) YAML() *renderer.File {
+	text := v.print()
+	index := sync.OnceValue(func() []token { return tokensOf(text, v.Data) })
+	return renderer.Derive(v.File, text, func(at renderer.Place) renderer.Origin {
+		t := tokenAt(index(), at)
+		spot := v.find(t.path)
+		target := spot.Key
+		if !t.isKey {
+			target = spot.Place()
+		}
+		if target.File == nil { // which a value that we made up has not
+			return renderer.Origin{Place: renderer.NewFile(v.File, "").Line(1), Approximate: true}
+		}
+		origin := align(at, renderer.Place{File: at.File, Start: t.Start, End: t.End}, target)
+		origin.Approximate = spot.Approximate
+		return origin
+	})
+}
+
+// A token is a key or a scalar of a printed value.
+type token struct {
+	yamldoc.Span
+	path  fieldpath.Path
+	isKey bool
+}
+
+func tokensOf(text string, data any) (tokens []token) {
+	tree, err := yamldoc.Parse(text)
+	if err != nil {
+		return nil
+	}
+	for path := range fieldpath.Walk(data) {
+		entry := tree.Find(path)
+		if entry.Value != entry.Key {
+			tokens = append(tokens, token{entry.Key, path, true})
+		}
+		if entry.Value.End > 0 {
+			tokens = append(tokens, token{entry.Value, path, false})
+		}
+	}
+	// A map in a list starts where its first key does, and that key comes last.
+	slices.SortStableFunc(tokens, func(a, b token) int { return a.Start - b.Start })
+	return tokens
+}
+
+// tokenAt returns the token in which a place starts, or else the nearest on its line.
+func tokenAt(tokens []token, at renderer.Place) (found token) {
+	line := at.Line()
+	for _, t := range tokens {
+		isFirstOnLine := found.End <= line.Start || found.Start == t.Start
+		if t.Start <= at.Start || t.Start < line.End && isFirstOnLine {
+			found = t
+		}
+	}
+	return found
+}
+
+// Content returns the text of a scalar as a file, such as the values in a block of text.
+func (v Value) Content() *renderer.File {
+	text, spot := v.Text(), v.Spot()
+	if file := spot.Value.File; file != nil && file.Text == text {
+		return file // which a generator has read
+	} else if spot.Key.File == nil {
+		return renderer.NewFile(v.File, text)
+	}
+	return renderer.Derive(spot.Place().File.Path, text, func(at renderer.Place) renderer.Origin {
+		origin := align(at, renderer.Place{File: at.File, End: len(text)}, spot.Place())
+		origin.Approximate = spot.Approximate
+		return origin
+	})
+}
+
+// Read returns the maps and lists of a file, which need not be objects. What is not YAML is
+// left out.
+func Read(file *renderer.File) (values []Value) {
+	for _, d := range renderer.ReadManifests(file) {
+		v := Of(d)
+		if d.Broken() {
+			v.Data, _, _ = yamldoc.Read(d.Text)
+		}
+		if v.Exists() {
+			values = append(values, v)
+		}
+	}
+	return values
+}
+
+// align finds, in the target, a place that lies in the whole. The two are one text, but for
+// quotes, the margin of a block, and what was substituted.
+func align(at, whole, target renderer.Place) renderer.Origin {
+	if at.Start < whole.Start || at.Start >= whole.End {
+		return renderer.Origin{Place: target}
+	}
+	ours, theirs := linesOf(whole), linesOf(target)
+	number := max(slices.IndexFunc(ours, func(line renderer.Place) bool { return at.Start <= line.End }), 0)
+	if len(theirs) == 0 || len(ours) == 0 || at.Start < ours[0].Start && isBlock(whole) {
+		return renderer.Origin{Place: target}
+	}
+	line, written := trimmed(ours[number]), trimmed(theirs[min(number, len(theirs)-1)])
+	if i := slices.IndexFunc(theirs, func(p renderer.Place) bool { return trimmed(p).Text() == line.Text() }); i >= 0 && written.Text() != line.Text() {
+		written = trimmed(theirs[i])
+	}
+	if start := strings.Index(written.Text(), line.Text()); start >= 0 {
+		shift := written.Start + start - line.Start
+		from := min(max(at.Start, line.Start), line.End)
+		return renderer.Origin{Place: renderer.Place{File: written.File, Start: from + shift, End: min(max(at.End, from), line.End) + shift}}
+	}
+	return renderer.Origin{Place: written}
+}
+
+func isBlock(scalar renderer.Place) bool {
+	return strings.HasPrefix(scalar.Text(), "|") || strings.HasPrefix(scalar.Text(), ">")
+}
+
+// linesOf leaves out the line that only opens a block.
+func linesOf(scalar renderer.Place) (lines []renderer.Place) {
+	start := scalar.Start
+	for line := range strings.Lines(scalar.Text()) {
+		if start > scalar.Start || !isBlock(scalar) {
+			lines = append(lines, renderer.Place{File: scalar.File, Start: start, End: start + len(strings.TrimSuffix(line, "\n"))})
+		}
+		start += len(line)
+	}
+	return lines
+}
+
+func trimmed(p renderer.Place) renderer.Place {
+	p.Start = p.End - len(strings.TrimLeft(p.Text(), " \t"))
+	p.End = p.Start + len(strings.TrimRight(p.Text(), " \t\r"))
+	return p
+}

@@ -1,0 +1,124 @@
+package placed
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/yamldoc"
+)
+
+// This file prints a value as nearly as it can in the way that the user wrote it. Some rules
+// look at how a number is spelt, and a fix only carries over between lines that are the same.
+
+func (v Value) print() string {
+	var style *yaml.Node
+	if v.style != nil {
+		style = v.style()
+	}
+	for _, step := range v.at {
+		style = childOf(style, step)
+	}
+	options := &yaml.EncoderOptions{SeqIndent: yaml.WideSequenceStyle}
+	if hasCompactList(style) {
+		options.SeqIndent = yaml.CompactSequenceStyle
+	}
+	text, _ := yaml.MarshalWithOptions(nodeOf(v.Data, style), options) // each of these nodes can be printed
+	return string(text)
+}
+
+func parseStyle(text string) *yaml.Node {
+	var document yaml.Node
+	if yaml.Unmarshal([]byte(text), &document) != nil || len(document.Content) == 0 {
+		return nil
+	}
+	return document.Content[0]
+}
+
+func childOf(parent *yaml.Node, step fieldpath.Step) (child *yaml.Node) {
+	switch {
+	case parent == nil:
+	case parent.Kind == yaml.SequenceNode && step.InList && step.Index < len(parent.Content):
+		child = parent.Content[step.Index]
+	case parent.Kind == yaml.MappingNode && !step.InList:
+		for i := 0; i < len(parent.Content); i += 2 {
+			if parent.Content[i].Value == step.Key {
+				child = parent.Content[i+1]
+			}
+		}
+	}
+	if child != nil && child.Kind == yaml.AliasNode {
+		return child.Alias
+	}
+	return child
+}
+
+// hasCompactList reports whether the dashes of some list stand right under its key.
+func hasCompactList(node *yaml.Node) bool {
+	if node == nil {
+		return false
+	}
+	for i, child := range node.Content {
+		isList := node.Kind == yaml.MappingNode && i%2 == 1 && child.Kind == yaml.SequenceNode && child.Line > 0
+		if isList && child.Column == node.Content[i-1].Column || hasCompactList(child) {
+			return true
+		}
+	}
+	return false
+}
+
+func nodeOf(data any, style *yaml.Node) *yaml.Node {
+	switch data := data.(type) {
+	case map[string]any:
+		node := &yaml.Node{Kind: yaml.MappingNode}
+		for _, key := range keysInOrder(data, style) {
+			node.Content = append(node.Content, textNode(key, nil), nodeOf(data[key], childOf(style, fieldpath.Step{Key: key})))
+		}
+		return node
+	case []any:
+		node := &yaml.Node{Kind: yaml.SequenceNode}
+		for i, item := range data {
+			node.Content = append(node.Content, nodeOf(item, childOf(style, fieldpath.Step{Index: i, InList: true})))
+		}
+		return node
+	case string:
+		return textNode(data, style)
+	case nil:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}
+	}
+	text, _ := fieldpath.Text(data)
+	if style != nil && style.Kind == yaml.ScalarNode && style.Value != text {
+		if meant, _, _ := yamldoc.Read(style.Value); meant == data {
+			text = style.Value
+		}
+	}
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: text}
+}
+
+func keysInOrder(fields map[string]any, style *yaml.Node) (keys []string) {
+	rest := maps.Clone(fields)
+	for i := 0; style != nil && style.Kind == yaml.MappingNode && i < len(style.Content); i += 2 {
+		if _, present := rest[style.Content[i].Value]; present {
+			keys = append(keys, style.Content[i].Value)
+			delete(rest, style.Content[i].Value)
+		}
+	}
+	return append(keys, slices.Sorted(maps.Keys(rest))...)
+}
+
+func textNode(text string, style *yaml.Node) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: yaml.NodeTagString, Value: strings.ToValidUTF8(text, "\uFFFD")}
+	if style != nil {
+		node.Style = style.Style & (yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle)
+	}
+	// The printer knows YAML 1.2, where no and on are text, and it misprints a block that starts with a space.
+	mayBeBoolean := len(text) <= len("yes") && yaml.IsValueNonString(text)
+	startsBlank := strings.TrimLeft(text, " \t\r\n") != text
+	if node.Style == 0 && (mayBeBoolean || text == "<<") || startsBlank {
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	return node
+}

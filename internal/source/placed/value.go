@@ -1,0 +1,225 @@
+// Package placed keeps, with decoded YAML, the place where the user wrote each of its fields,
+// however often tools have patched, merged or templated it since. Places are only looked up
+// when a finding needs one.
+package placed
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/renderer"
+)
+
+// A Spot is where a field is written.
+type Spot struct {
+	// Value has no file for a map or a list.
+	Key, Value renderer.Place
+	// Approximate is set if the field itself was not found.
+	Approximate bool
+}
+
+// Place returns the scalar, or else the key.
+func (s Spot) Place() renderer.Place {
+	if s.Value.File != nil {
+		return s.Value
+	}
+	return s.Key
+}
+
+// A Source finds the fields of a value.
+type Source func(fieldpath.Path) Spot
+
+// A Value is an object, or a part of one. The zero value is absent, and so are all its fields.
+type Value struct {
+	// Data must not be changed.
+	Data any
+	// File names the file that most of the value is written in.
+	File string
+
+	source Source
+	at     fieldpath.Path
+	// style returns the YAML whose order and spelling the value is printed in, or nil.
+	style func() *yaml.Node
+	// document is set as long as the value is all of that document.
+	document *renderer.Document
+}
+
+// New returns a value whose fields a source can find. The style may be nil.
+func New(data any, file string, source Source, style *yaml.Node) Value {
+	return Value{Data: data, File: file, source: source, style: func() *yaml.Node { return style }}
+}
+
+// Of returns the object of a document.
+func Of(d *renderer.Document) Value {
+	v := Value{document: d, File: d.Source().Path, source: func(path fieldpath.Path) Spot { return spotIn(d, path) }}
+	if !d.Broken() {
+		v.Data = d.Object()
+	}
+	v.style = sync.OnceValue(func() *yaml.Node { return parseStyle(d.Text) })
+	return v
+}
+
+func spotIn(d *renderer.Document, path fieldpath.Path) Spot {
+	if d.Release() != nil {
+		return spotInTemplate(d, path)
+	}
+	place := func(span renderer.Span) renderer.Place {
+		at := d.Origin(span).Place
+		at.End = at.Start + span.End - span.Start
+		return at
+	}
+	entry := d.Find(path)
+	spot := Spot{Key: place(entry.Key), Approximate: len(entry.Path) < len(path)}
+	if entry.Value.End > 0 && !spot.Approximate {
+		spot.Value = place(entry.Value)
+	}
+	return spot
+}
+
+// spotInTemplate places a field of a rendered document at the text or the action that printed it.
+func spotInTemplate(d *renderer.Document, path fieldpath.Path) Spot {
+	traced := renderer.Trace([]*renderer.Document{d})[0]
+	entry := traced.Find(path)
+	spot := Spot{Key: traced.Origin(entry.Key).Place, Approximate: len(entry.Path) < len(path)}
+	if spot.Key.File == nil {
+		return Spot{Key: d.Guess(path).Place, Approximate: true}
+	} else if entry.Value.End > 0 && !spot.Approximate {
+		spot.Value = traced.Origin(entry.Value).Place
+	}
+	return spot
+}
+
+// At returns the part at a path.
+func (v Value) At(path fieldpath.Path) Value {
+	if len(path) > 0 {
+		v.Data, _ = path.Get(v.Data)
+		v.at, v.document = v.at.Join(path), nil
+	}
+	return v
+}
+
+// Get returns the part under some keys.
+func (v Value) Get(keys ...string) Value { return v.At(fieldpath.New(keys...)) }
+
+// Exists is false for null too.
+func (v Value) Exists() bool { return v.Data != nil }
+
+// Text returns the scalar under some keys, or "".
+func (v Value) Text(keys ...string) string {
+	text, _ := fieldpath.Text(fieldpath.As[any](v.Data, keys...))
+	return text
+}
+
+// Is reports whether the field under some keys is true.
+func (v Value) Is(keys ...string) bool { return fieldpath.As[bool](v.Data, keys...) }
+
+// Items returns those of the list under some keys.
+func (v Value) Items(keys ...string) (items []Value) {
+	for i := range fieldpath.As[[]any](v.Data, keys...) {
+		items = append(items, v.At(fieldpath.New(keys...).Item(i)))
+	}
+	return items
+}
+
+// Texts returns the scalars of the list under some keys.
+func (v Value) Texts(keys ...string) (texts []string) {
+	for _, item := range v.Items(keys...) {
+		texts = append(texts, item.Text())
+	}
+	return texts
+}
+
+// Keys returns those of a map, in order.
+func (v Value) Keys() []string { return slices.Sorted(maps.Keys(fieldpath.As[map[string]any](v.Data))) }
+
+// Spot says where the value is written.
+func (v Value) Spot() Spot { return v.find(nil) }
+
+func (v Value) find(path fieldpath.Path) Spot {
+	if v.source == nil {
+		return Spot{Approximate: true}
+	}
+	return v.source(v.at.Join(path))
+}
+
+// Becomes returns other data that stands at the same places.
+func (v Value) Becomes(data any) Value {
+	v.Data, v.document = data, nil
+	return v
+}
+
+// StandsFor returns other data, all of which is placed at the value itself.
+func (v Value) StandsFor(data any) Value {
+	return New(data, v.File, func(fieldpath.Path) Spot { return v.Spot() }, nil)
+}
+
+// With returns a map that has another value under a key.
+func (v Value) With(key string, field Value) Value {
+	return New(fieldpath.New(key).With(v.Data, field.Data), v.File, func(path fieldpath.Path) Spot {
+		if len(path) > 0 && path[0].Key == key {
+			return field.find(path[1:])
+		}
+		return v.find(path)
+	}, nil)
+}
+
+// WithItems returns a map that has a list of other items under a key.
+func (v Value) WithItems(key string, items []Value) Value {
+	data := make([]any, len(items))
+	for i, item := range items {
+		data[i] = item.Data
+	}
+	return v.With(key, New(data, v.File, func(path fieldpath.Path) Spot {
+		if len(path) > 0 && path[0].Index < len(items) {
+			return items[path[0].Index].find(path[1:])
+		}
+		return v.Get(key).Spot()
+	}, nil))
+}
+
+// Merge lays another value over this one: maps merge, and all else is replaced.
+func (v Value) Merge(over Value) Value {
+	_, isMap := v.Data.(map[string]any)
+	if _, mergesMap := over.Data.(map[string]any); !over.Exists() {
+		return v
+	} else if !isMap || !mergesMap {
+		return over
+	}
+	for _, key := range over.Keys() {
+		v = v.With(key, v.Get(key).Merge(over.Get(key)))
+	}
+	return v
+}
+
+// MapTexts returns the value with each text changed, its keys too. The function is not told
+// which is which.
+func (v Value) MapTexts(change func(string) string) Value { return v.Becomes(mapTexts(v.Data, change)) }
+
+func mapTexts(data any, change func(string) string) any {
+	switch data := data.(type) {
+	case string:
+		return change(data)
+	case []any:
+		changed := make([]any, len(data))
+		for i, item := range data {
+			changed[i] = mapTexts(item, change)
+		}
+		return changed
+	case map[string]any:
+		changed := make(map[string]any, len(data))
+		for _, key := range slices.Sorted(maps.Keys(data)) {
+			changed[change(key)] = mapTexts(data[key], change)
+		}
+		return changed
+	}
+	return data
+}
+
+// Top returns data that is placed at the first line of a file.
+func Top(file *renderer.File, data any) Value {
+	return New(data, file.Path, func(fieldpath.Path) Spot { return Spot{Key: file.Line(1)} }, nil)
+}

@@ -1,0 +1,114 @@
+package renderer
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Derive returns a file of text that a tool made from what the user wrote: an object that
+// kustomize built, or the values inside a HelmRelease. Written leads from a place in the
+// text to the place that it was made from, and path names the file that most of it is from.
+func Derive(path, text string, written func(Place) Origin) *File {
+	return &File{Path: path, Text: text, written: written}
+}
+
+// Written follows a place in a derived file to what the user wrote. Any other place stays.
+func (p Place) Written() Origin {
+	origin := Origin{Place: p}
+	for origin.File != nil && origin.File.written != nil {
+		next := origin.File.written(origin.Place)
+		origin = Origin{Place: next.Place, Approximate: origin.Approximate || next.Approximate}
+	}
+	return origin
+}
+
+// InWritten carries an edit of a derived file over to what the user wrote. That is only
+// possible where the two have the same text.
+func (e Edit) InWritten() (_ Edit, possible bool) {
+	for e.File != nil && e.File.written != nil {
+		carried, possible := e.carryByLines()
+		if !possible {
+			if carried, possible = e.carryWord(); !possible {
+				return Edit{}, false
+			}
+		}
+		e = carried
+	}
+	return e, true
+}
+
+// bareWord means the same in a plain scalar, in quotes and in a flow collection.
+var bareWord = regexp.MustCompile(`^[A-Za-z][\w./-]*$`)
+
+func (e Edit) carryWord() (Edit, bool) {
+	target := e.File.written(e.Place)
+	same := !target.Approximate && target.Text() == e.Text()
+	return Edit{target.Place, e.NewText}, same && e.Text() != "" && bareWord.MatchString(e.NewText)
+}
+
+// carryByLines needs the edited lines to follow each other in the user's file too, and to
+// differ there only by one margin.
+func (e Edit) carryByLines() (Edit, bool) {
+	from, to := e.Line(), Place{File: e.File, Start: max(e.End-1, e.Start)}.Line()
+	first, _ := from.Position()
+	last, _ := to.Position()
+	changesLayout := strings.Contains(e.Text()+e.NewText, "\n") || e.Start < unindented(from).Start || strings.HasPrefix(e.NewText, " ")
+	above := first
+	if changesLayout && first > 1 {
+		above-- // which gives the new indent its meaning
+	}
+	lines, margin := e.File.writtenLines(above, last)
+	if lines == nil || changesLayout && margin < 0 {
+		return Edit{}, false
+	}
+	start, end := lines[first-above], lines[last-above]
+	carried := Edit{Place{start.File, start.Start + margin + e.Start - from.Start, end.Start + margin + e.End - to.Start}, e.NewText}
+	pad := strings.Repeat(" ", max(margin, 0))
+	carried.NewText = strings.ReplaceAll(e.NewText, "\n", "\n"+pad)
+	if e.End > to.End { // it takes the end of its last line too, and so ends before the next margin
+		rest := end.File.Text[end.End:]
+		carried.End = end.End + strings.IndexByte(rest, '\n') + 1
+		switch {
+		case strings.HasSuffix(e.NewText, "\n"):
+			carried.NewText = strings.TrimSuffix(carried.NewText, pad)
+		case e.NewText == "" && e.Start == from.Start:
+			carried.Start = start.Start
+		default:
+			return Edit{}, false
+		}
+	}
+	if strings.HasPrefix(start.File.Text[start.End:], "\r") {
+		carried.NewText = strings.ReplaceAll(carried.NewText, "\n", "\r\n")
+	}
+	// A comment that only the user's file has must not be lost.
+	return carried, carried.Start <= carried.End && strings.Count(carried.Text(), "#") == strings.Count(e.Text(), "#")
+}
+
+// writtenLines returns the user's lines for a range of a derived file's, and how much deeper
+// they are indented. It returns nil unless they say the same.
+func (f *File) writtenLines(first, last int) (lines []Place, margin int) {
+	for number := first; number <= last; number++ {
+		line := f.Line(number)
+		target := f.written(unindented(line))
+		written := target.Line()
+		rest, same := strings.CutPrefix(unindented(written).Text(), unindented(line).Text())
+		if rest = strings.TrimSpace(rest); target.Approximate || !same || rest != "" && rest[0] != '#' || unindented(line).Text() == "" {
+			return nil, 0
+		}
+		deeper := (unindented(written).Start - written.Start) - (unindented(line).Start - line.Start)
+		if lines != nil {
+			previous, _ := lines[len(lines)-1].Position()
+			if deeper != margin || written != lines[0].File.Line(previous+1) {
+				return nil, 0
+			}
+		}
+		lines, margin = append(lines, written), deeper
+	}
+	return lines, margin
+}
+
+// unindented is a line without its indent.
+func unindented(line Place) Place {
+	line.Start = line.End - len(strings.TrimLeft(line.Text(), " "))
+	return line
+}
