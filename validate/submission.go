@@ -1,0 +1,73 @@
+package validate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/validate/internal/apiserver"
+	"helm-validate/validate/internal/catalog"
+)
+
+// A Submission is a request as the server's admission sees it.
+type Submission struct {
+	// Object is what the request would store, and Old what it replaces, or nil.
+	Object, Old map[string]any
+	// AsWritten is set if the kind is not known, so that both lack their defaults.
+	AsWritten bool
+	// Resource is the plural that rules have for the kind, and APIVersions are all that serve it.
+	Resource    string
+	APIVersions []string
+}
+
+// Submit returns what the server makes of a valid request. It reports false if Helm would
+// not send it, as nothing has changed.
+func (v *Validator) Submit(r Request) (Submission, bool) {
+	r = v.asSent(r)
+	sim := v.newSimulation(r)
+	s := Submission{Object: r.Object, AsWritten: sim.kind == nil}
+	s.Resource, s.APIVersions = v.resourceOf(sim.api)
+	switch {
+	case s.AsWritten:
+		if s.Old = r.Live; s.Old == nil {
+			s.Old = r.Installed
+		}
+	case r.creates():
+		s.Object = sim.kind.Prepare(sim.minor, nil, sim.draft.object)
+	default:
+		if sent, _ := sim.play(sim.merge); !sent { // CheckRequest reports a merge that fails
+			return Submission{}, false
+		}
+		s.Object, s.Old = sim.kind.Prepare(sim.minor, sim.live, sim.result), sim.live
+	}
+	return s, s.Object != nil
+}
+
+func (v *Validator) resourceOf(api catalog.API) (plural string, apiVersions []string) {
+	guess, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: api.Kind}) // which is right for the built-in kinds
+	if crd := v.crds[groupKind{api.Group(), api.Kind}]; crd != nil {
+		return cmp.Or(fieldpath.As[string](crd.object, "spec", "names", "plural"), guess.Resource), slices.Sorted(maps.Keys(crd.served))
+	}
+	for _, other := range catalog.Served(v.minor) {
+		if other.Kind == api.Kind && other.Group() == api.Group() {
+			apiVersions = append(apiVersions, other.Version)
+		}
+	}
+	return guess.Resource, apiVersions
+}
+
+// Pod returns, with its defaults, the Pod that a workload's controller makes, and the path
+// of its template. For a Pod that path is empty. The result is nil for any other kind.
+func (v *Validator) Pod(object map[string]any) (pod map[string]any, template Path) {
+	r := &resource{manifest: newManifest(object)}
+	if r.pod = podTemplates[r.groupKind()]; r.pod == nil {
+		return nil, nil
+	} else if len(r.pod) > 0 {
+		object = podOf(r)
+	}
+	return apiserver.Builtin(podAPI.Version, podAPI.Kind).Normalize(catalog.Nearest(v.minor), object), r.pod
+}
