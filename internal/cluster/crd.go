@@ -10,12 +10,13 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-var crdAPI = API{"apiextensions.k8s.io/v1", "CustomResourceDefinition"}
+// CRDAPI is that of CustomResourceDefinitions.
+var CRDAPI = API{"apiextensions.k8s.io/v1", "CustomResourceDefinition"}
 
 // CRD returns the definition of a kind that the cluster serves, or nil if it has none. For
 // a user who may not read it, it is rebuilt from the OpenAPI schema, which all may read.
 func (c *Client) CRD(ctx context.Context, api API) (map[string]any, error) {
-	crd, err := c.Get(ctx, Reference{API: crdAPI, Name: c.Plural(api) + "." + api.Group()})
+	crd, err := c.Get(ctx, Reference{API: CRDAPI, Name: c.Plural(api) + "." + api.Group()})
 	if !apierrors.IsForbidden(err) {
 		return crd, err
 	}
@@ -49,7 +50,7 @@ func (c *Client) crdOf(api API, schema any, paths map[string]any) map[string]any
 		version["subresources"] = map[string]any{"status": map[string]any{}}
 	}
 	return map[string]any{
-		"apiVersion": crdAPI.Version, "kind": crdAPI.Kind, "metadata": map[string]any{"name": r.Resource + "." + r.Group},
+		"apiVersion": CRDAPI.Version, "kind": CRDAPI.Kind, "metadata": map[string]any{"name": r.Resource + "." + r.Group},
 		"spec": map[string]any{
 			"group": r.Group, "scope": scope, "names": map[string]any{"kind": api.Kind, "plural": r.Resource}, "versions": []any{version},
 		},

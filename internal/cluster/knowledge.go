@@ -5,6 +5,7 @@ package cluster
 import (
 	"slices"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/validate"
 )
 
@@ -42,6 +43,8 @@ type Knowledge struct {
 	Client *Client
 
 	crds []Fact[map[string]any]
+	// savedAPIs are all that a cluster file says the cluster serves.
+	savedAPIs []string
 }
 
 // WithVersion keeps the version that is more certain.
@@ -62,6 +65,34 @@ func (k Knowledge) WithCRDs(crds []map[string]any, source Source) Knowledge {
 	return k
 }
 
+// WithSnapshot adds the facts of a cluster file. Its version gives way to any other that is
+// stated, and its list of APIs holds only for its own version.
+func (k Knowledge) WithSnapshot(s *Snapshot) Knowledge {
+	version, err := validate.ParseKubeVersion(s.KubeVersion)
+	if err == nil && k.Version.Source == BuiltIn {
+		k = k.WithVersion(version, Settings)
+	}
+	crds := s.Of(CRDAPI)
+	if len(s.APIs) > 0 && (err != nil || version.String() == k.Version.Value.String()) {
+		k.savedAPIs = s.APIs
+	} else if k.Client == nil {
+		k.ExtraAPIs = slices.Concat(k.ExtraAPIs, apisOf(crds))
+	}
+	return k.WithCRDs(crds, Settings)
+}
+
+// apisOf returns what a cluster serves once it has some CRDs.
+func apisOf(crds []map[string]any) (apis []string) {
+	for _, crd := range crds {
+		for _, version := range fieldpath.As[[]any](crd, "spec", "versions") {
+			if name := fieldpath.As[string](crd, "spec", "group") + "/" + fieldpath.As[string](version, "name"); fieldpath.As[bool](version, "served") {
+				apis = append(apis, name, name+"/"+fieldpath.As[string](crd, "spec", "names", "kind"))
+			}
+		}
+	}
+	return apis
+}
+
 // CRDs returns those that are at least so certain. Of two for one kind, the later counts.
 func (k Knowledge) CRDs(least Source) (crds []map[string]any) {
 	for _, fact := range slices.SortedStableFunc(slices.Values(k.crds), func(a, b Fact[map[string]any]) int { return int(a.Source - b.Source) }) {
@@ -72,10 +103,13 @@ func (k Knowledge) CRDs(least Source) (crds []map[string]any) {
 	return crds
 }
 
-// APIs returns what a chart finds in .Capabilities.APIVersions.
+// APIs returns what a chart finds in .Capabilities.APIVersions. Unless its source is
+// BuiltIn, the cluster serves nothing else.
 func (k Knowledge) APIs() Fact[[]string] {
 	if k.Version.Source == Live {
 		return Fact[[]string]{slices.Concat(k.Client.APIs, k.ExtraAPIs), Live}
+	} else if k.savedAPIs != nil {
+		return Fact[[]string]{slices.Concat(k.savedAPIs, k.ExtraAPIs), Settings}
 	}
 	return Fact[[]string]{slices.Concat(k.Version.Value.APIs(), k.ExtraAPIs), BuiltIn}
 }

@@ -1,0 +1,209 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/parallel"
+)
+
+const notPermitted = "you may not read all of them"
+
+// A saving is a snapshot that is being taken.
+type saving struct {
+	*Client
+	objects map[Reference]map[string]any
+	unread  map[API]string
+}
+
+// Snapshot reads what decides whether the cluster accepts a release. What the user may not
+// read is listed in its header. Any other failure is an error, so that a bad moment does not
+// pass for a change of the cluster.
+func (c *Client) Snapshot(ctx context.Context) (*Snapshot, error) {
+	s := &saving{c, map[Reference]map[string]any{}, map[API]string{}}
+	for _, api := range append([]API{NamespaceAPI, LimitRangeAPI, PolicyAPI, BindingAPI, CRDAPI}, ClassAPIs...) {
+		if err := s.addAll(ctx, s.servedAs(api), essence); err != nil {
+			return nil, err
+		}
+	}
+	if err := cmp.Or(s.addPublishedCRDs(ctx), s.addParameters(ctx)); err != nil {
+		return nil, err
+	}
+	snapshot := &Snapshot{Header: Header{KubeVersion: c.Version.Full(), APIs: c.APIs, Complete: true}}
+	for _, api := range slices.SortedFunc(maps.Keys(s.unread), compareAPIs) {
+		snapshot.Unread = append(snapshot.Unread, Unread{api.Version, api.Kind, s.unread[api]})
+	}
+	for _, group := range slices.Sorted(maps.Keys(c.broken)) {
+		snapshot.Unread = append(snapshot.Unread, Unread{group + "/*", "*", "the server of this group did not answer"})
+	}
+	for _, which := range slices.SortedFunc(maps.Keys(s.objects), func(a, b Reference) int {
+		return cmp.Or(compareAPIs(a.API, b.API), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	}) {
+		snapshot.Objects = append(snapshot.Objects, s.objects[which])
+	}
+	return snapshot, nil
+}
+
+func compareAPIs(a, b API) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Version, b.Version))
+}
+
+// servedAs allows for a cluster that still has a kind in beta.
+func (s *saving) servedAs(api API) API {
+	if beta := (API{api.Version + "beta1", api.Kind}); !s.Serves(api) && s.Serves(beta) {
+		return beta
+	}
+	return api
+}
+
+func (s *saving) add(object map[string]any) {
+	metadata := object["metadata"]
+	s.objects[Reference{APIOf(object), fieldpath.As[string](metadata, "namespace"), fieldpath.As[string](metadata, "name")}] = object
+}
+
+// A filter returns what is to be saved of an object, or nil.
+type filter func(object map[string]any) map[string]any
+
+// addAll adds the objects of a kind. A user who may not list all of them may still
+// read those of their own namespace.
+func (s *saving) addAll(ctx context.Context, api API, keep filter) error {
+	if !s.Serves(api) {
+		return nil
+	}
+	err := s.addFrom(ctx, Reference{API: api}, keep)
+	switch {
+	case s.unread[api] == "" || err != nil:
+		return err
+	case api == NamespaceAPI:
+		return s.addFrom(ctx, Reference{API: api, Name: s.Namespace}, keep)
+	case s.Namespaced(api):
+		return s.addFrom(ctx, Reference{API: api, Namespace: s.Namespace}, keep)
+	}
+	return nil
+}
+
+// addFrom adds the objects of a list or, if the reference has a name, that object.
+func (s *saving) addFrom(ctx context.Context, which Reference, keep filter) error {
+	found, err := s.Get(ctx, which)
+	if apierrors.IsForbidden(err) {
+		s.unread[which.API] = notPermitted
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("cannot read the cluster's %s: %w", s.Plural(which.API), err)
+	}
+	items := []any{found}
+	if which.Name == "" {
+		items = fieldpath.As[[]any](found, "items")
+	}
+	for _, item := range items {
+		if object := fieldpath.As[map[string]any](item); object == nil {
+			continue
+		} else if kept := keep(object); kept != nil {
+			s.add(kept)
+		}
+	}
+	return nil
+}
+
+// addPublishedCRDs rebuilds the CRDs that the user may not list from the schemas that all may read.
+func (s *saving) addPublishedCRDs(ctx context.Context) error {
+	if s.unread[CRDAPI] == "" {
+		return nil
+	}
+	builtin := s.Version.APIs()
+	custom := slices.DeleteFunc(slices.SortedFunc(maps.Keys(s.resources), compareAPIs), func(api API) bool {
+		return !strings.Contains(api.Group(), ".") || slices.ContainsFunc(builtin, func(name string) bool { return strings.HasPrefix(name, api.Group()+"/") })
+	})
+	crds := make([]map[string]any, len(custom))
+	errs := parallel.MapN(RequestsAtOnce, custom, func(api API) (err error) {
+		crds[slices.Index(custom, api)], err = s.CRD(ctx, api)
+		return err
+	})
+	s.unread[CRDAPI] = notPermitted + ", so they were rebuilt from the published schemas"
+	for i, crd := range crds {
+		if apierrors.IsForbidden(errs[i]) {
+			s.unread[CRDAPI] = notPermitted
+		} else if errs[i] != nil && !apierrors.IsNotFound(errs[i]) {
+			return fmt.Errorf("cannot read the schema of %s %s: %w", custom[i].Version, custom[i].Kind, errs[i])
+		} else if crd != nil {
+			s.add(essence(withVersionsOf(s.objects[Reference{API: CRDAPI, Name: fieldpath.As[string](crd, "metadata", "name")}], crd)))
+		}
+	}
+	return nil
+}
+
+// withVersionsOf joins two CRDs of one kind, as each that is rebuilt has just one version.
+func withVersionsOf(earlier, crd map[string]any) map[string]any {
+	versions := slices.Concat(fieldpath.As[[]any](earlier, "spec", "versions"), fieldpath.As[[]any](crd, "spec", "versions"))
+	var joined []any
+	for _, version := range versions {
+		if !slices.ContainsFunc(joined, func(other any) bool {
+			return fieldpath.As[string](other, "name") == fieldpath.As[string](version, "name")
+		}) {
+			joined = append(joined, fieldpath.New("storage").With(version, len(joined) == 0))
+		}
+	}
+	return fieldpath.New("spec", "versions").With(crd, joined).(map[string]any)
+}
+
+// addParameters adds the objects that bindings refer to, and no others of their kinds.
+func (s *saving) addParameters(ctx context.Context) error {
+	for which, binding := range maps.Clone(s.objects) {
+		if !which.SameKind(BindingAPI) {
+			continue
+		}
+		policy := s.objects[Reference{API: s.servedAs(PolicyAPI), Name: fieldpath.As[string](binding, "spec", "policyName")}]
+		api, ref := APIOf(fieldpath.As[map[string]any](policy, "spec", "paramKind")), fieldpath.As[map[string]any](binding, "spec", "paramRef")
+		name, namespace := fieldpath.As[string](ref, "name"), fieldpath.As[string](ref, "namespace")
+		var err error
+		switch {
+		case ref == nil || !s.Serves(api):
+		case api.SameKind(SecretAPI):
+			s.unread[api] = "a policy takes one as its parameter, and no Secret is ever saved"
+		case namespace != "" || !s.Namespaced(api):
+			err = s.addFrom(ctx, Reference{api, namespace, name}, refersTo(ref))
+		default: // each namespace has its own
+			err = s.addAll(ctx, api, refersTo(ref))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// refersTo keeps the objects that a binding's paramRef names or selects.
+func refersTo(ref map[string]any) filter {
+	selector := labels.Nothing()
+	var written metav1.LabelSelector
+	if fields := fieldpath.As[map[string]any](ref, "selector"); fields != nil && runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &written) == nil {
+		if parsed, err := metav1.LabelSelectorAsSelector(&written); err == nil {
+			selector = parsed
+		}
+	}
+	return func(object map[string]any) map[string]any {
+		if fieldpath.As[string](object, "metadata", "name") != ref["name"] && !selector.Matches(LabelsOf(object)) {
+			return nil
+		}
+		return essenceOfParameter(object)
+	}
+}
+
+// LabelsOf returns the labels of an object, in a new map.
+func LabelsOf(object map[string]any) labels.Set {
+	set := labels.Set{}
+	for key, value := range fieldpath.As[map[string]any](object, "metadata", "labels") {
+		set[key], _ = fieldpath.Text(value)
+	}
+	return set
+}
