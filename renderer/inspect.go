@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/flow"
 	"helm-validate/internal/base/inspect"
 	"helm-validate/internal/base/probe"
 )
 
 // Inspect returns what the release is made of. It is for the command alone.
 func (r *Release) Inspect() inspect.Inputs[File] {
-	inputs := inspect.Inputs[File]{Given: r.user.all(), Mentions: r.mentions, Unread: r.unread}
+	inputs := inspect.Inputs[File]{Given: r.user.all(), Mentions: r.mentions, MentionsIn: r.mentionsIn, Unread: r.unread}
 	charts := map[*unit]*inspect.Chart[File]{}
 	for u := range r.chart.top.units {
 		chart := &inspect.Chart[File]{
@@ -26,6 +27,12 @@ func (r *Release) Inspect() inspect.Inputs[File] {
 		inputs.Layers = append(inputs.Layers, inspect.Layer[File]{Values: l.values, File: l.file, Flag: l.flag})
 	}
 	return inputs
+}
+
+func (r *Release) mentionsIn(template string) *flow.Key {
+	analysis, t := flow.New(r.chart.top.Chart), r.chart.templates[template]
+	analysis.Run(t.unit.Chart, t.Template)
+	return analysis.Values
 }
 
 // With returns the release as it would be if the user had set one more key. An error is a [*Failure].

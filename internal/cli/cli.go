@@ -90,6 +90,8 @@ func (i invocation) run() (int, error) {
 		return exitValid, err
 	case len(o.inputs) == 2 && o.inputs[0] == "completion":
 		return exitValid, printCompletion(os.Stdout, o.inputs[1])
+	case o.flags.Changed("save-cluster"):
+		return exitValid, i.saveCluster()
 	case len(o.inputs) == 0 && term.IsTerminal(int(os.Stdin.Fd())):
 		return 0, errors.New("name a chart or a manifest, or pipe one in; --help has examples")
 	case len(o.inputs) == 0 && !isPlugin():

@@ -21,7 +21,7 @@ import (
 const configName = ".helm-validate.yaml"
 
 // pathSettings are files. In a configuration file they start from its folder.
-var pathSettings = []string{"values", "crds", "schema-location", "each-values", "upgrade-from", "baseline", "report-file", "chart"}
+var pathSettings = []string{"values", "crds", "schema-location", "each-values", "upgrade-from", "cluster-file", "baseline", "report-file", "chart"}
 
 // A config is a configuration file that is being read.
 type config struct {

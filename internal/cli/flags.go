@@ -62,6 +62,7 @@ func (o *options) checkFlags(f *pflag.FlagSet) {
 	f.StringArrayVar(&o.schemaLocations, "schema-location", nil, "`PATH` or URL of schemas, as in kubeconform")
 	f.BoolVar(&o.checks.RequireSchemas, "require-schemas", false, "fail on a resource that has no schema")
 	f.BoolVar(&o.filter.QuietUnchecked, "ignore-missing-schemas", false, "count such resources, and do not warn")
+	f.StringVar(&o.podSecurity, "pod-security", "", "hold all pods to `LEVEL[:VERSION]`: baseline or restricted")
 	f.StringSliceVar(&o.checks.Skip, "skip", nil, "`KINDS` to leave unchecked")
 	f.StringSliceVar(&o.checks.Reject, "reject", nil, "`KINDS` to refuse")
 }
@@ -72,6 +73,8 @@ func (o *options) operationFlags(f *pflag.FlagSet) {
 	f.StringVar(&o.since, "since", "", "check what changed since a git `REF`, as an upgrade")
 	f.BoolVar(&o.cluster, "cluster", false, "ask the kube context, as a post-renderer does unless =false")
 	f.BoolVar(&op.NoDryRun, "no-dry-run", false, "only read from the cluster")
+	f.StringArrayVar(&o.clusterFiles, "cluster-file", nil, "`PATH` of policies and other objects that the cluster has")
+	f.StringVar(&o.saveCluster, "save-cluster", "", "write such a `FILE` from the kube context")
 	f.BoolVar(&op.ReuseValues, "reuse-values", false, "as in Helm; also --reset-values, --reset-then-reuse-values")
 	f.BoolVar(&op.TakeOwnership, "take-ownership", false, "as in Helm; also --force-conflicts, --force-replace")
 	f.BoolVar(&op.NoHooks, "no-hooks", false, "as in Helm; also --skip-crds, --create-namespace")

@@ -8,6 +8,7 @@ import (
 	"helm-validate/internal/base/once"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine"
+	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/source"
 	"helm-validate/internal/source/charts"
 	"helm-validate/renderer"
@@ -50,6 +51,16 @@ func (s *session) job(o *options, in engine.Input) (job engine.Job, err error) {
 	}
 	if job.CRDs, err = s.crdInputs(o); err != nil {
 		return job, fmt.Errorf("--crds: %w", err)
+	}
+	if job.Checks.PodSecurity, err = admission.ParseLevel(o.podSecurity); err != nil {
+		return job, fmt.Errorf("--pod-security: %w", err)
+	}
+	for _, path := range o.clusterFiles {
+		found, err := source.Find(path, false)
+		if err != nil {
+			return job, fmt.Errorf("--cluster-file: %w", err)
+		}
+		job.ClusterFiles = append(job.ClusterFiles, found...)
 	}
 	if o.upgradeFrom != "" {
 		if job.Installed, err = s.otherInputs(o, o.upgradeFrom); err != nil {

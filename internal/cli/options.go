@@ -47,6 +47,9 @@ type options struct {
 	fetchCharts           bool
 	upgradeFrom, since    string
 	cluster               bool
+	clusterFiles          []string
+	saveCluster           string
+	podSecurity           string
 
 	eachValues, kubeVersions []string
 

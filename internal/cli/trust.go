@@ -18,7 +18,8 @@ import (
 // may be a stranger's. They run nothing, and reach nothing outside the chart.
 var chartSettings = strings.Fields(`ignore skip reject strict quiet verbose summary color with-subcharts require-schemas
 	catalog ignore-missing-schemas kube-version kube-versions api-versions helm-version name namespace set set-string set-json
-	set-literal skip-schema-validation explore coverage values each-values crds schema-location baseline warn-only output`)
+	set-literal skip-schema-validation explore coverage values each-values crds schema-location baseline warn-only output
+	pod-security cluster-file`)
 
 func chartMaySet(chart, setting, text string) bool {
 	switch {

@@ -8,6 +8,7 @@ import (
 	"helm-validate/internal/base/bounded"
 	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/once"
+	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 	"helm-validate/validate"
@@ -19,6 +20,7 @@ type Cache struct {
 	chartCRDs  once.PerKey[chartKey, []*renderer.Document]
 	manifests  once.PerKey[manifestKey, manifest]
 	validators once.PerKey[string, *validate.Validator]
+	clusters   once.PerKey[string, *admission.Cluster]
 }
 
 type (

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"helm-validate/internal/cluster"
+	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/operation"
@@ -69,6 +70,8 @@ type Job struct {
 	Siblings []Sibling
 	// Previous, if set, is the job that made what is installed. It may have other Files.
 	Previous *Job
+	// ClusterFiles hold objects that the cluster is taken to have.
+	ClusterFiles []Input
 
 	Checks Checks
 	Filter Filter
@@ -91,6 +94,8 @@ type Checks struct {
 	Catalog validate.CatalogUse
 	// RequireSchemas makes an error of an object that cannot be checked.
 	RequireSchemas bool
+	// PodSecurity is a level that every pod must meet, whatever its namespace allows.
+	PodSecurity admission.Level
 	// SkipValuesSchema leaves values.schema.json aside, and FetchSchemas follows its remote $refs.
 	SkipValuesSchema, FetchSchemas bool
 	// Explore renders the chart's other branches too, in at most ExploreBudget renders.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/operation"
@@ -52,6 +53,8 @@ func (r *run) readManifests() (documents []*renderer.Document, err error) {
 			})
 		case r.Input.Found && !slices.ContainsFunc(m.documents, IsManifest):
 			r.note("%s was left out: it is not a Kubernetes manifest", m.file.Path)
+		case r.Input.Found && m.documents[0].Head().Kind == cluster.HeaderAPI.Kind && cluster.IsHeader(m.documents[0].Object()):
+			r.note("%s was left out: it is a cluster file, which --cluster-file takes", m.file.Path)
 		default:
 			documents = append(documents, m.documents...)
 			if m.documents[0].Template == "" { // else the comments are those of templates

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"helm-validate/internal/cluster"
+	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/renderer"
@@ -19,6 +20,12 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 	if client := r.Cluster.Client; client != nil {
 		r.Cluster = r.Cluster.WithVersion(client.Version, cluster.Live)
 		r.Operation.Namespace = cmp.Or(r.Operation.Namespace, client.Namespace)
+	}
+	file, err := r.clusterFile()
+	if err != nil {
+		return judge.Checker{}, SettingsError{fmt.Errorf("--cluster-file: %w", err)}
+	} else if file != nil {
+		r.learnFrom(file)
 	}
 	crds, err := r.installedCRDs(ctx)
 	if err != nil {
@@ -39,7 +46,7 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 		KubeVersion: r.Cluster.Version.Value, APIVersions: r.Cluster.ExtraAPIs, Namespace: r.Operation.Namespace,
 		ServerSideApply: r.plan.Applies, SchemaLocations: r.Cluster.SchemaLocations, RequireSchemas: r.Checks.RequireSchemas,
 	}
-	if apis.Source == cluster.Live {
+	if apis.Source != cluster.BuiltIn {
 		options.APIVersions, options.OnlyAPIVersions = apis.Value, true
 	}
 	if r.Cluster.Client == nil || r.Operation.NoDryRun { // else the server answers for a kind whose CRD cannot be read
@@ -51,7 +58,8 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 	} else if len(r.Siblings) > 0 {
 		validator = validator.WithCRDSearch(func(group, kind string) map[string]any { return r.siblingCRD(ctx, group, kind) })
 	}
-	return judge.Checker{Validator: validator, Skip: r.Checks.Skip, Reject: r.Checks.Reject, Panics: &r.panics}, nil
+	chain := admission.Chain{Cluster: file, PodSecurity: r.Checks.PodSecurity, KubeVersion: r.Cluster.Version.Value}
+	return judge.Checker{Validator: validator, Admission: chain, Skip: r.Checks.Skip, Reject: r.Checks.Reject, Panics: &r.panics}, nil
 }
 
 // foretell gives the verdict on documents, as the job's operation sends them to its cluster.

@@ -19,6 +19,8 @@ type Inputs[File any] struct {
 	// Mentions returns the keys that templates can read, or nil if that is not known. It
 	// costs about as much as a render, once.
 	Mentions func() *flow.Key
+	// MentionsIn returns those that one template and its helpers can read.
+	MentionsIn func(template string) *flow.Key
 	// Unread returns the keys that nothing reads, of Given or else of a chart's own values.
 	Unread func(values map[string]any, own bool) []Unread
 }

@@ -28,7 +28,7 @@ type Rule struct {
 	Summary string
 }
 
-var all = slices.Concat(chartRules, valuesRules, objectRules, releaseRules, operationRules, repositoryRules, settingsRules)
+var all = slices.Concat(chartRules, valuesRules, objectRules, releaseRules, operationRules, admissionRules, repositoryRules, settingsRules)
 
 // All returns every rule.
 func All() []Rule { return slices.Clone(all) }

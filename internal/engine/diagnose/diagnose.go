@@ -4,7 +4,11 @@ package diagnose
 
 import (
 	"cmp"
+	"strings"
 
+	"helm-validate/internal/base/flow"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
@@ -19,6 +23,8 @@ type diagnosis struct {
 	guilty map[string]bool
 	// reparsings are by template.
 	reparsings map[string]*reparsing
+	// mentions are the keys that each template can read.
+	mentions map[string]*flow.Key
 }
 
 // Findings returns one for each problem and each failure, neither merged nor redacted. Those
@@ -28,6 +34,7 @@ func Findings(result judge.Result) []finding.Finding {
 		return nil
 	}
 	d := &diagnosis{Result: result, trials: newTrials(result), guilty: map[string]bool{}, reparsings: map[string]*reparsing{}}
+	d.mentions = map[string]*flow.Key{}
 	symptoms := d.symptoms()
 	var findings []finding.Finding
 	for _, failure := range result.Failures {
@@ -70,6 +77,8 @@ func (d *diagnosis) explain(s *symptom) explanation {
 		return e
 	}
 	switch {
+	case e.curedWith == nil && s.Basis != admission.None:
+		d.explainObjection(s, &e)
 	case e.curedWith == nil:
 		e.supply = d.findSupply(s)
 		if d.findRepair(s, &e); e.repair == nil && e.message == "" {
@@ -107,7 +116,9 @@ func (d *diagnosis) describe(s *symptom, e explanation) finding.Finding {
 		f.Fix = e.repair.fix(s)
 	}
 	f.Inherited = s.Document.InSubchart() && !e.supply.fromOutside() && s.Rule != validate.Unchecked
-	f.Cause = cause(s, e, f)
+	if f.Cause = cause(s, e, f); e.curedWith == nil {
+		f.Cause.Text += strings.Join(s.Echo, "\n") // two policies against one field are two things to mend
+	}
 	if f.Cause == causedBy(f.Value) {
 		d.guilty[f.Value.Key] = true
 	}
@@ -127,6 +138,8 @@ func cause(s *symptom, e explanation, f finding.Finding) finding.Cause {
 		return e.curedWith.cause
 	case s.Rule == validate.Unchecked:
 		return finding.Cause{Rule: s.Rule, Text: f.Resource.APIVersion + " " + f.Resource.Kind}
+	case s.Rule == rule.NotInCluster && s.Basis == admission.Request:
+		return finding.Cause{Rule: s.Rule} // and its echo, which names what all these objects miss
 	case e.elsewhere:
 		return finding.Cause{Location: f.Location, Text: e.message}
 	case f.Value.Key != "" && e.supply.decisive && s.Refused():

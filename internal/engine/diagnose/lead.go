@@ -5,6 +5,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/renderer"
@@ -25,6 +26,8 @@ func (e explanation) valueAtFault(s *symptom) bool {
 		return e.curedWith.ofValue
 	case c.setting.Setter == renderer.Nobody, e.origin.Approximate:
 		return false
+	case s.Basis != admission.None && e.supply.decisive: // the chart is right, but not for this cluster
+		return true
 	case c.setting.Setter == renderer.User:
 		return e.supply.decisive || c.fit >= identical || c.fit == unset || s.Document.Broken() && c.fit == contained
 	}

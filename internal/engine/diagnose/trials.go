@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
@@ -116,14 +117,16 @@ func (t *trials) judge(s *symptom, documents, replaced []*renderer.Document) out
 // shows reports whether the symptom is still there.
 func (o outcome) shows(s *symptom) bool {
 	return o.document == nil || o.document.Broken() || slices.ContainsFunc(o.problems, func(p judge.Problem) bool {
-		return p.Document == o.document && p.Rule == s.Rule && slices.Equal(p.Path, s.Path)
+		hidesIt := s.Basis != admission.None && p.Basis == admission.None && !p.Warning // an invalid object is not put to admission
+		return p.Document == o.document && (hidesIt || p.Rule == s.Rule && slices.Equal(p.Path, s.Path))
 	})
 }
 
-// newErrors returns the errors that the report did not have.
+// newErrors returns the errors that the report did not have. Those of admission do not
+// count: it sees only valid objects, so a right fix may bring them to light.
 func (t *trials) newErrors(o outcome) []judge.Problem {
 	return slices.DeleteFunc(slices.Clone(o.problems), func(p judge.Problem) bool {
-		return !p.Refused() || t.known[signOf(p).anonymous()]
+		return !p.Refused() || p.Basis != admission.None || t.known[signOf(p).anonymous()]
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"helm-validate/internal/base/flow"
 	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/redact"
@@ -59,6 +60,7 @@ func (e Explorer) Run(base judge.Result, known []finding.Finding) *Survey {
 		tried: map[string]bool{}, judged: map[string]bool{}, causes: map[finding.Cause]bool{},
 	}
 	x.checker.Sending.Installed, x.checker.Sending.Live, x.checker.Memo = nil, nil, &judge.Memo{}
+	x.checker.Admission = admission.Chain{} // that some values would break a policy is no mistake of the chart
 	for _, f := range known {
 		x.causes[f.Cause] = true
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"helm-validate/internal/base/panics"
+	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/renderer"
 	"helm-validate/validate"
@@ -22,6 +23,8 @@ type Problem struct {
 	// Remote is set if the problem depends on more than a Checker knows, so that checking
 	// an edited document cannot tell whether it is gone.
 	Remote bool
+	// Grounds are set if it is admission that objects.
+	admission.Grounds
 }
 
 // Refused reports whether a server would refuse the field. That is only a warning if the
@@ -34,6 +37,7 @@ type Checker struct {
 	// Skip and Reject hold kinds, alone or as group/version/Kind.
 	Skip, Reject []string
 	Sending      Sending
+	Admission    admission.Chain
 
 	// Memo, if set, spares documents that have been seen before the work of checking them.
 	Memo *Memo
@@ -109,6 +113,11 @@ func (r Result) Resource(d *renderer.Document) finding.Resource {
 	}
 	id := r.verdicts[d].member.Identity()
 	return finding.Resource{APIVersion: d.Head().APIVersion, Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}
+}
+
+// UncheckedPolicies returns those whose verdict on one of the documents is not known.
+func (r Result) UncheckedPolicies(d *renderer.Document) []admission.Unchecked {
+	return r.verdicts[d].unchecked
 }
 
 // CRDs returns the CustomResourceDefinitions among the documents.

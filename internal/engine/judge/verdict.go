@@ -8,6 +8,7 @@ import (
 	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/engine/admission"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -17,11 +18,13 @@ type verdict struct {
 	document *renderer.Document
 	problems []Problem // with no Document, since a memo shares them
 	// member is for the checks across a release.
-	member validate.Member
+	member    validate.Member
+	unchecked []admission.Unchecked
 }
 
+// invalid leaves admission aside, whose objections make no other finding doubtful.
 func (v *verdict) invalid() bool {
-	return slices.ContainsFunc(v.problems, func(p Problem) bool { return !p.Warning })
+	return slices.ContainsFunc(v.problems, func(p Problem) bool { return !p.Warning && p.Basis == admission.None })
 }
 
 // A Memo holds verdicts by template, title and text.
@@ -80,7 +83,19 @@ func (c Checker) alone(d *renderer.Document) (verdict, error) {
 		return verdict{problems: duplicates}, nil // the rest would be about a blend of two objects
 	}
 	problems, err := c.send(d)
-	return verdictOf(duplicates, problems...), err
+	v := verdictOf(duplicates, problems...)
+	if err == nil && !c.Admission.Idle() && !v.invalid() { // the server too validates first
+		c.admit(d, &v)
+	}
+	return v, err
+}
+
+func (c Checker) admit(d *renderer.Document, v *verdict) {
+	var objections []admission.Objection
+	objections, v.unchecked = c.Admission.Admit(c.Validator, c.request(d))
+	for _, o := range objections {
+		v.problems = append(v.problems, Problem{Problem: o.Problem, Grounds: o.Grounds})
+	}
 }
 
 func verdictOf(ours []Problem, validators ...validate.Problem) verdict {

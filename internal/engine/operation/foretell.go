@@ -51,6 +51,7 @@ func (p *Plan) Foretell(ctx context.Context, c Case) (judge.Result, []finding.No
 	f := &forecast{Plan: p, Case: c, client: c.Cluster.Client, untried: map[string][]string{}}
 	f.learnCRDs(ctx)
 	f.Checker.Sending = judge.Sending{ByHelm: c.ByHelm, Helm4: p.Helm == 4, Applies: p.Applies, MayExist: p.blind, Installed: f.byIdentity(p.Installed)}
+	f.prepareAdmission(ctx)
 	var answers map[*step]answer
 	if f.client != nil {
 		f.readLive(ctx)
@@ -72,7 +73,7 @@ func (p *Plan) Foretell(ctx context.Context, c Case) (judge.Result, []finding.No
 		return result, nil, err
 	}
 	result.Problems = append(f.reconcile(result.Problems, answers), f.checkNodePorts(ctx, result.Problems)...)
-	return result, f.notes(), nil
+	return result, append(f.notes(), uncheckedPolicies(result, answers)...), nil
 }
 
 func (f *forecast) byIdentity(documents []*renderer.Document) map[validate.Identity]map[string]any {

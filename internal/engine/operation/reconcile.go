@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 	"helm-validate/validate"
@@ -14,7 +15,7 @@ import (
 // reconcile joins our own verdict with the server's answers. The server is right about what
 // it accepts. Where both see a mistake ours stays, since it can be given a fix.
 func (f *forecast) reconcile(ours []judge.Problem, answers map[*step]answer) (problems []judge.Problem) {
-	if len(answers) == 0 {
+	if ours = f.settleObjections(ours, answers); len(answers) == 0 {
 		return ours
 	}
 	byDocument := map[*renderer.Document][]judge.Problem{}
@@ -79,9 +80,10 @@ func repeats(theirs validate.Problem, ours judge.Problem) bool {
 	return slices.Equal(theirs.Path, ours.Path) && (theirs.Warning || !ours.Warning)
 }
 
-// isServers reports whether a problem is our forecast of what the server says of one request.
+// isServers reports whether a problem is our forecast of what the server's validation
+// says of one request.
 func isServers(p judge.Problem) bool {
-	return !p.AcrossRelease && !p.Remote && p.Rule != rule.DuplicateKey && p.Rule != rule.RejectedKind
+	return !p.AcrossRelease && !p.Remote && p.Basis == admission.None && p.Rule != rule.DuplicateKey && p.Rule != rule.RejectedKind
 }
 
 func softened(p judge.Problem, reason string) judge.Problem {

@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/cluster"
+	"helm-validate/internal/engine/admission"
+	"helm-validate/internal/engine/diagnose"
+	"helm-validate/renderer"
+)
+
+// clusterFile returns what the job's cluster files describe, or nil if it has none.
+func (r *run) clusterFile() (*admission.Cluster, error) {
+	if len(r.ClusterFiles) == 0 {
+		return nil, nil
+	}
+	return r.Cache.clusters.Do(fmt.Sprintf("%#v", r.ClusterFiles), func() (*admission.Cluster, error) {
+		documents, err := r.clusterDocuments()
+		if err != nil {
+			return nil, err
+		}
+		snapshot, mistake := cluster.ParseSnapshot(parallel.Map(documents, (*renderer.Document).Object))
+		if mistake != nil {
+			d := documents[mistake.Document]
+			return nil, errorAt(d, d.Find(mistake.Path).Key, mistake.Message)
+		}
+		return admission.NewCluster(snapshot), nil
+	})
+}
+
+func (r *run) clusterDocuments() (documents []*renderer.Document, err error) {
+	for _, in := range r.ClusterFiles {
+		if in.Chart != "" {
+			return nil, fmt.Errorf("%s is a chart; render it with helm template, and name the result", in.Chart)
+		}
+		for _, name := range in.Manifests {
+			m, err := r.Cache.manifest(r.Files, in, name)
+			if err != nil {
+				return nil, err
+			} else if !in.Found || slices.ContainsFunc(m.documents, IsManifest) {
+				documents = append(documents, m.documents...)
+			}
+		}
+	}
+	if len(documents) == 0 {
+		return nil, fmt.Errorf("%s holds no resources", r.ClusterFiles[0])
+	}
+	for _, d := range documents {
+		if d.Broken() {
+			return nil, diagnose.Defect(d)
+		} else if twice := d.Duplicates(); len(twice) > 0 {
+			return nil, errorAt(d, renderer.Span{Start: twice[0].Offset, End: twice[0].Offset}, twice[0].Path.String()+" is given twice")
+		}
+	}
+	return documents, nil
+}
+
+func errorAt(d *renderer.Document, span renderer.Span, message string) error {
+	return fmt.Errorf("%s: %s", diagnose.Location(d.Origin(span).Place), message)
+}
+
+// learnFrom adds the facts of a cluster file, and says what it cannot tell.
+func (r *run) learnFrom(file *admission.Cluster) {
+	r.Cluster = r.Cluster.WithSnapshot(file.Snapshot)
+	if r.Cluster.Client != nil {
+		return // the cluster answers for the rest
+	}
+	for _, note := range file.Notes {
+		r.note("%s", note)
+	}
+	var lacking []string
+	for _, unread := range file.Unread {
+		if slices.Contains([]string{cluster.PolicyAPI.Kind, cluster.BindingAPI.Kind, cluster.LimitRangeAPI.Kind, cluster.NamespaceAPI.Kind}, unread.Kind) {
+			lacking = append(lacking, unread.Kind)
+		}
+	}
+	if len(lacking) > 0 {
+		r.note("the cluster file was saved without the right to list these kinds, so the cluster may refuse more: %s", strings.Join(lacking, ", "))
+	}
+}

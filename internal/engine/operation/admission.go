@@ -1,0 +1,123 @@
+package operation
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"helm-validate/internal/cluster"
+	"helm-validate/internal/engine/admission"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/judge"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// prepareAdmission tells the checker's admission what the operation adds to the cluster.
+func (f *forecast) prepareAdmission(ctx context.Context) {
+	chain := f.Checker.Admission
+	release := admission.Release{
+		Objects: objectsOf(chain.Dependencies(), slices.Concat(f.Documents, f.OtherHooks)), Installed: objectsOf(chain.Dependencies(), f.Installed),
+		FirstEvent: "pre-upgrade", HookMayAddNamespaces: sync.OnceValue(func() bool { return f.hookMayWrite("namespaces") }),
+	}
+	if f.Install {
+		release.FirstEvent = "pre-install"
+	}
+	namespace := cmp.Or(f.Namespace, "default")
+	if f.CreateNamespace {
+		release.NewNamespace = namespace
+	}
+	if f.ByHelm {
+		plan := *f.Plan
+		plan.Namespace = namespace
+		marker := forecast{Plan: &plan}
+		release.Mark = func(object map[string]any) map[string]any {
+			if validate.Hooks(object) != nil {
+				return bare(object)
+			}
+			return marker.owned(bare(object))
+		}
+	}
+	if client := f.client; client != nil {
+		release.LiveNamespace = func(name string) map[string]any {
+			// Trials of a fix ask too, after the forecast is over. Without the labels, the server's own words remain.
+			found, _ := client.Get(context.WithoutCancel(ctx), cluster.Reference{API: cluster.NamespaceAPI, Name: name})
+			return found
+		}
+	}
+	f.Checker.Admission = chain.For(release)
+}
+
+// objectsOf returns those of some kinds. It looks at the text first, so that the other
+// documents of a large stream are still decoded only once, and in parallel.
+func objectsOf(apis []cluster.API, documents []*renderer.Document) (objects []map[string]any) {
+	for _, d := range documents {
+		if slices.ContainsFunc(apis, func(api cluster.API) bool { return strings.Contains(d.Text, api.Kind) && api.SameKind(apiOf(d)) }) {
+			objects = append(objects, d.Object())
+		}
+	}
+	return objects
+}
+
+// settleObjections holds admission's objections against the server's answers. Where both say
+// the same ours stays, since it has the field, and the server's words are taken out of its answer.
+func (f *forecast) settleObjections(problems []judge.Problem, answers map[*step]answer) (settled []judge.Problem) {
+	steps, original := stepsOf(answers), maps.Clone(answers)
+	for _, p := range problems {
+		if p.Basis == admission.None {
+			settled = append(settled, p)
+			continue
+		}
+		s := steps[p.Document]
+		a, answered := original[s]
+		refused := a.Refusal != nil && p.EchoedBy(a.Refusal.Message)
+		switch {
+		case refused && p.Warning:
+			continue // the server's error replaces it
+		case refused || p.Basis != admission.Request:
+		case answered && a.Refusal == nil && p.Warning && !slices.ContainsFunc(a.Warnings, p.EchoedBy):
+			continue
+		case answered && a.Refusal == nil && !p.Warning:
+			p = softened(p, "this cluster accepts it")
+		case f.Gate && !p.Warning:
+			p = softened(p, "the cluster has not confirmed it")
+		}
+		if rest := answers[s]; answered {
+			if rest.Warnings = slices.DeleteFunc(slices.Clone(rest.Warnings), p.EchoedBy); refused {
+				rest.Refusal = nil
+			}
+			answers[s] = rest
+		}
+		settled = append(settled, p)
+	}
+	return settled
+}
+
+func stepsOf(answers map[*step]answer) map[*renderer.Document]*step {
+	steps := map[*renderer.Document]*step{}
+	for s := range answers {
+		steps[s.Document] = s
+	}
+	return steps
+}
+
+// uncheckedPolicies names, for each reason, the policies whose verdict neither we nor the server gave.
+func uncheckedPolicies(result judge.Result, answers map[*step]answer) (notes []finding.Note) {
+	steps, policies := stepsOf(answers), map[string][]string{}
+	for _, d := range result.Documents {
+		for _, unchecked := range result.UncheckedPolicies(d) {
+			if steps[d] == nil && !slices.Contains(policies[unchecked.Reason], unchecked.Policy) {
+				policies[unchecked.Reason] = append(policies[unchecked.Reason], unchecked.Policy)
+			}
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(policies)) {
+		slices.Sort(policies[reason])
+		notes = append(notes, finding.Note{Text: fmt.Sprintf("policy not checked, as %s: %s", reason, strings.Join(policies[reason], ", "))})
+	}
+	return notes
+}
