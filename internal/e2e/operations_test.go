@@ -117,7 +117,7 @@ func (d desk) applyAsOther(file string) {
 	}
 }
 
-var operationLine = regexp.MustCompile(`(?m)^(run|before|verb|helm3|helm4|only|needs|place|warn): (.*)$`)
+var operationLine = regexp.MustCompile(`(?m)^(run|before|verb|helm3|helm4|only|needs|saved|place|warn): (.*)$`)
 
 func (d desk) runOperation(file string) {
 	archive, header := txtar.Parse([]byte(strings.ReplaceAll(read(d, file), "$NS", d.namespace))), map[string]string{}
@@ -144,6 +144,10 @@ func (d desk) runOperation(file string) {
 			d.foretell(header["run"], refused, offline...)
 		}
 		d.expect(d.foretell(header["run"], refused, "--cluster"), refused, header["place"], header["warn"])
+		if header["saved"] == "same" {
+			d.must("helm-validate", "--save-cluster", "saved.yaml")
+			d.expect(d.foretell(header["run"], refused, append(offline, "--cluster-file", "saved.yaml")...), refused, header["place"], header["warn"])
+		}
 	}
 	command := strings.Fields(cmp.Or(header["verb"], verb) + " shop " + header["run"])
 	_, said, status := d.call("helm", append(slices.Clip(command), "--post-renderer", "helm-validate")...)

@@ -146,19 +146,25 @@ func freePorts(count int) ([]string, error) {
 
 // Call sends a request as the administrator. The body is JSON.
 func (c *Cluster) Call(method, path string, body []byte) (status int, reply []byte, err error) {
+	status, reply, _, err = c.CallForWarnings(method, path, body)
+	return status, reply, err
+}
+
+// CallForWarnings is Call with the server's warnings too.
+func (c *Cluster) CallForWarnings(method, path string, body []byte) (status int, reply []byte, warnings []string, err error) {
 	request, err := http.NewRequest(method, c.address+path, bytes.NewReader(body))
 	if err != nil {
-		return 0, nil, err
+		return 0, nil, nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+adminToken)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := c.client.Do(request)
 	if err != nil {
-		return 0, nil, err
+		return 0, nil, nil, err
 	}
 	defer response.Body.Close()
 	reply, err = io.ReadAll(response.Body)
-	return response.StatusCode, reply, err
+	return response.StatusCode, reply, response.Header.Values("Warning"), err
 }
 
 // Stop ends the programs and removes their data.
