@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -30,7 +31,7 @@ func (v *Validator) Submit(r Request) (Submission, bool) {
 	r = v.asSent(r)
 	sim := v.newSimulation(r)
 	s := Submission{Object: r.Object, AsWritten: sim.kind == nil}
-	s.Resource, s.APIVersions = v.resourceOf(sim.api)
+	s.Resource, s.APIVersions = v.resourceOf(sim.manifest)
 	switch {
 	case s.AsWritten:
 		if s.Old = r.Live; s.Old == nil {
@@ -47,9 +48,13 @@ func (v *Validator) Submit(r Request) (Submission, bool) {
 	return s, s.Object != nil
 }
 
-func (v *Validator) resourceOf(api catalog.API) (plural string, apiVersions []string) {
+func (v *Validator) resourceOf(s manifest) (plural string, apiVersions []string) {
+	api := s.api
 	guess, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: api.Kind}) // which is right for the built-in kinds
-	if crd := v.crds[groupKind{api.Group(), api.Kind}]; crd != nil {
+	if stem, ends := strings.CutSuffix(guess.Resource, "ies"); ends && strings.TrimRight(stem, "aeou") != stem {
+		guess.Resource = stem + "ys" // as in gateways
+	}
+	if crd := v.crdOf(s); crd != nil {
 		return cmp.Or(fieldpath.As[string](crd.object, "spec", "names", "plural"), guess.Resource), slices.Sorted(maps.Keys(crd.served))
 	}
 	for _, other := range catalog.Served(v.minor) {

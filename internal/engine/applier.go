@@ -10,6 +10,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/renderer"
@@ -59,6 +60,8 @@ func (r *run) applierProblems(result judge.Result) (problems []judge.Problem) {
 			continue
 		case by == operation.ArgoCD && p.Rule == rule.MissingField && r.isPartial(object):
 			continue
+		case !p.Warning && r.missesInClusterFile(p):
+			p.Warning, p.Message = true, p.Message+" (another part of the repository may add it)"
 		case by == operation.ArgoCD && p.Rule == rule.DuplicateObject:
 			p.Warning = true // the last one wins
 		case by == operation.FluxHelm && p.Warning && (p.Rule == rule.DuplicateKey || p.Rule == rule.DuplicateObject) && !p.Document.InCRDsFolder() && validate.Hooks(object) == nil:
@@ -70,6 +73,15 @@ func (r *run) applierProblems(result judge.Result) (problems []judge.Problem) {
 		problems = append(problems, r.tooLargeToAnnotate(result)...)
 	}
 	return problems
+}
+
+// missesInClusterFile reports whether a problem is the want of a namespace, a class or a CRD in a saved cluster.
+func (r *run) missesInClusterFile(p judge.Problem) bool {
+	if p.Rule != rule.UnknownAPI || r.Cluster.APIs().Source != cluster.Settings {
+		return p.Rule == rule.NotInCluster
+	}
+	group := cluster.APIOf(p.Document.Object()).Group()
+	return strings.Contains(group, ".") && !slices.ContainsFunc(r.Cluster.Version.Value.APIs(), func(api string) bool { return strings.HasPrefix(api, group+"/") })
 }
 
 // recreates reports whether the applier deletes an object that it cannot update.

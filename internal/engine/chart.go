@@ -59,10 +59,10 @@ func (r *run) renderOptions(ctx context.Context) renderer.Options {
 		SkipSchema: r.Checks.SkipValuesSchema, FetchSchemas: r.Checks.FetchSchemas, Watch: r.watchRender,
 	}
 	client := r.Cluster.Client
+	options.ExactVersion = client != nil || r.Cluster.APIs().Source == cluster.Settings // a saved cluster's
 	// Without the cluster, an upgrade is taken to find the CRDs that the install brought.
 	options.OwnAPIs = len(r.Input.Manifests) == 0 && (r.plan.InstallsCRDs() || r.plan.Upgrade && client == nil)
 	if client != nil {
-		options.ExactVersion = true
 		options.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 			return client.Lookup(ctx, cluster.Reference{API: cluster.API{Version: apiVersion, Kind: kind}, Namespace: namespace, Name: name})
 		}

@@ -31,6 +31,9 @@ func (r *run) withoutUnknowable(problems []judge.Problem) []judge.Problem {
 	}
 	return slices.DeleteFunc(problems, func(p judge.Problem) bool {
 		value, _ := p.Path.Get(p.Document.Object())
+		if p.Rule == rule.AdmissionPolicy && len(p.Path) == 1 { // no one field was found to be at fault
+			value = p.Document.Object()
+		}
 		isAboutName := p.Rule == rule.UnknownField || p.Rule == rule.DuplicateKey
 		namesUnknown := strings.Contains(strings.ReplaceAll(p.Message, p.Document.String(), ""), Unknown) || p.AcrossRelease && strings.Contains(p.Message, Unknown)
 		return r.Partial && p.AcrossRelease && p.Warning || namesUnknown || !isAboutName && holdsUnknown(value)

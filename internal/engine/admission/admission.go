@@ -81,7 +81,7 @@ type Release struct {
 	FirstEvent string
 	// NewNamespace is created if the cluster lacks it.
 	NewNamespace string
-	// HookMayAddNamespaces, if set, reports whether there may come to be any other.
+	// HookMayAddNamespaces reports whether there may come to be any other.
 	HookMayAddNamespaces func() bool
 	// Mark returns an object as Helm sends it. It is nil for plain manifests.
 	Mark func(map[string]any) map[string]any
@@ -136,9 +136,10 @@ func (c Chain) Admit(validator *validate.Validator, request validate.Request) ([
 	if pod != nil {
 		r.checkPodSecurity(subject{pod, template})
 	}
-	if c.Cluster == nil || !r.checkNamespace() {
+	if c.Cluster == nil {
 		return r.objections, nil
 	}
+	r.checkNamespace()
 	if pod != nil {
 		pod = r.checkPodLimits(subject{pod, template})
 	}

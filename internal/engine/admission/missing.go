@@ -14,25 +14,24 @@ import (
 	"helm-validate/validate"
 )
 
-// checkNamespace reports whether the object's namespace may be there. Only a complete file
-// can deny it, and none can if the cluster itself is asked.
-func (r *review) checkNamespace() bool {
+// checkNamespace misses the object's namespace. Only a complete file can deny that it is
+// there, and none can if the cluster itself is asked.
+func (r *review) checkNamespace() {
 	name := r.id.Namespace
 	if name == "" || name == r.release.NewNamespace || r.release.LiveNamespace != nil || !r.Cluster.HasAll(cluster.NamespaceAPI) {
-		return true
+		return
 	}
 	p, missing := r.lacks(cluster.NamespaceAPI, name, r.title())
-	if !missing || r.release.HookMayAddNamespaces != nil && r.release.HookMayAddNamespaces() {
-		return true
+	if !missing || r.release.HookMayAddNamespaces() {
+		return
 	}
 	whole := subject{object: r.request.Object}
 	if path := fieldpath.New("metadata", "namespace"); r.isWritten(whole, path) {
 		p.Path = path
-	} else {
+	} else if named(r.own.of(cluster.NamespaceAPI), name) == nil {
 		p.Hint = "name the release's namespace with --namespace, and pass --create-namespace if Helm is to create it"
 	}
 	r.refuse(whole, Objection{p, Grounds{Echo: []string{"namespaces " + strconv.Quote(name)}}})
-	return false
 }
 
 // checkClasses finds the classes that an object names in vain.
@@ -83,12 +82,13 @@ func (r *review) lacksClass(s subject, api cluster.API, field string) (validate.
 
 // lacks words the absence of an object from both the cluster file and the release.
 func (r *review) lacks(api cluster.API, name, user string) (p validate.Problem, missing bool) {
-	var names []string
-	for _, object := range slices.Concat(r.Cluster.of(api), r.present.of(api), r.installed.of(api)) {
-		names = append(names, nameOf(object))
-	}
-	if slices.Contains(names, name) {
+	objects := slices.Concat(r.Cluster.of(api), r.present.of(api), r.installed.of(api))
+	if named(objects, name) != nil {
 		return p, false
+	}
+	var names []string
+	for _, object := range objects {
+		names = append(names, nameOf(object))
 	}
 	p = validate.Problem{Rule: rule.NotInCluster, Message: fmt.Sprintf("the cluster file has no %s %q for %s", api.Kind, name, user)}
 	// This is no Suggestion: another namespace or class is another meaning, which no fix may choose.

@@ -31,6 +31,8 @@ func (e *evaluation) parameters() (params []runtime.Object, unknown string, err 
 	params, err = e.collect(api, e.Cluster.of(api))
 	if len(params) == 0 && !e.Cluster.HasAll(api) {
 		return nil, "the cluster file lacks its parameter, a " + api.Kind, nil
+	} else if len(params) == 0 && !e.homeIsKnown {
+		return nil, unknownNamespace + e.id.Namespace, nil // which may come with its parameter
 	}
 	return params, "", err
 }

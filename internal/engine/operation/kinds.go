@@ -87,7 +87,7 @@ func definitionAmong(documents []*renderer.Document, api cluster.API) *renderer.
 // all the manifests before it sends any, and those of a hook just before that runs.
 func (f *forecast) checkKinds(known []judge.Problem) {
 	folder, templated := f.folderCRDs(), f.templatedCRDs()
-	if len(templated) == 0 && f.client == nil {
+	if len(templated) == 0 && f.client == nil && f.Cluster.APIs().Source == cluster.BuiltIn {
 		return
 	}
 	refused := map[*renderer.Document]bool{} // which has its own mistake to be mended first
@@ -116,13 +116,20 @@ func (f *forecast) checkKinds(known []judge.Problem) {
 }
 
 // isServed reports whether a kind that the chart defines is there by the time that Helm
-// renders. Without the cluster, a CRD in crds/ is taken to have been installed some time.
+// renders. Without the cluster or its list of APIs, a CRD in crds/ is taken to have been
+// installed some time.
 func (f *forecast) isServed(api cluster.API, inFolder bool) bool {
 	if f.client != nil {
 		staysAsItIs := func(s *step) bool {
 			return s.phase == crdsFolder && s.live != nil && !f.Applies && defines(s.Object(), api)
 		}
 		return f.client.Serves(api) || inFolder && f.InstallsCRDs() && !f.anyStep(staysAsItIs)
+	}
+	if saved := f.Cluster.APIs(); saved.Source == cluster.Settings {
+		// The file may be older than the installed release.
+		isInstalled := definitionAmong(f.Installed, api) != nil || slices.ContainsFunc(f.Installed, func(d *renderer.Document) bool { return apiOf(d) == api })
+		return inFolder && f.InstallsCRDs() || isInstalled || slices.Contains(saved.Value, api.Version+"/"+api.Kind) ||
+			slices.ContainsFunc(f.Cluster.CRDs(cluster.Settings), func(crd map[string]any) bool { return defines(crd, api) })
 	}
 	return inFolder || definitionAmong(f.Installed, api) != nil ||
 		slices.Contains(f.Cluster.ExtraAPIs, api.Version) || slices.Contains(f.Cluster.ExtraAPIs, api.Version+"/"+api.Kind) ||
