@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"io"
 	"log"
 	"net/http"
@@ -16,8 +17,8 @@ import (
 
 // serve starts a server on loopback for the rest of a script, and sets $SERVER to its
 // address. It is an OCI registry under /v2/ and serves a folder elsewhere. Under /busy/ the
-// first two requests for a file fail, and under /status/N/ all do. Requests are logged
-// in requests.log.
+// first two requests for a file fail, and under /status/N/ all do. /private/ takes only
+// user:password. Requests are logged in requests.log.
 func serve(ts *testscript.TestScript, _ bool, arguments []string) {
 	files, oci := http.FileServer(http.Dir(ts.MkAbs(arguments[0]))), registry.New(registry.Logger(log.New(io.Discard, "", 0)))
 	requests, logFile := "", ts.MkAbs("requests.log")
@@ -37,8 +38,10 @@ func serve(ts *testscript.TestScript, _ bool, arguments []string) {
 			w.WriteHeader(code)
 		case parts[1] == "busy" && attempt <= 2:
 			w.WriteHeader([]int{http.StatusTooManyRequests, http.StatusServiceUnavailable}[attempt-1])
+		case parts[1] == "private" && r.Header.Get("Authorization") != "Basic "+base64.StdEncoding.EncodeToString([]byte("user:password")):
+			w.WriteHeader(http.StatusUnauthorized)
 		default:
-			r.URL.Path = strings.TrimPrefix(r.URL.Path, "/busy")
+			r.URL.Path = strings.TrimPrefix(strings.TrimPrefix(r.URL.Path, "/busy"), "/private")
 			if strings.HasSuffix(r.URL.Path, ".tgz") {
 				w.Header().Set("Content-Type", "application/gzip")
 			}

@@ -23,6 +23,9 @@ func (r *run) filter(report *finding.Report, redactor *redact.Redactor) {
 		if r.Filter.Levels.Of(f) == ignore.Off || !blamesFlag && r.Filter.Exclude.Cover(f.Place().File) {
 			findings[i].Visibility = finding.Ignored
 		}
+		if f.Fix.File == "" { // it could not be carried over to what the user wrote
+			findings[i].Fix = finding.Fix{}
+		}
 		// What is refused cannot have been meant, whatever severity the user gives it.
 		findings[i].Fix.Evident = f.Fix.File != "" && (f.Fix.Evident || f.Severity == finding.Error) && !r.Filter.Exclude.Cover(f.Fix.File)
 	}

@@ -4,6 +4,7 @@
 //
 //	go run ./scripts/bench [-runs N] [-plugin] [-explore] CHART...
 //	go run ./scripts/bench [-runs N] -growth
+//	go run ./scripts/bench [-runs N] -releases N
 //
 // It takes helm, helm-validate, kubeconform and flux-schema from PATH. The peers get
 // schemas on local disk. Each chart must have its dependencies in place.
@@ -27,6 +28,7 @@ var (
 	runs       = flag.Int("runs", 11, "how often each command is timed")
 	explore    = flag.Bool("explore", false, "measure the coverage and the time of --explore instead")
 	growthOnly = flag.Bool("growth", false, "only measure how time grows with the input, which needs no chart and no peer")
+	releases   = flag.Int("releases", 0, "only measure repositories with so many releases of local charts, and with ten times as many")
 	plugin     = flag.Bool("plugin", false, "also time helm validate, which must be installed")
 )
 
@@ -45,7 +47,7 @@ func benchmark(folder string, charts []string) error {
 	const ours = "helm-validate --kube-version " + kubeVersion
 	if *growthOnly {
 		return printGrowth(folder, ours)
-	} else if len(charts) == 0 {
+	} else if len(charts) == 0 && *releases == 0 {
 		return errors.New("name at least one chart")
 	}
 	if *explore {
@@ -55,6 +57,9 @@ func benchmark(folder string, charts []string) error {
 		return err
 	}
 	kubeconform := "kubeconform -strict -ignore-missing-schemas -schema-location " + shellquote.Join(folder+"/{{.ResourceKind}}{{.KindSuffix}}.json")
+	if *releases > 0 {
+		return printRepositories(folder, ours, kubeconform)
+	}
 	fluxSchema := "flux-schema validate --skip-missing-schemas --schema-location " + shellquote.Join(folder+"/{{.Group}}/{{.Kind}}_{{.Version}}.json")
 	pipeline := func(chart string) string {
 		return "helm template --kube-version " + kubeVersion + " " + chart + " | " + kubeconform

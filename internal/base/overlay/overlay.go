@@ -46,3 +46,6 @@ func (f *FS) Lstat(name string) (fs.FileInfo, error) { return fs.Lstat(f.resolve
 
 // ReadLink implements [fs.ReadLinkFS].
 func (f *FS) ReadLink(name string) (string, error) { return fs.ReadLink(f.resolve(name)) }
+
+// ReadDir implements [fs.ReadDirFS].
+func (f *FS) ReadDir(name string) ([]fs.DirEntry, error) { return fs.ReadDir(f.resolve(name)) }

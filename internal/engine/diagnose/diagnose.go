@@ -113,7 +113,9 @@ func (d *diagnosis) describe(s *symptom, e explanation) finding.Finding {
 		leadWithValue(&f, s, e.supply)
 	}
 	if e.repair != nil && e.repair.edit.File != nil {
-		f.Fix = e.repair.fix(s)
+		if f.Fix = e.repair.fix(s); f.Fix.File == "" && e.repair.moves {
+			f.Hint = cmp.Or(s.Hint, f.Hint) // the user's lines are laid out otherwise
+		}
 	}
 	f.Inherited = s.Document.InSubchart() && !e.supply.fromOutside() && s.Rule != validate.Unchecked
 	if f.Cause = cause(s, e, f); e.curedWith == nil {

@@ -178,14 +178,15 @@ func (a *application) parameters(chart deploy.Chart) (layers []deploy.Layer) {
 		if err != nil {
 			a.target.Fail(rule.InvalidBuild, name, "the parameter "+err.Error(), "")
 		}
-		layer.TypeHint, layers = typeHint, append(layers, layer)
+		layer.TypeHint = typeHint
+		layers = append(layers, layer)
 	}
 	for _, asText := range []bool{false, true} {
 		for _, parameter := range a.source.Items("helm", "parameters") {
 			if parameter.Is("forceString") != asText {
 				continue
 			}
-			value, parse, typeHint := a.expand(parameter.Text("value")), strvals.ParseInto, "set forceString: true to keep the parameter text"
+			value, parse, typeHint := a.expand(parameter.Text("value")), strvals.ParseInto, "a parameter stays text only with forceString: true"
 			if !strings.HasPrefix(value, "{") || !strings.HasSuffix(value, "}") {
 				value = unescapedComma.ReplaceAllString(value, `\,`)
 			}

@@ -35,10 +35,11 @@ type Store struct {
 	settings  renderer.Remote
 	downloads bool
 
-	archives     once.PerKey[deploy.Remote, Archive]
-	indexes      once.PerKey[string, *repo.IndexFile]
-	repositories func() []*repo.Entry
-	helmCache    func() map[string][]cached
+	// archives are by the version that is asked for, and listed by the one that an index gives.
+	archives, listed once.PerKey[deploy.Remote, Archive]
+	indexes          once.PerKey[string, *repo.IndexFile]
+	repositories     func() []*repo.Entry
+	helmCache        func() map[string][]cached
 }
 
 // NewStore takes the user's settings for Helm. It contacts nothing unless it may download.

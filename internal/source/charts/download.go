@@ -68,16 +68,22 @@ func (s *Store) downloadListed(chart deploy.Remote) (Archive, error) {
 		return Archive{}, fmt.Errorf("%w of %s", ErrNotPublished, deploy.ShownURL(chart.URL))
 	}
 	chart.Version = listed.Version
-	if archive, found := fromOwnCache(chart); found {
-		return archive, nil
-	}
-	url, err := repo.ResolveReferenceURL(entry.URL, listed.URLs[0])
+	return s.listed.Do(chart, func() (Archive, error) {
+		if archive, found := fromOwnCache(chart); found {
+			return archive, nil
+		}
+		return s.downloadVersion(chart, entry, getters, listed.URLs[0])
+	})
+}
+
+func (s *Store) downloadVersion(chart deploy.Remote, entry repo.Entry, getters getter.Providers, reference string) (Archive, error) {
+	url, err := repo.ResolveReferenceURL(entry.URL, reference)
 	if err != nil {
 		return Archive{}, err
 	}
 	scheme, _, _ := strings.Cut(url, "://")
 	if scheme == "oci" {
-		chart.URL, chart.Name = "oci:/", strings.TrimSuffix(strings.TrimPrefix(url, "oci://"), ":"+listed.Version)
+		chart.URL, chart.Name = "oci:/", strings.TrimSuffix(strings.TrimPrefix(url, "oci://"), ":"+chart.Version)
 		return s.pull(chart)
 	}
 	source, err := getters.ByScheme(scheme)
@@ -91,7 +97,7 @@ func (s *Store) downloadListed(chart deploy.Remote) (Archive, error) {
 	if err != nil {
 		return Archive{}, err
 	}
-	return Archive{Version: listed.Version, Content: content.Bytes()}, nil
+	return Archive{Version: chart.Version, Content: content.Bytes()}, nil
 }
 
 func downloadIndex(entry repo.Entry, getters getter.Providers) (*repo.IndexFile, error) {

@@ -154,21 +154,7 @@ func (c *Cluster) edit(t *deploy.Target, k placed.Value) placed.Value {
 	k = kustomize.Append(k, "components", slices.DeleteFunc(spec.Items("components"), func(component placed.Value) bool {
 		return spec.Is("ignoreMissingComponents") && !c.IsFolder(path.Join(t.Folder, component.Text()))
 	})...)
-	return kustomize.Replace(k, "images", mergedImages(k, spec)...)
-}
-
-// mergedImages returns the images of a spec. Each keeps what the kustomization's entry of
-// the same name has, and it has not.
-func mergedImages(k, spec placed.Value) []placed.Value {
-	images := spec.Items("images")
-	for i, image := range images {
-		for _, own := range k.Items("images") {
-			if own.Text("name") == image.Text("name") {
-				images[i] = own.Merge(image)
-			}
-		}
-	}
-	return images
+	return kustomize.Replace(k, "images", spec.Items("images")...)
 }
 
 // decrypt leaves of each encrypted object its keys.

@@ -88,6 +88,6 @@ func targetedLayer(entry, text placed.Value) (deploy.Layer, error) {
 	layer, err := deploy.Assignment(entry.Get("targetPath"), text, func(into map[string]any) error {
 		return parse(entry.Text("targetPath")+"="+value, into)
 	})
-	layer.TypeHint = "Flux reads it as --set does; to keep it text, put quotes inside the value, as in \"'1'\""
+	layer.TypeHint = "Flux reads the value as --set does, unless it has quotes of its own"
 	return layer, err
 }

@@ -137,8 +137,11 @@ func (u *Unit) explainType(f *finding.Finding, k layerKeys) {
 	isFlux := u.target.Operation.By == operation.FluxKustomize || u.target.Operation.By == operation.FluxHelm
 	if line := u.lineAt(f.Place()); isFlux && line.File != nil && strings.Contains(line.Text(), "${") {
 		f.Hint, f.Fix = "Flux substitutes once the quotes are gone, so the variable's text decides the type; for a string, put quotes in the variable itself", finding.Fix{}
-	} else if layer, isSet := k.setBy[f.Value.Key]; isSet && k.layers[layer].TypeHint != "" && f.Place() == f.Value.Location {
-		f.Hint, f.Fix = k.layers[layer].TypeHint, finding.Fix{}
+	} else if layer, isSet := k.setBy[f.Value.Key]; isSet && k.layers[layer].TypeHint != "" {
+		if f.Place() == f.Value.Location {
+			f.Hint, f.Fix = "", finding.Fix{}
+		}
+		f.Hint = strings.TrimPrefix(f.Hint+"; "+k.layers[layer].TypeHint, "; ")
 	}
 }
 

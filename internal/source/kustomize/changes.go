@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"encoding/json"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,7 +77,8 @@ func changesOf(kustomization placed.Value, s subject, read func(placed.Value) []
 	return append(writers, transformerWriter(kustomization, s))
 }
 
-// operationWriter is for one operation of a JSON patch.
+// operationWriter is for one operation of a JSON patch. Later changes can move the items on its
+// path. It is then known by its value, if that is not where the operation put it.
 func operationWriter(operation placed.Value) writer {
 	steps := strings.Split(operation.Text("path"), "/")[1:]
 	unescape := strings.NewReplacer("~1", "/", "~0", "~")
@@ -86,20 +88,30 @@ func operationWriter(operation placed.Value) writer {
 			return placed.Value{}, false
 		}
 		there, _ := field[:len(steps)].Get(final)
+		stated := slices.Clone(field)
 		for i, step := range steps {
-			// Later operations can move an item, so a new one is known by its content.
-			isNewItem := field[i].InList && i == len(steps)-1 && isSameItem(value.Data, there)
-			if !isNewItem && (field[i].InList && step != strconv.Itoa(field[i].Index) || !field[i].InList && unescape.Replace(step) != field[i].Key) {
+			index, err := strconv.Atoi(step)
+			switch {
+			case !field[i].InList && unescape.Replace(step) == field[i].Key:
+			case field[i].InList && i == len(steps)-1 && isSameItem(value.Data, there):
+			case field[i].InList && err == nil && index >= 0:
+				stated[i].Index = index
+			default:
 				return placed.Value{}, false
 			}
 		}
-		if len(field) > len(steps) {
-			return wholeWriter(value)(there, field[len(steps):])
-		}
 		// The key is written in the path.
-		return placed.New(value.Data, value.File, func(fieldpath.Path) placed.Spot {
+		written, writes := placed.New(value.Data, value.File, func(fieldpath.Path) placed.Spot {
 			return placed.Spot{Key: operation.Get("path").Spot().Place(), Value: value.Spot().Value}
 		}, nil), true
+		if len(field) > len(steps) {
+			written, writes = wholeWriter(value)(there, field[len(steps):])
+		}
+		isAt := func(path fieldpath.Path) bool {
+			data, _ := path.Get(final)
+			return reflect.DeepEqual(data, written.Data)
+		}
+		return written, writes && (slices.Equal(stated, field) || isAt(field) && !isAt(stated))
 	}
 }
 

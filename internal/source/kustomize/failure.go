@@ -61,7 +61,7 @@ func (b *build) culprit() placed.Value {
 			failing, i = failing.bases[i], -1
 		}
 	}
-	for _, l := range append([]*layer{failing}, failing.components...) {
+	for _, l := range append(slices.Clone(failing.components), failing) {
 		l, whole := b.layers[l.folder], b.layers[l.folder].kustomization
 		defer func() { l.kustomization = whole }()
 		for _, field := range suspects(whole) {
@@ -103,6 +103,8 @@ func withoutEach(kustomization placed.Value, field string) (omissions []omission
 var (
 	// onTheWay is what each layer puts before an error of the layer below.
 	onTheWay = regexp.MustCompile(`(?s)^.*(?:accumulation of path '[^']*'|accumulating resources from '[^']*'|accumulating (?:resources|components)): `)
+	// configuration is the entry of a built-in plugin, which is printed before what is wrong with it.
+	configuration = regexp.MustCompile("(?s)^.*trouble configuring builtin \\w+ with config: `.*\n`: ")
 	// quotation is where kustomize starts to print a patch, an object or a literal, which may be secret.
 	quotation = regexp.MustCompile("(?s)(?:\n|\\{|map\\[|\\[patch: |`[^`]*[\\s=]|literal sources? |KV pairs: |!!).*")
 	// notAFolder is added to any error in a file, as kustomize then tries it as a folder.
@@ -111,10 +113,10 @@ var (
 
 // reason leaves of kustomize's error the innermost cause, without the text of any file.
 func reason(err error) string {
-	text := notAFolder.ReplaceAllString(onTheWay.ReplaceAllString(err.Error(), ""), "")
+	text := notAFolder.ReplaceAllString(configuration.ReplaceAllString(onTheWay.ReplaceAllString(err.Error(), ""), ""), "")
 	if strings.Contains(text, "KV pairs: ") {
 		return "a generator has an entry that is not KEY=VALUE"
 	}
 	text = deploy.Ciphertext.ReplaceAllString(quotation.ReplaceAllString(text, ""), "…")
-	return strings.TrimRight(strings.ReplaceAll(text, mount+"/", ""), ` :'"`)
+	return strings.TrimSuffix(strings.TrimRight(strings.ReplaceAll(text, mount+"/", ""), ` :'"`), " from")
 }

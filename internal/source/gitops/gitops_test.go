@@ -1,0 +1,156 @@
+package gitops
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/aymanbagabas/go-udiff"
+	"sigs.k8s.io/yaml"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/overlay"
+	"helm-validate/internal/engine"
+	"helm-validate/internal/lab"
+	"helm-validate/internal/source/placed"
+	"helm-validate/renderer"
+)
+
+// built returns the objects of the unit of a name.
+func built(t *testing.T, files fs.FS, name string) []placed.Value {
+	t.Helper()
+	for _, u := range Discover(Request{Files: files, Name: "."}).Units() {
+		if u.Name == name {
+			for _, failure := range u.target.Failures {
+				t.Fatal(failure)
+			}
+			return u.target.Objects
+		}
+	}
+	t.Fatalf("there is no unit %s", name)
+	return nil
+}
+
+// canonical prints objects in an order of its own, without the labels by which Flux knows them.
+func canonical(objects []placed.Value) string {
+	var texts []string
+	for _, object := range objects {
+		data, labels := object.Data, fieldpath.New("metadata", "labels")
+		for _, label := range []string{"name", "namespace"} {
+			data = labels.Child("kustomize.toolkit.fluxcd.io/" + label).Without(data)
+		}
+		if len(fieldpath.As[map[string]any](data, "metadata", "labels")) == 0 {
+			data = labels.Without(data)
+		}
+		text, _ := yaml.Marshal(data)
+		texts = append(texts, string(text))
+	}
+	slices.Sort(texts)
+	return strings.Join(texts, "---\n")
+}
+
+func compare(t *testing.T, ours []placed.Value, folder, program string, arguments ...string) {
+	t.Helper()
+	var complaints strings.Builder
+	command := exec.Command(program, arguments...)
+	command.Dir, command.Stderr, command.Env = folder, &complaints, []string{"HOME=" + t.TempDir()}
+	output, err := command.Output()
+	if err != nil {
+		t.Fatal(err, complaints.String())
+	}
+	theirs := placed.Read(renderer.NewFile("output", string(output)))
+	if diff := udiff.Unified("theirs", "ours", canonical(theirs), canonical(ours)); diff != "" || len(ours) == 0 {
+		t.Error(diff)
+	}
+}
+
+func eachSample(t *testing.T, count uint64, test func(*testing.T, *sample)) {
+	for seed := range count {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { test(t, newSample(seed)) })
+	}
+}
+
+func TestObjectsAreThoseOfKustomize(t *testing.T) {
+	program := filepath.Join(lab.Neighbours.Require(t), "kustomize")
+	eachSample(t, 20, func(t *testing.T, s *sample) {
+		delete(s.files, "cluster/apps.yaml")
+		compare(t, built(t, s.files, "apps/prod"), s.save(t), program, "build", "apps/prod")
+	})
+}
+
+func TestObjectsAreThoseOfFlux(t *testing.T) {
+	program := filepath.Join(lab.Flux.Require(t), "flux")
+	eachSample(t, 20, func(t *testing.T, s *sample) {
+		declared := placed.Read(renderer.NewFile("", string(s.files["cluster/apps.yaml"].Data)))[0]
+		compare(t, built(t, s.files, "Kustomization flux-system/apps"), s.save(t), program,
+			"build", "kustomization", "apps", "--dry-run", "--kustomization-file", "cluster/apps.yaml", "--path", declared.Text("spec", "path"))
+	})
+}
+
+func TestEachFieldIsPlacedWhereItIsWritten(t *testing.T) {
+	eachSample(t, 100, func(t *testing.T, s *sample) {
+		marks := 0
+		for _, object := range built(t, s.files, "Kustomization flux-system/apps") {
+			d := object.Documents()[0]
+			for path, value := range fieldpath.Walk(d.Object()) {
+				if mark, _ := value.(string); strings.HasPrefix(mark, "mark") {
+					marks++
+					if at := d.Origin(d.Find(path).Value).Written(); at.Approximate || !strings.Contains(at.Line().Text(), mark) {
+						t.Errorf("%s of %s is %s, and is placed at %s: %s", path, d, mark, at.File.Path, at.Line().Text())
+					}
+				}
+			}
+		}
+		if marks == 0 {
+			t.Error("there is no mark")
+		}
+	})
+}
+
+// TestSpoiltFiles takes a line out of some file, or breaks one. That may be an error, but no crash.
+func TestSpoiltFiles(t *testing.T) {
+	eachSample(t, 150, func(t *testing.T, s *sample) {
+		name := s.oneOf(slices.Sorted(maps.Keys(s.files))...)
+		lines := strings.SplitAfter(string(s.files[name].Data), "\n")
+		i := s.IntN(len(lines))
+		key, _, _ := strings.Cut(lines[i], ":")
+		lines[i] = s.oneOf("", " "+lines[i], key+": []\n", key+": 1\n", key+":\n", key+": {a: b}\n", key+": [null]\n", key+": ${\n", lines[i]+lines[i])
+		s.put(name, lines...)
+		jobs, _ := Jobs(Request{Files: s.files, Name: "."}, engine.Job{})
+		for _, job := range jobs {
+			report, err := engine.Check(context.Background(), job)
+			if err != nil || len(report.Panics) > 0 {
+				t.Fatal(err, report.Panics)
+			}
+			for _, f := range report.Findings {
+				if s.files[f.Place().File] == nil || f.Place().Line == 0 {
+					t.Errorf("%s is placed at %q, after %s got %q", f.Message, f.Place(), name, lines[i])
+				}
+			}
+		}
+	})
+}
+
+func TestUnsavedText(t *testing.T) {
+	const object = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: map}\n"
+	files := &overlay.FS{Base: fstest.MapFS{
+		"prod/kustomization.yaml": {Data: []byte("resources: [map.yaml]\nnamePrefix: prod-\n")},
+		"prod/map.yaml":           {Data: []byte(object)},
+	}}
+	files.Add("prod/map.yaml", []byte(object+"dta: {}\n"))
+	jobs, inputs := Jobs(Request{Files: files, Name: "."}, engine.Job{})
+	if len(jobs) != 1 || len(inputs) != 0 {
+		t.Fatalf("%d jobs and %d inputs", len(jobs), len(inputs))
+	}
+	report, err := engine.Check(context.Background(), jobs[0])
+	if err != nil || len(report.Findings) != 1 || report.Findings[0].Place().String() != "prod/map.yaml:4:1" {
+		t.Errorf("%v %+v", err, report.Findings)
+	}
+}

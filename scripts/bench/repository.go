@@ -1,0 +1,126 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing/fstest"
+
+	"github.com/kballard/go-shellquote"
+)
+
+// releasesPerChart is how many releases share a chart, which helm create makes.
+const releasesPerChart = 10
+
+// A layout is a way to declare the releases of a repository. In its texts, # is the number of
+// a release, and CHART that of its chart.
+type layout struct {
+	name        string
+	top         map[string]string
+	declaration string
+	// margin is that of the values in the declaration.
+	margin int
+}
+
+const (
+	values = `replicaCount: 2
+image: {repository: registry.example/app-#, tag: "1.#"}
+resources:
+  requests: {cpu: 100m, memory: 128Mi}
+ingress:
+  enabled: true
+  hosts:
+    - host: app-#.example
+      paths: [{path: /, pathType: Prefix}]
+`
+	helmRelease = `apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: app-#, namespace: apps}
+spec:
+  interval: 10m
+  chart: {spec: {chart: ./charts/CHART, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}
+  values:
+`
+	fluxKustomization = `apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: flux-system}
+spec: {interval: 10m, prune: true, path: ./apps, targetNamespace: apps, sourceRef: {kind: GitRepository, name: flux-system}}
+`
+	application = `apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: app-#, namespace: argocd}
+spec:
+  project: default
+  destination: {name: in-cluster, namespace: app-#}
+  source:
+    repoURL: https://git.example/deploy.git
+    path: charts/CHART
+    helm:
+      valuesObject:
+`
+)
+
+var layouts = []layout{
+	{"Flux", map[string]string{"cluster/apps.yaml": fluxKustomization}, helmRelease, 4},
+	{"Argo CD", nil, application, 8},
+}
+
+// write makes a repository. Beside it goes what the peers need: the values of each release, and a list of them.
+func (l layout) write(folder string, count int) error {
+	files, list := fstest.MapFS{}, ""
+	put := func(name, text string) { files[name] = &fstest.MapFile{Data: []byte(text)} }
+	for name, text := range l.top {
+		put("repository/"+name, text)
+	}
+	pad := strings.Repeat(" ", l.margin)
+	for i := range count {
+		fill := strings.NewReplacer("#", fmt.Sprint(i), "CHART", fmt.Sprint("chart-", i/releasesPerChart)).Replace
+		put(fill("repository/apps/app-#.yaml"), fill(l.declaration+pad+strings.ReplaceAll(strings.TrimSpace(values), "\n", "\n"+pad)+"\n"))
+		put(fill("values/app-#.yaml"), fill(values))
+		list += fill("app-# CHART\n")
+	}
+	put("releases.txt", list)
+	put("repository/charts/.keep", "")
+	if err := os.CopyFS(folder, files); err != nil {
+		return err
+	}
+	for i := 0; i < count; i += releasesPerChart {
+		chart := filepath.Join(folder, "repository", "charts", fmt.Sprint("chart-", i/releasesPerChart))
+		if output, err := exec.Command("helm", "create", chart).CombinedOutput(); err != nil {
+			return fmt.Errorf("helm create: %w\n%s", err, output)
+		}
+	}
+	return nil
+}
+
+// printRepositories races each layout against a loop over its releases, and against itself at ten times the size.
+func printRepositories(folder, ours, kubeconform string) error {
+	fmt.Println("| Repository | Releases | Ours | Loop | Ratio | Our peak memory | Ten times as many | Ratio | Peak memory |\n|---|---|---|---|---|---|---|---|---|")
+	for i, l := range layouts {
+		small, large := filepath.Join(folder, fmt.Sprint("small", i)), filepath.Join(folder, fmt.Sprint("large", i))
+		for name, count := range map[string]int{small: *releases, large: 10 * *releases} {
+			if err := l.write(name, count); err != nil {
+				return err
+			}
+		}
+		// With --strict, a release that was not checked fails the run.
+		check := func(name string) string {
+			return "cd " + shellquote.Join(name) + "/repository && exec " + ours + " --strict ."
+		}
+		loop := "cd " + shellquote.Join(small) + ` && while read -r name chart; do helm template --kube-version ` + kubeVersion +
+			` "$name" "repository/charts/$chart" -f "values/$name.yaml" | ` + kubeconform + " || exit; done <releases.txt"
+		against, err := race{ours: check(small), peers: []string{loop}}.run()
+		if err != nil {
+			return err
+		}
+		growth, err := race{ours: check(large), peers: []string{check(small)}}.run()
+		if err != nil {
+			return err
+		}
+		fmt.Printf("| %s | %d | %d ms | %d ms | %.2f | %d MB | %d ms | %.1f | %d MB |\n", l.name, *releases, against.ours.Milliseconds(),
+			against.peer.Milliseconds(), against.ratio(), against.memory/1e6, growth.ours.Milliseconds(), growth.ratio(), growth.memory/1e6)
+	}
+	return nil
+}
