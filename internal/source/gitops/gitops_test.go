@@ -85,6 +85,33 @@ func TestObjectsAreThoseOfKustomize(t *testing.T) {
 	})
 }
 
+// TestLargeBuild has enough entries to be built in batches, among them some that refer to each other.
+func TestLargeBuild(t *testing.T) {
+	s, entries := newSample(1), "  - ../base\n  - binding.yaml\n"
+	delete(s.files, "cluster/apps.yaml")
+	for i := range 70 {
+		entry := fmt.Sprintf("release-%d.yaml", i)
+		if i%3 == 0 {
+			s.put(fmt.Sprintf("large/%d/kustomization.yaml", i), "resources: [release.yaml]\ncommonAnnotations: {nested: 'yes'}\n")
+			entry = fmt.Sprintf("%d/release.yaml", i)
+		}
+		s.put("large/"+entry, fmt.Sprintf("apiVersion: source.toolkit.fluxcd.io/v1\nkind: HelmRepository\nmetadata: {name: r%d}\n", i))
+		entries += "  - ./" + strings.TrimSuffix(entry, "/release.yaml") + "\n"
+	}
+	s.put("large/account.yaml", "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: shop}\n")
+	s.put("large/binding.yaml", "apiVersion: rbac.authorization.k8s.io/v1\nkind: RoleBinding\nmetadata: {name: shop}\nsubjects: [{kind: ServiceAccount, name: shop}]\n")
+	top := "namespace: shop\npatches:\n- {target: {name: r6.*}, patch: '- {op: add, path: /spec, value: {}}'}\nresources:\n" + entries + "  - account.yaml\n"
+	s.put("large/kustomization.yaml", top)
+	compare(t, built(t, s.files, "large"), s.save(t), filepath.Join(lab.Neighbours.Require(t), "kustomize"), "build", "large")
+
+	s.put("large/again.yaml", string(s.files["large/release-1.yaml"].Data))
+	s.put("large/kustomization.yaml", top, "  - again.yaml\n")
+	jobs, _ := Jobs(Request{Files: s.files, Name: "large"}, engine.Job{})
+	if len(jobs) != 1 || len(jobs[0].Failures) != 1 || jobs[0].Failures[0].Origin.File.Path != "large/again.yaml" {
+		t.Errorf("an object in two batches is not refused: %+v", jobs[0].Failures)
+	}
+}
+
 func TestObjectsAreThoseOfFlux(t *testing.T) {
 	program := filepath.Join(lab.Flux.Require(t), "flux")
 	eachSample(t, 20, func(t *testing.T, s *sample) {

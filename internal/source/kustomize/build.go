@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/panics"
@@ -56,19 +57,27 @@ func Build(t *deploy.Target, request Request) {
 		t.Incomplete = true
 		return
 	}
-	built, err := b.run()
-	if err != nil {
-		t.Incomplete = true
-		b.explain(err)
-		return
-	}
-	for _, r := range built.Resources() {
-		object, err := b.object(r)
+	batches := b.batches()
+	made := map[resid.ResId]bool{}
+	for _, batch := range batches {
+		built, err := batch.run()
 		if err != nil {
-			b.refuse(b.top.kustomization, fmt.Sprintf("%s %s cannot be written as JSON", r.GetKind(), r.GetName()), "put keys that are not text in quotes")
+			t.Incomplete = true
+			batch.explain(err)
 			continue
 		}
-		t.Objects = append(t.Objects, object)
+		for _, r := range built.Resources() {
+			object, err := batch.object(r)
+			id := r.CurId()
+			id.Namespace = id.EffectiveNamespace()
+			if err != nil {
+				b.refuse(b.top.kustomization, fmt.Sprintf("%s %s cannot be written as JSON", r.GetKind(), r.GetName()), "put keys that are not text in quotes")
+			} else if made[id] && len(batches) > 1 {
+				b.refuse(object.Get("metadata", "name"), fmt.Sprintf("kustomize fails: %s %s is in the build twice", r.GetKind(), r.GetName()), "")
+			} else {
+				made[id], t.Objects = true, append(t.Objects, object)
+			}
+		}
 	}
 }
 

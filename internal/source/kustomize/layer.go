@@ -28,6 +28,8 @@ type layer struct {
 	// resources are the paths of its files of objects.
 	resources         []string
 	bases, components []*layer
+	// entries are the resources and the bases together.
+	entries []resourceEntry
 }
 
 // FileIn returns the path of a folder's kustomization, or "".
@@ -97,11 +99,11 @@ func (b *build) include(l *layer, field string, entry placed.Value, above []stri
 	if !exists {
 		return true
 	} else if !b.Repository.IsFolder(found) {
-		l.resources = append(l.resources, found)
+		l.resources, l.entries = append(l.resources, found), append(l.entries, resourceEntry{entry: entry, file: found})
 	} else if inner := b.descend(found, entry, append(slices.Clip(above), l.folder)); inner != nil && field == "components" {
 		l.components = append(l.components, inner)
 	} else if inner != nil {
-		l.bases = append(l.bases, inner)
+		l.bases, l.entries = append(l.bases, inner), append(l.entries, resourceEntry{entry: entry, base: inner})
 	}
 	return true
 }
