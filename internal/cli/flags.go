@@ -62,7 +62,7 @@ func (o *options) checkFlags(f *pflag.FlagSet) {
 	f.StringArrayVar(&o.schemaLocations, "schema-location", nil, "`PATH` or URL of schemas, as in kubeconform")
 	f.BoolVar(&o.checks.RequireSchemas, "require-schemas", false, "fail on a resource that has no schema")
 	f.BoolVar(&o.filter.QuietUnchecked, "ignore-missing-schemas", false, "count such resources, and do not warn")
-	f.StringVar(&o.podSecurity, "pod-security", "", "hold all pods to `LEVEL[:VERSION]`: baseline or restricted")
+	f.StringVar(&o.podSecurity, "pod-security", "", "hold all pods to `LEVEL`: baseline or restricted[:VERSION]")
 	f.StringSliceVar(&o.checks.Skip, "skip", nil, "`KINDS` to leave unchecked")
 	f.StringSliceVar(&o.checks.Reject, "reject", nil, "`KINDS` to refuse")
 }
