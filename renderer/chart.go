@@ -35,8 +35,8 @@ type unit struct {
 	subcharts  []*unit
 	files      map[string]*File // by their names in the chart; those of subcharts are left out
 	defaults   parsedLayer
-	schemas    once.PerKey[bool, valuesSchema] // values.schema.json, compiled with and without remote parts
-	folder     string                          // as the user can open it
+	schemas    *once.PerKey[bool, valuesSchema] // values.schema.json, compiled with and without remote parts
+	folder     string                           // as the user can open it
 }
 
 type template struct {
@@ -54,11 +54,18 @@ func Load(location string, helmVersion int) (*Chart, error) {
 
 // LoadFS is [Load] for any file system. The chart's files are named from its name on.
 func LoadFS(files fs.FS, name string, helmVersion int) (*Chart, error) {
+	return (&Chart{helm: helmsdk.Version(helmVersion)}).Reload(files, name)
+}
+
+// Reload returns the chart as it is now, and spares the parsing of templates and schemas
+// that have not changed. It is for the command alone.
+func (c *Chart) Reload(files fs.FS, name string) (*Chart, error) {
+	earlier := c
 	info, err := fs.Stat(files, name)
 	if err != nil {
 		return nil, err
 	}
-	c := &Chart{helm: helmsdk.Version(helmVersion), templates: map[string]*template{}}
+	c = &Chart{helm: earlier.helm, templates: map[string]*template{}}
 	var loaded *helmsdk.Chart
 	var folder string
 	if info.IsDir() {
@@ -70,7 +77,7 @@ func LoadFS(files fs.FS, name string, helmVersion int) (*Chart, error) {
 	if err != nil {
 		return nil, loadFailure(folder, loaded, err)
 	}
-	c.top = c.index(&unit{Chart: &flow.Chart{Name: loaded.Name, Path: loaded.Name}, loaded: loaded, folder: folder})
+	c.top = c.index(&unit{Chart: &flow.Chart{Name: loaded.Name, Path: loaded.Name}, loaded: loaded, folder: folder}, earlier)
 	return c, nil
 }
 
@@ -102,7 +109,8 @@ func (c *Chart) Name() string { return c.top.Name }
 // Library reports whether the chart only holds helpers for other charts.
 func (c *Chart) Library() bool { return c.top.loaded.Library }
 
-func (c *Chart) index(u *unit) *unit {
+// index takes nothing from the earlier chart that refers to it, which would keep each version alive.
+func (c *Chart) index(u *unit, earlier *Chart) *unit {
 	u.files = map[string]*File{}
 	for _, raw := range u.loaded.Files {
 		if strings.HasPrefix(raw.Name, "charts/") {
@@ -115,12 +123,25 @@ func (c *Chart) index(u *unit) *unit {
 		u.files[raw.Name] = file
 		t := &template{Template: gotemplate.New(u.Path+"/"+raw.Name, file.Text), file: file, unit: u}
 		if strings.HasPrefix(raw.Name, "templates/") && (t.Partial() || !u.loaded.Library) {
-			t.twin = sync.OnceValues(func() (*trace.Twin, error) { return trace.NewTwin(t.Template) })
+			if old := earlier.templates[t.Name]; old != nil && old.Text == t.Text {
+				t.Template, t.twin, file.Text = old.Template, old.twin, old.Text
+			} else {
+				t.twin = lazyTwin(t.Template)
+			}
 			c.templates[t.Name], u.Templates = t, append(u.Templates, t.Template)
 		}
 	}
 	if file := u.files["values.yaml"]; file != nil {
 		u.defaults = parsedFile(file, u.loaded.Defaults)
+	}
+	u.schemas = &once.PerKey[bool, valuesSchema]{}
+	if old := earlier.unitAt(u.Path); old != nil {
+		if u.hasSame(old, schemaFile) {
+			u.schemas = old.schemas
+		}
+		if u.hasSame(old, "values.yaml") {
+			u.defaults.trees = old.defaults.trees
+		}
 	}
 	for _, loaded := range u.loaded.Subcharts {
 		for _, dependency := range dependenciesOn(loaded, u.loaded) {
@@ -129,7 +150,7 @@ func (c *Chart) index(u *unit) *unit {
 				Chart:  &flow.Chart{Name: name, Path: u.Path + "/charts/" + name, Prefix: u.Prefix.Child(name)},
 				loaded: loaded, dependency: dependency, parent: u,
 				folder: inFolder(u.folder, folderOf(loaded, u.loaded)),
-			}))
+			}, earlier))
 		}
 	}
 	slices.SortFunc(u.subcharts, func(a, b *unit) int { return cmp.Compare(a.Name, b.Name) })
@@ -137,6 +158,26 @@ func (c *Chart) index(u *unit) *unit {
 		u.Subcharts = append(u.Subcharts, subchart.Chart)
 	}
 	return u
+}
+
+func lazyTwin(t *gotemplate.Template) func() (*trace.Twin, error) {
+	return sync.OnceValues(func() (*trace.Twin, error) { return trace.NewTwin(t) })
+}
+
+// unitAt takes a path such as shop/charts/db, and may return nil.
+func (c *Chart) unitAt(path string) *unit {
+	if c.top != nil {
+		for u := range c.top.units {
+			if u.Path == path {
+				return u
+			}
+		}
+	}
+	return nil
+}
+
+func (u *unit) hasSame(other *unit, file string) bool {
+	return u.files[file] != nil && other.files[file] != nil && u.files[file].Text == other.files[file].Text
 }
 
 // inFolder does not clean the path, which would spoil oci://.

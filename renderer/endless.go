@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/flow"
 	"helm-validate/internal/base/gotemplate"
 	"helm-validate/renderer/internal/helmsdk"
 )
@@ -68,16 +69,45 @@ func (e endlessError) failure() *Failure {
 // is printed without tpl, so this render is thrown away.
 func (r *Release) findEndless() []*tplText {
 	suspects := r.tplTexts()
-	if len(suspects) == 0 {
+	if len(suspects) == 0 || r.cannotRecur(suspects) {
 		return nil
 	}
-	probe := &Release{chart: r.chart, user: r.user, options: r.options, prepared: r.prepared, traced: map[string]*tracedFile{}}
+	probe := &Release{chart: r.chart, user: r.user, options: r.options, prepared: r.prepared, copies: r.copies, traced: map[string]*tracedFile{}}
 	probe.guarded = func() []*tplText { return suspects }
 	probe.parsable = sync.OnceValues(probe.findSyntaxErrors)
 	if _, err := probe.render(r.sources(), r.Values()); err != nil {
 		probe.renderPastFailures(err)
 	}
 	return slices.DeleteFunc(slices.Clone(suspects), func(t *tplText) bool { return !t.endless.Load() })
+}
+
+// cannotRecur spares the render in the usual case: values that reach tpl only through helpers,
+// and do not read each other or themselves. Should the flow of values miss a way back, it
+// goes through an include, which Helm does limit.
+func (r *Release) cannotRecur(suspects []*tplText) bool {
+	if slices.ContainsFunc(suspects, func(t *tplText) bool { return t.key == nil || gotemplate.CallsIn(t.text).Tpl }) {
+		return false
+	}
+	analysis := flow.New(r.chart.top.Chart)
+	for _, t := range suspects {
+		parsed := gotemplate.New("tpl", t.text)
+		if _, err := parsed.Trees(); err != nil {
+			return false
+		}
+		for u := range r.chart.top.units {
+			if t.key.Within(u.Prefix) && !u.loaded.Library {
+				analysis.Run(u.Chart, parsed)
+			}
+		}
+	}
+	return !analysis.Exhausted() && !slices.ContainsFunc(suspects, func(t *tplText) bool {
+		for above := range len(t.key) {
+			if slices.ContainsFunc(analysis.Values.Matching(t.key[:above]), (*flow.Key).Whole) {
+				return true
+			}
+		}
+		return len(analysis.Values.Matching(t.key)) > 0
+	})
 }
 
 func (r *Release) tplTexts() (texts []*tplText) {

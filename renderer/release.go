@@ -61,6 +61,8 @@ type Release struct {
 	unparsable atomic.Bool
 	parsable   func() (map[string]string, []*Failure)
 
+	// copies gives, for each file of helpers that a later one repeats, that later one.
+	copies func() map[string]string
 	// guarded are the texts that would give themselves to tpl without end.
 	guarded func() []*tplText
 
@@ -94,6 +96,7 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 		go c.compileSchemas() // which can take as long as merging and rendering together
 	}
 	r := &Release{chart: c, user: values, options: options, traced: map[string]*tracedFile{}}
+	r.copies = sync.OnceValue(r.findCopies)
 	r.parsable = sync.OnceValues(r.findSyntaxErrors)
 	r.guarded = sync.OnceValue(r.findEndless)
 	r.crds, r.mentions = sync.OnceValue(r.readCRDs), sync.OnceValue(r.findMentions)
@@ -145,6 +148,7 @@ func (r *Release) runEngine(sources map[string]string, values map[string]any, lo
 	if r.options.Watch != nil {
 		defer r.options.Watch()()
 	}
+	sources = r.withoutCopies(sources)
 	if len(guarded) > 0 {
 		return r.runGuarded(guarded, sources, values, lookup)
 	}

@@ -62,8 +62,15 @@ func (r *Release) record(wanted func(template string) bool) (map[string]*tracedF
 	if r.unparsable.Load() {
 		sources, _ = r.parsable()
 	}
-	names := slices.Collect(maps.Keys(sources))
+	var names []string
 	twins, texts := map[string]*trace.Twin{}, map[string]string{}
+	for name, text := range r.withoutCopies(sources) {
+		if text == sources[name] {
+			names = append(names, name)
+		} else {
+			texts[name] = text
+		}
+	}
 	for i, twin := range parallel.Map(names, func(name string) *trace.Twin {
 		twin, _ := r.chart.templates[name].twin()
 		return twin

@@ -104,6 +104,9 @@ func (a *Analysis) Run(chart *Chart, template *gotemplate.Template) {
 	}
 }
 
+// Exhausted reports whether the budget has run out.
+func (a *Analysis) Exhausted() bool { return a.budget <= 0 }
+
 // Defined yields the names that can be included.
 func (a *Analysis) Defined(yield func(string) bool) {
 	for name := range a.defines {
