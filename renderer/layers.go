@@ -22,6 +22,8 @@ type ValueFlags struct {
 	Stdin func() (string, error)
 	// FS, unless nil, has the files in place of the machine's own.
 	FS fs.FS
+	// Offline refuses a URL.
+	Offline bool
 }
 
 // A Layer is one values file or one flag. All that it names has been read, so it can be
@@ -108,6 +110,8 @@ func (f ValueFlags) read(name string) ([]byte, error) {
 		return []byte(content), err
 	} else if f.FS != nil && !strings.Contains(name, "://") {
 		return fs.ReadFile(f.FS, name)
+	} else if f.Offline && strings.Contains(name, "://") {
+		return nil, &fs.PathError{Op: "read", Path: "values from a URL", Err: errors.New("nothing is downloaded here")}
 	}
 	return readValuesSource(name)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log"
 	"os"
 	"regexp"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/term"
 	"k8s.io/klog/v2"
 
+	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/panics"
 	"helm-validate/internal/cli/helmcall"
 	"helm-validate/internal/cli/report"
@@ -32,6 +34,8 @@ const (
 type invocation struct {
 	arguments []string
 	version   string
+	// files has the configuration. An editor's may be unsaved.
+	files fs.FS
 	// caller is the Helm whose post-renderer we are, if it can be seen.
 	caller *helmcall.Caller
 }
@@ -42,7 +46,7 @@ func Main(manifest string) int {
 	log.SetOutput(io.Discard)
 	klog.SetLogger(klog.Logger{})
 
-	i := invocation{arguments: os.Args[1:], version: regexp.MustCompile(`(?m)^version: (\S+)`).FindStringSubmatch(manifest)[1]}
+	i := invocation{arguments: os.Args[1:], files: hostfs.FS{}, version: regexp.MustCompile(`(?m)^version: (\S+)`).FindStringSubmatch(manifest)[1]}
 	if !isPlugin() {
 		i.caller = helmcall.Find()
 	}
@@ -82,6 +86,8 @@ func (i invocation) run() (int, error) {
 		return 0, err
 	case i.feedsHelm() && (o.help || len(o.inputs) > 0):
 		return 0, errors.New("as a post-renderer it takes no input and no --help, since Helm would install what it printed")
+	case o.lsp && !o.help:
+		return i.serveEditor(o)
 	case o.help || slices.Equal(o.inputs, []string{"help"}):
 		return exitValid, printHelp(os.Stdout)
 	case slices.Equal(o.inputs, []string{"version"}):

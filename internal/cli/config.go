@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,7 +11,6 @@ import (
 
 	"helm-validate/internal/base/bounded"
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
@@ -31,8 +31,8 @@ type config struct {
 }
 
 // readConfig takes all the settings that it can, and returns the first mistake.
-func (o *options) readConfig(name string, trusted bool) error {
-	content, err := bounded.ReadFile(hostfs.FS{}, name, bounded.Config)
+func (o *options) readConfig(files fs.FS, name string, trusted bool) error {
+	content, err := bounded.ReadFile(files, name, bounded.Config)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (o *options) readConfig(name string, trusted bool) error {
 }
 
 func (c config) errorAt(path fieldpath.Path, format string, arguments ...any) error {
-	return fmt.Errorf("%s: %s", diagnose.Location(c.Origin(c.Find(path).Key).Place), fmt.Sprintf(format, arguments...))
+	return &finding.PlacedError{Location: diagnose.Location(c.Origin(c.Find(path).Key).Place), Text: fmt.Sprintf(format, arguments...)}
 }
 
 // texts returns a scalar or a list of scalars as written, so that 1.30 does not become 1.3.

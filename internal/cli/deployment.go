@@ -59,7 +59,7 @@ func (i invocation) settingsByFile() func(folder string) (*options, error) {
 	byFolder, byFile := map[string]*options{}, map[string]*options{}
 	return func(folder string) (_ *options, err error) {
 		if byFolder[folder] == nil {
-			file, _ := findConfig(folder, withChartConfig)
+			file, _ := findConfig(i.files, folder, withChartConfig)
 			if byFile[file] == nil {
 				if byFile[file], err = i.settingsFor(folder); err != nil {
 					return nil, err

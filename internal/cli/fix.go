@@ -21,7 +21,7 @@ import (
 )
 
 // onlyFlags change files, or what stdout means, so no variable and no file may set them.
-var onlyFlags = []string{"fix", "diff", "save-cluster"}
+var onlyFlags = []string{"fix", "diff", "save-cluster", "lsp"}
 
 func (o *options) fixing() bool { return o.fix || o.diff }
 

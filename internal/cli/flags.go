@@ -94,6 +94,7 @@ func (o *options) reportFlags(f *pflag.FlagSet) {
 	f.StringArrayVarP(&o.outputs, "output", "o", nil, "`FORMAT[=FILE]`: text short json sarif junit tap github gitlab")
 	f.BoolVar(&o.fix, "fix", false, "apply the fixes, and report the rest")
 	f.BoolVar(&o.diff, "diff", false, "print the fixes as a unified diff, and write nothing")
+	f.BoolVar(&o.lsp, "lsp", false, "serve an editor, as a language server on stdin and stdout")
 	f.BoolVar(&o.strict, "strict", false, "fail on warnings too")
 	f.BoolVarP(&o.quiet, "quiet", "q", false, "print only errors")
 	f.BoolVar(&o.verbose, "verbose", false, "print a line for each resource")

@@ -14,8 +14,8 @@ const introduction = `Checks a chart as the Kubernetes API server would, offline
 `
 
 const epilogue = `
-Each flag but --fix and --diff is also a key of .helm-validate.yaml, and a variable
-such as HELM_VALIDATE_KUBE_VERSION.
+Each flag but --fix, --diff and --lsp is also a key of .helm-validate.yaml, and a
+variable such as HELM_VALIDATE_KUBE_VERSION.
 Exit status: 0 no errors, 1 errors, 2 could not run.
 `
 

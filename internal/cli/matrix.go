@@ -23,13 +23,11 @@ func (s *session) checkMatrix(base engine.Job, o *options, matched patternUse) (
 	}
 	ctx, stop := guard()
 	defer stop()
-	versions, from := o.versions()
+	versions, _ := o.versions()
 	for _, version := range versions {
 		more, err := parallel.Try(jobs, func(job engine.Job) (_ finding.Report, err error) {
-			if job.Cluster, err = withVersion(job.Cluster, version, from); err != nil {
+			if job, err = o.forVersion(job, version); err != nil {
 				return finding.Report{}, err
-			} else if len(versions) > 1 {
-				job.Label = strings.TrimSpace(job.Label + " --kube-version " + job.Cluster.Version.Value.String())
 			}
 			return engine.Check(ctx, job)
 		})
@@ -39,6 +37,15 @@ func (s *session) checkMatrix(base engine.Job, o *options, matched patternUse) (
 		reports = append(reports, more...)
 	}
 	return reports, nil
+}
+
+// forVersion returns a job for one of the versions.
+func (o *options) forVersion(job engine.Job, version string) (_ engine.Job, err error) {
+	versions, from := o.versions()
+	if job.Cluster, err = withVersion(job.Cluster, version, from); len(versions) > 1 {
+		job.Label = strings.TrimSpace(job.Label + " --kube-version " + job.Cluster.Version.Value.String())
+	}
+	return job, err
 }
 
 // versions returns at least one, which may be empty. Of the two settings for them, the one

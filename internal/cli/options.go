@@ -25,6 +25,7 @@ type options struct {
 	groups []flagGroup
 	inputs []string
 	help   bool
+	lsp    bool
 
 	origins map[string]origin
 	// chartConfig is the configuration file, if that is inside a chart.

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,13 +48,13 @@ func (i invocation) settingsIn(folder string, scope configScope) (*options, erro
 	o.noteOrigins(fromVariable)
 	file, inChart := o.config, false
 	if file == "" {
-		file, inChart = findConfig(folder, scope)
+		file, inChart = findConfig(i.files, folder, scope)
 	}
 	if inChart {
 		o.chartConfig = file
 	}
 	if o.configFile = file; file != "" {
-		err = cmp.Or(err, o.readConfig(file, !inChart))
+		err = cmp.Or(err, o.readConfig(i.files, file, !inChart))
 		o.noteOrigins(fromFile)
 	}
 	return o, cmp.Or(err, o.settle())
@@ -98,9 +99,9 @@ func (o *options) wanted(name string) string {
 }
 
 // findConfig looks upward, as far as the top of a git checkout.
-func findConfig(folder string, scope configScope) (file string, inChart bool) {
+func findConfig(files fs.FS, folder string, scope configScope) (file string, inChart bool) {
 	exists := func(path string) bool {
-		_, err := os.Stat(path)
+		_, err := fs.Stat(files, path)
 		return err == nil
 	}
 	for {
@@ -109,9 +110,14 @@ func findConfig(folder string, scope configScope) (file string, inChart bool) {
 			return file, inChart
 		}
 		absolute, err := filepath.Abs(folder)
-		if err != nil || absolute == filepath.Dir(absolute) || exists(filepath.Join(folder, ".git")) {
+		if err != nil || absolute == filepath.Dir(absolute) || isCheckout(folder) {
 			return "", false
 		}
 		folder = filepath.Join(folder, "..")
 	}
+}
+
+func isCheckout(folder string) bool {
+	_, err := os.Stat(filepath.Join(folder, ".git"))
+	return err == nil
 }

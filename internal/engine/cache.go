@@ -16,6 +16,9 @@ import (
 
 // A Cache keeps what several jobs would each have to read. The zero value is ready for use.
 type Cache struct {
+	// Charts, if set, has what earlier caches have loaded.
+	Charts *Charts
+
 	charts     once.PerKey[chartKey, *renderer.Chart]
 	chartCRDs  once.PerKey[chartKey, []*renderer.Document]
 	manifests  once.PerKey[manifestKey, manifest]
@@ -55,7 +58,7 @@ func (c *Cache) CRDs(files fs.FS, in Input) (crds []map[string]any, err error) {
 }
 
 func (c *Cache) chart(files fs.FS, name string, helm int) (*renderer.Chart, error) {
-	return c.charts.Do(chartKey{name, helm}, func() (*renderer.Chart, error) { return renderer.LoadFS(files, name, helm) })
+	return c.charts.Do(chartKey{name, helm}, func() (*renderer.Chart, error) { return c.Charts.load(files, chartKey{name, helm}) })
 }
 
 func (c *Cache) manifest(files fs.FS, in Input, name string) (manifest, error) {

@@ -35,31 +35,41 @@ func (e SettingsError) Unwrap() error { return e.error }
 // Check returns as soon as the context ends or a render times out. Helm's engine cannot be
 // stopped, though: a render that has begun goes on in the background.
 func Check(ctx context.Context, job Job) (finding.Report, error) {
+	return supervise(ctx, job, (*run).check)
+}
+
+func supervise[Result any](ctx context.Context, job Job, work func(*run, context.Context) (Result, error)) (Result, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	r := newRun(job, cancel)
-	var report finding.Report
+	r := newRun(job, cancel, ctx.Err)
+	var result, nothing Result
 	done := make(chan error, 1)
 	go func() {
+		if job.Ended != nil {
+			defer job.Ended()
+		}
 		var err error
-		if caught := panics.Catch(func() { report, err = r.check(ctx) }); caught != nil {
+		if caught := panics.Catch(func() { result, err = work(r, ctx) }); caught != nil {
 			err = caught
 		}
 		done <- err
 	}()
 	select {
 	case err := <-done:
-		return report, err
+		if ctx.Err() == nil {
+			return result, err
+		}
 	case <-ctx.Done():
-		return finding.Report{}, context.Cause(ctx)
 	}
+	return nothing, context.Cause(ctx)
 }
 
 // A run is the state of one job as it is checked.
 type run struct {
 	Job
-	abort context.CancelCauseFunc
-	plan  operation.Plan
+	abort   context.CancelCauseFunc
+	aborted func() error
+	plan    operation.Plan
 	// options are those that the release was made with.
 	options renderer.Options
 	// values are those of the job, merged once.
@@ -75,8 +85,8 @@ type run struct {
 	panics   panics.Log
 }
 
-func newRun(job Job, abort context.CancelCauseFunc) *run {
-	r := &run{Job: job, abort: abort, failures: slices.Clone(job.Failures)}
+func newRun(job Job, abort context.CancelCauseFunc, aborted func() error) *run {
+	r := &run{Job: job, abort: abort, aborted: aborted, failures: slices.Clone(job.Failures)}
 	r.values = sync.OnceValues(func() (*renderer.Values, error) { return renderer.Merge(job.Values, job.Helm) })
 	return r
 }
@@ -98,9 +108,12 @@ func (r *run) check(ctx context.Context) (finding.Report, error) {
 	return r.report(result), nil
 }
 
-// watchRender ends the job if the render that now begins takes too long.
+// watchRender ends the job if the render that now begins takes too long. In a job that was given
+// up, it unwinds the step that asks for the render, whose result nobody waits for.
 func (r *run) watchRender() (done func()) {
-	if r.Timeout == 0 {
+	if err := r.aborted(); err != nil {
+		panic(err)
+	} else if r.Timeout == 0 {
 		return func() {}
 	}
 	timer := time.AfterFunc(r.Timeout, func() { r.abort(TimeoutError{r.Timeout}) })

@@ -84,6 +84,9 @@ type Job struct {
 	Cache *Cache
 	// Progress, if set, is told of long work.
 	Progress func(status string)
+	// Ended, if set, is called when no work on the job is left, which for one that was given
+	// up is after [Check] has returned.
+	Ended func()
 }
 
 // Checks say how far a job looks.

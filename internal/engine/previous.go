@@ -4,14 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"helm-validate/internal/base/panics"
 	"helm-validate/renderer"
 )
 
 // previousDocuments returns what the previous job has installed. If that could not have been
 // installed, the job is checked as an install, so that a change which mends it can pass.
 func (r *run) previousDocuments(ctx context.Context) []*renderer.Document {
-	before := newRun(*r.Previous, r.abort)
+	before := newRun(*r.Previous, r.abort, r.aborted)
 	before.Cluster, before.Timeout = r.Cluster, r.Timeout
 	documents, complete := before.documents(ctx)
 	if !complete || slices.ContainsFunc(documents, (*renderer.Document).Broken) {
@@ -23,20 +22,12 @@ func (r *run) previousDocuments(ctx context.Context) []*renderer.Document {
 
 // Render returns what a job would send, without judging it. It is nil for one that does not render.
 func Render(job Job) []*renderer.Document {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	defer cancel(nil)
-	done := make(chan []*renderer.Document, 1)
-	go func() {
-		var documents []*renderer.Document
-		_ = panics.Catch(func() { documents, _ = newRun(job, cancel).documents(ctx) }) // checking the job meets it again
-		done <- documents
-	}()
-	select {
-	case documents := <-done:
-		return documents
-	case <-ctx.Done():
-		return nil
-	}
+	// Checking the job meets any error again.
+	documents, _ := supervise(context.Background(), job, func(r *run, ctx context.Context) ([]*renderer.Document, error) {
+		documents, _ := r.documents(ctx)
+		return documents, nil
+	})
+	return documents
 }
 
 // documents returns all that a job would send, without judging it.

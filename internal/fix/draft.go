@@ -17,7 +17,8 @@ import (
 // A Draft is the machine's files with edits laid over them. It reads each file once, so all
 // rounds see the same text, even from a pipe. The zero value is ready for use.
 type Draft struct {
-	hostfs.FS
+	// Base, unless nil, stands in for the machine's files, as an editor's unsaved text does.
+	Base  fs.FS
 	mutex sync.Mutex
 	// files are by their real paths, so that an edit shows under every name and link.
 	files map[string]*file
@@ -46,16 +47,32 @@ func workingFolder() string {
 	return folder
 }
 
+func (d *Draft) base() fs.FS {
+	if d.Base == nil {
+		return hostfs.FS{}
+	}
+	return d.Base
+}
+
+// Stat implements [fs.StatFS].
+func (d *Draft) Stat(name string) (fs.FileInfo, error) { return fs.Stat(d.base(), name) }
+
+// Lstat implements [fs.ReadLinkFS].
+func (d *Draft) Lstat(name string) (fs.FileInfo, error) { return fs.Lstat(d.base(), name) }
+
+// ReadLink implements [fs.ReadLinkFS].
+func (d *Draft) ReadLink(name string) (string, error) { return fs.ReadLink(d.base(), name) }
+
 // Open implements [fs.FS].
 func (d *Draft) Open(name string) (fs.File, error) {
 	if info, err := d.Stat(name); err != nil || info.IsDir() {
-		return d.FS.Open(name)
+		return d.base().Open(name)
 	}
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	path := realPath(name)
 	if d.files[path] == nil {
-		content, err := bounded.ReadFile(d.FS, name, bounded.Manifests)
+		content, err := bounded.ReadFile(d.base(), name, bounded.Manifests)
 		if err != nil {
 			return nil, err
 		} else if d.files == nil {

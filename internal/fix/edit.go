@@ -47,10 +47,10 @@ func edited(content []byte, edits []udiff.Edit) ([]byte, error) {
 	return encodingOf(content).NewEncoder().Bytes([]byte(text))
 }
 
-// editOf turns lines and columns into bytes, and gives new lines the ending of the old one.
-func editOf(fix finding.Fix, text string) (edit udiff.Edit, fits bool) {
-	start, hasStart := offsetOf(text, fix.Line, fix.Column)
-	end, hasEnd := offsetOf(text, fix.EndLine, fix.EndColumn)
+// EditOf turns lines and columns into bytes, and gives new lines the ending of the old one.
+func EditOf(fix finding.Fix, text string) (edit udiff.Edit, fits bool) {
+	start, hasStart := OffsetOf(text, fix.Line, fix.Column)
+	end, hasEnd := OffsetOf(text, fix.EndLine, fix.EndColumn)
 	if !hasStart || !hasEnd || end < start {
 		return edit, false
 	}
@@ -65,7 +65,8 @@ func editOf(fix finding.Fix, text string) (edit udiff.Edit, fits bool) {
 	return edit, text[start:end] != edit.New
 }
 
-func offsetOf(text string, line, column int) (offset int, found bool) {
+// OffsetOf takes a line and a column as findings count them.
+func OffsetOf(text string, line, column int) (offset int, found bool) {
 	for range line - 1 {
 		next := strings.Index(text[offset:], "\n")
 		if next < 0 {

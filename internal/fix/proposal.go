@@ -51,7 +51,7 @@ func (r *run) proposals() (all []*proposal) {
 				r.leave(f.Fix.File + " is not fixed: " + obstacle)
 				continue
 			}
-			edit, fits := editOf(f.Fix, texts[target])
+			edit, fits := EditOf(f.Fix, texts[target])
 			id := identify(target, texts[target], edit)
 			if !fits || r.refused[id] {
 				continue

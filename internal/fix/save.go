@@ -16,7 +16,7 @@ import (
 func (d *Draft) Save() error {
 	files := d.changed()
 	for _, f := range files {
-		if now, err := bounded.ReadFile(d.FS, f.path, bounded.Manifests); err != nil {
+		if now, err := bounded.ReadFile(d.base(), f.path, bounded.Manifests); err != nil {
 			return fmt.Errorf("nothing was written: %w", err)
 		} else if !bytes.Equal(now, f.original) {
 			return fmt.Errorf("nothing was written: %s changed while it was being checked", f.name())

@@ -31,6 +31,9 @@ var Neighbours = Kit{"neighbours", []string{"helmfile=1.5.2", "kustomize=5.8.1"}
 // Flux is the CLI whose builds ours are held against.
 var Flux = Kit{"flux", []string{"flux=2.8.8"}}
 
+// Neovim is the editor that the language server is tested in.
+var Neovim = Kit{"neovim", []string{"nvim=0.12.2"}}
+
 // ServerVersions names, by minor version, the releases of kube-apiserver on conda-forge.
 var ServerVersions = map[int]string{29: "1.29.4", 30: "1.30.3", 31: "1.31.4", 32: "1.32.3", 33: "1.33.4", 34: "1.34.3"}
 

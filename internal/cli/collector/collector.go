@@ -18,13 +18,27 @@ const (
 	ceiling = 1500 << 20
 )
 
+// postponed ends the time without collections.
+var postponed runtime.Cleanup
+
+func tunedByUser() bool { return os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" }
+
+// ForLongRun collects from now on, whenever the heap has grown by so many percent.
+func ForLongRun(percent int) {
+	if !tunedByUser() {
+		postponed.Stop()
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(ceiling)
+	}
+}
+
 func init() {
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+	if tunedByUser() {
 		return
 	}
 	debug.SetGCPercent(-1)
 	debug.SetMemoryLimit(firstCollection)
-	runtime.AddCleanup(new([64]byte), func(struct{}) {
+	postponed = runtime.AddCleanup(new([64]byte), func(struct{}) {
 		debug.SetGCPercent(growth)
 		debug.SetMemoryLimit(ceiling)
 	}, struct{}{})

@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -73,5 +72,5 @@ func locateInOutput(s *symptom) finding.Location {
 func Defect(d *renderer.Document) error {
 	offset, reason := d.Defect()
 	at := Location(d.Origin(renderer.Span{Start: offset, End: offset}).Place)
-	return fmt.Errorf("%s: invalid YAML: %s", cmp.Or(at.String(), d.Template), reason)
+	return &finding.PlacedError{Location: cmp.Or(at, finding.Location{File: d.Template}), Text: "invalid YAML: " + reason}
 }

@@ -33,16 +33,21 @@ func wordsOf(line renderer.Place) (words []renderer.Place, hasComment bool) {
 	return words, true
 }
 
-// ByComment reports whether a comment on the line, or alone on the line above, asks to
-// ignore a rule. A comment with no word after the keyword ignores all.
-func ByComment(at renderer.Place, id string) bool {
+// commentLines are those on which a comment can speak for a place.
+func commentLines(at renderer.Place) []renderer.Place {
 	at = at.Written().Place
 	number, _ := at.Position()
 	lines := []renderer.Place{at.Line()}
 	if above := at.File.Line(number - 1); number > 1 && onlyComment.MatchString(above.Text()) {
 		lines = append(lines, above)
 	}
-	return slices.ContainsFunc(lines, func(line renderer.Place) bool {
+	return lines
+}
+
+// ByComment reports whether a comment on the line, or alone on the line above, asks to
+// ignore a rule. A comment with no word after the keyword ignores all.
+func ByComment(at renderer.Place, id string) bool {
+	return slices.ContainsFunc(commentLines(at), func(line renderer.Place) bool {
 		if !strings.Contains(line.Text(), keyword) {
 			return false
 		}

@@ -19,6 +19,8 @@ type Redactor struct {
 	// NodePort, so it is only hidden where it may have come from that flag. The flags in
 	// objects' names are in most messages.
 	secrets, flags, flagsInNames matcher
+	// data are the texts in Secrets.
+	data []string
 }
 
 // Redactor returns one for all that has been gathered.
@@ -26,7 +28,7 @@ func (s *Secrets) Redactor() *Redactor {
 	defer s.lock()()
 	public := occurring(s.flags, s.public)
 	inNames := occurring(slices.DeleteFunc(slices.Clone(s.flags), func(text string) bool { return public[text] }), s.names)
-	return &Redactor{newMatcher(s.texts()), newMatcher(append(linesOf(s.flags), s.flags...)), newMatcher(slices.Collect(maps.Keys(inNames)))}
+	return &Redactor{newMatcher(s.texts()), newMatcher(append(linesOf(s.flags), s.flags...)), newMatcher(slices.Collect(maps.Keys(inNames))), slices.Collect(maps.Keys(s.data))}
 }
 
 // Text is for an error, which may quote anything.

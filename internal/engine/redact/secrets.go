@@ -130,8 +130,7 @@ func (s *Secrets) texts() []string {
 	for _, values := range s.values {
 		for key, value := range fieldpath.Walk(values) {
 			text, _ := fieldpath.Text(value)
-			namesAnObject := strings.HasPrefix(key.Field(), "existing") || strings.Contains(key.Field(), "Pull")
-			if len(text) >= shortest && !namesAnObject && secretKey.MatchString(key.Field()) {
+			if len(text) >= shortest && isSecretKey(key.Field()) {
 				_, inSecret := s.data[text]
 				isName[text] = isName[text] || !inSecret && strings.HasSuffix(strings.ToLower(key.Field()), "secret") // as tlsSecret may name one
 			} else if len(text) >= distinctive {
@@ -147,6 +146,11 @@ func (s *Secrets) texts() []string {
 	inNames, public := occurring(all, s.names), occurring(all, s.public)
 	all = slices.DeleteFunc(all, func(text string) bool { return public[text] || inNames[text] && isName[text] })
 	return append(all, linesOf(all)...)
+}
+
+func isSecretKey(name string) bool {
+	namesAnObject := strings.HasPrefix(name, "existing") || strings.Contains(name, "Pull")
+	return !namesAnObject && secretKey.MatchString(name)
 }
 
 // occurring returns those of the texts that stand in any of the places.

@@ -27,8 +27,10 @@ type discovery struct {
 	// reached has the files that the kustomizations under the named path lead to.
 	reached map[string]bool
 
-	trees   []*tree
-	applied coverage
+	// isWanted tells the candidates that are worth building.
+	isWanted func(candidate) bool
+	trees    []*tree
+	applied  coverage
 	// neighbours are the manifests that no kustomization lists, by kind and name. They are read on first use.
 	neighbours func() map[deploy.Reference][]neighbour
 	// strays are the files that nothing applies, and others those that are no manifests.
@@ -60,6 +62,7 @@ func Discover(request Request) *Plan {
 	learnURLs(d.Repository, d.survey.urls)
 	d.plan = &Plan{Folder: d.Repository.Name("."), library: newLibrary(d.Repository, request)}
 	d.ignores = flux.NewIgnores(d.Repository)
+	d.isWanted = func(c candidate) bool { return d.isNamed(c.folder) || c.declares }
 	d.growTrees()
 	if !slices.ContainsFunc(d.trees, (*tree).isDeployed) {
 		return nil
@@ -91,7 +94,7 @@ func (d *discovery) growTrees() {
 	}
 	rootedAt := map[string]*tree{}
 	for _, c := range candidates {
-		if !d.isNamed(c.folder) && !c.declares || !d.narrow(&c) {
+		if !d.isWanted(c) || !d.narrow(&c) {
 			continue
 		}
 		t := d.grow(c)

@@ -27,6 +27,9 @@ type Request struct {
 	Excludes func(name string) bool
 	// Progress, if set, is told of downloads.
 	Progress func(status string)
+	// Began, if set, is called as a chart is rendered for its declarations, and its result as
+	// that work ends, which for an endless template is never.
+	Began func() (ended func())
 }
 
 // A Plan is all that a request leads to.

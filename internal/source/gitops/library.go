@@ -33,6 +33,7 @@ type library struct {
 	*deploy.Repository
 	store    *charts.Store
 	progress func(status string)
+	began    func() (ended func())
 
 	// files are the repository's, with the dependencies of vendored and the remote charts.
 	files    *overlay.FS
@@ -58,7 +59,7 @@ type chartUse struct {
 func newLibrary(repository *deploy.Repository, request Request) *library {
 	vendored := amended.New(repository.Files)
 	return &library{
-		Repository: repository, store: request.Charts, progress: request.Progress, files: &overlay.FS{Base: vendored}, vendored: vendored,
+		Repository: repository, store: request.Charts, progress: request.Progress, began: request.Began, files: &overlay.FS{Base: vendored}, vendored: vendored,
 		vendorings: map[string]*vendoring{}, declaring: map[string]bool{}, resolved: map[*deploy.Target]*readyChart{}, foreign: map[string]bool{},
 		uses: map[string]*chartUse{},
 	}
@@ -199,7 +200,11 @@ func (l *library) addDeclarations(scope *deploy.Scope, t *deploy.Target) {
 	if ready == nil {
 		return
 	}
-	for _, d := range engine.Render(l.job(engine.Job{Timeout: renderTimeout}, t, ready)) {
+	job := engine.Job{Timeout: renderTimeout}
+	if l.began != nil {
+		job.Ended = l.began()
+	}
+	for _, d := range engine.Render(l.job(job, t, ready)) {
 		if !d.Broken() && !d.InCRDsFolder() {
 			t.Objects = append(t.Objects, placed.Of(d))
 		}

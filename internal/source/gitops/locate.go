@@ -16,6 +16,11 @@ import (
 func locate(files fs.FS, name string, isFolder bool) (_ *deploy.Repository, named string) {
 	working, _ := os.Getwd()
 	working, _ = filepath.EvalSymlinks(working) // where .. leads is the system's business
+	return locateFrom(files, working, name, isFolder)
+}
+
+// locateFrom takes the working folder, which for an absolute name may be "".
+func locateFrom(files fs.FS, working, name string, isFolder bool) (_ *deploy.Repository, named string) {
 	absolute := filepath.Join(working, name)
 	if filepath.IsAbs(name) {
 		absolute = filepath.Clean(name)
@@ -48,7 +53,7 @@ func locate(files fs.FS, name string, isFolder bool) (_ *deploy.Repository, name
 		}
 	}
 	top := folder
-	if holds(working) {
+	if working != "" && holds(working) {
 		top = working
 	}
 	// A kustomization may have its bases above it, and nothing says where the repository ends.

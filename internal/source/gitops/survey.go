@@ -42,7 +42,7 @@ func (s *survey) add(top string) {
 	r, files, charts := s.repository, len(s.files), len(s.charts)
 	visit := func(file string, isFolder bool) bool {
 		switch {
-		case s.seen[file] || file != top && strings.HasPrefix(path.Base(file), "."):
+		case s.seen[file] || file != top && (strings.HasPrefix(path.Base(file), ".") || path.Base(file) == "node_modules"):
 			return false
 		case (isFolder || !yamldoc.IsFileName(file)) && r.IsChart(file):
 			s.charts, isFolder = append(s.charts, file), false

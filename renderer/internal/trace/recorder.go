@@ -135,6 +135,12 @@ func (f *Frame) Leave() string {
 // Output returns what the frame printed.
 func (f *Frame) Output() string { return f.output.String() }
 
+// Caller returns the step that called a helper, or nil for the file that Helm renders.
+func (f *Frame) Caller() *Step { return f.caller }
+
+// Frame returns the execution that the step is a part of.
+func (s *Step) Frame() *Frame { return s.frame }
+
 func (f *Frame) current() *Step { return f.steps[len(f.steps)-1] }
 
 // noValue is what Helm takes out of the whole output.

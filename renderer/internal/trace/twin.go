@@ -47,6 +47,9 @@ func NewTwin(template *gotemplate.Template) (*Twin, error) {
 	return &Twin{w.text.String(), w.sites}, nil
 }
 
+// Sites returns the texts and actions that it records.
+func (t *Twin) Sites() []gotemplate.Site { return t.sites }
+
 type twinWriter struct {
 	template *gotemplate.Template
 	frame    string // the name of a variable that the template does not have

@@ -1,0 +1,43 @@
+package engine
+
+import (
+	"context"
+
+	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine/redact"
+	"helm-validate/renderer"
+)
+
+// A Preview is a release that was rendered and not judged. Whatever is shown of it must go
+// through the redactor.
+type Preview struct {
+	Release  *renderer.Release
+	Redactor *redact.Redactor
+}
+
+// Look renders the chart of a job as [Check] does, and ends as that does. The release can
+// only render again while it is being looked at. The error is a [*renderer.Failure] if Helm
+// would refuse the chart or the values.
+func Look[Result any](ctx context.Context, job Job, look func(Preview) Result) (Result, error) {
+	return supervise(ctx, job, func(r *run, ctx context.Context) (result Result, _ error) {
+		preview, err := r.preview(ctx)
+		if err != nil {
+			return result, err
+		}
+		return look(preview), nil
+	})
+}
+
+func (r *run) preview(ctx context.Context) (Preview, error) {
+	chart, err := r.Cache.chart(r.Files, r.Input.Chart, r.Helm)
+	if err != nil {
+		return Preview{}, err
+	} else if _, err := r.prepare(ctx); err != nil {
+		return Preview{}, err
+	}
+	release, err := r.release(chart, r.renderOptions(ctx))
+	if err != nil {
+		return Preview{}, err
+	}
+	return Preview{release, r.redactor(judge.Result{Output: release.Render(), Release: release})}, nil
+}

@@ -1,0 +1,156 @@
+package analysis
+
+import (
+	"errors"
+	"strings"
+
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/fix"
+)
+
+// A Diagnostic is a finding in the editor's terms.
+type Diagnostic struct {
+	Place
+	Severity finding.Severity
+	// Rule is empty if the file could not be checked.
+	Rule, Message string
+	Related       []Related
+	Fix           *Fix
+	// StandsIn is set if the finding's own place is none that an editor can open.
+	StandsIn bool
+	// Echo is set for the repetition of a finding at its other end.
+	Echo bool
+}
+
+// Summary is the first line of the message.
+func (d Diagnostic) Summary() string {
+	line, _, _ := strings.Cut(d.Message, "\n")
+	return line
+}
+
+// Related is another place that has a part in a finding.
+type Related struct {
+	Place
+	Message string
+}
+
+// A Fix replaces the text of a place.
+type Fix struct {
+	Place
+	Title, NewText string
+	// Evident is set if --fix would apply it.
+	Evident bool
+}
+
+func (s *inquiry) diagnostic(f finding.Finding) Diagnostic {
+	d := Diagnostic{Severity: f.Severity, Rule: f.Rule, Fix: s.fixOf(f)}
+	lines := []string{f.Message}
+	if f.Hint != "" {
+		lines = append(lines, "hint: "+f.Hint)
+	}
+	relate := func(at finding.Location, message, otherwise string) {
+		if place, exists := s.sources.place(at); exists {
+			d.Related = append(d.Related, Related{place, message})
+		} else if otherwise != "" {
+			lines = append(lines, otherwise)
+		}
+	}
+	if used := "value " + f.Value.Key + " is used "; f.Place() != f.Location && f.Location.File != "" {
+		relate(f.Location, used+"here", used+"at "+f.Location.String())
+	}
+	for _, value := range append([]finding.Value{f.Value}, f.OtherValues...) {
+		if value.Key != "" && (value.File == "" || value.Location != f.Place()) {
+			relate(value.Location, "value "+value.Key+" is set here", value.String())
+		}
+	}
+	for _, caller := range f.Callers {
+		relate(caller, "included from here", "")
+	}
+	if f.Place().Approximate {
+		lines = append(lines, "the place is approximate")
+	}
+	if len(f.Combinations) > 0 {
+		lines = append(lines, "with "+strings.Join(f.Combinations, "; "))
+	}
+	if f.Reproduce != "" {
+		lines = append(lines, "reproduce with "+f.Reproduce)
+	}
+	d.Message = strings.Join(lines, "\n")
+	s.locate(&d, f)
+	return d
+}
+
+// echo repeats a diagnostic at the finding's other end, if that is in another open document.
+// Else a value that breaks a template would show nothing where it was typed.
+func (s *inquiry) echo(d Diagnostic, f finding.Finding) (_ Diagnostic, wanted bool) {
+	other := f.Value.Location
+	if f.Place() != f.Location {
+		other = f.Location
+	}
+	place, _ := s.sources.place(other)
+	if _, open := s.files.texts[place.File]; !open || place.File == d.File {
+		return d, false
+	}
+	d.Place, d.Related, d.Echo = place, []Related{{d.Place, "the finding is here"}}, true
+	return d, true
+}
+
+// locate marks the text at fault. In place of a file in an archive it takes another place
+// of the finding, or else the top of the document that was asked about.
+func (s *inquiry) locate(d *Diagnostic, f finding.Finding) {
+	if file := s.sources.named(f.Place().File); file != nil {
+		marked, line := file.rest(f.Place()), file.Line(f.Place().Line)
+		if snippet := f.Snippet; len(snippet.Lines) > 0 && snippet.Lines[len(snippet.Lines)-1] == line.Text() && snippet.From < snippet.To {
+			marked.Start, marked.End = line.Start+snippet.From, min(line.Start+snippet.To, line.End)
+		}
+		d.Place = file.place(marked.Start, marked.End)
+		return
+	}
+	if f.Place().File != "" {
+		d.Message = f.Place().String() + ": " + d.Message
+	}
+	if d.StandsIn, d.Place = true, s.sources.top(s.File); len(d.Related) > 0 {
+		d.Place = d.Related[0].Place
+	}
+}
+
+func (s sources) top(document string) Place {
+	place, _ := s.place(finding.Location{File: document, Line: 1}) // it is open
+	return place
+}
+
+func (s *inquiry) fixOf(f finding.Finding) *Fix {
+	file := s.sources.named(f.Fix.File)
+	if file == nil {
+		return nil
+	}
+	edit, fits := fix.EditOf(f.Fix, file.Text)
+	if !fits {
+		return nil
+	}
+	title := f.Hint
+	if title == "" || strings.Contains(title, "\n") {
+		title, _, _ = strings.Cut(f.Message, "\n")
+	}
+	return &Fix{file.place(edit.Start, edit.End), "Fix: " + title, edit.New, f.Fix.Evident}
+}
+
+// failure stands at the mistake if that is in an open document, and else where the user is.
+func (s sources) failure(document string, err error) *Diagnostic {
+	d := Unchecked(s.top(document), err)
+	if placed, is := errors.AsType[*finding.PlacedError](err); is {
+		place, exists := s.place(placed.Location)
+		if _, open := s.files.texts[place.File]; open {
+			d.Place, d.Message = place, placed.Text
+		} else if exists {
+			d.Related = []Related{{place, placed.Text}}
+		}
+	}
+	return d
+}
+
+// Unchecked returns the diagnostic for a check that came to no verdict.
+func Unchecked(at Place, reason error) *Diagnostic {
+	return &Diagnostic{Place: at, Severity: rule.Error, Message: "not checked: " + reason.Error(), StandsIn: true}
+}

@@ -1,0 +1,113 @@
+package analysis
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/inspect"
+	"helm-validate/internal/engine"
+	"helm-validate/renderer"
+)
+
+// A Section is a part of a hover. All of it is plain text.
+type Section struct {
+	Title string
+	// YAML is shown as code.
+	YAML string
+	// Labels name the jobs that it holds for, unless it holds for all.
+	Labels []string
+}
+
+// mostPreviews bounds the jobs that a hover renders, as a chart may have many releases.
+const mostPreviews = 8
+
+// A view is the line under the cursor, in one job's release.
+type view struct {
+	engine.Preview
+	label, workspace string
+	line             inspect.Line
+}
+
+// views has none for a job whose chart Helm refuses, as a diagnostic says why.
+func (s *inquiry) views(ctx context.Context, line int) (views []view, err error) {
+	plan, err := s.plan(s.files)
+	if err != nil {
+		return nil, err
+	}
+	jobs := slices.DeleteFunc(plan.Jobs, func(job Job) bool { return job.Input.Chart == "" })
+	for _, job := range jobs[:min(len(jobs), mostPreviews)] {
+		v, err := engine.Look(ctx, s.tracked(job), func(preview engine.Preview) view {
+			return view{preview, job.Name, s.Workspace, preview.Release.Line(func(path string) bool { return s.sources.is(path, s.File) }, line)}
+		})
+		if _, refused := errors.AsType[*renderer.Failure](err); refused {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		views = append(views, v)
+	}
+	return views, nil
+}
+
+// cursor returns the line of the question, from 1, and the operand that it points at, if any.
+func (s *inquiry) cursor() (line int, at operand) {
+	file := s.sources.named(s.File)
+	offset := file.offset(s.Position)
+	line, _ = renderer.Place{File: file.File, Start: offset}.Position()
+	return line, operandAt(file.Text, offset)
+}
+
+func (s *inquiry) hover(ctx context.Context) error {
+	line, at := s.cursor()
+	if at.text == "" && !IsTemplate(s.File) {
+		return nil
+	}
+	views, err := s.views(ctx, line)
+	var sections []Section
+	for _, v := range views {
+		for _, section := range append(v.values(at), v.renderings()...) {
+			i := slices.IndexFunc(sections, func(other Section) bool { return other.Title == section.Title && other.YAML == section.YAML })
+			if i < 0 {
+				i, sections = len(sections), append(sections, section)
+			}
+			if !slices.Contains(sections[i].Labels, v.label) {
+				sections[i].Labels = append(sections[i].Labels, v.label)
+			}
+		}
+	}
+	for i, section := range sections {
+		if !slices.ContainsFunc(views, func(v view) bool { return !slices.Contains(section.Labels, v.label) }) {
+			sections[i].Labels = nil
+		}
+	}
+	s.answer.Sections = sections
+	return err
+}
+
+func (s *inquiry) define(ctx context.Context) error {
+	line, at := s.cursor()
+	if at.text == "" {
+		return nil
+	}
+	views, err := s.views(ctx, line)
+	for _, v := range views {
+		for _, key := range v.keys(at) {
+			if place, exists := s.sources.place(v.whereSet(key)); exists && !slices.Contains(s.answer.Definitions, place) {
+				s.answer.Definitions = append(s.answer.Definitions, place)
+			}
+		}
+	}
+	return err
+}
+
+// mostLines keeps a hover on the screen.
+const mostLines = 30
+
+func shortened(text string) string {
+	if lines := strings.Split(text, "\n"); len(lines) > mostLines {
+		return strings.Join(lines[:mostLines], "\n") + "\n…"
+	}
+	return text
+}

@@ -1,0 +1,176 @@
+package analysis
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing/fstest"
+	"unicode/utf8"
+
+	"helm-validate/internal/base/hostfs"
+)
+
+// A Stamp changes when a file or the list of a folder does. It is zero if there is none.
+type Stamp struct {
+	Size, Modified int64
+	Mode           fs.FileMode
+}
+
+// StampOf looks at the disk.
+func StampOf(path string) Stamp { return stampOf(os.Stat(path)) }
+
+func stampOf(info fs.FileInfo, err error) Stamp {
+	if err != nil {
+		return Stamp{}
+	}
+	return Stamp{info.Size(), info.ModTime().UnixNano(), info.Mode()}
+}
+
+// Reads are what an answer depends on: paths on disk, and those of open documents.
+type Reads struct {
+	Disk      map[string]Stamp
+	Documents map[string]bool
+}
+
+// Outdated reports whether any of the paths on disk has changed.
+func (r Reads) Outdated() bool {
+	for path, stamp := range r.Disk {
+		if StampOf(path) != stamp {
+			return true
+		}
+	}
+	return false
+}
+
+// A snapshot is the machine's files with the editor's texts in their place. It notes all
+// that is asked of it.
+type snapshot struct {
+	hostfs.FS
+	// texts are by the absolute paths of the open documents. saved has those that are on disk too.
+	texts map[string]string
+	saved map[string]fs.FileInfo
+
+	mutex sync.Mutex
+	seen  Reads
+}
+
+func newSnapshot(texts map[string]string) *snapshot {
+	s := &snapshot{texts: texts, saved: map[string]fs.FileInfo{}, seen: Reads{map[string]Stamp{}, map[string]bool{}}}
+	for path := range texts {
+		if info, err := os.Stat(path); err == nil {
+			s.saved[path] = info
+		}
+	}
+	return s
+}
+
+// reads may be called while work that was given up still goes on.
+func (s *snapshot) reads() Reads {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return Reads{maps.Clone(s.seen.Disk), maps.Clone(s.seen.Documents)}
+}
+
+func (s *snapshot) forgetAllBut(earlier Reads) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.seen = earlier
+}
+
+// look returns the open document that a name leads to, through any link, or else what is on disk.
+func (s *snapshot) look(name string) (document string, info fs.FileInfo, err error) {
+	path, _ := filepath.Abs(name) // which fails only without a working folder, and then Stat does
+	if _, open := s.texts[path]; open {
+		document = path
+	} else if info, err = os.Stat(name); err == nil {
+		for other, saved := range s.saved {
+			if os.SameFile(info, saved) && other > document {
+				document = other
+			}
+		}
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if document != "" {
+		s.seen.Documents[document] = true
+	} else if _, known := s.seen.Disk[path]; !known && utf8.ValidString(path) { // JSON would change any other
+		s.seen.Disk[path] = stampOf(info, err)
+	}
+	return document, info, err
+}
+
+// inMemory holds one document under its base name.
+func (s *snapshot) inMemory(document, name string) (fs.FS, string) {
+	name = filepath.Base(name)
+	return fstest.MapFS{name: {Data: []byte(s.texts[document]), Mode: 0o644}}, name
+}
+
+// Stat implements [fs.StatFS].
+func (s *snapshot) Stat(name string) (fs.FileInfo, error) {
+	document, info, err := s.look(name)
+	if document != "" {
+		return fs.Stat(s.inMemory(document, name))
+	}
+	return info, err
+}
+
+// Lstat knows of the documents that have never been saved.
+func (s *snapshot) Lstat(name string) (fs.FileInfo, error) {
+	if info, err := os.Lstat(name); err == nil {
+		return info, nil
+	}
+	return s.Stat(name)
+}
+
+// Open refuses pipes and devices, from which a read may never return.
+func (s *snapshot) Open(name string) (fs.File, error) {
+	document, info, err := s.look(name)
+	switch {
+	case document != "":
+		files, name := s.inMemory(document, name)
+		return files.Open(name)
+	case err != nil:
+		return nil, err
+	case !info.IsDir() && !info.Mode().IsRegular():
+		return nil, &fs.PathError{Op: "open", Path: name, Err: errors.New("not a regular file")}
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	} else if info.IsDir() {
+		return &folder{file, s.unsavedIn(name)}, nil
+	}
+	return file, nil
+}
+
+// unsavedIn lists the documents of a folder that are not on disk yet.
+func (s *snapshot) unsavedIn(name string) (entries []fs.DirEntry) {
+	path, _ := filepath.Abs(name) // it has been opened
+	for document := range s.texts {
+		if s.saved[document] == nil && filepath.Dir(document) == path {
+			if info, err := s.Stat(document); err == nil {
+				entries = append(entries, fs.FileInfoToDirEntry(info))
+			}
+		}
+	}
+	return entries
+}
+
+// A folder lists further entries with its first.
+type folder struct {
+	*os.File
+	unsaved []fs.DirEntry
+}
+
+func (f *folder) ReadDir(count int) ([]fs.DirEntry, error) {
+	entries, err := f.File.ReadDir(count)
+	entries, f.unsaved = append(entries, f.unsaved...), nil
+	// A document may have been saved since the snapshot was taken.
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return slices.CompactFunc(entries, func(a, b fs.DirEntry) bool { return a.Name() == b.Name() }), err
+}

@@ -1,0 +1,94 @@
+package analysis
+
+import (
+	"path/filepath"
+	"strings"
+
+	protocol "github.com/tliron/glsp/protocol_3_16"
+
+	"helm-validate/internal/base/bounded"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/fix"
+	"helm-validate/internal/lsp/position"
+	"helm-validate/renderer"
+)
+
+// A Place is a range in a file that an editor can open.
+type Place struct {
+	File  string
+	Range protocol.Range
+}
+
+// A source is a file, both as findings count in it and as the editor does.
+type source struct {
+	// File has the path under which the editor knows it.
+	*renderer.File
+	index position.Index
+	// mark is the length of a byte order mark that the editor has kept in its text.
+	mark int
+}
+
+func newSource(path, content string, open bool) *source {
+	s := &source{File: renderer.NewFile(path, content)}
+	if !open {
+		content = s.Text
+	}
+	s.index, s.mark = position.NewIndex(content), len(content)-len(s.Text)
+	return s
+}
+
+func (s *source) place(start, end int) Place {
+	return Place{s.Path, s.index.Range(s.mark+start, s.mark+end)}
+}
+
+func (s *source) offset(p protocol.Position) int { return max(s.index.Offset(p)-s.mark, 0) }
+
+// rest returns what stands on a line from a location on, without the indent.
+func (s *source) rest(at finding.Location) renderer.Place {
+	line := s.Line(at.Line)
+	if offset, found := fix.OffsetOf(line.Text(), 1, at.Column); found && offset < len(line.Text()) {
+		line.Start += offset
+	}
+	line.End = line.Start + len(strings.TrimRight(line.Text(), " \t"))
+	line.Start = line.End - len(strings.TrimLeft(line.Text(), " \t"))
+	return line
+}
+
+// sources reads each file that an answer names once.
+type sources struct {
+	files *snapshot
+	known map[string]*source
+}
+
+func newSources(files *snapshot) sources { return sources{files, map[string]*source{}} }
+
+// named returns nil for what no editor can open, such as a file in an archive.
+func (s sources) named(name string) *source {
+	if _, known := s.known[name]; known || name == "" {
+		return s.known[name]
+	}
+	s.known[name] = nil
+	if document, _, _ := s.files.look(name); document != "" {
+		s.known[name] = newSource(document, s.files.texts[document], true)
+	} else if content, err := bounded.ReadFile(s.files, name, bounded.Manifests); err == nil {
+		path, _ := filepath.Abs(name) // it has been read
+		s.known[name] = newSource(path, string(content), false)
+	}
+	return s.known[name]
+}
+
+// place returns the rest of the line.
+func (s sources) place(at finding.Location) (_ Place, exists bool) {
+	file := s.named(at.File)
+	if file == nil {
+		return Place{}, false
+	}
+	rest := file.rest(at)
+	return file.place(rest.Start, rest.End), true
+}
+
+// is reports whether a name leads to an open document.
+func (s sources) is(name, document string) bool {
+	found, _, _ := s.files.look(name)
+	return found == document
+}

@@ -1,0 +1,51 @@
+package analysis
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// IsTemplate reports whether a file is under the templates folder of a chart.
+func IsTemplate(file string) bool {
+	for folder := filepath.Dir(file); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if filepath.Base(folder) == "templates" {
+			if _, err := os.Stat(filepath.Join(folder, "..", "Chart.yaml")); err == nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// An operand is a chain of fields in an action, such as $.Values.image.tag.
+type operand struct {
+	text string
+	// fields are those up to the cursor, and beyond counts the others.
+	fields []string
+	beyond int
+}
+
+var chain = regexp.MustCompile(`(?:\$[\pL\pN_]*)?(?:\.[\pL_][\pL\pN_]*)+`)
+
+// operandAt works on the text alone, since a template that is being typed seldom parses.
+func operandAt(text string, offset int) operand {
+	if before := text[:offset]; strings.LastIndex(before, "{{") <= strings.LastIndex(before, "}}") {
+		return operand{}
+	}
+	start := strings.LastIndexByte(text[:offset], '\n') + 1
+	line, _, _ := strings.Cut(text[start:], "\n")
+	for _, bounds := range chain.FindAllStringIndex(line, -1) {
+		if from, to := start+bounds[0], start+bounds[1]; from <= offset && offset <= to {
+			fields := strings.Split(text[from:to], ".")[1:]
+			count := strings.Count(text[from:min(offset+1, to)], ".")
+			// On .Values itself, or on a variable, the user means the whole chain.
+			if count == 0 || fields[count-1] == "Values" {
+				count = len(fields)
+			}
+			return operand{text[from:to], fields[:count], len(fields) - count}
+		}
+	}
+	return operand{}
+}

@@ -1,0 +1,92 @@
+package lsp
+
+import (
+	"context"
+
+	protocol "github.com/tliron/glsp/protocol_3_16"
+
+	"helm-validate/internal/lsp/analysis"
+	"helm-validate/internal/lsp/position"
+)
+
+// A document is a file that the editor has open.
+type document struct {
+	uri, path, text string
+	version         protocol.Integer
+	// touched is higher for a document that was opened or edited later.
+	touched int
+	// result is that of its last check, and may be shared with others. It is never nil.
+	result *result
+}
+
+func (s *server) documentAt(uri string) *document {
+	path, _ := pathOf(uri)
+	return s.documents[path]
+}
+
+func (s *server) didOpen(params protocol.DidOpenTextDocumentParams) {
+	item := params.TextDocument
+	if path, isFile := pathOf(item.URI); isFile {
+		s.touches++
+		s.documents[path] = &document{item.URI, path, item.Text, item.Version, s.touches, &result{}}
+		// Any check may have read the file from disk, under any name.
+		s.invalidate(func(*result) bool { return true })
+	}
+}
+
+func (s *server) didChange(params protocol.DidChangeTextDocumentParams) {
+	d := s.documentAt(params.TextDocument.URI)
+	if d == nil {
+		return
+	}
+	for _, change := range params.ContentChanges {
+		switch change := change.(type) {
+		case protocol.TextDocumentContentChangeEvent:
+			d.text = position.Apply(d.text, protocol.TextEdit{Range: *change.Range, NewText: change.Text})
+		case protocol.TextDocumentContentChangeEventWhole:
+			d.text = change.Text
+		}
+	}
+	s.touches++
+	d.version, d.touched = params.TextDocument.Version, s.touches
+	s.invalidate(func(r *result) bool { return r == d.result || r.dependsOn(d.path) })
+}
+
+func (s *server) didClose(params protocol.DidCloseTextDocumentParams) {
+	if d := s.documentAt(params.TextDocument.URI); d != nil {
+		delete(s.documents, d.path)
+		s.invalidate(func(r *result) bool { return r == d.result || r.dependsOn(d.path) })
+		s.publish()
+	}
+}
+
+// ask puts a question about a document to the worker. The caller holds the mutex, which is
+// let go in the meantime.
+func (s *server) ask(ctx context.Context, d *document, topic analysis.Topic, at protocol.Position) (analysis.Answer, error) {
+	texts := make(map[string]string, len(s.documents))
+	for path, open := range s.documents {
+		texts[path] = open.text
+	}
+	question := analysis.Question{Topic: topic, File: d.path, Workspace: s.folderOf(d.path), Position: at}
+	s.mutex.Unlock()
+	defer s.mutex.Lock()
+	return s.worker.Ask(ctx, question, texts)
+}
+
+// checked returns a document once its check is up to date, or nil if it is not open or
+// could not be checked. The caller holds the mutex.
+func (s *server) checked(ctx context.Context, uri string) *document {
+	defer context.AfterFunc(ctx, func() {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.changed.Broadcast()
+	})()
+	d := s.documentAt(uri)
+	for d != nil && d.result.stale && ctx.Err() == nil {
+		s.changed.Wait()
+	}
+	if d == nil || ctx.Err() != nil || d.result.Failure != nil {
+		return nil
+	}
+	return d
+}

@@ -1,0 +1,80 @@
+package lsp
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"strings"
+
+	protocol "github.com/tliron/glsp/protocol_3_16"
+
+	"helm-validate/internal/lsp/analysis"
+)
+
+// lookUp has an empty answer where the check failed, since a diagnostic says why.
+func (s *server) lookUp(ctx context.Context, topic analysis.Topic, params protocol.TextDocumentPositionParams) (analysis.Answer, error) {
+	d := s.checked(ctx, params.TextDocument.URI)
+	if d == nil {
+		return analysis.Answer{}, nil
+	}
+	answer, err := s.ask(ctx, d, topic, params.Position)
+	return answer, cmp.Or(err, answer.Err())
+}
+
+func (s *server) definition(ctx context.Context, params protocol.TextDocumentPositionParams) (locations []protocol.Location, err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	answer, err := s.lookUp(ctx, analysis.Definition, params)
+	for _, place := range answer.Definitions {
+		locations = append(locations, s.locationOf(place))
+	}
+	return locations, err
+}
+
+func (s *server) hover(ctx context.Context, params protocol.TextDocumentPositionParams) (*protocol.Hover, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	answer, err := s.lookUp(ctx, analysis.Hover, params)
+	if len(answer.Sections) == 0 {
+		return nil, err
+	}
+	kind, words, code := protocol.MarkupKindPlainText, strings.Clone, strings.Clone
+	if s.client.markdown {
+		kind, words, code = protocol.MarkupKindMarkdown, escaped, fenced
+	}
+	var paragraphs []string
+	for _, section := range answer.Sections {
+		if labels := strings.TrimSpace(strings.Join(section.Labels, "; ")); labels != "" {
+			section.Title += ", with " + labels
+		}
+		if section.YAML == "" {
+			paragraphs = append(paragraphs, words(section.Title))
+		} else {
+			paragraphs = append(paragraphs, words(section.Title)+"\n"+code(section.YAML))
+		}
+	}
+	return &protocol.Hover{Contents: protocol.MarkupContent{Kind: kind, Value: strings.Join(paragraphs, "\n\n")}}, nil
+}
+
+var (
+	// markup is what can start emphasis, code, a link, HTML or an entity inside a line, or a block at its start.
+	markup    = regexp.MustCompile("[\\\\`*_~\\[\\]<>&|$@]|^[#+=-]|:/|www\\.")
+	backticks = regexp.MustCompile("```+")
+)
+
+// escaped keeps a line of the user's keys and paths from being read as Markdown.
+func escaped(text string) string {
+	return markup.ReplaceAllStringFunc(strings.Join(strings.Fields(text), " "), func(found string) string {
+		last := len(found) - 1
+		return found[:last] + `\` + found[last:]
+	})
+}
+
+// fenced uses a fence that no line of the text can close.
+func fenced(yaml string) string {
+	fence := "```"
+	for _, run := range backticks.FindAllString(yaml, -1) {
+		fence = max(fence, run+"`")
+	}
+	return fence + "yaml\n" + yaml + "\n" + fence
+}

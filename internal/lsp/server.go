@@ -1,0 +1,186 @@
+// Package lsp is the front end for editors: a language server that shows the engine's
+// findings on unsaved text. It keeps the documents and speaks the protocol, and leaves all
+// that reads a chart to a worker process.
+package lsp
+
+import (
+	"context"
+	"io"
+	"os/exec"
+	"sync"
+
+	"github.com/sourcegraph/jsonrpc2"
+	protocol "github.com/tliron/glsp/protocol_3_16"
+
+	"helm-validate/internal/base/panics"
+	"helm-validate/internal/lsp/worker"
+)
+
+const name = "helm-validate"
+
+// The protocol's own errors.
+var (
+	errNotInitialized = &jsonrpc2.Error{Code: -32002, Message: "the server has not been initialized"}
+	errCancelled      = &jsonrpc2.Error{Code: -32800, Message: "cancelled"}
+	errModified       = &jsonrpc2.Error{Code: -32801, Message: "the text has changed"}
+)
+
+// A server is one session with an editor.
+type server struct {
+	version string
+	conn    *jsonrpc2.Conn
+	worker  *worker.Supervisor
+	// session ends with the connection, and exit ends that.
+	session context.Context
+	exit    context.CancelFunc
+
+	mutex                 sync.Mutex
+	initialized, shutDown bool
+	client                client
+	folders               []string
+	documents             map[string]*document // by path
+	// current ends with the next change to any file, and with it all work on the old ones.
+	current context.Context
+	outdate context.CancelCauseFunc
+	// changed is signalled when there is a check to do, or one has ended.
+	changed  *sync.Cond
+	touches  int
+	shown    map[string]shown // by path
+	told     map[string]bool  // the notes
+	requests map[jsonrpc2.ID]context.CancelCauseFunc
+}
+
+// Serve speaks with an editor until that leaves, and reports whether it asked for a shutdown
+// first. The command starts a worker.
+func Serve(stream io.ReadWriteCloser, version string, command func() *exec.Cmd) (orderly bool) {
+	s := &server{
+		version: version, worker: worker.NewSupervisor(command), documents: map[string]*document{},
+		shown: map[string]shown{}, told: map[string]bool{}, requests: map[jsonrpc2.ID]context.CancelCauseFunc{},
+	}
+	s.session, s.exit = context.WithCancel(context.Background())
+	s.current, s.outdate = context.WithCancelCause(s.session)
+	s.changed = sync.NewCond(&s.mutex)
+
+	s.mutex.Lock() // so that no message is handled before the field is set
+	s.conn = jsonrpc2.NewConn(s.session, jsonrpc2.NewBufferedStream(stream, jsonrpc2.VSCodeObjectCodec{}), s)
+	s.mutex.Unlock()
+	go s.keepChecking()
+	go s.watchDisk()
+	<-s.conn.DisconnectNotify()
+	s.exit()
+	s.worker.Close()
+
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.changed.Broadcast()
+	return s.shutDown
+}
+
+// Handle implements [jsonrpc2.Handler]. Notifications take effect in their order, and
+// requests then run side by side, until they are cancelled or the text changes.
+func (s *server) Handle(_ context.Context, _ *jsonrpc2.Conn, message *jsonrpc2.Request) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if message.Notif {
+		if err := safely(func() error { return s.notice(message) }); err != nil {
+			s.log(protocol.MessageTypeError, message.Method+": "+err.Error())
+		}
+		return
+	}
+	handle, err := s.handlerOf(message)
+	if err != nil {
+		s.reply(message.ID, nil, err)
+	}
+	if err != nil || handle == nil {
+		return
+	}
+	ctx, cancel := context.WithCancelCause(s.current)
+	s.requests[message.ID] = cancel
+	go func() {
+		defer cancel(nil)
+		var result any
+		err := safely(func() (err error) {
+			result, err = handle(ctx)
+			return err
+		})
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		if delete(s.requests, message.ID); ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		s.reply(message.ID, result, err)
+	}()
+}
+
+func safely(work func() error) (err error) {
+	if caught := panics.Catch(func() { err = work() }); caught != nil {
+		return caught
+	}
+	return err
+}
+
+func (s *server) notice(message *jsonrpc2.Request) error {
+	switch message.Method {
+	case protocol.MethodExit:
+		s.exit()
+	case protocol.MethodCancelRequest:
+		return notify(message, s.cancelRequest)
+	}
+	if !s.initialized || s.shutDown {
+		return nil
+	}
+	switch message.Method {
+	case protocol.MethodTextDocumentDidOpen:
+		return notify(message, s.didOpen)
+	case protocol.MethodTextDocumentDidChange:
+		return notify(message, s.didChange)
+	case protocol.MethodTextDocumentDidClose:
+		return notify(message, s.didClose)
+	case protocol.MethodWorkspaceDidChangeWorkspaceFolders:
+		return notify(message, s.didChangeFolders)
+	case protocol.MethodTextDocumentDidSave, protocol.MethodWorkspaceDidChangeWatchedFiles:
+		go s.lookAtDisk()
+	}
+	return nil
+}
+
+// A handler answers a request, with a result that is to become JSON.
+type handler func(context.Context) (any, error)
+
+// handlerOf has none for the requests that start and end the session, which it answers itself.
+func (s *server) handlerOf(message *jsonrpc2.Request) (handler, error) {
+	switch {
+	case message.Method == protocol.MethodInitialize && !s.initialized:
+		return nil, notify(message, func(params initializeParams) { s.reply(message.ID, s.initialize(params), nil) })
+	case !s.initialized:
+		return nil, errNotInitialized
+	case s.shutDown:
+		return nil, &jsonrpc2.Error{Code: jsonrpc2.CodeInvalidRequest, Message: "the server has been shut down"}
+	}
+	switch message.Method {
+	case protocol.MethodShutdown:
+		s.shutDown = true
+		s.outdate(errCancelled)
+		s.reply(message.ID, nil, nil)
+		return nil, nil
+	case protocol.MethodTextDocumentHover:
+		return bind(message, s.hover)
+	case protocol.MethodTextDocumentDefinition:
+		return bind(message, s.definition)
+	case protocol.MethodTextDocumentCodeAction:
+		return bind(message, s.codeActions)
+	case protocol.MethodCodeActionResolve:
+		return bind(message, s.resolve)
+	}
+	return nil, &jsonrpc2.Error{Code: jsonrpc2.CodeMethodNotFound, Message: message.Method + " is not served"}
+}
+
+type cancelParams struct {
+	ID jsonrpc2.ID `json:"id"`
+}
+
+func (s *server) cancelRequest(params cancelParams) {
+	if cancel := s.requests[params.ID]; cancel != nil {
+		cancel(errCancelled)
+	}
+}

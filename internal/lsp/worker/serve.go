@@ -1,0 +1,47 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+
+	"helm-validate/internal/lsp/analysis"
+)
+
+// A Guard returns a context that ends if the process grows too large.
+type Guard func() (ctx context.Context, stop func())
+
+// Serve is the worker's side. It returns when its input ends, whatever is still running, so
+// that a worker never outlives its server.
+func Serve(in io.Reader, out io.Writer, analyzer *analysis.Analyzer, guard Guard) error {
+	requests, replies := json.NewDecoder(in), json.NewEncoder(out)
+	texts, cancel := map[string]string{}, func() {}
+	for {
+		var r request
+		if err := requests.Decode(&r); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		} else if r.Question == nil {
+			cancel()
+			continue
+		}
+		texts = maps.Clone(texts)
+		maps.Copy(texts, r.Changed)
+		for _, path := range r.Closed {
+			delete(texts, path)
+		}
+		ctx, stop := guard()
+		cancel = stop
+		go func(texts map[string]string) {
+			// A write fails only if the server is gone, and then the input ends too.
+			answer := analyzer.Answer(ctx, *r.Question, texts, func(covers []string) { _ = replies.Encode(reply{Covers: covers}) })
+			stop()
+			_ = replies.Encode(reply{Answer: &answer})
+			analyzer.Wait()
+			_ = replies.Encode(reply{Idle: true})
+		}(texts)
+	}
+}
