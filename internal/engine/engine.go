@@ -38,10 +38,13 @@ func Check(ctx context.Context, job Job) (finding.Report, error) {
 	return supervise(ctx, job, (*run).check)
 }
 
+// errFinished ends the context of a job that was not given up. Its documents may still be traced.
+var errFinished = errors.New("the job has finished")
+
 func supervise[Result any](ctx context.Context, job Job, work func(*run, context.Context) (Result, error)) (Result, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	r := newRun(job, cancel, ctx.Err)
+	defer cancel(errFinished)
+	r := newRun(job, cancel, func() error { return context.Cause(ctx) })
 	var result, nothing Result
 	done := make(chan error, 1)
 	go func() {
@@ -111,7 +114,7 @@ func (r *run) check(ctx context.Context) (finding.Report, error) {
 // watchRender ends the job if the render that now begins takes too long. In a job that was given
 // up, it unwinds the step that asks for the render, whose result nobody waits for.
 func (r *run) watchRender() (done func()) {
-	if err := r.aborted(); err != nil {
+	if err := r.aborted(); err != nil && !errors.Is(err, errFinished) {
 		panic(err)
 	} else if r.Timeout == 0 {
 		return func() {}

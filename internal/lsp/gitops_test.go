@@ -132,3 +132,15 @@ spec:
 	e.replace("overlay/kustomization.yaml", "../base", "../bas")
 	e.expect("overlay/kustomization.yaml", "invalid-build")
 }
+
+func TestAChartThatDeclaresApplications(t *testing.T) {
+	const declared = "apps/templates/shop.yaml"
+	e := newEditor(t, project(t, shop, "-- envs/prod.yaml --\ntier: front\n-- apps/Chart.yaml --\n{apiVersion: v2, name: apps, version: 1.0.0}\n-- "+declared+" --\n"+
+		application+"---\n"+strings.NewReplacer("name: shop", "name: envs", "path: shop", "path: plain").Replace(application[:strings.Index(application, "    helm:")])+
+		"-- plain/map.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n"))
+	e.open("envs/prod.yaml", declared)
+	e.replace("envs/prod.yaml", "front", "not a label")
+	e.expect("envs/prod.yaml", "invalid-value")
+	e.replace(declared, "replicas: 4", "replicsa: 4")
+	e.eventually(declared, "unused-value")
+}

@@ -21,9 +21,6 @@ type Stamp struct {
 	Mode           fs.FileMode
 }
 
-// StampOf looks at the disk.
-func StampOf(path string) Stamp { return stampOf(os.Stat(path)) }
-
 func stampOf(info fs.FileInfo, err error) Stamp {
 	if err != nil {
 		return Stamp{}
@@ -40,7 +37,7 @@ type Reads struct {
 // Outdated reports whether any of the paths on disk has changed.
 func (r Reads) Outdated() bool {
 	for path, stamp := range r.Disk {
-		if StampOf(path) != stamp {
+		if stampOf(os.Stat(path)) != stamp {
 			return true
 		}
 	}
@@ -98,8 +95,8 @@ func (s *snapshot) look(name string) (document string, info fs.FileInfo, err err
 	defer s.mutex.Unlock()
 	if document != "" {
 		s.seen.Documents[document] = true
-	} else if _, known := s.seen.Disk[path]; !known && utf8.ValidString(path) { // JSON would change any other
-		s.seen.Disk[path] = stampOf(info, err)
+	} else if _, known := s.seen.Disk[name]; !known && utf8.ValidString(name) { // JSON would change any other
+		s.seen.Disk[name] = stampOf(info, err)
 	}
 	return document, info, err
 }
