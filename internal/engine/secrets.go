@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/redact"
@@ -10,7 +11,7 @@ import (
 // redactor gathers all that the job has seen of Secrets and of flags.
 func (r *run) redactor(result judge.Result) *redact.Redactor {
 	r.secrets.AddDocuments(slices.Concat(result.Documents, r.plan.Installed))
-	r.secrets.AddPublic(r.Operation.Release + " " + r.Operation.Namespace)
+	r.secrets.AddPublic(strings.ReplaceAll(r.Operation.Release+" "+r.Operation.Namespace, Unknown, " "))
 	if result.Release != nil {
 		r.secrets.AddValues(result.Release.Values())
 	}

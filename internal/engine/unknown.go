@@ -35,7 +35,7 @@ func (r *run) withoutUnknowable(problems []judge.Problem) []judge.Problem {
 			value = p.Document.Object()
 		}
 		isAboutName := p.Rule == rule.UnknownField || p.Rule == rule.DuplicateKey
-		namesUnknown := strings.Contains(strings.ReplaceAll(p.Message, p.Document.String(), ""), Unknown) || p.AcrossRelease && strings.Contains(p.Message, Unknown)
+		namesUnknown := p.AcrossRelease && strings.Contains(p.Message, Unknown) || strings.Contains(strings.ReplaceAll(p.Message, p.Document.String(), ""), Unknown)
 		return r.Partial && p.AcrossRelease && p.Warning || namesUnknown || !isAboutName && holdsUnknown(value)
 	})
 }

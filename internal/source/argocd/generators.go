@@ -25,6 +25,9 @@ const mostElements = 10_000
 // dots in their keys.
 type element = map[string]any
 
+// open is a key of an element that has further parameters, which only a service knows.
+const open = "{{open}}"
+
 // A set is an ApplicationSet on its way to be Applications.
 type set struct {
 	*deploy.Repository
@@ -43,6 +46,8 @@ func generate(repository *deploy.Repository, t *deploy.Target) (applications []p
 			name := application.Text("metadata", "name")
 			if !rendered {
 				break // the others would fail alike
+			} else if !canBeFollowed(application) || names[name] && deploy.IsUnknown(name) {
+				continue
 			} else if names[name] {
 				t.Fail(rule.InvalidBuild, application.Get("metadata", "name"), fmt.Sprintf("%s makes two Applications named %s", t.Name, name), "")
 				continue
@@ -51,6 +56,13 @@ func generate(repository *deploy.Repository, t *deploy.Target) (applications []p
 		}
 	}
 	return applications
+}
+
+// canBeFollowed is false where only a service can say what an Application's source is.
+func canBeFollowed(application placed.Value) bool {
+	return !slices.ContainsFunc(append(application.Items("spec", "sources"), application.Get("spec", "source")), func(source placed.Value) bool {
+		return deploy.IsUnknown(source.Text("repoURL") + source.Text("path") + source.Text("chart"))
+	})
 }
 
 func kindOf(generator placed.Value) string {
@@ -69,7 +81,8 @@ func (s set) elements(generator placed.Value) (elements []element) {
 	case "merge":
 		elements = s.merge(options)
 	default:
-		s.target.Fail(rule.UncheckedSource, options, fmt.Sprintf("the Applications of %s were not checked: its %s generator asks a service", s.target.Name, kind), "")
+		s.target.Fail(rule.UncheckedSource, options, fmt.Sprintf("the %s generator of %s asks a service, so what depends on its parameters was not checked", kind, s.target.Name), "")
+		elements = []element{s.withValues(element{open: true}, options)}
 	}
 	return s.selected(elements, generator.Get("selector"))
 }
@@ -93,7 +106,7 @@ func (s set) selected(elements []element, field placed.Value) []element {
 		for key, value := range flatten(e) {
 			flat[key] = fmt.Sprint(value)
 		}
-		return slices.ContainsFunc(requirements, func(r metav1.LabelSelectorRequirement) bool {
+		return e[open] == nil && slices.ContainsFunc(requirements, func(r metav1.LabelSelectorRequirement) bool {
 			holds := flat.Has(r.Key) && (len(r.Values) == 0 || slices.Contains(r.Values, flat[r.Key]))
 			return holds == (r.Operator == metav1.LabelSelectorOpNotIn || r.Operator == metav1.LabelSelectorOpDoesNotExist)
 		})
@@ -158,13 +171,18 @@ func (s set) git(options placed.Value) (elements []element) {
 		for _, content := range contents {
 			e := s.elementOf(content.Data)
 			s.addPath(e, options.Text("pathParamPrefix"), name, isFiles)
-			if values, rendered := s.render(options.Get("values"), e); rendered && values.Exists() {
-				maps.Copy(e, s.elementOf(element{"values": values.Data}))
-			}
-			elements = append(elements, e)
+			elements = append(elements, s.withValues(e, options))
 		}
 	}
 	return elements
+}
+
+// withValues adds the values of a generator, which may use the element's parameters.
+func (s set) withValues(e element, options placed.Value) element {
+	if values, rendered := s.render(options.Get("values"), e); rendered && values.Exists() {
+		return merged(e, s.elementOf(element{"values": values.Data}))
+	}
+	return e
 }
 
 // matches returns the files or the folders that some pattern takes, and none excludes.
@@ -240,25 +258,17 @@ func (s set) matrix(options placed.Value) (elements []element) {
 		return nil
 	}
 	for _, first := range s.elements(generators[0]) {
-		failures := len(s.target.Failures)
 		// The second may use the parameters of the first. Its values may use its own too, and so wait.
 		kind := kindOf(generators[1])
-		values := generators[1].Get(kind, "values")
 		second, rendered := s.render(generators[1].Becomes(fieldpath.New(kind, "values").Without(generators[1].Data)), first)
 		if !rendered {
 			return nil
 		}
 		for _, other := range s.elements(second) {
-			e := merged(other, first)
-			if values, rendered := s.render(values, e); rendered && values.Exists() {
-				e = merged(s.elementOf(element{"values": values.Data}), e)
-			}
-			elements = append(elements, e)
+			elements = append(elements, s.withValues(merged(other, first), generators[1].Get(kind)))
 		}
 		if len(elements) > mostElements {
 			s.target.Fail(rule.InvalidBuild, options, fmt.Sprintf("the matrix makes more than %d Applications", mostElements), "")
-		}
-		if len(s.target.Failures) > failures {
 			return nil
 		}
 	}

@@ -27,10 +27,10 @@ func (a *application) helm(chart deploy.Chart) {
 		Chart: chart, SkipValuesSchema: helm.Is("skipSchemaValidation"), KubeVersion: helm.Text("kubeVersion"), APIVersions: helm.Texts("apiVersions"),
 	}
 	release.Layers = a.valueFiles(chart)
-	if object := helm.Get("valuesObject"); object.Exists() {
+	if object := helm.Get("valuesObject"); object.Keys() != nil {
 		release.Layers = append(release.Layers, deploy.Layer{File: object.YAML()})
 	} else if helm.Text("values") != "" {
-		release.Layers = append(release.Layers, deploy.Layer{File: helm.Get("values").Content()})
+		release.Layers = append(release.Layers, deploy.ValuesIn(helm.Get("values").Content()))
 	}
 	release.Layers = append(release.Layers, a.parameters(chart)...)
 	if !t.Incomplete {
@@ -66,7 +66,12 @@ func (a *application) referenceOf(entry placed.Value, chart deploy.Chart) fileRe
 	first, rest, _ := strings.Cut(entry.Text(), "/")
 	if source, isRef := a.refs[first]; isRef {
 		git := gitSourceOf(source)
-		return fileReference{folder: ".", name: a.expand(rest), elsewhere: a.IsElsewhere(git), isSure: a.URLs[deploy.SameURL(git.URL)]}
+		reference := fileReference{folder: ".", name: a.expand(rest), isSure: a.URLs[deploy.SameURL(git.URL)]}
+		if found, err := a.ResolveNear(a.target, reference.name); err == nil && !reference.isSure {
+			reference.name = found
+		}
+		reference.elsewhere = a.IsElsewhere(git) || deploy.IsUnknown(reference.name)
+		return reference
 	}
 	name := a.expand(entry.Text())
 	for _, scheme := range []string{"secrets://", "secrets+age-import://", "secrets+gpg-import://"} { // of the plugin helm-secrets
@@ -87,8 +92,8 @@ func (a *application) referenceOf(entry placed.Value, chart deploy.Chart) fileRe
 
 // topOf returns the folder in which the source's path was found.
 func (a *application) topOf(chart deploy.Chart) string {
-	if a.Working != "" && chart.Path == path.Join(a.Working, a.source.Text("path")) {
-		return a.Working
+	if top, isBelow := strings.CutSuffix(chart.Path, path.Clean("/"+a.source.Text("path"))); isBelow {
+		return top
 	}
 	return "."
 }
@@ -105,6 +110,8 @@ func (a *application) valueFiles(chart deploy.Chart) (layers []deploy.Layer) {
 		switch reference := a.referenceOf(entry, chart); {
 		case strings.HasPrefix(first, "$") && !strings.Contains(first, "ARGOCD_") && !a.refs[first].Exists():
 			a.target.Fail(rule.InvalidBuild, entry, fmt.Sprintf("no source of %s has ref: %s", a.target.Name, first[1:]), "")
+		case deploy.IsUnknown(entry.Text()):
+			layers = append(layers, deploy.Layer{Missing: true})
 		case reference.elsewhere:
 			layers = append(layers, a.notAtHand(entry))
 		case reference.inChart:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"text/template"
@@ -23,6 +24,9 @@ func (s set) application(template placed.Value, parameters element) (_ placed.Va
 	application, rendered := s.render(template, parameters)
 	if patch := s.spec.Get("templatePatch"); patch.Text() != "" && rendered {
 		patch, rendered = s.render(patch, parameters)
+		if patch.Text() == deploy.Unknown {
+			return application, false
+		}
 		for _, document := range placed.Read(patch.Content()) {
 			application = application.Merge(document)
 		}
@@ -67,9 +71,13 @@ func (s set) fill(text string, parameters element) (string, error) {
 		return tag.ReplaceAllStringFunc(text, func(written string) string {
 			if value, isSet := parameters[strings.TrimSpace(written[len("{{"):len(written)-len("}}")])].(string); isSet {
 				return value
+			} else if parameters[open] != nil {
+				return deploy.Unknown
 			}
 			return written
 		}), nil
+	} else if parameters[open] != nil {
+		return s.fillOpen(text, parameters), nil
 	}
 	parsed, err := template.New("").Funcs(functions()).Parse(text)
 	if err != nil {
@@ -83,6 +91,31 @@ func (s set) fill(text string, parameters element) (string, error) {
 	var filled strings.Builder
 	err = parsed.Execute(&filled, parameters)
 	return filled.String(), err
+}
+
+var (
+	parameterUse = regexp.MustCompile(`(?:^|[^\w.)"])\$?((?:\.[A-Za-z_]\w*)+)`)
+	// decides finds what would turn an unknown parameter into something that looks known.
+	decides = regexp.MustCompile(`\b(if|range|with|ternary|default|dig|hasKey|eq|ne)\b`)
+)
+
+// fillOpen gives an unknown value to each parameter that a Go template reads, and that is not
+// set. Where more than a part of the text depends on one, all of it is unknown.
+func (s set) fillOpen(text string, parameters element) string {
+	complete, isKnown := fieldpath.New(open).Without(parameters), true
+	for _, action := range tag.FindAllString(text, -1) {
+		for _, use := range parameterUse.FindAllStringSubmatch(action, -1) {
+			key := fieldpath.New(strings.Split(use[1], ".")[1:]...)
+			if value, _ := key.Get(complete); value == nil || value == any(deploy.Unknown) {
+				complete, isKnown = key.With(complete, deploy.Unknown), false
+			}
+		}
+	}
+	filled, err := s.fill(text, fieldpath.As[element](complete))
+	if err != nil || !isKnown && (!deploy.IsUnknown(filled) || slices.ContainsFunc(tag.FindAllString(text, -1), decides.MatchString)) {
+		return deploy.Unknown
+	}
+	return filled
 }
 
 var functions = sync.OnceValue(func() template.FuncMap {

@@ -3,6 +3,8 @@ package deploy
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -50,8 +52,8 @@ func (r *Repository) IsElsewhere(s GitSource) bool {
 func (r *Repository) Find(t *Target, s GitSource, reference string, at placed.Value) (found string, isHere bool) {
 	reference = strings.TrimLeft(reference, "/")
 	found, err := r.Resolve(".", reference)
-	if errors.Is(err, ErrMissing) && r.Working != "" {
-		found, err = r.Resolve(r.Working, reference) // as for an example that is kept in a larger repository
+	if errors.Is(err, ErrMissing) && !r.URLs[SameURL(s.URL)] {
+		found, err = r.ResolveNear(t, reference)
 	}
 	isOurs, isCurrent := r.URLs[SameURL(s.URL)], slices.Contains([]string{"", "HEAD", "main", "master"}, s.Revision)
 	switch {
@@ -75,6 +77,21 @@ func (r *Repository) Find(t *Target, s GitSource, reference string, at placed.Va
 		return found, true
 	}
 	return "", false
+}
+
+// ResolveNear finds a path of a source that starts at a subfolder of the repository: at one
+// above the target's declaration, or at the working folder.
+func (r *Repository) ResolveNear(t *Target, reference string) (string, error) {
+	var tops []string
+	for top := path.Dir(r.Path(t.Declared.File)); fs.ValidPath(top) && top != "."; top = path.Dir(top) {
+		tops = append(tops, top)
+	}
+	for _, top := range slices.Backward(append(tops, path.Clean(r.Working), ".")) {
+		if found, err := r.Resolve(top, reference); err == nil {
+			return found, nil
+		}
+	}
+	return "", ErrMissing
 }
 
 // IsTopOfUnknown reports whether a path that [Repository.Find] has returned proves nothing

@@ -33,7 +33,7 @@ func (c *Cluster) Kustomize(parents []*deploy.Target) {
 // AppliesItself recognises a Kustomization whose path has the file that it is written in.
 func (c *Cluster) AppliesItself(object placed.Value) bool {
 	folder := path.Clean(strings.TrimLeft(object.Text("spec", "path"), "/"))
-	return IsKustomization(object) && deploy.Within(c.Path(object.File), folder)
+	return IsKustomization(object) && (folder == "." || strings.Contains("/"+c.Path(object.File), "/"+folder+"/"))
 }
 
 func (c *Cluster) declare(parent *deploy.Target, wanted func(placed.Value) bool) (children []*deploy.Target) {

@@ -29,6 +29,12 @@ func (c *Cluster) locate(t *deploy.Target, source deploy.Reference, inner string
 		}
 	}
 	if source.Kind != "GitRepository" {
+		// The manifests of a cluster are often pushed as an artifact, from the folder that they are kept in.
+		inner = path.Clean(strings.TrimLeft(inner, "/"))
+		if found, err := c.ResolveNear(t, inner); err == nil && inner != "." && (isRearranged || IsKustomization(t.Declared)) {
+			t.Note("sources other than git were taken to be made from this repository, where it has their paths")
+			return location{found, func(string) bool { return false }, true}, true
+		}
 		t.Fail(rule.UncheckedSource, at, fmt.Sprintf("%s was not checked: its files are in the %s", t.Name, source), "")
 		return location{}, false
 	}

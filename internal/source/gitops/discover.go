@@ -46,7 +46,7 @@ func Discover(request Request) *Plan {
 	if err != nil || !info.IsDir() && !info.Mode().IsRegular() {
 		return nil
 	}
-	d := &discovery{Request: request, isFile: !info.IsDir(), reached: map[string]bool{}}
+	d := &discovery{Request: request, isFile: !info.IsDir(), reached: map[string]bool{}, applied: newCoverage()}
 	if d.Repository, d.named = locate(request.Files, request.Name, info.IsDir()); d.IsChart(d.named) {
 		return nil
 	}
@@ -110,6 +110,13 @@ func (d *discovery) growTrees() {
 			}
 		}
 		rootedAt[c.key()], d.trees = t, append(d.trees, t)
+	}
+	// A root may have come before the tree that passes it over.
+	for _, t := range d.trees {
+		if !t.isApplied && t.form != chart && d.applied.inSubtree(t.key(), t) {
+			t.isApplied, d.strays = true, append(d.strays, t.key())
+			delete(d.applied.files, t.key())
+		}
 	}
 	d.trees = slices.DeleteFunc(d.trees, func(t *tree) bool { return t.isApplied })
 }

@@ -32,7 +32,7 @@ func (u *Unit) review(findings []finding.Finding) []finding.Finding {
 			f.Visibility = finding.Ignored
 		}
 		if !u.isPlain && f.Rule != rule.Unchecked && f.Rule != rule.UncheckedChart && !strings.Contains(f.Message, u.target.Name) {
-			f.Combinations = append(f.Combinations, u.Name)
+			f.Combinations = append(f.Combinations, strings.ReplaceAll(u.Name, deploy.Unknown, "***"))
 		}
 	}
 	return findings

@@ -1,10 +1,12 @@
 package gitops
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/source/argocd"
@@ -21,7 +23,7 @@ type tree struct {
 	candidate
 	// shares has the targets that the request is about.
 	shares map[*deploy.Target]share
-	// isApplied is set if a later tree turned out to hold this one.
+	// isApplied is set if another tree turned out to hold this one, or to pass it over.
 	isApplied bool
 }
 
@@ -53,9 +55,23 @@ func (d *discovery) grow(c candidate) *tree {
 	cluster.CheckDependencies()
 	if c.form == chart && !slices.ContainsFunc(t.Targets[1:], func(target *deploy.Target) bool { return target.Folder != "" }) {
 		return nil
+	} else if c.form == chart {
+		doubtDefaults(t)
 	}
 	t.shares = d.sharesOf(t)
 	return t
+}
+
+// doubtDefaults is for a root that is a chart. Nothing says with which values that is
+// installed, so a declaration that its defaults spoil is no error.
+func doubtDefaults(t *tree) {
+	for _, target := range t.Targets[1:] {
+		for _, failure := range target.Failures {
+			if failure.Rule == rule.InvalidBuild && target.Parent.Parent == nil && failure.Origin.File != nil && deploy.Within(t.Path(failure.Origin.File.Path), t.folder) {
+				failure.Rule, failure.Message = rule.UncheckedSource, fmt.Sprintf("%s was not checked: with the default values of its chart, %s", target.Name, failure.Message)
+			}
+		}
+	}
 }
 
 func (d *discovery) root(c candidate) *deploy.Target {
@@ -142,48 +158,4 @@ func (t *tree) appliesAll(files []string) bool {
 		}
 	}
 	return !slices.ContainsFunc(files, func(file string) bool { return !applied[file] })
-}
-
-// A coverage is what some trees have settled the fate of.
-type coverage struct {
-	// files went into a target. The folder of a chart counts as one.
-	files map[string]bool
-	// folders are those that an applier reads. What it has not taken from one is not deployed.
-	// Their values say whether that goes for subfolders too.
-	folders map[string]bool
-}
-
-func (c *coverage) add(t *tree) {
-	if c.files == nil {
-		c.files, c.folders = map[string]bool{}, map[string]bool{}
-	}
-	for _, target := range t.Targets {
-		for _, file := range target.Files {
-			c.files[file] = true
-		}
-		if target.Parent == nil || target.Folder == "" {
-			continue
-		} else if t.IsChart(target.Folder) {
-			for _, folder := range withLocalDependencies(t.Repository, target.Folder) {
-				c.files[folder] = true
-			}
-		} else if t.shares[target] == whole {
-			isFluxTree := target.Operation.By == operation.FluxKustomize && !deploy.Within(t.folder, target.Folder)
-			c.folders[target.Folder] = c.folders[target.Folder] || target.Recursive || isFluxTree
-		}
-	}
-}
-
-// passesOver reports whether a file lies in a folder that is read, and so was left out on
-// purpose. One that can be a root by itself is often kept beside what it deploys.
-func (c *coverage) passesOver(file string, canBeRoot bool) bool {
-	if _, isRead := c.folders[path.Dir(file)]; isRead && !canBeRoot {
-		return true
-	}
-	for file != "." {
-		if file = path.Dir(file); c.folders[file] {
-			return true
-		}
-	}
-	return false
 }
