@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"helm-validate/internal/base/panics"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine"
@@ -39,12 +40,32 @@ func (i invocation) find(s *session, first *options, argument string) (*task, []
 		if request.Charts = s.chartStore(o); err != nil {
 			request.Charts = nil
 		}
-		if plan := gitops.Discover(request); plan != nil {
+		if plan, errPlan := discover(request); errPlan != nil {
+			return nil, nil, errPlan
+		} else if plan != nil {
 			return &task{settings: o, deployment: &deployment{request, plan, i.settingsByFile()}}, plan.Inputs, err
 		}
 	}
 	inputs, err := source.Find(argument, first.remote.Repo != "")
 	return nil, inputs, err
+}
+
+// discover is guarded as a check is, since it renders the charts that declare Applications.
+func discover(request gitops.Request) (*gitops.Plan, error) {
+	ctx, stop := guard()
+	defer stop()
+	var plan *gitops.Plan
+	done := make(chan *panics.Error, 1)
+	go func() { done <- panics.Catch(func() { plan = gitops.Discover(request) }) }()
+	select {
+	case caught := <-done:
+		if caught != nil {
+			return nil, caught
+		}
+		return plan, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
 func (s *session) chartStore(o *options) *charts.Store {

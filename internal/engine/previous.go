@@ -25,6 +25,7 @@ func Render(job Job) []*renderer.Document {
 	// Checking the job meets any error again.
 	documents, _ := supervise(context.Background(), job, func(r *run, ctx context.Context) ([]*renderer.Document, error) {
 		documents, _ := r.documents(ctx)
+		r.aborted = func() error { return nil } // the documents outlive the run, and may yet be traced
 		return documents, nil
 	})
 	return documents

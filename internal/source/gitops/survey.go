@@ -60,7 +60,7 @@ func (s *survey) add(top string) {
 	for i, text := range parallel.Map(s.files[files:], s.textOfInterest) {
 		file := s.files[files+i]
 		s.learnURLs(text)
-		s.mentions[file], s.declares[file] = text != "", text != "" && s.hasDeclaration(file)
+		s.mentions[file], s.declares[file] = text != "", mayDeclare(text) && s.hasDeclaration(file)
 	}
 	for _, chart := range s.charts[charts:] {
 		if s.declares[chart] = templatesDeclare(r, chart); s.declares[chart] {
@@ -70,22 +70,38 @@ func (s *survey) add(top string) {
 }
 
 var (
-	declaration = regexp.MustCompile(`kind"?:\s*["']?(Application|ApplicationSet|HelmRelease|Kustomization)\b`)
-	sourceURL   = regexp.MustCompile(`(?:url|URL)"?:\s*["']?([^\s"',}]+)`)
+	declaredKind = regexp.MustCompile(`^"?\s*:\s*["']?(Application|ApplicationSet|HelmRelease|Kustomization)\b`)
+	sourceURL    = regexp.MustCompile(`(?:url|URL)"?:\s*["']?([^\s"',}]+)`)
 )
 
 func mentionsControllers(text string) bool {
 	return strings.Contains(text, ".toolkit.fluxcd.io/v") || strings.Contains(text, "argoproj.io/v1alpha1")
 }
 
-// textOfInterest is empty for a file that has nothing of Flux's or Argo CD's. Those are not kept.
+// mayDeclare spares most files from being parsed.
+func mayDeclare(text string) bool {
+	const reach = 40
+	for found := true; found; {
+		if _, text, found = strings.Cut(text, "kind"); found && declaredKind.MatchString(text[:min(len(text), reach)]) {
+			return true
+		}
+	}
+	return false
+}
+
+// textOfInterest is empty for a file that has nothing of Flux's or Argo CD's.
 func (s *survey) textOfInterest(file string) string {
 	content, _ := s.repository.Bytes(file) // one that cannot be read is reported if it is used
-	if text := renderer.NewFile(file, string(content)).Text; mentionsControllers(text) {
-		s.repository.Objects(file) // here, since this is done in parallel
-		return text
+	text := string(content)
+	if isUTF16 := strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff"); isUTF16 {
+		text = renderer.NewFile(file, text).Text
 	}
-	return ""
+	if !mentionsControllers(text) {
+		return ""
+	} else if mayDeclare(text) {
+		s.repository.Objects(file) // which is best parsed here, in parallel with the others
+	}
+	return text
 }
 
 func (s *survey) learnURLs(text string) {
@@ -114,7 +130,7 @@ func templatesDeclare(r *deploy.Repository, chart string) (declares bool) {
 	r.Walk(path.Join(chart, "templates"), func(file string, isFolder bool) bool {
 		if !isFolder && !declares {
 			content, _ := r.Bytes(file)
-			declares = mentionsControllers(string(content)) && declaration.Match(content)
+			declares = mentionsControllers(string(content)) && mayDeclare(string(content))
 		}
 		return !declares
 	})
