@@ -92,7 +92,15 @@ func only(result judge.Result, wanted func(sign string) bool) judge.Result {
 // blamesChart reports whether a finding is the chart's mistake. It is not if our sample may
 // have caused it, or if whoever switches the option on would set another value with it.
 func (o outcome) blamesChart(f finding.Finding) bool {
-	return (!o.plan.hasSamples() || o.inTemplate(f)) && !o.lacksCompanion(f)
+	return (!o.plan.hasSamples() || o.inTemplate(f)) && !o.lacksCompanion(f) && !o.mistakesForSwitch(f)
+}
+
+// mistakesForSwitch reports whether we set true where the chart's false only stands for "none",
+// as in limit: false, and a user would set a number.
+func (o outcome) mistakesForSwitch(f finding.Finding) bool {
+	return f.Rule == validate.WrongType && f.Fix.File == "" && slices.ContainsFunc(o.plan.assignments, func(a assignment) bool {
+		return a.value == true && a.key.String() == f.Value.Key
+	})
 }
 
 // inTemplate reports whether a finding stands whatever the sample is.
