@@ -129,7 +129,7 @@ func (s *session) checkAll(tasks []task) (reports []finding.Report, err error) {
 			if s.past != nil {
 				unchanged += s.past.narrow(t)
 			}
-			keys, more, err := s.checkDeployment(t, crds)
+			keys, more, err := s.checkDeployment(t, crds, siblings)
 			if err != nil {
 				return nil, err
 			}

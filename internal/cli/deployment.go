@@ -102,7 +102,7 @@ type unitCheck struct {
 
 // checkDeployment returns a report for each unit and each version, under a key that stays the
 // same when --fix has edited the files.
-func (s *session) checkDeployment(t task, crds []map[string]any) (keys []string, reports []finding.Report, err error) {
+func (s *session) checkDeployment(t task, crds []map[string]any, siblings []engine.Sibling) (keys []string, reports []finding.Report, err error) {
 	checks, err := s.unitChecks(t, crds)
 	if err != nil {
 		return nil, nil, err
@@ -113,6 +113,7 @@ func (s *session) checkDeployment(t task, crds []map[string]any) (keys []string,
 	slices.SortStableFunc(checks, func(a, b unitCheck) int { return a.round - b.round })
 	reports, err = parallel.Try(checks, func(c unitCheck) (finding.Report, error) {
 		s.progress(fmt.Sprintf("%s (%d of %d)", c.unit.Name, started.Add(1), len(checks)))
+		c.base.Siblings = siblings
 		return checkUnit(ctx, c)
 	})
 	for _, c := range checks {

@@ -51,10 +51,13 @@ func hasSyncOption(object map[string]any, option string) bool {
 
 // applierProblems returns the problems of a result as the applier meets them.
 func (r *run) applierProblems(result judge.Result) (problems []judge.Problem) {
-	if r.Operation.By == operation.HelmCLI {
-		return result.Problems
-	}
 	for _, p := range result.Problems {
+		if isAboutArgoFinalizer(p) {
+			continue
+		} else if r.Operation.By == operation.HelmCLI {
+			problems = append(problems, p)
+			continue
+		}
 		switch by, object := r.Operation.By, p.Document.Object(); {
 		case p.Rule == rule.ImmutableField && r.recreates(object):
 			continue
@@ -82,6 +85,14 @@ func (r *run) missesInClusterFile(p judge.Problem) bool {
 	}
 	group := cluster.APIOf(p.Document.Object()).Group()
 	return strings.Contains(group, ".") && !slices.ContainsFunc(r.Cluster.Version.Value.APIs(), func(api string) bool { return strings.HasPrefix(api, group+"/") })
+}
+
+// isAboutArgoFinalizer recognises the server's advice to rename a finalizer that Argo CD has named.
+func isAboutArgoFinalizer(p judge.Problem) bool {
+	return p.Rule == rule.ServerWarning && p.Path.Field() == "finalizers" &&
+		!slices.ContainsFunc(fieldpath.As[[]any](p.Document.Object(), "metadata", "finalizers"), func(name any) bool {
+			return !strings.Contains(fieldpath.As[string](name), ".argocd.argoproj.io")
+		})
 }
 
 // recreates reports whether the applier deletes an object that it cannot update.

@@ -94,6 +94,7 @@ func resolveCharts(units []*Unit) {
 		} else if u.chart = u.library.resolve(u.target); u.chart != nil {
 			u.library.uses[u.chart.name] = cmp.Or(u.library.uses[u.chart.name], &chartUse{})
 			u.library.uses[u.chart.name].users++
+			u.served.addChart(u.chart)
 		}
 	}
 }

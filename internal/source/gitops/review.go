@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/operation"
+	"helm-validate/internal/engine/redact"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/renderer"
 )
@@ -28,6 +30,7 @@ func (u *Unit) review(findings []finding.Finding) []finding.Finding {
 		u.placeInRepository(f)
 		u.explainType(f, layers)
 		u.protectEncrypted(f)
+		u.trimSnippet(f)
 		if line := u.lineAt(f.Value.Location); line.File != nil && ignore.ByComment(line, f.Rule) {
 			f.Visibility = finding.Ignored
 		}
@@ -154,5 +157,22 @@ func (u *Unit) protectEncrypted(f *finding.Finding) {
 	f.Rendered = slices.DeleteFunc(f.Rendered, deploy.Ciphertext.MatchString)
 	if line := u.lineAt(f.Fix.Location); line.File != nil && deploy.Ciphertext.MatchString(line.File.Text) {
 		f.Fix = finding.Fix{}
+	}
+}
+
+// repositoryRules are reported before there are objects, and so before it is known what is secret.
+var repositoryRules = []string{rule.InvalidBuild, rule.UncheckedChart, rule.UncheckedSource, rule.MissingInput, rule.UnsetVariable}
+
+// mayBeSecret is a literal of a generator, or a password in a URL.
+var mayBeSecret = regexp.MustCompile(`\w=|://[^/\s]*@|\?\w`)
+
+// trimSnippet leaves of such a finding's lines the one at fault, if that is safe to show.
+func (u *Unit) trimSnippet(f *finding.Finding) {
+	if !slices.Contains(repositoryRules, f.Rule) || len(f.Snippet.Lines) == 0 {
+		return
+	}
+	f.Snippet.Lines = f.Snippet.Lines[len(f.Snippet.Lines)-1:]
+	if mayBeSecret.MatchString(f.Snippet.Lines[0]) || f.Rule != rule.MissingInput && redact.MentionsSecret(u.lineAt(f.Location).File) {
+		f.Snippet = finding.Snippet{}
 	}
 }

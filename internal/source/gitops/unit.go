@@ -43,6 +43,19 @@ type served struct {
 	crds []map[string]any
 	// apis are the custom ones that it defines or uses.
 	apis []string
+	// siblings are the charts of its releases, which may bring further CRDs. Each is there once.
+	siblings []engine.Sibling
+	charts   map[string]bool
+}
+
+func (s *served) addChart(chart *readyChart) {
+	if s.charts == nil {
+		s.charts = map[string]bool{}
+	}
+	if !s.charts[chart.name] {
+		values := func() ([]renderer.Layer, error) { return chart.values(), nil }
+		s.charts[chart.name], s.siblings = true, append(s.siblings, engine.Sibling{Chart: chart.name, Values: values})
+	}
 }
 
 func servedIn(t *tree) *served {
@@ -131,6 +144,9 @@ func (u *Unit) Job(base engine.Job) engine.Job {
 	}
 	job := u.library.job(base, t, u.chart)
 	job.Cluster = job.Cluster.WithCRDs(u.served.crds, cluster.Chart)
+	if job.Siblings = u.served.siblings; len(base.Siblings) > 0 {
+		job.Siblings = slices.Concat(job.Siblings, base.Siblings)
+	}
 	job.Failures, job.Partial, job.Review = slices.Clone(t.Failures), t.Incomplete, u.review
 	if u.chart != nil {
 		job.Cluster.ExtraAPIs = slices.Concat(job.Cluster.ExtraAPIs, u.served.apis)
@@ -173,17 +189,22 @@ func (l *library) job(job engine.Job, t *deploy.Target, chart *readyChart) engin
 	if version, err := validate.ParseKubeVersion(t.Release.KubeVersion); err == nil && t.Release.KubeVersion != "" {
 		job.Cluster = job.Cluster.WithVersion(version, cluster.Chart)
 	}
-	for _, layer := range chart.layers {
+	job.Values = chart.values()
+	return job
+}
+
+func (c *readyChart) values() (layers []renderer.Layer) {
+	for _, layer := range c.layers {
 		switch {
 		case layer.DropsDefaults:
-			job.Values = append(job.Values, renderer.WithoutDefaults())
+			layers = append(layers, renderer.WithoutDefaults())
 		case layer.Assign != nil:
-			job.Values = append(job.Values, renderer.AssignmentLayer(layer.File, layer.Assign))
+			layers = append(layers, renderer.AssignmentLayer(layer.File, layer.Assign))
 		case layer.File != nil:
-			job.Values = append(job.Values, renderer.FileLayer(layer.File))
+			layers = append(layers, renderer.FileLayer(layer.File))
 		}
 	}
-	return job
+	return layers
 }
 
 // Notes say what was left out of the unit, or taken for granted.
