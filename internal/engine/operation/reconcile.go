@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/judge"
@@ -55,7 +56,7 @@ func join(s *step, ours []judge.Problem, theirs []validate.Problem, a answer) (j
 			continue
 		case p.Warning && confirmed && isServers(p):
 			continue // the server's error replaces it
-		case !p.Warning && a.Refusal == nil && !confirmed && isServers(p) && !isImpossiblePort(s.Object(), p.Path):
+		case !p.Warning && a.Refusal == nil && !confirmed && isServers(p) && !stopsHelm(p) && !isImpossiblePort(s.Object(), p.Path):
 			p = softened(p, "this cluster accepts it")
 		}
 		joined = append(joined, p)
@@ -84,6 +85,11 @@ func repeats(theirs validate.Problem, ours judge.Problem) bool {
 // says of one request.
 func isServers(p judge.Problem) bool {
 	return !p.AcrossRelease && !p.Remote && p.Basis == admission.None && p.Rule != rule.DuplicateKey && p.Rule != rule.RejectedKind
+}
+
+// stopsHelm reports whether Helm itself cannot decode the metadata, and so sends nothing.
+func stopsHelm(p judge.Problem) bool {
+	return p.Rule == rule.WrongType && p.Path.Within(fieldpath.New("metadata"))
 }
 
 func softened(p judge.Problem, reason string) judge.Problem {
