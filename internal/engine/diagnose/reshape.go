@@ -130,7 +130,7 @@ func (d *diagnosis) relocations(s *symptom, c source, values map[string]any) (re
 		parent := c.setting.Key.Parent()
 		return []*repair{{values: changed.(map[string]any), hint: "put the amounts under " + parent.Child("requests").String() + " or " + parent.Child("limits").String()}}
 	}
-	if s.Known != validate.AtAnotherPlace || len(from) == 0 || !c.setting.Key.Within(from) {
+	if s.Known != validate.AtAnotherPlace || c.value == nil || len(from) == 0 || !c.setting.Key.Within(from) {
 		return nil
 	}
 	homes := homesNear(from, values)
