@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 
 	"helm-validate/internal/engine/finding"
@@ -54,7 +55,12 @@ func testCases(report finding.Report) []testCase {
 			}
 		}
 	}
+	seen := map[string]int{}
 	for i, c := range cases {
+		// Some viewers keep one case of each name, whatever its file.
+		if seen[c.name]++; seen[c.name] > 1 {
+			cases[i].name = fmt.Sprintf("%s (%d)", c.name, seen[c.name])
+		}
 		if c.Status == finding.Invalid && c.Resource != (finding.Resource{}) && len(c.errors) == 0 {
 			cases[i].failsElsewhere = failing[c.Resource]
 		}

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -95,6 +96,21 @@ func TestEveryFormatLeadsWithTheLineToEdit(t *testing.T) {
 		output := written(t, format, finding.Report{Findings: []finding.Finding{f}}, Style{})
 		if !regexp.MustCompile(lead).MatchString(output) || format != "json" && !strings.Contains(output, "used at app.yaml:71:1") {
 			t.Errorf("%s should lead with the value, and name the template:\n%s", format, output)
+		}
+	}
+}
+
+func TestNamesakesAreToldApart(t *testing.T) {
+	report := namesakes(3, func(int) string { return "all.yaml" })
+	for i := range report.Findings {
+		report.Findings[i].Message = "the same words"
+	}
+	for format, name := range map[string]string{
+		"gitlab": `"fingerprint": "\w+"`, "sarif": `"helmValidate/v1": "\w+"`, "junit": `<testcase name="[^"]+"`,
+	} {
+		names := regexp.MustCompile(name).FindAllString(written(t, format, report, Style{}), -1)
+		if slices.Sort(names); len(slices.Compact(names)) != 3 {
+			t.Errorf("%s should have three that differ: %q", format, names)
 		}
 	}
 }

@@ -1,9 +1,12 @@
 package report
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"helm-validate/internal/engine/finding"
 )
 
 // inRepository returns a path from the top of the git checkout, for the formats that
@@ -24,4 +27,9 @@ func inRepository(file string) string {
 		file = relative
 	}
 	return filepath.ToSlash(file)
+}
+
+// somePlace is for the formats that refuse a finding with no file, as one about a flag is.
+func somePlace(f finding.Finding) finding.Location {
+	return cmp.Or(f.Place(), finding.Location{File: cmp.Or(f.Input, ".")})
 }

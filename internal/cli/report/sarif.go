@@ -47,7 +47,7 @@ type (
 		RuleID       string            `json:"ruleId"`
 		Level        finding.Severity  `json:"level"`
 		Message      sarifText         `json:"message"`
-		Locations    []sarifLocation   `json:"locations,omitempty"`
+		Locations    []sarifLocation   `json:"locations"`
 		Related      []sarifLocation   `json:"relatedLocations,omitempty"`
 		Fixes        []sarifFix        `json:"fixes,omitempty"`
 		Fingerprints map[string]string `json:"partialFingerprints"`
@@ -95,8 +95,9 @@ func sarif(w io.Writer, report finding.Report, style Style) {
 		described.Default.Level = r.Severity
 		driver.Rules = append(driver.Rules, described)
 	}
+	prints := fingerprints{}
 	for _, f := range report.Findings {
-		run.Results = append(run.Results, sarifResultOf(f))
+		run.Results = append(run.Results, sarifResultOf(f, prints.next(f)))
 	}
 	var notifications []sarifNotification
 	for _, note := range report.Notes {
@@ -113,13 +114,11 @@ var sarifLiteral = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{
 
 func sarifMessage(text string) sarifText { return sarifText{sarifLiteral.Replace(text)} }
 
-func sarifResultOf(f finding.Finding) sarifResult {
+func sarifResultOf(f finding.Finding, fingerprint string) sarifResult {
 	result := sarifResult{
 		RuleID: f.Rule, Level: f.Severity, Message: sarifMessage(fullMessage(f)),
-		Fingerprints: map[string]string{"helmValidate/v1": fingerprint(f)},
-	}
-	if at := f.Place(); at.File != "" {
-		result.Locations = []sarifLocation{sarifLocationOf(at)}
+		Locations:    []sarifLocation{sarifLocationOf(somePlace(f))},
+		Fingerprints: map[string]string{"helmValidate/v1": fingerprint},
 	}
 	relate := func(place finding.Location, text string) {
 		related := sarifLocationOf(place)
@@ -146,7 +145,7 @@ func sarifResultOf(f finding.Finding) sarifResult {
 
 func sarifLocationOf(place finding.Location) (location sarifLocation) {
 	location.Physical.Artifact = sarifArtifactOf(place.File)
-	location.Physical.Region = sarifRegion{StartLine: place.Line, StartColumn: place.Column}
+	location.Physical.Region = sarifRegion{StartLine: max(place.Line, 1), StartColumn: max(place.Column, 1)}
 	return location
 }
 

@@ -41,6 +41,8 @@ type Finding struct {
 	// Reproduce holds the flags with which exploration met the finding.
 	Reproduce string `json:"reproduce,omitempty"`
 
+	// Input is the file that stands for the job, for formats that demand a place of every finding.
+	Input    string   `json:"-"`
 	Snippet  Snippet  `json:"-"`
 	Rendered []string `json:"-"`
 	Cause    Cause    `json:"-"`
