@@ -3,6 +3,7 @@ package rule
 // The rules about a chart, its values and the text of its documents.
 const (
 	InvalidChart    = "invalid-chart"
+	HelmLint        = "helm-lint"
 	TemplateSyntax  = "template-syntax"
 	TemplateError   = "template-error"
 	ChartRefusal    = "chart-refusal"
@@ -17,6 +18,7 @@ const (
 
 var chartRules = []Rule{
 	{InvalidChart, Error, "Helm cannot use the chart."},
+	{HelmLint, Warning, "`helm lint` objects to `Chart.yaml`, to a subchart that is not declared, or to a template's file."},
 	{TemplateSyntax, Error, "A template does not parse, or calls a function that this Helm lacks."},
 	{TemplateError, Error, "A template fails as it runs."},
 	{ChartRefusal, Error, "The chart calls `required` or `fail`."},

@@ -1,0 +1,80 @@
+package lint
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/yamldoc"
+	"helm-validate/internal/engine/diagnose"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/renderer"
+)
+
+func warning(text, hint string, at renderer.Place, fix renderer.Edit) finding.Finding {
+	f := finding.Finding{Severity: finding.Warning, Rule: rule.HelmLint, Message: strings.Join(strings.Fields(text), " "), Hint: hint}
+	f = diagnose.Placed(f, renderer.Origin{Place: at}, renderer.Setting{}, fix)
+	f.Fix.Evident = fix.File != nil
+	f.Cause = finding.Cause{Rule: f.Rule, Location: f.Location, Text: f.Message}
+	return f
+}
+
+func inTemplate(file *renderer.File, text string) finding.Finding {
+	at := file.Line(1)
+	if start := strings.Index(file.Text, releaseTime); strings.HasPrefix(text, releaseTime) {
+		at = renderer.Place{File: file, Start: start, End: start + len(releaseTime)}
+	}
+	return warning(text, "", at, renderer.Edit{})
+}
+
+func inMetadata(top *chart, text string) finding.Finding {
+	file := renderer.NewFile(top.Files["Chart.yaml"].Path, top.Files["Chart.yaml"].Text)
+	tree, err := yamldoc.Parse(file.Text)
+	if err != nil {
+		return warning(text, "", file.Line(1), renderer.Edit{})
+	}
+	hint := ""
+	if names, undeclared := strings.CutPrefix(text, "chart metadata is missing these dependencies: "); undeclared {
+		// Helm lists them in an order that changes from run to run.
+		text = "dependencies does not list " + strings.Join(slices.Sorted(strings.SplitSeq(names, ",")), ", ") + ", which the charts folder has"
+		hint = "Helm installs it all the same; declare it, or delete it"
+	}
+	entry := tree.Find(subject(tree, text))
+	at := renderer.Place{File: file, Start: entry.Key.Start, End: entry.Key.End}
+	value := renderer.Place{File: file, Start: entry.Value.Start, End: entry.Value.End}
+	if !strings.Contains(text, "should be of type string") || value.Text() == "" {
+		return warning(text, hint, at, renderer.Edit{})
+	}
+	quoted := strconv.Quote(value.Text())
+	return warning(fmt.Sprintf("%s %s is not read as text", at.Text(), value.Text()), "write "+quoted, value, renderer.Edit{Place: value, NewText: quoted})
+}
+
+var (
+	quotation = regexp.MustCompile(`'([^']+)'|field "([^"]+)"`)
+	word      = regexp.MustCompile(`\w+`)
+)
+
+// subject finds the entry that a complaint is about, since Helm gives no place: the one whose
+// value or key it quotes first, or else the first top-level key that it names.
+func subject(tree *yamldoc.Tree, text string) fieldpath.Path {
+	entries := tree.Written()
+	if quoted := quotation.FindStringSubmatch(text); quoted != nil {
+		for _, entry := range entries {
+			if value, _ := fieldpath.Text(tree.ValueOf(entry)); value != "" && value == quoted[1] || quoted[2] != "" && entry.Spelling == quoted[2] {
+				return entry.Path
+			}
+		}
+	}
+	for _, named := range word.FindAllString(text, -1) {
+		for _, entry := range entries {
+			if len(entry.Path) == 1 && (entry.Spelling == named || entry.Spelling == named+"s") {
+				return entry.Path
+			}
+		}
+	}
+	return nil
+}
