@@ -42,6 +42,9 @@ func test(function string, arguments []*value) (*value, bool) {
 		if function == "ne" {
 			truth = not(truth)
 		}
+	case "semverCompare":
+		oneOf(arguments...).use()
+		return &value{inputs: arguments, truth: versionTest(first, last)}, true
 	case "has":
 		oneOf(arguments...).use()
 		truth = some()

@@ -36,10 +36,14 @@ type Analysis struct {
 	// Remember makes Inputs, AtRoot and PrintedAt work, at some cost.
 	Remember bool
 
+	top     *Chart
 	defines map[string]define
 	scopes  map[*Chart]*value
 	calls   call // the top of all call stacks
 	budget  int
+	// entered, unless nil, gets each template that is run or called into.
+	entered     map[*gotemplate.Template]bool
+	asksForAPIs bool
 }
 
 // A Reach is one way to a branch.
@@ -61,7 +65,7 @@ const nodeBudget = 2_000_000
 func New(top *Chart) *Analysis {
 	a := &Analysis{
 		Values: &Key{}, Branches: map[parse.Node][]Reach{}, budget: nodeBudget,
-		defines: map[string]define{}, scopes: map[*Chart]*value{},
+		top: top, defines: map[string]define{}, scopes: map[*Chart]*value{},
 	}
 	templates := a.addScope(top)
 	gotemplate.InHelmOrder(templates)

@@ -171,10 +171,11 @@ func formatted(format string, arguments []*value) []*value {
 }
 
 // method models a call such as .Capabilities.APIVersions.Has "batch/v1".
-func method(name string, receiver *value, arguments []*value) *value {
+func (w *walker) method(name string, receiver *value, arguments []*value) *value {
 	result := &value{inputs: append(arguments, receiver)}
 	result.use()
 	if strings.HasSuffix(name, "APIVersions.Has") {
+		w.asksForAPIs = true
 		if api := arguments[0].texts()[0]; !strings.Contains(api, Any) {
 			result.truth = &Condition{Test: Serves, Operand: api}
 		}

@@ -52,7 +52,7 @@ func (w *walker) command(command *parse.CommandNode, piped []*value) *value {
 	if function, named := command.Args[0].(*parse.IdentifierNode); named {
 		return w.apply(function.Ident, arguments)
 	} else if len(arguments) > 0 {
-		return method(command.Args[0].String(), w.operand(command.Args[0]), arguments)
+		return w.method(command.Args[0].String(), w.operand(command.Args[0]), arguments)
 	}
 	return w.operand(command.Args[0])
 }
@@ -71,6 +71,8 @@ func (w *walker) operand(node parse.Node) *value {
 		return constant(node.Text)
 	case *parse.BoolNode:
 		return &value{truth: known(node.True), literal: node.True}
+	case *parse.NilNode: // only comparisons take it, for which it is as false is
+		return &value{truth: known(false), literal: false}
 	case *parse.NumberNode:
 		return &value{truth: known(node.Float64 != 0), literal: node.Float64}
 	case *parse.FieldNode:

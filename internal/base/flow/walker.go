@@ -33,6 +33,9 @@ type variable struct {
 // enter returns what the define prints.
 func (w *walker) enter(d define, dot *value) *value {
 	w.define, w.dot, w.within, w.locals = d, dot, known(true), []variable{{"$", dot}}
+	if w.entered != nil {
+		w.entered[d.template] = true
+	}
 	w.list(d.root)
 	output := &value{inputs: w.printed, truth: some(w.prints...)}
 	if len(w.printed) == 1 && w.printed[0] != nil {
