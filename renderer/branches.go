@@ -1,6 +1,7 @@
 package renderer
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"helm-validate/internal/base/flow"
 	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/parallel"
 )
 
 // Map lists the branches of the templates, in order. It is for the command alone.
@@ -16,7 +18,7 @@ func (c *Chart) Map(scope flow.Scope) flow.Map {
 	analysis := flow.New(c.top.Chart)
 	analysis.Remember = true
 	c.follow(analysis, nil)
-	m := flow.Map{Keys: analysis.Values}
+	m := flow.Map{Keys: analysis.Values, Declared: c.declared}
 	switches := map[*unit][]Path{}
 	for u := range c.top.units {
 		switches[u] = switches[u.parent]
@@ -43,7 +45,17 @@ func (c *Chart) Map(scope flow.Scope) flow.Map {
 			}
 		}
 	}
+	m.Readings = c.readings(analysis, switches)
 	return m
+}
+
+func (c *Chart) readings(analysis *flow.Analysis, switches map[*unit][]Path) map[string]flow.Reading {
+	templates := slices.DeleteFunc(slices.Collect(maps.Values(c.templates)), func(t *template) bool { return t.Partial() })
+	readings := map[string]flow.Reading{}
+	for i, reading := range parallel.Map(templates, func(t *template) flow.Reading { return analysis.Read(t.unit.Chart, t.Template, switches[t.unit]) }) {
+		readings[templates[i].Name] = reading
+	}
+	return readings
 }
 
 // deepestChoice ends the search of a schema that refers to itself.
@@ -62,4 +74,40 @@ func choices(schema *jsonschema.Schema, at Path) (found []flow.Choice) {
 		}
 	}
 	return found
+}
+
+var zeros = map[string]any{"boolean": false, "string": "", "integer": 0.0, "number": 0.0, "array": []any{}, "object": map[string]any{}}
+
+func (c *Chart) declared(key Path) (d flow.Declaration) {
+	for u := range c.top.units {
+		if u.files[schemaFile] == nil || !key.Within(u.Prefix) {
+			continue
+		}
+		top, _ := u.valuesSchema(false) // one that does not compile declares nothing
+		if schema := schemaAt(top.Schema, key[len(u.Prefix):]); schema != nil {
+			d = flow.Declaration{Values: schema.Enum, Closed: schema.AdditionalProperties == false}
+			for _, name := range slices.Backward(schema.Types) {
+				if zero, known := zeros[name]; known {
+					d.Zero = zero
+				}
+			}
+		}
+	}
+	return d
+}
+
+func schemaAt(schema *jsonschema.Schema, key Path) *jsonschema.Schema {
+	for schema != nil && schema.Ref != nil {
+		schema = schema.Ref
+	}
+	if schema == nil || len(key) == 0 {
+		return schema
+	}
+	items, _ := schema.Items.(*jsonschema.Schema)
+	others, _ := schema.AdditionalProperties.(*jsonschema.Schema)
+	child := cmp.Or(schema.Properties[key[0].Key], items, schema.Items2020, others)
+	if child == nil && key[0].Key == flow.Any && len(schema.Properties) > 0 {
+		child = schema.Properties[slices.Min(slices.Collect(maps.Keys(schema.Properties)))] // the entries of a range are alike
+	}
+	return schemaAt(child, key[1:])
 }

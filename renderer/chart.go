@@ -24,6 +24,7 @@ type Chart struct {
 	top  *unit
 	// templates is the chart's file index, by Helm's names: shop/charts/db/templates/a.yaml.
 	templates map[string]*template
+	ownAPIs   once.PerKey[string, []string]
 }
 
 // A unit is the top chart, or a subchart under one of its aliases.

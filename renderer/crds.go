@@ -55,6 +55,13 @@ func (c *Chart) readsAPIs() bool {
 	return false
 }
 
+// ownAPIs reads the CRDs once for all releases that have the same charts on.
+func (r *Release) ownAPIs() []string {
+	enabled := strings.Join(slices.Sorted(maps.Keys(r.prepared.Enabled)), " ")
+	apis, _ := r.chart.ownAPIs.Do(enabled, func() ([]string, error) { return apisOf(r.crds()), nil })
+	return apis
+}
+
 // apisOf lists what CRDs serve, in the form of .Capabilities.APIVersions.
 func apisOf(documents []*Document) (apis []string) {
 	for _, d := range documents {

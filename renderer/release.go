@@ -110,7 +110,7 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 		return nil, c.mergeFailure(err)
 	}
 	if options.OwnAPIs && c.readsAPIs() {
-		r.prepared.AddAPIs(apisOf(r.crds()))
+		r.prepared.AddAPIs(r.ownAPIs())
 	}
 	return r, nil
 }

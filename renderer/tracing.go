@@ -25,7 +25,20 @@ type tracedFile struct {
 // trace renders the named templates, or all of them for nil, and remembers the result.
 // It also returns the texts and actions that ran.
 func (r *Release) trace(names []string) (map[string]*tracedFile, map[parse.Node]bool) {
-	files, recorder := r.record(func(name string) bool { return names == nil || slices.Contains(names, name) })
+	return r.traceAmong(names, r.traceable())
+}
+
+func (r *Release) traceable() map[string]string {
+	if r.unparsable.Load() {
+		sources, _ := r.parsable()
+		return maps.Clone(sources)
+	}
+	return r.sources()
+}
+
+// traceAmong is trace where only some of the chart's files can be included.
+func (r *Release) traceAmong(names []string, sources map[string]string) (map[string]*tracedFile, map[parse.Node]bool) {
+	files, recorder := r.record(sources, func(name string) bool { return names == nil || slices.Contains(names, name) })
 	for _, file := range files {
 		file.alone = names != nil
 	}
@@ -35,15 +48,25 @@ func (r *Release) trace(names []string) (map[string]*tracedFile, map[parse.Node]
 	return files, recorder.Visited
 }
 
-// Survey renders with tracing, and adds to the visits. It leaves out crds/, which no value
-// can change. It is for the command alone.
-func (r *Release) Survey(visits flow.Visits) Output {
+// Survey renders with tracing, and adds to the visits. It leaves out crds/, which no value can
+// change. If templates are named, those are all that run or can be included, besides the
+// helpers. It is for the command alone.
+func (r *Release) Survey(visits flow.Visits, templates ...string) Output {
 	if failures := slices.DeleteFunc(r.checkValues(), (*Failure).Warning); len(failures) > 0 {
 		return Output{Failures: failures}
 	}
-	files, visited := r.trace(nil)
+	sources := r.traceable()
+	maps.DeleteFunc(sources, func(name, _ string) bool {
+		return templates != nil && !slices.Contains(templates, name) && !r.chart.templates[name].mayHoldHelpers()
+	})
+	files, visited := r.traceAmong(templates, sources)
 	maps.Copy(visits, visited)
 	return r.outputOf(files)
+}
+
+func (t *template) mayHoldHelpers() bool {
+	trees, _ := t.Trees()
+	return t.Partial() || len(trees) > 1 || trees[t.Name] == nil
 }
 
 func (r *Release) outputOf(files map[string]*tracedFile) (output Output) {
@@ -57,11 +80,7 @@ func (r *Release) outputOf(files map[string]*tracedFile) (output Output) {
 	return output
 }
 
-func (r *Release) record(wanted func(template string) bool) (map[string]*tracedFile, *trace.Recorder) {
-	sources := r.sources()
-	if r.unparsable.Load() {
-		sources, _ = r.parsable()
-	}
+func (r *Release) record(sources map[string]string, wanted func(template string) bool) (map[string]*tracedFile, *trace.Recorder) {
 	var names []string
 	twins, texts := map[string]*trace.Twin{}, map[string]string{}
 	for name, text := range r.withoutCopies(sources) {

@@ -48,7 +48,7 @@ func randomTemplate(dice *rand.Rand, helpers, depth int) string {
 		case kind == 3:
 			text.WriteString(action(value + pick("", " | toYaml", " | quote", " | toJson | nindent 2")))
 		case kind == 4:
-			name := pick("$v", "$helm_validate_frame")
+			name := pick("$v", "$hv_")
 			text.WriteString(action(name+" := "+value) + action(name+" = list "+name) + action(name) + "{{/* }} */}}")
 		case kind == 5 && helpers > 0:
 			text.WriteString(action(pick("template "+helper, "include "+helper+pick("", " | sha256sum", " | trunc 3", " | trim | indent 4", " | fromYaml | len"), "tpl $.Values.text $")))

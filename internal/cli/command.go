@@ -62,10 +62,13 @@ func (i invocation) validate(arguments []string) (int, error) {
 		return i.fix(s, tasks, notes)
 	}
 	reports, err := s.checkAll(tasks)
-	if err != nil {
+	outcome := conclude(tasks, reports, notes)
+	if errors.Is(err, engine.ErrInterrupted) && outcome.Summary.Resources > 0 {
+		outcome.Notes = append(outcome.Notes, finding.Note{Text: "the run was interrupted, and this is only what it had found", Urgent: true})
+		return 0, errors.Join(err, o.publish(outcome, os.Stdout, i.version))
+	} else if err != nil {
 		return 0, err
 	}
-	outcome := conclude(tasks, reports, notes)
 	if recording {
 		if err := o.recordBaseline(reports, &outcome); err != nil {
 			return 0, err
@@ -106,7 +109,7 @@ func (i invocation) tasks(s *session, first *options, arguments []string) (tasks
 	return tasks, left, nil
 }
 
-// checkAll returns the report of each job.
+// checkAll returns the report of each job. Beside an error, it returns those that it has.
 func (s *session) checkAll(tasks []task) (reports []finding.Report, err error) {
 	// The CRDs in one file serve all inputs.
 	var crds []map[string]any
@@ -152,10 +155,9 @@ func (s *session) checkAll(tasks []task) (reports []finding.Report, err error) {
 		job.Cluster, job.Progress = job.Cluster.WithCRDs(crds, cluster.Chart), s.progress
 		job.Siblings = siblings
 		more, err := s.checkMatrix(job, t.settings, matched)
-		if err != nil {
-			return nil, err
+		if reports = append(reports, more...); err != nil {
+			return reports, err
 		}
-		reports = append(reports, more...)
 		s.cache.ForgetChart(job.Input.Chart, job.Helm)
 	}
 	unmatched := matched.report()

@@ -11,6 +11,8 @@ import (
 	"runtime/metrics"
 	"syscall"
 	"time"
+
+	"helm-validate/internal/engine"
 )
 
 const (
@@ -20,8 +22,6 @@ const (
 	// the process with a dump.
 	mostStack = 256 << 20
 )
-
-var errInterrupted = errors.New("interrupted")
 
 // guard returns a context that ends, with the reason as its cause, when the user interrupts
 // or the process grows without end.
@@ -35,7 +35,7 @@ func guard() (ctx context.Context, stop func()) {
 		for ticks := time.Tick(25 * time.Millisecond); ctx.Err() == nil; {
 			select {
 			case <-interrupts:
-				cancel(errInterrupted)
+				cancel(engine.ErrInterrupted)
 			case <-ticks:
 				if err := checkMemory(); err != nil {
 					cancel(err)

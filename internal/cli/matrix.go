@@ -31,10 +31,9 @@ func (s *session) checkMatrix(base engine.Job, o *options, matched patternUse) (
 			}
 			return engine.Check(ctx, job)
 		})
-		if err != nil {
-			return nil, err
+		if reports = append(reports, more...); err != nil {
+			return reports, err
 		}
-		reports = append(reports, more...)
 	}
 	return reports, nil
 }

@@ -46,7 +46,7 @@ func (i invocation) postRender() (int, error) {
 		}
 	}
 	switch {
-	case err != nil && (!o.warnOnly || errors.Is(err, errInterrupted)):
+	case err != nil && (!o.warnOnly || errors.Is(err, engine.ErrInterrupted)):
 		return 0, err
 	case err != nil:
 		i.complain(fmt.Errorf("%w; the manifests go on unchecked, as warn-only is set%s", err, o.setIn("warn-only")), false)

@@ -107,6 +107,14 @@ func TestFormats(t *testing.T) {
 	})
 }
 
+func TestAFindingAboutAFlagHasAPlace(t *testing.T) {
+	output, _ := run(t, "testdata/example", "shop", "--set", "nothingReadsThis=1", "-o", "sarif")
+	log, err := sarif.FromString(output)
+	must(t, err)
+	at := log.Runs[0].Results[0].Locations[0].PhysicalLocation
+	equal(t, fmt.Sprint(*at.ArtifactLocation.URI, ":", *at.Region.StartLine), "testdata/example/shop/Chart.yaml:1")
+}
+
 func equal[T comparable](t *testing.T, got, want T) {
 	t.Helper()
 	if got != want {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/cluster"
@@ -27,12 +28,15 @@ func (r *run) judgeChart(ctx context.Context) (judge.Result, error) {
 	})
 	if err := cmp.Or(errChart, errCluster); err != nil {
 		return judge.Result{}, err
-	} else if chart.Library() {
-		r.note("%s is a library chart, and has nothing to validate", r.Input.Chart)
-		return judge.Result{}, nil
 	}
 	release, err := r.release(chart, r.renderOptions(ctx))
-	if err != nil {
+	if err == nil {
+		r.startLint(release)
+	}
+	if chart.Library() {
+		r.note("%s is a library chart, and has nothing to validate", r.Input.Chart)
+		return judge.Result{}, nil
+	} else if err != nil {
 		return judge.Result{}, err
 	}
 	c := operation.Case{Output: checker.Render(release), Release: release, Checker: checker}
@@ -76,7 +80,7 @@ func (r *run) renderOptions(ctx context.Context) renderer.Options {
 }
 
 // explore adds to a report what the chart's other branches show, and how many were reached.
-func (r *run) explore(result judge.Result, report *finding.Report) {
+func (r *run) explore(ctx context.Context, result judge.Result, report *finding.Report) {
 	chart, _ := r.Cache.chart(r.Files, r.Input.Chart, r.Helm) // it has been rendered
 	explorer := explore.Explorer{Chart: chart, Options: r.options, WithSubcharts: r.Filter.WithSubcharts, Secrets: &r.secrets}
 	explorer.Progress = func(renders int) {
@@ -87,10 +91,16 @@ func (r *run) explore(result judge.Result, report *finding.Report) {
 	if r.Checks.Explore {
 		explorer.Budget = r.Checks.ExploreBudget
 	}
-	survey := explorer.Run(result, report.Findings)
+	r.exploring.Store(true)
+	survey := explorer.Run(ctx, result, report.Findings)
 	if r.Checks.Explore && survey.Exhausted {
 		r.note("%s was not explored to the end; --explore-budget allows more than %d renders", r.Input.Chart, explorer.Budget)
 	}
 	report.Findings = append(report.Findings, survey.Findings...)
 	report.Coverage = []finding.Coverage{finding.NewCoverage(r.Input.Chart, survey.Branches(), r.Checks.Coverage)}
+}
+
+func (r *run) chartIsFolder() bool {
+	info, err := fs.Stat(r.Files, r.Input.Chart)
+	return err == nil && info.IsDir()
 }

@@ -3,11 +3,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"helm-validate/internal/base/panics"
@@ -29,11 +31,15 @@ type SettingsError struct{ error }
 
 func (e SettingsError) Unwrap() error { return e.error }
 
+// ErrInterrupted is the cause with which a front end ends a context at the user's wish.
+var ErrInterrupted = errors.New("interrupted")
+
 // Check returns what is wrong with a job. An error means that it could not tell, and is a
 // [*panics.Error] for a fault of our own.
 //
 // Check returns as soon as the context ends or a render times out. Helm's engine cannot be
-// stopped, though: a render that has begun goes on in the background.
+// stopped, though: a render that has begun goes on in the background. An exploration that is
+// interrupted ends its renders, and returns what it has found beside [ErrInterrupted].
 func Check(ctx context.Context, job Job) (finding.Report, error) {
 	return supervise(ctx, job, (*run).check)
 }
@@ -59,10 +65,14 @@ func supervise[Result any](ctx context.Context, job Job, work func(*run, context
 	}()
 	select {
 	case err := <-done:
-		if ctx.Err() == nil {
-			return result, err
+		if ctx.Err() == nil || r.windsDown() {
+			return result, cmp.Or(err, context.Cause(ctx))
 		}
 	case <-ctx.Done():
+		if r.windsDown() {
+			err := <-done
+			return result, cmp.Or(err, ErrInterrupted)
+		}
 	}
 	return nothing, context.Cause(ctx)
 }
@@ -70,9 +80,10 @@ func supervise[Result any](ctx context.Context, job Job, work func(*run, context
 // A run is the state of one job as it is checked.
 type run struct {
 	Job
-	abort   context.CancelCauseFunc
-	aborted func() error
-	plan    operation.Plan
+	abort     context.CancelCauseFunc
+	aborted   func() error
+	exploring atomic.Bool
+	plan      operation.Plan
 	// options are those that the release was made with.
 	options renderer.Options
 	// values are those of the job, merged once.
@@ -83,9 +94,12 @@ type run struct {
 
 	// failures are those that belong to no release, such as an empty file.
 	failures []*renderer.Failure
-	notes    []finding.Note
-	secrets  redact.Secrets
-	panics   panics.Log
+	// linted waits for what Helm's own rules say of the chart. It is nil if they do not run.
+	linted func() ([]finding.Finding, error)
+
+	notes   []finding.Note
+	secrets redact.Secrets
+	panics  panics.Log
 }
 
 func newRun(job Job, abort context.CancelCauseFunc, aborted func() error) *run {
@@ -108,13 +122,16 @@ func (r *run) check(ctx context.Context) (finding.Report, error) {
 	if err := ctx.Err(); err != nil {
 		return finding.Report{}, err
 	}
-	return r.report(result), nil
+	return r.report(ctx, result), nil
 }
+
+// windsDown reports whether the job was interrupted with findings in hand, which are worth the wait.
+func (r *run) windsDown() bool { return r.exploring.Load() && errors.Is(r.aborted(), ErrInterrupted) }
 
 // watchRender ends the job if the render that now begins takes too long. In a job that was given
 // up, it unwinds the step that asks for the render, whose result nobody waits for.
 func (r *run) watchRender() (done func()) {
-	if err := r.aborted(); err != nil && !errors.Is(err, errFinished) {
+	if err := r.aborted(); err != nil && !errors.Is(err, errFinished) && !r.windsDown() {
 		panic(err)
 	} else if r.Timeout == 0 {
 		return func() {}

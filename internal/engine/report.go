@@ -2,6 +2,9 @@ package engine
 
 import (
 	"cmp"
+	"context"
+	"path"
+	"path/filepath"
 	"slices"
 
 	"helm-validate/internal/base/rule"
@@ -15,7 +18,7 @@ import (
 
 // report explains a verdict. Findings are hidden before they are merged, so that ignoring
 // one never hides another, and redacted last, so that no step sees a mask.
-func (r *run) report(result judge.Result) finding.Report {
+func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 	result.Failures = slices.Concat(result.Failures, r.failures, ignore.CheckEntries(r.Filter.Ignore), r.Filter.Levels.Check())
 	if result.Release != nil {
 		for _, file := range result.Release.OwnFiles() {
@@ -30,8 +33,9 @@ func (r *run) report(result judge.Result) finding.Report {
 		}
 	}
 	r.addPostRendered(&report)
+	report.Findings = append(report.Findings, r.lintFindings()...)
 	if (r.Checks.Explore || r.Checks.Coverage) && result.Release != nil && len(r.Input.Manifests) == 0 {
-		r.explore(result, &report)
+		r.explore(ctx, result, &report)
 	}
 	if result.Checker.Validator != nil {
 		version := r.Cluster.Version.Value
@@ -47,9 +51,19 @@ func (r *run) report(result judge.Result) finding.Report {
 	if len(report.Findings)+len(r.Values) == 0 && r.Cluster.Client == nil && r.Filter.Redactors == nil {
 		return finding.Combine(report) // nothing in it can be private
 	}
+	for i := range report.Findings {
+		report.Findings[i].Input = r.inputFile()
+	}
 	redactor := r.redactor(result)
 	r.filter(&report, redactor)
 	return redactor.Report(finding.Combine(report))
+}
+
+func (r *run) inputFile() string {
+	if r.chartIsFolder() {
+		return path.Join(filepath.ToSlash(r.Input.Chart), "Chart.yaml")
+	}
+	return r.Input.String()
 }
 
 func resourcesOf(result judge.Result) (resources []finding.Checked) {

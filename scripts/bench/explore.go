@@ -5,34 +5,30 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"time"
+
+	"github.com/kballard/go-shellquote"
 
 	"helm-validate/internal/engine/finding"
 )
 
-// benchmarkExplore explores each chart once.
+// benchmarkExplore races the exploration of each chart against one helm template.
 func benchmarkExplore(charts []string) error {
-	var shares []float64
-	var times []time.Duration
-	fmt.Println("| Chart | Branches | Rendered | Time |\n|---|---|---|---|")
+	fmt.Println("| Chart | Branches | Rendered | Ours | helm template | Ratio | Our peak memory |\n|---|---|---|---|---|---|---|")
 	for _, chart := range charts {
-		start := time.Now()
-		output, _ := exec.Command("helm-validate", chart, "--explore", "--kube-version", kubeVersion, "--output", "json").Output()
-		elapsed := time.Since(start)
+		arguments := shellquote.Join(chart, "--kube-version", kubeVersion)
+		ours := "helm-validate --explore --output json " + arguments
+		output, _ := exec.Command("sh", "-c", ours).Output() // its findings are no failure here
 		var report finding.Report
 		if err := json.Unmarshal(output, &report); err != nil || len(report.Coverage) != 1 {
 			return fmt.Errorf("%s cannot be explored: %.500s", chart, output)
 		}
-		if c := report.Coverage[0]; c.Branches > 0 {
-			shares, times = append(shares, 100*float64(c.Rendered)/float64(c.Branches)), append(times, elapsed)
-			fmt.Printf("| %s | %d | %.0f%% | %.1f s |\n", filepath.Base(chart), c.Branches, shares[len(shares)-1], elapsed.Seconds())
+		result, err := race{chart, 0, ours + " || [ $? = 1 ]", []string{"helm template " + arguments}}.run()
+		if err != nil {
+			return err
 		}
-	}
-	if len(shares) > 0 {
-		slices.Sort(shares)
-		slices.Sort(times)
-		fmt.Printf("| **median of %d** | | **%.0f%%** | **%.1f s** |\n", len(shares), shares[len(shares)/2], times[len(times)/2].Seconds())
+		c := report.Coverage[0]
+		fmt.Printf("| %s | %d | %.1f%% | %.1f s | %d ms | %.0f | %d MB |\n", filepath.Base(chart), c.Branches,
+			100*float64(c.Rendered)/float64(max(c.Branches, 1)), result.ours.Seconds(), result.peer.Milliseconds(), result.ratio(), result.memory/1e6)
 	}
 	return nil
 }

@@ -93,6 +93,11 @@ var growths = []growth{
 		template: repeated{head: oneMap + "data:\n", unit: "  key#: {{ .Values.setting#name | quote }}\n"},
 		defaults: repeated{unit: "setting#name: a\n"}, values: repeated{unit: "seting#name: b\n"},
 	},
+	{
+		what: "switches, with --explore", count: 100, flags: "--explore",
+		template: repeated{head: oneMap + "data:\n", unit: "  {{- if .Values.switch# }}\n  key#: a\n  {{- end }}\n"},
+		defaults: repeated{unit: "switch#: false\n"},
+	},
 	{what: "resources of one name, as JUnit", count: 300, status: 1, template: repeated{unit: "---\n" + oneMap + "unknown#: a\n"}, flags: "--output junit"},
 }
 

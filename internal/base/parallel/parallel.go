@@ -2,6 +2,7 @@
 package parallel
 
 import (
+	"cmp"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -39,23 +40,21 @@ func MapN[In, Out any](atOnce int, inputs []In, work func(In) Out) []Out {
 	return results
 }
 
-// Try is Map for work that can fail. It returns the error of the first input that has one.
+// Try is Map for work that can fail. Beside all results, it returns the error of the first input that has one.
 func Try[In, Out any](inputs []In, work func(In) (Out, error)) ([]Out, error) {
 	type outcome struct {
 		result Out
 		err    error
 	}
+	var first error
 	results := make([]Out, len(inputs))
 	for i, o := range Map(inputs, func(input In) (o outcome) {
 		o.result, o.err = work(input)
 		return o
 	}) {
-		if o.err != nil {
-			return nil, o.err
-		}
-		results[i] = o.result
+		results[i], first = o.result, cmp.Or(first, o.err)
 	}
-	return results, nil
+	return results, first
 }
 
 // Do runs the jobs side by side.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/gotemplate"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/engine/finding"
@@ -41,8 +42,11 @@ func problemSign(p judge.Problem) string {
 
 // examine reports what is new in an outcome, under the smallest part of its plan that shows it.
 func (x *exploration) examine(o outcome) {
-	for _, sign := range signs(o.Result) {
-		if x.judged[sign] || len(signs(only(o.Result, func(s string) bool { return s == sign }))) == 0 {
+	news := only(o.Result, func(s string) bool { return !x.judged[s] })
+	news.Problems = slices.DeleteFunc(news.Problems, func(p judge.Problem) bool { return !o.plan.canProve(p) || o.isInvented(p) })
+	news.Failures = slices.DeleteFunc(news.Failures, func(f *renderer.Failure) bool { return !o.plan.canProveFailure(f) })
+	for _, sign := range signs(news) {
+		if x.judged[sign] {
 			continue
 		}
 		least := o
@@ -55,39 +59,68 @@ func (x *exploration) examine(o outcome) {
 		for _, s := range signs(fresh) {
 			x.judged[s] = true
 		}
-		x.keep(diagnose.Findings(fresh), least)
+		if findings := x.ownOf(diagnose.Findings(fresh), least); len(findings) > 0 && x.confirms(least.plan, signs(fresh)) {
+			for _, f := range findings {
+				f.Reproduce, x.causes[f.Cause] = least.plan.String(), true
+				x.Findings = append(x.Findings, f)
+			}
+		}
 		x.Progress(x.renders)
 	}
 }
 
-// keep takes the findings of each mistake that is new, and is the chart's.
-func (x *exploration) keep(findings []finding.Finding, o outcome) {
+// confirms reports whether the whole chart shows what the templates within a plan's reach did.
+func (x *exploration) confirms(p plan, met []string) bool {
+	whole := signs(x.renderOnly(p, nil).Result)
+	return !slices.ContainsFunc(met, func(sign string) bool { return !slices.Contains(whole, sign) })
+}
+
+// ownOf returns the findings of each mistake that is new, and is the chart's.
+func (x *exploration) ownOf(findings []finding.Finding, o outcome) []finding.Finding {
 	kept := map[finding.Cause]bool{}
 	for _, f := range finding.Merge(findings) {
 		// A value that is known to be wrong shows in other branches too.
 		known := x.causes[f.Cause] || f.Value.Key != "" && x.causes[finding.Cause{Rule: f.Rule, Value: f.Value}]
-		if !known && o.blamesChart(f) {
-			kept[f.Cause], x.causes[f.Cause] = true, true
-		}
+		kept[f.Cause] = !known && o.blamesChart(f)
 	}
-	for _, f := range findings {
-		if kept[f.Cause] {
-			f.Reproduce = o.plan.String()
-			x.Findings = append(x.Findings, f)
-		}
-	}
+	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return !kept[f.Cause] })
 }
 
 // only also leaves out the chart's own refusals, and resources that have no schema.
 func only(result judge.Result, wanted func(sign string) bool) judge.Result {
 	result.Failures = slices.DeleteFunc(slices.Clone(result.Failures), func(f *renderer.Failure) bool {
-		return f.Rule == renderer.ChartRefusal || f.Rule == renderer.ValuesSchema || !wanted(failureSign(f))
+		return !isMistake(f) || !wanted(failureSign(f))
 	})
 	result.Problems = slices.DeleteFunc(slices.Clone(result.Problems), func(p judge.Problem) bool {
-		return p.Rule == validate.Unchecked || !wanted(problemSign(p))
+		return !isReportable(p) || !wanted(problemSign(p))
 	})
 	return result
 }
+
+func isMistake(f *renderer.Failure) bool {
+	return f.Rule != renderer.ChartRefusal && f.Rule != renderer.ValuesSchema
+}
+
+// isInvented reports whether a problem may well come of a value that we made up.
+func (o outcome) isInvented(p judge.Problem) bool {
+	return slices.ContainsFunc(keysBehind(p), func(key fieldpath.Path) bool {
+		return slices.ContainsFunc(o.plan.assignments, func(a assignment) bool { return a.isGuess() && a.key.Overlaps(key) })
+	})
+}
+
+// literalRules are those whose findings can stand in a template's own text, whatever the values.
+var literalRules = []string{validate.UnknownField, validate.RemovedAPI, validate.UnknownAPI, renderer.InvalidYAML}
+
+// canProve reports whether a problem under this plan could be shown to be the chart's.
+func (p plan) canProve(problem judge.Problem) bool {
+	return !p.guesses() || slices.Contains(literalRules, problem.Rule)
+}
+
+func (p plan) canProveFailure(f *renderer.Failure) bool {
+	return isMistake(f) && (!p.hasSamples() || f.Fault.Class == gotemplate.UnknownHelper)
+}
+
+func isReportable(p judge.Problem) bool { return p.Rule != validate.Unchecked }
 
 // blamesChart reports whether a finding is the chart's mistake. It is not if our sample may
 // have caused it, or if whoever switches the option on would set another value with it.
@@ -106,12 +139,11 @@ func (o outcome) mistakesForSwitch(f finding.Finding) bool {
 // inTemplate reports whether a finding stands whatever the sample is.
 func (o outcome) inTemplate(f finding.Finding) bool {
 	if f.Value.Key == "" && f.Rendered == nil {
-		return slices.Contains([]string{validate.UnknownField, validate.RemovedAPI, validate.UnknownAPI}, f.Rule) ||
-			f.Rule == renderer.InvalidYAML && f.Fix.File != "" || f.UnknownHelper
+		return slices.Contains(literalRules, f.Rule) && (f.Rule != renderer.InvalidYAML || f.Fix.File != "") || f.UnknownHelper
 	}
 	// A sample of a known field is valid, so if indenting it otherwise cures the finding,
 	// the indent is at fault.
-	return f.Fix.Moves && !slices.ContainsFunc(o.plan.assignments, func(a assignment) bool { return a.sample && !isKnownSample(a.value) })
+	return f.Fix.Moves && !o.plan.guesses()
 }
 
 func isKnownSample(value any) bool {

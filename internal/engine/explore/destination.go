@@ -23,9 +23,16 @@ var (
 	indents    = regexp.MustCompile(`n?indent +(\d+)`)
 )
 
-// destinationOf reads the template's text, not its output: the output may be indented
+func (s *sampler) destinationOf(key *flow.Key) destination {
+	if _, known := s.destinations[key]; !known {
+		s.destinations[key] = findDestination(key)
+	}
+	return s.destinations[key]
+}
+
+// findDestination reads the template's text, not its output: the output may be indented
 // wrongly, which is what the sample is there to find.
-func destinationOf(key *flow.Key) (d destination) {
+func findDestination(key *flow.Key) (d destination) {
 	for _, stack := range key.PrintedAt() {
 		for _, site := range stack {
 			start, end := site.Bounds()
@@ -75,6 +82,8 @@ func fieldAbove(before, action string) string {
 		opensList := i+1 < len(lines) && lines[i+1].IsItem() && lines[i+1].Indent == column
 		if key, _ := line.Pair(); line.Opens() && (line.KeyColumn < column || opensList) {
 			return key
+		} else if line.IsItem() && line.KeyColumn == column {
+			return "" // it goes on with the fields of an item
 		}
 	}
 	return ""

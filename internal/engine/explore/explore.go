@@ -3,9 +3,9 @@
 package explore
 
 import (
+	"context"
 	"maps"
 	"slices"
-	"text/template/parse"
 
 	"helm-validate/internal/base/flow"
 	"helm-validate/internal/base/parallel"
@@ -42,93 +42,85 @@ type Survey struct {
 type exploration struct {
 	Explorer
 	*Survey
-	base    judge.Result
+	chart flow.Map
+	base  judge.Result
+	// start is the base again, as a traced render.
+	start   outcome
 	checker judge.Checker
 	sampler *sampler
+	agenda  *agenda
 	renders int
-	tried   map[string]bool // plans, by their flags
-	judged  map[string]bool // problems, by their signs
-	causes  map[finding.Cause]bool
+	// prints has the templates that have been seen to make a document.
+	prints map[string]bool
+	judged map[string]bool // problems, by their signs
+	causes map[finding.Cause]bool
 }
 
-// Run explores outward from a result, whose findings are not repeated.
-func (e Explorer) Run(base judge.Result, known []finding.Finding) *Survey {
-	chart := e.Chart.Map(flow.Scope{WithSubcharts: e.WithSubcharts})
-	x := &exploration{
-		Explorer: e, Survey: &Survey{branches: chart.Branches, visited: flow.Visits{}},
-		base: base, checker: base.Checker, sampler: newSampler(chart, base.Release.Values()),
-		tried: map[string]bool{}, judged: map[string]bool{}, causes: map[finding.Cause]bool{},
-	}
+// Run explores outward from a result, whose findings are not repeated. If the context ends,
+// it returns what it has met so far.
+func (e Explorer) Run(ctx context.Context, base judge.Result, known []finding.Finding) *Survey {
+	x := &exploration{Explorer: e, base: base, checker: base.Checker, prints: map[string]bool{}, judged: map[string]bool{}, causes: map[finding.Cause]bool{}}
 	x.checker.Sending.Installed, x.checker.Sending.Live, x.checker.Memo = nil, nil, &judge.Memo{}
 	x.checker.Admission = admission.Chain{} // that some values would break a policy is no mistake of the chart
 	for _, f := range known {
 		x.causes[f.Cause] = true
 	}
-	start := x.render(plan{})
-	maps.Copy(x.visited, start.visited)
-	for _, sign := range slices.Concat(signs(base), signs(start.Result)) {
+	x.Secrets.AddPublic(word) // a sample may land in a Secret, and is still needed to reproduce a finding
+	var goals []goal
+	parallel.Do(func() { x.start = x.renderOnly(plan{}, nil) }, func() {
+		x.chart = e.Chart.Map(flow.Scope{WithSubcharts: e.WithSubcharts})
+		x.sampler = newSampler(x.chart, base.Release.Values())
+		goals = x.goals()
+	})
+	x.Survey = &Survey{branches: x.chart.Branches, visited: flow.Visits{}}
+	x.learn(x.start)
+	for _, sign := range slices.Concat(signs(base), signs(x.start.Result)) {
 		x.judged[sign] = true
 	}
-	x.pursue(x.goals(chart))
+	x.agenda = newAgenda(goals, len(x.chart.Branches), x.visited)
+	x.pursue(ctx)
 	return x.Survey
 }
 
-// A goal is a plan, and the branch that it is for, if any.
-type goal struct {
-	plan
-	branch parse.Node
-}
+// batchesAtOnce is fixed, since what is skipped depends on what has been seen.
+const batchesAtOnce = 4
 
-// goalsAtOnce is fixed, since what is skipped depends on what has been seen.
-const goalsAtOnce = 4
-
-// pursue tries every plan that changes one thing, and a larger one only if its branch has
-// not been rendered by then.
-func (x *exploration) pursue(goals []goal) {
-	for len(goals) > 0 {
-		var batch []goal
-		for ; len(goals) > 0 && len(batch) < goalsAtOnce; goals = goals[1:] {
-			if g := goals[0]; g.size() > 0 && !x.tried[g.String()] && (g.size() == 1 || !x.visited[g.branch]) {
-				x.tried[g.String()], batch = true, append(batch, g)
-			}
-		}
-		if x.renders += len(batch); x.renders > x.Budget {
+func (x *exploration) pursue(ctx context.Context) {
+	for ctx.Err() == nil {
+		batches := x.agenda.next(batchesAtOnce, x.visited)
+		if len(batches) == 0 {
+			return
+		} else if x.renders += len(batches); x.renders > x.Budget {
 			x.Exhausted = true
 			return
 		}
-		for i, o := range parallel.Map(batch, func(g goal) outcome { return x.render(g.plan) }) {
-			maps.Copy(x.visited, o.visited)
-			x.examine(o)
-			if completed, found := x.sampler.complete(o); found {
-				goals = slices.Insert(goals, 0, goal{completed, batch[i].branch})
+		for i, o := range parallel.Map(batches, func(b batch) outcome { return x.render(b.plan()) }) {
+			x.learn(o)
+			if b := batches[i]; len(b) > 1 {
+				x.sortOut(b, o)
+			} else if ctx.Err() == nil {
+				x.examine(o)
+				x.complete(b[0], o, o.Failures...)
 			}
 		}
 		x.Progress(x.renders)
 	}
 }
 
-// An outcome is the chart, rendered and checked under a plan.
-type outcome struct {
-	judge.Result
-	plan    plan
-	visited flow.Visits
+func (x *exploration) learn(o outcome) {
+	maps.Copy(x.visited, o.visited)
+	for _, d := range o.Documents {
+		x.prints[d.Template] = true
+	}
 }
 
-func (x *exploration) render(p plan) outcome {
-	values, options := x.base.Release.UserValues(), x.Options
-	for _, a := range p.assignments {
-		values = values.With(a.key, a.value)
+// complete tries a goal again, with the value for want of which a template gave up.
+func (x *exploration) complete(g goal, o outcome, failures ...*renderer.Failure) {
+	for _, failure := range failures {
+		if completed, found := x.sampler.complete(g.plan, o.Release, failure); found {
+			g.plan = completed
+			x.agenda.add(g)
+			return
+		}
 	}
-	options.APIVersions = slices.Concat(options.APIVersions, p.apis)
-	release, err := x.Chart.Release(values, options)
-	if err != nil {
-		return outcome{plan: p} // our values do not fit the chart
-	}
-	visited := flow.Visits{}
-	output, checker := release.Survey(visited), x.checker
-	checker.Validator = checker.Validator.WithCRDs(judge.CRDs(output.Documents)...)
-	result, _ := checker.Output(output) // a schema that cannot be had leaves its kind unchecked
-	result.Release = release
-	x.Secrets.AddDocuments(result.Documents)
-	return outcome{result, p, visited}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"text/template/parse"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/flow"
@@ -17,10 +18,22 @@ const (
 	choicesTried = 3
 )
 
-// goals returns the plans to try, smallest first.
-func (x *exploration) goals(chart flow.Map) []goal {
+// A goal is a plan, and the branch that it is for, if any.
+type goal struct {
+	plan
+	branch parse.Node
+	file   string
+	// reliesOn are the keys that decide on the way to the branch.
+	reliesOn []fieldpath.Path
+	flags    string
+	// attempts counts the batches that it has been in.
+	attempts int
+}
+
+// goals returns the plans to try, in the order of the templates.
+func (x *exploration) goals() []goal {
 	var goals []goal
-	values := x.base.Release.Values()
+	chart, values := x.chart, x.base.Release.Values()
 	set := func(key fieldpath.Path, value any, sample bool) {
 		goals = append(goals, goal{plan: plan{}.with(values, key, value, sample)})
 	}
@@ -39,6 +52,7 @@ func (x *exploration) goals(chart flow.Map) []goal {
 			}
 		}
 	}
+	refusals := refusalsOf(chart)
 	for _, branch := range chart.Branches {
 		for choice := range choicesTried {
 			for _, way := range branch.Ways[:min(len(branch.Ways), waysTried)] {
@@ -47,7 +61,8 @@ func (x *exploration) goals(chart flow.Map) []goal {
 					s.assignUnless(key, true)
 				}
 				if s.satisfy(way.When, true) {
-					goals = append(goals, goal{s.plan, branch.First})
+					s.avoid(refusals)
+					goals = append(goals, goal{plan: s.plan, branch: branch.First, file: branch.File, reliesOn: append(s.settledKeys(), branch.Switches...)})
 				}
 			}
 		}
@@ -59,7 +74,6 @@ func (x *exploration) goals(chart flow.Map) []goal {
 			set(key.Path(), x.sampler.fill(key, key.Path(), values), true)
 		}
 	})
-	slices.SortStableFunc(goals, func(a, b goal) int { return a.size() - b.size() })
 	return goals
 }
 

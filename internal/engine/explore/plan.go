@@ -60,6 +60,11 @@ func (p plan) hasSamples() bool {
 	return slices.ContainsFunc(p.assignments, func(a assignment) bool { return a.sample })
 }
 
+// isGuess reports whether the value is a sample that is not known to be valid for any field.
+func (a assignment) isGuess() bool { return a.sample && !isKnownSample(a.value) }
+
+func (p plan) guesses() bool { return slices.ContainsFunc(p.assignments, assignment.isGuess) }
+
 var setEscapes = strings.NewReplacer(`\`, `\\`, ".", `\.`, ",", `\,`, "=", `\=`, "[", `\[`)
 
 // String gives the flags for helm template, ready for a shell.

@@ -14,6 +14,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/flow"
+	"helm-validate/renderer"
 )
 
 //go:embed samples.yaml
@@ -32,12 +33,13 @@ const word = "sample"
 
 // A sampler makes up values, from the way that templates use them.
 type sampler struct {
-	chart    flow.Map
-	defaults map[string]any
+	chart        flow.Map
+	defaults     map[string]any
+	destinations map[*flow.Key]destination
 }
 
 func newSampler(chart flow.Map, defaults map[string]any) *sampler {
-	return &sampler{chart, defaults}
+	return &sampler{chart, defaults, map[*flow.Key]destination{}}
 }
 
 // concrete chooses the first entry wherever a key stands for any.
@@ -73,44 +75,54 @@ func (s *sampler) fill(key *flow.Key, path fieldpath.Path, values any) any {
 			return choice.Values[i]
 		}
 	}
-	return invent(key, current)
+	return s.invent(key, current)
 }
 
-func invent(key *flow.Key, current any) any {
-	place := destinationOf(key)
+func (s *sampler) invent(key *flow.Key, current any) any {
+	declared := s.chart.Declared(key.Path())
+	if len(declared.Values) > 0 && truthy(declared.Values[0]) && current == nil {
+		return declared.Values[0]
+	} else if current == nil {
+		current = declared.Zero
+	}
+	place := s.destinationOf(key)
 	_, isText := current.(string)
 	if _, isSwitch := current.(bool); isSwitch {
 		return true
 	}
 	if sample, known := sampleFor(key, place); known && place.whole && fitsShape(sample, current) {
-		return withMentioned(key, sample)
+		return s.withMentioned(key, sample)
 	} else if _, isScalar := fieldpath.Text(sample); known && !isScalar && (isText || current == nil) && place.block && len(key.Names()) == 0 {
 		text, _ := yaml.Marshal(sample)
 		return strings.TrimSpace(string(text))
 	}
 	switch entry := key.Child(flow.Any); {
+	case declared.Closed:
+		return s.withMentioned(key, map[string]any{})
 	case entry != nil && !isText && isMap(key, current):
-		return withMentioned(key, map[string]any{word: invent(entry, nil)})
+		return s.withMentioned(key, map[string]any{word: s.invent(entry, nil)})
 	case entry != nil && !isText:
-		return []any{invent(entry, nil)}
+		return []any{s.invent(entry, nil)}
 	case len(key.Names()) > 0 && !isText:
-		return withMentioned(key, map[string]any{})
+		return s.withMentioned(key, map[string]any{})
 	}
 	return inventLeaf(key, place, current)
 }
 
-// withMentioned adds the fields that templates print, or go into.
-func withMentioned(key *flow.Key, sample any) any {
+// withMentioned adds the fields that templates print, or go into, without asking if they are set.
+func (s *sampler) withMentioned(key *flow.Key, sample any) any {
 	fields, isMap := fieldpath.Clone(sample).(map[string]any)
 	if !isMap || key.Whole() && len(fields) > 0 {
 		return sample
 	}
 	for _, name := range key.Names() {
-		if child := key.Child(name); name != flow.Any && (child.Whole() || len(child.Names()) > 0 || len(key.Names()) == 1 || name == "enabled") {
-			fields[name] = invent(child, nil)
+		child := key.Child(name)
+		needed := (child.Whole() || len(child.Names()) > 0) && !child.Has(flow.Tested|flow.Replaceable)
+		if name != flow.Any && (needed || len(key.Names()) == 1 || name == "enabled") {
+			fields[name] = s.invent(child, nil)
 		}
 	}
-	if len(fields) == 0 {
+	if len(fields) == 0 && !s.chart.Declared(key.Path()).Closed {
 		fields[word] = word
 	}
 	return fields
@@ -185,7 +197,7 @@ func (s *sampler) eachEmpty(key *flow.Key, visit func(*flow.Key)) {
 			continue
 		} else if truthy(value) {
 			s.eachEmpty(child, visit)
-		} else if sample, known := sampleFor(child, destinationOf(child)); known && child.Whole() && fitsShape(sample, value) {
+		} else if sample, known := sampleFor(child, s.destinationOf(child)); known && child.Whole() && fitsShape(sample, value) {
 			visit(child)
 		}
 	}
@@ -196,19 +208,18 @@ const mostChanges = 10
 
 // complete adds the value for want of which a template gave up, so that the rest of it can
 // be rendered.
-func (s *sampler) complete(o outcome) (plan, bool) {
-	for _, failure := range o.Failures {
-		for _, input := range o.Release.Inputs(failure) {
-			key := s.chart.Keys
-			for _, step := range input.Key {
-				if key != nil {
-					key = cmp.Or(key.Child(step.Key), key.Child(flow.Any))
-				}
-			}
-			if current, _ := input.Key.Get(o.Release.Values()); key != nil && len(input.Key) > 0 && !truthy(current) && o.plan.size() < mostChanges {
-				return o.plan.with(o.Release.Values(), input.Key, s.fill(key, input.Key, o.Release.Values()), true), true
+func (s *sampler) complete(p plan, release *renderer.Release, failure *renderer.Failure) (plan, bool) {
+	values := release.Values()
+	for _, input := range release.Inputs(failure) {
+		key := s.chart.Keys
+		for _, step := range input.Key {
+			if key != nil {
+				key = cmp.Or(key.Child(step.Key), key.Child(flow.Any))
 			}
 		}
+		if current, _ := input.Key.Get(values); key != nil && len(input.Key) > 0 && !truthy(current) && p.size() < mostChanges {
+			return p.with(values, input.Key, s.fill(key, input.Key, values), true), true
+		}
 	}
-	return plan{}, false
+	return p, false
 }

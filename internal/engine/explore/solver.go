@@ -2,7 +2,6 @@ package explore
 
 import (
 	"fmt"
-
 	"slices"
 	"text/template"
 
@@ -68,6 +67,15 @@ func (s *solver) satisfyOne(operands []*flow.Condition, wanted bool) bool {
 	slices.SortStableFunc(solutions, func(a, b solver) int { return a.plan.size() - b.plan.size() })
 	*s = solutions[s.choice%len(solutions)]
 	return true
+}
+
+func (s *solver) settledKeys() (keys []fieldpath.Path) {
+	for _, d := range s.settled {
+		if d.Test != flow.Serves {
+			keys = append(keys, s.concrete(d.Key, s.values))
+		}
+	}
+	return keys
 }
 
 func (s *solver) holds(c *flow.Condition) bool {

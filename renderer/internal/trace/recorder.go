@@ -107,6 +107,9 @@ func (f *Frame) Step(site int) string {
 	return string(text.Text)
 }
 
+// TextAndStep is Step for a text, and then for the action after it.
+func (f *Frame) TextAndStep(site int) string { return f.Step(site) + f.Step(site+1) }
+
 var printer = template.Must(template.New("").Parse("{{.}}"))
 
 // Print notes what an action is about to print.

@@ -31,7 +31,7 @@ func NewTwin(template *gotemplate.Template) (*Twin, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := twinWriter{template: template, frame: "$helm_validate_frame"}
+	w := twinWriter{template: template, frame: "$hv_"}
 	for strings.Contains(template.Text, w.frame) {
 		w.frame += "_"
 	}
@@ -75,8 +75,13 @@ func (w *twinWriter) tree(tree *parse.Tree) {
 var keywords = map[parse.NodeType]string{parse.NodeIf: "if", parse.NodeWith: "with", parse.NodeRange: "range"}
 
 func (w *twinWriter) list(list *parse.ListNode) {
-	for _, node := range list.Nodes {
-		w.printf("{{%s.Step %d}}", w.frame, len(w.sites))
+	for i, node := range list.Nodes {
+		// Helm parses a twin again for each render, so a text shares its call with what follows it.
+		if followsText := i > 0 && list.Nodes[i-1].Type() == parse.NodeText; node.Type() != parse.NodeText && followsText {
+			w.printf("{{%s.TextAndStep %d}}", w.frame, len(w.sites)-1)
+		} else if node.Type() != parse.NodeText || i+1 == len(list.Nodes) || list.Nodes[i+1].Type() == parse.NodeText {
+			w.printf("{{%s.Step %d}}", w.frame, len(w.sites))
+		}
 		w.sites = append(w.sites, gotemplate.Site{Template: w.template, Node: node})
 		action, isAction := node.(*parse.ActionNode)
 		call, isCall := node.(*parse.TemplateNode)

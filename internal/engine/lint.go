@@ -1,0 +1,35 @@
+package engine
+
+import (
+	"sync"
+
+	"helm-validate/internal/base/panics"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/lint"
+	"helm-validate/renderer"
+)
+
+// startLint runs Helm's own rules beside the render. A packed chart is not the user's to edit.
+func (r *run) startLint(release *renderer.Release) {
+	if !r.chartIsFolder() {
+		return
+	}
+	r.linted = sync.OnceValues(func() (findings []finding.Finding, err error) {
+		if caught := panics.Catch(func() { findings, err = lint.Chart(release, r.Helm) }); caught != nil {
+			return nil, caught
+		}
+		return findings, err
+	})
+	go r.linted() //nolint:errcheck // lintFindings gets the same result
+}
+
+func (r *run) lintFindings() []finding.Finding {
+	if r.linted == nil {
+		return nil
+	}
+	findings, err := r.linted()
+	if err != nil {
+		r.note("the rules of helm lint were not run: %v", err)
+	}
+	return findings
+}
