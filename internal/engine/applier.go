@@ -59,7 +59,7 @@ func (r *run) applierProblems(result judge.Result) (problems []judge.Problem) {
 			continue
 		}
 		switch by, object := r.Operation.By, p.Document.Object(); {
-		case p.Rule == rule.ImmutableField && r.recreates(object):
+		case p.Rule == rule.ImmutableField && r.avoidsUpdate(object):
 			continue
 		case by == operation.ArgoCD && p.Rule == rule.MissingField && r.isPartial(object):
 			continue
@@ -95,17 +95,23 @@ func isAboutArgoFinalizer(p judge.Problem) bool {
 		})
 }
 
-// recreates reports whether the applier deletes an object that it cannot update.
-func (r *run) recreates(object map[string]any) bool {
+// avoidsUpdate reports whether the applier deletes an object that it cannot update, or leaves it alone.
+func (r *run) avoidsUpdate(object map[string]any) bool {
 	switch r.Operation.By {
 	case operation.ArgoCD:
 		return r.Operation.Recreate || argoAnnotation(object, "hook") != "" || hasSyncOption(object, "Force=true")
 	case operation.FluxKustomize:
-		const force = "kustomize.toolkit.fluxcd.io/force"
-		return r.Operation.Recreate || fieldpath.As[string](object, "metadata", "annotations", force) == "enabled" ||
-			fieldpath.As[string](object, "metadata", "labels", force) == "enabled"
+		return r.Operation.Recreate || tellsFlux(object, "force", "enabled") ||
+			tellsFlux(object, "ssa", "IfNotPresent") || tellsFlux(object, "ssa", "Ignore") || tellsFlux(object, "reconcile", "disabled")
 	}
 	return false
+}
+
+// tellsFlux reports whether an object has a setting for Flux, as an annotation or a label.
+func tellsFlux(object map[string]any, name, value string) bool {
+	return slices.ContainsFunc([]string{"annotations", "labels"}, func(field string) bool {
+		return strings.EqualFold(fieldpath.As[string](object, "metadata", field, "kustomize.toolkit.fluxcd.io/"+name), value)
+	})
 }
 
 func (r *run) appliesOnServer(object map[string]any) bool {

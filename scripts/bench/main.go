@@ -53,7 +53,7 @@ func benchmark(folder string, charts []string) error {
 	if *explore {
 		return benchmarkExplore(charts)
 	}
-	if err := writeSchemas(folder); err != nil {
+	if err := writeSchemas(folder, *releases == 0); err != nil {
 		return err
 	}
 	kubeconform := "kubeconform -strict -ignore-missing-schemas -schema-location " + shellquote.Join(folder+"/{{.ResourceKind}}{{.KindSuffix}}.json")

@@ -14,15 +14,17 @@ import (
 )
 
 // writeSchemas makes standalone strict schemas for the peers, as their catalogs have them,
-// from the OpenAPI data that our own come from. flux-schema makes its own.
-func writeSchemas(folder string) error {
+// from the OpenAPI data that our own come from. flux-schema, if it runs, makes its own.
+func writeSchemas(folder string, withFluxSchema bool) error {
 	module, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "k8s.io/kubernetes").Output()
 	if err != nil {
 		return err
 	}
 	swagger := filepath.Join(strings.TrimSpace(string(module)), "api", "openapi-spec", "swagger.json")
-	if output, err := exec.Command("flux-schema", "extract", "k8s", swagger, "--output-dir", folder).CombinedOutput(); err != nil {
-		return fmt.Errorf("flux-schema extract: %w\n%s", err, output)
+	if withFluxSchema {
+		if output, err := exec.Command("flux-schema", "extract", "k8s", swagger, "--output-dir", folder).CombinedOutput(); err != nil {
+			return fmt.Errorf("flux-schema extract: %w\n%s", err, output)
+		}
 	}
 	content, err := os.ReadFile(swagger)
 	if err != nil {

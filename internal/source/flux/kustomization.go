@@ -18,7 +18,7 @@ func (c *Cluster) Kustomize(parents []*deploy.Target) {
 	// One that applies its own file may patch the others, which are then best met through it.
 	for _, parent := range parents {
 		if parent.Parent == nil {
-			c.reconcile(c.declare(parent, c.AppliesItself))
+			c.reconcile(c.declare(parent, c.appliesItself))
 			c.Supersede()
 		}
 	}
@@ -30,8 +30,8 @@ func (c *Cluster) Kustomize(parents []*deploy.Target) {
 	c.Supersede()
 }
 
-// AppliesItself recognises a Kustomization whose path has the file that it is written in.
-func (c *Cluster) AppliesItself(object placed.Value) bool {
+// appliesItself recognises a Kustomization whose path has the file that it is written in.
+func (c *Cluster) appliesItself(object placed.Value) bool {
 	folder := path.Clean(strings.TrimLeft(object.Text("spec", "path"), "/"))
 	return IsKustomization(object) && (folder == "." || strings.Contains("/"+c.Path(object.File), "/"+folder+"/"))
 }

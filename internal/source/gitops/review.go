@@ -34,6 +34,10 @@ func (u *Unit) review(findings []finding.Finding) []finding.Finding {
 		if line := u.lineAt(f.Value.Location); line.File != nil && ignore.ByComment(line, f.Rule) {
 			f.Visibility = finding.Ignored
 		}
+		// One line with a variable is one mistake, whatever each Kustomization puts there.
+		if line := u.lineAt(f.Location); line.File != nil && f.Path != "" && f.Cause.Location == f.Location && u.chart == nil && strings.Contains(line.Text(), "${") {
+			f.Cause.Text = f.Path
+		}
 		if !u.isPlain && f.Rule != rule.Unchecked && f.Rule != rule.UncheckedChart && !strings.Contains(f.Message, u.target.Name) {
 			f.Combinations = append(f.Combinations, strings.ReplaceAll(u.Name, deploy.Unknown, "***"))
 		}
