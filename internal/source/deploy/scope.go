@@ -58,18 +58,18 @@ func (s *Scope) Index(t *Target) {
 	for _, object := range t.Objects {
 		key := Reference{Kind: object.Text("kind"), Name: object.Text("metadata", "name")}
 		s.objects[key] = append(slices.DeleteFunc(s.objects[key], func(h held) bool {
-			return h.target == t && t.NamespaceOf(h.object) == t.NamespaceOf(object)
+			return h.target == t && h.object.File == object.File && t.NamespaceOf(h.object) == t.NamespaceOf(object)
 		}), held{object, t})
 	}
 }
 
 // Lookup returns the object that a target's declaration refers to. It prefers one that is
-// applied together with the declaration, and then the last.
+// applied together with the declaration, or in a root is in the same file, and then the last.
 func (s *Scope) Lookup(from *Target, reference Reference) (found placed.Value) {
 	for _, h := range s.objects[Reference{Kind: reference.Kind, Name: reference.Name}] {
 		if !reference.Fits(h.target.NamespaceOf(h.object)) {
 			continue
-		} else if h.target == from.Parent && h.target.Parent != nil {
+		} else if h.target == from.Parent && (h.target.Parent != nil || h.object.File == from.Declared.File) {
 			return h.object
 		}
 		found = h.object
