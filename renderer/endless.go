@@ -74,7 +74,7 @@ func (r *Release) findEndless() []*tplText {
 	}
 	probe := &Release{chart: r.chart, user: r.user, options: r.options, prepared: r.prepared, copies: r.copies, traced: map[string]*tracedFile{}}
 	probe.guarded = func() []*tplText { return suspects }
-	probe.parsable = sync.OnceValues(probe.findSyntaxErrors)
+	probe.parsable = sync.OnceValue(probe.findSyntaxErrors)
 	if _, err := probe.render(r.sources(), r.Values()); err != nil {
 		probe.renderPastFailures(err)
 	}

@@ -84,7 +84,7 @@ func (r *Release) needed(templates []string) map[string]bool {
 func (r *Release) sourcesFor(templates []string, edit *Edit) map[string]string {
 	all := r.sources()
 	if r.unparsable.Load() {
-		all, _ = r.parsable()
+		all = r.parsable().sources
 	}
 	needed, sources := r.needed(templates), map[string]string{}
 	for name, text := range all {

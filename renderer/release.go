@@ -59,7 +59,7 @@ type Release struct {
 
 	// unparsable is set once a render has met a syntax error. parsable then leaves such files out.
 	unparsable atomic.Bool
-	parsable   func() (map[string]string, []*Failure)
+	parsable   func() parsing
 
 	// copies gives, for each file of helpers that a later one repeats, that later one.
 	copies func() map[string]string
@@ -97,7 +97,7 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 	}
 	r := &Release{chart: c, user: values, options: options, traced: map[string]*tracedFile{}}
 	r.copies = sync.OnceValue(r.findCopies)
-	r.parsable = sync.OnceValues(r.findSyntaxErrors)
+	r.parsable = sync.OnceValue(r.findSyntaxErrors)
 	r.guarded = sync.OnceValue(r.findEndless)
 	r.crds, r.mentions = sync.OnceValue(r.readCRDs), sync.OnceValue(r.findMentions)
 	var err error

@@ -14,7 +14,10 @@ func (r *Release) renderPastFailures(cause error) Output {
 	var syntax []*Failure
 	if strings.HasPrefix(cause.Error(), "parse error") {
 		r.unparsable.Store(true)
-		_, syntax = r.parsable()
+		parsed := r.parsable()
+		if syntax = parsed.failures; parsed.rendered != nil && len(syntax) > 0 {
+			return Output{r.documents(parsed.rendered), slices.Clone(syntax)}
+		}
 	}
 	output := Output{Failures: slices.Clone(syntax)}
 	files, _ := r.trace(nil)
@@ -43,19 +46,29 @@ func (r *Release) untracedFailure(err error) *Failure {
 	return failure
 }
 
-// findSyntaxErrors returns the templates that parse, and a failure for each of the others.
+// A parsing has the templates that parse, and a failure for each of the others.
+type parsing struct {
+	sources  map[string]string
+	failures []*Failure
+	// rendered is the output of the sources, unless one of them fails.
+	rendered map[string]string
+}
+
+// findSyntaxErrors takes out one file after the other.
 // The engine stops at the first, and only the engine knows which functions there are.
-func (r *Release) findSyntaxErrors() (map[string]string, []*Failure) {
+func (r *Release) findSyntaxErrors() parsing {
 	sources := r.sources()
 	var failures []*Failure
 	for {
-		_, err := r.render(sources, r.Values())
-		if err == nil || !strings.HasPrefix(err.Error(), "parse error at") {
-			return sources, failures
+		rendered, err := r.render(sources, r.Values())
+		if err == nil {
+			return parsing{sources, failures, rendered}
+		} else if !strings.HasPrefix(err.Error(), "parse error at") {
+			return parsing{sources: sources, failures: failures}
 		}
 		chain := gotemplate.ParseError(err.Error())
 		if sources[chain.Innermost().Template] == "" {
-			return nil, append(failures, r.untracedFailure(err))
+			return parsing{failures: append(failures, r.untracedFailure(err))}
 		}
 		t := r.chart.templates[chain.Innermost().Template]
 		// Helm cuts a message short at each ": ", which that of an unknown function does not have.

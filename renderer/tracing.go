@@ -3,7 +3,9 @@ package renderer
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 	"text/template/parse"
 
 	"helm-validate/internal/base/fieldpath"
@@ -30,15 +32,19 @@ func (r *Release) trace(names []string) (map[string]*tracedFile, map[parse.Node]
 
 func (r *Release) traceable() map[string]string {
 	if r.unparsable.Load() {
-		sources, _ := r.parsable()
-		return maps.Clone(sources)
+		return maps.Clone(r.parsable().sources)
 	}
 	return r.sources()
 }
 
 // traceAmong is trace where only some of the chart's files can be included.
 func (r *Release) traceAmong(names []string, sources map[string]string) (map[string]*tracedFile, map[parse.Node]bool) {
-	files, recorder := r.record(sources, func(name string) bool { return names == nil || slices.Contains(names, name) })
+	wanted := func(name string) bool { return names == nil || slices.Contains(names, name) }
+	likely := r.likelyNeeded(sources, wanted)
+	files, recorder := r.record(likely, wanted)
+	if len(likely) < len(sources) && slices.ContainsFunc(names, func(name string) bool { return files[name] == nil || files[name].frame == nil }) {
+		files, recorder = r.record(sources, wanted) // one may include a file by a name that it computes
+	}
 	for _, file := range files {
 		file.alone = names != nil
 	}
@@ -78,6 +84,27 @@ func (r *Release) outputOf(files map[string]*tracedFile) (output Output) {
 		}
 	}
 	return output
+}
+
+// likelyNeeded spares the parsing of the files that do not run, hold no helper, and are named
+// by none of the others.
+func (r *Release) likelyNeeded(sources map[string]string, wanted func(template string) bool) map[string]string {
+	needed := map[string]string{}
+	var texts []string
+	for name, text := range sources {
+		if t := r.chart.templates[name]; wanted(name) || t.Partial() || (strings.Contains(text, "define") || strings.Contains(text, "block")) && t.mayHoldHelpers() {
+			needed[name] = text
+			if strings.Contains(text, ".yaml") || strings.Contains(text, ".yml") {
+				texts = append(texts, text)
+			}
+		}
+	}
+	for name, text := range sources {
+		if _, has := needed[name]; !has && slices.ContainsFunc(texts, func(other string) bool { return strings.Contains(other, "/"+path.Base(name)) }) {
+			needed[name] = text
+		}
+	}
+	return needed
 }
 
 func (r *Release) record(sources map[string]string, wanted func(template string) bool) (map[string]*tracedFile, *trace.Recorder) {

@@ -115,6 +115,7 @@ func (o *options) postRenderFlags(f *pflag.FlagSet) {
 
 func (o *options) unlistedFlags(f *pflag.FlagSet) {
 	f.BoolVarP(&o.help, "help", "h", false, "")
+	f.Bool("stdio", false, "") // which some editors add to a language server's command
 	f.StringArrayVar(&o.values.SetString, "set-string", nil, "")
 	f.StringArrayVar(&o.values.SetJSON, "set-json", nil, "")
 	f.StringArrayVar(&o.values.SetFile, "set-file", nil, "")

@@ -103,7 +103,7 @@ func write(t testing.TB, path, text string) {
 
 func newEditor(t testing.TB, folder string) *editor {
 	e := &editor{
-		TB: t, folder: folder, server: exec.Command(os.Args[0], "--lsp"), texts: map[string]string{}, versions: map[string]int32{},
+		TB: t, folder: folder, server: exec.Command(os.Args[0], "--lsp", "--stdio"), texts: map[string]string{}, versions: map[string]int32{},
 		latest: map[string]publication{}, heard: make(chan struct{}, 1),
 	}
 	e.server.Env, e.server.Stderr = append(os.Environ(), asProgram+"=1", "XDG_CACHE_HOME="+t.TempDir()), os.Stderr

@@ -1,0 +1,98 @@
+package renderer
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"helm-validate/internal/base/fieldpath"
+)
+
+func withDefaults(t *testing.T, chart *Chart, err error) *Release {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+	release, err := chart.Release(nil, Options{KubeVersion: "v1.34.0"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return release
+}
+
+func chartFiles(names ...string) fstest.MapFS {
+	files := fstest.MapFS{}
+	for _, folder := range names {
+		name := folder[strings.LastIndex(folder, "/")+1:]
+		files[folder+"/Chart.yaml"] = &fstest.MapFile{Data: []byte("{apiVersion: v2, version: 1.0.0, name: " + name + "}")}
+	}
+	return files
+}
+
+// Helm's engine, given every file of a chart that is loaded anew, is the judge of what is
+// kept from an earlier load and of the copies that are left out.
+func TestShortCutsChangeNoOutput(t *testing.T) {
+	folders := []string{"top", "top/charts/a", "top/charts/b", "top/charts/a/charts/c"}
+	libraries := []string{`{{ define "x" }}1{{ end }}one`, `{{ define "x" }}2{{ end }}{{ define "y" }}{{ end }}two`, `{{ define "y" }}3{{ end }}{{ .Values.n }}`}
+	dice, files := rand.New(rand.NewPCG(1, 0)), chartFiles(folders...)
+	put := func(name, text string) { files[name] = &fstest.MapFile{Data: []byte(text)} }
+	put("top/templates/_zz.tpl", libraries[1])
+	for _, folder := range folders {
+		put(folder+"/templates/_lib.tpl", libraries[0])
+		put(folder+"/templates/map.yaml", `a: {{ include "x" . }}-{{ include "y" . }}-{{ include (print .Template.BasePath "/_lib.tpl") . }}`)
+	}
+	chart, err := LoadFS(files, "top", 3)
+	spared := 0
+	for round := range 100 {
+		if folder := folders[dice.IntN(len(folders))]; dice.IntN(3) == 0 {
+			put(folder+"/values.yaml", fmt.Sprintf("%s\"n\": %d", strings.Repeat("\n", dice.IntN(3)), round))
+		} else {
+			put(folder+"/templates/_lib.tpl", libraries[dice.IntN(len(libraries))])
+		}
+		withDefaults(t, chart, err).Setting(fieldpath.New("n"))
+		chart, err = chart.Reload(files, "top")
+		fresh, errFresh := LoadFS(files, "top", 3)
+		r, judge := withDefaults(t, chart, err), withDefaults(t, fresh, errFresh)
+		got, errGot := r.render(r.sources(), r.Values())
+		want, errWant := judge.prepared.Render(judge.sources(), fieldpath.Clone(judge.Values()).(map[string]any), nil)
+		if errGot != nil || errWant != nil || !maps.Equal(got, want) {
+			t.Fatalf("round %d: got %q %v, want %q %v", round, got, errGot, want, errWant)
+		} else if a, b := r.Setting(fieldpath.New("n")).Name, judge.Setting(fieldpath.New("n")).Name; a.Start != b.Start {
+			t.Fatalf("round %d: the value is at %d, want %d", round, a.Start, b.Start)
+		}
+		traced, _ := r.trace([]string{"top/charts/a/templates/map.yaml"})
+		if output := traced["top/charts/a/templates/map.yaml"].frame.Output(); output != want["top/charts/a/templates/map.yaml"] {
+			t.Fatalf("round %d: the twin prints %q, want %q", round, output, want)
+		}
+		spared += len(r.copies())
+	}
+	if spared < 100 {
+		t.Errorf("only %d copies were left out", spared)
+	}
+}
+
+func TestTracingAFileThatIncludesAComputedName(t *testing.T) {
+	files := chartFiles("top")
+	files["top/templates/a.yaml"] = &fstest.MapFile{Data: []byte(`a: {{ include (printf "%s/%s.yaml" .Template.BasePath "b") . | len }}`)}
+	files["top/templates/b.yaml"] = &fstest.MapFile{Data: []byte("b: 1")}
+	chart, err := LoadFS(files, "top", 3)
+	traced, _ := withDefaults(t, chart, err).trace([]string{"top/templates/a.yaml"})
+	if file := traced["top/templates/a.yaml"]; file.frame == nil || file.frame.Output() != "a: 4" || !file.needs["top/templates/b.yaml"] {
+		t.Errorf("got %+v", file)
+	}
+}
+
+func TestOnlyAValueThatCanReachItselfIsGuarded(t *testing.T) {
+	for value, endless := range map[string]bool{".Values.other": false, ".Values.config.text": true, "(toYaml .Values.config)": true} {
+		files := chartFiles("top")
+		files["top/values.yaml"] = &fstest.MapFile{Data: []byte(`{other: a, config: {text: '{{ include "run" (dict "text" ` + value + ` "top" $) }}'}}`)}
+		files["top/templates/a.yaml"] = &fstest.MapFile{Data: []byte(`{{ define "run" }}{{ tpl .text .top }}{{ end }}a: {{ tpl .Values.config.text . }}`)}
+		chart, err := LoadFS(files, "top", 3)
+		if r := withDefaults(t, chart, err); len(r.tplTexts()) != 1 || r.cannotRecur(r.tplTexts()) == endless {
+			t.Errorf("with %s, the search for an endless text is not spared as it should be", value)
+		}
+	}
+}
