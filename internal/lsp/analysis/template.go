@@ -27,7 +27,8 @@ type operand struct {
 	beyond int
 }
 
-var chain = regexp.MustCompile(`(?:\$[\pL\pN_]*)?(?:\.[\pL_][\pL\pN_]*)+`)
+// chain takes all beyond ASCII for letters, as Unicode's tables would slow the program's start.
+var chain = regexp.MustCompile(`(?:\$[\w[:^ascii:]]*)?(?:\.[A-Za-z_[:^ascii:]][\w[:^ascii:]]*)+`)
 
 // operandAt works on the text alone, since a template that is being typed seldom parses.
 func operandAt(text string, offset int) operand {
