@@ -58,8 +58,8 @@ func LoadFS(files fs.FS, name string, helmVersion int) (*Chart, error) {
 	return (&Chart{helm: helmsdk.Version(helmVersion)}).Reload(files, name)
 }
 
-// Reload returns the chart as it is now, and spares the parsing of templates and schemas
-// that have not changed. It is for the command alone.
+// Reload returns the chart as it is now, and spares the work on what has not
+// changed. It is for the command alone.
 func (c *Chart) Reload(files fs.FS, name string) (*Chart, error) {
 	earlier := c
 	info, err := fs.Stat(files, name)
@@ -71,12 +71,17 @@ func (c *Chart) Reload(files fs.FS, name string) (*Chart, error) {
 	var folder string
 	if info.IsDir() {
 		folder = filepath.ToSlash(filepath.Clean(name))
-		loaded, err = c.helm.LoadFolder(files, folder)
+		if earlier.top != nil {
+			loaded = earlier.top.loaded
+		}
+		loaded, err = c.helm.LoadFolder(files, folder, loaded)
 	} else {
 		loaded, folder, err = c.loadArchive(files, name)
 	}
 	if err != nil {
 		return nil, loadFailure(folder, loaded, err)
+	} else if earlier.top != nil {
+		loaded.Remember() // a chart that is edited once will be again
 	}
 	c.top = c.index(&unit{Chart: &flow.Chart{Name: loaded.Name, Path: loaded.Name}, loaded: loaded, folder: folder}, earlier)
 	return c, nil

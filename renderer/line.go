@@ -38,7 +38,7 @@ func (r *Release) Line(isFile func(path string) bool, number int) (line inspect.
 
 func (r *Release) addRuns(line *inspect.Line, lines map[*gotemplate.Template]Place) {
 	files, _ := r.trace(nil)
-	failed := len(files) == 0 || r.unparsable.Load()
+	failed := len(files) == 0 || r.parseError.Load() != nil
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if files[name].frame == nil {
 			failed = true

@@ -83,7 +83,7 @@ func (r *Release) needed(templates []string) map[string]bool {
 // sourcesFor leaves out, for speed, the files that are not needed and hold no helper.
 func (r *Release) sourcesFor(templates []string, edit *Edit) map[string]string {
 	all := r.sources()
-	if r.unparsable.Load() {
+	if r.parseError.Load() != nil {
 		all = r.parsable().sources
 	}
 	needed, sources := r.needed(templates), map[string]string{}

@@ -57,8 +57,8 @@ type Release struct {
 	prepared *helmsdk.Prepared
 	crds     func() []*Document
 
-	// unparsable is set once a render has met a syntax error. parsable then leaves such files out.
-	unparsable atomic.Bool
+	// parseError is set once a render has met a syntax error. parsable then leaves such files out.
+	parseError atomic.Pointer[error]
 	parsable   func() parsing
 
 	// copies gives, for each file of helpers that a later one repeats, that later one.
@@ -110,7 +110,7 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 		return nil, c.mergeFailure(err)
 	}
 	if options.OwnAPIs && c.readsAPIs() {
-		r.prepared.AddAPIs(r.ownAPIs())
+		r.prepared.MoreAPIs = r.ownAPIs()
 	}
 	return r, nil
 }

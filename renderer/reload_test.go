@@ -35,6 +35,12 @@ func chartFiles(names ...string) fstest.MapFS {
 // Helm's engine, given every file of a chart that is loaded anew, is the judge of what is
 // kept from an earlier load and of the copies that are left out.
 func TestShortCutsChangeNoOutput(t *testing.T) {
+	for _, helm := range []int{3, 4} {
+		t.Run(fmt.Sprint("Helm ", helm), func(t *testing.T) { editAtRandom(t, helm) })
+	}
+}
+
+func editAtRandom(t *testing.T, helm int) {
 	folders := []string{"top", "top/charts/a", "top/charts/b", "top/charts/a/charts/c"}
 	libraries := []string{`{{ define "x" }}1{{ end }}one`, `{{ define "x" }}2{{ end }}{{ define "y" }}{{ end }}two`, `{{ define "y" }}3{{ end }}{{ .Values.n }}`}
 	dice, files := rand.New(rand.NewPCG(1, 0)), chartFiles(folders...)
@@ -44,7 +50,7 @@ func TestShortCutsChangeNoOutput(t *testing.T) {
 		put(folder+"/templates/_lib.tpl", libraries[0])
 		put(folder+"/templates/map.yaml", `a: {{ include "x" . }}-{{ include "y" . }}-{{ include (print .Template.BasePath "/_lib.tpl") . }}`)
 	}
-	chart, err := LoadFS(files, "top", 3)
+	chart, err := LoadFS(files, "top", helm)
 	spared := 0
 	for round := range 100 {
 		if folder := folders[dice.IntN(len(folders))]; dice.IntN(3) == 0 {
@@ -54,7 +60,7 @@ func TestShortCutsChangeNoOutput(t *testing.T) {
 		}
 		withDefaults(t, chart, err).Setting(fieldpath.New("n"))
 		chart, err = chart.Reload(files, "top")
-		fresh, errFresh := LoadFS(files, "top", 3)
+		fresh, errFresh := LoadFS(files, "top", helm)
 		r, judge := withDefaults(t, chart, err), withDefaults(t, fresh, errFresh)
 		got, errGot := r.render(r.sources(), r.Values())
 		want, errWant := judge.prepared.Render(judge.sources(), fieldpath.Clone(judge.Values()).(map[string]any), nil)
@@ -71,6 +77,23 @@ func TestShortCutsChangeNoOutput(t *testing.T) {
 	}
 	if spared < 100 {
 		t.Errorf("only %d copies were left out", spared)
+	}
+}
+
+func TestARememberedMergeIsOnlyForTheSameRelease(t *testing.T) {
+	files := chartFiles("top")
+	files["top/templates/a.yaml"] = &fstest.MapFile{Data: []byte(`{{ .Values.a }} {{ .Release.Name }} {{ $_ := set .Values "a" 0 }}`)}
+	chart, err := LoadFS(files, "top", 3)
+	for round := range 40 {
+		withDefaults(t, chart, err)
+		chart, err = chart.Reload(files, "top")
+		value, name := round%3+1, fmt.Sprint("r", round%2)
+		r, errRelease := chart.Release((*Values)(nil).With(fieldpath.New("a"), value), Options{Name: name, KubeVersion: "v1.34.0"})
+		if errRelease != nil {
+			t.Fatal(errRelease)
+		} else if got, _ := r.render(r.sources(), r.Values()); got["top/templates/a.yaml"] != fmt.Sprintf("%d %s ", value, name) {
+			t.Fatalf("round %d: got %q", round, got)
+		}
 	}
 }
 

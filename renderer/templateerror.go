@@ -13,7 +13,7 @@ import (
 func (r *Release) renderPastFailures(cause error) Output {
 	var syntax []*Failure
 	if strings.HasPrefix(cause.Error(), "parse error") {
-		r.unparsable.Store(true)
+		r.parseError.Store(&cause)
 		parsed := r.parsable()
 		if syntax = parsed.failures; parsed.rendered != nil && len(syntax) > 0 {
 			return Output{r.documents(parsed.rendered), slices.Clone(syntax)}
@@ -59,8 +59,8 @@ type parsing struct {
 func (r *Release) findSyntaxErrors() parsing {
 	sources := r.sources()
 	var failures []*Failure
-	for {
-		rendered, err := r.render(sources, r.Values())
+	var rendered map[string]string
+	for err := *r.parseError.Load(); ; rendered, err = r.render(sources, r.Values()) {
 		if err == nil {
 			return parsing{sources, failures, rendered}
 		} else if !strings.HasPrefix(err.Error(), "parse error at") {

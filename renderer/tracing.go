@@ -31,7 +31,7 @@ func (r *Release) trace(names []string) (map[string]*tracedFile, map[parse.Node]
 }
 
 func (r *Release) traceable() map[string]string {
-	if r.unparsable.Load() {
+	if r.parseError.Load() != nil {
 		return maps.Clone(r.parsable().sources)
 	}
 	return r.sources()

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"helm-validate/internal/source/deploy"
-	"helm-validate/internal/source/flux"
 	"helm-validate/internal/source/kustomize"
 	"helm-validate/internal/source/placed"
 	"helm-validate/renderer"
@@ -25,27 +24,19 @@ func MayLead(files fs.FS, name string) bool {
 //
 // Without a git checkout, the repository is the workspace, or else the file's folder.
 func Around(request Request, workspace string) (_ *Plan, covers func(name string) bool) {
-	folder := filepath.Dir(request.Name)
-	d := &discovery{Request: request, reached: map[string]bool{}, named: "."}
-	d.Repository, _ = locateFrom(request.Files, workspace, folder, true)
-	subject := d.Path(request.Name)
-	d.survey = newSurvey(d.Repository)
-	d.survey.add(".")
-	if d.hasControllers = d.survey.declaresAny(); !d.hasControllers && d.survey.kustomizations == nil {
+	repository, _ := locateFrom(request.Files, workspace, filepath.Dir(request.Name), true)
+	d, subject := newDiscovery(request, repository, "."), repository.Path(request.Name)
+	if d.survey.add("."); d.survey.kustomizations == nil && !d.survey.declaresAny() {
 		return nil, nil
 	}
-	learnURLs(d.Repository, d.survey.urls)
-	d.plan = &Plan{Folder: d.Repository.Name("."), library: newLibrary(d.Repository, request)}
-	d.ignores = flux.NewIgnores(d.Repository)
 	unbuilt := map[string]bool{}
-	d.isWanted = func(c candidate) bool {
+	d.growTrees(func(c candidate) bool {
 		wanted := c.declares || c.form == kustomization && slices.Contains(c.files, subject)
 		for _, file := range c.files {
 			unbuilt[file] = unbuilt[file] || !wanted && c.form == kustomization
 		}
 		return wanted
-	}
-	d.growTrees()
+	})
 	d.trees = slices.DeleteFunc(d.trees, func(t *tree) bool { return !t.isDeployed() })
 	d.addUnits()
 

@@ -27,10 +27,8 @@ type discovery struct {
 	// reached has the files that the kustomizations under the named path lead to.
 	reached map[string]bool
 
-	// isWanted tells the candidates that are worth building.
-	isWanted func(candidate) bool
-	trees    []*tree
-	applied  coverage
+	trees   []*tree
+	applied coverage
 	// neighbours are the manifests that no kustomization lists, by kind and name. They are read on first use.
 	neighbours func() map[deploy.Reference][]neighbour
 	// strays are the files that nothing applies, and others those that are no manifests.
@@ -46,11 +44,12 @@ func Discover(request Request) *Plan {
 	if err != nil || !info.IsDir() && !info.Mode().IsRegular() {
 		return nil
 	}
-	d := &discovery{Request: request, isFile: !info.IsDir(), reached: map[string]bool{}, applied: newCoverage()}
-	if d.Repository, d.named = locate(request.Files, request.Name, info.IsDir()); d.IsChart(d.named) {
+	repository, named := locate(request.Files, request.Name, info.IsDir())
+	if repository.IsChart(named) {
 		return nil
 	}
-	d.survey = newSurvey(d.Repository)
+	d := newDiscovery(request, repository, named)
+	d.isFile = !info.IsDir()
 	if d.survey.add(d.named); d.isFile && d.survey.kustomizations != nil {
 		request.Name = path.Dir(d.Repository.Name(d.named))
 		return Discover(request)
@@ -58,12 +57,7 @@ func Discover(request Request) *Plan {
 		return nil
 	}
 	d.survey.add(".")
-	d.hasControllers = d.survey.declaresAny()
-	learnURLs(d.Repository, d.survey.urls)
-	d.plan = &Plan{Folder: d.Repository.Name("."), library: newLibrary(d.Repository, request)}
-	d.ignores = flux.NewIgnores(d.Repository)
-	d.isWanted = func(c candidate) bool { return d.isNamed(c.folder) || c.declares }
-	d.growTrees()
+	d.growTrees(func(c candidate) bool { return d.isNamed(c.folder) || c.declares })
 	if !slices.ContainsFunc(d.trees, (*tree).isDeployed) {
 		return nil
 	}
@@ -71,6 +65,10 @@ func Discover(request Request) *Plan {
 	d.addInputs()
 	d.addNotes()
 	return d.plan
+}
+
+func newDiscovery(request Request, repository *deploy.Repository, named string) *discovery {
+	return &discovery{Request: request, Repository: repository, named: named, survey: newSurvey(repository), reached: map[string]bool{}, applied: newCoverage()}
 }
 
 func (d *discovery) isNamed(file string) bool { return deploy.Within(file, d.named) }
@@ -83,8 +81,13 @@ func (d *discovery) isExcluded(file string) bool {
 	return excluded
 }
 
-// growTrees makes a root of each candidate that no earlier tree applies.
-func (d *discovery) growTrees() {
+// growTrees makes a root of each wanted candidate that no earlier tree applies. The survey
+// must be complete.
+func (d *discovery) growTrees(isWanted func(candidate) bool) {
+	d.hasControllers = d.survey.declaresAny()
+	learnURLs(d.Repository, d.survey.urls)
+	d.plan = &Plan{Folder: d.Repository.Name("."), library: newLibrary(d.Repository, d.Request)}
+	d.ignores = flux.NewIgnores(d.Repository)
 	candidates, strays := d.survey.candidates()
 	d.strays, d.neighbours = strays, d.neighboursAmong(candidates)
 	for _, c := range candidates {
@@ -94,7 +97,7 @@ func (d *discovery) growTrees() {
 	}
 	rootedAt := map[string]*tree{}
 	for _, c := range candidates {
-		if !d.isWanted(c) || !d.narrow(&c) {
+		if !isWanted(c) || !d.narrow(&c) {
 			continue
 		}
 		t := d.grow(c)

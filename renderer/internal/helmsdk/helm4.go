@@ -23,11 +23,13 @@ func (helm4) ParseValues(content []byte) (map[string]any, error) {
 	return loader.LoadValues(bytes.NewReader(content))
 }
 
-func (h helm4) LoadFolder(source fs.FS, folder string) (*Chart, error) {
+func (h helm4) LoadFolder(source fs.FS, folder string, earlier *Chart) (*Chart, error) {
 	reader := folderReader{source: source, top: folder, fileLimit: archive.MaxDecompressedChartSize, room: archive.MaxDecompressedChartSize}
 	files, err := reader.read()
 	if err != nil {
 		return &Chart{}, err
+	} else if same := earlier.withTemplates(files); same != nil {
+		return same, nil
 	}
 	buffered := make([]*archive.BufferedFile, len(files))
 	for i, file := range files {
@@ -91,12 +93,12 @@ func (h helm4) prepare(loaded *chart.Chart, values map[string]any, release Relea
 	}
 	prepared := &Prepared{Values: top["Values"].(common.Values), Enabled: map[string]bool{}}
 	h.clone(c, c.Name(), func(_ *chart.Chart, path string) { prepared.Enabled[path] = true })
-	prepared.AddAPIs = func(apis []string) { capabilities.APIVersions = slices.Concat(capabilities.APIVersions, apis) }
-	prepared.Render = func(sources map[string]string, values map[string]any, lookup Lookup) (map[string]string, error) {
+	prepared.render = func(sources map[string]string, values map[string]any, lookup Lookup, apis []string) (map[string]string, error) {
 		edited := h.clone(c, c.Name(), func(c *chart.Chart, path string) {
 			c.Templates, c.Files = h.replace(c.Templates, path, sources, false), h.replace(c.Files, path, sources, true)
 		})
-		scope := maps.Clone(top)
+		scope, extended := maps.Clone(top), *capabilities
+		extended.APIVersions, scope["Capabilities"] = slices.Concat(capabilities.APIVersions, apis), &extended
 		scope["Values"], scope["Release"] = common.Values(values), maps.Clone(top["Release"].(map[string]any))
 		return engine.RenderWithClientProvider(edited, scope, lookup)
 	}

@@ -10,8 +10,9 @@ import (
 
 // Helm is one major version of Helm's SDK.
 type Helm interface {
-	// Beside an error, both of these return the files that they read.
-	LoadFolder(files fs.FS, folder string) (*Chart, error)
+	// Beside an error, both of these return the files that they read. The earlier chart, which
+	// may be nil, spares work if only templates have changed.
+	LoadFolder(files fs.FS, folder string, earlier *Chart) (*Chart, error)
 	LoadArchive(archive io.Reader) (*Chart, error)
 	ParseValues(content []byte) (map[string]any, error)
 }
@@ -41,6 +42,8 @@ type Chart struct {
 
 	// Prepare resolves dependencies and merges values. It leaves the chart as it is.
 	Prepare func(values map[string]any, release Release) (*Prepared, error)
+	// remembers is set once Prepare keeps its results.
+	remembers bool
 }
 
 // A Dependency is an entry of Chart.yaml.
@@ -66,11 +69,16 @@ type Prepared struct {
 	Values map[string]any
 	// Enabled holds the chart and the subcharts that are on, as in shop/charts/db.
 	Enabled map[string]bool
-	// AddAPIs extends .Capabilities. It must not be called once a render has begun.
-	AddAPIs func(apis []string)
-	// Render takes the text of templates by their full names, and leaves out all others.
-	// It also takes the text of any other file that is to differ. Templates may change the values.
-	Render func(sources map[string]string, values map[string]any, lookup Lookup) (map[string]string, error)
+	// MoreAPIs extend .Capabilities. They must not change once a render has begun.
+	MoreAPIs []string
+
+	render func(sources map[string]string, values map[string]any, lookup Lookup, moreAPIs []string) (map[string]string, error)
+}
+
+// Render takes the text of templates by their full names, and leaves out all others.
+// It also takes the text of any other file that is to differ. Templates may change the values.
+func (p *Prepared) Render(sources map[string]string, values map[string]any, lookup Lookup) (map[string]string, error) {
+	return p.render(sources, values, lookup, p.MoreAPIs)
 }
 
 func clonePointees[T any](pointers []*T) []*T {
