@@ -14,8 +14,8 @@ const (
 	fewestBatches  = 32
 	// mostAttempts is how often a goal joins a batch, if others keep spoiling it.
 	mostAttempts = 3
-	// mostWays is how many plans a large chart gets for one branch. Later ones seldom succeed.
-	mostWays = 2
+	// A chart with few batches also gets few plans for one branch. Later ones seldom succeed.
+	batchesForAWay = 16
 )
 
 // An agenda says which goals to try next.
@@ -52,11 +52,8 @@ func newAgenda(goals []goal, branches int, visited flow.Visits) *agenda {
 	batches := max(workInBranches/max(branches, 1), fewestBatches)
 	a.width = (len(distinct) + batches - 1) / batches
 	for i, line := range a.waiting {
-		if line = slices.CompactFunc(line, func(a, b goal) bool { return a.flags == b.flags }); a.width > 1 {
-			a.waiting[i] = line[:min(len(line), mostWays)]
-		} else {
-			a.waiting[i] = line
-		}
+		line = slices.CompactFunc(line, func(a, b goal) bool { return a.flags == b.flags })
+		a.waiting[i] = line[:min(len(line), batches/batchesForAWay)]
 	}
 	return a
 }

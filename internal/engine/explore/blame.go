@@ -81,7 +81,7 @@ func (x *exploration) ownOf(findings []finding.Finding, o outcome) []finding.Fin
 	for _, f := range finding.Merge(findings) {
 		// A value that is known to be wrong shows in other branches too.
 		known := x.causes[f.Cause] || f.Value.Key != "" && x.causes[finding.Cause{Rule: f.Rule, Value: f.Value}]
-		kept[f.Cause] = !known && o.blamesChart(f)
+		kept[f.Cause] = !known && (o.blamesChart(f) || f.Rule == renderer.InvalidYAML && x.isAsDeclared(o.plan))
 	}
 	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return !kept[f.Cause] })
 }
@@ -134,6 +134,11 @@ func (o outcome) mistakesForSwitch(f finding.Finding) bool {
 	return f.Rule == validate.WrongType && f.Fix.File == "" && slices.ContainsFunc(o.plan.assignments, func(a assignment) bool {
 		return a.value == true && a.key.String() == f.Value.Key
 	})
+}
+
+// isAsDeclared reports whether a plan has samples, and none that could break the YAML of a sound template.
+func (x *exploration) isAsDeclared(p plan) bool {
+	return p.hasSamples() && !slices.ContainsFunc(p.assignments, func(a assignment) bool { return a.sample && !x.sampler.isSafe(a) })
 }
 
 // inTemplate reports whether a finding stands whatever the sample is.

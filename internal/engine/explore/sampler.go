@@ -175,6 +175,15 @@ func fitsShape(sample, current any) bool {
 	return current == nil || reflect.TypeOf(sample) == reflect.TypeOf(current)
 }
 
+// isSafe reports whether a sample is printed as YAML, and has the shape that the chart expects.
+func (s *sampler) isSafe(a assignment) bool {
+	standard, _ := a.key.Get(s.defaults)
+	_, isMap := a.value.(map[string]any)
+	keys := s.chart.Keys.Matching(a.key)
+	return !a.isGuess() && (isMap || standard != nil) && fitsShape(a.value, standard) &&
+		len(keys) == 1 && !keys[0].Ranged() && s.destinationOf(keys[0]).whole
+}
+
 // otherThan returns a value that takes the else of a comparison.
 func (s *sampler) otherThan(key *flow.Key, current any) any {
 	for _, choice := range s.chart.Choices {
