@@ -4,6 +4,7 @@ builds:
   - binary: bin/helm-validate
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
+    tags: [kustomize_disable_go_plugin_support]
     ldflags: [-s -w]
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]

@@ -26,7 +26,7 @@ runs:
     - if: steps.cache.outputs.cache-hit != 'true'
       shell: bash
       working-directory: ${{ github.action_path }}
-      run: go build -tags kustomize_disable_go_plugin_support -ldflags '-s -w' -o "$RUNNER_TEMP/helm-validate/" .
+      run: scripts/build "$RUNNER_TEMP/helm-validate/"
     - shell: bash
       env:
         PATHS: ${{ inputs.paths }}

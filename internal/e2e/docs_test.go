@@ -17,7 +17,7 @@ import (
 )
 
 // example matches a command with its output, and the files above it, if there are any.
-var example = regexp.MustCompile("(?s)(?:```yaml\n([^`]*)```\n\n)?```console\n\\$ (?:helm validate|go run \\.) ([^\n]*)\n(.*?)```")
+var example = regexp.MustCompile("(?s)(?:```yaml\n([^`]*)```\n\n)?```console\n\\$ (?:helm validate|scripts/run) ([^\n]*)\n(.*?)```")
 
 // TestDocs runs the examples of the README in the checkout, and those of the page of rules
 // on their own files. With -update it writes their output into the page.
