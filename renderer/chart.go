@@ -24,7 +24,10 @@ type Chart struct {
 	top  *unit
 	// templates is the chart's file index, by Helm's names: shop/charts/db/templates/a.yaml.
 	templates map[string]*template
-	ownAPIs   once.PerKey[string, []string]
+	filesSize func() int
+	// reloaded is set if the parse trees of most templates are at hand from an earlier load.
+	reloaded bool
+	ownAPIs  once.PerKey[string, []string]
 }
 
 // A unit is the top chart, or a subchart under one of its aliases.
@@ -66,12 +69,13 @@ func (c *Chart) Reload(files fs.FS, name string) (*Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	c = &Chart{helm: earlier.helm, templates: map[string]*template{}}
+	c = &Chart{helm: earlier.helm, reloaded: earlier.top != nil, templates: map[string]*template{}}
+	c.filesSize = sync.OnceValue(c.measureFiles)
 	var loaded *helmsdk.Chart
 	var folder string
 	if info.IsDir() {
 		folder = filepath.ToSlash(filepath.Clean(name))
-		if earlier.top != nil {
+		if c.reloaded {
 			loaded = earlier.top.loaded
 		}
 		loaded, err = c.helm.LoadFolder(files, folder, loaded)
@@ -80,7 +84,7 @@ func (c *Chart) Reload(files fs.FS, name string) (*Chart, error) {
 	}
 	if err != nil {
 		return nil, loadFailure(folder, loaded, err)
-	} else if earlier.top != nil {
+	} else if c.reloaded {
 		loaded.Remember() // a chart that is edited once will be again
 	}
 	c.top = c.index(&unit{Chart: &flow.Chart{Name: loaded.Name, Path: loaded.Name}, loaded: loaded, folder: folder}, earlier)

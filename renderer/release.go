@@ -127,13 +127,14 @@ func (r *Release) Render() Output {
 	var failures []*Failure
 	var output Output
 	parallel.Do(func() {
-		if rendered, err := r.render(r.sources(), r.Values()); err == nil {
+		if rendered, err := r.render(r.failFast(r.sources()), r.Values()); err == nil {
 			output.Documents = r.documents(rendered)
 		} else {
 			output = r.renderPastFailures(err)
 		}
 	}, func() {
 		failures, crds = slices.Concat(r.checkKubeVersion(), r.checkValues()), r.CRDs()
+		r.chart.filesSize()
 	})
 	return Output{append(crds, output.Documents...), append(failures, output.Failures...)}
 }

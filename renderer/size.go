@@ -23,19 +23,23 @@ func (r *Release) CheckSize(output Output) []*Failure {
 		return []*Failure{empty}
 	}
 	// A release holds the top chart's files, and what all the templates rendered.
-	parts, total := map[string][]any{"values": {r.chart.top.loaded.Defaults}}, 0
-	for name, file := range r.chart.top.files {
-		if name != "values.yaml" && name != "Chart.yaml" {
-			parts[file.Path], total = []any{[]byte(file.Text)}, total+base64.StdEncoding.EncodedLen(len(file.Text))
-		}
-	}
+	rendered := 0
 	for _, d := range output.Documents {
-		if d.Rendered() && (len(d.item) == 0 || d.item[len(d.item)-1].Index == 0) {
-			parts[d.Source().Path], total = append(parts[d.Source().Path], d.Text), total+len(d.Text)
+		if d.Rendered() {
+			rendered += len(d.Text)
 		}
 	}
 	// Each test costs more than the last, and most releases pass the first.
-	if base64.StdEncoding.EncodedLen(total) <= largestSecret || storedSize(parts, gzip.BestSpeed) <= largestSecret {
+	if r.chart.filesSize()+base64.StdEncoding.EncodedLen(rendered) <= largestSecret {
+		return nil
+	}
+	parts, _ := r.chart.storedFiles()
+	for _, d := range output.Documents {
+		if d.Rendered() && (len(d.item) == 0 || d.item[len(d.item)-1].Index == 0) {
+			parts[d.Source().Path] = append(parts[d.Source().Path], d.Text)
+		}
+	}
+	if storedSize(parts, gzip.BestSpeed) <= largestSecret {
 		return nil
 	}
 	size := storedSize(parts, gzip.DefaultCompression)
@@ -56,6 +60,27 @@ func (r *Release) CheckSize(output Output) []*Failure {
 	large := r.chart.failure(nil, message, "list what templates do not need in .helmignore, or move CRDs to a subchart")
 	large.Rule = LargeRelease
 	return []*Failure{large}
+}
+
+// storedFiles returns them by path, and their size in base64.
+func (c *Chart) storedFiles() (parts map[string][]any, total int) {
+	parts = map[string][]any{"values": {c.top.loaded.Defaults}}
+	for name, file := range c.top.files {
+		if name != "values.yaml" && name != "Chart.yaml" {
+			parts[file.Path], total = []any{[]byte(file.Text)}, total+base64.StdEncoding.EncodedLen(len(file.Text))
+		}
+	}
+	return parts, total
+}
+
+// measureFiles returns at least what the files take in a release. It needs no output, so it
+// is done beside the render, and it only compresses where that may matter.
+func (c *Chart) measureFiles() int {
+	parts, total := c.storedFiles()
+	if size := base64.StdEncoding.EncodedLen(total); size <= largestSecret*3/4 {
+		return size
+	}
+	return storedSize(parts, gzip.BestSpeed)
 }
 
 func storedSize[T any](content T, level int) int {

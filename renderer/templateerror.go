@@ -2,12 +2,26 @@ package renderer
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
 	"helm-validate/internal/base/gotemplate"
 	"helm-validate/renderer/internal/trace"
 )
+
+// failFast leaves of the sources one that does not parse, where that costs little to know.
+// Helm would parse half the chart before it came to that file.
+func (r *Release) failFast(sources map[string]string) map[string]string {
+	if r.chart.reloaded {
+		for _, name := range slices.Sorted(maps.Keys(sources)) {
+			if _, err := r.chart.templates[name].Trees(); err != nil {
+				return map[string]string{name: sources[name]}
+			}
+		}
+	}
+	return sources
+}
 
 // renderPastFailures reports each template that fails, and renders the others.
 func (r *Release) renderPastFailures(cause error) Output {

@@ -18,7 +18,7 @@ const workerArgument = "__worker"
 
 // The percent by which the heap grows between collections. The server allocates little and
 // should stay small, and the worker should be quick.
-const serverGrowth, workerGrowth = 20, 200
+const serverGrowth, workerGrowth = 20, 300
 
 // serveEditor is --lsp.
 func (i invocation) serveEditor(o *options) (int, error) {

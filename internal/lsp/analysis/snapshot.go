@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/once"
 )
 
 // A Stamp changes when a file or the list of a folder does. It is zero if there is none.
@@ -51,6 +52,7 @@ type snapshot struct {
 	// texts are by the absolute paths of the open documents. saved has those that are on disk too.
 	texts map[string]string
 	saved map[string]fs.FileInfo
+	stats once.PerKey[string, fs.FileInfo]
 
 	mutex sync.Mutex
 	seen  Reads
@@ -84,7 +86,7 @@ func (s *snapshot) look(name string) (document string, info fs.FileInfo, err err
 	path, _ := filepath.Abs(name) // which fails only without a working folder, and then Stat does
 	if _, open := s.texts[path]; open {
 		document = path
-	} else if info, err = os.Stat(name); err == nil {
+	} else if info, err = s.stats.Do(name, func() (fs.FileInfo, error) { return os.Stat(name) }); err == nil {
 		for other, saved := range s.saved {
 			if os.SameFile(info, saved) && other > document {
 				document = other
