@@ -27,14 +27,14 @@ func render(t *testing.T, text string, session *Session) string {
 
 func TestProbesSeeArgumentsAndChangeNothing(t *testing.T) {
 	for text, want := range map[string]string{
-		`{ {{- .off | default true | quote -}} }`:                               "default[true false]",
-		`{{ default (default 1 .missing) .off }}`:                               "default[1 <nil>] default[1 false]",
-		`{{ (merge (dict) .map).a }}`:                                           "merge[map[] map[a:0]]",
-		`{{ if and .word (not .off) }}a{{ end }}`:                               "if[false] if[false]",
-		`{{ if and .off .word }}a{{ else if eq .word "}}" }}b{{ end }}`:         "if[false] if[false]",
+		`{ {{- .off | default true | quote -}} }`:                                "default[true false]",
+		`{{ default (default 1 .missing) .off }}`:                                "default[1 <nil>] default[1 false]",
+		`{{ (merge (dict) .map).a }}`:                                            "merge[map[] map[a:0]]",
+		`{{ if and .word (not .off) }}a{{ end }}`:                                "if[false] if[false]",
+		`{{ if and .off .word }}a{{ else if eq .word "}}" }}b{{ end }}`:          "if[false] if[false]",
 		`{{ with $x := .word -}} {{ $x = coalesce $.off "-" }}{{ $x }}{{ end }}`: "if[false] coalesce[false -]",
-		`{{ define "}}" }}{{ . }}{{ end }}{{ template "}}" default 2 .off }}`:   "default[2 false]",
-		`{{ range $i, $v := default .map .off }}{{ $i }}{{ end }}`:              "default[map[a:0] false]",
+		`{{ define "}}" }}{{ . }}{{ end }}{{ template "}}" default 2 .off }}`:    "default[2 false]",
+		`{{ range $i, $v := default .map .off }}{{ $i }}{{ end }}`:               "default[map[a:0] false]",
 	} {
 		var set Set
 		var seen []string
