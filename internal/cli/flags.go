@@ -58,7 +58,7 @@ func (o *options) renderFlags(f *pflag.FlagSet) {
 
 func (o *options) checkFlags(f *pflag.FlagSet) {
 	f.StringArrayVar(&o.crds, "crds", nil, "`PATH` or URL of CRDs: a file, a folder or a chart")
-	f.StringVar((*string)(&o.checks.Catalog), "catalog", "warning", "`LEVEL` of the built-in CRDs' findings: warning, error or off")
+	f.StringVar((*string)(&o.checks.Catalog), "catalog", "warning", "`LEVEL` for built-in CRDs: warning, error or off")
 	f.StringArrayVar(&o.schemaLocations, "schema-location", nil, "`PATH` or URL of schemas, as in kubeconform")
 	f.BoolVar(&o.checks.RequireSchemas, "require-schemas", false, "fail on a resource that has no schema")
 	f.BoolVar(&o.filter.QuietUnchecked, "ignore-missing-schemas", false, "count such resources, and do not warn")
