@@ -135,19 +135,21 @@ func (d *discovery) narrow(c *candidate) bool {
 		}
 		return d.isExcluded(file)
 	}
-	if c.form == chart {
+	switch c.form {
+	case chart:
 		return !d.applied.files[c.folder] && (d.Excludes == nil || !d.Excludes(d.Repository.Name(c.folder)))
-	} else if c.form == kustomization {
+	case kustomization:
 		return !isSettled(c.key())
+	default:
+		c.files = slices.DeleteFunc(slices.Clone(c.files), func(file string) bool { return isSettled(file) || !d.isManifest(file) })
+		return len(c.files) > 0
 	}
-	c.files = slices.DeleteFunc(slices.Clone(c.files), func(file string) bool { return isSettled(file) || !d.isManifest(file) })
-	return len(c.files) > 0
 }
 
 // addInputs hands on the named file, and the charts that no release uses.
 func (d *discovery) addInputs() {
 	if d.isFile {
-		d.plan.Inputs = []engine.Input{{Manifests: []string{d.Request.Name}}}
+		d.plan.Inputs = []engine.Input{{Manifests: []string{d.Name}}}
 	}
 	for _, folder := range d.survey.charts {
 		if d.isNamed(folder) && !d.applied.files[folder] && !d.addUnvendored(folder) {
