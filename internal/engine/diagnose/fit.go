@@ -77,7 +77,8 @@ func (s *symptom) listForMap(index renderer.Input, release *renderer.Release) []
 	standard, _ := release.Default(key)
 	_, expectsMap := standard.(map[string]any)
 	_, isMap := item.(map[string]any)
-	if strings.Trim(index.Printed, `"`) != strconv.Itoa(index.Key[len(key)].Index) || !expectsMap && !(isMap && strings.Contains(s.traced.Text, fmt.Sprint(item))) {
+	printsItem := isMap && strings.Contains(s.traced.Text, fmt.Sprint(item))
+	if strings.Trim(index.Printed, `"`) != strconv.Itoa(index.Key[len(key)].Index) || !expectsMap && !printsItem {
 		return nil
 	}
 	return []source{{key: key, value: list, fit: identical, isIndex: true}}
