@@ -1,5 +1,5 @@
 name: helm-validate
-description: Check Helm charts and manifests as the Kubernetes API server would, and annotate the lines to edit.
+description: Check Helm charts, manifests and GitOps repositories as the Kubernetes API server would, and annotate the lines to edit.
 inputs:
   paths:
     description: Charts, manifests or folders of either, one on each line.

@@ -1,5 +1,5 @@
-// Command helm-validate gives the Kubernetes API server's verdict on a Helm chart, offline,
-// at the line to edit. It is a Helm plugin, and a post-renderer.
+// Command helm-validate tells what Kubernetes will refuse in a Helm install or upgrade, at
+// the line to edit. It is a Helm plugin, a post-renderer and a language server.
 package main
 
 import (

@@ -1,9 +1,9 @@
 name: validate
 version: 0.1.0
-usage: check a chart as the API server would, offline
+usage: find what Kubernetes will refuse in an install or upgrade
 description: |-
-  Gives the Kubernetes API server's verdict on a chart or on manifests, at the
-  template line and the value to edit. Also a post-renderer: helm-validate.
+  Checks a chart, an upgrade or a GitOps repository, and names the template line
+  or the value to edit. Also a post-renderer: helm-validate.
 command: $HELM_PLUGIN_DIR/bin/helm-validate
 hooks:
   install: sh "$HELM_PLUGIN_DIR/scripts/install"
