@@ -4,6 +4,7 @@ run:
 linters:
   default: standard
   enable: [errorlint, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
+  disable: [govet] # .ci/run runs go vet itself
   exclusions:
     presets: [std-error-handling]
 formatters:

@@ -3,7 +3,7 @@ project_name: helm-validate
 builds:
   - binary: bin/helm-validate
     env: [CGO_ENABLED=0]
-    flags: [-trimpath]
+    flags: [-trimpath, -gcflags=all=-dwarf=false]
     tags: [kustomize_disable_go_plugin_support]
     ldflags: [-s -w]
     goos: [linux, darwin, windows]

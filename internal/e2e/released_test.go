@@ -28,8 +28,13 @@ func released(t *testing.T, name string) []string {
 }
 
 func TestReleasedFlagsAreTaken(t *testing.T) {
-	if output, status := run(t, ".", append(released(t, "flags.txt"), "version")...); status != 0 || !strings.HasPrefix(output, "helm-validate ") {
+	// --help has the flags read and not acted on, for some exclude each other.
+	flags := append(released(t, "flags.txt"), "--help")
+	if output, status := run(t, ".", flags...); status != 0 {
 		t.Errorf("exit status %d: %s", status, output)
+	}
+	if _, status := run(t, ".", append(flags, "--never-released")...); status == 0 {
+		t.Error("an unknown flag is taken too, so this test shows nothing")
 	}
 }
 
