@@ -28,6 +28,9 @@ type Chart struct {
 	// reloaded is set if the parse trees of most templates are at hand from an earlier load.
 	reloaded bool
 	ownAPIs  once.PerKey[string, []string]
+	// blankAnalysis knows the helpers, and has run nothing. Each of analyses has run one template.
+	blankAnalysis func() *flow.Analysis
+	analyses      once.PerKey[string, *flow.Analysis]
 }
 
 // A unit is the top chart, or a subchart under one of its aliases.
@@ -71,6 +74,7 @@ func (c *Chart) Reload(files fs.FS, name string) (*Chart, error) {
 	}
 	c = &Chart{helm: earlier.helm, reloaded: earlier.top != nil, templates: map[string]*template{}}
 	c.filesSize = sync.OnceValue(c.measureFiles)
+	c.blankAnalysis = sync.OnceValue(func() *flow.Analysis { return flow.New(c.top.Chart) })
 	var loaded *helmsdk.Chart
 	var folder string
 	if info.IsDir() {

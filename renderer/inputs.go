@@ -19,12 +19,6 @@ type Input struct {
 	Printed string
 }
 
-// An analysis is the flow of values through the templates that have been asked about.
-type analysis struct {
-	*flow.Analysis
-	done map[string]bool
-}
-
 // Inputs returns the keys that can have supplied a span of the document's text: those that
 // flow, through variables and helpers, into the actions that printed it.
 func (d *Document) Inputs(span Span) []Input {
@@ -70,32 +64,25 @@ func (r *Release) Inputs(f *Failure) []Input {
 
 // DotMoved reports whether the dot of the failing action is anything but the chart's root.
 func (r *Release) DotMoved(f *Failure) bool {
-	if f.stack == nil {
-		return false
-	}
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	return !r.analyse(f.stack).AtRoot(f.stack)
+	return f.stack != nil && !r.chart.analyse(f.stack).AtRoot(f.stack)
 }
 
-// analyse runs the file at the bottom of a stack, once. The caller holds the mutex.
-func (r *Release) analyse(stack []gotemplate.Site) *analysis {
-	if r.flow == nil {
-		r.flow = &analysis{flow.New(r.chart.top.Chart), map[string]bool{}}
-		r.flow.Remember = true
-	}
-	if t := r.chart.templates[stack[len(stack)-1].Template.Name]; !r.flow.done[t.Name] {
-		r.flow.done[t.Name] = true
-		r.flow.Run(t.unit.Chart, t.Template)
-	}
-	return r.flow
+// analyse follows the values through the file at the bottom of a stack. That does not depend on
+// what they are, so all releases of the chart share it.
+func (c *Chart) analyse(stack []gotemplate.Site) *flow.Analysis {
+	t := c.templates[stack[len(stack)-1].Template.Name]
+	analysis, _ := c.analyses.Do(t.Name, func() (*flow.Analysis, error) {
+		analysis := c.blankAnalysis().Fork()
+		analysis.Remember = true
+		analysis.Run(t.unit.Chart, t.Template)
+		return analysis, nil
+	})
+	return analysis
 }
 
 func (r *Release) inputs(stack []gotemplate.Site, operand string) []Input {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
 	var inputs []Input
-	for _, input := range r.analyse(stack).Inputs(stack, operand) {
+	for _, input := range r.chart.analyse(stack).Inputs(stack, operand) {
 		for _, key := range input.Key.Expand(r.Values()) {
 			inputs = append(inputs, Input{Key: key, IsName: input.IsName})
 		}
@@ -104,7 +91,7 @@ func (r *Release) inputs(stack []gotemplate.Site, operand string) []Input {
 }
 
 // Helpers returns the names that templates can include.
-func (r *Release) Helpers() []string { return slices.Sorted(flow.New(r.chart.top.Chart).Defined) }
+func (r *Release) Helpers() []string { return slices.Sorted(r.chart.blankAnalysis().Defined) }
 
 // follow takes values through all templates, and through each text in the values or
 // the chart's files that may be given to tpl.

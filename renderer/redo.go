@@ -4,7 +4,6 @@ import (
 	"errors"
 	"maps"
 	"path"
-	"strings"
 
 	"helm-validate/internal/base/fieldpath"
 )
@@ -88,9 +87,9 @@ func (r *Release) sourcesFor(templates []string, edit *Edit) map[string]string {
 	}
 	needed, sources := r.needed(templates), map[string]string{}
 	for name, text := range all {
-		if needed[name] || r.chart.templates[name].Partial() {
+		if t := r.chart.templates[name]; needed[name] || t.Partial() {
 			sources[name] = text
-		} else if strings.Contains(text, "define ") {
+		} else if t.MayHoldHelpers() {
 			sources[asPartial(name)] = text
 		}
 	}

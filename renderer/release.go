@@ -68,7 +68,6 @@ type Release struct {
 
 	mutex  sync.Mutex
 	traced map[string]*tracedFile
-	flow   *analysis
 	// mentions returns the keys that templates can read, or nil if that is not known.
 	mentions func() *flow.Key
 }

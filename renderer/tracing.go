@@ -3,14 +3,11 @@ package renderer
 import (
 	"cmp"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 	"text/template/parse"
 
-	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/flow"
-	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/gotemplate"
 	"helm-validate/renderer/internal/trace"
 )
 
@@ -39,19 +36,25 @@ func (r *Release) traceable() map[string]string {
 
 // traceAmong is trace where only some of the chart's files can be included.
 func (r *Release) traceAmong(names []string, sources map[string]string) (map[string]*tracedFile, map[parse.Node]bool) {
-	wanted := func(name string) bool { return names == nil || slices.Contains(names, name) }
-	likely := r.likelyNeeded(sources, wanted)
-	files, recorder := r.record(likely, wanted)
-	if len(likely) < len(sources) && slices.ContainsFunc(names, func(name string) bool { return files[name] == nil || files[name].frame == nil }) {
-		files, recorder = r.record(sources, wanted) // one may include a file by a name that it computes
+	var wanted []*gotemplate.Template
+	for name := range sources {
+		if t := r.chart.templates[name]; !t.Partial() && (names == nil || slices.Contains(names, name)) {
+			wanted = append(wanted, t.Template)
+		}
 	}
+	gotemplate.InHelmOrder(wanted)
+	recorded := r.record(wanted, func(turn []*gotemplate.Template) map[string]string { return r.likelyNeeded(sources, turn) })
+	if recorded.lacksOneOf(sources) { // a template may include a file by a name that it computes
+		recorded = r.record(wanted, func([]*gotemplate.Template) map[string]string { return sources })
+	}
+	files := recorded.files
 	for _, file := range files {
 		file.alone = names != nil
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	maps.Copy(r.traced, files)
-	return files, recorder.Visited
+	return files, recorded.visited
 }
 
 // Survey renders with tracing, and adds to the visits. It leaves out crds/, which no value can
@@ -63,16 +66,11 @@ func (r *Release) Survey(visits flow.Visits, templates ...string) Output {
 	}
 	sources := r.traceable()
 	maps.DeleteFunc(sources, func(name, _ string) bool {
-		return templates != nil && !slices.Contains(templates, name) && !r.chart.templates[name].mayHoldHelpers()
+		return templates != nil && !slices.Contains(templates, name) && !r.chart.templates[name].MayHoldHelpers()
 	})
 	files, visited := r.traceAmong(templates, sources)
 	maps.Copy(visits, visited)
 	return r.outputOf(files)
-}
-
-func (t *template) mayHoldHelpers() bool {
-	trees, _ := t.Trees()
-	return t.Partial() || len(trees) > 1 || trees[t.Name] == nil
 }
 
 func (r *Release) outputOf(files map[string]*tracedFile) (output Output) {
@@ -84,68 +82,6 @@ func (r *Release) outputOf(files map[string]*tracedFile) (output Output) {
 		}
 	}
 	return output
-}
-
-// likelyNeeded spares the parsing of the files that do not run, hold no helper, and are named
-// by none of the others.
-func (r *Release) likelyNeeded(sources map[string]string, wanted func(template string) bool) map[string]string {
-	needed := map[string]string{}
-	var texts []string
-	for name, text := range sources {
-		if t := r.chart.templates[name]; wanted(name) || t.Partial() || (strings.Contains(text, "define") || strings.Contains(text, "block")) && t.mayHoldHelpers() {
-			needed[name] = text
-			if strings.Contains(text, ".yaml") || strings.Contains(text, ".yml") {
-				texts = append(texts, text)
-			}
-		}
-	}
-	for name, text := range sources {
-		if _, has := needed[name]; !has && slices.ContainsFunc(texts, func(other string) bool { return strings.Contains(other, "/"+path.Base(name)) }) {
-			needed[name] = text
-		}
-	}
-	return needed
-}
-
-func (r *Release) record(sources map[string]string, wanted func(template string) bool) (map[string]*tracedFile, *trace.Recorder) {
-	var names []string
-	twins, texts := map[string]*trace.Twin{}, map[string]string{}
-	for name, text := range r.withoutCopies(sources) {
-		if text == sources[name] {
-			names = append(names, name)
-		} else {
-			texts[name] = text
-		}
-	}
-	for i, twin := range parallel.Map(names, func(name string) *trace.Twin {
-		twin, _ := r.chart.templates[name].twin()
-		return twin
-	}) {
-		if twin != nil {
-			twins[names[i]], texts[names[i]] = twin, twin.Text
-		}
-	}
-	recorder := trace.NewRecorder(twins, wanted)
-	lookup := func(apiVersion, kind, namespace, name string) (map[string]any, error) {
-		if answer := recorder.Answer(apiVersion); answer != nil || r.options.Lookup == nil {
-			return answer, nil
-		}
-		return r.options.Lookup(apiVersion, kind, namespace, name)
-	}
-	files := map[string]*tracedFile{}
-	// Each pass goes on after the file that failed, with the values as templates left them.
-	for values := fieldpath.Clone(r.Values()).(map[string]any); ; {
-		_, err := r.runEngine(texts, values, lookup)
-		name, step := recorder.Abandon()
-		if err == nil || step == nil {
-			break
-		}
-		files[name] = &tracedFile{failure: r.executionFailure(name, step, err), needs: recorder.Needs[name]}
-	}
-	for name, frame := range recorder.Finished {
-		files[name] = &tracedFile{frame: frame, needs: recorder.Needs[name]}
-	}
-	return files, recorder
 }
 
 func (r *Release) tracedFile(name string) *tracedFile {

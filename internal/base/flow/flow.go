@@ -81,6 +81,16 @@ func New(top *Chart) *Analysis {
 	return a
 }
 
+// Fork returns an analysis of the same chart that has run nothing, without finding the helpers again.
+func (a *Analysis) Fork() *Analysis {
+	fork := &Analysis{
+		Values: &Key{}, Branches: map[parse.Node][]Reach{}, budget: nodeBudget,
+		top: a.top, defines: a.defines, scopes: map[*Chart]*value{},
+	}
+	fork.addScope(a.top)
+	return fork
+}
+
 // addScope makes the dot that the chart's templates start with.
 func (a *Analysis) addScope(chart *Chart) []*gotemplate.Template {
 	values := a.Values
@@ -164,10 +174,13 @@ func (c *call) push(node parse.Node) *call {
 	return c.inner[node]
 }
 
+// at changes nothing, so that a finished analysis can be asked concurrently.
 func (a *Analysis) at(stack []Site) *call {
 	c := &a.calls
 	for _, site := range slices.Backward(stack) {
-		c = c.push(site.Node)
+		if c = c.inner[site.Node]; c == nil {
+			return &call{}
+		}
 	}
 	return c
 }

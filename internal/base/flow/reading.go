@@ -2,7 +2,6 @@ package flow
 
 import (
 	"regexp"
-	"text/template/parse"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/gotemplate"
@@ -24,11 +23,8 @@ var changesValues = regexp.MustCompile(`\b(set|unset|\w*[mM]erge\w*) +\$?\.Value
 
 // Read analyses one template by itself, given the switches of its subchart. It may be called concurrently.
 func (a *Analysis) Read(chart *Chart, template *gotemplate.Template, switches []fieldpath.Path) Reading {
-	alone := &Analysis{
-		Values: &Key{}, Branches: map[parse.Node][]Reach{}, budget: nodeBudget,
-		top: a.top, defines: a.defines, scopes: map[*Chart]*value{}, entered: map[*gotemplate.Template]bool{},
-	}
-	alone.addScope(a.top)
+	alone := a.Fork()
+	alone.entered = map[*gotemplate.Template]bool{}
 	alone.Run(chart, template)
 	for _, key := range switches {
 		alone.Values.Mention(key)

@@ -17,18 +17,34 @@ import (
 type Template struct {
 	Name, Text string
 	parsed     func() (map[string]*parse.Tree, error)
+	defines    func() bool
 }
 
 // New parses the text on first use.
 func New(name, text string) *Template {
-	return &Template{name, text, sync.OnceValues(func() (map[string]*parse.Tree, error) {
-		tree, trees := parse.New(name), map[string]*parse.Tree{}
-		tree.Mode = parse.SkipFuncCheck
-		if _, err := tree.Parse(text, "", "", trees); err != nil {
-			return nil, err
-		}
-		return trees, nil
-	})}
+	t := &Template{Name: name, Text: text}
+	t.parsed, t.defines = sync.OnceValues(t.parse), sync.OnceValue(t.mayDefine)
+	return t
+}
+
+func (t *Template) parse() (map[string]*parse.Tree, error) {
+	tree, trees := parse.New(t.Name), map[string]*parse.Tree{}
+	tree.Mode = parse.SkipFuncCheck
+	if _, err := tree.Parse(t.Text, "", "", trees); err != nil {
+		return nil, err
+	}
+	return trees, nil
+}
+
+// MayHoldHelpers is false if other templates surely need nothing that the file defines.
+func (t *Template) MayHoldHelpers() bool { return t.Partial() || t.defines() }
+
+func (t *Template) mayDefine() bool {
+	if !strings.Contains(t.Text, "define") && !strings.Contains(t.Text, "block") {
+		return false // which spares parsing
+	}
+	trees, _ := t.Trees()
+	return len(trees) > 1 || trees[t.Name] == nil
 }
 
 // Trees returns the file's own tree, under its name, and that of each define.

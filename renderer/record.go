@@ -1,0 +1,118 @@
+package renderer
+
+import (
+	"maps"
+	"path"
+	"strings"
+	"text/template/parse"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/parallel"
+	"helm-validate/renderer/internal/trace"
+)
+
+// A recording is what twins told of their renders.
+type recording struct {
+	files   map[string]*tracedFile
+	visited map[parse.Node]bool
+}
+
+// record renders templates by their twins, and goes on past those that fail. They must be in
+// Helm's order. sourcesFor gives the files that the engine gets for a turn of some of them.
+//
+// A failure ends the engine's run, and the next one parses its files anew. So once failures
+// recur, a turn has only twice as many templates as the last one got through.
+func (r *Release) record(waiting []*gotemplate.Template, sourcesFor func(turn []*gotemplate.Template) map[string]string) recording {
+	var turn map[string]int // the place of each template in it, from 1 on
+	twins := map[string]*trace.Twin{}
+	recorder := trace.NewRecorder(twins, func(name string) bool { return turn[name] > 0 })
+	lookup := func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+		if answer := recorder.Answer(apiVersion); answer != nil || r.options.Lookup == nil {
+			return answer, nil
+		}
+		return r.options.Lookup(apiVersion, kind, namespace, name)
+	}
+	files := map[string]*tracedFile{}
+	values := fieldpath.Clone(r.Values()).(map[string]any) // each turn gets them as the last one left them
+	for size := len(waiting); len(waiting) > 0; {
+		done := min(size, len(waiting))
+		turn = map[string]int{}
+		for i, t := range waiting[:done] {
+			turn[t.Name] = i + 1
+		}
+		if _, err := r.runEngine(r.asTwins(sourcesFor(waiting[:done]), twins), values, lookup); err != nil {
+			name, step := recorder.Abandon()
+			if step == nil {
+				break
+			}
+			files[name] = &tracedFile{failure: r.executionFailure(name, step, err), needs: recorder.Needs[name]}
+			done = turn[name]
+		}
+		if waiting = waiting[done:]; len(files) > 1 {
+			size = 2 * done
+		}
+	}
+	for name, frame := range recorder.Finished {
+		files[name] = &tracedFile{frame: frame, needs: recorder.Needs[name]}
+	}
+	return recording{files, recorder.Visited}
+}
+
+// asTwins returns the texts of the files' twins, and adds those to the known ones.
+func (r *Release) asTwins(sources map[string]string, known map[string]*trace.Twin) map[string]string {
+	var names []string
+	texts := map[string]string{}
+	for name, text := range r.withoutCopies(sources) {
+		if text == sources[name] {
+			names = append(names, name)
+		} else {
+			texts[name] = text
+		}
+	}
+	for i, twin := range parallel.Map(names, func(name string) *trace.Twin {
+		twin, _ := r.chart.templates[name].twin()
+		return twin
+	}) {
+		if twin != nil {
+			known[names[i]], texts[names[i]] = twin, twin.Text
+		}
+	}
+	return texts
+}
+
+// likelyNeeded spares the parsing of the files that do not run, hold no helper, and are named
+// by none of the others.
+func (r *Release) likelyNeeded(sources map[string]string, running []*gotemplate.Template) map[string]string {
+	needed := maps.Clone(sources)
+	maps.DeleteFunc(needed, func(name, _ string) bool { return !r.chart.templates[name].MayHoldHelpers() })
+	for _, t := range running {
+		needed[t.Name] = sources[t.Name]
+	}
+	named := map[string]bool{}
+	for _, text := range needed {
+		for _, extension := range []string{".yaml", ".yml"} {
+			for before := range strings.SplitAfterSeq(text, extension) {
+				named[before[strings.LastIndex(before, "/")+1:]] = true
+			}
+		}
+	}
+	for name, text := range sources {
+		if named[path.Base(name)] {
+			needed[name] = text
+		}
+	}
+	return needed
+}
+
+// lacksOneOf reports whether a template failed for want of one of the files.
+func (r recording) lacksOneOf(sources map[string]string) bool {
+	for _, file := range r.files {
+		if f := file.failure; f != nil && f.Fault.Class == gotemplate.UnknownHelper {
+			if _, exists := sources[f.Fault.Name]; exists {
+				return true
+			}
+		}
+	}
+	return false
+}
