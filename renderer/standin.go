@@ -48,12 +48,19 @@ func repeating(function reflect.Value) reflect.Value {
 // actionWord is a string, a comment, or a name with whatever makes it a field or a variable.
 var actionWord = regexp.MustCompile(`(?s)"(?:\\.|[^"\\])*"|\x60[^\x60]*\x60|/\*.*?\*/|[.$\w]+`)
 
+func namesSlowFunction(text string) bool {
+	return slices.ContainsFunc(slowFunctions, func(name string) bool { return strings.Contains(text, name) })
+}
+
 // slowCalls returns where a template names a slow function.
 func slowCalls(text string) (names []Span) {
-	if !slices.ContainsFunc(slowFunctions, func(name string) bool { return strings.Contains(text, name) }) {
+	if !namesSlowFunction(text) {
 		return nil
 	}
 	for _, action := range gotemplate.Action.FindAllStringIndex(text, -1) {
+		if !namesSlowFunction(text[action[0]:action[1]]) {
+			continue
+		}
 		for _, word := range actionWord.FindAllStringIndex(text[action[0]:action[1]], -1) {
 			if name := (Span{Start: action[0] + word[0], End: action[0] + word[1]}); slices.Contains(slowFunctions, text[name.Start:name.End]) {
 				names = append(names, name)

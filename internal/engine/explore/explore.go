@@ -83,7 +83,7 @@ func (e Explorer) Run(ctx context.Context, base judge.Result, known []finding.Fi
 }
 
 // batchesAtOnce is fixed, since what is skipped depends on what has been seen.
-const batchesAtOnce = 4
+const batchesAtOnce = 8
 
 func (x *exploration) pursue(ctx context.Context) {
 	for ctx.Err() == nil {

@@ -53,11 +53,17 @@ func (t triage) failure(f *renderer.Failure) {
 		}
 	}
 	culprits := affected.changing(keys)
+	// suffices reports whether a goal makes all the changes behind the failure, and so fails alone too.
+	suffices := func(g goal) bool {
+		return !slices.ContainsFunc(keys, func(key fieldpath.Path) bool {
+			return !g.changes(key) && len(culprits.changing([]fieldpath.Path{key})) > 0
+		})
+	}
 	for _, g := range affected.narrowedTo(keys) {
 		switch {
 		case g.canProveFailure(f) && !t.judged[failureSign(f)], len(culprits) == 0 && !onlyChecks:
 			t.suspects[g.flags] = true
-		case len(culprits) == 1 || len(culprits) > 1 && g.guesses():
+		case len(culprits) > 0 && (suffices(g) || g.guesses()):
 			t.refused[g.flags] = true
 			t.complete(g, t.outcome, f)
 		}
