@@ -15,7 +15,7 @@ import (
 
 // Map lists the branches of the templates, in order. It is for the command alone.
 func (c *Chart) Map(scope flow.Scope) flow.Map {
-	analysis := flow.New(c.top.Chart)
+	analysis := c.newAnalysis()
 	analysis.Remember = true
 	c.follow(analysis, nil)
 	m := flow.Map{Keys: analysis.Values, Declared: c.declared}

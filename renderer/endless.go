@@ -88,7 +88,7 @@ func (r *Release) cannotRecur(suspects []*tplText) bool {
 	if slices.ContainsFunc(suspects, func(t *tplText) bool { return t.key == nil || gotemplate.CallsIn(t.text).Tpl }) {
 		return false
 	}
-	analysis := flow.New(r.chart.top.Chart)
+	analysis := r.chart.newAnalysis()
 	for _, t := range suspects {
 		parsed := gotemplate.New("tpl", t.text)
 		if _, err := parsed.Trees(); err != nil {

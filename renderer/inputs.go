@@ -67,12 +67,14 @@ func (r *Release) DotMoved(f *Failure) bool {
 	return f.stack != nil && !r.chart.analyse(f.stack).AtRoot(f.stack)
 }
 
+func (c *Chart) newAnalysis() *flow.Analysis { return c.blankAnalysis().Fork() }
+
 // analyse follows the values through the file at the bottom of a stack. That does not depend on
 // what they are, so all releases of the chart share it.
 func (c *Chart) analyse(stack []gotemplate.Site) *flow.Analysis {
 	t := c.templates[stack[len(stack)-1].Template.Name]
 	analysis, _ := c.analyses.Do(t.Name, func() (*flow.Analysis, error) {
-		analysis := c.blankAnalysis().Fork()
+		analysis := c.newAnalysis()
 		analysis.Remember = true
 		analysis.Run(t.unit.Chart, t.Template)
 		return analysis, nil
@@ -91,7 +93,7 @@ func (r *Release) inputs(stack []gotemplate.Site, operand string) []Input {
 }
 
 // Helpers returns the names that templates can include.
-func (r *Release) Helpers() []string { return slices.Sorted(r.chart.blankAnalysis().Defined) }
+func (r *Release) Helpers() []string { return slices.Sorted(r.chart.newAnalysis().Defined) }
 
 // follow takes values through all templates, and through each text in the values or
 // the chart's files that may be given to tpl.

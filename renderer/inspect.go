@@ -30,7 +30,7 @@ func (r *Release) Inspect() inspect.Inputs[File] {
 }
 
 func (r *Release) mentionsIn(template string) *flow.Key {
-	analysis, t := r.chart.blankAnalysis().Fork(), r.chart.templates[template]
+	analysis, t := r.chart.newAnalysis(), r.chart.templates[template]
 	analysis.Run(t.unit.Chart, t.Template)
 	return analysis.Values
 }

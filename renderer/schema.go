@@ -84,18 +84,11 @@ func compileSchema(file *File, fetch bool) (schema valuesSchema, err error) {
 	if err := json.Unmarshal([]byte(file.Text), new(json.RawMessage)); err != nil {
 		return schema, err // a decoder would overlook what follows the schema
 	}
-	var document any
-	decoder := json.NewDecoder(strings.NewReader(file.Text))
-	decoder.UseNumber()
-	if err := decoder.Decode(&document); err != nil {
-		return schema, err
-	}
-	if !fetch {
-		schema.skipped = dropRemoteReferences(document)
-	}
-	text, err := json.Marshal(document)
-	if err != nil {
-		return schema, err
+	text := []byte(file.Text)
+	if !fetch && strings.Contains(file.Text, "$ref") {
+		if text, schema.skipped, err = withoutRemoteReferences(file.Text); err != nil {
+			return schema, err
+		}
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.LoadURL = func(reference string) (io.ReadCloser, error) {
@@ -113,6 +106,18 @@ func compileSchema(file *File, fetch bool) (schema valuesSchema, err error) {
 	}
 	schema.Schema, err = compiler.Compile("file:///" + schemaFile)
 	return schema, err
+}
+
+func withoutRemoteReferences(schema string) (text []byte, dropped []string, err error) {
+	var document any
+	decoder := json.NewDecoder(strings.NewReader(schema))
+	decoder.UseNumber()
+	if err := decoder.Decode(&document); err != nil {
+		return nil, nil, err
+	}
+	dropped = dropRemoteReferences(document)
+	text, err = json.Marshal(document)
+	return text, dropped, err
 }
 
 // dropRemoteReferences resolves each $ref against the $ids around it, since under a remote

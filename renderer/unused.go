@@ -34,7 +34,7 @@ func (r *Release) unread(values map[string]any, own bool) []inspect.Unread {
 }
 
 func (r *Release) findMentions() *flow.Key {
-	analysis := flow.New(r.chart.top.Chart)
+	analysis := r.chart.newAnalysis()
 	r.chart.follow(analysis, r.user.all())
 	if analysis.Incomplete {
 		return nil

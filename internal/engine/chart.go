@@ -12,6 +12,7 @@ import (
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/operation"
+	"helm-validate/internal/engine/pitfall"
 	"helm-validate/renderer"
 )
 
@@ -39,6 +40,7 @@ func (r *run) judgeChart(ctx context.Context) (judge.Result, error) {
 	} else if err != nil {
 		return judge.Result{}, err
 	}
+	r.pitfalls = pitfall.Begin(release)
 	c := operation.Case{Output: checker.Render(release), Release: release, Checker: checker}
 	if r.PostRender != nil {
 		return r.foretellPostRendered(ctx, c)

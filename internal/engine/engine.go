@@ -15,6 +15,7 @@ import (
 	"helm-validate/internal/base/panics"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/operation"
+	"helm-validate/internal/engine/pitfall"
 	"helm-validate/internal/engine/redact"
 	"helm-validate/renderer"
 )
@@ -96,6 +97,8 @@ type run struct {
 	failures []*renderer.Failure
 	// linted waits for what Helm's own rules say of the chart. It is nil if they do not run.
 	linted func() ([]finding.Finding, error)
+	// pitfalls is set once the review of the values has begun.
+	pitfalls pitfall.Review
 
 	notes   []finding.Note
 	secrets redact.Secrets

@@ -28,7 +28,10 @@ func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 	report := finding.Report{Findings: diagnose.Findings(result), Resources: resourcesOf(result)}
 	if result.Release != nil {
 		var complete bool
-		if report.Findings, complete = pitfall.Review(result, report.Findings); !complete {
+		if r.pitfalls == nil {
+			r.pitfalls = pitfall.Begin(result.Release)
+		}
+		if report.Findings, complete = r.pitfalls(result, report.Findings); !complete {
 			r.note("there are too many doubtful values to follow them all; put numbers that are meant as text in quotes")
 		}
 	}

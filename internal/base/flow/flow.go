@@ -11,6 +11,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/parallel"
 )
 
 // A Site is a text or an action in a template.
@@ -53,9 +54,18 @@ type Reach struct {
 	When  *Condition
 }
 
+// A define is a helper, or a file under its own name.
 type define struct {
 	template *gotemplate.Template
-	root     *parse.ListNode
+	name     string
+}
+
+// root parses the file if need be. It is nil if that fails.
+func (d define) root() *parse.ListNode {
+	if trees, _ := d.template.Trees(); trees[d.name] != nil {
+		return trees[d.name].Root
+	}
+	return nil
 }
 
 // nodeBudget ends the analysis of helpers whose calls multiply.
@@ -69,23 +79,32 @@ func New(top *Chart) *Analysis {
 	}
 	templates := a.addScope(top)
 	gotemplate.InHelmOrder(templates)
-	for _, template := range templates {
-		trees, err := template.Trees()
-		a.Incomplete = a.Incomplete || err != nil
+	// A file with no helper is parsed only once it is run or included.
+	for i, trees := range parallel.Map(templates, helpersIn) {
+		template := templates[i]
+		a.defines[template.Name] = define{template, template.Name}
+		a.Incomplete = a.Incomplete || trees == nil && template.MayHoldHelpers()
 		for name, tree := range trees {
 			if _, defined := a.defines[name]; !defined || !parse.IsEmptyTree(tree.Root) {
-				a.defines[name] = define{template, tree.Root}
+				a.defines[name] = define{template, name}
 			}
 		}
 	}
 	return a
 }
 
+func helpersIn(template *gotemplate.Template) (trees map[string]*parse.Tree) {
+	if template.MayHoldHelpers() {
+		trees, _ = template.Trees()
+	}
+	return trees
+}
+
 // Fork returns an analysis of the same chart that has run nothing, without finding the helpers again.
 func (a *Analysis) Fork() *Analysis {
 	fork := &Analysis{
 		Values: &Key{}, Branches: map[parse.Node][]Reach{}, budget: nodeBudget,
-		top: a.top, defines: a.defines, scopes: map[*Chart]*value{},
+		Incomplete: a.Incomplete, top: a.top, defines: a.defines, scopes: map[*Chart]*value{},
 	}
 	fork.addScope(a.top)
 	return fork
@@ -113,9 +132,10 @@ func (a *Analysis) addScope(chart *Chart) []*gotemplate.Template {
 
 // Run analyses one file of a chart. It may also be a text that the chart gives to tpl.
 func (a *Analysis) Run(chart *Chart, template *gotemplate.Template) {
-	if trees, _ := template.Trees(); trees[template.Name] != nil {
-		(&walker{Analysis: a, chart: chart, guard: known(true), stack: &a.calls}).enter(define{template, trees[template.Name].Root}, a.scopes[chart])
+	if _, err := template.Trees(); err != nil && slices.Contains(chart.Templates, template) {
+		a.Incomplete = true
 	}
+	(&walker{Analysis: a, chart: chart, guard: known(true), stack: &a.calls}).enter(define{template, template.Name}, a.scopes[chart])
 }
 
 // Exhausted reports whether the budget has run out.

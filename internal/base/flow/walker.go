@@ -36,7 +36,9 @@ func (w *walker) enter(d define, dot *value) *value {
 	if w.entered != nil {
 		w.entered[d.template] = true
 	}
-	w.list(d.root)
+	if root := d.root(); root != nil {
+		w.list(root)
+	}
 	output := &value{inputs: w.printed, truth: some(w.prints...)}
 	if len(w.printed) == 1 && w.printed[0] != nil {
 		output.text, output.tracks = w.printed[0].text, w.printed[0].tracks

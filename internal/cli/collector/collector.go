@@ -11,7 +11,7 @@ import (
 
 const (
 	// firstCollection is more than most charts ever allocate.
-	firstCollection = 72 << 20
+	firstCollection = 96 << 20
 	// growth, in percent, holds from then on. Little of the heap stays, so this is not much.
 	growth = 200
 	// ceiling makes the collector work harder before the front end's guard would give up.

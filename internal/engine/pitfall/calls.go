@@ -35,8 +35,8 @@ type observation struct {
 
 // checkCalls finds what is lost inside the templates, and leaves no trace in their output.
 func (r *review) checkCalls() {
-	zeros, texts := r.settings(r.suspectZeros()), r.settings(r.suspectFalseTexts())
-	if len(zeros)+len(texts) == 0 && !r.suspectsHelper() && !r.suspectsFromYAML() {
+	zeros, texts := r.settings(r.suspects.zeros()), r.settings(r.suspects.falseTexts())
+	if len(zeros)+len(texts) == 0 && !r.suspects.falseHelper() && !r.suspectsFromYAML() {
 		return
 	}
 	seen := r.observe(r.Release)

@@ -17,7 +17,7 @@ import (
 // checkOwnValues holds each chart's values.yaml against what templates read. Charts have many
 // keys that nothing reads and many that nothing declares, so it takes one of each that fit together.
 func (r *review) checkOwnValues() {
-	suspects := r.chartsWithNearMisses()
+	suspects := r.suspects.nearMisses()
 	for _, c := range r.Charts {
 		if !c.Enabled || c.Files["values.yaml"] == nil || !suspects[c] && !r.misplacesSubchart(c) {
 			continue

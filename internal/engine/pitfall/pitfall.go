@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"helm-validate/internal/base/inspect"
+	"helm-validate/internal/base/panics"
 	"helm-validate/internal/base/probe"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
@@ -27,21 +28,47 @@ type review struct {
 	// values are those in force.
 	values map[string]any
 
-	actions func() []action
-	output  func() []printed
-	control func() *control
-	probes  probe.Set
+	actions  func() []action
+	output   func() []printed
+	control  func() *control
+	probes   probe.Set
+	suspects suspects
 	// budget is what is left for trials, in bytes of templates and output that are rendered.
 	budget int
 
 	warnings []finding.Finding
 }
 
-// Review adds the warnings to the findings of a release. Where one explains a finding that
+// suspects are those that the templates and the values show, with no output.
+type suspects struct {
+	zeros, falseTexts func() []path
+	falseHelper       func() bool
+	nearMisses        func() map[*chart]bool
+}
+
+// A Review adds the warnings to the findings of a release. Where one explains a finding that
 // only saw the output, it takes its place. It also reports whether every suspect had its trial.
-func Review(result judge.Result, findings []finding.Finding) (_ []finding.Finding, complete bool) {
-	r := &review{Result: result, Inputs: result.Release.Inspect(), values: result.Release.Values(), budget: trialBudget}
+type Review func(judge.Result, []finding.Finding) (_ []finding.Finding, complete bool)
+
+// Begin looks for suspects in the background, since a render leaves the other cores idle.
+func Begin(release *renderer.Release) Review {
+	r := &review{Inputs: release.Inspect(), values: release.Values(), budget: trialBudget}
 	r.actions, r.output, r.control = sync.OnceValue(r.scanActions), sync.OnceValue(r.gatherOutput), sync.OnceValue(r.renderControl)
+	r.suspects = suspects{
+		zeros: sync.OnceValue(r.suspectZeros), falseTexts: sync.OnceValue(r.suspectFalseTexts),
+		falseHelper: sync.OnceValue(r.suspectsHelper), nearMisses: sync.OnceValue(r.chartsWithNearMisses),
+	}
+	go panics.Catch(func() { //nolint:errcheck // the check that asks for them gets the same panic
+		r.suspects.zeros()
+		r.suspects.falseTexts()
+		r.suspects.falseHelper()
+		r.suspects.nearMisses()
+	})
+	return r.finish
+}
+
+func (r *review) finish(result judge.Result, findings []finding.Finding) ([]finding.Finding, bool) {
+	r.Result = result
 	for _, check := range []func(){
 		r.checkValuesFiles, r.checkLargeNumbers, r.checkPrintedCollections, r.checkLists, r.checkCalls, r.checkDroppedFields,
 		r.checkSecrets, r.checkChecksums, r.checkOwnValues, r.checkConditions,
