@@ -69,10 +69,13 @@ func (r *Release) DotMoved(f *Failure) bool {
 
 func (c *Chart) newAnalysis() *flow.Analysis { return c.blankAnalysis().Fork() }
 
-// analyse follows the values through the file at the bottom of a stack. That does not depend on
-// what they are, so all releases of the chart share it.
+// analyse follows the values through the file at the bottom of a stack.
 func (c *Chart) analyse(stack []gotemplate.Site) *flow.Analysis {
-	t := c.templates[stack[len(stack)-1].Template.Name]
+	return c.analysisOf(c.templates[stack[len(stack)-1].Template.Name])
+}
+
+// analysisOf does not depend on what the values are, so all releases of the chart share it.
+func (c *Chart) analysisOf(t *template) *flow.Analysis {
 	analysis, _ := c.analyses.Do(t.Name, func() (*flow.Analysis, error) {
 		analysis := c.newAnalysis()
 		analysis.Remember = true

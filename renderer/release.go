@@ -92,7 +92,7 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 		}
 	}
 	if !options.SkipSchema && !options.FetchSchemas {
-		go c.compileSchemas() // which can take as long as merging and rendering together
+		parallel.Ahead(c.compileSchemas) // which can take as long as merging and rendering together
 	}
 	r := &Release{chart: c, user: values, options: options, traced: map[string]*tracedFile{}}
 	r.copies = sync.OnceValue(r.findCopies)

@@ -8,6 +8,7 @@ import (
 
 	"helm-validate/internal/base/flow"
 	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/parallel"
 	"helm-validate/renderer/internal/trace"
 )
 
@@ -111,6 +112,7 @@ func Trace(documents []*Document) []*Document {
 		}
 	}
 	for r, templates := range names {
+		parallel.Ahead(func() { r.chart.prepareForQuestions(templates) })
 		r.trace(templates)
 	}
 	traced, twins := make([]*Document, len(documents)), map[*Document]*Document{}
@@ -121,6 +123,16 @@ func Trace(documents []*Document) []*Document {
 		traced[i] = twins[d]
 	}
 	return traced
+}
+
+// prepareForQuestions does what it takes to say which values reach the templates, and where those are set.
+func (c *Chart) prepareForQuestions(templates []string) {
+	for _, name := range templates {
+		c.analysisOf(c.templates[name])
+	}
+	if defaults := c.top.defaults; defaults.file != nil {
+		defaults.trees()
+	}
 }
 
 func (d *Document) traced() *Document {

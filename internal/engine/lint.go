@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"helm-validate/internal/base/panics"
+	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/lint"
 	"helm-validate/renderer"
@@ -20,7 +21,7 @@ func (r *run) startLint(release *renderer.Release) {
 		}
 		return findings, err
 	})
-	go r.linted() //nolint:errcheck // lintFindings gets the same result
+	parallel.Ahead(func() { _, _ = r.linted() })
 }
 
 func (r *run) lintFindings() []finding.Finding {

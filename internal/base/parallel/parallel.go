@@ -64,3 +64,9 @@ func Do(jobs ...func()) {
 		return struct{}{}
 	})
 }
+
+// Ahead starts work that is done only once, and whose result somebody may ask for later. A panic
+// is dropped here, since [sync.OnceValue] raises it again for whoever asks.
+func Ahead(work func()) {
+	go func() { _ = panics.Catch(work) }()
+}

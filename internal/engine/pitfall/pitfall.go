@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"helm-validate/internal/base/inspect"
-	"helm-validate/internal/base/panics"
+	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/probe"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
@@ -58,7 +58,7 @@ func Begin(release *renderer.Release) Review {
 		zeros: sync.OnceValue(r.suspectZeros), falseTexts: sync.OnceValue(r.suspectFalseTexts),
 		falseHelper: sync.OnceValue(r.suspectsHelper), nearMisses: sync.OnceValue(r.chartsWithNearMisses),
 	}
-	go panics.Catch(func() { //nolint:errcheck // the check that asks for them gets the same panic
+	parallel.Ahead(func() {
 		r.suspects.zeros()
 		r.suspects.falseTexts()
 		r.suspects.falseHelper()
