@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/renderer"
 	"helm-validate/validate"
@@ -31,6 +32,10 @@ func (d *diagnosis) keepsMeaning(s *symptom, from supply, r *repair, o outcome) 
 		return false
 	case gained < 0 && !s.structural(), gained <= 0 && s.Known == validate.AtAnotherPlace:
 		return false // it hides the field
+	case r.moves && s.Rule == rule.DuplicateKey && emptied > 0:
+		return false // it parts a repeated key from its block
+	case r.moves && s.repeatsValue():
+		return misplaced // a line that is written twice is seldom meant for another place
 	case d.movesValidField(before, after):
 		return misplaced && gained >= 0
 	case !s.AtKey && s.Rule != validate.MissingField && !d.declares(before, s.Path[:min(len(s.Path), 1)]):
@@ -40,6 +45,13 @@ func (d *diagnosis) keepsMeaning(s *symptom, from supply, r *repair, o outcome) 
 		return emptied <= 0 && (misplaced || gained > 0 && from.sources[0].setting.Setter != renderer.User)
 	}
 	return true
+}
+
+// repeatsValue reports whether the symptom is a key that stands twice with one value.
+func (s *symptom) repeatsValue() bool {
+	return s.Rule == rule.DuplicateKey && slices.ContainsFunc(s.traced.Duplicates(), func(d renderer.Duplicate) bool {
+		return d.Equal && slices.Equal(d.Path, s.Path)
+	})
 }
 
 // leavesUnchecked reports whether an edit makes the object one that has no schema.
