@@ -1,19 +1,27 @@
-// Package hostfs is the machine's own files as an [fs.FS].
+// Package hostfs gives access to the machine's own files. A checkout may be a stranger's, so
+// nothing here reads or writes through a symbolic link that leads out of one.
 package hostfs
 
 import (
 	"io/fs"
 	"os"
+	"sync"
 )
 
 // FS takes names as users type them: unlike [os.DirFS], also absolute ones and those
 // that start with "..".
 type FS struct{}
 
-// Open implements [fs.FS].
-func (FS) Open(name string) (fs.File, error) { return os.Open(name) }
+// Open implements [fs.FS]. It fails with a [*LinkError] for a link that leaves its checkout.
+func (FS) Open(name string) (fs.File, error) {
+	if err := admitRead(name); err != nil {
+		return nil, err
+	}
+	return os.Open(name)
+}
 
-// Stat implements [fs.StatFS], and so does not wait for the writer of a named pipe.
+// Stat implements [fs.StatFS], and so does not wait for the writer of a named pipe. It describes
+// the target of any link, so that a search finds the file, and reports why it cannot be opened.
 func (FS) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
 
 // Lstat implements [fs.ReadLinkFS].
@@ -21,3 +29,40 @@ func (FS) Lstat(name string) (fs.FileInfo, error) { return os.Lstat(name) }
 
 // ReadLink implements [fs.ReadLinkFS].
 func (FS) ReadLink(name string) (string, error) { return os.Readlink(name) }
+
+// ReadFile is [os.ReadFile], but fails with a [*LinkError] for a link that leaves its checkout.
+func ReadFile(name string) ([]byte, error) {
+	if err := admitRead(name); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(name)
+}
+
+// WriteFile is [os.WriteFile], but fails with a [*LinkError] for a link that leaves its checkout.
+func WriteFile(name string, content []byte) error {
+	if err := CheckLinks(name); err != nil {
+		return err
+	}
+	return os.WriteFile(name, content, 0o644)
+}
+
+// opened is the set of names that this process has opened for reading.
+var opened sync.Map
+
+func admitRead(name string) error {
+	if err := CheckLinks(name); err != nil {
+		return err
+	}
+	opened.Store(name, true)
+	return nil
+}
+
+// WasRead reports whether this process has opened a file for reading, under any name.
+func WasRead(file fs.FileInfo) bool {
+	for name := range opened.Range {
+		if other, err := os.Stat(name.(string)); err == nil && os.SameFile(file, other) {
+			return true
+		}
+	}
+	return false
+}
