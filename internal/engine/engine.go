@@ -122,6 +122,7 @@ func (r *run) check(ctx context.Context) (finding.Report, error) {
 	} else if err != nil {
 		return finding.Report{}, err
 	}
+	result.Checker.OtherValues = r.otherValues(r.OtherValues)
 	if err := ctx.Err(); err != nil {
 		return finding.Report{}, err
 	}

@@ -44,6 +44,9 @@ type Job struct {
 	// only asked if the chart is needed, since a search takes time.
 	FindChart func(name string) (*renderer.Chart, error)
 	Values    []renderer.Layer
+	// OtherValues are those of the other jobs for the same chart, by a name for messages. A fix must
+	// not change what they install.
+	OtherValues map[string][]renderer.Layer
 	// Documents are checked with the input's manifests. A source has built them, and Failures
 	// are what it found wrong on the way.
 	Documents []*renderer.Document

@@ -38,6 +38,8 @@ type Checker struct {
 	Skip, Reject []string
 	Sending      Sending
 	Admission    admission.Chain
+	// OtherValues, if set, lists by name the other values that the chart may be installed with.
+	OtherValues func() map[string]*renderer.Values
 
 	// Memo, if set, spares documents that have been seen before the work of checking them.
 	Memo *Memo
