@@ -10,11 +10,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-const (
-	// maxAliasedNodes stops documents whose aliases multiply ("billion laughs").
-	maxAliasedNodes = 1_000_000
-	maxDepth        = 500
-)
+const maxDepth = 500
 
 // NestedTooDeep is what is wrong with a document that is [TooDeep].
 var NestedTooDeep = fmt.Sprintf("values are nested more than %d deep", maxDepth)
@@ -43,6 +39,7 @@ type Duplicate struct {
 	Path   fieldpath.Path
 	Offset int  // of the repetition
 	Equal  bool // both have the same value
+	Lost   any  // the earlier value, which the repetition replaces
 }
 
 // Read parses and decodes a text.
@@ -85,8 +82,8 @@ func (d *decoder) fail(node *yaml.Node, reason string) {
 
 func (d *decoder) value(node *yaml.Node) any {
 	if len(d.aliases) > 0 {
-		if d.aliased++; d.aliased > maxAliasedNodes {
-			d.fail(d.aliases[0], fmt.Sprintf("aliases expand to more than %d values", maxAliasedNodes))
+		if d.aliased += weight(node); d.aliased > maxAliasedValues {
+			d.fail(d.aliases[0], tooManyAliases)
 		}
 	}
 	if len(d.path) > maxDepth {
@@ -106,7 +103,7 @@ func (d *decoder) value(node *yaml.Node) any {
 		return list
 	case yaml.AliasNode:
 		if slices.Contains(d.aliases, node) {
-			d.fail(node, "an anchor contains itself")
+			d.fail(node, selfContainingAnchor)
 		}
 		d.aliases = append(d.aliases, node)
 		defer func() { d.aliases = d.aliases[:len(d.aliases)-1] }()
@@ -144,7 +141,7 @@ func (d *decoder) mapping(node *yaml.Node) map[string]any {
 		value := d.child(fieldpath.Step{Key: key}, pair[1])
 		if earlier, repeated := fields[key]; repeated && !merged[key] && len(d.aliases) == 0 {
 			d.duplicates = append(d.duplicates,
-				Duplicate{d.path.Child(key), d.tree.offset(pair[0]), reflect.DeepEqual(earlier, value)})
+				Duplicate{d.path.Child(key), d.tree.offset(pair[0]), reflect.DeepEqual(earlier, value), earlier})
 		}
 		fields[key] = value
 		delete(merged, key)

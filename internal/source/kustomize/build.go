@@ -120,10 +120,14 @@ func (b *build) run() (built resmap.ResMap, err error) {
 	}
 	options := krusty.MakeDefaultOptions() // which have plugins off
 	options.LoadRestrictions = types.LoadRestrictionsNone
+	source := files{filesys.MakeFsInMemory(), b, &aliasGuard{}}
 	if caught := panics.Catch(func() {
-		built, err = krusty.MakeKustomizer(options).Run(files{filesys.MakeFsInMemory(), b}, path.Join(mount, b.Folder))
+		built, err = krusty.MakeKustomizer(options).Run(source, path.Join(mount, b.Folder))
 	}); caught != nil {
 		return nil, errCrashed
+	}
+	if source.aliases.excess != nil { // kustomize keeps only the text of an error
+		return nil, source.aliases.excess
 	}
 	return built, err
 }

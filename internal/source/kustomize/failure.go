@@ -19,6 +19,10 @@ const mostTrials = 40
 
 // explain reports a failed build at the line to edit, which kustomize does not name.
 func (b *build) explain(err error) {
+	if excess, is := errors.AsType[*aliasError](err); is {
+		b.target.Failures = append(b.target.Failures, excess.failure())
+		return
+	}
 	if !b.Unsure && b.findUnreadable() {
 		return
 	}

@@ -22,6 +22,7 @@ const mount = "/repository"
 type files struct {
 	filesys.FileSystem
 	*build
+	aliases *aliasGuard
 }
 
 // IsFile recognises the name of a kustomization.
@@ -65,6 +66,9 @@ func (f files) ReadFile(name string) ([]byte, error) {
 	if IsFile(name) {
 		folder, err := f.locate(filepath.Dir(name))
 		if l := f.layers[folder]; err == nil && l != nil && filepath.Base(name) == konfig.DefaultKustomizationFileName() {
+			if f.aliases.checkInline(l.kustomization); f.aliases.excess != nil {
+				return nil, f.aliases.excess
+			}
 			return json.Marshal(f.served(l))
 		}
 		return nil, fs.ErrNotExist
@@ -73,5 +77,9 @@ func (f files) ReadFile(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.Repository.Bytes(file)
+	content, err := f.Repository.Bytes(file)
+	if f.checkRead(f.aliases, file, content); f.aliases.excess != nil {
+		return nil, f.aliases.excess
+	}
+	return content, err
 }

@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -33,7 +34,9 @@ func Patch(objects []placed.Value, kustomization placed.Value) ([]placed.Value, 
 		return nil, b.target.Failures[0]
 	}
 	built, err := b.run()
-	if err != nil {
+	if excess, is := errors.AsType[*aliasError](err); is {
+		return nil, excess.failure()
+	} else if err != nil {
 		return nil, deploy.Failure(rule.InvalidBuild, b.culprit(), "the post-renderer fails: "+reason(err), "")
 	}
 	var patched []placed.Value

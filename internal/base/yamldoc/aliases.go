@@ -1,0 +1,87 @@
+package yamldoc
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+const (
+	// maxAliasedValues stops documents whose aliases multiply ("billion laughs").
+	maxAliasedValues = 1_000_000
+	// bytesPerValue makes a long text count as several values.
+	bytesPerValue = 64
+)
+
+var tooManyAliases = fmt.Sprintf("aliases expand to more than %d values", maxAliasedValues)
+
+const selfContainingAnchor = "an anchor contains itself"
+
+// weight is what one node adds to the values that aliases expand to, without its children.
+func weight(node *yaml.Node) int { return 1 + len(node.Value)/bytesPerValue }
+
+// An AliasBudget applies the limit on aliases to texts that another parser will expand, as
+// kustomize does with no limit of its own. The zero value is a full budget.
+type AliasBudget struct{ spent int }
+
+var documentSeparator = regexp.MustCompile(`\n---.*\n`)
+
+// Spend takes from the budget what the aliases in a stream of documents expand to. It returns the
+// alias at which the budget runs out, or nil. What is not YAML costs nothing.
+func (b *AliasBudget) Spend(stream string) *Error {
+	if !mayHaveAliases(stream) {
+		return nil
+	}
+	start := 0
+	for _, separator := range append(documentSeparator.FindAllStringIndex(stream, -1), []int{len(stream), 0}) {
+		if failure := b.spendOnDocument(stream[start:min(separator[0]+1, len(stream))]); failure != nil {
+			failure.Offset += start
+			return failure
+		}
+		start = separator[1]
+	}
+	return nil
+}
+
+func mayHaveAliases(text string) bool {
+	return strings.Contains(text, "&") && strings.Contains(text, "*")
+}
+
+func (b *AliasBudget) spendOnDocument(text string) *Error {
+	var document yaml.Node
+	if !mayHaveAliases(text) || yaml.Unmarshal([]byte(text), &document) != nil {
+		return nil
+	}
+	alias, reason := b.spendOnNode(&document, map[*yaml.Node]int{})
+	if alias == nil {
+		return nil
+	}
+	return &Error{Offset: (&Tree{text: text}).offset(alias), Reason: reason}
+}
+
+// spendOnNode visits each node once, in the order of the text. It records the expanded size of
+// each, and returns the alias at fault, if any is.
+func (b *AliasBudget) spendOnNode(node *yaml.Node, sizes map[*yaml.Node]int) (alias *yaml.Node, reason string) {
+	if node.Kind == yaml.AliasNode {
+		size, isComplete := sizes[node.Alias]
+		if !isComplete {
+			return node, selfContainingAnchor
+		}
+		sizes[node] = size
+		if b.spent += size; b.spent > maxAliasedValues {
+			return node, tooManyAliases
+		}
+		return nil, ""
+	}
+	size := weight(node)
+	for _, child := range node.Content {
+		if alias, reason := b.spendOnNode(child, sizes); alias != nil {
+			return alias, reason
+		}
+		size += sizes[child]
+	}
+	sizes[node] = size
+	return nil, ""
+}
