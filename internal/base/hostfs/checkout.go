@@ -11,12 +11,13 @@ import (
 // A Checkout is a git checkout, or a folder that stands in for one.
 type Checkout struct {
 	// Top is the real path of its top folder.
-	Top   string
-	isGit bool
+	Top string
+	// IsGit is false for a folder that stands in.
+	IsGit bool
 }
 
 func (c Checkout) String() string {
-	if c.isGit {
+	if c.IsGit {
 		return "the checkout"
 	}
 	return "the folder " + c.Top
@@ -52,16 +53,17 @@ var (
 	named sync.Map
 	// userLinks is the set of links on the way to those, by their real paths.
 	userLinks sync.Map
-	// standIns is the set of folders that count as checkouts, by their real paths.
+	// standIns has the folders that count as checkouts, by their real paths. The value is false
+	// for one that holds the user's home, which gives way to any folder inside it.
 	standIns sync.Map
 )
 
 // Named records paths that the user has given. It matters only outside git checkouts. There the
-// links on the way to such a path are the user's own, and are followed anywhere. The working
-// folder stands in for a checkout, and so does a named folder outside it.
+// links on the way to such a path are the user's own, and are followed anywhere, and the
+// outermost of the named folders stands in for a checkout.
 func Named(names ...string) {
 	for _, name := range names {
-		if _, isKnown := named.LoadOrStore(name, true); isKnown {
+		if _, isKnown := named.LoadOrStore(name, true); isKnown || name == "" {
 			continue
 		}
 		r := resolver{}
@@ -69,10 +71,8 @@ func Named(names ...string) {
 		for _, link := range r.links {
 			userLinks.Store(link, true)
 		}
-		working := workingFolder()
-		standIns.Store(working, true)
-		if info, err := os.Stat(path); err == nil && info.IsDir() && (!within(path, working) || holdsHome(working)) {
-			standIns.Store(path, true)
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			standIns.Store(path, !holdsHome(path))
 		}
 	}
 }
@@ -87,7 +87,7 @@ func holdsHome(folder string) bool {
 func checkoutOfLink(link string) (_ Checkout, found bool) {
 	checkout, found := checkoutAround(filepath.Dir(link))
 	_, isUsers := userLinks.Load(link)
-	return checkout, found && (checkout.isGit || !isUsers)
+	return checkout, found && (checkout.IsGit || !isUsers)
 }
 
 // checkoutAround takes a real path. A submodule counts as a part of the checkout above it.
@@ -95,12 +95,14 @@ func checkoutAround(folder string) (checkout Checkout, found bool) {
 	for ; ; folder = filepath.Dir(folder) {
 		git := filepath.Join(folder, ".git")
 		if info, err := os.Lstat(git); err == nil {
-			checkout = Checkout{Top: folder, isGit: true}
+			checkout = Checkout{Top: folder, IsGit: true}
 			if !info.Mode().IsRegular() || !isSubmodule(git) {
 				return checkout, true
 			}
-		} else if _, isStandIn := standIns.Load(folder); isStandIn && checkout.Top == "" {
-			checkout = Checkout{Top: folder}
+		} else if isProject, isStandIn := standIns.Load(folder); isStandIn && !checkout.IsGit {
+			if checkout.Top == "" || isProject.(bool) {
+				checkout = Checkout{Top: folder}
+			}
 		}
 		if folder == filepath.Dir(folder) {
 			return checkout, checkout.Top != ""

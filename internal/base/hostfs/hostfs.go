@@ -3,9 +3,12 @@
 package hostfs
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"sync"
+
+	"github.com/natefinch/atomic"
 )
 
 // FS takes names as users type them: unlike [os.DirFS], also absolute ones and those
@@ -44,6 +47,18 @@ func WriteFile(name string, content []byte) error {
 		return err
 	}
 	return os.WriteFile(name, content, 0o644)
+}
+
+// ReplaceFile is [WriteFile] that never leaves half of an earlier file. A link stays, and its
+// target is replaced.
+func ReplaceFile(name string, content []byte) error {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return WriteFile(name, content)
+	}
+	if err := CheckLinks(name); err != nil {
+		return err
+	}
+	return atomic.WriteFile(RealPath(name), bytes.NewReader(content))
 }
 
 // opened is the set of names that this process has opened for reading.

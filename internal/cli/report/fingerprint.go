@@ -12,6 +12,7 @@ type fingerprints map[string]int
 
 // next returns a fingerprint that no other finding has, and that stays when lines shift.
 func (seen fingerprints) next(f finding.Finding) string {
+	f = f.WithoutRandomNames()
 	identity := fmt.Sprintln(inRepository(f.Location.File), f.Rule, f.Resource, f.Path, f.Message)
 	if seen[identity]++; seen[identity] > 1 {
 		identity += fmt.Sprint(seen[identity])

@@ -40,12 +40,16 @@ type Finding struct {
 	Combinations []string `json:"combinations,omitempty"`
 	// Reproduce holds the flags with which exploration met the finding.
 	Reproduce string `json:"reproduce,omitempty"`
+	// Allowed is set if --allow has let the finding through, as a warning.
+	Allowed bool `json:"allowed,omitempty"`
 
 	// Input is the file that stands for the job, for formats that demand a place of every finding.
 	Input    string   `json:"-"`
 	Snippet  Snippet  `json:"-"`
 	Rendered []string `json:"-"`
 	Cause    Cause    `json:"-"`
+	// RandomNames maps the names of objects that change from run to run to patterns that do not.
+	RandomNames map[string]string `json:"-"`
 	// UnknownHelper marks the call of a helper that does not exist, which no value can mend.
 	UnknownHelper bool `json:"-"`
 	// Inherited marks what a subchart does by itself, whatever the user's values.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -68,6 +67,8 @@ func ReadBaseline(file string) (*Baseline, error) {
 	b := &Baseline{folder: filepath.Dir(file), counts: map[record]int{}}
 	if err := json.Unmarshal([]byte(renderer.NewFile(file, string(content)).Text), b); err != nil {
 		return nil, fmt.Errorf("%s is not a baseline: %w", file, err)
+	} else if b.Version == 0 {
+		return nil, fmt.Errorf("%s is not a baseline: it has no version", file)
 	} else if b.Version != baselineVersion {
 		return nil, fmt.Errorf("%s is a baseline of version %d, and this helm-validate reads version %d", file, b.Version, baselineVersion)
 	}
@@ -76,6 +77,14 @@ func ReadBaseline(file string) (*Baseline, error) {
 	}
 	return b, nil
 }
+
+// IsBaseline reports whether a file is a baseline of any version. It takes one that a merge has
+// left conflict markers in, since recording it anew is how such a conflict is settled.
+func IsBaseline(file *renderer.File) bool { return baselineStart.MatchString(file.Text) }
+
+var baselineStart = regexp.MustCompile(
+	`\A\s*\{\s*(?:"(?:version|exact)":\s*\w+,\s*|[<=>|]{7}.*\s*)+"findings":|` +
+		`\A\s*\{\s*(?:"exact":\s*\w+,\s*)?"findings":(?s:.*)"version":\s*\d+\s*\}\s*\z`) // with sorted keys
 
 // Recording returns a baseline that hides all findings, for [WriteBaseline] to take from the reports.
 func Recording() *Baseline { return &Baseline{recording: true} }
@@ -92,7 +101,7 @@ func WriteBaseline(file string, reports []finding.Report) (int, error) {
 			if f.Visibility != finding.InBaseline {
 				continue
 			}
-			r := b.recordOf(f)
+			r := b.recordOf(f.WithoutRandomNames())
 			mistakes[f.Cause] = true
 			if needed[r]++; needed[r] > b.counts[r] {
 				b.counts[r], b.Findings = needed[r], append(b.Findings, r)
@@ -104,7 +113,7 @@ func WriteBaseline(file string, reports []finding.Report) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return len(mistakes), os.WriteFile(file, append(content, '\n'), 0o644)
+	return len(mistakes), hostfs.ReplaceFile(file, append(content, '\n'))
 }
 
 // Apply hides those of a job's findings that are recorded. Each record excuses one finding,
@@ -118,8 +127,13 @@ func (b *Baseline) Apply(findings []finding.Finding, redacted func(finding.Findi
 		used[r]++
 		return used[r] <= b.counts[r]
 	}
+	isRecorded := func(f finding.Finding) bool {
+		unnamed := b.recordOf(f)
+		unnamed.Kind, unnamed.Name = "", "" // as stored baselines have this rule
+		return take(b.recordOf(f.WithoutRandomNames())) || take(b.recordOf(f)) || f.Rule == rule.DeletesData && take(unnamed)
+	}
 	for i, f := range findings {
-		if f.Visibility == finding.Shown && !excused[f.Cause] && (b.recording || take(b.recordOf(f)) || take(b.recordOf(redacted(f)))) {
+		if f.Visibility == finding.Shown && !excused[f.Cause] && (b.recording || isRecorded(f) || isRecorded(redacted(f))) {
 			findings[i].Visibility, excused[f.Cause] = finding.InBaseline, !b.Exact && !b.recording
 		}
 	}

@@ -1,0 +1,154 @@
+package renderer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/gotemplate"
+)
+
+// A name is random if it comes out differently when the functions that give random text or the
+// time are replaced, first by one constant and then by another.
+
+// constantsFor returns the replacement of each such function, for the first or the second render.
+func constantsFor(render int) map[string]string {
+	// Like the real functions, these take the length as their last argument.
+	const cutToLength = `printf "%%.[2]*[1]s" %q`
+	letters := fmt.Sprintf(cutToLength, strings.Repeat([]string{"x", "y"}[render], 256))
+	digits := fmt.Sprintf(cutToLength, strings.Repeat([]string{"1", "2"}[render], 256))
+	uuid := []string{"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx", "yyyyyyyy-yyyy-yyyy-yyyy-yyyyyyyyyyyy"}[render]
+	time := []string{"1981-02-03T04:05:06.111111111", "2092-11-22T19:48:57.888888888"}[render]
+	return map[string]string{
+		"randAlphaNum": letters, "randAlpha": letters, "randAscii": letters, "randBytes": letters,
+		"randNumeric": digits, "randInt": []string{"max 1111111111", "max 2222222223"}[render],
+		"uuidv4": fmt.Sprintf("%q", uuid),
+		"now":    fmt.Sprintf(`(toDate "2006-01-02T15:04:05" %q)`, time),
+	}
+}
+
+// withConstants replaces the calls in a template.
+func withConstants(text string, constants map[string]string) string {
+	if !strings.Contains(text, "rand") && !strings.Contains(text, "uuidv4") && !strings.Contains(text, "now") {
+		return text
+	}
+	return gotemplate.Action.ReplaceAllStringFunc(text, func(action string) string {
+		return actionWord.ReplaceAllStringFunc(action, func(word string) string {
+			function, _, _ := strings.Cut(word, ".") // as in now.Unix
+			if constant, isRandom := constants[function]; isRandom {
+				return constant + word[len(function):]
+			}
+			return word
+		})
+	})
+}
+
+// mapStrings returns a copy of decoded values, with each string changed.
+func mapStrings(value any, change func(string) string) any {
+	switch value := value.(type) {
+	case string:
+		return change(value)
+	case []any:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = mapStrings(item, change)
+		}
+		return list
+	case map[string]any:
+		fields := make(map[string]any, len(value))
+		for key, field := range value {
+			fields[key] = mapStrings(field, change)
+		}
+		return fields
+	}
+	return value
+}
+
+// RandomNames finds those of some rendered documents whose names change from one render to the
+// next. It maps each such name to a pattern that stays the same, such as migrate-*.
+// It is for the command alone.
+func (r *Release) RandomNames(documents []*Document) map[string]string {
+	var templates []string
+	for _, d := range documents {
+		if d.Rendered() && !slices.Contains(templates, d.Template) {
+			templates = append(templates, d.Template)
+		}
+	}
+	first := r.renderWithConstants(templates, constantsFor(0))
+	if first == nil {
+		return nil
+	}
+	second := r.renderWithConstants(templates, constantsFor(1))
+	names := map[string]string{}
+	for _, d := range documents {
+		if pattern := patternOf(d, first, second); strings.Contains(pattern, "*") {
+			names[d.Head().Name] = pattern
+		}
+	}
+	return names
+}
+
+// renderWithConstants returns nil if there is nothing to replace, or if the render fails.
+func (r *Release) renderWithConstants(templates []string, constants map[string]string) []*Document {
+	if len(templates) == 0 {
+		return nil
+	}
+	isChanged := false
+	replace := func(text string) string {
+		replaced := withConstants(text, constants)
+		isChanged = isChanged || replaced != text
+		return replaced
+	}
+	sources := r.sourcesFor(templates, nil)
+	for name, text := range sources {
+		sources[name] = withStandIns(replace(text))
+	}
+	values := mapStrings(fieldpath.Clone(r.Values()), replace).(map[string]any) // which tpl may run
+	if !isChanged {
+		return nil
+	}
+	rendered, err := r.runEngine(sources, values, offeringStandIns(r.options.Lookup))
+	if err != nil {
+		return nil
+	}
+	return r.documents(rendered)
+}
+
+// patternOf returns the most exact pattern that fits a document's name, among those that two
+// renders give for objects of its template and kind.
+func patternOf(d *Document, first, second []*Document) (best string) {
+	name := d.Head().Name
+	for i, one := range first[:min(len(first), len(second))] {
+		if one.Template != d.Template || one.Head().Kind != d.Head().Kind {
+			continue
+		}
+		pattern := commonPattern(one.Head().Name, second[i].Head().Name)
+		if pattern == name {
+			return name
+		}
+		prefix, suffix, isRandom := strings.Cut(pattern, "*")
+		fits := isRandom && name != "" && strings.HasPrefix(name, prefix) && strings.HasSuffix(name, suffix)
+		if fits && len(pattern) > len(best) {
+			best = pattern
+		}
+	}
+	return best
+}
+
+// commonPattern puts one * for all from the first to the last word in which two names differ.
+func commonPattern(a, b string) string {
+	if a == b {
+		return a
+	}
+	x, y := strings.Split(a, "-"), strings.Split(b, "-")
+	shared := min(len(x), len(y)) - 1 // one word is left for the *
+	start, end := 0, 0
+	for start < shared && x[start] == y[start] {
+		start++
+	}
+	for start+end < shared && x[len(x)-1-end] == y[len(y)-1-end] {
+		end++
+	}
+	return strings.Join(slices.Concat(x[:start], []string{"*"}, x[len(x)-end:]), "-")
+}
