@@ -11,6 +11,7 @@ import (
 
 	"helm-validate/internal/base/bounded"
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
@@ -26,18 +27,28 @@ var pathSettings = []string{"values", "crds", "schema-location", "each-values", 
 // A config is a configuration file that is being read.
 type config struct {
 	*renderer.Document
-	folder  string
-	trusted bool
+	folder string
+	trust  trust
 }
 
+// A trust says how much a configuration file may do.
+type trust int
+
+const (
+	// foundInChart may come with a stranger's chart, and foundInCheckout with a stranger's checkout.
+	foundInChart trust = iota
+	foundInCheckout
+	namedByUser
+)
+
 // readConfig takes all the settings that it can, and returns the first mistake.
-func (o *options) readConfig(files fs.FS, name string, trusted bool) error {
+func (o *options) readConfig(files fs.FS, name string, trust trust) error {
 	content, err := bounded.ReadFile(files, name, bounded.Config)
 	if err != nil {
 		return err
 	}
 	for _, document := range renderer.ReadManifests(renderer.NewFile(name, string(content))) {
-		c := config{document, filepath.Dir(name), trusted}
+		c := config{document, filepath.Dir(name), trust}
 		if document.Broken() {
 			return cmp.Or(err, diagnose.Defect(document))
 		}
@@ -100,11 +111,14 @@ func (c config) set(o *options, key string, value any) error {
 		return nil
 	}
 	for _, text := range texts {
-		if !c.trusted && !chartMaySet(c.folder, flag.Name, text) {
+		if c.trust == foundInChart && !chartMaySet(c.folder, flag.Name, text) {
 			return c.errorAt(at, "a file inside a chart may not set this %s; move it above the chart, or name it with --config", key)
 		}
 		if isRelativePath(flag.Name, text) && !c.namesChartOfRepository(flag.Name, text) {
 			text = strings.TrimPrefix(c.folder+string(filepath.Separator)+text, "."+string(filepath.Separator))
+		}
+		if err := c.checkTrusted(o, flag.Name, text); err != nil {
+			return c.errorAt(at, "%s: a file that was found, and not named with --config, %v", key, err)
 		}
 		if o.flags.Set(key, text) != nil {
 			return c.errorAt(at, "%s must be %s", key, o.wanted(key))
@@ -113,10 +127,19 @@ func (c config) set(o *options, key string, value any) error {
 	return nil
 }
 
+func (c config) checkTrusted(o *options, setting, text string) error {
+	if c.trust == namedByUser {
+		return nil
+	}
+	err := o.checkFoundSetting(hostfs.CheckoutOf(c.folder), setting, text)
+	o.lacksAfter = o.lacksAfter || err != nil && setting == "after"
+	return err
+}
+
 // namesChartOfRepository tells repository/name@VERSION from a path.
 func (c config) namesChartOfRepository(setting, text string) bool {
 	_, err := os.Stat(filepath.Join(c.folder, text))
-	return c.trusted && setting == "crds" && err != nil && strings.Contains(text, "@") && source.IsRemote(text)
+	return c.trust != foundInChart && setting == "crds" && err != nil && strings.Contains(text, "@") && source.IsRemote(text)
 }
 
 func isRelativePath(setting, text string) bool {
@@ -178,7 +201,7 @@ func (c config) readExclusions(o *options, value any) error {
 	}
 	o.filter.Exclude.Folder = c.folder
 	for _, pattern := range patterns {
-		if !c.trusted && !filepath.IsLocal(pattern) {
+		if c.trust == foundInChart && !filepath.IsLocal(pattern) {
 			return c.errorAt(at, "a file inside a chart may only exclude paths inside it; move it above the chart, or name it with --config")
 		}
 		o.filter.Exclude.Add(pattern)

@@ -74,6 +74,9 @@ func (s *session) forEachValues(base engine.Job, o *options, matched patternUse)
 		}
 		matched.add([]string{pattern}, len(files) > 0)
 		for _, file := range files {
+			if err := o.checkEachValuesFile(file); err != nil {
+				return nil, err
+			}
 			job := base
 			job.Label = "-f " + filepath.ToSlash(file)
 			if job.Values, err = s.layers(o.values, file); err != nil {

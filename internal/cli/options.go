@@ -63,7 +63,9 @@ type options struct {
 
 	warnOnly bool
 	after    string
-	timeout  time.Duration
+	// lacksAfter is set if a configuration file asks for another post-renderer, and may not.
+	lacksAfter bool
+	timeout    time.Duration
 }
 
 // parseFlags reads the command line alone. Beside an error it returns the flags before the mistake.

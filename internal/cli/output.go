@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/term"
@@ -17,6 +18,8 @@ import (
 type destination struct {
 	format report.Format
 	file   string
+	// setting is the one that names the file.
+	setting string
 }
 
 func (o *options) destinations() ([]destination, error) {
@@ -29,7 +32,7 @@ func (o *options) destinations() ([]destination, error) {
 			if err != nil {
 				return nil, fmt.Errorf("--output: %w", err)
 			} else if toFile && file != "" {
-				all = append(all, destination{format, file})
+				all = append(all, destination{format, file, "output"})
 			} else {
 				onScreen = name // the last counts, as with any flag
 			}
@@ -37,7 +40,7 @@ func (o *options) destinations() ([]destination, error) {
 	}
 	format, _ := report.Named(onScreen)
 	if o.reportFile != "" {
-		all = append(all, destination{format, o.reportFile})
+		all = append(all, destination{format, o.reportFile, "report-file"})
 	}
 	return append(all, destination{format: format}), nil
 }
@@ -74,7 +77,7 @@ func (o *options) publish(outcome finding.Report, screen *os.File, version strin
 		style := report.Style{Verbose: o.verbose, Quiet: o.quiet && !o.strict, Summary: o.summary, Version: version}
 		if d.file != "" {
 			var content bytes.Buffer
-			err = errors.Join(err, d.format.Write(&content, outcome, style), os.WriteFile(d.file, content.Bytes(), 0o644))
+			err = errors.Join(err, d.format.Write(&content, outcome, style), o.writeReport(d, content.Bytes()))
 		} else if screen != nil {
 			isTerminal := term.IsTerminal(int(screen.Fd())) && os.Getenv("TERM") != "dumb"
 			style.Color = o.color == "always" || o.color == "auto" && isTerminal && os.Getenv("NO_COLOR") == ""
@@ -85,7 +88,8 @@ func (o *options) publish(outcome finding.Report, screen *os.File, version strin
 }
 
 func (o *options) status(outcome finding.Report) int {
-	if failed := outcome.Summary.Errors > 0 || o.strict && outcome.Summary.Warnings > 0; failed && !o.warnOnly {
+	strictFails := o.strict && slices.ContainsFunc(outcome.Findings, func(f finding.Finding) bool { return !f.Allowed })
+	if failed := outcome.Summary.Errors > 0 || strictFails; failed && !o.warnOnly {
 		return exitInvalid
 	}
 	return exitValid

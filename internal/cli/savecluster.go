@@ -1,12 +1,15 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
-	"github.com/natefinch/atomic"
+	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/cluster"
+	"helm-validate/renderer"
 )
 
 // saveCluster writes the cluster of the kube context to a file, or to stdout for "-".
@@ -19,6 +22,11 @@ func (i invocation) saveCluster() error {
 	}
 	if o.saveCluster == "" {
 		return errors.New("--save-cluster needs the name of a file, or - for stdout")
+	}
+	if o.saveCluster != "-" {
+		if err := checkReplaceable("--save-cluster", o.saveCluster, "a saved cluster file", isClusterFile); err != nil {
+			return err
+		}
 	}
 	client, err := newSession().connect(o)
 	if err != nil {
@@ -49,13 +57,21 @@ func (i invocation) saveCluster() error {
 	return nil
 }
 
-// writeClusterFile never leaves half of an earlier file.
+// isClusterFile goes by the header, even in a file with merge conflicts. A file without one was
+// written by hand, or holds manifests.
+func isClusterFile(file *renderer.File) bool {
+	return slices.ContainsFunc(renderer.ReadManifests(file), func(d *renderer.Document) bool {
+		if d.Broken() {
+			return strings.Contains(d.Text, "apiVersion: "+cluster.HeaderAPI.Version)
+		}
+		return cluster.IsHeader(d.Object())
+	})
+}
+
 func writeClusterFile(name string, text []byte) error {
 	if name == "-" {
 		_, err := os.Stdout.Write(text)
 		return err
-	} else if info, err := os.Lstat(name); err == nil && info.Mode().IsRegular() {
-		return atomic.WriteFile(name, bytes.NewReader(text))
 	}
-	return os.WriteFile(name, text, 0o644)
+	return hostfs.ReplaceFile(name, text)
 }

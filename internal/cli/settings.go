@@ -46,17 +46,20 @@ func (i invocation) settingsIn(folder string, scope configScope) (*options, erro
 	o.noteOrigins(fromFlag)
 	err = cmp.Or(err, o.readVariables())
 	o.noteOrigins(fromVariable)
-	file, inChart := o.config, false
+	i.notePathsOfUser(o)
+	file, trust := o.config, namedByUser
 	if file == "" {
-		file, inChart = findConfig(i.files, folder, scope)
+		file, trust = findConfig(i.files, folder, scope)
 	}
-	if inChart {
+	if trust == foundInChart {
 		o.chartConfig = file
 	}
 	if o.configFile = file; file != "" {
-		err = cmp.Or(err, o.readConfig(i.files, file, !inChart))
+		err = cmp.Or(err, o.readConfig(i.files, file, trust))
 		o.noteOrigins(fromFile)
 	}
+	// Without the other post-renderer's work, the stream is not what the user wants installed.
+	o.warnOnly = o.warnOnly && !o.lacksAfter
 	return o, cmp.Or(err, o.settle())
 }
 
@@ -99,19 +102,21 @@ func (o *options) wanted(name string) string {
 }
 
 // findConfig looks upward, as far as the top of a git checkout.
-func findConfig(files fs.FS, folder string, scope configScope) (file string, inChart bool) {
+func findConfig(files fs.FS, folder string, scope configScope) (string, trust) {
 	exists := func(path string) bool {
 		_, err := fs.Stat(files, path)
 		return err == nil
 	}
 	for {
 		file, inChart := filepath.Join(folder, configName), source.IsChartFolder(folder)
-		if exists(file) && (!inChart || scope == withChartConfig) {
-			return file, inChart
+		if exists(file) && !inChart {
+			return file, foundInCheckout
+		} else if inChart && scope == withChartConfig && exists(file) {
+			return file, foundInChart
 		}
 		absolute, err := filepath.Abs(folder)
 		if err != nil || absolute == filepath.Dir(absolute) || isCheckout(folder) {
-			return "", false
+			return "", foundInCheckout
 		}
 		folder = filepath.Join(folder, "..")
 	}

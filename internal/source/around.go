@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"regexp"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/bounded"
+	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/renderer"
 )
@@ -47,7 +49,11 @@ func isManifest(files fs.FS, name string) bool {
 	if !yamldoc.IsFileName(name) || strings.HasPrefix(filepath.Base(name), ".") {
 		return false
 	}
-	content, _ := bounded.ReadFile(files, name, bounded.Manifests) // one that cannot be read is none
+	content, err := bounded.ReadFile(files, name, bounded.Manifests)
+	if err != nil {
+		_, leavesCheckout := errors.AsType[*hostfs.LinkError](err)
+		return leavesCheckout // which the check of the folder then reports
+	}
 	text, found := "\n"+strings.TrimSpace(renderer.NewFile(name, string(content)).Text), 0
 	inBraces := strings.Contains(text, "\n{")
 	for _, key := range []string{"apiVersion", "kind", "metadata"} {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine"
@@ -95,7 +96,7 @@ func searchFolder(folder string) ([]engine.Input, error) {
 	if IsChartFolder(folder) {
 		return []engine.Input{{Chart: folder}}, nil
 	}
-	entries, err := os.ReadDir(folder)
+	entries, err := fs.ReadDir(hostfs.FS{}, folder)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +110,7 @@ func searchFolder(folder string) ([]engine.Input, error) {
 				return nil, err
 			}
 			inputs = append(inputs, inner...)
-		case yamldoc.IsFileName(path):
+		case yamldoc.IsFileName(path) || entry.Type() == fs.ModeSymlink && isFolderOutside(path):
 			inputs[0].Manifests = append(inputs[0].Manifests, path)
 		}
 	}
@@ -117,4 +118,11 @@ func searchFolder(folder string) ([]engine.Input, error) {
 		return inputs[1:], nil
 	}
 	return inputs, nil
+}
+
+// isFolderOutside recognises a link to a folder that leaves the checkout. A search takes it for a
+// manifest, so that it is reported when it is read, unless the configuration excludes it.
+func isFolderOutside(link string) bool {
+	info, err := os.Stat(link)
+	return err == nil && info.IsDir() && hostfs.CheckLinks(link) != nil
 }

@@ -3,7 +3,6 @@
 package source
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -69,18 +68,4 @@ func (w *Workspace) Fetch(in engine.Input, how Fetching) error {
 	archive, err := w.downloads.Do(request{in.Chart, how.Remote}, func() ([]byte, error) { return how.Remote.Download(in.Chart) })
 	w.Add(in.Chart, archive)
 	return err
-}
-
-func (w *Workspace) updateDependencies(folder string, how Fetching) error {
-	if !how.UpdateDependencies {
-		return nil
-	}
-	// The engine reports a chart that does not load.
-	if chart, _ := renderer.Load(folder, how.Helm); chart == nil || chart.MissingDependencies() == nil {
-		return nil
-	}
-	if err := how.Remote.UpdateDependencies(folder, w.progress); err != nil {
-		return fmt.Errorf("cannot update the dependencies of %s: %w", folder, err)
-	}
-	return nil
 }

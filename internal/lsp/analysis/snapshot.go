@@ -129,6 +129,9 @@ func (s *snapshot) Lstat(name string) (fs.FileInfo, error) {
 // Open refuses pipes and devices, from which a read may never return.
 func (s *snapshot) Open(name string) (fs.File, error) {
 	document, info, err := s.look(name)
+	if refusal := hostfs.CheckLinks(name); refusal != nil {
+		return nil, refusal
+	}
 	switch {
 	case document != "":
 		files, name := s.inMemory(document, name)

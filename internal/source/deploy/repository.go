@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/bounded"
+	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/once"
 	"helm-validate/internal/source/placed"
 	"helm-validate/renderer"
@@ -145,8 +146,10 @@ func (r *Repository) IsChart(folder string) bool { return r.IsFile(path.Join(fol
 
 // Bytes returns a file as it is saved.
 func (r *Repository) Bytes(file string) ([]byte, error) {
-	if _, err := r.Resolve(".", file); err != nil {
+	if resolved, err := r.Resolve(".", file); err != nil {
 		return nil, fmt.Errorf("%s %w", r.Name(file), err)
+	} else if hostfs.InGitFolder(resolved) {
+		return nil, fmt.Errorf("%s is in .git, which is no part of the repository's files", r.Name(file))
 	} else if !r.IsFile(file) {
 		return nil, fmt.Errorf("%s is not a file", r.Name(file))
 	}

@@ -63,6 +63,7 @@ func Discover(request Request) *Plan {
 	}
 	d.addUnits()
 	d.addInputs()
+	d.addLinksOut()
 	d.addNotes()
 	return d.plan
 }

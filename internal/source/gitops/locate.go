@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"helm-validate/internal/base/bounded"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/kustomize"
 )
@@ -74,7 +75,9 @@ var remoteURL = regexp.MustCompile(`(?m)^\s*url\s*=\s*(\S+)`)
 // learnURLs takes a remote of the checkout for the repository's own URL if some source has it.
 // Otherwise the checkout may be that of a fork or a mirror, and only paths can tell.
 func learnURLs(repository *deploy.Repository, mentioned map[string]bool) {
-	for _, remote := range remoteURL.FindAllStringSubmatch(repository.Text(".git/config"), -1) {
+	// A worktree or an unpacked archive has no such file.
+	config, _ := bounded.ReadFile(repository.Files, repository.Name(".git/config"), bounded.Config)
+	for _, remote := range remoteURL.FindAllStringSubmatch(string(config), -1) {
 		if repository.HasRemote = true; mentioned[deploy.SameURL(remote[1])] {
 			if repository.URLs == nil {
 				repository.URLs = map[string]bool{}

@@ -24,6 +24,8 @@ type survey struct {
 	charts, kustomizations []string
 	// files are the other YAML and JSON files, outside of charts.
 	files []string
+	// linksOut are the links that leave the checkout, and that would otherwise be of interest.
+	linksOut []string
 	// declares tells the files and the charts that have anything which leads to a target.
 	declares map[string]bool
 	// mentions tells the files that have any object of Flux's or Argo CD's.
@@ -41,6 +43,10 @@ func newSurvey(repository *deploy.Repository) *survey {
 func (s *survey) add(top string) {
 	r, files, charts := s.repository, len(s.files), len(s.charts)
 	visit := func(file string, isFolder bool) bool {
+		if link := s.linkOutAt(file, isFolder); link != "" {
+			s.linksOut = append(s.linksOut, link)
+			return false
+		}
 		switch {
 		case s.seen[file] || file != top && (strings.HasPrefix(path.Base(file), ".") || path.Base(file) == "node_modules"):
 			return false

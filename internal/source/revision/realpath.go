@@ -2,10 +2,9 @@ package revision
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
-	"strings"
 
+	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/source/amended"
 )
 
@@ -13,19 +12,7 @@ import (
 type byRealPath struct{ files *amended.FS }
 
 // realPath resolves the links in as much of a name as exists.
-func realPath(name string) string {
-	if !filepath.IsAbs(name) {
-		working, _ := os.Getwd()
-		name = working + string(filepath.Separator) + name // Join would undo a link by a .. after it
-	}
-	name = strings.TrimRight(name, "/")
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		return filepath.ToSlash(resolved)
-	} else if folder, base := filepath.Split(name); len(folder) > len(filepath.VolumeName(name))+1 {
-		return filepath.ToSlash(filepath.Join(realPath(folder[:len(folder)-1]), base))
-	}
-	return filepath.ToSlash(name)
-}
+func realPath(name string) string { return filepath.ToSlash(hostfs.RealPath(name)) }
 
 // linkPath is realPath for a link itself.
 func linkPath(name string) string {
@@ -33,13 +20,21 @@ func linkPath(name string) string {
 }
 
 // Open implements [fs.FS].
-func (f byRealPath) Open(name string) (fs.File, error) { return f.files.Open(realPath(name)) }
+func (f byRealPath) Open(name string) (fs.File, error) {
+	if err := hostfs.CheckLinks(name); err != nil { // the real path no longer shows them
+		return nil, err
+	}
+	return f.files.Open(realPath(name))
+}
 
 // Stat implements [fs.StatFS].
 func (f byRealPath) Stat(name string) (fs.FileInfo, error) { return f.files.Stat(realPath(name)) }
 
 // ReadDir implements [fs.ReadDirFS].
 func (f byRealPath) ReadDir(name string) ([]fs.DirEntry, error) {
+	if err := hostfs.CheckLinks(name); err != nil {
+		return nil, err
+	}
 	return f.files.ReadDir(realPath(name))
 }
 

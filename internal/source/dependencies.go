@@ -1,0 +1,69 @@
+package source
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart/loader"
+
+	"helm-validate/internal/base/hostfs"
+	"helm-validate/renderer"
+)
+
+func (w *Workspace) updateDependencies(folder string, how Fetching) error {
+	if !how.UpdateDependencies {
+		return nil
+	}
+	// The engine reports a chart that does not load.
+	chart, _ := renderer.Load(folder, how.Helm)
+	if chart == nil || chart.MissingDependencies() == nil {
+		return nil
+	}
+	err := checkUpdateStaysInside(folder, how.Helm)
+	if err == nil {
+		err = how.Remote.UpdateDependencies(folder, w.progress)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot update the dependencies of %s: %w", folder, err)
+	}
+	return nil
+}
+
+// checkUpdateStaysInside looks at what Helm's update would read and write, since that does not
+// go through our file system.
+func checkUpdateStaysInside(folder string, helmVersion int) error {
+	// Loading the chart has not looked at those of these that .helmignore lists.
+	used := []string{"charts", "tmpcharts", "Chart.lock", "requirements.lock"}
+	for _, name := range used {
+		if err := hostfs.CheckLinks(filepath.Join(folder, name)); err != nil {
+			return err
+		}
+	}
+	chart, err := loader.LoadDir(folder)
+	if err != nil {
+		return err
+	}
+	checkout := hostfs.CheckoutOf(folder)
+	for _, entry := range chart.Metadata.Dependencies {
+		repository := entry.Repository
+		dependency, isLocal := strings.CutPrefix(repository, "file://")
+		if !isLocal {
+			continue
+		}
+		if !filepath.IsAbs(dependency) {
+			dependency = filepath.Join(folder, dependency)
+		}
+		if err := hostfs.CheckLinks(dependency); err != nil {
+			return err
+		}
+		// Without git, nothing says whether a folder beside the chart belongs to the same project.
+		if checkout.IsGit && !checkout.Contains(dependency) {
+			return fmt.Errorf("%s is outside the checkout; if that is meant, run helm dependency update", repository)
+		}
+		if _, err := renderer.Load(dependency, helmVersion); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,52 @@
+package gitops
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/yamldoc"
+	"helm-validate/internal/engine"
+	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/kustomize"
+)
+
+// linkOutAt returns the path of a link that leaves the checkout, if an entry of a folder is one
+// that could be deployed, or is a chart whose Chart.yaml is one. Otherwise it returns "".
+func (s *survey) linkOutAt(file string, isFolder bool) string {
+	name, r := path.Base(file), s.repository
+	isHidden := strings.HasPrefix(name, ".") || name == "node_modules"
+	if isHidden && name != ".sourceignore" && !strings.HasPrefix(name, ".argocd-source") {
+		return ""
+	}
+	if isFolder {
+		file = path.Join(file, "Chart.yaml")
+	}
+	if _, err := r.Resolve(".", file); !errors.Is(err, deploy.ErrOutside) || hostfs.CheckLinks(r.Name(file)) == nil {
+		return ""
+	}
+	info, err := fs.Stat(r.Files, r.Name(file))
+	if isHidden || yamldoc.IsFileName(file) || kustomize.IsFile(file) || err == nil && info.IsDir() {
+		return file
+	}
+	return ""
+}
+
+// addLinksOut hands on the links that leave the checkout as inputs, so that reading them reports
+// them. A build that has failed on one has named it already.
+func (d *discovery) addLinksOut() {
+	if d.plan.hasFailed {
+		return
+	}
+	for _, link := range slices.Compact(slices.Sorted(slices.Values(d.survey.linksOut))) {
+		isDeployed := slices.ContainsFunc(d.plan.units, func(u *Unit) bool {
+			return u.target.Folder != "" && deploy.Within(link, u.target.Folder)
+		})
+		if isDeployed || d.isNamed(link) {
+			d.plan.Inputs = append(d.plan.Inputs, engine.Input{Manifests: []string{d.Repository.Name(link)}})
+		}
+	}
+}
