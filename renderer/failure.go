@@ -19,6 +19,10 @@ type Failure struct {
 	Origin Origin
 	// Key is that of the values which is at fault, if one is.
 	Key Path
+	// Object is set if the failure is about one object.
+	Object Head
+	// Blocks makes an error of a failure whose rule is usually a warning.
+	Blocks bool
 
 	// Template is the file that was being rendered, and Expression the part of the failing
 	// action that the engine blames.
@@ -63,7 +67,7 @@ func (f *Failure) Error() string { return f.Message }
 // Warning reports whether Helm renders the chart all the same.
 func (f *Failure) Warning() bool {
 	declared, _ := rule.Find(f.Rule)
-	return declared.Severity == rule.Warning
+	return declared.Severity == rule.Warning && !f.Blocks
 }
 
 // failure blames an entry of the top chart's Chart.yaml.

@@ -89,7 +89,7 @@ func (sim *simulation) changesBehindMerge() (problems []Problem) {
 		return nil
 	}
 	sent, _ := sim.play(func(live map[string]any) (map[string]any, bool, error) {
-		return overlay(live, sim.draft.object), true, nil
+		return overlay(live, sim.addressed(sim.draft.object)), true, nil
 	})
 	if sent {
 		sim.judge()
@@ -136,12 +136,22 @@ func (sim *simulation) original() map[string]any {
 	if sim.request.Installed == nil {
 		return sim.labelled(sim.draft.object)
 	}
-	return sim.decode(apiVersionPath.With(sim.request.Installed, sim.api.Version).(map[string]any)).object
+	return sim.addressed(sim.decode(apiVersionPath.With(sim.request.Installed, sim.api.Version).(map[string]any)).object)
+}
+
+// addressed gives an object the namespace of the request, as Helm does before it compares
+// manifests. So it makes no difference whether a manifest names the release's namespace.
+func (sim *simulation) addressed(object map[string]any) map[string]any {
+	if namespace := sim.validator.Identify(sim.request.Object).Namespace; namespace != "" {
+		return namespacePath.With(object, namespace).(map[string]any)
+	}
+	return namespacePath.Without(object).(map[string]any)
 }
 
 // labelled adds Helm's mark of ownership. As Helm does not add it to the installed manifest,
 // the patch of a custom resource is never empty.
 func (sim *simulation) labelled(object map[string]any) map[string]any {
+	object = sim.addressed(object)
 	if sim.request.Hook {
 		return object
 	}

@@ -37,12 +37,32 @@ func (i invocation) postRenderSettings(scope configScope) (*options, error) {
 	if err == nil && source.IsChartFolder(o.chart) {
 		o, err = i.settingsIn(o.chart, scope)
 	}
-	// A caller that cannot be seen is taken for an install.
 	o.operation.Gate, o.operation.Verb = true, operation.Install
 	if helm := i.command(); helm != nil {
 		o.follow(helm)
+	} else {
+		o.followOwnArguments()
 	}
 	return o, err
+}
+
+// followOwnArguments is for a Helm whose command line cannot be seen. If our own arguments name a
+// cluster, this is a real install or upgrade there. Otherwise it is taken for an install anywhere.
+func (o *options) followOwnArguments() {
+	op := &o.operation
+	op.ValuesUnknown = true
+	for _, name := range helmFlagNames {
+		if strings.HasPrefix(name, "kube") && o.origins[name] != fromFlag {
+			o.flags.Lookup(name).Changed = false
+		}
+	}
+	if o.helmFlag("kubeconfig")+o.helmFlag("kube-context")+o.helmFlag("kube-apiserver") == "" {
+		return
+	}
+	op.Real, op.Verb = true, operation.Either
+	if o.origins["namespace"] == unset {
+		op.Release = "" // its history could be that of a release in another namespace
+	}
 }
 
 // follow takes over the flags of Helm's command.
@@ -71,6 +91,7 @@ func (o *options) follow(helm *helmcall.Command) {
 	o.kubeVersion, o.remote.Version = cmp.Or(helm.Flag("kube-version"), o.kubeVersion), helm.Flag("version")
 	o.apiVersions = append(o.apiVersions, helm.List("api-versions")...)
 	o.values = valuesOf(helm)
+	op.ValuesUnknown = len(o.values.Files)+len(o.values.SetFile) < len(helm.List("values"))+len(helm.All("set-file"))
 	for _, name := range helmFlagNames {
 		if flag, values := o.flags.Lookup(name), helm.All(name); values != nil || op.Real && strings.HasPrefix(name, "kube") {
 			flag.Changed = flag.Value.(pflag.SliceValue).Replace(values) == nil && values != nil

@@ -108,6 +108,7 @@ func (o *options) reportFlags(f *pflag.FlagSet) {
 }
 
 func (o *options) postRenderFlags(f *pflag.FlagSet) {
+	f.StringSliceVar((*[]string)(&o.filter.Allow), "allow", nil, "let `RULE[:KIND/NAME]` through, as a warning")
 	f.BoolVar(&o.warnOnly, "warn-only", false, "report, and pass everything on")
 	f.StringVar(&o.after, "after", "", "run the post-renderer `COMMAND` first")
 	f.StringVar(&o.reportFile, "report-file", "", "also write the report to `FILE`")

@@ -10,11 +10,14 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kballard/go-shellquote"
+
 	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/panics"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/source"
 	"helm-validate/renderer"
 )
@@ -75,13 +78,31 @@ func (i invocation) judgeStream(ctx context.Context, s *session, o *options, str
 		outcome.Notes = append(outcome.Notes, i.effectOfChartConfig(ctx, s, o, stream, outcome)...)
 	}
 	if status != exitValid {
-		outcome.Notes = append(outcome.Notes, finding.Note{Text: "to go on all the same, set HELM_VALIDATE_WARN_ONLY=true or pass --warn-only"})
+		outcome.Notes = append(outcome.Notes, finding.Note{Text: i.explainBlock(o, outcome), Urgent: true})
 	}
 	var screen *os.File
 	if len(outcome.Findings)+len(outcome.Notes)+outcome.Summary.Folded > 0 || o.verbose || o.summary || len(o.outputs) > 0 {
 		screen = i.userOutput(status != exitValid)
 	}
 	return status, o.publish(outcome, screen, i.version)
+}
+
+// explainBlock says whether Helm would have failed too and, if not, how to let just these findings through.
+func (i invocation) explainBlock(o *options, outcome finding.Report) string {
+	if outcome.HelmFails {
+		return "stopped before any manifest was sent; Helm itself would have failed on this release"
+	}
+	blocking := slices.DeleteFunc(slices.Clone(outcome.Findings), func(f finding.Finding) bool {
+		return f.Allowed || f.Severity != finding.Error && !o.strict
+	})
+	var arguments []string
+	for _, allowance := range ignore.Narrowest(blocking) {
+		if i.command() != nil {
+			arguments = append(arguments, "--post-renderer-args")
+		}
+		arguments = append(arguments, "--allow="+allowance)
+	}
+	return "stopped, although Helm itself would not have failed; if this is what you want, add " + shellquote.Join(arguments...)
 }
 
 func (i invocation) checkStream(ctx context.Context, s *session, o *options, stream []byte) (finding.Report, error) {
@@ -97,7 +118,7 @@ func (i invocation) checkStream(ctx context.Context, s *session, o *options, str
 	}
 	var notes []finding.Note
 	if err == nil {
-		job.Cluster.Client, notes, err = s.connectGate(o)
+		job.Cluster.Client, notes, err = s.connectGate(o, i.command() != nil)
 	}
 	if err != nil {
 		return finding.Report{}, err
@@ -111,10 +132,20 @@ func (i invocation) checkStream(ctx context.Context, s *session, o *options, str
 	return outcome, err
 }
 
-// connectGate returns a client for the cluster that a real install or upgrade goes to, unless
-// the user forbids that. Such an operation goes on even if the cluster cannot be asked.
-func (s *session) connectGate(o *options) (*cluster.Client, []finding.Note, error) {
-	if stated := o.origins["cluster"] != unset; stated && !o.cluster || !stated && !o.operation.Real {
+// connectGate returns a client for the cluster that a real install or upgrade goes to, unless the
+// user forbids that. Such an operation goes on even if the cluster cannot be asked.
+//
+// It never guesses the cluster. Where Helm's command line cannot be seen, as under Terraform, the
+// default kube context may be any other cluster, which must not be sent this release's Secrets.
+func (s *session) connectGate(o *options, seesHelm bool) (*cluster.Client, []finding.Note, error) {
+	switch forbidden := o.origins["cluster"] != unset && !o.cluster; {
+	case forbidden:
+		return nil, nil, nil
+	case !seesHelm && !o.operation.Real && (o.cluster || o.reportFile != ""):
+		text := "no cluster was asked: Helm's command line cannot be seen here, " +
+			"so name the cluster with --kube-context or --kubeconfig among the post-renderer's arguments"
+		return nil, []finding.Note{{Text: text, Urgent: o.cluster}}, nil
+	case !o.operation.Real && !o.cluster:
 		return nil, nil, nil
 	}
 	var client *cluster.Client

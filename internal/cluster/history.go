@@ -28,6 +28,8 @@ type Revision struct {
 // A Release is what Helm has stored of a revision.
 type Release struct {
 	Manifest string
+	// Hooks are not part of the manifest. Path is the name of the hook's template.
+	Hooks []struct{ Path, Manifest string }
 	// Config holds the values that the user gave.
 	Config map[string]any
 	Chart  struct{ Values map[string]any }

@@ -60,6 +60,7 @@ func TestInstall(t *testing.T) {
 // helmParams gives scripts the conditions [helm3] and [helm4].
 func helmParams(folder string, helm lab.Kit, setup func(*testscript.Env) error) testscript.Params {
 	params := scriptParams(folder, setup)
+	params.Cmds["faildryruns"] = failDryRuns
 	params.Condition = func(name string) (bool, error) { return name == helm.Name, nil }
 	return params
 }

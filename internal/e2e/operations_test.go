@@ -117,7 +117,7 @@ func (d desk) applyAsOther(file string) {
 	}
 }
 
-var operationLine = regexp.MustCompile(`(?m)^(run|before|verb|helm3|helm4|only|needs|saved|place|warn): (.*)$`)
+var operationLine = regexp.MustCompile(`(?m)^(run|before|verb|helm3|helm4|only|needs|saved|place|warn|says|allow): (.*)$`)
 
 func (d desk) runOperation(file string) {
 	archive, header := txtar.Parse([]byte(strings.ReplaceAll(read(d, file), "$NS", d.namespace))), map[string]string{}
@@ -143,23 +143,47 @@ func (d desk) runOperation(file string) {
 		if header["needs"] != "cluster" {
 			d.foretell(header["run"], refused, offline...)
 		}
-		d.expect(d.foretell(header["run"], refused, "--cluster"), refused, header["place"], header["warn"])
+		d.expect(d.foretell(header["run"], refused, "--cluster"), refused, header)
 		if header["saved"] == "same" {
 			d.must("helm-validate", "--save-cluster", "saved.yaml")
-			d.expect(d.foretell(header["run"], refused, append(offline, "--cluster-file", "saved.yaml")...), refused, header["place"], header["warn"])
+			d.expect(d.foretell(header["run"], refused, append(offline, "--cluster-file", "saved.yaml")...), refused, header)
 		}
 	}
 	command := strings.Fields(cmp.Or(header["verb"], verb) + " shop " + header["run"])
-	_, said, status := d.call("helm", append(slices.Clip(command), "--post-renderer", "helm-validate")...)
+	guarded := append(slices.Clip(command), "--post-renderer", "helm-validate")
+	if header["allow"] != "" {
+		guarded = append(guarded, d.expectAdvice(guarded, strings.Fields(header["allow"]))...)
+	}
+	_, said, status := d.call("helm", guarded...)
 	if history, _, _ := d.call("helm", "history", "shop", "--output", "json"); strings.Contains(history, `"status":"failed"`) {
 		d.Fatalf("the post-renderer let a release fail half way:\n%s", said)
 	} else if !refused && status != 0 {
 		d.Fatalf("a good operation was stopped:\n%s", said)
 	} else if refused {
+		if strings.Contains(said, "would not have failed") {
+			d.Errorf("the post-renderer says that Helm would accept it:\n%s", said)
+		}
 		if _, _, status := d.call("helm", command...); status == 0 {
 			d.Fatal("the case says that Helm refuses it, and Helm does not")
 		}
 	}
+}
+
+// expectAdvice runs a Helm command that the post-renderer must stop, although Helm would accept it.
+// It returns the flags that the report advises, which must allow just what the case says.
+func (d desk) expectAdvice(command, allowances []string) []string {
+	_, said, status := d.call("helm", command...)
+	advice := regexp.MustCompile(`--post-renderer-args --allow=(\S+)`).FindAllStringSubmatch(said, -1)
+	var flags, advised []string
+	for _, match := range advice {
+		flags, advised = append(flags, strings.Fields(match[0])...), append(advised, match[1])
+	}
+	slices.Sort(advised)
+	slices.Sort(allowances)
+	if status == 0 || !slices.Equal(advised, allowances) {
+		d.Fatalf("want it stopped, with the advice to allow %v:\n%s", allowances, said)
+	}
+	return flags
 }
 
 func (d desk) foretell(run string, refused bool, flags ...string) (report finding.Report) {
@@ -172,11 +196,12 @@ func (d desk) foretell(run string, refused bool, flags ...string) (report findin
 }
 
 // expect wants one error at a place for an operation that is refused, and else a warning with a word.
-func (d desk) expect(report finding.Report, refused bool, place, warning string) {
+func (d desk) expect(report finding.Report, refused bool, header map[string]string) {
+	place, warning := header["place"], header["warn"]
 	at := func(l finding.Location) bool { return strings.HasSuffix(fmt.Sprintf("%s:%d", l.File, l.Line), place) }
 	fits := func(f finding.Finding) bool {
 		if refused {
-			return f.Severity == finding.Error && (at(f.Location) || at(f.Value.Location))
+			return f.Severity == finding.Error && (at(f.Location) || at(f.Value.Location)) && strings.Contains(f.Message, header["says"])
 		}
 		return strings.Contains(strings.ToLower(f.Message), warning)
 	}

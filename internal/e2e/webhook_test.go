@@ -16,7 +16,8 @@ import (
 
 // webhook starts an admission webhook on loopback for the rest of a script, and sets $WEBHOOK
 // to its clientConfig. It denies the tag latest, warns of the tag old, and fails on a dry
-// run of the tag shy.
+// run of the tag shy. It does not find the credentials on a dry run of the tag early, nor ever
+// a label that it wants for the tag bare.
 func webhook(ts *testscript.TestScript, _ bool, _ []string) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
@@ -28,6 +29,10 @@ func webhook(ts *testscript.TestScript, _ bool, _ []string) {
 		switch object := string(review.Request.Object.Raw); {
 		case strings.Contains(object, "shop:latest"):
 			review.Response.Allowed, review.Response.Result = false, &metav1.Status{Message: `the image "shop:latest" is not pinned`}
+		case strings.Contains(object, "shop:early") && *review.Request.DryRun:
+			review.Response.Allowed, review.Response.Result = false, &metav1.Status{Message: "the credentials were not found"}
+		case strings.Contains(object, "shop:bare"):
+			review.Response.Allowed, review.Response.Result = false, &metav1.Status{Message: `the label "team" was not found`}
 		case strings.Contains(object, "shop:old"):
 			review.Response.Warnings = []string{"this image has not been scanned"}
 		case strings.Contains(object, "shop:shy") && *review.Request.DryRun:

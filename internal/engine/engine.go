@@ -90,6 +90,9 @@ type run struct {
 	// values are those of the job, merged once.
 	values func() (*renderer.Values, error)
 
+	// helmFails is set in a post-renderer if Helm would fail by itself.
+	helmFails bool
+
 	// postRendered is nil unless the job's post-renderer has run.
 	postRendered *postRendered
 
@@ -126,7 +129,9 @@ func (r *run) check(ctx context.Context) (finding.Report, error) {
 	if err := ctx.Err(); err != nil {
 		return finding.Report{}, err
 	}
-	return r.report(ctx, result), nil
+	report := r.report(ctx, result)
+	report.HelmFails = r.helmFails || slices.ContainsFunc(r.failures, func(f *renderer.Failure) bool { return !f.Warning() })
+	return report, nil
 }
 
 // windsDown reports whether the job was interrupted with findings in hand, which are worth the wait.

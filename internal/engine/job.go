@@ -118,6 +118,8 @@ type Filter struct {
 	Baseline *ignore.Baseline
 	// Levels change the severity of rules.
 	Levels ignore.Levels
+	// Allow lets findings through as warnings.
+	Allow ignore.Allowances
 	// WithSubcharts shows the warnings about what subcharts do by themselves.
 	WithSubcharts bool
 	// QuietUnchecked leaves out the warnings that a kind has no schema.

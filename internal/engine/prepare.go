@@ -67,9 +67,11 @@ func (r *run) foretell(ctx context.Context, c operation.Case) (judge.Result, err
 	c.Cluster = r.Cluster
 	c.ByHelm = r.Input.Chart != "" || r.Operation.Gate || slices.ContainsFunc(c.Documents, func(d *renderer.Document) bool { return d.Template != "" })
 	c = r.asApplied(c)
-	result, notes, err := r.plan.Foretell(ctx, c)
+	prediction, err := r.plan.Foretell(ctx, c)
+	result := prediction.Result
+	r.helmFails = prediction.HelmFails
 	result.Problems = r.withoutUnknowable(r.applierProblems(result))
-	if result.Release, r.notes = c.Release, append(r.notes, notes...); err != nil {
+	if result.Release, r.notes = c.Release, append(r.notes, prediction.Notes...); err != nil {
 		return result, SettingsError{err} // which is that of a schema location
 	}
 	return result, nil

@@ -28,6 +28,9 @@ var (
 // Neighbours are the tools that the docs have recipes for.
 var Neighbours = Kit{"neighbours", []string{"helmfile=1.5.2", "kustomize=5.8.1"}}
 
+// OpenTofu comes with the Helm provider, which is in the folder plugins beside bin.
+var OpenTofu = Kit{"opentofu", []string{"opentofu=1.11.5", "terraform-provider-helm=3.1.2"}}
+
 // Flux is the CLI whose builds ours are held against.
 var Flux = Kit{"flux", []string{"flux=2.8.8"}}
 

@@ -22,6 +22,7 @@ func Merge(findings []Finding) []Finding {
 			resources = append(append(resources, f.Resource), f.AlsoIn...)
 			combinations = append(combinations, f.Combinations...)
 			kept.Inherited = kept.Inherited && f.Inherited
+			kept.Allowed = kept.Allowed && f.Allowed
 		}
 		kept.AlsoIn, kept.Combinations = distinct(resources, kept.Resource, Resource{}), distinct(combinations)
 		merged[i] = kept

@@ -9,6 +9,8 @@ type Report struct {
 	Notes    []Note     `json:"notes,omitempty"`
 	Coverage []Coverage `json:"coverage,omitempty"`
 
+	// HelmFails is set for a post-renderer's job if Helm would fail by itself.
+	HelmFails bool `json:"-"`
 	// Resources are all that were looked at, in order.
 	Resources []Checked `json:"-"`
 	// Hidden are the findings that are only counted. They are not merged.

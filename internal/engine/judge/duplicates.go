@@ -3,7 +3,9 @@ package judge
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/renderer"
 	"helm-validate/validate"
@@ -20,6 +22,9 @@ func duplicateKeys(d *renderer.Document) []Problem {
 		}
 		if duplicate.Equal {
 			p.Message = fmt.Sprintf("duplicate key %q in %s, with the same value", key, d)
+		} else if isOverriddenByValues(d, duplicate) {
+			p.Warning = true
+			p.Message = fmt.Sprintf("duplicate key %q in %s: the one from the values replaces the chart's", key, d)
 		}
 		if len(duplicate.Path) == 1 && (key == "apiVersion" || key == "kind") && hasLosses(d) {
 			p.Warning, p.Hint = false, "a --- is missing before this line"
@@ -29,6 +34,33 @@ func duplicateKeys(d *renderer.Document) []Problem {
 		problems = append(problems, Problem{Problem: p})
 	}
 	return problems
+}
+
+// IsOverridable reports whether a field is an entry of a map of strings, such as a label. Repeating
+// such a key is often the only way that a chart offers to override what it writes itself.
+func IsOverridable(path fieldpath.Path) bool {
+	stringMaps := []string{"labels", "annotations", "matchLabels", "nodeSelector", "data", "stringData"}
+	return slices.Contains(stringMaps, path.Parent().Field())
+}
+
+// isOverriddenByValues reports whether the last of a repeated key, which is the one that counts,
+// comes from the values.
+func isOverriddenByValues(d *renderer.Document, duplicate renderer.Duplicate) bool {
+	if d.Release() == nil || !IsOverridable(duplicate.Path) {
+		return false
+	}
+	winner, _ := duplicate.Path.Get(d.Object())
+	wanted, isScalar := fieldpath.Text(winner)
+	key := duplicate.Path.Field()
+	for path, value := range fieldpath.Walk(d.Release().Values()) {
+		text, hasText := fieldpath.Text(value)
+		isEntry := hasText && path.Field() == key && (text == wanted || strings.Contains(text, "{{"))
+		isInBlock := strings.Contains(text, key+":") && strings.Contains(text, wanted) // of YAML text
+		if isScalar && (isEntry || isInBlock) {
+			return true
+		}
+	}
+	return false
 }
 
 func hasLosses(d *renderer.Document) bool {

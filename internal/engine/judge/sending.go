@@ -41,8 +41,8 @@ func (c Checker) send(d *renderer.Document) ([]validate.Problem, error) {
 	}
 }
 
-// isCreated reports whether Helm is sure to create a document's object, which fails for one that exists.
-func (c Checker) isCreated(d *renderer.Document) bool {
+// IsCreated reports whether Helm is sure to create a document's object, which fails for one that exists.
+func (c Checker) IsCreated(d *renderer.Document) bool {
 	r := c.request(d)
 	return c.Sending.ByHelm && !c.Sending.Applies && !c.Sending.MayExist && !d.InCRDsFolder() && r.Installed == nil && r.Live == nil
 }

@@ -63,7 +63,7 @@ func (c Checker) asMember(d *renderer.Document) (verdict, error) {
 		return v, err
 	}
 	v.member = c.Validator.Member(d.Object(), validate.Circumstances{
-		Invalid: v.invalid(), Created: c.isCreated(d), InCRDsFolder: d.InCRDsFolder(), ChartVersions: d.ChartVersions(),
+		Invalid: v.invalid(), Created: c.IsCreated(d), InCRDsFolder: d.InCRDsFolder(), ChartVersions: d.ChartVersions(),
 	})
 	return v, nil
 }

@@ -1,8 +1,6 @@
 package operation
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,16 +16,16 @@ import (
 )
 
 // prepareAdmission tells the checker's admission what the operation adds to the cluster.
-func (f *forecast) prepareAdmission(ctx context.Context) {
+func (f *forecast) prepareAdmission() {
 	chain := f.Checker.Admission
 	release := admission.Release{
 		Objects: objectsOf(chain.Dependencies(), slices.Concat(f.Documents, f.OtherHooks)), Installed: objectsOf(chain.Dependencies(), f.Installed),
-		FirstEvent: "pre-upgrade", HookMayAddNamespaces: sync.OnceValue(func() bool { return f.hookMayWrite("namespaces") }),
+		FirstEvent: "pre-upgrade", HookMayAddNamespaces: sync.OnceValue(func() bool { return f.hookMay(writeVerbs, anyNamespace) }),
 	}
 	if f.Install {
 		release.FirstEvent = "pre-install"
 	}
-	namespace := cmp.Or(f.Namespace, "default")
+	namespace := f.namespace()
 	if f.CreateNamespace {
 		release.NewNamespace = namespace
 	}
@@ -42,11 +40,9 @@ func (f *forecast) prepareAdmission(ctx context.Context) {
 			return marker.owned(bare(object))
 		}
 	}
-	if client := f.client; client != nil {
+	if f.client != nil {
 		release.LiveNamespace = func(name string) map[string]any {
-			// Trials of a fix ask too, after the forecast is over. Without the labels, the server's own words remain.
-			found, _ := client.Get(context.WithoutCancel(ctx), cluster.Reference{API: cluster.NamespaceAPI, Name: name})
-			return found
+			return f.getLive(cluster.Reference{API: cluster.NamespaceAPI, Name: name})
 		}
 	}
 	f.Checker.Admission = chain.For(release)
@@ -74,7 +70,7 @@ func (f *forecast) settleObjections(problems []judge.Problem, answers map[*step]
 		}
 		s := steps[p.Document]
 		a, answered := original[s]
-		refused := a.Refusal != nil && p.EchoedBy(a.Refusal.Message)
+		refused := a.isRefused() && p.EchoedBy(a.Refusal.Message)
 		switch {
 		case refused && p.Warning:
 			continue // the server's error replaces it

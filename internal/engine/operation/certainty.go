@@ -12,13 +12,15 @@ import (
 
 // spareUncertain makes warnings of the errors that this very operation may never meet.
 func (f *forecast) spareUncertain(problems []judge.Problem) error {
-	// With no cluster and no flag the command speaks for any operation, so all hooks count.
-	if !f.Gate && f.client == nil && !f.NoHooks && !f.ForceReplace || len(problems) == 0 {
+	if len(problems) == 0 {
 		return nil
 	}
-	sure, err := f.certainKnowledge()
-	if err != nil {
-		return err
+	var sure judge.Checker
+	if f.Gate {
+		var err error
+		if sure, err = f.certainKnowledge(); err != nil {
+			return err
+		}
 	}
 	doubts := map[*renderer.Document]doubt{}
 	for i, p := range problems {
@@ -33,8 +35,9 @@ func (f *forecast) spareUncertain(problems []judge.Problem) error {
 			reason = doubts[p.Document](p.Problem)
 		}
 		if reason != "" {
-			problems[i] = softened(p, reason)
+			p = softened(p, reason)
 		}
+		problems[i] = f.unlessNewLoss(p)
 	}
 	return nil
 }
@@ -43,14 +46,18 @@ func (f *forecast) spareUncertain(problems []judge.Problem) error {
 func (f *forecast) doubtOfOperation(p judge.Problem) string {
 	phase := f.phaseOf(p.Document)
 	switch {
+	case p.Rule == rule.ImmutableField && f.isDeletedByHook(p.Document):
+		return "a hook may delete it first"
+	case !f.Gate && f.client == nil && !f.NoHooks && !f.ForceReplace:
+		return "" // with no cluster and no flag the command speaks for any operation, so all hooks count
 	case phase == never && p.Document.InCRDsFolder():
 		return "this operation does not send crds/"
 	case phase == never:
 		return "this operation may not run the hook"
 	case p.Rule == rule.UnmergeableList && f.ForceReplace:
 		return "a forced upgrade sends no patch"
-	case p.Rule == rule.ImmutableField && f.anyStep(func(s *step) bool { return s.Document == p.Document && f.hookMayReplace(s) }):
-		return "a hook may delete it first"
+	case p.Rule == rule.DuplicateKey && f.Gate && (f.ValuesUnknown || f.Release == nil) && judge.IsOverridable(p.Path):
+		return "your values may override it on purpose"
 	case p.Rule != rule.UnknownAPI:
 		return ""
 	case f.client == nil && f.Gate && p.Remote:
@@ -59,12 +66,18 @@ func (f *forecast) doubtOfOperation(p judge.Problem) string {
 		return ""
 	case f.client.Undiscovered(apiOf(p.Document)):
 		return "the server of its group does not answer"
-	case phase == postHook || phase == preHook && f.hookMayWrite("customresourcedefinitions"):
+	case phase == postHook || phase == preHook && f.hookMay(writeVerbs, anyCRD):
 		return "what runs before it may add the kind"
 	case f.Gate && f.Release == nil && f.InstallsCRDs() && (f.Helm == 4 || !f.Real):
 		return "the chart's crds/ may not be served yet" // Helm 4 does not wait for them
 	}
 	return ""
+}
+
+// isDeletedByHook reports whether a hook may delete a document's object before Helm updates it.
+func (f *forecast) isDeletedByHook(d *renderer.Document) bool {
+	id := f.Checker.Validator.Identify(d.Object())
+	return f.ByHelm && f.phaseOf(d) > preHook && (f.hookMay(deleteVerbs, id) || f.isRecreatedAsHook(id))
 }
 
 // certainKnowledge returns a checker that knows only the CRDs which the documents are sure to meet.

@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
 	"helm-validate/internal/cluster"
 	"helm-validate/renderer"
+	"helm-validate/validate"
 )
 
 // A dry run meets the cluster as it is now, and the real request meets it after all the steps
@@ -52,6 +54,13 @@ var (
 	notPermitted = regexp.MustCompile(`User ".*" cannot \w+ resource|attempting to grant RBAC permissions`)
 	// ownName is how a refusal begins, before it gives the reason.
 	ownName = regexp.MustCompile(`^\S+ "[^"]*" is (forbidden|invalid): `)
+	// denied matches the refusal of a webhook or an admission policy, and captures its author's words.
+	denied   = regexp.MustCompile(`(?s)(?:admission webhook|ValidatingAdmissionPolicy) .*? denied (?:the )?request(.*)`)
+	notFound = regexp.MustCompile(`(?i)not ?found|n[o']t be found|n[o']t exist|no such|\bno .* (found|exists)|` +
+		`(n[o']t|unable to|failed to) (find|get|fetch|retrieve|look ?up)|non-?existent|must (already )?exist`)
+	// notAnObject matches what a webhook can miss although no earlier step could create it.
+	notAnObject = regexp.MustCompile(`(?i)\b(labels?|annotations?|fields?|images?|signatures?|attestations?)\b[^.;]{0,80}` +
+		`(not ?found|n[o']t be found|n[o']t exist|must exist)|\b(no|find) (\w+ )?(labels?|annotations?|images?|signatures?)\b`)
 )
 
 // reasonToDoubt says why the real request may not be refused as its dry run was, or returns "".
@@ -61,8 +70,7 @@ func (f *forecast) reasonToDoubt(s *step, refusal *metav1.Status) string {
 	switch {
 	case unanswered.MatchString(reason):
 		return "a webhook gave no verdict on the dry run"
-	case refusal.Code > http.StatusInternalServerError, refusal.Code == http.StatusTooManyRequests, refusal.Code == http.StatusUnauthorized,
-		refusal.Reason == metav1.StatusReasonServerTimeout:
+	case f.isOutage(s, refusal):
 		return noAnswer
 	case notPermitted.MatchString(reason) && !f.Real:
 		return "you may not write it"
@@ -70,29 +78,59 @@ func (f *forecast) reasonToDoubt(s *step, refusal *metav1.Status) string {
 		return other != s && isBinding(other.Document) && other.changes() && other.phase < s.phase
 	}):
 		return "the operation grants permissions first"
-	case lacksNamespace && (f.CreateNamespace && s.id.Namespace == f.Namespace || f.hookMayWrite("namespaces")):
+	case lacksNamespace && (f.CreateNamespace && s.id.Namespace == f.Namespace || f.hookMay(writeVerbs, anyNamespace)):
 		return "the operation creates its namespace first"
 	case f.hookMayReplace(s):
 		return "a hook may change it first"
 	case s.isDeletedFirst() && s.live != nil && (strings.Contains(reason, "quota") || strings.Contains(reason, "already allocated")):
 		return "Helm deletes the earlier hook first"
 	case f.anyStep(func(other *step) bool {
-		return other != s && other.phase <= s.phase && other.changes() && bearsOn(other, s, refusal, reason)
+		return other != s && other.phase <= s.phase && other.changes() && f.bearsOn(other, s, refusal, reason)
 	}):
 		return "the operation first changes what it depends on"
 	}
 	return ""
 }
 
+// isOutage reports whether a status comes from trouble in the server or on the way to it, and so
+// says nothing about the object.
+func (f *forecast) isOutage(s *step, status *metav1.Status) bool {
+	fromProxy := apierrors.IsUnexpectedServerError(&apierrors.StatusError{ErrStatus: *status})
+	switch {
+	case denied.MatchString(status.Message):
+		return false // a webhook chooses its own status code
+	case status.Code == http.StatusInternalServerError:
+		// The server also answers 500 to a patch that it cannot merge. We can explain those.
+		return !slices.ContainsFunc(f.explain(s, cluster.Answer{Refusal: status}), func(p validate.Problem) bool {
+			return p.Rule != rule.ClusterRefusal
+		})
+	}
+	return fromProxy || status.Code > http.StatusInternalServerError ||
+		slices.Contains([]int32{http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusTooManyRequests}, status.Code)
+}
+
+// awaitsEarlierObject reports whether a webhook or a policy refuses a step because it cannot find
+// something, while the operation creates other objects first. A dry run stores none of those.
+func (f *forecast) awaitsEarlierObject(s *step, refusal *metav1.Status) bool {
+	words := denied.FindStringSubmatch(refusal.Message)
+	if words == nil || !notFound.MatchString(words[1]) || notAnObject.MatchString(words[1]) {
+		return false
+	}
+	hasUnseenHook := slices.ContainsFunc(f.OtherHooks, func(d *renderer.Document) bool { return f.phaseOf(d) == preHook })
+	return hasUnseenHook || f.anyStep(func(other *step) bool {
+		return other != s && (other.live == nil || other.isDeletedFirst()) && f.sendsBefore(other, s)
+	})
+}
+
 // bearsOn reports whether the refusal of a step may end once another has been sent.
-func bearsOn(other, s *step, refusal *metav1.Status, reason string) bool {
+func (f *forecast) bearsOn(other, s *step, refusal *metav1.Status, reason string) bool {
 	switch other.id.Kind {
 	case "Namespace": // whose labels choose policies
 		return other.id.Name == s.id.Namespace && refusal.Code == http.StatusForbidden
 	case "ResourceQuota", "LimitRange":
 		return other.id.Namespace == s.id.Namespace && refusal.Code == http.StatusForbidden
 	case "Service":
-		return strings.Contains(reason, "already allocated") && slices.ContainsFunc(nodePortsOf(s.Object()), func(wanted nodePort) bool {
+		return strings.Contains(reason, "already allocated") && f.sendsBefore(other, s) && slices.ContainsFunc(nodePortsOf(s.Object()), func(wanted nodePort) bool {
 			return hasNodePort(other.installed, wanted.number) && !hasNodePort(other.Object(), wanted.number)
 		})
 	}
@@ -111,30 +149,13 @@ func (f *forecast) hookMayReplace(s *step) bool {
 		return false
 	}
 	isCustom := slices.ContainsFunc(f.Cluster.CRDs(cluster.Live), func(crd map[string]any) bool { return defines(crd, apiOf(s.Document)) })
-	return isCustom && f.hookMayWrite("customresourcedefinitions") || s.live != nil && (f.hookMayWrite(f.client.Plural(apiOf(s.Document))) ||
-		f.anyStep(func(other *step) bool { return other.id == s.id && other.phase == preHook && other.isDeletedFirst() }))
+	if isCustom && f.hookMay(writeVerbs, anyCRD) {
+		return true
+	}
+	return s.live != nil && (f.hookMay(writeVerbs, s.id) || f.isRecreatedAsHook(s.id))
 }
 
-// hookMayWrite reports whether a pod runs before the manifests are sent, and a hook gives
-// out the right to write a resource.
-func (f *forecast) hookMayWrite(resource string) bool {
-	runs, permitted := false, false
-	for _, d := range slices.Concat(f.Documents, f.OtherHooks) {
-		if kind := d.Head().Kind; !d.Broken() && f.phaseOf(d) == preHook {
-			runs, permitted = runs || kind == "Job" || kind == "Pod", permitted || permitsWriting(d, resource)
-		}
-	}
-	return runs && permitted
-}
-
-func permitsWriting(d *renderer.Document, resource string) bool {
-	if isBinding(d) {
-		return slices.Contains([]string{"cluster-admin", "admin", "edit"}, fieldpath.As[string](d.Object(), "roleRef", "name"))
-	}
-	return slices.ContainsFunc(fieldpath.As[[]any](d.Object(), "rules"), func(rule any) bool {
-		hasAny := func(list string, wanted ...string) bool {
-			return slices.ContainsFunc(fieldpath.As[[]any](rule, list), func(item any) bool { return slices.Contains(wanted, fieldpath.As[string](item)) })
-		}
-		return hasAny("resources", "*", resource) && hasAny("verbs", "*", "create", "update", "patch", "delete", "deletecollection")
-	})
+// isRecreatedAsHook reports whether a hook has the name of an object, so that Helm deletes the object first.
+func (f *forecast) isRecreatedAsHook(id validate.Identity) bool {
+	return f.anyStep(func(s *step) bool { return s.id == id && s.phase == preHook && s.isDeletedFirst() })
 }

@@ -2,6 +2,7 @@ package operation
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -22,6 +23,15 @@ type answer struct {
 	// settled is set if the real request will fare the same. If not, untried may say why.
 	settled bool
 	untried string
+	// doubt, if set, says why a refusal is reported as a warning only.
+	doubt string
+}
+
+// isRefused reports whether the real request is sure to be refused.
+func (a answer) isRefused() bool { return a.Refusal != nil && a.doubt == "" }
+
+func refusesAny(answers map[*step]answer) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(answers)), answer.isRefused)
 }
 
 // dryRun sends each step as Helm would, and returns the answers that count.
@@ -59,6 +69,9 @@ func (f *forecast) try(ctx context.Context, s *step) answer {
 	default:
 		if reason := f.reasonToDoubt(s, got.Refusal); reason != "" {
 			return answer{untried: reason}
+		}
+		if f.awaitsEarlierObject(s, got.Refusal) {
+			return answer{Answer: got, settled: true, doubt: "the operation may create what is missing first"}
 		}
 	}
 	if got.Refusal != nil && f.migrates(s) {

@@ -37,21 +37,33 @@ type forecast struct {
 	*Plan
 	Case
 	client *cluster.Client
-	steps  []*step
+	// readContext does not end with the call, since the trial renders of a fix read the cluster later.
+	readContext context.Context
+	steps       []*step
 	// problems are those that the operation adds to the verdict on each document.
 	problems []judge.Problem
 	// untried lists, for each reason, the objects that the cluster was not asked about.
 	untried map[string][]string
 }
 
-// Foretell judges documents as the operation will meet them, and says what it could not try.
-func (p *Plan) Foretell(ctx context.Context, c Case) (judge.Result, []finding.Note, error) {
+// A Prediction is the verdict on an operation.
+type Prediction struct {
+	judge.Result
+	// Notes say what could not be tried.
+	Notes []finding.Note
+	// HelmFails is set in a post-renderer if Helm would fail by itself. If it is not set, the errors
+	// are silent losses, or break a rule of the user's.
+	HelmFails bool
+}
+
+// Foretell judges documents as the operation will meet them.
+func (p *Plan) Foretell(ctx context.Context, c Case) (Prediction, error) {
+	f := &forecast{Plan: p, Case: c, client: c.Cluster.Client, readContext: context.WithoutCancel(ctx), untried: map[string][]string{}}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	f := &forecast{Plan: p, Case: c, client: c.Cluster.Client, untried: map[string][]string{}}
 	f.learnCRDs(ctx)
 	f.Checker.Sending = judge.Sending{ByHelm: c.ByHelm, Helm4: p.Helm == 4, Applies: p.Applies, MayExist: p.blind, Installed: f.byIdentity(p.Installed)}
-	f.prepareAdmission(ctx)
+	f.prepareAdmission()
 	var answers map[*step]answer
 	if f.client != nil {
 		f.readLive(ctx)
@@ -60,28 +72,57 @@ func (p *Plan) Foretell(ctx context.Context, c Case) (judge.Result, []finding.No
 	var err error
 	parallel.Do(func() { result, err = f.Checker.Output(c.Output) }, func() { answers = f.dryRun(ctx) })
 	if err != nil {
-		return result, nil, err
+		return Prediction{Result: result}, err
 	}
 	if c.ByHelm {
 		f.checkKinds(result.Problems)
-		result.Failures = slices.Concat(p.Failures, result.Failures, f.checkInstalled(), f.deletions(ctx))
+		f.checkHeldNodePorts(answers)
+		result.Failures = slices.Concat(p.Failures, result.Failures, f.checkInstalled(), f.deletions())
 	} else if p.Prune {
-		result.Failures = slices.Concat(result.Failures, f.deletions(ctx))
+		result.Failures = slices.Concat(result.Failures, f.deletions())
 	}
 	result.Problems = slices.Concat(result.Problems, f.problems)
 	if err := f.spareUncertain(result.Problems); err != nil {
-		return result, nil, err
+		return Prediction{Result: result}, err
 	}
+	serverRefuses := refusesAny(answers) // which reconcile takes out of the answers that it has used
 	result.Problems = append(f.reconcile(result.Problems, answers), f.checkNodePorts(ctx, result.Problems)...)
-	return result, append(f.notes(), uncheckedPolicies(result, answers)...), nil
+	return Prediction{
+		Result:    result,
+		Notes:     append(f.notes(), uncheckedPolicies(result, answers)...),
+		HelmFails: f.Gate && (serverRefuses || f.helmFails(result)),
+	}, nil
 }
 
 func (f *forecast) byIdentity(documents []*renderer.Document) map[validate.Identity]map[string]any {
 	objects := map[validate.Identity]map[string]any{}
 	for _, d := range documents {
-		objects[f.Checker.Validator.Identify(d.Object())] = d.Object()
+		id := f.Checker.Validator.Identify(d.Object())
+		objects[id] = d.Object()
+		if f.Namespace == "" && (id.Namespace == "" || id.Namespace == "default") {
+			// The release is rendered for the default namespace, which an object may name or leave out.
+			for _, id.Namespace = range []string{"", "default"} {
+				objects[id] = d.Object()
+			}
+		}
 	}
 	return objects
+}
+
+// manifests returns the documents that are neither hooks nor in crds/.
+func (f *forecast) manifests() []*renderer.Document {
+	return slices.DeleteFunc(slices.Clone(f.Documents), func(d *renderer.Document) bool {
+		return d.Broken() || f.phaseOf(d) != manifest
+	})
+}
+
+// getLive returns an object or a list from the cluster, or nil if that cannot be read.
+func (f *forecast) getLive(which cluster.Reference) map[string]any {
+	if f.client == nil {
+		return nil
+	}
+	found, _ := f.client.Get(f.readContext, which)
+	return found
 }
 
 // report adds an error at a field of a document.

@@ -1,7 +1,6 @@
 package operation
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,49 +43,15 @@ func (f *forecast) isGone(api cluster.API) bool {
 	return slices.ContainsFunc(problems, func(p validate.Problem) bool { return p.Rule == rule.RemovedAPI })
 }
 
-// dataHeldBy says what goes with an object of each kind.
-var dataHeldBy = map[validate.Identity]string{
-	{Kind: "PersistentVolumeClaim"}: "the data in its volume, unless that is set to be retained",
-	{Kind: "PersistentVolume"}:      "its data, unless it is set to be retained",
-	{Kind: "Namespace"}:             "everything in it",
-	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}: "every object of its kind in the cluster",
-}
-
-// deletions warns of what holds data, and is in the installed release but not in the new one.
-func (f *forecast) deletions(ctx context.Context) (failures []*renderer.Failure) {
-	incomplete := slices.ContainsFunc(f.Output.Failures, func(failure *renderer.Failure) bool { return !failure.Warning() })
-	if len(f.Installed) == 0 || incomplete || slices.ContainsFunc(f.Documents, (*renderer.Document).Broken) {
-		return nil // what seems to be gone may only have failed to render
-	}
-	// Helm also deletes an object that becomes a hook, or moves to crds/.
-	staying := f.byIdentity(slices.DeleteFunc(slices.Clone(f.Documents), func(d *renderer.Document) bool { return f.phaseOf(d) != manifest }))
-	for _, d := range f.Installed {
-		id := f.Checker.Validator.Identify(d.Object())
-		data := dataHeldBy[validate.Identity{Group: id.Group, Kind: id.Kind}]
-		if data != "" && staying[id] == nil && f.phaseOf(d) == manifest && f.wouldDelete(ctx, d) {
-			hint := "to keep it, first annotate it in the cluster with " + keepers[f.By].String()
-			if !f.ByHelm && f.By == HelmCLI {
-				hint = "unless what applies these manifests does not prune"
-			}
-			failures = append(failures, &renderer.Failure{
-				Rule: rule.DeletesData, Origin: f.placeOfInstalled(d, kindPath),
-				Message: fmt.Sprintf("the upgrade deletes %s, and with it %s", d, data),
-				Hint:    hint,
-			})
-		}
-	}
-	return failures
-}
-
-// wouldDelete goes by the live object where it can, as Helm does.
-func (f *forecast) wouldDelete(ctx context.Context, d *renderer.Document) bool {
-	object := d.Object()
+// currentState returns an installed object as the cluster has it, or nil if it is gone. Without
+// an answer from the cluster it returns the installed manifest.
+func (f *forecast) currentState(d *renderer.Document) map[string]any {
 	if f.client != nil {
-		if live, err := f.client.Get(ctx, referenceTo(d, f.Namespace)); err == nil {
-			object = live
+		if live, err := f.client.Get(f.readContext, referenceTo(d, f.Namespace)); err == nil {
+			return live
 		}
 	}
-	return object != nil && !keepers[f.By].keeps(object)
+	return d.Object()
 }
 
 // placeOfInstalled returns the top of the template that made an installed document, if the

@@ -15,7 +15,7 @@ func (p *Plan) LookupInstalled(apiVersion, kind, namespace, name string) (map[st
 		return nil, nil
 	}
 	for _, d := range p.Installed {
-		if head := d.Head(); head.Kind == kind && head.Name == name && cmp.Or(head.Namespace, p.Namespace, "default") == namespace {
+		if head := d.Head(); head.Kind == kind && head.Name == name && cmp.Or(head.Namespace, p.namespace()) == namespace {
 			return asStored(d.Object(), namespace), nil
 		}
 	}

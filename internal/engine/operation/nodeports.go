@@ -10,6 +10,7 @@ import (
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/renderer"
 	"helm-validate/validate"
 )
 
@@ -40,6 +41,50 @@ func isImpossiblePort(service map[string]any, field validate.Path) bool {
 	return slices.ContainsFunc(nodePortsOf(service), func(port nodePort) bool {
 		return slices.Equal(port.path, field) && (port.number < 0 || port.number > math.MaxUint16)
 	})
+}
+
+// checkHeldNodePorts finds a node port that another Service of the installed release still holds
+// when Helm asks for it. Helm updates Services in order, and deletes the old ones last, so a renamed
+// Service cannot keep its port. Where the server has answered a dry run, it has said so itself.
+func (f *forecast) checkHeldNodePorts(answers map[*step]answer) {
+	holders := map[int64]*renderer.Document{}
+	for _, d := range f.Installed {
+		if d.Head().Kind == "Service" && f.phaseOf(d) == manifest {
+			for _, port := range nodePortsOf(f.currentState(d)) {
+				holders[port.number] = d
+			}
+		}
+	}
+	if len(holders) == 0 {
+		return
+	}
+	identify, manifests, answered := f.Checker.Validator.Identify, f.manifests(), stepsOf(answers)
+	staying, sent := f.byIdentity(manifests), map[validate.Identity]bool{}
+	for _, d := range manifests {
+		for id := range f.byIdentity([]*renderer.Document{d}) {
+			sent[id] = true
+		}
+		for _, port := range nodePortsOf(d.Object()) {
+			holder := holders[port.number]
+			if holder == nil || answered[d] != nil {
+				continue
+			}
+			id := identify(holder.Object())
+			// A port that two of the new Services ask for has a rule of its own.
+			if sent[id] || hasNodePort(staying[id], port.number) {
+				continue
+			}
+			p := validate.Problem{
+				Rule: rule.DuplicateNodePort, Path: port.path,
+				Message: fmt.Sprintf("node port %d in %s is still held by the installed %s when Helm asks for it", port.number, d, holder),
+				Hint:    fmt.Sprintf("choose another port, or delete %s before the upgrade", holder),
+			}
+			if f.hookMay(writeVerbs, id) {
+				p.Warning, p.Message = true, p.Message+" (a hook may free it first)"
+			}
+			f.report(d, p)
+		}
+	}
 }
 
 // checkNodePorts finds the new ones that are outside the default range, which a dry run lets

@@ -39,6 +39,8 @@ type Operation struct {
 	Gate bool
 	// Real is set if Helm is about to carry it out, as it is not for helm template.
 	Real bool
+	// ValuesUnknown is set in a post-renderer that cannot read all the values that Helm was given.
+	ValuesUnknown bool
 
 	// These are Helm's flags of the same names.
 	ReuseValues, ResetValues, ResetThenReuseValues bool

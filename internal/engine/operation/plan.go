@@ -58,6 +58,10 @@ func Resolve(ctx context.Context, o Operation, helm int, client *cluster.Client,
 		p.Install = true
 	case client == nil:
 		p.guess(o.Gate)
+	case o.Gate && o.Release == "":
+		text := "the release's history was not read: that needs --name and --namespace among the post-renderer's arguments"
+		p.Notes = append(p.Notes, finding.Note{Text: text, Urgent: true})
+		p.guess(true)
 	default:
 		if err := p.readHistory(ctx, client); err != nil {
 			p.Notes = append(p.Notes, finding.Note{Text: "the release's history was not read, so it may be installed already: " + err.Error(), Urgent: true})
@@ -115,6 +119,13 @@ func (p *Plan) refuse(message, hint string) {
 }
 
 func (p *Plan) name() string { return cmp.Or(p.Release, "release-name") }
+
+func (p *Plan) namespace() string { return cmp.Or(p.Namespace, "default") }
+
+// KeepsOldDefaults reports whether the installed chart's defaults replace those of the new chart.
+func (p *Plan) KeepsOldDefaults() bool {
+	return p.storedRevision > 0 && p.ReuseValues && !p.ResetValues
+}
 
 // Values adds to the user's values those that Helm reuses.
 func (p *Plan) Values(given *renderer.Values) *renderer.Values {

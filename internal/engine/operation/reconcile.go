@@ -7,6 +7,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
@@ -38,8 +39,7 @@ func (f *forecast) reconcile(ours []judge.Problem, answers map[*step]answer) (pr
 		if slices.ContainsFunc(byDocument[s.Document], func(p judge.Problem) bool { return p.Rule == rule.DeprecatedAPI }) {
 			a.Warnings = slices.DeleteFunc(a.Warnings, func(warning string) bool { return strings.HasPrefix(warning, s.Head().APIVersion+" ") })
 		}
-		request := validate.Request{Object: s.Object(), Installed: s.installed, Live: s.live, Hook: s.isHook(), Helm4: f.Helm == 4}
-		byDocument[s.Document] = join(s, byDocument[s.Document], f.Checker.Validator.Explain(request, a.Refusal, a.Warnings), a)
+		byDocument[s.Document] = f.join(s, byDocument[s.Document], a)
 	}
 	for _, d := range f.Documents {
 		problems = append(problems, byDocument[d]...)
@@ -47,8 +47,22 @@ func (f *forecast) reconcile(ours []judge.Problem, answers map[*step]answer) (pr
 	return problems
 }
 
+// explain turns the server's answer into problems at the fields of a step.
+func (f *forecast) explain(s *step, a cluster.Answer) []validate.Problem {
+	request := validate.Request{Object: s.Object(), Installed: s.installed, Live: s.live, Hook: s.isHook(), Helm4: f.Helm == 4}
+	return f.Checker.Validator.Explain(request, a.Refusal, a.Warnings)
+}
+
 // join is reconcile for one document.
-func join(s *step, ours []judge.Problem, theirs []validate.Problem, a answer) (joined []judge.Problem) {
+func (f *forecast) join(s *step, ours []judge.Problem, a answer) (joined []judge.Problem) {
+	theirs := f.explain(s, a.Answer)
+	for i, t := range theirs {
+		p := f.unlessNewLoss(judge.Problem{Problem: t, Document: s.Document})
+		if !p.Warning && a.doubt != "" {
+			p = softened(p, a.doubt)
+		}
+		theirs[i] = p.Problem
+	}
 	for _, p := range ours {
 		confirmed := slices.ContainsFunc(theirs, func(t validate.Problem) bool { return !t.Warning && t.Path.Overlaps(p.Path) })
 		switch {
@@ -61,7 +75,7 @@ func join(s *step, ours []judge.Problem, theirs []validate.Problem, a answer) (j
 		}
 		joined = append(joined, p)
 	}
-	refused := slices.ContainsFunc(joined, func(p judge.Problem) bool { return !p.Warning && (isServers(p) || p.Remote) })
+	refused := slices.ContainsFunc(joined, func(p judge.Problem) bool { return !p.Warning && (isServers(p) || p.Remote) && !f.helmAccepts(p) })
 	// Of an object that we refuse, the server may blame another field or none. A policy is another matter.
 	adds := !refused || a.Refusal != nil && a.Refusal.Code == http.StatusForbidden
 	theirs = slices.DeleteFunc(theirs, func(t validate.Problem) bool {
@@ -87,9 +101,12 @@ func isServers(p judge.Problem) bool {
 	return !p.AcrossRelease && !p.Remote && p.Basis == admission.None && p.Rule != rule.DuplicateKey && p.Rule != rule.RejectedKind
 }
 
-// stopsHelm reports whether Helm itself cannot decode the metadata, and so sends nothing.
+// stopsHelm reports whether Helm itself fails on the metadata, which a dry run cannot show: it
+// cannot decode it, or it needs the name that generateName leaves out.
 func stopsHelm(p judge.Problem) bool {
-	return p.Rule == rule.WrongType && p.Path.Within(fieldpath.New("metadata"))
+	metadata := fieldpath.New("metadata")
+	return p.Rule == rule.WrongType && p.Path.Within(metadata) ||
+		p.Rule == rule.ForbiddenField && slices.Equal(p.Path, metadata.Child("generateName"))
 }
 
 func softened(p judge.Problem, reason string) judge.Problem {

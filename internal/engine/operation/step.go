@@ -6,12 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"helm.sh/helm/v3/pkg/releaseutil"
+
 	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/cluster"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
+
+const deletePolicy = "helm.sh/hook-delete-policy"
 
 // A step is one document that the operation sends.
 type step struct {
@@ -62,11 +66,27 @@ func (p *Plan) phaseOf(d *renderer.Document) phase {
 	return never
 }
 
+// sendsBefore reports whether Helm may send one step before another. It sorts manifests by kind,
+// with unknown kinds last, and keeps the order of those of one kind.
+func (f *forecast) sendsBefore(first, second *step) bool {
+	switch {
+	case first.phase != second.phase:
+		return first.phase < second.phase
+	case first.phase != manifest:
+		return true
+	case first.id.Kind == second.id.Kind:
+		// An install creates those of one kind at the same time.
+		return f.Install || slices.Index(f.steps, first) < slices.Index(f.steps, second)
+	}
+	rank := func(s *step) uint { return uint(slices.Index(releaseutil.InstallOrder, s.id.Kind)) }
+	return cmp.Or(cmp.Compare(rank(first), rank(second)), cmp.Compare(first.id.Kind, second.id.Kind)) < 0
+}
+
 func (s *step) isHook() bool { return s.phase == preHook || s.phase == postHook }
 
 // isDeletedFirst reports whether Helm deletes what is left of a hook before it creates it.
 func (s *step) isDeletedFirst() bool {
-	policies, isSet := annotationOf(s.Object(), "helm.sh/hook-delete-policy")
+	policies, isSet := annotationOf(s.Object(), deletePolicy)
 	return s.isHook() && !s.IsCRD() && (!isSet || strings.Contains(strings.ToLower(policies), "before-hook-creation"))
 }
 

@@ -1,0 +1,89 @@
+package operation
+
+import (
+	"fmt"
+	"slices"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// dataHeldBy says what is lost with an object of each kind.
+var dataHeldBy = map[validate.Identity]string{
+	{Kind: "PersistentVolumeClaim"}: "the data in its volume, unless that is set to be retained",
+	{Kind: "PersistentVolume"}:      "its data, unless it is set to be retained",
+	anyNamespace:                    "everything in it",
+	anyCRD:                          "every object of its kind in the cluster",
+}
+
+func dataIn(id validate.Identity) string {
+	return dataHeldBy[validate.Identity{Group: id.Group, Kind: id.Kind}]
+}
+
+// deletions reports the objects that hold data and that the upgrade deletes. The command warns of
+// them. A post-renderer is the last chance to stop the deletion, so there they are errors.
+func (f *forecast) deletions() []*renderer.Failure {
+	incomplete := slices.ContainsFunc(f.Output.Failures, func(failure *renderer.Failure) bool { return !failure.Warning() })
+	if !f.Upgrade || incomplete || slices.ContainsFunc(f.Documents, (*renderer.Document).Broken) {
+		return nil // an object that seems to be gone may only have failed to render
+	}
+	return append(f.removedObjects(), f.recreatedHooks()...)
+}
+
+// removedObjects reports those that the installed release has and the new one lacks.
+func (f *forecast) removedObjects() (failures []*renderer.Failure) {
+	if len(f.Installed) == 0 {
+		return nil
+	}
+	// Helm also deletes an object that becomes a hook, or moves to crds/.
+	staying := f.byIdentity(f.manifests())
+	for _, d := range f.Installed {
+		id := f.Checker.Validator.Identify(d.Object())
+		if dataIn(id) == "" || staying[id] != nil || f.phaseOf(d) != manifest {
+			continue
+		}
+		object := f.currentState(d)
+		if object == nil || keepers[f.By].keeps(object) {
+			continue
+		}
+		hint := "to keep it, first annotate it in the cluster with " + keepers[f.By].String()
+		if !f.ByHelm && f.By == HelmCLI {
+			hint = "unless what applies these manifests does not prune"
+		}
+		isRetained := id.Kind == "PersistentVolume" &&
+			fieldpath.As[string](object, "spec", "persistentVolumeReclaimPolicy") != "Delete"
+		failures = append(failures, &renderer.Failure{
+			Rule: rule.DeletesData, Origin: f.placeOfInstalled(d, kindPath), Object: headOf(d, id),
+			Message: fmt.Sprintf("the upgrade deletes %s, and with it %s", d, dataIn(id)),
+			Hint:    hint,
+			Blocks:  f.Gate && !isRetained,
+		})
+	}
+	return failures
+}
+
+// recreatedHooks reports the hooks that exist in the cluster, and that Helm deletes before it
+// creates them again. A hook that asks for this by its delete policy is only a warning.
+func (f *forecast) recreatedHooks() (failures []*renderer.Failure) {
+	for _, s := range f.steps {
+		if !f.ByHelm || !s.isDeletedFirst() || s.live == nil || dataIn(s.id) == "" {
+			continue
+		}
+		_, hasPolicy := annotationOf(s.Object(), deletePolicy)
+		failures = append(failures, &renderer.Failure{
+			Rule: rule.DeletesData, Origin: f.placeOfInstalled(s.Document, kindPath), Object: headOf(s.Document, s.id),
+			Message: fmt.Sprintf("the upgrade deletes the hook %s to create it again, and with it %s", s, dataIn(s.id)),
+			Hint:    "to keep it, make it a hook of the install only",
+			Blocks:  f.Gate && !hasPolicy,
+		})
+	}
+	return failures
+}
+
+func headOf(d *renderer.Document, id validate.Identity) renderer.Head {
+	head := d.Head()
+	head.Namespace = id.Namespace
+	return head
+}

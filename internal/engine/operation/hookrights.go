@@ -1,0 +1,149 @@
+package operation
+
+import (
+	"cmp"
+	"slices"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
+	rbac "k8s.io/kubernetes/pkg/apis/rbac/v1"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/cluster"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// A pre-install or pre-upgrade hook can run a pod that changes the cluster before Helm sends the
+// manifests. Charts use that to delete an object whose immutable fields they change. We cannot know
+// what the pod does, so this file works out what RBAC allows it to do.
+
+var (
+	deleteVerbs = []string{"delete", "deletecollection"}
+	writeVerbs  = append([]string{"create", "update", "patch"}, deleteVerbs...)
+
+	anyNamespace = validate.Identity{Kind: "Namespace"}
+	anyCRD       = validate.Identity{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+)
+
+// hookMay reports whether the pod of a pre-install or pre-upgrade hook is allowed to use one of the
+// verbs on the target. A target without a name stands for any object of its kind.
+func (f *forecast) hookMay(verbs []string, target validate.Identity) bool {
+	hooks := slices.DeleteFunc(slices.Concat(f.Documents, f.OtherHooks), func(d *renderer.Document) bool {
+		return d.Broken() || f.phaseOf(d) != preHook
+	})
+	accounts := f.serviceAccountsOf(hooks)
+	if len(accounts) == 0 {
+		return false
+	}
+	// The release's ordinary objects are still in their installed form when the hooks run.
+	existing := slices.Concat(hooks, f.Installed)
+	namespace := cmp.Or(target.Namespace, f.namespace())
+	bindings := f.rbacObjects(existing, "ClusterRoleBinding", "")
+	if target.Kind != anyNamespace.Kind && target.Kind != anyCRD.Kind {
+		bindings = append(bindings, f.rbacObjects(existing, "RoleBinding", namespace)...)
+	}
+	for _, object := range bindings {
+		binding := decodeAs[rbacv1.RoleBinding](object)
+		if !bindsAny(binding, namespace, accounts) {
+			continue
+		}
+		for _, rule := range f.rulesOf(binding.RoleRef, namespace, existing) {
+			if f.allows(&rule, verbs, target) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// serviceAccountsOf returns the users that the Jobs and Pods among the hooks run as.
+func (f *forecast) serviceAccountsOf(hooks []*renderer.Document) (accounts []user.Info) {
+	for _, d := range hooks {
+		if kind := d.Head().Kind; kind != "Job" && kind != "Pod" {
+			continue
+		}
+		pod, _ := f.Checker.Validator.Pod(d.Object())
+		name := cmp.Or(fieldpath.As[string](pod, "spec", "serviceAccountName"), "default")
+		accounts = append(accounts, serviceaccount.UserInfo(cmp.Or(d.Head().Namespace, f.namespace()), name, ""))
+	}
+	return accounts
+}
+
+// rbacObjects returns the roles or bindings of one kind, first from the documents and then from
+// the cluster. The namespace is empty for a cluster-wide kind.
+func (f *forecast) rbacObjects(documents []*renderer.Document, kind, namespace string) (objects []map[string]any) {
+	api := cluster.API{Version: rbacv1.SchemeGroupVersion.String(), Kind: kind}
+	for _, d := range documents {
+		if apiOf(d) == api && (namespace == "" || cmp.Or(d.Head().Namespace, f.namespace()) == namespace) {
+			objects = append(objects, d.Object())
+		}
+	}
+	for _, item := range fieldpath.As[[]any](f.getLive(cluster.Reference{API: api, Namespace: namespace}), "items") {
+		objects = append(objects, fieldpath.As[map[string]any](item))
+	}
+	return objects
+}
+
+func bindsAny(binding rbacv1.RoleBinding, namespace string, accounts []user.Info) bool {
+	for _, subject := range binding.Subjects {
+		name := subject.Name
+		if subject.Kind == rbacv1.ServiceAccountKind {
+			name = serviceaccount.MakeUsername(cmp.Or(subject.Namespace, namespace), name)
+		}
+		for _, account := range accounts {
+			if name == account.GetName() || name == user.AllAuthenticated || slices.Contains(account.GetGroups(), name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// rulesOf returns the rules of the role that a binding refers to. Without the cluster, the
+// built-in roles that allow writing are taken to allow everything.
+func (f *forecast) rulesOf(role rbacv1.RoleRef, namespace string, documents []*renderer.Document) []rbacv1.PolicyRule {
+	if role.Kind == "ClusterRole" {
+		namespace = ""
+	}
+	for _, object := range f.rbacObjects(documents, role.Kind, namespace) {
+		// A built-in role has no rules until a controller has aggregated them.
+		if found := decodeAs[rbacv1.Role](object); found.Name == role.Name && len(found.Rules) > 0 {
+			return found.Rules
+		}
+	}
+	if role.Kind == "ClusterRole" && slices.Contains([]string{"cluster-admin", "admin", "edit"}, role.Name) {
+		all := []string{"*"}
+		return []rbacv1.PolicyRule{{Verbs: all, APIGroups: all, Resources: all}}
+	}
+	return nil
+}
+
+func (f *forecast) allows(rule *rbacv1.PolicyRule, verbs []string, target validate.Identity) bool {
+	return rbac.APIGroupMatches(rule, target.Group) &&
+		rbac.ResourceMatches(rule, f.pluralOf(target), "") &&
+		(target.Name == "" || rbac.ResourceNameMatches(rule, target.Name)) &&
+		slices.ContainsFunc(verbs, func(verb string) bool { return rbac.VerbMatches(rule, verb) })
+}
+
+// pluralOf returns the resource name that RBAC uses for a kind.
+func (f *forecast) pluralOf(id validate.Identity) string {
+	for _, crd := range f.Cluster.CRDs(cluster.Chart) {
+		spec := crd["spec"]
+		if fieldpath.As[string](spec, "group") == id.Group && fieldpath.As[string](spec, "names", "kind") == id.Kind {
+			return fieldpath.As[string](spec, "names", "plural")
+		}
+	}
+	plural, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: id.Kind})
+	return plural.Resource
+}
+
+// decodeAs converts as much of an object as it can. An invalid object is reported elsewhere.
+func decodeAs[T any](object map[string]any) (typed T) {
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object, &typed)
+	return typed
+}

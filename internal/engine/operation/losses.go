@@ -1,0 +1,164 @@
+package operation
+
+import (
+	"slices"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/engine/admission"
+	"helm-validate/internal/engine/judge"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// Some errors do not make Helm fail: it drops an unknown field, a repeated key or a repeated
+// object, and goes on. A post-renderer blocks such a loss only if it is new.
+
+// helmAccepts reports whether Helm would carry out the operation in spite of an error.
+func (f *forecast) helmAccepts(p judge.Problem) bool {
+	switch p.Rule {
+	case rule.DuplicateKey, rule.RejectedKind, rule.Unchecked:
+		return true
+	case rule.DuplicateObject:
+		return !f.Checker.IsCreated(p.Document)
+	case rule.UnknownField:
+		return !f.Applies && f.isValidWithout(p)
+	}
+	return p.Basis == admission.Demand || p.Basis == admission.Later
+}
+
+// isValidWithout reports whether the server still takes an object once it has dropped an unknown
+// field. It does not if the field is a misspelling of a required one.
+func (f *forecast) isValidWithout(p judge.Problem) bool {
+	object := p.Document.Object()
+	for path := p.Path; path != nil; {
+		object = path.Without(object).(map[string]any)
+		problems, _ := f.Checker.Validator.Check(object)
+		next := slices.IndexFunc(problems, func(other validate.Problem) bool { return !other.Warning })
+		switch {
+		case next < 0:
+			return true
+		case problems[next].Rule != rule.UnknownField || slices.Equal(problems[next].Path, path):
+			return false
+		}
+		path = problems[next].Path
+	}
+	return false
+}
+
+// helmFails reports whether Helm would fail on any of the errors in a result.
+func (f *forecast) helmFails(result judge.Result) bool {
+	return slices.ContainsFunc(result.Problems, func(p judge.Problem) bool { return !p.Warning && !f.helmAccepts(p) }) ||
+		slices.ContainsFunc(result.Failures, func(failure *renderer.Failure) bool {
+			return !failure.Warning() && failure.Rule != rule.DeletesData
+		})
+}
+
+// unlessNewLoss turns an error into a warning if this is a post-renderer, Helm would accept the
+// object, and the installed release loses the same already.
+func (f *forecast) unlessNewLoss(p judge.Problem) judge.Problem {
+	if f.Gate && !p.Warning && f.isInstalledToo(p) && f.helmAccepts(p) {
+		return softened(p, "the installed release has this too")
+	}
+	return p
+}
+
+// isInstalledToo reports whether the installed release has a problem in the same form.
+func (f *forecast) isInstalledToo(p judge.Problem) bool {
+	if !slices.Contains([]string{rule.UnknownField, rule.DuplicateKey, rule.DuplicateObject}, p.Rule) {
+		return false
+	}
+	copies := f.installedCopies(p.Document)
+	switch {
+	case len(copies) == 0:
+		return false
+	case p.Rule == rule.DuplicateObject:
+		return len(copies) > 1
+	case p.Rule == rule.UnknownField:
+		value, _ := p.Path.Get(p.Document.Object())
+		return fieldsOf(nil, copies[len(copies)-1].Object()).containAll(fieldsOf(p.Path, value))
+	}
+	return overwrittenFields(copies[len(copies)-1], nil).containAll(overwrittenFields(p.Document, p.Path))
+}
+
+// installedCopies returns the installed documents of an object. The name of a hook often changes
+// with each revision, so a hook is also recognised by its kind and its template.
+func (f *forecast) installedCopies(d *renderer.Document) (copies []*renderer.Document) {
+	identify := f.Checker.Validator.Identify
+	id := identify(d.Object())
+	for _, old := range f.Installed {
+		if old.Head().Name == id.Name && identify(old.Object()) == id {
+			copies = append(copies, old)
+		}
+	}
+	if len(copies) > 0 || validate.Hooks(d.Object()) == nil {
+		return copies
+	}
+	for _, hook := range f.Stored.Hooks {
+		for _, old := range renderer.ReadStream(&renderer.File{Text: hook.Manifest}) {
+			if !old.Broken() && identify(old.Object()) == id {
+				return []*renderer.Document{old}
+			} else if hook.Path == d.Template && old.Head().Kind == id.Kind {
+				copies = []*renderer.Document{old}
+			}
+		}
+	}
+	return copies
+}
+
+// A fieldSet holds scalar fields with their values. It ignores list indexes, so that a field is
+// the same after an item was inserted above it. It also ignores the values of labels and
+// annotations, which often hold the chart's version.
+type fieldSet map[[2]string]bool
+
+// fieldsOf returns the fields in a value that stands at a path.
+func fieldsOf(at fieldpath.Path, value any) fieldSet {
+	fields := fieldSet{}
+	fields.add(at, value)
+	return fields
+}
+
+func (s fieldSet) add(at fieldpath.Path, value any) {
+	isLeaf := true
+	for step, child := range fieldpath.Children(value) {
+		isLeaf = false
+		step.Index = 0
+		s.add(at.Join(fieldpath.Path{step}), child)
+	}
+	if !isLeaf {
+		return
+	}
+	path := slices.Clone(at)
+	for i := range path {
+		path[i].Index = 0
+	}
+	text, _ := fieldpath.Text(value)
+	if isLabelOrAnnotation(path) {
+		text = ""
+	}
+	s[[2]string{path.String(), text}] = true
+}
+
+func (s fieldSet) containAll(others fieldSet) bool {
+	for field := range others {
+		if !s[field] {
+			return false
+		}
+	}
+	return true
+}
+
+func isLabelOrAnnotation(path fieldpath.Path) bool {
+	return slices.Contains([]string{"labels", "annotations"}, path.Parent().Field())
+}
+
+// overwrittenFields returns what a document loses under a path because a key is repeated.
+func overwrittenFields(d *renderer.Document, under fieldpath.Path) fieldSet {
+	fields := fieldSet{}
+	for _, duplicate := range d.Duplicates() {
+		if !duplicate.Equal && duplicate.Path.Within(under) {
+			fields.add(duplicate.Path, duplicate.Lost)
+		}
+	}
+	return fields
+}

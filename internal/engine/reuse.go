@@ -1,0 +1,82 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/engine/diagnose"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine/operation"
+	"helm-validate/renderer"
+)
+
+// blameReusedValues turns the errors that --reuse-values causes into one finding. That flag keeps
+// the defaults of the installed chart, so the new templates miss every default that was added since.
+// An error is the flag's if --reset-then-reuse-values does not have it.
+func (r *run) blameReusedValues(ctx context.Context, result judge.Result, findings []finding.Finding) {
+	isError := func(f finding.Finding) bool { return f.Severity == finding.Error && f.Rule != rule.DeletesData }
+	if !r.plan.KeepsOldDefaults() || r.Operation.ValuesUnknown || result.Release == nil || !slices.ContainsFunc(findings, isError) {
+		return
+	}
+	reset, err := r.judgeWithNewDefaults(ctx, result)
+	if err != nil {
+		return
+	}
+	remaining := diagnose.Findings(reset)
+	for i := range findings {
+		f := &findings[i]
+		remains := slices.ContainsFunc(remaining, func(other finding.Finding) bool {
+			return other.Rule == f.Rule && other.Location == f.Location && other.Path == f.Path
+		})
+		if !isError(*f) || remains {
+			continue
+		}
+		leftOut := "the chart's new defaults"
+		if setting, found := newDefault(f.Value.Key, result.Release, reset.Release); found {
+			f.Value = finding.Value{Key: setting.Key.String(), Location: diagnose.Location(setting.Line())}
+			leftOut += ", such as " + f.Value.Key
+		}
+		f.Message = "--reuse-values leaves out " + leftOut + ": " + f.Message
+		f.Hint = "use --reset-then-reuse-values, which keeps your values and takes the new defaults"
+		f.Cause, f.Lead, f.Fix = finding.Cause{Text: "--reuse-values"}, "", finding.Fix{}
+	}
+}
+
+// judgeWithNewDefaults predicts the same upgrade with --reset-then-reuse-values.
+func (r *run) judgeWithNewDefaults(ctx context.Context, reused judge.Result) (judge.Result, error) {
+	plan := r.plan
+	plan.ReuseValues, plan.ResetThenReuseValues = false, true
+	given, _ := r.values() // they were merged for the first render
+	chart, err := r.chartOf(reused.Documents)
+	if err != nil {
+		return judge.Result{}, err
+	}
+	release, err := chart.Release(plan.Values(given), r.options)
+	if err != nil {
+		return judge.Result{}, err
+	}
+	c := operation.Case{Output: release.Render(), Release: release, ByHelm: true, Cluster: r.Cluster, Checker: reused.Checker}
+	prediction, err := plan.Foretell(ctx, c)
+	prediction.Release = release
+	return prediction.Result, err
+}
+
+// newDefault returns the default that the reused values lack or have otherwise, at a key or above it.
+func newDefault(key string, reused, reset *renderer.Release) (renderer.Setting, bool) {
+	for path, value := range fieldpath.Walk(reset.Values()) {
+		below, isAbove := strings.CutPrefix(key, path.String())
+		if len(path) == 0 || !isAbove || below != "" && !strings.ContainsAny(below[:1], ".[") {
+			continue
+		}
+		old, _ := path.Get(reused.Values())
+		if old == nil || below == "" && fieldpath.Hash(old) != fieldpath.Hash(value) {
+			setting := reset.Setting(slices.Clone(path))
+			return setting, setting.Name.File != nil
+		}
+	}
+	return renderer.Setting{}, false
+}
