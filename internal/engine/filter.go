@@ -55,6 +55,7 @@ func (r *run) filter(report *finding.Report, redactor *redact.Redactor) {
 		}
 	}
 	r.Filter.Levels.Apply(report)
+	r.Filter.Allow.Apply(report.Findings)
 }
 
 // foldInherited folds the mistakes that only show as warnings about what subcharts do by themselves.

@@ -17,6 +17,7 @@ import (
 func (d *diagnosis) explainFailure(failure *renderer.Failure) finding.Finding {
 	f := finding.Finding{
 		Severity: severity(failure.Warning()), Rule: failure.Rule, Message: failure.Message, Hint: failure.Hint,
+		Resource: finding.Resource(failure.Object),
 	}
 	place(&f, failure.Origin)
 	if failure.Key != nil && failure.Template == "" {
