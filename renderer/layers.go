@@ -11,6 +11,7 @@ import (
 	"helm.sh/helm/v3/pkg/strvals"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
+	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/once"
 )
 
@@ -131,7 +132,10 @@ func parseJSON(assignment string, into map[string]any) error {
 func flagError(flag, assignment string, err error) error {
 	if err == nil {
 		return nil
-	} else if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+	}
+	_, unreadable := errors.AsType[*fs.PathError](err)
+	_, leavesCheckout := errors.AsType[*hostfs.LinkError](err)
+	if unreadable || leavesCheckout {
 		return fmt.Errorf("%s: %w", flag, err)
 	}
 	key, _, hasValue := strings.Cut(assignment, "=")

@@ -34,6 +34,8 @@ func (o *options) checkFoundSetting(checkout hostfs.Checkout, setting, text stri
 	switch {
 	case setting == "after" && text != "" && o.mayPostRender():
 		return errors.New("may not run a program")
+	case o.lsp && strings.HasPrefix(setting, "kube"): // an editor asks no cluster
+		return nil
 	case slices.Contains(helmFlagNames, setting) && !slices.Contains(harmlessHelmFlags, setting):
 		return errors.New("may not change how Helm connects")
 	case o.userGaveCredentials() && (namesHost || slices.Contains(connectionSettings, setting) && text != "false"):

@@ -136,6 +136,9 @@ func (o *options) settle() error {
 	case o.updateBaseline && o.baseline == "":
 		return errors.New("--update-baseline needs --baseline FILE")
 	}
+	if err := o.filter.Allow.Check(); err != nil {
+		return fmt.Errorf("--allow: %w", err)
+	}
 	_, err := o.destinations()
 	return cmp.Or(err, o.checkFixFlags())
 }
