@@ -66,7 +66,8 @@ func (o *options) recordBaseline(reports []finding.Report, outcome *finding.Repo
 	if err != nil {
 		return fmt.Errorf("--baseline: %w", err)
 	}
-	note := finding.Note{Text: fmt.Sprintf("%s now records today's findings: %d", o.baseline, count), Urgent: !o.updateBaseline}
+	wasAsked := o.updateBaseline && o.origins["update-baseline"] > fromFile
+	note := finding.Note{Text: fmt.Sprintf("%s now records today's findings: %d", o.baseline, count), Urgent: !wasAsked}
 	outcome.Notes = append(outcome.Notes, note)
 	return nil
 }

@@ -40,8 +40,7 @@ func (i invocation) validate(arguments []string) (int, error) {
 		}
 		return exitValid, first.publish(finding.Report{Notes: notes}, screen, i.version)
 	}
-	// What concerns the report as a whole is set by the first input's configuration.
-	o := tasks[0].settings
+	o := reportSettings(tasks)
 	baseline, recording, err := o.openBaseline()
 	if err != nil {
 		return 0, err
@@ -75,6 +74,17 @@ func (i invocation) validate(arguments []string) (int, error) {
 		}
 	}
 	return o.status(outcome), o.publish(outcome, os.Stdout, i.version)
+}
+
+// reportSettings returns the settings for the report as a whole, which are the first input's.
+// That input's configuration must not let the others pass, though.
+func reportSettings(tasks []task) *options {
+	o := tasks[0].settings
+	o.warnOnly = !slices.ContainsFunc(tasks, func(t task) bool { return !t.settings.warnOnly })
+	if shared := slices.IndexFunc(tasks, func(t task) bool { return t.settings.chartConfig == "" }); shared >= 0 {
+		o.strict = o.strict || tasks[shared].settings.strict
+	}
+	return o
 }
 
 // tasks finds the inputs that the arguments stand for. The first settings are those of the
