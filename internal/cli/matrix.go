@@ -12,6 +12,7 @@ import (
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/engine/finding"
+	"helm-validate/renderer"
 )
 
 // checkMatrix checks a job once for each version and each file of --each-values. Versions
@@ -85,6 +86,11 @@ func (s *session) forEachValues(base engine.Job, o *options, matched patternUse)
 			s.upgrade(&job, o, file)
 			jobs = append(jobs, job)
 		}
+	}
+	valuesByLabel := map[string][]renderer.Layer{}
+	for i := range jobs {
+		valuesByLabel[jobs[i].Label] = jobs[i].Values
+		jobs[i].OtherValues = valuesByLabel
 	}
 	if jobs == nil {
 		base.Values, err = s.layers(o.values)

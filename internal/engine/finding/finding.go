@@ -151,6 +151,8 @@ type Fix struct {
 	Moves bool `json:"-"`
 	// Suggested is set if the text is a word that we propose, and holds nothing of the user's.
 	Suggested bool `json:"-"`
+	// Downloaded is set if the file is a copy of a remote dependency. The edit is then described, and never applied.
+	Downloaded bool `json:"-"`
 	// Evident is set on a warning's fix if what the user wrote shows that they meant it.
 	// Without it, --fix leaves the warning to them. The engine sets it for every error.
 	Evident bool `json:"-"`

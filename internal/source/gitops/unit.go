@@ -32,6 +32,8 @@ type Unit struct {
 	served  *served
 	// chart is nil unless the target has a release whose chart is at hand.
 	chart *readyChart
+	// otherValues are those of all releases of the same chart in the repository, by the names of their units.
+	otherValues map[string][]renderer.Layer
 	// previous is the same unit at an earlier revision, or nil.
 	previous *Unit
 	// isPlain is set for a folder of manifests, which a finding need not name.
@@ -148,6 +150,7 @@ func (u *Unit) Job(base engine.Job) engine.Job {
 		job.Siblings = slices.Concat(job.Siblings, base.Siblings)
 	}
 	job.Failures, job.Partial, job.Review = slices.Clone(t.Failures), t.Incomplete, u.review
+	job.OtherValues = u.otherValues
 	if u.chart != nil {
 		job.Cluster.ExtraAPIs = slices.Concat(job.Cluster.ExtraAPIs, u.served.apis)
 	} else if t.Release == nil {
