@@ -10,6 +10,7 @@ import (
 	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine"
+	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/kustomize"
 )
@@ -36,17 +37,22 @@ func (s *survey) linkOutAt(file string, isFolder bool) string {
 }
 
 // addLinksOut hands on the links that leave the checkout as inputs, so that reading them reports
-// them. A build that has failed on one has named it already.
+// them. If a build has failed, perhaps on one of them, they become notes, which leave its finding
+// to be shown.
 func (d *discovery) addLinksOut() {
-	if d.plan.hasFailed {
-		return
-	}
 	for _, link := range slices.Compact(slices.Sorted(slices.Values(d.survey.linksOut))) {
 		isDeployed := slices.ContainsFunc(d.plan.units, func(u *Unit) bool {
 			return u.target.Folder != "" && deploy.Within(link, u.target.Folder)
 		})
-		if isDeployed || d.isNamed(link) {
-			d.plan.Inputs = append(d.plan.Inputs, engine.Input{Manifests: []string{d.Repository.Name(link)}})
+		if !isDeployed && !d.isNamed(link) || d.isExcluded(link) {
+			continue
+		}
+		name := d.Repository.Name(link)
+		// A build that cannot read Chart.yaml would only say that the folder is no chart.
+		if !d.plan.hasFailed || path.Base(link) == "Chart.yaml" {
+			d.plan.Inputs = append(d.plan.Inputs, engine.Input{Manifests: []string{name}})
+		} else if err := hostfs.CheckLinks(name); err != nil {
+			d.plan.Notes = append(d.plan.Notes, finding.Note{Text: err.Error(), Urgent: true})
 		}
 	}
 }

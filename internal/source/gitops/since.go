@@ -8,6 +8,7 @@ import (
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
+	"helm-validate/renderer"
 )
 
 // Since leaves the units that differ from those of an earlier plan, each as an upgrade from
@@ -96,7 +97,8 @@ func (c comparison) differs(u *Unit) bool {
 	}
 	now, before := u.target, u.previous.target
 	kinds := c.redefined(u.served, u.previous.served)
-	return now.Operation != before.Operation || now.Helm != before.Helm || len(now.Failures) != len(before.Failures) ||
+	return now.Operation != before.Operation || now.Helm != before.Helm ||
+		!slices.EqualFunc(now.Failures, before.Failures, sameFailure) ||
 		slices.ContainsFunc(now.Files, func(file string) bool { return c.changed(u.library.Name(file)) }) ||
 		!slices.Equal(now.Files, before.Files) || c.releaseDiffers(u) || now.Release != nil && len(kinds) > 0 ||
 		now.Parent != nil && !reflect.DeepEqual(now.Declared.Data, before.Declared.Data) ||
@@ -104,6 +106,8 @@ func (c comparison) differs(u *Unit) bool {
 			return !kinds[a.Text("kind")] && reflect.DeepEqual(a.Data, b.Data)
 		})
 }
+
+func sameFailure(a, b *renderer.Failure) bool { return a.Rule == b.Rule && a.Message == b.Message }
 
 func (c comparison) releaseDiffers(u *Unit) bool {
 	now, before := u.target.Release, u.previous.target.Release

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/source/amended"
 )
 
@@ -71,8 +72,9 @@ func load(files fs.FS, top, commit string, names []string) (*Revision, error) {
 		file := path.Join(filepath.ToSlash(top), name)
 		// What a link or a submodule was is not followed.
 		if info, err := fs.Lstat(files, file); err == nil && !info.Mode().IsRegular() {
-			r.markChanged(file)
-			continue
+			if hostfs.CheckLinks(file) != nil {
+				past.Remove(file) // or the past would fail on it too, and nothing would seem to have changed
+			}
 		} else if existed {
 			past.Put(file, content)
 		} else {
@@ -107,7 +109,7 @@ func nextBlob(answers *bufio.Reader) (content []byte, isFile bool, err error) {
 
 // Changed reports whether a file differs, or anything under a folder, through links too.
 func (r *Revision) Changed(name string) bool {
-	changed := r.changed[realPath(name)]
+	changed := r.changed[realPath(name)] || r.changed[linkPath(name)]
 	_ = filepath.WalkDir(name, func(inner string, entry fs.DirEntry, err error) error {
 		if changed {
 			return fs.SkipAll
