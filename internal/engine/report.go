@@ -35,6 +35,7 @@ func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 			r.note("there are too many doubtful values to follow them all; put numbers that are meant as text in quotes")
 		}
 	}
+	r.blameReusedValues(ctx, result, report.Findings)
 	r.addPostRendered(&report)
 	report.Findings = append(report.Findings, r.lintFindings()...)
 	if (r.Checks.Explore || r.Checks.Coverage) && result.Release != nil && len(r.Input.Manifests) == 0 {
@@ -57,6 +58,7 @@ func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 	for i := range report.Findings {
 		report.Findings[i].Input = r.inputFile()
 	}
+	r.markRandomNames(report.Findings, result)
 	redactor := r.redactor(result)
 	r.filter(&report, redactor)
 	return redactor.Report(finding.Combine(report))
