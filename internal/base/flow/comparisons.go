@@ -6,13 +6,13 @@ import (
 	"unicode"
 )
 
-// test models the functions that decide on branches.
-func test(function string, arguments []*value) (*value, bool) {
+// applyTest models the functions that conditions are made of. It returns false for any other function.
+func applyTest(function string, arguments []*value) (*value, bool) {
 	first, last := arguments[0], arguments[len(arguments)-1]
 	var truth *Condition
 	switch function {
 	case "not":
-		first.cast(Tested)
+		first.addRole(Tested)
 		truth = not(first.condition())
 	case "empty":
 		truth = not(first.condition())
@@ -30,11 +30,11 @@ func test(function string, arguments []*value) (*value, bool) {
 			truth = all(last.condition(), nil)
 		}
 	case "eq", "ne", "contains", "hasPrefix", "hasSuffix":
-		oneOf(arguments...).use()
+		oneOf(arguments...).markPrinted()
 		truth = some()
 		for _, other := range arguments[1:] {
 			equal := equality(first, other)
-			if equal != nil && equal.Test == Equals && isPiece(function, first.texts()[0]) {
+			if equal != nil && equal.Test == Equals && isFragment(function, first.texts()[0]) {
 				equal = &Condition{Test: Equals, Key: equal.Key, Operand: equal.Operand, Partial: true}
 			}
 			truth.Operands = append(truth.Operands, equal)
@@ -43,10 +43,10 @@ func test(function string, arguments []*value) (*value, bool) {
 			truth = not(truth)
 		}
 	case "semverCompare":
-		oneOf(arguments...).use()
+		oneOf(arguments...).markPrinted()
 		return &value{inputs: arguments, truth: versionTest(first, last)}, true
 	case "has":
-		oneOf(arguments...).use()
+		oneOf(arguments...).markPrinted()
 		truth = some()
 		for _, item := range last.field(Any).alternatives() {
 			truth.Operands = append(truth.Operands, equality(first, item))
@@ -59,12 +59,14 @@ func test(function string, arguments []*value) (*value, bool) {
 	return &value{truth: truth}, true
 }
 
-// isPiece tells hasSuffix "Gi" from contains "NodePort", which charts write for eq.
-func isPiece(function, operand string) bool {
-	return function == "hasPrefix" || function == "hasSuffix" ||
-		function == "contains" && (len(operand) < 3 || strings.ContainsFunc(operand, func(r rune) bool { return !unicode.IsLetter(r) }))
+// isFragment reports whether a string test looks for only part of a value, as hasSuffix "Gi" does. A
+// test for a whole word, such as contains "NodePort", is how many charts write eq.
+func isFragment(function, operand string) bool {
+	isWord := len(operand) >= 3 && !strings.ContainsFunc(operand, func(r rune) bool { return !unicode.IsLetter(r) })
+	return function == "hasPrefix" || function == "hasSuffix" || function == "contains" && !isWord
 }
 
+// equality returns the condition for a == b, or nil unless one of them is a constant.
 func equality(a, b *value) *Condition {
 	if a != nil && a.constant() != nil {
 		a, b = b, a
@@ -90,6 +92,7 @@ func (v *value) constant() any {
 	return v.literal
 }
 
+// ordering returns the condition for gt, ge, lt or le, or nil unless b is a constant number.
 func ordering(function string, a, b *value) *Condition {
 	if a == nil || b == nil {
 		return nil
@@ -104,6 +107,6 @@ func ordering(function string, a, b *value) *Condition {
 		}
 		return a.truth
 	}
-	// One number that satisfies it is enough to reach the branch.
+	// To reach the branch, one number that satisfies the comparison is enough.
 	return &Condition{Test: Equals, Key: a.tracks, Operand: bound + map[string]float64{"gt": 1, "lt": -1}[function]}
 }

@@ -1,29 +1,29 @@
 package flow
 
-// A Condition says for which values a pipeline is true. Nil is one that is not understood.
+// A Condition says for which values a pipeline is true. A nil *Condition is one that the analysis cannot model.
 type Condition struct {
 	Test     Test
 	Key      *Key
 	Operand  any // a string, bool or number for Equals; the API for Serves
 	Operands []*Condition
-	// Partial is set if the operand of Equals is only a piece of a value, such as its suffix.
+	// Partial is set if the operand of Equals is not a complete, real value, but a suffix, say, or an example version.
 	Partial bool
 }
 
 // A Test is the kind of a Condition.
 type Test int
 
-// Set is true for a value that templates take for true. All with no operands is true,
-// and Some with none is false.
+// The kinds of condition.
 const (
-	Set Test = iota
-	Equals
-	Serves
-	Not
-	All
-	Some
+	Set    Test = iota // Key has a value that templates treat as true
+	Equals             // Key equals Operand
+	Serves             // the cluster serves the API in Operand
+	Not                // Operands[0] is false
+	All                // all Operands are true; with none, it is true
+	Some               // at least one of Operands is true; with none, it is false
 )
 
+// known returns a condition that is always true or always false.
 func known(truth bool) *Condition {
 	if truth {
 		return &Condition{Test: All}

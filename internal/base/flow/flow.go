@@ -1,9 +1,10 @@
-// Package flow follows values through templates without rendering them. It takes every
-// branch, enters every helper with the arguments of its call, and so learns which keys
-// can be read, which keys each action can print, and when each branch is taken.
+// Package flow is a static analysis of how a chart's templates use its values. Without rendering, it
+// follows every branch and every helper call. It learns which keys can be read, which keys each action
+// can print, and under what condition each branch is taken.
 package flow
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,53 +15,53 @@ import (
 	"helm-validate/internal/base/parallel"
 )
 
-// A Site is a text or an action in a template.
+// A Site is a piece of text or an action in a template.
 type Site = gotemplate.Site
 
-// A Chart is the top chart or a subchart, under its alias if it has one.
+// A Chart is the top-level chart or a subchart. A subchart with an alias is named by that alias.
 type Chart struct {
 	Name      string
 	Path      string         // as in shop/charts/db
-	Prefix    fieldpath.Path // of its values
+	Prefix    fieldpath.Path // where its values are in those of the top-level chart
 	Templates []*gotemplate.Template
 	Subcharts []*Chart
 }
 
-// An Analysis grows with each template that is run.
+// An Analysis collects the results for all the templates that are passed to Run.
 type Analysis struct {
-	// Values is the top of the keys that were mentioned.
+	// Values is the root of the tree of keys that the templates mention.
 	Values *Key
-	// Branches holds, by its first node, each way in which a branch can be reached.
+	// Branches maps the first node of each branch to the ways in which the branch can be reached.
 	Branches map[parse.Node][]Reach
-	// Incomplete is set if the budget ran out or a template does not parse.
+	// Incomplete is set if the analysis ran out of budget or a template does not parse.
 	Incomplete bool
-	// Remember makes Inputs, AtRoot and PrintedAt work, at some cost.
+	// Remember turns on the extra bookkeeping that Inputs, AtRoot and Key.PrintedAt need.
 	Remember bool
 
 	top     *Chart
 	defines map[string]define
-	scopes  map[*Chart]*value
-	calls   call // the top of all call stacks
-	budget  int
-	// entered, unless nil, gets each template that is run or called into.
+	scopes  map[*Chart]*value // the initial dot of each chart's templates
+	calls   call              // the root of the tree of call stacks
+	budget  int               // how many more nodes may be visited
+	// entered, if not nil, collects each template file that is run or whose helpers are called.
 	entered     map[*gotemplate.Template]bool
 	asksForAPIs bool
 }
 
-// A Reach is one way to a branch.
+// A Reach is one way to reach a branch. A branch in a helper has one for each call of the helper.
 type Reach struct {
 	Site  Site // the if, with or range
 	Chart *Chart
 	When  *Condition
 }
 
-// A define is a helper, or a file under its own name.
+// A define is something that include can name: a helper, or a whole template file.
 type define struct {
 	template *gotemplate.Template
 	name     string
 }
 
-// root parses the file if need be. It is nil if that fails.
+// root returns the body of the define, or nil if its file does not parse.
 func (d define) root() *parse.ListNode {
 	if trees, _ := d.template.Trees(); trees[d.name] != nil {
 		return trees[d.name].Root
@@ -68,18 +69,22 @@ func (d define) root() *parse.ListNode {
 	return nil
 }
 
-// nodeBudget ends the analysis of helpers whose calls multiply.
+// nodeBudget limits the nodes visited, because nested helper calls can multiply exponentially.
 const nodeBudget = 2_000_000
+
+func newAnalysis(top *Chart, defines map[string]define) *Analysis {
+	return &Analysis{
+		Values: &Key{}, Branches: map[parse.Node][]Reach{}, budget: nodeBudget,
+		top: top, defines: defines, scopes: map[*Chart]*value{},
+	}
+}
 
 // New prepares the analysis of a chart with all its subcharts.
 func New(top *Chart) *Analysis {
-	a := &Analysis{
-		Values: &Key{}, Branches: map[parse.Node][]Reach{}, budget: nodeBudget,
-		top: top, defines: map[string]define{}, scopes: map[*Chart]*value{},
-	}
+	a := newAnalysis(top, map[string]define{})
 	templates := a.addScope(top)
 	gotemplate.InHelmOrder(templates)
-	// A file with no helper is parsed only once it is run or included.
+	// A file that defines no helper is parsed later, and only if it is run or included.
 	for i, trees := range parallel.Map(templates, helpersIn) {
 		template := templates[i]
 		a.defines[template.Name] = define{template, template.Name}
@@ -100,23 +105,22 @@ func helpersIn(template *gotemplate.Template) (trees map[string]*parse.Tree) {
 	return trees
 }
 
-// Fork returns an analysis of the same chart that has run nothing, without finding the helpers again.
+// Fork returns an empty analysis of the same chart. It is cheaper than New, because it shares the index of helpers.
 func (a *Analysis) Fork() *Analysis {
-	fork := &Analysis{
-		Values: &Key{}, Branches: map[parse.Node][]Reach{}, budget: nodeBudget,
-		Incomplete: a.Incomplete, top: a.top, defines: a.defines, scopes: map[*Chart]*value{},
-	}
+	fork := newAnalysis(a.top, a.defines)
+	fork.Incomplete = a.Incomplete
 	fork.addScope(a.top)
 	return fork
 }
 
-// addScope makes the dot that the chart's templates start with.
+// addScope builds the initial dot for the chart and each of its subcharts, and returns all their templates.
 func (a *Analysis) addScope(chart *Chart) []*gotemplate.Template {
 	values := a.Values
 	for _, step := range chart.Prefix {
 		values = values.child(step.Key)
 	}
-	templates, subcharts := append([]*gotemplate.Template(nil), chart.Templates...), map[string]*value{}
+	templates := slices.Clone(chart.Templates)
+	subcharts := map[string]*value{}
 	for _, subchart := range chart.Subcharts {
 		templates = append(templates, a.addScope(subchart)...)
 		subcharts[subchart.Name] = a.scopes[subchart]
@@ -130,24 +134,21 @@ func (a *Analysis) addScope(chart *Chart) []*gotemplate.Template {
 	return templates
 }
 
-// Run analyses one file of a chart. It may also be a text that the chart gives to tpl.
+// Run analyses one template of a chart. The template may also be a string that the chart passes to tpl.
 func (a *Analysis) Run(chart *Chart, template *gotemplate.Template) {
 	if _, err := template.Trees(); err != nil && slices.Contains(chart.Templates, template) {
 		a.Incomplete = true
 	}
-	(&walker{Analysis: a, chart: chart, guard: known(true), stack: &a.calls}).enter(define{template, template.Name}, a.scopes[chart])
+	w := &walker{Analysis: a, chart: chart, callCondition: known(true), stack: &a.calls}
+	w.enter(define{template, template.Name}, a.scopes[chart])
 }
 
-// Exhausted reports whether the budget has run out.
+// Exhausted reports whether the analysis has visited as many nodes as it may.
 func (a *Analysis) Exhausted() bool { return a.budget <= 0 }
 
-// Defined yields the names that can be included.
+// Defined yields the names of all helpers and files that include can call.
 func (a *Analysis) Defined(yield func(string) bool) {
-	for name := range a.defines {
-		if !yield(name) {
-			return
-		}
-	}
+	maps.Keys(a.defines)(yield)
 }
 
 // An Input is a key whose value, or whose name, an action can print.
@@ -156,8 +157,8 @@ type Input struct {
 	IsName bool
 }
 
-// Inputs returns what can reach the output of the action at the top of a call stack or,
-// if an operand such as .port is named, what that operand can be.
+// Inputs returns the keys that can contribute to the output of an action. stack is the action followed
+// by its callers. If operand is not empty, as in ".port", only that operand of the action is considered.
 func (a *Analysis) Inputs(stack []Site, operand string) []Input {
 	var inputs []Input
 	seen := map[Input]bool{{}: true, {IsName: true}: true}
@@ -172,15 +173,16 @@ func (a *Analysis) Inputs(stack []Site, operand string) []Input {
 	return inputs
 }
 
-// AtRoot reports whether the dot of an action has the chart's .Values.
+// AtRoot reports whether the dot can be the chart's root context, which has .Values, at the first action of stack.
 func (a *Analysis) AtRoot(stack []Site) bool {
-	return slices.ContainsFunc(a.at(stack).dot.alternatives(), func(v *value) bool { return v.fields["Values"] != nil })
+	dots := a.at(stack).dot.alternatives()
+	return slices.ContainsFunc(dots, func(v *value) bool { return v.fields["Values"] != nil })
 }
 
-// A call is an action, as reached through one stack of calls.
+// A call records what an action evaluated to, when it was reached through one particular stack of helper calls.
 type call struct {
 	dot     *value
-	results map[string]*value // of its operands, and under "" of the action itself
+	results map[string]*value // by the text of each operand; "" is the whole action
 	inner   map[parse.Node]*call
 }
 
@@ -194,7 +196,7 @@ func (c *call) push(node parse.Node) *call {
 	return c.inner[node]
 }
 
-// at changes nothing, so that a finished analysis can be asked concurrently.
+// at returns the record for a call stack. It only reads, so a finished analysis can be queried concurrently.
 func (a *Analysis) at(stack []Site) *call {
 	c := &a.calls
 	for _, site := range slices.Backward(stack) {
@@ -205,14 +207,15 @@ func (a *Analysis) at(stack []Site) *call {
 	return c
 }
 
-// matching returns the defines that a name, of which parts may be unknown, can mean.
+// matching returns the defines that name can refer to. Any, within name, is a wildcard.
 func (a *Analysis) matching(name string) []define {
 	if found, exact := a.defines[name]; exact {
 		return []define{found}
 	} else if !strings.Contains(name, Any) || strings.Trim(name, Any) == "" {
 		return nil
 	}
-	pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(name, Any)), Any, ".*") + "$")
+	quoted := regexp.QuoteMeta(strings.ToValidUTF8(name, Any))
+	pattern := regexp.MustCompile("^" + strings.ReplaceAll(quoted, Any, ".*") + "$")
 	var found []define
 	for _, candidate := range slices.Sorted(a.Defined) {
 		if pattern.MatchString(candidate) {

@@ -22,7 +22,7 @@ func analyse(text string) (*Analysis, *gotemplate.Template) {
 
 func nameOf(k *Key) string { return strings.ReplaceAll(k.Path().String(), Any, "*") }
 
-// leaves lists the keys with none under them. A ! marks those that are passed on whole.
+// leaves lists the keys that have no children, and, marked with a !, those that are printed whole.
 func leaves(k *Key) (names []string) {
 	for _, name := range k.Names() {
 		child := k.Child(name)
@@ -73,13 +73,14 @@ func TestInputsOfTheLastAction(t *testing.T) {
 		for _, input := range a.Inputs([]Site{{Template: template, Node: nodes[len(nodes)-1]}}, "") {
 			got = append(got, nameOf(input.Key))
 		}
-		if slices.Sort(got); strings.Join(got, " ") != want {
+		slices.Sort(got)
+		if strings.Join(got, " ") != want {
 			t.Errorf("%s\nhas the inputs %q, want %q", text, got, want)
 		}
 	}
 }
 
-// holds evaluates a condition. What is not understood does not hold.
+// holds evaluates a condition. It takes a nil condition to be false.
 func holds(c *Condition, values map[string]any) bool {
 	if c == nil {
 		return false
@@ -110,7 +111,8 @@ func TestConditionsOfBranches(t *testing.T) {
 		{`gt (int .Values.a) 2`, values{"a": 3.0}, values{"a": 2.0}},
 		{`include "h" .`, values{"a": true}, values{}},
 	} {
-		a, template := analyse(`{{ define "h" }}{{ if .Values.a }}true{{ end }}{{ end }}{{ if ` + test.condition + ` }}x{{ end }}`)
+		const helper = `{{ define "h" }}{{ if .Values.a }}true{{ end }}{{ end }}`
+		a, template := analyse(helper + `{{ if ` + test.condition + ` }}x{{ end }}`)
 		trees, _ := template.Trees()
 		body := gotemplate.Branch(trees[template.Name].Root.Nodes[0]).List.Nodes[0]
 		if when := a.Branches[body][0].When; !holds(when, test.taken) || holds(when, test.other) {
@@ -121,7 +123,8 @@ func TestConditionsOfBranches(t *testing.T) {
 
 func TestSubchartReadsUnderItsPrefix(t *testing.T) {
 	template := gotemplate.New("shop/charts/db/templates/a.yaml", `{{ .Values.size }}`)
-	db := &Chart{Name: "db", Path: "shop/charts/db", Prefix: fieldpath.New("db"), Templates: []*gotemplate.Template{template}}
+	db := &Chart{Name: "db", Path: "shop/charts/db", Prefix: fieldpath.New("db")}
+	db.Templates = []*gotemplate.Template{template}
 	a := New(&Chart{Name: "shop", Path: "shop", Subcharts: []*Chart{db}})
 	a.Run(db, template)
 	if got := leaves(a.Values); !slices.Equal(got, []string{"db.size!"}) {
@@ -147,7 +150,8 @@ func TestIncomplete(t *testing.T) {
 		chart := &Chart{Templates: []*gotemplate.Template{template}}
 		a := New(chart)
 		a.budget = 1000
-		if a.Run(chart, template); !a.Incomplete {
+		a.Run(chart, template)
+		if !a.Incomplete {
 			t.Errorf("the analysis of %.40s counts as complete", text)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// apply models the functions that pass values on or decide on branches. Any other may
-// make anything of all its arguments.
+// apply returns the result of a template function. It models the functions that pass values through or
+// that decide branches. Any other function is assumed to use all of its arguments in full.
 func (w *walker) apply(function string, arguments []*value) *value {
 	if must, isMust := strings.CutPrefix(function, "must"); isMust && must != "" {
 		function = strings.ToLower(must[:1]) + must[1:]
@@ -16,15 +16,16 @@ func (w *walker) apply(function string, arguments []*value) *value {
 	if function == "include" && len(arguments) == 2 {
 		return w.call(arguments[0], arguments[1])
 	}
-	for _, model := range []func(string, []*value) (*value, bool){collection, choice, test} {
+	for _, model := range []func(string, []*value) (*value, bool){applyCollection, applyChoice, applyTest} {
 		if result, modelled := model(function, arguments); modelled {
 			return result
 		}
 	}
-	return text(function, arguments)
+	return applyOther(function, arguments)
 }
 
-func collection(function string, arguments []*value) (*value, bool) {
+// applyCollection models the functions on lists and maps. It returns false for any other function.
+func applyCollection(function string, arguments []*value) (*value, bool) {
 	switch function {
 	case "dict":
 		return dict(arguments), true
@@ -57,7 +58,8 @@ func collection(function string, arguments []*value) (*value, bool) {
 		return &value{either: []*value{first}, items: oneOf(rest...), truth: known(true)}, true
 	case "concat":
 		return &value{either: arguments, truth: some(conditionsOf(arguments)...)}, true
-	case "omit", "pick", "unset", "without", "rest", "initial", "reverse", "uniq", "compact", "sortAlpha", "slice", "deepCopy":
+	case "omit", "pick", "unset", "without", "rest", "initial", "reverse",
+		"uniq", "compact", "sortAlpha", "slice", "deepCopy":
 		return first, true
 	case "set":
 		first.absorb(dict(rest))
@@ -91,14 +93,15 @@ func dict(pairs []*value) *value {
 	return made
 }
 
-func choice(function string, arguments []*value) (*value, bool) {
+// applyChoice models the functions that return one of their arguments, at most reformatted.
+func applyChoice(function string, arguments []*value) (*value, bool) {
 	last := arguments[len(arguments)-1]
 	switch function {
 	case "default":
-		last.cast(Replaceable)
+		last.addRole(Replaceable)
 		return firstSet(last, arguments[0]), true
 	case "coalesce":
-		oneOf(arguments[:len(arguments)-1]...).cast(Replaceable)
+		oneOf(arguments[:len(arguments)-1]...).addRole(Replaceable)
 		return firstSet(arguments...), true
 	case "or":
 		return firstSet(arguments...), true
@@ -106,28 +109,31 @@ func choice(function string, arguments []*value) (*value, bool) {
 		return &value{either: arguments, truth: all(conditionsOf(arguments)...)}, true
 	case "ternary":
 		if len(arguments) == 3 {
-			truth := some(all(last.condition(), arguments[0].condition()), all(not(last.condition()), arguments[1].condition()))
+			test := last.condition()
+			truth := some(all(test, arguments[0].condition()), all(not(test), arguments[1].condition()))
 			return &value{either: arguments[:2:2], truth: truth}, true
 		}
 	case "required", "toYaml", "toYamlPretty", "fromYaml", "fromYamlArray", "toJson", "toPrettyJson", "toRawJson",
 		"fromJson", "fromJsonArray", "indent", "nindent", "trim":
 		return last, true
 	case "tpl":
-		arguments[0].use()
+		arguments[0].markPrinted()
 		return arguments[0], true
 	}
 	return nil, false
 }
 
+// firstSet models a choice of the first value that is not empty.
 func firstSet(values ...*value) *value {
 	return &value{either: values, tracks: values[0].tracked(), truth: some(conditionsOf(values)...)}
 }
 
 var verb = regexp.MustCompile(`%[-+# 0-9.]*[a-zA-Z]`)
 
-func text(function string, arguments []*value) *value {
+// applyOther models every remaining function as computing its result from all of its arguments.
+func applyOther(function string, arguments []*value) *value {
 	result := &value{inputs: arguments}
-	result.use()
+	result.markPrinted()
 	last := arguments[len(arguments)-1]
 	switch function {
 	case "print", "printf":
@@ -142,7 +148,7 @@ func text(function string, arguments []*value) *value {
 	return result
 }
 
-// formatted returns the strings that a format can give.
+// formatted returns the strings that printf can produce from a format and its arguments.
 func formatted(format string, arguments []*value) []*value {
 	texts := []string{""}
 	for i, literal := range verb.Split(format, -1) {
@@ -152,7 +158,7 @@ func formatted(format string, arguments []*value) []*value {
 		} else if i <= len(arguments) {
 			fills = arguments[i-1].texts()
 		}
-		if len(texts)*len(fills) > mostTexts {
+		if len(texts)*len(fills) > maxAlternatives {
 			fills = []string{Any}
 		}
 		var longer []string
@@ -173,14 +179,14 @@ func formatted(format string, arguments []*value) []*value {
 // method models a call such as .Capabilities.APIVersions.Has "batch/v1".
 func (w *walker) method(name string, receiver *value, arguments []*value) *value {
 	result := &value{inputs: append(arguments, receiver)}
-	result.use()
+	result.markPrinted()
 	if strings.HasSuffix(name, "APIVersions.Has") {
 		w.asksForAPIs = true
 		if api := arguments[0].texts()[0]; !strings.Contains(api, Any) {
 			result.truth = &Condition{Test: Serves, Operand: api}
 		}
 	} else if receiver != nil && receiver.key != nil {
-		cmp.Or(receiver.key.parent, receiver.key).whole = true // .Values.Table "a", say
+		cmp.Or(receiver.key.parent, receiver.key).whole = true // as in .Values.Table "a"
 	}
 	return result
 }

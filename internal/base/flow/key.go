@@ -8,38 +8,37 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// A Key is a key of the values that templates mention. Keys form a tree.
+// A Key is a key of the chart's values that templates mention. Keys form a tree, as the values do.
 type Key struct {
 	parent   *Key
 	name     string
 	children map[string]*Key
-	// whole is set once all that is under the key may have been printed.
+	// whole is set if the key may be printed with everything under it.
 	whole bool
 	// ranged is set if a range goes over the key's entries.
 	ranged bool
-	// named is set if a range takes the names of its entries too.
+	// named is set if that range also uses the entries' names, which suggests a map.
 	named bool
-	// printedAt are the actions that print it, innermost first, each with its callers.
+	// printedAt holds a call stack for each action that prints the key: the action, then its callers.
 	printedAt [][]Site
 	// mentionedAt is the first action that names it.
 	mentionedAt Site
 	roles       Role
-	// guards are the ifs and withs that it decides on.
+	// guards are the if and with actions that test the key.
 	guards []*parse.BranchNode
 }
 
 // A Role is a way in which templates may use a key, besides printing it.
 type Role int
 
-// Tested is by if, with or not. Replaceable is by default or coalesce, if the value is empty.
-// Merged holds for all that is under the key too.
+// The roles of a key.
 const (
-	Tested Role = 1 << iota
-	Replaceable
-	Merged
+	Tested      Role = 1 << iota // by if, with or not
+	Replaceable                  // default or coalesce replaces it if it is empty
+	Merged                       // passed to merge; this applies to everything under the key too
 )
 
-// Any is the name of a key that a range or a computed index chooses.
+// Any is a wildcard. As a key's name, it means whichever entry a range or a computed index selects.
 const Any = "\x00"
 
 func (k *Key) child(name string) *Key {
@@ -52,7 +51,7 @@ func (k *Key) child(name string) *Key {
 	return k.children[name]
 }
 
-// Path may have steps named Any.
+// Path returns the key's path in the values. Steps of it may be named Any.
 func (k *Key) Path() fieldpath.Path {
 	if k.parent == nil {
 		return nil
@@ -60,22 +59,22 @@ func (k *Key) Path() fieldpath.Path {
 	return k.parent.Path().Child(k.name)
 }
 
-// Names returns, in order, those of the keys that templates mention under this one.
+// Names returns the sorted names of the key's children.
 func (k *Key) Names() []string { return slices.Sorted(maps.Keys(k.children)) }
 
-// Child returns nil for a name that no template mentions.
+// Child returns the named child, or nil if no template mentions it.
 func (k *Key) Child(name string) *Key { return k.children[name] }
 
-// Parent returns nil for the top.
+// Parent returns the key's parent, or nil for the root.
 func (k *Key) Parent() *Key { return k.parent }
 
-// Whole reports whether a template passes the key on with all that is under it.
+// Whole reports whether a template may print the key with everything under it, as toYaml does.
 func (k *Key) Whole() bool { return k.whole }
 
 // Ranged reports whether a range goes over the key's entries.
 func (k *Key) Ranged() bool { return k.ranged }
 
-// Named reports whether a range takes the names of the key's entries too.
+// Named reports whether a range uses the names of the key's entries as well as their values.
 func (k *Key) Named() bool { return k.named }
 
 // PrintedAt returns the actions that print the key, each with its callers.
@@ -84,10 +83,10 @@ func (k *Key) PrintedAt() [][]Site { return k.printedAt }
 // Has reports whether templates may use the key in a role.
 func (k *Key) Has(role Role) bool { return k.roles&role != 0 }
 
-// Guards returns the ifs and withs that the key can decide on.
+// Guards returns the if and with actions that test the key.
 func (k *Key) Guards() []*parse.BranchNode { return k.guards }
 
-// MentionedAt returns an action that names the key or one under it. It has no node if there is none.
+// MentionedAt returns an action that names the key or a key under it. If there is none, the Site's Node is nil.
 func (k *Key) MentionedAt() Site {
 	site := k.mentionedAt
 	for _, name := range k.Names() {
@@ -98,14 +97,14 @@ func (k *Key) MentionedAt() Site {
 	return site
 }
 
-// Mention adds a key that something else than a template reads.
+// Mention adds a key that is read outside templates, such as the condition of a subchart.
 func (k *Key) Mention(path fieldpath.Path) {
 	for _, step := range path {
 		k = k.child(step.Key)
 	}
 }
 
-// Matching returns the keys that can stand for a path under this one, by name or by a range.
+// Matching returns the keys under k that match a relative path, by name or through Any.
 func (k *Key) Matching(path fieldpath.Path) (keys []*Key) {
 	if k == nil {
 		return nil
@@ -117,7 +116,7 @@ func (k *Key) Matching(path fieldpath.Path) (keys []*Key) {
 	return append(keys, k.children[Any].Matching(path[1:])...)
 }
 
-// Expand returns the paths that the key stands for in the given values.
+// Expand returns the key's paths in the given values, with each Any replaced by the entries that exist there.
 func (k *Key) Expand(values any) []fieldpath.Path {
 	if k.parent == nil {
 		return []fieldpath.Path{nil}

@@ -11,31 +11,32 @@ import (
 // A Map describes the paths through a chart's templates, for exploring them.
 type Map struct {
 	Branches []Branch
-	// Keys is the top of the keys that the templates mention.
+	// Keys is the root of the tree of keys that the templates mention.
 	Keys *Key
-	// Switches are the conditions of subcharts, and Choices the enums of values.schema.json.
+	// Switches are the keys that enable subcharts, from the conditions in Chart.yaml.
 	Switches []fieldpath.Path
-	Choices  []Choice
-	// Declared returns what values.schema.json says of a key, whose steps may be Any.
+	// Choices are the keys that have an enum in values.schema.json.
+	Choices []Choice
+	// Declared returns what values.schema.json says about a key. Steps of the key may be Any.
 	Declared func(key fieldpath.Path) Declaration
-	// Readings are by the name of each template that prints something of its own.
+	// Readings has an entry, by name, for each template that Helm renders, and so none for partials.
 	Readings map[string]Reading
 }
 
 // A Branch is the body or the else of an if, with or range, unless that is empty.
 type Branch struct {
-	// File, Line and Column are those of the action that decides on it.
+	// File, Line and Column locate the if, with or range.
 	File         string
 	Line, Column int
-	// First is its first node, which is among those visited if the branch was rendered.
+	// First is the branch's first node. The branch was rendered if this node is in Visits.
 	First parse.Node
 	Ways  []Reach
-	// Switches must be on for its subchart to render.
+	// Switches are the keys that must be true for the branch's subchart to be rendered.
 	Switches []fieldpath.Path
 }
 
-// Refuses reports whether the branch is one that calls fail.
-func (b Branch) Refuses() bool {
+// CallsFail reports whether the branch calls the function fail.
+func (b Branch) CallsFail() bool {
 	if len(b.Ways) == 0 {
 		return false
 	}
@@ -58,7 +59,8 @@ func (b Branch) Guards() (keys []fieldpath.Path) {
 		if seen[c] {
 			return
 		}
-		if seen[c] = true; c.Key != nil {
+		seen[c] = true
+		if c.Key != nil {
 			path := c.Key.Path()
 			if i := slices.IndexFunc(path, func(step fieldpath.Step) bool { return step.Key == Any }); i >= 0 {
 				path = path[:i]
@@ -75,13 +77,13 @@ func (b Branch) Guards() (keys []fieldpath.Path) {
 	return keys
 }
 
-// A Declaration is empty for a key that has no schema.
+// A Declaration is what values.schema.json says about a key. It is empty if the key has no schema.
 type Declaration struct {
-	// Zero is the empty value of its type.
+	// Zero is the empty value of the key's type.
 	Zero any
-	// Values are all that it may have, if the schema lists them.
+	// Values is the key's enum, if it has one.
 	Values []any
-	// Closed is set for a map that takes only the keys that are declared.
+	// Closed is set for a map with additionalProperties: false.
 	Closed bool
 }
 
@@ -91,8 +93,8 @@ type Choice struct {
 	Values []any
 }
 
-// A Scope says whose branches a Map has.
+// A Scope says whether a Map includes the branches of subcharts.
 type Scope struct{ WithSubcharts bool }
 
-// Visits holds the texts and actions that a render ran.
+// Visits is the set of template nodes that a render executed.
 type Visits map[parse.Node]bool

@@ -5,7 +5,7 @@ import (
 	"text/template/parse"
 )
 
-// pipeline returns what a pipeline may give, and binds its variables.
+// pipeline returns what a pipeline may evaluate to, and binds the variables that it declares or assigns.
 func (w *walker) pipeline(pipe *parse.PipeNode) *value {
 	if pipe == nil {
 		return nil
@@ -17,8 +17,9 @@ func (w *walker) pipeline(pipe *parse.PipeNode) *value {
 	result := piped[0]
 	for _, declared := range pipe.Decl {
 		if local := w.variable(declared.Ident[0]); pipe.IsAssign && local != nil {
-			truth := some(all(w.within, result.condition()), all(not(w.within), local.value.condition()))
-			local.value = &value{either: []*value{local.value, result}, truth: truth, tracks: cmp.Or(local.value.tracked(), result.tracked())}
+			truth := some(all(w.nodeCondition, result.condition()), all(not(w.nodeCondition), local.value.condition()))
+			tracks := cmp.Or(local.value.tracked(), result.tracked())
+			local.value = &value{either: []*value{local.value, result}, truth: truth, tracks: tracks}
 		} else {
 			w.locals = append(w.locals, variable{declared.Ident[0], result})
 		}
@@ -26,7 +27,7 @@ func (w *walker) pipeline(pipe *parse.PipeNode) *value {
 	return result
 }
 
-// mention notes where a key is first named.
+// mention records the current action if it is the first to name v's key. It returns v.
 func (w *walker) mention(v *value) *value {
 	if v != nil && v.key != nil && v.key.mentionedAt.Node == nil {
 		v.key.mentionedAt = w.site
@@ -71,7 +72,7 @@ func (w *walker) operand(node parse.Node) *value {
 		return constant(node.Text)
 	case *parse.BoolNode:
 		return &value{truth: known(node.True), literal: node.True}
-	case *parse.NilNode: // only comparisons take it, for which it is as false is
+	case *parse.NilNode: // only comparisons accept nil, and for them it behaves like false
 		return &value{truth: known(false), literal: false}
 	case *parse.NumberNode:
 		return &value{truth: known(node.Float64 != 0), literal: node.Float64}
@@ -85,7 +86,7 @@ func (w *walker) operand(node parse.Node) *value {
 		result, fields = w.operand(node.Node), node.Field
 	}
 	for _, name := range fields {
-		if name != "AsMap" { // a method of .Values, which returns the same
+		if name != "AsMap" { // .Values.AsMap is the same as .Values
 			result = result.field(name)
 		}
 	}

@@ -7,21 +7,22 @@ import (
 	"helm-validate/internal/base/gotemplate"
 )
 
-// A Reading is what the output of one template depends on. What a text given to tpl reads is
-// not in it, so it can tell where to look, and never that nothing else changes.
+// A Reading lists what the output of one template depends on. It omits what strings passed to tpl
+// read. So it shows which templates a change affects, but cannot prove that the others are unaffected.
 type Reading struct {
 	// Templates are the template itself, and those that it includes.
 	Templates []string
-	// APIs is set if it asks what the cluster serves.
+	// APIs is set if the template calls .Capabilities.APIVersions.Has.
 	APIs bool
-	// ChangesValues is set if other templates may depend on its having run.
+	// ChangesValues is set if the template modifies .Values, so that other templates may depend on it.
 	ChangesValues bool
 	keys          *Key
 }
 
 var changesValues = regexp.MustCompile(`\b(set|unset|\w*[mM]erge\w*) +\$?\.Values|\bset +[$.] +"Values"`)
 
-// Read analyses one template by itself, given the switches of its subchart. It may be called concurrently.
+// Read analyses one template on its own. switches are the keys that enable its subchart, which count
+// as read. Read may be called concurrently.
 func (a *Analysis) Read(chart *Chart, template *gotemplate.Template, switches []fieldpath.Path) Reading {
 	alone := a.Fork()
 	alone.entered = map[*gotemplate.Template]bool{}
@@ -29,7 +30,8 @@ func (a *Analysis) Read(chart *Chart, template *gotemplate.Template, switches []
 	for _, key := range switches {
 		alone.Values.Mention(key)
 	}
-	reading := Reading{APIs: alone.asksForAPIs, ChangesValues: changesValues.MatchString(template.Text), keys: alone.Values}
+	reading := Reading{APIs: alone.asksForAPIs, keys: alone.Values}
+	reading.ChangesValues = changesValues.MatchString(template.Text)
 	for entered := range alone.entered {
 		if !entered.Partial() {
 			reading.Templates = append(reading.Templates, entered.Name)
@@ -45,5 +47,6 @@ func (k *Key) sees(path fieldpath.Path) bool {
 	if k == nil {
 		return false
 	}
-	return len(path) == 0 || k.whole || k.roles != 0 || k.children[path[0].Key].sees(path[1:]) || k.children[Any].sees(path[1:])
+	return len(path) == 0 || k.whole || k.roles != 0 ||
+		k.children[path[0].Key].sees(path[1:]) || k.children[Any].sees(path[1:])
 }

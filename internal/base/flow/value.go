@@ -6,24 +6,24 @@ import (
 	"strings"
 )
 
-// A value is all that a pipeline may give. Nil is a value that has nothing to do with
-// the chart's values.
+// A value describes everything that a pipeline could evaluate to. A nil *value means that the result
+// is unknown and does not depend on the chart's values.
 type value struct {
-	key *Key // it is this key's value
-	// nameOf is set if it is the name of an entry, as the first variable of a range.
+	key *Key // set if it is the value of this key
+	// nameOf is set if it is the name of this map entry, like $k in range $k, $v.
 	nameOf *Key
-	// text is set for a constant. Any stands for the parts that are not known.
+	// text is set for a string constant. Any, within the string, replaces the parts that are not known.
 	text    *string
 	literal any // set for a constant number or boolean
 	fields  map[string]*value
-	items   *value   // of a list, or under computed keys
-	either  []*value // it may be any of these too
-	inputs  []*value // it was computed from these
-	// tracks is the key that it equals, but for its type or case, when that key is set.
+	items   *value   // the items of a list, or the entries of a map whose keys are computed
+	either  []*value // other values that it may be
+	inputs  []*value // the values that it was computed from
+	// tracks is the key that the value equals whenever that key is set, ignoring conversions of type and case.
 	tracks *Key
-	truth  *Condition
+	truth  *Condition // when a template treats the value as true
 
-	read bool
+	printed bool // markPrinted has been called
 }
 
 func ofKey(key *Key) *value {
@@ -58,7 +58,7 @@ func (v *value) tracked() *Key {
 	return v.tracks
 }
 
-// reach returns the values that the links lead to from v, each once.
+// reach returns v and all values that can be reached from it by following links, each once.
 func (v *value) reach(links func(*value) []*value) []*value {
 	if v == nil {
 		return nil
@@ -79,10 +79,12 @@ func (v *value) reach(links func(*value) []*value) []*value {
 	return found
 }
 
+// alternatives returns v and all other values that it may be.
 func (v *value) alternatives() []*value {
 	return v.reach(func(v *value) []*value { return v.either })
 }
 
+// parts returns the values that v may be, is computed from, or contains.
 func (v *value) parts() []*value {
 	parts := slices.Concat(v.either, v.inputs, []*value{v.items})
 	for _, name := range slices.Sorted(maps.Keys(v.fields)) {
@@ -91,7 +93,7 @@ func (v *value) parts() []*value {
 	return parts
 }
 
-// field takes Any for a name that is not known.
+// field returns what v.name may be. Pass Any if the name is not known.
 func (v *value) field(name string) *value {
 	var found []*value
 	var keys []*Key
@@ -110,14 +112,14 @@ func (v *value) field(name string) *value {
 	}
 	field := oneOf(found...)
 	if field != nil && field.truth == nil && len(keys) > 0 && len(field.either) > 0 {
-		// Of merged maps, setting the field in any one sets it in the result.
+		// v is a merge of several maps. Setting the field in any of them sets it in the result, so use the first.
 		first := ofKey(keys[0].child(name))
 		return &value{either: field.either, tracks: first.key, truth: first.truth}
 	}
 	return field
 }
 
-// index is field for a name that is computed.
+// index is like field, for a name that is computed.
 func (v *value) index(name *value) *value {
 	var found []*value
 	for _, text := range name.texts() {
@@ -129,8 +131,8 @@ func (v *value) index(name *value) *value {
 	return oneOf(found...)
 }
 
-// mostTexts bounds the constants that are told apart.
-const mostTexts = 32
+// maxAlternatives limits the strings kept for a value, the sites kept for a key, and the ways kept to a branch.
+const maxAlternatives = 32
 
 // texts returns the strings that the value may be.
 func (v *value) texts() []string {
@@ -144,28 +146,28 @@ func (v *value) texts() []string {
 			texts = append(texts, text)
 		}
 	}
-	if len(texts) == 0 || len(texts) > mostTexts {
+	if len(texts) == 0 || len(texts) > maxAlternatives {
 		return []string{Any}
 	}
 	return texts
 }
 
-// use notes that all of the value may reach the output.
-func (v *value) use() {
-	if v == nil || v.read {
+// markPrinted records that the whole value, with everything in it, may reach the output.
+func (v *value) markPrinted() {
+	if v == nil || v.printed {
 		return
 	}
-	v.read = true
+	v.printed = true
 	if v.key != nil {
 		v.key.whole = true
 	}
 	for _, part := range v.parts() {
-		part.use()
+		part.markPrinted()
 	}
 }
 
-// cast gives a role to each key that the value may be.
-func (v *value) cast(role Role) {
+// addRole gives a role to each key that the value may be.
+func (v *value) addRole(role Role) {
 	for _, v := range v.alternatives() {
 		if v.key != nil {
 			v.key.roles |= role
@@ -173,13 +175,13 @@ func (v *value) cast(role Role) {
 	}
 }
 
-// sources are the values that this one is or is made from, but for those that it only holds.
+// sources returns the values that v may be or is computed from. Unlike parts, it omits those that v contains.
 func (v *value) sources() []*value { return slices.Concat(v.either, v.inputs) }
 
-// absorb makes a map hold what another holds, as set and merge do.
+// absorb adds the entries of other to the map v in place, as set and merge do.
 func (v *value) absorb(other *value) {
-	if v == nil || v.read || slices.ContainsFunc(v.alternatives(), func(v *value) bool { return v.key != nil }) {
-		other.use() // it may be read back in ways that are not followed
+	if v == nil || v.printed || slices.ContainsFunc(v.alternatives(), func(v *value) bool { return v.key != nil }) {
+		other.markPrinted() // templates may read it back from v in ways that the analysis does not follow
 	}
 	if v != nil && other != nil {
 		v.either = append(slices.Clip(v.either), other)

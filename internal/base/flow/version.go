@@ -14,13 +14,16 @@ var (
 	versionBound  = regexp.MustCompile(`(v?)(\d+(?:\.\d+){0,2})`)
 )
 
-// versionTest models semverCompare, by one version that is in the range. The version of
-// Kubernetes is left alone: it is the cluster's, even where a value can override it.
+// versionTest models semverCompare as a test for equality with one version that satisfies the constraint. It
+// ignores keys that hold the Kubernetes version, which belongs to the cluster even if a value can override it.
 func versionTest(constraint, version *value) *Condition {
 	example := versionIn(constraint.texts()[0])
 	var ways []*Condition
 	for _, v := range version.reach((*value).sources) {
-		if v.key != nil && example != "" && versionKey.MatchString(v.key.name) && !kubernetesKey.MatchString(v.key.name) {
+		if v.key == nil || example == "" {
+			continue
+		}
+		if versionKey.MatchString(v.key.name) && !kubernetesKey.MatchString(v.key.name) {
 			ways = append(ways, &Condition{Test: Equals, Key: v.key, Operand: example, Partial: true})
 		}
 	}
@@ -30,7 +33,7 @@ func versionTest(constraint, version *value) *Condition {
 	return some(ways...)
 }
 
-// versionIn returns a version at the edge of a range, or "".
+// versionIn returns a version that satisfies the constraint and is next to its first bound, or "" if it finds none.
 func versionIn(constraint string) string {
 	allowed, err := semver.NewConstraint(constraint)
 	bound := versionBound.FindStringSubmatch(constraint)

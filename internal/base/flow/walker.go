@@ -9,20 +9,20 @@ import (
 	"helm-validate/internal/base/gotemplate"
 )
 
-// A walker runs one call of a file or a define.
+// A walker analyses one call of a template file or a helper.
 type walker struct {
 	*Analysis
-	chart   *Chart
-	caller  *walker
-	define  define
-	site    Site
-	stack   *call
-	guard   *Condition // under which the call is made
-	within  *Condition // under which the present node runs, once the call is made
-	dot     *value
-	locals  []variable
-	printed []*value
-	prints  []*Condition // when it prints more than white space
+	chart           *Chart
+	caller          *walker
+	define          define
+	site            Site // the current node
+	stack           *call
+	callCondition   *Condition // when this call is made
+	nodeCondition   *Condition // when the current node runs, given that the call is made
+	dot             *value
+	locals          []variable
+	printed         []*value
+	printConditions []*Condition // for each of printed, when it is more than white space
 }
 
 type variable struct {
@@ -30,48 +30,55 @@ type variable struct {
 	value *value
 }
 
-// enter returns what the define prints.
+// enter analyses the body of d, and returns what it prints.
 func (w *walker) enter(d define, dot *value) *value {
-	w.define, w.dot, w.within, w.locals = d, dot, known(true), []variable{{"$", dot}}
+	w.define, w.dot = d, dot
+	w.nodeCondition = known(true)
+	w.locals = []variable{{"$", dot}}
 	if w.entered != nil {
 		w.entered[d.template] = true
 	}
 	if root := d.root(); root != nil {
 		w.list(root)
 	}
-	output := &value{inputs: w.printed, truth: some(w.prints...)}
+	output := &value{inputs: w.printed, truth: some(w.printConditions...)}
 	if len(w.printed) == 1 && w.printed[0] != nil {
 		output.text, output.tracks = w.printed[0].text, w.printed[0].tracks
 	}
 	return output
 }
 
+// call analyses an include or template call, and returns what it prints.
 func (w *walker) call(name, argument *value) *value {
 	var outputs []*value
 	for _, text := range name.texts() {
 		defines := w.matching(text)
 		if len(defines) == 0 && strings.Contains(text, Any) {
-			argument.use()
+			argument.markPrinted()
 		}
 		for _, d := range defines {
 			if w.running(d) {
-				argument.useApartFromScopes(w.scopes)
+				argument.markPrintedExceptScopes(w.scopes)
 				continue
 			}
-			callee := &walker{Analysis: w.Analysis, chart: w.chart, caller: w, stack: w.stack.push(w.site.Node), guard: all(w.guard, w.within)}
+			callee := &walker{
+				Analysis: w.Analysis, chart: w.chart, caller: w,
+				stack: w.stack.push(w.site.Node), callCondition: all(w.callCondition, w.nodeCondition),
+			}
 			outputs = append(outputs, callee.enter(d, argument))
 		}
 	}
 	return oneOf(outputs...)
 }
 
+// running reports whether d is already on the call stack.
 func (w *walker) running(d define) bool {
 	return w != nil && (w.define == d || w.caller.running(d))
 }
 
-// useApartFromScopes is for a recursive call. It may dig into its argument without end,
-// but does nothing new with the $ that is passed along.
-func (v *value) useApartFromScopes(scopes map[*Chart]*value) {
+// markPrintedExceptScopes handles the argument of a recursive call, which is not analysed. The call may read the
+// argument to any depth. A root context ($) in it is skipped, because the outer call reads the same keys from that.
+func (v *value) markPrintedExceptScopes(scopes map[*Chart]*value) {
 	stop := map[*value]bool{}
 	for _, scope := range scopes {
 		stop[scope] = true
@@ -90,7 +97,8 @@ func (v *value) useApartFromScopes(scopes map[*Chart]*value) {
 
 func (w *walker) list(list *parse.ListNode) {
 	for _, node := range list.Nodes {
-		if w.budget--; w.budget < 0 {
+		w.budget--
+		if w.budget < 0 {
 			w.Incomplete = true
 			return
 		}
@@ -98,7 +106,8 @@ func (w *walker) list(list *parse.ListNode) {
 		switch node := node.(type) {
 		case *parse.TextNode:
 			if text := strings.TrimSpace(string(node.Text)); text != "" {
-				w.printed, w.prints = append(w.printed, constant(text)), append(w.prints, w.within)
+				w.printed = append(w.printed, constant(text))
+				w.printConditions = append(w.printConditions, w.nodeCondition)
 			}
 		case *parse.ActionNode:
 			if result := w.pipeline(node.Pipe); len(node.Pipe.Decl) == 0 {
@@ -115,11 +124,12 @@ func (w *walker) list(list *parse.ListNode) {
 }
 
 func (w *walker) print(result *value) {
-	result.use()
+	result.markPrinted()
 	w.remember("", result)
-	w.printed, w.prints = append(w.printed, result), append(w.prints, all(w.within, result.condition()))
+	w.printed = append(w.printed, result)
+	w.printConditions = append(w.printConditions, all(w.nodeCondition, result.condition()))
 	for _, v := range result.reach((*value).sources) {
-		if v.key != nil && w.Remember && len(v.key.printedAt) < mostTexts {
+		if v.key != nil && w.Remember && len(v.key.printedAt) < maxAlternatives {
 			var stack []Site
 			for frame := w; frame != nil; frame = frame.caller {
 				stack = append(stack, frame.site)
@@ -129,6 +139,7 @@ func (w *walker) print(result *value) {
 	}
 }
 
+// remember records the result of an operand of the current action, or of the whole action if operand is "".
 func (w *walker) remember(operand string, result *value) {
 	if !w.Remember {
 		return
@@ -141,23 +152,26 @@ func (w *walker) remember(operand string, result *value) {
 }
 
 func (w *walker) branch(branch *parse.BranchNode) {
-	site, dot, within, locals := w.site, w.dot, w.within, len(w.locals)
+	site, dot, nodeCondition := w.site, w.dot, w.nodeCondition
+	outerLocals := len(w.locals)
 	subject := w.pipeline(branch.Pipe)
 	arm := func(list *parse.ListNode, when *Condition) {
 		if list == nil || len(list.Nodes) == 0 {
 			return
 		}
-		w.within = all(within, when)
-		if ways := w.Branches[list.Nodes[0]]; len(ways) < mostTexts {
-			w.Branches[list.Nodes[0]] = append(ways, Reach{site, w.chart, all(w.guard, w.within)})
+		w.nodeCondition = all(nodeCondition, when)
+		if ways := w.Branches[list.Nodes[0]]; len(ways) < maxAlternatives {
+			w.Branches[list.Nodes[0]] = append(ways, Reach{site, w.chart, all(w.callCondition, w.nodeCondition)})
 		}
 		declared := len(w.locals)
 		w.list(list)
-		w.dot, w.locals = dot, w.locals[:declared]
+		w.dot = dot
+		w.locals = w.locals[:declared]
 	}
 	for _, v := range subject.alternatives() {
 		if v.key != nil && branch.NodeType != parse.NodeRange && !slices.Contains(v.key.guards, branch) {
-			v.key.roles, v.key.guards = v.key.roles|Tested, append(v.key.guards, branch)
+			v.key.roles |= Tested
+			v.key.guards = append(v.key.guards, branch)
 		}
 	}
 	switch branch.NodeType {
@@ -169,7 +183,8 @@ func (w *walker) branch(branch *parse.BranchNode) {
 	arm(branch.List, subject.condition())
 	w.dot = dot
 	arm(branch.ElseList, not(subject.condition()))
-	w.within, w.locals = within, w.locals[:locals]
+	w.nodeCondition = nodeCondition
+	w.locals = w.locals[:outerLocals]
 }
 
 // iterate binds the variables of a range, and returns its dot.
@@ -177,7 +192,8 @@ func (w *walker) iterate(collection *value, variables []*parse.VariableNode) *va
 	var names []*value
 	for _, v := range collection.alternatives() {
 		if v.key != nil {
-			v.key.ranged, v.key.named = true, v.key.named || len(variables) == 2 && !isCounter(variables[0].Ident[0])
+			v.key.ranged = true
+			v.key.named = v.key.named || len(variables) == 2 && !isCounter(variables[0].Ident[0])
 			names = append(names, &value{nameOf: v.key.child(Any)})
 		} else if v.inputs != nil || v.items != nil {
 			names = append(names, &value{inputs: v.inputs})
@@ -193,7 +209,8 @@ func (w *walker) iterate(collection *value, variables []*parse.VariableNode) *va
 	return bound[1]
 }
 
-// isCounter goes by convention: nothing else tells the index of a list from the key of a map.
+// isCounter reports whether a range variable is named like a list index. In a template, only the name
+// tells a list index from a map key.
 func isCounter(variable string) bool {
 	return slices.Contains([]string{"$_", "$i", "$j", "$n", "$idx", "$index"}, variable)
 }

@@ -9,20 +9,21 @@ import (
 	"github.com/Masterminds/sprig/v3"
 )
 
-// A Call is a function with what goes into it.
+// A Call is a function call in a template, with its inputs.
 type Call struct {
-	// Function is empty if the action has none that could have failed.
+	// Function is empty if no function in the action could have caused the error.
 	Function string
-	// Arguments are as written, without what is piped in.
+	// Arguments is the source text of each argument, not counting a value that is piped in.
 	Arguments []string
 	// Operands are the fields and variables in the arguments, and in what is piped in.
 	Operands []string
 }
 
-// FailingCall finds the call in an action that the engine blames an expression for.
+// FailingCall finds the call within an action that caused an error. expression and function are those
+// that the error names.
 //
-// For an argument of the wrong type the engine names no function, and blames whatever it
-// evaluated last. The call is then the nearest one around it that is choosy about types.
+// For an argument of the wrong type, the error names no function, only the expression that was evaluated
+// last. The result is then the innermost call around that expression whose function has typed parameters.
 func FailingCall(action parse.Node, expression, function string) Call {
 	pipe := Pipe(action)
 	if pipe == nil {
@@ -35,8 +36,9 @@ func FailingCall(action parse.Node, expression, function string) Call {
 	return Call{Operands: operands(pipe)}
 }
 
-// findCall also reports whether the expression is anywhere in the pipeline.
-func findCall(pipe *parse.PipeNode, expression string, fits func(function string) bool) (call Call, contains bool) {
+// findCall returns the innermost call around expression whose function fits. It also reports whether
+// the pipeline contains the expression at all.
+func findCall(pipe *parse.PipeNode, expression string, fits func(string) bool) (call Call, contains bool) {
 	for i, command := range pipe.Cmds {
 		here := command.String() == expression
 		for _, argument := range command.Args {
@@ -85,10 +87,13 @@ func operands(pipe *parse.PipeNode) (found []string) {
 
 var (
 	sprigFunctions = sync.OnceValue(sprig.TxtFuncMap)
-	// takingText are the functions of Go and Helm that have a string among their parameters.
-	takingText = []string{"printf", "include", "tpl", "required", "lookup", "fromYaml", "fromYamlArray", "fromJsonArray", "fromToml"}
+	// takingText lists the functions of Go and Helm, other than sprig's, that have a string parameter.
+	takingText = []string{
+		"printf", "include", "tpl", "required", "lookup", "fromYaml", "fromYamlArray", "fromJsonArray", "fromToml",
+	}
 )
 
+// checksTypes reports whether a function has a parameter whose type is narrower than any.
 func checksTypes(function string) bool {
 	implementation, inSprig := sprigFunctions()[function]
 	if !inSprig {
@@ -102,11 +107,12 @@ func checksTypes(function string) bool {
 	return false
 }
 
-// Functions returns the names that both Helms give to templates.
+// Functions returns names of template functions that exist in both Helm 3 and Helm 4.
 func Functions() []string {
-	names := slices.Concat(takingText, []string{"print", "println", "index", "len", "toYaml", "toYamlPretty", "toToml"})
+	others := []string{"print", "println", "index", "len", "toYaml", "toYamlPretty", "toToml"}
+	names := slices.Concat(takingText, others)
 	for name := range sprigFunctions() {
-		if name != "env" && name != "expandenv" { // which Helm takes out
+		if name != "env" && name != "expandenv" { // Helm removes these two
 			names = append(names, name)
 		}
 	}

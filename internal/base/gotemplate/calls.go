@@ -7,18 +7,19 @@ import (
 	"strings"
 )
 
-// Calls are the ways in which a text runs other template text.
+// Calls lists the calls of tpl, include and template in a text.
 type Calls struct {
 	Tpl bool
-	// Helpers holds "" for a name that is computed.
+	// Helpers names the helpers that are called. A name that is computed appears as "".
 	Helpers []string
 }
 
 var call = regexp.MustCompile(`[{(|\s](tpl|include|template)[\s()}]\s*(?:["\x60]([^"\x60]*))?`)
 
-// CallsIn also reads a text that does not parse, as one piece of a larger template may not.
+// CallsIn finds the calls in a text. The text need not parse, so it can be a fragment of a template.
 func CallsIn(text string) (calls Calls) {
-	if !strings.Contains(text, "{{") || !strings.Contains(text, "tpl") && !strings.Contains(text, "include") && !strings.Contains(text, "template") {
+	has := func(word string) bool { return strings.Contains(text, word) }
+	if !has("{{") || !slices.ContainsFunc([]string{"tpl", "include", "template"}, has) {
 		return calls
 	}
 	for _, opened := range strings.Split(text, "{{")[1:] {
@@ -34,10 +35,10 @@ func CallsIn(text string) (calls Calls) {
 	return calls
 }
 
-// ReachesTpl returns a test of whether a text may call tpl, itself or through the helpers
-// that the templates define. It parses only the files that define a helper on the way.
+// ReachesTpl returns a function that reports whether a text may call tpl, directly or through helpers
+// that the templates define. It parses only the files that define the helpers that it follows.
 func ReachesTpl(templates iter.Seq[*Template]) func(text string) bool {
-	known := map[string]Calls{"": {Tpl: true}}
+	known := map[string]Calls{"": {Tpl: true}} // a helper with a computed name may call anything
 	callsOf := func(helper string) Calls {
 		calls, found := known[helper]
 		if found {

@@ -6,41 +6,44 @@ import (
 	"strings"
 )
 
-// A Link is one step in the chain of calls that an error of Helm's engine lists.
+// A Link is one entry in the stack of template calls that an error from Helm's engine lists.
 type Link struct {
-	// Template is a file's name in Helm. It is empty for a text that was given to tpl.
+	// Template is Helm's name for the file. It is empty for a string that was passed to tpl.
 	Template string
-	// Line counts from 1, and Column, which a syntax error lacks, in bytes from 0.
+	// Line counts from 1. Column counts bytes from 0, and is not set for a syntax error.
 	Line, Column int
-	// Expression is the part of the action that the engine blames.
+	// Expression is the part of the action that the error names.
 	Expression string
 }
 
-// A Chain is an error of Helm's engine, taken apart.
+// A Chain is a parsed error from Helm's engine.
 type Chain struct {
-	// Links start with the file that was being rendered.
+	// Links is the call stack, starting with the file that was being rendered.
 	Links []Link
-	// TplText is the last text that was given to tpl on the way.
+	// TplText is the string passed to the innermost tpl call in the stack, if there is one.
 	TplText string
-	// Reason is Go's own, and Refused is set if it is that of required or fail.
-	Reason  string
+	// Reason is the rest of the message, after the call stack.
+	Reason string
+	// Refused is set if the chart itself raised the error, with required or fail.
 	Refused bool
 }
 
 var (
-	// Helm 3 has a link on one line, and Helm 4 on three.
+	// Helm 3 prints a link on one line, and Helm 4 on three.
 	executing = regexp.MustCompile(`^(?:template: )?([^:\n]+):(\d+):(\d+):?\s+executing "[^"]*" at <((?s).*?)>:\s+`)
 	parsing   = regexp.MustCompile(`^(?:parse error at \(|template: )(.+?):(\d+)\)?: `)
 	refusing  = regexp.MustCompile(`^execution error at \((.+?):(\d+):(\d+)\): `)
 	including = regexp.MustCompile(`^error calling include:\s+`)
-	enterTpl  = regexp.MustCompile(`^error calling tpl:\s+(?:error during tpl function execution for|cannot parse template) `)
+	enterTpl  = regexp.MustCompile(
+		`^error calling tpl:\s+(?:error during tpl function execution for|cannot parse template) `)
 )
 
-// ParseError reads from the front, since the texts that an error quotes can look like anything.
+// ParseError parses an error message from Helm's engine. It works from left to right and never
+// searches, because the template text that an error quotes can look like part of the error.
 func ParseError(message string) (c Chain) {
 	c.Reason = message
 	if found := refusing.FindStringSubmatch(message); found != nil {
-		c.take(found)
+		c.addLink(found)
 		c.Refused = true
 		return c
 	}
@@ -49,16 +52,17 @@ func ParseError(message string) (c Chain) {
 		inner := strings.TrimPrefix(c.Reason, including.FindString(c.Reason))
 		if found := executing.FindStringSubmatch(inner); found != nil {
 			c.Reason = inner
-			c.take(found)
+			c.addLink(found)
 			continue
 		} else if found := parsing.FindStringSubmatch(c.Reason); found != nil {
-			c.take(found)
+			c.addLink(found)
 		}
 		return c
 	}
 }
 
-func (c *Chain) take(found []string) {
+// addLink moves a link, as matched by one of the patterns above, from the start of Reason to Links.
+func (c *Chain) addLink(found []string) {
 	parts := append(found[1:], "", "")
 	link := Link{Template: parts[0], Expression: parts[3]}
 	if link.Template == "gotpl" {
@@ -66,9 +70,11 @@ func (c *Chain) take(found []string) {
 	}
 	link.Line, _ = strconv.Atoi(parts[1])
 	link.Column, _ = strconv.Atoi(parts[2])
-	c.Links, c.Reason = append(c.Links, link), c.Reason[len(found[0]):]
+	c.Links = append(c.Links, link)
+	c.Reason = c.Reason[len(found[0]):]
 }
 
+// takeTplText moves the quoted argument of a failed tpl call from the start of Reason to TplText.
 func (c *Chain) takeTplText() {
 	start := enterTpl.FindString(c.Reason)
 	quoted, err := strconv.QuotedPrefix(c.Reason[len(start):])
@@ -79,7 +85,7 @@ func (c *Chain) takeTplText() {
 	c.Reason = strings.TrimPrefix(c.Reason[len(start)+len(quoted):], ": ")
 }
 
-// Innermost returns the link at which it failed.
+// Innermost returns the last link, which is where the error happened.
 func (c Chain) Innermost() Link {
 	if len(c.Links) == 0 {
 		return Link{}
@@ -87,13 +93,14 @@ func (c Chain) Innermost() Link {
 	return c.Links[len(c.Links)-1]
 }
 
-// TplAction returns the failing action, if that stands in a text that was given to tpl.
+// TplAction returns the failing action if it is in a string that was passed to tpl, and otherwise "".
 func (c Chain) TplAction() string {
 	link := c.Innermost()
 	if link.Template != "" || link.Line == 0 {
 		return ""
 	}
-	if start, end, _ := Unclosed(c.TplText); c.Reason == "unexpected EOF" {
+	if c.Reason == "unexpected EOF" {
+		start, end, _ := Unclosed(c.TplText)
 		return c.TplText[start:end]
 	}
 	number, _ := StartLine(link.Line, c.Reason)
@@ -109,7 +116,8 @@ func (c Chain) TplAction() string {
 
 var startedAt = regexp.MustCompile(` (?:in action )?started at .*:(\d+)$`)
 
-// StartLine returns the line at which the action of a syntax error began, and the reason without it.
+// StartLine handles a syntax error that ends in "started at FILE:LINE". It returns that line, and the
+// reason without this suffix. For any other error it returns its arguments.
 func StartLine(line int, reason string) (int, string) {
 	if start := startedAt.FindStringSubmatch(reason); start != nil {
 		line, _ = strconv.Atoi(start[1])

@@ -6,22 +6,23 @@ import (
 	"strings"
 )
 
-// A Fault is an error of text/template, sprig or Helm, in typed fields and plain words.
+// A Fault is an error from text/template, sprig or Helm, parsed into fields and reworded for chart authors.
 type Fault struct {
 	Class Class
-	// Function is that which failed, and Name the field, helper, function or token that is meant.
+	// Function is the function that failed. Name is the field, helper, function or token that the error is about.
 	Function, Name string
-	// Got is the type that was given, and Want that which was needed or compared with. Either may be unknown.
+	// Got is the type that was given. Want is the type that was needed, or that Got was compared with.
+	// Either is empty if the error does not say.
 	Got, Want Kind
 
 	wording wording
 	groups  map[string]string
 }
 
-// A Class is a group of faults that are explained and mended alike.
+// A Class is a group of faults that are explained and fixed in the same way.
 type Class int
 
-// Only a BadValue, a WrongType and a Comparison can be the fault of an argument.
+// The classes of fault. Only BadValue, WrongType and Comparison can be caused by the value of an argument.
 const (
 	Other Class = iota
 	BadValue
@@ -34,13 +35,14 @@ const (
 	UnknownFunction
 	NotAFunction
 	Hyphen
-	// NestedTemplate is the keyword template where a function must stand.
+	// NestedTemplate is the keyword template used where a function is needed.
 	NestedTemplate
 	NoEnd
 )
 
-// A wording's texts hold the named groups of its pattern as <name>. The groups got and want
-// are Go's names for types, and <function> is the failing function.
+// A wording rewrites the errors that match its pattern. In message and hint, <name> is replaced by the
+// pattern's group of that name, and <function> by the failing function. The groups got and want capture
+// Go type names, which are printed as a Kind. The group null matches if the value given was nil.
 type wording struct {
 	class                  Class
 	pattern, message, hint string
@@ -48,10 +50,11 @@ type wording struct {
 
 var calling = regexp.MustCompile(`^error calling (\w+):\s+`)
 
-// FaultOf explains the reason of a [Chain].
+// FaultOf parses the Reason of a [Chain].
 func FaultOf(reason string) (f Fault) {
 	if found := calling.FindStringSubmatch(reason); found != nil {
-		f.Function, reason = found[1], reason[len(found[0]):]
+		f.Function = found[1]
+		reason = reason[len(found[0]):]
 	}
 	reason = strings.Join(strings.Fields(reason), " ")
 	for i, pattern := range patterns() {
@@ -59,20 +62,27 @@ func FaultOf(reason string) (f Fault) {
 		if found == nil {
 			continue
 		}
-		f.wording, f.groups = wordings[i], map[string]string{}
+		f.wording = wordings[i]
+		f.groups = map[string]string{}
 		for n, name := range pattern.SubexpNames() {
 			f.groups[name] = cmp.Or(f.groups[name], found[n])
 		}
-		f.Class, f.Name, f.Function = f.wording.class, f.groups["name"], cmp.Or(f.Function, f.groups["function"])
+		f.Class = f.wording.class
+		f.Name = f.groups["name"]
+		f.Function = cmp.Or(f.Function, f.groups["function"])
 		f.Got, f.Want = KindNamed(f.groups["got"]), KindNamed(f.groups["want"])
 		if f.groups["null"] != "" {
 			f.Got = Nothing
 		}
 		return f
 	}
-	f.groups = map[string]string{"reason": goType.ReplaceAllStringFunc(reason, func(name string) string { return string(KindNamed(name)) })}
-	if f.wording.message = "<reason>"; f.Function != "" {
-		f.Class, f.wording.message = BadValue, "<function> fails: <reason>"
+	// The error is not a known one. Keep its text, but replace Go's type names.
+	reason = goType.ReplaceAllStringFunc(reason, func(name string) string { return string(KindNamed(name)) })
+	f.groups = map[string]string{"reason": reason}
+	f.wording.message = "<reason>"
+	if f.Function != "" {
+		f.Class = BadValue
+		f.wording.message = "<function> fails: <reason>"
 	}
 	return f
 }

@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-// A Kind is a type, in the words of someone who writes YAML.
+// A Kind is the name of a type as messages print it, for readers who know YAML and not Go.
 type Kind string
 
-// Nothing is null, or a key that is not set. An Object is one of Helm's, such as .Chart.
+// The kinds. Nothing is null or an unset key. An Object is one of Helm's built-in objects, such as .Chart.
 const (
 	Nothing Kind = "nothing"
 	Text    Kind = "text"
@@ -20,12 +20,12 @@ const (
 	Object  Kind = "an object"
 )
 
-// KindOf returns that of one of the values.
+// KindOf returns the Kind of a chart value.
 func KindOf(value any) Kind { return KindNamed(fmt.Sprintf("%T", value)) }
 
 var numberType = regexp.MustCompile(`^(u?int(eger)?\d*|unsigned integer|float\d*|json\.Number|time\.Duration)$`)
 
-// KindNamed takes Go's name for a type.
+// KindNamed returns the Kind for the name of a Go type.
 func KindNamed(name string) Kind {
 	switch {
 	case name == "":

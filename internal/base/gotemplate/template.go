@@ -1,4 +1,4 @@
-// Package gotemplate parses a chart's templates, for the tracer and the flow analysis.
+// Package gotemplate parses a chart's templates, and the errors that Helm's template engine reports for them.
 package gotemplate
 
 import (
@@ -20,15 +20,17 @@ type Template struct {
 	defines    func() bool
 }
 
-// New parses the text on first use.
+// New returns a Template, which is parsed on first use.
 func New(name, text string) *Template {
 	t := &Template{Name: name, Text: text}
-	t.parsed, t.defines = sync.OnceValues(t.parse), sync.OnceValue(t.mayDefine)
+	t.parsed = sync.OnceValues(t.parse)
+	t.defines = sync.OnceValue(t.mayDefine)
 	return t
 }
 
 func (t *Template) parse() (map[string]*parse.Tree, error) {
-	tree, trees := parse.New(t.Name), map[string]*parse.Tree{}
+	tree := parse.New(t.Name)
+	trees := map[string]*parse.Tree{}
 	tree.Mode = parse.SkipFuncCheck
 	if _, err := tree.Parse(t.Text, "", "", trees); err != nil {
 		return nil, err
@@ -36,32 +38,32 @@ func (t *Template) parse() (map[string]*parse.Tree, error) {
 	return trees, nil
 }
 
-// MayHoldHelpers is false if other templates surely need nothing that the file defines.
+// MayHoldHelpers reports whether the file may define something that other templates use.
 func (t *Template) MayHoldHelpers() bool { return t.Partial() || t.defines() }
 
 func (t *Template) mayDefine() bool {
 	if !strings.Contains(t.Text, "define") && !strings.Contains(t.Text, "block") {
-		return false // which spares parsing
+		return false // no need to parse
 	}
 	trees, _ := t.Trees()
 	return len(trees) > 1 || trees[t.Name] == nil
 }
 
-// Trees returns the file's own tree, under its name, and that of each define.
+// Trees returns the parse trees of the file and of each define in it, by name.
 func (t *Template) Trees() (map[string]*parse.Tree, error) { return t.parsed() }
 
-// Partial reports whether Helm only takes definitions from the file.
+// Partial reports whether the file's name starts with an underscore. Helm uses such a file only for its defines.
 func (t *Template) Partial() bool { return strings.HasPrefix(path.Base(t.Name), "_") }
 
-// InHelmOrder sorts templates as Helm parses and renders them. Of two defines with one
-// name, the later is in force.
+// InHelmOrder sorts templates into the order in which Helm parses and renders them. If two defines
+// have the same name, the later one wins.
 func InHelmOrder(templates []*Template) {
 	slices.SortFunc(templates, func(a, b *Template) int {
 		return cmp.Or(strings.Count(b.Name, "/")-strings.Count(a.Name, "/"), strings.Compare(b.Name, a.Name))
 	})
 }
 
-// A Site is a text or an action in a template.
+// A Site is a piece of text or an action in a template.
 type Site struct {
 	Template *Template
 	Node     parse.Node
@@ -75,7 +77,7 @@ const (
 // Action matches one action or comment, with its braces.
 var Action = regexp.MustCompile(`(?s)\{\{(?:` + comment + `|(?:` + literal + `|[^"'\x60])*?)\}\}`)
 
-// Bounds returns the bytes of a text, or those of an action with its braces.
+// Bounds returns the site's byte range in its template. For an action, that includes the braces.
 func (s Site) Bounds() (start, end int) {
 	start = int(s.Node.Position())
 	if text, isText := s.Node.(*parse.TextNode); isText {
@@ -112,8 +114,7 @@ func Pipe(node parse.Node) *parse.PipeNode {
 	return nil
 }
 
-// Branches yields, for each body and each else that is not empty, the action that decides
-// on it and its first node.
+// Branches yields each non-empty body or else block of an if, with or range: the action, and the block's first node.
 func Branches(t *Template) iter.Seq2[Site, parse.Node] {
 	return func(yield func(Site, parse.Node) bool) {
 		var lists []*parse.ListNode

@@ -7,11 +7,11 @@ import (
 
 var keyword = regexp.MustCompile(`^\{\{-?\s*(if|with|range|define|block|end)\b`)
 
-// Unclosed returns the action that lacks its end, in a text that has one too few.
+// Unclosed returns the byte range of the action whose {{ end }} is missing from text. certain is false
+// if the choice is a guess.
 //
-// Each end closes the innermost block, so the parser is left with the outermost. The
-// author's indentation tells better: the first block whose end stands further left than
-// it does has taken the end of another.
+// Each end closes the innermost open block, so the parser always blames the outermost. Indentation is a better guide:
+// if an end lines up with the enclosing block instead of the one that it closes, the inner block lacks its own end.
 func Unclosed(text string) (start, end int, certain bool) {
 	type block struct{ start, end, indent int }
 	var open []block
@@ -23,10 +23,12 @@ func Unclosed(text string) (start, end int, certain bool) {
 		case word == nil:
 		case word[1] != "end":
 			open = append(open, this)
-		case len(open) > 1 && this.indent < open[len(open)-1].indent && this.indent == open[len(open)-2].indent:
-			return open[len(open)-1].start, open[len(open)-1].end, false
 		case len(open) > 0:
+			closed := open[len(open)-1]
 			open = open[:len(open)-1]
+			if len(open) > 0 && this.indent < closed.indent && this.indent == open[len(open)-1].indent {
+				return closed.start, closed.end, false
+			}
 		}
 	}
 	if len(open) == 0 {
@@ -36,14 +38,16 @@ func Unclosed(text string) (start, end int, certain bool) {
 	return last.start, last.end, !strings.Contains(text[last.end:], "end")
 }
 
-// Unended returns where an action starts that runs on into a line for want of its }}, or -1.
-// The parser only stumbles over the text that follows it.
+// Unended returns the offset of an action that lacks its }} and so runs on into the line at lineStart, or -1
+// if there is none. The parser reports such a mistake on a later line, where the text first fails to parse.
 func Unended(text string, lineStart int) int {
 	start := strings.LastIndex(text[:lineStart], "{{")
 	if start < 0 {
 		return -1
 	}
-	if inside, _, _ := strings.Cut(text[start+len("{{"):], "{{"); strings.Contains(inside, "}}") || strings.ContainsAny(inside[:lineStart-start-len("{{")], "`*") {
+	inside, _, _ := strings.Cut(text[start+len("{{"):], "{{")
+	// A raw string or a comment may rightly span lines.
+	if strings.Contains(inside, "}}") || strings.ContainsAny(inside[:lineStart-start-len("{{")], "`*") {
 		return -1
 	}
 	return start

@@ -1,8 +1,8 @@
-// Package probe shows what a render passes to the functions that can lose a value, and what
-// it takes for true or false. The output of a render says neither.
+// Package probe instruments templates to observe two things that rendered output does not show: the arguments of
+// functions that can silently discard a value, such as default and merge, and the values that if and with test.
 //
-// A probe is a call that is put around an argument, and returns it. As the tracer does, it
-// gets its receiver from lookup, the one function that the caller of Helm's engine may supply.
+// A probe is a call that wraps an argument, reports it and returns it. The probe reaches our code through lookup,
+// the only template function whose results the caller of Helm's engine can supply. Package trace does the same.
 package probe
 
 import (
@@ -16,32 +16,34 @@ import (
 	"helm-validate/internal/base/gotemplate"
 )
 
-// Condition stands for the function of a value that if or with tests, alone or through and, or and not.
+// Condition is the Function of a Point whose value is tested by if or with, directly or through and, or and not.
 const Condition = "if"
 
 // probeAPI is not a valid apiVersion, so no chart looks it up.
 const probeAPI = "helm-validate probe"
 
+// watched lists the functions whose arguments get probes.
 var watched = []string{"default", "coalesce", "merge", "mustMerge", "fromYaml", "fromYamlArray"}
 
-// A Point is one call of a function, or one operand of a condition.
+// A Point is a place that has probes: one function call, or one operand of a condition.
 type Point struct {
 	Site     gotemplate.Site
 	Function string
-	// Arguments are as the template spells them. What is piped in is the last.
+	// Arguments is the source text of each argument. A value that is piped in comes last.
 	Arguments []string
 }
 
-// An Observer sees the arguments before the function does, and returns the last or a stand-in for it.
+// An Observer is called with a point's arguments before the function is. It returns the value to pass
+// as the last argument: the original one, or a replacement.
 type Observer func(at *Point, arguments []any) any
 
-// A Set holds the probes of a chart. The zero value is ready, and is not safe for concurrent use.
+// A Set holds the probes of a chart. The zero value is ready to use. A Set is not safe for concurrent use.
 type Set struct {
 	points []*Point
 	texts  map[*gotemplate.Template]string
 }
 
-// Text returns a template with its probes. One that does not parse gets none.
+// Text returns the template's text with probes inserted. A template that does not parse is returned unchanged.
 func (s *Set) Text(template *gotemplate.Template) string {
 	if s.texts == nil {
 		s.texts = map[*gotemplate.Template]string{}
@@ -52,7 +54,9 @@ func (s *Set) Text(template *gotemplate.Template) string {
 		for _, name := range slices.Sorted(maps.Keys(trees)) {
 			sites = appendSites(sites, template, trees[name].Root)
 		}
-		slices.SortFunc(sites, func(a, b gotemplate.Site) int { return cmp.Compare(a.Node.Position(), b.Node.Position()) })
+		slices.SortFunc(sites, func(a, b gotemplate.Site) int {
+			return cmp.Compare(a.Node.Position(), b.Node.Position())
+		})
 		s.texts[template] = s.rewrite(template.Text, sites)
 	}
 	return s.texts[template]
@@ -73,19 +77,22 @@ func appendSites(sites []gotemplate.Site, template *gotemplate.Template, list *p
 	return sites
 }
 
-// rewrite replaces only pipelines, so that keywords and trim marks stay as they are.
+// rewrite inserts probes at the sites. It replaces only pipelines, so keywords and trim markers stay as they are.
 func (s *Set) rewrite(text string, sites []gotemplate.Site) string {
 	var out strings.Builder
 	copied := 0
 	for _, site := range sites {
-		pipe, before := gotemplate.Pipe(site.Node), len(s.points)
-		probed := writer{s, site}.pipeline(pipe, site.Node.Type() == parse.NodeIf || site.Node.Type() == parse.NodeWith)
+		pipe := gotemplate.Pipe(site.Node)
+		before := len(s.points)
+		tested := site.Node.Type() == parse.NodeIf || site.Node.Type() == parse.NodeWith
+		probed := writer{s, site}.pipeline(pipe, tested)
 		if len(s.points) == before {
 			continue
 		}
-		// A template call is placed at its name, which may hold braces, so measure from the pipeline.
+		// Start at the pipeline, not at the node: a template call's position is that of its name, which may contain }}.
 		start := int(pipe.Position())
-		end := start + len(gotemplate.Action.FindString("{{"+text[start:min(len(text), start+longestAction)])) - len("{{}}")
+		rest := text[start:min(len(text), start+maxActionLength)]
+		end := start + len(gotemplate.Action.FindString("{{"+rest)) - len("{{}}")
 		if end < start {
 			continue
 		} else if strings.HasSuffix(text[start:end], "-") {
@@ -97,15 +104,16 @@ func (s *Set) rewrite(text string, sites []gotemplate.Site) string {
 	return out.String() + text[copied:]
 }
 
-// longestAction bounds the text that is copied to find the end of one.
-const longestAction = 2048
+// maxActionLength limits how much text is copied and searched to find the end of an action.
+const maxActionLength = 2048
 
-// A writer spells the pipelines of one action.
+// A writer prints the pipelines of one action back as template text, with probes.
 type writer struct {
 	*Set
 	site gotemplate.Site
 }
 
+// pipeline returns the text of a pipeline with probes. tested is set if an if or with tests its result.
 func (w writer) pipeline(pipe *parse.PipeNode, tested bool) string {
 	var names []string
 	for _, variable := range pipe.Decl {
@@ -116,7 +124,7 @@ func (w writer) pipeline(pipe *parse.PipeNode, tested bool) string {
 		declaration = strings.Join(names, ", ") + map[bool]string{false: " := ", true: " = "}[pipe.IsAssign]
 	}
 	first := pipe.Cmds[0]
-	passesOn := len(pipe.Cmds) == 1 && slices.Contains([]string{"and", "or", "not"}, functionOf(first))
+	isLogical := len(pipe.Cmds) == 1 && slices.Contains([]string{"and", "or", "not"}, functionOf(first))
 	if inner, isGroup := first.Args[0].(*parse.PipeNode); isGroup && len(pipe.Cmds) == 1 && len(first.Args) == 1 {
 		return declaration + "(" + w.pipeline(inner, tested) + ")"
 	}
@@ -124,11 +132,13 @@ func (w writer) pipeline(pipe *parse.PipeNode, tested bool) string {
 	for _, command := range pipe.Cmds {
 		var words, arguments []string
 		for i, argument := range command.Args {
-			words, arguments = append(words, w.operand(argument, tested && passesOn && i > 0)), append(arguments, argument.String())
+			words = append(words, w.operand(argument, tested && isLogical && i > 0))
+			arguments = append(arguments, argument.String())
 		}
 		if function := functionOf(command); slices.Contains(watched, function) {
 			if probed != "" {
-				words, arguments = append(words, "("+probed+")"), append(arguments, written)
+				words = append(words, "("+probed+")")
+				arguments = append(arguments, written)
 			}
 			probed = function + " " + w.probe(function, words[1:], arguments[1:])
 		} else {
@@ -136,7 +146,7 @@ func (w writer) pipeline(pipe *parse.PipeNode, tested bool) string {
 		}
 		written = piped(written, command.String())
 	}
-	if tested && !passesOn {
+	if tested && !isLogical {
 		probed = w.probe(Condition, []string{"(" + probed + ")"}, []string{written})
 	}
 	return declaration + probed
@@ -155,11 +165,12 @@ func (w writer) operand(node parse.Node, tested bool) string {
 	return node.String()
 }
 
-// probe puts a call around each of the words.
+// probe adds a Point, and wraps each of words in a probe for it. written is the original text of the words.
 func (w writer) probe(function string, words, written []string) string {
 	var calls []string
 	for i, word := range words {
-		calls = append(calls, fmt.Sprintf(`((lookup %q "" "" "-").session.See %d %d %s)`, probeAPI, len(w.points), i, word))
+		const format = `((lookup %q "" "" "-").session.See %d %d %s)`
+		calls = append(calls, fmt.Sprintf(format, probeAPI, len(w.points), i, word))
 	}
 	w.points = append(w.points, &Point{w.site, function, written})
 	return strings.Join(calls, " ")

@@ -13,7 +13,9 @@ import (
 
 func render(t *testing.T, text string, session *Session) string {
 	t.Helper()
-	lookup := template.FuncMap{"lookup": func(apiVersion, _, _, _ string) map[string]any { return session.Answer(apiVersion) }}
+	lookup := template.FuncMap{
+		"lookup": func(apiVersion, _, _, _ string) map[string]any { return session.Answer(apiVersion) },
+	}
 	parsed, err := template.New("").Funcs(sprig.TxtFuncMap()).Funcs(lookup).Parse(text)
 	var output strings.Builder
 	if err == nil {

@@ -1,6 +1,6 @@
-// Package admission foretells what one cluster has against an object that is valid in any:
-// Pod Security, limit ranges, admission policies, and the namespaces and classes that it
-// lacks. The verdicts come from Kubernetes' own code. This package finds the fields at fault.
+// Package admission predicts, offline, why a particular cluster would reject an otherwise valid object: Pod
+// Security, LimitRanges, ValidatingAdmissionPolicies, or a namespace or class that the cluster does not have.
+// Kubernetes' own code makes the decisions. This package adds the path of the field that causes each one.
 package admission
 
 import (
@@ -12,80 +12,82 @@ import (
 	"helm-validate/validate"
 )
 
-// A Basis says what an objection foretells.
+// A Basis says when, and by whom, an objection would be raised.
 type Basis int
 
 const (
-	// None is for problems that are not admission's.
+	// None is for problems that do not come from admission.
 	None Basis = iota
-	// Request is the server's answer to the object itself, which a dry run would show.
+	// Request means that the API server objects to the request itself, as a dry run would show.
 	Request
-	// Later is what happens once the object is stored, as when its pods are refused.
+	// Later means that the object is stored and fails afterwards, as when a Deployment's pods are rejected.
 	Later
-	// Demand is the user's own rule, which holds whatever the cluster says.
+	// Demand means that the user asked for the check with --pod-security, whatever the cluster enforces.
 	Demand
 )
 
-// Grounds are what is known of an objection besides its place and its words.
+// Grounds holds the details of an objection other than its path and message.
 type Grounds struct {
 	Basis Basis
-	// Echo holds the words that a server's answer has if it makes the same objection.
+	// Echo lists substrings that are all in the API server's response if the server raises the same objection.
 	Echo []string
-	// About tells it from the other objections of its rule to an object, wherever in that it stands.
+	// About distinguishes the objection from others with the same rule and object. Unlike the path, it
+	// stays the same when the object is edited.
 	About string
-	// Remedy, if set, holds fields that would end it.
+	// Remedy, if not nil, holds fields that would resolve the objection.
 	Remedy *Remedy
 }
 
-// A Remedy is fields that the map at a path lacks. The map may be absent too.
+// A Remedy is a set of fields to add to the map at Path. That map may not exist yet.
 type Remedy struct {
 	Path   fieldpath.Path
 	Fields map[string]any
 }
 
-// EchoedBy reports whether a server's words make the same objection.
-func (g Grounds) EchoedBy(words string) bool {
-	return len(g.Echo) > 0 && !slices.ContainsFunc(g.Echo, func(echo string) bool { return !strings.Contains(words, echo) })
+// EchoedBy reports whether a response from the API server raises the same objection.
+func (g Grounds) EchoedBy(response string) bool {
+	isMissing := func(echo string) bool { return !strings.Contains(response, echo) }
+	return len(g.Echo) > 0 && !slices.ContainsFunc(g.Echo, isMissing)
 }
 
-// An Objection is one thing that admission has against an object.
+// An Objection is one error or warning from admission about an object.
 type Objection struct {
 	validate.Problem
 	Grounds
 }
 
-// Unchecked names a policy that applies to an object, or may, and says why its verdict is not known.
+// Unchecked names a policy that may apply to an object but could not be evaluated, and gives the reason.
 type Unchecked struct{ Policy, Reason string }
 
-// A Chain is all that stands between a valid object and its storage. It admits anything
-// until [Chain.For] gives it a release.
+// A Chain models the API server's admission chain. Call [Chain.For] before use: until then, it is idle.
 type Chain struct {
 	// Cluster is nil without a cluster file.
 	Cluster *Cluster
-	// PodSecurity is the user's demand.
+	// PodSecurity is the level that the user asked for with --pod-security.
 	PodSecurity Level
 	KubeVersion validate.KubeVersion
 
-	release Release
-	// own are the release's objects, firstHooks those of them that are sent before the rest,
-	// and installed their earlier manifests.
-	own, firstHooks, installed stock
-	active                     bool
+	release    Release
+	own        objectsByKind // the release's objects
+	firstHooks objectsByKind // those of own that are sent before the rest
+	installed  objectsByKind // the objects of the installed revision
+	active     bool
 }
 
-// A Release is what an operation adds to the cluster, and how.
+// A Release describes what an install or upgrade adds to the cluster.
 type Release struct {
-	// Objects are those of the kinds in [Chain.Dependencies], and Installed their earlier manifests.
+	// Objects holds the release's objects of the kinds in [Chain.Dependencies]. Installed holds the same
+	// for the installed revision.
 	Objects, Installed []map[string]any
-	// FirstEvent is that of the hooks which run before the manifests are sent.
+	// FirstEvent is the hook event that runs before the manifests are sent, such as pre-install.
 	FirstEvent string
-	// NewNamespace is created if the cluster lacks it.
+	// NewNamespace is the namespace that --create-namespace creates if it does not exist.
 	NewNamespace string
-	// HookMayAddNamespaces reports whether there may come to be any other.
+	// HookMayAddNamespaces reports whether a hook may create other namespaces.
 	HookMayAddNamespaces func() bool
-	// Mark returns an object as Helm sends it. It is nil for plain manifests.
+	// Mark adds Helm's ownership labels and annotations to an object. It is nil for plain manifests.
 	Mark func(map[string]any) map[string]any
-	// LiveNamespace, if set, returns a namespace of the cluster itself, or nil.
+	// LiveNamespace, if not nil, gets a namespace from the live cluster. It returns nil if there is no such namespace.
 	LiveNamespace func(name string) map[string]any
 }
 
@@ -93,7 +95,8 @@ func (r Release) sendsFirst(object map[string]any) bool {
 	return slices.Contains(validate.Hooks(object), r.FirstEvent)
 }
 
-// Dependencies returns the kinds of which a release's objects bear on the admission of its others.
+// Dependencies returns the kinds that admission looks up. A release's objects of these kinds can
+// affect the admission of its other objects.
 func (c Chain) Dependencies() []cluster.API {
 	if c.Cluster == nil {
 		return []cluster.API{cluster.NamespaceAPI}
@@ -101,34 +104,38 @@ func (c Chain) Dependencies() []cluster.API {
 	return c.Cluster.dependencies
 }
 
-// For returns the chain that the objects of a release meet.
+// For returns a copy of the chain that is set up for the objects of one release.
 func (c Chain) For(release Release) Chain {
-	c.release, c.own, c.installed = release, newStock(release.Objects), newStock(release.Installed)
-	c.firstHooks = newStock(slices.DeleteFunc(slices.Clone(release.Objects), func(object map[string]any) bool { return !release.sendsFirst(object) }))
+	isSentLater := func(object map[string]any) bool { return !release.sendsFirst(object) }
+	c.release = release
+	c.own = indexByKind(release.Objects)
+	c.firstHooks = indexByKind(slices.DeleteFunc(slices.Clone(release.Objects), isSentLater))
+	c.installed = indexByKind(release.Installed)
 	c.active = c.Cluster != nil || c.PodSecurity != Level{} || release.LiveNamespace != nil ||
 		slices.ContainsFunc(c.own.of(cluster.NamespaceAPI), setsPodSecurity)
 	return c
 }
 
-// Idle reports whether the chain admits anything, so that nobody need ask.
+// Idle reports whether the chain has nothing to check, so that callers can skip Admit.
 func (c Chain) Idle() bool { return !c.active }
 
-// A review is the passage of one object through a chain.
+// A review is the state of one call of Admit.
 type review struct {
 	Chain
 	validator *validate.Validator
 	request   validate.Request
 	id        validate.Identity
-	// present are the release's objects that the cluster has by the time that this one is sent.
-	present stock
+	// present holds the release's objects that already exist when this one is sent.
+	present objectsByKind
 
 	objections []Objection
 	unchecked  []Unchecked
 }
 
-// Admit judges a request that the server's validation accepts.
+// Admit runs the admission checks on a request that has passed the API server's validation.
 func (c Chain) Admit(validator *validate.Validator, request validate.Request) ([]Objection, []Unchecked) {
-	r := &review{Chain: c, validator: validator, request: request, id: validator.Identify(request.Object), present: c.own}
+	r := &review{Chain: c, validator: validator, request: request, present: c.own}
+	r.id = validator.Identify(request.Object)
 	if c.release.sendsFirst(request.Object) {
 		r.present = c.firstHooks
 	}
@@ -149,20 +156,21 @@ func (c Chain) Admit(validator *validate.Validator, request validate.Request) ([
 	return r.objections, r.unchecked
 }
 
-// A subject is the object under review, or one that a controller makes from its template.
+// A subject is what a check looks at: the object under review, or a Pod or PersistentVolumeClaim that
+// a controller will create from a template in that object.
 type subject struct {
 	object   map[string]any
-	template fieldpath.Path
+	template fieldpath.Path // where the template is in the object under review; empty for that object itself
 }
 
-func (s subject) isMadeLater() bool { return len(s.template) > 0 }
+func (s subject) isFromTemplate() bool { return len(s.template) > 0 }
 
 func (r *review) creates() bool {
 	return r.request.Hook || r.request.Installed == nil && r.request.Live == nil
 }
 
-// earlier returns the object that the request replaces.
-func (r *review) earlier() map[string]any {
+// previous returns the object that the request replaces.
+func (r *review) previous() map[string]any {
 	if r.request.Live != nil {
 		return r.request.Live
 	}
@@ -171,10 +179,10 @@ func (r *review) earlier() map[string]any {
 
 func (r *review) title() string { return strings.TrimSpace(r.id.Kind + " " + r.id.Name) }
 
-// titleOf is such as "Pod a" or "the pods of Deployment b".
+// titleOf names a subject for a message, as in "Pod a" or "the pods of Deployment b".
 func (r *review) titleOf(s subject) string {
 	switch {
-	case !s.isMadeLater():
+	case !s.isFromTemplate():
 		return r.title()
 	case s.object["kind"] == claimKind:
 		return "the claims of " + r.title()
@@ -182,21 +190,25 @@ func (r *review) titleOf(s subject) string {
 	return "the pods of " + r.title()
 }
 
-// isWritten reports whether the manifest itself has a field of a subject.
+// isWritten reports whether a field of a subject is set in the manifest, and not only by a default.
 func (r *review) isWritten(s subject, path fieldpath.Path) bool {
 	value, _ := s.template.Join(path).Get(r.request.Object)
 	return value != nil
 }
 
-// refuse adds the cluster's refusal of a subject. That of a template is a warning, since the
-// operation itself succeeds.
+// refuse records the cluster's objection to a subject. If the subject is created from a template, the
+// objection is only a warning, because the install or upgrade itself succeeds.
 func (r *review) refuse(s subject, o Objection) {
-	if o.Path, o.Basis = s.template.Join(o.Path), Request; len(o.Path) == 0 {
+	o.Path = s.template.Join(o.Path)
+	o.Basis = Request
+	if len(o.Path) == 0 {
 		o.Path = fieldpath.New("kind")
 	}
-	if s.isMadeLater() {
-		if o.Basis = Later; !o.Warning {
-			o.Warning, o.Message = true, o.Message+" (they will not be created)"
+	if s.isFromTemplate() {
+		o.Basis = Later
+		if !o.Warning {
+			o.Warning = true
+			o.Message += " (they will not be created)"
 		}
 	}
 	r.objections = append(r.objections, o)

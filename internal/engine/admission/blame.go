@@ -6,7 +6,8 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// A denial is the failure of one validation, which can be tried again on a changed object.
+// A denial is one failed validation of a policy. The policy does not say which field is wrong, so
+// denial finds out by evaluating the validation again on modified copies of the object.
 type denial struct {
 	object map[string]any
 	reads  []read
@@ -14,10 +15,11 @@ type denial struct {
 	persists func(object map[string]any) bool
 }
 
-// mostTries bounds the items of one list that are tried alone.
-const mostTries = 50
+// maxItemsTried limits how many items of one list are evaluated on their own.
+const maxItemsTried = 50
 
-// field returns the field at fault, which may be absent, or nil if no single one is.
+// field returns the path of the field that causes the denial. The field may be absent from the object.
+// If several fields are involved, it returns their common parent, which is empty for the whole object.
 func (d denial) field() fieldpath.Path {
 	var paths []fieldpath.Path
 	chosen := map[string]fieldpath.Step{}
@@ -26,38 +28,43 @@ func (d denial) field() fieldpath.Path {
 			paths = append(paths, d.resolve(fieldpath.Path(r[1:]), chosen))
 		}
 	}
-	// A path on the way to another is only tested, so that the other can be read.
+	// Drop each path that is a prefix of another: the expression only tests it before reading the longer one.
 	all := slices.Clone(paths)
 	paths = slices.DeleteFunc(paths, func(path fieldpath.Path) bool {
-		return slices.ContainsFunc(all, func(other fieldpath.Path) bool { return len(other) > len(path) && other.Within(path) })
+		return slices.ContainsFunc(all, func(other fieldpath.Path) bool {
+			return len(other) > len(path) && other.Within(path)
+		})
 	})
 	slices.SortFunc(paths, fieldpath.Compare)
 	paths = slices.CompactFunc(paths, slices.Equal)
-	// Those without which it fails differently are what it has judged. If there are none, it misses something.
-	judged := slices.DeleteFunc(slices.Clone(paths), func(path fieldpath.Path) bool {
+	// Suspect the fields whose removal changes the result. If there are none, suspect the fields that are absent.
+	suspects := slices.DeleteFunc(slices.Clone(paths), func(path fieldpath.Path) bool {
 		return d.depth(path) < len(path) || d.persists(path.Without(d.object).(map[string]any))
 	})
-	if len(judged) == 0 {
-		judged = slices.DeleteFunc(slices.Clone(paths), func(path fieldpath.Path) bool { return d.depth(path) == len(path) })
+	if len(suspects) == 0 {
+		suspects = slices.DeleteFunc(slices.Clone(paths), func(path fieldpath.Path) bool {
+			return d.depth(path) == len(path)
+		})
 	}
-	if len(judged) == 0 {
-		judged = paths
+	if len(suspects) == 0 {
+		suspects = paths
 	}
-	return commonPart(d.deepest(judged))
+	return commonPrefix(d.deepest(suspects))
 }
 
-// resolve puts into a path the item of each list that fails by itself. It ends at a list of
-// which no item is to blame.
+// resolve replaces each anyItem in a pattern with the item that fails on its own. If no single item of
+// a list does, the result ends at that list. chosen caches the item for each list.
 func (d denial) resolve(pattern fieldpath.Path, chosen map[string]fieldpath.Step) (path fieldpath.Path) {
 	for _, step := range pattern {
 		value, _ := path.Get(d.object)
 		if _, isList := value.([]any); isList && !step.InList {
-			return path // as in 'ALL' in drop
+			return path // the expression tests membership, as in 'ALL' in drop
 		} else if step == anyItem {
 			if _, known := chosen[path.String()]; !known {
 				chosen[path.String()] = d.culprit(path, value)
 			}
-			if step = chosen[path.String()]; step == anyItem {
+			step = chosen[path.String()]
+			if step == anyItem {
 				return path
 			}
 		}
@@ -66,15 +73,17 @@ func (d denial) resolve(pattern fieldpath.Path, chosen map[string]fieldpath.Step
 	return path
 }
 
-// culprit returns the first item of a list or a map that fails alone, or else anyItem.
+// culprit returns the first item of a list or map that fails the validation on its own, or anyItem if none does.
 func (d denial) culprit(path fieldpath.Path, items any) fieldpath.Step {
-	empty, tries := emptied(items), 0
+	empty := emptied(items)
 	if empty == nil || d.persists(path.With(d.object, empty).(map[string]any)) {
 		return anyItem
 	}
+	tries := 0
 	for step, item := range fieldpath.Children(items) {
 		alone := fieldpath.Path{{Key: step.Key, InList: step.InList}}.With(empty, item)
-		if tries++; tries > mostTries {
+		tries++
+		if tries > maxItemsTried {
 			break
 		} else if d.persists(path.With(d.object, alone).(map[string]any)) {
 			return step
@@ -83,7 +92,7 @@ func (d denial) culprit(path fieldpath.Path, items any) fieldpath.Step {
 	return anyItem
 }
 
-// depth counts the steps of a path that the object has.
+// depth returns the length of the longest prefix of path that exists in the object.
 func (d denial) depth(path fieldpath.Path) int {
 	for len(path) > 0 {
 		if _, present := path.Get(d.object); present {
@@ -94,17 +103,17 @@ func (d denial) depth(path fieldpath.Path) int {
 	return len(path)
 }
 
-// deepest keeps the paths that go furthest into the object. The others are for other kinds,
-// or only say whether the rule applies.
+// deepest keeps the paths that reach furthest into the object. The others are usually meant for other
+// kinds, or only decide whether the validation applies.
 func (d denial) deepest(paths []fieldpath.Path) []fieldpath.Path {
-	most := 0
+	maxDepth := 0
 	for _, path := range paths {
-		most = max(most, d.depth(path))
+		maxDepth = max(maxDepth, d.depth(path))
 	}
-	return slices.DeleteFunc(paths, func(path fieldpath.Path) bool { return d.depth(path) < most })
+	return slices.DeleteFunc(paths, func(path fieldpath.Path) bool { return d.depth(path) < maxDepth })
 }
 
-func commonPart(paths []fieldpath.Path) (common fieldpath.Path) {
+func commonPrefix(paths []fieldpath.Path) (common fieldpath.Path) {
 	for i, path := range paths {
 		if i == 0 {
 			common = path

@@ -12,13 +12,13 @@ import (
 
 var volumeAPI = cluster.API{Version: "v1", Kind: "PersistentVolume"}
 
-// A Cluster is a cluster file, ready to admit objects. Jobs may share it.
+// A Cluster is the content of a cluster file, indexed for admission. Concurrent jobs may share it.
 type Cluster struct {
 	*cluster.Snapshot
-	// Notes say which of its objects have no effect.
+	// Notes tell the user which objects in the file have no effect.
 	Notes []string
 
-	objects  stock
+	objects  objectsByKind
 	policies []*policy
 	// dependencies are the kinds that admission looks up.
 	dependencies []cluster.API
@@ -26,14 +26,15 @@ type Cluster struct {
 
 // NewCluster indexes a snapshot. A policy is compiled when it first matches an object.
 func NewCluster(snapshot *cluster.Snapshot) *Cluster {
-	c := &Cluster{Snapshot: snapshot, objects: newStock(snapshot.Objects)}
+	c := &Cluster{Snapshot: snapshot, objects: indexByKind(snapshot.Objects)}
 	c.dependencies = append([]cluster.API{cluster.NamespaceAPI, cluster.LimitRangeAPI, volumeAPI}, cluster.ClassAPIs...)
 	c.addPolicies()
 	c.noteUnusedKinds()
 	return c
 }
 
-// noteUnusedKinds keeps a quota or a webhook in a file from seeming to be checked.
+// noteUnusedKinds adds a note that lists the file's kinds which admission ignores, such as quotas and
+// webhooks, so that the user does not assume that they were checked.
 func (c *Cluster) noteUnusedKinds() {
 	used := append([]cluster.API{cluster.PolicyAPI, cluster.BindingAPI, cluster.CRDAPI}, c.dependencies...)
 	var unused []string
@@ -42,12 +43,14 @@ func (c *Cluster) noteUnusedKinds() {
 			unused = append(unused, kind.Kind)
 		}
 	}
-	if slices.Sort(unused); len(unused) > 0 {
-		c.Notes = append(c.Notes, "nothing was checked against these kinds in the cluster file: "+strings.Join(unused, ", "))
+	if len(unused) > 0 {
+		slices.Sort(unused)
+		kinds := strings.Join(unused, ", ")
+		c.Notes = append(c.Notes, "nothing was checked against these kinds in the cluster file: "+kinds)
 	}
 }
 
-// of returns the file's objects of a kind.
+// of returns the file's objects of a kind. c may be nil, if there is no cluster file.
 func (c *Cluster) of(api cluster.API) []map[string]any {
 	if c == nil {
 		return nil
@@ -55,8 +58,8 @@ func (c *Cluster) of(api cluster.API) []map[string]any {
 	return c.objects.of(api)
 }
 
-// namespace returns that of the object under review, as it is by the time that the object
-// is sent, and whether its labels are known.
+// namespace returns the Namespace of the object under review, as it will be when the object is sent.
+// known is false if only its name is known, and not its labels.
 func (r *review) namespace() (namespace *corev1.Namespace, known bool) {
 	name := r.id.Namespace
 	existing := named(r.Cluster.of(cluster.NamespaceAPI), name)
@@ -66,17 +69,21 @@ func (r *review) namespace() (namespace *corev1.Namespace, known bool) {
 		}
 	}
 	namespace = decode[corev1.Namespace](existing)
-	namespace.Name, namespace.Labels = name, labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: name})
+	nameLabel := labels.Set{corev1.LabelMetadataName: name}
+	namespace.Name = name
+	namespace.Labels = labels.Merge(namespace.Labels, nameLabel)
 	written := named(r.present.of(cluster.NamespaceAPI), name)
 	if written == nil {
-		return namespace, existing != nil || r.Cluster != nil && r.Cluster.HasAll(cluster.NamespaceAPI) && name == r.release.NewNamespace
+		mustBeNew := r.Cluster != nil && r.Cluster.HasAll(cluster.NamespaceAPI) && name == r.release.NewNamespace
+		return namespace, existing != nil || mustBeNew
 	}
+	// The release has its own manifest for the Namespace, whose labels replace those of the installed revision.
 	for key := range cluster.LabelsOf(named(r.installed.of(cluster.NamespaceAPI), name)) {
 		delete(namespace.Labels, key)
 	}
 	if r.release.Mark != nil {
 		written = r.release.Mark(written)
 	}
-	namespace.Labels = labels.Merge(namespace.Labels, labels.Merge(cluster.LabelsOf(written), labels.Set{corev1.LabelMetadataName: name}))
+	namespace.Labels = labels.Merge(namespace.Labels, labels.Merge(cluster.LabelsOf(written), nameLabel))
 	return namespace, true
 }

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -21,34 +22,35 @@ import (
 	"helm-validate/validate"
 )
 
-// The server's own dispatcher stops at the first denial, and returns only text. This file
-// calls the same matcher and validator, and keeps every decision.
+// The API server's policy dispatcher stops at the first denial and returns only text. This file replaces
+// it: it calls the same matcher and validator, but keeps every decision.
 
-// checkPolicies judges the object, and then the pods that it is a template for.
+// checkPolicies evaluates the policies for the object, and then for the pods that its template would create.
 func (r *review) checkPolicies(pod subject) {
-	// No policy applies to policies, lest a cluster lock itself.
+	// The server exempts policies and bindings from all policies, so that a cluster cannot lock itself out.
 	isPolicy := r.id.Group == registration.GroupName && strings.Contains(r.id.Kind, "AdmissionPolicy")
 	if len(r.Cluster.policies) == 0 || isPolicy {
 		return
 	}
 	request := r.request
-	if pod.object != nil && !pod.isMadeLater() && r.creates() {
-		request.Object = pod.object // which has the defaults of the limit ranges
+	if pod.object != nil && !pod.isFromTemplate() && r.creates() {
+		request.Object = pod.object // includes the LimitRanges' defaults
 	}
 	var objected []*policy
 	if submission, sent := r.submit(request); sent {
 		objected = r.dispatch(subject{object: submission.Object}, submission, nil)
 	}
-	if pod.object == nil || !pod.isMadeLater() {
+	if pod.object == nil || !pod.isFromTemplate() {
 		return
-	} else if submission, sent := r.validator.Submit(validate.Request{Object: r.addressed(pod.object)}); sent {
+	} else if submission, sent := r.validator.Submit(validate.Request{Object: r.withNamespace(pod.object)}); sent {
 		r.dispatch(subject{submission.Object, pod.template}, submission, objected)
 	}
 }
 
 var managedBy = fieldpath.New("metadata", "labels", "app.kubernetes.io/managed-by")
 
-// submit adds what Helm and its client add to a manifest.
+// submit returns the request as admission would see it, after adding Helm's ownership metadata and the
+// namespace. It returns false if nothing would be sent.
 func (r *review) submit(request validate.Request) (validate.Submission, bool) {
 	complete := func(object map[string]any) map[string]any {
 		if object == nil {
@@ -56,30 +58,31 @@ func (r *review) submit(request validate.Request) (validate.Submission, bool) {
 		} else if r.release.Mark != nil {
 			object = r.release.Mark(object)
 		}
-		return r.addressed(object)
+		return r.withNamespace(object)
 	}
 	request.Object, request.Installed = complete(request.Object), complete(request.Installed)
 	if r.release.Mark != nil && request.Installed != nil {
-		// Helm stores the manifest without its marks, so the patch of a custom resource is never empty.
+		// Helm stores manifests without its ownership metadata, so its patch for a custom resource is never empty.
 		request.Installed = managedBy.Without(request.Installed).(map[string]any)
 	}
 	return r.validator.Submit(request)
 }
 
-func (r *review) addressed(object map[string]any) map[string]any {
+func (r *review) withNamespace(object map[string]any) map[string]any {
 	if r.id.Namespace == "" {
 		return object
 	}
 	return fieldpath.New("metadata", "namespace").With(object, r.id.Namespace).(map[string]any)
 }
 
-// dispatch applies each policy but those that have had their say, and returns those that object.
+// dispatch evaluates every policy that is not in except, and returns those that raise an objection.
 func (r *review) dispatch(s subject, submission validate.Submission, except []*policy) (objected []*policy) {
-	m := r.newMatch(submission)
+	m := r.newPolicyRequest(submission)
 	for _, p := range r.Cluster.policies {
 		before := len(r.objections)
 		for _, binding := range p.bindings {
-			if slices.Contains(except, p) || !enforces(binding, registration.Deny) && !enforces(binding, registration.Warn) {
+			hasEffect := enforces(binding, registration.Deny) || enforces(binding, registration.Warn)
+			if !hasEffect || slices.Contains(except, p) {
 				continue
 			}
 			if e, applies := m.evaluation(p, binding); applies {
@@ -94,22 +97,22 @@ func (r *review) dispatch(s subject, submission validate.Submission, except []*p
 	return objected
 }
 
-func enforces(binding *registration.ValidatingAdmissionPolicyBinding, action registration.ValidationAction) bool {
+func enforces(binding *policyBinding, action registration.ValidationAction) bool {
 	return slices.Contains(binding.Spec.ValidationActions, action)
 }
 
-// An evaluation is one binding of a policy, at work on one subject.
+// An evaluation applies one binding of a policy to one subject.
 type evaluation struct {
 	*review
-	*match
+	*policyRequest
 	subject subject
 	policy  *policy
-	binding *registration.ValidatingAdmissionPolicyBinding
-	// resource and kind are in the version that the policy names.
+	binding *policyBinding
+	// resource and kind are in the API version that the policy matches, which may differ from the object's.
 	resource schema.GroupVersionResource
 	kind     schema.GroupVersionKind
-	// unsure says why the binding may not apply after all.
-	unsure string
+	// mayNotApply, if not empty, is the reason why it is uncertain that the binding applies.
+	mayNotApply string
 }
 
 func (e *evaluation) leaveUnchecked(reason string) {
@@ -132,9 +135,9 @@ func (e *evaluation) run() {
 	case unknown != "":
 		e.leaveUnchecked(unknown)
 	case err == nil || *e.policy.Spec.FailurePolicy == registration.Ignore:
-	case e.unsure != "":
-		e.leaveUnchecked(e.unsure)
-	default: // whatever the binding's actions are
+	case e.mayNotApply != "":
+		e.leaveUnchecked(e.mayNotApply)
+	default: // the server denies the request, even if the binding only warns
 		e.report(nil, "failed to configure binding: "+err.Error(), false)
 	}
 	for _, param := range params {
@@ -142,25 +145,29 @@ func (e *evaluation) run() {
 			return e.decide(validator, object, old, param)
 		}
 		decisions := decide(compiled.whole, object)
-		// A failure of the match conditions, or of the budget, is one decision for all the validations.
+		// If the match conditions fail to evaluate or the cost budget runs out, there is one decision for the policy.
 		if len(decisions) > 0 && len(decisions) != len(compiled.single) {
-			e.conclude(decisions[0], denial{object, compiled.conditionReads, func(map[string]any) bool { return true }}, compiled)
+			always := func(map[string]any) bool { return true }
+			e.conclude(decisions[0], denial{object, compiled.conditionReads, always}, compiled)
 			continue
 		}
 		for i, decision := range decisions {
-			e.conclude(decision, denial{object, compiled.reads[i], func(changed map[string]any) bool {
+			persists := func(changed map[string]any) bool {
 				return decide(compiled.single[i], changed)[0].Evaluation == decision.Evaluation
-			}}, compiled)
+			}
+			e.conclude(decision, denial{object, compiled.reads[i], persists}, compiled)
 		}
 	}
 }
 
-// nobody stands in for the authorizer. No verdict that has asked it is used.
-var nobody = authorizer.AuthorizerFunc(func(context.Context, authorizer.Attributes) (authorizer.Decision, string, error) {
+// noOpinion is a placeholder for the authorizer. Decisions that depend on it are never reported.
+func noOpinion(context.Context, authorizer.Attributes) (authorizer.Decision, string, error) {
 	return authorizer.DecisionNoOpinion, "", nil
-})
+}
 
-func (e *evaluation) decide(validator validating.Validator, object, old map[string]any, param runtime.Object) []validating.PolicyDecision {
+func (e *evaluation) decide(
+	validator validating.Validator, object, old map[string]any, param runtime.Object,
+) []validating.PolicyDecision {
 	versioned := &admission.VersionedAttributes{Attributes: e.attributes, VersionedKind: e.kind}
 	versioned.VersionedObject.Set(&unstructured.Unstructured{Object: object})
 	if old != nil {
@@ -168,44 +175,46 @@ func (e *evaluation) decide(validator validating.Validator, object, old map[stri
 	}
 	var namespace *corev1.Namespace
 	if e.id.Namespace != "" {
-		namespace = e.home
+		namespace = e.objectNamespace
 	}
-	return validator.Validate(context.Background(), e.resource, versioned, param, namespace, celconfig.RuntimeCELCostBudget, nobody).Decisions
+	return validator.Validate(context.Background(), e.resource, versioned, param, namespace,
+		celconfig.RuntimeCELCostBudget, authorizer.AuthorizerFunc(noOpinion)).Decisions
 }
 
-// conclude reports a decision, unless it rests on something that is not known.
+// conclude reports a denial. If the decision depends on something unknown, it records the policy as unchecked.
 func (e *evaluation) conclude(decision validating.PolicyDecision, d denial, compiled *program) {
-	if reason := e.unknownTo(d.reads); reason != "" {
+	if reason := e.whyUnknown(d.reads); reason != "" {
 		e.leaveUnchecked(reason)
 		return
 	} else if decision.Action != validating.ActionDeny {
 		return
 	}
-	for _, reason := range []string{e.unsure, e.unknownTo(compiled.conditionReads), e.filledInLater(d.object, slices.Concat(d.reads, compiled.conditionReads))} {
-		if reason != "" {
-			e.leaveUnchecked(reason)
-			return
-		}
+	allReads := slices.Concat(d.reads, compiled.conditionReads)
+	reason := cmp.Or(e.mayNotApply, e.whyUnknown(compiled.conditionReads), e.filledInLater(d.object, allReads))
+	if reason != "" {
+		e.leaveUnchecked(reason)
+		return
 	}
 	path := d.field()
 	if e.kind != e.attributes.GetKind() && !e.isWritten(e.subject, path) {
-		path = nil // it is a path of the other version
+		path = nil // the path is for another API version than the manifest's
 	}
 	e.report(path, decision.Message, !enforces(e.binding, registration.Deny))
 }
 
-func (e *evaluation) report(path fieldpath.Path, words string, warning bool) {
+func (e *evaluation) report(path fieldpath.Path, reason string, warning bool) {
 	verb := "refuses"
 	if warning {
 		verb = "warns of"
 	}
-	message := fmt.Sprintf("the policy %s %s %s: %s", e.policy.Name, verb, e.titleOf(e.subject), strings.Join(strings.Fields(words), " "))
+	oneLine := strings.Join(strings.Fields(reason), " ")
+	message := fmt.Sprintf("the policy %s %s %s: %s", e.policy.Name, verb, e.titleOf(e.subject), oneLine)
 	var hint string
 	if len(path) > 0 && !e.isWritten(e.subject, path) {
 		hint = "it reads " + e.subject.template.Join(path).String() + ", which is not set"
 	}
 	e.refuse(e.subject, Objection{
 		validate.Problem{Rule: rule.AdmissionPolicy, Warning: warning, Path: path, Message: message, Hint: hint},
-		Grounds{Echo: []string{"ValidatingAdmissionPolicy '" + e.policy.Name + "'", words}, About: e.policy.Name},
+		Grounds{Echo: []string{"ValidatingAdmissionPolicy '" + e.policy.Name + "'", reason}, About: e.policy.Name},
 	})
 }

@@ -22,17 +22,20 @@ import (
 
 const claimKind = "PersistentVolumeClaim"
 
-// limitRanges returns those of the object's namespace. The release's own replace the cluster's.
+// limitRanges returns the LimitRanges in the object's namespace. One in the release replaces the
+// cluster's one of the same name.
 func (r *review) limitRanges() (ranges []*corev1.LimitRange) {
 	objects := slices.Concat(r.Cluster.of(cluster.LimitRangeAPI), r.present.of(cluster.LimitRangeAPI))
-	objects = slices.DeleteFunc(objects, func(object map[string]any) bool { return r.validator.Identify(object).Namespace != r.id.Namespace })
+	objects = slices.DeleteFunc(objects, func(object map[string]any) bool {
+		return r.validator.Identify(object).Namespace != r.id.Namespace
+	})
 	for _, object := range byName(objects) {
-		ranges = append(ranges, stored[corev1.LimitRange](object))
+		ranges = append(ranges, decodeWithDefaults[corev1.LimitRange](object))
 	}
 	return ranges
 }
 
-// claims returns the object if it is a claim, or else those that it has templates for.
+// claims returns the object itself if it is a PersistentVolumeClaim, or the claims of a StatefulSet's templates.
 func (r *review) claims() (claims []subject) {
 	switch {
 	case r.id.Group == "" && r.id.Kind == claimKind:
@@ -50,81 +53,84 @@ func (r *review) checkClaimLimits() {
 	claims := r.claims()
 	if len(claims) == 0 {
 		return
-	} else if _, sent := r.submit(r.request); !sent && !claims[0].isMadeLater() {
+	} else if _, sent := r.submit(r.request); !sent && !claims[0].isFromTemplate() {
 		return
 	}
 	for _, limits := range r.limitRanges() {
 		for _, claim := range claims {
 			typed := convert[core.PersistentVolumeClaim](decode[corev1.PersistentVolumeClaim](claim.object))
 			if reasons := reasonsOf(limitranger.PersistentVolumeClaimValidateLimitFunc(limits, typed)); reasons != nil {
-				r.exceeds(claim, limits, fieldpath.New("spec", "resources", "requests", "storage"), reasons)
+				r.reportExceeded(claim, limits, fieldpath.New("spec", "resources", "requests", "storage"), reasons)
 			}
 		}
 	}
 }
 
-// checkPodLimits returns the pod with the requests and limits that the ranges fill in.
+// checkPodLimits checks a pod against the LimitRanges. It returns the pod with their default requests and limits.
 func (r *review) checkPodLimits(pod subject) map[string]any {
 	ranges := r.limitRanges()
-	if len(ranges) == 0 || !pod.isMadeLater() && !r.creates() {
+	if len(ranges) == 0 || !pod.isFromTemplate() && !r.creates() {
 		return pod.object
 	}
 	typed := convert[core.Pod](decode[corev1.Pod](pod.object))
 	for _, limits := range ranges {
-		_ = limitranger.PodMutateLimitFunc(limits, typed) // which never fails
+		_ = limitranger.PodMutateLimitFunc(limits, typed) // never fails
 	}
-	filled, err := runtime.DefaultUnstructuredConverter.ToUnstructured(convert[corev1.Pod](typed))
+	defaulted, err := runtime.DefaultUnstructuredConverter.ToUnstructured(convert[corev1.Pod](typed))
 	if err != nil {
 		return pod.object
 	}
-	filled["apiVersion"], filled["kind"] = pod.object["apiVersion"], pod.object["kind"]
-	if !r.checkFilled(pod, filled) {
-		return filled
+	defaulted["apiVersion"], defaulted["kind"] = pod.object["apiVersion"], pod.object["kind"]
+	if !r.checkDefaulted(pod, defaulted) {
+		return defaulted
 	}
 	for _, limits := range ranges {
-		// The server's words do not name the container, so each is tried alone.
-		for _, container := range containersOf(filled) {
-			fields, _ := container.Get(filled)
-			r.blameAmounts(pod, limits, container.Child("resources"), func(without fieldpath.Path) []string {
-				alone := map[string]any{"spec": map[string]any{"containers": []any{without[min(len(without), containerDepth):].Without(fields)}}}
+		// The server's message does not name the container, so check each container on its own.
+		for _, container := range containersOf(defaulted) {
+			fields, _ := container.Get(defaulted)
+			r.reportQuantities(pod, limits, container.Child("resources"), func(without fieldpath.Path) []string {
+				inContainer := without[min(len(without), containerDepth):]
+				alone := map[string]any{"spec": map[string]any{"containers": []any{inContainer.Without(fields)}}}
 				return exceeded(limits, corev1.LimitTypeContainer, alone)
 			})
 		}
-		r.blameAmounts(pod, limits, fieldpath.New("spec"), func(without fieldpath.Path) []string {
-			return exceeded(limits, corev1.LimitTypePod, without.Without(filled).(map[string]any))
+		r.reportQuantities(pod, limits, fieldpath.New("spec"), func(without fieldpath.Path) []string {
+			return exceeded(limits, corev1.LimitTypePod, without.Without(defaulted).(map[string]any))
 		})
 	}
-	return filled
+	return defaulted
 }
 
-// checkFilled reports whether a pod is still valid with its defaults. It is not if it
-// requests more than the default limit.
-func (r *review) checkFilled(pod subject, filled map[string]any) (valid bool) {
-	problems, _ := r.validator.Check(filled)
+// checkDefaulted checks that a pod is still valid with the LimitRanges' defaults, and reports whether
+// it is. A pod that requests more than the default limit is not.
+func (r *review) checkDefaulted(pod subject, defaulted map[string]any) (valid bool) {
+	problems, _ := r.validator.Check(defaulted)
 	valid = true
 	for _, p := range problems {
-		if p.Warning || !inContainers(p.Path) || len(p.Path) <= containerDepth || p.Path[containerDepth].Key != "resources" {
+		inResources := inContainers(p.Path) && len(p.Path) > containerDepth && p.Path[containerDepth].Key == "resources"
+		if p.Warning || !inResources {
 			continue
 		}
 		resources := p.Path[:containerDepth+1]
 		written, _ := resources.Get(pod.object)
-		complete, _ := resources.Get(filled)
+		complete, _ := resources.Get(defaulted)
 		if reflect.DeepEqual(written, complete) {
 			continue
 		}
 		valid = false
 		message := fmt.Sprintf("the defaults of a LimitRange make %s invalid: the requests %s do not fit the limits %s",
-			r.titleOf(pod), amounts(complete, "requests"), amounts(complete, "limits"))
+			r.titleOf(pod), quantities(complete, "requests"), quantities(complete, "limits"))
+		const hint = "set both the request and the limit"
 		r.refuse(pod, Objection{
-			validate.Problem{Rule: rule.LimitRange, Path: p.Path, Message: message, Hint: "set both the request and the limit"},
+			validate.Problem{Rule: rule.LimitRange, Path: p.Path, Message: message, Hint: hint},
 			Grounds{Echo: []string{resources.String()}},
 		})
 	}
 	return valid
 }
 
-// amounts is such as cpu=2, memory=1Gi.
-func amounts(resources any, field string) string {
+// quantities formats the requests or limits of a container, as in "cpu=2, memory=1Gi".
+func quantities(resources any, field string) string {
 	var texts []string
 	for step, amount := range fieldpath.Children(fieldpath.As[any](resources, field)) {
 		texts = append(texts, fmt.Sprintf("%s=%v", step.Key, amount))
@@ -132,9 +138,12 @@ func amounts(resources any, field string) string {
 	return strings.Join(texts, ", ")
 }
 
-// blameAmounts gives each reason to the first amount under a path without which it changes.
-// What is left is about an amount that is not written, and goes to the path itself.
-func (r *review) blameAmounts(pod subject, limits *corev1.LimitRange, top fieldpath.Path, reasonsWithout func(fieldpath.Path) []string) {
+// reportQuantities reports each reason why a LimitRange rejects the pod at the request or limit that causes it:
+// the first one under top whose removal makes the reason go away. Any remaining reasons concern a quantity that
+// the manifest does not set, and are reported at top. reasonsWithout returns the reasons once a path is removed.
+func (r *review) reportQuantities(
+	pod subject, limits *corev1.LimitRange, top fieldpath.Path, reasonsWithout func(fieldpath.Path) []string,
+) {
 	left := reasonsWithout(nil)
 	if len(left) == 0 {
 		return
@@ -146,22 +155,27 @@ func (r *review) blameAmounts(pod subject, limits *corev1.LimitRange, top fieldp
 			continue
 		}
 		remaining := reasonsWithout(path)
-		if ended := slices.DeleteFunc(slices.Clone(left), func(reason string) bool { return slices.Contains(remaining, reason) }); len(ended) > 0 {
-			r.exceeds(pod, limits, path, ended)
-			left = slices.DeleteFunc(left, func(reason string) bool { return slices.Contains(ended, reason) })
+		resolved := slices.DeleteFunc(slices.Clone(left), func(reason string) bool {
+			return slices.Contains(remaining, reason)
+		})
+		if len(resolved) > 0 {
+			r.reportExceeded(pod, limits, path, resolved)
+			left = slices.DeleteFunc(left, func(reason string) bool { return slices.Contains(resolved, reason) })
 		}
 	}
-	// A request that is not written is a copy of the limit, and goes when that is mended.
+	// An unset request defaults to the limit, so fixing the limit fixes it too. Do not report both.
 	blamed := func(o Objection) bool { return o.Rule == rule.LimitRange && o.Path.Within(pod.template.Join(top)) }
 	if len(left) > 0 && !slices.ContainsFunc(r.objections, blamed) {
-		r.exceeds(pod, limits, top, left)
+		r.reportExceeded(pod, limits, top, left)
 	}
 }
 
-// exceeded applies a range's limits of one type to a Pod.
+// exceeded checks a Pod against a LimitRange's limits of one type, and returns the reasons for rejecting it.
 func exceeded(limits *corev1.LimitRange, kind corev1.LimitType, pod map[string]any) []string {
 	part := &corev1.LimitRange{}
-	part.Spec.Limits = slices.DeleteFunc(slices.Clone(limits.Spec.Limits), func(item corev1.LimitRangeItem) bool { return item.Type != kind })
+	part.Spec.Limits = slices.DeleteFunc(slices.Clone(limits.Spec.Limits), func(item corev1.LimitRangeItem) bool {
+		return item.Type != kind
+	})
 	return reasonsOf(limitranger.PodValidateLimitFunc(part, convert[core.Pod](decode[corev1.Pod](pod))))
 }
 
@@ -175,15 +189,16 @@ func reasonsOf(err error) (reasons []string) {
 	return slices.Compact(reasons)
 }
 
-func (r *review) exceeds(s subject, limits *corev1.LimitRange, path fieldpath.Path, reasons []string) {
-	words := strings.Join(strings.Fields(strings.Join(reasons, "; ")), " ")
-	message := fmt.Sprintf("the LimitRange %s refuses %s: %s", limits.Name, r.titleOf(s), words)
-	r.refuse(s, Objection{validate.Problem{Rule: rule.LimitRange, Path: path, Message: message}, Grounds{Echo: reasons[:1]}})
+func (r *review) reportExceeded(s subject, limits *corev1.LimitRange, path fieldpath.Path, reasons []string) {
+	text := strings.Join(strings.Fields(strings.Join(reasons, "; ")), " ")
+	message := fmt.Sprintf("the LimitRange %s refuses %s: %s", limits.Name, r.titleOf(s), text)
+	problem := validate.Problem{Rule: rule.LimitRange, Path: path, Message: message}
+	r.refuse(s, Objection{problem, Grounds{Echo: reasons[:1]}})
 }
 
-// convert goes between the published type of a core kind and the one that the server's plugins take.
+// convert converts between the versioned type of a core kind and the internal type that admission plugins use.
 func convert[T any](from runtime.Object) *T {
 	to := new(T)
-	_ = legacyscheme.Scheme.Convert(from, to, nil) // a valid object converts
+	_ = legacyscheme.Scheme.Convert(from, to, nil) // cannot fail for a valid object
 	return to
 }

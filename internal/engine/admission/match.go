@@ -20,28 +20,31 @@ import (
 	"helm-validate/validate"
 )
 
-// A match holds a request in the form that the server's matcher takes.
-type match struct {
+// A policyRequest is a request in the form that the API server's policy matcher takes.
+type policyRequest struct {
 	submission validate.Submission
 	attributes admission.Attributes
 	interfaces admission.ObjectInterfaces
-	// home is the object's namespace, of which only the name may be known.
-	home        *corev1.Namespace
-	homeIsKnown bool
+	// objectNamespace is the object's Namespace. Unless labelsKnown is set, it has only its name.
+	objectNamespace *corev1.Namespace
+	labelsKnown     bool
 }
 
-func (r *review) newMatch(s validate.Submission) *match {
-	m, object := &match{submission: s, homeIsKnown: true}, &unstructured.Unstructured{Object: s.Object}
-	namespace, kind := r.id.Namespace, object.GroupVersionKind()
+func (r *review) newPolicyRequest(s validate.Submission) *policyRequest {
+	m := &policyRequest{submission: s, labelsKnown: true}
+	object := &unstructured.Unstructured{Object: s.Object}
+	namespace := r.id.Namespace
+	kind := object.GroupVersionKind()
 	if namespace != "" {
-		m.home, m.homeIsKnown = r.namespace()
+		m.objectNamespace, m.labelsKnown = r.namespace()
 	} else if kind.Group == "" && kind.Kind == "Namespace" {
 		namespace = r.id.Name
 	}
 	var old runtime.Object
 	operation := admission.Create
 	if s.Old != nil {
-		old, operation = &unstructured.Unstructured{Object: s.Old}, admission.Update
+		old = &unstructured.Unstructured{Object: s.Old}
+		operation = admission.Update
 	}
 	m.attributes = admission.NewAttributesRecord(object, old, kind, namespace, object.GetName(),
 		kind.GroupVersion().WithResource(s.Resource), "", operation, nil, false, &user.DefaultInfo{})
@@ -54,24 +57,29 @@ func (r *review) newMatch(s validate.Submission) *match {
 	return m
 }
 
-// evaluation reports whether a binding applies to the request, or may.
-func (m *match) evaluation(p *policy, binding *registration.ValidatingAdmissionPolicyBinding) (*evaluation, bool) {
-	e, definition, bound := &evaluation{match: m, policy: p, binding: binding}, *p.ValidatingAdmissionPolicy, *binding
-	if !m.homeIsKnown {
-		definition.Spec.MatchConstraints = e.byNameAlone(definition.Spec.MatchConstraints)
-		bound.Spec.MatchResources = e.byNameAlone(bound.Spec.MatchResources)
+// evaluation prepares the evaluation of a binding, and reports whether the binding may apply to the request.
+func (m *policyRequest) evaluation(p *policy, binding *policyBinding) (*evaluation, bool) {
+	e := &evaluation{policyRequest: m, policy: p, binding: binding}
+	definition, bound := *p.ValidatingAdmissionPolicy, *binding // copies, since their selectors may be replaced
+	if !m.labelsKnown {
+		definition.Spec.MatchConstraints = e.selectByNameOnly(definition.Spec.MatchConstraints)
+		bound.Spec.MatchResources = e.selectByNameOnly(bound.Spec.MatchResources)
 	}
-	// The errors are for selectors that do not parse, and no such policy is stored.
-	matcher := generic.NewPolicyMatcher(matching.NewMatcher(onlyNamespace{m.home}, nil))
+	// Errors are ignored below. They mean that a selector does not parse, and the server never stores such a policy.
+	matcher := generic.NewPolicyMatcher(matching.NewMatcher(singleNamespaceLister{m.objectNamespace}, nil))
 	var matches bool
-	if matches, e.resource, e.kind, _ = matcher.DefinitionMatches(m.attributes, m.interfaces, validating.NewValidatingAdmissionPolicyAccessor(&definition)); matches {
-		matches, _ = matcher.BindingMatches(m.attributes, m.interfaces, validating.NewValidatingAdmissionPolicyBindingAccessor(&bound))
+	policyAccessor := validating.NewValidatingAdmissionPolicyAccessor(&definition)
+	matches, e.resource, e.kind, _ = matcher.DefinitionMatches(m.attributes, m.interfaces, policyAccessor)
+	if matches {
+		bindingAccessor := validating.NewValidatingAdmissionPolicyBindingAccessor(&bound)
+		matches, _ = matcher.BindingMatches(m.attributes, m.interfaces, bindingAccessor)
 	}
 	return e, matches
 }
 
-// byNameAlone drops what a selector asks of a namespace besides its name, and notes the doubt.
-func (e *evaluation) byNameAlone(resources *registration.MatchResources) *registration.MatchResources {
+// selectByNameOnly returns a copy of resources whose namespace selector tests only the namespace's
+// name, for use when its labels are unknown. If that removes any test, it sets e.mayNotApply.
+func (e *evaluation) selectByNameOnly(resources *registration.MatchResources) *registration.MatchResources {
 	if resources == nil {
 		return nil
 	}
@@ -79,7 +87,7 @@ func (e *evaluation) byNameAlone(resources *registration.MatchResources) *regist
 	selector := resources.NamespaceSelector
 	isOther := func(key string) bool {
 		if key != corev1.LabelMetadataName {
-			e.unsure = unknownNamespace + e.home.Name
+			e.mayNotApply = unknownNamespace + e.objectNamespace.Name
 		}
 		return key != corev1.LabelMetadataName
 	}
@@ -88,20 +96,22 @@ func (e *evaluation) byNameAlone(resources *registration.MatchResources) *regist
 			delete(selector.MatchLabels, key)
 		}
 	}
-	selector.MatchExpressions = slices.DeleteFunc(selector.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return isOther(r.Key) })
+	selector.MatchExpressions = slices.DeleteFunc(selector.MatchExpressions,
+		func(r metav1.LabelSelectorRequirement) bool { return isOther(r.Key) })
 	return resources
 }
 
-// onlyNamespace is the matcher's lister. It is never asked for any but the request's own.
-type onlyNamespace struct{ namespace *corev1.Namespace }
+// singleNamespaceLister is a namespace lister for the matcher, which only ever asks for the request's namespace.
+type singleNamespaceLister struct{ namespace *corev1.Namespace }
 
-func (o onlyNamespace) Get(string) (*corev1.Namespace, error) { return o.namespace, nil }
+func (o singleNamespaceLister) Get(string) (*corev1.Namespace, error) { return o.namespace, nil }
 
-func (o onlyNamespace) List(labels.Selector) ([]*corev1.Namespace, error) {
+func (o singleNamespaceLister) List(labels.Selector) ([]*corev1.Namespace, error) {
 	return []*corev1.Namespace{o.namespace}, nil
 }
 
-// inVersion converts an object of a built-in kind. It returns nil for a custom one in another version.
+// inVersion converts an object to the API version of kind. It returns nil if that needs the conversion
+// of a custom resource, which only the cluster can do.
 func inVersion(object map[string]any, kind schema.GroupVersionKind) map[string]any {
 	source := &unstructured.Unstructured{Object: object}
 	if object == nil || source.GroupVersionKind() == kind {

@@ -14,14 +14,15 @@ import (
 	"helm-validate/validate"
 )
 
-// checkNamespace misses the object's namespace. Only a complete file can deny that it is
-// there, and none can if the cluster itself is asked.
+// checkNamespace reports the object's namespace if it does not exist. That takes a cluster file that
+// lists all namespaces. With a live cluster the check is skipped, because the cluster itself is asked.
 func (r *review) checkNamespace() {
 	name := r.id.Namespace
-	if name == "" || name == r.release.NewNamespace || r.release.LiveNamespace != nil || !r.Cluster.HasAll(cluster.NamespaceAPI) {
+	if name == "" || name == r.release.NewNamespace || r.release.LiveNamespace != nil ||
+		!r.Cluster.HasAll(cluster.NamespaceAPI) {
 		return
 	}
-	p, missing := r.lacks(cluster.NamespaceAPI, name, r.title())
+	p, missing := r.missingObject(cluster.NamespaceAPI, name, r.title())
 	if !missing || r.release.HookMayAddNamespaces() {
 		return
 	}
@@ -34,54 +35,62 @@ func (r *review) checkNamespace() {
 	r.refuse(whole, Objection{p, Grounds{Echo: []string{"namespaces " + strconv.Quote(name)}}})
 }
 
-// checkClasses finds the classes that an object names in vain.
+// checkClasses reports references to a PriorityClass, RuntimeClass, IngressClass or StorageClass that does not exist.
 func (r *review) checkClasses(pod subject) {
-	if pod.object != nil && (pod.isMadeLater() || r.creates()) {
+	if pod.object != nil && (pod.isFromTemplate() || r.creates()) {
 		for _, class := range []struct {
 			api   cluster.API
 			field string
 		}{{cluster.PriorityClassAPI, "priorityClassName"}, {cluster.RuntimeClassAPI, "runtimeClassName"}} {
-			if p, name := r.lacksClass(pod, class.api, class.field); name != "" {
+			if p, name := r.missingClass(pod, class.api, class.field); name != "" {
 				r.refuse(pod, Objection{p, Grounds{Echo: []string{class.api.Kind, name}}})
 			}
 		}
 	}
-	// The server accepts the rest, and nothing comes of them.
+	// The server accepts a missing IngressClass or StorageClass, but the object then does not work.
 	warn := func(s subject, api cluster.API, field, consequence string) {
-		if p, name := r.lacksClass(s, api, field); name != "" {
-			p.Warning, p.Path, p.Message = true, s.template.Join(p.Path), p.Message+" ("+consequence+")"
+		if p, name := r.missingClass(s, api, field); name != "" {
+			p.Warning = true
+			p.Path = s.template.Join(p.Path)
+			p.Message += " (" + consequence + ")"
 			r.objections = append(r.objections, Objection{p, Grounds{Basis: Later}})
 		}
 	}
 	if r.id.Group == cluster.IngressClassAPI.Group() && r.id.Kind == "Ingress" {
-		warn(subject{object: r.request.Object}, cluster.IngressClassAPI, "ingressClassName", "it may be served by no controller")
+		ingress := subject{object: r.request.Object}
+		warn(ingress, cluster.IngressClassAPI, "ingressClassName", "it may be served by no controller")
 	}
 	for _, claim := range r.claims() {
-		// A class that only pairs a claim with a volume need not exist.
+		// A claim can bind to an existing PersistentVolume with the same class name, even if there is no such class.
 		spec := fieldpath.As[map[string]any](claim.object, "spec")
-		if r.creates() && spec["volumeName"] == nil && spec["selector"] == nil && r.own.of(volumeAPI) == nil && r.Cluster.of(volumeAPI) == nil {
+		hasVolumes := r.own.of(volumeAPI) != nil || r.Cluster.of(volumeAPI) != nil
+		if r.creates() && spec["volumeName"] == nil && spec["selector"] == nil && !hasVolumes {
 			warn(claim, cluster.StorageClassAPI, "storageClassName", "no volume will be provisioned")
 		}
 	}
 }
 
-// lacksClass returns the name in a field of a subject's spec, if there is no such class.
-// A file that is not complete speaks only for the kinds that it lists.
-func (r *review) lacksClass(s subject, api cluster.API, field string) (validate.Problem, string) {
+// missingClass checks the class named by a field of a subject's spec. If it does not exist,
+// missingClass returns a problem and the name, and otherwise an empty name. A cluster file that is not
+// marked complete is trusted only for the kinds of which it has at least one object.
+func (r *review) missingClass(s subject, api cluster.API, field string) (validate.Problem, string) {
 	name := fieldpath.As[string](s.object, "spec", field)
 	isListed := r.Cluster.HasAll(api) || !r.Cluster.Complete && r.Cluster.of(api) != nil
-	if name == "" || !isListed || api == cluster.PriorityClassAPI && slices.Contains(schedulinghelpers.SystemPriorityClassNames(), name) {
+	isBuiltIn := api == cluster.PriorityClassAPI && slices.Contains(schedulinghelpers.SystemPriorityClassNames(), name)
+	if name == "" || !isListed || isBuiltIn {
 		return validate.Problem{}, ""
 	}
-	p, missing := r.lacks(api, name, r.titleOf(s))
-	if p.Path = fieldpath.New("spec", field); !missing {
+	p, missing := r.missingObject(api, name, r.titleOf(s))
+	if !missing {
 		return validate.Problem{}, ""
 	}
+	p.Path = fieldpath.New("spec", field)
 	return p, name
 }
 
-// lacks words the absence of an object from both the cluster file and the release.
-func (r *review) lacks(api cluster.API, name, user string) (p validate.Problem, missing bool) {
+// missingObject returns a problem if the named object is in neither the cluster file nor the release.
+// user is the title of the object that refers to it.
+func (r *review) missingObject(api cluster.API, name, user string) (p validate.Problem, missing bool) {
 	objects := slices.Concat(r.Cluster.of(api), r.present.of(api), r.installed.of(api))
 	if named(objects, name) != nil {
 		return p, false
@@ -90,8 +99,9 @@ func (r *review) lacks(api cluster.API, name, user string) (p validate.Problem, 
 	for _, object := range objects {
 		names = append(names, nameOf(object))
 	}
-	p = validate.Problem{Rule: rule.NotInCluster, Message: fmt.Sprintf("the cluster file has no %s %q for %s", api.Kind, name, user)}
-	// This is no Suggestion: another namespace or class is another meaning, which no fix may choose.
+	p.Rule = rule.NotInCluster
+	p.Message = fmt.Sprintf("the cluster file has no %s %q for %s", api.Kind, name, user)
+	// Give a hint but no Suggestion, which --fix would apply: another namespace or class changes the meaning.
 	if named(r.own.of(api), name) != nil {
 		p.Hint = "the release creates it only after this hook; make it a hook too, with a lower weight"
 	} else if meant := spelling.Nearest(name, slices.Values(names)); meant != "" {

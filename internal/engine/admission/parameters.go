@@ -16,8 +16,8 @@ import (
 	"helm-validate/internal/cluster"
 )
 
-// parameters returns the objects to run a policy with, or says why they are not known. The
-// error is the server's, for a binding that it cannot use.
+// parameters returns the parameter objects to evaluate a policy with. If they cannot be known, unknown is the
+// reason. err is the error that the API server would give for a binding whose parameters it cannot resolve.
 func (e *evaluation) parameters() (params []runtime.Object, unknown string, err error) {
 	if e.policy.Spec.ParamKind == nil || e.binding.Spec.ParamRef == nil {
 		return []runtime.Object{nil}, "", nil
@@ -31,39 +31,41 @@ func (e *evaluation) parameters() (params []runtime.Object, unknown string, err 
 	params, err = e.collect(api, e.Cluster.of(api))
 	if len(params) == 0 && !e.Cluster.HasAll(api) {
 		return nil, "the cluster file lacks its parameter, a " + api.Kind, nil
-	} else if len(params) == 0 && !e.homeIsKnown {
-		return nil, unknownNamespace + e.id.Namespace, nil // which may come with its parameter
+	} else if len(params) == 0 && !e.labelsKnown {
+		return nil, unknownNamespace + e.id.Namespace, nil // the parameter may be created along with the namespace
 	}
 	return params, "", err
 }
 
-// collect has the server's code choose a binding's parameters among some objects.
+// collect selects a binding's parameters from objects, using the API server's code.
 func (e *evaluation) collect(api cluster.API, objects []map[string]any) ([]runtime.Object, error) {
 	scope := meta.RESTScopeRoot
 	if e.validator.Identify(map[string]any{"apiVersion": api.Version, "kind": api.Kind}).Namespace != "" {
 		scope = meta.RESTScopeNamespace
 	}
-	store := cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
+	indexers := cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}
+	store := cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers)
 	for _, object := range objects {
-		addressed := fieldpath.New("metadata", "namespace").With(object, e.validator.Identify(object).Namespace)
-		if err := store.Add(&unstructured.Unstructured{Object: addressed.(map[string]any)}); err != nil {
+		namespaced := fieldpath.New("metadata", "namespace").With(object, e.validator.Identify(object).Namespace)
+		if err := store.Add(&unstructured.Unstructured{Object: namespaced.(map[string]any)}); err != nil {
 			return nil, err
 		}
 	}
-	informer := filled{lister: cache.NewGenericLister(store, schema.GroupResource{})}
-	params, err := generic.CollectParams(e.policy.Spec.ParamKind, informer, scope, e.binding.Spec.ParamRef, e.attributes.GetNamespace(), nil, nil)
+	informer := staticInformer{lister: cache.NewGenericLister(store, schema.GroupResource{})}
+	params, err := generic.CollectParams(
+		e.policy.Spec.ParamKind, informer, scope, e.binding.Spec.ParamRef, e.attributes.GetNamespace(), nil, nil)
 	slices.SortFunc(params, func(a, b runtime.Object) int {
 		return cmp.Compare(a.(metav1.Object).GetName(), b.(metav1.Object).GetName())
 	})
 	return params, err
 }
 
-// filled is an informer that has all its objects from the start.
-type filled struct {
+// staticInformer is an informer over a fixed set of objects.
+type staticInformer struct {
 	cache.SharedIndexInformer
 	lister cache.GenericLister
 }
 
-func (f filled) Informer() cache.SharedIndexInformer { return f }
-func (f filled) Lister() cache.GenericLister         { return f.lister }
-func (filled) HasSynced() bool                       { return true }
+func (s staticInformer) Informer() cache.SharedIndexInformer { return s }
+func (s staticInformer) Lister() cache.GenericLister         { return s.lister }
+func (staticInformer) HasSynced() bool                       { return true }

@@ -16,10 +16,10 @@ import (
 	"helm-validate/validate"
 )
 
-// A Level is one of the Pod Security Standards, in some version. The zero value asks for nothing.
+// A Level is a Pod Security Standard and its version. The zero value requires nothing.
 type Level struct{ standard api.LevelVersion }
 
-// ParseLevel takes LEVEL, LEVEL:VERSION or nothing.
+// ParseLevel parses LEVEL or LEVEL:VERSION. An empty text gives the zero Level.
 func ParseLevel(text string) (Level, error) {
 	if text == "" {
 		return Level{}, nil
@@ -31,7 +31,8 @@ func ParseLevel(text string) (Level, error) {
 		version, err = api.ParseVersion("v" + strings.TrimPrefix(written, "v"))
 	}
 	if err != nil {
-		return Level{}, fmt.Errorf("%q is not privileged, baseline or restricted, alone or with a version as in restricted:v1.34", text)
+		return Level{}, fmt.Errorf(
+			"%q is not privileged, baseline or restricted, alone or with a version as in restricted:v1.34", text)
 	}
 	return Level{api.LevelVersion{Level: level, Version: version}}, nil
 }
@@ -42,17 +43,19 @@ func setsPodSecurity(namespace map[string]any) bool {
 }
 
 var evaluator = sync.OnceValue(func() standards.Evaluator {
-	checks, _ := standards.NewEvaluator(standards.DefaultChecks(), nil) // which fails only for other checks
+	checks, _ := standards.NewEvaluator(standards.DefaultChecks(), nil) // cannot fail for the default checks
 	return checks
 })
 
-// A standard gives the results of its checks for a Pod, always in the same order.
+// A standard runs the checks of a Pod Security Standard on a Pod. The results are always in the same order.
 type standard func(pod map[string]any) []standards.CheckResult
 
-// standardOf goes by the cluster's version for the latest, and for one that the cluster does not know yet.
+// standardOf returns the checks for a level. It uses the cluster's version in place of "latest", and
+// in place of a version in a namespace label that is newer than the cluster.
 func (r *review) standardOf(level api.LevelVersion, basis Basis) standard {
-	if own, err := api.ParseVersion("v" + r.KubeVersion.String()); err == nil && (level.Latest() || basis != Demand && own.Older(level.Version)) {
-		level.Version = own
+	clusterVersion, err := api.ParseVersion("v" + r.KubeVersion.String())
+	if err == nil && (level.Latest() || basis != Demand && clusterVersion.Older(level.Version)) {
+		level.Version = clusterVersion
 	}
 	return func(pod map[string]any) []standards.CheckResult {
 		typed := decode[corev1.Pod](pod)
@@ -60,34 +63,39 @@ func (r *review) standardOf(level api.LevelVersion, basis Basis) standard {
 	}
 }
 
-// checkPodSecurity applies the user's demand, and then the labels of the namespace.
+// checkPodSecurity checks a pod against the level of --pod-security, and then against its namespace's labels.
 func (r *review) checkPodSecurity(pod subject) {
-	// report leaves out what a level before it has found, and says whether the pod meets this one.
+	// report adds the violations of a level that an earlier level has not reported. It returns true if
+	// there are none at all.
 	report := func(level api.LevelVersion, basis Basis, verb string, add func(Objection)) bool {
 		if level.Level == "" || level.Level == api.LevelPrivileged {
 			return true
 		}
-		earlier, violations := slices.Clone(r.objections), r.violations(pod, r.standardOf(level, basis))
+		earlier := slices.Clone(r.objections)
+		violations := r.violations(pod, r.standardOf(level, basis))
 		for _, v := range violations {
-			if !slices.ContainsFunc(earlier, func(o Objection) bool { return slices.Equal(o.Path, pod.template.Join(v.path)) }) {
+			isSame := func(o Objection) bool { return slices.Equal(o.Path, pod.template.Join(v.path)) }
+			if !slices.ContainsFunc(earlier, isSame) {
 				add(v.objection(pod, fmt.Sprintf("PodSecurity %q %s %s", level, verb, r.titleOf(pod))))
 			}
 		}
 		return len(violations) == 0
 	}
 	report(r.PodSecurity.standard, Demand, "does not allow", func(o Objection) {
-		o.Path, o.Basis = pod.template.Join(o.Path), Demand
+		o.Path = pod.template.Join(o.Path)
+		o.Basis = Demand
 		r.objections = append(r.objections, o)
 	})
-	if !pod.isMadeLater() && !r.creates() && slices.Equal(imagesOf(r.earlier()), imagesOf(pod.object)) {
-		return // the server looks at a running Pod again only for a new image
+	if !pod.isFromTemplate() && !r.creates() && slices.Equal(imagesOf(r.previous()), imagesOf(pod.object)) {
+		return // the server checks an existing Pod again only if an image changes
 	}
 	namespace, _ := r.namespace()
 	privileged := api.LevelVersion{Level: api.LevelPrivileged, Version: api.LatestVersion()}
-	// A label that cannot be read stands for restricted, as it does in the server.
-	levels, _ := api.PolicyToEvaluate(namespace.Labels, api.Policy{Enforce: privileged, Audit: privileged, Warn: privileged})
+	defaults := api.Policy{Enforce: privileged, Audit: privileged, Warn: privileged}
+	levels, _ := api.PolicyToEvaluate(namespace.Labels, defaults) // as in the server, an invalid label means restricted
 	where := "of the namespace " + namespace.Name
-	if report(levels.Enforce, Request, where+" refuses", func(o Objection) { r.refuse(pod, o) }) && levels.Warn != levels.Enforce {
+	admitted := report(levels.Enforce, Request, where+" refuses", func(o Objection) { r.refuse(pod, o) })
+	if admitted && levels.Warn != levels.Enforce {
 		report(levels.Warn, Request, where+" warns of", func(o Objection) {
 			o.Warning = true
 			r.refuse(pod, o)
@@ -114,8 +122,11 @@ func containersOf(pod map[string]any) (paths []fieldpath.Path) {
 	return paths
 }
 
-func (v violation) objection(pod subject, lead string) Objection {
-	o := Objection{validate.Problem{Rule: rule.PodSecurity, Path: v.path, Message: lead + ": " + v.words}, Grounds{Echo: []string{"PodSecurity"}, About: v.about}}
+func (v violation) objection(pod subject, prefix string) Objection {
+	o := Objection{
+		validate.Problem{Rule: rule.PodSecurity, Path: v.path, Message: prefix + ": " + v.text},
+		Grounds{Echo: []string{"PodSecurity"}, About: v.about},
+	}
 	if v.remedy != nil {
 		o.Remedy = &Remedy{pod.template.Join(v.remedy.Path), v.remedy.Fields}
 	}

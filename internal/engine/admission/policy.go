@@ -15,48 +15,53 @@ import (
 	"helm-validate/internal/cluster"
 )
 
+type policyBinding = registration.ValidatingAdmissionPolicyBinding
+
 // A policy is a ValidatingAdmissionPolicy with its bindings.
 type policy struct {
 	*registration.ValidatingAdmissionPolicy
-	bindings []*registration.ValidatingAdmissionPolicyBinding
+	bindings []*policyBinding
 	compiled func() (*program, error)
 }
 
-// A program is a policy's expressions, compiled.
+// A program holds the compiled CEL expressions of a policy.
 type program struct {
-	// whole gives a decision for each validation, or none if the match conditions say so.
+	// whole evaluates the policy. It returns one decision for each validation, or none if the match conditions fail.
 	whole validating.Validator
-	// single has each validation alone, for the search for the field at fault.
+	// single has a validator for each validation on its own, for finding the field that causes a denial.
 	single []validating.Validator
-	// reads are by validation, and conditionReads those of all the match conditions.
+	// reads lists the paths that each validation reads, and conditionReads those that any match condition reads.
 	reads          [][]read
 	conditionReads []read
 }
 
-// addPolicies pairs policies and bindings. Either is without effect alone.
+// addPolicies pairs each policy with its bindings. A policy or binding has no effect without the other.
 func (c *Cluster) addPolicies() {
 	bindings := byName(c.of(cluster.BindingAPI))
 	for _, object := range byName(c.of(cluster.PolicyAPI)) {
-		p := &policy{ValidatingAdmissionPolicy: stored[registration.ValidatingAdmissionPolicy](object)}
+		p := &policy{ValidatingAdmissionPolicy: decodeWithDefaults[registration.ValidatingAdmissionPolicy](object)}
 		p.compiled = sync.OnceValues(p.compile)
 		bindings = slices.DeleteFunc(bindings, func(binding map[string]any) bool {
 			binds := fieldpath.As[string](binding, "spec", "policyName") == p.Name
 			if binds {
-				p.bindings = append(p.bindings, stored[registration.ValidatingAdmissionPolicyBinding](binding))
+				p.bindings = append(p.bindings, decodeWithDefaults[policyBinding](binding))
 			}
 			return binds
 		})
 		if len(p.bindings) == 0 && !c.HasAll(cluster.BindingAPI) {
-			c.Notes = append(c.Notes, fmt.Sprintf("the policy %s was not checked, as the cluster file has no binding for it", p.Name))
+			note := fmt.Sprintf("the policy %s was not checked, as the cluster file has no binding for it", p.Name)
+			c.Notes = append(c.Notes, note)
 		}
-		if c.policies = append(c.policies, p); p.Spec.ParamKind != nil {
+		c.policies = append(c.policies, p)
+		if p.Spec.ParamKind != nil {
 			c.dependencies = append(c.dependencies, p.paramAPI())
 		}
 	}
 	for _, binding := range bindings {
 		if !c.HasAll(cluster.PolicyAPI) {
-			c.Notes = append(c.Notes, fmt.Sprintf("the binding %s was not checked, as the cluster file lacks its policy %s",
-				nameOf(binding), fieldpath.As[string](binding, "spec", "policyName")))
+			note := fmt.Sprintf("the binding %s was not checked, as the cluster file lacks its policy %s",
+				nameOf(binding), fieldpath.As[string](binding, "spec", "policyName"))
+			c.Notes = append(c.Notes, note)
 		}
 	}
 }
@@ -65,8 +70,9 @@ func (p *policy) paramAPI() cluster.API {
 	return cluster.API{Version: p.Spec.ParamKind.APIVersion, Kind: p.Spec.ParamKind.Kind}
 }
 
-// compile wires the server's compiler to its validator. A match condition that asks who sends
-// the request is left out, so that a policy which any sender would pass stays silent.
+// compile compiles the policy with the API server's CEL compiler. It omits match conditions that
+// depend on who sends the request, which is unknown. The validations then run regardless, so a policy
+// that they all pass is not reported as unchecked.
 func (p *policy) compile() (*program, error) {
 	base := environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion())
 	compiler, err := cel.NewCompositedCompiler(base)
@@ -85,7 +91,8 @@ func (p *policy) compile() (*program, error) {
 		return compiled
 	}
 	for _, v := range p.Spec.Variables {
-		if result := compiler.CompileAndStoreVariable(&validating.Variable{Name: v.Name, Expression: v.Expression}, declared, mode); result.Error != nil {
+		variable := &validating.Variable{Name: v.Name, Expression: v.Expression}
+		if result := compiler.CompileAndStoreVariable(variable, declared, mode); result.Error != nil {
 			return nil, result.Error
 		}
 		reader.define(v.Name, v.Expression)
@@ -94,7 +101,8 @@ func (p *policy) compile() (*program, error) {
 	var conditions, validations, messages []cel.ExpressionAccessor
 	for _, c := range p.Spec.MatchConditions {
 		reads := reader.readsOf(c.Expression)
-		if compiled.conditionReads = append(compiled.conditionReads, reads...); !slices.ContainsFunc(reads, read.needsRequester) {
+		compiled.conditionReads = append(compiled.conditionReads, reads...)
+		if !slices.ContainsFunc(reads, read.needsRequester) {
 			conditions = append(conditions, (*matchconditions.MatchCondition)(&c))
 		}
 	}
@@ -104,14 +112,18 @@ func (p *policy) compile() (*program, error) {
 		if v.MessageExpression != "" && !slices.ContainsFunc(reader.readsOf(v.MessageExpression), read.needsRequester) {
 			message = &validating.MessageExpressionCondition{MessageExpression: v.MessageExpression}
 		}
-		validations, messages = append(validations, validation), append(messages, message)
-		compiled.single = append(compiled.single, validating.NewValidator(condition(validation), nil, condition(), condition(), nil, nil))
+		validations = append(validations, validation)
+		messages = append(messages, message)
+		single := validating.NewValidator(condition(validation), nil, condition(), condition(), nil, nil)
+		compiled.single = append(compiled.single, single)
 		compiled.reads = append(compiled.reads, reader.readsOf(v.Expression))
 	}
 	var matcher matchconditions.Matcher
 	if len(conditions) > 0 {
-		matcher = matchconditions.NewMatcher(condition(conditions...), p.Spec.FailurePolicy, "policy", "validate", p.Name)
+		matcher = matchconditions.NewMatcher(
+			condition(conditions...), p.Spec.FailurePolicy, "policy", "validate", p.Name)
 	}
-	compiled.whole = validating.NewValidator(condition(validations...), matcher, condition(), condition(messages...), p.Spec.FailurePolicy, nil)
+	compiled.whole = validating.NewValidator(
+		condition(validations...), matcher, condition(), condition(messages...), p.Spec.FailurePolicy, nil)
 	return compiled, failure
 }

@@ -11,11 +11,10 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// A read is a path that an expression looks at. It starts at a variable of the policy, such
-// as object or request.
+// A read is a field path that a CEL expression reads. Its first step is a CEL variable, such as object or request.
 type read fieldpath.Path
 
-// anyItem is the step to each item of a list, or each entry of a map.
+// anyItem is a wildcard step, for every item of a list or entry of a map.
 var anyItem = fieldpath.Step{InList: true, Index: -1}
 
 func (r read) overlaps(keys ...string) bool {
@@ -26,24 +25,25 @@ func (r read) needsRequester() bool {
 	return r.overlaps("authorizer") || r.overlaps("request", "userInfo")
 }
 
-// A reader follows paths through the syntax of a policy's expressions.
+// A reader works out from the syntax of a policy's expressions which paths they read.
 type reader struct {
 	env       *cel.Env
 	variables map[string]flow
 }
 
-// A flow is what is known of an expression: the paths that its value may be, and the others
-// that it has looked at to get there.
+// A flow describes an expression. values are the paths whose value it may evaluate to, and consulted
+// are the other paths that it reads to compute its result.
 type flow struct{ values, consulted []read }
 
 func (f flow) all() []read { return slices.Concat(f.consulted, f.values) }
 
-// mostReads bounds the paths of one expression, which variables that use each other can multiply.
-const mostReads = 200
+// maxReads limits the paths kept for one expression, because variables that use each other can multiply them.
+const maxReads = 200
 
 func distinct(reads []read) (kept []read) {
 	for _, r := range reads {
-		if !slices.ContainsFunc(kept, func(other read) bool { return slices.Equal(other, r) }) && (len(kept) < mostReads || r.needsRequester()) {
+		isNew := !slices.ContainsFunc(kept, func(other read) bool { return slices.Equal(other, r) })
+		if isNew && (len(kept) < maxReads || r.needsRequester()) {
 			kept = append(kept, r)
 		}
 	}
@@ -51,10 +51,13 @@ func distinct(reads []read) (kept []read) {
 }
 
 func (f flow) join(other flow) flow {
-	return flow{distinct(slices.Concat(f.values, other.values)), distinct(slices.Concat(f.consulted, other.consulted))}
+	return flow{
+		values:    distinct(slices.Concat(f.values, other.values)),
+		consulted: distinct(slices.Concat(f.consulted, other.consulted)),
+	}
 }
 
-// into goes one step further from each value.
+// into returns the flow for selecting a field or item of the expression.
 func (f flow) into(step fieldpath.Step) flow {
 	next := flow{consulted: f.consulted}
 	for _, value := range f.values {
@@ -63,8 +66,8 @@ func (f flow) into(step fieldpath.Step) flow {
 	return next
 }
 
-// spent is for a value that is computed from paths, and is none of them.
-func (f flow) spent() flow { return flow{consulted: f.all()} }
+// computed returns the flow of a result that is computed from the expression, and so is none of its paths.
+func (f flow) computed() flow { return flow{consulted: f.all()} }
 
 func newReader(env *cel.Env) reader { return reader{env, map[string]flow{}} }
 
@@ -91,8 +94,10 @@ func (r reader) follow(e ast.Expr, locals map[string]flow) (f flow) {
 		selection := e.AsSelect()
 		if operand := selection.Operand(); operand.Kind() == ast.IdentKind && operand.AsIdent() == "variables" {
 			return r.variables[selection.FieldName()]
-		} else if f = r.follow(operand, locals).into(fieldpath.Step{Key: selection.FieldName()}); selection.IsTestOnly() {
-			return f.spent()
+		}
+		f = r.follow(selection.Operand(), locals).into(fieldpath.Step{Key: selection.FieldName()})
+		if selection.IsTestOnly() {
+			return f.computed()
 		}
 	case ast.CallKind:
 		return r.followCall(e.AsCall(), locals)
@@ -100,11 +105,12 @@ func (r reader) follow(e ast.Expr, locals map[string]flow) (f flow) {
 		return r.followLoop(e.AsComprehension(), locals)
 	case ast.ListKind:
 		for _, element := range e.AsList().Elements() {
-			f = f.join(r.follow(element, locals).spent())
+			f = f.join(r.follow(element, locals).computed())
 		}
 	case ast.MapKind:
 		for _, entry := range e.AsMap().Entries() {
-			f = f.join(r.follow(entry.AsMapEntry().Key(), locals).spent()).join(r.follow(entry.AsMapEntry().Value(), locals).spent())
+			f = f.join(r.follow(entry.AsMapEntry().Key(), locals).computed())
+			f = f.join(r.follow(entry.AsMapEntry().Value(), locals).computed())
 		}
 	}
 	return f
@@ -117,39 +123,42 @@ func (r reader) followCall(call ast.CallExpr, locals map[string]flow) (f flow) {
 	}
 	switch call.FunctionName() {
 	case operators.Index, operators.OptIndex, operators.OptSelect:
-		return r.follow(operands[0], locals).into(stepOf(operands[1])).join(r.follow(operands[1], locals).spent())
+		return r.follow(operands[0], locals).into(stepOf(operands[1])).join(r.follow(operands[1], locals).computed())
 	case operators.In:
 		if step := stepOf(operands[0]); step != anyItem {
-			return r.follow(operands[1], locals).into(step).spent()
+			return r.follow(operands[1], locals).into(step).computed()
 		}
 	case operators.Conditional:
-		return r.follow(operands[0], locals).spent().join(r.follow(operands[1], locals)).join(r.follow(operands[2], locals))
+		condition := r.follow(operands[0], locals).computed()
+		return condition.join(r.follow(operands[1], locals)).join(r.follow(operands[2], locals))
 	}
 	for _, operand := range operands {
 		f = f.join(r.follow(operand, locals))
 	}
 	if slices.Contains([]string{operators.Add, "orValue", "or", "value", "dyn"}, call.FunctionName()) {
-		return f // these hand their operands on
+		return f // these return their operands, or a list made of them
 	}
-	return f.spent()
+	return f.computed()
 }
 
-// followLoop is for macros such as all, exists and filter, which the parser has expanded.
+// followLoop handles macros such as all, exists and filter, which the parser has expanded into loops.
 func (r reader) followLoop(loop ast.ComprehensionExpr, locals map[string]flow) flow {
 	over, start := r.follow(loop.IterRange(), locals), r.follow(loop.AccuInit(), locals)
 	inner := maps.Clone(locals)
-	inner[loop.AccuVar()], inner[loop.IterVar()] = start, flow{values: over.into(anyItem).values}
+	inner[loop.AccuVar()] = start
+	inner[loop.IterVar()] = flow{values: over.into(anyItem).values}
 	if loop.HasIterVar2() {
-		inner[loop.IterVar2()], inner[loop.IterVar()] = inner[loop.IterVar()], flow{}
+		inner[loop.IterVar2()] = inner[loop.IterVar()]
+		inner[loop.IterVar()] = flow{}
 	}
-	f := over.spent().join(r.follow(loop.LoopStep(), inner).spent()).join(r.follow(loop.Result(), inner))
+	f := over.computed().join(r.follow(loop.LoopStep(), inner).computed()).join(r.follow(loop.Result(), inner))
 	if loop.AccuInit().Kind() == ast.ListKind {
-		f.values = distinct(slices.Concat(f.values, over.values)) // the items of a filtered list are the list's
+		f.values = distinct(slices.Concat(f.values, over.values)) // a filtered list has the original's items
 	}
 	return f
 }
 
-// stepOf returns the step that an index stands for.
+// stepOf returns the path step for an index expression, or anyItem if the index is not a literal.
 func stepOf(index ast.Expr) fieldpath.Step {
 	if index.Kind() == ast.LiteralKind {
 		switch value := index.AsLiteral().Value().(type) {

@@ -7,50 +7,54 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// This file tells where a policy sees something in the cluster that it cannot see here.
+// This file detects when a policy reads something that the real cluster has, but that is not known offline.
 
 const unknownNamespace = "the cluster file lacks the namespace "
 
-// unknownTo says why the value of an expression cannot be known, or returns "".
-func (e *evaluation) unknownTo(reads []read) string {
+// whyUnknown returns the reason why an expression with these reads cannot be evaluated offline, or "" if it can.
+func (e *evaluation) whyUnknown(reads []read) string {
 	readsAny := func(keys ...string) bool {
-		return slices.ContainsFunc(reads, func(r read) bool { return fieldpath.Path(r).Within(fieldpath.New(keys...)) })
+		return slices.ContainsFunc(reads, func(r read) bool {
+			return fieldpath.Path(r).Within(fieldpath.New(keys...))
+		})
 	}
 	switch {
 	case slices.ContainsFunc(reads, read.needsRequester):
 		return "it depends on who sends the request"
 	case readsAny("request", "options"):
 		return "it depends on the options of the request"
-	case readsAny("params", "metadata", "annotations") && e.Cluster.Complete, readsAny("params", "status") && e.Cluster.Complete:
+	case e.Cluster.Complete && (readsAny("params", "metadata", "annotations") || readsAny("params", "status")):
 		return "it reads the annotations or the status of its parameter, which are not saved"
 	case e.id.Namespace == "":
 		return ""
-	case readsAny("namespaceObject", "metadata", "labels") && !e.homeIsKnown:
+	case readsAny("namespaceObject", "metadata", "labels") && !e.labelsKnown:
 		return unknownNamespace + e.id.Namespace
-	case readsAny("namespaceObject", "metadata", "annotations") && len(e.home.Annotations) == 0:
+	case readsAny("namespaceObject", "metadata", "annotations") && len(e.objectNamespace.Annotations) == 0:
 		return "it reads the annotations of the namespace, which are not saved"
 	}
 	return ""
 }
 
 var (
-	// byPlugins are the fields that the server's own plugins set from other objects, before any policy runs.
-	byPlugins = map[string]string{
-		"Pod": `spec.serviceAccountName spec.serviceAccount spec.imagePullSecrets spec.volumes spec.containers.*.volumeMounts
-			spec.initContainers.*.volumeMounts spec.tolerations spec.priority spec.priorityClassName spec.preemptionPolicy spec.overhead`,
+	// setByPlugins lists, by kind, the fields that built-in admission plugins set before any policy runs.
+	setByPlugins = map[string]string{
+		"Pod": `spec.serviceAccountName spec.serviceAccount spec.imagePullSecrets spec.volumes
+			spec.containers.*.volumeMounts spec.initContainers.*.volumeMounts spec.tolerations
+			spec.priority spec.priorityClassName spec.preemptionPolicy spec.overhead`,
 		claimKind: "spec.storageClassName metadata.finalizers",
 		"Ingress": "spec.ingressClassName",
 	}
-	// byControllers are those that a pod has and its template has not.
-	byControllers = `metadata.name metadata.generateName metadata.ownerReferences metadata.labels.pod-template-hash
+	// setByControllers lists the fields that a controller adds when it creates a pod from a template.
+	setByControllers = `metadata.name metadata.generateName metadata.ownerReferences metadata.labels.pod-template-hash
 		metadata.labels.controller-revision-hash metadata.labels.job-name spec.hostname spec.subdomain`
 )
 
-// filledInLater says which field a denial has read that the cluster may yet fill in, or returns "".
+// filledInLater checks whether a denial read a field that the cluster may fill in before the policy
+// runs. If so, it returns a reason for leaving the policy unchecked, and otherwise "".
 func (e *evaluation) filledInLater(object map[string]any, reads []read) string {
-	fields := byPlugins[e.kind.Kind]
-	if e.subject.isMadeLater() {
-		fields += " " + byControllers
+	fields := setByPlugins[e.kind.Kind]
+	if e.subject.isFromTemplate() {
+		fields += " " + setByControllers
 	}
 	for _, r := range reads {
 		if len(r) < 2 || r[0].Key != "object" {
@@ -73,7 +77,7 @@ func (e *evaluation) filledInLater(object map[string]any, reads []read) string {
 	return ""
 }
 
-// hasAll reports whether a value has a path, in each item where the path stands for any.
+// hasAll reports whether path is set in value. Where the path has anyItem, it must be set in every item.
 func hasAll(value any, path fieldpath.Path) bool {
 	i := slices.Index(path, anyItem)
 	if i < 0 {

@@ -13,32 +13,32 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// Pod Security's checks answer in prose, and name no paths. This file finds the fields by
-// experiment: it moves each part of a pod into one that passes, and runs the checks again.
+// Pod Security's checks return a message, but no field path. This file finds the fields by experiment: it copies
+// each part of the pod into a minimal pod that passes every check, and runs the checks again.
 
-// A violation is a field of a Pod that a standard does not allow, or that it misses.
+// A violation is a field of a Pod that a Pod Security Standard forbids, or requires and does not find.
 type violation struct {
-	path  fieldpath.Path
-	words string
-	// about is the words or, where those change with a partial remedy, the container's name.
+	path fieldpath.Path
+	text string
+	// about becomes Grounds.About. It is the message, or the container's name if a partial fix changes the message.
 	about  string
 	remedy *Remedy
 }
 
-// A precaution is a field of a container's securityContext that a standard may insist on.
-type precaution struct {
+// A secureSetting is a field of a container's securityContext that a standard may require, with its value.
+type secureSetting struct {
 	path  fieldpath.Path
 	value any
 }
 
-var precautions = []precaution{
+var secureSettings = []secureSetting{
 	{fieldpath.New("allowPrivilegeEscalation"), false},
 	{fieldpath.New("capabilities", "drop"), []any{"ALL"}},
 	{fieldpath.New("runAsNonRoot"), true},
 	{fieldpath.New("seccompProfile", "type"), "RuntimeDefault"},
 }
 
-// violations returns nothing only if the pod passes all the checks.
+// violations returns the pod's violations of a standard. There is at least one if the pod fails any check.
 func (r *review) violations(pod subject, test standard) (found []violation) {
 	results := test(pod.object)
 	verdict := standards.AggregateCheckResults(results)
@@ -51,49 +51,50 @@ func (r *review) violations(pod subject, test standard) (found []violation) {
 		}
 		s := search{pod.object, func(pod map[string]any) standards.CheckResult { return test(pod)[check] }}
 		for _, v := range s.under(nil, "") {
-			// A field that only a default has set follows from another, as hostPort does from hostNetwork.
-			if r.isWritten(pod, v.path) && !slices.ContainsFunc(found, func(other violation) bool { return slices.Equal(other.path, v.path) }) {
+			// Skip fields that defaulting set. They follow from another field, as hostPort does from hostNetwork.
+			isSame := func(other violation) bool { return slices.Equal(other.path, v.path) }
+			if r.isWritten(pod, v.path) && !slices.ContainsFunc(found, isSame) {
 				found = append(found, v)
 			}
 		}
 	}
 	for _, container := range containersOf(pod.object) {
-		found = append(found, omissions(pod.object, container, test)...)
+		found = append(found, missingSettings(pod.object, container, test)...)
 	}
 	if len(found) == 0 {
-		return []violation{{path: fieldpath.New("spec"), words: verdict.ForbiddenDetail()}}
+		return []violation{{path: fieldpath.New("spec"), text: verdict.ForbiddenDetail()}}
 	}
 	return found
 }
 
-// A search is for the fields of a pod that fail one check.
+// A search looks for the fields of a pod that fail one check.
 type search struct {
 	pod   map[string]any
 	check func(pod map[string]any) standards.CheckResult
 }
 
-// under returns the smallest parts of a field that fail the check by themselves. The words
-// are those for the list item around the field, which has the name that the field lacks.
-func (s search) under(path fieldpath.Path, words string) (found []violation) {
+// under returns the smallest parts of the field at path that fail the check on their own. If text is not empty,
+// it is used as their message. It is the message for the enclosing list item, which includes the item's name.
+func (s search) under(path fieldpath.Path, text string) (found []violation) {
 	value, _ := path.Get(s.pod)
-	var own string
-	if !isFrame(path) {
-		result := s.check(s.alone(path, value))
+	var message string
+	if !isSkeleton(path) {
+		result := s.check(s.isolate(path, value))
 		if result.Allowed {
 			return nil
 		}
-		own = cmp.Or(words, fmt.Sprintf("%s (%s)", result.ForbiddenReason, result.ForbiddenDetail))
-		if empty := emptied(value); empty == nil || !s.check(s.alone(path, empty)).Allowed {
-			return []violation{{path: path, words: own, about: own}}
+		message = cmp.Or(text, fmt.Sprintf("%s (%s)", result.ForbiddenReason, result.ForbiddenDetail))
+		if empty := emptied(value); empty == nil || !s.check(s.isolate(path, empty)).Allowed {
+			return []violation{{path: path, text: message, about: message}}
 		} else if path[len(path)-1].InList {
-			words = own
+			text = message
 		}
 	}
 	for step := range fieldpath.Children(value) {
-		found = append(found, s.under(path.Join(fieldpath.Path{step}), words)...)
+		found = append(found, s.under(path.Join(fieldpath.Path{step}), text)...)
 	}
-	if len(found) == 0 && own != "" {
-		return []violation{{path: path, words: own, about: own}}
+	if len(found) == 0 && message != "" {
+		return []violation{{path: path, text: message, about: message}}
 	}
 	return found
 }
@@ -105,12 +106,12 @@ func inContainers(path fieldpath.Path) bool {
 	return len(path) > 1 && path[0].Key == "spec" && slices.Contains(containerLists, path[1].Key)
 }
 
-// isFrame reports whether a path is one that every pod has, down to its containers.
-func isFrame(path fieldpath.Path) bool {
+// isSkeleton reports whether a path is part of the structure that every pod has, down to its containers.
+func isSkeleton(path fieldpath.Path) bool {
 	return len(path) < 2 || inContainers(path) && len(path) <= containerDepth
 }
 
-// emptied returns an empty map or list for a full one, and nil for a scalar.
+// emptied returns an empty value of the same type as a map or list, and nil for a scalar.
 func emptied(value any) any {
 	switch value.(type) {
 	case map[string]any:
@@ -121,13 +122,14 @@ func emptied(value any) any {
 	return nil
 }
 
-// alone returns a pod with one container, which would pass any check but for one field.
-func (s search) alone(path fieldpath.Path, value any) map[string]any {
+// isolate returns a one-container pod that has the given value at path, and otherwise passes every check.
+func (s search) isolate(path fieldpath.Path, value any) map[string]any {
 	var context any
-	for _, p := range precautions {
+	for _, p := range secureSettings {
 		context = p.path.With(context, p.value)
 	}
-	container, path := map[string]any{"securityContext": context}, slices.Clone(path)
+	container := map[string]any{"securityContext": context}
+	path = slices.Clone(path)
 	if inContainers(path) {
 		container["name"], _ = path[:containerDepth].Child("name").Get(s.pod)
 		path[1].Key = "containers"
@@ -137,36 +139,40 @@ func (s search) alone(path fieldpath.Path, value any) map[string]any {
 	}
 	pod := map[string]any{"spec": map[string]any{"containers": []any{container}}}
 	harmless, _ := path.Get(pod)
-	return path.With(pod, laidOver(harmless, value)).(map[string]any)
+	return path.With(pod, mergeMaps(harmless, value)).(map[string]any)
 }
 
-func laidOver(under, over any) any {
+func mergeMaps(under, over any) any {
 	fields, isMap := over.(map[string]any)
 	merged := maps.Clone(fieldpath.As[map[string]any](under))
 	if !isMap || merged == nil {
 		return over
 	}
 	for key, value := range fields {
-		merged[key] = laidOver(merged[key], value)
+		merged[key] = mergeMaps(merged[key], value)
 	}
 	return merged
 }
 
-// omissions returns one violation for all that a container lacks, since one edit adds it.
-func omissions(pod map[string]any, container fieldpath.Path, test standard) []violation {
+// missingSettings returns a single violation for all the settings that a container lacks, because one edit adds them.
+func missingSettings(pod map[string]any, container fieldpath.Path, test standard) []violation {
 	fields, _ := container.Get(pod)
-	only := fieldpath.New("spec", "containers").With(fieldpath.New("spec", "initContainers").Without(pod), []any{fields}).(map[string]any)
-	context, before := fieldpath.New("spec", "containers").Item(0).Child("securityContext"), test(only)
+	containers := fieldpath.New("spec", "containers")
+	withoutInit := fieldpath.New("spec", "initContainers").Without(pod)
+	only := containers.With(withoutInit, []any{fields}).(map[string]any)
+	context := containers.Item(0).Child("securityContext")
+	before := test(only)
 	remedy := &Remedy{Path: container.Child("securityContext")}
 	var settings []string
 	v := violation{remedy: remedy, about: fieldpath.As[string](fields, "name")}
-	for _, p := range precautions {
+	for _, p := range secureSettings {
 		written, _ := context.Join(p.path).Get(only)
 		if written != nil || slices.Equal(before, test(context.Join(p.path).With(only, p.value).(map[string]any))) {
 			continue
 		}
 		value, _ := json.Marshal(p.value)
-		settings, remedy.Fields = append(settings, fmt.Sprintf("%s=%s", p.path, value)), p.path.With(remedy.Fields, p.value).(map[string]any)
+		settings = append(settings, fmt.Sprintf("%s=%s", p.path, value))
+		remedy.Fields = p.path.With(remedy.Fields, p.value).(map[string]any)
 		v.path = remedy.Path.Join(p.path)
 	}
 	if len(settings) == 0 {
@@ -174,6 +180,6 @@ func omissions(pod map[string]any, container fieldpath.Path, test standard) []vi
 	} else if len(settings) > 1 {
 		v.path = remedy.Path
 	}
-	v.words = fmt.Sprintf("the securityContext of container %q must set %s", v.about, strings.Join(settings, ", "))
+	v.text = fmt.Sprintf("the securityContext of container %q must set %s", v.about, strings.Join(settings, ", "))
 	return []violation{v}
 }

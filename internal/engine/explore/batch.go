@@ -8,10 +8,10 @@ import (
 	"helm-validate/internal/engine/judge"
 )
 
-// A batch is goals that are tried in one render.
+// A batch is a group of goals that are tried in one render.
 type batch []goal
 
-// plan has the changes of all the goals.
+// plan merges the plans of all the goals.
 func (b batch) plan() (all plan) {
 	for _, g := range b {
 		for _, a := range g.assignments {
@@ -28,13 +28,13 @@ func (b batch) plan() (all plan) {
 	return all
 }
 
-// takes reports whether a goal is independent of all those in the batch.
-func (b batch) takes(g goal) bool {
-	return !slices.ContainsFunc(b, func(other goal) bool { return g.disturbs(other) || other.disturbs(g) })
+// accepts reports whether a goal is independent of all those in the batch.
+func (b batch) accepts(g goal) bool {
+	return !slices.ContainsFunc(b, func(other goal) bool { return g.conflictsWith(other) || other.conflictsWith(g) })
 }
 
-// disturbs reports whether a goal changes a key that another sets otherwise, or relies on.
-func (g goal) disturbs(other goal) bool {
+// conflictsWith reports whether g changes a key that other relies on or sets to a different value.
+func (g goal) conflictsWith(other goal) bool {
 	return slices.ContainsFunc(g.assignments, func(a assignment) bool {
 		return !slices.ContainsFunc(other.assignments, a.equals) &&
 			(other.changes(a.key) || slices.ContainsFunc(other.reliesOn, a.key.Overlaps))
@@ -49,7 +49,7 @@ func (a assignment) equals(other assignment) bool {
 	return slices.Equal(a.key, other.key) && reflect.DeepEqual(a.value, other.value)
 }
 
-// halves deals the goals out in turn.
+// halves splits the batch in two, alternating so that neighbours are separated.
 func (b batch) halves() []batch {
 	halves := make([]batch, min(len(b), 2))
 	for i, g := range b {
@@ -58,6 +58,7 @@ func (b batch) halves() []batch {
 	return halves
 }
 
+// among returns the goals whose flags are in the set.
 func (b batch) among(flags map[string]bool) batch {
 	return slices.DeleteFunc(slices.Clone(b), func(g goal) bool { return !flags[g.flags] })
 }
@@ -69,7 +70,7 @@ func (b batch) changing(keys []fieldpath.Path) batch {
 	})
 }
 
-// narrowedTo is changing, unless no goal changes any of the keys.
+// narrowedTo returns the goals that change any of the keys, or all goals if none does.
 func (b batch) narrowedTo(keys []fieldpath.Path) batch {
 	if some := b.changing(keys); len(some) > 0 {
 		return some
@@ -77,6 +78,7 @@ func (b batch) narrowedTo(keys []fieldpath.Path) batch {
 	return b
 }
 
-func (b batch) proving(p judge.Problem) batch {
-	return slices.DeleteFunc(slices.Clone(b), func(g goal) bool { return !g.canProve(p) })
+// ableToBlame returns the goals under which the problem could be blamed on the chart.
+func (b batch) ableToBlame(p judge.Problem) batch {
+	return slices.DeleteFunc(slices.Clone(b), func(g goal) bool { return !g.canBlameChart(p) })
 }

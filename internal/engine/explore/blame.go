@@ -16,22 +16,23 @@ import (
 	"helm-validate/validate"
 )
 
-// signs name what a render met, in a way that other renders can be compared with.
-func signs(result judge.Result) (all []string) {
+// signatures returns a string for each failure and problem of a render. The same mistake has the same
+// signature in other renders.
+func signatures(result judge.Result) (all []string) {
 	for _, failure := range result.Failures {
-		all = append(all, failureSign(failure))
+		all = append(all, failureSignature(failure))
 	}
 	for _, p := range result.Problems {
-		all = append(all, problemSign(p))
+		all = append(all, problemSignature(p))
 	}
 	return all
 }
 
-func failureSign(f *renderer.Failure) string {
+func failureSignature(f *renderer.Failure) string {
 	return fmt.Sprint(diagnose.Location(f.Origin.Place), f.Rule, f.Key)
 }
 
-func problemSign(p judge.Problem) string {
+func problemSignature(p judge.Problem) string {
 	if p.Document.Broken() {
 		offset, reason := p.Document.Defect()
 		line, _, _ := strings.Cut(p.Document.Text[offset:], "\n")
@@ -40,28 +41,35 @@ func problemSign(p judge.Problem) string {
 	return fmt.Sprint(p.Document.Template, p.Document.Head().Kind, p.Rule, p.Path, p.Warning)
 }
 
-// examine reports what is new in an outcome, under the smallest part of its plan that shows it.
-func (x *exploration) examine(o outcome) {
-	news := only(o.Result, func(s string) bool { return !x.judged[s] })
-	news.Problems = slices.DeleteFunc(news.Problems, func(p judge.Problem) bool { return !o.plan.canProve(p) || o.isInvented(p) })
-	news.Failures = slices.DeleteFunc(news.Failures, func(f *renderer.Failure) bool { return !o.plan.canProveFailure(f) })
-	for _, sign := range signs(news) {
-		if x.judged[sign] {
+// reportNew reports the new problems and failures of an outcome. For each, it first shrinks the plan
+// to the changes that are needed to reproduce it.
+func (x *exploration) reportNew(o outcome) {
+	unseen := filter(o.Result, func(s string) bool { return !x.seen[s] })
+	unseen.Problems = slices.DeleteFunc(unseen.Problems, func(p judge.Problem) bool {
+		return !o.plan.canBlameChart(p) || o.comesFromGuess(p)
+	})
+	unseen.Failures = slices.DeleteFunc(unseen.Failures, func(f *renderer.Failure) bool {
+		return !o.plan.canBlameChartForFailure(f)
+	})
+	for _, signature := range signatures(unseen) {
+		if x.seen[signature] {
 			continue
 		}
-		least := o
-		for n := o.plan.size() - 1; n >= 0 && least.plan.size() > 1; n-- {
-			if smaller := x.render(least.plan.without(n)); slices.Contains(signs(smaller.Result), sign) {
-				least = smaller
+		smallest := o
+		for n := o.plan.size() - 1; n >= 0 && smallest.plan.size() > 1; n-- {
+			if smaller := x.render(smallest.plan.without(n)); slices.Contains(signatures(smaller.Result), signature) {
+				smallest = smaller
 			}
 		}
-		fresh := only(least.Result, func(s string) bool { return !x.judged[s] })
-		for _, s := range signs(fresh) {
-			x.judged[s] = true
+		fresh := filter(smallest.Result, func(s string) bool { return !x.seen[s] })
+		for _, s := range signatures(fresh) {
+			x.seen[s] = true
 		}
-		if findings := x.ownOf(diagnose.Findings(fresh), least); len(findings) > 0 && x.confirms(least.plan, signs(fresh)) {
+		findings := x.chartMistakes(diagnose.Findings(fresh), smallest)
+		if len(findings) > 0 && x.confirms(smallest.plan, signatures(fresh)) {
 			for _, f := range findings {
-				f.Reproduce, x.causes[f.Cause] = least.plan.String(), true
+				f.Reproduce = smallest.plan.String()
+				x.causes[f.Cause] = true
 				x.Findings = append(x.Findings, f)
 			}
 		}
@@ -69,30 +77,31 @@ func (x *exploration) examine(o outcome) {
 	}
 }
 
-// confirms reports whether the whole chart shows what the templates within a plan's reach did.
-func (x *exploration) confirms(p plan, met []string) bool {
-	whole := signs(x.renderOnly(p, nil).Result)
-	return !slices.ContainsFunc(met, func(sign string) bool { return !slices.Contains(whole, sign) })
+// confirms reports whether a render of the whole chart also shows what a render of the affected templates found.
+func (x *exploration) confirms(p plan, found []string) bool {
+	whole := signatures(x.renderOnly(p, nil).Result)
+	return !slices.ContainsFunc(found, func(signature string) bool { return !slices.Contains(whole, signature) })
 }
 
-// ownOf returns the findings of each mistake that is new, and is the chart's.
-func (x *exploration) ownOf(findings []finding.Finding, o outcome) []finding.Finding {
+// chartMistakes keeps the findings whose cause is new and is a mistake in the chart.
+func (x *exploration) chartMistakes(findings []finding.Finding, o outcome) []finding.Finding {
 	kept := map[finding.Cause]bool{}
 	for _, f := range finding.Merge(findings) {
-		// A value that is known to be wrong shows in other branches too.
+		// A value that was already reported as wrong causes the same finding in other branches.
 		known := x.causes[f.Cause] || f.Value.Key != "" && x.causes[finding.Cause{Rule: f.Rule, Value: f.Value}]
-		kept[f.Cause] = !known && (o.blamesChart(f) || f.Rule == renderer.InvalidYAML && x.isAsDeclared(o.plan))
+		kept[f.Cause] = !known && (o.blamesChart(f) || f.Rule == renderer.InvalidYAML && x.hasOnlySafeSamples(o.plan))
 	}
 	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return !kept[f.Cause] })
 }
 
-// only also leaves out the chart's own refusals, and resources that have no schema.
-func only(result judge.Result, wanted func(sign string) bool) judge.Result {
+// filter keeps the failures and problems whose signature is wanted. It always drops errors that the chart
+// raises on purpose, with fail, required or its values schema, and notes about kinds that have no schema.
+func filter(result judge.Result, wanted func(signature string) bool) judge.Result {
 	result.Failures = slices.DeleteFunc(slices.Clone(result.Failures), func(f *renderer.Failure) bool {
-		return !isMistake(f) || !wanted(failureSign(f))
+		return !isMistake(f) || !wanted(failureSignature(f))
 	})
 	result.Problems = slices.DeleteFunc(slices.Clone(result.Problems), func(p judge.Problem) bool {
-		return !isReportable(p) || !wanted(problemSign(p))
+		return !isReportable(p) || !wanted(problemSignature(p))
 	})
 	return result
 }
@@ -101,56 +110,58 @@ func isMistake(f *renderer.Failure) bool {
 	return f.Rule != renderer.ChartRefusal && f.Rule != renderer.ValuesSchema
 }
 
-// isInvented reports whether a problem may well come of a value that we made up.
-func (o outcome) isInvented(p judge.Problem) bool {
-	return slices.ContainsFunc(keysBehind(p), func(key fieldpath.Path) bool {
-		return slices.ContainsFunc(o.plan.assignments, func(a assignment) bool { return a.isGuess() && a.key.Overlaps(key) })
+// comesFromGuess reports whether the field with the problem may have been printed from a value that we guessed.
+func (o outcome) comesFromGuess(p judge.Problem) bool {
+	return slices.ContainsFunc(sourceKeys(p), func(key fieldpath.Path) bool {
+		isSource := func(a assignment) bool { return a.isGuess() && a.key.Overlaps(key) }
+		return slices.ContainsFunc(o.plan.assignments, isSource)
 	})
 }
 
-// literalRules are those whose findings can stand in a template's own text, whatever the values.
+// literalRules lists the rules that a template's literal text can violate, whatever the values are.
 var literalRules = []string{validate.UnknownField, validate.RemovedAPI, validate.UnknownAPI, renderer.InvalidYAML}
 
-// canProve reports whether a problem under this plan could be shown to be the chart's.
-func (p plan) canProve(problem judge.Problem) bool {
-	return !p.guesses() || slices.Contains(literalRules, problem.Rule)
+// canBlameChart reports whether a problem seen under this plan could be the chart's mistake and not that of a guess.
+func (p plan) canBlameChart(problem judge.Problem) bool {
+	return !p.hasGuesses() || slices.Contains(literalRules, problem.Rule)
 }
 
-func (p plan) canProveFailure(f *renderer.Failure) bool {
+func (p plan) canBlameChartForFailure(f *renderer.Failure) bool {
 	return isMistake(f) && (!p.hasSamples() || f.Fault.Class == gotemplate.UnknownHelper)
 }
 
 func isReportable(p judge.Problem) bool { return p.Rule != validate.Unchecked }
 
-// blamesChart reports whether a finding is the chart's mistake. It is not if our sample may
-// have caused it, or if whoever switches the option on would set another value with it.
+// blamesChart reports whether a finding is the chart's mistake. It is not if a sample may have caused
+// it, or if a user who turns the option on would also set another value.
 func (o outcome) blamesChart(f finding.Finding) bool {
-	return (!o.plan.hasSamples() || o.inTemplate(f)) && !o.lacksCompanion(f) && !o.mistakesForSwitch(f)
+	return (!o.plan.hasSamples() || o.inTemplate(f)) && !o.needsAnotherValue(f) && !o.mistookForSwitch(f)
 }
 
-// mistakesForSwitch reports whether we set true where the chart's false only stands for "none",
-// as in limit: false, and a user would set a number.
-func (o outcome) mistakesForSwitch(f finding.Finding) bool {
-	return f.Rule == validate.WrongType && f.Fix.File == "" && slices.ContainsFunc(o.plan.assignments, func(a assignment) bool {
-		return a.value == true && a.key.String() == f.Value.Key
-	})
+// mistookForSwitch reports whether the plan set a key to true that is not really a boolean. In a
+// default such as limit: false, false means "none", and a user would set a number.
+func (o outcome) mistookForSwitch(f finding.Finding) bool {
+	setsTrue := func(a assignment) bool { return a.value == true && a.key.String() == f.Value.Key }
+	return f.Rule == validate.WrongType && f.Fix.File == "" && slices.ContainsFunc(o.plan.assignments, setsTrue)
 }
 
-// isAsDeclared reports whether a plan has samples, and none that could break the YAML of a sound template.
-func (x *exploration) isAsDeclared(p plan) bool {
-	return p.hasSamples() && !slices.ContainsFunc(p.assignments, func(a assignment) bool { return a.sample && !x.sampler.isSafe(a) })
+// hasOnlySafeSamples reports whether a plan has samples, and none could make a correct template print invalid YAML.
+func (x *exploration) hasOnlySafeSamples(p plan) bool {
+	isUnsafe := func(a assignment) bool { return a.sample && !x.sampler.isSafe(a) }
+	return p.hasSamples() && !slices.ContainsFunc(p.assignments, isUnsafe)
 }
 
-// inTemplate reports whether a finding stands whatever the sample is.
+// inTemplate reports whether the mistake is in the template's own text, so that it would occur with any sample.
 func (o outcome) inTemplate(f finding.Finding) bool {
 	if f.Value.Key == "" && f.Rendered == nil {
-		return slices.Contains(literalRules, f.Rule) && (f.Rule != renderer.InvalidYAML || f.Fix.File != "") || f.UnknownHelper
+		return f.UnknownHelper ||
+			slices.Contains(literalRules, f.Rule) && (f.Rule != renderer.InvalidYAML || f.Fix.File != "")
 	}
-	// A sample of a known field is valid, so if indenting it otherwise cures the finding,
-	// the indent is at fault.
-	return f.Fix.Moves && !o.plan.guesses()
+	// A sample from samples.yaml is valid. So if changing its indentation fixes the finding, the template is wrong.
+	return f.Fix.Moves && !o.plan.hasGuesses()
 }
 
+// isKnownSample reports whether a value is one of the maps or lists in samples.yaml.
 func isKnownSample(value any) bool {
 	for _, sample := range samples() {
 		if _, isScalar := fieldpath.Text(sample); !isScalar && reflect.DeepEqual(sample, value) {
@@ -160,29 +171,34 @@ func isKnownSample(value any) bool {
 	return false
 }
 
-func (o outcome) lacksCompanion(f finding.Finding) bool {
-	if f.Rule == validate.MissingField && f.Fix.File == "" || f.Rule == renderer.TemplateError && f.Fix.File == "" && f.Value.Key != "" {
+// needsAnotherValue reports whether a finding only means that a related value is empty, like the host
+// of an Ingress that the plan enabled.
+func (o outcome) needsAnotherValue(f finding.Finding) bool {
+	if f.Fix.File == "" && (f.Rule == validate.MissingField || f.Rule == renderer.TemplateError && f.Value.Key != "") {
 		return true
 	}
 	for key, value := range fieldpath.Walk(o.Release.Values()) {
-		if _, isSwitch := value.(bool); f.Value.Key != "" && key.String() == f.Value.Key {
+		if f.Value.Key != "" && key.String() == f.Value.Key {
+			_, isSwitch := value.(bool)
 			return !isSwitch && !truthy(value) && f.Fix.File == ""
 		}
 	}
 	if f.Value.Key != "" {
-		return f.Fix.File == "" // it is not set at all
+		return f.Fix.File == "" // the key is not set at all
 	}
 	return slices.ContainsFunc(o.Problems, func(p judge.Problem) bool {
 		if p.Rule != f.Rule || p.Path.String() != f.Path {
 			return false
 		}
 		value, _ := p.Path.Get(p.Document.Object())
-		data := fieldpath.As[map[string]any](p.Document.Object(), "data") // the server warns of a Secret as a whole
-		return p.Rule == validate.InvalidValue && hasBlank(value) || p.Rule == rule.ServerWarning && len(data) > 0 && hasBlank(data)
+		// The API server's warning about a Secret names no field, so look at all of its data.
+		data := fieldpath.As[map[string]any](p.Document.Object(), "data")
+		return p.Rule == validate.InvalidValue && hasBlank(value) ||
+			p.Rule == rule.ServerWarning && len(data) > 0 && hasBlank(data)
 	})
 }
 
-// hasBlank reports whether a field, or one right under it, was left empty.
+// hasBlank reports whether a value or one of its direct children is empty.
 func hasBlank(value any) bool {
 	for _, child := range fieldpath.Children(value) {
 		if child == nil || child == "" {

@@ -2,11 +2,12 @@ package explore
 
 import "helm-validate/internal/engine/finding"
 
-// Branches returns those of the chart, each with whether any render met it.
+// Branches returns the chart's branches, each marked with whether any render reached it.
 func (s *Survey) Branches() []finding.Branch {
 	branches := make([]finding.Branch, len(s.branches))
 	for i, b := range s.branches {
-		branches[i] = finding.Branch{Location: finding.Location{File: b.File, Line: b.Line, Column: b.Column}, Rendered: s.visited[b.First]}
+		location := finding.Location{File: b.File, Line: b.Line, Column: b.Column}
+		branches[i] = finding.Branch{Location: location, Rendered: s.visited[b.First]}
 	}
 	return branches
 }

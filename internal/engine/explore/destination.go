@@ -11,11 +11,11 @@ import (
 	"helm-validate/internal/base/yamldoc"
 )
 
-// A destination is the field that a key is printed into.
+// A destination describes the manifest field that a key of the values is printed into.
 type destination struct {
-	field string
-	// whole is set if it is printed as YAML or JSON, and block if it has lines of its own.
-	whole, block bool
+	field      string
+	serialised bool // printed with toYaml or toJson
+	indented   bool // printed on lines of its own, with indent or nindent
 }
 
 var (
@@ -30,16 +30,17 @@ func (s *sampler) destinationOf(key *flow.Key) destination {
 	return s.destinations[key]
 }
 
-// findDestination reads the template's text, not its output: the output may be indented
-// wrongly, which is what the sample is there to find.
+// findDestination works from the template's text, not from its output. The output may be wrongly
+// indented, which is one of the mistakes that a sample is meant to reveal.
 func findDestination(key *flow.Key) (d destination) {
 	for _, stack := range key.PrintedAt() {
 		for _, site := range stack {
 			start, end := site.Bounds()
 			action := site.Template.Text[start:end]
-			d.whole = d.whole || serialises.MatchString(action)
-			d.block = d.block || indents.MatchString(action)
-			if d.field = fieldAbove(site.Template.Text[:start], action); d.field != "" {
+			d.serialised = d.serialised || serialises.MatchString(action)
+			d.indented = d.indented || indents.MatchString(action)
+			d.field = fieldAbove(site.Template.Text[:start], action)
+			if d.field != "" {
 				return d
 			}
 		}
@@ -47,14 +48,16 @@ func findDestination(key *flow.Key) (d destination) {
 	return d
 }
 
-// linesAbove is as far as a parent key is looked for.
-const linesAbove = 4 << 10
+// maxLookBehind is how many bytes before an action are searched for its parent field.
+const maxLookBehind = 4 << 10
 
+// fieldAbove returns the name of the YAML field that an action prints into, given the template text
+// before the action. It returns "" if it cannot tell.
 func fieldAbove(before, action string) string {
 	if define := strings.LastIndex(before, "define \""); define >= 0 {
 		before = before[define:]
 	}
-	before = before[max(len(before)-linesAbove, 0):]
+	before = before[max(len(before)-maxLookBehind, 0):]
 	lines := yamldoc.Outline(gotemplate.Action.ReplaceAllStringFunc(before, func(text string) string {
 		if controls.MatchString(text) {
 			return ""
@@ -63,15 +66,17 @@ func fieldAbove(before, action string) string {
 	}))
 	isAction := func(line yamldoc.Line) bool { return strings.Trim(line.Text, " ·") == "" }
 	filled := len(lines) > 0 && isAction(lines[len(lines)-1]) // the last key has its value already
-	if lines = slices.DeleteFunc(lines, isAction); len(lines) == 0 {
+	lines = slices.DeleteFunc(lines, isAction)
+	if len(lines) == 0 {
 		return ""
 	}
 	last := lines[len(lines)-1]
 	key, _ := last.Pair()
-	if sameLine := strings.TrimSpace(before[strings.LastIndex(before, "\n")+1:]); last.Opens() && !filled || strings.Contains(sameLine, ": ") {
+	sameLine := strings.TrimSpace(before[strings.LastIndex(before, "\n")+1:])
+	if last.Opens() && !filled || strings.Contains(sameLine, ": ") {
 		return key
 	} else if strings.HasPrefix(sameLine, "-") {
-		return "-" // an item, which takes the shape of its list's
+		return "-" // a list item, whose shape follows from that of the list
 	}
 	width := indents.FindStringSubmatch(action)
 	if width == nil {
@@ -83,10 +88,11 @@ func fieldAbove(before, action string) string {
 		if key, _ := line.Pair(); line.Opens() && (line.KeyColumn < column || opensList) {
 			return key
 		} else if line.IsItem() && line.KeyColumn == column {
-			return "" // it goes on with the fields of an item
+			return "" // the action adds fields to a list item
 		}
 	}
 	return ""
 }
 
+// controls matches the actions that print nothing.
 var controls = regexp.MustCompile(`^\{\{-?\s*(if|else|end|with|range|/\*|\$\w+ *:?=)`)

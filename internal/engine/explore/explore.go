@@ -1,5 +1,9 @@
-// Package explore finds the values that reach the branches which a chart does not render by
-// default, renders those, and reports what is the chart's own mistake.
+// Package explore implements --explore. It works out values that reach the branches which a chart does not
+// render by default, renders the chart with them, and reports the problems that are the chart's own mistakes.
+//
+// A solver turns the condition of each branch into a plan: a few changes to the values. A plan and its
+// branch are a goal. Independent goals are rendered together, in a batch. If that shows a new problem,
+// the goals that may have caused it are rendered in ever smaller batches, until one is left.
 package explore
 
 import (
@@ -16,21 +20,21 @@ import (
 	"helm-validate/renderer"
 )
 
-// An Explorer gives the same result each time, on any machine.
+// An Explorer holds the settings for exploring a chart. Its results are deterministic, on any machine.
 type Explorer struct {
 	Chart         *renderer.Chart
 	Options       renderer.Options
 	WithSubcharts bool
-	// Budget is the most renders to spend on reaching branches.
+	// Budget is the maximum number of renders to spend on reaching branches.
 	Budget   int
 	Progress func(renders int)
-	// Secrets learns of those that only other branches render.
+	// Secrets collects the secrets in each render, so that those from other branches are redacted too.
 	Secrets *redact.Secrets
 }
 
-// A Survey is what one exploration met.
+// A Survey is the result of an exploration.
 type Survey struct {
-	// Findings are those that the given values do not show.
+	// Findings holds only the findings that do not appear with the user's own values.
 	Findings []finding.Finding
 	// Exhausted is set if the budget ran out.
 	Exhausted bool
@@ -43,29 +47,35 @@ type exploration struct {
 	Explorer
 	*Survey
 	chart flow.Map
-	base  judge.Result
-	// start is the base again, as a traced render.
+	base  judge.Result // the result with the user's own values
+	// start is the same render as base, repeated with tracing to learn which branches it visits.
 	start   outcome
 	checker judge.Checker
 	sampler *sampler
-	agenda  *agenda
+	queue   *queue
 	renders int
-	// prints has the templates that have been seen to make a document.
-	prints map[string]bool
-	judged map[string]bool // problems, by their signs
-	causes map[finding.Cause]bool
+	// hasOutput is the set of templates that have produced a document in some render.
+	hasOutput map[string]bool
+	seen      map[string]bool        // signatures of the problems and failures that need no further look
+	causes    map[finding.Cause]bool // of the findings reported so far
 }
 
-// Run explores outward from a result, whose findings are not repeated. If the context ends,
-// it returns what it has met so far.
+// Run explores the chart, starting from base, the result with the user's own values. It does not
+// repeat the known findings. If ctx is cancelled, it returns what it has found so far.
 func (e Explorer) Run(ctx context.Context, base judge.Result, known []finding.Finding) *Survey {
-	x := &exploration{Explorer: e, base: base, checker: base.Checker, prints: map[string]bool{}, judged: map[string]bool{}, causes: map[finding.Cause]bool{}}
-	x.checker.Sending.Installed, x.checker.Sending.Live, x.checker.Memo = nil, nil, &judge.Memo{}
-	x.checker.Admission = admission.Chain{} // that some values would break a policy is no mistake of the chart
+	x := &exploration{
+		Explorer: e, base: base, checker: base.Checker,
+		hasOutput: map[string]bool{}, seen: map[string]bool{}, causes: map[finding.Cause]bool{},
+	}
+	x.checker.Sending.Installed, x.checker.Sending.Live = nil, nil
+	x.checker.Memo = &judge.Memo{}
+	// It is not the chart's mistake if some values would violate one cluster's policies.
+	x.checker.Admission = admission.Chain{}
 	for _, f := range known {
 		x.causes[f.Cause] = true
 	}
-	x.Secrets.AddPublic(word) // a sample may land in a Secret, and is still needed to reproduce a finding
+	// A sample may end up in a Secret. Do not redact it: the user needs it to reproduce the finding.
+	x.Secrets.AddPublic(sampleWord)
 	var goals []goal
 	parallel.Do(func() { x.start = x.renderOnly(plan{}, nil) }, func() {
 		x.chart = e.Chart.Map(flow.Scope{WithSubcharts: e.WithSubcharts})
@@ -73,53 +83,58 @@ func (e Explorer) Run(ctx context.Context, base judge.Result, known []finding.Fi
 		goals = x.goals()
 	})
 	x.Survey = &Survey{branches: x.chart.Branches, visited: flow.Visits{}}
-	x.learn(x.start)
-	for _, sign := range slices.Concat(signs(base), signs(x.start.Result)) {
-		x.judged[sign] = true
+	x.record(x.start)
+	for _, signature := range slices.Concat(signatures(base), signatures(x.start.Result)) {
+		x.seen[signature] = true
 	}
-	x.agenda = newAgenda(goals, len(x.chart.Branches), x.visited)
-	x.pursue(ctx)
+	x.queue = newQueue(goals, len(x.chart.Branches), x.visited)
+	x.renderBatches(ctx)
 	return x.Survey
 }
 
-// batchesAtOnce is fixed, since what is skipped depends on what has been seen.
+// batchesAtOnce is how many batches are rendered in parallel. It must not depend on the number of
+// CPUs, because the results of one round decide which goals the next round skips.
 const batchesAtOnce = 8
 
-func (x *exploration) pursue(ctx context.Context) {
+// renderBatches works through the queue until it is empty, the budget is spent, or ctx is cancelled.
+func (x *exploration) renderBatches(ctx context.Context) {
 	for ctx.Err() == nil {
-		batches := x.agenda.next(batchesAtOnce, x.visited)
+		batches := x.queue.next(batchesAtOnce, x.visited)
 		if len(batches) == 0 {
 			return
-		} else if x.renders += len(batches); x.renders > x.Budget {
+		}
+		x.renders += len(batches)
+		if x.renders > x.Budget {
 			x.Exhausted = true
 			return
 		}
 		for i, o := range parallel.Map(batches, func(b batch) outcome { return x.render(b.plan()) }) {
-			x.learn(o)
+			x.record(o)
 			if b := batches[i]; len(b) > 1 {
-				x.sortOut(b, o)
+				x.triageBatch(b, o)
 			} else if ctx.Err() == nil {
-				x.examine(o)
-				x.complete(b[0], o, o.Failures...)
+				x.reportNew(o)
+				x.retryWithMissingValue(b[0], o, o.Failures...)
 			}
 		}
 		x.Progress(x.renders)
 	}
 }
 
-func (x *exploration) learn(o outcome) {
+// record notes the branches that a render visited, and the templates that produced output.
+func (x *exploration) record(o outcome) {
 	maps.Copy(x.visited, o.visited)
 	for _, d := range o.Documents {
-		x.prints[d.Template] = true
+		x.hasOutput[d.Template] = true
 	}
 }
 
-// complete tries a goal again, with the value for want of which a template gave up.
-func (x *exploration) complete(g goal, o outcome, failures ...*renderer.Failure) {
+// retryWithMissingValue queues a goal again if one of the failures was caused by an empty value, with that value set.
+func (x *exploration) retryWithMissingValue(g goal, o outcome, failures ...*renderer.Failure) {
 	for _, failure := range failures {
-		if completed, found := x.sampler.complete(g.plan, o.Release, failure); found {
+		if completed, found := x.sampler.addMissingValue(g.plan, o.Release, failure); found {
 			g.plan = completed
-			x.agenda.add(g)
+			x.queue.add(g)
 			return
 		}
 	}

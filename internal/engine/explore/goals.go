@@ -12,21 +12,21 @@ import (
 )
 
 const (
-	// waysTried is how many callers of a helper are tried for one of its branches.
-	waysTried = 4
-	// choicesTried is how many alternatives of an "or" are tried for one branch.
-	choicesTried = 3
+	// maxCallers is how many callers of a helper are tried in order to reach one of its branches.
+	maxCallers = 4
+	// maxOrOperands is how many operands of an "or" are tried in order to reach one branch.
+	maxOrOperands = 3
 )
 
-// A goal is a plan, and the branch that it is for, if any.
+// A goal is a plan, with the branch that the plan should reach. branch is nil for a plan that only tries a value.
 type goal struct {
 	plan
 	branch parse.Node
 	file   string
-	// reliesOn are the keys that decide on the way to the branch.
+	// reliesOn lists the keys that are tested on the way to the branch.
 	reliesOn []fieldpath.Path
-	flags    string
-	// attempts counts the batches that it has been in.
+	flags    string // the plan as Helm flags, which identifies it
+	// attempts counts the batches that the goal has been in.
 	attempts int
 }
 
@@ -54,20 +54,22 @@ func (x *exploration) goals() []goal {
 	}
 	refusals := refusalsOf(chart)
 	for _, branch := range chart.Branches {
-		for choice := range choicesTried {
-			for _, way := range branch.Ways[:min(len(branch.Ways), waysTried)] {
+		for choice := range maxOrOperands {
+			for _, way := range branch.Ways[:min(len(branch.Ways), maxCallers)] {
 				s := solver{sampler: x.sampler, values: values, choice: choice, serves: x.serves, steps: new(0)}
 				for _, key := range branch.Switches {
-					s.assignUnless(key, true)
+					s.assignIfDifferent(key, true)
 				}
 				if s.satisfy(way.When, true) {
 					s.avoid(refusals)
-					goals = append(goals, goal{plan: s.plan, branch: branch.First, file: branch.File, reliesOn: append(s.settledKeys(), branch.Switches...)})
+					g := goal{plan: s.plan, branch: branch.First, file: branch.File}
+					g.reliesOn = append(s.settledKeys(), branch.Switches...)
+					goals = append(goals, g)
 				}
 			}
 		}
 	}
-	// An empty map or list that is printed with no test around it is in no branch.
+	// Also fill each empty map or list that is printed unconditionally, since no branch would cause that.
 	x.sampler.eachEmpty(chart.Keys, func(key *flow.Key) {
 		ofSubchart := slices.ContainsFunc(chart.Switches, func(s fieldpath.Path) bool { return s[0] == key.Path()[0] })
 		if key.Parent().Parent() == nil || x.WithSubcharts || !ofSubchart {
@@ -77,8 +79,8 @@ func (x *exploration) goals() []goal {
 	return goals
 }
 
-// serves says whether the cluster has an API and, if not, whether it could. It cannot be
-// given one that this version of Kubernetes has dropped.
+// serves reports whether the cluster serves an API and, if not, whether a CRD could add it. That is impossible
+// for the API groups of Kubernetes itself, so an API that this version has removed is not optional.
 func (x *exploration) serves(api string) (served, optional bool) {
 	if slices.Contains(x.Options.APIVersions, api) {
 		return true, false

@@ -12,30 +12,32 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// A plan is a few changes to the user's values, and APIs for the cluster to serve.
+// A plan is a few changes to the user's values, and extra API versions to pretend that the cluster serves.
 type plan struct {
 	assignments []assignment
 	apis        []string
 }
 
-// An assignment has no list index in its key, since a flag replaces a list as a whole.
+// An assignment sets one value. Its key never has a list index, because a flag replaces a list as a whole.
 type assignment struct {
 	key   fieldpath.Path
 	value any
-	// sample is set if the value is our invention, and not one that the chart tests for.
+	// sample is set if we made the value up, instead of taking it from a condition in the chart.
 	sample bool
 }
 
 func (p plan) size() int { return len(p.assignments) + len(p.apis) }
 
-// with sets a key in the values, which already have the plan applied.
+// with returns the plan with one more key set. values are the chart's values with p already applied.
 func (p plan) with(values any, key fieldpath.Path, value any, sample bool) plan {
 	added := assignment{key, value, sample}
 	if list := slices.IndexFunc(key, func(step fieldpath.Step) bool { return step.InList }); list >= 0 {
 		whole, _ := key[:list].Get(values)
 		added = assignment{key[:list], key[list:].With(whole, value), true}
 	}
-	p.assignments = slices.DeleteFunc(slices.Clone(p.assignments), func(a assignment) bool { return a.key.Within(added.key) })
+	p.assignments = slices.DeleteFunc(slices.Clone(p.assignments), func(a assignment) bool {
+		return a.key.Within(added.key)
+	})
 	for i, a := range p.assignments {
 		if added.key.Within(a.key) {
 			p.assignments[i].value = added.key[len(a.key):].With(a.value, added.value)
@@ -46,7 +48,7 @@ func (p plan) with(values any, key fieldpath.Path, value any, sample bool) plan 
 	return p
 }
 
-// without leaves out the change of the given number.
+// without returns the plan without its nth change, counting the assignments first and then the APIs.
 func (p plan) without(n int) plan {
 	if n < len(p.assignments) {
 		p.assignments = slices.Delete(slices.Clone(p.assignments), n, n+1)
@@ -60,14 +62,14 @@ func (p plan) hasSamples() bool {
 	return slices.ContainsFunc(p.assignments, func(a assignment) bool { return a.sample })
 }
 
-// isGuess reports whether the value is a sample that is not known to be valid for any field.
+// isGuess reports whether the value is made up and is not a known valid one from samples.yaml.
 func (a assignment) isGuess() bool { return a.sample && !isKnownSample(a.value) }
 
-func (p plan) guesses() bool { return slices.ContainsFunc(p.assignments, assignment.isGuess) }
+func (p plan) hasGuesses() bool { return slices.ContainsFunc(p.assignments, assignment.isGuess) }
 
 var setEscapes = strings.NewReplacer(`\`, `\\`, ".", `\.`, ",", `\,`, "=", `\=`, "[", `\[`)
 
-// String gives the flags for helm template, ready for a shell.
+// String returns the plan as flags for helm template, quoted for a shell.
 func (p plan) String() string {
 	var words, plain []string
 	for _, a := range p.assignments {
@@ -92,7 +94,7 @@ func (p plan) String() string {
 	return strings.Join(words, " ")
 }
 
-// plainText returns a value as --set takes it, if --set would read it back as it is.
+// plainText formats a value for --set. It returns false if --set would not parse the text back to the same value.
 func plainText(value any) (string, bool) {
 	switch value := value.(type) {
 	case nil:

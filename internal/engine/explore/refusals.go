@@ -7,7 +7,7 @@ import (
 	"helm-validate/internal/base/flow"
 )
 
-// A refusal is a way to a call of fail.
+// A refusal is a condition under which the chart calls fail, with the keys that the condition tests.
 type refusal struct {
 	when   *flow.Condition
 	guards []fieldpath.Path
@@ -15,41 +15,43 @@ type refusal struct {
 
 func refusalsOf(chart flow.Map) (refusals []refusal) {
 	for _, branch := range chart.Branches {
-		if branch.Refuses() && len(branch.Ways) > 0 {
+		if branch.CallsFail() {
 			refusals = append(refusals, refusal{branch.Ways[0].When, branch.Guards()})
 		}
 	}
 	return refusals
 }
 
-// avoid adds to the plan, where it can, what the chart demands beside it: the API that an
-// option needs, or the switch for experimental ones.
+// avoid extends the plan, where possible, so that it does not make the chart call fail. For example,
+// it adds the API that an option needs, or turns on the switch that allows experimental options.
 func (s *solver) avoid(refusals []refusal) {
 	for _, r := range refusals {
-		if *s.steps = 0; !slices.ContainsFunc(r.guards, s.plan.changes) || !s.surely(r.when, true) {
+		*s.steps = 0
+		if !slices.ContainsFunc(r.guards, s.plan.changes) || !s.surely(r.when, true) {
 			continue
 		}
 		attempt := *s
 		attempt.choice = 0
-		if attempt.satisfy(r.when, false) && attempt.plan.size() < mostChanges {
+		if attempt.satisfy(r.when, false) && attempt.plan.size() < maxChanges {
 			attempt.choice = s.choice
 			*s = attempt
 		}
 	}
 }
 
-// surely reports whether a condition is known to come out as wanted, with no further change.
+// surely reports whether c is known to evaluate to wanted under the current plan.
 func (s *solver) surely(c *flow.Condition, wanted bool) bool {
-	if *s.steps++; c == nil || *s.steps > mostSteps {
+	*s.steps++
+	if c == nil || *s.steps > maxSteps {
 		return false
 	}
 	switch {
 	case c.Test == flow.Not:
 		return s.surely(c.Operands[0], !wanted)
 	case c.Test == flow.All && wanted, c.Test == flow.Some && !wanted:
-		return !slices.ContainsFunc(c.Operands, func(operand *flow.Condition) bool { return !s.surely(operand, wanted) })
+		return !slices.ContainsFunc(c.Operands, func(c *flow.Condition) bool { return !s.surely(c, wanted) })
 	case c.Test == flow.All, c.Test == flow.Some:
-		return slices.ContainsFunc(c.Operands, func(operand *flow.Condition) bool { return s.surely(operand, wanted) })
+		return slices.ContainsFunc(c.Operands, func(c *flow.Condition) bool { return s.surely(c, wanted) })
 	}
 	return s.holds(c) == wanted
 }

@@ -20,7 +20,7 @@ import (
 //go:embed samples.yaml
 var samplesText []byte
 
-// samples holds a valid value for each Kubernetes field that charts commonly leave open.
+// samples holds a valid value for each Kubernetes field that charts commonly fill from their values.
 var samples = sync.OnceValue(func() (byField map[string]any) {
 	if err := utilyaml.Unmarshal(samplesText, &byField); err != nil {
 		panic(err)
@@ -28,10 +28,10 @@ var samples = sync.OnceValue(func() (byField map[string]any) {
 	return byField
 })
 
-// word is a valid name, label, host and path segment.
-const word = "sample"
+// sampleWord is the default sample. It is valid as a name, label, host and path segment.
+const sampleWord = "sample"
 
-// A sampler makes up values, from the way that templates use them.
+// A sampler makes up values that suit the way in which the templates use them.
 type sampler struct {
 	chart        flow.Map
 	defaults     map[string]any
@@ -42,7 +42,8 @@ func newSampler(chart flow.Map, defaults map[string]any) *sampler {
 	return &sampler{chart, defaults, map[*flow.Key]destination{}}
 }
 
-// concrete chooses the first entry wherever a key stands for any.
+// concrete returns the key's path, with each flow.Any replaced by the first entry of that collection,
+// or by a new entry if the collection is empty.
 func (s *sampler) concrete(key *flow.Key, values any) fieldpath.Path {
 	if key.Parent() == nil {
 		return nil
@@ -56,18 +57,19 @@ func (s *sampler) concrete(key *flow.Key, values any) fieldpath.Path {
 		return parent.Join(fieldpath.Path{step})
 	}
 	if isMap(key.Parent(), collection) {
-		return parent.Child(word)
+		return parent.Child(sampleWord)
 	}
 	return parent.Item(0)
 }
 
+// isMap guesses whether a collection is a map or a list, from its current value or else from how a range uses it.
 func isMap(ranged *flow.Key, current any) bool {
 	_, wasMap := current.(map[string]any)
 	_, wasList := current.([]any)
 	return wasMap || !wasList && (ranged.Named() || !ranged.Ranged())
 }
 
-// fill returns a value that is true, and of the shape that the templates expect.
+// fill returns a value that templates treat as true, and that has the shape they expect.
 func (s *sampler) fill(key *flow.Key, path fieldpath.Path, values any) any {
 	current, _ := path.Get(values)
 	for _, choice := range s.chart.Choices {
@@ -90,9 +92,13 @@ func (s *sampler) invent(key *flow.Key, current any) any {
 	if _, isSwitch := current.(bool); isSwitch {
 		return true
 	}
-	if sample, known := sampleFor(key, place); known && place.whole && fitsShape(sample, current) {
+	sample, known := sampleFor(key, place)
+	if known && place.serialised && fitsShape(sample, current) {
 		return s.withMentioned(key, sample)
-	} else if _, isScalar := fieldpath.Text(sample); known && !isScalar && (isText || current == nil) && place.block && len(key.Names()) == 0 {
+	}
+	_, isScalar := fieldpath.Text(sample)
+	if known && !isScalar && (isText || current == nil) && place.indented && len(key.Names()) == 0 {
+		// The chart expects a string that contains YAML.
 		text, _ := yaml.Marshal(sample)
 		return strings.TrimSpace(string(text))
 	}
@@ -100,7 +106,7 @@ func (s *sampler) invent(key *flow.Key, current any) any {
 	case declared.Closed:
 		return s.withMentioned(key, map[string]any{})
 	case entry != nil && !isText && isMap(key, current):
-		return s.withMentioned(key, map[string]any{word: s.invent(entry, nil)})
+		return s.withMentioned(key, map[string]any{sampleWord: s.invent(entry, nil)})
 	case entry != nil && !isText:
 		return []any{s.invent(entry, nil)}
 	case len(key.Names()) > 0 && !isText:
@@ -109,7 +115,7 @@ func (s *sampler) invent(key *flow.Key, current any) any {
 	return inventLeaf(key, place, current)
 }
 
-// withMentioned adds the fields that templates print, or go into, without asking if they are set.
+// withMentioned adds to a sample map the fields that templates use without first testing whether they are set.
 func (s *sampler) withMentioned(key *flow.Key, sample any) any {
 	fields, isMap := fieldpath.Clone(sample).(map[string]any)
 	if !isMap || key.Whole() && len(fields) > 0 {
@@ -123,7 +129,7 @@ func (s *sampler) withMentioned(key *flow.Key, sample any) any {
 		}
 	}
 	if len(fields) == 0 && !s.chart.Declared(key.Path()).Closed {
-		fields[word] = word
+		fields[sampleWord] = sampleWord
 	}
 	return fields
 }
@@ -135,29 +141,29 @@ func inventLeaf(key *flow.Key, place destination, current any) any {
 	case float64, int64:
 		return int64(1)
 	case []any:
-		return []any{word}
+		return []any{sampleWord}
 	case map[string]any:
-		return map[string]any{word: word}
+		return map[string]any{sampleWord: sampleWord}
 	}
 	sample, _ := sampleFor(key, place)
 	if _, isScalar := fieldpath.Text(sample); isScalar {
 		return sample
-	} else if current == nil && place.whole {
-		return map[string]any{word: word}
+	} else if current == nil && place.serialised {
+		return map[string]any{sampleWord: sampleWord}
 	} else if current == nil && !isPrinted(key) {
 		return true
 	} else if current == nil && numberLike.MatchString(key.Path().Field()) {
 		return int64(1)
 	}
-	return word
+	return sampleWord
 }
 
 func isPrinted(key *flow.Key) bool {
 	return key != nil && (key.Whole() || isPrinted(key.Parent()))
 }
 
-// sampleFor goes by the field that a key is printed into or, failing that, by the end of
-// its own name: extraEnv is an env.
+// sampleFor looks in samples.yaml for the field that a key is printed into. Failing that, it matches
+// the end of the key's own name, so that extraEnv gets the sample for env.
 func sampleFor(key *flow.Key, place destination) (sample any, known bool) {
 	if sample, known := samples()[place.field]; known {
 		return sample, true
@@ -175,49 +181,55 @@ func fitsShape(sample, current any) bool {
 	return current == nil || reflect.TypeOf(sample) == reflect.TypeOf(current)
 }
 
-// isSafe reports whether a sample is printed as YAML, and has the shape that the chart expects.
+// isSafe reports whether a sample is known to be valid, has the shape of the default, and is printed
+// with toYaml or toJson.
 func (s *sampler) isSafe(a assignment) bool {
-	standard, _ := a.key.Get(s.defaults)
+	defaultValue, _ := a.key.Get(s.defaults)
 	_, isMap := a.value.(map[string]any)
 	keys := s.chart.Keys.Matching(a.key)
-	return !a.isGuess() && (isMap || standard != nil) && fitsShape(a.value, standard) &&
-		len(keys) == 1 && !keys[0].Ranged() && s.destinationOf(keys[0]).whole
+	return !a.isGuess() && (isMap || defaultValue != nil) && fitsShape(a.value, defaultValue) &&
+		len(keys) == 1 && !keys[0].Ranged() && s.destinationOf(keys[0]).serialised
 }
 
-// otherThan returns a value that takes the else of a comparison.
+// otherThan returns a value that differs from current, to reach the else branch of a comparison.
 func (s *sampler) otherThan(key *flow.Key, current any) any {
 	for _, choice := range s.chart.Choices {
-		if i := slices.IndexFunc(choice.Values, func(v any) bool { return !equal(v, current) }); i >= 0 && slices.Equal(choice.Key, key.Path()) {
+		i := slices.IndexFunc(choice.Values, func(v any) bool { return !equal(v, current) })
+		if i >= 0 && slices.Equal(choice.Key, key.Path()) {
 			return choice.Values[i]
 		}
 	}
 	if number, isNumber := current.(float64); isNumber {
 		return int64(number) + 1
 	}
-	return word
+	return sampleWord
 }
 
-// eachEmpty visits the keys that are printed whole, are empty, and have a sample.
+// eachEmpty visits the keys that are printed whole, default to an empty map or list, and have a sample.
 func (s *sampler) eachEmpty(key *flow.Key, visit func(*flow.Key)) {
 	for _, name := range key.Names() {
 		child := key.Child(name)
 		value, _ := child.Path().Get(s.defaults)
 		if _, isScalar := fieldpath.Text(value); value == nil || isScalar {
 			continue
-		} else if truthy(value) {
+		}
+		if truthy(value) {
 			s.eachEmpty(child, visit)
-		} else if sample, known := sampleFor(child, s.destinationOf(child)); known && child.Whole() && fitsShape(sample, value) {
+			continue
+		}
+		sample, known := sampleFor(child, s.destinationOf(child))
+		if known && child.Whole() && fitsShape(sample, value) {
 			visit(child)
 		}
 	}
 }
 
-// mostChanges stops a plan from growing without end.
-const mostChanges = 10
+// maxChanges limits the size to which a plan is extended.
+const maxChanges = 10
 
-// complete adds the value for want of which a template gave up, so that the rest of it can
-// be rendered.
-func (s *sampler) complete(p plan, release *renderer.Release, failure *renderer.Failure) (plan, bool) {
+// addMissingValue extends a plan with a sample for the empty value that made a template fail, so that
+// the rest of the template can be rendered. It returns false if there is no such value.
+func (s *sampler) addMissingValue(p plan, release *renderer.Release, failure *renderer.Failure) (plan, bool) {
 	values := release.Values()
 	for _, input := range release.Inputs(failure) {
 		key := s.chart.Keys
@@ -226,7 +238,8 @@ func (s *sampler) complete(p plan, release *renderer.Release, failure *renderer.
 				key = cmp.Or(key.Child(step.Key), key.Child(flow.Any))
 			}
 		}
-		if current, _ := input.Key.Get(values); key != nil && len(input.Key) > 0 && !truthy(current) && p.size() < mostChanges {
+		current, _ := input.Key.Get(values)
+		if key != nil && len(input.Key) > 0 && !truthy(current) && p.size() < maxChanges {
 			return p.with(values, input.Key, s.fill(key, input.Key, values), true), true
 		}
 	}

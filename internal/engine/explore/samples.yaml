@@ -1,5 +1,5 @@
 # A valid value for each field that charts commonly fill from their values. Maps have two
-# entries where one would hide a mistake of indentation.
+# entries, because with only one, wrong indentation can still give valid YAML.
 
 # Any object
 annotations: {sample: one, sample.example/note: two}

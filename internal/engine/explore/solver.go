@@ -9,54 +9,58 @@ import (
 	"helm-validate/internal/base/flow"
 )
 
-// A solver looks for the fewest changes that make a condition come out as wanted. It takes
-// on trust what it does not understand: the render shows whether the branch was reached.
+// A solver looks for the fewest changes to the values that make a condition true or false. It assumes that a
+// condition which it cannot model is satisfied. The render then shows whether the branch was really reached.
 type solver struct {
 	*sampler
 	plan   plan
 	values any // with the plan applied
-	// settled are the simple conditions that later changes must not undo.
-	settled []demand
-	// choice is which alternative of an "or" to begin with.
+	// settled lists the tests that are already satisfied, which later changes must not undo.
+	settled []requirement
+	// choice selects among the ways to satisfy an "or": 0 is the one with the fewest changes.
 	choice int
 	serves func(api string) (served, optional bool)
-	steps  *int
+	steps  *int // conditions visited, shared with copies of the solver
 }
 
-type demand struct {
+// A requirement is a test of one key or API, with the result that it must have.
+type requirement struct {
 	*flow.Condition
 	wanted bool
 }
 
-// mostSteps ends the search in conditions that helpers have multiplied.
-const mostSteps = 20_000
+// maxSteps limits the search, because nested helpers can make a condition very large.
+const maxSteps = 20_000
 
+// satisfy extends the plan so that c evaluates to wanted, and reports whether it succeeded.
 func (s *solver) satisfy(c *flow.Condition, wanted bool) bool {
-	if *s.steps++; c == nil || *s.steps > mostSteps {
+	*s.steps++
+	if c == nil || *s.steps > maxSteps {
 		return c == nil
 	}
 	switch {
 	case c.Test == flow.Not:
 		return s.satisfy(c.Operands[0], !wanted)
 	case c.Test == flow.All && wanted, c.Test == flow.Some && !wanted:
-		return !slices.ContainsFunc(c.Operands, func(operand *flow.Condition) bool { return !s.satisfy(operand, wanted) })
+		return !slices.ContainsFunc(c.Operands, func(c *flow.Condition) bool { return !s.satisfy(c, wanted) })
 	case c.Test == flow.All, c.Test == flow.Some:
 		return s.satisfyOne(c.Operands, wanted)
 	}
 	if s.holds(c) != wanted && !s.change(c, wanted) {
 		return false
 	}
-	s.settled = append(slices.Clip(s.settled), demand{c, wanted})
-	return !slices.ContainsFunc(s.settled, func(d demand) bool { return s.holds(d.Condition) != d.wanted })
+	s.settled = append(slices.Clip(s.settled), requirement{c, wanted})
+	return !slices.ContainsFunc(s.settled, func(d requirement) bool { return s.holds(d.Condition) != d.wanted })
 }
 
-// satisfyOne takes the operand that needs the least. On a later choice it takes another,
-// since what seemed to hold may have rested on something that was not understood.
+// satisfyOne satisfies the operand that needs the fewest changes, or another one if s.choice is not 0.
+// The others are worth trying because the cheapest may depend on a condition that could not be modelled.
 func (s *solver) satisfyOne(operands []*flow.Condition, wanted bool) bool {
 	var solutions []solver
 	for _, operand := range operands {
 		if attempt := *s; operand != nil && attempt.satisfy(operand, wanted) {
-			if solutions = append(solutions, attempt); attempt.plan.size() == s.plan.size() && s.choice == 0 {
+			solutions = append(solutions, attempt)
+			if attempt.plan.size() == s.plan.size() && s.choice == 0 {
 				break
 			}
 		}
@@ -90,6 +94,7 @@ func (s *solver) holds(c *flow.Condition) bool {
 	return truthy(value)
 }
 
+// change sets a value or adds an API so that a single test evaluates to wanted. It reports whether that is possible.
 func (s *solver) change(c *flow.Condition, wanted bool) bool {
 	if c.Test == flow.Serves {
 		_, optional := s.serves(c.Operand.(string))
@@ -97,7 +102,7 @@ func (s *solver) change(c *flow.Condition, wanted bool) bool {
 		return wanted && optional
 	}
 	key := s.concrete(c.Key, s.values)
-	if len(key) == 0 || !s.makeRoom(c.Key.Parent()) {
+	if len(key) == 0 || !s.ensureParent(c.Key.Parent()) {
 		return false
 	}
 	current, _ := key.Get(s.values)
@@ -120,8 +125,10 @@ func (s *solver) change(c *flow.Condition, wanted bool) bool {
 	return true
 }
 
-// makeRoom sees to it that the entry of a range exists, with the fields that are read of it.
-func (s *solver) makeRoom(parent *flow.Key) bool {
+// ensureParent prepares for setting a key under parent. If the key is inside an entry of an empty list
+// or map that a range iterates over, it creates that entry with the fields that templates read. It
+// returns false if parent is a scalar.
+func (s *solver) ensureParent(parent *flow.Key) bool {
 	if parent.Parent() == nil {
 		return true
 	}
@@ -130,7 +137,7 @@ func (s *solver) makeRoom(parent *flow.Key) bool {
 	case map[string]any, []any:
 		return true
 	case nil:
-		if s.makeRoom(parent.Parent()) && parent.Path().Field() == flow.Any {
+		if s.ensureParent(parent.Parent()) && parent.Path().Field() == flow.Any {
 			s.assign(path, s.fill(parent, path, s.values), true)
 		}
 		return true
@@ -139,10 +146,11 @@ func (s *solver) makeRoom(parent *flow.Key) bool {
 }
 
 func (s *solver) assign(key fieldpath.Path, value any, sample bool) {
-	s.plan, s.values = s.plan.with(s.values, key, value, sample), key.With(s.values, value)
+	s.plan = s.plan.with(s.values, key, value, sample)
+	s.values = key.With(s.values, value)
 }
 
-func (s *solver) assignUnless(key fieldpath.Path, value any) {
+func (s *solver) assignIfDifferent(key fieldpath.Path, value any) {
 	if current, _ := key.Get(s.values); !equal(current, value) {
 		s.assign(key, value, false)
 	}
@@ -155,7 +163,8 @@ func truthy(value any) bool {
 	return truth
 }
 
-// emptied returns what makes a value false. An empty map would be merged with the default.
+// emptied returns a false value to replace the given one. For a map that is null, because Helm would
+// merge an empty map with the chart's default.
 func emptied(value any) any {
 	switch value.(type) {
 	case string:

@@ -8,69 +8,76 @@ import (
 	"helm-validate/renderer"
 )
 
-// A triage sorts the goals of a batch by what its render met. Those that it does not name are done.
+// A triage decides what to do with each goal of a batch after its render. Its three sets hold the
+// goals' flags. A goal that is in none of them is done.
 type triage struct {
 	*exploration
-	batch   batch
-	outcome outcome
-	// suspects may have caused something new, and spoilt were kept from their templates by others.
-	suspects, spoilt, refused map[string]bool // by their flags
+	batch    batch
+	outcome  outcome
+	suspects map[string]bool // may have caused a new problem
+	blocked  map[string]bool // need a template that failed, perhaps because of another goal
+	refused  map[string]bool // would make a template fail even if rendered alone
 }
 
-// sortOut finds the goals behind what is new in a batch, so that they are tried without the rest.
-func (x *exploration) sortOut(b batch, o outcome) {
+// triageBatch queues the goals that may have caused a new problem, to be rendered without the rest of
+// the batch. It also queues the goals that a failing template kept from being tested.
+func (x *exploration) triageBatch(b batch, o outcome) {
 	t := triage{x, b, o, map[string]bool{}, map[string]bool{}, map[string]bool{}}
 	if o.Release == nil {
-		x.agenda.split(b)
+		x.queue.split(b)
 		return
 	}
 	for _, f := range o.Failures {
-		if !slices.ContainsFunc(x.start.Failures, func(known *renderer.Failure) bool { return failureSign(known) == failureSign(f) }) {
+		isSame := func(known *renderer.Failure) bool { return failureSignature(known) == failureSignature(f) }
+		if !slices.ContainsFunc(x.start.Failures, isSame) {
 			t.failure(f)
 		}
 	}
 	for _, p := range o.Problems {
 		t.problem(p)
 	}
-	x.agenda.split(b.among(t.suspects))
-	for _, g := range b.among(t.spoilt) {
+	x.queue.split(b.among(t.suspects))
+	for _, g := range b.among(t.blocked) {
 		if !t.suspects[g.flags] && !t.refused[g.flags] {
-			x.agenda.again(g)
+			x.queue.retry(g)
 		}
 	}
 }
 
 func (t triage) failure(f *renderer.Failure) {
-	affected, keys := t.batch, []fieldpath.Path{f.Key}
+	affected := t.batch
+	keys := []fieldpath.Path{f.Key}
 	if f.Rule != renderer.ValuesSchema {
-		affected, keys = t.reaching(f.Template), append(t.guardsOf(f), keysOf(t.outcome.Release.Inputs(f))...)
+		affected = t.affecting(f.Template)
+		keys = append(t.guardsOf(f), keysOf(t.outcome.Release.Inputs(f))...)
 	}
-	// A template that only checks the values hides nothing but its own later branches.
-	onlyChecks := f.Rule == renderer.ChartRefusal && !t.prints[f.Template]
+	// If a template only validates values and prints nothing, its failure blocks only its own later branches.
+	onlyChecks := f.Rule == renderer.ChartRefusal && !t.hasOutput[f.Template]
 	for _, g := range affected {
 		if !onlyChecks || !t.visited[g.branch] && f.Origin.File != nil && g.file == f.Origin.File.Path {
-			t.spoilt[g.flags] = true
+			t.blocked[g.flags] = true
 		}
 	}
 	culprits := affected.changing(keys)
-	// suffices reports whether a goal makes all the changes behind the failure, and so fails alone too.
-	suffices := func(g goal) bool {
+	// failsAlone reports whether a goal makes all of the batch's changes to the keys involved in the failure.
+	failsAlone := func(g goal) bool {
 		return !slices.ContainsFunc(keys, func(key fieldpath.Path) bool {
 			return !g.changes(key) && len(culprits.changing([]fieldpath.Path{key})) > 0
 		})
 	}
 	for _, g := range affected.narrowedTo(keys) {
 		switch {
-		case g.canProveFailure(f) && !t.judged[failureSign(f)], len(culprits) == 0 && !onlyChecks:
+		case g.canBlameChartForFailure(f) && !t.seen[failureSignature(f)], len(culprits) == 0 && !onlyChecks:
 			t.suspects[g.flags] = true
-		case len(culprits) > 0 && (suffices(g) || g.guesses()):
+		case len(culprits) > 0 && (failsAlone(g) || g.hasGuesses()):
 			t.refused[g.flags] = true
-			t.complete(g, t.outcome, f)
+			t.retryWithMissingValue(g, t.outcome, f)
 		}
 	}
 }
 
-// guardsOf returns the keys that decide on the last branch that was entered before a failure.
+// guardsOf returns the keys tested by the last branch that was entered before a failure, and before
+// each call that led to it.
 func (t triage) guardsOf(f *renderer.Failure) (keys []fieldpath.Path) {
 	for _, place := range append([]renderer.Place{f.Origin.Place}, f.Origin.Callers...) {
 		if place.File == nil {
@@ -80,7 +87,8 @@ func (t triage) guardsOf(f *renderer.Failure) (keys []fieldpath.Path) {
 		var last []fieldpath.Path
 		lastLine := 0
 		for _, branch := range t.chart.Branches {
-			if branch.File == place.File.Path && lastLine <= branch.Line && branch.Line <= line && t.outcome.visited[branch.First] {
+			isCloser := branch.File == place.File.Path && lastLine <= branch.Line && branch.Line <= line
+			if isCloser && t.outcome.visited[branch.First] {
 				last, lastLine = branch.Guards(), branch.Line
 			}
 		}
@@ -95,19 +103,22 @@ func (t triage) problem(p judge.Problem) {
 	switch {
 	case d.Broken() && slices.ContainsFunc(t.start.Documents, wasBroken):
 	case d.Broken():
-		affected := t.reaching(d.Template)
-		mark(t.spoilt, affected)
-		mark(t.suspects, affected.narrowedTo(keysBehind(p)))
-	case !isReportable(p) || t.judged[problemSign(p)] || t.outcome.isInvented(p):
+		affected := t.affecting(d.Template)
+		mark(t.blocked, affected)
+		mark(t.suspects, affected.narrowedTo(sourceKeys(p)))
+	case !isReportable(p) || t.seen[problemSignature(p)] || t.outcome.comesFromGuess(p):
 	case p.AcrossRelease:
-		mark(t.suspects, t.batch.proving(p))
+		mark(t.suspects, t.batch.ableToBlame(p))
 	default:
-		mark(t.suspects, t.reaching(d.Template).narrowedTo(keysBehind(p)).proving(p))
+		mark(t.suspects, t.affecting(d.Template).narrowedTo(sourceKeys(p)).ableToBlame(p))
 	}
 }
 
-func (t triage) reaching(template string) batch {
-	return slices.DeleteFunc(slices.Clone(t.batch), func(g goal) bool { return template != "" && !t.reaches(g.plan, template) })
+// affecting returns the goals that can change a template's output, or all goals if template is "".
+func (t triage) affecting(template string) batch {
+	return slices.DeleteFunc(slices.Clone(t.batch), func(g goal) bool {
+		return template != "" && !t.affects(g.plan, template)
+	})
 }
 
 func mark(set map[string]bool, b batch) {
@@ -116,8 +127,8 @@ func mark(set map[string]bool, b batch) {
 	}
 }
 
-// keysBehind returns those that the text of a problem's field may have come from.
-func keysBehind(p judge.Problem) []fieldpath.Path {
+// sourceKeys returns the keys of the values that the field with the problem may have been printed from.
+func sourceKeys(p judge.Problem) []fieldpath.Path {
 	if d := p.Document; d.Broken() {
 		offset, _ := d.Defect()
 		return keysOf(d.Inputs(renderer.Span{Start: offset, End: min(offset+1, len(d.Text))}))

@@ -7,12 +7,12 @@ import (
 	support4 "helm.sh/helm/v4/pkg/chart/v2/lint/support"
 )
 
-// A complaint is a warning or an error of Helm's. What it only recommends, an icon, is none.
-type complaint struct{ file, text string }
+// A message is a warning or error from helm lint. Recommendations, such as adding an icon, are dropped.
+type message struct{ file, text string }
 
-// A linter runs some of one Helm's rules on a folder.
+// A linter runs two groups of the lint rules of Helm 3 or Helm 4 on a chart folder.
 type linter struct {
-	metadata, templates func(folder string) []complaint
+	metadata, templates func(folder string) []message
 }
 
 func linterOf(helm int) linter {
@@ -28,32 +28,32 @@ func linterOf(helm int) linter {
 	}
 }
 
-func helm3(rules ...func(*support3.Linter)) func(string) []complaint {
-	return func(folder string) (complaints []complaint) {
+func helm3(rules ...func(*support3.Linter)) func(string) []message {
+	return func(folder string) (messages []message) {
 		l := support3.Linter{ChartDir: folder}
 		for _, run := range rules {
 			run(&l)
 		}
 		for _, m := range l.Messages {
 			if m.Severity > support3.InfoSev {
-				complaints = append(complaints, complaint{m.Path, m.Err.Error()})
+				messages = append(messages, message{m.Path, m.Err.Error()})
 			}
 		}
-		return complaints
+		return messages
 	}
 }
 
-func helm4(rules ...func(*support4.Linter)) func(string) []complaint {
-	return func(folder string) (complaints []complaint) {
+func helm4(rules ...func(*support4.Linter)) func(string) []message {
+	return func(folder string) (messages []message) {
 		l := support4.Linter{ChartDir: folder}
 		for _, run := range rules {
 			run(&l)
 		}
 		for _, m := range l.Messages {
 			if m.Severity > support4.InfoSev {
-				complaints = append(complaints, complaint{m.Path, m.Err.Error()})
+				messages = append(messages, message{m.Path, m.Err.Error()})
 			}
 		}
-		return complaints
+		return messages
 	}
 }

@@ -1,5 +1,5 @@
-// Package lint runs the rules of helm lint that judge a chart's own files, and places what
-// they say. Its rules on rendered objects are left out, since the API server's are stricter.
+// Package lint runs the rules of helm lint that check a chart's own files, and finds the line for each
+// message. It omits the rules on rendered objects, because the API server's validation is stricter.
 package lint
 
 import (
@@ -14,7 +14,8 @@ import (
 
 type chart = inspect.Chart[renderer.File]
 
-// Chart returns a warning for each complaint of Helm 3 or Helm 4 about the top chart of a release.
+// Chart lints the top-level chart of a release, and returns a warning for each message. helm is the
+// major version of Helm whose rules to use.
 func Chart(release *renderer.Release, helm int) ([]finding.Finding, error) {
 	folder, err := os.MkdirTemp("", "helm-validate-lint")
 	if err != nil {
@@ -23,23 +24,24 @@ func Chart(release *renderer.Release, helm int) ([]finding.Finding, error) {
 	defer os.RemoveAll(folder)
 
 	charts := release.Inspect().Charts
-	top, linter := charts[0], linterOf(helm)
+	top := charts[0]
+	linter := linterOf(helm)
 	var findings []finding.Finding
 
 	metadata := filepath.Join(folder, "metadata")
-	if err := metadataOutline(charts).write(metadata); err != nil {
+	if err := metadataStub(charts).write(metadata); err != nil {
 		return nil, err
 	}
 	for _, c := range linter.metadata(metadata) {
 		findings = append(findings, inMetadata(top, c.text))
 	}
 
-	outline, samples := templatesOutline(top)
+	stub, samples := templatesStub(top)
 	if len(samples) == 0 {
 		return findings, nil
 	}
 	templates := filepath.Join(folder, "templates")
-	if err := outline.write(templates); err != nil {
+	if err := stub.write(templates); err != nil {
 		return nil, err
 	}
 	for _, c := range linter.templates(templates) {

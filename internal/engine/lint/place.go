@@ -16,7 +16,8 @@ import (
 )
 
 func warning(text, hint string, at renderer.Place, fix renderer.Edit) finding.Finding {
-	f := finding.Finding{Severity: finding.Warning, Rule: rule.HelmLint, Message: strings.Join(strings.Fields(text), " "), Hint: hint}
+	oneLine := strings.Join(strings.Fields(text), " ")
+	f := finding.Finding{Severity: finding.Warning, Rule: rule.HelmLint, Message: oneLine, Hint: hint}
 	f = diagnose.Placed(f, renderer.Origin{Place: at}, renderer.Setting{}, fix)
 	f.Fix.Evident = fix.File != nil
 	f.Cause = finding.Cause{Rule: f.Rule, Location: f.Location, Text: f.Message}
@@ -40,7 +41,8 @@ func inMetadata(top *chart, text string) finding.Finding {
 	hint := ""
 	if names, undeclared := strings.CutPrefix(text, "chart metadata is missing these dependencies: "); undeclared {
 		// Helm lists them in an order that changes from run to run.
-		text = "dependencies does not list " + strings.Join(slices.Sorted(strings.SplitSeq(names, ",")), ", ") + ", which the charts folder has"
+		sorted := slices.Sorted(strings.SplitSeq(names, ","))
+		text = "dependencies does not list " + strings.Join(sorted, ", ") + ", which the charts folder has"
 		hint = "Helm installs it all the same; declare it, or delete it"
 	}
 	entry := tree.Find(subject(tree, text))
@@ -50,7 +52,8 @@ func inMetadata(top *chart, text string) finding.Finding {
 		return warning(text, hint, at, renderer.Edit{})
 	}
 	quoted := strconv.Quote(value.Text())
-	return warning(fmt.Sprintf("%s %s is not read as text", at.Text(), value.Text()), "write "+quoted, value, renderer.Edit{Place: value, NewText: quoted})
+	text = fmt.Sprintf("%s %s is not read as text", at.Text(), value.Text())
+	return warning(text, "write "+quoted, value, renderer.Edit{Place: value, NewText: quoted})
 }
 
 var (
@@ -58,13 +61,14 @@ var (
 	word      = regexp.MustCompile(`\w+`)
 )
 
-// subject finds the entry that a complaint is about, since Helm gives no place: the one whose
-// value or key it quotes first, or else the first top-level key that it names.
+// subject guesses which entry of Chart.yaml a message is about, because Helm gives no position. It is the entry
+// whose value or key the message quotes first, or else the first top-level key that the message mentions.
 func subject(tree *yamldoc.Tree, text string) fieldpath.Path {
 	entries := tree.Written()
 	if quoted := quotation.FindStringSubmatch(text); quoted != nil {
 		for _, entry := range entries {
-			if value, _ := fieldpath.Text(tree.ValueOf(entry)); value != "" && value == quoted[1] || quoted[2] != "" && entry.Spelling == quoted[2] {
+			value, _ := fieldpath.Text(tree.ValueOf(entry))
+			if value != "" && value == quoted[1] || quoted[2] != "" && entry.Spelling == quoted[2] {
 				return entry.Path
 			}
 		}

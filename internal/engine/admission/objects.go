@@ -12,11 +12,11 @@ import (
 	"helm-validate/internal/cluster"
 )
 
-// A stock holds objects by their kind, whatever its version.
-type stock map[schema.GroupKind][]map[string]any
+// objectsByKind indexes objects by group and kind, ignoring the API version.
+type objectsByKind map[schema.GroupKind][]map[string]any
 
-func newStock(objects []map[string]any) stock {
-	s := stock{}
+func indexByKind(objects []map[string]any) objectsByKind {
+	s := objectsByKind{}
 	for _, object := range objects {
 		kind := kindOf(cluster.APIOf(object))
 		s[kind] = append(s[kind], object)
@@ -28,12 +28,12 @@ func kindOf(api cluster.API) schema.GroupKind {
 	return schema.GroupKind{Group: api.Group(), Kind: api.Kind}
 }
 
-// of returns a list that the caller must not change.
-func (s stock) of(api cluster.API) []map[string]any { return s[kindOf(api)] }
+// of returns the objects of a kind. The caller must not modify the slice.
+func (s objectsByKind) of(api cluster.API) []map[string]any { return s[kindOf(api)] }
 
 func nameOf(object map[string]any) string { return fieldpath.As[string](object, "metadata", "name") }
 
-// named returns the last object of a name, or nil.
+// named returns the last object with the given name, or nil.
 func named(objects []map[string]any, name string) map[string]any {
 	for _, object := range slices.Backward(objects) {
 		if nameOf(object) == name {
@@ -43,7 +43,7 @@ func named(objects []map[string]any, name string) map[string]any {
 	return nil
 }
 
-// byName leaves the last object of each name, as applying them in turn would.
+// byName sorts objects by name. Of several with one name it keeps the last, as applying them in order would.
 func byName(objects []map[string]any) (sorted []map[string]any) {
 	last := map[string]map[string]any{}
 	for _, object := range objects {
@@ -55,15 +55,15 @@ func byName(objects []map[string]any) (sorted []map[string]any) {
 	return sorted
 }
 
-// decode returns an object in its Go type. What does not fit that is reported by validation.
+// decode converts an object to its Go type. It ignores errors, because validation reports them.
 func decode[T any](object map[string]any) *T {
 	typed := new(T)
 	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object, typed)
 	return typed
 }
 
-// stored is decode with the defaults that the server adds.
-func stored[T any, P interface {
+// decodeWithDefaults is like decode, but also applies the API server's defaults.
+func decodeWithDefaults[T any, P interface {
 	*T
 	runtime.Object
 }](object map[string]any) P {
