@@ -14,7 +14,8 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
-// prepare writes a chart's rendered stream, and a copy of it with one misspelt key.
+// prepare writes a chart's rendered manifests to a file, and a copy of the chart with one misspelt key
+// to folder. It returns both paths.
 func prepare(chart, folder string) (stream, broken string, err error) {
 	rendered, err := exec.Command("helm", "template", "--kube-version", kubeVersion, chart).Output()
 	if err != nil {
@@ -25,7 +26,8 @@ func prepare(chart, folder string) (stream, broken string, err error) {
 		return "", "", err
 	}
 	// The mistake goes into the main container of the chart's own first workload.
-	workload := regexp.MustCompile(`# Source: [^/]+/(templates/\S+)\n(?:#.*\n)*apiVersion: apps/v1\n`).FindSubmatch(rendered)
+	workloadStart := regexp.MustCompile(`# Source: [^/]+/(templates/\S+)\n(?:#.*\n)*apiVersion: apps/v1\n`)
+	workload := workloadStart.FindSubmatch(rendered)
 	if workload == nil {
 		return "", "", fmt.Errorf("%s has no workload to break", chart)
 	}
@@ -38,7 +40,7 @@ func prepare(chart, folder string) (stream, broken string, err error) {
 
 const largeDocuments = 13_000
 
-// writeLargeStream repeats the streams, each time as another release in another namespace.
+// writeLargeStream writes a file that repeats the streams, each time with another release name and namespace.
 func writeLargeStream(streams []string, file string) (path, description string, err error) {
 	var once strings.Builder
 	for _, stream := range streams {
@@ -49,27 +51,30 @@ func writeLargeStream(streams []string, file string) (path, description string, 
 		once.Write(content)
 	}
 	var large strings.Builder
-	each, documents := strings.Count(once.String(), "\n# Source: "), 0
+	each := strings.Count(once.String(), "\n# Source: ")
+	documents := 0
 	for ; documents < largeDocuments; documents += each {
 		name := fmt.Sprint("r", documents)
 		namespace := "namespace: " + name
-		rename := strings.NewReplacer("release-name", name, `namespace: "default"`, namespace, "namespace: default", namespace)
+		rename := strings.NewReplacer("release-name", name,
+			`namespace: "default"`, namespace, "namespace: default", namespace)
 		large.WriteString(rename.Replace(once.String()))
 	}
-	return file, fmt.Sprintf("%d documents, %d MB", documents, large.Len()/1e6), os.WriteFile(file, []byte(large.String()), 0o644)
+	description = fmt.Sprintf("%d documents, %d MB", documents, large.Len()/1e6)
+	return file, description, os.WriteFile(file, []byte(large.String()), 0o644)
 }
 
-// A growth is a chart that can be made any size. Each of its files is a head, many numbered
-// units and a tail.
+// A growth is a chart that can be generated in any size, to measure how time grows with the input.
 type growth struct {
-	what          string
-	count, status int
+	what          string // what is multiplied
+	count, status int    // the number of units in the small chart, and the expected exit status
 	template      repeated
 	// defaults are the chart's values, and values the user's.
 	defaults, values repeated
 	flags            string
 }
 
+// repeated is the text of a file: a head, many numbered copies of a unit, and a tail.
 type repeated struct{ head, unit, tail string }
 
 const (
@@ -80,9 +85,12 @@ const (
 
 var growths = []growth{
 	{what: "documents", count: 2000, template: repeated{unit: configMap + "data: {a: b}\n"}},
-	{what: "template lines, with one error", count: 5000, status: 1, template: repeated{oneMap + "data:\n", "  key#: {{ .Release.Name }}\n", "dat: {}\n"}},
-	{what: "findings, one in each document", count: 500, status: 1, template: repeated{unit: configMap + "dat: {a: {{ .Release.Name }} }\n"}},
-	{what: "findings, all in one document", count: 1000, status: 1, template: repeated{head: oneMap + "data:\n", unit: "  key#: {{ .Release.Revision }}\n"}},
+	{what: "template lines, with one error", count: 5000, status: 1,
+		template: repeated{oneMap + "data:\n", "  key#: {{ .Release.Name }}\n", "dat: {}\n"}},
+	{what: "findings, one in each document", count: 500, status: 1,
+		template: repeated{unit: configMap + "dat: {a: {{ .Release.Name }} }\n"}},
+	{what: "findings, all in one document", count: 1000, status: 1,
+		template: repeated{head: oneMap + "data:\n", unit: "  key#: {{ .Release.Revision }}\n"}},
 	{
 		what: "Secrets with findings", count: 300, status: 1,
 		template: repeated{unit: secret + "data:\n  password: {{ .Values.password# }}\n"},
@@ -98,10 +106,11 @@ var growths = []growth{
 		template: repeated{head: oneMap + "data:\n", unit: "  {{- if .Values.switch# }}\n  key#: a\n  {{- end }}\n"},
 		defaults: repeated{unit: "switch#: false\n"},
 	},
-	{what: "resources of one name, as JUnit", count: 300, status: 1, template: repeated{unit: "---\n" + oneMap + "unknown#: a\n"}, flags: "--output junit"},
+	{what: "resources of one name, as JUnit", count: 300, status: 1,
+		template: repeated{unit: "---\n" + oneMap + "unknown#: a\n"}, flags: "--output junit"},
 }
 
-// file puts the number of each unit where it has a #.
+// file returns the text with count units. In each unit, # is replaced by the unit's number.
 func (r repeated) file(count int) *fstest.MapFile {
 	text := []byte(r.head)
 	for i := range count {
@@ -110,10 +119,10 @@ func (r repeated) file(count int) *fstest.MapFile {
 	return &fstest.MapFile{Data: append(text, r.tail...)}
 }
 
-// write returns the arguments with which to check the chart.
+// write generates the chart in folder, and returns the command-line arguments that check it.
 func (g growth) write(folder string, count int) (string, error) {
-	arguments := shellquote.Join(filepath.Join(folder, "chart"), "-f", filepath.Join(folder, "user.yaml")) + " " + g.flags
-	return arguments, os.CopyFS(folder, fstest.MapFS{
+	arguments := shellquote.Join(filepath.Join(folder, "chart"), "-f", filepath.Join(folder, "user.yaml"))
+	return arguments + " " + g.flags, os.CopyFS(folder, fstest.MapFS{
 		"chart/Chart.yaml":         {Data: []byte("{apiVersion: v2, name: growth, version: 1.0.0}")},
 		"chart/templates/all.yaml": g.template.file(count),
 		"chart/values.yaml":        g.defaults.file(count),

@@ -6,8 +6,8 @@
 //	go run ./scripts/bench [-runs N] -growth
 //	go run ./scripts/bench [-runs N] -releases N
 //
-// It takes helm, helm-validate, kubeconform and flux-schema from PATH. The peers get
-// schemas on local disk. Each chart must have its dependencies in place.
+// The peers are kubeconform and flux-schema, which are given schemas on local disk. They, helm and
+// helm-validate must be on PATH. Each chart's dependencies must already be downloaded.
 package main
 
 import (
@@ -18,6 +18,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/kballard/go-shellquote"
 )
@@ -27,8 +28,8 @@ const kubeVersion = "1.37.2"
 var (
 	runs       = flag.Int("runs", 11, "how often each command is timed")
 	explore    = flag.Bool("explore", false, "measure the coverage and the time of --explore instead")
-	growthOnly = flag.Bool("growth", false, "only measure how time grows with the input, which needs no chart and no peer")
-	releases   = flag.Int("releases", 0, "only measure repositories with so many releases of local charts, and with ten times as many")
+	growthOnly = flag.Bool("growth", false, "only measure how time grows with the input; needs no chart or peer")
+	releases   = flag.Int("releases", 0, "only measure repositories with `N` and 10*N releases of local charts")
 	plugin     = flag.Bool("plugin", false, "also time helm validate, which must be installed")
 )
 
@@ -56,38 +57,43 @@ func benchmark(folder string, charts []string) error {
 	if err := writeSchemas(folder, *releases == 0); err != nil {
 		return err
 	}
-	kubeconform := "kubeconform -strict -ignore-missing-schemas -schema-location " + shellquote.Join(folder+"/{{.ResourceKind}}{{.KindSuffix}}.json")
+	kubeconform := "kubeconform -strict -ignore-missing-schemas -schema-location " +
+		shellquote.Join(folder+"/{{.ResourceKind}}{{.KindSuffix}}.json")
 	if *releases > 0 {
 		return printRepositories(folder, ours, kubeconform)
 	}
-	fluxSchema := "flux-schema validate --skip-missing-schemas --schema-location " + shellquote.Join(folder+"/{{.Group}}/{{.Kind}}_{{.Version}}.json")
+	fluxSchema := "flux-schema validate --skip-missing-schemas --schema-location " +
+		shellquote.Join(folder+"/{{.Group}}/{{.Kind}}_{{.Version}}.json")
 	pipeline := func(chart string) string {
 		return "helm template --kube-version " + kubeVersion + " " + chart + " | " + kubeconform
 	}
 
-	fmt.Println("| Work | Input | Ours | Peer | Ratio | Our peak memory |\n|---|---|---|---|---|---|")
+	printHeader("Work", "Input", "Ours", "Peer", "Ratio", "Our peak memory")
 	var streams []string
-	rows := map[string][]race{}
+	rows := map[string][]comparison{}
+	add := func(work, input string, status int, ours string, peers ...string) {
+		rows[work] = append(rows[work], comparison{input, status, ours, peers})
+	}
 	for _, chart := range charts {
 		name := filepath.Base(chart)
 		stream, broken, err := prepare(chart, filepath.Join(folder, name))
 		if err != nil {
 			return err
 		}
-		streams, chart = append(streams, stream), shellquote.Join(chart)
-		rows[valid] = append(rows[valid], race{name, 0, ours + " " + chart, []string{pipeline(chart)}})
-		rows[oneError] = append(rows[oneError], race{name, 1, ours + " " + broken, []string{pipeline(broken)}})
-		rows[postRenderer] = append(rows[postRenderer], race{name, 0, ours + " <" + stream, []string{kubeconform + " <" + stream}})
+		streams = append(streams, stream)
+		chart = shellquote.Join(chart)
+		add(valid, name, 0, ours+" "+chart, pipeline(chart))
+		add(oneError, name, 1, ours+" "+broken, pipeline(broken))
+		add(postRenderer, name, 0, ours+" <"+stream, kubeconform+" <"+stream)
 		if *plugin {
-			command := "helm validate --kube-version " + kubeVersion + " " + chart
-			rows[throughHelm] = append(rows[throughHelm], race{name, 0, command, []string{pipeline(chart)}})
+			add(throughHelm, name, 0, "helm validate --kube-version "+kubeVersion+" "+chart, pipeline(chart))
 		}
 	}
 	large, documents, err := writeLargeStream(streams, filepath.Join(folder, "large.yaml"))
 	if err != nil {
 		return err
 	}
-	rows[largeStream] = []race{{documents, 0, ours + " " + large, []string{kubeconform + " " + large, fluxSchema + " " + large}}}
+	add(largeStream, documents, 0, ours+" "+large, kubeconform+" "+large, fluxSchema+" "+large)
 	for _, work := range []string{valid, oneError, postRenderer, throughHelm, largeStream} {
 		if err := printRows(work, rows[work]); err != nil {
 			return err
@@ -104,9 +110,14 @@ const (
 	largeStream  = "large stream"
 )
 
-func printRows(work string, races []race) error {
+// printHeader starts a Markdown table.
+func printHeader(columns ...string) {
+	fmt.Printf("| %s |\n%s|\n", strings.Join(columns, " | "), strings.Repeat("|---", len(columns)))
+}
+
+func printRows(work string, comparisons []comparison) error {
 	logSum := 0.0
-	for _, r := range races {
+	for _, r := range comparisons {
 		result, err := r.run()
 		if err != nil {
 			return err
@@ -115,15 +126,16 @@ func printRows(work string, races []race) error {
 		fmt.Printf("| %s | %s | %d ms | %d ms | %.2f | %d MB |\n",
 			work, r.input, result.ours.Milliseconds(), result.peer.Milliseconds(), result.ratio(), result.memory/1e6)
 	}
-	if len(races) > 1 {
-		fmt.Printf("| %s | **geometric mean** | | | **%.2f** | |\n", work, math.Exp(logSum/float64(len(races))))
+	if len(comparisons) > 1 {
+		fmt.Printf("| %s | **geometric mean** | | | **%.2f** | |\n", work, math.Exp(logSum/float64(len(comparisons))))
 	}
 	return nil
 }
 
-// printGrowth races each input against one a tenth of its size.
+// printGrowth compares the time for each generated chart with that for one a tenth of its size.
 func printGrowth(folder, ours string) error {
-	fmt.Println("\n| Ten times the | Small | Large | Ratio | Ratio of CPU time |\n|---|---|---|---|---|")
+	fmt.Println()
+	printHeader("Ten times the", "Small", "Large", "Ratio", "Ratio of CPU time")
 	for i, g := range growths {
 		var commands []string
 		for _, count := range []int{10 * g.count, g.count} {
@@ -133,7 +145,7 @@ func printGrowth(folder, ours string) error {
 			}
 			commands = append(commands, ours+" "+arguments)
 		}
-		result, err := race{g.what, g.status, commands[0], commands[1:]}.run()
+		result, err := comparison{g.what, g.status, commands[0], commands[1:]}.run()
 		if err != nil {
 			return err
 		}

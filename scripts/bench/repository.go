@@ -11,17 +11,17 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
-// releasesPerChart is how many releases share a chart, which helm create makes.
+// releasesPerChart is how many releases share one chart. The charts are made by helm create.
 const releasesPerChart = 10
 
-// A layout is a way to declare the releases of a repository. In its texts, # is the number of
-// a release, and CHART that of its chart.
+// A layout describes a GitOps repository for one tool. In its texts, # is replaced by the number of a
+// release, and CHART by the name of that release's chart.
 type layout struct {
 	name        string
-	top         map[string]string
-	declaration string
-	// margin is that of the values in the declaration.
-	margin int
+	top         map[string]string // files that the repository has once, by name
+	declaration string            // the manifest for one release, which its values are appended to
+	// indent is how far the values are indented in the declaration.
+	indent int
 }
 
 const (
@@ -46,7 +46,8 @@ spec:
 	fluxKustomization = `apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {name: apps, namespace: flux-system}
-spec: {interval: 10m, prune: true, path: ./apps, targetNamespace: apps, sourceRef: {kind: GitRepository, name: flux-system}}
+spec: {interval: 10m, prune: true, path: ./apps, targetNamespace: apps,
+  sourceRef: {kind: GitRepository, name: flux-system}}
 `
 	application = `apiVersion: argoproj.io/v1alpha1
 kind: Application
@@ -67,17 +68,19 @@ var layouts = []layout{
 	{"Argo CD", nil, application, 8},
 }
 
-// write makes a repository. Beside it goes what the peers need: the values of each release, and a list of them.
+// write generates a repository with count releases. Next to it, it writes what the peers need: a
+// values file for each release, and a list of the releases.
 func (l layout) write(folder string, count int) error {
 	files, list := fstest.MapFS{}, ""
 	put := func(name, text string) { files[name] = &fstest.MapFile{Data: []byte(text)} }
 	for name, text := range l.top {
 		put("repository/"+name, text)
 	}
-	pad := strings.Repeat(" ", l.margin)
+	pad := strings.Repeat(" ", l.indent)
+	indentedValues := pad + strings.ReplaceAll(strings.TrimSpace(values), "\n", "\n"+pad) + "\n"
 	for i := range count {
 		fill := strings.NewReplacer("#", fmt.Sprint(i), "CHART", fmt.Sprint("chart-", i/releasesPerChart)).Replace
-		put(fill("repository/apps/app-#.yaml"), fill(l.declaration+pad+strings.ReplaceAll(strings.TrimSpace(values), "\n", "\n"+pad)+"\n"))
+		put(fill("repository/apps/app-#.yaml"), fill(l.declaration+indentedValues))
 		put(fill("values/app-#.yaml"), fill(values))
 		list += fill("app-# CHART\n")
 	}
@@ -95,11 +98,14 @@ func (l layout) write(folder string, count int) error {
 	return nil
 }
 
-// printRepositories races each layout against a loop over its releases, and against itself at ten times the size.
+// printRepositories times each layout. It compares that with a shell loop of helm template and
+// kubeconform over the same releases, and with a repository ten times as large.
 func printRepositories(folder, ours, kubeconform string) error {
-	fmt.Println("| Repository | Releases | Ours | Loop | Ratio | Our peak memory | Ten times as many | Ratio | Peak memory |\n|---|---|---|---|---|---|---|---|---|")
+	printHeader("Repository", "Releases", "Ours", "Loop", "Ratio", "Our peak memory",
+		"Ten times as many", "Ratio", "Peak memory")
 	for i, l := range layouts {
-		small, large := filepath.Join(folder, fmt.Sprint("small", i)), filepath.Join(folder, fmt.Sprint("large", i))
+		small := filepath.Join(folder, fmt.Sprint("small", i))
+		large := filepath.Join(folder, fmt.Sprint("large", i))
 		for name, count := range map[string]int{small: *releases, large: 10 * *releases} {
 			if err := l.write(name, count); err != nil {
 				return err
@@ -109,18 +115,21 @@ func printRepositories(folder, ours, kubeconform string) error {
 		check := func(name string) string {
 			return "cd " + shellquote.Join(name) + "/repository && exec " + ours + " --strict ."
 		}
-		loop := "cd " + shellquote.Join(small) + ` && while read -r name chart; do helm template --kube-version ` + kubeVersion +
-			` "$name" "repository/charts/$chart" -f "values/$name.yaml" | ` + kubeconform + " || exit; done <releases.txt"
-		against, err := race{ours: check(small), peers: []string{loop}}.run()
+		loop := "cd " + shellquote.Join(small) + " && while read -r name chart; do " +
+			"helm template --kube-version " + kubeVersion +
+			` "$name" "repository/charts/$chart" -f "values/$name.yaml" | ` + kubeconform +
+			" || exit; done <releases.txt"
+		against, err := comparison{ours: check(small), peers: []string{loop}}.run()
 		if err != nil {
 			return err
 		}
-		growth, err := race{ours: check(large), peers: []string{check(small)}}.run()
+		growth, err := comparison{ours: check(large), peers: []string{check(small)}}.run()
 		if err != nil {
 			return err
 		}
-		fmt.Printf("| %s | %d | %d ms | %d ms | %.2f | %d MB | %d ms | %.1f | %d MB |\n", l.name, *releases, against.ours.Milliseconds(),
-			against.peer.Milliseconds(), against.ratio(), against.memory/1e6, growth.ours.Milliseconds(), growth.ratio(), growth.memory/1e6)
+		fmt.Printf("| %s | %d | %d ms | %d ms | %.2f | %d MB | %d ms | %.1f | %d MB |\n", l.name, *releases,
+			against.ours.Milliseconds(), against.peer.Milliseconds(), against.ratio(), against.memory/1e6,
+			growth.ours.Milliseconds(), growth.ratio(), growth.memory/1e6)
 	}
 	return nil
 }

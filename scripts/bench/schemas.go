@@ -13,8 +13,8 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// writeSchemas makes standalone strict schemas for the peers, as their catalogs have them,
-// from the OpenAPI data that our own come from. flux-schema, if it runs, makes its own.
+// writeSchemas writes schemas for the peers, from the same OpenAPI data as our own. kubeconform gets
+// standalone, strict schemas like those in its catalog. flux-schema extracts its own.
 func writeSchemas(folder string, withFluxSchema bool) error {
 	module, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "k8s.io/kubernetes").Output()
 	if err != nil {
@@ -22,7 +22,8 @@ func writeSchemas(folder string, withFluxSchema bool) error {
 	}
 	swagger := filepath.Join(strings.TrimSpace(string(module)), "api", "openapi-spec", "swagger.json")
 	if withFluxSchema {
-		if output, err := exec.Command("flux-schema", "extract", "k8s", swagger, "--output-dir", folder).CombinedOutput(); err != nil {
+		extract := exec.Command("flux-schema", "extract", "k8s", swagger, "--output-dir", folder)
+		if output, err := extract.CombinedOutput(); err != nil {
 			return fmt.Errorf("flux-schema extract: %w\n%s", err, output)
 		}
 	}
@@ -51,6 +52,8 @@ func writeSchemas(folder string, withFluxSchema bool) error {
 	return nil
 }
 
+// expand returns a schema with its references inlined and unknown fields forbidden. open lists the
+// definitions that are being expanded, to stop at a recursive one.
 func expand(schema any, definitions map[string]any, open []string) map[string]any {
 	if name, isReference := strings.CutPrefix(fieldpath.As[string](schema, "$ref"), "#/definitions/"); isReference {
 		if slices.Contains(open, name) {

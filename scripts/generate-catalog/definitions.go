@@ -32,9 +32,10 @@ func (p project) definitions() ([]apiextensions.CustomResourceDefinition, error)
 	return decode(stream)
 }
 
-// download returns the folder of a module.
+// download downloads a Go module, and returns its folder.
 func download(module string) (string, error) {
-	output, err := run(os.TempDir(), "go", "mod", "download", "-json", module) // away from our go.mod and go.sum
+	// Run outside our module, so that go.mod and go.sum are not changed.
+	output, err := run(os.TempDir(), "go", "mod", "download", "-json", module)
 	if err != nil {
 		return "", err
 	}

@@ -1,13 +1,12 @@
 package main
 
-// A project is a Go module in which its makers define custom kinds.
+// A project is a Go module that defines custom resource kinds.
 //
-// The modules are downloaded one by one, and are not in go.mod: several build only with
-// replace directives of their own, and in one build list they would raise each other's versions.
+// The modules are downloaded one by one, and are not in go.mod. Several build only with their own
+// replace directives, and together they would force each other's dependencies to newer versions.
 type project struct {
 	name, module, version string
-	// files is a glob for the CRDs that the makers generated from their types. For a module
-	// that has only the types, it is empty.
+	// files is a glob for the module's CRD manifests. If it is empty, the CRDs are generated from the Go types.
 	files string
 }
 
@@ -24,7 +23,9 @@ var projects = []project{
 	{"Flux source-controller", "github.com/fluxcd/source-controller", "v1.9.6", "config/crd/bases/*.yaml"},
 	{"Argo CD", "github.com/argoproj/argo-cd/v3", "v3.5.13", "manifests/crds/*-crd.yaml"},
 	{"External Secrets", "github.com/external-secrets/external-secrets", "v1.3.2", "config/crds/bases/*.yaml"},
-	{"Traefik", "github.com/traefik/traefik/v3", "v3.7.13", "docs/content/reference/dynamic-configuration/traefik.io_*.yaml"},
+	{"Traefik", "github.com/traefik/traefik/v3", "v3.7.13",
+		"docs/content/reference/dynamic-configuration/traefik.io_*.yaml"},
 	{"Cilium", "github.com/cilium/cilium", "v1.20.5", "pkg/k8s/apis/cilium.io/client/crds/*/*.yaml"},
-	{"OpenShift API", "github.com/openshift/api", "v0.0.0-20260318185450-1f2fa3f09f4e", "route/v1/zz_generated.crd-manifests/routes.crd.yaml"},
+	{"OpenShift API", "github.com/openshift/api", "v0.0.0-20260318185450-1f2fa3f09f4e",
+		"route/v1/zz_generated.crd-manifests/routes.crd.yaml"},
 }

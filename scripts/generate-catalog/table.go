@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-// shortestShared is the length from which a part of a schema gets a row of its own. Kinds
-// have much in common, such as selectors and pod templates, and a row is stored once.
-const shortestShared = 200
+// minSharedLength is the JSON length from which a subschema gets a row of its own. That stores only
+// once what many kinds have in common, such as selectors and pod templates.
+const minSharedLength = 200
 
-// A schemaTable holds schemas under names that follow from their text, so that a new
-// release of a project changes only the rows that differ.
+// A schemaTable holds schemas by a hash of their text, so that a project's new release changes only
+// the rows that differ.
 type schemaTable map[string]string
 
 func tabulate(kinds []kind) (kindRows, schemaRows []string, err error) {
@@ -29,7 +29,8 @@ func tabulate(kinds []kind) (kindRows, schemaRows []string, err error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		kindRows = append(kindRows, strings.Join([]string{k.name, k.version, k.project, k.scope, k.state, string(subresources), string(root)}, "\t"))
+		columns := []string{k.name, k.version, k.project, k.scope, k.state, string(subresources), string(root)}
+		kindRows = append(kindRows, strings.Join(columns, "\t"))
 	}
 	for name, text := range table {
 		schemaRows = append(schemaRows, name+"\t"+text)
@@ -37,7 +38,7 @@ func tabulate(kinds []kind) (kindRows, schemaRows []string, err error) {
 	return kindRows, schemaRows, nil
 }
 
-// share moves the long parts of a schema into the table, and leaves references.
+// share moves the long parts of a schema into the table, and replaces them with references.
 func (t schemaTable) share(s *schema) error {
 	if s == nil {
 		return nil
@@ -52,13 +53,14 @@ func (t schemaTable) share(s *schema) error {
 		}
 	}
 	text, err := json.Marshal(s)
-	if err != nil || len(text) < shortestShared {
+	if err != nil || len(text) < minSharedLength {
 		return err
 	}
 	name := fmt.Sprintf("%.6x", sha256.Sum256(text))
 	if earlier, taken := t[name]; taken && earlier != string(text) {
 		return fmt.Errorf("two schemas have the name %s", name)
 	}
-	t[name], *s = string(text), schema{Ref: name}
+	t[name] = string(text)
+	*s = schema{Ref: name}
 	return nil
 }

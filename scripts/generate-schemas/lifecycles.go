@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// lifecycleModules declare when each API came and went. Kubernetes deletes the types of
-// long-removed APIs, so older releases come first and later ones overrule them.
+// lifecycleModules declare when each API was introduced, deprecated and removed. Kubernetes deletes the types
+// of APIs that were removed long ago, so old releases are needed too. Later entries override earlier ones.
 var lifecycleModules = []string{
 	"k8s.io/api@v0.21.14", "k8s.io/api@v0.29.4", "k8s.io/api@v0.33.4", "k8s.io/api@v0.37.2",
 	"k8s.io/apiextensions-apiserver@v0.37.2", "k8s.io/kube-aggregator@v0.37.2",
@@ -22,7 +22,8 @@ var lifecycleModules = []string{
 var (
 	groupName   = regexp.MustCompile(`GroupName = "(.*)"`)
 	milestone   = regexp.MustCompile(`\*(\w+)\) APILifecycle(\w+)\(\).*\n\treturn 1, (\d+)`)
-	replacement = regexp.MustCompile(`\*(\w+)\) APILifecycleReplacement\(\).*\n.*Group: "(.*)", Version: "(.*)", Kind: "(.*)"`)
+	replacement = regexp.MustCompile(
+		`\*(\w+)\) APILifecycleReplacement\(\).*\n.*Group: "(.*)", Version: "(.*)", Kind: "(.*)"`)
 )
 
 func readLifecycles() (string, error) {
@@ -51,6 +52,7 @@ func readLifecycles() (string, error) {
 	return text.String(), nil
 }
 
+// readLifecycle adds the facts in one generated lifecycle file to kinds, by apiVersion/kind and then by name.
 func readLifecycle(file string, kinds map[string]map[string]string) error {
 	source, err := os.ReadFile(file)
 	if err != nil {

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// openAPISchema is the part of OpenAPI that we keep. It leaves out required and enum:
-// the server's own code has those rules, and where the two differ the server is right.
+// openAPISchema is the part of OpenAPI that we keep. It omits required and enum, because the server's
+// validation code enforces those, and is right where the two differ.
 type openAPISchema struct {
 	Ref                  string                    `json:"$ref,omitempty"`
 	Type                 string                    `json:"type,omitempty"`
@@ -27,13 +27,14 @@ type openAPISchema struct {
 	Kinds    []metav1.GroupVersionKind `json:"x-kubernetes-group-version-kind,omitempty"`
 }
 
-// formats stand in for the types that decode themselves.
+// formats maps the types that have their own JSON decoding to the format that the catalog checks them with.
 var formats = map[string]string{
 	"io.k8s.apimachinery.pkg.api.resource.Quantity":   "quantity",
 	"io.k8s.apimachinery.pkg.util.intstr.IntOrString": "int-or-string",
 	"io.k8s.apimachinery.pkg.apis.meta.v1.MicroTime":  "micro-time",
 }
 
+// tabulate adds the kinds of Kubernetes 1.minor, and the schemas that they use, to the two tables.
 func (a api) tabulate(minor int, schemas, kinds table) {
 	definitionOf := map[string]string{}
 	for name, definition := range a.definitions {
@@ -46,7 +47,7 @@ func (a api) tabulate(minor int, schemas, kinds table) {
 		for _, resource := range list.APIResources {
 			kind := list.GroupVersion + "/" + resource.Kind
 			if strings.Contains(resource.Name, "/") {
-				// Helm lists these in .Capabilities too.
+				// A subresource has no schema here, but needs a row because Helm lists it in .Capabilities.
 				rows[kind] = cmp.Or(rows[kind], "-\t-")
 				continue
 			}
@@ -63,14 +64,15 @@ func (a api) tabulate(minor int, schemas, kinds table) {
 	}
 }
 
-// reference returns the schema to use in place of a named one, and records what it needs.
+// reference returns the schema to use in place of a $ref to name. It adds the definitions that this needs to used.
 func (a api) reference(name string, used map[string]*openAPISchema) *openAPISchema {
 	if format, special := formats[name]; special {
 		return &openAPISchema{Format: format}
 	}
 	definition := a.definitions[name]
 	if len(definition.Properties) == 0 {
-		if definition.Type == "object" && (strings.HasSuffix(name, "RawExtension") || strings.HasSuffix(name, "FieldsV1")) {
+		holdsAnyJSON := strings.HasSuffix(name, "RawExtension") || strings.HasSuffix(name, "FieldsV1")
+		if definition.Type == "object" && holdsAnyJSON {
 			return &openAPISchema{}
 		}
 		return a.compact(definition, used)
@@ -78,12 +80,13 @@ func (a api) reference(name string, used map[string]*openAPISchema) *openAPISche
 	parts := strings.Split(name, ".")
 	short := strings.Join(parts[len(parts)-3:], ".") // group, version, type
 	if _, seen := used[short]; !seen {
-		used[short] = nil // JSONSchemaProps refers to itself
+		used[short] = nil // stops the recursion, since JSONSchemaProps refers to itself
 		used[short] = a.compact(definition, used)
 	}
 	return &openAPISchema{Ref: short}
 }
 
+// compact returns a schema with only the keywords that the catalog needs.
 func (a api) compact(s *openAPISchema, used map[string]*openAPISchema) *openAPISchema {
 	switch {
 	case s == nil:
@@ -107,7 +110,7 @@ func (a api) compact(s *openAPISchema, used map[string]*openAPISchema) *openAPIS
 	if s.ListType == "set" {
 		kept.ListType = s.ListType
 	}
-	// Only the defaults of list keys matter: a port with no protocol repeats a TCP one.
+	// Defaults matter only for list keys, which are strings: a port with no protocol duplicates a TCP port.
 	if s.Type == "string" && string(s.Default) != `""` {
 		kept.Default = s.Default
 	}

@@ -53,8 +53,8 @@ func askServer(version string) (api, error) {
 	})
 }
 
-// stableDiscovery matches the files of v1, v2 and so on. The module also describes alpha
-// and beta APIs, but none of those has been on by default since 1.33.
+// stableDiscovery matches the discovery files of stable API versions, such as v1. The module also
+// describes alpha and beta APIs, but none of those has been enabled by default since 1.33.
 var stableDiscovery = regexp.MustCompile(`__v\d+\.json$`)
 
 func readModule(version string) (api, error) {
@@ -91,10 +91,10 @@ func collect(resources []metav1.APIResourceList, open func(path string) (openAPI
 	return api{resources, definitions}, nil
 }
 
-// download returns the folder of a module.
+// download downloads a Go module, and returns its folder.
 func download(module string) (string, error) {
 	command := exec.Command("go", "mod", "download", "-json", module)
-	command.Dir = os.TempDir() // away from our go.mod and go.sum
+	command.Dir = os.TempDir() // outside our module, so that go.mod and go.sum are not changed
 	output, err := command.Output()
 	if err != nil {
 		return "", fmt.Errorf("cannot download %s: %w\n%s", module, err, output)

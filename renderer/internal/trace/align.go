@@ -8,10 +8,10 @@ import (
 	"helm-validate/internal/base/yamldoc"
 )
 
-// A Match is the byte of a source that became a byte of some output.
+// A Match is the position in a source text that a byte of output came from.
 type Match struct {
 	Offset int
-	// Score is 0 for no match, and higher for a more certain one.
+	// Score is 0 if there is no match, and higher the more certain the match is.
 	Score int
 }
 
@@ -21,8 +21,8 @@ const (
 	scoreSameText = 3_000
 )
 
-// Align finds the spot in a source that its text was made from. The source may have been
-// indented, trimmed or wrapped, or have gone through fromYaml and toYaml, or tpl.
+// Align finds the byte of source that the spot came from. On its way to the output, source may have been
+// indented, trimmed or wrapped in other text, or passed through tpl, or through fromYaml and toYaml.
 func (s Spot) Align(source string) Match {
 	recorder := s.frame.recorder
 	if match := alignText(recorder.squeeze(s.Text), s.Offset, recorder.squeeze(source)); match.Score > 0 {
@@ -31,7 +31,7 @@ func (s Spot) Align(source string) Match {
 	return alignLine(s.Text, s.Offset, source)
 }
 
-// alignText matches if either holds the whole of the other.
+// alignText finds a match if, ignoring white space, one of the two texts contains the other.
 func alignText(all squeezed, offset int, part squeezed) Match {
 	at, _ := slices.BinarySearch(all.offsets, int32(offset))
 	if part.text == "" || at == len(all.text) {
@@ -47,7 +47,7 @@ func alignText(all squeezed, offset int, part squeezed) Match {
 	return Match{}
 }
 
-// squeezed is a text without its white space, and where each byte that is left stood.
+// squeezed is a text with its white space removed. offsets holds the original offset of each remaining byte.
 type squeezed struct {
 	text    string
 	offsets []int32
@@ -59,7 +59,8 @@ func (r *Recorder) squeeze(text string) squeezed {
 		var offsets []int32
 		for i, b := range []byte(text) {
 			if b != ' ' && b != '\n' && b != '\t' && b != '\r' {
-				kept, offsets = append(kept, b), append(offsets, int32(i))
+				kept = append(kept, b)
+				offsets = append(offsets, int32(i))
 			}
 		}
 		return squeezed{string(kept), offsets}, nil
@@ -67,7 +68,8 @@ func (r *Recorder) squeeze(text string) squeezed {
 	return result
 }
 
-// alignLine matches the line with the same key and value, under the most similar parents.
+// alignLine finds the YAML line in source with the same key and value as the line at offset, or with the
+// same key and a template as its value. Of several, it prefers the one whose parent keys match best.
 func alignLine(text string, offset int, source string) (best Match) {
 	lines := yamldoc.Outline(text)
 	at := lines.At(offset)
@@ -92,7 +94,8 @@ func alignLine(text string, offset int, source string) (best Match) {
 		default:
 			continue
 		}
-		if match.Score += commonParents(lines, at, sourceLines, i); match.Score <= best.Score {
+		match.Score += commonParents(lines, at, sourceLines, i)
+		if match.Score <= best.Score {
 			continue
 		}
 		if offset > lines[at].Start+lines[at].KeyColumn+len(key) && sourceValue != "" {
@@ -103,7 +106,7 @@ func alignLine(text string, offset int, source string) (best Match) {
 	return best
 }
 
-// sameScalar knows that toYaml writes on as true, and 0x10 as 16.
+// sameScalar reports whether two YAML scalars have the same value. toYaml prints on as true, and 0x10 as 16.
 func sameScalar(a, b string) bool {
 	read := func(text string) string {
 		value, _, err := yamldoc.Read(text)

@@ -7,15 +7,16 @@ import (
 	"helm-validate/internal/base/gotemplate"
 )
 
-// builtinObjects hold nothing that a template has printed.
+// builtinObjects are Helm's built-in objects. Unlike a variable, they never hold the output of a helper.
 var builtinObjects = []string{"Values", "Release", "Chart", "Capabilities", "Template", "Files"}
 
-// namesRead returns the variables that an action reads, "." for the dot, and the
-// built-in objects that it reads instead of either.
+// namesRead returns the names that an action reads: variables, and "." for the dot. A reference to a
+// built-in object, such as $.Values.a, counts as that object's name instead.
 func namesRead(node parse.Node) map[string]bool {
 	names := map[string]bool{}
 	read := func(base string, fields []string) {
-		if i := slices.IndexFunc(fields, func(field string) bool { return slices.Contains(builtinObjects, field) }); i >= 0 {
+		i := slices.IndexFunc(fields, func(field string) bool { return slices.Contains(builtinObjects, field) })
+		if i >= 0 {
 			base = fields[i]
 		}
 		names[base] = true
@@ -45,11 +46,10 @@ func namesRead(node parse.Node) map[string]bool {
 	return names
 }
 
-// mutators change the map that is their first argument.
+// mutators are the functions that modify the map given as their first argument.
 var mutators = []string{"set", "merge", "mustMerge", "mergeOverwrite", "mustMergeOverwrite"}
 
-// namesWritten returns the variables that an action declares or changes, and "." if it
-// moves the dot.
+// namesWritten returns the variables that an action declares or modifies, and "." if it sets the dot.
 func namesWritten(node parse.Node) []string {
 	pipe := gotemplate.Pipe(node)
 	if pipe == nil {
@@ -63,7 +63,8 @@ func namesWritten(node parse.Node) []string {
 		names = append(names, ".")
 	}
 	for _, command := range pipe.Cmds {
-		if function, named := command.Args[0].(*parse.IdentifierNode); named && len(command.Args) > 1 && slices.Contains(mutators, function.Ident) {
+		function, named := command.Args[0].(*parse.IdentifierNode)
+		if named && len(command.Args) > 1 && slices.Contains(mutators, function.Ident) {
 			names = append(names, command.Args[1].String())
 		}
 	}
@@ -84,7 +85,7 @@ func calls(node parse.Node, function string) bool {
 		return calls(node.Node, function)
 	case *parse.PipeNode:
 		return slices.ContainsFunc(node.Cmds, func(command *parse.CommandNode) bool {
-			return slices.ContainsFunc(command.Args, func(argument parse.Node) bool { return calls(argument, function) })
+			return slices.ContainsFunc(command.Args, func(arg parse.Node) bool { return calls(arg, function) })
 		})
 	}
 	return false

@@ -10,39 +10,39 @@ import (
 	"helm-validate/internal/base/once"
 )
 
-// A Recorder follows one render. Its methods, and those of Frame, are called by twins.
+// A Recorder records one render. The instrumented templates call its methods, and those of Frame.
 type Recorder struct {
 	twins  map[string]*Twin
 	wanted func(template string) bool
 	active *Frame
-	// squeezed serves the many findings that can stand in one helper's output.
+	// squeezed caches the results of squeeze, because many findings can be in the output of one helper.
 	squeezed once.PerKey[string, squeezed]
 
 	// Finished holds the frame of each file that rendered to its end.
 	Finished map[string]*Frame
-	// Needs holds, for each file that began to render, the files that it called into.
+	// Needs holds, for each file that began to render, the files whose templates it executed.
 	Needs map[string]map[string]bool
 	// Visited holds every text and action that ran.
 	Visited map[parse.Node]bool
 }
 
-// A Frame is one execution of a file or a define.
+// A Frame is one execution of a template file or a helper.
 type Frame struct {
 	recorder *Recorder
-	file     string // that which Helm is rendering
+	file     string // the file that Helm is rendering, which for a helper is the outermost caller
 	twin     *Twin
 	caller   *Step
 	steps    []*Step
 	output   strings.Builder
 
-	sifting sync.Once
-	writing []*Step
+	writersOnce sync.Once
+	writerSteps []*Step // cached result of writers
 }
 
 // A Step is one execution of a text or an action.
 type Step struct {
 	gotemplate.Site
-	// Start and Text are its part of the frame's output.
+	// Text is what the step printed, and Start is the offset of that in the frame's output.
 	Start int
 	Text  string
 
@@ -51,7 +51,8 @@ type Step struct {
 	calls []*Frame
 }
 
-// NewRecorder lets only the wanted files render. All can still be included.
+// NewRecorder returns a Recorder for the instrumented templates, given by name. Only the wanted files
+// are rendered, but any file can be included.
 func NewRecorder(twins map[string]*Twin, wanted func(template string) bool) *Recorder {
 	return &Recorder{
 		twins: twins, wanted: wanted,
@@ -59,7 +60,7 @@ func NewRecorder(twins map[string]*Twin, wanted func(template string) bool) *Rec
 	}
 }
 
-// Answer returns what lookup must return to a twin, or nil if the question is the chart's.
+// Answer returns the result of an instrumented template's lookup call, or nil if the lookup is the chart's own.
 func (r *Recorder) Answer(apiVersion string) map[string]any {
 	if apiVersion != recorderAPI {
 		return nil
@@ -67,7 +68,8 @@ func (r *Recorder) Answer(apiVersion string) map[string]any {
 	return map[string]any{"recorder": r}
 }
 
-// Enter returns nil for a file that is not to be rendered, or has had its turn.
+// Enter starts a frame for a file or one of its helpers. It returns nil, which makes the template
+// print nothing, for a file that is not wanted or has already been rendered.
 func (r *Recorder) Enter(template string) *Frame {
 	f := &Frame{recorder: r, file: template, twin: r.twins[template]}
 	switch {
@@ -83,8 +85,8 @@ func (r *Recorder) Enter(template string) *Frame {
 	return f
 }
 
-// Abandon returns the file and the step at which the render failed, and makes ready for
-// another, which goes on with the next file. The step is nil if no template was running.
+// Abandon returns the file and step at which the render failed. It resets the Recorder, so that
+// another render can continue with the next file. The step is nil if no template was running.
 func (r *Recorder) Abandon() (file string, step *Step) {
 	if r.active == nil {
 		return "", nil
@@ -94,7 +96,7 @@ func (r *Recorder) Abandon() (file string, step *Step) {
 	return file, step
 }
 
-// Step notes that a text or an action begins, and prints the text.
+// Step records the start of the site with the given index. For a text, it returns that text, to be printed.
 func (f *Frame) Step(site int) string {
 	step := &Step{Site: f.twin.sites[site], Start: f.output.Len(), frame: f, index: len(f.steps)}
 	f.steps = append(f.steps, step)
@@ -112,12 +114,12 @@ func (f *Frame) TextAndStep(site int) string { return f.Step(site) + f.Step(site
 
 var printer = template.Must(template.New("").Parse("{{.}}"))
 
-// Print notes what an action is about to print.
+// Print records the value that an action is about to print, and returns it.
 func (f *Frame) Print(value any) any {
 	text, isText := value.(string)
 	if !isText {
 		var printed strings.Builder
-		_ = printer.Execute(&printed, value) // the engine fails on it next, in the same way
+		_ = printer.Execute(&printed, value) // if this fails, the engine is about to fail in the same way
 		text = printed.String()
 	}
 	f.record(text)
@@ -127,7 +129,8 @@ func (f *Frame) Print(value any) any {
 // Leave ends the frame.
 func (f *Frame) Leave() string {
 	if f.caller == nil {
-		f.recorder.Finished[f.file], f.recorder.active = f, nil
+		f.recorder.Finished[f.file] = f
+		f.recorder.active = nil
 		return ""
 	}
 	f.recorder.active = f.caller.frame
@@ -141,12 +144,12 @@ func (f *Frame) Output() string { return f.output.String() }
 // Caller returns the step that called a helper, or nil for the file that Helm renders.
 func (f *Frame) Caller() *Step { return f.caller }
 
-// Frame returns the execution that the step is a part of.
+// Frame returns the frame that the step belongs to.
 func (s *Step) Frame() *Frame { return s.frame }
 
 func (f *Frame) current() *Step { return f.steps[len(f.steps)-1] }
 
-// noValue is what Helm takes out of the whole output.
+// noValue is what text/template prints for a missing value. Helm removes it from the output.
 const noValue = "<no value>"
 
 func (f *Frame) record(text string) {
@@ -155,7 +158,7 @@ func (f *Frame) record(text string) {
 	f.output.WriteString(step.Text)
 }
 
-// Stack returns the step, then the include and template calls that led to it.
+// Stack returns the step's site, followed by the include and template calls that led to it.
 func (s *Step) Stack() []gotemplate.Site {
 	var stack []gotemplate.Site
 	for ; s != nil; s = s.frame.caller {

@@ -7,13 +7,14 @@ import (
 	"text/template/parse"
 )
 
-// A Spot is a byte of a step's text.
+// A Spot is one byte of the text that a step printed.
 type Spot struct {
 	*Step
 	Offset int
 }
 
-// Written returns the offset of a literal spot in its text as it is written.
+// Written returns the spot's offset in the template's literal text. It differs from Offset if Helm
+// removed "<no value>" from that text. The spot's step must be Literal.
 func (s Spot) Written() (offset int) {
 	written, left := s.Node.(*parse.TextNode).Text, s.Offset
 	if len(written) == len(s.Text) {
@@ -23,7 +24,8 @@ func (s Spot) Written() (offset int) {
 		if left < len(piece) {
 			break
 		}
-		left, offset = left-len(piece), offset+len(piece)+len(noValue)
+		left -= len(piece)
+		offset += len(piece) + len(noValue)
 	}
 	return offset + left
 }
@@ -31,8 +33,8 @@ func (s Spot) Written() (offset int) {
 // In reports whether the spot is in a frame's own output.
 func (s Spot) In(frame *Frame) bool { return s.frame == frame }
 
-// Route follows a byte of the frame's output to where it was made: from the frame's own
-// step, through each action that passed it on, to a text or the action that first printed it.
+// Route traces a byte of the frame's output back to its origin. The result starts with the frame's own step,
+// continues through each action that passed the byte on, and ends at the text or action that first printed it.
 func (f *Frame) Route(offset int) []Spot {
 	i := sort.Search(len(f.steps), func(i int) bool { return f.steps[i].Start+len(f.steps[i].Text) > offset })
 	if i == len(f.steps) {
@@ -52,38 +54,38 @@ func (f *Frame) Route(offset int) []Spot {
 	return append([]Spot{spot}, source.Route(best.Offset)...)
 }
 
-// Between returns, in order, the steps of the frame that touch a range of its output,
-// those that printed nothing too.
+// Between returns, in order, the frame's steps that touch a range of its output, including those that printed nothing.
 func (f *Frame) Between(start, end int) []*Step {
 	from := sort.Search(len(f.steps), func(i int) bool { return f.steps[i].Start+len(f.steps[i].Text) >= start })
 	to := sort.Search(len(f.steps), func(i int) bool { return f.steps[i].Start > end })
 	return f.steps[from:max(from, to)]
 }
 
-// Around returns the steps of the spot's frame that touch the bytes before and after it.
+// Around is Between for the given number of bytes before and after the spot.
 func (s Spot) Around(before, after int) []*Step {
 	at := s.Start + s.Offset
 	return s.frame.Between(at-before, at+after)
 }
 
-// Sources returns the frames whose output a step may have printed, likeliest first: those
-// it called, then those that reached it through variables, the dot and arguments.
+// Sources returns the frames whose output the step may have printed, most likely first: the helpers
+// that it called, and then those whose output reached it through variables, the dot or arguments.
 func (s *Step) Sources() []*Frame {
 	var frames []*Frame
-	for step, calls := range s.feeders {
+	for step, calls := range s.contributors {
 		frames = append(frames, step.calls[:calls]...)
 		slices.Reverse(frames[len(frames)-calls:])
 	}
 	return frames
 }
 
-// feeders yields the step and those whose results it can see, each with the number of its
-// calls that had ended by then.
-func (s *Step) feeders(yield func(step *Step, calls int) bool) {
+// contributors yields the step, and then the earlier steps whose results it can read. With each, it
+// yields how many of that step's helper calls had finished by then.
+func (s *Step) contributors(yield func(step *Step, calls int) bool) {
 	for calls := len(s.calls); yield(s, calls); {
 		needed := namesRead(s.Node)
+		isNeeded := func(name string) bool { return needed[name] }
 		for _, earlier := range slices.Backward(s.frame.writers()) {
-			if earlier.index < s.index && slices.ContainsFunc(namesWritten(earlier.Node), func(name string) bool { return needed[name] }) {
+			if earlier.index < s.index && slices.ContainsFunc(namesWritten(earlier.Node), isNeeded) {
 				if !yield(earlier, len(earlier.calls)) {
 					return
 				}
@@ -103,17 +105,19 @@ func (s *Step) feeders(yield func(step *Step, calls int) bool) {
 	}
 }
 
-// writers returns the few steps that give a name a value.
+// writers returns the frame's steps that set a variable or the dot.
 func (f *Frame) writers() []*Step {
-	f.sifting.Do(func() {
-		f.writing = slices.DeleteFunc(slices.Clone(f.steps), func(s *Step) bool { return len(namesWritten(s.Node)) == 0 })
+	f.writersOnce.Do(func() {
+		f.writerSteps = slices.DeleteFunc(slices.Clone(f.steps), func(s *Step) bool {
+			return len(namesWritten(s.Node)) == 0
+		})
 	})
-	return f.writing
+	return f.writerSteps
 }
 
 // UsesFiles reports whether the step may have printed something from .Files.
 func (s *Step) UsesFiles() bool {
-	for step := range s.feeders {
+	for step := range s.contributors {
 		if namesRead(step.Node)["Files"] {
 			return true
 		}

@@ -19,37 +19,38 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// manager is the name under which Helm owns fields.
+// manager is Helm's name as a field manager.
 const manager = "helm"
 
-// Applied returns the endpoint as a server-side apply reaches it. That bypasses the decoder,
-// which would drop the nulls of a custom resource.
+// Applied returns a Kind that decodes objects as a server-side apply does. Unlike other requests, an
+// apply does not drop the null fields of a custom resource.
 func (k *Kind) Applied() *Kind {
 	if k.custom == nil {
 		return k
 	}
 	applied := *k
 	applied.decode = func(object map[string]any) (runtime.Object, error) {
-		return k.custom.complete(fieldpath.Clone(object).(map[string]any))
+		return k.custom.pruneAndDefault(fieldpath.Clone(object).(map[string]any))
 	}
 	return &applied
 }
 
-// Apply returns what Helm's server-side apply makes of a live object, which is nil if there
-// is none. Conflicts are forced. The result has its managedFields, and no defaults yet.
+// Apply returns the result of Helm's server-side apply of manifest to live, which is nil for a new
+// object. Conflicts are forced. The result has managedFields, but no defaults yet.
 func (k *Kind) Apply(live, manifest map[string]any) (map[string]any, error) {
 	converter, err := k.typeConverter()
 	if err != nil {
 		return nil, err
 	}
-	fields, err := managedfields.NewDefaultCRDFieldManager(converter, asIs{}, asIs{}, asIs{}, k.gvk, k.gvk.GroupVersion(), "", nil)
+	fields, err := managedfields.NewDefaultCRDFieldManager(
+		converter, noopScheme{}, noopScheme{}, noopScheme{}, k.gvk, k.gvk.GroupVersion(), "", nil)
 	if err != nil {
 		return nil, err
 	}
-	base, _ := asIs{}.New(k.gvk)
+	base, _ := noopScheme{}.New(k.gvk)
 	if live != nil {
 		base = copyOf(live)
-		// Helm takes over what it has set by client-side requests, when it changes to applying.
+		// When Helm first uses server-side apply on an object, it takes over the fields that it set client-side.
 		if current := base.(*unstructured.Unstructured); !hasApplied(current.GetManagedFields()) {
 			if err := csaupgrade.UpgradeManagedFields(current, sets.New(manager), manager); err != nil {
 				return nil, err
@@ -57,7 +58,7 @@ func (k *Kind) Apply(live, manifest map[string]any) (map[string]any, error) {
 		}
 	}
 	configuration := copyOf(manifest)
-	configuration.SetManagedFields(nil) // they are refused, which need not hide other errors
+	configuration.SetManagedFields(nil) // the server rejects these, which would hide other errors
 	applied, err := fields.Apply(base, configuration, manager, true)
 	if err != nil {
 		return nil, err
@@ -75,47 +76,50 @@ func copyOf(object map[string]any) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: fieldpath.Clone(object).(map[string]any)}
 }
 
-// builtinTypes parses a large schema, so only a request that needs it pays for it.
-var builtinTypes = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
+// builtinTypes is built on first use, because that parses a large schema.
+var builtinTypes = sync.OnceValue(func() managedfields.TypeConverter {
+	return applyconfigurations.NewTypeConverter(scheme.Scheme)
+})
 
 func (k *Kind) typeConverter() (managedfields.TypeConverter, error) {
 	switch {
 	case k.custom != nil:
 		return k.custom.converter()
 	case k.gvk.Kind == "CustomResourceDefinition" || k.gvk.Kind == "APIService":
-		// client-go has no schema for these. They need none, as a list in their specs is replaced whole.
+		// client-go has no schema for these kinds. None is needed, because every list in their specs is atomic.
 		return managedfields.NewDeducedTypeConverter(), nil
 	}
 	return builtinTypes(), nil
 }
 
-// newConverter lets unknown fields through, as UnknownFields reports them.
+// newConverter returns a converter that allows unknown fields, since UnknownFields reports those.
 func (c *CustomKind) newConverter() (managedfields.TypeConverter, error) {
 	root := c.Schema.ToKubeOpenAPI()
 	for _, name := range []string{"apiVersion", "kind", "metadata"} {
 		delete(root.Properties, name)
 	}
-	root.AddExtension("x-kubernetes-group-version-kind", []any{map[string]any{"group": c.gvk.Group, "version": c.gvk.Version, "kind": c.gvk.Kind}})
+	gvk := map[string]any{"group": c.gvk.Group, "version": c.gvk.Version, "kind": c.gvk.Kind}
+	root.AddExtension("x-kubernetes-group-version-kind", []any{gvk})
 	return managedfields.NewTypeConverter(map[string]*spec.Schema{c.gvk.Kind: root}, true)
 }
 
-// asIs stands in for a scheme, so that the field manager works on decoded JSON of one version.
-type asIs struct{}
+// noopScheme is a scheme that never converts or defaults, so that the field manager works on unstructured objects.
+type noopScheme struct{}
 
-func (asIs) Default(runtime.Object) {}
+func (noopScheme) Default(runtime.Object) {}
 
-func (asIs) New(kind schema.GroupVersionKind) (runtime.Object, error) {
+func (noopScheme) New(kind schema.GroupVersionKind) (runtime.Object, error) {
 	empty := &unstructured.Unstructured{}
 	empty.SetGroupVersionKind(kind)
 	return empty, nil
 }
 
-func (asIs) ConvertToVersion(object runtime.Object, _ runtime.GroupVersioner) (runtime.Object, error) {
+func (noopScheme) ConvertToVersion(object runtime.Object, _ runtime.GroupVersioner) (runtime.Object, error) {
 	return object, nil
 }
 
-func (asIs) Convert(_, _, _ any) error { return errors.ErrUnsupported }
+func (noopScheme) Convert(_, _, _ any) error { return errors.ErrUnsupported }
 
-func (asIs) ConvertFieldLabel(schema.GroupVersionKind, string, string) (label, value string, err error) {
+func (noopScheme) ConvertFieldLabel(schema.GroupVersionKind, string, string) (label, value string, err error) {
 	return "", "", errors.ErrUnsupported
 }

@@ -21,7 +21,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// A CustomKind is the endpoint that the server makes for one version of a CRD.
+// A CustomKind is the Kind for one version of a CRD.
 type CustomKind struct {
 	Kind
 	Schema *structuralschema.Structural
@@ -29,7 +29,7 @@ type CustomKind struct {
 	converter func() (managedfields.TypeConverter, error)
 }
 
-// Custom compiles a version of an apiextensions.k8s.io/v1 CustomResourceDefinition.
+// Custom compiles one version of an apiextensions.k8s.io/v1 CustomResourceDefinition.
 func Custom(minor int, definition map[string]any, version string) (*CustomKind, error) {
 	defer emulate(minor)()
 	decoded, err := Builtin(apiextensionsv1.SchemeGroupVersion.String(), "CustomResourceDefinition").decode(definition)
@@ -61,22 +61,24 @@ func Custom(minor int, definition map[string]any, version string) (*CustomKind, 
 	}
 	custom := &CustomKind{Schema: structural}
 	custom.gvk = schema.GroupVersionKind{Group: crd.Spec.Group, Version: version, Kind: crd.Spec.Names.Kind}
-	custom.custom, custom.decode, custom.converter = custom, custom.coerce, sync.OnceValues(custom.newConverter)
+	custom.custom = custom
+	custom.decode = custom.coerce
+	custom.converter = sync.OnceValues(custom.newConverter)
 	custom.strategy = customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(),
 		crd.Spec.Scope == apiextensions.NamespaceScoped, custom.gvk, validator, nil, structural,
 		subresources.Status, subresources.Scale, nil)
 	return custom, nil
 }
 
-// coerce follows the server's decoder for custom resources.
+// coerce does what the server's decoder does to a custom resource, on a copy.
 func (c *CustomKind) coerce(object map[string]any) (runtime.Object, error) {
 	content := fieldpath.Clone(object).(map[string]any)
 	defaulting.PruneNonNullableNullsWithoutDefaults(content, c.Schema)
-	return c.complete(content)
+	return c.pruneAndDefault(content)
 }
 
-// complete prunes and defaults an object in place.
-func (c *CustomKind) complete(content map[string]any) (runtime.Object, error) {
+// pruneAndDefault drops an object's unknown fields and applies its defaults, in place.
+func (c *CustomKind) pruneAndDefault(content map[string]any) (runtime.Object, error) {
 	pruning.Prune(content, c.Schema, true)
 	if err := objectmeta.Coerce(nil, content, c.Schema, true, false); err != nil {
 		return nil, err
@@ -85,11 +87,13 @@ func (c *CustomKind) complete(content map[string]any) (runtime.Object, error) {
 	return &unstructured.Unstructured{Object: content}, nil
 }
 
-// UnknownFields returns the paths, in the server's spelling, of the fields outside the
-// object's own metadata that the server would drop.
+// UnknownFields returns the paths of the fields that the server would drop, formatted as the server
+// does. It does not look at the object's own metadata.
 func (c *CustomKind) UnknownFields(object map[string]any) []string {
 	content := fieldpath.Clone(object)
-	unknown := pruning.PruneWithOptions(content, c.Schema, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
-	_, embedded := objectmeta.CoerceWithOptions(nil, content, c.Schema, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
+	unknown := pruning.PruneWithOptions(content, c.Schema, true,
+		structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+	_, embedded := objectmeta.CoerceWithOptions(nil, content, c.Schema, false,
+		objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
 	return append(unknown, embedded...)
 }

@@ -7,13 +7,13 @@ import (
 	"k8s.io/apiserver/pkg/util/feature"
 )
 
-// Feature gates are global, so requests for different versions take turns.
+// Feature gates are global, so requests for different Kubernetes versions cannot run at the same time.
 var (
 	gates    sync.RWMutex
-	emulated int
+	emulated int // the minor version that the gates are set for
 )
 
-// emulate holds the feature gates at their defaults of 1.minor until release is called.
+// emulate sets the feature gates to the defaults of Kubernetes 1.minor, and keeps them so until release is called.
 func emulate(minor int) (release func()) {
 	for {
 		gates.RLock()
@@ -23,7 +23,7 @@ func emulate(minor int) (release func()) {
 		gates.RUnlock()
 
 		gates.Lock()
-		// This only fails for gates that a program has set itself.
+		// This fails only if the program that imports us has set gates itself.
 		_ = feature.DefaultMutableFeatureGate.SetEmulationVersion(version.MajorMinor(1, uint(minor)))
 		emulated = minor
 		gates.Unlock()

@@ -8,9 +8,8 @@ import (
 	"sync"
 )
 
-// fill sets a typed value from decoded JSON, as apimachinery's FromUnstructured does. That
-// one visits every field of every struct, and so takes nearly as long as all the server's
-// rules. This visits the keys that were written.
+// fill sets a typed value from decoded JSON, like apimachinery's FromUnstructured. That function visits every field
+// of every struct, which takes nearly as long as all of validation. fill visits only the keys that are present.
 func fill(target reflect.Value, value any) error {
 	if value == nil {
 		return nil
@@ -90,7 +89,8 @@ func fillSlice(target reflect.Value, items []any) error {
 	return nil
 }
 
-// fillFromJSON is for fractions, bytes, types that read themselves, and the words of an error.
+// fillFromJSON is the slow path, through encoding/json. It handles floats, byte slices and types with
+// their own UnmarshalJSON, and it produces the error message for a value of the wrong type.
 func fillFromJSON(target reflect.Value, value any) error {
 	text, err := json.Marshal(value)
 	if err != nil {
@@ -101,8 +101,8 @@ func fillFromJSON(target reflect.Value, value any) error {
 
 var indexesByType sync.Map
 
-// fieldIndexes finds the fields of a struct by their JSON names. It is nil for a struct
-// that reads itself, as a quantity does.
+// fieldIndexes returns the indexes of a struct's fields by their JSON names. It returns nil for a
+// struct with its own UnmarshalJSON, such as a Quantity.
 func fieldIndexes(structure reflect.Type) map[string][]int {
 	if known, seen := indexesByType.Load(structure); seen {
 		return known.(map[string][]int)

@@ -17,7 +17,7 @@ import (
 	"helm-validate/validate/internal/catalog"
 )
 
-// TestFillAgreesWithTheServersDecoder gives random values to the fields of every kind.
+// TestFillAgreesWithTheServersDecoder decodes objects of every kind, with random values in their fields.
 func TestFillAgreesWithTheServersDecoder(t *testing.T) {
 	types := map[string]reflect.Type{}
 	for gvk, structure := range legacyscheme.Scheme.AllKnownTypes() {
@@ -29,11 +29,11 @@ func TestFillAgreesWithTheServersDecoder(t *testing.T) {
 	if len(types) < 50 {
 		t.Fatalf("only %d kinds were found", len(types))
 	}
-	dice := randomValues()
+	filler := randomValues()
 	for _, kind := range slices.Sorted(maps.Keys(types)) {
 		for range 5 {
 			random, want, got := reflect.New(types[kind]), reflect.New(types[kind]), reflect.New(types[kind])
-			dice.Fill(random.Interface())
+			filler.Fill(random.Interface())
 			text, err := json.Marshal(random.Interface())
 			if err != nil {
 				t.Fatalf("%s: %v", kind, err)
@@ -42,18 +42,18 @@ func TestFillAgreesWithTheServersDecoder(t *testing.T) {
 			if err := json.Unmarshal(text, &object); err != nil {
 				t.Fatalf("%s: %v", kind, err)
 			}
-			text, _ = json.Marshal(object) // with its keys in the order in which fill would see raw JSON
+			text, _ = json.Marshal(object) // sorts the keys, as fill does for fields that hold raw JSON
 			if err := json.Unmarshal(text, want.Interface()); err != nil {
 				t.Fatalf("%s: %v", kind, err)
 			}
 			if err := fill(got.Elem(), object); err != nil || !reflect.DeepEqual(got.Interface(), want.Interface()) {
-				t.Errorf("%s: fill reads %.2000s otherwise (%v)", kind, text, err)
+				t.Errorf("%s: fill decodes %.2000s differently (%v)", kind, text, err)
 			}
 		}
 	}
 }
 
-// randomValues needs help with the types that hold text of a certain form.
+// randomValues returns a Filler that also produces valid values for the types with a syntax of their own.
 func randomValues() *randfill.Filler {
 	raw := []byte(`{"a":[1,"b"]}`)
 	return randfill.NewWithSeed(1).NilChance(0.2).NumElements(1, 2).MaxDepth(14).Funcs(

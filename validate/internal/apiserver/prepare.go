@@ -2,12 +2,11 @@ package apiserver
 
 import "k8s.io/apimachinery/pkg/runtime"
 
-// Prepare returns an object as validating admission gets it: with its defaults, and with
-// what the kind's strategy sets and drops. The live object is nil for a create. The result
-// is nil if either cannot be decoded.
+// Prepare returns the object next as validating admission sees it: defaulted, and modified by the kind's
+// strategy. live is the existing object, or nil for a create. The result is nil if either cannot be decoded.
 func (k *Kind) Prepare(minor int, live, next map[string]any) (prepared map[string]any) {
 	defer emulate(minor)()
-	defer new(Verdict).survive()
+	defer new(Verdict).recoverPanic()
 	var decoded runtime.Object
 	if live == nil {
 		decoded, _ = k.create(next)

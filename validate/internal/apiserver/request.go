@@ -22,23 +22,23 @@ import (
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 )
 
-// A Verdict is the server's answer to one request.
+// A Verdict is the API server's response to one request.
 type Verdict struct {
 	Errors   field.ErrorList
 	Warnings []string
 }
 
-// A Kind is the server's endpoint for one apiVersion and kind.
+// A Kind handles requests for one apiVersion and kind, as the API server's endpoint for it would.
 type Kind struct {
 	gvk      schema.GroupVersionKind
 	strategy rest.RESTCreateUpdateStrategy
-	// decode applies defaults, and returns the type that the strategy takes.
+	// decode applies defaults, and converts the object to the Go type that the strategy expects.
 	decode func(map[string]any) (runtime.Object, error)
 	// custom is nil for a built-in kind.
 	custom *CustomKind
 }
 
-// Builtin returns nil for a kind that the server does not store.
+// Builtin returns the Kind for a built-in API, or nil if the server stores no objects of that kind.
 func Builtin(apiVersion, kind string) *Kind {
 	gvk := schema.FromAPIVersionAndKind(apiVersion, kind)
 	strategy := strategies()[gvk.Group][kind]
@@ -66,19 +66,19 @@ func defaulted(gvk schema.GroupVersionKind, object map[string]any) (runtime.Obje
 	return versioned, nil
 }
 
-// Create judges a new object as Kubernetes 1.minor would.
+// Create validates a new object as Kubernetes 1.minor would.
 func (k *Kind) Create(minor int, object map[string]any) (verdict Verdict) {
 	defer emulate(minor)()
-	defer verdict.survive()
+	defer verdict.recoverPanic()
 	_, verdict = k.create(object)
 	return verdict
 }
 
-// create follows rest.BeforeCreate, which would flatten the errors into text.
+// create does what rest.BeforeCreate does. It cannot call that, which flattens the field errors into text.
 func (k *Kind) create(object map[string]any) (runtime.Object, Verdict) {
 	decoded, metadata, err := k.receive(object)
 	if err != nil {
-		return nil, refusal(err)
+		return nil, rejection(err)
 	}
 	ctx := k.context(metadata)
 	rest.WipeObjectMetaSystemFields(metadata)
@@ -88,7 +88,8 @@ func (k *Kind) create(object map[string]any) (runtime.Object, Verdict) {
 	}
 	errs := allocate(ctx, decoded, nil)
 	k.strategy.PrepareForCreate(ctx, decoded)
-	if errs = append(errs, apartFromAllocation(errs, rest.ValidateCreate(ctx, decoded, k.strategy))...); len(errs) > 0 {
+	errs = append(errs, dropFollowOnErrors(errs, rest.ValidateCreate(ctx, decoded, k.strategy))...)
+	if len(errs) > 0 {
 		return decoded, Verdict{Errors: errs}
 	}
 	return decoded, Verdict{Warnings: k.strategy.WarningsOnCreate(ctx, decoded)}
@@ -104,7 +105,7 @@ func (k *Kind) receive(object map[string]any) (runtime.Object, metav1.Object, er
 	if err != nil {
 		return nil, nil, err
 	}
-	metadata.SetManagedFields(nil) // the server replaces what it cannot use
+	metadata.SetManagedFields(nil) // the server replaces invalid managedFields instead of rejecting them
 	sameOwner := func(a, b metav1.OwnerReference) bool { return reflect.DeepEqual(a, b) }
 	metadata.SetOwnerReferences(slices.CompactFunc(metadata.GetOwnerReferences(), sameOwner))
 	metadata.SetNamespace(rest.ExpectedNamespaceForScope(
@@ -132,16 +133,16 @@ func (k *Kind) encode(object runtime.Object) (map[string]any, error) {
 	return runtime.DefaultUnstructuredConverter.ToUnstructured(versioned)
 }
 
-func refusal(err error) Verdict {
+func rejection(err error) Verdict {
 	if located, isLocated := errors.AsType[*field.Error](err); isLocated {
 		return Verdict{Errors: field.ErrorList{located}}
 	}
 	return Verdict{Errors: field.ErrorList{{Type: field.ErrorTypeInvalid, Detail: err.Error()}}}
 }
 
-// survive turns a panic into a refusal, as the server's own handler does.
-func (v *Verdict) survive() {
+// recoverPanic turns a panic into a rejection, as the server's own handler does. It must be deferred.
+func (v *Verdict) recoverPanic() {
 	if cause := recover(); cause != nil {
-		*v = refusal(fmt.Errorf("the API server fails on it: %v", cause))
+		*v = rejection(fmt.Errorf("the API server fails on it: %v", cause))
 	}
 }

@@ -30,6 +30,6 @@ import (
 func init() {
 	apiextensions.Install(legacyscheme.Scheme)
 	apiregistration.Install(legacyscheme.Scheme)
-	// Whether privileged containers may run is each cluster's choice.
+	// Each cluster decides whether to allow privileged containers, so do not reject them here.
 	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
 }

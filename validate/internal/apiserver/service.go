@@ -25,8 +25,8 @@ import (
 	servicestorage "k8s.io/kubernetes/pkg/registry/core/service/storage"
 )
 
-// allocate gives a Service its IP families, addresses and node ports, as the server's
-// storage layer does before it validates. Other kinds need nothing.
+// allocate gives a Service its IP families, cluster IPs and node ports, as the server's storage layer
+// does before validation. It does nothing for other kinds. stored is nil for a create.
 func allocate(ctx context.Context, object, stored runtime.Object) field.ErrorList {
 	service, isService := object.(*core.Service)
 	if !isService {
@@ -48,13 +48,14 @@ func allocate(ctx context.Context, object, stored runtime.Object) field.ErrorLis
 		return unflatten(status.Status().Details.Causes)
 	}
 	if strings.Contains(err.Error(), "HealthCheck NodePort") {
-		return field.ErrorList{field.Duplicate(field.NewPath("spec", "healthCheckNodePort"), service.Spec.HealthCheckNodePort)}
+		path := field.NewPath("spec", "healthCheckNodePort")
+		return field.ErrorList{field.Duplicate(path, service.Spec.HealthCheckNodePort)}
 	}
-	return refusal(err).Errors
+	return rejection(err).Errors
 }
 
-// impossiblePorts finds the node ports that are outside the range of every cluster. Only a
-// real allocation checks the range, and a dry run does not.
+// impossiblePorts reports node ports that are outside the range of any cluster. The server checks the
+// range only in a real allocation, and allocate does a dry run.
 func impossiblePorts(service *core.Service) (errs field.ErrorList) {
 	if service.Spec.Type != core.ServiceTypeNodePort && service.Spec.Type != core.ServiceTypeLoadBalancer {
 		return nil
@@ -68,25 +69,26 @@ func impossiblePorts(service *core.Service) (errs field.ErrorList) {
 	return errs
 }
 
-// apartFromAllocation leaves out what is missing only because allocating failed. The server
-// would stop there; we go on, to report the other errors too.
-func apartFromAllocation(failed, errs field.ErrorList) field.ErrorList {
+// dropFollowOnErrors removes from errs the error that only follows from the failed allocation. The
+// server stops when allocation fails, but we go on to validate, in order to report the other errors too.
+func dropFollowOnErrors(failed, errs field.ErrorList) field.ErrorList {
 	return slices.DeleteFunc(errs, func(err *field.Error) bool {
 		return len(failed) > 0 && err.Type == field.ErrorTypeRequired && err.Field == "spec.healthCheckNodePort"
 	})
 }
 
-// unflatten undoes apierrors.NewInvalid, whose messages read "Type: value: detail".
+// unflatten recovers field errors from the causes made by apierrors.NewInvalid, which read "Type: value: detail".
 func unflatten(causes []metav1.StatusCause) field.ErrorList {
 	var errs field.ErrorList
 	for _, cause := range causes {
 		parts := strings.SplitN(cause.Message, ": ", 3)
-		errs = append(errs, &field.Error{Type: field.ErrorType(cause.Type), Field: cause.Field, Detail: parts[len(parts)-1]})
+		detail := parts[len(parts)-1]
+		errs = append(errs, &field.Error{Type: field.ErrorType(cause.Type), Field: cause.Field, Detail: detail})
 	}
 	return errs
 }
 
-// serviceStorage is that of a dual-stack cluster in which every address and port is free.
+// serviceStorage is the Service storage layer of a dual-stack cluster in which every address and port is free.
 var serviceStorage = sync.OnceValues(func() (*servicestorage.REST, error) {
 	ports, err := portallocator.NewInMemory(utilnet.PortRange{Base: 1, Size: 65535})
 	if err != nil {
@@ -96,7 +98,9 @@ var serviceStorage = sync.OnceValues(func() (*servicestorage.REST, error) {
 		core.IPv4Protocol: freeAddresses{next: net.ParseIP("10.96.0.10")},
 		core.IPv6Protocol: freeAddresses{next: net.ParseIP("fd00::10")},
 	}
-	options := generic.RESTOptions{ResourcePrefix: "services", StorageConfig: &storagebackend.ConfigForResource{}, Decorator: noStorage}
+	options := generic.RESTOptions{
+		ResourcePrefix: "services", StorageConfig: &storagebackend.ConfigForResource{}, Decorator: noStorage,
+	}
 	services, _, _, err := servicestorage.NewREST(options, core.IPv4Protocol, addresses, ports, nil, nil, nil)
 	return services, err
 })
@@ -107,7 +111,7 @@ func noStorage(*storagebackend.ConfigForResource, string, func(runtime.Object) (
 	return nil, nil, nil
 }
 
-// freeAddresses grants any address. A dry run uses only these methods.
+// freeAddresses is an IP allocator that grants any address. It implements only the methods that a dry run uses.
 type freeAddresses struct {
 	ipallocator.Interface
 	next net.IP

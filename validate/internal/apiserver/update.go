@@ -22,11 +22,11 @@ import (
 	"helm-validate/internal/base/helmpatch"
 )
 
-// Store returns an object as the cluster has it some time after it was created, or nil if
-// it cannot be decoded. It may be invalid: an older server may have accepted it.
+// Store returns an object as the cluster would have it some time after its creation, or nil if it cannot
+// be decoded. Validation errors are ignored, because an older server may have accepted the object.
 func (k *Kind) Store(minor int, object map[string]any) (live map[string]any) {
 	defer emulate(minor)()
-	defer new(Verdict).survive()
+	defer new(Verdict).recoverPanic()
 	stored, _ := k.create(object)
 	if stored == nil {
 		return nil
@@ -36,43 +36,52 @@ func (k *Kind) Store(minor int, object map[string]any) (live map[string]any) {
 	return live
 }
 
-// settle does what storage and controllers do to a new object, as far as updates depend on it.
+// settle makes the changes that storage and controllers make to a new object and that affect later updates.
 func settle(stored runtime.Object, manifest map[string]any) {
 	metadata, _ := meta.Accessor(stored)
-	metadata.SetResourceVersion("unknown") // so that no manifest has it by chance
+	metadata.SetResourceVersion("unknown") // a version that no manifest has by chance
 	switch stored := stored.(type) {
 	case *core.PersistentVolumeClaim:
-		stored.Status.Phase, stored.Status.Capacity = core.ClaimBound, stored.Spec.Resources.Requests
+		stored.Status.Phase = core.ClaimBound
+		stored.Status.Capacity = stored.Spec.Resources.Requests
 	case *core.Service:
-		families := max(len(fieldpath.As[[]any](manifest, "spec", "ipFamilies")), len(fieldpath.As[[]any](manifest, "spec", "clusterIPs")))
-		// Whether it got the second family that it prefers depends on the cluster. Most have one.
-		if policy := stored.Spec.IPFamilyPolicy; policy != nil && *policy == core.IPFamilyPolicyPreferDualStack && families < 2 && len(stored.Spec.IPFamilies) == 2 {
-			stored.Spec.IPFamilies, stored.Spec.ClusterIPs = stored.Spec.IPFamilies[:1], stored.Spec.ClusterIPs[:min(1, len(stored.Spec.ClusterIPs))]
+		// Whether a PreferDualStack Service gets a second IP family depends on the cluster. Assume one family, as
+		// most clusters have, unless the manifest lists two.
+		spec := &stored.Spec
+		prefersDual := spec.IPFamilyPolicy != nil && *spec.IPFamilyPolicy == core.IPFamilyPolicyPreferDualStack
+		listsTwo := len(fieldpath.As[[]any](manifest, "spec", "ipFamilies")) >= 2 ||
+			len(fieldpath.As[[]any](manifest, "spec", "clusterIPs")) >= 2
+		if prefersDual && !listsTwo && len(spec.IPFamilies) == 2 {
+			spec.IPFamilies = spec.IPFamilies[:1]
+			spec.ClusterIPs = spec.ClusterIPs[:min(1, len(spec.ClusterIPs))]
 		}
 	case *apiextensions.CustomResourceDefinition:
 		stored.Status.AcceptedNames = stored.Spec.Names
-		apiextensions.SetCRDCondition(stored, apiextensions.CustomResourceDefinitionCondition{Type: apiextensions.Established, Status: apiextensions.ConditionTrue})
+		apiextensions.SetCRDCondition(stored, apiextensions.CustomResourceDefinitionCondition{
+			Type: apiextensions.Established, Status: apiextensions.ConditionTrue,
+		})
 	}
 }
 
-// Normalize returns an object with its defaults, without unknown fields and in the server's
-// spelling, so that two can be compared. It returns nil if the object cannot be decoded.
+// Normalize returns an object with defaults applied, unknown fields dropped and values in canonical
+// form, so that two objects can be compared. It returns nil if the object cannot be decoded.
 func (k *Kind) Normalize(minor int, object map[string]any) (normal map[string]any) {
 	defer emulate(minor)()
-	defer new(Verdict).survive()
+	defer new(Verdict).recoverPanic()
 	if decoded, err := k.decode(object); err == nil {
 		normal, _ = k.encode(decoded)
 	}
 	return normal
 }
 
-// Patch returns what a client-side patch makes of a live object.
+// Patch returns the result of applying Helm's client-side patch to a live object.
 func (k *Kind) Patch(live map[string]any, patch helmpatch.Patch) (patched map[string]any, err error) {
 	text, err := json.Marshal(live)
 	if err != nil {
 		return nil, err
 	}
-	if typed, unknown := legacyscheme.Scheme.New(k.gvk); unknown == nil && patch.Type == types.StrategicMergePatchType {
+	typed, unknown := legacyscheme.Scheme.New(k.gvk)
+	if unknown == nil && patch.Type == types.StrategicMergePatchType {
 		text, err = strategicpatch.StrategicMergePatch(text, patch.Body, typed)
 	} else {
 		text, err = jsonpatch.MergePatch(text, patch.Body)
@@ -84,29 +93,30 @@ func (k *Kind) Patch(live map[string]any, patch helmpatch.Patch) (patched map[st
 	return patched, err
 }
 
-// Update judges the replacement of a live object. It follows rest.BeforeUpdate, which would
-// flatten the errors into text.
+// Update validates the replacement of a live object by next. It does what rest.BeforeUpdate does, but
+// cannot call that, which flattens the field errors into text.
 func (k *Kind) Update(minor int, live, next map[string]any) (verdict Verdict) {
 	defer emulate(minor)()
-	defer verdict.survive()
+	defer verdict.recoverPanic()
 	stored, old, err := k.receive(live)
 	if err != nil {
-		return refusal(err)
+		return rejection(err)
 	}
 	decoded, metadata, err := k.receive(next)
 	if err != nil {
-		return refusal(err)
+		return rejection(err)
 	}
 	ctx := k.context(metadata)
 	errs := k.checkPreconditions(ctx, metadata, old)
 	inherit(metadata, stored)
 	failed := allocate(ctx, decoded, stored)
 	k.strategy.PrepareForUpdate(ctx, decoded, stored)
-	return Verdict{Errors: slices.Concat(errs, failed, apartFromAllocation(failed, rest.ValidateUpdate(ctx, decoded, stored, k.strategy)))}
+	invalid := dropFollowOnErrors(failed, rest.ValidateUpdate(ctx, decoded, stored, k.strategy))
+	return Verdict{Errors: slices.Concat(errs, failed, invalid)}
 }
 
-// checkPreconditions follows the storage layer, for which a uid or a resourceVersion in an
-// update means "only if the object still has it".
+// checkPreconditions does what the storage layer does: if an update has a uid or a resourceVersion,
+// the live object must have the same.
 func (k *Kind) checkPreconditions(ctx context.Context, next, old metav1.Object) (errs field.ErrorList) {
 	if uid := next.GetUID(); uid != "" && uid != old.GetUID() {
 		errs = append(errs, field.Invalid(field.NewPath("metadata", "uid"), uid, "field is immutable"))
@@ -114,12 +124,13 @@ func (k *Kind) checkPreconditions(ctx context.Context, next, old metav1.Object) 
 	version := next.GetResourceVersion()
 	unconditional := (version == "" || version == "0") && k.strategy.AllowUnconditionalUpdate(ctx)
 	if version != old.GetResourceVersion() && !unconditional {
-		errs = append(errs, field.Invalid(field.NewPath("metadata", "resourceVersion"), version, "must be that of the live object"))
+		path := field.NewPath("metadata", "resourceVersion")
+		errs = append(errs, field.Invalid(path, version, "must be that of the live object"))
 	}
 	return errs
 }
 
-// inherit gives an update the identity of the stored object.
+// inherit copies the metadata that the server manages from the stored object to an update.
 func inherit(metadata metav1.Object, stored runtime.Object) {
 	old, _ := meta.Accessor(stored)
 	old.SetResourceVersion("1")
@@ -129,11 +140,11 @@ func inherit(metadata metav1.Object, stored runtime.Object) {
 	metadata.SetCreationTimestamp(old.GetCreationTimestamp())
 }
 
-// Keep judges an update that changes nothing. It overlooks some of what Create refuses:
-// the server does not apply a rule that it has tightened to objects that already break it.
+// Keep validates an update that changes nothing. It allows some objects that Create rejects, because
+// the server does not apply a tightened rule to objects that already violate it (ratcheting).
 func (k *Kind) Keep(minor int, object map[string]any) (verdict Verdict) {
 	defer emulate(minor)()
-	defer verdict.survive()
+	defer verdict.recoverPanic()
 	stored, created := k.create(object)
 	if stored == nil {
 		return created
@@ -142,12 +153,13 @@ func (k *Kind) Keep(minor int, object map[string]any) (verdict Verdict) {
 	metadata, _ := meta.Accessor(unchanged)
 	inherit(metadata, stored)
 	ctx := k.context(metadata)
-	// Declarative rules skip every unchanged value, even one that no version ever stored.
-	// So only what the hand-written rules drop on purpose counts as overlooked.
-	handWritten, remaining := k.strategy.Validate(ctx, unchanged), k.strategy.ValidateUpdate(ctx, unchanged, stored)
+	// Declarative validation skips every unchanged value, even one that no server version would have stored.
+	// So an error is dropped only if the hand-written validation reports it on create and not on update.
+	onCreate := k.strategy.Validate(ctx, unchanged)
+	onUpdate := k.strategy.ValidateUpdate(ctx, unchanged, stored)
 	verdict.Errors = slices.DeleteFunc(created.Errors, func(err *field.Error) bool {
 		same := func(other *field.Error) bool { return other.Field == err.Field }
-		return slices.ContainsFunc(handWritten, same) && !slices.ContainsFunc(remaining, same)
+		return slices.ContainsFunc(onCreate, same) && !slices.ContainsFunc(onUpdate, same)
 	})
 	return verdict
 }

@@ -10,8 +10,8 @@ import (
 	"helm-validate/internal/base/violation"
 )
 
-// Misfits returns, in order, the paths of the values that the server could not decode:
-// unknown fields, wrong types and wrong formats.
+// Misfits returns the sorted paths of the values that the API server could not decode: unknown fields,
+// wrong types and wrong formats.
 func (s *Schema) Misfits(value any) []fieldpath.Path {
 	if s.fits(value) {
 		return nil
@@ -23,7 +23,8 @@ func (s *Schema) Misfits(value any) []fieldpath.Path {
 	return paths
 }
 
-// fits spares valid objects the library, which spells out the path of every value as it goes.
+// fits reports whether a value is valid. It is a fast path for valid objects: the jsonschema library
+// is slow because it builds the path of every value that it visits.
 func (s *Schema) fits(value any) bool {
 	if s.format != nil {
 		return s.format.fits(value)
@@ -48,20 +49,23 @@ func (s *Schema) fits(value any) bool {
 	return s.Type == "number"
 }
 
-func blank() *jsonschema.Schema {
+// emptySchema returns a compiled schema with no constraints. The library uses -1 for a limit that is not set.
+func emptySchema() *jsonschema.Schema {
 	return &jsonschema.Schema{
 		Draft:         jsonschema.Draft7,
-		MinProperties: -1, MaxProperties: -1, MinItems: -1, MaxItems: -1, MaxContains: -1, MinLength: -1, MaxLength: -1,
+		MinProperties: -1, MaxProperties: -1, MinItems: -1, MaxItems: -1, MaxContains: -1,
+		MinLength: -1, MaxLength: -1,
 	}
 }
 
-// nothing fails under each unknown key, so that every one gets its own path.
-var nothing = &jsonschema.Schema{Draft: jsonschema.Draft7, Always: new(false)}
+// rejectAll is the schema for unknown fields. Unlike additionalProperties: false, it gives each its own error and path.
+var rejectAll = &jsonschema.Schema{Draft: jsonschema.Draft7, Always: new(false)}
 
-// compile builds the validator directly. The library's compiler would first check our own
-// schemas against the meta-schema, which takes longer than validating a release.
+// compile fills in s.compiled directly. The library's compiler would first check our own schemas
+// against the meta-schema, which takes longer than validating a release.
 func (s *Schema) compile() {
-	if s.format = formats[s.Format]; s.format != nil {
+	s.format = formats[s.Format]
+	if s.format != nil {
 		s.compiled.Extensions = map[string]jsonschema.ExtSchema{"format": s.format}
 		return
 	}
@@ -74,7 +78,7 @@ func (s *Schema) compile() {
 	case s.Entries != nil:
 		s.compiled.AdditionalProperties = s.Entries.compiled
 	case s.Type == "object":
-		s.compiled.AdditionalProperties = nothing
+		s.compiled.AdditionalProperties = rejectAll
 		s.compiled.Properties = make(map[string]*jsonschema.Schema, len(s.Properties))
 		for name, property := range s.Properties {
 			s.compiled.Properties[name] = property.compiled

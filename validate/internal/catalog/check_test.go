@@ -7,33 +7,34 @@ import (
 	"testing"
 )
 
-var junk = []any{
+var arbitraryValues = []any{
 	nil, true, int64(1), int64(1 << 40), 0.5, "word", "1Gi", "AA==", "2026-01-31T12:00:00Z",
 	[]any{}, []any{"word"}, map[string]any{}, map[string]any{"odd": "word"},
 }
 
-// randomValue follows a schema down a few of its fields, and ends in junk.
-func randomValue(dice *rand.Rand, s *Schema) any {
+// randomValue follows one random path down a schema, and puts an arbitrary value at its end.
+func randomValue(random *rand.Rand, s *Schema) any {
 	switch {
-	case dice.IntN(12) == 0:
+	case random.IntN(12) == 0:
 	case s.Items != nil:
-		return []any{randomValue(dice, s.Items)}
+		return []any{randomValue(random, s.Items)}
 	case s.Entries != nil:
-		return map[string]any{"key": randomValue(dice, s.Entries)}
+		return map[string]any{"key": randomValue(random, s.Entries)}
 	case len(s.Properties) > 0:
 		names := slices.Sorted(maps.Keys(s.Properties))
-		name := names[dice.IntN(len(names))]
-		return map[string]any{name: randomValue(dice, s.Properties[name])}
+		name := names[random.IntN(len(names))]
+		return map[string]any{name: randomValue(random, s.Properties[name])}
 	}
-	return junk[dice.IntN(len(junk))]
+	return arbitraryValues[random.IntN(len(arbitraryValues))]
 }
 
-func TestShortCutAgreesWithTheLibrary(t *testing.T) {
-	dice, verdicts := rand.New(rand.NewPCG(1, 0)), map[bool]int{}
+func TestFitsAgreesWithTheLibrary(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	verdicts := map[bool]int{}
 	for _, api := range Served(Newest) {
 		schema := api.Schema(Newest)
 		for i := 0; i < 500 && schema != nil; i++ {
-			value := randomValue(dice, schema)
+			value := randomValue(random, schema)
 			err := schema.compiled.Validate(value)
 			if schema.fits(value) != (err == nil) {
 				t.Errorf("%s %v: the library says %v", api, value, err)

@@ -21,10 +21,10 @@ var (
 	customSchemaRows = indexed(&customSchemasText)
 )
 
-// A Custom is one version of a custom kind, as a release of its project defines it.
+// A Custom is one version of a custom resource kind, as defined by one release of the project that owns it.
 type Custom struct {
 	API
-	// Project has the name and the release, such as "cert-manager v1.21.3".
+	// Project is the project's name and release, such as "cert-manager v1.21.3".
 	Project string
 	// Scope is Namespaced or Cluster.
 	Scope string
@@ -45,7 +45,7 @@ func CustomVersions(group, kind string) (versions []Custom) {
 	return versions
 }
 
-// CustomKinds lists the kinds of a group.
+// CustomKinds returns the sorted names of the catalog's custom kinds in an API group.
 func CustomKinds(group string) (kinds []string) {
 	for _, name := range slices.Sorted(maps.Keys(customKindRows())) {
 		if kind, inGroup := strings.CutPrefix(name, group+"/"); inGroup {
@@ -55,21 +55,22 @@ func CustomKinds(group string) (kinds []string) {
 	return kinds
 }
 
-// Subresources returns them as a CRD has them.
+// Subresources returns the subresources field of the CRD version.
 func (c Custom) Subresources() map[string]any { return decodeEmbedded(c.subresources) }
 
-// OpenAPI returns the schema as a CRD has it.
+// OpenAPI returns the openAPIV3Schema field of the CRD version.
 func (c Custom) OpenAPI() map[string]any {
 	var text strings.Builder
 	expand(&text, c.schema)
 	return decodeEmbedded(text.String())
 }
 
-// expand writes a schema with the rows that it refers to in place of the references.
+// expand writes a schema, replacing each $ref with the row of custom_schemas.tsv that it names.
 func expand(to *strings.Builder, schema string) {
 	for {
 		before, reference, found := strings.Cut(schema, `{"$ref":"`)
-		if to.WriteString(before); !found {
+		to.WriteString(before)
+		if !found {
 			return
 		}
 		var name string

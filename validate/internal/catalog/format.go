@@ -11,31 +11,34 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// A format decides on both the type and the spelling of a scalar.
+// A format defines which scalars a field accepts, by type and by syntax.
 type format struct {
-	wanted  string
-	integer func(int64) bool
-	text    func(string) error
-	decimal bool
+	wanted  string             // a description, for messages
+	integer func(int64) bool   // nil if integers are not accepted
+	text    func(string) error // nil if strings are not accepted
+	decimal bool               // whether floats are accepted
 }
 
 var formats = map[string]*format{
 	"int32":         {wanted: "a whole number", integer: fitsInt32},
 	"int64":         {wanted: "a whole number", integer: anyInteger},
-	"int-or-string": {wanted: "a whole number or a string", integer: fitsInt32, text: func(string) error { return nil }},
+	"int-or-string": {wanted: "a whole number or a string", integer: fitsInt32, text: anyText},
 	"date-time":     {wanted: "a time such as 2026-01-31T12:00:00Z", text: timeIn(time.RFC3339)},
 	"micro-time":    {wanted: "a time such as 2026-01-31T12:00:00.000000Z", text: timeIn(metav1.RFC3339Micro)},
 	"byte": {wanted: "base64", text: func(text string) error {
 		_, err := base64.StdEncoding.DecodeString(text)
 		return err
 	}},
-	"quantity": {wanted: "a quantity such as 250m, 512Mi or 2G", integer: anyInteger, decimal: true, text: func(text string) error {
-		_, err := resource.ParseQuantity(strings.Trim(text, " "))
-		return err
-	}},
+	"quantity": {wanted: "a quantity such as 250m, 512Mi or 2G", integer: anyInteger, decimal: true,
+		text: func(text string) error {
+			_, err := resource.ParseQuantity(strings.Trim(text, " "))
+			return err
+		}},
 }
 
 func anyInteger(int64) bool { return true }
+
+func anyText(string) error { return nil }
 
 func fitsInt32(number int64) bool { return math.MinInt32 <= number && number <= math.MaxInt32 }
 
@@ -66,7 +69,7 @@ func (f *format) Validate(context jsonschema.ValidationContext, value any) error
 	return context.Error("format", "expected %s", f.wanted)
 }
 
-// Wanted says in words what the schema takes.
+// Wanted describes the values that the schema accepts, for a message.
 func (s *Schema) Wanted() string {
 	if s.format != nil {
 		return s.format.wanted

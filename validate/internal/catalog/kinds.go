@@ -15,7 +15,7 @@ func parseAPI(name string) API { return API{path.Dir(name), path.Base(name)} }
 
 func (a API) String() string { return a.Version + "/" + a.Kind }
 
-// Group is "" for the core group.
+// Group returns the API group, which is "" for the core group.
 func (a API) Group() string {
 	if group, _, named := strings.Cut(a.Version, "/"); named {
 		return group
@@ -23,9 +23,10 @@ func (a API) Group() string {
 	return ""
 }
 
-// Schema returns nil unless the nearest embedded version stores objects of the API.
+// Schema returns the API's schema in Kubernetes 1.minor, or in the nearest embedded version. It
+// returns nil if that version does not serve the API, or has it only as a subresource.
 func (a API) Schema(minor int) *Schema {
-	if r := inForce(kindRows()[a.String()], Nearest(minor)); r != nil && r[0] != "-" {
+	if r := rowForVersion(kindRows()[a.String()], Nearest(minor)); r != nil && r[0] != "-" {
 		return Definition(r[0], minor)
 	}
 	return nil
@@ -37,10 +38,10 @@ func (a API) ClusterScoped() bool {
 	return len(rows) > 0 && rows[0][3] == "cluster"
 }
 
-// A Lifecycle holds minor versions, and 0 for what is not planned.
+// A Lifecycle holds the minor versions in which an API was introduced, deprecated and removed. 0 means never.
 type Lifecycle struct{ Introduced, Deprecated, Removed int }
 
-// Lifecycle is all zero for an API that Kubernetes never had.
+// Lifecycle returns the API's lifecycle, which is all zero for an API that Kubernetes never had.
 func (a API) Lifecycle() Lifecycle {
 	var life Lifecycle
 	if rows := lifecycleRows()[a.String()]; rows != nil {
@@ -55,9 +56,9 @@ func (a API) Lifecycle() Lifecycle {
 // lastDefaultBeta is the last version whose new beta APIs were switched on by default.
 const lastDefaultBeta = 23
 
-// Served reports whether a cluster of that version has the API by default.
+// Served reports whether Kubernetes 1.minor serves the API by default.
 func (a API) Served(minor int) bool {
-	embedded := inForce(kindRows()[a.String()], Nearest(minor)) != nil
+	embedded := rowForVersion(kindRows()[a.String()], Nearest(minor)) != nil
 	if minor >= Oldest {
 		return embedded
 	}
@@ -66,7 +67,7 @@ func (a API) Served(minor int) bool {
 	return (embedded || wasDefault) && life.Introduced <= minor
 }
 
-// Replacement returns the served API that has the same kind, if there is one.
+// Replacement returns another API with the same kind that Kubernetes 1.minor serves, if there is one.
 func (a API) Replacement(minor int) (API, bool) {
 	var best API
 	for _, other := range Served(minor) {
@@ -88,13 +89,14 @@ var allAPIs = sync.OnceValue(func() []API {
 	return apis
 })
 
-// Served lists, in order, the APIs that a cluster of that version has by default.
+// Served returns the sorted APIs that Kubernetes 1.minor serves by default.
 func Served(minor int) []API {
 	return slices.DeleteFunc(slices.Clone(allAPIs()), func(a API) bool { return !a.Served(minor) })
 }
 
-// BuiltinGroup reports whether a group belongs to Kubernetes itself. The group of a custom
-// resource has a dot, so none without one can be anything else.
+// BuiltinGroup reports whether an API group belongs to Kubernetes itself. That includes every group
+// without a dot, because a CRD's group must have one.
 func BuiltinGroup(group string) bool {
-	return !strings.Contains(group, ".") || slices.ContainsFunc(allAPIs(), func(a API) bool { return a.Group() == group })
+	return !strings.Contains(group, ".") ||
+		slices.ContainsFunc(allAPIs(), func(a API) bool { return a.Group() == group })
 }

@@ -9,9 +9,9 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// A Schema describes a value of a built-in kind. One with no type and no format takes anything.
+// A Schema describes a built-in kind or one of its fields. A Schema with no type and no format accepts anything.
 type Schema struct {
-	// Name is that of a shared definition, such as core.v1.Container.
+	// Name is set for a shared definition, such as core.v1.Container.
 	Name       string             `json:"$ref"`
 	Type       string             `json:"type"`
 	Format     string             `json:"format"`
@@ -36,7 +36,7 @@ var (
 	definitions = map[definitionKey]*Schema{}
 )
 
-// Definition returns a named schema, and reads it on first use.
+// Definition returns the named schema for Kubernetes 1.minor. Schemas are parsed on first use.
 func Definition(name string, minor int) *Schema {
 	loading.Lock()
 	defer loading.Unlock()
@@ -47,22 +47,22 @@ func load(key definitionKey) *Schema {
 	if schema, loaded := definitions[key]; loaded {
 		return schema
 	}
-	schema := &Schema{Name: key.name, compiled: blank()}
+	schema := &Schema{Name: key.name, compiled: emptySchema()}
 	definitions[key] = schema
-	if err := json.Unmarshal([]byte(inForce(schemaRows()[key.name], key.minor)[0]), schema); err != nil {
+	if err := json.Unmarshal([]byte(rowForVersion(schemaRows()[key.name], key.minor)[0]), schema); err != nil {
 		panic("embedded schema " + key.name + ": " + err.Error())
 	}
 	schema.link(key.minor)
 	return schema
 }
 
-// link replaces references by their definitions, and compiles what they belong to.
+// link replaces the references in s with their definitions, and then compiles s.
 func (s *Schema) link(minor int) {
 	resolve := func(child *Schema) *Schema {
 		if child != nil && child.Name != "" {
 			return load(definitionKey{child.Name, minor})
 		} else if child != nil {
-			child.compiled = blank()
+			child.compiled = emptySchema()
 			child.link(minor)
 		}
 		return child
@@ -74,7 +74,7 @@ func (s *Schema) link(minor int) {
 	s.compile()
 }
 
-// At returns the schema of the value at a path, or nil if there can be no such value.
+// At returns the schema of the value at a path, or nil if the schema allows no value there.
 func (s *Schema) At(path fieldpath.Path) *Schema {
 	for _, step := range path {
 		switch {

@@ -4,15 +4,18 @@ import (
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 )
 
-// Shape returns the fields and types of a custom kind in the form that the built-in kinds
-// have, so that the same code can tell where a field belongs. It gives no verdict.
+// Shape converts a CRD's schema to a Schema with only its fields and types, so that the code which suggests
+// where a misplaced field belongs works for custom kinds too. The result is not meant for validation.
 func Shape(root *structuralschema.Structural, minor int) *Schema {
 	shape := shapeOf(root)
 	if shape.Properties == nil {
 		shape.Properties = map[string]*Schema{}
 	}
-	shape.Type, shape.Entries, shape.compiled = "object", nil, blank()
-	shape.Properties["apiVersion"], shape.Properties["kind"] = &Schema{Type: "string"}, &Schema{Type: "string"}
+	shape.Type = "object"
+	shape.Entries = nil
+	shape.compiled = emptySchema()
+	shape.Properties["apiVersion"] = &Schema{Type: "string"}
+	shape.Properties["kind"] = &Schema{Type: "string"}
 	shape.Properties["metadata"] = &Schema{Name: "meta.v1.ObjectMeta"}
 	loading.Lock()
 	defer loading.Unlock()

@@ -1,5 +1,5 @@
-// Package catalog knows the built-in APIs of each Kubernetes version: which kinds are
-// served, with which fields, and when the others came and went.
+// Package catalog holds embedded tables about Kubernetes APIs: the built-in kinds that each version serves,
+// their schemas, and when APIs were introduced and removed. It also has the schemas of popular custom resources.
 package catalog
 
 import (
@@ -11,7 +11,7 @@ import (
 
 //go:generate go run helm-validate/scripts/generate-schemas
 
-// The minor versions of Kubernetes 1 that are embedded.
+// The oldest and newest minor versions of Kubernetes whose schemas are embedded.
 const (
 	Oldest = 29
 	Newest = 37
@@ -30,9 +30,10 @@ var (
 	lifecycleRows = indexed(&lifecyclesText)
 )
 
-// A row holds the columns after the name.
+// A row is a line of a table, without its first column.
 type row []string
 
+// indexed returns a function that parses a table on first use, and groups its rows by their first column.
 func indexed(table *string) func() map[string][]row {
 	return sync.OnceValue(func() map[string][]row {
 		rows := map[string][]row{}
@@ -50,8 +51,9 @@ func (r row) number(column int) int {
 	return number
 }
 
-// inForce returns the rest of the row whose first two columns span the version.
-func inForce(rows []row, minor int) row {
+// rowForVersion finds the row whose first two columns, a range of minor versions, include minor. It
+// returns the remaining columns, or nil if there is no such row.
+func rowForVersion(rows []row, minor int) row {
 	for _, r := range rows {
 		if r.number(0) <= minor && minor <= r.number(1) {
 			return r[2:]
@@ -60,7 +62,7 @@ func inForce(rows []row, minor int) row {
 	return nil
 }
 
-// Nearest returns the embedded version that stands in for any other.
+// Nearest returns the embedded minor version that is closest to minor.
 func Nearest(minor int) int {
 	return min(max(minor, Oldest), Newest)
 }

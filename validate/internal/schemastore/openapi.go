@@ -13,7 +13,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// A Schema is one that a location has.
+// A Schema is a JSON Schema that was loaded from a schema location.
 type Schema struct {
 	*jsonschema.Schema
 	document map[string]any
@@ -25,7 +25,7 @@ const (
 	intOrString     = extension + "int-or-string"
 )
 
-// HasRules reports whether the schema has CEL rules, which JSON Schema knows nothing of.
+// HasRules reports whether the schema has CEL rules, which JSON Schema validation ignores.
 func (s *Schema) HasRules() bool { return s.hasKey(extension + "validations") }
 
 func (s *Schema) hasKey(prefix string) bool {
@@ -37,8 +37,8 @@ func (s *Schema) hasKey(prefix string) bool {
 	return false
 }
 
-// OpenAPI returns the schema as a CRD would have it, undoing what converters do on the way to
-// JSON Schema. It fails for a schema that says what a CRD cannot.
+// OpenAPI converts the schema to the OpenAPI form of a CRD, undoing the changes made by the tools that
+// convert CRDs to JSON Schema. It fails if the schema uses something that a CRD cannot express.
 func (s *Schema) OpenAPI() (map[string]any, error) {
 	root, _ := fieldpath.Clone(s.document).(map[string]any)
 	if root == nil {
@@ -47,7 +47,7 @@ func (s *Schema) OpenAPI() (map[string]any, error) {
 	root["type"] = "object"
 	fromCRD := s.hasKey(extension)
 	err := restore(root, fromCRD)
-	// All that a CRD may say of metadata is about the name. The rest was added by a converter.
+	// A CRD may constrain only metadata.name and metadata.generateName. Anything else was added by a converter.
 	if metadata := fieldpath.As[map[string]any](root, "properties", "metadata"); metadata != nil {
 		delete(metadata, preserveUnknown)
 		if fromCRD {
@@ -60,16 +60,18 @@ func (s *Schema) OpenAPI() (map[string]any, error) {
 }
 
 var (
-	// beyondCRDs are the keywords of JSON Schema that would be lost, or refused, in a CRD.
-	beyondCRDs = strings.Fields(`$ref $dynamicRef $recursiveRef additionalItems const contains dependencies dependentRequired
-		dependentSchemas if patternProperties prefixItems propertyNames unevaluatedItems unevaluatedProperties`)
-	// annotations have no say in what is valid.
+	// unsupportedKeywords are the keywords of JSON Schema that a CRD would ignore or reject.
+	unsupportedKeywords = strings.Fields(`$ref $dynamicRef $recursiveRef additionalItems const contains
+		dependencies dependentRequired dependentSchemas if patternProperties prefixItems propertyNames
+		unevaluatedItems unevaluatedProperties`)
+	// annotations are the keywords that do not affect validation.
 	annotations = strings.Fields(`$schema $id id $defs definitions description title example externalDocs`)
 )
 
-// restore changes a schema, and those under it, in place.
+// restore converts a schema and its subschemas to the CRD form, in place. fromCRD is set if the schema
+// was generated from a CRD.
 func restore(node map[string]any, fromCRD bool) error {
-	if err := refuseKeywords(node); err != nil {
+	if err := checkKeywords(node); err != nil {
 		return err
 	}
 	maps.DeleteFunc(node, func(keyword string, _ any) bool { return slices.Contains(annotations, keyword) })
@@ -79,7 +81,8 @@ func restore(node map[string]any, fromCRD bool) error {
 	if err := restoreUnknownFields(node, fromCRD); err != nil {
 		return err
 	}
-	parts := slices.AppendSeq([]any{node["items"], node["additionalProperties"]}, maps.Values(fieldpath.As[map[string]any](node, "properties")))
+	parts := []any{node["items"], node["additionalProperties"]}
+	parts = slices.AppendSeq(parts, maps.Values(fieldpath.As[map[string]any](node, "properties")))
 	for _, part := range parts {
 		if part, isSchema := part.(map[string]any); isSchema {
 			if err := restore(part, fromCRD); err != nil {
@@ -90,16 +93,17 @@ func restore(node map[string]any, fromCRD bool) error {
 	return nil
 }
 
-// refuseKeywords looks into the branches of a schema too, which restore leaves as they are.
-func refuseKeywords(node map[string]any) error {
-	for _, keyword := range beyondCRDs {
+// checkKeywords returns an error if a schema uses an unsupported keyword. It also searches allOf,
+// anyOf, oneOf and not, because restore does not descend into those.
+func checkKeywords(node map[string]any) error {
+	for _, keyword := range unsupportedKeywords {
 		if _, used := node[keyword]; used {
 			return fmt.Errorf("it has %s", keyword)
 		}
 	}
 	for _, branches := range []string{"allOf", "anyOf", "oneOf", "not"} {
 		for path := range fieldpath.Walk(node[branches]) {
-			if slices.Contains(beyondCRDs, path.Field()) && path.Parent().Field() != "properties" {
+			if slices.Contains(unsupportedKeywords, path.Field()) && path.Parent().Field() != "properties" {
 				return fmt.Errorf("it has %s", path.Field())
 			}
 		}
@@ -107,7 +111,7 @@ func refuseKeywords(node map[string]any) error {
 	return nil
 }
 
-// restoreType gives a schema a single type, as a CRD must.
+// restoreType gives a schema a single type, as a CRD requires.
 func restoreType(node map[string]any) {
 	if types, several := node["type"].([]any); several {
 		if slices.Contains(types, "null") {
@@ -122,7 +126,8 @@ func restoreType(node map[string]any) {
 	}
 	text, integer := map[string]any{"type": "string"}, map[string]any{"type": "integer"}
 	for _, choice := range []string{"anyOf", "oneOf"} {
-		if reflect.DeepEqual(node[choice], []any{text, integer}) || reflect.DeepEqual(node[choice], []any{integer, text}) {
+		if reflect.DeepEqual(node[choice], []any{text, integer}) ||
+			reflect.DeepEqual(node[choice], []any{integer, text}) {
 			node[intOrString] = true
 			delete(node, choice)
 		}
@@ -143,16 +148,17 @@ func restoreType(node map[string]any) {
 	}
 }
 
-// restoreBound turns the number of later drafts into a bound and a flag.
+// restoreBound converts an exclusive bound from a number, as in later drafts of JSON Schema, to
+// OpenAPI's form: a minimum or maximum, and a boolean.
 func restoreBound(node map[string]any, exclusive, bound string) {
 	if _, isFlag := node[exclusive].(bool); !isFlag && node[exclusive] != nil {
-		node[bound], node[exclusive] = node[exclusive], true
+		node[bound] = node[exclusive]
+		node[exclusive] = true
 	}
 }
 
-// restoreUnknownFields bridges the one default in which the two differ: JSON Schema allows the
-// fields that it does not name, and a CRD does not. A schema that shows no sign of coming from
-// a CRD may describe only a part of the object, so it keeps JSON Schema's default.
+// restoreUnknownFields handles a default that differs: JSON Schema allows unknown fields, and a CRD does not.
+// A schema that was not generated from a CRD may describe only part of the object, so it still allows them.
 func restoreUnknownFields(node map[string]any, fromCRD bool) error {
 	others, isFlag := node["additionalProperties"].(bool)
 	switch {

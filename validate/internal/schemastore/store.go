@@ -20,10 +20,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"helm-validate/internal/base/download"
+	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/once"
 )
 
-// A Store looks in its locations in order, once for each kind.
+// A Store searches its locations in order, and caches the result for each kind.
 type Store struct {
 	locations []location
 	found     once.PerKey[[3]string, *Schema]
@@ -31,14 +32,16 @@ type Store struct {
 
 type location struct {
 	pattern *template.Template
-	// root is the folder that holds all its schemas. No $ref may lead out of it.
+	// root is the folder or URL prefix that holds all the location's schemas. A $ref may not point outside it.
 	root string
 }
 
 // standardLayout is what kubeconform appends to a location that names no .json file.
-const standardLayout = "/{{.NormalizedKubernetesVersion}}-standalone{{.StrictSuffix}}/{{.ResourceKind}}{{.KindSuffix}}.json"
+const standardLayout = "/{{.NormalizedKubernetesVersion}}-standalone{{.StrictSuffix}}" +
+	"/{{.ResourceKind}}{{.KindSuffix}}.json"
 
-// New takes paths, URLs and templates of either. It skips "default": those schemas are built in.
+// New returns a Store for locations that are paths, URLs, or Go templates of either. It skips
+// kubeconform's location "default", because those schemas are built in.
 func New(patterns []string) (*Store, error) {
 	store := &Store{}
 	for _, pattern := range patterns {
@@ -49,7 +52,8 @@ func New(patterns []string) (*Store, error) {
 		layouts := []string{pattern}
 		if !strings.HasSuffix(pattern, "json") && !strings.Contains(pattern, "{{") {
 			pattern = strings.TrimSuffix(pattern, "/")
-			layouts = []string{pattern + standardLayout, pattern + strings.Replace(standardLayout, "{{.NormalizedKubernetesVersion}}", "master", 1)}
+			masterLayout := strings.Replace(standardLayout, "{{.NormalizedKubernetesVersion}}", "master", 1)
+			layouts = []string{pattern + standardLayout, pattern + masterLayout}
 		}
 		for _, layout := range layouts {
 			if err := store.add(layout); err != nil {
@@ -83,6 +87,7 @@ func (s *Store) add(layout string) error {
 	return nil
 }
 
+// variables returns the fields that a location's template can use, which are the same as in kubeconform.
 func variables(kubeVersion, apiVersion, kind string) map[string]string {
 	group, version, named := strings.Cut(apiVersion, "/")
 	short, _, _ := strings.Cut(group, ".")
@@ -96,7 +101,7 @@ func variables(kubeVersion, apiVersion, kind string) map[string]string {
 	}
 }
 
-// Find returns nil if no location has a schema for the kind.
+// Find returns the schema for a kind, or nil if no location has one.
 func (s *Store) Find(kubeVersion, apiVersion, kind string) (*Schema, error) {
 	return s.found.Do([3]string{kubeVersion, apiVersion, kind}, func() (*Schema, error) {
 		for _, l := range s.locations {
@@ -122,9 +127,9 @@ func (l location) find(variables map[string]string) (*Schema, error) {
 		return nil, fmt.Errorf("cannot read the schema %s: %w", address.String(), err)
 	}
 	compiler := jsonschema.NewCompiler()
-	compiler.Draft = jsonschema.Draft4 // as in kubeconform: converted CRDs are of this draft
+	compiler.Draft = jsonschema.Draft4 // as in kubeconform; schemas converted from CRDs use this draft
 	for name := range jsonschema.Formats {
-		if strfmt.Default.ContainsName(name) { // Kubernetes has its own idea of a duration, say
+		if strfmt.Default.ContainsName(name) { // Kubernetes defines some formats, such as duration, differently
 			compiler.Formats[name] = func(value any) bool {
 				text, isText := value.(string)
 				return !isText || strfmt.Default.Validates(name, text)
@@ -145,16 +150,17 @@ func (l location) find(variables map[string]string) (*Schema, error) {
 	if schema.Schema, err = compiler.Compile(address.String()); err != nil {
 		return nil, err
 	}
-	_ = json.Unmarshal(content, &schema.document) // true is a schema too, and leaves it nil
+	_ = json.Unmarshal(content, &schema.document) // fails for the valid schema "true", and leaves document nil
 	return schema, nil
 }
 
 func (l location) read(address string) ([]byte, error) {
-	read := os.ReadFile
+	read := hostfs.ReadFile
 	parsed, err := url.Parse(address)
 	switch {
 	case err == nil && download.IsURL(address):
-		address, read = parsed.JoinPath().String(), download.Cached
+		address = parsed.JoinPath().String()
+		read = download.Cached
 	case err == nil && parsed.Scheme == "file":
 		address = filepath.Clean(parsed.Path)
 	default:

@@ -13,10 +13,10 @@ type kind struct {
 	schema                               *schema
 }
 
-// A schema has a field for each fact that the catalog keeps. Descriptions, patterns and CEL
-// rules are lost on the way into it.
+// A schema has a field for each OpenAPI keyword that the catalog keeps. Decoding a CRD's schema into
+// it drops descriptions, patterns and CEL rules.
 type schema struct {
-	// Ref names a row of the table of schemas, and stands alone.
+	// Ref names a row of custom_schemas.tsv. If it is set, no other field is.
 	Ref string `json:"$ref,omitempty"`
 
 	Type     string            `json:"type,omitempty"`
@@ -65,7 +65,7 @@ func kindsOf(p project, crd apiextensions.CustomResourceDefinition) (kinds []kin
 		} else if version.Deprecated {
 			k.state = "deprecated"
 		}
-		if k.schema, err = facts(version.Schema.OpenAPIV3Schema); err != nil {
+		if k.schema, err = reduce(version.Schema.OpenAPIV3Schema); err != nil {
 			return nil, err
 		}
 		kinds = append(kinds, k)
@@ -73,7 +73,8 @@ func kindsOf(p project, crd apiextensions.CustomResourceDefinition) (kinds []kin
 	return kinds, nil
 }
 
-func facts(full *apiextensions.JSONSchemaProps) (kept *schema, err error) {
+// reduce returns the part of a CRD's schema that the catalog keeps.
+func reduce(full *apiextensions.JSONSchemaProps) (kept *schema, err error) {
 	loosen(full)
 	text, err := json.Marshal(full)
 	if err == nil {
@@ -82,8 +83,8 @@ func facts(full *apiextensions.JSONSchemaProps) (kept *schema, err error) {
 	return kept, err
 }
 
-// loosen drops each oneOf and not that has a pattern in it. Anywhere else a schema accepts
-// more without its patterns, but these two would refuse what is valid.
+// loosen removes each oneOf and not that contains a pattern, and reports whether s contains one. Elsewhere, dropping
+// a pattern only makes a schema accept more. Under these two keywords it could make it reject valid values.
 func loosen(s *apiextensions.JSONSchemaProps) (hasPattern bool) {
 	if s == nil {
 		return false

@@ -11,9 +11,9 @@ import (
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/resolver"
 )
 
-// A few strategies look at the rest of the cluster. They find one that permits everything.
+// A few strategies look up other objects in the cluster. They get these stubs, which permit everything.
 
-// adminNamespaces are all labelled for administrative access to devices.
+// adminNamespaces is a client in which every namespace has the label that allows admin access to devices.
 type adminNamespaces struct{ client.NamespaceInterface }
 
 func (adminNamespaces) Get(context.Context, string, metav1.GetOptions) (*corev1.Namespace, error) {
@@ -21,7 +21,7 @@ func (adminNamespaces) Get(context.Context, string, metav1.GetOptions) (*corev1.
 	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Labels: labels}}, nil
 }
 
-// noResources has to exist, but with no authorizer it is never asked.
+// noResources is a resolver that the policy strategies require, but never call when they have no authorizer.
 var noResources = resolver.ResourceResolverFunc(func(schema.GroupVersionKind) (schema.GroupVersionResource, error) {
 	return schema.GroupVersionResource{}, nil
 })

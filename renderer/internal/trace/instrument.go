@@ -1,9 +1,8 @@
-// Package trace records which text and which action made each byte of a render.
+// Package trace records which template text or action produced each byte of a render.
 //
-// Helm's engine is left as it is. Each template is replaced by a twin that reports its
-// steps to a Recorder, which it gets from the one function that the caller of the engine
-// may supply: lookup. Nothing is added to the output, so checksums, trunc and fromYaml
-// see what they always see.
+// It works with Helm's unmodified engine. Each template is replaced by an instrumented copy that reports its steps
+// to a Recorder. The copy gets the Recorder from lookup, the only template function whose results the caller of
+// the engine can supply. Nothing is added to the output, so checksums, trunc and fromYaml see the real text.
 package trace
 
 import (
@@ -19,19 +18,19 @@ import (
 // recorderAPI is not a valid apiVersion, so no chart looks it up.
 const recorderAPI = "helm-validate trace"
 
-// A Twin is the text of a template that records itself.
+// A Twin is an instrumented template: a copy that prints the same output, and reports each step to a Recorder.
 type Twin struct {
 	Text  string
 	sites []gotemplate.Site
 }
 
-// NewTwin fails only for a template that does not parse.
+// NewTwin instruments a template. It fails only if the template does not parse.
 func NewTwin(template *gotemplate.Template) (*Twin, error) {
 	trees, err := template.Trees()
 	if err != nil {
 		return nil, err
 	}
-	w := twinWriter{template: template, frame: "$hv_"}
+	w := instrumenter{template: template, frame: "$hv_"}
 	for strings.Contains(template.Text, w.frame) {
 		w.frame += "_"
 	}
@@ -47,21 +46,21 @@ func NewTwin(template *gotemplate.Template) (*Twin, error) {
 	return &Twin{w.text.String(), w.sites}, nil
 }
 
-// Sites returns the texts and actions that it records.
+// Sites returns the texts and actions of the original template.
 func (t *Twin) Sites() []gotemplate.Site { return t.sites }
 
-type twinWriter struct {
+type instrumenter struct {
 	template *gotemplate.Template
-	frame    string // the name of a variable that the template does not have
+	frame    string // the variable that holds the Frame, named so as not to clash with the template's own
 	text     strings.Builder
 	sites    []gotemplate.Site
 }
 
-func (w *twinWriter) printf(format string, arguments ...any) {
+func (w *instrumenter) printf(format string, arguments ...any) {
 	fmt.Fprintf(&w.text, format, arguments...)
 }
 
-func (w *twinWriter) tree(tree *parse.Tree) {
+func (w *instrumenter) tree(tree *parse.Tree) {
 	// An empty define does not replace an earlier one, so it has to stay empty.
 	if parse.IsEmptyTree(tree.Root) {
 		w.printf("%s", tree.Root)
@@ -74,19 +73,20 @@ func (w *twinWriter) tree(tree *parse.Tree) {
 
 var keywords = map[parse.NodeType]string{parse.NodeIf: "if", parse.NodeWith: "with", parse.NodeRange: "range"}
 
-func (w *twinWriter) list(list *parse.ListNode) {
+func (w *instrumenter) list(list *parse.ListNode) {
 	for i, node := range list.Nodes {
-		// Helm parses a twin again for each render, so a text shares its call with what follows it.
-		if followsText := i > 0 && list.Nodes[i-1].Type() == parse.NodeText; node.Type() != parse.NodeText && followsText {
+		// Helm parses the template again for each render. To keep it short, one call covers a text and the next action.
+		isText := node.Type() == parse.NodeText
+		if !isText && i > 0 && list.Nodes[i-1].Type() == parse.NodeText {
 			w.printf("{{%s.TextAndStep %d}}", w.frame, len(w.sites)-1)
-		} else if node.Type() != parse.NodeText || i+1 == len(list.Nodes) || list.Nodes[i+1].Type() == parse.NodeText {
+		} else if !isText || i+1 == len(list.Nodes) || list.Nodes[i+1].Type() == parse.NodeText {
 			w.printf("{{%s.Step %d}}", w.frame, len(w.sites))
 		}
 		w.sites = append(w.sites, gotemplate.Site{Template: w.template, Node: node})
 		action, isAction := node.(*parse.ActionNode)
 		call, isCall := node.(*parse.TemplateNode)
 		switch branch := gotemplate.Branch(node); {
-		case node.Type() == parse.NodeText: // Step prints it
+		case isText: // Step prints it
 		case isAction && len(action.Pipe.Decl) == 0:
 			w.printf("{{%s | %s.Print}}", action.Pipe, w.frame)
 		case isCall && call.Pipe == nil: // unlike template, include lets us see the output

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// A race is our command against the fastest of some others. All must end with the status.
-type race struct {
+// A comparison times our command against the fastest of some peer commands. All must exit with status.
+type comparison struct {
 	input  string
 	status int
 	ours   string
@@ -19,16 +19,17 @@ type race struct {
 
 type result struct {
 	ours, peer time.Duration // medians
-	memory     int64
-	// cpuRatio is that of the medians of CPU time, ours to the first peer's.
+	memory     int64         // the peak of our command, in bytes
+	// cpuRatio is our median CPU time divided by that of the first peer.
 	cpuRatio float64
 }
 
 func (r result) ratio() float64 { return r.ours.Seconds() / r.peer.Seconds() }
 
-// run takes turns, so that a busy moment slows all alike. The first round warms the caches.
-func (r race) run() (result, error) {
-	commands := append([]string{r.ours}, r.peers...)
+// run runs the commands in alternation, so that other load on the machine slows them all alike. The
+// first round only warms the caches.
+func (c comparison) run() (result, error) {
+	commands := append([]string{c.ours}, c.peers...)
 	times, cpuTimes := make([][]time.Duration, len(commands)), make([][]time.Duration, len(commands))
 	var memory int64
 	for range *runs + 1 {
@@ -38,8 +39,8 @@ func (r race) run() (result, error) {
 			output, _ := shell.CombinedOutput()
 			times[i] = append(times[i], time.Since(start))
 			cpuTimes[i] = append(cpuTimes[i], shell.ProcessState.UserTime()+shell.ProcessState.SystemTime())
-			if status := shell.ProcessState.ExitCode(); status != r.status {
-				return result{}, fmt.Errorf("%s: exit status %d, want %d\n%.2000s", command, status, r.status, output)
+			if status := shell.ProcessState.ExitCode(); status != c.status {
+				return result{}, fmt.Errorf("%s: exit status %d, want %d\n%.2000s", command, status, c.status, output)
 			} else if i == 0 {
 				memory = max(memory, peakMemory(shell))
 			}
@@ -49,7 +50,8 @@ func (r race) run() (result, error) {
 	for i := range commands {
 		medians[i] = median(times[i][1:])
 	}
-	return result{medians[0], slices.Min(medians[1:]), memory, median(cpuTimes[0][1:]).Seconds() / median(cpuTimes[1][1:]).Seconds()}, nil
+	cpuRatio := median(cpuTimes[0][1:]).Seconds() / median(cpuTimes[1][1:]).Seconds()
+	return result{medians[0], slices.Min(medians[1:]), memory, cpuRatio}, nil
 }
 
 func median(times []time.Duration) time.Duration {
@@ -61,5 +63,5 @@ func peakMemory(finished *exec.Cmd) int64 {
 	if runtime.GOOS == "darwin" {
 		return peak
 	}
-	return peak << 10
+	return peak << 10 // Linux reports kilobytes
 }
