@@ -29,7 +29,8 @@ func (o *options) readBaseline() (*ignore.Baseline, error) {
 // would wave through whatever it met first.
 func (o *options) openBaseline() (baseline *ignore.Baseline, recording bool, err error) {
 	if o.updateBaseline {
-		return ignore.Recording(), true, checkReplaceable("--update-baseline", o.baseline, "a baseline", ignore.IsBaseline)
+		err := checkReplaceable("--update-baseline", o.baseline, "a baseline", ignore.IsBaseline)
+		return ignore.Recording(), true, err
 	}
 	if baseline, err = o.readBaseline(); !errors.Is(err, fs.ErrNotExist) {
 		return baseline, false, err

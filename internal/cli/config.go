@@ -139,7 +139,8 @@ func (c config) checkTrusted(o *options, setting, text string) error {
 // namesChartOfRepository tells repository/name@VERSION from a path.
 func (c config) namesChartOfRepository(setting, text string) bool {
 	_, err := os.Stat(filepath.Join(c.folder, text))
-	return c.trust != foundInChart && setting == "crds" && err != nil && strings.Contains(text, "@") && source.IsRemote(text)
+	isReference := err != nil && strings.Contains(text, "@") && source.IsRemote(text)
+	return c.trust != foundInChart && setting == "crds" && isReference
 }
 
 func isRelativePath(setting, text string) bool {

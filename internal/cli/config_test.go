@@ -19,7 +19,8 @@ func FuzzConfig(f *testing.F) {
 			t.Fatal(err)
 		}
 		o := newOptions()
-		if err := o.readConfig(hostfs.FS{}, file, foundInChart); err != nil && !strings.HasPrefix(err.Error(), file+":") {
+		err := o.readConfig(hostfs.FS{}, file, foundInChart)
+		if err != nil && !strings.HasPrefix(err.Error(), file+":") {
 			t.Errorf("the error has no place: %v", err)
 		}
 		outside := func(path string) bool {

@@ -29,6 +29,9 @@ func (e *LinkError) Error() string {
 // CheckLinks returns a [*LinkError] if the way to a file follows a link out of its checkout.
 // The file need not exist.
 func CheckLinks(name string) error {
+	if isLinkFree(name) {
+		return nil
+	}
 	r := resolver{}
 	r.resolve(".", name)
 	return r.refusal

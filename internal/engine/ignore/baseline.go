@@ -128,12 +128,15 @@ func (b *Baseline) Apply(findings []finding.Finding, redacted func(finding.Findi
 		return used[r] <= b.counts[r]
 	}
 	isRecorded := func(f finding.Finding) bool {
+		if b.recording || take(b.recordOf(f.WithoutRandomNames())) || take(b.recordOf(f)) {
+			return true
+		}
 		unnamed := b.recordOf(f)
 		unnamed.Kind, unnamed.Name = "", "" // as stored baselines have this rule
-		return take(b.recordOf(f.WithoutRandomNames())) || take(b.recordOf(f)) || f.Rule == rule.DeletesData && take(unnamed)
+		return f.Rule == rule.DeletesData && take(unnamed)
 	}
 	for i, f := range findings {
-		if f.Visibility == finding.Shown && !excused[f.Cause] && (b.recording || isRecorded(f) || isRecorded(redacted(f))) {
+		if f.Visibility == finding.Shown && !excused[f.Cause] && (isRecorded(f) || isRecorded(redacted(f))) {
 			findings[i].Visibility, excused[f.Cause] = finding.InBaseline, !b.Exact && !b.recording
 		}
 	}
