@@ -20,6 +20,9 @@ import (
 // ErrOutside is for a path, or a symbolic link, that leads out of the repository.
 var ErrOutside = errors.New("leaves the repository")
 
+// ErrInGit is for a file in .git, where CI systems keep their credentials.
+var ErrInGit = errors.New("is in .git, which is never deployed")
+
 // mostLinks ends a loop of symbolic links.
 const mostLinks = 40
 
@@ -149,7 +152,7 @@ func (r *Repository) Bytes(file string) ([]byte, error) {
 	if resolved, err := r.Resolve(".", file); err != nil {
 		return nil, fmt.Errorf("%s %w", r.Name(file), err)
 	} else if hostfs.InGitFolder(resolved) {
-		return nil, fmt.Errorf("%s is in .git, which is no part of the repository's files", r.Name(file))
+		return nil, fmt.Errorf("%s %w", r.Name(file), ErrInGit)
 	} else if !r.IsFile(file) {
 		return nil, fmt.Errorf("%s is not a file", r.Name(file))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
@@ -137,7 +138,9 @@ func (b *build) resolve(folder, name string, at placed.Value) (found string, exi
 		return "", false
 	}
 	found, err := b.Repository.Resolve(folder, name)
-	if err == nil && b.hides(found) && !b.Repository.IsFolder(found) {
+	if err == nil && hostfs.InGitFolder(found) {
+		err = deploy.ErrInGit
+	} else if err == nil && b.hides(found) && !b.Repository.IsFolder(found) {
 		err = errors.New("is left out of the source by an ignore rule")
 	}
 	if err != nil {
