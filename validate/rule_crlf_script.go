@@ -8,8 +8,8 @@ import (
 	"helm-validate/internal/base/rule"
 )
 
-// crlfScript finds a shell script with Windows line ends, which sh takes for part of each
-// command. YAML drops them from a | block; quote, toYaml and AsConfig keep them.
+// crlfScript reports a shell script with Windows line endings, because sh reads the CR as part of each
+// command. YAML removes the CRs from a | block, but quote, toYaml and AsConfig keep them.
 func crlfScript(r *resource) []Problem {
 	if !r.holdsData() {
 		return nil
@@ -23,7 +23,8 @@ func crlfScript(r *resource) []Problem {
 				text = string(decoded)
 			}
 			if (strings.HasSuffix(key, ".sh") || strings.HasPrefix(text, "#!")) && strings.Contains(text, "\r\n") {
-				p := r.warn(rule.CRLFScript, fieldpath.New(section, key), "script "+key+" has CRLF line ends", "the shell will not run it")
+				p := r.warn(rule.CRLFScript, fieldpath.New(section, key), "script "+key+" has CRLF line ends",
+					"the shell will not run it")
 				problems = append(problems, p.hinting(`save it with LF, or pipe it through replace "\r" ""`))
 			}
 		}

@@ -9,8 +9,8 @@ import (
 	"helm-validate/internal/base/rule"
 )
 
-// duplicateObject finds an object that a release has twice. A second create fails, and a
-// second patch or apply wins without a word. A hook is made anew each time, so it may repeat.
+// duplicateObject reports an object that is in the release twice. Creating it a second time fails, and a second
+// patch or apply silently overwrites the first. Hooks are exempt, because Helm recreates a hook each time it runs.
 func duplicateObject(b *bundle, m *Member) []Problem {
 	copies := b.byIdentity[m.id]
 	if len(copies) < 2 || m.name == "" || m.hooks != nil {
@@ -20,16 +20,19 @@ func duplicateObject(b *bundle, m *Member) []Problem {
 	if copies[first] == m {
 		return nil
 	}
-	p := Problem{Rule: rule.DuplicateObject, Path: namePath, AtKey: true, Hint: "give one of them another name, or render only one"}
+	p := Problem{Rule: rule.DuplicateObject, Path: namePath, AtKey: true}
+	p.Hint = "give one of them another name, or render only one"
 	if m.content == copies[first].content {
-		p.Warning, p.Message = !m.created, m.String()+" is in the release twice"
+		p.Warning = !m.created
+		p.Message = m.String() + " is in the release twice"
 	} else {
 		p.Message = m.String() + " is in the release twice, and the copies differ"
 	}
 	return []Problem{p}
 }
 
-// contentHash leaves out what differs only by where a copy was written.
+// contentHash hashes the object for comparing copies. It ignores the annotation that names the source
+// file, and the namespace, which one copy may leave to the default.
 func (r *resource) contentHash() uint64 {
 	metadata := maps.Clone(fieldpath.As[map[string]any](r.object, "metadata"))
 	annotations := maps.Clone(fieldpath.As[map[string]any](metadata, "annotations"))

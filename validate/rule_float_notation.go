@@ -7,16 +7,17 @@ import (
 	"helm-validate/internal/base/rule"
 )
 
-// goFloat is how Go prints a whole number of a million or more that was read as a float,
-// as Helm reads all numbers in values files.
+// goFloat matches a number such as 1e+06. Helm reads all numbers in values files as floats, and Go
+// prints a float of a million or more in this form.
 var goFloat = regexp.MustCompile(`(?:^|[^\w.+-])(\d(?:\.\d+)?e\+\d\d)(?:$|[^\w.])`)
 
-// floatNotation finds a number that was printed as 1e+06 into a string.
+// floatNotation reports a number that a template printed into a string in exponent form.
 func floatNotation(r *resource) []Problem {
 	var problems []Problem
 	for path, text := range r.holding("e+") {
-		// A program's own configuration may be YAML or JSON, which read it back as a number.
-		if found := goFloat.FindStringSubmatch(text); found != nil && !strings.Contains(strings.TrimSpace(text), "\n") && !r.isQuantity(path) {
+		found := goFloat.FindStringSubmatch(text)
+		// A multi-line string may be a YAML or JSON file, in which the number is still read correctly.
+		if found != nil && !strings.Contains(strings.TrimSpace(text), "\n") && !r.isQuantity(path) {
 			reason := r.excerpt(path, found[1]) + "Helm reads large numbers in values as floats"
 			p := r.warn(rule.FloatNotation, path, "number in exponent form in "+brief(path), reason)
 			problems = append(problems, p.hinting("put the value in quotes, or print it with | int64"))

@@ -8,33 +8,39 @@ import (
 	"helm-validate/internal/base/rule"
 )
 
-// goPrints are what Go prints for a map, for nothing, and for a format that does not fit.
-var goPrints = []struct {
-	sign, hint string
-	pattern    *regexp.Regexp
+// goNotations are what Go prints for a map, for nil, and for a printf argument of the wrong type.
+// marker is a substring to search for before trying the slower pattern.
+var goNotations = []struct {
+	marker, hint string
+	pattern      *regexp.Regexp
 }{
 	{"map[", "print the map with toYaml or toJson", regexp.MustCompile(`(?:^|[\s=:"'\[,])(map\[(?:\]|[\w./-]+:))`)},
 	{"<nil>", "set the value, or give it a default", regexp.MustCompile(`(<nil>)`)},
-	{"%!", "give printf an argument of the right type, or use %v", regexp.MustCompile(`(%![a-z]?\((?:EXTRA|MISSING|<nil>|\w+=))`)},
+	{"%!", "give printf an argument of the right type, or use %v",
+		regexp.MustCompile(`(%![a-z]?\((?:EXTRA|MISSING|<nil>|\w+=))`)},
 }
 
-// goSyntax finds Go's own notation in the output.
+// goSyntax reports Go's own notation for a value, such as map[a:b], in a string of the manifest.
 func goSyntax(r *resource) []Problem {
 	var problems []Problem
-	for _, notation := range slices.Backward(goPrints) {
-		for path, text := range r.holding(notation.sign) {
+	for _, notation := range slices.Backward(goNotations) {
+		for path, text := range r.holding(notation.marker) {
 			found := notation.pattern.FindStringSubmatchIndex(text)
-			if found != nil && !isCode(text, found[2]) && !slices.ContainsFunc(problems, func(p Problem) bool { return slices.Equal(p.Path, path) }) {
+			samePath := func(p Problem) bool { return slices.Equal(p.Path, path) }
+			if found != nil && !isCode(text, found[2]) && !slices.ContainsFunc(problems, samePath) {
 				reason := r.excerpt(path, text[found[2]:found[3]]) + "a template printed something else than text"
-				problems = append(problems, r.warn(rule.GoSyntax, path, "Go's notation in "+brief(path), reason).hinting(notation.hint))
+				p := r.warn(rule.GoSyntax, path, "Go's notation in "+brief(path), reason)
+				problems = append(problems, p.hinting(notation.hint))
 			}
 		}
 	}
 	return problems
 }
 
-// isCode recognises a line that tests for the notation, or is a template itself.
+// isCode reports whether the notation at an offset is probably intended: its line tests for it, or is
+// a comment or a template.
 func isCode(text string, at int) bool {
 	before := text[strings.LastIndex(text[:at], "\n")+1 : at]
-	return slices.ContainsFunc([]string{"==", "!=", "{{", "grep ", "#", "~"}, func(sign string) bool { return strings.Contains(before, sign) })
+	precedes := func(marker string) bool { return strings.Contains(before, marker) }
+	return slices.ContainsFunc([]string{"==", "!=", "{{", "grep ", "#", "~"}, precedes)
 }

@@ -14,7 +14,7 @@ import (
 // after the hook has finished. The first install then waits until it times out.
 func hookOrder(b *bundle, m *Member) []Problem {
 	if !slices.Contains(m.hooks, "pre-install") || !m.is("batch", "Job") && !m.is("", "Pod") {
-		return nil // Helm waits only for these two
+		return nil // Helm waits only for hooks that are Jobs or Pods
 	}
 	inTime := func(needed *Member) bool {
 		return slices.Contains(needed.hooks, "pre-install") && needed.hookWeight <= m.hookWeight

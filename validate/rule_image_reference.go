@@ -9,12 +9,12 @@ import (
 	"helm-validate/internal/base/rule"
 )
 
-// imageReference finds an image that the API server stores, and no runtime can pull.
+// imageReference reports an image name that the API server accepts, but that no container runtime can pull.
 func imageReference(r *resource) []Problem {
 	var problems []Problem
 	for path, value := range r.inContainers("image") {
 		image := fieldpath.As[string](value)
-		// A space is refusedPod's concern, and an exponent that of floatNotation.
+		// refusedPod reports surrounding spaces, and floatNotation reports a tag in exponent form.
 		if image == "" || strings.TrimSpace(image) != image || goFloat.MatchString(image) {
 			continue
 		}

@@ -13,8 +13,8 @@ import (
 
 var podAPI = catalog.API{Version: "v1", Kind: "Pod"}
 
-// refusedPod finds a workload that the server accepts, and whose pods it then refuses.
-// A few rules, and in older versions all those for StatefulSets, wait for the Pod.
+// refusedPod reports a workload that the API server accepts, but whose pods it then rejects. A few validations
+// run only on the Pod and not on its template. In older versions, that is true of all of them for a StatefulSet.
 func refusedPod(r *resource) []Problem {
 	if len(r.pod) == 0 || r.Invalid {
 		return nil
@@ -25,7 +25,8 @@ func refusedPod(r *resource) []Problem {
 	verdict.Warnings = nil
 	var problems []Problem
 	for _, p := range withoutConsequences(pod, tidy(pod.explain(verdict, podAPI.Schema(r.minor)))) {
-		p.Rule, p.Warning, p.Path = rule.RefusedPod, true, r.pod.Join(p.Path)
+		p.Rule, p.Warning = rule.RefusedPod, true
+		p.Path = r.pod.Join(p.Path)
 		p.Message += " (they will not be created)"
 		problems = append(problems, p)
 	}
@@ -39,11 +40,12 @@ func podOf(r *resource) map[string]any {
 	maps.Copy(spec, fieldpath.As[map[string]any](template, "spec"))
 	volumes := slices.Clone(fieldpath.As[[]any](spec, "volumes"))
 	for _, name := range r.each(nil, "spec.volumeClaimTemplates[].metadata.name") {
-		volumes = slices.DeleteFunc(volumes, func(volume any) bool { return fieldpath.As[string](volume, "name") == name })
-		volumes = append(volumes, map[string]any{"name": name, "persistentVolumeClaim": map[string]any{"claimName": "claim"}})
+		volumes = slices.DeleteFunc(volumes, func(v any) bool { return fieldpath.As[string](v, "name") == name })
+		claim := map[string]any{"claimName": "claim"}
+		volumes = append(volumes, map[string]any{"name": name, "persistentVolumeClaim": claim})
 	}
 	spec["volumes"] = volumes
-	// Admission names an account before the Pod is validated.
+	// The ServiceAccount admission plugin sets this before the Pod is validated.
 	spec["serviceAccountName"] = cmp.Or(fieldpath.As[string](spec, "serviceAccountName"), "default")
 	metadata := fieldpath.As[map[string]any](template, "metadata")
 	return map[string]any{

@@ -14,13 +14,14 @@ var (
 	hasVersion    = regexp.MustCompile(`\d+\.\d+`)
 )
 
-// versionInSelector finds a version among labels that can never change, so that the next
-// version of the chart cannot be installed over this one.
+// versionInSelector reports a version number in labels that are immutable. It makes an upgrade to the
+// next version of the chart fail.
 func versionInSelector(r *resource) []Problem {
 	if r.id.Group != "apps" || r.pod == nil || r.hooks != nil {
 		return nil
 	}
-	versions := append([]string{fieldpath.As[string](r.object, "metadata", "labels", "app.kubernetes.io/version")}, r.ChartVersions...)
+	appVersion := fieldpath.As[string](r.object, "metadata", "labels", "app.kubernetes.io/version")
+	versions := append([]string{appVersion}, r.ChartVersions...)
 	var problems []Problem
 	for _, pattern := range []string{"spec.selector.matchLabels", "spec.volumeClaimTemplates[].metadata.labels"} {
 		for path, labels := range r.each(nil, pattern) {
@@ -33,8 +34,9 @@ func versionInSelector(r *resource) []Problem {
 				renamed := strings.Contains(strings.ReplaceAll(r.name, "-", "."), hasVersion.FindString(text))
 				isVersionLabel := slices.Contains(versionLabels, step.Key) && hasVersion.MatchString(text)
 				if (isVersionLabel || slices.ContainsFunc(versions, isVersion)) && !renamed {
-					problems = append(problems, r.warn(rule.VersionInSelector, path.Child(step.Key), "version in "+brief(path),
-						"the field is immutable, so an upgrade to any other version will fail").hinting("keep the label "+step.Key+" out of it"))
+					p := r.warn(rule.VersionInSelector, path.Child(step.Key), "version in "+brief(path),
+						"the field is immutable, so an upgrade to any other version will fail")
+					problems = append(problems, p.hinting("keep the label "+step.Key+" out of it"))
 					break
 				}
 			}

@@ -29,7 +29,7 @@ func (p Path) Get(document any) (any, bool) {
 	return document, true
 }
 
-// As returns the value at the path, or the zero T if it is absent or of another type.
+// As returns the value under the given map keys, or the zero T if it is absent or of another type.
 func As[T any](document any, keys ...string) T {
 	for _, key := range keys {
 		parent, _ := document.(map[string]any)
@@ -39,8 +39,8 @@ func As[T any](document any, keys ...string) T {
 	return value
 }
 
-// With returns a document that has the value at the path. It copies only the maps and
-// lists along the path, and makes those that are missing.
+// With returns a copy of document that has the value at the path. It copies only the maps and lists
+// along the path, and creates any that are missing.
 func (p Path) With(document, value any) any {
 	if len(p) == 0 {
 		return value
@@ -59,7 +59,7 @@ func (p Path) With(document, value any) any {
 	return changed
 }
 
-// Without returns a document that lacks the value at the path. A list item becomes null,
+// Without returns a copy of document without the value at the path. A list item is replaced by null,
 // so that the other items keep their paths.
 func (p Path) Without(document any) any {
 	if _, found := p.Get(document); !found || len(p) == 0 {
@@ -75,7 +75,7 @@ func (p Path) Without(document any) any {
 	return p.Parent().With(document, fields)
 }
 
-// Walk yields every value of a document, parents first and keys in order.
+// Walk yields every value of a document with its path: parents before children, and map keys sorted.
 func Walk(document any) iter.Seq2[Path, any] {
 	return func(yield func(Path, any) bool) { walk(nil, document, yield) }
 }
@@ -92,7 +92,7 @@ func walk(at Path, value any, yield func(Path, any) bool) bool {
 	return true
 }
 
-// Children yields the entries of a map, keys in order, or the items of a list.
+// Children yields the entries of a map, sorted by key, or the items of a list.
 func Children(value any) iter.Seq2[Step, any] {
 	return func(yield func(Step, any) bool) {
 		switch value := value.(type) {
@@ -114,8 +114,8 @@ func Children(value any) iter.Seq2[Step, any] {
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
 
-// FromPointer reads a JSON pointer in URL form. Only the document can tell the index 0
-// from the key "0".
+// FromPointer converts a URL-escaped JSON pointer to a Path. It needs the document to tell the list
+// index 0 from the map key "0".
 func FromPointer(pointer string, document any) Path {
 	var path Path
 	for _, token := range strings.Split(pointer, "/")[1:] {

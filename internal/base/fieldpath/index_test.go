@@ -7,22 +7,24 @@ import (
 )
 
 func TestIndexAgreesWithComparingEachPath(t *testing.T) {
-	dice := rand.New(rand.NewPCG(1, 0))
+	random := rand.New(rand.NewPCG(1, 0))
 	randomPath := func() (path Path) {
-		for range dice.IntN(4) {
-			path = []Path{path.Child("a"), path.Child("ab"), path.Item(0), path.Item(10)}[dice.IntN(4)]
+		for range random.IntN(4) {
+			path = []Path{path.Child("a"), path.Child("ab"), path.Item(0), path.Item(10)}[random.IntN(4)]
 		}
 		return path
 	}
 	for range 500 {
-		paths := make([]Path, dice.IntN(20))
+		paths := make([]Path, random.IntN(20))
 		for i := range paths {
 			paths[i] = randomPath()
 		}
-		index, wanted := NewIndex(paths, func(p Path) Path { return p }), randomPath()
+		index := NewIndex(paths, func(p Path) Path { return p })
+		wanted := randomPath()
 		expect := func(what string, got []Path, belongs func(Path) bool) {
 			want := slices.DeleteFunc(slices.Clone(paths), func(p Path) bool { return !belongs(p) })
-			if slices.SortFunc(want, Compare); !slices.EqualFunc(got, want, slices.Equal) {
+			slices.SortFunc(want, Compare)
+			if !slices.EqualFunc(got, want, slices.Equal) {
 				t.Errorf("%s %q among %q: got %q, want %q", what, wanted, paths, got, want)
 			}
 		}

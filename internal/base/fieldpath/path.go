@@ -1,4 +1,4 @@
-// Package fieldpath names places in decoded YAML and JSON documents.
+// Package fieldpath provides paths such as spec.ports[0].name into decoded YAML and JSON documents.
 package fieldpath
 
 import (
@@ -15,8 +15,7 @@ type Step struct {
 	InList bool
 }
 
-// A Path leads from the top of a document to one of its values.
-// Its methods never change it.
+// A Path leads from the root of a document to one of its values. Its methods never modify it.
 type Path []Step
 
 // New returns the path through the given map keys.
@@ -43,7 +42,7 @@ func (p Path) Join(tail Path) Path {
 	return slices.Concat(p, tail)
 }
 
-// Parent drops the last step. The top is its own parent.
+// Parent returns the path without its last step. The empty path is its own parent.
 func (p Path) Parent() Path {
 	return p[:max(len(p)-1, 0)]
 }
@@ -75,7 +74,7 @@ func Compare(a, b Path) int {
 	})
 }
 
-// String writes spec.ports[0].name, and labels["a.b"] for a key that would be ambiguous.
+// String formats the path, as in spec.ports[0].name. A key that would be ambiguous is quoted, as in labels["a.b"].
 func (p Path) String() string {
 	var text strings.Builder
 	for i, step := range p {

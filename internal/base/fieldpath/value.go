@@ -43,11 +43,11 @@ func Text(value any) (text string, isScalar bool) {
 
 var seed = maphash.MakeSeed()
 
-// Hash is the same for equal documents, within one run of the program.
+// Hash returns a hash of a document. Equal documents have equal hashes, but only within one run of the program.
 func Hash(document any) uint64 {
 	switch document := document.(type) {
 	case map[string]any:
-		var sum uint64 // in which order does not matter
+		var sum uint64 // a sum, so that the order of keys does not matter
 		for key, value := range document {
 			sum += maphash.Comparable(seed, [2]uint64{maphash.String(seed, key), Hash(value)})
 		}

@@ -38,7 +38,7 @@ var nameErrors = []wording{
 	{Other, `rendering template has a nested reference name: (?P<name>.*?): `,
 		`the helper "<name>" includes itself without end`, "take out the call that leads back to it"},
 	{Other, `exceeded maximum template depth`,
-		"a helper calls itself without end", "take out the call that leads back to it"},
+		"a helper calls itself endlessly", "take out the call that leads back to it"},
 	{Other, `function "(?P<name>elif|elsif|elseif)" not defined`, `there is no "<name>"`, "write else if"},
 	{Other, `function "(?P<name>end\w+|fi|done)" not defined`,
 		`there is no "<name>"`, "every block ends with {{ end }}"},
@@ -87,7 +87,7 @@ var argumentErrors = []wording{
 	{Comparison, `non-comparable type`, "<function> cannot compare maps or lists", "use deepEqual, or empty"},
 	{WrongType, `range can't iterate over|can't use .* iterate over more than one variable`,
 		"range takes a list or a map", "to count up to a number, range over until (int …)"},
-	{Other, `can't print `, "what this action gives cannot be printed", ""},
+	{Other, `can't print `, "the result of this action cannot be printed", ""},
 }
 
 var functionErrors = []wording{
@@ -173,7 +173,7 @@ var tokenErrors = []wording{
 	{Other, `(?:bad character|unrecognized character in action:) (?P<name>U\+00A0)`,
 		"a no-break space (U+00A0) stands where a plain one must", ""},
 	{Other, `(?:bad character|unrecognized character in action:) (?P<name>U\+\w+(?: '.')?)`,
-		"the character <name> cannot stand here", ""},
+		"the character <name> is not allowed here", ""},
 	{Other, `(?:unterminated|malformed) character constant`,
 		"single quotes hold only one character", "put text in double quotes"},
 	{Other, `unterminated (?:raw )?quoted string`, "a quote is never closed", ""},
@@ -188,9 +188,9 @@ var tokenErrors = []wording{
 		"a - is not where it trims white space", "write {{- and -}}, with a space on the inner side only"},
 	{Other, `(?:bad|illegal) number syntax: (?P<name>".*")`,
 		"<name> is not a number", `put text in quotes, and read a key that starts with a digit with index`},
-	{Other, `expected :=`, "a : stands inside an action", "declare a variable with :=, or close the action before it"},
+	{Other, `expected :=`, "there is a : inside an action", "declare a variable with :=, or close the action before it"},
 	{Other, `unexpected <\.> in|unexpected \. after term|unexpected "\.\d.*" in`,
 		"a dot is not followed by a name",
 		`read an item, or a key that is not a word, with index, as in (index .list 0)`},
-	{Other, `unexpected (?P<name>.*) in [a-z ]+$`, "<name> cannot stand here", ""},
+	{Other, `unexpected (?P<name>.*) in [a-z ]+$`, "<name> is not allowed here", ""},
 }

@@ -28,11 +28,11 @@ func (p Patch) Empty() bool { return len(p.Body) == 0 || string(p.Body) == "{}" 
 
 // ClientSide returns the patch from an object's original manifest to the next one.
 //
-// A built-in kind gets a strategic merge patch that also undoes changes to the live object.
-// Any other gets a JSON merge patch, which looks at the live object only if
+// A built-in kind gets a strategic merge patch, which also undoes changes made to the live object. Any
+// other kind gets a JSON merge patch. That takes the live object into account only if
 // threeWayForCustom is set, as it is for an install with --take-ownership.
 //
-// An error means that Helm fails too. Its text may quote the objects, secrets included.
+// An error means that Helm would fail too. Its text may quote the objects, including secrets.
 func ClientSide(original, next, live map[string]any, threeWayForCustom bool) (Patch, error) {
 	var texts [3][]byte
 	for i, object := range []map[string]any{original, next, live} {
@@ -58,8 +58,8 @@ func ClientSide(original, next, live map[string]any, threeWayForCustom bool) (Pa
 	return Patch{types.MergePatchType, body}, err
 }
 
-// asBuiltin returns the object as its Go type. It returns nil where Helm has none, or where
-// a field does not fit it: Helm then treats the object as a custom resource.
+// asBuiltin converts the object to its Go type. It returns nil if Helm has no type for the kind, or if
+// a field has the wrong type. In both cases Helm treats the object as a custom resource.
 func asBuiltin(object map[string]any) runtime.Object {
 	kind := (&unstructured.Unstructured{Object: object}).GroupVersionKind()
 	typed, err := builtins().New(kind)
@@ -69,8 +69,8 @@ func asBuiltin(object map[string]any) runtime.Object {
 	return typed
 }
 
-// builtins is not client-go's global scheme, to which other packages add. Of CRDs it leaves
-// out v1beta1, which Helm patches as a custom resource.
+// builtins is the scheme of the kinds that Helm has Go types for. It cannot be client-go's global scheme,
+// because other packages add to that. It omits v1beta1 CRDs, which Helm patches as custom resources.
 var builtins = sync.OnceValue(func() *runtime.Scheme {
 	known := runtime.NewScheme()
 	utilruntime.Must(scheme.AddToScheme(known))

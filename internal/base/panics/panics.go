@@ -16,8 +16,8 @@ type Error struct {
 
 func (e *Error) Error() string { return "internal error: " + e.Cause }
 
-// Catch runs the work, and returns its panic or nil. A panic with an [*Error], as when one
-// is passed on from another goroutine, keeps the stack that it has.
+// Catch calls work, and returns its panic as an error, or nil if there was none. If the panic's value
+// is already an [*Error], as when it is passed on from another goroutine, its original stack is kept.
 func Catch(work func()) (caught *Error) {
 	defer func() {
 		switch cause := recover().(type) {
@@ -32,14 +32,14 @@ func Catch(work func()) (caught *Error) {
 	return nil
 }
 
-// A Log keeps the panics of work that a run can do without. It is safe for concurrent use,
-// and a nil Log forgets them.
+// A Log collects the panics of optional work, which a run can continue without. It is safe for
+// concurrent use. A nil *Log is valid, and discards the panics.
 type Log struct {
 	mutex  sync.Mutex
 	caught []*Error
 }
 
-// Survive runs the work, and reports whether it came to its end.
+// Survive calls work, logs its panic if there is one, and reports whether it returned normally.
 func (l *Log) Survive(work func()) bool {
 	caught := Catch(work)
 	if caught != nil && l != nil {
@@ -50,7 +50,7 @@ func (l *Log) Survive(work func()) bool {
 	return caught == nil
 }
 
-// All returns the panics so far.
+// All returns the panics logged so far.
 func (l *Log) All() []*Error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()

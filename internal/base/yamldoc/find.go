@@ -8,11 +8,11 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// An Entry is the text of a value and of its key.
+// An Entry is the position of a value and its key in the document's text.
 type Entry struct {
-	// Path is the part of the wanted path that the document has.
+	// Path is the longest prefix of the requested path that exists in the document.
 	Path fieldpath.Path
-	// Key is the start of the value itself for a list item and for the top.
+	// Key covers the key. A list item and the root have no key, so for them it is the start of the value.
 	Key Span
 	// Value covers a scalar, with all its lines. It is empty for maps, lists and nulls.
 	Value Span
@@ -23,8 +23,8 @@ type Entry struct {
 // HasAnchor reports whether the value, or one under it, has an anchor.
 func (e Entry) HasAnchor() bool { return e.node != nil && hasAnchor(e.node) }
 
-// Find returns the entry at a path, or else its nearest ancestor. It follows aliases
-// and merges to where the text stands.
+// Find returns the entry at a path or, if there is none, its nearest ancestor. It follows aliases and
+// merge keys (<<) to the place where the value is written.
 func (t *Tree) Find(path fieldpath.Path) Entry {
 	if t.root == nil {
 		return Entry{}
@@ -35,7 +35,8 @@ func (t *Tree) Find(path fieldpath.Path) Entry {
 		if child == nil {
 			break
 		}
-		key, value, depth = childKey, dealias(child), depth+1
+		key, value = childKey, dealias(child)
+		depth++
 	}
 	if key.Kind == yaml.MappingNode && len(key.Content) > 0 {
 		key = key.Content[0]
@@ -47,6 +48,7 @@ func (t *Tree) Find(path fieldpath.Path) Entry {
 	return entry
 }
 
+// childOf returns the nodes for one step from parent, or nil. merges limits how deeply merge keys are followed.
 func (t *Tree) childOf(parent *yaml.Node, step fieldpath.Step, merges int) (key, value *yaml.Node) {
 	if step.InList && parent.Kind == yaml.SequenceNode && step.Index < len(parent.Content) {
 		item := dealias(parent.Content[step.Index])
@@ -73,7 +75,7 @@ func (t *Tree) childOf(parent *yaml.Node, step fieldpath.Step, merges int) (key,
 	return parent.Content[last], parent.Content[last+1]
 }
 
-// A keyIndex says where in a map's content each key last stands, and each <<.
+// A keyIndex holds positions in a mapping node's Content: the last occurrence of each key, and each merge key.
 type keyIndex struct {
 	last   map[string]int
 	merges []int

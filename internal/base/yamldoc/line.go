@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// A Line is one line of YAML, seen without a parser, so also in a broken document.
+// A Line is one line of YAML. It is split without a parser, so this works for an invalid document too.
 type Line struct {
 	Start  int // offset in the document
 	Text   string
@@ -14,7 +14,7 @@ type Line struct {
 	KeyColumn int
 }
 
-// Lines is the outline of a document.
+// Lines holds the lines of a document that have content.
 type Lines []Line
 
 // Outline returns the lines of a text that hold more than white space or a comment.
@@ -53,7 +53,7 @@ func (l Lines) Parent(i int) int {
 	return -1
 }
 
-// Pair splits the line at its first ": ". Both halves lose their quotes.
+// Pair splits the line at its first ": ", and removes any quotes from both halves.
 func (l Line) Pair() (key, value string) {
 	key, value, _ = strings.Cut(l.Text[l.KeyColumn:]+" ", ": ")
 	return strings.Trim(key, `"' `), strings.Trim(value, `"' `)
@@ -64,7 +64,7 @@ func (l Line) IsItem() bool {
 	return l.KeyColumn > l.Indent || l.Text[l.Indent:] == "-"
 }
 
-// Opens reports whether the line leaves its value to the lines below.
+// Opens reports whether the line's value is on the lines below it, as after "key:", "key: |" or "-".
 func (l Line) Opens() bool {
 	_, value := l.Pair()
 	value, _, _ = strings.Cut(value, "#")
@@ -72,7 +72,7 @@ func (l Line) Opens() bool {
 		l.OpensText() || l.Text[l.Indent:] == "-"
 }
 
-// OpensText reports whether the line starts a | or > block.
+// OpensText reports whether the line starts a block scalar, with | or >.
 func (l Line) OpensText() bool {
 	header := strings.TrimRight(l.Text, "+-0123456789")
 	return strings.HasSuffix(header, " |") || strings.HasSuffix(header, " >")

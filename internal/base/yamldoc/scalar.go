@@ -10,6 +10,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
+// keyOf returns the string that a map key becomes in JSON. It returns false for a node that cannot be a key.
 func keyOf(node *yaml.Node) (string, bool) {
 	if node = dealias(node); node.Kind != yaml.ScalarNode {
 		return "", false
@@ -29,7 +30,7 @@ func keyOf(node *yaml.Node) (string, bool) {
 	return key, isScalar && err == nil
 }
 
-// booleans are those of YAML 1.1, which kyaml takes for strings.
+// booleans are the extra booleans of YAML 1.1, which Helm uses. kyaml parses them as strings.
 var booleans = map[string]bool{
 	"y": true, "Y": true, "yes": true, "Yes": true, "YES": true, "on": true, "On": true, "ON": true,
 	"n": false, "N": false, "no": false, "No": false, "NO": false, "off": false, "Off": false, "OFF": false,

@@ -11,7 +11,7 @@ import (
 // A Span is a range of bytes.
 type Span struct{ Start, End int }
 
-// offset turns the parser's position, which counts characters, into bytes.
+// offset converts a node's line and column, which counts characters, to a byte offset.
 func (t *Tree) offset(node *yaml.Node) int {
 	t.indexing.Do(func() { t.lines = parserLineStarts(t.text) })
 	offset := t.lines[min(node.Line, len(t.lines))-1]
@@ -22,18 +22,21 @@ func (t *Tree) offset(node *yaml.Node) int {
 	return offset
 }
 
-// parserLineStarts counts lines as the parser does, for which more than \n ends one.
+// parserLineStarts returns the offset of each line. Like the parser, it also ends lines at a lone CR
+// and at Unicode line separators.
 func parserLineStarts(text string) []int {
 	starts := []int{0}
 	for i, r := range text {
-		if r == '\n' || r == '\u0085' || r == '\u2028' || r == '\u2029' || r == '\r' && !strings.HasPrefix(text[i:], "\r\n") {
+		if r == '\n' || r == '\u0085' || r == '\u2028' || r == '\u2029' ||
+			r == '\r' && !strings.HasPrefix(text[i:], "\r\n") {
 			starts = append(starts, i+utf8.RuneLen(r))
 		}
 	}
 	return starts
 }
 
-// span finds the end of a scalar, which the parser does not record.
+// span returns a node's byte range. The parser records only the start, so span has to find the end.
+// For a map or list, the range ends with its first line.
 func (t *Tree) span(node *yaml.Node) Span {
 	start := t.offset(node)
 	rest := t.text[start:]
@@ -53,7 +56,7 @@ func (t *Tree) span(node *yaml.Node) Span {
 	return Span{start, start + length}
 }
 
-// lengthOfWords measures the text that holds a value, which differs only in white space.
+// lengthOfWords returns the length of the prefix of text that spells value, ignoring differences in white space.
 func lengthOfWords(text, value string) int {
 	length := 0
 	for word := range strings.FieldsSeq(value) {
@@ -66,6 +69,7 @@ func lengthOfWords(text, value string) int {
 	return length
 }
 
+// closingQuote returns the offset of the quote that ends the quoted scalar at the start of text, or 0.
 func closingQuote(text string) int {
 	if text == "" || !slices.Contains([]byte(`"'`), text[0]) {
 		return 0

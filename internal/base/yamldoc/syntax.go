@@ -12,15 +12,18 @@ import (
 
 var parserMessage = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?((?s).*)`)
 
-// plainWords replaces those of the parser's messages that speak of its grammar.
-var plainWords = map[string]string{
-	"did not find expected key":                                    "this line does not line up with the keys above it",
-	"did not find expected '-' indicator":                          "this line does not line up with the list items above it",
-	"did not find expected <document start>":                       "this line is outside the document above it",
-	"could not find expected ':'":                                  "this line is not a key: value pair",
-	"mapping values are not allowed in this context":               `a ": " stands where no key can start`,
-	"block sequence entries are not allowed in this context":       `a "- " stands where no list can start`,
-	"found character that cannot start any token":                  "a value cannot start with this character unless it is quoted",
+// plainMessages replaces the parser's messages that use the terms of its grammar.
+var plainMessages = map[string]string{
+	"did not find expected key":           "this line does not line up with the keys above it",
+	"did not find expected '-' indicator": "this line does not line up with the list items above it",
+
+	"did not find expected <document start>":                 "this line is outside the document above it",
+	"could not find expected ':'":                            "this line is not a key: value pair",
+	"mapping values are not allowed in this context":         `a ": " stands where no key can start`,
+	"block sequence entries are not allowed in this context": `a "- " stands where no list can start`,
+
+	"found character that cannot start any token": "a value cannot start with this character unless it is quoted",
+
 	"found a tab character that violates indentation":              "a tab is used for indentation",
 	"found a tab character where an indentation space is expected": "a tab is used for indentation",
 	"exceeded max depth of 10000":                                  NestedTooDeep,
@@ -28,13 +31,14 @@ var plainWords = map[string]string{
 	"did not find expected alphabetic or numeric character":        "a value that starts with * or & must be quoted",
 }
 
-// NotAMap is what is wrong with a document that can be read, and is a list or a scalar.
+// NotAMap is the message for a document that is valid YAML, but is a list or a scalar.
 const NotAMap = "a document must be a map"
 
-// FindDefect says where and why a text cannot be read. It returns nil if it can.
+// FindDefect returns the position and reason of the error that keeps a text from being read, or nil if there is none.
 func FindDefect(text string) *Error {
 	if !utf8.ValidString(text) {
-		return &Error{Offset: strings.IndexRune(text, utf8.RuneError), Reason: "the text is not UTF-8; save the file as UTF-8"}
+		offset := strings.IndexRune(text, utf8.RuneError)
+		return &Error{Offset: offset, Reason: "the text is not UTF-8; save the file as UTF-8"}
 	}
 	_, _, err := Read(text)
 	if undecodable, is := errors.AsType[*Error](err); is || err == nil {
@@ -43,10 +47,11 @@ func FindDefect(text string) *Error {
 	return cmp.Or(findInvisible(text), findSyntaxError(text, err))
 }
 
-// structuralNoBreakSpace is in an indent, or after a key or a dash.
+// structuralNoBreakSpace matches a no-break space where YAML needs a plain one: in an indent, or after a key or dash.
 var structuralNoBreakSpace = regexp.MustCompile(`(?m)(?:^[ -]*|\w:)(\x{A0})`)
 
-// findInvisible blames what an editor does not show, and the parser only stumbles over later.
+// findInvisible looks for characters that break the syntax but that an editor does not show. The
+// parser reports those on some later line.
 func findInvisible(text string) *Error {
 	if strings.Contains(text, "\r---") && !strings.Contains(strings.TrimSpace(text), "\n") {
 		return &Error{Reason: "the lines end in CR alone, so --- does not divide them; save the file with LF or CRLF"}
@@ -59,10 +64,10 @@ func findInvisible(text string) *Error {
 	return nil
 }
 
-// findSyntaxError returns the line at which a text stops being YAML.
+// findSyntaxError returns the line at which a text stops being valid YAML.
 //
-// The parser's own line is often the start of the enclosing block. The true one ends the
-// shortest beginning of the text that fails in the same way.
+// The line in the parser's error is often the start of the enclosing block. The real one is the last
+// line of the shortest prefix of the text that fails with the same error.
 func findSyntaxError(text string, failure error) *Error {
 	parts := parserMessage.FindStringSubmatch(failure.Error())
 	hinted, _ := strconv.Atoi(parts[1])
@@ -78,8 +83,8 @@ func findSyntaxError(text string, failure error) *Error {
 	if strings.Contains(rest[:indent], "\t") {
 		reason = "found a tab character that violates indentation"
 	}
-	if words, known := plainWords[reason]; known {
-		reason = words
+	if message, known := plainMessages[reason]; known {
+		reason = message
 	} else if strings.HasPrefix(reason, "unknown anchor") {
 		reason = "a value that starts with * must be quoted, unless it names an anchor"
 	}

@@ -1,5 +1,5 @@
-// Package yamldoc reads one YAML document the way Helm and the API server do, and finds
-// the text behind each of its values.
+// Package yamldoc reads one YAML document the way Helm and the API server do, and finds the position
+// of each of its values in the text.
 package yamldoc
 
 import (
@@ -31,18 +31,18 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Reason }
 
-// Parse reads a text that holds at most one document. It does not say where a syntax
-// error is, since that costs more parses: see [FindDefect].
+// Parse parses a text that holds at most one document. Its errors have no reliable position, because
+// finding that takes several more parses: see [FindDefect].
 func Parse(text string) (*Tree, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
-	var document, surplus yaml.Node
+	var document, second yaml.Node
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return &Tree{text: text}, nil
 	} else if err != nil {
 		return nil, err
 	}
 	// Helm stops reading at the end of the first document, so whatever follows is lost.
-	if err := decoder.Decode(&surplus); err == nil {
+	if err := decoder.Decode(&second); err == nil {
 		return nil, errors.New("a second document starts without a --- line")
 	} else if !errors.Is(err, io.EOF) {
 		return nil, err

@@ -8,22 +8,22 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// A Written is an entry of a map or a list as it stands in the text.
+// A Written is an entry of a map or list as it appears in the text, before duplicates and aliases are resolved.
 type Written struct {
-	// Path ends in the key as Helm reads it.
+	// Path ends in the key as Helm reads it, so the key on becomes "true".
 	Path fieldpath.Path
 	// Key is empty for an item of a list.
 	Key Span
 	// Spelling is the key as it is written, without its quotes.
 	Spelling string
-	// Scalar is the value as it is written, if it is one without quotes.
+	// Scalar is the text of the value if it is an unquoted scalar, and otherwise empty.
 	Scalar string
 
 	node *yaml.Node
 }
 
-// Written returns every entry in the order of the text: also those that a later one replaces,
-// but none under an alias.
+// Written returns every entry in text order. It includes entries that a later duplicate replaces, and
+// does not follow aliases.
 func (t *Tree) Written() (entries []Written) {
 	var visit func(at fieldpath.Path, node *yaml.Node)
 	visit = func(at fieldpath.Path, node *yaml.Node) {
@@ -37,9 +37,10 @@ func (t *Tree) Written() (entries []Written) {
 			return
 		}
 		for pair := range slices.Chunk(node.Content, 2) {
-			if name, isKey := keyOf(pair[0]); isKey && pair[0].Kind == yaml.ScalarNode && pair[0].Tag != yaml.MergeTag {
-				entries = append(entries, Written{at.Child(name), t.span(pair[0]), pair[0].Value, plainScalar(pair[1]), pair[1]})
-				visit(at.Child(name), pair[1])
+			key, value := pair[0], pair[1]
+			if name, isKey := keyOf(key); isKey && key.Kind == yaml.ScalarNode && key.Tag != yaml.MergeTag {
+				entries = append(entries, Written{at.Child(name), t.span(key), key.Value, plainScalar(value), value})
+				visit(at.Child(name), value)
 			}
 		}
 	}
@@ -54,7 +55,7 @@ func plainScalar(node *yaml.Node) string {
 	return node.Value
 }
 
-// ValueOf decodes one entry. It returns nil for one that cannot be read.
+// ValueOf decodes the value of one entry. It returns nil if the value is invalid.
 func (t *Tree) ValueOf(entry Written) any {
 	return (&decoder{tree: t}).value(entry.node)
 }

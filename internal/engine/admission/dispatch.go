@@ -127,7 +127,7 @@ func (e *evaluation) run() {
 	}
 	object, old := inVersion(e.submission.Object, e.kind), inVersion(e.submission.Old, e.kind)
 	if object == nil {
-		e.leaveUnchecked("it is for " + e.kind.GroupVersion().String() + ", to which only the cluster can convert")
+		e.leaveUnchecked("it is for " + e.kind.GroupVersion().String() + ", and only the cluster can convert to that")
 		return
 	}
 	params, unknown, err := e.parameters()

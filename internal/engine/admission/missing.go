@@ -58,7 +58,7 @@ func (r *review) checkClasses(pod subject) {
 	}
 	if r.id.Group == cluster.IngressClassAPI.Group() && r.id.Kind == "Ingress" {
 		ingress := subject{object: r.request.Object}
-		warn(ingress, cluster.IngressClassAPI, "ingressClassName", "it may be served by no controller")
+		warn(ingress, cluster.IngressClassAPI, "ingressClassName", "there may be no controller to serve it")
 	}
 	for _, claim := range r.claims() {
 		// A claim can bind to an existing PersistentVolume with the same class name, even if there is no such class.

@@ -142,6 +142,7 @@ func (s search) isolate(path fieldpath.Path, value any) map[string]any {
 	return path.With(pod, mergeMaps(harmless, value)).(map[string]any)
 }
 
+// mergeMaps merges over into a copy of under, recursively. Unless both are maps, the result is over.
 func mergeMaps(under, over any) any {
 	fields, isMap := over.(map[string]any)
 	merged := maps.Clone(fieldpath.As[map[string]any](under))

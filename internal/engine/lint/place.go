@@ -43,7 +43,7 @@ func inMetadata(top *chart, text string) finding.Finding {
 		// Helm lists them in an order that changes from run to run.
 		sorted := slices.Sorted(strings.SplitSeq(names, ","))
 		text = "dependencies does not list " + strings.Join(sorted, ", ") + ", which the charts folder has"
-		hint = "Helm installs it all the same; declare it, or delete it"
+		hint = "Helm installs it anyway; declare it, or delete it"
 	}
 	entry := tree.Find(subject(tree, text))
 	at := renderer.Place{File: file, Start: entry.Key.Start, End: entry.Key.End}
