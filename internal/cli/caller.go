@@ -24,7 +24,7 @@ func (i invocation) command() *helmcall.Command {
 }
 
 func (i invocation) chartOfCaller() string {
-	if i.caller == nil {
+	if i.command() == nil {
 		return ""
 	}
 	return i.caller.Chart

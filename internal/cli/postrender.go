@@ -118,7 +118,7 @@ func (i invocation) checkStream(ctx context.Context, s *session, o *options, str
 	}
 	var notes []finding.Note
 	if err == nil {
-		job.Cluster.Client, notes, err = s.connectGate(o, i.command() != nil)
+		job.Cluster.Client, notes, err = i.connectGate(s, o)
 	}
 	if err != nil {
 		return finding.Report{}, err
@@ -137,14 +137,14 @@ func (i invocation) checkStream(ctx context.Context, s *session, o *options, str
 //
 // It never guesses the cluster. Where Helm's command line cannot be seen, as under Terraform, the
 // default kube context may be any other cluster, which must not be sent this release's Secrets.
-func (s *session) connectGate(o *options, seesHelm bool) (*cluster.Client, []finding.Note, error) {
+func (i invocation) connectGate(s *session, o *options) (*cluster.Client, []finding.Note, error) {
 	switch forbidden := o.origins["cluster"] != unset && !o.cluster; {
 	case forbidden:
 		return nil, nil, nil
-	case !seesHelm && !o.operation.Real && (o.cluster || o.reportFile != ""):
+	case i.command() == nil && !o.operation.Real && (o.cluster || i.caller != nil):
 		text := "no cluster was asked: Helm's command line cannot be seen here, " +
 			"so name the cluster with --kube-context or --kubeconfig among the post-renderer's arguments"
-		return nil, []finding.Note{{Text: text, Urgent: o.cluster}}, nil
+		return nil, []finding.Note{{Text: text, Urgent: true}}, nil
 	case !o.operation.Real && !o.cluster:
 		return nil, nil, nil
 	}

@@ -1,9 +1,14 @@
 package helmcall
 
-import "os"
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
 
 // A Caller is the Helm process above us.
 type Caller struct {
+	// Command is nil for Terraform's provider, which has Helm built in.
 	*Command
 	// ReadsOurOutput is set if what we print becomes the release. It is not if a wrapper
 	// script runs us on the side.
@@ -14,7 +19,7 @@ type Caller struct {
 // mostWrappers is how many scripts may stand between Helm and us.
 const mostWrappers = 3
 
-// Find returns nil if no Helm is seen: under Terraform, in a pipe, or on Windows.
+// Find returns nil if no Helm is seen: in a pipe, or on Windows.
 func Find() *Caller {
 	child, pid := os.Getpid(), os.Getppid()
 	for range mostWrappers + 1 {
@@ -22,7 +27,8 @@ func Find() *Caller {
 		if len(arguments) == 0 {
 			return nil
 		}
-		if command := Parse(arguments[1:]); command != nil {
+		command := Parse(arguments[1:])
+		if command != nil || strings.HasPrefix(filepath.Base(arguments[0]), "terraform-provider-helm") {
 			return &Caller{command, child == os.Getpid() || sharesOurOutput(child), pid}
 		}
 		child, pid = pid, parent
