@@ -103,14 +103,8 @@ func (r *Release) pieceOf(step *trace.Step, line Place) (_ inspect.Piece, onLine
 	if !touches {
 		return inspect.Piece{}, false
 	}
-	piece := inspect.Piece{Text: step.Text, Literal: step.Literal(), Inputs: func(operand string) (keys []Path) {
-		for _, input := range r.inputs(step.Stack(), operand) {
-			if !input.IsName {
-				keys = append(keys, input.Key)
-			}
-		}
-		return keys
-	}}
+	inputs := func(operand string) []Path { return r.keysReaching(step.Stack(), operand) }
+	piece := inspect.Piece{Text: step.Text, Literal: step.Literal(), Inputs: inputs}
 	if piece.Literal {
 		piece.Text = line.File.Text[start:end]
 	}

@@ -75,6 +75,7 @@ func (r *run) renderOptions(ctx context.Context) renderer.Options {
 	} else if len(r.plan.Installed) > 0 {
 		options.Lookup = r.plan.LookupInstalled
 	}
+	options.Lookup = r.collectingSecrets(options.Lookup)
 	if r.Operation.By == operation.ArgoCD { // which runs helm template
 		options.Upgrade, options.Revision, options.Lookup, options.ExactVersion = false, 0, nil, false
 	}

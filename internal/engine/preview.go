@@ -39,5 +39,6 @@ func (r *run) preview(ctx context.Context) (Preview, error) {
 	if err != nil {
 		return Preview{}, err
 	}
-	return Preview{release, r.redactor(judge.Result{Output: release.Render(), Release: release})}, nil
+	result := judge.Result{Output: release.Render(), Release: release}
+	return Preview{release, r.redactor(result, nil, true)}, nil
 }

@@ -52,14 +52,14 @@ func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 		report.Findings = r.Review(report.Findings)
 	}
 	report.Notes, report.Panics = r.notes, r.panics.All()
-	if len(report.Findings)+len(r.Values) == 0 && r.Cluster.Client == nil && r.Filter.Redactors == nil {
-		return finding.Combine(report) // nothing in it can be private
+	if !r.mayShowSecrets(report, result) {
+		return finding.Combine(report)
 	}
 	for i := range report.Findings {
 		report.Findings[i].Input = r.inputFile()
 	}
 	r.markRandomNames(report.Findings, result)
-	redactor := r.redactor(result)
+	redactor := r.redactor(result, report.Findings, r.Filter.Redactors != nil)
 	r.filter(&report, redactor)
 	return redactor.Report(finding.Combine(report))
 }

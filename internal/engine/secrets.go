@@ -4,12 +4,39 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/redact"
 )
 
-// redactor gathers all that the job has seen of Secrets and of flags.
-func (r *run) redactor(result judge.Result) *redact.Redactor {
+// A lookupFunc is the template function lookup.
+type lookupFunc = func(apiVersion, kind, namespace, name string) (map[string]any, error)
+
+// collectingSecrets returns a lookup that remembers the Secrets which templates read. It takes nil.
+func (r *run) collectingSecrets(lookup lookupFunc) lookupFunc {
+	if lookup == nil {
+		return nil
+	}
+	return func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+		found, err := lookup(apiVersion, kind, namespace, name)
+		if strings.EqualFold(kind, "Secret") {
+			r.secrets.AddLookup(found)
+		}
+		return found, err
+	}
+}
+
+// mayShowSecrets is false for a report that has only the names of objects, in a job that has no
+// secret from which a name could be made.
+func (r *run) mayShowSecrets(report finding.Report, result judge.Result) bool {
+	hasText := len(report.Findings)+len(report.Notes) > 0 || r.Filter.Redactors != nil
+	hasInputs := len(r.Values)+len(r.Private)+len(r.plan.Installed) > 0 || r.Cluster.Client != nil
+	return hasText || hasInputs || result.Release != nil && slices.ContainsFunc(result.Documents, redact.HoldsSecret)
+}
+
+// redactor collects all that the job has seen of Secrets and of flags. With showsValues, it is for
+// a front end that prints more than a report.
+func (r *run) redactor(result judge.Result, findings []finding.Finding, showsValues bool) *redact.Redactor {
 	r.secrets.AddDocuments(slices.Concat(result.Documents, r.plan.Installed))
 	r.secrets.AddPublic(strings.ReplaceAll(r.Operation.Release+" "+r.Operation.Namespace, Unknown, " "))
 	if result.Release != nil {
@@ -18,12 +45,15 @@ func (r *run) redactor(result judge.Result) *redact.Redactor {
 	for _, live := range result.Checker.Sending.Live {
 		r.secrets.AddObject(live)
 	}
-	for _, private := range append(slices.Clip(r.Private), map[string]any{"unknown": Unknown}) {
-		r.secrets.AddObject(map[string]any{"kind": "Secret", "stringData": private})
+	for _, variables := range r.Private {
+		r.secrets.AddVariables(variables)
 	}
+	r.secrets.AddVariables(map[string]any{"unknown": Unknown})
 	r.secrets.AddValues(r.plan.Stored.Config)
 	if values, err := r.values(); err == nil {
 		r.secrets.AddFlags(r.plan.Values(values).FlagTexts())
 	}
-	return r.secrets.Redactor()
+	return r.secrets.Redactor(redact.Subject{
+		Release: result.Release, Output: result.Output, Findings: findings, ShowsValues: showsValues,
+	})
 }

@@ -36,8 +36,9 @@ func (d *Draft) Diff(privacy Privacy) (diff string, remarks []string, err error)
 		if err != nil {
 			return "", nil, err
 		}
-		isPrivate := isValues[f.path] || filepath.Base(f.path) == "values.yaml" ||
-			redact.MentionsSecret(renderer.NewFile(f.path, string(f.original))) || privacy.forbids(hunks)
+		original := renderer.NewFile(f.path, string(f.original))
+		isPrivate := isValues[f.path] || filepath.Base(f.path) == "values.yaml" || redact.MentionsSecret(original) ||
+			anyLine(original, hunks, redact.HasValues) || privacy.forbids(hunks)
 		if isPrivate {
 			if hunks, err = f.hunks(0); err != nil {
 				return "", nil, err
@@ -46,7 +47,7 @@ func (d *Draft) Diff(privacy Privacy) (diff string, remarks []string, err error)
 		switch {
 		case slices.Contains(f.current, 0):
 			remarks = append(remarks, f.name()+" is left out of the diff, as it is UTF-16; --fix edits it")
-		case privacy.forbids(hunks):
+		case privacy.forbids(hunks), anyLine(original, hunks, redact.HasSecretData):
 			remarks = append(remarks, f.name()+" is left out of the diff, as an edited line holds a secret; --fix edits it")
 		default:
 			if diff += unified(f.name(), hunks); isPrivate {
@@ -65,6 +66,23 @@ func (p Privacy) forbids(hunks []*udiff.Hunk) bool {
 	return slices.ContainsFunc(hunks, func(h *udiff.Hunk) bool {
 		return slices.ContainsFunc(h.Lines, func(line udiff.Line) bool { return p.IsSecret(line.Content) })
 	})
+}
+
+// anyLine reports whether a line of the original file that the hunks show passes a test.
+func anyLine(original *renderer.File, hunks []*udiff.Hunk, passes func(file *renderer.File, number int) bool) bool {
+	for _, h := range hunks {
+		number := h.FromLine
+		for _, line := range h.Lines {
+			if line.Kind == udiff.Insert {
+				continue
+			}
+			if passes(original, number) {
+				return true
+			}
+			number++
+		}
+	}
+	return false
 }
 
 func (f *file) hunks(context int) ([]*udiff.Hunk, error) {

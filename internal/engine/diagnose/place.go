@@ -18,6 +18,7 @@ func place(f *finding.Finding, origin renderer.Origin) {
 	written := origin.Written()
 	origin.Place, f.Location = written.Place, Location(written.Place)
 	f.Location.Approximate = origin.Approximate || written.Approximate
+	f.Exposure.Source = origin.Place
 	line := origin.Line()
 	f.Snippet = finding.Snippet{
 		Lines: []string{line.Text()},

@@ -3,47 +3,56 @@ package redact
 import (
 	"encoding/base64"
 	"encoding/json"
-	"iter"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"helm-validate/renderer"
 )
 
+// Mask is printed in place of a secret.
+const Mask = "***"
+
 const (
-	mask = "***"
-	// shortest keeps "1" and "yes" in messages.
-	shortest = 4
-	// distinctive texts are hidden even inside a longer word.
-	distinctive = 8
+	// minLength is that of the shortest text to search for. A shorter one, such as "1" or "yes",
+	// would be found everywhere, and is hidden by its origin alone.
+	minLength = 4
+	// distinctiveLength is that of a text which is hidden even inside a longer word.
+	distinctiveLength = 8
 )
+
+type span = renderer.Span
 
 // A matcher finds any of many texts, in a time that does not grow with their number.
 type matcher struct {
-	// originals gives, for each spelling, the text that it is a spelling of.
+	// originals maps each spelling to the text that it is a spelling of.
 	originals map[string]string
-	// lengths holds those of the spellings, longest first, by their first width bytes.
-	lengths map[string][]int
-	width   int
+	// lengths maps the first prefixLength bytes of the spellings to their lengths, longest first.
+	lengths      map[string][]int
+	prefixLength int
+	// skip, if set, says which spellings do not count.
+	skip func(spelling string) bool
 }
 
 func newMatcher(texts []string) matcher {
-	m := matcher{originals: map[string]string{}, lengths: map[string][]int{}, width: shortest}
+	m := matcher{originals: map[string]string{}, lengths: map[string][]int{}, prefixLength: minLength}
 	for _, text := range texts {
-		if !isTelling(text) {
+		if !canBeSecret(text) {
 			continue
 		}
 		for _, spelling := range spellings(text) {
 			if _, known := m.originals[spelling]; !known || spelling == text {
-				m.originals[spelling], m.width = text, min(m.width, len(spelling))
+				m.originals[spelling] = text
+				m.prefixLength = min(m.prefixLength, len(spelling))
 			}
 		}
 	}
 	for spelling := range m.originals {
-		if start := spelling[:m.width]; !slices.Contains(m.lengths[start], len(spelling)) {
-			m.lengths[start] = append(m.lengths[start], len(spelling))
+		if prefix := spelling[:m.prefixLength]; !slices.Contains(m.lengths[prefix], len(spelling)) {
+			m.lengths[prefix] = append(m.lengths[prefix], len(spelling))
 		}
 	}
 	for _, lengths := range m.lengths {
@@ -52,20 +61,26 @@ func newMatcher(texts []string) matcher {
 	return m
 }
 
-func isTelling(text string) bool {
+// except returns a matcher that does not find the spellings which pass a test.
+func (m matcher) except(skip func(spelling string) bool) matcher {
+	m.skip = skip
+	return m
+}
+
+// canBeSecret is false for white space and for a boolean.
+func canBeSecret(text string) bool {
 	return strings.TrimSpace(text) != "" && !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false")
 }
 
-// long leaves out the texts that are too common to tell anything.
-func long(texts []string) []string {
-	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return len(text) < shortest })
+// searchable leaves out the texts that are too short to search for.
+func searchable(texts []string) []string {
+	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return len(text) < minLength })
 }
 
-// spellings are the forms that a text takes in quotes of Go, JSON, YAML and a shell, and in
-// another case.
+// spellings returns a text as it is in the quotes of Go, JSON, YAML and a shell, and in another case.
 func spellings(text string) []string {
 	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
-	marshalled, _ := json.Marshal(text)
+	marshalled, _ := json.Marshal(text) // a string always can be
 	asJSON := inner(string(marshalled))
 	return []string{
 		text, strings.ToLower(text), strings.ToUpper(text), inner(strconv.Quote(text)), asJSON,
@@ -73,51 +88,86 @@ func spellings(text string) []string {
 	}
 }
 
-// find yields the start and the end of each match. They may overlap.
-func (m matcher) find(text string) iter.Seq2[int, int] {
-	return func(yield func(start, end int) bool) {
-		for start := 0; len(m.originals) > 0 && start+m.width <= len(text); start++ {
-			for _, length := range m.lengths[text[start:start+m.width]] {
-				end := start + length
-				if end <= len(text) && m.originals[text[start:end]] != "" && (length >= distinctive || standsAlone(text, start, end)) && !yield(start, end) {
-					return
-				}
+// find returns the matches in a text. They may overlap.
+func (m matcher) find(text string) (matches []span) {
+	for start := 0; len(m.originals) > 0 && start+m.prefixLength <= len(text); start++ {
+		for _, length := range m.lengths[text[start:start+m.prefixLength]] {
+			match := span{Start: start, End: start + length}
+			if match.End > len(text) || m.originals[text[start:match.End]] == "" {
+				continue
+			}
+			if counts(text, match) && (m.skip == nil || !m.skip(text[start:match.End])) {
+				matches = append(matches, match)
 			}
 		}
 	}
+	return matches
 }
 
-// standsAlone is false inside a word, for a list index, and for the name of a flag.
-func standsAlone(text string, start, end int) bool {
-	inWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
-	before, _ := utf8.DecodeLastRuneInString(text[:start])
-	after, _ := utf8.DecodeRuneInString(text[end:])
-	isIndex := before == '[' && strings.Trim(text[start:end], "0123456789") == ""
-	return !inWord(before) && !inWord(after) && !isIndex && !strings.HasSuffix(text[:start], "--")
+// counts is false for a short match that is inside a word, is a list index, or is the name of a flag.
+func counts(text string, match span) bool {
+	if match.End-match.Start >= distinctiveLength {
+		return true
+	}
+	before, _ := utf8.DecodeLastRuneInString(text[:match.Start])
+	after, _ := utf8.DecodeRuneInString(text[match.End:])
+	isIndex := before == '[' && strings.Trim(text[match.Start:match.End], "0123456789") == ""
+	return !isWordRune(before) && !isWordRune(after) && !isIndex && !strings.HasSuffix(text[:match.Start], "--")
 }
 
-// occursIn reports whether a text has any match.
-func (m matcher) occursIn(text string) bool { return m.hide(text) != text }
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
 
-var encoded = regexp.MustCompile(`[A-Za-z0-9+/]{6,}={0,2}`)
+var base64Text = regexp.MustCompile(`[A-Za-z0-9+/]{6,}={0,2}`)
 
-// hide masks each match, and each piece of base64 that has one inside.
-func (m matcher) hide(text string) string {
+// findEncodedToo returns the matches, and each piece of base64 that has one inside.
+func (m matcher) findEncodedToo(text string) []span {
 	if len(m.originals) == 0 {
-		return text
+		return nil
 	}
-	var hidden strings.Builder
+	matches := m.find(text)
+	for _, bounds := range base64Text.FindAllStringIndex(text, -1) {
+		decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text[bounds[0]:bounds[1]], "="))
+		if err == nil && utf8.Valid(decoded) && m.occursIn(string(decoded)) {
+			matches = append(matches, span{Start: bounds[0], End: bounds[1]})
+		}
+	}
+	return matches
+}
+
+func (m matcher) occursIn(text string) bool { return len(m.findEncodedToo(text)) > 0 }
+
+// mask replaces parts of a text, which may overlap and be in any order.
+func mask(text string, parts ...[]span) string {
+	sorted := slices.Concat(parts...)
+	slices.SortFunc(sorted, func(a, b span) int { return a.Start - b.Start })
+	var masked strings.Builder
 	done := 0
-	for start, end := range m.find(text) {
-		if start >= done {
-			hidden.WriteString(text[done:start] + mask)
+	for i, part := range sorted {
+		if i == 0 || part.Start > done {
+			masked.WriteString(text[done:part.Start] + Mask)
 		}
-		done = max(done, end)
+		done = max(done, part.End)
 	}
-	return encoded.ReplaceAllStringFunc(hidden.String()+text[done:], func(piece string) string {
-		if decoded, err := base64.StdEncoding.DecodeString(piece); err == nil && utf8.Valid(decoded) && m.occursIn(string(decoded)) {
-			return mask
+	return masked.String() + text[done:]
+}
+
+// within returns the parts that overlap a range, cut to it and counted from its start.
+func within(parts []span, whole span) (inside []span) {
+	for _, part := range parts {
+		if start, end := max(part.Start, whole.Start), min(part.End, whole.End); start < end {
+			inside = append(inside, span{Start: start - whole.Start, End: end - whole.Start})
 		}
-		return piece
-	})
+	}
+	return inside
+}
+
+func textsAt(text string, parts []span) []string {
+	return each(parts, func(part span) string { return text[part.Start:part.End] })
+}
+
+func each[From, To any](items []From, change func(From) To) (changed []To) {
+	for _, item := range items {
+		changed = append(changed, change(item))
+	}
+	return changed
 }

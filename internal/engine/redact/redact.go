@@ -1,134 +1,238 @@
-// Package redact keeps out of a report the data of Secrets, the values that fed it, and what
-// was given with --set. When in doubt it leaves the place and takes the text.
+// Package redact keeps secrets out of a report.
+//
+// A text is secret if it is or feeds the data of a Secret, is named like a password, or was given
+// with a flag. It is hidden in three ways:
+//
+//   - By origin. The source map says which parts of a document were printed from a secret.
+//   - By place. A line is only shown if it is neither a Secret's data nor a line of values.
+//   - By search, for the messages and documents whose origin is not known. The search skips the
+//     words that the chart's templates spell out.
 package redact
 
 import (
+	"encoding/base64"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/once"
 	"helm-validate/internal/engine/finding"
+	"helm-validate/renderer"
 )
 
 // A Redactor hides the secrets of one job.
 type Redactor struct {
-	// secrets are hidden wherever they show. A flag's text is often a common word such as
-	// NodePort, so it is only hidden where it may have come from that flag. The flags in
-	// objects' names are in most messages.
-	secrets, flags, flagsInNames matcher
-	// data are the texts in Secrets.
-	data []string
+	// release is nil for a job with no chart.
+	release *renderer.Release
+	// labels has the secret texts, and feeding the keys of the values that can reach a Secret's data.
+	labels  map[string]label
+	feeding map[string]bool
+	// These are as in [Secrets].
+	lookedUp      []string
+	variables     map[string][]string
+	names, public map[string]bool
+	flagTexts     map[string]bool
+
+	// all finds every secret text, and known only those that no template spells out.
+	all, known matcher
+	fragments  fragmentMatcher
+	// A flag's text is often a common word such as NodePort, so flags is only used where a text may
+	// have come from a flag. Those in the names of objects are in most messages, and hidden in all.
+	flags, flagsInNames matcher
+
+	chart       func() chartText
+	publicWords func() wordSet
+	secretKeys  func() map[string]fieldpath.Path
+	pairs       func() map[pair]bool
+	spelledOut  once.PerKey[string, bool]
+	marks       once.PerKey[*renderer.Document, marks]
 }
 
-// Redactor returns one for all that has been gathered.
-func (s *Secrets) Redactor() *Redactor {
+// A Subject is what a redactor is made for.
+type Subject struct {
+	// Release is nil for a job with no chart.
+	Release *renderer.Release
+	Output  renderer.Output
+	// Findings are those that will be redacted.
+	Findings []finding.Finding
+	// ShowsValues is set if more is shown than the findings, notes and names of a report.
+	ShowsValues bool
+}
+
+// Redactor returns one for all that has been collected.
+func (s *Secrets) Redactor(subject Subject) *Redactor {
+	r := s.newRedactor(subject.Release)
+	r.index()
+	// Following the values through the templates takes time, which a clean chart is spared.
+	traced := r.traceDoubtfulNames(subject.Output.Documents)
+	if len(subject.Findings)+len(traced) == 0 && !subject.ShowsValues {
+		return r
+	}
+	r.feeding = findFeedingKeys(subject.Release, subject.Output)
+	r.addFeedingValues()
+	r.index()
+	for _, f := range subject.Findings {
+		if d := f.Exposure.Field.Document; d != nil {
+			traced = append(traced, d)
+		}
+	}
+	r.addSecretNames(traced)
+	return r
+}
+
+func (s *Secrets) newRedactor(release *renderer.Release) *Redactor {
 	defer s.lock()()
-	public := occurring(s.flags, s.public)
-	inNames := occurring(slices.DeleteFunc(slices.Clone(s.flags), func(text string) bool { return public[text] }), s.names)
-	return &Redactor{newMatcher(s.texts()), newMatcher(append(linesOf(s.flags), s.flags...)), newMatcher(slices.Collect(maps.Keys(inNames))), slices.Collect(maps.Keys(s.data))}
+	r := &Redactor{
+		release: release, labels: s.labels(), variables: maps.Clone(s.variables),
+		names: maps.Clone(s.names), public: maps.Clone(s.public), flagTexts: map[string]bool{},
+	}
+	r.chart = sync.OnceValue(func() chartText { return readChart(release) })
+	r.publicWords = sync.OnceValue(r.findPublicWords)
+	r.secretKeys = sync.OnceValue(r.findSecretKeys)
+	r.pairs = sync.OnceValue(r.findSecretPairs)
+	for _, text := range slices.Sorted(maps.Keys(s.lookedUp)) {
+		if _, isSecret := r.labels[text]; isSecret || len(text) < minLength {
+			r.lookedUp = append(r.lookedUp, text)
+		}
+	}
+	for _, text := range s.flags {
+		r.flagTexts[text] = true
+	}
+	flags := searchable(s.flags)
+	r.flags = newMatcher(withLongLines(flags)).except(r.spellsOut)
+	public := occurring(flags, s.public)
+	inNames := occurring(slices.DeleteFunc(flags, func(text string) bool { return public[text] }), s.names)
+	r.flagsInNames = newMatcher(slices.Collect(maps.Keys(inNames)))
+	return r
 }
 
-// Text is for an error, which may quote anything.
-func (r *Redactor) Text(text string) string { return r.flags.hide(r.secrets.hide(text)) }
+// index prepares the search for the secret texts.
+func (r *Redactor) index() {
+	r.all = newMatcher(withLongLines(slices.Sorted(maps.Keys(r.labels))))
+	r.known = r.all.except(r.spellsOut)
+	r.fragments = fragmentMatcher{}
+	for text, l := range r.labels {
+		if l.isPassword && !l.isName {
+			r.fragments.add(text)
+		}
+	}
+	for name := range r.public {
+		r.fragments.remove(name)
+	}
+}
 
-// Resource hides what is private in a name.
+// addFeedingValues adds the distinctive values that feed a Secret to the texts to search for.
+func (r *Redactor) addFeedingValues() {
+	if len(r.feeding) == 0 {
+		return
+	}
+	for key, value := range fieldpath.Walk(r.release.Values()) {
+		if text, _ := fieldpath.Text(value); len(text) >= distinctiveLength && r.isSecret(r.release, key, text) {
+			r.labels[text] = r.labels[text].with(key.Field())
+		}
+	}
+}
+
+// traceDoubtfulNames traces the documents whose name shares a word with a secret.
+func (r *Redactor) traceDoubtfulNames(documents []*renderer.Document) []*renderer.Document {
+	if r.release == nil || len(r.labels) == 0 {
+		return nil
+	}
+	var secrets strings.Builder
+	for text, l := range r.labels {
+		if !l.isName && len(text) <= maxPasswordLength {
+			secrets.WriteString(strings.ToLower(text+" "+base64.StdEncoding.EncodeToString([]byte(text))) + " ")
+		}
+	}
+	isDoubtful := func(word string) bool {
+		return len(word) >= minLength && strings.Contains(secrets.String(), strings.ToLower(word)) &&
+			!isPartOf(r.public, word) && !r.spellsOut(word)
+	}
+	var doubtful []*renderer.Document
+	for _, d := range documents {
+		if head := d.Head(); d.Rendered() && len(findWords(head.Name+" "+head.Namespace, isDoubtful)) > 0 {
+			doubtful = append(doubtful, d)
+		}
+	}
+	return renderer.Trace(doubtful)
+}
+
+// addSecretNames adds what secrets have become in the names of objects to the texts to search
+// for, since any message may name an object.
+func (r *Redactor) addSecretNames(documents []*renderer.Document) {
+	seen := map[*renderer.Document]bool{}
+	var texts []string
+	for _, d := range documents {
+		if seen[d] || !d.Rendered() || len(r.marksOf(d).secrets) == 0 {
+			continue
+		}
+		seen[d] = true
+		for field, name := range map[string]string{"name": d.Head().Name, "namespace": d.Head().Namespace} {
+			at := d.Find(fieldpath.New("metadata", field)).Value
+			for _, part := range textsAt(d.Text[at.Start:at.End], within(r.marksOf(d).secrets, at)) {
+				if len(part) < minLength {
+					part = name
+				}
+				texts = append(texts, part)
+			}
+		}
+	}
+	for _, text := range searchable(texts) {
+		r.labels[text] = label{}
+	}
+	if len(texts) > 0 {
+		r.index()
+	}
+}
+
+// find searches a text for what is secret wherever it stands.
+func (r *Redactor) find(text string) []span {
+	return slices.Concat(r.known.findEncodedToo(text), r.flagsInNames.findEncodedToo(text), r.findFragments(text))
+}
+
+// findFragments leaves out a fragment that is made of the chart's own words, as a default password may be.
+func (r *Redactor) findFragments(text string) []span {
+	matches := r.fragments.find(text)
+	if len(matches) == 0 {
+		return nil
+	}
+	unknown := findWords(text, func(word string) bool { return !r.spellsOut(word) })
+	var found []span
+	for start := 0; start < len(matches); {
+		run := matches[start]
+		for start++; start < len(matches) && matches[start].Start < run.End; start++ {
+			run.End = matches[start].End
+		}
+		if len(within(unknown, run)) > 0 && !strings.Contains(text[run.Start:run.End], " ") {
+			found = append(found, run)
+		}
+	}
+	return found
+}
+
+func (r *Redactor) hide(text string) string { return mask(text, r.find(text)) }
+
+// Text hides the secrets in a text of unknown origin, which may quote anything.
+func (r *Redactor) Text(text string) string {
+	return mask(text, r.find(text), r.flags.findEncodedToo(text))
+}
+
+// Resource hides the secrets in an object's name.
 func (r *Redactor) Resource(resource finding.Resource) finding.Resource {
-	resource.Name, resource.Namespace = r.everywhere(resource.Name), r.everywhere(resource.Namespace)
+	resource.Name, resource.Namespace = r.hide(resource.Name), r.hide(resource.Namespace)
 	return resource
 }
 
-func (r *Redactor) everywhere(text string) string { return r.flagsInNames.hide(r.secrets.hide(text)) }
-
-// Report hides what is private in all parts of a report.
+// Report hides the secrets in all parts of a report.
 func (r *Redactor) Report(report finding.Report) finding.Report {
 	report.Findings, report.Hidden = each(report.Findings, r.Finding), each(report.Hidden, r.Finding)
 	for i := range report.Resources {
 		report.Resources[i].Resource = r.Resource(report.Resources[i].Resource)
 	}
 	for i := range report.Notes {
-		report.Notes[i].Text = r.everywhere(report.Notes[i].Text)
+		report.Notes[i].Text = r.hide(report.Notes[i].Text)
 	}
 	return report
-}
-
-// Finding returns a copy that is safe to print.
-func (r *Redactor) Finding(f finding.Finding) finding.Finding {
-	own := newMatcher(r.privateTexts(f))
-	hide := func(text string) string { return own.hide(r.everywhere(text)) }
-	if f.Exposure.InSecret {
-		maskSecret(&f)
-	}
-	if f.Message = hide(f.Message); f.Exposure.Untraced {
-		f.Message = r.flags.hide(f.Message)
-	}
-	f.Hint, f.Path, f.Reproduce = r.flagsInNames.hideInSource(r.secrets.hideInSource(f.Hint)), hide(f.Path), r.Text(f.Reproduce)
-	f.Resource, f.AlsoIn = r.Resource(f.Resource), each(f.AlsoIn, r.Resource)
-	f.Rendered = each(f.Rendered, func(line string) string { return r.flags.hide(hide(line)) })
-	f.Snippet = changeSnippet(f.Snippet, r.secrets.hideInSource)
-	if r.secrets.hideInSource(f.Fix.Text) != f.Fix.Text {
-		f.Fix = finding.Fix{}
-	}
-	f.Exposure = finding.Exposure{}
-	return f
-}
-
-var quoted = regexp.MustCompile(`"(?:\\.|[^"\\])*"`)
-
-// privateTexts returns what is private in one finding alone: all that became of a private value.
-func (r *Redactor) privateTexts(f finding.Finding) []string {
-	texts := slices.Clone(f.Exposure.Texts)
-	for _, input := range f.Exposure.Inputs {
-		if input.Flag && input.AtFault {
-			texts = append(texts, input.Value) // however short
-		}
-		isPrivate := input.Flag || f.Exposure.InSecret && f.Exposure.Untraced || r.secrets.occursIn(input.Value)
-		if !isPrivate || len(input.Value) < shortest || !isTelling(input.Value) {
-			continue
-		}
-		forms := []string{input.Value}
-		for _, form := range input.Forms {
-			if !strings.Contains(form, input.Value) { // else hiding the value is enough
-				forms = append(forms, strings.Trim(form, "\"' \n"))
-			}
-		}
-		// A parser quotes only the piece that it stumbles over.
-		for _, piece := range quoted.FindAllString(f.Message, -1) {
-			if piece, _ = strconv.Unquote(piece); f.Exposure.Untraced && strings.Contains(input.Value, piece) {
-				forms = append(forms, piece)
-			}
-		}
-		texts = slices.Concat(texts, long(forms), linesOf(forms))
-	}
-	return texts
-}
-
-// maskSecret leaves, of the lines of a Secret, only the one at fault, without its value.
-func maskSecret(f *finding.Finding) {
-	f.Rendered = nil
-	f.Snippet.Lines = f.Snippet.Lines[max(len(f.Snippet.Lines)-1, 0):]
-	f.Snippet = changeSnippet(f.Snippet, maskLine)
-	if text := strings.TrimSpace(f.Fix.Text); maskLine(text) != text && !f.Fix.Suggested {
-		f.Fix = finding.Fix{}
-	}
-	f.Hint = gotemplate.Action.ReplaceAllStringFunc(f.Hint, maskAction)
-}
-
-// changeSnippet marks the whole value of a line that it changes, as the old offsets mean nothing there.
-func changeSnippet(s finding.Snippet, change func(line string) string) finding.Snippet {
-	lines := each(s.Lines, change)
-	if last := len(lines) - 1; last >= 0 && lines[last] != s.Lines[last] {
-		s.From, s.To = min(s.From, len(linePrefix.FindString(lines[last]))), len(lines[last])
-	}
-	s.Lines = lines
-	return s
-}
-
-func each[T any](items []T, change func(T) T) (changed []T) {
-	for _, item := range items {
-		changed = append(changed, change(item))
-	}
-	return changed
 }

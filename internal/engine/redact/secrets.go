@@ -15,38 +15,53 @@ import (
 	"helm-validate/renderer"
 )
 
-// Secrets gathers what one job must not print. It is safe for concurrent use, and the zero
+// Secrets collects what one job must not print. It is safe for concurrent use, and the zero
 // value is ready.
 type Secrets struct {
 	mutex sync.Mutex
-	// data holds the texts in Secrets, each with whether its key says that it is only a name.
-	data   map[string]bool
-	values []map[string]any
-	flags  []string
+	// data maps each text in a Secret to what its keys say of it.
+	data map[string]label
+	// lookedUp holds the data of the Secrets that templates have read with lookup.
+	lookedUp map[string]bool
+	// variables maps the name of a variable from a Secret to the texts that it was replaced with.
+	variables map[string][]string
+	values    []map[string]any
+	flags     []string
 	// names are those of objects, and public those of the release and of templates.
 	names, public map[string]bool
+}
+
+// A label is what the keys of a secret text say of it.
+type label struct{ isName, isPassword bool }
+
+func (l label) with(key string) label {
+	return label{isName: l.isName || isNameKey(key), isPassword: l.isPassword || isPasswordKey(key)}
 }
 
 var (
 	secretKind = regexp.MustCompile(`(?i)kind"?:\s*["']?Secret\b`)
 	secretData = regexp.MustCompile(`(?m)^"?(data|stringData)"?:`)
-	nameKey    = regexp.MustCompile(`(?i)(user|name|namespace|database|db|host|type|provider)$`)
-	secretKey  = regexp.MustCompile(`(?i)(password|passwd|passphrase|token|secret|api.?key|access.?key|private.?key|secret.?key|credentials?)$`)
+	// publicFields are the top-level fields of a Secret that hold none of its data.
+	publicFields = []string{"apiVersion", "kind", "metadata", "type", "immutable"}
 )
 
-// MentionsSecret reports whether a template has a Secret in it.
-func MentionsSecret(file *renderer.File) bool {
-	return file != nil && secretKind.MatchString(file.Text)
+// MentionsSecret reports whether a file has a Secret in it.
+func MentionsSecret(file *renderer.File) bool { return file != nil && mentionsSecret(file.Text) }
+
+func mentionsSecret(text string) bool {
+	// The search for the word is much faster than the pattern.
+	return (strings.Contains(text, "Secret") || strings.Contains(text, ": secret")) && secretKind.MatchString(text)
 }
 
-// HoldsSecret takes any unreadable piece of a file with a Secret for a part of that Secret.
+// HoldsSecret reports whether a document is a Secret. An unreadable part of a file that has a
+// Secret counts as one.
 func HoldsSecret(d *renderer.Document) bool {
 	if kind := d.Head().Kind; kind != "" && len(d.Duplicates()) == 0 {
 		hasStringData := strings.Contains(d.Text, "stringData") && d.Object()["stringData"] != nil
 		return hasStringData || strings.EqualFold(kind, "Secret") || spelling.IsSlip(kind, "Secret")
 	}
 	if strings.Contains(d.Text, "kind:") {
-		return secretKind.MatchString(d.Text) || strings.Contains(d.Text, "stringData")
+		return mentionsSecret(d.Text) || strings.Contains(d.Text, "stringData")
 	}
 	return d.Source() == nil || secretData.MatchString(d.Text) || MentionsSecret(d.Source())
 }
@@ -54,22 +69,24 @@ func HoldsSecret(d *renderer.Document) bool {
 func (s *Secrets) lock() (unlock func()) {
 	s.mutex.Lock()
 	if s.data == nil {
-		s.data, s.names, s.public = map[string]bool{}, map[string]bool{}, map[string]bool{}
+		s.data, s.variables = map[string]label{}, map[string][]string{}
+		s.lookedUp, s.names, s.public = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	}
 	return s.mutex.Unlock
 }
 
-// AddDocuments takes the data of the Secrets among them.
+// AddDocuments collects the data of the Secrets among the documents.
 func (s *Secrets) AddDocuments(documents []*renderer.Document) {
 	defer s.lock()()
 	for _, d := range documents {
 		head := d.Head()
-		s.names[head.Kind+" "+head.Name+" "+head.Namespace], s.public[d.Template] = true, true
+		s.names[head.Kind+" "+head.Name+" "+head.Namespace] = true
+		s.public[d.Template] = true
 		if !HoldsSecret(d) {
 			continue
 		}
-		s.addObject(d.Object())
-		// Of a Secret that cannot be read, each line from its data on is taken for data.
+		s.addSecret(d.Object())
+		// If a Secret cannot be read, every line from its data on counts as data.
 		if start := secretData.FindStringIndex(d.Text); start != nil && d.Broken() {
 			for _, line := range yamldoc.Outline(d.Text[start[1]:]) {
 				key, value := line.Pair()
@@ -79,96 +96,134 @@ func (s *Secrets) AddDocuments(documents []*renderer.Document) {
 	}
 }
 
-// AddObject takes the data of an object, if it is a Secret.
+// AddObject collects the data of an object, if it is a Secret.
 func (s *Secrets) AddObject(object map[string]any) {
 	defer s.lock()()
 	if object["kind"] == "Secret" {
-		s.addObject(object)
+		s.addSecret(object)
 	}
 }
 
-func (s *Secrets) addObject(secret map[string]any) {
-	for path, value := range fieldpath.Walk(secret) {
-		if len(path) > 0 && !slices.Contains([]string{"apiVersion", "kind", "metadata", "type"}, path[0].Key) {
-			text, _ := fieldpath.Text(value)
+// AddLookup collects the result of a lookup of Secrets, which is one of them or a list.
+func (s *Secrets) AddLookup(result map[string]any) {
+	defer s.lock()()
+	for _, secret := range append([]any{result}, fieldpath.As[[]any](result, "items")...) {
+		for key, value := range fieldpath.As[map[string]any](secret, "data") {
+			for _, text := range s.addData(key, fieldpath.As[string](value)) {
+				s.lookedUp[text] = true
+			}
+		}
+	}
+}
+
+// AddVariables collects values that a deployment tool has read from Secrets, by their names.
+func (s *Secrets) AddVariables(variables map[string]any) {
+	defer s.lock()()
+	for path, value := range fieldpath.Walk(variables) {
+		if text, isScalar := fieldpath.Text(value); isScalar && !slices.Contains(s.variables[path[0].Key], text) {
+			s.variables[path[0].Key] = append(s.variables[path[0].Key], text)
 			s.addData(path.Field(), text)
 		}
 	}
 }
 
-func (s *Secrets) addData(key, text string) {
+func (s *Secrets) addSecret(secret map[string]any) {
+	for path, value := range fieldpath.Walk(secret) {
+		if len(path) > 0 && !slices.Contains(publicFields, path[0].Key) {
+			text, _ := fieldpath.Text(value)
+			s.addData(path.Field(), text)
+			s.addData("", valueInKey(path.Field()))
+		}
+	}
+}
+
+// addData returns the text and, if that is base64, what it encodes.
+func (s *Secrets) addData(key, text string) []string {
 	texts := []string{text}
 	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
 		texts = append(texts, strings.TrimSpace(string(decoded)))
 	}
-	for _, text := range long(texts) {
-		s.data[text] = s.data[text] || nameKey.MatchString(key)
+	for _, text := range searchable(texts) {
+		s.data[text] = s.data[text].with(key)
 	}
+	return texts
 }
 
-// AddValues takes those that went into a Secret, or are named like one.
+// AddValues collects the values that are in a Secret's data, or are named like a password.
 func (s *Secrets) AddValues(values map[string]any) {
 	defer s.lock()()
 	s.values = append(s.values, values)
 }
 
-// AddFlags takes the texts that were given with --set and its kin.
+// AddFlags collects the texts that were given with --set and the flags like it.
 func (s *Secrets) AddFlags(texts []string) {
 	defer s.lock()()
-	s.flags = append(s.flags, long(texts)...)
+	s.flags = append(s.flags, texts...)
 }
 
-// AddPublic takes a name that any report shows, so that there is no use in hiding it.
+// AddPublic takes a name that every report shows, so that there is no use in hiding it.
 func (s *Secrets) AddPublic(name string) {
 	defer s.lock()()
 	s.public[name] = true
 }
 
-// texts returns the data of the Secrets, and the values that are secret.
-func (s *Secrets) texts() []string {
-	isName, others := maps.Clone(s.data), map[string]bool{}
+// labels returns the texts to search for: the data of Secrets, and the values that are secret.
+func (s *Secrets) labels() map[string]label {
+	labels, others := maps.Clone(s.data), map[string]label{}
 	for _, values := range s.values {
 		for key, value := range fieldpath.Walk(values) {
 			text, _ := fieldpath.Text(value)
-			if len(text) >= shortest && isSecretKey(key.Field()) {
+			if joined := valueInKey(key.Field()); value == nil && joined != "" {
+				labels[joined] = label{}
+			}
+			switch {
+			case len(text) < minLength:
+			case isNamedLikePassword(key, values):
 				_, inSecret := s.data[text]
-				isName[text] = isName[text] || !inSecret && strings.HasSuffix(strings.ToLower(key.Field()), "secret") // as tlsSecret may name one
-			} else if len(text) >= distinctive {
-				others[text] = others[text] || nameKey.MatchString(key.Field()) || strings.HasSuffix(key.Field(), "Override")
+				// A key such as tlsSecret may only name one.
+				mayBeName := !inSecret && endsWithAny(key.Field(), []string{"secret"})
+				labels[text] = label{isName: labels[text].isName || mayBeName, isPassword: inSecret || !mayBeName}
+			case len(text) >= distinctiveLength:
+				others[text] = others[text].with(key.Field())
 			}
 		}
 	}
 	for text := range occurring(slices.Collect(maps.Keys(others)), s.data) {
-		isName[text] = isName[text] || others[text]
+		labels[text] = label{isName: labels[text].isName || others[text].isName, isPassword: labels[text].isPassword}
 	}
 	// A user name that is a part of the objects' names is in every message anyway.
-	all := slices.Sorted(maps.Keys(isName))
+	all := slices.Sorted(maps.Keys(labels))
 	inNames, public := occurring(all, s.names), occurring(all, s.public)
-	all = slices.DeleteFunc(all, func(text string) bool { return public[text] || inNames[text] && isName[text] })
-	return append(all, linesOf(all)...)
+	maps.DeleteFunc(labels, func(text string, l label) bool { return public[text] || inNames[text] && l.isName })
+	return labels
 }
 
-func isSecretKey(name string) bool {
-	namesAnObject := strings.HasPrefix(name, "existing") || strings.Contains(name, "Pull")
-	return !namesAnObject && secretKey.MatchString(name)
-}
-
-// occurring returns those of the texts that stand in any of the places.
-func occurring(texts []string, places map[string]bool) map[string]bool {
-	m, found := newMatcher(texts), map[string]bool{}
+// occurring returns those of the texts that occur in any of the places.
+func occurring[Any any](texts []string, places map[string]Any) map[string]bool {
+	found := map[string]bool{}
+	if len(places) == 0 {
+		return found
+	}
+	m := newMatcher(texts)
 	for place := range places {
-		for start, end := range m.find(place) {
-			found[m.originals[place[start:end]]] = true
+		for _, spelling := range textsAt(place, m.find(place)) {
+			found[m.originals[spelling]] = true
 		}
 	}
 	return found
 }
 
-// linesOf returns the longer lines of the texts that have several, since a report shows single lines.
+// withLongLines adds the longer lines of the texts that have several, since a report shows single lines.
+func withLongLines(texts []string) []string {
+	lines := slices.DeleteFunc(linesOf(texts), func(line string) bool { return len(line) < 2*distinctiveLength })
+	return slices.Concat(texts, lines)
+}
+
+// linesOf returns the lines of texts, without the white space around them.
 func linesOf(texts []string) (lines []string) {
 	for _, text := range texts {
 		for line := range strings.Lines(text) {
-			if line = strings.TrimSpace(line); len(line) >= 2*distinctive && line != text {
+			if line = strings.TrimSpace(line); line != "" {
 				lines = append(lines, line)
 			}
 		}

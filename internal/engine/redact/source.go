@@ -1,49 +1,129 @@
 package redact
 
 import (
+	"path"
 	"regexp"
 	"strings"
 
 	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/renderer"
 )
 
-// This file hides text in the lines of templates and manifests, and leaves their structure.
+// This file hides secrets in the lines of templates and manifests, and keeps their structure.
 
 var (
 	// linePrefix is the indent and the key of a line.
 	linePrefix = regexp.MustCompile(`^[\s-]*(?:[\w./-]+:(?:\s+|$))?`)
-	// typeLine says what an object is, which is never a secret.
-	typeLine = regexp.MustCompile(`^(apiVersion|kind|type): +["']?[\w./-]+["']?\s*$`)
-	// literal is a string in an action, other than the name of a helper.
-	literal = regexp.MustCompile(`(?:include|template|define) +"[^"]*"|"(?:\\.|[^"\\])*"|` + "`[^`]*`")
+	// literal is a string in an action. It starts with the function if that takes a name or a message.
+	literal = regexp.MustCompile(`(?:\b(?:include|template|define|required|fail) +(?:\(printf +)?)?` +
+		`(?:"(?:\\.|[^"\\])*"|` + "`[^`]*`)")
 )
 
-// maskLine leaves only the key and the actions of a line.
-func maskLine(line string) string {
-	if typeLine.MatchString(line) {
-		return line
+// snippet returns the lines of a finding's snippet that are known not to be secret, with the
+// secrets in the line at fault masked.
+func (x *exposed) snippet(s finding.Snippet) finding.Snippet {
+	source := x.Source
+	if source.File == nil || len(s.Lines) == 0 {
+		return finding.Snippet{}
 	}
-	prefix := linePrefix.FindString(line)
-	return prefix + aroundActions(line[len(prefix):], maskAction, func(text string) string {
-		if word := strings.Trim(text, ` "'|>-}`); !isTelling(word) {
-			return text
+	last := len(s.Lines) - 1
+	atFault, isShown := x.sourceLine(source.Line())
+	if !isShown {
+		return finding.Snippet{}
+	}
+	if atFault != s.Lines[last] { // the old offsets mean nothing now, so mark the whole value
+		s.From, s.To = min(s.From, len(linePrefix.FindString(atFault))), len(atFault)
+	}
+	lines := []string{atFault}
+	if number, _ := source.Position(); last > 0 && x.isPublicContext(source.File.Line(number-1)) {
+		lines = []string{s.Lines[0], atFault}
+	}
+	s.Lines = lines
+	return s
+}
+
+// sourceLine returns a line with its secrets masked. A line of values is not shown at all.
+func (x *exposed) sourceLine(at renderer.Place) (text string, isShown bool) {
+	text = at.Text()
+	l := lineAt(at.File.Text, at.Start)
+	isChartFile := x.isChartFile(at.File)
+	switch {
+	case l.isValues(), !isChartFile && !l.isInManifest() && !isKustomization(at.File):
+		return "", false
+	case l.mayBeSecretData(), x.inSecretData && !l.isHeader():
+		return mask(l.masked(), x.keys.find(l.masked())), true
+	case isChartFile:
+		return changeLiterals(text, func(literal string) string { return mask(literal, x.known.find(literal)) }), true
+	}
+	return mask(text, x.find(text), x.texts.find(text), findPasswords(text)), true
+}
+
+// isPublicContext reports whether the line above the one at fault can be shown as it is.
+// A report can do without it, so any doubt leaves it out.
+func (x *exposed) isPublicContext(at renderer.Place) bool {
+	text, isShown := x.sourceLine(at)
+	if !isShown || text != at.Text() || x.Reveals(text) {
+		return false
+	}
+	if x.isChartFile(at.File) {
+		return !x.InSecret || maskAction(text) == text
+	}
+	// Another job may read this ConfigMap as values, or this variable may be a password.
+	l := lineAt(at.File.Text, at.Start)
+	_, value := l.pair()
+	return value == "" && l.text == linePrefix.FindString(l.text) || !l.isUnder(dataKey) && !patchValue.MatchString(l.text)
+}
+
+// isChartFile reports whether a file is a template, or another file of a chart that holds no values.
+func (r *Redactor) isChartFile(file *renderer.File) bool {
+	name := path.Base(file.Path)
+	// A tool such as kustomize may have rendered a chart that the job does not know.
+	isTemplate := strings.Contains(file.Path, "templates/") && strings.Contains(file.Text, "{{")
+	return r.chart().files[file] || isTemplate || name == "Chart.yaml" || name == "values.schema.json"
+}
+
+func isKustomization(file *renderer.File) bool {
+	return strings.HasPrefix(strings.ToLower(path.Base(file.Path)), "kustomization")
+}
+
+// masked returns a line of a Secret with only its key and its actions. The key goes too if it
+// may be a part of a longer text.
+func (l line) masked() string {
+	text := strings.TrimSuffix(l.text, "\r")
+	prefix := linePrefix.FindString(text)
+	if len(l.parents) > 1 && !dataKey.MatchString(l.parents[0]) && !dataKey.MatchString(prefix) {
+		prefix = prefix[:len(prefix)-len(strings.TrimLeft(prefix, " \t-"))]
+	}
+	return prefix + aroundActions(text[len(prefix):], maskAction, func(between string) string {
+		if canBeSecret(strings.Trim(between, ` "'|>-}`)) {
+			return Mask
 		}
-		return mask
+		return between
 	})
 }
 
+// maskAction masks each string in an action, since it may be a default password.
 func maskAction(action string) string {
-	return literal.ReplaceAllStringFunc(action, func(found string) string {
-		if found[0] == '"' || found[0] == '`' {
-			return `"` + mask + `"`
-		}
-		return found
+	return changeLiterals(action, func(string) string { return `"` + Mask + `"` })
+}
+
+// changeLiterals changes the strings in the actions of a text, other than the names of helpers
+// and the messages of required and fail.
+func changeLiterals(text string, change func(literal string) string) string {
+	return gotemplate.Action.ReplaceAllStringFunc(text, func(action string) string {
+		return literal.ReplaceAllStringFunc(action, func(found string) string {
+			if found[0] == '"' || found[0] == '`' {
+				return change(found)
+			}
+			return found
+		})
 	})
 }
 
-// hideInSource spares the names of keys and functions in actions.
-func (m matcher) hideInSource(text string) string {
-	return aroundActions(text, func(action string) string { return literal.ReplaceAllStringFunc(action, m.hide) }, m.hide)
+// hideInSource applies hide to a piece of a template, but not to the keys and functions in its actions.
+func hideInSource(text string, hide func(string) string) string {
+	return aroundActions(text, func(action string) string { return changeLiterals(action, hide) }, hide)
 }
 
 // aroundActions changes the actions of a text in one way, and what is between them in another.
@@ -55,4 +135,24 @@ func aroundActions(text string, inside, outside func(string) string) string {
 		from = bounds[1]
 	}
 	return changed.String() + outside(text[from:])
+}
+
+// Reveals reports whether a line of a template, a manifest or a values file has a secret in it.
+func (r *Redactor) Reveals(text string) bool {
+	key, value := line{text: text}.pair()
+	value, _, _ = strings.Cut(value, " #")
+	hide := func(text string) string { return mask(text, r.all.findEncodedToo(text)) }
+	return hideInSource(text, hide) != text || len(findPasswords(text)) > 0 || r.pairs()[pair{key, strings.Trim(value, `"' `)}]
+}
+
+// HasSecretData reports whether the line of a file with this number has data of a Secret written out.
+func HasSecretData(file *renderer.File, number int) bool {
+	at := file.Line(number)
+	l := lineAt(file.Text, at.Start)
+	return l.mayBeSecretData() && l.isUnder(dataKey) && l.masked() != at.Text()
+}
+
+// HasValues reports whether the line of a file with this number is one of values inside an object.
+func HasValues(file *renderer.File, number int) bool {
+	return lineAt(file.Text, file.Line(number).Start).isValues()
 }

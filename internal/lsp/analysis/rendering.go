@@ -5,9 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/inspect"
-	"helm-validate/internal/engine/redact"
 )
 
 // mostRenderings bounds what is told of a line in a helper with many callers.
@@ -47,7 +45,7 @@ func (v view) renderings() (sections []Section) {
 func (v view) printed(run inspect.Run) string {
 	var output strings.Builder
 	for _, piece := range run.Pieces {
-		output.WriteString(v.withoutSecrets(piece))
+		output.WriteString(v.Redactor.Piece(piece))
 	}
 	var lines []string
 	for line := range strings.Lines(v.Redactor.Text(output.String())) {
@@ -56,33 +54,4 @@ func (v view) printed(run inspect.Run) string {
 		}
 	}
 	return strings.Join(lines, "\n")
-}
-
-// withoutSecrets masks all that an action prints into a Secret, or makes of a private value.
-func (v view) withoutSecrets(piece inspect.Piece) string {
-	text := piece.Text
-	if piece.Literal || strings.TrimSpace(text) == "" {
-		return text
-	}
-	maskAll := text[:len(text)-len(strings.TrimLeft(text, " \n"))] + redact.Mask
-	if slices.ContainsFunc(piece.Within, func(e inspect.Excerpt) bool { return redact.InSecretData(e.Text, e.Start, e.End) }) {
-		return maskAll
-	}
-	var private []string
-	for _, key := range piece.Inputs("") {
-		value, _ := key.Get(v.Release.Values())
-		for inner, part := range fieldpath.Walk(value) {
-			if secret, _ := fieldpath.Text(part); v.Redactor.IsPrivate(key.Join(inner), part) {
-				private = append(private, secret)
-			}
-		}
-	}
-	slices.SortFunc(private, func(a, b string) int { return len(b) - len(a) }) // one may hold another
-	for _, secret := range private {
-		if !strings.Contains(piece.Text, secret) { // it may be there in another form
-			return maskAll
-		}
-		text = strings.ReplaceAll(text, secret, redact.Mask)
-	}
-	return text
 }

@@ -18,7 +18,10 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-var variableName = regexp.MustCompile(`^[_A-Za-z][_A-Za-z0-9]*$`)
+var (
+	variableName = regexp.MustCompile(`^[_A-Za-z][_A-Za-z0-9]*$`)
+	secretKey    = regexp.MustCompile(`^[\w.-]+$`)
+)
 
 // A substitution puts variables into the objects of a target.
 type substitution struct {
@@ -41,7 +44,11 @@ func (c *Cluster) substitute(t *deploy.Target) {
 	s := substitution{target: t, variables: map[string]string{}, secret: map[string]bool{}}
 	set := func(name string, value placed.Value, isSecret bool) {
 		if !variableName.MatchString(name) && !strings.HasPrefix(name, "sops_") {
-			t.Failures = append(t.Failures, deploy.Failure(rule.InvalidBuild, keyOf(value), fmt.Sprintf("%q cannot be the name of a variable", name), "use letters, digits and _"))
+			message := fmt.Sprintf("%q cannot be the name of a variable", name)
+			if isSecret && !secretKey.MatchString(name) { // it may be a line of the data
+				message = "this key of the Secret cannot be the name of a variable"
+			}
+			t.Failures = append(t.Failures, deploy.Failure(rule.InvalidBuild, keyOf(value), message, "use letters, digits and _"))
 		}
 		s.variables[name], s.secret[name] = strings.ReplaceAll(value.Text(), "\n", ""), isSecret
 	}
@@ -114,6 +121,7 @@ func (s substitution) into(object placed.Value) placed.Value {
 	if text == string(printed) {
 		return object
 	}
+	s.collectSecrets(string(printed))
 	var data map[string]any
 	asJSON, err := yaml.YAMLToJSON([]byte(text))
 	if err == nil && json.Unmarshal(asJSON, &data) == nil {
@@ -135,8 +143,6 @@ func (s substitution) expand(text string) (expanded string, unset []string, err 
 			value, isSet := s.variables[name]
 			if last = name; slices.Contains(unset, name) {
 				return deploy.Unknown, true
-			} else if s.secret[name] {
-				s.target.Private = append(s.target.Private, map[string]any{name: value})
 			}
 			return value, isSet
 		})
@@ -146,6 +152,37 @@ func (s substitution) expand(text string) (expanded string, unset []string, err 
 		unset, err = append(unset, last), nil
 	}
 	return expanded, unset, err
+}
+
+var variableUse = regexp.MustCompile(`\$\{(\w+)`)
+
+// collectSecrets tells the target what each use of a variable from a Secret gives, so that
+// the result of a function, as in ${NAME:0:8}, is hidden too.
+func (s substitution) collectSecrets(text string) {
+	for _, bounds := range variableUse.FindAllStringSubmatchIndex(text, -1) {
+		name := text[bounds[2]:bounds[3]]
+		if !s.secret[name] {
+			continue
+		}
+		result, _, _ := s.expand(expressionAt(text, bounds[0])) // the whole text has been expanded
+		s.target.Private = append(s.target.Private, map[string]any{name: s.variables[name]}, map[string]any{name: result})
+	}
+}
+
+// expressionAt returns the ${...} that starts at an offset. It may have others inside.
+func expressionAt(text string, start int) string {
+	depth := 0
+	for end := start; end < len(text); end++ {
+		switch text[end] {
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth == 0 {
+				return text[start : end+1]
+			}
+		}
+	}
+	return ""
 }
 
 // firstField returns the first text of an object that passes a test, or an absent value.

@@ -1,0 +1,95 @@
+package e2e
+
+import (
+	"errors"
+	"flag"
+	"hash/fnv"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"helm-validate/internal/cli/report"
+)
+
+var allCases = flag.Bool("all-cases", false, "plant secrets in every case, and not only in a sample")
+
+var runLine = regexp.MustCompile(`(?m)^run: (.*)$`)
+
+// TestNoOutputShowsASecret plants markers in the secret positions of the cases in testdata/cases,
+// and searches all that the program prints for them. It takes every case about secrets, and a
+// sample of the others. The flag -seed varies the sample and the markers.
+func TestNoOutputShowsASecret(t *testing.T) {
+	files, _ := filepath.Glob("testdata/cases/*/*.txtar")
+	for _, file := range files {
+		name := strings.TrimSuffix(strings.TrimPrefix(file, "testdata/cases/"), ".txtar")
+		hash := fnv.New64()
+		_, _ = hash.Write([]byte(name))
+		random := rand.New(rand.NewPCG(*seed, hash.Sum64()))
+		inSample, withEditor := random.IntN(12) == 0, random.IntN(4) == 0
+		if !inSample && !*allCases && !strings.HasPrefix(name, "secrets/") {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			archive, err := txtar.ParseFile(file)
+			must(t, err)
+			arguments, err := shellquote.Split(string(runLine.FindSubmatch(archive.Comment)[1]))
+			must(t, err)
+			arguments = slices.DeleteFunc(arguments, func(argument string) bool { return argument == "--diff" })
+			p := &planter{random: random}
+			if p.plant(archive, arguments); len(p.markers) == 0 {
+				t.Skip("the case has no secret position")
+			}
+			folder := t.TempDir()
+			must(t, txtar.Write(archive, folder))
+			outputs := commandOutputs(t, folder, arguments)
+			if withEditor {
+				outputs["the language server"] = editorTranscript(t, folder, archive, arguments)
+			}
+			for output, text := range outputs {
+				if excerpt := p.search(text); excerpt != "" {
+					t.Errorf("%s shows a secret:\n%s", output, excerpt)
+				}
+			}
+			if t.Failed() {
+				t.Logf("helm validate %s\n%s", shellquote.Join(arguments...), txtar.Format(archive))
+			}
+		})
+	}
+}
+
+// commandOutputs returns, by name, all that the command prints and writes for some arguments.
+func commandOutputs(t *testing.T, folder string, arguments []string) map[string]string {
+	outputs, written := map[string]string{}, t.TempDir()
+	flags := []string{"--verbose"}
+	for _, format := range report.Names() {
+		flags = append(flags, "--output", format+"="+filepath.Join(written, format))
+	}
+	var status int
+	if outputs["the terminal"], status = run(t, folder, slices.Concat(arguments, flags)...); status > 1 {
+		return outputs // the input was refused, and the error is all there is
+	}
+	for _, format := range report.Names() {
+		outputs[format] = read(t, filepath.Join(written, format))
+	}
+	if strings.Contains(outputs["json"], `"fix":`) {
+		outputs["--diff"], _ = run(t, folder, append(slices.Clip(arguments), "--diff")...)
+	}
+	if strings.Contains(outputs["json"], `"rule":`) {
+		baseline := filepath.Join(written, "baseline")
+		terminal, _ := run(t, folder, append(slices.Clip(arguments), "--baseline", baseline)...)
+		content, err := os.ReadFile(baseline)
+		if errors.Is(err, os.ErrNotExist) {
+			t.Fatalf("no baseline was recorded:\n%s", terminal)
+		}
+		outputs["--baseline"] = terminal + string(content)
+	}
+	return outputs
+}

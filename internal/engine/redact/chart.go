@@ -1,0 +1,235 @@
+package redact
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/renderer"
+)
+
+// This file works out what is secret in a chart and its values, and what is known not to be.
+
+// chartText is what a chart's author has written.
+type chartText struct {
+	// files are all but the values files.
+	files map[*renderer.File]bool
+	// templates holds the text of each template, without the data that is written out in a Secret.
+	templates []string
+}
+
+func readChart(release *renderer.Release) chartText {
+	text := chartText{files: map[*renderer.File]bool{}}
+	if release == nil {
+		return text
+	}
+	for _, chart := range release.Inspect().Charts {
+		for name, file := range chart.Files {
+			text.files[file] = !strings.HasPrefix(name, "values") && !strings.HasPrefix(name, "ci/")
+		}
+		for _, file := range chart.TemplateFiles {
+			text.templates = append(text.templates, withoutSecretData(file.Text))
+		}
+	}
+	return text
+}
+
+func withoutSecretData(template string) string {
+	if !mentionsSecret(template) {
+		return template
+	}
+	var kept strings.Builder
+	offset := 0
+	for text := range strings.Lines(template) {
+		if l := lineAt(template, offset); l.mayBeSecretData() {
+			kept.WriteString(l.masked() + "\n")
+		} else {
+			kept.WriteString(text)
+		}
+		offset += len(text)
+	}
+	return kept.String()
+}
+
+// spellsOut reports whether a template has the text, as it has the word password. Such a text
+// is not searched for, and is only hidden where it is known to come from a secret.
+func (r *Redactor) spellsOut(text string) bool {
+	found, _ := r.spelledOut.Do(text, func() (bool, error) {
+		return slices.ContainsFunc(r.chart().templates, func(template string) bool { return hasWord(template, text) }), nil
+	})
+	return found
+}
+
+func hasWord(text, word string) bool {
+	for from := 0; ; from++ {
+		at := strings.Index(text[from:], word)
+		if at < 0 {
+			return false
+		}
+		from += at
+		if counts(text, span{Start: from, End: from + len(word)}) {
+			return true
+		}
+	}
+}
+
+// findPublicWords returns the words that are known not to be secret: those of the templates, of
+// the keys of the values, of the values that are not hidden, and of what Helm tells a chart.
+func (r *Redactor) findPublicWords() wordSet {
+	words := wordSet{}
+	words.add("true false null map nil Helm default release-name")
+	for name := range r.public {
+		words.add(name)
+	}
+	for _, template := range r.chart().templates {
+		words.add(template)
+	}
+	if r.release == nil {
+		return words
+	}
+	for _, chart := range r.release.Inspect().Charts {
+		if file := chart.Files["Chart.yaml"]; file != nil {
+			words.add(file.Text)
+		}
+	}
+	for key, value := range fieldpath.Walk(r.release.Values()) {
+		if valueInKey(key.Field()) == "" {
+			words.add(key.Field())
+		}
+		if text, _ := fieldpath.Text(value); !r.isSecret(r.release, key, text) && !r.isFlag(r.release, key, text) {
+			words.add(mask(text, r.find(text)))
+		}
+	}
+	return words
+}
+
+// findFeedingKeys returns the keys of the values that can reach the data of a Secret. It reads the
+// templates that have a Secret, and those that may have got one from a helper.
+func findFeedingKeys(release *renderer.Release, output renderer.Output) map[string]bool {
+	keys, templates := map[string]bool{}, map[string]bool{}
+	if release == nil {
+		return keys
+	}
+	for _, chart := range release.Inspect().Charts {
+		for i, t := range chart.Templates {
+			templates[t.Name] = chart.Enabled && !t.Partial() && MentionsSecret(chart.TemplateFiles[i])
+		}
+	}
+	for _, d := range output.Documents {
+		templates[d.Template] = templates[d.Template] || HoldsSecret(d)
+	}
+	for _, failure := range output.Failures {
+		templates[failure.Template] = true
+	}
+	hasSecret := map[*renderer.File]bool{}
+	printsData := func(action renderer.Place) bool {
+		if _, known := hasSecret[action.File]; !known {
+			hasSecret[action.File] = MentionsSecret(action.File) || strings.Contains(action.File.Text, "stringData")
+		}
+		return hasSecret[action.File] && lineAt(action.File.Text, action.Start).printsSecretData()
+	}
+	for _, name := range slices.Sorted(maps.Keys(templates)) {
+		if templates[name] {
+			for _, key := range release.KeysPrintedAt(name, printsData) {
+				keys[key.String()] = true
+			}
+		}
+	}
+	return keys
+}
+
+// feedsSecret reports whether a key, or one above it, can reach the data of a Secret.
+func (r *Redactor) feedsSecret(key fieldpath.Path) bool {
+	// A template reads these to find the Secret that is installed, or to build an address.
+	if isReferenceKey(key.Field()) || endsWithAny(key.Field(), []string{"override", "port"}) {
+		return false
+	}
+	for ; len(key) > 0 && len(r.feeding) > 0; key = key.Parent() {
+		if r.feeding[key.String()] {
+			return true
+		}
+	}
+	return false
+}
+
+// isSecret reports whether the value of a key is secret, however short it is.
+func (r *Redactor) isSecret(release *renderer.Release, key fieldpath.Path, text string) bool {
+	if !canBeSecret(text) {
+		return false
+	}
+	if _, isLabelled := r.labels[text]; isLabelled && (!r.spellsOut(text) || isPasswordKey(key.Field())) {
+		return true
+	}
+	isShortPassword := len(text) < minLength && isNamedLikePassword(key, release.Values())
+	if !isShortPassword && !r.feedsSecret(key) {
+		return false
+	}
+	return !isPartOf(r.public, text) && (!isNameKey(key.Field()) || !isPartOf(r.names, text))
+}
+
+// isFlag reports whether the value of a key was given with a flag. A reused value counts too,
+// since Helm does not store how it was given.
+func (r *Redactor) isFlag(release *renderer.Release, key fieldpath.Path, text string) bool {
+	if !r.flagTexts[text] || !canBeSecret(text) {
+		return false
+	}
+	setting := release.Setting(key)
+	return setting.Setter == renderer.User && setting.Name.File == nil && !setting.MadeUp
+}
+
+func isPartOf(names map[string]bool, text string) bool {
+	for name := range names {
+		if hasWord(name, text) {
+			return true
+		}
+	}
+	return false
+}
+
+// findSecretKeys returns the keys of the secret values, by the form that they have in a finding.
+func (r *Redactor) findSecretKeys() map[string]fieldpath.Path {
+	keys := map[string]fieldpath.Path{}
+	if r.release == nil {
+		return keys
+	}
+	for key, value := range fieldpath.Walk(r.release.Values()) {
+		if text, _ := fieldpath.Text(value); r.isSecret(r.release, key, text) {
+			keys[key.String()] = slices.Clone(key)
+		}
+	}
+	return keys
+}
+
+// spellingsOf returns a value as templates print it, and as its file has it. The two differ for a
+// number such as 0123.
+func (r *Redactor) spellingsOf(key fieldpath.Path) []string {
+	value, _ := key.Get(r.release.Values())
+	text, _ := fieldpath.Text(value)
+	if _, isString := value.(string); !isString {
+		if written := r.release.Setting(key).Value; written.File != nil {
+			return []string{text, written.Text()}
+		}
+	}
+	return []string{text}
+}
+
+// A pair is the key and the value of a line.
+type pair struct{ key, value string }
+
+// findSecretPairs returns the lines of values files that hold a secret, so that even a short one
+// can be recognised there.
+func (r *Redactor) findSecretPairs() map[pair]bool {
+	pairs := map[pair]bool{}
+	for _, key := range r.secretKeys() {
+		for _, text := range r.spellingsOf(key) {
+			pairs[pair{key.Field(), text}] = true
+			for _, part := range linesOf([]string{text}) { // a list item, or a line of a block
+				first, second := line{text: part}.pair()
+				pairs[pair{first, second}] = true
+			}
+		}
+	}
+	delete(pairs, pair{})
+	return pairs
+}

@@ -1,0 +1,327 @@
+package redact
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/engine/finding"
+	"helm-validate/renderer"
+)
+
+// exposed holds what is secret in one finding, besides what is secret in all.
+type exposed struct {
+	*Redactor
+	finding.Exposure
+	// inSecretData is set if the finding is in a Secret, and not known to be outside its data.
+	inSecretData bool
+	// secrets and flagValues are values that the finding may quote, and pathKeys are secret keys of its path.
+	secrets, flagValues, pathKeys []string
+	// texts finds the secrets, and keys the pathKeys.
+	texts, keys matcher
+}
+
+// Finding returns a copy that is safe to print.
+func (r *Redactor) Finding(f finding.Finding) finding.Finding {
+	x := r.expose(f)
+	f.Message = x.message(f)
+	f.Hint = x.hint(f.Hint)
+	f.Path = x.path(f.Path)
+	f.Value.Key = x.path(f.Value.Key)
+	f.OtherValues = each(f.OtherValues, func(v finding.Value) finding.Value {
+		v.Key = x.path(v.Key)
+		return v
+	})
+	f.Reproduce = r.Text(f.Reproduce)
+	f.Combinations = each(f.Combinations, r.hide)
+	f.Resource, f.AlsoIn = r.Resource(f.Resource), each(f.AlsoIn, r.Resource)
+	f.Rendered = x.rendered(f.Rendered)
+	f.Snippet = x.snippet(f.Snippet)
+	if x.revealedBy(f.Fix) {
+		f.Fix = finding.Fix{}
+	}
+	f.Exposure = finding.Exposure{}
+	return f
+}
+
+func (r *Redactor) expose(f finding.Finding) *exposed {
+	x := &exposed{Redactor: r, Exposure: f.Exposure, inSecretData: f.Exposure.InSecret}
+	if d := x.Field.Document; d != nil {
+		l := lineAt(d.Text, x.Field.Span.Start)
+		x.inSecretData = (x.InSecret || l.mayBeSecretData()) && !l.isHeader()
+		x.addField(l)
+		x.addKeys()
+	}
+	if f.Value.Key != "" {
+		if key, isSecret := r.secretKeys()[f.Value.Key]; isSecret {
+			x.secrets = append(x.secrets, r.spellingsOf(key)...)
+		}
+	}
+	x.addInputs(f.Message)
+	x.texts, x.keys = newMatcher(x.secrets), newMatcher(x.pathKeys)
+	return x
+}
+
+// addField collects the secrets in the field at fault.
+func (x *exposed) addField(l line) {
+	field, d := x.Field, x.Field.Document
+	value, isScalar := fieldpath.Text(field.Value)
+	installed, _ := fieldpath.Text(field.Installed)
+	m := x.marksOf(d)
+	traced, _ := field.Path.Get(d.Object())
+	tracedValue, _ := fieldpath.Text(traced)
+	switch {
+	case x.inSecretData && !slices.Contains(publicFields, topField(field.Path)),
+		isPasswordKey(field.Path.Field()) && !d.Rendered(),
+		m.looksUp && (tracedValue != value || len(d.Actions()) == 0): // Helm had a cluster to look at
+		x.secrets = append(x.secrets, value, installed)
+	case l.isValues(), !d.Rendered() && !l.isInManifest():
+		x.secrets = append(x.secrets, searchable([]string{value, installed})...)
+	}
+	// A message may also quote another field of the object.
+	others := func(parts []span) []string {
+		texts := searchable(textsAt(d.Text, parts))
+		return slices.DeleteFunc(texts, x.spellsOut)
+	}
+	x.secrets = append(x.secrets, others(m.secrets)...)
+	x.flagValues = append(x.flagValues, others(m.flags)...)
+	if !isScalar {
+		return
+	}
+	at := d.Find(field.Path).Value
+	inValue := func(parts []span) []string {
+		texts := textsAt(d.Text[at.Start:at.End], within(parts, at))
+		if len(texts) == 0 {
+			return nil
+		}
+		// The message has the value as YAML reads it, which may be without its escapes or leading zeros.
+		isChanged := func(text string) bool { return !hasWord(value, text) }
+		if slices.ContainsFunc(texts, isChanged) {
+			texts = append(texts, value)
+		}
+		return append(texts, installed)
+	}
+	x.secrets = slices.Concat(x.secrets, inValue(m.secrets), inValue(x.findSubstituted(d, at)))
+	x.flagValues = append(x.flagValues, inValue(m.flags)...)
+}
+
+func topField(path fieldpath.Path) string { return path[:min(len(path), 1)].Field() }
+
+// validKey is a key that a Secret's data can have.
+var validKey = regexp.MustCompile(`^[\w.-]+$`)
+
+// addKeys collects the keys of the field's path that are a secret, or a line of one.
+func (x *exposed) addKeys() {
+	d, path := x.Field.Document, x.Field.Path
+	m := x.marksOf(d)
+	for i, step := range path {
+		entry := d.Find(path[:i+1])
+		if step.InList || len(entry.Path) <= i {
+			continue
+		}
+		isPrinted := len(within(slices.Concat(m.secrets, x.findSubstituted(d, entry.Key)), entry.Key)) > 0
+		isFromFlag := len(within(m.flags, entry.Key)) > 0 && !x.isPublicWord(step.Key)
+		// A line of the data becomes a key if it has the wrong indent or separator.
+		isOdd := !validKey.MatchString(step.Key) || i > 1 && dataKey.MatchString(path[0].Key+":")
+		isNamed := d.Rendered() && valueInKey(step.Key) == "" &&
+			len(findWords(step.Key, func(word string) bool { return !x.isPublicWord(word) })) == 0
+		if isPrinted || isFromFlag || x.inSecretData && isOdd && !isNamed {
+			x.pathKeys = append(x.pathKeys, step.Key)
+		}
+	}
+}
+
+var quoted = regexp.MustCompile(`"(?:\\.|[^"\\])*"|` + "`[^`]*`")
+
+// addInputs collects the secrets among the values that went into the finding.
+func (x *exposed) addInputs(message string) {
+	var keys []fieldpath.Path
+	for _, input := range x.Inputs {
+		if input.Key != nil {
+			keys = append(keys, input.Key)
+		}
+	}
+	if x.Failure != nil && x.Failure.Key != nil {
+		keys = append(keys, x.Failure.Key)
+	}
+	if x.Release != nil {
+		in := x.inputsOf(x.Release, keys)
+		x.secrets = append(x.secrets, in.secrets...)
+		x.flagValues = append(x.flagValues, in.flags...)
+	}
+	for _, input := range x.Inputs {
+		if slices.Contains(x.secrets, input.Value) || x.known.occursIn(input.Value) || input.Flag || x.InSecret {
+			x.secrets = append(x.secrets, input.Forms...)
+		}
+	}
+	// A parser quotes only the piece that it stumbles over, and a long value is cut short.
+	for _, text := range quoted.FindAllString(message, -1) {
+		piece, _ := strconv.Unquote(text)
+		piece = strings.TrimRight(piece, ".…")
+		isPart := func(secret string) bool { return strings.Contains(strings.ToLower(secret), strings.ToLower(piece)) }
+		if len(piece) < minLength || x.spellsOut(piece) {
+			continue
+		}
+		if slices.ContainsFunc(x.secrets, isPart) {
+			x.secrets = append(x.secrets, piece)
+		} else if slices.ContainsFunc(x.flagValues, isPart) {
+			x.flagValues = append(x.flagValues, piece)
+		}
+	}
+}
+
+func (x *exposed) message(f finding.Finding) string {
+	text := f.Message
+	own := slices.Concat(x.secrets, x.flagValues)
+	found := slices.Concat(x.find(text), x.keys.find(text))
+	if x.Untraced {
+		found = append(found, x.flags.findEncodedToo(text)...)
+	}
+	switch {
+	case f.Rule == rule.ChartRefusal:
+		return mask(text, found, x.findInRefusal(text, own))
+	case x.Failure != nil && x.Failure.Template != "":
+		// A function's error may quote what an earlier function has made of a secret.
+		for _, bounds := range quoted.FindAllStringIndex(text, -1) {
+			derived := findDerived(text[bounds[0]:bounds[1]], slices.Concat(own, x.lookedUp), x.isPublicWord)
+			found = append(found, shifted(derived, bounds[0])...)
+		}
+	case f.Rule == rule.InvalidYAML:
+		// The parser quotes a scalar that it cannot decode in backticks.
+		for _, bounds := range backticks.FindAllStringSubmatchIndex(text, -1) {
+			found = append(found, span{Start: bounds[2], End: bounds[3]})
+		}
+	}
+	return mask(text, found, findQuotedFirst(text, newMatcher(withLongLines(own))))
+}
+
+var backticks = regexp.MustCompile("`([^`]+)`")
+
+// findQuotedFirst returns the matches in a message. If the message has a short value in quotes,
+// the same word outside quotes is the message's own.
+func findQuotedFirst(message string, m matcher) []span {
+	var quotes []span
+	for _, bounds := range quoted.FindAllStringIndex(message, -1) {
+		quotes = append(quotes, span{Start: bounds[0], End: bounds[1]})
+	}
+	matches, isQuoted := m.findEncodedToo(message), map[string]bool{}
+	for _, match := range matches {
+		if len(within(quotes, match)) > 0 {
+			isQuoted[message[match.Start:match.End]] = true
+		}
+	}
+	return slices.DeleteFunc(matches, func(match span) bool {
+		text := message[match.Start:match.End]
+		return len(text) <= distinctiveLength && isQuoted[text] && len(within(quotes, match)) == 0
+	})
+}
+
+// findInRefusal returns the secrets in the message of required or fail. It leaves out the words
+// that stand in a template next to the same neighbour, which the chart's author has written.
+func (x *exposed) findInRefusal(message string, secrets []string) []span {
+	if x.spellsOut(message) {
+		return nil
+	}
+	words := wordsOf(message)
+	isWritten := func(match span) bool {
+		after, _ := slices.BinarySearchFunc(words, match.End, func(word span, end int) int { return word.Start - end })
+		before, _ := slices.BinarySearchFunc(words, match.Start+1, func(word span, start int) int { return word.End - start })
+		return after < len(words) && x.spellsOut(message[match.Start:words[after].End]) ||
+			before > 0 && x.spellsOut(message[words[before-1].Start:match.End])
+	}
+	// In a template's string, \n is a line end and not the start of a word.
+	isPublic := func(word string) bool { return x.isPublicWord(word) || x.isPublicWord("n"+word) }
+	return slices.DeleteFunc(findDerived(message, slices.Concat(secrets, x.lookedUp), isPublic), isWritten)
+}
+
+func (x *exposed) hint(text string) string {
+	own := newMatcher(searchable(x.secrets)).except(x.spellsOut)
+	text = hideInSource(text, func(part string) string {
+		return mask(part, x.find(part), own.findEncodedToo(part), x.keys.find(part))
+	})
+	if x.inSecretData {
+		return maskAction(text)
+	}
+	return text
+}
+
+func (x *exposed) path(text string) string { return mask(text, x.find(text), x.keys.find(text)) }
+
+// rendered returns the rendered lines that can be shown, with their secrets masked.
+func (x *exposed) rendered(lines []string) (shown []string) {
+	d := x.Field.Document
+	if d == nil || x.inSecretData {
+		return nil
+	}
+	m := x.marksOf(d)
+	for i, at := range x.Field.Lines {
+		text, l := d.Text[at.Start:at.End], lineAt(d.Text, at.Start)
+		isAtFault := i == len(x.Field.Lines)-1
+		isHidden := l.isValues() || l.mayBeSecretData() || x.InSecret && !l.isHeader() || !slices.Contains(lines, text)
+		if isHidden && isAtFault {
+			return nil
+		}
+		found := slices.Concat(
+			within(m.secrets, at), within(m.flags, at), within(x.findSubstituted(d, at), at),
+			x.find(text), x.keys.find(text),
+		)
+		if len(m.secrets)+len(m.flags) == 0 { // the document may have no source map
+			found = slices.Concat(found, x.flags.findEncodedToo(text), x.texts.find(text))
+		}
+		if !d.Rendered() {
+			found = append(found, findPasswords(text)...)
+		}
+		// Any line of the user's values may be a password. The line above is only worth showing
+		// without them if it explains why the document does not parse.
+		if userValues := within(m.userValues, at); !isAtFault && len(userValues) > 0 {
+			found = append(found, userValues...)
+			isHidden = isHidden || !d.Broken()
+		}
+		if !isHidden {
+			shown = append(shown, mask(text, found))
+		}
+	}
+	return shown
+}
+
+// revealedBy reports whether the text of a fix has a secret in it.
+func (x *exposed) revealedBy(fix finding.Fix) bool {
+	if fix.File == "" {
+		return false
+	}
+	search := func(text string) string { return mask(text, x.known.findEncodedToo(text), x.findFragments(text)) }
+	if hideInSource(fix.Text, search) != fix.Text {
+		return true
+	}
+	if fix.Suggested {
+		return false
+	}
+	own := func(text string) string { return mask(text, x.texts.find(text), x.keys.find(text)) }
+	text := strings.TrimSpace(fix.Text)
+	if hideInSource(text, own) != text || x.inSecretData && (line{text: text}).masked() != text {
+		return true
+	}
+	if file := x.Source.File; file != nil && file.Path == fix.File {
+		return x.movesSecret(fix, file)
+	}
+	return slices.ContainsFunc(linesOf([]string{text}), x.Reveals)
+}
+
+// movesSecret reports whether a fix of a template or a manifest repeats a line that is not shown.
+func (x *exposed) movesSecret(fix finding.Fix, file *renderer.File) bool {
+	for number := fix.Line; number <= fix.EndLine; number++ {
+		at := file.Line(number)
+		_, value := line{text: at.Text()}.pair()
+		if !canBeSecret(value) || !strings.Contains(fix.Text, value) {
+			continue
+		}
+		isPassword := !x.isChartFile(file) && len(findPasswords(at.Text())) > 0
+		if isPassword || HasSecretData(file, number) || HasValues(file, number) && len(value) >= minLength {
+			return true
+		}
+	}
+	return false
+}

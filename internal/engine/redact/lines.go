@@ -1,0 +1,172 @@
+package redact
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/yamldoc"
+)
+
+// This file judges a line by where it stands. It goes by indentation alone, so that it also works
+// on a template, on YAML that does not parse, and on YAML inside a block of text.
+
+// A line is one line of a YAML document, with the lines that it is nested in.
+type line struct {
+	text, document string
+	// parents are innermost first.
+	parents []string
+}
+
+// lineAt returns the line at an offset of a text, which may have several documents.
+func lineAt(text string, offset int) line {
+	start := strings.LastIndexByte(text[:offset], '\n') + 1
+	documentStart := strings.LastIndex(text[:start], "\n---") + 1
+	rest, _, _ := strings.Cut(text[start:], "\n---")
+	l := line{document: text[documentStart : start+len(rest)]}
+	l.text, _, _ = strings.Cut(rest, "\n")
+	column := keyColumn(l.text)
+	for above := text[documentStart:start]; above != "" && column > 0; {
+		cut := strings.LastIndexByte(above[:len(above)-1], '\n') + 1
+		if other := keyColumn(above[cut:]); other < column {
+			column = other
+			l.parents = append(l.parents, strings.TrimRight(above[cut:], "\r\n"))
+		}
+		above = above[:cut]
+	}
+	return l
+}
+
+// keyColumn returns where the content of a line starts. A line whose indentation means nothing,
+// such as a comment or an action, counts as nested in the line above it.
+func keyColumn(text string) int {
+	content := strings.TrimLeft(text, " \t-")
+	if strings.TrimSpace(content) == "" || strings.HasPrefix(content, "#") || strings.HasPrefix(content, "{{") {
+		return math.MaxInt
+	}
+	return len(text) - len(content)
+}
+
+// isUnder reports whether the line, or one that it is nested in, matches a pattern.
+func (l line) isUnder(pattern *regexp.Regexp) bool {
+	return pattern.MatchString(l.text) || slices.ContainsFunc(l.parents, pattern.MatchString)
+}
+
+// topLevel returns the line of the top-level field that the line belongs to.
+func (l line) topLevel() string {
+	if len(l.parents) == 0 {
+		return l.text
+	}
+	return l.parents[len(l.parents)-1]
+}
+
+var (
+	dataKey = regexp.MustCompile(`\b(data|stringData)["']?:|last-applied-configuration`)
+	// headerKey starts a top-level field that holds none of a Secret's data.
+	headerKey = regexp.MustCompile(`^["']?(` + strings.Join(publicFields, "|") + `)["']?:`)
+	// metadataKey starts a field under metadata. Any other key there may be data with a wrong indent.
+	metadataKey = regexp.MustCompile(`^\s+["']?(name|generateName|namespace|labels|annotations)["']?:`)
+	// topLevelSecret is the kind of the document itself, and not of an object that it refers to.
+	topLevelSecret = regexp.MustCompile(`(?im)^kind:\s*["']?Secret\b`)
+)
+
+// isHeader reports whether a line of a Secret is known to hold none of its data.
+func (l line) isHeader() bool {
+	if !headerKey.MatchString(l.topLevel()) || l.isUnder(dataKey) || strings.Contains(l.text, "#") {
+		return false
+	}
+	return len(l.parents) == 0 || l.isUnder(metadataKey)
+}
+
+// mayBeSecretData reports whether a line may be data of a Secret, also of one that is inside
+// another document.
+func (l line) mayBeSecretData() bool {
+	isData := l.isUnder(dataKey)
+	if !mentionsSecret(l.document) {
+		return isData && strings.Contains(l.document, "stringData")
+	}
+	return isData || topLevelSecret.MatchString(l.document) && !l.isHeader()
+}
+
+// printsSecretData is mayBeSecretData for a line of a template. It leaves out the lines above the
+// Secret and in its metadata, whose actions often only work out its name.
+func (l line) printsSecretData() bool {
+	top := l.topLevel()
+	isOutside := keyColumn(top) == math.MaxInt || headerKey.MatchString(top)
+	return l.mayBeSecretData() && (l.isUnder(dataKey) || !isOutside)
+}
+
+var (
+	// valuesKey starts the values of Flux, Argo CD, kustomize or k3s, or the literals of a generator.
+	valuesKey = regexp.MustCompile(`(?:^|[\s{,])["']?(?:` +
+		`values(?:Object|Inline|Content)?|[\w.-]*values[\w.-]*\.ya?ml|literals)["']?:`)
+	// parametersKey starts further values, but only in the objects of Argo CD.
+	parametersKey = regexp.MustCompile(`(?:^|[\s{,])["']?(?:parameters|elements|plugin)["']?:`)
+	// selectorKey marks a label selector, whose values are not Helm's.
+	selectorKey = regexp.MustCompile(`match(?:Label)?Expressions|matchFields|\boperator["']?:.*\bvalues\b`)
+	// valuesPatch is the path of a JSON patch that sets values or data.
+	valuesPatch = regexp.MustCompile(`path["']?: *["']?(?:\S*/(?:values\w*|parameters)\b|/(?:data|stringData)\b)`)
+	patchValue  = regexp.MustCompile(`\bvalue["']?:`)
+	deployer    = regexp.MustCompile(`HelmRelease|HelmChart|helmCharts|argoproj\.io|Generator|ConfigMap|Kustomization`)
+)
+
+// isValues reports whether a line holds Helm values that are written inside another object.
+func (l line) isValues() bool {
+	if _, value := l.pair(); value == "" && valuesKey.MatchString(l.text) {
+		l.text = "" // it only opens them
+	}
+	switch {
+	case l.isUnder(valuesKey):
+		return !l.isUnder(selectorKey) && deployer.MatchString(l.document)
+	case l.isUnder(parametersKey):
+		return strings.Contains(l.document, "argoproj.io")
+	}
+	return l.isUnder(patchValue) && strings.Contains(l.document, "op") && valuesPatch.MatchString(l.document)
+}
+
+// isInManifest is false for a line of a values file, an env file or any other file that has no
+// Kubernetes object. It takes two of the three keys, since a chart's values may have one.
+func (l line) isInManifest() bool {
+	found := 0
+	for _, key := range []string{"apiVersion", "kind", "metadata"} {
+		for _, form := range []string{"\n" + key + ":", "{" + key + ":", ", " + key + ":", `"` + key + `":`} {
+			if strings.Contains(l.document, form) || strings.HasPrefix(l.document, key+":") {
+				found++
+				break
+			}
+		}
+	}
+	return found >= 2
+}
+
+// pair returns the key and the value of the line, without quotes.
+func (l line) pair() (key, value string) {
+	for _, only := range yamldoc.Outline(l.text) {
+		return only.Pair()
+	}
+	return "", ""
+}
+
+var (
+	// assignment is a key with a value, in YAML, JSON, an env file or a URL's query.
+	assignment  = regexp.MustCompile(`([\w.-]+)["']?(?:: +|=)["']?([^\s"',{}\[\]&|>$]+)`)
+	urlPassword = regexp.MustCompile(`://[^/\s:@]*:([^/\s]+)@`)
+)
+
+// findPasswords returns what a line itself says is a password: the value of a key such as
+// password, and the password in a URL.
+func findPasswords(text string) (found []span) {
+	text = gotemplate.Action.ReplaceAllStringFunc(text, func(action string) string { return strings.Repeat("{", len(action)) })
+	for _, bounds := range assignment.FindAllStringSubmatchIndex(text, -1) {
+		key, value := text[bounds[2]:bounds[3]], text[bounds[4]:bounds[5]]
+		if isPasswordKey(key) && key != "secret" && canBeSecret(value) {
+			found = append(found, span{Start: bounds[4], End: bounds[5]})
+		}
+	}
+	for _, bounds := range urlPassword.FindAllStringSubmatchIndex(text, -1) {
+		found = append(found, span{Start: bounds[2], End: bounds[3]})
+	}
+	return found
+}

@@ -1,0 +1,164 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/renderer"
+)
+
+// This file hides secrets by their origin. If a secret can reach an action, only the words of the
+// action's output that are known to be public are shown. So it does not matter which functions
+// the secret went through.
+
+// inputs are the texts to hide among those that an action was given.
+type inputs struct{ secrets, flags []string }
+
+// inputsOf looks at the values of keys, and at all values under them.
+func (r *Redactor) inputsOf(release *renderer.Release, keys []fieldpath.Path) (in inputs) {
+	for _, key := range keys {
+		value, _ := key.Get(release.Values())
+		for inner, part := range fieldpath.Walk(value) {
+			text, isScalar := fieldpath.Text(part)
+			switch key := key.Join(inner); {
+			case !isScalar:
+			case r.isSecret(release, key, text):
+				in.secrets = append(in.secrets, text)
+			case r.isFlag(release, key, text):
+				in.flags = append(in.flags, text)
+			default:
+				in.secrets = append(in.secrets, textsAt(text, r.known.find(text))...)
+			}
+		}
+	}
+	return in
+}
+
+// maxPasswordWords tells a password from a file, whose words are mostly common ones.
+const maxPasswordWords = 8
+
+// findDerived returns the parts of an output that may have been made from secrets: the secrets
+// themselves, their words, and any word that is not public.
+func findDerived(output string, secrets []string, isPublic func(word string) bool) []span {
+	if len(secrets) == 0 {
+		return nil
+	}
+	var found []span
+	changed, secretWords := false, wordSet{}
+	for _, secret := range secrets {
+		for _, part := range linesOf([]string{secret}) {
+			matches := findExact(output, part)
+			found = append(found, matches...)
+			changed = changed || len(matches) == 0
+			if len(matches) == 0 && len(wordsOf(secret)) <= maxPasswordWords {
+				secretWords.add(part)
+			}
+		}
+	}
+	if !changed && len(found) == 1 && strings.Trim(mask(output, found), " \n\"'") == Mask {
+		return found
+	}
+	return append(found, findWords(output, func(word string) bool { return secretWords.has(word) || !isPublic(word) })...)
+}
+
+// findExact returns the places of a text, which is not empty, in an output.
+func findExact(output, text string) (matches []span) {
+	for from := 0; ; from += len(text) {
+		at := strings.Index(output[from:], text)
+		if at < 0 {
+			return matches
+		}
+		from += at
+		match := span{Start: from, End: from + len(text)}
+		// A key may be spelt as the secret is, as in password: password.
+		isKey := strings.HasPrefix(output[match.End:], ": ") && strings.HasPrefix(output[match.End+2:], text)
+		if counts(output, match) && !isKey {
+			matches = append(matches, match)
+		}
+	}
+}
+
+func (r *Redactor) isPublicWord(word string) bool { return r.publicWords().has(word) }
+
+// marks are the parts of a document's text that were made from secrets and from flags.
+type marks struct {
+	secrets, flags []span
+	// userValues are the other parts that were printed from the user's values.
+	userValues []span
+	// looksUp is set if the document's template reads a Secret with lookup.
+	looksUp bool
+}
+
+// marksOf needs a document with a source map. Any other has no marks.
+func (r *Redactor) marksOf(d *renderer.Document) marks {
+	m, _ := r.marks.Do(d, func() (m marks, _ error) {
+		if !d.Rendered() {
+			return m, nil
+		}
+		m.looksUp = d.LooksUpSecret()
+		for _, action := range d.Actions() {
+			in := r.inputsOf(d.Release(), action.Inputs)
+			if m.looksUp {
+				in.secrets = append(in.secrets, r.lookedUp...)
+			}
+			secrets := findDerived(action.Output, in.secrets, func(word string) bool {
+				return r.isPublicWord(word) || slices.ContainsFunc(in.flags, func(flag string) bool { return hasWord(flag, word) })
+			})
+			flags := findDerived(action.Output, in.flags, r.isPublicWord)
+			userValues := findUserValues(action.Output, d.Release(), action.Inputs)
+			for _, use := range action.Uses {
+				used := span{Start: use.Start, End: use.End}
+				m.secrets = append(m.secrets, shifted(within(secrets, used), use.Offset)...)
+				m.flags = append(m.flags, shifted(within(flags, used), use.Offset)...)
+				m.userValues = append(m.userValues, shifted(within(userValues, used), use.Offset)...)
+			}
+		}
+		return m, nil
+	})
+	return m
+}
+
+// findUserValues returns the places in an output of the texts that the user has set under some keys.
+func findUserValues(output string, release *renderer.Release, keys []fieldpath.Path) []span {
+	var texts []string
+	given := release.Inspect().Given
+	for _, key := range keys {
+		value, _ := key.Get(given)
+		for _, part := range fieldpath.Walk(value) {
+			texts = append(texts, fieldpath.As[string](part))
+		}
+	}
+	return newMatcher(searchable(linesOf(texts))).find(output)
+}
+
+func shifted(parts []span, by int) []span {
+	return each(parts, func(part span) span { return span{Start: part.Start + by, End: part.End + by} })
+}
+
+// findSubstituted returns the parts of a range of a built document that may have been made from a
+// variable of a Secret.
+func (r *Redactor) findSubstituted(d *renderer.Document, at span) []span {
+	if len(r.variables) == 0 || d.Rendered() || at.Start >= at.End {
+		return nil
+	}
+	var secrets []string
+	public := wordSet{}
+	for _, offset := range []int{at.Start, at.End - 1} {
+		source := d.Origin(span{Start: offset, End: offset + 1}).Written()
+		if source.File == nil {
+			continue
+		}
+		written := source.Line().Text()
+		if source.Approximate { // as it is for a key with a variable
+			written = source.File.Text
+		}
+		public.add(written)
+		for name, texts := range r.variables {
+			if strings.Contains(written, "${"+name) {
+				secrets = append(secrets, texts...)
+			}
+		}
+	}
+	return shifted(findDerived(d.Text[at.Start:at.End], secrets, public.has), at.Start)
+}
