@@ -134,6 +134,7 @@ func (c *Chart) index(u *unit, earlier *Chart) *unit {
 		if raw.Name == "values.yaml" || strings.HasPrefix(raw.Name, "crds/") {
 			file = NewFile(file.Path, file.Text)
 		}
+		file.downloaded = u.isDownloaded()
 		u.files[raw.Name] = file
 		t := &template{Template: gotemplate.New(u.Path+"/"+raw.Name, file.Text), file: file, unit: u}
 		if strings.HasPrefix(raw.Name, "templates/") && (t.Partial() || !u.loaded.Library) {

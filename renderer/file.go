@@ -28,9 +28,11 @@ type File struct {
 	Text string
 
 	// written is set for a file of [Derive].
-	written  func(Place) Origin
-	indexing sync.Once
-	lines    []int
+	written func(Place) Origin
+	// downloaded is set for a file of a dependency that comes from a repository.
+	downloaded bool
+	indexing   sync.Once
+	lines      []int
 }
 
 // NewFile decodes content that is UTF-8 or, as its byte order mark says, UTF-16.

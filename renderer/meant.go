@@ -25,7 +25,7 @@ func (u usage) explain(key Path, value any, parents []*flow.Key) inspect.Unread 
 	if name := u.nearest(key, parents...); name != "" {
 		unread := meant(key.Parent().Child(name))
 		unread.Mention = parents[slices.IndexFunc(parents, func(parent *flow.Key) bool { return parent.Child(name) != nil })].Child(name)
-		unread.PlainSlip = slices.Equal(u.under(unread.Mention.Parent()).children.PlainSlips(key.Field()), []string{name})
+		unread.IsTypo = u.under(unread.Mention.Parent()).children.IsTypo(key.Field(), name)
 		return unread
 	}
 	if strings.Contains(key.Field(), ".") {

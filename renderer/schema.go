@@ -44,7 +44,7 @@ func (r *Release) checkValues() []*Failure {
 			}
 			key := u.Prefix.Join(broken.Path)
 			hint := ""
-			if meant := broken.Meant(schema.Schema, values); meant != "" {
+			if meant, _ := broken.Suggest(schema.Schema, values); meant != "" {
 				hint = fmt.Sprintf("did you mean %q?", meant)
 			}
 			failures = append(failures, &Failure{

@@ -27,6 +27,7 @@ type parsedLayer struct {
 	flag     string
 	revision int
 	madeUp   bool
+	assign   func(into map[string]any) error // carries out a flag
 	file     *File
 	trees    func() []parsedPart // the documents of the file
 }
@@ -64,6 +65,7 @@ func Merge(layers []Layer, helmVersion int) (*Values, error) {
 			if l.file != nil {
 				parsed = parsedFile(l.file, alone)
 			}
+			parsed.assign = l.assign
 			v.layers = append(v.layers, parsed)
 			continue
 		}

@@ -22,8 +22,9 @@ func (s manifest) checkIdentity() []Problem {
 	for _, path := range []Path{apiVersionPath, kindPath} {
 		switch value := s.object[path.Field()]; {
 		case value == nil || value == "":
-			if slip := spelling.Nearest(path.Field(), maps.Keys(s.object)); slip != "" {
-				return []Problem{s.unknown(fieldpath.New(slip)).suggesting(path.Field())}
+			if written := spelling.Nearest(path.Field(), maps.Keys(s.object)); written != "" {
+				p := s.unknown(fieldpath.New(written))
+				return []Problem{p.suggestingIf(path.Field(), spelling.IsTypo(written, path.Field()))}
 			}
 			return []Problem{s.missing(path, "")}
 		case fieldpath.As[string](value) == "":
@@ -69,10 +70,10 @@ func (v *Validator) notServed(s manifest) Problem {
 		p.Known, p.Hint = IfSwitchedOn, "if the cluster has it switched on, pass --api-versions "+s.api.Version
 	case !replaced:
 		p.Path = kindPath
-		p = p.suggesting(spelling.Nearest(s.api.Kind, v.kinds))
+		p = p.suggestingAmong(s.api.Kind, v.kinds)
 	}
 	if replaced {
-		p.Suggestion, p.Message = replacement.Version, p.Message+"; use "+replacement.Version
+		p = s.migrating(p, replacement.Version)
 	}
 	return p
 }
@@ -96,7 +97,7 @@ func (v *Validator) checkDeprecation(s manifest) []Problem {
 		p.Message += ", and gone in " + release(life.Removed)
 	}
 	if replacement, replaced := s.api.Replacement(v.minor); replaced {
-		p.Suggestion, p.Message = replacement.Version, p.Message+"; use "+replacement.Version
+		p = s.migrating(p, replacement.Version)
 	}
 	return []Problem{p}
 }

@@ -28,7 +28,10 @@ func (s manifest) misfit(path Path, schema *catalog.Schema) Problem {
 	case !isString || !schema.TakesText():
 		return s.wrongType(path, schema.Wanted())
 	case schema.Format == "quantity":
-		return s.invalid(path, "it must be "+schema.Wanted()).suggesting(likelyQuantity(text, schema))
+		meant := likelyQuantity(text, schema)
+		// 1GiB can only be 1Gi, while 1GB may be 1G too.
+		written := strings.TrimRight(strings.ReplaceAll(text, " ", ""), "bB")
+		return s.invalid(path, "it must be "+schema.Wanted()).suggestingIf(meant, strings.EqualFold(written, meant))
 	case schema.Format == "byte" && s.api.Kind == "Secret":
 		return s.invalid(path, "it must be base64").hinting("encode it with b64enc, or put plain text under stringData")
 	}

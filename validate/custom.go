@@ -110,6 +110,8 @@ func (v *Validator) checkCustom(s manifest, crd *definition) []Problem {
 		p := Problem{Rule: UnknownAPI, Path: apiVersionPath,
 			Message: fmt.Sprintf("the CRD %s does not serve %s", crd.name, s.api.Version)}
 		if len(choices) > 0 {
+			// Only the CRD's own project knows whether a field means the same in another version.
+			p.Certain = len(choices) == 1 && isOtherSpelling(s.api.Version, choices[0])
 			p.Suggestion, p.Message = choices[0], p.Message+"; use "+strings.Join(choices, " or ")
 		}
 		return []Problem{p}
@@ -131,11 +133,11 @@ func (v *Validator) checkKind(s manifest, kind *customKind) []Problem {
 	draft := v.decodeMetadata(s)
 	for _, name := range kind.UnknownFields(draft.object) {
 		path := s.resolve(name, nil)
-		meant := spelling.Nearest(path.Field(), maps.Keys(propertiesAt(kind.Schema, path.Parent())))
+		meant, certain := spelling.Suggest(path.Field(), maps.Keys(propertiesAt(kind.Schema, path.Parent())))
 		p := s.unknown(path)
 		p.Known, p.Hint = s.whereNearby(path, kind.shape())
 		if _, taken := path.Parent().Child(meant).Get(s.object); !taken && (p.Known == Nowhere || strings.EqualFold(meant, path.Field())) {
-			p = p.suggesting(meant)
+			p = p.suggestingIf(meant, certain)
 		}
 		draft.problems = append(draft.problems, p)
 		draft.touched = append(draft.touched, path, path.Parent().Child(meant))

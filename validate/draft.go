@@ -33,12 +33,12 @@ func (v *Validator) decode(s manifest, schema *catalog.Schema, part Path) *draft
 		}
 		d.put(path, nil, nil)
 		parent := schema.At(inner.Parent())
-		meant := spelling.Nearest(path.Field(), maps.Keys(parent.Properties))
+		meant, certain := spelling.Suggest(path.Field(), maps.Keys(parent.Properties))
 		p := s.unknown(path)
 		p.Known, p.Hint = v.whereFieldBelongs(s, path)
 		_, taken := path.Parent().Child(meant).Get(s.object)
 		if meant != "" && !taken && (p.Known == Nowhere || strings.EqualFold(meant, path.Field())) {
-			p = p.suggesting(meant)
+			p = p.suggestingIf(meant, certain)
 			d.put(path.Parent().Child(meant), misfit, parent.Properties[meant])
 		}
 		d.problems = append(d.problems, p)

@@ -34,15 +34,15 @@ func (v *Validator) checkAgainst(s manifest, schema *jsonschema.Schema) []Proble
 	for _, broken := range violation.List(schema.Validate(object), object) {
 		switch broken.Keyword {
 		case violation.Surplus:
-			meant := broken.Meant(schema, object)
-			problems = append(problems, s.unknown(broken.Path).suggesting(meant))
+			meant, certain := broken.Suggest(schema, object)
+			problems = append(problems, s.unknown(broken.Path).suggestingIf(meant, certain))
 			draft.touched = append(draft.touched, broken.Path.Parent().Child(meant))
 		case violation.Missing:
 			problems = append(problems, s.missing(broken.Path, ""))
 		case "type":
 			problems = append(problems, s.problem(WrongType, broken.Path, "wrong type for "+brief(broken.Path), broken.Message))
 		default:
-			problems = append(problems, s.invalid(broken.Path, broken.Message).suggesting(broken.Meant(schema, object)))
+			problems = append(problems, s.invalid(broken.Path, broken.Message).suggestingIf(broken.Suggest(schema, object)))
 		}
 	}
 	return slices.Concat(draft.problems, draft.independent(problems))

@@ -2,10 +2,12 @@ package validate
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
 )
 
 // A Path leads to a field. Its String is such as spec.ports[0].name.
@@ -25,6 +27,8 @@ type Problem struct {
 	Hint    string
 	// Suggestion is the key or value that was probably meant.
 	Suggestion string
+	// Certain is set if nothing but the Suggestion can have been meant, so that a tool may apply it.
+	Certain bool
 	// Known says where an unknown field or API does exist.
 	Known Whereabouts
 	// RefusedAsOf names a project's release, if it is the built-in catalog that refuses the
@@ -95,6 +99,18 @@ func (p Problem) hinting(hint string) Problem {
 	return p
 }
 
+// suggestingAmong suggests the known word that is nearest to the written one.
+func (p Problem) suggestingAmong(written string, known iter.Seq[string]) Problem {
+	return p.suggestingIf(spelling.Suggest(written, known))
+}
+
+// suggestingIf suggests a word, which a fix may apply if it is certain.
+func (p Problem) suggestingIf(word string, certain bool) Problem {
+	p.Certain = certain
+	return p.suggesting(word)
+}
+
+// suggesting gives a word as a hint only.
 func (p Problem) suggesting(word string) Problem {
 	if word != "" {
 		p.Suggestion, p.Hint = word, "did you mean "+quote(word)+"?"

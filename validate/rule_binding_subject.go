@@ -24,7 +24,8 @@ func bindingSubject(b *bundle, m *Member) []Problem {
 			case account.name == bound.to.Name:
 				problems = append(problems, m.missedAccount(bound, account, "namespace").suggesting(account.id.Namespace))
 			case account.id.Namespace == bound.to.Namespace && (onlyPair || spelling.IsSlip(bound.to.Name, account.name)):
-				problems = append(problems, m.missedAccount(bound, account, "name").suggesting(account.name))
+				p := m.missedAccount(bound, account, "name")
+				problems = append(problems, p.suggestingIf(account.name, spelling.IsTypo(bound.to.Name, account.name)))
 			}
 		}
 	}

@@ -46,8 +46,9 @@ func hookSpelling(r *resource) []Problem {
 		path, text := fieldpath.New("metadata", "annotations", key), fieldpath.As[string](value)
 		choices, known := helmAnnotations[key]
 		if !known {
-			if meant := spelling.Nearest(key, maps.Keys(helmAnnotations)); meant != "" {
-				problems = append(problems, r.warn(rule.HookSpelling, path, "unknown annotation "+quote(key), "Helm ignores it").atKey().suggesting(meant))
+			if meant, certain := spelling.Suggest(key, maps.Keys(helmAnnotations)); meant != "" {
+				p := r.warn(rule.HookSpelling, path, "unknown annotation "+quote(key), "Helm ignores it")
+				problems = append(problems, p.atKey().suggestingIf(meant, certain))
 			}
 			continue
 		}
@@ -65,8 +66,8 @@ func hookSpelling(r *resource) []Problem {
 			p := r.warn(rule.HookSpelling, path, "unknown "+key+" "+quote(word), reason)
 			if cure := retiredHooks[word]; cure != "" && key == annotation.Hook {
 				p.Hint = "only Helm 2 had this hook; " + cure
-			} else if meant := meantChoice(word, choices); meant != "" {
-				p = p.suggesting(strings.Replace(strings.ToLower(text), word, meant, 1))
+			} else if meant, certain := meantChoice(word, choices); meant != "" {
+				p = p.suggestingIf(strings.Replace(strings.ToLower(text), word, meant, 1), certain)
 			}
 			problems = append(problems, p)
 		}
@@ -74,9 +75,9 @@ func hookSpelling(r *resource) []Problem {
 	return problems
 }
 
-func meantChoice(word string, choices []string) string {
+func meantChoice(word string, choices []string) (meant string, certain bool) {
 	if translated := inHelmsWords.Replace(word); slices.Contains(choices, translated) {
-		return translated
+		return translated, false
 	}
-	return spelling.Nearest(word, slices.Values(choices))
+	return spelling.Suggest(word, slices.Values(choices))
 }

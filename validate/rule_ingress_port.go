@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/base/spelling"
 )
 
 // ingressPort finds a backend port that the release's own Service does not have.
@@ -21,7 +20,7 @@ func ingressPort(b *bundle, m *Member) []Problem {
 			// use-annotation is how the AWS load balancer controller is told to look elsewhere.
 			if wanted.name != "" && wanted.name != "use-annotation" && !slices.Contains(ports, wanted.name) {
 				p := m.warn(rule.IngressPort, wanted.path, "unknown backend port "+wanted.name, fmt.Sprintf("%s has %s", backend, listed(ports)))
-				problems = append(problems, p.suggesting(spelling.Nearest(wanted.name, slices.Values(ports))))
+				problems = append(problems, p.suggestingAmong(wanted.name, slices.Values(ports)))
 			}
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/base/spelling"
 )
 
 // missingKey finds a key that a pod needs from the release's own ConfigMap or Secret.
@@ -23,7 +22,7 @@ func missingKey(b *bundle, m *Member) []Problem {
 			if !slices.Contains(source.dataKeys, key.name) {
 				p := m.warn(rule.MissingKey, key.path, "unknown key "+quote(key.name),
 					fmt.Sprintf("%s does not have it, so the pod will not start", source))
-				problems = append(problems, p.suggesting(spelling.Nearest(key.name, slices.Values(source.dataKeys))))
+				problems = append(problems, p.suggestingAmong(key.name, slices.Values(source.dataKeys)))
 			}
 		}
 	}

@@ -15,10 +15,10 @@ func nearName(b *bundle, m *Member) []Problem {
 		if b.referent(r) != nil {
 			continue
 		}
-		meant := spelling.Nearest(r.to.Name, namesOf(b.byKind[shelf{r.to.Kind, r.to.Namespace}]))
+		meant, certain := spelling.Suggest(r.to.Name, namesOf(b.byKind[shelf{r.to.Kind, r.to.Namespace}]))
 		if meant != "" && !inOneSeries(r.to.Name, meant) {
 			p := m.warn(rule.NearName, r.path, fmt.Sprintf("unknown %s %s", r.to.Kind, quote(r.to.Name)), "the release has one of nearly that name")
-			problems = append(problems, p.suggesting(meant))
+			problems = append(problems, p.suggestingIf(meant, certain))
 		}
 	}
 	return problems

@@ -25,17 +25,19 @@ func scaleTarget(b *bundle, m *Member) []Problem {
 	const what = "unknown target"
 	for _, workload := range b.workloads[m.id.Namespace] {
 		if workload.name == name {
-			return []Problem{m.warn(rule.ScaleTarget, at.Child("kind"), what, fmt.Sprintf("%s is a %s", name, workload.id.Kind)).suggesting(workload.id.Kind)}
+			p := m.warn(rule.ScaleTarget, at.Child("kind"), what, fmt.Sprintf("%s is a %s", name, workload.id.Kind))
+			return []Problem{p.suggestingIf(workload.id.Kind, spelling.IsTypo(kind, workload.id.Kind))}
 		}
 	}
-	meant := spelling.Nearest(name, namesOf(candidates))
+	meant, certain := spelling.Suggest(name, namesOf(candidates))
 	if meant == "" && len(candidates) == 1 && !b.hasCustomResources && len(b.ofKind(m.id.Kind, m)) == 1 {
 		meant = candidates[0].name
 	}
 	if meant == "" {
 		return nil
 	}
-	return []Problem{m.warn(rule.ScaleTarget, at.Child("name"), what, fmt.Sprintf("the release has no %s %s", kind, name)).suggesting(meant)}
+	p := m.warn(rule.ScaleTarget, at.Child("name"), what, fmt.Sprintf("the release has no %s %s", kind, name))
+	return []Problem{p.suggestingIf(meant, certain)}
 }
 
 func (r *resource) scaleTarget() *Identity {

@@ -6,7 +6,6 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/base/spelling"
 )
 
 // servicePortName finds a targetPort that names no port of the pods behind the Service.
@@ -24,7 +23,7 @@ func servicePortName(b *bundle, m *Member) []Problem {
 		if name := port.targetName; name != "" && !slices.Contains(names, name) {
 			path := fieldpath.New("spec", "ports").Item(i).Child("targetPort")
 			p := m.warn(rule.ServicePortName, path, "no port is named "+quote(name), fmt.Sprintf("%s has %s", workloads[0], listed(names)))
-			problems = append(problems, p.suggesting(spelling.Nearest(name, slices.Values(names))))
+			problems = append(problems, p.suggestingAmong(name, slices.Values(names)))
 		}
 	}
 	// A headless Service is there for DNS, which works as long as one of its ports does.

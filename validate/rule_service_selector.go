@@ -38,15 +38,15 @@ func (b *bundle) nearMiss(m, workload *Member, key string) []Problem {
 	labels, wanted := workload.pods.labels, m.service.selector[key]
 	actual, labelled := labels[key]
 	if !labelled {
-		if meant := spelling.Nearest(key, maps.Keys(labels)); meant != "" && labels[meant] == wanted {
-			return []Problem{warn("no pod label " + key).atKey().suggesting(meant)}
+		if meant, certain := spelling.Suggest(key, maps.Keys(labels)); meant != "" && labels[meant] == wanted {
+			return []Problem{warn("no pod label "+key).atKey().suggestingIf(meant, certain)}
 		}
 		return nil
 	}
 	differs := warn(fmt.Sprintf("the pod label %s: %s", key, quote(actual)))
 	switch {
 	case spelling.IsSlip(wanted, actual):
-		return []Problem{differs.suggesting(actual)}
+		return []Problem{differs.suggestingIf(actual, spelling.IsTypo(wanted, actual))}
 	case len(m.service.selector) > 1 && b.runsOnly(workload): // the rest of the selector names this release
 		return []Problem{differs}
 	}

@@ -90,11 +90,12 @@ func (s manifest) explainError(err *field.Error, path Path) Problem {
 			choices = append(choices, choice[1])
 		}
 		if err.Type == field.ErrorTypeNotSupported || strings.HasPrefix(reason, "must be") {
-			meant := spelling.Nearest(text, slices.Values(choices))
+			meant, certain := spelling.Suggest(text, slices.Values(choices))
 			if text == strings.ToLower(text) && slices.Contains(choices, strings.ToLower(meant)) {
 				meant = strings.ToLower(meant) // of http and HTTP, the one in the author's case
+				certain = spelling.IsTypo(text, meant)
 			}
-			p = p.suggesting(meant)
+			p = p.suggestingIf(meant, certain)
 		}
 	}
 	return p
@@ -123,7 +124,7 @@ func (s manifest) notFound(path Path) Problem {
 	name, _ := path.Get(s.object)
 	p := s.invalid(path, "the pod has no volume of that name")
 	p.dependsOn = onVolumes
-	return p.suggesting(spelling.Nearest(fieldpath.As[string](name), slices.Values(volumes)))
+	return p.suggestingAmong(fieldpath.As[string](name), slices.Values(volumes))
 }
 
 var noise = []struct {

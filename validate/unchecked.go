@@ -37,7 +37,7 @@ func (v *Validator) unchecked(s manifest, reason string) Problem {
 	}
 	if builtin, exists := s.api.Replacement(v.minor); exists && spelling.IsSlip(s.api.Version, builtin.Version) {
 		p.Path = apiVersionPath
-		return p.suggesting(builtin.Version)
+		return p.suggestingIf(builtin.Version, isOtherSpelling(s.api.Version, builtin.Version))
 	}
-	return p.suggesting(spelling.Nearest(s.api.Kind, slices.Values(v.kindsOfGroup(s.api))))
+	return p.suggestingAmong(s.api.Kind, slices.Values(v.kindsOfGroup(s.api)))
 }

@@ -2,43 +2,109 @@ package fix
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"github.com/natefinch/atomic"
 
 	"helm-validate/internal/base/bounded"
 )
 
-// Save replaces each edited file in one step. If any of them is no longer what was
-// checked, it writes none.
+// Save writes all the edited files, or none of them.
+//
+// It first writes the new and the old content of each to temporary files. A failure or a signal
+// up to then changes nothing. It then renames the new ones into place, which a signal does not
+// stop. If a rename fails, it renames the old ones back.
 func (d *Draft) Save() error {
-	files := d.changed()
-	for _, f := range files {
-		if now, err := bounded.ReadFile(d.base(), f.path, bounded.Manifests); err != nil {
-			return fmt.Errorf("nothing was written: %w", err)
-		} else if !bytes.Equal(now, f.original) {
-			return fmt.Errorf("nothing was written: %s changed while it was being checked", f.name())
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	return d.save(ctx, atomic.ReplaceFile)
+}
+
+// A stagedFile has the paths of the temporary files for one edited file.
+type stagedFile struct {
+	*file
+	edited, backup string
+}
+
+func (d *Draft) save(ctx context.Context, replace func(source, target string) error) error {
+	var staged []*stagedFile
+	defer func() {
+		for _, s := range staged {
+			_ = os.Remove(s.edited) // it is gone if it was renamed
+			_ = os.Remove(s.backup)
+		}
+	}()
+	for _, f := range d.changed() {
+		s := &stagedFile{file: f}
+		staged = append(staged, s)
+		if err := s.stage(); err != nil {
+			return fmt.Errorf("nothing was written: cannot write %s: %w", f.name(), err)
+		}
+		if ctx.Err() != nil {
+			return errors.New("nothing was written: interrupted")
 		}
 	}
-	for i, f := range files {
-		if err := f.save(); err != nil {
-			return fmt.Errorf("cannot write %s (%d of %d files were written before it): %w", f.name(), i, len(files), err)
+	for _, s := range staged {
+		now, err := bounded.ReadFile(d.base(), s.path, bounded.Manifests)
+		if err != nil {
+			return fmt.Errorf("nothing was written: %w", err)
+		}
+		if !bytes.Equal(now, s.original) {
+			return fmt.Errorf("nothing was written: %s changed while it was being checked", s.name())
+		}
+	}
+	for i, s := range staged {
+		if err := replace(s.edited, s.path); err != nil {
+			return rollBack(staged[:i], replace, fmt.Errorf("cannot write %s: %w", s.name(), err))
 		}
 	}
 	return nil
 }
 
-func (f *file) save() error {
-	info, err := os.Stat(f.path)
-	if err == nil {
-		err = atomic.WriteFile(f.path, bytes.NewReader(f.current)) // which keeps the mode
+// rollBack restores the files that were replaced before the given failure, and returns the error to report.
+func rollBack(replaced []*stagedFile, replace func(source, target string) error, failure error) error {
+	var stuck []error
+	for _, s := range replaced {
+		if err := replace(s.backup, s.path); err != nil {
+			stuck = append(stuck, fmt.Errorf("%s stays edited: %w", s.name(), err))
+		}
 	}
-	if err == nil {
-		restoreOwner(f.path, info)
+	if len(stuck) > 0 {
+		return errors.Join(failure, errors.Join(stuck...))
 	}
+	return fmt.Errorf("nothing was written: %w", failure)
+}
+
+func (s *stagedFile) stage() error {
+	info, err := os.Stat(s.path)
+	if err != nil {
+		return err
+	}
+	if s.edited, err = writeBeside(s.path, s.current, info); err != nil {
+		return err
+	}
+	s.backup, err = writeBeside(s.path, s.original, info)
 	return err
+}
+
+// writeBeside makes a temporary file with the mode and the owner of another. It returns the name
+// even beside an error, if there is a file to remove. The name starts with a dot, so that Helm
+// would not take it for a template if the process were killed.
+func writeBeside(path string, content []byte, like fs.FileInfo) (name string, err error) {
+	temporary, err := os.CreateTemp(filepath.Dir(path), ".helm-validate-*")
+	if err != nil {
+		return "", err
+	}
+	_, err = temporary.Write(content)
+	restoreOwner(temporary.Name(), like)
+	return temporary.Name(), errors.Join(err, temporary.Chmod(like.Mode()), temporary.Sync(), temporary.Close())
 }
 
 // name is the real path from the working folder, since git does not patch through a link.

@@ -56,7 +56,7 @@ type Unread struct {
 	Meant fieldpath.Path
 	// Mention is set if Meant is a key beside it that is spelt nearly the same.
 	Mention *flow.Key
-	// PlainSlip is set if, of those, Meant is the only one that can be meant.
-	PlainSlip bool
-	Hint      string
+	// IsTypo is set if Key is a typo of Meant, and of no other key beside it.
+	IsTypo bool
+	Hint   string
 }

@@ -6,12 +6,12 @@ import (
 )
 
 // An Index answers as [Nearest] does, without comparing a word with every known one. Two
-// words that are n slips apart become equal once up to n letters are taken out of each, so
+// words that are n edits apart become equal once up to n letters are taken out of each, so
 // it files each word under all such remainders. It is not safe for concurrent use.
 type Index struct {
 	words []string
-	// byRemainder holds, for each number of slips, the words that leave a remainder.
-	byRemainder [mostSlips + 1]map[string][]string
+	// byRemainder holds, for each number of edits, the words that leave a remainder.
+	byRemainder [mostEdits + 1]map[string][]string
 }
 
 const (
@@ -32,39 +32,39 @@ func (x *Index) Nearest(word string) string {
 		return Nearest(word, slices.Values(x.words))
 	}
 	folded := fold(word)
-	for slips := range tolerance(len(folded)) + 1 {
-		if meant := nearestWithin(word, slices.Values(x.candidates(folded, slips)), slips); meant != "" {
+	for edits := range tolerance(len(folded)) + 1 {
+		if meant := nearestWithin(word, slices.Values(x.candidates(folded, edits)), edits); meant != "" {
 			return meant
 		}
 	}
 	return ""
 }
 
-// PlainSlips returns, in order, the known words for which a word is a plain slip.
-func (x *Index) PlainSlips(word string) []string {
-	found := slices.DeleteFunc(x.candidates(fold(word), 1), func(known string) bool { return !isPlainSlip(word, known) })
-	return slices.Compact(slices.Sorted(slices.Values(found)))
+// IsTypo reports whether a word is a typo of the meant one, and of no other known word.
+func (x *Index) IsTypo(word, meant string) bool {
+	suggested, certain := Suggest(word, slices.Values(x.candidates(fold(word), 1)))
+	return certain && suggested == meant
 }
 
-// candidates include all the words that are within so many slips.
-func (x *Index) candidates(word []rune, slips int) (found []string) {
-	for remainder := range remainders(word, slips) {
-		found = append(found, x.filed(slips)[remainder]...)
+// candidates include all the words that are within so many edits.
+func (x *Index) candidates(word []rune, edits int) (found []string) {
+	for remainder := range remainders(word, edits) {
+		found = append(found, x.filed(edits)[remainder]...)
 	}
 	return found
 }
 
-func (x *Index) filed(slips int) map[string][]string {
-	if x.byRemainder[slips] == nil {
+func (x *Index) filed(edits int) map[string][]string {
+	if x.byRemainder[edits] == nil {
 		filed := map[string][]string{}
 		for _, word := range x.words {
-			for remainder := range remainders(fold(word), slips) {
+			for remainder := range remainders(fold(word), edits) {
 				filed[remainder] = append(filed[remainder], word)
 			}
 		}
-		x.byRemainder[slips] = filed
+		x.byRemainder[edits] = filed
 	}
-	return x.byRemainder[slips]
+	return x.byRemainder[edits]
 }
 
 // remainders returns what is left of a word's beginning without up to so many letters.

@@ -5,11 +5,10 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"unicode"
 )
 
-// Nearest returns the known word that is a slip of the finger or of letter case away,
-// or "" if there is none. Of equally near words it takes the first in the alphabet.
+// Nearest returns the known word that differs in case or by a letter or two, or "" if there is none.
+// Of equally near words it takes the first in the alphabet. The result is only a guess: see [Suggest].
 func Nearest(word string, known iter.Seq[string]) string {
 	return nearestWithin(word, known, tolerance(len(fold(word))))
 }
@@ -34,29 +33,7 @@ func IsSlip(word, meant string) bool {
 	return Nearest(word, slices.Values([]string{meant})) != ""
 }
 
-// isPlainSlip reports whether a word can hardly be anything but a slip for another: it differs
-// in case, or by one letter that is left out, added or swapped. Words that differ otherwise,
-// as minSize and maxSize, node1 and node12 or http and https do, may both be meant.
-func isPlainSlip(word, meant string) bool {
-	a, b := fold(word), fold(meant)
-	sorted := func(word []rune) []rune { return slices.Sorted(slices.Values(word)) }
-	digitsOf := func(word string) string {
-		return strings.Map(func(r rune) rune {
-			if unicode.IsDigit(r) {
-				return r
-			}
-			return -1
-		}, word)
-	}
-	if distance(a, b) > 1 || len(a) == len(b) && !slices.Equal(sorted(a), sorted(b)) || digitsOf(word) != digitsOf(meant) {
-		return false
-	}
-	return !slices.ContainsFunc([]string{"https", "ldaps", "mtls"}, func(secure string) bool {
-		return strings.Contains(string(a), secure) != strings.Contains(string(b), secure)
-	})
-}
-
-const mostSlips = 2
+const mostEdits = 2
 
 func tolerance(length int) int {
 	switch {
@@ -65,7 +42,7 @@ func tolerance(length int) int {
 	case length < 8:
 		return 1
 	}
-	return mostSlips
+	return mostEdits
 }
 
 // fold makes image_pull_policy and imagePullPolicy the same word.

@@ -19,13 +19,40 @@ func TestNearest(t *testing.T) {
 	}
 }
 
-func TestIsPlainSlip(t *testing.T) {
-	for pair, want := range map[[2]string]bool{
-		{"replcias", "replicas"}: true, {"resource", "resources"}: true, {"Image", "image"}: true, {"pull_policy", "pullPolicy"}: true,
-		{"minReplicas", "maxReplicas"}: false, {"post", "port"}: false, {"node1", "node12"}: false, {"httpPort", "httpsPort"}: false,
+func TestIsTypo(t *testing.T) {
+	typos := []string{
+		"replcias replicas", "resource resources", "enable enabled", "Image image", "pull_policy pullPolicy",
+		"pull-policy pullPolicy", "imagePulPolicy imagePullPolicy", "NodePrt NodePort", "toYml toYaml", "TPC TCP",
+		"TCPP TCP", "clusterIPz clusterIP", "Alwais Always", "lebels labels", "app/v1 apps/v1", "prot port",
+	}
+	otherWords := []string{
+		"unprivileged privileged", "insecure secure", "async sync", "sync async", "disabled enabled", "noProxy proxy",
+		"SMTP SCTP", "hostIP hostIPC", "HTTP HTTPS", "httpPort httpsPort", "mtls tls", "minReplicas maxReplicas",
+		"post port", "hostPost hostPort", "node1 node12", "db db2", "hpa vpa", "pv pvc", "leader reader",
+		"model mode", "form from", "imagePulPolcy imagePullPolicy", "port port",
+	}
+	for _, pair := range slices.Concat(typos, otherWords) {
+		word, meant, _ := strings.Cut(pair, " ")
+		if want := slices.Contains(typos, pair); IsTypo(word, meant) != want {
+			t.Errorf("IsTypo(%q, %q) is not %v", word, meant, want)
+		}
+	}
+}
+
+func TestSuggestIsCertainOfOneCandidateOnly(t *testing.T) {
+	known := []string{"clusterIP", "clusterIPs", "service", "services", "privileged"}
+	for _, c := range []struct {
+		word, want string
+		certain    bool
+	}{
+		{"clusterIp", "clusterIP", true},
+		{"sevrices", "services", true},
+		{"servicez", "service", false},
+		{"unprivileged", "privileged", false},
+		{"other", "", false},
 	} {
-		if isPlainSlip(pair[0], pair[1]) != want {
-			t.Errorf("isPlainSlip%q is not %v", pair, want)
+		if got, certain := Suggest(c.word, slices.Values(known)); got != c.want || certain != c.certain {
+			t.Errorf("Suggest(%q) = %q, %v; want %q, %v", c.word, got, certain, c.want, c.certain)
 		}
 	}
 }

@@ -11,10 +11,10 @@ import (
 	"helm-validate/internal/base/spelling"
 )
 
-// Meant returns the key or the enum value that the violation is a slip for, or "".
-func (v Violation) Meant(schema *jsonschema.Schema, document any) string {
+// Suggest returns the key or the enum value that was probably meant, or "", as [spelling.Suggest] does.
+func (v Violation) Suggest(schema *jsonschema.Schema, document any) (meant string, certain bool) {
 	if v.Keyword == Surplus {
-		return spelling.Nearest(v.Path.Field(), maps.Keys(schemaAt(schema, v.Path.Parent()).Properties))
+		return spelling.Suggest(v.Path.Field(), maps.Keys(schemaAt(schema, v.Path.Parent()).Properties))
 	}
 	var choices []string
 	for _, choice := range schemaAt(schema, v.Path).Enum {
@@ -22,9 +22,9 @@ func (v Violation) Meant(schema *jsonschema.Schema, document any) string {
 	}
 	value, _ := v.Path.Get(document)
 	if text := fieldpath.As[string](value); text != "" {
-		return spelling.Nearest(text, slices.Values(choices))
+		return spelling.Suggest(text, slices.Values(choices))
 	}
-	return ""
+	return "", false
 }
 
 // schemaAt follows properties, items and $refs. It gives an empty schema where they end.

@@ -11,6 +11,7 @@ import (
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -25,6 +26,9 @@ type diagnosis struct {
 	reparsings map[string]*reparsing
 	// mentions are the keys that each template can read.
 	mentions map[string]*flow.Key
+	meaning  *meaning.Checker
+	// judged has the problems of the documents that the check of meaning has rendered.
+	judged map[*renderer.Document][]judge.Problem
 }
 
 // Findings returns one for each problem and each failure, neither merged nor redacted. Those
@@ -33,8 +37,15 @@ func Findings(result judge.Result) []finding.Finding {
 	if len(result.Problems) == 0 && len(result.Failures) == 0 {
 		return nil
 	}
-	d := &diagnosis{Result: result, trials: newTrials(result), guilty: map[string]bool{}, reparsings: map[string]*reparsing{}}
-	d.mentions = map[string]*flow.Key{}
+	d := &diagnosis{
+		Result:     result,
+		trials:     newTrials(result),
+		guilty:     map[string]bool{},
+		reparsings: map[string]*reparsing{},
+		mentions:   map[string]*flow.Key{},
+		meaning:    meaning.NewChecker(result),
+		judged:     map[*renderer.Document][]judge.Problem{},
+	}
 	symptoms := d.symptoms()
 	var findings []finding.Finding
 	for _, failure := range result.Failures {
@@ -113,9 +124,7 @@ func (d *diagnosis) describe(s *symptom, e explanation) finding.Finding {
 		leadWithValue(&f, s, e.supply)
 	}
 	if e.repair != nil && e.repair.edit.File != nil {
-		if f.Fix = e.repair.fix(s); f.Fix.File == "" && e.repair.moves {
-			f.Hint = cmp.Or(s.Hint, f.Hint) // the user's lines are laid out otherwise
-		}
+		e.repair.addFix(&f, s, e.supply)
 	}
 	f.Inherited = s.Document.InSubchart() && !e.supply.fromOutside() && s.Rule != validate.Unchecked
 	if f.Cause = cause(s, e, f); e.curedWith == nil {

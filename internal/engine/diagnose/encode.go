@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/yamldoc"
+	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -29,7 +30,8 @@ func serialisings(s *symptom, from supply) (repairs []*repair) {
 			column = line[0].KeyColumn + 2
 		}
 		r := rewriting(hop, parseAction(hop.Text()).trimmingLeft(true).pipe("toYaml").indenting("nindent", column), "a map or a list has to be printed with toYaml")
-		r.moves, r.yields = false, value
+		r.moves = false
+		r.intent, r.yields, r.summary = reshape, value, "adding toYaml"
 		return []*repair{r}
 	}
 	return nil
@@ -37,8 +39,8 @@ func serialisings(s *symptom, from supply) (repairs []*repair) {
 
 // takesBase64 reports whether the symptom's field holds encoded data.
 func (s *symptom) takesBase64() bool {
-	kind := s.traced.Head().Kind
-	return len(s.Path) == 2 && (kind == "Secret" && s.Path[0].Key == "data" || kind == "ConfigMap" && s.Path[0].Key == "binaryData")
+	field, hasData := meaning.Base64Fields[s.traced.Head().Kind]
+	return hasData && len(s.Path) == 2 && s.Path[0].Key == field
 }
 
 var (
@@ -78,7 +80,7 @@ func encodings(s *symptom, from supply) []*repair {
 	}
 	a.pipeline += quoting
 	r := rewriting(hop, a, "the field takes base64")
-	r.moves = false
+	r.moves, r.summary = false, "adding b64enc"
 	return []*repair{r}
 }
 

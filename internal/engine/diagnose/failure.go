@@ -10,6 +10,7 @@ import (
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
+	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
 )
 
@@ -131,11 +132,27 @@ func (d *diagnosis) failingText(failure *renderer.Failure) writtenText {
 
 // offer gives the hint and the fix if the template gets past the failure with a word replaced.
 func (d *diagnosis) offer(failure *renderer.Failure, f *finding.Finding, old, word, hint string) bool {
-	return d.offerAt(failure, f, regexp.MustCompile(`(?:^|[^\w$.])(`+regexp.QuoteMeta(strings.ToValidUTF8(old, ""))+`)(?:$|[^\w.])`), word, hint)
+	return d.offerAt(failure, f, wholeWord(old), word, hint)
+}
+
+// wholeWord is a pattern whose one group is an expression that is not part of a longer one.
+func wholeWord(expression string) *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[^\w$.])(` + regexp.QuoteMeta(strings.ToValidUTF8(expression, "")) + `)(?:$|[^\w.])`)
 }
 
 // offerAt is offer for the one group of a pattern.
 func (d *diagnosis) offerAt(failure *renderer.Failure, f *finding.Finding, old *regexp.Regexp, word, hint string) bool {
+	return d.offerGuess(failure, f, old, guess{word, true}, hint)
+}
+
+// A guess is the text that was probably meant. Unless it is certain, it is only a hint.
+type guess struct {
+	word    string
+	certain bool
+}
+
+func (d *diagnosis) offerGuess(failure *renderer.Failure, f *finding.Finding, old *regexp.Regexp, g guess, hint string) bool {
+	word := g.word
 	written := d.failingText(failure)
 	found := old.FindStringSubmatchIndex(written.text)
 	if found == nil {
@@ -154,11 +171,22 @@ func (d *diagnosis) offerAt(failure *renderer.Failure, f *finding.Finding, old *
 	}
 	f.Hint = hint
 	// In a value, new quotes could end the string that they stand in.
-	if edit.File != nil && (failure.Key == nil || !strings.Contains(word, `"`)) {
-		f.Fix = fixOf(edit)
+	if g.certain && edit.File != nil && (failure.Key == nil || !strings.Contains(word, `"`)) {
+		// What renders already, under any values, must stay as it is.
+		d.fixFailure(f, edit, func(meaning.Difference) bool { return false })
 		f.Fix.Suggested = true
 	}
 	return true
+}
+
+// fixFailure gives the finding an edit as its fix, unless that has a side effect.
+func (d *diagnosis) fixFailure(f *finding.Finding, edit renderer.Edit, intended meaning.Intended) {
+	switch effect := d.meaning.Check(renderer.Change{Edit: &edit}, intended); {
+	case effect == nil:
+		setFix(f, edit)
+	case !effect.Unchecked:
+		f.Hint = "there is no safe fix: the edit that ends this would " + effect.String()
+	}
 }
 
 func (d *diagnosis) getsPast(failure *renderer.Failure, change renderer.Change) bool {

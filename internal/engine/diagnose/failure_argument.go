@@ -9,6 +9,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/gotemplate"
 	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
 )
 
@@ -152,13 +153,19 @@ func (d *diagnosis) offerQuotes(failure *renderer.Failure, f *finding.Finding, a
 	if f.Hint = "put it in quotes"; setting.Flag != "" {
 		f.Hint = "pass it with --set-string"
 	}
-	written := setting.Value
-	// An anchor or a tag means more than this one value, and "false" is true as a condition.
-	if mayBeSwitch := a.value == false && fieldpath.As[string](a.standard) == ""; mayBeSwitch || written.File == nil || written.Start < setting.Name.Start || strings.ContainsAny(written.Text(), "&*! \n") {
+	// The failing template has no output to compare, so what a condition in it would do is not known.
+	if isFalse := a.value == false || a.value == 0.0; isFalse && fieldpath.As[string](a.standard) == "" {
+		f.Hint = `write "" to leave it unset; in quotes, a condition would take this value for true`
 		return
 	}
-	if d.getsPast(failure, renderer.Change{Values: a.key.With(d.Release.Values(), written.Text()).(map[string]any)}) {
-		f.Fix = fixOf(renderer.Edit{Place: written, NewText: `"` + written.Text() + `"`})
+	written := setting.Value
+	if written.File == nil || hasProperties(written.Text()) {
+		return
+	}
+	quoted := a.key.With(d.Release.Values(), written.Text()).(map[string]any)
+	if d.getsPast(failure, renderer.Change{Values: quoted}) {
+		edit := renderer.Edit{Place: written, NewText: `"` + written.Text() + `"`}
+		d.fixFailure(f, edit, meaning.Respelt(a.value, written.Text()))
 	}
 }
 

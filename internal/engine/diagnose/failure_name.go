@@ -44,9 +44,11 @@ func (d *diagnosis) misspeltBuiltIn(failure *renderer.Failure, f *finding.Findin
 	names, parent := strings.Split(failure.Expression, "."), ""
 	for i := 1; i < len(names) && (names[0] == "" || names[0] == "$"); i++ {
 		if !slices.Contains(builtIn[parent], names[i]) {
-			names[i] = spelling.Nearest(names[i], slices.Values(builtIn[parent]))
+			var certain bool
+			names[i], certain = spelling.Suggest(names[i], slices.Values(builtIn[parent]))
 			meant := strings.Join(names, ".")
-			return names[i] != "" && d.offer(failure, f, failure.Expression, meant, "did you mean "+meant+"?")
+			hint := "did you mean " + meant + "?"
+			return names[i] != "" && d.offerGuess(failure, f, wholeWord(failure.Expression), guess{meant, certain}, hint)
 		}
 		parent = names[i]
 	}
@@ -89,9 +91,11 @@ func (d *diagnosis) missingParent(failure *renderer.Failure, f *finding.Finding)
 // offerOtherKey tries a subchart's alias, or a key of nearly the same name, for one that is not set.
 func (d *diagnosis) offerOtherKey(failure *renderer.Failure, f *finding.Finding, key renderer.Path) {
 	siblings, _ := key.Parent().Get(d.Release.Values())
-	meant, reason := spelling.Nearest(key.Field(), maps.Keys(fieldpath.As[map[string]any](siblings))), ""
+	meant, certain := spelling.Suggest(key.Field(), maps.Keys(fieldpath.As[map[string]any](siblings)))
+	reason := ""
 	if aliases := d.Release.Aliases(key); len(aliases) > 0 {
-		meant, reason = aliases[0].Field(), fmt.Sprintf("the subchart %s has its values under its alias; ", key.Field())
+		meant, certain = aliases[0].Field(), true
+		reason = fmt.Sprintf("the subchart %s has its values under its alias; ", key.Field())
 		if f.Hint = reason + "read " + aliases[0].String(); len(aliases) > 1 {
 			return
 		}
@@ -99,24 +103,14 @@ func (d *diagnosis) offerOtherKey(failure *renderer.Failure, f *finding.Finding,
 	if meant == "" {
 		return
 	} else if other := key.Parent().Child(meant); reason == "" && d.Release.Setting(other).Setter == renderer.User {
-		if standard, _ := d.Release.Default(other); standard == nil { // the slip is the user's, and the template is right
+		if standard, _ := d.Release.Default(other); standard == nil { // the typo is the user's, and the template is right
 			f.Hint = fmt.Sprintf("the values have %s; did you mean %s there?", other, key)
 			return
 		}
 	}
 	respelt := strings.Replace(failure.Expression, "."+key.Field()+".", "."+meant+".", 1)
-	d.offer(failure, f, failure.Expression, respelt, reason+"did you mean "+key.Parent().Child(meant).String()+"?")
-	if reason == "" && mayBeSiblings(key.Field(), meant) {
-		f.Fix = finding.Fix{}
-	}
-}
-
-// mayBeSiblings recognises keys such as hpa and vpa, or db and db2, which are as often two things as a slip.
-func mayBeSiblings(a, b string) bool {
-	const digits, acronym = "0123456789", 3
-	letters := func(word string) []rune { return slices.Sorted(slices.Values([]rune(strings.ToLower(word)))) }
-	return strings.TrimRight(a, digits) == strings.TrimRight(b, digits) ||
-		len(a) == len(b) && len(a) <= acronym && !slices.Equal(letters(a), letters(b))
+	hint := reason + "did you mean " + key.Parent().Child(meant).String() + "?"
+	d.offerGuess(failure, f, wholeWord(failure.Expression), guess{respelt, certain}, hint)
 }
 
 var helm4Functions = regexp.MustCompile(`^(mustTo(Yaml|Json|Toml|Duration)|duration[A-Z]\w+)$`)
@@ -134,8 +128,9 @@ func (d *diagnosis) unknownName(failure *renderer.Failure, f *finding.Finding) {
 		f.Hint = "Helm keeps the environment from templates; pass it as a value"
 		return
 	}
-	if meant := spelling.Nearest(name, slices.Values(known)); meant != "" {
-		d.offerAt(failure, f, regexp.MustCompile(`(?:^|[\s({|])`+quote+`(`+regexp.QuoteMeta(name)+`)`+quote+`(?:$|[\s)}|])`), meant, fmt.Sprintf("did you mean %q?", meant))
+	if meant, certain := spelling.Suggest(name, slices.Values(known)); meant != "" {
+		written := regexp.MustCompile(`(?:^|[\s({|])` + quote + `(` + regexp.QuoteMeta(name) + `)` + quote + `(?:$|[\s)}|])`)
+		d.offerGuess(failure, f, written, guess{meant, certain}, fmt.Sprintf("did you mean %q?", meant))
 	} else if quote == "" && failure.TplAction != "" {
 		f.Hint = "if the {{ }} is meant for another program, write {{`{{ … }}`}}"
 	}

@@ -50,6 +50,7 @@ func layouts(s *symptom, siblings []judge.Problem) []*repair {
 	return slices.DeleteFunc(append(near, far...), func(r *repair) bool {
 		repeated := seen[r.edit] || r.edit.NewText == r.edit.Text()
 		seen[r.edit] = true
+		r.intent = relayout
 		return repeated
 	})
 }

@@ -42,7 +42,7 @@ func (d *diagnosis) rank(s *symptom, from supply, candidates []*repair) []*repai
 	var working []*repair
 	for batch := range slices.Chunk(candidates[:min(len(candidates), mostLayoutTrials)], trialsAtOnce) {
 		for i, o := range parallel.Map(batch, func(r *repair) outcome { return d.trials.try(s, r.change()) }) {
-			if d.trials.charge(s); !o.shows(s) && d.keepsMeaning(s, from, batch[i], o) {
+			if d.trials.charge(s); !o.shows(s) && d.isLikelyMove(s, from, batch[i], o) {
 				batch[i].outcome, merits[batch[i]], working = o, d.meritOf(o, fields), append(working, batch[i])
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -15,6 +16,11 @@ type repair struct {
 	// values are what an edit to a values file comes to.
 	values map[string]any
 	hint   string
+	intent intent
+	// summary names the edit in a hint that says why it is not offered, as in "adding quotes".
+	summary string
+	// ifValueChanges, if set, is the hint for when the edit would not keep the value of the field itself.
+	ifValueChanges string
 	// origin is set if the edit shows that the mistake is not where the symptom is.
 	origin renderer.Origin
 	// moves is set if the edit only changes where lines stand.
@@ -33,10 +39,10 @@ type repair struct {
 	yields any
 	// mustArrive is set if that field must be a declared one, named as the symptom's is.
 	mustArrive bool
-	// changes is how many keys of a values file the edit may add, remove or change.
-	changes int
 
 	outcome outcome
+	// sideEffect is set if the edit ends the symptom, but does more than that.
+	sideEffect *meaning.SideEffect
 }
 
 func (r *repair) change() renderer.Change {
@@ -58,31 +64,56 @@ func (d *diagnosis) findRepair(s *symptom, e *explanation) {
 		return
 	}
 	candidates := slices.Concat(
-		respellings(s, e), d.reshapings(s, e.supply), serialisings(s, e.supply), encodings(s, e.supply), requotings(s, e), separators(s))
+		respellings(s, e), d.reshapings(s, e.supply), serialisings(s, e.supply),
+		encodings(s, e.supply), requotings(s, e), separators(s))
+	// An edit to the user's own files is better than one that can only be a hint.
+	slices.SortStableFunc(candidates, func(a, b *repair) int { return a.downloadRank() - b.downloadRank() })
 	for _, r := range candidates {
-		if !d.confirm(s, r) {
-			continue
+		if d.confirm(s, r) {
+			e.adopt(s, r)
+			return
 		}
-		if r.values != nil && r.edit.File != nil && !d.trials.changesOnlyItsKey(r) {
-			r.edit = renderer.Edit{} // the hint is right, but this edit would do more
-		}
-		e.adopt(s, r)
-		return
 	}
 	if len(candidates) > 0 && s.Suggestion != "" {
 		e.hint = ""
 	}
+	e.explainRefusal(s, candidates)
 	if !mayBeLayout(s) || e.supply.inGoNotation() {
 		return
 	}
 	ranked := d.rank(s, e.supply, append(d.reparsedLayouts(s), layouts(s, d.trials.problems[s.Document])...))
 	if r := d.confirmBest(s, ranked); r != nil {
 		e.adopt(s, r)
-	} else if s.Document.Broken() && len(ranked) > 0 {
+		return
+	}
+	e.explainRefusal(s, ranked)
+	if s.Document.Broken() && len(ranked) > 0 {
 		// It parses after this edit, though something else is wrong too.
 		e.origin = ranked[0].origin
 		e.origin.Approximate = true
 	}
+}
+
+func (r *repair) downloadRank() int {
+	if r.edit.File != nil && r.edit.File.Downloaded() {
+		return 1
+	}
+	return 0
+}
+
+// explainRefusal warns of the first edit that would end the symptom, and has a side effect. The
+// reader may well think of the same edit.
+func (e *explanation) explainRefusal(s *symptom, candidates []*repair) {
+	i := slices.IndexFunc(candidates, func(r *repair) bool { return r.sideEffect != nil })
+	if i < 0 {
+		return
+	}
+	r, effect := candidates[i], candidates[i].sideEffect
+	if effect.Values == "" && slices.Equal(effect.Path, s.Path) {
+		e.hint = cmp.Or(r.ifValueChanges, e.hint)
+		return
+	}
+	e.hint = "there is no safe fix: " + cmp.Or(r.summary, "the edit that ends this") + " would " + effect.String()
 }
 
 const mostConfirmations = 3
@@ -110,7 +141,7 @@ func (e *explanation) adopt(s *symptom, r *repair) {
 	}
 }
 
-// confirm renders all that the edit can touch.
+// confirm reports whether a repair ends the symptom, brings no new error and has no side effect.
 func (d *diagnosis) confirm(s *symptom, r *repair) bool {
 	if s.traced.Rendered() && r.edit.File != s.traced.Source() {
 		r.outcome = d.trials.tryEverywhere(s, r.change())
@@ -118,7 +149,16 @@ func (d *diagnosis) confirm(s *symptom, r *repair) bool {
 		d.trials.charge(s)
 		r.outcome = d.trials.try(s, r.change())
 	}
-	return d.trials.repairs(s, r.outcome) && d.delivers(s, r) && (r.moves || r.restores || d.trials.keepsOtherFields(s, r))
+	if !d.trials.repairs(s, r.outcome) || !d.delivers(s, r) {
+		return false
+	}
+	effect := d.sideEffect(s, r)
+	if r.intent == advise || effect != nil && effect.Unchecked {
+		r.edit = renderer.Edit{}
+		return true
+	}
+	r.sideEffect = effect
+	return effect == nil
 }
 
 func mayBeLayout(s *symptom) bool {

@@ -9,6 +9,8 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/yamldoc"
+	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -22,7 +24,7 @@ func requotings(s *symptom, e *explanation) []*repair {
 		return nil
 	}
 	if _, isString := value.(string); isString {
-		return unquotings(s, e, text)
+		return withSummary(unquotings(s, e, text), "removing the quotes")
 	}
 	why := "YAML reads it as a number"
 	if _, isBoolean := value.(bool); isBoolean {
@@ -32,18 +34,55 @@ func requotings(s *symptom, e *explanation) []*repair {
 		}
 	}
 	if hasProperties(s.text()) {
-		return anchoredQuoting(s, e, why)
+		return withSummary(anchoredQuoting(s, e, why), "adding quotes")
 	}
-	repairs := quotings(s.traced, s.span, why)
-	if len(e.supply.sources) > 0 && e.supply.sources[0].fit >= nested {
-		c := e.supply.sources[0]
-		r := &repair{changes: 1, hint: why + "; use --set-string", values: c.key.With(s.traced.Release().Values(), text).(map[string]any)}
-		if written := c.setting.Value; written.File != nil {
-			if r.hint = why + "; put it in quotes"; !hasProperties(written.Text()) {
-				r.edit = renderer.Edit{Place: written, NewText: strconv.Quote(written.Text())}
-			}
-		}
-		repairs = []*repair{r}
+	var repairs []*repair
+	if !e.supply.printedWhole() {
+		repairs = quotings(s.traced, s.span, why)
+	}
+	for _, r := range repairs {
+		// The check of meaning refuses these for 3.10, which Helm has already read as 3.1.
+		r.ifValueChanges = r.hint + ", but first put the value in quotes too, or Helm changes how it is written"
+	}
+	if len(e.supply.sources) > 0 && e.supply.sources[0].fit >= identical && !e.supply.sources[0].isName {
+		repairs = append(repairs, valueQuotings(s, e, why)...)
+	}
+	return withSummary(repairs, "adding quotes")
+}
+
+// valueQuotings put a value in quotes where it is set.
+func valueQuotings(s *symptom, e *explanation, why string) []*repair {
+	c := e.supply.sources[0]
+	setTo := func(text string) map[string]any {
+		return c.key.With(s.traced.Release().Values(), text).(map[string]any)
+	}
+	written := c.setting.Value
+	if written.File == nil {
+		return []*repair{{hint: why + "; use --set-string", values: setTo(scalarText(c.value))}}
+	}
+	spelling := meaning.Unanchored(written.Text())
+	if strings.HasPrefix(spelling, `"`) || strings.HasPrefix(spelling, "'") {
+		spelling = scalarText(c.value)
+	}
+	quoted := strconv.Quote(spelling)
+	repairs := []*repair{{hint: why + "; put it in quotes", values: setTo(spelling)}}
+	if hasProperties(written.Text()) {
+		return repairs
+	}
+	repairs[0].edit = renderer.Edit{Place: written, NewText: quoted}
+	if e.origin.File.Downloaded() && e.supply.fromOutside() {
+		repairs = append(repairs, &repair{
+			edit:   renderer.Edit{Place: written, NewText: "'" + quoted + "'"},
+			values: setTo(quoted),
+			hint:   why + `, and the dependency prints it without quotes; make them a part of the value, as in '"1"'`,
+		})
+	}
+	return repairs
+}
+
+func withSummary(repairs []*repair, summary string) []*repair {
+	for _, r := range repairs {
+		r.summary = summary
 	}
 	return repairs
 }
@@ -123,13 +162,9 @@ func escapings(route []renderer.Hop) []*repair {
 var quoteCall = regexp.MustCompile(`\s*\|\s*s?quote\b|\bs?quote\s+`)
 
 func unquotings(s *symptom, e *explanation, text string) []*repair {
-	var unquoted any
-	// Without its quotes, 010 would be read as 8, which only a file mode means.
-	if number, err := strconv.ParseFloat(text, 64); err == nil && (strconv.FormatFloat(number, 'f', -1, 64) == text || isFileMode(s)) {
-		unquoted = number
-	} else if text == "true" || text == "false" {
-		unquoted = text == "true"
-	} else {
+	unquoted, _, err := yamldoc.Read(text)
+	_, isScalar := fieldpath.Text(unquoted)
+	if _, staysText := unquoted.(string); err != nil || !isScalar || staysText {
 		return nil
 	}
 	const why = "the quotes make it a string"
@@ -146,13 +181,17 @@ func unquotings(s *symptom, e *explanation, text string) []*repair {
 	if len(e.supply.sources) > 0 && e.supply.sources[0].setting.Value.File != nil && !hasProperties(e.supply.sources[0].setting.Value.Text()) {
 		c := e.supply.sources[0]
 		repairs = append(repairs, &repair{
-			edit: renderer.Edit{Place: c.setting.Value, NewText: text}, hint: why + "; remove them", changes: 1,
+			edit: renderer.Edit{Place: c.setting.Value, NewText: text}, hint: why + "; remove them",
 			values: c.key.With(s.traced.Release().Values(), unquoted).(map[string]any),
 		})
+	}
+	for _, r := range repairs {
+		r.ifValueChanges = "without the quotes YAML would read another value; write the one that you mean"
+		if meaning.IsFileMode(s.Path) {
+			r.ifValueChanges = "write the mode with a leading zero and no quotes, as in 0644; without the zero it is decimal"
+		}
 	}
 	return repairs
 }
 
 var quotedAction = regexp.MustCompile(`^["'](\{\{[^\n]*?\}\})["']`)
-
-func isFileMode(s *symptom) bool { return s.Path.Field() == "mode" || s.Path.Field() == "defaultMode" }

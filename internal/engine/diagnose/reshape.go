@@ -22,7 +22,7 @@ func (d *diagnosis) reshapings(s *symptom, from supply) []*repair {
 	switch {
 	case c.isIndex:
 		hint := c.setting.Key.String() + " is a list, and the template ranges over a map; write it as key: value lines"
-		return []*repair{{values: c.key.With(values, map[string]any{}).(map[string]any), hint: hint}}
+		return []*repair{{values: c.key.With(values, map[string]any{}).(map[string]any), hint: hint, intent: advise}}
 	case c.fit < nested:
 		return nil
 	case s.Rule == validate.WrongType && isMap:
@@ -36,7 +36,7 @@ func (d *diagnosis) reshapings(s *symptom, from supply) []*repair {
 // listing makes a map the one item of a list.
 func listing(c source, fields, values map[string]any) *repair {
 	r := &repair{
-		values: c.key.With(values, []any{fields}).(map[string]any), ours: true, changes: 1,
+		values: c.key.With(values, []any{fields}).(map[string]any), ours: true, intent: reshape, summary: "making it a list",
 		hint: c.setting.Key.String() + " must be a list; start each item with -",
 	}
 	key := c.setting.Name
@@ -54,44 +54,97 @@ func listing(c source, fields, values map[string]any) *repair {
 	return r
 }
 
-// blameShape is for a document that does not parse because the user gave a map where the
-// chart's default is a list, or a list where it is a map.
+// blameShape is for a document that does not parse because one of the user's values has another
+// shape than the template prints. The template is right then, and must not be edited.
 func (d *diagnosis) blameShape(s *symptom, e *explanation) bool {
 	release := s.traced.Release()
-	for _, input := range s.traced.Inputs(s.span) {
-		value, _ := input.Key.Get(release.Values())
-		standard, _ := release.Default(input.Key)
-		c := source{key: input.Key, value: value, fit: identical, setting: release.Setting(input.Key)}
-		fields, isMap := value.(map[string]any)
-		items, isList := value.([]any)
-		var r *repair
-		switch standard.(type) {
-		case []any:
-			if isMap {
-				r = listing(c, fields, release.Values())
-				r.message = c.setting.Key.String() + " is a map, and the template prints it among the items of a list"
+	// The parser may give up only on the line after the value.
+	for _, line := range slices.Backward(append(renderedLines(s.traced.Text, s.span.Start), s.span)) {
+		text := s.traced.Text[line.Start:line.End]
+		line.Start += len(text) - len(strings.TrimLeft(text, " "))
+		for _, input := range s.traced.Inputs(line) {
+			value, _ := input.Key.Get(release.Values())
+			c := source{key: input.Key, value: value, fit: identical, setting: release.Setting(input.Key)}
+			if c.setting.Setter != renderer.User || input.IsName {
+				continue
 			}
-		case map[string]any:
-			if isList && len(items) > 0 && len(fieldpath.As[map[string]any](items[0])) > 0 {
-				r = &repair{values: c.key.With(release.Values(), items[0]).(map[string]any), hint: "write it as key: value lines, with no -"}
-				r.message = c.setting.Key.String() + " is a list, and the template prints it among the keys of a map"
+			if r := d.findShape(s, c, line); r != nil {
+				e.supply = supply{sources: []source{c}, decisive: true}
+				e.adopt(s, r)
+				return true
 			}
 		}
-		if r == nil || c.setting.Setter != renderer.User || d.trials.exhausted() {
-			continue
-		}
-		works := d.confirm(s, r)
-		if r.outcome.shows(s) {
-			continue
-		}
-		if !works || r.edit.File != nil && !d.trials.changesOnlyItsKey(r) {
-			r.edit = renderer.Edit{} // the shape is at fault, and more than that
-		}
-		e.supply = supply{sources: []source{c}, decisive: true}
-		e.adopt(s, r)
-		return true
 	}
 	return false
+}
+
+// findShape returns the repair that gives a value the shape with which the document parses, or nil.
+func (d *diagnosis) findShape(s *symptom, c source, line renderer.Span) *repair {
+	r := otherShape(s, c, line)
+	if r == nil || d.trials.exhausted() {
+		return nil
+	}
+	if d.confirm(s, r) {
+		return r
+	}
+	// The document parses but has other errors. That is evidence enough only if the shape is
+	// known to be wrong: the chart's default has another, or a scalar stands on a line alone.
+	standard, _ := s.traced.Release().Default(c.key)
+	_, isScalar := fieldpath.Text(c.value)
+	if r.outcome.shows(s) || standard == nil && !isScalar {
+		return nil
+	}
+	r.edit = renderer.Edit{}
+	return r
+}
+
+// otherShape returns the shape that the template may expect of a value that it prints on a line, or nil.
+func otherShape(s *symptom, c source, line renderer.Span) *repair {
+	const amongKeys, amongItems = "among the keys of a map", "among the items of a list"
+	values := s.traced.Release().Values()
+	message := func(is, among string) string {
+		return c.setting.Key.String() + " is " + is + ", and the template prints it " + among
+	}
+	advice := func(value any, message, hint string) *repair {
+		return &repair{values: c.key.With(values, value).(map[string]any), message: message, hint: hint, intent: advise}
+	}
+	standard, _ := s.traced.Release().Default(c.key)
+	_, expectsList := standard.([]any)
+	_, expectsMap := standard.(map[string]any)
+	switch value := c.value.(type) {
+	case nil:
+	case map[string]any:
+		if expectsList || standard == nil {
+			r := listing(c, value, values)
+			r.message = message("a map", amongItems)
+			return r
+		}
+	case []any:
+		if (expectsMap || standard == nil) && len(value) > 0 && len(fieldpath.As[map[string]any](value[0])) > 0 {
+			return advice(value[0], message("a list", amongKeys), "write it as key: value lines, with no -")
+		}
+	default:
+		above, alone := standsAlone(s.traced.Text, line, value)
+		besideItem := above.IsItem() && above.Indent == line.Start-lineStart(s.traced.Text, line.Start)
+		switch {
+		case !alone:
+		case expectsList || standard == nil && besideItem:
+			return advice([]any{value}, message("a single value", amongItems), "write it as a list, with - before each item")
+		case expectsMap || standard == nil:
+			return advice(map[string]any{"key": value}, message("a single value", amongKeys), "write it as key: value lines")
+		}
+	}
+	return nil
+}
+
+// standsAlone reports whether a line has nothing but a scalar, and the line above it waits for no value.
+func standsAlone(text string, line renderer.Span, value any) (above yamldoc.Line, alone bool) {
+	lines := yamldoc.Outline(text)
+	at := lines.At(line.Start)
+	if at < 1 || strings.Trim(lines[at].Text, `"' `) != scalarText(value) {
+		return above, false
+	}
+	return lines[at-1], !lines[at-1].Opens()
 }
 
 // escapingDots joins again a key that --set has split at its dots.
@@ -110,7 +163,7 @@ func escapingDots(c source, values map[string]any) []*repair {
 		}
 	}
 	hint := c.setting.Flag + " splits a key at each dot; write '" + c.setting.Key.Parent().String() + "." + example + "=…'"
-	return []*repair{{values: changed.(map[string]any), hint: hint}}
+	return []*repair{{values: changed.(map[string]any), hint: hint, intent: advise}}
 }
 
 // mostHomes bounds the maps of the values that are tried as the home of a misplaced key.
@@ -128,7 +181,8 @@ func (d *diagnosis) relocations(s *symptom, c source, values map[string]any) (re
 			}
 		}
 		parent := c.setting.Key.Parent()
-		return []*repair{{values: changed.(map[string]any), hint: "put the amounts under " + parent.Child("requests").String() + " or " + parent.Child("limits").String()}}
+		hint := "put the amounts under " + parent.Child("requests").String() + " or " + parent.Child("limits").String()
+		return []*repair{{values: changed.(map[string]any), hint: hint, intent: advise}}
 	}
 	if s.Known != validate.AtAnotherPlace || c.value == nil || len(from) == 0 || !c.setting.Key.Within(from) {
 		return nil
@@ -138,6 +192,7 @@ func (d *diagnosis) relocations(s *symptom, c source, values map[string]any) (re
 		repairs = append(repairs, &repair{
 			values: home.Child(c.key.Field()).With(c.key.Without(values), c.value).(map[string]any),
 			hint:   "set " + home.Child(c.key.Field()).String() + " instead", yields: c.value, mustArrive: true,
+			intent: advise,
 		})
 	}
 	return repairs

@@ -15,35 +15,46 @@ import (
 // respellings put the suggested word where the wrong one is written: in the template, or
 // in the values.
 func respellings(s *symptom, e *explanation) []*repair {
-	meant, hint := s.Suggestion, cmp.Or(s.Hint, "write "+s.Suggestion)
+	meant, certain := s.Suggestion, s.Certain
+	hint := cmp.Or(s.Hint, "write "+s.Suggestion)
 	if meant == "" && s.Rule == validate.UnknownField && s.Known == validate.Nowhere && e.supply.printedWhole() {
 		// The field that was meant may be there too, from the chart's defaults.
 		siblings, _ := s.Path.Parent().Get(s.traced.Object())
-		others := maps.Clone(fieldpath.As[map[string]any](siblings))
-		delete(others, s.Path.Field())
-		meant = spelling.Nearest(s.Path.Field(), maps.Keys(others))
+		meant, certain = spelling.Suggest(s.Path.Field(), maps.Keys(fieldpath.As[map[string]any](siblings)))
 		hint = "did you mean " + strconv.Quote(meant) + "?"
 	}
 	if meant == "" {
 		return nil
-	} else if e.origin.Text() == s.text() && !hasProperties(s.text()) {
-		return []*repair{{edit: renderer.Edit{Place: e.origin.Place, NewText: likeQuoted(s.text(), meant)}, hint: hint, ours: true}}
-	} else if len(e.supply.sources) == 0 || e.supply.sources[0].fit < identical {
+	}
+	r := &repair{hint: hint, ours: true, summary: "writing " + strconv.Quote(meant)}
+	switch {
+	case e.origin.Text() == s.text() && !hasProperties(s.text()):
+		r.edit = renderer.Edit{Place: e.origin.Place, NewText: likeQuoted(s.text(), meant)}
+	case len(e.supply.sources) > 0 && e.supply.sources[0].fit >= identical:
+		r.respellValue(s, e.supply.sources[0], meant)
+	default:
 		return nil
 	}
-	c, values := e.supply.sources[0], s.traced.Release().Values()
-	r, written := &repair{hint: hint, ours: true, changes: 1}, c.setting.Value
+	if !certain {
+		r.intent = advise
+	}
+	return []*repair{r}
+}
+
+// respellValue makes the repair one of the values: of a key's name, or of its value.
+func (r *repair) respellValue(s *symptom, c source, meant string) {
+	values, written := s.traced.Release().Values(), c.setting.Value
 	if s.AtKey && (c.isName || c.fit >= nested) {
 		key := c.key.Parent().Child(meant)
 		standard, _ := key.Get(values)
-		written, r.changes, r.values = c.setting.Name, 2, key.With(c.key.Without(values), laidOver(standard, c.value)).(map[string]any)
+		r.values = key.With(c.key.Without(values), laidOver(standard, c.value)).(map[string]any)
+		r.intent, written = renameValue, c.setting.Name
 	} else {
 		r.values = c.key.With(values, meant).(map[string]any)
 	}
 	if written.File != nil && !hasProperties(written.Text()) {
 		r.edit = renderer.Edit{Place: written, NewText: likeQuoted(written.Text(), meant)}
 	}
-	return []*repair{r}
 }
 
 // laidOver merges two values as Helm does.
@@ -74,7 +85,8 @@ func separators(s *symptom) []*repair {
 	}
 	line := route[len(route)-1].Line()
 	line.End = line.Start
-	return []*repair{{edit: renderer.Edit{Place: line, NewText: "---" + newlineOf(line.File)}, hint: s.Hint}}
+	edit := renderer.Edit{Place: line, NewText: "---" + newlineOf(line.File)}
+	return []*repair{{edit: edit, hint: s.Hint, intent: relayout}}
 }
 
 func newlineOf(file *renderer.File) string {

@@ -22,7 +22,7 @@ func Placed(f finding.Finding, origin renderer.Origin, setting renderer.Setting,
 		}
 	}
 	if edit.File != nil {
-		f.Fix = fixOf(edit)
+		setFix(&f, edit)
 	}
 	return f
 }

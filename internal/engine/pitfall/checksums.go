@@ -8,6 +8,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/engine/meaning"
 )
 
 var (
@@ -49,7 +50,7 @@ func (r *review) checkOuterChecksums(p printed) {
 	annotations, _ := outer.Get(p.Object())
 	pods := fmt.Sprint(fieldpath.As[any](p.Object(), "spec", "template"))
 	for step, value := range fieldpath.Children(annotations) {
-		if !isDigest(value) || strings.Contains(pods, fieldpath.As[string](value)) {
+		if !meaning.IsChecksum(value) || strings.Contains(pods, fieldpath.As[string](value)) {
 			continue
 		}
 		at := field{p.Document, outer.Child(step.Key)}
@@ -66,7 +67,7 @@ func (r *review) checkOuterChecksums(p printed) {
 func (r *review) checkConstantChecksums(p printed) {
 	annotations, _ := podAnnotations.Get(p.Object())
 	for step, value := range fieldpath.Children(annotations) {
-		if !isDigest(value) {
+		if !meaning.IsChecksum(value) {
 			continue
 		}
 		at := field{p.Document, podAnnotations.Child(step.Key)}

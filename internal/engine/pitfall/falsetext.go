@@ -11,6 +11,7 @@ import (
 	"helm-validate/internal/base/gotemplate"
 	"helm-validate/internal/base/probe"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
 )
 
@@ -187,8 +188,19 @@ func (r *review) falseTextIn(setting renderer.Setting, message string) warning {
 	w := warning{rule: rule.TextAsCondition, setting: setting, message: message, hint: "write " + word + " without quotes", evident: true}
 	if setting.Flag != "" {
 		w.hint = "give it with --set, which makes a boolean of it"
-	} else if setting.Value.File != nil && len(setting.Value.Text()) == len(word)+len(`""`) && r.sound(r.try(setting.Key, word == "true")) {
-		w.fix = renderer.Edit{Place: setting.Value, NewText: word}
+		return w
+	}
+	if setting.Value.File == nil || len(setting.Value.Text()) != len(word)+len(`""`) || !r.sound(r.try(setting.Key, word == "true")) {
+		return w
+	}
+	// What the condition decides is meant to change. A field that takes the text must keep it.
+	keepsTexts := func(d meaning.Difference) bool { return d.Before != word || d.After != (word == "true") }
+	edit := renderer.Edit{Place: setting.Value, NewText: word}
+	switch effect := r.meaning.Check(renderer.Change{Edit: &edit}, keepsTexts); {
+	case effect == nil:
+		w.fix = edit
+	case !effect.Unchecked:
+		w.hint = "compare it with \"true\" in the template; removing the quotes would " + effect.String()
 	}
 	return w
 }

@@ -37,8 +37,12 @@ func (r *review) checkLargeNumbers() {
 		}
 		found := r.respell(setting, spelling, printed, func(c change, _ bool) bool { return !isQuantity(c.path, fieldpath.As[string](c.before)) })
 		w := warning{
-			rule: rule.FloatNotation, setting: setting, fix: found.fix, evident: true, hint: "put the value in quotes, or print it with | int64",
+			rule: rule.FloatNotation, setting: setting, fix: found.fix, evident: true,
+			hint:    "put the value in quotes, or print it with | int64",
 			message: fmt.Sprintf("%s is installed as %s, since Helm reads large numbers in values as floats", setting.Key, printed),
+		}
+		if found.warning != "" {
+			w.hint = "print it with | int64"
 		}
 		if found.private {
 			w.message = fmt.Sprintf("%s is installed with an exponent, since Helm reads large numbers in values as floats", setting.Key)

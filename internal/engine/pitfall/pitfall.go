@@ -13,6 +13,7 @@ import (
 	"helm-validate/internal/base/probe"
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
 )
 
@@ -31,6 +32,7 @@ type review struct {
 	actions  func() []action
 	output   func() []printed
 	control  func() *control
+	meaning  *meaning.Checker
 	probes   probe.Set
 	suspects suspects
 	// budget is what is left for trials, in bytes of templates and output that are rendered.
@@ -69,6 +71,7 @@ func Begin(release *renderer.Release) Review {
 
 func (r *review) finish(result judge.Result, findings []finding.Finding) ([]finding.Finding, bool) {
 	r.Result = result
+	r.meaning = meaning.NewChecker(result)
 	for _, check := range []func(){
 		r.checkValuesFiles, r.checkLargeNumbers, r.checkPrintedCollections, r.checkLists, r.checkCalls, r.checkDroppedFields,
 		r.checkSecrets, r.checkChecksums, r.checkOwnValues, r.checkConditions,

@@ -13,7 +13,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// offerRenames gives a fix to the unused values whose name is a plain slip, or a subchart's in
+// offerRenames gives a fix to the unused values whose name is a typo, or a subchart's in
 // place of its alias.
 func (r *review) offerRenames(findings []finding.Finding) {
 	unused := map[string]*finding.Finding{}
@@ -39,7 +39,8 @@ func (r *review) offerRenames(findings []finding.Finding) {
 		if name.File == nil || name.Text() != unread.Key.Field() {
 			continue
 		}
-		f.Fix = diagnose.Placed(*f, renderer.Origin{}, renderer.Setting{}, renderer.Edit{Place: name, NewText: unread.Meant.Field()}).Fix
+		edit := renderer.Edit{Place: name, NewText: unread.Meant.Field()}
+		*f = diagnose.Placed(*f, renderer.Origin{}, renderer.Setting{}, edit)
 		f.Fix.Suggested, f.Fix.Evident = true, true
 	}
 }
@@ -58,5 +59,5 @@ func (r *review) isRenamable(unread inspect.Unread) bool {
 	isAlias := r.chartUnder(unread.Meant).Name == unread.Key.Field() && !slices.ContainsFunc(r.Charts, func(c *chart) bool {
 		return c.Name == unread.Key.Field() && !slices.Equal(c.Prefix, unread.Meant)
 	})
-	return !taken && !known && fits && (isAlias || unread.PlainSlip) && !strings.ContainsAny(unread.Meant.Field(), ":# ")
+	return !taken && !known && fits && (isAlias || unread.IsTypo) && !strings.ContainsAny(unread.Meant.Field(), ":# ")
 }

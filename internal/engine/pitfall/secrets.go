@@ -10,6 +10,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
 )
 
@@ -25,7 +26,7 @@ func (r *review) checkSecrets() {
 		if p.Head().Kind != "Secret" {
 			continue
 		}
-		object := plain(p.Document)
+		object := meaning.Decoded(p.Document)
 		for _, section := range []string{"data", "stringData"} {
 			for step, value := range fieldpath.Children(object[section]) {
 				at := field{p.Document, fieldpath.New(section, step.Key)}

@@ -1,6 +1,7 @@
 package pitfall
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/yamldoc"
+	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/engine/redact"
 	"helm-validate/renderer"
 )
@@ -103,6 +105,8 @@ type respelling struct {
 	origins []renderer.Origin
 	// fix is set if nothing else changed.
 	fix renderer.Edit
+	// warning, if set, is the hint to give because the quotes would change more than these texts.
+	warning string
 	// private is set if the value must not be shown.
 	private bool
 }
@@ -110,32 +114,36 @@ type respelling struct {
 // respell follows a value to the texts that it is printed into, by giving it in quotes.
 func (r *review) respell(setting renderer.Setting, spelling, printed string, wanted func(c change, serialised bool) bool) (found respelling) {
 	t := r.try(setting.Key, spelling)
-	onlyTexts := true
+	isRespelt := meaning.Respelt(r.value(setting.Key), spelling)
+	mayFix := true
 	misfit := fmt.Sprintf("%%!s(%T=%s)", r.value(setting.Key), printed) // what printf "%s" makes of it
 	direct := strings.NewReplacer(misfit, printed, spelling, printed)
-	// toYaml and toJson put a text in quotes.
-	quoted := strings.NewReplacer(`"`+spelling+`"`, printed, `'`+spelling+`'`, printed, spelling, printed)
 	for _, c := range t.changes {
-		before, isText := c.before.(string)
-		after := fieldpath.As[string](c.after)
+		before, after := fieldpath.As[string](c.before), fieldpath.As[string](c.after)
+		// toYaml and toJson put a text in quotes.
 		serialised := direct.Replace(before) != direct.Replace(after)
-		if !isText || serialised && quoted.Replace(before) != quoted.Replace(after) {
-			onlyTexts = false
-		} else if wanted(c, serialised) {
+		if isRespelt(meaning.Difference{Before: c.before, After: c.after}) && wanted(c, serialised) {
 			same := 0
 			for same < min(len(before), len(after)) && before[same] == after[same] {
 				same++
 			}
 			earlier := max(strings.Count(before[:min(same+len(printed), len(before))], printed)-1, 0)
 			found.fields, found.origins = append(found.fields, c.field), append(found.origins, c.origin(printed, earlier))
-			onlyTexts = onlyTexts && (!serialised || labelWord.MatchString(r.nameOf(setting.Key)))
+			mayFix = mayFix && (!serialised || labelWord.MatchString(r.nameOf(setting.Key)))
 		}
 		found.private = found.private || c.document != nil && redact.HoldsSecret(c.document)
 	}
 	found.private = found.private || setting.Value.File == nil || privateWord.MatchString(r.nameOf(setting.Key))
 	// The place of a value with an anchor holds more than the value, and other keys share it.
-	if len(found.fields) > 0 && onlyTexts && !found.private && setting.Value.Text() == spelling && r.sound(t) {
-		found.fix = renderer.Edit{Place: setting.Value, NewText: `"` + spelling + `"`}
+	if len(found.fields) == 0 || setting.Value.File == nil || setting.Value.Text() != spelling {
+		return found
+	}
+	edit := renderer.Edit{Place: setting.Value, NewText: `"` + spelling + `"`}
+	switch effect := r.meaning.Check(renderer.Change{Edit: &edit}, isRespelt); {
+	case effect == nil && mayFix && !found.private && r.sound(t):
+		found.fix = edit
+	case effect != nil && !effect.Unchecked:
+		found.warning = "there is no safe fix: putting the value in quotes would " + effect.String()
 	}
 	return found
 }
@@ -153,7 +161,8 @@ func (r *review) checkValueSpelling(setting renderer.Setting, spelling, printed 
 		kind = "a boolean"
 	}
 	w := warning{
-		rule: rule.ChangedSpelling, setting: setting, hint: "put the value in quotes", fix: found.fix, evident: true,
+		rule: rule.ChangedSpelling, setting: setting, fix: found.fix, evident: true,
+		hint:    cmp.Or(found.warning, "put the value in quotes"),
 		message: fmt.Sprintf("%s is written %s and installed as %s, since YAML reads it as %s", setting.Key, spelling, printed, kind),
 	}
 	if found.private {

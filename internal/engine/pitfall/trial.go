@@ -1,15 +1,12 @@
 package pitfall
 
 import (
-	"encoding/base64"
-	"maps"
-	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
 )
 
@@ -126,69 +123,14 @@ func (r *review) sound(t trial) bool {
 		errorsIn(t.Documents) <= errorsIn(r.control().documents)
 }
 
-// compare pairs documents by their order in their template, since a value may be in their names.
+// compare returns what differs from the control, and is not random.
 func (c *control) compare(documents []*renderer.Document) (changes []change) {
-	others := map[string][]*renderer.Document{}
-	for _, d := range documents {
-		others[d.Template] = append(others[d.Template], d)
-	}
-	for _, d := range c.documents {
-		if len(others[d.Template]) == 0 {
-			changes = append(changes, change{field: field{document: d}})
-			continue
-		}
-		if other := others[d.Template][0]; other.Text != d.Text {
-			changes = appendChanges(changes, field{document: d}, plain(d), plain(other))
-		}
-		others[d.Template] = others[d.Template][1:]
-	}
-	for _, added := range others {
-		changes = append(changes, make([]change, len(added))...)
-	}
-	return slices.DeleteFunc(changes, func(ch change) bool {
-		return c.random[fieldID{ch.document, ch.path.String()}] || isDigest(ch.before) && isDigest(ch.after)
-	})
-}
-
-func appendChanges(changes []change, at field, before, after any) []change {
-	if reflect.DeepEqual(before, after) {
-		return changes
-	}
-	_, isScalar := fieldpath.Text(before)
-	if isScalar || reflect.TypeOf(before) != reflect.TypeOf(after) {
-		return append(changes, change{at, before, after})
-	}
-	for step, child := range fieldpath.Children(before) {
-		other, _ := path{step}.Get(after)
-		changes = appendChanges(changes, field{at.document, at.path.Join(path{step})}, child, other)
-	}
-	for step, child := range fieldpath.Children(after) {
-		if _, shared := (path{step}).Get(before); !shared {
-			changes = append(changes, change{field{at.document, at.path.Join(path{step})}, nil, child})
+	for _, d := range meaning.Compare(c.documents, documents) {
+		if !c.random[fieldID{d.Old, d.Path.String()}] {
+			changes = append(changes, change{field{d.Old, d.Path}, d.Before, d.After})
 		}
 	}
 	return changes
-}
-
-var digest = regexp.MustCompile(`^[0-9a-f]{32,128}$`)
-
-func isDigest(value any) bool { return digest.MatchString(fieldpath.As[string](value)) }
-
-// plain returns an object with the data of a Secret decoded.
-func plain(d *renderer.Document) map[string]any {
-	object := d.Object()
-	data := maps.Clone(fieldpath.As[map[string]any](object, "data"))
-	if d.Head().Kind != "Secret" || len(data) == 0 {
-		return object
-	}
-	for name, value := range data {
-		if decoded, err := base64.StdEncoding.DecodeString(fieldpath.As[string](value)); err == nil {
-			data[name] = string(decoded)
-		}
-	}
-	object = maps.Clone(object)
-	object["data"] = data
-	return object
 }
 
 // printed is a document that a template made, with the decoded data if it is a Secret.
@@ -204,7 +146,7 @@ func (r *review) gatherOutput() (output []printed) {
 		}
 		var decoded strings.Builder
 		if d.Head().Kind == "Secret" {
-			for _, value := range fieldpath.Children(plain(d)["data"]) {
+			for _, value := range fieldpath.Children(meaning.Decoded(d)["data"]) {
 				decoded.WriteString(fieldpath.As[string](value) + "\n")
 			}
 		}
@@ -227,7 +169,7 @@ func (r *review) showsIn(text string, wanted func(field path, value string) bool
 	found := false
 	for _, p := range r.output() {
 		if !found && r.spendOnSearch(len(p.Text)) && p.has(text) && r.spendOnSearch(searchesInWalk*len(p.Text)) {
-			walk(plain(p.Document), func(at path, value any) {
+			walk(meaning.Decoded(p.Document), func(at path, value any) {
 				whole, isText := value.(string)
 				found = found || isText && strings.Contains(whole, text) && wanted(at, whole)
 			})

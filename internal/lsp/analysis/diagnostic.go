@@ -122,7 +122,7 @@ func (s sources) top(document string) Place {
 
 func (s *inquiry) fixOf(f finding.Finding) *Fix {
 	file := s.sources.named(f.Fix.File)
-	if file == nil {
+	if file == nil || f.Fix.Downloaded {
 		return nil
 	}
 	edit, fits := fix.EditOf(f.Fix, file.Text)

@@ -13,6 +13,7 @@ import (
 	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/source/charts"
 	"helm-validate/internal/source/deploy"
+	"helm-validate/renderer"
 )
 
 // A Request says where to look.
@@ -75,7 +76,29 @@ func (p *Plan) Units() []*Unit {
 	}
 	resolveCharts(p.units)
 	resolveCharts(previous)
+	shareValues(p.units)
 	return p.units
+}
+
+// shareValues tells the releases of one chart in the repository of each other's values, since a
+// fix to the chart reaches them all.
+func shareValues(units []*Unit) {
+	byChart := map[string][]*Unit{}
+	for _, u := range units {
+		if u.chart != nil && !u.library.isForeign(u.chart.name) {
+			byChart[u.chart.name] = append(byChart[u.chart.name], u)
+		}
+	}
+	for _, releases := range byChart {
+		if len(releases) == 1 || releases[0].otherValues != nil {
+			continue
+		}
+		valuesByName := map[string][]renderer.Layer{}
+		for _, u := range releases {
+			valuesByName["the values of "+u.Name] = u.chart.values()
+			u.otherValues = valuesByName
+		}
+	}
 }
 
 // resolveCharts takes the units of one plan.

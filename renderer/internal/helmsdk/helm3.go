@@ -59,7 +59,8 @@ func (h helm3) describe(c *chart.Chart) *Chart {
 		described.KubeVersion, described.Library = m.KubeVersion, m.Type == "library"
 		for _, d := range m.Dependencies {
 			if d != nil {
-				described.Dependencies = append(described.Dependencies, Dependency{d.Name, d.Version, d.Alias, d.Condition, d.Tags, d.ImportValues})
+				entry := Dependency{d.Name, d.Version, d.Alias, d.Condition, d.Repository, d.Tags, d.ImportValues}
+				described.Dependencies = append(described.Dependencies, entry)
 			}
 		}
 	}

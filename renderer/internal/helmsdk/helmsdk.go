@@ -49,6 +49,7 @@ type Chart struct {
 // A Dependency is an entry of Chart.yaml.
 type Dependency struct {
 	Name, Version, Alias, Condition string
+	Repository                      string
 	Tags                            []string
 	ImportValues                    []any
 }

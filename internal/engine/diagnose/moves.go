@@ -7,23 +7,27 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/yamldoc"
+	"helm-validate/internal/engine/admission"
+	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
 
-// That a document validates after an edit does not show that its author meant that edit.
-// Almost any error goes away once its lines are moved into a map of labels, or a text.
+// Almost any error goes away once its lines are moved into a map of labels, or into a text. The
+// check of meaning cannot rule that out, because a move is meant to change the document. So this
+// file asks whether the document itself shows that the lines belong at the new place.
 
-// keepsMeaning judges an edit that moves lines, and that has been seen to end the symptom.
-func (d *diagnosis) keepsMeaning(s *symptom, from supply, r *repair, o outcome) bool {
+// isLikelyMove judges an edit that moves lines, and that has been seen to end the symptom.
+func (d *diagnosis) isLikelyMove(s *symptom, from supply, r *repair, o outcome) bool {
 	if foldsLines(s.traced, o.document) {
 		return false
-	} else if s.Document.Broken() || r.restores {
-		return true // there is no earlier reading to hold it against
+	}
+	if s.Document.Broken() || r.restores { // there is no earlier reading to hold it against
+		return !r.moves || !refusesMovedLine(s.traced, o)
 	}
 	before, after := s.traced.Object(), o.document.Object()
 	gained := d.Checker.Validator.CountFields(after) - d.Checker.Validator.CountFields(before)
-	emptied := countNulls(after) - countNulls(before)
+	emptied := countEmpty(after) - countEmpty(before)
 	irregular := irregularities(o.document.Text) - irregularities(s.traced.Text)
 	// Only the layout itself can show that lines are not where they were meant to be.
 	misplaced := irregular < 0 || emptied < 0 || r.aligns
@@ -32,6 +36,8 @@ func (d *diagnosis) keepsMeaning(s *symptom, from supply, r *repair, o outcome) 
 		return false
 	case gained < 0 && !s.structural(), gained <= 0 && s.Known == validate.AtAnotherPlace:
 		return false // it hides the field
+	case r.moves && !misplaced && gained <= 0 && s.losesContent(after):
+		return false
 	case r.moves && s.Rule == rule.DuplicateKey && emptied > 0:
 		return false // it parts a repeated key from its block
 	case r.moves && s.repeatsValue():
@@ -45,6 +51,60 @@ func (d *diagnosis) keepsMeaning(s *symptom, from supply, r *repair, o outcome) 
 		return emptied <= 0 && (misplaced || gained > 0 && from.sources[0].setting.Setter != renderer.User)
 	}
 	return true
+}
+
+// refusesMovedLine reports whether the first line that an edit has moved is an error at its new place.
+func refusesMovedLine(before *renderer.Document, o outcome) bool {
+	text := o.document.Text
+	start := changedSpan(before.Text, text).Start
+	start += len(text[start:]) - len(strings.TrimLeft(text[start:], " \t\r\n"))
+	return slices.ContainsFunc(o.problems, func(p judge.Problem) bool {
+		if p.Document != o.document || !p.Refused() || p.Basis != admission.None || isStructural(p.Problem) {
+			return false // the ranking deals with errors of shape
+		}
+		return lineStart(text, o.document.Find(p.Path).Key.Start) == lineStart(text, start)
+	})
+}
+
+// changedSpan returns the part of a text between the start and the end that it shares with an earlier one.
+func changedSpan(before, after string) renderer.Span {
+	start, tail := 0, 0
+	shortest := min(len(before), len(after))
+	for start < shortest && before[start] == after[start] {
+		start++
+	}
+	for tail < shortest-start && before[len(before)-1-tail] == after[len(after)-1-tail] {
+		tail++
+	}
+	return renderer.Span{Start: start, End: len(after) - tail}
+}
+
+// losesContent reports whether a field is gone from the object or has another value, wherever it
+// now stands. That happens when lines vanish into a text, or when a key is parted from its block.
+func (s *symptom) losesContent(after map[string]any) bool {
+	type entry struct {
+		key string
+		// text is empty for a map or a list.
+		text string
+	}
+	left := map[entry]int{}
+	for path, value := range fieldpath.Walk(after) {
+		if value != nil {
+			left[entry{path.Field(), scalarText(value)}]++
+		}
+	}
+	for path, value := range fieldpath.Walk(s.traced.Object()) {
+		text, isScalar := fieldpath.Text(value)
+		isAtFault := isScalar && !s.AtKey && slices.Equal(path, s.Path)
+		if value == nil || isAtFault {
+			continue
+		}
+		field := entry{path.Field(), text}
+		if left[field]--; left[field] < 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // repeatsValue reports whether the symptom is a key that stands twice with one value.
@@ -101,9 +161,9 @@ func (d *diagnosis) declares(object map[string]any, path renderer.Path) bool {
 	return count(with) > count(path.Without(with))
 }
 
-func countNulls(object map[string]any) (count int) {
+func countEmpty(object map[string]any) (count int) {
 	for _, value := range fieldpath.Walk(object) {
-		if value == nil {
+		if value == nil || value == "" {
 			count++
 		}
 	}
@@ -116,21 +176,15 @@ const wrapColumn = 80
 // foldsLines reports whether, among the lines that an edit changed, some are now read as
 // one line of text. That is how YAML reads the lines of a script that has no | above it.
 func foldsLines(before, after *renderer.Document) bool {
-	start, tail := 0, 0
-	shortest := min(len(before.Text), len(after.Text))
-	for start < shortest && before.Text[start] == after.Text[start] {
-		start++
-	}
-	for tail < shortest-start && before.Text[len(before.Text)-1-tail] == after.Text[len(after.Text)-1-tail] {
-		tail++
-	}
+	changed := changedSpan(before.Text, after.Text)
+	start, end := changed.Start, lineEnd(after.Text, changed.End) // an indent changes how its whole line is read
 	for path, value := range fieldpath.Walk(after.Object()) {
 		if text, _ := value.(string); !strings.Contains(text, " ") {
 			continue
 		}
 		span := after.Find(path).Value
 		written := after.Text[span.Start:span.End]
-		if span.End < start || span.Start > len(after.Text)-tail || !strings.Contains(written, "\n") || strings.ContainsAny(written[:1], "|>") {
+		if span.End < start || span.Start > end || !strings.Contains(written, "\n") || strings.ContainsAny(written[:1], "|>") {
 			continue
 		}
 		first := yamldoc.Outline(lineAt(after.Text, span.Start))[0]
