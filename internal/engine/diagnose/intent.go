@@ -75,7 +75,8 @@ func (d *diagnosis) intends(s *symptom, r *repair, difference meaning.Difference
 	}
 	problems := d.problemsIn(difference.Old)
 	if r.intent == relayout {
-		isRestored := r.restores && (difference.Before == nil || slices.Contains(difference.Path, fromYamlError))
+		// A field that only appears was lost before, as in a comment. One that moves also shows as removed.
+		isRestored := difference.Before == nil || r.restores && slices.Contains(difference.Path, fromYamlError)
 		return isRestored || d.endsProblem(problems, difference.New)
 	}
 	return slices.ContainsFunc(problems, func(p judge.Problem) bool { return r.corrects(p, difference) })

@@ -29,7 +29,8 @@ func (e explanation) valueAtFault(s *symptom) bool {
 	case s.Basis != admission.None && e.supply.decisive: // the chart is right, but not for this cluster
 		return true
 	case c.setting.Setter == renderer.User:
-		return e.supply.decisive || c.fit >= identical || c.fit == unset || s.Document.Broken() && c.fit == contained
+		isWrongText := s.Document.Broken() && c.fit == contained || s.structural() && e.supply.isUsersText()
+		return e.supply.decisive || c.fit >= identical || c.fit == unset || isWrongText
 	}
 	// A chart's author wrote both, and may as well have read the wrong key or printed it at the wrong place.
 	return s.Refused() && (e.supply.printedWhole() && !e.unsearched || e.supply.decisive && s.Rule == rule.InvalidValue)

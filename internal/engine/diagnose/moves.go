@@ -22,6 +22,9 @@ func (d *diagnosis) isLikelyMove(s *symptom, from supply, r *repair, o outcome) 
 	if foldsLines(s.traced, o.document) {
 		return false
 	}
+	if r.unaligns && from.isUsersText() {
+		return false // the action is right, and the edit would make up for the user's lines
+	}
 	if s.Document.Broken() || r.restores { // there is no earlier reading to hold it against
 		return !r.moves || !refusesMovedLine(s.traced, o)
 	}
@@ -46,7 +49,7 @@ func (d *diagnosis) isLikelyMove(s *symptom, from supply, r *repair, o outcome) 
 		return misplaced && gained >= 0
 	case !s.AtKey && s.Rule != validate.MissingField && !d.declares(before, s.Path[:min(len(s.Path), 1)]):
 		return misplaced // in a custom resource, the field may be a valid one
-	case from.printedWhole():
+	case from.printedWhole() || from.isUsersText():
 		// The shape is the value's, unless the template is seen to misplace it.
 		return emptied <= 0 && (misplaced || gained > 0 && from.sources[0].setting.Setter != renderer.User)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
 	"helm-validate/validate"
@@ -27,6 +28,8 @@ type repair struct {
 	moves bool
 	// aligns is set if the edit makes an action indent its output as the action itself is indented.
 	aligns bool
+	// unaligns is set if the action did so before the edit, and no longer does.
+	unaligns bool
 	// restores is set if the edit brings back content that was lost, so that the document
 	// says nothing of what was meant.
 	restores bool
@@ -77,8 +80,8 @@ func (d *diagnosis) findRepair(s *symptom, e *explanation) {
 	if len(candidates) > 0 && s.Suggestion != "" {
 		e.hint = ""
 	}
-	e.explainRefusal(s, candidates)
-	if !mayBeLayout(s) || e.supply.inGoNotation() {
+	d.explainRefusal(s, e, candidates)
+	if e.repair != nil || !mayBeLayout(s) || e.supply.inGoNotation() {
 		return
 	}
 	ranked := d.rank(s, e.supply, append(d.reparsedLayouts(s), layouts(s, d.trials.problems[s.Document])...))
@@ -86,7 +89,7 @@ func (d *diagnosis) findRepair(s *symptom, e *explanation) {
 		e.adopt(s, r)
 		return
 	}
-	e.explainRefusal(s, ranked)
+	d.explainRefusal(s, e, ranked)
 	if s.Document.Broken() && len(ranked) > 0 {
 		// It parses after this edit, though something else is wrong too.
 		e.origin = ranked[0].origin
@@ -103,17 +106,29 @@ func (r *repair) downloadRank() int {
 
 // explainRefusal warns of the first edit that would end the symptom, and has a side effect. The
 // reader may well think of the same edit.
-func (e *explanation) explainRefusal(s *symptom, candidates []*repair) {
+func (d *diagnosis) explainRefusal(s *symptom, e *explanation, candidates []*repair) {
 	i := slices.IndexFunc(candidates, func(r *repair) bool { return r.sideEffect != nil })
 	if i < 0 {
 		return
 	}
 	r, effect := candidates[i], candidates[i].sideEffect
-	if effect.Values == "" && slices.Equal(effect.Path, s.Path) {
-		e.hint = cmp.Or(r.ifValueChanges, e.hint)
+	if r.ifValueChanges == "" || !d.hasSameProblem(s, effect.Difference) {
+		e.hint = "there is no safe fix: " + cmp.Or(r.summary, "the edit that ends this") + " would " + effect.String()
 		return
 	}
-	e.hint = "there is no safe fix: " + cmp.Or(r.summary, "the edit that ends this") + " would " + effect.String()
+	// The edit is needed, and is not enough. As a hint it still joins the errors that it would end.
+	r.edit, r.hint = renderer.Edit{}, r.ifValueChanges
+	if effect.Values != "" {
+		r.hint += " (under " + effect.Values + ")"
+	}
+	e.adopt(s, r)
+}
+
+// hasSameProblem reports whether a field that differs breaks the same rule as the symptom.
+func (d *diagnosis) hasSameProblem(s *symptom, difference meaning.Difference) bool {
+	return len(difference.Path) > 0 && slices.ContainsFunc(d.problemsIn(difference.Old), func(p judge.Problem) bool {
+		return p.Rule == s.Rule && slices.Equal(p.Path, difference.Path)
+	})
 }
 
 const mostConfirmations = 3

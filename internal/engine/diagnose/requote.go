@@ -42,7 +42,8 @@ func requotings(s *symptom, e *explanation) []*repair {
 	}
 	for _, r := range repairs {
 		// The check of meaning refuses these for 3.10, which Helm has already read as 3.1.
-		r.ifValueChanges = r.hint + ", but first put the value in quotes too, or Helm changes how it is written"
+		r.ifValueChanges = "first put the value in quotes where it is set, or Helm changes how it is written; then " +
+			strings.TrimPrefix(r.hint, why+"; ")
 	}
 	if len(e.supply.sources) > 0 && e.supply.sources[0].fit >= identical && !e.supply.sources[0].isName {
 		repairs = append(repairs, valueQuotings(s, e, why)...)
@@ -185,11 +186,13 @@ func unquotings(s *symptom, e *explanation, text string) []*repair {
 			values: c.key.With(s.traced.Release().Values(), unquoted).(map[string]any),
 		})
 	}
+	otherValue := "without the quotes YAML would read another value; write the one that you mean"
+	if meaning.IsFileMode(s.Path) {
+		otherValue = "write the mode with a leading zero and no quotes, as in 0644; without the zero it is decimal"
+		e.hint = otherValue // which also holds if the decimal number is no valid mode
+	}
 	for _, r := range repairs {
-		r.ifValueChanges = "without the quotes YAML would read another value; write the one that you mean"
-		if meaning.IsFileMode(s.Path) {
-			r.ifValueChanges = "write the mode with a leading zero and no quotes, as in 0644; without the zero it is decimal"
-		}
+		r.ifValueChanges = otherValue
 	}
 	return repairs
 }

@@ -124,6 +124,11 @@ func otherShape(s *symptom, c source, line renderer.Span) *repair {
 			return advice(value[0], message("a list", amongKeys), "write it as key: value lines, with no -")
 		}
 	default:
+		if text := scalarText(value); strings.HasPrefix(text, " ") && strings.Contains(text, "\n") {
+			margin := "\n" + text[:len(text)-len(strings.TrimLeft(text, " "))]
+			flush := strings.ReplaceAll("\n"+text, margin, "\n")[1:]
+			return advice(flush, message("an indented text", "with an indent of its own"), "start its lines at the margin")
+		}
 		above, alone := standsAlone(s.traced.Text, line, value)
 		besideItem := above.IsItem() && above.Indent == line.Start-lineStart(s.traced.Text, line.Start)
 		switch {

@@ -157,7 +157,11 @@ func (l layout) reindentings(hop renderer.Hop, first int) []shift {
 	propose := func(replacement action, why string, usual bool) {
 		r := rewriting(hop, replacement, why)
 		_, wanted, _ := replacement.indentation()
-		r.aligns = startsLine(hop.Place) && wanted > 0 && wanted == len(leadOf(hop.Place).Text())
+		isAligned := func(width int) bool {
+			return startsLine(hop.Place) && width > 0 && width == len(leadOf(hop.Place).Text())
+		}
+		r.aligns = isAligned(wanted)
+		r.unaligns = isAligned(width) && !r.aligns
 		shifts = append(shifts, shift{r, usual})
 	}
 	const firstLineOnly = "only the first line of the output is indented as it stands"

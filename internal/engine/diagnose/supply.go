@@ -191,6 +191,14 @@ func intoBlock(setting renderer.Setting, line string) renderer.Setting {
 // printedWhole reports whether the field is a part of a map or a list of the values, as after toYaml.
 func (p supply) printedWhole() bool { return len(p.sources) > 0 && p.sources[0].fit >= nested }
 
+// isUsersText reports whether the field comes from a text of several lines that the user gave, as through tpl.
+func (p supply) isUsersText() bool {
+	if !p.setBy(renderer.User) || p.sources[0].fit < contained {
+		return false
+	}
+	return strings.Contains(fieldpath.As[string](p.sources[0].value), "\n")
+}
+
 func (p supply) inGoNotation() bool { return len(p.sources) > 0 && p.sources[0].inGoNotation }
 
 func (p supply) setBy(setter renderer.Setter) bool {

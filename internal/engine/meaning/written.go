@@ -25,8 +25,11 @@ func AsWritten(d Difference) bool {
 		isLost := func(spelling string) bool { return !strings.Contains(after, spelling) }
 		return (after == printed || slices.Contains(spellings, after)) && !slices.ContainsFunc(spellings, isLost)
 	}
+	if _, isBoolean := d.After.(bool); isBoolean {
+		return strings.EqualFold(before, after)
+	}
 	if !IsFileMode(d.Path) {
-		return before == after
+		return before == after && !slices.ContainsFunc(spellings, func(spelling string) bool { return spelling != after })
 	}
 	// People write a mode in octal, which YAML reads as such only after a zero.
 	return slices.ContainsFunc(append(spellings, before), func(written string) bool {
