@@ -34,7 +34,8 @@ func (d *Document) Actions() []*inspect.Action {
 				byStep[spot.Step] = action
 				actions = append(actions, action)
 			}
-			action.Uses = append(action.Uses, inspect.Use{Start: spot.Offset, End: spot.Offset + length, Offset: offset})
+			use := inspect.Use{Start: spot.Offset, End: spot.Offset + length, Offset: offset}
+			action.Uses = append(action.Uses, use)
 		}
 		offset += max(length, 1)
 	}

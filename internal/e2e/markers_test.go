@@ -28,12 +28,12 @@ func (p *planter) marker() string {
 	return marker
 }
 
-// search returns the text around the start of any marker, in any case or in base64, or else "".
+// search returns the text around a part of any marker, in any case or in base64, or else "".
 func (p *planter) search(output string) string {
 	for _, marker := range p.markers {
-		forms := []string{marker[:7]}
+		forms := []string{marker[2:9]}
 		for shift := range 3 {
-			forms = append(forms, base64.StdEncoding.EncodeToString([]byte(marker[shift:shift+9])))
+			forms = append(forms, base64.StdEncoding.EncodeToString([]byte(marker[2+shift:8+shift])))
 		}
 		for _, form := range forms {
 			if at := regexp.MustCompile("(?i)" + regexp.QuoteMeta(form)).FindStringIndex(output); at != nil {
@@ -57,6 +57,8 @@ func (p *planter) plant(archive *txtar.Archive, arguments []string) {
 			fed = append(fed, keys...)
 		case flag == "--set-file", path.Ext(file.Name) == ".env" && hasText(archive, "secretGenerator"):
 			text = plainLine.ReplaceAllStringFunc(text, func(line string) string { return line + p.marker() })
+		case strings.HasPrefix(file.Name, "chart/templates/"):
+			text = plainAction.ReplaceAllStringFunc(p.inManifests(text), p.withFunction)
 		default:
 			text = p.inManifests(text)
 		}
@@ -74,6 +76,17 @@ func (p *planter) plant(archive *txtar.Archive, arguments []string) {
 
 var plainLine = regexp.MustCompile(`(?m)^[^#\n].*$`)
 
+var plainAction = regexp.MustCompile(`\{\{ \.Values[\w.]+ `)
+
+// withFunction may make an action change its value, so that no search for the value finds it.
+func (p *planter) withFunction(action string) string {
+	functions := []string{`replace "zq" "z/q"`, "trunc -10", "title", "b64enc"}
+	if i := p.random.IntN(2 * len(functions)); i < len(functions) {
+		return action + "| toString | " + functions[i] + " "
+	}
+	return action
+}
+
 func hasText(archive *txtar.Archive, text string) bool {
 	return strings.Contains(string(txtar.Format(archive)), text)
 }
@@ -89,7 +102,7 @@ func flagNaming(arguments []string, file string) string {
 }
 
 // publicKey matches the keys whose values stay visible if they feed a Secret, as docs/reports.md says.
-var publicKey = regexp.MustCompile(`(?i)^existing|^pull|.Pull|(user|name|namespace|database|db|host|type|provider|override|port)$`)
+var publicKey = regexp.MustCompile(`(?i)existing|pull|resources|(user|name|namespace|host|type|override|domain)$`)
 
 // inValues adds a marker to some texts of a values file, and returns their keys.
 func (p *planter) inValues(text string) (planted string, keys []fieldpath.Path) {
@@ -103,7 +116,7 @@ func (p *planter) inValues(text string) (planted string, keys []fieldpath.Path) 
 		written, _ := value.(string)
 		at := tree.Find(key).Value
 		offset := strings.LastIndex(text[at.Start:at.End], written)
-		if written == "" || offset < 0 || publicKey.MatchString(key.Field()) || p.random.IntN(3) == 0 {
+		if written == "" || offset < 0 || publicKey.MatchString(key.String()) || p.random.IntN(3) == 0 {
 			continue
 		}
 		ends, keys = append(ends, at.Start+offset+len(written)), append(keys, slices.Clone(key))

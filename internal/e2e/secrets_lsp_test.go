@@ -66,7 +66,8 @@ func editorTranscript(t *testing.T, folder string, archive *txtar.Archive, argum
 		_ = server.Wait()
 	}()
 	uri := func(name string) string { return (&url.URL{Scheme: "file", Path: filepath.Join(folder, name)}).String() }
-	must(t, conn.Call(ctx, "initialize", json.RawMessage(fmt.Sprintf(`{"rootUri": %q, "capabilities": {}}`, uri("."))), nil))
+	ask := func(method string, params any) { must(t, conn.Call(ctx, method, params, nil)) }
+	ask("initialize", json.RawMessage(fmt.Sprintf(`{"rootUri": %q, "capabilities": {}}`, uri("."))))
 	for _, file := range archive.Files {
 		if strings.HasPrefix(file.Name, "fixed/") {
 			continue
@@ -75,12 +76,12 @@ func editorTranscript(t *testing.T, folder string, archive *txtar.Archive, argum
 		opened := protocol.TextDocumentItem{URI: document.URI, Version: 1, Text: string(file.Data)}
 		must(t, conn.Notify(ctx, "textDocument/didOpen", protocol.DidOpenTextDocumentParams{TextDocument: opened}))
 		whole := protocol.Range{End: protocol.Position{Line: uint32(len(lines))}}
-		must(t, conn.Call(ctx, "textDocument/codeAction", protocol.CodeActionParams{TextDocument: document, Range: whole}, nil))
+		ask("textDocument/codeAction", protocol.CodeActionParams{TextDocument: document, Range: whole})
 		for number, line := range lines {
 			if _, action, found := strings.Cut(line, "{{"); found {
 				column := len(line) - len(action) + strings.LastIndex(action, ".") + 1
 				at := protocol.Position{Line: uint32(number), Character: uint32(column)}
-				must(t, conn.Call(ctx, "textDocument/hover", protocol.TextDocumentPositionParams{TextDocument: document, Position: at}, nil))
+				ask("textDocument/hover", protocol.TextDocumentPositionParams{TextDocument: document, Position: at})
 			}
 		}
 	}

@@ -32,7 +32,7 @@ func TestNoOutputShowsASecret(t *testing.T) {
 		hash := fnv.New64()
 		_, _ = hash.Write([]byte(name))
 		random := rand.New(rand.NewPCG(*seed, hash.Sum64()))
-		inSample, withEditor := random.IntN(12) == 0, random.IntN(4) == 0
+		inSample, withEditor := random.IntN(6) == 0, random.IntN(4) == 0
 		if !inSample && !*allCases && !strings.HasPrefix(name, "secrets/") {
 			continue
 		}

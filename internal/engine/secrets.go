@@ -48,7 +48,7 @@ func (r *run) redactor(result judge.Result, findings []finding.Finding, showsVal
 	for _, variables := range r.Private {
 		r.secrets.AddVariables(variables)
 	}
-	r.secrets.AddVariables(map[string]any{"unknown": Unknown})
+	r.secrets.AddObject(map[string]any{"kind": "Secret", "stringData": Unknown}) // so that it is printed as a mask
 	r.secrets.AddValues(r.plan.Stored.Config)
 	if values, err := r.values(); err == nil {
 		r.secrets.AddFlags(r.plan.Values(values).FlagTexts())

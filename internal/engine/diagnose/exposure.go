@@ -11,7 +11,8 @@ import (
 
 // exposure records, for redaction, where the text of a symptom's finding came from.
 func (d *diagnosis) exposure(s *symptom, e explanation) finding.Exposure {
-	field := finding.Field{Document: s.traced, Path: s.Path, Span: s.span, Lines: renderedLines(s.traced.Text, s.span.Start)}
+	field := finding.Field{Document: s.traced, Path: s.Path, Span: s.span}
+	field.Lines = renderedLines(s.traced.Text, s.span.Start)
 	field.Value, _ = s.Path.Get(s.Document.Object())
 	field.Installed, _ = s.Path.Get(d.Checker.InstalledAs(s.Document))
 	x := finding.Exposure{
@@ -48,7 +49,8 @@ func exposedInputs(release *renderer.Release, inputs []renderer.Input) (exposed 
 		if !input.IsName {
 			value, _ := input.Key.Get(release.Values())
 			text, _ := fieldpath.Text(value)
-			exposed = append(exposed, finding.Input{Key: input.Key, Value: text, Flag: isFlag(release.Setting(input.Key))})
+			fromFlag := isFlag(release.Setting(input.Key))
+			exposed = append(exposed, finding.Input{Key: input.Key, Value: text, Flag: fromFlag})
 		}
 	}
 	return exposed

@@ -40,14 +40,17 @@ func withoutSecretData(template string) string {
 		return template
 	}
 	var kept strings.Builder
-	offset := 0
-	for text := range strings.Lines(template) {
-		if l := lineAt(template, offset); l.mayBeSecretData() {
-			kept.WriteString(l.masked() + "\n")
-		} else {
+	for document := range strings.SplitAfterSeq(template, "\n---") {
+		isSecret, inData := mentionsSecret(document), false
+		for text := range strings.Lines(document) {
+			if keyColumn(text) == 0 {
+				inData = isSecret && !headerKey.MatchString(text) && !strings.HasPrefix(text, "spec:")
+			}
+			if inData {
+				text = line{text: strings.TrimSuffix(text, "\n")}.masked() + "\n"
+			}
 			kept.WriteString(text)
 		}
-		offset += len(text)
 	}
 	return kept.String()
 }
@@ -56,7 +59,8 @@ func withoutSecretData(template string) string {
 // is not searched for, and is only hidden where it is known to come from a secret.
 func (r *Redactor) spellsOut(text string) bool {
 	found, _ := r.spelledOut.Do(text, func() (bool, error) {
-		return slices.ContainsFunc(r.chart().templates, func(template string) bool { return hasWord(template, text) }), nil
+		hasText := func(template string) bool { return hasWord(template, text) }
+		return slices.ContainsFunc(r.chart().templates, hasText), nil
 	})
 	return found
 }
@@ -122,12 +126,15 @@ func findFeedingKeys(release *renderer.Release, output renderer.Output) map[stri
 	for _, failure := range output.Failures {
 		templates[failure.Template] = true
 	}
-	hasSecret := map[*renderer.File]bool{}
+	hasSecret, answers := map[*renderer.File]bool{}, map[renderer.Place]bool{}
 	printsData := func(action renderer.Place) bool {
 		if _, known := hasSecret[action.File]; !known {
 			hasSecret[action.File] = MentionsSecret(action.File) || strings.Contains(action.File.Text, "stringData")
 		}
-		return hasSecret[action.File] && lineAt(action.File.Text, action.Start).printsSecretData()
+		if _, known := answers[action]; !known && hasSecret[action.File] {
+			answers[action] = lineAt(action.File.Text, action.Start).printsSecretData()
+		}
+		return answers[action]
 	}
 	for _, name := range slices.Sorted(maps.Keys(templates)) {
 		if templates[name] {
@@ -141,10 +148,6 @@ func findFeedingKeys(release *renderer.Release, output renderer.Output) map[stri
 
 // feedsSecret reports whether a key, or one above it, can reach the data of a Secret.
 func (r *Redactor) feedsSecret(key fieldpath.Path) bool {
-	// A template reads these to find the Secret that is installed, or to build an address.
-	if isReferenceKey(key.Field()) || endsWithAny(key.Field(), []string{"override", "port"}) {
-		return false
-	}
 	for ; len(key) > 0 && len(r.feeding) > 0; key = key.Parent() {
 		if r.feeding[key.String()] {
 			return true
@@ -162,10 +165,28 @@ func (r *Redactor) isSecret(release *renderer.Release, key fieldpath.Path, text 
 		return true
 	}
 	isShortPassword := len(text) < minLength && isNamedLikePassword(key, release.Values())
-	if !isShortPassword && !r.feedsSecret(key) {
+	isFeeding := r.feedsSecret(key) && !isOrdinarySetting(key, text)
+	if !isShortPassword && !isFeeding && !r.isFromSecret(release, key, text) {
 		return false
 	}
 	return !isPartOf(r.public, text) && (!isNameKey(key.Field()) || !isPartOf(r.names, text))
+}
+
+// isFromSecret reports whether a deployment tool has read a value, or a part of it, from a Secret.
+func (r *Redactor) isFromSecret(release *renderer.Release, key fieldpath.Path, text string) bool {
+	// A number must have the same key too, since an equal one may be set anywhere.
+	if slices.Contains(r.variables[key.Field()], text) || r.variableTexts[text] && !isNumber(text) {
+		return true
+	}
+	for name, texts := range r.variables {
+		if !slices.ContainsFunc(texts, func(part string) bool { return part != "" && strings.Contains(text, part) }) {
+			continue
+		}
+		if at := release.Setting(key).Value.Written(); at.File != nil && strings.Contains(at.Text(), "${"+name) {
+			return true
+		}
+	}
+	return false
 }
 
 // isFlag reports whether the value of a key was given with a flag. A reused value counts too,
@@ -176,6 +197,31 @@ func (r *Redactor) isFlag(release *renderer.Release, key fieldpath.Path, text st
 	}
 	setting := release.Setting(key)
 	return setting.Setter == renderer.User && setting.Name.File == nil && !setting.MadeUp
+}
+
+// sharesFlagWithSecret reports whether a key is set by the same flag as a secret. It may then be
+// the rest of that secret, since --set splits its argument at each comma.
+func (r *Redactor) sharesFlagWithSecret(key string) bool {
+	if r.release == nil {
+		return false
+	}
+	for _, layer := range r.release.Inspect().Layers {
+		if layer.Flag != "--set" && layer.Flag != "--set-string" {
+			continue
+		}
+		hasKey, hasSecret := false, false
+		for path := range fieldpath.Walk(layer.Values) {
+			if path.String() == key {
+				hasKey = true
+			} else if _, isSecret := r.secretKeys()[path.String()]; isSecret {
+				hasSecret = true
+			}
+		}
+		if hasKey && hasSecret {
+			return true
+		}
+	}
+	return false
 }
 
 func isPartOf(names map[string]bool, text string) bool {

@@ -3,6 +3,7 @@ package redact
 import (
 	"regexp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,8 @@ type exposed struct {
 	finding.Exposure
 	// inSecretData is set if the finding is in a Secret, and not known to be outside its data.
 	inSecretData bool
+	// isMisplaced is set if the line at fault may belong under another key.
+	isMisplaced bool
 	// secrets and flagValues are values that the finding may quote, and pathKeys are secret keys of its path.
 	secrets, flagValues, pathKeys []string
 	// texts finds the secrets, and keys the pathKeys.
@@ -49,6 +52,7 @@ func (r *Redactor) Finding(f finding.Finding) finding.Finding {
 
 func (r *Redactor) expose(f finding.Finding) *exposed {
 	x := &exposed{Redactor: r, Exposure: f.Exposure, inSecretData: f.Exposure.InSecret}
+	x.isMisplaced = f.Rule == rule.InvalidYAML || f.Rule == rule.UnknownField && !f.Fix.Suggested
 	if d := x.Field.Document; d != nil {
 		l := lineAt(d.Text, x.Field.Span.Start)
 		x.inSecretData = (x.InSecret || l.mayBeSecretData()) && !l.isHeader()
@@ -59,6 +63,9 @@ func (r *Redactor) expose(f finding.Finding) *exposed {
 		if key, isSecret := r.secretKeys()[f.Value.Key]; isSecret {
 			x.secrets = append(x.secrets, r.spellingsOf(key)...)
 		}
+	}
+	if f.Rule == rule.UnusedValue && f.Hint == "" && r.sharesFlagWithSecret(f.Value.Key) {
+		x.pathKeys = append(x.pathKeys, f.Value.Key)
 	}
 	x.addInputs(f.Message)
 	x.texts, x.keys = newMatcher(x.secrets), newMatcher(x.pathKeys)
@@ -76,7 +83,7 @@ func (x *exposed) addField(l line) {
 	switch {
 	case x.inSecretData && !slices.Contains(publicFields, topField(field.Path)),
 		isPasswordKey(field.Path.Field()) && !d.Rendered(),
-		m.looksUp && (tracedValue != value || len(d.Actions()) == 0): // Helm had a cluster to look at
+		m.looksUp && (tracedValue != value || !m.isTraced): // Helm had a cluster to look at
 		x.secrets = append(x.secrets, value, installed)
 	case l.isValues(), !d.Rendered() && !l.isInManifest():
 		x.secrets = append(x.secrets, searchable([]string{value, installed})...)
@@ -86,8 +93,10 @@ func (x *exposed) addField(l line) {
 		texts := searchable(textsAt(d.Text, parts))
 		return slices.DeleteFunc(texts, x.spellsOut)
 	}
-	x.secrets = append(x.secrets, others(m.secrets)...)
-	x.flagValues = append(x.flagValues, others(m.flags)...)
+	if m.isTraced {
+		x.secrets = append(x.secrets, others(m.secrets)...)
+		x.flagValues = append(x.flagValues, others(m.flags)...)
+	}
 	if !isScalar {
 		return
 	}
@@ -189,16 +198,16 @@ func (x *exposed) message(f finding.Finding) string {
 			derived := findDerived(text[bounds[0]:bounds[1]], slices.Concat(own, x.lookedUp), x.isPublicWord)
 			found = append(found, shifted(derived, bounds[0])...)
 		}
-	case f.Rule == rule.InvalidYAML:
-		// The parser quotes a scalar that it cannot decode in backticks.
-		for _, bounds := range backticks.FindAllStringSubmatchIndex(text, -1) {
+	case x.inSecretData:
+		for _, bounds := range jsonCharacter.FindAllStringSubmatchIndex(text, -1) {
 			found = append(found, span{Start: bounds[2], End: bounds[3]})
 		}
 	}
 	return mask(text, found, findQuotedFirst(text, newMatcher(withLongLines(own))))
 }
 
-var backticks = regexp.MustCompile("`([^`]+)`")
+// jsonCharacter is where the API server's JSON parser quotes the data that it stops at.
+var jsonCharacter = regexp.MustCompile(`invalid character '(.+?)'`)
 
 // findQuotedFirst returns the matches in a message. If the message has a short value in quotes,
 // the same word outside quotes is the message's own.
@@ -227,8 +236,8 @@ func (x *exposed) findInRefusal(message string, secrets []string) []span {
 	}
 	words := wordsOf(message)
 	isWritten := func(match span) bool {
-		after, _ := slices.BinarySearchFunc(words, match.End, func(word span, end int) int { return word.Start - end })
-		before, _ := slices.BinarySearchFunc(words, match.Start+1, func(word span, start int) int { return word.End - start })
+		after := sort.Search(len(words), func(i int) bool { return words[i].Start >= match.End })
+		before := sort.Search(len(words), func(i int) bool { return words[i].End > match.Start })
 		return after < len(words) && x.spellsOut(message[match.Start:words[after].End]) ||
 			before > 0 && x.spellsOut(message[words[before-1].Start:match.End])
 	}
@@ -260,7 +269,8 @@ func (x *exposed) rendered(lines []string) (shown []string) {
 	for i, at := range x.Field.Lines {
 		text, l := d.Text[at.Start:at.End], lineAt(d.Text, at.Start)
 		isAtFault := i == len(x.Field.Lines)-1
-		isHidden := l.isValues() || l.mayBeSecretData() || x.InSecret && !l.isHeader() || !slices.Contains(lines, text)
+		isHidden := l.isValues() || l.mayBeSecretData() || x.InSecret && !l.isHeader() ||
+			l.declaresRelease() && (x.isMisplaced || !isAtFault) || !slices.Contains(lines, text)
 		if isHidden && isAtFault {
 			return nil
 		}
@@ -268,7 +278,7 @@ func (x *exposed) rendered(lines []string) (shown []string) {
 			within(m.secrets, at), within(m.flags, at), within(x.findSubstituted(d, at), at),
 			x.find(text), x.keys.find(text),
 		)
-		if len(m.secrets)+len(m.flags) == 0 { // the document may have no source map
+		if !m.isTraced {
 			found = slices.Concat(found, x.flags.findEncodedToo(text), x.texts.find(text))
 		}
 		if !d.Rendered() {
@@ -312,6 +322,8 @@ func (x *exposed) revealedBy(fix finding.Fix) bool {
 
 // movesSecret reports whether a fix of a template or a manifest repeats a line that is not shown.
 func (x *exposed) movesSecret(fix finding.Fix, file *renderer.File) bool {
+	moved := file.Text[:file.Line(fix.Line).Start] + strings.TrimRight(fix.Text, "\r\n")
+	becomesValues := fix.Moves && lineAt(moved, len(moved)).isValues()
 	for number := fix.Line; number <= fix.EndLine; number++ {
 		at := file.Line(number)
 		_, value := line{text: at.Text()}.pair()
@@ -319,7 +331,8 @@ func (x *exposed) movesSecret(fix finding.Fix, file *renderer.File) bool {
 			continue
 		}
 		isPassword := !x.isChartFile(file) && len(findPasswords(at.Text())) > 0
-		if isPassword || HasSecretData(file, number) || HasValues(file, number) && len(value) >= minLength {
+		isValue := len(value) >= minLength && (becomesValues || HasValues(file, number))
+		if isPassword || isValue || HasSecretData(file, number) {
 			return true
 		}
 	}

@@ -36,6 +36,21 @@ func isReferenceKey(key string) bool {
 // isNameKey is true for keys such as username and fullnameOverride.
 func isNameKey(key string) bool { return endsWithAny(key, nameEndings) }
 
+// isOrdinarySetting is true for the values that many charts use to build an address or a
+// configuration file in a Secret, or to find the installed Secret. Hiding them would make most
+// findings about ports, replicas and resources unreadable.
+func isOrdinarySetting(key fieldpath.Path, text string) bool {
+	if isReferenceKey(key.Field()) || endsWithAny(key.Field(), []string{"override", "clusterdomain"}) {
+		return true
+	}
+	return slices.ContainsFunc(key, func(step fieldpath.Step) bool {
+		isCount := isNumber(text) && endsWithAny(step.Key, []string{"port", "ports", "replicas", "count"})
+		return isCount || step.Key == "resources"
+	})
+}
+
+func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }
+
 // isNamedLikePassword goes by a value's key or, in a list of environment variables, by its name.
 func isNamedLikePassword(key fieldpath.Path, values map[string]any) bool {
 	if key.Field() != "value" {

@@ -126,20 +126,30 @@ func (l line) isValues() bool {
 	return l.isUnder(patchValue) && strings.Contains(l.document, "op") && valuesPatch.MatchString(l.document)
 }
 
-// isInManifest is false for a line of a values file, an env file or any other file that has no
-// Kubernetes object. It takes two of the three keys, since a chart's values may have one.
+var releaseKind = regexp.MustCompile(`kind"?: *["']?(?:HelmRelease|Application|ApplicationSet)\b`)
+
+// declaresRelease reports whether the line is in an object that can have values. If the key above
+// them is misspelt, or they have the wrong indent, any line of it may be one.
+func (l line) declaresRelease() bool { return releaseKind.MatchString(l.document) }
+
+// isInManifest is false for a line of a values file, an env file or any other file that is neither
+// a Kubernetes object nor a JSON patch. A chart's values may have a key such as kind too.
 func (l line) isInManifest() bool {
-	found := 0
-	for _, key := range []string{"apiVersion", "kind", "metadata"} {
-		for _, form := range []string{"\n" + key + ":", "{" + key + ":", ", " + key + ":", `"` + key + `":`} {
-			if strings.Contains(l.document, form) || strings.HasPrefix(l.document, key+":") {
-				found++
-				break
-			}
-		}
+	has := func(key string) bool {
+		forms := []string{"\n" + key + ":", "{" + key + ":", ", " + key + ":", "- " + key + ":", `"` + key + `":`}
+		return strings.HasPrefix(l.document, key+":") ||
+			slices.ContainsFunc(forms, func(form string) bool { return strings.Contains(l.document, form) })
 	}
-	return found >= 2
+	if has("metadata") {
+		return has("apiVersion") || has("kind")
+	}
+	return has("apiVersion") && has("kind") && objectStart.MatchString(l.document) || patchStart.MatchString(l.document)
 }
+
+var (
+	objectStart = regexp.MustCompile(`\A(?:#.*\n|---.*\n|[\s{"])*(?:apiVersion|kind)"?:`)
+	patchStart  = regexp.MustCompile(`\A(?:#.*\n|[\s{"\[-])*op"?:`)
+)
 
 // pair returns the key and the value of the line, without quotes.
 func (l line) pair() (key, value string) {
@@ -158,7 +168,8 @@ var (
 // findPasswords returns what a line itself says is a password: the value of a key such as
 // password, and the password in a URL.
 func findPasswords(text string) (found []span) {
-	text = gotemplate.Action.ReplaceAllStringFunc(text, func(action string) string { return strings.Repeat("{", len(action)) })
+	blank := func(action string) string { return strings.Repeat("{", len(action)) } // which keeps the offsets
+	text = gotemplate.Action.ReplaceAllStringFunc(text, blank)
 	for _, bounds := range assignment.FindAllStringSubmatchIndex(text, -1) {
 		key, value := text[bounds[2]:bounds[3]], text[bounds[4]:bounds[5]]
 		if isPasswordKey(key) && key != "secret" && canBeSecret(value) {

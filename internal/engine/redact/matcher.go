@@ -111,7 +111,7 @@ func counts(text string, match span) bool {
 	}
 	before, _ := utf8.DecodeLastRuneInString(text[:match.Start])
 	after, _ := utf8.DecodeRuneInString(text[match.End:])
-	isIndex := before == '[' && strings.Trim(text[match.Start:match.End], "0123456789") == ""
+	isIndex := before == '[' && isNumber(text[match.Start:match.End])
 	return !isWordRune(before) && !isWordRune(after) && !isIndex && !strings.HasSuffix(text[:match.Start], "--")
 }
 
@@ -163,6 +163,14 @@ func within(parts []span, whole span) (inside []span) {
 
 func textsAt(text string, parts []span) []string {
 	return each(parts, func(part span) string { return text[part.Start:part.End] })
+}
+
+func setOf(texts []string) map[string]bool {
+	set := map[string]bool{}
+	for _, text := range texts {
+		set[text] = true
+	}
+	return set
 }
 
 func each[From, To any](items []From, change func(From) To) (changed []To) {

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -59,7 +60,8 @@ func findDerived(output string, secrets []string, isPublic func(word string) boo
 	if !changed && len(found) == 1 && strings.Trim(mask(output, found), " \n\"'") == Mask {
 		return found
 	}
-	return append(found, findWords(output, func(word string) bool { return secretWords.has(word) || !isPublic(word) })...)
+	isSecret := func(word string) bool { return secretWords.has(word) || !isPublic(word) }
+	return append(found, findWords(output, isSecret)...)
 }
 
 // findExact returns the places of a text, which is not empty, in an output.
@@ -88,22 +90,24 @@ type marks struct {
 	userValues []span
 	// looksUp is set if the document's template reads a Secret with lookup.
 	looksUp bool
+	// isTraced is set if the source map has shown which actions printed the document.
+	isTraced bool
 }
 
-// marksOf needs a document with a source map. Any other has no marks.
+// marksOf goes by the source map. If Helm has rendered a document and there is no map, it searches.
 func (r *Redactor) marksOf(d *renderer.Document) marks {
 	m, _ := r.marks.Do(d, func() (m marks, _ error) {
-		if !d.Rendered() {
-			return m, nil
-		}
-		m.looksUp = d.LooksUpSecret()
-		for _, action := range d.Actions() {
+		actions := d.Actions()
+		m.looksUp, m.isTraced = d.LooksUpSecret(), len(actions) > 0
+		m.secrets = r.findInOutput(d, d.Text)
+		for _, action := range actions {
 			in := r.inputsOf(d.Release(), action.Inputs)
 			if m.looksUp {
 				in.secrets = append(in.secrets, r.lookedUp...)
 			}
+			flagTexts := strings.Join(in.flags, " ")
 			secrets := findDerived(action.Output, in.secrets, func(word string) bool {
-				return r.isPublicWord(word) || slices.ContainsFunc(in.flags, func(flag string) bool { return hasWord(flag, word) })
+				return r.isPublicWord(word) || hasWord(flagTexts, word)
 			})
 			flags := findDerived(action.Output, in.flags, r.isPublicWord)
 			userValues := findUserValues(action.Output, d.Release(), action.Inputs)
@@ -119,6 +123,16 @@ func (r *Redactor) marksOf(d *renderer.Document) marks {
 	return m
 }
 
+// findInOutput searches a text of a document for parts of secrets, if Helm has rendered the
+// document from a chart that is not available. The document may be nil.
+func (r *Redactor) findInOutput(d *renderer.Document, text string) []span {
+	if d == nil || d.Template == "" || d.Rendered() {
+		return nil
+	}
+	isKey := func(match span) bool { return strings.HasPrefix(text[match.End:], ":") }
+	return slices.DeleteFunc(r.dataFragments().find(text), isKey)
+}
+
 // findUserValues returns the places in an output of the texts that the user has set under some keys.
 func findUserValues(output string, release *renderer.Release, keys []fieldpath.Path) []span {
 	var texts []string
@@ -129,7 +143,12 @@ func findUserValues(output string, release *renderer.Release, keys []fieldpath.P
 			texts = append(texts, fieldpath.As[string](part))
 		}
 	}
-	return newMatcher(searchable(linesOf(texts))).find(output)
+	// Of a block of YAML, the keys stay, since they show its indentation.
+	withoutKey := func(text string) string {
+		_, value := line{text: text}.pair()
+		return cmp.Or(value, text)
+	}
+	return newMatcher(searchable(each(linesOf(texts), withoutKey))).find(output)
 }
 
 func shifted(parts []span, by int) []span {

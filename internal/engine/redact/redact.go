@@ -33,7 +33,8 @@ type Redactor struct {
 	lookedUp      []string
 	variables     map[string][]string
 	names, public map[string]bool
-	flagTexts     map[string]bool
+	// flagTexts and variableTexts are the texts of all flags, and of all variables.
+	flagTexts, variableTexts map[string]bool
 
 	// all finds every secret text, and known only those that no template spells out.
 	all, known matcher
@@ -42,12 +43,13 @@ type Redactor struct {
 	// have come from a flag. Those in the names of objects are in most messages, and hidden in all.
 	flags, flagsInNames matcher
 
-	chart       func() chartText
-	publicWords func() wordSet
-	secretKeys  func() map[string]fieldpath.Path
-	pairs       func() map[pair]bool
-	spelledOut  once.PerKey[string, bool]
-	marks       once.PerKey[*renderer.Document, marks]
+	chart         func() chartText
+	publicWords   func() wordSet
+	dataFragments func() fragmentMatcher
+	secretKeys    func() map[string]fieldpath.Path
+	pairs         func() map[pair]bool
+	spelledOut    once.PerKey[string, bool]
+	marks         once.PerKey[*renderer.Document, marks]
 }
 
 // A Subject is what a redactor is made for.
@@ -86,22 +88,21 @@ func (s *Secrets) newRedactor(release *renderer.Release) *Redactor {
 	defer s.lock()()
 	r := &Redactor{
 		release: release, labels: s.labels(), variables: maps.Clone(s.variables),
-		names: maps.Clone(s.names), public: maps.Clone(s.public), flagTexts: map[string]bool{},
+		names: maps.Clone(s.names), public: maps.Clone(s.public), flagTexts: setOf(s.flags),
+		variableTexts: setOf(slices.Concat(slices.Collect(maps.Values(s.variables))...)),
 	}
 	r.chart = sync.OnceValue(func() chartText { return readChart(release) })
 	r.publicWords = sync.OnceValue(r.findPublicWords)
 	r.secretKeys = sync.OnceValue(r.findSecretKeys)
+	r.dataFragments = sync.OnceValue(r.findDataFragments)
 	r.pairs = sync.OnceValue(r.findSecretPairs)
 	for _, text := range slices.Sorted(maps.Keys(s.lookedUp)) {
 		if _, isSecret := r.labels[text]; isSecret || len(text) < minLength {
 			r.lookedUp = append(r.lookedUp, text)
 		}
 	}
-	for _, text := range s.flags {
-		r.flagTexts[text] = true
-	}
 	flags := searchable(s.flags)
-	r.flags = newMatcher(withLongLines(flags)).except(r.spellsOut)
+	r.flags = newMatcher(slices.Concat(flags, searchable(linesOf(flags)))).except(r.spellsOut)
 	public := occurring(flags, s.public)
 	inNames := occurring(slices.DeleteFunc(flags, func(text string) bool { return public[text] }), s.names)
 	r.flagsInNames = newMatcher(slices.Collect(maps.Keys(inNames)))
@@ -199,17 +200,23 @@ func (r *Redactor) findFragments(text string) []span {
 		return nil
 	}
 	unknown := findWords(text, func(word string) bool { return !r.spellsOut(word) })
-	var found []span
-	for start := 0; start < len(matches); {
-		run := matches[start]
-		for start++; start < len(matches) && matches[start].Start < run.End; start++ {
-			run.End = matches[start].End
-		}
-		if len(within(unknown, run)) > 0 && !strings.Contains(text[run.Start:run.End], " ") {
-			found = append(found, run)
+	return slices.DeleteFunc(matches, func(match span) bool {
+		return len(within(unknown, match)) == 0 || strings.Contains(text[match.Start:match.End], " ")
+	})
+}
+
+// findDataFragments returns the fragments of all secrets of one line, and not only of passwords.
+func (r *Redactor) findDataFragments() fragmentMatcher {
+	fragments := fragmentMatcher{}
+	for text, l := range r.labels {
+		if !l.isName && !strings.Contains(text, "\n") {
+			fragments.add(text)
 		}
 	}
-	return found
+	for name := range r.public {
+		fragments.remove(name)
+	}
+	return fragments
 }
 
 func (r *Redactor) hide(text string) string { return mask(text, r.find(text)) }

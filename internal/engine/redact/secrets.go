@@ -48,9 +48,20 @@ var (
 // MentionsSecret reports whether a file has a Secret in it.
 func MentionsSecret(file *renderer.File) bool { return file != nil && mentionsSecret(file.Text) }
 
+// mentionsSecret only tries its pattern near the word, which is much faster in a long text.
 func mentionsSecret(text string) bool {
-	// The search for the word is much faster than the pattern.
-	return (strings.Contains(text, "Secret") || strings.Contains(text, ": secret")) && secretKind.MatchString(text)
+	const word, reach = "ecret", 24
+	for from := 0; ; from += len(word) {
+		at := strings.Index(text[from:], word)
+		if at < 0 {
+			return false
+		}
+		from += at
+		near := text[max(from-reach, 0):min(from+len(word)+1, len(text))]
+		if strings.Contains(near, "ind") && secretKind.MatchString(near) {
+			return true
+		}
+	}
 }
 
 // HoldsSecret reports whether a document is a Secret. An unreadable part of a file that has a
@@ -120,8 +131,8 @@ func (s *Secrets) AddLookup(result map[string]any) {
 func (s *Secrets) AddVariables(variables map[string]any) {
 	defer s.lock()()
 	for path, value := range fieldpath.Walk(variables) {
-		if text, isScalar := fieldpath.Text(value); isScalar && !slices.Contains(s.variables[path[0].Key], text) {
-			s.variables[path[0].Key] = append(s.variables[path[0].Key], text)
+		if text, isScalar := fieldpath.Text(value); isScalar && !slices.Contains(s.variables[path.Field()], text) {
+			s.variables[path.Field()] = append(s.variables[path.Field()], text)
 			s.addData(path.Field(), text)
 		}
 	}

@@ -51,12 +51,17 @@ func (x *exposed) sourceLine(at renderer.Place) (text string, isShown bool) {
 	switch {
 	case l.isValues(), !isChartFile && !l.isInManifest() && !isKustomization(at.File):
 		return "", false
-	case l.mayBeSecretData(), x.inSecretData && !l.isHeader():
-		return mask(l.masked(), x.keys.find(l.masked())), true
+	case l.mayBeSecretData(), x.inSecretData && !l.isHeader(), x.isMisplaced && l.declaresRelease():
+		text = l.masked()
+		if !isChartFile { // the key may be a secret too
+			text = mask(text, x.keys.find(text), x.find(text))
+		}
+		return text, true
 	case isChartFile:
 		return changeLiterals(text, func(literal string) string { return mask(literal, x.known.find(literal)) }), true
 	}
-	return mask(text, x.find(text), x.texts.find(text), findPasswords(text)), true
+	fragments := x.findInOutput(x.Field.Document, text)
+	return mask(text, x.find(text), x.texts.find(text), findPasswords(text), fragments), true
 }
 
 // isPublicContext reports whether the line above the one at fault can be shown as it is.
@@ -69,10 +74,12 @@ func (x *exposed) isPublicContext(at renderer.Place) bool {
 	if x.isChartFile(at.File) {
 		return !x.InSecret || maskAction(text) == text
 	}
-	// Another job may read this ConfigMap as values, or this variable may be a password.
 	l := lineAt(at.File.Text, at.Start)
-	_, value := l.pair()
-	return value == "" && l.text == linePrefix.FindString(l.text) || !l.isUnder(dataKey) && !patchValue.MatchString(l.text)
+	if text == linePrefix.FindString(text) {
+		return true // it is only a key
+	}
+	// Another job may read this ConfigMap as values, and an environment variable may be a password.
+	return !l.declaresRelease() && !l.isUnder(dataKey) && !patchValue.MatchString(text)
 }
 
 // isChartFile reports whether a file is a template, or another file of a chart that holds no values.
@@ -142,7 +149,8 @@ func (r *Redactor) Reveals(text string) bool {
 	key, value := line{text: text}.pair()
 	value, _, _ = strings.Cut(value, " #")
 	hide := func(text string) string { return mask(text, r.all.findEncodedToo(text)) }
-	return hideInSource(text, hide) != text || len(findPasswords(text)) > 0 || r.pairs()[pair{key, strings.Trim(value, `"' `)}]
+	isSecretPair := r.pairs()[pair{key, strings.Trim(value, `"' `)}]
+	return isSecretPair || hideInSource(text, hide) != text || len(findPasswords(text)) > 0
 }
 
 // HasSecretData reports whether the line of a file with this number has data of a Secret written out.

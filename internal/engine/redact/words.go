@@ -88,7 +88,15 @@ func (m fragmentMatcher) find(text string) (matches []span) {
 	letters, offsets := lettersOf(text)
 	for end := distinctiveLength; end <= len(letters); end++ {
 		if start := end - distinctiveLength; m[letters[start:end]] {
-			matches = append(matches, span{Start: offsets[start], End: offsets[end-1] + 1})
+			match := span{Start: offsets[start], End: offsets[end-1] + 1}
+			if isBoundary(text[match.Start:match.End]) {
+				continue
+			}
+			if last := len(matches) - 1; last >= 0 && match.Start < matches[last].End {
+				matches[last].End = match.End
+			} else {
+				matches = append(matches, match)
+			}
 		}
 	}
 	return matches
