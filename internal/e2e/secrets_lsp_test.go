@@ -65,7 +65,9 @@ func editorTranscript(t *testing.T, folder string, archive *txtar.Archive, argum
 		_ = conn.Close()
 		_ = server.Wait()
 	}()
-	uri := func(name string) string { return (&url.URL{Scheme: "file", Path: filepath.Join(folder, name)}).String() }
+	uri := func(name string) string {
+		return (&url.URL{Scheme: "file", Path: filepath.Join(folder, name)}).String()
+	}
 	ask := func(method string, params any) { must(t, conn.Call(ctx, method, params, nil)) }
 	ask("initialize", json.RawMessage(fmt.Sprintf(`{"rootUri": %q, "capabilities": {}}`, uri("."))))
 	for _, file := range archive.Files {

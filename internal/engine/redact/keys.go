@@ -26,7 +26,9 @@ func endsWithAny(key string, endings []string) bool {
 }
 
 // isPasswordKey is true for keys such as adminPassword and API_KEY.
-func isPasswordKey(key string) bool { return endsWithAny(key, passwordEndings) && !isReferenceKey(key) }
+func isPasswordKey(key string) bool {
+	return endsWithAny(key, passwordEndings) && !isReferenceKey(key) && key != "automountServiceAccountToken"
+}
 
 // isReferenceKey is true for a key that names a Secret, such as existingSecret and imagePullSecrets.
 func isReferenceKey(key string) bool {

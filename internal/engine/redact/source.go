@@ -157,7 +157,11 @@ func (r *Redactor) Reveals(text string) bool {
 func HasSecretData(file *renderer.File, number int) bool {
 	at := file.Line(number)
 	l := lineAt(file.Text, at.Start)
-	return l.mayBeSecretData() && l.isUnder(dataKey) && l.masked() != at.Text()
+	if !l.mayBeSecretData() || !l.isUnder(dataKey) {
+		return false
+	}
+	l.text = gotemplate.Action.ReplaceAllString(at.Text(), "")
+	return l.masked() != l.text
 }
 
 // HasValues reports whether the line of a file with this number is one of values inside an object.
