@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 )
 
 // KeysOf returns the keys that an operand of the failing action, such as .port, can stand for.

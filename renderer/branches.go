@@ -8,9 +8,9 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
-	"helm-validate/internal/base/flow"
-	"helm-validate/internal/base/gotemplate"
 	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
 )
 
 // Map lists the branches of the templates, in order. It is for the command alone.

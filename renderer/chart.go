@@ -9,11 +9,11 @@ import (
 	"strings"
 	"sync"
 
-	"helm-validate/internal/base/flow"
-	"helm-validate/internal/base/gotemplate"
 	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/overlay"
+	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/renderer/internal/helmsdk"
 	"helm-validate/renderer/internal/trace"
 )

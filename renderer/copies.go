@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 )
 
 // A chart often has one library several times, through its subcharts. Helm parses each copy,

@@ -9,7 +9,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 )
 
 // This file shows the command what an edit would do to a release. Nothing is written.

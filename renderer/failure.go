@@ -5,8 +5,8 @@ import (
 	"text/template/parse"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/gotemplate"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/yamldoc"
 )
 

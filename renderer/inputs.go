@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/flow"
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/renderer/internal/trace"
 )
 

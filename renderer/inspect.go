@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/flow"
 	"helm-validate/internal/base/inspect"
-	"helm-validate/internal/base/probe"
+	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/probe"
 )
 
 // Inspect returns what the release is made of. It is for the command alone.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/gotemplate"
 	"helm-validate/internal/base/inspect"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/renderer/internal/trace"
 )
 

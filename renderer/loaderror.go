@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/renderer/internal/helmsdk"
 )

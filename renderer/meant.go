@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/flow"
 	"helm-validate/internal/base/inspect"
 	"helm-validate/internal/base/spelling"
+	"helm-validate/internal/base/template/flow"
 )
 
 // explain looks for what was meant by a key that nothing reads. The parents are the mentions

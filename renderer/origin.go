@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/renderer/internal/trace"
 )
 

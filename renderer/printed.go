@@ -8,9 +8,9 @@ import (
 	"text/template/parse"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/flow"
-	"helm-validate/internal/base/gotemplate"
 	"helm-validate/internal/base/inspect"
+	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/renderer/internal/trace"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 )
 
 // A name is random if it comes out differently when the functions that give random text or the

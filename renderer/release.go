@@ -12,8 +12,8 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/flow"
 	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/template/flow"
 	"helm-validate/renderer/internal/helmsdk"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"text/template/parse"
 
-	"helm-validate/internal/base/flow"
-	"helm-validate/internal/base/gotemplate"
 	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/renderer/internal/trace"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"helm-validate/internal/base/flow"
+	"helm-validate/internal/base/template/flow"
 )
 
 func releaseOf(t testing.TB, helmVersion int, files map[string]string) *Release {

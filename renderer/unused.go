@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/flow"
 	"helm-validate/internal/base/inspect"
+	"helm-validate/internal/base/template/flow"
 )
 
 // UnusedValues warns of the keys in the user's files and flags that no template of the

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/spelling"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
+	"helm-validate/internal/finding"
 )
 
 // readBaseline returns nil if the user has named none.

@@ -19,7 +19,7 @@ import (
 	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/panics"
 	"helm-validate/internal/cli/helmcall"
-	"helm-validate/internal/cli/report"
+	"helm-validate/internal/report"
 	"helm-validate/validate"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/internal/source"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/cli/report"
+	"helm-validate/internal/report"
 	"helm-validate/validate"
 )
 

@@ -13,8 +13,8 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/engine/diagnose"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
+	"helm-validate/internal/finding"
 	"helm-validate/internal/source"
 	"helm-validate/renderer"
 )

@@ -13,7 +13,7 @@ import (
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/internal/source"
 	"helm-validate/internal/source/charts"
 	"helm-validate/internal/source/gitops"

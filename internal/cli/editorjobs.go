@@ -12,7 +12,7 @@ import (
 	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/internal/lsp/analysis"
 	"helm-validate/internal/source"
 	"helm-validate/internal/source/gitops"

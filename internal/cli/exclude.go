@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"helm-validate/internal/engine"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // excluded lists the charts and manifests that the configuration keeps from being checked.

@@ -12,11 +12,11 @@ import (
 
 	"golang.org/x/term"
 
-	"helm-validate/internal/cli/report"
 	"helm-validate/internal/engine"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/redact"
+	"helm-validate/internal/finding"
 	"helm-validate/internal/fix"
+	"helm-validate/internal/report"
 	"helm-validate/internal/source/gitops"
 )
 

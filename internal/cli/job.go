@@ -93,8 +93,8 @@ func (s *session) crdInputs(o *options) (inputs []engine.Input, err error) {
 func (s *session) siblings(tasks []task) (siblings []engine.Sibling) {
 	for _, t := range tasks {
 		if len(tasks) > 1 && t.input.Chart != "" && len(t.input.Manifests) == 0 {
-			values := func() ([]renderer.Layer, error) { return s.layers(t.settings.values) }
-			siblings = append(siblings, engine.Sibling{Chart: t.input.Chart, Values: values})
+			values, _ := s.layers(t.settings.values) // the chart's own job reports an error
+			siblings = append(siblings, engine.NewSibling(t.input.Chart, values))
 		}
 	}
 	return siblings

@@ -11,7 +11,7 @@ import (
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

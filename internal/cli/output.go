@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/term"
 
-	"helm-validate/internal/cli/report"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
+	"helm-validate/internal/report"
 )
 
 // A destination is a format, and a file or else the screen.

@@ -16,8 +16,8 @@ import (
 	"helm-validate/internal/base/panics"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
+	"helm-validate/internal/finding"
 	"helm-validate/internal/source"
 	"helm-validate/renderer"
 )

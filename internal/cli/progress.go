@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/term"
 
-	"helm-validate/internal/cli/report"
+	"helm-validate/internal/report"
 )
 
 const clearLine = "\r\x1b[K"

@@ -7,7 +7,7 @@ import (
 
 	"helm-validate/internal/base/bounded"
 	"helm-validate/internal/base/hostfs"
-	"helm-validate/internal/cli/report"
+	"helm-validate/internal/report"
 	"helm-validate/renderer"
 )
 

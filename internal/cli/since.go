@@ -12,7 +12,7 @@ import (
 	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/internal/source"
 	"helm-validate/internal/source/gitops"
 	"helm-validate/internal/source/revision"

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/internal/source"
 )
 

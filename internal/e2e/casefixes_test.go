@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // checkFixes applies each fix by itself, and checks again: its finding must be gone, and no

@@ -17,7 +17,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // A want is one finding that a case must get. Empty fields are not compared.

@@ -12,7 +12,7 @@ import (
 	"testing/fstest"
 
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // TestAgainstHelmLint wants one warning for each complaint of helm lint, at the given line.

@@ -15,7 +15,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"helm-validate/internal/cli/report"
+	"helm-validate/internal/report"
 )
 
 var allCases = flag.Bool("all-cases", false, "plant secrets in every case, and not only in a sample")

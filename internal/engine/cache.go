@@ -20,7 +20,6 @@ type Cache struct {
 	Charts *Charts
 
 	charts     once.PerKey[chartKey, *renderer.Chart]
-	chartCRDs  once.PerKey[chartKey, []*renderer.Document]
 	manifests  once.PerKey[manifestKey, manifest]
 	validators once.PerKey[string, *validate.Validator]
 	clusters   once.PerKey[string, *admission.Cluster]

@@ -9,10 +9,10 @@ import (
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine/explore"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/engine/pitfall"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 
@@ -76,7 +76,7 @@ func (r *run) renderOptions(ctx context.Context) renderer.Options {
 		options.Lookup = r.plan.LookupInstalled
 	}
 	options.Lookup = r.collectingSecrets(options.Lookup)
-	if r.Operation.By == operation.ArgoCD { // which runs helm template
+	if r.Operation.Applier().OnlyTemplates {
 		options.Upgrade, options.Revision, options.Lookup, options.ExactVersion = false, 0, nil, false
 	}
 	return options

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"helm-validate/internal/base/panics"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/engine/pitfall"
 	"helm-validate/internal/engine/redact"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

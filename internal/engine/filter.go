@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/redact"
+	"helm-validate/internal/finding"
 )
 
 // filter parts the findings that are shown from those that are only counted. Severities are

@@ -6,10 +6,10 @@ import (
 
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine/admission"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/engine/redact"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )

@@ -5,8 +5,8 @@ import (
 
 	"helm-validate/internal/base/panics"
 	"helm-validate/internal/base/parallel"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/lint"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/engine/diagnose"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/operation"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

@@ -56,7 +56,7 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 	if err != nil {
 		return judge.Checker{}, SettingsError{err}
 	} else if len(r.Siblings) > 0 {
-		validator = validator.WithCRDSearch(func(group, kind string) map[string]any { return r.siblingCRD(ctx, group, kind) })
+		validator = validator.WithCRDSearch(r.siblingCRD)
 	}
 	chain := admission.Chain{Cluster: file, PodSecurity: r.Checks.PodSecurity, KubeVersion: r.Cluster.Version.Value}
 	return judge.Checker{Validator: validator, Admission: chain, Skip: r.Checks.Skip, Reject: r.Checks.Reject, Panics: &r.panics}, nil
@@ -66,11 +66,10 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 func (r *run) foretell(ctx context.Context, c operation.Case) (judge.Result, error) {
 	c.Cluster = r.Cluster
 	c.ByHelm = r.Input.Chart != "" || r.Operation.Gate || slices.ContainsFunc(c.Documents, func(d *renderer.Document) bool { return d.Template != "" })
-	c = r.asApplied(c)
 	prediction, err := r.plan.Foretell(ctx, c)
 	result := prediction.Result
 	r.helmFails = prediction.HelmFails
-	result.Problems = r.withoutUnknowable(r.applierProblems(result))
+	result.Problems = r.withoutUnknowable(result.Problems)
 	if result.Release, r.notes = c.Release, append(r.notes, prediction.Notes...); err != nil {
 		return result, SettingsError{err} // which is that of a schema location
 	}

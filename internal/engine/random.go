@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

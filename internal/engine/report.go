@@ -9,10 +9,10 @@ import (
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/diagnose"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/pitfall"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

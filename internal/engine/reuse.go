@@ -8,9 +8,9 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/diagnose"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/operation"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/redact"
+	"helm-validate/internal/finding"
 )
 
 // A lookupFunc is the template function lookup.

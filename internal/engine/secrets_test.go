@@ -10,9 +10,9 @@ import (
 	"testing/fstest"
 
 	"helm-validate/internal/base/overlay"
-	"helm-validate/internal/cli/report"
 	"helm-validate/internal/engine"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
+	"helm-validate/internal/report"
 	"helm-validate/renderer"
 )
 

@@ -1,27 +1,41 @@
 package engine
 
 import (
-	"context"
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/once"
 	"helm-validate/renderer"
+	"helm-validate/validate"
 )
 
-// A Sibling is another chart of the same run. The CRDs that it brings serve the job too.
+// A Sibling is another chart of the same run, with its values. The CRDs that it renders serve the job too.
 type Sibling struct {
-	Chart  string
-	Values func() ([]renderer.Layer, error)
+	chart  string
+	values []renderer.Layer
+	// crds is here and not in the Cache, since one chart can be a sibling under different values.
+	crds *once.PerKey[versions, []*renderer.Document]
+}
+
+// versions are all that a sibling's render takes from the job that asks for it.
+type versions struct {
+	helm       int
+	kubernetes validate.KubeVersion
+}
+
+// NewSibling returns a sibling that is only rendered if some job meets a kind with no other CRD.
+func NewSibling(chart string, values []renderer.Layer) Sibling {
+	return Sibling{chart, values, new(once.PerKey[versions, []*renderer.Document])}
 }
 
 // siblingCRD returns the definition of a kind from the first sibling that has one, or nil.
-func (r *run) siblingCRD(ctx context.Context, group, kind string) map[string]any {
+func (r *run) siblingCRD(group, kind string) map[string]any {
 	for _, sibling := range r.Siblings {
-		if sibling.Chart == r.Input.Chart {
+		if sibling.chart == r.Input.Chart {
 			continue
 		}
-		crds, _ := r.Cache.chartCRDs.Do(chartKey{sibling.Chart, r.Helm}, func() ([]*renderer.Document, error) {
-			return r.crdsOf(ctx, sibling) // a chart that fails is reported by its own job
+		crds, _ := sibling.crds.Do(versions{r.Helm, r.Cluster.Version.Value}, func() ([]*renderer.Document, error) {
+			return r.crdsOf(sibling) // a chart that fails is reported by its own job
 		})
 		for _, d := range crds {
 			if !strings.Contains(d.Text, group) {
@@ -35,20 +49,18 @@ func (r *run) siblingCRD(ctx context.Context, group, kind string) map[string]any
 	return nil
 }
 
-func (r *run) crdsOf(ctx context.Context, sibling Sibling) (crds []*renderer.Document, err error) {
-	chart, err := renderer.LoadFS(r.Files, sibling.Chart, r.Helm) // the cache would hold all charts at once
+func (r *run) crdsOf(sibling Sibling) (crds []*renderer.Document, err error) {
+	chart, err := renderer.LoadFS(r.Files, sibling.chart, r.Helm) // the cache would hold all charts at once
 	if err != nil || !chart.MayHaveCRDs() {
 		return nil, err
 	}
-	layers, err := sibling.Values()
+	values, err := renderer.Merge(sibling.values, r.Helm)
 	if err != nil {
 		return nil, err
 	}
-	values, err := renderer.Merge(layers, r.Helm)
-	if err != nil {
-		return nil, err
-	}
-	release, err := chart.Release(values, r.renderOptions(ctx))
+	version := r.Cluster.Version.Value
+	options := renderer.Options{KubeVersion: version.Full(), APIVersions: version.APIs(), SkipSchema: true, Watch: r.watchRender}
+	release, err := chart.Release(values, options)
 	if err != nil {
 		return nil, err
 	}

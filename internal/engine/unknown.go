@@ -6,8 +6,8 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

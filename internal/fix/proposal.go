@@ -7,7 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // A proposal is an edit that one or more jobs ask for.

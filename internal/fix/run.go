@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // mostRounds ends fixes that would each call for another without end.

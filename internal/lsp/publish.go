@@ -7,7 +7,7 @@ import (
 
 	protocol "github.com/tliron/glsp/protocol_3_16"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/internal/lsp/analysis"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // benchmarkExplore compares the time of --explore on each chart with that of one helm template.

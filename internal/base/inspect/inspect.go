@@ -4,8 +4,8 @@ package inspect
 
 import (
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/flow"
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
 )
 
 // Inputs are all that a release is rendered from. File is the renderer's type of that name.

@@ -4,13 +4,31 @@ package once
 import "sync"
 
 // A PerKey does the work for each key once. The zero value is ready for use.
-type PerKey[K comparable, V any] struct{ results sync.Map }
+type PerKey[K comparable, V any] struct{ entries sync.Map }
+
+type entry[V any] struct {
+	mutex sync.Mutex
+	done  bool
+	value V
+	err   error
+}
 
 // Forget drops the result for a key.
-func (p *PerKey[K, V]) Forget(key K) { p.results.Delete(key) }
+func (p *PerKey[K, V]) Forget(key K) { p.entries.Delete(key) }
 
-// Do returns the result of the first work that was given for the key, and waits for it.
+// Do returns the result for a key. The first caller does the work, and the others wait for it.
+// A panic is not remembered: a cancelled job unwinds by one, and the next caller must not inherit that.
 func (p *PerKey[K, V]) Do(key K, work func() (V, error)) (V, error) {
-	result, _ := p.results.LoadOrStore(key, sync.OnceValues(work))
-	return result.(func() (V, error))()
+	stored, found := p.entries.Load(key)
+	if !found {
+		stored, _ = p.entries.LoadOrStore(key, new(entry[V]))
+	}
+	e := stored.(*entry[V])
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if !e.done {
+		e.value, e.err = work()
+		e.done = true
+	}
+	return e.value, e.err
 }

@@ -10,30 +10,49 @@ import (
 	"helm-validate/internal/base/panics"
 )
 
-// Map returns the result for each input, in the order of the inputs. A panic in the work
-// is raised again in the caller, who can then recover from it.
+// mapHelpers counts the goroutines that all calls of Map have started, less the callers that only
+// wait for them. Calls nest several deep, and without a shared limit their goroutines would multiply.
+var mapHelpers atomic.Int64
+
+// Map returns the result for each input, in the order of the inputs. The caller works too, and gets
+// help while a processor is free. A panic in the work is raised again in the caller.
 func Map[In, Out any](inputs []In, work func(In) Out) []Out {
-	return MapN(runtime.GOMAXPROCS(0), inputs, work)
+	return spread(&mapHelpers, runtime.GOMAXPROCS(0), inputs, work)
 }
 
-// MapN is Map with so many inputs at a time, for work that mostly waits.
+// MapN is Map with a limit of its own, for work that mostly waits.
 func MapN[In, Out any](atOnce int, inputs []In, work func(In) Out) []Out {
-	results := make([]Out, len(inputs))
+	return spread(new(atomic.Int64), atOnce, inputs, work)
+}
+
+func spread[In, Out any](helping *atomic.Int64, limit int, inputs []In, work func(In) Out) []Out {
+	results, count := make([]Out, len(inputs)), int64(len(inputs))
 	var taken atomic.Int64
 	var failure atomic.Pointer[panics.Error]
-	drain := func() {
+	var helpers sync.WaitGroup
+	var drain func()
+	recruit := func() {
+		if now := helping.Load(); now < int64(limit-1) && helping.CompareAndSwap(now, now+1) {
+			helpers.Go(func() {
+				defer helping.Add(-1)
+				drain()
+			})
+		}
+	}
+	drain = func() {
 		failure.CompareAndSwap(nil, panics.Catch(func() {
-			for i := taken.Add(1) - 1; i < int64(len(inputs)); i = taken.Add(1) - 1 {
+			for i := taken.Add(1) - 1; i < count; i = taken.Add(1) - 1 {
+				if taken.Load() < count {
+					recruit()
+				}
 				results[i] = work(inputs[i])
 			}
 		}))
 	}
-	var helpers sync.WaitGroup
-	for range min(atOnce, len(inputs)) - 1 {
-		helpers.Go(drain)
-	}
 	drain()
+	helping.Add(-1) // this processor is free while the caller waits
 	helpers.Wait()
+	helping.Add(1)
 	if cause := failure.Load(); cause != nil {
 		panic(cause)
 	}
@@ -57,9 +76,9 @@ func Try[In, Out any](inputs []In, work func(In) (Out, error)) ([]Out, error) {
 	return results, first
 }
 
-// Do runs the jobs side by side.
+// Do runs the jobs side by side, whether or not a processor is free, since one may wait for a server.
 func Do(jobs ...func()) {
-	Map(jobs, func(job func()) struct{} {
+	MapN(len(jobs), jobs, func(job func()) struct{} {
 		job()
 		return struct{}{}
 	})

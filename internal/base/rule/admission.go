@@ -9,8 +9,10 @@ const (
 )
 
 var admissionRules = []Rule{
-	{PodSecurity, Error, "A pod breaks the Pod Security level that `--pod-security` or its namespace asks for."},
-	{AdmissionPolicy, Error, "A ValidatingAdmissionPolicy of the cluster file refuses the object."},
-	{LimitRange, Error, "A pod or a claim asks for more, or less, than a LimitRange of its namespace allows."},
-	{NotInCluster, Error, "An object names a namespace or a class that neither the cluster file nor the release has."},
+	define(PodSecurity, Error,
+		"A pod breaks the Pod Security level that `--pod-security` or its namespace asks for."),
+	define(AdmissionPolicy, Error, "A ValidatingAdmissionPolicy of the cluster file refuses the object."),
+	define(LimitRange, Error, "A pod or a claim asks for more, or less, than a LimitRange of its namespace allows."),
+	define(NotInCluster, Error,
+		"An object names a namespace or a class that neither the cluster file nor the release has."),
 }

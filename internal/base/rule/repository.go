@@ -10,9 +10,19 @@ const (
 )
 
 var repositoryRules = []Rule{
-	{InvalidBuild, Error, "kustomize, Flux or Argo CD cannot make the objects that the repository describes."},
-	{UncheckedChart, Warning, "A release's chart is not at hand, so the release was not checked."},
-	{UncheckedSource, Warning, "A base, a plugin or another repository is not at hand, so what it makes was not checked."},
-	{MissingInput, Warning, "Flux takes values or variables from a ConfigMap or a Secret that the repository does not make."},
-	{UnsetVariable, Warning, "Flux substitutes a variable that has no value and no default."},
+	define(InvalidBuild, Error,
+		"kustomize, Flux or Argo CD cannot make the objects that the repository describes.",
+		NotCuredByValues, BeforeObjects),
+	define(UncheckedChart, Warning,
+		"A release's chart is not at hand, so the release was not checked.",
+		NotChecked, BeforeObjects),
+	define(UncheckedSource, Warning,
+		"A base, a plugin or another repository is not at hand, so what it makes was not checked.",
+		NotChecked, NotCuredByValues, BeforeObjects),
+	define(MissingInput, Warning,
+		"Flux takes values or variables from a ConfigMap or a Secret that the repository does not make.",
+		NotCuredByValues, BeforeObjects),
+	define(UnsetVariable, Warning,
+		"Flux substitutes a variable that has no value and no default.",
+		BeforeObjects),
 }

@@ -1,5 +1,5 @@
-// Package rule declares each kind of finding once. The check of ignore settings, SARIF's
-// list of rules and the summaries in docs/rules.md all come from here.
+// Package rule declares each kind of finding once, with its id, severity, summary and traits.
+// No other package keeps a list of rule ids. It asks for a trait instead.
 package rule
 
 import (
@@ -11,8 +11,8 @@ import (
 // A Severity says whether a finding fails the run.
 type Severity string
 
-// An Error makes the operation fail, or loses data without a word. What gets a Warning
-// installs, and then probably does not work.
+// An Error means that the operation would fail, or silently lose data. A Warning means that the
+// release would install, and then probably not work.
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
@@ -22,13 +22,47 @@ const (
 type Rule struct {
 	// ID never changes, since users store it in baselines and ignore settings.
 	ID string
-	// Severity is the usual one. A finding may differ, as an error does that is not certain.
+	// Severity is the default. A single finding can be lowered to a warning if it is not certain.
 	Severity Severity
 	// Summary is one line of Markdown.
 	Summary string
+	Traits  []Trait
 }
 
-var all = slices.Concat(chartRules, valuesRules, objectRules, releaseRules, operationRules, admissionRules, repositoryRules, settingsRules)
+// A Trait is a property that several rules share, and that changes how their findings are handled.
+type Trait int
+
+const (
+	// NotChecked rules say that something was skipped. A report folds many such findings into one.
+	NotChecked Trait = iota
+	// AboutStructure rules concern the shape of a document, so a change of indentation may fix them.
+	AboutStructure
+	// AboutConstraint rules concern a field that the server decodes, and then refuses or misses.
+	AboutConstraint
+	// AboutNotation rules concern how a value is written once it has been printed.
+	AboutNotation
+	// BlamesTemplate rules concern how a template uses a value, so the value is never at fault.
+	BlamesTemplate
+	// InLiteralText rules can be broken by a template's literal text, whatever the values are.
+	InLiteralText
+	// NotCuredByValues rules stay true if more values are added.
+	NotCuredByValues
+	// StopsTemplate rules mean that a template rendered nothing.
+	StopsTemplate
+	// BeforeObjects rules are reported before any object is built, when the secrets are not yet known.
+	BeforeObjects
+	// DroppedByHelm rules concern text that Helm can drop without failing.
+	DroppedByHelm
+)
+
+func define(id string, severity Severity, summary string, traits ...Trait) Rule {
+	return Rule{ID: id, Severity: severity, Summary: summary, Traits: traits}
+}
+
+var all = slices.Concat(
+	chartRules, valuesRules, objectRules, releaseRules,
+	operationRules, admissionRules, repositoryRules, settingsRules,
+)
 
 // All returns every rule.
 func All() []Rule { return slices.Clone(all) }
@@ -42,7 +76,13 @@ func Find(id string) (Rule, bool) {
 	return all[i], true
 }
 
-// Nearest returns the id that an unknown one is probably a slip for, or "".
+// Has reports whether the rule with an id has a trait.
+func Has(id string, trait Trait) bool {
+	r, _ := Find(id)
+	return slices.Contains(r.Traits, trait)
+}
+
+// Nearest returns the id of which an unknown id is probably a misspelling, or "".
 func Nearest(id string) string {
 	return spelling.Nearest(id, func(yield func(string) bool) {
 		for _, r := range all {

@@ -6,5 +6,7 @@ const (
 )
 
 var settingsRules = []Rule{
-	{UnknownRule, Warning, "An ignore comment, or an entry of `ignore` or `rules`, names a rule that does not exist."},
+	define(UnknownRule, Warning,
+		"An ignore comment, or an entry of `ignore` or `rules`, names a rule that does not exist.",
+		NotCuredByValues),
 }

@@ -6,8 +6,8 @@ import (
 	"text/template/parse"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/flow"
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 )

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

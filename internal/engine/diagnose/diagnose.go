@@ -6,12 +6,12 @@ import (
 	"cmp"
 	"strings"
 
-	"helm-validate/internal/base/flow"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/engine/admission"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/meaning"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )

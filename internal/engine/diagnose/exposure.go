@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/redact"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/gotemplate"
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/meaning"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

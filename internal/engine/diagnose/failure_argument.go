@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/gotemplate"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/engine/meaning"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

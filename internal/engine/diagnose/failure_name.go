@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/gotemplate"
 	"helm-validate/internal/base/spelling"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

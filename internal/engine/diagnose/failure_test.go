@@ -10,7 +10,7 @@ import (
 	"testing/fstest"
 
 	"helm-validate/internal/engine"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

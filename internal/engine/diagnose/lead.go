@@ -1,22 +1,17 @@
 package diagnose
 
 import (
-	"slices"
-
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/admission"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 
-// templateRules are about how a template uses a value, whatever the value is.
-var templateRules = []string{rule.FloatNotation, rule.GoSyntax, rule.VersionInSelector, rule.HookOrder, rule.Unchecked}
-
 // valueAtFault reports whether the template is right, and it is the value that must change.
 func (e explanation) valueAtFault(s *symptom) bool {
-	if len(e.supply.sources) == 0 || slices.Contains(templateRules, s.Rule) {
+	if len(e.supply.sources) == 0 || rule.Has(s.Rule, rule.BlamesTemplate) {
 		return false
 	}
 	switch c := e.supply.sources[0]; {
@@ -80,7 +75,7 @@ const mostNeighbours = 40
 // values nearby back to its default, and blames the first that ends the problem.
 func (d *diagnosis) blameNeighbour(s *symptom, own supply) supply {
 	release := s.traced.Release()
-	ofFields := slices.Contains([]string{rule.InvalidValue, rule.ForbiddenField, rule.MissingField, rule.DuplicateEntry}, s.Rule)
+	ofFields := rule.Has(s.Rule, rule.AboutConstraint)
 	if !ofFields || !s.Refused() || s.Remote || release == nil || release.UserValues().Empty() || own.setBy(renderer.User) {
 		return own
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/finding"
 	"helm-validate/validate"
 )
 

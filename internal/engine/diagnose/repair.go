@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
@@ -180,6 +181,6 @@ func mayBeLayout(s *symptom) bool {
 	if s.AcrossRelease || s.RunsOn || s.traced.OverLimit() || s.Known == validate.InLaterVersion {
 		return false
 	}
-	ofFields := slices.Contains([]string{validate.MissingField, validate.InvalidValue, validate.ForbiddenField}, s.Rule)
+	ofFields := rule.Has(s.Rule, rule.AboutConstraint) && s.Rule != rule.DuplicateEntry
 	return s.structural() || ofFields && s.Refused() && !s.plainValue()
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"

@@ -3,8 +3,8 @@ package diagnose
 import (
 	"cmp"
 
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

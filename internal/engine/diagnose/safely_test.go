@@ -8,8 +8,8 @@ import (
 	"testing/fstest"
 
 	"helm-validate/internal/base/panics"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )

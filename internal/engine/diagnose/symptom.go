@@ -64,7 +64,7 @@ func (s *symptom) urgency() int {
 func (s *symptom) structural() bool { return isStructural(s.Problem.Problem) }
 
 func isStructural(p validate.Problem) bool {
-	return slices.Contains([]string{renderer.InvalidYAML, validate.UnknownField, validate.WrongType, rule.DuplicateKey}, p.Rule)
+	return rule.Has(p.Rule, rule.AboutStructure)
 }
 
 func observe(p judge.Problem, traced *renderer.Document) *symptom {

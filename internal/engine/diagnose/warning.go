@@ -1,8 +1,8 @@
 package diagnose
 
 import (
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

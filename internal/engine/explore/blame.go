@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/gotemplate"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/engine/diagnose"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -118,12 +118,9 @@ func (o outcome) comesFromGuess(p judge.Problem) bool {
 	})
 }
 
-// literalRules lists the rules that a template's literal text can violate, whatever the values are.
-var literalRules = []string{validate.UnknownField, validate.RemovedAPI, validate.UnknownAPI, renderer.InvalidYAML}
-
 // canBlameChart reports whether a problem seen under this plan could be the chart's mistake and not that of a guess.
 func (p plan) canBlameChart(problem judge.Problem) bool {
-	return !p.hasGuesses() || slices.Contains(literalRules, problem.Rule)
+	return !p.hasGuesses() || rule.Has(problem.Rule, rule.InLiteralText)
 }
 
 func (p plan) canBlameChartForFailure(f *renderer.Failure) bool {
@@ -155,7 +152,7 @@ func (x *exploration) hasOnlySafeSamples(p plan) bool {
 func (o outcome) inTemplate(f finding.Finding) bool {
 	if f.Value.Key == "" && f.Rendered == nil {
 		return f.UnknownHelper ||
-			slices.Contains(literalRules, f.Rule) && (f.Rule != renderer.InvalidYAML || f.Fix.File != "")
+			rule.Has(f.Rule, rule.InLiteralText) && (f.Rule != renderer.InvalidYAML || f.Fix.File != "")
 	}
 	// A sample from samples.yaml is valid. So if changing its indentation fixes the finding, the template is wrong.
 	return f.Fix.Moves && !o.plan.hasGuesses()

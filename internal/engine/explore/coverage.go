@@ -1,6 +1,6 @@
 package explore
 
-import "helm-validate/internal/engine/finding"
+import "helm-validate/internal/finding"
 
 // Branches returns the chart's branches, each marked with whether any render reached it.
 func (s *Survey) Branches() []finding.Branch {

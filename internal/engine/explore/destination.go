@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"helm-validate/internal/base/flow"
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/yamldoc"
 )
 

@@ -11,12 +11,12 @@ import (
 	"maps"
 	"slices"
 
-	"helm-validate/internal/base/flow"
 	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/engine/admission"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/redact"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

@@ -7,7 +7,7 @@ import (
 	"text/template/parse"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/flow"
+	"helm-validate/internal/base/template/flow"
 	"helm-validate/validate"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"text/template/parse"
 
-	"helm-validate/internal/base/flow"
+	"helm-validate/internal/base/template/flow"
 )
 
 const (

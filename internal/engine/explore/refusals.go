@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/flow"
+	"helm-validate/internal/base/template/flow"
 )
 
 // A refusal is a condition under which the chart calls fail, with the keys that the condition tests.

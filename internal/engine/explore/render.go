@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"helm-validate/internal/base/flow"
+	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/engine/judge"
 )
 

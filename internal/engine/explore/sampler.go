@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/flow"
+	"helm-validate/internal/base/template/flow"
 	"helm-validate/renderer"
 )
 

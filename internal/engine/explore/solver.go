@@ -6,7 +6,7 @@ import (
 	"text/template"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/flow"
+	"helm-validate/internal/base/template/flow"
 )
 
 // A solver looks for the fewest changes to the values that make a condition true or false. It assumes that a

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // Allowances are the arguments of --allow, each RULE or RULE:KIND/NAME. They let findings through

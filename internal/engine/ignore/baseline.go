@@ -11,7 +11,7 @@ import (
 	"helm-validate/internal/base/bounded"
 	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

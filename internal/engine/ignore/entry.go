@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

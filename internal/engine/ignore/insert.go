@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"strings"
 
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/renderer"
 )

@@ -3,6 +3,7 @@ package judge
 import (
 	"slices"
 
+	"helm-validate/internal/base/rule"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -16,7 +17,7 @@ func (c Checker) across(verdicts []*verdict, failures []*renderer.Failure) (prob
 	}
 	// With a document unread or a template not rendered, what seems to be missing may be in it.
 	complete := len(readable) == len(verdicts) && !slices.ContainsFunc(failures, func(f *renderer.Failure) bool {
-		return slices.Contains([]string{renderer.TemplateSyntax, renderer.TemplateError, renderer.ChartRefusal}, f.Rule)
+		return rule.Has(f.Rule, rule.StopsTemplate)
 	})
 	for i, found := range c.Validator.CheckRelease(members) {
 		v := readable[i]

@@ -7,7 +7,7 @@ import (
 
 	"helm-validate/internal/base/panics"
 	"helm-validate/internal/engine/admission"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"helm-validate/internal/base/inspect"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

@@ -11,7 +11,7 @@ import (
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/diagnose"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine/admission"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )

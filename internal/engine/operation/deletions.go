@@ -45,11 +45,11 @@ func (f *forecast) removedObjects() (failures []*renderer.Failure) {
 			continue
 		}
 		object := f.currentState(d)
-		if object == nil || keepers[f.By].keeps(object) {
+		if object == nil || f.Applier().Keep.On(object) {
 			continue
 		}
-		hint := "to keep it, first annotate it in the cluster with " + keepers[f.By].String()
-		if !f.ByHelm && f.By == HelmCLI {
+		hint := "to keep it, first annotate it in the cluster with " + f.Applier().Keep.String()
+		if !f.ByHelm && !f.Applier().IsController {
 			hint = "unless what applies these manifests does not prune"
 		}
 		isRetained := id.Kind == "PersistentVolume" &&

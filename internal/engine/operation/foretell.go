@@ -10,8 +10,8 @@ import (
 
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/cluster"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -61,8 +61,9 @@ func (p *Plan) Foretell(ctx context.Context, c Case) (Prediction, error) {
 	f := &forecast{Plan: p, Case: c, client: c.Cluster.Client, readContext: context.WithoutCancel(ctx), untried: map[string][]string{}}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	f.dropUnsent()
 	f.learnCRDs(ctx)
-	f.Checker.Sending = judge.Sending{ByHelm: c.ByHelm, Helm4: p.Helm == 4, Applies: p.Applies, MayExist: p.blind, Installed: f.byIdentity(p.Installed)}
+	f.Checker.Sending = judge.Sending{ByHelm: f.ByHelm, Helm4: p.Helm == 4, Applies: p.Applies, MayExist: p.blind, Installed: f.byIdentity(p.Installed)}
 	f.prepareAdmission()
 	var answers map[*step]answer
 	if f.client != nil {
@@ -70,11 +71,11 @@ func (p *Plan) Foretell(ctx context.Context, c Case) (Prediction, error) {
 	}
 	var result judge.Result
 	var err error
-	parallel.Do(func() { result, err = f.Checker.Output(c.Output) }, func() { answers = f.dryRun(ctx) })
+	parallel.Do(func() { result, err = f.Checker.Output(f.Output) }, func() { answers = f.dryRun(ctx) })
 	if err != nil {
 		return Prediction{Result: result}, err
 	}
-	if c.ByHelm {
+	if f.ByHelm {
 		f.checkKinds(result.Problems)
 		f.checkHeldNodePorts(answers)
 		result.Failures = slices.Concat(p.Failures, result.Failures, f.checkInstalled(), f.deletions())
@@ -87,6 +88,7 @@ func (p *Plan) Foretell(ctx context.Context, c Case) (Prediction, error) {
 	}
 	serverRefuses := refusesAny(answers) // which reconcile takes out of the answers that it has used
 	result.Problems = append(f.reconcile(result.Problems, answers), f.checkNodePorts(ctx, result.Problems)...)
+	result.Problems = f.asController(result.Problems)
 	return Prediction{
 		Result:    result,
 		Notes:     append(f.notes(), uncheckedPolicies(result, answers)...),

@@ -65,7 +65,7 @@ func (f *forecast) unlessNewLoss(p judge.Problem) judge.Problem {
 
 // isInstalledToo reports whether the installed release has a problem in the same form.
 func (f *forecast) isInstalledToo(p judge.Problem) bool {
-	if !slices.Contains([]string{rule.UnknownField, rule.DuplicateKey, rule.DuplicateObject}, p.Rule) {
+	if !rule.Has(p.Rule, rule.DroppedByHelm) {
 		return false
 	}
 	copies := f.installedCopies(p.Document)

@@ -1,6 +1,12 @@
 // Package operation foretells what a helm install or upgrade does with a set of documents.
 package operation
 
+import (
+	"cmp"
+
+	"helm-validate/internal/applier"
+)
+
 // A Verb is what Helm is told to do.
 type Verb int
 
@@ -11,26 +17,12 @@ const (
 	Upgrade
 )
 
-// An Applier is the program that sends the objects to the cluster.
-type Applier int
-
-// The appliers.
-const (
-	// HelmCLI also stands for whoever applies plain manifests.
-	HelmCLI Applier = iota
-	// FluxHelm is Flux's helm-controller, which installs and upgrades with Helm's SDK.
-	FluxHelm
-	// FluxKustomize is Flux's kustomize-controller.
-	FluxKustomize
-	// ArgoCD only renders with Helm, and applies as kubectl does.
-	ArgoCD
-)
-
 // An Operation is a command of Helm's, with the flags that change what it sends.
 type Operation struct {
 	Release, Namespace string
 	Verb               Verb
-	By                 Applier
+	// By is nil for the helm command.
+	By *applier.Applier
 	// These are for an applier other than Helm. Prune is set if it deletes what is no longer
 	// there, Recreate if it makes anew what it cannot update, and NoValidation if it takes
 	// parts of objects.
@@ -52,3 +44,6 @@ type Operation struct {
 	// NoDryRun lets a cluster be read, and nothing be tried on it.
 	NoDryRun bool
 }
+
+// Applier returns the program that sends the objects.
+func (o Operation) Applier() *applier.Applier { return cmp.Or(o.By, applier.HelmCLI) }

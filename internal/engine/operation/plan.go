@@ -12,7 +12,7 @@ import (
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/cluster"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	texttemplate "text/template"
 
-	"helm-validate/internal/base/probe"
+	"helm-validate/internal/base/template/probe"
 	"helm-validate/renderer"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"text/template/parse"
 
-	"helm-validate/internal/base/flow"
-	"helm-validate/internal/base/gotemplate"
-	"helm-validate/internal/base/probe"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/base/template/probe"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
 )

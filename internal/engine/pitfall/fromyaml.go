@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/probe"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/template/probe"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // join leaves one finding for each mistake. An error comes before a warning of ours, and that
@@ -50,17 +50,13 @@ func withoutExplained(findings, warnings []finding.Finding) []finding.Finding {
 	respelt, explained := map[finding.Value]bool{}, map[field]bool{}
 	for _, w := range warnings {
 		respelt[w.Value] = respelt[w.Value] || w.Rule == rule.ChangedSpelling
-		if w.Path != "" && isAboutNotation(w) {
+		if w.Path != "" && rule.Has(w.Rule, rule.AboutNotation) {
 			explained[field{w.Resource, w.Path}] = true
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
-		return f.Rule == rule.UnusedValue && respelt[f.Value] || isAboutNotation(f) && explained[field{f.Resource, f.Path}]
+		return f.Rule == rule.UnusedValue && respelt[f.Value] || rule.Has(f.Rule, rule.AboutNotation) && explained[field{f.Resource, f.Path}]
 	})
-}
-
-func isAboutNotation(f finding.Finding) bool {
-	return f.Rule == rule.ChangedSpelling || f.Rule == rule.FloatNotation || f.Rule == rule.GoSyntax
 }
 
 // withoutRepeats drops the warnings about a key or a line that has an error.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/flow"
 	"helm-validate/internal/base/inspect"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/template/flow"
 	"helm-validate/renderer"
 )
 

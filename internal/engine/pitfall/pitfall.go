@@ -10,10 +10,10 @@ import (
 
 	"helm-validate/internal/base/inspect"
 	"helm-validate/internal/base/parallel"
-	"helm-validate/internal/base/probe"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/base/template/probe"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/meaning"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

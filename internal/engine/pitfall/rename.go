@@ -9,7 +9,7 @@ import (
 	"helm-validate/internal/base/inspect"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/diagnose"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

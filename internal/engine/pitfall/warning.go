@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/engine/diagnose"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/redact"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

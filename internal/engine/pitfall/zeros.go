@@ -8,9 +8,9 @@ import (
 	"text/template/parse"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/flow"
-	"helm-validate/internal/base/probe"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/probe"
 	"helm-validate/renderer"
 )
 

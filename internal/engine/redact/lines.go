@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/yamldoc"
 )
 

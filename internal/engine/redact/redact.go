@@ -18,7 +18,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/once"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

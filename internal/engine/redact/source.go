@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
-	"helm-validate/internal/base/gotemplate"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 

@@ -13,7 +13,7 @@ import (
 	"helm-validate/internal/base/panics"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/engine"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // A Topic is what a question asks for.

@@ -10,8 +10,8 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/engine/diagnose"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/redact"
+	"helm-validate/internal/finding"
 )
 
 // mostKeys bounds what is told of an operand in a loop, or in a helper with many callers.

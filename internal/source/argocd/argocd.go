@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/applier"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/source/deploy"
@@ -88,7 +89,7 @@ func syncSources(scope *deploy.Scope, first *deploy.Target) {
 func operationOf(spec placed.Value) operation.Operation {
 	has := func(option string) bool { return slices.Contains(spec.Texts("syncPolicy", "syncOptions"), option) }
 	return operation.Operation{
-		By: operation.ArgoCD, Namespace: spec.Text("destination", "namespace"), ServerSide: fmt.Sprint(has("ServerSideApply=true")),
+		By: applier.ArgoCD, Namespace: spec.Text("destination", "namespace"), ServerSide: fmt.Sprint(has("ServerSideApply=true")),
 		ForceConflicts: true, TakeOwnership: true, ForceReplace: has("Replace=true"), Recreate: has("Force=true"), NoValidation: has("Validate=false"),
 		CreateNamespace: has("CreateNamespace=true"), Prune: spec.Is("syncPolicy", "automated", "prune") && !has("Prune=false"),
 	}

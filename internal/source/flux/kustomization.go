@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/applier"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/source/deploy"
@@ -98,7 +99,7 @@ func (c *Cluster) build(t *deploy.Target) {
 	spec := t.Declared.Get("spec")
 	t.Helm = 4 // whose way to apply is the same
 	t.Operation = operation.Operation{
-		By: operation.FluxKustomize, Namespace: spec.Text("targetNamespace"), ServerSide: "true", ForceConflicts: true,
+		By: applier.FluxKustomize, Namespace: spec.Text("targetNamespace"), ServerSide: "true", ForceConflicts: true,
 		Prune: spec.Is("prune"), Recreate: spec.Is("force"),
 	}
 	at := spec.Get("path")

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"helm-validate/internal/applier"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/kustomize"
@@ -29,7 +30,7 @@ func (c *Cluster) release(t *deploy.Target) {
 	spec, install := t.Declared.Get("spec"), t.Declared.Get("spec", "install")
 	t.Helm = c.helmVersion(t.Declared)
 	t.Operation = operation.Operation{
-		By: operation.FluxHelm, Release: releaseName(t.Declared), Namespace: cmp.Or(spec.Text("targetNamespace"), t.Parent.NamespaceOf(t.Declared)),
+		By: applier.FluxHelm, Release: releaseName(t.Declared), Namespace: cmp.Or(spec.Text("targetNamespace"), t.Parent.NamespaceOf(t.Declared)),
 		ServerSide: install.Text("serverSideApply"), ForceConflicts: true, ResetValues: true, TakeOwnership: !install.Is("disableTakeOwnership"),
 		NoHooks: install.Is("disableHooks"), SkipCRDs: install.Text("crds") == "Skip" || install.Is("skipCRDs"),
 		CreateNamespace: install.Is("createNamespace"), ForceReplace: spec.Is("upgrade", "force"),

@@ -4,7 +4,7 @@ import (
 	"path"
 	"slices"
 
-	"helm-validate/internal/engine/operation"
+	"helm-validate/internal/applier"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/kustomize"
 )
@@ -50,7 +50,7 @@ func subtreesOf(t *tree, target *deploy.Target) (folders []string) {
 		folders = append(folders, target.Folder)
 	}
 	for _, file := range target.Files {
-		if target.Operation.By == operation.FluxKustomize && kustomize.IsFile(file) && !deploy.Within(t.folder, path.Dir(file)) {
+		if target.Operation.By == applier.FluxKustomize && kustomize.IsFile(file) && !deploy.Within(t.folder, path.Dir(file)) {
 			folders = append(folders, path.Dir(file))
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // mostUnfolded is how many warnings of what was not checked are shown one by one.
@@ -15,8 +15,11 @@ const mostUnfolded = 3
 // Fold makes one warning of the many that say the same of a repository: that a chart, a source
 // or a schema is not at hand. The report must have been combined.
 func Fold(report finding.Report) finding.Report {
-	for _, id := range []string{rule.UncheckedChart, rule.UncheckedSource, rule.Unchecked} {
-		isOne := func(f finding.Finding) bool { return f.Rule == id && f.Severity == finding.Warning }
+	for _, r := range rule.All() {
+		if !rule.Has(r.ID, rule.NotChecked) {
+			continue
+		}
+		isOne := func(f finding.Finding) bool { return f.Rule == r.ID && f.Severity == finding.Warning }
 		var all []finding.Finding
 		for _, f := range report.Findings {
 			if isOne(f) {

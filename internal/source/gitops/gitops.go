@@ -10,7 +10,7 @@ import (
 	"io/fs"
 
 	"helm-validate/internal/engine"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/internal/source/charts"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/renderer"

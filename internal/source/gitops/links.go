@@ -10,7 +10,7 @@ import (
 	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/kustomize"
 )

@@ -10,10 +10,9 @@ import (
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/diagnose"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
-	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/engine/redact"
+	"helm-validate/internal/finding"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/renderer"
 )
@@ -74,17 +73,11 @@ func (u *Unit) layerKeys() layerKeys {
 	return k
 }
 
-// beyondValues are the rules whose findings no further values can end.
-var beyondValues = []string{
-	rule.UnusedValue, rule.DuplicateValue, rule.UnknownField, rule.TemplateSyntax, rule.InvalidChart, rule.InvalidRelease, rule.UnknownRule, rule.Unchecked,
-	rule.InvalidBuild, rule.UncheckedSource, rule.MissingInput,
-}
-
 // mayMend reports whether values that are not at hand may make a finding untrue.
 func (k layerKeys) mayMend(f finding.Finding) bool {
 	layer, isSet := k.setBy[f.Value.Key]
 	isUnreadableValues := f.Rule == rule.InvalidYAML && f.Exposure.Untraced
-	return k.lastMissing >= 0 && !slices.Contains(beyondValues, f.Rule) && !isUnreadableValues && (!isSet || layer < k.lastMissing)
+	return k.lastMissing >= 0 && !rule.Has(f.Rule, rule.NotCuredByValues) && !isUnreadableValues && (!isSet || layer < k.lastMissing)
 }
 
 // placeInRepository moves a finding that is in a downloaded chart, or nowhere, to the user's
@@ -141,7 +134,7 @@ func (u *Unit) explainType(f *finding.Finding, k layerKeys) {
 	if f.Rule != rule.WrongType && f.Rule != rule.ValuesSchema {
 		return
 	}
-	isFlux := u.target.Operation.By == operation.FluxKustomize || u.target.Operation.By == operation.FluxHelm
+	isFlux := u.target.Operation.Applier().SubstitutesVariables
 	if line := u.lineAt(f.Place()); isFlux && line.File != nil && strings.Contains(line.Text(), "${") {
 		f.Hint, f.Fix = "Flux substitutes once the quotes are gone, so the variable's text decides the type; for a string, put quotes in the variable itself", finding.Fix{}
 	} else if layer, isSet := k.setBy[f.Value.Key]; isSet && k.layers[layer].TypeHint != "" {
@@ -164,15 +157,12 @@ func (u *Unit) protectEncrypted(f *finding.Finding) {
 	}
 }
 
-// repositoryRules are reported before there are objects, and so before it is known what is secret.
-var repositoryRules = []string{rule.InvalidBuild, rule.UncheckedChart, rule.UncheckedSource, rule.MissingInput, rule.UnsetVariable}
-
 // mayBeSecret is a literal of a generator, or a password in a URL.
 var mayBeSecret = regexp.MustCompile(`\w=|://[^/\s]*@|\?\w`)
 
 // trimSnippet leaves of such a finding's lines the one at fault, if that is safe to show.
 func (u *Unit) trimSnippet(f *finding.Finding) {
-	if !slices.Contains(repositoryRules, f.Rule) || len(f.Snippet.Lines) == 0 {
+	if !rule.Has(f.Rule, rule.BeforeObjects) || len(f.Snippet.Lines) == 0 {
 		return
 	}
 	f.Snippet.Lines = f.Snippet.Lines[len(f.Snippet.Lines)-1:]

@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"slices"
 
+	"helm-validate/internal/applier"
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
 	"helm-validate/renderer"
@@ -60,7 +60,7 @@ func pair(units, earlier []*Unit) (gone []*Unit) {
 
 // identity changes when the controller would uninstall a target, and install it anew.
 func identity(t *deploy.Target) string {
-	if t.Operation.By == operation.FluxHelm {
+	if t.Operation.By == applier.FluxHelm {
 		return t.Name + "\n" + t.Operation.Namespace + "/" + t.Operation.Release
 	}
 	return t.Name
@@ -72,11 +72,11 @@ func isPruned(t *deploy.Target) bool {
 		return false
 	}
 	switch policy := t.Declared.Text("spec", "deletionPolicy"); t.Operation.By {
-	case operation.FluxHelm:
+	case applier.FluxHelm:
 		return true
-	case operation.FluxKustomize:
+	case applier.FluxKustomize:
 		return policy == "Delete" || policy == "WaitForTermination" || policy != "Orphan" && t.Operation.Prune
-	case operation.ArgoCD:
+	case applier.ArgoCD:
 		return t.Parent.Declared.Text("kind") == "ApplicationSet" || t.Declared.Items("metadata", "finalizers") != nil
 	}
 	return false

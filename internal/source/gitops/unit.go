@@ -12,8 +12,8 @@ import (
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine"
-	"helm-validate/internal/engine/finding"
 	"helm-validate/internal/engine/ignore"
+	"helm-validate/internal/finding"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
 	"helm-validate/renderer"
@@ -55,8 +55,8 @@ func (s *served) addChart(chart *readyChart) {
 		s.charts = map[string]bool{}
 	}
 	if !s.charts[chart.name] {
-		values := func() ([]renderer.Layer, error) { return chart.values(), nil }
-		s.charts[chart.name], s.siblings = true, append(s.siblings, engine.Sibling{Chart: chart.name, Values: values})
+		s.charts[chart.name] = true
+		s.siblings = append(s.siblings, engine.NewSibling(chart.name, chart.values()))
 	}
 }
 

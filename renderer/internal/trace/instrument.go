@@ -12,7 +12,7 @@ import (
 	"strings"
 	"text/template/parse"
 
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 )
 
 // recorderAPI is not a valid apiVersion, so no chart looks it up.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"text/template/parse"
 
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 )
 
 // builtinObjects are Helm's built-in objects. Unlike a variable, they never hold the output of a helper.

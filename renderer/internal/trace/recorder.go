@@ -6,8 +6,8 @@ import (
 	"text/template"
 	"text/template/parse"
 
-	"helm-validate/internal/base/gotemplate"
 	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/template/gotemplate"
 )
 
 // A Recorder records one render. The instrumented templates call its methods, and those of Frame.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // inRepository returns a path from the top of the git checkout, for the formats that

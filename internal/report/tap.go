@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // tapLiteral keeps a name from being read as a directive such as # SKIP.

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 type (

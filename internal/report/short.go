@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // short writes one line for each finding, as editors read them from compilers.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 )
 
 // analyse runs a chart of one template.

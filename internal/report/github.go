@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 var (

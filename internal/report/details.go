@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // usage names the template of a finding that leads with its value. It is empty for any other.

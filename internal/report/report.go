@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // A Style holds the wishes that formats may follow.

@@ -4,7 +4,7 @@ import (
 	"regexp"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 )
 
 // A Reading lists what the output of one template depends on. It omits what strings passed to tpl

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"text/template/parse"
 
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 )
 
 // A walker analyses one call of a template file or a helper.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // A testCase is a resource with its findings, or a finding that has no resource. It is

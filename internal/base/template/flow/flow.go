@@ -11,8 +11,8 @@ import (
 	"text/template/parse"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/gotemplate"
 	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/template/gotemplate"
 )
 
 // A Site is a piece of text or an action in a template.

@@ -3,7 +3,7 @@ package report
 import (
 	"io"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 type gitlabIssue struct {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 const (

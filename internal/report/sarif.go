@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // These types are the part of SARIF 2.1.0 that is written.

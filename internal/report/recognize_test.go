@@ -3,7 +3,7 @@ package report
 import (
 	"testing"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 func TestEveryReportIsRecognized(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/Masterminds/sprig/v3"
 
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 )
 
 func render(t *testing.T, text string, session *Session) string {

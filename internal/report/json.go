@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"io"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // jsonReport follows docs/report.schema.json.

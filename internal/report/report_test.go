@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 func written(t *testing.T, format string, report finding.Report, style Style) string {

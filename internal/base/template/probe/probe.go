@@ -13,7 +13,7 @@ import (
 	"strings"
 	"text/template/parse"
 
-	"helm-validate/internal/base/gotemplate"
+	"helm-validate/internal/base/template/gotemplate"
 )
 
 // Condition is the Function of a Point whose value is tested by if or with, directly or through and, or and not.

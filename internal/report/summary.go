@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"helm-validate/internal/engine/finding"
+	"helm-validate/internal/finding"
 )
 
 // closing writes what follows the findings in the formats for people.

@@ -1,0 +1,122 @@
+// Package applier describes the programs that send objects to a cluster: Helm, Flux's two
+// controllers, and Argo CD. Each is one value, so that the engine never has to ask which it is.
+package applier
+
+import (
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+)
+
+// An Applier says how one program sends objects.
+type Applier struct {
+	// Name is the program's name in messages.
+	Name string
+	// IsController is set if it runs in the cluster and applies a repository, whose other parts
+	// may create what one part lacks.
+	IsController bool
+	// OnlyTemplates is set if it uses Helm just to render, as helm template does. There is then no
+	// release history, no lookup and no limit on the size of a release.
+	OnlyTemplates bool
+	// SubstitutesVariables is set if ${NAME} in its input may be replaced.
+	SubstitutesVariables bool
+	// RefusesRepeats is set if it reads a release with kustomize, which refuses a repeated key or
+	// object even where the copies are equal.
+	RefusesRepeats bool
+	// LastCopyWins is set if it accepts two objects of one name, and applies the last.
+	LastCopyWins bool
+	// UsesLastApplied is set if, without server-side apply, it copies each object into an annotation.
+	UsesLastApplied bool
+	// SkippedHooks are the Helm hook events that it never runs, unless the object has OwnHook too.
+	SkippedHooks []string
+	OwnHook      Marker
+
+	// Keep stops it from deleting an object that is no longer rendered.
+	Keep Marker
+	// NoUpdate are the markers with which it replaces an object that it cannot update, or leaves it alone.
+	NoUpdate []Marker
+	// These switch an option of the whole operation on or off for one object.
+	ServerSide, ClientSide, Replace, NoValidation Marker
+}
+
+// HelmCLI is the helm command. It also stands for whoever applies plain manifests.
+var HelmCLI = &Applier{Name: "Helm", Keep: helmKeep}
+
+// FluxHelm is Flux's helm-controller, which installs and upgrades with Helm's SDK.
+var FluxHelm = &Applier{Name: "Flux", IsController: true, SubstitutesVariables: true, RefusesRepeats: true, Keep: helmKeep}
+
+// FluxKustomize is Flux's kustomize-controller.
+var FluxKustomize = &Applier{
+	Name:                 "Flux",
+	IsController:         true,
+	SubstitutesVariables: true,
+	Keep:                 fluxOption("prune", "disabled"),
+	NoUpdate: []Marker{
+		fluxOption("force", "enabled"),
+		fluxOption("ssa", "IfNotPresent"),
+		fluxOption("ssa", "Ignore"),
+		fluxOption("reconcile", "disabled"),
+	},
+}
+
+// ArgoCD is Argo CD's application controller, which applies as kubectl does.
+var ArgoCD = &Applier{
+	Name:            "Argo CD",
+	IsController:    true,
+	OnlyTemplates:   true,
+	LastCopyWins:    true,
+	UsesLastApplied: true,
+	SkippedHooks:    []string{"test", "test-success", "test-failure", "pre-rollback", "post-rollback"},
+	OwnHook:         argoHook,
+	Keep:            syncOption("Prune=false"),
+	NoUpdate:        []Marker{argoHook, syncOption("Force=true")},
+	ServerSide:      syncOption("ServerSideApply=true"),
+	ClientSide:      syncOption("ServerSideApply=false"),
+	Replace:         syncOption("Replace=true"),
+	NoValidation:    syncOption("Validate=false"),
+}
+
+var (
+	helmKeep = Marker{Key: "helm.sh/resource-policy", Value: "keep"}
+	argoHook = Marker{Key: "argocd.argoproj.io/hook"}
+)
+
+func fluxOption(name, value string) Marker {
+	return Marker{Key: "kustomize.toolkit.fluxcd.io/" + name, Value: value, Lenient: true}
+}
+
+func syncOption(option string) Marker {
+	return Marker{Key: "argocd.argoproj.io/sync-options", Value: option}
+}
+
+// OwnsFinalizers reports whether all the finalizers of an object have names that an applier prescribes.
+func OwnsFinalizers(object map[string]any) bool {
+	return !slices.ContainsFunc(fieldpath.As[[]any](object, "metadata", "finalizers"), func(name any) bool {
+		return !strings.Contains(fieldpath.As[string](name), ".argocd.argoproj.io")
+	})
+}
+
+// A Marker is an annotation with which an object asks an applier for special treatment. No object
+// has the zero Marker.
+type Marker struct {
+	// Value is one item of a comma-separated list. If it is empty, any value counts.
+	Key, Value string
+	// Lenient is set if a label counts too, and the value's case does not matter.
+	Lenient bool
+}
+
+func (m Marker) String() string { return m.Key + "=" + m.Value }
+
+// On reports whether an object has the marker.
+func (m Marker) On(object map[string]any) bool {
+	annotation := fieldpath.As[string](object, "metadata", "annotations", m.Key)
+	switch {
+	case m.Lenient:
+		label := fieldpath.As[string](object, "metadata", "labels", m.Key)
+		return strings.EqualFold(annotation, m.Value) || strings.EqualFold(label, m.Value)
+	case m.Value == "":
+		return m.Key != "" && annotation != ""
+	}
+	return slices.Contains(strings.Split(strings.ReplaceAll(annotation, " ", ""), ","), m.Value)
+}

@@ -1,0 +1,123 @@
+package operation
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+
+	"helm-validate/internal/applier"
+	"helm-validate/internal/base/annotation"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/cluster"
+	"helm-validate/internal/engine/judge"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// This file adjusts the verdict for an applier that differs from the helm command.
+
+// dropUnsent takes out of the case what an applier that only templates never sends.
+func (f *forecast) dropUnsent() {
+	by := f.Applier()
+	if !by.OnlyTemplates {
+		return
+	}
+	f.ByHelm = false
+	f.Output.Failures = slices.DeleteFunc(slices.Clone(f.Output.Failures), func(failure *renderer.Failure) bool {
+		return failure.Rule == rule.LargeRelease
+	})
+	f.Documents = slices.DeleteFunc(slices.Clone(f.Documents), func(d *renderer.Document) bool {
+		return d.InCRDsFolder() && f.SkipCRDs || strings.Contains(d.Text, annotation.Hook) && skipsHook(by, d.Object())
+	})
+}
+
+func skipsHook(by *applier.Applier, object map[string]any) bool {
+	events := validate.Hooks(object)
+	runs := func(event string) bool { return !slices.Contains(by.SkippedHooks, event) }
+	return events != nil && !by.OwnHook.On(object) && !slices.ContainsFunc(events, runs)
+}
+
+// asController returns the problems as a controller meets them.
+func (f *forecast) asController(problems []judge.Problem) (adjusted []judge.Problem) {
+	by := f.Applier()
+	problems = slices.DeleteFunc(problems, func(p judge.Problem) bool {
+		// The server advises another form of name, which is not the user's to choose.
+		return p.Rule == rule.ServerWarning && p.Path.Field() == "finalizers" && applier.OwnsFinalizers(p.Document.Object())
+	})
+	if !by.IsController {
+		return problems
+	}
+	for _, p := range problems {
+		object := p.Document.Object()
+		isRepeat := p.Rule == rule.DuplicateKey || p.Rule == rule.DuplicateObject
+		switch {
+		case p.Rule == rule.ImmutableField && f.avoidsUpdate(object):
+			continue
+		case p.Rule == rule.MissingField && f.isPartial(object):
+			continue
+		case !p.Warning && f.isMissingFromClusterFile(p):
+			p = softened(p, "another part of the repository may add it")
+		case p.Rule == rule.DuplicateObject && by.LastCopyWins:
+			p.Warning = true
+		case isRepeat && p.Warning && by.RefusesRepeats && f.phaseOf(p.Document) == manifest:
+			p.Warning, p.Hint = false, by.Name+" reads each release with kustomize, which refuses that"
+		}
+		adjusted = append(adjusted, p)
+	}
+	if by.UsesLastApplied {
+		adjusted = append(adjusted, f.tooLargeToAnnotate()...)
+	}
+	return adjusted
+}
+
+// isMissingFromClusterFile reports whether a problem is that a saved cluster lacks a namespace, a
+// class or a CRD.
+func (f *forecast) isMissingFromClusterFile(p judge.Problem) bool {
+	if p.Rule != rule.UnknownAPI || f.Cluster.APIs().Source != cluster.Settings {
+		return p.Rule == rule.NotInCluster
+	}
+	group := apiOf(p.Document).Group()
+	inGroup := func(api string) bool { return strings.HasPrefix(api, group+"/") }
+	return strings.Contains(group, ".") && !slices.ContainsFunc(f.Cluster.Version.Value.APIs(), inGroup)
+}
+
+// avoidsUpdate reports whether the applier replaces an object that it cannot update, or leaves it alone.
+func (f *forecast) avoidsUpdate(object map[string]any) bool {
+	return f.Recreate || slices.ContainsFunc(f.Applier().NoUpdate, func(m applier.Marker) bool { return m.On(object) })
+}
+
+func (f *forecast) appliesOnServer(object map[string]any) bool {
+	by := f.Applier()
+	return by.ServerSide.On(object) || f.ServerSide == "true" && !by.ClientSide.On(object)
+}
+
+// isPartial reports whether an object may be a patch to one that exists, and so lack required fields.
+func (f *forecast) isPartial(object map[string]any) bool {
+	return f.appliesOnServer(object) && (f.NoValidation || f.Applier().NoValidation.On(object))
+}
+
+// tooLargeToAnnotate finds the objects that a client-side apply cannot copy into its annotation.
+func (f *forecast) tooLargeToAnnotate() (problems []judge.Problem) {
+	const limit = apivalidation.TotalAnnotationSizeLimitB
+	for _, d := range f.Documents {
+		// JSON can be longer than its YAML, as it escapes more.
+		if len(d.Text) < limit/2 || d.Broken() || f.Checker.Skips(d) {
+			continue
+		}
+		object := d.Object()
+		copied, _ := json.Marshal(object) // a decoded document always encodes
+		if len(copied) <= limit || f.appliesOnServer(object) || f.ForceReplace || f.Applier().Replace.On(object) {
+			continue
+		}
+		message := fmt.Sprintf("%s takes %d KiB, and %s copies it into an annotation that holds %d",
+			d, (len(copied)+1023)>>10, f.Applier().Name, limit>>10)
+		problems = append(problems, judge.Problem{Document: d, Remote: true, Problem: validate.Problem{
+			Rule: rule.InvalidValue, Path: kindPath, Message: message,
+			Hint: "add " + f.Applier().ServerSide.Value + " to the Application's syncOptions",
+		}})
+	}
+	return problems
+}
