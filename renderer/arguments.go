@@ -63,7 +63,7 @@ func (r *Release) GetsPast(f *Failure, change Change) bool {
 		place = r.originOf(f.stack).Place
 	}
 	line, _ := place.Position()
-	return len(chain.Links) > 0 && !slices.ContainsFunc(chain.Links, func(link gotemplate.Link) bool {
+	return len(chain.Links) > 0 && !slices.ContainsFunc(chain.Links, func(link gotemplate.StackEntry) bool {
 		return r.source(link.Template) == place.File && link.Line == line
 	})
 }

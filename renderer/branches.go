@@ -14,11 +14,11 @@ import (
 )
 
 // Map lists the branches of the templates, in order. It is for the command alone.
-func (c *Chart) Map(scope flow.Scope) flow.Map {
+func (c *Chart) Map(scope flow.Scope) flow.BranchMap {
 	analysis := c.newAnalysis()
 	analysis.Remember = true
 	c.follow(analysis, nil)
-	m := flow.Map{Keys: analysis.Values, Declared: c.declared}
+	m := flow.BranchMap{Keys: analysis.Values, Declared: c.declared}
 	switches := map[*unit][]Path{}
 	for u := range c.top.units {
 		switches[u] = switches[u.parent]
@@ -35,7 +35,7 @@ func (c *Chart) Map(scope flow.Scope) flow.Map {
 				start, _ := site.Bounds()
 				line, column := Place{File: file, Start: start}.Position()
 				m.Branches = append(m.Branches, flow.Branch{
-					File: file.Path, Line: line, Column: column, First: first, Ways: analysis.Branches[first], Switches: switches[u],
+					File: file.Path, Line: line, Column: column, First: first, Routes: analysis.Branches[first], Switches: switches[u],
 				})
 			}
 		}
@@ -49,10 +49,10 @@ func (c *Chart) Map(scope flow.Scope) flow.Map {
 	return m
 }
 
-func (c *Chart) readings(analysis *flow.Analysis, switches map[*unit][]Path) map[string]flow.Reading {
+func (c *Chart) readings(analysis *flow.Analysis, switches map[*unit][]Path) map[string]flow.Dependencies {
 	templates := slices.DeleteFunc(slices.Collect(maps.Values(c.templates)), func(t *template) bool { return t.Partial() })
-	readings := map[string]flow.Reading{}
-	for i, reading := range parallel.Map(templates, func(t *template) flow.Reading { return analysis.Read(t.unit.Chart, t.Template, switches[t.unit]) }) {
+	readings := map[string]flow.Dependencies{}
+	for i, reading := range parallel.Map(templates, func(t *template) flow.Dependencies { return analysis.Read(t.unit.Chart, t.Template, switches[t.unit]) }) {
 		readings[templates[i].Name] = reading
 	}
 	return readings

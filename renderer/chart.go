@@ -50,7 +50,7 @@ type template struct {
 	*gotemplate.Template
 	file *File
 	unit *unit
-	twin func() (*trace.Twin, error)
+	twin func() (*trace.Instrumented, error)
 }
 
 // Load reads a chart from a folder or an archive, with the SDK of Helm 3 or Helm 4.
@@ -175,8 +175,8 @@ func (c *Chart) index(u *unit, earlier *Chart) *unit {
 	return u
 }
 
-func lazyTwin(t *gotemplate.Template) func() (*trace.Twin, error) {
-	return sync.OnceValues(func() (*trace.Twin, error) { return trace.NewTwin(t) })
+func lazyTwin(t *gotemplate.Template) func() (*trace.Instrumented, error) {
+	return sync.OnceValues(func() (*trace.Instrumented, error) { return trace.Instrument(t) })
 }
 
 // unitAt takes a path such as shop/charts/db, and may return nil.

@@ -39,7 +39,7 @@ type Entry = yamldoc.Entry
 
 // Defect says where and why a broken document cannot be read.
 func (d *Document) Defect() (offset int, reason string) {
-	defect := yamldoc.FindDefect(d.Text)
+	defect := yamldoc.FindError(d.Text)
 	if defect == nil {
 		return d.Find(nil).Key.Start, yamldoc.NotAMap
 	}

@@ -102,7 +102,7 @@ func (r *Release) cannotRecur(suspects []*tplText) bool {
 	}
 	return !analysis.Exhausted() && !slices.ContainsFunc(suspects, func(t *tplText) bool {
 		for above := range len(t.key) {
-			if slices.ContainsFunc(analysis.Values.Matching(t.key[:above]), (*flow.Key).Whole) {
+			if slices.ContainsFunc(analysis.Values.Matching(t.key[:above]), (*flow.Key).PrintedWhole) {
 				return true
 			}
 		}

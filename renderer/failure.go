@@ -27,9 +27,9 @@ type Failure struct {
 	// Template is the file that was being rendered, and Expression the part of the failing
 	// action that the engine blames.
 	Template, Expression string
-	// Fault and Call say more of a template's failure. They are for the command alone.
-	Fault gotemplate.Fault
-	Call  gotemplate.Call
+	// Explanation and Call say more of a template's failure. They are for the command alone.
+	Explanation gotemplate.Explanation
+	Call        gotemplate.Call
 	// TplAction is the failing action, if that is in a text given to tpl. Key is then the
 	// value that has it, or else Origin is in the file that does.
 	TplAction string
@@ -44,7 +44,7 @@ func (f *Failure) PipesIntoTemplate() bool {
 		node = f.stack[0].Node
 	}
 	call, isTemplate := node.(*parse.TemplateNode)
-	return isTemplate && call.Pipe != nil && len(call.Pipe.Cmds) > 1 && f.Fault.Want == gotemplate.Text &&
+	return isTemplate && call.Pipe != nil && len(call.Pipe.Cmds) > 1 && f.Explanation.Want == gotemplate.Text &&
 		slices.Contains([]string{".", "$"}, call.Pipe.Cmds[0].String())
 }
 

@@ -13,7 +13,7 @@ func (d *Document) Guess(path Path) Origin {
 		return origin
 	}
 	file := d.release.source(d.Template)
-	lines := yamldoc.Outline(file.Text)
+	lines := yamldoc.ContentLines(file.Text)
 	find := func(from, indent int, key, value string) int {
 		first := -1
 		for i := from; i < len(lines); i++ {

@@ -10,7 +10,7 @@ func (d *Document) OverLimit() bool {
 	}
 	tree, err := yamldoc.Parse(d.Text)
 	if err != nil {
-		return yamldoc.FindDefect(d.Text).Reason == yamldoc.NestedTooDeep // the parser has a limit of its own
+		return yamldoc.FindError(d.Text).Reason == yamldoc.NestedTooDeep // the parser has a limit of its own
 	}
 	_, _, err = tree.Decode()
 	return err != nil

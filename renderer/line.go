@@ -84,7 +84,7 @@ func printsNewline(first, second *trace.Step, line Place) bool {
 
 // hasStep reports whether a line has an action that runs, or text other than white space.
 func hasStep(t *gotemplate.Template, line Place) bool {
-	twin, err := trace.NewTwin(t)
+	twin, err := trace.Instrument(t)
 	return err == nil && slices.ContainsFunc(twin.Sites(), func(site gotemplate.Site) bool {
 		start, end, touches := partOn(site, line)
 		return touches && strings.TrimSpace(t.Text[start:end]) != ""

@@ -51,18 +51,18 @@ func (d *Document) Route(offset int) []Hop {
 	return hops
 }
 
-func (d *Document) route(offset int) []trace.Spot {
+func (d *Document) route(offset int) []trace.OutputByte {
 	if d.frame == nil {
 		return nil
 	}
 	return d.frame.Route(d.offset + offset)
 }
 
-func (r *Release) hop(spot trace.Spot) Hop {
+func (r *Release) hop(spot trace.OutputByte) Hop {
 	origin := r.originOf(spot.Stack())
 	hop := Hop{Place: origin.Place, Callers: origin.Callers, Action: !spot.Literal(), Printed: spot.Text, Offset: spot.Offset}
 	if spot.Literal() {
-		hop.Start += spot.Written()
+		hop.Start += spot.SourceOffset()
 		hop.End = hop.Start + 1
 	}
 	return hop
@@ -78,7 +78,7 @@ func (r *Release) originOf(stack []gotemplate.Site) Origin {
 }
 
 // intoFiles finds the chart's file that an action took from .Files.
-func (r *Release) intoFiles(spot trace.Spot) []Hop {
+func (r *Release) intoFiles(spot trace.OutputByte) []Hop {
 	var best trace.Match
 	var source *File
 	stack := spot.Stack()

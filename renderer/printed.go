@@ -44,7 +44,7 @@ func (d *Document) Actions() []*inspect.Action {
 
 // printerAt returns the innermost text or action that printed the document's text at an offset,
 // and how many bytes of that line it printed.
-func (d *Document) printerAt(offset int) (printer trace.Spot, length int) {
+func (d *Document) printerAt(offset int) (printer trace.OutputByte, length int) {
 	rest, _, _ := strings.Cut(d.Text[offset:], "\n")
 	for _, spot := range d.route(offset) {
 		common := commonLength(spot.Text[min(spot.Offset, len(spot.Text)):], rest)

@@ -25,10 +25,10 @@ type recording struct {
 // recur, a turn has only twice as many templates as the last one got through.
 func (r *Release) record(waiting []*gotemplate.Template, sourcesFor func(turn []*gotemplate.Template) map[string]string) recording {
 	var turn map[string]int // the place of each template in it, from 1 on
-	twins := map[string]*trace.Twin{}
+	twins := map[string]*trace.Instrumented{}
 	recorder := trace.NewRecorder(twins, func(name string) bool { return turn[name] > 0 })
 	lookup := func(apiVersion, kind, namespace, name string) (map[string]any, error) {
-		if answer := recorder.Answer(apiVersion); answer != nil || r.options.Lookup == nil {
+		if answer := recorder.Lookup(apiVersion); answer != nil || r.options.Lookup == nil {
 			return answer, nil
 		}
 		return r.options.Lookup(apiVersion, kind, namespace, name)
@@ -60,7 +60,7 @@ func (r *Release) record(waiting []*gotemplate.Template, sourcesFor func(turn []
 }
 
 // asTwins returns the texts of the files' twins, and adds those to the known ones.
-func (r *Release) asTwins(sources map[string]string, known map[string]*trace.Twin) map[string]string {
+func (r *Release) asTwins(sources map[string]string, known map[string]*trace.Instrumented) map[string]string {
 	var names []string
 	texts := map[string]string{}
 	for name, text := range r.withoutCopies(sources) {
@@ -70,7 +70,7 @@ func (r *Release) asTwins(sources map[string]string, known map[string]*trace.Twi
 			texts[name] = text
 		}
 	}
-	for i, twin := range parallel.Map(names, func(name string) *trace.Twin {
+	for i, twin := range parallel.Map(names, func(name string) *trace.Instrumented {
 		twin, _ := r.chart.templates[name].twin()
 		return twin
 	}) {
@@ -108,8 +108,8 @@ func (r *Release) likelyNeeded(sources map[string]string, running []*gotemplate.
 // lacksOneOf reports whether a template failed for want of one of the files.
 func (r recording) lacksOneOf(sources map[string]string) bool {
 	for _, file := range r.files {
-		if f := file.failure; f != nil && f.Fault.Class == gotemplate.UnknownHelper {
-			if _, exists := sources[f.Fault.Name]; exists {
+		if f := file.failure; f != nil && f.Explanation.Class == gotemplate.UnknownHelper {
+			if _, exists := sources[f.Explanation.Name]; exists {
 				return true
 			}
 		}

@@ -38,7 +38,7 @@ func (r *Release) renderPastFailures(cause error) Output {
 	traced := r.outputOf(files)
 	output.Documents = traced.Documents
 	for _, failure := range traced.Failures {
-		if len(syntax) == 0 || failure.Fault.Class != gotemplate.UnknownHelper { // else the helper may be in a broken file
+		if len(syntax) == 0 || failure.Explanation.Class != gotemplate.UnknownHelper { // else the helper may be in a broken file
 			output.Failures = append(output.Failures, failure)
 		}
 	}
@@ -94,25 +94,25 @@ func (r *Release) findSyntaxErrors() parsing {
 	}
 }
 
-func syntaxFailure(t *template, chain gotemplate.Chain) *Failure {
+func syntaxFailure(t *template, chain gotemplate.EngineError) *Failure {
 	line, reason := gotemplate.StartLine(chain.Innermost().Line, chain.Reason)
 	place := t.file.Line(line)
-	if start := gotemplate.Unended(t.Text, place.Start); start >= 0 {
+	if start := gotemplate.MissingBraces(t.Text, place.Start); start >= 0 {
 		place, reason = Place{t.file, start, Place{File: t.file, Start: start}.Line().End}, "unclosed action"
 	}
 	place.Start += max(strings.Index(place.Text(), "{{"), 0)
 	failure := &Failure{Rule: TemplateSyntax, Template: t.Name, Origin: Origin{Place: place}}
 	failure.describe(gotemplate.FaultOf(reason))
-	if failure.Fault.Class == gotemplate.NoEnd {
-		if start, end, certain := gotemplate.Unclosed(t.Text); end > 0 {
+	if failure.Explanation.Class == gotemplate.NoEnd {
+		if start, end, certain := gotemplate.MissingEnd(t.Text); end > 0 {
 			failure.Origin = Origin{Place: Place{t.file, start, end}, Approximate: !certain}
 		}
 	}
 	return failure
 }
 
-func (f *Failure) describe(fault gotemplate.Fault) {
-	f.Fault, f.Message, f.Hint = fault, fault.Message(), fault.Hint()
+func (f *Failure) describe(fault gotemplate.Explanation) {
+	f.Explanation, f.Message, f.Hint = fault, fault.Message(), fault.Hint()
 }
 
 func (r *Release) executionFailure(template string, step *trace.Step, err error) *Failure {

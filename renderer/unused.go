@@ -82,7 +82,7 @@ func (u usage) unusedUnder(at Path, value any, mentions []*flow.Key) (unread []i
 			inner = append(inner, mention.Child(step.Key), mention.Child(flow.Any))
 		}
 		inner = slices.DeleteFunc(inner, func(mention *flow.Key) bool { return mention == nil || u.farFetched(mention, key, child) })
-		readWhole := slices.ContainsFunc(mentions, (*flow.Key).Whole) || slices.ContainsFunc(u.byHelm, key.Within)
+		readWhole := slices.ContainsFunc(mentions, (*flow.Key).PrintedWhole) || slices.ContainsFunc(u.byHelm, key.Within)
 		switch {
 		case step.Key == "global" && u.chartAt(at) != nil:
 			unread = append(unread, u.misspeltGlobals(u.chartAt(at), child)...)
@@ -105,7 +105,7 @@ func (u usage) misspeltGlobals(owner *unit, globals any) []inspect.Unread {
 		for _, step := range chart.Prefix {
 			top = top.Child(step.Key)
 		}
-		if top.Whole() {
+		if top.PrintedWhole() {
 			return nil
 		}
 		mentions = append(mentions, top.Child("global"))
@@ -134,14 +134,14 @@ func (u usage) farFetched(mention *flow.Key, key Path, value any) bool {
 		return false
 	}
 	for step := range fieldpath.Children(value) {
-		if mention.Child(step.Key) != nil && !mention.Whole() && u.nearest(key, mention.Parent()) == "" {
+		if mention.Child(step.Key) != nil && !mention.PrintedWhole() && u.nearest(key, mention.Parent()) == "" {
 			return false
 		}
 	}
 	if u.chartAt(key.Parent()) == nil {
 		return false
 	} else if mention.Parent().Child(key.Field()) != nil {
-		return mention.Whole() // the key is known by name, so its slips can be found
+		return mention.PrintedWhole() // the key is known by name, so its slips can be found
 	}
 	return u.own || !u.declared(key)
 }

@@ -26,16 +26,16 @@ func (s manifest) misfit(path Path, schema *catalog.Schema) Problem {
 	case isInteger && (schema.Format == "int32" || schema.Format == "int-or-string"):
 		return s.invalid(path, "it does not fit in 32 bits")
 	case !isString || !schema.TakesText():
-		return s.wrongType(path, schema.Wanted())
+		return s.wrongType(path, schema.Description())
 	case schema.Format == "quantity":
 		meant := likelyQuantity(text, schema)
 		// 1GiB can only be 1Gi, while 1GB may be 1G too.
 		written := strings.TrimRight(strings.ReplaceAll(text, " ", ""), "bB")
-		return s.invalid(path, "it must be "+schema.Wanted()).suggestingIf(meant, strings.EqualFold(written, meant))
+		return s.invalid(path, "it must be "+schema.Description()).suggestingIf(meant, strings.EqualFold(written, meant))
 	case schema.Format == "byte" && s.api.Kind == "Secret":
 		return s.invalid(path, "it must be base64").hinting("encode it with b64enc, or put plain text under stringData")
 	}
-	return s.invalid(path, "it must be "+schema.Wanted())
+	return s.invalid(path, "it must be "+schema.Description())
 }
 
 func (s manifest) wrongType(path Path, wanted string) Problem {

@@ -42,7 +42,7 @@ func compileCRD(minor int, version string, crd map[string]any) (*customKind, err
 	if err != nil {
 		return nil, err
 	}
-	return &customKind{kind, sync.OnceValue(func() *catalog.Schema { return catalog.Shape(kind.Schema, minor) })}, nil
+	return &customKind{kind, sync.OnceValue(func() *catalog.Schema { return catalog.FromCRD(kind.Schema, minor) })}, nil
 }
 
 // WithCRDs returns a validator that also knows the CustomResourceDefinitions among the

@@ -76,7 +76,7 @@ func (sim *simulation) play(merge func(live map[string]any) (map[string]any, boo
 		}
 	}
 	if sim.validator.options.ServerSideApply {
-		sim.kind = sim.kind.Applied()
+		sim.kind = sim.kind.ForApply()
 	}
 	sim.result, sim.merged = merged, sim.kind.Normalize(sim.minor, merged)
 	return sent && sim.merged != nil, nil
@@ -165,7 +165,7 @@ func (sim *simulation) liveObject() map[string]any {
 	case sim.request.creates():
 		return nil
 	case live == nil:
-		live = sim.kind.Store(sim.minor, sim.labelled(sim.original()))
+		live = sim.kind.AsStored(sim.minor, sim.labelled(sim.original()))
 	default:
 		live = apiVersionPath.With(live, sim.api.Version).(map[string]any)
 	}

@@ -32,7 +32,7 @@ func (v *Validator) CheckExisting(object map[string]any) ([]Problem, error) {
 		return problems, err
 	}
 	minor, schema := catalog.Nearest(v.minor), s.api.Schema(v.minor)
-	refused, stillRefused := s.explain(kind.Create(minor, object), schema), s.explain(kind.Keep(minor, object), schema)
+	refused, stillRefused := s.explain(kind.Create(minor, object), schema), s.explain(kind.UpdateUnchanged(minor, object), schema)
 	for i, p := range problems {
 		same := func(other Problem) bool { return slices.Equal(other.Path, p.Path) }
 		if !p.Warning && !slices.Equal(p.Path, namePath) && slices.ContainsFunc(refused, same) && !slices.ContainsFunc(stillRefused, same) {

@@ -37,7 +37,7 @@ func (i invocation) postRenderSettings(scope configScope) (*options, error) {
 	if err == nil && source.IsChartFolder(o.chart) {
 		o, err = i.settingsIn(o.chart, scope)
 	}
-	o.operation.Gate, o.operation.Verb = true, operation.Install
+	o.operation.InPostRenderer, o.operation.Verb = true, operation.Install
 	if helm := i.command(); helm != nil {
 		o.follow(helm)
 	} else {

@@ -160,7 +160,7 @@ var (
 func (p *planter) inManifests(text string) string {
 	documents := strings.SplitAfter(text, "\n---")
 	for n, document := range documents {
-		lines := yamldoc.Outline(document)
+		lines := yamldoc.ContentLines(document)
 		isSecret := strings.Contains("\n"+document, "\nkind: Secret\n")
 		isRelease := strings.Contains(document, "kind: HelmRelease") || strings.Contains(document, "kind: Application")
 		for i, line := range slices.Backward(lines) {

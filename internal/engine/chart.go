@@ -43,9 +43,9 @@ func (r *run) judgeChart(ctx context.Context) (judge.Result, error) {
 	r.pitfalls = pitfall.Begin(release)
 	c := operation.Case{Output: checker.Render(release), Release: release, Checker: checker}
 	if r.PostRender != nil {
-		return r.foretellPostRendered(ctx, c)
+		return r.predictPostRendered(ctx, c)
 	}
-	return r.foretell(ctx, c)
+	return r.predict(ctx, c)
 }
 
 // release gives a chart the job's values, and those that Helm reuses.
@@ -60,7 +60,7 @@ func (r *run) release(chart *renderer.Chart, options renderer.Options) (*rendere
 
 func (r *run) renderOptions(ctx context.Context) renderer.Options {
 	options := renderer.Options{
-		Name: r.Operation.Release, Namespace: r.Operation.Namespace, Upgrade: r.plan.Upgrade && (!r.plan.Install || r.Operation.Gate), Revision: r.plan.Revision,
+		Name: r.Operation.Release, Namespace: r.Operation.Namespace, Upgrade: r.plan.Upgrade && (!r.plan.Install || r.Operation.InPostRenderer), Revision: r.plan.Revision,
 		KubeVersion: r.Cluster.Version.Value.Full(), APIVersions: r.Cluster.APIs().Value,
 		SkipSchema: r.Checks.SkipValuesSchema, FetchSchemas: r.Checks.FetchSchemas, Watch: r.watchRender,
 	}

@@ -18,13 +18,13 @@ import (
 // judgeManifests judges documents that are written out, or that Helm has rendered already.
 func (r *run) judgeManifests(ctx context.Context) (judge.Result, error) {
 	documents, err := r.readManifests()
-	if err != nil || len(documents) == 0 && !r.Operation.Gate && r.Previous == nil {
+	if err != nil || len(documents) == 0 && !r.Operation.InPostRenderer && r.Previous == nil {
 		return judge.Result{}, err
 	}
 	checker, err := r.prepare(ctx)
 	if err != nil {
 		return judge.Result{}, err
-	} else if r.Operation.Gate {
+	} else if r.Operation.InPostRenderer {
 		return r.judgeStream(ctx, operation.Case{Output: renderer.Output{Documents: documents}, Checker: checker})
 	}
 	var release *renderer.Release
@@ -33,7 +33,7 @@ func (r *run) judgeManifests(ctx context.Context) (judge.Result, error) {
 			return judge.Result{}, fmt.Errorf("--chart: %w", err)
 		}
 	}
-	return r.foretell(ctx, operation.Case{Output: renderer.Output{Documents: documents}, Release: release, Checker: checker})
+	return r.predict(ctx, operation.Case{Output: renderer.Output{Documents: documents}, Release: release, Checker: checker})
 }
 
 func (r *run) readManifests() (documents []*renderer.Document, err error) {
@@ -43,7 +43,7 @@ func (r *run) readManifests() (documents []*renderer.Document, err error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case len(m.documents) == 0 && r.Operation.Gate:
+		case len(m.documents) == 0 && r.Operation.InPostRenderer:
 			r.note("stdin holds no resources, so nothing was checked; Helm 3 pipes no hooks, and nothing with --output-dir")
 		case len(m.documents) == 0 && name == Stdin:
 			return nil, errors.New("stdin holds no resources")

@@ -12,11 +12,11 @@ import (
 	"helm-validate/renderer"
 )
 
-// foretellPostRendered takes the verdict from what the post-renderer makes of a release. Only
+// predictPostRendered takes the verdict from what the post-renderer makes of a release. Only
 // the chart's own output can be traced to templates and values, though. So a problem that is
 // there already is explained there, and the rest is put aside for addPostRendered.
-func (r *run) foretellPostRendered(ctx context.Context, c operation.Case) (judge.Result, error) {
-	own, err := r.foretell(ctx, c)
+func (r *run) predictPostRendered(ctx context.Context, c operation.Case) (judge.Result, error) {
+	own, err := r.predict(ctx, c)
 	if err != nil || slices.ContainsFunc(c.Documents, func(d *renderer.Document) bool { return d.Broken() || len(d.Duplicates()) > 0 }) {
 		return own, err
 	}
@@ -26,7 +26,7 @@ func (r *run) foretellPostRendered(ctx context.Context, c operation.Case) (judge
 		return own, nil
 	}
 	c.Documents = documents
-	final, err := r.foretell(ctx, c)
+	final, err := r.predict(ctx, c)
 	if err != nil {
 		return own, err
 	}

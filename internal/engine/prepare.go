@@ -62,11 +62,11 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 	return judge.Checker{Validator: validator, Admission: chain, Skip: r.Checks.Skip, Reject: r.Checks.Reject, Panics: &r.panics}, nil
 }
 
-// foretell gives the verdict on documents, as the job's operation sends them to its cluster.
-func (r *run) foretell(ctx context.Context, c operation.Case) (judge.Result, error) {
+// predict gives the verdict on documents, as the job's operation sends them to its cluster.
+func (r *run) predict(ctx context.Context, c operation.Case) (judge.Result, error) {
 	c.Cluster = r.Cluster
-	c.ByHelm = r.Input.Chart != "" || r.Operation.Gate || slices.ContainsFunc(c.Documents, func(d *renderer.Document) bool { return d.Template != "" })
-	prediction, err := r.plan.Foretell(ctx, c)
+	c.ByHelm = r.Input.Chart != "" || r.Operation.InPostRenderer || slices.ContainsFunc(c.Documents, func(d *renderer.Document) bool { return d.Template != "" })
+	prediction, err := r.plan.Predict(ctx, c)
 	result := prediction.Result
 	r.helmFails = prediction.HelmFails
 	result.Problems = r.withoutUnknowable(result.Problems)

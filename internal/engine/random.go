@@ -21,7 +21,7 @@ func (r *run) markRandomNames(findings []finding.Finding, result judge.Result) {
 		})
 	})
 	var names map[string]string
-	r.panics.Survive(func() { names = result.Release.RandomNames(mentioned) })
+	r.panics.Run(func() { names = result.Release.RandomNames(mentioned) })
 	for i := range findings {
 		findings[i].RandomNames = names
 	}

@@ -60,7 +60,7 @@ func (r *run) judgeWithNewDefaults(ctx context.Context, reused judge.Result) (ju
 		return judge.Result{}, err
 	}
 	c := operation.Case{Output: release.Render(), Release: release, ByHelm: true, Cluster: r.Cluster, Checker: reused.Checker}
-	prediction, err := plan.Foretell(ctx, c)
+	prediction, err := plan.Predict(ctx, c)
 	prediction.Release = release
 	return prediction.Result, err
 }

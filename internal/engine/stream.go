@@ -20,7 +20,7 @@ func (r *run) judgeStream(ctx context.Context, c operation.Case) (judge.Result, 
 	// Under helm template the verdict does not need the chart, which is only read if there
 	// is something to place in it.
 	if !r.Operation.Real && r.Cluster.Client == nil && len(r.Values) == 0 {
-		if result, err := r.foretell(ctx, c); err != nil || len(result.Problems)+len(result.Failures) == 0 {
+		if result, err := r.predict(ctx, c); err != nil || len(result.Problems)+len(result.Failures) == 0 {
 			return result, err
 		}
 	}
@@ -36,7 +36,7 @@ func (r *run) judgeStream(ctx context.Context, c operation.Case) (judge.Result, 
 	if c.Release != nil {
 		c.Failures = c.Checker.UnusedValues(c.Release)
 	}
-	return r.foretell(ctx, c)
+	return r.predict(ctx, c)
 }
 
 // adopt places documents that Helm rendered in the templates of their chart.

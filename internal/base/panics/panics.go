@@ -39,8 +39,8 @@ type Log struct {
 	caught []*Error
 }
 
-// Survive calls work, logs its panic if there is one, and reports whether it returned normally.
-func (l *Log) Survive(work func()) bool {
+// Run calls work, logs its panic if there is one, and reports whether it returned normally.
+func (l *Log) Run(work func()) bool {
 	caught := Catch(work)
 	if caught != nil && l != nil {
 		l.mutex.Lock()

@@ -17,8 +17,8 @@ type Line struct {
 // Lines holds the lines of a document that have content.
 type Lines []Line
 
-// Outline returns the lines of a text that hold more than white space or a comment.
-func Outline(text string) Lines {
+// ContentLines returns the lines of a text that hold more than white space or a comment.
+func ContentLines(text string) Lines {
 	var lines Lines
 	start := 0
 	for raw := range strings.Lines(text) {

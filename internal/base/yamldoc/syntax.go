@@ -34,8 +34,8 @@ var plainMessages = map[string]string{
 // NotAMap is the message for a document that is valid YAML, but is a list or a scalar.
 const NotAMap = "a document must be a map"
 
-// FindDefect returns the position and reason of the error that keeps a text from being read, or nil if there is none.
-func FindDefect(text string) *Error {
+// FindError returns the position and reason of the error that keeps a text from being read, or nil if there is none.
+func FindError(text string) *Error {
 	if !utf8.ValidString(text) {
 		offset := strings.IndexRune(text, utf8.RuneError)
 		return &Error{Offset: offset, Reason: "the text is not UTF-8; save the file as UTF-8"}

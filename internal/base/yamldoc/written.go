@@ -8,8 +8,8 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// A Written is an entry of a map or list as it appears in the text, before duplicates and aliases are resolved.
-type Written struct {
+// A RawEntry is an entry of a map or list as it appears in the text, before duplicates and aliases are resolved.
+type RawEntry struct {
 	// Path ends in the key as Helm reads it, so the key on becomes "true".
 	Path fieldpath.Path
 	// Key is empty for an item of a list.
@@ -24,14 +24,14 @@ type Written struct {
 
 // Written returns every entry in text order. It includes entries that a later duplicate replaces, and
 // does not follow aliases.
-func (t *Tree) Written() (entries []Written) {
+func (t *Tree) Written() (entries []RawEntry) {
 	var visit func(at fieldpath.Path, node *yaml.Node)
 	visit = func(at fieldpath.Path, node *yaml.Node) {
 		if node == nil || len(at) > maxDepth {
 			return
 		} else if node.Kind == yaml.SequenceNode {
 			for i, item := range node.Content {
-				entries = append(entries, Written{Path: at.Item(i), Scalar: plainScalar(item), node: item})
+				entries = append(entries, RawEntry{Path: at.Item(i), Scalar: plainScalar(item), node: item})
 				visit(at.Item(i), item)
 			}
 			return
@@ -39,7 +39,7 @@ func (t *Tree) Written() (entries []Written) {
 		for pair := range slices.Chunk(node.Content, 2) {
 			key, value := pair[0], pair[1]
 			if name, isKey := keyOf(key); isKey && key.Kind == yaml.ScalarNode && key.Tag != yaml.MergeTag {
-				entries = append(entries, Written{at.Child(name), t.span(key), key.Value, plainScalar(value), value})
+				entries = append(entries, RawEntry{at.Child(name), t.span(key), key.Value, plainScalar(value), value})
 				visit(at.Child(name), value)
 			}
 		}
@@ -56,6 +56,6 @@ func plainScalar(node *yaml.Node) string {
 }
 
 // ValueOf decodes the value of one entry. It returns nil if the value is invalid.
-func (t *Tree) ValueOf(entry Written) any {
+func (t *Tree) ValueOf(entry RawEntry) any {
 	return (&decoder{tree: t}).value(entry.node)
 }

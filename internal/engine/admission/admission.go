@@ -12,25 +12,25 @@ import (
 	"helm-validate/validate"
 )
 
-// A Basis says when, and by whom, an objection would be raised.
-type Basis int
+// A Stage says when, and by whom, an objection would be raised.
+type Stage int
 
 const (
 	// None is for problems that do not come from admission.
-	None Basis = iota
+	None Stage = iota
 	// Request means that the API server objects to the request itself, as a dry run would show.
 	Request
-	// Later means that the object is stored and fails afterwards, as when a Deployment's pods are rejected.
-	Later
-	// Demand means that the user asked for the check with --pod-security, whatever the cluster enforces.
-	Demand
+	// AfterCreate means that the object is stored and fails afterwards, as when a Deployment's pods are rejected.
+	AfterCreate
+	// UserRequested means that the user asked for the check with --pod-security, whatever the cluster enforces.
+	UserRequested
 )
 
-// Grounds holds the details of an objection other than its path and message.
-type Grounds struct {
-	Basis Basis
-	// Echo lists substrings that are all in the API server's response if the server raises the same objection.
-	Echo []string
+// Details holds the details of an objection other than its path and message.
+type Details struct {
+	Stage Stage
+	// ServerText lists substrings that are all in the API server's response if the server raises the same objection.
+	ServerText []string
 	// About distinguishes the objection from others with the same rule and object. Unlike the path, it
 	// stays the same when the object is edited.
 	About string
@@ -44,16 +44,16 @@ type Remedy struct {
 	Fields map[string]any
 }
 
-// EchoedBy reports whether a response from the API server raises the same objection.
-func (g Grounds) EchoedBy(response string) bool {
+// MatchesResponse reports whether a response from the API server raises the same objection.
+func (g Details) MatchesResponse(response string) bool {
 	isMissing := func(echo string) bool { return !strings.Contains(response, echo) }
-	return len(g.Echo) > 0 && !slices.ContainsFunc(g.Echo, isMissing)
+	return len(g.ServerText) > 0 && !slices.ContainsFunc(g.ServerText, isMissing)
 }
 
 // An Objection is one error or warning from admission about an object.
 type Objection struct {
 	validate.Problem
-	Grounds
+	Details
 }
 
 // Unchecked names a policy that may apply to an object but could not be evaluated, and gives the reason.
@@ -85,8 +85,8 @@ type Release struct {
 	NewNamespace string
 	// HookMayAddNamespaces reports whether a hook may create other namespaces.
 	HookMayAddNamespaces func() bool
-	// Mark adds Helm's ownership labels and annotations to an object. It is nil for plain manifests.
-	Mark func(map[string]any) map[string]any
+	// AddOwnership adds Helm's ownership labels and annotations to an object. It is nil for plain manifests.
+	AddOwnership func(map[string]any) map[string]any
 	// LiveNamespace, if not nil, gets a namespace from the live cluster. It returns nil if there is no such namespace.
 	LiveNamespace func(name string) map[string]any
 }
@@ -200,12 +200,12 @@ func (r *review) isWritten(s subject, path fieldpath.Path) bool {
 // objection is only a warning, because the install or upgrade itself succeeds.
 func (r *review) refuse(s subject, o Objection) {
 	o.Path = s.template.Join(o.Path)
-	o.Basis = Request
+	o.Stage = Request
 	if len(o.Path) == 0 {
 		o.Path = fieldpath.New("kind")
 	}
 	if s.isFromTemplate() {
-		o.Basis = Later
+		o.Stage = AfterCreate
 		if !o.Warning {
 			o.Warning = true
 			o.Message += " (they will not be created)"

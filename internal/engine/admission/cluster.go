@@ -81,8 +81,8 @@ func (r *review) namespace() (namespace *corev1.Namespace, known bool) {
 	for key := range cluster.LabelsOf(named(r.installed.of(cluster.NamespaceAPI), name)) {
 		delete(namespace.Labels, key)
 	}
-	if r.release.Mark != nil {
-		written = r.release.Mark(written)
+	if r.release.AddOwnership != nil {
+		written = r.release.AddOwnership(written)
 	}
 	namespace.Labels = labels.Merge(namespace.Labels, labels.Merge(cluster.LabelsOf(written), nameLabel))
 	return namespace, true

@@ -55,13 +55,13 @@ func (r *review) submit(request validate.Request) (validate.Submission, bool) {
 	complete := func(object map[string]any) map[string]any {
 		if object == nil {
 			return nil
-		} else if r.release.Mark != nil {
-			object = r.release.Mark(object)
+		} else if r.release.AddOwnership != nil {
+			object = r.release.AddOwnership(object)
 		}
 		return r.withNamespace(object)
 	}
 	request.Object, request.Installed = complete(request.Object), complete(request.Installed)
-	if r.release.Mark != nil && request.Installed != nil {
+	if r.release.AddOwnership != nil && request.Installed != nil {
 		// Helm stores manifests without its ownership metadata, so its patch for a custom resource is never empty.
 		request.Installed = managedBy.Without(request.Installed).(map[string]any)
 	}
@@ -215,6 +215,6 @@ func (e *evaluation) report(path fieldpath.Path, reason string, warning bool) {
 	}
 	e.refuse(e.subject, Objection{
 		validate.Problem{Rule: rule.AdmissionPolicy, Warning: warning, Path: path, Message: message, Hint: hint},
-		Grounds{Echo: []string{"ValidatingAdmissionPolicy '" + e.policy.Name + "'", reason}, About: e.policy.Name},
+		Details{ServerText: []string{"ValidatingAdmissionPolicy '" + e.policy.Name + "'", reason}, About: e.policy.Name},
 	})
 }

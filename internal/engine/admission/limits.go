@@ -123,7 +123,7 @@ func (r *review) checkDefaulted(pod subject, defaulted map[string]any) (valid bo
 		const hint = "set both the request and the limit"
 		r.refuse(pod, Objection{
 			validate.Problem{Rule: rule.LimitRange, Path: p.Path, Message: message, Hint: hint},
-			Grounds{Echo: []string{resources.String()}},
+			Details{ServerText: []string{resources.String()}},
 		})
 	}
 	return valid
@@ -193,7 +193,7 @@ func (r *review) reportExceeded(s subject, limits *corev1.LimitRange, path field
 	text := strings.Join(strings.Fields(strings.Join(reasons, "; ")), " ")
 	message := fmt.Sprintf("the LimitRange %s refuses %s: %s", limits.Name, r.titleOf(s), text)
 	problem := validate.Problem{Rule: rule.LimitRange, Path: path, Message: message}
-	r.refuse(s, Objection{problem, Grounds{Echo: reasons[:1]}})
+	r.refuse(s, Objection{problem, Details{ServerText: reasons[:1]}})
 }
 
 // convert converts between the versioned type of a core kind and the internal type that admission plugins use.

@@ -32,7 +32,7 @@ func (r *review) checkNamespace() {
 	} else if named(r.own.of(cluster.NamespaceAPI), name) == nil {
 		p.Hint = "name the release's namespace with --namespace, and pass --create-namespace if Helm is to create it"
 	}
-	r.refuse(whole, Objection{p, Grounds{Echo: []string{"namespaces " + strconv.Quote(name)}}})
+	r.refuse(whole, Objection{p, Details{ServerText: []string{"namespaces " + strconv.Quote(name)}}})
 }
 
 // checkClasses reports references to a PriorityClass, RuntimeClass, IngressClass or StorageClass that does not exist.
@@ -43,7 +43,7 @@ func (r *review) checkClasses(pod subject) {
 			field string
 		}{{cluster.PriorityClassAPI, "priorityClassName"}, {cluster.RuntimeClassAPI, "runtimeClassName"}} {
 			if p, name := r.missingClass(pod, class.api, class.field); name != "" {
-				r.refuse(pod, Objection{p, Grounds{Echo: []string{class.api.Kind, name}}})
+				r.refuse(pod, Objection{p, Details{ServerText: []string{class.api.Kind, name}}})
 			}
 		}
 	}
@@ -53,7 +53,7 @@ func (r *review) checkClasses(pod subject) {
 			p.Warning = true
 			p.Path = s.template.Join(p.Path)
 			p.Message += " (" + consequence + ")"
-			r.objections = append(r.objections, Objection{p, Grounds{Basis: Later}})
+			r.objections = append(r.objections, Objection{p, Details{Stage: AfterCreate}})
 		}
 	}
 	if r.id.Group == cluster.IngressClassAPI.Group() && r.id.Kind == "Ingress" {

@@ -52,9 +52,9 @@ type standard func(pod map[string]any) []standards.CheckResult
 
 // standardOf returns the checks for a level. It uses the cluster's version in place of "latest", and
 // in place of a version in a namespace label that is newer than the cluster.
-func (r *review) standardOf(level api.LevelVersion, basis Basis) standard {
+func (r *review) standardOf(level api.LevelVersion, basis Stage) standard {
 	clusterVersion, err := api.ParseVersion("v" + r.KubeVersion.String())
-	if err == nil && (level.Latest() || basis != Demand && clusterVersion.Older(level.Version)) {
+	if err == nil && (level.Latest() || basis != UserRequested && clusterVersion.Older(level.Version)) {
 		level.Version = clusterVersion
 	}
 	return func(pod map[string]any) []standards.CheckResult {
@@ -67,7 +67,7 @@ func (r *review) standardOf(level api.LevelVersion, basis Basis) standard {
 func (r *review) checkPodSecurity(pod subject) {
 	// report adds the violations of a level that an earlier level has not reported. It returns true if
 	// there are none at all.
-	report := func(level api.LevelVersion, basis Basis, verb string, add func(Objection)) bool {
+	report := func(level api.LevelVersion, basis Stage, verb string, add func(Objection)) bool {
 		if level.Level == "" || level.Level == api.LevelPrivileged {
 			return true
 		}
@@ -81,9 +81,9 @@ func (r *review) checkPodSecurity(pod subject) {
 		}
 		return len(violations) == 0
 	}
-	report(r.PodSecurity.standard, Demand, "does not allow", func(o Objection) {
+	report(r.PodSecurity.standard, UserRequested, "does not allow", func(o Objection) {
 		o.Path = pod.template.Join(o.Path)
-		o.Basis = Demand
+		o.Stage = UserRequested
 		r.objections = append(r.objections, o)
 	})
 	if !pod.isFromTemplate() && !r.creates() && slices.Equal(imagesOf(r.previous()), imagesOf(pod.object)) {
@@ -125,7 +125,7 @@ func containersOf(pod map[string]any) (paths []fieldpath.Path) {
 func (v violation) objection(pod subject, prefix string) Objection {
 	o := Objection{
 		validate.Problem{Rule: rule.PodSecurity, Path: v.path, Message: prefix + ": " + v.text},
-		Grounds{Echo: []string{"PodSecurity"}, About: v.about},
+		Details{ServerText: []string{"PodSecurity"}, About: v.about},
 	}
 	if v.remedy != nil {
 		o.Remedy = &Remedy{pod.template.Join(v.remedy.Path), v.remedy.Fields}

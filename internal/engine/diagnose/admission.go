@@ -76,7 +76,7 @@ func (d *diagnosis) additions(s *symptom) (remedies []remedy) {
 	}
 	values, name := s.traced.Release().Values(), strings.ToLower(s.Remedy.Path.Field())
 	for _, mention := range d.keysOf(s) {
-		if mention.Whole() && strings.Contains(strings.ToLower(mention.Path().String()), name) {
+		if mention.PrintedWhole() && strings.Contains(strings.ToLower(mention.Path().String()), name) {
 			for _, key := range mention.Expand(values) {
 				remedies = append(remedies, additionsAt(key, values, s.Remedy.Fields)...)
 			}

@@ -88,7 +88,7 @@ func (d *diagnosis) explain(s *symptom) explanation {
 		return e
 	}
 	switch {
-	case e.curedWith == nil && s.Basis != admission.None:
+	case e.curedWith == nil && s.Stage != admission.None:
 		d.explainObjection(s, &e)
 	case e.curedWith == nil:
 		e.supply = d.findSupply(s)
@@ -128,7 +128,7 @@ func (d *diagnosis) describe(s *symptom, e explanation) finding.Finding {
 	}
 	f.Inherited = s.Document.InSubchart() && !e.supply.fromOutside() && s.Rule != validate.Unchecked
 	if f.Cause = cause(s, e, f); e.curedWith == nil {
-		f.Cause.Text += strings.Join(s.Echo, "\n") // two policies against one field are two things to mend
+		f.Cause.Text += strings.Join(s.ServerText, "\n") // two policies against one field are two things to mend
 	}
 	if f.Cause == causedBy(f.Value) {
 		d.guilty[f.Value.Key] = true
@@ -149,7 +149,7 @@ func cause(s *symptom, e explanation, f finding.Finding) finding.Cause {
 		return e.curedWith.cause
 	case s.Rule == validate.Unchecked:
 		return finding.Cause{Rule: s.Rule, Text: f.Resource.APIVersion + " " + f.Resource.Kind}
-	case s.Rule == rule.NotInCluster && s.Basis == admission.Request:
+	case s.Rule == rule.NotInCluster && s.Stage == admission.Request:
 		return finding.Cause{Rule: s.Rule} // and its echo, which names what all these objects miss
 	case e.elsewhere:
 		return finding.Cause{Location: f.Location, Text: e.message}

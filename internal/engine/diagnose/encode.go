@@ -26,7 +26,7 @@ func serialisings(s *symptom, from supply) (repairs []*repair) {
 		}
 		lead := leadOf(hop.Place).Text()
 		column := len(lead)
-		if line := yamldoc.Outline(lead); len(line) > 0 && line[0].Opens() && strings.HasSuffix(line[0].Text, ":") {
+		if line := yamldoc.ContentLines(lead); len(line) > 0 && line[0].Opens() && strings.HasSuffix(line[0].Text, ":") {
 			column = line[0].KeyColumn + 2
 		}
 		r := rewriting(hop, parseAction(hop.Text()).trimmingLeft(true).pipe("toYaml").indenting("nindent", column), "a map or a list has to be printed with toYaml")

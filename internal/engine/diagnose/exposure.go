@@ -40,7 +40,7 @@ func (d *diagnosis) exposureOfFailure(failure *renderer.Failure) finding.Exposur
 	}
 	places := append([]renderer.Place{failure.Origin.Place}, failure.Origin.Callers...)
 	x.InSecret = slices.ContainsFunc(places, func(p renderer.Place) bool { return redact.MentionsSecret(p.File) })
-	d.Checker.Panics.Survive(func() { x.Inputs = exposedInputs(d.Release, d.Release.Inputs(failure)) })
+	d.Checker.Panics.Run(func() { x.Inputs = exposedInputs(d.Release, d.Release.Inputs(failure)) })
 	return x
 }
 

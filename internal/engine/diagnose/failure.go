@@ -25,7 +25,7 @@ func (d *diagnosis) explainFailure(failure *renderer.Failure) finding.Finding {
 		d.placeInValues(&f, failure.Key)
 	}
 	if d.Release != nil && failure.Template != "" {
-		d.Checker.Panics.Survive(func() { d.explainTemplate(failure, &f) }) // else the engine's own message stands
+		d.Checker.Panics.Run(func() { d.explainTemplate(failure, &f) }) // else the engine's own message stands
 	}
 	f.Cause = finding.Cause{Location: f.Location, Text: cmp.Or(failure.Expression, f.Message)} // in whichever chart's scope it fails
 	if f.Lead == finding.ByValue || failure.Rule == renderer.ValuesSchema && f.Value.Key == failure.Key.String() {
@@ -38,7 +38,7 @@ func (d *diagnosis) explainFailure(failure *renderer.Failure) finding.Finding {
 	if failure.Key != nil && failure.Template != "" { // a password may only happen to have {{ in it
 		value, _ := failure.Key.Get(d.Release.Values())
 		f.Exposure.Inputs = append(f.Exposure.Inputs, finding.Input{
-			Value: fieldpath.As[string](value), Forms: []string{failure.Expression, failure.Fault.Name}, Flag: isFlag(d.Release.Setting(failure.Key)),
+			Value: fieldpath.As[string](value), Forms: []string{failure.Expression, failure.Explanation.Name}, Flag: isFlag(d.Release.Setting(failure.Key)),
 		})
 	}
 	return f
@@ -50,9 +50,9 @@ func (d *diagnosis) explainTemplate(failure *renderer.Failure, f *finding.Findin
 		d.blame(f, failure.Key, true)
 		f.Value = valueOf(intoBlock(d.Release.Setting(failure.Key), failure.TplAction))
 	}
-	switch failure.Fault.Class {
+	switch failure.Explanation.Class {
 	case gotemplate.MissingField:
-		if !strings.Contains(failure.Expression, "."+failure.Fault.Name) {
+		if !strings.Contains(failure.Expression, "."+failure.Explanation.Name) {
 			break // the engine blames an argument of the call that the field is read from
 		}
 		f.Message = "cannot read " + failure.Expression + ": " + f.Message

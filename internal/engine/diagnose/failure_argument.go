@@ -73,7 +73,7 @@ var samples = map[gotemplate.Kind]any{
 // badArgument names the value that a call fails on. That is one of the type in the error
 // and, where there is doubt, one whose change gets the template past the call.
 func (d *diagnosis) badArgument(failure *renderer.Failure, f *finding.Finding) {
-	fault := failure.Fault
+	fault := failure.Explanation
 	arguments := slices.DeleteFunc(d.arguments(failure), func(a argument) bool {
 		kind := gotemplate.KindOf(a.value)
 		return fault.Got != "" && kind != fault.Got && (fault.Class != gotemplate.Comparison || kind != fault.Want)
@@ -100,7 +100,7 @@ func (d *diagnosis) badArgument(failure *renderer.Failure, f *finding.Finding) {
 }
 
 // departsFromDefault does not count a default that merely keeps the call from being reached.
-func (a argument) departsFromDefault(fault gotemplate.Fault) bool {
+func (a argument) departsFromDefault(fault gotemplate.Explanation) bool {
 	if fault.Class == gotemplate.BadValue {
 		text, isScalar := fieldpath.Text(a.standard)
 		return isScalar && text != ""
@@ -110,7 +110,7 @@ func (a argument) departsFromDefault(fault gotemplate.Fault) bool {
 
 func (d *diagnosis) blameArgument(failure *renderer.Failure, f *finding.Finding, a argument, atFault bool) {
 	kind, standard := gotemplate.KindOf(a.value), gotemplate.KindOf(a.standard)
-	switch fault := failure.Fault; {
+	switch fault := failure.Explanation; {
 	case fault.Class == gotemplate.BadValue:
 		f.Message += fmt.Sprintf("; it is given the value %s", a.key)
 	case fault.Class == gotemplate.WrongType && fault.Function != "" && fault.Want != "" && fault.Got != "":
@@ -125,7 +125,7 @@ func (d *diagnosis) blameArgument(failure *renderer.Failure, f *finding.Finding,
 	if failure.Key == nil || atFault {
 		d.blame(f, a.key, atFault)
 	}
-	want := failure.Fault.Want
+	want := failure.Explanation.Want
 	if differs {
 		want = standard
 	}
@@ -137,12 +137,12 @@ func (d *diagnosis) blameArgument(failure *renderer.Failure, f *finding.Finding,
 		f.Hint = "null removes the chart's default; take the key out, or give it " + string(standard)
 	case atFault && want != "" && want != kind:
 		f.Hint = "give it as " + string(want)
-	case atFault && failure.Fault.Class == gotemplate.BadValue:
+	case atFault && failure.Explanation.Class == gotemplate.BadValue:
 	case kind == gotemplate.Nothing:
 		f.Hint = "give it a value, or a default in the template"
-	case failure.Fault.Class == gotemplate.WrongType && want == gotemplate.Text && isScalar:
+	case failure.Explanation.Class == gotemplate.WrongType && want == gotemplate.Text && isScalar:
 		f.Hint = "put it through toString first"
-	case failure.Fault.Class == gotemplate.WrongType && want == gotemplate.Text:
+	case failure.Explanation.Class == gotemplate.WrongType && want == gotemplate.Text:
 		f.Hint = "put it through toYaml first"
 	}
 }

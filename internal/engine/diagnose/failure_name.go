@@ -117,9 +117,9 @@ var helm4Functions = regexp.MustCompile(`^(mustTo(Yaml|Json|Toml|Duration)|durat
 
 // unknownName explains a helper or a function that does not exist.
 func (d *diagnosis) unknownName(failure *renderer.Failure, f *finding.Finding) {
-	name, known, quote := failure.Fault.Name, gotemplate.Functions(), ""
+	name, known, quote := failure.Explanation.Name, gotemplate.Functions(), ""
 	switch {
-	case failure.Fault.Class == gotemplate.UnknownHelper:
+	case failure.Explanation.Class == gotemplate.UnknownHelper:
 		f.UnknownHelper, known, quote = true, d.Release.Helpers(), `"`
 	case helm4Functions.MatchString(name):
 		f.Hint = "only Helm 4 has it; pass --helm-version 4"
@@ -173,7 +173,7 @@ func (d *diagnosis) pipedTemplate(failure *renderer.Failure, f *finding.Finding)
 	if !failure.PipesIntoTemplate() {
 		return false
 	}
-	f.Message, f.Hint = "the output of template cannot be piped, so "+failure.Fault.Function+" gets its argument instead", "write include in its place"
+	f.Message, f.Hint = "the output of template cannot be piped, so "+failure.Explanation.Function+" gets its argument instead", "write include in its place"
 	d.offerAt(failure, f, regexp.MustCompile(`\{\{-?\s*(template)\s+"[^"]*"[^}]*\|`), "include", f.Hint)
 	return true
 }

@@ -23,7 +23,7 @@ type layout struct {
 // layouts returns the few edits near a symptom that change how lines are broken, indented
 // or quoted, likeliest first. The parser often gives up lines after the mistake.
 func layouts(s *symptom, siblings []judge.Problem) []*repair {
-	l := layout{s, yamldoc.Outline(s.traced.Text), siblings}
+	l := layout{s, yamldoc.ContentLines(s.traced.Text), siblings}
 	at := l.lines.At(s.span.Start)
 	if at < 0 || strings.Contains(l.lines[at].Text, "\r") { // to the parser, that is several lines
 		return nil
@@ -160,7 +160,7 @@ func (l layout) quotings(at int) []*repair {
 // irregularities counts the lines that are not indented as people mostly do: a block by
 // two, a list by two or none.
 func irregularities(text string) (count int) {
-	lines := yamldoc.Outline(text)
+	lines := yamldoc.ContentLines(text)
 	for i := 1; i < len(lines); i++ {
 		above, first := lines[i-1], lines[i]
 		if step := first.Indent - above.KeyColumn; step > 0 && (step != 2 || !above.Opens()) {

@@ -21,7 +21,7 @@ func (e explanation) valueAtFault(s *symptom) bool {
 		return e.curedWith.ofValue
 	case c.setting.Setter == renderer.Nobody, e.origin.Approximate:
 		return false
-	case s.Basis != admission.None && e.supply.decisive: // the chart is right, but not for this cluster
+	case s.Stage != admission.None && e.supply.decisive: // the chart is right, but not for this cluster
 		return true
 	case c.setting.Setter == renderer.User:
 		isWrongText := s.Document.Broken() && c.fit == contained || s.structural() && e.supply.isUsersText()

@@ -62,7 +62,7 @@ func refusesMovedLine(before *renderer.Document, o outcome) bool {
 	start := changedSpan(before.Text, text).Start
 	start += len(text[start:]) - len(strings.TrimLeft(text[start:], " \t\r\n"))
 	return slices.ContainsFunc(o.problems, func(p judge.Problem) bool {
-		if p.Document != o.document || !p.Refused() || p.Basis != admission.None || isStructural(p.Problem) {
+		if p.Document != o.document || !p.Refused() || p.Stage != admission.None || isStructural(p.Problem) {
 			return false // the ranking deals with errors of shape
 		}
 		return lineStart(text, o.document.Find(p.Path).Key.Start) == lineStart(text, start)
@@ -190,7 +190,7 @@ func foldsLines(before, after *renderer.Document) bool {
 		if span.End < start || span.Start > end || !strings.Contains(written, "\n") || strings.ContainsAny(written[:1], "|>") {
 			continue
 		}
-		first := yamldoc.Outline(lineAt(after.Text, span.Start))[0]
+		first := yamldoc.ContentLines(lineAt(after.Text, span.Start))[0]
 		startsLine := span.Start == lineStart(after.Text, span.Start)+first.Indent
 		if was, _ := path.Get(before.Object()); was != value && (startsLine || len(first.Text) <= wrapColumn) {
 			return true

@@ -46,7 +46,7 @@ func listing(c source, fields, values map[string]any) *repair {
 	}
 	// The dash takes the place of the indent, so no other line has to move.
 	start := key.Line().Start
-	lines := yamldoc.Outline(key.File.Text[start:])
+	lines := yamldoc.ContentLines(key.File.Text[start:])
 	if len(lines) > 1 && lines[0].Opens() && !lines[0].IsItem() && lines[1].Indent >= lines[0].Indent+len("- ") {
 		end := start + lines[1].Start + lines[1].Indent
 		r.edit = renderer.Edit{Place: renderer.Place{File: key.File, Start: end - len("- "), End: end}, NewText: "- "}
@@ -144,7 +144,7 @@ func otherShape(s *symptom, c source, line renderer.Span) *repair {
 
 // standsAlone reports whether a line has nothing but a scalar, and the line above it waits for no value.
 func standsAlone(text string, line renderer.Span, value any) (above yamldoc.Line, alone bool) {
-	lines := yamldoc.Outline(text)
+	lines := yamldoc.ContentLines(text)
 	at := lines.At(line.Start)
 	if at < 1 || strings.Trim(lines[at].Text, `"' `) != scalarText(value) {
 		return above, false

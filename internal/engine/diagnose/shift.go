@@ -25,7 +25,7 @@ func (l layout) shifts(i int) []shift {
 	line := l.lines[i]
 	for _, hop := range l.traced.Route(line.Start + line.Indent) {
 		if hop.Action {
-			first := max(i-max(yamldoc.Outline(hop.Printed).At(hop.Offset), 0), 0)
+			first := max(i-max(yamldoc.ContentLines(hop.Printed).At(hop.Offset), 0), 0)
 			shifts = append(shifts, l.reindentings(hop, first)...)
 		}
 		if !startsLine(hop.Place) || hop.Action && (strings.HasPrefix(hop.Text(), "{{-") || strings.Contains(strings.TrimSpace(hop.Printed), "\n")) {

@@ -117,7 +117,7 @@ func (t *trials) judge(s *symptom, documents, replaced []*renderer.Document) out
 // shows reports whether the symptom is still there.
 func (o outcome) shows(s *symptom) bool {
 	return o.document == nil || o.document.Broken() || slices.ContainsFunc(o.problems, func(p judge.Problem) bool {
-		hidesIt := s.Basis != admission.None && p.Basis == admission.None && !p.Warning // an invalid object is not put to admission
+		hidesIt := s.Stage != admission.None && p.Stage == admission.None && !p.Warning // an invalid object is not put to admission
 		return p.Document == o.document && (hidesIt || p.Rule == s.Rule && slices.Equal(p.Path, s.Path))
 	})
 }
@@ -126,7 +126,7 @@ func (o outcome) shows(s *symptom) bool {
 // count: it sees only valid objects, so a right fix may bring them to light.
 func (t *trials) newErrors(o outcome) []judge.Problem {
 	return slices.DeleteFunc(slices.Clone(o.problems), func(p judge.Problem) bool {
-		return !p.Refused() || p.Basis != admission.None || t.known[signOf(p).anonymous()]
+		return !p.Refused() || p.Stage != admission.None || t.known[signOf(p).anonymous()]
 	})
 }
 

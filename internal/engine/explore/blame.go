@@ -124,7 +124,7 @@ func (p plan) canBlameChart(problem judge.Problem) bool {
 }
 
 func (p plan) canBlameChartForFailure(f *renderer.Failure) bool {
-	return isMistake(f) && (!p.hasSamples() || f.Fault.Class == gotemplate.UnknownHelper)
+	return isMistake(f) && (!p.hasSamples() || f.Explanation.Class == gotemplate.UnknownHelper)
 }
 
 func isReportable(p judge.Problem) bool { return p.Rule != validate.Unchecked }

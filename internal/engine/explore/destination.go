@@ -58,7 +58,7 @@ func fieldAbove(before, action string) string {
 		before = before[define:]
 	}
 	before = before[max(len(before)-maxLookBehind, 0):]
-	lines := yamldoc.Outline(gotemplate.Action.ReplaceAllStringFunc(before, func(text string) string {
+	lines := yamldoc.ContentLines(gotemplate.Action.ReplaceAllStringFunc(before, func(text string) string {
 		if controls.MatchString(text) {
 			return ""
 		}

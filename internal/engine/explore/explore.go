@@ -32,8 +32,8 @@ type Explorer struct {
 	Secrets *redact.Secrets
 }
 
-// A Survey is the result of an exploration.
-type Survey struct {
+// A Result is the result of an exploration.
+type Result struct {
 	// Findings holds only the findings that do not appear with the user's own values.
 	Findings []finding.Finding
 	// Exhausted is set if the budget ran out.
@@ -45,8 +45,8 @@ type Survey struct {
 // An exploration is the state of one run of an Explorer.
 type exploration struct {
 	Explorer
-	*Survey
-	chart flow.Map
+	*Result
+	chart flow.BranchMap
 	base  judge.Result // the result with the user's own values
 	// start is the same render as base, repeated with tracing to learn which branches it visits.
 	start   outcome
@@ -62,7 +62,7 @@ type exploration struct {
 
 // Run explores the chart, starting from base, the result with the user's own values. It does not
 // repeat the known findings. If ctx is cancelled, it returns what it has found so far.
-func (e Explorer) Run(ctx context.Context, base judge.Result, known []finding.Finding) *Survey {
+func (e Explorer) Run(ctx context.Context, base judge.Result, known []finding.Finding) *Result {
 	x := &exploration{
 		Explorer: e, base: base, checker: base.Checker,
 		hasOutput: map[string]bool{}, seen: map[string]bool{}, causes: map[finding.Cause]bool{},
@@ -82,14 +82,14 @@ func (e Explorer) Run(ctx context.Context, base judge.Result, known []finding.Fi
 		x.sampler = newSampler(x.chart, base.Release.Values())
 		goals = x.goals()
 	})
-	x.Survey = &Survey{branches: x.chart.Branches, visited: flow.Visits{}}
+	x.Result = &Result{branches: x.chart.Branches, visited: flow.Visits{}}
 	x.record(x.start)
 	for _, signature := range slices.Concat(signatures(base), signatures(x.start.Result)) {
 		x.seen[signature] = true
 	}
 	x.queue = newQueue(goals, len(x.chart.Branches), x.visited)
 	x.renderBatches(ctx)
-	return x.Survey
+	return x.Result
 }
 
 // batchesAtOnce is how many batches are rendered in parallel. It must not depend on the number of

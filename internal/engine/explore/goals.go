@@ -55,7 +55,7 @@ func (x *exploration) goals() []goal {
 	refusals := refusalsOf(chart)
 	for _, branch := range chart.Branches {
 		for choice := range maxOrOperands {
-			for _, way := range branch.Ways[:min(len(branch.Ways), maxCallers)] {
+			for _, way := range branch.Routes[:min(len(branch.Routes), maxCallers)] {
 				s := solver{sampler: x.sampler, values: values, choice: choice, serves: x.serves, steps: new(0)}
 				for _, key := range branch.Switches {
 					s.assignIfDifferent(key, true)

@@ -13,10 +13,10 @@ type refusal struct {
 	guards []fieldpath.Path
 }
 
-func refusalsOf(chart flow.Map) (refusals []refusal) {
+func refusalsOf(chart flow.BranchMap) (refusals []refusal) {
 	for _, branch := range chart.Branches {
 		if branch.CallsFail() {
-			refusals = append(refusals, refusal{branch.Ways[0].When, branch.Guards()})
+			refusals = append(refusals, refusal{branch.Routes[0].When, branch.Guards()})
 		}
 	}
 	return refusals
@@ -48,9 +48,9 @@ func (s *solver) surely(c *flow.Condition, wanted bool) bool {
 	switch {
 	case c.Test == flow.Not:
 		return s.surely(c.Operands[0], !wanted)
-	case c.Test == flow.All && wanted, c.Test == flow.Some && !wanted:
+	case c.Test == flow.All && wanted, c.Test == flow.AnyOf && !wanted:
 		return !slices.ContainsFunc(c.Operands, func(c *flow.Condition) bool { return !s.surely(c, wanted) })
-	case c.Test == flow.All, c.Test == flow.Some:
+	case c.Test == flow.All, c.Test == flow.AnyOf:
 		return slices.ContainsFunc(c.Operands, func(c *flow.Condition) bool { return s.surely(c, wanted) })
 	}
 	return s.holds(c) == wanted

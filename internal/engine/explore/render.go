@@ -31,7 +31,7 @@ func (x *exploration) affectedTemplates(p plan) []string {
 func (x *exploration) affects(p plan, template string) bool {
 	reading := x.chart.Readings[template]
 	return reading.APIs && len(p.apis) > 0 ||
-		slices.ContainsFunc(p.assignments, func(a assignment) bool { return reading.Sees(a.key) })
+		slices.ContainsFunc(p.assignments, func(a assignment) bool { return reading.DependsOn(a.key) })
 }
 
 // render renders only the templates that a plan affects, and reuses the initial output of the others.

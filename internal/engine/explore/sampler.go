@@ -33,12 +33,12 @@ const sampleWord = "sample"
 
 // A sampler makes up values that suit the way in which the templates use them.
 type sampler struct {
-	chart        flow.Map
+	chart        flow.BranchMap
 	defaults     map[string]any
 	destinations map[*flow.Key]destination
 }
 
-func newSampler(chart flow.Map, defaults map[string]any) *sampler {
+func newSampler(chart flow.BranchMap, defaults map[string]any) *sampler {
 	return &sampler{chart, defaults, map[*flow.Key]destination{}}
 }
 
@@ -118,12 +118,12 @@ func (s *sampler) invent(key *flow.Key, current any) any {
 // withMentioned adds to a sample map the fields that templates use without first testing whether they are set.
 func (s *sampler) withMentioned(key *flow.Key, sample any) any {
 	fields, isMap := fieldpath.Clone(sample).(map[string]any)
-	if !isMap || key.Whole() && len(fields) > 0 {
+	if !isMap || key.PrintedWhole() && len(fields) > 0 {
 		return sample
 	}
 	for _, name := range key.Names() {
 		child := key.Child(name)
-		needed := (child.Whole() || len(child.Names()) > 0) && !child.Has(flow.Tested|flow.Replaceable)
+		needed := (child.PrintedWhole() || len(child.Names()) > 0) && !child.Has(flow.Tested|flow.Replaceable)
 		if name != flow.Any && (needed || len(key.Names()) == 1 || name == "enabled") {
 			fields[name] = s.invent(child, nil)
 		}
@@ -159,7 +159,7 @@ func inventLeaf(key *flow.Key, place destination, current any) any {
 }
 
 func isPrinted(key *flow.Key) bool {
-	return key != nil && (key.Whole() || isPrinted(key.Parent()))
+	return key != nil && (key.PrintedWhole() || isPrinted(key.Parent()))
 }
 
 // sampleFor looks in samples.yaml for the field that a key is printed into. Failing that, it matches
@@ -218,7 +218,7 @@ func (s *sampler) eachEmpty(key *flow.Key, visit func(*flow.Key)) {
 			continue
 		}
 		sample, known := sampleFor(child, s.destinationOf(child))
-		if known && child.Whole() && fitsShape(sample, value) {
+		if known && child.PrintedWhole() && fitsShape(sample, value) {
 			visit(child)
 		}
 	}

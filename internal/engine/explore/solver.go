@@ -41,9 +41,9 @@ func (s *solver) satisfy(c *flow.Condition, wanted bool) bool {
 	switch {
 	case c.Test == flow.Not:
 		return s.satisfy(c.Operands[0], !wanted)
-	case c.Test == flow.All && wanted, c.Test == flow.Some && !wanted:
+	case c.Test == flow.All && wanted, c.Test == flow.AnyOf && !wanted:
 		return !slices.ContainsFunc(c.Operands, func(c *flow.Condition) bool { return !s.satisfy(c, wanted) })
-	case c.Test == flow.All, c.Test == flow.Some:
+	case c.Test == flow.All, c.Test == flow.AnyOf:
 		return s.satisfyOne(c.Operands, wanted)
 	}
 	if s.holds(c) != wanted && !s.change(c, wanted) {

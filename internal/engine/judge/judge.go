@@ -24,7 +24,7 @@ type Problem struct {
 	// an edited document cannot tell whether it is gone.
 	Remote bool
 	// Grounds are set if it is admission that objects.
-	admission.Grounds
+	admission.Details
 }
 
 // Refused reports whether a server would refuse the field. That is only a warning if the

@@ -17,6 +17,6 @@ func (c Checker) Render(release *renderer.Release) (output renderer.Output) {
 
 // UnusedValues warns of the values that no template reads.
 func (c Checker) UnusedValues(release *renderer.Release) (unused []*renderer.Failure) {
-	c.Panics.Survive(func() { unused = release.UnusedValues() })
+	c.Panics.Run(func() { unused = release.UnusedValues() })
 	return unused
 }

@@ -24,7 +24,7 @@ type verdict struct {
 
 // invalid leaves admission aside, whose objections make no other finding doubtful.
 func (v *verdict) invalid() bool {
-	return slices.ContainsFunc(v.problems, func(p Problem) bool { return !p.Warning && p.Basis == admission.None })
+	return slices.ContainsFunc(v.problems, func(p Problem) bool { return !p.Warning && p.Stage == admission.None })
 }
 
 // A Memo holds verdicts by template, title and text.
@@ -94,7 +94,7 @@ func (c Checker) admit(d *renderer.Document, v *verdict) {
 	var objections []admission.Objection
 	objections, v.unchecked = c.Admission.Admit(c.Validator, c.request(d))
 	for _, o := range objections {
-		v.problems = append(v.problems, Problem{Problem: o.Problem, Grounds: o.Grounds})
+		v.problems = append(v.problems, Problem{Problem: o.Problem, Details: o.Details})
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 // prepareAdmission tells the checker's admission what the operation adds to the cluster.
-func (f *forecast) prepareAdmission() {
+func (f *predictor) prepareAdmission() {
 	chain := f.Checker.Admission
 	release := admission.Release{
 		Objects: objectsOf(chain.Dependencies(), slices.Concat(f.Documents, f.OtherHooks)), Installed: objectsOf(chain.Dependencies(), f.Installed),
@@ -32,8 +32,8 @@ func (f *forecast) prepareAdmission() {
 	if f.ByHelm {
 		plan := *f.Plan
 		plan.Namespace = namespace
-		marker := forecast{Plan: &plan}
-		release.Mark = func(object map[string]any) map[string]any {
+		marker := predictor{Plan: &plan}
+		release.AddOwnership = func(object map[string]any) map[string]any {
 			if validate.Hooks(object) != nil {
 				return bare(object)
 			}
@@ -61,29 +61,29 @@ func objectsOf(apis []cluster.API, documents []*renderer.Document) (objects []ma
 
 // settleObjections holds admission's objections against the server's answers. Where both say
 // the same ours stays, since it has the field, and the server's words are taken out of its answer.
-func (f *forecast) settleObjections(problems []judge.Problem, answers map[*step]answer) (settled []judge.Problem) {
+func (f *predictor) settleObjections(problems []judge.Problem, answers map[*step]answer) (settled []judge.Problem) {
 	steps, original := stepsOf(answers), maps.Clone(answers)
 	for _, p := range problems {
-		if p.Basis == admission.None {
+		if p.Stage == admission.None {
 			settled = append(settled, p)
 			continue
 		}
 		s := steps[p.Document]
 		a, answered := original[s]
-		refused := a.isRefused() && p.EchoedBy(a.Refusal.Message)
+		refused := a.isRefused() && p.MatchesResponse(a.Refusal.Message)
 		switch {
 		case refused && p.Warning:
 			continue // the server's error replaces it
-		case refused || p.Basis != admission.Request:
-		case answered && a.Refusal == nil && p.Warning && !slices.ContainsFunc(a.Warnings, p.EchoedBy):
+		case refused || p.Stage != admission.Request:
+		case answered && a.Refusal == nil && p.Warning && !slices.ContainsFunc(a.Warnings, p.MatchesResponse):
 			continue
 		case answered && a.Refusal == nil && !p.Warning:
 			p = softened(p, "this cluster accepts it")
-		case f.Gate && !p.Warning:
+		case f.InPostRenderer && !p.Warning:
 			p = softened(p, "the cluster has not confirmed it")
 		}
 		if rest := answers[s]; answered {
-			if rest.Warnings = slices.DeleteFunc(slices.Clone(rest.Warnings), p.EchoedBy); refused {
+			if rest.Warnings = slices.DeleteFunc(slices.Clone(rest.Warnings), p.MatchesResponse); refused {
 				rest.Refusal = nil
 			}
 			answers[s] = rest

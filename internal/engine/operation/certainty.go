@@ -11,12 +11,12 @@ import (
 )
 
 // spareUncertain makes warnings of the errors that this very operation may never meet.
-func (f *forecast) spareUncertain(problems []judge.Problem) error {
+func (f *predictor) spareUncertain(problems []judge.Problem) error {
 	if len(problems) == 0 {
 		return nil
 	}
 	var sure judge.Checker
-	if f.Gate {
+	if f.InPostRenderer {
 		var err error
 		if sure, err = f.certainKnowledge(); err != nil {
 			return err
@@ -28,7 +28,7 @@ func (f *forecast) spareUncertain(problems []judge.Problem) error {
 			continue
 		}
 		reason := f.doubtOfOperation(p)
-		if reason == "" && f.Gate && isServers(p) {
+		if reason == "" && f.InPostRenderer && isServers(p) {
 			if doubts[p.Document] == nil {
 				doubts[p.Document] = f.doubtOfKnowledge(p.Document, sure)
 			}
@@ -43,12 +43,12 @@ func (f *forecast) spareUncertain(problems []judge.Problem) error {
 }
 
 // doubtOfOperation says why the operation may get past an error, or returns "".
-func (f *forecast) doubtOfOperation(p judge.Problem) string {
+func (f *predictor) doubtOfOperation(p judge.Problem) string {
 	phase := f.phaseOf(p.Document)
 	switch {
 	case p.Rule == rule.ImmutableField && f.isDeletedByHook(p.Document):
 		return "a hook may delete it first"
-	case !f.Gate && f.client == nil && !f.NoHooks && !f.ForceReplace:
+	case !f.InPostRenderer && f.client == nil && !f.NoHooks && !f.ForceReplace:
 		return "" // with no cluster and no flag the command speaks for any operation, so all hooks count
 	case phase == never && p.Document.InCRDsFolder():
 		return "this operation does not send crds/"
@@ -56,11 +56,11 @@ func (f *forecast) doubtOfOperation(p judge.Problem) string {
 		return "this operation may not run the hook"
 	case p.Rule == rule.UnmergeableList && f.ForceReplace:
 		return "a forced upgrade sends no patch"
-	case p.Rule == rule.DuplicateKey && f.Gate && (f.ValuesUnknown || f.Release == nil) && judge.IsOverridable(p.Path):
+	case p.Rule == rule.DuplicateKey && f.InPostRenderer && (f.ValuesUnknown || f.Release == nil) && judge.IsOverridable(p.Path):
 		return "your values may override it on purpose"
 	case p.Rule != rule.UnknownAPI:
 		return ""
-	case f.client == nil && f.Gate && p.Remote:
+	case f.client == nil && f.InPostRenderer && p.Remote:
 		return "the cluster may have the CRD already"
 	case f.client == nil:
 		return ""
@@ -68,20 +68,20 @@ func (f *forecast) doubtOfOperation(p judge.Problem) string {
 		return "the server of its group does not answer"
 	case phase == postHook || phase == preHook && f.hookMay(writeVerbs, anyCRD):
 		return "what runs before it may add the kind"
-	case f.Gate && f.Release == nil && f.InstallsCRDs() && (f.Helm == 4 || !f.Real):
+	case f.InPostRenderer && f.Release == nil && f.InstallsCRDs() && (f.Helm == 4 || !f.Real):
 		return "the chart's crds/ may not be served yet" // Helm 4 does not wait for them
 	}
 	return ""
 }
 
 // isDeletedByHook reports whether a hook may delete a document's object before Helm updates it.
-func (f *forecast) isDeletedByHook(d *renderer.Document) bool {
+func (f *predictor) isDeletedByHook(d *renderer.Document) bool {
 	id := f.Checker.Validator.Identify(d.Object())
 	return f.ByHelm && f.phaseOf(d) > preHook && (f.hookMay(deleteVerbs, id) || f.isRecreatedAsHook(id))
 }
 
 // certainKnowledge returns a checker that knows only the CRDs which the documents are sure to meet.
-func (f *forecast) certainKnowledge() (judge.Checker, error) {
+func (f *predictor) certainKnowledge() (judge.Checker, error) {
 	options := validate.Options{KubeVersion: f.Cluster.Version.Value, APIVersions: f.Cluster.ExtraAPIs, Namespace: f.Namespace, ServerSideApply: f.Applies}
 	if apis := f.Cluster.APIs(); apis.Source == cluster.Live {
 		options.APIVersions, options.OnlyAPIVersions = apis.Value, true
@@ -99,7 +99,7 @@ func (f *forecast) certainKnowledge() (judge.Checker, error) {
 type doubt func(validate.Problem) string
 
 // doubtOfKnowledge allows for what is not known of the cluster.
-func (f *forecast) doubtOfKnowledge(d *renderer.Document, sure judge.Checker) doubt {
+func (f *predictor) doubtOfKnowledge(d *renderer.Document, sure judge.Checker) doubt {
 	always := func(reason string) doubt { return func(validate.Problem) string { return reason } }
 	found, _ := sure.Each([]*renderer.Document{d})
 	switch {

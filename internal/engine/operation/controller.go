@@ -20,7 +20,7 @@ import (
 // This file adjusts the verdict for an applier that differs from the helm command.
 
 // dropUnsent takes out of the case what an applier that only templates never sends.
-func (f *forecast) dropUnsent() {
+func (f *predictor) dropUnsent() {
 	by := f.Applier()
 	if !by.OnlyTemplates {
 		return
@@ -41,7 +41,7 @@ func skipsHook(by *applier.Applier, object map[string]any) bool {
 }
 
 // asController returns the problems as a controller meets them.
-func (f *forecast) asController(problems []judge.Problem) (adjusted []judge.Problem) {
+func (f *predictor) asController(problems []judge.Problem) (adjusted []judge.Problem) {
 	by := f.Applier()
 	problems = slices.DeleteFunc(problems, func(p judge.Problem) bool {
 		// The server advises another form of name, which is not the user's to choose.
@@ -75,7 +75,7 @@ func (f *forecast) asController(problems []judge.Problem) (adjusted []judge.Prob
 
 // isMissingFromClusterFile reports whether a problem is that a saved cluster lacks a namespace, a
 // class or a CRD.
-func (f *forecast) isMissingFromClusterFile(p judge.Problem) bool {
+func (f *predictor) isMissingFromClusterFile(p judge.Problem) bool {
 	if p.Rule != rule.UnknownAPI || f.Cluster.APIs().Source != cluster.Settings {
 		return p.Rule == rule.NotInCluster
 	}
@@ -85,22 +85,22 @@ func (f *forecast) isMissingFromClusterFile(p judge.Problem) bool {
 }
 
 // avoidsUpdate reports whether the applier replaces an object that it cannot update, or leaves it alone.
-func (f *forecast) avoidsUpdate(object map[string]any) bool {
+func (f *predictor) avoidsUpdate(object map[string]any) bool {
 	return f.Recreate || slices.ContainsFunc(f.Applier().NoUpdate, func(m applier.Marker) bool { return m.On(object) })
 }
 
-func (f *forecast) appliesOnServer(object map[string]any) bool {
+func (f *predictor) appliesOnServer(object map[string]any) bool {
 	by := f.Applier()
 	return by.ServerSide.On(object) || f.ServerSide == "true" && !by.ClientSide.On(object)
 }
 
 // isPartial reports whether an object may be a patch to one that exists, and so lack required fields.
-func (f *forecast) isPartial(object map[string]any) bool {
+func (f *predictor) isPartial(object map[string]any) bool {
 	return f.appliesOnServer(object) && (f.NoValidation || f.Applier().NoValidation.On(object))
 }
 
 // tooLargeToAnnotate finds the objects that a client-side apply cannot copy into its annotation.
-func (f *forecast) tooLargeToAnnotate() (problems []judge.Problem) {
+func (f *predictor) tooLargeToAnnotate() (problems []judge.Problem) {
 	const limit = apivalidation.TotalAnnotationSizeLimitB
 	for _, d := range f.Documents {
 		// JSON can be longer than its YAML, as it escapes more.

@@ -24,7 +24,7 @@ func dataIn(id validate.Identity) string {
 
 // deletions reports the objects that hold data and that the upgrade deletes. The command warns of
 // them. A post-renderer is the last chance to stop the deletion, so there they are errors.
-func (f *forecast) deletions() []*renderer.Failure {
+func (f *predictor) deletions() []*renderer.Failure {
 	incomplete := slices.ContainsFunc(f.Output.Failures, func(failure *renderer.Failure) bool { return !failure.Warning() })
 	if !f.Upgrade || incomplete || slices.ContainsFunc(f.Documents, (*renderer.Document).Broken) {
 		return nil // an object that seems to be gone may only have failed to render
@@ -33,7 +33,7 @@ func (f *forecast) deletions() []*renderer.Failure {
 }
 
 // removedObjects reports those that the installed release has and the new one lacks.
-func (f *forecast) removedObjects() (failures []*renderer.Failure) {
+func (f *predictor) removedObjects() (failures []*renderer.Failure) {
 	if len(f.Installed) == 0 {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (f *forecast) removedObjects() (failures []*renderer.Failure) {
 			Rule: rule.DeletesData, Origin: f.placeOfInstalled(d, kindPath), Object: headOf(d, id),
 			Message: fmt.Sprintf("the upgrade deletes %s, and with it %s", d, dataIn(id)),
 			Hint:    hint,
-			Blocks:  f.Gate && !isRetained,
+			Blocks:  f.InPostRenderer && !isRetained,
 		})
 	}
 	return failures
@@ -66,7 +66,7 @@ func (f *forecast) removedObjects() (failures []*renderer.Failure) {
 
 // recreatedHooks reports the hooks that exist in the cluster, and that Helm deletes before it
 // creates them again. A hook that asks for this by its delete policy is only a warning.
-func (f *forecast) recreatedHooks() (failures []*renderer.Failure) {
+func (f *predictor) recreatedHooks() (failures []*renderer.Failure) {
 	for _, s := range f.steps {
 		if !f.ByHelm || !s.isDeletedFirst() || s.live == nil || dataIn(s.id) == "" {
 			continue
@@ -76,7 +76,7 @@ func (f *forecast) recreatedHooks() (failures []*renderer.Failure) {
 			Rule: rule.DeletesData, Origin: f.placeOfInstalled(s.Document, kindPath), Object: headOf(s.Document, s.id),
 			Message: fmt.Sprintf("the upgrade deletes the hook %s to create it again, and with it %s", s, dataIn(s.id)),
 			Hint:    "to keep it, make it a hook of the install only",
-			Blocks:  f.Gate && !hasPolicy,
+			Blocks:  f.InPostRenderer && !hasPolicy,
 		})
 	}
 	return failures

@@ -19,7 +19,7 @@ import (
 // before it. This file tells where the two can differ. The offline verdict then stands.
 
 // reasonNotToTry says why a dry run of a step would tell nothing, or returns "".
-func (f *forecast) reasonNotToTry(s *step) string {
+func (f *predictor) reasonNotToTry(s *step) string {
 	api := apiOf(s.Document)
 	switch {
 	case f.NoDryRun:
@@ -36,13 +36,15 @@ func (f *forecast) reasonNotToTry(s *step) string {
 	return ""
 }
 
-func (f *forecast) anyStep(fits func(*step) bool) bool { return slices.ContainsFunc(f.steps, fits) }
+func (f *predictor) anyStep(fits func(*step) bool) bool { return slices.ContainsFunc(f.steps, fits) }
 
 // rewrites reports whether a step changes its object. One from crds/ is left as it is, unless it is applied.
-func (f *forecast) rewrites(s *step) bool { return s.changes() && (s.phase != crdsFolder || f.Applies) }
+func (f *predictor) rewrites(s *step) bool {
+	return s.changes() && (s.phase != crdsFolder || f.Applies)
+}
 
 // awaitsNamespace reports whether the namespace of a step is one that the operation creates before it.
-func (f *forecast) awaitsNamespace(s *step) bool {
+func (f *predictor) awaitsNamespace(s *step) bool {
 	return f.anyStep(func(other *step) bool {
 		return other.id.Kind == "Namespace" && other.id.Name == s.id.Namespace && other.live == nil && other.phase <= s.phase
 	})
@@ -64,7 +66,7 @@ var (
 )
 
 // reasonToDoubt says why the real request may not be refused as its dry run was, or returns "".
-func (f *forecast) reasonToDoubt(s *step, refusal *metav1.Status) string {
+func (f *predictor) reasonToDoubt(s *step, refusal *metav1.Status) string {
 	reason := ownName.ReplaceAllString(refusal.Message, "")
 	lacksNamespace := refusal.Code == http.StatusNotFound && refusal.Details != nil && refusal.Details.Kind == "namespaces"
 	switch {
@@ -94,7 +96,7 @@ func (f *forecast) reasonToDoubt(s *step, refusal *metav1.Status) string {
 
 // isOutage reports whether a status comes from trouble in the server or on the way to it, and so
 // says nothing about the object.
-func (f *forecast) isOutage(s *step, status *metav1.Status) bool {
+func (f *predictor) isOutage(s *step, status *metav1.Status) bool {
 	fromProxy := apierrors.IsUnexpectedServerError(&apierrors.StatusError{ErrStatus: *status})
 	switch {
 	case denied.MatchString(status.Message):
@@ -111,7 +113,7 @@ func (f *forecast) isOutage(s *step, status *metav1.Status) bool {
 
 // awaitsEarlierObject reports whether a webhook or a policy refuses a step because it cannot find
 // something, while the operation creates other objects first. A dry run stores none of those.
-func (f *forecast) awaitsEarlierObject(s *step, refusal *metav1.Status) bool {
+func (f *predictor) awaitsEarlierObject(s *step, refusal *metav1.Status) bool {
 	words := denied.FindStringSubmatch(refusal.Message)
 	if words == nil || !notFound.MatchString(words[1]) || notAnObject.MatchString(words[1]) {
 		return false
@@ -123,7 +125,7 @@ func (f *forecast) awaitsEarlierObject(s *step, refusal *metav1.Status) bool {
 }
 
 // bearsOn reports whether the refusal of a step may end once another has been sent.
-func (f *forecast) bearsOn(other, s *step, refusal *metav1.Status, reason string) bool {
+func (f *predictor) bearsOn(other, s *step, refusal *metav1.Status, reason string) bool {
 	switch other.id.Kind {
 	case "Namespace": // whose labels choose policies
 		return other.id.Name == s.id.Namespace && refusal.Code == http.StatusForbidden
@@ -144,7 +146,7 @@ func isBinding(d *renderer.Document) bool { return strings.HasSuffix(d.Head().Ki
 
 // hookMayReplace reports whether a hook may delete or change a live object, or its CRD,
 // before Helm sends it. Charts do that to get past immutable fields.
-func (f *forecast) hookMayReplace(s *step) bool {
+func (f *predictor) hookMayReplace(s *step) bool {
 	if s.phase <= preHook {
 		return false
 	}
@@ -156,6 +158,6 @@ func (f *forecast) hookMayReplace(s *step) bool {
 }
 
 // isRecreatedAsHook reports whether a hook has the name of an object, so that Helm deletes the object first.
-func (f *forecast) isRecreatedAsHook(id validate.Identity) bool {
+func (f *predictor) isRecreatedAsHook(id validate.Identity) bool {
 	return f.anyStep(func(s *step) bool { return s.id == id && s.phase == preHook && s.isDeletedFirst() })
 }

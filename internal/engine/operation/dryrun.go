@@ -35,7 +35,7 @@ func refusesAny(answers map[*step]answer) bool {
 }
 
 // dryRun sends each step as Helm would, and returns the answers that count.
-func (f *forecast) dryRun(ctx context.Context) map[*step]answer {
+func (f *predictor) dryRun(ctx context.Context) map[*step]answer {
 	answers := map[*step]answer{}
 	for i, a := range parallel.MapN(cluster.RequestsAtOnce, f.steps, func(s *step) answer { return f.try(ctx, s) }) {
 		if a.settled {
@@ -47,7 +47,7 @@ func (f *forecast) dryRun(ctx context.Context) map[*step]answer {
 	return answers
 }
 
-func (f *forecast) try(ctx context.Context, s *step) answer {
+func (f *predictor) try(ctx context.Context, s *step) answer {
 	if !s.read || s.id.Name == "" && !s.isHook() || s.phase == crdsFolder && s.live != nil && !f.Applies {
 		return answer{}
 	} else if reason := f.reasonNotToTry(s); reason != "" {
@@ -81,7 +81,7 @@ func (f *forecast) try(ctx context.Context, s *step) answer {
 }
 
 // request returns what Helm sends for a step.
-func (f *forecast) request(s *step) (r cluster.Request, err error) {
+func (f *predictor) request(s *step) (r cluster.Request, err error) {
 	r = cluster.Request{Reference: s.reference(f.Namespace), Object: f.addressed(s, s.Object())}
 	if s.phase == manifest && f.ByHelm {
 		r.Object = f.owned(r.Object)
@@ -110,7 +110,7 @@ func (f *forecast) request(s *step) (r cluster.Request, err error) {
 }
 
 // addressed gives an object the namespace of its request, or none if its kind has none.
-func (f *forecast) addressed(s *step, object map[string]any) map[string]any {
+func (f *predictor) addressed(s *step, object map[string]any) map[string]any {
 	namespace := fieldpath.New("metadata", "namespace")
 	if !f.client.Namespaced(apiOf(s.Document)) {
 		return namespace.Without(bare(object)).(map[string]any)
@@ -120,7 +120,7 @@ func (f *forecast) addressed(s *step, object map[string]any) map[string]any {
 
 // migrates reports whether Helm 4 first takes over the fields that it set without server-side
 // apply. That is a write, so a dry run cannot follow it.
-func (f *forecast) migrates(s *step) bool {
+func (f *predictor) migrates(s *step) bool {
 	return f.Applies && s.phase == manifest && f.Stored.ApplyMethod != "ssa" &&
 		slices.ContainsFunc(fieldpath.As[[]any](s.live, "metadata", "managedFields"), func(entry any) bool {
 			return fieldpath.As[string](entry, "manager") == cluster.Manager && fieldpath.As[string](entry, "operation") == "Update"
@@ -128,7 +128,7 @@ func (f *forecast) migrates(s *step) bool {
 }
 
 // afterMigration keeps, of a refusal, only the conflicts with managers other than Helm.
-func (f *forecast) afterMigration(got cluster.Answer) answer {
+func (f *predictor) afterMigration(got cluster.Answer) answer {
 	if details := got.Refusal.Details; got.Refusal.Code == http.StatusConflict && details != nil {
 		details.Causes = slices.DeleteFunc(details.Causes, func(cause metav1.StatusCause) bool {
 			return strings.Contains(cause.Message, `"`+cluster.Manager+`"`)

@@ -32,7 +32,7 @@ var (
 
 // hookMay reports whether the pod of a pre-install or pre-upgrade hook is allowed to use one of the
 // verbs on the target. A target without a name stands for any object of its kind.
-func (f *forecast) hookMay(verbs []string, target validate.Identity) bool {
+func (f *predictor) hookMay(verbs []string, target validate.Identity) bool {
 	hooks := slices.DeleteFunc(slices.Concat(f.Documents, f.OtherHooks), func(d *renderer.Document) bool {
 		return d.Broken() || f.phaseOf(d) != preHook
 	})
@@ -62,7 +62,7 @@ func (f *forecast) hookMay(verbs []string, target validate.Identity) bool {
 }
 
 // serviceAccountsOf returns the users that the Jobs and Pods among the hooks run as.
-func (f *forecast) serviceAccountsOf(hooks []*renderer.Document) (accounts []user.Info) {
+func (f *predictor) serviceAccountsOf(hooks []*renderer.Document) (accounts []user.Info) {
 	for _, d := range hooks {
 		if kind := d.Head().Kind; kind != "Job" && kind != "Pod" {
 			continue
@@ -76,7 +76,7 @@ func (f *forecast) serviceAccountsOf(hooks []*renderer.Document) (accounts []use
 
 // rbacObjects returns the roles or bindings of one kind, first from the documents and then from
 // the cluster. The namespace is empty for a cluster-wide kind.
-func (f *forecast) rbacObjects(documents []*renderer.Document, kind, namespace string) (objects []map[string]any) {
+func (f *predictor) rbacObjects(documents []*renderer.Document, kind, namespace string) (objects []map[string]any) {
 	api := cluster.API{Version: rbacv1.SchemeGroupVersion.String(), Kind: kind}
 	for _, d := range documents {
 		if apiOf(d) == api && (namespace == "" || cmp.Or(d.Head().Namespace, f.namespace()) == namespace) {
@@ -106,7 +106,7 @@ func bindsAny(binding rbacv1.RoleBinding, namespace string, accounts []user.Info
 
 // rulesOf returns the rules of the role that a binding refers to. Without the cluster, the
 // built-in roles that allow writing are taken to allow everything.
-func (f *forecast) rulesOf(role rbacv1.RoleRef, namespace string, documents []*renderer.Document) []rbacv1.PolicyRule {
+func (f *predictor) rulesOf(role rbacv1.RoleRef, namespace string, documents []*renderer.Document) []rbacv1.PolicyRule {
 	if role.Kind == "ClusterRole" {
 		namespace = ""
 	}
@@ -123,7 +123,7 @@ func (f *forecast) rulesOf(role rbacv1.RoleRef, namespace string, documents []*r
 	return nil
 }
 
-func (f *forecast) allows(rule *rbacv1.PolicyRule, verbs []string, target validate.Identity) bool {
+func (f *predictor) allows(rule *rbacv1.PolicyRule, verbs []string, target validate.Identity) bool {
 	return rbac.APIGroupMatches(rule, target.Group) &&
 		rbac.ResourceMatches(rule, f.pluralOf(target), "") &&
 		(target.Name == "" || rbac.ResourceNameMatches(rule, target.Name)) &&
@@ -131,7 +131,7 @@ func (f *forecast) allows(rule *rbacv1.PolicyRule, verbs []string, target valida
 }
 
 // pluralOf returns the resource name that RBAC uses for a kind.
-func (f *forecast) pluralOf(id validate.Identity) string {
+func (f *predictor) pluralOf(id validate.Identity) string {
 	for _, crd := range f.Cluster.CRDs(cluster.Chart) {
 		spec := crd["spec"]
 		if fieldpath.As[string](spec, "group") == id.Group && fieldpath.As[string](spec, "names", "kind") == id.Kind {

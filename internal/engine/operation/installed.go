@@ -15,7 +15,7 @@ import (
 
 // checkInstalled finds the APIs of the installed manifest that are gone. Helm has to read
 // that manifest, even if the new one is right.
-func (f *forecast) checkInstalled() (failures []*renderer.Failure) {
+func (f *predictor) checkInstalled() (failures []*renderer.Failure) {
 	seen := map[cluster.API]bool{}
 	for _, d := range f.Installed {
 		api := apiOf(d)
@@ -33,10 +33,10 @@ func (f *forecast) checkInstalled() (failures []*renderer.Failure) {
 	return failures
 }
 
-func (f *forecast) isGone(api cluster.API) bool {
+func (f *predictor) isGone(api cluster.API) bool {
 	if f.Cluster.Version.Source == cluster.Live {
 		return !f.client.Serves(api) && !f.client.Undiscovered(api)
-	} else if f.Gate && f.Cluster.Version.Source == cluster.BuiltIn {
+	} else if f.InPostRenderer && f.Cluster.Version.Source == cluster.BuiltIn {
 		return false // the cluster may be old enough
 	}
 	problems, _ := f.Checker.Validator.Check(map[string]any{"apiVersion": api.Version, "kind": api.Kind})
@@ -45,7 +45,7 @@ func (f *forecast) isGone(api cluster.API) bool {
 
 // currentState returns an installed object as the cluster has it, or nil if it is gone. Without
 // an answer from the cluster it returns the installed manifest.
-func (f *forecast) currentState(d *renderer.Document) map[string]any {
+func (f *predictor) currentState(d *renderer.Document) map[string]any {
 	if f.client != nil {
 		if live, err := f.client.Get(f.readContext, referenceTo(d, f.Namespace)); err == nil {
 			return live
@@ -56,7 +56,7 @@ func (f *forecast) currentState(d *renderer.Document) map[string]any {
 
 // placeOfInstalled returns the top of the template that made an installed document, if the
 // chart still has that, or else the field in the file that the user named.
-func (f *forecast) placeOfInstalled(d *renderer.Document, field validate.Path) renderer.Origin {
+func (f *predictor) placeOfInstalled(d *renderer.Document, field validate.Path) renderer.Origin {
 	if _, inner, named := strings.Cut(d.Template, "/"); named && f.Release != nil {
 		for _, file := range f.Release.OwnFiles() {
 			if strings.HasSuffix("/"+file.Path, "/"+inner) {

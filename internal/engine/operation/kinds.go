@@ -25,32 +25,32 @@ var (
 
 // learnCRDs teaches the checker the definitions that will be in force. One that the
 // operation writes replaces the cluster's, and the cluster's beats one that is left in crds/.
-func (f *forecast) learnCRDs(ctx context.Context) {
+func (f *predictor) learnCRDs(ctx context.Context) {
 	folder, written := f.folderCRDs(), f.templatedCRDs()
 	f.Cluster = f.Cluster.WithCRDs(judge.CRDs(slices.Concat(f.Installed, folder)), cluster.Chart)
 	if f.client != nil {
 		f.Cluster = f.Cluster.WithCRDs(f.liveCRDs(ctx), cluster.Live)
 	}
-	if f.InstallsCRDs() && f.Applies && !f.Gate { // before a post-renderer runs, they have been applied
+	if f.InstallsCRDs() && f.Applies && !f.InPostRenderer { // before a post-renderer runs, they have been applied
 		written = slices.Concat(folder, written)
 	}
 	f.Checker.Validator = f.Checker.Validator.WithCRDs(append(f.Cluster.CRDs(cluster.Chart), judge.CRDs(written)...)...)
 }
 
-func (f *forecast) folderCRDs() []*renderer.Document {
+func (f *predictor) folderCRDs() []*renderer.Document {
 	if f.Release != nil {
 		return f.Release.CRDs()
 	}
 	return slices.DeleteFunc(slices.Clone(f.Documents), func(d *renderer.Document) bool { return !d.IsCRD() || !d.InCRDsFolder() })
 }
 
-func (f *forecast) templatedCRDs() []*renderer.Document {
+func (f *predictor) templatedCRDs() []*renderer.Document {
 	return slices.DeleteFunc(slices.Clone(f.Documents), func(d *renderer.Document) bool { return !d.IsCRD() || d.InCRDsFolder() })
 }
 
 // liveCRDs returns those of the kinds among the documents. A kind whose CRD cannot be read
 // is reported as unchecked.
-func (f *forecast) liveCRDs(ctx context.Context) []map[string]any {
+func (f *predictor) liveCRDs(ctx context.Context) []map[string]any {
 	var apis []cluster.API
 	builtin := f.client.Version.APIs()
 	for _, d := range f.Documents {
@@ -85,14 +85,14 @@ func definitionAmong(documents []*renderer.Document, api cluster.API) *renderer.
 
 // checkKinds finds the custom resources whose CRD comes too late. Helm looks up the kinds of
 // all the manifests before it sends any, and those of a hook just before that runs.
-func (f *forecast) checkKinds(known []judge.Problem) {
+func (f *predictor) checkKinds(known []judge.Problem) {
 	folder, templated := f.folderCRDs(), f.templatedCRDs()
 	if len(templated) == 0 && f.client == nil && f.Cluster.APIs().Source == cluster.BuiltIn {
 		return
 	}
 	refused := map[*renderer.Document]bool{} // which has its own mistake to be mended first
 	for _, p := range known {
-		refused[p.Document] = refused[p.Document] || !p.Warning && !f.Gate || p.Rule == rule.UnknownAPI
+		refused[p.Document] = refused[p.Document] || !p.Warning && !f.InPostRenderer || p.Rule == rule.UnknownAPI
 	}
 	for _, d := range f.Documents {
 		api := apiOf(d)
@@ -118,7 +118,7 @@ func (f *forecast) checkKinds(known []judge.Problem) {
 // isServed reports whether a kind that the chart defines is there by the time that Helm
 // renders. Without the cluster or its list of APIs, a CRD in crds/ is taken to have been
 // installed some time.
-func (f *forecast) isServed(api cluster.API, inFolder bool) bool {
+func (f *predictor) isServed(api cluster.API, inFolder bool) bool {
 	if f.client != nil {
 		staysAsItIs := func(s *step) bool {
 			return s.phase == crdsFolder && s.live != nil && !f.Applies && defines(s.Object(), api)

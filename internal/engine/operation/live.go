@@ -23,7 +23,7 @@ const (
 )
 
 // readLive lists the steps, and reads the object that each will meet in the cluster.
-func (f *forecast) readLive(ctx context.Context) {
+func (f *predictor) readLive(ctx context.Context) {
 	sending := &f.Checker.Sending
 	for _, d := range f.Documents {
 		if !d.Broken() && f.phaseOf(d) != never {
@@ -56,7 +56,7 @@ func (f *forecast) readLive(ctx context.Context) {
 	}
 }
 
-func (f *forecast) unreadable(s *step, err error) {
+func (f *predictor) unreadable(s *step, err error) {
 	_, answered := errors.AsType[*apierrors.StatusError](err)
 	switch {
 	case apierrors.IsForbidden(err) && f.Real && s.phase == manifest && !f.awaitsNamespace(s):
@@ -69,7 +69,7 @@ func (f *forecast) unreadable(s *step, err error) {
 }
 
 // checkExisting reports an object that is in Helm's way.
-func (f *forecast) checkExisting(s *step) {
+func (f *predictor) checkExisting(s *step) {
 	switch {
 	case s.isHook() && !f.Applies:
 		f.report(s.Document, validate.Problem{
@@ -86,7 +86,7 @@ func (f *forecast) checkExisting(s *step) {
 	}
 }
 
-func (f *forecast) owns(live map[string]any) bool {
+func (f *predictor) owns(live map[string]any) bool {
 	name, _ := annotationOf(live, releaseName)
 	namespace, _ := annotationOf(live, releaseNamespace)
 	return fieldpath.As[string](live, "metadata", "labels", managedBy) == "Helm" && name == f.name() && namespace == f.Namespace
@@ -102,7 +102,7 @@ func ownerOf(live map[string]any) string {
 }
 
 // owned returns an object with Helm's marks on it.
-func (f *forecast) owned(object map[string]any) map[string]any {
+func (f *predictor) owned(object map[string]any) map[string]any {
 	marked := fieldpath.New("metadata", "labels", managedBy).With(object, "Helm")
 	marked = fieldpath.New("metadata", "annotations", releaseName).With(marked, f.name())
 	return fieldpath.New("metadata", "annotations", releaseNamespace).With(marked, f.Namespace).(map[string]any)

@@ -15,7 +15,7 @@ import (
 // object, and goes on. A post-renderer blocks such a loss only if it is new.
 
 // helmAccepts reports whether Helm would carry out the operation in spite of an error.
-func (f *forecast) helmAccepts(p judge.Problem) bool {
+func (f *predictor) helmAccepts(p judge.Problem) bool {
 	switch p.Rule {
 	case rule.DuplicateKey, rule.RejectedKind, rule.Unchecked:
 		return true
@@ -24,12 +24,12 @@ func (f *forecast) helmAccepts(p judge.Problem) bool {
 	case rule.UnknownField:
 		return !f.Applies && f.isValidWithout(p)
 	}
-	return p.Basis == admission.Demand || p.Basis == admission.Later
+	return p.Stage == admission.UserRequested || p.Stage == admission.AfterCreate
 }
 
 // isValidWithout reports whether the server still takes an object once it has dropped an unknown
 // field. It does not if the field is a misspelling of a required one.
-func (f *forecast) isValidWithout(p judge.Problem) bool {
+func (f *predictor) isValidWithout(p judge.Problem) bool {
 	object := p.Document.Object()
 	for path := p.Path; path != nil; {
 		object = path.Without(object).(map[string]any)
@@ -47,7 +47,7 @@ func (f *forecast) isValidWithout(p judge.Problem) bool {
 }
 
 // helmFails reports whether Helm would fail on any of the errors in a result.
-func (f *forecast) helmFails(result judge.Result) bool {
+func (f *predictor) helmFails(result judge.Result) bool {
 	return slices.ContainsFunc(result.Problems, func(p judge.Problem) bool { return !p.Warning && !f.helmAccepts(p) }) ||
 		slices.ContainsFunc(result.Failures, func(failure *renderer.Failure) bool {
 			return !failure.Warning() && failure.Rule != rule.DeletesData
@@ -56,15 +56,15 @@ func (f *forecast) helmFails(result judge.Result) bool {
 
 // unlessNewLoss turns an error into a warning if this is a post-renderer, Helm would accept the
 // object, and the installed release loses the same already.
-func (f *forecast) unlessNewLoss(p judge.Problem) judge.Problem {
-	if f.Gate && !p.Warning && f.isInstalledToo(p) && f.helmAccepts(p) {
+func (f *predictor) unlessNewLoss(p judge.Problem) judge.Problem {
+	if f.InPostRenderer && !p.Warning && f.isInstalledToo(p) && f.helmAccepts(p) {
 		return softened(p, "the installed release has this too")
 	}
 	return p
 }
 
 // isInstalledToo reports whether the installed release has a problem in the same form.
-func (f *forecast) isInstalledToo(p judge.Problem) bool {
+func (f *predictor) isInstalledToo(p judge.Problem) bool {
 	if !rule.Has(p.Rule, rule.DroppedByHelm) {
 		return false
 	}
@@ -83,7 +83,7 @@ func (f *forecast) isInstalledToo(p judge.Problem) bool {
 
 // installedCopies returns the installed documents of an object. The name of a hook often changes
 // with each revision, so a hook is also recognised by its kind and its template.
-func (f *forecast) installedCopies(d *renderer.Document) (copies []*renderer.Document) {
+func (f *predictor) installedCopies(d *renderer.Document) (copies []*renderer.Document) {
 	identify := f.Checker.Validator.Identify
 	id := identify(d.Object())
 	for _, old := range f.Installed {

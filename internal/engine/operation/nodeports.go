@@ -46,7 +46,7 @@ func isImpossiblePort(service map[string]any, field validate.Path) bool {
 // checkHeldNodePorts finds a node port that another Service of the installed release still holds
 // when Helm asks for it. Helm updates Services in order, and deletes the old ones last, so a renamed
 // Service cannot keep its port. Where the server has answered a dry run, it has said so itself.
-func (f *forecast) checkHeldNodePorts(answers map[*step]answer) {
+func (f *predictor) checkHeldNodePorts(answers map[*step]answer) {
 	holders := map[int64]*renderer.Document{}
 	for _, d := range f.Installed {
 		if d.Head().Kind == "Service" && f.phaseOf(d) == manifest {
@@ -89,7 +89,7 @@ func (f *forecast) checkHeldNodePorts(answers map[*step]answer) {
 
 // checkNodePorts finds the new ones that are outside the default range, which a dry run lets
 // through. They are errors only if the cluster shows that it has that range.
-func (f *forecast) checkNodePorts(ctx context.Context, known []judge.Problem) (problems []judge.Problem) {
+func (f *predictor) checkNodePorts(ctx context.Context, known []judge.Problem) (problems []judge.Problem) {
 	for _, s := range f.steps {
 		for _, port := range nodePortsOf(s.Object()) {
 			isReported := func(p judge.Problem) bool {

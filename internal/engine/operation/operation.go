@@ -27,8 +27,8 @@ type Operation struct {
 	// there, Recreate if it makes anew what it cannot update, and NoValidation if it takes
 	// parts of objects.
 	Prune, Recreate, NoValidation bool
-	// Gate is set in a post-renderer, which must be certain before it refuses.
-	Gate bool
+	// InPostRenderer is set in a post-renderer, which must be certain before it refuses.
+	InPostRenderer bool
 	// Real is set if Helm is about to carry it out, as it is not for helm template.
 	Real bool
 	// ValuesUnknown is set in a post-renderer that cannot read all the values that Helm was given.

@@ -57,8 +57,8 @@ func Resolve(ctx context.Context, o Operation, helm int, client *cluster.Client,
 	case o.Verb == Install:
 		p.Install = true
 	case client == nil:
-		p.guess(o.Gate)
-	case o.Gate && o.Release == "":
+		p.guess(o.InPostRenderer)
+	case o.InPostRenderer && o.Release == "":
 		text := "the release's history was not read: that needs --name and --namespace among the post-renderer's arguments"
 		p.Notes = append(p.Notes, finding.Note{Text: text, Urgent: true})
 		p.guess(true)

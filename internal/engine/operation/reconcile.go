@@ -16,7 +16,7 @@ import (
 
 // reconcile joins our own verdict with the server's answers. The server is right about what
 // it accepts. Where both see a mistake ours stays, since it can be given a fix.
-func (f *forecast) reconcile(ours []judge.Problem, answers map[*step]answer) (problems []judge.Problem) {
+func (f *predictor) reconcile(ours []judge.Problem, answers map[*step]answer) (problems []judge.Problem) {
 	if ours = f.settleObjections(ours, answers); len(answers) == 0 {
 		return ours
 	}
@@ -48,13 +48,13 @@ func (f *forecast) reconcile(ours []judge.Problem, answers map[*step]answer) (pr
 }
 
 // explain turns the server's answer into problems at the fields of a step.
-func (f *forecast) explain(s *step, a cluster.Answer) []validate.Problem {
+func (f *predictor) explain(s *step, a cluster.Answer) []validate.Problem {
 	request := validate.Request{Object: s.Object(), Installed: s.installed, Live: s.live, Hook: s.isHook(), Helm4: f.Helm == 4}
 	return f.Checker.Validator.Explain(request, a.Refusal, a.Warnings)
 }
 
 // join is reconcile for one document.
-func (f *forecast) join(s *step, ours []judge.Problem, a answer) (joined []judge.Problem) {
+func (f *predictor) join(s *step, ours []judge.Problem, a answer) (joined []judge.Problem) {
 	theirs := f.explain(s, a.Answer)
 	for i, t := range theirs {
 		p := f.unlessNewLoss(judge.Problem{Problem: t, Document: s.Document})
@@ -98,7 +98,7 @@ func repeats(theirs validate.Problem, ours judge.Problem) bool {
 // isServers reports whether a problem is our forecast of what the server's validation
 // says of one request.
 func isServers(p judge.Problem) bool {
-	return !p.AcrossRelease && !p.Remote && p.Basis == admission.None && p.Rule != rule.DuplicateKey && p.Rule != rule.RejectedKind
+	return !p.AcrossRelease && !p.Remote && p.Stage == admission.None && p.Rule != rule.DuplicateKey && p.Rule != rule.RejectedKind
 }
 
 // stopsHelm reports whether Helm itself fails on the metadata, which a dry run cannot show: it

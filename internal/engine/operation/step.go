@@ -68,7 +68,7 @@ func (p *Plan) phaseOf(d *renderer.Document) phase {
 
 // sendsBefore reports whether Helm may send one step before another. It sorts manifests by kind,
 // with unknown kinds last, and keeps the order of those of one kind.
-func (f *forecast) sendsBefore(first, second *step) bool {
+func (f *predictor) sendsBefore(first, second *step) bool {
 	switch {
 	case first.phase != second.phase:
 		return first.phase < second.phase

@@ -59,7 +59,7 @@ func (r *review) isWorthParsing(text string) bool {
 	var levels []level
 	var keys []string // of all the maps that are open
 	textBelow := -1
-	for _, line := range yamldoc.Outline(text) {
+	for _, line := range yamldoc.ContentLines(text) {
 		if textBelow >= 0 && line.Indent > textBelow {
 			continue
 		}
@@ -98,8 +98,8 @@ func (r *review) isDoubtfulFlow(content, value string) bool {
 	return strings.Count(content, ": ") > 2 || slices.ContainsFunc(words, r.mayChange)
 }
 
-func (r *review) checkDuplicates(file valuesFile, entries []yamldoc.Written) {
-	earlier := map[string]yamldoc.Written{}
+func (r *review) checkDuplicates(file valuesFile, entries []yamldoc.RawEntry) {
+	earlier := map[string]yamldoc.RawEntry{}
 	var repeated path
 	for _, entry := range entries {
 		if entry.Key.End == 0 || repeated != nil && entry.Path.Within(repeated) && len(entry.Path) > len(repeated) {
@@ -135,6 +135,6 @@ func isKept(earlier, later any) bool {
 }
 
 // setting places the key of an entry.
-func (f valuesFile) setting(entry yamldoc.Written) renderer.Setting {
+func (f valuesFile) setting(entry yamldoc.RawEntry) renderer.Setting {
 	return renderer.Setting{Key: f.prefix.Join(entry.Path), Setter: f.setter, Name: renderer.Place{File: f.File, Start: entry.Key.Start, End: entry.Key.End}}
 }

@@ -64,7 +64,7 @@ func lostInYAML(at *probe.Point, arguments []any) (losses []loss) {
 	}
 	var documents []string
 	for piece := range strings.SplitSeq("\n"+text, "\n---") {
-		if len(yamldoc.Outline(piece)) > 0 {
+		if len(yamldoc.ContentLines(piece)) > 0 {
 			documents = append(documents, piece)
 		}
 	}

@@ -49,7 +49,7 @@ func listAt(key path, values map[string]any) []any {
 // isRead reports whether templates name a key, or pass on one above it as a whole.
 func (r *review) isRead(key path) bool {
 	for depth := range key {
-		if slices.ContainsFunc(r.mentionsOf(key[:depth]), (*flow.Key).Whole) {
+		if slices.ContainsFunc(r.mentionsOf(key[:depth]), (*flow.Key).PrintedWhole) {
 			return true
 		}
 	}
@@ -86,7 +86,7 @@ func (r *review) checkLaterFile(key path, earlier, later inspect.Layer[renderer.
 // neededFields returns those that an item has lost, and that a template prints with no test or default.
 func (r *review) neededFields(key path, before, after any) (missing []string) {
 	for _, name := range lostFields(before, after) {
-		if field := key.Child(name); slices.ContainsFunc(r.mentionsOf(field), (*flow.Key).Whole) && !r.hasRole(field, flow.Tested|flow.Replaceable) {
+		if field := key.Child(name); slices.ContainsFunc(r.mentionsOf(field), (*flow.Key).PrintedWhole) && !r.hasRole(field, flow.Tested|flow.Replaceable) {
 			missing = append(missing, name)
 		}
 	}

@@ -30,7 +30,7 @@ func (r *review) checkOwnValues() {
 			if unread.Meant != nil && unread.Meant.Within(c.Prefix) {
 				file := valuesFile{c.Files["values.yaml"], tree, c.Prefix, setterOf(c)}
 				key := unread.Key[len(c.Prefix):]
-				r.reportMismatch(c, file.setting(yamldoc.Written{Path: key, Key: tree.Find(key).Key}), unread)
+				r.reportMismatch(c, file.setting(yamldoc.RawEntry{Path: key, Key: tree.Find(key).Key}), unread)
 			}
 		}
 	}

@@ -78,7 +78,7 @@ func (r *review) finish(result judge.Result, findings []finding.Finding) ([]find
 		func() { r.offerRenames(findings) },
 		func() { findings = r.withoutWrittenExponents(findings) },
 	} {
-		r.Checker.Panics.Survive(check)
+		r.Checker.Panics.Run(check)
 	}
 	return join(findings, r.warnings), r.budget >= 0
 }

@@ -43,7 +43,7 @@ func (r *review) mayChange(word string) bool {
 }
 
 // checkSpellings finds the keys and values of a file that YAML does not read as they are written.
-func (r *review) checkSpellings(file valuesFile, entries []yamldoc.Written) {
+func (r *review) checkSpellings(file valuesFile, entries []yamldoc.RawEntry) {
 	for _, entry := range entries {
 		if entry.Key.End > 0 && entry.Spelling != entry.Path.Field() && !strings.EqualFold(entry.Spelling, entry.Path.Field()) {
 			r.checkKeySpelling(file, entry)
@@ -178,7 +178,7 @@ func (r *review) checkValueSpelling(setting renderer.Setting, spelling, printed 
 }
 
 // checkKeySpelling warns of a key such as y or on, if it would have another effect in quotes.
-func (r *review) checkKeySpelling(file valuesFile, entry yamldoc.Written) {
+func (r *review) checkKeySpelling(file valuesFile, entry yamldoc.RawEntry) {
 	setting := file.setting(entry)
 	value, inForce := setting.Key.Get(r.values)
 	if !inForce || len(r.try(setting.Key.Parent().Child(entry.Spelling), value).changes) == 0 {

@@ -153,7 +153,7 @@ var (
 
 // pair returns the key and the value of the line, without quotes.
 func (l line) pair() (key, value string) {
-	for _, only := range yamldoc.Outline(l.text) {
+	for _, only := range yamldoc.ContentLines(l.text) {
 		return only.Pair()
 	}
 	return "", ""

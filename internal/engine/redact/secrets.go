@@ -99,7 +99,7 @@ func (s *Secrets) AddDocuments(documents []*renderer.Document) {
 		s.addSecret(d.Object())
 		// If a Secret cannot be read, every line from its data on counts as data.
 		if start := secretData.FindStringIndex(d.Text); start != nil && d.Broken() {
-			for _, line := range yamldoc.Outline(d.Text[start[1]:]) {
+			for _, line := range yamldoc.ContentLines(d.Text[start[1]:]) {
 				key, value := line.Pair()
 				s.addData(key, cmp.Or(value, key))
 			}

@@ -23,7 +23,7 @@ const (
 
 // Align finds the byte of source that the spot came from. On its way to the output, source may have been
 // indented, trimmed or wrapped in other text, or passed through tpl, or through fromYaml and toYaml.
-func (s Spot) Align(source string) Match {
+func (s OutputByte) Align(source string) Match {
 	recorder := s.frame.recorder
 	if match := alignText(recorder.squeeze(s.Text), s.Offset, recorder.squeeze(source)); match.Score > 0 {
 		return match
@@ -71,7 +71,7 @@ func (r *Recorder) squeeze(text string) squeezed {
 // alignLine finds the YAML line in source with the same key and value as the line at offset, or with the
 // same key and a template as its value. Of several, it prefers the one whose parent keys match best.
 func alignLine(text string, offset int, source string) (best Match) {
-	lines := yamldoc.Outline(text)
+	lines := yamldoc.ContentLines(text)
 	at := lines.At(offset)
 	if at < 0 {
 		return best
@@ -80,7 +80,7 @@ func alignLine(text string, offset int, source string) (best Match) {
 	if !strings.Contains(source, key) {
 		return best
 	}
-	sourceLines := yamldoc.Outline(source)
+	sourceLines := yamldoc.ContentLines(source)
 	for i, line := range sourceLines {
 		sourceKey, sourceValue := line.Pair()
 		match := Match{Offset: line.Start + line.KeyColumn}

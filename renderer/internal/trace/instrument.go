@@ -18,14 +18,14 @@ import (
 // recorderAPI is not a valid apiVersion, so no chart looks it up.
 const recorderAPI = "helm-validate trace"
 
-// A Twin is an instrumented template: a copy that prints the same output, and reports each step to a Recorder.
-type Twin struct {
+// A Instrumented is an instrumented template: a copy that prints the same output, and reports each step to a Recorder.
+type Instrumented struct {
 	Text  string
 	sites []gotemplate.Site
 }
 
-// NewTwin instruments a template. It fails only if the template does not parse.
-func NewTwin(template *gotemplate.Template) (*Twin, error) {
+// Instrument instruments a template. It fails only if the template does not parse.
+func Instrument(template *gotemplate.Template) (*Instrumented, error) {
 	trees, err := template.Trees()
 	if err != nil {
 		return nil, err
@@ -43,11 +43,11 @@ func NewTwin(template *gotemplate.Template) (*Twin, error) {
 		w.tree(trees[name])
 		w.printf("{{end}}")
 	}
-	return &Twin{w.text.String(), w.sites}, nil
+	return &Instrumented{w.text.String(), w.sites}, nil
 }
 
 // Sites returns the texts and actions of the original template.
-func (t *Twin) Sites() []gotemplate.Site { return t.sites }
+func (t *Instrumented) Sites() []gotemplate.Site { return t.sites }
 
 type instrumenter struct {
 	template *gotemplate.Template

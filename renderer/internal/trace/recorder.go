@@ -12,7 +12,7 @@ import (
 
 // A Recorder records one render. The instrumented templates call its methods, and those of Frame.
 type Recorder struct {
-	twins  map[string]*Twin
+	twins  map[string]*Instrumented
 	wanted func(template string) bool
 	active *Frame
 	// squeezed caches the results of squeeze, because many findings can be in the output of one helper.
@@ -30,7 +30,7 @@ type Recorder struct {
 type Frame struct {
 	recorder *Recorder
 	file     string // the file that Helm is rendering, which for a helper is the outermost caller
-	twin     *Twin
+	twin     *Instrumented
 	caller   *Step
 	steps    []*Step
 	output   strings.Builder
@@ -53,15 +53,15 @@ type Step struct {
 
 // NewRecorder returns a Recorder for the instrumented templates, given by name. Only the wanted files
 // are rendered, but any file can be included.
-func NewRecorder(twins map[string]*Twin, wanted func(template string) bool) *Recorder {
+func NewRecorder(twins map[string]*Instrumented, wanted func(template string) bool) *Recorder {
 	return &Recorder{
 		twins: twins, wanted: wanted,
 		Finished: map[string]*Frame{}, Needs: map[string]map[string]bool{}, Visited: map[parse.Node]bool{},
 	}
 }
 
-// Answer returns the result of an instrumented template's lookup call, or nil if the lookup is the chart's own.
-func (r *Recorder) Answer(apiVersion string) map[string]any {
+// Lookup returns the result of an instrumented template's lookup call, or nil if the lookup is the chart's own.
+func (r *Recorder) Lookup(apiVersion string) map[string]any {
 	if apiVersion != recorderAPI {
 		return nil
 	}

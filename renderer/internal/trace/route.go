@@ -7,15 +7,15 @@ import (
 	"text/template/parse"
 )
 
-// A Spot is one byte of the text that a step printed.
-type Spot struct {
+// A OutputByte is one byte of the text that a step printed.
+type OutputByte struct {
 	*Step
 	Offset int
 }
 
-// Written returns the spot's offset in the template's literal text. It differs from Offset if Helm
+// SourceOffset returns the spot's offset in the template's literal text. It differs from Offset if Helm
 // removed "<no value>" from that text. The spot's step must be Literal.
-func (s Spot) Written() (offset int) {
+func (s OutputByte) SourceOffset() (offset int) {
 	written, left := s.Node.(*parse.TextNode).Text, s.Offset
 	if len(written) == len(s.Text) {
 		return s.Offset
@@ -31,16 +31,16 @@ func (s Spot) Written() (offset int) {
 }
 
 // In reports whether the spot is in a frame's own output.
-func (s Spot) In(frame *Frame) bool { return s.frame == frame }
+func (s OutputByte) In(frame *Frame) bool { return s.frame == frame }
 
 // Route traces a byte of the frame's output back to its origin. The result starts with the frame's own step,
 // continues through each action that passed the byte on, and ends at the text or action that first printed it.
-func (f *Frame) Route(offset int) []Spot {
+func (f *Frame) Route(offset int) []OutputByte {
 	i := sort.Search(len(f.steps), func(i int) bool { return f.steps[i].Start+len(f.steps[i].Text) > offset })
 	if i == len(f.steps) {
 		return nil
 	}
-	spot := Spot{f.steps[i], offset - f.steps[i].Start}
+	spot := OutputByte{f.steps[i], offset - f.steps[i].Start}
 	var best Match
 	var source *Frame
 	for _, candidate := range spot.Sources() {
@@ -49,9 +49,9 @@ func (f *Frame) Route(offset int) []Spot {
 		}
 	}
 	if source == nil {
-		return []Spot{spot}
+		return []OutputByte{spot}
 	}
-	return append([]Spot{spot}, source.Route(best.Offset)...)
+	return append([]OutputByte{spot}, source.Route(best.Offset)...)
 }
 
 // Between returns, in order, the frame's steps that touch a range of its output, including those that printed nothing.
@@ -62,7 +62,7 @@ func (f *Frame) Between(start, end int) []*Step {
 }
 
 // Around is Between for the given number of bytes before and after the spot.
-func (s Spot) Around(before, after int) []*Step {
+func (s OutputByte) Around(before, after int) []*Step {
 	at := s.Start + s.Offset
 	return s.frame.Between(at-before, at+after)
 }

@@ -22,9 +22,9 @@ import (
 // manager is Helm's name as a field manager.
 const manager = "helm"
 
-// Applied returns a Kind that decodes objects as a server-side apply does. Unlike other requests, an
+// ForApply returns a Kind that decodes objects as a server-side apply does. Unlike other requests, an
 // apply does not drop the null fields of a custom resource.
-func (k *Kind) Applied() *Kind {
+func (k *Kind) ForApply() *Kind {
 	if k.custom == nil {
 		return k
 	}

@@ -22,9 +22,9 @@ import (
 	"helm-validate/internal/base/helmpatch"
 )
 
-// Store returns an object as the cluster would have it some time after its creation, or nil if it cannot
+// AsStored returns an object as the cluster would have it some time after its creation, or nil if it cannot
 // be decoded. Validation errors are ignored, because an older server may have accepted the object.
-func (k *Kind) Store(minor int, object map[string]any) (live map[string]any) {
+func (k *Kind) AsStored(minor int, object map[string]any) (live map[string]any) {
 	defer emulate(minor)()
 	defer new(Verdict).recoverPanic()
 	stored, _ := k.create(object)
@@ -140,9 +140,9 @@ func inherit(metadata metav1.Object, stored runtime.Object) {
 	metadata.SetCreationTimestamp(old.GetCreationTimestamp())
 }
 
-// Keep validates an update that changes nothing. It allows some objects that Create rejects, because
+// UpdateUnchanged validates an update that changes nothing. It allows some objects that Create rejects, because
 // the server does not apply a tightened rule to objects that already violate it (ratcheting).
-func (k *Kind) Keep(minor int, object map[string]any) (verdict Verdict) {
+func (k *Kind) UpdateUnchanged(minor int, object map[string]any) (verdict Verdict) {
 	defer emulate(minor)()
 	defer verdict.recoverPanic()
 	stored, created := k.create(object)

@@ -69,8 +69,8 @@ func (f *format) Validate(context jsonschema.ValidationContext, value any) error
 	return context.Error("format", "expected %s", f.wanted)
 }
 
-// Wanted describes the values that the schema accepts, for a message.
-func (s *Schema) Wanted() string {
+// Description describes the values that the schema accepts, for a message.
+func (s *Schema) Description() string {
 	if s.format != nil {
 		return s.format.wanted
 	}

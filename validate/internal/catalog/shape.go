@@ -4,9 +4,9 @@ import (
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 )
 
-// Shape converts a CRD's schema to a Schema with only its fields and types, so that the code which suggests
+// FromCRD converts a CRD's schema to a Schema with only its fields and types, so that the code which suggests
 // where a misplaced field belongs works for custom kinds too. The result is not meant for validation.
-func Shape(root *structuralschema.Structural, minor int) *Schema {
+func FromCRD(root *structuralschema.Structural, minor int) *Schema {
 	shape := shapeOf(root)
 	if shape.Properties == nil {
 		shape.Properties = map[string]*Schema{}

@@ -20,7 +20,7 @@ const (
 	Serves             // the cluster serves the API in Operand
 	Not                // Operands[0] is false
 	All                // all Operands are true; with none, it is true
-	Some               // at least one of Operands is true; with none, it is false
+	AnyOf              // at least one of Operands is true; with none, it is false
 )
 
 // known returns a condition that is always true or always false.
@@ -28,14 +28,14 @@ func known(truth bool) *Condition {
 	if truth {
 		return &Condition{Test: All}
 	}
-	return &Condition{Test: Some}
+	return &Condition{Test: AnyOf}
 }
 
 func not(c *Condition) *Condition { return &Condition{Test: Not, Operands: []*Condition{c}} }
 
 func all(conditions ...*Condition) *Condition { return &Condition{Test: All, Operands: conditions} }
 
-func some(conditions ...*Condition) *Condition { return &Condition{Test: Some, Operands: conditions} }
+func some(conditions ...*Condition) *Condition { return &Condition{Test: AnyOf, Operands: conditions} }
 
 func conditionsOf(values []*value) []*Condition {
 	conditions := make([]*Condition, len(values))

@@ -32,7 +32,7 @@ type Analysis struct {
 	// Values is the root of the tree of keys that the templates mention.
 	Values *Key
 	// Branches maps the first node of each branch to the ways in which the branch can be reached.
-	Branches map[parse.Node][]Reach
+	Branches map[parse.Node][]Route
 	// Incomplete is set if the analysis ran out of budget or a template does not parse.
 	Incomplete bool
 	// Remember turns on the extra bookkeeping that Inputs, AtRoot and Key.PrintedAt need.
@@ -48,8 +48,8 @@ type Analysis struct {
 	asksForAPIs bool
 }
 
-// A Reach is one way to reach a branch. A branch in a helper has one for each call of the helper.
-type Reach struct {
+// A Route is one way to reach a branch. A branch in a helper has one for each call of the helper.
+type Route struct {
 	Site  Site // the if, with or range
 	Chart *Chart
 	When  *Condition
@@ -74,7 +74,7 @@ const nodeBudget = 2_000_000
 
 func newAnalysis(top *Chart, defines map[string]define) *Analysis {
 	return &Analysis{
-		Values: &Key{}, Branches: map[parse.Node][]Reach{}, budget: nodeBudget,
+		Values: &Key{}, Branches: map[parse.Node][]Route{}, budget: nodeBudget,
 		top: top, defines: defines, scopes: map[*Chart]*value{},
 	}
 }

@@ -26,7 +26,7 @@ func nameOf(k *Key) string { return strings.ReplaceAll(k.Path().String(), Any, "
 func leaves(k *Key) (names []string) {
 	for _, name := range k.Names() {
 		child := k.Child(name)
-		if child.Whole() {
+		if child.PrintedWhole() {
 			names = append(names, nameOf(child)+"!")
 		} else if len(child.Names()) == 0 {
 			names = append(names, nameOf(child))
@@ -90,7 +90,7 @@ func holds(c *Condition, values map[string]any) bool {
 		return !holds(c.Operands[0], values)
 	case All:
 		return !slices.ContainsFunc(c.Operands, func(c *Condition) bool { return !holds(c, values) })
-	case Some:
+	case AnyOf:
 		return slices.ContainsFunc(c.Operands, func(c *Condition) bool { return holds(c, values) })
 	}
 	value, _ := c.Key.Path().Get(values)

@@ -68,8 +68,8 @@ func (k *Key) Child(name string) *Key { return k.children[name] }
 // Parent returns the key's parent, or nil for the root.
 func (k *Key) Parent() *Key { return k.parent }
 
-// Whole reports whether a template may print the key with everything under it, as toYaml does.
-func (k *Key) Whole() bool { return k.whole }
+// PrintedWhole reports whether a template may print the key with everything under it, as toYaml does.
+func (k *Key) PrintedWhole() bool { return k.whole }
 
 // Ranged reports whether a range goes over the key's entries.
 func (k *Key) Ranged() bool { return k.ranged }

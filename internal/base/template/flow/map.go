@@ -8,8 +8,8 @@ import (
 	"helm-validate/internal/base/template/gotemplate"
 )
 
-// A Map describes the paths through a chart's templates, for exploring them.
-type Map struct {
+// A BranchMap describes the paths through a chart's templates, for exploring them.
+type BranchMap struct {
 	Branches []Branch
 	// Keys is the root of the tree of keys that the templates mention.
 	Keys *Key
@@ -20,7 +20,7 @@ type Map struct {
 	// Declared returns what values.schema.json says about a key. Steps of the key may be Any.
 	Declared func(key fieldpath.Path) Declaration
 	// Readings has an entry, by name, for each template that Helm renders, and so none for partials.
-	Readings map[string]Reading
+	Readings map[string]Dependencies
 }
 
 // A Branch is the body or the else of an if, with or range, unless that is empty.
@@ -29,18 +29,18 @@ type Branch struct {
 	File         string
 	Line, Column int
 	// First is the branch's first node. The branch was rendered if this node is in Visits.
-	First parse.Node
-	Ways  []Reach
+	First  parse.Node
+	Routes []Route
 	// Switches are the keys that must be true for the branch's subchart to be rendered.
 	Switches []fieldpath.Path
 }
 
 // CallsFail reports whether the branch calls the function fail.
 func (b Branch) CallsFail() bool {
-	if len(b.Ways) == 0 {
+	if len(b.Routes) == 0 {
 		return false
 	}
-	branch := gotemplate.Branch(b.Ways[0].Site.Node)
+	branch := gotemplate.Branch(b.Routes[0].Site.Node)
 	list := branch.List
 	if len(list.Nodes) == 0 || list.Nodes[0] != b.First {
 		list = branch.ElseList
@@ -71,7 +71,7 @@ func (b Branch) Guards() (keys []fieldpath.Path) {
 			visit(operand)
 		}
 	}
-	for _, way := range b.Ways {
+	for _, way := range b.Routes {
 		visit(way.When)
 	}
 	return keys

@@ -7,9 +7,9 @@ import (
 	"helm-validate/internal/base/template/gotemplate"
 )
 
-// A Reading lists what the output of one template depends on. It omits what strings passed to tpl
+// A Dependencies lists what the output of one template depends on. It omits what strings passed to tpl
 // read. So it shows which templates a change affects, but cannot prove that the others are unaffected.
-type Reading struct {
+type Dependencies struct {
 	// Templates are the template itself, and those that it includes.
 	Templates []string
 	// APIs is set if the template calls .Capabilities.APIVersions.Has.
@@ -23,14 +23,14 @@ var changesValues = regexp.MustCompile(`\b(set|unset|\w*[mM]erge\w*) +\$?\.Value
 
 // Read analyses one template on its own. switches are the keys that enable its subchart, which count
 // as read. Read may be called concurrently.
-func (a *Analysis) Read(chart *Chart, template *gotemplate.Template, switches []fieldpath.Path) Reading {
+func (a *Analysis) Read(chart *Chart, template *gotemplate.Template, switches []fieldpath.Path) Dependencies {
 	alone := a.Fork()
 	alone.entered = map[*gotemplate.Template]bool{}
 	alone.Run(chart, template)
 	for _, key := range switches {
 		alone.Values.Mention(key)
 	}
-	reading := Reading{APIs: alone.asksForAPIs, keys: alone.Values}
+	reading := Dependencies{APIs: alone.asksForAPIs, keys: alone.Values}
 	reading.ChangesValues = changesValues.MatchString(template.Text)
 	for entered := range alone.entered {
 		if !entered.Partial() {
@@ -40,8 +40,8 @@ func (a *Analysis) Read(chart *Chart, template *gotemplate.Template, switches []
 	return reading
 }
 
-// Sees reports whether a change to a key can change the output.
-func (r Reading) Sees(key fieldpath.Path) bool { return r.keys.sees(key) }
+// DependsOn reports whether a change to a key can change the output.
+func (r Dependencies) DependsOn(key fieldpath.Path) bool { return r.keys.sees(key) }
 
 func (k *Key) sees(path fieldpath.Path) bool {
 	if k == nil {

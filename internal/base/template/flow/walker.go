@@ -161,7 +161,7 @@ func (w *walker) branch(branch *parse.BranchNode) {
 		}
 		w.nodeCondition = all(nodeCondition, when)
 		if ways := w.Branches[list.Nodes[0]]; len(ways) < maxAlternatives {
-			w.Branches[list.Nodes[0]] = append(ways, Reach{site, w.chart, all(w.callCondition, w.nodeCondition)})
+			w.Branches[list.Nodes[0]] = append(ways, Route{site, w.chart, all(w.callCondition, w.nodeCondition)})
 		}
 		declared := len(w.locals)
 		w.list(list)

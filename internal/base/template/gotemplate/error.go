@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// A Link is one entry in the stack of template calls that an error from Helm's engine lists.
-type Link struct {
+// A StackEntry is one entry in the stack of template calls that an error from Helm's engine lists.
+type StackEntry struct {
 	// Template is Helm's name for the file. It is empty for a string that was passed to tpl.
 	Template string
 	// Line counts from 1. Column counts bytes from 0, and is not set for a syntax error.
@@ -16,10 +16,10 @@ type Link struct {
 	Expression string
 }
 
-// A Chain is a parsed error from Helm's engine.
-type Chain struct {
+// A EngineError is a parsed error from Helm's engine.
+type EngineError struct {
 	// Links is the call stack, starting with the file that was being rendered.
-	Links []Link
+	Links []StackEntry
 	// TplText is the string passed to the innermost tpl call in the stack, if there is one.
 	TplText string
 	// Reason is the rest of the message, after the call stack.
@@ -40,7 +40,7 @@ var (
 
 // ParseError parses an error message from Helm's engine. It works from left to right and never
 // searches, because the template text that an error quotes can look like part of the error.
-func ParseError(message string) (c Chain) {
+func ParseError(message string) (c EngineError) {
 	c.Reason = message
 	if found := refusing.FindStringSubmatch(message); found != nil {
 		c.addLink(found)
@@ -62,9 +62,9 @@ func ParseError(message string) (c Chain) {
 }
 
 // addLink moves a link, as matched by one of the patterns above, from the start of Reason to Links.
-func (c *Chain) addLink(found []string) {
+func (c *EngineError) addLink(found []string) {
 	parts := append(found[1:], "", "")
-	link := Link{Template: parts[0], Expression: parts[3]}
+	link := StackEntry{Template: parts[0], Expression: parts[3]}
 	if link.Template == "gotpl" {
 		link.Template = ""
 	}
@@ -75,7 +75,7 @@ func (c *Chain) addLink(found []string) {
 }
 
 // takeTplText moves the quoted argument of a failed tpl call from the start of Reason to TplText.
-func (c *Chain) takeTplText() {
+func (c *EngineError) takeTplText() {
 	start := enterTpl.FindString(c.Reason)
 	quoted, err := strconv.QuotedPrefix(c.Reason[len(start):])
 	if start == "" || err != nil {
@@ -86,21 +86,21 @@ func (c *Chain) takeTplText() {
 }
 
 // Innermost returns the last link, which is where the error happened.
-func (c Chain) Innermost() Link {
+func (c EngineError) Innermost() StackEntry {
 	if len(c.Links) == 0 {
-		return Link{}
+		return StackEntry{}
 	}
 	return c.Links[len(c.Links)-1]
 }
 
 // TplAction returns the failing action if it is in a string that was passed to tpl, and otherwise "".
-func (c Chain) TplAction() string {
+func (c EngineError) TplAction() string {
 	link := c.Innermost()
 	if link.Template != "" || link.Line == 0 {
 		return ""
 	}
 	if c.Reason == "unexpected EOF" {
-		start, end, _ := Unclosed(c.TplText)
+		start, end, _ := MissingEnd(c.TplText)
 		return c.TplText[start:end]
 	}
 	number, _ := StartLine(link.Line, c.Reason)

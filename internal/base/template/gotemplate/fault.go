@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// A Fault is an error from text/template, sprig or Helm, parsed into fields and reworded for chart authors.
-type Fault struct {
+// A Explanation is an error from text/template, sprig or Helm, parsed into fields and reworded for chart authors.
+type Explanation struct {
 	Class Class
 	// Function is the function that failed. Name is the field, helper, function or token that the error is about.
 	Function, Name string
@@ -51,7 +51,7 @@ type wording struct {
 var calling = regexp.MustCompile(`^error calling (\w+):\s+`)
 
 // FaultOf parses the Reason of a [Chain].
-func FaultOf(reason string) (f Fault) {
+func FaultOf(reason string) (f Explanation) {
 	if found := calling.FindStringSubmatch(reason); found != nil {
 		f.Function = found[1]
 		reason = reason[len(found[0]):]
@@ -93,12 +93,12 @@ var (
 )
 
 // Message says what is wrong.
-func (f Fault) Message() string { return f.expand(f.wording.message) }
+func (f Explanation) Message() string { return f.expand(f.wording.message) }
 
 // Hint says what to do about it in the template. It may be empty.
-func (f Fault) Hint() string { return f.expand(f.wording.hint) }
+func (f Explanation) Hint() string { return f.expand(f.wording.hint) }
 
-func (f Fault) expand(text string) string {
+func (f Explanation) expand(text string) string {
 	return placeholder.ReplaceAllStringFunc(text, func(found string) string {
 		switch name := strings.Trim(found, "<>"); name {
 		case "function":

@@ -7,12 +7,12 @@ import (
 
 var keyword = regexp.MustCompile(`^\{\{-?\s*(if|with|range|define|block|end)\b`)
 
-// Unclosed returns the byte range of the action whose {{ end }} is missing from text. certain is false
+// MissingEnd returns the byte range of the action whose {{ end }} is missing from text. certain is false
 // if the choice is a guess.
 //
 // Each end closes the innermost open block, so the parser always blames the outermost. Indentation is a better guide:
 // if an end lines up with the enclosing block instead of the one that it closes, the inner block lacks its own end.
-func Unclosed(text string) (start, end int, certain bool) {
+func MissingEnd(text string) (start, end int, certain bool) {
 	type block struct{ start, end, indent int }
 	var open []block
 	for _, bounds := range Action.FindAllStringIndex(text, -1) {
@@ -38,9 +38,9 @@ func Unclosed(text string) (start, end int, certain bool) {
 	return last.start, last.end, !strings.Contains(text[last.end:], "end")
 }
 
-// Unended returns the offset of an action that lacks its }} and so runs on into the line at lineStart, or -1
+// MissingBraces returns the offset of an action that lacks its }} and so runs on into the line at lineStart, or -1
 // if there is none. The parser reports such a mistake on a later line, where the text first fails to parse.
-func Unended(text string, lineStart int) int {
+func MissingBraces(text string, lineStart int) int {
 	start := strings.LastIndex(text[:lineStart], "{{")
 	if start < 0 {
 		return -1

@@ -32,8 +32,8 @@ type Case struct {
 	Checker judge.Checker
 }
 
-// A forecast is the state of one call of Foretell.
-type forecast struct {
+// A predictor is the state of one call of Foretell.
+type predictor struct {
 	*Plan
 	Case
 	client *cluster.Client
@@ -56,9 +56,9 @@ type Prediction struct {
 	HelmFails bool
 }
 
-// Foretell judges documents as the operation will meet them.
-func (p *Plan) Foretell(ctx context.Context, c Case) (Prediction, error) {
-	f := &forecast{Plan: p, Case: c, client: c.Cluster.Client, readContext: context.WithoutCancel(ctx), untried: map[string][]string{}}
+// Predict judges documents as the operation will meet them.
+func (p *Plan) Predict(ctx context.Context, c Case) (Prediction, error) {
+	f := &predictor{Plan: p, Case: c, client: c.Cluster.Client, readContext: context.WithoutCancel(ctx), untried: map[string][]string{}}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	f.dropUnsent()
@@ -92,11 +92,11 @@ func (p *Plan) Foretell(ctx context.Context, c Case) (Prediction, error) {
 	return Prediction{
 		Result:    result,
 		Notes:     append(f.notes(), uncheckedPolicies(result, answers)...),
-		HelmFails: f.Gate && (serverRefuses || f.helmFails(result)),
+		HelmFails: f.InPostRenderer && (serverRefuses || f.helmFails(result)),
 	}, nil
 }
 
-func (f *forecast) byIdentity(documents []*renderer.Document) map[validate.Identity]map[string]any {
+func (f *predictor) byIdentity(documents []*renderer.Document) map[validate.Identity]map[string]any {
 	objects := map[validate.Identity]map[string]any{}
 	for _, d := range documents {
 		id := f.Checker.Validator.Identify(d.Object())
@@ -112,14 +112,14 @@ func (f *forecast) byIdentity(documents []*renderer.Document) map[validate.Ident
 }
 
 // manifests returns the documents that are neither hooks nor in crds/.
-func (f *forecast) manifests() []*renderer.Document {
+func (f *predictor) manifests() []*renderer.Document {
 	return slices.DeleteFunc(slices.Clone(f.Documents), func(d *renderer.Document) bool {
 		return d.Broken() || f.phaseOf(d) != manifest
 	})
 }
 
 // getLive returns an object or a list from the cluster, or nil if that cannot be read.
-func (f *forecast) getLive(which cluster.Reference) map[string]any {
+func (f *predictor) getLive(which cluster.Reference) map[string]any {
 	if f.client == nil {
 		return nil
 	}
@@ -128,15 +128,15 @@ func (f *forecast) getLive(which cluster.Reference) map[string]any {
 }
 
 // report adds an error at a field of a document.
-func (f *forecast) report(d *renderer.Document, p validate.Problem) {
+func (f *predictor) report(d *renderer.Document, p validate.Problem) {
 	f.problems = append(f.problems, judge.Problem{Problem: p, Document: d, Remote: true})
 }
 
-func (f *forecast) leaveUntried(what fmt.Stringer, reason string) {
+func (f *predictor) leaveUntried(what fmt.Stringer, reason string) {
 	f.untried[reason] = append(f.untried[reason], what.String())
 }
 
-func (f *forecast) notes() (notes []finding.Note) {
+func (f *predictor) notes() (notes []finding.Note) {
 	const mostNamed = 3
 	for _, reason := range slices.Sorted(maps.Keys(f.untried)) {
 		names := f.untried[reason]
