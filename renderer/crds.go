@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/crdspec"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/yamldoc"
 )
@@ -65,12 +65,8 @@ func (r *Release) ownAPIs() []string {
 // apisOf lists what CRDs serve, in the form of .Capabilities.APIVersions.
 func apisOf(documents []*Document) (apis []string) {
 	for _, d := range documents {
-		spec := fieldpath.As[any](d.Object(), "spec")
-		for _, version := range fieldpath.As[[]any](spec, "versions") {
-			if d.IsCRD() && fieldpath.As[bool](version, "served") {
-				api := fieldpath.As[string](spec, "group") + "/" + fieldpath.As[string](version, "name")
-				apis = append(apis, api, api+"/"+fieldpath.As[string](spec, "names", "kind"))
-			}
+		if d.IsCRD() {
+			apis = append(apis, crdspec.Read(d.Object()).APIs()...)
 		}
 	}
 	return apis

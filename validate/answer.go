@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"helm-validate/internal/base/apistatus"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -53,8 +55,9 @@ func (a answer) explainStatus(status *metav1.Status) (problems []Problem) {
 	if status.Details != nil {
 		causes = status.Details.Causes
 	}
-	switch words := status.Message; {
-	case denial.MatchString(words):
+	words, denied := apistatus.Denial(status.Message)
+	switch {
+	case denied:
 	case slices.ContainsFunc(causes, func(c metav1.StatusCause) bool { return c.Type == metav1.CauseTypeFieldManagerConflict }):
 		for _, cause := range causes {
 			problems = append(problems, a.conflict(cause))
@@ -172,7 +175,7 @@ func (a answer) explainFixed(sim *simulation, err *field.Error) (problems []Prob
 		before = a.request.Installed
 	}
 	// Of several changes under the field, nothing says which is refused.
-	changed := slices.DeleteFunc(changes(nil, before, a.object), func(path Path) bool {
+	changed := slices.DeleteFunc(changedPaths(before, a.object), func(path Path) bool {
 		_, isWritten := path.Get(a.object)
 		_, wasWritten := path.Get(a.request.Installed)
 		return !path.Within(blamed) || !isWritten && !wasWritten

@@ -119,6 +119,6 @@ func (s manifest) conflict(cause metav1.StatusCause) Problem {
 	if named := otherManager.FindStringSubmatch(cause.Message); named != nil {
 		manager = named[1]
 	}
-	return s.problem(FieldConflict, path, "conflict over "+path.String(), manager+" has set it to another value").
+	return s.fieldProblem(FieldConflict, path, "conflict over", path.String(), manager+" has set it to another value").
 		hinting("pass --force-conflicts to overwrite it, or leave the field out of the chart")
 }

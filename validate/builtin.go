@@ -39,7 +39,7 @@ func (s manifest) misfit(path Path, schema *catalog.Schema) Problem {
 }
 
 func (s manifest) wrongType(path Path, wanted string) Problem {
-	return s.problem(WrongType, path, "wrong type for "+brief(path), "expected "+wanted+", got "+s.describe(path))
+	return s.fieldProblem(WrongType, path, "wrong type for", brief(path), "expected "+wanted+", got "+s.describe(path))
 }
 
 // likelyQuantity reads 512MB, "2 GB" and 1gib as people mean them.

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -16,7 +15,7 @@ const mostTrials = 64
 // alone. The server often blames a whole spec, or a field that did not change. All within
 // the blamed field count, or else the one nearest to it.
 func (sim *simulation) culprits(err *field.Error, blamed Path) (found []Path) {
-	changed := changes(nil, sim.live, sim.merged)
+	changed := changedPaths(sim.live, sim.merged)
 	changed = slices.DeleteFunc(changed, func(path Path) bool { return path.Within(managedFieldsPath) })
 	slices.SortStableFunc(changed, func(a, b Path) int { return sharedSteps(b, blamed) - sharedSteps(a, blamed) })
 	slices.SortStableFunc(changed, func(a, b Path) int { return trueFirst(a.Overlaps(blamed), b.Overlaps(blamed)) })
@@ -60,28 +59,12 @@ func sharedSteps(a, b Path) (count int) {
 	return count
 }
 
-// changes lists the fields in which two values differ.
-func changes(at Path, before, after any) (paths []Path) {
-	oldMap, wasMap := before.(map[string]any)
-	newMap, isMap := after.(map[string]any)
-	oldList, newList := fieldpath.As[[]any](before), fieldpath.As[[]any](after)
-	switch {
-	case reflect.DeepEqual(before, after):
-	case wasMap && isMap:
-		for step, value := range fieldpath.Children(newMap) {
-			paths = append(paths, changes(at.Child(step.Key), oldMap[step.Key], value)...)
-		}
-		for step := range fieldpath.Children(oldMap) {
-			if _, kept := newMap[step.Key]; !kept {
-				paths = append(paths, at.Child(step.Key))
-			}
-		}
-	case len(newList) > 0 && len(oldList) == len(newList):
-		for i := range newList {
-			paths = append(paths, changes(at.Item(i), oldList[i], newList[i])...)
-		}
-	default:
-		return []Path{at}
+// changedPaths returns the fields in which two objects differ. A list whose length has changed counts as one
+// field, because its items cannot be paired by index.
+func changedPaths(before, after map[string]any) (paths []Path) {
+	resized := func(a, b any) bool { return len(fieldpath.As[[]any](a)) != len(fieldpath.As[[]any](b)) }
+	for _, change := range fieldpath.Diff(after, before, resized) { // in this order, removed fields come last
+		paths = append(paths, change.Path)
 	}
 	return paths
 }

@@ -12,34 +12,26 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"helm-validate/internal/base/apistatus"
 	"helm-validate/internal/base/fieldpath"
 )
 
 var (
-	// denial matches the preamble of a policy or a webhook, after which come its author's words.
-	denial = regexp.MustCompile(`(?s)^.*?(?:ValidatingAdmissionPolicy|admission webhook) .*? denied (?:the )?request:?\s*`)
-	// forbiddenObject matches the start of a message, which repeats the object's name.
-	forbiddenObject = regexp.MustCompile(`^[\w.-]+(?: "[^"]*")? is forbidden: `)
-	noPermission    = regexp.MustCompile(`^[Uu]ser ".*(cannot \w+ resource|is attempting to grant)`)
-	namedField      = regexp.MustCompile(`\b(?:spec|metadata|data|stringData)(?:\.[A-Za-z]\w*|\[\d+\])+`)
+	namedField = regexp.MustCompile(`\b(?:spec|metadata|data|stringData)(?:\.[A-Za-z]\w*|\[\d+\])+`)
 	// mention captures a word, and what marks it as a value rather than prose.
 	mention = regexp.MustCompile("(?:(request is |limit is |with name |=|[\"'`])|\\b)([\\w][\\w./:@+-]*\\w|\\w)")
 )
 
 // clusterRefusal speaks of what depends on the cluster: its policies, quotas and other objects.
 func (a answer) clusterRefusal(status *metav1.Status) Problem {
-	words := a.hide(forbiddenObject.ReplaceAllString(cmp.Or(status.Message, string(status.Reason)), ""))
+	words := a.hide(cmp.Or(apistatus.Reason(status), string(status.Reason)))
 	at := a.placeRefusal(status, words)
-	p := Problem{Rule: ClusterRefusal, Path: at.path, AtKey: at.atKey,
+	p := Problem{Rule: ClusterRefusal, Path: at.path, AtKey: at.atKey, Evidence: []string{words},
 		Message: "the cluster refuses " + a.String() + ": " + strings.Join(strings.Fields(words), " ")}
-	if lacksNamespace(status) {
+	if apistatus.LacksNamespace(status) {
 		p.Hint = "create the namespace first, or add it to the chart"
 	}
 	return p
-}
-
-func lacksNamespace(status *metav1.Status) bool {
-	return status.Reason == metav1.StatusReasonNotFound && status.Details != nil && status.Details.Kind == "namespaces"
 }
 
 // placeRefusal returns the field that the server's words point to, or else the kind.
@@ -49,14 +41,14 @@ func (a answer) placeRefusal(status *metav1.Status, words string) place {
 		return present && len(path) > 0
 	}
 	switch {
-	case lacksNamespace(status) && isWritten(namespacePath):
+	case apistatus.LacksNamespace(status) && isWritten(namespacePath):
 		return place{path: namespacePath}
 	case status.Reason == metav1.StatusReasonAlreadyExists:
 		return place{path: namePath}
-	case lacksNamespace(status) || noPermission.MatchString(words):
+	case apistatus.LacksNamespace(status) || apistatus.LacksPermission(status):
 		return place{path: kindPath}
 	}
-	words = denial.ReplaceAllString(words, "")
+	words, _ = apistatus.Denial(words)
 	var names []string
 	if status.Details != nil {
 		for _, cause := range status.Details.Causes {

@@ -35,7 +35,7 @@ func (c causes) explain(p Problem) bool {
 		return c.badTypeAbove(p.Path)
 	case p.dependsOn == onVolumes:
 		return c.badVolume
-	case p.dependsOn == onSelector:
+	case p.Relational:
 		labels := fieldpath.New("spec", "template", "metadata", "labels")
 		return slices.ContainsFunc(c.all, func(cause Problem) bool {
 			return !slices.Equal(cause.Path, p.Path) && (cause.concerns("selector") || cause.Path.Overlaps(labels))

@@ -10,7 +10,7 @@ import (
 
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 
-	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/crdspec"
 	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/spelling"
 	"helm-validate/validate/internal/apiserver"
@@ -21,13 +21,14 @@ var crdAPI = catalog.API{Version: "apiextensions.k8s.io/v1", Kind: "CustomResour
 
 // A definition is a CRD. Its versions are compiled when a resource first needs them.
 type definition struct {
-	manifest
+	crdspec.Spec
+	name   string
 	served map[string]servedVersion
 }
 
 type servedVersion struct {
-	compile     func() (*customKind, error)
-	deprecation string
+	crdspec.Version
+	compile func() (*customKind, error)
 }
 
 // A customKind is a version of a CRD that has been compiled.
@@ -53,8 +54,8 @@ func (v *Validator) WithCRDs(objects ...map[string]any) *Validator {
 	maps.Copy(other.crds, v.crds)
 	for _, object := range objects {
 		if s := newManifest(object); s.api == crdAPI {
-			defined := groupKind{fieldpath.As[string](object, "spec", "group"), fieldpath.As[string](object, "spec", "names", "kind")}
-			other.crds[defined] = v.define(s)
+			d := v.define(s)
+			other.crds[groupKind{d.Group, d.Kind}] = d
 		}
 	}
 	return &other
@@ -87,18 +88,11 @@ func (v *Validator) crdOf(s manifest) *definition {
 }
 
 func (v *Validator) define(crd manifest) *definition {
-	d := &definition{crd, map[string]servedVersion{}}
-	for _, entry := range fieldpath.As[[]any](crd.object, "spec", "versions") {
-		name := fieldpath.As[string](entry, "name")
-		version := servedVersion{compile: sync.OnceValues(func() (*customKind, error) {
-			return compileCRD(catalog.Nearest(v.minor), name, crd.object)
+	d := &definition{crdspec.Read(crd.object), crd.name, map[string]servedVersion{}}
+	for _, version := range d.Served {
+		d.served[version.APIVersion] = servedVersion{version, sync.OnceValues(func() (*customKind, error) {
+			return compileCRD(catalog.Nearest(v.minor), version.Name, crd.object)
 		})}
-		if fieldpath.As[bool](entry, "deprecated") {
-			version.deprecation = cmp.Or(fieldpath.As[string](entry, "deprecationWarning"), "its CRD says so")
-		}
-		if fieldpath.As[bool](entry, "served") {
-			d.served[fieldpath.As[string](crd.object, "spec", "group")+"/"+name] = version
-		}
 	}
 	return d
 }
@@ -121,9 +115,10 @@ func (v *Validator) checkCustom(s manifest, crd *definition) []Problem {
 		return append(v.checkObjectMeta(s), v.unchecked(s, fmt.Sprintf("the CRD %s cannot be used: %v", crd.name, err)).hinting(""))
 	}
 	problems := v.checkKind(s, kind)
-	if version.deprecation != "" {
+	if version.Deprecated {
+		warning := cmp.Or(version.DeprecationWarning, "its CRD says so")
 		problems = append(problems, Problem{Rule: DeprecatedAPI, Warning: true, Path: apiVersionPath,
-			Message: fmt.Sprintf("%s %s is deprecated: %s", s.api.Version, s.api.Kind, version.deprecation)})
+			Message: fmt.Sprintf("%s %s is deprecated: %s", s.api.Version, s.api.Kind, warning)})
 	}
 	return problems
 }

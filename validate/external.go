@@ -40,7 +40,7 @@ func (v *Validator) checkAgainst(s manifest, schema *jsonschema.Schema) []Proble
 		case violation.Missing:
 			problems = append(problems, s.missing(broken.Path, ""))
 		case "type":
-			problems = append(problems, s.problem(WrongType, broken.Path, "wrong type for "+brief(broken.Path), broken.Message))
+			problems = append(problems, s.fieldProblem(WrongType, broken.Path, "wrong type for", brief(broken.Path), broken.Message))
 		default:
 			problems = append(problems, s.invalid(broken.Path, broken.Message).suggestingIf(broken.Suggest(schema, object)))
 		}

@@ -24,8 +24,8 @@ func (sim *simulation) explainChange(err *field.Error) (problems []Problem) {
 			now = newManifest(sim.merged).state(path)
 		}
 		if sim.pinsAllocation(written) {
-			problems = append(problems, sim.warn(ImmutableField, written, "cannot change "+written.String(),
-				"the cluster has chosen it, so the upgrade fails unless "+now+" is what it chose").hinting(sim.remedy(written)))
+			problems = append(problems, sim.fieldProblem(ImmutableField, written, "cannot change", written.String(),
+				"the cluster has chosen it, so the upgrade fails unless "+now+" is what it chose").asWarning().hinting(sim.remedy(written)))
 			continue
 		}
 		was := newManifest(sim.live).state(path)
@@ -69,7 +69,8 @@ func (s manifest) immutable(path Path, was, now string, err *field.Error) Proble
 	if detail := plainReason(err); detail != "" && len(detail) <= 2*longestShown {
 		reason += "; " + detail
 	}
-	return s.problem(ImmutableField, path, "cannot change "+path.String(), reason).hinting("keep the installed value, or " + s.remedy(path))
+	return s.fieldProblem(ImmutableField, path, "cannot change", path.String(), reason).
+		withEvidence(was, now).hinting("keep the installed value, or " + s.remedy(path))
 }
 
 // remedy says how a fixed field can be changed after all, and at what cost.

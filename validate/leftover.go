@@ -17,7 +17,7 @@ func (sim *simulation) explainMerged(err *field.Error) (problems []Problem) {
 		value, isWritten := p.Path.Get(sim.object)
 		switch {
 		case isWritten && value == nil && sim.schema == nil && sim.validator.options.ServerSideApply:
-			p = sim.problem(WrongType, p.Path, "null for "+brief(p.Path), "a server-side apply refuses it, where a create would drop it").
+			p = sim.fieldProblem(WrongType, p.Path, "null for", brief(p.Path), "a server-side apply refuses it, where a create would drop it").
 				hinting("give it a value, or leave the field out")
 		case sim.live != nil:
 			if culprits := sim.culprits(err, blamed); len(culprits) > 0 && !slices.Equal(culprits[0], blamed) {
@@ -42,7 +42,7 @@ func (sim *simulation) leftOver(changed, kept Path, p Problem) Problem {
 	if len(p.reasons) > 0 {
 		reason += " (" + p.reasons[0] + ")"
 	}
-	return sim.problem(InvalidValue, changed, "cannot change "+changed.String(), reason).hinting(sim.wayRound(kept))
+	return sim.fieldProblem(InvalidValue, changed, "cannot change", changed.String(), reason).hinting(sim.wayRound(kept))
 }
 
 // wayRound says how to get rid of what the live object keeps.

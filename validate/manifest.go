@@ -52,28 +52,35 @@ func (t title) problem(rule string, path Path, what, reason string) Problem {
 	return p
 }
 
+// fieldProblem is like problem, for a message that starts with some words and then names the field.
+func (t title) fieldProblem(rule string, path Path, words, subject, reason string) Problem {
+	p := t.problem(rule, path, words+" "+subject, reason)
+	p.Subject, p.SubjectAt = subject, len(words)+1
+	return p
+}
+
 func (t title) warn(rule string, path Path, what, reason string) Problem {
 	return t.problem(rule, path, what, reason).asWarning()
 }
 
 func (s manifest) invalid(path Path, reason string) Problem {
-	what := "invalid " + brief(path)
+	words := "invalid"
 	if shown := s.show(path); shown != "" {
-		what = "invalid value " + shown + " for " + brief(path)
+		words = "invalid value " + shown + " for"
 	}
-	return s.problem(InvalidValue, path, what, reason)
+	return s.fieldProblem(InvalidValue, path, words, brief(path), reason)
 }
 
 func (s manifest) missing(path Path, reason string) Problem {
-	what := "missing field "
+	words := "missing field"
 	if _, present := path.Get(s.object); present {
-		what = "empty field "
+		words = "empty field"
 	}
-	return s.problem(MissingField, path, what+brief(path), reason)
+	return s.fieldProblem(MissingField, path, words, brief(path), reason)
 }
 
 func (s manifest) unknown(path Path) Problem {
-	return s.problem(UnknownField, path, "unknown field "+quote(path.Field()), "").atKey()
+	return s.fieldProblem(UnknownField, path, "unknown field", quote(path.Field()), "").atKey()
 }
 
 // longestShown keeps messages to a line or two. Longer values are left out, not cut, so

@@ -1,12 +1,17 @@
 package validate
 
-import "helm-validate/validate/internal/catalog"
+import (
+	"helm-validate/internal/base/annotation"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/validate/internal/catalog"
+)
 
 // A Member is what the rules across a release need to know of an object. It does not hold
 // the object, so a release of any size need not be in memory at once.
 type Member struct {
 	title
-	id      Identity
+	// ID is what [Validator.Identify] returns for the object.
+	ID      Identity
 	custom  bool
 	invalid bool
 	created bool
@@ -56,13 +61,18 @@ var pitfallRules = []func(*resource) []Problem{
 
 // Member prepares an object for [Validator.CheckRelease].
 func (v *Validator) Member(object map[string]any, circumstances Circumstances) Member {
-	r := &resource{manifest: newManifest(object), Circumstances: circumstances, id: v.Identify(object), minor: v.minor, hooks: Hooks(object)}
+	r := &resource{manifest: newManifest(object), Circumstances: circumstances, id: v.Identify(object), minor: v.minor, hooks: annotation.Hooks(object)}
 	r.pod = podTemplates[r.groupKind()]
 	if r.api != crdAPI { // whose strings are documentation
-		r.texts = appendTexts(make([]string, 0, 64), object)
+		r.texts = make([]string, 0, 64)
+		fieldpath.Visit(object, func(_ Path, value any) {
+			if text, isString := value.(string); isString {
+				r.texts = append(r.texts, text)
+			}
+		})
 	}
 	m := Member{
-		title: r.title, id: r.id, invalid: r.Invalid, created: r.Created, content: r.contentHash(), hooks: r.hooks, hookWeight: r.hookWeight(),
+		title: r.title, ID: r.id, invalid: r.Invalid, created: r.Created, content: r.contentHash(), hooks: r.hooks, hookWeight: r.hookWeight(),
 		custom: r.api.Lifecycle().Introduced == 0 && !catalog.BuiltinGroup(r.id.Group),
 		pods:   r.pods(), service: r.service(), nodePorts: r.nodePorts(), references: r.references(),
 		dataKeys: r.dataKeys(), boundTo: r.boundAccounts(), scaleTarget: r.scaleTarget(),
@@ -72,6 +82,3 @@ func (v *Validator) Member(object map[string]any, circumstances Circumstances) M
 	}
 	return m
 }
-
-// Identity is that which [Validator.Identify] gives the object.
-func (m Member) Identity() Identity { return m.id }

@@ -46,7 +46,7 @@ func (v *Validator) checkMetadata(s manifest, r Request) []Problem {
 // manifest was copied from a cluster.
 func (s manifest) exported(path Path) Problem {
 	if value, _ := path.Get(s.object); value == nil {
-		return s.problem(ForbiddenField, path, "cannot drop "+brief(path), "the installed manifest has it, so Helm's patch erases it, and this kind needs one").
+		return s.fieldProblem(ForbiddenField, path, "cannot drop", brief(path), "the installed manifest has it, so Helm's patch erases it, and this kind needs one").
 			hinting("upgrade once with Helm 4 and --server-side=true, or once with --force")
 	}
 	reason := map[string]string{
@@ -54,7 +54,7 @@ func (s manifest) exported(path Path) Problem {
 		"uid":             "the cluster has no such object with this uid",
 		"resourceVersion": "the server takes the update only if the live object is at this version",
 	}[path.Field()]
-	return s.problem(ForbiddenField, path, "forbidden field "+brief(path), reason).atKey().hinting("remove it: the server sets it")
+	return s.fieldProblem(ForbiddenField, path, "forbidden field", brief(path), reason).atKey().hinting("remove it: the server sets it")
 }
 
 // checkGenerateName follows where Helm needs a name: to look an object up, to apply it, and
@@ -66,7 +66,7 @@ func (v *Validator) checkGenerateName(s manifest, r Request) []Problem {
 	applies := v.options.ServerSideApply
 	helm4 := applies || r.Helm4
 	refuse := func(reason, hint string) Problem {
-		return s.problem(ForbiddenField, generateNamePath, "forbidden field "+brief(generateNamePath), reason).atKey().hinting(hint)
+		return s.fieldProblem(ForbiddenField, generateNamePath, "forbidden field", brief(generateNamePath), reason).atKey().hinting(hint)
 	}
 	const giveName = "give it a name; one that ends in {{ .Release.Revision }} is new in each upgrade"
 	switch policies := deletePolicies(s.object); {

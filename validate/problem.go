@@ -24,7 +24,14 @@ type Problem struct {
 	// AtKey is set if the field's name or presence is at fault, not its value.
 	AtKey   bool
 	Message string
-	Hint    string
+	// Subject is how Message names the field at fault, and SubjectAt is its offset there, so that a caller can
+	// put another name in its place. It is a path, a quoted key, or empty if Message does not name the field.
+	Subject   string
+	SubjectAt int
+	// Evidence holds what the problem was concluded from, besides the field at Path: the names and values of
+	// other objects, or the text of the API server's error.
+	Evidence []string
+	Hint     string
 	// Suggestion is the key or value that was probably meant.
 	Suggestion string
 	// Certain is set if nothing but the Suggestion can have been meant, so that a tool may apply it.
@@ -35,6 +42,9 @@ type Problem struct {
 	// field. Options.Catalog says whether that is a warning.
 	RefusedAsOf string
 
+	// Relational is set if the field is wrong only because it disagrees with another, as a selector may with the
+	// labels of its pods. Either of the two may be the one to change.
+	Relational bool
 	// reasons are the parts of the message that say why.
 	reasons   []string
 	dependsOn dependency
@@ -47,12 +57,7 @@ const (
 	onNothing dependency = iota
 	onType               // a type field beside the field, or beside one of its parents
 	onVolumes
-	onSelector
 )
-
-// Relational reports whether the field is wrong only because it disagrees with another, as
-// a selector and the labels of its pods may. Either of the two may be the one to change.
-func (p Problem) Relational() bool { return p.dependsOn == onSelector }
 
 // Whereabouts are where something is to be found.
 type Whereabouts int
@@ -91,6 +96,11 @@ func (p Problem) atKey() Problem {
 
 func (p Problem) asWarning() Problem {
 	p.Warning = true
+	return p
+}
+
+func (p Problem) withEvidence(texts ...string) Problem {
+	p.Evidence = slices.Concat(p.Evidence, texts)
 	return p
 }
 

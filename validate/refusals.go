@@ -16,8 +16,6 @@ import (
 type refusal struct {
 	err      *field.Error
 	problems []Problem
-	// onCreate is set if a plain create of the manifest has the same error.
-	onCreate bool
 }
 
 // judge sorts the server's errors by what is at fault: the manifest, its combination with
@@ -35,7 +33,7 @@ func (sim *simulation) judge() {
 		case isState && sim.validator.laterTightening(sim.manifest, err) >= 0:
 			continue
 		case written >= 0:
-			r.onCreate, r.problems = true, sim.explainErrors(sim.invalid[written])
+			r.problems = sim.explainErrors(sim.invalid[written])
 		case err.Field == uidPath.String() || err.Field == resourceVersionPath.String():
 			r.problems = []Problem{sim.exported(sim.resolve(err.Field, nil))}
 		case isState:

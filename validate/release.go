@@ -20,7 +20,11 @@ func (v *Validator) CheckRelease(members []Member) [][]Problem {
 		for _, rule := range releaseRules {
 			problems = append(problems, rule(b, m)...)
 		}
-		return tidy(append(problems, m.pitfalls...))
+		problems = append(problems, m.pitfalls...)
+		for i, p := range problems {
+			problems[i] = p.withEvidence(m.name)
+		}
+		return tidy(problems)
 	})
 }
 
@@ -58,10 +62,10 @@ func newBundle(members []Member) *bundle {
 }
 
 func (b *bundle) add(m *Member) {
-	namespace := m.id.Namespace
+	namespace := m.ID.Namespace
 	b.members = append(b.members, m)
-	b.byIdentity[m.id] = append(b.byIdentity[m.id], m)
-	b.byKind[shelf{m.id.Kind, namespace}] = append(b.byKind[shelf{m.id.Kind, namespace}], m)
+	b.byIdentity[m.ID] = append(b.byIdentity[m.ID], m)
+	b.byKind[shelf{m.ID.Kind, namespace}] = append(b.byKind[shelf{m.ID.Kind, namespace}], m)
 	b.hasCustomResources = b.hasCustomResources || m.custom
 	for _, port := range m.nodePorts {
 		b.byNodePort[port.number] = cmp.Or(b.byNodePort[port.number], m)
@@ -79,7 +83,7 @@ func (b *bundle) add(m *Member) {
 
 // ofKind returns the members of a kind in the namespace of another.
 func (b *bundle) ofKind(kind string, beside *Member) []*Member {
-	return b.byKind[shelf{kind, beside.id.Namespace}]
+	return b.byKind[shelf{kind, beside.ID.Namespace}]
 }
 
 // referent returns the member that a reference names, or nil.

@@ -3,8 +3,8 @@ package validate
 import (
 	"reflect"
 	"slices"
-	"strings"
 
+	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/fieldpath"
 )
 
@@ -24,12 +24,18 @@ type Request struct {
 	Hook bool
 	// Helm4 tells Helm 4 with --server-side=false from Helm 3. Options.ServerSideApply implies it.
 	Helm4 bool
+	// MayExist is set if it is not known whether the cluster already has the object, unchanged. Errors that the
+	// server tolerates in an existing object are then warnings, and only Object is looked at.
+	MayExist bool
 }
 
 // CheckRequest returns all that is wrong with a request, in the order of the paths. What
 // Check refuses is a warning if the server accepts it in this update.
 // The error is that of a schema location.
 func (v *Validator) CheckRequest(r Request) ([]Problem, error) {
+	if r.MayExist {
+		return v.checkExisting(r.Object)
+	}
 	problems, err := v.Check(r.Object)
 	s := newManifest(r.Object)
 	if s.checkIdentity() != nil {
@@ -59,11 +65,10 @@ const beforeCreation = "before-hook-creation"
 
 // deletePolicies returns the moments at which Helm deletes a hook.
 func deletePolicies(hook map[string]any) []string {
-	policies, isSet := fieldpath.As[any](hook, "metadata", "annotations", "helm.sh/hook-delete-policy").(string)
-	if !isSet {
-		return []string{beforeCreation}
+	if policies := annotation.List(hook, "helm.sh/hook-delete-policy"); policies != nil {
+		return policies
 	}
-	return strings.Split(strings.ToLower(strings.Join(strings.Fields(policies), "")), ",")
+	return []string{beforeCreation}
 }
 
 // needsSimulation spares a valid object that is new or unchanged the cost of a merge.
@@ -83,18 +88,9 @@ func (v *Validator) needsSimulation(r Request, problems []Problem) bool {
 		len(s.oddItems(s.api.Schema(v.minor))) > 0
 }
 
-func hasNull(value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, field := range value {
-			if hasNull(field) {
-				return true
-			}
-		}
-	case []any:
-		return slices.ContainsFunc(value, hasNull)
-	}
-	return value == nil
+func hasNull(object map[string]any) (found bool) {
+	fieldpath.Visit(object, func(_ Path, value any) { found = found || value == nil })
+	return found
 }
 
 // includes reports whether a live value has all that a written one says.

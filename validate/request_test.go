@@ -10,6 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 )
@@ -74,7 +75,7 @@ func requestCases(t *testing.T) (crd map[string]any, cases []requestCase) {
 					if newManifest(object).name != "" {
 						object = namePath.With(object, fmt.Sprint("case-", len(cases))).(map[string]any)
 					}
-					c.request = Request{Object: object, Installed: c.request.Object, Hook: Hooks(object) != nil}
+					c.request = Request{Object: object, Installed: c.request.Object, Hook: annotation.Hooks(object) != nil}
 				}
 			}
 			cases = append(cases, c)
@@ -196,7 +197,7 @@ func TestPlainManifestMayGenerateItsName(t *testing.T) {
 func TestSelectorMismatchIsRelational(t *testing.T) {
 	problems := errorsOf(t, newValidator(t, Options{}), short(t,
 		"Deployment: {spec: {replicas: -1, selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: b}}, spec: {containers: [{name: a, image: a}]}}}}"))
-	if len(problems) != 2 || problems[0].Relational() || !problems[1].Relational() {
+	if len(problems) != 2 || problems[0].Relational || !problems[1].Relational {
 		t.Errorf("want the label alone to be relational, got %v", problems)
 	}
 }

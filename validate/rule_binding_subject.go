@@ -22,8 +22,8 @@ func bindingSubject(b *bundle, m *Member) []Problem {
 		for _, account := range b.unboundAccounts {
 			switch {
 			case account.name == bound.to.Name:
-				problems = append(problems, m.missedAccount(bound, account, "namespace").suggesting(account.id.Namespace))
-			case account.id.Namespace == bound.to.Namespace && (onlyPair || spelling.IsSlip(bound.to.Name, account.name)):
+				problems = append(problems, m.missedAccount(bound, account, "namespace").suggesting(account.ID.Namespace))
+			case account.ID.Namespace == bound.to.Namespace && (onlyPair || spelling.IsSlip(bound.to.Name, account.name)):
 				p := m.missedAccount(bound, account, "name")
 				problems = append(problems, p.suggestingIf(account.name, spelling.IsTypo(bound.to.Name, account.name)))
 			}
@@ -35,7 +35,8 @@ func bindingSubject(b *bundle, m *Member) []Problem {
 func (m *Member) missedAccount(bound reference, account *Member, key string) Problem {
 	return m.warn(rule.BindingSubject, bound.path.Parent().Child(key),
 		fmt.Sprintf("subject %s/%s is not the release's account", bound.to.Namespace, bound.to.Name),
-		fmt.Sprintf("the pods run as %s in the namespace %s, which no binding names", account, account.id.Namespace))
+		fmt.Sprintf("the pods run as %s in the namespace %s, which no binding names", account, account.ID.Namespace)).
+		withEvidence(bound.to.Namespace, bound.to.Name, account.ID.Namespace, account.name)
 }
 
 func serviceAccount(namespace, name string) Identity {
@@ -62,5 +63,5 @@ func (b *bundle) findUnboundAccounts() []*Member {
 			bound[account.to] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(b.members), func(m *Member) bool { return !b.runsAs[m.id] || bound[m.id] })
+	return slices.DeleteFunc(slices.Clone(b.members), func(m *Member) bool { return !b.runsAs[m.ID] || bound[m.ID] })
 }

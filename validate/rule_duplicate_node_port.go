@@ -43,7 +43,7 @@ func duplicateNodePort(b *bundle, m *Member) (problems []Problem) {
 		clashes := func(other nodePort) bool { return other.protocol == port.protocol || port.protocol == "" }
 		var reason string
 		switch holder := b.byNodePort[port.number]; {
-		case holder.id != m.id && len(earlier) == 0:
+		case holder.ID != m.ID && len(earlier) == 0:
 			reason = holder.String() + " asks for it too"
 		case !m.invalid && slices.ContainsFunc(earlier, clashes): // if it is invalid, Check has reported this
 			reason = "the Service asks for it twice"
@@ -51,6 +51,7 @@ func duplicateNodePort(b *bundle, m *Member) (problems []Problem) {
 			continue
 		}
 		p := m.problem(rule.DuplicateNodePort, port.path, fmt.Sprint("duplicate node port ", port.number), reason)
+		p = p.withEvidence(b.byNodePort[port.number].name)
 		problems = append(problems, p.hinting("choose another port, or leave it out to get a free one"))
 	}
 	return problems

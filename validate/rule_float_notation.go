@@ -19,7 +19,7 @@ func floatNotation(r *resource) []Problem {
 		// A multi-line string may be a YAML or JSON file, in which the number is still read correctly.
 		if found != nil && !strings.Contains(strings.TrimSpace(text), "\n") && !r.isQuantity(path) {
 			reason := r.excerpt(path, found[1]) + "Helm reads large numbers in values as floats"
-			p := r.warn(rule.FloatNotation, path, "number in exponent form in "+brief(path), reason)
+			p := r.fieldProblem(rule.FloatNotation, path, "number in exponent form in", brief(path), reason).asWarning()
 			problems = append(problems, p.hinting("put the value in quotes, or print it with | int64"))
 		}
 	}

@@ -29,7 +29,7 @@ func goSyntax(r *resource) []Problem {
 			samePath := func(p Problem) bool { return slices.Equal(p.Path, path) }
 			if found != nil && !isCode(text, found[2]) && !slices.ContainsFunc(problems, samePath) {
 				reason := r.excerpt(path, text[found[2]:found[3]]) + "a template printed something else than text"
-				p := r.warn(rule.GoSyntax, path, "Go's notation in "+brief(path), reason)
+				p := r.fieldProblem(rule.GoSyntax, path, "Go's notation in", brief(path), reason).asWarning()
 				problems = append(problems, p.hinting(notation.hint))
 			}
 		}

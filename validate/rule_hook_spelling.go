@@ -47,7 +47,7 @@ func hookSpelling(r *resource) []Problem {
 		choices, known := helmAnnotations[key]
 		if !known {
 			if meant, certain := spelling.Suggest(key, maps.Keys(helmAnnotations)); meant != "" {
-				p := r.warn(rule.HookSpelling, path, "unknown annotation "+quote(key), "Helm ignores it")
+				p := r.fieldProblem(rule.HookSpelling, path, "unknown annotation", quote(key), "Helm ignores it").asWarning()
 				problems = append(problems, p.atKey().suggestingIf(meant, certain))
 			}
 			continue

@@ -19,7 +19,8 @@ func ingressPort(b *bundle, m *Member) []Problem {
 			ports := backend.service.portsBy(wanted.path.Field())
 			// use-annotation is how the AWS load balancer controller is told to look elsewhere.
 			if wanted.name != "" && wanted.name != "use-annotation" && !slices.Contains(ports, wanted.name) {
-				p := m.warn(rule.IngressPort, wanted.path, "unknown backend port "+wanted.name, fmt.Sprintf("%s has %s", backend, listed(ports)))
+				p := m.warn(rule.IngressPort, wanted.path, "unknown backend port "+wanted.name, fmt.Sprintf("%s has %s", backend, listed(ports))).
+					withEvidence(backend.name).withEvidence(ports...)
 				problems = append(problems, p.suggestingAmong(wanted.name, slices.Values(ports)))
 			}
 		}

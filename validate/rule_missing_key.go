@@ -21,7 +21,7 @@ func missingKey(b *bundle, m *Member) []Problem {
 		for _, key := range r.parts {
 			if !slices.Contains(source.dataKeys, key.name) {
 				p := m.warn(rule.MissingKey, key.path, "unknown key "+quote(key.name),
-					fmt.Sprintf("%s does not have it, so the pod will not start", source))
+					fmt.Sprintf("%s does not have it, so the pod will not start", source)).withEvidence(source.name)
 				problems = append(problems, p.suggestingAmong(key.name, slices.Values(source.dataKeys)))
 			}
 		}

@@ -23,14 +23,14 @@ func scaleTarget(b *bundle, m *Member) []Problem {
 		return nil
 	}
 	const what = "unknown target"
-	for _, workload := range b.workloads[m.id.Namespace] {
+	for _, workload := range b.workloads[m.ID.Namespace] {
 		if workload.name == name {
-			p := m.warn(rule.ScaleTarget, at.Child("kind"), what, fmt.Sprintf("%s is a %s", name, workload.id.Kind))
-			return []Problem{p.suggestingIf(workload.id.Kind, spelling.IsTypo(kind, workload.id.Kind))}
+			p := m.warn(rule.ScaleTarget, at.Child("kind"), what, fmt.Sprintf("%s is a %s", name, workload.ID.Kind)).withEvidence(name)
+			return []Problem{p.suggestingIf(workload.ID.Kind, spelling.IsTypo(kind, workload.ID.Kind))}
 		}
 	}
 	meant, certain := spelling.Suggest(name, namesOf(candidates))
-	if meant == "" && len(candidates) == 1 && !b.hasCustomResources && len(b.ofKind(m.id.Kind, m)) == 1 {
+	if meant == "" && len(candidates) == 1 && !b.hasCustomResources && len(b.ofKind(m.ID.Kind, m)) == 1 {
 		meant = candidates[0].name
 	}
 	if meant == "" {

@@ -22,7 +22,8 @@ func servicePortName(b *bundle, m *Member) []Problem {
 	for i, port := range m.service.ports {
 		if name := port.targetName; name != "" && !slices.Contains(names, name) {
 			path := fieldpath.New("spec", "ports").Item(i).Child("targetPort")
-			p := m.warn(rule.ServicePortName, path, "no port is named "+quote(name), fmt.Sprintf("%s has %s", workloads[0], listed(names)))
+			p := m.warn(rule.ServicePortName, path, "no port is named "+quote(name), fmt.Sprintf("%s has %s", workloads[0], listed(names))).
+				withEvidence(workloads[0].name).withEvidence(names...)
 			problems = append(problems, p.suggestingAmong(name, slices.Values(names)))
 		}
 	}

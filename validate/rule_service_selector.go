@@ -16,7 +16,7 @@ func serviceSelector(b *bundle, m *Member) []Problem {
 	if m.service == nil || len(m.service.selector) == 0 || len(b.selected(m)) > 0 {
 		return nil
 	}
-	candidates := b.workloads[m.id.Namespace]
+	candidates := b.workloads[m.ID.Namespace]
 	if lists := b.labelled(m); len(lists) > 1 {
 		candidates = slices.Concat(lists[0], lists[1]) // what misses only one label has one of any two
 	}
@@ -33,7 +33,8 @@ func serviceSelector(b *bundle, m *Member) []Problem {
 // nearMiss judges the one key of a Service's selector that a workload does not match.
 func (b *bundle) nearMiss(m, workload *Member, key string) []Problem {
 	warn := func(reason string) Problem {
-		return m.warn(rule.ServiceSelector, fieldpath.New("spec", "selector", key), "selector matches no pod", workload.String()+" has "+reason)
+		return m.warn(rule.ServiceSelector, fieldpath.New("spec", "selector", key), "selector matches no pod", workload.String()+" has "+reason).
+			withEvidence(workload.name, workload.pods.labels[key])
 	}
 	labels, wanted := workload.pods.labels, m.service.selector[key]
 	actual, labelled := labels[key]
@@ -55,7 +56,7 @@ func (b *bundle) nearMiss(m, workload *Member, key string) []Problem {
 
 // runsOnly is false if a custom resource or another workload could be what a Service is for.
 func (b *bundle) runsOnly(workload *Member) bool {
-	return !b.hasCustomResources && !slices.ContainsFunc(b.workloads[workload.id.Namespace], func(other *Member) bool {
+	return !b.hasCustomResources && !slices.ContainsFunc(b.workloads[workload.ID.Namespace], func(other *Member) bool {
 		return other != workload && other.hooks == nil
 	})
 }

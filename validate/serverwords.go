@@ -28,9 +28,12 @@ func (s manifest) explain(verdict apiserver.Verdict, schema *catalog.Schema) []P
 				p = s.problem(p.Rule, p.Path, "invalid key "+quote(p.Path.Field())+" of "+brief(p.Path.Parent()), plainReason(err)).atKey()
 			}
 			if p.dependsOn == onNothing && p.Rule != WrongType {
-				p.dependsOn = dependencyOf(err)
+				p.Relational = strings.Contains(err.Detail, selectorMismatch)
+				if decidedByType.MatchString(err.Detail) {
+					p.dependsOn = onType
+				}
 			}
-			problems = append(problems, p)
+			problems = append(problems, p.withEvidence(err.Detail))
 		}
 	}
 	for _, warning := range verdict.Warnings {
@@ -46,16 +49,6 @@ func (s manifest) explain(verdict apiserver.Verdict, schema *catalog.Schema) []P
 // decidedByType matches the rules that a neighbouring type field decides on.
 var decidedByType = regexp.MustCompile(`may only be set|may only be used|must be of type`)
 
-func dependencyOf(err *field.Error) dependency {
-	switch {
-	case decidedByType.MatchString(err.Detail):
-		return onType
-	case strings.Contains(err.Detail, selectorMismatch):
-		return onSelector
-	}
-	return onNothing
-}
-
 var quotedChoice = regexp.MustCompile(`["']([\w./-]+)["']`)
 
 func (s manifest) explainError(err *field.Error, path Path) Problem {
@@ -65,14 +58,14 @@ func (s manifest) explainError(err *field.Error, path Path) Problem {
 	case field.ErrorTypeRequired:
 		if _, isScalar := fieldpath.Text(value); !isScalar || value == "" {
 			if present && !isEmpty(value) && value != "" {
-				return s.problem(MissingField, path, "incomplete "+brief(path), reason)
+				return s.fieldProblem(MissingField, path, "incomplete", brief(path), reason)
 			}
 			return s.missing(path, reason)
 		}
 	case field.ErrorTypeForbidden:
-		return s.problem(ForbiddenField, path, "forbidden field "+brief(path), reason).atKey()
+		return s.fieldProblem(ForbiddenField, path, "forbidden field", brief(path), reason).atKey()
 	case field.ErrorTypeDuplicate:
-		return s.problem(DuplicateEntry, path, strings.TrimSpace("duplicate value "+s.show(path))+" for "+brief(path), reason)
+		return s.fieldProblem(DuplicateEntry, path, strings.TrimSpace("duplicate value "+s.show(path))+" for", brief(path), reason)
 	case field.ErrorTypeNotFound:
 		return s.notFound(path)
 	case field.ErrorTypeTypeInvalid:
@@ -173,7 +166,7 @@ var warningAtField = regexp.MustCompile(`^((?:spec|metadata|data|stringData|subs
 func (s manifest) explainWarning(warning string, schema *catalog.Schema) Problem {
 	parts := warningAtField.FindStringSubmatch(warning)
 	if parts == nil {
-		return Problem{Rule: ServerWarning, Warning: true, Path: kindPath, Message: s.String() + ": " + warning, reasons: []string{warning}}
+		return Problem{Rule: ServerWarning, Warning: true, Path: kindPath, Message: s.String() + ": " + warning, reasons: []string{warning}}.withEvidence(warning)
 	}
 	path := s.resolve(parts[1], schema)
 	if strings.HasPrefix(parts[2], "hides previous definition") {
@@ -181,5 +174,5 @@ func (s manifest) explainWarning(warning string, schema *catalog.Schema) Problem
 	} else if strings.HasPrefix(parts[2], "duplicate port definition") {
 		path = path.Child("containerPort")
 	}
-	return s.problem(ServerWarning, path, brief(path), parts[2]).asWarning()
+	return s.problem(ServerWarning, path, brief(path), parts[2]).asWarning().withEvidence(warning)
 }

@@ -47,7 +47,7 @@ func (b *bundle) selected(m *Member) (workloads []*Member) {
 // The shortest lists come first.
 func (b *bundle) labelled(m *Member) (lists [][]*Member) {
 	for _, key := range slices.Sorted(maps.Keys(m.service.selector)) {
-		lists = append(lists, b.byLabel[podLabel{m.id.Namespace, key, m.service.selector[key]}])
+		lists = append(lists, b.byLabel[podLabel{m.ID.Namespace, key, m.service.selector[key]}])
 	}
 	slices.SortStableFunc(lists, func(a, b []*Member) int { return len(a) - len(b) })
 	return lists

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -89,7 +88,7 @@ func (sim *simulation) changesBehindMerge() (problems []Problem) {
 		return nil
 	}
 	sent, _ := sim.play(func(live map[string]any) (map[string]any, bool, error) {
-		return overlay(live, sim.addressed(sim.draft.object)), true, nil
+		return fieldpath.Merge(live, sim.addressed(sim.draft.object)).(map[string]any), true, nil
 	})
 	if sent {
 		sim.judge()
@@ -98,19 +97,6 @@ func (sim *simulation) changesBehindMerge() (problems []Problem) {
 		problems = append(problems, r.problems...)
 	}
 	return slices.DeleteFunc(problems, func(p Problem) bool { return p.Rule != ImmutableField })
-}
-
-// overlay sets the fields of one map in another, at any depth.
-func overlay(base, over map[string]any) map[string]any {
-	result := maps.Clone(base)
-	for key, value := range over {
-		below, wasMap := base[key].(map[string]any)
-		if above, isMap := value.(map[string]any); wasMap && isMap {
-			value = overlay(below, above)
-		}
-		result[key] = value
-	}
-	return result
 }
 
 // wouldAccept reports whether the update would succeed with another manifest or another way

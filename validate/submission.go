@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"helm-validate/internal/base/fieldpath"
 	"helm-validate/validate/internal/apiserver"
 	"helm-validate/validate/internal/catalog"
 )
@@ -55,7 +54,7 @@ func (v *Validator) resourceOf(s manifest) (plural string, apiVersions []string)
 		guess.Resource = stem + "ys" // as in gateways
 	}
 	if crd := v.crdOf(s); crd != nil {
-		return cmp.Or(fieldpath.As[string](crd.object, "spec", "names", "plural"), guess.Resource), slices.Sorted(maps.Keys(crd.served))
+		return cmp.Or(crd.Plural, guess.Resource), slices.Sorted(maps.Keys(crd.served))
 	}
 	for _, other := range catalog.Served(v.minor) {
 		if other.Kind == api.Kind && other.Group() == api.Group() {

@@ -24,22 +24,6 @@ func (r *resource) holding(sign string) iter.Seq2[Path, string] {
 	}
 }
 
-func appendTexts(texts []string, value any) []string {
-	switch value := value.(type) {
-	case string:
-		return append(texts, value)
-	case []any:
-		for _, item := range value {
-			texts = appendTexts(texts, item)
-		}
-	case map[string]any:
-		for _, field := range value {
-			texts = appendTexts(texts, field)
-		}
-	}
-	return texts
-}
-
 // excerpt starts a reason with a piece of a value, unless that is secret.
 func (s manifest) excerpt(path Path, piece string) string {
 	if s.isSecret(path) {

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"reflect"
 	"slices"
 
 	"helm-validate/validate/internal/apiserver"
@@ -22,9 +21,9 @@ func (v *Validator) endpoint(s manifest) *apiserver.Kind {
 
 const alreadyThere = " (the server allows this only in an object that already has it)"
 
-// CheckExisting is Check for an object that may exist already, just as it is. The server
+// checkExisting is Check for an object that may exist already, just as it is. The server
 // spares such an object some rules, whose errors are then warnings.
-func (v *Validator) CheckExisting(object map[string]any) ([]Problem, error) {
+func (v *Validator) checkExisting(object map[string]any) ([]Problem, error) {
 	problems, err := v.Check(object)
 	s := newManifest(object)
 	kind := v.endpoint(s)
@@ -41,20 +40,4 @@ func (v *Validator) CheckExisting(object map[string]any) ([]Problem, error) {
 		}
 	}
 	return problems, err
-}
-
-// CheckUpgrade returns what fails only as a change to the installed manifest: immutable
-// fields, the transition rules of CRDs, and lists that cannot be merged.
-func (v *Validator) CheckUpgrade(installed, next map[string]any) []Problem {
-	if reflect.DeepEqual(installed, next) {
-		return nil
-	}
-	sim := v.simulate(Request{Object: next, Installed: installed})
-	problems := sim.unmerged
-	for _, r := range sim.refusals {
-		if !r.onCreate {
-			problems = append(problems, r.problems...)
-		}
-	}
-	return tidy(problems)
 }

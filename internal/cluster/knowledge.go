@@ -5,7 +5,7 @@ package cluster
 import (
 	"slices"
 
-	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/crdspec"
 	"helm-validate/validate"
 )
 
@@ -76,21 +76,12 @@ func (k Knowledge) WithSnapshot(s *Snapshot) Knowledge {
 	if len(s.APIs) > 0 && (err != nil || version.String() == k.Version.Value.String()) {
 		k.savedAPIs = s.APIs
 	} else if k.Client == nil {
-		k.ExtraAPIs = slices.Concat(k.ExtraAPIs, apisOf(crds))
-	}
-	return k.WithCRDs(crds, Settings)
-}
-
-// apisOf returns what a cluster serves once it has some CRDs.
-func apisOf(crds []map[string]any) (apis []string) {
-	for _, crd := range crds {
-		for _, version := range fieldpath.As[[]any](crd, "spec", "versions") {
-			if name := fieldpath.As[string](crd, "spec", "group") + "/" + fieldpath.As[string](version, "name"); fieldpath.As[bool](version, "served") {
-				apis = append(apis, name, name+"/"+fieldpath.As[string](crd, "spec", "names", "kind"))
-			}
+		k.ExtraAPIs = slices.Clip(k.ExtraAPIs)
+		for _, crd := range crds {
+			k.ExtraAPIs = append(k.ExtraAPIs, crdspec.Read(crd).APIs()...)
 		}
 	}
-	return apis
+	return k.WithCRDs(crds, Settings)
 }
 
 // CRDs returns those that are at least so certain. Of two for one kind, the later counts.

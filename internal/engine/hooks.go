@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync"
 
+	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/renderer"
-	"helm-validate/validate"
 )
 
 // addHooks renders the hooks that Helm 3 does not pipe. They are only judged if our render of
@@ -20,7 +20,7 @@ func (r *run) addHooks(c *operation.Case) {
 	own := c.Release.Render()
 	var hooks, rest []*renderer.Document
 	for _, d := range own.Documents {
-		if validate.Hooks(d.Object()) != nil {
+		if annotation.Hooks(d.Object()) != nil {
 			hooks = append(hooks, d)
 		} else if !d.InCRDsFolder() {
 			rest = append(rest, d)

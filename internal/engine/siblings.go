@@ -3,7 +3,7 @@ package engine
 import (
 	"strings"
 
-	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/crdspec"
 	"helm-validate/internal/base/once"
 	"helm-validate/renderer"
 	"helm-validate/validate"
@@ -41,8 +41,8 @@ func (r *run) siblingCRD(group, kind string) map[string]any {
 			if !strings.Contains(d.Text, group) {
 				continue // a CRD takes long to parse
 			}
-			if crd := d.Object(); fieldpath.As[string](crd, "spec", "group") == group && fieldpath.As[string](crd, "spec", "names", "kind") == kind {
-				return crd
+			if spec := crdspec.Read(d.Object()); spec.Group == group && spec.Kind == kind {
+				return d.Object()
 			}
 		}
 	}

@@ -35,7 +35,9 @@ func (r *run) withoutUnknowable(problems []judge.Problem) []judge.Problem {
 			value = p.Document.Object()
 		}
 		isAboutName := p.Rule == rule.UnknownField || p.Rule == rule.DuplicateKey
-		namesUnknown := p.AcrossRelease && strings.Contains(p.Message, Unknown) || strings.Contains(strings.ReplaceAll(p.Message, p.Document.String(), ""), Unknown)
+		head := p.Document.Head()
+		evidence := slices.Concat(p.Evidence, []string{head.APIVersion, head.Kind, p.Path.String()})
+		namesUnknown := slices.ContainsFunc(evidence, func(text string) bool { return strings.Contains(text, Unknown) })
 		return r.Partial && p.AcrossRelease && p.Warning || namesUnknown || !isAboutName && holdsUnknown(value)
 	})
 }

@@ -92,6 +92,27 @@ func walk(at Path, value any, yield func(Path, any) bool) bool {
 	return true
 }
 
+// Visit calls visit for every value of a document, with map keys in no particular order. It is faster than
+// [Walk] because it reuses one path, so visit must clone a path that it keeps.
+func Visit(document any, visit func(at Path, value any)) {
+	const usualDepth = 16
+	visitUnder(make(Path, 0, usualDepth), document, visit)
+}
+
+func visitUnder(at Path, value any, visit func(Path, any)) {
+	visit(at, value)
+	switch value := value.(type) {
+	case map[string]any:
+		for key, child := range value {
+			visitUnder(append(at, Step{Key: key}), child, visit)
+		}
+	case []any:
+		for i, item := range value {
+			visitUnder(append(at, Step{Index: i, InList: true}), item, visit)
+		}
+	}
+}
+
 // Children yields the entries of a map, sorted by key, or the items of a list.
 func Children(value any) iter.Seq2[Step, any] {
 	return func(yield func(Step, any) bool) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/cluster"
 	"helm-validate/validate"
@@ -92,7 +93,7 @@ type Release struct {
 }
 
 func (r Release) sendsFirst(object map[string]any) bool {
-	return slices.Contains(validate.Hooks(object), r.FirstEvent)
+	return slices.Contains(annotation.Hooks(object), r.FirstEvent)
 }
 
 // Dependencies returns the kinds that admission looks up. A release's objects of these kinds can
@@ -201,6 +202,7 @@ func (r *review) isWritten(s subject, path fieldpath.Path) bool {
 func (r *review) refuse(s subject, o Objection) {
 	o.Path = s.template.Join(o.Path)
 	o.Stage = Request
+	o.Evidence = slices.Concat(o.Evidence, o.ServerText)
 	if len(o.Path) == 0 {
 		o.Path = fieldpath.New("kind")
 	}

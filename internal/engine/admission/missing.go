@@ -100,6 +100,7 @@ func (r *review) missingObject(api cluster.API, name, user string) (p validate.P
 		names = append(names, nameOf(object))
 	}
 	p.Rule = rule.NotInCluster
+	p.Evidence = []string{name}
 	p.Message = fmt.Sprintf("the cluster file has no %s %q for %s", api.Kind, name, user)
 	// Give a hint but no Suggestion, which --fix would apply: another namespace or class changes the meaning.
 	if named(r.own.of(api), name) != nil {

@@ -127,6 +127,7 @@ func (v violation) objection(pod subject, prefix string) Objection {
 		validate.Problem{Rule: rule.PodSecurity, Path: v.path, Message: prefix + ": " + v.text},
 		Details{ServerText: []string{"PodSecurity"}, About: v.about},
 	}
+	o.Evidence = []string{v.about}
 	if v.remedy != nil {
 		o.Remedy = &Remedy{pod.template.Join(v.remedy.Path), v.remedy.Fields}
 	}

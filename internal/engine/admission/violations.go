@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -139,20 +138,7 @@ func (s search) isolate(path fieldpath.Path, value any) map[string]any {
 	}
 	pod := map[string]any{"spec": map[string]any{"containers": []any{container}}}
 	harmless, _ := path.Get(pod)
-	return path.With(pod, mergeMaps(harmless, value)).(map[string]any)
-}
-
-// mergeMaps merges over into a copy of under, recursively. Unless both are maps, the result is over.
-func mergeMaps(under, over any) any {
-	fields, isMap := over.(map[string]any)
-	merged := maps.Clone(fieldpath.As[map[string]any](under))
-	if !isMap || merged == nil {
-		return over
-	}
-	for key, value := range fields {
-		merged[key] = mergeMaps(merged[key], value)
-	}
-	return merged
+	return path.With(pod, fieldpath.Merge(harmless, value)).(map[string]any)
 }
 
 // missingSettings returns a single violation for all the settings that a container lacks, because one edit adds them.

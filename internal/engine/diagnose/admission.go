@@ -90,7 +90,7 @@ func additionsAt(key renderer.Path, values, fields map[string]any) []remedy {
 	if _, isMap := current.(map[string]any); !isMap && current != nil {
 		return nil
 	}
-	filled, hint := key.With(values, laidOver(current, fields)), "add that to the value "+key.String()
+	filled, hint := key.With(values, fieldpath.Merge(current, fields)), "add that to the value "+key.String()
 	if fieldpath.As[any](current, "enabled") != false {
 		return []remedy{{key: key, values: filled.(map[string]any), hint: hint}}
 	}

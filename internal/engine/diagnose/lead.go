@@ -1,6 +1,8 @@
 package diagnose
 
 import (
+	"strconv"
+
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/admission"
@@ -42,18 +44,26 @@ func leadWithValue(f *finding.Finding, s *symptom, from supply) {
 		c = from.sources[1]
 	}
 	key := c.setting.Key
+	namesKey := s.Subject == strconv.Quote(s.Path.Field())
+	rename := func(name string) {
+		if s.Subject != "" && f.Message == s.Message { // the diagnosis may have a message of its own
+			f.Message = s.Message[:s.SubjectAt] + name + s.Message[s.SubjectAt+len(s.Subject):]
+		}
+	}
 	switch {
 	case c.fit >= nested:
 		key = key.Join(s.Path[len(s.entry.Path):]) // the field may be missing
 	case c.fit != identical && c.fit != unset || c.isIndex || len(s.entry.Path) < len(s.Path):
-		f.RenameField(s.Path, func(old string) string { return old + " (from " + key.String() + ")" })
+		if !namesKey {
+			rename(s.Subject + " (from " + key.String() + ")")
+		}
 		return
 	}
-	if s.AtKey && len(key) > 0 && key.Field() == s.Path.Field() {
-		f.PlaceKey(key.Field(), key.Parent())
-	}
-	if !s.AtKey || key.Field() == s.Path.Field() {
-		f.RenameField(s.Path, func(string) string { return key.String() })
+	sameName := key.Field() == s.Path.Field()
+	if namesKey && sameName && len(key) > 1 {
+		rename(s.Subject + " under " + key.Parent().String())
+	} else if !namesKey && (sameName || !s.AtKey) {
+		rename(key.String())
 	}
 }
 

@@ -47,7 +47,7 @@ func (r *repair) respellValue(s *symptom, c source, meant string) {
 	if s.AtKey && (c.isName || c.fit >= nested) {
 		key := c.key.Parent().Child(meant)
 		standard, _ := key.Get(values)
-		r.values = key.With(c.key.Without(values), laidOver(standard, c.value)).(map[string]any)
+		r.values = key.With(c.key.Without(values), fieldpath.Merge(standard, c.value)).(map[string]any)
 		r.intent, written = renameValue, c.setting.Name
 	} else {
 		r.values = c.key.With(values, meant).(map[string]any)
@@ -55,19 +55,6 @@ func (r *repair) respellValue(s *symptom, c source, meant string) {
 	if written.File != nil && !hasProperties(written.Text()) {
 		r.edit = renderer.Edit{Place: written, NewText: likeQuoted(written.Text(), meant)}
 	}
-}
-
-// laidOver merges two values as Helm does.
-func laidOver(under, over any) any {
-	fields, isMap := over.(map[string]any)
-	if _, underMap := under.(map[string]any); !isMap || !underMap {
-		return over
-	}
-	merged := maps.Clone(fieldpath.As[map[string]any](under))
-	for key, value := range fields {
-		merged[key] = laidOver(merged[key], value)
-	}
-	return merged
 }
 
 func likeQuoted(old, word string) string {

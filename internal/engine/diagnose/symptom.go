@@ -114,5 +114,5 @@ func (s *symptom) text() string { return s.traced.Text[s.span.Start:s.span.End] 
 // plainValue reports whether a scalar is at fault by itself, wherever it may stand.
 func (s *symptom) plainValue() bool {
 	swallowedLines := strings.Contains(s.text(), "\n") || strings.Contains(s.text(), "- ")
-	return s.span == s.entry.Value && !swallowedLines && !s.Relational()
+	return s.span == s.entry.Value && !swallowedLines && !s.Relational
 }

@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
@@ -19,6 +20,7 @@ func duplicateKeys(d *renderer.Document) []Problem {
 		p := validate.Problem{
 			Rule: rule.DuplicateKey, Path: duplicate.Path, AtKey: true, Warning: duplicate.Equal,
 			Message: fmt.Sprintf("duplicate key %q in %s: only the last one counts", key, d),
+			Subject: strconv.Quote(key), SubjectAt: len("duplicate key "),
 		}
 		if duplicate.Equal {
 			p.Message = fmt.Sprintf("duplicate key %q in %s, with the same value", key, d)

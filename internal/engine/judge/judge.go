@@ -113,7 +113,7 @@ func (r Result) Resource(d *renderer.Document) finding.Resource {
 	if d.Broken() {
 		return finding.Resource{}
 	}
-	id := r.verdicts[d].member.Identity()
+	id := r.verdicts[d].member.ID
 	return finding.Resource{APIVersion: d.Head().APIVersion, Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}
 }
 

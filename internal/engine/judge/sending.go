@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"helm-validate/internal/base/annotation"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -18,7 +19,7 @@ type Sending struct {
 
 // request returns what is asked of the server for a document.
 func (c Checker) request(d *renderer.Document) validate.Request {
-	r := validate.Request{Object: d.Object(), Hook: !d.InCRDsFolder() && validate.Hooks(d.Object()) != nil, Helm4: c.Sending.Helm4}
+	r := validate.Request{Object: d.Object(), Hook: !d.InCRDsFolder() && annotation.Hooks(d.Object()) != nil, Helm4: c.Sending.Helm4}
 	if len(c.Sending.Installed)+len(c.Sending.Live) == 0 || d.InCRDsFolder() && !c.Sending.Applies {
 		return r
 	}
@@ -33,7 +34,7 @@ func (c Checker) request(d *renderer.Document) validate.Request {
 func (c Checker) send(d *renderer.Document) ([]validate.Problem, error) {
 	switch r := c.request(d); {
 	case r.Installed == nil && r.Live == nil && c.Sending.MayExist && !r.Hook:
-		return c.Validator.CheckExisting(r.Object)
+		return c.Validator.CheckRequest(validate.Request{Object: r.Object, MayExist: true})
 	case r.Installed == nil && !c.Sending.ByHelm:
 		return c.Validator.Check(r.Object)
 	default:

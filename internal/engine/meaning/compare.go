@@ -3,7 +3,6 @@ package meaning
 import (
 	"encoding/base64"
 	"maps"
-	"reflect"
 	"regexp"
 	"slices"
 
@@ -64,26 +63,11 @@ func compareDocuments(before, after *renderer.Document) (differences []Differenc
 	if before.Broken() || after.Broken() {
 		return []Difference{{Old: before, New: after}}
 	}
-	var compare func(path renderer.Path, was, is any)
-	compare = func(path renderer.Path, was, is any) {
-		if reflect.DeepEqual(was, is) || IsChecksum(was) && IsChecksum(is) {
-			return
-		}
-		if _, isScalar := fieldpath.Text(was); isScalar || reflect.TypeOf(was) != reflect.TypeOf(is) {
-			differences = append(differences, Difference{before, after, path, was, is})
-			return
-		}
-		for step, child := range fieldpath.Children(was) {
-			other, _ := renderer.Path{step}.Get(is)
-			compare(path.Join(renderer.Path{step}), child, other)
-		}
-		for step, child := range fieldpath.Children(is) {
-			if _, shared := (renderer.Path{step}).Get(was); !shared {
-				compare(path.Join(renderer.Path{step}), nil, child)
-			}
+	for _, change := range fieldpath.Diff(Decoded(before), Decoded(after), nil) {
+		if !IsChecksum(change.Before) || !IsChecksum(change.After) {
+			differences = append(differences, Difference{before, after, change.Path, change.Before, change.After})
 		}
 	}
-	compare(nil, Decoded(before), Decoded(after))
 	return differences
 }
 

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"sync"
 
+	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/finding"
 	"helm-validate/renderer"
-	"helm-validate/validate"
 )
 
 // prepareAdmission tells the checker's admission what the operation adds to the cluster.
@@ -34,7 +34,7 @@ func (f *predictor) prepareAdmission() {
 		plan.Namespace = namespace
 		marker := predictor{Plan: &plan}
 		release.AddOwnership = func(object map[string]any) map[string]any {
-			if validate.Hooks(object) != nil {
+			if annotation.Hooks(object) != nil {
 				return bare(object)
 			}
 			return marker.owned(bare(object))

@@ -35,7 +35,7 @@ func (f *predictor) dropUnsent() {
 }
 
 func skipsHook(by *applier.Applier, object map[string]any) bool {
-	events := validate.Hooks(object)
+	events := annotation.Hooks(object)
 	runs := func(event string) bool { return !slices.Contains(by.SkippedHooks, event) }
 	return events != nil && !by.OwnHook.On(object) && !slices.ContainsFunc(events, runs)
 }

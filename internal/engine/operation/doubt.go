@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"helm-validate/internal/base/apistatus"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/cluster"
 	"helm-validate/renderer"
@@ -51,13 +52,7 @@ func (f *predictor) awaitsNamespace(s *step) bool {
 }
 
 var (
-	// unanswered are the server's words for a webhook that has not given a verdict.
-	unanswered   = regexp.MustCompile(`failed calling webhook|does not support dry run|conversion webhook`)
-	notPermitted = regexp.MustCompile(`User ".*" cannot \w+ resource|attempting to grant RBAC permissions`)
-	// ownName is how a refusal begins, before it gives the reason.
-	ownName = regexp.MustCompile(`^\S+ "[^"]*" is (forbidden|invalid): `)
-	// denied matches the refusal of a webhook or an admission policy, and captures its author's words.
-	denied   = regexp.MustCompile(`(?s)(?:admission webhook|ValidatingAdmissionPolicy) .*? denied (?:the )?request(.*)`)
+	// notFound matches the ways in which a webhook or a policy says that it cannot find something.
 	notFound = regexp.MustCompile(`(?i)not ?found|n[o']t be found|n[o']t exist|no such|\bno .* (found|exists)|` +
 		`(n[o']t|unable to|failed to) (find|get|fetch|retrieve|look ?up)|non-?existent|must (already )?exist`)
 	// notAnObject matches what a webhook can miss although no earlier step could create it.
@@ -67,20 +62,20 @@ var (
 
 // reasonToDoubt says why the real request may not be refused as its dry run was, or returns "".
 func (f *predictor) reasonToDoubt(s *step, refusal *metav1.Status) string {
-	reason := ownName.ReplaceAllString(refusal.Message, "")
-	lacksNamespace := refusal.Code == http.StatusNotFound && refusal.Details != nil && refusal.Details.Kind == "namespaces"
+	reason := apistatus.Reason(refusal)
 	switch {
-	case unanswered.MatchString(reason):
+	case apistatus.WebhookFailed(refusal):
 		return "a webhook gave no verdict on the dry run"
 	case f.isOutage(s, refusal):
 		return noAnswer
-	case notPermitted.MatchString(reason) && !f.Real:
+	case apistatus.LacksPermission(refusal) && !f.Real:
 		return "you may not write it"
-	case notPermitted.MatchString(reason) && f.anyStep(func(other *step) bool {
+	case apistatus.LacksPermission(refusal) && f.anyStep(func(other *step) bool {
 		return other != s && isBinding(other.Document) && other.changes() && other.phase < s.phase
 	}):
 		return "the operation grants permissions first"
-	case lacksNamespace && (f.CreateNamespace && s.id.Namespace == f.Namespace || f.hookMay(writeVerbs, anyNamespace)):
+	case apistatus.LacksNamespace(refusal) &&
+		(f.CreateNamespace && s.id.Namespace == f.Namespace || f.hookMay(writeVerbs, anyNamespace)):
 		return "the operation creates its namespace first"
 	case f.hookMayReplace(s):
 		return "a hook may change it first"
@@ -98,8 +93,9 @@ func (f *predictor) reasonToDoubt(s *step, refusal *metav1.Status) string {
 // says nothing about the object.
 func (f *predictor) isOutage(s *step, status *metav1.Status) bool {
 	fromProxy := apierrors.IsUnexpectedServerError(&apierrors.StatusError{ErrStatus: *status})
+	_, denied := apistatus.Denial(status.Message)
 	switch {
-	case denied.MatchString(status.Message):
+	case denied:
 		return false // a webhook chooses its own status code
 	case status.Code == http.StatusInternalServerError:
 		// The server also answers 500 to a patch that it cannot merge. We can explain those.
@@ -114,8 +110,8 @@ func (f *predictor) isOutage(s *step, status *metav1.Status) bool {
 // awaitsEarlierObject reports whether a webhook or a policy refuses a step because it cannot find
 // something, while the operation creates other objects first. A dry run stores none of those.
 func (f *predictor) awaitsEarlierObject(s *step, refusal *metav1.Status) bool {
-	words := denied.FindStringSubmatch(refusal.Message)
-	if words == nil || !notFound.MatchString(words[1]) || notAnObject.MatchString(words[1]) {
+	text, denied := apistatus.Denial(refusal.Message)
+	if !denied || !notFound.MatchString(text) || notAnObject.MatchString(text) {
 		return false
 	}
 	hasUnseenHook := slices.ContainsFunc(f.OtherHooks, func(d *renderer.Document) bool { return f.phaseOf(d) == preHook })

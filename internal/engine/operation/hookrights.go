@@ -12,6 +12,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 	rbac "k8s.io/kubernetes/pkg/apis/rbac/v1"
 
+	"helm-validate/internal/base/crdspec"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/cluster"
 	"helm-validate/renderer"
@@ -133,9 +134,8 @@ func (f *predictor) allows(rule *rbacv1.PolicyRule, verbs []string, target valid
 // pluralOf returns the resource name that RBAC uses for a kind.
 func (f *predictor) pluralOf(id validate.Identity) string {
 	for _, crd := range f.Cluster.CRDs(cluster.Chart) {
-		spec := crd["spec"]
-		if fieldpath.As[string](spec, "group") == id.Group && fieldpath.As[string](spec, "names", "kind") == id.Kind {
-			return fieldpath.As[string](spec, "names", "plural")
+		if spec := crdspec.Read(crd); spec.Group == id.Group && spec.Kind == id.Kind {
+			return spec.Plural
 		}
 	}
 	plural, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: id.Kind})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/crdspec"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/rule"
@@ -67,11 +68,7 @@ func (f *predictor) liveCRDs(ctx context.Context) []map[string]any {
 
 // defines reports whether a CRD serves a kind in its version.
 func defines(crd map[string]any, api cluster.API) bool {
-	group := fieldpath.As[string](crd, "spec", "group")
-	return fieldpath.As[string](crd, "spec", "names", "kind") == api.Kind &&
-		slices.ContainsFunc(fieldpath.As[[]any](crd, "spec", "versions"), func(version any) bool {
-			return group+"/"+fieldpath.As[string](version, "name") == api.Version && fieldpath.As[bool](version, "served")
-		})
+	return crdspec.Read(crd).Serves(api.Version, api.Kind)
 }
 
 func definitionAmong(documents []*renderer.Document, api cluster.API) *renderer.Document {

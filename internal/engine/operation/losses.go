@@ -3,6 +3,7 @@ package operation
 import (
 	"slices"
 
+	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/admission"
@@ -91,7 +92,7 @@ func (f *predictor) installedCopies(d *renderer.Document) (copies []*renderer.Do
 			copies = append(copies, old)
 		}
 	}
-	if len(copies) > 0 || validate.Hooks(d.Object()) == nil {
+	if len(copies) > 0 || annotation.Hooks(d.Object()) == nil {
 		return copies
 	}
 	for _, hook := range f.Stored.Hooks {

@@ -48,7 +48,7 @@ func (p *Plan) phaseOf(d *renderer.Document) phase {
 		}
 		return never
 	}
-	events := validate.Hooks(d.Object())
+	events := annotation.Hooks(d.Object())
 	runsAt := func(prefixes ...string) bool {
 		has := func(verb string) bool {
 			return slices.ContainsFunc(prefixes, func(prefix string) bool { return slices.Contains(events, prefix+verb) })

@@ -128,7 +128,7 @@ func (r *review) becomesVariable(at field) bool {
 		if !r.spendOnSearch(len(p.Text)) || !p.has("secretKeyRef") && !p.has("secretRef") || !r.spendOnSearch(searchesInWalk*len(p.Text)) {
 			continue
 		}
-		walk(p.Object(), func(where path, reference any) {
+		fieldpath.Visit(p.Object(), func(where path, reference any) {
 			if fieldpath.As[string](reference, "name") == secret {
 				found = found || where.Field() == "secretKeyRef" && fieldpath.As[string](reference, "key") == at.path.Field() ||
 					where.Field() == "secretRef" && where.Parent().Field() == "envFrom"

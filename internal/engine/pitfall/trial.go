@@ -169,7 +169,7 @@ func (r *review) showsIn(text string, wanted func(field path, value string) bool
 	found := false
 	for _, p := range r.output() {
 		if !found && r.spendOnSearch(len(p.Text)) && p.has(text) && r.spendOnSearch(searchesInWalk*len(p.Text)) {
-			walk(meaning.Decoded(p.Document), func(at path, value any) {
+			fieldpath.Visit(meaning.Decoded(p.Document), func(at path, value any) {
 				whole, isText := value.(string)
 				found = found || isText && strings.Contains(whole, text) && wanted(at, whole)
 			})

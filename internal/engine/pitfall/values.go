@@ -10,30 +10,9 @@ import (
 	"helm-validate/renderer"
 )
 
-// walk visits every value in no order. Unlike [fieldpath.Walk] it allocates nothing for each,
-// so the path only holds during the visit.
-func walk(document any, visit func(at path, value any)) {
-	var descend func(at path, value any)
-	descend = func(at path, value any) {
-		visit(at, value)
-		switch value := value.(type) {
-		case map[string]any:
-			for name, child := range value {
-				descend(append(at, fieldpath.Step{Key: name}), child)
-			}
-		case []any:
-			for i, item := range value {
-				descend(append(at, fieldpath.Step{Index: i, InList: true}), item)
-			}
-		}
-	}
-	const usualDepth = 16
-	descend(make(path, 0, usualDepth), document)
-}
-
 // keysWhere returns, in order, the keys of the wanted values.
 func keysWhere(values any, wanted func(key path, value any) bool) (keys []path) {
-	walk(values, func(key path, value any) {
+	fieldpath.Visit(values, func(key path, value any) {
 		if wanted(key, value) {
 			keys = append(keys, slices.Clone(key))
 		}

@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"helm-validate/internal/applier"
+	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/kustomize"
 	"helm-validate/internal/source/placed"
 	"helm-validate/renderer"
-	"helm-validate/validate"
 )
 
 // Install makes targets of the HelmReleases among the objects of some targets.
@@ -83,7 +83,7 @@ func postRenderer(spec placed.Value) func([]*renderer.Document) ([]*renderer.Doc
 	return func(documents []*renderer.Document) (result []*renderer.Document, failure *renderer.Failure) {
 		var objects []placed.Value
 		for _, d := range documents {
-			if d.InCRDsFolder() || spec.Text("postRenderStrategy") == "nohooks" && validate.Hooks(d.Object()) != nil {
+			if d.InCRDsFolder() || spec.Text("postRenderStrategy") == "nohooks" && annotation.Hooks(d.Object()) != nil {
 				result = append(result, d)
 			} else {
 				objects = append(objects, placed.Of(d))

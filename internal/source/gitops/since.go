@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"helm-validate/internal/applier"
+	"helm-validate/internal/base/crdspec"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
@@ -129,10 +130,10 @@ func (c comparison) redefined(now, before *served) map[string]bool {
 	if c.kinds[key] == nil {
 		sums := map[string]uint64{}
 		for _, crd := range now.crds {
-			sums[fieldpath.As[string](crd, "spec", "names", "kind")] += fieldpath.Hash(crd)
+			sums[crdspec.Read(crd).Kind] += fieldpath.Hash(crd)
 		}
 		for _, crd := range before.crds {
-			sums[fieldpath.As[string](crd, "spec", "names", "kind")] -= fieldpath.Hash(crd)
+			sums[crdspec.Read(crd).Kind] -= fieldpath.Hash(crd)
 		}
 		c.kinds[key] = map[string]bool{}
 		for kind, sum := range sums {

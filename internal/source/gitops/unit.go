@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/crdspec"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/cluster"
@@ -67,9 +68,8 @@ func servedIn(t *tree) *served {
 			api, kind := object.Text("apiVersion"), object.Text("kind")
 			if crd, isMap := object.Data.(map[string]any); isMap && deploy.IsKind(object, "apiextensions.k8s.io", "CustomResourceDefinition") {
 				s.crds = append(s.crds, crd)
-				for _, version := range object.Items("spec", "versions") {
-					defined := object.Text("spec", "group") + "/" + version.Text("name")
-					apis[defined], apis[defined+"/"+object.Text("spec", "names", "kind")] = true, true
+				for _, defined := range crdspec.Read(crd).APIs() {
+					apis[defined] = true
 				}
 			} else if group := path.Dir(api); strings.Contains(strings.Trim(group, "."), ".") && (!strings.HasSuffix(group, ".k8s.io") || group == "gateway.networking.k8s.io") {
 				apis[api], apis[api+"/"+kind] = true, true

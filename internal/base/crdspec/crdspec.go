@@ -1,0 +1,58 @@
+// Package crdspec reads the names and versions of a decoded CustomResourceDefinition.
+package crdspec
+
+import (
+	"slices"
+
+	"helm-validate/internal/base/fieldpath"
+)
+
+// A Spec describes the kind that a CRD defines.
+type Spec struct {
+	Group, Kind, Plural string
+	ClusterScoped       bool
+	// Served holds the versions that have served: true.
+	Served []Version
+}
+
+// A Version is one entry of a CRD's spec.versions.
+type Version struct {
+	// Name is such as v1, and APIVersion such as example.com/v1.
+	Name, APIVersion   string
+	Deprecated         bool
+	DeprecationWarning string
+}
+
+// Read returns the spec of a CRD. Fields that are missing or have the wrong type are left empty.
+func Read(crd map[string]any) Spec {
+	spec := Spec{
+		Group:         fieldpath.As[string](crd, "spec", "group"),
+		Kind:          fieldpath.As[string](crd, "spec", "names", "kind"),
+		Plural:        fieldpath.As[string](crd, "spec", "names", "plural"),
+		ClusterScoped: fieldpath.As[string](crd, "spec", "scope") == "Cluster",
+	}
+	for _, version := range fieldpath.As[[]any](crd, "spec", "versions") {
+		if name := fieldpath.As[string](version, "name"); fieldpath.As[bool](version, "served") {
+			spec.Served = append(spec.Served, Version{
+				Name:               name,
+				APIVersion:         spec.Group + "/" + name,
+				Deprecated:         fieldpath.As[bool](version, "deprecated"),
+				DeprecationWarning: fieldpath.As[string](version, "deprecationWarning"),
+			})
+		}
+	}
+	return spec
+}
+
+// Serves reports whether the CRD serves a kind in an API version.
+func (s Spec) Serves(apiVersion, kind string) bool {
+	return s.Kind == kind && slices.ContainsFunc(s.Served, func(v Version) bool { return v.APIVersion == apiVersion })
+}
+
+// APIs returns what the CRD adds to .Capabilities.APIVersions: each group/version and group/version/Kind.
+func (s Spec) APIs() (apis []string) {
+	for _, version := range s.Served {
+		apis = append(apis, version.APIVersion, version.APIVersion+"/"+s.Kind)
+	}
+	return apis
+}
