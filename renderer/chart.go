@@ -9,11 +9,10 @@ import (
 	"strings"
 	"sync"
 
-	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/once"
-	"helm-validate/internal/base/overlay"
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/renderer/internal/helmsdk"
 	"helm-validate/renderer/internal/trace"
 )
@@ -56,7 +55,7 @@ type template struct {
 // Load reads a chart from a folder or an archive, with the SDK of Helm 3 or Helm 4.
 // The error is a [*Failure] if the chart is there, and Helm refuses it.
 func Load(location string, helmVersion int) (*Chart, error) {
-	return LoadFS(hostfs.FS{}, location, helmVersion)
+	return LoadFS(vfs.Host{}, location, helmVersion)
 }
 
 // LoadFS is [Load] for any file system. The chart's files are named from its name on.
@@ -112,7 +111,7 @@ func (c *Chart) loadArchive(files fs.FS, name string) (loaded *helmsdk.Chart, fo
 
 // loadPacked loads an archive that is in memory.
 func loadPacked(archive []byte, name string, helmVersion int) (*Chart, error) {
-	var files overlay.FS
+	var files vfs.Overlay
 	files.Add(name, archive)
 	return LoadFS(&files, name, helmVersion)
 }

@@ -16,7 +16,7 @@ import (
 	"helm.sh/helm/v3/pkg/repo"
 	"k8s.io/client-go/rest"
 
-	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/vfs"
 )
 
 // A Remote holds the flags of helm install that say where a chart comes from. Repositories,
@@ -136,7 +136,7 @@ func (r Remote) UpdateDependencies(folder string, progress io.Writer) error {
 func readValuesSource(name string) ([]byte, error) {
 	scheme, _, isURL := strings.Cut(name, "://")
 	if !isURL {
-		return hostfs.ReadFile(name)
+		return vfs.ReadHostFile(name)
 	}
 	source, err := getter.All(cli.New()).ByScheme(scheme)
 	if err != nil {

@@ -11,8 +11,8 @@ import (
 	"helm.sh/helm/v3/pkg/strvals"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
-	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/vfs"
 )
 
 // ValueFlags are Helm's -f and its --set family.
@@ -134,7 +134,7 @@ func flagError(flag, assignment string, err error) error {
 		return nil
 	}
 	_, unreadable := errors.AsType[*fs.PathError](err)
-	_, leavesCheckout := errors.AsType[*hostfs.LinkError](err)
+	_, leavesCheckout := errors.AsType[*vfs.LinkError](err)
 	if unreadable || leavesCheckout {
 		return fmt.Errorf("%s: %w", flag, err)
 	}

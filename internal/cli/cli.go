@@ -16,8 +16,8 @@ import (
 	"golang.org/x/term"
 	"k8s.io/klog/v2"
 
-	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/panics"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/cli/helmcall"
 	"helm-validate/internal/report"
 	"helm-validate/validate"
@@ -46,7 +46,7 @@ func Main(manifest string) int {
 	log.SetOutput(io.Discard)
 	klog.SetLogger(klog.Logger{})
 
-	i := invocation{arguments: os.Args[1:], files: hostfs.FS{}, version: regexp.MustCompile(`(?m)^version: (\S+)`).FindStringSubmatch(manifest)[1]}
+	i := invocation{arguments: os.Args[1:], files: vfs.Host{}, version: regexp.MustCompile(`(?m)^version: (\S+)`).FindStringSubmatch(manifest)[1]}
 	if !isPlugin() {
 		i.caller = helmcall.Find()
 	}

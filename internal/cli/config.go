@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/bounded"
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/finding"
@@ -43,7 +42,7 @@ const (
 
 // readConfig takes all the settings that it can, and returns the first mistake.
 func (o *options) readConfig(files fs.FS, name string, trust trust) error {
-	content, err := bounded.ReadFile(files, name, bounded.Config)
+	content, err := vfs.ReadFile(files, name, vfs.MaxConfig)
 	if err != nil {
 		return err
 	}
@@ -131,7 +130,7 @@ func (c config) checkTrusted(o *options, setting, text string) error {
 	if c.trust == namedByUser {
 		return nil
 	}
-	err := o.checkFoundSetting(hostfs.CheckoutOf(c.folder), setting, text)
+	err := o.checkFoundSetting(vfs.CheckoutOf(c.folder), setting, text)
 	o.lacksAfter = o.lacksAfter || err != nil && setting == "after"
 	return err
 }

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/vfs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,7 +19,7 @@ func FuzzConfig(f *testing.F) {
 			t.Fatal(err)
 		}
 		o := newOptions()
-		err := o.readConfig(hostfs.FS{}, file, foundInChart)
+		err := o.readConfig(vfs.Host{}, file, foundInChart)
 		if err != nil && !strings.HasPrefix(err.Error(), file+":") {
 			t.Errorf("the error has no place: %v", err)
 		}

@@ -12,7 +12,7 @@ import (
 	"helm.sh/helm/v3/pkg/strvals"
 
 	"helm-validate/internal/base/download"
-	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/source"
 )
 
@@ -28,7 +28,7 @@ var connectionSettings = []string{"repo", "pass-credentials", "plain-http", "ins
 
 // checkFoundSetting says why a found file may not give a setting this text, in which any relative
 // path already starts from the working folder.
-func (o *options) checkFoundSetting(checkout hostfs.Checkout, setting, text string) error {
+func (o *options) checkFoundSetting(checkout vfs.Checkout, setting, text string) error {
 	isDownload := namesDownload(setting, text)
 	namesHost := isDownload && strings.Contains(text, "://")
 	switch {
@@ -57,8 +57,8 @@ func (o *options) checkFoundSetting(checkout hostfs.Checkout, setting, text stri
 	return nil
 }
 
-func checkInside(checkout hostfs.Checkout, name string) error {
-	if err := hostfs.CheckLinks(name); err != nil {
+func checkInside(checkout vfs.Checkout, name string) error {
+	if err := vfs.CheckLinks(name); err != nil {
 		return fmt.Errorf("may not name %s: %w", name, err)
 	}
 	if !checkout.Contains(name) {
@@ -72,7 +72,7 @@ func (o *options) checkEachValuesFile(name string) error {
 	if !o.isFromFoundFile("each-values") {
 		return nil
 	}
-	if err := checkInside(hostfs.CheckoutOf(filepath.Dir(o.configFile)), name); err != nil {
+	if err := checkInside(vfs.CheckoutOf(filepath.Dir(o.configFile)), name); err != nil {
 		return fmt.Errorf("%s: each-values: a file that was found, and not named with --config, %w", o.configFile, err)
 	}
 	return nil
@@ -135,12 +135,12 @@ func (o *options) isFromFoundFile(setting string) bool {
 // notePathsOfUser tells the file system which paths the flags and variables name, and Helm's
 // command if it runs us. It is called before a configuration file is read.
 func (i invocation) notePathsOfUser(o *options) {
-	hostfs.Named(".", i.chartOfCaller())
-	hostfs.Named(o.inputs...)
+	vfs.Named(".", i.chartOfCaller())
+	vfs.Named(o.inputs...)
 	if helm := i.command(); helm != nil {
-		hostfs.Named(helm.List("values")...)
+		vfs.Named(helm.List("values")...)
 		for _, assignments := range helm.All("set-file") {
-			hostfs.Named(filesNamedBy("set-file", assignments)...)
+			vfs.Named(filesNamedBy("set-file", assignments)...)
 		}
 	}
 	o.flags.Visit(func(flag *pflag.Flag) {
@@ -149,7 +149,7 @@ func (i invocation) notePathsOfUser(o *options) {
 			texts = list.GetSlice()
 		}
 		for _, text := range texts {
-			hostfs.Named(filesNamedBy(flag.Name, text)...)
+			vfs.Named(filesNamedBy(flag.Name, text)...)
 		}
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/finding"
@@ -38,7 +38,7 @@ func (i invocation) planForEditor(subject analysis.Subject) (analysis.Plan, erro
 
 func (p *planner) plan() error {
 	chart := source.ChartAround(p.Files, p.File)
-	hostfs.Named(cmp.Or(p.Workspace, chart, filepath.Dir(p.File)), chart)
+	vfs.Named(cmp.Or(p.Workspace, chart, filepath.Dir(p.File)), chart)
 	if chart == "" && filepath.Base(p.File) == configName {
 		_, err := p.settingsFor(filepath.Dir(p.File))
 		return err

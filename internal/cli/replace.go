@@ -5,21 +5,20 @@ import (
 	"os"
 	"strings"
 
-	"helm-validate/internal/base/bounded"
-	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/report"
 	"helm-validate/renderer"
 )
 
 // checkReplaceable refuses to write over a file, unless it is empty or of the kind that a flag writes.
 func checkReplaceable(flag, name, kind string, isOfKind func(*renderer.File) bool) error {
-	if err := hostfs.CheckLinks(name); err != nil {
+	if err := vfs.CheckLinks(name); err != nil {
 		return fmt.Errorf("%s: %w", flag, err)
 	}
 	if !isRegularFile(name) {
 		return nil
 	}
-	content, err := bounded.ReadFile(hostfs.FS{}, name, bounded.Manifests)
+	content, err := vfs.ReadFile(vfs.Host{}, name, vfs.MaxManifests)
 	if err != nil {
 		return fmt.Errorf("%s: %w", flag, err)
 	}
@@ -38,13 +37,13 @@ func isRegularFile(name string) bool {
 // the destination, it replaces nothing but an earlier report.
 func (o *options) writeReport(d destination, content []byte) error {
 	info, err := os.Stat(d.file)
-	if err == nil && !isStandardStream(d.file) && (o.isFromFoundFile(d.setting) || hostfs.WasRead(info)) {
+	if err == nil && !isStandardStream(d.file) && (o.isFromFoundFile(d.setting) || vfs.WasRead(info)) {
 		isReport := func(file *renderer.File) bool { return report.Recognize(file.Text) }
 		if err := checkReplaceable("--"+d.setting, d.file, "an earlier report", isReport); err != nil {
 			return err
 		}
 	}
-	return hostfs.WriteFile(d.file, content)
+	return vfs.WriteFile(d.file, content)
 }
 
 func isStandardStream(name string) bool {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/cluster"
 	"helm-validate/renderer"
 )
@@ -73,5 +73,5 @@ func writeClusterFile(name string, text []byte) error {
 		_, err := os.Stdout.Write(text)
 		return err
 	}
-	return hostfs.ReplaceFile(name, text)
+	return vfs.ReplaceFile(name, text)
 }

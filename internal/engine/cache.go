@@ -5,9 +5,9 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"helm-validate/internal/base/bounded"
 	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
@@ -69,7 +69,7 @@ func (c *Cache) manifest(files fs.FS, in Input, name string) (manifest, error) {
 		} else if download.IsURL(name) {
 			shown = name
 		}
-		content, err := bounded.ReadFile(files, name, bounded.Manifests)
+		content, err := vfs.ReadFile(files, name, vfs.MaxManifests)
 		file := renderer.NewFile(shown, string(content))
 		if key.rendered {
 			return manifest{file, renderer.ReadStream(file)}, err

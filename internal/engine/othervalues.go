@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"helm-validate/internal/base/bounded"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/renderer"
 )
 
@@ -62,7 +62,7 @@ func (r *run) valuesFilesInChart() (files []*renderer.File) {
 		if slices.Contains(helmsOwn, name) || !slices.ContainsFunc(valuesPatterns, matches) {
 			continue
 		}
-		if content, err := bounded.ReadFile(r.Files, path.Join(folder, name), bounded.Manifests); err == nil {
+		if content, err := vfs.ReadFile(r.Files, path.Join(folder, name), vfs.MaxManifests); err == nil {
 			files = append(files, renderer.NewFile(path.Join(folder, name), string(content)))
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"helm-validate/internal/base/overlay"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/report"
@@ -47,7 +47,7 @@ func TestNoFormatShowsASecret(t *testing.T) {
 		secret, old := fmt.Sprintf("Plum%xTree", dice.Uint32()), fmt.Sprintf("Pear%xTree", dice.Uint32())
 		key, pipe, mistake := []string{"password", "phrase"}[dice.IntN(2)], pipes[dice.IntN(len(pipes))], mistakes[int(seed)%len(mistakes)]
 		vault := "apiVersion: v1\nkind: Secret\nmetadata: {name: vault}\nstringData:\n  a: %q\n  b: %q\n"
-		files := &overlay.FS{Base: fstest.MapFS{
+		files := &vfs.Overlay{Base: fstest.MapFS{
 			"c/Chart.yaml":           {Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")},
 			"c/templates/vault.yaml": {Data: fmt.Appendf(nil, vault, "{{ .Values."+key+" }}", "{{ .Values.broken }}")},
 			"c/templates/app.yaml":   {Data: []byte(strings.ReplaceAll(mistake, "$", ".Values."+key+pipe))},

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/renderer"
@@ -27,7 +27,7 @@ func (r *run) judgeStream(ctx context.Context, c operation.Case) (judge.Result, 
 	var err error
 	if c.Release, err = r.adopt(ctx, c.Documents); err != nil && r.Input.Chart != "" {
 		r.note("the chart %s was not used: %v", r.Input.Chart, err)
-	} else if link, leavesCheckout := errors.AsType[*hostfs.LinkError](err); leavesCheckout {
+	} else if link, leavesCheckout := errors.AsType[*vfs.LinkError](err); leavesCheckout {
 		r.note("the chart was not used: %v", link)
 	}
 	if r.Operation.Real && r.Helm != 4 && !r.Operation.NoHooks {

@@ -8,10 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"testing/fstest"
 
-	"helm-validate/internal/base/bounded"
-	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/vfs"
 )
 
 // A Draft is the machine's files with edits laid over them. It reads each file once, so all
@@ -49,7 +47,7 @@ func workingFolder() string {
 
 func (d *Draft) base() fs.FS {
 	if d.Base == nil {
-		return hostfs.FS{}
+		return vfs.Host{}
 	}
 	return d.Base
 }
@@ -72,7 +70,7 @@ func (d *Draft) Open(name string) (fs.File, error) {
 	defer d.mutex.Unlock()
 	path := realPath(name)
 	if d.files[path] == nil {
-		content, err := bounded.ReadFile(d.base(), name, bounded.Manifests)
+		content, err := vfs.ReadFile(d.base(), name, vfs.MaxManifests)
 		if err != nil {
 			return nil, err
 		} else if d.files == nil {
@@ -80,7 +78,8 @@ func (d *Draft) Open(name string) (fs.File, error) {
 		}
 		d.files[path] = &file{path, content, content}
 	}
-	return fstest.MapFS{"file": {Data: d.files[path].current}}.Open("file")
+	files, name := vfs.InMemory(name, d.files[path].current)
+	return files.Open(name)
 }
 
 // editable returns the file behind the name in a finding, or else why it must be left alone.

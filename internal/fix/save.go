@@ -13,7 +13,7 @@ import (
 
 	"github.com/natefinch/atomic"
 
-	"helm-validate/internal/base/bounded"
+	"helm-validate/internal/base/vfs"
 )
 
 // Save writes all the edited files, or none of them.
@@ -52,7 +52,7 @@ func (d *Draft) save(ctx context.Context, replace func(source, target string) er
 		}
 	}
 	for _, s := range staged {
-		now, err := bounded.ReadFile(d.base(), s.path, bounded.Manifests)
+		now, err := vfs.ReadFile(d.base(), s.path, vfs.MaxManifests)
 		if err != nil {
 			return fmt.Errorf("nothing was written: %w", err)
 		}

@@ -8,8 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/bounded"
-	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/renderer"
 )
@@ -49,9 +48,9 @@ func isManifest(files fs.FS, name string) bool {
 	if !yamldoc.IsFileName(name) || strings.HasPrefix(filepath.Base(name), ".") {
 		return false
 	}
-	content, err := bounded.ReadFile(files, name, bounded.Manifests)
+	content, err := vfs.ReadFile(files, name, vfs.MaxManifests)
 	if err != nil {
-		_, leavesCheckout := errors.AsType[*hostfs.LinkError](err)
+		_, leavesCheckout := errors.AsType[*vfs.LinkError](err)
 		return leavesCheckout // which the check of the folder then reports
 	}
 	text, found := "\n"+strings.TrimSpace(renderer.NewFile(name, string(content)).Text), 0

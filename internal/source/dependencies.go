@@ -7,7 +7,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart/loader"
 
-	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/renderer"
 )
 
@@ -36,7 +36,7 @@ func checkUpdateStaysInside(folder string, helmVersion int) error {
 	// Loading the chart has not looked at those of these that .helmignore lists.
 	used := []string{"charts", "tmpcharts", "Chart.lock", "requirements.lock"}
 	for _, name := range used {
-		if err := hostfs.CheckLinks(filepath.Join(folder, name)); err != nil {
+		if err := vfs.CheckLinks(filepath.Join(folder, name)); err != nil {
 			return err
 		}
 	}
@@ -44,7 +44,7 @@ func checkUpdateStaysInside(folder string, helmVersion int) error {
 	if err != nil {
 		return err
 	}
-	checkout := hostfs.CheckoutOf(folder)
+	checkout := vfs.CheckoutOf(folder)
 	for _, entry := range chart.Metadata.Dependencies {
 		repository := entry.Repository
 		dependency, isLocal := strings.CutPrefix(repository, "file://")
@@ -54,7 +54,7 @@ func checkUpdateStaysInside(folder string, helmVersion int) error {
 		if !filepath.IsAbs(dependency) {
 			dependency = filepath.Join(folder, dependency)
 		}
-		if err := hostfs.CheckLinks(dependency); err != nil {
+		if err := vfs.CheckLinks(dependency); err != nil {
 			return err
 		}
 		// Without git, nothing says whether a folder beside the chart belongs to the same project.

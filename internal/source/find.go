@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/spelling"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine"
 )
@@ -96,7 +96,7 @@ func searchFolder(folder string) ([]engine.Input, error) {
 	if IsChartFolder(folder) {
 		return []engine.Input{{Chart: folder}}, nil
 	}
-	entries, err := fs.ReadDir(hostfs.FS{}, folder)
+	entries, err := fs.ReadDir(vfs.Host{}, folder)
 	if err != nil {
 		return nil, err
 	}
@@ -124,5 +124,5 @@ func searchFolder(folder string) ([]engine.Input, error) {
 // manifest, so that it is reported when it is read, unless the configuration excludes it.
 func isFolderOutside(link string) bool {
 	info, err := os.Stat(link)
-	return err == nil && info.IsDir() && hostfs.CheckLinks(link) != nil
+	return err == nil && info.IsDir() && vfs.CheckLinks(link) != nil
 }

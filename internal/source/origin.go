@@ -7,8 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"helm-validate/internal/base/bounded"
-	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/renderer"
 )
 
@@ -49,7 +48,7 @@ func searchChart(name string, helmVersion int) (*renderer.Chart, error) {
 	declares := regexp.MustCompile(`(?m)^name:\s*["']?` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `["']?\s*(#.*)?$`)
 	for folders, n := []string{"."}, 0; n < min(len(folders), mostFoldersSearched); n++ {
 		if metadata := filepath.Join(folders[n], "Chart.yaml"); IsRereadable(metadata) {
-			content, err := bounded.ReadFile(hostfs.FS{}, metadata, bounded.Config)
+			content, err := vfs.ReadFile(vfs.Host{}, metadata, vfs.MaxConfig)
 			if err == nil && declares.MatchString(renderer.NewFile(metadata, string(content)).Text) {
 				return renderer.Load(folders[n], helmVersion)
 			}

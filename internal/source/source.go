@@ -8,17 +8,15 @@ import (
 	"slices"
 	"sync"
 
-	"helm-validate/internal/base/bounded"
-	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/once"
-	"helm-validate/internal/base/overlay"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine"
 	"helm-validate/renderer"
 )
 
 // A Workspace is the machine's files, together with stdin and the charts that were downloaded.
 type Workspace struct {
-	overlay.FS
+	vfs.Overlay
 	// Stdin can be called any number of times, as a matrix does for -f -.
 	Stdin func() ([]byte, error)
 
@@ -35,8 +33,8 @@ type request struct {
 // NewWorkspace reads nothing yet. Progress takes what Helm says as it updates dependencies.
 func NewWorkspace(stdin *os.File, progress io.Writer) *Workspace {
 	return &Workspace{
-		FS: overlay.FS{Base: hostfs.FS{}}, progress: progress,
-		Stdin: sync.OnceValues(func() ([]byte, error) { return bounded.Read(stdin, "stdin", bounded.Manifests) }),
+		Overlay: vfs.Overlay{Base: vfs.Host{}}, progress: progress,
+		Stdin: sync.OnceValues(func() ([]byte, error) { return vfs.Read(stdin, "stdin", vfs.MaxManifests) }),
 	}
 }
 

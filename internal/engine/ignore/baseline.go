@@ -8,9 +8,8 @@ import (
 	"regexp"
 	"slices"
 
-	"helm-validate/internal/base/bounded"
-	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
@@ -60,7 +59,7 @@ func (b *Baseline) key(r record) record {
 
 // ReadBaseline fails with [fs.ErrNotExist] if there is none yet.
 func ReadBaseline(file string) (*Baseline, error) {
-	content, err := bounded.ReadFile(hostfs.FS{}, file, bounded.Baseline)
+	content, err := vfs.ReadFile(vfs.Host{}, file, vfs.MaxBaseline)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +112,7 @@ func WriteBaseline(file string, reports []finding.Report) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return len(mistakes), hostfs.ReplaceFile(file, append(content, '\n'))
+	return len(mistakes), vfs.ReplaceFile(file, append(content, '\n'))
 }
 
 // Apply hides those of a job's findings that are recorded. Each record excuses one finding,

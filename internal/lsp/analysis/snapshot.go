@@ -9,11 +9,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"testing/fstest"
 	"unicode/utf8"
 
-	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/vfs"
 )
 
 // A Stamp changes when a file or the list of a folder does. It is zero if there is none.
@@ -48,7 +47,7 @@ func (r Reads) Outdated() bool {
 // A snapshot is the machine's files with the editor's texts in their place. It notes all
 // that is asked of it.
 type snapshot struct {
-	hostfs.FS
+	vfs.Host
 	// texts are by the absolute paths of the open documents. saved has those that are on disk too.
 	texts map[string]string
 	saved map[string]fs.FileInfo
@@ -103,17 +102,11 @@ func (s *snapshot) look(name string) (document string, info fs.FileInfo, err err
 	return document, info, err
 }
 
-// inMemory holds one document under its base name.
-func (s *snapshot) inMemory(document, name string) (fs.FS, string) {
-	name = filepath.Base(name)
-	return fstest.MapFS{name: {Data: []byte(s.texts[document]), Mode: 0o644}}, name
-}
-
 // Stat implements [fs.StatFS].
 func (s *snapshot) Stat(name string) (fs.FileInfo, error) {
 	document, info, err := s.look(name)
 	if document != "" {
-		return fs.Stat(s.inMemory(document, name))
+		return fs.Stat(vfs.InMemory(name, []byte(s.texts[document])))
 	}
 	return info, err
 }
@@ -129,12 +122,12 @@ func (s *snapshot) Lstat(name string) (fs.FileInfo, error) {
 // Open refuses pipes and devices, from which a read may never return.
 func (s *snapshot) Open(name string) (fs.File, error) {
 	document, info, err := s.look(name)
-	if refusal := hostfs.CheckLinks(name); refusal != nil {
+	if refusal := vfs.CheckLinks(name); refusal != nil {
 		return nil, refusal
 	}
 	switch {
 	case document != "":
-		files, name := s.inMemory(document, name)
+		files, name := vfs.InMemory(name, []byte(s.texts[document]))
 		return files.Open(name)
 	case err != nil:
 		return nil, err

@@ -6,7 +6,7 @@ import (
 
 	protocol "github.com/tliron/glsp/protocol_3_16"
 
-	"helm-validate/internal/base/bounded"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/fix"
 	"helm-validate/internal/lsp/position"
@@ -70,7 +70,7 @@ func (s sources) named(name string) *source {
 	s.known[name] = nil
 	if document, _, _ := s.files.look(name); document != "" {
 		s.known[name] = newSource(document, s.files.texts[document], true)
-	} else if content, err := bounded.ReadFile(s.files, name, bounded.Manifests); err == nil {
+	} else if content, err := vfs.ReadFile(s.files, name, vfs.MaxManifests); err == nil {
 		path, _ := filepath.Abs(name) // it has been read
 		s.known[name] = newSource(path, string(content), false)
 	}

@@ -19,7 +19,7 @@ import (
 	"helm.sh/helm/v3/pkg/repo"
 	"sigs.k8s.io/yaml"
 
-	"helm-validate/internal/base/bounded"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/source/deploy"
 )
 
@@ -124,7 +124,7 @@ func File(archive []byte, name string) (content []byte, found bool) {
 		if err != nil {
 			return nil, false
 		} else if _, inner, _ := strings.Cut(path.Clean(header.Name), "/"); inner == path.Clean(name) {
-			content, err := io.ReadAll(io.LimitReader(files, bounded.Manifests))
+			content, err := io.ReadAll(io.LimitReader(files, vfs.MaxManifests))
 			return content, err == nil
 		}
 	}

@@ -10,9 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"helm-validate/internal/base/bounded"
-	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/source/placed"
 	"helm-validate/renderer"
 )
@@ -151,12 +150,12 @@ func (r *Repository) IsChart(folder string) bool { return r.IsFile(path.Join(fol
 func (r *Repository) Bytes(file string) ([]byte, error) {
 	if resolved, err := r.Resolve(".", file); err != nil {
 		return nil, fmt.Errorf("%s %w", r.Name(file), err)
-	} else if hostfs.InGitFolder(resolved) {
+	} else if vfs.InGitFolder(resolved) {
 		return nil, fmt.Errorf("%s %w", r.Name(file), ErrInGit)
 	} else if !r.IsFile(file) {
 		return nil, fmt.Errorf("%s is not a file", r.Name(file))
 	}
-	return bounded.ReadFile(r.Files, r.Name(file), bounded.Manifests)
+	return vfs.ReadFile(r.Files, r.Name(file), vfs.MaxManifests)
 }
 
 // File returns the text of a file.

@@ -124,7 +124,7 @@ func (l *library) vendor(chart string) *vendoring {
 		default:
 			if archive, found := l.get(&v.Target, l.Name(chart), d.remote, d.entry.Get("name")); found {
 				name += "-" + path.Base("/"+archive.Version) + ".tgz"
-				l.vendored.Put(name, archive.Content)
+				l.files.Put(name, archive.Content)
 				l.foreign[name], placedAlready[key] = true, true
 			}
 		}
@@ -142,6 +142,6 @@ func (l *library) link(v *vendoring, d dependency, name string) {
 	case !l.IsChart(d.path):
 		v.Fail(rule.InvalidBuild, d.entry.Get("repository"), d.entry.Text("repository")+" has no Chart.yaml", "")
 	case l.Name(d.path) != name:
-		l.vendored.Link(name, l.Name(d.path))
+		l.files.Link(name, l.Name(d.path))
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/overlay"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/lab"
 	"helm-validate/internal/source/placed"
@@ -167,7 +167,7 @@ func TestSpoiltFiles(t *testing.T) {
 
 func TestUnsavedText(t *testing.T) {
 	const object = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: map}\n"
-	files := &overlay.FS{Base: fstest.MapFS{
+	files := &vfs.Overlay{Base: fstest.MapFS{
 		"prod/kustomization.yaml": {Data: []byte("resources: [map.yaml]\nnamePrefix: prod-\n")},
 		"prod/map.yaml":           {Data: []byte(object)},
 	}}

@@ -9,11 +9,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"helm-validate/internal/base/overlay"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine"
-	"helm-validate/internal/source/amended"
 	"helm-validate/internal/source/charts"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
@@ -36,9 +35,8 @@ type library struct {
 	began    func() (ended func())
 
 	// files are the repository's, with the dependencies of vendored and the remote charts.
-	files    *overlay.FS
-	vendored *amended.FS
-	cache    engine.Cache
+	files *vfs.Overlay
+	cache engine.Cache
 
 	// vendorings are by the chart's path, and declaring tells the charts that may render declarations.
 	vendorings map[string]*vendoring
@@ -57,9 +55,8 @@ type chartUse struct {
 }
 
 func newLibrary(repository *deploy.Repository, request Request) *library {
-	vendored := amended.New(repository.Files)
 	return &library{
-		Repository: repository, store: request.Charts, progress: request.Progress, began: request.Began, files: &overlay.FS{Base: vendored}, vendored: vendored,
+		Repository: repository, store: request.Charts, progress: request.Progress, began: request.Began, files: &vfs.Overlay{Base: repository.Files},
 		vendorings: map[string]*vendoring{}, declaring: map[string]bool{}, resolved: map[*deploy.Target]*readyChart{}, foreign: map[string]bool{},
 		uses: map[string]*chartUse{},
 	}

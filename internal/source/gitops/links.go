@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/finding"
@@ -26,7 +26,7 @@ func (s *survey) linkOutAt(file string, isFolder bool) string {
 	if isFolder {
 		file = path.Join(file, "Chart.yaml")
 	}
-	if _, err := r.Resolve(".", file); !errors.Is(err, deploy.ErrOutside) || hostfs.CheckLinks(r.Name(file)) == nil {
+	if _, err := r.Resolve(".", file); !errors.Is(err, deploy.ErrOutside) || vfs.CheckLinks(r.Name(file)) == nil {
 		return ""
 	}
 	info, err := fs.Stat(r.Files, r.Name(file))
@@ -51,7 +51,7 @@ func (d *discovery) addLinksOut() {
 		// A build that cannot read Chart.yaml would only say that the folder is no chart.
 		if !d.plan.hasFailed || path.Base(link) == "Chart.yaml" {
 			d.plan.Inputs = append(d.plan.Inputs, engine.Input{Manifests: []string{name}})
-		} else if err := hostfs.CheckLinks(name); err != nil {
+		} else if err := vfs.CheckLinks(name); err != nil {
 			d.plan.Notes = append(d.plan.Notes, finding.Note{Text: err.Error(), Urgent: true})
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"helm-validate/internal/base/bounded"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/kustomize"
 )
@@ -76,7 +76,7 @@ var remoteURL = regexp.MustCompile(`(?m)^\s*url\s*=\s*(\S+)`)
 // Otherwise the checkout may be that of a fork or a mirror, and only paths can tell.
 func learnURLs(repository *deploy.Repository, mentioned map[string]bool) {
 	// A worktree or an unpacked archive has no such file.
-	config, _ := bounded.ReadFile(repository.Files, repository.Name(".git/config"), bounded.Config)
+	config, _ := vfs.ReadFile(repository.Files, repository.Name(".git/config"), vfs.MaxConfig)
 	for _, remote := range remoteURL.FindAllStringSubmatch(string(config), -1) {
 		if repository.HasRemote = true; mentioned[deploy.SameURL(remote[1])] {
 			if repository.URLs == nil {

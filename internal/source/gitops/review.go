@@ -89,7 +89,7 @@ func (u *Unit) placeInRepository(f *finding.Finding) {
 		locations = append(locations, &f.Callers[i])
 	}
 	for _, location := range locations {
-		location.File = l.vendored.Unlinked(location.File)
+		location.File = l.files.Unlinked(location.File)
 	}
 	if l.isForeign(f.Fix.File) {
 		f.Fix = finding.Fix{}

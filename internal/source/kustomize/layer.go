@@ -9,8 +9,8 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
-	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
 )
@@ -138,7 +138,7 @@ func (b *build) resolve(folder, name string, at placed.Value) (found string, exi
 		return "", false
 	}
 	found, err := b.Repository.Resolve(folder, name)
-	if err == nil && hostfs.InGitFolder(found) {
+	if err == nil && vfs.InGitFolder(found) {
 		err = deploy.ErrInGit
 	} else if err == nil && b.hides(found) && !b.Repository.IsFolder(found) {
 		err = errors.New("is left out of the source by an ignore rule")

@@ -4,15 +4,14 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"helm-validate/internal/base/hostfs"
-	"helm-validate/internal/source/amended"
+	"helm-validate/internal/base/vfs"
 )
 
 // byRealPath finds a file under the one path that git has for it, however it is named.
-type byRealPath struct{ files *amended.FS }
+type byRealPath struct{ files *vfs.Overlay }
 
 // realPath resolves the links in as much of a name as exists.
-func realPath(name string) string { return filepath.ToSlash(hostfs.RealPath(name)) }
+func realPath(name string) string { return filepath.ToSlash(vfs.RealPath(name)) }
 
 // linkPath is realPath for a link itself.
 func linkPath(name string) string {
@@ -21,7 +20,7 @@ func linkPath(name string) string {
 
 // Open implements [fs.FS].
 func (f byRealPath) Open(name string) (fs.File, error) {
-	if err := hostfs.CheckLinks(name); err != nil { // the real path no longer shows them
+	if err := vfs.CheckLinks(name); err != nil { // the real path no longer shows them
 		return nil, err
 	}
 	return f.files.Open(realPath(name))
@@ -32,7 +31,7 @@ func (f byRealPath) Stat(name string) (fs.FileInfo, error) { return f.files.Stat
 
 // ReadDir implements [fs.ReadDirFS].
 func (f byRealPath) ReadDir(name string) ([]fs.DirEntry, error) {
-	if err := hostfs.CheckLinks(name); err != nil {
+	if err := vfs.CheckLinks(name); err != nil {
 		return nil, err
 	}
 	return f.files.ReadDir(realPath(name))

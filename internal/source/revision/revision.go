@@ -15,8 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/hostfs"
-	"helm-validate/internal/source/amended"
+	"helm-validate/internal/base/vfs"
 )
 
 // A Revision is the past of a checkout.
@@ -62,7 +61,7 @@ func load(files fs.FS, top, commit string, names []string) (*Revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	past, blobs := amended.New(files), bufio.NewReader(strings.NewReader(answer))
+	past, blobs := &vfs.Overlay{Base: files}, bufio.NewReader(strings.NewReader(answer))
 	r := &Revision{Files: byRealPath{past}, changed: map[string]bool{}}
 	for _, name := range names {
 		content, existed, err := nextBlob(blobs)
@@ -72,7 +71,7 @@ func load(files fs.FS, top, commit string, names []string) (*Revision, error) {
 		file := path.Join(filepath.ToSlash(top), name)
 		// What a link or a submodule was is not followed.
 		if info, err := fs.Lstat(files, file); err == nil && !info.Mode().IsRegular() {
-			if hostfs.CheckLinks(file) != nil {
+			if vfs.CheckLinks(file) != nil {
 				past.Remove(file) // or the past would fail on it too, and nothing would seem to have changed
 			}
 		} else if existed {

@@ -9,7 +9,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/ignore"
 
-	"helm-validate/internal/base/hostfs"
+	"helm-validate/internal/base/vfs"
 )
 
 // A folderReader takes the files of a chart as Helm's LoadDir does, which can only read
@@ -63,7 +63,7 @@ func (r *folderReader) readEntry(name string) error {
 	}
 	content, err := fs.ReadFile(r.source, path.Join(r.top, name))
 	r.room -= info.Size()
-	if hostfs.InGitFolder(name) && path.Base(name) == "config" {
+	if vfs.InGitFolder(name) && path.Base(name) == "config" {
 		content = nil // CI systems keep their credentials there, which .Files.Get could print
 	}
 	r.files = append(r.files, File{name, bytes.TrimPrefix(content, []byte("\ufeff"))})

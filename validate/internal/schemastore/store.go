@@ -20,8 +20,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"helm-validate/internal/base/download"
-	"helm-validate/internal/base/hostfs"
 	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/vfs"
 )
 
 // A Store searches its locations in order, and caches the result for each kind.
@@ -155,7 +155,7 @@ func (l location) find(variables map[string]string) (*Schema, error) {
 }
 
 func (l location) read(address string) ([]byte, error) {
-	read := hostfs.ReadFile
+	read := vfs.ReadHostFile
 	parsed, err := url.Parse(address)
 	switch {
 	case err == nil && download.IsURL(address):

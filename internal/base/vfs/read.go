@@ -1,5 +1,4 @@
-// Package bounded reads inputs that may be of any size.
-package bounded
+package vfs
 
 import (
 	"bytes"
@@ -8,16 +7,17 @@ import (
 	"io/fs"
 )
 
+// Size limits for [ReadFile] and [Read].
 const (
-	// Manifests is far above any release, which has to fit in etcd.
-	Manifests = 256 << 20
-	// Baseline has room for some hundred thousand findings.
-	Baseline = 32 << 20
-	// Config is for a file that people write by hand.
-	Config = 1 << 20
+	// MaxManifests is far larger than any release, which has to fit in etcd.
+	MaxManifests = 256 << 20
+	// MaxBaseline has room for a few hundred thousand findings.
+	MaxBaseline = 32 << 20
+	// MaxConfig is for files that people write by hand.
+	MaxConfig = 1 << 20
 )
 
-// ReadFile fails if the file is larger than the limit.
+// ReadFile returns the content of a file. It fails if the file is larger than the limit.
 func ReadFile(files fs.FS, name string, limit int64) ([]byte, error) {
 	file, err := files.Open(name)
 	if err != nil {

@@ -1,4 +1,4 @@
-package hostfs
+package vfs
 
 import "golang.org/x/sys/unix"
 

@@ -1,6 +1,7 @@
-// Package hostfs gives access to the machine's own files. A checkout may be a stranger's, so
-// nothing here reads or writes through a symbolic link that leads out of one.
-package hostfs
+// Package vfs provides the file systems through which all user files are read: [Host] for the disk,
+// and [Overlay] for files in memory. A checkout may come from an untrusted pull request, so nothing
+// here reads or writes through a symbolic link that leads out of a checkout.
+package vfs
 
 import (
 	"bytes"
@@ -11,12 +12,12 @@ import (
 	"github.com/natefinch/atomic"
 )
 
-// FS takes names as users type them: unlike [os.DirFS], also absolute ones and those
+// Host is the file system of this machine. Unlike [os.DirFS], it accepts absolute names and names
 // that start with "..".
-type FS struct{}
+type Host struct{}
 
 // Open implements [fs.FS]. It fails with a [*LinkError] for a link that leaves its checkout.
-func (FS) Open(name string) (fs.File, error) {
+func (Host) Open(name string) (fs.File, error) {
 	if err := admitRead(name); err != nil {
 		return nil, err
 	}
@@ -25,16 +26,16 @@ func (FS) Open(name string) (fs.File, error) {
 
 // Stat implements [fs.StatFS], and so does not wait for the writer of a named pipe. It describes
 // the target of any link, so that a search finds the file, and reports why it cannot be opened.
-func (FS) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+func (Host) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
 
 // Lstat implements [fs.ReadLinkFS].
-func (FS) Lstat(name string) (fs.FileInfo, error) { return os.Lstat(name) }
+func (Host) Lstat(name string) (fs.FileInfo, error) { return os.Lstat(name) }
 
 // ReadLink implements [fs.ReadLinkFS].
-func (FS) ReadLink(name string) (string, error) { return os.Readlink(name) }
+func (Host) ReadLink(name string) (string, error) { return os.Readlink(name) }
 
-// ReadFile is [os.ReadFile], but fails with a [*LinkError] for a link that leaves its checkout.
-func ReadFile(name string) ([]byte, error) {
+// ReadHostFile is [os.ReadFile], but fails with a [*LinkError] for a link that leaves its checkout.
+func ReadHostFile(name string) ([]byte, error) {
 	if err := admitRead(name); err != nil {
 		return nil, err
 	}
