@@ -162,13 +162,13 @@ func (s *session) checkAll(tasks []task) (reports []finding.Report, err error) {
 		if err != nil {
 			return nil, err
 		}
-		job.Cluster, job.Progress = job.Cluster.WithCRDs(crds, cluster.Chart), s.progress
+		job.Cluster = job.Cluster.WithCRDs(crds, cluster.Chart)
 		job.Siblings = siblings
 		more, err := s.checkMatrix(job, t.settings, matched)
 		if reports = append(reports, more...); err != nil {
 			return reports, err
 		}
-		s.cache.ForgetChart(job.Input.Chart, job.Helm)
+		s.cache.ForgetChart(job.Files, job.Input.Chart, job.Helm)
 	}
 	unmatched := matched.report()
 	tasks[0].settings.filter.Levels.Apply(&unmatched)

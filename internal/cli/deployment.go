@@ -114,7 +114,7 @@ func (s *session) checkDeployment(t task, crds []map[string]any, siblings []engi
 	reports, err = parallel.Try(checks, func(c unitCheck) (finding.Report, error) {
 		s.progress(fmt.Sprintf("%s (%d of %d)", c.unit.Name, started.Add(1), len(checks)))
 		c.base.Siblings = siblings
-		return checkUnit(ctx, c)
+		return checkUnit(ctx, c, s.env())
 	})
 	for _, c := range checks {
 		keys = append(keys, fmt.Sprint(t.deployment.request.Name, "\n", c.unit.Name, "\n", c.round))
@@ -122,15 +122,14 @@ func (s *session) checkDeployment(t task, crds []map[string]any, siblings []engi
 	return keys, reports, err
 }
 
-func checkUnit(ctx context.Context, c unitCheck) (finding.Report, error) {
+func checkUnit(ctx context.Context, c unitCheck, env engine.Env) (finding.Report, error) {
 	if ctx.Err() != nil {
 		return finding.Report{}, context.Cause(ctx)
 	}
-	defer c.unit.Done()
 	job := c.unit.Job(c.base)
-	report, err := engine.Check(ctx, job)
+	report, err := engine.Check(ctx, job, env)
 	if _, isOfSettings := errors.AsType[engine.SettingsError](err); err != nil && ctx.Err() == nil && job.Input.Chart != "" && !isOfSettings {
-		report, err = engine.Check(ctx, c.unit.Failed(job, err))
+		report, err = engine.Check(ctx, c.unit.Failed(job, err), env)
 	}
 	report.Notes = append(report.Notes, c.unit.Notes()...)
 	return report, err
@@ -141,7 +140,7 @@ func (s *session) unitChecks(t task, crds []map[string]any) (checks []unitCheck,
 	for _, unit := range t.deployment.plan.Units() {
 		o, err := t.deployment.settingsFor(unit.Home)
 		if err == nil && bases[o] == nil {
-			o.filter.Baseline, o.filter.Redactors = t.settings.filter.Baseline, t.settings.filter.Redactors
+			o.filter.Baseline = t.settings.filter.Baseline
 			bases[o], err = s.baseJobs(o, crds)
 		}
 		if err != nil {

@@ -97,7 +97,6 @@ func (p *planner) addUnits(plan *gitops.Plan) error {
 		}
 		for _, base := range bases[o] {
 			job := unit.Job(base)
-			job.Cache.Charts = p.Charts
 			p.Jobs = append(p.Jobs, analysis.Job{Job: job, Name: strings.TrimSpace(unit.Name + " " + job.Label)})
 		}
 		p.Notes = append(p.Notes, unit.Notes()...)

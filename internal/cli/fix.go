@@ -46,7 +46,7 @@ func (i invocation) fix(s *session, tasks []task, notes []finding.Note) (int, er
 	for _, t := range tasks {
 		t.settings.values.FS = draft
 		if o.diff {
-			t.settings.filter.Redactors = secrets.add
+			s.onRedactor = secrets.add
 		}
 	}
 	result, err := draft.Fix(func() ([]finding.Report, error) {

@@ -9,6 +9,7 @@ import (
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/engine/admission"
+	"helm-validate/internal/engine/redact"
 	"helm-validate/internal/source"
 	"helm-validate/internal/source/charts"
 	"helm-validate/renderer"
@@ -24,9 +25,14 @@ type session struct {
 	// stores has one for each set of Helm's settings.
 	stores once.PerKey[string, *charts.Store]
 	// past is nil without --since.
-	past   *past
-	slots  slots
-	status *statusLine
+	past       *past
+	slots      slots
+	status     *statusLine
+	onRedactor func(*redact.Redactor)
+}
+
+func (s *session) env() engine.Env {
+	return engine.Env{Cache: &s.cache, Progress: s.progress, OnRedactor: s.onRedactor}
 }
 
 func newSession() *session {
@@ -47,7 +53,7 @@ func (s *session) job(o *options, in engine.Input) (job engine.Job, err error) {
 	job = engine.Job{
 		Files: s.files, Input: in, Helm: o.helmVersion, Operation: o.operation, Checks: o.checks, Filter: o.filter,
 		Cluster: cluster.Knowledge{ExtraAPIs: o.apiVersions, SchemaLocations: o.schemaLocations},
-		Timeout: o.timeout, Cache: &s.cache,
+		Timeout: o.timeout,
 	}
 	if job.CRDs, err = s.crdInputs(o); err != nil {
 		return job, fmt.Errorf("--crds: %w", err)

@@ -30,7 +30,7 @@ func (s *session) checkMatrix(base engine.Job, o *options, matched patternUse) (
 			if job, err = o.forVersion(job, version); err != nil {
 				return finding.Report{}, err
 			}
-			return engine.Check(ctx, job)
+			return engine.Check(ctx, job, s.env())
 		})
 		if reports = append(reports, more...); err != nil {
 			return reports, err

@@ -124,12 +124,19 @@ func (i invocation) checkStream(ctx context.Context, s *session, o *options, str
 		return finding.Report{}, err
 	}
 	job.Values, _ = s.layers(o.values) // they only serve to place findings
-	job.FindChart = func(name string) (*renderer.Chart, error) {
-		return source.Origin(name, i.chartOfCaller(), o.fetching())
-	}
-	outcome, err := engine.Check(ctx, job)
+	job.ChartFinder = chartFinder{i.chartOfCaller(), o.fetching()}
+	outcome, err := engine.Check(ctx, job, s.env())
 	outcome.Notes = append(notes, outcome.Notes...)
 	return outcome, err
+}
+
+type chartFinder struct {
+	reference string
+	how       source.Fetching
+}
+
+func (f chartFinder) FindChart(name string) (*renderer.Chart, error) {
+	return source.Origin(name, f.reference, f.how)
 }
 
 // connectGate returns a client for the cluster that a real install or upgrade goes to, unless the

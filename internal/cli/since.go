@@ -22,7 +22,6 @@ import (
 type past struct {
 	*revision.Revision
 	reference string
-	cache     engine.Cache
 	// settings tells the configurations that have changed.
 	settings once.PerKey[*options, bool]
 }
@@ -106,7 +105,7 @@ func (s *session) upgrade(job *engine.Job, o *options, further ...string) {
 		return
 	}
 	previous, values := *job, o.values
-	previous.Files, previous.Cache, values.FS = p.Files, &p.cache, p.Files
+	previous.Files, values.FS = p.Files, p.Files
 	var err error
 	if job.Input.Chart == "" {
 		previous.Input.Manifests, job.Operation.Prune = p.manifestsOf(job.Input), true

@@ -19,19 +19,28 @@ type Cache struct {
 	// Charts, if set, has what earlier caches have loaded.
 	Charts *Charts
 
-	charts     once.PerKey[chartKey, *renderer.Chart]
+	charts     once.PerKey[loadedChartKey, *renderer.Chart]
 	manifests  once.PerKey[manifestKey, manifest]
 	validators once.PerKey[string, *validate.Validator]
-	clusters   once.PerKey[string, *admission.Cluster]
+	clusters   once.PerKey[fileKey, *admission.Cluster]
 }
 
 type (
+	// A fileKey includes the file system, since --since reads the same names from an earlier revision.
+	fileKey struct {
+		files fs.FS
+		name  string
+	}
+	loadedChartKey struct {
+		fileKey
+		helm int
+	}
 	chartKey struct {
 		name string
 		helm int
 	}
 	manifestKey struct {
-		name string
+		fileKey
 		// rendered is set if documents are placed in the templates that they name.
 		rendered bool
 	}
@@ -42,7 +51,9 @@ type (
 )
 
 // ForgetChart lets go of a chart whose jobs are done.
-func (c *Cache) ForgetChart(name string, helm int) { c.charts.Forget(chartKey{name, helm}) }
+func (c *Cache) ForgetChart(files fs.FS, name string, helm int) {
+	c.charts.Forget(loadedChartKey{fileKey{files, name}, helm})
+}
 
 // CRDs returns the CustomResourceDefinitions among the manifests of an input.
 func (c *Cache) CRDs(files fs.FS, in Input) (crds []map[string]any, err error) {
@@ -57,11 +68,13 @@ func (c *Cache) CRDs(files fs.FS, in Input) (crds []map[string]any, err error) {
 }
 
 func (c *Cache) chart(files fs.FS, name string, helm int) (*renderer.Chart, error) {
-	return c.charts.Do(chartKey{name, helm}, func() (*renderer.Chart, error) { return c.Charts.load(files, chartKey{name, helm}) })
+	return c.charts.Do(loadedChartKey{fileKey{files, name}, helm}, func() (*renderer.Chart, error) {
+		return c.Charts.load(files, chartKey{name, helm})
+	})
 }
 
 func (c *Cache) manifest(files fs.FS, in Input, name string) (manifest, error) {
-	key := manifestKey{name, name == Stdin || in.Chart != ""}
+	key := manifestKey{fileKey{files, name}, name == Stdin || in.Chart != ""}
 	return c.manifests.Do(key, func() (manifest, error) {
 		shown := filepath.ToSlash(filepath.Clean(name))
 		if name == Stdin {

@@ -42,7 +42,7 @@ func (r *run) judgeChart(ctx context.Context) (judge.Result, error) {
 	}
 	r.pitfalls = pitfall.Begin(release)
 	c := operation.Case{Output: checker.Render(release), Release: release, Checker: checker}
-	if r.PostRender != nil {
+	if r.PostRenderer != nil {
 		return r.predictPostRendered(ctx, c)
 	}
 	return r.predict(ctx, c)

@@ -17,7 +17,7 @@ func (r *run) clusterFile() (*admission.Cluster, error) {
 	if len(r.ClusterFiles) == 0 {
 		return nil, nil
 	}
-	return r.Cache.clusters.Do(fmt.Sprintf("%#v", r.ClusterFiles), func() (*admission.Cluster, error) {
+	return r.Cache.clusters.Do(fileKey{r.Files, fmt.Sprintf("%#v", r.ClusterFiles)}, func() (*admission.Cluster, error) {
 		documents, err := r.clusterDocuments()
 		if err != nil {
 			return nil, err

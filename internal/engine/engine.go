@@ -41,23 +41,27 @@ var ErrInterrupted = errors.New("interrupted")
 // Check returns as soon as the context ends or a render times out. Helm's engine cannot be
 // stopped, though: a render that has begun goes on in the background. An exploration that is
 // interrupted ends its renders, and returns what it has found beside [ErrInterrupted].
-func Check(ctx context.Context, job Job) (finding.Report, error) {
-	return supervise(ctx, job, (*run).check)
+func Check(ctx context.Context, job Job, env Env) (finding.Report, error) {
+	return supervise(ctx, job, env, (*run).check)
 }
 
 // errFinished ends the context of a job that was not given up. Its documents may still be traced.
 var errFinished = errors.New("the job has finished")
 
-func supervise[Result any](ctx context.Context, job Job, work func(*run, context.Context) (Result, error)) (Result, error) {
+func supervise[Result any](
+	ctx context.Context, job Job, env Env, work func(*run, context.Context) (Result, error),
+) (Result, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(errFinished)
-	r := newRun(job, cancel, func() error { return context.Cause(ctx) })
+	r := newRun(job, env, cancel, func() error { return context.Cause(ctx) })
 	var result, nothing Result
 	done := make(chan error, 1)
+	ended := func() {}
+	if env.Began != nil {
+		ended = env.Began()
+	}
 	go func() {
-		if job.Ended != nil {
-			defer job.Ended()
-		}
+		defer ended()
 		var err error
 		if caught := panics.Catch(func() { result, err = work(r, ctx) }); caught != nil {
 			err = caught
@@ -81,6 +85,7 @@ func supervise[Result any](ctx context.Context, job Job, work func(*run, context
 // A run is the state of one job as it is checked.
 type run struct {
 	Job
+	Env
 	abort     context.CancelCauseFunc
 	aborted   func() error
 	exploring atomic.Bool
@@ -108,8 +113,9 @@ type run struct {
 	panics  panics.Log
 }
 
-func newRun(job Job, abort context.CancelCauseFunc, aborted func() error) *run {
-	r := &run{Job: job, abort: abort, aborted: aborted, failures: slices.Clone(job.Failures)}
+func newRun(job Job, env Env, abort context.CancelCauseFunc, aborted func() error) *run {
+	r := &run{Job: job, Env: env, abort: abort, aborted: aborted, failures: slices.Clone(job.Failures)}
+	r.Cache = cmp.Or(env.Cache, &Cache{})
 	r.values = sync.OnceValues(func() (*renderer.Values, error) { return renderer.Merge(job.Values, job.Helm) })
 	return r
 }

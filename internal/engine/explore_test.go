@@ -36,7 +36,7 @@ func switchboard(faulty int) engine.Job {
 		files["c/values.yaml"].Data = fmt.Appendf(files["c/values.yaml"].Data, "switch%d: false\n", i)
 	}
 	return engine.Job{
-		Files: files, Input: engine.Input{Chart: "c"}, Cache: &engine.Cache{},
+		Files: &files, Input: engine.Input{Chart: "c"},
 		Checks: engine.Checks{Explore: true, ExploreBudget: manySwitches / 4},
 	}
 }
@@ -44,7 +44,7 @@ func switchboard(faulty int) engine.Job {
 func TestExploringFindsOneSwitchAmongManyInFewRenders(t *testing.T) {
 	for seed := range uint64(3) {
 		faulty := rand.New(rand.NewPCG(seed, 0)).IntN(manySwitches)
-		report, err := engine.Check(t.Context(), switchboard(faulty))
+		report, err := engine.Check(t.Context(), switchboard(faulty), engine.Env{})
 		if err != nil || len(report.Findings) != 1 || len(report.Notes) > 0 {
 			t.Fatalf("seed %d: want one finding within the budget, got %v %+v %+v", seed, err, report.Findings, report.Notes)
 		}
@@ -61,12 +61,12 @@ func TestAnInterruptedExplorationKeepsWhatItFound(t *testing.T) {
 	ctx, interrupt := context.WithCancelCause(t.Context())
 	defer interrupt(nil)
 	job := switchboard(6) // among the first to be tried
-	job.Progress = func(status string) {
+	progress := func(status string) {
 		if strings.Contains(status, " 24 renders") {
 			interrupt(engine.ErrInterrupted)
 		}
 	}
-	report, err := engine.Check(ctx, job)
+	report, err := engine.Check(ctx, job, engine.Env{Progress: progress})
 	if !errors.Is(err, engine.ErrInterrupted) || len(report.Findings) != 1 {
 		t.Fatalf("want the finding beside the interruption, got %v %+v", err, report.Findings)
 	}

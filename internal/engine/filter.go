@@ -12,8 +12,8 @@ import (
 // filter parts the findings that are shown from those that are only counted. Severities are
 // changed last, so that a baseline holds whatever the configuration makes of them.
 func (r *run) filter(report *finding.Report, redactor *redact.Redactor) {
-	if r.Filter.Redactors != nil {
-		r.Filter.Redactors(redactor)
+	if r.OnRedactor != nil {
+		r.OnRedactor(redactor)
 	}
 	findings := slices.DeleteFunc(report.Findings, func(f finding.Finding) bool {
 		return r.Filter.QuietUnchecked && f.Rule == rule.Unchecked && f.Severity == finding.Warning

@@ -14,20 +14,20 @@ import (
 	"helm-validate/validate"
 )
 
-// Stdin is the name under which a job's files have the standard input.
+// Stdin is the file name under which a job reads the standard input.
 const Stdin = "-"
 
-// An Input is a chart, or manifests that are installed together. If it has both, the
+// An Input is a chart, or a set of manifests that are installed together. If it has both, the
 // manifests were rendered from the chart.
 type Input struct {
-	// Chart is a folder or an archive.
+	// Chart is the path of a folder or an archive.
 	Chart     string
 	Manifests []string
-	// Found is set for manifests that the user did not name, but whose folder they did.
+	// Found is set if the user named the folder of the manifests, and not the files themselves.
 	Found bool
 }
 
-// String names the chart, or else the first of the manifests.
+// String returns the name of the chart, or else that of the first manifest.
 func (in Input) String() string {
 	if in.Chart != "" || len(in.Manifests) == 0 {
 		return in.Chart
@@ -35,95 +35,114 @@ func (in Input) String() string {
 	return in.Manifests[0]
 }
 
-// A Job is one release, under one set of values, against one cluster.
+// A Job describes one release, with one set of values, for one cluster. It is plain data:
+// caches and callbacks belong to the [Env] that it runs in.
 type Job struct {
-	// Files has all that the inputs name.
+	// Files holds every file that the job names. It is a key of the [Cache], so it must be
+	// comparable, as a pointer is.
 	Files fs.FS
 	Input Input
-	// FindChart, if set, finds the chart of a name for manifests whose input has none. It is
-	// only asked if the chart is needed, since a search takes time.
-	FindChart func(name string) (*renderer.Chart, error)
-	Values    []renderer.Layer
-	// OtherValues are those of the other jobs for the same chart, by a name for messages. A fix must
-	// not change what they install.
+	// ChartFinder, if set, finds the chart of manifests whose Input names none.
+	ChartFinder ChartFinder
+	Values      []renderer.Layer
+	// OtherValues holds the values of the other jobs for the same chart, keyed by a name to show
+	// in messages. A fix must not change what those jobs install.
 	OtherValues map[string][]renderer.Layer
-	// Documents are checked with the input's manifests. A source has built them, and Failures
-	// are what it found wrong on the way.
+	// Documents were built by a source such as kustomize, and are checked along with the input's
+	// manifests. Failures are the mistakes that the source found while it built them.
 	Documents []*renderer.Document
 	Failures  []*renderer.Failure
-	// Built is set if a source has made the documents or the values, which may then hold
-	// [Unknown]. With Partial, there are more documents than these.
+	// Built is set if a source produced the documents or the values, which may then contain
+	// [Unknown]. Partial is set if the release has more documents than the job does.
 	Built, Partial bool
-	// PostRender, if set, changes what the chart renders. It hands back as they are the
-	// documents that it leaves alone.
-	PostRender func([]*renderer.Document) ([]*renderer.Document, *renderer.Failure)
+	// PostRenderer, if set, changes what the chart renders.
+	PostRenderer PostRenderer
 	// Private holds values that were read from Secrets.
 	Private []map[string]any
-	// Review, if set, lets the job's source amend the findings with what only it knows,
-	// before they are filtered.
-	Review func([]finding.Finding) []finding.Finding
+	// Reviewer, if set, amends the findings before they are filtered.
+	Reviewer Reviewer
 	// Helm is the major version, 3 or 4.
 	Helm      int
 	Operation operation.Operation
 
 	Cluster cluster.Knowledge
-	// CRDs are installed in the cluster, and Installed is the release as it is there.
+	// CRDs are installed in the cluster, and Installed is the release as it is there now.
 	CRDs, Installed []Input
-	// Siblings are only read for a custom kind that has no CRD otherwise.
+	// Siblings are the other charts of the run. They are only read for a custom kind that has no CRD.
 	Siblings []Sibling
-	// Previous, if set, is the job that made what is installed. It may have other Files.
+	// Previous, if set, is the job that produced what is installed. It may have different Files.
 	Previous *Job
-	// ClusterFiles hold objects that the cluster is taken to have.
+	// ClusterFiles hold objects that the cluster is assumed to have.
 	ClusterFiles []Input
 
 	Checks Checks
 	Filter Filter
-	// Label tells the job from the others of a matrix.
+	// Label distinguishes the jobs for one input, as in "-f prod.yaml --kube-version 1.33".
 	Label string
-	// Timeout, unless 0, bounds each render.
+	// Timeout limits each render. Zero means no limit.
 	Timeout time.Duration
-
-	// Cache may be shared by jobs that have the same Files. It must not be nil.
-	Cache *Cache
-	// Progress, if set, is told of long work.
-	Progress func(status string)
-	// Ended, if set, is called when no work on the job is left, which for one that was given
-	// up is after [Check] has returned.
-	Ended func()
 }
 
-// Checks say how far a job looks.
+// A ChartFinder finds the chart that a stream of manifests was rendered from. A search takes time,
+// so the engine only asks if it needs the chart.
+type ChartFinder interface {
+	FindChart(name string) (*renderer.Chart, error)
+}
+
+// A PostRenderer changes the documents of a rendered chart. It returns the same pointer for a
+// document that it does not change.
+type PostRenderer interface {
+	PostRender([]*renderer.Document) ([]*renderer.Document, *renderer.Failure)
+}
+
+// A Reviewer amends findings with what only the job's source knows.
+type Reviewer interface {
+	Review([]finding.Finding) []finding.Finding
+}
+
+// Checks selects what a job checks.
 type Checks struct {
-	// Skip and Reject hold kinds, alone or as group/version/Kind.
+	// Skip and Reject list kinds, alone or as group/version/Kind.
 	Skip, Reject []string
 	// Catalog says how the built-in catalog of custom kinds is used.
 	Catalog validate.CatalogUse
-	// RequireSchemas makes an error of an object that cannot be checked.
+	// RequireSchemas makes it an error if an object cannot be checked.
 	RequireSchemas bool
 	// PodSecurity is a level that every pod must meet, whatever its namespace allows.
 	PodSecurity admission.Level
-	// SkipValuesSchema leaves values.schema.json aside, and FetchSchemas follows its remote $refs.
+	// SkipValuesSchema ignores values.schema.json, and FetchSchemas follows its remote $refs.
 	SkipValuesSchema, FetchSchemas bool
-	// Explore renders the chart's other branches too, in at most ExploreBudget renders.
+	// Explore also renders the chart's other branches, in at most ExploreBudget renders.
 	Explore       bool
 	ExploreBudget int
 	// Coverage lists the branches that were never rendered.
 	Coverage bool
 }
 
-// A Filter says which findings are only counted.
+// A Filter selects the findings that are counted but not shown, and changes severities.
 type Filter struct {
 	Ignore   []ignore.Entry
 	Exclude  ignore.Exclusions
 	Baseline *ignore.Baseline
 	// Levels change the severity of rules.
 	Levels ignore.Levels
-	// Allow lets findings through as warnings.
+	// Allow turns errors into warnings.
 	Allow ignore.Allowances
-	// WithSubcharts shows the warnings about what subcharts do by themselves.
+	// WithSubcharts shows the warnings about subcharts' own templates.
 	WithSubcharts bool
-	// QuietUnchecked leaves out the warnings that a kind has no schema.
+	// QuietUnchecked drops the warnings that a kind has no schema.
 	QuietUnchecked bool
-	// Redactors, if set, is given the job's redactor, for a front end that prints more than the report.
-	Redactors func(*redact.Redactor)
+}
+
+// An Env is what jobs share while they run. Every field is optional.
+type Env struct {
+	// Cache keeps the charts, manifests and schemas that several jobs read.
+	Cache *Cache
+	// Progress receives status lines during long work.
+	Progress func(status string)
+	// Began is called when work on a job begins, and its result when all that work has ended.
+	// For a job that timed out or was cancelled, that is after [Check] has returned.
+	Began func() (ended func())
+	// OnRedactor receives each job's redactor, for a front end that prints more than the report.
+	OnRedactor func(*redact.Redactor)
 }

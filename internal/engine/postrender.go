@@ -20,7 +20,7 @@ func (r *run) predictPostRendered(ctx context.Context, c operation.Case) (judge.
 	if err != nil || slices.ContainsFunc(c.Documents, func(d *renderer.Document) bool { return d.Broken() || len(d.Duplicates()) > 0 }) {
 		return own, err
 	}
-	documents, failure := r.PostRender(c.Documents)
+	documents, failure := r.PostRenderer.PostRender(c.Documents)
 	if failure != nil {
 		own.Failures = append(own.Failures, failure)
 		return own, nil

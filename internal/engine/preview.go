@@ -18,8 +18,8 @@ type Preview struct {
 // Look renders the chart of a job as [Check] does, and ends as that does. The job's limits
 // hold for any further render while it is being looked at. The error is a [*renderer.Failure] if Helm
 // would refuse the chart or the values.
-func Look[Result any](ctx context.Context, job Job, look func(Preview) Result) (Result, error) {
-	return supervise(ctx, job, func(r *run, ctx context.Context) (result Result, _ error) {
+func Look[Result any](ctx context.Context, job Job, env Env, look func(Preview) Result) (Result, error) {
+	return supervise(ctx, job, env, func(r *run, ctx context.Context) (result Result, _ error) {
 		preview, err := r.preview(ctx)
 		if err != nil {
 			return result, err

@@ -10,7 +10,7 @@ import (
 // previousDocuments returns what the previous job has installed. If that could not have been
 // installed, the job is checked as an install, so that a change which mends it can pass.
 func (r *run) previousDocuments(ctx context.Context) []*renderer.Document {
-	before := newRun(*r.Previous, r.abort, r.aborted)
+	before := newRun(*r.Previous, r.Env, r.abort, r.aborted)
 	before.Cluster, before.Timeout = r.Cluster, r.Timeout
 	documents, complete := before.documents(ctx)
 	if !complete || slices.ContainsFunc(documents, (*renderer.Document).Broken) {
@@ -21,9 +21,9 @@ func (r *run) previousDocuments(ctx context.Context) []*renderer.Document {
 }
 
 // Render returns what a job would send, without judging it. It is nil for one that does not render.
-func Render(job Job) []*renderer.Document {
+func Render(job Job, env Env) []*renderer.Document {
 	// Checking the job meets any error again.
-	documents, _ := supervise(context.Background(), job, func(r *run, ctx context.Context) ([]*renderer.Document, error) {
+	documents, _ := supervise(context.Background(), job, env, func(r *run, ctx context.Context) ([]*renderer.Document, error) {
 		documents, _ := r.documents(ctx)
 		r.aborted = func() error { return nil } // the documents outlive the run, and may yet be traced
 		return documents, nil
@@ -42,9 +42,9 @@ func (r *run) documents(ctx context.Context) (documents []*renderer.Document, co
 		return nil, false
 	}
 	r.plan.Install = true
-	if documents, err = r.renderOther(ctx, r.Input.Chart, values); err != nil || r.PostRender == nil {
+	if documents, err = r.renderOther(ctx, r.Input.Chart, values); err != nil || r.PostRenderer == nil {
 		return documents, err == nil
 	}
-	documents, failure := r.PostRender(documents)
+	documents, failure := r.PostRenderer.PostRender(documents)
 	return documents, failure == nil
 }

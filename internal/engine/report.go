@@ -48,8 +48,8 @@ func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 			r.note("Kubernetes %s is not built in, so the rules of %s were used", version, nearest)
 		}
 	}
-	if report.Findings = r.withoutUnknowableFindings(report.Findings, result.Release); r.Review != nil {
-		report.Findings = r.Review(report.Findings)
+	if report.Findings = r.withoutUnknowableFindings(report.Findings, result.Release); r.Reviewer != nil {
+		report.Findings = r.Reviewer.Review(report.Findings)
 	}
 	report.Notes, report.Panics = r.notes, r.panics.All()
 	if !r.mayShowSecrets(report, result) {
@@ -59,7 +59,7 @@ func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 		report.Findings[i].Input = r.inputFile()
 	}
 	r.markRandomNames(report.Findings, result)
-	redactor := r.redactor(result, report.Findings, r.Filter.Redactors != nil)
+	redactor := r.redactor(result, report.Findings, r.OnRedactor != nil)
 	r.filter(&report, redactor)
 	return redactor.Report(finding.Combine(report))
 }

@@ -29,7 +29,7 @@ func (r *run) collectingSecrets(lookup lookupFunc) lookupFunc {
 // mayShowSecrets is false for a report that has only the names of objects, in a job that has no
 // secret from which a name could be made.
 func (r *run) mayShowSecrets(report finding.Report, result judge.Result) bool {
-	hasText := len(report.Findings)+len(report.Notes) > 0 || r.Filter.Redactors != nil
+	hasText := len(report.Findings)+len(report.Notes) > 0 || r.OnRedactor != nil
 	hasInputs := len(r.Values)+len(r.Private)+len(r.plan.Installed) > 0 || r.Cluster.Client != nil
 	return hasText || hasInputs || result.Release != nil && slices.ContainsFunc(result.Documents, redact.HoldsSecret)
 }

@@ -64,8 +64,8 @@ func TestNoFormatShowsASecret(t *testing.T) {
 		}
 		outcome, err := engine.Check(t.Context(), engine.Job{
 			Files: files, Input: engine.Input{Chart: "c"}, Values: layers, Installed: []engine.Input{{Manifests: []string{"installed.yaml"}}},
-			Checks: engine.Checks{Explore: true, ExploreBudget: 10}, Cache: &engine.Cache{},
-		})
+			Checks: engine.Checks{Explore: true, ExploreBudget: 10},
+		}, engine.Env{})
 		if err != nil || outcome.Summary.Errors == 0 || len(outcome.Panics) > 0 {
 			t.Fatalf("seed %d: want an error in\n%s\ngot %v %+v", seed, mistake, err, outcome)
 		}

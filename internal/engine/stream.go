@@ -62,10 +62,10 @@ func (r *run) chartOf(documents []*renderer.Document) (*renderer.Chart, error) {
 	}
 	named := slices.IndexFunc(documents, func(d *renderer.Document) bool { return d.Template != "" })
 	var name string
-	if r.FindChart == nil {
+	if r.ChartFinder == nil {
 		return nil, errNoChart
 	} else if named >= 0 {
 		name, _, _ = strings.Cut(documents[named].Template, "/")
 	}
-	return r.FindChart(name)
+	return r.ChartFinder.FindChart(name)
 }

@@ -87,7 +87,7 @@ func reportOn(t *testing.T, given string, helm int) (text string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	report, err := engine.Check(t.Context(), engine.Job{Files: files, Input: engine.Input{Chart: "c"}, Values: layers, Helm: helm, Cache: &engine.Cache{}})
+	report, err := engine.Check(t.Context(), engine.Job{Files: &files, Input: engine.Input{Chart: "c"}, Values: layers, Helm: helm}, engine.Env{})
 	if err != nil || len(report.Panics) > 0 {
 		t.Fatal(given, err, report.Panics)
 	}

@@ -156,20 +156,15 @@ func (a *Analyzer) began() (ended func()) {
 	return a.running.Done
 }
 
-// tracked makes [Analyzer.Wait] wait for a job, which must then be run.
-func (a *Analyzer) tracked(job Job) engine.Job {
-	job.Ended = a.began()
-	return job.Job
-}
-
 // run checks jobs side by side as long as they are for one version, since feature gates are global.
 func (s *inquiry) run(ctx context.Context, jobs []Job) (reports []finding.Report, err error) {
+	env := engine.Env{Cache: &engine.Cache{Charts: &s.charts}, Began: s.began}
 	for len(jobs) > 0 {
 		count := 1
 		for count < len(jobs) && jobs[count].Cluster.Version.Value == jobs[0].Cluster.Version.Value {
 			count++
 		}
-		more, err := parallel.Try(jobs[:count], func(job Job) (finding.Report, error) { return engine.Check(ctx, s.tracked(job)) })
+		more, err := parallel.Try(jobs[:count], func(job Job) (finding.Report, error) { return engine.Check(ctx, job.Job, env) })
 		if err != nil {
 			return nil, err
 		}

@@ -36,9 +36,10 @@ func (s *inquiry) views(ctx context.Context, line int) (views []view, err error)
 	if err != nil {
 		return nil, err
 	}
+	env := engine.Env{Cache: &engine.Cache{Charts: &s.charts}, Began: s.began}
 	jobs := slices.DeleteFunc(plan.Jobs, func(job Job) bool { return job.Input.Chart == "" })
 	for _, job := range jobs[:min(len(jobs), mostPreviews)] {
-		v, err := engine.Look(ctx, s.tracked(job), func(preview engine.Preview) view {
+		v, err := engine.Look(ctx, job.Job, env, func(preview engine.Preview) view {
 			return view{preview, job.Name, s.Workspace, preview.Release.Line(func(path string) bool { return s.sources.is(path, s.File) }, line)}
 		})
 		if _, refused := errors.AsType[*renderer.Failure](err); refused {

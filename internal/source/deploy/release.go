@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/engine"
 	"helm-validate/internal/source/placed"
 	"helm-validate/renderer"
 )
@@ -15,8 +16,8 @@ type Release struct {
 	Chart Chart
 	// Layers are weakest first.
 	Layers []Layer
-	// PostRender may be nil.
-	PostRender func([]*renderer.Document) ([]*renderer.Document, *renderer.Failure)
+	// PostRenderer may be nil.
+	PostRenderer engine.PostRenderer
 
 	SkipValuesSchema bool
 	// KubeVersion, if set, and APIVersions are what the applier tells the chart of the cluster.

@@ -10,6 +10,7 @@ import (
 
 	"helm-validate/internal/applier"
 	"helm-validate/internal/base/annotation"
+	"helm-validate/internal/engine"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/kustomize"
@@ -35,7 +36,7 @@ func (c *Cluster) release(t *deploy.Target) {
 		NoHooks: install.Is("disableHooks"), SkipCRDs: install.Text("crds") == "Skip" || install.Is("skipCRDs"),
 		CreateNamespace: install.Is("createNamespace"), ForceReplace: spec.Is("upgrade", "force"),
 	}
-	release := &deploy.Release{SkipValuesSchema: install.Is("disableSchemaValidation"), PostRender: postRenderer(spec)}
+	release := &deploy.Release{SkipValuesSchema: install.Is("disableSchemaValidation"), PostRenderer: postRenderer(spec)}
 	if c.findChart(t, release) && c.addValues(t, release) {
 		t.Release = release
 	}
@@ -76,31 +77,37 @@ func (c *Cluster) helmVersion(release placed.Value) int {
 }
 
 // postRenderer returns nil for a release that is left as it is.
-func postRenderer(spec placed.Value) func([]*renderer.Document) ([]*renderer.Document, *renderer.Failure) {
+func postRenderer(spec placed.Value) engine.PostRenderer {
 	if spec.Items("postRenderers") == nil && !spec.Get("commonMetadata").Exists() {
 		return nil
 	}
-	return func(documents []*renderer.Document) (result []*renderer.Document, failure *renderer.Failure) {
-		var objects []placed.Value
-		for _, d := range documents {
-			if d.InCRDsFolder() || spec.Text("postRenderStrategy") == "nohooks" && annotation.Hooks(d.Object()) != nil {
-				result = append(result, d)
-			} else {
-				objects = append(objects, placed.Of(d))
-			}
+	return postRenderers{spec}
+}
+
+// postRenderers applies the postRenderers and commonMetadata of a HelmRelease.
+type postRenderers struct{ spec placed.Value }
+
+// PostRender implements [engine.PostRenderer].
+func (p postRenderers) PostRender(documents []*renderer.Document) (result []*renderer.Document, failure *renderer.Failure) {
+	var objects []placed.Value
+	for _, d := range documents {
+		if d.InCRDsFolder() || p.spec.Text("postRenderStrategy") == "nohooks" && annotation.Hooks(d.Object()) != nil {
+			result = append(result, d)
+		} else {
+			objects = append(objects, placed.Of(d))
 		}
-		for _, step := range spec.Items("postRenderers") {
-			if step.Get("kustomize").Keys() == nil || len(objects) == 0 {
-				continue
-			} else if objects, failure = kustomize.Patch(objects, patchesOf(step.Get("kustomize"))); failure != nil {
-				return nil, failure
-			}
-		}
-		for _, object := range objects {
-			result = append(result, withCommonMetadata(object, spec).Documents()...)
-		}
-		return result, nil
 	}
+	for _, step := range p.spec.Items("postRenderers") {
+		if step.Get("kustomize").Keys() == nil || len(objects) == 0 {
+			continue
+		} else if objects, failure = kustomize.Patch(objects, patchesOf(step.Get("kustomize"))); failure != nil {
+			return nil, failure
+		}
+	}
+	for _, object := range objects {
+		result = append(result, withCommonMetadata(object, p.spec).Documents()...)
+	}
+	return result, nil
 }
 
 // patchesOf returns a post-renderer as a kustomization. Older versions of the API have

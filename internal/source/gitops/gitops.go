@@ -6,7 +6,6 @@
 package gitops
 
 import (
-	"cmp"
 	"io/fs"
 
 	"helm-validate/internal/engine"
@@ -115,8 +114,6 @@ func resolveCharts(units []*Unit) {
 		if u.chart != nil {
 			continue
 		} else if u.chart = u.library.resolve(u.target); u.chart != nil {
-			u.library.uses[u.chart.name] = cmp.Or(u.library.uses[u.chart.name], &chartUse{})
-			u.library.uses[u.chart.name].users++
 			u.served.addChart(u.chart)
 		}
 	}

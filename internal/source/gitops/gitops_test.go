@@ -152,7 +152,7 @@ func TestSpoiltFiles(t *testing.T) {
 		s.put(name, lines...)
 		jobs, _ := Jobs(Request{Files: s.files, Name: "."}, engine.Job{})
 		for _, job := range jobs {
-			report, err := engine.Check(context.Background(), job)
+			report, err := engine.Check(context.Background(), job, engine.Env{})
 			if err != nil || len(report.Panics) > 0 {
 				t.Fatal(err, report.Panics)
 			}
@@ -176,7 +176,7 @@ func TestUnsavedText(t *testing.T) {
 	if len(jobs) != 1 || len(inputs) != 0 {
 		t.Fatalf("%d jobs and %d inputs", len(jobs), len(inputs))
 	}
-	report, err := engine.Check(context.Background(), jobs[0])
+	report, err := engine.Check(context.Background(), jobs[0], engine.Env{})
 	if err != nil || len(report.Findings) != 1 || report.Findings[0].Place().String() != "prod/map.yaml:4:1" {
 		t.Errorf("%v %+v", err, report.Findings)
 	}

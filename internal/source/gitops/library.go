@@ -44,21 +44,12 @@ type library struct {
 	resolved   map[*deploy.Target]*readyChart
 	// foreign has the names of the archives that are not in the repository.
 	foreign map[string]bool
-	// uses are by the chart's name.
-	uses map[string]*chartUse
-}
-
-// A chartUse counts the units that need a chart, and their checks that have ended.
-type chartUse struct {
-	users int64
-	done  atomic.Int64
 }
 
 func newLibrary(repository *deploy.Repository, request Request) *library {
 	return &library{
 		Repository: repository, store: request.Charts, progress: request.Progress, began: request.Began, files: &vfs.Overlay{Base: repository.Files},
 		vendorings: map[string]*vendoring{}, declaring: map[string]bool{}, resolved: map[*deploy.Target]*readyChart{}, foreign: map[string]bool{},
-		uses: map[string]*chartUse{},
 	}
 }
 
@@ -197,11 +188,8 @@ func (l *library) addDeclarations(scope *deploy.Scope, t *deploy.Target) {
 	if ready == nil {
 		return
 	}
-	job := engine.Job{Timeout: renderTimeout}
-	if l.began != nil {
-		job.Ended = l.began()
-	}
-	for _, d := range engine.Render(l.job(job, t, ready)) {
+	job := l.job(engine.Job{Timeout: renderTimeout}, t, ready)
+	for _, d := range engine.Render(job, engine.Env{Cache: &l.cache, Began: l.began}) {
 		if !d.Broken() && !d.InCRDsFolder() {
 			t.Objects = append(t.Objects, placed.Of(d))
 		}

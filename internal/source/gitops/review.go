@@ -17,8 +17,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// review amends the findings of a unit with what the engine does not know of a repository.
-func (u *Unit) review(findings []finding.Finding) []finding.Finding {
+// Review amends the findings of a unit with what the engine does not know of a repository.
+func (u *Unit) Review(findings []finding.Finding) []finding.Finding {
 	if len(findings) == 0 {
 		return nil
 	}

@@ -149,7 +149,7 @@ func (u *Unit) Job(base engine.Job) engine.Job {
 	if job.Siblings = u.served.siblings; len(base.Siblings) > 0 {
 		job.Siblings = slices.Concat(job.Siblings, base.Siblings)
 	}
-	job.Failures, job.Partial, job.Review = slices.Clone(t.Failures), t.Incomplete, u.review
+	job.Failures, job.Partial, job.Reviewer = slices.Clone(t.Failures), t.Incomplete, u
 	job.OtherValues = u.otherValues
 	if u.chart != nil {
 		job.Cluster.ExtraAPIs = slices.Concat(job.Cluster.ExtraAPIs, u.served.apis)
@@ -175,7 +175,7 @@ func (u *Unit) Job(base engine.Job) engine.Job {
 
 // job is the part of a target's job that it takes to render it.
 func (l *library) job(job engine.Job, t *deploy.Target, chart *readyChart) engine.Job {
-	job.Files, job.Cache, job.Input, job.Values, job.Built, job.Private = l.files, &l.cache, engine.Input{}, nil, true, t.Private
+	job.Files, job.Input, job.Values, job.Built, job.Private = l.files, engine.Input{}, nil, true, t.Private
 	if job.Helm = cmp.Or(job.Helm, t.Helm); t.Parent != nil {
 		namespace, noDryRun := job.Operation.Namespace, job.Operation.NoDryRun
 		job.Operation = t.Operation
@@ -186,7 +186,7 @@ func (l *library) job(job engine.Job, t *deploy.Target, chart *readyChart) engin
 	if chart == nil {
 		return job
 	}
-	job.Input.Chart, job.PostRender = chart.name, t.Release.PostRender
+	job.Input.Chart, job.PostRenderer = chart.name, t.Release.PostRenderer
 	job.Checks.SkipValuesSchema = job.Checks.SkipValuesSchema || t.Release.SkipValuesSchema
 	job.Cluster.ExtraAPIs = slices.Concat(job.Cluster.ExtraAPIs, t.Release.APIVersions)
 	if version, err := validate.ParseKubeVersion(t.Release.KubeVersion); err == nil && t.Release.KubeVersion != "" {
@@ -216,20 +216,6 @@ func (u *Unit) Notes() (notes []finding.Note) {
 		notes = append(notes, finding.Note{Text: text})
 	}
 	return notes
-}
-
-// Done lets go of the unit's chart, once all that use it have been checked.
-func (u *Unit) Done() {
-	if u.previous != nil {
-		u.previous.Done()
-	}
-	if u.chart == nil {
-		return
-	} else if use := u.library.uses[u.chart.name]; use.done.Add(1)%use.users == 0 {
-		for _, helm := range []int{0, 3, 4} {
-			u.library.cache.ForgetChart(u.chart.name, helm)
-		}
-	}
 }
 
 // Failed returns a job that only reports why the unit's own could not be checked, so that it
