@@ -12,7 +12,7 @@ import (
 type content struct {
 	mutex      sync.Mutex
 	object     map[string]any
-	duplicates []Duplicate
+	duplicates []yamldoc.Duplicate
 	head       Head
 	broken     bool
 	// known is set once the text has been decoded, and kept if the object is to stay.
@@ -21,9 +21,6 @@ type content struct {
 
 // A Head is what an object says of itself.
 type Head struct{ APIVersion, Kind, Namespace, Name string }
-
-// A Duplicate is a key that a map repeats.
-type Duplicate = yamldoc.Duplicate
 
 // Object returns what the API server gets, or nil if the document is broken. The caller
 // must not change it.
@@ -52,7 +49,7 @@ func (d *Document) Broken() bool { return d.decoded().broken }
 func (d *Document) Head() Head { return d.decoded().head }
 
 // Duplicates returns the keys that the text repeats, and that the object has only once.
-func (d *Document) Duplicates() []Duplicate { return d.decoded().duplicates }
+func (d *Document) Duplicates() []yamldoc.Duplicate { return d.decoded().duplicates }
 
 // decoded returns the content, of which all but the object is settled from then on.
 func (d *Document) decoded() *content {
@@ -69,7 +66,7 @@ func (d *Document) decode() {
 	d.hold(value, duplicates)
 }
 
-func (c *content) hold(value any, duplicates []Duplicate) {
+func (c *content) hold(value any, duplicates []yamldoc.Duplicate) {
 	c.object, _ = value.(map[string]any)
 	if c.known {
 		return

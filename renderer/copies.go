@@ -13,8 +13,8 @@ import (
 
 func (r *Release) findCopies() map[string]string {
 	var partials []*gotemplate.Template
-	for _, t := range r.chart.templates {
-		if t.Partial() && r.prepared.Enabled[t.unit.Path] {
+	for _, t := range r.Index.Templates {
+		if t.Partial() && r.Enabled[t.Component.Path] {
 			partials = append(partials, t.Template)
 		}
 	}
@@ -38,7 +38,7 @@ func (r *Release) withoutCopies(sources map[string]string) map[string]string {
 	}
 	isAsLoaded := func(name string) bool {
 		text, present := sources[name]
-		return present && text == r.chart.templates[name].Text
+		return present && text == r.Index.Templates[name].Text
 	}
 	fewer := maps.Clone(sources)
 	for name, inForce := range r.copies() {

@@ -13,23 +13,11 @@ import (
 // CRDs returns the documents in the crds/ folders of the charts that are on.
 func (r *Release) CRDs() []*Document { return slices.Clone(r.crds()) }
 
-// MayHaveCRDs is false for a chart that need not be rendered to see that it brings none.
-func (c *Chart) MayHaveCRDs() bool {
-	for u := range c.top.units {
-		for name, file := range u.files {
-			if !strings.HasSuffix(name, ".md") && strings.Contains(file.Text, "CustomResourceDefinition") {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 func (r *Release) readCRDs() []*Document {
 	var names []string
-	for u := range r.chart.top.units {
-		for _, name := range slices.Sorted(maps.Keys(u.files)) {
-			if r.prepared.Enabled[u.Path] && strings.HasPrefix(name, "crds/") && yamldoc.IsFileName(name) {
+	for u := range r.Index.Top.All {
+		for _, name := range slices.Sorted(maps.Keys(u.Files)) {
+			if r.Enabled[u.Path] && strings.HasPrefix(name, "crds/") && yamldoc.IsFileName(name) {
 				names = append(names, u.Path+"/"+name)
 			}
 		}
@@ -38,27 +26,17 @@ func (r *Release) readCRDs() []*Document {
 }
 
 func (r *Release) verbatim(name string) []*Document {
-	documents := ReadManifests(r.source(name))
+	documents := ReadManifests(r.Index.File(name))
 	for _, d := range documents {
 		d.Template, d.release = name, r
 	}
 	return documents
 }
 
-// readsAPIs spares the other charts the wait for their CRDs, which can be large, before they render.
-func (c *Chart) readsAPIs() bool {
-	for _, t := range c.templates {
-		if strings.Contains(t.Text, "APIVersions") {
-			return true
-		}
-	}
-	return false
-}
-
 // ownAPIs reads the CRDs once for all releases that have the same charts on.
 func (r *Release) ownAPIs() []string {
 	enabled := strings.Join(slices.Sorted(maps.Keys(r.prepared.Enabled)), " ")
-	apis, _ := r.chart.ownAPIs.Do(enabled, func() ([]string, error) { return apisOf(r.crds()), nil })
+	apis, _ := r.Index.OwnAPIs.Do(enabled, func() ([]string, error) { return apisOf(r.crds()), nil })
 	return apis
 }
 

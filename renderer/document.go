@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"helm-validate/internal/base/template/trace"
 	"helm-validate/internal/base/yamldoc"
-	"helm-validate/renderer/internal/trace"
 )
 
 // A Document is one object of a manifest or of a rendered template. Each item of a List
@@ -20,10 +20,10 @@ type Document struct {
 
 	item   Path // of the object in Text
 	number int  // among the documents of its template or file
-	offset int  // of Text in the file, or in the template's output
+	Offset int  // of Text in the file, or in the template's output
 	// A document is written in a file, or printed by a frame, or else only known as text.
 	file    *File
-	frame   *trace.Frame
+	Frame   *trace.Frame
 	release *Release // which has its template, if any does
 
 	content
@@ -63,28 +63,13 @@ func (d *Document) Release() *Release { return d.release }
 
 // Rendered reports whether the document comes from a template that is at hand.
 func (d *Document) Rendered() bool {
-	return d.release != nil && d.release.chart.templates[d.Template] != nil
-}
-
-// InSubchart reports whether the document comes from a dependency of the chart.
-func (d *Document) InSubchart() bool {
-	_, inner, _ := strings.Cut(d.Template, "/")
-	return strings.HasPrefix(inner, "charts/")
+	return d.release != nil && d.release.Index.Templates[d.Template] != nil
 }
 
 // InCRDsFolder reports whether the document comes from crds/, and not from a template.
 func (d *Document) InCRDsFolder() bool { return crdsFolder.MatchString(d.Template) }
 
 var crdsFolder = regexp.MustCompile(`^[^/]+/(charts/[^/]+/)*crds/`)
-
-// ChartVersions returns the version and appVersion of the document's chart, if that is at hand.
-func (d *Document) ChartVersions() []string {
-	if !d.Rendered() {
-		return nil
-	}
-	chart := d.release.chart.templates[d.Template].unit.loaded
-	return []string{chart.Version, chart.AppVersion}
-}
 
 // String is the kind and the name.
 func (d *Document) String() string {

@@ -13,7 +13,8 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/template/gotemplate"
-	"helm-validate/renderer/internal/helmsdk"
+	"helm-validate/internal/chartindex"
+	"helm-validate/internal/helmsdk"
 )
 
 // Helm limits how deep include goes, but not tpl, so a value that gives itself to tpl runs
@@ -53,10 +54,10 @@ func (e endlessError) Error() string {
 func (e endlessError) failure() *Failure {
 	failure := &Failure{Rule: TemplateError, Key: e.key, Message: e.Error(), Hint: "take out the reference that leads back to it"}
 	if e.file != nil {
-		failure.Origin.Place = Place{e.file, 0, 0}
+		failure.Origin.Place = e.file.Range(0, 0)
 		for _, action := range gotemplate.Action.FindAllStringIndex(e.text, -1) {
 			if calls := gotemplate.CallsIn(e.text[action[0]:action[1]]); calls.Tpl || len(calls.Helpers) > 0 {
-				if failure.Origin.Place = (Place{e.file, action[0], action[1]}); calls.Tpl {
+				if failure.Origin.Place = (e.file.Range(action[0], action[1])); calls.Tpl {
 					break
 				}
 			}
@@ -72,7 +73,7 @@ func (r *Release) findEndless() []*tplText {
 	if len(suspects) == 0 || r.cannotRecur(suspects) {
 		return nil
 	}
-	probe := &Release{chart: r.chart, user: r.user, options: r.options, prepared: r.prepared, copies: r.copies, traced: map[string]*tracedFile{}}
+	probe := &Release{Index: r.Index, UserValues: r.UserValues, Options: r.Options, Enabled: r.Enabled, prepared: r.prepared, copies: r.copies, traced: map[string]*tracedFile{}}
 	probe.guarded = func() []*tplText { return suspects }
 	probe.parsable = sync.OnceValue(probe.findSyntaxErrors)
 	if _, err := probe.render(r.sources(), r.Values()); err != nil {
@@ -88,14 +89,14 @@ func (r *Release) cannotRecur(suspects []*tplText) bool {
 	if slices.ContainsFunc(suspects, func(t *tplText) bool { return t.key == nil || gotemplate.CallsIn(t.text).Tpl }) {
 		return false
 	}
-	analysis := r.chart.newAnalysis()
+	analysis := r.Index.NewAnalysis()
 	for _, t := range suspects {
 		parsed := gotemplate.New("tpl", t.text)
 		if _, err := parsed.Trees(); err != nil {
 			return false
 		}
-		for u := range r.chart.top.units {
-			if t.key.Within(u.Prefix) && !u.loaded.Library {
+		for u := range r.Index.Top.All {
+			if t.key.Within(u.Prefix) && !u.Loaded.Library {
 				analysis.Run(u.Chart, parsed)
 			}
 		}
@@ -112,7 +113,7 @@ func (r *Release) cannotRecur(suspects []*tplText) bool {
 
 func (r *Release) tplTexts() (texts []*tplText) {
 	reaches := gotemplate.ReachesTpl(func(yield func(*gotemplate.Template) bool) {
-		for _, t := range r.chart.templates {
+		for _, t := range r.Index.Templates {
 			if !yield(t.Template) {
 				return
 			}
@@ -123,9 +124,9 @@ func (r *Release) tplTexts() (texts []*tplText) {
 			texts = append(texts, &tplText{text: text, key: slices.Clone(key)})
 		}
 	}
-	for u := range r.chart.top.units {
-		for name, file := range u.files {
-			if mayGoToTpl(name) && r.prepared.Enabled[u.Path] && reaches(file.Text) {
+	for u := range r.Index.Top.All {
+		for name, file := range u.Files {
+			if chartindex.MayGoToTpl(name) && r.Enabled[u.Path] && reaches(file.Text) {
 				texts = append(texts, &tplText{text: file.Text, file: file, name: u.Path + "/" + name})
 			}
 		}

@@ -1,13 +1,9 @@
 package renderer
 
 import (
-	"slices"
-	"text/template/parse"
-
-	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/template/gotemplate"
-	"helm-validate/internal/base/yamldoc"
+	"helm-validate/internal/chartindex"
 )
 
 // A Failure is a reason for Helm to refuse a chart before it has any document.
@@ -33,19 +29,7 @@ type Failure struct {
 	// TplAction is the failing action, if that is in a text given to tpl. Key is then the
 	// value that has it, or else Origin is in the file that does.
 	TplAction string
-	stack     []gotemplate.Site
-}
-
-// PipesIntoTemplate reports whether the failing action is as {{ template "a" . | quote }},
-// which pipes the dot, and not the output.
-func (f *Failure) PipesIntoTemplate() bool {
-	node := firstNode(f.TplAction)
-	if f.TplAction == "" && f.stack != nil {
-		node = f.stack[0].Node
-	}
-	call, isTemplate := node.(*parse.TemplateNode)
-	return isTemplate && call.Pipe != nil && len(call.Pipe.Cmds) > 1 && f.Explanation.Want == gotemplate.Text &&
-		slices.Contains([]string{".", "$"}, call.Pipe.Cmds[0].String())
+	Stack     []gotemplate.Site
 }
 
 // The kinds of Failure. The last four are warnings.
@@ -70,16 +54,8 @@ func (f *Failure) Warning() bool {
 	return declared.Severity == rule.Warning && !f.Blocks
 }
 
-// failure blames an entry of the top chart's Chart.yaml.
-func (c *Chart) failure(entry Path, message, hint string) *Failure {
-	file := c.top.files["Chart.yaml"]
-	if requirements := c.top.files["requirements.yaml"]; requirements != nil && entry.Within(fieldpath.New("dependencies")) {
-		file = requirements
-	}
-	place := file.Line(1)
-	if tree, err := yamldoc.Parse(file.Text); err == nil {
-		key := tree.Find(entry).Key
-		place = Place{file, key.Start, key.End}
-	}
-	return &Failure{Rule: InvalidChart, Message: message, Hint: hint, Origin: Origin{Place: place}}
+// chartFailure returns a failure at an entry of the top chart's Chart.yaml.
+func chartFailure(chart *chartindex.Index, entry Path, message, hint string) *Failure {
+	origin := Origin{Place: chart.MetadataPlace(entry)}
+	return &Failure{Rule: InvalidChart, Message: message, Hint: hint, Origin: origin}
 }

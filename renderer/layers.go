@@ -8,6 +8,8 @@ import (
 	"maps"
 	"strings"
 
+	"helm.sh/helm/v3/pkg/cli"
+	"helm.sh/helm/v3/pkg/getter"
 	"helm.sh/helm/v3/pkg/strvals"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
@@ -34,26 +36,14 @@ type Layer struct {
 	content []byte
 
 	flag string
-	// assign carries out the flag on the values so far.
-	assign func(into map[string]any) error
+	// Assign carries out the flag on the values so far.
+	Assign func(into map[string]any) error
 
-	// file, if set, stands for the name and the content.
-	file *File
-	// dropsDefaults is set for [WithoutDefaults].
-	dropsDefaults bool
+	// File, if set, stands for the name and the content.
+	File *File
+	// DropsDefaults is set for [WithoutDefaults].
+	DropsDefaults bool
 }
-
-// FileLayer returns the layer of a file that has been read, or derived.
-func FileLayer(file *File) Layer { return Layer{file: file, content: []byte(file.Text)} }
-
-// AssignmentLayer returns a layer that works as a flag does, but that stands in a file.
-// The file has, as YAML, what the assignment makes of no values.
-func AssignmentLayer(file *File, assign func(into map[string]any) error) Layer {
-	return Layer{file: file, assign: assign}
-}
-
-// WithoutDefaults returns a layer that takes away the values.yaml of the top chart.
-func WithoutDefaults() Layer { return Layer{dropsDefaults: true} }
 
 // Read merges the values with the SDK of Helm 3 or Helm 4. The error is a [*Failure] for
 // a file that is there, and is not YAML.
@@ -99,7 +89,7 @@ func (f ValueFlags) Layers() ([]Layer, error) {
 			if err := assign(map[string]any{}); err != nil {
 				return nil, err
 			}
-			layers = append(layers, Layer{flag: family.flag, assign: assign})
+			layers = append(layers, Layer{flag: family.flag, Assign: assign})
 		}
 	}
 	return layers, nil
@@ -143,4 +133,21 @@ func flagError(flag, assignment string, err error) error {
 		key = "…"
 	}
 	return fmt.Errorf(`cannot read %s %s: it takes key=value, with \, for a comma in the value`, flag, key)
+}
+
+// readValuesSource reads what -f and --set-file take: a file, or a URL that Helm can get.
+func readValuesSource(name string) ([]byte, error) {
+	scheme, _, isURL := strings.Cut(name, "://")
+	if !isURL {
+		return vfs.ReadHostFile(name)
+	}
+	source, err := getter.All(cli.New()).ByScheme(scheme)
+	if err != nil {
+		return nil, err
+	}
+	content, err := source.Get(name, getter.WithURL(name))
+	if err != nil {
+		return nil, err
+	}
+	return content.Bytes(), nil
 }

@@ -9,15 +9,17 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
-	"helm-validate/renderer/internal/helmsdk"
+	"helm-validate/internal/chartindex"
+	"helm-validate/internal/helmsdk"
 )
 
 // loadFailure finds the line of a broken Chart.yaml or values.yaml, which Helm only names.
 func loadFailure(folder string, partial *helmsdk.Chart, err error) error {
 	var metadata *File
 	for _, raw := range partial.Files {
-		file, base := NewFile(inFolder(folder, raw.Name), string(raw.Data)), path.Base(raw.Name)
+		file, base := NewFile(chartindex.InFolder(folder, raw.Name), string(raw.Data)), path.Base(raw.Name)
 		if raw.Name == "Chart.yaml" {
 			metadata = file
 		}
@@ -34,7 +36,7 @@ func loadFailure(folder string, partial *helmsdk.Chart, err error) error {
 	failure := &Failure{Rule: InvalidChart, Message: err.Error(), Origin: Origin{Place: metadata.Line(1), Approximate: true}}
 	if found := invalidMetadata.FindStringSubmatch(err.Error()); found != nil {
 		failure.Message = strings.TrimSpace(found[1] + found[2])
-		failure.placeAt(metadata, dotted(found[1]))
+		failure.placeAt(metadata, chartindex.Dotted(found[1]))
 		if found[1] == "version" {
 			failure.Hint = "a chart's version is such as 1.2.3"
 		}
@@ -51,17 +53,17 @@ var (
 func (f *Failure) placeAt(file *File, key Path) {
 	if tree, err := yamldoc.Parse(strings.ReplaceAll(file.Text, "\t", " ")); err == nil { // JSON may be indented with tabs
 		entry := tree.Find(key)
-		f.Origin = Origin{Place: Place{file, entry.Key.Start, entry.Key.End}, Approximate: len(key) == 0 || len(entry.Path) < len(key)}
+		f.Origin = Origin{Place: file.Range(entry.Key.Start, entry.Key.End), Approximate: len(key) == 0 || len(entry.Path) < len(key)}
 	}
 }
 
 // valuesFailure leaves out Helm's words where it can, since they may quote the values.
 func valuesFailure(file *File, content []byte, err error) *Failure {
 	failure := &Failure{Rule: InvalidYAML, Origin: Origin{Place: file.Line(1), Approximate: true}}
-	for _, p := range split(file.Text, asKubectl) {
+	for _, p := range textfile.Split(file.Text) {
 		if documents := read(p); len(documents) == 1 && documents[0].Broken() {
 			offset, reason := documents[0].Defect()
-			failure.Origin = Origin{Place: Place{file, p.offset + offset, p.offset + offset}}
+			failure.Origin = Origin{Place: file.Range(p.Offset+offset, p.Offset+offset)}
 			failure.Message = "invalid YAML: " + reason
 			return failure
 		}
@@ -73,7 +75,7 @@ func valuesFailure(file *File, content []byte, err error) *Failure {
 		} else {
 			failure.Message = fmt.Sprintf("%s must be %s", found[1], want)
 		}
-		failure.placeAt(file, dotted(found[1]))
+		failure.placeAt(file, chartindex.Dotted(found[1]))
 		return failure
 	}
 	if bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff")) {

@@ -7,6 +7,7 @@ import (
 	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/textfile"
 )
 
 // ReadManifests returns the documents of a YAML or JSON file, placed in that file.
@@ -21,11 +22,11 @@ func ReadManifests(file *File) []*Document {
 // ReadStream is ReadManifests for the output of Helm. A document that names its template,
 // in a # Source: comment or in Helm 4's annotation, is placed there and not in the stream.
 func ReadStream(stream *File) []*Document {
-	parts := split(stream.Text, asKubectl)
+	parts := textfile.Split(stream.Text)
 	var documents []*Document
 	source, counts := "", map[string]int{}
 	for i, found := range parallel.Map(parts, read) {
-		if named := sourceComment(parts[i].text); named != "" {
+		if named := sourceComment(parts[i].Text); named != "" {
 			source = named
 		}
 		for _, d := range found {
@@ -54,9 +55,6 @@ func sourceComment(text string) string {
 	return ""
 }
 
-// FromHelm4 reports whether Helm 4 piped the document to a post-renderer.
-func (d *Document) FromHelm4() bool { return d.annotatedSource() != "" }
-
 func (d *Document) annotatedSource() string {
 	if !d.kept {
 		return "" // or it could not have waited
@@ -73,7 +71,7 @@ func (d *Document) annotatedSource() string {
 // Adopt places documents that Helm rendered in the templates of this release.
 func (r *Release) Adopt(documents []*Document) {
 	for _, d := range documents {
-		if r.source(d.Template) != nil {
+		if r.Index.File(d.Template) != nil {
 			d.release, d.file = r, nil
 		}
 	}

@@ -4,21 +4,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"helm-validate/internal/base/template/gotemplate"
-	"helm-validate/renderer/internal/trace"
+	"helm-validate/internal/base/template/trace"
+	"helm-validate/internal/base/textfile"
 )
-
-// An Origin is the place to edit for some text of a document.
-type Origin struct {
-	// Place has no file if all that is known is the name of the template.
-	Place
-	// Callers are the include and template calls that led there, innermost first.
-	Callers []Place
-	// Approximate is set if the place was not traced, but guessed.
-	Approximate bool
-}
 
 // A Hop is a text or an action through which a byte came to a document.
 type Hop struct {
@@ -35,8 +25,8 @@ type Hop struct {
 // to the text or action that first printed it. It is empty for a document with no source map.
 func (d *Document) Route(offset int) []Hop {
 	if d.file != nil {
-		at := d.offset + offset
-		return []Hop{{Place: Place{d.file, at, min(at+1, len(d.file.Text))}, Printed: d.Text, Offset: offset}}
+		at := d.Offset + offset
+		return []Hop{{Place: d.file.Range(at, min(at+1, len(d.file.Text))), Printed: d.Text, Offset: offset}}
 	}
 	var hops []Hop
 	spots := d.route(offset)
@@ -52,14 +42,14 @@ func (d *Document) Route(offset int) []Hop {
 }
 
 func (d *Document) route(offset int) []trace.OutputByte {
-	if d.frame == nil {
+	if d.Frame == nil {
 		return nil
 	}
-	return d.frame.Route(d.offset + offset)
+	return d.Frame.Route(d.Offset + offset)
 }
 
 func (r *Release) hop(spot trace.OutputByte) Hop {
-	origin := r.originOf(spot.Stack())
+	origin := r.Index.OriginOf(spot.Stack())
 	hop := Hop{Place: origin.Place, Callers: origin.Callers, Action: !spot.Literal(), Printed: spot.Text, Offset: spot.Offset}
 	if spot.Literal() {
 		hop.Start += spot.SourceOffset()
@@ -68,21 +58,12 @@ func (r *Release) hop(spot trace.OutputByte) Hop {
 	return hop
 }
 
-func (r *Release) originOf(stack []gotemplate.Site) Origin {
-	places := make([]Place, len(stack))
-	for i, site := range stack {
-		start, end := site.Bounds()
-		places[i] = Place{r.chart.templates[site.Template.Name].file, start, end}
-	}
-	return Origin{Place: places[0], Callers: places[1:]}
-}
-
 // intoFiles finds the chart's file that an action took from .Files.
 func (r *Release) intoFiles(spot trace.OutputByte) []Hop {
 	var best trace.Match
 	var source *File
 	stack := spot.Stack()
-	files := r.chart.templates[stack[len(stack)-1].Template.Name].unit.files
+	files := r.Index.Caller(stack).Component.Files
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if strings.HasPrefix(name, "templates/") || name == "values.yaml" || name == "Chart.yaml" || strings.HasSuffix(name, ".md") {
 			continue
@@ -94,9 +75,9 @@ func (r *Release) intoFiles(spot trace.OutputByte) []Hop {
 	if source == nil || best.Offset >= len(source.Text) {
 		return nil
 	}
-	action := r.originOf(stack)
+	action := r.Index.OriginOf(stack)
 	return []Hop{{
-		Place: Place{source, best.Offset, best.Offset + 1}, Printed: source.Text, Offset: best.Offset,
+		Place: source.Range(best.Offset, best.Offset+1), Printed: source.Text, Offset: best.Offset,
 		Callers: append([]Place{action.Place}, action.Callers...),
 	}}
 }
@@ -114,7 +95,7 @@ func (d *Document) Origin(span Span) Origin {
 	hop := hops[len(hops)-1]
 	if !hop.Action {
 		rest := hop.File.Text[hop.Start:hop.Line().End]
-		hop.End = hop.Start + commonLength(rest, d.Text[span.Start:span.End])
+		hop.End = hop.Start + textfile.CommonLength(rest, d.Text[span.Start:span.End])
 	}
 	return Origin{Place: hop.Place, Callers: hop.Callers}
 }
@@ -129,15 +110,4 @@ func (h Hop) yieldsToCaller(text string, template *File) bool {
 	inLibrary := strings.Count(h.File.Path, "charts/") > strings.Count(template.Path, "charts/")
 	ownWork := strings.Contains(h.Text(), ".Values") || strings.Contains(h.Text(), ".Chart") || strings.Contains(h.Text(), "printf") && !inLibrary
 	return !ownWork || !strings.Contains(h.Printed, text)
-}
-
-func commonLength(a, b string) int {
-	length := 0
-	for length < min(len(a), len(b)) && a[length] == b[length] {
-		length++
-	}
-	for length > 0 && length < len(a) && !utf8.RuneStart(a[length]) {
-		length--
-	}
-	return length
 }

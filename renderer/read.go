@@ -5,15 +5,16 @@ import (
 
 	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 )
 
 // read returns no document for a part that is empty, and several for a List.
-func read(p part) []*Document {
-	if canWait(p.text) {
-		return []*Document{{Text: p.text, offset: p.offset}}
+func read(p textfile.Part) []*Document {
+	if canWait(p.Text) {
+		return []*Document{{Text: p.Text, Offset: p.Offset}}
 	}
-	value, duplicates, err := yamldoc.Read(p.text)
+	value, duplicates, err := yamldoc.Read(p.Text)
 	if err == nil && value == nil {
 		return nil
 	}
@@ -33,7 +34,7 @@ const crdKind = "CustomResourceDefinition"
 // IsCRD reports whether the document is a CustomResourceDefinition.
 func (d *Document) IsCRD() bool { return d.kept && d.Head().Kind == crdKind }
 
-func unwrap(p part, at Path, value any, duplicates []Duplicate) []*Document {
+func unwrap(p textfile.Part, at Path, value any, duplicates []yamldoc.Duplicate) []*Document {
 	if items, isList := itemsOf(value); isList {
 		var documents []*Document
 		for i, item := range items {
@@ -43,14 +44,14 @@ func unwrap(p part, at Path, value any, duplicates []Duplicate) []*Document {
 		}
 		return documents
 	}
-	var own []Duplicate
+	var own []yamldoc.Duplicate
 	for _, duplicate := range duplicates {
 		if duplicate.Path.Within(at) {
 			duplicate.Path = duplicate.Path[len(at):]
 			own = append(own, duplicate)
 		}
 	}
-	d := &Document{Text: p.text, item: at, offset: p.offset, content: content{kept: true}}
+	d := &Document{Text: p.Text, item: at, Offset: p.Offset, content: content{kept: true}}
 	d.hold(value, own)
 	return []*Document{d}
 }

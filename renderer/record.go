@@ -9,7 +9,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/template/gotemplate"
-	"helm-validate/renderer/internal/trace"
+	"helm-validate/internal/base/template/trace"
 )
 
 // A recording is what twins told of their renders.
@@ -27,12 +27,7 @@ func (r *Release) record(waiting []*gotemplate.Template, sourcesFor func(turn []
 	var turn map[string]int // the place of each template in it, from 1 on
 	twins := map[string]*trace.Instrumented{}
 	recorder := trace.NewRecorder(twins, func(name string) bool { return turn[name] > 0 })
-	lookup := func(apiVersion, kind, namespace, name string) (map[string]any, error) {
-		if answer := recorder.Lookup(apiVersion); answer != nil || r.options.Lookup == nil {
-			return answer, nil
-		}
-		return r.options.Lookup(apiVersion, kind, namespace, name)
-	}
+	lookup := r.lookupAfter(recorder.Lookup)
 	files := map[string]*tracedFile{}
 	values := fieldpath.Clone(r.Values()).(map[string]any) // each turn gets them as the last one left them
 	for size := len(waiting); len(waiting) > 0; {
@@ -41,7 +36,7 @@ func (r *Release) record(waiting []*gotemplate.Template, sourcesFor func(turn []
 		for i, t := range waiting[:done] {
 			turn[t.Name] = i + 1
 		}
-		if _, err := r.runEngine(r.asTwins(sourcesFor(waiting[:done]), twins), values, lookup); err != nil {
+		if _, err := r.runEngine(r.instrumented(sourcesFor(waiting[:done]), twins), values, lookup); err != nil {
 			name, step := recorder.Abandon()
 			if step == nil {
 				break
@@ -59,8 +54,8 @@ func (r *Release) record(waiting []*gotemplate.Template, sourcesFor func(turn []
 	return recording{files, recorder.Visited}
 }
 
-// asTwins returns the texts of the files' twins, and adds those to the known ones.
-func (r *Release) asTwins(sources map[string]string, known map[string]*trace.Instrumented) map[string]string {
+// instrumented returns the texts of the files' twins, and adds those to the known ones.
+func (r *Release) instrumented(sources map[string]string, known map[string]*trace.Instrumented) map[string]string {
 	var names []string
 	texts := map[string]string{}
 	for name, text := range r.withoutCopies(sources) {
@@ -71,7 +66,7 @@ func (r *Release) asTwins(sources map[string]string, known map[string]*trace.Ins
 		}
 	}
 	for i, twin := range parallel.Map(names, func(name string) *trace.Instrumented {
-		twin, _ := r.chart.templates[name].twin()
+		twin, _ := r.Index.Templates[name].Instrumented()
 		return twin
 	}) {
 		if twin != nil {
@@ -85,7 +80,7 @@ func (r *Release) asTwins(sources map[string]string, known map[string]*trace.Ins
 // by none of the others.
 func (r *Release) likelyNeeded(sources map[string]string, running []*gotemplate.Template) map[string]string {
 	needed := maps.Clone(sources)
-	maps.DeleteFunc(needed, func(name, _ string) bool { return !r.chart.templates[name].MayHoldHelpers() })
+	maps.DeleteFunc(needed, func(name, _ string) bool { return !r.Index.Templates[name].MayHoldHelpers() })
 	for _, t := range running {
 		needed[t.Name] = sources[t.Name]
 	}

@@ -6,6 +6,8 @@ import (
 	"path"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/template/stub"
+	"helm-validate/internal/base/textfile"
 )
 
 // A Change is tried in memory. The zero Change renders things as they are.
@@ -20,20 +22,20 @@ var errNoSource = errors.New("the document's source is not at hand")
 
 // Redo returns what the document's template, or its own text, gives after a change.
 func (d *Document) Redo(change Change) ([]*Document, error) {
-	if d.frame != nil {
+	if d.Frame != nil {
 		return d.release.Redo(change, d.Template)
 	} else if d.file == nil {
 		return nil, errNoSource
 	}
 	text := d.Text
 	if edit := change.Edit; edit != nil {
-		if edit.File != d.file || edit.Start < d.offset || edit.End > d.offset+len(text) {
+		if edit.File != d.file || edit.Start < d.Offset || edit.End > d.Offset+len(text) {
 			return nil, errNoSource
 		}
-		text = edit.apply(text, d.offset)
+		text = edit.Apply(text, d.Offset)
 	}
 	var documents []*Document
-	for _, p := range split(text, asKubectl) {
+	for _, p := range textfile.Split(text) {
 		documents = append(documents, read(p)...)
 	}
 	first := d.number
@@ -51,13 +53,13 @@ func (d *Document) Redo(change Change) ([]*Document, error) {
 func (r *Release) Redo(change Change, templates ...string) ([]*Document, error) {
 	sources := r.sourcesFor(templates, change.Edit)
 	for name, text := range sources {
-		sources[name] = withStandIns(text)
+		sources[name] = stub.Insert(text)
 	}
 	values := r.Values()
 	if change.Values != nil {
 		values = change.Values
 	}
-	rendered, err := r.runEngine(sources, fieldpath.Clone(values).(map[string]any), offeringStandIns(r.options.Lookup))
+	rendered, err := r.runEngine(sources, fieldpath.Clone(values).(map[string]any), r.lookupAfter(stub.Answer))
 	wanted := map[string]string{}
 	for _, name := range templates {
 		if text, found := rendered[name]; found {
@@ -81,13 +83,9 @@ func (r *Release) needed(templates []string) map[string]bool {
 
 // sourcesFor leaves out, for speed, the files that are not needed and hold no helper.
 func (r *Release) sourcesFor(templates []string, edit *Edit) map[string]string {
-	all := r.sources()
-	if r.parseError.Load() != nil {
-		all = r.parsable().sources
-	}
 	needed, sources := r.needed(templates), map[string]string{}
-	for name, text := range all {
-		if t := r.chart.templates[name]; needed[name] || t.Partial() {
+	for name, text := range r.traceable() {
+		if t := r.Index.Templates[name]; needed[name] || t.Partial() {
 			sources[name] = text
 		} else if t.MayHoldHelpers() {
 			sources[asPartial(name)] = text
@@ -96,11 +94,11 @@ func (r *Release) sourcesFor(templates []string, edit *Edit) map[string]string {
 	if edit == nil {
 		return sources
 	}
-	for u := range r.chart.top.units {
-		for name, file := range u.files {
+	for u := range r.Index.Top.All {
+		for name, file := range u.Files {
 			if file == edit.File {
 				delete(sources, asPartial(u.Path+"/"+name))
-				sources[u.Path+"/"+name] = edit.apply(file.Text, 0)
+				sources[u.Path+"/"+name] = edit.Apply(file.Text, 0)
 			}
 		}
 	}
@@ -115,5 +113,14 @@ func (d *Document) Source() *File {
 	if d.file != nil || d.release == nil {
 		return d.file
 	}
-	return d.release.source(d.Template)
+	return d.release.Index.File(d.Template)
+}
+
+// Sources returns the texts, by name, that Helm's engine needs to render some templates. If templates
+// is nil, it returns every enabled template that is not known to have a syntax error.
+func (r *Release) Sources(templates []string) map[string]string {
+	if templates == nil {
+		return r.traceable()
+	}
+	return r.sourcesFor(templates, nil)
 }

@@ -14,7 +14,9 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/template/flow"
-	"helm-validate/renderer/internal/helmsdk"
+	"helm-validate/internal/base/textfile"
+	"helm-validate/internal/chartindex"
+	"helm-validate/internal/helmsdk"
 )
 
 // Options are what templates see besides the values.
@@ -51,9 +53,12 @@ func (o Options) revision() int {
 
 // A Release is a chart with its values, ready to render. It is safe for concurrent use.
 type Release struct {
-	chart    *Chart
-	user     *Values
-	options  Options
+	Index      *chartindex.Index
+	UserValues *Values
+	Options    Options
+	// Enabled has the paths of the charts that are enabled, such as shop/charts/db.
+	Enabled map[string]bool
+
 	prepared *helmsdk.Prepared
 	crds     func() []*Document
 
@@ -86,29 +91,32 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 	if failure := c.checkDependencies(); failure != nil {
 		return nil, failure
 	}
-	for u := range c.top.units {
-		if err := checkNesting(u.defaults.file, u.defaults.values); err != nil {
+	for u := range c.Index.Top.All {
+		if err := checkNesting(u.Defaults.File, u.Defaults.Values); err != nil {
 			return nil, err
 		}
 	}
 	if !options.SkipSchema && !options.FetchSchemas {
-		parallel.Ahead(c.compileSchemas) // which can take as long as merging and rendering together
+		parallel.Ahead(c.Index.CompileSchemas) // which can take as long as merging and rendering together
 	}
-	r := &Release{chart: c, user: values, options: options, traced: map[string]*tracedFile{}}
+	values = &Values{Merged: values.all(), Layers: values.given(), defaults: values.storedDefaults()}
+	r := &Release{Index: c.Index, UserValues: values, Options: options, traced: map[string]*tracedFile{}}
 	r.copies = sync.OnceValue(r.findCopies)
 	r.parsable = sync.OnceValue(r.findSyntaxErrors)
 	r.guarded = sync.OnceValue(r.findEndless)
-	r.crds, r.mentions = sync.OnceValue(r.readCRDs), sync.OnceValue(r.findMentions)
+	r.crds = sync.OnceValue(r.readCRDs)
+	r.mentions = sync.OnceValue(func() *flow.Key { return r.Index.Mentions(values.Merged) })
 	var err error
-	r.prepared, err = c.top.loaded.Prepare(values.all(), helmsdk.Release{
+	r.prepared, err = c.Index.Top.Loaded.Prepare(values.all(), helmsdk.Release{
 		Name: cmp.Or(options.Name, "release-name"), Namespace: cmp.Or(options.Namespace, "default"),
-		Upgrade: options.Upgrade, Revision: options.revision(), Defaults: values.storedDefaults().values,
+		Upgrade: options.Upgrade, Revision: options.revision(), Defaults: values.storedDefaults().Values,
 		KubeVersion: options.KubeVersion, APIVersions: options.APIVersions,
 	})
 	if err != nil {
 		return nil, c.mergeFailure(err)
 	}
-	if options.OwnAPIs && c.readsAPIs() {
+	r.Enabled = r.prepared.Enabled
+	if options.OwnAPIs && c.Index.ReadsAPIs() {
 		r.prepared.MoreAPIs = r.ownAPIs()
 	}
 	return r, nil
@@ -116,9 +124,6 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 
 // Values returns .Values of the top chart. The caller must not change them.
 func (r *Release) Values() map[string]any { return r.prepared.Values }
-
-// UserValues returns what the release was made with.
-func (r *Release) UserValues() *Values { return r.user }
 
 // Render runs Helm's engine on the templates as they are.
 func (r *Release) Render() Output {
@@ -133,20 +138,20 @@ func (r *Release) Render() Output {
 		}
 	}, func() {
 		failures, crds = slices.Concat(r.checkKubeVersion(), r.checkValues()), r.CRDs()
-		r.chart.filesSize()
+		r.Index.FilesSize()
 	})
 	return Output{append(crds, output.Documents...), append(failures, output.Failures...)}
 }
 
 func (r *Release) render(sources map[string]string, values map[string]any) (map[string]string, error) {
-	return r.runEngine(sources, fieldpath.Clone(values).(map[string]any), r.options.Lookup)
+	return r.runEngine(sources, fieldpath.Clone(values).(map[string]any), r.Options.Lookup)
 }
 
 // runEngine is the one way into Helm's engine. Templates may change the values.
 func (r *Release) runEngine(sources map[string]string, values map[string]any, lookup helmsdk.Lookup) (map[string]string, error) {
 	guarded := r.guarded()
-	if r.options.Watch != nil {
-		defer r.options.Watch()()
+	if r.Options.Watch != nil {
+		defer r.Options.Watch()()
 	}
 	sources = r.withoutCopies(sources)
 	if len(guarded) > 0 {
@@ -157,8 +162,8 @@ func (r *Release) runEngine(sources map[string]string, values map[string]any, lo
 
 func (r *Release) sources() map[string]string {
 	sources := map[string]string{}
-	for name, t := range r.chart.templates {
-		if r.prepared.Enabled[t.unit.Path] {
+	for name, t := range r.Index.Templates {
+		if r.Enabled[t.Component.Path] {
 			sources[name] = t.Text
 		}
 	}
@@ -175,53 +180,50 @@ func (r *Release) documentsOf(template, output string) []*Document {
 	if strings.HasSuffix(template, "NOTES.txt") {
 		return nil
 	}
-	documents := slices.Concat(parallel.Map(splitRendered(output), read)...)
+	documents := slices.Concat(parallel.Map(textfile.SplitRendered(output), read)...)
 	for i, d := range documents {
 		d.Template, d.release, d.number = template, r, i
 	}
 	return documents
 }
 
-// source returns a file by Helm's name for it, or nil.
-func (r *Release) source(name string) *File {
-	for u := range r.chart.top.units {
-		if inner, inside := strings.CutPrefix(name, u.Path+"/"); inside && u.files[inner] != nil {
-			return u.files[inner]
-		}
-	}
-	return nil
-}
-
 func (r *Release) checkKubeVersion() []*Failure {
-	wanted := r.chart.top.loaded.KubeVersion
-	version, _, hasSuffix := strings.Cut(r.options.KubeVersion, "-")
+	wanted := r.Index.Top.Loaded.KubeVersion
+	version, _, hasSuffix := strings.Cut(r.Options.KubeVersion, "-")
 	hint := "state the cluster's version with --kube-version"
-	if r.options.ExactVersion {
+	if r.Options.ExactVersion {
 		if hint = ""; hasSuffix && chartutil.IsCompatibleRange(wanted, version) {
 			hint = "the suffix makes it a pre-release, which a range takes only with -0, as in >=1.25.0-0"
 		}
-		version = r.options.KubeVersion
+		version = r.Options.KubeVersion
 	}
 	if wanted == "" || chartutil.IsCompatibleRange(wanted, version) {
 		return nil
 	}
-	return []*Failure{r.chart.failure(fieldpath.New("kubeVersion"),
+	return []*Failure{chartFailure(r.Index, fieldpath.New("kubeVersion"),
 		fmt.Sprintf("the chart needs Kubernetes %s, not %s", wanted, version), hint)}
 }
 
-// OwnFiles returns the files that the user is likely to have written: the templates and
-// the defaults of the top chart, and the values files.
-func (r *Release) OwnFiles() (files []*File) {
-	top := r.chart.top
-	for _, name := range slices.Sorted(maps.Keys(top.files)) {
-		if name == "values.yaml" || strings.HasPrefix(name, "templates/") {
-			files = append(files, top.files[name])
+// Mentions returns the keys of the values that templates can read, or nil if that is not known.
+// The first call costs about as much as a render.
+func (r *Release) Mentions() *flow.Key { return r.mentions() }
+
+// RenderSources renders the given template texts, by name, in place of the chart's own. Calls of
+// lookup go to answer first, and to [Options.Lookup] if that returns nil.
+func (r *Release) RenderSources(
+	sources map[string]string, values map[string]any, answer func(apiVersion string) map[string]any,
+) ([]*Document, error) {
+	rendered, err := r.runEngine(sources, fieldpath.Clone(values).(map[string]any), r.lookupAfter(answer))
+	return r.documents(rendered), err
+}
+
+// lookupAfter returns a lookup function that asks answer first. This is how a rewritten template
+// reaches our code, since Helm 3's engine accepts no additional functions.
+func (r *Release) lookupAfter(answer func(apiVersion string) map[string]any) helmsdk.Lookup {
+	return func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+		if object := answer(apiVersion); object != nil || r.Options.Lookup == nil {
+			return object, nil
 		}
+		return r.Options.Lookup(apiVersion, kind, namespace, name)
 	}
-	for _, l := range r.user.given() {
-		if l.file != nil {
-			files = append(files, l.file)
-		}
-	}
-	return files
 }

@@ -10,11 +10,12 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
 	"helm-validate/internal/base/violation"
+	"helm-validate/internal/chartindex"
 )
 
 var (
 	missingTarget  = regexp.MustCompile(`(#\S*) not found`)
-	libraryContext = regexp.MustCompile(`jsonschema:? |file:///` + regexp.QuoteMeta(schemaFile) + `|compilation failed: `)
+	libraryContext = regexp.MustCompile(`jsonschema:? |file:///` + regexp.QuoteMeta(chartindex.SchemaFile) + `|compilation failed: `)
 )
 
 // schemaFailure says where and why a values.schema.json does not compile.
@@ -24,7 +25,7 @@ func schemaFailure(file *File, err error) *Failure {
 	if syntax, is := errors.AsType[*json.SyntaxError](err); is {
 		at := 0
 		at, reason, failure.Hint = jsonDefect(file.Text, syntax)
-		failure.Origin = Origin{Place: Place{file, at, at}}
+		failure.Origin = Origin{Place: file.Range(at, at)}
 	} else if invalid, is := errors.AsType[*jsonschema.ValidationError](err); is {
 		var document any
 		_ = json.Unmarshal([]byte(file.Text), &document) // it has been compiled
@@ -37,10 +38,10 @@ func schemaFailure(file *File, err error) *Failure {
 	} else if found := missingTarget.FindStringSubmatch(err.Error()); found != nil {
 		reason = fmt.Sprintf("a $ref names %s, which is not there", found[1])
 		if at := strings.Index(file.Text, found[1]+`"`); at >= 0 {
-			failure.Origin = Origin{Place: Place{file, at, at + len(found[1])}}
+			failure.Origin = Origin{Place: file.Range(at, at+len(found[1]))}
 		}
 	}
-	failure.Message = "invalid " + schemaFile + ": " + reason
+	failure.Message = "invalid " + chartindex.SchemaFile + ": " + reason
 	return failure
 }
 

@@ -2,9 +2,9 @@ package renderer
 
 import (
 	"slices"
-	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/chartindex"
 )
 
 // A Setting is where a key of the values gets the value in force.
@@ -38,23 +38,23 @@ const (
 // the order in which they prevail.
 func (r *Release) Setting(key Path) Setting {
 	for _, spelling := range r.spellings(key) {
-		for _, l := range slices.Backward(r.user.given()) {
-			if setting, found := l.find(spelling); found {
+		for _, l := range slices.Backward(r.UserValues.given()) {
+			if setting, found := settingIn(l, spelling); found {
 				setting.Setter = User
 				return setting
 			}
 		}
-		for u := range r.chart.top.units {
+		for u := range r.Index.Top.All {
 			if !spelling.Within(u.Prefix) {
 				continue
 			}
-			defaults := u.defaults
-			if stored := r.user.storedDefaults(); u.parent == nil && stored.values != nil {
+			defaults := u.Defaults
+			if stored := r.UserValues.storedDefaults(); u.Parent == nil && stored.Values != nil {
 				defaults = stored
 			}
-			if setting, found := defaults.find(spelling[len(u.Prefix):]); found {
+			if setting, found := settingIn(defaults, spelling[len(u.Prefix):]); found {
 				setting.Key, setting.Setter = spelling, Subchart
-				if u.parent == nil {
+				if u.Parent == nil {
 					setting.Setter = TopChart
 				}
 				return setting
@@ -68,19 +68,19 @@ func (r *Release) Setting(key Path) Setting {
 // above, the key itself, and what import-values takes from a subchart.
 func (r *Release) spellings(key Path) []Path {
 	var globals, imported []Path
-	for u := range r.chart.top.units {
+	for u := range r.Index.Top.All {
 		if key.Within(u.Prefix.Child("global")) {
-			for above := u.parent; above != nil; above = above.parent {
+			for above := u.Parent; above != nil; above = above.Parent {
 				globals = append(globals, above.Prefix.Join(key[len(u.Prefix):]))
 			}
 		}
-		for _, entry := range u.dependency.ImportValues {
+		for _, entry := range u.Dependency.ImportValues {
 			child, parent := "exports."+fieldpath.As[string](entry), ""
 			if _, short := entry.(string); !short {
 				child, parent = fieldpath.As[string](entry, "child"), fieldpath.As[string](entry, "parent")
 			}
-			if target := u.parent.Prefix.Join(dotted(parent)); key.Within(target) {
-				imported = append(imported, u.Prefix.Join(dotted(child)).Join(key[len(target):]))
+			if target := u.Parent.Prefix.Join(chartindex.Dotted(parent)); key.Within(target) {
+				imported = append(imported, u.Prefix.Join(chartindex.Dotted(child)).Join(key[len(target):]))
 			}
 		}
 	}
@@ -88,29 +88,25 @@ func (r *Release) spellings(key Path) []Path {
 	return slices.Concat(globals, []Path{key}, imported)
 }
 
-func dotted(keys string) Path {
-	return fieldpath.New(strings.FieldsFunc(keys, func(r rune) bool { return r == '.' })...)
-}
-
-func (l parsedLayer) find(key Path) (Setting, bool) {
-	value, found := key.Get(l.values)
+func settingIn(l chartindex.Layer, key Path) (Setting, bool) {
+	value, found := key.Get(l.Values)
 	if !found || len(key) == 0 {
 		return Setting{}, false
 	}
-	if l.file == nil {
+	if l.File == nil {
 		// --set list[2]=x pads the list with nulls, which set nothing.
-		return Setting{Key: key, Flag: l.flag, Revision: l.revision, MadeUp: l.madeUp}, value != nil || !key[len(key)-1].InList
+		return Setting{Key: key, Flag: l.Flag, Revision: l.Revision, MadeUp: l.MadeUp}, value != nil || !key[len(key)-1].InList
 	}
-	for _, tree := range slices.Backward(l.trees()) {
+	for _, tree := range slices.Backward(l.Trees()) {
 		if entry := tree.Find(key); len(entry.Path) == len(key) {
-			setting := Setting{Key: key, Name: Place{l.file, tree.offset + entry.Key.Start, tree.offset + entry.Key.End}}
+			setting := Setting{Key: key, Name: l.File.Range(tree.Offset+entry.Key.Start, tree.Offset+entry.Key.End)}
 			if entry.Value.End > 0 {
-				setting.Value = Place{l.file, tree.offset + entry.Value.Start, tree.offset + entry.Value.End}
+				setting.Value = l.File.Range(tree.Offset+entry.Value.Start, tree.Offset+entry.Value.End)
 			}
 			return setting, true
 		}
 	}
-	return Setting{Key: key, Name: l.file.Line(1)}, true
+	return Setting{Key: key, Name: l.File.Line(1)}, true
 }
 
 // Line returns the line to edit: that of the key or, if it stands for an anchor, the anchor's.
@@ -119,18 +115,4 @@ func (s Setting) Line() Place {
 		return s.Value
 	}
 	return s.Name
-}
-
-// ValuesFile returns a file of the user's or the defaults of a chart by its path, or nil.
-func (r *Release) ValuesFile(path string) *File {
-	layers := slices.Clone(r.user.given())
-	for u := range r.chart.top.units {
-		layers = append(layers, u.defaults)
-	}
-	for _, l := range layers {
-		if l.file != nil && l.file.written == nil && l.file.Path == path {
-			return l.file
-		}
-	}
-	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"helm.sh/helm/v3/pkg/releaseutil"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 )
 
@@ -24,8 +25,8 @@ func TestSplittingAgreesWithHelm(t *testing.T) {
 			continue // Helm leaves the second marker in its document, where YAML skips it
 		}
 		var ours, helms []string
-		for _, p := range splitRendered(text) {
-			ours = append(ours, strings.TrimSpace(p.text))
+		for _, p := range textfile.SplitRendered(text) {
+			ours = append(ours, strings.TrimSpace(p.Text))
 		}
 		documents := releaseutil.SplitManifests(text)
 		for i := range len(documents) {
@@ -45,7 +46,7 @@ func FuzzSplitter(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		file := NewFile("f", text)
 		for _, d := range ReadManifests(file) {
-			if !strings.HasPrefix(file.Text[d.offset:], d.Text) {
+			if !strings.HasPrefix(file.Text[d.Offset:], d.Text) {
 				t.Fatalf("a document is not at its offset in %q", text)
 			}
 			checkWaiting(t, d)
@@ -69,7 +70,7 @@ func checkWaiting(t *testing.T, d *Document) {
 		return
 	}
 	value, duplicates, err := yamldoc.Read(d.Text)
-	eager := unwrap(part{text: d.Text}, nil, value, duplicates)
+	eager := unwrap(textfile.Part{Text: d.Text}, nil, value, duplicates)
 	if value == nil && err == nil || len(eager) != 1 || eager[0].IsCRD() {
 		t.Fatalf("%q could not wait", d.Text)
 	}

@@ -7,15 +7,16 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/template/gotemplate"
-	"helm-validate/renderer/internal/trace"
+	"helm-validate/internal/base/template/trace"
+	"helm-validate/internal/chartindex"
 )
 
 // failFast leaves of the sources one that does not parse, where that costs little to know.
 // Helm would parse half the chart before it came to that file.
 func (r *Release) failFast(sources map[string]string) map[string]string {
-	if r.chart.reloaded {
+	if r.Index.Reloaded {
 		for _, name := range slices.Sorted(maps.Keys(sources)) {
-			if _, err := r.chart.templates[name].Trees(); err != nil {
+			if _, err := r.Index.Templates[name].Trees(); err != nil {
 				return map[string]string{name: sources[name]}
 			}
 		}
@@ -50,10 +51,10 @@ func (r *Release) renderPastFailures(cause error) Output {
 
 func (r *Release) untracedFailure(err error) *Failure {
 	chain := gotemplate.ParseError(err.Error())
-	failure := r.chart.failure(nil, gotemplate.FaultOf(chain.Reason).Message(), "")
+	failure := chartFailure(r.Index, nil, gotemplate.FaultOf(chain.Reason).Message(), "")
 	failure.Rule, failure.Origin.Approximate = TemplateError, true
 	for _, link := range chain.Links {
-		if file := r.source(link.Template); file != nil {
+		if file := r.Index.File(link.Template); file != nil {
 			failure.Origin = Origin{Place: file.Line(link.Line)}
 		}
 	}
@@ -84,7 +85,7 @@ func (r *Release) findSyntaxErrors() parsing {
 		if sources[chain.Innermost().Template] == "" {
 			return parsing{failures: append(failures, r.untracedFailure(err))}
 		}
-		t := r.chart.templates[chain.Innermost().Template]
+		t := r.Index.Templates[chain.Innermost().Template]
 		// Helm cuts a message short at each ": ", which that of an unknown function does not have.
 		if _, own := t.Trees(); own != nil && !strings.HasPrefix(chain.Reason, "function ") {
 			chain = gotemplate.ParseError(own.Error())
@@ -94,18 +95,18 @@ func (r *Release) findSyntaxErrors() parsing {
 	}
 }
 
-func syntaxFailure(t *template, chain gotemplate.EngineError) *Failure {
+func syntaxFailure(t *chartindex.Template, chain gotemplate.EngineError) *Failure {
 	line, reason := gotemplate.StartLine(chain.Innermost().Line, chain.Reason)
-	place := t.file.Line(line)
+	place := t.File.Line(line)
 	if start := gotemplate.MissingBraces(t.Text, place.Start); start >= 0 {
-		place, reason = Place{t.file, start, Place{File: t.file, Start: start}.Line().End}, "unclosed action"
+		place, reason = Place{t.File, start, Place{File: t.File, Start: start}.Line().End}, "unclosed action"
 	}
 	place.Start += max(strings.Index(place.Text(), "{{"), 0)
 	failure := &Failure{Rule: TemplateSyntax, Template: t.Name, Origin: Origin{Place: place}}
 	failure.describe(gotemplate.FaultOf(reason))
 	if failure.Explanation.Class == gotemplate.NoEnd {
 		if start, end, certain := gotemplate.MissingEnd(t.Text); end > 0 {
-			failure.Origin = Origin{Place: Place{t.file, start, end}, Approximate: !certain}
+			failure.Origin = Origin{Place: t.File.Range(start, end), Approximate: !certain}
 		}
 	}
 	return failure
@@ -120,8 +121,8 @@ func (r *Release) executionFailure(template string, step *trace.Step, err error)
 		return endless.failure()
 	}
 	chain := gotemplate.ParseError(err.Error())
-	failure := &Failure{Rule: TemplateError, Template: template, stack: step.Stack()}
-	failure.Origin = r.originOf(failure.stack)
+	failure := &Failure{Rule: TemplateError, Template: template, Stack: step.Stack()}
+	failure.Origin = r.Index.OriginOf(failure.Stack)
 	if chain.Refused {
 		failure.Rule, failure.Message = ChartRefusal, strings.TrimSpace(chain.Reason)
 		return failure
@@ -131,7 +132,7 @@ func (r *Release) executionFailure(template string, step *trace.Step, err error)
 	failure.Expression = chain.Innermost().Expression
 	if action := chain.TplAction(); action != "" {
 		r.placeInTplText(failure, chain.TplText, action)
-		failure.Call = gotemplate.FailingCall(firstNode(action), failure.Expression, fault.Function)
+		failure.Call = gotemplate.FailingCall(gotemplate.FirstNode(action), failure.Expression, fault.Function)
 	} else {
 		failure.Call = gotemplate.FailingCall(step.Node, failure.Expression, fault.Function)
 	}

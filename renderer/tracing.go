@@ -9,7 +9,7 @@ import (
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/template/gotemplate"
-	"helm-validate/renderer/internal/trace"
+	"helm-validate/internal/base/template/trace"
 )
 
 // A tracedFile is one template, rendered again by its twin.
@@ -39,7 +39,7 @@ func (r *Release) traceable() map[string]string {
 func (r *Release) traceAmong(names []string, sources map[string]string) (map[string]*tracedFile, map[parse.Node]bool) {
 	var wanted []*gotemplate.Template
 	for name := range sources {
-		if t := r.chart.templates[name]; !t.Partial() && (names == nil || slices.Contains(names, name)) {
+		if t := r.Index.Templates[name]; !t.Partial() && (names == nil || slices.Contains(names, name)) {
 			wanted = append(wanted, t.Template)
 		}
 	}
@@ -67,7 +67,7 @@ func (r *Release) Survey(visits flow.Visits, templates ...string) Output {
 	}
 	sources := r.traceable()
 	maps.DeleteFunc(sources, func(name, _ string) bool {
-		return templates != nil && !slices.Contains(templates, name) && !r.chart.templates[name].MayHoldHelpers()
+		return templates != nil && !slices.Contains(templates, name) && !r.Index.Templates[name].MayHoldHelpers()
 	})
 	files, visited := r.traceAmong(templates, sources)
 	maps.Copy(visits, visited)
@@ -92,7 +92,7 @@ func (r *Release) tracedFile(name string) *tracedFile {
 	if file != nil && file.frame != nil && file.documents == nil {
 		file.documents = r.documentsOf(name, file.frame.Output())
 		for _, d := range file.documents {
-			d.frame = file.frame
+			d.Frame = file.frame
 		}
 	}
 	return file
@@ -112,7 +112,7 @@ func Trace(documents []*Document) []*Document {
 		}
 	}
 	for r, templates := range names {
-		parallel.Ahead(func() { r.chart.prepareForQuestions(templates) })
+		parallel.Ahead(func() { r.Index.Warm(templates) })
 		r.trace(templates)
 	}
 	traced, twins := make([]*Document, len(documents)), map[*Document]*Document{}
@@ -125,19 +125,9 @@ func Trace(documents []*Document) []*Document {
 	return traced
 }
 
-// prepareForQuestions does what it takes to say which values reach the templates, and where those are set.
-func (c *Chart) prepareForQuestions(templates []string) {
-	for _, name := range templates {
-		c.analysisOf(c.templates[name])
-	}
-	if defaults := c.top.defaults; defaults.file != nil {
-		defaults.trees()
-	}
-}
-
 func (d *Document) traced() *Document {
 	r := d.release
-	if r == nil || d.file != nil || d.frame != nil {
+	if r == nil || d.file != nil || d.Frame != nil {
 		return d
 	} else if !d.Rendered() {
 		return cmp.Or(d.Among(r.verbatim(d.Template)), d)
@@ -152,4 +142,24 @@ func (d *Document) traced() *Document {
 		twin = d.Among(r.tracedFile(d.Template).documents)
 	}
 	return cmp.Or(twin, d)
+}
+
+// Frames traces some templates, or all of them if templates is nil. It returns the recordings of those
+// templates and of the files that they include, and reports whether every one of them rendered.
+func (r *Release) Frames(templates []string) (frames map[string]*trace.Frame, complete bool) {
+	untraced := slices.DeleteFunc(slices.Clone(templates), func(name string) bool { return r.tracedFile(name) != nil })
+	if templates == nil {
+		files, _ := r.trace(nil)
+		templates = slices.Collect(maps.Keys(files))
+	} else if len(untraced) > 0 {
+		r.trace(untraced)
+	}
+	frames = map[string]*trace.Frame{}
+	for name := range r.needed(templates) {
+		if file := r.tracedFile(name); file != nil && file.frame != nil {
+			frames[name] = file.frame
+		}
+	}
+	failed := slices.ContainsFunc(templates, func(name string) bool { return frames[name] == nil })
+	return frames, len(templates) > 0 && !failed && r.parseError.Load() == nil
 }

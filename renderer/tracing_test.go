@@ -98,7 +98,7 @@ func compareTrace(t *testing.T, r *Release) bool {
 			t.Fatalf("%s renders %q, and its twin does not: %q", name, want, r.sources())
 		}
 		// Each byte that is traced to a text must be the byte that is written there.
-		whole := &Document{Text: want, Template: name, frame: file.frame, release: r}
+		whole := &Document{Text: want, Template: name, Frame: file.frame, release: r}
 		for offset := range min(len(want), 2000) {
 			route := whole.Route(offset)
 			if len(route) == 1 && !route[0].Action && route[0].Text() != want[offset:offset+1] || len(route) == 0 {
@@ -124,6 +124,6 @@ func FuzzTracer(f *testing.F) {
 		}
 		r := releaseOf(t, 3, map[string]string{"values.yaml": someValues, "templates/a.yaml": text, "templates/_h.tpl": `{{ define "h0" }}h: {{ .Values.word }}{{ end }}`})
 		compareTrace(t, r)
-		r.chart.Map(flow.Scope{})
+		r.Index.Map(flow.Scope{})
 	})
 }

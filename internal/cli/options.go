@@ -14,6 +14,7 @@ import (
 	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/engine/operation"
+	"helm-validate/internal/source/charts"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -39,7 +40,7 @@ type options struct {
 	filter    engine.Filter
 
 	values                renderer.ValueFlags
-	remote                renderer.Remote
+	remote                charts.Settings
 	chart, kubeVersion    string
 	apiVersions           []string
 	helmVersion           int

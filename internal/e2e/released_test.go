@@ -47,7 +47,11 @@ func TestReleasedRulesExist(t *testing.T) {
 }
 
 func TestReleasedGoAPIExists(t *testing.T) {
-	declared := slices.Concat(exportsOf(t, "renderer"), exportsOf(t, "validate"), exportsOf(t, "internal/base/fieldpath"))
+	var declared []string
+	// The public packages have aliases for types of the last two.
+	for _, folder := range []string{"renderer", "validate", "internal/base/fieldpath", "internal/base/textfile"} {
+		declared = append(declared, exportsOf(t, folder)...)
+	}
 	for _, declaration := range released(t, "api.txt") {
 		if !slices.Contains(declared, declaration) {
 			t.Errorf("gone or changed: %s", declaration)

@@ -34,7 +34,7 @@ func (r *run) judgeChart(ctx context.Context) (judge.Result, error) {
 	if err == nil {
 		r.startLint(release)
 	}
-	if chart.Library() {
+	if chart.Index.Library() {
 		r.note("%s is a library chart, and has nothing to validate", r.Input.Chart)
 		return judge.Result{}, nil
 	} else if err != nil {
@@ -88,7 +88,7 @@ func (r *run) explore(ctx context.Context, result judge.Result, report *finding.
 	explorer := explore.Explorer{Chart: chart, Options: r.options, WithSubcharts: r.Filter.WithSubcharts, Secrets: &r.secrets}
 	explorer.Progress = func(renders int) {
 		if r.Progress != nil {
-			r.Progress(fmt.Sprintf("exploring %s: %d renders", chart.Name(), renders))
+			r.Progress(fmt.Sprintf("exploring %s: %d renders", chart.Index.Name(), renders))
 		}
 	}
 	if r.Checks.Explore {

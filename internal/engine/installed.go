@@ -49,7 +49,7 @@ func (r *run) optionalCRDs(ctx context.Context, name string) []map[string]any {
 	}
 	slices.SortFunc(switches, fieldpath.Compare)
 	for _, key := range switches {
-		documents, _ := r.documentsOf(ctx, Input{Chart: name}, release.UserValues().With(key, true))
+		documents, _ := r.documentsOf(ctx, Input{Chart: name}, release.UserValues.With(key, true))
 		if crds := judge.CRDs(documents); len(crds) > 0 {
 			return crds
 		}

@@ -29,7 +29,7 @@ func (r *run) otherValues(ofOtherJobs map[string][]renderer.Layer) func() map[st
 			layersByName["the chart's defaults"] = nil
 		}
 		for _, file := range r.valuesFilesInChart() {
-			layer := renderer.FileLayer(file)
+			layer := renderer.Layer{File: file}
 			layersByName[file.Path] = []renderer.Layer{layer}
 			if len(r.Values) > 0 {
 				layersByName[file.Path+" added to these values"] = append(slices.Clip(r.Values), layer)

@@ -6,6 +6,7 @@ import (
 
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
 )
 
@@ -21,7 +22,7 @@ func (r *run) markRandomNames(findings []finding.Finding, result judge.Result) {
 		})
 	})
 	var names map[string]string
-	r.panics.Run(func() { names = result.Release.RandomNames(mentioned) })
+	r.panics.Run(func() { names = rerender.RandomNames(result.Release, mentioned) })
 	for i := range findings {
 		findings[i].RandomNames = names
 	}

@@ -13,6 +13,7 @@ import (
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/pitfall"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
@@ -21,7 +22,7 @@ import (
 func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 	result.Failures = slices.Concat(result.Failures, r.failures, ignore.CheckEntries(r.Filter.Ignore), r.Filter.Levels.Check())
 	if result.Release != nil {
-		for _, file := range result.Release.OwnFiles() {
+		for _, file := range inspect.OwnFiles(result.Release) {
 			result.Failures = append(result.Failures, ignore.CheckComments(file)...)
 		}
 	}

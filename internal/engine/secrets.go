@@ -7,6 +7,7 @@ import (
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/redact"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/inspect"
 )
 
 // A lookupFunc is the template function lookup.
@@ -51,7 +52,7 @@ func (r *run) redactor(result judge.Result, findings []finding.Finding, showsVal
 	r.secrets.AddObject(map[string]any{"kind": "Secret", "stringData": Unknown}) // so that it is printed as a mask
 	r.secrets.AddValues(r.plan.Stored.Config)
 	if values, err := r.values(); err == nil {
-		r.secrets.AddFlags(r.plan.Values(values).FlagTexts())
+		r.secrets.AddFlags(inspect.FlagTexts(r.plan.Values(values)))
 	}
 	return r.secrets.Redactor(redact.Subject{
 		Release: result.Release, Output: result.Output, Findings: findings, ShowsValues: showsValues,

@@ -51,7 +51,7 @@ func (r *run) siblingCRD(group, kind string) map[string]any {
 
 func (r *run) crdsOf(sibling Sibling) (crds []*renderer.Document, err error) {
 	chart, err := renderer.LoadFS(r.Files, sibling.chart, r.Helm) // the cache would hold all charts at once
-	if err != nil || !chart.MayHaveCRDs() {
+	if err != nil || !chart.Index.MayHaveCRDs() {
 		return nil, err
 	}
 	values, err := renderer.Merge(sibling.values, r.Helm)

@@ -17,7 +17,7 @@ func (w *Workspace) updateDependencies(folder string, how Fetching) error {
 	}
 	// The engine reports a chart that does not load.
 	chart, _ := renderer.Load(folder, how.Helm)
-	if chart == nil || chart.MissingDependencies() == nil {
+	if chart == nil || chart.Index.MissingDependencies() == nil {
 		return nil
 	}
 	err := checkUpdateStaysInside(folder, how.Helm)

@@ -11,7 +11,7 @@ import (
 	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine"
-	"helm-validate/renderer"
+	"helm-validate/internal/source/charts"
 )
 
 // A Workspace is the machine's files, together with stdin and the charts that were downloaded.
@@ -27,7 +27,7 @@ type Workspace struct {
 
 type request struct {
 	reference string
-	remote    renderer.Remote
+	remote    charts.Settings
 }
 
 // NewWorkspace reads nothing yet. Progress takes what Helm says as it updates dependencies.
@@ -40,7 +40,7 @@ func NewWorkspace(stdin *os.File, progress io.Writer) *Workspace {
 
 // Fetching says where charts come from.
 type Fetching struct {
-	Remote renderer.Remote
+	Remote charts.Settings
 	// UpdateDependencies downloads those that a chart's folder lacks.
 	UpdateDependencies bool
 	Helm               int

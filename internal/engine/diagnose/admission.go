@@ -57,7 +57,7 @@ func (o outcome) endsObjection(s *symptom) bool {
 func (d *diagnosis) keysOf(s *symptom) []*flow.Key {
 	template := s.traced.Template
 	if d.mentions[template] == nil {
-		d.mentions[template] = s.traced.Release().Inspect().MentionsIn(template)
+		d.mentions[template] = s.traced.Release().Index.MentionsIn(template)
 	}
 	keys := []*flow.Key{d.mentions[template]}
 	for i := 0; i < len(keys); i++ {

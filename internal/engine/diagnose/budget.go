@@ -3,6 +3,7 @@ package diagnose
 import (
 	"strings"
 
+	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
 )
 
@@ -10,7 +11,7 @@ import (
 // that a report is the same on every machine. The unit is what a byte of YAML takes to check.
 const (
 	trialBudget = 12 << 20
-	// renderCost is what any render takes, and the next four what it takes for its [renderer.Work].
+	// renderCost is what any render takes, and the next four what it takes for its [rerender.Work].
 	renderCost       = 24 << 10
 	parsedBytesAUnit = 8
 	stepCost         = 8
@@ -39,7 +40,7 @@ func (t *trials) charge(s *symptom) {
 func (t *trials) chargeRender(release *renderer.Release, templates ...string) {
 	key := strings.Join(templates, "\n")
 	if _, known := t.costs[key]; !known {
-		work := release.Work(templates...)
+		work := rerender.Measure(release, templates...)
 		t.costs[key] = renderCost + work.Parsed/parsedBytesAUnit + work.Steps*stepCost + work.Tpls*tplCost + work.SlowCalls*slowCallCost
 		for _, d := range t.renderedBy(templates...) {
 			t.costs[key] += t.costOf(d)

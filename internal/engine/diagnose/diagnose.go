@@ -12,6 +12,7 @@ import (
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -80,7 +81,7 @@ type explanation struct {
 func (d *diagnosis) explain(s *symptom) explanation {
 	e := explanation{origin: s.traced.Origin(s.span), hint: s.Hint, curedWith: d.trials.cureOf(s)}
 	if e.origin.File == nil {
-		e.origin = s.traced.Guess(s.Path)
+		e.origin = inspect.Guess(s.traced, s.Path)
 		return e
 	}
 	if !s.exact {
@@ -126,7 +127,7 @@ func (d *diagnosis) describe(s *symptom, e explanation) finding.Finding {
 	if e.repair != nil && e.repair.edit.File != nil {
 		e.repair.addFix(&f, s, e.supply)
 	}
-	f.Inherited = s.Document.InSubchart() && !e.supply.fromOutside() && s.Rule != validate.Unchecked
+	f.Inherited = inspect.InSubchart(s.Document) && !e.supply.fromOutside() && s.Rule != validate.Unchecked
 	if f.Cause = cause(s, e, f); e.curedWith == nil {
 		f.Cause.Text += strings.Join(s.ServerText, "\n") // two policies against one field are two things to mend
 	}

@@ -9,6 +9,7 @@ import (
 
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/meaning"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -62,7 +63,7 @@ func encodings(s *symptom, from supply) []*repair {
 		return nil
 	}
 	if from.setBy(renderer.User) {
-		standard, _ := s.traced.Release().Default(from.sources[0].key)
+		standard, _ := inspect.Default(s.traced.Release(), from.sources[0].key)
 		if isEncodedText(scalarText(standard)) {
 			return nil
 		}

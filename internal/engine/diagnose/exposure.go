@@ -6,6 +6,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/engine/redact"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
@@ -40,7 +41,7 @@ func (d *diagnosis) exposureOfFailure(failure *renderer.Failure) finding.Exposur
 	}
 	places := append([]renderer.Place{failure.Origin.Place}, failure.Origin.Callers...)
 	x.InSecret = slices.ContainsFunc(places, func(p renderer.Place) bool { return redact.MentionsSecret(p.File) })
-	d.Checker.Panics.Run(func() { x.Inputs = exposedInputs(d.Release, d.Release.Inputs(failure)) })
+	d.Checker.Panics.Run(func() { x.Inputs = exposedInputs(d.Release, inspect.FailureInputs(d.Release, failure)) })
 	return x
 }
 

@@ -11,6 +11,8 @@ import (
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/inspect"
+	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
 )
 
@@ -72,7 +74,7 @@ func (d *diagnosis) explainTemplate(failure *renderer.Failure, f *finding.Findin
 	case gotemplate.NotAFunction:
 		d.misspeltBuiltIn(failure, f)
 	default:
-		if inputs := d.Release.Inputs(failure); len(inputs) == 1 && failure.Rule == renderer.ChartRefusal {
+		if inputs := inspect.FailureInputs(d.Release, failure); len(inputs) == 1 && failure.Rule == renderer.ChartRefusal {
 			d.blame(f, inputs[0].Key, d.Release.Setting(inputs[0].Key).Setter == renderer.User)
 		}
 	}
@@ -194,5 +196,5 @@ func (d *diagnosis) getsPast(failure *renderer.Failure, change renderer.Change) 
 		return false
 	}
 	d.trials.chargeRender(d.Release, failure.Template)
-	return d.Release.GetsPast(failure, change)
+	return rerender.GetsPast(d.Release, failure, change)
 }

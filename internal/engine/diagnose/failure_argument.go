@@ -10,6 +10,7 @@ import (
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
@@ -30,12 +31,12 @@ const mostArgumentsTried = 6
 func (d *diagnosis) arguments(failure *renderer.Failure) (arguments []argument) {
 	var keys []renderer.Path
 	for _, operand := range failure.Call.Operands {
-		for _, key := range d.Release.KeysOf(failure, operand) {
+		for _, key := range inspect.KeysOf(d.Release, failure, operand) {
 			keys = append(keys, d.removedWith(key))
 		}
 	}
 	if keys == nil && failure.TplAction == "" {
-		keys = d.Release.KeysOf(failure, "")
+		keys = inspect.KeysOf(d.Release, failure, "")
 	}
 	var others []argument
 	for i, key := range keys {
@@ -44,7 +45,7 @@ func (d *diagnosis) arguments(failure *renderer.Failure) (arguments []argument) 
 		}
 		a := argument{key: key}
 		a.value, _ = key.Get(d.Release.Values())
-		if a.standard, a.overridden = d.Release.Default(key); a.overridden {
+		if a.standard, a.overridden = inspect.Default(d.Release, key); a.overridden {
 			arguments = append(arguments, a)
 		} else {
 			others = append(others, a)
@@ -57,7 +58,7 @@ func (d *diagnosis) arguments(failure *renderer.Failure) (arguments []argument) 
 func (d *diagnosis) removedWith(key renderer.Path) renderer.Path {
 	for depth := 1; depth < len(key); depth++ {
 		if value, _ := key[:depth].Get(d.Release.Values()); value == nil {
-			if standard, overridden := d.Release.Default(key[:depth]); overridden && standard != nil {
+			if standard, overridden := inspect.Default(d.Release, key[:depth]); overridden && standard != nil {
 				return key[:depth]
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
@@ -29,7 +30,7 @@ var builtIn = map[string][]string{
 // lostRoot explains .Values or .Release where the dot is no longer the root.
 func (d *diagnosis) lostRoot(failure *renderer.Failure, f *finding.Finding) bool {
 	names := strings.Split(failure.Expression, ".")
-	if len(names) < 2 || names[0] != "" || !slices.Contains(builtIn[""], names[1]) || failure.TplAction != "" || !d.Release.DotMoved(failure) {
+	if len(names) < 2 || names[0] != "" || !slices.Contains(builtIn[""], names[1]) || failure.TplAction != "" || !inspect.DotMoved(d.Release, failure) {
 		return false
 	}
 	f.Message, f.Hint = fmt.Sprintf("%s is not found, because the dot is not the root here", failure.Expression), ""
@@ -58,7 +59,7 @@ func (d *diagnosis) misspeltBuiltIn(failure *renderer.Failure, f *finding.Findin
 // missingParent names the first key on the way to a value that is not there.
 func (d *diagnosis) missingParent(failure *renderer.Failure, f *finding.Finding) bool {
 	values := d.Release.Values()
-	for _, read := range d.Release.KeysOf(failure, failure.Expression) {
+	for _, read := range inspect.KeysOf(d.Release, failure, failure.Expression) {
 		for depth := 1; depth < len(read); depth++ {
 			key := read[:depth]
 			value, _ := key.Get(values)
@@ -66,7 +67,7 @@ func (d *diagnosis) missingParent(failure *renderer.Failure, f *finding.Finding)
 				continue
 			}
 			f.Message = fmt.Sprintf("cannot read %s: the value %s is %s", failure.Expression, key, d.stateOf(key))
-			standard, overridden := d.Release.Default(key)
+			standard, overridden := inspect.Default(d.Release, key)
 			switch {
 			case overridden && value == nil && standard != nil:
 				f.Hint = "a key with nothing under it is null, which removes the chart's defaults; take it out, or write {}"
@@ -93,7 +94,7 @@ func (d *diagnosis) offerOtherKey(failure *renderer.Failure, f *finding.Finding,
 	siblings, _ := key.Parent().Get(d.Release.Values())
 	meant, certain := spelling.Suggest(key.Field(), maps.Keys(fieldpath.As[map[string]any](siblings)))
 	reason := ""
-	if aliases := d.Release.Aliases(key); len(aliases) > 0 {
+	if aliases := d.Release.Index.Aliases(key); len(aliases) > 0 {
 		meant, certain = aliases[0].Field(), true
 		reason = fmt.Sprintf("the subchart %s has its values under its alias; ", key.Field())
 		if f.Hint = reason + "read " + aliases[0].String(); len(aliases) > 1 {
@@ -103,7 +104,7 @@ func (d *diagnosis) offerOtherKey(failure *renderer.Failure, f *finding.Finding,
 	if meant == "" {
 		return
 	} else if other := key.Parent().Child(meant); reason == "" && d.Release.Setting(other).Setter == renderer.User {
-		if standard, _ := d.Release.Default(other); standard == nil { // the typo is the user's, and the template is right
+		if standard, _ := inspect.Default(d.Release, other); standard == nil { // the typo is the user's, and the template is right
 			f.Hint = fmt.Sprintf("the values have %s; did you mean %s there?", other, key)
 			return
 		}
@@ -120,7 +121,7 @@ func (d *diagnosis) unknownName(failure *renderer.Failure, f *finding.Finding) {
 	name, known, quote := failure.Explanation.Name, gotemplate.Functions(), ""
 	switch {
 	case failure.Explanation.Class == gotemplate.UnknownHelper:
-		f.UnknownHelper, known, quote = true, d.Release.Helpers(), `"`
+		f.UnknownHelper, known, quote = true, d.Release.Index.Helpers(), `"`
 	case helm4Functions.MatchString(name):
 		f.Hint = "only Helm 4 has it; pass --helm-version 4"
 		return
@@ -170,7 +171,7 @@ var templateKeyword = regexp.MustCompile(`(?:\{\{-?\s*[^\s-][^}]*?)[(|\s](templa
 
 // pipedTemplate explains {{ template "a" . | nindent 4 }}, which pipes the dot.
 func (d *diagnosis) pipedTemplate(failure *renderer.Failure, f *finding.Finding) bool {
-	if !failure.PipesIntoTemplate() {
+	if !inspect.PipesIntoTemplate(failure) {
 		return false
 	}
 	f.Message, f.Hint = "the output of template cannot be piped, so "+failure.Explanation.Function+" gets its argument instead", "write include in its place"

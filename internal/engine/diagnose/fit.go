@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
@@ -74,7 +75,7 @@ func (s *symptom) listForMap(index renderer.Input, release *renderer.Release) []
 	key := index.Key.Parent()
 	list, _ := key.Get(release.Values())
 	item, _ := index.Key.Get(release.Values())
-	standard, _ := release.Default(key)
+	standard, _ := inspect.Default(release, key)
 	_, expectsMap := standard.(map[string]any)
 	_, isMap := item.(map[string]any)
 	printsItem := isMap && strings.Contains(s.traced.Text, fmt.Sprint(item))

@@ -15,7 +15,7 @@ var syntax = regexp.MustCompile(`^(?:[\s{}|:-]|\b(?:n?indent +\d+|n?indent|quote
 // addFix gives a finding the repair's edit. In a Secret it is cut down to the words that change,
 // as a fix that repeats any of a Secret's text cannot be shown.
 func (r *repair) addFix(f *finding.Finding, s *symptom, from supply) {
-	if r.edit.File.Downloaded() && from.fromOutside() && r.intent != relayout {
+	if r.edit.File.Downloaded && from.fromOutside() && r.intent != relayout {
 		f.Hint = joinHints(f.Hint, downloadedHint)
 		return // the dependency may well be right for the values that it expects
 	}
@@ -39,7 +39,7 @@ func setFix(f *finding.Finding, edit renderer.Edit) {
 	case file == nil:
 	case isEncrypted(file):
 		f.Hint = joinHints(f.Hint, "the file is encrypted, so edit it with sops")
-	case file.Downloaded():
+	case file.Downloaded:
 		f.Hint = joinHints(f.Hint, downloadedHint)
 		f.Fix = fixOf(edit)
 		f.Fix.Downloaded = true

@@ -8,6 +8,7 @@ import (
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
@@ -72,7 +73,7 @@ func ignoreByValue(f *finding.Finding, release *renderer.Release) {
 	if release == nil || f.Value.File == "" {
 		return
 	}
-	if file := release.ValuesFile(f.Value.File); file != nil && ignore.ByComment(file.Line(f.Value.Line), f.Rule) {
+	if file := inspect.ValuesFile(release, f.Value.File); file != nil && ignore.ByComment(file.Line(f.Value.Line), f.Rule) {
 		f.Visibility = finding.Ignored
 	}
 }
@@ -86,7 +87,7 @@ const mostNeighbours = 40
 func (d *diagnosis) blameNeighbour(s *symptom, own supply) supply {
 	release := s.traced.Release()
 	ofFields := rule.Has(s.Rule, rule.AboutConstraint)
-	if !ofFields || !s.Refused() || s.Remote || release == nil || release.UserValues().Empty() || own.setBy(renderer.User) {
+	if !ofFields || !s.Refused() || s.Remote || release == nil || release.UserValues.Empty() || own.setBy(renderer.User) {
 		return own
 	}
 	field, _ := s.Path.Get(s.traced.Object())
@@ -134,7 +135,7 @@ func neighbours(s *symptom) (paths []renderer.Path) {
 
 // reverted returns the values as they would be if the user had not set a key.
 func reverted(release *renderer.Release, key renderer.Path) map[string]any {
-	if value, _ := release.Default(key); value != nil {
+	if value, _ := inspect.Default(release, key); value != nil {
 		return key.With(release.Values(), value).(map[string]any)
 	}
 	return key.Without(release.Values()).(map[string]any)

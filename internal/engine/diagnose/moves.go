@@ -112,7 +112,7 @@ func (s *symptom) losesContent(after map[string]any) bool {
 
 // repeatsValue reports whether the symptom is a key that stands twice with one value.
 func (s *symptom) repeatsValue() bool {
-	return s.Rule == rule.DuplicateKey && slices.ContainsFunc(s.traced.Duplicates(), func(d renderer.Duplicate) bool {
+	return s.Rule == rule.DuplicateKey && slices.ContainsFunc(s.traced.Duplicates(), func(d yamldoc.Duplicate) bool {
 		return d.Equal && slices.Equal(d.Path, s.Path)
 	})
 }

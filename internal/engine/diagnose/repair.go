@@ -7,6 +7,7 @@ import (
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/meaning"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -99,7 +100,7 @@ func (d *diagnosis) findRepair(s *symptom, e *explanation) {
 }
 
 func (r *repair) downloadRank() int {
-	if r.edit.File != nil && r.edit.File.Downloaded() {
+	if r.edit.File != nil && r.edit.File.Downloaded {
 		return 1
 	}
 	return 0
@@ -178,7 +179,7 @@ func (d *diagnosis) confirm(s *symptom, r *repair) bool {
 }
 
 func mayBeLayout(s *symptom) bool {
-	if s.AcrossRelease || s.RunsOn || s.traced.OverLimit() || s.Known == validate.InLaterVersion {
+	if s.AcrossRelease || s.RunsOn || inspect.OverLimit(s.traced) || s.Known == validate.InLaterVersion {
 		return false
 	}
 	ofFields := rule.Has(s.Rule, rule.AboutConstraint) && s.Rule != rule.DuplicateEntry

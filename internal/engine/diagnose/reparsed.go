@@ -6,6 +6,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -22,7 +23,7 @@ func (d *diagnosis) reparsingOf(s *symptom) *reparsing {
 	}
 	if d.reparsings[s.traced.Template] == nil {
 		found, parses := &reparsing{}, map[string]bool{}
-		for _, output := range s.traced.Reparsed() {
+		for _, output := range inspect.Reparsed(s.traced) {
 			if readable, seen := parses[output.Text]; !seen {
 				_, err := yamldoc.Parse(output.Text)
 				if parses[output.Text] = err == nil; err != nil {
@@ -71,7 +72,7 @@ var fromYamlError = fieldpath.Step{Key: "Error"}
 // reparsedLayouts returns the edits near the symptom's text in the outputs that it came through.
 func (d *diagnosis) reparsedLayouts(s *symptom) (repairs []*repair) {
 	for _, output := range d.reparsingOf(s).readable {
-		if offset, found := s.traced.OffsetIn(output, s.span.Start); found {
+		if offset, found := inspect.OffsetIn(s.traced, output, s.span.Start); found {
 			inner := *s
 			inner.traced, inner.span = output, renderer.Span{Start: offset, End: offset}
 			repairs = append(repairs, layouts(&inner, d.trials.problems[s.Document])...)

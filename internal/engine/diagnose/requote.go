@@ -71,7 +71,7 @@ func valueQuotings(s *symptom, e *explanation, why string) []*repair {
 		return repairs
 	}
 	repairs[0].edit = renderer.Edit{Place: written, NewText: quoted}
-	if e.origin.File.Downloaded() && e.supply.fromOutside() {
+	if e.origin.File.Downloaded && e.supply.fromOutside() {
 		repairs = append(repairs, &repair{
 			edit:   renderer.Edit{Place: written, NewText: "'" + quoted + "'"},
 			values: setTo(quoted),

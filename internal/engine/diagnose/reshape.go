@@ -7,6 +7,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/yamldoc"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -89,7 +90,7 @@ func (d *diagnosis) findShape(s *symptom, c source, line renderer.Span) *repair 
 	}
 	// The document parses but has other errors. That is evidence enough only if the shape is
 	// known to be wrong: the chart's default has another, or a scalar stands on a line alone.
-	standard, _ := s.traced.Release().Default(c.key)
+	standard, _ := inspect.Default(s.traced.Release(), c.key)
 	_, isScalar := fieldpath.Text(c.value)
 	if r.outcome.shows(s) || standard == nil && !isScalar {
 		return nil
@@ -108,7 +109,7 @@ func otherShape(s *symptom, c source, line renderer.Span) *repair {
 	advice := func(value any, message, hint string) *repair {
 		return &repair{values: c.key.With(values, value).(map[string]any), message: message, hint: hint, intent: advise}
 	}
-	standard, _ := s.traced.Release().Default(c.key)
+	standard, _ := inspect.Default(s.traced.Release(), c.key)
 	_, expectsList := standard.([]any)
 	_, expectsMap := standard.(map[string]any)
 	switch value := c.value.(type) {

@@ -91,7 +91,7 @@ func observe(p judge.Problem, traced *renderer.Document) *symptom {
 	if s.span = s.entry.Key; !p.AtKey && len(s.entry.Path) == len(p.Path) && s.entry.Value.End > 0 {
 		s.span = s.entry.Value
 	}
-	repeats := func(d renderer.Duplicate) bool { return p.Rule == rule.DuplicateKey && slices.Equal(d.Path, p.Path) }
+	repeats := func(d yamldoc.Duplicate) bool { return p.Rule == rule.DuplicateKey && slices.Equal(d.Path, p.Path) }
 	if i := slices.IndexFunc(s.traced.Duplicates(), repeats); i >= 0 {
 		start := s.traced.Duplicates()[i].Offset
 		s.span = renderer.Span{Start: start, End: min(start+s.entry.Key.End-s.entry.Key.Start, len(s.traced.Text))}

@@ -78,7 +78,7 @@ func (e Explorer) Run(ctx context.Context, base judge.Result, known []finding.Fi
 	x.Secrets.AddPublic(sampleWord)
 	var goals []goal
 	parallel.Do(func() { x.start = x.renderOnly(plan{}, nil) }, func() {
-		x.chart = e.Chart.Map(flow.Scope{WithSubcharts: e.WithSubcharts})
+		x.chart = e.Chart.Index.Map(flow.Scope{WithSubcharts: e.WithSubcharts})
 		x.sampler = newSampler(x.chart, base.Release.Values())
 		goals = x.goals()
 	})

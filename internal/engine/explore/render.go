@@ -39,7 +39,7 @@ func (x *exploration) render(p plan) outcome { return x.renderOnly(p, x.affected
 
 // renderOnly renders the named templates with a plan applied, or all templates if none is named.
 func (x *exploration) renderOnly(p plan, templates []string) outcome {
-	values := x.base.Release.UserValues()
+	values := x.base.Release.UserValues
 	options := x.Options
 	for _, a := range p.assignments {
 		values = values.With(a.key, a.value)

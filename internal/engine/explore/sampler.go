@@ -14,6 +14,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
@@ -231,7 +232,7 @@ const maxChanges = 10
 // the rest of the template can be rendered. It returns false if there is no such value.
 func (s *sampler) addMissingValue(p plan, release *renderer.Release, failure *renderer.Failure) (plan, bool) {
 	values := release.Values()
-	for _, input := range release.Inputs(failure) {
+	for _, input := range inspect.FailureInputs(release, failure) {
 		key := s.chart.Keys
 		for _, step := range input.Key {
 			if key != nil {

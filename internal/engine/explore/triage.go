@@ -5,6 +5,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
@@ -50,7 +51,7 @@ func (t triage) failure(f *renderer.Failure) {
 	keys := []fieldpath.Path{f.Key}
 	if f.Rule != renderer.ValuesSchema {
 		affected = t.affecting(f.Template)
-		keys = append(t.guardsOf(f), keysOf(t.outcome.Release.Inputs(f))...)
+		keys = append(t.guardsOf(f), keysOf(inspect.FailureInputs(t.outcome.Release, f))...)
 	}
 	// If a template only validates values and prints nothing, its failure blocks only its own later branches.
 	onlyChecks := f.Rule == renderer.ChartRefusal && !t.hasOutput[f.Template]

@@ -8,6 +8,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/yamldoc"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -47,7 +48,7 @@ func IsOverridable(path fieldpath.Path) bool {
 
 // isOverriddenByValues reports whether the last of a repeated key, which is the one that counts,
 // comes from the values.
-func isOverriddenByValues(d *renderer.Document, duplicate renderer.Duplicate) bool {
+func isOverriddenByValues(d *renderer.Document, duplicate yamldoc.Duplicate) bool {
 	if d.Release() == nil || !IsOverridable(duplicate.Path) {
 		return false
 	}
@@ -66,5 +67,5 @@ func isOverriddenByValues(d *renderer.Document, duplicate renderer.Duplicate) bo
 }
 
 func hasLosses(d *renderer.Document) bool {
-	return slices.ContainsFunc(d.Duplicates(), func(duplicate renderer.Duplicate) bool { return !duplicate.Equal })
+	return slices.ContainsFunc(d.Duplicates(), func(duplicate yamldoc.Duplicate) bool { return !duplicate.Equal })
 }

@@ -9,6 +9,7 @@ import (
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/admission"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -63,7 +64,7 @@ func (c Checker) asMember(d *renderer.Document) (verdict, error) {
 		return v, err
 	}
 	v.member = c.Validator.Member(d.Object(), validate.Circumstances{
-		Invalid: v.invalid(), Created: c.IsCreated(d), InCRDsFolder: d.InCRDsFolder(), ChartVersions: d.ChartVersions(),
+		Invalid: v.invalid(), Created: c.IsCreated(d), InCRDsFolder: d.InCRDsFolder(), ChartVersions: inspect.ChartVersions(d),
 	})
 	return v, nil
 }

@@ -7,12 +7,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"helm-validate/internal/base/inspect"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
-type chart = inspect.Chart[renderer.File]
+type chart = inspect.Chart
 
 // Chart lints the top-level chart of a release, and returns a warning for each message. helm is the
 // major version of Helm whose rules to use.
@@ -23,7 +23,7 @@ func Chart(release *renderer.Release, helm int) ([]finding.Finding, error) {
 	}
 	defer os.RemoveAll(folder)
 
-	charts := release.Inspect().Charts
+	charts := inspect.Charts(release)
 	top := charts[0]
 	linter := linterOf(helm)
 	var findings []finding.Finding

@@ -14,6 +14,8 @@ import (
 	"sync"
 
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/inspect"
+	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
 )
 
@@ -103,14 +105,14 @@ func (c *Checker) Check(change renderer.Change, intended Intended) *SideEffect {
 	if c.budget <= 0 && len(c.others()) > 0 {
 		return &SideEffect{Unchecked: true}
 	}
-	isUsersFile := c.own.release.UserValues().HasFile(change.Edit.File)
+	isUsersFile := inspect.HasFile(c.own.release.UserValues, change.Edit.File)
 	for _, other := range c.others() {
-		if isUsersFile && !other.values.HasFile(change.Edit.File) {
+		if isUsersFile && !inspect.HasFile(other.values, change.Edit.File) {
 			continue
 		}
 		if other.release == nil {
 			var err error
-			if other.release, err = c.own.release.WithValues(other.values); err != nil {
+			if other.release, err = rerender.WithValues(c.own.release, other.values); err != nil {
 				continue // Helm refuses these values, with or without the edit
 			}
 		}
@@ -138,7 +140,7 @@ func CheckManifest(before *renderer.Document, after []*renderer.Document, intend
 }
 
 func (c *Checker) checkVariant(v *variant, change renderer.Change, intended Intended) *SideEffect {
-	templates := v.release.TemplatesAffectedBy(change)
+	templates := rerender.TemplatesAffectedBy(v.release, change)
 	key := strings.Join(templates, "\n")
 	before, rendered := v.outputs[key]
 	if !rendered {
@@ -150,7 +152,7 @@ func (c *Checker) checkVariant(v *variant, change renderer.Change, intended Inte
 	}
 
 	edited := v.release
-	if change.Edit != nil && v.release.TakesValuesFrom(change.Edit.File) {
+	if change.Edit != nil && inspect.TakesValuesFrom(v.release, change.Edit.File) {
 		var err error
 		if edited, err = v.release.WithEditedValues(*change.Edit); err != nil {
 			return &SideEffect{Unchecked: true}
@@ -161,13 +163,13 @@ func (c *Checker) checkVariant(v *variant, change renderer.Change, intended Inte
 
 	var unintended []Difference
 	for _, name := range slices.Sorted(maps.Keys(before)) {
-		if _, renders := after[name]; !renders && edited.Enables(name) {
+		if _, renders := after[name]; !renders && inspect.Enables(edited, name) {
 			return &SideEffect{}
 		}
 		unintended = append(unintended, Compare(before[name], after[name])...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(after)) {
-		if !v.release.Enables(name) { // the edit has switched its subchart on
+		if !inspect.Enables(v.release, name) { // the edit has switched its subchart on
 			unintended = append(unintended, Compare(nil, after[name])...)
 		}
 	}
@@ -182,7 +184,7 @@ func (c *Checker) checkVariant(v *variant, change renderer.Change, intended Inte
 }
 
 func (c *Checker) render(release *renderer.Release, change renderer.Change, templates []string) output {
-	rendered := release.RedoPastFailures(change, templates)
+	rendered := rerender.RedoPastFailures(release, change, templates)
 	c.budget -= renderCost
 	for _, documents := range rendered {
 		for _, d := range documents {

@@ -7,6 +7,7 @@ import (
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/cluster"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -58,7 +59,7 @@ func (f *predictor) currentState(d *renderer.Document) map[string]any {
 // chart still has that, or else the field in the file that the user named.
 func (f *predictor) placeOfInstalled(d *renderer.Document, field validate.Path) renderer.Origin {
 	if _, inner, named := strings.Cut(d.Template, "/"); named && f.Release != nil {
-		for _, file := range f.Release.OwnFiles() {
+		for _, file := range inspect.OwnFiles(f.Release) {
 			if strings.HasSuffix("/"+file.Path, "/"+inner) {
 				return renderer.Origin{Place: file.Line(1), Approximate: true}
 			}

@@ -5,6 +5,7 @@ import (
 	texttemplate "text/template"
 
 	"helm-validate/internal/base/template/probe"
+	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
 )
 
@@ -51,7 +52,7 @@ func (r *review) observe(release *renderer.Release) observation {
 	if !r.spend() {
 		return o
 	}
-	if _, err := release.Probe(&r.probes, func(at *probe.Point, arguments []any) any {
+	if _, err := rerender.Probe(release, &r.probes, func(at *probe.Point, arguments []any) any {
 		o.calls[at]++
 		for _, l := range slices.Concat(replacedZeros(at, arguments), falseTexts(at, arguments), lostInYAML(at, arguments)) {
 			if o.counts[l]++; o.counts[l] == 1 {
@@ -75,7 +76,7 @@ func (r *review) lossesOf(seen observation, kind lossKind, key path, other any) 
 	if len(losses) == 0 {
 		return nil
 	}
-	release, err := r.Release.With(key, other)
+	release, err := rerender.With(r.Release, key, other)
 	if err != nil {
 		return nil
 	}

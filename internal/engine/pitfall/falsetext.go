@@ -12,6 +12,7 @@ import (
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/probe"
 	"helm-validate/internal/engine/meaning"
+	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
 )
 
@@ -223,7 +224,7 @@ func (r *review) matters(condition *probe.Point) bool {
 	if !r.spend() || r.control() == nil {
 		return false
 	}
-	documents, err := r.Release.Probe(&r.probes, func(at *probe.Point, arguments []any) any {
+	documents, err := rerender.Probe(r.Release, &r.probes, func(at *probe.Point, arguments []any) any {
 		if last := arguments[len(arguments)-1]; at != condition || !isFalseText(last) {
 			return last
 		}

@@ -10,6 +10,7 @@ import (
 	"helm-validate/internal/base/template/probe"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
 )
 
@@ -132,7 +133,7 @@ func (r *review) shipsError(call *probe.Point) bool {
 	if !r.spend() || r.control() == nil {
 		return false
 	}
-	documents, err := r.Release.Probe(&r.probes, func(at *probe.Point, arguments []any) any {
+	documents, err := rerender.Probe(r.Release, &r.probes, func(at *probe.Point, arguments []any) any {
 		if at == call && slices.Contains(lostInYAML(at, arguments), loss{at: at, kind: unreadableYAML}) {
 			return ""
 		}

@@ -7,10 +7,9 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/inspect"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/template/flow"
-	"helm-validate/renderer"
+	"helm-validate/internal/chartindex"
 )
 
 // additive matches the lists to which each file is apt to bring entries of its own.
@@ -22,18 +21,18 @@ func (r *review) checkLists() {
 	for _, key := range keysWhere(r.Given, func(key path, value any) bool {
 		return len(fieldpath.As[[]any](value)) > 0 && !slices.ContainsFunc(key, func(step fieldpath.Step) bool { return step.InList })
 	}) {
-		var setters []inspect.Layer[renderer.File]
+		var setters []chartindex.Layer
 		for _, l := range r.Layers {
 			if listAt(key, l.Values) != nil {
 				setters = append(setters, l)
 			}
 		}
-		files := slices.DeleteFunc(slices.Clone(setters), func(l inspect.Layer[renderer.File]) bool { return l.File == nil })
+		files := slices.DeleteFunc(slices.Clone(setters), func(l chartindex.Layer) bool { return l.File == nil })
 		switch {
 		case !r.isRead(key):
 		case len(files) > 1:
 			r.checkLaterFile(key, files[len(files)-2], files[len(files)-1])
-		case !slices.ContainsFunc(setters, func(l inspect.Layer[renderer.File]) bool {
+		case !slices.ContainsFunc(setters, func(l chartindex.Layer) bool {
 			return !strings.HasPrefix(l.Flag, "--set") || l.Flag == "--set-json"
 		}):
 			r.checkIndexedFlag(key)
@@ -56,7 +55,7 @@ func (r *review) isRead(key path) bool {
 	return len(r.mentionsOf(key)) > 0
 }
 
-func (r *review) checkLaterFile(key path, earlier, later inspect.Layer[renderer.File]) {
+func (r *review) checkLaterFile(key path, earlier, later chartindex.Layer) {
 	byName := map[string]int{}
 	list := listAt(key, r.Given)
 	for i, item := range list {

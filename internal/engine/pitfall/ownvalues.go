@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/inspect"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/base/yamldoc"
+	"helm-validate/internal/engine/valueuse"
 	"helm-validate/renderer"
 )
 
@@ -26,7 +26,7 @@ func (r *review) checkOwnValues() {
 		if err != nil {
 			continue
 		}
-		for _, unread := range r.Unread(fieldpath.As[map[string]any](c.Prefix.With(nil, c.Defaults)), true) {
+		for _, unread := range valueuse.Find(r.release, fieldpath.As[map[string]any](c.Prefix.With(nil, c.Defaults)), true) {
 			if unread.Meant != nil && unread.Meant.Within(c.Prefix) {
 				file := valuesFile{c.Files["values.yaml"], tree, c.Prefix, setterOf(c)}
 				key := unread.Key[len(c.Prefix):]
@@ -36,7 +36,7 @@ func (r *review) checkOwnValues() {
 	}
 }
 
-func (r *review) reportMismatch(c *chart, setting renderer.Setting, unread inspect.Unread) {
+func (r *review) reportMismatch(c *chart, setting renderer.Setting, unread valueuse.Unread) {
 	w := warning{rule: rule.MismatchedValue, setting: setting, message: fmt.Sprintf("no template reads the value %s", unread.Key), hint: unread.Hint}
 	value, _ := unread.Key[len(c.Prefix):].Get(c.Defaults)
 	_, setsBoth := unread.Meant[len(c.Prefix):].Get(c.Defaults)

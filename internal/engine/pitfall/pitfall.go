@@ -8,24 +8,30 @@ package pitfall
 import (
 	"sync"
 
-	"helm-validate/internal/base/inspect"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/template/probe"
+	"helm-validate/internal/chartindex"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
 type (
 	path  = renderer.Path
-	chart = inspect.Chart[renderer.File]
+	chart = inspect.Chart
 )
 
 // A review is the state of the checks on one release.
 type review struct {
 	judge.Result
-	inspect.Inputs[renderer.File]
+	// release is set from the start, and Result only once the render is done.
+	release *renderer.Release
+	Charts  []*chart
+	// Layers are the values files and flags of the user, and Given is all of them merged.
+	Layers []chartindex.Layer
+	Given  map[string]any
 	// values are those in force.
 	values map[string]any
 
@@ -54,7 +60,11 @@ type Review func(judge.Result, []finding.Finding) (_ []finding.Finding, complete
 
 // Begin looks for suspects in the background, since a render leaves the other cores idle.
 func Begin(release *renderer.Release) Review {
-	r := &review{Inputs: release.Inspect(), values: release.Values(), budget: trialBudget}
+	r := &review{
+		release: release, Charts: inspect.Charts(release),
+		Layers: release.UserValues.Layers, Given: release.UserValues.Merged,
+		values: release.Values(), budget: trialBudget,
+	}
 	r.actions, r.output, r.control = sync.OnceValue(r.scanActions), sync.OnceValue(r.gatherOutput), sync.OnceValue(r.renderControl)
 	r.suspects = suspects{
 		zeros: sync.OnceValue(r.suspectZeros), falseTexts: sync.OnceValue(r.suspectFalseTexts),

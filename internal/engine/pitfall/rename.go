@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/inspect"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/diagnose"
+	"helm-validate/internal/engine/valueuse"
 	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
@@ -25,7 +25,7 @@ func (r *review) offerRenames(findings []finding.Finding) {
 	if len(unused) == 0 {
 		return
 	}
-	all := r.Unread(r.Given, false)
+	all := valueuse.Find(r.release, r.Given, false)
 	claims := map[string]int{}
 	for _, unread := range all {
 		claims[unread.Meant.String()]++
@@ -45,7 +45,7 @@ func (r *review) offerRenames(findings []finding.Finding) {
 	}
 }
 
-func (r *review) isRenamable(unread inspect.Unread) bool {
+func (r *review) isRenamable(unread valueuse.Unread) bool {
 	if unread.Meant == nil || !slices.Equal(unread.Meant.Parent(), unread.Key.Parent()) || unread.Meant.Field() == unread.Key.Field() {
 		return false
 	}

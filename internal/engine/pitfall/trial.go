@@ -7,6 +7,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/meaning"
+	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
 )
 
@@ -102,7 +103,7 @@ func (r *review) try(key path, value any) trial {
 	if !r.spend() || r.control() == nil {
 		return trial{}
 	}
-	release, err := r.Release.With(key, value)
+	release, err := rerender.With(r.Release, key, value)
 	if err != nil {
 		return trial{}
 	}

@@ -51,10 +51,10 @@ func (r *review) declared(key path) (value any, found bool) {
 
 // mentionsOf returns all that can stand for a key in the templates, of subcharts too for a global.
 func (r *review) mentionsOf(key path) []*flow.Key {
-	mentions := r.Mentions().Matching(key)
+	mentions := r.release.Mentions().Matching(key)
 	for _, c := range r.Charts[1:] {
 		if len(key) > 0 && key[0].Key == "global" {
-			mentions = append(mentions, r.Mentions().Matching(c.Prefix.Join(key))...)
+			mentions = append(mentions, r.release.Mentions().Matching(c.Prefix.Join(key))...)
 		}
 	}
 	return mentions

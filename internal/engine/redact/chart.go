@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
@@ -24,7 +25,7 @@ func readChart(release *renderer.Release) chartText {
 	if release == nil {
 		return text
 	}
-	for _, chart := range release.Inspect().Charts {
+	for _, chart := range inspect.Charts(release) {
 		for name, file := range chart.Files {
 			text.files[file] = !strings.HasPrefix(name, "values") && !strings.HasPrefix(name, "ci/")
 		}
@@ -92,7 +93,7 @@ func (r *Redactor) findPublicWords() wordSet {
 	if r.release == nil {
 		return words
 	}
-	for _, chart := range r.release.Inspect().Charts {
+	for _, chart := range inspect.Charts(r.release) {
 		if file := chart.Files["Chart.yaml"]; file != nil {
 			words.add(file.Text)
 		}
@@ -115,7 +116,7 @@ func findFeedingKeys(release *renderer.Release, output renderer.Output) map[stri
 	if release == nil {
 		return keys
 	}
-	for _, chart := range release.Inspect().Charts {
+	for _, chart := range inspect.Charts(release) {
 		for i, t := range chart.Templates {
 			templates[t.Name] = chart.Enabled && !t.Partial() && MentionsSecret(chart.TemplateFiles[i])
 		}
@@ -138,7 +139,7 @@ func findFeedingKeys(release *renderer.Release, output renderer.Output) map[stri
 	}
 	for _, name := range slices.Sorted(maps.Keys(templates)) {
 		if templates[name] {
-			for _, key := range release.KeysPrintedAt(name, printsData) {
+			for _, key := range inspect.KeysPrintedAt(release, name, printsData) {
 				keys[key.String()] = true
 			}
 		}
@@ -205,7 +206,7 @@ func (r *Redactor) sharesFlagWithSecret(key string) bool {
 	if r.release == nil {
 		return false
 	}
-	for _, layer := range r.release.Inspect().Layers {
+	for _, layer := range r.release.UserValues.Layers {
 		if layer.Flag != "--set" && layer.Flag != "--set-string" {
 			continue
 		}

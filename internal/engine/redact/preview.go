@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/inspect"
+	"helm-validate/internal/inspect"
 )
 
 // This file is for a front end that shows whole values and any rendered line.

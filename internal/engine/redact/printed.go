@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
@@ -97,8 +98,8 @@ type marks struct {
 // marksOf goes by the source map. If Helm has rendered a document and there is no map, it searches.
 func (r *Redactor) marksOf(d *renderer.Document) marks {
 	m, _ := r.marks.Do(d, func() (m marks, _ error) {
-		actions := d.Actions()
-		m.looksUp, m.isTraced = d.LooksUpSecret(), len(actions) > 0
+		actions := inspect.Actions(d)
+		m.looksUp, m.isTraced = inspect.LooksUpSecret(d), len(actions) > 0
 		m.secrets = r.findInOutput(d, d.Text)
 		for _, action := range actions {
 			in := r.inputsOf(d.Release(), action.Inputs)
@@ -136,7 +137,7 @@ func (r *Redactor) findInOutput(d *renderer.Document, text string) []span {
 // findUserValues returns the places in an output of the texts that the user has set under some keys.
 func findUserValues(output string, release *renderer.Release, keys []fieldpath.Path) []span {
 	var texts []string
-	given := release.Inspect().Given
+	given := release.UserValues.Merged
 	for _, key := range keys {
 		value, _ := key.Get(given)
 		for _, part := range fieldpath.Walk(value) {

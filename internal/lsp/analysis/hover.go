@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/inspect"
 	"helm-validate/internal/engine"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
@@ -40,7 +40,7 @@ func (s *inquiry) views(ctx context.Context, line int) (views []view, err error)
 	jobs := slices.DeleteFunc(plan.Jobs, func(job Job) bool { return job.Input.Chart == "" })
 	for _, job := range jobs[:min(len(jobs), mostPreviews)] {
 		v, err := engine.Look(ctx, job.Job, env, func(preview engine.Preview) view {
-			return view{preview, job.Name, s.Workspace, preview.Release.Line(func(path string) bool { return s.sources.is(path, s.File) }, line)}
+			return view{preview, job.Name, s.Workspace, inspect.LineOf(preview.Release, func(path string) bool { return s.sources.is(path, s.File) }, line)}
 		})
 		if _, refused := errors.AsType[*renderer.Failure](err); refused {
 			continue

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/inspect"
+	"helm-validate/internal/inspect"
 )
 
 // mostRenderings bounds what is told of a line in a helper with many callers.

@@ -12,7 +12,6 @@ import (
 
 	"helm-validate/internal/base/once"
 	"helm-validate/internal/source/deploy"
-	"helm-validate/renderer"
 )
 
 var (
@@ -32,7 +31,7 @@ type Archive struct {
 
 // A Store gets each chart once. It is safe for concurrent use. A nil one has no chart.
 type Store struct {
-	settings  renderer.Remote
+	settings  Settings
 	downloads bool
 
 	// archives are by the version that is asked for, and listed by the one that an index gives.
@@ -43,7 +42,7 @@ type Store struct {
 }
 
 // NewStore takes the user's settings for Helm. It contacts nothing unless it may download.
-func NewStore(settings renderer.Remote, downloads bool) *Store {
+func NewStore(settings Settings, downloads bool) *Store {
 	s := &Store{settings: settings, downloads: downloads}
 	s.repositories, s.helmCache = sync.OnceValue(s.readRepositories), sync.OnceValue(s.listHelmCache)
 	return s

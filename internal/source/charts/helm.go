@@ -103,11 +103,7 @@ func (s *Store) indexedDigest(chart deploy.Remote, version string) string {
 	if err != nil {
 		return ""
 	}
-	entry, err := index.Get(chart.Name, version)
-	if err != nil {
-		return ""
-	}
-	return strings.TrimPrefix(entry.Digest, "sha256:")
+	return digestIn(index, chart.Name, version)
 }
 
 // File returns one file of an archive, by its path from the top of the chart. It unpacks no

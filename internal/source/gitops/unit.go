@@ -200,11 +200,11 @@ func (c *readyChart) values() (layers []renderer.Layer) {
 	for _, layer := range c.layers {
 		switch {
 		case layer.DropsDefaults:
-			layers = append(layers, renderer.WithoutDefaults())
+			layers = append(layers, renderer.Layer{DropsDefaults: true})
 		case layer.Assign != nil:
-			layers = append(layers, renderer.AssignmentLayer(layer.File, layer.Assign))
+			layers = append(layers, renderer.Layer{File: layer.File, Assign: layer.Assign})
 		case layer.File != nil:
-			layers = append(layers, renderer.FileLayer(layer.File))
+			layers = append(layers, renderer.Layer{File: layer.File})
 		}
 	}
 	return layers

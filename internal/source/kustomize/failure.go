@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
-	"helm-validate/renderer"
 )
 
 var errCrashed = errors.New("it crashes on these files")
@@ -37,7 +37,7 @@ func (b *build) findUnreadable() (found bool) {
 		for _, file := range b.layers[folder].resources {
 			documents, _ := b.Repository.Documents(file)
 			for _, d := range documents {
-				isLoss := func(duplicate renderer.Duplicate) bool { return !duplicate.Equal }
+				isLoss := func(duplicate yamldoc.Duplicate) bool { return !duplicate.Equal }
 				if d.Broken() || slices.ContainsFunc(d.Duplicates(), isLoss) {
 					b.target.Unreadable, found = append(b.target.Unreadable, d), true
 				} else if head := d.Head(); head.Kind == "" || head.Name == "" && !strings.HasSuffix(head.Kind, "List") {

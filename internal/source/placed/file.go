@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/renderer"
 )
@@ -22,7 +23,7 @@ func (v Value) Documents() []*renderer.Document {
 func (v Value) YAML() *renderer.File {
 	text := v.print()
 	index := sync.OnceValue(func() []token { return tokensOf(text, v.Data) })
-	return renderer.Derive(v.File, text, func(at renderer.Place) renderer.Origin {
+	return textfile.Derive(v.File, text, func(at renderer.Place) renderer.Origin {
 		t := tokenAt(index(), at)
 		spot := v.find(t.path)
 		target := spot.Key
@@ -84,7 +85,7 @@ func (v Value) Content() *renderer.File {
 	} else if spot.Key.File == nil {
 		return renderer.NewFile(v.File, text)
 	}
-	return renderer.Derive(spot.Place().File.Path, text, func(at renderer.Place) renderer.Origin {
+	return textfile.Derive(spot.Place().File.Path, text, func(at renderer.Place) renderer.Origin {
 		origin := align(at, renderer.Place{File: at.File, End: len(text)}, spot.Place())
 		origin.Approximate = spot.Approximate
 		return origin

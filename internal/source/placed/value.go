@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
@@ -86,7 +87,7 @@ func spotInTemplate(d *renderer.Document, path fieldpath.Path) Spot {
 	entry := traced.Find(path)
 	spot := Spot{Key: traced.Origin(entry.Key).Place, Approximate: len(entry.Path) < len(path)}
 	if spot.Key.File == nil {
-		return Spot{Key: d.Guess(path).Place, Approximate: true}
+		return Spot{Key: inspect.Guess(d, path).Place, Approximate: true}
 	} else if entry.Value.End > 0 && !spot.Approximate {
 		spot.Value = traced.Origin(entry.Value).Place
 	}

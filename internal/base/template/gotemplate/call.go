@@ -118,3 +118,13 @@ func Functions() []string {
 	}
 	return names
 }
+
+// FirstNode parses one action, which may open a block. It returns nil if that takes more of its text.
+func FirstNode(action string) parse.Node {
+	for _, text := range []string{action, action + "{{end}}"} {
+		if trees, _ := New("", text).Trees(); trees[""] != nil && len(trees[""].Root.Nodes) > 0 {
+			return trees[""].Root.Nodes[0]
+		}
+	}
+	return nil
+}

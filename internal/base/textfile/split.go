@@ -1,14 +1,14 @@
-package renderer
+package textfile
 
 import (
 	"strings"
 	"unicode"
 )
 
-// A part is the text of one document in a file or a stream.
-type part struct {
-	text   string
-	offset int
+// A Part is the text of one document in a file or a stream.
+type Part struct {
+	Text   string
+	Offset int
 }
 
 // A dialect says whether a line divides documents, and how many of its bytes do.
@@ -30,12 +30,12 @@ func asKubectl(line string) int {
 	return 0
 }
 
-func split(text string, divides dialect) []part {
-	var parts []part
+func split(text string, divides dialect) []Part {
+	var parts []Part
 	start, offset := 0, 0
 	add := func(end int) {
 		if strings.TrimSpace(text[start:end]) != "" {
-			parts = append(parts, part{text[start:end], start})
+			parts = append(parts, Part{text[start:end], start})
 		}
 	}
 	for line := range strings.Lines(text) {
@@ -49,13 +49,16 @@ func split(text string, divides dialect) []part {
 	return parts
 }
 
-// splitRendered also trims each document as Helm does, so its first line loses any indent.
-func splitRendered(text string) []part {
+// SplitRendered also trims each document as Helm does, so its first line loses any indent.
+func SplitRendered(text string) []Part {
 	lead := len(text) - len(strings.TrimLeftFunc(text, unicode.IsSpace))
 	parts := split(text[lead:], asHelm)
 	for i, p := range parts {
-		trimmed := strings.TrimLeftFunc(p.text, unicode.IsSpace)
-		parts[i] = part{trimmed, lead + p.offset + len(p.text) - len(trimmed)}
+		trimmed := strings.TrimLeftFunc(p.Text, unicode.IsSpace)
+		parts[i] = Part{trimmed, lead + p.Offset + len(p.Text) - len(trimmed)}
 	}
 	return parts
 }
+
+// Split returns the documents of a YAML file, divided as kubectl divides them.
+func Split(text string) []Part { return split(text, asKubectl) }

@@ -1,4 +1,4 @@
-package renderer
+package inspect
 
 import (
 	"maps"
@@ -8,33 +8,47 @@ import (
 	"text/template/parse"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/inspect"
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/template/gotemplate"
-	"helm-validate/renderer/internal/trace"
+	"helm-validate/internal/base/template/trace"
+	"helm-validate/internal/base/textfile"
+	"helm-validate/internal/chartindex"
+	"helm-validate/renderer"
 )
+
+// An Action is one execution of a template action.
+type Action struct {
+	Output string
+	// Inputs are the keys of the values that can reach the output.
+	Inputs []fieldpath.Path
+	// Uses are the parts of the output that ended up in a document.
+	Uses []Use
+}
+
+// A Use says that the bytes Start to End of an action's output stand at Offset in a document.
+type Use struct{ Start, End, Offset int }
 
 // This file says which values are printed where, so that secrets can be hidden by their origin.
 
 // Actions returns the actions that printed the document. The rest of its text is written out in
-// templates. It returns nothing for a document with no source map. It is for the command alone.
-func (d *Document) Actions() []*inspect.Action {
-	var actions []*inspect.Action
-	byStep := map[*trace.Step]*inspect.Action{}
-	for offset := 0; d.frame != nil && offset < len(d.Text); {
+// templates. It returns nothing for a document with no source map.
+func Actions(d *renderer.Document) []*Action {
+	var actions []*Action
+	byStep := map[*trace.Step]*Action{}
+	for offset := 0; d.Frame != nil && offset < len(d.Text); {
 		if d.Text[offset] == ' ' || d.Text[offset] == '\n' {
 			offset++
 			continue
 		}
-		spot, length := d.printerAt(offset)
+		spot, length := printerAt(d, offset)
 		if length > 0 && !spot.Literal() {
 			action := byStep[spot.Step]
 			if action == nil {
-				action = &inspect.Action{Output: spot.Text, Inputs: d.release.keysReaching(spot.Stack(), "")}
+				action = &Action{Output: spot.Text, Inputs: keysReaching(d.Release(), spot.Stack(), "")}
 				byStep[spot.Step] = action
 				actions = append(actions, action)
 			}
-			use := inspect.Use{Start: spot.Offset, End: spot.Offset + length, Offset: offset}
+			use := Use{Start: spot.Offset, End: spot.Offset + length, Offset: offset}
 			action.Uses = append(action.Uses, use)
 		}
 		offset += max(length, 1)
@@ -44,10 +58,10 @@ func (d *Document) Actions() []*inspect.Action {
 
 // printerAt returns the innermost text or action that printed the document's text at an offset,
 // and how many bytes of that line it printed.
-func (d *Document) printerAt(offset int) (printer trace.OutputByte, length int) {
+func printerAt(d *renderer.Document, offset int) (printer trace.OutputByte, length int) {
 	rest, _, _ := strings.Cut(d.Text[offset:], "\n")
-	for _, spot := range d.route(offset) {
-		common := commonLength(spot.Text[min(spot.Offset, len(spot.Text)):], rest)
+	for _, spot := range d.Frame.Route(d.Offset + offset) {
+		common := textfile.CommonLength(spot.Text[min(spot.Offset, len(spot.Text)):], rest)
 		if common == 0 {
 			break // the caller has changed this helper's output
 		}
@@ -59,12 +73,12 @@ func (d *Document) printerAt(offset int) (printer trace.OutputByte, length int) 
 var lookupCall = regexp.MustCompile(`\blookup\b[^}]*"Secrets?"|\blookup +\S+ +[^" ]`)
 
 // LooksUpSecret reports whether the document's template, or a helper that it ran, may read a
-// Secret with lookup. It is for the command alone.
-func (d *Document) LooksUpSecret() bool {
-	if d.frame == nil {
+// Secret with lookup.
+func LooksUpSecret(d *renderer.Document) bool {
+	if d.Frame == nil {
 		return d.Rendered() && lookupCall.MatchString(d.Source().Text)
 	}
-	for step := range d.frame.Steps {
+	for step := range d.Frame.Steps {
 		if step.Literal() {
 			continue
 		}
@@ -77,17 +91,17 @@ func (d *Document) LooksUpSecret() bool {
 }
 
 // KeysPrintedAt returns the keys of the values that a template can print at the actions that pass
-// a test. The template is not run, so it may be one that fails. It is for the command alone.
-func (r *Release) KeysPrintedAt(name string, passes func(action Place) bool) (keys []Path) {
-	t := r.chart.templates[name]
+// a test. The template is not run, so it may be one that fails.
+func KeysPrintedAt(r *renderer.Release, name string, passes func(action renderer.Place) bool) (keys []renderer.Path) {
+	t := r.Index.Templates[name]
 	if t == nil {
 		return nil
 	}
-	isWanted := func(site gotemplate.Site) bool { return passes(r.originOf([]gotemplate.Site{site}).Place) }
-	analysis := r.chart.analysisOf(t)
+	isWanted := func(site gotemplate.Site) bool { return passes(r.Index.OriginOf([]gotemplate.Site{site}).Place) }
+	analysis := r.Index.AnalysisOf(t)
 	add := func(key *flow.Key) {
 		// A helper that computes the first name of a key could read any value, which says nothing.
-		if path := key.Path(); len(path) > len(t.unit.Prefix) && path[len(t.unit.Prefix)].Key != flow.Any {
+		if path := key.Path(); len(path) > len(t.Component.Prefix) && path[len(t.Component.Prefix)].Key != flow.Any {
 			keys = append(keys, key.Expand(r.Values())...)
 		}
 	}
@@ -96,7 +110,7 @@ func (r *Release) KeysPrintedAt(name string, passes func(action Place) bool) (ke
 		if !isWanted(site) {
 			continue
 		}
-		texts = append(texts, filesReadBy(site, t.unit)...)
+		texts = append(texts, filesReadBy(site, t.Component)...)
 		for _, input := range analysis.Inputs([]gotemplate.Site{site}, "") {
 			if !input.IsName {
 				add(input.Key)
@@ -113,7 +127,7 @@ func (r *Release) KeysPrintedAt(name string, passes func(action Place) bool) (ke
 			queue = append(queue, key.Child(child))
 		}
 	}
-	return r.withKeysReadByTpl(keys, texts, t.unit)
+	return withKeysReadByTpl(r, keys, texts, t.Component)
 }
 
 // ownActions returns the actions of a template that are in no helper.
@@ -138,8 +152,8 @@ func ownActions(t *gotemplate.Template) (sites []gotemplate.Site) {
 }
 
 // keysReaching returns the keys whose values can reach an operand of an action, or for "" its output.
-func (r *Release) keysReaching(stack []gotemplate.Site, operand string) (keys []Path) {
-	for _, input := range r.inputs(stack, operand) {
+func keysReaching(r *renderer.Release, stack []gotemplate.Site, operand string) (keys []renderer.Path) {
+	for _, input := range r.InputsOf(stack, operand) {
 		if !input.IsName {
 			keys = append(keys, input.Key)
 		}
@@ -147,20 +161,20 @@ func (r *Release) keysReaching(stack []gotemplate.Site, operand string) (keys []
 	if operand != "" {
 		return keys
 	}
-	owner := r.chart.templates[stack[len(stack)-1].Template.Name].unit
-	return r.withKeysReadByTpl(keys, filesReadBy(stack[0], owner), owner)
+	owner := r.Index.Caller(stack).Component
+	return withKeysReadByTpl(r, keys, filesReadBy(stack[0], owner), owner)
 }
 
 // filesReadBy returns the texts of the chart's files that an action may give to tpl.
-func filesReadBy(site gotemplate.Site, owner *unit) (texts []string) {
+func filesReadBy(site gotemplate.Site, owner *chartindex.Component) (texts []string) {
 	start, end := site.Bounds()
 	action := site.Template.Text[start:end]
 	if !strings.Contains(action, "tpl") || !strings.Contains(action, "Files") {
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(owner.files)) {
-		if mayGoToTpl(name) && (strings.Contains(action, name) || !strings.Contains(action, `Files.Get "`)) {
-			texts = append(texts, owner.files[name].Text)
+	for _, name := range slices.Sorted(maps.Keys(owner.Files)) {
+		if chartindex.MayGoToTpl(name) && (strings.Contains(action, name) || !strings.Contains(action, `Files.Get "`)) {
+			texts = append(texts, owner.Files[name].Text)
 		}
 	}
 	return texts
@@ -170,7 +184,7 @@ var valuesReference = regexp.MustCompile(`\.Values\.(\w+(?:\.\w+)*)`)
 
 // withKeysReadByTpl adds the keys that are named in texts, or in the values of the given keys.
 // The flow analysis does not look into a text that is given to tpl.
-func (r *Release) withKeysReadByTpl(keys []Path, texts []string, owner *unit) []Path {
+func withKeysReadByTpl(r *renderer.Release, keys []renderer.Path, texts []string, owner *chartindex.Component) []renderer.Path {
 	seen := map[string]bool{}
 	follow := func(text string) {
 		if !strings.Contains(text, "{{") {
@@ -179,7 +193,7 @@ func (r *Release) withKeysReadByTpl(keys []Path, texts []string, owner *unit) []
 		for _, found := range valuesReference.FindAllStringSubmatch(text, -1) {
 			if !seen[found[1]] {
 				seen[found[1]] = true
-				keys = append(keys, owner.Prefix.Join(dotted(found[1])))
+				keys = append(keys, owner.Prefix.Join(chartindex.Dotted(found[1])))
 			}
 		}
 	}

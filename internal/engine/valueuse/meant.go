@@ -1,4 +1,4 @@
-package renderer
+package valueuse
 
 import (
 	"fmt"
@@ -6,21 +6,22 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/inspect"
 	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/chartindex"
+	"helm-validate/renderer"
 )
 
 // explain looks for what was meant by a key that nothing reads. The parents are the mentions
 // of the key above it.
-func (u usage) explain(key Path, value any, parents []*flow.Key) inspect.Unread {
-	meant := func(path Path) inspect.Unread {
-		return inspect.Unread{Key: key, Meant: path, Hint: "did you mean " + path.String() + "?"}
+func (u usage) explain(key renderer.Path, value any, parents []*flow.Key) Unread {
+	meant := func(path renderer.Path) Unread {
+		return Unread{Key: key, Meant: path, Hint: "did you mean " + path.String() + "?"}
 	}
 	owner := u.chartAt(key.Parent())
-	if aliased := owner.aliased(key.Field()); aliased != nil {
+	if aliased := aliased(owner, key.Field()); aliased != nil {
 		hint := fmt.Sprintf("the subchart %s has an alias, so its values go under %s", key.Field(), aliased.Prefix)
-		return inspect.Unread{Key: key, Meant: aliased.Prefix, Hint: hint}
+		return Unread{Key: key, Meant: aliased.Prefix, Hint: hint}
 	}
 	if name := u.nearest(key, parents...); name != "" {
 		unread := meant(key.Parent().Child(name))
@@ -29,7 +30,7 @@ func (u usage) explain(key Path, value any, parents []*flow.Key) inspect.Unread 
 		return unread
 	}
 	if strings.Contains(key.Field(), ".") {
-		return inspect.Unread{Key: key, Hint: "in a values file each part of the name needs a level of its own"}
+		return Unread{Key: key, Hint: "in a values file each part of the name needs a level of its own"}
 	}
 	var inner []string
 	for step := range fieldpath.Children(value) {
@@ -37,22 +38,22 @@ func (u usage) explain(key Path, value any, parents []*flow.Key) inspect.Unread 
 			inner = append(inner, step.Key)
 		}
 	}
-	if owner != nil && owner.loaded.Name == key.Field() && len(inner) > 0 {
-		return inspect.Unread{Key: key, Hint: fmt.Sprintf("a chart's values do not go under its own name: move %s up a level", strings.Join(inner, ", "))}
+	if owner != nil && owner.Loaded.Name == key.Field() && len(inner) > 0 {
+		return Unread{Key: key, Hint: fmt.Sprintf("a chart's values do not go under its own name: move %s up a level", strings.Join(inner, ", "))}
 	}
 	if place := u.elsewhere(key, parents[0]); place != nil {
 		return meant(place.Path())
 	}
-	return inspect.Unread{Key: key}
+	return Unread{Key: key}
 }
 
 // aliased returns the first subchart of that name, if it has an alias. The chart may be nil.
-func (u *unit) aliased(name string) *unit {
-	if u == nil || slices.ContainsFunc(u.subcharts, func(subchart *unit) bool { return subchart.Name == name }) {
+func aliased(u *chartindex.Component, name string) *chartindex.Component {
+	if u == nil || slices.ContainsFunc(u.Children, func(subchart *chartindex.Component) bool { return subchart.Name == name }) {
 		return nil
 	}
-	for _, subchart := range u.subcharts {
-		if subchart.loaded.Name == name {
+	for _, subchart := range u.Children {
+		if subchart.Loaded.Name == name {
 			return subchart
 		}
 	}
@@ -61,7 +62,7 @@ func (u *unit) aliased(name string) *unit {
 
 // elsewhere returns the one place, a level further down or any number up, where a key of that
 // name is read. A key that the chart declares is in its place.
-func (u usage) elsewhere(key Path, parent *flow.Key) *flow.Key {
+func (u usage) elsewhere(key renderer.Path, parent *flow.Key) *flow.Key {
 	for from := parent; from != nil && (u.own || !u.declared(key)); from = from.Parent() {
 		if slices.Contains(from.Path(), fieldpath.Step{Key: flow.Any}) {
 			continue
@@ -77,7 +78,7 @@ func (u usage) elsewhere(key Path, parent *flow.Key) *flow.Key {
 	return nil
 }
 
-func (u usage) nearest(key Path, parents ...*flow.Key) string {
+func (u usage) nearest(key renderer.Path, parents ...*flow.Key) string {
 	var siblings []string
 	for _, parent := range parents {
 		if name := u.under(parent).children.Nearest(key.Field()); name != "" {

@@ -1,4 +1,4 @@
-package renderer
+package chartindex
 
 import (
 	"cmp"
@@ -8,39 +8,41 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/base/textfile"
 )
 
 // Map lists the branches of the templates, in order. It is for the command alone.
-func (c *Chart) Map(scope flow.Scope) flow.BranchMap {
-	analysis := c.newAnalysis()
+func (c *Index) Map(scope flow.Scope) flow.BranchMap {
+	analysis := c.NewAnalysis()
 	analysis.Remember = true
 	c.follow(analysis, nil)
 	m := flow.BranchMap{Keys: analysis.Values, Declared: c.declared}
-	switches := map[*unit][]Path{}
-	for u := range c.top.units {
-		switches[u] = switches[u.parent]
-		if condition, _, _ := strings.Cut(u.dependency.Condition, ","); condition != "" {
-			key := u.parent.Prefix.Join(dotted(strings.TrimSpace(condition)))
+	switches := map[*Component][]fieldpath.Path{}
+	for u := range c.Top.All {
+		switches[u] = switches[u.Parent]
+		if condition, _, _ := strings.Cut(u.Dependency.Condition, ","); condition != "" {
+			key := u.Parent.Prefix.Join(Dotted(strings.TrimSpace(condition)))
 			switches[u], m.Switches = append(slices.Clip(switches[u]), key), append(m.Switches, key)
 		}
-		if u != c.top && !scope.WithSubcharts {
+		if u != c.Top && !scope.WithSubcharts {
 			continue
 		}
 		for _, t := range u.Templates {
 			for site, first := range gotemplate.Branches(t) {
-				file := c.templates[t.Name].file
+				file := c.Templates[t.Name].File
 				start, _ := site.Bounds()
-				line, column := Place{File: file, Start: start}.Position()
+				line, column := textfile.Place{File: file, Start: start}.Position()
 				m.Branches = append(m.Branches, flow.Branch{
 					File: file.Path, Line: line, Column: column, First: first, Routes: analysis.Branches[first], Switches: switches[u],
 				})
 			}
 		}
-		if u.files[schemaFile] != nil {
-			if schema, err := u.valuesSchema(false); err == nil {
+		if u.Files[SchemaFile] != nil {
+			if schema, err := u.ValuesSchema(false); err == nil {
 				m.Choices = append(m.Choices, choices(schema.Schema, u.Prefix)...)
 			}
 		}
@@ -49,10 +51,12 @@ func (c *Chart) Map(scope flow.Scope) flow.BranchMap {
 	return m
 }
 
-func (c *Chart) readings(analysis *flow.Analysis, switches map[*unit][]Path) map[string]flow.Dependencies {
-	templates := slices.DeleteFunc(slices.Collect(maps.Values(c.templates)), func(t *template) bool { return t.Partial() })
+func (c *Index) readings(analysis *flow.Analysis, switches map[*Component][]fieldpath.Path) map[string]flow.Dependencies {
+	templates := slices.DeleteFunc(slices.Collect(maps.Values(c.Templates)), func(t *Template) bool { return t.Partial() })
 	readings := map[string]flow.Dependencies{}
-	for i, reading := range parallel.Map(templates, func(t *template) flow.Dependencies { return analysis.Read(t.unit.Chart, t.Template, switches[t.unit]) }) {
+	for i, reading := range parallel.Map(templates, func(t *Template) flow.Dependencies {
+		return analysis.Read(t.Component.Chart, t.Template, switches[t.Component])
+	}) {
 		readings[templates[i].Name] = reading
 	}
 	return readings
@@ -61,7 +65,7 @@ func (c *Chart) readings(analysis *flow.Analysis, switches map[*unit][]Path) map
 // deepestChoice ends the search of a schema that refers to itself.
 const deepestChoice = 8
 
-func choices(schema *jsonschema.Schema, at Path) (found []flow.Choice) {
+func choices(schema *jsonschema.Schema, at fieldpath.Path) (found []flow.Choice) {
 	for schema.Ref != nil {
 		schema = schema.Ref
 	}
@@ -78,12 +82,12 @@ func choices(schema *jsonschema.Schema, at Path) (found []flow.Choice) {
 
 var zeros = map[string]any{"boolean": false, "string": "", "integer": 0.0, "number": 0.0, "array": []any{}, "object": map[string]any{}}
 
-func (c *Chart) declared(key Path) (d flow.Declaration) {
-	for u := range c.top.units {
-		if u.files[schemaFile] == nil || !key.Within(u.Prefix) {
+func (c *Index) declared(key fieldpath.Path) (d flow.Declaration) {
+	for u := range c.Top.All {
+		if u.Files[SchemaFile] == nil || !key.Within(u.Prefix) {
 			continue
 		}
-		top, _ := u.valuesSchema(false) // one that does not compile declares nothing
+		top, _ := u.ValuesSchema(false) // one that does not compile declares nothing
 		if schema := schemaAt(top.Schema, key[len(u.Prefix):]); schema != nil {
 			d = flow.Declaration{Values: schema.Enum, Closed: schema.AdditionalProperties == false}
 			for _, name := range slices.Backward(schema.Types) {
@@ -96,7 +100,7 @@ func (c *Chart) declared(key Path) (d flow.Declaration) {
 	return d
 }
 
-func schemaAt(schema *jsonschema.Schema, key Path) *jsonschema.Schema {
+func schemaAt(schema *jsonschema.Schema, key fieldpath.Path) *jsonschema.Schema {
 	for schema != nil && schema.Ref != nil {
 		schema = schema.Ref
 	}

@@ -1,12 +1,13 @@
-package renderer
+package rerender
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/base/template/stub"
+	"helm-validate/renderer"
 )
 
 // A name is random if it comes out differently when the functions that give random text or the
@@ -34,7 +35,7 @@ func withConstants(text string, constants map[string]string) string {
 		return text
 	}
 	return gotemplate.Action.ReplaceAllStringFunc(text, func(action string) string {
-		return actionWord.ReplaceAllStringFunc(action, func(word string) string {
+		return stub.ActionWord.ReplaceAllStringFunc(action, func(word string) string {
 			function, _, _ := strings.Cut(word, ".") // as in now.Unix
 			if constant, isRandom := constants[function]; isRandom {
 				return constant + word[len(function):]
@@ -67,19 +68,18 @@ func mapStrings(value any, change func(string) string) any {
 
 // RandomNames finds those of some rendered documents whose names change from one render to the
 // next. It maps each such name to a pattern that stays the same, such as migrate-*.
-// It is for the command alone.
-func (r *Release) RandomNames(documents []*Document) map[string]string {
+func RandomNames(r *renderer.Release, documents []*renderer.Document) map[string]string {
 	var templates []string
 	for _, d := range documents {
 		if d.Rendered() && !slices.Contains(templates, d.Template) {
 			templates = append(templates, d.Template)
 		}
 	}
-	first := r.renderWithConstants(templates, constantsFor(0))
+	first := renderWithConstants(r, templates, constantsFor(0))
 	if first == nil {
 		return nil
 	}
-	second := r.renderWithConstants(templates, constantsFor(1))
+	second := renderWithConstants(r, templates, constantsFor(1))
 	names := map[string]string{}
 	for _, d := range documents {
 		if pattern := patternOf(d, first, second); strings.Contains(pattern, "*") {
@@ -90,7 +90,7 @@ func (r *Release) RandomNames(documents []*Document) map[string]string {
 }
 
 // renderWithConstants returns nil if there is nothing to replace, or if the render fails.
-func (r *Release) renderWithConstants(templates []string, constants map[string]string) []*Document {
+func renderWithConstants(r *renderer.Release, templates []string, constants map[string]string) []*renderer.Document {
 	if len(templates) == 0 {
 		return nil
 	}
@@ -100,24 +100,24 @@ func (r *Release) renderWithConstants(templates []string, constants map[string]s
 		isChanged = isChanged || replaced != text
 		return replaced
 	}
-	sources := r.sourcesFor(templates, nil)
+	sources := r.Sources(templates)
 	for name, text := range sources {
-		sources[name] = withStandIns(replace(text))
+		sources[name] = stub.Insert(replace(text))
 	}
-	values := mapStrings(fieldpath.Clone(r.Values()), replace).(map[string]any) // which tpl may run
+	values := mapStrings(r.Values(), replace).(map[string]any) // which tpl may run
 	if !isChanged {
 		return nil
 	}
-	rendered, err := r.runEngine(sources, values, offeringStandIns(r.options.Lookup))
+	documents, err := r.RenderSources(sources, values, stub.Answer)
 	if err != nil {
 		return nil
 	}
-	return r.documents(rendered)
+	return documents
 }
 
 // patternOf returns the most exact pattern that fits a document's name, among those that two
 // renders give for objects of its template and kind.
-func patternOf(d *Document, first, second []*Document) (best string) {
+func patternOf(d *renderer.Document, first, second []*renderer.Document) (best string) {
 	name := d.Head().Name
 	for i, one := range first[:min(len(first), len(second))] {
 		if one.Template != d.Template || one.Head().Kind != d.Head().Kind {

@@ -1,4 +1,4 @@
-package renderer
+package textfile
 
 import (
 	"regexp"
@@ -62,7 +62,7 @@ func (e Edit) carryByLines() (Edit, bool) {
 		return Edit{}, false
 	}
 	start, end := lines[first-above], lines[last-above]
-	carried := Edit{Place{start.File, start.Start + margin + e.Start - from.Start, end.Start + margin + e.End - to.Start}, e.NewText}
+	carried := Edit{start.File.Range(start.Start+margin+e.Start-from.Start, end.Start+margin+e.End-to.Start), e.NewText}
 	pad := strings.Repeat(" ", max(margin, 0))
 	carried.NewText = strings.ReplaceAll(e.NewText, "\n", "\n"+pad)
 	if e.End > to.End { // it takes the end of its last line too, and so ends before the next margin
@@ -112,3 +112,6 @@ func unindented(line Place) Place {
 	line.Start = line.End - len(strings.TrimLeft(line.Text(), " "))
 	return line
 }
+
+// IsDerived reports whether the file was made by [Derive].
+func (f *File) IsDerived() bool { return f.written != nil }

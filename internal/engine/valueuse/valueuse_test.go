@@ -1,32 +1,34 @@
-package renderer
+package valueuse
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"helm-validate/renderer"
 )
 
 // misspelt returns a release whose template reads so many keys, and whose values have each
 // with a slip, and as many again that are like nothing.
-func misspelt(tb testing.TB, keys int) *Release {
+func misspelt(tb testing.TB, keys int) *renderer.Release {
 	var template, values strings.Builder
 	for i := range keys {
 		fmt.Fprintf(&template, "# {{ .Values.app.setting%d }}\n", i)
 		fmt.Fprintf(&values, "  setitng%d: 1\n  unrelated%d: 1\n", i, i)
 	}
-	chart, err := LoadFS(fstest.MapFS{
+	chart, err := renderer.LoadFS(fstest.MapFS{
 		"shop/Chart.yaml":       {Data: []byte("{apiVersion: v2, name: shop, version: 1.0.0}")},
 		"shop/templates/a.yaml": {Data: []byte(template.String())},
 	}, "shop", 3)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	merged, err := Merge([]Layer{{name: "prod.yaml", content: []byte("app:\n" + values.String())}}, 3)
+	merged, err := renderer.Merge([]renderer.Layer{{File: renderer.NewFile("prod.yaml", "app:\n"+values.String())}}, 3)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	release, err := chart.Release(merged, Options{KubeVersion: "v1.34.0"})
+	release, err := chart.Release(merged, renderer.Options{KubeVersion: "v1.34.0"})
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -38,7 +40,7 @@ func TestUnusedValuesGrowsLinearly(t *testing.T) {
 	work := func(keys int) float64 {
 		release := misspelt(t, keys)
 		return testing.AllocsPerRun(1, func() {
-			if found := len(release.UnusedValues()); found != 2*keys {
+			if found := len(Check(release)); found != 2*keys {
 				t.Errorf("%d unused values, want %d", found, 2*keys)
 			}
 		})
@@ -54,7 +56,7 @@ func BenchmarkUnusedValues(b *testing.B) {
 			release := misspelt(b, keys)
 			b.ReportAllocs()
 			for b.Loop() {
-				release.UnusedValues()
+				Check(release)
 			}
 		})
 	}

@@ -1,0 +1,88 @@
+// Package stub replaces slow template functions during trial renders.
+//
+// Generating an RSA key can take a second, and a trial render only needs some valid key. So each slow
+// function has a stub, which calls it once and then repeats that result. Helm 3's engine accepts no
+// additional functions, so templates get the stubs from lookup.
+package stub
+
+import (
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/Masterminds/sprig/v3"
+
+	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/base/yamldoc"
+)
+
+// stubAPI is not a valid apiVersion, so no chart looks it up.
+const stubAPI = "helm-validate stand-ins"
+
+var slowFunctions = []string{"genPrivateKey", "genCA", "genSelfSignedCert", "genSignedCert", "htpasswd", "bcrypt", "derivePassword"}
+
+var stubs = sync.OnceValue(func() map[string]any {
+	functions, all := sprig.TxtFuncMap(), map[string]any{}
+	for _, name := range slowFunctions {
+		all[name] = repeating(reflect.ValueOf(functions[name])).Interface()
+	}
+	return all
+})
+
+// repeating returns a function that keeps giving the first result that is not an error.
+func repeating(function reflect.Value) reflect.Value {
+	var mutex sync.Mutex
+	var kept []reflect.Value
+	return reflect.MakeFunc(function.Type(), func(arguments []reflect.Value) []reflect.Value {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if kept == nil || len(kept) == 2 && !kept[1].IsNil() {
+			kept = function.Call(arguments)
+		}
+		return kept
+	})
+}
+
+func namesSlowFunction(text string) bool {
+	return slices.ContainsFunc(slowFunctions, func(name string) bool { return strings.Contains(text, name) })
+}
+
+// SlowCalls returns where a template names a slow function.
+func SlowCalls(text string) (names []yamldoc.Span) {
+	if !namesSlowFunction(text) {
+		return nil
+	}
+	for _, action := range gotemplate.Action.FindAllStringIndex(text, -1) {
+		if !namesSlowFunction(text[action[0]:action[1]]) {
+			continue
+		}
+		for _, word := range ActionWord.FindAllStringIndex(text[action[0]:action[1]], -1) {
+			if name := (yamldoc.Span{Start: action[0] + word[0], End: action[0] + word[1]}); slices.Contains(slowFunctions, text[name.Start:name.End]) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// Insert makes a template call the stand-ins. Its lines keep their numbers.
+func Insert(text string) string {
+	for _, name := range slices.Backward(SlowCalls(text)) {
+		text = fmt.Sprintf(`%scall (lookup %q "" "" "-").%s`, text[:name.Start], stubAPI, text[name.Start:])
+	}
+	return text
+}
+
+// ActionWord is a string, a comment, or a name with whatever makes it a field or a variable.
+var ActionWord = regexp.MustCompile(`(?s)"(?:\\.|[^"\\])*"|\x60[^\x60]*\x60|/\*.*?\*/|[.$\w]+`)
+
+// Answer returns the stubs if a lookup asks for them, and otherwise nil.
+func Answer(apiVersion string) map[string]any {
+	if apiVersion != stubAPI {
+		return nil
+	}
+	return stubs()
+}

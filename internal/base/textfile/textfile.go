@@ -1,0 +1,105 @@
+// Package textfile describes text files, ranges of bytes in them, and edits to those ranges.
+package textfile
+
+import (
+	"sort"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"helm-validate/internal/base/yamldoc"
+)
+
+// A File is a template, a values file or a manifest.
+type File struct {
+	// Path opens from the working folder. Inside an archive it goes on as in a folder.
+	Path string
+	Text string
+
+	// written is set for a file of [Derive].
+	written func(Place) Origin
+	// Downloaded is set for a file of a dependency that comes from a repository.
+	Downloaded bool
+	indexing   sync.Once
+	lines      []int
+}
+
+// New decodes content that is UTF-8 or, as its byte order mark says, UTF-16.
+func New(path, content string) *File {
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), content) // bad bytes become U+FFFD
+	return &File{Path: path, Text: text}
+}
+
+func (f *File) lineStarts() []int {
+	f.indexing.Do(func() { f.lines = yamldoc.LineStarts(f.Text) })
+	return f.lines
+}
+
+// Line returns the place of a line, counted from 1, without its end.
+func (f *File) Line(number int) Place {
+	starts := f.lineStarts()
+	start := starts[min(max(number, 1), len(starts))-1]
+	line, _, _ := strings.Cut(f.Text[start:], "\n")
+	return Place{File: f, Start: start, End: start + len(strings.TrimSuffix(line, "\r"))}
+}
+
+// A Place is a range of bytes in a file.
+type Place struct {
+	File       *File
+	Start, End int
+}
+
+// Text returns the bytes of the range.
+func (p Place) Text() string { return p.File.Text[p.Start:p.End] }
+
+// Position returns where the range starts. Both count from 1, the column in characters.
+func (p Place) Position() (line, column int) {
+	starts := p.File.lineStarts()
+	line = sort.SearchInts(starts, p.Start+1)
+	return line, utf8.RuneCountInString(p.File.Text[starts[line-1]:p.Start]) + 1
+}
+
+// Line widens the place to the line on which it starts.
+func (p Place) Line() Place {
+	line, _ := p.Position()
+	return p.File.Line(line)
+}
+
+// An Edit replaces the text of a place.
+type Edit struct {
+	Place
+	NewText string
+}
+
+// Apply edits a text that stands at the given offset of the edit's file.
+func (e Edit) Apply(text string, offset int) string {
+	return text[:e.Start-offset] + e.NewText + text[e.End-offset:]
+}
+
+// An Origin is the place to edit for some text of a document.
+type Origin struct {
+	// Place has no file if all that is known is the name of the template.
+	Place
+	// Callers are the include and template calls that led there, innermost first.
+	Callers []Place
+	// Approximate is set if the place was not traced, but guessed.
+	Approximate bool
+}
+
+// Range returns the place of the bytes from start up to end.
+func (f *File) Range(start, end int) Place { return Place{File: f, Start: start, End: end} }
+
+// CommonLength returns the length in bytes of the whole characters that two texts begin with.
+func CommonLength(a, b string) int {
+	length := 0
+	for length < min(len(a), len(b)) && a[length] == b[length] {
+		length++
+	}
+	for length > 0 && length < len(a) && !utf8.RuneStart(a[length]) {
+		length--
+	}
+	return length
+}

@@ -1,0 +1,99 @@
+package chartindex
+
+import (
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
+)
+
+func (c *Index) NewAnalysis() *flow.Analysis { return c.blankAnalysis().Fork() }
+
+// AnalysisOf does not depend on what the values are, so all releases of the chart share it.
+func (c *Index) AnalysisOf(t *Template) *flow.Analysis {
+	analysis, _ := c.analyses.Do(t.Name, func() (*flow.Analysis, error) {
+		analysis := c.NewAnalysis()
+		analysis.Remember = true
+		analysis.Run(t.Component.Chart, t.Template)
+		return analysis, nil
+	})
+	return analysis
+}
+
+// follow takes values through all templates, and through each text in the values or
+// the chart's files that may be given to tpl.
+func (c *Index) follow(analysis *flow.Analysis, values map[string]any) {
+	var texts []string
+	for _, value := range fieldpath.Walk(values) {
+		texts = append(texts, fieldpath.As[string](value))
+	}
+	for u := range c.Top.All {
+		for _, value := range fieldpath.Walk(u.Loaded.Defaults) {
+			texts = append(texts, fieldpath.As[string](value))
+		}
+	}
+	texts = slices.DeleteFunc(texts, func(text string) bool { return !strings.Contains(text, "{{") })
+	for u := range c.Top.All {
+		for _, t := range u.Templates {
+			if !t.Partial() {
+				analysis.Run(u.Chart, t)
+			}
+		}
+		own := slices.Clone(texts)
+		for name, file := range u.Files {
+			if !strings.HasPrefix(name, "templates/") && !strings.HasSuffix(name, ".md") && name != "values.yaml" {
+				own = append(own, file.Text)
+			}
+		}
+		for _, text := range own {
+			if strings.Contains(text, "{{") && !u.Loaded.Library {
+				analysis.Run(u.Chart, gotemplate.New("tpl", text))
+			}
+		}
+	}
+}
+
+// Helpers returns the names that templates can include.
+func (c *Index) Helpers() []string { return slices.Sorted(c.NewAnalysis().Defined) }
+
+func (c *Index) MentionsIn(template string) *flow.Key {
+	analysis, t := c.NewAnalysis(), c.Templates[template]
+	analysis.Run(t.Component.Chart, t.Template)
+	return analysis.Values
+}
+
+func (c *Index) Mentions(values map[string]any) *flow.Key {
+	analysis := c.NewAnalysis()
+	c.follow(analysis, values)
+	if analysis.Incomplete {
+		return nil
+	}
+	for _, key := range c.ReadByHelm() {
+		if key.Field() != "tags" && key.Field() != "exports" { // too common as words to be offered as a spelling
+			analysis.Values.Mention(key)
+		}
+	}
+	return analysis.Values
+}
+
+// Warm does what it takes to say which values reach the templates, and where those are set.
+func (c *Index) Warm(templates []string) {
+	for _, name := range templates {
+		c.AnalysisOf(c.Templates[name])
+	}
+	if defaults := c.Top.Defaults; defaults.File != nil {
+		defaults.Trees()
+	}
+}
+
+// AnalysisFor returns the analysis of the template in which a call stack begins.
+func (c *Index) AnalysisFor(stack []gotemplate.Site) *flow.Analysis {
+	return c.AnalysisOf(c.Caller(stack))
+}
+
+// Caller returns the template in which a call stack begins.
+func (c *Index) Caller(stack []gotemplate.Site) *Template {
+	return c.Templates[stack[len(stack)-1].Template.Name]
+}

@@ -1,0 +1,87 @@
+package chartindex
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/helmsdk"
+)
+
+// MissingDependencies lists those of Chart.yaml that are not in the charts folder.
+func (c *Index) MissingDependencies() []string {
+	var missing []string
+	for _, d := range c.Top.Loaded.Dependencies {
+		if !slices.ContainsFunc(c.Top.Loaded.Subcharts, func(subchart *helmsdk.Chart) bool { return subchart.Name == d.Name }) {
+			missing = append(missing, d.Name)
+		}
+	}
+	return missing
+}
+
+// dependenciesOn returns an entry for each time that a subchart is installed.
+func dependenciesOn(subchart, parent *helmsdk.Chart) []helmsdk.Dependency {
+	var entries []helmsdk.Dependency
+	for _, d := range parent.Dependencies {
+		if d.Name == subchart.Name && chartutil.IsCompatibleRange(d.Version, subchart.Version) {
+			entries = append(entries, d)
+		}
+	}
+	if entries == nil {
+		return []helmsdk.Dependency{{Name: subchart.Name}}
+	}
+	return entries
+}
+
+// folderOf finds a subchart by its Chart.yaml, since its folder or archive can have any name.
+func folderOf(subchart, parent *helmsdk.Chart) string {
+	own := subchart.Files[slices.IndexFunc(subchart.Files, func(f helmsdk.File) bool { return f.Name == "Chart.yaml" })].Data
+	var archives []helmsdk.File
+	for _, file := range parent.Files {
+		if unpacked, _ := path.Match("charts/*/Chart.yaml", file.Name); unpacked && bytes.Equal(file.Data, own) {
+			return path.Dir(file.Name)
+		} else if file.Name == "charts/"+subchart.Name+"-"+subchart.Version+".tgz" {
+			return path.Join(file.Name, subchart.Name)
+		} else if packed, _ := path.Match("charts/*.tgz", file.Name); packed {
+			archives = append(archives, file)
+		}
+	}
+	for _, archive := range archives {
+		files, _ := loader.LoadArchiveFiles(bytes.NewReader(archive.Data))
+		if slices.ContainsFunc(files, func(f *loader.BufferedFile) bool { return f.Name == "Chart.yaml" && bytes.Equal(f.Data, own) }) {
+			return path.Join(archive.Name, subchart.Name)
+		}
+	}
+	return path.Join("charts", subchart.Name)
+}
+
+// Aliases returns the keys under which a subchart's values are, if the key is its name instead.
+func (c *Index) Aliases(key fieldpath.Path) (aliases []fieldpath.Path) {
+	for u := range c.Top.All {
+		if u.Parent != nil && u.Name != u.Loaded.Name && slices.Equal(u.Parent.Prefix.Child(u.Loaded.Name), key) {
+			aliases = append(aliases, u.Prefix)
+		}
+	}
+	return aliases
+}
+
+// ReadByHelm returns the keys that have an effect whatever the templates say.
+func (c *Index) ReadByHelm() []fieldpath.Path {
+	keys := []fieldpath.Path{fieldpath.New("tags")}
+	for u := range c.Top.All {
+		keys = append(keys, u.Prefix.Child("global"), u.Prefix.Child("exports"))
+		for _, d := range u.Loaded.Dependencies {
+			for condition := range strings.SplitSeq(d.Condition, ",") {
+				if key := Dotted(strings.TrimSpace(condition)); len(key) > 0 {
+					keys = append(keys, u.Prefix.Join(key))
+				}
+			}
+		}
+	}
+	return keys
+}

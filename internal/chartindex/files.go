@@ -1,0 +1,75 @@
+package chartindex
+
+import (
+	"cmp"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/base/textfile"
+	"helm-validate/internal/base/yamldoc"
+)
+
+// File returns a file by Helm's name for it, or nil.
+func (c *Index) File(name string) *textfile.File {
+	for u := range c.Top.All {
+		if inner, inside := strings.CutPrefix(name, u.Path+"/"); inside && u.Files[inner] != nil {
+			return u.Files[inner]
+		}
+	}
+	return nil
+}
+
+func (c *Index) OriginOf(stack []gotemplate.Site) textfile.Origin {
+	places := make([]textfile.Place, len(stack))
+	for i, site := range stack {
+		start, end := site.Bounds()
+		places[i] = c.Templates[site.Template.Name].File.Range(start, end)
+	}
+	return textfile.Origin{Place: places[0], Callers: places[1:]}
+}
+
+// MayHaveCRDs is false for a chart that need not be rendered to see that it brings none.
+func (c *Index) MayHaveCRDs() bool {
+	for u := range c.Top.All {
+		for name, file := range u.Files {
+			if !strings.HasSuffix(name, ".md") && strings.Contains(file.Text, "CustomResourceDefinition") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// ReadsAPIs spares the other charts the wait for their CRDs, which can be large, before they render.
+func (c *Index) ReadsAPIs() bool {
+	for _, t := range c.Templates {
+		if strings.Contains(t.Text, "APIVersions") {
+			return true
+		}
+	}
+	return false
+}
+
+// MayGoToTpl takes the name of a file in its chart.
+func MayGoToTpl(name string) bool {
+	return name != "values.yaml" && name != SchemaFile && !strings.HasSuffix(name, ".md") && !strings.HasPrefix(name, "templates/")
+}
+
+func Dotted(keys string) fieldpath.Path {
+	return fieldpath.New(strings.FieldsFunc(keys, func(r rune) bool { return r == '.' })...)
+}
+
+// MetadataPlace returns the place of an entry of the top chart's Chart.yaml or requirements.yaml.
+func (c *Index) MetadataPlace(entry fieldpath.Path) textfile.Place {
+	file := c.Top.Files["Chart.yaml"]
+	if entry.Within(fieldpath.New("dependencies")) {
+		file = cmp.Or(c.Top.Files["requirements.yaml"], file)
+	}
+	tree, err := yamldoc.Parse(file.Text)
+	if err != nil {
+		return file.Line(1)
+	}
+	key := tree.Find(entry).Key
+	return file.Range(key.Start, key.End)
+}

@@ -1,0 +1,58 @@
+package inspect
+
+import (
+	"slices"
+	"strings"
+	"text/template/parse"
+
+	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/chartindex"
+	"helm-validate/renderer"
+)
+
+// KeysOf returns the keys that an operand of the failing action, such as .port, can stand for.
+func KeysOf(r *renderer.Release, f *renderer.Failure, operand string) (keys []renderer.Path) {
+	if f.Stack == nil {
+		return nil
+	} else if f.TplAction != "" { // which nearly always has the root for its dot
+		if rest, fromRoot := strings.CutPrefix(strings.TrimPrefix(operand, "$"), ".Values."); fromRoot {
+			return []renderer.Path{r.Index.Templates[f.Template].Component.Prefix.Join(chartindex.Dotted(rest))}
+		}
+		return nil
+	}
+	for _, input := range r.InputsOf(f.Stack, operand) {
+		if !input.IsName {
+			keys = append(keys, input.Key)
+		}
+	}
+	return keys
+}
+
+// FailureInputs returns the keys that the failing expression stands for. For required and fail,
+// and for a text that tpl cannot run, they are those that flow into the action.
+func FailureInputs(r *renderer.Release, f *renderer.Failure) []renderer.Input {
+	if f.Stack == nil {
+		return nil
+	}
+	if inputs := r.InputsOf(f.Stack, f.Expression); inputs != nil {
+		return inputs
+	}
+	return r.InputsOf(f.Stack, "")
+}
+
+// DotMoved reports whether the dot of the failing action is anything but the chart's root.
+func DotMoved(r *renderer.Release, f *renderer.Failure) bool {
+	return f.Stack != nil && !r.Index.AnalysisFor(f.Stack).AtRoot(f.Stack)
+}
+
+// PipesIntoTemplate reports whether the failing action is as {{ template "a" . | quote }},
+// which pipes the dot, and not the output.
+func PipesIntoTemplate(f *renderer.Failure) bool {
+	node := gotemplate.FirstNode(f.TplAction)
+	if f.TplAction == "" && f.Stack != nil {
+		node = f.Stack[0].Node
+	}
+	call, isTemplate := node.(*parse.TemplateNode)
+	return isTemplate && call.Pipe != nil && len(call.Pipe.Cmds) > 1 && f.Explanation.Want == gotemplate.Text &&
+		slices.Contains([]string{".", "$"}, call.Pipe.Cmds[0].String())
+}

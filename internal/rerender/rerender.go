@@ -1,0 +1,122 @@
+// Package rerender runs trial renders: it renders a release again, in memory, with one thing changed.
+package rerender
+
+import (
+	"maps"
+	"slices"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/base/template/probe"
+	"helm-validate/renderer"
+)
+
+// WithValues returns a release of the same chart with other values.
+func WithValues(r *renderer.Release, values *renderer.Values) (*renderer.Release, error) {
+	options := r.Options
+	options.SkipSchema = true
+	return (&renderer.Chart{Index: r.Index}).Release(values, options)
+}
+
+// With returns the release as it would be if the user had set one more key. An error is a [*Failure].
+func With(r *renderer.Release, key renderer.Path, value any) (*renderer.Release, error) {
+	// The user's list replaces the chart's as a whole.
+	if list := slices.IndexFunc(key, func(step fieldpath.Step) bool { return step.InList }); list >= 0 {
+		whole, _ := key[:list].Get(r.Values())
+		key, value = key[:list], key[list:].With(whole, value)
+	}
+	return (&renderer.Chart{Index: r.Index}).Release(r.UserValues.With(key, value), r.Options)
+}
+
+// Probe renders with probes in the templates.
+func Probe(r *renderer.Release, probes *probe.Set, see probe.Observer) ([]*renderer.Document, error) {
+	sources := map[string]string{}
+	for name, t := range r.Index.Templates {
+		if r.Enabled[t.Component.Path] {
+			sources[name] = probes.Text(t.Template)
+		}
+	}
+	return r.RenderSources(sources, r.Values(), probes.Start(see).Answer)
+}
+
+// GetsPast reports whether, after a change, the template no longer fails at that line. It
+// may fail at another, since mistakes seldom come alone.
+func GetsPast(r *renderer.Release, f *renderer.Failure, change renderer.Change) bool {
+	_, err := r.Redo(change, f.Template)
+	if err == nil {
+		return true
+	}
+	chain := gotemplate.ParseError(err.Error())
+	place := f.Origin.Place
+	if f.TplAction != "" && f.Stack != nil {
+		place = r.Index.OriginOf(f.Stack).Place
+	}
+	line, _ := place.Position()
+	return len(chain.Links) > 0 && !slices.ContainsFunc(chain.Links, func(link gotemplate.StackEntry) bool {
+		return r.Index.File(link.Template) == place.File && link.Line == line
+	})
+}
+
+// TemplatesAffectedBy returns the templates whose output a change can alter, or nil for all of
+// them.
+func TemplatesAffectedBy(r *renderer.Release, change renderer.Change) (names []string) {
+	for name, t := range r.Index.Templates {
+		if change.Edit == nil || t.File != change.Edit.File {
+			continue
+		}
+		if t.Partial() || t.MayHoldHelpers() {
+			return nil
+		}
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// mostFailures bounds the templates that [Release.RedoPastFailures] leaves out one by one.
+const mostFailures = 8
+
+// RedoPastFailures is [Release.Redo] for a release in which some templates may fail. It returns the
+// documents of each template that renders, by its name. Nil stands for all templates.
+func RedoPastFailures(r *renderer.Release, change renderer.Change, templates []string) map[string][]*renderer.Document {
+	sources := r.Sources(nil)
+	working := slices.DeleteFunc(slices.Sorted(maps.Keys(sources)), func(name string) bool {
+		return r.Index.Templates[name].Partial()
+	})
+	wanted := func() []string {
+		return slices.DeleteFunc(slices.Clone(working), func(name string) bool {
+			return templates != nil && !slices.Contains(templates, name)
+		})
+	}
+	if templates != nil {
+		// This fails if a template includes another by its file name. All are rendered then.
+		if documents, err := r.Redo(change, wanted()...); err == nil {
+			return byTemplate(documents, wanted())
+		}
+	}
+	for failures := 0; failures < mostFailures && len(wanted()) > 0; failures++ {
+		documents, err := r.Redo(change, working...)
+		if err == nil {
+			return byTemplate(documents, wanted())
+		}
+		links := gotemplate.ParseError(err.Error()).Links
+		if len(links) == 0 || !slices.Contains(working, links[0].Template) {
+			break
+		}
+		working = slices.DeleteFunc(working, func(name string) bool { return name == links[0].Template })
+	}
+	return nil
+}
+
+func byTemplate(documents []*renderer.Document, templates []string) map[string][]*renderer.Document {
+	grouped := map[string][]*renderer.Document{}
+	for _, name := range templates {
+		grouped[name] = nil
+	}
+	for _, d := range documents {
+		if _, wanted := grouped[d.Template]; wanted {
+			grouped[d.Template] = append(grouped[d.Template], d)
+		}
+	}
+	return grouped
+}

@@ -1,0 +1,71 @@
+package charts
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/helmpath"
+	"helm.sh/helm/v3/pkg/repo"
+
+	"helm-validate/internal/base/vfs"
+	"helm-validate/renderer"
+)
+
+// mostArchivesTried bounds the search of a cache whose files are named by their digests.
+const mostArchivesTried = 30
+
+// Cached is [LoadCached] for the version and the caches that the flags name.
+func (s Settings) Cached(reference, name string, helmVersion int) (*renderer.Chart, error) {
+	repositories := s.environment().RepositoryCache
+	pattern := name + "-*.tgz"
+	if helmVersion == 4 {
+		index, _ := repo.LoadIndexFile(filepath.Join(repositories, helmpath.CacheIndexFile(path.Dir(reference))))
+		pattern = "*/" + cmp.Or(digestIn(index, path.Base(reference), s.Version), "*") + ".chart"
+	}
+	var archives []string
+	for _, folder := range []string{repositories, cmp.Or(s.ContentCache, os.Getenv("HELM_CONTENT_CACHE"), helmpath.CachePath("content"))} {
+		found, _ := fs.Glob(os.DirFS(folder), pattern)
+		for _, archive := range found {
+			archives = append(archives, filepath.Join(folder, archive))
+		}
+	}
+	slices.SortFunc(archives, func(a, b string) int { return modified(b).Compare(modified(a)) })
+	for _, archive := range archives[:min(len(archives), mostArchivesTried)] {
+		content, _ := os.ReadFile(archive) // one that cannot be read is not the chart
+		var files vfs.Overlay
+		files.Add(reference, content)
+		chart, err := renderer.LoadFS(&files, reference, helmVersion)
+		if err == nil && chart.Index.Name() == name && (s.Version == "" || chartutil.IsCompatibleRange(s.Version, chart.Index.Top.Loaded.Version)) {
+			return chart, nil
+		}
+	}
+	return nil, fmt.Errorf("the chart %s is not in Helm's cache", reference)
+}
+
+func modified(file string) time.Time {
+	info, err := os.Stat(file)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// digestIn returns the digest that an index lists for a chart, or "". The index may be nil.
+func digestIn(index *repo.IndexFile, name, version string) string {
+	if index == nil {
+		return ""
+	}
+	entry, err := index.Get(name, version)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimPrefix(entry.Digest, "sha256:")
+}

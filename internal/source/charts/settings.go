@@ -1,0 +1,120 @@
+package charts
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+
+	"helm.sh/helm/v3/pkg/cli"
+	"helm.sh/helm/v3/pkg/downloader"
+	"helm.sh/helm/v3/pkg/getter"
+	"helm.sh/helm/v3/pkg/registry"
+	"helm.sh/helm/v3/pkg/repo"
+	"k8s.io/client-go/rest"
+)
+
+// A Settings holds the flags of helm install that say where a chart comes from. Repositories,
+// logins and getter plugins are taken from the user's Helm settings.
+type Settings struct {
+	Version, Repo             string
+	Username, Password        string
+	CertFile, KeyFile, CAFile string
+	InsecureSkipTLSVerify     bool
+	PlainHTTP                 bool
+	PassCredentials           bool
+	// These paths, where set, replace those of Helm's settings.
+	RegistryConfig, RepositoryConfig, RepositoryCache, ContentCache string
+}
+
+func (s Settings) environment() *cli.EnvSettings {
+	settings := cli.New()
+	settings.RegistryConfig = cmp.Or(s.RegistryConfig, settings.RegistryConfig)
+	settings.RepositoryConfig = cmp.Or(s.RepositoryConfig, settings.RepositoryConfig)
+	settings.RepositoryCache = cmp.Or(s.RepositoryCache, settings.RepositoryCache)
+	return settings
+}
+
+// Download returns the archive that [Settings.Fetch] would load.
+func (s Settings) Download(reference string) ([]byte, error) {
+	folder, err := os.MkdirTemp("", "helm-validate")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder)
+	archive, err := s.downloadTo(reference, folder)
+	if err != nil {
+		return nil, fmt.Errorf("cannot get the chart %s: %w", reference, err)
+	}
+	return os.ReadFile(archive)
+}
+
+func (s Settings) downloadTo(reference, folder string) (string, error) {
+	settings := s.environment()
+	getters := getter.All(settings)
+	client, err := s.registryClient(settings)
+	if err != nil {
+		return "", err
+	}
+	username, password := s.Username, s.Password
+	if s.Repo != "" {
+		reference, err = repo.FindChartInAuthAndTLSAndPassRepoURL(s.Repo, username, password, reference, s.Version,
+			s.CertFile, s.KeyFile, s.CAFile, s.InsecureSkipTLSVerify, s.PassCredentials, getters)
+		if err != nil {
+			return "", err
+		}
+		if !s.PassCredentials && !sameOrigin(s.Repo, reference) {
+			username, password = "", ""
+		}
+	}
+	charts := downloader.ChartDownloader{
+		Out: io.Discard, Getters: getters, RegistryClient: client,
+		RepositoryConfig: settings.RepositoryConfig, RepositoryCache: settings.RepositoryCache,
+		Options: []getter.Option{
+			getter.WithBasicAuth(username, password), getter.WithPassCredentialsAll(s.PassCredentials),
+			getter.WithTLSClientConfig(s.CertFile, s.KeyFile, s.CAFile), getter.WithInsecureSkipVerifyTLS(s.InsecureSkipTLSVerify),
+			getter.WithPlainHTTP(s.PlainHTTP), getter.WithRegistryClient(client),
+		},
+	}
+	archive, _, err := charts.DownloadTo(reference, s.Version, folder)
+	return archive, err
+}
+
+func sameOrigin(a, b string) bool {
+	first, errA := url.Parse(a)
+	second, errB := url.Parse(b)
+	return errA == nil && errB == nil && first.Scheme == second.Scheme && first.Host == second.Host
+}
+
+func (s Settings) registryClient(settings *cli.EnvSettings) (*registry.Client, error) {
+	transport, err := rest.TransportFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{
+		CertFile: s.CertFile, KeyFile: s.KeyFile, CAFile: s.CAFile, Insecure: s.InsecureSkipTLSVerify,
+	}})
+	if err != nil {
+		return nil, err
+	}
+	options := []registry.ClientOption{
+		registry.ClientOptEnableCache(true), registry.ClientOptCredentialsFile(settings.RegistryConfig),
+		registry.ClientOptBasicAuth(s.Username, s.Password), registry.ClientOptHTTPClient(&http.Client{Transport: transport}),
+	}
+	if s.PlainHTTP {
+		options = append(options, registry.ClientOptPlainHTTP())
+	}
+	return registry.NewClient(options...)
+}
+
+// UpdateDependencies does what helm dependency update does to a chart's folder.
+func (s Settings) UpdateDependencies(folder string, progress io.Writer) error {
+	settings := s.environment()
+	client, err := s.registryClient(settings)
+	if err != nil {
+		return err
+	}
+	manager := downloader.Manager{
+		Out: progress, ChartPath: folder, Getters: getter.All(settings), RegistryClient: client,
+		RepositoryConfig: settings.RepositoryConfig, RepositoryCache: settings.RepositoryCache,
+	}
+	return manager.Update()
+}
