@@ -26,6 +26,7 @@ var (
 		`\*(\w+)\) APILifecycleReplacement\(\).*\n.*Group: "(.*)", Version: "(.*)", Kind: "(.*)"`)
 )
 
+// readLifecycles returns the rows of lifecycles.tsv.
 func readLifecycles() (string, error) {
 	kinds := map[string]map[string]string{}
 	for _, module := range lifecycleModules {
@@ -64,7 +65,7 @@ func readLifecycle(file string, kinds map[string]map[string]string) error {
 	}
 	group := groupName.FindSubmatch(register)
 	if group == nil {
-		return fmt.Errorf("no group name beside %s", file)
+		return fmt.Errorf("the register.go next to %s declares no GroupName", file)
 	}
 	note := func(kind, fact, value string) {
 		kind = path.Join(string(group[1]), path.Base(path.Dir(file)), kind)

@@ -59,7 +59,8 @@ func generate() error {
 	return nil
 }
 
-// A table has, for each name, one row for each range of consecutive versions with the same content.
+// A table maps a name to its content in each Kubernetes version. Consecutive versions with the same
+// content share one row.
 type table map[string][]versionRange
 
 type versionRange struct {

@@ -27,6 +27,7 @@ type openAPIDocument struct {
 	}
 }
 
+// describe returns what Kubernetes 1.minor serves, from a real server if one is available.
 func describe(minor int) (api, error) {
 	if version, hasServer := lab.ServerVersions[minor]; hasServer {
 		return askServer(version)
@@ -34,6 +35,7 @@ func describe(minor int) (api, error) {
 	return readModule(moduleVersions[minor])
 }
 
+// askServer starts a kube-apiserver, and reads its discovery and OpenAPI documents.
 func askServer(version string) (api, error) {
 	programs, err := lab.Kubernetes(version).Install()
 	if err != nil {
@@ -57,6 +59,7 @@ func askServer(version string) (api, error) {
 // describes alpha and beta APIs, but none of those has been enabled by default since 1.33.
 var stableDiscovery = regexp.MustCompile(`__v\d+\.json$`)
 
+// readModule reads the same documents from the k8s.io/kubernetes module.
 func readModule(version string) (api, error) {
 	module, err := download("k8s.io/kubernetes@" + version)
 	if err != nil {
@@ -79,6 +82,7 @@ func readModule(version string) (api, error) {
 	})
 }
 
+// collect merges the OpenAPI definitions of all the given API versions.
 func collect(resources []metav1.APIResourceList, open func(path string) (openAPIDocument, error)) (api, error) {
 	definitions := map[string]*openAPISchema{}
 	for _, list := range resources {

@@ -28,7 +28,8 @@ func (s *Schema) Misfits(value any) []fieldpath.Path {
 func (s *Schema) fits(value any) bool {
 	if s.format != nil {
 		return s.format.fits(value)
-	} else if s.Type == "" || value == nil {
+	}
+	if s.Type == "" || value == nil {
 		return true
 	}
 	switch value := value.(type) {
@@ -58,7 +59,8 @@ func emptySchema() *jsonschema.Schema {
 	}
 }
 
-// rejectAll is the schema for unknown fields. Unlike additionalProperties: false, it gives each its own error and path.
+// rejectAll is the schema for unknown fields. Unlike additionalProperties: false, it reports each
+// unknown field as a separate error with its own path.
 var rejectAll = &jsonschema.Schema{Draft: jsonschema.Draft7, Always: new(false)}
 
 // compile fills in s.compiled directly. The library's compiler would first check our own schemas

@@ -43,6 +43,6 @@ func TestFitsAgreesWithTheLibrary(t *testing.T) {
 		}
 	}
 	if verdicts[true] < 1000 || verdicts[false] < 1000 {
-		t.Errorf("the values are too one-sided: %v", verdicts)
+		t.Errorf("want at least 1000 valid and 1000 invalid values, got %v", verdicts)
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 // A format defines which scalars a field accepts, by type and by syntax.
 type format struct {
-	wanted  string             // a description, for messages
+	wanted  string             // describes the accepted values in an error message
 	integer func(int64) bool   // nil if integers are not accepted
 	text    func(string) error // nil if strings are not accepted
 	decimal bool               // whether floats are accepted

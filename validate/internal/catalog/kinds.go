@@ -24,7 +24,7 @@ func (a API) Group() string {
 }
 
 // Schema returns the API's schema in Kubernetes 1.minor, or in the nearest embedded version. It
-// returns nil if that version does not serve the API, or has it only as a subresource.
+// returns nil if that version does not serve the API, or serves it only as a subresource.
 func (a API) Schema(minor int) *Schema {
 	if r := rowForVersion(kindRows()[a.String()], Nearest(minor)); r != nil && r[0] != "-" {
 		return Definition(r[0], minor)
@@ -32,7 +32,7 @@ func (a API) Schema(minor int) *Schema {
 	return nil
 }
 
-// ClusterScoped reports whether the API is a built-in one that has no namespaces.
+// ClusterScoped reports whether the API is a built-in kind whose objects do not belong to a namespace.
 func (a API) ClusterScoped() bool {
 	rows := kindRows()[a.String()]
 	return len(rows) > 0 && rows[0][3] == "cluster"
@@ -53,7 +53,7 @@ func (a API) Lifecycle() Lifecycle {
 	return life
 }
 
-// lastDefaultBeta is the last version whose new beta APIs were switched on by default.
+// lastDefaultBeta is the last version whose new beta APIs were enabled by default.
 const lastDefaultBeta = 23
 
 // Served reports whether Kubernetes 1.minor serves the API by default.

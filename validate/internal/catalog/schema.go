@@ -43,6 +43,7 @@ func Definition(name string, minor int) *Schema {
 	return load(definitionKey{name, Nearest(minor)})
 }
 
+// load parses a definition and caches it. The caller must hold the loading mutex.
 func load(key definitionKey) *Schema {
 	if schema, loaded := definitions[key]; loaded {
 		return schema
@@ -61,7 +62,8 @@ func (s *Schema) link(minor int) {
 	resolve := func(child *Schema) *Schema {
 		if child != nil && child.Name != "" {
 			return load(definitionKey{child.Name, minor})
-		} else if child != nil {
+		}
+		if child != nil {
 			child.compiled = emptySchema()
 			child.link(minor)
 		}

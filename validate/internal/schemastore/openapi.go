@@ -28,6 +28,7 @@ const (
 // HasRules reports whether the schema has CEL rules, which JSON Schema validation ignores.
 func (s *Schema) HasRules() bool { return s.hasKey(extension + "validations") }
 
+// hasKey reports whether any key in the schema, at any depth, starts with prefix.
 func (s *Schema) hasKey(prefix string) bool {
 	for path := range fieldpath.Walk(s.document) {
 		if strings.HasPrefix(path.Field(), prefix) {
@@ -42,7 +43,7 @@ func (s *Schema) hasKey(prefix string) bool {
 func (s *Schema) OpenAPI() (map[string]any, error) {
 	root, _ := fieldpath.Clone(s.document).(map[string]any)
 	if root == nil {
-		return nil, errors.New("it is not a map")
+		return nil, errors.New("the schema is not a JSON object")
 	}
 	root["type"] = "object"
 	fromCRD := s.hasKey(extension)
@@ -157,8 +158,9 @@ func restoreBound(node map[string]any, exclusive, bound string) {
 	}
 }
 
-// restoreUnknownFields handles a default that differs: JSON Schema allows unknown fields, and a CRD does not.
-// A schema that was not generated from a CRD may describe only part of the object, so it still allows them.
+// restoreUnknownFields marks the objects that allow unknown fields. JSON Schema allows them by default, but a CRD
+// does not. A schema that was not generated from a CRD may describe only part of the object, so it keeps the
+// default of JSON Schema.
 func restoreUnknownFields(node map[string]any, fromCRD bool) error {
 	others, isFlag := node["additionalProperties"].(bool)
 	switch {

@@ -30,6 +30,7 @@ type Store struct {
 	found     once.PerKey[[3]string, *Schema]
 }
 
+// A location is one --schema-location: a template that turns a kind into the path or URL of its schema.
 type location struct {
 	pattern *template.Template
 	// root is the folder or URL prefix that holds all the location's schemas. A $ref may not point outside it.
@@ -64,6 +65,7 @@ func New(patterns []string) (*Store, error) {
 	return store, nil
 }
 
+// add adds a location. It fails if the template is invalid, or if its local folder does not exist.
 func (s *Store) add(layout string) error {
 	pattern, err := template.New("").Option("missingkey=error").Parse(layout)
 	if err != nil {
@@ -115,6 +117,7 @@ func (s *Store) Find(kubeVersion, apiVersion, kind string) (*Schema, error) {
 
 var errOutside = errors.New("it is outside the schema location")
 
+// find reads and compiles the schema for the kind that variables describe. It returns nil if there is none.
 func (l location) find(variables map[string]string) (*Schema, error) {
 	var address strings.Builder
 	if err := l.pattern.Execute(&address, variables); err != nil {
@@ -154,6 +157,7 @@ func (l location) find(variables map[string]string) (*Schema, error) {
 	return schema, nil
 }
 
+// read returns a YAML or JSON file as JSON. It refuses any address outside the root of the location.
 func (l location) read(address string) ([]byte, error) {
 	read := vfs.ReadHostFile
 	parsed, err := url.Parse(address)
