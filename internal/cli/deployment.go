@@ -14,6 +14,7 @@ import (
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/report"
 	"helm-validate/internal/source"
 	"helm-validate/internal/source/charts"
 	"helm-validate/internal/source/gitops"
@@ -204,7 +205,7 @@ func conclude(tasks []task, reports []finding.Report, notes []finding.Note) find
 	if tasks[0].settings.verbose || !slices.ContainsFunc(tasks, func(t task) bool { return t.deployment != nil }) {
 		return outcome
 	}
-	return gitops.Fold(outcome)
+	return report.Fold(outcome)
 }
 
 // notes say what the plan has left out, and which of the user's settings it has no use for.

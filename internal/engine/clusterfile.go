@@ -40,7 +40,7 @@ func (r *run) clusterDocuments() (documents []*renderer.Document, err error) {
 			m, err := r.Cache.manifest(r.Files, in, name)
 			if err != nil {
 				return nil, err
-			} else if !in.Found || slices.ContainsFunc(m.documents, IsManifest) {
+			} else if !in.Found || AnyKey.HasManifest(m.documents) {
 				documents = append(documents, m.documents...)
 			}
 		}

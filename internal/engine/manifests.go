@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/cluster"
@@ -51,7 +50,7 @@ func (r *run) readManifests() (documents []*renderer.Document, err error) {
 			r.failures = append(r.failures, &renderer.Failure{
 				Rule: rule.EmptyInput, Message: "the file holds no resources", Origin: renderer.Origin{Place: m.file.Line(1)},
 			})
-		case r.Input.Found && !slices.ContainsFunc(m.documents, IsManifest):
+		case r.Input.Found && !AnyKey.HasManifest(m.documents):
 			r.note("%s was left out: it is not a Kubernetes manifest", m.file.Path)
 		case r.Input.Found && m.documents[0].Head().Kind == cluster.HeaderAPI.Kind && cluster.IsHeader(m.documents[0].Object()):
 			r.note("%s was left out: it is a cluster file, which --cluster-file takes", m.file.Path)
@@ -63,14 +62,4 @@ func (r *run) readManifests() (documents []*renderer.Document, err error) {
 		}
 	}
 	return documents, nil
-}
-
-// IsManifest tells resources from the other YAML in a folder, such as values files.
-func IsManifest(d *renderer.Document) bool {
-	if d.Broken() {
-		return strings.Contains(d.Text, "apiVersion") || strings.Contains(d.Text, "kind")
-	}
-	object := d.Object()
-	isKustomizeFile := object["kind"] == "Kustomization" && object["spec"] == nil
-	return !isKustomizeFile && (object["apiVersion"] != nil || object["kind"] != nil || object["metadata"] != nil)
 }

@@ -10,6 +10,7 @@ import (
 
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/base/yamldoc"
+	"helm-validate/internal/engine"
 	"helm-validate/renderer"
 )
 
@@ -53,14 +54,8 @@ func isManifest(files fs.FS, name string) bool {
 		_, leavesCheckout := errors.AsType[*vfs.LinkError](err)
 		return leavesCheckout // which the check of the folder then reports
 	}
-	text, found := "\n"+strings.TrimSpace(renderer.NewFile(name, string(content)).Text), 0
-	inBraces := strings.Contains(text, "\n{")
-	for _, key := range []string{"apiVersion", "kind", "metadata"} {
-		if strings.Contains(text, "\n"+key+":") || inBraces && (strings.Contains(text, key+`":`) || strings.Contains(text, key+": ")) {
-			found++
-		}
-	}
-	return found >= 2 && strings.Contains(text, "apiVer")
+	file := renderer.NewFile(name, string(content))
+	return strings.Contains(file.Text, "apiVer") && engine.TwoKeys.HasManifest(renderer.ReadManifests(file))
 }
 
 // ManifestsBeside returns the manifests in the folder of a file, if that is one of them.

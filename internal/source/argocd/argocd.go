@@ -17,29 +17,56 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// IsApplication recognises an Application or an ApplicationSet.
-func IsApplication(object placed.Value) bool {
-	return deploy.IsKind(object, "argoproj.io", "Application") || deploy.IsKind(object, "argoproj.io", "ApplicationSet")
+var (
+	applicationKind = deploy.Kind{Group: "argoproj.io", Name: "Application"}
+	setKind         = deploy.Kind{Group: "argoproj.io", Name: "ApplicationSet"}
+)
+
+// Controller follows Applications and ApplicationSets.
+type Controller struct{}
+
+// Mentions implements [deploy.Controller].
+func (Controller) Mentions(text string) bool { return strings.Contains(text, "argoproj.io/v1alpha1") }
+
+// Kinds implements [deploy.Controller].
+func (Controller) Kinds() []deploy.Kind { return []deploy.Kind{applicationKind, setKind} }
+
+// Start implements [deploy.Controller].
+func (Controller) Start(scope *deploy.Scope) deploy.Reconciler { return &cluster{Scope: scope} }
+
+// A cluster is the state of Argo CD in one scope.
+type cluster struct {
+	*deploy.Scope
+	// seen counts the targets whose objects have been searched for Applications.
+	seen int
 }
 
-// Sync adds to a scope the targets of the Applications among the objects of some targets.
-func Sync(scope *deploy.Scope, parents []*deploy.Target) {
+// Reconcile implements [deploy.Reconciler].
+func (c *cluster) Reconcile() {
+	parents := c.Targets[c.seen:]
+	c.seen = len(c.Targets)
 	for _, parent := range parents {
 		for _, object := range parent.Objects {
-			if !IsApplication(object) {
-				continue
+			if applicationKind.Matches(object) || setKind.Matches(object) {
+				c.sync(parent, object)
 			}
-			t := scope.Declare(parent, object)
-			if t != nil && object.Text("kind") == "Application" {
-				syncSources(scope, t)
-			} else if t != nil {
-				t.Operation.Prune = !object.Is("spec", "syncPolicy", "preserveResourcesOnDeletion")
-				for _, generated := range generate(scope.Repository, t) {
-					if child := scope.Declare(t, generated); child != nil {
-						syncSources(scope, child)
-					}
-				}
-			}
+		}
+	}
+}
+
+// Finish implements [deploy.Reconciler].
+func (*cluster) Finish() {}
+
+// sync adds the targets of an Application or an ApplicationSet.
+func (c *cluster) sync(parent *deploy.Target, object placed.Value) {
+	switch t := c.Declare(parent, object); {
+	case t == nil:
+	case object.Text("kind") == applicationKind.Name:
+		syncSources(c.Scope, t)
+	default:
+		t.Operation.Prune = !object.Is("spec", "syncPolicy", "preserveResourcesOnDeletion")
+		for _, generated := range generate(c.Repository, t) {
+			c.sync(t, generated)
 		}
 	}
 }
@@ -79,9 +106,7 @@ func syncSources(scope *deploy.Scope, first *deploy.Target) {
 		}
 		t.Helm, t.Operation = 4, operationOf(spec)
 		(&application{scope.Repository, t, source, refs}).build()
-		for i, object := range t.Objects { // a plugin of the server's can decrypt them
-			t.Objects[i] = deploy.Decrypted(object)
-		}
+		t.Decrypt() // a plugin on the server may do that
 		scope.Index(t)
 	}
 }

@@ -59,11 +59,6 @@ func (a *application) readManifests(file string) {
 		return
 	}
 	t.Files = append(t.Files, file)
-	for _, d := range documents {
-		if d.Broken() {
-			t.Unreadable, t.Incomplete = append(t.Unreadable, d), true
-		} else {
-			t.Objects = append(t.Objects, placed.Of(d))
-		}
-	}
+	t.AddDocuments(documents)
+	t.Incomplete = t.Incomplete || len(t.Unreadable) > 0
 }

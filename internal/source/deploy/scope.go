@@ -48,9 +48,15 @@ type held struct {
 
 // NewScope returns one that has only its root.
 func NewScope(repository *Repository, root *Target) *Scope {
-	s := &Scope{Repository: repository, Targets: []*Target{root}, objects: map[Reference][]held{}, declared: map[string][]placed.Value{}}
-	s.Index(root)
+	s := &Scope{Repository: repository, objects: map[Reference][]held{}, declared: map[string][]placed.Value{}}
+	s.Add(root)
 	return s
+}
+
+// Add appends a target whose parent is already in the scope, and indexes its objects.
+func (s *Scope) Add(t *Target) {
+	s.Targets = append(s.Targets, t)
+	s.Index(t)
 }
 
 // Index lets the objects of a target be found, in place of any that it had before.
@@ -151,7 +157,7 @@ func (s *Scope) Declare(parent *Target, object placed.Value) *Target {
 // Sibling adds another target for the same declaration, as each source of an Application is.
 func (s *Scope) Sibling(t *Target) *Target {
 	sibling := t.Parent.Child(t.Declared)
-	s.Targets = append(s.Targets, sibling)
+	s.Add(sibling)
 	return sibling
 }
 

@@ -60,6 +60,24 @@ func (t *Target) Note(format string, arguments ...any) {
 	t.Notes = append(t.Notes, fmt.Sprintf(format, arguments...))
 }
 
+// AddDocuments adds documents to the target's objects or, if they do not parse, to its unreadable documents.
+func (t *Target) AddDocuments(documents []*renderer.Document) {
+	for _, d := range documents {
+		if d.Broken() {
+			t.Unreadable = append(t.Unreadable, d)
+		} else {
+			t.Objects = append(t.Objects, placed.Of(d))
+		}
+	}
+}
+
+// Decrypt applies [Decrypted] to each of the target's objects.
+func (t *Target) Decrypt() {
+	for i, object := range t.Objects {
+		t.Objects[i] = Decrypted(object)
+	}
+}
+
 // Root returns the target from which this one was reached.
 func (t *Target) Root() *Target {
 	for t.Parent != nil {

@@ -12,7 +12,7 @@ import (
 )
 
 // findChart gives a release its chart, and the chart's valuesFiles. If it cannot, the target gets a failure.
-func (c *Cluster) findChart(t *deploy.Target, release *deploy.Release) (found bool) {
+func (c *cluster) findChart(t *deploy.Target, release *deploy.Release) (found bool) {
 	spec, chartRef := t.Declared.Get("spec", "chart", "spec"), t.Declared.Get("spec", "chartRef")
 	if spec.Exists() == chartRef.Exists() {
 		t.Fail(rule.InvalidBuild, t.Declared.Get("spec"), t.Name+" must have either chart or chartRef", "")
@@ -41,12 +41,12 @@ func (c *Cluster) findChart(t *deploy.Target, release *deploy.Release) (found bo
 	return true
 }
 
-func (c *Cluster) lacksSource(t *deploy.Target, source deploy.Reference, at placed.Value) {
+func (c *cluster) lacksSource(t *deploy.Target, source deploy.Reference, at placed.Value) {
 	t.Fail(rule.UncheckedSource, at, fmt.Sprintf("%s was not checked: nothing in the repository makes the %s", t.Name, source), c.Meant(source))
 }
 
 // chartOf reads the spec of a HelmChart.
-func (c *Cluster) chartOf(t *deploy.Target, release *deploy.Release, spec placed.Value, source deploy.Reference) (found bool) {
+func (c *cluster) chartOf(t *deploy.Target, release *deploy.Release, spec placed.Value, source deploy.Reference) (found bool) {
 	if source.Kind != "HelmRepository" {
 		return c.localChart(t, release, source, spec)
 	}
@@ -65,7 +65,7 @@ func (c *Cluster) chartOf(t *deploy.Target, release *deploy.Release, spec placed
 	return true
 }
 
-func (c *Cluster) localChart(t *deploy.Target, release *deploy.Release, source deploy.Reference, spec placed.Value) (found bool) {
+func (c *cluster) localChart(t *deploy.Target, release *deploy.Release, source deploy.Reference, spec placed.Value) (found bool) {
 	chart, isHere := c.locate(t, source, spec.Text("chart"), spec.Get("chart"))
 	if !isHere {
 		return false

@@ -9,8 +9,8 @@ import (
 	"helm-validate/internal/source/deploy"
 )
 
-// CheckDependencies finds the Kustomizations and HelmReleases that wait for each other.
-func (c *Cluster) CheckDependencies() {
+// Finish implements [deploy.Reconciler]. It reports the Kustomizations and HelmReleases that wait for each other.
+func (c *cluster) Finish() {
 	byName := map[string][]*deploy.Target{}
 	for _, t := range c.Targets[1:] {
 		byName[t.Name] = append(byName[t.Name], t)

@@ -3,32 +3,55 @@ package flux
 
 import (
 	"cmp"
+	"strings"
 
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
 )
 
-// IsKustomization tells Flux's Kustomization from kustomize's own.
-func IsKustomization(object placed.Value) bool {
-	return deploy.IsKind(object, "kustomize.toolkit.fluxcd.io", "Kustomization")
+var (
+	kustomizationKind = deploy.Kind{Group: "kustomize.toolkit.fluxcd.io", Name: "Kustomization"}
+	releaseKind       = deploy.Kind{Group: "helm.toolkit.fluxcd.io", Name: "HelmRelease"}
+)
+
+// A Controller follows the Kustomizations and HelmReleases of one repository.
+type Controller struct{ ignores *ignoreFiles }
+
+// Mentions implements [deploy.Controller].
+func (*Controller) Mentions(text string) bool { return strings.Contains(text, ".toolkit.fluxcd.io/v") }
+
+// Kinds implements [deploy.Controller].
+func (*Controller) Kinds() []deploy.Kind { return []deploy.Kind{kustomizationKind, releaseKind} }
+
+// Start implements [deploy.Controller].
+func (c *Controller) Start(scope *deploy.Scope) deploy.Reconciler {
+	if c.ignores == nil {
+		c.ignores = newIgnores(scope.Repository)
+	}
+	return &cluster{Scope: scope, ignores: c.ignores}
 }
 
-// IsRelease recognises a HelmRelease.
-func IsRelease(object placed.Value) bool {
-	return deploy.IsKind(object, "helm.toolkit.fluxcd.io", "HelmRelease")
-}
-
-// A Cluster is the state of the controllers in one scope.
-type Cluster struct {
+// A cluster is the state of Flux in one scope.
+type cluster struct {
 	*deploy.Scope
-	ignores *Ignores
-	// helm is the major version of the SDK in its helm-controller, once that has been looked for.
+	ignores *ignoreFiles
+	// seen counts the targets whose objects have been searched for declarations.
+	seen int
+	// helm is the major version of Helm in the cluster's helm-controller, or 0 until it is looked up.
 	helm int
 }
 
-// NewCluster returns one that has done nothing yet.
-func NewCluster(scope *deploy.Scope, ignores *Ignores) *Cluster {
-	return &Cluster{Scope: scope, ignores: ignores}
+// Reconcile implements [deploy.Reconciler]. Kustomizations come first, since they may supply the
+// sources and values of HelmReleases.
+func (c *cluster) Reconcile() {
+	c.kustomize(c.Targets[c.seen:])
+	parents := c.Targets[c.seen:]
+	c.seen = len(c.Targets)
+	for _, parent := range parents {
+		for _, t := range c.declare(parent, releaseKind.Matches) {
+			c.release(t)
+		}
+	}
 }
 
 // referenceIn reads a field that has a kind, a name and perhaps a namespace.

@@ -12,12 +12,12 @@ import (
 	"helm-validate/internal/source/deploy"
 )
 
-// Ignores are the .sourceignore files of a repository. They are read on first use.
-type Ignores struct{ patterns func() []gitignore.Pattern }
+// ignoreFiles are the .sourceignore files of a repository. They are read on first use.
+type ignoreFiles struct{ patterns func() []gitignore.Pattern }
 
-// NewIgnores reads nothing yet.
-func NewIgnores(repository *deploy.Repository) *Ignores {
-	return &Ignores{sync.OnceValue(func() []gitignore.Pattern {
+// newIgnores reads nothing yet.
+func newIgnores(repository *deploy.Repository) *ignoreFiles {
+	return &ignoreFiles{sync.OnceValue(func() []gitignore.Pattern {
 		read := func(folder string) []gitignore.Pattern {
 			var domain []string
 			if folder != "." {
@@ -37,7 +37,7 @@ func NewIgnores(repository *deploy.Repository) *Ignores {
 }
 
 // with returns the test for the files that a source leaves out, given its own patterns.
-func (i *Ignores) with(own string) (hides func(file string) bool) {
+func (i *ignoreFiles) with(own string) (hides func(file string) bool) {
 	patterns := slices.Concat(i.patterns(), sourceignore.ReadPatterns(strings.NewReader(own), nil))
 	if len(patterns) == 0 {
 		patterns = sourceignore.DefaultPatterns(nil)

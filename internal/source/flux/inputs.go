@@ -17,7 +17,7 @@ var secretMakers = []string{"ExternalSecret", "SealedSecret", "SopsSecret", "One
 
 // input returns the object that an entry of valuesFrom or substituteFrom names. If there is
 // none, the target is told so.
-func (c *Cluster) input(t *deploy.Target, entry placed.Value) placed.Value {
+func (c *cluster) input(t *deploy.Target, entry placed.Value) placed.Value {
 	reference := referenceIn(t, entry)
 	object := c.Lookup(t, reference)
 	if !object.Exists() && t.Parent.Parent == nil { // nothing says which files belong together
@@ -34,7 +34,7 @@ func (c *Cluster) input(t *deploy.Target, entry placed.Value) placed.Value {
 	return object
 }
 
-func (c *Cluster) isMadeInCluster(t *deploy.Target, secret deploy.Reference) bool {
+func (c *cluster) isMadeInCluster(t *deploy.Target, secret deploy.Reference) bool {
 	return secret.Kind == "Secret" && (slices.ContainsFunc(secretMakers, func(kind string) bool {
 		return c.Lookup(t, deploy.Reference{Kind: kind, Namespace: secret.Namespace, Name: secret.Name}).Exists()
 	}) || slices.ContainsFunc(c.OfKind("ExternalSecret"), func(maker placed.Value) bool { return maker.Text("spec", "target", "name") == secret.Name }))

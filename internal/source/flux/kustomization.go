@@ -13,9 +13,9 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// Kustomize follows the Kustomizations among the objects of some targets, and those that
+// kustomize follows the Kustomizations among the objects of some targets, and those that
 // these apply in turn.
-func (c *Cluster) Kustomize(parents []*deploy.Target) {
+func (c *cluster) kustomize(parents []*deploy.Target) {
 	// One that applies its own file may patch the others, which are then best met through it.
 	for _, parent := range parents {
 		if parent.Parent == nil {
@@ -25,19 +25,19 @@ func (c *Cluster) Kustomize(parents []*deploy.Target) {
 	}
 	var pending []*deploy.Target
 	for _, parent := range parents {
-		pending = append(pending, c.declare(parent, IsKustomization)...)
+		pending = append(pending, c.declare(parent, kustomizationKind.Matches)...)
 	}
 	c.reconcile(pending)
 	c.Supersede()
 }
 
 // appliesItself recognises a Kustomization whose path has the file that it is written in.
-func (c *Cluster) appliesItself(object placed.Value) bool {
+func (c *cluster) appliesItself(object placed.Value) bool {
 	folder := path.Clean(strings.TrimLeft(object.Text("spec", "path"), "/"))
-	return IsKustomization(object) && (folder == "." || strings.Contains("/"+c.Path(object.File), "/"+folder+"/"))
+	return kustomizationKind.Matches(object) && (folder == "." || strings.Contains("/"+c.Path(object.File), "/"+folder+"/"))
 }
 
-func (c *Cluster) declare(parent *deploy.Target, wanted func(placed.Value) bool) (children []*deploy.Target) {
+func (c *cluster) declare(parent *deploy.Target, wanted func(placed.Value) bool) (children []*deploy.Target) {
 	for _, object := range parent.Objects {
 		if !wanted(object) {
 			continue
@@ -49,7 +49,7 @@ func (c *Cluster) declare(parent *deploy.Target, wanted func(placed.Value) bool)
 }
 
 // reconcile puts off a Kustomization whose source or variables another one may yet bring.
-func (c *Cluster) reconcile(unbuilt []*deploy.Target) {
+func (c *cluster) reconcile(unbuilt []*deploy.Target) {
 	var built []*deploy.Target
 	for len(unbuilt)+len(built) > 0 {
 		var buildable, finishable []*deploy.Target
@@ -59,7 +59,7 @@ func (c *Cluster) reconcile(unbuilt []*deploy.Target) {
 			buildable, unbuilt = unbuilt, nil
 		}
 		if len(buildable)+len(finishable) == 0 {
-			finishable, built = part(built, func(t *deploy.Target) bool { return slices.ContainsFunc(t.Objects, IsKustomization) })
+			finishable, built = part(built, func(t *deploy.Target) bool { return slices.ContainsFunc(t.Objects, kustomizationKind.Matches) })
 		}
 		if len(buildable)+len(finishable) == 0 {
 			finishable, built = built, nil
@@ -74,7 +74,7 @@ func (c *Cluster) reconcile(unbuilt []*deploy.Target) {
 				t.Objects[i] = withCommonMetadata(object, t.Declared.Get("spec"))
 			}
 			c.Index(t)
-			unbuilt = append(unbuilt, c.declare(t, IsKustomization)...)
+			unbuilt = append(unbuilt, c.declare(t, kustomizationKind.Matches)...)
 		}
 		built = append(built, buildable...)
 	}
@@ -91,11 +91,11 @@ func part(targets []*deploy.Target, passes func(*deploy.Target) bool) (passed, r
 	return passed, rest
 }
 
-func (c *Cluster) hasSource(t *deploy.Target) bool {
+func (c *cluster) hasSource(t *deploy.Target) bool {
 	return c.Lookup(t, referenceIn(t, t.Declared.Get("spec", "sourceRef"))).Exists()
 }
 
-func (c *Cluster) build(t *deploy.Target) {
+func (c *cluster) build(t *deploy.Target) {
 	spec := t.Declared.Get("spec")
 	t.Helm = 4 // whose way to apply is the same
 	t.Operation = operation.Operation{
@@ -127,7 +127,7 @@ func (c *Cluster) build(t *deploy.Target) {
 }
 
 // generate makes the kustomization of a folder that has none.
-func (c *Cluster) generate(t *deploy.Target, hides func(string) bool) placed.Value {
+func (c *cluster) generate(t *deploy.Target, hides func(string) bool) placed.Value {
 	var resources []placed.Value
 	c.Walk(t.Folder, func(file string, isFolder bool) bool {
 		own := file
@@ -146,7 +146,7 @@ func (c *Cluster) generate(t *deploy.Target, hides func(string) bool) placed.Val
 }
 
 // edit adds to a kustomization what a Kustomization has for it.
-func (c *Cluster) edit(t *deploy.Target, k placed.Value) placed.Value {
+func (c *cluster) edit(t *deploy.Target, k placed.Value) placed.Value {
 	spec := t.Declared.Get("spec")
 	k = kustomize.Set(k, "namespace", spec.Get("targetNamespace"))
 	k = kustomize.Set(k, "namePrefix", spec.Get("namePrefix"))
@@ -161,12 +161,12 @@ func (c *Cluster) edit(t *deploy.Target, k placed.Value) placed.Value {
 // decrypt leaves of each encrypted object its keys.
 func decrypt(t *deploy.Target) {
 	decrypts := t.Declared.Get("spec", "decryption").Exists()
-	for i, object := range t.Objects {
+	for _, object := range t.Objects {
 		optsOut := object.Text("metadata", "annotations", "kustomize.toolkit.fluxcd.io/decrypt") == "disabled"
 		if deploy.IsEncrypted(object) && object.Text("kind") == "Secret" && !decrypts && !optsOut {
 			t.Failures = append(t.Failures, deploy.Failure(rule.InvalidBuild, t.Declared.Get("metadata", "name"),
 				t.Name+" applies the encrypted Secret "+object.Text("metadata", "name")+", and does not decrypt it", "set spec.decryption"))
 		}
-		t.Objects[i] = deploy.Decrypted(object)
 	}
+	t.Decrypt()
 }

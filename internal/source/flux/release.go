@@ -18,16 +18,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// Install makes targets of the HelmReleases among the objects of some targets.
-func (c *Cluster) Install(parents []*deploy.Target) {
-	for _, parent := range parents {
-		for _, t := range c.declare(parent, IsRelease) {
-			c.release(t)
-		}
-	}
-}
-
-func (c *Cluster) release(t *deploy.Target) {
+func (c *cluster) release(t *deploy.Target) {
 	spec, install := t.Declared.Get("spec"), t.Declared.Get("spec", "install")
 	t.Helm = c.helmVersion(t.Declared)
 	t.Operation = operation.Operation{
@@ -57,7 +48,7 @@ func releaseName(object placed.Value) string {
 var controllerImage = regexp.MustCompile(`helm-controller:v(\d+)\.(\d+)`)
 
 // helmVersion goes by the image of the helm-controller, which has had Helm 4 since 1.5.
-func (c *Cluster) helmVersion(release placed.Value) int {
+func (c *cluster) helmVersion(release placed.Value) int {
 	if c.helm == 0 {
 		c.helm = 4
 		for _, deployment := range c.OfKind("Deployment") {

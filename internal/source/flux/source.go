@@ -21,7 +21,7 @@ type location struct {
 }
 
 // locate finds a path of a source. If that is not here, the target gets a failure.
-func (c *Cluster) locate(t *deploy.Target, source deploy.Reference, inner string, at placed.Value) (_ location, isHere bool) {
+func (c *cluster) locate(t *deploy.Target, source deploy.Reference, inner string, at placed.Value) (_ location, isHere bool) {
 	isRearranged := false
 	if source.Kind == "ExternalArtifact" {
 		if origin, found := c.generated(t, source, inner); found {
@@ -31,7 +31,7 @@ func (c *Cluster) locate(t *deploy.Target, source deploy.Reference, inner string
 	if source.Kind != "GitRepository" {
 		// The manifests of a cluster are often pushed as an artifact, from the folder that they are kept in.
 		inner = path.Clean(strings.TrimLeft(inner, "/"))
-		if found, err := c.ResolveNear(t, inner); err == nil && inner != "." && (isRearranged || IsKustomization(t.Declared)) {
+		if found, err := c.ResolveNear(t, inner); err == nil && inner != "." && (isRearranged || kustomizationKind.Matches(t.Declared)) {
 			t.Note("sources other than git were taken to be made from this repository, where it has their paths")
 			return location{found, func(string) bool { return false }, true}, true
 		}
@@ -56,7 +56,7 @@ type origin struct {
 }
 
 // generated follows a path of an artifact back, if it is all from one folder.
-func (c *Cluster) generated(t *deploy.Target, artifact deploy.Reference, inner string) (_ origin, found bool) {
+func (c *cluster) generated(t *deploy.Target, artifact deploy.Reference, inner string) (_ origin, found bool) {
 	inner = path.Clean(strings.TrimLeft(inner, "/"))
 	var origins []origin
 	for _, generator := range c.OfKind("ArtifactGenerator") {

@@ -33,13 +33,13 @@ type substitution struct {
 	isOpen bool
 }
 
-func (c *Cluster) hasVariables(t *deploy.Target) bool {
+func (c *cluster) hasVariables(t *deploy.Target) bool {
 	return !slices.ContainsFunc(t.Declared.Items("spec", "postBuild", "substituteFrom"), func(entry placed.Value) bool {
 		return !c.Lookup(t, referenceIn(t, entry)).Exists()
 	})
 }
 
-func (c *Cluster) substitute(t *deploy.Target) {
+func (c *cluster) substitute(t *deploy.Target) {
 	postBuild := t.Declared.Get("spec", "postBuild")
 	s := substitution{target: t, variables: map[string]string{}, secret: map[string]bool{}}
 	set := func(name string, value placed.Value, isSecret bool) {
@@ -73,9 +73,9 @@ func keyOf(entry placed.Value) placed.Value {
 	return placed.New(nil, entry.File, func(fieldpath.Path) placed.Spot { return placed.Spot{Key: entry.Spot().Key} }, nil)
 }
 
-// AllowVariables is for objects that Flux may apply, though no Kustomization is seen to. Each
-// variable in them counts as set.
-func AllowVariables(t *deploy.Target) {
+// AdjustRoot implements [deploy.RootAdjuster]. A Kustomization that is not in the repository may
+// apply the root, so every variable in its objects is treated as set.
+func (*Controller) AdjustRoot(t *deploy.Target) {
 	// What Flux would refuse may be right for another applier.
 	trial := deploy.Target{Objects: t.Objects}
 	substitution{target: &trial, variables: map[string]string{}, isOpen: true}.run()

@@ -19,7 +19,7 @@ import (
 
 // addValues adds the layers of a HelmRelease: valuesFrom, then values, and then the entries
 // of valuesFrom that have a targetPath.
-func (c *Cluster) addValues(t *deploy.Target, release *deploy.Release) (complete bool) {
+func (c *cluster) addValues(t *deploy.Target, release *deploy.Release) (complete bool) {
 	var targeted []deploy.Layer
 	for _, entry := range t.Declared.Items("spec", "valuesFrom") {
 		text, isSet := c.valuesText(t, entry)
@@ -47,7 +47,7 @@ func (c *Cluster) addValues(t *deploy.Target, release *deploy.Release) (complete
 }
 
 // valuesText returns what an entry of valuesFrom names. It is unknown if only the cluster has it.
-func (c *Cluster) valuesText(t *deploy.Target, entry placed.Value) (_ placed.Value, isSet bool) {
+func (c *cluster) valuesText(t *deploy.Target, entry placed.Value) (_ placed.Value, isSet bool) {
 	object, key := c.input(t, entry), cmp.Or(entry.Text("valuesKey"), "values.yaml")
 	if !object.Exists() {
 		return entry.Get("name").StandsFor(deploy.Unknown), !entry.Is("optional") || c.isMadeInCluster(t, referenceIn(t, entry))

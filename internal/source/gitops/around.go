@@ -15,7 +15,10 @@ import (
 // MayLead reports whether a file can, by its own name or text, be a reason for a deployment.
 func MayLead(files fs.FS, name string) bool {
 	content, _ := fs.ReadFile(files, name) // one that cannot be read leads nowhere
-	return kustomize.IsFile(filepath.ToSlash(name)) || mentionsControllers(renderer.NewFile(name, string(content)).Text)
+	repository := &deploy.Repository{Location: deploy.Location{Top: filepath.Dir(name)}, Files: files}
+	isEntry := func(builder deploy.Builder) bool { return builder.IsEntry(repository, filepath.Base(name)) }
+	text := renderer.NewFile(name, string(content)).Text
+	return slices.ContainsFunc(builders, isEntry) || newControllers().mentions(text)
 }
 
 // Around is [Discover] the other way round, for an editor: it returns the units that a file
@@ -26,14 +29,14 @@ func MayLead(files fs.FS, name string) bool {
 func Around(request Request, workspace string) (_ *Plan, covers func(name string) bool) {
 	repository, _ := locateFrom(request.Files, workspace, filepath.Dir(request.Name), true)
 	d, subject := newDiscovery(request, repository, "."), repository.Path(request.Name)
-	if d.survey.add("."); d.survey.kustomizations == nil && !d.survey.declaresAny() {
+	if d.survey.add("."); d.survey.isEmpty() {
 		return nil, nil
 	}
 	unbuilt := map[string]bool{}
 	d.growTrees(func(c candidate) bool {
-		wanted := c.declares || c.form == kustomization && slices.Contains(c.files, subject)
+		wanted := c.declares || c.form == built && slices.Contains(c.files, subject)
 		for _, file := range c.files {
-			unbuilt[file] = unbuilt[file] || !wanted && c.form == kustomization
+			unbuilt[file] = unbuilt[file] || !wanted && c.form == built
 		}
 		return wanted
 	})

@@ -7,31 +7,35 @@ import (
 	"strings"
 
 	"helm-validate/internal/source/deploy"
-	"helm-validate/internal/source/kustomize"
 )
 
-// A candidate is a root, unless something else turns out to apply it.
+// A candidate is a possible root. It becomes one unless something else turns out to apply it.
 type candidate struct {
 	form   form
 	folder string
-	// files are a folder's manifests, or all that a kustomization leads to.
+	// files are the manifests of a folder, or an entry followed by all the files that it uses.
 	files []string
+	// builder is set if the form is built.
+	builder deploy.Builder
 
+	// declares is set if any of the files declares a target.
 	declares bool
-	// isIncluded is set for a base, and namings counts the declarations elsewhere whose path covers it.
+	// isIncluded is set if another entry uses this one, as an overlay uses its base.
 	isIncluded bool
-	namings    int
+	// references counts the folders, from this one upwards, that a declaration elsewhere points to.
+	references int
 }
 
+// A form says what kind of thing a candidate is.
 type form int
 
 const (
-	kustomization form = iota
+	built form = iota // the entry of a builder
 	manifests
 	chart
 )
 
-// key is the path that stands for a candidate.
+// key returns the path that identifies a candidate.
 func (c candidate) key() string {
 	if c.form == chart {
 		return c.folder
@@ -39,31 +43,35 @@ func (c candidate) key() string {
 	return c.files[0]
 }
 
-// candidates returns those of a survey. The ones that are least likely to be applied by
-// another come first, so that little is built in vain. It also returns the files that lie
-// beside a kustomization's own, and are not among them.
-func (s *survey) candidates() (all []candidate, strays []string) {
-	reached, included, owned := map[string]bool{}, map[string]bool{}, map[string]bool{}
-	for _, folder := range s.kustomizations {
-		c := candidate{form: kustomization, folder: folder, files: kustomize.Reach(s.repository, folder)}
-		for i, file := range c.files {
-			reached[file], included[file] = true, included[file] || i > 0
-			owned[path.Dir(file)] = owned[path.Dir(file)] || deploy.Within(file, folder)
+// candidates returns the possible roots. Those least likely to be applied by another come first, which
+// avoids needless builds. It also returns the files that lie beside an entry's files but are not used.
+func (s *survey) candidates() (all []candidate, unused []string) {
+	reached, included, ownedFolders := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, e := range s.entries {
+		files, isRoot := e.builder.Reach(s.repository, e.file)
+		for i, file := range files {
+			reached[file] = true
+			included[file] = included[file] || i > 0
+			if deploy.Within(file, path.Dir(e.file)) {
+				ownedFolders[path.Dir(file)] = true
+			}
 		}
-		if objects := s.repository.Objects(c.key()); len(objects) == 0 || objects[0].Text("kind") != "Component" {
-			all = append(all, c)
+		if isRoot {
+			all = append(all, candidate{form: built, folder: path.Dir(e.file), files: files, builder: e.builder})
 		}
 	}
 	byFolder := map[string]int{}
 	for _, file := range s.files {
-		switch i, isKnown := byFolder[path.Dir(file)]; {
+		folder := path.Dir(file)
+		switch i, isKnown := byFolder[folder]; {
 		case reached[file]:
-		case owned[path.Dir(file)] && !s.declares[file]:
-			strays = append(strays, file)
+		case ownedFolders[folder] && !s.declares[file]:
+			unused = append(unused, file)
 		case isKnown:
 			all[i].files = append(all[i].files, file)
 		default:
-			byFolder[path.Dir(file)], all = len(all), append(all, candidate{form: manifests, folder: path.Dir(file), files: []string{file}})
+			byFolder[folder] = len(all)
+			all = append(all, candidate{form: manifests, folder: folder, files: []string{file}})
 		}
 	}
 	for _, folder := range s.charts {
@@ -71,48 +79,51 @@ func (s *survey) candidates() (all []candidate, strays []string) {
 			all = append(all, candidate{form: chart, folder: folder, declares: true})
 		}
 	}
-	namers := s.namers()
+	referrers := s.referrers()
 	for i := range all {
 		c := &all[i]
 		c.declares = c.declares || slices.ContainsFunc(c.files, func(file string) bool { return s.declares[file] })
 		c.isIncluded = included[c.key()]
+		isElsewhere := func(file string) bool { return !slices.Contains(c.files, file) }
 		for folder := c.folder; folder != "."; folder = path.Dir(folder) {
-			if slices.ContainsFunc(namers[folder], func(file string) bool { return !slices.Contains(c.files, file) }) {
-				c.namings++
+			if slices.ContainsFunc(referrers[folder], isElsewhere) {
+				c.references++
 			}
 		}
 	}
 	slices.SortStableFunc(all, func(a, b candidate) int {
-		return cmp.Or(falseFirst(a.isIncluded, b.isIncluded), falseFirst(b.declares, a.declares), a.namings-b.namings, strings.Compare(a.folder, b.folder))
+		return cmp.Or(a.rank()-b.rank(), a.references-b.references, strings.Compare(a.folder, b.folder))
 	})
-	return all, strays
+	return all, unused
 }
 
-// namers returns, for each path that a declaration has, the files that say so.
-func (s *survey) namers() map[string][]string {
-	namers := map[string][]string{}
+// rank puts included candidates last and, within each group, those that declare targets first.
+func (c candidate) rank() (rank int) {
+	if c.isIncluded {
+		rank += 2
+	}
+	if !c.declares {
+		rank++
+	}
+	return rank
+}
+
+// referrers maps each folder that a declaration points to, to the files with such a declaration.
+func (s *survey) referrers() map[string][]string {
+	referrers := map[string][]string{}
 	for _, file := range s.files {
 		if !s.declares[file] {
 			continue
 		}
 		for _, object := range s.repository.Objects(file) {
-			for _, source := range append(object.Items("spec", "sources"), object.Get("spec"), object.Get("spec", "source")) {
+			spec := object.Get("spec")
+			for _, source := range append(spec.Items("sources"), spec, spec.Get("source")) {
 				if folder := source.Text("path"); folder != "" {
 					folder = path.Clean(strings.TrimLeft(folder, "/"))
-					namers[folder] = append(namers[folder], file)
+					referrers[folder] = append(referrers[folder], file)
 				}
 			}
 		}
 	}
-	return namers
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
+	return referrers
 }

@@ -34,7 +34,7 @@ func (c coverage) add(t *tree) {
 			for _, folder := range withLocalDependencies(t.Repository, target.Folder) {
 				c.files[folder] = true
 			}
-		} else if t.shares[target] == whole {
+		} else if t.selected[target] == whole {
 			c.folders[target.Folder] = true
 			for _, folder := range subtreesOf(t, target) {
 				c.subtrees[folder] = append(c.subtrees[folder], t)
@@ -57,9 +57,9 @@ func subtreesOf(t *tree, target *deploy.Target) (folders []string) {
 	return folders
 }
 
-// passesOver reports whether a file lies in a folder that is read, and so was left out on
+// omits reports whether a file lies in a folder that is read, and so was left out on
 // purpose. One that can be a root by itself is often kept beside what it deploys.
-func (c coverage) passesOver(file string, canBeRoot bool) bool {
+func (c coverage) omits(file string, canBeRoot bool) bool {
 	return c.folders[path.Dir(file)] && !canBeRoot || c.inSubtree(file, nil)
 }
 

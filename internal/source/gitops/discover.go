@@ -7,38 +7,35 @@ import (
 
 	"helm-validate/internal/engine"
 	"helm-validate/internal/source/deploy"
-	"helm-validate/internal/source/flux"
-	"helm-validate/internal/source/kustomize"
 )
 
-// A discovery is the state of one request.
+// A discovery holds the state of one request.
 type discovery struct {
 	Request
 	*deploy.Repository
-	plan    *Plan
-	survey  *survey
-	ignores *flux.Ignores
+	plan   *Plan
+	survey *survey
 
-	// named is the path of the request, and isFile is set unless that is a folder.
+	// named is the path that the user asked to check. isFile is set unless it is a folder.
 	named  string
 	isFile bool
-	// hasControllers is set if the repository has anything for Flux or Argo CD.
+	// hasControllers is set if the repository declares anything for a controller.
 	hasControllers bool
-	// reached has the files that the kustomizations under the named path lead to.
+	// reached marks the files that are used by the entries under the named path.
 	reached map[string]bool
 
 	trees   []*tree
 	applied coverage
-	// neighbours are the manifests that no kustomization lists, by kind and name. They are read on first use.
+	// neighbours returns the objects that [discovery.nearby] searches. They are read on first use.
 	neighbours func() map[deploy.Reference][]neighbour
-	// strays are the files that nothing applies, and others those that are no manifests.
-	strays, others []string
+	// unused are the files that nothing applies, and notManifests the YAML files that hold no objects.
+	unused, notManifests []string
 }
 
-// Discover returns nil if the request names no kustomization, and nothing of Flux or Argo CD.
+// Discover finds what is deployed from the folder or file that a request names. It returns nil if
+// no builder or controller has anything there.
 //
-// What is named is checked as it is deployed, so the rest of the repository is searched for
-// whatever applies it.
+// It searches the rest of the repository too, since whatever applies the named files may patch them.
 func Discover(request Request) *Plan {
 	info, err := fs.Stat(request.Files, request.Name)
 	if err != nil || !info.IsDir() && !info.Mode().IsRegular() {
@@ -50,11 +47,13 @@ func Discover(request Request) *Plan {
 	}
 	d := newDiscovery(request, repository, named)
 	d.isFile = !info.IsDir()
-	if d.survey.add(d.named); d.isFile && d.survey.kustomizations != nil {
+	d.survey.add(d.named)
+	if d.survey.isEmpty() {
+		return nil
+	}
+	if d.isFile && d.survey.entries != nil { // an entry stands for its folder
 		request.Name = path.Dir(d.Repository.Name(d.named))
 		return Discover(request)
-	} else if d.survey.kustomizations == nil && !d.survey.declaresAny() {
-		return nil
 	}
 	d.survey.add(".")
 	d.growTrees(func(c candidate) bool { return d.isNamed(c.folder) || c.declares })
@@ -69,85 +68,94 @@ func Discover(request Request) *Plan {
 }
 
 func newDiscovery(request Request, repository *deploy.Repository, named string) *discovery {
-	return &discovery{Request: request, Repository: repository, named: named, survey: newSurvey(repository), reached: map[string]bool{}, applied: newCoverage()}
+	return &discovery{
+		Request:    request,
+		Repository: repository,
+		named:      named,
+		survey:     newSurvey(repository),
+		reached:    map[string]bool{},
+		applied:    newCoverage(),
+	}
 }
 
 func (d *discovery) isNamed(file string) bool { return deploy.Within(file, d.named) }
 
+// excludesName reports whether the user has excluded a name.
+func (d *discovery) excludesName(name string) bool { return d.Excludes != nil && d.Excludes(name) }
+
+// isExcluded reports whether the user has excluded a path, and lists it in the plan if so.
 func (d *discovery) isExcluded(file string) bool {
-	excluded := d.Excludes != nil && d.Excludes(d.Repository.Name(file))
+	excluded := d.excludesName(d.Repository.Name(file))
 	if excluded && d.isNamed(file) {
 		d.plan.Excluded = append(d.plan.Excluded, d.Repository.Name(file))
 	}
 	return excluded
 }
 
-// growTrees makes a root of each wanted candidate that no earlier tree applies. The survey
-// must be complete.
+// growTrees makes a root of each wanted candidate that no other tree applies. The survey must be complete.
 func (d *discovery) growTrees(isWanted func(candidate) bool) {
 	d.hasControllers = d.survey.declaresAny()
-	learnURLs(d.Repository, d.survey.urls)
+	matchRemotes(d.Repository, d.survey.urls)
 	d.plan = &Plan{Folder: d.Repository.Name("."), library: newLibrary(d.Repository, d.Request)}
-	d.ignores = flux.NewIgnores(d.Repository)
-	candidates, strays := d.survey.candidates()
-	d.strays, d.neighbours = strays, d.neighboursAmong(candidates)
+	candidates, unused := d.survey.candidates()
+	d.unused = unused
+	d.neighbours = d.neighboursAmong(candidates)
 	for _, c := range candidates {
 		for _, file := range c.files {
-			d.reached[file] = d.reached[file] || c.form == kustomization && d.isNamed(c.folder)
+			d.reached[file] = d.reached[file] || c.form == built && d.isNamed(c.folder)
 		}
 	}
-	rootedAt := map[string]*tree{}
+	rootedAt := map[string][]*tree{}
 	for _, c := range candidates {
 		if !isWanted(c) || !d.narrow(&c) {
 			continue
 		}
-		t := d.grow(c)
-		if t == nil {
-			continue
+		trees := d.grow(c)
+		for _, t := range trees {
+			d.applied.add(t)
+			t.absorb(rootedAt)
 		}
-		d.applied.add(t)
-		for _, target := range t.Targets[1:] {
-			for _, file := range append(slices.Clip(target.Files), target.Folder) {
-				if earlier := rootedAt[file]; earlier != nil && (earlier.form != manifests || t.appliesAll(earlier.files)) {
-					earlier.isApplied = true
-				}
-			}
-		}
-		rootedAt[c.key()], d.trees = t, append(d.trees, t)
+		rootedAt[c.key()] = trees
+		d.trees = append(d.trees, trees...)
 	}
-	// A root may have come before the tree that passes it over.
+	// A root may have been grown before the tree that deliberately omits it.
 	for _, t := range d.trees {
 		if !t.isApplied && t.form != chart && d.applied.inSubtree(t.key(), t) {
-			t.isApplied, d.strays = true, append(d.strays, t.key())
+			t.isApplied = true
+			d.unused = append(d.unused, t.key())
 			delete(d.applied.files, t.key())
 		}
 	}
 	d.trees = slices.DeleteFunc(d.trees, func(t *tree) bool { return t.isApplied })
 }
 
-// narrow leaves of a candidate what no tree has applied or left out, and reports whether that is anything.
+// narrow removes from a candidate the files that a tree has applied or omitted, and those that the
+// user has excluded. It reports whether anything is left.
 func (d *discovery) narrow(c *candidate) bool {
 	isSettled := func(file string) bool {
 		if d.applied.files[file] {
 			return true
-		} else if d.applied.passesOver(file, d.survey.declares[file] || kustomize.IsFile(file)) {
-			d.strays = append(d.strays, file)
+		}
+		if d.applied.omits(file, d.survey.declares[file] || c.form == built) {
+			d.unused = append(d.unused, file)
 			return true
 		}
 		return d.isExcluded(file)
 	}
 	switch c.form {
 	case chart:
-		return !d.applied.files[c.folder] && (d.Excludes == nil || !d.Excludes(d.Repository.Name(c.folder)))
-	case kustomization:
+		return !d.applied.files[c.folder] && !d.excludesName(d.Repository.Name(c.folder))
+	case built:
 		return !isSettled(c.key())
 	default:
-		c.files = slices.DeleteFunc(slices.Clone(c.files), func(file string) bool { return isSettled(file) || !d.isManifest(file) })
+		c.files = slices.DeleteFunc(slices.Clone(c.files), func(file string) bool {
+			return isSettled(file) || !d.isManifest(file)
+		})
 		return len(c.files) > 0
 	}
 }
 
-// addInputs hands on the named file, and the charts that no release uses.
+// addInputs adds the named file, and the charts that no release uses, to the plan's inputs.
 func (d *discovery) addInputs() {
 	if d.isFile {
 		d.plan.Inputs = []engine.Input{{Manifests: []string{d.Name}}}

@@ -23,8 +23,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// built returns the objects of the unit of a name.
-func built(t *testing.T, files fs.FS, name string) []placed.Value {
+// objectsOf returns the objects of the named unit.
+func objectsOf(t *testing.T, files fs.FS, name string) []placed.Value {
 	t.Helper()
 	for _, u := range Discover(Request{Files: files, Name: "."}).Units() {
 		if u.Name == name {
@@ -81,7 +81,7 @@ func TestObjectsAreThoseOfKustomize(t *testing.T) {
 	program := filepath.Join(lab.Neighbours.Require(t), "kustomize")
 	eachSample(t, 20, func(t *testing.T, s *sample) {
 		delete(s.files, "cluster/apps.yaml")
-		compare(t, built(t, s.files, "apps/prod"), s.save(t), program, "build", "apps/prod")
+		compare(t, objectsOf(t, s.files, "apps/prod"), s.save(t), program, "build", "apps/prod")
 	})
 }
 
@@ -102,7 +102,7 @@ func TestLargeBuild(t *testing.T) {
 	s.put("large/binding.yaml", "apiVersion: rbac.authorization.k8s.io/v1\nkind: RoleBinding\nmetadata: {name: shop}\nsubjects: [{kind: ServiceAccount, name: shop}]\n")
 	top := "namespace: shop\npatches:\n- {target: {name: r6.*}, patch: '- {op: add, path: /spec, value: {}}'}\nresources:\n" + entries + "  - account.yaml\n"
 	s.put("large/kustomization.yaml", top)
-	compare(t, built(t, s.files, "large"), s.save(t), filepath.Join(lab.Neighbours.Require(t), "kustomize"), "build", "large")
+	compare(t, objectsOf(t, s.files, "large"), s.save(t), filepath.Join(lab.Neighbours.Require(t), "kustomize"), "build", "large")
 
 	s.put("large/again.yaml", string(s.files["large/release-1.yaml"].Data))
 	s.put("large/kustomization.yaml", top, "  - again.yaml\n")
@@ -116,7 +116,7 @@ func TestObjectsAreThoseOfFlux(t *testing.T) {
 	program := filepath.Join(lab.Flux.Require(t), "flux")
 	eachSample(t, 20, func(t *testing.T, s *sample) {
 		declared := placed.Read(renderer.NewFile("", string(s.files["cluster/apps.yaml"].Data)))[0]
-		compare(t, built(t, s.files, "Kustomization flux-system/apps"), s.save(t), program,
+		compare(t, objectsOf(t, s.files, "Kustomization flux-system/apps"), s.save(t), program,
 			"build", "kustomization", "apps", "--dry-run", "--kustomization-file", "cluster/apps.yaml", "--path", declared.Text("spec", "path"))
 	})
 }
@@ -124,7 +124,7 @@ func TestObjectsAreThoseOfFlux(t *testing.T) {
 func TestEachFieldIsPlacedWhereItIsWritten(t *testing.T) {
 	eachSample(t, 100, func(t *testing.T, s *sample) {
 		marks := 0
-		for _, object := range built(t, s.files, "Kustomization flux-system/apps") {
+		for _, object := range objectsOf(t, s.files, "Kustomization flux-system/apps") {
 			d := object.Documents()[0]
 			for path, value := range fieldpath.Walk(d.Object()) {
 				if mark, _ := value.(string); strings.HasPrefix(mark, "mark") {

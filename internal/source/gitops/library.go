@@ -171,7 +171,7 @@ func (l *library) declares(chart deploy.Chart) bool {
 		return chart.Remote.Name == appsChart
 	} else if !isKnown {
 		declares = slices.ContainsFunc(withLocalDependencies(l.Repository, chart.Path), func(folder string) bool {
-			return templatesDeclare(l.Repository, folder) || slices.ContainsFunc(dependencies(l.Repository, folder), func(d dependency) bool { return d.name == appsChart })
+			return newControllers().templatesDeclare(l.Repository, folder) || slices.ContainsFunc(dependencies(l.Repository, folder), func(d dependency) bool { return d.name == appsChart })
 		})
 		l.declaring[chart.Path] = declares
 	}

@@ -19,8 +19,8 @@ import (
 // that could be deployed, or is a chart whose Chart.yaml is one. Otherwise it returns "".
 func (s *survey) linkOutAt(file string, isFolder bool) string {
 	name, r := path.Base(file), s.repository
-	isHidden := strings.HasPrefix(name, ".") || name == "node_modules"
-	if isHidden && name != ".sourceignore" && !strings.HasPrefix(name, ".argocd-source") {
+	hidden := isHidden(file)
+	if hidden && name != ".sourceignore" && !strings.HasPrefix(name, ".argocd-source") {
 		return ""
 	}
 	if isFolder {
@@ -30,7 +30,7 @@ func (s *survey) linkOutAt(file string, isFolder bool) string {
 		return ""
 	}
 	info, err := fs.Stat(r.Files, r.Name(file))
-	if isHidden || yamldoc.IsFileName(file) || kustomize.IsFile(file) || err == nil && info.IsDir() {
+	if hidden || yamldoc.IsFileName(file) || kustomize.IsFile(file) || err == nil && info.IsDir() {
 		return file
 	}
 	return ""

@@ -72,9 +72,9 @@ func locateFrom(files fs.FS, working, name string, isFolder bool) (_ *deploy.Rep
 
 var remoteURL = regexp.MustCompile(`(?m)^\s*url\s*=\s*(\S+)`)
 
-// learnURLs takes a remote of the checkout for the repository's own URL if some source has it.
+// matchRemotes takes a remote of the checkout for the repository's own URL if some source has it.
 // Otherwise the checkout may be that of a fork or a mirror, and only paths can tell.
-func learnURLs(repository *deploy.Repository, mentioned map[string]bool) {
+func matchRemotes(repository *deploy.Repository, mentioned map[string]bool) {
 	// A worktree or an unpacked archive has no such file.
 	config, _ := vfs.ReadFile(repository.Files, repository.Name(".git/config"), vfs.MaxConfig)
 	for _, remote := range remoteURL.FindAllStringSubmatch(string(config), -1) {

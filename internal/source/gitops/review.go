@@ -37,11 +37,20 @@ func (u *Unit) Review(findings []finding.Finding) []finding.Finding {
 		if line := u.lineAt(f.Location); line.File != nil && f.Path != "" && f.Cause.Location == f.Location && u.chart == nil && strings.Contains(line.Text(), "${") {
 			f.Cause.Text = f.Path
 		}
-		if !u.isPlain && f.Rule != rule.Unchecked && f.Rule != rule.UncheckedChart && !strings.Contains(f.Message, u.target.Name) {
+		if u.needsLabel(f) {
 			f.Combinations = append(f.Combinations, strings.ReplaceAll(u.Name, deploy.Unknown, "***"))
 		}
 	}
 	return findings
+}
+
+// needsLabel reports whether a finding should say which unit showed it. A warning that something
+// was not checked does not, if it is about the unit's own declaration.
+func (u *Unit) needsLabel(f *finding.Finding) bool {
+	if u.isPlain || f.Rule == rule.Unchecked || f.Rule == rule.UncheckedChart {
+		return false
+	}
+	return f.Rule != rule.UncheckedSource || u.target.Parent == nil || f.Location.File != u.target.Declared.File
 }
 
 // layerKeys says which layer of the values sets each key.

@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -8,109 +9,122 @@ import (
 
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/yamldoc"
-	"helm-validate/internal/source/argocd"
 	"helm-validate/internal/source/deploy"
-	"helm-validate/internal/source/flux"
-	"helm-validate/internal/source/kustomize"
-	"helm-validate/internal/source/placed"
 	"helm-validate/renderer"
 )
 
-// A survey is what lies under some paths of a repository. It has only paths.
+// A survey is a quick inventory of a repository's files. It builds nothing, and parses little.
 type survey struct {
-	repository *deploy.Repository
-	seen       map[string]bool
+	repository  *deploy.Repository
+	controllers controllers
+	seen        map[string]bool
 
-	charts, kustomizations []string
-	// files are the other YAML and JSON files, outside of charts.
+	charts  []string
+	entries []entry
+	// files are the other YAML and JSON files outside charts.
 	files []string
-	// linksOut are the links that leave the checkout, and that would otherwise be of interest.
+	// linksOut are the links that leave the checkout and look like something that could be deployed.
 	linksOut []string
-	// declares tells the files and the charts that have anything which leads to a target.
+	// declares marks the files and charts that declare targets, such as a HelmRelease.
 	declares map[string]bool
-	// mentions tells the files that have any object of Flux's or Argo CD's.
+	// mentions marks the files that hold any object of a controller's APIs.
 	mentions map[string]bool
-	hasFlux  bool
-	// urls are those that Flux's and Argo CD's files mention, in the form of [deploy.SameURL].
+	// inUse marks the controllers for which the repository has a declaration.
+	inUse map[deploy.Controller]bool
+	// urls are the URLs in the controllers' files, normalized by [deploy.SameURL].
 	urls map[string]bool
 }
 
-func newSurvey(repository *deploy.Repository) *survey {
-	return &survey{repository: repository, seen: map[string]bool{}, declares: map[string]bool{}, mentions: map[string]bool{}, urls: map[string]bool{}}
+// An entry is a file that a builder can be run on, such as a kustomization.yaml.
+type entry struct {
+	file    string
+	builder deploy.Builder
 }
 
-// add takes in a folder or a file, but for what is known already.
+func newSurvey(repository *deploy.Repository) *survey {
+	return &survey{
+		repository:  repository,
+		controllers: newControllers(),
+		seen:        map[string]bool{},
+		declares:    map[string]bool{},
+		mentions:    map[string]bool{},
+		inUse:       map[deploy.Controller]bool{},
+		urls:        map[string]bool{},
+	}
+}
+
+// add surveys a folder or a file, and skips what an earlier call has seen.
 func (s *survey) add(top string) {
-	r, files, charts := s.repository, len(s.files), len(s.charts)
-	visit := func(file string, isFolder bool) bool {
+	r := s.repository
+	knownFiles, knownCharts := len(s.files), len(s.charts)
+	visit := func(file string, isFolder bool) (enter bool) {
 		if link := s.linkOutAt(file, isFolder); link != "" {
 			s.linksOut = append(s.linksOut, link)
 			return false
 		}
-		switch {
-		case s.seen[file] || file != top && (strings.HasPrefix(path.Base(file), ".") || path.Base(file) == "node_modules"):
+		if s.seen[file] || file != top && isHidden(file) {
 			return false
-		case (isFolder || !yamldoc.IsFileName(file)) && r.IsChart(file):
-			s.charts, isFolder = append(s.charts, file), false
-		case kustomize.IsFile(file) && !isFolder && kustomize.FileIn(r, path.Dir(file)) == file && !s.hasDeclaration(file):
-			s.kustomizations = append(s.kustomizations, path.Dir(file))
-		case !isFolder && (yamldoc.IsFileName(file) || file == top):
-			s.files = append(s.files, file)
 		}
 		s.seen[file] = true
+		switch {
+		case (isFolder || !yamldoc.IsFileName(file)) && r.IsChart(file):
+			s.charts = append(s.charts, file)
+			return false
+		case isFolder, s.addEntry(file):
+		case yamldoc.IsFileName(file) || file == top:
+			s.files = append(s.files, file)
+		}
 		return isFolder
 	}
 	if visit(top, r.IsFolder(top)) {
 		r.Walk(top, visit)
 	}
-	for i, text := range parallel.Map(s.files[files:], s.textOfInterest) {
-		file := s.files[files+i]
-		s.learnURLs(text)
-		s.mentions[file], s.declares[file] = text != "", mayDeclare(text) && s.hasDeclaration(file)
+	for i, text := range parallel.Map(s.files[knownFiles:], s.controllerText) {
+		file := s.files[knownFiles+i]
+		s.collectURLs(text)
+		s.mentions[file] = text != ""
+		s.declares[file] = s.controllers.mayDeclare(text) && s.hasDeclaration(file)
 	}
-	for _, chart := range s.charts[charts:] {
-		if s.declares[chart] = templatesDeclare(r, chart); s.declares[chart] {
-			s.learnURLs(r.Text(path.Join(chart, "values.yaml")))
+	for _, chart := range s.charts[knownCharts:] {
+		if s.controllers.templatesDeclare(r, chart) {
+			s.declares[chart] = true
+			s.collectURLs(r.Text(path.Join(chart, "values.yaml")))
 		}
 	}
 }
 
-var (
-	declaredKind = regexp.MustCompile(`^"?\s*:\s*["']?(Application|ApplicationSet|HelmRelease|Kustomization)\b`)
-	sourceURL    = regexp.MustCompile(`(?:url|URL)"?:\s*["']?([^\s"',}]+)`)
-)
-
-func mentionsControllers(text string) bool {
-	return strings.Contains(text, ".toolkit.fluxcd.io/v") || strings.Contains(text, "argoproj.io/v1alpha1")
+func isHidden(file string) bool {
+	return strings.HasPrefix(path.Base(file), ".") || path.Base(file) == "node_modules"
 }
 
-// mayDeclare spares most files from being parsed.
-func mayDeclare(text string) bool {
-	const reach = 40
-	for found := true; found; {
-		if _, text, found = strings.Cut(text, "kind"); found && declaredKind.MatchString(text[:min(len(text), reach)]) {
+// addEntry records a file that is the entry of a builder, and reports whether it is one. People also
+// give the name kustomization.yaml to a Flux Kustomization, so a file with a declaration is no entry.
+func (s *survey) addEntry(file string) bool {
+	for _, builder := range builders {
+		if builder.IsEntry(s.repository, file) && !s.hasDeclaration(file) {
+			s.entries = append(s.entries, entry{file, builder})
 			return true
 		}
 	}
 	return false
 }
 
-// textOfInterest is empty for a file that has nothing of Flux's or Argo CD's.
-func (s *survey) textOfInterest(file string) string {
-	content, _ := s.repository.Bytes(file) // one that cannot be read is reported if it is used
-	text := string(content)
-	if isUTF16 := strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff"); isUTF16 {
-		text = renderer.NewFile(file, text).Text
-	}
-	if !mentionsControllers(text) {
+// controllerText returns the text of a file that mentions a controller, and otherwise "".
+func (s *survey) controllerText(file string) string {
+	content, _ := s.repository.Bytes(file) // an unreadable file is reported if something uses it
+	text := renderer.NewFile(file, string(content)).Text
+	if !s.controllers.mentions(text) {
 		return ""
-	} else if mayDeclare(text) {
-		s.repository.Objects(file) // which is best parsed here, in parallel with the others
+	}
+	if s.controllers.mayDeclare(text) {
+		s.repository.Objects(file) // fills the cache while files are still processed in parallel
 	}
 	return text
 }
 
-func (s *survey) learnURLs(text string) {
+var sourceURL = regexp.MustCompile(`(?:url|URL)"?:\s*["']?([^\s"',}]+)`)
+
+func (s *survey) collectURLs(text string) {
 	for line := range strings.Lines(text) {
 		if !strings.Contains(line, "url") && !strings.Contains(line, "URL") {
 			continue
@@ -121,33 +135,58 @@ func (s *survey) learnURLs(text string) {
 	}
 }
 
-func (s *survey) hasDeclaration(file string) bool {
-	objects := s.repository.Objects(file)
-	s.hasFlux = s.hasFlux || slices.ContainsFunc(objects, func(o placed.Value) bool { return flux.IsKustomization(o) || flux.IsRelease(o) })
-	return slices.ContainsFunc(objects, isDeclaration)
+// hasDeclaration reports whether a file declares a target, and records which controllers it is for.
+func (s *survey) hasDeclaration(file string) (found bool) {
+	for _, controller := range s.controllers {
+		for _, kind := range controller.Kinds() {
+			if slices.ContainsFunc(s.repository.Objects(file), kind.Matches) {
+				s.inUse[controller] = true
+				found = true
+			}
+		}
+	}
+	return found
 }
 
-func isDeclaration(object placed.Value) bool {
-	return flux.IsKustomization(object) || flux.IsRelease(object) || argocd.IsApplication(object)
+func (s *survey) declaresAny() bool {
+	return slices.Contains(slices.Collect(maps.Values(s.declares)), true)
 }
 
-// templatesDeclare recognises a chart that may render declarations, as an app of apps does.
-func templatesDeclare(r *deploy.Repository, chart string) (declares bool) {
+// isEmpty reports whether the survey has found nothing that any tool would deploy.
+func (s *survey) isEmpty() bool { return s.entries == nil && !s.declaresAny() }
+
+// controllers asks all controllers at once.
+type controllers []deploy.Controller
+
+func (all controllers) mentions(text string) bool {
+	return slices.ContainsFunc(all, func(c deploy.Controller) bool { return c.Mentions(text) })
+}
+
+// kindValue matches what follows the key "kind" in YAML or JSON.
+var kindValue = regexp.MustCompile(`^"?\s*:\s*["']?(\w+)`)
+
+// mayDeclare reports whether a text names a kind that declares targets. It saves parsing most files.
+func (all controllers) mayDeclare(text string) bool {
+	const longestMatch = 60
+	for rest := range strings.SplitSeq(text, "kind") {
+		match := kindValue.FindStringSubmatch(rest[:min(len(rest), longestMatch)])
+		for _, c := range all {
+			if match != nil && slices.ContainsFunc(c.Kinds(), func(k deploy.Kind) bool { return k.Name == match[1] }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// templatesDeclare reports whether a chart may render declarations, as an app of apps does.
+func (all controllers) templatesDeclare(r *deploy.Repository, chart string) (declares bool) {
 	r.Walk(path.Join(chart, "templates"), func(file string, isFolder bool) bool {
 		if !isFolder && !declares {
 			content, _ := r.Bytes(file)
-			declares = mentionsControllers(string(content)) && mayDeclare(string(content))
+			declares = all.mentions(string(content)) && all.mayDeclare(string(content))
 		}
 		return !declares
 	})
 	return declares
-}
-
-func (s *survey) declaresAny() bool {
-	for _, declares := range s.declares {
-		if declares {
-			return true
-		}
-	}
-	return false
 }

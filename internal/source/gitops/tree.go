@@ -4,158 +4,183 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine"
-	"helm-validate/internal/engine/operation"
-	"helm-validate/internal/source/argocd"
 	"helm-validate/internal/source/deploy"
-	"helm-validate/internal/source/flux"
-	"helm-validate/internal/source/kustomize"
-	"helm-validate/internal/source/placed"
-	"helm-validate/renderer"
 )
 
-// A tree is a root, with all the targets that it leads to.
+// A tree is a root together with all the targets that it leads to.
 type tree struct {
 	*deploy.Scope
 	candidate
-	// shares has the targets that the request is about.
-	shares map[*deploy.Target]share
-	// isApplied is set if another tree turned out to hold this one, or to pass it over.
+	// selected says how much of each target the user asked to check.
+	selected map[*deploy.Target]extent
+	// isApplied is set if another tree turned out to apply this one, or to omit it deliberately.
 	isApplied bool
 }
 
-// A share says how much of a target the request names.
-type share int
+// An extent says how much of a target lies under the path that the user named.
+type extent int
 
 const (
-	nothing share = iota
+	nothing extent = iota
 	some
 	whole
 )
 
-// grow returns the tree of a candidate, or nil for a chart that deploys nothing of this repository.
-func (d *discovery) grow(c candidate) *tree {
-	root := d.root(c)
-	t := &tree{Scope: deploy.NewScope(d.Repository, root), candidate: c}
-	t.Nearby = d.nearby
-	cluster := flux.NewCluster(t.Scope, d.ignores)
-	for done := 0; done < len(t.Targets); {
-		for _, target := range t.Targets[done:] {
-			d.plan.library.addDeclarations(t.Scope, target)
+// grow returns a tree for each root of a candidate. A chart that deploys nothing from this repository has none.
+func (d *discovery) grow(c candidate) (trees []*tree) {
+	for _, target := range d.build(c) {
+		if target.Parent != nil {
+			trees[len(trees)-1].Add(target)
+			continue
 		}
-		cluster.Kustomize(slices.Clone(t.Targets[done:]))
-		parents := slices.Clone(t.Targets[done:])
-		done = len(t.Targets)
-		cluster.Install(parents)
-		argocd.Sync(t.Scope, parents)
+		d.adjustRoot(target)
+		trees = append(trees, &tree{Scope: deploy.NewScope(d.Repository, target), candidate: c})
 	}
-	cluster.CheckDependencies()
-	if c.form == chart && !slices.ContainsFunc(t.Targets[1:], func(target *deploy.Target) bool { return target.Folder != "" }) {
-		return nil
-	} else if c.form == chart {
-		doubtDefaults(t)
+	isLocal := func(target *deploy.Target) bool { return target.Folder != "" }
+	for _, t := range trees {
+		d.reconcile(t.Scope)
+		if c.form == chart {
+			if !slices.ContainsFunc(t.Targets[1:], isLocal) {
+				return nil
+			}
+			t.downgradeFailures()
+		}
+		t.selected = d.selectTargets(t)
 	}
-	t.shares = d.sharesOf(t)
-	return t
+	return trees
 }
 
-// doubtDefaults is for a root that is a chart. Nothing says with which values that is
-// installed, so a declaration that its defaults spoil is no error.
-func doubtDefaults(t *tree) {
+// build returns the targets of a candidate, in the order that [deploy.Builder] describes.
+func (d *discovery) build(c candidate) []*deploy.Target {
+	switch c.form {
+	case built:
+		return c.builder.Build(d.Repository, c.key())
+	case chart:
+		return []*deploy.Target{d.chartRoot(c.folder)}
+	}
+	root := d.NewRoot(c.key())
+	root.Files = c.files
+	for _, file := range c.files {
+		documents, _ := d.Documents(file)
+		root.AddDocuments(documents)
+	}
+	return []*deploy.Target{root}
+}
+
+func (d *discovery) chartRoot(folder string) *deploy.Target {
+	root := d.NewRoot(path.Join(folder, "Chart.yaml"))
+	root.Release = &deploy.Release{Chart: deploy.Chart{Path: folder, At: root.Declared}}
+	return root
+}
+
+// adjustRoot does to a root's objects what would happen to them on their way to the cluster.
+func (d *discovery) adjustRoot(root *deploy.Target) {
+	root.Decrypt()
+	for _, controller := range d.survey.controllers {
+		if adjuster, ok := controller.(deploy.RootAdjuster); ok && d.survey.inUse[controller] {
+			adjuster.AdjustRoot(root)
+		}
+	}
+}
+
+// reconcile lets the controllers take turns until none adds a target.
+func (d *discovery) reconcile(scope *deploy.Scope) {
+	scope.Nearby = d.nearby
+	var reconcilers []deploy.Reconciler
+	for _, controller := range d.survey.controllers {
+		reconcilers = append(reconcilers, controller.Start(scope))
+	}
+	for before, rendered := 0, 0; before < len(scope.Targets); {
+		before = len(scope.Targets)
+		for _, reconciler := range reconcilers {
+			for ; rendered < len(scope.Targets); rendered++ {
+				d.plan.library.addDeclarations(scope, scope.Targets[rendered])
+			}
+			reconciler.Reconcile()
+		}
+	}
+	for _, reconciler := range reconcilers {
+		reconciler.Finish()
+	}
+}
+
+// downgradeFailures turns the errors in what a root chart declares into warnings. The chart was
+// rendered with its default values, which may not be those that it is installed with.
+func (t *tree) downgradeFailures() {
 	for _, target := range t.Targets[1:] {
 		for _, failure := range target.Failures {
-			if failure.Rule == rule.InvalidBuild && target.Parent.Parent == nil && failure.Origin.File != nil && deploy.Within(t.Path(failure.Origin.File.Path), t.folder) {
-				failure.Rule, failure.Message = rule.UncheckedSource, fmt.Sprintf("%s was not checked: with the default values of its chart, %s", target.Name, failure.Message)
+			isInChart := failure.Origin.File != nil && deploy.Within(t.Path(failure.Origin.File.Path), t.folder)
+			if failure.Rule == rule.InvalidBuild && target.Parent.Parent == nil && isInChart {
+				failure.Rule = rule.UncheckedSource
+				failure.Message = fmt.Sprintf("%s was not checked: with the default values of its chart, %s",
+					target.Name, failure.Message)
 			}
 		}
 	}
 }
 
-func (d *discovery) root(c candidate) *deploy.Target {
-	t := &deploy.Target{Name: d.Repository.Name(c.folder), Folder: c.folder, Operation: operation.Operation{Prune: true}}
-	switch c.form {
-	case chart:
-		t.Declared = d.topOf(path.Join(c.folder, "Chart.yaml"))
-		t.Release = &deploy.Release{Chart: deploy.Chart{Path: c.folder, At: t.Declared}}
-	case kustomization:
-		t.Declared = d.topOf(c.key())
-		kustomize.Build(t, kustomize.Request{Repository: d.Repository, Folder: c.folder})
-	case manifests:
-		t.Declared, t.Files = d.topOf(c.key()), c.files
-		for _, file := range c.files {
-			documents, _ := d.Documents(file)
-			t.Objects = append(t.Objects, d.Objects(file)...)
-			t.Unreadable = append(t.Unreadable, slices.DeleteFunc(slices.Clone(documents), func(d *renderer.Document) bool { return !d.Broken() })...)
-		}
-	}
-	for i, object := range t.Objects {
-		t.Objects[i] = deploy.Decrypted(object)
-	}
-	if d.survey.hasFlux {
-		flux.AllowVariables(t)
-	}
-	return t
-}
-
-func (d *discovery) topOf(file string) placed.Value {
-	content, _ := d.File(file)
-	return placed.Top(content, nil)
-}
-
-// isManifest tells what is meant for a cluster from the other YAML of a repository. Beside
-// Flux or Argo CD that is mostly for other tools, some of which have an apiVersion and a kind too.
+// isManifest reports whether a file holds Kubernetes objects. In a repository for a controller the test
+// is strict, since loose YAML there is mostly for other tools, and some of it has a kind too.
 func (d *discovery) isManifest(file string) bool {
-	documents, _ := d.Documents(file)
-	is := slices.ContainsFunc(documents, func(document *renderer.Document) bool {
-		if !d.hasControllers {
-			return engine.IsManifest(document)
-		}
-		return !slices.ContainsFunc([]string{"apiVersion", "kind", "metadata"}, func(field string) bool {
-			return document.Object()[field] == nil && (!document.Broken() || !strings.Contains("\n"+document.Text, "\n"+field+":"))
-		})
-	})
-	if !is {
-		d.others = append(d.others, file)
-		d.Forget(file)
+	required := engine.AnyKey
+	if d.hasControllers {
+		required = engine.AllKeys
 	}
-	return is
+	documents, _ := d.Documents(file)
+	if required.HasManifest(documents) {
+		return true
+	}
+	d.notManifests = append(d.notManifests, file)
+	d.Forget(file)
+	return false
 }
 
-// sharesOf picks the targets that are named, or declared in a file that is, and all below them.
-func (d *discovery) sharesOf(t *tree) map[*deploy.Target]share {
-	shares := map[*deploy.Target]share{}
+// selectTargets picks the targets that lie under the named path or are declared there, and their descendants.
+func (d *discovery) selectTargets(t *tree) map[*deploy.Target]extent {
+	selected := map[*deploy.Target]extent{}
 	excluded := map[*deploy.Target]bool{}
 	for _, target := range t.Targets {
-		declaredIn := d.Path(target.Declared.File)
-		switch parent := target.Parent; {
-		case parent != nil && d.Excludes != nil && (excluded[parent] || d.Excludes(target.Declared.File) || target.Folder != "" && d.isExcluded(target.Folder)):
+		parent, isLocal := target.Parent, target.Folder != ""
+		switch {
+		case excluded[parent],
+			parent != nil && (d.excludesName(target.Declared.File) || isLocal && d.isExcluded(target.Folder)):
 			excluded[target] = true
-		case target.Folder != "" && d.isNamed(target.Folder), shares[parent] == whole, shares[parent] == some && d.concerns(declaredIn):
-			shares[target] = whole
+		case isLocal && d.isNamed(target.Folder),
+			selected[parent] == whole,
+			selected[parent] == some && d.concerns(d.Path(target.Declared.File)):
+			selected[target] = whole
 		case slices.ContainsFunc(target.Files, d.isNamed):
-			shares[target] = some
+			selected[target] = some
 		}
 	}
-	return shares
+	return selected
 }
 
-// concerns reports whether a file is named, or is a base of a kustomization that is.
+// concerns reports whether a file lies under the named path, or is used by an entry that does.
 func (d *discovery) concerns(file string) bool { return d.isNamed(file) || d.reached[file] }
 
-// isDeployed is false for a tree that the request is not about, and for a plain folder.
+// isDeployed reports whether the user selected any of the tree, and it is more than a folder of plain manifests.
 func (t *tree) isDeployed() bool {
-	return len(t.shares) > 0 && (t.form != manifests || len(t.Targets) > 1)
+	return len(t.selected) > 0 && (t.form != manifests || len(t.Targets) > 1)
 }
 
-func (t *tree) appliesAll(files []string) bool {
+// absorb marks the earlier trees that this one applies. They are given by the keys of their candidates.
+func (t *tree) absorb(earlier map[string][]*tree) {
 	applied := map[string]bool{}
 	for _, target := range t.Targets[1:] {
-		for _, file := range target.Files {
+		for _, file := range append(slices.Clip(target.Files), target.Folder) {
 			applied[file] = true
 		}
 	}
-	return !slices.ContainsFunc(files, func(file string) bool { return !applied[file] })
+	isMissing := func(file string) bool { return !applied[file] }
+	for file := range applied {
+		for _, other := range earlier[file] {
+			if other.form != manifests || !slices.ContainsFunc(other.files, isMissing) {
+				other.isApplied = true
+			}
+		}
+	}
 }

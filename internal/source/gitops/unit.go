@@ -84,11 +84,11 @@ func (d *discovery) addUnits() {
 	namesakes := map[string]int{}
 	for _, t := range d.trees {
 		s := servedIn(t)
-		if len(t.shares) > 0 {
+		if len(t.selected) > 0 {
 			d.plan.CRDs = append(d.plan.CRDs, s.crds...)
 		}
 		for _, target := range t.Targets {
-			share := t.shares[target]
+			share := t.selected[target]
 			d.plan.hasFailed = d.plan.hasFailed || len(target.Unreadable) > 0 || slices.ContainsFunc(target.Failures, func(f *renderer.Failure) bool { return !f.Warning() })
 			if share == nothing || share == some && d.isFile && target.Release == nil || target.Parent == nil && t.form == chart {
 				continue // the last two are among the plan's inputs
@@ -119,7 +119,7 @@ func (d *discovery) addUnvendored(folder string) (added bool) {
 	if !d.hasControllers || len(missingDependencies(d.Repository, folder)) == 0 || d.Excludes != nil && d.Excludes(d.Repository.Name(folder)) {
 		return false
 	}
-	target := d.root(candidate{form: chart, folder: folder})
+	target := d.chartRoot(folder)
 	d.plan.units = append(d.plan.units, &Unit{Name: target.Name, Home: target.Name, target: target, library: d.plan.library, served: &served{}, isPlain: true})
 	return true
 }
@@ -133,8 +133,8 @@ func (d *discovery) addNotes() {
 			d.plan.Notes = append(d.plan.Notes, finding.Note{Text: fmt.Sprintf("%s and %d more were left out: %s", d.Repository.Name(files[0]), len(files)-1, many)})
 		}
 	}
-	note(d.strays, "nothing applies it", "nothing applies them")
-	note(d.others, "it is not a Kubernetes manifest", "they are not Kubernetes manifests")
+	note(d.unused, "nothing applies it", "nothing applies them")
+	note(d.notManifests, "it is not a Kubernetes manifest", "they are not Kubernetes manifests")
 }
 
 // Job returns the unit's job. The base has the user's settings, and its Helm, unless 0, is

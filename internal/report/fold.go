@@ -1,4 +1,4 @@
-package gitops
+package report
 
 import (
 	"fmt"
