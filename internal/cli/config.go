@@ -11,7 +11,6 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/vfs"
-	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/source"
@@ -49,7 +48,7 @@ func (o *options) readConfig(files fs.FS, name string, trust trust) error {
 	for _, document := range renderer.ReadManifests(renderer.NewFile(name, string(content))) {
 		c := config{document, filepath.Dir(name), trust}
 		if document.Broken() {
-			return cmp.Or(err, diagnose.Defect(document))
+			return cmp.Or(err, finding.SyntaxError(document))
 		}
 		for _, duplicate := range document.Duplicates() {
 			err = cmp.Or(err, c.errorAt(duplicate.Path, "%s is given twice", duplicate.Path))
@@ -62,7 +61,7 @@ func (o *options) readConfig(files fs.FS, name string, trust trust) error {
 }
 
 func (c config) errorAt(path fieldpath.Path, format string, arguments ...any) error {
-	return &finding.PlacedError{Location: diagnose.Location(c.Origin(c.Find(path).Key).Place), Text: fmt.Sprintf(format, arguments...)}
+	return &finding.PlacedError{Location: finding.LocationOf(c.Origin(c.Find(path).Key).Place), Text: fmt.Sprintf(format, arguments...)}
 }
 
 // texts returns a scalar or a list of scalars as written, so that 1.30 does not become 1.3.

@@ -68,7 +68,7 @@ func (i invocation) fix(s *session, tasks []task, notes []finding.Note) (int, er
 	} else {
 		err = draft.Save()
 		for _, f := range result.Fixed {
-			remarks = append(remarks, fmt.Sprintf("fixed %s:%d: %s", f.Fix.File, f.Fix.Line, f.Message))
+			remarks = append(remarks, fmt.Sprintf("fixed %s:%d: %s", f.Fix.File, f.Fix.InLines().Line, f.Message))
 		}
 	}
 	if err != nil {

@@ -16,16 +16,23 @@ import (
 
 // checkFixes applies each fix by itself, and checks again: its finding must be gone, and no
 // other may come. A file fixed/NAME of a case is what NAME must be after all of them.
-func checkFixes(t *testing.T, folder string, arguments []string, findings []finding.Finding) {
+func checkFixes(t *testing.T, folder string, arguments []string, rawReport string) {
+	var report struct {
+		Findings []struct {
+			finding.Finding
+			Fix finding.LineEdit `json:"fix"`
+		}
+	}
+	must(t, json.Unmarshal([]byte(rawReport), &report))
 	identity := func(f finding.Finding) string {
 		return fmt.Sprintln(f.Severity, f.Rule, f.Location.File, f.Path, f.Message)
 	}
 	var known []string
-	var fixes []finding.Fix
-	for _, f := range findings {
-		known = append(known, identity(f))
+	var fixes []finding.LineEdit
+	for _, f := range report.Findings {
+		known = append(known, identity(f.Finding))
 	}
-	for _, f := range findings {
+	for _, f := range report.Findings {
 		if f.Fix.File == "" {
 			continue
 		}
@@ -37,13 +44,13 @@ func checkFixes(t *testing.T, folder string, arguments []string, findings []find
 		var after finding.Report
 		must(t, json.Unmarshal([]byte(read(t, filepath.Join(folder, "fixed.json"))), &after))
 		for _, left := range after.Findings {
-			if identity(left) == identity(f) && left.Location == f.Location || !slices.Contains(known, identity(left)) {
+			if identity(left) == identity(f.Finding) && left.Location == f.Location || !slices.Contains(known, identity(left)) {
 				t.Errorf("after the fix %+v:\n%s", f.Fix, text)
 			}
 		}
 		must(t, os.WriteFile(file, []byte(original), 0o644))
 	}
-	slices.SortFunc(fixes, func(a, b finding.Fix) int { return cmp.Or(b.Line-a.Line, b.Column-a.Column) })
+	slices.SortFunc(fixes, func(a, b finding.LineEdit) int { return cmp.Or(b.Line-a.Line, b.Column-a.Column) })
 	_ = fs.WalkDir(os.DirFS(filepath.Join(folder, "fixed")), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err // most cases have no such folder
@@ -62,7 +69,7 @@ func checkFixes(t *testing.T, folder string, arguments []string, findings []find
 }
 
 // applied edits a text as a reader of the JSON report would.
-func applied(text string, fix finding.Fix) string {
+func applied(text string, fix finding.LineEdit) string {
 	content := strings.TrimPrefix(text, "\ufeff")
 	lines := strings.SplitAfter(content, "\n")
 	offset := func(line, column int) int {

@@ -82,7 +82,7 @@ func runCase(t *testing.T, folder string, header map[string][]string) {
 			t.Errorf("the report has %q", secret)
 		}
 	}
-	checkFixes(t, folder, arguments, report.Findings)
+	checkFixes(t, folder, arguments, raw)
 }
 
 func (w want) matches(f finding.Finding) bool {

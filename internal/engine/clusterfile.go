@@ -8,7 +8,7 @@ import (
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine/admission"
-	"helm-validate/internal/engine/diagnose"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 
@@ -50,7 +50,7 @@ func (r *run) clusterDocuments() (documents []*renderer.Document, err error) {
 	}
 	for _, d := range documents {
 		if d.Broken() {
-			return nil, diagnose.Defect(d)
+			return nil, finding.SyntaxError(d)
 		} else if twice := d.Duplicates(); len(twice) > 0 {
 			return nil, errorAt(d, renderer.Span{Start: twice[0].Offset, End: twice[0].Offset}, twice[0].Path.String()+" is given twice")
 		}
@@ -59,7 +59,7 @@ func (r *run) clusterDocuments() (documents []*renderer.Document, err error) {
 }
 
 func errorAt(d *renderer.Document, span renderer.Span, message string) error {
-	return fmt.Errorf("%s: %s", diagnose.Location(d.Origin(span).Place), message)
+	return fmt.Errorf("%s: %s", finding.LocationOf(d.Origin(span).Place), message)
 }
 
 // learnFrom adds the facts of a cluster file, and says what it cannot tell.

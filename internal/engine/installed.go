@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 
@@ -93,7 +93,7 @@ func (r *run) documentsOf(ctx context.Context, in Input, values *renderer.Values
 		}
 	}
 	if broken := slices.IndexFunc(documents, (*renderer.Document).Broken); broken >= 0 {
-		return nil, diagnose.Defect(documents[broken])
+		return nil, finding.SyntaxError(documents[broken])
 	}
 	return documents, nil
 }

@@ -37,7 +37,7 @@ func (r *run) blameReusedValues(ctx context.Context, result judge.Result, findin
 		}
 		leftOut := "the chart's new defaults"
 		if setting, found := newDefault(f.Value.Key, result.Release, reset.Release); found {
-			f.Value = finding.Value{Key: setting.Key.String(), Location: diagnose.Location(setting.Line())}
+			f.Value = finding.Value{Key: setting.Key.String(), Location: finding.LocationOf(setting.Line())}
 			leftOut += ", such as " + f.Value.Key
 		}
 		f.Message = "--reuse-values leaves out " + leftOut + ": " + f.Message

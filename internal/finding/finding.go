@@ -123,6 +123,8 @@ func (l Location) String() string {
 // A Value is a key of the values, with the file or the flag that sets it, if any does.
 type Value struct {
 	Key string `json:"key"`
+	// OuterKey is Key up to its first list index: env for env[0].name.
+	OuterKey string `json:"-"`
 	Location
 	Flag string `json:"flag,omitempty"`
 	// Revision is that of the release from which an upgrade reuses the value.
@@ -139,23 +141,6 @@ func (v Value) String() string {
 		return fmt.Sprintf("value %s is set at %s", v.Key, v.Location)
 	}
 	return fmt.Sprintf("value %s is not set", v.Key)
-}
-
-// A Fix is an edit that was tried, and made the finding go away. Its end is exclusive.
-type Fix struct {
-	Location
-	EndLine   int    `json:"endLine"`
-	EndColumn int    `json:"endColumn"`
-	Text      string `json:"text"`
-	// Moves is set if the edit only changes where lines stand.
-	Moves bool `json:"-"`
-	// Suggested is set if the text is a word that we propose, and holds nothing of the user's.
-	Suggested bool `json:"-"`
-	// Downloaded is set if the file is a copy of a remote dependency. The edit is then described, and never applied.
-	Downloaded bool `json:"-"`
-	// Evident is set on a warning's fix if what the user wrote shows that they meant it.
-	// Without it, --fix leaves the warning to them. The engine sets it for every error.
-	Evident bool `json:"-"`
 }
 
 // A Snippet ends with the line of the location, of which the bytes From to To are at fault.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/text/encoding"
@@ -47,11 +46,11 @@ func edited(content []byte, edits []udiff.Edit) ([]byte, error) {
 	return encodingOf(content).NewEncoder().Bytes([]byte(text))
 }
 
-// EditOf turns lines and columns into bytes, and gives new lines the ending of the old one.
-func EditOf(fix finding.Fix, text string) (edit udiff.Edit, fits bool) {
-	start, hasStart := OffsetOf(text, fix.Line, fix.Column)
-	end, hasEnd := OffsetOf(text, fix.EndLine, fix.EndColumn)
-	if !hasStart || !hasEnd || end < start {
+// EditOf returns the edit that applies a fix to the current text of its file. Line breaks in the
+// new text are made to match the file's. ok is false if the fix is for another text or changes nothing.
+func EditOf(fix finding.Fix, text string) (edit udiff.Edit, ok bool) {
+	start, end := fix.Replaces.Start, fix.Replaces.End
+	if !strings.HasPrefix(text, fix.Replaces.File.Text[:end]) {
 		return edit, false
 	}
 	edit = udiff.Edit{Start: start, End: end, New: fix.Text}
@@ -63,25 +62,6 @@ func EditOf(fix finding.Fix, text string) (edit udiff.Edit, fits bool) {
 		edit.New = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(edit.New)
 	}
 	return edit, text[start:end] != edit.New
-}
-
-// OffsetOf takes a line and a column as findings count them.
-func OffsetOf(text string, line, column int) (offset int, found bool) {
-	for range line - 1 {
-		next := strings.Index(text[offset:], "\n")
-		if next < 0 {
-			return 0, false
-		}
-		offset += next + 1
-	}
-	for range column - 1 {
-		_, size := utf8.DecodeRuneInString(text[offset:])
-		if size == 0 {
-			return 0, false
-		}
-		offset += size
-	}
-	return offset, line > 0 && column > 0
 }
 
 // overlaps counts edits that only touch, since the order of two insertions is anyone's guess.

@@ -24,10 +24,11 @@ func replacing(d *Draft, pairs ...string) func() ([]finding.Report, error) {
 				if !strings.HasPrefix(file.Text[at:], pairs[i]) {
 					continue
 				}
-				fix := finding.Fix{Location: finding.Location{File: file.Path}, Text: pairs[i+1], Evident: true}
-				fix.Line, fix.Column = renderer.Place{File: file, Start: at}.Position()
-				fix.EndLine, fix.EndColumn = renderer.Place{File: file, Start: at + len(pairs[i])}.Position()
-				report.Findings = append(report.Findings, finding.Finding{Severity: finding.Error, Rule: pairs[i], Message: pairs[i], Location: fix.Location, Fix: fix})
+				place := renderer.Place{File: file, Start: at, End: at + len(pairs[i])}
+				report.Findings = append(report.Findings, finding.Finding{
+					Severity: finding.Error, Rule: pairs[i], Message: pairs[i], Location: finding.LocationOf(place),
+					Fix: finding.Fix{File: file.Path, Replaces: place, Text: pairs[i+1], Evident: true},
+				})
 			}
 		}
 		return []finding.Report{report}, err

@@ -59,7 +59,7 @@ func (d *Draft) Fix(check func() ([]finding.Report, error)) (Result, error) {
 			size = len(b.proposals) / 2
 		default:
 			r.refused[first.id] = true
-			r.leave(fmt.Sprintf("%s:%d is not fixed: %s", first.finding.Fix.File, first.finding.Fix.Line, objection))
+			r.leave(fmt.Sprintf("%s:%d is not fixed: %s", first.finding.Fix.File, first.finding.Fix.InLines().Line, objection))
 		}
 	}
 }

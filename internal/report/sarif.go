@@ -136,7 +136,7 @@ func sarifResultOf(f finding.Finding, fingerprint string) sarifResult {
 			relate(value.Location, "value "+value.Key)
 		}
 	}
-	if fix := f.Fix; fix.File != "" && !fix.Downloaded {
+	if fix := f.Fix.InLines(); fix.File != "" && !f.Fix.Downloaded {
 		replacement := sarifReplacement{sarifRegion{fix.Line, fix.Column, fix.EndLine, fix.EndColumn}, sarifText{fix.Text}}
 		result.Fixes = []sarifFix{{sarifMessage(f.Hint), []sarifChange{{sarifArtifactOf(fix.File), []sarifReplacement{replacement}}}}}
 	}

@@ -50,7 +50,7 @@ func (d *diagnosis) explainFailure(failure *renderer.Failure) finding.Finding {
 func (d *diagnosis) explainTemplate(failure *renderer.Failure, f *finding.Finding) {
 	if failure.Key != nil {
 		d.blame(f, failure.Key, true)
-		f.Value = valueOf(intoBlock(d.Release.Setting(failure.Key), failure.TplAction))
+		f.Value = finding.ValueOf(intoBlock(d.Release.Setting(failure.Key), failure.TplAction))
 	}
 	switch failure.Explanation.Class {
 	case gotemplate.MissingField:
@@ -86,7 +86,7 @@ func (d *diagnosis) explainTemplate(failure *renderer.Failure, f *finding.Findin
 // blame names a value, and leads with it if it is at fault and the template is right.
 func (d *diagnosis) blame(f *finding.Finding, key renderer.Path, atFault bool) {
 	setting := d.Release.Setting(key)
-	if f.Value = valueOf(setting); !atFault {
+	if f.Value = finding.ValueOf(setting); !atFault {
 		return
 	}
 	f.Lead = finding.ByValue
@@ -102,7 +102,7 @@ func (d *diagnosis) placeInValues(f *finding.Finding, key renderer.Path) {
 		parent = parent.Parent()
 		setting = d.Release.Setting(parent)
 	}
-	f.Value, f.Location = valueOf(setting), Location(setting.Line())
+	f.Value, f.Location = finding.ValueOf(setting), finding.LocationOf(setting.Line())
 	if line := setting.Line(); line.File != nil && ignore.ByComment(line, f.Rule) {
 		f.Visibility = finding.Ignored
 	}

@@ -104,7 +104,7 @@ func summarise(f finding.Finding) string {
 	if f.Hint != "" {
 		text += "\n=> hint: " + f.Hint
 	}
-	if fix := f.Fix; fix.File != "" {
+	if fix := f.Fix.InLines(); fix.File != "" {
 		text += fmt.Sprintf("\n=> fix: %s-%d: %s", fix.Location, fix.EndColumn, fix.Text)
 	}
 	return text

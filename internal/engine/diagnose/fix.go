@@ -41,10 +41,10 @@ func setFix(f *finding.Finding, edit renderer.Edit) {
 		f.Hint = joinHints(f.Hint, "the file is encrypted, so edit it with sops")
 	case file.Downloaded:
 		f.Hint = joinHints(f.Hint, downloadedHint)
-		f.Fix = fixOf(edit)
+		f.Fix = finding.NewFix(edit)
 		f.Fix.Downloaded = true
 	default:
-		f.Fix = fixOf(edit)
+		f.Fix = finding.NewFix(edit)
 	}
 }
 

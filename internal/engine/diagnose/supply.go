@@ -153,16 +153,12 @@ func (c source) neutralised(s *symptom) map[string]any {
 func (p supply) describe() (atFault finding.Value, others []finding.Value) {
 	for i, c := range p.sources {
 		if i == 0 {
-			atFault = valueOf(c.setting)
+			atFault = finding.ValueOf(c.setting)
 		} else {
-			others = append(others, valueOf(c.setting))
+			others = append(others, finding.ValueOf(c.setting))
 		}
 	}
 	return atFault, others
-}
-
-func valueOf(setting renderer.Setting) finding.Value {
-	return finding.Value{Key: setting.Key.String(), Location: Location(setting.Line()), Flag: setting.Flag, Revision: setting.Revision}
 }
 
 // fromOutside reports whether the value at fault was set by the user or by the top chart.

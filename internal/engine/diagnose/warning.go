@@ -11,11 +11,11 @@ import (
 func Placed(f finding.Finding, origin renderer.Origin, setting renderer.Setting, edit renderer.Edit) finding.Finding {
 	place(&f, origin)
 	if setting.Key != nil {
-		f.Value = valueOf(setting)
+		f.Value = finding.ValueOf(setting)
 	}
 	if line := setting.Line(); line.File != nil {
 		if origin.File == nil {
-			f.Location = Location(line)
+			f.Location = finding.LocationOf(line)
 		}
 		if ignore.ByComment(line, f.Rule) {
 			f.Visibility = finding.Ignored

@@ -29,7 +29,7 @@ func signatures(result judge.Result) (all []string) {
 }
 
 func failureSignature(f *renderer.Failure) string {
-	return fmt.Sprint(diagnose.Location(f.Origin.Place), f.Rule, f.Key)
+	return fmt.Sprint(finding.LocationOf(f.Origin.Place), f.Rule, f.Key)
 }
 
 func problemSignature(p judge.Problem) string {

@@ -2,7 +2,6 @@ package pitfall
 
 import (
 	"slices"
-	"strings"
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/finding"
@@ -18,12 +17,6 @@ func join(findings, warnings []finding.Finding) []finding.Finding {
 	return append(withoutExplained(findings, warnings), withoutRepeats(warnings, findings)...)
 }
 
-// listOf returns the outermost list that holds a key, or else the key.
-func listOf(key string) string {
-	list, _, _ := strings.Cut(key, "[")
-	return list
-}
-
 // explainByLists tells the errors about what a replaced list no longer has why that is gone.
 func explainByLists(findings, warnings []finding.Finding) {
 	replaced := map[string]finding.Finding{}
@@ -33,7 +26,7 @@ func explainByLists(findings, warnings []finding.Finding) {
 		}
 	}
 	for i, f := range findings {
-		w, inList := replaced[listOf(f.Value.Key)]
+		w, inList := replaced[f.Value.OuterKey]
 		isGiven := f.Value.Flag == w.Value.Flag && f.Value.File == w.Value.File
 		if inList && !isGiven && f.Severity == finding.Error {
 			findings[i].Value, findings[i].Hint = w.Value, w.Message+": "+w.Hint
@@ -67,7 +60,7 @@ func withoutRepeats(warnings, findings []finding.Finding) []finding.Finding {
 	keys, lines, unused := map[string]bool{}, map[finding.Location]bool{}, map[string]bool{}
 	for _, f := range findings {
 		if f.Severity == finding.Error {
-			keys[f.Value.Key], keys[listOf(f.Value.Key)], lines[lineOf(f)] = f.Value.Key != "", f.Value.Key != "", f.Location.File != ""
+			keys[f.Value.Key], keys[f.Value.OuterKey], lines[lineOf(f)] = f.Value.Key != "", f.Value.Key != "", f.Location.File != ""
 		} else if f.Rule == rule.UnusedValue {
 			unused[f.Value.Key] = true
 		}

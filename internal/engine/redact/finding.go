@@ -322,9 +322,10 @@ func (x *exposed) revealedBy(fix finding.Fix) bool {
 
 // movesSecret reports whether a fix of a template or a manifest repeats a line that is not shown.
 func (x *exposed) movesSecret(fix finding.Fix, file *renderer.File) bool {
-	moved := file.Text[:file.Line(fix.Line).Start] + strings.TrimRight(fix.Text, "\r\n")
+	edit := fix.InLines()
+	moved := file.Text[:file.Line(edit.Line).Start] + strings.TrimRight(fix.Text, "\r\n")
 	becomesValues := fix.Moves && lineAt(moved, len(moved)).isValues()
-	for number := fix.Line; number <= fix.EndLine; number++ {
+	for number := edit.Line; number <= edit.EndLine; number++ {
 		at := file.Line(number)
 		_, value := line{text: at.Text()}.pair()
 		if !canBeSecret(value) || !strings.Contains(fix.Text, value) {

@@ -8,7 +8,6 @@ import (
 
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/finding"
-	"helm-validate/internal/fix"
 	"helm-validate/internal/lsp/position"
 	"helm-validate/renderer"
 )
@@ -46,8 +45,8 @@ func (s *source) offset(p protocol.Position) int { return max(s.index.Offset(p)-
 // rest returns what stands on a line from a location on, without the indent.
 func (s *source) rest(at finding.Location) renderer.Place {
 	line := s.Line(at.Line)
-	if offset, found := fix.OffsetOf(line.Text(), 1, at.Column); found && offset < len(line.Text()) {
-		line.Start += offset
+	if characters := []rune(line.Text()); at.Column > 0 && at.Column <= len(characters) {
+		line.Start = min(line.Start+len(string(characters[:at.Column-1])), line.End)
 	}
 	line.End = line.Start + len(strings.TrimRight(line.Text(), " \t"))
 	line.Start = line.End - len(strings.TrimLeft(line.Text(), " \t"))

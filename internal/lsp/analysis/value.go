@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/engine/redact"
 	"helm-validate/internal/finding"
 )
@@ -45,7 +44,7 @@ func (v view) keys(at operand) (keys []fieldpath.Path) {
 func (v view) whereSet(key fieldpath.Path) finding.Location {
 	for ; len(key) > 0; key = key.Parent() {
 		if setting := v.Release.Setting(key); setting.Name.File != nil || setting.Flag != "" {
-			return diagnose.Location(setting.Line())
+			return finding.LocationOf(setting.Line())
 		}
 	}
 	return finding.Location{}
@@ -55,7 +54,7 @@ func (v view) values(at operand) (sections []Section) {
 	for _, key := range v.keys(at) {
 		value, present := key.Get(v.Release.Values())
 		setting, title := v.Release.Setting(key), v.Redactor.Text(key.String())
-		switch where := diagnose.Location(setting.Line()); {
+		switch where := finding.LocationOf(setting.Line()); {
 		case !present:
 			sections = append(sections, Section{Title: title + " is not set"})
 			continue

@@ -9,7 +9,6 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/yamldoc"
-	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/redact"
 	"helm-validate/internal/finding"
@@ -93,13 +92,14 @@ func (k layerKeys) mayMend(f finding.Finding) bool {
 // value, or else to the line that names the chart.
 func (u *Unit) placeInRepository(f *finding.Finding) {
 	l := u.library
-	locations := []*finding.Location{&f.Location, &f.Value.Location, &f.Fix.Location, &f.Cause.Location, &f.Cause.Value.Location}
+	locations := []*finding.Location{&f.Location, &f.Value.Location, &f.Cause.Location, &f.Cause.Value.Location}
 	for i := range f.Callers {
 		locations = append(locations, &f.Callers[i])
 	}
 	for _, location := range locations {
 		location.File = l.files.Unlinked(location.File)
 	}
+	f.Fix.File = l.files.Unlinked(f.Fix.File)
 	if l.isForeign(f.Fix.File) {
 		f.Fix = finding.Fix{}
 	}
@@ -111,16 +111,16 @@ func (u *Unit) placeInRepository(f *finding.Finding) {
 		return
 	}
 	at := u.at().Spot().Place()
-	for t := u.target.Parent; t != nil && (at.File == nil || l.isForeign(diagnose.Location(at).File)); t = t.Parent {
+	for t := u.target.Parent; t != nil && (at.File == nil || l.isForeign(finding.LocationOf(at).File)); t = t.Parent {
 		at = t.Declared.Spot().Place() // it was declared by a downloaded chart too
 	}
 	if place.File != "" {
 		f.Inherited = f.Rule != rule.Unchecked && u.chart != nil
 		f.Hint = strings.TrimSuffix(fmt.Sprintf("it is in the chart, at %s; %s", place, f.Hint), "; ")
 	} else {
-		f.Cause.Location = diagnose.Location(at)
+		f.Cause.Location = finding.LocationOf(at)
 	}
-	f.Location, f.Lead, f.Snippet, f.Callers = diagnose.Location(at), "", finding.Snippet{}, nil
+	f.Location, f.Lead, f.Snippet, f.Callers = finding.LocationOf(at), "", finding.Snippet{}, nil
 	if at.File != nil && ignore.ByComment(at, f.Rule) {
 		f.Visibility = finding.Ignored
 	}
@@ -161,7 +161,7 @@ func (u *Unit) protectEncrypted(f *finding.Finding) {
 	}
 	f.Message, f.Hint = deploy.Ciphertext.ReplaceAllString(f.Message, "***"), deploy.Ciphertext.ReplaceAllString(f.Hint, "***")
 	f.Rendered = slices.DeleteFunc(f.Rendered, deploy.Ciphertext.MatchString)
-	if line := u.lineAt(f.Fix.Location); line.File != nil && deploy.Ciphertext.MatchString(line.File.Text) {
+	if file := f.Fix.Replaces.File; file != nil && deploy.Ciphertext.MatchString(file.Text) {
 		f.Fix = finding.Fix{}
 	}
 }
