@@ -63,10 +63,10 @@ func (d *Document) decoded() *content {
 
 func (d *Document) decode() {
 	value, duplicates, _ := yamldoc.Read(d.Text) // finding out what is wrong can wait for Defect
-	d.hold(value, duplicates)
+	d.store(value, duplicates)
 }
 
-func (c *content) hold(value any, duplicates []yamldoc.Duplicate) {
+func (c *content) store(value any, duplicates []yamldoc.Duplicate) {
 	c.object, _ = value.(map[string]any)
 	if c.known {
 		return

@@ -41,9 +41,9 @@ func (r *Release) withoutCopies(sources map[string]string) map[string]string {
 		return present && text == r.Index.Templates[name].Text
 	}
 	fewer := maps.Clone(sources)
-	for name, inForce := range r.copies() {
-		if isAsLoaded(name) && isAsLoaded(inForce) {
-			fewer[name] = "{{template " + strconv.Quote(inForce) + " .}}"
+	for name, effective := range r.copies() {
+		if isAsLoaded(name) && isAsLoaded(effective) {
+			fewer[name] = "{{template " + strconv.Quote(effective) + " .}}"
 		}
 	}
 	return fewer

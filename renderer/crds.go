@@ -22,10 +22,10 @@ func (r *Release) readCRDs() []*Document {
 			}
 		}
 	}
-	return slices.Concat(parallel.Map(names, r.verbatim)...)
+	return slices.Concat(parallel.Map(names, r.readStatic)...)
 }
 
-func (r *Release) verbatim(name string) []*Document {
+func (r *Release) readStatic(name string) []*Document {
 	documents := ReadManifests(r.Index.File(name))
 	for _, d := range documents {
 		d.Template, d.release = name, r

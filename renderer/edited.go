@@ -29,7 +29,7 @@ func (r *Release) WithEditedValues(edit Edit) (*Release, error) {
 	if r.Index.Top.Defaults.IsFrom(edit.File) && user.defaults.Values == nil {
 		user.defaults = edited
 	}
-	for _, l := range r.UserValues.given() {
+	for _, l := range r.UserValues.layers() {
 		if l.IsFrom(edit.File) {
 			l = edited
 		}

@@ -74,7 +74,7 @@ func (r *Release) findEndless() []*tplText {
 		return nil
 	}
 	probe := &Release{Index: r.Index, UserValues: r.UserValues, Options: r.Options, Enabled: r.Enabled, prepared: r.prepared, copies: r.copies, traced: map[string]*tracedFile{}}
-	probe.guarded = func() []*tplText { return suspects }
+	probe.endlessTexts = func() []*tplText { return suspects }
 	probe.parsable = sync.OnceValue(probe.findSyntaxErrors)
 	if _, err := probe.render(r.sources(), r.Values()); err != nil {
 		probe.renderPastFailures(err)

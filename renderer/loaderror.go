@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
@@ -83,4 +84,23 @@ func valuesFailure(file *File, content []byte, err error) *Failure {
 	}
 	failure.Message = "Helm cannot read the file: " + reason
 	return failure
+}
+
+func (c *Chart) checkDependencies() *Failure {
+	missing := c.Index.MissingDependencies()
+	if missing == nil {
+		return nil
+	}
+	return chartFailure(c.Index, fieldpath.New("dependencies"), "the charts folder lacks "+strings.Join(missing, ", "),
+		"run helm dependency build, or pass --dependency-update")
+}
+
+// mergeFailure leaves out the value that Helm prints after the name of the subchart.
+func (c *Chart) mergeFailure(err error) *Failure {
+	message := err.Error()
+	if name, mismatch := strings.CutPrefix(message, "type mismatch on "); mismatch {
+		name, _, _ = strings.Cut(name, ":")
+		message = "the values for the subchart " + name + " must be a map"
+	}
+	return chartFailure(c.Index, fieldpath.New("dependencies"), message, "")
 }

@@ -89,7 +89,7 @@ func (d *Document) Origin(span Span) Origin {
 		return Origin{Approximate: true}
 	}
 	line, _, _ := strings.Cut(d.Text[span.Start:span.End], "\n")
-	for len(hops) > 1 && hops[len(hops)-1].yieldsToCaller(strings.Trim(line, `"'`), hops[0].File) {
+	for len(hops) > 1 && hops[len(hops)-1].blamesCaller(strings.Trim(line, `"'`), hops[0].File) {
 		hops = hops[:len(hops)-1]
 	}
 	hop := hops[len(hops)-1]
@@ -100,14 +100,64 @@ func (d *Document) Origin(span Span) Origin {
 	return Origin{Place: hop.Place, Callers: hop.Callers}
 }
 
-// yieldsToCaller recognises a helper's action that made only a piece of the text, or that
+// blamesCaller recognises a helper's action that made only a piece of the text, or that
 // prints what it was given, as {{ $value }} does in a library chart. The line to edit is
 // then that of the call.
-func (h Hop) yieldsToCaller(text string, template *File) bool {
+func (h Hop) blamesCaller(text string, template *File) bool {
 	if !h.Action || strings.TrimSpace(gotemplate.Action.ReplaceAllString(h.Line().Text(), "")) != "" {
 		return false
 	}
 	inLibrary := strings.Count(h.File.Path, "charts/") > strings.Count(template.Path, "charts/")
 	ownWork := strings.Contains(h.Text(), ".Values") || strings.Contains(h.Text(), ".Chart") || strings.Contains(h.Text(), "printf") && !inLibrary
 	return !ownWork || !strings.Contains(h.Printed, text)
+}
+
+// An Input is a key of the values that flows into an action.
+type Input struct {
+	Key Path
+	// IsName is set if the key's name is printed, not its value.
+	IsName bool
+	// Printed is what the action printed.
+	Printed string
+}
+
+// Inputs returns the keys that can have supplied a span of the document's text: those that
+// flow, through variables and helpers, into the actions that printed it.
+func (d *Document) Inputs(span Span) []Input {
+	if d.Frame == nil {
+		return nil
+	}
+	var inputs []Input
+	line, _, _ := strings.Cut(d.Text[span.Start:span.End], "\n")
+	// The further in a step is, the fewer keys flow into it.
+	for _, spot := range slices.Backward(d.route(span.Start)) {
+		for _, step := range spot.Around(0, len(line)) {
+			inputs = append(inputs, d.release.stepInputs(step)...)
+		}
+		if len(inputs) > 0 || spot.Literal() && spot.Offset+len(line) <= len(spot.Text) {
+			break
+		}
+	}
+	return inputs
+}
+
+func (r *Release) stepInputs(step *trace.Step) []Input {
+	if step.Literal() {
+		return nil
+	}
+	inputs := r.InputsOf(step.Stack(), "")
+	for i := range inputs {
+		inputs[i].Printed = step.Text
+	}
+	return inputs
+}
+
+func (r *Release) InputsOf(stack []gotemplate.Site, operand string) []Input {
+	var inputs []Input
+	for _, input := range r.Index.AnalysisFor(stack).Inputs(stack, operand) {
+		for _, key := range input.Key.Expand(r.Values()) {
+			inputs = append(inputs, Input{Key: key, IsName: input.IsName})
+		}
+	}
+	return inputs
 }

@@ -25,8 +25,8 @@ type recording struct {
 // recur, a turn has only twice as many templates as the last one got through.
 func (r *Release) record(waiting []*gotemplate.Template, sourcesFor func(turn []*gotemplate.Template) map[string]string) recording {
 	var turn map[string]int // the place of each template in it, from 1 on
-	twins := map[string]*trace.Instrumented{}
-	recorder := trace.NewRecorder(twins, func(name string) bool { return turn[name] > 0 })
+	instrumented := map[string]*trace.Instrumented{}
+	recorder := trace.NewRecorder(instrumented, func(name string) bool { return turn[name] > 0 })
 	lookup := r.lookupAfter(recorder.Lookup)
 	files := map[string]*tracedFile{}
 	values := fieldpath.Clone(r.Values()).(map[string]any) // each turn gets them as the last one left them
@@ -36,7 +36,7 @@ func (r *Release) record(waiting []*gotemplate.Template, sourcesFor func(turn []
 		for i, t := range waiting[:done] {
 			turn[t.Name] = i + 1
 		}
-		if _, err := r.runEngine(r.instrumented(sourcesFor(waiting[:done]), twins), values, lookup); err != nil {
+		if _, err := r.runEngine(r.instrument(sourcesFor(waiting[:done]), instrumented), values, lookup); err != nil {
 			name, step := recorder.Abandon()
 			if step == nil {
 				break
@@ -55,7 +55,7 @@ func (r *Release) record(waiting []*gotemplate.Template, sourcesFor func(turn []
 }
 
 // instrumented returns the texts of the files' twins, and adds those to the known ones.
-func (r *Release) instrumented(sources map[string]string, known map[string]*trace.Instrumented) map[string]string {
+func (r *Release) instrument(sources map[string]string, known map[string]*trace.Instrumented) map[string]string {
 	var names []string
 	texts := map[string]string{}
 	for name, text := range r.withoutCopies(sources) {
@@ -65,12 +65,12 @@ func (r *Release) instrumented(sources map[string]string, known map[string]*trac
 			texts[name] = text
 		}
 	}
-	for i, twin := range parallel.Map(names, func(name string) *trace.Instrumented {
-		twin, _ := r.Index.Templates[name].Instrumented()
-		return twin
+	for i, rewritten := range parallel.Map(names, func(name string) *trace.Instrumented {
+		rewritten, _ := r.Index.Templates[name].Instrumented()
+		return rewritten
 	}) {
-		if twin != nil {
-			known[names[i]], texts[names[i]] = twin, twin.Text
+		if rewritten != nil {
+			known[names[i]], texts[names[i]] = rewritten, rewritten.Text
 		}
 	}
 	return texts
@@ -100,8 +100,8 @@ func (r *Release) likelyNeeded(sources map[string]string, running []*gotemplate.
 	return needed
 }
 
-// lacksOneOf reports whether a template failed for want of one of the files.
-func (r recording) lacksOneOf(sources map[string]string) bool {
+// failedToInclude reports whether a template failed for want of one of the files.
+func (r recording) failedToInclude(sources map[string]string) bool {
 	for _, file := range r.files {
 		if f := file.failure; f != nil && f.Explanation.Class == gotemplate.UnknownHelper {
 			if _, exists := sources[f.Explanation.Name]; exists {

@@ -84,7 +84,7 @@ func (r *Release) needed(templates []string) map[string]bool {
 // sourcesFor leaves out, for speed, the files that are not needed and hold no helper.
 func (r *Release) sourcesFor(templates []string, edit *Edit) map[string]string {
 	needed, sources := r.needed(templates), map[string]string{}
-	for name, text := range r.traceable() {
+	for name, text := range r.parsableSources() {
 		if t := r.Index.Templates[name]; needed[name] || t.Partial() {
 			sources[name] = text
 		} else if t.MayHoldHelpers() {
@@ -120,7 +120,7 @@ func (d *Document) Source() *File {
 // is nil, it returns every enabled template that is not known to have a syntax error.
 func (r *Release) Sources(templates []string) map[string]string {
 	if templates == nil {
-		return r.traceable()
+		return r.parsableSources()
 	}
 	return r.sourcesFor(templates, nil)
 }

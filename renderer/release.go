@@ -64,12 +64,12 @@ type Release struct {
 
 	// parseError is set once a render has met a syntax error. parsable then leaves such files out.
 	parseError atomic.Pointer[error]
-	parsable   func() parsing
+	parsable   func() parseResult
 
 	// copies gives, for each file of helpers that a later one repeats, that later one.
 	copies func() map[string]string
-	// guarded are the texts that would give themselves to tpl without end.
-	guarded func() []*tplText
+	// endlessTexts are the texts that would give themselves to tpl without end.
+	endlessTexts func() []*tplText
 
 	mutex  sync.Mutex
 	traced map[string]*tracedFile
@@ -99,11 +99,11 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 	if !options.SkipSchema && !options.FetchSchemas {
 		parallel.Ahead(c.Index.CompileSchemas) // which can take as long as merging and rendering together
 	}
-	values = &Values{Merged: values.all(), Layers: values.given(), defaults: values.storedDefaults()}
+	values = &Values{Merged: values.all(), Layers: values.layers(), defaults: values.storedDefaults()}
 	r := &Release{Index: c.Index, UserValues: values, Options: options, traced: map[string]*tracedFile{}}
 	r.copies = sync.OnceValue(r.findCopies)
 	r.parsable = sync.OnceValue(r.findSyntaxErrors)
-	r.guarded = sync.OnceValue(r.findEndless)
+	r.endlessTexts = sync.OnceValue(r.findEndless)
 	r.crds = sync.OnceValue(r.readCRDs)
 	r.mentions = sync.OnceValue(func() *flow.Key { return r.Index.Mentions(values.Merged) })
 	var err error
@@ -149,7 +149,7 @@ func (r *Release) render(sources map[string]string, values map[string]any) (map[
 
 // runEngine is the one way into Helm's engine. Templates may change the values.
 func (r *Release) runEngine(sources map[string]string, values map[string]any, lookup helmsdk.Lookup) (map[string]string, error) {
-	guarded := r.guarded()
+	guarded := r.endlessTexts()
 	if r.Options.Watch != nil {
 		defer r.Options.Watch()()
 	}

@@ -71,7 +71,7 @@ func editAtRandom(t *testing.T, helm int) {
 		}
 		traced, _ := r.trace([]string{"top/charts/a/templates/map.yaml"})
 		if output := traced["top/charts/a/templates/map.yaml"].frame.Output(); output != want["top/charts/a/templates/map.yaml"] {
-			t.Fatalf("round %d: the twin prints %q, want %q", round, output, want)
+			t.Fatalf("round %d: the rewritten prints %q, want %q", round, output, want)
 		}
 		spared += len(r.copies())
 	}

@@ -37,8 +37,8 @@ const (
 // Setting looks through the flags, the values files and the defaults of each chart, in
 // the order in which they prevail.
 func (r *Release) Setting(key Path) Setting {
-	for _, spelling := range r.spellings(key) {
-		for _, l := range slices.Backward(r.UserValues.given()) {
+	for _, spelling := range r.sourceKeys(key) {
+		for _, l := range slices.Backward(r.UserValues.layers()) {
 			if setting, found := settingIn(l, spelling); found {
 				setting.Setter = User
 				return setting
@@ -64,9 +64,9 @@ func (r *Release) Setting(key Path) Setting {
 	return Setting{Key: key}
 }
 
-// spellings returns the keys whose value can arrive at this one: a global of any chart
+// sourceKeys returns the keys whose value can arrive at this one: a global of any chart
 // above, the key itself, and what import-values takes from a subchart.
-func (r *Release) spellings(key Path) []Path {
+func (r *Release) sourceKeys(key Path) []Path {
 	var globals, imported []Path
 	for u := range r.Index.Top.All {
 		if key.Within(u.Prefix.Child("global")) {

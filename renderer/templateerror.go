@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/trace"
 	"helm-validate/internal/chartindex"
@@ -61,8 +62,8 @@ func (r *Release) untracedFailure(err error) *Failure {
 	return failure
 }
 
-// A parsing has the templates that parse, and a failure for each of the others.
-type parsing struct {
+// A parseResult has the templates that parse, and a failure for each of the others.
+type parseResult struct {
 	sources  map[string]string
 	failures []*Failure
 	// rendered is the output of the sources, unless one of them fails.
@@ -71,19 +72,19 @@ type parsing struct {
 
 // findSyntaxErrors takes out one file after the other.
 // The engine stops at the first, and only the engine knows which functions there are.
-func (r *Release) findSyntaxErrors() parsing {
+func (r *Release) findSyntaxErrors() parseResult {
 	sources := r.sources()
 	var failures []*Failure
 	var rendered map[string]string
 	for err := *r.parseError.Load(); ; rendered, err = r.render(sources, r.Values()) {
 		if err == nil {
-			return parsing{sources, failures, rendered}
+			return parseResult{sources, failures, rendered}
 		} else if !strings.HasPrefix(err.Error(), "parse error at") {
-			return parsing{sources: sources, failures: failures}
+			return parseResult{sources: sources, failures: failures}
 		}
 		chain := gotemplate.ParseError(err.Error())
 		if sources[chain.Innermost().Template] == "" {
-			return parsing{failures: append(failures, r.untracedFailure(err))}
+			return parseResult{failures: append(failures, r.untracedFailure(err))}
 		}
 		t := r.Index.Templates[chain.Innermost().Template]
 		// Helm cuts a message short at each ": ", which that of an unknown function does not have.
@@ -145,4 +146,39 @@ func (r *Release) executionFailure(template string, step *trace.Step, err error)
 		failure.Origin.End = failure.Origin.Start + len(failure.Expression)
 	}
 	return failure
+}
+
+// placeInTplText finds the value or the file in which a failing action is written. The
+// engine only quotes the text, which may have come through toYaml or from another tpl.
+func (r *Release) placeInTplText(f *Failure, text, action string) {
+	f.TplAction = action
+	inputs := r.InputsOf(f.Stack, "")
+	best := 0
+	consider := func(candidate string, isInput bool) bool {
+		score := 1
+		if candidate == text {
+			score++
+		} else if !strings.Contains(candidate, action) {
+			return false
+		}
+		if isInput {
+			score += 2
+		}
+		better := score > best
+		best = max(best, score)
+		return better
+	}
+	for key, value := range fieldpath.Walk(r.Values()) {
+		if written, isText := value.(string); isText && strings.Contains(written, "{{") &&
+			consider(written, slices.ContainsFunc(inputs, func(in Input) bool { return key.Within(in.Key) })) {
+			f.Key = key
+		}
+	}
+	call, files := f.Origin, r.Index.Templates[f.Template].Component.Files
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		file := files[name]
+		if at := strings.Index(file.Text, action); at >= 0 && chartindex.MayGoToTpl(name) && consider(file.Text, strings.Contains(call.Text(), name)) {
+			f.Key, f.Origin = nil, Origin{Place: file.Range(at, at+len(action)), Callers: append([]Place{call.Place}, call.Callers...)}
+		}
+	}
 }

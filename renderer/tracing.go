@@ -18,17 +18,17 @@ type tracedFile struct {
 	failure   *Failure
 	needs     map[string]bool
 	documents []*Document
-	// alone is set if other files were skipped, and so could not change the values first.
-	alone bool
+	// partial is set if other files were skipped, and so could not change the values first.
+	partial bool
 }
 
 // trace renders the named templates, or all of them for nil, and remembers the result.
 // It also returns the texts and actions that ran.
 func (r *Release) trace(names []string) (map[string]*tracedFile, map[parse.Node]bool) {
-	return r.traceAmong(names, r.traceable())
+	return r.traceAmong(names, r.parsableSources())
 }
 
-func (r *Release) traceable() map[string]string {
+func (r *Release) parsableSources() map[string]string {
 	if r.parseError.Load() != nil {
 		return maps.Clone(r.parsable().sources)
 	}
@@ -45,12 +45,12 @@ func (r *Release) traceAmong(names []string, sources map[string]string) (map[str
 	}
 	gotemplate.InHelmOrder(wanted)
 	recorded := r.record(wanted, func(turn []*gotemplate.Template) map[string]string { return r.likelyNeeded(sources, turn) })
-	if recorded.lacksOneOf(sources) { // a template may include a file by a name that it computes
+	if recorded.failedToInclude(sources) { // a template may include a file by a name that it computes
 		recorded = r.record(wanted, func([]*gotemplate.Template) map[string]string { return sources })
 	}
 	files := recorded.files
 	for _, file := range files {
-		file.alone = names != nil
+		file.partial = names != nil
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -65,7 +65,7 @@ func (r *Release) Survey(visits flow.Visits, templates ...string) Output {
 	if failures := slices.DeleteFunc(r.checkValues(), (*Failure).Warning); len(failures) > 0 {
 		return Output{Failures: failures}
 	}
-	sources := r.traceable()
+	sources := r.parsableSources()
 	maps.DeleteFunc(sources, func(name, _ string) bool {
 		return templates != nil && !slices.Contains(templates, name) && !r.Index.Templates[name].MayHoldHelpers()
 	})
@@ -115,12 +115,12 @@ func Trace(documents []*Document) []*Document {
 		parallel.Ahead(func() { r.Index.Warm(templates) })
 		r.trace(templates)
 	}
-	traced, twins := make([]*Document, len(documents)), map[*Document]*Document{}
+	traced, done := make([]*Document, len(documents)), map[*Document]*Document{}
 	for i, d := range documents {
-		if twins[d] == nil {
-			twins[d] = d.traced()
+		if done[d] == nil {
+			done[d] = d.traced()
 		}
-		traced[i] = twins[d]
+		traced[i] = done[d]
 	}
 	return traced
 }
@@ -130,18 +130,18 @@ func (d *Document) traced() *Document {
 	if r == nil || d.file != nil || d.Frame != nil {
 		return d
 	} else if !d.Rendered() {
-		return cmp.Or(d.Among(r.verbatim(d.Template)), d)
+		return cmp.Or(d.Among(r.readStatic(d.Template)), d)
 	}
 	file := r.tracedFile(d.Template)
 	if file == nil {
 		return d
 	}
-	twin := d.Among(file.documents)
-	if file.alone && (twin == nil || !twin.resembles(d)) {
+	match := d.Among(file.documents)
+	if file.partial && (match == nil || !match.resembles(d)) {
 		r.trace(nil)
-		twin = d.Among(r.tracedFile(d.Template).documents)
+		match = d.Among(r.tracedFile(d.Template).documents)
 	}
-	return cmp.Or(twin, d)
+	return cmp.Or(match, d)
 }
 
 // Frames traces some templates, or all of them if templates is nil. It returns the recordings of those

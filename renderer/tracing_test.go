@@ -95,7 +95,7 @@ func compareTrace(t *testing.T, r *Release) bool {
 		if file == nil && strings.TrimSpace(want) == "" {
 			continue
 		} else if file == nil || file.frame == nil || file.frame.Output() != want {
-			t.Fatalf("%s renders %q, and its twin does not: %q", name, want, r.sources())
+			t.Fatalf("%s renders %q, and its copied does not: %q", name, want, r.sources())
 		}
 		// Each byte that is traced to a text must be the byte that is written there.
 		whole := &Document{Text: want, Template: name, Frame: file.frame, release: r}

@@ -2,12 +2,14 @@ package renderer
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/chartindex"
 	"helm-validate/internal/helmsdk"
 )
@@ -66,7 +68,7 @@ func (v *Values) Empty() bool { return len(v.all()) == 0 }
 // that a program made up, which FlagTexts leaves out.
 func (v *Values) With(key Path, value any) *Values {
 	added := chartindex.Layer{Values: key.With(nil, value).(map[string]any), Flag: "--set", MadeUp: true}
-	return &Values{key.With(v.all(), value).(map[string]any), append(slices.Clip(v.given()), added), v.storedDefaults()}
+	return &Values{key.With(v.all(), value).(map[string]any), append(slices.Clip(v.layers()), added), v.storedDefaults()}
 }
 
 // Reusing returns the values laid over those that a revision of the release was given.
@@ -75,7 +77,7 @@ func (v *Values) Reusing(revision int, given, defaults map[string]any) *Values {
 	clone := func(values map[string]any) map[string]any { return fieldpath.Clone(values).(map[string]any) }
 	reused := &Values{
 		Merged: chartutil.CoalesceTables(clone(v.all()), clone(given)),
-		Layers: slices.Concat([]chartindex.Layer{{Values: given, Revision: revision}}, v.given()),
+		Layers: slices.Concat([]chartindex.Layer{{Values: given, Revision: revision}}, v.layers()),
 	}
 	if defaults != nil {
 		reused.defaults = chartindex.Layer{Values: chartutil.CoalesceTables(clone(given), clone(defaults)), Revision: revision}
@@ -92,7 +94,7 @@ func (v *Values) all() map[string]any {
 	return v.Merged
 }
 
-func (v *Values) given() []chartindex.Layer {
+func (v *Values) layers() []chartindex.Layer {
 	if v == nil {
 		return nil
 	}
@@ -104,4 +106,13 @@ func (v *Values) storedDefaults() chartindex.Layer {
 		return chartindex.Layer{}
 	}
 	return v.defaults
+}
+
+// checkNesting holds values to the limit of documents. Helm has none, and merging and
+// printing them takes time that grows with the square of their depth.
+func checkNesting(file *File, values map[string]any) error {
+	if !yamldoc.TooDeep(values) {
+		return nil
+	}
+	return valuesFailure(file, nil, errors.New(yamldoc.NestedTooDeep))
 }

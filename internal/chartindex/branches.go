@@ -62,8 +62,8 @@ func (c *Index) readings(analysis *flow.Analysis, switches map[*Component][]fiel
 	return readings
 }
 
-// deepestChoice ends the search of a schema that refers to itself.
-const deepestChoice = 8
+// maxChoiceDepth ends the search of a schema that refers to itself.
+const maxChoiceDepth = 8
 
 func choices(schema *jsonschema.Schema, at fieldpath.Path) (found []flow.Choice) {
 	for schema.Ref != nil {
@@ -73,7 +73,7 @@ func choices(schema *jsonschema.Schema, at fieldpath.Path) (found []flow.Choice)
 		return []flow.Choice{{Key: at, Values: schema.Enum}}
 	}
 	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
-		if len(at) < deepestChoice {
+		if len(at) < maxChoiceDepth {
 			found = append(found, choices(schema.Properties[name], at.Child(name))...)
 		}
 	}

@@ -18,7 +18,7 @@ type folderReader struct {
 	source fs.FS
 	top    string
 	// fileLimit is for each file, and room for all that are still to come.
-	fileLimit, room int64
+	fileLimit, bytesLeft int64
 
 	ignored *ignore.Rules
 	files   []File
@@ -58,11 +58,11 @@ func (r *folderReader) readEntry(name string) error {
 		return fmt.Errorf("%s is not a regular file", name)
 	case info.Size() > r.fileLimit:
 		return fmt.Errorf("%s is larger than the maximum of %d MiB for a file", name, r.fileLimit>>20)
-	case info.Size() > r.room:
+	case info.Size() > r.bytesLeft:
 		return fmt.Errorf("with %s the chart is larger than the maximum that Helm loads", name)
 	}
 	content, err := fs.ReadFile(r.source, path.Join(r.top, name))
-	r.room -= info.Size()
+	r.bytesLeft -= info.Size()
 	if vfs.InGitFolder(name) && path.Base(name) == "config" {
 		content = nil // CI systems keep their credentials there, which .Files.Get could print
 	}

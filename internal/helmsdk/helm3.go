@@ -20,7 +20,7 @@ func (helm3) ParseValues(content []byte) (map[string]any, error) {
 }
 
 func (h helm3) LoadFolder(source fs.FS, folder string, earlier *Chart) (*Chart, error) {
-	reader := folderReader{source: source, top: folder, fileLimit: loader.MaxDecompressedFileSize, room: math.MaxInt64}
+	reader := folderReader{source: source, top: folder, fileLimit: loader.MaxDecompressedFileSize, bytesLeft: math.MaxInt64}
 	files, err := reader.read()
 	if err != nil {
 		return &Chart{}, err
@@ -47,7 +47,9 @@ func (h helm3) outcome(loaded *chart.Chart, err error) (*Chart, error) {
 
 func (h helm3) describe(c *chart.Chart) *Chart {
 	described := &Chart{Defaults: c.Values}
-	described.Prepare = func(values map[string]any, release Release) (*Prepared, error) { return h.prepare(c, values, release) }
+	described.Prepare = func(values map[string]any, release Release) (*Prepared, error) {
+		return h.prepare(c, values, release)
+	}
 	for _, file := range c.Raw {
 		described.Files = append(described.Files, File{file.Name, file.Data})
 	}
@@ -90,19 +92,22 @@ func (h helm3) prepare(loaded *chart.Chart, values map[string]any, release Relea
 	}
 	prepared := &Prepared{Values: top["Values"].(chartutil.Values), Enabled: map[string]bool{}}
 	h.clone(c, c.Name(), func(_ *chart.Chart, path string) { prepared.Enabled[path] = true })
-	prepared.render = func(sources map[string]string, values map[string]any, lookup Lookup, apis []string) (map[string]string, error) {
+	prepared.render = func(sources texts, values map[string]any, lookup Lookup, apis []string) (texts, error) {
 		edited := h.clone(c, c.Name(), func(c *chart.Chart, path string) {
-			c.Templates, c.Files = h.replace(c.Templates, path, sources, false), h.replace(c.Files, path, sources, true)
+			c.Templates = h.replace(c.Templates, path, sources, false)
+			c.Files = h.replace(c.Files, path, sources, true)
 		})
 		scope, extended := maps.Clone(top), *capabilities
-		extended.APIVersions, scope["Capabilities"] = slices.Concat(capabilities.APIVersions, apis), &extended
-		scope["Values"], scope["Release"] = chartutil.Values(values), maps.Clone(top["Release"].(map[string]any))
+		extended.APIVersions = slices.Concat(capabilities.APIVersions, apis)
+		scope["Capabilities"] = &extended
+		scope["Values"] = chartutil.Values(values)
+		scope["Release"] = maps.Clone(top["Release"].(map[string]any))
 		return engine.RenderWithClientProvider(edited, scope, lookup)
 	}
 	return prepared, nil
 }
 
-func (helm3) replace(files []*chart.File, path string, sources map[string]string, keepOthers bool) (replaced []*chart.File) {
+func (helm3) replace(files []*chart.File, path string, sources texts, keepOthers bool) (replaced []*chart.File) {
 	for _, file := range files {
 		if text, given := sources[path+"/"+file.Name]; given {
 			replaced = append(replaced, &chart.File{Name: file.Name, Data: []byte(text)})

@@ -73,12 +73,15 @@ type Prepared struct {
 	// MoreAPIs extend .Capabilities. They must not change once a render has begun.
 	MoreAPIs []string
 
-	render func(sources map[string]string, values map[string]any, lookup Lookup, moreAPIs []string) (map[string]string, error)
+	render func(sources texts, values map[string]any, lookup Lookup, moreAPIs []string) (texts, error)
 }
+
+// texts maps the full name of a file, such as shop/templates/a.yaml, to its source or its output.
+type texts = map[string]string
 
 // Render takes the text of templates by their full names, and leaves out all others.
 // It also takes the text of any other file that is to differ. Templates may change the values.
-func (p *Prepared) Render(sources map[string]string, values map[string]any, lookup Lookup) (map[string]string, error) {
+func (p *Prepared) Render(sources texts, values map[string]any, lookup Lookup) (texts, error) {
 	return p.render(sources, values, lookup, p.MoreAPIs)
 }
 

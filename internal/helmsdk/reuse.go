@@ -24,8 +24,8 @@ func (c *Chart) withTemplates(files []File) *Chart {
 	return &same
 }
 
-// mostRemembered has room for a few sets of values, and the trials between two edits.
-const mostRemembered = 8
+// maxRemembered has room for a few sets of values, and the trials between two edits.
+const maxRemembered = 8
 
 // Remember makes Prepare keep its last results.
 func (c *Chart) Remember() {
@@ -58,7 +58,7 @@ func (c *Chart) Remember() {
 		if err == nil {
 			mutex.Lock()
 			defer mutex.Unlock()
-			results = slices.Insert(results[:min(len(results), mostRemembered-1)], 0, result{values, release, *prepared})
+			results = slices.Insert(results[:min(len(results), maxRemembered-1)], 0, result{values, release, *prepared})
 		}
 		return prepared, err
 	}

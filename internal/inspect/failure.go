@@ -20,7 +20,12 @@ func KeysOf(r *renderer.Release, f *renderer.Failure, operand string) (keys []re
 		}
 		return nil
 	}
-	for _, input := range r.InputsOf(f.Stack, operand) {
+	return valueKeys(r, f.Stack, operand)
+}
+
+// valueKeys returns the keys whose values, and not just their names, flow into an operand of an action.
+func valueKeys(r *renderer.Release, stack []gotemplate.Site, operand string) (keys []renderer.Path) {
+	for _, input := range r.InputsOf(stack, operand) {
 		if !input.IsName {
 			keys = append(keys, input.Key)
 		}

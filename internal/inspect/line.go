@@ -110,8 +110,7 @@ func printsNewline(first, second *trace.Step, line renderer.Place) bool {
 
 // hasStep reports whether a line has an action that runs, or text other than white space.
 func hasStep(t *gotemplate.Template, line renderer.Place) bool {
-	twin, err := trace.Instrument(t)
-	return err == nil && slices.ContainsFunc(twin.Sites(), func(site gotemplate.Site) bool {
+	return slices.ContainsFunc(t.Sites(), func(site gotemplate.Site) bool {
 		start, end, touches := partOn(site, line)
 		return touches && strings.TrimSpace(t.Text[start:end]) != ""
 	})

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"text/template/parse"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/flow"
@@ -106,8 +105,8 @@ func KeysPrintedAt(r *renderer.Release, name string, passes func(action renderer
 		}
 	}
 	var texts []string
-	for _, site := range ownActions(t.Template) {
-		if !isWanted(site) {
+	for _, site := range t.OwnSites() {
+		if gotemplate.Pipe(site.Node) == nil || !isWanted(site) {
 			continue
 		}
 		texts = append(texts, filesReadBy(site, t.Component)...)
@@ -130,34 +129,9 @@ func KeysPrintedAt(r *renderer.Release, name string, passes func(action renderer
 	return withKeysReadByTpl(r, keys, texts, t.Component)
 }
 
-// ownActions returns the actions of a template that are in no helper.
-func ownActions(t *gotemplate.Template) (sites []gotemplate.Site) {
-	trees, _ := t.Trees()
-	if trees[t.Name] == nil {
-		return nil
-	}
-	for lists := []*parse.ListNode{trees[t.Name].Root}; len(lists) > 0; lists = lists[1:] {
-		if lists[0] == nil {
-			continue
-		}
-		for _, node := range lists[0].Nodes {
-			if branch := gotemplate.Branch(node); branch != nil {
-				lists = append(lists, branch.List, branch.ElseList)
-			} else if gotemplate.Pipe(node) != nil {
-				sites = append(sites, gotemplate.Site{Template: t, Node: node})
-			}
-		}
-	}
-	return sites
-}
-
 // keysReaching returns the keys whose values can reach an operand of an action, or for "" its output.
 func keysReaching(r *renderer.Release, stack []gotemplate.Site, operand string) (keys []renderer.Path) {
-	for _, input := range r.InputsOf(stack, operand) {
-		if !input.IsName {
-			keys = append(keys, input.Key)
-		}
-	}
+	keys = valueKeys(r, stack, operand)
 	if operand != "" {
 		return keys
 	}

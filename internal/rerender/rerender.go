@@ -73,8 +73,8 @@ func TemplatesAffectedBy(r *renderer.Release, change renderer.Change) (names []s
 	return names
 }
 
-// mostFailures bounds the templates that [Release.RedoPastFailures] leaves out one by one.
-const mostFailures = 8
+// maxFailures bounds the templates that [Release.RedoPastFailures] leaves out one by one.
+const maxFailures = 8
 
 // RedoPastFailures is [Release.Redo] for a release in which some templates may fail. It returns the
 // documents of each template that renders, by its name. Nil stands for all templates.
@@ -94,7 +94,7 @@ func RedoPastFailures(r *renderer.Release, change renderer.Change, templates []s
 			return byTemplate(documents, wanted())
 		}
 	}
-	for failures := 0; failures < mostFailures && len(wanted()) > 0; failures++ {
+	for failures := 0; failures < maxFailures && len(wanted()) > 0; failures++ {
 		documents, err := r.Redo(change, working...)
 		if err == nil {
 			return byTemplate(documents, wanted())

@@ -2,7 +2,7 @@
 package download
 
 import (
-	"crypto/rand"
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+	"github.com/natefinch/atomic"
 )
 
 const (
@@ -77,9 +78,5 @@ func store(file string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
-	partial := file + "." + rand.Text() // process ids repeat among containers that share a cache
-	if err := os.WriteFile(partial, content, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(partial, file)
+	return atomic.WriteFile(file, bytes.NewReader(content))
 }

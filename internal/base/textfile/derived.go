@@ -26,9 +26,9 @@ func (p Place) Written() Origin {
 // possible where the two have the same text.
 func (e Edit) InWritten() (_ Edit, possible bool) {
 	for e.File != nil && e.File.written != nil {
-		carried, possible := e.carryByLines()
+		carried, possible := e.mapLines()
 		if !possible {
-			if carried, possible = e.carryWord(); !possible {
+			if carried, possible = e.mapWord(); !possible {
 				return Edit{}, false
 			}
 		}
@@ -40,15 +40,15 @@ func (e Edit) InWritten() (_ Edit, possible bool) {
 // bareWord means the same in a plain scalar, in quotes and in a flow collection.
 var bareWord = regexp.MustCompile(`^[A-Za-z][\w./-]*$`)
 
-func (e Edit) carryWord() (Edit, bool) {
+func (e Edit) mapWord() (Edit, bool) {
 	target := e.File.written(e.Place)
 	same := !target.Approximate && target.Text() == e.Text()
 	return Edit{target.Place, e.NewText}, same && e.Text() != "" && bareWord.MatchString(e.NewText)
 }
 
-// carryByLines needs the edited lines to follow each other in the user's file too, and to
+// mapLines needs the edited lines to follow each other in the user's file too, and to
 // differ there only by one margin.
-func (e Edit) carryByLines() (Edit, bool) {
+func (e Edit) mapLines() (Edit, bool) {
 	from, to := e.Line(), Place{File: e.File, Start: max(e.End-1, e.Start)}.Line()
 	first, _ := from.Position()
 	last, _ := to.Position()

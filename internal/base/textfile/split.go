@@ -11,26 +11,26 @@ type Part struct {
 	Offset int
 }
 
-// A dialect says whether a line divides documents, and how many of its bytes do.
-type dialect func(line string) (marker int)
+// A separator says whether a line divides documents, and how many of its bytes do.
+type separator func(line string) (marker int)
 
-// asHelm divides at any line that starts with ---, even ---apiVersion, which -}} can make.
-func asHelm(line string) int {
+// helmSeparator divides at any line that starts with ---, even ---apiVersion, which -}} can make.
+func helmSeparator(line string) int {
 	if strings.HasPrefix(line, "---") {
 		return len("---")
 	}
 	return 0
 }
 
-// asKubectl divides where YAML does.
-func asKubectl(line string) int {
+// yamlSeparator divides where YAML does.
+func yamlSeparator(line string) int {
 	if (strings.HasPrefix(line, "---") || strings.HasPrefix(line, "...")) && (len(line) == 3 || unicode.IsSpace(rune(line[3]))) {
 		return len("---")
 	}
 	return 0
 }
 
-func split(text string, divides dialect) []Part {
+func split(text string, divides separator) []Part {
 	var parts []Part
 	start, offset := 0, 0
 	add := func(end int) {
@@ -52,7 +52,7 @@ func split(text string, divides dialect) []Part {
 // SplitRendered also trims each document as Helm does, so its first line loses any indent.
 func SplitRendered(text string) []Part {
 	lead := len(text) - len(strings.TrimLeftFunc(text, unicode.IsSpace))
-	parts := split(text[lead:], asHelm)
+	parts := split(text[lead:], helmSeparator)
 	for i, p := range parts {
 		trimmed := strings.TrimLeftFunc(p.Text, unicode.IsSpace)
 		parts[i] = Part{trimmed, lead + p.Offset + len(p.Text) - len(trimmed)}
@@ -61,4 +61,4 @@ func SplitRendered(text string) []Part {
 }
 
 // Split returns the documents of a YAML file, divided as kubectl divides them.
-func Split(text string) []Part { return split(text, asKubectl) }
+func Split(text string) []Part { return split(text, yamlSeparator) }

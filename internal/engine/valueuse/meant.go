@@ -63,7 +63,7 @@ func aliased(u *chartindex.Component, name string) *chartindex.Component {
 // elsewhere returns the one place, a level further down or any number up, where a key of that
 // name is read. A key that the chart declares is in its place.
 func (u usage) elsewhere(key renderer.Path, parent *flow.Key) *flow.Key {
-	for from := parent; from != nil && (u.own || !u.declared(key)); from = from.Parent() {
+	for from := parent; from != nil && (u.ofChart || !u.declared(key)); from = from.Parent() {
 		if slices.Contains(from.Path(), fieldpath.Step{Key: flow.Any}) {
 			continue
 		} else if place := from.Child(key.Field()); place != nil {
@@ -88,16 +88,16 @@ func (u usage) nearest(key renderer.Path, parents ...*flow.Key) string {
 	return spelling.Nearest(key.Field(), slices.Values(siblings))
 }
 
-// surroundings index the keys that templates mention under one key.
-type surroundings struct {
+// neighbours index the keys that templates mention under one key.
+type neighbours struct {
 	children *spelling.Index
 	// grandchildren are by name.
 	grandchildren map[string][]*flow.Key
 }
 
-func (u usage) under(parent *flow.Key) *surroundings {
+func (u usage) under(parent *flow.Key) *neighbours {
 	if u.nearby[parent] == nil {
-		s := &surroundings{spelling.NewIndex(slices.Values(parent.Names())), map[string][]*flow.Key{}}
+		s := &neighbours{spelling.NewIndex(slices.Values(parent.Names())), map[string][]*flow.Key{}}
 		for _, child := range parent.Names() {
 			if child == flow.Any {
 				continue

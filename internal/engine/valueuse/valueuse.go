@@ -43,17 +43,17 @@ func Find(r *renderer.Release, values map[string]any, own bool) []Unread {
 	if r.Mentions() == nil {
 		return nil
 	}
-	u := usage{Release: r, own: own, byHelm: r.Index.ReadByHelm(), nearby: map[*flow.Key]*surroundings{}, quoted: map[*chartindex.Component]map[string]bool{}}
+	u := usage{Release: r, ofChart: own, byHelm: r.Index.ReadByHelm(), nearby: map[*flow.Key]*neighbours{}, quoted: map[*chartindex.Component]map[string]bool{}}
 	return u.unusedUnder(nil, values, []*flow.Key{r.Mentions()})
 }
 
 type usage struct {
 	*renderer.Release
-	// own is set for a chart's own values, of which it proves nothing that they are declared.
-	own    bool
-	byHelm []renderer.Path
+	// ofChart is set for a chart's own values, of which it proves nothing that they are declared.
+	ofChart bool
+	byHelm  []renderer.Path
 	// nearby and quoted are filled on first use, so that each further key costs the same.
-	nearby map[*flow.Key]*surroundings
+	nearby map[*flow.Key]*neighbours
 	quoted map[*chartindex.Component]map[string]bool
 }
 
@@ -65,15 +65,15 @@ func (u usage) unusedUnder(at renderer.Path, value any, mentions []*flow.Key) (u
 		for _, mention := range mentions {
 			inner = append(inner, mention.Child(step.Key), mention.Child(flow.Any))
 		}
-		inner = slices.DeleteFunc(inner, func(mention *flow.Key) bool { return mention == nil || u.farFetched(mention, key, child) })
+		inner = slices.DeleteFunc(inner, func(mention *flow.Key) bool { return mention == nil || u.isTooGeneral(mention, key, child) })
 		readWhole := slices.ContainsFunc(mentions, (*flow.Key).PrintedWhole) || slices.ContainsFunc(u.byHelm, key.Within)
 		switch {
 		case step.Key == "global" && u.chartAt(at) != nil:
 			unread = append(unread, u.misspeltGlobals(u.chartAt(at), child)...)
-		case child == nil && !u.own, readWhole, step.InList && len(inner) == 0:
+		case child == nil && !u.ofChart, readWhole, step.InList && len(inner) == 0:
 		case len(inner) > 0 || slices.ContainsFunc(u.byHelm, key.Overlaps):
 			unread = append(unread, u.unusedUnder(key, child, inner)...)
-		case len(mentions) > 0 && !u.anchors(key) && !u.spelt(key):
+		case len(mentions) > 0 && !u.hasAnchor(key) && !u.isQuoted(key):
 			unread = append(unread, u.explain(key, child, mentions))
 		}
 	}
@@ -96,7 +96,7 @@ func (u usage) misspeltGlobals(owner *chartindex.Component, globals any) []Unrea
 	}
 	u.byHelm = nil
 	return slices.DeleteFunc(u.unusedUnder(owner.Prefix.Child("global"), globals, mentions), func(unread Unread) bool {
-		return unread.Mention == nil || !u.own && u.declared(unread.Key)
+		return unread.Mention == nil || !u.ofChart && u.declared(unread.Key)
 	})
 }
 
@@ -110,10 +110,10 @@ func (u usage) chartAt(key renderer.Path) *chartindex.Component {
 	return nil
 }
 
-// farFetched discounts a helper that can look up any top-level key by its name, as those for
+// isTooGeneral discounts a helper that can look up any top-level key by its name, as those for
 // passwords do. That would excuse every slip. It excuses the keys that the chart declares,
 // and those that have the fields which the helper goes on to read.
-func (u usage) farFetched(mention *flow.Key, key renderer.Path, value any) bool {
+func (u usage) isTooGeneral(mention *flow.Key, key renderer.Path, value any) bool {
 	if mention.Path().Field() != flow.Any || mention.Parent().Ranged() {
 		return false
 	}
@@ -127,7 +127,7 @@ func (u usage) farFetched(mention *flow.Key, key renderer.Path, value any) bool 
 	} else if mention.Parent().Child(key.Field()) != nil {
 		return mention.PrintedWhole() // the key is known by name, so its slips can be found
 	}
-	return u.own || !u.declared(key)
+	return u.ofChart || !u.declared(key)
 }
 
 func (u usage) declared(key renderer.Path) bool {
@@ -141,9 +141,9 @@ func (u usage) declared(key renderer.Path) bool {
 	return false
 }
 
-// spelt reports whether a template has the key in a string, as in "auth.password", for a
+// isQuoted reports whether a template has the key in a string, as in "auth.password", for a
 // helper to look up.
-func (u usage) spelt(key renderer.Path) bool {
+func (u usage) isQuoted(key renderer.Path) bool {
 	for owner := range u.Index.Top.All {
 		inner := key[min(len(owner.Prefix), len(key)):]
 		if key.Within(owner.Prefix) && len(inner) > 1 && u.quotedIn(owner)[inner.String()] {
@@ -172,10 +172,10 @@ func (u usage) quotedIn(owner *chartindex.Component) map[string]bool {
 	return u.quoted[owner]
 }
 
-// anchors reports whether a key is there to be repeated elsewhere in its file.
-func (u usage) anchors(key renderer.Path) bool {
+// hasAnchor reports whether a key is there to be repeated elsewhere in its file.
+func (u usage) hasAnchor(key renderer.Path) bool {
 	for chart := range u.Index.Top.All {
-		if u.own && key.Within(chart.Prefix) && chart.Defaults.HasAnchor(key[len(chart.Prefix):]) {
+		if u.ofChart && key.Within(chart.Prefix) && chart.Defaults.HasAnchor(key[len(chart.Prefix):]) {
 			return true
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"helm-validate/renderer"
 )
 
-// misspelt returns a release whose template reads so many keys, and whose values have each
+// releaseWithTypos returns a release whose template reads so many keys, and whose values have each
 // with a slip, and as many again that are like nothing.
-func misspelt(tb testing.TB, keys int) *renderer.Release {
+func releaseWithTypos(tb testing.TB, keys int) *renderer.Release {
 	var template, values strings.Builder
 	for i := range keys {
 		fmt.Fprintf(&template, "# {{ .Values.app.setting%d }}\n", i)
@@ -38,7 +38,7 @@ func misspelt(tb testing.TB, keys int) *renderer.Release {
 // Each comparison of two words allocates, so allocations count the work.
 func TestUnusedValuesGrowsLinearly(t *testing.T) {
 	work := func(keys int) float64 {
-		release := misspelt(t, keys)
+		release := releaseWithTypos(t, keys)
 		return testing.AllocsPerRun(1, func() {
 			if found := len(Check(release)); found != 2*keys {
 				t.Errorf("%d unused values, want %d", found, 2*keys)
@@ -53,7 +53,7 @@ func TestUnusedValuesGrowsLinearly(t *testing.T) {
 func BenchmarkUnusedValues(b *testing.B) {
 	for _, keys := range []int{200, 2000} {
 		b.Run(fmt.Sprint(keys), func(b *testing.B) {
-			release := misspelt(b, keys)
+			release := releaseWithTypos(b, keys)
 			b.ReportAllocs()
 			for b.Loop() {
 				Check(release)

@@ -19,8 +19,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// mostArchivesTried bounds the search of a cache whose files are named by their digests.
-const mostArchivesTried = 30
+// maxArchivesTried bounds the search of a cache whose files are named by their digests.
+const maxArchivesTried = 30
 
 // Cached is [LoadCached] for the version and the caches that the flags name.
 func (s Settings) Cached(reference, name string, helmVersion int) (*renderer.Chart, error) {
@@ -38,7 +38,7 @@ func (s Settings) Cached(reference, name string, helmVersion int) (*renderer.Cha
 		}
 	}
 	slices.SortFunc(archives, func(a, b string) int { return modified(b).Compare(modified(a)) })
-	for _, archive := range archives[:min(len(archives), mostArchivesTried)] {
+	for _, archive := range archives[:min(len(archives), maxArchivesTried)] {
 		content, _ := os.ReadFile(archive) // one that cannot be read is not the chart
 		var files vfs.Overlay
 		files.Add(reference, content)

@@ -140,3 +140,34 @@ func Branches(t *Template) iter.Seq2[Site, parse.Node] {
 		}
 	}
 }
+
+// Sites returns the texts and actions of the file and of its defines, in the order of the text.
+func (t *Template) Sites() (sites []Site) {
+	trees, _ := t.Trees()
+	for _, tree := range trees {
+		sites = t.appendSites(sites, tree.Root)
+	}
+	slices.SortFunc(sites, func(a, b Site) int { return cmp.Compare(a.Node.Position(), b.Node.Position()) })
+	return sites
+}
+
+// OwnSites is like Sites, but leaves out the defines.
+func (t *Template) OwnSites() []Site {
+	if trees, _ := t.Trees(); trees[t.Name] != nil {
+		return t.appendSites(nil, trees[t.Name].Root)
+	}
+	return nil
+}
+
+func (t *Template) appendSites(sites []Site, list *parse.ListNode) []Site {
+	if list == nil {
+		return sites
+	}
+	for _, node := range list.Nodes {
+		sites = append(sites, Site{t, node})
+		if branch := Branch(node); branch != nil {
+			sites = t.appendSites(t.appendSites(sites, branch.List), branch.ElseList)
+		}
+	}
+	return sites
+}

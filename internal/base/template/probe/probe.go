@@ -6,9 +6,7 @@
 package probe
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"text/template/parse"
@@ -49,32 +47,9 @@ func (s *Set) Text(template *gotemplate.Template) string {
 		s.texts = map[*gotemplate.Template]string{}
 	}
 	if _, done := s.texts[template]; !done {
-		var sites []gotemplate.Site
-		trees, _ := template.Trees()
-		for _, name := range slices.Sorted(maps.Keys(trees)) {
-			sites = appendSites(sites, template, trees[name].Root)
-		}
-		slices.SortFunc(sites, func(a, b gotemplate.Site) int {
-			return cmp.Compare(a.Node.Position(), b.Node.Position())
-		})
-		s.texts[template] = s.rewrite(template.Text, sites)
+		s.texts[template] = s.rewrite(template.Text, template.Sites())
 	}
 	return s.texts[template]
-}
-
-func appendSites(sites []gotemplate.Site, template *gotemplate.Template, list *parse.ListNode) []gotemplate.Site {
-	if list == nil {
-		return sites
-	}
-	for _, node := range list.Nodes {
-		if gotemplate.Pipe(node) != nil {
-			sites = append(sites, gotemplate.Site{Template: template, Node: node})
-		}
-		if branch := gotemplate.Branch(node); branch != nil {
-			sites = appendSites(appendSites(sites, template, branch.List), template, branch.ElseList)
-		}
-	}
-	return sites
 }
 
 // rewrite inserts probes at the sites. It replaces only pipelines, so keywords and trim markers stay as they are.
@@ -83,6 +58,9 @@ func (s *Set) rewrite(text string, sites []gotemplate.Site) string {
 	copied := 0
 	for _, site := range sites {
 		pipe := gotemplate.Pipe(site.Node)
+		if pipe == nil {
+			continue
+		}
 		before := len(s.points)
 		tested := site.Node.Type() == parse.NodeIf || site.Node.Type() == parse.NodeWith
 		probed := writer{s, site}.pipeline(pipe, tested)

@@ -46,9 +46,6 @@ func Instrument(template *gotemplate.Template) (*Instrumented, error) {
 	return &Instrumented{w.text.String(), w.sites}, nil
 }
 
-// Sites returns the texts and actions of the original template.
-func (t *Instrumented) Sites() []gotemplate.Site { return t.sites }
-
 type instrumenter struct {
 	template *gotemplate.Template
 	frame    string // the variable that holds the Frame, named so as not to clash with the template's own

@@ -21,27 +21,15 @@ func namesRead(node parse.Node) map[string]bool {
 		}
 		names[base] = true
 	}
-	var visit func(parse.Node)
-	visit = func(node parse.Node) {
-		switch node := node.(type) {
+	for _, word := range wordsOf(node) {
+		switch word := word.(type) {
 		case *parse.DotNode:
 			read(".", nil)
 		case *parse.FieldNode:
-			read(".", node.Ident)
+			read(".", word.Ident)
 		case *parse.VariableNode:
-			read(node.Ident[0], node.Ident[1:])
-		case *parse.ChainNode:
-			visit(node.Node)
-		case *parse.PipeNode:
-			for _, command := range node.Cmds {
-				for _, argument := range command.Args {
-					visit(argument)
-				}
-			}
+			read(word.Ident[0], word.Ident[1:])
 		}
-	}
-	if pipe := gotemplate.Pipe(node); pipe != nil {
-		visit(pipe)
 	}
 	return names
 }
@@ -73,20 +61,27 @@ func namesWritten(node parse.Node) []string {
 
 // Calls reports whether the step's own pipeline names a function.
 func (s *Step) Calls(function string) bool {
-	pipe := gotemplate.Pipe(s.Node)
-	return pipe != nil && calls(pipe, function)
+	return slices.ContainsFunc(wordsOf(s.Node), func(word parse.Node) bool {
+		name, isFunction := word.(*parse.IdentifierNode)
+		return isFunction && name.Ident == function
+	})
 }
 
-func calls(node parse.Node, function string) bool {
+// wordsOf returns the function names and operands of an action, including those in parentheses.
+func wordsOf(node parse.Node) (words []parse.Node) {
 	switch node := node.(type) {
-	case *parse.IdentifierNode:
-		return node.Ident == function
 	case *parse.ChainNode:
-		return calls(node.Node, function)
+		return wordsOf(node.Node)
 	case *parse.PipeNode:
-		return slices.ContainsFunc(node.Cmds, func(command *parse.CommandNode) bool {
-			return slices.ContainsFunc(command.Args, func(arg parse.Node) bool { return calls(arg, function) })
-		})
+		for _, command := range node.Cmds {
+			for _, argument := range command.Args {
+				words = append(words, wordsOf(argument)...)
+			}
+		}
+		return words
 	}
-	return false
+	if pipe := gotemplate.Pipe(node); pipe != nil {
+		return wordsOf(pipe)
+	}
+	return []parse.Node{node}
 }

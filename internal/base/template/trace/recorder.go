@@ -12,9 +12,9 @@ import (
 
 // A Recorder records one render. The instrumented templates call its methods, and those of Frame.
 type Recorder struct {
-	twins  map[string]*Instrumented
-	wanted func(template string) bool
-	active *Frame
+	instrumented map[string]*Instrumented
+	wanted       func(template string) bool
+	active       *Frame
 	// squeezed caches the results of squeeze, because many findings can be in the output of one helper.
 	squeezed once.PerKey[string, squeezed]
 
@@ -28,12 +28,12 @@ type Recorder struct {
 
 // A Frame is one execution of a template file or a helper.
 type Frame struct {
-	recorder *Recorder
-	file     string // the file that Helm is rendering, which for a helper is the outermost caller
-	twin     *Instrumented
-	caller   *Step
-	steps    []*Step
-	output   strings.Builder
+	recorder  *Recorder
+	file      string // the file that Helm is rendering, which for a helper is the outermost caller
+	rewritten *Instrumented
+	caller    *Step
+	steps     []*Step
+	output    strings.Builder
 
 	writersOnce sync.Once
 	writerSteps []*Step // cached result of writers
@@ -53,9 +53,9 @@ type Step struct {
 
 // NewRecorder returns a Recorder for the instrumented templates, given by name. Only the wanted files
 // are rendered, but any file can be included.
-func NewRecorder(twins map[string]*Instrumented, wanted func(template string) bool) *Recorder {
+func NewRecorder(instrumented map[string]*Instrumented, wanted func(template string) bool) *Recorder {
 	return &Recorder{
-		twins: twins, wanted: wanted,
+		instrumented: instrumented, wanted: wanted,
 		Finished: map[string]*Frame{}, Needs: map[string]map[string]bool{}, Visited: map[parse.Node]bool{},
 	}
 }
@@ -71,7 +71,7 @@ func (r *Recorder) Lookup(apiVersion string) map[string]any {
 // Enter starts a frame for a file or one of its helpers. It returns nil, which makes the template
 // print nothing, for a file that is not wanted or has already been rendered.
 func (r *Recorder) Enter(template string) *Frame {
-	f := &Frame{recorder: r, file: template, twin: r.twins[template]}
+	f := &Frame{recorder: r, file: template, rewritten: r.instrumented[template]}
 	switch {
 	case r.active != nil:
 		f.file, f.caller = r.active.file, r.active.current()
@@ -98,7 +98,7 @@ func (r *Recorder) Abandon() (file string, step *Step) {
 
 // Step records the start of the site with the given index. For a text, it returns that text, to be printed.
 func (f *Frame) Step(site int) string {
-	step := &Step{Site: f.twin.sites[site], Start: f.output.Len(), frame: f, index: len(f.steps)}
+	step := &Step{Site: f.rewritten.sites[site], Start: f.output.Len(), frame: f, index: len(f.steps)}
 	f.steps = append(f.steps, step)
 	f.recorder.Visited[step.Node] = true
 	text, isText := step.Node.(*parse.TextNode)
