@@ -7,23 +7,23 @@ import (
 	"helm-validate/internal/base/yamldoc"
 )
 
-// content is what the text of a document means. An object takes several times the memory
-// of its text, so most are decoded on demand and can be let go.
+// content is the decoded form of a document. An object takes several times the memory of its text, so most
+// documents are decoded on demand, and the object can be dropped again.
 type content struct {
 	mutex      sync.Mutex
 	object     map[string]any
 	duplicates []yamldoc.Duplicate
 	head       Head
 	broken     bool
-	// known is set once the text has been decoded, and kept if the object is to stay.
+	// known is set once the text has been decoded. kept is set if the object must never be dropped.
 	known, kept bool
 }
 
-// A Head is what an object says of itself.
+// A Head identifies an object.
 type Head struct{ APIVersion, Kind, Namespace, Name string }
 
-// Object returns what the API server gets, or nil if the document is broken. The caller
-// must not change it.
+// Object returns the decoded object, as the API server would receive it, or nil if the document is broken.
+// The caller must not change it.
 func (d *Document) Object() map[string]any {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
@@ -33,7 +33,7 @@ func (d *Document) Object() map[string]any {
 	return d.object
 }
 
-// Forget lets go of the object, which is decoded again if it is asked for.
+// Forget drops the decoded object to save memory. The next call of Object decodes it again.
 func (d *Document) Forget() {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
@@ -45,13 +45,14 @@ func (d *Document) Forget() {
 // Broken reports whether the text is not a YAML map. [Document.Defect] says why.
 func (d *Document) Broken() bool { return d.decoded().broken }
 
-// Head is empty for a broken document.
+// Head returns the object's apiVersion, kind, namespace and name. They are empty for a broken document.
 func (d *Document) Head() Head { return d.decoded().head }
 
-// Duplicates returns the keys that the text repeats, and that the object has only once.
+// Duplicates returns the keys that the text repeats within a map. The object has each only once.
 func (d *Document) Duplicates() []yamldoc.Duplicate { return d.decoded().duplicates }
 
-// decoded returns the content, of which all but the object is settled from then on.
+// decoded returns the content, and decodes it on the first call. After that only the object field changes, so
+// the others can be read without the lock.
 func (d *Document) decoded() *content {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
@@ -62,7 +63,7 @@ func (d *Document) decoded() *content {
 }
 
 func (d *Document) decode() {
-	value, duplicates, _ := yamldoc.Read(d.Text) // finding out what is wrong can wait for Defect
+	value, duplicates, _ := yamldoc.Read(d.Text) // Defect finds the error, if anyone asks
 	d.store(value, duplicates)
 }
 
@@ -71,9 +72,12 @@ func (c *content) store(value any, duplicates []yamldoc.Duplicate) {
 	if c.known {
 		return
 	}
-	c.known, c.broken, c.duplicates = true, c.object == nil, duplicates
+	c.known = true
+	c.broken = c.object == nil
+	c.duplicates = duplicates
 	c.head = Head{
 		APIVersion: fieldpath.As[string](value, "apiVersion"), Kind: fieldpath.As[string](value, "kind"),
-		Namespace: fieldpath.As[string](value, "metadata", "namespace"), Name: fieldpath.As[string](value, "metadata", "name"),
+		Namespace: fieldpath.As[string](value, "metadata", "namespace"),
+		Name:      fieldpath.As[string](value, "metadata", "name"),
 	}
 }

@@ -8,9 +8,11 @@ import (
 	"helm-validate/internal/base/template/gotemplate"
 )
 
-// A chart often has one library several times, through its subcharts. Helm parses each copy,
-// although the helpers of the last replace all the others, and that can be a third of a render.
+// A chart often contains one library chart several times, through its subcharts. Helm parses every copy,
+// although the helpers of the last copy replace all the others. That can take a third of a render, so we skip
+// the other copies.
 
+// findCopies maps each helper file to the identical file that replaces it, if there is one.
 func (r *Release) findCopies() map[string]string {
 	var partials []*gotemplate.Template
 	for _, t := range r.Index.Templates {
@@ -30,8 +32,9 @@ func (r *Release) findCopies() map[string]string {
 	return copies
 }
 
-// withoutCopies leaves of each copy only a call of the file in force, for a template that
-// includes it by its name. A copy stays if a trial has edited either file, or one does not parse.
+// withoutCopies replaces each redundant copy with a call of the copy in effect, so that a template can still
+// include it by its file name. A copy is kept if a trial render has edited either file, or if either does not
+// parse.
 func (r *Release) withoutCopies(sources map[string]string) map[string]string {
 	if len(r.copies()) == 0 {
 		return sources

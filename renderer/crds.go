@@ -10,7 +10,7 @@ import (
 	"helm-validate/internal/base/yamldoc"
 )
 
-// CRDs returns the documents in the crds/ folders of the charts that are on.
+// CRDs returns the documents in the crds/ folders of the enabled charts.
 func (r *Release) CRDs() []*Document { return slices.Clone(r.crds()) }
 
 func (r *Release) readCRDs() []*Document {
@@ -25,6 +25,7 @@ func (r *Release) readCRDs() []*Document {
 	return slices.Concat(parallel.Map(names, r.readStatic)...)
 }
 
+// readStatic returns the documents of a chart file that is not a template.
 func (r *Release) readStatic(name string) []*Document {
 	documents := ReadManifests(r.Index.File(name))
 	for _, d := range documents {
@@ -33,14 +34,15 @@ func (r *Release) readStatic(name string) []*Document {
 	return documents
 }
 
-// ownAPIs reads the CRDs once for all releases that have the same charts on.
+// ownAPIs returns the APIs that the chart's own CRDs add. The result is shared by all releases that enable
+// the same subcharts.
 func (r *Release) ownAPIs() []string {
 	enabled := strings.Join(slices.Sorted(maps.Keys(r.prepared.Enabled)), " ")
 	apis, _ := r.Index.OwnAPIs.Do(enabled, func() ([]string, error) { return apisOf(r.crds()), nil })
 	return apis
 }
 
-// apisOf lists what CRDs serve, in the form of .Capabilities.APIVersions.
+// apisOf lists the APIs that CRDs serve, in the form of .Capabilities.APIVersions.
 func apisOf(documents []*Document) (apis []string) {
 	for _, d := range documents {
 		if d.IsCRD() {

@@ -15,18 +15,20 @@ import (
 // A Document is one object of a manifest or of a rendered template. Each item of a List
 // is a document of its own.
 type Document struct {
-	// Template is Helm's name for the file that made it, if that is known: shop/templates/a.yaml.
+	// Template is Helm's name for the file that produced the document, such as shop/templates/a.yaml. It is
+	// empty if that is not known.
 	Template string
 	// Text is the YAML. The items of a List share it.
 	Text string
 
-	item   Path // of the object in Text
+	item   Path // the path of a List's item within Text
 	number int  // among the documents of its template or file
 	Offset int  // of Text in the file, or in the template's output
-	// A document is written in a file, or printed by a frame, or else only known as text.
+	// file is set if the document was read from a file, and Frame if it has been traced to a template. A
+	// document may have neither.
 	file    *File
 	Frame   *trace.Frame
-	release *Release // which has its template, if any does
+	release *Release // the release that has its template, or nil
 
 	content
 	parsing sync.Once
@@ -36,10 +38,10 @@ type Document struct {
 // A Span is a range of bytes in a document's text.
 type Span = yamldoc.Span
 
-// An Entry is the text of a field's key and value.
+// An Entry holds the spans of a field's key and value.
 type Entry = yamldoc.Entry
 
-// Defect says where and why a broken document cannot be read.
+// Defect returns the offset and the description of the YAML error in a broken document.
 func (d *Document) Defect() (offset int, reason string) {
 	defect := yamldoc.FindError(d.Text)
 	if defect == nil {
@@ -48,9 +50,9 @@ func (d *Document) Defect() (offset int, reason string) {
 	return defect.Offset, defect.Reason
 }
 
-// Find returns the text of a field, or else of its nearest ancestor.
+// Find locates a field in the document's text. If the field does not exist, it locates the nearest ancestor that does.
 func (d *Document) Find(path Path) Entry {
-	// Parsing again costs less than keeping the tree of every document that is valid.
+	// Parsing again here is cheaper than keeping a tree for every valid document.
 	d.parsing.Do(func() { d.tree, _ = yamldoc.Parse(d.Text) })
 	if d.tree == nil {
 		return Entry{}
@@ -63,7 +65,7 @@ func (d *Document) Find(path Path) Entry {
 // Release returns the release that the document belongs to, or nil.
 func (d *Document) Release() *Release { return d.release }
 
-// Rendered reports whether the document comes from a template that is at hand.
+// Rendered reports whether the document comes from a template of a loaded chart.
 func (d *Document) Rendered() bool {
 	return d.release != nil && d.release.Index.Templates[d.Template] != nil
 }
@@ -73,19 +75,21 @@ func (d *Document) InCRDsFolder() bool { return crdsFolder.MatchString(d.Templat
 
 var crdsFolder = regexp.MustCompile(`^[^/]+/(charts/[^/]+/)*crds/`)
 
-// String is the kind and the name.
+// String returns the kind and the name.
 func (d *Document) String() string {
 	head := d.Head()
 	return cmp.Or(strings.TrimSpace(head.Kind+" "+head.Name), "this document")
 }
 
-// resembles allows for random values, and for the comments and layout that Helm changes.
+// resembles reports whether d has all the fields of other. It ignores their values, which may be random, and
+// the comments, layout and annotations that Helm changes.
 func (d *Document) resembles(other *Document) bool {
 	if d.Broken() || other.Broken() {
 		return strings.Count(d.Text, "\n") == strings.Count(other.Text, "\n")
 	}
 	for path := range fieldpath.Walk(other.Object()) {
-		if _, shared := path.Get(d.Object()); !shared && path.Field() != annotation.Filename && path.Field() != "annotations" {
+		addedByHelm := path.Field() == annotation.Filename || path.Field() == "annotations"
+		if _, shared := path.Get(d.Object()); !shared && !addedByHelm {
 			return false
 		}
 	}
@@ -101,7 +105,8 @@ func (d *Document) Among(others []*Document) *Document {
 	bestScore := 0
 	for _, other := range others {
 		score := 0
-		for weight, agrees := range []bool{other.number == d.number, other.Head().Kind == d.Head().Kind, other.Head() == d.Head()} {
+		evidence := []bool{other.number == d.number, other.Head().Kind == d.Head().Kind, other.Head() == d.Head()}
+		for weight, agrees := range evidence {
 			if agrees && other.Template == d.Template {
 				score += 1 << weight
 			}

@@ -9,10 +9,8 @@ import (
 	"helm-validate/internal/chartindex"
 )
 
-// This file shows the command what an edit would do to a release. Nothing is written.
-
-// WithEditedValues returns the release after an edit to a values file, with all that follows from
-// it: aliases, globals, and the conditions of subcharts. It is for the command alone.
+// WithEditedValues returns the release as it would be after an edit to a values file. Aliases, globals and
+// the conditions of subcharts are applied again. No file is written.
 func (r *Release) WithEditedValues(edit Edit) (*Release, error) {
 	text := edit.Apply(edit.File.Text, 0)
 	for u := range r.Index.Top.All {
@@ -43,7 +41,8 @@ func (r *Release) WithEditedValues(edit Edit) (*Release, error) {
 	return r.with(&Chart{r.Index}, user)
 }
 
-// withSubchartFile loads the chart again, since Helm takes a subchart's defaults only from its files.
+// withSubchartFile returns the release with a new text for a subchart's values.yaml. It loads the chart
+// again, because Helm reads a subchart's defaults only from its files.
 func (r *Release) withSubchartFile(path, text string) (*Release, error) {
 	const folder = "chart"
 	files, found := fstest.MapFS{}, false
@@ -53,7 +52,7 @@ func (r *Release) withSubchartFile(path, text string) (*Release, error) {
 		}
 		files[folder+"/"+file.Name] = &fstest.MapFile{Data: file.Data}
 	}
-	if !found { // it is inside an archive
+	if !found { // the file is inside an archive
 		return nil, errNoSource
 	}
 	chart, err := (&Chart{&chartindex.Index{Helm: r.Index.Helm}}).Reload(files, folder)

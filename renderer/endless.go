@@ -17,30 +17,30 @@ import (
 	"helm-validate/internal/helmsdk"
 )
 
-// Helm limits how deep include goes, but not tpl, so a value that gives itself to tpl runs
-// until memory ends. A chart in which that could happen is first rendered with guards
-// around such texts, which count how deep each is nested.
+// Helm limits the depth of include but not of tpl, so a value that passes itself to tpl runs until memory is
+// exhausted. If that could happen, the chart is first rendered with guards around each such text. The guards
+// count how deeply the text is nested.
 
 const (
 	maxTplDepth = 500
-	// knownTplDepth is enough for a text that has passed the limit in another template.
+	// knownTplDepth is the lower limit for a text that has already exceeded maxTplDepth in another template.
 	knownTplDepth = 10
 	// The guards report through lookup. Neither name is a valid apiVersion.
 	enterAPI, leaveAPI = "helm-validate/tpl/enter", "helm-validate/tpl/leave"
 )
 
-// A tplText is a value or a file that calls tpl, if it is itself given to tpl.
+// A tplText is a value or a file that would call tpl if it were itself passed to tpl.
 type tplText struct {
 	text string
 	key  Path
-	// file and its name in Helm are set if there is no key.
+	// For a file, key is nil, and name is Helm's name for the file.
 	file *File
 	name string
 
 	endless atomic.Bool
 }
 
-// An endlessError ends a render in which a text was nested in itself beyond the limit.
+// An endlessError stops a render in which a text is nested in itself too deeply.
 type endlessError struct{ *tplText }
 
 func (e endlessError) Error() string {
@@ -52,7 +52,8 @@ func (e endlessError) Error() string {
 }
 
 func (e endlessError) failure() *Failure {
-	failure := &Failure{Rule: TemplateError, Key: e.key, Message: e.Error(), Hint: "take out the reference that leads back to it"}
+	failure := &Failure{Rule: TemplateError, Key: e.key, Message: e.Error()}
+	failure.Hint = "take out the reference that leads back to it"
 	if e.file != nil {
 		failure.Origin.Place = e.file.Range(0, 0)
 		for _, action := range gotemplate.Action.FindAllStringIndex(e.text, -1) {
@@ -66,14 +67,17 @@ func (e endlessError) failure() *Failure {
 	return failure
 }
 
-// findEndless returns the texts that do not end. Guards show in the output wherever a text
-// is printed without tpl, so this render is thrown away.
+// findEndless returns the texts that recurse without end. It finds them with an extra render, whose output is
+// discarded because the guards appear in it wherever a text is printed without tpl.
 func (r *Release) findEndless() []*tplText {
 	suspects := r.tplTexts()
 	if len(suspects) == 0 || r.cannotRecur(suspects) {
 		return nil
 	}
-	probe := &Release{Index: r.Index, UserValues: r.UserValues, Options: r.Options, Enabled: r.Enabled, prepared: r.prepared, copies: r.copies, traced: map[string]*tracedFile{}}
+	probe := &Release{
+		Index: r.Index, UserValues: r.UserValues, Options: r.Options, Enabled: r.Enabled,
+		prepared: r.prepared, copies: r.copies, traced: map[string]*tracedFile{},
+	}
 	probe.endlessTexts = func() []*tplText { return suspects }
 	probe.parsable = sync.OnceValue(probe.findSyntaxErrors)
 	if _, err := probe.render(r.sources(), r.Values()); err != nil {
@@ -82,9 +86,9 @@ func (r *Release) findEndless() []*tplText {
 	return slices.DeleteFunc(slices.Clone(suspects), func(t *tplText) bool { return !t.endless.Load() })
 }
 
-// cannotRecur spares the render in the usual case: values that reach tpl only through helpers,
-// and do not read each other or themselves. Should the flow of values miss a way back, it
-// goes through an include, which Helm does limit.
+// cannotRecur reports whether the extra render can be skipped. That is the usual case: the values reach tpl
+// only through helpers, and do not read each other or themselves. If the flow analysis misses a cycle, that
+// cycle goes through include, which Helm does limit.
 func (r *Release) cannotRecur(suspects []*tplText) bool {
 	if slices.ContainsFunc(suspects, func(t *tplText) bool { return t.key == nil || gotemplate.CallsIn(t.text).Tpl }) {
 		return false
@@ -134,14 +138,17 @@ func (r *Release) tplTexts() (texts []*tplText) {
 	return texts
 }
 
-// withGuards uses no quotes, which toYaml and toJson would escape on the way to tpl.
+// withGuards wraps a text in guards. They contain no double quotes, which toYaml and toJson would escape on
+// the way to tpl.
 func withGuards(text string, number int) string {
 	const guard = "{{if lookup `%s` `` `` `%d`}}{{end}}"
 	return fmt.Sprintf(guard, enterAPI, number) + text + fmt.Sprintf(guard, leaveAPI, number)
 }
 
-// runGuarded is a render that fails with an [endlessError] if one of the texts does not end.
-func (r *Release) runGuarded(texts []*tplText, sources map[string]string, values map[string]any, lookup helmsdk.Lookup) (rendered map[string]string, err error) {
+// runGuarded renders with guards around the texts. It returns an [endlessError] if one of them recurses without end.
+func (r *Release) runGuarded(
+	texts []*tplText, sources map[string]string, values map[string]any, lookup helmsdk.Lookup,
+) (rendered map[string]string, err error) {
 	sources = maps.Clone(sources)
 	for i, t := range texts {
 		if t.key == nil {
@@ -162,7 +169,7 @@ func (r *Release) runGuarded(texts []*tplText, sources map[string]string, values
 			depths[i]--
 		case depths[i] == maxTplDepth || depths[i] >= knownTplDepth && texts[i].endless.Load():
 			endless = texts[i]
-			runtime.Goexit() // an error would quote the text at each level, in quadratic time
+			runtime.Goexit() // returning an error would quote the text at each level, in quadratic time
 		default:
 			depths[i]++
 		}
@@ -171,8 +178,9 @@ func (r *Release) runGuarded(texts []*tplText, sources map[string]string, values
 	var engine sync.WaitGroup
 	engine.Go(func() { rendered, err = r.prepared.Render(sources, values, counting) })
 	engine.Wait()
-	// Helm's own limit comes first if each round goes through one helper several times.
-	if deepest := slices.Max(depths); err != nil && deepest > knownTplDepth && strings.Contains(err.Error(), "nested reference name") {
+	// Helm's limit on include is reached first if each cycle goes through one helper several times.
+	deepest := slices.Max(depths)
+	if err != nil && deepest > knownTplDepth && strings.Contains(err.Error(), "nested reference name") {
 		endless = texts[slices.Index(depths, deepest)]
 	}
 	if endless != nil {

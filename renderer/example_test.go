@@ -7,7 +7,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// Where does the port of the container come from?
+// This example finds the template action and the value that set a container's port.
 func Example() {
 	chart, err := renderer.Load("../testdata/example/shop", 3)
 	if err != nil {
@@ -18,7 +18,8 @@ func Example() {
 		log.Fatal(err)
 	}
 	deployment := renderer.Trace(release.Render().Documents)[0]
-	port := deployment.Find(renderer.Path{}.Child("spec", "template", "spec", "containers").Item(0).Child("ports").Item(0).Child("containerPort"))
+	container := renderer.Path{}.Child("spec", "template", "spec", "containers").Item(0)
+	port := deployment.Find(container.Child("ports").Item(0).Child("containerPort"))
 
 	fmt.Println(deployment.Origin(port.Value).Text())
 	fmt.Println(release.Setting(deployment.Inputs(port.Value)[0].Key).Name.Line().Text())

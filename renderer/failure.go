@@ -6,33 +6,34 @@ import (
 	"helm-validate/internal/chartindex"
 )
 
-// A Failure is a reason for Helm to refuse a chart before it has any document.
+// A Failure is a problem with a chart or its values, as opposed to a problem inside a rendered object. Most
+// failures make Helm refuse the chart.
 type Failure struct {
-	// Rule is one of the constants below.
+	// Rule is the id of a rule. This package only returns those that it has constants for.
 	Rule          string
 	Message, Hint string
-	// Origin has no file for a failure of the values.
+	// Origin is the place to edit. It has no File if the values are at fault.
 	Origin Origin
-	// Key is that of the values which is at fault, if one is.
+	// Key is the key of the values that is at fault, or nil.
 	Key Path
 	// Object is set if the failure is about one object.
 	Object Head
-	// Blocks makes an error of a failure whose rule is usually a warning.
+	// Blocks makes the failure an error even if its rule is normally a warning.
 	Blocks bool
 
-	// Template is the file that was being rendered, and Expression the part of the failing
-	// action that the engine blames.
+	// Template is the file that was being rendered. Expression is the part of the failing action that the
+	// engine's error names.
 	Template, Expression string
-	// Explanation and Call say more of a template's failure. They are for the command alone.
+	// Explanation and Call describe a template's error in more detail.
 	Explanation gotemplate.Explanation
 	Call        gotemplate.Call
-	// TplAction is the failing action, if that is in a text given to tpl. Key is then the
-	// value that has it, or else Origin is in the file that does.
+	// TplAction is the failing action, if that is in a text passed to tpl. Key is then the value that
+	// contains the text, or Origin is in the file that contains it.
 	TplAction string
 	Stack     []gotemplate.Site
 }
 
-// The kinds of Failure. The last four are warnings.
+// The rules of a Failure. The last four are warnings.
 const (
 	InvalidChart    = rule.InvalidChart
 	InvalidYAML     = rule.InvalidYAML
@@ -48,7 +49,7 @@ const (
 
 func (f *Failure) Error() string { return f.Message }
 
-// Warning reports whether Helm renders the chart all the same.
+// Warning reports whether Helm renders the chart despite the failure.
 func (f *Failure) Warning() bool {
 	declared, _ := rule.Find(f.Rule)
 	return declared.Severity == rule.Warning && !f.Blocks

@@ -17,36 +17,37 @@ import (
 	"helm-validate/internal/base/vfs"
 )
 
-// ValueFlags are Helm's -f and its --set family.
+// ValueFlags holds the arguments of Helm's -f flag and of its --set flags.
 type ValueFlags struct {
 	Files                                        []string
 	SetJSON, Set, SetString, SetFile, SetLiteral []string
-	// Stdin reads what the file name - stands for.
+	// Stdin is called to read the file named "-".
 	Stdin func() (string, error)
-	// FS, unless nil, has the files in place of the machine's own.
+	// FS, if not nil, is read in place of the local file system.
 	FS fs.FS
-	// Offline refuses a URL.
+	// Offline makes it an error to name a URL.
 	Offline bool
 }
 
-// A Layer is one values file or one flag. All that it names has been read, so it can be
-// merged any number of times, even if it came from a pipe.
+// A Layer is one values file or one flag. Any file that it names has already been read, so it can be merged
+// any number of times, even if it came from a pipe.
 type Layer struct {
-	name    string // of a file
+	name    string // the name of a values file
 	content []byte
 
 	flag string
-	// Assign carries out the flag on the values so far.
+	// Assign, if set, applies a flag to the values so far. If File is set too, it must hold the YAML that
+	// Assign produces from empty values.
 	Assign func(into map[string]any) error
 
-	// File, if set, stands for the name and the content.
+	// File is a values file that has already been read. It replaces name and content.
 	File *File
-	// DropsDefaults is set for [WithoutDefaults].
+	// DropsDefaults makes the release ignore the values.yaml of the top chart.
 	DropsDefaults bool
 }
 
-// Read merges the values with the SDK of Helm 3 or Helm 4. The error is a [*Failure] for
-// a file that is there, and is not YAML.
+// Read reads and merges the values with the SDK of Helm 3 or Helm 4. If a file exists but is not valid YAML,
+// the error is a [*Failure].
 func (f ValueFlags) Read(helmVersion int) (*Values, error) {
 	layers, err := f.Layers()
 	if err != nil {
@@ -55,8 +56,7 @@ func (f ValueFlags) Read(helmVersion int) (*Values, error) {
 	return Merge(layers, helmVersion)
 }
 
-// Layers reads the files, and returns them and then the flags, in the order in which Helm
-// merges them.
+// Layers reads the files, and returns a layer for each file and flag, in the order in which Helm merges them.
 func (f ValueFlags) Layers() ([]Layer, error) {
 	var layers []Layer
 	for _, name := range f.Files {
@@ -79,7 +79,9 @@ func (f ValueFlags) Layers() ([]Layer, error) {
 		{"--set-json", f.SetJSON, parseJSON},
 		{"--set", f.Set, strvals.ParseInto},
 		{"--set-string", f.SetString, strvals.ParseIntoString},
-		{"--set-file", f.SetFile, func(s string, into map[string]any) error { return strvals.ParseIntoFile(s, into, fromFile) }},
+		{"--set-file", f.SetFile, func(s string, into map[string]any) error {
+			return strvals.ParseIntoFile(s, into, fromFile)
+		}},
 		{"--set-literal", f.SetLiteral, strvals.ParseLiteralInto},
 	} {
 		for _, assignment := range family.assignments {
@@ -107,7 +109,7 @@ func (f ValueFlags) read(name string) ([]byte, error) {
 	return readValuesSource(name)
 }
 
-// parseJSON also takes the whole object that Helm 4 allows.
+// parseJSON applies --set-json. It accepts key=value, and also a whole JSON object, as Helm 4 does.
 func parseJSON(assignment string, into map[string]any) error {
 	if !strings.HasPrefix(strings.TrimSpace(assignment), "{") {
 		return strvals.ParseJSON(assignment, into)
@@ -118,7 +120,7 @@ func parseJSON(assignment string, into map[string]any) error {
 	return err
 }
 
-// flagError leaves out Helm's words, which can quote a piece of the value.
+// flagError describes a flag that cannot be parsed. It omits Helm's own message, which can quote part of the value.
 func flagError(flag, assignment string, err error) error {
 	if err == nil {
 		return nil
@@ -135,7 +137,7 @@ func flagError(flag, assignment string, err error) error {
 	return fmt.Errorf(`cannot read %s %s: it takes key=value, with \, for a comma in the value`, flag, key)
 }
 
-// readValuesSource reads what -f and --set-file take: a file, or a URL that Helm can get.
+// readValuesSource reads the argument of -f or --set-file: a file, or a URL that one of Helm's getters supports.
 func readValuesSource(name string) ([]byte, error) {
 	scheme, _, isURL := strings.Cut(name, "://")
 	if !isURL {

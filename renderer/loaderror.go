@@ -16,7 +16,8 @@ import (
 	"helm-validate/internal/helmsdk"
 )
 
-// loadFailure finds the line of a broken Chart.yaml or values.yaml, which Helm only names.
+// loadFailure turns an error from Helm's loader into a failure at the broken line of Chart.yaml or
+// values.yaml. Helm only names the file.
 func loadFailure(folder string, partial *helmsdk.Chart, err error) error {
 	var metadata *File
 	for _, raw := range partial.Files {
@@ -24,7 +25,8 @@ func loadFailure(folder string, partial *helmsdk.Chart, err error) error {
 		if raw.Name == "Chart.yaml" {
 			metadata = file
 		}
-		if slices.Contains([]string{"Chart.yaml", "values.yaml", "requirements.yaml"}, base) && strings.Contains(err.Error(), "cannot load "+base) {
+		if slices.Contains([]string{"Chart.yaml", "values.yaml", "requirements.yaml"}, base) &&
+			strings.Contains(err.Error(), "cannot load "+base) {
 			isBlamed := base == raw.Name && !strings.Contains(err.Error(), "subchart")
 			if failure := valuesFailure(file, raw.Data, err); isBlamed || !failure.Origin.Approximate {
 				return failure
@@ -34,7 +36,8 @@ func loadFailure(folder string, partial *helmsdk.Chart, err error) error {
 	if metadata == nil {
 		return fmt.Errorf("cannot load the chart %s: %w", folder, err)
 	}
-	failure := &Failure{Rule: InvalidChart, Message: err.Error(), Origin: Origin{Place: metadata.Line(1), Approximate: true}}
+	origin := Origin{Place: metadata.Line(1), Approximate: true}
+	failure := &Failure{Rule: InvalidChart, Message: err.Error(), Origin: origin}
 	if found := invalidMetadata.FindStringSubmatch(err.Error()); found != nil {
 		failure.Message = strings.TrimSpace(found[1] + found[2])
 		failure.placeAt(metadata, chartindex.Dotted(found[1]))
@@ -50,15 +53,18 @@ var (
 	wrongFieldType  = regexp.MustCompile(`cannot unmarshal \w+ into Go struct field \w*\.(\S+) of type (\S+)`)
 )
 
-// placeAt points at a key of a YAML or JSON file, or as near to it as the file goes.
+// placeAt sets the origin to a key of a YAML or JSON file, or to the nearest ancestor of the key that the file has.
 func (f *Failure) placeAt(file *File, key Path) {
-	if tree, err := yamldoc.Parse(strings.ReplaceAll(file.Text, "\t", " ")); err == nil { // JSON may be indented with tabs
+	// JSON may be indented with tabs, which YAML does not allow.
+	if tree, err := yamldoc.Parse(strings.ReplaceAll(file.Text, "\t", " ")); err == nil {
 		entry := tree.Find(key)
-		f.Origin = Origin{Place: file.Range(entry.Key.Start, entry.Key.End), Approximate: len(key) == 0 || len(entry.Path) < len(key)}
+		isMissing := len(key) == 0 || len(entry.Path) < len(key)
+		f.Origin = Origin{Place: file.Range(entry.Key.Start, entry.Key.End), Approximate: isMissing}
 	}
 }
 
-// valuesFailure leaves out Helm's words where it can, since they may quote the values.
+// valuesFailure describes a YAML file that Helm cannot read. It avoids Helm's own message where it can,
+// because that may quote the values.
 func valuesFailure(file *File, content []byte, err error) *Failure {
 	failure := &Failure{Rule: InvalidYAML, Origin: Origin{Place: file.Line(1), Approximate: true}}
 	for _, p := range textfile.Split(file.Text) {
@@ -95,7 +101,8 @@ func (c *Chart) checkDependencies() *Failure {
 		"run helm dependency build, or pass --dependency-update")
 }
 
-// mergeFailure leaves out the value that Helm prints after the name of the subchart.
+// mergeFailure describes an error from merging the values. It omits the value that Helm prints after the name
+// of a subchart, which may be secret.
 func (c *Chart) mergeFailure(err error) *Failure {
 	message := err.Error()
 	if name, mismatch := strings.CutPrefix(message, "type mismatch on "); mismatch {

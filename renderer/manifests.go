@@ -11,7 +11,7 @@ import (
 	"helm-validate/internal/base/yamldoc"
 )
 
-// ReadManifests returns the documents of a YAML or JSON file, placed in that file.
+// ReadManifests returns the documents of a YAML or JSON file. Their origins are in that file.
 func ReadManifests(file *File) []*Document {
 	documents := ReadStream(file)
 	for _, d := range documents {
@@ -20,8 +20,8 @@ func ReadManifests(file *File) []*Document {
 	return documents
 }
 
-// ReadStream is ReadManifests for the output of Helm. A document that names its template,
-// in a # Source: comment or in Helm 4's annotation, is placed there and not in the stream.
+// ReadStream is like [ReadManifests], but for the output of Helm. If a document names its template, in a "#
+// Source:" comment or in Helm 4's annotation, its origin is that template and not the stream.
 func ReadStream(stream *File) []*Document {
 	parts := textfile.Split(stream.Text)
 	var documents []*Document
@@ -38,8 +38,8 @@ func ReadStream(stream *File) []*Document {
 			d.number = counts[d.Template]
 			counts[d.Template]++
 		}
-		// Helm names each document of a template, but a file of crds/ only once. A stray
-		// --- can part a comment from its document.
+		// Helm writes the comment before each document of a template, but only once for a file in crds/. Also
+		// keep the name across an empty part, since a stray --- can separate a comment from its document.
 		if len(found) > 0 && !strings.Contains(source, "/crds/") {
 			source = ""
 		}
@@ -58,10 +58,10 @@ func sourceComment(text string) string {
 
 func (d *Document) annotatedSource() string {
 	if !d.kept {
-		return "" // or it could not have waited
+		return "" // read keeps every document that has the annotation
 	}
 	name := fieldpath.As[string](d.Object(), "metadata", "annotations", annotation.Filename)
-	// Where metadata is repeated, Helm annotates the first and the object has the last.
+	// If metadata appears twice, Helm annotates the first, but the decoded object has the last.
 	if name == "" && len(d.item) == 0 {
 		_, rest, _ := strings.Cut(d.Text, annotation.Filename+": '")
 		name, _, _ = strings.Cut(rest, "'")
@@ -69,7 +69,7 @@ func (d *Document) annotatedSource() string {
 	return name
 }
 
-// Adopt places documents that Helm rendered in the templates of this release.
+// Adopt links documents that Helm rendered to this release, so that they can be traced to its templates.
 func (r *Release) Adopt(documents []*Document) {
 	for _, d := range documents {
 		if r.Index.File(d.Template) != nil {
@@ -78,7 +78,8 @@ func (r *Release) Adopt(documents []*Document) {
 	}
 }
 
-// read returns no document for a part that is empty, and several for a List.
+// read returns the documents in one part of a file: none if it is empty, one for each item of a List, and
+// otherwise one.
 func read(p textfile.Part) []*Document {
 	if canDecodeLater(p.Text) {
 		return []*Document{{Text: p.Text, Offset: p.Offset}}
@@ -90,8 +91,8 @@ func read(p textfile.Part) []*Document {
 	return unwrap(p, nil, value, duplicates)
 }
 
-// canDecodeLater reports whether a text is sure to be one document, and to have no say in how
-// others are read: it is not empty, a List or a CRD, and does not name its template.
+// canDecodeLater reports whether a text is certainly one document that does not affect how others are read.
+// That means it is not empty, is not a List or a CRD, and does not name its template.
 func canDecodeLater(text string) bool {
 	mentions := func(word string) bool { return strings.Contains(text, word) }
 	return (strings.HasPrefix(text, "kind:") || mentions("\nkind:")) &&
@@ -108,7 +109,8 @@ func unwrap(p textfile.Part, at Path, value any, duplicates []yamldoc.Duplicate)
 		var documents []*Document
 		for i, item := range items {
 			if item != nil {
-				documents = append(documents, unwrap(p, at.Child("items").Item(i), withKind(item, value), duplicates)...)
+				itemPath := at.Child("items").Item(i)
+				documents = append(documents, unwrap(p, itemPath, withKind(item, value), duplicates)...)
 			}
 		}
 		return documents
@@ -135,10 +137,11 @@ func itemsOf(value any) (items []any, isList bool) {
 	return items, isList && strings.HasSuffix(kind, "List")
 }
 
-// withKind gives an item of a ConfigMapList the kind that it may leave out.
+// withKind fills in the apiVersion and kind, which an item of a typed list such as ConfigMapList may omit.
 func withKind(item, list any) any {
 	kind := strings.TrimSuffix(fieldpath.As[string](list, "kind"), "List")
-	if object, isObject := item.(map[string]any); isObject && kind != "" && object["kind"] == nil && object["apiVersion"] == nil {
+	object, isObject := item.(map[string]any)
+	if isObject && kind != "" && object["kind"] == nil && object["apiVersion"] == nil {
 		object["apiVersion"], object["kind"] = fieldpath.As[any](list, "apiVersion"), kind
 	}
 	return item

@@ -10,19 +10,19 @@ import (
 	"helm-validate/internal/base/textfile"
 )
 
-// A Hop is a text or an action through which a byte came to a document.
+// A Hop is a text or an action that a byte passed through on its way into a document.
 type Hop struct {
-	// Place is the whole action, or the one byte of a text.
+	// Place is the whole action or, for literal text, just the one byte.
 	Place
 	Action bool
-	// Printed is the hop's output, in which the byte stands at Offset.
+	// Printed is the hop's output, and Offset is the byte's position in it.
 	Printed string
 	Offset  int
 	Callers []Place
 }
 
-// Route returns the way of a byte: from the document's own template, through each helper,
-// to the text or action that first printed it. It is empty for a document with no source map.
+// Route traces a byte of the document: from the document's own template, through each helper, to the text or
+// action that first printed it. It returns nil for a document with no source map.
 func (d *Document) Route(offset int) []Hop {
 	if d.file != nil {
 		at := d.Offset + offset
@@ -50,7 +50,8 @@ func (d *Document) route(offset int) []trace.OutputByte {
 
 func (r *Release) hop(spot trace.OutputByte) Hop {
 	origin := r.Index.OriginOf(spot.Stack())
-	hop := Hop{Place: origin.Place, Callers: origin.Callers, Action: !spot.Literal(), Printed: spot.Text, Offset: spot.Offset}
+	hop := Hop{Place: origin.Place, Callers: origin.Callers, Action: !spot.Literal()}
+	hop.Printed, hop.Offset = spot.Text, spot.Offset
 	if spot.Literal() {
 		hop.Start += spot.SourceOffset()
 		hop.End = hop.Start + 1
@@ -58,14 +59,15 @@ func (r *Release) hop(spot trace.OutputByte) Hop {
 	return hop
 }
 
-// intoFiles finds the chart's file that an action took from .Files.
+// intoFiles returns the hop into the chart file that an action read through .Files, or nil if no file matches.
 func (r *Release) intoFiles(spot trace.OutputByte) []Hop {
 	var best trace.Match
 	var source *File
 	stack := spot.Stack()
 	files := r.Index.Caller(stack).Component.Files
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if strings.HasPrefix(name, "templates/") || name == "values.yaml" || name == "Chart.yaml" || strings.HasSuffix(name, ".md") {
+		if strings.HasPrefix(name, "templates/") || name == "values.yaml" || name == "Chart.yaml" ||
+			strings.HasSuffix(name, ".md") {
 			continue
 		}
 		if match := spot.Align(files[name].Text); match.Score > best.Score {
@@ -100,15 +102,16 @@ func (d *Document) Origin(span Span) Origin {
 	return Origin{Place: hop.Place, Callers: hop.Callers}
 }
 
-// blamesCaller recognises a helper's action that made only a piece of the text, or that
-// prints what it was given, as {{ $value }} does in a library chart. The line to edit is
-// then that of the call.
+// blamesCaller reports whether the line to edit is the call of a helper, and not this action inside it. That
+// is so if the action printed only part of the text, or only passed on its argument, as {{ $value }} does in
+// a library chart.
 func (h Hop) blamesCaller(text string, template *File) bool {
 	if !h.Action || strings.TrimSpace(gotemplate.Action.ReplaceAllString(h.Line().Text(), "")) != "" {
 		return false
 	}
 	inLibrary := strings.Count(h.File.Path, "charts/") > strings.Count(template.Path, "charts/")
-	ownWork := strings.Contains(h.Text(), ".Values") || strings.Contains(h.Text(), ".Chart") || strings.Contains(h.Text(), "printf") && !inLibrary
+	ownWork := strings.Contains(h.Text(), ".Values") || strings.Contains(h.Text(), ".Chart") ||
+		strings.Contains(h.Text(), "printf") && !inLibrary
 	return !ownWork || !strings.Contains(h.Printed, text)
 }
 
@@ -129,7 +132,7 @@ func (d *Document) Inputs(span Span) []Input {
 	}
 	var inputs []Input
 	line, _, _ := strings.Cut(d.Text[span.Start:span.End], "\n")
-	// The further in a step is, the fewer keys flow into it.
+	// Start with the innermost step, because the fewest keys flow into it.
 	for _, spot := range slices.Backward(d.route(span.Start)) {
 		for _, step := range spot.Around(0, len(line)) {
 			inputs = append(inputs, d.release.stepInputs(step)...)

@@ -12,29 +12,31 @@ import (
 	"helm-validate/internal/base/template/trace"
 )
 
-// A recording is what twins told of their renders.
+// A recording is the result of rendering instrumented templates.
 type recording struct {
 	files   map[string]*tracedFile
 	visited map[parse.Node]bool
 }
 
-// record renders templates by their twins, and goes on past those that fail. They must be in
-// Helm's order. sourcesFor gives the files that the engine gets for a turn of some of them.
+// record renders the instrumented versions of some templates, which must be in Helm's order. It continues
+// after a template fails. sourcesFor returns the files that the engine needs for one batch of templates.
 //
-// A failure ends the engine's run, and the next one parses its files anew. So once failures
-// recur, a turn has only twice as many templates as the last one got through.
-func (r *Release) record(waiting []*gotemplate.Template, sourcesFor func(turn []*gotemplate.Template) map[string]string) recording {
-	var turn map[string]int // the place of each template in it, from 1 on
+// A failure ends the engine's run, and the next run parses all its files again. So once failures recur, a
+// batch has only twice as many templates as the previous batch got through.
+func (r *Release) record(
+	waiting []*gotemplate.Template, sourcesFor func(batch []*gotemplate.Template) map[string]string,
+) recording {
+	var batch map[string]int // each template's position in the batch, from 1
 	instrumented := map[string]*trace.Instrumented{}
-	recorder := trace.NewRecorder(instrumented, func(name string) bool { return turn[name] > 0 })
+	recorder := trace.NewRecorder(instrumented, func(name string) bool { return batch[name] > 0 })
 	lookup := r.lookupAfter(recorder.Lookup)
 	files := map[string]*tracedFile{}
-	values := fieldpath.Clone(r.Values()).(map[string]any) // each turn gets them as the last one left them
+	values := fieldpath.Clone(r.Values()).(map[string]any) // changes that templates make carry over between batches
 	for size := len(waiting); len(waiting) > 0; {
 		done := min(size, len(waiting))
-		turn = map[string]int{}
+		batch = map[string]int{}
 		for i, t := range waiting[:done] {
-			turn[t.Name] = i + 1
+			batch[t.Name] = i + 1
 		}
 		if _, err := r.runEngine(r.instrument(sourcesFor(waiting[:done]), instrumented), values, lookup); err != nil {
 			name, step := recorder.Abandon()
@@ -42,7 +44,7 @@ func (r *Release) record(waiting []*gotemplate.Template, sourcesFor func(turn []
 				break
 			}
 			files[name] = &tracedFile{failure: r.executionFailure(name, step, err), needs: recorder.Needs[name]}
-			done = turn[name]
+			done = batch[name]
 		}
 		if waiting = waiting[done:]; len(files) > 1 {
 			size = 2 * done
@@ -54,7 +56,7 @@ func (r *Release) record(waiting []*gotemplate.Template, sourcesFor func(turn []
 	return recording{files, recorder.Visited}
 }
 
-// instrumented returns the texts of the files' twins, and adds those to the known ones.
+// instrument returns the instrumented texts of the sources, and adds the instrumented templates to known.
 func (r *Release) instrument(sources map[string]string, known map[string]*trace.Instrumented) map[string]string {
 	var names []string
 	texts := map[string]string{}
@@ -76,8 +78,8 @@ func (r *Release) instrument(sources map[string]string, known map[string]*trace.
 	return texts
 }
 
-// likelyNeeded spares the parsing of the files that do not run, hold no helper, and are named
-// by none of the others.
+// likelyNeeded returns the sources that the running templates probably need. To save parsing, it omits files
+// that do not run, define no helper, and are not named by any of the others.
 func (r *Release) likelyNeeded(sources map[string]string, running []*gotemplate.Template) map[string]string {
 	needed := maps.Clone(sources)
 	maps.DeleteFunc(needed, func(name, _ string) bool { return !r.Index.Templates[name].MayHoldHelpers() })
@@ -100,7 +102,7 @@ func (r *Release) likelyNeeded(sources map[string]string, running []*gotemplate.
 	return needed
 }
 
-// failedToInclude reports whether a template failed for want of one of the files.
+// failedToInclude reports whether a template failed because it included one of the sources, which had been omitted.
 func (r recording) failedToInclude(sources map[string]string) bool {
 	for _, file := range r.files {
 		if f := file.failure; f != nil && f.Explanation.Class == gotemplate.UnknownHelper {

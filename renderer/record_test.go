@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// Each template counts itself in the values, so the output shows that all ran once, and in Helm's order.
+// Each template increments a counter in the values, so the output shows that each ran once, in Helm's order.
 func TestTemplatesGoOnPastAnyFailures(t *testing.T) {
 	const count = 30
 	for seed := range uint64(20) {
@@ -20,7 +20,8 @@ func TestTemplatesGoOnPastAnyFailures(t *testing.T) {
 			if i == 0 || dice.IntN(3) == 0 {
 				text, failing = text+`{{ fail "no" }}`, append(failing, "c/"+name)
 			} else {
-				text += `ran: {{ .Values.ran }} {{ include (print .Template.BasePath "/z" "z.txt") (dict "part" true) }}`
+				text += `ran: {{ .Values.ran }} ` +
+					`{{ include (print .Template.BasePath "/z" "z.txt") (dict "part" true) }}`
 				printed = append(printed, fmt.Sprintf("ran: %d included", count-i))
 			}
 			files[name] = text

@@ -10,17 +10,17 @@ import (
 	"helm-validate/internal/base/textfile"
 )
 
-// A Change is tried in memory. The zero Change renders things as they are.
+// A Change is an edit or a set of values to try in memory. The zero Change changes nothing.
 type Change struct {
-	// Edit is to a template or a manifest.
+	// Edit, if not nil, applies to a template or a manifest.
 	Edit *Edit
-	// Values replace [Release.Values].
+	// Values, if not nil, replace [Release.Values].
 	Values map[string]any
 }
 
-var errNoSource = errors.New("the document's source is not at hand")
+var errNoSource = errors.New("the document's source is not available")
 
-// Redo returns what the document's template, or its own text, gives after a change.
+// Redo applies a change in memory, and returns the documents that then result from this document's template or text.
 func (d *Document) Redo(change Change) ([]*Document, error) {
 	if d.Frame != nil {
 		return d.release.Redo(change, d.Template)
@@ -48,8 +48,8 @@ func (d *Document) Redo(change Change) ([]*Document, error) {
 	return documents, nil
 }
 
-// Redo renders some templates after a change. It is for trials: keys, certificates and
-// password hashes come out valid, but are the same ones each time.
+// Redo renders some templates with a change applied. Use it only for trial renders: generated keys,
+// certificates and password hashes are valid, but are the same each time.
 func (r *Release) Redo(change Change, templates ...string) ([]*Document, error) {
 	sources := r.sourcesFor(templates, change.Edit)
 	for name, text := range sources {
@@ -81,7 +81,8 @@ func (r *Release) needed(templates []string) map[string]bool {
 	return needed
 }
 
-// sourcesFor leaves out, for speed, the files that are not needed and hold no helper.
+// sourcesFor returns the texts needed to render some templates, with an optional edit applied. For speed, it
+// omits the files that they do not include and that define no helper.
 func (r *Release) sourcesFor(templates []string, edit *Edit) map[string]string {
 	needed, sources := r.needed(templates), map[string]string{}
 	for name, text := range r.parsableSources() {
@@ -105,7 +106,7 @@ func (r *Release) sourcesFor(templates []string, edit *Edit) map[string]string {
 	return sources
 }
 
-// asPartial renames a template so that Helm takes its helpers, and does not run it.
+// asPartial renames a template so that Helm loads its helpers but does not render it.
 func asPartial(name string) string { return path.Dir(name) + "/_" + path.Base(name) + "~" }
 
 // Source returns the document's own template or file, or nil.

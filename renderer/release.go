@@ -26,21 +26,22 @@ type Options struct {
 	Upgrade         bool
 	// Revision defaults to 1, or to 2 for an upgrade.
 	Revision int
-	// KubeVersion is such as v1.34.3, and APIVersions is all of .Capabilities.APIVersions.
+	// KubeVersion is a full version, such as v1.34.3. APIVersions is the complete .Capabilities.APIVersions.
 	KubeVersion string
 	APIVersions []string
-	// OwnAPIs adds the kinds of crds/ to those, as they are once Helm has installed them.
+	// OwnAPIs adds the kinds defined in crds/ to APIVersions, as happens once Helm has installed them.
 	OwnAPIs bool
-	// ExactVersion holds the chart's kubeVersion against a suffix such as -eks-1 too, as an
-	// install does and helm template does not.
+	// ExactVersion keeps a suffix such as -eks-1 when KubeVersion is compared with the chart's kubeVersion.
+	// An install keeps it, and helm template does not.
 	ExactVersion bool
-	// Lookup is the template function of that name. If nil, it finds nothing.
+	// Lookup implements the template function lookup. If it is nil, lookup finds nothing.
 	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
 
-	// SkipSchema leaves values.schema.json aside, and FetchSchemas follows its remote $refs.
+	// SkipSchema skips the check against values.schema.json. FetchSchemas downloads that schema's remote $refs.
 	SkipSchema, FetchSchemas bool
 
-	// Watch, if set, is called as each run of Helm's engine begins, and its result as that ends.
+	// Watch, if set, is called when a run of Helm's engine begins. The function that it returns is called
+	// when the run ends.
 	Watch func() (done func())
 }
 
@@ -53,6 +54,7 @@ func (o Options) revision() int {
 
 // A Release is a chart with its values, ready to render. It is safe for concurrent use.
 type Release struct {
+	// Index is the loaded chart. UserValues and Options are what the release was made with.
 	Index      *chartindex.Index
 	UserValues *Values
 	Options    Options
@@ -62,31 +64,31 @@ type Release struct {
 	prepared *helmsdk.Prepared
 	crds     func() []*Document
 
-	// parseError is set once a render has met a syntax error. parsable then leaves such files out.
+	// parseError is set once a render has hit a syntax error. After that, parsable returns the files that do parse.
 	parseError atomic.Pointer[error]
 	parsable   func() parseResult
 
-	// copies gives, for each file of helpers that a later one repeats, that later one.
+	// copies maps each helper file that is identical to a later one to the name of that later file.
 	copies func() map[string]string
-	// endlessTexts are the texts that would give themselves to tpl without end.
+	// endlessTexts returns the values and files that pass themselves to tpl without end.
 	endlessTexts func() []*tplText
 
-	mutex  sync.Mutex
-	traced map[string]*tracedFile
-	// mentions returns the keys that templates can read, or nil if that is not known.
+	mutex    sync.Mutex
+	traced   map[string]*tracedFile
 	mentions func() *flow.Key
 }
 
 // An Output is the result of a render.
 type Output struct {
-	// Documents are those of crds/, and then those of the templates, hooks and tests too.
+	// Documents has the documents in crds/, followed by those of the templates, including hooks and tests.
 	Documents []*Document
-	// Failures are why Helm would refuse the chart. What renders all the same is in Documents.
+	// Failures are the reasons why Helm would refuse the chart. Documents still has the output of the
+	// templates that did render.
 	Failures []*Failure
 }
 
-// Release merges the values with the chart's, and decides which subcharts are on.
-// An error is a [*Failure].
+// Release merges the values with the chart's defaults, and decides which subcharts are enabled. values may be
+// nil. The error is a [*Failure].
 func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 	if failure := c.checkDependencies(); failure != nil {
 		return nil, failure
@@ -97,7 +99,7 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 		}
 	}
 	if !options.SkipSchema && !options.FetchSchemas {
-		parallel.Ahead(c.Index.CompileSchemas) // which can take as long as merging and rendering together
+		parallel.Ahead(c.Index.CompileSchemas) // this can take as long as merging and rendering together
 	}
 	values = &Values{Merged: values.all(), Layers: values.layers(), defaults: values.storedDefaults()}
 	r := &Release{Index: c.Index, UserValues: values, Options: options, traced: map[string]*tracedFile{}}
@@ -125,7 +127,7 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 // Values returns .Values of the top chart. The caller must not change them.
 func (r *Release) Values() map[string]any { return r.prepared.Values }
 
-// Render runs Helm's engine on the templates as they are.
+// Render runs Helm's engine on the unmodified templates, and checks the values against values.schema.json.
 func (r *Release) Render() Output {
 	var crds []*Document
 	var failures []*Failure
@@ -147,8 +149,10 @@ func (r *Release) render(sources map[string]string, values map[string]any) (map[
 	return r.runEngine(sources, fieldpath.Clone(values).(map[string]any), r.Options.Lookup)
 }
 
-// runEngine is the one way into Helm's engine. Templates may change the values.
-func (r *Release) runEngine(sources map[string]string, values map[string]any, lookup helmsdk.Lookup) (map[string]string, error) {
+// runEngine runs Helm's engine. Every render goes through it. Templates may modify values.
+func (r *Release) runEngine(
+	sources map[string]string, values map[string]any, lookup helmsdk.Lookup,
+) (map[string]string, error) {
 	guarded := r.endlessTexts()
 	if r.Options.Watch != nil {
 		defer r.Options.Watch()()
@@ -182,7 +186,9 @@ func (r *Release) documentsOf(template, output string) []*Document {
 	}
 	documents := slices.Concat(parallel.Map(textfile.SplitRendered(output), read)...)
 	for i, d := range documents {
-		d.Template, d.release, d.number = template, r, i
+		d.Template = template
+		d.release = r
+		d.number = i
 	}
 	return documents
 }

@@ -27,13 +27,14 @@ func chartFiles(names ...string) fstest.MapFS {
 	files := fstest.MapFS{}
 	for _, folder := range names {
 		name := folder[strings.LastIndex(folder, "/")+1:]
-		files[folder+"/Chart.yaml"] = &fstest.MapFile{Data: []byte("{apiVersion: v2, version: 1.0.0, name: " + name + "}")}
+		metadata := "{apiVersion: v2, version: 1.0.0, name: " + name + "}"
+		files[folder+"/Chart.yaml"] = &fstest.MapFile{Data: []byte(metadata)}
 	}
 	return files
 }
 
-// Helm's engine, given every file of a chart that is loaded anew, is the judge of what is
-// kept from an earlier load and of the copies that are left out.
+// Reusing an earlier load and skipping copies of a library must give the same output as Helm's engine does
+// with every file of a freshly loaded chart.
 func TestShortCutsChangeNoOutput(t *testing.T) {
 	for _, helm := range []int{3, 4} {
 		t.Run(fmt.Sprint("Helm ", helm), func(t *testing.T) { editAtRandom(t, helm) })
@@ -42,13 +43,18 @@ func TestShortCutsChangeNoOutput(t *testing.T) {
 
 func editAtRandom(t *testing.T, helm int) {
 	folders := []string{"top", "top/charts/a", "top/charts/b", "top/charts/a/charts/c"}
-	libraries := []string{`{{ define "x" }}1{{ end }}one`, `{{ define "x" }}2{{ end }}{{ define "y" }}{{ end }}two`, `{{ define "y" }}3{{ end }}{{ .Values.n }}`}
+	libraries := []string{
+		`{{ define "x" }}1{{ end }}one`,
+		`{{ define "x" }}2{{ end }}{{ define "y" }}{{ end }}two`,
+		`{{ define "y" }}3{{ end }}{{ .Values.n }}`,
+	}
 	dice, files := rand.New(rand.NewPCG(1, 0)), chartFiles(folders...)
 	put := func(name, text string) { files[name] = &fstest.MapFile{Data: []byte(text)} }
 	put("top/templates/_zz.tpl", libraries[1])
 	for _, folder := range folders {
 		put(folder+"/templates/_lib.tpl", libraries[0])
-		put(folder+"/templates/map.yaml", `a: {{ include "x" . }}-{{ include "y" . }}-{{ include (print .Template.BasePath "/_lib.tpl") . }}`)
+		put(folder+"/templates/map.yaml",
+			`a: {{ include "x" . }}-{{ include "y" . }}-{{ include (print .Template.BasePath "/_lib.tpl") . }}`)
 	}
 	chart, err := LoadFS(files, "top", helm)
 	spared := 0
@@ -70,7 +76,8 @@ func editAtRandom(t *testing.T, helm int) {
 			t.Fatalf("round %d: the value is at %d, want %d", round, a.Start, b.Start)
 		}
 		traced, _ := r.trace([]string{"top/charts/a/templates/map.yaml"})
-		if output := traced["top/charts/a/templates/map.yaml"].frame.Output(); output != want["top/charts/a/templates/map.yaml"] {
+		const name = "top/charts/a/templates/map.yaml"
+		if output := traced[name].frame.Output(); output != want[name] {
 			t.Fatalf("round %d: the rewritten prints %q, want %q", round, output, want)
 		}
 		spared += len(r.copies())
@@ -82,16 +89,20 @@ func editAtRandom(t *testing.T, helm int) {
 
 func TestARememberedMergeIsOnlyForTheSameRelease(t *testing.T) {
 	files := chartFiles("top")
-	files["top/templates/a.yaml"] = &fstest.MapFile{Data: []byte(`{{ .Values.a }} {{ .Release.Name }} {{ $_ := set .Values "a" 0 }}`)}
+	files["top/templates/a.yaml"] = &fstest.MapFile{Data: []byte(
+		`{{ .Values.a }} {{ .Release.Name }} {{ $_ := set .Values "a" 0 }}`)}
 	chart, err := LoadFS(files, "top", 3)
 	for round := range 40 {
 		withDefaults(t, chart, err)
 		chart, err = chart.Reload(files, "top")
 		value, name := round%3+1, fmt.Sprint("r", round%2)
-		r, errRelease := chart.Release((*Values)(nil).With(fieldpath.New("a"), value), Options{Name: name, KubeVersion: "v1.34.0"})
+		options := Options{Name: name, KubeVersion: "v1.34.0"}
+		r, errRelease := chart.Release((*Values)(nil).With(fieldpath.New("a"), value), options)
 		if errRelease != nil {
 			t.Fatal(errRelease)
-		} else if got, _ := r.render(r.sources(), r.Values()); got["top/templates/a.yaml"] != fmt.Sprintf("%d %s ", value, name) {
+		}
+		got, _ := r.render(r.sources(), r.Values())
+		if got["top/templates/a.yaml"] != fmt.Sprintf("%d %s ", value, name) {
 			t.Fatalf("round %d: got %q", round, got)
 		}
 	}
@@ -99,20 +110,25 @@ func TestARememberedMergeIsOnlyForTheSameRelease(t *testing.T) {
 
 func TestTracingAFileThatIncludesAComputedName(t *testing.T) {
 	files := chartFiles("top")
-	files["top/templates/a.yaml"] = &fstest.MapFile{Data: []byte(`a: {{ include (printf "%s/%s.yaml" .Template.BasePath "b") . | len }}`)}
+	files["top/templates/a.yaml"] = &fstest.MapFile{Data: []byte(
+		`a: {{ include (printf "%s/%s.yaml" .Template.BasePath "b") . | len }}`)}
 	files["top/templates/b.yaml"] = &fstest.MapFile{Data: []byte("b: 1")}
 	chart, err := LoadFS(files, "top", 3)
 	traced, _ := withDefaults(t, chart, err).trace([]string{"top/templates/a.yaml"})
-	if file := traced["top/templates/a.yaml"]; file.frame == nil || file.frame.Output() != "a: 4" || !file.needs["top/templates/b.yaml"] {
+	file := traced["top/templates/a.yaml"]
+	if file.frame == nil || file.frame.Output() != "a: 4" || !file.needs["top/templates/b.yaml"] {
 		t.Errorf("got %+v", file)
 	}
 }
 
 func TestOnlyAValueThatCanReachItselfIsGuarded(t *testing.T) {
-	for value, endless := range map[string]bool{".Values.other": false, ".Values.config.text": true, "(toYaml .Values.config)": true} {
+	cases := map[string]bool{".Values.other": false, ".Values.config.text": true, "(toYaml .Values.config)": true}
+	for value, endless := range cases {
 		files := chartFiles("top")
-		files["top/values.yaml"] = &fstest.MapFile{Data: []byte(`{other: a, config: {text: '{{ include "run" (dict "text" ` + value + ` "top" $) }}'}}`)}
-		files["top/templates/a.yaml"] = &fstest.MapFile{Data: []byte(`{{ define "run" }}{{ tpl .text .top }}{{ end }}a: {{ tpl .Values.config.text . }}`)}
+		files["top/values.yaml"] = &fstest.MapFile{Data: []byte(
+			`{other: a, config: {text: '{{ include "run" (dict "text" ` + value + ` "top" $) }}'}}`)}
+		files["top/templates/a.yaml"] = &fstest.MapFile{Data: []byte(
+			`{{ define "run" }}{{ tpl .text .top }}{{ end }}a: {{ tpl .Values.config.text . }}`)}
 		chart, err := LoadFS(files, "top", 3)
 		if r := withDefaults(t, chart, err); len(r.tplTexts()) != 1 || r.cannotRecur(r.tplTexts()) == endless {
 			t.Errorf("with %s, the search for an endless text is not spared as it should be", value)

@@ -16,7 +16,7 @@ import (
 	"helm-validate/internal/helmsdk"
 )
 
-// A Path leads to a field of a document, or to a key of the values.
+// A Path is the path of a field in a document, or of a key in the values.
 type Path = fieldpath.Path
 
 type (
@@ -37,6 +37,7 @@ func NewFile(path, content string) *File { return textfile.New(path, content) }
 
 // A Chart is loaded once, and can then be rendered any number of times, also concurrently.
 type Chart struct {
+	// Index is used by the command. Like every field with an internal type, it may change in any release.
 	Index *chartindex.Index
 }
 

@@ -8,8 +8,8 @@ import (
 	"helm-validate/internal/chartindex"
 )
 
-// checkValues does the work of Helm's own check, which gives no paths, and fetches
-// whatever a schema refers to.
+// checkValues validates the values against each chart's values.schema.json. It replaces Helm's own check,
+// which reports no paths and downloads whatever a schema refers to.
 func (r *Release) checkValues() []*Failure {
 	var failures []*Failure
 	for u := range r.Index.Top.All {
@@ -27,7 +27,7 @@ func (r *Release) checkValues() []*Failure {
 			failures = append(failures, uncheckedReference(file, reference))
 		}
 		for _, broken := range violation.List(schema.Validate(values), values) {
-			// With a part of the schema left out, these may fail although the whole would pass.
+			// If part of the schema was skipped, these keywords may fail although the complete schema would pass.
 			if len(schema.Skipped) > 0 && (broken.Keyword == "oneOf" || broken.Keyword == "not") {
 				continue
 			}
@@ -38,7 +38,8 @@ func (r *Release) checkValues() []*Failure {
 			}
 			failures = append(failures, &Failure{
 				Rule: ValuesSchema, Key: key, Hint: hint,
-				Message: fmt.Sprintf("%s does not fit %s: %s", strings.TrimSpace("value "+key.String()), file.Path, broken.Message),
+				Message: fmt.Sprintf("%s does not fit %s: %s",
+					strings.TrimSpace("value "+key.String()), file.Path, broken.Message),
 			})
 		}
 	}

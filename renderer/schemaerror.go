@@ -15,7 +15,8 @@ import (
 
 var (
 	missingTarget  = regexp.MustCompile(`(#\S*) not found`)
-	libraryContext = regexp.MustCompile(`jsonschema:? |file:///` + regexp.QuoteMeta(chartindex.SchemaFile) + `|compilation failed: `)
+	libraryContext = regexp.MustCompile(
+		`jsonschema:? |file:///` + regexp.QuoteMeta(chartindex.SchemaFile) + `|compilation failed: `)
 )
 
 // schemaFailure says where and why a values.schema.json does not compile.
@@ -28,7 +29,7 @@ func schemaFailure(file *File, err error) *Failure {
 		failure.Origin = Origin{Place: file.Range(at, at)}
 	} else if invalid, is := errors.AsType[*jsonschema.ValidationError](err); is {
 		var document any
-		_ = json.Unmarshal([]byte(file.Text), &document) // it has been compiled
+		_ = json.Unmarshal([]byte(file.Text), &document) // cannot fail: the compiler has already parsed it
 		broken := violation.List(invalid, document)[0]
 		reason = strings.TrimPrefix(broken.Path.String()+": "+broken.Message, ": ")
 		failure.placeAt(file, broken.Path)
@@ -45,7 +46,7 @@ func schemaFailure(file *File, err error) *Failure {
 	return failure
 }
 
-// jsonDefect looks at the byte at which the parser stopped, and at what comes before it.
+// jsonDefect explains a JSON syntax error, from the byte at which the parser stopped and the text before it.
 func jsonDefect(text string, err *json.SyntaxError) (offset int, reason, hint string) {
 	offset = max(int(err.Offset)-1, 0)
 	before := strings.TrimRight(text[:offset], " \t\r\n")

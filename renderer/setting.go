@@ -7,18 +7,18 @@ import (
 	"helm-validate/internal/chartindex"
 )
 
-// A Setting is where a key of the values gets the value in force.
+// A Setting is the file or flag that gives a key its effective value.
 type Setting struct {
-	// Key is spelt as a values file for the top chart would have it.
+	// Key is the full path, as it would be written in a values file for the top chart.
 	Key Path
-	// Flag is such as --set. It is empty for a file.
+	// Flag is the name of the flag, such as --set. It is empty for a file.
 	Flag string
-	// Revision is that of the release from which an upgrade reuses the value, or 0.
+	// Revision is the installed revision from which an upgrade reuses the value, or 0.
 	Revision int
-	// MadeUp is set for a value of [Values.With].
+	// MadeUp is set if the value comes from [Values.With].
 	MadeUp bool
-	// Name and Value are the key and its scalar in the file. Name has no file for a flag
-	// and for a key that nothing sets, and Value has none unless there is a scalar.
+	// Name and Value locate the key and its scalar value in the file. Name has no File if a flag sets the
+	// key, or if nothing does. Value has no File unless the value is a scalar.
 	Name, Value Place
 	Setter      Setter
 }
@@ -26,7 +26,7 @@ type Setting struct {
 // A Setter is who gave a key its value.
 type Setter int
 
-// The later a setter, the nearer it is to the user.
+// The setters, from the lowest precedence to the highest.
 const (
 	Nobody Setter = iota
 	Subchart
@@ -34,8 +34,8 @@ const (
 	User
 )
 
-// Setting looks through the flags, the values files and the defaults of each chart, in
-// the order in which they prevail.
+// Setting returns where a key gets its value. It searches the flags, the values files and the defaults of
+// each chart, in order of precedence.
 func (r *Release) Setting(key Path) Setting {
 	for _, spelling := range r.sourceKeys(key) {
 		for _, l := range slices.Backward(r.UserValues.layers()) {
@@ -64,8 +64,8 @@ func (r *Release) Setting(key Path) Setting {
 	return Setting{Key: key}
 }
 
-// sourceKeys returns the keys whose value can arrive at this one: a global of any chart
-// above, the key itself, and what import-values takes from a subchart.
+// sourceKeys returns the keys that can supply the value of a key: the same global in a parent chart, the key
+// itself, and keys that import-values copies from a subchart.
 func (r *Release) sourceKeys(key Path) []Path {
 	var globals, imported []Path
 	for u := range r.Index.Top.All {
@@ -95,7 +95,8 @@ func settingIn(l chartindex.Layer, key Path) (Setting, bool) {
 	}
 	if l.File == nil {
 		// --set list[2]=x pads the list with nulls, which set nothing.
-		return Setting{Key: key, Flag: l.Flag, Revision: l.Revision, MadeUp: l.MadeUp}, value != nil || !key[len(key)-1].InList
+		setting := Setting{Key: key, Flag: l.Flag, Revision: l.Revision, MadeUp: l.MadeUp}
+		return setting, value != nil || !key[len(key)-1].InList
 	}
 	for _, tree := range slices.Backward(l.Trees()) {
 		if entry := tree.Find(key); len(entry.Path) == len(key) {
@@ -109,7 +110,7 @@ func settingIn(l chartindex.Layer, key Path) (Setting, bool) {
 	return Setting{Key: key, Name: l.File.Line(1)}, true
 }
 
-// Line returns the line to edit: that of the key or, if it stands for an anchor, the anchor's.
+// Line returns the place to edit. That is the key or, if its value is a YAML alias, the anchored value.
 func (s Setting) Line() Place {
 	if s.Value.File != nil && s.Value.Start < s.Name.Start {
 		return s.Value

@@ -38,7 +38,7 @@ func TestSplittingAgreesWithHelm(t *testing.T) {
 	}
 }
 
-// FuzzSplitter reads any text as a stream, and asks for the place of all that is in it.
+// FuzzSplitter reads arbitrary text as a stream, and locates every field in it.
 func FuzzSplitter(f *testing.F) {
 	f.Add("---\n# Source: a/b.yaml\n---\nkind: List\nitems: [{a: &x 'é', b: *x, a: |\n}]\n...\n")
 	f.Add("a: |\n  text\nb: \"c\\\"\"\r\n<<: {d: 1}\n--- x\n\t- y")
@@ -63,7 +63,7 @@ func FuzzSplitter(f *testing.F) {
 	})
 }
 
-// checkWaiting compares a document that was decoded late, and twice, with one decoded at once.
+// checkWaiting compares a document that was decoded lazily, and twice, with one that was decoded immediately.
 func checkWaiting(t *testing.T, d *Document) {
 	t.Helper()
 	if d.kept {
@@ -76,7 +76,8 @@ func checkWaiting(t *testing.T, d *Document) {
 	}
 	d.Object()
 	d.Forget()
-	if !reflect.DeepEqual(d.Object(), eager[0].Object()) || d.Head() != eager[0].Head() || len(d.Duplicates()) != len(duplicates) {
+	if !reflect.DeepEqual(d.Object(), eager[0].Object()) || d.Head() != eager[0].Head() ||
+		len(d.Duplicates()) != len(duplicates) {
 		t.Fatalf("%q is read otherwise later", d.Text)
 	}
 }

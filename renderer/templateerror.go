@@ -12,8 +12,8 @@ import (
 	"helm-validate/internal/chartindex"
 )
 
-// failFast leaves of the sources one that does not parse, where that costs little to know.
-// Helm would parse half the chart before it came to that file.
+// failFast returns only a source that does not parse, if there is one, so that Helm fails without first
+// parsing half the chart. It only checks after a reload, when most templates are already parsed.
 func (r *Release) failFast(sources map[string]string) map[string]string {
 	if r.Index.Reloaded {
 		for _, name := range slices.Sorted(maps.Keys(sources)) {
@@ -40,11 +40,12 @@ func (r *Release) renderPastFailures(cause error) Output {
 	traced := r.outputOf(files)
 	output.Documents = traced.Documents
 	for _, failure := range traced.Failures {
-		if len(syntax) == 0 || failure.Explanation.Class != gotemplate.UnknownHelper { // else the helper may be in a broken file
+		// After a syntax error, a helper that seems to be unknown may be defined in the broken file.
+		if len(syntax) == 0 || failure.Explanation.Class != gotemplate.UnknownHelper {
 			output.Failures = append(output.Failures, failure)
 		}
 	}
-	if len(output.Failures) == 0 { // the verdict is the engine's, whatever tracing finds
+	if len(output.Failures) == 0 { // the engine failed, so report that even if the traced render passed
 		output.Failures = []*Failure{r.untracedFailure(cause)}
 	}
 	return output
@@ -66,12 +67,12 @@ func (r *Release) untracedFailure(err error) *Failure {
 type parseResult struct {
 	sources  map[string]string
 	failures []*Failure
-	// rendered is the output of the sources, unless one of them fails.
+	// rendered is the output of the sources, or nil if one of them fails.
 	rendered map[string]string
 }
 
-// findSyntaxErrors takes out one file after the other.
-// The engine stops at the first, and only the engine knows which functions there are.
+// findSyntaxErrors removes one broken file after another until the rest parse. It needs the engine for this,
+// because only the engine knows which functions exist, and the engine stops at the first error.
 func (r *Release) findSyntaxErrors() parseResult {
 	sources := r.sources()
 	var failures []*Failure
@@ -87,7 +88,8 @@ func (r *Release) findSyntaxErrors() parseResult {
 			return parseResult{failures: append(failures, r.untracedFailure(err))}
 		}
 		t := r.Index.Templates[chain.Innermost().Template]
-		// Helm cuts a message short at each ": ", which that of an unknown function does not have.
+		// Helm truncates its message at ": ", so prefer our own parser's. An unknown function is the
+		// exception, because only Helm's parser detects it.
 		if _, own := t.Trees(); own != nil && !strings.HasPrefix(chain.Reason, "function ") {
 			chain = gotemplate.ParseError(own.Error())
 		}
@@ -114,7 +116,8 @@ func syntaxFailure(t *chartindex.Template, chain gotemplate.EngineError) *Failur
 }
 
 func (f *Failure) describe(fault gotemplate.Explanation) {
-	f.Explanation, f.Message, f.Hint = fault, fault.Message(), fault.Hint()
+	f.Explanation = fault
+	f.Message, f.Hint = fault.Message(), fault.Hint()
 }
 
 func (r *Release) executionFailure(template string, step *trace.Step, err error) *Failure {
@@ -141,7 +144,8 @@ func (r *Release) executionFailure(template string, step *trace.Step, err error)
 		fault.Function = failure.Call.Function
 	}
 	failure.describe(fault)
-	if at := strings.Index(failure.Origin.Text(), failure.Expression); at >= 0 && failure.Expression != "" && failure.Key == nil {
+	at := strings.Index(failure.Origin.Text(), failure.Expression)
+	if at >= 0 && failure.Expression != "" && failure.Key == nil {
 		failure.Origin.Start += at
 		failure.Origin.End = failure.Origin.Start + len(failure.Expression)
 	}
@@ -177,8 +181,10 @@ func (r *Release) placeInTplText(f *Failure, text, action string) {
 	call, files := f.Origin, r.Index.Templates[f.Template].Component.Files
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		file := files[name]
-		if at := strings.Index(file.Text, action); at >= 0 && chartindex.MayGoToTpl(name) && consider(file.Text, strings.Contains(call.Text(), name)) {
-			f.Key, f.Origin = nil, Origin{Place: file.Range(at, at+len(action)), Callers: append([]Place{call.Place}, call.Callers...)}
+		at := strings.Index(file.Text, action)
+		if at >= 0 && chartindex.MayGoToTpl(name) && consider(file.Text, strings.Contains(call.Text(), name)) {
+			f.Key = nil
+			f.Origin = Origin{Place: file.Range(at, at+len(action)), Callers: slices.Concat([]Place{call.Place}, call.Callers)}
 		}
 	}
 }

@@ -12,18 +12,19 @@ import (
 	"helm-validate/internal/base/template/trace"
 )
 
-// A tracedFile is one template, rendered again by its twin.
+// A tracedFile is the result of rendering the instrumented version of one template.
 type tracedFile struct {
 	frame     *trace.Frame // nil if it fails
 	failure   *Failure
 	needs     map[string]bool
 	documents []*Document
-	// partial is set if other files were skipped, and so could not change the values first.
+	// partial is set if other templates were skipped. The output may then differ, because those could have
+	// modified the values.
 	partial bool
 }
 
-// trace renders the named templates, or all of them for nil, and remembers the result.
-// It also returns the texts and actions that ran.
+// trace renders the named templates with instrumentation, or all of them if names is nil, and caches the
+// result. It also returns the texts and actions that ran.
 func (r *Release) trace(names []string) (map[string]*tracedFile, map[parse.Node]bool) {
 	return r.traceAmong(names, r.parsableSources())
 }
@@ -35,7 +36,7 @@ func (r *Release) parsableSources() map[string]string {
 	return r.sources()
 }
 
-// traceAmong is trace where only some of the chart's files can be included.
+// traceAmong is like trace, but only the given sources can run or be included.
 func (r *Release) traceAmong(names []string, sources map[string]string) (map[string]*tracedFile, map[parse.Node]bool) {
 	var wanted []*gotemplate.Template
 	for name := range sources {
@@ -44,7 +45,9 @@ func (r *Release) traceAmong(names []string, sources map[string]string) (map[str
 		}
 	}
 	gotemplate.InHelmOrder(wanted)
-	recorded := r.record(wanted, func(turn []*gotemplate.Template) map[string]string { return r.likelyNeeded(sources, turn) })
+	recorded := r.record(wanted, func(batch []*gotemplate.Template) map[string]string {
+		return r.likelyNeeded(sources, batch)
+	})
 	if recorded.failedToInclude(sources) { // a template may include a file by a name that it computes
 		recorded = r.record(wanted, func([]*gotemplate.Template) map[string]string { return sources })
 	}
@@ -58,9 +61,8 @@ func (r *Release) traceAmong(names []string, sources map[string]string) (map[str
 	return files, recorded.visited
 }
 
-// Survey renders with tracing, and adds to the visits. It leaves out crds/, which no value can
-// change. If templates are named, those are all that run or can be included, besides the
-// helpers. It is for the command alone.
+// Survey renders with tracing, and adds the nodes that ran to visits. It omits crds/, which values cannot
+// change. If templates are named, only those and the helpers can run or be included.
 func (r *Release) Survey(visits flow.Visits, templates ...string) Output {
 	if failures := slices.DeleteFunc(r.checkValues(), (*Failure).Warning); len(failures) > 0 {
 		return Output{Failures: failures}
@@ -98,12 +100,12 @@ func (r *Release) tracedFile(name string) *tracedFile {
 	return file
 }
 
-// Trace returns, for each document, the same one with a source map. Tracing costs more
-// than rendering, so ask once, and only for documents that have something to report.
+// Trace returns a copy of each document that has a source map. Tracing costs more than rendering, so call it
+// once, and only for documents that have something to report.
 //
-// The result may differ from what was asked for, by random values or since Helm had a
-// cluster to look at. It is the document itself where there is nothing to trace, or
-// nothing like it comes out.
+// Tracing renders again, so a copy may differ from its original if the chart has random values, or if Helm
+// could look up objects in a cluster. Trace returns the original if there is nothing to trace, or if the new
+// render has no matching document.
 func Trace(documents []*Document) []*Document {
 	names := map[*Release][]string{}
 	for _, d := range documents {

@@ -14,7 +14,8 @@ import (
 )
 
 func releaseOf(t testing.TB, helmVersion int, files map[string]string) *Release {
-	folder, chart := t.TempDir(), fstest.MapFS{"Chart.yaml": {Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")}}
+	folder := t.TempDir()
+	chart := fstest.MapFS{"Chart.yaml": {Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")}}
 	for name, text := range files {
 		chart[name] = &fstest.MapFile{Data: []byte(text)}
 	}
@@ -32,15 +33,17 @@ func releaseOf(t testing.TB, helmVersion int, files map[string]string) *Release 
 	return release
 }
 
-const someValues = "{word: one, 'yes': true, none: null, big: 10000000, list: [a, b], map: {k: v, n: [1]}, text: '{{ include \"h0\" $ }} x'}"
+const someValues = "{word: one, 'yes': true, none: null, big: 10000000, list: [a, b], map: {k: v, n: [1]}, " +
+	"text: '{{ include \"h0\" $ }} x'}"
 
-// randomTemplate may call the helpers below the given number.
+// randomTemplate returns a random template. It may call the helpers whose numbers are less than helpers.
 func randomTemplate(dice *rand.Rand, helpers, depth int) string {
 	pick := func(choices ...string) string { return choices[dice.IntN(len(choices))] }
 	action := func(text string) string { return pick("{{ ", "{{- ") + text + pick(" }}", " -}}") }
 	var text strings.Builder
 	for range dice.IntN(6) {
-		value := pick("$.Values.word", "$.Values.yes", "$.Values.none", "$.Values.absent", "$.Values.big", "$.Values.list", "$.Values.map", "`}}`", "$.Chart.Name", "1.5", `(lookup "v1" "Pod" "" "")`)
+		value := pick("$.Values.word", "$.Values.yes", "$.Values.none", "$.Values.absent", "$.Values.big",
+			"$.Values.list", "$.Values.map", "`}}`", "$.Chart.Name", "1.5", `(lookup "v1" "Pod" "" "")`)
 		helper := fmt.Sprintf(`"h%d" $`, dice.IntN(max(helpers, 1)))
 		switch kind := dice.IntN(9); {
 		case kind < 3:
@@ -51,14 +54,18 @@ func randomTemplate(dice *rand.Rand, helpers, depth int) string {
 			name := pick("$v", "$hv_")
 			text.WriteString(action(name+" := "+value) + action(name+" = list "+name) + action(name) + "{{/* }} */}}")
 		case kind == 5 && helpers > 0:
-			text.WriteString(action(pick("template "+helper, "include "+helper+pick("", " | sha256sum", " | trunc 3", " | trim | indent 4", " | fromYaml | len"), "tpl $.Values.text $")))
+			filter := pick("", " | sha256sum", " | trunc 3", " | trim | indent 4", " | fromYaml | len")
+			text.WriteString(action(pick("template "+helper, "include "+helper+filter, "tpl $.Values.text $")))
 		case kind == 6 && depth > 0:
 			keyword := pick("if ", "with ", "with $w := ")
 			text.WriteString(action(keyword+value) + randomTemplate(dice, helpers, depth-1) +
-				pick("", action("else"), action("else "+keyword+"$.Values.yes")) + randomTemplate(dice, helpers, depth-1) + action("end"))
+				pick("", action("else"), action("else "+keyword+"$.Values.yes")) +
+				randomTemplate(dice, helpers, depth-1) + action("end"))
 		case kind == 7 && depth > 0:
-			text.WriteString(action(pick("range ", "range $i, $e := ")+pick("$.Values.list", "$.Values.map", "$.Values.none")) +
-				randomTemplate(dice, helpers, depth-1) + pick("", action("break"), action("continue"), action(".")) + action("end"))
+			text.WriteString(action(pick("range ", "range $i, $e := ")+
+				pick("$.Values.list", "$.Values.map", "$.Values.none")) +
+				randomTemplate(dice, helpers, depth-1) +
+				pick("", action("break"), action("continue"), action(".")) + action("end"))
 		}
 	}
 	return text.String()
@@ -67,7 +74,9 @@ func randomTemplate(dice *rand.Rand, helpers, depth int) string {
 func TestTracingNeverChangesTheOutput(t *testing.T) {
 	for seed := range uint64(300) {
 		dice := rand.New(rand.NewPCG(seed, 0))
-		files := map[string]string{"values.yaml": someValues, "templates/a.yaml": randomTemplate(dice, 3, 2), "templates/b.yaml": randomTemplate(dice, 3, 2)}
+		files := map[string]string{
+			"values.yaml": someValues, "templates/a.yaml": randomTemplate(dice, 3, 2), "templates/b.yaml": randomTemplate(dice, 3, 2),
+		}
 		for i := range 3 {
 			files["templates/_h.tpl"] += fmt.Sprintf(`{{ define "h%d" }}%s{{ end }}`, i, randomTemplate(dice, i, 2))
 		}
@@ -77,7 +86,8 @@ func TestTracingNeverChangesTheOutput(t *testing.T) {
 	}
 }
 
-// compareTrace reports whether the chart renders at all.
+// compareTrace checks that a traced render has the same output as a plain one. It reports whether the chart
+// renders at all.
 func compareTrace(t *testing.T, r *Release) bool {
 	plain, err := r.render(r.sources(), r.Values())
 	if err != nil {
@@ -97,7 +107,7 @@ func compareTrace(t *testing.T, r *Release) bool {
 		} else if file == nil || file.frame == nil || file.frame.Output() != want {
 			t.Fatalf("%s renders %q, and its copied does not: %q", name, want, r.sources())
 		}
-		// Each byte that is traced to a text must be the byte that is written there.
+		// Each byte that is traced to literal text must equal the byte in the template.
 		whole := &Document{Text: want, Template: name, Frame: file.frame, release: r}
 		for offset := range min(len(want), 2000) {
 			route := whole.Route(offset)
@@ -110,8 +120,9 @@ func compareTrace(t *testing.T, r *Release) bool {
 	return true
 }
 
-// unsteady matches what can take any time, or give another answer each time.
-var unsteady = regexp.MustCompile(`\d{4}|until|seq|repeat|gen|rand|now|uuid|crypt|derive|shuffle|keys|values|ago|%p|htpasswd|\.Files|\.Capabilities`)
+// unsteady matches templates that can be very slow, or whose output differs between renders.
+var unsteady = regexp.MustCompile(`\d{4}|until|seq|repeat|gen|rand|now|uuid|crypt|derive|shuffle|keys|values|ago|` +
+	`%p|htpasswd|\.Files|\.Capabilities`)
 
 func FuzzTracer(f *testing.F) {
 	for seed := range uint64(20) {
@@ -122,7 +133,10 @@ func FuzzTracer(f *testing.F) {
 		if unsteady.MatchString(text) {
 			t.Skip()
 		}
-		r := releaseOf(t, 3, map[string]string{"values.yaml": someValues, "templates/a.yaml": text, "templates/_h.tpl": `{{ define "h0" }}h: {{ .Values.word }}{{ end }}`})
+		r := releaseOf(t, 3, map[string]string{
+			"values.yaml": someValues, "templates/a.yaml": text,
+			"templates/_h.tpl": `{{ define "h0" }}h: {{ .Values.word }}{{ end }}`,
+		})
 		compareTrace(t, r)
 		r.Index.Map(flow.Scope{})
 	})

@@ -14,16 +14,16 @@ import (
 	"helm-validate/internal/helmsdk"
 )
 
-// Values are the user's values, merged as Helm merges them. Nil is none.
+// Values are the user's values, merged as Helm merges them. A nil *Values has no keys.
 type Values struct {
 	Merged map[string]any
-	Layers []chartindex.Layer // the last is in force
-	// defaults has values if an upgrade keeps those of the installed chart.
+	Layers []chartindex.Layer // a later layer overrides an earlier one
+	// defaults, if it has values, replaces the values.yaml of the top chart.
 	defaults chartindex.Layer
 }
 
-// Merge lays each layer over those before it, with the SDK of Helm 3 or Helm 4. The error
-// is a [*Failure] for a file that is not YAML.
+// Merge merges the layers in order, with the SDK of Helm 3 or Helm 4. If a file is not valid YAML, the error
+// is a [*Failure].
 func Merge(layers []Layer, helmVersion int) (*Values, error) {
 	v := &Values{Merged: map[string]any{}}
 	for _, l := range layers {
@@ -64,15 +64,16 @@ func Merge(layers []Layer, helmVersion int) (*Values, error) {
 // Empty reports whether no key is set.
 func (v *Values) Empty() bool { return len(v.all()) == 0 }
 
-// With returns the values with one more key set, as a flag would set it. It is for values
-// that a program made up, which FlagTexts leaves out.
+// With returns the values with one more key set, as a flag would set it. Use it for values that the program
+// makes up, which are not treated as secrets.
 func (v *Values) With(key Path, value any) *Values {
 	added := chartindex.Layer{Values: key.With(nil, value).(map[string]any), Flag: "--set", MadeUp: true}
-	return &Values{key.With(v.all(), value).(map[string]any), append(slices.Clip(v.layers()), added), v.storedDefaults()}
+	merged := key.With(v.all(), value).(map[string]any)
+	return &Values{merged, append(slices.Clip(v.layers()), added), v.storedDefaults()}
 }
 
-// Reusing returns the values laid over those that a revision of the release was given.
-// The defaults, unless nil, are those of that revision's chart, and replace the new chart's.
+// Reusing merges the values over those that an installed revision was given, as --reuse-values does.
+// defaults, if not nil, are the defaults of that revision's chart, and replace those of the new chart.
 func (v *Values) Reusing(revision int, given, defaults map[string]any) *Values {
 	clone := func(values map[string]any) map[string]any { return fieldpath.Clone(values).(map[string]any) }
 	reused := &Values{
@@ -80,12 +81,13 @@ func (v *Values) Reusing(revision int, given, defaults map[string]any) *Values {
 		Layers: slices.Concat([]chartindex.Layer{{Values: given, Revision: revision}}, v.layers()),
 	}
 	if defaults != nil {
-		reused.defaults = chartindex.Layer{Values: chartutil.CoalesceTables(clone(given), clone(defaults)), Revision: revision}
+		merged := chartutil.CoalesceTables(clone(given), clone(defaults))
+		reused.defaults = chartindex.Layer{Values: merged, Revision: revision}
 	}
 	return reused
 }
 
-// These three take nil for no values.
+// The next three methods may be called on a nil receiver.
 
 func (v *Values) all() map[string]any {
 	if v == nil || v.Merged == nil {
@@ -108,8 +110,8 @@ func (v *Values) storedDefaults() chartindex.Layer {
 	return v.defaults
 }
 
-// checkNesting holds values to the limit of documents. Helm has none, and merging and
-// printing them takes time that grows with the square of their depth.
+// checkNesting applies the same depth limit to values as to documents. Helm has no limit, and merging and
+// printing values takes time that grows with the square of their depth.
 func checkNesting(file *File, values map[string]any) error {
 	if !yamldoc.TooDeep(values) {
 		return nil

@@ -9,9 +9,11 @@ import (
 	"helm-validate/internal/base/template/gotemplate"
 )
 
+// NewAnalysis returns an empty flow analysis of the chart.
 func (c *Index) NewAnalysis() *flow.Analysis { return c.blankAnalysis().Fork() }
 
-// AnalysisOf does not depend on what the values are, so all releases of the chart share it.
+// AnalysisOf returns the flow analysis of one template. The result does not depend on values, so it is
+// computed once for all releases of the chart.
 func (c *Index) AnalysisOf(t *Template) *flow.Analysis {
 	analysis, _ := c.analyses.Do(t.Name, func() (*flow.Analysis, error) {
 		analysis := c.NewAnalysis()
@@ -22,8 +24,7 @@ func (c *Index) AnalysisOf(t *Template) *flow.Analysis {
 	return analysis
 }
 
-// follow takes values through all templates, and through each text in the values or
-// the chart's files that may be given to tpl.
+// follow runs an analysis on all templates, and on each value or chart file that may be passed to tpl.
 func (c *Index) follow(analysis *flow.Analysis, values map[string]any) {
 	var texts []string
 	for _, value := range fieldpath.Walk(values) {
@@ -58,12 +59,15 @@ func (c *Index) follow(analysis *flow.Analysis, values map[string]any) {
 // Helpers returns the names that templates can include.
 func (c *Index) Helpers() []string { return slices.Sorted(c.NewAnalysis().Defined) }
 
+// MentionsIn returns the keys that one template and its helpers can read.
 func (c *Index) MentionsIn(template string) *flow.Key {
 	analysis, t := c.NewAnalysis(), c.Templates[template]
 	analysis.Run(t.Component.Chart, t.Template)
 	return analysis.Values
 }
 
+// Mentions returns the keys that the templates or Helm can read, or nil if the analysis is incomplete. values
+// are searched for texts that may be passed to tpl.
 func (c *Index) Mentions(values map[string]any) *flow.Key {
 	analysis := c.NewAnalysis()
 	c.follow(analysis, values)
@@ -71,14 +75,15 @@ func (c *Index) Mentions(values map[string]any) *flow.Key {
 		return nil
 	}
 	for _, key := range c.ReadByHelm() {
-		if key.Field() != "tags" && key.Field() != "exports" { // too common as words to be offered as a spelling
+		// These common words would be wrongly suggested for typos.
+		if key.Field() != "tags" && key.Field() != "exports" {
 			analysis.Values.Mention(key)
 		}
 	}
 	return analysis.Values
 }
 
-// Warm does what it takes to say which values reach the templates, and where those are set.
+// Warm precomputes what is needed to find the values that reach some templates, and the lines that set those values.
 func (c *Index) Warm(templates []string) {
 	for _, name := range templates {
 		c.AnalysisOf(c.Templates[name])

@@ -15,7 +15,7 @@ import (
 	"helm-validate/internal/base/textfile"
 )
 
-// Map lists the branches of the templates, in order. It is for the command alone.
+// Map lists the branches of the templates in order, with the keys that decide which branch is taken.
 func (c *Index) Map(scope flow.Scope) flow.BranchMap {
 	analysis := c.NewAnalysis()
 	analysis.Remember = true
@@ -26,7 +26,8 @@ func (c *Index) Map(scope flow.Scope) flow.BranchMap {
 		switches[u] = switches[u.Parent]
 		if condition, _, _ := strings.Cut(u.Dependency.Condition, ","); condition != "" {
 			key := u.Parent.Prefix.Join(Dotted(strings.TrimSpace(condition)))
-			switches[u], m.Switches = append(slices.Clip(switches[u]), key), append(m.Switches, key)
+			switches[u] = append(slices.Clip(switches[u]), key)
+			m.Switches = append(m.Switches, key)
 		}
 		if u != c.Top && !scope.WithSubcharts {
 			continue
@@ -37,7 +38,8 @@ func (c *Index) Map(scope flow.Scope) flow.BranchMap {
 				start, _ := site.Bounds()
 				line, column := textfile.Place{File: file, Start: start}.Position()
 				m.Branches = append(m.Branches, flow.Branch{
-					File: file.Path, Line: line, Column: column, First: first, Routes: analysis.Branches[first], Switches: switches[u],
+					File: file.Path, Line: line, Column: column, First: first,
+					Routes: analysis.Branches[first], Switches: switches[u],
 				})
 			}
 		}
@@ -51,8 +53,11 @@ func (c *Index) Map(scope flow.Scope) flow.BranchMap {
 	return m
 }
 
-func (c *Index) readings(analysis *flow.Analysis, switches map[*Component][]fieldpath.Path) map[string]flow.Dependencies {
-	templates := slices.DeleteFunc(slices.Collect(maps.Values(c.Templates)), func(t *Template) bool { return t.Partial() })
+// readings returns what each template depends on, by its name.
+func (c *Index) readings(
+	analysis *flow.Analysis, switches map[*Component][]fieldpath.Path,
+) map[string]flow.Dependencies {
+	templates := slices.DeleteFunc(slices.Collect(maps.Values(c.Templates)), (*Template).Partial)
 	readings := map[string]flow.Dependencies{}
 	for i, reading := range parallel.Map(templates, func(t *Template) flow.Dependencies {
 		return analysis.Read(t.Component.Chart, t.Template, switches[t.Component])
@@ -62,9 +67,10 @@ func (c *Index) readings(analysis *flow.Analysis, switches map[*Component][]fiel
 	return readings
 }
 
-// maxChoiceDepth ends the search of a schema that refers to itself.
+// maxChoiceDepth limits the search for enums, because a schema can refer to itself.
 const maxChoiceDepth = 8
 
+// choices returns the keys that have an enum in a schema.
 func choices(schema *jsonschema.Schema, at fieldpath.Path) (found []flow.Choice) {
 	for schema.Ref != nil {
 		schema = schema.Ref
@@ -80,14 +86,17 @@ func choices(schema *jsonschema.Schema, at fieldpath.Path) (found []flow.Choice)
 	return found
 }
 
-var zeros = map[string]any{"boolean": false, "string": "", "integer": 0.0, "number": 0.0, "array": []any{}, "object": map[string]any{}}
+var zeros = map[string]any{
+	"boolean": false, "string": "", "integer": 0.0, "number": 0.0, "array": []any{}, "object": map[string]any{},
+}
 
+// declared returns what the schemas say about a key.
 func (c *Index) declared(key fieldpath.Path) (d flow.Declaration) {
 	for u := range c.Top.All {
 		if u.Files[SchemaFile] == nil || !key.Within(u.Prefix) {
 			continue
 		}
-		top, _ := u.ValuesSchema(false) // one that does not compile declares nothing
+		top, _ := u.ValuesSchema(false) // a schema that does not compile declares nothing
 		if schema := schemaAt(top.Schema, key[len(u.Prefix):]); schema != nil {
 			d = flow.Declaration{Values: schema.Enum, Closed: schema.AdditionalProperties == false}
 			for _, name := range slices.Backward(schema.Types) {
@@ -111,7 +120,8 @@ func schemaAt(schema *jsonschema.Schema, key fieldpath.Path) *jsonschema.Schema 
 	others, _ := schema.AdditionalProperties.(*jsonschema.Schema)
 	child := cmp.Or(schema.Properties[key[0].Key], items, schema.Items2020, others)
 	if child == nil && key[0].Key == flow.Any && len(schema.Properties) > 0 {
-		child = schema.Properties[slices.Min(slices.Collect(maps.Keys(schema.Properties)))] // the entries of a range are alike
+		// The entries of a range have the same shape, so any property will do.
+		child = schema.Properties[slices.Min(slices.Collect(maps.Keys(schema.Properties)))]
 	}
 	return schemaAt(child, key[1:])
 }

@@ -13,18 +13,20 @@ import (
 	"helm-validate/internal/helmsdk"
 )
 
-// MissingDependencies lists those of Chart.yaml that are not in the charts folder.
+// MissingDependencies returns the dependencies in Chart.yaml that are not in the charts folder.
 func (c *Index) MissingDependencies() []string {
 	var missing []string
 	for _, d := range c.Top.Loaded.Dependencies {
-		if !slices.ContainsFunc(c.Top.Loaded.Subcharts, func(subchart *helmsdk.Chart) bool { return subchart.Name == d.Name }) {
+		matches := func(subchart *helmsdk.Chart) bool { return subchart.Name == d.Name }
+		if !slices.ContainsFunc(c.Top.Loaded.Subcharts, matches) {
 			missing = append(missing, d.Name)
 		}
 	}
 	return missing
 }
 
-// dependenciesOn returns an entry for each time that a subchart is installed.
+// dependenciesOn returns the parent's dependency entries for a subchart, one for each alias. A subchart that
+// is not declared gets a default entry.
 func dependenciesOn(subchart, parent *helmsdk.Chart) []helmsdk.Dependency {
 	var entries []helmsdk.Dependency
 	for _, d := range parent.Dependencies {
@@ -38,9 +40,11 @@ func dependenciesOn(subchart, parent *helmsdk.Chart) []helmsdk.Dependency {
 	return entries
 }
 
-// folderOf finds a subchart by its Chart.yaml, since its folder or archive can have any name.
+// folderOf returns the path of a subchart within its parent. It compares the content of Chart.yaml, because
+// the folder or archive can have any name.
 func folderOf(subchart, parent *helmsdk.Chart) string {
-	own := subchart.Files[slices.IndexFunc(subchart.Files, func(f helmsdk.File) bool { return f.Name == "Chart.yaml" })].Data
+	isMetadata := func(f helmsdk.File) bool { return f.Name == "Chart.yaml" }
+	own := subchart.Files[slices.IndexFunc(subchart.Files, isMetadata)].Data
 	var archives []helmsdk.File
 	for _, file := range parent.Files {
 		if unpacked, _ := path.Match("charts/*/Chart.yaml", file.Name); unpacked && bytes.Equal(file.Data, own) {
@@ -53,14 +57,15 @@ func folderOf(subchart, parent *helmsdk.Chart) string {
 	}
 	for _, archive := range archives {
 		files, _ := loader.LoadArchiveFiles(bytes.NewReader(archive.Data))
-		if slices.ContainsFunc(files, func(f *loader.BufferedFile) bool { return f.Name == "Chart.yaml" && bytes.Equal(f.Data, own) }) {
+		isOwn := func(f *loader.BufferedFile) bool { return f.Name == "Chart.yaml" && bytes.Equal(f.Data, own) }
+		if slices.ContainsFunc(files, isOwn) {
 			return path.Join(archive.Name, subchart.Name)
 		}
 	}
 	return path.Join("charts", subchart.Name)
 }
 
-// Aliases returns the keys under which a subchart's values are, if the key is its name instead.
+// Aliases returns the keys that hold a subchart's values, if key is the real name of a subchart that has aliases.
 func (c *Index) Aliases(key fieldpath.Path) (aliases []fieldpath.Path) {
 	for u := range c.Top.All {
 		if u.Parent != nil && u.Name != u.Loaded.Name && slices.Equal(u.Parent.Prefix.Child(u.Loaded.Name), key) {
@@ -70,7 +75,7 @@ func (c *Index) Aliases(key fieldpath.Path) (aliases []fieldpath.Path) {
 	return aliases
 }
 
-// ReadByHelm returns the keys that have an effect whatever the templates say.
+// ReadByHelm returns the keys that Helm itself reads, such as tags and the conditions of subcharts.
 func (c *Index) ReadByHelm() []fieldpath.Path {
 	keys := []fieldpath.Path{fieldpath.New("tags")}
 	for u := range c.Top.All {

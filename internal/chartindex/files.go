@@ -10,7 +10,7 @@ import (
 	"helm-validate/internal/base/yamldoc"
 )
 
-// File returns a file by Helm's name for it, or nil.
+// File returns the file with a name such as shop/templates/a.yaml, or nil.
 func (c *Index) File(name string) *textfile.File {
 	for u := range c.Top.All {
 		if inner, inside := strings.CutPrefix(name, u.Path+"/"); inside && u.Files[inner] != nil {
@@ -20,6 +20,7 @@ func (c *Index) File(name string) *textfile.File {
 	return nil
 }
 
+// OriginOf returns the place of the first action of a call stack, with the rest as its callers.
 func (c *Index) OriginOf(stack []gotemplate.Site) textfile.Origin {
 	places := make([]textfile.Place, len(stack))
 	for i, site := range stack {
@@ -29,7 +30,7 @@ func (c *Index) OriginOf(stack []gotemplate.Site) textfile.Origin {
 	return textfile.Origin{Place: places[0], Callers: places[1:]}
 }
 
-// MayHaveCRDs is false for a chart that need not be rendered to see that it brings none.
+// MayHaveCRDs reports whether any file mentions a CRD. If not, there is no need to render the chart to look for CRDs.
 func (c *Index) MayHaveCRDs() bool {
 	for u := range c.Top.All {
 		for name, file := range u.Files {
@@ -41,7 +42,8 @@ func (c *Index) MayHaveCRDs() bool {
 	return false
 }
 
-// ReadsAPIs spares the other charts the wait for their CRDs, which can be large, before they render.
+// ReadsAPIs reports whether a template may read .Capabilities.APIVersions. Only then must the chart's CRDs,
+// which can be large, be parsed before it renders.
 func (c *Index) ReadsAPIs() bool {
 	for _, t := range c.Templates {
 		if strings.Contains(t.Text, "APIVersions") {
@@ -51,11 +53,13 @@ func (c *Index) ReadsAPIs() bool {
 	return false
 }
 
-// MayGoToTpl takes the name of a file in its chart.
+// MayGoToTpl reports whether a template may plausibly pass a file to tpl. The name is relative to the file's chart.
 func MayGoToTpl(name string) bool {
-	return name != "values.yaml" && name != SchemaFile && !strings.HasSuffix(name, ".md") && !strings.HasPrefix(name, "templates/")
+	return name != "values.yaml" && name != SchemaFile &&
+		!strings.HasSuffix(name, ".md") && !strings.HasPrefix(name, "templates/")
 }
 
+// Dotted parses a path such as a.b.c.
 func Dotted(keys string) fieldpath.Path {
 	return fieldpath.New(strings.FieldsFunc(keys, func(r rune) bool { return r == '.' })...)
 }

@@ -19,17 +19,17 @@ import (
 	"helm-validate/internal/helmsdk"
 )
 
-// A Chart is read once, and can then be rendered any number of times, also concurrently.
+// An Index is a loaded chart with its subcharts. It is safe for concurrent use.
 type Index struct {
 	Helm helmsdk.Helm
 	Top  *Component
-	// Templates is the chart's file index, by Helm's names: shop/charts/db/templates/a.yaml.
+	// Templates is keyed by Helm's names, such as shop/charts/db/templates/a.yaml.
 	Templates map[string]*Template
 	FilesSize func() int
-	// Reloaded is set if the parse trees of most templates are at hand from an earlier load.
+	// Reloaded is set if most templates were already parsed by an earlier load.
 	Reloaded bool
 	OwnAPIs  once.PerKey[string, []string]
-	// blankAnalysis knows the helpers, and has run nothing. Each of analyses has run one template.
+	// blankAnalysis has indexed the helpers but analysed no template. analyses has one analysis for each template.
 	blankAnalysis func() *flow.Analysis
 	analyses      once.PerKey[string, *flow.Analysis]
 }
@@ -41,12 +41,13 @@ type Component struct {
 	Dependency helmsdk.Dependency
 	Parent     *Component
 	Children   []*Component
-	Files      map[string]*textfile.File // by their names in the chart; those of subcharts are left out
+	Files      map[string]*textfile.File // by name within the chart; excludes subcharts
 	Defaults   Layer
-	schemas    *once.PerKey[bool, Schema] // values.schema.json, compiled with and without remote parts
+	schemas    *once.PerKey[bool, Schema] // keyed by whether remote $refs are fetched
 	Folder     string                     // as the user can open it
 }
 
+// A Template is a template file of one component.
 type Template struct {
 	*gotemplate.Template
 	File         *textfile.File
@@ -54,8 +55,8 @@ type Template struct {
 	Instrumented func() (*trace.Instrumented, error)
 }
 
-// Reload returns the chart as it is now, and spares the work on what has not
-// changed. It is for the command alone.
+// Reload loads a chart, and reuses the receiver's work for the files that have not changed. For a first load,
+// only the receiver's Helm needs to be set.
 func (c *Index) Reload(files fs.FS, name string) (*Index, error) {
 	earlier := c
 	info, err := fs.Stat(files, name)
@@ -79,14 +80,15 @@ func (c *Index) Reload(files fs.FS, name string) (*Index, error) {
 	if err != nil {
 		return nil, &LoadError{folder, loaded, err}
 	} else if c.Reloaded {
-		loaded.Remember() // a chart that is edited once will be again
+		loaded.Remember() // a chart that was edited once will probably be edited again
 	}
-	c.Top = c.index(&Component{Chart: &flow.Chart{Name: loaded.Name, Path: loaded.Name}, Loaded: loaded, Folder: folder}, earlier)
+	top := &flow.Chart{Name: loaded.Name, Path: loaded.Name}
+	c.Top = c.index(&Component{Chart: top, Loaded: loaded, Folder: folder}, earlier)
 	return c, nil
 }
 
-// loadArchive also returns what to call the top of the chart: shop.tgz/shop for a file,
-// and for a download the reference itself, such as repo/shop.
+// loadArchive loads a packaged chart. It also returns the folder name to show for it: shop.tgz/shop for a
+// file, or the reference, such as repo/shop, for a download.
 func (c *Index) loadArchive(files fs.FS, name string) (loaded *helmsdk.Chart, folder string, err error) {
 	archive, err := files.Open(name)
 	if err != nil {
@@ -94,19 +96,21 @@ func (c *Index) loadArchive(files fs.FS, name string) (loaded *helmsdk.Chart, fo
 	}
 	defer archive.Close()
 	loaded, err = c.Helm.LoadArchive(archive)
-	if isFile := strings.HasSuffix(name, ".tgz") || strings.HasSuffix(name, ".tar.gz"); isFile && !strings.Contains(name, "://") {
+	isFile := strings.HasSuffix(name, ".tgz") || strings.HasSuffix(name, ".tar.gz")
+	if isFile && !strings.Contains(name, "://") {
 		name = path.Join(filepath.ToSlash(name), loaded.Name)
 	}
 	return loaded, name, err
 }
 
-// Name is that in Chart.yaml.
+// Name returns the name in Chart.yaml.
 func (c *Index) Name() string { return c.Top.Name }
 
 // Library reports whether the chart only holds helpers for other charts.
 func (c *Index) Library() bool { return c.Top.Loaded.Library }
 
-// index takes nothing from the earlier chart that refers to it, which would keep each version alive.
+// index fills in the files, templates and subcharts of u. It reuses unchanged parts of the earlier index, but
+// keeps no pointer to that index, so that old versions can be garbage collected.
 func (c *Index) index(u *Component, earlier *Index) *Component {
 	u.Files = map[string]*textfile.File{}
 	for _, raw := range u.Loaded.Files {
@@ -122,18 +126,21 @@ func (c *Index) index(u *Component, earlier *Index) *Component {
 		t := &Template{Template: gotemplate.New(u.Path+"/"+raw.Name, file.Text), File: file, Component: u}
 		if strings.HasPrefix(raw.Name, "templates/") && (t.Partial() || !u.Loaded.Library) {
 			if old := earlier.Templates[t.Name]; old != nil && old.Text == t.Text {
-				t.Template, t.Instrumented, file.Text = old.Template, old.Instrumented, old.Text
+				t.Template = old.Template
+				t.Instrumented = old.Instrumented
+				file.Text = old.Text
 			} else {
 				t.Instrumented = lazyInstrumented(t.Template)
 			}
-			c.Templates[t.Name], u.Templates = t, append(u.Templates, t.Template)
+			c.Templates[t.Name] = t
+			u.Templates = append(u.Templates, t.Template)
 		}
 	}
 	if file := u.Files["values.yaml"]; file != nil {
 		u.Defaults = FileLayer(file, u.Loaded.Defaults)
 	}
 	u.schemas = &once.PerKey[bool, Schema]{}
-	if old := earlier.unitAt(u.Path); old != nil {
+	if old := earlier.componentAt(u.Path); old != nil {
 		if u.hasSame(old, SchemaFile) {
 			u.schemas = old.schemas
 		}
@@ -162,8 +169,8 @@ func lazyInstrumented(t *gotemplate.Template) func() (*trace.Instrumented, error
 	return sync.OnceValues(func() (*trace.Instrumented, error) { return trace.Instrument(t) })
 }
 
-// unitAt takes a path such as shop/charts/db, and may return nil.
-func (c *Index) unitAt(path string) *Component {
+// componentAt returns the component with a path such as shop/charts/db, or nil.
+func (c *Index) componentAt(path string) *Component {
 	if c.Top != nil {
 		for u := range c.Top.All {
 			if u.Path == path {
@@ -178,7 +185,7 @@ func (u *Component) hasSame(other *Component, file string) bool {
 	return u.Files[file] != nil && other.Files[file] != nil && u.Files[file].Text == other.Files[file].Text
 }
 
-// InFolder does not clean the path, which would spoil oci://.
+// InFolder joins a folder and a name. Unlike path.Join, it keeps the double slash in oci://.
 func InFolder(folder, name string) string {
 	if folder == "." {
 		return name

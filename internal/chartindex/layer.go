@@ -9,22 +9,24 @@ import (
 	"helm-validate/internal/base/yamldoc"
 )
 
-// A Layer holds what one file, one flag or one stored revision sets.
+// A Layer holds the values that one file, one flag or one stored revision sets.
 type Layer struct {
 	Values   map[string]any
 	Flag     string
 	Revision int
 	MadeUp   bool
-	Assign   func(into map[string]any) error // carries out a flag
+	Assign   func(into map[string]any) error // applies a flag to the values so far
 	File     *textfile.File
-	Trees    func() []Tree // the documents of the file
+	Trees    func() []Tree // parses the file's documents on first use
 }
 
+// A Tree is a parsed document of a values file, with its offset in the file.
 type Tree struct {
 	*yamldoc.Tree
 	Offset int
 }
 
+// FileLayer returns the layer for a values file and its decoded content.
 func FileLayer(file *textfile.File, values map[string]any) Layer {
 	return Layer{Values: values, File: file, Trees: sync.OnceValue(func() (trees []Tree) {
 		for _, part := range textfile.Split(file.Text) {
@@ -36,11 +38,13 @@ func FileLayer(file *textfile.File, values map[string]any) Layer {
 	})}
 }
 
-// IsFrom does not compare pointers, since each merge of the values reads its files anew.
+// IsFrom reports whether the layer was read from a file. It compares the path and text, because each merge of
+// the values creates new File objects.
 func (l Layer) IsFrom(file *textfile.File) bool {
 	return l.File != nil && l.File.Path == file.Path && l.File.Text == file.Text
 }
 
+// HasAnchor reports whether a key defines a YAML anchor in the file of the layer.
 func (l Layer) HasAnchor(key fieldpath.Path) bool {
 	return l.File != nil && len(key) > 0 && slices.ContainsFunc(l.Trees(), func(tree Tree) bool {
 		entry := tree.Find(key)

@@ -17,23 +17,27 @@ import (
 	"helm-validate/internal/base/textfile"
 )
 
+// SchemaFile is the name of a chart's schema for its values.
 const SchemaFile = "values.schema.json"
 
+// A Schema is a compiled values.schema.json.
 type Schema struct {
 	*jsonschema.Schema
-	// Skipped are the $refs that were not followed. They allow anything.
+	// Skipped lists the $refs that were not followed. Any value passes those parts of the schema.
 	Skipped []string
 }
 
-// ValuesSchema compiles once for all the releases of a chart.
+// ValuesSchema returns the compiled values.schema.json, which must exist. It is compiled once for all
+// releases of the chart. Remote $refs are followed only if fetch is set.
 func (u *Component) ValuesSchema(fetch bool) (Schema, error) {
 	return u.schemas.Do(fetch, func() (Schema, error) { return compileSchema(u.Files[SchemaFile], fetch) })
 }
 
+// CompileSchemas compiles the schemas of all components ahead of their first use.
 func (c *Index) CompileSchemas() {
 	for u := range c.Top.All {
 		if u.Files[SchemaFile] != nil {
-			_, _ = u.ValuesSchema(false) // checkValues gets the same result
+			_, _ = u.ValuesSchema(false) // a later call returns the same error
 		}
 	}
 }
@@ -45,7 +49,7 @@ func compileSchema(file *textfile.File, fetch bool) (schema Schema, err error) {
 		}
 	}()
 	if err := json.Unmarshal([]byte(file.Text), new(json.RawMessage)); err != nil {
-		return schema, err // a decoder would overlook what follows the schema
+		return schema, err // a json.Decoder would ignore text after the schema
 	}
 	text := []byte(file.Text)
 	if !fetch && strings.Contains(file.Text, "$ref") {
@@ -55,7 +59,7 @@ func compileSchema(file *textfile.File, fetch bool) (schema Schema, err error) {
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.LoadURL = func(reference string) (io.ReadCloser, error) {
-		content := []byte("true") // as Helm has it for a urn:
+		content := []byte("true") // Helm, too, accepts anything for a urn: reference
 		var err error
 		if fetch && download.IsURL(reference) {
 			content, err = download.Cached(reference)
@@ -83,8 +87,9 @@ func withoutRemoteReferences(schema string) (text []byte, dropped []string, err 
 	return text, dropped, err
 }
 
-// dropRemoteReferences resolves each $ref against the $ids around it, since under a remote
-// one a relative reference is remote too. It returns them as they are written.
+// dropRemoteReferences removes the $refs to other hosts from a decoded schema, and returns them as they were
+// written. It resolves each against the enclosing $ids, because a relative reference under a remote $id is
+// remote too.
 func dropRemoteReferences(schema any) (dropped []string) {
 	own, referring := map[string]bool{}, map[string][]map[string]any{}
 	var visit func(value any, base *url.URL)
@@ -99,7 +104,7 @@ func dropRemoteReferences(schema any) (dropped []string) {
 			return address, true
 		}
 		if base, _ = resolve("$id"); fieldpath.As[string](value, "$id") == "" {
-			base, _ = resolve("id") // as draft 4 has it
+			base, _ = resolve("id") // the name in draft 4
 		}
 		own[base.String()] = true
 		if address, refers := resolve("$ref"); refers && download.IsURL(address.String()) {

@@ -6,23 +6,24 @@ import (
 	"encoding/json"
 )
 
-// LargestSecret is what Kubernetes allows. Helm stores each release in one Secret, as
-// gzipped JSON in base64.
+// LargestSecret is the size limit of a Kubernetes Secret. Helm stores each release in one Secret, as gzipped
+// JSON in base64.
 const LargestSecret = 1 << 20
 
-// StoredFiles returns them by path, and their size in base64.
+// StoredFiles returns the content, by path, of the files that Helm stores in a release, and their total size in base64.
 func (c *Index) StoredFiles() (parts map[string][]any, total int) {
 	parts = map[string][]any{"values": {c.Top.Loaded.Defaults}}
 	for name, file := range c.Top.Files {
 		if name != "values.yaml" && name != "Chart.yaml" {
-			parts[file.Path], total = []any{[]byte(file.Text)}, total+base64.StdEncoding.EncodedLen(len(file.Text))
+			parts[file.Path] = []any{[]byte(file.Text)}
+			total += base64.StdEncoding.EncodedLen(len(file.Text))
 		}
 	}
 	return parts, total
 }
 
-// measureFiles returns at least what the files take in a release. It needs no output, so it
-// is done beside the render, and it only compresses where that may matter.
+// measureFiles returns an upper bound on the space that the chart's files take in a stored release. It only
+// compresses them if they are close to the limit.
 func (c *Index) measureFiles() int {
 	parts, total := c.StoredFiles()
 	if size := base64.StdEncoding.EncodedLen(total); size <= LargestSecret*3/4 {
@@ -31,10 +32,11 @@ func (c *Index) measureFiles() int {
 	return StoredSize(parts, gzip.BestSpeed)
 }
 
+// StoredSize returns the size of some content as gzipped JSON in base64.
 func StoredSize[T any](content T, level int) int {
 	var size counter
 	zipped, _ := gzip.NewWriterLevel(&size, level)
-	_ = json.NewEncoder(zipped).Encode(content) // neither can fail: it is all JSON, and goes nowhere
+	_ = json.NewEncoder(zipped).Encode(content) // cannot fail: the content is valid JSON, and the writer only counts
 	_ = zipped.Close()
 	return base64.StdEncoding.EncodedLen(int(size))
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -20,15 +19,15 @@ import (
 	"helm-validate/internal/base/rule"
 )
 
-// The files of testdata/released list what users may rely on. A release adds to them, and
-// nothing is ever taken out. testdata/script/released.txtar does the same for stored files.
+// The files in testdata/released list what users may rely on. A release adds to them. Removing a line breaks
+// users, and needs a step in CHANGELOG.md. testdata/script/released.txtar does the same for stored files.
 
 func released(t *testing.T, name string) []string {
 	return strings.Split(strings.TrimSpace(read(t, "testdata/released/"+name)), "\n")
 }
 
 func TestReleasedFlagsAreTaken(t *testing.T) {
-	// --help has the flags read and not acted on, for some exclude each other.
+	// With --help the flags are parsed but not acted on. That matters because some exclude each other.
 	flags := append(released(t, "flags.txt"), "--help")
 	if output, status := run(t, ".", flags...); status != 0 {
 		t.Errorf("exit status %d: %s", status, output)
@@ -48,7 +47,7 @@ func TestReleasedRulesExist(t *testing.T) {
 
 func TestReleasedGoAPIExists(t *testing.T) {
 	var declared []string
-	// The public packages have aliases for types of the last two.
+	// The public packages have aliases for types of fieldpath and textfile.
 	for _, folder := range []string{"renderer", "validate", "internal/base/fieldpath", "internal/base/textfile"} {
 		declared = append(declared, exportsOf(t, folder)...)
 	}
@@ -62,7 +61,8 @@ func TestReleasedGoAPIExists(t *testing.T) {
 // exportsOf lists the functions, methods, types, fields and constants that a package exports.
 func exportsOf(t *testing.T, folder string) (exports []string) {
 	files, _ := filepath.Glob(folder + "/*.go")
-	for _, name := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
+	isTest := func(name string) bool { return strings.HasSuffix(name, "_test.go") }
+	for _, name := range slices.DeleteFunc(files, isTest) {
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
 		must(t, err)
 		ast.FileExports(file)
@@ -102,19 +102,21 @@ func exportsOf(t *testing.T, folder string) (exports []string) {
 	return exports
 }
 
-// typesOf leaves out the names of parameters, which callers do not depend on.
+// typesOf prints the types in a parameter list. It omits the names, which callers do not depend on.
 func typesOf(fields *ast.FieldList) string {
 	var list []string
 	for i := 0; fields != nil && i < len(fields.List); i++ {
-		list = append(list, slices.Repeat([]string{types.ExprString(fields.List[i].Type)}, max(len(fields.List[i].Names), 1))...)
+		field := fields.List[i]
+		list = append(list, slices.Repeat([]string{types.ExprString(field.Type)}, max(len(field.Names), 1))...)
 	}
 	return "(" + strings.Join(list, ", ") + ")"
 }
 
-// includes wants a JSON file to have all the fields of another: includes NEW OLD.
+// includes is the script command "includes NEW OLD". It fails unless the JSON file NEW has all the fields of OLD.
 func includes(ts *testscript.TestScript, _ bool, arguments []string) {
 	var now, before any
-	ts.Check(errors.Join(json.Unmarshal([]byte(ts.ReadFile(arguments[0])), &now), json.Unmarshal([]byte(ts.ReadFile(arguments[1])), &before)))
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile(arguments[0])), &now))
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile(arguments[1])), &before))
 	for path, value := range fieldpath.Walk(before) {
 		if got, _ := path.Get(now); reflect.TypeOf(got) != reflect.TypeOf(value) {
 			ts.Fatalf("%s is %v, and was %v", path, got, value)

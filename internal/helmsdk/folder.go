@@ -12,12 +12,12 @@ import (
 	"helm-validate/internal/base/vfs"
 )
 
-// A folderReader takes the files of a chart as Helm's LoadDir does, which can only read
-// the machine's own file system. The two Helms differ in their limits alone.
+// A folderReader reads the files of a chart as Helm's LoadDir does, but from an fs.FS. Helm 3 and Helm 4
+// differ only in their size limits.
 type folderReader struct {
 	source fs.FS
 	top    string
-	// fileLimit is for each file, and room for all that are still to come.
+	// fileLimit is the size limit for one file, and bytesLeft is the limit for all remaining files together.
 	fileLimit, bytesLeft int64
 
 	ignored *ignore.Rules
@@ -46,7 +46,7 @@ func (r *folderReader) readFolder(folder string) error {
 }
 
 func (r *folderReader) readEntry(name string) error {
-	info, err := fs.Stat(r.source, path.Join(r.top, name)) // through any link
+	info, err := fs.Stat(r.source, path.Join(r.top, name)) // follows symbolic links
 	switch {
 	case err != nil:
 		return err

@@ -20,7 +20,9 @@ func (helm3) ParseValues(content []byte) (map[string]any, error) {
 }
 
 func (h helm3) LoadFolder(source fs.FS, folder string, earlier *Chart) (*Chart, error) {
-	reader := folderReader{source: source, top: folder, fileLimit: loader.MaxDecompressedFileSize, bytesLeft: math.MaxInt64}
+	reader := folderReader{
+		source: source, top: folder, fileLimit: loader.MaxDecompressedFileSize, bytesLeft: math.MaxInt64,
+	}
 	files, err := reader.read()
 	if err != nil {
 		return &Chart{}, err
@@ -57,7 +59,9 @@ func (h helm3) describe(c *chart.Chart) *Chart {
 		described.Subcharts = append(described.Subcharts, h.describe(subchart))
 	}
 	if m := c.Metadata; m != nil {
-		described.Name, described.Version, described.AppVersion = m.Name, m.Version, m.AppVersion
+		described.Name = m.Name
+		described.Version = m.Version
+		described.AppVersion = m.AppVersion
 		described.KubeVersion, described.Library = m.KubeVersion, m.Type == "library"
 		for _, d := range m.Dependencies {
 			if d != nil {
@@ -118,7 +122,8 @@ func (helm3) replace(files []*chart.File, path string, sources texts, keepOthers
 	return replaced
 }
 
-// clone copies all that Helm changes as it resolves dependencies.
+// clone copies every part of a chart that Helm modifies when it resolves dependencies. It calls visit for
+// each copied chart.
 func (h helm3) clone(c *chart.Chart, path string, visit func(c *chart.Chart, path string)) *chart.Chart {
 	clone := new(*c)
 	clone.Metadata = new(*c.Metadata)

@@ -16,7 +16,7 @@ import (
 	"helm.sh/helm/v4/pkg/engine"
 )
 
-// helm4 reads like helm3, but shares no type with it.
+// helm4 has the same logic as helm3. The code is repeated because the two SDKs share no types.
 type helm4 struct{}
 
 func (helm4) ParseValues(content []byte) (map[string]any, error) {
@@ -24,7 +24,8 @@ func (helm4) ParseValues(content []byte) (map[string]any, error) {
 }
 
 func (h helm4) LoadFolder(source fs.FS, folder string, earlier *Chart) (*Chart, error) {
-	reader := folderReader{source: source, top: folder, fileLimit: archive.MaxDecompressedChartSize, bytesLeft: archive.MaxDecompressedChartSize}
+	limit := archive.MaxDecompressedChartSize
+	reader := folderReader{source: source, top: folder, fileLimit: limit, bytesLeft: limit}
 	files, err := reader.read()
 	if err != nil {
 		return &Chart{}, err
@@ -61,7 +62,9 @@ func (h helm4) describe(c *chart.Chart) *Chart {
 		described.Subcharts = append(described.Subcharts, h.describe(subchart))
 	}
 	if m := c.Metadata; m != nil {
-		described.Name, described.Version, described.AppVersion = m.Name, m.Version, m.AppVersion
+		described.Name = m.Name
+		described.Version = m.Version
+		described.AppVersion = m.AppVersion
 		described.KubeVersion, described.Library = m.KubeVersion, m.Type == "library"
 		for _, d := range m.Dependencies {
 			if d != nil {
@@ -122,7 +125,8 @@ func (helm4) replace(files []*common.File, path string, sources texts, keepOther
 	return replaced
 }
 
-// clone copies all that Helm changes as it resolves dependencies.
+// clone copies every part of a chart that Helm modifies when it resolves dependencies. It calls visit for
+// each copied chart.
 func (h helm4) clone(c *chart.Chart, path string, visit func(c *chart.Chart, path string)) *chart.Chart {
 	clone := new(*c)
 	clone.Metadata = new(*c.Metadata)

@@ -1,5 +1,5 @@
-// Package helmsdk puts Helm 3 and Helm 4 behind one interface. They differ in how they
-// treat nulls, values files, .Chart and some functions, so each is linked as it is.
+// Package helmsdk puts Helm 3 and Helm 4 behind one interface. They differ in how they treat nulls, values
+// files, .Chart and some functions, so the program links both.
 package helmsdk
 
 import (
@@ -10,8 +10,8 @@ import (
 
 // Helm is one major version of Helm's SDK.
 type Helm interface {
-	// Beside an error, both of these return the files that they read. The earlier chart, which
-	// may be nil, spares work if only templates have changed.
+	// LoadFolder and LoadArchive return the files that they have read, even with an error. If only templates
+	// have changed since the earlier chart, LoadFolder reuses that chart. earlier may be nil.
 	LoadFolder(files fs.FS, folder string, earlier *Chart) (*Chart, error)
 	LoadArchive(archive io.Reader) (*Chart, error)
 	ParseValues(content []byte) (map[string]any, error)
@@ -25,24 +25,24 @@ func Version(major int) Helm {
 	return helm3{}
 }
 
-// A File is named from the top of its chart.
+// A File is one file of a chart. Its name is relative to the chart's folder.
 type File struct {
 	Name string
 	Data []byte
 }
 
-// A Chart is as it was loaded, before aliases and conditions are applied.
+// A Chart is a loaded chart, before aliases and conditions are applied.
 type Chart struct {
 	Name, Version, AppVersion, KubeVersion string
 	Library                                bool
-	Files                                  []File // all of them, those of subcharts too
+	Files                                  []File // includes those of subcharts
 	Defaults                               map[string]any
 	Dependencies                           []Dependency
 	Subcharts                              []*Chart
 
-	// Prepare resolves dependencies and merges values. It leaves the chart as it is.
+	// Prepare resolves dependencies and merges values. It does not modify the chart.
 	Prepare func(values map[string]any, release Release) (*Prepared, error)
-	// remembers is set once Prepare keeps its results.
+	// remembers is set once Prepare caches its results.
 	remembers bool
 }
 
@@ -61,14 +61,14 @@ type Release struct {
 	Revision        int
 	KubeVersion     string
 	APIVersions     []string
-	// Defaults, if set, stand in for the values.yaml of the top chart.
+	// Defaults, if set, replace the values.yaml of the top chart.
 	Defaults map[string]any
 }
 
 // Prepared is a chart that is ready to render, any number of times.
 type Prepared struct {
 	Values map[string]any
-	// Enabled holds the chart and the subcharts that are on, as in shop/charts/db.
+	// Enabled has the paths of the chart and its enabled subcharts, such as shop/charts/db.
 	Enabled map[string]bool
 	// MoreAPIs extend .Capabilities. They must not change once a render has begun.
 	MoreAPIs []string
@@ -79,8 +79,8 @@ type Prepared struct {
 // texts maps the full name of a file, such as shop/templates/a.yaml, to its source or its output.
 type texts = map[string]string
 
-// Render takes the text of templates by their full names, and leaves out all others.
-// It also takes the text of any other file that is to differ. Templates may change the values.
+// Render runs Helm's engine on the templates in sources, and skips all other templates. sources may also
+// replace the text of files that are not templates. Templates may modify values.
 func (p *Prepared) Render(sources texts, values map[string]any, lookup Lookup) (texts, error) {
 	return p.render(sources, values, lookup, p.MoreAPIs)
 }

@@ -10,7 +10,7 @@ import (
 	"k8s.io/client-go/dynamic"
 )
 
-// Lookup is the template function of that name. If nil, it finds nothing.
+// Lookup implements the template function lookup. A nil Lookup finds nothing.
 type Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
 
 // GetClientFor implements the ClientProvider of both engines.
@@ -30,7 +30,9 @@ func (c lookupClient) Namespace(namespace string) dynamic.ResourceInterface {
 	return c
 }
 
-func (c lookupClient) Get(_ context.Context, name string, _ metav1.GetOptions, _ ...string) (*unstructured.Unstructured, error) {
+func (c lookupClient) Get(
+	_ context.Context, name string, _ metav1.GetOptions, _ ...string,
+) (*unstructured.Unstructured, error) {
 	if c.lookup == nil {
 		return &unstructured.Unstructured{}, nil
 	}

@@ -8,11 +8,11 @@ import (
 	"sync"
 )
 
-// Neither loading a chart nor merging its values looks into a template, and Render is given
-// their texts. So while templates are edited, the results of both stay good.
+// Loading a chart and merging its values do not read the templates, and Render is given the templates' texts.
+// So the results of both steps stay valid while only templates are edited.
 
-// withTemplates returns the chart with other files, or nil unless those differ only in the
-// text of its own templates.
+// withTemplates returns a copy of the chart with the given files. It returns nil if anything but the text of
+// the chart's own templates has changed.
 func (c *Chart) withTemplates(files []File) *Chart {
 	if c == nil || !slices.EqualFunc(c.Files, files, func(old, now File) bool {
 		return old.Name == now.Name && (strings.HasPrefix(now.Name, "templates/") || bytes.Equal(old.Data, now.Data))
@@ -24,10 +24,10 @@ func (c *Chart) withTemplates(files []File) *Chart {
 	return &same
 }
 
-// maxRemembered has room for a few sets of values, and the trials between two edits.
+// maxRemembered is enough for a few sets of values, and for the trial renders between two edits.
 const maxRemembered = 8
 
-// Remember makes Prepare keep its last results.
+// Remember makes Prepare cache its most recent results.
 func (c *Chart) Remember() {
 	if c.remembers {
 		return
@@ -44,7 +44,7 @@ func (c *Chart) Remember() {
 		defer mutex.Unlock()
 		for _, r := range results {
 			if reflect.DeepEqual(r.values, values) && reflect.DeepEqual(r.release, release) {
-				return &r.prepared // a copy, which can take its own MoreAPIs
+				return &r.prepared // a copy, so the caller may set MoreAPIs
 			}
 		}
 		return nil

@@ -15,7 +15,7 @@ func InSubchart(d *renderer.Document) bool {
 	return strings.HasPrefix(inner, "charts/")
 }
 
-// ChartVersions returns the version and appVersion of the document's chart, if that is at hand.
+// ChartVersions returns the version and appVersion of the document's chart, or nil if the chart is not available.
 func ChartVersions(d *renderer.Document) []string {
 	if !d.Rendered() {
 		return nil
@@ -24,8 +24,8 @@ func ChartVersions(d *renderer.Document) []string {
 	return []string{chart.Version, chart.AppVersion}
 }
 
-// OverLimit reports whether a broken document is well laid out, and is refused for what it
-// holds: too deep a nesting, say, or aliases that multiply.
+// OverLimit reports whether a broken document has valid syntax but exceeds a limit, for example by nesting
+// too deeply or by aliases that expand too much.
 func OverLimit(d *renderer.Document) bool {
 	if !d.Broken() {
 		return false
@@ -38,8 +38,8 @@ func OverLimit(d *renderer.Document) bool {
 	return err != nil
 }
 
-// Guess finds a field in the text of the document's template, by its keys alone. It is for
-// documents that cannot be traced, and has no file if the template is not at hand.
+// Guess finds a field in the text of the document's template by matching keys. Use it for documents that
+// cannot be traced. The result has no File if the template is not available.
 func Guess(d *renderer.Document, path renderer.Path) renderer.Origin {
 	origin := renderer.Origin{Approximate: true}
 	if d.Release() == nil {
@@ -76,9 +76,8 @@ func Guess(d *renderer.Document, path renderer.Path) renderer.Origin {
 	return origin
 }
 
-// Reparsed returns what helpers printed for the document's template to read with fromYaml.
-// Their layout does not reach the document, and if one is not YAML, nor does its content.
-// Each can be traced like a document.
+// Reparsed returns the helper outputs that the document's template parsed with fromYaml, as documents that
+// can be traced. If such an output is not valid YAML, its content is silently missing from the document.
 func Reparsed(d *renderer.Document) (outputs []*renderer.Document) {
 	if d.Frame == nil {
 		return nil
@@ -99,7 +98,7 @@ func Reparsed(d *renderer.Document) (outputs []*renderer.Document) {
 	return outputs
 }
 
-// OffsetIn returns the byte of a reparsed output that became a byte of the document.
+// OffsetIn maps an offset in the document to the offset that it came from in a result of [Reparsed].
 func OffsetIn(d *renderer.Document, output *renderer.Document, offset int) (int, bool) {
 	if d.Frame == nil {
 		return 0, false

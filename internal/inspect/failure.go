@@ -10,11 +10,11 @@ import (
 	"helm-validate/renderer"
 )
 
-// KeysOf returns the keys that an operand of the failing action, such as .port, can stand for.
+// KeysOf returns the keys that an operand of the failing action, such as .port, can refer to.
 func KeysOf(r *renderer.Release, f *renderer.Failure, operand string) (keys []renderer.Path) {
 	if f.Stack == nil {
 		return nil
-	} else if f.TplAction != "" { // which nearly always has the root for its dot
+	} else if f.TplAction != "" { // in a text passed to tpl, the dot is nearly always the root
 		if rest, fromRoot := strings.CutPrefix(strings.TrimPrefix(operand, "$"), ".Values."); fromRoot {
 			return []renderer.Path{r.Index.Templates[f.Template].Component.Prefix.Join(chartindex.Dotted(rest))}
 		}
@@ -33,8 +33,8 @@ func valueKeys(r *renderer.Release, stack []gotemplate.Site, operand string) (ke
 	return keys
 }
 
-// FailureInputs returns the keys that the failing expression stands for. For required and fail,
-// and for a text that tpl cannot run, they are those that flow into the action.
+// FailureInputs returns the keys that the failing expression refers to. For required and fail, and for a text
+// that tpl cannot run, it returns all keys that flow into the action.
 func FailureInputs(r *renderer.Release, f *renderer.Failure) []renderer.Input {
 	if f.Stack == nil {
 		return nil
@@ -50,8 +50,8 @@ func DotMoved(r *renderer.Release, f *renderer.Failure) bool {
 	return f.Stack != nil && !r.Index.AnalysisFor(f.Stack).AtRoot(f.Stack)
 }
 
-// PipesIntoTemplate reports whether the failing action is as {{ template "a" . | quote }},
-// which pipes the dot, and not the output.
+// PipesIntoTemplate reports whether the failing action has the form {{ template "a" . | quote }}, which pipes
+// the dot into quote, and not the template's output.
 func PipesIntoTemplate(f *renderer.Failure) bool {
 	node := gotemplate.FirstNode(f.TplAction)
 	if f.TplAction == "" && f.Stack != nil {

@@ -48,8 +48,8 @@ func Charts(r *renderer.Release) (charts []*Chart) {
 	return charts
 }
 
-// Default returns what the values.yaml of the innermost chart that has a key gives it, and
-// whether the user, or a chart above, has set another value or taken it away.
+// Default returns a key's value in the values.yaml of the innermost chart that has the key. It also reports
+// whether the user or a parent chart has overridden or removed that value.
 func Default(r *renderer.Release, key renderer.Path) (value any, overridden bool) {
 	setting := r.Setting(key)
 	overridden = setting.Setter == renderer.User
@@ -57,7 +57,9 @@ func Default(r *renderer.Release, key renderer.Path) (value any, overridden bool
 		if !key.Within(u.Prefix) {
 			continue
 		} else if own, declared := key[len(u.Prefix):].Get(u.Defaults.Values); declared {
-			value, overridden = own, setting.Setter == renderer.User || setting.Name.File != nil && setting.Name.File != u.Defaults.File
+			value = own
+			setElsewhere := setting.Name.File != nil && setting.Name.File != u.Defaults.File
+			overridden = setting.Setter == renderer.User || setElsewhere
 		}
 	}
 	return value, overridden
@@ -80,7 +82,7 @@ func OwnFiles(r *renderer.Release) (files []*renderer.File) {
 	return files
 }
 
-// ValuesFile returns a file of the user's or the defaults of a chart by its path, or nil.
+// ValuesFile returns the user's values file or the chart's values.yaml that has the given path, or nil.
 func ValuesFile(r *renderer.Release, path string) *renderer.File {
 	layers := slices.Clone(r.UserValues.Layers)
 	for u := range r.Index.Top.All {
@@ -94,7 +96,7 @@ func ValuesFile(r *renderer.Release, path string) *renderer.File {
 	return nil
 }
 
-// Enables reports whether a template is of a chart that is switched on.
+// Enables reports whether a template belongs to a chart that is enabled.
 func Enables(r *renderer.Release, template string) bool {
 	t := r.Index.Templates[template]
 	return t != nil && r.Enabled[t.Component.Path]
@@ -111,13 +113,13 @@ func TakesValuesFrom(r *renderer.Release, file *renderer.File) bool {
 	return HasFile(r.UserValues, file)
 }
 
-// HasFile reports whether a file is one of those that were merged.
+// HasFile reports whether a file was merged into the values.
 func HasFile(v *renderer.Values, file *renderer.File) bool {
 	return v != nil && slices.ContainsFunc(v.Layers, func(l chartindex.Layer) bool { return l.IsFrom(file) })
 }
 
-// FlagTexts returns the scalars that were given with flags, now or perhaps for a reused
-// revision. A report must not print them.
+// FlagTexts returns the scalars that were given with flags. It includes those of a reused revision, which may
+// have come from flags too. A report must not print them.
 func FlagTexts(v *renderer.Values) []string {
 	if v == nil {
 		return nil

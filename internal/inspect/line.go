@@ -11,27 +11,27 @@ import (
 	"helm-validate/renderer"
 )
 
-// A Line is what became of one line of a file in a render.
+// A Line describes what one line of a file printed in a render.
 type Line struct {
 	InTemplate bool
 	// Unknown is set if the line did not run, and a template that fails may be the reason.
 	Unknown bool
-	// Prefixes are the keys that .Values can stand for on the line. There is at least one.
+	// Prefixes are the keys that .Values can refer to on the line. There is at least one.
 	Prefixes []fieldpath.Path
 	Runs     []Run
 }
 
-// A Run is the line's part in one execution of its file or helper, with all rounds of a loop.
+// A Run is what the line printed in one execution of its file or helper, including all iterations of a loop.
 type Run struct{ Pieces []Piece }
 
 // A Piece is what one text or action printed.
 type Piece struct {
 	Text    string
 	Literal bool
-	// Within places it in the output of its own helper, and of each caller up to the file.
+	// Within locates the piece in the output of its own helper, and then in the output of each caller.
 	Within []Excerpt
-	// Inputs returns the keys that can reach an operand of the action, such as .port, or
-	// for "" its output.
+	// Inputs returns the keys that can reach an operand of the action, such as .port. For the operand "", it
+	// returns those that can reach the action's output.
 	Inputs func(operand string) []fieldpath.Path
 }
 
@@ -41,8 +41,7 @@ type Excerpt struct {
 	Start, End int
 }
 
-// LineOf traces the release, and returns what a line prints, counted from 1. The test picks
-// its file by the path.
+// LineOf traces the release, and returns what one line printed. isFile selects the file, and number counts from 1.
 func LineOf(r *renderer.Release, isFile func(path string) bool, number int) (line Line) {
 	// A file is several templates if its chart has several aliases.
 	lines := map[*gotemplate.Template]renderer.Place{}
@@ -84,23 +83,25 @@ func addRuns(r *renderer.Release, line *Line, lines map[*gotemplate.Template]ren
 			}
 			run := &line.Runs[len(line.Runs)-1]
 			if len(run.Pieces) > 0 && printsNewline(last, step, place) {
-				run.Pieces = append(run.Pieces, Piece{Text: "\n", Literal: true, Inputs: func(string) []renderer.Path { return nil }})
+				noInputs := func(string) []renderer.Path { return nil }
+				run.Pieces = append(run.Pieces, Piece{Text: "\n", Literal: true, Inputs: noInputs})
 			}
 			run.Pieces, last = append(run.Pieces, piece), step
 		}
 		prefix := r.Index.Templates[name].Component.Prefix
-		if last != nil && !slices.ContainsFunc(line.Prefixes, func(other renderer.Path) bool { return slices.Equal(other, prefix) }) {
+		isListed := slices.ContainsFunc(line.Prefixes, func(p renderer.Path) bool { return slices.Equal(p, prefix) })
+		if last != nil && !isListed {
 			line.Prefixes = append(line.Prefixes, prefix)
 		}
 	}
-	// An else, an end, a define and a comment are no steps.
+	// The trace records no step for else, end, define or a comment, so it says nothing about such a line.
 	for t, place := range lines {
 		line.Unknown = len(line.Runs) == 0 && (!complete || !hasStep(t, place))
 	}
 }
 
-// printsNewline reports whether the output goes on to another line between the parts that
-// two steps have on a line, as between the rounds of a loop.
+// printsNewline reports whether a line break is printed between two steps on one template line, as happens
+// between the iterations of a loop.
 func printsNewline(first, second *trace.Step, line renderer.Place) bool {
 	_, firstEnd := first.Bounds()
 	secondStart, _ := second.Bounds()
@@ -116,7 +117,7 @@ func hasStep(t *gotemplate.Template, line renderer.Place) bool {
 	})
 }
 
-// partOn returns the bytes that a text or an action has on a line.
+// partOn returns the byte range of a text or action that lies on a line.
 func partOn(site gotemplate.Site, line renderer.Place) (start, end int, touches bool) {
 	start, end = site.Bounds()
 	start, end = max(start, line.Start), min(end, line.End)
@@ -134,7 +135,8 @@ func pieceOf(r *renderer.Release, step *trace.Step, line renderer.Place) (_ Piec
 		piece.Text = line.File.Text[start:end]
 	}
 	for s := step; s != nil; s = s.Frame().Caller() {
-		piece.Within = append(piece.Within, Excerpt{Text: s.Frame().Output(), Start: s.Start, End: s.Start + len(s.Text)})
+		excerpt := Excerpt{Text: s.Frame().Output(), Start: s.Start, End: s.Start + len(s.Text)}
+		piece.Within = append(piece.Within, excerpt)
 	}
 	return piece, true
 }

@@ -24,13 +24,12 @@ type Action struct {
 	Uses []Use
 }
 
-// A Use says that the bytes Start to End of an action's output stand at Offset in a document.
+// A Use records that the bytes from Start to End of an action's output appear at Offset in a document.
 type Use struct{ Start, End, Offset int }
 
-// This file says which values are printed where, so that secrets can be hidden by their origin.
-
-// Actions returns the actions that printed the document. The rest of its text is written out in
-// templates. It returns nothing for a document with no source map.
+// Actions returns the actions that printed parts of the document, so that secrets can be hidden by their
+// origin. The rest of the document is literal template text. It returns nil for a document with no source
+// map.
 func Actions(d *renderer.Document) []*Action {
 	var actions []*Action
 	byStep := map[*trace.Step]*Action{}
@@ -89,8 +88,8 @@ func LooksUpSecret(d *renderer.Document) bool {
 	return false
 }
 
-// KeysPrintedAt returns the keys of the values that a template can print at the actions that pass
-// a test. The template is not run, so it may be one that fails.
+// KeysPrintedAt returns the keys that a template can print at the actions for which passes returns true. The
+// template is not run, so this also works for one that fails.
 func KeysPrintedAt(r *renderer.Release, name string, passes func(action renderer.Place) bool) (keys []renderer.Path) {
 	t := r.Index.Templates[name]
 	if t == nil {
@@ -99,7 +98,7 @@ func KeysPrintedAt(r *renderer.Release, name string, passes func(action renderer
 	isWanted := func(site gotemplate.Site) bool { return passes(r.Index.OriginOf([]gotemplate.Site{site}).Place) }
 	analysis := r.Index.AnalysisOf(t)
 	add := func(key *flow.Key) {
-		// A helper that computes the first name of a key could read any value, which says nothing.
+		// Skip a key whose first name is computed, since it would match every value.
 		if path := key.Path(); len(path) > len(t.Component.Prefix) && path[len(t.Component.Prefix)].Key != flow.Any {
 			keys = append(keys, key.Expand(r.Values())...)
 		}
@@ -129,7 +128,8 @@ func KeysPrintedAt(r *renderer.Release, name string, passes func(action renderer
 	return withKeysReadByTpl(r, keys, texts, t.Component)
 }
 
-// keysReaching returns the keys whose values can reach an operand of an action, or for "" its output.
+// keysReaching returns the keys whose values can reach an operand of an action. For the operand "", it
+// returns those that can reach the action's output.
 func keysReaching(r *renderer.Release, stack []gotemplate.Site, operand string) (keys []renderer.Path) {
 	keys = valueKeys(r, stack, operand)
 	if operand != "" {
@@ -139,7 +139,7 @@ func keysReaching(r *renderer.Release, stack []gotemplate.Site, operand string) 
 	return withKeysReadByTpl(r, keys, filesReadBy(stack[0], owner), owner)
 }
 
-// filesReadBy returns the texts of the chart's files that an action may give to tpl.
+// filesReadBy returns the texts of the chart's files that an action may pass to tpl.
 func filesReadBy(site gotemplate.Site, owner *chartindex.Component) (texts []string) {
 	start, end := site.Bounds()
 	action := site.Template.Text[start:end]
@@ -156,9 +156,11 @@ func filesReadBy(site gotemplate.Site, owner *chartindex.Component) (texts []str
 
 var valuesReference = regexp.MustCompile(`\.Values\.(\w+(?:\.\w+)*)`)
 
-// withKeysReadByTpl adds the keys that are named in texts, or in the values of the given keys.
-// The flow analysis does not look into a text that is given to tpl.
-func withKeysReadByTpl(r *renderer.Release, keys []renderer.Path, texts []string, owner *chartindex.Component) []renderer.Path {
+// withKeysReadByTpl adds the keys that are named in texts, or in the values of the given keys. The flow
+// analysis does not look inside a text that is passed to tpl.
+func withKeysReadByTpl(
+	r *renderer.Release, keys []renderer.Path, texts []string, owner *chartindex.Component,
+) []renderer.Path {
 	seen := map[string]bool{}
 	follow := func(text string) {
 		if !strings.Contains(text, "{{") {

@@ -13,19 +13,19 @@ import (
 	"helm-validate/renderer"
 )
 
-// CheckSize warns of a release that has nothing in it, or too much for Helm to store.
+// CheckSize returns a warning if a release is empty, or too large for Helm to store.
 func CheckSize(r *renderer.Release, output renderer.Output) []*renderer.Failure {
 	if len(output.Documents)+len(output.Failures) == 0 {
 		return aboutChart(r, renderer.EmptyInput, "the chart renders no resources, so nothing was checked", "")
 	}
-	// A release holds the top chart's files, and what all the templates rendered.
+	// A stored release holds the top chart's files and the output of all templates.
 	rendered := 0
 	for _, d := range output.Documents {
 		if d.Rendered() {
 			rendered += len(d.Text)
 		}
 	}
-	// Each test costs more than the last, and most releases pass the first.
+	// Try three estimates, from the cheapest to the most exact. Most releases pass the first.
 	if r.Index.FilesSize()+base64.StdEncoding.EncodedLen(rendered) <= chartindex.LargestSecret {
 		return nil
 	}
@@ -48,7 +48,9 @@ func CheckSize(r *renderer.Release, output renderer.Output) []*renderer.Failure 
 	for name, part := range parts {
 		sizes[name] = chartindex.StoredSize(part, gzip.BestSpeed)
 	}
-	names := slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Or(sizes[b]-sizes[a], strings.Compare(a, b)) })
+	names := slices.SortedFunc(maps.Keys(sizes), func(a, b string) int {
+		return cmp.Or(sizes[b]-sizes[a], strings.Compare(a, b))
+	})
 	names = names[:min(len(names), 3)]
 	for i, name := range names {
 		names[i] = fmt.Sprintf("%s (%d KiB)", name, sizes[name]>>10)

@@ -26,7 +26,8 @@ func TestLargeReleaseNamesItsLargestFile(t *testing.T) {
 			t.Fatal(err)
 		}
 		failures := CheckSize(r, r.Render())
-		if len(failures) != want || want == 1 && !regexp.MustCompile(`largest files are \S+logo.png`).MatchString(failures[0].Message) {
+		largest := regexp.MustCompile(`largest files are \S+logo.png`)
+		if len(failures) != want || want == 1 && !largest.MatchString(failures[0].Message) {
 			t.Errorf("%d bytes: got %v", size, failures)
 		}
 	}

@@ -6,18 +6,18 @@ import (
 	"helm-validate/renderer"
 )
 
-// Work is what a [Release.Redo] of some templates does. It is counted and not timed, so it
-// is the same on every machine.
+// Work is the cost of one [renderer.Release.Redo]. It is counted and not timed, so it is the same on every machine.
 type Work struct {
-	// Parsed is in bytes of templates.
+	// Parsed is the number of bytes of templates that Helm parses.
 	Parsed int
-	// Steps are the texts and actions that run, and Tpls those of them that call tpl.
+	// Steps counts the texts and actions that run, and Tpls counts those that call tpl.
 	Steps, Tpls int
-	// SlowCalls are those that make a key or a hash, in texts that tpl may run.
+	// SlowCalls counts the calls that generate a key or a hash, in texts that tpl may run. Those are not
+	// replaced by stubs.
 	SlowCalls int
 }
 
-// Measure traces those of the templates that have not been traced yet.
+// Measure returns the cost of rendering some templates again. It traces any that have not been traced yet.
 func Measure(r *renderer.Release, templates ...string) (work Work) {
 	templates = append([]string{}, templates...) // nil would mean all templates
 	frames, _ := r.Frames(templates)
@@ -37,7 +37,7 @@ func Measure(r *renderer.Release, templates ...string) (work Work) {
 	return work
 }
 
-// slowCallsInTexts counts those in the values and in the files that are not templates.
+// slowCallsInTexts counts the calls of slow functions in the values, and in the files that are not templates.
 func slowCallsInTexts(r *renderer.Release) (count int) {
 	for _, value := range fieldpath.Walk(r.Values()) {
 		count += len(stub.SlowCalls(fieldpath.As[string](value)))

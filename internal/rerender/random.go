@@ -10,10 +10,10 @@ import (
 	"helm-validate/renderer"
 )
 
-// A name is random if it comes out differently when the functions that give random text or the
-// time are replaced, first by one constant and then by another.
+// To find random names, the chart is rendered twice, with the functions that return random text or the time
+// replaced by constants. The constants differ between the two renders, so a name that differs is random.
 
-// constantsFor returns the replacement of each such function, for the first or the second render.
+// constantsFor returns the template text that replaces each of those functions, in render 0 or 1.
 func constantsFor(render int) map[string]string {
 	// Like the real functions, these take the length as their last argument.
 	const cutToLength = `printf "%%.[2]*[1]s" %q`
@@ -29,7 +29,7 @@ func constantsFor(render int) map[string]string {
 	}
 }
 
-// withConstants replaces the calls in a template.
+// withConstants replaces the calls of those functions in a template.
 func withConstants(text string, constants map[string]string) string {
 	if !strings.Contains(text, "rand") && !strings.Contains(text, "uuidv4") && !strings.Contains(text, "now") {
 		return text
@@ -66,8 +66,8 @@ func mapStrings(value any, change func(string) string) any {
 	return value
 }
 
-// RandomNames finds those of some rendered documents whose names change from one render to the
-// next. It maps each such name to a pattern that stays the same, such as migrate-*.
+// RandomNames finds the documents whose names change from one render to the next. It maps each such name to a
+// stable pattern, such as migrate-*.
 func RandomNames(r *renderer.Release, documents []*renderer.Document) map[string]string {
 	var templates []string
 	for _, d := range documents {
@@ -89,7 +89,8 @@ func RandomNames(r *renderer.Release, documents []*renderer.Document) map[string
 	return names
 }
 
-// renderWithConstants returns nil if there is nothing to replace, or if the render fails.
+// renderWithConstants renders some templates with the constants. It returns nil if there is nothing to
+// replace, or if the render fails.
 func renderWithConstants(r *renderer.Release, templates []string, constants map[string]string) []*renderer.Document {
 	if len(templates) == 0 {
 		return nil
@@ -104,7 +105,7 @@ func renderWithConstants(r *renderer.Release, templates []string, constants map[
 	for name, text := range sources {
 		sources[name] = stub.Insert(replace(text))
 	}
-	values := mapStrings(r.Values(), replace).(map[string]any) // which tpl may run
+	values := mapStrings(r.Values(), replace).(map[string]any) // tpl may run a value as a template
 	if !isChanged {
 		return nil
 	}
@@ -115,8 +116,8 @@ func renderWithConstants(r *renderer.Release, templates []string, constants map[
 	return documents
 }
 
-// patternOf returns the most exact pattern that fits a document's name, among those that two
-// renders give for objects of its template and kind.
+// patternOf returns the longest pattern that matches a document's name. The candidates come from comparing
+// the names, in two renders, of objects with the same template and kind.
 func patternOf(d *renderer.Document, first, second []*renderer.Document) (best string) {
 	name := d.Head().Name
 	for i, one := range first[:min(len(first), len(second))] {
@@ -136,7 +137,7 @@ func patternOf(d *renderer.Document, first, second []*renderer.Document) (best s
 	return best
 }
 
-// commonPattern puts one * for all from the first to the last word in which two names differ.
+// commonPattern replaces the words in which two names differ, from the first to the last, with one *.
 func commonPattern(a, b string) string {
 	if a == b {
 		return a

@@ -18,7 +18,7 @@ func WithValues(r *renderer.Release, values *renderer.Values) (*renderer.Release
 	return (&renderer.Chart{Index: r.Index}).Release(values, options)
 }
 
-// With returns the release as it would be if the user had set one more key. An error is a [*Failure].
+// With returns the release as it would be if the user had set one more key. The error is a [*renderer.Failure].
 func With(r *renderer.Release, key renderer.Path, value any) (*renderer.Release, error) {
 	// The user's list replaces the chart's as a whole.
 	if list := slices.IndexFunc(key, func(step fieldpath.Step) bool { return step.InList }); list >= 0 {
@@ -28,7 +28,7 @@ func With(r *renderer.Release, key renderer.Path, value any) (*renderer.Release,
 	return (&renderer.Chart{Index: r.Index}).Release(r.UserValues.With(key, value), r.Options)
 }
 
-// Probe renders with probes in the templates.
+// Probe renders the release with probes inserted into its templates, and passes what they observe to see.
 func Probe(r *renderer.Release, probes *probe.Set, see probe.Observer) ([]*renderer.Document, error) {
 	sources := map[string]string{}
 	for name, t := range r.Index.Templates {
@@ -39,8 +39,8 @@ func Probe(r *renderer.Release, probes *probe.Set, see probe.Observer) ([]*rende
 	return r.RenderSources(sources, r.Values(), probes.Start(see).Answer)
 }
 
-// GetsPast reports whether, after a change, the template no longer fails at that line. It
-// may fail at another, since mistakes seldom come alone.
+// GetsPast reports whether a change stops the template from failing at the same line. It may still fail at
+// another line, because a template can have several mistakes.
 func GetsPast(r *renderer.Release, f *renderer.Failure, change renderer.Change) bool {
 	_, err := r.Redo(change, f.Template)
 	if err == nil {
@@ -73,11 +73,11 @@ func TemplatesAffectedBy(r *renderer.Release, change renderer.Change) (names []s
 	return names
 }
 
-// maxFailures bounds the templates that [Release.RedoPastFailures] leaves out one by one.
+// maxFailures limits how many failing templates [RedoPastFailures] drops before it gives up.
 const maxFailures = 8
 
-// RedoPastFailures is [Release.Redo] for a release in which some templates may fail. It returns the
-// documents of each template that renders, by its name. Nil stands for all templates.
+// RedoPastFailures is like [renderer.Release.Redo], but skips templates that fail. It returns the documents
+// of each template that renders, by the template's name. If templates is nil, it renders all of them.
 func RedoPastFailures(r *renderer.Release, change renderer.Change, templates []string) map[string][]*renderer.Document {
 	sources := r.Sources(nil)
 	working := slices.DeleteFunc(slices.Sorted(maps.Keys(sources)), func(name string) bool {
@@ -89,7 +89,7 @@ func RedoPastFailures(r *renderer.Release, change renderer.Change, templates []s
 		})
 	}
 	if templates != nil {
-		// This fails if a template includes another by its file name. All are rendered then.
+		// This fails if a template includes another by its file name. The loop below then renders them all.
 		if documents, err := r.Redo(change, wanted()...); err == nil {
 			return byTemplate(documents, wanted())
 		}

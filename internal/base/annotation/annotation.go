@@ -1,4 +1,4 @@
-// Package annotation names the annotations through which Helm speaks to others.
+// Package annotation has the names of Helm's annotations, and reads their values.
 package annotation
 
 const (

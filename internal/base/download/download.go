@@ -35,7 +35,7 @@ func Cached(url string) ([]byte, error) {
 	return Keep(url, func() ([]byte, error) { return fetch(url) })
 }
 
-// Keep is Cached for what is fetched in some other way.
+// Keep is like Cached, but calls get to fetch the content and stores it under the given key.
 func Keep(key string, get func() ([]byte, error)) ([]byte, error) {
 	folder, err := os.UserCacheDir()
 	if err != nil {
@@ -47,17 +47,21 @@ func Keep(key string, get func() ([]byte, error)) ([]byte, error) {
 	}
 	content, err := get()
 	if err == nil {
-		_ = store(file, content) // without a cache it is only slower
+		_ = store(file, content) // a cache that cannot be written only costs time
 	}
 	return content, err
 }
 
 func fetch(url string) ([]byte, error) {
 	client := retryablehttp.NewClient()
-	client.Logger, client.RetryMax, client.HTTPClient.Timeout = nil, retries, timeout
-	client.RetryWaitMin, client.ErrorHandler = 200*time.Millisecond, retryablehttp.PassthroughErrorHandler
+	client.Logger = nil
+	client.RetryMax = retries
+	client.HTTPClient.Timeout = timeout
+	client.RetryWaitMin = 200 * time.Millisecond
+	client.ErrorHandler = retryablehttp.PassthroughErrorHandler
 	client.Backoff = func(least, most time.Duration, attempt int, response *http.Response) time.Duration {
-		return min(retryablehttp.DefaultBackoff(least, most, attempt, response), timeout) // whatever Retry-After asks
+		// Even if Retry-After asks for longer.
+		return min(retryablehttp.DefaultBackoff(least, most, attempt, response), timeout)
 	}
 	response, err := client.Get(url)
 	if err != nil {
@@ -73,7 +77,7 @@ func fetch(url string) ([]byte, error) {
 	return nil, fmt.Errorf("the server answered %s", response.Status)
 }
 
-// store renames a whole file into place, so that parallel runs never read half of one.
+// store writes a file atomically, so that a parallel run never reads half of it.
 func store(file string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err

@@ -13,7 +13,9 @@ func TestParallelRunsShareTheCache(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	want := bytes.Repeat([]byte("schema "), 300_000)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(want) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(want)
+	}))
 	get := func(url string) {
 		if got, err := Cached(url); err != nil || !bytes.Equal(got, want) {
 			t.Errorf("%s: got %d of %d bytes (%v)", url, len(got), len(want), err)

@@ -5,14 +5,15 @@ import (
 	"strings"
 )
 
-// Derive returns a file of text that a tool made from what the user wrote: an object that
-// kustomize built, or the values inside a HelmRelease. Written leads from a place in the
-// text to the place that it was made from, and path names the file that most of it is from.
+// Derive returns a file whose text a tool generated from the user's files, such as an object that kustomize
+// built or the values inside a HelmRelease. written maps a place in the text to the place that it came from.
+// path names the file that most of the text came from.
 func Derive(path, text string, written func(Place) Origin) *File {
 	return &File{Path: path, Text: text, written: written}
 }
 
-// Written follows a place in a derived file to what the user wrote. Any other place stays.
+// Written maps a place in a derived file to the place that the user wrote. A place in any other file is
+// returned unchanged.
 func (p Place) Written() Origin {
 	origin := Origin{Place: p}
 	for origin.File != nil && origin.File.written != nil {
@@ -22,8 +23,8 @@ func (p Place) Written() Origin {
 	return origin
 }
 
-// InWritten carries an edit of a derived file over to what the user wrote. That is only
-// possible where the two have the same text.
+// InWritten maps an edit of a derived file to an edit of the file that the user wrote. That is only possible
+// where the two files have the same text.
 func (e Edit) InWritten() (_ Edit, possible bool) {
 	for e.File != nil && e.File.written != nil {
 		carried, possible := e.mapLines()
@@ -37,7 +38,7 @@ func (e Edit) InWritten() (_ Edit, possible bool) {
 	return e, true
 }
 
-// bareWord means the same in a plain scalar, in quotes and in a flow collection.
+// bareWord matches a word that means the same in a plain scalar, in quotes and in a flow collection.
 var bareWord = regexp.MustCompile(`^[A-Za-z][\w./-]*$`)
 
 func (e Edit) mapWord() (Edit, bool) {
@@ -46,16 +47,17 @@ func (e Edit) mapWord() (Edit, bool) {
 	return Edit{target.Place, e.NewText}, same && e.Text() != "" && bareWord.MatchString(e.NewText)
 }
 
-// mapLines needs the edited lines to follow each other in the user's file too, and to
-// differ there only by one margin.
+// mapLines maps an edit line by line. The edited lines must also be consecutive in the user's file, and may
+// differ there only by a constant amount of indentation.
 func (e Edit) mapLines() (Edit, bool) {
 	from, to := e.Line(), Place{File: e.File, Start: max(e.End-1, e.Start)}.Line()
 	first, _ := from.Position()
 	last, _ := to.Position()
-	changesLayout := strings.Contains(e.Text()+e.NewText, "\n") || e.Start < unindented(from).Start || strings.HasPrefix(e.NewText, " ")
+	changesLayout := strings.Contains(e.Text()+e.NewText, "\n") ||
+		e.Start < unindented(from).Start || strings.HasPrefix(e.NewText, " ")
 	above := first
 	if changesLayout && first > 1 {
-		above-- // which gives the new indent its meaning
+		above-- // indentation is relative to the line above, so that must match too
 	}
 	lines, margin := e.File.writtenLines(above, last)
 	if lines == nil || changesLayout && margin < 0 {
@@ -65,7 +67,7 @@ func (e Edit) mapLines() (Edit, bool) {
 	carried := Edit{start.File.Range(start.Start+margin+e.Start-from.Start, end.Start+margin+e.End-to.Start), e.NewText}
 	pad := strings.Repeat(" ", max(margin, 0))
 	carried.NewText = strings.ReplaceAll(e.NewText, "\n", "\n"+pad)
-	if e.End > to.End { // it takes the end of its last line too, and so ends before the next margin
+	if e.End > to.End { // the edit includes the last line break, but not the next line's indentation
 		rest := end.File.Text[end.End:]
 		carried.End = end.End + strings.IndexByte(rest, '\n') + 1
 		switch {
@@ -84,15 +86,16 @@ func (e Edit) mapLines() (Edit, bool) {
 	return carried, carried.Start <= carried.End && strings.Count(carried.Text(), "#") == strings.Count(e.Text(), "#")
 }
 
-// writtenLines returns the user's lines for a range of a derived file's, and how much deeper
-// they are indented. It returns nil unless they say the same.
+// writtenLines returns the user's lines for a range of lines in a derived file, and how much deeper they are
+// indented. It returns nil unless the lines are equal, apart from indentation and trailing comments.
 func (f *File) writtenLines(first, last int) (lines []Place, margin int) {
 	for number := first; number <= last; number++ {
 		line := f.Line(number)
 		target := f.written(unindented(line))
 		written := target.Line()
 		rest, same := strings.CutPrefix(unindented(written).Text(), unindented(line).Text())
-		if rest = strings.TrimSpace(rest); target.Approximate || !same || rest != "" && rest[0] != '#' || unindented(line).Text() == "" {
+		rest = strings.TrimSpace(rest)
+		if target.Approximate || !same || rest != "" && rest[0] != '#' || unindented(line).Text() == "" {
 			return nil, 0
 		}
 		deeper := (unindented(written).Start - written.Start) - (unindented(line).Start - line.Start)
@@ -107,7 +110,7 @@ func (f *File) writtenLines(first, last int) (lines []Place, margin int) {
 	return lines, margin
 }
 
-// unindented is a line without its indent.
+// unindented returns a line without its indentation.
 func unindented(line Place) Place {
 	line.Start = line.End - len(strings.TrimLeft(line.Text(), " "))
 	return line

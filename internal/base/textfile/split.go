@@ -11,10 +11,11 @@ type Part struct {
 	Offset int
 }
 
-// A separator says whether a line divides documents, and how many of its bytes do.
+// A separator returns the length of the document separator that starts a line, or 0 if there is none.
 type separator func(line string) (marker int)
 
-// helmSeparator divides at any line that starts with ---, even ---apiVersion, which -}} can make.
+// helmSeparator accepts any line that starts with ---, as Helm does. That includes "---apiVersion:", which a
+// template prints if -}} trims the line break.
 func helmSeparator(line string) int {
 	if strings.HasPrefix(line, "---") {
 		return len("---")
@@ -22,9 +23,10 @@ func helmSeparator(line string) int {
 	return 0
 }
 
-// yamlSeparator divides where YAML does.
+// yamlSeparator accepts --- and ... only if white space follows, as YAML does.
 func yamlSeparator(line string) int {
-	if (strings.HasPrefix(line, "---") || strings.HasPrefix(line, "...")) && (len(line) == 3 || unicode.IsSpace(rune(line[3]))) {
+	hasMarker := strings.HasPrefix(line, "---") || strings.HasPrefix(line, "...")
+	if hasMarker && (len(line) == 3 || unicode.IsSpace(rune(line[3]))) {
 		return len("---")
 	}
 	return 0
@@ -49,7 +51,8 @@ func split(text string, divides separator) []Part {
 	return parts
 }
 
-// SplitRendered also trims each document as Helm does, so its first line loses any indent.
+// SplitRendered returns the documents of a template's output, divided as Helm divides them. Like Helm, it
+// trims leading white space, so the first line of each document loses its indentation.
 func SplitRendered(text string) []Part {
 	lead := len(text) - len(strings.TrimLeftFunc(text, unicode.IsSpace))
 	parts := split(text[lead:], helmSeparator)

@@ -15,19 +15,21 @@ import (
 
 // A File is a template, a values file or a manifest.
 type File struct {
-	// Path opens from the working folder. Inside an archive it goes on as in a folder.
+	// Path is relative to the working directory, or absolute. A file in an archive is named as if the archive
+	// were a folder.
 	Path string
 	Text string
 
-	// written is set for a file of [Derive].
+	// written is set if the file was made by [Derive].
 	written func(Place) Origin
-	// Downloaded is set for a file of a dependency that comes from a repository.
+	// Downloaded is set if the file belongs to a dependency that Helm fetches from a repository. An edit to
+	// it would be lost with the next helm dependency build.
 	Downloaded bool
 	indexing   sync.Once
 	lines      []int
 }
 
-// New decodes content that is UTF-8 or, as its byte order mark says, UTF-16.
+// New returns a file whose content is UTF-8, or UTF-16 with a byte order mark.
 func New(path, content string) *File {
 	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), content) // bad bytes become U+FFFD
 	return &File{Path: path, Text: text}
@@ -38,7 +40,7 @@ func (f *File) lineStarts() []int {
 	return f.lines
 }
 
-// Line returns the place of a line, counted from 1, without its end.
+// Line returns the place of a line, without its line break. Lines count from 1.
 func (f *File) Line(number int) Place {
 	starts := f.lineStarts()
 	start := starts[min(max(number, 1), len(starts))-1]
@@ -55,14 +57,14 @@ type Place struct {
 // Text returns the bytes of the range.
 func (p Place) Text() string { return p.File.Text[p.Start:p.End] }
 
-// Position returns where the range starts. Both count from 1, the column in characters.
+// Position returns the line and column at which the range starts. Both count from 1, and the column counts characters.
 func (p Place) Position() (line, column int) {
 	starts := p.File.lineStarts()
 	line = sort.SearchInts(starts, p.Start+1)
 	return line, utf8.RuneCountInString(p.File.Text[starts[line-1]:p.Start]) + 1
 }
 
-// Line widens the place to the line on which it starts.
+// Line returns the whole line on which the place starts.
 func (p Place) Line() Place {
 	line, _ := p.Position()
 	return p.File.Line(line)
@@ -74,25 +76,25 @@ type Edit struct {
 	NewText string
 }
 
-// Apply edits a text that stands at the given offset of the edit's file.
+// Apply returns the edited text. text is the part of the edit's file that starts at offset.
 func (e Edit) Apply(text string, offset int) string {
 	return text[:e.Start-offset] + e.NewText + text[e.End-offset:]
 }
 
 // An Origin is the place to edit for some text of a document.
 type Origin struct {
-	// Place has no file if all that is known is the name of the template.
+	// Place has no File if only the name of the template is known.
 	Place
 	// Callers are the include and template calls that led there, innermost first.
 	Callers []Place
-	// Approximate is set if the place was not traced, but guessed.
+	// Approximate is set if the place is a guess.
 	Approximate bool
 }
 
 // Range returns the place of the bytes from start up to end.
 func (f *File) Range(start, end int) Place { return Place{File: f, Start: start, End: end} }
 
-// CommonLength returns the length in bytes of the whole characters that two texts begin with.
+// CommonLength returns the length in bytes of the common prefix of two texts. It does not split a character.
 func CommonLength(a, b string) int {
 	length := 0
 	for length < min(len(a), len(b)) && a[length] == b[length] {

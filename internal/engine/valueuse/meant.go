@@ -12,8 +12,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// explain looks for what was meant by a key that nothing reads. The parents are the mentions
-// of the key above it.
+// explain guesses what the author meant by a key that no template reads. parents are the mentions of the key's parent.
 func (u usage) explain(key renderer.Path, value any, parents []*flow.Key) Unread {
 	meant := func(path renderer.Path) Unread {
 		return Unread{Key: key, Meant: path, Hint: "did you mean " + path.String() + "?"}
@@ -25,7 +24,8 @@ func (u usage) explain(key renderer.Path, value any, parents []*flow.Key) Unread
 	}
 	if name := u.nearest(key, parents...); name != "" {
 		unread := meant(key.Parent().Child(name))
-		unread.Mention = parents[slices.IndexFunc(parents, func(parent *flow.Key) bool { return parent.Child(name) != nil })].Child(name)
+		hasName := func(parent *flow.Key) bool { return parent.Child(name) != nil }
+		unread.Mention = parents[slices.IndexFunc(parents, hasName)].Child(name)
 		unread.IsTypo = u.under(unread.Mention.Parent()).children.IsTypo(key.Field(), name)
 		return unread
 	}
@@ -39,7 +39,8 @@ func (u usage) explain(key renderer.Path, value any, parents []*flow.Key) Unread
 		}
 	}
 	if owner != nil && owner.Loaded.Name == key.Field() && len(inner) > 0 {
-		return Unread{Key: key, Hint: fmt.Sprintf("a chart's values do not go under its own name: move %s up a level", strings.Join(inner, ", "))}
+		hint := "a chart's values do not go under its own name: move " + strings.Join(inner, ", ") + " up a level"
+		return Unread{Key: key, Hint: hint}
 	}
 	if place := u.elsewhere(key, parents[0]); place != nil {
 		return meant(place.Path())
@@ -47,9 +48,10 @@ func (u usage) explain(key renderer.Path, value any, parents []*flow.Key) Unread
 	return Unread{Key: key}
 }
 
-// aliased returns the first subchart of that name, if it has an alias. The chart may be nil.
+// aliased returns the first subchart of u with the given name, if that subchart is only installed under an
+// alias. u may be nil.
 func aliased(u *chartindex.Component, name string) *chartindex.Component {
-	if u == nil || slices.ContainsFunc(u.Children, func(subchart *chartindex.Component) bool { return subchart.Name == name }) {
+	if u == nil || slices.ContainsFunc(u.Subcharts, func(subchart *flow.Chart) bool { return subchart.Name == name }) {
 		return nil
 	}
 	for _, subchart := range u.Children {
@@ -60,8 +62,9 @@ func aliased(u *chartindex.Component, name string) *chartindex.Component {
 	return nil
 }
 
-// elsewhere returns the one place, a level further down or any number up, where a key of that
-// name is read. A key that the chart declares is in its place.
+// elsewhere looks for a key that is at the wrong level. It returns the only place, one level down or any
+// number of levels up, where templates read a key of that name. It returns nil for a user's key that the
+// chart's values.yaml also has.
 func (u usage) elsewhere(key renderer.Path, parent *flow.Key) *flow.Key {
 	for from := parent; from != nil && (u.ofChart || !u.declared(key)); from = from.Parent() {
 		if slices.Contains(from.Path(), fieldpath.Step{Key: flow.Any}) {
@@ -88,10 +91,10 @@ func (u usage) nearest(key renderer.Path, parents ...*flow.Key) string {
 	return spelling.Nearest(key.Field(), slices.Values(siblings))
 }
 
-// neighbours index the keys that templates mention under one key.
+// neighbours indexes the keys that templates mention under one key.
 type neighbours struct {
 	children *spelling.Index
-	// grandchildren are by name.
+	// grandchildren holds the keys two levels down, by their last name.
 	grandchildren map[string][]*flow.Key
 }
 

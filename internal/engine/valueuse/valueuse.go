@@ -24,40 +24,48 @@ type Unread struct {
 	Hint   string
 }
 
-// Check warns of the keys in the user's files and flags that no template of the
-// chart or its subcharts can read, in any branch.
+// Check returns a warning for each key in the user's files and flags that no template of the chart or its
+// subcharts can read, in any branch.
 func Check(r *renderer.Release) (failures []*renderer.Failure) {
 	if len(r.UserValues.Layers) == 0 {
 		return nil
 	}
 	for _, unread := range Find(r, r.UserValues.Merged, false) {
 		failures = append(failures, &renderer.Failure{
-			Rule: renderer.UnusedValue, Key: unread.Key, Message: fmt.Sprintf("no template reads the value %s", unread.Key), Hint: unread.Hint,
+			Rule: renderer.UnusedValue, Key: unread.Key,
+			Message: fmt.Sprintf("no template reads the value %s", unread.Key), Hint: unread.Hint,
 		})
 	}
 	return failures
 }
 
-// Find takes the user's values, or else a chart's own, under the chart's prefix.
+// Find returns the keys in values that no template can read. values are the user's, unless own is set. They
+// are then the defaults of a chart, nested under that chart's prefix.
 func Find(r *renderer.Release, values map[string]any, own bool) []Unread {
 	if r.Mentions() == nil {
 		return nil
 	}
-	u := usage{Release: r, ofChart: own, byHelm: r.Index.ReadByHelm(), nearby: map[*flow.Key]*neighbours{}, quoted: map[*chartindex.Component]map[string]bool{}}
+	u := usage{
+		Release: r, ofChart: own, byHelm: r.Index.ReadByHelm(),
+		nearby: map[*flow.Key]*neighbours{}, quoted: map[*chartindex.Component]map[string]bool{},
+	}
 	return u.unusedUnder(nil, values, []*flow.Key{r.Mentions()})
 }
 
+// usage is the state of one search for unread keys.
 type usage struct {
 	*renderer.Release
-	// ofChart is set for a chart's own values, of which it proves nothing that they are declared.
+	// ofChart is set when a chart's own values.yaml is being checked. Being in values.yaml is then no
+	// evidence that a key is used.
 	ofChart bool
 	byHelm  []renderer.Path
-	// nearby and quoted are filled on first use, so that each further key costs the same.
+	// nearby and quoted are caches. Without them the work would grow quadratically with the number of keys.
 	nearby map[*flow.Key]*neighbours
 	quoted map[*chartindex.Component]map[string]bool
 }
 
-// unusedUnder takes all the mentions that can stand for the path, by name or by a range.
+// unusedUnder returns the unread keys under a path. mentions are all the ways in which templates refer to
+// that path, by name or through a range.
 func (u usage) unusedUnder(at renderer.Path, value any, mentions []*flow.Key) (unread []Unread) {
 	for step, child := range fieldpath.Children(value) {
 		key := at.Join(renderer.Path{step})
@@ -65,8 +73,11 @@ func (u usage) unusedUnder(at renderer.Path, value any, mentions []*flow.Key) (u
 		for _, mention := range mentions {
 			inner = append(inner, mention.Child(step.Key), mention.Child(flow.Any))
 		}
-		inner = slices.DeleteFunc(inner, func(mention *flow.Key) bool { return mention == nil || u.isTooGeneral(mention, key, child) })
-		readWhole := slices.ContainsFunc(mentions, (*flow.Key).PrintedWhole) || slices.ContainsFunc(u.byHelm, key.Within)
+		inner = slices.DeleteFunc(inner, func(mention *flow.Key) bool {
+			return mention == nil || u.isTooGeneral(mention, key, child)
+		})
+		readWhole := slices.ContainsFunc(mentions, (*flow.Key).PrintedWhole) ||
+			slices.ContainsFunc(u.byHelm, key.Within)
 		switch {
 		case step.Key == "global" && u.chartAt(at) != nil:
 			unread = append(unread, u.misspeltGlobals(u.chartAt(at), child)...)
@@ -80,8 +91,8 @@ func (u usage) unusedUnder(at renderer.Path, value any, mentions []*flow.Key) (u
 	return unread
 }
 
-// misspeltGlobals leaves out the globals that are like none that is read, since one file of
-// them often serves many charts.
+// misspeltGlobals returns the unread globals that resemble one that is read. Other unread globals are not
+// reported, because one file of globals often serves many charts.
 func (u usage) misspeltGlobals(owner *chartindex.Component, globals any) []Unread {
 	var mentions []*flow.Key
 	for chart := range owner.All {
@@ -110,9 +121,9 @@ func (u usage) chartAt(key renderer.Path) *chartindex.Component {
 	return nil
 }
 
-// isTooGeneral discounts a helper that can look up any top-level key by its name, as those for
-// passwords do. That would excuse every slip. It excuses the keys that the chart declares,
-// and those that have the fields which the helper goes on to read.
+// isTooGeneral reports whether a mention must not count as reading a key. Some helpers, such as those for
+// passwords, can look up any top-level key by name, which would hide every typo. Such a mention only counts
+// for keys in the chart's values.yaml, and for keys that have the fields that the helper goes on to read.
 func (u usage) isTooGeneral(mention *flow.Key, key renderer.Path, value any) bool {
 	if mention.Path().Field() != flow.Any || mention.Parent().Ranged() {
 		return false
@@ -125,7 +136,7 @@ func (u usage) isTooGeneral(mention *flow.Key, key renderer.Path, value any) boo
 	if u.chartAt(key.Parent()) == nil {
 		return false
 	} else if mention.Parent().Child(key.Field()) != nil {
-		return mention.PrintedWhole() // the key is known by name, so its slips can be found
+		return mention.PrintedWhole() // templates also name the key, so typos under it can be found
 	}
 	return u.ofChart || !u.declared(key)
 }
@@ -141,8 +152,7 @@ func (u usage) declared(key renderer.Path) bool {
 	return false
 }
 
-// isQuoted reports whether a template has the key in a string, as in "auth.password", for a
-// helper to look up.
+// isQuoted reports whether a template has the key in a string, such as "auth.password", that a helper may look up.
 func (u usage) isQuoted(key renderer.Path) bool {
 	for owner := range u.Index.Top.All {
 		inner := key[min(len(owner.Prefix), len(key)):]
@@ -153,8 +163,7 @@ func (u usage) isQuoted(key renderer.Path) bool {
 	return false
 }
 
-// quotedIn returns the dotted words that stand between double quotes in the templates of a
-// chart and its subcharts.
+// quotedIn returns the quoted strings that look like dotted keys, in the templates of a chart and its subcharts.
 func (u usage) quotedIn(owner *chartindex.Component) map[string]bool {
 	if u.quoted[owner] == nil {
 		words := map[string]bool{}
@@ -172,7 +181,7 @@ func (u usage) quotedIn(owner *chartindex.Component) map[string]bool {
 	return u.quoted[owner]
 }
 
-// hasAnchor reports whether a key is there to be repeated elsewhere in its file.
+// hasAnchor reports whether a key defines a YAML anchor. Such a key exists to be reused elsewhere in its file.
 func (u usage) hasAnchor(key renderer.Path) bool {
 	for chart := range u.Index.Top.All {
 		if u.ofChart && key.Within(chart.Prefix) && chart.Defaults.HasAnchor(key[len(chart.Prefix):]) {

@@ -9,8 +9,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// releaseWithTypos returns a release whose template reads so many keys, and whose values have each
-// with a slip, and as many again that are like nothing.
+// releaseWithTypos returns a release whose template reads the given number of keys. For each, its values have
+// one typo and one unrelated key.
 func releaseWithTypos(tb testing.TB, keys int) *renderer.Release {
 	var template, values strings.Builder
 	for i := range keys {

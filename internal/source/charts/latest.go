@@ -19,10 +19,11 @@ import (
 	"helm-validate/renderer"
 )
 
-// maxArchivesTried bounds the search of a cache whose files are named by their digests.
+// maxArchivesTried limits the search of Helm 4's cache, where files are named by digest and each must be opened.
 const maxArchivesTried = 30
 
-// Cached is [LoadCached] for the version and the caches that the flags name.
+// Cached loads a chart that Helm has just downloaded, from Helm's cache. It never downloads. reference is the
+// argument that Helm was given, and name is the name in Chart.yaml.
 func (s Settings) Cached(reference, name string, helmVersion int) (*renderer.Chart, error) {
 	repositories := s.environment().RepositoryCache
 	pattern := name + "-*.tgz"
@@ -31,7 +32,8 @@ func (s Settings) Cached(reference, name string, helmVersion int) (*renderer.Cha
 		pattern = "*/" + cmp.Or(digestIn(index, path.Base(reference), s.Version), "*") + ".chart"
 	}
 	var archives []string
-	for _, folder := range []string{repositories, cmp.Or(s.ContentCache, os.Getenv("HELM_CONTENT_CACHE"), helmpath.CachePath("content"))} {
+	content := cmp.Or(s.ContentCache, os.Getenv("HELM_CONTENT_CACHE"), helmpath.CachePath("content"))
+	for _, folder := range []string{repositories, content} {
 		found, _ := fs.Glob(os.DirFS(folder), pattern)
 		for _, archive := range found {
 			archives = append(archives, filepath.Join(folder, archive))
@@ -39,11 +41,12 @@ func (s Settings) Cached(reference, name string, helmVersion int) (*renderer.Cha
 	}
 	slices.SortFunc(archives, func(a, b string) int { return modified(b).Compare(modified(a)) })
 	for _, archive := range archives[:min(len(archives), maxArchivesTried)] {
-		content, _ := os.ReadFile(archive) // one that cannot be read is not the chart
+		content, _ := os.ReadFile(archive) // an unreadable file fails to load below, and is skipped
 		var files vfs.Overlay
 		files.Add(reference, content)
 		chart, err := renderer.LoadFS(&files, reference, helmVersion)
-		if err == nil && chart.Index.Name() == name && (s.Version == "" || chartutil.IsCompatibleRange(s.Version, chart.Index.Top.Loaded.Version)) {
+		if err == nil && chart.Index.Name() == name &&
+			(s.Version == "" || chartutil.IsCompatibleRange(s.Version, chart.Index.Top.Loaded.Version)) {
 			return chart, nil
 		}
 	}

@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// A Settings holds the flags of helm install that say where a chart comes from. Repositories,
-// logins and getter plugins are taken from the user's Helm settings.
+// Settings holds the flags of helm install that say where a chart comes from. Repositories, logins and getter
+// plugins are taken from the user's Helm configuration.
 type Settings struct {
 	Version, Repo             string
 	Username, Password        string
@@ -37,7 +37,7 @@ func (s Settings) environment() *cli.EnvSettings {
 	return settings
 }
 
-// Download returns the archive that [Settings.Fetch] would load.
+// Download returns the archive for repo/name, an oci:// reference, a URL, or the name of a chart in s.Repo.
 func (s Settings) Download(reference string) ([]byte, error) {
 	folder, err := os.MkdirTemp("", "helm-validate")
 	if err != nil {
@@ -74,7 +74,8 @@ func (s Settings) downloadTo(reference, folder string) (string, error) {
 		RepositoryConfig: settings.RepositoryConfig, RepositoryCache: settings.RepositoryCache,
 		Options: []getter.Option{
 			getter.WithBasicAuth(username, password), getter.WithPassCredentialsAll(s.PassCredentials),
-			getter.WithTLSClientConfig(s.CertFile, s.KeyFile, s.CAFile), getter.WithInsecureSkipVerifyTLS(s.InsecureSkipTLSVerify),
+			getter.WithTLSClientConfig(s.CertFile, s.KeyFile, s.CAFile),
+			getter.WithInsecureSkipVerifyTLS(s.InsecureSkipTLSVerify),
 			getter.WithPlainHTTP(s.PlainHTTP), getter.WithRegistryClient(client),
 		},
 	}
@@ -97,7 +98,8 @@ func (s Settings) registryClient(settings *cli.EnvSettings) (*registry.Client, e
 	}
 	options := []registry.ClientOption{
 		registry.ClientOptEnableCache(true), registry.ClientOptCredentialsFile(settings.RegistryConfig),
-		registry.ClientOptBasicAuth(s.Username, s.Password), registry.ClientOptHTTPClient(&http.Client{Transport: transport}),
+		registry.ClientOptBasicAuth(s.Username, s.Password),
+		registry.ClientOptHTTPClient(&http.Client{Transport: transport}),
 	}
 	if s.PlainHTTP {
 		options = append(options, registry.ClientOptPlainHTTP())

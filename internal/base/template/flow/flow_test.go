@@ -10,7 +10,7 @@ import (
 	"helm-validate/internal/base/template/gotemplate"
 )
 
-// analyse runs a chart of one template.
+// analyse runs the analysis on a chart that has one template.
 func analyse(text string) (*Analysis, *gotemplate.Template) {
 	template := gotemplate.New("shop/templates/a.yaml", text)
 	chart := &Chart{Name: "shop", Path: "shop", Templates: []*gotemplate.Template{template}}
@@ -22,7 +22,7 @@ func analyse(text string) (*Analysis, *gotemplate.Template) {
 
 func nameOf(k *Key) string { return strings.ReplaceAll(k.Path().String(), Any, "*") }
 
-// leaves lists the keys that have no children, and, marked with a !, those that are printed whole.
+// leaves lists the keys that have no children and the keys that are printed whole. The latter are marked with "!".
 func leaves(k *Key) (names []string) {
 	for _, name := range k.Names() {
 		child := k.Child(name)

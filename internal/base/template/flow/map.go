@@ -93,7 +93,7 @@ type Choice struct {
 	Values []any
 }
 
-// A Scope says whether a Map includes the branches of subcharts.
+// A Scope says whether a BranchMap includes the branches of subcharts.
 type Scope struct{ WithSubcharts bool }
 
 // Visits is the set of template nodes that a render executed.

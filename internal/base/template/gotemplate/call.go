@@ -119,7 +119,7 @@ func Functions() []string {
 	return names
 }
 
-// FirstNode parses one action, which may open a block. It returns nil if that takes more of its text.
+// FirstNode parses one action, which may open a block. It returns nil if the action does not parse on its own.
 func FirstNode(action string) parse.Node {
 	for _, text := range []string{action, action + "{{end}}"} {
 		if trees, _ := New("", text).Trees(); trees[""] != nil && len(trees[""].Root.Nodes) > 0 {

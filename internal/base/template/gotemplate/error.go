@@ -16,7 +16,7 @@ type StackEntry struct {
 	Expression string
 }
 
-// A EngineError is a parsed error from Helm's engine.
+// An EngineError is a parsed error from Helm's engine.
 type EngineError struct {
 	// Links is the call stack, starting with the file that was being rendered.
 	Links []StackEntry
@@ -29,7 +29,7 @@ type EngineError struct {
 }
 
 var (
-	// Helm 3 prints a link on one line, and Helm 4 on three.
+	// Helm 3 prints a stack entry on one line, and Helm 4 on three.
 	executing = regexp.MustCompile(`^(?:template: )?([^:\n]+):(\d+):(\d+):?\s+executing "[^"]*" at <((?s).*?)>:\s+`)
 	parsing   = regexp.MustCompile(`^(?:parse error at \(|template: )(.+?):(\d+)\)?: `)
 	refusing  = regexp.MustCompile(`^execution error at \((.+?):(\d+):(\d+)\): `)
@@ -61,7 +61,7 @@ func ParseError(message string) (c EngineError) {
 	}
 }
 
-// addLink moves a link, as matched by one of the patterns above, from the start of Reason to Links.
+// addLink moves a stack entry, as matched by one of the patterns above, from the start of Reason to Links.
 func (c *EngineError) addLink(found []string) {
 	parts := append(found[1:], "", "")
 	link := StackEntry{Template: parts[0], Expression: parts[3]}
@@ -85,7 +85,7 @@ func (c *EngineError) takeTplText() {
 	c.Reason = strings.TrimPrefix(c.Reason[len(start)+len(quoted):], ": ")
 }
 
-// Innermost returns the last link, which is where the error happened.
+// Innermost returns the last stack entry, which is where the error happened.
 func (c EngineError) Innermost() StackEntry {
 	if len(c.Links) == 0 {
 		return StackEntry{}

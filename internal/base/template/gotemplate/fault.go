@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A Explanation is an error from text/template, sprig or Helm, parsed into fields and reworded for chart authors.
+// An Explanation is an error from text/template, sprig or Helm, parsed into fields and reworded for chart authors.
 type Explanation struct {
 	Class Class
 	// Function is the function that failed. Name is the field, helper, function or token that the error is about.
@@ -19,10 +19,10 @@ type Explanation struct {
 	groups  map[string]string
 }
 
-// A Class is a group of faults that are explained and fixed in the same way.
+// A Class is a group of errors that are explained and fixed in the same way.
 type Class int
 
-// The classes of fault. Only BadValue, WrongType and Comparison can be caused by the value of an argument.
+// The classes of error. Only BadValue, WrongType and Comparison can be caused by the value of an argument.
 const (
 	Other Class = iota
 	BadValue
@@ -50,7 +50,7 @@ type wording struct {
 
 var calling = regexp.MustCompile(`^error calling (\w+):\s+`)
 
-// FaultOf parses the Reason of a [Chain].
+// FaultOf explains the Reason of an [EngineError].
 func FaultOf(reason string) (f Explanation) {
 	if found := calling.FindStringSubmatch(reason); found != nil {
 		f.Function = found[1]

@@ -20,9 +20,11 @@ import (
 )
 
 // stubAPI is not a valid apiVersion, so no chart looks it up.
-const stubAPI = "helm-validate stand-ins"
+const stubAPI = "helm-validate stubs"
 
-var slowFunctions = []string{"genPrivateKey", "genCA", "genSelfSignedCert", "genSignedCert", "htpasswd", "bcrypt", "derivePassword"}
+var slowFunctions = []string{
+	"genPrivateKey", "genCA", "genSelfSignedCert", "genSignedCert", "htpasswd", "bcrypt", "derivePassword",
+}
 
 var stubs = sync.OnceValue(func() map[string]any {
 	functions, all := sprig.TxtFuncMap(), map[string]any{}
@@ -32,7 +34,7 @@ var stubs = sync.OnceValue(func() map[string]any {
 	return all
 })
 
-// repeating returns a function that keeps giving the first result that is not an error.
+// repeating wraps a function so that its first successful result is returned for every later call.
 func repeating(function reflect.Value) reflect.Value {
 	var mutex sync.Mutex
 	var kept []reflect.Value
@@ -50,7 +52,7 @@ func namesSlowFunction(text string) bool {
 	return slices.ContainsFunc(slowFunctions, func(name string) bool { return strings.Contains(text, name) })
 }
 
-// SlowCalls returns where a template names a slow function.
+// SlowCalls returns the position of each call of a slow function in a template.
 func SlowCalls(text string) (names []yamldoc.Span) {
 	if !namesSlowFunction(text) {
 		return nil
@@ -60,7 +62,8 @@ func SlowCalls(text string) (names []yamldoc.Span) {
 			continue
 		}
 		for _, word := range ActionWord.FindAllStringIndex(text[action[0]:action[1]], -1) {
-			if name := (yamldoc.Span{Start: action[0] + word[0], End: action[0] + word[1]}); slices.Contains(slowFunctions, text[name.Start:name.End]) {
+			name := yamldoc.Span{Start: action[0] + word[0], End: action[0] + word[1]}
+			if slices.Contains(slowFunctions, text[name.Start:name.End]) {
 				names = append(names, name)
 			}
 		}
@@ -68,7 +71,7 @@ func SlowCalls(text string) (names []yamldoc.Span) {
 	return names
 }
 
-// Insert makes a template call the stand-ins. Its lines keep their numbers.
+// Insert rewrites a template to call the stubs. Line numbers do not change.
 func Insert(text string) string {
 	for _, name := range slices.Backward(SlowCalls(text)) {
 		text = fmt.Sprintf(`%scall (lookup %q "" "" "-").%s`, text[:name.Start], stubAPI, text[name.Start:])
@@ -76,7 +79,7 @@ func Insert(text string) string {
 	return text
 }
 
-// ActionWord is a string, a comment, or a name with whatever makes it a field or a variable.
+// ActionWord matches one token of an action: a string, a comment, or a name with any dots and $ in it.
 var ActionWord = regexp.MustCompile(`(?s)"(?:\\.|[^"\\])*"|\x60[^\x60]*\x60|/\*.*?\*/|[.$\w]+`)
 
 // Answer returns the stubs if a lookup asks for them, and otherwise nil.

@@ -6,7 +6,8 @@ import (
 
 func TestOnlyCallsGetStubs(t *testing.T) {
 	const stub = `call (lookup "` + stubAPI + `" "" "" "-").`
-	const others = `genCA: {{ .Values.genCA }} {{ $bcrypt }} {{ "genCA" }} {{/* genCA */}} {{ genCAWithKey "a" 1 $key }}`
+	const others = `genCA: {{ .Values.genCA }} {{ $bcrypt }} {{ "genCA" }} ` +
+		`{{/* genCA */}} {{ genCAWithKey "a" 1 $key }}`
 	for text, want := range map[string]string{
 		others:                      others,
 		`{{ "a" | bcrypt }}`:        `{{ "a" | ` + stub + `bcrypt }}`,

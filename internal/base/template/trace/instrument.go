@@ -18,7 +18,7 @@ import (
 // recorderAPI is not a valid apiVersion, so no chart looks it up.
 const recorderAPI = "helm-validate trace"
 
-// A Instrumented is an instrumented template: a copy that prints the same output, and reports each step to a Recorder.
+// Instrumented is a copy of a template that prints the same output, and reports each step to a Recorder.
 type Instrumented struct {
 	Text  string
 	sites []gotemplate.Site

@@ -7,14 +7,14 @@ import (
 	"text/template/parse"
 )
 
-// A OutputByte is one byte of the text that a step printed.
+// An OutputByte is one byte of the text that a step printed.
 type OutputByte struct {
 	*Step
 	Offset int
 }
 
-// SourceOffset returns the spot's offset in the template's literal text. It differs from Offset if Helm
-// removed "<no value>" from that text. The spot's step must be Literal.
+// SourceOffset returns the byte's offset in the template's literal text. It differs from Offset if Helm
+// removed "<no value>" from that text. The step must be Literal.
 func (s OutputByte) SourceOffset() (offset int) {
 	written, left := s.Node.(*parse.TextNode).Text, s.Offset
 	if len(written) == len(s.Text) {
@@ -30,7 +30,7 @@ func (s OutputByte) SourceOffset() (offset int) {
 	return offset + left
 }
 
-// In reports whether the spot is in a frame's own output.
+// In reports whether the byte was printed by one of the frame's own steps.
 func (s OutputByte) In(frame *Frame) bool { return s.frame == frame }
 
 // Route traces a byte of the frame's output back to its origin. The result starts with the frame's own step,
@@ -61,7 +61,7 @@ func (f *Frame) Between(start, end int) []*Step {
 	return f.steps[from:max(from, to)]
 }
 
-// Around is Between for the given number of bytes before and after the spot.
+// Around returns the steps that touch the given number of bytes before and after this one.
 func (s OutputByte) Around(before, after int) []*Step {
 	at := s.Start + s.Offset
 	return s.frame.Between(at-before, at+after)
