@@ -53,7 +53,7 @@ func (e endlessError) Error() string {
 
 func (e endlessError) failure() *Failure {
 	failure := &Failure{Rule: TemplateError, Key: e.key, Message: e.Error()}
-	failure.Hint = "take out the reference that leads back to it"
+	failure.Hint = "remove the reference that leads back to it"
 	if e.file != nil {
 		failure.Origin.Place = e.file.Range(0, 0)
 		for _, action := range gotemplate.Action.FindAllStringIndex(e.text, -1) {

@@ -42,7 +42,7 @@ func loadFailure(folder string, partial *helmsdk.Chart, err error) error {
 		failure.Message = strings.TrimSpace(found[1] + found[2])
 		failure.placeAt(metadata, chartindex.Dotted(found[1]))
 		if found[1] == "version" {
-			failure.Hint = "a chart's version is such as 1.2.3"
+			failure.Hint = "use a version such as 1.2.3"
 		}
 	}
 	return failure

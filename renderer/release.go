@@ -199,7 +199,7 @@ func (r *Release) checkKubeVersion() []*Failure {
 	hint := "state the cluster's version with --kube-version"
 	if r.Options.ExactVersion {
 		if hint = ""; hasSuffix && chartutil.IsCompatibleRange(wanted, version) {
-			hint = "the suffix makes it a pre-release, which a range takes only with -0, as in >=1.25.0-0"
+			hint = "the suffix makes it a pre-release, which only matches a range that has -0, as in >=1.25.0-0"
 		}
 		version = r.Options.KubeVersion
 	}

@@ -72,7 +72,9 @@ func editAtRandom(t *testing.T, helm int) {
 		want, errWant := judge.prepared.Render(judge.sources(), fieldpath.Clone(judge.Values()).(map[string]any), nil)
 		if errGot != nil || errWant != nil || !maps.Equal(got, want) {
 			t.Fatalf("round %d: got %q %v, want %q %v", round, got, errGot, want, errWant)
-		} else if a, b := r.Setting(fieldpath.New("n")).Name, judge.Setting(fieldpath.New("n")).Name; a.Start != b.Start {
+		}
+		key := fieldpath.New("n")
+		if a, b := r.Setting(key).Name, judge.Setting(key).Name; a.Start != b.Start {
 			t.Fatalf("round %d: the value is at %d, want %d", round, a.Start, b.Start)
 		}
 		traced, _ := r.trace([]string{"top/charts/a/templates/map.yaml"})

@@ -34,10 +34,10 @@ func schemaFailure(file *File, err error) *Failure {
 		reason = strings.TrimPrefix(broken.Path.String()+": "+broken.Message, ": ")
 		failure.placeAt(file, broken.Path)
 		if broken.Path.Field() == "required" {
-			failure.Hint = "required is a list of names, beside properties"
+			failure.Hint = "required must be a list of names, at the same level as properties"
 		}
 	} else if found := missingTarget.FindStringSubmatch(err.Error()); found != nil {
-		reason = fmt.Sprintf("a $ref names %s, which is not there", found[1])
+		reason = fmt.Sprintf("a $ref names %s, which does not exist", found[1])
 		if at := strings.Index(file.Text, found[1]+`"`); at >= 0 {
 			failure.Origin = Origin{Place: file.Range(at, at+len(found[1]))}
 		}
@@ -58,19 +58,19 @@ func jsonDefect(text string, err *json.SyntaxError) (offset int, reason, hint st
 	case strings.HasPrefix(message, "unexpected end"):
 		return len(strings.TrimRight(text, " \t\r\n")), "a {, a [ or a quote is never closed", ""
 	case strings.HasSuffix(message, "in string escape code"):
-		return offset, "a string has an escape that JSON does not", "double the backslash"
+		return offset, "a string has an escape that JSON does not allow", "double the backslash"
 	case strings.HasSuffix(message, "in string literal"):
-		return offset, "a string has a line end or a tab in it", "close its quote"
+		return offset, "a string contains a line break or a tab", "close its quote"
 	case strings.HasSuffix(before, ",") && strings.ContainsRune("}]", rune(text[offset])):
 		return len(before) - 1, "JSON allows no comma after the last entry", "remove it"
 	case strings.ContainsRune("/#", rune(text[offset])):
 		return offset, "JSON has no comments", `use "$comment"`
 	case strings.HasSuffix(message, "after top-level value"):
-		return offset, "text follows the end of the schema", "look for a } too many"
+		return offset, "text follows the end of the schema", "look for an extra }"
 	case strings.Contains(message, "after object key:value pair") || strings.HasSuffix(message, "after array element"):
 		return len(before), "a comma or a closing bracket is missing", ""
 	case strings.HasSuffix(message, "after object key"):
 		return len(before), "a colon is missing", ""
 	}
-	return offset, "this is not JSON", "keys and texts take double quotes"
+	return offset, "this is not JSON", "keys and strings need double quotes"
 }

@@ -184,7 +184,8 @@ func (r *Release) placeInTplText(f *Failure, text, action string) {
 		at := strings.Index(file.Text, action)
 		if at >= 0 && chartindex.MayGoToTpl(name) && consider(file.Text, strings.Contains(call.Text(), name)) {
 			f.Key = nil
-			f.Origin = Origin{Place: file.Range(at, at+len(action)), Callers: slices.Concat([]Place{call.Place}, call.Callers)}
+			f.Origin.Place = file.Range(at, at+len(action))
+			f.Origin.Callers = append([]Place{call.Place}, call.Callers...)
 		}
 	}
 }

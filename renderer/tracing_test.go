@@ -75,7 +75,8 @@ func TestTracingNeverChangesTheOutput(t *testing.T) {
 	for seed := range uint64(300) {
 		dice := rand.New(rand.NewPCG(seed, 0))
 		files := map[string]string{
-			"values.yaml": someValues, "templates/a.yaml": randomTemplate(dice, 3, 2), "templates/b.yaml": randomTemplate(dice, 3, 2),
+			"values.yaml": someValues, "templates/a.yaml": randomTemplate(dice, 3, 2),
+			"templates/b.yaml": randomTemplate(dice, 3, 2),
 		}
 		for i := range 3 {
 			files["templates/_h.tpl"] += fmt.Sprintf(`{{ define "h%d" }}%s{{ end }}`, i, randomTemplate(dice, i, 2))

@@ -50,9 +50,8 @@ type Analysis struct {
 
 // A Route is one way to reach a branch. A branch in a helper has one for each call of the helper.
 type Route struct {
-	Site  Site // the if, with or range
-	Chart *Chart
-	When  *Condition
+	Site Site // the if, with or range
+	When *Condition
 }
 
 // A define is something that include can name: a helper, or a whole template file.
@@ -139,7 +138,7 @@ func (a *Analysis) Run(chart *Chart, template *gotemplate.Template) {
 	if _, err := template.Trees(); err != nil && slices.Contains(chart.Templates, template) {
 		a.Incomplete = true
 	}
-	w := &walker{Analysis: a, chart: chart, callCondition: known(true), stack: &a.calls}
+	w := &walker{Analysis: a, callCondition: known(true), stack: &a.calls}
 	w.enter(define{template, template.Name}, a.scopes[chart])
 }
 

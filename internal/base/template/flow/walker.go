@@ -12,7 +12,6 @@ import (
 // A walker analyses one call of a template file or a helper.
 type walker struct {
 	*Analysis
-	chart           *Chart
 	caller          *walker
 	define          define
 	site            Site // the current node
@@ -62,7 +61,7 @@ func (w *walker) call(name, argument *value) *value {
 				continue
 			}
 			callee := &walker{
-				Analysis: w.Analysis, chart: w.chart, caller: w,
+				Analysis: w.Analysis, caller: w,
 				stack: w.stack.push(w.site.Node), callCondition: all(w.callCondition, w.nodeCondition),
 			}
 			outputs = append(outputs, callee.enter(d, argument))
@@ -161,7 +160,7 @@ func (w *walker) branch(branch *parse.BranchNode) {
 		}
 		w.nodeCondition = all(nodeCondition, when)
 		if ways := w.Branches[list.Nodes[0]]; len(ways) < maxAlternatives {
-			w.Branches[list.Nodes[0]] = append(ways, Route{site, w.chart, all(w.callCondition, w.nodeCondition)})
+			w.Branches[list.Nodes[0]] = append(ways, Route{site, all(w.callCondition, w.nodeCondition)})
 		}
 		declared := len(w.locals)
 		w.list(list)
