@@ -43,6 +43,9 @@ type Options struct {
 	// Watch, if set, is called when a run of Helm's engine begins. The function that it returns is called
 	// when the run ends.
 	Watch func() (done func())
+	// Background, if set, is given work that makes later calls faster. It may run the work on
+	// another goroutine, or skip it.
+	Background func(work func())
 }
 
 func (o Options) revision() int {
@@ -98,8 +101,8 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 			return nil, err
 		}
 	}
-	if !options.SkipSchema && !options.FetchSchemas {
-		parallel.Ahead(c.Index.CompileSchemas) // this can take as long as merging and rendering together
+	if options.Background != nil && !options.SkipSchema && !options.FetchSchemas {
+		options.Background(c.Index.CompileSchemas) // this can take as long as merging and rendering together
 	}
 	values = &Values{Merged: values.all(), Layers: values.layers(), defaults: values.storedDefaults()}
 	r := &Release{Index: c.Index, UserValues: values, Options: options, traced: map[string]*tracedFile{}}

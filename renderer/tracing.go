@@ -6,7 +6,6 @@ import (
 	"slices"
 	"text/template/parse"
 
-	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/trace"
@@ -114,7 +113,9 @@ func Trace(documents []*Document) []*Document {
 		}
 	}
 	for r, templates := range names {
-		parallel.Ahead(func() { r.Index.Warm(templates) })
+		if r.Options.Background != nil {
+			r.Options.Background(func() { r.Index.Warm(templates) })
+		}
 		r.trace(templates)
 	}
 	traced, done := make([]*Document, len(documents)), map[*Document]*Document{}

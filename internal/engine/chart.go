@@ -30,7 +30,9 @@ func (r *run) judgeChart(ctx context.Context) (judge.Result, error) {
 	if err := cmp.Or(errChart, errCluster); err != nil {
 		return judge.Result{}, err
 	}
-	release, err := r.release(chart, r.renderOptions(ctx))
+	options := r.renderOptions(ctx)
+	options.Background = r.background.Go
+	release, err := r.release(chart, options)
 	if err == nil {
 		r.startLint(release)
 	}
@@ -40,7 +42,7 @@ func (r *run) judgeChart(ctx context.Context) (judge.Result, error) {
 	} else if err != nil {
 		return judge.Result{}, err
 	}
-	r.pitfalls = pitfall.Begin(release)
+	r.pitfalls = pitfall.Begin(release, &r.background)
 	c := operation.Case{Output: checker.Render(release), Release: release, Checker: checker}
 	if r.PostRenderer != nil {
 		return r.predictPostRendered(ctx, c)

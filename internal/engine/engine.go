@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"helm-validate/internal/base/panics"
+	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/engine/pitfall"
 	"helm-validate/internal/engine/redact"
@@ -54,6 +55,7 @@ func supervise[Result any](
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(errFinished)
 	r := newRun(job, env, cancel, func() error { return context.Cause(ctx) })
+	defer r.background.Stop()
 	var result, nothing Result
 	done := make(chan error, 1)
 	ended := func() {}
@@ -111,6 +113,8 @@ type run struct {
 	notes   []finding.Note
 	secrets redact.Secrets
 	panics  panics.Log
+	// background prepares results that later steps need. It is stopped before Check returns.
+	background parallel.Background
 }
 
 func newRun(job Job, env Env, abort context.CancelCauseFunc, aborted func() error) *run {
@@ -147,7 +151,7 @@ func (r *run) windsDown() bool { return r.exploring.Load() && errors.Is(r.aborte
 // up, it unwinds the step that asks for the render, whose result nobody waits for.
 func (r *run) watchRender() (done func()) {
 	if err := r.aborted(); err != nil && !errors.Is(err, errFinished) && !r.windsDown() {
-		panic(err)
+		panics.Abort(err)
 	} else if r.Timeout == 0 {
 		return func() {}
 	}

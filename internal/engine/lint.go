@@ -4,7 +4,6 @@ import (
 	"sync"
 
 	"helm-validate/internal/base/panics"
-	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/engine/lint"
 	"helm-validate/internal/finding"
 	"helm-validate/renderer"
@@ -21,7 +20,7 @@ func (r *run) startLint(release *renderer.Release) {
 		}
 		return findings, err
 	})
-	parallel.Ahead(func() { _, _ = r.linted() })
+	r.background.Go(func() { _, _ = r.linted() })
 }
 
 func (r *run) lintFindings() []finding.Finding {

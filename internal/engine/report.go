@@ -30,7 +30,7 @@ func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 	if result.Release != nil {
 		var complete bool
 		if r.pitfalls == nil {
-			r.pitfalls = pitfall.Begin(result.Release)
+			r.pitfalls = pitfall.Begin(result.Release, &r.background)
 		}
 		if report.Findings, complete = r.pitfalls(result, report.Findings); !complete {
 			r.note("there are too many doubtful values to follow them all; put numbers that are meant as text in quotes")

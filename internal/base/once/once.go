@@ -17,7 +17,7 @@ type entry[V any] struct {
 func (p *PerKey[K, V]) Forget(key K) { p.entries.Delete(key) }
 
 // Do returns the result for a key. The first caller does the work, and the others wait for it.
-// A panic is not remembered: a cancelled job unwinds by one, and the next caller must not inherit that.
+// A panic is not remembered, because an aborted job ends with one, and other jobs must not be aborted with it.
 func (p *PerKey[K, V]) Do(key K, work func() (V, error)) (V, error) {
 	stored, found := p.entries.Load(key)
 	if !found {

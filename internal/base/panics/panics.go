@@ -12,9 +12,16 @@ import (
 type Error struct {
 	Cause string
 	Stack string
+	// aborted is set if the panic came from Abort.
+	aborted bool
 }
 
 func (e *Error) Error() string { return "internal error: " + e.Cause }
+
+// Abort unwinds the stack of a job that was cancelled. It is for the one place that cannot return an
+// error: the start of a render, which the engine's steps request from deep inside their loops. A [Log]
+// does not stop it, so it reaches the [Catch] at the top of the job.
+func Abort(cause error) { panic(&Error{Cause: cause.Error(), aborted: true}) }
 
 // Catch calls work, and returns its panic as an error, or nil if there was none. If the panic's value
 // is already an [*Error], as when it is passed on from another goroutine, its original stack is kept.
@@ -25,7 +32,7 @@ func Catch(work func()) (caught *Error) {
 		case *Error:
 			caught = cause
 		default:
-			caught = &Error{fmt.Sprint(cause), string(debug.Stack())}
+			caught = &Error{Cause: fmt.Sprint(cause), Stack: string(debug.Stack())}
 		}
 	}()
 	work()
@@ -42,6 +49,9 @@ type Log struct {
 // Run calls work, logs its panic if there is one, and reports whether it returned normally.
 func (l *Log) Run(work func()) bool {
 	caught := Catch(work)
+	if caught != nil && caught.aborted {
+		panic(caught)
+	}
 	if caught != nil && l != nil {
 		l.mutex.Lock()
 		defer l.mutex.Unlock()

@@ -10,17 +10,17 @@ import (
 	"helm-validate/internal/base/panics"
 )
 
-// mapHelpers counts the goroutines that all calls of Map have started, less the callers that only
-// wait for them. Calls nest several deep, and without a shared limit their goroutines would multiply.
+// mapHelpers counts the goroutines that all calls of Map have started, minus the callers that are only waiting for
+// them. Calls nest several levels deep, so without a shared limit the goroutines would multiply.
 var mapHelpers atomic.Int64
 
-// Map returns the result for each input, in the order of the inputs. The caller works too, and gets
-// help while a processor is free. A panic in the work is raised again in the caller.
+// Map calls work for each input, and returns the results in the order of the inputs. It works on the calling
+// goroutine, and on more goroutines while a processor is free. A panic in work is raised again in the caller.
 func Map[In, Out any](inputs []In, work func(In) Out) []Out {
 	return spread(&mapHelpers, runtime.GOMAXPROCS(0), inputs, work)
 }
 
-// MapN is Map with a limit of its own, for work that mostly waits.
+// MapN is like Map, but runs up to atOnce calls regardless of the processors. It is for work that mostly waits.
 func MapN[In, Out any](atOnce int, inputs []In, work func(In) Out) []Out {
 	return spread(new(atomic.Int64), atOnce, inputs, work)
 }
@@ -59,24 +59,21 @@ func spread[In, Out any](helping *atomic.Int64, limit int, inputs []In, work fun
 	return results
 }
 
-// Try is Map for work that can fail. Beside all results, it returns the error of the first input that has one.
+// Try is like Map for work that can fail. It returns all results, and the error of the first input that failed.
 func Try[In, Out any](inputs []In, work func(In) (Out, error)) ([]Out, error) {
-	type outcome struct {
-		result Out
-		err    error
-	}
-	var first error
 	results := make([]Out, len(inputs))
-	for i, o := range Map(inputs, func(input In) (o outcome) {
-		o.result, o.err = work(input)
-		return o
-	}) {
-		results[i], first = o.result, cmp.Or(first, o.err)
+	indexes := make([]int, len(inputs))
+	for i := range indexes {
+		indexes[i] = i
 	}
-	return results, first
+	errs := Map(indexes, func(i int) (err error) {
+		results[i], err = work(inputs[i])
+		return err
+	})
+	return results, cmp.Or(errs...)
 }
 
-// Do runs the jobs side by side, whether or not a processor is free, since one may wait for a server.
+// Do runs the functions concurrently even if no processor is free, because one of them may wait for a server.
 func Do(jobs ...func()) {
 	MapN(len(jobs), jobs, func(job func()) struct{} {
 		job()
@@ -84,8 +81,28 @@ func Do(jobs ...func()) {
 	})
 }
 
-// Ahead starts work that is done only once, and whose result somebody may ask for later. A panic
-// is dropped here, since [sync.OnceValue] raises it again for whoever asks.
-func Ahead(work func()) {
-	go func() { _ = panics.Catch(work) }()
+// A Background computes results on other goroutines before they are needed. The zero value is ready for use.
+type Background struct {
+	mutex   sync.Mutex
+	stopped bool
+	running sync.WaitGroup
+}
+
+// Go starts work, unless Stop has been called. The work must only fill a cache such as a
+// [sync.OnceValue], so that it can be skipped. A panic is dropped here, because the cache
+// raises it again for the caller that needs the result.
+func (b *Background) Go(work func()) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if !b.stopped {
+		b.running.Go(func() { _ = panics.Catch(work) })
+	}
+}
+
+// Stop waits for the work that has started, and makes later calls of Go do nothing.
+func (b *Background) Stop() {
+	b.mutex.Lock()
+	b.stopped = true
+	b.mutex.Unlock()
+	b.running.Wait()
 }

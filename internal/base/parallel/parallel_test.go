@@ -17,7 +17,7 @@ func TestNestedMapsShareTheProcessors(t *testing.T) {
 			Map([]int{depth - 1, depth - 1, depth - 1, depth - 1}, nest)
 			return 0
 		}
-		// A caller that stops waiting goes on at once, so for a moment there can be more than one each.
+		// A caller continues as soon as its wait ends, so the limit can be exceeded for a moment.
 		if running.Add(1) > 2*processors {
 			exceeded.Store(true)
 		}
@@ -30,5 +30,25 @@ func TestNestedMapsShareTheProcessors(t *testing.T) {
 	}
 	if nest(4); exceeded.Load() || finished.Load() != 256 {
 		t.Errorf("exceeded the limit: %t; finished %d of 256", exceeded.Load(), finished.Load())
+	}
+}
+
+func TestStopWaitsForBackgroundWorkAndSkipsLaterWork(t *testing.T) {
+	var background Background
+	var finished atomic.Int32
+	work := func() {
+		for range 1000 {
+			runtime.Gosched()
+		}
+		finished.Add(1)
+	}
+	background.Go(work)
+	background.Go(func() { panic("dropped") })
+	background.Stop()
+	first := finished.Load()
+	background.Go(work)
+	background.Stop()
+	if first != 1 || finished.Load() != 1 {
+		t.Errorf("%d calls had finished after Stop, and %d in the end; want 1 and 1", first, finished.Load())
 	}
 }

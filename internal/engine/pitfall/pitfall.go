@@ -59,7 +59,7 @@ type suspects struct {
 type Review func(judge.Result, []finding.Finding) (_ []finding.Finding, complete bool)
 
 // Begin looks for suspects in the background, since a render leaves the other cores idle.
-func Begin(release *renderer.Release) Review {
+func Begin(release *renderer.Release, background *parallel.Background) Review {
 	r := &review{
 		release: release, Charts: inspect.Charts(release),
 		Layers: release.UserValues.Layers, Given: release.UserValues.Merged,
@@ -70,7 +70,7 @@ func Begin(release *renderer.Release) Review {
 		zeros: sync.OnceValue(r.suspectZeros), falseTexts: sync.OnceValue(r.suspectFalseTexts),
 		falseHelper: sync.OnceValue(r.suspectsHelper), nearMisses: sync.OnceValue(r.chartsWithNearMisses),
 	}
-	parallel.Ahead(func() {
+	background.Go(func() {
 		r.suspects.zeros()
 		r.suspects.falseTexts()
 		r.suspects.falseHelper()
