@@ -17,14 +17,14 @@ var (
 	namePath       = fieldpath.New("metadata", "name")
 )
 
-// checkIdentity reports an object that does not say what it is.
+// checkIdentity reports a missing or malformed apiVersion or kind.
 func (s manifest) checkIdentity() []Problem {
 	for _, path := range []Path{apiVersionPath, kindPath} {
 		switch value := s.object[path.Field()]; {
 		case value == nil || value == "":
 			if written := spelling.Nearest(path.Field(), maps.Keys(s.object)); written != "" {
 				p := s.unknown(fieldpath.New(written))
-				return []Problem{p.suggestingIf(path.Field(), spelling.IsTypo(written, path.Field()))}
+				return []Problem{p.suggest(path.Field(), spelling.IsTypo(written, path.Field()))}
 			}
 			return []Problem{s.missing(path, "")}
 		case fieldpath.As[string](value) == "":
@@ -37,8 +37,8 @@ func (s manifest) checkIdentity() []Problem {
 	return nil
 }
 
-// serves takes the user's word for an API that is off by default. Naming apps/v1,
-// which is on, does not vouch for every kind in it.
+// serves reports whether the cluster serves an API. The user can enable one that is off by default. Listing a
+// group/version enables its kinds only if none of them is on by default, so apps/v1 does not enable every kind.
 func (v *Validator) serves(api catalog.API) bool {
 	if listed := slices.Contains(v.options.APIVersions, api.String()); listed || v.options.OnlyAPIVersions {
 		return listed
@@ -46,31 +46,33 @@ func (v *Validator) serves(api catalog.API) bool {
 		return true
 	}
 	sameVersion := func(other catalog.API) bool { return other.Version == api.Version }
-	return slices.Contains(v.options.APIVersions, api.Version) && !slices.ContainsFunc(catalog.Served(v.minor), sameVersion)
+	return slices.Contains(v.options.APIVersions, api.Version) &&
+		!slices.ContainsFunc(catalog.Served(v.minor), sameVersion)
 }
 
+// notServed returns the problem for an object whose API the cluster does not serve.
 func (v *Validator) notServed(s manifest) Problem {
-	target, life := release(v.minor), s.api.Lifecycle()
+	target, life := minorVersion(v.minor), s.api.Lifecycle()
 	replacement, replaced := s.api.Replacement(v.minor)
-	what := fmt.Sprintf("Kubernetes %s has no %s %s", target, s.api.Version, s.api.Kind)
+	what := fmt.Sprintf("Kubernetes %s has no %s", target, s.fullKind())
 	p := Problem{Rule: UnknownAPI, Path: apiVersionPath, Message: what}
 	switch {
 	case !catalog.BuiltinGroup(s.api.Group()):
-		p.Message = fmt.Sprintf("the cluster has no %s %s", s.api.Version, s.api.Kind)
-		return p.hinting("install its CRD first")
+		p.Message = fmt.Sprintf("the cluster has no %s", s.fullKind())
+		return p.withHint("install its CRD first")
 	case life.Removed != 0 && life.Removed <= v.minor:
-		p.Rule, p.Message = RemovedAPI, what+": it was removed in "+release(life.Removed)
+		p.Rule, p.Message = RemovedAPI, what+": it was removed in "+minorVersion(life.Removed)
 		if !replaced {
 			p.Message += ", and nothing replaces it"
 		}
 	case life.Introduced > v.minor:
-		p.Message += ": it came in " + release(life.Introduced)
+		p.Message += ": it was added in " + minorVersion(life.Introduced)
 	case life.Introduced != 0:
 		p.Message += " by default"
 		p.Known, p.Hint = IfSwitchedOn, "if the cluster has it switched on, pass --api-versions "+s.api.Version
 	case !replaced:
 		p.Path = kindPath
-		p = p.suggestingAmong(s.api.Kind, v.kinds)
+		p = p.suggestNearest(s.api.Kind, v.kinds)
 	}
 	if replaced {
 		p = s.migrating(p, replacement.Version)
@@ -78,6 +80,7 @@ func (v *Validator) notServed(s manifest) Problem {
 	return p
 }
 
+// kinds yields the built-in kinds that the target version serves.
 func (v *Validator) kinds(yield func(string) bool) {
 	for _, api := range catalog.Served(v.minor) {
 		if !yield(api.Kind) {
@@ -92,9 +95,9 @@ func (v *Validator) checkDeprecation(s manifest) []Problem {
 		return nil
 	}
 	p := Problem{Rule: DeprecatedAPI, Warning: true, Path: apiVersionPath,
-		Message: fmt.Sprintf("%s %s is deprecated since Kubernetes %s", s.api.Version, s.api.Kind, release(life.Deprecated))}
+		Message: fmt.Sprintf("%s is deprecated since Kubernetes %s", s.fullKind(), minorVersion(life.Deprecated))}
 	if life.Removed != 0 {
-		p.Message += ", and gone in " + release(life.Removed)
+		p.Message += ", and removed in " + minorVersion(life.Removed)
 	}
 	if replacement, replaced := s.api.Replacement(v.minor); replaced {
 		p = s.migrating(p, replacement.Version)

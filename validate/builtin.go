@@ -7,8 +7,8 @@ import (
 	"helm-validate/validate/internal/catalog"
 )
 
-// checkBuiltin lets the schema find what the server could not decode, and the server's
-// own code judge the rest.
+// checkBuiltin checks an object of a built-in kind. The schema finds every field that the server could not decode,
+// and the server's own code validates the rest.
 func (v *Validator) checkBuiltin(s manifest, schema *catalog.Schema) []Problem {
 	draft := v.decode(s, schema, nil)
 	problems := draft.problems
@@ -18,8 +18,9 @@ func (v *Validator) checkBuiltin(s manifest, schema *catalog.Schema) []Problem {
 	return withoutConsequences(s, append(problems, v.checkListKeys(s, schema)...))
 }
 
-func (s manifest) misfit(path Path, schema *catalog.Schema) Problem {
-	value, _ := path.Get(s.object)
+// undecodableValue returns the problem for a value that does not fit its field's type or format.
+func (s manifest) undecodableValue(path Path, schema *catalog.Schema) Problem {
+	value := s.get(path)
 	text, isString := value.(string)
 	_, isInteger := value.(int64)
 	switch {
@@ -29,20 +30,22 @@ func (s manifest) misfit(path Path, schema *catalog.Schema) Problem {
 		return s.wrongType(path, schema.Description())
 	case schema.Format == "quantity":
 		meant := likelyQuantity(text, schema)
-		// 1GiB can only be 1Gi, while 1GB may be 1G too.
+		// 1GiB can only mean 1Gi, but 1GB may also mean 1G.
 		written := strings.TrimRight(strings.ReplaceAll(text, " ", ""), "bB")
-		return s.invalid(path, "it must be "+schema.Description()).suggestingIf(meant, strings.EqualFold(written, meant))
+		return s.invalid(path, "it must be "+schema.Description()).suggest(meant, strings.EqualFold(written, meant))
 	case schema.Format == "byte" && s.api.Kind == "Secret":
-		return s.invalid(path, "it must be base64").hinting("encode it with b64enc, or put plain text under stringData")
+		return s.invalid(path, "it must be base64").
+			withHint("encode it with b64enc, or put plain text under stringData")
 	}
 	return s.invalid(path, "it must be "+schema.Description())
 }
 
 func (s manifest) wrongType(path Path, wanted string) Problem {
-	return s.fieldProblem(WrongType, path, "wrong type for", brief(path), "expected "+wanted+", got "+s.describe(path))
+	reason := "expected " + wanted + ", got " + s.describe(path)
+	return s.fieldProblem(WrongType, path, "wrong type for", shortPath(path), reason)
 }
 
-// likelyQuantity reads 512MB, "2 GB" and 1gib as people mean them.
+// likelyQuantity returns the quantity that a text such as 512MB, "2 GB" or 1gib probably means, or "".
 func likelyQuantity(text string, schema *catalog.Schema) string {
 	number := strings.TrimRight(text, " bBkKmMgGtTiI")
 	unit := strings.ToUpper(strings.TrimSpace(text[len(number):]))

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-
 	"helm-validate/internal/base/crdspec"
 	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/spelling"
@@ -31,10 +29,10 @@ type servedVersion struct {
 	compile func() (*customKind, error)
 }
 
-// A customKind is a version of a CRD that has been compiled.
+// A customKind is one compiled version of a CRD.
 type customKind struct {
 	*apiserver.CustomKind
-	// shape is only needed to explain a problem.
+	// shape returns the kind's fields. It is lazy, because it is only needed to explain a problem.
 	shape func() *catalog.Schema
 }
 
@@ -61,8 +59,8 @@ func (v *Validator) WithCRDs(objects ...map[string]any) *Validator {
 	return &other
 }
 
-// WithCRDSearch returns a validator that calls search, once, for each custom kind that it has
-// no definition of. The result is a CustomResourceDefinition, or nil.
+// WithCRDSearch returns a validator that calls search once for each custom kind whose CRD it does not know. search
+// returns a CustomResourceDefinition, or nil.
 func (v *Validator) WithCRDSearch(search func(group, kind string) map[string]any) *Validator {
 	var found once.PerKey[groupKind, *definition]
 	other := *v
@@ -78,7 +76,7 @@ func (v *Validator) WithCRDSearch(search func(group, kind string) map[string]any
 	return &other
 }
 
-// crdOf returns nil for a kind that has no CRD.
+// crdOf returns the CRD of an object's kind, or nil.
 func (v *Validator) crdOf(s manifest) *definition {
 	crd := v.crds[s.groupKind()]
 	if crd == nil && v.findCRD != nil && s.api.Kind != "" && !catalog.BuiltinGroup(s.api.Group()) {
@@ -104,7 +102,7 @@ func (v *Validator) checkCustom(s manifest, crd *definition) []Problem {
 		p := Problem{Rule: UnknownAPI, Path: apiVersionPath,
 			Message: fmt.Sprintf("the CRD %s does not serve %s", crd.name, s.api.Version)}
 		if len(choices) > 0 {
-			// Only the CRD's own project knows whether a field means the same in another version.
+			// Only a typo is safe to fix, since a field may mean something else in another version.
 			p.Certain = len(choices) == 1 && isOtherSpelling(s.api.Version, choices[0])
 			p.Suggestion, p.Message = choices[0], p.Message+"; use "+strings.Join(choices, " or ")
 		}
@@ -112,41 +110,43 @@ func (v *Validator) checkCustom(s manifest, crd *definition) []Problem {
 	}
 	kind, err := version.compile()
 	if err != nil {
-		return append(v.checkObjectMeta(s), v.unchecked(s, fmt.Sprintf("the CRD %s cannot be used: %v", crd.name, err)).hinting(""))
+		reason := fmt.Sprintf("the CRD %s cannot be used: %v", crd.name, err)
+		return append(v.checkObjectMeta(s), v.unchecked(s, reason).withHint(""))
 	}
 	problems := v.checkKind(s, kind)
 	if version.Deprecated {
-		warning := cmp.Or(version.DeprecationWarning, "its CRD says so")
+		warning := cmp.Or(version.DeprecationWarning, "its CRD marks this version as deprecated")
 		problems = append(problems, Problem{Rule: DeprecatedAPI, Warning: true, Path: apiVersionPath,
-			Message: fmt.Sprintf("%s %s is deprecated: %s", s.api.Version, s.api.Kind, warning)})
+			Message: fmt.Sprintf("%s is deprecated: %s", s.fullKind(), warning)})
 	}
 	return problems
 }
 
-// checkKind has the server's code judge a custom resource.
+// checkKind validates a custom resource with the server's own code.
 func (v *Validator) checkKind(s manifest, kind *customKind) []Problem {
 	draft := v.decodeMetadata(s)
 	for _, name := range kind.UnknownFields(draft.object) {
 		path := s.resolve(name, nil)
-		meant, certain := spelling.Suggest(path.Field(), maps.Keys(propertiesAt(kind.Schema, path.Parent())))
+		parent := cmp.Or(kind.shape().At(path.Parent()), &catalog.Schema{})
+		meant, certain := spelling.Suggest(path.Field(), maps.Keys(parent.Properties))
 		p := s.unknown(path)
 		p.Known, p.Hint = s.whereNearby(path, kind.shape())
-		if _, taken := path.Parent().Child(meant).Get(s.object); !taken && (p.Known == Nowhere || strings.EqualFold(meant, path.Field())) {
-			p = p.suggestingIf(meant, certain)
+		if s.mayRename(p, meant) {
+			p = p.suggest(meant, certain)
 		}
 		draft.problems = append(draft.problems, p)
 		draft.touched = append(draft.touched, path, path.Parent().Child(meant))
 	}
-	problems := slices.Concat(draft.problems, draft.independent(s.explain(kind.Create(catalog.Nearest(v.minor), draft.object), nil)))
-	return withoutConsequences(s, problems)
+	refused := s.explain(kind.Create(catalog.Nearest(v.minor), draft.object), nil)
+	return withoutConsequences(s, slices.Concat(draft.problems, draft.independent(refused)))
 }
 
-// decodeMetadata checks the one part that all kinds share.
+// decodeMetadata decodes only the metadata, whose schema is the same for all kinds.
 func (v *Validator) decodeMetadata(s manifest) *draft {
 	return v.decode(s, catalog.Definition("meta.v1.ObjectMeta", v.minor), metadataPath)
 }
 
-// shapeOf returns the fields of any kind, or nil if they are not known.
+// shapeOf returns the fields of an object's kind, built-in or custom, or nil if they are not known.
 func (v *Validator) shapeOf(s manifest) *catalog.Schema {
 	if schema := s.api.Schema(v.minor); schema != nil || s.checkIdentity() != nil {
 		return schema
@@ -156,29 +156,11 @@ func (v *Validator) shapeOf(s manifest) *catalog.Schema {
 		if version, served := crd.served[s.api.Version]; served {
 			kind, _ = version.compile()
 		}
-	} else if in, _ := v.standInFor(s.api); in.located != nil || in.inCatalog() {
-		kind, _ = v.compileStandIn(in)
+	} else if in, _ := v.syntheticCRDFor(s.api); in.located != nil || in.inCatalog() {
+		kind, _ = v.compileSynthetic(in)
 	}
 	if kind == nil {
-		return nil // Check says why
+		return nil // Check reports the reason
 	}
 	return kind.shape()
-}
-
-func propertiesAt(schema *structuralschema.Structural, path Path) map[string]structuralschema.Structural {
-	for _, step := range path {
-		property, named := schema.Properties[step.Key]
-		switch {
-		case step.InList:
-			schema = schema.Items
-		case !named && schema.AdditionalProperties != nil:
-			schema = schema.AdditionalProperties.Structural
-		default:
-			schema = &property
-		}
-		if schema == nil {
-			return nil
-		}
-	}
-	return schema.Properties
 }

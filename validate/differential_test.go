@@ -39,9 +39,10 @@ func TestAgainstServer(t *testing.T) {
 		minors = []int{29, 30, 31, 32, 33, 34}
 	}
 	for _, minor := range minors {
-		t.Run(release(minor), func(t *testing.T) {
+		t.Run(minorVersion(minor), func(t *testing.T) {
 			server := startServer(t, minor)
-			objects := slices.DeleteFunc(validObjects(t), func(o map[string]any) bool { return server.resourceOf(o) == nil })
+			notServed := func(o map[string]any) bool { return server.resourceOf(o) == nil }
+			objects := slices.DeleteFunc(validObjects(t), notServed)
 			validator := newValidator(t, Options{KubeVersion: KubeVersion{minor: minor}}).WithCRDs(objects...)
 			t.Run("kinds", func(t *testing.T) { compareKinds(t, server, minor, objects) })
 
@@ -53,7 +54,8 @@ func TestAgainstServer(t *testing.T) {
 				mutations = append(mutations, mutationsOf(object)...)
 			}
 			if !*long {
-				rand.New(rand.NewPCG(*seed, uint64(minor))).Shuffle(len(mutations), func(i, j int) { mutations[i], mutations[j] = mutations[j], mutations[i] })
+				swap := func(i, j int) { mutations[i], mutations[j] = mutations[j], mutations[i] }
+				rand.New(rand.NewPCG(*seed, uint64(minor))).Shuffle(len(mutations), swap)
 				mutations = mutations[:quickMutations]
 			}
 			refused, known := 0, 0
@@ -82,8 +84,9 @@ func compareKinds(t *testing.T, server *server, minor int, objects []map[string]
 				continue
 			}
 			served = append(served, list.GroupVersion, list.GroupVersion+"/"+r.Kind)
-			// Helm can only install what it can read back.
-			if strings.Contains(r.Name, "/") || !slices.Contains(r.Verbs, "create") || !slices.Contains(r.Verbs, "get") {
+			// Helm can only install resources that it can also get.
+			if strings.Contains(r.Name, "/") || !slices.Contains(r.Verbs, "create") ||
+				!slices.Contains(r.Verbs, "get") {
 				continue
 			}
 			if apiserver.Builtin(list.GroupVersion, r.Kind) == nil {
@@ -100,12 +103,13 @@ func compareKinds(t *testing.T, server *server, minor int, objects []map[string]
 	}
 }
 
-// The versions for which there is no server to ask must not lack a strategy either.
+// Every stored kind needs a strategy, also in versions that have no test server.
 func TestEveryStoredKindHasAStrategy(t *testing.T) {
 	notStored := regexp.MustCompile(`Review$|^Binding$|^ComponentStatus$`)
 	for minor := catalog.Oldest; minor <= catalog.Newest; minor++ {
 		for _, api := range catalog.Served(minor) {
-			if api.Schema(minor) != nil && !notStored.MatchString(api.Kind) && apiserver.Builtin(api.Version, api.Kind) == nil {
+			if api.Schema(minor) != nil && !notStored.MatchString(api.Kind) &&
+				apiserver.Builtin(api.Version, api.Kind) == nil {
 				t.Errorf("1.%d: no strategy for %s", minor, api)
 			}
 		}
@@ -130,17 +134,20 @@ func mutationsOf(object map[string]any) (mutations []mutation) {
 		replacements := []any{nil, true, map[string]any{}}
 		switch value := value.(type) {
 		case string:
-			replacements = append(replacements, "", "Bad_Name!", "other", "-1", "9a", strings.Repeat("x", 64), strings.Repeat("x", 254), int64(80))
+			replacements = append(replacements, "", "Bad_Name!", "other", "-1", "9a", strings.Repeat("x", 64),
+				strings.Repeat("x", 254), int64(80))
 		case int64:
 			replacements = append(replacements, int64(-1), int64(0), int64(70000), int64(1<<40), 1.5, "80")
 		case []any:
 			replacements = append(replacements, []any{}, append(slices.Clone(value), value[0]))
 		case map[string]any:
-			mutations = append(mutations, mutation{path.Child("odd key!").With(object, "1").(map[string]any), path.Child("odd key!"), "added"})
+			added := path.Child("odd key!")
+			mutations = append(mutations, mutation{added.With(object, "1").(map[string]any), added, "added"})
 		}
 		for _, replacement := range replacements {
 			text, _ := json.Marshal(replacement)
-			mutations = append(mutations, mutation{path.With(object, replacement).(map[string]any), path, fmt.Sprintf("= %.20s", text)})
+			changed := path.With(object, replacement).(map[string]any)
+			mutations = append(mutations, mutation{changed, path, fmt.Sprintf("= %.20s", text)})
 		}
 		if !path[len(path)-1].InList {
 			mutations = append(mutations, mutation{path.Without(object).(map[string]any), path, "removed"})
@@ -157,13 +164,16 @@ func isKnownDifference(minor int, m mutation) bool {
 		m.path.Field() == "nodePort" && (m.change == "= 70000" || m.change == "= -1")
 }
 
-// blamesAnother matches the fields that other fields must agree with, and the few lists
-// and maps of which the server does not say which entry it refuses.
-var blamesAnother = regexp.MustCompile(`^(LimitRange|APIService|CustomResourceDefinition|ReplicationController spec.selector) ?|` +
-	`spec\.scopes|queuing\.queues|\.verbs|Store spec\.max|Service spec\.type|spec\.capacity|fieldRef\.apiVersion|limits\.cpu|` +
+// blamesAnother matches the fields whose errors may be reported elsewhere: those that other fields must agree with,
+// and the lists and maps for which the server does not name the invalid entry.
+var blamesAnother = regexp.MustCompile(`^(LimitRange|APIService|CustomResourceDefinition|` +
+	`ReplicationController spec.selector) ?|` +
+	`spec\.scopes|queuing\.queues|\.verbs|Store spec\.max|Service spec\.type|` +
+	`spec\.capacity|fieldRef\.apiVersion|limits\.cpu|` +
 	`^DaemonSet .*containerPort|^Job .*containers\[0\]\.name`)
 
-var goNotation = regexp.MustCompile(`\b(core|v1|apps|api\w*|intstr|resource|batch)\.[A-Z]\w+[{(]|map\[|\(nil\)|interface ?\{|Go struct|0xc|<nil>|regex used`)
+var goNotation = regexp.MustCompile(`\b(core|v1|apps|api\w*|intstr|resource|batch)\.[A-Z]\w+[{(]|` +
+	`map\[|\(nil\)|interface ?\{|Go struct|0xc|<nil>|regex used`)
 
 func checkWording(t *testing.T, m mutation, errs []Problem) {
 	t.Helper()
@@ -172,8 +182,9 @@ func checkWording(t *testing.T, m mutation, errs []Problem) {
 			t.Errorf("%s: the message is not in plain words: %s", m, p.Message)
 		}
 	}
-	// A value that is wrong wherever it stands must be blamed itself, and alone.
-	if isJunk := m.change == `= "Bad_Name!"` || m.change == "= -1" || m.change == "added"; isJunk && len(errs) > 0 && !blamesAnother.MatchString(m.String()) {
+	// A value that is invalid everywhere must give exactly one error, at its own field.
+	isJunk := m.change == `= "Bad_Name!"` || m.change == "= -1" || m.change == "added"
+	if isJunk && len(errs) > 0 && !blamesAnother.MatchString(m.String()) {
 		if len(errs) > 1 || !slices.Equal(errs[0].Path, m.path) {
 			t.Errorf("%s: want one error at that field, got %v", m, errs)
 		}
@@ -185,16 +196,19 @@ type server struct {
 	lists []metav1.APIResourceList
 }
 
-// startServer returns one that serves the CRD among the valid objects.
+// startServer starts an API server and installs the CRD that is among the valid objects.
 func startServer(t *testing.T, minor int) *server {
 	s := &server{Cluster: lab.RequireCluster(t, lab.ServerVersions[minor], lab.DocumentsOnly)}
 	objects := validObjects(t)
-	crd, _ := json.Marshal(objects[slices.IndexFunc(objects, func(o map[string]any) bool { return newManifest(o).api == crdAPI })])
-	if status, reply, err := s.Call(http.MethodPost, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", crd); status != http.StatusCreated {
+	isCRD := func(o map[string]any) bool { return newManifest(o).api == crdAPI }
+	crd, _ := json.Marshal(objects[slices.IndexFunc(objects, isCRD)])
+	const crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+	if status, reply, err := s.Call(http.MethodPost, crds, crd); status != http.StatusCreated {
 		t.Fatalf("%s %v", reply, err)
 	}
 	for range 100 {
-		if s.lists, _ = s.Discover(); s.resourceOf(map[string]any{"apiVersion": "example.com/v1", "kind": "Store"}) != nil {
+		s.lists, _ = s.Discover()
+		if s.resourceOf(map[string]any{"apiVersion": "example.com/v1", "kind": "Store"}) != nil {
 			time.Sleep(5 * time.Second) // until then, the server delays each request for a new CRD
 			return s
 		}
@@ -227,7 +241,8 @@ func (s *server) objection(object map[string]any) string {
 		return err.Error() // the server drops the connection when it panics
 	}
 	var status metav1.Status
-	if _ = json.Unmarshal(reply, &status); code < http.StatusMultipleChoices || status.Reason == metav1.StatusReasonAlreadyExists {
+	_ = json.Unmarshal(reply, &status)
+	if code < http.StatusMultipleChoices || status.Reason == metav1.StatusReasonAlreadyExists {
 		return ""
 	}
 	return cmp.Or(status.Message, string(reply))

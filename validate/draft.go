@@ -11,23 +11,23 @@ import (
 	"helm-validate/validate/internal/catalog"
 )
 
-// A draft is an object with its undecodable fields mended or left out, so that one wrong
-// type does not hide the other errors.
+// A draft is an object whose undecodable fields have been corrected or removed, so that one wrong type does not
+// hide the object's other errors.
 type draft struct {
 	object   map[string]any
 	problems []Problem
 	touched  []Path
 }
 
-// decode checks the part of the manifest that the schema describes.
+// decode checks one part of the manifest against that part's schema, and returns the resulting draft.
 func (v *Validator) decode(s manifest, schema *catalog.Schema, part Path) *draft {
 	d := &draft{object: s.object}
-	value, _ := part.Get(s.object)
+	value := s.get(part)
 	for _, inner := range schema.Misfits(value) {
 		path := part.Join(inner)
 		misfit, _ := inner.Get(value)
 		if field := schema.At(inner); field != nil {
-			d.problems = append(d.problems, s.misfit(path, field))
+			d.problems = append(d.problems, s.undecodableValue(path, field))
 			d.put(path, coerce(misfit, field), field)
 			continue
 		}
@@ -36,14 +36,20 @@ func (v *Validator) decode(s manifest, schema *catalog.Schema, part Path) *draft
 		meant, certain := spelling.Suggest(path.Field(), maps.Keys(parent.Properties))
 		p := s.unknown(path)
 		p.Known, p.Hint = v.whereFieldBelongs(s, path)
-		_, taken := path.Parent().Child(meant).Get(s.object)
-		if meant != "" && !taken && (p.Known == Nowhere || strings.EqualFold(meant, path.Field())) {
-			p = p.suggestingIf(meant, certain)
+		if s.mayRename(p, meant) {
+			p = p.suggest(meant, certain)
 			d.put(path.Parent().Child(meant), misfit, parent.Properties[meant])
 		}
 		d.problems = append(d.problems, p)
 	}
 	return d
+}
+
+// mayRename reports whether to suggest another name for an unknown field. It does not if that name is taken,
+// or if the field is valid elsewhere under its present name and the two differ in more than case.
+func (s manifest) mayRename(p Problem, meant string) bool {
+	return meant != "" && !s.has(p.Path.Parent().Child(meant)) &&
+		(p.Known == Nowhere || strings.EqualFold(meant, p.Path.Field()))
 }
 
 // put sets a field if the value fits its schema, and otherwise drops the field.
@@ -65,7 +71,7 @@ func (d *draft) put(path Path, value any, schema *catalog.Schema) {
 	}
 }
 
-// independent leaves out the problems that come from what the draft changed.
+// independent removes the problems that may be caused by the draft's own changes.
 func (d *draft) independent(problems []Problem) []Problem {
 	if d.touched == nil {
 		return problems
@@ -82,7 +88,7 @@ func (d *draft) independent(problems []Problem) []Problem {
 	})
 }
 
-// coerce returns what a scalar of the wrong type was meant to be, or nil.
+// coerce returns a value of the schema's type to use in place of a scalar of the wrong type, or nil.
 func coerce(value any, schema *catalog.Schema) any {
 	text, isScalar := fieldpath.Text(value)
 	if number, err := strconv.ParseInt(text, 10, 64); err == nil && schema.Type == "integer" {

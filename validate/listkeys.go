@@ -8,8 +8,10 @@ import (
 	"helm-validate/validate/internal/catalog"
 )
 
-// checkListKeys finds items that repeat the key of their list, such as two env entries of
-// one name. A plain create keeps both; server-side apply refuses them.
+const refusedByApply = "Helm 4's server-side apply refuses it"
+
+// checkListKeys reports list items with the same key, such as two env entries with one name. A plain create keeps
+// both, but a server-side apply refuses them.
 func (v *Validator) checkListKeys(s manifest, schema *catalog.Schema) []Problem {
 	var problems []Problem
 	eachList(s.object, schema, func(at Path, items []any, list *catalog.Schema) {
@@ -20,7 +22,7 @@ func (v *Validator) checkListKeys(s manifest, schema *catalog.Schema) []Problem 
 	return problems
 }
 
-// eachList visits the lists that the schema knows. The path is valid only during the call.
+// eachList calls found for every list of an object that the schema describes. The path is valid only during the call.
 func eachList(object map[string]any, schema *catalog.Schema, found func(at Path, items []any, list *catalog.Schema)) {
 	var visit func(Path, any, *catalog.Schema)
 	visit = func(at Path, value any, schema *catalog.Schema) {
@@ -68,7 +70,7 @@ func (v *Validator) repeated(s manifest, item Path, list *catalog.Schema) Proble
 	}
 	what := strings.TrimSpace("duplicate entry "+s.show(path)) + " of " + item.Field()
 	if v.options.ServerSideApply {
-		return s.problem(DuplicateEntry, path, what, "Helm 4's server-side apply refuses it")
+		return s.problem(DuplicateEntry, path, what, refusedByApply)
 	}
 	return s.problem(DuplicateEntry, path, what, "Helm 3 keeps both, and Helm 4 refuses it").asWarning()
 }

@@ -11,17 +11,17 @@ import (
 	"helm-validate/validate/internal/catalog"
 )
 
-// A manifest is the object under examination, and knows how to speak of its parts.
+// A manifest is the object being checked. Its methods create the problems for its fields.
 type manifest struct {
 	title
 	object map[string]any
 }
 
-// A title is what messages call an object.
+// A title holds the kind and name with which messages refer to an object.
 type title struct {
 	api  catalog.API
 	name string
-	// alias stands for the kind and the name, if it is set.
+	// alias, if set, replaces the kind and the name.
 	alias string
 }
 
@@ -32,9 +32,24 @@ func newManifest(object map[string]any) manifest {
 	return manifest{title{api: api, name: fieldpath.As[string](object, "metadata", "name")}, object}
 }
 
+// get returns the value of a field, or nil.
+func (s manifest) get(path Path) any {
+	value, _ := path.Get(s.object)
+	return value
+}
+
+// has reports whether a field is present, even if it is null.
+func (s manifest) has(path Path) bool {
+	_, present := path.Get(s.object)
+	return present
+}
+
 func (t title) groupKind() groupKind { return groupKind{t.api.Group(), t.api.Kind} }
 
 func (t title) is(group, kind string) bool { return t.api.Kind == kind && t.api.Group() == group }
+
+// fullKind returns the apiVersion and the kind, as in "apps/v1 Deployment".
+func (t title) fullKind() string { return t.api.Version + " " + t.api.Kind }
 
 func (t title) String() string {
 	if t.api.Kind == "" {
@@ -43,7 +58,7 @@ func (t title) String() string {
 	return cmp.Or(t.alias, strings.TrimSpace(t.api.Kind+" "+t.name))
 }
 
-// problem words its message as "<what> in <kind> <name>: <reason>".
+// problem returns an error with the message "<what> in <kind> <name>: <reason>".
 func (t title) problem(rule string, path Path, what, reason string) Problem {
 	p := Problem{Rule: rule, Path: path, Message: what + " in " + t.String()}
 	if reason != "" {
@@ -68,30 +83,38 @@ func (s manifest) invalid(path Path, reason string) Problem {
 	if shown := s.show(path); shown != "" {
 		words = "invalid value " + shown + " for"
 	}
-	return s.fieldProblem(InvalidValue, path, words, brief(path), reason)
+	return s.fieldProblem(InvalidValue, path, words, shortPath(path), reason)
 }
 
 func (s manifest) missing(path Path, reason string) Problem {
 	words := "missing field"
-	if _, present := path.Get(s.object); present {
+	if s.has(path) {
 		words = "empty field"
 	}
-	return s.fieldProblem(MissingField, path, words, brief(path), reason)
+	return s.fieldProblem(MissingField, path, words, shortPath(path), reason)
+}
+
+func (s manifest) forbidden(path Path, reason string) Problem {
+	return s.fieldProblem(ForbiddenField, path, "forbidden field", shortPath(path), reason).atKey()
+}
+
+func (s manifest) cannotChange(rule string, path Path, reason string) Problem {
+	return s.fieldProblem(rule, path, "cannot change", path.String(), reason)
 }
 
 func (s manifest) unknown(path Path) Problem {
 	return s.fieldProblem(UnknownField, path, "unknown field", quote(path.Field()), "").atKey()
 }
 
-// longestShown keeps messages to a line or two. Longer values are left out, not cut, so
-// that whoever hides secrets in a report finds them whole.
-const longestShown = 80
+// maxShownLength keeps messages to a line or two. A longer value is omitted rather than shortened, because
+// redaction would not recognise part of a secret.
+const maxShownLength = 80
 
-// show returns a scalar as it may stand in a message, or "".
+// show formats a scalar for a message. It returns "" for other values, and for secret or long ones.
 func (s manifest) show(path Path) string {
-	value, _ := path.Get(s.object)
+	value := s.get(path)
 	text, isScalar := fieldpath.Text(value)
-	if !isScalar || s.isSecret(path) || utf8.RuneCountInString(text) > longestShown {
+	if !isScalar || s.isSecret(path) || utf8.RuneCountInString(text) > maxShownLength {
 		return ""
 	}
 	if _, isString := value.(string); isString {
@@ -100,16 +123,21 @@ func (s manifest) show(path Path) string {
 	return text
 }
 
-// isSecret covers misspelt and misplaced data too.
+// isSecret reports whether a field may hold a Secret's data, even under a misspelt or misplaced key.
 func (s manifest) isSecret(path Path) bool {
-	return strings.EqualFold(s.api.Kind, "Secret") && len(path) > 0 && path[0].Key != "metadata" && path[0].Key != "type"
+	return strings.EqualFold(s.api.Kind, "Secret") && len(path) > 0 && path[0].Key != "metadata" &&
+		path[0].Key != "type"
 }
 
-// describe names the type of a value, and shows it where it can.
+// inStringData reports whether a Secret has a key in stringData, which the server moves to data.
+func (s manifest) inStringData(key string) bool {
+	return s.api.Kind == "Secret" && fieldpath.As[any](s.object, "stringData", key) != nil
+}
+
+// describe returns the type of a value and, if it may be shown, the value, as in: the string "80".
 func (s manifest) describe(path Path) string {
-	value, _ := path.Get(s.object)
 	noun := "number"
-	switch value.(type) {
+	switch s.get(path).(type) {
 	case nil:
 		return "null"
 	case map[string]any:
@@ -127,8 +155,8 @@ func (s manifest) describe(path Path) string {
 	return "a " + noun
 }
 
-// brief keeps the last two keys of a path: ports[0].name.
-func brief(path Path) string {
+// shortPath formats the last two keys of a path, as in ports[0].name.
+func shortPath(path Path) string {
 	if len(path) == 0 {
 		return "object"
 	}

@@ -15,50 +15,52 @@ var (
 	uidPath             = fieldpath.New("metadata", "uid")
 )
 
-// checkMetadata finds metadata that the server takes in a plain create, and that fails in
-// Helm's hands. It needs no schema, so it covers kinds that are otherwise unchecked.
+// checkMetadata reports metadata that the server accepts in a plain create, but not in the requests that Helm
+// sends. It needs no schema, so it also covers kinds that are otherwise unchecked.
 func (v *Validator) checkMetadata(s manifest, r Request) []Problem {
 	problems, metadata := v.checkGenerateName(s, r), fieldpath.As[map[string]any](s.object, "metadata")
 	applies := v.options.ServerSideApply
 	if _, isList := metadata["managedFields"].([]any); isList && applies {
-		problems = append(problems, s.exported(managedFieldsPath))
+		problems = append(problems, s.serverSetField(managedFieldsPath))
 	}
 	if r.creates() {
 		if applies && fieldpath.As[string](metadata, "uid") != "" {
-			problems = append(problems, s.exported(uidPath))
+			problems = append(problems, s.serverSetField(uidPath))
 		}
 		return problems
 	}
 	if v.endpoint(s) != nil {
-		return problems // the simulation knows what the patch holds
+		return problems // the simulation checks these fields
 	}
 	// The client-side patch of a custom resource has only what differs from the installed manifest.
 	for _, path := range []Path{uidPath, resourceVersionPath} {
 		of := func(object map[string]any) string { return fieldpath.As[string](object, "metadata", path.Field()) }
-		if sent := applies || r.Installed != nil && of(r.Installed) != of(s.object); sent && of(s.object) != "" && of(s.object) != of(r.Live) {
-			problems = append(problems, s.exported(path))
+		sent := applies || r.Installed != nil && of(r.Installed) != of(s.object)
+		if sent && of(s.object) != "" && of(s.object) != of(r.Live) {
+			problems = append(problems, s.serverSetField(path))
 		}
 	}
 	return problems
 }
 
-// exported speaks of a field that only the server sets, and that came along when the
-// manifest was copied from a cluster.
-func (s manifest) exported(path Path) Problem {
-	if value, _ := path.Get(s.object); value == nil {
-		return s.fieldProblem(ForbiddenField, path, "cannot drop", brief(path), "the installed manifest has it, so Helm's patch erases it, and this kind needs one").
-			hinting("upgrade once with Helm 4 and --server-side=true, or once with --force")
+// serverSetField returns the problem for a field that only the server should set. Such a field is usually left over
+// from copying the manifest out of a cluster.
+func (s manifest) serverSetField(path Path) Problem {
+	if s.get(path) == nil {
+		const reason = "the installed manifest has it, so Helm's patch erases it, and this kind needs one"
+		return s.fieldProblem(ForbiddenField, path, "cannot drop", shortPath(path), reason).
+			withHint("upgrade once with Helm 4 and --server-side=true, or once with --force")
 	}
 	reason := map[string]string{
 		"managedFields":   "a server-side apply must not have it",
 		"uid":             "the cluster has no such object with this uid",
 		"resourceVersion": "the server takes the update only if the live object is at this version",
 	}[path.Field()]
-	return s.fieldProblem(ForbiddenField, path, "forbidden field", brief(path), reason).atKey().hinting("remove it: the server sets it")
+	return s.forbidden(path, reason).withHint("remove it: the server sets it")
 }
 
-// checkGenerateName follows where Helm needs a name: to look an object up, to apply it, and
-// to delete a hook.
+// checkGenerateName reports generateName where Helm needs a real name: to look an object up, to apply it, or to
+// delete a hook.
 func (v *Validator) checkGenerateName(s manifest, r Request) []Problem {
 	if fieldpath.As[string](s.object, "metadata", "generateName") == "" {
 		return nil
@@ -66,12 +68,12 @@ func (v *Validator) checkGenerateName(s manifest, r Request) []Problem {
 	applies := v.options.ServerSideApply
 	helm4 := applies || r.Helm4
 	refuse := func(reason, hint string) Problem {
-		return s.fieldProblem(ForbiddenField, generateNamePath, "forbidden field", brief(generateNamePath), reason).atKey().hinting(hint)
+		return s.forbidden(generateNamePath, reason).withHint(hint)
 	}
 	const giveName = "give it a name; one that ends in {{ .Release.Revision }} is new in each upgrade"
 	switch policies := deletePolicies(s.object); {
 	case s.name != "" && helm4 && !r.Hook && r.Installed == nil:
-		return []Problem{refuse("Helm 4 refuses it beside a name", "remove it: the name is what counts")}
+		return []Problem{refuse("Helm 4 refuses it together with a name", "remove it: only the name is used")}
 	case s.name != "":
 	case applies:
 		return []Problem{refuse("a server-side apply needs a name", giveName)}
@@ -79,7 +81,7 @@ func (v *Validator) checkGenerateName(s manifest, r Request) []Problem {
 		return []Problem{refuse("Helm needs a name to delete the hook", giveName)}
 	case r.Hook:
 	case helm4 && r.creates():
-		return []Problem{refuse("Helm 4 installs it, and then fails every upgrade for want of a name", giveName).asWarning()}
+		return []Problem{refuse("Helm 4 installs it, but cannot upgrade it without a name", giveName).asWarning()}
 	default:
 		return []Problem{refuse("Helm needs a name to look the object up", giveName)}
 	}

@@ -11,7 +11,7 @@ import (
 
 // A changedDefault is a field whose absence means one thing in an old API, and another in its replacement.
 type changedDefault struct {
-	// apis are such as apps/v1beta1/StatefulSet.
+	// apis lists the old APIs, such as apps/v1beta1/StatefulSet.
 	apis []string
 	// parents is a pattern for the maps that may have the field.
 	parents, field string
@@ -28,9 +28,9 @@ var (
 	oldCRDs      = []string{"apiextensions.k8s.io/v1beta1/CustomResourceDefinition"}
 )
 
-// changedDefaults has those of Kubernetes' migration guide that decide whether pods restart,
-// requests are refused or data is kept. A field that was renamed or became required needs no
-// row, since the object is then invalid in the new API.
+// changedDefaults lists the defaults from Kubernetes' migration guide that decide whether pods restart, requests
+// are refused or data is kept. A field that was renamed or became required needs no entry, because the object is
+// then invalid in the new API.
 var changedDefaults = []changedDefault{
 	{oldWorkloads, "spec", "updateStrategy.type", "OnDelete"},
 	{oldWebhooks, "webhooks[]", "failurePolicy", "Ignore"},
@@ -39,7 +39,8 @@ var changedDefaults = []changedDefault{
 	{oldCRDs, "spec", "preserveUnknownFields", "true"},
 }
 
-// migrating suggests another apiVersion. That is certain only if the object means the same in it.
+// migrating adds another apiVersion to a problem as its suggestion. The suggestion is certain only if the object
+// behaves the same in that version.
 func (s manifest) migrating(p Problem, version string) Problem {
 	p.Suggestion = version
 	p.Message += "; use " + version
@@ -51,10 +52,11 @@ func (s manifest) migrating(p Problem, version string) Problem {
 	return p
 }
 
-// differenceIn says what the object would do differently in a newer API, or returns "".
+// differenceIn returns a hint on how the object would behave differently in a newer API version, or "".
 func (s manifest) differenceIn(version string) string {
 	if s.api.Version == "policy/v1beta1" && s.api.Kind == "PodDisruptionBudget" && s.hasEmptySelector() {
-		return "first fill in the selector: an empty one selects no pod here, and every pod of the namespace in " + version
+		return "first fill in the selector: an empty one selects no pod here, " +
+			"and every pod of the namespace in " + version
 	}
 	for _, changed := range changedDefaults {
 		if !slices.Contains(changed.apis, s.api.Version+"/"+s.api.Kind) {

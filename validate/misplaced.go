@@ -9,30 +9,32 @@ import (
 	"helm-validate/validate/internal/catalog"
 )
 
-// farthestHome is how many steps up and down a misplaced field is looked for.
-const farthestHome = 4
+// maxMisplacement is how many levels up and down to search for the right place of a misplaced field.
+const maxMisplacement = 4
 
-// whereFieldBelongs explains an unknown field that is known elsewhere: in a later version
-// of Kubernetes, or at a place nearby.
+// whereFieldBelongs looks for an unknown field in later versions of Kubernetes, and then at nearby places in the
+// object. It returns where the field exists, and a hint.
 func (v *Validator) whereFieldBelongs(s manifest, path Path) (Whereabouts, string) {
 	for minor := catalog.Nearest(v.minor) + 1; minor <= catalog.Newest; minor++ {
 		if s.api.Schema(minor).At(path) != nil {
-			return InLaterVersion, fmt.Sprintf("Kubernetes has %s from %s on", path.Field(), release(minor))
+			return InLaterVersion, fmt.Sprintf("Kubernetes has %s from %s on", path.Field(), minorVersion(minor))
 		}
 	}
 	return s.whereNearby(path, v.shapeOf(s))
 }
 
+// whereNearby does a breadth-first search of the schema for a map that has the field.
 func (s manifest) whereNearby(path Path, schema *catalog.Schema) (Whereabouts, string) {
 	if schema.At(path.Parent()) == nil {
 		return Nowhere, ""
 	}
-	value, _ := path.Get(s.object)
-	for places, distance := []Path{path.Parent()}, 0; distance < farthestHome; distance++ {
+	value := s.get(path)
+	for places, distance := []Path{path.Parent()}, 0; distance < maxMisplacement; distance++ {
 		places = neighbours(places, schema, path.Parent())
 		for _, place := range places {
 			home := schema.At(place)
-			if field := home.Properties[path.Field()]; field != nil && len(field.Misfits(value)) == 0 && s.couldHold(place, home) {
+			field := home.Properties[path.Field()]
+			if field != nil && len(field.Misfits(value)) == 0 && s.couldHold(place, home) {
 				return AtAnotherPlace, path.Field() + " belongs " + describePlace(place, home)
 			}
 		}
@@ -66,12 +68,11 @@ func neighbours(places []Path, schema *catalog.Schema, origin Path) []Path {
 	return next
 }
 
-// couldHold keeps the search out of the many optional parts that an object does not use.
+// couldHold reports whether a place is in the object, or is one that is commonly added. That keeps the search out
+// of the many optional parts that an object does not use.
 func (s manifest) couldHold(place Path, home *catalog.Schema) bool {
-	_, present := place.Get(s.object)
-	_, parentPresent := place.Parent().Get(s.object)
 	usual := slices.Contains([]string{"spec", "metadata", "securityContext", "resources"}, place.Field())
-	return present || usual && (parentPresent || home.Name == "core.v1.PodSpec")
+	return s.has(place) || usual && (s.has(place.Parent()) || home.Name == "core.v1.PodSpec")
 }
 
 func describePlace(place Path, home *catalog.Schema) string {
@@ -84,9 +85,8 @@ func describePlace(place Path, home *catalog.Schema) string {
 	return "under " + place.String()
 }
 
-// CountFields returns how many keys of an object are fields that its kind declares, as
-// against labels, data and unknown fields. Of two readings of a document, the one with
-// more fields is the likelier.
+// CountFields returns how many keys of an object are fields of its kind. Labels, data keys and unknown fields do
+// not count. Of two ways to indent a document, the one with more fields is more likely to be the intended one.
 func (v *Validator) CountFields(object map[string]any) int {
 	var count func(value any, schema *catalog.Schema) int
 	count = func(value any, schema *catalog.Schema) (fields int) {

@@ -10,16 +10,16 @@ import (
 	"helm-validate/internal/base/spelling"
 )
 
-// A Path leads to a field. Its String is such as spec.ports[0].name.
+// A Path leads to a field. It prints as spec.ports[0].name.
 type Path = fieldpath.Path
 
 // A Problem is one thing that is wrong with an object.
 type Problem struct {
 	// Rule is a stable name for the kind of problem; docs/rules.md lists them.
 	Rule string
-	// Warning is set if the cluster accepts the object all the same.
+	// Warning is set if the cluster still accepts the object.
 	Warning bool
-	// Path is the field at fault, as the object spells it. The field may be absent.
+	// Path is the field at fault. It may be absent from the object.
 	Path Path
 	// AtKey is set if the field's name or presence is at fault, not its value.
 	AtKey   bool
@@ -34,23 +34,23 @@ type Problem struct {
 	Hint     string
 	// Suggestion is the key or value that was probably meant.
 	Suggestion string
-	// Certain is set if nothing but the Suggestion can have been meant, so that a tool may apply it.
+	// Certain is set if the Suggestion is the only thing that can have been meant, so a tool may apply it.
 	Certain bool
-	// Known says where an unknown field or API does exist.
+	// Known says where an unknown field or API does exist, if anywhere.
 	Known Whereabouts
-	// RefusedAsOf names a project's release, if it is the built-in catalog that refuses the
-	// field. Options.Catalog says whether that is a warning.
+	// RefusedAsOf is set if the problem was found with the built-in catalog. It names the project release that the
+	// schema is from. Options.Catalog decides whether such a problem is a warning.
 	RefusedAsOf string
 
 	// Relational is set if the field is wrong only because it disagrees with another, as a selector may with the
 	// labels of its pods. Either of the two may be the one to change.
 	Relational bool
-	// reasons are the parts of the message that say why.
+	// reasons are the explanations at the end of Message.
 	reasons   []string
 	dependsOn dependency
 }
 
-// A dependency is another part of the object, against which a field was judged.
+// A dependency is another part of the object on which a field's validity depends.
 type dependency int
 
 const (
@@ -59,10 +59,10 @@ const (
 	onVolumes
 )
 
-// Whereabouts are where something is to be found.
+// Whereabouts says where an unknown field or API does exist.
 type Whereabouts int
 
-// A field may be known at another place or in a later version, and an API may be optional.
+// A field may exist at another place or in a later version. An API may exist, but be off by default.
 const (
 	Nowhere Whereabouts = iota
 	AtAnotherPlace
@@ -89,6 +89,10 @@ const (
 	ClusterRefusal  = rule.ClusterRefusal
 )
 
+func hasRule(id string) func(Problem) bool {
+	return func(p Problem) bool { return p.Rule == id }
+}
+
 func (p Problem) atKey() Problem {
 	p.AtKey = true
 	return p
@@ -104,33 +108,28 @@ func (p Problem) withEvidence(texts ...string) Problem {
 	return p
 }
 
-func (p Problem) hinting(hint string) Problem {
+func (p Problem) withHint(hint string) Problem {
 	p.Hint = hint
 	return p
 }
 
-// suggestingAmong suggests the known word that is nearest to the written one.
-func (p Problem) suggestingAmong(written string, known iter.Seq[string]) Problem {
-	return p.suggestingIf(spelling.Suggest(written, known))
+// suggestNearest suggests the known word that is nearest to the written one.
+func (p Problem) suggestNearest(written string, known iter.Seq[string]) Problem {
+	return p.suggest(spelling.Suggest(written, known))
 }
 
-// suggestingIf suggests a word, which a fix may apply if it is certain.
-func (p Problem) suggestingIf(word string, certain bool) Problem {
+// suggest adds a suggestion, unless word is empty. A fix may apply the suggestion only if it is certain.
+func (p Problem) suggest(word string, certain bool) Problem {
 	p.Certain = certain
-	return p.suggesting(word)
-}
-
-// suggesting gives a word as a hint only.
-func (p Problem) suggesting(word string) Problem {
 	if word != "" {
 		p.Suggestion, p.Hint = word, "did you mean "+quote(word)+"?"
 	}
 	return p
 }
 
-// tidy sorts problems and leaves one for each field: an error before a warning, with the
-// reasons of all that broke the same rule.
-func tidy(problems []Problem) []Problem {
+// sortAndMerge sorts problems by path and keeps one for each field, preferring errors to warnings. The one that is
+// kept gets the reasons of the others that have the same rule.
+func sortAndMerge(problems []Problem) []Problem {
 	slices.SortStableFunc(problems, func(a, b Problem) int {
 		return cmp.Or(fieldpath.Compare(a.Path, b.Path), rank(a)-rank(b))
 	})

@@ -7,32 +7,33 @@ import (
 	"helm-validate/internal/base/parallel"
 )
 
-// releaseRules compare a member with the others. Each has a file of its own.
-var releaseRules = []func(*bundle, *Member) []Problem{
-	duplicateObject, duplicateNodePort, serviceSelector, servicePortName, ingressPort, missingKey, scaleTarget, bindingSubject, nearName, hookOrder,
+// releaseRules are the rules that compare a member with the others. Each is in its own rule_*.go file.
+var releaseRules = []func(*releaseIndex, *Member) []Problem{
+	duplicateObject, duplicateNodePort, serviceSelector, servicePortName, ingressPort,
+	missingKey, scaleTarget, bindingSubject, nearName, hookOrder,
 }
 
-// CheckRelease returns, for each member, what will not work although each object is valid.
-// What may well be outside the release is never missed.
+// CheckRelease returns, for each member, the mistakes that the API server accepts but that keep the release from
+// working. It does not report a reference that an object outside the release could satisfy.
 func (v *Validator) CheckRelease(members []Member) [][]Problem {
-	b := newBundle(members)
+	b := indexRelease(members)
 	return parallel.Map(b.members, func(m *Member) (problems []Problem) {
 		for _, rule := range releaseRules {
 			problems = append(problems, rule(b, m)...)
 		}
-		problems = append(problems, m.pitfalls...)
+		problems = append(problems, m.ownProblems...)
 		for i, p := range problems {
 			problems[i] = p.withEvidence(m.name)
 		}
-		return tidy(problems)
+		return sortAndMerge(problems)
 	})
 }
 
-// A bundle is a release, indexed for the rules. Its lists keep the order of the members.
-type bundle struct {
+// A releaseIndex holds the members of a release, indexed for the rules. All its lists are in the members' order.
+type releaseIndex struct {
 	members    []*Member
 	byIdentity map[Identity][]*Member
-	byKind     map[shelf][]*Member
+	byKind     map[kindInNamespace][]*Member
 	workloads  map[string][]*Member // by namespace
 	byLabel    map[podLabel][]*Member
 	// byNodePort holds the first Service that asks for each port.
@@ -40,18 +41,18 @@ type bundle struct {
 	// runsAs holds the service accounts that pods name.
 	runsAs          map[Identity]bool
 	unboundAccounts []*Member
-	// hasCustomResources is set if an operator may make pods and more from the release.
+	// hasCustomResources is set if an operator may create further objects, such as pods, for the release.
 	hasCustomResources bool
 }
 
 type (
-	shelf    struct{ kind, namespace string }
-	podLabel struct{ namespace, key, value string }
+	kindInNamespace struct{ kind, namespace string }
+	podLabel        struct{ namespace, key, value string }
 )
 
-func newBundle(members []Member) *bundle {
-	b := &bundle{
-		byIdentity: map[Identity][]*Member{}, byKind: map[shelf][]*Member{}, byNodePort: map[int64]*Member{},
+func indexRelease(members []Member) *releaseIndex {
+	b := &releaseIndex{
+		byIdentity: map[Identity][]*Member{}, byKind: map[kindInNamespace][]*Member{}, byNodePort: map[int64]*Member{},
 		workloads: map[string][]*Member{}, byLabel: map[podLabel][]*Member{}, runsAs: map[Identity]bool{},
 	}
 	for i := range members {
@@ -61,11 +62,11 @@ func newBundle(members []Member) *bundle {
 	return b
 }
 
-func (b *bundle) add(m *Member) {
+func (b *releaseIndex) add(m *Member) {
 	namespace := m.ID.Namespace
 	b.members = append(b.members, m)
 	b.byIdentity[m.ID] = append(b.byIdentity[m.ID], m)
-	b.byKind[shelf{m.ID.Kind, namespace}] = append(b.byKind[shelf{m.ID.Kind, namespace}], m)
+	b.byKind[kindInNamespace{m.ID.Kind, namespace}] = append(b.byKind[kindInNamespace{m.ID.Kind, namespace}], m)
 	b.hasCustomResources = b.hasCustomResources || m.custom
 	for _, port := range m.nodePorts {
 		b.byNodePort[port.number] = cmp.Or(b.byNodePort[port.number], m)
@@ -82,12 +83,12 @@ func (b *bundle) add(m *Member) {
 }
 
 // ofKind returns the members of a kind in the namespace of another.
-func (b *bundle) ofKind(kind string, beside *Member) []*Member {
-	return b.byKind[shelf{kind, beside.ID.Namespace}]
+func (b *releaseIndex) ofKind(kind string, beside *Member) []*Member {
+	return b.byKind[kindInNamespace{kind, beside.ID.Namespace}]
 }
 
 // referent returns the member that a reference names, or nil.
-func (b *bundle) referent(r reference) *Member {
+func (b *releaseIndex) referent(r reference) *Member {
 	if found := b.byIdentity[r.to]; found != nil {
 		return found[0]
 	}

@@ -6,32 +6,32 @@ import (
 
 	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/validate/internal/apiserver"
+	"helm-validate/validate/internal/catalog"
 )
 
-// A Request is what Helm asks of the server for one object.
+// A Request describes how Helm sends one object to the server.
 //
-// With neither Installed nor Live, Helm creates the object. With Live alone it adopts it.
+// If Installed and Live are both nil, Helm creates the object. If only Live is set, Helm adopts it.
 type Request struct {
 	// Object is the new manifest, without Helm's ownership label and annotations.
 	Object map[string]any
-	// Installed is its manifest in the release being upgraded, or nil.
+	// Installed is the object's manifest in the release being upgraded, or nil.
 	Installed map[string]any
-	// Live is the object as the cluster has it, with its managedFields. If it is nil, it is
-	// made from Installed.
+	// Live is the object in the cluster, with its managedFields. If it is nil, it is simulated from Installed.
 	Live map[string]any
-	// Hook is set for a hook. Helm creates one anew, unless it applies it to a Live one that
-	// its delete policy leaves in place.
+	// Hook is set for a hook. Helm creates a hook from scratch, except that a server-side apply updates a live one
+	// that its delete policy has left in place.
 	Hook bool
-	// Helm4 tells Helm 4 with --server-side=false from Helm 3. Options.ServerSideApply implies it.
+	// Helm4 distinguishes Helm 4 with --server-side=false from Helm 3. Options.ServerSideApply implies it.
 	Helm4 bool
 	// MayExist is set if it is not known whether the cluster already has the object, unchanged. Errors that the
 	// server tolerates in an existing object are then warnings, and only Object is looked at.
 	MayExist bool
 }
 
-// CheckRequest returns all that is wrong with a request, in the order of the paths. What
-// Check refuses is a warning if the server accepts it in this update.
-// The error is that of a schema location.
+// CheckRequest returns the problems of a request, sorted by path. An error of Check becomes a warning if the server
+// tolerates it in this update. CheckRequest fails only if a schema location cannot be read.
 func (v *Validator) CheckRequest(r Request) ([]Problem, error) {
 	if r.MayExist {
 		return v.checkExisting(r.Object)
@@ -45,10 +45,10 @@ func (v *Validator) CheckRequest(r Request) ([]Problem, error) {
 	if v.needsSimulation(r, problems) {
 		problems = v.simulate(r).revise(problems)
 	}
-	return tidy(append(problems, v.checkMetadata(s, r)...)), err
+	return sortAndMerge(append(problems, v.checkMetadata(s, r)...)), err
 }
 
-// asSent drops the earlier states of an object that play no part in its request.
+// asSent clears Installed and Live where Helm does not use them, which is the case for most hooks.
 func (v *Validator) asSent(r Request) Request {
 	if r.Hook {
 		r.Installed = nil
@@ -63,7 +63,7 @@ func (r Request) creates() bool { return r.Installed == nil && r.Live == nil }
 
 const beforeCreation = "before-hook-creation"
 
-// deletePolicies returns the moments at which Helm deletes a hook.
+// deletePolicies returns the policies that say when Helm deletes a hook.
 func deletePolicies(hook map[string]any) []string {
 	if policies := annotation.List(hook, "helm.sh/hook-delete-policy"); policies != nil {
 		return policies
@@ -71,21 +71,23 @@ func deletePolicies(hook map[string]any) []string {
 	return []string{beforeCreation}
 }
 
-// needsSimulation spares a valid object that is new or unchanged the cost of a merge.
+// needsSimulation reports whether the request can have other problems than Check has found. It lets a valid object
+// that is new or unchanged skip the cost of a merge.
 func (v *Validator) needsSimulation(r Request, problems []Problem) bool {
 	s, applies := newManifest(r.Object), v.options.ServerSideApply
 	if applies && v.crdOf(s) != nil && hasNull(r.Object) {
 		return true
 	}
 	if r.creates() {
-		return applies && hasNull(r.Object) && slices.ContainsFunc(s.oddItems(s.api.Schema(v.minor)), func(odd oddItem) bool { return odd.null })
+		isNull := func(item ambiguousItem) bool { return item.null }
+		return applies && hasNull(r.Object) && slices.ContainsFunc(s.ambiguousItems(s.api.Schema(v.minor)), isNull)
 	}
 	metadata := fieldpath.As[map[string]any](r.Object, "metadata")
 	return r.Installed != nil && !reflect.DeepEqual(r.Installed, r.Object) ||
 		r.Live != nil && !includes(r.Live, r.Object) ||
 		metadata["uid"] != nil || metadata["resourceVersion"] != nil ||
 		slices.ContainsFunc(problems, func(p Problem) bool { return !p.Warning }) ||
-		len(s.oddItems(s.api.Schema(v.minor))) > 0
+		len(s.ambiguousItems(s.api.Schema(v.minor))) > 0
 }
 
 func hasNull(object map[string]any) (found bool) {
@@ -93,7 +95,7 @@ func hasNull(object map[string]any) (found bool) {
 	return found
 }
 
-// includes reports whether a live value has all that a written one says.
+// includes reports whether a live value already has everything that the manifest sets.
 func includes(live, written any) bool {
 	switch written := written.(type) {
 	case map[string]any:
@@ -107,4 +109,41 @@ func includes(live, written any) bool {
 		return slices.EqualFunc(fieldpath.As[[]any](live), written, includes)
 	}
 	return live == written
+}
+
+// endpoint returns the server's request handling for an object's kind, or nil if the kind is unknown.
+func (v *Validator) endpoint(s manifest) *apiserver.Kind {
+	if crd := v.crdOf(s); crd != nil {
+		if version, served := crd.served[s.api.Version]; served {
+			if kind, err := version.compile(); err == nil {
+				return &kind.Kind
+			}
+		}
+	}
+	return apiserver.Builtin(s.api.Version, s.api.Kind)
+}
+
+const alreadyThere = " (the server allows this only in an object that already has it)"
+
+// checkExisting is like Check, for an object that may already be in the cluster unchanged. The server does not
+// apply some validations to such an object, so their errors become warnings.
+func (v *Validator) checkExisting(object map[string]any) ([]Problem, error) {
+	problems, err := v.Check(object)
+	s := newManifest(object)
+	kind := v.endpoint(s)
+	if kind == nil || !slices.ContainsFunc(problems, func(p Problem) bool { return !p.Warning }) {
+		return problems, err
+	}
+	minor, schema := catalog.Nearest(v.minor), s.api.Schema(v.minor)
+	refused := s.explain(kind.Create(minor, object), schema)
+	stillRefused := s.explain(kind.UpdateUnchanged(minor, object), schema)
+	for i, p := range problems {
+		same := func(other Problem) bool { return slices.Equal(other.Path, p.Path) }
+		tolerated := slices.ContainsFunc(refused, same) && !slices.ContainsFunc(stillRefused, same)
+		if tolerated && !p.Warning && !slices.Equal(p.Path, namePath) {
+			problems[i].Warning = true
+			problems[i].Message += alreadyThere
+		}
+	}
+	return problems, err
 }

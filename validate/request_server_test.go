@@ -24,6 +24,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/yaml"
 
+	"helm-validate/internal/base/crdspec"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/helmpatch"
 	"helm-validate/internal/lab"
@@ -54,7 +55,7 @@ func startSender(t *testing.T, crd map[string]any, apply bool) *sender {
 	s.client, err = dynamic.NewForConfig(config)
 	must(t, err)
 	must(t, s.send(t, Request{Object: crd}, apply))
-	path := "/apis/" + fieldpath.As[string](crd, "spec", "group") + "/v1/" + fieldpath.As[string](crd, "spec", "names", "plural")
+	path := "/apis/" + crdspec.Read(crd).Group + "/v1/" + crdspec.Read(crd).Plural
 	for range 100 {
 		if status, _, _ := s.Call(http.MethodGet, path, nil); status == http.StatusOK {
 			return s
@@ -75,8 +76,10 @@ func (s *sender) resource(object map[string]any) dynamic.ResourceInterface {
 
 func (s *sender) send(t *testing.T, r Request, apply bool) error {
 	s.warnings = nil
-	object := &unstructured.Unstructured{Object: fieldpath.New("metadata", "labels", "app.kubernetes.io/managed-by").With(fieldpath.Clone(r.Object), "Helm").(map[string]any)}
-	resource, patch, options := s.resource(r.Object), helmpatch.Patch{Type: types.ApplyPatchType}, metav1.PatchOptions{FieldManager: "helm", DryRun: s.dryRun}
+	managedBy := fieldpath.New("metadata", "labels", "app.kubernetes.io/managed-by")
+	object := &unstructured.Unstructured{Object: managedBy.With(fieldpath.Clone(r.Object), "Helm").(map[string]any)}
+	resource, patch := s.resource(r.Object), helmpatch.Patch{Type: types.ApplyPatchType}
+	options := metav1.PatchOptions{FieldManager: "helm", DryRun: s.dryRun}
 	var err error
 	switch {
 	case apply:
@@ -95,13 +98,14 @@ func (s *sender) send(t *testing.T, r Request, apply bool) error {
 	return err
 }
 
-// drift changes an object as another manager, if there is a patch, and returns it.
+// drift applies a patch, if there is one, as another field manager. It returns the live object.
 func (s *sender) drift(t *testing.T, object, patch map[string]any) map[string]any {
 	name := newManifest(object).name
 	if patch != nil {
 		body, err := json.Marshal(patch)
 		must(t, err)
-		_, err = s.resource(object).Patch(t.Context(), name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: "other"})
+		options := metav1.PatchOptions{FieldManager: "other"}
+		_, err = s.resource(object).Patch(t.Context(), name, types.MergePatchType, body, options)
 		must(t, err)
 	}
 	live, err := s.resource(object).Get(t.Context(), name, metav1.GetOptions{})
@@ -145,29 +149,39 @@ func TestRequestsAgainstServer(t *testing.T) {
 func explainClusterRefusals(t *testing.T, s *sender) {
 	for _, text := range []string{
 		"Namespace: {metadata: {name: strict, labels: {pod-security.kubernetes.io/enforce: baseline}}}",
-		"LimitRange: {spec: {limits: [{type: PersistentVolumeClaim, max: {storage: 10Gi}}, {type: Container, max: {cpu: 1}}]}}",
+		"LimitRange: {spec: {limits: [{type: PersistentVolumeClaim, max: {storage: 10Gi}}, {type: Container, max: " +
+			"{cpu: 1}}]}}",
 		"Service: {metadata: {name: holder}, spec: {type: NodePort, ports: [{port: 80, nodePort: 30085}]}}",
 	} {
 		must(t, s.send(t, Request{Object: short(t, text)}, false))
 	}
-	const deployment = "Deployment: {spec: {replicas: 2, $POD {containers: [{name: a, image: a, ports: [{containerPort: 80, name: web}]}]}}}}"
+	const deployment = "Deployment: {spec: {replicas: 2, $POD {containers: [{name: a, image: a, ports: " +
+		"[{containerPort: 80, name: web}]}]}}}}"
 	for _, c := range []struct {
 		object, drift string
 		apply         bool
 		want          string
 	}{
-		{"PersistentVolumeClaim: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 50Gi}}}}", "", true, "cluster-refusal spec.resources.requests.storage"},
-		{"Pod: {spec: {containers: [{name: a, image: a, resources: {requests: {cpu: 1}, limits: {cpu: 2}}}]}}", "", true, "cluster-refusal spec.containers[0].resources.limits.cpu"},
-		{"Pod: {metadata: {namespace: strict}, spec: {hostPID: true, containers: [{name: a, image: a}]}}", "", false, "cluster-refusal kind"},
-		{"Service: {spec: {type: NodePort, ports: [{port: 80, nodePort: 30085}]}}", "", true, "invalid-value spec.ports[0].nodePort"},
-		{"Service: {metadata: {name: holder}, spec: {ports: [{port: 80}]}}", "", false, "cluster-refusal metadata.name"},
+		{"PersistentVolumeClaim: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 50Gi}}}}", "",
+			true, "cluster-refusal spec.resources.requests.storage"},
+		{"Pod: {spec: {containers: [{name: a, image: a, resources: {requests: {cpu: 1}, limits: {cpu: 2}}}]}}", "",
+			true, "cluster-refusal spec.containers[0].resources.limits.cpu"},
+		{"Pod: {metadata: {namespace: strict}, spec: {hostPID: true, containers: [{name: a, image: a}]}}", "", false,
+			"cluster-refusal kind"},
+		{"Service: {spec: {type: NodePort, ports: [{port: 80, nodePort: 30085}]}}", "", true,
+			"invalid-value spec.ports[0].nodePort"},
+		{"Service: {metadata: {name: holder}, spec: {ports: [{port: 80}]}}", "", false,
+			"cluster-refusal metadata.name"},
 		{"Secret: {stringDate: {a: hunter2}}", "", true, "unknown-field stringDate"},
 		{"Secret: {stringDate: {a: hunter2}}", "", false, "unknown-field stringDate"},
 		{"Basket: {spec: {size: 30, fruit: [null]}}", "", false, "wrong-type spec.fruit[0], invalid-value spec.size"},
 		{"Basket: {metadata: {name: b}, spec: {colour: 1}}", "", true, "wrong-type spec.colour"},
 		{"Basket: {metadata: {name: c}, spec: {owner: a}}", "{spec: {size: 1}}", true, ""},
-		{deployment, "{spec: {replicas: 5, template: {spec: {containers: [{name: a, image: b, ports: [{containerPort: 80, name: http}]}]}}}}", true,
-			"field-conflict spec.replicas, field-conflict spec.template.spec.containers[0].image, field-conflict spec.template.spec.containers[0].ports[0].name"},
+		{deployment,
+			"{spec: {replicas: 5, template: {spec: {containers: [{name: a, image: b, ports: [{containerPort: 80, " +
+				"name: http}]}]}}}}", true,
+			"field-conflict spec.replicas, field-conflict spec.template.spec.containers[0].image, " +
+				"field-conflict spec.template.spec.containers[0].ports[0].name"},
 	} {
 		r := Request{Object: short(t, c.object)}
 		if c.drift != "" {
@@ -177,7 +191,8 @@ func explainClusterRefusals(t *testing.T, s *sender) {
 		err := s.send(t, r, c.apply)
 		t.Log("server:", err)
 		// This validator does not know the CRD.
-		expect(t, c.object, newValidator(t, Options{ServerSideApply: c.apply}).Explain(r, statusOf(err), s.warnings), c.want)
+		problems := newValidator(t, Options{ServerSideApply: c.apply}).Explain(r, statusOf(err), s.warnings)
+		expect(t, c.object, problems, c.want)
 	}
 }
 
@@ -189,18 +204,20 @@ func TestUpdatesAgainstServer(t *testing.T) {
 	for _, apply := range []bool{false, true} {
 		t.Run(fmt.Sprint("apply=", apply), func(t *testing.T) {
 			s, random := startSender(t, crd, apply), rand.New(rand.NewPCG(*seed, 0))
-			validator := newValidator(t, Options{KubeVersion: KubeVersion{minor: 34}, ServerSideApply: apply}).WithCRDs(crd)
+			validator := validatorFor(t, 34, apply).WithCRDs(crd)
 			tried, refused := 0, 0
 			for _, installed := range objects {
-				if s.dryRun = nil; newManifest(installed).name == "" || s.send(t, Request{Object: installed}, apply) != nil {
+				s.dryRun = nil
+				if newManifest(installed).name == "" || s.send(t, Request{Object: installed}, apply) != nil {
 					continue
 				}
 				live := s.drift(t, installed, nil)
 				s.dryRun = []string{metav1.DryRunAll}
 				for _, m := range mutationsOf(installed) {
-					// A merge cuts a number to 32 bits without a word, for which we have an error.
+					// A merge silently truncates a number to 32 bits, which we report as an error.
 					overflows := m.change == fmt.Sprint("= ", int64(1<<40))
-					if !*long && random.IntN(20) != 0 || m.path[0].Key == "metadata" || overflows || isKnownDifference(34, m) {
+					if !*long && random.IntN(20) != 0 || m.path[0].Key == "metadata" || overflows ||
+						isKnownDifference(34, m) {
 						continue
 					}
 					if apply && m.path.Field() == "x-kubernetes-validations" {
@@ -208,13 +225,14 @@ func TestUpdatesAgainstServer(t *testing.T) {
 					}
 					r := Request{Object: m.object, Installed: installed, Live: live}
 					err := s.send(t, r, apply)
-					// The server may drop an unknown field without a word, for which we have an error.
-					problems := slices.DeleteFunc(checkRequest(t, validator, r), func(p Problem) bool { return p.Rule == UnknownField && err == nil })
+					// The server may silently drop an unknown field, which we report as an error.
+					isDropped := func(p Problem) bool { return p.Rule == UnknownField && err == nil }
+					problems := slices.DeleteFunc(checkRequest(t, validator, r), isDropped)
 					if (err == nil) != (summary(problems) == "") {
 						t.Errorf("%s\n\tserver: %.200v\n\tours: %s", m, err, summary(problems))
 					}
 					r.Live = nil
-					offline := slices.DeleteFunc(checkRequest(t, validator, r), func(p Problem) bool { return p.Rule == UnknownField })
+					offline := slices.DeleteFunc(checkRequest(t, validator, r), hasRule(UnknownField))
 					if err == nil && summary(offline) != "" {
 						t.Errorf("%s: a false alarm offline: %s", m, summary(offline))
 					}
@@ -230,8 +248,8 @@ func TestUpdatesAgainstServer(t *testing.T) {
 	}
 }
 
-// TestRequestsAgainstHelm holds the cases against the real Helms: those about Helm itself
-// and a sample of the rest, or with -long all.
+// TestRequestsAgainstHelm runs cases with the real Helm 3 and Helm 4: those about Helm itself and a sample of the
+// rest, or all of them with -long.
 func TestRequestsAgainstHelm(t *testing.T) {
 	crd, cases := requestCases(t)
 	helms := map[bool]string{false: lab.Helm3.Require(t), true: lab.Helm4.Require(t)}
@@ -244,12 +262,14 @@ func TestRequestsAgainstHelm(t *testing.T) {
 			t.Parallel()
 			chart, home := t.TempDir(), t.TempDir()
 			must(t, os.Mkdir(filepath.Join(chart, "templates"), 0o755))
-			must(t, os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte("{apiVersion: v2, name: shop, version: 1.0.0}"), 0o644))
+			const metadata = "{apiVersion: v2, name: shop, version: 1.0.0}"
+			must(t, os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte(metadata), 0o644))
 			upgrade := func(object map[string]any) (string, bool) {
 				text, err := yaml.Marshal(object)
 				must(t, err)
 				must(t, os.WriteFile(filepath.Join(chart, "templates", "app.yaml"), text, 0o644))
-				helm := exec.Command(filepath.Join(helms[c.apply], "helm"), "upgrade", "--install", fmt.Sprint("case-", i), chart)
+				helm := exec.Command(filepath.Join(helms[c.apply], "helm"), "upgrade", "--install",
+					fmt.Sprint("case-", i), chart)
 				helm.Env = []string{"HOME=" + home, "KUBECONFIG=" + s.Kubeconfig}
 				output, err := helm.CombinedOutput()
 				return strings.TrimSpace(string(output)), err == nil

@@ -43,7 +43,8 @@ func parse(t testing.TB, text string) (object map[string]any) {
 func short(t testing.TB, text string) map[string]any {
 	t.Helper()
 	kind, fields, _ := strings.Cut(text, ": ")
-	object := parse(t, strings.ReplaceAll(fields, "$POD", "selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec:"))
+	const pod = "selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec:"
+	object := parse(t, strings.ReplaceAll(fields, "$POD", pod))
 	object["kind"], object["apiVersion"] = kind, cmp.Or(apiVersions[kind], "v1")
 	if _, named := namePath.Get(object); named {
 		return object
@@ -51,7 +52,7 @@ func short(t testing.TB, text string) map[string]any {
 	return namePath.With(object, "shop").(map[string]any)
 }
 
-// requestCases gives each case a name and a node port of its own, so that one server can take all.
+// requestCases reads the cases. Each gets its own name and node port, so that they can share one server.
 func requestCases(t *testing.T) (crd map[string]any, cases []requestCase) {
 	archive, err := txtar.ParseFile("../testdata/objects/requests.txtar")
 	if err != nil {
@@ -62,7 +63,8 @@ func requestCases(t *testing.T) (crd map[string]any, cases []requestCase) {
 		validator := newValidator(t, Options{KubeVersion: KubeVersion{minor: 34}, ServerSideApply: apply}).WithCRDs(crd)
 		for _, file := range archive.Files[1:] {
 			c := requestCase{name: file.Name + "/" + mode, apply: apply, validator: validator}
-			for line := range strings.Lines(strings.ReplaceAll(string(file.Data), "$PORT", fmt.Sprint(30000+len(cases)%80))) {
+			port := fmt.Sprint(30000 + len(cases)%80)
+			for line := range strings.Lines(strings.ReplaceAll(string(file.Data), "$PORT", port)) {
 				switch label, rest, _ := strings.Cut(strings.TrimSpace(line), ": "); {
 				case label == "# both" || label == "# "+mode:
 					c.want = rest
@@ -75,7 +77,8 @@ func requestCases(t *testing.T) (crd map[string]any, cases []requestCase) {
 					if newManifest(object).name != "" {
 						object = namePath.With(object, fmt.Sprint("case-", len(cases))).(map[string]any)
 					}
-					c.request = Request{Object: object, Installed: c.request.Object, Hook: annotation.Hooks(object) != nil}
+					c.request = Request{Object: object, Installed: c.request.Object,
+						Hook: annotation.Hooks(object) != nil}
 				}
 			}
 			cases = append(cases, c)
@@ -102,7 +105,8 @@ func expect(t *testing.T, source string, problems []Problem, want string) {
 	}
 	for _, p := range problems {
 		t.Logf("%s: %s (%s)", source, p.Message, p.Hint)
-		if strings.Contains(p.Message, "hunter2") || strings.Contains(p.Message, "aHVudGVy") || goNotation.MatchString(p.Message) {
+		if strings.Contains(p.Message, "hunter2") || strings.Contains(p.Message, "aHVudGVy") ||
+			goNotation.MatchString(p.Message) {
 			t.Errorf("%s: the message has a secret or Go's notation: %s", source, p.Message)
 		}
 	}
@@ -134,14 +138,16 @@ func TestRequestsOffline(t *testing.T) {
 func TestHarmlessUpgradeOfEveryKind(t *testing.T) {
 	objects := validObjects(t)
 	for _, apply := range []bool{false, true} {
-		validator := newValidator(t, Options{KubeVersion: KubeVersion{minor: 34}, ServerSideApply: apply}).WithCRDs(objects...)
+		validator := validatorFor(t, 34, apply).WithCRDs(objects...)
 		for _, installed := range objects {
 			if len(errorsOf(t, validator, installed)) > 0 || newManifest(installed).name == "" {
 				continue // this version does not serve it, or Helm cannot install it
 			}
-			r := Request{Installed: installed, Object: fieldpath.New("metadata", "annotations", "new").With(installed, "yes").(map[string]any)}
+			changed := fieldpath.New("metadata", "annotations", "new").With(installed, "yes").(map[string]any)
+			r := Request{Installed: installed, Object: changed}
 			if got := summary(checkRequest(t, validator, r)); got != "" || validator.simulate(r).merged == nil {
-				t.Errorf("%s, apply %v: errors %q, merged %v", newManifest(installed), apply, got, validator.simulate(r).merged != nil)
+				merged := validator.simulate(r).merged != nil
+				t.Errorf("%s, apply %v: errors %q, merged %v", newManifest(installed), apply, got, merged)
 			}
 		}
 	}
@@ -150,7 +156,8 @@ func TestHarmlessUpgradeOfEveryKind(t *testing.T) {
 func TestWhatAnUpdateIsSpared(t *testing.T) {
 	crd, _ := requestCases(t)
 	set := func(policy, image string) string {
-		return "StatefulSet: {spec: {$POD {containers: [{name: a, image: " + image + ", imagePullPolicy: " + policy + "}]}}}}"
+		return "StatefulSet: {spec: {$POD {containers: [{name: a, image: " + image +
+			", imagePullPolicy: " + policy + "}]}}}}"
 	}
 	const policy = "spec.template.spec.containers[0].imagePullPolicy"
 	for _, c := range []struct {
@@ -163,26 +170,34 @@ func TestWhatAnUpdateIsSpared(t *testing.T) {
 		{"kept in a StatefulSet", 34, true, set("bad", "a"), set("bad", "b"), "", policy},
 		{"new in a StatefulSet", 34, false, set("Always", "a"), set("bad", "a"), "invalid-value " + policy, ""},
 		{"new before the server checked it", 33, false, set("Always", "a"), set("bad", "a"), "", ""},
-		{"kept in a custom resource", 34, true, "Basket: {spec: {size: 30}}", "Basket: {spec: {size: 30, colour: red}}", "", "spec.size"},
-		{"kept before CRDs ratcheted", 29, false, "Basket: {spec: {size: 30}}", "Basket: {spec: {size: 30}}", "invalid-value spec.size", ""},
-		{"changed in a custom resource", 34, false, "Basket: {spec: {size: 30}}", "Basket: {spec: {size: 31}}", "invalid-value spec.size", ""},
+		{"kept in a custom resource", 34, true, "Basket: {spec: {size: 30}}", "Basket: {spec: {size: 30, colour: red}}",
+			"", "spec.size"},
+		{"kept before CRDs ratcheted", 29, false, "Basket: {spec: {size: 30}}", "Basket: {spec: {size: 30}}",
+			"invalid-value spec.size", ""},
+		{"changed in a custom resource", 34, false, "Basket: {spec: {size: 30}}", "Basket: {spec: {size: 31}}",
+			"invalid-value spec.size", ""},
 		{"an empty patch", 34, false, "ConfigMap: {data: {a/b: c}}", "ConfigMap: {data: {a/b: c}}", "", "data.a/b"},
-		{"an apply is always sent", 34, true, "ConfigMap: {data: {a/b: c}}", "ConfigMap: {data: {a/b: c}}", "invalid-value data.a/b", ""},
-		{"an impossible name", 34, false, "ConfigMap: {metadata: {name: A}}", "ConfigMap: {metadata: {name: A}}", "invalid-value metadata.name", ""},
+		{"an apply is always sent", 34, true, "ConfigMap: {data: {a/b: c}}", "ConfigMap: {data: {a/b: c}}",
+			"invalid-value data.a/b", ""},
+		{"an impossible name", 34, false, "ConfigMap: {metadata: {name: A}}", "ConfigMap: {metadata: {name: A}}",
+			"invalid-value metadata.name", ""},
 		{"an address that may be the allocated one", 34, false, "Service: {spec: {ports: [{port: 80}]}}",
 			"Service: {spec: {clusterIP: 10.0.0.7, ports: [{port: 80}]}}", "", "spec.clusterIP"},
 		{"another address", 34, false, "Service: {spec: {clusterIP: 10.0.0.6, ports: [{port: 80}]}}",
 			"Service: {spec: {clusterIP: 10.0.0.7, ports: [{port: 80}]}}", "immutable-field spec.clusterIP", ""},
 		{"a failed merge hides nothing", 34, true, "Service: {spec: {ports: [{name: a, port: 80}]}}",
-			"Service: {spec: {clusterIP: None, ports: [{name: a, port: 80}, {name: b, port: 80}]}}", "immutable-field spec.clusterIP, duplicate-entry spec.ports[1]", ""},
+			"Service: {spec: {clusterIP: None, ports: [{name: a, port: 80}, {name: b, port: 80}]}}",
+			"immutable-field spec.clusterIP, duplicate-entry spec.ports[1]", ""},
 		{"an unknown field hides nothing", 34, true, "ConfigMap: {immutable: true, data: {a: b}}",
-			"ConfigMap: {immutable: true, colour: red, data: {a: c}}", "unknown-field colour, immutable-field data.a", ""},
+			"ConfigMap: {immutable: true, colour: red, data: {a: c}}", "unknown-field colour, immutable-field data.a",
+			""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			validator := newValidator(t, Options{KubeVersion: KubeVersion{minor: c.minor}, ServerSideApply: c.apply}).WithCRDs(crd)
+			validator := validatorFor(t, c.minor, c.apply).WithCRDs(crd)
 			problems := checkRequest(t, validator, Request{Installed: short(t, c.installed), Object: short(t, c.next)})
 			expect(t, "offline", problems, c.errs)
-			if c.warning != "" && !slices.ContainsFunc(problems, func(p Problem) bool { return p.Warning && p.Path.String() == c.warning }) {
+			isWanted := func(p Problem) bool { return p.Warning && p.Path.String() == c.warning }
+			if c.warning != "" && !slices.ContainsFunc(problems, isWanted) {
 				t.Errorf("no warning at %s", c.warning)
 			}
 		})
@@ -196,7 +211,8 @@ func TestPlainManifestMayGenerateItsName(t *testing.T) {
 
 func TestSelectorMismatchIsRelational(t *testing.T) {
 	problems := errorsOf(t, newValidator(t, Options{}), short(t,
-		"Deployment: {spec: {replicas: -1, selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: b}}, spec: {containers: [{name: a, image: a}]}}}}"))
+		"Deployment: {spec: {replicas: -1, selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: "+
+			"b}}, spec: {containers: [{name: a, image: a}]}}}}"))
 	if len(problems) != 2 || problems[0].Relational || !problems[1].Relational {
 		t.Errorf("want the label alone to be relational, got %v", problems)
 	}
@@ -215,11 +231,17 @@ func TestRepeatsInARelease(t *testing.T) {
 	}{
 		{"two Services", []string{service("name: a", port), service("name: b, namespace: other", port)}, false, second},
 		{"two protocols", []string{service("name: a", port+", {port: 80, protocol: UDP, nodePort: 30001}")}, false, ""},
-		{"two protocols in two Services", []string{service("name: a", port), service("name: b", "{port: 80, protocol: UDP, nodePort: 30001}")}, false, second},
-		{"a hook", []string{service("name: a, annotations: {helm.sh/hook: test}", port), service("name: b", port)}, false, ""},
-		{"a health check", []string{"Service: {spec: {type: LoadBalancer, healthCheckNodePort: 30001}}", service("name: b", port)}, false, second},
+		{"two protocols in two Services",
+			[]string{service("name: a", port), service("name: b", "{port: 80, protocol: UDP, nodePort: 30001}")}, false,
+			second},
+		{"a hook", []string{service("name: a, annotations: {helm.sh/hook: test}", port), service("name: b", port)},
+			false, ""},
+		{"a health check",
+			[]string{"Service: {spec: {type: LoadBalancer, healthCheckNodePort: 30001}}", service("name: b", port)},
+			false, second},
 		{"equal copies, patched", []string{service("name: a", port), service("name: a", port)}, false, ""},
-		{"equal copies, created", []string{service("name: a", port), service("name: a", port)}, true, rule.DuplicateObject + " metadata.name"},
+		{"equal copies, created", []string{service("name: a", port), service("name: a", port)}, true,
+			rule.DuplicateObject + " metadata.name"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			validator := newValidator(t, Options{})
@@ -233,7 +255,9 @@ func TestRepeatsInARelease(t *testing.T) {
 }
 
 func BenchmarkRequest(b *testing.B) {
-	object := short(b, "Deployment: {spec: {$POD {containers: [{name: a, image: a, env: [{name: A, value: b}], ports: [{containerPort: 80}]}]}}}}")
+	object := short(b,
+		"Deployment: {spec: {$POD {containers: [{name: a, image: a, env: [{name: A, value: b}], ports: "+
+			"[{containerPort: 80}]}]}}}}")
 	changed := fieldpath.New("spec", "replicas").With(object, int64(2)).(map[string]any)
 	validator, err := New(Options{ServerSideApply: true})
 	if err != nil {
@@ -251,4 +275,8 @@ func BenchmarkRequest(b *testing.B) {
 			}
 		})
 	}
+}
+
+func validatorFor(t *testing.T, minor int, apply bool) *Validator {
+	return newValidator(t, Options{KubeVersion: KubeVersion{minor: minor}, ServerSideApply: apply})
 }

@@ -10,9 +10,9 @@ import (
 	"helm-validate/internal/base/spelling"
 )
 
-// bindingSubject finds a role binding that was meant for an account which the release
-// creates and runs as, and misses it. The sign is that nothing else binds that account.
-func bindingSubject(b *bundle, m *Member) []Problem {
+// bindingSubject reports a role binding whose subject is probably meant to be one of the release's ServiceAccounts.
+// It only considers accounts that the release's pods use and that no binding names.
+func bindingSubject(b *releaseIndex, m *Member) []Problem {
 	var problems []Problem
 	for _, bound := range m.boundTo {
 		if b.referent(bound) != nil {
@@ -22,10 +22,12 @@ func bindingSubject(b *bundle, m *Member) []Problem {
 		for _, account := range b.unboundAccounts {
 			switch {
 			case account.name == bound.to.Name:
-				problems = append(problems, m.missedAccount(bound, account, "namespace").suggesting(account.ID.Namespace))
-			case account.ID.Namespace == bound.to.Namespace && (onlyPair || spelling.IsSlip(bound.to.Name, account.name)):
+				p := m.missedAccount(bound, account, "namespace")
+				problems = append(problems, p.suggest(account.ID.Namespace, false))
+			case account.ID.Namespace == bound.to.Namespace &&
+				(onlyPair || spelling.IsSimilar(bound.to.Name, account.name)):
 				p := m.missedAccount(bound, account, "name")
-				problems = append(problems, p.suggestingIf(account.name, spelling.IsTypo(bound.to.Name, account.name)))
+				problems = append(problems, p.suggest(account.name, spelling.IsTypo(bound.to.Name, account.name)))
 			}
 		}
 	}
@@ -50,13 +52,14 @@ func (r *resource) boundAccounts() (accounts []reference) {
 	for path, s := range r.each(nil, "subjects[]") {
 		if fieldpath.As[string](s, "kind") == "ServiceAccount" {
 			namespace := cmp.Or(fieldpath.As[string](s, "namespace"), r.id.Namespace)
-			accounts = append(accounts, reference{to: serviceAccount(namespace, fieldpath.As[string](s, "name")), path: path.Child("name")})
+			account := serviceAccount(namespace, fieldpath.As[string](s, "name"))
+			accounts = append(accounts, reference{to: account, path: path.Child("name")})
 		}
 	}
 	return accounts
 }
 
-func (b *bundle) findUnboundAccounts() []*Member {
+func (b *releaseIndex) findUnboundAccounts() []*Member {
 	bound := map[Identity]bool{}
 	for _, m := range b.members {
 		for _, account := range m.boundTo {

@@ -36,7 +36,7 @@ func (r *resource) nodePorts() (ports []nodePort) {
 
 // duplicateNodePort reports a node port that is requested twice. A node port belongs to one Service in
 // the whole cluster, whatever the protocol or namespace.
-func duplicateNodePort(b *bundle, m *Member) (problems []Problem) {
+func duplicateNodePort(b *releaseIndex, m *Member) (problems []Problem) {
 	for i, port := range m.nodePorts {
 		differs := func(other nodePort) bool { return other.number != port.number }
 		earlier := slices.DeleteFunc(slices.Clone(m.nodePorts[:i]), differs)
@@ -52,7 +52,7 @@ func duplicateNodePort(b *bundle, m *Member) (problems []Problem) {
 		}
 		p := m.problem(rule.DuplicateNodePort, port.path, fmt.Sprint("duplicate node port ", port.number), reason)
 		p = p.withEvidence(b.byNodePort[port.number].name)
-		problems = append(problems, p.hinting("choose another port, or leave it out to get a free one"))
+		problems = append(problems, p.withHint("choose another port, or leave it out to get a free one"))
 	}
 	return problems
 }

@@ -11,7 +11,7 @@ import (
 
 // duplicateObject reports an object that is in the release twice. Creating it a second time fails, and a second
 // patch or apply silently overwrites the first. Hooks are exempt, because Helm recreates a hook each time it runs.
-func duplicateObject(b *bundle, m *Member) []Problem {
+func duplicateObject(b *releaseIndex, m *Member) []Problem {
 	copies := b.byIdentity[m.ID]
 	if len(copies) < 2 || m.name == "" || m.hooks != nil {
 		return nil

@@ -14,13 +14,13 @@ var goFloat = regexp.MustCompile(`(?:^|[^\w.+-])(\d(?:\.\d+)?e\+\d\d)(?:$|[^\w.]
 // floatNotation reports a number that a template printed into a string in exponent form.
 func floatNotation(r *resource) []Problem {
 	var problems []Problem
-	for path, text := range r.holding("e+") {
+	for path, text := range r.stringsContaining("e+") {
 		found := goFloat.FindStringSubmatch(text)
 		// A multi-line string may be a YAML or JSON file, in which the number is still read correctly.
 		if found != nil && !strings.Contains(strings.TrimSpace(text), "\n") && !r.isQuantity(path) {
 			reason := r.excerpt(path, found[1]) + "Helm reads large numbers in values as floats"
-			p := r.fieldProblem(rule.FloatNotation, path, "number in exponent form in", brief(path), reason).asWarning()
-			problems = append(problems, p.hinting("put the value in quotes, or print it with | int64"))
+			p := r.fieldProblem(rule.FloatNotation, path, "number in exponent form in", shortPath(path), reason)
+			problems = append(problems, p.asWarning().withHint("put the value in quotes, or print it with | int64"))
 		}
 	}
 	return problems

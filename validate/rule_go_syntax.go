@@ -24,13 +24,13 @@ var goNotations = []struct {
 func goSyntax(r *resource) []Problem {
 	var problems []Problem
 	for _, notation := range slices.Backward(goNotations) {
-		for path, text := range r.holding(notation.marker) {
+		for path, text := range r.stringsContaining(notation.marker) {
 			found := notation.pattern.FindStringSubmatchIndex(text)
 			samePath := func(p Problem) bool { return slices.Equal(p.Path, path) }
 			if found != nil && !isCode(text, found[2]) && !slices.ContainsFunc(problems, samePath) {
-				reason := r.excerpt(path, text[found[2]:found[3]]) + "a template printed something else than text"
-				p := r.fieldProblem(rule.GoSyntax, path, "Go's notation in", brief(path), reason).asWarning()
-				problems = append(problems, p.hinting(notation.hint))
+				reason := r.excerpt(path, text[found[2]:found[3]]) + "a template printed something other than text"
+				p := r.fieldProblem(rule.GoSyntax, path, "Go's notation in", shortPath(path), reason).asWarning()
+				problems = append(problems, p.withHint(notation.hint))
 			}
 		}
 	}

@@ -10,9 +10,9 @@ import (
 	"helm-validate/internal/base/rule"
 )
 
-// hookOrder finds a pre-install hook whose pod needs an object that Helm creates only
-// after the hook has finished. The first install then waits until it times out.
-func hookOrder(b *bundle, m *Member) []Problem {
+// hookOrder reports a pre-install hook whose pod needs an object that Helm creates only after the hook has
+// finished. The first install then waits until it times out.
+func hookOrder(b *releaseIndex, m *Member) []Problem {
 	if !slices.Contains(m.hooks, "pre-install") || !m.is("batch", "Job") && !m.is("", "Pod") {
 		return nil // Helm waits only for hooks that are Jobs or Pods
 	}
@@ -24,7 +24,7 @@ func hookOrder(b *bundle, m *Member) []Problem {
 		if copies := b.byIdentity[r.to]; len(copies) > 0 && !slices.ContainsFunc(copies, inTime) {
 			p := m.warn(rule.HookOrder, r.path, fmt.Sprintf("%s is needed too early", copies[0]),
 				"Helm creates it only after this pre-install hook has finished")
-			problems = append(problems, p.hinting(fmt.Sprintf("make %s a pre-install hook of lower weight", copies[0])))
+			problems = append(problems, p.withHint("make "+copies[0].String()+" a pre-install hook of lower weight"))
 		}
 	}
 	return problems

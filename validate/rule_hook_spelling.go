@@ -12,7 +12,7 @@ import (
 	"helm-validate/internal/base/spelling"
 )
 
-// helmAnnotations holds what each of Helm's annotations takes.
+// helmAnnotations holds the valid values of each of Helm's annotations.
 var helmAnnotations = map[string][]string{
 	annotation.Hook: {
 		"pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-rollback", "post-rollback",
@@ -24,19 +24,20 @@ var helmAnnotations = map[string][]string{
 	annotation.HookWeight:            nil,
 }
 
-// retiredHooks are those of Helm 2, each with what to do now.
+// retiredHooks holds the hooks that only Helm 2 had, with advice on replacing them.
 var retiredHooks = map[string]string{
 	"crd-install":  "move the CRD to the chart's crds folder, and drop the annotation",
 	"test-failure": "make it a test hook whose pod succeeds",
 }
 
-// inHelmsWords replaces the words that people use for Helm's own.
+// inHelmsWords replaces common synonyms with the words that Helm uses.
 var inHelmsWords = strings.NewReplacer(
-	"update", "upgrade", "uninstall", "delete", "remove", "delete", "before-hook", "before-hook", "before-", "pre-", "after-", "post-",
+	"update", "upgrade", "uninstall", "delete", "remove", "delete",
+	"before-hook", "before-hook", "before-", "pre-", "after-", "post-",
 	"success", "succeeded", "failure", "failed", "retain", "keep",
 )
 
-// hookSpelling finds an annotation that Helm would not recognise, and ignore in silence.
+// hookSpelling reports a misspelt Helm annotation or annotation value. Helm silently ignores those.
 func hookSpelling(r *resource) []Problem {
 	if r.InCRDsFolder {
 		return nil
@@ -47,27 +48,29 @@ func hookSpelling(r *resource) []Problem {
 		choices, known := helmAnnotations[key]
 		if !known {
 			if meant, certain := spelling.Suggest(key, maps.Keys(helmAnnotations)); meant != "" {
-				p := r.fieldProblem(rule.HookSpelling, path, "unknown annotation", quote(key), "Helm ignores it").asWarning()
-				problems = append(problems, p.atKey().suggestingIf(meant, certain))
+				p := r.fieldProblem(rule.HookSpelling, path, "unknown annotation", quote(key), "Helm ignores it")
+				problems = append(problems, p.asWarning().atKey().suggest(meant, certain))
 			}
 			continue
 		}
 		if _, err := strconv.Atoi(text); choices == nil && err != nil {
-			problems = append(problems, r.warn(rule.HookSpelling, path, "hook weight "+quote(text), "it is not a whole number, so Helm takes 0"))
+			const reason = "it is not a whole number, so Helm uses 0"
+			problems = append(problems, r.warn(rule.HookSpelling, path, "hook weight "+quote(text), reason))
 		}
 		for word := range strings.SplitSeq(strings.ToLower(text), ",") {
-			if word = strings.TrimSpace(word); choices == nil || slices.Contains(choices, word) || word == "" && key != annotation.Hook {
+			word = strings.TrimSpace(word)
+			if choices == nil || slices.Contains(choices, word) || word == "" && key != annotation.Hook {
 				continue
 			}
 			reason := "Helm ignores it"
 			if key == annotation.Hook {
-				reason = "Helm leaves the whole object out"
+				reason = "Helm skips the whole object"
 			}
 			p := r.warn(rule.HookSpelling, path, "unknown "+key+" "+quote(word), reason)
 			if cure := retiredHooks[word]; cure != "" && key == annotation.Hook {
 				p.Hint = "only Helm 2 had this hook; " + cure
 			} else if meant, certain := meantChoice(word, choices); meant != "" {
-				p = p.suggestingIf(strings.Replace(strings.ToLower(text), word, meant, 1), certain)
+				p = p.suggest(strings.Replace(strings.ToLower(text), word, meant, 1), certain)
 			}
 			problems = append(problems, p)
 		}

@@ -7,8 +7,8 @@ import (
 	"helm-validate/internal/base/rule"
 )
 
-// ingressPort finds a backend port that the release's own Service does not have.
-func ingressPort(b *bundle, m *Member) []Problem {
+// ingressPort reports a backend port that the release's own Service does not have.
+func ingressPort(b *releaseIndex, m *Member) []Problem {
 	var problems []Problem
 	for _, r := range m.references {
 		backend := b.referent(r)
@@ -17,11 +17,12 @@ func ingressPort(b *bundle, m *Member) []Problem {
 		}
 		for _, wanted := range r.parts {
 			ports := backend.service.portsBy(wanted.path.Field())
-			// use-annotation is how the AWS load balancer controller is told to look elsewhere.
+			// The port name use-annotation tells the AWS load balancer controller to read an annotation instead.
 			if wanted.name != "" && wanted.name != "use-annotation" && !slices.Contains(ports, wanted.name) {
-				p := m.warn(rule.IngressPort, wanted.path, "unknown backend port "+wanted.name, fmt.Sprintf("%s has %s", backend, listed(ports))).
+				reason := fmt.Sprintf("%s has %s", backend, onlyList(ports))
+				p := m.warn(rule.IngressPort, wanted.path, "unknown backend port "+wanted.name, reason).
 					withEvidence(backend.name).withEvidence(ports...)
-				problems = append(problems, p.suggestingAmong(wanted.name, slices.Values(ports)))
+				problems = append(problems, p.suggestNearest(wanted.name, slices.Values(ports)))
 			}
 		}
 	}

@@ -7,24 +7,30 @@ import (
 	"helm-validate/internal/base/rule"
 )
 
-// milliMemory finds bytes counted in m, which is thousandths.
+const claimSize = "spec.resources.requests.storage"
+
+var containerSizes = []string{
+	"requests.memory", "limits.memory", "requests.ephemeral-storage", "limits.ephemeral-storage",
+}
+
+// milliMemory reports an amount of memory or storage with the suffix m, which means thousandths of a byte.
 func milliMemory(r *resource) []Problem {
 	var problems []Problem
 	check := func(path Path, value any) {
-		// The server itself writes 1.1Gi as 1181116006400m.
+		// Long numbers are intended: the server itself writes 1.1Gi as 1181116006400m.
 		number, inMilli := strings.CutSuffix(fieldpath.As[string](value), "m")
 		if inMilli && len(number) <= len("999999") {
-			p := r.warn(rule.MilliMemory, path, brief(path)+" is "+r.show(path), "m means thousandths of a byte")
-			problems = append(problems, p.suggesting(number+"Mi"))
+			p := r.warn(rule.MilliMemory, path, shortPath(path)+" is "+r.show(path), "m means thousandths of a byte")
+			problems = append(problems, p.suggest(number+"Mi", false))
 		}
 	}
-	for _, pattern := range []string{"requests.memory", "limits.memory", "requests.ephemeral-storage", "limits.ephemeral-storage"} {
+	for _, pattern := range containerSizes {
 		for path, value := range r.inContainers("resources." + pattern) {
 			check(path, value)
 		}
 	}
 	if r.is("", "PersistentVolumeClaim") || r.is("apps", "StatefulSet") {
-		for _, pattern := range []string{"spec.resources.requests.storage", "spec.volumeClaimTemplates[].spec.resources.requests.storage"} {
+		for _, pattern := range []string{claimSize, "spec.volumeClaimTemplates[]." + claimSize} {
 			for path, value := range r.each(nil, pattern) {
 				check(path, value)
 			}

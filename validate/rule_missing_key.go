@@ -9,9 +9,9 @@ import (
 	"helm-validate/internal/base/rule"
 )
 
-// missingKey finds a key that a pod needs from the release's own ConfigMap or Secret.
-// An object with no data at all is there to be filled by something else.
-func missingKey(b *bundle, m *Member) []Problem {
+// missingKey reports a key that a pod needs and that the release's own ConfigMap or Secret lacks. It skips an
+// object with no data at all, which something else is expected to fill.
+func missingKey(b *releaseIndex, m *Member) []Problem {
 	var problems []Problem
 	for _, r := range m.references {
 		source := b.referent(r)
@@ -22,7 +22,7 @@ func missingKey(b *bundle, m *Member) []Problem {
 			if !slices.Contains(source.dataKeys, key.name) {
 				p := m.warn(rule.MissingKey, key.path, "unknown key "+quote(key.name),
 					fmt.Sprintf("%s does not have it, so the pod will not start", source)).withEvidence(source.name)
-				problems = append(problems, p.suggestingAmong(key.name, slices.Values(source.dataKeys)))
+				problems = append(problems, p.suggestNearest(key.name, slices.Values(source.dataKeys)))
 			}
 		}
 	}
@@ -33,7 +33,7 @@ var dataSections = []string{"data", "stringData", "binaryData"}
 
 func (t title) holdsData() bool { return t.is("", "ConfigMap") || t.is("", "Secret") }
 
-// dataKeys has none for a Secret that the cluster fills.
+// dataKeys returns the keys of a ConfigMap or Secret. It returns nil for a token Secret, which the cluster fills.
 func (r *resource) dataKeys() (keys []string) {
 	if !r.holdsData() || r.object["type"] == "kubernetes.io/service-account-token" {
 		return nil

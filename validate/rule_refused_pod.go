@@ -24,7 +24,7 @@ func refusedPod(r *resource) []Problem {
 	verdict := apiserver.Builtin(podAPI.Version, podAPI.Kind).Create(catalog.Nearest(r.minor), pod.object)
 	verdict.Warnings = nil
 	var problems []Problem
-	for _, p := range withoutConsequences(pod, tidy(pod.explain(verdict, podAPI.Schema(r.minor)))) {
+	for _, p := range withoutConsequences(pod, sortAndMerge(pod.explain(verdict, podAPI.Schema(r.minor)))) {
 		p.Rule, p.Warning = rule.RefusedPod, true
 		p.Path = r.pod.Join(p.Path)
 		p.Message += " (they will not be created)"
@@ -35,7 +35,7 @@ func refusedPod(r *resource) []Problem {
 
 // podOf makes a Pod as the workload's controller would.
 func podOf(r *resource) map[string]any {
-	template, _ := r.pod.Get(r.object)
+	template := r.get(r.pod)
 	spec := map[string]any{}
 	maps.Copy(spec, fieldpath.As[map[string]any](template, "spec"))
 	volumes := slices.Clone(fieldpath.As[[]any](spec, "volumes"))

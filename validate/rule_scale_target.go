@@ -11,8 +11,8 @@ import (
 
 var scalableKinds = []string{"Deployment", "StatefulSet", "ReplicaSet"}
 
-// scaleTarget finds an autoscaler that misses the release's workloads.
-func scaleTarget(b *bundle, m *Member) []Problem {
+// scaleTarget reports an autoscaler that has the wrong kind or name for one of the release's workloads.
+func scaleTarget(b *releaseIndex, m *Member) []Problem {
 	if m.scaleTarget == nil || b.byIdentity[*m.scaleTarget] != nil {
 		return nil
 	}
@@ -25,8 +25,8 @@ func scaleTarget(b *bundle, m *Member) []Problem {
 	const what = "unknown target"
 	for _, workload := range b.workloads[m.ID.Namespace] {
 		if workload.name == name {
-			p := m.warn(rule.ScaleTarget, at.Child("kind"), what, fmt.Sprintf("%s is a %s", name, workload.ID.Kind)).withEvidence(name)
-			return []Problem{p.suggestingIf(workload.ID.Kind, spelling.IsTypo(kind, workload.ID.Kind))}
+			p := m.warn(rule.ScaleTarget, at.Child("kind"), what, name+" is a "+workload.ID.Kind).withEvidence(name)
+			return []Problem{p.suggest(workload.ID.Kind, spelling.IsTypo(kind, workload.ID.Kind))}
 		}
 	}
 	meant, certain := spelling.Suggest(name, namesOf(candidates))
@@ -37,7 +37,7 @@ func scaleTarget(b *bundle, m *Member) []Problem {
 		return nil
 	}
 	p := m.warn(rule.ScaleTarget, at.Child("name"), what, fmt.Sprintf("the release has no %s %s", kind, name))
-	return []Problem{p.suggestingIf(meant, certain)}
+	return []Problem{p.suggest(meant, certain)}
 }
 
 func (r *resource) scaleTarget() *Identity {
@@ -45,5 +45,6 @@ func (r *resource) scaleTarget() *Identity {
 		return nil
 	}
 	target := fieldpath.As[any](r.object, "spec", "scaleTargetRef")
-	return &Identity{Group: "apps", Kind: fieldpath.As[string](target, "kind"), Namespace: r.id.Namespace, Name: fieldpath.As[string](target, "name")}
+	kind, name := fieldpath.As[string](target, "kind"), fieldpath.As[string](target, "name")
+	return &Identity{Group: "apps", Kind: kind, Namespace: r.id.Namespace, Name: name}
 }

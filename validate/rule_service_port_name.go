@@ -8,8 +8,8 @@ import (
 	"helm-validate/internal/base/rule"
 )
 
-// servicePortName finds a targetPort that names no port of the pods behind the Service.
-func servicePortName(b *bundle, m *Member) []Problem {
+// servicePortName reports a targetPort name that none of the Service's pods has.
+func servicePortName(b *releaseIndex, m *Member) []Problem {
 	workloads := b.selected(m)
 	if len(workloads) == 0 {
 		return nil
@@ -22,12 +22,13 @@ func servicePortName(b *bundle, m *Member) []Problem {
 	for i, port := range m.service.ports {
 		if name := port.targetName; name != "" && !slices.Contains(names, name) {
 			path := fieldpath.New("spec", "ports").Item(i).Child("targetPort")
-			p := m.warn(rule.ServicePortName, path, "no port is named "+quote(name), fmt.Sprintf("%s has %s", workloads[0], listed(names))).
+			reason := fmt.Sprintf("%s has %s", workloads[0], onlyList(names))
+			p := m.warn(rule.ServicePortName, path, "no port is named "+quote(name), reason).
 				withEvidence(workloads[0].name).withEvidence(names...)
-			problems = append(problems, p.suggestingAmong(name, slices.Values(names)))
+			problems = append(problems, p.suggestNearest(name, slices.Values(names)))
 		}
 	}
-	// A headless Service is there for DNS, which works as long as one of its ports does.
+	// A headless Service exists for DNS, which works as long as one of its ports is valid.
 	if m.service.headless && len(problems) < len(m.service.ports) {
 		return nil
 	}

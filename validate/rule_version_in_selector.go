@@ -34,9 +34,9 @@ func versionInSelector(r *resource) []Problem {
 				renamed := strings.Contains(strings.ReplaceAll(r.name, "-", "."), hasVersion.FindString(text))
 				isVersionLabel := slices.Contains(versionLabels, step.Key) && hasVersion.MatchString(text)
 				if (isVersionLabel || slices.ContainsFunc(versions, isVersion)) && !renamed {
-					p := r.fieldProblem(rule.VersionInSelector, path.Child(step.Key), "version in", brief(path),
+					p := r.fieldProblem(rule.VersionInSelector, path.Child(step.Key), "version in", shortPath(path),
 						"the field is immutable, so an upgrade to any other version will fail").asWarning()
-					problems = append(problems, p.hinting("keep the label "+step.Key+" out of it"))
+					problems = append(problems, p.withHint("remove the label "+step.Key+" from this field"))
 					break
 				}
 			}

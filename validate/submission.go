@@ -17,15 +17,15 @@ import (
 type Submission struct {
 	// Object is what the request would store, and Old what it replaces, or nil.
 	Object, Old map[string]any
-	// AsWritten is set if the kind is not known, so that both lack their defaults.
+	// AsWritten is set if the kind is unknown, so that Object and Old lack their defaults.
 	AsWritten bool
-	// Resource is the plural that rules have for the kind, and APIVersions are all that serve it.
+	// Resource is the kind's plural name, as admission rules use it. APIVersions are all that serve the kind.
 	Resource    string
 	APIVersions []string
 }
 
-// Submit returns what the server makes of a valid request. It reports false if Helm would
-// not send it, as nothing has changed.
+// Submit returns a valid request as the server's admission would see it. It returns false if Helm would not send
+// the request, because nothing has changed.
 func (v *Validator) Submit(r Request) (Submission, bool) {
 	r = v.asSent(r)
 	sim := v.newSimulation(r)
@@ -39,7 +39,7 @@ func (v *Validator) Submit(r Request) (Submission, bool) {
 	case r.creates():
 		s.Object = sim.kind.Prepare(sim.minor, nil, sim.draft.object)
 	default:
-		if sent, _ := sim.play(sim.merge); !sent { // CheckRequest reports a merge that fails
+		if sent, _ := sim.run(sim.merge); !sent { // CheckRequest reports a merge that fails
 			return Submission{}, false
 		}
 		s.Object, s.Old = sim.kind.Prepare(sim.minor, sim.live, sim.result), sim.live
@@ -49,7 +49,7 @@ func (v *Validator) Submit(r Request) (Submission, bool) {
 
 func (v *Validator) resourceOf(s manifest) (plural string, apiVersions []string) {
 	api := s.api
-	guess, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: api.Kind}) // which is right for the built-in kinds
+	guess, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: api.Kind}) // right for built-in kinds
 	if stem, ends := strings.CutSuffix(guess.Resource, "ies"); ends && strings.TrimRight(stem, "aeou") != stem {
 		guess.Resource = stem + "ys" // as in gateways
 	}
@@ -64,8 +64,8 @@ func (v *Validator) resourceOf(s manifest) (plural string, apiVersions []string)
 	return guess.Resource, apiVersions
 }
 
-// Pod returns, with its defaults, the Pod that a workload's controller makes, and the path
-// of its template. For a Pod that path is empty. The result is nil for any other kind.
+// Pod returns the Pod that a workload's controller would create, with defaults applied, and the path of its
+// template. For a Pod, that path is empty. For a kind with no pods, both results are nil.
 func (v *Validator) Pod(object map[string]any) (pod map[string]any, template Path) {
 	r := &resource{manifest: newManifest(object)}
 	if r.pod = podTemplates[r.groupKind()]; r.pod == nil {

@@ -1,8 +1,8 @@
-// Package validate gives the Kubernetes API server's verdict on objects, offline.
+// Package validate predicts, offline, whether the Kubernetes API server accepts an object.
 //
-// It speaks in field paths, and knows nothing of the files or templates that the objects
-// came from. An object is decoded JSON whose whole numbers are int64, as in the
-// Documents of package renderer and in apimachinery's Unstructured.
+// It reports problems by field path, and knows nothing about the files or templates that objects come from. An
+// object is decoded JSON whose whole numbers are int64, as in the Documents of package renderer and in
+// apimachinery's Unstructured.
 package validate
 
 import (
@@ -18,13 +18,13 @@ import (
 type Options struct {
 	// KubeVersion is the newest embedded version if zero.
 	KubeVersion KubeVersion
-	// APIVersions are served besides that version's defaults, as group/version or group/version/Kind.
+	// APIVersions lists the APIs served in addition to the defaults, as group/version or group/version/Kind.
 	APIVersions []string
 	// OnlyAPIVersions says that APIVersions is all that the cluster serves.
 	OnlyAPIVersions bool
-	// Namespace is that of objects which name none.
+	// Namespace is the default for objects that do not name one.
 	Namespace string
-	// ServerSideApply, which Helm 4 uses, refuses lists that repeat a key.
+	// ServerSideApply is set if objects are sent by server-side apply, as Helm 4 does by default.
 	ServerSideApply bool
 	// SchemaLocations are searched for the JSON Schemas of custom resources that have no
 	// CRD. They are paths or URLs in the form that kubeconform takes.
@@ -35,26 +35,27 @@ type Options struct {
 	RequireSchemas bool
 }
 
-// A Validator is safe for concurrent use. Kubernetes' feature gates are global, so
-// validators of different versions take turns.
+// A Validator checks objects against one cluster. It is safe for concurrent use, but validators for different
+// Kubernetes versions wait for each other, because Kubernetes' feature gates are global.
 type Validator struct {
 	options Options
 	minor   int
 	crds    map[groupKind]*definition
 	// findCRD, if set, is asked for the kinds that crds lacks.
-	findCRD  func(groupKind) *definition
-	schemas  *schemastore.Store
-	standIns *once.PerKey[standIn, *customKind]
+	findCRD   func(groupKind) *definition
+	schemas   *schemastore.Store
+	synthetic *once.PerKey[syntheticCRD, *customKind]
 }
 
-// New fails only on a schema location that cannot be used.
+// New returns a validator. It fails only if a schema location is invalid.
 func New(options Options) (*Validator, error) {
 	schemas, err := schemastore.New(options.SchemaLocations)
 	if err != nil {
 		return nil, err
 	}
 	options.Namespace = cmp.Or(options.Namespace, "default")
-	return (&Validator{options: options, schemas: schemas, standIns: &once.PerKey[standIn, *customKind]{}}).For(options.KubeVersion), nil
+	v := &Validator{options: options, schemas: schemas, synthetic: &once.PerKey[syntheticCRD, *customKind]{}}
+	return v.For(options.KubeVersion), nil
 }
 
 // For returns the same validator for another version of Kubernetes.
@@ -64,15 +65,14 @@ func (v *Validator) For(version KubeVersion) *Validator {
 	return &other
 }
 
-// Check returns all that is wrong with creating an object, in the order of the paths.
-// The error is that of a schema location.
+// Check returns the problems of creating an object, sorted by path. It fails only if a schema location cannot be read.
 func (v *Validator) Check(object map[string]any) ([]Problem, error) {
 	s := newManifest(object)
 	problems, err := v.check(s)
 	if v.minor > catalog.Newest {
 		allowForNewerVersion(problems)
 	}
-	return tidy(problems), err
+	return sortAndMerge(problems), err
 }
 
 func (v *Validator) check(s manifest) ([]Problem, error) {
@@ -88,13 +88,14 @@ func (v *Validator) check(s manifest) ([]Problem, error) {
 	if (v.options.OnlyAPIVersions || catalog.BuiltinGroup(s.api.Group())) && !v.serves(s.api) {
 		return []Problem{v.notServed(s)}, nil
 	}
-	in, err := v.standInFor(s.api)
+	in, err := v.syntheticCRDFor(s.api)
 	if in.located != nil {
 		return v.checkLocated(s, in), nil
 	} else if !in.inCatalog() {
-		return slices.Concat(v.checkDeprecation(s), []Problem{v.unchecked(s, v.whyNoSchema(s.api))}, v.checkObjectMeta(s)), err
+		unchecked := v.unchecked(s, v.whyNoSchema(s.api))
+		return slices.Concat(v.checkDeprecation(s), []Problem{unchecked}, v.checkObjectMeta(s)), err
 	}
-	kind, err := v.compileStandIn(in)
+	kind, err := v.compileSynthetic(in)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ type KubeVersion struct {
 	full         string
 }
 
-// ParseKubeVersion takes 1.34, 1.34.3 and v1.34.3-eks-1.
+// ParseKubeVersion parses a version such as 1.34, 1.34.3 or v1.34.3-eks-1.
 func ParseKubeVersion(text string) (KubeVersion, error) {
 	parsed, err := version.ParseGeneric(text)
 	if err != nil || parsed.Major() != 1 || parsed.Minor() == 0 {
@@ -42,10 +42,10 @@ func EmbeddedVersions() []KubeVersion {
 
 func (k KubeVersion) number() int { return cmp.Or(k.minor, catalog.Newest) }
 
-// String is such as 1.34.
-func (k KubeVersion) String() string { return release(k.number()) }
+// String returns the major and minor version, such as 1.34.
+func (k KubeVersion) String() string { return minorVersion(k.number()) }
 
-// Full is such as v1.34.3-eks-1: what a cluster reports, and a chart sees.
+// Full returns the version as a cluster reports it and a chart sees it, such as v1.34.3-eks-1.
 func (k KubeVersion) Full() string { return cmp.Or(k.full, k.schemaFolder()) }
 
 // Nearest returns the embedded version whose schemas are used for this one.
@@ -64,9 +64,9 @@ func (k KubeVersion) APIs() []string {
 
 func (k KubeVersion) schemaFolder() string { return fmt.Sprintf("v%s.%d", k, k.patch) }
 
-func release(minor int) string { return "1." + strconv.Itoa(minor) }
+func minorVersion(minor int) string { return "1." + strconv.Itoa(minor) }
 
-// allowForNewerVersion spares what a version that we do not know may have added.
+// allowForNewerVersion lowers unknown fields and APIs to warnings, since a newer Kubernetes may have added them.
 func allowForNewerVersion(problems []Problem) {
 	for i, p := range problems {
 		if p.Rule == UnknownField || p.Rule == UnknownAPI {

@@ -51,7 +51,7 @@ func similarBaseline(file string) string {
 	folder, name := filepath.Dir(file), filepath.Base(file)
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if spelling.IsSlip(name, entry.Name()) || stem(name) == stem(entry.Name()) && filepath.Ext(entry.Name()) == ".json" {
+		if spelling.IsSimilar(name, entry.Name()) || stem(name) == stem(entry.Name()) && filepath.Ext(entry.Name()) == ".json" {
 			other := filepath.Join(folder, entry.Name())
 			if baseline, err := ignore.ReadBaseline(other); err == nil && baseline.Findings != nil {
 				return other

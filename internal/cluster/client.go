@@ -25,14 +25,14 @@ import (
 
 const (
 	connectTimeout = 10 * time.Second
-	// requestTimeout is more than the server waits for a webhook, unless that is set otherwise.
+	// requestTimeout is longer than the server's default timeout for a webhook.
 	requestTimeout = 15 * time.Second
-	// RequestsAtOnce hides the way to a distant cluster, and is little for any server.
+	// RequestsAtOnce is enough concurrency to hide a distant cluster's latency, and a light load for any server.
 	RequestsAtOnce = 16
 )
 
-// A Client asks the cluster of the kube context, as Helm's settings choose it. It remembers
-// what it has read, so that all jobs and all trial renders of a run see the same cluster.
+// A Client queries the cluster that Helm's kube settings select. It caches what it reads, so that all jobs and
+// trial renders of a run see the same cluster.
 type Client struct {
 	Version   validate.KubeVersion
 	Namespace string
@@ -53,7 +53,7 @@ type Client struct {
 // An API is a kind in one version.
 type API struct{ Version, Kind string }
 
-// Group is empty for the core kinds.
+// Group returns the API group, which is empty for the core kinds.
 func (a API) Group() string { return schema.FromAPIVersionAndKind(a.Version, a.Kind).Group }
 
 type resource struct {
@@ -61,8 +61,8 @@ type resource struct {
 	namespaced bool
 }
 
-// Connect asks for the version and the APIs. It never prompts for credentials, and gives up
-// on a cluster that does not answer. The driver is where Helm stores releases.
+// Connect returns a client that has read the cluster's version and APIs. It never prompts for credentials, and
+// times out if the cluster does not answer. driver is the value of HELM_DRIVER.
 func Connect(settings *cli.EnvSettings, driver string) (*Client, error) {
 	config, err := settings.RESTClientGetter().ToRESTConfig()
 	if err != nil {
@@ -70,13 +70,14 @@ func Connect(settings *cli.EnvSettings, driver string) (*Client, error) {
 	}
 	config.Timeout, config.QPS, config.WarningHandlerWithContext = requestTimeout, -1, warningCollector{}
 	config.UserAgent = "helm-validate"
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return harmless{next} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return readOnlyTransport{next} })
 	if config.ExecProvider != nil {
 		config.ExecProvider.StdinUnavailable = true
 	}
-	c := &Client{Namespace: settings.Namespace(), driver: driver, resources: map[API]resource{}, broken: map[string]bool{}}
+	c := &Client{Namespace: settings.Namespace(), driver: driver}
+	c.resources, c.broken = map[API]resource{}, map[string]bool{}
 	done := make(chan error, 1)
-	go func() { done <- c.discover(config) }() // a credential plugin heeds no deadline
+	go func() { done <- c.discover(config) }() // a credential plugin ignores the client's timeout
 	select {
 	case err = <-done:
 	case <-time.After(connectTimeout):
@@ -102,8 +103,10 @@ func (c *Client) discover(config *rest.Config) error {
 	var server *version.Info
 	var lists []*metav1.APIResourceList
 	var errLists error
-	parallel.Do(func() { server, err = c.discovery.ServerVersion() }, func() { _, lists, errLists = c.discovery.ServerGroupsAndResources() })
-	if partial, is := errors.AsType[*discovery.ErrGroupDiscoveryFailed](errLists); is { // Helm too goes on without them
+	parallel.Do(func() { server, err = c.discovery.ServerVersion() },
+		func() { _, lists, errLists = c.discovery.ServerGroupsAndResources() })
+	// Like Helm, continue without the groups that do not answer.
+	if partial, is := errors.AsType[*discovery.ErrGroupDiscoveryFailed](errLists); is {
 		for group := range partial.Groups {
 			c.broken[group.Group] = true
 		}
@@ -135,26 +138,26 @@ func (c *Client) index(lists []*metav1.APIResourceList) {
 // Serves reports whether the cluster has a kind.
 func (c *Client) Serves(api API) bool { return c.Plural(api) != "" }
 
-// Plural returns the name that permissions have for a kind, or "" if it is not served.
+// Plural returns the resource name of a kind, as RBAC uses it, or "" if the kind is not served.
 func (c *Client) Plural(api API) string { return c.resources[api].Resource }
 
 // Namespaced reports whether the objects of a kind are in namespaces.
 func (c *Client) Namespaced(api API) bool { return c.resources[api].namespaced }
 
-// Undiscovered reports whether it cannot be told what the group of a kind serves.
+// Undiscovered reports whether discovery failed for a kind's group, so that it is unknown what the group serves.
 func (c *Client) Undiscovered(api API) bool { return c.broken[api.Group()] }
 
-// harmless lets only reads and dry runs out, whatever the rest of the program asks for.
-type harmless struct{ next http.RoundTripper }
+// readOnlyTransport sends only reads and dry runs, whatever the rest of the program asks for.
+type readOnlyTransport struct{ next http.RoundTripper }
 
-func (h harmless) RoundTrip(request *http.Request) (*http.Response, error) {
+func (h readOnlyTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method != http.MethodGet && request.URL.Query().Get("dryRun") != metav1.DryRunAll {
 		return nil, errors.New("refusing to send a request that would change the cluster")
 	}
 	return h.next.RoundTrip(request)
 }
 
-// get returns what the server has at a path.
+// get returns the response body for a URL path.
 func (c *Client) get(ctx context.Context, path string) ([]byte, error) {
 	return c.paths.Do(path, func() ([]byte, error) { return c.discovery.RESTClient().Get().AbsPath(path).DoRaw(ctx) })
 }

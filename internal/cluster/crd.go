@@ -7,14 +7,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"helm-validate/internal/base/crdspec"
 	"helm-validate/internal/base/fieldpath"
 )
 
-// CRDAPI is that of CustomResourceDefinitions.
+// CRDAPI is the API of CustomResourceDefinitions.
 var CRDAPI = API{"apiextensions.k8s.io/v1", "CustomResourceDefinition"}
 
-// CRD returns the definition of a kind that the cluster serves, or nil if it has none. For
-// a user who may not read it, it is rebuilt from the OpenAPI schema, which all may read.
+// CRD returns the definition of a kind that the cluster serves, or nil if it has none. If the user may not read
+// CRDs, it is rebuilt from the OpenAPI schema, which every user may read.
 func (c *Client) CRD(ctx context.Context, api API) (map[string]any, error) {
 	crd, err := c.Get(ctx, Reference{API: CRDAPI, Name: c.Plural(api) + "." + api.Group()})
 	if !apierrors.IsForbidden(err) {
@@ -41,29 +42,25 @@ func (c *Client) CRD(ctx context.Context, api API) (map[string]any, error) {
 
 func (c *Client) crdOf(api API, schema any, paths map[string]any) map[string]any {
 	r := c.resources[api]
-	scope, collection := "Cluster", "/apis/"+api.Version+"/"+r.Resource
+	collection := "/apis/" + api.Version + "/" + r.Resource
 	if r.namespaced {
-		scope, collection = "Namespaced", "/apis/"+api.Version+"/namespaces/{namespace}/"+r.Resource
+		collection = "/apis/" + api.Version + "/namespaces/{namespace}/" + r.Resource
 	}
-	version := map[string]any{"name": r.Version, "served": true, "storage": true, "schema": map[string]any{"openAPIV3Schema": withoutReferences(schema)}}
+	var subresources map[string]any
 	if paths[collection+"/{name}/status"] != nil {
-		version["subresources"] = map[string]any{"status": map[string]any{}}
+		subresources = map[string]any{"status": map[string]any{}}
 	}
-	return map[string]any{
-		"apiVersion": CRDAPI.Version, "kind": CRDAPI.Kind, "metadata": map[string]any{"name": r.Resource + "." + r.Group},
-		"spec": map[string]any{
-			"group": r.Group, "scope": scope, "names": map[string]any{"kind": api.Kind, "plural": r.Resource}, "versions": []any{version},
-		},
-	}
+	spec := crdspec.Spec{Group: r.Group, Kind: api.Kind, Plural: r.Resource, ClusterScoped: !r.namespaced}
+	return spec.Build(r.Version, withoutReferences(schema), subresources)
 }
 
-// withoutReferences undoes what the server adds as it publishes a CRD: metadata refers to
-// another schema, which a CRD may not do. Any other reference, as an extension server has
-// them, comes to allow anything.
+// withoutReferences replaces each $ref in a published schema, because a CRD may not have any. The server adds one
+// for metadata, which becomes a plain object. Others come from extension servers, and then allow any value.
 func withoutReferences(schema any) any {
 	for path, part := range fieldpath.Walk(schema) {
 		refers := func(part any) bool { return fieldpath.As[string](part, "$ref") != "" }
-		if _, kept := path.Get(schema); !kept || !refers(part) && !slices.ContainsFunc(fieldpath.As[[]any](part, "allOf"), refers) {
+		isReference := refers(part) || slices.ContainsFunc(fieldpath.As[[]any](part, "allOf"), refers)
+		if _, kept := path.Get(schema); !kept || !isReference {
 			continue
 		} else if path.Field() == "metadata" {
 			schema = path.With(schema, map[string]any{"type": "object"})

@@ -18,7 +18,7 @@ const Manager = "helm"
 // A Method is a way to send an object.
 type Method int
 
-// Apply is server-side apply.
+// The methods. Apply is server-side apply.
 const (
 	Create Method = iota
 	Patch
@@ -30,21 +30,21 @@ const (
 type Request struct {
 	Reference
 	Method Method
-	// Object is the body, but for the method Patch.
+	// Object is the request's body, unless the method is Patch.
 	Object map[string]any
 	Patch  helmpatch.Patch
 	// Strict refuses unknown fields, and Force takes fields from other managers.
 	Strict, Force bool
 }
 
-// An Answer is the server's to a dry run.
+// An Answer is the server's response to a dry run.
 type Answer struct {
 	// Refusal is nil if the request would succeed.
 	Refusal  *metav1.Status
 	Warnings []string
 }
 
-// Try sends a request as a dry run. An error means that the server has not answered.
+// Try sends a request as a dry run. It returns an error only if the server did not answer.
 func (c *Client) Try(ctx context.Context, r Request) (answer Answer, err error) {
 	ctx = context.WithValue(ctx, warningCollector{}, &answer.Warnings)
 	dryRun, validation := []string{metav1.DryRunAll}, ""
@@ -55,9 +55,11 @@ func (c *Client) Try(ctx context.Context, r Request) (answer Answer, err error) 
 	patching := metav1.PatchOptions{DryRun: dryRun, FieldManager: Manager, FieldValidation: validation}
 	switch r.Method {
 	case Create:
-		_, err = endpoint.Create(ctx, object, metav1.CreateOptions{DryRun: dryRun, FieldManager: Manager, FieldValidation: validation})
+		options := metav1.CreateOptions{DryRun: dryRun, FieldManager: Manager, FieldValidation: validation}
+		_, err = endpoint.Create(ctx, object, options)
 	case Replace:
-		_, err = endpoint.Update(ctx, object, metav1.UpdateOptions{DryRun: dryRun, FieldManager: Manager, FieldValidation: validation})
+		options := metav1.UpdateOptions{DryRun: dryRun, FieldManager: Manager, FieldValidation: validation}
+		_, err = endpoint.Update(ctx, object, options)
 	case Patch:
 		_, err = endpoint.Patch(ctx, r.Name, r.Patch.Type, r.Patch.Body, patching)
 	case Apply:
@@ -73,8 +75,8 @@ func (c *Client) Try(ctx context.Context, r Request) (answer Answer, err error) 
 	return answer, err
 }
 
-// warningCollector puts the server's warnings where a request's context says. It is also
-// the key for that place.
+// warningCollector appends the server's warnings to a slice in the request's context. It is also the context key of
+// that slice.
 type warningCollector struct{}
 
 func (warningCollector) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {

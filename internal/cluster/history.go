@@ -19,13 +19,13 @@ import (
 // A Revision is one install or upgrade in the history of a release.
 type Revision struct {
 	Number int
-	// Status is such as deployed, failed or pending-upgrade.
+	// Status is Helm's status, such as deployed, failed or pending-upgrade.
 	Status string
 
 	record map[string]any
 }
 
-// A Release is what Helm has stored of a revision.
+// A Release is Helm's stored record of a revision.
 type Release struct {
 	Manifest string
 	// Hooks are not part of the manifest. Path is the name of the hook's template.
@@ -37,8 +37,8 @@ type Release struct {
 	ApplyMethod string `json:"apply_method"`
 }
 
-// History returns the revisions of a release, oldest first. It reads Helm's records itself,
-// since Helm's storage package would bring SQL drivers along.
+// History returns the revisions of a release, oldest first. It reads Helm's records directly, because importing
+// Helm's storage package would link in SQL drivers.
 func (c *Client) History(ctx context.Context, release, namespace string) ([]Revision, error) {
 	records := Reference{API: API{"v1", "Secret"}, Namespace: namespace}
 	switch c.driver {

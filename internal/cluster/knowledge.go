@@ -1,41 +1,42 @@
-// Package cluster holds what is known of the cluster that a release goes to, and asks the
-// cluster itself if the user has named one. It never changes anything there.
+// Package cluster holds what is known about the target cluster, and queries the real cluster if the user has named
+// one. It never changes the cluster.
 package cluster
 
 import (
+	"cmp"
 	"slices"
 
 	"helm-validate/internal/base/crdspec"
 	"helm-validate/validate"
 )
 
-// A Source is where a fact comes from. Each is more certain than those before it.
+// A Source is where a fact comes from. A later constant takes precedence over an earlier one.
 type Source int
 
 const (
-	// BuiltIn is what holds for Kubernetes by default.
+	// BuiltIn is a default of Kubernetes.
 	BuiltIn Source = iota
-	// Chart is a CRD that a chart or another input brings along.
+	// Chart is a CRD in a chart or another input.
 	Chart
 	// Settings are the user's files and variables.
 	Settings
 	// Live is the cluster's own answer.
 	Live
-	// Flag is the command line, where the user may ask about a cluster as it will be.
+	// Flag is the command line. It overrides the cluster, so that the user can check against a future version.
 	Flag
 )
 
-// A Fact is something about the cluster, and how it is known.
+// A Fact is a value that describes the cluster, with its source.
 type Fact[T any] struct {
 	Value  T
 	Source Source
 }
 
-// Knowledge is all that is known of a cluster. The zero value stands for the newest
-// Kubernetes as it comes. Its methods return changed copies.
+// Knowledge holds all facts about a cluster. The zero value is the newest Kubernetes with default settings. The
+// With methods return modified copies.
 type Knowledge struct {
 	Version Fact[validate.KubeVersion]
-	// ExtraAPIs are served besides those of the version, on the user's word.
+	// ExtraAPIs are the APIs that the user says are served in addition to the version's defaults.
 	ExtraAPIs []string
 	// SchemaLocations are searched for the kinds that have no CRD.
 	SchemaLocations []string
@@ -43,13 +44,13 @@ type Knowledge struct {
 	Client *Client
 
 	crds []Fact[map[string]any]
-	// savedAPIs are all that a cluster file says the cluster serves.
+	// savedAPIs is the complete list of APIs from a cluster file.
 	savedAPIs []string
 }
 
-// WithVersion keeps the version that is more certain.
+// WithVersion sets the version, unless the current one has a source that takes precedence.
 func (k Knowledge) WithVersion(version validate.KubeVersion, source Source) Knowledge {
-	// The cluster's own answer adds the patch level and the APIs to a flag that agrees with it.
+	// If a flag names the cluster's minor version, prefer the cluster, which also knows the patch level and APIs.
 	if source >= k.Version.Source || source == Live && version.String() == k.Version.Value.String() {
 		k.Version = Fact[validate.KubeVersion]{version, source}
 	}
@@ -65,8 +66,8 @@ func (k Knowledge) WithCRDs(crds []map[string]any, source Source) Knowledge {
 	return k
 }
 
-// WithSnapshot adds the facts of a cluster file. Its version gives way to any other that is
-// stated, and its list of APIs holds only for its own version.
+// WithSnapshot adds the facts of a cluster file. The file's version is used only if no other is set, and its list
+// of APIs only if the target is that minor version.
 func (k Knowledge) WithSnapshot(s *Snapshot) Knowledge {
 	version, err := validate.ParseKubeVersion(s.KubeVersion)
 	if err == nil && k.Version.Source == BuiltIn {
@@ -84,9 +85,11 @@ func (k Knowledge) WithSnapshot(s *Snapshot) Knowledge {
 	return k.WithCRDs(crds, Settings)
 }
 
-// CRDs returns those that are at least so certain. Of two for one kind, the later counts.
+// CRDs returns the CRDs from the given source and from those above it. If two define one kind, the later one takes
+// precedence.
 func (k Knowledge) CRDs(least Source) (crds []map[string]any) {
-	for _, fact := range slices.SortedStableFunc(slices.Values(k.crds), func(a, b Fact[map[string]any]) int { return int(a.Source - b.Source) }) {
+	bySource := func(a, b Fact[map[string]any]) int { return cmp.Compare(a.Source, b.Source) }
+	for _, fact := range slices.SortedStableFunc(slices.Values(k.crds), bySource) {
 		if fact.Source >= least {
 			crds = append(crds, fact.Value)
 		}
@@ -94,8 +97,7 @@ func (k Knowledge) CRDs(least Source) (crds []map[string]any) {
 	return crds
 }
 
-// APIs returns what a chart finds in .Capabilities.APIVersions. Unless its source is
-// BuiltIn, the cluster serves nothing else.
+// APIs returns what a chart finds in .Capabilities.APIVersions. Unless the source is BuiltIn, the list is complete.
 func (k Knowledge) APIs() Fact[[]string] {
 	if k.Version.Source == Live {
 		return Fact[[]string]{slices.Concat(k.Client.APIs, k.ExtraAPIs), Live}

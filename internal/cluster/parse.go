@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,36 +13,39 @@ import (
 	"helm-validate/validate"
 )
 
-// A Mistake is in one of the documents of a cluster file.
+// A Mistake is an error in a cluster file. Document is the index of the document that has it.
 type Mistake struct {
 	Document int
 	Path     fieldpath.Path
 	Message  string
 }
 
-// ParseSnapshot takes the documents of a cluster file, or returns the first mistake in them.
-// An object that no server would store is a mistake, since it would let anything pass.
+// ParseSnapshot reads the documents of a cluster file, or returns their first mistake. An object that no server
+// would store is a mistake, because an invalid policy would silently allow everything.
 func ParseSnapshot(documents []map[string]any) (*Snapshot, *Mistake) {
 	s, headed := &Snapshot{}, false
 	for i, document := range documents {
 		if !IsHeader(document) {
 			continue
 		} else if headed {
-			return nil, &Mistake{i, fieldpath.New("kind"), "this is a second Cluster; name the file of one cluster at a time"}
+			const message = "this is a second Cluster; name the file of one cluster at a time"
+			return nil, &Mistake{i, fieldpath.New("kind"), message}
 		} else if path, message := s.parseHeader(document); message != "" {
 			return nil, &Mistake{i, path, message}
 		}
 		headed = true
 	}
-	validator, _ := validate.New(validate.Options{}) // which fails only for a schema location
+	validator, _ := validate.New(validate.Options{}) // cannot fail without schema locations
 	version, _ := validate.ParseKubeVersion(s.KubeVersion)
-	// A later server may have stored what the newest that we know refuses.
-	isLater := version.Nearest().String() != version.String() && version.Nearest().String() == validate.KubeVersion{}.String()
+	// A server newer than the embedded versions may have stored objects that they refuse.
+	nearest := version.Nearest().String()
+	isLater := nearest != version.String() && nearest == validate.KubeVersion{}.String()
 	objects := make([]map[string]any, len(documents))
 	for i, document := range documents {
 		objects[i] = inStableVersion(document)
 	}
-	for i, p := range parallel.Map(objects, func(object map[string]any) *validate.Problem { return firstError(validator, object) }) {
+	check := func(object map[string]any) *validate.Problem { return firstError(validator, object) }
+	for i, p := range parallel.Map(objects, check) {
 		if p != nil && (!isLater || p.Rule == rule.WrongType || p.Rule == rule.MissingField) {
 			return nil, &Mistake{i, p.Path, strings.TrimSuffix(p.Message+"; "+p.Hint, "; ")}
 		} else if !IsHeader(objects[i]) && !APIOf(objects[i]).SameKind(SecretAPI) {
@@ -53,7 +55,7 @@ func ParseSnapshot(documents []map[string]any) (*Snapshot, *Mistake) {
 	return s, nil
 }
 
-// IsHeader reports whether a document is the head of a cluster file, in any version of the format.
+// IsHeader reports whether a document is the header of a cluster file, in any version of the format.
 func IsHeader(document map[string]any) bool {
 	return strings.HasPrefix(APIOf(document).Version, HeaderAPI.Group()+"/")
 }
@@ -68,8 +70,9 @@ func inStableVersion(object map[string]any) map[string]any {
 	return object
 }
 
-// firstError judges in full only the kinds whose content decides a verdict. A CRD is judged
-// when a resource needs it, as a cluster has hundreds.
+// firstError returns the first error in an object of a cluster file, or nil. It fully validates only the kinds
+// whose content affects admission. A CRD is validated later, if a resource needs it, because a cluster has
+// hundreds.
 func firstError(validator *validate.Validator, object map[string]any) *validate.Problem {
 	api := APIOf(object)
 	required := []fieldpath.Path{fieldpath.New("metadata", "name")}
@@ -77,12 +80,14 @@ func firstError(validator *validate.Validator, object map[string]any) *validate.
 	case IsHeader(object):
 		return nil
 	case api == CRDAPI:
-		required = append(required, fieldpath.New("spec", "group"), fieldpath.New("spec", "names", "kind"), fieldpath.New("spec", "versions").Item(0).Child("name"))
+		required = append(required, fieldpath.New("spec", "group"), fieldpath.New("spec", "names", "kind"),
+			fieldpath.New("spec", "versions").Item(0).Child("name"))
 	case !slices.Contains(ClassAPIs, api):
 		problems, _ := validator.Check(object)
 		decides := slices.Contains([]API{NamespaceAPI, LimitRangeAPI, PolicyAPI, BindingAPI, {"v1", "ConfigMap"}}, api)
 		for _, p := range problems {
-			namesNoKind := len(p.Path) > 0 && (api.Kind == "" || api.Version == "" || p.Path[0].Key == "kind" || p.Path[0].Key == "apiVersion")
+			atTypeMeta := p.Path.Within(fieldpath.New("kind")) || p.Path.Within(fieldpath.New("apiVersion"))
+			namesNoKind := atTypeMeta || len(p.Path) > 0 && (api.Kind == "" || api.Version == "")
 			if !p.Warning && (decides || namesNoKind) || p.Rule == rule.Unchecked && p.Suggestion != "" {
 				return &p
 			}
@@ -90,62 +95,62 @@ func firstError(validator *validate.Validator, object map[string]any) *validate.
 	}
 	for _, path := range required {
 		if value, _ := path.Get(object); fieldpath.As[string](value) == "" {
-			return &validate.Problem{Rule: rule.MissingField, Path: path, Message: fmt.Sprintf("this %s needs a string for %s", api.Kind, path)}
+			message := fmt.Sprintf("this %s needs a string for %s", api.Kind, path)
+			return &validate.Problem{Rule: rule.MissingField, Path: path, Message: message}
 		}
 	}
 	return nil
 }
 
-// parseHeader returns the place and the words of a mistake, or no words.
+// parseHeader reads the header document. If it has a mistake, parseHeader returns its path and a message.
 func (h *Header) parseHeader(document map[string]any) (fieldpath.Path, string) {
 	if version := APIOf(document).Version; version != HeaderAPI.Version {
-		return fieldpath.New("apiVersion"), fmt.Sprintf("this release reads %s, and not %s; update helm-validate, or save the cluster again", HeaderAPI.Version, version)
-	}
-	// Each takes its value, and says what it should have been.
-	fields := map[string]func(value any) string{
-		"apiVersion": func(any) string { return "" },
-		"metadata":   func(any) string { return "" },
-		"kind":       func(value any) string { return unless(value == HeaderAPI.Kind, HeaderAPI.Kind) },
-		"kubeVersion": func(value any) string {
-			h.KubeVersion = fieldpath.As[string](value)
-			_, err := validate.ParseKubeVersion(h.KubeVersion)
-			return unless(err == nil, `a version such as v1.34.3, or "1.34" in quotes`)
-		},
-		"complete": func(value any) string {
-			var isBool bool
-			h.Complete, isBool = value.(bool)
-			return unless(isBool, "true or false")
-		},
-		"apis": func(value any) string {
-			items, isList := value.([]any)
-			for _, item := range items {
-				h.APIs = append(h.APIs, fieldpath.As[string](item))
-			}
-			return unless(isList && !slices.Contains(h.APIs, ""), "a list of strings such as apps/v1/Deployment")
-		},
-		"unread": func(value any) string {
-			items, isList := value.([]any)
-			for _, item := range items {
-				api := APIOf(fieldpath.As[map[string]any](item))
-				h.Unread, isList = append(h.Unread, Unread{api.Version, api.Kind, fieldpath.As[string](item, "reason")}), isList && api.Version != "" && api.Kind != ""
-			}
-			return unless(isList, "a list of entries with an apiVersion and a kind")
-		},
+		const format = "this release reads %s, and not %s; update helm-validate, or save the cluster again"
+		return fieldpath.New("apiVersion"), fmt.Sprintf(format, HeaderAPI.Version, version)
 	}
 	for step, value := range fieldpath.Children(document) {
-		if take := fields[step.Key]; take == nil {
-			meant := cmp.Or(spelling.Nearest(step.Key, maps.Keys(fields)), "kubeVersion, apis, complete or unread")
-			return fieldpath.New(step.Key), fmt.Sprintf("unknown field %q in Cluster; did you mean %s?", step.Key, meant)
-		} else if wanted := take(value); wanted != "" {
-			return fieldpath.New(step.Key), step.Key + " must be " + wanted
+		if message := h.parseField(step.Key, value); message != "" {
+			return fieldpath.New(step.Key), message
 		}
 	}
 	return nil, ""
 }
 
-func unless(fits bool, wanted string) string {
-	if fits {
+// parseField stores one field of the header. It returns a message if the field is unknown or invalid.
+func (h *Header) parseField(key string, value any) string {
+	items, valid := value.([]any)
+	var wanted string
+	switch key {
+	case "apiVersion", "metadata":
+		return ""
+	case "kind":
+		valid, wanted = value == HeaderAPI.Kind, HeaderAPI.Kind
+	case "kubeVersion":
+		h.KubeVersion = fieldpath.As[string](value)
+		_, err := validate.ParseKubeVersion(h.KubeVersion)
+		valid, wanted = err == nil, `a version such as v1.34.3, or "1.34" in quotes`
+	case "complete":
+		h.Complete, valid = value.(bool)
+		wanted = "true or false"
+	case "apis":
+		for _, item := range items {
+			h.APIs = append(h.APIs, fieldpath.As[string](item))
+		}
+		valid, wanted = valid && !slices.Contains(h.APIs, ""), "a list of strings such as apps/v1/Deployment"
+	case "unread":
+		for _, item := range items {
+			api := APIOf(fieldpath.As[map[string]any](item))
+			h.Unread = append(h.Unread, Unread{api.Version, api.Kind, fieldpath.As[string](item, "reason")})
+			valid = valid && api.Version != "" && api.Kind != ""
+		}
+		wanted = "a list of entries with an apiVersion and a kind"
+	default:
+		known := strings.FieldsSeq("apiVersion metadata kind kubeVersion complete apis unread")
+		meant := cmp.Or(spelling.Nearest(key, known), "kubeVersion, apis, complete or unread")
+		return fmt.Sprintf("unknown field %q in Cluster; did you mean %s?", key, meant)
+	}
+	if valid {
 		return ""
 	}
-	return wanted
+	return key + " must be " + wanted
 }

@@ -12,7 +12,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// A Reference names an object. The namespace counts only for the kinds that have one.
+// A Reference names an object. Namespace is ignored for a cluster-scoped kind.
 type Reference struct {
 	API
 	Namespace, Name string
@@ -26,8 +26,8 @@ func (c *Client) endpoint(of Reference) dynamic.ResourceInterface {
 	return c.objects.Resource(r.GroupVersionResource).Namespace(of.Namespace)
 }
 
-// Get returns an object, or nil if there is none. For an empty name it returns the list of
-// all. The caller must not change the result.
+// Get returns an object, or nil if it does not exist. If the name is empty, it returns a List of all objects of the
+// kind. The caller must not modify the result.
 func (c *Client) Get(ctx context.Context, which Reference) (map[string]any, error) {
 	return c.read.Do(which, func() (map[string]any, error) {
 		var found runtime.Unstructured
@@ -49,7 +49,7 @@ func (c *Client) Get(ctx context.Context, which Reference) (map[string]any, erro
 	})
 }
 
-// Lookup is the template function of that name.
+// Lookup implements Helm's lookup function. It returns a copy, which the template may modify.
 func (c *Client) Lookup(ctx context.Context, which Reference) (map[string]any, error) {
 	found, err := c.Get(ctx, which)
 	return fieldpath.Clone(found).(map[string]any), err

@@ -19,20 +19,19 @@ import (
 
 const notPermitted = "you may not read all of them"
 
-// A saving is a snapshot that is being taken.
-type saving struct {
+// A snapshotBuilder collects the objects of a snapshot.
+type snapshotBuilder struct {
 	*Client
 	objects map[Reference]map[string]any
 	unread  map[API]string
 }
 
-// Snapshot reads what decides whether the cluster accepts a release. What the user may not
-// read is listed in its header. Any other failure is an error, so that a bad moment does not
-// pass for a change of the cluster.
+// Snapshot reads the objects that decide whether the cluster accepts a release. Kinds that the user may not read
+// are listed in the header. Any other failure is an error, so that an outage does not look like deleted objects.
 func (c *Client) Snapshot(ctx context.Context) (*Snapshot, error) {
-	s := &saving{c, map[Reference]map[string]any{}, map[API]string{}}
+	s := &snapshotBuilder{c, map[Reference]map[string]any{}, map[API]string{}}
 	for _, api := range append([]API{NamespaceAPI, LimitRangeAPI, PolicyAPI, BindingAPI, CRDAPI}, ClassAPIs...) {
-		if err := s.addAll(ctx, s.servedAs(api), essence); err != nil {
+		if err := s.addAll(ctx, s.servedAs(api), relevantFields); err != nil {
 			return nil, err
 		}
 	}
@@ -58,25 +57,25 @@ func compareAPIs(a, b API) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Version, b.Version))
 }
 
-// servedAs allows for a cluster that still has a kind in beta.
-func (s *saving) servedAs(api API) API {
+// servedAs returns the beta version of an API if the cluster serves only that, and otherwise the API itself.
+func (s *snapshotBuilder) servedAs(api API) API {
 	if beta := (API{api.Version + "beta1", api.Kind}); !s.Serves(api) && s.Serves(beta) {
 		return beta
 	}
 	return api
 }
 
-func (s *saving) add(object map[string]any) {
-	metadata := object["metadata"]
-	s.objects[Reference{APIOf(object), fieldpath.As[string](metadata, "namespace"), fieldpath.As[string](metadata, "name")}] = object
+func (s *snapshotBuilder) add(object map[string]any) {
+	namespace := fieldpath.As[string](object, "metadata", "namespace")
+	s.objects[Reference{APIOf(object), namespace, fieldpath.As[string](object, "metadata", "name")}] = object
 }
 
-// A filter returns what is to be saved of an object, or nil.
+// A filter returns the part of an object to save, or nil to skip the object.
 type filter func(object map[string]any) map[string]any
 
 // addAll adds the objects of a kind. A user who may not list all of them may still
 // read those of their own namespace.
-func (s *saving) addAll(ctx context.Context, api API, keep filter) error {
+func (s *snapshotBuilder) addAll(ctx context.Context, api API, keep filter) error {
 	if !s.Serves(api) {
 		return nil
 	}
@@ -93,7 +92,7 @@ func (s *saving) addAll(ctx context.Context, api API, keep filter) error {
 }
 
 // addFrom adds the objects of a list or, if the reference has a name, that object.
-func (s *saving) addFrom(ctx context.Context, which Reference, keep filter) error {
+func (s *snapshotBuilder) addFrom(ctx context.Context, which Reference, keep filter) error {
 	found, err := s.Get(ctx, which)
 	if apierrors.IsForbidden(err) {
 		s.unread[which.API] = notPermitted
@@ -115,14 +114,15 @@ func (s *saving) addFrom(ctx context.Context, which Reference, keep filter) erro
 	return nil
 }
 
-// addPublishedCRDs rebuilds the CRDs that the user may not list from the schemas that all may read.
-func (s *saving) addPublishedCRDs(ctx context.Context) error {
+// addPublishedCRDs rebuilds the CRDs from the cluster's OpenAPI schemas, if the user may not list them.
+func (s *snapshotBuilder) addPublishedCRDs(ctx context.Context) error {
 	if s.unread[CRDAPI] == "" {
 		return nil
 	}
 	builtin := s.Version.APIs()
 	custom := slices.DeleteFunc(slices.SortedFunc(maps.Keys(s.resources), compareAPIs), func(api API) bool {
-		return !strings.Contains(api.Group(), ".") || slices.ContainsFunc(builtin, func(name string) bool { return strings.HasPrefix(name, api.Group()+"/") })
+		inGroup := func(name string) bool { return strings.HasPrefix(name, api.Group()+"/") }
+		return !strings.Contains(api.Group(), ".") || slices.ContainsFunc(builtin, inGroup)
 	})
 	crds := make([]map[string]any, len(custom))
 	errs := parallel.MapN(RequestsAtOnce, custom, func(api API) (err error) {
@@ -136,17 +136,18 @@ func (s *saving) addPublishedCRDs(ctx context.Context) error {
 		} else if errs[i] != nil && !apierrors.IsNotFound(errs[i]) {
 			return fmt.Errorf("cannot read the schema of %s %s: %w", custom[i].Version, custom[i].Kind, errs[i])
 		} else if crd != nil {
-			s.add(essence(withVersionsOf(s.objects[Reference{API: CRDAPI, Name: fieldpath.As[string](crd, "metadata", "name")}], crd)))
+			earlier := s.objects[Reference{API: CRDAPI, Name: fieldpath.As[string](crd, "metadata", "name")}]
+			s.add(relevantFields(withVersionsOf(earlier, crd)))
 		}
 	}
 	return nil
 }
 
-// withVersionsOf joins two CRDs of one kind, as each that is rebuilt has just one version.
+// withVersionsOf merges the versions of two CRDs of one kind. A rebuilt CRD has only one version.
 func withVersionsOf(earlier, crd map[string]any) map[string]any {
-	versions := slices.Concat(fieldpath.As[[]any](earlier, "spec", "versions"), fieldpath.As[[]any](crd, "spec", "versions"))
+	versionsOf := func(crd map[string]any) []any { return fieldpath.As[[]any](crd, "spec", "versions") }
 	var joined []any
-	for _, version := range versions {
+	for _, version := range slices.Concat(versionsOf(earlier), versionsOf(crd)) {
 		if !slices.ContainsFunc(joined, func(other any) bool {
 			return fieldpath.As[string](other, "name") == fieldpath.As[string](version, "name")
 		}) {
@@ -157,13 +158,15 @@ func withVersionsOf(earlier, crd map[string]any) map[string]any {
 }
 
 // addParameters adds the objects that bindings refer to, and no others of their kinds.
-func (s *saving) addParameters(ctx context.Context) error {
+func (s *snapshotBuilder) addParameters(ctx context.Context) error {
 	for which, binding := range maps.Clone(s.objects) {
 		if !which.SameKind(BindingAPI) {
 			continue
 		}
-		policy := s.objects[Reference{API: s.servedAs(PolicyAPI), Name: fieldpath.As[string](binding, "spec", "policyName")}]
-		api, ref := APIOf(fieldpath.As[map[string]any](policy, "spec", "paramKind")), fieldpath.As[map[string]any](binding, "spec", "paramRef")
+		policyName := fieldpath.As[string](binding, "spec", "policyName")
+		policy := s.objects[Reference{API: s.servedAs(PolicyAPI), Name: policyName}]
+		api := APIOf(fieldpath.As[map[string]any](policy, "spec", "paramKind"))
+		ref := fieldpath.As[map[string]any](binding, "spec", "paramRef")
 		name, namespace := fieldpath.As[string](ref, "name"), fieldpath.As[string](ref, "namespace")
 		var err error
 		switch {
@@ -172,7 +175,7 @@ func (s *saving) addParameters(ctx context.Context) error {
 			s.unread[api] = "a policy takes one as its parameter, and no Secret is ever saved"
 		case namespace != "" || !s.Namespaced(api):
 			err = s.addFrom(ctx, Reference{api, namespace, name}, refersTo(ref))
-		default: // each namespace has its own
+		default: // the parameter is looked up in each request's namespace
 			err = s.addAll(ctx, api, refersTo(ref))
 		}
 		if err != nil {
@@ -182,11 +185,12 @@ func (s *saving) addParameters(ctx context.Context) error {
 	return nil
 }
 
-// refersTo keeps the objects that a binding's paramRef names or selects.
+// refersTo returns a filter for the objects that a binding's paramRef names or selects.
 func refersTo(ref map[string]any) filter {
 	selector := labels.Nothing()
 	var written metav1.LabelSelector
-	if fields := fieldpath.As[map[string]any](ref, "selector"); fields != nil && runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &written) == nil {
+	fields := fieldpath.As[map[string]any](ref, "selector")
+	if fields != nil && runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &written) == nil {
 		if parsed, err := metav1.LabelSelectorAsSelector(&written); err == nil {
 			selector = parsed
 		}
@@ -195,7 +199,7 @@ func refersTo(ref map[string]any) filter {
 		if fieldpath.As[string](object, "metadata", "name") != ref["name"] && !selector.Matches(LabelsOf(object)) {
 			return nil
 		}
-		return essenceOfParameter(object)
+		return relevantParameterFields(object)
 	}
 }
 

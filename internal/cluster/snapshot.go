@@ -9,11 +9,11 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// HeaderAPI is that of the document which heads a cluster file. Its version is that of the
-// stored format, and every later release must read it.
+// HeaderAPI is the API of a cluster file's header document. Its version is the version of the file format, which
+// every later release must be able to read.
 var HeaderAPI = API{"helm-validate/v1", "Cluster"}
 
-// The kinds that a cluster file is read for, besides CRDs and the parameters of policies.
+// The kinds that are used from a cluster file, besides CRDs and the parameters of policies.
 var (
 	NamespaceAPI     = API{"v1", "Namespace"}
 	LimitRangeAPI    = API{"v1", "LimitRange"}
@@ -24,7 +24,7 @@ var (
 	StorageClassAPI  = API{"storage.k8s.io/v1", "StorageClass"}
 	IngressClassAPI  = API{"networking.k8s.io/v1", "IngressClass"}
 
-	// ClassAPIs are the kinds of which only the names count.
+	// ClassAPIs are the kinds for which only the names matter.
 	ClassAPIs = []API{PriorityClassAPI, RuntimeClassAPI, StorageClassAPI, IngressClassAPI}
 	// SecretAPI is never saved, nor read from a cluster file.
 	SecretAPI = API{"v1", "Secret"}
@@ -38,32 +38,33 @@ func APIOf(object map[string]any) API {
 // SameKind reports whether two APIs differ at most in their version.
 func (a API) SameKind(other API) bool { return a.Kind == other.Kind && a.Group() == other.Group() }
 
-// A Snapshot is the content of a cluster file: objects that the cluster is taken to have.
+// A Snapshot is the content of a cluster file: the objects that the cluster is assumed to have.
 type Snapshot struct {
 	Header
 	Objects []map[string]any
 }
 
-// A Header says what objects cannot. A file that is written by hand need not have one.
+// A Header holds the facts about a cluster that are not objects. It is optional in a hand-written file.
 type Header struct {
 	KubeVersion string `json:"kubeVersion,omitempty"`
-	// APIs, if there are any, are all that the cluster serves: each group/version, and each group/version/Kind.
+	// APIs, if not empty, lists everything that the cluster serves: each group/version and group/version/Kind.
 	APIs []string `json:"apis,omitempty"`
-	// Complete says that what the file lacks, the cluster lacks too, but for the Unread kinds.
+	// Complete means that an object that is not in the file is not in the cluster, except for the Unread kinds.
 	Complete bool     `json:"complete,omitempty"`
 	Unread   []Unread `json:"unread,omitempty"`
 }
 
-// Unread is a kind of which a file may lack objects.
+// Unread is a kind whose objects may be missing from the file.
 type Unread struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Reason     string `json:"reason,omitempty"`
 }
 
-// HasAll reports whether the cluster has no objects of a kind but those of the snapshot.
+// HasAll reports whether the snapshot has all of the cluster's objects of a kind.
 func (h Header) HasAll(api API) bool {
-	return h.Complete && !slices.ContainsFunc(h.Unread, func(u Unread) bool { return api.SameKind(API{u.APIVersion, u.Kind}) })
+	isUnread := func(u Unread) bool { return api.SameKind(API{u.APIVersion, u.Kind}) }
+	return h.Complete && !slices.ContainsFunc(h.Unread, isUnread)
 }
 
 // Of returns the objects of a kind, in any version.

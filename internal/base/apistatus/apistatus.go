@@ -9,7 +9,7 @@ import (
 
 var (
 	objectPrefix  = regexp.MustCompile(`^[\w.-]+(?: "[^"]*")? is (?:forbidden|invalid): `)
-	denial        = regexp.MustCompile(`(?:ValidatingAdmissionPolicy|admission webhook) .*? denied (?:the )?request:?\s*`)
+	denial        = regexp.MustCompile(`(ValidatingAdmissionPolicy|admission webhook) .*? denied (the )?request:?\s*`)
 	noPermission  = regexp.MustCompile(`[Uu]ser ".*" cannot \w+ resource|attempting to grant RBAC permissions`)
 	webhookFailed = regexp.MustCompile(`failed calling webhook|does not support dry run|conversion webhook`)
 )

@@ -56,3 +56,23 @@ func (s Spec) APIs() (apis []string) {
 	}
 	return apis
 }
+
+// Build returns a CRD with the spec's names and a single version. subresources may be nil.
+func (s Spec) Build(version string, schema any, subresources map[string]any) map[string]any {
+	entry := map[string]any{"name": version, "served": true, "storage": true}
+	entry["schema"] = map[string]any{"openAPIV3Schema": schema}
+	if subresources != nil {
+		entry["subresources"] = subresources
+	}
+	scope := "Namespaced"
+	if s.ClusterScoped {
+		scope = "Cluster"
+	}
+	names := map[string]any{"kind": s.Kind, "plural": s.Plural}
+	return map[string]any{
+		"apiVersion": "apiextensions.k8s.io/v1",
+		"kind":       "CustomResourceDefinition",
+		"metadata":   map[string]any{"name": s.Plural + "." + s.Group},
+		"spec":       map[string]any{"group": s.Group, "scope": scope, "names": names, "versions": []any{entry}},
+	}
+}

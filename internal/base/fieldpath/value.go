@@ -3,25 +3,21 @@ package fieldpath
 import (
 	"fmt"
 	"hash/maphash"
+	"maps"
+	"slices"
 )
 
 // Clone copies the maps and lists of a document, and shares its scalars.
 func Clone(document any) any {
 	switch document := document.(type) {
 	case map[string]any:
-		if document == nil {
-			return document
-		}
-		clone := make(map[string]any, len(document))
+		clone := maps.Clone(document)
 		for key, value := range document {
 			clone[key] = Clone(value)
 		}
 		return clone
 	case []any:
-		if document == nil {
-			return document
-		}
-		clone := make([]any, len(document))
+		clone := slices.Clone(document)
 		for i, item := range document {
 			clone[i] = Clone(item)
 		}

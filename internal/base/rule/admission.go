@@ -1,6 +1,6 @@
 package rule
 
-// The rules that one cluster has and another has not.
+// The rules about a particular cluster's admission settings.
 const (
 	PodSecurity     = "pod-security"
 	AdmissionPolicy = "admission-policy"
@@ -9,10 +9,9 @@ const (
 )
 
 var admissionRules = []Rule{
-	define(PodSecurity, Error,
-		"A pod breaks the Pod Security level that `--pod-security` or its namespace asks for."),
-	define(AdmissionPolicy, Error, "A ValidatingAdmissionPolicy of the cluster file refuses the object."),
-	define(LimitRange, Error, "A pod or a claim asks for more, or less, than a LimitRange of its namespace allows."),
+	define(PodSecurity, Error, "A pod violates the Pod Security level set by `--pod-security` or by its namespace."),
+	define(AdmissionPolicy, Error, "A ValidatingAdmissionPolicy in the cluster file refuses the object."),
+	define(LimitRange, Error, "A pod or a claim requests more or less than a LimitRange in its namespace allows."),
 	define(NotInCluster, Error,
-		"An object names a namespace or a class that neither the cluster file nor the release has."),
+		"An object refers to a namespace or class that is in neither the cluster file nor the release."),
 }

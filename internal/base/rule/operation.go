@@ -9,8 +9,8 @@ const (
 
 var operationRules = []Rule{
 	define(InvalidRelease, Error,
-		"Helm refuses the release itself: for its name, for an operation that is still pending, or for an installed manifest with an API that is gone.",
+		"Helm refuses the release: its name is invalid, an operation is pending, or it has installed a removed API.",
 		NotCuredByValues),
-	define(NotOwned, Error, "An object exists already, and belongs to another release or to none."),
-	define(DeletesData, Warning, "An upgrade deletes a claim, a volume, a namespace or a CRD, and the data with it."),
+	define(NotOwned, Error, "An object already exists, and belongs to another release or to none."),
+	define(DeletesData, Warning, "An upgrade deletes a claim, a volume, a namespace or a CRD, along with its data."),
 }

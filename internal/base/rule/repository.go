@@ -11,18 +11,15 @@ const (
 
 var repositoryRules = []Rule{
 	define(InvalidBuild, Error,
-		"kustomize, Flux or Argo CD cannot make the objects that the repository describes.",
+		"kustomize, Flux or Argo CD cannot build the objects that the repository describes.",
 		NotCuredByValues, BeforeObjects),
 	define(UncheckedChart, Warning,
-		"A release's chart is not at hand, so the release was not checked.",
-		NotChecked, BeforeObjects),
+		"A release was not checked, because its chart is not available locally.", NotChecked, BeforeObjects),
 	define(UncheckedSource, Warning,
-		"A base, a plugin or another repository is not at hand, so what it makes was not checked.",
+		"A base, a plugin or another repository is not available locally, so its objects were not checked.",
 		NotChecked, NotCuredByValues, BeforeObjects),
 	define(MissingInput, Warning,
-		"Flux takes values or variables from a ConfigMap or a Secret that the repository does not make.",
+		"Flux reads values or variables from a ConfigMap or Secret that is not in the repository.",
 		NotCuredByValues, BeforeObjects),
-	define(UnsetVariable, Warning,
-		"Flux substitutes a variable that has no value and no default.",
-		BeforeObjects),
+	define(UnsetVariable, Warning, "Flux substitutes a variable that has no value and no default.", BeforeObjects),
 }

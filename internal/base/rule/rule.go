@@ -37,7 +37,7 @@ const (
 	NotChecked Trait = iota
 	// AboutStructure rules concern the shape of a document, so a change of indentation may fix them.
 	AboutStructure
-	// AboutConstraint rules concern a field that the server decodes, and then refuses or misses.
+	// AboutConstraint rules concern a field that is missing, or that has the right type and an invalid value.
 	AboutConstraint
 	// AboutNotation rules concern how a value is written once it has been printed.
 	AboutNotation
@@ -45,7 +45,7 @@ const (
 	BlamesTemplate
 	// InLiteralText rules can be broken by a template's literal text, whatever the values are.
 	InLiteralText
-	// NotCuredByValues rules stay true if more values are added.
+	// NotCuredByValues rules report mistakes that adding more values cannot fix.
 	NotCuredByValues
 	// StopsTemplate rules mean that a template rendered nothing.
 	StopsTemplate
@@ -82,7 +82,7 @@ func Has(id string, trait Trait) bool {
 	return slices.Contains(r.Traits, trait)
 }
 
-// Nearest returns the id of which an unknown id is probably a misspelling, or "".
+// Nearest returns the id that an unknown id is probably a typo of, or "".
 func Nearest(id string) string {
 	return spelling.Nearest(id, func(yield func(string) bool) {
 		for _, r := range all {

@@ -5,23 +5,23 @@ import (
 	"slices"
 )
 
-// An Index answers as [Nearest] does, without comparing a word with every known one. Two
-// words that are n edits apart become equal once up to n letters are taken out of each, so
-// it files each word under all such remainders. It is not safe for concurrent use.
+// An Index gives the same results as [Nearest] without comparing a word with every known word. Two words that are n
+// edits apart become equal when up to n letters are deleted from each, so the index stores each word under all such
+// remainders. It is not safe for concurrent use.
 type Index struct {
 	words []string
-	// byRemainder holds, for each number of edits, the words that leave a remainder.
-	byRemainder [mostEdits + 1]map[string][]string
+	// byRemainder[n] maps what is left after deleting up to n letters to the original words.
+	byRemainder [maxEdits + 1]map[string][]string
 }
 
 const (
-	// fewWords are sooner compared than filed.
+	// Up to fewWords words, comparing them all is faster than indexing them.
 	fewWords = 32
-	// filedLetters bounds the remainders of a long word. Words that are near have near beginnings.
-	filedLetters = 32
+	// indexedLetters limits the remainders of a long word. Similar words have similar prefixes.
+	indexedLetters = 32
 )
 
-// NewIndex files the words on first use.
+// NewIndex returns an index of the known words. It is built on first use.
 func NewIndex(known iter.Seq[string]) *Index {
 	return &Index{words: slices.Compact(slices.Sorted(known))}
 }
@@ -46,28 +46,28 @@ func (x *Index) IsTypo(word, meant string) bool {
 	return certain && suggested == meant
 }
 
-// candidates include all the words that are within so many edits.
+// candidates returns a superset of the known words that are within the given number of edits.
 func (x *Index) candidates(word []rune, edits int) (found []string) {
 	for remainder := range remainders(word, edits) {
-		found = append(found, x.filed(edits)[remainder]...)
+		found = append(found, x.indexed(edits)[remainder]...)
 	}
 	return found
 }
 
-func (x *Index) filed(edits int) map[string][]string {
+func (x *Index) indexed(edits int) map[string][]string {
 	if x.byRemainder[edits] == nil {
-		filed := map[string][]string{}
+		index := map[string][]string{}
 		for _, word := range x.words {
 			for remainder := range remainders(fold(word), edits) {
-				filed[remainder] = append(filed[remainder], word)
+				index[remainder] = append(index[remainder], word)
 			}
 		}
-		x.byRemainder[edits] = filed
+		x.byRemainder[edits] = index
 	}
 	return x.byRemainder[edits]
 }
 
-// remainders returns what is left of a word's beginning without up to so many letters.
+// remainders returns every result of deleting up to the given number of letters from a word's prefix.
 func remainders(word []rune, letters int) map[string]bool {
 	found := map[string]bool{}
 	var remove func(rest []rune, from, letters int)
@@ -77,6 +77,6 @@ func remainders(word []rune, letters int) map[string]bool {
 			remove(slices.Concat(rest[:i], rest[i+1:]), i, letters-1)
 		}
 	}
-	remove(word[:min(len(word), filedLetters)], 0, letters)
+	remove(word[:min(len(word), indexedLetters)], 0, letters)
 	return found
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// Nearest returns the known word that differs in case or by a letter or two, or "" if there is none.
-// Of equally near words it takes the first in the alphabet. The result is only a guess: see [Suggest].
+// Nearest returns the known word that differs in case or by a letter or two, or "" if there is none. Ties go to the
+// first word in alphabetical order. The result is only a guess: see [Suggest].
 func Nearest(word string, known iter.Seq[string]) string {
 	return nearestWithin(word, known, tolerance(len(fold(word))))
 }
@@ -28,13 +28,14 @@ func nearestWithin(word string, known iter.Seq[string], limit int) string {
 	return best
 }
 
-// IsSlip reports whether a word is nearly, and not quite, another.
-func IsSlip(word, meant string) bool {
+// IsSimilar reports whether two words differ, but only as little as [Nearest] allows.
+func IsSimilar(word, meant string) bool {
 	return Nearest(word, slices.Values([]string{meant})) != ""
 }
 
-const mostEdits = 2
+const maxEdits = 2
 
+// tolerance returns how many edits a word of the given length may be from the intended one.
 func tolerance(length int) int {
 	switch {
 	case length < 3:
@@ -42,7 +43,7 @@ func tolerance(length int) int {
 	case length < 8:
 		return 1
 	}
-	return mostEdits
+	return maxEdits
 }
 
 // fold makes image_pull_policy and imagePullPolicy the same word.

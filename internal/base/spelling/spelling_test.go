@@ -59,7 +59,7 @@ func TestSuggestIsCertainOfOneCandidateOnly(t *testing.T) {
 
 func TestIndexAgreesWithNearest(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, stem := range []string{"", "key", strings.Repeat("ab", filedLetters/2-2)} {
+	for _, stem := range []string{"", "key", strings.Repeat("ab", indexedLetters/2-2)} {
 		word := func() string {
 			letters := make([]byte, 1+random.IntN(10))
 			for i := range letters {

@@ -9,8 +9,8 @@ import (
 	"unicode"
 )
 
-// Suggest returns the known word that was probably meant, or "". It is certain if the written
-// word is a typo of that word and of no other. Only then may a fix respell it.
+// Suggest returns the known word that was probably meant, or "". The result is certain if the written word is a
+// typo of that word and of no other. Only then may a fix replace it.
 func Suggest(word string, known iter.Seq[string]) (meant string, certain bool) {
 	var sameLetters, typos []string
 	for candidate := range known {
@@ -31,14 +31,13 @@ func Suggest(word string, known iter.Seq[string]) (meant string, certain bool) {
 	return Nearest(word, known), false
 }
 
-// shortestReplaceable is the length from which a word with one wrong letter is seldom another
-// word. Shorter ones often are, as post and port.
+// shortestReplaceable is the length from which changing one letter rarely gives another real word. In shorter words
+// it often does, as with post and port.
 const shortestReplaceable = 6
 
-// IsTypo reports whether a word is a typing mistake for the meant one: it differs in case or in
-// its separators, or by one letter that is added, left out, swapped or wrong. A word with a
-// meaning of its own is no typo. That rules out negations such as unprivileged and async, other
-// abbreviations such as SMTP for SCTP, and other numbers such as node1 for node12.
+// IsTypo reports whether a word is a typing mistake for meant: it differs in case or separators, or by one letter
+// that is added, missing, swapped or wrong. A word with its own meaning is not a typo. That excludes negations such
+// as async, other abbreviations such as SMTP for SCTP, and other numbers such as node1 for node12.
 func IsTypo(word, meant string) bool {
 	if word == meant || max(len(word)-len(meant), len(meant)-len(word)) > len(word) {
 		return false
@@ -92,7 +91,8 @@ func isLengthTypo(word, meant []letter, at int) bool {
 	return !isWord(other)
 }
 
-// A letter knows the part of a name that it is in. The parts of imagePullPolicy are image, pull and policy.
+// A letter is a character of a name, with the part that it is in. The parts of imagePullPolicy are image, pull and
+// policy.
 type letter struct {
 	char           rune
 	part           string
@@ -128,7 +128,7 @@ func startsPart(name []rune, i int) bool {
 
 var separators = strings.NewReplacer("_", "", "-", "")
 
-// bare leaves out the separators of a name.
+// bare removes the separators from a name.
 func bare(name string) string { return separators.Replace(name) }
 
 func digitsOf(word string) string {
@@ -140,8 +140,8 @@ func digitsOf(word string) string {
 	}, word)
 }
 
-// wordList has the words and abbreviations that people use in configuration, and that are one letter
-// away from another. It has no regular plurals and no past forms, which count as the same word.
+// wordList holds words and abbreviations that are common in configuration and are one letter away from another
+// word. It omits regular plurals and past tenses, which count as the same word.
 //
 //go:embed words.txt
 var wordList string

@@ -4,6 +4,7 @@ package violation
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -12,11 +13,12 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/spelling"
 )
 
 // A Violation is a value that breaks one keyword of a schema.
 type Violation struct {
-	// Path names the field itself, also when it is surplus or missing.
+	// Path is the field itself, even if the field is missing or not allowed.
 	Path    fieldpath.Path
 	Keyword string
 	Message string
@@ -28,7 +30,7 @@ const (
 	Missing = "required"
 )
 
-// List returns the violations in the error that validating the document gave, in order.
+// List returns the violations in an error from validating the document, sorted by path.
 func List(err error, document any) []Violation {
 	if err == nil {
 		return nil
@@ -68,7 +70,8 @@ func flatten(tree *jsonschema.ValidationError, document any) []Violation {
 	return list
 }
 
-// nearestAlternative follows the one alternative that fits the value's type, if there is one.
+// nearestAlternative explains a failed anyOf or oneOf. If exactly one alternative has the value's type, it returns
+// the violations of that alternative.
 func nearestAlternative(tree *jsonschema.ValidationError, at fieldpath.Path, document any) []Violation {
 	var fitting [][]Violation
 	var reasons []string
@@ -83,4 +86,37 @@ func nearestAlternative(tree *jsonschema.ValidationError, at fieldpath.Path, doc
 		return fitting[0]
 	}
 	return []Violation{{at, "anyOf", "it fits none of the alternatives (" + strings.Join(reasons, "; ") + ")"}}
+}
+
+// Suggest returns the key or the enum value that was probably meant, or "", as [spelling.Suggest] does.
+func (v Violation) Suggest(schema *jsonschema.Schema, document any) (meant string, certain bool) {
+	if v.Keyword == Surplus {
+		return spelling.Suggest(v.Path.Field(), maps.Keys(schemaAt(schema, v.Path.Parent()).Properties))
+	}
+	var choices []string
+	for _, choice := range schemaAt(schema, v.Path).Enum {
+		choices = append(choices, fieldpath.As[string](choice))
+	}
+	value, _ := v.Path.Get(document)
+	if text := fieldpath.As[string](value); text != "" {
+		return spelling.Suggest(text, slices.Values(choices))
+	}
+	return "", false
+}
+
+// schemaAt returns the schema of a path by following properties, items and $ref. If there is none, it returns an
+// empty schema.
+func schemaAt(schema *jsonschema.Schema, path fieldpath.Path) *jsonschema.Schema {
+	switch {
+	case schema == nil:
+		return &jsonschema.Schema{}
+	case schema.Ref != nil:
+		return schemaAt(schema.Ref, path)
+	case len(path) == 0:
+		return schema
+	case path[0].InList:
+		items, _ := schema.Items.(*jsonschema.Schema)
+		return schemaAt(cmp.Or(items, schema.Items2020), path[1:])
+	}
+	return schemaAt(schema.Properties[path[0].Key], path[1:])
 }

@@ -19,17 +19,17 @@ var tooManyAliases = fmt.Sprintf("aliases expand to more than %d values", maxAli
 
 const selfContainingAnchor = "an anchor contains itself"
 
-// weight is what one node adds to the values that aliases expand to, without its children.
+// weight returns how many values a node counts as, without its children.
 func weight(node *yaml.Node) int { return 1 + len(node.Value)/bytesPerValue }
 
-// An AliasBudget applies the limit on aliases to texts that another parser will expand, as
-// kustomize does with no limit of its own. The zero value is a full budget.
+// An AliasBudget limits the expansion of aliases in texts that are passed to another parser, such as kustomize's,
+// which has no limit. The zero value is a full budget.
 type AliasBudget struct{ spent int }
 
 var documentSeparator = regexp.MustCompile(`\n---.*\n`)
 
-// Spend takes from the budget what the aliases in a stream of documents expand to. It returns the
-// alias at which the budget runs out, or nil. What is not YAML costs nothing.
+// Spend deducts the expanded size of the aliases in a stream of documents. If the budget runs out, it returns an
+// error at the alias that exceeded it. Invalid YAML costs nothing.
 func (b *AliasBudget) Spend(stream string) *Error {
 	if !mayHaveAliases(stream) {
 		return nil
@@ -61,8 +61,8 @@ func (b *AliasBudget) spendOnDocument(text string) *Error {
 	return &Error{Offset: (&Tree{text: text}).offset(alias), Reason: reason}
 }
 
-// spendOnNode visits each node once, in the order of the text. It records the expanded size of
-// each, and returns the alias at fault, if any is.
+// spendOnNode visits each node once, in text order, and records its expanded size. It returns the alias that
+// exceeds the budget or contains itself, or nil.
 func (b *AliasBudget) spendOnNode(node *yaml.Node, sizes map[*yaml.Node]int) (alias *yaml.Node, reason string) {
 	if node.Kind == yaml.AliasNode {
 		size, isComplete := sizes[node.Alias]

@@ -12,29 +12,16 @@ import (
 
 const maxDepth = 500
 
-// NestedTooDeep is what is wrong with a document that is [TooDeep].
+// NestedTooDeep is the message for a document that is [TooDeep].
 var NestedTooDeep = fmt.Sprintf("values are nested more than %d deep", maxDepth)
 
-// TooDeep reports whether a value that another parser decoded is past the limit of this one.
-func TooDeep(value any) bool { return deeperThan(value, maxDepth) }
-
-func deeperThan(value any, room int) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, child := range value {
-			if deeperThan(child, room-1) {
-				return true
-			}
-		}
-	case []any:
-		if slices.ContainsFunc(value, func(item any) bool { return deeperThan(item, room-1) }) {
-			return true
-		}
-	}
-	return room < 0
+// TooDeep reports whether a value from another parser is nested more deeply than this package allows.
+func TooDeep(value any) (tooDeep bool) {
+	fieldpath.Visit(value, func(at fieldpath.Path, _ any) { tooDeep = tooDeep || len(at) > maxDepth })
+	return tooDeep
 }
 
-// A Duplicate is a key that a map has more than once. The last one is in force.
+// A Duplicate is a key that occurs more than once in a map. The last occurrence wins.
 type Duplicate struct {
 	Path   fieldpath.Path
 	Offset int  // of the repetition
@@ -51,8 +38,8 @@ func Read(text string) (any, []Duplicate, error) {
 	return tree.Decode()
 }
 
-// Decode returns the document as the JSON that Kubernetes makes of it: maps, lists,
-// strings, bools, int64s, and float64s for fractions. An error is an [*Error].
+// Decode returns the document as Kubernetes decodes it: maps, lists, strings, bools, int64s, and float64s for
+// fractions. Any error is an [*Error].
 func (t *Tree) Decode() (any, []Duplicate, error) {
 	if t.root == nil {
 		return nil, nil, nil
@@ -149,7 +136,7 @@ func (d *decoder) mapping(node *yaml.Node) map[string]any {
 	return fields
 }
 
-// merge follows Helm's parser, in which << also overrides the keys above it.
+// merge applies a merge key (<<). As in Helm's parser, it also overrides the keys written above it.
 func (d *decoder) merge(fields map[string]any, node *yaml.Node, merged map[string]bool) {
 	for _, source := range slices.Backward(mergeSources(node)) {
 		entries, isMap := d.value(source).(map[string]any)

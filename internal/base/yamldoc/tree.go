@@ -5,6 +5,8 @@ package yamldoc
 import (
 	"errors"
 	"io"
+	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -31,8 +33,8 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Reason }
 
-// Parse parses a text that holds at most one document. Its errors have no reliable position, because
-// finding that takes several more parses: see [FindDefect].
+// Parse parses a text that holds at most one document. Its errors have no reliable position, because finding that
+// takes several more parses: see [FindError].
 func Parse(text string) (*Tree, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var document, second yaml.Node
@@ -48,4 +50,9 @@ func Parse(text string) (*Tree, error) {
 		return nil, err
 	}
 	return &Tree{text: text, root: document.Content[0]}, nil
+}
+
+// IsFileName reports whether Helm and kubectl read a file with that name as YAML.
+func IsFileName(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
 }

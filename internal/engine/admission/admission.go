@@ -46,9 +46,9 @@ type Remedy struct {
 }
 
 // MatchesResponse reports whether a response from the API server raises the same objection.
-func (g Details) MatchesResponse(response string) bool {
-	isMissing := func(echo string) bool { return !strings.Contains(response, echo) }
-	return len(g.ServerText) > 0 && !slices.ContainsFunc(g.ServerText, isMissing)
+func (d Details) MatchesResponse(response string) bool {
+	isMissing := func(text string) bool { return !strings.Contains(response, text) }
+	return len(d.ServerText) > 0 && !slices.ContainsFunc(d.ServerText, isMissing)
 }
 
 // An Objection is one error or warning from admission about an object.

@@ -205,7 +205,7 @@ func (e *evaluation) conclude(decision validating.PolicyDecision, d denial, comp
 func (e *evaluation) report(path fieldpath.Path, reason string, warning bool) {
 	verb := "refuses"
 	if warning {
-		verb = "warns of"
+		verb = "warns about"
 	}
 	oneLine := strings.Join(strings.Fields(reason), " ")
 	message := fmt.Sprintf("the policy %s %s %s: %s", e.policy.Name, verb, e.titleOf(e.subject), oneLine)
@@ -213,8 +213,9 @@ func (e *evaluation) report(path fieldpath.Path, reason string, warning bool) {
 	if len(path) > 0 && !e.isWritten(e.subject, path) {
 		hint = "it reads " + e.subject.template.Join(path).String() + ", which is not set"
 	}
+	serverName := "ValidatingAdmissionPolicy '" + e.policy.Name + "'"
 	e.refuse(e.subject, Objection{
 		validate.Problem{Rule: rule.AdmissionPolicy, Warning: warning, Path: path, Message: message, Hint: hint},
-		Details{ServerText: []string{"ValidatingAdmissionPolicy '" + e.policy.Name + "'", reason}, About: e.policy.Name},
+		Details{ServerText: []string{serverName, reason}, About: e.policy.Name},
 	})
 }

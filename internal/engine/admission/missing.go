@@ -30,7 +30,7 @@ func (r *review) checkNamespace() {
 	if path := fieldpath.New("metadata", "namespace"); r.isWritten(whole, path) {
 		p.Path = path
 	} else if named(r.own.of(cluster.NamespaceAPI), name) == nil {
-		p.Hint = "name the release's namespace with --namespace, and pass --create-namespace if Helm is to create it"
+		p.Hint = "set the release's namespace with --namespace, or pass --create-namespace to have Helm create it"
 	}
 	r.refuse(whole, Objection{p, Details{ServerText: []string{"namespaces " + strconv.Quote(name)}}})
 }

@@ -96,7 +96,7 @@ func (r *review) checkPodSecurity(pod subject) {
 	where := "of the namespace " + namespace.Name
 	admitted := report(levels.Enforce, Request, where+" refuses", func(o Objection) { r.refuse(pod, o) })
 	if admitted && levels.Warn != levels.Enforce {
-		report(levels.Warn, Request, where+" warns of", func(o Objection) {
+		report(levels.Warn, Request, where+" warns about", func(o Objection) {
 			o.Warning = true
 			r.refuse(pod, o)
 		})

@@ -19,7 +19,7 @@ import (
 type violation struct {
 	path fieldpath.Path
 	text string
-	// about becomes Grounds.About. It is the message, or the container's name if a partial fix changes the message.
+	// about becomes Details.About. It is the message, or the container's name if a partial fix changes the message.
 	about  string
 	remedy *Remedy
 }

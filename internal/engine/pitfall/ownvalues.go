@@ -162,7 +162,7 @@ func (r *review) misplacesSubchart(c *chart) bool {
 			if len(fieldpath.As[map[string]any](value)) == 0 || name == "global" || r.chartUnder(c.Prefix.Child(name)) != c {
 				continue
 			}
-			alike := name == sub.Name || name == sub.Prefix.Field() || spelling.IsSlip(name, sub.Prefix.Field()) || spelling.IsSlip(name, "global")
+			alike := name == sub.Name || name == sub.Prefix.Field() || spelling.IsSimilar(name, sub.Prefix.Field()) || spelling.IsSimilar(name, "global")
 			if alike && !r.isNamed(name) {
 				return true
 			}

@@ -69,7 +69,7 @@ func mentionsSecret(text string) bool {
 func HoldsSecret(d *renderer.Document) bool {
 	if kind := d.Head().Kind; kind != "" && len(d.Duplicates()) == 0 {
 		hasStringData := strings.Contains(d.Text, "stringData") && d.Object()["stringData"] != nil
-		return hasStringData || strings.EqualFold(kind, "Secret") || spelling.IsSlip(kind, "Secret")
+		return hasStringData || strings.EqualFold(kind, "Secret") || spelling.IsSimilar(kind, "Secret")
 	}
 	if strings.Contains(d.Text, "kind:") {
 		return mentionsSecret(d.Text) || strings.Contains(d.Text, "stringData")

@@ -98,13 +98,18 @@ func (k *Kind) Patch(live map[string]any, patch helmpatch.Patch) (patched map[st
 func (k *Kind) Update(minor int, live, next map[string]any) (verdict Verdict) {
 	defer emulate(minor)()
 	defer verdict.recoverPanic()
+	_, verdict = k.update(live, next)
+	return verdict
+}
+
+func (k *Kind) update(live, next map[string]any) (runtime.Object, Verdict) {
 	stored, old, err := k.receive(live)
 	if err != nil {
-		return rejection(err)
+		return nil, rejection(err)
 	}
 	decoded, metadata, err := k.receive(next)
 	if err != nil {
-		return rejection(err)
+		return nil, rejection(err)
 	}
 	ctx := k.context(metadata)
 	errs := k.checkPreconditions(ctx, metadata, old)
@@ -112,7 +117,7 @@ func (k *Kind) Update(minor int, live, next map[string]any) (verdict Verdict) {
 	failed := allocate(ctx, decoded, stored)
 	k.strategy.PrepareForUpdate(ctx, decoded, stored)
 	invalid := dropFollowOnErrors(failed, rest.ValidateUpdate(ctx, decoded, stored, k.strategy))
-	return Verdict{Errors: slices.Concat(errs, failed, invalid)}
+	return decoded, Verdict{Errors: slices.Concat(errs, failed, invalid)}
 }
 
 // checkPreconditions does what the storage layer does: if an update has a uid or a resourceVersion,
@@ -162,4 +167,21 @@ func (k *Kind) UpdateUnchanged(minor int, object map[string]any) (verdict Verdic
 		return slices.ContainsFunc(onCreate, same) && !slices.ContainsFunc(onUpdate, same)
 	})
 	return verdict
+}
+
+// Prepare returns the object next as validating admission sees it: defaulted, and modified by the kind's
+// strategy. live is the existing object, or nil for a create. The result is nil if either cannot be decoded.
+func (k *Kind) Prepare(minor int, live, next map[string]any) (prepared map[string]any) {
+	defer emulate(minor)()
+	defer new(Verdict).recoverPanic()
+	var decoded runtime.Object
+	if live == nil {
+		decoded, _ = k.create(next)
+	} else {
+		decoded, _ = k.update(live, next)
+	}
+	if decoded != nil {
+		prepared, _ = k.encode(decoded)
+	}
+	return prepared
 }

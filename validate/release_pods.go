@@ -9,7 +9,7 @@ import (
 
 var usualTemplate = fieldpath.New("spec", "template")
 
-// podTemplates says where the kinds that run pods describe them.
+// podTemplates holds the path of the pod template for each kind that runs pods.
 var podTemplates = map[groupKind]Path{
 	{"", "Pod"}:                   {},
 	{"", "ReplicationController"}: usualTemplate,
@@ -21,7 +21,7 @@ var podTemplates = map[groupKind]Path{
 	{"batch", "CronJob"}:          fieldpath.New("spec", "jobTemplate", "spec", "template"),
 }
 
-// pods are those that a workload runs.
+// pods summarises the pods that a workload runs.
 type pods struct {
 	labels    map[string]string
 	portNames []string
@@ -32,11 +32,12 @@ func (r *resource) pods() *pods {
 	if r.pod == nil {
 		return nil
 	}
-	template, _ := r.pod.Get(r.object)
+	template := r.get(r.pod)
 	spec := fieldpath.As[any](template, "spec")
+	account := fieldpath.As[string](spec, "serviceAccountName")
 	p := &pods{
 		labels:  scalarsOf(fieldpath.As[map[string]any](template, "metadata", "labels")),
-		account: cmp.Or(fieldpath.As[string](spec, "serviceAccountName"), fieldpath.As[string](spec, "serviceAccount"), "default"),
+		account: cmp.Or(account, fieldpath.As[string](spec, "serviceAccount"), "default"),
 	}
 	for _, name := range r.inContainers("ports[].name") {
 		p.portNames = append(p.portNames, fieldpath.As[string](name))
@@ -52,7 +53,7 @@ func scalarsOf(fields map[string]any) map[string]string {
 	return scalars
 }
 
-// inContainers is each, from every container of the resource's pods.
+// inContainers yields the values that match a pattern in each container and init container.
 func (r *resource) inContainers(pattern string) iter.Seq2[Path, any] {
 	return func(yield func(Path, any) bool) {
 		if r.pod == nil {

@@ -6,19 +6,20 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// withoutConsequences leaves one error for each mistake. The server goes on to refuse all
-// that depends on a bad value: the mounts of a volume with a bad name, say.
+// withoutConsequences removes the errors that only follow from another error. For example, if a volume has an
+// invalid name, the server also rejects every mount of that volume.
 func withoutConsequences(s manifest, problems []Problem) []Problem {
 	if len(problems) < 2 {
 		return problems
 	}
 	errs := slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return p.Warning })
 	c := causes{manifest: s, all: errs, Index: fieldpath.NewIndex(errs, func(p Problem) Path { return p.Path })}
-	c.badVolume = slices.ContainsFunc(errs, func(p Problem) bool { return p.concerns("volumes", "volumeClaimTemplates") })
+	concernsVolume := func(p Problem) bool { return p.concerns("volumes", "volumeClaimTemplates") }
+	c.badVolume = slices.ContainsFunc(errs, concernsVolume)
 	return slices.DeleteFunc(problems, func(p Problem) bool { return c.repeatsItem(p) || !p.Warning && c.explain(p) })
 }
 
-// causes are the errors of one object.
+// causes holds the errors of one object, indexed by path.
 type causes struct {
 	manifest manifest
 	fieldpath.Index[Problem]
@@ -26,7 +27,7 @@ type causes struct {
 	badVolume bool
 }
 
-// explain reports whether an error follows from another.
+// explain reports whether one of the causes explains the error p.
 func (c causes) explain(p Problem) bool {
 	value, present := p.Path.Get(c.manifest.object)
 	_, isScalar := fieldpath.Text(value)
@@ -45,38 +46,37 @@ func (c causes) explain(p Problem) bool {
 	case !present && slices.Equal(p.Path, namePath):
 		return slices.ContainsFunc(c.all, func(cause Problem) bool { return cause.Path.Field() == "generateName" })
 	case !present && p.Rule != UnknownField:
-		// Of a missing map and its missing fields, the map says it all.
-		return slices.ContainsFunc(c.Above(p.Path), func(cause Problem) bool { return !c.isWritten(cause) || cause.Rule == MissingField })
+		// If a map is missing, do not also report its missing fields.
+		isMissing := func(cause Problem) bool { return !c.isWritten(cause) || cause.Rule == MissingField }
+		return slices.ContainsFunc(c.Above(p.Path), isMissing)
 	case p.Rule == InvalidValue && !isScalar && !p.AtKey:
 		return slices.ContainsFunc(c.Under(p.Path), c.isWritten)
 	}
 	return false
 }
 
-// repeatsItem reports whether a problem is with the key of an item that is refused as a
-// duplicate already.
+// repeatsItem reports whether p concerns the key of a list item that is already reported as a duplicate.
 func (c causes) repeatsItem(p Problem) bool {
 	return (p.Rule == DuplicateEntry || p.Rule == UnmergeableList) && len(p.Path) > 1 && p.Path[len(p.Path)-2].InList &&
-		slices.ContainsFunc(c.At(p.Path.Parent()), func(cause Problem) bool { return cause.Rule == DuplicateEntry })
+		slices.ContainsFunc(c.At(p.Path.Parent()), hasRule(DuplicateEntry))
 }
 
 func (c causes) isWritten(p Problem) bool {
-	_, present := p.Path.Get(c.manifest.object)
-	return present
+	return c.manifest.has(p.Path)
 }
 
-// badTypeAbove looks for an invalid type beside the field, or beside one of its parents.
+// badTypeAbove reports whether there is an invalid type field next to the field or to one of its parents.
 func (c causes) badTypeAbove(path Path) bool {
 	for depth := range len(path) + 1 {
 		other := path[:depth].Child("type")
-		if !slices.Equal(other, path) && slices.ContainsFunc(c.At(other), func(p Problem) bool { return p.Rule == InvalidValue }) {
+		if !slices.Equal(other, path) && slices.ContainsFunc(c.At(other), hasRule(InvalidValue)) {
 			return true
 		}
 	}
 	return false
 }
 
-// concerns reports whether the problem is at or under one of the keys, or a slip for one.
+// concerns reports whether the problem is at or under one of the keys, or at a typo of one.
 func (p Problem) concerns(keys ...string) bool {
 	return slices.Contains(keys, p.Suggestion) ||
 		slices.ContainsFunc(p.Path, func(step fieldpath.Step) bool { return slices.Contains(keys, step.Key) })

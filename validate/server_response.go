@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// Explain turns a server's answer to a request into problems at the fields as they were
-// written. The status is nil if the request was accepted. A mistake that CheckRequest finds
-// too has the same rule, path and words here.
+// Explain converts a real server's response to a request into problems at the fields of the manifest. status is nil
+// if the server accepted the request. A mistake that CheckRequest also finds gets the same rule, path and message
+// from both.
 func (v *Validator) Explain(r Request, status *metav1.Status, warnings []string) []Problem {
 	refused := status != nil && status.Status != metav1.StatusSuccess
 	if !refused && len(warnings) == 0 {
@@ -24,7 +24,7 @@ func (v *Validator) Explain(r Request, status *metav1.Status, warnings []string)
 	}
 	r = v.asSent(r)
 	a := answer{manifest: newManifest(r.Object), validator: v, request: r, hide: secretHider(r)}
-	// A schema location that fails is for CheckRequest to report. It only adds detail here.
+	// CheckRequest's problems only add detail here, so its error is left for its own caller to report.
 	a.known, _ = v.CheckRequest(r)
 	var problems []Problem
 	if refused {
@@ -35,35 +35,37 @@ func (v *Validator) Explain(r Request, status *metav1.Status, warnings []string)
 	for _, warning := range warnings {
 		problems = append(problems, a.explainServerWarning(warning)...)
 	}
-	return withoutConsequences(a.manifest, tidy(problems))
+	return withoutConsequences(a.manifest, sortAndMerge(problems))
 }
 
-// An answer is a server's reply, being put into our words.
+// An answer holds what is needed to explain one response from the server.
 type answer struct {
 	manifest
 	validator *Validator
 	request   Request
-	// known are the problems that CheckRequest finds.
+	// known holds the problems that CheckRequest finds offline.
 	known []Problem
-	// hide takes the data of a Secret out of the server's words.
+	// hide removes a Secret's data from the server's text.
 	hide func(string) string
 }
 
-// explainStatus returns nothing for a refusal that is not by the server's own rules.
+// explainStatus explains a refusal by the server's built-in validation. It returns nil for any other refusal, such
+// as one by a webhook.
 func (a answer) explainStatus(status *metav1.Status) (problems []Problem) {
 	var causes []metav1.StatusCause
 	if status.Details != nil {
 		causes = status.Details.Causes
 	}
+	isConflict := func(c metav1.StatusCause) bool { return c.Type == metav1.CauseTypeFieldManagerConflict }
 	words, denied := apistatus.Denial(status.Message)
 	switch {
 	case denied:
-	case slices.ContainsFunc(causes, func(c metav1.StatusCause) bool { return c.Type == metav1.CauseTypeFieldManagerConflict }):
+	case slices.ContainsFunc(causes, isConflict):
 		for _, cause := range causes {
 			problems = append(problems, a.conflict(cause))
 		}
 	case strings.Contains(words, "failed to create typed patch object"):
-		return a.explainTyped(words, a.known)
+		return a.explainApplyError(words, a.known)
 	case strings.Contains(words, "strict decoding error: "):
 		return a.unknownFields(words[strings.LastIndex(words, "strict decoding error: "):])
 	case undecodable.MatchString(words) || len(causes) == 1 && causes[0].Field == "patch":
@@ -71,7 +73,7 @@ func (a answer) explainStatus(status *metav1.Status) (problems []Problem) {
 	case patchFailure.MatchString(words):
 		return a.validator.simulate(a.request).explainPatch(words)
 	case strings.Contains(words, "managedFields must be nil"):
-		return []Problem{a.exported(managedFieldsPath)}
+		return []Problem{a.serverSetField(managedFieldsPath)}
 	case status.Reason == metav1.StatusReasonConflict:
 		return a.explainPrecondition(words)
 	case status.Reason == metav1.StatusReasonInvalid && len(causes) > 0:
@@ -83,21 +85,22 @@ func (a answer) explainStatus(status *metav1.Status) (problems []Problem) {
 	return problems
 }
 
+// explainPrecondition explains a conflict caused by a uid or resourceVersion in the manifest.
 func (a answer) explainPrecondition(words string) []Problem {
 	path := resourceVersionPath
 	if strings.Contains(words, "uid mismatch") || strings.Contains(words, "UID in precondition") {
 		path = uidPath
 	}
-	if value, _ := path.Get(a.object); value == nil {
+	if a.get(path) == nil {
 		return nil
 	}
-	return []Problem{a.exported(path)}
+	return []Problem{a.serverSetField(path)}
 }
 
 var (
 	unknownField = regexp.MustCompile(`unknown field ("(?:[^"\\]|\\.)*")`)
 	undecodable  = regexp.MustCompile(`cannot be handled as a |json: cannot unmarshal `)
-	// wrongGoType captures the path, which has no indexes, and the type that was wanted.
+	// wrongGoType captures the field's path, without list indexes, and the expected type.
 	wrongGoType = regexp.MustCompile(`cannot unmarshal .*?into Go struct field \w*\.(\S+) of type (\S+)`)
 )
 
@@ -110,10 +113,10 @@ func (a answer) unknownFields(words string) (problems []Problem) {
 	return problems
 }
 
-// explainUndecodable prefers what the schema found. The server names only the first such
-// field, without its indexes, and for a patch it quotes the whole object.
+// explainUndecodable explains a value that the server cannot decode. It prefers the offline schema's problems,
+// because the server names only the first such field, omits list indexes, and for a patch quotes the whole object.
 func (a answer) explainUndecodable(words string) []Problem {
-	misfits := slices.DeleteFunc(a.validator.simulate(a.request).draft.problems, func(p Problem) bool { return p.Rule == UnknownField })
+	misfits := slices.DeleteFunc(a.validator.simulate(a.request).draft.problems, hasRule(UnknownField))
 	if len(misfits) > 0 {
 		return misfits
 	}
@@ -123,11 +126,12 @@ func (a answer) explainUndecodable(words string) []Problem {
 	return []Problem{a.problem(WrongType, kindPath, "undecodable field", "the server cannot read one of the values")}
 }
 
-// forbidsChange matches the server's words for a field that an update may not change.
-var forbidsChange = regexp.MustCompile(`(?i)immutable|updates to .* are forbidden|may not (be )?change|can ?not (be )?change|can ?not be less than`)
+// forbidsChange matches the server's messages for a field that an update may not change.
+var forbidsChange = regexp.MustCompile(
+	`(?i)immutable|updates to .* are forbidden|(may not|can ?not) (be )?change|can ?not be less than`)
 
-// explainCause looks for the same error in the simulation, which knows the bad value and
-// the change that brought it about.
+// explainCause explains one field error of the server. It looks for the same error in the simulation first, which
+// knows the bad value and the change that caused it.
 func (a answer) explainCause(sim *simulation, cause metav1.StatusCause) []Problem {
 	err := parseCause(cause)
 	same := func(other *field.Error) bool {
@@ -140,15 +144,16 @@ func (a answer) explainCause(sim *simulation, cause metav1.StatusCause) []Proble
 		}
 	}
 	if problems == nil {
-		problems = sim.explainErrors(slices.DeleteFunc(slices.Clone(sim.invalid), func(other *field.Error) bool { return !same(other) })...)
+		differs := func(other *field.Error) bool { return !same(other) }
+		problems = sim.explainErrors(slices.DeleteFunc(slices.Clone(sim.invalid), differs)...)
 	}
 	err.Detail = a.hide(err.Detail)
 	switch {
 	case problems != nil:
 	case err.Field == uidPath.String() || err.Field == resourceVersionPath.String():
-		problems = []Problem{a.exported(a.resolve(err.Field, nil))}
+		problems = []Problem{a.serverSetField(a.resolve(err.Field, nil))}
 	case !a.request.creates() && forbidsChange.MatchString(err.Detail):
-		problems = a.explainFixed(sim, err)
+		problems = a.explainUnsimulatedChange(sim, err)
 	default:
 		problems = sim.explainErrors(err)
 	}
@@ -158,9 +163,9 @@ func (a answer) explainCause(sim *simulation, cause metav1.StatusCause) []Proble
 	return problems
 }
 
-// explainFixed narrows down a refused change that the simulation has in other words, as
-// another version of the server may, or not at all.
-func (a answer) explainFixed(sim *simulation, err *field.Error) (problems []Problem) {
+// explainUnsimulatedChange finds the field behind a refused change that the simulation did not reproduce exactly.
+// That happens when the server's version words the error differently, or when its CRD is not known.
+func (a answer) explainUnsimulatedChange(sim *simulation, err *field.Error) (problems []Problem) {
 	blamed := a.resolve(a.rename(err.Field), sim.schema)
 	for _, p := range a.known {
 		if p.Rule == ImmutableField && p.Path.Overlaps(blamed) {
@@ -174,11 +179,10 @@ func (a answer) explainFixed(sim *simulation, err *field.Error) (problems []Prob
 	if before == nil {
 		before = a.request.Installed
 	}
-	// Of several changes under the field, nothing says which is refused.
+	// Name a changed field only if it is the only one. Otherwise it is unknown which change the server refused.
 	changed := slices.DeleteFunc(changedPaths(before, a.object), func(path Path) bool {
-		_, isWritten := path.Get(a.object)
 		_, wasWritten := path.Get(a.request.Installed)
-		return !path.Within(blamed) || !isWritten && !wasWritten
+		return !path.Within(blamed) || !a.has(path) && !wasWritten
 	})
 	if len(changed) == 1 {
 		blamed = changed[0]
@@ -186,8 +190,7 @@ func (a answer) explainFixed(sim *simulation, err *field.Error) (problems []Prob
 	return []Problem{a.immutable(blamed, newManifest(before).state(blamed), a.state(blamed), err)}
 }
 
-// parseCause undoes field.Error's ErrorBody, which reads "type: value: detail" with the
-// last two optional.
+// parseCause parses the text made by field.Error.ErrorBody: "type: value: detail", where value and detail are optional.
 func parseCause(cause metav1.StatusCause) *field.Error {
 	err := &field.Error{Type: field.ErrorType(cause.Type), Field: cause.Field}
 	label, rest, _ := strings.Cut(cause.Message, ": ")
@@ -218,7 +221,7 @@ func (a answer) explainServerWarning(warning string) []Problem {
 	if strings.HasPrefix(warning, "unknown field ") {
 		return a.unknownFields(warning)
 	}
-	if strings.HasPrefix(warning, a.api.Version+" "+a.api.Kind+" is deprecated") {
+	if strings.HasPrefix(warning, a.fullKind()+" is deprecated") {
 		p := Problem{Rule: DeprecatedAPI, Warning: true, Path: apiVersionPath, Message: warning}
 		return []Problem{asKnown(p, a.known)}
 	}

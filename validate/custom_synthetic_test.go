@@ -5,10 +5,12 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"testing"
 
+	"helm-validate/internal/base/crdspec"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/validate/internal/catalog"
 )
@@ -59,7 +61,8 @@ func TestStandInsJudgeAsTheirCRD(t *testing.T) {
 		plain, _ := New(Options{})
 		byCatalog, _ := New(Options{Catalog: CatalogError})
 		byLocation, _ := New(Options{SchemaLocations: []string{filepath.Join(folder, "schema.json")}})
-		byCRD := plain.WithCRDs(standInCRD(entry.API, entry.Scope, schema, entry.Subresources()))
+		spec := crdspec.Spec{Group: entry.Group(), Kind: entry.Kind, ClusterScoped: entry.Scope == "Cluster"}
+		byCRD := plain.WithCRDs(spec.Build(path.Base(entry.Version), schema, entry.Subresources()))
 		refused := 0
 		const objects = 100
 		for range objects {

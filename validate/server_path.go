@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -13,15 +14,16 @@ import (
 	"helm-validate/validate/internal/catalog"
 )
 
-// The server names fields after its internal types, and often loosely: an index or a
-// level is left out, or a whole map is blamed for one entry. This file finds the field
-// that was written.
+// The paths in the server's errors follow its internal types, and are often imprecise: an index or a level is
+// missing, or a whole map is blamed for one entry. This file finds the corresponding field of the manifest.
 
+// A place is a field of the manifest. atKey is set if its key is at fault, and not its value.
 type place struct {
 	path  Path
 	atKey bool
 }
 
+// locate returns the places in the manifest that a server's error is about.
 func (s manifest) locate(err *field.Error, schema *catalog.Schema) []place {
 	name := err.Field
 	if schema != nil {
@@ -31,11 +33,11 @@ func (s manifest) locate(err *field.Error, schema *catalog.Schema) []place {
 	if strings.Contains(err.Detail, selectorMismatch) {
 		return []place{{path: s.mismatchedLabel(path)}}
 	}
-	value, _ := path.Get(s.object)
+	value := s.get(path)
 	bad, _ := fieldpath.Text(badValue(err))
 	offersChoices := err.Type == field.ErrorTypeNotSupported || strings.HasPrefix(err.Detail, "must be '")
 	if offersChoices && bad == "" && fieldpath.As[string](value, "type") != "" {
-		return []place{{path: path.Child("type")}} // an update strategy is blamed as a whole
+		return []place{{path: path.Child("type")}} // the server blames the whole update strategy
 	}
 	text, isScalar := fieldpath.Text(value)
 	named := s.entryNamedIn(err.Detail, path, schema)
@@ -45,12 +47,13 @@ func (s manifest) locate(err *field.Error, schema *catalog.Schema) []place {
 	case bad == path.Field() && value != nil:
 		return []place{{path, true}}
 	}
-	// The value is under the field, or beside it, or the server copied it there from afar.
+	// Search outwards for the bad value. It is under the field or next to it, or was copied from elsewhere.
 	_, isCopy := badValue(err).(string)
 	for around := path; ; around = around.Parent() {
 		if places := s.search(bad, around, schema); len(places) > 0 {
 			return places
-		} else if len(around) == 0 || !isCopy || err.Type != field.ErrorTypeInvalid || isScalar && len(around) < len(path) {
+		}
+		if len(around) == 0 || !isCopy || err.Type != field.ErrorTypeInvalid || isScalar && len(around) < len(path) {
 			return []place{{path: path}}
 		}
 	}
@@ -58,11 +61,11 @@ func (s manifest) locate(err *field.Error, schema *catalog.Schema) []place {
 
 var nextName = regexp.MustCompile(`^(?:\[([^\]]*)\]|\.?([^.\[]*))`)
 
-// resolve follows the server's path through the object and, where that ends, the schema.
+// resolve converts a server's path to a Path. It follows the object as far as it can, and then the schema.
 func (s manifest) resolve(name string, schema *catalog.Schema) Path {
 	var path Path
 	for name = strings.TrimPrefix(name, "<nil>"); name != ""; {
-		value, _ := path.Get(s.object)
+		value := s.get(path)
 		here := schema.At(path)
 		if key, rest := longestKey(name, fieldpath.As[map[string]any](value)); key != "" {
 			path, name = path.Child(key), rest
@@ -90,7 +93,7 @@ func (s manifest) resolve(name string, schema *catalog.Schema) Path {
 	return path
 }
 
-// longestKey matches the start of a path against real keys, which may hold dots.
+// longestKey returns the longest key of fields with which a path starts. Keys may contain dots.
 func longestKey(name string, fields map[string]any) (key, rest string) {
 	if inner, bracketed := strings.CutPrefix(name, "["); bracketed {
 		for end := strings.LastIndex(inner, "]"); end > 0; end = strings.LastIndex(inner[:end], "]") {
@@ -109,8 +112,8 @@ func longestKey(name string, fields map[string]any) (key, rest string) {
 	return "", ""
 }
 
-// fieldNear finds a field whatever its case, here or one level down. It returns no steps
-// for a level that only the internal type has.
+// fieldNear finds a field by name, ignoring case, in this schema or one level down. It returns an empty path for a
+// level that exists only in the server's internal type.
 func fieldNear(word string, here *catalog.Schema, value any) Path {
 	names := slices.Sorted(maps.Keys(here.Properties))
 	for _, name := range names {
@@ -119,7 +122,8 @@ func fieldNear(word string, here *catalog.Schema, value any) Path {
 		}
 	}
 	for _, name := range names {
-		if here.Properties[name].Properties[word] != nil && (name == "metadata" || fieldpath.As[any](value, name) != nil) {
+		isUsed := name == "metadata" || fieldpath.As[any](value, name) != nil
+		if isUsed && here.Properties[name].Properties[word] != nil {
 			return fieldpath.New(name, word)
 		}
 	}
@@ -130,7 +134,7 @@ func fieldNear(word string, here *catalog.Schema, value any) Path {
 func (s manifest) search(bad string, path Path, schema *catalog.Schema) []place {
 	value, present := path.Get(s.object)
 	if !present {
-		if s.api.Kind == "Secret" && len(path) == 2 && fieldpath.As[any](s.object, "stringData", path.Field()) != nil {
+		if len(path) == 2 && s.inStringData(path.Field()) {
 			return []place{{fieldpath.New("stringData", path.Field()), bad == path.Field()}}
 		}
 		return nil
@@ -138,26 +142,27 @@ func (s manifest) search(bad string, path Path, schema *catalog.Schema) []place 
 	var places []place
 	for inner, child := range fieldpath.Walk(value) {
 		at := path.Join(inner)
+		parent := schema.At(at.Parent())
 		if text, isScalar := fieldpath.Text(child); isScalar && text == bad {
 			places = append(places, place{path: at})
-		} else if parent := schema.At(at.Parent()); len(inner) > 0 && inner[len(inner)-1].Key == bad && (parent == nil || parent.Entries != nil) {
+		} else if len(inner) > 0 && inner[len(inner)-1].Key == bad && (parent == nil || parent.Entries != nil) {
 			places = append(places, place{at, true})
 		}
 	}
-	// Entries of one map are judged alike. Deeper down, equal text may be chance.
+	// Equal entries of one map are all invalid. Deeper down, an equal value may be a coincidence.
 	if len(places) > 1 && slices.ContainsFunc(places, func(p place) bool { return len(p.path) > len(path)+1 }) {
 		return places[:1]
 	}
 	return places
 }
 
-// entryNamedIn narrows "resources.requests" to the one that "cpu limit of 1" speaks of.
+// entryNamedIn narrows a path such as resources.requests to the entry that the error's text names, as in "cpu limit
+// of 1".
 func (s manifest) entryNamedIn(detail string, path Path, schema *catalog.Schema) Path {
 	if here := schema.At(path); here == nil || here.Entries == nil || here.Entries.Format != "quantity" {
 		return path
 	}
-	value, _ := path.Get(s.object)
-	for step := range fieldpath.Children(value) {
+	for step := range fieldpath.Children(s.get(path)) {
 		if slices.Contains(strings.Fields(detail), step.Key) {
 			return path.Child(step.Key)
 		}
@@ -174,8 +179,7 @@ func (s manifest) mismatchedLabel(labels Path) Path {
 	if s.api.Kind == "ReplicationController" {
 		selector = selector.Parent()
 	}
-	wanted, _ := selector.Get(s.object)
-	for step, value := range fieldpath.Children(wanted) {
+	for step, value := range fieldpath.Children(s.get(selector)) {
 		label, present := labels.Child(step.Key).Get(s.object)
 		if !present {
 			return selector.Child(step.Key)
@@ -184,4 +188,53 @@ func (s manifest) mismatchedLabel(labels Path) Path {
 		}
 	}
 	return labels
+}
+
+// renamed maps, by kind, the paths of the server's internal types to those of the manifest. It lists only the
+// differences that [manifest.resolve] cannot work out.
+var renamed = map[string]*strings.Replacer{
+	"CustomResourceDefinition": strings.NewReplacer(
+		"spec.validation", "spec.versions[0].schema",
+		"spec.subresources", "spec.versions[0].subresources",
+		"spec.additionalPrinterColumns", "spec.versions[0].additionalPrinterColumns",
+		"spec.selectableFields", "spec.versions[0].selectableFields",
+		"spec.versions", "spec.versions",
+		"spec.version", "spec.versions[0].name",
+		"status.storedVersions", "spec.versions",
+		"spec.conversion.webhookClientConfig", "spec.conversion.webhook.clientConfig",
+		"spec.conversion.conversionReviewVersions", "spec.conversion.webhook.conversionReviewVersions"),
+	"Node": strings.NewReplacer("metadata.taints", "spec.taints"),
+}
+
+var volumeIndex = regexp.MustCompile(`^spec\.template\.spec\.volumes\[(\d+)\]`)
+
+// rename converts the path in a server's error to the manifest's, where the server has moved or renamed the field
+// before validating it.
+func (s manifest) rename(name string) string {
+	claims := fieldpath.As[[]any](s.object, "spec", "volumeClaimTemplates")
+	switch volume := volumeIndex.FindStringSubmatch(name); {
+	case renamed[s.api.Kind] != nil:
+		return renamed[s.api.Kind].Replace(name)
+	case s.api.Version == "events.k8s.io/v1":
+		return strings.Replace(name, "involvedObject", "regarding", 1)
+	case name == "spec.clusterIPs[0]" && fieldpath.As[any](s.object, "spec", "clusterIPs") == nil:
+		return "spec.clusterIP"
+	case volume != nil && len(claims) > 0:
+		// The server puts a StatefulSet's claims first in its volumes, and drops any volumes with the same names.
+		var names []string
+		for _, claim := range claims {
+			names = append(names, fieldpath.As[string](claim, "metadata", "name"))
+		}
+		place, _ := strconv.Atoi(volume[1])
+		place -= len(claims)
+		for i, written := range fieldpath.As[[]any](s.object, "spec", "template", "spec", "volumes") {
+			if !slices.Contains(names, fieldpath.As[string](written, "name")) {
+				if place--; place == -1 {
+					return fmt.Sprintf("spec.template.spec.volumes[%d]%s", i, name[len(volume[0]):])
+				}
+			}
+		}
+		return "spec.volumeClaimTemplates.metadata.name"
+	}
+	return name
 }

@@ -7,25 +7,25 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// essence returns the part of an object that a verdict can depend on. The rest changes
-// from day to day, makes a file large, or may hold credentials, as annotations and the
-// parameters of a StorageClass do.
-func essence(object map[string]any) map[string]any {
+// relevantFields returns the fields of an object that checks depend on. The others change often, make the file
+// large, or may hold credentials, as annotations and a StorageClass's parameters can.
+func relevantFields(object map[string]any) map[string]any {
 	kept := only(object, "apiVersion", "kind")
 	kept["metadata"] = only(fieldpath.As[map[string]any](object, "metadata"), "name", "namespace")
 	switch api := APIOf(object); {
 	case api == NamespaceAPI:
 		kept["metadata"] = only(fieldpath.As[map[string]any](object, "metadata"), "name", "labels")
 	case api == CRDAPI:
-		kept["spec"] = essenceOfCRD(fieldpath.As[map[string]any](object, "spec"))
+		kept["spec"] = relevantCRDFields(fieldpath.As[map[string]any](object, "spec"))
 	case !slices.Contains(ClassAPIs, api):
 		kept["spec"] = object["spec"]
 	}
 	return kept
 }
 
-// essenceOfParameter keeps more, since a policy may read any field.
-func essenceOfParameter(object map[string]any) map[string]any {
+// relevantParameterFields is like relevantFields for a policy's parameter. It keeps more, because a policy may read
+// any field.
+func relevantParameterFields(object map[string]any) map[string]any {
 	kept := maps.Clone(object)
 	delete(kept, "status")
 	kept["metadata"] = only(fieldpath.As[map[string]any](object, "metadata"), "name", "namespace", "labels")
@@ -42,7 +42,7 @@ func only(fields map[string]any, keys ...string) map[string]any {
 	return kept
 }
 
-func essenceOfCRD(spec map[string]any) map[string]any {
+func relevantCRDFields(spec map[string]any) map[string]any {
 	spec = fieldpath.Clone(only(spec, "group", "names", "scope", "versions")).(map[string]any)
 	for _, version := range fieldpath.As[[]any](spec, "versions") {
 		delete(fieldpath.As[map[string]any](version), "additionalPrinterColumns")
@@ -51,7 +51,8 @@ func essenceOfCRD(spec map[string]any) map[string]any {
 	return spec
 }
 
-// dropDescriptions follows the schema, since a field or a default may be called description too.
+// dropDescriptions removes a schema's documentation. It follows the schema's structure, because a property or a key
+// in a default value may also be called description.
 func dropDescriptions(schema map[string]any) {
 	if schema == nil {
 		return

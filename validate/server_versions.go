@@ -11,11 +11,11 @@ import (
 	"helm-validate/validate/internal/catalog"
 )
 
-// A tightening is a rule that Kubernetes added with no feature gate, so that emulating an
-// older version does not lift it. The differential test finds them, and checks the versions.
+// A tightening is a validation that Kubernetes added without a feature gate, so emulating an older version does not
+// turn it off. TestAgainstServer finds these, and verifies their versions.
 type tightening struct {
 	since int
-	// kind is empty for any. The pattern is matched against "field: detail".
+	// kind is empty for all kinds. pattern and except are matched against "field: detail".
 	kind    string
 	pattern *regexp.Regexp
 	except  *regexp.Regexp
@@ -23,11 +23,13 @@ type tightening struct {
 
 func (t tightening) explains(kind string, err *field.Error) bool {
 	text := err.Field + ": " + err.Detail
-	return (t.kind == "" || t.kind == kind) && t.pattern.MatchString(text) && (t.except == nil || !t.except.MatchString(text))
+	return (t.kind == "" || t.kind == kind) && t.pattern.MatchString(text) &&
+		(t.except == nil || !t.except.MatchString(text))
 }
 
 var tightenings = []tightening{
-	{since: 33, pattern: regexp.MustCompile(`[rR]equired\w*\.nodeSelectorTerms\[\d+\]\.matchExpressions\[\d+\]\.values\[`)},
+	{since: 33, pattern: regexp.MustCompile(
+		`[rR]equired\w*\.nodeSelectorTerms\[\d+\]\.matchExpressions\[\d+\]\.values\[`)},
 	{since: 33, kind: "StatefulSet", pattern: regexp.MustCompile(`^spec\.serviceName:`)},
 	{
 		since: 34, kind: "StatefulSet", pattern: regexp.MustCompile(`^spec\.template\.spec\.`),
@@ -38,22 +40,24 @@ var tightenings = []tightening{
 	{since: 31, kind: "ControllerRevision", pattern: regexp.MustCompile(`^data: data must be a valid JSON object`)},
 }
 
-// laterTightening returns the index of the rule behind an error if the target version does
-// not have that rule yet, or else -1.
+// laterTightening returns the index of the tightening that causes an error, if the target version does not have it
+// yet. Otherwise it returns -1.
 func (v *Validator) laterTightening(s manifest, err *field.Error) int {
-	return slices.IndexFunc(tightenings, func(t tightening) bool { return v.minor < t.since && t.explains(s.api.Kind, err) })
+	applies := func(t tightening) bool { return v.minor < t.since && t.explains(s.api.Kind, err) }
+	return slices.IndexFunc(tightenings, applies)
 }
 
-// laterWarnings are likewise not given by earlier versions, for which their advice is wrong.
+// laterWarnings maps a server warning to the version that added it. Its advice is wrong for earlier versions.
 var laterWarnings = map[string]int{`"PreferClose" is deprecated`: 35}
 
-// create returns the problems that the target version finds in a built-in object. What only
-// later versions refuse is a warning, unless refusedPod has more to say of it.
+// create returns the problems that the target version finds in a built-in object. An error that only later versions
+// give becomes a warning, or is left to refusedPod if it is in a pod template.
 func (v *Validator) create(s manifest, kind *apiserver.Kind, object map[string]any, schema *catalog.Schema) []Problem {
 	verdict := kind.Create(catalog.Nearest(v.minor), object)
 	for words, since := range laterWarnings {
 		if v.minor < since {
-			verdict.Warnings = slices.DeleteFunc(verdict.Warnings, func(warning string) bool { return strings.Contains(warning, words) })
+			matches := func(warning string) bool { return strings.Contains(warning, words) }
+			verdict.Warnings = slices.DeleteFunc(verdict.Warnings, matches)
 		}
 	}
 	var later []Problem
@@ -61,7 +65,7 @@ func (v *Validator) create(s manifest, kind *apiserver.Kind, object map[string]a
 		i := v.laterTightening(s, err)
 		if i >= 0 && tightenings[i].except == nil {
 			for _, p := range s.explain(apiserver.Verdict{Errors: field.ErrorList{err}}, schema) {
-				p.Message += " (refused from Kubernetes " + release(tightenings[i].since) + " on)"
+				p.Message += " (refused from Kubernetes " + minorVersion(tightenings[i].since) + " on)"
 				later = append(later, p.asWarning())
 			}
 		}

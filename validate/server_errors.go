@@ -14,18 +14,18 @@ import (
 	"helm-validate/validate/internal/catalog"
 )
 
-// explain puts the server's verdict in plain words, at the fields as they were written.
-// A custom resource has no schema.
+// explain converts the server's verdict to problems at the fields of the manifest. schema is nil for a custom resource.
 func (s manifest) explain(verdict apiserver.Verdict, schema *catalog.Schema) []Problem {
 	var problems []Problem
-	for _, err := range atTheirFields(verdict.Errors) {
+	for _, err := range withFields(verdict.Errors) {
 		if strings.HasPrefix(err.Detail, "some validation rules were not checked") {
 			continue
 		}
 		for _, place := range s.locate(err, schema) {
 			p := s.explainError(err, place.path)
 			if place.atKey {
-				p = s.problem(p.Rule, p.Path, "invalid key "+quote(p.Path.Field())+" of "+brief(p.Path.Parent()), plainReason(err)).atKey()
+				what := "invalid key " + quote(p.Path.Field()) + " of " + shortPath(p.Path.Parent())
+				p = s.problem(p.Rule, p.Path, what, plainReason(err)).atKey()
 			}
 			if p.dependsOn == onNothing && p.Rule != WrongType {
 				p.Relational = strings.Contains(err.Detail, selectorMismatch)
@@ -37,16 +37,16 @@ func (s manifest) explain(verdict apiserver.Verdict, schema *catalog.Schema) []P
 		}
 	}
 	for _, warning := range verdict.Warnings {
-		// A default, such as a request that is copied from its limit, repeats what is said of that.
+		// Skip a warning about a request that was defaulted from its limit. The limit has the same warning.
 		p := s.explainWarning(warning, schema)
-		if _, written := p.Path.Get(s.object); written || p.Path.Parent().Field() != "requests" {
+		if s.has(p.Path) || p.Path.Parent().Field() != "requests" {
 			problems = append(problems, p)
 		}
 	}
 	return problems
 }
 
-// decidedByType matches the rules that a neighbouring type field decides on.
+// decidedByType matches the errors that depend on a neighbouring type field.
 var decidedByType = regexp.MustCompile(`may only be set|may only be used|must be of type`)
 
 var quotedChoice = regexp.MustCompile(`["']([\w./-]+)["']`)
@@ -58,14 +58,15 @@ func (s manifest) explainError(err *field.Error, path Path) Problem {
 	case field.ErrorTypeRequired:
 		if _, isScalar := fieldpath.Text(value); !isScalar || value == "" {
 			if present && !isEmpty(value) && value != "" {
-				return s.fieldProblem(MissingField, path, "incomplete", brief(path), reason)
+				return s.fieldProblem(MissingField, path, "incomplete", shortPath(path), reason)
 			}
 			return s.missing(path, reason)
 		}
 	case field.ErrorTypeForbidden:
-		return s.fieldProblem(ForbiddenField, path, "forbidden field", brief(path), reason).atKey()
+		return s.forbidden(path, reason)
 	case field.ErrorTypeDuplicate:
-		return s.fieldProblem(DuplicateEntry, path, strings.TrimSpace("duplicate value "+s.show(path))+" for", brief(path), reason)
+		words := strings.TrimSpace("duplicate value "+s.show(path)) + " for"
+		return s.fieldProblem(DuplicateEntry, path, words, shortPath(path), reason)
 	case field.ErrorTypeNotFound:
 		return s.notFound(path)
 	case field.ErrorTypeTypeInvalid:
@@ -85,10 +86,10 @@ func (s manifest) explainError(err *field.Error, path Path) Problem {
 		if err.Type == field.ErrorTypeNotSupported || strings.HasPrefix(reason, "must be") {
 			meant, certain := spelling.Suggest(text, slices.Values(choices))
 			if text == strings.ToLower(text) && slices.Contains(choices, strings.ToLower(meant)) {
-				meant = strings.ToLower(meant) // of http and HTTP, the one in the author's case
+				meant = strings.ToLower(meant) // if both http and HTTP are allowed, keep the author's case
 				certain = spelling.IsTypo(text, meant)
 			}
-			p = p.suggestingIf(meant, certain)
+			p = p.suggest(meant, certain)
 		}
 	}
 	return p
@@ -98,26 +99,24 @@ var (
 	wantedType = regexp.MustCompile(`must be of type ([\w,]+)`)
 	typeNames  = map[string]string{
 		"string": "a string", "integer": "a whole number", "int32": "a whole number", "int64": "a whole number",
-		"number": "a number", "boolean": "true or false",
+		"number": "a number", "numeric": "a number", "boolean": "true or false",
 		"object": "a map", "array": "a list", "integer,string": "a whole number or a string",
 	}
 )
 
-// notFound speaks of a name that nothing in the same pod has.
+// notFound returns the problem for a name that is not defined in the pod, such as that of a volume.
 func (s manifest) notFound(path Path) Problem {
 	if !slices.Contains([]string{"volumeMounts", "volumeDevices"}, path.Parent().Field()) {
 		return s.invalid(path, "nothing of that name is defined")
 	}
 	var volumes []string
-	pod := path.Parent().Parent().Parent().Parent().Parent() // of containers[i].volumeMounts[j].name
-	list, _ := pod.Child("volumes").Get(s.object)
-	for _, volume := range fieldpath.As[[]any](list) {
+	pod := path.Parent().Parent().Parent().Parent().Parent() // up from containers[i].volumeMounts[j].name
+	for _, volume := range fieldpath.As[[]any](s.get(pod.Child("volumes"))) {
 		volumes = append(volumes, fieldpath.As[string](volume, "name"))
 	}
-	name, _ := path.Get(s.object)
 	p := s.invalid(path, "the pod has no volume of that name")
 	p.dependsOn = onVolumes
-	return p.suggestingAmong(fieldpath.As[string](name), slices.Values(volumes))
+	return p.suggestNearest(fieldpath.As[string](s.get(path)), slices.Values(volumes))
 }
 
 var noise = []struct {
@@ -127,12 +126,13 @@ var noise = []struct {
 	{regexp.MustCompile(`\s*\((e\.g\. .*)?regex used for validation is '.*'\)`), ""},
 	{regexp.MustCompile(`^\S* ?in body `), ""},
 	{regexp.MustCompile(`(&|\*|\[\])*\b\w+\.[A-Z]\w+(\{.*\}|\(.*\))|map\[\w+\][\w. ]+(\{.*\}|\(nil\))`), "the value"},
-	{regexp.MustCompile(`json: cannot unmarshal (\w+) into Go (?:struct field|value) \w*\.?(\S*) ?of type \S+`), "unexpected $1 $2"},
+	{regexp.MustCompile(`json: cannot unmarshal (\w+) into Go (?:struct field|value) \w*\.?(\S*) ?of type \S+`),
+		"unexpected $1 $2"},
 	{regexp.MustCompile(`\s*\n\s*`), " "},
 	{regexp.MustCompile(`^supported values: `), "it must be one of "},
 }
 
-// plainReason takes regular expressions and Go syntax out of the server's words.
+// plainReason returns the detail of a server's error without its regular expressions and Go syntax.
 func plainReason(err *field.Error) string {
 	reason := err.Detail
 	for _, n := range noise {
@@ -141,7 +141,7 @@ func plainReason(err *field.Error) string {
 	return strings.TrimSpace(reason)
 }
 
-// badValue returns the value that an error complains of, as JSON has it.
+// badValue returns the value that an error is about, as decoded JSON.
 func badValue(err *field.Error) (value any) {
 	if text, failure := json.Marshal(err.BadValue); failure == nil {
 		decoder := json.NewDecoder(strings.NewReader(string(text)))
@@ -161,18 +161,63 @@ func isEmpty(value any) bool {
 	return !isScalar
 }
 
-var warningAtField = regexp.MustCompile(`^((?:spec|metadata|data|stringData|subsets|endpoints|secrets|webhooks)[^ :]*): (.*)`)
+var warningAtField = regexp.MustCompile(
+	`^((?:spec|metadata|data|stringData|subsets|endpoints|secrets|webhooks)[^ :]*): (.*)`)
 
 func (s manifest) explainWarning(warning string, schema *catalog.Schema) Problem {
 	parts := warningAtField.FindStringSubmatch(warning)
 	if parts == nil {
-		return Problem{Rule: ServerWarning, Warning: true, Path: kindPath, Message: s.String() + ": " + warning, reasons: []string{warning}}.withEvidence(warning)
+		p := Problem{Rule: ServerWarning, Path: kindPath, Message: s.String() + ": " + warning}
+		p.reasons = []string{warning}
+		return p.asWarning().withEvidence(warning)
 	}
 	path := s.resolve(parts[1], schema)
 	if strings.HasPrefix(parts[2], "hides previous definition") {
-		path = path.Child("name") // where checkListKeys has it
+		path = path.Child("name") // the same path as checkListKeys reports
 	} else if strings.HasPrefix(parts[2], "duplicate port definition") {
 		path = path.Child("containerPort")
 	}
-	return s.problem(ServerWarning, path, brief(path), parts[2]).asWarning().withEvidence(warning)
+	return s.problem(ServerWarning, path, shortPath(path), parts[2]).asWarning().withEvidence(warning)
+}
+
+// For these schema keywords, the server names the field only in the text of its error.
+var (
+	failedBranches = regexp.MustCompile(
+		`^"(.*)" must (?:not )?validate .*\((oneOf|anyOf|allOf|not)\)(\. Found \d+ valid)?`)
+	failedFormat = regexp.MustCompile(
+		`^Checked value must be of type (\w+) (?:with format (\w+)|\(default format\)) in (.*)`)
+)
+
+// withFields sets the field of each schema error that names it only in its text. It drops those errors that only
+// repeat a more precise one.
+func withFields(errs field.ErrorList) (located field.ErrorList) {
+	invalidAt := func(name, reason string) *field.Error {
+		return &field.Error{Type: field.ErrorTypeInvalid, Field: name, BadValue: field.OmitValueType{}, Detail: reason}
+	}
+	var vague field.ErrorList
+	for _, err := range errs {
+		// An int-or-string has a type error for each of its two types. Keep only the first.
+		same := func(other *field.Error) bool { return other.Type == err.Type && other.Field == err.Field }
+		if parts := failedBranches.FindStringSubmatch(err.Detail); parts != nil {
+			reason := "it has none of the forms that the schema allows"
+			if parts[3] != "" {
+				reason = "it has several fields or forms of which only one is allowed"
+			}
+			vague = append(vague, invalidAt(parts[1], reason))
+		} else if parts := failedFormat.FindStringSubmatch(err.Detail); parts != nil {
+			reason := strings.TrimSpace("it does not fit in the type " + parts[1] + " " + parts[2])
+			vague = append(vague, invalidAt(parts[3], reason))
+		} else if err.Type != field.ErrorTypeTypeInvalid || !slices.ContainsFunc(located, same) {
+			located = append(located, err)
+		}
+	}
+	// Handle the innermost first, because every enclosing oneOf or anyOf fails along with it.
+	slices.SortStableFunc(vague, func(a, b *field.Error) int { return len(b.Field) - len(a.Field) })
+	for _, err := range vague {
+		isWithin := func(other *field.Error) bool { return strings.HasPrefix(other.Field+".", err.Field+".") }
+		if !slices.ContainsFunc(located, isWithin) {
+			located = append(located, err)
+		}
+	}
+	return located
 }

@@ -6,11 +6,11 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// A reference is one object's need for another.
+// A reference is a field in which one object names another.
 type reference struct {
 	to   Identity
 	path Path // of the name
-	// parts are the keys or the port that are asked of it.
+	// parts are the keys or ports that the other object must have.
 	parts []part
 }
 
@@ -19,7 +19,7 @@ type part struct {
 	name string
 }
 
-// A referrer says where some kind is named: under the key of each map that the pattern leads to.
+// A referrer describes where objects of a kind are referred to: pattern leads to maps, whose key holds the name.
 type referrer struct{ kind, pattern, key string }
 
 var (
@@ -47,7 +47,7 @@ var (
 	partPatterns = []string{"key", "items[].key", "port.number", "port.name"}
 )
 
-// references leaves out those that are marked optional.
+// references returns the object's references, except those that are marked optional.
 func (r *resource) references() (references []reference) {
 	add := func(by referrer, holders iter.Seq2[Path, any]) {
 		for path, holder := range holders {
@@ -92,7 +92,8 @@ func (t title) isBinding() bool {
 
 func (r *resource) roleReference() reference {
 	written := r.object["roleRef"]
-	role := Identity{Group: rbacGroup, Kind: fieldpath.As[string](written, "kind"), Name: fieldpath.As[string](written, "name")}
+	kind, name := fieldpath.As[string](written, "kind"), fieldpath.As[string](written, "name")
+	role := Identity{Group: rbacGroup, Kind: kind, Name: name}
 	if role.Kind != "ClusterRole" {
 		role.Namespace = r.id.Namespace
 	}

@@ -8,11 +8,11 @@ import (
 	"helm-validate/validate/internal/catalog"
 )
 
-// A CatalogUse says what becomes of the findings of the built-in catalog, which knows the
-// custom kinds of common projects. It is asked last, after the CRDs and the schema locations.
+// A CatalogUse sets the severity of problems found with the built-in catalog, which has the schemas of popular
+// custom resources. The catalog is used only for kinds that have no CRD and no schema in a schema location.
 type CatalogUse string
 
-// The zero value leaves the catalog aside, as CatalogOff does.
+// The zero value means the same as CatalogOff.
 const (
 	CatalogOff     CatalogUse = "off"
 	CatalogWarning CatalogUse = "warning"
@@ -30,19 +30,20 @@ func (v *Validator) catalogVersions(api catalog.API) []catalog.Custom {
 	return catalog.CustomVersions(api.Group(), api.Kind)
 }
 
-// checkByCatalog names the project's release in each problem, as the cluster may run another.
+// checkByCatalog checks a custom resource against the catalog. Each problem names the project release that the
+// schema is from, because the cluster may run another.
 func (v *Validator) checkByCatalog(s manifest, entry catalog.Custom, kind *customKind) []Problem {
 	problems := v.checkKind(s, kind)
 	if entry.Retired {
 		problems = append(problems, Problem{Rule: RemovedAPI, Path: apiVersionPath,
-			Message: fmt.Sprintf("%s %s is no longer served%s", s.api.Version, s.api.Kind, v.servedInstead(s.api))})
+			Message: fmt.Sprintf("%s is no longer served%s", s.fullKind(), v.servedInstead(s.api))})
 	} else if entry.Deprecated {
 		problems = append(problems, Problem{Rule: DeprecatedAPI, Warning: true, Path: apiVersionPath,
-			Message: fmt.Sprintf("%s %s is deprecated%s", s.api.Version, s.api.Kind, v.servedInstead(s.api))})
+			Message: fmt.Sprintf("%s is deprecated%s", s.fullKind(), v.servedInstead(s.api))})
 	}
-	problems = tidy(problems)
+	problems = sortAndMerge(problems)
 	for i := range problems {
-		if p := &problems[i]; !p.Path.Within(metadataPath) { // which is the same in every release
+		if p := &problems[i]; !p.Path.Within(metadataPath) { // metadata is the same in every release
 			p.Message += " (as of " + entry.Project + ")"
 			if !p.Warning {
 				p.RefusedAsOf, p.Warning = entry.Project, v.options.Catalog == CatalogWarning
@@ -52,6 +53,7 @@ func (v *Validator) checkByCatalog(s manifest, entry catalog.Custom, kind *custo
 	return problems
 }
 
+// servedInstead returns the end of a message that recommends the kind's current versions, or "".
 func (v *Validator) servedInstead(api catalog.API) string {
 	var served []string
 	for _, version := range v.catalogVersions(api) {
@@ -65,7 +67,7 @@ func (v *Validator) servedInstead(api catalog.API) string {
 	return "; use " + strings.Join(served, " or ")
 }
 
-// whyNoSchema tells a kind that nothing knows from one that the catalog has in other versions.
+// whyNoSchema returns the reason why a kind is unchecked, and mentions any other versions that the catalog has.
 func (v *Validator) whyNoSchema(api catalog.API) string {
 	reason := "there is no CRD or schema for " + api.Version
 	if versions := v.catalogVersions(api); versions != nil {
@@ -74,7 +76,8 @@ func (v *Validator) whyNoSchema(api catalog.API) string {
 	return reason
 }
 
-// kindsOfGroup lists the other kinds that are known in the group of an API.
+// kindsOfGroup returns the known kinds of an API's group, as candidates for a typo. It returns nil if the API's own
+// kind is among them.
 func (v *Validator) kindsOfGroup(api catalog.API) (kinds []string) {
 	if v.usesCatalog() {
 		kinds = catalog.CustomKinds(api.Group())
@@ -85,7 +88,7 @@ func (v *Validator) kindsOfGroup(api catalog.API) (kinds []string) {
 		}
 	}
 	if slices.Contains(kinds, api.Kind) {
-		return nil // the kind is spelt right
+		return nil
 	}
 	return kinds
 }

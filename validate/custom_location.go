@@ -11,22 +11,23 @@ import (
 	"helm-validate/internal/base/violation"
 )
 
-// checkLocated judges a custom resource by a schema from a location: as the server would
-// judge its CRD or, if no CRD could have that schema, by the rules of JSON Schema.
-func (v *Validator) checkLocated(s manifest, in standIn) []Problem {
-	kind, err := v.compileStandIn(in)
+// checkLocated checks a custom resource against a schema from a schema location. It validates as the server would
+// if a CRD had that schema. If no CRD could have it, the rules of JSON Schema apply instead.
+func (v *Validator) checkLocated(s manifest, in syntheticCRD) []Problem {
+	kind, err := v.compileSynthetic(in)
 	if err == nil {
 		return allowForOtherUses(s, v.checkKind(s, kind))
 	}
 	problems := append(v.checkAgainst(s, in.located.Schema), v.checkObjectMeta(s)...)
 	if in.located.HasRules() {
-		p := v.unchecked(s, "").hinting("name its CRD with --crds")
-		p.Message = fmt.Sprintf("the CEL rules of %s were not checked, as its schema is not one that a CRD can have: %v", s, err)
+		p := v.unchecked(s, "").withHint("name its CRD with --crds")
+		p.Message = fmt.Sprintf("the CEL rules of %s were not checked, as no CRD can have its schema: %v", s, err)
 		problems = append(problems, p)
 	}
 	return problems
 }
 
+// checkAgainst validates an object by the rules of JSON Schema.
 func (v *Validator) checkAgainst(s manifest, schema *jsonschema.Schema) []Problem {
 	draft := v.decodeMetadata(s)
 	object := withoutNulls(draft.object)
@@ -35,14 +36,15 @@ func (v *Validator) checkAgainst(s manifest, schema *jsonschema.Schema) []Proble
 		switch broken.Keyword {
 		case violation.Surplus:
 			meant, certain := broken.Suggest(schema, object)
-			problems = append(problems, s.unknown(broken.Path).suggestingIf(meant, certain))
+			problems = append(problems, s.unknown(broken.Path).suggest(meant, certain))
 			draft.touched = append(draft.touched, broken.Path.Parent().Child(meant))
 		case violation.Missing:
 			problems = append(problems, s.missing(broken.Path, ""))
 		case "type":
-			problems = append(problems, s.fieldProblem(WrongType, broken.Path, "wrong type for", brief(broken.Path), broken.Message))
+			p := s.fieldProblem(WrongType, broken.Path, "wrong type for", shortPath(broken.Path), broken.Message)
+			problems = append(problems, p)
 		default:
-			problems = append(problems, s.invalid(broken.Path, broken.Message).suggestingIf(broken.Suggest(schema, object)))
+			problems = append(problems, s.invalid(broken.Path, broken.Message).suggest(broken.Suggest(schema, object)))
 		}
 	}
 	return slices.Concat(draft.problems, draft.independent(problems))

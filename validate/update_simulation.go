@@ -11,8 +11,8 @@ import (
 	"helm-validate/validate/internal/catalog"
 )
 
-// A simulation plays a request through: it makes the live object, merges the manifest into
-// it as Helm and the server would, and has the server's code judge the result.
+// A simulation predicts the result of a request. It builds the live object, merges the manifest into it as Helm and
+// the server would, and validates the result with the server's code.
 type simulation struct {
 	manifest
 	validator *Validator
@@ -22,12 +22,12 @@ type simulation struct {
 	minor     int
 	draft     *draft
 
-	// live and merged are the object before and after the request, normalized. Each is nil
-	// if there is no such object, or if it could not be worked out.
+	// live and merged are the normalized object before and after the request. Each is nil if the object does not
+	// exist, or could not be computed.
 	live, merged map[string]any
-	// result is merged before it was normalized, which would fill an empty list with its default.
+	// result is merged without normalization, which would replace an empty list with its default.
 	result map[string]any
-	// invalid is what a plain create of the manifest is refused for.
+	// invalid holds the errors that a plain create of the manifest would get.
 	invalid field.ErrorList
 	// unmerged says why the manifest cannot be merged.
 	unmerged []Problem
@@ -40,7 +40,7 @@ func (v *Validator) simulate(r Request) *simulation {
 		return sim
 	}
 	sim.invalid = sim.kind.Create(sim.minor, sim.draft.object).Errors
-	if sent, err := sim.play(sim.merge); err != nil {
+	if sent, err := sim.run(sim.merge); err != nil {
 		sim.unmerged = append(sim.explainMerge(err), v.newSimulation(r).changesBehindMerge()...)
 	} else if sent {
 		sim.judge()
@@ -50,7 +50,8 @@ func (v *Validator) simulate(r Request) *simulation {
 
 func (v *Validator) newSimulation(r Request) *simulation {
 	s := newManifest(r.Object)
-	sim := &simulation{manifest: s, validator: v, request: r, schema: s.api.Schema(v.minor), minor: catalog.Nearest(v.minor)}
+	sim := &simulation{manifest: s, validator: v, request: r, minor: catalog.Nearest(v.minor)}
+	sim.schema = s.api.Schema(v.minor)
 	if sim.schema != nil || v.crdOf(s) != nil {
 		sim.kind = v.endpoint(s)
 	}
@@ -58,9 +59,9 @@ func (v *Validator) newSimulation(r Request) *simulation {
 	return sim
 }
 
-// play works out the live and the merged object, and reports whether there is a request to
-// judge. The error is that of the merge.
-func (sim *simulation) play(merge func(live map[string]any) (map[string]any, bool, error)) (bool, error) {
+// run computes the live and the merged object, and reports whether there is a request to validate. It fails if the
+// merge does.
+func (sim *simulation) run(merge func(live map[string]any) (map[string]any, bool, error)) (bool, error) {
 	live := sim.liveObject()
 	if live == nil && !sim.request.creates() {
 		return false, nil
@@ -81,14 +82,14 @@ func (sim *simulation) play(merge func(live map[string]any) (map[string]any, boo
 	return sent && sim.merged != nil, nil
 }
 
-// changesBehindMerge finds the immutable fields that a failed merge would hide, by replacing
-// lists whole. A real live object is left out: the items that others added would be lost.
+// changesBehindMerge finds the changes to immutable fields that a failed merge would hide. It merges again,
+// replacing lists as a whole. It skips a real live object, where that would drop items added by others.
 func (sim *simulation) changesBehindMerge() (problems []Problem) {
 	if sim.request.Installed == nil || sim.request.Live != nil {
 		return nil
 	}
-	sent, _ := sim.play(func(live map[string]any) (map[string]any, bool, error) {
-		return fieldpath.Merge(live, sim.addressed(sim.draft.object)).(map[string]any), true, nil
+	sent, _ := sim.run(func(live map[string]any) (map[string]any, bool, error) {
+		return fieldpath.Merge(live, sim.withNamespace(sim.draft.object)).(map[string]any), true, nil
 	})
 	if sent {
 		sim.judge()
@@ -99,17 +100,17 @@ func (sim *simulation) changesBehindMerge() (problems []Problem) {
 	return slices.DeleteFunc(problems, func(p Problem) bool { return p.Rule != ImmutableField })
 }
 
-// wouldAccept reports whether the update would succeed with another manifest or another way
-// of sending it, so that a hint need not guess.
+// wouldAccept reports whether the update would succeed with another manifest, or with or without server-side apply.
+// Hints use it to recommend only what works.
 func (sim *simulation) wouldAccept(object map[string]any, apply bool) bool {
 	validator, r := *sim.validator, sim.request
 	validator.options.ServerSideApply, r.Object = apply, object
 	trial := validator.newSimulation(r)
-	sent, err := trial.play(trial.merge)
+	sent, err := trial.run(trial.merge)
 	return err == nil && sent && len(trial.errorsOf(trial.result)) == 0
 }
 
-// decode mends what Check reports as undecodable, so that the rest can be judged.
+// decode returns the draft of one of the request's manifests.
 func (sim *simulation) decode(object map[string]any) *draft {
 	if sim.schema == nil {
 		return sim.validator.decodeMetadata(newManifest(object))
@@ -117,41 +118,42 @@ func (sim *simulation) decode(object map[string]any) *draft {
 	return sim.validator.decode(newManifest(object), sim.schema, nil)
 }
 
-// original is the manifest that Helm compares the new one with.
+// original returns the manifest that Helm compares the new one with.
 func (sim *simulation) original() map[string]any {
 	if sim.request.Installed == nil {
-		return sim.labelled(sim.draft.object)
+		return sim.withOwnership(sim.draft.object)
 	}
-	return sim.addressed(sim.decode(apiVersionPath.With(sim.request.Installed, sim.api.Version).(map[string]any)).object)
+	installed := apiVersionPath.With(sim.request.Installed, sim.api.Version).(map[string]any)
+	return sim.withNamespace(sim.decode(installed).object)
 }
 
-// addressed gives an object the namespace of the request, as Helm does before it compares
-// manifests. So it makes no difference whether a manifest names the release's namespace.
-func (sim *simulation) addressed(object map[string]any) map[string]any {
+// withNamespace sets an object's namespace to the request's, as Helm does before it compares manifests. It
+// therefore makes no difference whether a manifest names the release's namespace.
+func (sim *simulation) withNamespace(object map[string]any) map[string]any {
 	if namespace := sim.validator.Identify(sim.request.Object).Namespace; namespace != "" {
 		return namespacePath.With(object, namespace).(map[string]any)
 	}
 	return namespacePath.Without(object).(map[string]any)
 }
 
-// labelled adds Helm's mark of ownership. As Helm does not add it to the installed manifest,
-// the patch of a custom resource is never empty.
-func (sim *simulation) labelled(object map[string]any) map[string]any {
-	object = sim.addressed(object)
+// withOwnership adds the namespace and Helm's ownership label. Helm does not add that label to the installed
+// manifest, so its patch for a custom resource is never empty.
+func (sim *simulation) withOwnership(object map[string]any) map[string]any {
+	object = sim.withNamespace(object)
 	if sim.request.Hook {
 		return object
 	}
 	return fieldpath.New("metadata", "labels", "app.kubernetes.io/managed-by").With(object, "Helm").(map[string]any)
 }
 
-// liveObject returns the object that the request meets, or nil.
+// liveObject returns the object that is in the cluster before the request, or nil.
 func (sim *simulation) liveObject() map[string]any {
 	live := sim.request.Live
 	switch {
 	case sim.request.creates():
 		return nil
 	case live == nil:
-		live = sim.kind.AsStored(sim.minor, sim.labelled(sim.original()))
+		live = sim.kind.AsStored(sim.minor, sim.withOwnership(sim.original()))
 	default:
 		live = apiVersionPath.With(live, sim.api.Version).(map[string]any)
 	}
@@ -160,22 +162,22 @@ func (sim *simulation) liveObject() map[string]any {
 	}
 	owners, _ := managedFieldsPath.Get(live)
 	if owners == nil && sim.request.Installed != nil {
-		applied, err := sim.kind.Apply(nil, sim.labelled(sim.original()))
+		applied, err := sim.kind.Apply(nil, sim.withOwnership(sim.original()))
 		if err != nil {
-			return nil // no apply has installed this, so what Helm owns is not known
+			return nil // an apply cannot have installed this, so Helm's fields are unknown
 		}
 		owners, _ = managedFieldsPath.Get(applied)
 	}
-	// An apply refuses a live object with fields that its schema does not have.
+	// Normalize drops unknown fields, which would make the apply fail.
 	if live = sim.kind.Normalize(sim.minor, live); live == nil || owners == nil {
 		return live
 	}
 	return managedFieldsPath.With(live, owners).(map[string]any)
 }
 
-// merge returns what the request makes of the live object, and whether Helm sends it at all.
+// merge returns the live object after the request, and whether Helm sends a request at all.
 func (sim *simulation) merge(live map[string]any) (merged map[string]any, sent bool, err error) {
-	next := sim.labelled(sim.draft.object)
+	next := sim.withOwnership(sim.draft.object)
 	if sim.validator.options.ServerSideApply {
 		merged, err = sim.kind.Apply(live, next)
 		return merged, true, err

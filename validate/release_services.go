@@ -7,14 +7,14 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// A service is the spec of a Service that is not an alias for an external name.
+// A service summarises the spec of a Service of any type but ExternalName.
 type service struct {
 	selector map[string]string
 	headless bool
 	ports    []servicePort
 }
 
-// A servicePort has "" for what is left out, and for a target that is a number.
+// A servicePort is a port of a Service. Absent fields are empty, and so is targetName for a numeric targetPort.
 type servicePort struct{ name, number, targetName string }
 
 func (r *resource) service() *service {
@@ -22,16 +22,18 @@ func (r *resource) service() *service {
 	if !r.is("", "Service") || fieldpath.As[string](spec, "type") == "ExternalName" {
 		return nil
 	}
-	s := &service{selector: scalarsOf(fieldpath.As[map[string]any](spec, "selector")), headless: fieldpath.As[string](spec, "clusterIP") == "None"}
+	s := &service{selector: scalarsOf(fieldpath.As[map[string]any](spec, "selector"))}
+	s.headless = fieldpath.As[string](spec, "clusterIP") == "None"
 	for _, port := range fieldpath.As[[]any](spec, "ports") {
 		number, _ := fieldpath.Text(fieldpath.As[any](port, "port"))
-		s.ports = append(s.ports, servicePort{fieldpath.As[string](port, "name"), number, fieldpath.As[string](port, "targetPort")})
+		name, target := fieldpath.As[string](port, "name"), fieldpath.As[string](port, "targetPort")
+		s.ports = append(s.ports, servicePort{name, number, target})
 	}
 	return s
 }
 
-// selected returns the workloads whose pods a member selects, if it is a Service.
-func (b *bundle) selected(m *Member) (workloads []*Member) {
+// selected returns the workloads whose pods a Service selects. It returns nil for other kinds.
+func (b *releaseIndex) selected(m *Member) (workloads []*Member) {
 	if m.service == nil || len(m.service.selector) == 0 {
 		return nil
 	}
@@ -45,7 +47,7 @@ func (b *bundle) selected(m *Member) (workloads []*Member) {
 
 // labelled returns, for each label of a Service's selector, the workloads that have it.
 // The shortest lists come first.
-func (b *bundle) labelled(m *Member) (lists [][]*Member) {
+func (b *releaseIndex) labelled(m *Member) (lists [][]*Member) {
 	for _, key := range slices.Sorted(maps.Keys(m.service.selector)) {
 		lists = append(lists, b.byLabel[podLabel{m.ID.Namespace, key, m.service.selector[key]}])
 	}

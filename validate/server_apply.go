@@ -12,7 +12,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// A server-side apply names an item of a list by its keys, as in
+// The errors of a server-side apply identify a list item by its keys, as in
 // .spec.containers[name="app"].ports[containerPort=80,protocol="TCP"].
 
 var (
@@ -20,10 +20,11 @@ var (
 	selectorKey  = regexp.MustCompile(`([^=,]*)=("(?:[^"\\]|\\.)*"|[^,]*)`)
 )
 
-// resolveKeyed follows such a path through the object. It ends at a list that lacks the item.
+// resolveKeyed converts a path from such an error to a path in the object. If a list has no matching item, the
+// result ends at that list.
 func (s manifest) resolveKeyed(name string) (path Path) {
 	for name != "" {
-		value, _ := path.Get(s.object)
+		value := s.get(path)
 		if selector := itemSelector.FindStringSubmatch(name); selector != nil {
 			selected := selectItems(fieldpath.As[[]any](value), selector[1])
 			if len(selected) == 0 {
@@ -40,7 +41,8 @@ func (s manifest) resolveKeyed(name string) (path Path) {
 	return path
 }
 
-// selectItems takes an index, keys such as name="app", or a value such as ="a".
+// selectItems returns the indexes of the items that match a selector. The selector is an index, keys such as
+// name="app", or a value such as ="a".
 func selectItems(items []any, selector string) (selected []int) {
 	if index, err := strconv.Atoi(selector); err == nil && index >= 0 {
 		return []int{index}
@@ -56,7 +58,7 @@ func selectItems(items []any, selector string) (selected []int) {
 			if unquoted, err := strconv.Unquote(wanted); err == nil {
 				wanted = unquoted
 			}
-			text, isWritten := fieldpath.Text(value) // a key that is not written has its default
+			text, isWritten := fieldpath.Text(value) // an absent key has a default, so it matches anything
 			if isWritten {
 				matched++
 			}
@@ -69,11 +71,12 @@ func selectItems(items []any, selector string) (selected []int) {
 	return selected
 }
 
-var typedError = regexp.MustCompile(`(?m)(?:^\s*|\): )(\.\S.*?): (?:(field not declared in schema)|duplicate entries for key (\[.*\])|element (\d+): |expected (\w+))`)
+var typedError = regexp.MustCompile(`(?m)(?:^\s*|\): )(\.\S.*?): ` +
+	`(?:(field not declared in schema)|duplicate entries for key (\[.*\])|element (\d+): |expected (\w+))`)
 
-// explainTyped speaks of a manifest that does not fit the schema of an apply. It uses the
-// words of a known problem where there is one. The server's own would quote values.
-func (s manifest) explainTyped(words string, known []Problem) (problems []Problem) {
+// explainApplyError explains a server-side apply's complaint that the manifest does not fit the schema. It never
+// repeats the server's text, which quotes values.
+func (s manifest) explainApplyError(words string, known []Problem) (problems []Problem) {
 	for _, parts := range typedError.FindAllStringSubmatch(words, -1) {
 		path := s.resolveKeyed(parts[1] + parts[3])
 		var p Problem
@@ -81,20 +84,21 @@ func (s manifest) explainTyped(words string, known []Problem) (problems []Proble
 		case parts[2] != "":
 			p = s.unknown(path)
 		case parts[3] != "":
-			p = s.problem(DuplicateEntry, path, "duplicate entry of "+path.Field(), "Helm 4's server-side apply refuses it")
+			p = s.problem(DuplicateEntry, path, "duplicate entry of "+path.Field(), refusedByApply)
 		case parts[4] != "":
 			index, _ := strconv.Atoi(parts[4])
-			p = s.problem(UnmergeableList, path.Item(index), "cannot merge "+path.Field(), "a server-side apply cannot identify an item that is empty or lacks its key").
-				hinting("remove the item, or fill it in")
+			const reason = "a server-side apply cannot identify an item that is empty or lacks its key"
+			p = s.problem(UnmergeableList, path.Item(index), "cannot merge "+path.Field(), reason).
+				withHint("remove the item, or fill it in")
 		default:
-			p = s.wrongType(path, cmp.Or(typeNames[parts[5]], map[string]string{"numeric": "a number"}[parts[5]], "a "+parts[5]))
+			p = s.wrongType(path, cmp.Or(typeNames[parts[5]], "a "+parts[5]))
 		}
 		problems = append(problems, asKnown(p, known))
 	}
 	return problems
 }
 
-// asKnown returns the problem that was found offline for the same mistake, if there is one.
+// asKnown returns the known problem that describes the same mistake as p, or p if there is none.
 func asKnown(p Problem, known []Problem) Problem {
 	i := slices.IndexFunc(known, func(other Problem) bool {
 		return other.Path.Within(p.Path) && (other.Rule == p.Rule || !other.Warning && slices.Equal(other.Path, p.Path))
@@ -109,16 +113,15 @@ func asKnown(p Problem, known []Problem) Problem {
 
 var otherManager = regexp.MustCompile(`conflict with ("(?:[^"\\]|\\.)*")`)
 
+// conflict returns the problem for a field that another field manager owns.
 func (s manifest) conflict(cause metav1.StatusCause) Problem {
 	path, manager := s.resolveKeyed(cause.Field), "another manager"
-	if s.api.Kind == "Secret" && strings.HasPrefix(cause.Field, ".data.") {
-		if key := strings.TrimPrefix(cause.Field, ".data."); fieldpath.As[any](s.object, "stringData", key) != nil {
-			path = fieldpath.New("stringData", key)
-		}
+	if key, inData := strings.CutPrefix(cause.Field, ".data."); inData && s.inStringData(key) {
+		path = fieldpath.New("stringData", key)
 	}
 	if named := otherManager.FindStringSubmatch(cause.Message); named != nil {
 		manager = named[1]
 	}
 	return s.fieldProblem(FieldConflict, path, "conflict over", path.String(), manager+" has set it to another value").
-		hinting("pass --force-conflicts to overwrite it, or leave the field out of the chart")
+		withHint("pass --force-conflicts to overwrite it, or leave the field out of the chart")
 }

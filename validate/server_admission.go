@@ -18,11 +18,11 @@ import (
 
 var (
 	namedField = regexp.MustCompile(`\b(?:spec|metadata|data|stringData)(?:\.[A-Za-z]\w*|\[\d+\])+`)
-	// mention captures a word, and what marks it as a value rather than prose.
+	// mention captures a word, and any text before it that shows it to be a value, such as a quote.
 	mention = regexp.MustCompile("(?:(request is |limit is |with name |=|[\"'`])|\\b)([\\w][\\w./:@+-]*\\w|\\w)")
 )
 
-// clusterRefusal speaks of what depends on the cluster: its policies, quotas and other objects.
+// clusterRefusal returns the problem for a refusal that depends on the cluster's policies, quotas or other objects.
 func (a answer) clusterRefusal(status *metav1.Status) Problem {
 	words := a.hide(cmp.Or(apistatus.Reason(status), string(status.Reason)))
 	at := a.placeRefusal(status, words)
@@ -34,11 +34,10 @@ func (a answer) clusterRefusal(status *metav1.Status) Problem {
 	return p
 }
 
-// placeRefusal returns the field that the server's words point to, or else the kind.
+// placeRefusal returns the field that the server's message refers to, or else the kind.
 func (a answer) placeRefusal(status *metav1.Status, words string) place {
 	isWritten := func(path Path) bool {
-		_, present := path.Get(a.object)
-		return present && len(path) > 0
+		return a.has(path) && len(path) > 0
 	}
 	switch {
 	case apistatus.LacksNamespace(status) && isWritten(namespacePath):
@@ -63,8 +62,8 @@ func (a answer) placeRefusal(status *metav1.Status, words string) place {
 	return a.mentioned(words)
 }
 
-// mentioned finds the one value of the object that some words quote. The name of a container
-// or the like says only where to look, so any other value goes before it.
+// mentioned returns the field whose value a message quotes, if there is exactly one, or else the kind. The name of
+// a list item, such as a container, counts only if no other value is quoted: it usually just says where to look.
 func (s manifest) mentioned(words string) place {
 	quoted := map[string]bool{}
 	for _, parts := range mention.FindAllStringSubmatch(words, -1) {
@@ -98,19 +97,21 @@ func (s manifest) mentioned(words string) place {
 	return values[0]
 }
 
-// isIdentity matches the fields that a message quotes only to say which object it means.
+// isIdentity reports whether a field is one of those that a message quotes only to identify the object.
 func isIdentity(path Path) bool {
-	return slices.ContainsFunc([]Path{apiVersionPath, kindPath, namePath, namespacePath}, func(other Path) bool { return slices.Equal(other, path) })
+	identity := []Path{apiVersionPath, kindPath, namePath, namespacePath}
+	return slices.ContainsFunc(identity, func(other Path) bool { return slices.Equal(other, path) })
 }
 
-// secretHider returns a function that takes the data of a Secret out of a text, in each
-// spelling that a server or a webhook may have given it.
+// secretHider returns a function that removes a Secret's data from a text, in any encoding that a server or a
+// webhook may have printed it in.
 func secretHider(r Request) func(string) string {
 	var secrets []string
 	for _, object := range []map[string]any{r.Object, r.Installed, r.Live} {
 		if s := newManifest(object); s.isSecret(fieldpath.New("data")) {
 			for path, value := range fieldpath.Walk(object) {
-				if text, _ := fieldpath.Text(value); text != "" && s.isSecret(path) && !isIdentity(path) && path[0].Key != "immutable" {
+				text, _ := fieldpath.Text(value)
+				if text != "" && s.isSecret(path) && !isIdentity(path) && path[0].Key != "immutable" {
 					secrets = append(secrets, spellings(text)...)
 				}
 			}
@@ -126,6 +127,7 @@ func secretHider(r Request) func(string) string {
 	}
 }
 
+// spellings returns a secret as plain text, in base64, and with the escapes of Go and JSON.
 func spellings(secret string) []string {
 	plain := []string{secret}
 	if decoded, err := base64.StdEncoding.DecodeString(secret); err == nil {
@@ -134,13 +136,14 @@ func spellings(secret string) []string {
 	all := []string{base64.StdEncoding.EncodeToString([]byte(secret))}
 	for _, text := range plain {
 		inGo := strconv.Quote(text)
-		inJSON, _ := json.Marshal(text) // which takes any string
+		inJSON, _ := json.Marshal(text) // cannot fail for a string
 		all = append(all, text, strings.TrimSpace(text), inGo[1:len(inGo)-1], string(inJSON[1:len(inJSON)-1]))
 	}
 	return slices.DeleteFunc(all, func(text string) bool { return strings.TrimSpace(text) == "" })
 }
 
-// hideIn takes a very short secret only as a whole word, since its letters are in many others.
+// hideIn replaces a secret in a text. A very short secret is replaced only as a whole word, because it would also
+// match parts of unrelated words.
 func hideIn(text, secret string) string {
 	const hidden, shortest = "***", 4
 	if len(secret) >= shortest || !utf8.ValidString(secret) {

@@ -49,8 +49,9 @@ func TestEveryKindOfTheCatalogCompiles(t *testing.T) {
 		}
 		columns := strings.Split(line, "\t")
 		group, name, _ := strings.Cut(columns[0], "/")
-		in, _ := v.standInFor(catalog.API{Version: group + "/" + columns[1], Kind: name})
-		if kind, err := v.compileStandIn(in); err != nil || !in.inCatalog() || kind.shape().Properties["metadata"].Properties["labels"] == nil {
+		in, _ := v.syntheticCRDFor(catalog.API{Version: group + "/" + columns[1], Kind: name})
+		kind, err := v.compileSynthetic(in)
+		if err != nil || !in.inCatalog() || kind.shape().Properties["metadata"].Properties["labels"] == nil {
 			t.Errorf("%s: %v", in.api, err)
 		}
 	}
@@ -69,32 +70,47 @@ func TestCustomKindsWithoutCRD(t *testing.T) {
 	}{
 		{"valid", CatalogWarning, monitor + "{selector: {}}", "", ""},
 		{"not asked for", "", monitor + "{selectr: {}}", "warning unchecked kind", ""},
-		{"a slip", CatalogWarning, monitor + "{selectr: {}}", "warning unknown-field spec.selectr", "(as of prometheus-operator v"},
-		{"as an error", CatalogError, monitor + "{selectr: {}}", "error unknown-field spec.selectr", `did you mean "selector"`},
+		{"a typo", CatalogWarning, monitor + "{selectr: {}}", "warning unknown-field spec.selectr",
+			"(as of prometheus-operator v"},
+		{"as an error", CatalogError, monitor + "{selectr: {}}", "error unknown-field spec.selectr",
+			`did you mean "selector"`},
 		{"misplaced", CatalogWarning, monitor + "{selector: {}, interval: 5s, podMetricsEndpoints: [{port: a}]}",
 			"warning unknown-field spec.interval", "belongs under spec.podMetricsEndpoints[0]"},
 		{"a choice in two cases", CatalogWarning, monitor + "{selector: {}, podMetricsEndpoints: [{scheme: htp}]}",
 			"warning invalid-value spec.podMetricsEndpoints[0].scheme", `did you mean "http"`},
-		{"neither number nor text", CatalogWarning, monitor + "{selector: {}, podMetricsEndpoints: [{targetPort: true}]}",
+		{"neither number nor text", CatalogWarning,
+			monitor + "{selector: {}, podMetricsEndpoints: [{targetPort: true}]}",
 			"warning wrong-type spec.podMetricsEndpoints[0].targetPort", "or a string, got the boolean true (as of"},
 		{"a fraction", CatalogWarning, route + "{rules: [{backendRefs: [{name: a, weight: 1.5}]}]}",
 			"warning wrong-type spec.rules[0].backendRefs[0].weight", "a whole number"},
-		{"two of one", CatalogWarning, "{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {name: a}, spec: {http: [{match: [{uri: {exact: a, prefix: a}}]}]}}",
+		{"two of one", CatalogWarning,
+			"{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {name: a}, spec: {http: [{match: " +
+				"[{uri: {exact: a, prefix: a}}]}]}}",
 			"warning invalid-value spec.http[0].match[0].uri", "only one"},
-		{"metadata is sure", CatalogWarning, strings.Replace(monitor, "name: a", "name: A", 1) + "{selector: {}}", "error invalid-value metadata.name", ""},
-		{"a slip in the kind", CatalogWarning, "{apiVersion: cert-manager.io/v1, kind: Isuer, metadata: {name: a}}", "warning unchecked kind", `did you mean "Issuer"`},
-		{"another version", CatalogWarning, "{apiVersion: cert-manager.io/v1alpha2, kind: Issuer, metadata: {name: a}}", "warning unchecked kind", "use cert-manager.io/v1 "},
-		{"a retired version", CatalogWarning, "{apiVersion: external-secrets.io/v1beta1, kind: ExternalSecret, metadata: {name: a}}",
+		{"metadata is certain", CatalogWarning, strings.Replace(monitor, "name: a", "name: A", 1) + "{selector: {}}",
+			"error invalid-value metadata.name", ""},
+		{"a typo in the kind", CatalogWarning, "{apiVersion: cert-manager.io/v1, kind: Isuer, metadata: {name: a}}",
+			"warning unchecked kind", `did you mean "Issuer"`},
+		{"another version", CatalogWarning, "{apiVersion: cert-manager.io/v1alpha2, kind: Issuer, metadata: {name: a}}",
+			"warning unchecked kind", "use cert-manager.io/v1 "},
+		{"a retired version", CatalogWarning,
+			"{apiVersion: external-secrets.io/v1beta1, kind: ExternalSecret, metadata: {name: a}}",
 			"warning removed-api apiVersion", "use external-secrets.io/v1 "},
 
 		{"labels", "", gadget + "metadata: {name: a, labels: {a: 1, b: a b}}",
 			"warning unchecked kind, error wrong-type metadata.labels.a, error invalid-value metadata.labels.b", ""},
-		{"no name", "", gadget + "metadata: {labels: {a: b}}", "warning unchecked kind, error missing-field metadata.name", ""},
-		{"a bad name", "", gadget + "metadata: {name: a_b}", "warning unchecked kind, error invalid-value metadata.name", ""},
-		{"the file of a tool", "", "{apiVersion: kind.x-k8s.io/v1alpha4, kind: Cluster, nodes: []}", "warning unchecked kind", ""},
-		{"a server with names of its own", "", "{apiVersion: user.openshift.io/v1, kind: Group, metadata: {name: 'system:admins'}}", "warning unchecked kind", ""},
+		{"no name", "", gadget + "metadata: {labels: {a: b}}",
+			"warning unchecked kind, error missing-field metadata.name", ""},
+		{"a bad name", "", gadget + "metadata: {name: a_b}",
+			"warning unchecked kind, error invalid-value metadata.name", ""},
+		{"the file of a tool", "", "{apiVersion: kind.x-k8s.io/v1alpha4, kind: Cluster, nodes: []}",
+			"warning unchecked kind", ""},
+		{"a server with names of its own", "",
+			"{apiVersion: user.openshift.io/v1, kind: Group, metadata: {name: 'system:admins'}}",
+			"warning unchecked kind", ""},
 	} {
-		if got, words := verdictOn(t, Options{Catalog: c.use}, c.object); got != c.want || !strings.Contains(words, c.words) {
+		got, words := verdictOn(t, Options{Catalog: c.use}, c.object)
+		if got != c.want || !strings.Contains(words, c.words) {
 			t.Errorf("%s: got %q, want %q with %q:\n%s", c.name, got, c.want, c.words, words)
 		}
 	}
@@ -107,22 +123,31 @@ func TestSchemaLocationAsCRD(t *testing.T) {
 		{"a default comes before required", "{required: [a], properties: {a: {type: string, default: b}}}", "{}", ""},
 		{"a duration", "{type: string, format: duration}", "5m", ""},
 		{"no duration", "{type: string, format: duration}", "soon", "error invalid-value spec"},
-		{"keys of a list", "{type: array, x-kubernetes-list-type: set, items: {type: string}}", "[a, a]", "error duplicate-entry spec[1]"},
+		{"keys of a list", "{type: array, x-kubernetes-list-type: set, items: {type: string}}", "[a, a]",
+			"error duplicate-entry spec[1]"},
 		{"a part of the fields", "{properties: {a: {type: string}}}", "{b: 1}", ""},
-		{"closed", "{properties: {a: {type: string}}, additionalProperties: false}", "{b: 1}", "error unknown-field spec.b"},
-		{"closed as its CRD was", "{properties: {a: {type: integer}}, " + rule + "}", "{a: 1, b: 1}", "error unknown-field spec.b"},
-		{"a converted int-or-string", "{properties: {a: {oneOf: [{type: string}, {type: integer}]}}, " + rule + "}", "{a: 0}", "error invalid-value spec"},
-		{"a converted null", "{properties: {a: {type: [integer, 'null']}}, " + rule + "}", "{a: 0}", "error invalid-value spec"},
-		{"beyond a CRD", "{patternProperties: {'^a': {type: string, format: duration}}}", "{a: 5m, ab: 1}", "error wrong-type spec.ab"},
-		{"a rule beyond a CRD", "{patternProperties: {'^a': {type: integer}}, " + rule + "}", "{a: 0}", "warning unchecked kind"},
+		{"closed", "{properties: {a: {type: string}}, additionalProperties: false}", "{b: 1}",
+			"error unknown-field spec.b"},
+		{"closed as its CRD was", "{properties: {a: {type: integer}}, " + rule + "}", "{a: 1, b: 1}",
+			"error unknown-field spec.b"},
+		{"a converted int-or-string", "{properties: {a: {oneOf: [{type: string}, {type: integer}]}}, " + rule + "}",
+			"{a: 0}", "error invalid-value spec"},
+		{"a converted null", "{properties: {a: {type: [integer, 'null']}}, " + rule + "}", "{a: 0}",
+			"error invalid-value spec"},
+		{"beyond a CRD", "{patternProperties: {'^a': {type: string, format: duration}}}", "{a: 5m, ab: 1}",
+			"error wrong-type spec.ab"},
+		{"a rule beyond a CRD", "{patternProperties: {'^a': {type: integer}}, " + rule + "}", "{a: 0}",
+			"warning unchecked kind"},
 	} {
 		folder := t.TempDir()
-		if err := os.WriteFile(filepath.Join(folder, "podmonitor.json"), []byte("{properties: {spec: "+c.schema+"}}"), 0o644); err != nil {
+		schema := []byte("{properties: {spec: " + c.schema + "}}")
+		if err := os.WriteFile(filepath.Join(folder, "podmonitor.json"), schema, 0o644); err != nil {
 			t.Fatal(err)
 		}
 		// The catalog has this kind, and would refuse all of these.
 		options := Options{Catalog: CatalogError, SchemaLocations: []string{folder + "/{{.ResourceKind}}.json"}}
-		if got, words := verdictOn(t, options, "{apiVersion: monitoring.coreos.com/v1, kind: PodMonitor, metadata: {name: a}, spec: "+c.spec+"}"); got != c.want {
+		const head = "apiVersion: monitoring.coreos.com/v1, kind: PodMonitor, metadata: {name: a}"
+		if got, words := verdictOn(t, options, "{"+head+", spec: "+c.spec+"}"); got != c.want {
 			t.Errorf("%s: got %q, want %q:\n%s", c.name, got, c.want, words)
 		}
 	}

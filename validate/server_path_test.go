@@ -8,7 +8,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// FuzzFieldPath resolves any text as the server's name for a field.
+// FuzzFieldPath resolves arbitrary text as the path of a server's error.
 func FuzzFieldPath(f *testing.F) {
 	f.Add("spec.template.labels[a.b]")
 	f.Add("spec.template.spec.containers.name[-1]..[")

@@ -1,0 +1,75 @@
+package validate
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+)
+
+// each yields the values under from that match a pattern such as "containers[].ports[].name".
+func (s manifest) each(from Path, pattern string) iter.Seq2[Path, any] {
+	return func(yield func(Path, any) bool) {
+		if start := s.get(from); start != nil {
+			follow(append(make(Path, 0, usualDepth), from...), start, pattern, yield)
+		}
+	}
+}
+
+// usualDepth is a capacity that fits most paths, so that a walk rarely allocates more than one.
+const usualDepth = 16
+
+// follow matches the rest of a pattern. It appends to at in place, and yields copies.
+func follow(at Path, value any, pattern string, yield func(Path, any) bool) bool {
+	if value == nil || pattern == "" {
+		return value == nil || yield(slices.Clone(at), value)
+	}
+	if rest, isList := strings.CutPrefix(pattern, "[]"); isList {
+		for i, item := range fieldpath.As[[]any](value) {
+			if !follow(append(at, fieldpath.Step{Index: i, InList: true}), item, rest, yield) {
+				return false
+			}
+		}
+		return true
+	}
+	pattern = strings.TrimPrefix(pattern, ".")
+	end := strings.IndexAny(pattern, ".[")
+	if end < 0 {
+		end = len(pattern)
+	}
+	key := pattern[:end]
+	return follow(append(at, fieldpath.Step{Key: key}), fieldpath.As[any](value, key), pattern[end:], yield)
+}
+
+// stringsContaining yields the strings of the resource that contain a substring.
+func (r *resource) stringsContaining(sign string) iter.Seq2[Path, string] {
+	holds := func(text string) bool { return strings.Contains(text, sign) }
+	return func(yield func(Path, string) bool) {
+		// Most objects can skip the walk, which allocates a path for every value.
+		if !slices.ContainsFunc(r.texts, holds) {
+			return
+		}
+		for path, value := range fieldpath.Walk(r.object) {
+			if text := fieldpath.As[string](value); holds(text) && !yield(path, text) {
+				return
+			}
+		}
+	}
+}
+
+// excerpt returns the start of a reason that quotes part of a value, or "" if the value is secret.
+func (s manifest) excerpt(path Path, piece string) string {
+	if s.isSecret(path) {
+		return ""
+	}
+	return "it has " + quote(piece) + ", since "
+}
+
+// onlyList formats names to follow "has" in a message: "only a, b", or "none".
+func onlyList(names []string) string {
+	if len(names) == 0 {
+		return "none"
+	}
+	return "only " + strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
+}
