@@ -20,15 +20,14 @@ func (r *run) previousDocuments(ctx context.Context) []*renderer.Document {
 	return documents
 }
 
-// Render returns what a job would send, without judging it. It is nil for one that does not render.
-func Render(job Job, env Env) []*renderer.Document {
-	// Checking the job meets any error again.
-	documents, _ := supervise(context.Background(), job, env, func(r *run, ctx context.Context) ([]*renderer.Document, error) {
+// Render returns what a job would send, without judging it. A chart that does not render gives no documents
+// and no error, since checking the job reports that. The error is for a timeout or a crash.
+func Render(job Job, env Env) ([]*renderer.Document, error) {
+	return supervise(context.Background(), job, env, func(r *run, ctx context.Context) ([]*renderer.Document, error) {
 		documents, _ := r.documents(ctx)
 		r.aborted = func() error { return nil } // the documents outlive the run, and may yet be traced
 		return documents, nil
 	})
-	return documents
 }
 
 // documents returns all that a job would send, without judging it.

@@ -7,6 +7,7 @@ package gitops
 
 import (
 	"io/fs"
+	"time"
 
 	"helm-validate/internal/engine"
 	"helm-validate/internal/finding"
@@ -23,6 +24,8 @@ type Request struct {
 	Name string
 	// Charts has those that the repository does not hold. It may be nil.
 	Charts *charts.Store
+	// Timeout limits each render of a chart that may declare targets. The default is a minute.
+	Timeout time.Duration
 	// Excludes, if set, tells the names that are not to be checked.
 	Excludes func(name string) bool
 	// Progress, if set, is told of downloads.
@@ -49,20 +52,6 @@ type Plan struct {
 	units   []*Unit
 	// hasFailed is set if a mistake kept some target from being built, and so perhaps others from being found.
 	hasFailed bool
-}
-
-// Jobs returns the job of each target under a folder, each made from a base job. It downloads
-// nothing. The inputs are those of [Plan], and there are no jobs and no inputs for a folder
-// that has no kustomization, and nothing of Flux or Argo CD.
-func Jobs(request Request, base engine.Job) (jobs []engine.Job, inputs []engine.Input) {
-	plan := Discover(request)
-	if plan == nil {
-		return nil, nil
-	}
-	for _, unit := range plan.Units() {
-		jobs = append(jobs, unit.Job(base))
-	}
-	return jobs, plan.Inputs
 }
 
 // Units returns what is to be checked, once the charts for it have been looked for.

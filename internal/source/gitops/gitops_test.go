@@ -11,11 +11,13 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 	"sigs.k8s.io/yaml"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/lab"
@@ -106,7 +108,7 @@ func TestLargeBuild(t *testing.T) {
 
 	s.put("large/again.yaml", string(s.files["large/release-1.yaml"].Data))
 	s.put("large/kustomization.yaml", top, "  - again.yaml\n")
-	jobs, _ := Jobs(Request{Files: s.files, Name: "large"}, engine.Job{})
+	jobs, _ := jobsOf(s.files, "large")
 	if len(jobs) != 1 || len(jobs[0].Failures) != 1 || jobs[0].Failures[0].Origin.File.Path != "large/again.yaml" {
 		t.Errorf("an object in two batches is not refused: %+v", jobs[0].Failures)
 	}
@@ -150,7 +152,7 @@ func TestSpoiltFiles(t *testing.T) {
 		key, _, _ := strings.Cut(lines[i], ":")
 		lines[i] = s.oneOf("", " "+lines[i], key+": []\n", key+": 1\n", key+":\n", key+": {a: b}\n", key+": [null]\n", key+": ${\n", lines[i]+lines[i])
 		s.put(name, lines...)
-		jobs, _ := Jobs(Request{Files: s.files, Name: "."}, engine.Job{})
+		jobs, _ := jobsOf(s.files, ".")
 		for _, job := range jobs {
 			report, err := engine.Check(context.Background(), job, engine.Env{})
 			if err != nil || len(report.Panics) > 0 {
@@ -172,7 +174,7 @@ func TestUnsavedText(t *testing.T) {
 		"prod/map.yaml":           {Data: []byte(object)},
 	}}
 	files.Add("prod/map.yaml", []byte(object+"dta: {}\n"))
-	jobs, inputs := Jobs(Request{Files: files, Name: "."}, engine.Job{})
+	jobs, inputs := jobsOf(files, ".")
 	if len(jobs) != 1 || len(inputs) != 0 {
 		t.Fatalf("%d jobs and %d inputs", len(jobs), len(inputs))
 	}
@@ -180,4 +182,36 @@ func TestUnsavedText(t *testing.T) {
 	if err != nil || len(report.Findings) != 1 || report.Findings[0].Place().String() != "prod/map.yaml:4:1" {
 		t.Errorf("%v %+v", err, report.Findings)
 	}
+}
+
+func TestTimeoutDuringDiscoveryIsReported(t *testing.T) {
+	const application = `apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: %s}
+spec:
+  source: {repoURL: "https://git.example/r", path: %[1]s}
+`
+	const slow = "{{ range until 1000 }}{{ range until 1000 }}{{ end }}{{ end }}\n"
+	files := fstest.MapFS{
+		"root.yaml":                {Data: fmt.Appendf(nil, application, "apps")},
+		"apps/Chart.yaml":          {Data: []byte("{apiVersion: v2, name: apps, version: 1.0.0}")},
+		"apps/templates/shop.yaml": {Data: fmt.Appendf([]byte(slow), application, "shop")},
+	}
+	units := Discover(Request{Files: files, Name: ".", Timeout: time.Nanosecond}).Units()
+	failures := units[len(units)-1].Job(engine.Job{}).Failures
+	if len(failures) != 1 || failures[0].Rule != rule.UncheckedSource || failures[0].Origin.File.Path != "root.yaml" {
+		t.Errorf("the lost Applications are not reported: %+v", failures)
+	}
+}
+
+// jobsOf returns the job of each unit under a folder, and the plan's other inputs.
+func jobsOf(files fs.FS, folder string) (jobs []engine.Job, inputs []engine.Input) {
+	plan := Discover(Request{Files: files, Name: folder})
+	if plan == nil {
+		return nil, nil
+	}
+	for _, unit := range plan.Units() {
+		jobs = append(jobs, unit.Job(engine.Job{}))
+	}
+	return jobs, plan.Inputs
 }

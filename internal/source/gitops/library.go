@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -19,37 +20,35 @@ import (
 	"helm-validate/renderer"
 )
 
-const (
-	// downloadsAtOnce stays below what registries allow one client.
-	downloadsAtOnce = 8
-	// renderTimeout bounds a render that only looks for declarations.
-	renderTimeout = 20 * time.Second
-)
+// downloadsAtOnce stays below the number of parallel requests that registries allow one client.
+const downloadsAtOnce = 8
 
-// A library shows the engine the charts of a repository as Flux and Argo CD have them: the
-// remote ones as archives, and the local ones with their dependencies in place.
+// A library gives the engine the charts of a repository as Flux and Argo CD would have them: remote
+// charts as archives, and local charts with their dependencies in place.
 type library struct {
 	*deploy.Repository
-	store    *charts.Store
-	progress func(status string)
-	began    func() (ended func())
-
-	// files are the repository's, with the dependencies of vendored and the remote charts.
+	request Request
+	// files are the repository's files, plus the vendored dependencies and the remote charts.
 	files *vfs.Overlay
 	cache engine.Cache
 
-	// vendorings are by the chart's path, and declaring tells the charts that may render declarations.
+	// vendorings and declaring cache the results of vendor and declares, by the chart's path.
 	vendorings map[string]*vendoring
 	declaring  map[string]bool
 	resolved   map[*deploy.Target]*readyChart
-	// foreign has the names of the archives that are not in the repository.
+	// foreign marks the names of the archives that were downloaded.
 	foreign map[string]bool
 }
 
 func newLibrary(repository *deploy.Repository, request Request) *library {
 	return &library{
-		Repository: repository, store: request.Charts, progress: request.Progress, began: request.Began, files: &vfs.Overlay{Base: repository.Files},
-		vendorings: map[string]*vendoring{}, declaring: map[string]bool{}, resolved: map[*deploy.Target]*readyChart{}, foreign: map[string]bool{},
+		Repository: repository,
+		request:    request,
+		files:      &vfs.Overlay{Base: repository.Files},
+		vendorings: map[string]*vendoring{},
+		declaring:  map[string]bool{},
+		resolved:   map[*deploy.Target]*readyChart{},
+		foreign:    map[string]bool{},
 	}
 }
 
@@ -87,9 +86,9 @@ func (l *library) prefetch(targets []*deploy.Target) {
 	}
 	var done atomic.Int64
 	parallel.MapN(downloadsAtOnce, wanted, func(remote deploy.Remote) error {
-		_, err := l.store.Get(remote) // the store keeps the outcome
-		if count := done.Add(1); l.progress != nil {
-			l.progress(fmt.Sprintf("getting charts (%d of %d)", count, len(wanted)))
+		_, err := l.request.Charts.Get(remote) // the store keeps the outcome
+		if count := done.Add(1); l.request.Progress != nil {
+			l.request.Progress(fmt.Sprintf("getting charts (%d of %d)", count, len(wanted)))
 		}
 		return err
 	})
@@ -137,7 +136,7 @@ func (l *library) resolveRemote(t *deploy.Target) *readyChart {
 
 // get returns a remote chart, or else tells the target why the subject was not checked.
 func (l *library) get(t *deploy.Target, subject string, remote deploy.Remote, at placed.Value) (_ charts.Archive, found bool) {
-	archive, err := l.store.Get(remote)
+	archive, err := l.request.Charts.Get(remote)
 	name := strings.TrimSpace(remote.Name + " " + remote.Version)
 	switch {
 	case errors.Is(err, charts.ErrNotAtHand):
@@ -188,8 +187,12 @@ func (l *library) addDeclarations(scope *deploy.Scope, t *deploy.Target) {
 	if ready == nil {
 		return
 	}
-	job := l.job(engine.Job{Timeout: renderTimeout}, t, ready)
-	for _, d := range engine.Render(job, engine.Env{Cache: &l.cache, Began: l.began}) {
+	job := l.job(engine.Job{Timeout: cmp.Or(l.request.Timeout, time.Minute)}, t, ready)
+	documents, err := engine.Render(job, engine.Env{Cache: &l.cache, Began: l.request.Began})
+	if err != nil {
+		t.Fail(rule.UncheckedSource, t.Release.Chart.At, fmt.Sprintf("what %s declares was not checked: %v", t.Name, err), "")
+	}
+	for _, d := range documents {
 		if !d.Broken() && !d.InCRDsFolder() {
 			t.Objects = append(t.Objects, placed.Of(d))
 		}

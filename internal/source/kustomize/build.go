@@ -4,7 +4,6 @@ package kustomize
 
 import (
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"sync"
@@ -21,6 +20,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/panics"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/stderr"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
 )
@@ -116,7 +116,7 @@ func (b *build) run() (built resmap.ResMap, err error) {
 		defer openapi.ResetOpenAPI() // or its schema would stay for all later builds
 	}
 	if b.uses("bases", "commonLabels", "imageTags", "patchesJson6902", "patchesStrategicMerge", "vars") {
-		defer muteStderr()()
+		defer stderr.Mute()() // kustomize warns of these deprecated fields, and has no switch for that
 	}
 	options := krusty.MakeDefaultOptions() // which have plugins off
 	options.LoadRestrictions = types.LoadRestrictionsNone
@@ -140,14 +140,6 @@ func (b *build) uses(fields ...string) bool {
 		}
 	}
 	return false
-}
-
-// muteStderr keeps kustomize's remarks on deprecated fields, which it has no switch for,
-// out of the report.
-func muteStderr() (restore func()) {
-	stderr := os.Stderr
-	os.Stderr = nil // a write to it fails, and does not panic
-	return func() { os.Stderr = stderr }
 }
 
 // served is a kustomization as kustomize gets it. The top one asks for the file of each object.
