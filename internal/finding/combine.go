@@ -2,28 +2,32 @@ package finding
 
 import "slices"
 
-// Combine makes one report of several, and counts what is in it. A mistake or a resource
-// that several have, as the jobs of a matrix do, is in it once.
+// Combine merges several reports into one and computes its summary. A mistake or a resource that appears in
+// several of them, as in the jobs of a matrix, is listed once.
 func Combine(reports ...Report) Report {
 	var all Report
 	resources := map[occurrence]int{}
 	for _, r := range reports {
-		all.Findings, all.Hidden = append(all.Findings, r.Findings...), append(all.Hidden, r.Hidden...)
-		all.Notes, all.Panics = append(all.Notes, r.Notes...), append(all.Panics, r.Panics...)
+		all.Findings = append(all.Findings, r.Findings...)
+		all.Hidden = append(all.Hidden, r.Hidden...)
+		all.Notes = append(all.Notes, r.Notes...)
+		all.Panics = append(all.Panics, r.Panics...)
 		all.Summary.KubeVersions = append(all.Summary.KubeVersions, r.Summary.KubeVersions...)
 		all.addResources(r.Resources, resources)
 		for _, coverage := range r.Coverage {
 			all.addCoverage(coverage)
 		}
 	}
-	all.Findings, all.Notes, all.Summary.KubeVersions = Merge(all.Findings), distinct(all.Notes), distinct(all.Summary.KubeVersions)
+	all.Findings = Merge(all.Findings)
+	all.Notes = distinct(all.Notes)
+	all.Summary.KubeVersions = distinct(all.Summary.KubeVersions)
 	slices.SortStableFunc(all.Findings, Compare)
 	all.countFindings()
 	all.countResources()
 	return all
 }
 
-// An occurrence is the first, second or later resource of one name in one file.
+// An occurrence identifies a resource across reports. number tells apart resources with the same name and file.
 type occurrence struct {
 	resource Resource
 	file     string
@@ -37,7 +41,8 @@ func (r *Report) addResources(more []Checked, index map[occurrence]int) {
 		counts[key]++
 		key.number = counts[key]
 		if i, seen := index[key]; !seen {
-			index[key], r.Resources = len(r.Resources), append(r.Resources, checked)
+			index[key] = len(r.Resources)
+			r.Resources = append(r.Resources, checked)
 		} else if checked.Status == Invalid {
 			r.Resources[i] = checked
 		}
@@ -74,7 +79,7 @@ func (r *Report) countResources() {
 	for i, checked := range r.Resources {
 		switch {
 		case checked.Status == Invalid && !blamed[checked.Resource]:
-			r.Resources[i].Status = Valid // its errors are ignored
+			r.Resources[i].Status = Valid // all of its errors are ignored
 		case checked.Status == Invalid:
 			r.Summary.Invalid++
 		case checked.Status == Unchecked:

@@ -1,7 +1,6 @@
 package finding
 
 import (
-	"cmp"
 	"slices"
 )
 
@@ -16,13 +15,13 @@ type Coverage struct {
 	listMissed bool
 }
 
-// A Branch is the body or the else of an if, with or range.
+// A Branch is the body or the else part of an if, with or range action.
 type Branch struct {
 	Location
 	Rendered bool
 }
 
-// NewCoverage counts the branches of a chart.
+// NewCoverage counts the rendered branches of a chart. If listMissed is set, it also lists the others.
 func NewCoverage(chart string, branches []Branch, listMissed bool) Coverage {
 	c := Coverage{Chart: chart, Branches: len(branches), all: branches, listMissed: listMissed}
 	for _, branch := range branches {
@@ -32,13 +31,14 @@ func NewCoverage(chart string, branches []Branch, listMissed bool) Coverage {
 			c.Missed = append(c.Missed, branch.Location)
 		}
 	}
-	slices.SortStableFunc(c.Missed, func(a, b Location) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	slices.SortStableFunc(c.Missed, Location.compare)
 	return c
 }
 
-// addCoverage counts a branch as rendered if any job of its chart met it.
+// addCoverage adds one job's coverage. A branch counts as rendered if any job of its chart rendered it.
 func (r *Report) addCoverage(more Coverage) {
-	i := slices.IndexFunc(r.Coverage, func(c Coverage) bool { return c.Chart == more.Chart && c.Branches == more.Branches })
+	isSameChart := func(c Coverage) bool { return c.Chart == more.Chart && c.Branches == more.Branches }
+	i := slices.IndexFunc(r.Coverage, isSameChart)
 	if i < 0 {
 		r.Coverage = append(r.Coverage, more)
 		return

@@ -7,28 +7,28 @@ import "helm-validate/renderer"
 type Exposure struct {
 	// Source is the place that the snippet shows.
 	Source renderer.Place
-	// Field is the field that the finding is about, if it is about one.
+	// Field is the field that the finding is about, if any.
 	Field Field
-	// InSecret is set if the finding is about a Secret, or a template that has one.
+	// InSecret is set if the finding is about a Secret, or about a template that contains one.
 	InSecret bool
 	// Untraced is set if the message may quote any of the values.
 	Untraced bool
-	// Failure is set if the message is Helm's or the chart's own.
+	// Failure is set if the message comes from Helm or from the chart.
 	Failure *renderer.Failure
-	// Release has the values that Inputs name.
+	// Release holds the values that Inputs refers to.
 	Release *renderer.Release
 	Inputs  []Input
 }
 
-// A Field is a part of a document.
+// A Field is one field of a rendered document.
 type Field struct {
 	// Document has a source map if it could be traced.
 	Document *renderer.Document
 	Path     renderer.Path
-	// Span is the text at fault, and Lines are those of [Finding.Rendered].
+	// Span is the faulty text, and Lines are the spans of the lines in [Finding.Rendered].
 	Span  renderer.Span
 	Lines []renderer.Span
-	// Value is the one that was judged. It can differ from the traced one, as a random value does.
+	// Value is the value that was checked. A random value differs from the one in the traced document.
 	Value any
 	// Installed is the value before an upgrade.
 	Installed any
@@ -38,8 +38,8 @@ type Field struct {
 type Input struct {
 	Key   renderer.Path
 	Value string
-	// Forms are other texts in the finding that were made from it.
+	// Forms lists other texts in the finding that were derived from the value.
 	Forms []string
-	// Flag is set if it was given with a flag.
+	// Flag is set if the value was given with a flag.
 	Flag bool
 }

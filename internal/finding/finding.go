@@ -1,4 +1,5 @@
-// Package finding holds what a run has to say, in the shape of the JSON report.
+// Package finding defines the findings of a run and the report that holds them. The types have the shape of the
+// JSON report.
 package finding
 
 import (
@@ -31,41 +32,41 @@ type Finding struct {
 	Location Location   `json:"location,omitzero"`
 	Callers  []Location `json:"callers,omitempty"`
 	Value    Value      `json:"value,omitzero"`
-	// Lead says which of Location and Value is the line to edit. Empty stands for Location.
+	// Lead says whether Location or Value is the line to edit. Empty means Location.
 	Lead Lead `json:"lead,omitempty"`
-	// OtherValues went into the same field, and are not at fault.
+	// OtherValues also went into the field, but are not at fault.
 	OtherValues []Value `json:"otherValues,omitempty"`
 	Fix         Fix     `json:"fix,omitzero"`
-	// Combinations are the values files and versions of a matrix that show the finding.
+	// Combinations lists the values files and Kubernetes versions of a matrix under which the finding appears.
 	Combinations []string `json:"combinations,omitempty"`
-	// Reproduce holds the flags with which exploration met the finding.
+	// Reproduce holds the flags that reproduce a finding of --explore.
 	Reproduce string `json:"reproduce,omitempty"`
-	// Allowed is set if --allow has let the finding through, as a warning.
+	// Allowed is set if --allow has turned the finding into a warning.
 	Allowed bool `json:"allowed,omitempty"`
 
-	// Input is the file that stands for the job, for formats that demand a place of every finding.
+	// Input is the job's main file. Formats that need a file for every finding use it if there is no location.
 	Input    string   `json:"-"`
 	Snippet  Snippet  `json:"-"`
 	Rendered []string `json:"-"`
 	Cause    Cause    `json:"-"`
-	// RandomNames maps the names of objects that change from run to run to patterns that do not.
+	// RandomNames maps object names that change from run to run to stable patterns.
 	RandomNames map[string]string `json:"-"`
-	// UnknownHelper marks the call of a helper that does not exist, which no value can mend.
+	// UnknownHelper marks a call of a helper that does not exist, which no value can fix.
 	UnknownHelper bool `json:"-"`
-	// Inherited marks what a subchart does by itself, whatever the user's values.
+	// Inherited marks a finding that a subchart causes by itself, whatever the user's values are.
 	Inherited  bool       `json:"-"`
 	Visibility Visibility `json:"-"`
 	Exposure   Exposure   `json:"-"`
 }
 
-// A Lead names the field of a finding that a report starts with.
+// A Lead names the field of a finding that holds the line to edit.
 type Lead string
 
-// ByValue is for a value that is at fault in a template that is right.
+// ByValue means that the value is wrong and the template is correct.
 const ByValue Lead = "value"
 
-// Place returns the line to edit. A value that was given with a flag has none, so there
-// the template stands in.
+// Place returns the line to edit. A value that was set with a flag has no line, so Place returns the template's
+// line for it.
 func (f Finding) Place() Location {
 	if f.Lead == ByValue && f.Value.File != "" {
 		return f.Value.Location
@@ -73,8 +74,8 @@ func (f Finding) Place() Location {
 	return f.Location
 }
 
-// A Cause is equal for two findings that are the same mistake. It has whichever of these
-// tell the mistake from others.
+// A Cause identifies a mistake: findings with equal causes are merged. Only the fields that distinguish the
+// mistake from others are set.
 type Cause struct {
 	Rule     string
 	Location Location
@@ -82,15 +83,15 @@ type Cause struct {
 	Text     string
 }
 
-// A Visibility says whether a report shows a finding, or else why not.
+// A Visibility says whether a report shows a finding and, if not, why.
 type Visibility int
 
-// Ignored is by a comment or by the configuration. Folded is a warning about a subchart.
+// The visibilities.
 const (
-	Shown Visibility = iota
-	Ignored
-	InBaseline
-	Folded
+	Shown      Visibility = iota
+	Ignored               // hidden by a comment or by the configuration
+	InBaseline            // recorded in the baseline
+	Folded                // a warning about a subchart, which is only counted
 )
 
 // A Resource names an object.
@@ -105,7 +106,7 @@ func (r Resource) String() string {
 	return cmp.Or(strings.TrimSpace(r.Kind+" "+r.Name), "document")
 }
 
-// A Location counts lines and characters from 1.
+// A Location is a position in a file. Line and Column start at 1, and Column counts characters.
 type Location struct {
 	File        string `json:"file,omitempty"`
 	Line        int    `json:"line,omitempty"`
@@ -120,14 +121,14 @@ func (l Location) String() string {
 	return fmt.Sprintf("%s:%d:%d", l.File, l.Line, l.Column)
 }
 
-// A Value is a key of the values, with the file or the flag that sets it, if any does.
+// A Value is a key of the values, with the file or the flag that sets it, if any.
 type Value struct {
 	Key string `json:"key"`
 	// OuterKey is Key up to its first list index: env for env[0].name.
 	OuterKey string `json:"-"`
 	Location
 	Flag string `json:"flag,omitempty"`
-	// Revision is that of the release from which an upgrade reuses the value.
+	// Revision is set if an upgrade reuses the value from that revision of the release.
 	Revision int `json:"revision,omitempty"`
 }
 
@@ -143,14 +144,15 @@ func (v Value) String() string {
 	return fmt.Sprintf("value %s is not set", v.Key)
 }
 
-// A Snippet ends with the line of the location, of which the bytes From to To are at fault.
+// A Snippet holds source lines to show. The last is the finding's line, and From and To mark its faulty bytes.
 type Snippet struct {
 	Lines    []string
 	From, To int
 }
 
-// Compare orders findings by the file and the line to edit. Those with no place come first.
-func Compare(a, b Finding) int {
-	x, y := a.Place(), b.Place()
-	return cmp.Or(cmp.Compare(x.File, y.File), cmp.Compare(x.Line, y.Line), cmp.Compare(x.Column, y.Column))
+// Compare orders findings by the line to edit. Findings without one come first.
+func Compare(a, b Finding) int { return a.Place().compare(b.Place()) }
+
+func (l Location) compare(other Location) int {
+	return cmp.Or(cmp.Compare(l.File, other.File), l.Line-other.Line, l.Column-other.Column)
 }

@@ -2,7 +2,7 @@ package finding
 
 import "slices"
 
-// Merge leaves one finding for each cause: the first error, or else the first warning.
+// Merge returns one finding for each cause: the first error, or else the first warning.
 func Merge(findings []Finding) []Finding {
 	var causes []Cause
 	groups := map[Cause][]Finding{}
@@ -24,17 +24,20 @@ func Merge(findings []Finding) []Finding {
 			kept.Inherited = kept.Inherited && f.Inherited
 			kept.Allowed = kept.Allowed && f.Allowed
 		}
-		kept.AlsoIn, kept.Combinations = distinct(resources, kept.Resource, Resource{}), distinct(combinations)
+		kept.AlsoIn = distinct(resources, kept.Resource, Resource{})
+		kept.Combinations = distinct(combinations)
 		merged[i] = kept
 	}
 	return merged
 }
 
+// distinct returns items in their order, without duplicates and without those in except.
 func distinct[T comparable](items []T, except ...T) (kept []T) {
 	seen := map[T]bool{}
 	for _, item := range items {
 		if !seen[item] && !slices.Contains(except, item) {
-			seen[item], kept = true, append(kept, item)
+			seen[item] = true
+			kept = append(kept, item)
 		}
 	}
 	return kept

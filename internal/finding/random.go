@@ -7,13 +7,13 @@ import (
 	"strings"
 )
 
-// WithoutRandomNames returns the finding as it is in every run, for a baseline or a fingerprint:
-// a pattern such as migrate-* stands for each name that is random or has the time in it.
+// WithoutRandomNames replaces each random or time-based object name with a pattern such as migrate-*, so that the
+// finding is the same in every run. Baselines and fingerprints need that.
 func (f Finding) WithoutRandomNames() Finding {
 	if pattern, isRandom := f.RandomNames[f.Resource.Name]; isRandom {
 		f.Resource.Name = pattern
 	}
-	// One name may be a part of another.
+	// Replace longer names first, because one name may contain another.
 	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
 	for _, name := range slices.SortedFunc(maps.Keys(f.RandomNames), longestFirst) {
 		f.Message = strings.ReplaceAll(f.Message, name, f.RandomNames[name])

@@ -2,35 +2,34 @@ package finding
 
 import "helm-validate/internal/base/panics"
 
-// A Report is the outcome of a job, or of several.
+// A Report is the result of one or more jobs.
 type Report struct {
 	Findings []Finding  `json:"findings"`
 	Summary  Summary    `json:"summary"`
 	Notes    []Note     `json:"notes,omitempty"`
 	Coverage []Coverage `json:"coverage,omitempty"`
 
-	// HelmFails is set for a post-renderer's job if Helm would fail by itself.
+	// HelmFails is set for a post-renderer's job if Helm would fail even without the post-renderer.
 	HelmFails bool `json:"-"`
-	// Resources are all that were looked at, in order.
+	// Resources lists every resource in the input, in order.
 	Resources []Checked `json:"-"`
-	// Hidden are the findings that are only counted. They are not merged.
+	// Hidden holds the findings that are counted but not shown. They are not merged.
 	Hidden []Finding `json:"-"`
-	// Panics each cost a place or a hint, and never the verdict.
+	// Panics lists the recovered panics. Each may have lost a location or a hint, but no finding.
 	Panics []*panics.Error `json:"-"`
 }
 
-// A Note says what was left out or stood in for.
+// A Note tells the user about something that was skipped, assumed or replaced.
 type Note struct {
 	Text string
-	// Urgent is set if the verdict means less than it seems to. Every format then shows
-	// the note, however quiet.
+	// Urgent is set if the run checked less than its result suggests. Even quiet formats show such a note.
 	Urgent bool
 }
 
-// MarshalText makes a note a string in JSON.
+// MarshalText encodes a note as its text, so that it is a string in JSON.
 func (n Note) MarshalText() ([]byte, error) { return []byte(n.Text), nil }
 
-// UnmarshalText reads what MarshalText wrote.
+// UnmarshalText decodes what MarshalText wrote.
 func (n *Note) UnmarshalText(text []byte) error {
 	n.Text = string(text)
 	return nil
@@ -43,7 +42,7 @@ type Summary struct {
 	Unchecked int `json:"unchecked"`
 	Errors    int `json:"errors"`
 	Warnings  int `json:"warnings"`
-	// Skipped counts resources, and Ignored the mistakes that a comment, a setting or a baseline hides.
+	// Skipped counts resources. Ignored counts the mistakes that a comment, a setting or a baseline hides.
 	Skipped      int      `json:"skipped,omitempty"`
 	Ignored      int      `json:"ignored,omitempty"`
 	KubeVersions []string `json:"kubeVersions,omitempty"`
@@ -51,10 +50,10 @@ type Summary struct {
 	Folded int `json:"-"`
 }
 
-// A Status is the verdict on one resource.
+// A Status is the result of checking one resource.
 type Status string
 
-// Skipped is by the user's wish, and Unchecked for want of a schema.
+// The statuses. A resource is Unchecked if no schema is available, and Skipped if the user asked for that.
 const (
 	Valid     Status = "valid"
 	Invalid   Status = "invalid"
@@ -62,7 +61,7 @@ const (
 	Skipped   Status = "skipped"
 )
 
-// Checked is a resource and the verdict on it.
+// Checked is a resource and its status.
 type Checked struct {
 	Resource Resource
 	File     string

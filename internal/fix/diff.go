@@ -8,6 +8,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine/redact"
 	"helm-validate/renderer"
 )
@@ -16,19 +17,19 @@ const contextLines = 3
 
 // Privacy says what a diff must not show.
 type Privacy struct {
-	// ValuesFiles may have a secret on any line, as may each chart's values.yaml.
+	// ValuesFiles lists files that may have a secret on any line. Every values.yaml is treated the same way.
 	ValuesFiles []string
 	// IsSecret reports whether a line holds a known secret.
 	IsSecret func(line string) bool
 }
 
-// Diff returns the edits as a unified diff, and sentences on how it differs from the usual.
-// A masked line would not apply, so a private one is avoided: a file gets no context lines
-// or, if an edited line has a secret, is left out.
+// Diff returns the edits as a unified diff, and remarks about what the diff leaves out. A diff with masked lines
+// would not apply, so secrets are avoided instead: a file that may hold one gets no context lines, and a file with
+// a secret on an edited line is left out.
 func (d *Draft) Diff(privacy Privacy) (diff string, remarks []string, err error) {
 	isValues := map[string]bool{}
 	for _, name := range privacy.ValuesFiles {
-		isValues[realPath(name)] = true
+		isValues[vfs.RealPath(name)] = true
 	}
 	var withoutContext []string
 	for _, f := range d.changed() {
@@ -45,12 +46,14 @@ func (d *Draft) Diff(privacy Privacy) (diff string, remarks []string, err error)
 			}
 		}
 		switch {
-		case slices.Contains(f.current, 0):
+		case !strings.HasSuffix(string(f.original), original.Text): // decoding did more than drop a byte order mark
 			remarks = append(remarks, f.name()+" is left out of the diff, as it is UTF-16; --fix edits it")
 		case privacy.forbids(hunks), anyLine(original, hunks, redact.HasSecretData):
-			remarks = append(remarks, f.name()+" is left out of the diff, as an edited line holds a secret; --fix edits it")
+			remarks = append(remarks,
+				f.name()+" is left out of the diff, as an edited line holds a secret; --fix edits it")
 		default:
-			if diff += unified(f.name(), hunks); isPrivate {
+			diff += unified(f.name(), hunks)
+			if isPrivate {
 				withoutContext = append(withoutContext, f.name())
 			}
 		}
@@ -68,7 +71,7 @@ func (p Privacy) forbids(hunks []*udiff.Hunk) bool {
 	})
 }
 
-// anyLine reports whether a line of the original file that the hunks show passes a test.
+// anyLine reports whether passes is true for any line of the original file that the hunks show.
 func anyLine(original *renderer.File, hunks []*udiff.Hunk, passes func(file *renderer.File, number int) bool) bool {
 	for _, h := range hunks {
 		number := h.FromLine
@@ -91,10 +94,10 @@ func (f *file) hunks(context int) ([]*udiff.Hunk, error) {
 	return diff.Hunks, err
 }
 
-// unified stands in for the library's printer, whose line ranges are wrong without context.
+// unified prints hunks as a unified diff. The library's printer gets the line ranges wrong without context.
 func unified(name string, hunks []*udiff.Hunk) string {
 	if strings.Contains(name, " ") {
-		name += "\t" // else patch ends the name at the space
+		name += "\t" // without the tab, patch would end the name at the space
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "--- a/%s\n+++ b/%s\n", name, name)
@@ -110,7 +113,8 @@ func unified(name string, hunks []*udiff.Hunk) string {
 			}
 		}
 		before, after := counts[udiff.Equal]+counts[udiff.Delete], counts[udiff.Equal]+counts[udiff.Insert]
-		fmt.Fprintf(&text, "@@ -%s +%s @@\n%s", lineRange(h.FromLine, before), lineRange(h.FromLine+shift, after), &body)
+		fmt.Fprintf(&text, "@@ -%s +%s @@\n", lineRange(h.FromLine, before), lineRange(h.FromLine+shift, after))
+		text.WriteString(body.String())
 		shift += after - before
 	}
 	return text.String()
@@ -118,7 +122,7 @@ func unified(name string, hunks []*udiff.Hunk) string {
 
 var linePrefixes = map[udiff.OpKind]string{udiff.Equal: " ", udiff.Delete: "-", udiff.Insert: "+"}
 
-// lineRange names the line before an empty range, as the format has it.
+// lineRange formats a hunk's range. In a unified diff, an empty range names the line before it.
 func lineRange(first, count int) string {
 	if count == 0 {
 		first--

@@ -1,24 +1,22 @@
-// Package fix applies the fixes of findings. It edits a draft in memory and checks again
-// after each round, so that the disk only ever gets the end result, or nothing.
+// Package fix applies the fixes of findings. It edits a draft in memory and checks again after each round, so that
+// only the final result is written to disk.
 package fix
 
 import (
 	"bytes"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"helm-validate/internal/base/vfs"
 )
 
-// A Draft is the machine's files with edits laid over them. It reads each file once, so all
-// rounds see the same text, even from a pipe. The zero value is ready for use.
+// A Draft is a file system that overlays edits on the host's files. It reads each file once, so all rounds see the
+// same text, even from a pipe. The zero value is ready for use.
 type Draft struct {
-	// Base, unless nil, stands in for the machine's files, as an editor's unsaved text does.
+	// Base, if not nil, replaces the host's files. The language server uses it for unsaved text.
 	Base  fs.FS
 	mutex sync.Mutex
-	// files are by their real paths, so that an edit shows under every name and link.
+	// files is keyed by real path, so that an edit is visible through every symbolic link to the file.
 	files map[string]*file
 }
 
@@ -28,22 +26,6 @@ type file struct {
 }
 
 func (f *file) changed() bool { return !bytes.Equal(f.original, f.current) }
-
-func realPath(name string) string {
-	path, err := filepath.EvalSymlinks(name)
-	if err != nil {
-		return name
-	} else if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(workingFolder(), path)
-}
-
-func workingFolder() string {
-	folder, _ := os.Getwd()
-	folder, _ = filepath.EvalSymlinks(folder) // without it, paths stay relative
-	return folder
-}
 
 func (d *Draft) base() fs.FS {
 	if d.Base == nil {
@@ -68,7 +50,7 @@ func (d *Draft) Open(name string) (fs.File, error) {
 	}
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	path := realPath(name)
+	path := vfs.RealPath(name)
 	if d.files[path] == nil {
 		content, err := vfs.ReadFile(d.base(), name, vfs.MaxManifests)
 		if err != nil {
@@ -82,12 +64,12 @@ func (d *Draft) Open(name string) (fs.File, error) {
 	return files.Open(name)
 }
 
-// editable returns the file behind the name in a finding, or else why it must be left alone.
-// What is in an archive, a download or stdin was never opened here under that name.
+// editable returns the file that a finding names, or the reason why it cannot be edited. A file in an archive, a
+// download or stdin is recognised because the draft never opened it under that name.
 func (d *Draft) editable(name string) (f *file, obstacle string) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	f = d.files[realPath(name)]
+	f = d.files[vfs.RealPath(name)]
 	info, err := d.Stat(name)
 	switch {
 	case f == nil || err != nil || !info.Mode().IsRegular() || name == "stdin" || name == "-":

@@ -18,6 +18,7 @@ var byteOrderMarks = map[string]encoding.Encoding{
 	"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM),
 }
 
+// encodingOf returns the encoding that content's byte order mark declares, so that it can be written back in it.
 func encodingOf(content []byte) encoding.Encoding {
 	for mark, e := range byteOrderMarks {
 		if bytes.HasPrefix(content, []byte(mark)) {
@@ -27,8 +28,8 @@ func encodingOf(content []byte) encoding.Encoding {
 	return encoding.Nop
 }
 
-// decode returns the text in which findings count lines and columns. It is not exact if
-// encoding it again would change any byte.
+// decode returns the text that the offsets of a fix refer to. exact is false if encoding that text again would not
+// give the same bytes.
 func decode(content []byte) (text string, exact bool) {
 	e := encodingOf(content)
 	decoded, errDecode := e.NewDecoder().Bytes(content)
@@ -36,7 +37,7 @@ func decode(content []byte) (text string, exact bool) {
 	return string(decoded), errDecode == nil && errEncode == nil && bytes.Equal(again, content)
 }
 
-// edited returns the content after edits to its decoded text.
+// edited applies edits to the decoded content, and encodes the result in the same way.
 func edited(content []byte, edits []udiff.Edit) ([]byte, error) {
 	text, _ := decode(content)
 	text, err := udiff.Apply(text, edits)
@@ -54,7 +55,7 @@ func EditOf(fix finding.Fix, text string) (edit udiff.Edit, ok bool) {
 		return edit, false
 	}
 	edit = udiff.Edit{Start: start, End: end, New: fix.Text}
-	ending := strings.LastIndex(text, "\n") // for a last line that has none
+	ending := strings.LastIndex(text, "\n") // used if the edit is on a last line without a line break
 	if next := strings.Index(text[start:], "\n"); next >= 0 {
 		ending = start + next
 	}
@@ -64,7 +65,8 @@ func EditOf(fix finding.Fix, text string) (edit udiff.Edit, ok bool) {
 	return edit, text[start:end] != edit.New
 }
 
-// overlaps counts edits that only touch, since the order of two insertions is anyone's guess.
+// overlaps reports whether edit overlaps or touches one of edits. Touching counts because the order of two
+// insertions at the same offset is not defined.
 func overlaps(edits []udiff.Edit, edit udiff.Edit) bool {
-	return slices.ContainsFunc(edits, func(other udiff.Edit) bool { return other.Start <= edit.End && edit.Start <= other.End })
+	return slices.ContainsFunc(edits, func(e udiff.Edit) bool { return e.Start <= edit.End && edit.Start <= e.End })
 }

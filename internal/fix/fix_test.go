@@ -13,7 +13,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// replacing stands in for the engine: each occurrence of a word is an error, with another as its fix.
+// replacing returns a fake check. pairs alternates words and their replacements: each occurrence of a word is an
+// error, and the replacement is its fix.
 func replacing(d *Draft, pairs ...string) func() ([]finding.Report, error) {
 	return func() ([]finding.Report, error) {
 		content, err := fs.ReadFile(d, "a b.txt")
@@ -58,8 +59,8 @@ func wantFile(t *testing.T, want []byte) {
 	}
 }
 
-// TestOnlyEditedBytesChange saves random texts in each way that editors do. Saving the
-// draft, and applying its diff, must give what a plain replacement gives.
+// TestOnlyEditedBytesChange writes random texts with each kind of line ending and byte order mark. Saving the
+// draft and applying its diff must both give the same bytes as a plain replacement.
 func TestOnlyEditedBytesChange(t *testing.T) {
 	t.Chdir(t.TempDir())
 	random := rand.New(rand.NewPCG(1, 2))
@@ -70,7 +71,8 @@ func TestOnlyEditedBytesChange(t *testing.T) {
 		for range 1 + random.IntN(16) {
 			text += words[random.IntN(len(words))]
 		}
-		ending, mark := []string{"\n", "\r\n"}[random.IntN(2)], []string{"", "", "\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}[random.IntN(5)]
+		ending := []string{"\n", "\r\n"}[random.IntN(2)]
+		mark := []string{"", "", "\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}[random.IntN(5)]
 		saved := func(text string) []byte {
 			content, err := encodingOf([]byte(mark)).NewEncoder().Bytes([]byte(strings.ReplaceAll(text, "\n", ending)))
 			must(t, err)
@@ -78,7 +80,8 @@ func TestOnlyEditedBytesChange(t *testing.T) {
 		}
 		d, _ := fixed(t, saved(text), pairs...)
 		want := saved(strings.NewReplacer(pairs...).Replace(text))
-		diff, _, err := d.Diff(Privacy{ValuesFiles: []string{"a b.txt"}[:random.IntN(2)], IsSecret: func(string) bool { return false }})
+		valuesFiles := []string{"a b.txt"}[:random.IntN(2)]
+		diff, _, err := d.Diff(Privacy{ValuesFiles: valuesFiles, IsSecret: func(string) bool { return false }})
 		must(t, err)
 		must(t, d.Save())
 		wantFile(t, want)

@@ -8,9 +8,9 @@ import (
 	"syscall"
 )
 
-// restoreOwner keeps a run as root, as in a container, from taking over the user's files.
+// restoreOwner gives path the owner of old, so that running as root does not take over the user's files.
 func restoreOwner(path string, old fs.FileInfo) {
 	if stat, known := old.Sys().(*syscall.Stat_t); known {
-		_ = os.Chown(path, int(stat.Uid), int(stat.Gid)) // other users may not
+		_ = os.Chown(path, int(stat.Uid), int(stat.Gid)) // only root is allowed to
 	}
 }

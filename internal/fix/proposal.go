@@ -15,19 +15,20 @@ type proposal struct {
 	file    *file
 	edit    udiff.Edit
 	finding finding.Finding
-	// jobs are the indexes of the reports that have it.
+	// jobs holds the indexes of the reports that contain the edit.
 	jobs []int
 	id   proposalID
 }
 
-// A proposalID has no offsets, so it stays the same when lines above are edited.
+// A proposalID identifies an edit by its text, not its offsets, so it stays the same when lines above change.
 type proposalID struct {
-	file                *file
-	before, old, behind string // the whole lines
-	replacement         string
+	file               *file
+	before, old, after string // together, the whole lines that the edit touches
+	replacement        string
 }
 
-// proposals returns first what most jobs ask for, as it may uncover what the others would harm.
+// proposals returns the fixes of the latest reports. Those that most jobs ask for come first, because applying
+// them can reveal that one of the others would do harm.
 func (r *run) proposals() (all []*proposal) {
 	type place struct {
 		file *file
@@ -40,7 +41,8 @@ func (r *run) proposals() (all []*proposal) {
 				continue
 			}
 			if f.Fix.Downloaded {
-				r.leave(f.Fix.File + " is not fixed: it is a copy of a dependency, and the next download would undo the edit")
+				r.leave(f.Fix.File +
+					" is not fixed: it is a copy of a dependency, and the next download would undo the edit")
 				continue
 			}
 			target, obstacle := r.draft.editable(f.Fix.File)
@@ -48,7 +50,7 @@ func (r *run) proposals() (all []*proposal) {
 				if text, exact := decode(target.current); exact {
 					texts[target] = text
 				} else {
-					obstacle = "it has bytes that are not of its encoding"
+					obstacle = "it has bytes that are invalid in its encoding"
 				}
 			}
 			if obstacle != "" {
@@ -63,7 +65,8 @@ func (r *run) proposals() (all []*proposal) {
 			p := known[place{target, edit}]
 			if p == nil {
 				p = &proposal{file: target, edit: edit, finding: f, id: id}
-				known[place{target, edit}], all = p, append(all, p)
+				known[place{target, edit}] = p
+				all = append(all, p)
 			}
 			if !slices.Contains(p.jobs, job) {
 				p.jobs = append(p.jobs, job)
@@ -75,31 +78,33 @@ func (r *run) proposals() (all []*proposal) {
 }
 
 func identify(f *file, text string, edit udiff.Edit) proposalID {
-	behind, _, _ := strings.Cut(text[edit.End:], "\n")
-	return proposalID{f, text[strings.LastIndex(text[:edit.Start], "\n")+1 : edit.Start], text[edit.Start:edit.End], behind, edit.New}
+	after, _, _ := strings.Cut(text[edit.End:], "\n")
+	before := text[strings.LastIndex(text[:edit.Start], "\n")+1 : edit.Start]
+	return proposalID{f, before, text[edit.Start:edit.End], after, edit.New}
 }
 
-// A batch is the proposals of one round.
+// A batch holds the proposals that are applied in one round.
 type batch struct {
 	proposals []*proposal
 	edits     map[*file][]udiff.Edit
 }
 
-// newBatch leaves an edit that overlaps another to a later round, which may no longer need it.
+// newBatch takes up to size proposals. An edit that overlaps another waits for a later round.
 func newBatch(proposals []*proposal, size int) batch {
 	b := batch{edits: map[*file][]udiff.Edit{}}
 	for _, p := range proposals {
 		if len(b.proposals) < size && !overlaps(b.edits[p.file], p.edit) {
-			b.proposals, b.edits[p.file] = append(b.proposals, p), append(b.edits[p.file], p.edit)
+			b.proposals = append(b.proposals, p)
+			b.edits[p.file] = append(b.edits[p.file], p.edit)
 		}
 	}
 	return b
 }
 
-// harm returns a finding that the batch brought about, if there is one.
+// harm returns a new finding that the batch caused, if there is one.
 //
-// Each fix was tried in the jobs that ask for it. There, mending an error may uncover others,
-// as when a document first parses. But it was tried alone, and in no other job.
+// Each fix has already been tried alone, in the jobs that ask for it. In those jobs a single fix of an error may
+// uncover other errors, as when a document parses for the first time, and that is not harm.
 func (b batch) harm(before, after []finding.Report) (finding.Finding, bool) {
 	for job := range min(len(before), len(after)) {
 		asked := slices.ContainsFunc(b.proposals, func(p *proposal) bool { return slices.Contains(p.jobs, job) })
@@ -115,8 +120,8 @@ func (b batch) harm(before, after []finding.Report) (finding.Finding, bool) {
 	return finding.Finding{}, false
 }
 
-// mends reports whether each finding of the batch is gone from the job that first had it.
-func (b batch) mends(before, after []finding.Report) bool {
+// removesFindings reports whether each finding of the batch is gone from the first job that had it.
+func (b batch) removesFindings(before, after []finding.Report) bool {
 	type mistake struct {
 		job, line           int
 		file, path, message string
@@ -133,10 +138,11 @@ func (b batch) mends(before, after []finding.Report) bool {
 			gone[mistakeOf(job, f)]--
 		}
 	}
-	return !slices.ContainsFunc(b.proposals, func(p *proposal) bool { return gone[mistakeOf(p.jobs[0], p.finding)] <= 0 })
+	remains := func(p *proposal) bool { return gone[mistakeOf(p.jobs[0], p.finding)] <= 0 }
+	return !slices.ContainsFunc(b.proposals, remains)
 }
 
-// added tells findings apart by what an edit elsewhere does not change.
+// added returns the findings that are new in after. It does not compare lines, which other edits can shift.
 func added(before, after finding.Report) (findings []finding.Finding) {
 	type kind struct {
 		severity         finding.Severity
@@ -149,7 +155,8 @@ func added(before, after finding.Report) (findings []finding.Finding) {
 		counts[kindOf(f)]++
 	}
 	for _, f := range after.Findings {
-		if counts[kindOf(f)]--; counts[kindOf(f)] < 0 {
+		counts[kindOf(f)]--
+		if counts[kindOf(f)] < 0 {
 			findings = append(findings, f)
 		}
 	}

@@ -10,16 +10,16 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// mostRounds ends fixes that would each call for another without end.
-const mostRounds = 200
+// maxRounds stops the run if each fix keeps leading to another.
+const maxRounds = 200
 
-// A Result says what became of a draft.
+// A Result describes what [Draft.Fix] did.
 type Result struct {
-	// Before and After have the report of each job, without and with the edits.
+	// Before and After hold the report of each job, without and with the edits.
 	Before, After []finding.Report
-	// Fixed are the findings whose fixes the draft has.
+	// Fixed lists the findings whose fixes were applied.
 	Fixed []finding.Finding
-	// Left says, in sentences, which fixes it does not have and why.
+	// Left has a sentence for each fix that was not applied, with the reason.
 	Left []string
 }
 
@@ -28,47 +28,51 @@ type run struct {
 	draft   *Draft
 	check   func() ([]finding.Report, error)
 	refused map[proposalID]bool
-	// seen has the drafts that were kept, so that two fixes cannot undo each other for ever.
+	// seen holds a digest of each accepted draft, so that two fixes cannot undo each other for ever.
 	seen map[[sha256.Size]byte]bool
 }
 
-// Fix edits the draft until no fix is left. The function must check the same jobs in the
-// same order each time, and read their files anew from the draft.
+// Fix edits the draft until no fix is left. check must run the same jobs in the same order each time, and must
+// read their files from the draft again.
 func (d *Draft) Fix(check func() ([]finding.Report, error)) (Result, error) {
 	reports, err := check()
 	if err != nil {
 		return Result{}, err
 	}
-	r := &run{Result{Before: reports, After: reports}, d, check, map[proposalID]bool{}, map[[sha256.Size]byte]bool{d.digest(): true}}
-	// A batch that does harm is halved, until the fix that is to blame stands alone.
+	r := &run{
+		Result: Result{Before: reports, After: reports}, draft: d, check: check,
+		refused: map[proposalID]bool{}, seen: map[[sha256.Size]byte]bool{d.digest(): true},
+	}
+	// A batch that is rejected is halved until only the fix that is to blame is left.
 	for round, size := 0, math.MaxInt; ; round++ {
 		b := newBatch(r.proposals(), size)
 		if len(b.proposals) == 0 {
 			return r.Result, nil
-		} else if round == mostRounds {
-			r.leave(fmt.Sprintf("fixing stopped after %d rounds; run it again for the rest", mostRounds))
+		} else if round == maxRounds {
+			r.leave(fmt.Sprintf("fixing stopped after %d rounds; run it again for the rest", maxRounds))
 			return r.Result, nil
 		}
-		objection, err := r.try(b)
+		rejection, err := r.try(b)
 		switch first := b.proposals[0]; {
 		case err != nil:
 			return Result{}, err
-		case objection == "":
+		case rejection == "":
 			size = max(size, 2*len(b.proposals))
 		case len(b.proposals) > 1:
 			size = len(b.proposals) / 2
 		default:
 			r.refused[first.id] = true
-			r.leave(fmt.Sprintf("%s:%d is not fixed: %s", first.finding.Fix.File, first.finding.Fix.InLines().Line, objection))
+			fix := first.finding.Fix.InLines()
+			r.leave(fmt.Sprintf("%s:%d is not fixed: %s", fix.File, fix.Line, rejection))
 		}
 	}
 }
 
-// try keeps the edits of a batch, or else takes them back and says why.
-func (r *run) try(b batch) (objection string, err error) {
+// try applies a batch and checks again. If the result is no better, it undoes the edits and returns the reason.
+func (r *run) try(b batch) (rejection string, err error) {
 	earlier := map[*file][]byte{}
 	defer func() {
-		if objection != "" || err != nil {
+		if rejection != "" || err != nil {
 			for f, content := range earlier {
 				f.current = content
 			}
@@ -87,10 +91,11 @@ func (r *run) try(b batch) (objection string, err error) {
 	after, err := r.check()
 	if err != nil {
 		return "", err
-	} else if !b.mends(r.After, after) {
+	} else if !b.removesFindings(r.After, after) {
 		return "the finding would stay", nil
 	} else if f, harms := b.harm(r.After, after); harms {
-		return strings.Join(append([]string{fmt.Sprintf("that would cause a new %s (%s)", f.Severity, f.Rule)}, f.Combinations...), " with "), nil
+		reason := fmt.Sprintf("that would cause a new %s (%s)", f.Severity, f.Rule)
+		return strings.Join(append([]string{reason}, f.Combinations...), " with "), nil
 	}
 	r.After, r.seen[digest] = after, true
 	for _, p := range b.proposals {

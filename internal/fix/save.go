@@ -18,9 +18,9 @@ import (
 
 // Save writes all the edited files, or none of them.
 //
-// It first writes the new and the old content of each to temporary files. A failure or a signal
-// up to then changes nothing. It then renames the new ones into place, which a signal does not
-// stop. If a rename fails, it renames the old ones back.
+// It first writes the new and the old content of each file to temporary files. An error or a signal during that
+// step changes nothing. It then renames the new files into place, and ignores signals while it does. If a rename
+// fails, it restores the old files.
 func (d *Draft) Save() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
@@ -94,9 +94,9 @@ func (s *stagedFile) stage() error {
 	return err
 }
 
-// writeBeside makes a temporary file with the mode and the owner of another. It returns the name
-// even beside an error, if there is a file to remove. The name starts with a dot, so that Helm
-// would not take it for a template if the process were killed.
+// writeBeside creates a temporary file next to path, with the mode and owner of like. If the file was created, it
+// returns the name even with an error, so that the caller can remove it. The name starts with a dot, so that Helm
+// does not load it as a template if the process is killed.
 func writeBeside(path string, content []byte, like fs.FileInfo) (name string, err error) {
 	temporary, err := os.CreateTemp(filepath.Dir(path), ".helm-validate-*")
 	if err != nil {
@@ -107,9 +107,9 @@ func writeBeside(path string, content []byte, like fs.FileInfo) (name string, er
 	return temporary.Name(), errors.Join(err, temporary.Chmod(like.Mode()), temporary.Sync(), temporary.Close())
 }
 
-// name is the real path from the working folder, since git does not patch through a link.
+// name returns the real path relative to the working folder, because git does not patch through a link.
 func (f *file) name() string {
-	if relative, err := filepath.Rel(workingFolder(), f.path); err == nil {
+	if relative, err := filepath.Rel(vfs.RealPath("."), f.path); err == nil {
 		return filepath.ToSlash(relative)
 	}
 	return f.path

@@ -7,11 +7,13 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"helm-validate/internal/base/vfs"
 )
 
 var savedNames = []string{"a.yaml", "b.yaml", "c.yaml"}
 
-// editedDraft has three files that hold "old", and would write "new" to each.
+// editedDraft returns a draft that changes three files from "old" to "new".
 func editedDraft(t *testing.T) *Draft {
 	t.Chdir(t.TempDir())
 	d := &Draft{}
@@ -19,7 +21,7 @@ func editedDraft(t *testing.T) *Draft {
 		must(t, os.WriteFile(name, []byte("old"), 0o644))
 		_, err := fs.ReadFile(d, name)
 		must(t, err)
-		d.files[realPath(name)].current = []byte("new")
+		d.files[vfs.RealPath(name)].current = []byte("new")
 	}
 	return d
 }

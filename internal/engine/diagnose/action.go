@@ -9,7 +9,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// An action is the text of one {{ }}, taken apart for rewriting.
+// An action is the text of one template action, split into its delimiters and its pipeline.
 type action struct{ open, pipeline, close string }
 
 var (
@@ -24,7 +24,7 @@ func parseAction(text string) action {
 
 func (a action) String() string { return a.open + a.pipeline + a.close }
 
-// pipe adds a function. Only include can be piped, so template becomes that.
+// pipe appends a function to the pipeline. A call of template cannot be piped, so it becomes include.
 func (a action) pipe(function string) action {
 	if call, isTemplate := strings.CutPrefix(a.pipeline, "template "); isTemplate {
 		a.pipeline = "include " + call
@@ -33,14 +33,15 @@ func (a action) pipe(function string) action {
 	return a
 }
 
-func (a action) trimmingLeft(trim bool) action {
-	if a.open = "{{ "; trim {
+func (a action) withLeftTrim(trim bool) action {
+	a.open = "{{ "
+	if trim {
 		a.open = "{{- "
 	}
 	return a
 }
 
-// indentation returns the last indent or nindent of the pipeline, if it has one.
+// indentation returns the pipeline's last call of indent or nindent, if it has one.
 func (a action) indentation() (function string, width int, found bool) {
 	calls := indentCall.FindAllStringSubmatch(a.pipeline, -1)
 	if calls == nil {
@@ -50,7 +51,8 @@ func (a action) indentation() (function string, width int, found bool) {
 	return calls[len(calls)-1][1], width, true
 }
 
-func (a action) indenting(function string, width int) action {
+// withIndent replaces the pipeline's last call of indent or nindent, or appends one.
+func (a action) withIndent(function string, width int) action {
 	call := fmt.Sprintf("%s %d", function, width)
 	calls := indentCall.FindAllStringIndex(a.pipeline, -1)
 	if calls == nil {
@@ -61,19 +63,30 @@ func (a action) indenting(function string, width int) action {
 	return a
 }
 
-// rewriting is the repair that replaces the action of a hop.
-func rewriting(hop renderer.Hop, replacement action, why string) *repair {
+// replaceAction returns a repair that replaces the action at hop. why starts its hint.
+func replaceAction(hop renderer.Hop, replacement action, why string) *repair {
 	return &repair{
 		edit:   renderer.Edit{Place: hop.Place, NewText: replacement.String()},
 		origin: renderer.Origin{Place: hop.Place, Callers: hop.Callers},
 		hint:   why + "; write " + replacement.String(),
-		moves:  !strings.HasSuffix(replacement.pipeline, "| quote"),
 	}
 }
 
-// leadOf returns the text between a place and the start of its line.
-func leadOf(p renderer.Place) renderer.Place {
-	return renderer.Place{File: p.File, Start: p.Line().Start, End: p.Start}
+// moveAction is like replaceAction, for a replacement that only changes indentation or line breaks.
+func moveAction(hop renderer.Hop, replacement action, why string) *repair {
+	r := replaceAction(hop, replacement, why)
+	r.moves = true
+	return r
 }
 
-func startsLine(p renderer.Place) bool { return strings.TrimSpace(leadOf(p).Text()) == "" }
+// linePrefix returns the text between the start of p's line and p.
+func linePrefix(p renderer.Place) renderer.Place {
+	return placeIn(p.File, p.Line().Start, p.Start)
+}
+
+func startsLine(p renderer.Place) bool { return strings.TrimSpace(linePrefix(p).Text()) == "" }
+
+// printsSeveralLines reports whether the output of the action at hop has more than one line.
+func printsSeveralLines(hop renderer.Hop) bool {
+	return strings.Contains(strings.TrimSpace(hop.Printed), "\n")
+}

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"text/template/parse"
@@ -12,52 +13,54 @@ import (
 	"helm-validate/renderer"
 )
 
-// A remedy is a change to the values that may end an objection of admission.
+// A remedy is a change to the values that may make admission accept an object.
 type remedy struct {
 	key    renderer.Path
 	values map[string]any
 	hint   string
-	// removes is set if it takes out a part of the object, which stays the template's to mend.
+	// removes is set if the change only switches off part of the object. The template is still wrong then.
 	removes bool
 }
 
-// explainObjection finds the value behind what admission has against a valid object. It
-// offers no edit: only the author knows whether a workload can do with less.
-func (d *diagnosis) explainObjection(s *symptom, e *explanation) {
-	if e.supply = d.findSupply(s); s.Remedy != nil && !e.supply.printedWhole() {
-		e.supply = supply{} // what is printed beside a missing field has no part in it
+// explainObjection finds the value that makes admission reject a valid object. It offers no edit, because only the
+// author knows whether the workload can run with fewer privileges or resources.
+func (d *diagnosis) explainObjection(lp *locatedProblem, e *explanation) {
+	e.from = d.findSources(lp)
+	if lp.Remedy != nil && !e.from.printedWhole() {
+		e.from = valueSources{} // a value that is only printed next to a missing field did not cause it
 	}
-	if len(e.supply.sources) > 0 || !s.traced.Rendered() || d.trials.exhausted() {
+	if len(e.from.sources) > 0 || !lp.traced.Rendered() || d.trials.exhausted() {
 		return
 	}
-	release, remedies := s.traced.Release(), slices.Concat(d.additions(s), d.switches(s))
-	for _, r := range remedies[:min(len(remedies), mostTrialsPerField)] {
-		d.trials.charge(s)
-		if o := d.trials.try(s, renderer.Change{Values: r.values}); o.document != nil && o.endsObjection(s) && len(d.trials.newErrors(o)) == 0 {
-			value, _ := r.key.Get(release.Values())
-			c := source{key: r.key, value: value, fit: nested, setting: release.Setting(r.key)}
-			if r.removes {
-				c.fit = transformed
-			}
-			e.supply, e.hint = supply{sources: []source{c}, decisive: !r.removes}, r.hint
-			return
+	remedies := slices.Concat(d.additionRemedies(lp), d.switchRemedies(lp))
+	for _, r := range remedies[:min(len(remedies), maxTrialsPerField)] {
+		d.trials.charge(lp)
+		o := d.trials.try(lp, renderer.Change{Values: r.values})
+		if o.document == nil || !o.endsObjection(lp) || len(d.trials.newErrors(o)) > 0 {
+			continue
 		}
+		c := newSource(lp.traced.Release(), r.key, nested)
+		if r.removes {
+			c.fit = transformed
+		}
+		e.from, e.hint = valueSources{sources: []source{c}, decisive: !r.removes}, r.hint
+		return
 	}
 }
 
-// endsObjection does not go by the path, which changes as items leave a list. A map that
-// lacks fewer fields than before is still objected to, though in other words.
-func (o outcome) endsObjection(s *symptom) bool {
+// endsObjection reports whether admission's objection is gone after a trial. It compares neither paths, which
+// shift when list items are removed, nor messages, which change when only some of the missing fields are added.
+func (o outcome) endsObjection(lp *locatedProblem) bool {
 	return !slices.ContainsFunc(o.problems, func(p judge.Problem) bool {
-		return p.Document == o.document && p.Rule == s.Rule && p.About == s.About
+		return p.Document == o.document && p.Rule == lp.Rule && p.About == lp.About
 	})
 }
 
-// keysOf returns, in order, the keys that the symptom's template can read.
-func (d *diagnosis) keysOf(s *symptom) []*flow.Key {
-	template := s.traced.Template
+// keysOf returns the keys of the values that the problem's template can read, parents first.
+func (d *diagnosis) keysOf(lp *locatedProblem) []*flow.Key {
+	template := lp.traced.Template
 	if d.mentions[template] == nil {
-		d.mentions[template] = s.traced.Release().Index.MentionsIn(template)
+		d.mentions[template] = lp.traced.Release().Index.MentionsIn(template)
 	}
 	keys := []*flow.Key{d.mentions[template]}
 	for i := 0; i < len(keys); i++ {
@@ -68,17 +71,17 @@ func (d *diagnosis) keysOf(s *symptom) []*flow.Key {
 	return keys
 }
 
-// additions put the missing fields under each key that is printed whole, and has the name of
-// the map that lacks them, as containerSecurityContext does.
-func (d *diagnosis) additions(s *symptom) (remedies []remedy) {
-	if s.Remedy == nil {
+// additionRemedies adds the missing fields under each key that the template prints whole and that is named like
+// the incomplete map, such as containerSecurityContext for securityContext.
+func (d *diagnosis) additionRemedies(lp *locatedProblem) (remedies []remedy) {
+	if lp.Remedy == nil {
 		return nil
 	}
-	values, name := s.traced.Release().Values(), strings.ToLower(s.Remedy.Path.Field())
-	for _, mention := range d.keysOf(s) {
+	values, name := lp.traced.Release().Values(), strings.ToLower(lp.Remedy.Path.Field())
+	for _, mention := range d.keysOf(lp) {
 		if mention.PrintedWhole() && strings.Contains(strings.ToLower(mention.Path().String()), name) {
 			for _, key := range mention.Expand(values) {
-				remedies = append(remedies, additionsAt(key, values, s.Remedy.Fields)...)
+				remedies = append(remedies, additionsAt(key, values, lp.Remedy.Fields)...)
 			}
 		}
 	}
@@ -86,46 +89,51 @@ func (d *diagnosis) additions(s *symptom) (remedies []remedy) {
 }
 
 func additionsAt(key renderer.Path, values, fields map[string]any) []remedy {
-	current, _ := key.Get(values)
+	current := valueAt(values, key)
 	if _, isMap := current.(map[string]any); !isMap && current != nil {
 		return nil
 	}
-	filled, hint := key.With(values, fieldpath.Merge(current, fields)), "add that to the value "+key.String()
+	filled := withValue(values, key, fieldpath.Merge(current, fields))
+	hint := "add that to the value " + key.String()
 	if fieldpath.As[any](current, "enabled") != false {
-		return []remedy{{key: key, values: filled.(map[string]any), hint: hint}}
+		return []remedy{{key: key, values: filled, hint: hint}}
 	}
-	toggle := key.Child("enabled") // without which many charts do not print the map
+	toggle := key.Child("enabled") // many charts print the map only if this is true
 	return []remedy{
-		{key: toggle, values: toggle.With(values, true).(map[string]any), hint: "set " + toggle.String() + " to true"},
-		{key: toggle, values: toggle.With(filled, true).(map[string]any), hint: hint + ", and set its enabled to true"},
+		{key: toggle, values: withValue(values, toggle, true), hint: "set " + toggle.String() + " to true"},
+		{key: toggle, values: withValue(filled, toggle, true), hint: hint + ", and set its enabled to true"},
 	}
 }
 
-// switches turn off each value that decides on a branch around the symptom, innermost first.
-func (d *diagnosis) switches(s *symptom) (remedies []remedy) {
-	route, values := s.traced.Route(s.span.Start), s.traced.Release().Values()
+// switchRemedies turns off each boolean value that guards the faulty text, innermost branch first.
+func (d *diagnosis) switchRemedies(lp *locatedProblem) (remedies []remedy) {
+	route, values := lp.traced.Route(lp.span.Start), lp.traced.Release().Values()
 	if len(route) == 0 {
 		return nil
 	}
 	starts := map[string]parse.Pos{}
-	for _, mention := range d.keysOf(s) {
+	for _, mention := range d.keysOf(lp) {
 		for _, branch := range mention.Guards() {
-			if at := parse.Pos(route[0].Start); at < branch.Pos || at >= endOf(branch.List) {
+			at := parse.Pos(route[0].Start)
+			if at < branch.Pos || at >= endOf(branch.List) {
 				continue
 			}
 			for _, key := range mention.Expand(values) {
-				if value, _ := key.Get(values); value == true && starts[key.String()] == 0 {
-					remedies = append(remedies, remedy{key, key.With(values, false).(map[string]any), "it is left out if " + key.String() + " is false", true})
+				if valueAt(values, key) == true && starts[key.String()] == 0 {
+					hint := "it is left out if " + key.String() + " is false"
+					remedies = append(remedies, remedy{key, withValue(values, key, false), hint, true})
 				}
 				starts[key.String()] = max(starts[key.String()], branch.Pos)
 			}
 		}
 	}
-	slices.SortStableFunc(remedies, func(a, b remedy) int { return int(starts[b.key.String()] - starts[a.key.String()]) })
+	slices.SortStableFunc(remedies, func(a, b remedy) int {
+		return cmp.Compare(starts[b.key.String()], starts[a.key.String()])
+	})
 	return remedies
 }
 
-// endOf returns an offset past the start of all that a list holds, and past all its text.
+// endOf approximates where a list ends. If its last node is an action, it returns the start of that action.
 func endOf(list *parse.ListNode) parse.Pos {
 	if list == nil || len(list.Nodes) == 0 {
 		return 0

@@ -7,32 +7,32 @@ import (
 	"helm-validate/renderer"
 )
 
-// The search for causes and repairs is bounded by the work done and never by the clock, so
-// that a report is the same on every machine. The unit is what a byte of YAML takes to check.
+// The search for causes and repairs is limited by work, not by time, so that a report is the same on every
+// machine. One unit is the cost of checking one byte of YAML.
 const (
 	trialBudget = 12 << 20
-	// renderCost is what any render takes, and the next four what it takes for its [rerender.Work].
-	renderCost       = 24 << 10
-	parsedBytesAUnit = 8
-	stepCost         = 8
-	tplCost          = 512
-	slowCallCost     = 2 << 20
-	// documentCost is what a document takes besides its bytes, and so does each problem of it.
+	// renderCost is the fixed cost of a render. The next four price the parts of its [rerender.Work].
+	renderCost         = 24 << 10
+	parsedBytesPerUnit = 8
+	stepCost           = 8
+	tplCost            = 512
+	slowCallCost       = 2 << 20
+	// documentCost is the fixed cost of a document, and of each problem in it.
 	documentCost = 768
-	// memberCost is what each document takes in the checks across a release.
+	// memberCost is the cost of one document in the checks across a release.
 	memberCost = 256
 )
 
 func (t *trials) exhausted() bool { return t.budget <= 0 }
 
-// charge takes from the budget what one try costs.
-func (t *trials) charge(s *symptom) {
-	if s.traced.Rendered() {
-		t.chargeRender(s.traced.Release(), s.traced.Template)
+// charge subtracts the cost of one trial render from the budget.
+func (t *trials) charge(lp *locatedProblem) {
+	if lp.traced.Rendered() {
+		t.chargeRender(lp.traced.Release(), lp.traced.Template)
 	} else {
-		t.budget -= t.costOf(s.Document)
+		t.budget -= t.costOf(lp.Document)
 	}
-	if s.AcrossRelease {
+	if lp.AcrossRelease {
 		t.budget -= len(t.Documents) * memberCost
 	}
 }
@@ -41,7 +41,8 @@ func (t *trials) chargeRender(release *renderer.Release, templates ...string) {
 	key := strings.Join(templates, "\n")
 	if _, known := t.costs[key]; !known {
 		work := rerender.Measure(release, templates...)
-		t.costs[key] = renderCost + work.Parsed/parsedBytesAUnit + work.Steps*stepCost + work.Tpls*tplCost + work.SlowCalls*slowCallCost
+		t.costs[key] = renderCost + work.Parsed/parsedBytesPerUnit +
+			work.Steps*stepCost + work.Tpls*tplCost + work.SlowCalls*slowCallCost
 		for _, d := range t.renderedBy(templates...) {
 			t.costs[key] += t.costOf(d)
 		}

@@ -10,15 +10,22 @@ import (
 	"helm-validate/renderer"
 )
 
-// strays is a ConfigMap with one mistake that shows as two errors, which only a trial can join.
-const strays = "---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: map-%d\ndata:\n{{- dict \"a\" \"b\" \"c\" \"d\" | toYaml | nindent 0 }}\n"
+// unindentedData is a ConfigMap with one mistake that causes two errors. Only a trial render can join them.
+const unindentedData = `---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: map-%d
+data:
+{{- dict "a" "b" "c" "d" | toYaml | nindent 0 }}
+`
 
-// diagnosed returns the merged findings for a template that begins with an action, and what
-// that action gave in each render.
+// diagnosed checks a template that starts with action and has the given number of mistakes. It returns the merged
+// findings, and the action's result in each render.
 func diagnosed(t *testing.T, action string, mistakes int) (findings []finding.Finding, results []string) {
 	template := `{{- $_ := lookup "v1" "Secret" "" (` + action + ") }}\n"
 	for i := range mistakes {
-		template += fmt.Sprintf(strays, i)
+		template += fmt.Sprintf(unindentedData, i)
 	}
 	var mutex sync.Mutex
 	result := checkedWith(t, template, func(_, _, _, name string) (map[string]any, error) {
@@ -38,11 +45,12 @@ func TestTrialsMakeNoFurtherKeys(t *testing.T) {
 	}
 	distinct := map[string]bool{}
 	for _, key := range keys {
-		if distinct[key] = true; !strings.Contains(key, "PRIVATE KEY") {
+		distinct[key] = true
+		if !strings.Contains(key, "PRIVATE KEY") {
 			t.Fatalf("got %q for a key", key)
 		}
 	}
-	// One is for the verdict, one for the trace, and one for all the trials.
+	// One key is for the first render, one for the traced render, and one is shared by all trial renders.
 	if len(keys) < mistakes || len(distinct) != 3 {
 		t.Errorf("%d renders made %d keys, want 3", len(keys), len(distinct))
 	}
@@ -50,14 +58,15 @@ func TestTrialsMakeNoFurtherKeys(t *testing.T) {
 
 func TestTheBudgetCountsWhatARenderDoes(t *testing.T) {
 	cost := func(template string) int {
-		trials := newTrials(checkedWith(t, template+fmt.Sprintf(strays, 0), nil))
+		trials := newTrials(checkedWith(t, template+fmt.Sprintf(unindentedData, 0), nil))
 		trials.chargeRender(trials.Release, trials.Documents[0].Template)
 		return trialBudget - trials.budget
 	}
 	plain := cost("")
 	for template, more := range map[string]int{
-		"{{ range until 5000 }}{{ $_ := 1 }}{{ end }}":          5000 * stepCost,
-		`{{ range until 50 }}{{ $_ := tpl "a" $ }}{{ end }}`:    50*tplCost + slowCallCost, // which text tpl runs is not known
+		"{{ range until 5000 }}{{ $_ := 1 }}{{ end }}": 5000 * stepCost,
+		// The text that tpl runs is not known, so it counts as a slow call.
+		`{{ range until 50 }}{{ $_ := tpl "a" $ }}{{ end }}`:    50*tplCost + slowCallCost,
 		`{{ if false }}{{ $_ := tpl .Values.slow $ }}{{ end }}`: 0,
 		"{{ $_ := tpl .Values.slow $ }}":                        slowCallCost,
 	} {
@@ -67,15 +76,16 @@ func TestTheBudgetCountsWhatARenderDoes(t *testing.T) {
 	}
 }
 
-func TestALimitGetsNoTrial(t *testing.T) {
+func TestNestingLimitSkipsTrials(t *testing.T) {
 	renders := 0
 	nested := strings.Repeat("[", 600) + strings.Repeat("]", 600)
-	findings := Findings(checkedWith(t, `{{- $_ := lookup "v1" "Secret" "" "a" }}`+fmt.Sprintf("\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  a: %s\n", nested),
-		func(_, _, _, _ string) (map[string]any, error) {
-			renders++
-			return nil, nil
-		}))
+	template := `{{- $_ := lookup "v1" "Secret" "" "a" }}` +
+		"\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  a: " + nested + "\n"
+	findings := Findings(checkedWith(t, template, func(_, _, _, _ string) (map[string]any, error) {
+		renders++
+		return nil, nil
+	}))
 	if len(findings) != 1 || findings[0].Rule != renderer.InvalidYAML || findings[0].Hint != "" || renders != 2 {
-		t.Errorf("got %v after %d renders, want invalid YAML with no hint after the verdict and the trace", findings, renders)
+		t.Errorf("got %v after %d renders, want invalid YAML with no hint after 2", findings, renders)
 	}
 }

@@ -1,5 +1,8 @@
-// Package diagnose turns problems into findings: it traces each to the line that must be
-// edited and the value that supplied it, and looks for an edit that makes it go away.
+// Package diagnose turns problems into findings. It traces each problem to the line that must be edited
+// and to the value that supplied the text, and looks for an edit that fixes it.
+//
+// A candidate edit is called a repair. A repair becomes a finding's fix only after a trial render has shown
+// that it removes the problem, and package meaning has found that it changes nothing else.
 package diagnose
 
 import (
@@ -17,23 +20,23 @@ import (
 	"helm-validate/validate"
 )
 
-// A diagnosis explains the problems of one result.
+// A diagnosis holds the state that is shared while the problems of one result are explained.
 type diagnosis struct {
 	judge.Result
 	trials *trials
-	// guilty holds the keys that are known to be at fault.
-	guilty map[string]bool
-	// reparsings are by template.
+	// faulty holds the keys that earlier findings have blamed.
+	faulty map[string]bool
+	// reparsings caches, by template, the texts that it passes to fromYaml.
 	reparsings map[string]*reparsing
-	// mentions are the keys that each template can read.
+	// mentions caches the keys that each template can read.
 	mentions map[string]*flow.Key
 	meaning  *meaning.Checker
-	// judged has the problems of the documents that the check of meaning has rendered.
+	// judged caches the problems of the documents that package meaning has rendered.
 	judged map[*renderer.Document][]judge.Problem
 }
 
-// Findings returns one for each problem and each failure, neither merged nor redacted. Those
-// of one mistake have the same cause, and the first of them explains it best.
+// Findings returns a finding for each problem and each failure, not yet merged or redacted. Findings that come
+// from the same mistake have the same Cause, and the first of them explains it best.
 func Findings(result judge.Result) []finding.Finding {
 	if len(result.Problems) == 0 && len(result.Failures) == 0 {
 		return nil
@@ -41,131 +44,137 @@ func Findings(result judge.Result) []finding.Finding {
 	d := &diagnosis{
 		Result:     result,
 		trials:     newTrials(result),
-		guilty:     map[string]bool{},
+		faulty:     map[string]bool{},
 		reparsings: map[string]*reparsing{},
 		mentions:   map[string]*flow.Key{},
 		meaning:    meaning.NewChecker(result),
 		judged:     map[*renderer.Document][]judge.Problem{},
 	}
-	symptoms := d.symptoms()
+	located := d.locateProblems()
 	var findings []finding.Finding
 	for _, failure := range result.Failures {
 		f := d.explainFailure(failure)
-		if failure.Rule == renderer.ValuesSchema && f.Value.Key != "" && d.Release.Setting(failure.Key).Setter != renderer.Nobody {
-			f.Cause = causedBy(f.Value) // a global is one mistake, in whichever subcharts it is refused
+		if failure.Rule == renderer.ValuesSchema && f.Value.Key != "" && d.setter(failure.Key) != renderer.Nobody {
+			f.Cause = causedBy(f.Value) // a bad global is one mistake, however many subcharts reject it
 		}
 		ignoreByValue(&f, d.Release)
 		findings = append(findings, f)
 	}
-	for _, s := range symptoms {
-		findings = append(findings, d.explainSafely(s))
+	for _, lp := range located {
+		findings = append(findings, d.explainSafely(lp))
 	}
 	return findings
 }
 
-// An explanation is all that was learnt of a symptom.
+// An explanation is what the diagnosis has found out about one problem.
 type explanation struct {
 	origin renderer.Origin
-	supply supply
-	// message, if set, tells the mistake better than the problem's own.
+	from   valueSources
+	// message, if set, replaces the problem's own message.
 	message, hint string
 	repair        *repair
-	// curedWith is another finding's repair, which ends this symptom too.
-	curedWith *cure
-	// elsewhere is set if the mistake is in a text that the document does not have.
+	// fixedBy is set if the repair of an earlier finding also removes this problem.
+	fixedBy *sharedFix
+	// elsewhere is set if the mistake is in text that does not appear in the document, such as fromYaml's input.
 	elsewhere bool
-	// unsearched is set if the budget allowed no search for a repair.
+	// unsearched is set if the budget ran out before a repair could be looked for.
 	unsearched bool
 }
 
-func (d *diagnosis) explain(s *symptom) explanation {
-	e := explanation{origin: s.traced.Origin(s.span), hint: s.Hint, curedWith: d.trials.cureOf(s)}
+// explain finds the origin of a problem, the values behind it and, if possible, a repair.
+func (d *diagnosis) explain(lp *locatedProblem) explanation {
+	e := explanation{origin: lp.traced.Origin(lp.span), hint: lp.Hint, fixedBy: d.trials.sharedFixOf(lp)}
 	if e.origin.File == nil {
-		e.origin = inspect.Guess(s.traced, s.Path)
+		e.origin = inspect.Guess(lp.traced, lp.Path)
 		return e
 	}
-	if !s.exact {
+	if !lp.exact {
 		e.origin.Approximate = true
 		return e
 	}
 	switch {
-	case e.curedWith == nil && s.Stage != admission.None:
-		d.explainObjection(s, &e)
-	case e.curedWith == nil:
-		e.supply = d.findSupply(s)
-		if d.findRepair(s, &e); e.repair == nil && e.message == "" {
-			e.supply = d.blameNeighbour(s, e.supply)
+	case e.fixedBy == nil && lp.Stage != admission.None:
+		d.explainObjection(lp, &e)
+	case e.fixedBy == nil:
+		e.from = d.findSources(lp)
+		d.findRepair(lp, &e)
+		if e.repair == nil && e.message == "" {
+			e.from = d.blameNeighbour(lp, e.from)
 		}
-	case e.curedWith.ofValue: // so that a comment on the value's line hides this one too
-		sources := s.bestSources()
-		e.supply.sources = sources[:min(len(sources), 1)]
+	case e.fixedBy.ofValue:
+		// Name the value, so that an ignore comment on its line hides this finding too.
+		sources := lp.bestSources()
+		e.from.sources = sources[:min(len(sources), 1)]
 	}
 	return e
 }
 
-func (d *diagnosis) describe(s *symptom, e explanation) finding.Finding {
+// describe builds the finding for an explained problem.
+func (d *diagnosis) describe(lp *locatedProblem, e explanation) finding.Finding {
 	f := finding.Finding{
-		Severity: severity(s.Warning), Rule: s.Rule, Message: cmp.Or(e.message, s.Message), Hint: e.hint,
-		Resource: d.Resource(s.Document), Path: s.Path.String(),
+		Severity: severity(lp.Warning), Rule: lp.Rule, Message: cmp.Or(e.message, lp.Message), Hint: e.hint,
+		Resource: d.Resource(lp.Document), Path: lp.Path.String(),
 	}
-	if e.message != "" && s.RefusedAsOf != "" {
-		f.Message += " (as of " + s.RefusedAsOf + ")"
+	if e.message != "" && lp.RefusedAsOf != "" {
+		f.Message += " (as of " + lp.RefusedAsOf + ")"
 	}
 	place(&f, e.origin)
 	if e.origin.File == nil {
-		f.Location = locateInOutput(s)
+		f.Location = locateInOutput(lp)
 	}
-	if e.origin.File == nil || !e.elsewhere && e.origin.Line().Text() != lineAt(s.traced.Text, s.span.Start) {
-		for _, line := range renderedLines(s.traced.Text, s.span.Start) {
-			f.Rendered = append(f.Rendered, s.traced.Text[line.Start:line.End])
+	if e.origin.File == nil || !e.elsewhere && e.origin.Line().Text() != lineAt(lp.traced.Text, lp.span.Start) {
+		for _, line := range renderedLines(lp.traced.Text, lp.span.Start) {
+			f.Rendered = append(f.Rendered, lp.traced.Text[line.Start:line.End])
 		}
 	}
-	f.Value, f.OtherValues = e.supply.describe()
-	if ignoreByValue(&f, s.traced.Release()); e.valueAtFault(s) {
-		leadWithValue(&f, s, e.supply)
+	f.Value, f.OtherValues = e.from.describe()
+	ignoreByValue(&f, lp.traced.Release())
+	if e.valueAtFault(lp) {
+		leadWithValue(&f, lp, e.from)
 	}
 	if e.repair != nil && e.repair.edit.File != nil {
-		e.repair.addFix(&f, s, e.supply)
+		e.repair.addFix(&f, lp, e.from)
 	}
-	f.Inherited = inspect.InSubchart(s.Document) && !e.supply.fromOutside() && s.Rule != validate.Unchecked
-	if f.Cause = cause(s, e, f); e.curedWith == nil {
-		f.Cause.Text += strings.Join(s.ServerText, "\n") // two policies against one field are two things to mend
+	f.Inherited = inspect.InSubchart(lp.Document) && !e.from.fromOutside() && lp.Rule != validate.Unchecked
+	f.Cause = cause(lp, e, f)
+	if e.fixedBy == nil {
+		f.Cause.Text += strings.Join(lp.ServerText, "\n") // two policies that reject one field stay two findings
 	}
 	if f.Cause == causedBy(f.Value) {
-		d.guilty[f.Value.Key] = true
+		d.faulty[f.Value.Key] = true
 	}
 	if e.repair != nil {
-		d.trials.remember(e.repair, cure{f.Cause, f.Lead == finding.ByValue})
+		d.trials.remember(e.repair, sharedFix{f.Cause, f.Lead == finding.ByValue})
 	}
-	f.Exposure = d.exposure(s, e)
+	f.Exposure = d.exposure(lp, e)
 	return f
 }
 
-// cause tells which findings are one mistake: those with one value at fault, or else with
-// the same text from the same place.
-func cause(s *symptom, e explanation, f finding.Finding) finding.Cause {
-	here := finding.Cause{Rule: s.Rule, Location: f.Location, Value: finding.Value{Key: f.Value.Key}, Text: s.text()}
+// cause returns the key by which findings are merged. Two findings are the same mistake if they blame the same
+// value, or else if the same text from the same place causes both.
+func cause(lp *locatedProblem, e explanation, f finding.Finding) finding.Cause {
+	here := finding.Cause{Rule: lp.Rule, Location: f.Location, Value: finding.Value{Key: f.Value.Key}, Text: lp.text()}
 	switch {
-	case e.curedWith != nil:
-		return e.curedWith.cause
-	case s.Rule == validate.Unchecked:
-		return finding.Cause{Rule: s.Rule, Text: f.Resource.APIVersion + " " + f.Resource.Kind}
-	case s.Rule == rule.NotInCluster && s.Stage == admission.Request:
-		return finding.Cause{Rule: s.Rule} // and its echo, which names what all these objects miss
+	case e.fixedBy != nil:
+		return e.fixedBy.cause
+	case lp.Rule == validate.Unchecked:
+		return finding.Cause{Rule: lp.Rule, Text: f.Resource.APIVersion + " " + f.Resource.Kind}
+	case lp.Rule == rule.NotInCluster && lp.Stage == admission.Request:
+		return finding.Cause{Rule: lp.Rule} // the engine adds the server's text, which names the missing object
 	case e.elsewhere:
 		return finding.Cause{Location: f.Location, Text: e.message}
-	case f.Value.Key != "" && e.supply.decisive && s.Refused():
+	case f.Value.Key != "" && e.from.decisive && lp.Refused():
 		return causedBy(f.Value)
-	case f.Lead == finding.ByValue && len(s.entry.Path) < len(s.Path): // one map can lack several fields
-		return finding.Cause{Rule: s.Rule, Value: f.Value, Text: s.Path.Field()}
-	case f.Lead == finding.ByValue && !s.Refused():
-		return finding.Cause{Rule: s.Rule, Value: f.Value}
+	case f.Lead == finding.ByValue && len(lp.entry.Path) < len(lp.Path): // one map can lack several fields
+		return finding.Cause{Rule: lp.Rule, Value: f.Value, Text: lp.Path.Field()}
+	case f.Lead == finding.ByValue && !lp.Refused():
+		return finding.Cause{Rule: lp.Rule, Value: f.Value}
 	case f.Lead == finding.ByValue:
 		return causedBy(f.Value)
-	case s.Rule == validate.MissingField || e.origin.Approximate:
-		here.Text = s.Path.Field()
-	case s.Refused():
-		here.Rule = "" // one text can break several rules, in several places that it is printed
+	case lp.Rule == validate.MissingField || e.origin.Approximate:
+		here.Text = lp.Path.Field()
+	case lp.Refused():
+		here.Rule = "" // the same text can break different rules in the places where it is printed
 	}
 	return here
 }

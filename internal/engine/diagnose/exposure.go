@@ -3,34 +3,33 @@ package diagnose
 import (
 	"slices"
 
-	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/engine/redact"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
-// exposure records, for redaction, where the text of a symptom's finding came from.
-func (d *diagnosis) exposure(s *symptom, e explanation) finding.Exposure {
-	field := finding.Field{Document: s.traced, Path: s.Path, Span: s.span}
-	field.Lines = renderedLines(s.traced.Text, s.span.Start)
-	field.Value, _ = s.Path.Get(s.Document.Object())
-	field.Installed, _ = s.Path.Get(d.Checker.InstalledAs(s.Document))
+// exposure records where the text in a problem's finding came from, so that secrets can be redacted.
+func (d *diagnosis) exposure(lp *locatedProblem, e explanation) finding.Exposure {
+	field := finding.Field{
+		Document: lp.traced, Path: lp.Path, Span: lp.span, Lines: renderedLines(lp.traced.Text, lp.span.Start),
+		Value: valueAt(lp.Document.Object(), lp.Path), Installed: valueAt(d.Checker.InstalledAs(lp.Document), lp.Path),
+	}
 	x := finding.Exposure{
-		Field: field, InSecret: s.inSecret, Untraced: e.origin.Approximate || s.Remote, Release: s.traced.Release(),
+		Field: field, InSecret: lp.inSecret, Untraced: e.origin.Approximate || lp.Remote, Release: lp.traced.Release(),
 	}
 	if e.origin.File != nil {
 		x.Source = e.origin.Written().Place
 	}
-	for _, c := range e.supply.sources {
-		if !c.isName && (!s.AtKey || c.fit < nested) {
+	for _, c := range e.from.sources {
+		if !c.isName && (!lp.AtKey || c.fit < nested) {
 			x.Inputs = append(x.Inputs, finding.Input{Key: c.key, Value: scalarText(c.value), Flag: isFlag(c.setting)})
 		}
 	}
 	return x
 }
 
-// exposureOfFailure is exposure for a message of Helm's or of the chart's, which may quote any value.
+// exposureOfFailure is like exposure, for an error message from Helm or the chart, which may quote any value.
 func (d *diagnosis) exposureOfFailure(failure *renderer.Failure) finding.Exposure {
 	x := finding.Exposure{Untraced: true, Failure: failure, Release: d.Release}
 	if failure.Origin.File != nil {
@@ -48,8 +47,7 @@ func (d *diagnosis) exposureOfFailure(failure *renderer.Failure) finding.Exposur
 func exposedInputs(release *renderer.Release, inputs []renderer.Input) (exposed []finding.Input) {
 	for _, input := range inputs {
 		if !input.IsName {
-			value, _ := input.Key.Get(release.Values())
-			text, _ := fieldpath.Text(value)
+			text := scalarText(valueAt(release.Values(), input.Key))
 			fromFlag := isFlag(release.Setting(input.Key))
 			exposed = append(exposed, finding.Input{Key: input.Key, Value: text, Flag: fromFlag})
 		}
@@ -57,7 +55,8 @@ func exposedInputs(release *renderer.Release, inputs []renderer.Input) (exposed 
 	return exposed
 }
 
-// isFlag counts a reused value too, since Helm does not store how it was given.
+// isFlag reports whether a value may have been set with a flag. That includes values reused from a previous
+// release, because Helm does not store how they were given.
 func isFlag(setting renderer.Setting) bool {
 	return setting.Setter == renderer.User && setting.Name.File == nil && !setting.MadeUp
 }

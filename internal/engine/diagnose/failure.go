@@ -8,7 +8,6 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/template/gotemplate"
-	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/inspect"
@@ -16,7 +15,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// explainFailure describes what kept a chart, or one of its templates, from rendering.
+// explainFailure builds the finding for a chart or a template that did not render.
 func (d *diagnosis) explainFailure(failure *renderer.Failure) finding.Finding {
 	f := finding.Finding{
 		Severity: severity(failure.Warning()), Rule: failure.Rule, Message: failure.Message, Hint: failure.Hint,
@@ -27,26 +26,28 @@ func (d *diagnosis) explainFailure(failure *renderer.Failure) finding.Finding {
 		d.placeInValues(&f, failure.Key)
 	}
 	if d.Release != nil && failure.Template != "" {
-		d.Checker.Panics.Run(func() { d.explainTemplate(failure, &f) }) // else the engine's own message stands
+		d.Checker.Panics.Run(func() { d.explainTemplate(failure, &f) }) // after a panic, Helm's own message stays
 	}
-	f.Cause = finding.Cause{Location: f.Location, Text: cmp.Or(failure.Expression, f.Message)} // in whichever chart's scope it fails
+	// A helper that fails in several subcharts is one mistake.
+	f.Cause = finding.Cause{Location: f.Location, Text: cmp.Or(failure.Expression, f.Message)}
 	if f.Lead == finding.ByValue || failure.Rule == renderer.ValuesSchema && f.Value.Key == failure.Key.String() {
-		f.Cause = causedBy(f.Value) // what the templates make of it is the same mistake
+		f.Cause = causedBy(f.Value) // merges with the other errors that this value causes
 	}
 	if failure.Rule == rule.InvalidYAML || failure.Rule == rule.UnknownRule {
-		f.Snippet = finding.Snippet{} // the line may be one of a values file, which is never shown
+		f.Snippet = finding.Snippet{} // the line may be in a values file, and those are never shown
 	}
 	f.Exposure = d.exposureOfFailure(failure)
-	if failure.Key != nil && failure.Template != "" { // a password may only happen to have {{ in it
-		value, _ := failure.Key.Get(d.Release.Values())
+	if failure.Key != nil && failure.Template != "" { // the value may be a password that happens to contain {{
 		f.Exposure.Inputs = append(f.Exposure.Inputs, finding.Input{
-			Value: fieldpath.As[string](value), Forms: []string{failure.Expression, failure.Explanation.Name}, Flag: isFlag(d.Release.Setting(failure.Key)),
+			Value: fieldpath.As[string](d.value(failure.Key)),
+			Forms: []string{failure.Expression, failure.Explanation.Name},
+			Flag:  isFlag(d.Release.Setting(failure.Key)),
 		})
 	}
 	return f
 }
 
-// explainTemplate adds the value and the edit to the plain words that the failure has.
+// explainTemplate adds the value at fault, a hint and a fix to the finding for a template error.
 func (d *diagnosis) explainTemplate(failure *renderer.Failure, f *finding.Finding) {
 	if failure.Key != nil {
 		d.blame(f, failure.Key, true)
@@ -55,7 +56,7 @@ func (d *diagnosis) explainTemplate(failure *renderer.Failure, f *finding.Findin
 	switch failure.Explanation.Class {
 	case gotemplate.MissingField:
 		if !strings.Contains(failure.Expression, "."+failure.Explanation.Name) {
-			break // the engine blames an argument of the call that the field is read from
+			break // the error is about an argument of the call, not about the field that is read from its result
 		}
 		f.Message = "cannot read " + failure.Expression + ": " + f.Message
 		_ = d.lostRoot(failure, f) || d.misspeltBuiltIn(failure, f) || d.missingParent(failure, f)
@@ -74,8 +75,9 @@ func (d *diagnosis) explainTemplate(failure *renderer.Failure, f *finding.Findin
 	case gotemplate.NotAFunction:
 		d.misspeltBuiltIn(failure, f)
 	default:
-		if inputs := inspect.FailureInputs(d.Release, failure); len(inputs) == 1 && failure.Rule == renderer.ChartRefusal {
-			d.blame(f, inputs[0].Key, d.Release.Setting(inputs[0].Key).Setter == renderer.User)
+		inputs := inspect.FailureInputs(d.Release, failure)
+		if len(inputs) == 1 && failure.Rule == renderer.ChartRefusal {
+			d.blame(f, inputs[0].Key, d.setter(inputs[0].Key) == renderer.User)
 		}
 	}
 	if failure.TplAction != "" {
@@ -83,19 +85,17 @@ func (d *diagnosis) explainTemplate(failure *renderer.Failure, f *finding.Findin
 	}
 }
 
-// blame names a value, and leads with it if it is at fault and the template is right.
+// blame names a value in the finding. If atFault is set, the value is to be edited rather than the template.
 func (d *diagnosis) blame(f *finding.Finding, key renderer.Path, atFault bool) {
 	setting := d.Release.Setting(key)
-	if f.Value = finding.ValueOf(setting); !atFault {
-		return
-	}
-	f.Lead = finding.ByValue
-	if line := setting.Line(); line.File != nil && ignore.ByComment(line, f.Rule) {
-		f.Visibility = finding.Ignored
+	f.Value = finding.ValueOf(setting)
+	if atFault {
+		f.Lead = finding.ByValue
+		ignoreByComment(f, setting.Line())
 	}
 }
 
-// placeInValues points at a key, or at the nearest parent of one that is missing.
+// placeInValues locates the finding at a key or, if the key is not set, at its nearest parent that is.
 func (d *diagnosis) placeInValues(f *finding.Finding, key renderer.Path) {
 	setting := d.Release.Setting(key)
 	for parent := key; setting.Setter == renderer.Nobody && len(parent) > 1; {
@@ -103,13 +103,11 @@ func (d *diagnosis) placeInValues(f *finding.Finding, key renderer.Path) {
 		setting = d.Release.Setting(parent)
 	}
 	f.Value, f.Location = finding.ValueOf(setting), finding.LocationOf(setting.Line())
-	if line := setting.Line(); line.File != nil && ignore.ByComment(line, f.Rule) {
-		f.Visibility = finding.Ignored
-	}
+	ignoreByComment(f, setting.Line())
 }
 
-// A writtenText is template text, and where it stands. The place has no file if the text
-// is not there byte for byte, as in a flag or in a string with escapes.
+// A writtenText is a piece of template text and its place. The place has no file if no file contains exactly that
+// text, as with a flag or a string with escapes.
 type writtenText struct {
 	text  string
 	place renderer.Place
@@ -119,78 +117,83 @@ type writtenText struct {
 func (d *diagnosis) failingText(failure *renderer.Failure) writtenText {
 	if failure.Key == nil {
 		line := failure.Origin.Line()
-		place := renderer.Place{File: line.File, Start: line.Start, End: max(failure.Origin.End, line.End)}
-		place.Start += max(strings.LastIndex(line.File.Text[line.Start:min(failure.Origin.Start+len("{{"), place.End)], "{{"), 0)
+		place := placeIn(line.File, line.Start, max(failure.Origin.End, line.End))
+		before := line.File.Text[line.Start:min(failure.Origin.Start+len("{{"), place.End)]
+		place.Start += max(strings.LastIndex(before, "{{"), 0)
 		return writtenText{place.Text(), place}
 	}
 	written := writtenText{text: failure.TplAction}
 	if value := d.Release.Setting(failure.Key).Value; value.File != nil {
 		if at := strings.Index(value.Text(), written.text); at >= 0 {
-			written.place = renderer.Place{File: value.File, Start: value.Start + at, End: value.Start + at + len(written.text)}
+			written.place = placeIn(value.File, value.Start+at, value.Start+at+len(written.text))
 		}
 	}
 	return written
 }
 
-// offer gives the hint and the fix if the template gets past the failure with a word replaced.
+// offer is like offerGuess, for a certain replacement of the whole word old.
 func (d *diagnosis) offer(failure *renderer.Failure, f *finding.Finding, old, word, hint string) bool {
 	return d.offerAt(failure, f, wholeWord(old), word, hint)
 }
 
-// wholeWord is a pattern whose one group is an expression that is not part of a longer one.
+// wholeWord returns a pattern whose only group matches expression where it is not part of a longer one.
 func wholeWord(expression string) *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[^\w$.])(` + regexp.QuoteMeta(strings.ToValidUTF8(expression, "")) + `)(?:$|[^\w.])`)
+	quoted := regexp.QuoteMeta(strings.ToValidUTF8(expression, ""))
+	return regexp.MustCompile(`(?:^|[^\w$.])(` + quoted + `)(?:$|[^\w.])`)
 }
 
-// offerAt is offer for the one group of a pattern.
+// offerAt is like offerGuess, for a certain replacement.
 func (d *diagnosis) offerAt(failure *renderer.Failure, f *finding.Finding, old *regexp.Regexp, word, hint string) bool {
-	return d.offerGuess(failure, f, old, guess{word, true}, hint)
+	return d.offerGuess(failure, f, guess{old, word, hint, true})
 }
 
-// A guess is the text that was probably meant. Unless it is certain, it is only a hint.
+// A guess replaces the text that the only group of old matches with the word that was probably meant.
 type guess struct {
-	word    string
-	certain bool
+	old        *regexp.Regexp
+	word, hint string
+	certain    bool
 }
 
-func (d *diagnosis) offerGuess(failure *renderer.Failure, f *finding.Finding, old *regexp.Regexp, g guess, hint string) bool {
-	word := g.word
+// offerGuess reports whether a guess gets the template past the failure. If it does, the finding gets the guess's
+// hint and, if the guess is certain, the edit as its fix.
+func (d *diagnosis) offerGuess(failure *renderer.Failure, f *finding.Finding, g guess) bool {
 	written := d.failingText(failure)
-	found := old.FindStringSubmatchIndex(written.text)
+	found := g.old.FindStringSubmatchIndex(written.text)
 	if found == nil {
 		return false
 	}
 	start, end := found[2], found[3]
-	edit := renderer.Edit{Place: renderer.Place{File: written.place.File, Start: written.place.Start + start, End: written.place.Start + end}, NewText: word}
+	edit := editIn(written.place.File, written.place.Start+start, written.place.Start+end, g.word)
 	change := renderer.Change{Edit: &edit}
 	if failure.Key != nil {
-		value, _ := failure.Key.Get(d.Release.Values())
-		mended := strings.Replace(fieldpath.As[string](value), written.text, written.text[:start]+word+written.text[end:], 1)
-		change = renderer.Change{Values: failure.Key.With(d.Release.Values(), mended).(map[string]any)}
+		fixed := written.text[:start] + g.word + written.text[end:]
+		value := strings.Replace(fieldpath.As[string](d.value(failure.Key)), written.text, fixed, 1)
+		change = renderer.Change{Values: withValue(d.Release.Values(), failure.Key, value)}
 	}
 	if !d.getsPast(failure, change) {
 		return false
 	}
-	f.Hint = hint
-	// In a value, new quotes could end the string that they stand in.
-	if g.certain && edit.File != nil && (failure.Key == nil || !strings.Contains(word, `"`)) {
-		// What renders already, under any values, must stay as it is.
+	f.Hint = g.hint
+	// Inside a value, new quotes could end the YAML string that contains them.
+	if g.certain && edit.File != nil && (failure.Key == nil || !strings.Contains(g.word, `"`)) {
+		// No difference is intended: whatever renders today, under any values, must not change.
 		d.fixFailure(f, edit, func(meaning.Difference) bool { return false })
 		f.Fix.Suggested = true
 	}
 	return true
 }
 
-// fixFailure gives the finding an edit as its fix, unless that has a side effect.
+// fixFailure makes edit the finding's fix, unless it has a side effect.
 func (d *diagnosis) fixFailure(f *finding.Finding, edit renderer.Edit, intended meaning.Intended) {
 	switch effect := d.meaning.Check(renderer.Change{Edit: &edit}, intended); {
 	case effect == nil:
 		setFix(f, edit)
 	case !effect.Unchecked:
-		f.Hint = "there is no safe fix: the edit that ends this would " + effect.String()
+		f.Hint = effect.Refusal("the obvious edit")
 	}
 }
 
+// getsPast reports whether the template no longer has this failure after a change.
 func (d *diagnosis) getsPast(failure *renderer.Failure, change renderer.Change) bool {
 	if d.trials.exhausted() {
 		return false

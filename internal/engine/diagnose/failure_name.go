@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,32 +14,39 @@ import (
 	"helm-validate/renderer"
 )
 
-// This file explains the failures in which a name leads nowhere.
+// This file explains failures caused by an unknown field, key, helper or function.
 
-// builtIn holds the fields of Helm's objects, and under "" the objects.
+// builtIn lists the fields of each of Helm's built-in objects. The key "" lists the objects themselves.
 var builtIn = map[string][]string{
-	"":             {"Values", "Release", "Chart", "Capabilities", "Template", "Files", "Subcharts"},
-	"Chart":        strings.Fields("Name Version AppVersion APIVersion KubeVersion Description Type Home Icon Sources Keywords Maintainers Annotations Dependencies Deprecated IsRoot"),
+	"": {"Values", "Release", "Chart", "Capabilities", "Template", "Files", "Subcharts"},
+	"Chart": {
+		"Name", "Version", "AppVersion", "APIVersion", "KubeVersion", "Description", "Type", "Home", "Icon",
+		"Sources", "Keywords", "Maintainers", "Annotations", "Dependencies", "Deprecated", "IsRoot",
+	},
 	"Capabilities": {"KubeVersion", "APIVersions", "HelmVersion"},
 	"KubeVersion":  {"Version", "GitVersion", "Major", "Minor"},
 	"APIVersions":  {"Has"},
 	"Files":        {"Get", "GetBytes", "Glob", "Lines", "AsConfig", "AsSecrets"},
 }
 
-// lostRoot explains .Values or .Release where the dot is no longer the root.
+// lostRoot explains a use of .Values or .Release where the dot is not the root context. Like the next two
+// functions, it reports whether its explanation applies.
 func (d *diagnosis) lostRoot(failure *renderer.Failure, f *finding.Finding) bool {
 	names := strings.Split(failure.Expression, ".")
-	if len(names) < 2 || names[0] != "" || !slices.Contains(builtIn[""], names[1]) || failure.TplAction != "" || !inspect.DotMoved(d.Release, failure) {
+	isBuiltIn := len(names) > 1 && names[0] == "" && slices.Contains(builtIn[""], names[1])
+	if !isBuiltIn || failure.TplAction != "" || !inspect.DotMoved(d.Release, failure) {
 		return false
 	}
 	f.Message, f.Hint = fmt.Sprintf("%s is not found, because the dot is not the root here", failure.Expression), ""
-	if !d.offer(failure, f, failure.Expression, "$"+failure.Expression, "range and with move the dot; write $"+failure.Expression) && len(failure.Origin.Callers) > 0 {
-		f.Hint = "the helper is given something else than the root; pass it $"
+	rooted := "$" + failure.Expression
+	hint := "range and with change the dot; write " + rooted
+	if !d.offer(failure, f, failure.Expression, rooted, hint) && len(failure.Origin.Callers) > 0 {
+		f.Hint = "the helper is not given the root context; pass it $"
 	}
 	return true
 }
 
-// misspeltBuiltIn explains .values or .Chart.appVersion.
+// misspeltBuiltIn explains a misspelt built-in name, such as .values or .Chart.appVersion.
 func (d *diagnosis) misspeltBuiltIn(failure *renderer.Failure, f *finding.Finding) bool {
 	names, parent := strings.Split(failure.Expression, "."), ""
 	for i := 1; i < len(names) && (names[0] == "" || names[0] == "$"); i++ {
@@ -49,38 +55,39 @@ func (d *diagnosis) misspeltBuiltIn(failure *renderer.Failure, f *finding.Findin
 			names[i], certain = spelling.Suggest(names[i], slices.Values(builtIn[parent]))
 			meant := strings.Join(names, ".")
 			hint := "did you mean " + meant + "?"
-			return names[i] != "" && d.offerGuess(failure, f, wholeWord(failure.Expression), guess{meant, certain}, hint)
+			g := guess{wholeWord(failure.Expression), meant, hint, certain}
+			return names[i] != "" && d.offerGuess(failure, f, g)
 		}
 		parent = names[i]
 	}
 	return false
 }
 
-// missingParent names the first key on the way to a value that is not there.
+// missingParent explains a read of a.b.c in which a or a.b is missing or is not a map.
 func (d *diagnosis) missingParent(failure *renderer.Failure, f *finding.Finding) bool {
-	values := d.Release.Values()
 	for _, read := range inspect.KeysOf(d.Release, failure, failure.Expression) {
 		for depth := 1; depth < len(read); depth++ {
 			key := read[:depth]
-			value, _ := key.Get(values)
+			value := d.value(key)
 			if _, isMap := value.(map[string]any); isMap || read[depth].InList {
 				continue
 			}
 			f.Message = fmt.Sprintf("cannot read %s: the value %s is %s", failure.Expression, key, d.stateOf(key))
-			standard, overridden := inspect.Default(d.Release, key)
+			defaultValue, overridden := inspect.Default(d.Release, key)
 			switch {
-			case overridden && value == nil && standard != nil:
-				f.Hint = "a key with nothing under it is null, which removes the chart's defaults; take it out, or write {}"
+			case overridden && value == nil && defaultValue != nil:
+				f.Hint = "a key with nothing under it is null, which removes the chart's defaults; " +
+					"remove the key, or write {}"
 			case value != nil:
 				f.Message += ", not a map"
 				f.Hint = fmt.Sprintf("give %s as a map with the key %s", key, read[depth].Key)
-			case d.Release.Setting(key).Setter != renderer.Nobody:
+			case d.setter(key) != renderer.Nobody:
 				f.Hint = fmt.Sprintf("write %s: {} in the values, or test for it first", key.Field())
 			default:
 				f.Hint = fmt.Sprintf("set %s in the values, or test for it first", key)
 				d.offerOtherKey(failure, f, key)
 			}
-			if atFault := overridden && (value != nil || standard != nil); failure.Key == nil || atFault {
+			if atFault := overridden && (value != nil || defaultValue != nil); failure.Key == nil || atFault {
 				d.blame(f, key, atFault)
 			}
 			return true
@@ -89,29 +96,30 @@ func (d *diagnosis) missingParent(failure *renderer.Failure, f *finding.Finding)
 	return false
 }
 
-// offerOtherKey tries a subchart's alias, or a key of nearly the same name, for one that is not set.
+// offerOtherKey suggests a subchart's alias, or a key with a similar name, for a key that is not set.
 func (d *diagnosis) offerOtherKey(failure *renderer.Failure, f *finding.Finding, key renderer.Path) {
-	siblings, _ := key.Parent().Get(d.Release.Values())
-	meant, certain := spelling.Suggest(key.Field(), maps.Keys(fieldpath.As[map[string]any](siblings)))
+	meant, certain := similarKey(d.value(key.Parent()), key.Field())
 	reason := ""
 	if aliases := d.Release.Index.Aliases(key); len(aliases) > 0 {
 		meant, certain = aliases[0].Field(), true
 		reason = fmt.Sprintf("the subchart %s has its values under its alias; ", key.Field())
-		if f.Hint = reason + "read " + aliases[0].String(); len(aliases) > 1 {
+		f.Hint = reason + "read " + aliases[0].String()
+		if len(aliases) > 1 {
 			return
 		}
 	}
 	if meant == "" {
 		return
-	} else if other := key.Parent().Child(meant); reason == "" && d.Release.Setting(other).Setter == renderer.User {
-		if standard, _ := inspect.Default(d.Release, other); standard == nil { // the typo is the user's, and the template is right
-			f.Hint = fmt.Sprintf("the values have %s; did you mean %s there?", other, key)
-			return
-		}
+	}
+	other := key.Parent().Child(meant)
+	defaultValue, _ := inspect.Default(d.Release, other)
+	if reason == "" && d.setter(other) == renderer.User && defaultValue == nil { // the typo is in the user's values
+		f.Hint = fmt.Sprintf("the values have %s; did you mean %s there?", other, key)
+		return
 	}
 	respelt := strings.Replace(failure.Expression, "."+key.Field()+".", "."+meant+".", 1)
-	hint := reason + "did you mean " + key.Parent().Child(meant).String() + "?"
-	d.offerGuess(failure, f, wholeWord(failure.Expression), guess{respelt, certain}, hint)
+	hint := reason + "did you mean " + other.String() + "?"
+	d.offerGuess(failure, f, guess{wholeWord(failure.Expression), respelt, hint, certain})
 }
 
 var helm4Functions = regexp.MustCompile(`^(mustTo(Yaml|Json|Toml|Duration)|duration[A-Z]\w+)$`)
@@ -126,12 +134,13 @@ func (d *diagnosis) unknownName(failure *renderer.Failure, f *finding.Finding) {
 		f.Hint = "only Helm 4 has it; pass --helm-version 4"
 		return
 	case name == "env" || name == "expandenv":
-		f.Hint = "Helm keeps the environment from templates; pass it as a value"
+		f.Hint = "Helm does not let templates read the environment; pass it as a value"
 		return
 	}
 	if meant, certain := spelling.Suggest(name, slices.Values(known)); meant != "" {
-		written := regexp.MustCompile(`(?:^|[\s({|])` + quote + `(` + regexp.QuoteMeta(name) + `)` + quote + `(?:$|[\s)}|])`)
-		d.offerGuess(failure, f, written, guess{meant, certain}, fmt.Sprintf("did you mean %q?", meant))
+		group := quote + `(` + regexp.QuoteMeta(name) + `)` + quote
+		call := regexp.MustCompile(`(?:^|[\s({|])` + group + `(?:$|[\s)}|])`)
+		d.offerGuess(failure, f, guess{call, meant, fmt.Sprintf("did you mean %q?", meant), certain})
 	} else if quote == "" && failure.TplAction != "" {
 		f.Hint = "if the {{ }} is meant for another program, write {{`{{ … }}`}}"
 	}
@@ -142,7 +151,8 @@ var (
 	tightTrim  = regexp.MustCompile(`\w(-\}\})`)
 )
 
-// hyphen reads a key with index, if the values have one of that name. Else it may be a subtraction.
+// hyphen explains a hyphen that the template parser rejects. For .Values.my-key it suggests index, but only if the
+// values have such a key: otherwise the author may have meant a subtraction.
 func (d *diagnosis) hyphen(failure *renderer.Failure, f *finding.Finding) {
 	if d.offerAt(failure, f, tightTrim, " -}}", "put a space before -}}") {
 		return
@@ -169,12 +179,14 @@ func (d *diagnosis) hyphen(failure *renderer.Failure, f *finding.Finding) {
 
 var templateKeyword = regexp.MustCompile(`(?:\{\{-?\s*[^\s-][^}]*?)[(|\s](template)\s+"`)
 
-// pipedTemplate explains {{ template "a" . | nindent 4 }}, which pipes the dot.
+// pipedTemplate explains {{ template "a" . | nindent 4 }}, which pipes the dot and not the helper's output.
 func (d *diagnosis) pipedTemplate(failure *renderer.Failure, f *finding.Finding) bool {
 	if !inspect.PipesIntoTemplate(failure) {
 		return false
 	}
-	f.Message, f.Hint = "the output of template cannot be piped, so "+failure.Explanation.Function+" gets its argument instead", "write include in its place"
+	f.Message = "the output of template cannot be piped, so " + failure.Explanation.Function +
+		" gets its argument instead"
+	f.Hint = "use include instead of template"
 	d.offerAt(failure, f, regexp.MustCompile(`\{\{-?\s*(template)\s+"[^"]*"[^}]*\|`), "include", f.Hint)
 	return true
 }

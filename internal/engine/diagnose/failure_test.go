@@ -28,11 +28,13 @@ blank:
 text: ""
 `
 
-var rawGo = regexp.MustCompile(`interface ?\{|\bfloat64 and|int64|reflect|runtime error|map\[|chartutil|common\.Values|gotpl|executing "|error calling|Go struct|unmarshal|jsonschema|file:///|<[a-z]+>`)
+// rawGo matches words from Go's and Helm's own error messages, which a report must not show.
+var rawGo = regexp.MustCompile(`interface ?\{|\bfloat64 and|int64|reflect|runtime error|map\[|chartutil|` +
+	`common\.Values|gotpl|executing "|error calling|Go struct|unmarshal|jsonschema|file:///|<[a-z]+>`)
 
-// TestFailures checks a chart for each paragraph of testdata/failures.txt. Its first lines
-// are "file: text", or else the one template. The lines with "=>" are the report, which
-// must be the same for both Helms.
+// TestFailures checks one chart for each paragraph of testdata/failures.txt. A line is a file ("name: text"), a
+// --set flag, or else the chart's template. Lines that start with "=>" are the expected report, which must be the
+// same for Helm 3 and Helm 4.
 func TestFailures(t *testing.T) {
 	const golden = "testdata/failures.txt"
 	content, err := os.ReadFile(golden)
@@ -70,7 +72,8 @@ func reportOn(t *testing.T, given string, helm int) (text string) {
 	}
 	add("c/Chart.yaml", "{apiVersion: v2, name: c, version: 1.0.0, appVersion: a}")
 	add("c/values.yaml", failingDefaults)
-	add("c/templates/_h.tpl", `{{ define "c.labels" }}a{{ end }}{{ define "c.loop" }}{{ include "c.loop" . }}{{ end }}`)
+	add("c/templates/_h.tpl",
+		`{{ define "c.labels" }}a{{ end }}{{ define "c.loop" }}{{ include "c.loop" . }}{{ end }}`)
 	add("c/templates/ok.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")
 	add("prod.yaml", "")
 	flags := renderer.ValueFlags{Files: []string{"prod.yaml"}, FS: files}
@@ -87,7 +90,8 @@ func reportOn(t *testing.T, given string, helm int) (text string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	report, err := engine.Check(t.Context(), engine.Job{Files: &files, Input: engine.Input{Chart: "c"}, Values: layers, Helm: helm}, engine.Env{})
+	job := engine.Job{Files: &files, Input: engine.Input{Chart: "c"}, Values: layers, Helm: helm}
+	report, err := engine.Check(t.Context(), job, engine.Env{})
 	if err != nil || len(report.Panics) > 0 {
 		t.Fatal(given, err, report.Panics)
 	}

@@ -11,34 +11,34 @@ import (
 	"helm-validate/renderer"
 )
 
-// A fit is how well a value agrees with the text at fault.
+// A fit says how closely a value matches the faulty text. Higher is closer.
 type fit int
 
 const (
-	unset       fit = iota // nothing is there to print
-	transformed            // it does not appear in the text, so only a trial can tell
-	contained              // it is a part of the text, or the text a line of it
-	identical
-	nested // it has the field's own name, and is identical; one more for each parent that agrees
+	unset       fit = iota // the value is empty or missing
+	transformed            // the value does not appear in the text, so only a trial render can link them
+	contained              // the value is part of the text, or the text is one line of the value
+	identical              // the value is the text
+	nested                 // identical, and under the field's own name; each matching parent scores higher still
 )
 
-// sourcesIn finds, at or under an input, the keys that can have become the symptom's text.
-func (s *symptom) sourcesIn(input renderer.Input, release *renderer.Release) []source {
+// sourcesIn returns the keys at or below input that could have produced the faulty text.
+func (lp *locatedProblem) sourcesIn(input renderer.Input, release *renderer.Release) []source {
 	value, _ := input.Key.Get(release.Values())
 	if input.IsName && input.Key[len(input.Key)-1].InList {
-		return s.listForMap(input, release)
+		return lp.listForMap(input, release)
 	}
-	if _, isScalar := fieldpath.Text(value); !isScalar && value != nil && !input.IsName && isGoNotation(input.Printed, value) {
+	if !isScalar(value) && value != nil && !input.IsName && isGoNotation(input.Printed, value) {
 		return []source{{key: input.Key, value: value, fit: identical, inGoNotation: true}}
 	}
 	if input.IsName {
-		if name := input.Key.Field(); strings.Contains(s.text(), name) && name == input.Printed {
-			return []source{{key: input.Key, value: value, fit: s.fitOf(name), isName: true}}
+		if name := input.Key.Field(); strings.Contains(lp.text(), name) && name == input.Printed {
+			return []source{{key: input.Key, value: value, fit: lp.fitOf(name), isName: true}}
 		}
 		return nil
 	}
-	if !s.Document.Broken() {
-		if found := s.nestedIn(value); found != nil {
+	if !lp.Document.Broken() {
+		if found := lp.nestedIn(value); found != nil {
 			for i := range found {
 				found[i].key = input.Key.Join(found[i].key)
 			}
@@ -48,8 +48,8 @@ func (s *symptom) sourcesIn(input renderer.Input, release *renderer.Release) []s
 	var sources []source
 	for inner, leaf := range fieldpath.Walk(value) {
 		text, isScalar := fieldpath.Text(leaf)
-		found := source{key: input.Key.Join(inner), value: leaf, fit: s.fitOf(text)}
-		if key, _, _ := strings.Cut(s.text(), ":"); len(inner) > 0 && s.Document.Broken() && inner.Field() == key {
+		found := source{key: input.Key.Join(inner), value: leaf, fit: lp.fitOf(text)}
+		if key, _, _ := strings.Cut(lp.text(), ":"); len(inner) > 0 && lp.Document.Broken() && inner.Field() == key {
 			found.fit = identical
 		} else if !isScalar && (len(inner) > 0 || leaf != nil) || len(inner) > 0 && found.fit < contained {
 			continue
@@ -66,48 +66,49 @@ func (s *symptom) sourcesIn(input renderer.Input, release *renderer.Release) []s
 }
 
 func isGoNotation(printed string, value any) bool {
-	return strings.HasPrefix(strings.TrimPrefix(printed, "map"), "[") && printed != "[]" && printed == fmt.Sprint(value)
+	isBracketed := strings.HasPrefix(strings.TrimPrefix(printed, "map"), "[")
+	return isBracketed && printed != "[]" && printed == fmt.Sprint(value)
 }
 
-// listForMap finds a list whose indexes are printed where the keys of a map were meant to be.
-// That shows in the chart's default, or else in the items being printed as texts.
-func (s *symptom) listForMap(index renderer.Input, release *renderer.Release) []source {
+// listForMap detects a list that was given where the template ranges over a map, so that indexes are printed as
+// keys. The evidence is a default that is a map, or list items printed in Go's notation.
+func (lp *locatedProblem) listForMap(index renderer.Input, release *renderer.Release) []source {
 	key := index.Key.Parent()
-	list, _ := key.Get(release.Values())
-	item, _ := index.Key.Get(release.Values())
-	standard, _ := inspect.Default(release, key)
-	_, expectsMap := standard.(map[string]any)
+	item := valueAt(release.Values(), index.Key)
+	defaultValue, _ := inspect.Default(release, key)
+	_, expectsMap := defaultValue.(map[string]any)
 	_, isMap := item.(map[string]any)
-	printsItem := isMap && strings.Contains(s.traced.Text, fmt.Sprint(item))
+	printsItem := isMap && strings.Contains(lp.traced.Text, fmt.Sprint(item))
 	if strings.Trim(index.Printed, `"`) != strconv.Itoa(index.Key[len(key)].Index) || !expectsMap && !printsItem {
 		return nil
 	}
-	return []source{{key: key, value: list, fit: identical, isIndex: true}}
+	return []source{{key: key, value: valueAt(release.Values(), key), fit: identical, isIndex: true}}
 }
 
-// fitOf compares the text of a value with the text at fault.
-func (s *symptom) fitOf(text string) fit {
-	field, _ := s.entry.Path.Get(s.traced.Object())
-	decoded, isScalar := fieldpath.Text(field)
-	if s.AtKey || !isScalar {
-		decoded = s.text()
+// fitOf compares the text of a value with the faulty text.
+func (lp *locatedProblem) fitOf(text string) fit {
+	decoded, isScalar := fieldpath.Text(valueAt(lp.traced.Object(), lp.entry.Path))
+	if lp.AtKey || !isScalar {
+		decoded = lp.text()
 	}
-	line := strings.TrimSpace(lineAt(s.traced.Text, s.span.Start))
+	line := strings.TrimSpace(lineAt(lp.traced.Text, lp.span.Start))
 	switch {
 	case text == "":
-	case text == decoded || text == strings.Trim(s.text(), `"'`):
+	case text == decoded || text == strings.Trim(lp.text(), `"'`):
 		return identical
-	case strings.Contains(decoded, text) && !s.AtKey, strings.Contains(s.text(), text), strings.Contains(text, "\n") && strings.Contains(text, line):
+	case strings.Contains(decoded, text) && !lp.AtKey, strings.Contains(lp.text(), text),
+		strings.Contains(text, "\n") && strings.Contains(text, line):
 		return contained
 	}
 	return transformed
 }
 
-// nestedIn finds the field in a map or list that was printed whole, as by toYaml. Some end
-// of the field's path then leads to it, but for the first index: a list may have been appended.
-func (s *symptom) nestedIn(value any) []source {
-	path := s.entry.Path
-	field, _ := path.Get(s.traced.Object())
+// nestedIn looks for the faulty field inside a map or list that was printed whole, as with toYaml. It tries each
+// suffix of the field's path. A leading index matches any item, because the template may append the list to other
+// items.
+func (lp *locatedProblem) nestedIn(value any) []source {
+	path := lp.entry.Path
+	field, _ := path.Get(lp.traced.Object())
 	for from := range len(path) + 1 {
 		tails := []renderer.Path{path[from:]}
 		if list, isList := value.([]any); isList && from < len(path) && path[from].InList {
@@ -119,17 +120,13 @@ func (s *symptom) nestedIn(value any) []source {
 		var sources []source
 		for _, tail := range tails {
 			candidate, present := tail.Get(value)
-			_, isScalar := fieldpath.Text(candidate)
-			isNested := len(tail) > 0 || !isScalar && candidate != nil && !s.AtKey
+			isNested := len(tail) > 0 || !isScalar(candidate) && candidate != nil && !lp.AtKey
 			if !present || !isNested || !similar(candidate, field) {
 				continue
 			}
 			found := source{key: tail, value: candidate, fit: nested + 2*fit(len(tail))}
-			if len(tail) > 0 {
-				item, _ := tail[:1].Get(value)
-				if printed, _ := path[:from+1].Get(s.traced.Object()); similar(item, printed) {
-					found.fit++
-				}
+			if len(tail) > 0 && similar(valueAt(value, tail[:1]), valueAt(lp.traced.Object(), path[:from+1])) {
+				found.fit++
 			}
 			sources = append(sources, found)
 		}
@@ -140,7 +137,8 @@ func (s *symptom) nestedIn(value any) []source {
 	return nil
 }
 
-// similar allows for the numbers of values being floats, for tpl, and for maps being merged.
+// similar reports whether printed could be the rendered form of value. Numbers may have changed from floats to
+// integers, strings may have gone through tpl, and maps may have gained keys in a merge.
 func similar(value, printed any) bool {
 	if text, isScalar := fieldpath.Text(value); isScalar {
 		if number, isNumber := value.(float64); isNumber && printed == any(int64(number)) {

@@ -9,31 +9,32 @@ import (
 	"helm-validate/renderer"
 )
 
-// syntax is the white space, marks and functions that repairs add.
+// syntax matches text that consists only of the white space, punctuation and functions that repairs add.
 var syntax = regexp.MustCompile(`^(?:[\s{}|:-]|\b(?:n?indent +\d+|n?indent|quote|toYaml|toString|b64enc)\b)*$`)
 
-// addFix gives a finding the repair's edit. In a Secret it is cut down to the words that change,
-// as a fix that repeats any of a Secret's text cannot be shown.
-func (r *repair) addFix(f *finding.Finding, s *symptom, from supply) {
+// addFix makes the repair's edit the finding's fix. In a Secret, the edit is narrowed to the words that change,
+// because a fix that repeats the Secret's text could not be shown.
+func (r *repair) addFix(f *finding.Finding, lp *locatedProblem, from valueSources) {
 	if r.edit.File.Downloaded && from.fromOutside() && r.intent != relayout {
 		f.Hint = joinHints(f.Hint, downloadedHint)
-		return // the dependency may well be right for the values that it expects
+		return // the dependency is probably correct for the values that it expects
 	}
-	edit, ours := r.edit, r.ours
-	if s.inSecret && !ours {
+	edit, suggested := r.edit, r.suggested
+	if lp.inSecret && !suggested {
 		edit = narrowed(edit)
-		ours = syntax.MatchString(edit.NewText)
+		suggested = syntax.MatchString(edit.NewText)
 	}
 	if _, possible := edit.InWritten(); !possible && r.moves {
-		f.Hint = cmp.Or(s.Hint, f.Hint) // the user's lines are laid out otherwise
+		f.Hint = cmp.Or(lp.Hint, f.Hint) // the hint describes generated text, whose layout differs from the user's
 	}
 	setFix(f, edit)
-	f.Fix.Moves, f.Fix.Suggested = r.moves, ours
+	f.Fix.Moves, f.Fix.Suggested = r.moves, suggested
 }
 
 const downloadedHint = "the file is a copy of a dependency, so correct it at its source"
 
-// setFix is the one way for an edit to become a fix. If the file must not be edited, the hint says why.
+// setFix makes edit the finding's fix; every fix goes through it. If the file must not be edited, it adds the
+// reason to the hint.
 func setFix(f *finding.Finding, edit renderer.Edit) {
 	switch file := edit.Written().File; {
 	case file == nil:
@@ -48,8 +49,8 @@ func setFix(f *finding.Finding, edit renderer.Edit) {
 	}
 }
 
-// isEncrypted recognises a file that SOPS has signed, whose signature any edit would break. The
-// helm-secrets plugin hands us such a file decrypted, under a URL of its own.
+// isEncrypted reports whether SOPS has encrypted a file, so that any edit would break its signature. The
+// helm-secrets plugin passes such a file to us decrypted, under a secrets:// URL.
 func isEncrypted(file *renderer.File) bool {
 	scheme, _, isURL := strings.Cut(file.Path, "://")
 	return isURL && strings.HasPrefix(scheme, "secrets") || strings.Contains(file.Text, "ENC[AES256_GCM,")
@@ -67,14 +68,16 @@ func joinHints(first, second string) string {
 
 var token = regexp.MustCompile(`(?s)n?indent +\d+|\w+|.`)
 
-// narrowed leaves out of an edit the words that stay at its start and its end.
+// narrowed shrinks an edit by dropping the unchanged words at its start and end.
 func narrowed(edit renderer.Edit) renderer.Edit {
 	before, after := token.FindAllString(edit.Text(), -1), token.FindAllString(edit.NewText, -1)
 	for len(before) > 0 && len(after) > 0 && before[0] == after[0] {
-		edit.Start, before, after = edit.Start+len(before[0]), before[1:], after[1:]
+		edit.Start += len(before[0])
+		before, after = before[1:], after[1:]
 	}
 	for len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[len(after)-1] {
-		edit.End, before, after = edit.End-len(before[len(before)-1]), before[:len(before)-1], after[:len(after)-1]
+		edit.End -= len(before[len(before)-1])
+		before, after = before[:len(before)-1], after[:len(after)-1]
 	}
 	edit.NewText = strings.Join(after, "")
 	return edit

@@ -11,30 +11,30 @@ import (
 	"helm-validate/renderer"
 )
 
-// An intent is the kind of difference that a repair is meant to make. Any other is a side effect.
+// An intent is the kind of difference that a repair is meant to make. Any other difference is a side effect.
 type intent int
 
 const (
-	// rewrite gives the field at fault the type or the spelling that its author meant.
+	// rewrite gives the faulty field the type or the spelling that its author meant.
 	rewrite intent = iota
-	// reshape makes a map or a list of the field at fault.
+	// reshape turns the faulty field into a map or a list.
 	reshape
 	// relayout changes how lines are broken or indented, and so may move many fields.
 	relayout
-	// renameValue respells a key of the values, which then has all the effects of the right key.
+	// renameValue corrects the spelling of a key in the values, with all the effects of the correct key.
 	renameValue
-	// advise is for a repair that is only ever a hint.
+	// advise marks a repair that is shown as a hint and never applied.
 	advise
 )
 
-// sideEffect returns why a repair that ends its symptom must not be offered, or nil.
-func (d *diagnosis) sideEffect(s *symptom, r *repair) *meaning.SideEffect {
-	intended := func(difference meaning.Difference) bool { return d.intends(s, r, difference) }
+// sideEffect returns the reason why a repair must not be offered although it removes the problem, or nil.
+func (d *diagnosis) sideEffect(lp *locatedProblem, r *repair) *meaning.SideEffect {
+	intended := func(difference meaning.Difference) bool { return d.intends(lp, r, difference) }
 	switch {
 	case r.intent == advise:
 		return nil
-	case !s.traced.Rendered():
-		return meaning.CheckManifest(s.traced, r.outcome.documents, intended)
+	case !lp.traced.Rendered():
+		return meaning.CheckManifest(lp.traced, r.outcome.documents, intended)
 	case r.intent == renameValue:
 		return d.sideEffectOfRename(r, intended)
 	case r.edit.File != nil:
@@ -43,53 +43,55 @@ func (d *diagnosis) sideEffect(s *symptom, r *repair) *meaning.SideEffect {
 	return d.meaning.Check(r.change(), intended)
 }
 
-// sideEffectOfRename checks that nothing relies on the old name, by trying one that no template reads.
+// sideEffectOfRename checks that nothing reads the misspelt key. It renames the key to one that no template reads,
+// and expects no unintended difference.
 func (d *diagnosis) sideEffectOfRename(r *repair, intended meaning.Intended) *meaning.SideEffect {
 	if r.edit.File == nil {
 		return nil
 	}
 	if repeatsKey(r.edit) {
-		return &meaning.SideEffect{Unchecked: true} // which of the two values is meant is not known
+		return &meaning.SideEffect{Unchecked: true} // we cannot tell which of the two values is meant
 	}
 	unread := renderer.Edit{Place: r.edit.Place, NewText: "unreadKey"}
 	return d.meaning.Check(renderer.Change{Edit: &unread}, intended)
 }
 
-// repeatsKey reports whether an edit gives a map of a values file the same key twice.
+// repeatsKey reports whether an edit adds a duplicate key to a values file.
 func repeatsKey(edit renderer.Edit) bool {
 	text := edit.File.Text
-	_, before, _ := yamldoc.Read(text) // a file that cannot be read has no duplicates either way
+	_, before, _ := yamldoc.Read(text) // a file that does not parse counts as having no duplicates
 	_, after, _ := yamldoc.Read(text[:edit.Start] + edit.NewText + text[edit.End:])
 	return len(after) > len(before)
 }
 
-// intends reports whether a difference is one that the repair is meant to make. The documents may
-// be those of any template, under any values.
-func (d *diagnosis) intends(s *symptom, r *repair, difference meaning.Difference) bool {
-	if difference.Old == nil { // an object that was hidden inside another, or in unreadable text
-		wasHidden := s.RunsOn || s.Document.Broken() || r.restores
-		return r.intent == relayout && wasHidden && difference.New.Template == s.Document.Template
+// intends reports whether the repair is meant to make a difference. The difference may be in the output of any
+// template, under any set of values.
+func (d *diagnosis) intends(lp *locatedProblem, r *repair, difference meaning.Difference) bool {
+	if difference.Old == nil { // a new object, which may have been merged into another or lost in invalid YAML
+		wasHidden := lp.RunsOn || lp.Document.Broken() || r.restores
+		return r.intent == relayout && wasHidden && difference.New.Template == lp.Document.Template
 	}
 	if len(difference.Path) == 0 {
 		return false
 	}
 	problems := d.problemsIn(difference.Old)
 	if r.intent == relayout {
-		// A field that only appears was lost before, as in a comment. One that moves also shows as removed.
+		// A field that only appears had been lost, for example in a comment. A moved field also shows up as removed.
 		isRestored := difference.Before == nil || r.restores && slices.Contains(difference.Path, fromYamlError)
 		return isRestored || d.endsProblem(problems, difference.New)
 	}
 	return slices.ContainsFunc(problems, func(p judge.Problem) bool { return r.corrects(p, difference) })
 }
 
-// corrects reports whether a difference is the correction of a problem, and no more than that.
+// corrects reports whether a difference corrects the problem p and does nothing more.
 func (r *repair) corrects(p judge.Problem, difference meaning.Difference) bool {
 	switch {
 	case p.AtKey && slices.Equal(p.Path, difference.Path):
-		return difference.After == nil // the misspelt key goes
+		return difference.After == nil // the misspelt key is removed
 	case p.AtKey && slices.Equal(p.Path.Parent(), difference.Path.Parent()):
-		value, _ := p.Path.Get(meaning.Decoded(difference.Old))
-		return difference.Before == nil && reflect.DeepEqual(value, difference.After) // and the right one has its value
+		// The correct key is added, with the misspelt key's value.
+		value := valueAt(meaning.Decoded(difference.Old), p.Path)
+		return difference.Before == nil && reflect.DeepEqual(value, difference.After)
 	case r.intent == reshape:
 		return p.Path.Overlaps(difference.Path)
 	case !slices.Equal(p.Path, difference.Path):
@@ -100,28 +102,29 @@ func (r *repair) corrects(p judge.Problem, difference meaning.Difference) bool {
 	return meaning.AsWritten(difference)
 }
 
-// endsProblem reports whether a document lacks one of the problems that it had before an edit.
+// endsProblem reports whether at least one of a document's problems is gone after an edit.
 func (d *diagnosis) endsProblem(before []judge.Problem, after *renderer.Document) bool {
 	remaining := d.problemsIn(after)
-	return slices.ContainsFunc(before, func(p judge.Problem) bool {
-		return !slices.ContainsFunc(remaining, func(other judge.Problem) bool {
-			return other.Rule == p.Rule && slices.Equal(other.Path, p.Path)
-		})
-	})
+	return slices.ContainsFunc(before, func(p judge.Problem) bool { return !hasProblem(remaining, p.Rule, p.Path) })
 }
 
-// problemsIn returns the problems of a document from any render.
+func hasProblem(problems []judge.Problem, rule string, path renderer.Path) bool {
+	matches := func(p judge.Problem) bool { return p.Rule == rule && slices.Equal(p.Path, path) }
+	return slices.ContainsFunc(problems, matches)
+}
+
+// problemsIn returns the problems of a document, which may come from any render.
 func (d *diagnosis) problemsIn(document *renderer.Document) []judge.Problem {
 	if problems, known := d.judged[document]; known {
 		return problems
 	}
-	problems, _ := d.Checker.Each([]*renderer.Document{document}) // with none known, no difference is intended
-	// A problem that takes other documents to show is not looked for again. It counts if the field is the same.
+	// After an error there are no problems, so every difference counts as a side effect.
+	problems, _ := d.Checker.Each([]*renderer.Document{document})
+	// The checks across a release are not run again. Their problems carry over if the field is unchanged.
 	for _, reported := range d.trials.printed[document.Template] {
 		for _, p := range d.trials.problems[reported] {
-			was, _ := p.Path.Get(reported.Object())
 			is, present := p.Path.Get(document.Object())
-			if p.AcrossRelease && present && reflect.DeepEqual(was, is) {
+			if p.AcrossRelease && present && reflect.DeepEqual(valueAt(reported.Object(), p.Path), is) {
 				problems = append(problems, p)
 			}
 		}
@@ -130,8 +133,8 @@ func (d *diagnosis) problemsIn(document *renderer.Document) []judge.Problem {
 	return problems
 }
 
-// delivers reports whether the outcome has the value that the repair promises.
-func (d *diagnosis) delivers(s *symptom, r *repair) bool {
+// delivers reports whether the trial render contains the value that the repair should yield.
+func (d *diagnosis) delivers(lp *locatedProblem, r *repair) bool {
 	if r.yields == nil {
 		return true
 	}
@@ -140,8 +143,8 @@ func (d *diagnosis) delivers(s *symptom, r *repair) bool {
 		if field == nil || !similar(r.yields, field) {
 			continue
 		}
-		before, _ := path.Get(s.traced.Object())
-		if !r.mustArrive || path.Field() == s.Path.Field() && !similar(r.yields, before) && d.declares(after, path) {
+		before, _ := path.Get(lp.traced.Object())
+		if !r.mustArrive || path.Field() == lp.Path.Field() && !similar(r.yields, before) && d.declares(after, path) {
 			return true
 		}
 	}

@@ -12,26 +12,26 @@ import (
 	"helm-validate/validate"
 )
 
-// A layout proposes edits for a document whose lines may be misplaced.
+// A layout proposes repairs for a document whose lines may be wrongly broken or indented.
 type layout struct {
-	*symptom
+	*locatedProblem
 	lines yamldoc.Lines
-	// siblings are all the problems of the same document.
+	// siblings holds all problems of the same document.
 	siblings []judge.Problem
 }
 
-// layouts returns the few edits near a symptom that change how lines are broken, indented
-// or quoted, likeliest first. The parser often gives up lines after the mistake.
-func layouts(s *symptom, siblings []judge.Problem) []*repair {
-	l := layout{s, yamldoc.ContentLines(s.traced.Text), siblings}
-	at := l.lines.At(s.span.Start)
-	if at < 0 || strings.Contains(l.lines[at].Text, "\r") { // to the parser, that is several lines
+// layoutRepairs returns edits to the line breaks, indentation and quoting near a problem, likeliest first. It also
+// looks at earlier lines, because the YAML parser often fails some lines after the mistake.
+func layoutRepairs(lp *locatedProblem, siblings []judge.Problem) []*repair {
+	l := layout{lp, yamldoc.ContentLines(lp.traced.Text), siblings}
+	at := l.lines.At(lp.span.Start)
+	if at < 0 || strings.Contains(l.lines[at].Text, "\r") { // the parser reads a lone \r as a line break
 		return nil
 	}
 	suspects := l.suspects(at)
 	var near, far []*repair
-	for _, offset := range append(l.seams(at), l.joints(suspects)...) {
-		near = append(near, l.untrimmings(offset)...)
+	for _, offset := range append(l.trimPoints(at), l.joinedLineEnds(suspects)...) {
+		near = append(near, l.trimRepairs(offset)...)
 	}
 	for _, i := range suspects {
 		for _, shift := range l.shifts(i) {
@@ -41,9 +41,9 @@ func layouts(s *symptom, siblings []judge.Problem) []*repair {
 				far = append(far, shift.repair)
 			}
 		}
-		near = append(near, l.punctuations(i)...)
-		if i == at && s.Document.Broken() {
-			near = append(near, l.quotings(at)...)
+		near = append(near, l.punctuationRepairs(i)...)
+		if i == at && lp.Document.Broken() {
+			near = append(near, l.quoteRepairs(at)...)
 		}
 	}
 	seen := map[renderer.Edit]bool{}
@@ -55,8 +55,8 @@ func layouts(s *symptom, siblings []judge.Problem) []*repair {
 	})
 }
 
-// suspects are the line of the symptom, its neighbours, and those that open the blocks
-// which end there.
+// suspects returns the lines that may hold the mistake: the problem's line, its neighbours, and the first lines of
+// the blocks that end there.
 func (l layout) suspects(at int) []int {
 	var suspects []int
 	if l.Rule == validate.MissingField {
@@ -79,17 +79,18 @@ func (l layout) suspects(at int) []int {
 	return slices.DeleteFunc(suspects, func(i int) bool { return i < 0 || i >= len(l.lines) })
 }
 
-// seams are the offsets at which a trim marker may have taken away a line break or an indent.
-func (l layout) seams(at int) []int {
+// trimPoints returns the offsets at which {{- or -}} may have removed a line break or an indent.
+func (l layout) trimPoints(at int) []int {
 	var offsets []int
 	for _, line := range l.lines[max(at-1, 0) : at+1] {
 		offsets = append(offsets, line.Start+len(line.Text)-1, line.Start+line.Indent)
 	}
 	slices.Reverse(offsets)
-	if l.Rule == validate.MissingField { // it may have been pulled into a comment
+	if l.Rule == validate.MissingField { // the field may have been joined to the end of a comment
 		text, key := l.traced.Text, l.Path.Field()+":"
 		for from := 0; len(offsets) < 8 && strings.Contains(text[from:], key); from += len(key) {
-			if from += strings.Index(text[from:], key); strings.Trim(text[lineStart(text, from):from], " -") != "" {
+			from += strings.Index(text[from:], key)
+			if strings.Trim(text[lineStart(text, from):from], " -") != "" {
 				offsets = append(offsets, from)
 			}
 		}
@@ -97,12 +98,13 @@ func (l layout) seams(at int) []int {
 	return offsets
 }
 
-// joints are the ends of those lines that start in one line of a template, and end in another.
-func (l layout) joints(lines []int) (offsets []int) {
+// joinedLineEnds returns the ends of the rendered lines that were put together from several template lines.
+func (l layout) joinedLineEnds(lines []int) (offsets []int) {
 	for _, i := range lines {
 		end := l.lines[i].Start + len(l.lines[i].Text) - 1
-		first, last := l.traced.Route(l.lines[i].Start+l.lines[i].Indent), l.traced.Route(end)
-		if len(first) > 0 && len(last) > 0 && first[len(first)-1].Line() != last[len(last)-1].Line() && !last[len(last)-1].Action {
+		first, hasFirst := l.innermostHop(l.lines[i].Start + l.lines[i].Indent)
+		last, hasLast := l.innermostHop(end)
+		if hasFirst && hasLast && first.Line() != last.Line() && !last.Action {
 			offsets = append(offsets, end)
 		}
 	}
@@ -111,33 +113,32 @@ func (l layout) joints(lines []int) (offsets []int) {
 
 var unspacedKey = regexp.MustCompile(`^[a-zA-Z]+:[^\s\pZ/]`)
 
-// punctuations add the space after a key, or the dash before an item.
-func (l layout) punctuations(i int) (repairs []*repair) {
+// punctuationRepairs adds a missing space after a key's colon, or a missing dash before a list item.
+func (l layout) punctuationRepairs(i int) (repairs []*repair) {
 	line := l.lines[i]
-	route := l.traced.Route(line.Start + line.KeyColumn)
-	if len(route) == 0 || route[len(route)-1].Action {
+	hop, found := l.innermostHop(line.Start + line.KeyColumn)
+	if !found || hop.Action {
 		return nil
 	}
-	hop := route[len(route)-1]
-	origin := renderer.Origin{Place: renderer.Place{File: hop.File, Start: hop.Start, End: max(hop.Line().End, hop.Start)}, Callers: hop.Callers}
+	origin := restOfLine(hop)
 	edit := func(start, end int, text, hint string) {
-		place := renderer.Place{File: hop.File, Start: start, End: end}
-		repairs = append(repairs, &repair{edit: renderer.Edit{Place: place, NewText: text}, origin: origin, hint: hint})
+		repairs = append(repairs, &repair{edit: editIn(hop.File, start, end, text), origin: origin, hint: hint})
 	}
 	if key := unspacedKey.FindString(origin.Text()); key != "" {
 		colon := hop.Start + strings.Index(key, ":")
 		edit(colon, colon+1, ": ", "a key needs a space after its colon")
 	}
 	startsBlock := i > 0 && l.lines[i-1].Opens() && !l.lines[i-1].OpensText()
-	if !line.IsItem() && startsLine(hop.Place) && strings.HasSuffix(leadOf(hop.Place).Text(), "  ") && (startsBlock || l.Rule == rule.DuplicateKey) {
-		edit(hop.Start-len("- "), hop.Start, "- ", "this line starts an item of a list, and lacks its -")
+	hasRoom := startsLine(hop.Place) && strings.HasSuffix(linePrefix(hop.Place).Text(), "  ")
+	if !line.IsItem() && hasRoom && (startsBlock || l.Rule == rule.DuplicateKey) {
+		edit(hop.Start-len("- "), hop.Start, "- ", "this line starts a list item, so it needs a -")
 	}
 	return repairs
 }
 
-// quotings protect a value that YAML takes for syntax, such as * or a: b.
-func (l layout) quotings(at int) []*repair {
-	const why = "YAML takes a part of the value for its own syntax"
+// quoteRepairs quotes a value that YAML reads as syntax, such as * or a: b.
+func (l layout) quoteRepairs(at int) []*repair {
+	const why = "YAML reads part of the value as syntax"
 	var repairs []*repair
 	for _, line := range slices.Backward(l.lines[max(at-1, 0) : at+1]) {
 		content := line.Text[line.KeyColumn:]
@@ -149,7 +150,7 @@ func (l layout) quotings(at int) []*repair {
 			continue
 		}
 		span := renderer.Span{Start: line.Start + len(line.Text) - len(value), End: line.Start + len(line.Text)}
-		for _, r := range quotings(l.traced, span, why) {
+		for _, r := range quoteRepairs(l.traced, span, why) {
 			r.origin = l.traced.Origin(span)
 			repairs = append(repairs, r)
 		}
@@ -157,8 +158,8 @@ func (l layout) quotings(at int) []*repair {
 	return repairs
 }
 
-// irregularities counts the lines that are not indented as people mostly do: a block by
-// two, a list by two or none.
+// irregularities counts the lines that break the usual style, in which a block is indented by two spaces and a
+// list by two or none.
 func irregularities(text string) (count int) {
 	lines := yamldoc.ContentLines(text)
 	for i := 1; i < len(lines); i++ {
@@ -166,7 +167,7 @@ func irregularities(text string) (count int) {
 		if step := first.Indent - above.KeyColumn; step > 0 && (step != 2 || !above.Opens()) {
 			count++
 		}
-		if above.OpensText() && first.Indent > above.Indent { // text is indented as it likes
+		if above.OpensText() && first.Indent > above.Indent { // any indentation is fine inside a block scalar
 			for i+1 < len(lines) && lines[i+1].Indent >= first.Indent {
 				i++
 			}

@@ -6,36 +6,36 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/admission"
-	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
-// valueAtFault reports whether the template is right, and it is the value that must change.
-func (e explanation) valueAtFault(s *symptom) bool {
-	if len(e.supply.sources) == 0 || rule.Has(s.Rule, rule.BlamesTemplate) {
+// valueAtFault reports whether the value must be edited rather than the template.
+func (e explanation) valueAtFault(lp *locatedProblem) bool {
+	if len(e.from.sources) == 0 || rule.Has(lp.Rule, rule.BlamesTemplate) {
 		return false
 	}
-	switch c := e.supply.sources[0]; {
+	switch c := e.from.sources[0]; {
 	case e.repair != nil:
 		return e.repair.values != nil
-	case e.curedWith != nil:
-		return e.curedWith.ofValue
+	case e.fixedBy != nil:
+		return e.fixedBy.ofValue
 	case c.setting.Setter == renderer.Nobody, e.origin.Approximate:
 		return false
-	case s.Stage != admission.None && e.supply.decisive: // the chart is right, but not for this cluster
+	case lp.Stage != admission.None && e.from.decisive: // the chart is valid, but this cluster needs another value
 		return true
 	case c.setting.Setter == renderer.User:
-		isWrongText := s.Document.Broken() && c.fit == contained || s.structural() && e.supply.isUsersText()
-		return e.supply.decisive || c.fit >= identical || c.fit == unset || isWrongText
+		isWrongText := lp.Document.Broken() && c.fit == contained || lp.structural() && e.from.isUsersText()
+		return e.from.decisive || c.fit >= identical || c.fit == unset || isWrongText
 	}
-	// A chart's author wrote both, and may as well have read the wrong key or printed it at the wrong place.
-	return s.Refused() && (e.supply.printedWhole() && !e.unsearched || e.supply.decisive && s.Rule == rule.InvalidValue)
+	// The chart's author wrote both the value and the template, so the template may be the one that is wrong.
+	return lp.Refused() &&
+		(e.from.printedWhole() && !e.unsearched || e.from.decisive && lp.Rule == rule.InvalidValue)
 }
 
-// leadWithValue makes a finding start at the values, and speak of their keys.
-func leadWithValue(f *finding.Finding, s *symptom, from supply) {
+// leadWithValue points a finding at the values file, and rewords its message to name the key there.
+func leadWithValue(f *finding.Finding, lp *locatedProblem, from valueSources) {
 	f.Lead = finding.ByValue
 	c := from.sources[0]
 	if from.byNeighbour {
@@ -45,87 +45,87 @@ func leadWithValue(f *finding.Finding, s *symptom, from supply) {
 		c = from.sources[1]
 	}
 	key := c.setting.Key
-	namesKey := s.Subject == strconv.Quote(s.Path.Field())
+	namesKey := lp.Subject == strconv.Quote(lp.Path.Field())
 	rename := func(name string) {
-		if s.Subject != "" && f.Message == s.Message { // the diagnosis may have a message of its own
-			f.Message = s.Message[:s.SubjectAt] + name + s.Message[s.SubjectAt+len(s.Subject):]
+		if lp.Subject != "" && f.Message == lp.Message { // unless the diagnosis has replaced the message
+			f.Message = lp.Message[:lp.SubjectAt] + name + lp.Message[lp.SubjectAt+len(lp.Subject):]
 		}
 	}
 	switch {
 	case c.fit >= nested:
-		key = key.Join(s.Path[len(s.entry.Path):]) // the field may be missing
-	case c.fit != identical && c.fit != unset || c.isIndex || len(s.entry.Path) < len(s.Path):
+		key = key.Join(lp.Path[len(lp.entry.Path):]) // the field may be missing
+	case c.fit != identical && c.fit != unset || c.isIndex || len(lp.entry.Path) < len(lp.Path):
 		if !namesKey {
-			rename(s.Subject + " (from " + key.String() + ")")
+			rename(lp.Subject + " (from " + key.String() + ")")
 		}
 		return
 	}
-	sameName := key.Field() == s.Path.Field()
+	sameName := key.Field() == lp.Path.Field()
 	if namesKey && sameName && len(key) > 1 {
-		rename(s.Subject + " under " + key.Parent().String())
-	} else if !namesKey && (sameName || !s.AtKey) {
+		rename(lp.Subject + " under " + key.Parent().String())
+	} else if !namesKey && (sameName || !lp.AtKey) {
 		rename(key.String())
 	}
 }
 
-// ignoreByValue applies a comment on the line of a finding's value.
+// ignoreByValue hides a finding if the line that sets its value has an ignore comment.
 func ignoreByValue(f *finding.Finding, release *renderer.Release) {
 	if release == nil || f.Value.File == "" {
 		return
 	}
-	if file := inspect.ValuesFile(release, f.Value.File); file != nil && ignore.ByComment(file.Line(f.Value.Line), f.Rule) {
-		f.Visibility = finding.Ignored
+	if file := inspect.ValuesFile(release, f.Value.File); file != nil {
+		ignoreByComment(f, file.Line(f.Value.Line))
 	}
 }
 
-// mostNeighbours bounds the fields around a symptom that are looked at for the user's values.
-const mostNeighbours = 40
+// maxNeighbours limits how many nearby fields blameNeighbour looks at.
+const maxNeighbours = 40
 
-// blameNeighbour is for a field that the chart sets, and that is wrong only beside one that
-// the user sets: a default request above the user's limit. It takes each of the user's
-// values nearby back to its default, and blames the first that ends the problem.
-func (d *diagnosis) blameNeighbour(s *symptom, own supply) supply {
-	release := s.traced.Release()
-	ofFields := rule.Has(s.Rule, rule.AboutConstraint)
-	if !ofFields || !s.Refused() || s.Remote || release == nil || release.UserValues.Empty() || own.setBy(renderer.User) {
+// blameNeighbour handles a field that the chart sets and that is only wrong together with one that the user sets,
+// such as a default request above the user's limit. It resets each of the user's nearby values to its default, and
+// blames the first one that removes the problem. If none does, it returns own.
+func (d *diagnosis) blameNeighbour(lp *locatedProblem, own valueSources) valueSources {
+	release := lp.traced.Release()
+	hasUserValues := release != nil && !release.UserValues.Empty()
+	if !rule.Has(lp.Rule, rule.AboutConstraint) || !lp.Refused() || lp.Remote || !hasUserValues || own.setByUser() {
 		return own
 	}
-	field, _ := s.Path.Get(s.traced.Object())
 	tried := map[string]bool{}
-	for _, path := range neighbours(s) {
-		neighbour := &symptom{Problem: s.Problem, traced: s.traced, entry: s.traced.Find(path)}
-		neighbour.Path, neighbour.AtKey, neighbour.span = path, false, neighbour.entry.Value
+	for _, path := range neighbours(lp) {
+		entry := lp.traced.Find(path)
+		neighbour := &locatedProblem{Problem: lp.Problem, traced: lp.traced, entry: entry, span: entry.Value}
+		neighbour.Path, neighbour.AtKey = path, false
 		d.trials.budget -= memberCost
 		for _, c := range neighbour.bestSources() {
 			if c.setting.Setter != renderer.User || c.fit < identical || tried[c.key.String()] || d.trials.exhausted() {
 				continue
 			}
 			tried[c.key.String()] = true
-			d.trials.charge(s)
-			o := d.trials.try(s, renderer.Change{Values: reverted(release, c.key)})
-			if o.shows(s) {
+			d.trials.charge(lp)
+			o := d.trials.try(lp, renderer.Change{Values: reverted(release, c.key)})
+			if o.shows(lp) {
 				continue
 			}
-			// If the field goes with it, the user's value only switches on a mistake of the chart's.
-			if after, _ := s.Path.Get(o.document.Object()); similar(field, after) && has(o.document, s.Path.Parent()) {
-				return supply{sources: append([]source{c}, own.sources...), decisive: true, byNeighbour: true}
+			// If the field disappears too, the user's value only switches on a mistake in the chart.
+			if similar(lp.value(), valueAt(o.document.Object(), lp.Path)) && has(o.document, lp.Path.Parent()) {
+				return valueSources{sources: append([]source{c}, own.sources...), decisive: true, byNeighbour: true}
 			}
 		}
 	}
 	return own
 }
 
-// neighbours returns the scalars near a field: those under its parent, and then under each
-// of the next two ancestors.
-func neighbours(s *symptom) (paths []renderer.Path) {
+// neighbours returns the paths of the scalars near the faulty field: first those under its parent, then those
+// under the next two ancestors.
+func neighbours(lp *locatedProblem) (paths []renderer.Path) {
 	const reach = 3
-	for up := 1; up <= min(reach, len(s.Path)); up++ {
-		top, done := s.Path[:len(s.Path)-up], s.Path[:len(s.Path)-up+1]
-		value, _ := top.Get(s.traced.Object())
-		for inner, leaf := range fieldpath.Walk(value) {
-			if _, isScalar := fieldpath.Text(leaf); len(paths) == mostNeighbours {
+	for up := 1; up <= min(reach, len(lp.Path)); up++ {
+		top, done := lp.Path[:len(lp.Path)-up], lp.Path[:len(lp.Path)-up+1]
+		for inner, leaf := range fieldpath.Walk(valueAt(lp.traced.Object(), top)) {
+			if len(paths) == maxNeighbours {
 				return paths
-			} else if path := top.Join(inner); isScalar && len(inner) <= reach && !path.Within(done) {
+			}
+			if path := top.Join(inner); isScalar(leaf) && len(inner) <= reach && !path.Within(done) {
 				paths = append(paths, path)
 			}
 		}
@@ -136,7 +136,7 @@ func neighbours(s *symptom) (paths []renderer.Path) {
 // reverted returns the values as they would be if the user had not set a key.
 func reverted(release *renderer.Release, key renderer.Path) map[string]any {
 	if value, _ := inspect.Default(release, key); value != nil {
-		return key.With(release.Values(), value).(map[string]any)
+		return withValue(release.Values(), key, value)
 	}
 	return key.Without(release.Values()).(map[string]any)
 }

@@ -13,63 +13,64 @@ import (
 	"helm-validate/validate"
 )
 
-// Almost any error goes away once its lines are moved into a map of labels, or into a text. The
-// check of meaning cannot rule that out, because a move is meant to change the document. So this
-// file asks whether the document itself shows that the lines belong at the new place.
+// Almost any error goes away if its lines are moved into a map of labels or into a block scalar. Package meaning
+// cannot rule such a move out, because a move is meant to change the document. This file therefore looks for
+// evidence in the document that the lines belong at the new place.
 
-// isLikelyMove judges an edit that moves lines, and that has been seen to end the symptom.
-func (d *diagnosis) isLikelyMove(s *symptom, from supply, r *repair, o outcome) bool {
-	if foldsLines(s.traced, o.document) {
+// isLikelyMove reports whether a layout repair that removes the problem is what the author probably meant.
+func (d *diagnosis) isLikelyMove(lp *locatedProblem, from valueSources, r *repair, o outcome) bool {
+	if foldsLines(lp.traced, o.document) {
 		return false
 	}
 	if r.unaligns && from.isUsersText() {
-		return false // the action is right, and the edit would make up for the user's lines
+		return false // the action is correct, and the edit would only compensate for the user's text
 	}
-	if s.Document.Broken() || r.restores { // there is no earlier reading to hold it against
-		return !r.moves || !refusesMovedLine(s.traced, o)
+	if lp.Document.Broken() || r.restores { // there is no parsed object to compare with
+		return !r.moves || !refusesMovedLine(lp.traced, o)
 	}
-	before, after := s.traced.Object(), o.document.Object()
+	before, after := lp.traced.Object(), o.document.Object()
 	gained := d.Checker.Validator.CountFields(after) - d.Checker.Validator.CountFields(before)
 	emptied := countEmpty(after) - countEmpty(before)
-	irregular := irregularities(o.document.Text) - irregularities(s.traced.Text)
-	// Only the layout itself can show that lines are not where they were meant to be.
+	irregular := irregularities(o.document.Text) - irregularities(lp.traced.Text)
+	// misplaced is the evidence, from the layout alone, that the lines were in the wrong place.
 	misplaced := irregular < 0 || emptied < 0 || r.aligns
 	switch {
-	case irregular > 0, d.trials.leavesUnchecked(s, o):
+	case irregular > 0, o.leavesUnchecked(lp):
 		return false
-	case gained < 0 && !s.structural(), gained <= 0 && s.Known == validate.AtAnotherPlace:
-		return false // it hides the field
-	case r.moves && !misplaced && gained <= 0 && s.losesContent(after):
+	case gained < 0 && !lp.structural(), gained <= 0 && lp.Known == validate.AtAnotherPlace:
+		return false // the edit hides the field instead of fixing it
+	case r.moves && !misplaced && gained <= 0 && lp.losesContent(after):
 		return false
-	case r.moves && s.Rule == rule.DuplicateKey && emptied > 0:
-		return false // it parts a repeated key from its block
-	case r.moves && s.repeatsValue():
-		return misplaced // a line that is written twice is seldom meant for another place
+	case r.moves && lp.Rule == rule.DuplicateKey && emptied > 0:
+		return false // the edit separates a duplicate key from its block
+	case r.moves && lp.repeatsValue():
+		return misplaced // a line that is repeated exactly is rarely meant for another place
 	case d.movesValidField(before, after):
+		// A field that was valid where it stood may move only on evidence.
 		return misplaced && gained >= 0
-	case !s.AtKey && s.Rule != validate.MissingField && !d.declares(before, s.Path[:min(len(s.Path), 1)]):
-		return misplaced // in a custom resource, the field may be a valid one
+	case !lp.AtKey && lp.Rule != validate.MissingField && !d.declares(before, lp.Path[:min(len(lp.Path), 1)]):
+		return misplaced // in a custom resource, the field may be valid where it is
 	case from.printedWhole() || from.isUsersText():
-		// The shape is the value's, unless the template is seen to misplace it.
+		// The value determines the structure, unless the layout shows that the template misplaces it.
 		return emptied <= 0 && (misplaced || gained > 0 && from.sources[0].setting.Setter != renderer.User)
 	}
 	return true
 }
 
-// refusesMovedLine reports whether the first line that an edit has moved is an error at its new place.
+// refusesMovedLine reports whether the first line that an edit moved has an error at its new place.
 func refusesMovedLine(before *renderer.Document, o outcome) bool {
 	text := o.document.Text
 	start := changedSpan(before.Text, text).Start
 	start += len(text[start:]) - len(strings.TrimLeft(text[start:], " \t\r\n"))
 	return slices.ContainsFunc(o.problems, func(p judge.Problem) bool {
 		if p.Document != o.document || !p.Refused() || p.Stage != admission.None || isStructural(p.Problem) {
-			return false // the ranking deals with errors of shape
+			return false // rank already accounts for structural errors
 		}
 		return lineStart(text, o.document.Find(p.Path).Key.Start) == lineStart(text, start)
 	})
 }
 
-// changedSpan returns the part of a text between the start and the end that it shares with an earlier one.
+// changedSpan returns the part of after that is left without the prefix and suffix it shares with before.
 func changedSpan(before, after string) renderer.Span {
 	start, tail := 0, 0
 	shortest := min(len(before), len(after))
@@ -82,9 +83,9 @@ func changedSpan(before, after string) renderer.Span {
 	return renderer.Span{Start: start, End: len(after) - tail}
 }
 
-// losesContent reports whether a field is gone from the object or has another value, wherever it
-// now stands. That happens when lines vanish into a text, or when a key is parted from its block.
-func (s *symptom) losesContent(after map[string]any) bool {
+// losesContent reports whether a field of the object is missing from after, at any path, or has another value
+// there. That happens when lines become part of a string, or when a key is separated from its block.
+func (lp *locatedProblem) losesContent(after map[string]any) bool {
 	type entry struct {
 		key string
 		// text is empty for a map or a list.
@@ -96,38 +97,37 @@ func (s *symptom) losesContent(after map[string]any) bool {
 			left[entry{path.Field(), scalarText(value)}]++
 		}
 	}
-	for path, value := range fieldpath.Walk(s.traced.Object()) {
+	for path, value := range fieldpath.Walk(lp.traced.Object()) {
 		text, isScalar := fieldpath.Text(value)
-		isAtFault := isScalar && !s.AtKey && slices.Equal(path, s.Path)
+		isAtFault := isScalar && !lp.AtKey && slices.Equal(path, lp.Path)
 		if value == nil || isAtFault {
 			continue
 		}
 		field := entry{path.Field(), text}
-		if left[field]--; left[field] < 0 {
+		left[field]--
+		if left[field] < 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// repeatsValue reports whether the symptom is a key that stands twice with one value.
-func (s *symptom) repeatsValue() bool {
-	return s.Rule == rule.DuplicateKey && slices.ContainsFunc(s.traced.Duplicates(), func(d yamldoc.Duplicate) bool {
-		return d.Equal && slices.Equal(d.Path, s.Path)
+// repeatsValue reports whether the problem is a duplicate key that has the same value both times.
+func (lp *locatedProblem) repeatsValue() bool {
+	return lp.Rule == rule.DuplicateKey && slices.ContainsFunc(lp.traced.Duplicates(), func(d yamldoc.Duplicate) bool {
+		return d.Equal && slices.Equal(d.Path, lp.Path)
 	})
 }
 
-// leavesUnchecked reports whether an edit makes the object one that has no schema.
-func (t *trials) leavesUnchecked(s *symptom, o outcome) bool {
-	for _, p := range o.problems {
-		if p.Document == o.document && p.Rule == validate.Unchecked && p.Document.Head().Kind+p.Document.Head().APIVersion != s.traced.Head().Kind+s.traced.Head().APIVersion {
-			return true
-		}
-	}
-	return false
+// leavesUnchecked reports whether an edit changes the object's kind or apiVersion to one without a schema.
+func (o outcome) leavesUnchecked(lp *locatedProblem) bool {
+	before, after := lp.traced.Head(), o.document.Head()
+	isUnchecked := func(p judge.Problem) bool { return p.Document == o.document && p.Rule == validate.Unchecked }
+	isOtherType := before.Kind != after.Kind || before.APIVersion != after.APIVersion
+	return isOtherType && slices.ContainsFunc(o.problems, isUnchecked)
 }
 
-// movesValidField reports whether a field that the kind declares is no longer at its place.
+// movesValidField reports whether an edit removes a field from a place where the schema declares it.
 func (d *diagnosis) movesValidField(before, after map[string]any) bool {
 	left := map[string]int{}
 	for path := range fieldpath.Walk(after) {
@@ -135,14 +135,15 @@ func (d *diagnosis) movesValidField(before, after map[string]any) bool {
 	}
 	for path := range fieldpath.Walk(before) {
 		place := inAnyItem(path)
-		if left[place.String()]--; left[place.String()] < 0 && !path[len(path)-1].InList && d.declares(before, place) {
+		left[place.String()]--
+		if left[place.String()] < 0 && !path[len(path)-1].InList && d.declares(before, place) {
 			return true
 		}
 	}
 	return false
 }
 
-// inAnyItem makes all indexes 0, since an item that comes or goes renumbers the others.
+// inAnyItem returns path with every index set to 0, because adding or removing an item renumbers the others.
 func inAnyItem(path renderer.Path) renderer.Path {
 	path = slices.Clone(path)
 	for i := range path {
@@ -151,13 +152,11 @@ func inAnyItem(path renderer.Path) renderer.Path {
 	return path
 }
 
-// declares reports whether the object's kind has a field at the path.
+// declares reports whether the schema of the object's kind has a field at path.
 func (d *diagnosis) declares(object map[string]any, path renderer.Path) bool {
 	head := map[string]any{"apiVersion": object["apiVersion"], "kind": object["kind"]}
-	if len(path) == 1 {
-		if _, inHead := head[path.Field()]; inHead {
-			return true
-		}
+	if _, inHead := head[path.Field()]; inHead && len(path) == 1 {
+		return true
 	}
 	with := path.With(head, nil)
 	count := func(object any) int { return d.Checker.Validator.CountFields(fieldpath.As[map[string]any](object)) }
@@ -173,11 +172,11 @@ func countEmpty(object map[string]any) (count int) {
 	return count
 }
 
-// wrapColumn is the width beyond which toYaml continues a text on the next line.
+// wrapColumn is the column after which toYaml wraps a long string.
 const wrapColumn = 80
 
-// foldsLines reports whether, among the lines that an edit changed, some are now read as
-// one line of text. That is how YAML reads the lines of a script that has no | above it.
+// foldsLines reports whether YAML now joins some of the edited lines into one string, as it does with the lines of
+// a script that has no | above it.
 func foldsLines(before, after *renderer.Document) bool {
 	changed := changedSpan(before.Text, after.Text)
 	start, end := changed.Start, lineEnd(after.Text, changed.End) // an indent changes how its whole line is read
@@ -187,12 +186,13 @@ func foldsLines(before, after *renderer.Document) bool {
 		}
 		span := after.Find(path).Value
 		written := after.Text[span.Start:span.End]
-		if span.End < start || span.Start > end || !strings.Contains(written, "\n") || strings.ContainsAny(written[:1], "|>") {
+		isEdited := span.End >= start && span.Start <= end
+		if !isEdited || !strings.Contains(written, "\n") || strings.ContainsAny(written[:1], "|>") {
 			continue
 		}
 		first := yamldoc.ContentLines(lineAt(after.Text, span.Start))[0]
 		startsLine := span.Start == lineStart(after.Text, span.Start)+first.Indent
-		if was, _ := path.Get(before.Object()); was != value && (startsLine || len(first.Text) <= wrapColumn) {
+		if valueAt(before.Object(), path) != value && (startsLine || len(first.Text) <= wrapColumn) {
 			return true
 		}
 	}

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"slices"
 	"strings"
 
 	"helm-validate/internal/engine/ignore"
@@ -9,7 +8,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// place gives a finding its location, its callers and the lines to show.
+// place sets a finding's location, callers and snippet, and applies any ignore comment on those lines.
 func place(f *finding.Finding, origin renderer.Origin) {
 	if origin.File == nil {
 		return
@@ -28,20 +27,42 @@ func place(f *finding.Finding, origin renderer.Origin) {
 	}
 	for _, caller := range origin.Callers {
 		f.Callers = append(f.Callers, finding.LocationOf(caller))
+		ignoreByComment(f, caller)
 	}
-	if slices.ContainsFunc(append([]renderer.Place{origin.Place}, origin.Callers...), func(p renderer.Place) bool { return ignore.ByComment(p, f.Rule) }) {
+	ignoreByComment(f, origin.Place)
+}
+
+// ignoreByComment hides a finding if a comment at p ignores its rule.
+func ignoreByComment(f *finding.Finding, p renderer.Place) {
+	if p.File != nil && ignore.ByComment(p, f.Rule) {
 		f.Visibility = finding.Ignored
 	}
 }
 
-// locateInOutput is for a document whose template is only known by name. The line is that
-// of the rendered document, which is the template's own only for simple ones.
-func locateInOutput(s *symptom) finding.Location {
-	before := strings.TrimLeft(s.traced.Text[:s.span.Start], "\r\n")
+// Placed completes a finding whose cause the caller already knows. It adds the origin in a template, the value's
+// setting and the fix. Any of the three may be the zero value.
+func Placed(f finding.Finding, origin renderer.Origin, setting renderer.Setting, edit renderer.Edit) finding.Finding {
+	place(&f, origin)
+	if setting.Key != nil {
+		f.Value = finding.ValueOf(setting)
+	}
+	if line := setting.Line(); line.File != nil && origin.File == nil {
+		f.Location = finding.LocationOf(line)
+	}
+	ignoreByComment(&f, setting.Line())
+	setFix(&f, edit)
+	return f
+}
+
+// locateInOutput locates a problem in a document whose template is known only by name. It returns the line in the
+// rendered document, which matches the template's line only for simple templates.
+func locateInOutput(lp *locatedProblem) finding.Location {
+	before := strings.TrimLeft(lp.traced.Text[:lp.span.Start], "\r\n")
 	if strings.HasPrefix(before, "# Source: ") {
 		_, before, _ = strings.Cut(before, "\n")
 	}
-	location := finding.LocationOf(renderer.Place{File: &renderer.File{Path: s.traced.Template, Text: before + " "}, Start: len(before)})
+	file := &renderer.File{Path: lp.traced.Template, Text: before + " "}
+	location := finding.LocationOf(renderer.Place{File: file, Start: len(before)})
 	location.Approximate = true
 	return location
 }

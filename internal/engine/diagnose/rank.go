@@ -7,15 +7,16 @@ import (
 	"helm-validate/internal/base/parallel"
 )
 
-// A merit compares two edits that both end a symptom. Less is better.
-type merit struct{ shapeErrors, errors, lostFields, irregularities int }
+// A score ranks repairs that all remove a problem. Lower is better, and earlier fields matter more.
+type score struct{ shapeErrors, errors, lostFields, irregularities int }
 
-func (a merit) compare(b merit) int {
-	return cmp.Or(a.shapeErrors-b.shapeErrors, a.errors-b.errors, a.lostFields-b.lostFields, a.irregularities-b.irregularities)
+func (a score) compare(b score) int {
+	return cmp.Or(a.shapeErrors-b.shapeErrors, a.errors-b.errors,
+		a.lostFields-b.lostFields, a.irregularities-b.irregularities)
 }
 
-func (d *diagnosis) meritOf(o outcome, fieldsBefore int) merit {
-	m := merit{
+func (d *diagnosis) scoreOf(o outcome, fieldsBefore int) score {
+	m := score{
 		lostFields:     fieldsBefore - d.Checker.Validator.CountFields(o.document.Object()),
 		irregularities: irregularities(o.document.Text),
 	}
@@ -30,27 +31,31 @@ func (d *diagnosis) meritOf(o outcome, fieldsBefore int) merit {
 }
 
 const (
-	mostLayoutTrials = 48
-	trialsAtOnce     = 4
+	maxLayoutTrials = 48
+	trialsAtOnce    = 4
 )
 
-// rank tries the edits, likeliest first, until one leaves a valid and regularly indented
-// document. It returns those that end the symptom, best first.
-func (d *diagnosis) rank(s *symptom, from supply, candidates []*repair) []*repair {
-	fields, irregular := d.Checker.Validator.CountFields(s.traced.Object()), irregularities(s.traced.Text)
-	merits := map[*repair]merit{}
+// rank tries the candidates in order, until one gives a valid and regularly indented document. It returns those
+// that remove the problem, best first.
+func (d *diagnosis) rank(lp *locatedProblem, from valueSources, candidates []*repair) []*repair {
+	fields, irregular := d.Checker.Validator.CountFields(lp.traced.Object()), irregularities(lp.traced.Text)
+	scores := map[*repair]score{}
 	var working []*repair
-	for batch := range slices.Chunk(candidates[:min(len(candidates), mostLayoutTrials)], trialsAtOnce) {
-		for i, o := range parallel.Map(batch, func(r *repair) outcome { return d.trials.try(s, r.change()) }) {
-			if d.trials.charge(s); !o.shows(s) && d.isLikelyMove(s, from, batch[i], o) {
-				batch[i].outcome, merits[batch[i]], working = o, d.meritOf(o, fields), append(working, batch[i])
+	for batch := range slices.Chunk(candidates[:min(len(candidates), maxLayoutTrials)], trialsAtOnce) {
+		for i, o := range parallel.Map(batch, func(r *repair) outcome { return d.trials.try(lp, r.change()) }) {
+			d.trials.charge(lp)
+			if r := batch[i]; !o.shows(lp) && d.isLikelyMove(lp, from, r, o) {
+				r.outcome, scores[r] = o, d.scoreOf(o, fields)
+				working = append(working, r)
 			}
 		}
-		slices.SortStableFunc(working, func(a, b *repair) int { return merits[a].compare(merits[b]) })
+		slices.SortStableFunc(working, func(a, b *repair) int { return scores[a].compare(scores[b]) })
 		if d.trials.exhausted() {
 			break
-		} else if len(working) > 0 {
-			if best := merits[working[0]]; best.shapeErrors+best.errors == 0 && (best.irregularities == 0 || best.irregularities < irregular) {
+		}
+		if len(working) > 0 {
+			best := scores[working[0]]
+			if best.shapeErrors+best.errors == 0 && best.irregularities < max(irregular, 1) {
 				break
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"helm-validate/validate"
 )
 
-func TestWhatAClusterSaysIsTracedAndNeverCured(t *testing.T) {
+func TestClusterProblemIsTracedButNotFixed(t *testing.T) {
 	const template = `apiVersion: v1
 kind: ConfigMap
 metadata: {name: a}
@@ -18,9 +18,12 @@ binaryData:
   a: {{ ternary .Values.first .Values.second false | b64enc }}
 `
 	result := checkedWith(t, template, nil)
-	result.Problems = append(result.Problems, judge.Problem{Remote: true, Document: result.Documents[0], Problem: validate.Problem{
-		Rule: validate.InvalidValue, Path: fieldpath.New("binaryData", "a"), Message: "refused by a webhook", Suggestion: "YQ==",
-	}})
+	refusal := validate.Problem{
+		Rule: validate.InvalidValue, Path: fieldpath.New("binaryData", "a"),
+		Message: "refused by a webhook", Suggestion: "YQ==",
+	}
+	remote := judge.Problem{Remote: true, Document: result.Documents[0], Problem: refusal}
+	result.Problems = append(result.Problems, remote)
 	findings := finding.Merge(Findings(result))
 	if len(findings) != 2 || findings[0].Fix.Text != "data" {
 		t.Fatalf("got %v, want the misspelt field with its fix, and the cluster's problem", findings)

@@ -5,49 +5,52 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
 
-// A repair is an edit that may make a symptom go away.
+// A repair is a candidate edit that may remove a problem.
 type repair struct {
-	// edit has no file if the value to change was given with a flag.
+	// edit has no file if the repair can only be a hint, as for a value that was set with a flag.
 	edit renderer.Edit
-	// values are what an edit to a values file comes to.
+	// values, if the repair changes a value, holds all the values after the change.
 	values map[string]any
 	hint   string
 	intent intent
-	// summary names the edit in a hint that says why it is not offered, as in "adding quotes".
+	// summary names the edit, such as "adding quotes", in a hint that says why it is not offered.
 	summary string
-	// ifValueChanges, if set, is the hint for when the edit would not keep the value of the field itself.
+	// ifValueChanges, if set, is the hint to give if the edit would change the field's own value.
 	ifValueChanges string
-	// origin is set if the edit shows that the mistake is not where the symptom is.
+	// origin is set if the mistake is somewhere other than where the problem was reported.
 	origin renderer.Origin
-	// moves is set if the edit only changes where lines stand.
+	// moves is set if the edit only changes indentation or line breaks.
 	moves bool
-	// aligns is set if the edit makes an action indent its output as the action itself is indented.
+	// aligns is set if, after the edit, an action indents its output to the action's own column.
 	aligns bool
-	// unaligns is set if the action did so before the edit, and no longer does.
+	// unaligns is set if the action did that before the edit, and no longer does.
 	unaligns bool
-	// restores is set if the edit brings back content that was lost, so that the document
-	// says nothing of what was meant.
+	// restores is set if the edit brings back lost content, so the old document is no guide to what was meant.
 	restores bool
-	// message, if set, replaces that of the problem.
+	// message, if set, replaces the problem's message.
 	message string
-	// ours is set if the new text holds nothing of the user's.
-	ours bool
+	// suggested is set if the new text repeats nothing that the user wrote.
+	suggested bool
 
-	// yields, unless nil, is what some field must hold after the edit.
+	// yields, if not nil, is a value that some field must hold after the edit.
 	yields any
-	// mustArrive is set if that field must be a declared one, named as the symptom's is.
+	// mustArrive is set if that field must be in the schema and have the same name as the faulty field.
 	mustArrive bool
 
+	// outcome is the result of the repair's trial render.
 	outcome outcome
-	// sideEffect is set if the edit ends the symptom, but does more than that.
+	// sideEffect is set if the edit removes the problem but also changes something else.
 	sideEffect *meaning.SideEffect
+}
+
+func replaceText(place renderer.Place, text, hint string) *repair {
+	return &repair{edit: renderer.Edit{Place: place, NewText: text}, hint: hint}
 }
 
 func (r *repair) change() renderer.Change {
@@ -57,43 +60,44 @@ func (r *repair) change() renderer.Change {
 	return renderer.Change{Edit: &r.edit}
 }
 
-// findRepair offers a hint that is an edit only once the edit has been seen to work.
-func (d *diagnosis) findRepair(s *symptom, e *explanation) {
-	if e.unsearched = d.trials.exhausted(); e.unsearched || s.Remote {
+// findRepair tries the candidate repairs for a problem, and records the first one that works in e.
+func (d *diagnosis) findRepair(lp *locatedProblem, e *explanation) {
+	e.unsearched = d.trials.exhausted()
+	if e.unsearched || lp.Remote {
 		return
 	}
-	if s.Refused() && !s.AcrossRelease && !s.Document.Broken() && d.mendUnreadable(s, e) {
+	if lp.Refused() && !lp.AcrossRelease && !lp.Document.Broken() && d.explainUnreadable(lp, e) {
 		return
 	}
-	if s.Document.Broken() && d.blameShape(s, e) {
+	if lp.Document.Broken() && d.blameShape(lp, e) {
 		return
 	}
 	candidates := slices.Concat(
-		respellings(s, e), d.reshapings(s, e.supply), serialisings(s, e.supply),
-		encodings(s, e.supply), requotings(s, e), separators(s))
-	// An edit to the user's own files is better than one that can only be a hint.
+		spellingRepairs(lp, e), d.shapeRepairs(lp, e.from), toYamlRepairs(lp, e.from),
+		base64Repairs(lp, e.from), scalarTypeRepairs(lp, e), separatorRepairs(lp))
+	// Edits to a downloaded dependency can only be hints, so try the user's own files first.
 	slices.SortStableFunc(candidates, func(a, b *repair) int { return a.downloadRank() - b.downloadRank() })
 	for _, r := range candidates {
-		if d.confirm(s, r) {
-			e.adopt(s, r)
+		if d.confirm(lp, r) {
+			e.adopt(lp, r)
 			return
 		}
 	}
-	if len(candidates) > 0 && s.Suggestion != "" {
+	if len(candidates) > 0 && lp.Suggestion != "" {
 		e.hint = ""
 	}
-	d.explainRefusal(s, e, candidates)
-	if e.repair != nil || !mayBeLayout(s) || e.supply.inGoNotation() {
+	d.explainRefusal(lp, e, candidates)
+	if e.repair != nil || !mayBeLayout(lp) || e.from.inGoNotation() {
 		return
 	}
-	ranked := d.rank(s, e.supply, append(d.reparsedLayouts(s), layouts(s, d.trials.problems[s.Document])...))
-	if r := d.confirmBest(s, ranked); r != nil {
-		e.adopt(s, r)
+	ranked := d.rank(lp, e.from, append(d.reparsedRepairs(lp), layoutRepairs(lp, d.trials.problems[lp.Document])...))
+	if r := d.confirmBest(lp, ranked); r != nil {
+		e.adopt(lp, r)
 		return
 	}
-	d.explainRefusal(s, e, ranked)
-	if s.Document.Broken() && len(ranked) > 0 {
-		// It parses after this edit, though something else is wrong too.
+	d.explainRefusal(lp, e, ranked)
+	if lp.Document.Broken() && len(ranked) > 0 {
+		// This edit makes the document parse, so it is near the mistake, even though it is not a fix.
 		e.origin = ranked[0].origin
 		e.origin.Approximate = true
 	}
@@ -106,70 +110,70 @@ func (r *repair) downloadRank() int {
 	return 0
 }
 
-// explainRefusal warns of the first edit that would end the symptom, and has a side effect. The
-// reader may well think of the same edit.
-func (d *diagnosis) explainRefusal(s *symptom, e *explanation, candidates []*repair) {
+// explainRefusal adds a warning about the first candidate that removes the problem but has a side effect, because
+// the reader may think of the same edit.
+func (d *diagnosis) explainRefusal(lp *locatedProblem, e *explanation, candidates []*repair) {
 	i := slices.IndexFunc(candidates, func(r *repair) bool { return r.sideEffect != nil })
 	if i < 0 {
 		return
 	}
 	r, effect := candidates[i], candidates[i].sideEffect
-	if r.ifValueChanges == "" || !d.hasSameProblem(s, effect.Difference) {
-		e.hint = "there is no safe fix: " + cmp.Or(r.summary, "the edit that ends this") + " would " + effect.String()
+	if r.ifValueChanges == "" || !d.hasSameProblem(lp, effect.Difference) {
+		e.hint = effect.Refusal(cmp.Or(r.summary, "the obvious edit"))
 		return
 	}
-	// The edit is needed, and is not enough. As a hint it still joins the errors that it would end.
+	// The edit is necessary but not sufficient. Adopting it as a hint still merges the errors that it removes.
 	r.edit, r.hint = renderer.Edit{}, r.ifValueChanges
 	if effect.Values != "" {
 		r.hint += " (under " + effect.Values + ")"
 	}
-	e.adopt(s, r)
+	e.adopt(lp, r)
 }
 
-// hasSameProblem reports whether a field that differs breaks the same rule as the symptom.
-func (d *diagnosis) hasSameProblem(s *symptom, difference meaning.Difference) bool {
-	return len(difference.Path) > 0 && slices.ContainsFunc(d.problemsIn(difference.Old), func(p judge.Problem) bool {
-		return p.Rule == s.Rule && slices.Equal(p.Path, difference.Path)
-	})
+// hasSameProblem reports whether the field that differs breaks the same rule as the problem.
+func (d *diagnosis) hasSameProblem(lp *locatedProblem, difference meaning.Difference) bool {
+	return len(difference.Path) > 0 && hasProblem(d.problemsIn(difference.Old), lp.Rule, difference.Path)
 }
 
-const mostConfirmations = 3
+const maxConfirmations = 3
 
-// confirmBest returns the first of the ranked edits that holds everywhere, or nil.
-func (d *diagnosis) confirmBest(s *symptom, ranked []*repair) *repair {
-	for i, r := range ranked[:min(len(ranked), mostConfirmations)] {
-		if (i == 0 || !d.trials.exhausted()) && d.confirm(s, r) {
+// confirmBest returns the first of the ranked repairs that confirm accepts, or nil.
+func (d *diagnosis) confirmBest(lp *locatedProblem, ranked []*repair) *repair {
+	for i, r := range ranked[:min(len(ranked), maxConfirmations)] {
+		if (i == 0 || !d.trials.exhausted()) && d.confirm(lp, r) {
 			return r
 		}
 	}
 	return nil
 }
 
-func (e *explanation) adopt(s *symptom, r *repair) {
+// adopt records r as the repair for the problem.
+func (e *explanation) adopt(lp *locatedProblem, r *repair) {
 	e.repair, e.hint, e.message = r, r.hint, cmp.Or(e.message, r.message)
 	if r.origin.File == nil {
 		return
 	}
 	e.origin = r.origin
-	// The line at which the parser gave up may have nothing to do with the mistake.
+	// The line at which the parser failed, and the values on it, may have nothing to do with the mistake.
 	isEdited := func(hop renderer.Hop) bool { return hop.Line() == r.origin.Line() }
-	if s.Document.Broken() && !slices.ContainsFunc(s.traced.Route(s.span.Start), isEdited) {
-		e.supply = supply{}
+	if lp.Document.Broken() && !slices.ContainsFunc(lp.traced.Route(lp.span.Start), isEdited) {
+		e.from = valueSources{}
 	}
 }
 
-// confirm reports whether a repair ends the symptom, brings no new error and has no side effect.
-func (d *diagnosis) confirm(s *symptom, r *repair) bool {
-	if s.traced.Rendered() && r.edit.File != s.traced.Source() {
-		r.outcome = d.trials.tryEverywhere(s, r.change())
+// confirm reports whether a repair removes the problem, adds no error and has no side effect. If the side effects
+// cannot be checked, it accepts the repair as a hint only.
+func (d *diagnosis) confirm(lp *locatedProblem, r *repair) bool {
+	if lp.traced.Rendered() && r.edit.File != lp.traced.Source() {
+		r.outcome = d.trials.tryEverywhere(lp, r.change())
 	} else if r.outcome.document == nil {
-		d.trials.charge(s)
-		r.outcome = d.trials.try(s, r.change())
+		d.trials.charge(lp)
+		r.outcome = d.trials.try(lp, r.change())
 	}
-	if !d.trials.repairs(s, r.outcome) || !d.delivers(s, r) {
+	if !d.trials.repairs(lp, r.outcome) || !d.delivers(lp, r) {
 		return false
 	}
-	effect := d.sideEffect(s, r)
+	effect := d.sideEffect(lp, r)
 	if r.intent == advise || effect != nil && effect.Unchecked {
 		r.edit = renderer.Edit{}
 		return true
@@ -178,10 +182,11 @@ func (d *diagnosis) confirm(s *symptom, r *repair) bool {
 	return effect == nil
 }
 
-func mayBeLayout(s *symptom) bool {
-	if s.AcrossRelease || s.RunsOn || inspect.OverLimit(s.traced) || s.Known == validate.InLaterVersion {
+// mayBeLayout reports whether wrong indentation or line breaks could cause the problem.
+func mayBeLayout(lp *locatedProblem) bool {
+	if lp.AcrossRelease || lp.RunsOn || inspect.OverLimit(lp.traced) || lp.Known == validate.InLaterVersion {
 		return false
 	}
-	ofFields := rule.Has(s.Rule, rule.AboutConstraint) && s.Rule != rule.DuplicateEntry
-	return s.structural() || ofFields && s.Refused() && !s.plainValue()
+	isConstraint := rule.Has(lp.Rule, rule.AboutConstraint) && lp.Rule != rule.DuplicateEntry
+	return lp.structural() || isConstraint && lp.Refused() && !lp.plainValue()
 }

@@ -4,61 +4,60 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
 
-// A helper's output may go through fromYaml before it reaches the document. A mistake in its
-// layout is then to be looked for in that output, since the document is laid out anew.
+// A helper's output may pass through fromYaml and toYaml before it reaches the document. That gives it a new
+// layout, so a layout mistake has to be looked for in the helper's output and not in the document.
 
-// A reparsing is the outputs that one template reads with fromYaml.
+// A reparsing holds the texts that one template passes to fromYaml, split by whether they parse.
 type reparsing struct{ readable, unreadable []*renderer.Document }
 
-func (d *diagnosis) reparsingOf(s *symptom) *reparsing {
-	if !s.traced.Rendered() {
+func (d *diagnosis) reparsingOf(lp *locatedProblem) *reparsing {
+	if !lp.traced.Rendered() {
 		return &reparsing{}
 	}
-	if d.reparsings[s.traced.Template] == nil {
+	if d.reparsings[lp.traced.Template] == nil {
 		found, parses := &reparsing{}, map[string]bool{}
-		for _, output := range inspect.Reparsed(s.traced) {
-			if readable, seen := parses[output.Text]; !seen {
-				_, err := yamldoc.Parse(output.Text)
-				if parses[output.Text] = err == nil; err != nil {
+		for _, output := range inspect.Reparsed(lp.traced) {
+			if _, seen := parses[output.Text]; !seen {
+				parses[output.Text] = !isBrokenYAML(output.Text)
+				if !parses[output.Text] {
 					found.unreadable = append(found.unreadable, output)
-					continue
 				}
-			} else if !readable {
-				continue
 			}
-			found.readable = append(found.readable, output)
+			if parses[output.Text] {
+				found.readable = append(found.readable, output)
+			}
 		}
-		d.reparsings[s.traced.Template] = found
+		d.reparsings[lp.traced.Template] = found
 	}
-	return d.reparsings[s.traced.Template]
+	return d.reparsings[lp.traced.Template]
 }
 
-// mostUnreadable bounds the broken outputs that are tried for one symptom.
-const mostUnreadable = 3
+// maxUnreadable limits how many unparsable texts are tried for one problem.
+const maxUnreadable = 3
 
-// mendUnreadable explains a symptom that follows from an output which fromYaml could not
-// read. It does not fail then, and gives a map with only the key Error.
-func (d *diagnosis) mendUnreadable(s *symptom, e *explanation) bool {
-	outputs := d.reparsingOf(s).unreadable
-	for _, output := range outputs[:min(len(outputs), mostUnreadable)] {
-		inner := observe(judge.Problem{Problem: validate.Problem{Rule: renderer.InvalidYAML}, Document: output}, output)
-		inner.inSecret = s.inSecret
-		candidates := layouts(inner, nil)
+// explainUnreadable explains a problem caused by text that fromYaml could not parse, and reports whether it found
+// one. fromYaml does not fail on such text: it returns a map whose only key is Error.
+func (d *diagnosis) explainUnreadable(lp *locatedProblem, e *explanation) bool {
+	outputs := d.reparsingOf(lp).unreadable
+	for _, output := range outputs[:min(len(outputs), maxUnreadable)] {
+		inner := locate(judge.Problem{Problem: validate.Problem{Rule: renderer.InvalidYAML}, Document: output}, output)
+		inner.inSecret = lp.inSecret
+		candidates := layoutRepairs(inner, nil)
 		for _, r := range candidates {
 			r.restores = true
 		}
-		r := d.confirmBest(s, d.rank(s, supply{}, candidates))
-		if r == nil && !slices.Contains(s.Path, fromYamlError) {
+		r := d.confirmBest(lp, d.rank(lp, valueSources{}, candidates))
+		if r == nil && !slices.Contains(lp.Path, fromYamlError) {
 			continue
 		}
-		*e = explanation{origin: output.Origin(inner.span), elsewhere: true, message: inner.Message + ", so fromYaml gives an error in place of the content"}
+		message := inner.Message + ", so fromYaml returns an error instead of the content"
+		*e = explanation{origin: output.Origin(inner.span), elsewhere: true, message: message}
 		if r != nil {
 			e.adopt(inner, r)
 		}
@@ -69,13 +68,13 @@ func (d *diagnosis) mendUnreadable(s *symptom, e *explanation) bool {
 
 var fromYamlError = fieldpath.Step{Key: "Error"}
 
-// reparsedLayouts returns the edits near the symptom's text in the outputs that it came through.
-func (d *diagnosis) reparsedLayouts(s *symptom) (repairs []*repair) {
-	for _, output := range d.reparsingOf(s).readable {
-		if offset, found := inspect.OffsetIn(s.traced, output, s.span.Start); found {
-			inner := *s
+// reparsedRepairs returns the layout repairs for each fromYaml input that the faulty text came from.
+func (d *diagnosis) reparsedRepairs(lp *locatedProblem) (repairs []*repair) {
+	for _, output := range d.reparsingOf(lp).readable {
+		if offset, found := inspect.OffsetIn(lp.traced, output, lp.span.Start); found {
+			inner := *lp
 			inner.traced, inner.span = output, renderer.Span{Start: offset, End: offset}
-			repairs = append(repairs, layouts(&inner, d.trials.problems[s.Document])...)
+			repairs = append(repairs, layoutRepairs(&inner, d.trials.problems[lp.Document])...)
 		}
 	}
 	return repairs

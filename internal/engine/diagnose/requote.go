@@ -15,54 +15,55 @@ import (
 	"helm-validate/validate"
 )
 
-// requotings add the quotes that make a string, or drop those that hide a number.
-func requotings(s *symptom, e *explanation) []*repair {
-	value, _ := s.Path.Get(s.traced.Object())
+// scalarTypeRepairs adds quotes where a string is needed, or removes them from a number or a boolean.
+func scalarTypeRepairs(lp *locatedProblem, e *explanation) []*repair {
+	value := lp.value()
 	text, isScalar := fieldpath.Text(value)
-	// Digits in quotes can be valid base64, of something else.
-	if s.Rule != validate.WrongType || !isScalar || s.takesBase64() || len(e.supply.sources) > 0 && e.supply.sources[0].isIndex {
+	isIndex := len(e.from.sources) > 0 && e.from.sources[0].isIndex
+	// In a base64 field, quoted digits may be valid but would decode to something else.
+	if lp.Rule != validate.WrongType || !isScalar || lp.takesBase64() || isIndex {
 		return nil
 	}
 	if _, isString := value.(string); isString {
-		return withSummary(unquotings(s, e, text), "removing the quotes")
+		return withSummary(unquoteRepairs(lp, e, text), "removing the quotes")
 	}
 	why := "YAML reads it as a number"
 	if _, isBoolean := value.(bool); isBoolean {
 		why = "YAML reads it as a boolean"
-		if written := s.text(); !hasProperties(written) && !strings.EqualFold(written, text) {
+		if written := lp.text(); !hasProperties(written) && !strings.EqualFold(written, text) {
 			why = fmt.Sprintf("%s is a boolean in the YAML that Kubernetes reads", written)
 		}
 	}
-	if hasProperties(s.text()) {
-		return withSummary(anchoredQuoting(s, e, why), "adding quotes")
+	if hasProperties(lp.text()) {
+		return withSummary(quoteAnchoredRepairs(lp, e, why), "adding quotes")
 	}
 	var repairs []*repair
-	if !e.supply.printedWhole() {
-		repairs = quotings(s.traced, s.span, why)
+	if !e.from.printedWhole() {
+		repairs = quoteRepairs(lp.traced, lp.span, why)
 	}
 	for _, r := range repairs {
-		// The check of meaning refuses these for 3.10, which Helm has already read as 3.1.
+		// Helm has already read 3.10 as 3.1, so quoting only the action would change the value.
 		r.ifValueChanges = "first put the value in quotes where it is set, or Helm changes how it is written; then " +
 			strings.TrimPrefix(r.hint, why+"; ")
 	}
-	if len(e.supply.sources) > 0 && e.supply.sources[0].fit >= identical && !e.supply.sources[0].isName {
-		repairs = append(repairs, valueQuotings(s, e, why)...)
+	if c := e.from.first(); c.fit >= identical && !c.isName {
+		repairs = append(repairs, quoteValueRepairs(lp, e, why)...)
 	}
 	return withSummary(repairs, "adding quotes")
 }
 
-// valueQuotings put a value in quotes where it is set.
-func valueQuotings(s *symptom, e *explanation, why string) []*repair {
-	c := e.supply.sources[0]
+// quoteValueRepairs quotes a value where it is set.
+func quoteValueRepairs(lp *locatedProblem, e *explanation, why string) []*repair {
+	c := e.from.sources[0]
 	setTo := func(text string) map[string]any {
-		return c.key.With(s.traced.Release().Values(), text).(map[string]any)
+		return withValue(lp.traced.Release().Values(), c.key, text)
 	}
 	written := c.setting.Value
 	if written.File == nil {
 		return []*repair{{hint: why + "; use --set-string", values: setTo(scalarText(c.value))}}
 	}
 	spelling := meaning.Unanchored(written.Text())
-	if strings.HasPrefix(spelling, `"`) || strings.HasPrefix(spelling, "'") {
+	if isQuoted(spelling) {
 		spelling = scalarText(c.value)
 	}
 	quoted := strconv.Quote(spelling)
@@ -71,7 +72,7 @@ func valueQuotings(s *symptom, e *explanation, why string) []*repair {
 		return repairs
 	}
 	repairs[0].edit = renderer.Edit{Place: written, NewText: quoted}
-	if e.origin.File.Downloaded && e.supply.fromOutside() {
+	if e.origin.File.Downloaded && e.from.fromOutside() {
 		repairs = append(repairs, &repair{
 			edit:   renderer.Edit{Place: written, NewText: "'" + quoted + "'"},
 			values: setTo(quoted),
@@ -93,58 +94,62 @@ func hasProperties(text string) bool {
 	return strings.HasPrefix(text, "&") || strings.HasPrefix(text, "!")
 }
 
+// anchored matches a scalar with an anchor, such as &port 80. Its group is the scalar.
 var anchored = regexp.MustCompile(`^&[^\s,\]}]+ +([\w.+-]+)`)
 
-// anchoredQuoting leaves the anchor outside the quotes.
-func anchoredQuoting(s *symptom, e *explanation, why string) []*repair {
-	found := anchored.FindStringSubmatchIndex(s.text())
-	if found == nil || !strings.HasPrefix(e.origin.Text(), s.text()[:found[1]]) {
+// quoteAnchoredRepairs quotes a scalar that has an anchor, and leaves the anchor outside the quotes.
+func quoteAnchoredRepairs(lp *locatedProblem, e *explanation, why string) []*repair {
+	found := anchored.FindStringSubmatchIndex(lp.text())
+	if found == nil || !strings.HasPrefix(e.origin.Text(), lp.text()[:found[1]]) {
 		return nil
 	}
-	scalar := renderer.Place{File: e.origin.File, Start: e.origin.Start + found[2], End: e.origin.Start + found[3]}
-	return []*repair{{edit: renderer.Edit{Place: scalar, NewText: strconv.Quote(scalar.Text())}, hint: why + "; put it in quotes"}}
+	scalar := placeIn(e.origin.File, e.origin.Start+found[2], e.origin.Start+found[3])
+	return []*repair{replaceText(scalar, strconv.Quote(scalar.Text()), why+"; put it in quotes")}
 }
 
-// quotings put a scalar in quotes, whether it is text, one action, or a mix of both.
-func quotings(d *renderer.Document, span renderer.Span, why string) []*repair {
+// quoteRepairs quotes the scalar at span, which may come from literal text, one action, or a mix of both.
+func quoteRepairs(d *renderer.Document, span renderer.Span, why string) []*repair {
 	text, route := d.Text[span.Start:span.End], d.Route(span.Start)
-	if strings.HasPrefix(text, `"`) || strings.HasPrefix(text, "'") {
-		return escapings(route) // more quotes would become a part of the value
+	if isQuoted(text) {
+		return escapeRepairs(route) // a second pair of quotes would become part of the value
 	}
 	var repairs []*repair
 	for _, hop := range slices.Backward(route) {
-		rest := renderer.Place{File: hop.File, Start: hop.Start, End: hop.Line().End}
+		rest := placeIn(hop.File, hop.Start, hop.Line().End)
 		rest.End = rest.Start + len(strings.TrimRight(rest.Text(), " \t"))
 		switch {
 		case hop.Action && hop.Offset == 0 && strings.HasPrefix(hop.Printed, text):
 			if !startsLine(hop.Place) {
-				r := rewriting(hop, parseAction(hop.Text()).pipe("quote"), why)
+				r := replaceAction(hop, parseAction(hop.Text()).pipe("quote"), why)
 				r.origin = renderer.Origin{}
 				repairs = append(repairs, r)
 			}
 		case !hop.Action && strings.HasPrefix(rest.Text(), text):
 			rest.End = rest.Start + len(text)
-			repairs = append(repairs, &repair{edit: renderer.Edit{Place: rest, NewText: strconv.Quote(text)}, hint: why + "; put it in quotes"})
+			repairs = append(repairs, replaceText(rest, strconv.Quote(text), why+"; put it in quotes"))
 		case !hop.Action || hop.Offset == 0 && rest.End >= hop.End && !startsLine(hop.Place):
-			// Within quotes a backslash means something, and so does a comment that follows.
-			edit := renderer.Edit{Place: rest, NewText: `"` + rest.Text() + `"`}
-			repairs = append(repairs, &repair{edit: edit, yields: text, hint: why + "; put the whole value in quotes"})
+			// Quotes change the meaning of a backslash or a trailing comment, so check that the text survives.
+			r := replaceText(rest, `"`+rest.Text()+`"`, why+"; put the whole value in quotes")
+			r.yields = text
+			repairs = append(repairs, r)
 		}
 	}
 	return repairs
 }
 
-// escapings are for actions within quotes, which print a quote of their own. They leave the
-// quoting to the function quote, which escapes what it is given.
-func escapings(route []renderer.Hop) []*repair {
+// escapeRepairs handles "{{ .x }}" where the output itself contains a quote or a backslash. It replaces the
+// literal quotes with the quote function, which escapes its argument.
+func escapeRepairs(route []renderer.Hop) []*repair {
 	if len(route) == 0 || route[len(route)-1].Action {
 		return nil
 	}
 	hop := route[len(route)-1]
 	written := strings.TrimRight(hop.File.Text[hop.Start:hop.Line().End], " \t")
 	inner, closed := strings.CutSuffix(written[min(len(written), 1):], written[:min(len(written), 1)])
-	actions, format := gotemplate.Action.FindAllString(inner, -1), gotemplate.Action.ReplaceAllString(strings.ReplaceAll(inner, "%", "%%"), "%v")
-	if !closed || len(actions) == 0 || strings.ContainsAny(format, `"'\`) || strings.Contains(strings.Join(actions, ""), "%") {
+	actions := gotemplate.Action.FindAllString(inner, -1)
+	format := gotemplate.Action.ReplaceAllString(strings.ReplaceAll(inner, "%", "%%"), "%v")
+	needsEscapes := strings.ContainsAny(format, `"'\`) || strings.Contains(strings.Join(actions, ""), "%")
+	if !closed || len(actions) == 0 || needsEscapes {
 		return nil
 	}
 	call := action{"{{ ", "printf " + strconv.Quote(format), " }}"}
@@ -155,41 +160,39 @@ func escapings(route []renderer.Hop) []*repair {
 		call.pipeline = parseAction(actions[0]).pipeline
 	}
 	hop.End = hop.Start + len(written)
-	r := rewriting(hop, call.pipe("quote"), "only the function quote escapes what it is given")
+	r := replaceAction(hop, call.pipe("quote"), "only the function quote escapes what it is given")
 	r.message = "invalid YAML: a quote or a backslash in the output breaks the quotes around it"
 	return []*repair{r}
 }
 
 var quoteCall = regexp.MustCompile(`\s*\|\s*s?quote\b|\bs?quote\s+`)
 
-func unquotings(s *symptom, e *explanation, text string) []*repair {
+// unquoteRepairs removes the quotes, or the call of quote, from a number or a boolean.
+func unquoteRepairs(lp *locatedProblem, e *explanation, text string) []*repair {
 	unquoted, _, err := yamldoc.Read(text)
-	_, isScalar := fieldpath.Text(unquoted)
-	if _, staysText := unquoted.(string); err != nil || !isScalar || staysText {
+	if _, staysText := unquoted.(string); err != nil || !isScalar(unquoted) || staysText {
 		return nil
 	}
 	const why = "the quotes make it a string"
 	var repairs []*repair
-	if written := e.origin.Text(); written == s.text() && !hasProperties(written) {
-		repairs = append(repairs, &repair{edit: renderer.Edit{Place: e.origin.Place, NewText: text}, hint: why + "; remove them"})
+	if written := e.origin.Text(); written == lp.text() && !hasProperties(written) {
+		repairs = append(repairs, replaceText(e.origin.Place, text, why+"; remove them"))
 	} else if quoteCall.MatchString(written) {
 		replacement := quoteCall.ReplaceAllString(written, "")
-		repairs = append(repairs, &repair{edit: renderer.Edit{Place: e.origin.Place, NewText: replacement}, hint: why + "; write " + replacement})
+		repairs = append(repairs, replaceText(e.origin.Place, replacement, why+"; write "+replacement))
 	} else if wrapped := quotedAction.FindStringSubmatch(e.origin.File.Text[e.origin.Start:]); wrapped != nil {
-		place := renderer.Place{File: e.origin.File, Start: e.origin.Start, End: e.origin.Start + len(wrapped[0])}
-		repairs = append(repairs, &repair{edit: renderer.Edit{Place: place, NewText: wrapped[1]}, hint: why + "; write " + wrapped[1]})
+		place := placeIn(e.origin.File, e.origin.Start, e.origin.Start+len(wrapped[0]))
+		repairs = append(repairs, replaceText(place, wrapped[1], why+"; write "+wrapped[1]))
 	}
-	if len(e.supply.sources) > 0 && e.supply.sources[0].setting.Value.File != nil && !hasProperties(e.supply.sources[0].setting.Value.Text()) {
-		c := e.supply.sources[0]
-		repairs = append(repairs, &repair{
-			edit: renderer.Edit{Place: c.setting.Value, NewText: text}, hint: why + "; remove them",
-			values: c.key.With(s.traced.Release().Values(), unquoted).(map[string]any),
-		})
+	if c := e.from.first(); c.setting.Value.File != nil && !hasProperties(c.setting.Value.Text()) {
+		r := replaceText(c.setting.Value, text, why+"; remove them")
+		r.values = withValue(lp.traced.Release().Values(), c.key, unquoted)
+		repairs = append(repairs, r)
 	}
 	otherValue := "without the quotes YAML would read another value; write the one that you mean"
-	if meaning.IsFileMode(s.Path) {
+	if meaning.IsFileMode(lp.Path) {
 		otherValue = "write the mode with a leading zero and no quotes, as in 0644; without the zero it is decimal"
-		e.hint = otherValue // which also holds if the decimal number is no valid mode
+		e.hint = otherValue // this hint also applies if the decimal number is not a valid mode
 	}
 	for _, r := range repairs {
 		r.ifValueChanges = otherValue

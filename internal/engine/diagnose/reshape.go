@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,66 +13,65 @@ import (
 	"helm-validate/validate"
 )
 
-// reshapings give a value the shape that its template expects. Most are only hints, as
-// the edit would take several places.
-func (d *diagnosis) reshapings(s *symptom, from supply) []*repair {
+// shapeRepairs gives a value the structure that its template expects. Most of these repairs are only hints,
+// because they would need edits in several places.
+func (d *diagnosis) shapeRepairs(lp *locatedProblem, from valueSources) []*repair {
 	if len(from.sources) == 0 || from.byNeighbour {
 		return nil
 	}
-	c, values := from.sources[0], s.traced.Release().Values()
+	c, values := from.sources[0], lp.traced.Release().Values()
 	fields, isMap := c.value.(map[string]any)
 	switch {
 	case c.isIndex:
 		hint := c.setting.Key.String() + " is a list, and the template ranges over a map; write it as key: value lines"
-		return []*repair{{values: c.key.With(values, map[string]any{}).(map[string]any), hint: hint, intent: advise}}
+		return []*repair{{values: withValue(values, c.key, map[string]any{}), hint: hint, intent: advise}}
 	case c.fit < nested:
 		return nil
-	case s.Rule == validate.WrongType && isMap:
-		return append(escapingDots(c, values), listing(c, fields, values))
-	case s.Rule == validate.UnknownField:
-		return d.relocations(s, c, values)
+	case lp.Rule == validate.WrongType && isMap:
+		return append(dottedKeyRepairs(c, values), listRepair(c, fields, values))
+	case lp.Rule == validate.UnknownField:
+		return d.moveKeyRepairs(lp, c, values)
 	}
 	return nil
 }
 
-// listing makes a map the one item of a list.
-func listing(c source, fields, values map[string]any) *repair {
+// listRepair turns a map into a list with that map as its only item.
+func listRepair(c source, fields, values map[string]any) *repair {
 	r := &repair{
-		values: c.key.With(values, []any{fields}).(map[string]any), ours: true, intent: reshape, summary: "making it a list",
+		values: withValue(values, c.key, []any{fields}), suggested: true, intent: reshape, summary: "making it a list",
 		hint: c.setting.Key.String() + " must be a list; start each item with -",
 	}
 	key := c.setting.Name
 	if key.File == nil {
-		r.hint = c.setting.Key.String() + " must be a list; give each item an index, as in " + c.setting.Key.Item(0).String()
+		r.hint = fmt.Sprintf("%s must be a list; give each item an index, as in %[1]s[0]", c.setting.Key)
 		return r
 	}
-	// The dash takes the place of the indent, so no other line has to move.
+	// The dash replaces two spaces of indentation, so no other line has to move.
 	start := key.Line().Start
 	lines := yamldoc.ContentLines(key.File.Text[start:])
 	if len(lines) > 1 && lines[0].Opens() && !lines[0].IsItem() && lines[1].Indent >= lines[0].Indent+len("- ") {
 		end := start + lines[1].Start + lines[1].Indent
-		r.edit = renderer.Edit{Place: renderer.Place{File: key.File, Start: end - len("- "), End: end}, NewText: "- "}
+		r.edit = editIn(key.File, end-len("- "), end, "- ")
 	}
 	return r
 }
 
-// blameShape is for a document that does not parse because one of the user's values has another
-// shape than the template prints. The template is right then, and must not be edited.
-func (d *diagnosis) blameShape(s *symptom, e *explanation) bool {
-	release := s.traced.Release()
-	// The parser may give up only on the line after the value.
-	for _, line := range slices.Backward(append(renderedLines(s.traced.Text, s.span.Start), s.span)) {
-		text := s.traced.Text[line.Start:line.End]
+// blameShape reports whether a document fails to parse because one of the user's values has a different structure
+// than the template expects. If so, it blames that value in e, and the template is not edited.
+func (d *diagnosis) blameShape(lp *locatedProblem, e *explanation) bool {
+	release := lp.traced.Release()
+	// The parser may fail only on the line after the value.
+	for _, line := range slices.Backward(append(renderedLines(lp.traced.Text, lp.span.Start), lp.span)) {
+		text := lp.traced.Text[line.Start:line.End]
 		line.Start += len(text) - len(strings.TrimLeft(text, " "))
-		for _, input := range s.traced.Inputs(line) {
-			value, _ := input.Key.Get(release.Values())
-			c := source{key: input.Key, value: value, fit: identical, setting: release.Setting(input.Key)}
+		for _, input := range lp.traced.Inputs(line) {
+			c := newSource(release, input.Key, identical)
 			if c.setting.Setter != renderer.User || input.IsName {
 				continue
 			}
-			if r := d.findShape(s, c, line); r != nil {
-				e.supply = supply{sources: []source{c}, decisive: true}
-				e.adopt(s, r)
+			if r := d.findShape(lp, c, line); r != nil {
+				e.from = valueSources{sources: []source{c}, decisive: true}
+				e.adopt(lp, r)
 				return true
 			}
 		}
@@ -79,71 +79,73 @@ func (d *diagnosis) blameShape(s *symptom, e *explanation) bool {
 	return false
 }
 
-// findShape returns the repair that gives a value the shape with which the document parses, or nil.
-func (d *diagnosis) findShape(s *symptom, c source, line renderer.Span) *repair {
-	r := otherShape(s, c, line)
+// findShape returns a repair that changes the structure of a value so that the document parses, or nil.
+func (d *diagnosis) findShape(lp *locatedProblem, c source, line renderer.Span) *repair {
+	r := otherShape(lp, c, line)
 	if r == nil || d.trials.exhausted() {
 		return nil
 	}
-	if d.confirm(s, r) {
+	if d.confirm(lp, r) {
 		return r
 	}
-	// The document parses but has other errors. That is evidence enough only if the shape is
-	// known to be wrong: the chart's default has another, or a scalar stands on a line alone.
-	standard, _ := inspect.Default(s.traced.Release(), c.key)
-	_, isScalar := fieldpath.Text(c.value)
-	if r.outcome.shows(s) || standard == nil && !isScalar {
+	// If the document parses now but has other errors, accept the repair only if the structure is known to be
+	// wrong: the chart's default has another one, or a scalar is alone on its line.
+	defaultValue, _ := inspect.Default(lp.traced.Release(), c.key)
+	if r.outcome.shows(lp) || defaultValue == nil && !isScalar(c.value) {
 		return nil
 	}
 	r.edit = renderer.Edit{}
 	return r
 }
 
-// otherShape returns the shape that the template may expect of a value that it prints on a line, or nil.
-func otherShape(s *symptom, c source, line renderer.Span) *repair {
+// otherShape guesses the structure that the template expects of the value printed on line. It returns a repair
+// that gives the value that structure, or nil.
+func otherShape(lp *locatedProblem, c source, line renderer.Span) *repair {
 	const amongKeys, amongItems = "among the keys of a map", "among the items of a list"
-	values := s.traced.Release().Values()
+	values := lp.traced.Release().Values()
 	message := func(is, among string) string {
 		return c.setting.Key.String() + " is " + is + ", and the template prints it " + among
 	}
 	advice := func(value any, message, hint string) *repair {
-		return &repair{values: c.key.With(values, value).(map[string]any), message: message, hint: hint, intent: advise}
+		return &repair{values: withValue(values, c.key, value), message: message, hint: hint, intent: advise}
 	}
-	standard, _ := inspect.Default(s.traced.Release(), c.key)
-	_, expectsList := standard.([]any)
-	_, expectsMap := standard.(map[string]any)
+	defaultValue, _ := inspect.Default(lp.traced.Release(), c.key)
+	_, expectsList := defaultValue.([]any)
+	_, expectsMap := defaultValue.(map[string]any)
 	switch value := c.value.(type) {
 	case nil:
 	case map[string]any:
-		if expectsList || standard == nil {
-			r := listing(c, value, values)
+		if expectsList || defaultValue == nil {
+			r := listRepair(c, value, values)
 			r.message = message("a map", amongItems)
 			return r
 		}
 	case []any:
-		if (expectsMap || standard == nil) && len(value) > 0 && len(fieldpath.As[map[string]any](value[0])) > 0 {
+		if (expectsMap || defaultValue == nil) && len(value) > 0 && len(fieldpath.As[map[string]any](value[0])) > 0 {
 			return advice(value[0], message("a list", amongKeys), "write it as key: value lines, with no -")
 		}
 	default:
 		if text := scalarText(value); strings.HasPrefix(text, " ") && strings.Contains(text, "\n") {
 			margin := "\n" + text[:len(text)-len(strings.TrimLeft(text, " "))]
 			flush := strings.ReplaceAll("\n"+text, margin, "\n")[1:]
-			return advice(flush, message("an indented text", "with an indent of its own"), "start its lines at the margin")
+			return advice(flush, message("an indented text", "with an indent of its own"), "unindent its lines")
 		}
-		above, alone := standsAlone(s.traced.Text, line, value)
-		besideItem := above.IsItem() && above.Indent == line.Start-lineStart(s.traced.Text, line.Start)
+		above, alone := standsAlone(lp.traced.Text, line, value)
+		besideItem := above.IsItem() && above.Indent == line.Start-lineStart(lp.traced.Text, line.Start)
 		switch {
 		case !alone:
-		case expectsList || standard == nil && besideItem:
-			return advice([]any{value}, message("a single value", amongItems), "write it as a list, with - before each item")
-		case expectsMap || standard == nil:
-			return advice(map[string]any{"key": value}, message("a single value", amongKeys), "write it as key: value lines")
+		case expectsList || defaultValue == nil && besideItem:
+			hint := "write it as a list, with - before each item"
+			return advice([]any{value}, message("a single value", amongItems), hint)
+		case expectsMap || defaultValue == nil:
+			hint := "write it as key: value lines"
+			return advice(map[string]any{"key": value}, message("a single value", amongKeys), hint)
 		}
 	}
 	return nil
 }
 
-// standsAlone reports whether a line has nothing but a scalar, and the line above it waits for no value.
+// standsAlone reports whether line holds only the scalar value, and the line above does not expect a value.
 func standsAlone(text string, line renderer.Span, value any) (above yamldoc.Line, alone bool) {
 	lines := yamldoc.ContentLines(text)
 	at := lines.At(line.Start)
@@ -153,77 +155,80 @@ func standsAlone(text string, line renderer.Span, value any) (above yamldoc.Line
 	return lines[at-1], !lines[at-1].Opens()
 }
 
-// escapingDots joins again a key that --set has split at its dots.
-func escapingDots(c source, values map[string]any) []*repair {
+// dottedKeyRepairs rejoins a key, such as an annotation's name, that --set has split at its dots.
+func dottedKeyRepairs(c source, values map[string]any) []*repair {
 	if c.setting.Flag == "" || c.key[len(c.key)-1].InList {
 		return nil
 	}
 	changed, example := c.key.Without(values), ""
 	for inner, leaf := range fieldpath.Walk(c.value) {
-		if _, isScalar := fieldpath.Text(leaf); isScalar {
+		if isScalar(leaf) {
 			parts := []string{c.key.Field()}
 			for _, step := range inner {
 				parts = append(parts, step.Key)
 			}
-			changed, example = c.key.Parent().Child(strings.Join(parts, ".")).With(changed, leaf), strings.Join(parts, `\.`)
+			changed = c.key.Parent().Child(strings.Join(parts, ".")).With(changed, leaf)
+			example = strings.Join(parts, `\.`)
 		}
 	}
-	hint := c.setting.Flag + " splits a key at each dot; write '" + c.setting.Key.Parent().String() + "." + example + "=…'"
+	hint := fmt.Sprintf("%s splits a key at each dot; write '%s.%s=…'", c.setting.Flag, c.setting.Key.Parent(), example)
 	return []*repair{{values: changed.(map[string]any), hint: hint, intent: advise}}
 }
 
-// mostHomes bounds the maps of the values that are tried as the home of a misplaced key.
-const mostHomes = 6
+// maxTargets limits how many maps are tried as the right place for a misplaced key.
+const maxTargets = 6
 
-// relocations move a key to the map of the values that is printed where the field belongs.
-func (d *diagnosis) relocations(s *symptom, c source, values map[string]any) (repairs []*repair) {
+// moveKeyRepairs moves a key to another map of the values, one that is printed where the field belongs.
+func (d *diagnosis) moveKeyRepairs(lp *locatedProblem, c source, values map[string]any) (repairs []*repair) {
 	from := c.key.Parent()
-	if s.Path.Parent().Field() == "resources" && slices.Contains([]string{"cpu", "memory"}, c.key.Field()) {
+	if lp.Path.Parent().Field() == "resources" && slices.Contains([]string{"cpu", "memory"}, c.key.Field()) {
 		var changed any = values
-		for _, p := range d.trials.problems[s.Document] {
-			if amount, found := from.Child(p.Path.Field()).Get(values); found && p.Rule == s.Rule && slices.Equal(p.Path.Parent(), s.Path.Parent()) {
-				changed = from.Child(p.Path.Field()).Without(changed)
-				changed = from.Child("limits", p.Path.Field()).With(from.Child("requests", p.Path.Field()).With(changed, amount), amount)
+		for _, p := range d.trials.problems[lp.Document] {
+			name := p.Path.Field()
+			amount, found := from.Child(name).Get(values)
+			if found && p.Rule == lp.Rule && slices.Equal(p.Path.Parent(), lp.Path.Parent()) {
+				changed = from.Child("requests", name).With(from.Child(name).Without(changed), amount)
+				changed = from.Child("limits", name).With(changed, amount)
 			}
 		}
 		parent := c.setting.Key.Parent()
 		hint := "put the amounts under " + parent.Child("requests").String() + " or " + parent.Child("limits").String()
 		return []*repair{{values: changed.(map[string]any), hint: hint, intent: advise}}
 	}
-	if s.Known != validate.AtAnotherPlace || c.value == nil || len(from) == 0 || !c.setting.Key.Within(from) {
+	if lp.Known != validate.AtAnotherPlace || c.value == nil || len(from) == 0 || !c.setting.Key.Within(from) {
 		return nil
 	}
-	homes := homesNear(from, values)
-	for _, home := range homes[:min(len(homes), mostHomes)] {
+	targets := nearbyMaps(from, values)
+	for _, target := range targets[:min(len(targets), maxTargets)] {
 		repairs = append(repairs, &repair{
-			values: home.Child(c.key.Field()).With(c.key.Without(values), c.value).(map[string]any),
-			hint:   "set " + home.Child(c.key.Field()).String() + " instead", yields: c.value, mustArrive: true,
+			values: target.Child(c.key.Field()).With(c.key.Without(values), c.value).(map[string]any),
+			hint:   "set " + target.Child(c.key.Field()).String() + " instead", yields: c.value, mustArrive: true,
 			intent: advise,
 		})
 	}
 	return repairs
 }
 
-// homesNear returns the maps in and beside a map and its parent, those first whose names end
-// like its own, as podSecurityContext and securityContext do.
-func homesNear(from renderer.Path, values map[string]any) (homes []renderer.Path) {
-	for _, parent := range slices.CompactFunc([]renderer.Path{from, from.Parent(), from.Parent().Parent()}, slices.Equal) {
-		value, _ := parent.Get(values)
-		fields := fieldpath.As[map[string]any](value)
+// nearbyMaps returns the maps that are children of from, of its parent or of its grandparent. Those whose names
+// end like from's come first, such as podSecurityContext for securityContext.
+func nearbyMaps(from renderer.Path, values map[string]any) (targets []renderer.Path) {
+	parents := []renderer.Path{from, from.Parent(), from.Parent().Parent()}
+	for _, parent := range slices.CompactFunc(parents, slices.Equal) {
+		fields := fieldpath.As[map[string]any](valueAt(values, parent))
 		for _, name := range slices.Sorted(maps.Keys(fields)) {
 			if _, isMap := fields[name].(map[string]any); isMap && !slices.Equal(parent.Child(name), from) {
-				homes = append(homes, parent.Child(name))
+				targets = append(targets, parent.Child(name))
 			}
 		}
 	}
 	own := strings.ToLower(from.Field())
-	likeness := func(home renderer.Path) (length int) {
-		name := strings.ToLower(home.Field())
+	likeness := func(target renderer.Path) (length int) {
+		name := strings.ToLower(target.Field())
 		for length < min(len(name), len(own)) && name[len(name)-1-length] == own[len(own)-1-length] {
 			length++
 		}
 		return length
 	}
-	slices.SortStableFunc(homes, func(a, b renderer.Path) int { return likeness(b) - likeness(a) })
-	return homes
+	slices.SortStableFunc(targets, func(a, b renderer.Path) int { return likeness(b) - likeness(a) })
+	return targets
 }

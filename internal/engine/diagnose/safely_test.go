@@ -21,7 +21,7 @@ metadata: {name: a}
 dat: {}
 `
 
-// checked returns the result for a chart whose template fails after so many renders.
+// checked returns the result for a chart whose template fails once it has rendered goodRenders times.
 func checked(t *testing.T, goodRenders int32) judge.Result {
 	var renders atomic.Int32
 	return checkedWith(t, misspelt, func(_, _, _, _ string) (map[string]any, error) {
@@ -32,8 +32,10 @@ func checked(t *testing.T, goodRenders int32) judge.Result {
 	})
 }
 
-// checkedWith returns the result for a chart of one template.
-func checkedWith(t *testing.T, template string, lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)) judge.Result {
+// checkedWith returns the result for a chart with one template.
+func checkedWith(
+	t *testing.T, template string, lookup func(apiVersion, kind, namespace, name string) (map[string]any, error),
+) judge.Result {
 	folder := t.TempDir()
 	must(t, os.CopyFS(folder, fstest.MapFS{
 		"Chart.yaml":       {Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")},
@@ -53,7 +55,7 @@ func checkedWith(t *testing.T, template string, lookup func(apiVersion, kind, na
 	return result
 }
 
-func TestAFaultNeverCostsTheVerdict(t *testing.T) {
+func TestFindingSurvivesPanic(t *testing.T) {
 	panicking := checked(t, 100)
 	panicking.Checker.Validator = nil
 	for name, c := range map[string]struct {
@@ -73,8 +75,9 @@ func TestAFaultNeverCostsTheVerdict(t *testing.T) {
 			t.Errorf("%s: got the place %#v and the fix %#v", name, f.Location, f.Fix)
 		}
 	}
-	if caught := panicking.Checker.Panics.All(); len(caught) != 1 || !strings.Contains(caught[0].Stack, "validate.(*Validator)") {
-		t.Errorf("got the panics %v, want one with the stack of where it began", caught)
+	caught := panicking.Checker.Panics.All()
+	if len(caught) != 1 || !strings.Contains(caught[0].Stack, "validate.(*Validator)") {
+		t.Errorf("got the panics %v, want one with its original stack", caught)
 	}
 }
 

@@ -7,34 +7,34 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/yamldoc"
-	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
 
-// A shift moves lines to another column.
+// A shift is a repair that moves lines to another column.
 type shift struct {
 	*repair
-	usual bool // one level, or an indent that was forgotten
+	usual bool // set for a common mistake: one level off, or a forgotten indent
 }
 
-// shifts returns the ways to move a line: in the text that it is written in, and through
-// each action that prints it.
+// shifts returns the ways to move rendered line i: by indenting its text in the template, or by changing an action
+// that prints it.
 func (l layout) shifts(i int) []shift {
 	var shifts []shift
 	line := l.lines[i]
 	for _, hop := range l.traced.Route(line.Start + line.Indent) {
 		if hop.Action {
 			first := max(i-max(yamldoc.ContentLines(hop.Printed).At(hop.Offset), 0), 0)
-			shifts = append(shifts, l.reindentings(hop, first)...)
+			shifts = append(shifts, l.indentShifts(hop, first)...)
 		}
-		if !startsLine(hop.Place) || hop.Action && (strings.HasPrefix(hop.Text(), "{{-") || strings.Contains(strings.TrimSpace(hop.Printed), "\n")) {
+		if !startsLine(hop.Place) || hop.Action && (strings.HasPrefix(hop.Text(), "{{-") || printsSeveralLines(hop)) {
 			continue
 		}
 		for _, column := range l.columns(i) {
-			for _, last := range slices.Compact([]int{i, l.endOfBlock(i), l.endOfStrays(i)}) {
-				if r := l.moving(hop, i, last, column); r != nil {
-					shifts = append(shifts, shift{r, abs(column-line.Indent) == 2 || strings.Contains(line.Text[:line.Indent], "\t")})
+			for _, last := range slices.Compact([]int{i, l.endOfBlock(i), l.endOfUnknownFields(i)}) {
+				if r := l.moveRepair(hop, i, last, column); r != nil {
+					usual := abs(column-line.Indent) == 2 || strings.Contains(line.Text[:line.Indent], "\t")
+					shifts = append(shifts, shift{r, usual})
 				}
 			}
 		}
@@ -42,8 +42,8 @@ func (l layout) shifts(i int) []shift {
 	return shifts
 }
 
-// columns returns where else a line could start: under the line above, or beside that or
-// one of its parents, or beside the line below. The nearest come first.
+// columns returns the other columns at which line i could start, nearest first. The line could be a child of the
+// line above, or a sibling of that line, of one of its parents, or of the line below.
 func (l layout) columns(i int) []int {
 	var columns []int
 	if i > 0 && l.lines[i-1].Opens() {
@@ -57,17 +57,19 @@ func (l layout) columns(i int) []int {
 	}
 	indent := l.lines[i].Indent
 	if !strings.Contains(l.lines[i].Text[:indent], "\t") {
-		columns = slices.DeleteFunc(append(columns, indent+2, indent-2), func(column int) bool { return column == indent || column < 0 })
+		columns = append(columns, indent+2, indent-2)
+		columns = slices.DeleteFunc(columns, func(column int) bool { return column == indent || column < 0 })
 	}
 	slices.SortFunc(columns, func(a, b int) int { return cmp.Or(abs(a-indent)-abs(b-indent), b-a) })
 	return slices.Compact(columns)
 }
 
-// endOfBlock returns the last line that belongs to a line.
+// endOfBlock returns the last line of the block that line i opens, or i if it opens none.
 func (l layout) endOfBlock(i int) int {
 	last, line := i, l.lines[i]
 	for (line.Opens() || line.IsItem()) && last+1 < len(l.lines) {
-		if next := l.lines[last+1]; next.Indent < line.Indent || next.Indent == line.Indent && (line.IsItem() || !next.IsItem()) {
+		next := l.lines[last+1]
+		if next.Indent < line.Indent || next.Indent == line.Indent && (line.IsItem() || !next.IsItem()) {
 			break
 		}
 		last++
@@ -75,14 +77,12 @@ func (l layout) endOfBlock(i int) int {
 	return last
 }
 
-// endOfStrays returns the last line of a run of fields that are all unknown where they stand.
-func (l layout) endOfStrays(i int) int {
+// endOfUnknownFields is like endOfBlock, but also includes the unknown fields that directly follow the block.
+func (l layout) endOfUnknownFields(i int) int {
 	last := l.endOfBlock(i)
 	for last+1 < len(l.lines) && l.lines[last+1].Indent == l.lines[i].Indent {
 		key, _ := l.lines[last+1].Pair()
-		if !slices.ContainsFunc(l.siblings, func(p judge.Problem) bool {
-			return p.Rule == validate.UnknownField && slices.Equal(p.Path, l.Path.Parent().Child(key))
-		}) {
+		if !hasProblem(l.siblings, validate.UnknownField, l.Path.Parent().Child(key)) {
 			break
 		}
 		last = l.endOfBlock(last + 1)
@@ -90,16 +90,18 @@ func (l layout) endOfStrays(i int) int {
 	return last
 }
 
-// moving shifts the source lines of the rendered lines first to last, if they stand together.
-func (l layout) moving(hop renderer.Hop, first, last, column int) *repair {
-	place, subject := leadOf(hop.Place), "this line"
+// moveRepair indents the template lines behind the rendered lines first to last, so that they start at column. It
+// returns nil if those lines are not together in one file, or cannot move that far left.
+func (l layout) moveRepair(hop renderer.Hop, first, last, column int) *repair {
+	place, subject := linePrefix(hop.Place), "this line"
 	if last > first {
 		route := l.traced.Route(l.lines[last].Start + l.lines[last].Indent)
-		end := slices.IndexFunc(route, func(other renderer.Hop) bool { return other.File == hop.File && other.Start > hop.Start })
+		isLater := func(other renderer.Hop) bool { return other.File == hop.File && other.Start > hop.Start }
+		end := slices.IndexFunc(route, isLater)
 		if end < 0 {
 			return nil
 		}
-		place.End, subject = leadOf(route[end].Place).End, "these lines"
+		place.End, subject = linePrefix(route[end].Place).End, "these lines"
 	}
 	delta := column - l.lines[first].Indent
 	var moved []string
@@ -116,23 +118,22 @@ func (l layout) moving(hop renderer.Hop, first, last, column int) *repair {
 		moved = append(moved, strings.Repeat(" ", max(width, 0))+content)
 	}
 	hint := fmt.Sprintf("indent %s by %d more", subject, delta)
-	if strings.Contains(leadOf(hop.Place).Text(), "\t") {
-		hint = fmt.Sprintf("indent %s with %d spaces", subject, len(leadOf(hop.Place).Text())+delta)
+	if strings.Contains(linePrefix(hop.Place).Text(), "\t") {
+		hint = fmt.Sprintf("indent %s with %d spaces", subject, len(linePrefix(hop.Place).Text())+delta)
 	} else if delta < 0 {
 		hint = fmt.Sprintf("indent %s by %d less", subject, -delta)
 	}
 	if parent := l.parentAt(first, column); parent != "" {
 		hint += ", under " + parent
 	}
-	origin := renderer.Origin{Place: hop.Place, Callers: hop.Callers}
-	origin.End = max(hop.Line().End, origin.Start)
-	return &repair{edit: renderer.Edit{Place: place, NewText: strings.Join(moved, "\n")}, origin: origin, hint: hint, moves: true}
+	edit := renderer.Edit{Place: place, NewText: strings.Join(moved, "\n")}
+	return &repair{edit: edit, origin: restOfLine(hop), hint: hint, moves: true}
 }
 
-// parentAt returns the key that a line would be under at a column.
+// parentAt returns the key that line i would be under if it started at column, or "".
 func (l layout) parentAt(i, column int) string {
 	if l.inSecret && l.Document.Broken() {
-		return "" // a line of the data may look like a key
+		return "" // a line of secret data could look like a key, and would end up in the hint
 	}
 	for _, above := range slices.Backward(l.lines[:i]) {
 		if above.Opens() && (above.KeyColumn < column || above.KeyColumn == column && l.lines[i].IsItem()) {
@@ -143,46 +144,49 @@ func (l layout) parentAt(i, column int) string {
 	return ""
 }
 
-// reindentings move all that an action prints, which starts on the given line.
-func (l layout) reindentings(hop renderer.Hop, first int) []shift {
+// indentShifts returns the ways to re-indent the whole output of an action, which starts at line first.
+func (l layout) indentShifts(hop renderer.Hop, first int) []shift {
 	a, line := parseAction(hop.Text()), l.lines[first]
 	function, width, indents := a.indentation()
 	why := func(column int) string {
 		if parent := l.parentAt(first, column); parent != "" {
 			return "the output is not indented under " + parent
 		}
-		return "the output is not indented to its place"
+		return "the output is not indented correctly"
 	}
 	var shifts []shift
-	propose := func(replacement action, why string, usual bool) {
-		r := rewriting(hop, replacement, why)
+	propose := func(replacement action, why string, usual bool) *repair {
+		r := moveAction(hop, replacement, why)
 		_, wanted, _ := replacement.indentation()
 		isAligned := func(width int) bool {
-			return startsLine(hop.Place) && width > 0 && width == len(leadOf(hop.Place).Text())
+			return startsLine(hop.Place) && width > 0 && width == len(linePrefix(hop.Place).Text())
 		}
 		r.aligns = isAligned(wanted)
 		r.unaligns = isAligned(width) && !r.aligns
 		shifts = append(shifts, shift{r, usual})
+		return r
 	}
-	const firstLineOnly = "only the first line of the output is indented as it stands"
-	multiline, lead := strings.Contains(strings.TrimSpace(hop.Printed), "\n"), leadOf(hop.Place).Text()
+	const firstLineOnly = "only the first line of the output is indented"
+	multiline, prefix := printsSeveralLines(hop), linePrefix(hop.Place).Text()
 	switch {
 	case !strings.HasPrefix(hop.Printed, "\n") && !startsLine(hop.Place):
 		if multiline || indents {
-			propose(a.trimmingLeft(true).indenting("nindent", line.KeyColumn+2), "the output has to start on a line of its own", true)
+			propose(a.withLeftTrim(true).withIndent("nindent", line.KeyColumn+2), needsOwnLine, true)
 		}
 		if multiline && !indents {
-			propose(a.pipe("quote"), "the value has several lines", true)
+			r := propose(a.pipe("quote"), "the value has several lines", true)
+			r.moves = false
 		}
-	case function != "nindent" && lead != "" && !strings.HasPrefix(a.open, "{{-") && (multiline || indents):
-		for i, column := range slices.Concat([]int{cmp.Or(width, len(lead)), len(lead)}, l.columns(first)) {
-			propose(a.trimmingLeft(true).indenting("nindent", column), firstLineOnly, i < 2)
+	case function != "nindent" && prefix != "" && !strings.HasPrefix(a.open, "{{-") && (multiline || indents):
+		for i, column := range slices.Concat([]int{cmp.Or(width, len(prefix)), len(prefix)}, l.columns(first)) {
+			propose(a.withLeftTrim(true).withIndent("nindent", column), firstLineOnly, i < 2)
 		}
-	case indents || lead == "":
+	case indents || prefix == "":
 		for _, column := range l.columns(first) {
 			if wanted := width + column - line.Indent; wanted >= 0 {
-				usual := abs(wanted-width) == 2 || first > 0 && l.lines[first-1].Opens() && column == l.lines[first-1].KeyColumn+2
-				propose(a.indenting(cmp.Or(function, "indent"), wanted), why(column), usual)
+				isUnderKey := first > 0 && l.lines[first-1].Opens() && column == l.lines[first-1].KeyColumn+2
+				usual := abs(wanted-width) == 2 || isUnderKey
+				propose(a.withIndent(cmp.Or(function, "indent"), wanted), why(column), usual)
 			}
 		}
 	}

@@ -10,89 +10,91 @@ import (
 	"helm-validate/renderer"
 )
 
-// trials re-renders and re-checks with changes, and remembers what each repair cured.
+// trials renders and checks documents again with a change, and remembers which problems each repair removed.
 type trials struct {
 	judge.Result
-	budget   int
-	costs    map[string]int                  // of one render, by its templates
-	printed  map[string][]*renderer.Document // by template
-	known    map[sign]bool
-	problems map[*renderer.Document][]judge.Problem
-	cured    map[occurrence]cure
+	budget    int
+	costs     map[string]int                  // the cost of a render, by its list of templates
+	printed   map[string][]*renderer.Document // the checked documents, by template
+	known     map[problemID]bool              // the problems that are already in the report
+	problems  map[*renderer.Document][]judge.Problem
+	alsoFixed map[occurrence]sharedFix
 }
 
-// A cure is a repair, as the other problems that it ends know it.
-type cure struct {
+// A sharedFix describes a repair to the other problems that it also removes.
+type sharedFix struct {
 	cause finding.Cause
-	// ofValue is set if it changes a value, and no template.
+	// ofValue is set if the repair changes a value rather than a template.
 	ofValue bool
 }
 
 // An occurrence is a problem in one of the checked documents.
 type occurrence struct {
 	document *renderer.Document
-	sign     sign
+	id       problemID
 }
 
-// A sign identifies a problem across renders.
-type sign struct{ template, resource, rule, path string }
+// A problemID identifies a problem across renders.
+type problemID struct{ template, resource, rule, path string }
 
-func signOf(p judge.Problem) sign {
-	return sign{p.Document.Template, p.Document.String(), p.Rule, p.Path.String()}
+func idOf(p judge.Problem) problemID {
+	return problemID{p.Document.Template, p.Document.String(), p.Rule, p.Path.String()}
 }
 
-// anonymous still matches once an edit has changed the object's name.
-func (s sign) anonymous() sign {
-	s.resource = ""
-	return s
+// anonymous returns the id without the resource, so that it still matches if an edit renames the object.
+func (id problemID) anonymous() problemID {
+	id.resource = ""
+	return id
 }
 
 func newTrials(result judge.Result) *trials {
 	t := &trials{
 		Result: result, budget: trialBudget, costs: map[string]int{}, printed: map[string][]*renderer.Document{},
-		known: map[sign]bool{}, problems: map[*renderer.Document][]judge.Problem{}, cured: map[occurrence]cure{},
+		known: map[problemID]bool{}, problems: map[*renderer.Document][]judge.Problem{},
+		alsoFixed: map[occurrence]sharedFix{},
 	}
 	for _, d := range result.Documents {
 		t.printed[d.Template] = append(t.printed[d.Template], d)
 	}
 	for _, p := range result.Problems {
-		t.known[signOf(p).anonymous()] = true
+		t.known[idOf(p).anonymous()] = true
 		t.problems[p.Document] = append(t.problems[p.Document], p)
 	}
 	return t
 }
 
-// An outcome is how a symptom fares after a change.
+// An outcome is the result of a trial render.
 type outcome struct {
-	// document is the symptom's own. It is nil if the render failed, or no longer has it.
+	// document is the new version of the problem's document. It is nil if the render failed or no longer has it.
 	document *renderer.Document
 	problems []judge.Problem
-	// replaced are the checked documents that were rendered again, and documents the new ones.
+	// replaced holds the checked documents that were rendered again, and documents their new versions.
 	replaced, documents []*renderer.Document
 }
 
-// try renders the symptom's own file. Several tries can run at once.
-func (t *trials) try(s *symptom, change renderer.Change) outcome {
-	documents, err := s.traced.Redo(change)
+// try renders the problem's own template with a change. It is safe for concurrent use.
+func (t *trials) try(lp *locatedProblem, change renderer.Change) outcome {
+	documents, err := lp.traced.Redo(change)
 	if err != nil {
 		return outcome{}
-	} else if !s.traced.Rendered() {
-		return t.judge(s, documents, []*renderer.Document{s.Document})
+	} else if !lp.traced.Rendered() {
+		return t.judge(lp, documents, []*renderer.Document{lp.Document})
 	}
-	return t.judge(s, documents, t.renderedBy(s.Document.Template))
+	return t.judge(lp, documents, t.renderedBy(lp.Document.Template))
 }
 
-// tryEverywhere renders the whole release, for a change that other files can see.
-func (t *trials) tryEverywhere(s *symptom, change renderer.Change) outcome {
+// tryEverywhere renders the whole release, for a change that can affect other templates.
+func (t *trials) tryEverywhere(lp *locatedProblem, change renderer.Change) outcome {
+	inRelease := func(d *renderer.Document) bool { return d.Release() == lp.traced.Release() && d.Rendered() }
 	templates := slices.DeleteFunc(slices.Sorted(maps.Keys(t.printed)), func(name string) bool {
-		return !slices.ContainsFunc(t.printed[name], func(d *renderer.Document) bool { return d.Release() == s.traced.Release() && d.Rendered() })
+		return !slices.ContainsFunc(t.printed[name], inRelease)
 	})
-	t.chargeRender(s.traced.Release(), templates...)
-	documents, err := s.traced.Release().Redo(change, templates...)
+	t.chargeRender(lp.traced.Release(), templates...)
+	documents, err := lp.traced.Release().Redo(change, templates...)
 	if err != nil {
 		return outcome{}
 	}
-	return t.judge(s, documents, t.renderedBy(templates...))
+	return t.judge(lp, documents, t.renderedBy(templates...))
 }
 
 func (t *trials) renderedBy(templates ...string) (documents []*renderer.Document) {
@@ -102,47 +104,48 @@ func (t *trials) renderedBy(templates ...string) (documents []*renderer.Document
 	return documents
 }
 
-func (t *trials) judge(s *symptom, documents, replaced []*renderer.Document) outcome {
+func (t *trials) judge(lp *locatedProblem, documents, replaced []*renderer.Document) outcome {
 	recheck := t.Checker.Each
-	if s.AcrossRelease {
-		recheck = func(documents []*renderer.Document) ([]judge.Problem, error) { return t.Replacing(replaced, documents) }
+	if lp.AcrossRelease {
+		recheck = func(redone []*renderer.Document) ([]judge.Problem, error) { return t.Replacing(replaced, redone) }
 	}
 	problems, err := recheck(documents)
 	if err != nil {
 		return outcome{}
 	}
-	return outcome{s.traced.Among(documents), problems, replaced, documents}
+	return outcome{lp.traced.Among(documents), problems, replaced, documents}
 }
 
-// shows reports whether the symptom is still there.
-func (o outcome) shows(s *symptom) bool {
+// shows reports whether the problem remains after the trial, or may remain unseen.
+func (o outcome) shows(lp *locatedProblem) bool {
 	return o.document == nil || o.document.Broken() || slices.ContainsFunc(o.problems, func(p judge.Problem) bool {
-		hidesIt := s.Stage != admission.None && p.Stage == admission.None && !p.Warning // an invalid object is not put to admission
-		return p.Document == o.document && (hidesIt || p.Rule == s.Rule && slices.Equal(p.Path, s.Path))
+		// Admission never sees an invalid object, so a validation error would hide its objection.
+		hidesIt := lp.Stage != admission.None && p.Stage == admission.None && !p.Warning
+		return p.Document == o.document && (hidesIt || p.Rule == lp.Rule && slices.Equal(p.Path, lp.Path))
 	})
 }
 
-// newErrors returns the errors that the report did not have. Those of admission do not
-// count: it sees only valid objects, so a right fix may bring them to light.
+// newErrors returns the errors that the trial added. Admission errors do not count: admission sees only valid
+// objects, so a correct fix can uncover them.
 func (t *trials) newErrors(o outcome) []judge.Problem {
 	return slices.DeleteFunc(slices.Clone(o.problems), func(p judge.Problem) bool {
-		return !p.Refused() || p.Stage != admission.None || t.known[signOf(p).anonymous()]
+		return !p.Refused() || p.Stage != admission.None || t.known[idOf(p).anonymous()]
 	})
 }
 
-// repairs reports whether the symptom went away and no new error came. A document that did
-// not parse may well have had other errors, but none of its shape.
-func (t *trials) repairs(s *symptom, o outcome) bool {
-	return !o.shows(s) && !slices.ContainsFunc(t.newErrors(o), func(p judge.Problem) bool {
-		return !s.Document.Broken() || p.Document != o.document || isStructural(p.Problem)
+// repairs reports whether the problem is gone and the trial added no error. A document that did not parse before
+// may reveal other errors, as long as they are not structural.
+func (t *trials) repairs(lp *locatedProblem, o outcome) bool {
+	return !o.shows(lp) && !slices.ContainsFunc(t.newErrors(o), func(p judge.Problem) bool {
+		return !lp.Document.Broken() || p.Document != o.document || isStructural(p.Problem)
 	})
 }
 
-// remember notes the other problems that a repair cures, which are then the same finding.
-func (t *trials) remember(r *repair, c cure) {
-	remaining := map[sign]bool{}
+// remember records the other problems that a repair removes, so that they are merged into its finding.
+func (t *trials) remember(r *repair, c sharedFix) {
+	remaining := map[problemID]bool{}
 	for _, p := range r.outcome.problems {
-		remaining[signOf(p)], remaining[signOf(p).anonymous()] = true, true
+		remaining[idOf(p)], remaining[idOf(p).anonymous()] = true, true
 	}
 	names := map[string]bool{}
 	for _, d := range r.outcome.documents {
@@ -150,19 +153,19 @@ func (t *trials) remember(r *repair, c cure) {
 	}
 	for _, d := range r.outcome.replaced {
 		for _, p := range t.problems[d] {
-			remains := remaining[signOf(p)] || !names[d.String()] && remaining[signOf(p).anonymous()]
-			// No trial looks for these two kinds, so it shows nothing that they are absent.
+			remains := remaining[idOf(p)] || !names[d.String()] && remaining[idOf(p).anonymous()]
+			// Trials do not look for these two kinds of problem, so their absence proves nothing.
 			unseen := p.AcrossRelease || p.Remote
-			if _, cured := t.cured[occurrence{d, signOf(p)}]; !cured && !unseen && !remains {
-				t.cured[occurrence{d, signOf(p)}] = c
+			if _, alsoFixed := t.alsoFixed[occurrence{d, idOf(p)}]; !alsoFixed && !unseen && !remains {
+				t.alsoFixed[occurrence{d, idOf(p)}] = c
 			}
 		}
 	}
 }
 
-// cureOf returns the repair of an earlier finding that ends the symptom too, or nil.
-func (t *trials) cureOf(s *symptom) *cure {
-	if c, cured := t.cured[occurrence{s.Document, signOf(s.Problem)}]; cured && !s.Remote {
+// sharedFixOf returns the repair of an earlier finding that also removes this problem, or nil.
+func (t *trials) sharedFixOf(lp *locatedProblem) *sharedFix {
+	if c, alsoFixed := t.alsoFixed[occurrence{lp.Document, idOf(lp.Problem)}]; alsoFixed && !lp.Remote {
 		return &c
 	}
 	return nil

@@ -10,28 +10,29 @@ import (
 	"helm-validate/renderer"
 )
 
-// A Difference is a field that two renders disagree on. If a whole object comes or goes, or one
-// of the two does not parse, it has no path.
+// A Difference is a field that differs between two renders. Its Path is empty if a whole object is added or
+// removed, or if one of the two documents does not parse.
 type Difference struct {
-	// Old is nil for an object that comes, and New for one that goes.
+	// Old is nil for an added object, and New for a removed one.
 	Old, New *renderer.Document
 	Path     renderer.Path
-	// Before and After are nil for a field that is absent. Data in base64 is decoded.
+	// Before and After are nil for an absent field. Base64 data is decoded.
 	Before, After any
 }
 
-// Compare returns what differs between two renders, except for checksums.
+// Compare returns the differences between two renders. It ignores checksums.
 func Compare(before, after []*renderer.Document) (differences []Difference) {
 	olds, news := byTemplate(before), byTemplate(after)
 	paired := map[*renderer.Document]bool{}
 	seen := map[string]int{}
 	for _, old := range before {
 		candidates := news[old.Template]
-		// A value may be in the names, so the order is the better guide while the count is the same.
+		// A change to a value can rename objects, so pair them by position if their number is unchanged.
 		i := seen[old.Template]
 		seen[old.Template]++
 		if len(candidates) != len(olds[old.Template]) {
-			i = slices.IndexFunc(candidates, func(d *renderer.Document) bool { return !paired[d] && d.Head() == old.Head() })
+			isSame := func(d *renderer.Document) bool { return !paired[d] && d.Head() == old.Head() }
+			i = slices.IndexFunc(candidates, isSame)
 		}
 		if i < 0 {
 			differences = append(differences, Difference{Old: old})
@@ -73,13 +74,23 @@ func compareDocuments(before, after *renderer.Document) (differences []Differenc
 
 var checksum = regexp.MustCompile(`^[0-9a-f]{32,128}$`)
 
-// IsChecksum reports whether a value looks like a digest in hexadecimal.
+// IsChecksum reports whether a value looks like a hexadecimal digest.
 func IsChecksum(value any) bool { return checksum.MatchString(fieldpath.As[string](value)) }
 
-// Base64Fields names, by kind, the map whose values are in base64.
+// Base64Fields maps a kind to its field that holds base64 data.
 var Base64Fields = map[string]string{"Secret": "data", "ConfigMap": "binaryData"}
 
-// Decoded returns a document's object with its base64 data decoded. What is not valid base64 stays.
+// DecodedText returns the printable text that a base64 string encodes, or "" if it encodes none. This tells
+// cGFzcw== from a word such as changeme, which is also valid base64.
+func DecodedText(encoded string) string {
+	decoded, err := base64.StdEncoding.Strict().DecodeString(encoded)
+	if err != nil || slices.ContainsFunc(decoded, func(b byte) bool { return b > '~' || b < ' ' && b != '\n' }) {
+		return ""
+	}
+	return string(decoded)
+}
+
+// Decoded returns a document's object with its base64 data decoded. Invalid base64 is left as it is.
 func Decoded(d *renderer.Document) map[string]any {
 	object := d.Object()
 	field, hasData := Base64Fields[d.Head().Kind]

@@ -1,9 +1,9 @@
 // Package meaning checks that a fix does only what it is meant to do.
 //
-// That a chart validates after an edit is not enough: quotes around false end a type error, and
-// also switch on whatever tests that value. So the objects are compared before and after the edit,
-// under the values of the run and under all others that are known for the chart. The author of
-// the fix says which differences it is meant to make, and any other one rules the fix out.
+// It is not enough that a chart validates after an edit. Quoting false removes a type error, but also
+// switches on every condition that tests the value. So the objects are compared before and after the edit,
+// under the values of the run and under every other known set of values for the chart. The caller says which
+// differences the fix is meant to make, and any other difference rules the fix out.
 package meaning
 
 import (
@@ -19,20 +19,25 @@ import (
 	"helm-validate/renderer"
 )
 
-// Intended reports whether a fix is meant to make a difference.
+// An Intended function reports whether a fix is meant to make the given difference.
 type Intended func(Difference) bool
 
-// A SideEffect is why an edit is no fix.
+// A SideEffect is the reason why an edit cannot be offered as a fix.
 type SideEffect struct {
 	// Difference is the zero value if a template would no longer render.
 	Difference
-	// Values names the other values under which it shows. It is empty for those of the run.
+	// Values names the set of values under which the difference appears. It is empty for the run's own values.
 	Values string
-	// Unchecked is set if none was seen, but not all of the other values could be tried.
+	// Unchecked is set if no difference was found, but not every set of values could be tried.
 	Unchecked bool
 }
 
-// String completes "the edit would". It has no names and no values, which may be secret.
+// Refusal returns the hint that explains why an edit, such as "adding quotes", is not offered.
+func (e *SideEffect) Refusal(edit string) string {
+	return "there is no safe fix: " + edit + " would " + e.String()
+}
+
+// String completes the phrase "the edit would". It leaves out object names and values, which may be secret.
 func (e *SideEffect) String() string {
 	text := "break a template"
 	switch {
@@ -54,10 +59,10 @@ func (e *SideEffect) String() string {
 
 func kindOf(d *renderer.Document) string { return "the " + cmp.Or(d.Head().Kind, "document") }
 
-// The work on other values is bounded by bytes and not by time, so that a report is the same everywhere.
+// The work is limited by bytes rendered, not by time, so that a report is the same on every machine.
 const (
 	budget = 32 << 20
-	// renderCost is what a render costs besides the bytes that it prints.
+	// renderCost is the fixed cost of a render, on top of the bytes that it prints.
 	renderCost = 64 << 10
 )
 
@@ -72,16 +77,16 @@ type Checker struct {
 type variant struct {
 	name   string
 	values *renderer.Values
-	// release is made when it is first needed.
+	// release is created on first use.
 	release *renderer.Release
-	// outputs keeps the renders without any edit, by the templates that were asked for.
+	// outputs caches the unedited renders, by their list of templates.
 	outputs map[string]output
 }
 
-// An output has the documents of each template that renders.
+// An output holds the documents of each template that rendered without an error.
 type output map[string][]*renderer.Document
 
-// NewChecker does no work until there is a fix to check.
+// NewChecker returns a Checker for the release in result. It does no work until Check is called.
 func NewChecker(result judge.Result) *Checker {
 	others := sync.OnceValue(func() (variants []*variant) {
 		if result.Checker.OtherValues == nil {
@@ -93,11 +98,12 @@ func NewChecker(result judge.Result) *Checker {
 		}
 		return variants
 	})
-	return &Checker{own: &variant{release: result.Release, outputs: map[string]output{}}, others: others, budget: budget}
+	own := &variant{release: result.Release, outputs: map[string]output{}}
+	return &Checker{own: own, others: others, budget: budget}
 }
 
-// Check returns the first side effect of a change to the release, or nil. An edit may be to a
-// template or to a values file. A change of the values themselves is tried only in this release.
+// Check returns the first side effect of a change, or nil. An edit to a template or a values file is tried under
+// every known set of values. A change that only replaces values is tried in this release alone.
 func (c *Checker) Check(change renderer.Change, intended Intended) *SideEffect {
 	if effect := c.checkVariant(c.own, change, intended); effect != nil || change.Edit == nil {
 		return effect
@@ -113,7 +119,7 @@ func (c *Checker) Check(change renderer.Change, intended Intended) *SideEffect {
 		if other.release == nil {
 			var err error
 			if other.release, err = rerender.WithValues(c.own.release, other.values); err != nil {
-				continue // Helm refuses these values, with or without the edit
+				continue // Helm rejects these values, with or without the edit
 			}
 		}
 		if effect := c.checkVariant(other, change, intended); effect != nil {
@@ -124,9 +130,9 @@ func (c *Checker) Check(change renderer.Change, intended Intended) *SideEffect {
 	return nil
 }
 
-// CheckManifest is Check for a document that no template makes.
+// CheckManifest is like [Checker.Check], for a document that does not come from a template.
 func CheckManifest(before *renderer.Document, after []*renderer.Document, intended Intended) *SideEffect {
-	// The items of a List share their text, so the other items are compared with their own copies.
+	// The items of a List share one text, so parse it again to get the unedited version of every item.
 	unedited, err := before.Redo(renderer.Change{})
 	if err != nil {
 		return &SideEffect{Unchecked: true}
@@ -148,7 +154,7 @@ func (c *Checker) checkVariant(v *variant, change renderer.Change, intended Inte
 		v.outputs[key] = before
 	}
 	if len(before) == 0 {
-		return nil // nothing renders under these values, so nothing can change its meaning
+		return nil // nothing renders under these values, so there is nothing to compare
 	}
 
 	edited := v.release
@@ -169,13 +175,17 @@ func (c *Checker) checkVariant(v *variant, change renderer.Change, intended Inte
 		unintended = append(unintended, Compare(before[name], after[name])...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(after)) {
-		if !inspect.Enables(v.release, name) { // the edit has switched its subchart on
+		if !inspect.Enables(v.release, name) { // the edit has enabled this template's subchart
 			unintended = append(unintended, Compare(nil, after[name])...)
 		}
 	}
 	unintended = slices.DeleteFunc(unintended, func(d Difference) bool { return isAcceptable(d, intended) })
 	if len(unintended) > 0 {
-		unintended = withoutRandom(unintended, before, c.render(v.release, renderer.Change{}, templates))
+		random := RandomFields{}
+		for name, documents := range c.render(v.release, renderer.Change{}, templates) {
+			random.Add(before[name], documents)
+		}
+		unintended = slices.DeleteFunc(unintended, func(d Difference) bool { return len(d.Path) > 0 && random.Has(d) })
 	}
 	if len(unintended) > 0 {
 		return &SideEffect{Difference: unintended[0]}
@@ -194,8 +204,8 @@ func (c *Checker) render(release *renderer.Release, change renderer.Change, temp
 	return rendered
 }
 
-// isAcceptable adds what no fix has to account for. A document that does not parse has no meaning
-// to lose, and Kubernetes reads null as an empty text.
+// isAcceptable reports whether a difference is intended or harmless. Any change to a document that did not parse
+// is harmless, and so is a change from null to "", which Kubernetes treats the same.
 func isAcceptable(d Difference, intended Intended) bool {
 	if d.Old != nil && d.Old.Broken() {
 		return true
@@ -203,17 +213,20 @@ func isAcceptable(d Difference, intended Intended) bool {
 	return len(d.Path) > 0 && d.Before == nil && d.After == "" || intended(d)
 }
 
-// withoutRandom leaves out the fields that also differ between two renders with no edit.
-func withoutRandom(differences []Difference, first, second output) []Difference {
-	type field struct {
-		document *renderer.Document
-		path     string
-	}
-	random := map[field]bool{}
-	for name, documents := range first {
-		for _, d := range Compare(documents, second[name]) {
-			random[field{d.Old, d.Path.String()}] = len(d.Path) > 0
-		}
-	}
-	return slices.DeleteFunc(differences, func(d Difference) bool { return random[field{d.Old, d.Path.String()}] })
+// RandomFields is the set of fields that differ between two renders of the same input.
+type RandomFields map[fieldID]bool
+
+type fieldID struct {
+	document *renderer.Document
+	path     string
 }
+
+// Add records the fields of first that differ in second.
+func (r RandomFields) Add(first, second []*renderer.Document) {
+	for _, d := range Compare(first, second) {
+		r[fieldID{d.Old, d.Path.String()}] = true
+	}
+}
+
+// Has reports whether d is a difference in a random field.
+func (r RandomFields) Has(d Difference) bool { return r[fieldID{d.Old, d.Path.String()}] }

@@ -29,9 +29,9 @@ func AsWritten(d Difference) bool {
 		return strings.EqualFold(before, after)
 	}
 	if !IsFileMode(d.Path) {
-		return before == after && !slices.ContainsFunc(spellings, func(spelling string) bool { return spelling != after })
+		return before == after && !slices.ContainsFunc(spellings, func(other string) bool { return other != after })
 	}
-	// People write a mode in octal, which YAML reads as such only after a zero.
+	// People write file modes in octal, but YAML reads a number as octal only if it starts with a zero.
 	return slices.ContainsFunc(append(spellings, before), func(written string) bool {
 		mode, err := strconv.ParseInt(strings.TrimPrefix(written, "0o"), 8, 64)
 		return err == nil && strconv.FormatInt(mode, 10) == after
@@ -51,7 +51,7 @@ func Unanchored(text string) string {
 	return text
 }
 
-// spellingsInValues returns how the values files spell the numbers and booleans that are printed in a field.
+// spellingsInValues returns the numbers and booleans printed in a field, as the values files spell them.
 func spellingsInValues(d *renderer.Document, path renderer.Path) (spellings []string) {
 	if !d.Rendered() {
 		return nil
@@ -78,19 +78,19 @@ func spellingsInValues(d *renderer.Document, path renderer.Path) (spellings []st
 	return spellings
 }
 
-// isSameScalar allows for the numbers of values being floats.
+// isSameScalar reports whether value equals field. Helm reads every number in a values file as a float.
 func isSameScalar(value, field any) bool {
 	number, isNumber := value.(float64)
 	return value == field || isNumber && field == any(int64(number))
 }
 
-// Respelt returns the intention of putting a value in quotes: wherever it was printed as YAML
-// had read it, its spelling now stands, with or without quotes.
+// Respelt returns the Intended function for quoting a value. The only intended difference is that the value's
+// original spelling, quoted or not, appears in a string where its parsed form did.
 func Respelt(value any, spelling string) Intended {
 	printed, _ := fieldpath.Text(value)
 	same := strings.NewReplacer(
 		`"`+spelling+`"`, printed, `'`+spelling+`'`, printed, spelling, printed,
-		fmt.Sprintf("%%!s(%T=%s)", value, printed), printed, // what printf "%s" makes of it
+		fmt.Sprintf("%%!s(%T=%s)", value, printed), printed, // how printf "%s" prints a non-string
 	)
 	return func(d Difference) bool {
 		before, wasText := d.Before.(string)

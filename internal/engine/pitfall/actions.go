@@ -8,18 +8,18 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// An action is the text between a pair of braces, or a piece of plain text in a define. It is
-// found without a parser, which would cost a clean chart a tenth more, and only serves to
-// pick suspects.
+// An action is the text between {{ and }}, or a piece of plain text inside a define. Actions are only used to pick
+// suspects, so they are found by searching the text: parsing would slow a clean chart by a tenth.
 type action struct {
 	text  string
 	plain bool
 	chart *chart
-	// file numbers the template, and define names the last helper that began in it.
+	// file is the number of the template file, and define names the last helper that started in it.
 	file   int
 	define string
 }
 
+// scanActions returns the actions in the templates of all enabled charts.
 func (r *review) scanActions() []action {
 	size := 0
 	for _, c := range r.Charts {
@@ -36,10 +36,12 @@ func (r *review) scanActions() []action {
 			for rest, define := t.Text, ""; rest != "" && c.Enabled; {
 				var plain, text string
 				plain, rest, _ = strings.Cut(rest, "{{")
-				if plain = strings.TrimSpace(plain); define != "" && plain != "" {
+				plain = strings.TrimSpace(plain)
+				if define != "" && plain != "" {
 					actions = append(actions, action{plain, true, c, file, define})
 				}
-				if rest = strings.TrimLeft(rest, "- "); strings.HasPrefix(rest, "/*") {
+				rest = strings.TrimLeft(rest, "- ")
+				if strings.HasPrefix(rest, "/*") {
 					_, rest, _ = strings.Cut(rest, "*/")
 					_, rest, _ = strings.Cut(rest, "}}")
 					continue
@@ -57,10 +59,11 @@ func (r *review) scanActions() []action {
 	return actions
 }
 
-// anyAction reports whether one has all of the words.
+// anyAction reports whether some action contains all of the words.
 func (r *review) anyAction(words ...string) bool {
 	return slices.ContainsFunc(r.actions(), func(a action) bool {
-		return !a.plain && !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(a.text, word) })
+		lacks := func(word string) bool { return !strings.Contains(a.text, word) }
+		return !a.plain && !slices.ContainsFunc(words, lacks)
 	})
 }
 
@@ -69,7 +72,7 @@ func (a action) isCondition() bool {
 	return !a.plain && (strings.HasPrefix(text, "if ") || strings.HasPrefix(text, "with "))
 }
 
-// chains yields what follows each .Values in the action, as in image.tag.
+// chains yields the dotted names that follow each .Values in the action, such as image.tag.
 func (a action) chains() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for rest, found := a.text, !a.plain; found; {
@@ -80,10 +83,12 @@ func (a action) chains() iter.Seq[string] {
 	}
 }
 
+// key returns the path that a chain has in the top chart's values.
 func (a action) key(chain string) path {
 	return a.chart.Prefix.Join(fieldpath.New(strings.Split(chain, ".")...))
 }
 
+// leadingChain returns the dotted names at the start of text.
 func leadingChain(text string) string {
 	for i := range len(text) {
 		if !isWordByte(text[i]) && text[i] != '.' {

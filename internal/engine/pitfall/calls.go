@@ -2,18 +2,17 @@ package pitfall
 
 import (
 	"slices"
-	texttemplate "text/template"
 
 	"helm-validate/internal/base/template/probe"
 	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
 )
 
-// A loss is a call in which a value came to nothing, or to the opposite.
+// A loss is a template call or condition that dropped a value, or read it as its opposite.
 type loss struct {
 	at   *probe.Point
 	kind lossKind
-	// detail is the key within a merged map, or in a text that fromYaml reads.
+	// detail is the affected key, within a merged map or within the text that fromYaml reads.
 	detail string
 }
 
@@ -23,18 +22,18 @@ const (
 	replacedZero lossKind = iota
 	falseText
 	unreadableYAML
-	surplusDocument
+	extraDocument
 	changedKey
 )
 
-// An observation is what the probes saw in one render.
+// An observation is what the probes in the templates recorded during one render.
 type observation struct {
-	losses []loss // each once, in order
+	losses []loss // without duplicates, in the order in which they happened
 	counts map[loss]int
 	calls  map[*probe.Point]int
 }
 
-// checkCalls finds what is lost inside the templates, and leaves no trace in their output.
+// checkCalls finds values that are lost inside the templates, which the output alone cannot show.
 func (r *review) checkCalls() {
 	zeros, texts := r.settings(r.suspects.zeros()), r.settings(r.suspects.falseTexts())
 	if len(zeros)+len(texts) == 0 && !r.suspects.falseHelper() && !r.suspectsFromYAML() {
@@ -46,28 +45,31 @@ func (r *review) checkCalls() {
 	r.reportFromYAML(seen)
 }
 
-// observe returns nothing of a release that does not render.
+// observe renders a release with probes. The observation is empty if the render fails.
 func (r *review) observe(release *renderer.Release) observation {
 	o := observation{counts: map[loss]int{}, calls: map[*probe.Point]int{}}
 	if !r.spend() {
 		return o
 	}
-	if _, err := rerender.Probe(release, &r.probes, func(at *probe.Point, arguments []any) any {
+	_, err := rerender.Probe(release, &r.probes, func(at *probe.Point, arguments []any) any {
 		o.calls[at]++
-		for _, l := range slices.Concat(replacedZeros(at, arguments), falseTexts(at, arguments), lostInYAML(at, arguments)) {
-			if o.counts[l]++; o.counts[l] == 1 {
+		losses := slices.Concat(replacedZeros(at, arguments), falseTexts(at, arguments), lostInYAML(at, arguments))
+		for _, l := range losses {
+			if o.counts[l] == 0 {
 				o.losses = append(o.losses, l)
 			}
+			o.counts[l]++
 		}
 		return arguments[len(arguments)-1]
-	}); err != nil {
+	})
+	if err != nil {
 		return observation{}
 	}
 	return o
 }
 
-// lossesOf returns those of a kind that a key is behind: with another value, the same call
-// is still made, and loses less.
+// lossesOf returns the losses of one kind that key causes. It sets key to other, and keeps each loss whose call
+// still happens but loses a value less often.
 func (r *review) lossesOf(seen observation, kind lossKind, key path, other any) []loss {
 	if r.budget < 0 {
 		return nil
@@ -84,10 +86,4 @@ func (r *review) lossesOf(seen observation, kind lossKind, key path, other any) 
 	return slices.DeleteFunc(losses, func(l loss) bool {
 		return then.calls[l.at] == 0 || seen.counts[l]-then.counts[l] <= max(seen.calls[l.at]-then.calls[l.at], 0)
 	})
-}
-
-// isSet is the truth of a value in a template.
-func isSet(value any) bool {
-	truth, _ := texttemplate.IsTrue(value)
-	return truth
 }

@@ -12,15 +12,17 @@ import (
 )
 
 var (
-	// rolling are the kinds that replace their pods when the pod template changes.
+	// rolling lists the kinds that replace their pods when the pod template changes.
 	rolling        = []string{"Deployment", "StatefulSet", "DaemonSet"}
 	podAnnotations = fieldpath.New("spec", "template", "metadata", "annotations")
-	digestOfNone   = fmt.Sprintf("%x", sha256.Sum256(nil))
+	emptyDigest    = fmt.Sprintf("%x", sha256.Sum256(nil))
 )
 
-// checkChecksums finds a checksum that is there to restart the pods, and cannot.
+// checkChecksums warns about a checksum annotation that is meant to restart pods but never will.
 func (r *review) checkChecksums() {
-	mayBeConstant := slices.ContainsFunc(r.actions(), func(a action) bool { return !a.plain && (hashesName(a.text) || hashesFile(a.text)) })
+	mayBeConstant := slices.ContainsFunc(r.actions(), func(a action) bool {
+		return !a.plain && (hashesName(a.text) || hashesFile(a.text))
+	})
 	for _, p := range r.output() {
 		if !slices.Contains(rolling, p.Head().Kind) {
 			continue
@@ -34,17 +36,20 @@ func (r *review) checkChecksums() {
 	}
 }
 
+// hasDigest reports whether text contains a run of hexadecimal digits as long as a SHA-1 digest.
 func hasDigest(text string) bool {
 	const shortest = 40
 	run := 0
 	for i := 0; i < len(text) && run < shortest; i++ {
-		if run++; !strings.ContainsRune("0123456789abcdef", rune(text[i])) {
+		run++
+		if !strings.ContainsRune("0123456789abcdef", rune(text[i])) {
 			run = 0
 		}
 	}
 	return run == shortest
 }
 
+// checkOuterChecksums warns about a checksum that is on the workload instead of its pod template.
 func (r *review) checkOuterChecksums(p printed) {
 	outer := fieldpath.New("metadata", "annotations")
 	annotations, _ := outer.Get(p.Object())
@@ -57,13 +62,15 @@ func (r *review) checkOuterChecksums(p printed) {
 		if origin := at.origin("", 0); origin.File != nil && hashes(origin.Text()) {
 			r.warn(warning{
 				rule: rule.IdleChecksum, field: at, origin: origin,
-				message: fmt.Sprintf("%s is on the %s and not on its pods, so a change restarts nothing", step.Key, p.Head().Kind),
-				hint:    "move it to " + podAnnotations.String(),
+				message: fmt.Sprintf("%s is on the %s and not on its pods, so a change restarts nothing",
+					step.Key, p.Head().Kind),
+				hint: "move it to " + podAnnotations.String(),
 			})
 		}
 	}
 }
 
+// checkConstantChecksums warns about a checksum whose input never changes.
 func (r *review) checkConstantChecksums(p printed) {
 	annotations, _ := podAnnotations.Get(p.Object())
 	for step, value := range fieldpath.Children(annotations) {
@@ -76,9 +83,10 @@ func (r *review) checkConstantChecksums(p printed) {
 		case w.origin.File == nil:
 			continue
 		case hashesName(w.origin.Text()):
-			w.message, w.hint = step.Key+" is the checksum of a template's name, so a change restarts nothing", "give the name to include first"
-		case hashesFile(w.origin.Text()) && value == digestOfNone:
-			w.message = step.Key + " is the checksum of nothing, since .Files has no such file, so a change restarts nothing"
+			w.message = step.Key + " is the checksum of a template's name, so a change restarts nothing"
+			w.hint = "pass the name to include, and hash its output"
+		case hashesFile(w.origin.Text()) && value == emptyDigest:
+			w.message = step.Key + " is the checksum of a file that .Files does not have, so a change restarts nothing"
 			w.hint = "check the file's name; a template is read with include"
 		default:
 			continue
@@ -88,11 +96,13 @@ func (r *review) checkConstantChecksums(p printed) {
 }
 
 func hashes(action string) bool {
-	return strings.Contains(action, "sha256sum") || strings.Contains(action, "sha1sum") || strings.Contains(action, "sha512sum")
+	return strings.Contains(action, "sha256sum") || strings.Contains(action, "sha1sum") ||
+		strings.Contains(action, "sha512sum")
 }
 
 func hashesName(action string) bool {
-	return strings.Contains(action, "BasePath") && hashes(action) && !strings.Contains(action, "include") && !strings.Contains(action, "Files")
+	return strings.Contains(action, "BasePath") && hashes(action) &&
+		!strings.Contains(action, "include") && !strings.Contains(action, "Files")
 }
 
 func hashesFile(action string) bool {

@@ -10,7 +10,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// checkConditions finds the switches of subcharts that Helm passes over without failing.
+// checkConditions warns about subchart conditions and tags that Helm silently ignores.
 func (r *review) checkConditions() {
 	for _, c := range r.Charts[1:] {
 		if !c.Parent.Enabled {
@@ -32,7 +32,8 @@ func (r *review) checkConditions() {
 	}
 }
 
-// checkSwitchTexts takes the keys in the order in which Helm looks for a boolean.
+// checkSwitchTexts warns about a subchart switch that is a string, because Helm only accepts booleans there. keys
+// must be in the order in which Helm reads them.
 func (r *review) checkSwitchTexts(c *chart, keys []path) {
 	ignored, state := "true", "off"
 	if c.Enabled {
@@ -44,16 +45,17 @@ func (r *review) checkSwitchTexts(c *chart, keys []path) {
 			return
 		case string:
 			if strings.EqualFold(value, ignored) {
-				r.warn(r.falseTextIn(r.Release.Setting(key),
-					fmt.Sprintf("%s is the text %q, which Helm passes over, so the subchart %s stays %s", key, ignored, c.Prefix.Field(), state)))
+				message := fmt.Sprintf("%s is the text %q, which Helm ignores, so the subchart %s stays %s",
+					key, ignored, c.Prefix.Field(), state)
+				r.warn(r.falseTextIn(r.Release.Setting(key), message))
 				return
 			}
 		}
 	}
 }
 
-// checkConditionSpelling looks for the switch that was meant, among those that charts declare.
-// If only the user has one like it, the slip is theirs.
+// checkConditionSpelling warns about a condition that is a typo of a boolean that a chart declares. A similar key
+// that only the user sets does not count, because the typo is then the user's.
 func (r *review) checkConditionSpelling(c *chart, keys []path) {
 	for _, key := range keys {
 		meant := slices.Clone(key)
@@ -74,7 +76,8 @@ func (r *review) checkConditionSpelling(c *chart, keys []path) {
 		written, respelt := chainOf(key[len(c.Parent.Prefix):]), chainOf(meant[len(c.Parent.Prefix):])
 		w := warning{
 			rule: rule.UnknownCondition, hint: "did you mean " + respelt + "?",
-			message: fmt.Sprintf("the condition %s is not in the values, so it cannot switch the subchart %s off", written, c.Prefix.Field()),
+			message: fmt.Sprintf("the condition %s is not in the values, so it cannot switch the subchart %s off",
+				written, c.Prefix.Field()),
 		}
 		for _, name := range []string{"Chart.yaml", "requirements.yaml"} {
 			if file := c.Parent.Files[name]; file != nil && strings.Contains(file.Text, c.Condition) {

@@ -12,11 +12,10 @@ import (
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/probe"
 	"helm-validate/internal/engine/meaning"
-	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
 )
 
-// suspectFalseTexts returns the keys that hold the text "false", and may be tested.
+// suspectFalseTexts returns the keys that hold the string "false" and may be used in a condition.
 func (r *review) suspectFalseTexts() []path {
 	keys := keysWhere(r.values, func(_ path, value any) bool { return isFalseText(value) })
 	inConditions := map[string]bool{}
@@ -33,10 +32,11 @@ func (r *review) suspectFalseTexts() []path {
 	})
 }
 
-// booleanFunctions give true or false, which an action prints as a word.
-var booleanFunctions = strings.Fields("not empty eq ne and or has hasKey contains hasPrefix hasSuffix gt ge lt le semverCompare kindIs typeIs")
+// booleanFunctions return a boolean, which an action prints as the string "true" or "false".
+var booleanFunctions = strings.Fields(
+	"not empty eq ne and or has hasKey contains hasPrefix hasSuffix gt ge lt le semverCompare kindIs typeIs")
 
-// mayBeFalse judges a pipeline of a helper by the function that makes its result.
+// mayBeFalse reports whether an action may print "false", judging by the last function of its pipeline.
 func (r *review) mayBeFalse(a action) bool {
 	text := a.text
 	for _, conversion := range []string{"| toString", "| toYaml", "| toJson", "| trim", "| lower"} {
@@ -61,11 +61,12 @@ func (r *review) mayBeFalse(a action) bool {
 	return strings.Contains(text, "false")
 }
 
-// suspectsHelper reports whether a helper that may print false is included in a condition.
+// suspectsHelper reports whether a condition includes a helper that may print "false".
 func (r *review) suspectsHelper() bool {
 	tested := r.testedHelpers()
-	var doubtful []string // variables
-	for _, passOn := range []bool{true, false} {
+	var doubtful []string // the variables that may hold false
+	// The first pass adds the helpers that the tested ones call. The second looks at what they all print.
+	for _, firstPass := range []bool{true, false} {
 		for _, a := range r.actions() {
 			if !tested[a.define] || a.isCondition() {
 				continue
@@ -73,7 +74,7 @@ func (r *review) suspectsHelper() bool {
 			isCall := strings.HasPrefix(a.text, "include ") || strings.HasPrefix(a.text, "template ")
 			variable, pipeline, assigns := strings.Cut(a.text, "= ")
 			switch {
-			case passOn:
+			case firstPass:
 				if isCall && firstQuoted(a.text) != "" {
 					tested[firstQuoted(a.text)] = true
 				}
@@ -82,7 +83,8 @@ func (r *review) suspectsHelper() bool {
 					return true
 				}
 			case assigns && strings.HasPrefix(variable, "$"):
-				if a.text = pipeline; r.mayBeFalse(a) {
+				a.text = pipeline
+				if r.mayBeFalse(a) {
 					doubtful = append(doubtful, a.define+strings.TrimRight(variable, " :"))
 				}
 			case r.mayBeFalse(a), slices.Contains(doubtful, a.define+a.text):
@@ -93,13 +95,14 @@ func (r *review) suspectsHelper() bool {
 	return false
 }
 
-// testedHelpers returns those whose output is a condition as it is, or in a variable.
+// testedHelpers returns the helpers whose output is used as a condition, directly or through a variable.
 func (r *review) testedHelpers() map[string]bool {
 	tested, variables := map[string]bool{}, map[string]string{}
 	for _, a := range r.actions() {
 		if !a.isCondition() {
 			if variable, call, declares := strings.Cut(a.text, " := "); declares {
-				if delete(variables, variable); strings.HasPrefix(strings.TrimPrefix(call, "("), "include ") {
+				delete(variables, variable)
+				if strings.HasPrefix(strings.TrimPrefix(call, "("), "include ") {
 					variables[variable] = firstQuoted(call)
 				}
 			}
@@ -120,11 +123,13 @@ func (r *review) testedHelpers() map[string]bool {
 	return tested
 }
 
-// isCompared takes the text of a condition before an operand, and from there on.
+// isCompared reports whether an operand is compared with something, rather than tested by itself. before is the
+// condition's text up to the operand, and rest is the remainder.
 func isCompared(before, rest string) bool {
 	operand, _, _ := strings.Cut(rest, ")")
 	before = strings.TrimRight(before, "( ")
-	return slices.ContainsFunc([]string{" eq", "(eq", " ne", "(ne", "empty", `"`}, func(end string) bool { return strings.HasSuffix(before, end) }) ||
+	endsWith := func(end string) bool { return strings.HasSuffix(before, end) }
+	return slices.ContainsFunc([]string{" eq", "(eq", " ne", "(ne", "empty", `"`}, endsWith) ||
 		strings.Contains(operand, "| eq") || strings.Contains(operand, "| ne")
 }
 
@@ -137,7 +142,8 @@ func falseTexts(at *probe.Point, arguments []any) []loss {
 
 var dot = regexp.MustCompile(`[\s{(]\.[\s})]`)
 
-// printsOperand recognises a test of whether there is something to print, or to compare.
+// printsOperand reports whether a branch uses the operand of its condition. The condition then only tests that
+// there is a value, so "false" is rightly true.
 func printsOperand(at *probe.Point) bool {
 	branch := gotemplate.Branch(at.Site.Node)
 	body := branch.List.String()
@@ -161,10 +167,11 @@ func (r *review) reportFalseTexts(seen observation, suspects []renderer.Setting)
 	ofValues := map[loss]bool{}
 	for _, setting := range suspects {
 		for _, l := range r.lossesOf(seen, falseText, setting.Key, false) {
-			if ofValues[l] = true; !r.matters(l.at) {
+			ofValues[l] = true
+			if !r.matters(l.at) {
 				continue
 			}
-			w := r.falseTextIn(setting, fmt.Sprintf(`%s is the text "false", which a condition takes for true`, setting.Key))
+			w := r.falseTextIn(setting, setting.Key.String()+` is the text "false", which a condition treats as true`)
 			w.origin = r.originOf(l.at.Site)
 			r.warn(w)
 		}
@@ -176,25 +183,27 @@ func (r *review) reportFalseTexts(seen observation, suspects []renderer.Setting)
 		if helper := includedBy(l.at); helper != "" && r.matters(l.at) {
 			r.warn(warning{
 				rule: rule.TextAsCondition, origin: r.originOf(l.at.Site),
-				message: fmt.Sprintf(`the helper %s prints the text "false", which this condition takes for true`, helper),
-				hint:    fmt.Sprintf(`compare it, as in eq (include %q .) "true", or let the helper print nothing`, helper),
+				message: "the helper " + helper + ` prints the text "false", which this condition treats as true`,
+				hint:    `compare it, as in eq (include "` + helper + `" .) "true", or let the helper print nothing`,
 			})
 		}
 	}
 }
 
-// falseTextIn blames a value, and offers to make a boolean of it.
+// falseTextIn returns a warning about a string that should be a boolean, with a fix if one is safe.
 func (r *review) falseTextIn(setting renderer.Setting, message string) warning {
 	word := strings.ToLower(strings.TrimSpace(fmt.Sprint(r.value(setting.Key))))
-	w := warning{rule: rule.TextAsCondition, setting: setting, message: message, hint: "write " + word + " without quotes", evident: true}
+	w := warning{rule: rule.TextAsCondition, setting: setting, message: message, evident: true}
+	w.hint = "write " + word + " without quotes"
 	if setting.Flag != "" {
-		w.hint = "give it with --set, which makes a boolean of it"
+		w.hint = "pass it with --set, which makes it a boolean"
 		return w
 	}
-	if setting.Value.File == nil || len(setting.Value.Text()) != len(word)+len(`""`) || !r.sound(r.try(setting.Key, word == "true")) {
+	isQuotedWord := setting.Value.File != nil && len(setting.Value.Text()) == len(word)+len(`""`)
+	if !isQuotedWord || !r.isNoWorse(r.try(setting.Key, word == "true")) {
 		return w
 	}
-	// What the condition decides is meant to change. A field that takes the text must keep it.
+	// Whatever the condition controls is meant to change, but a field that holds the string must stay a string.
 	keepsTexts := func(d meaning.Difference) bool { return d.Before != word || d.After != (word == "true") }
 	edit := renderer.Edit{Place: setting.Value, NewText: word}
 	switch effect := r.meaning.Check(renderer.Change{Edit: &edit}, keepsTexts); {
@@ -206,7 +215,7 @@ func (r *review) falseTextIn(setting renderer.Setting, message string) warning {
 	return w
 }
 
-// includedBy returns the helper whose output an operand is, itself or as a variable, or "".
+// includedBy returns the helper whose output a condition tests, directly or through a variable, or "".
 func includedBy(at *probe.Point) string {
 	operand := at.Arguments[0]
 	if strings.HasPrefix(operand, "$") {
@@ -219,16 +228,8 @@ func includedBy(at *probe.Point) string {
 	return firstQuoted(operand)
 }
 
-// matters reports whether the output would differ if a condition took "false" for false.
+// matters reports whether the output would differ if the condition treated "false" as false.
 func (r *review) matters(condition *probe.Point) bool {
-	if !r.spend() || r.control() == nil {
-		return false
-	}
-	documents, err := rerender.Probe(r.Release, &r.probes, func(at *probe.Point, arguments []any) any {
-		if last := arguments[len(arguments)-1]; at != condition || !isFalseText(last) {
-			return last
-		}
-		return ""
-	})
-	return err == nil && len(r.changesIn(append(r.Release.CRDs(), documents...))) > 0
+	testsFalse := func(arguments []any) bool { return isFalseText(arguments[len(arguments)-1]) }
+	return len(r.tryBlank(condition, testsFalse)) > 0
 }

@@ -12,7 +12,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// A valuesFile is the user's, or a chart's own.
+// A valuesFile is a values file of the user or of a chart.
 type valuesFile struct {
 	*renderer.File
 	*yamldoc.Tree
@@ -20,7 +20,7 @@ type valuesFile struct {
 	setter renderer.Setter
 }
 
-// checkValuesFiles finds what is lost as a file is read, and so only its text shows.
+// checkValuesFiles finds what is lost when a values file is parsed, which only the file's text can show.
 func (r *review) checkValuesFiles() {
 	var files []valuesFile
 	for _, c := range r.Charts {
@@ -38,7 +38,8 @@ func (r *review) checkValuesFiles() {
 			continue
 		}
 		var err error
-		if file.Tree, err = yamldoc.Parse(file.Text); err == nil { // else it has several documents
+		file.Tree, err = yamldoc.Parse(file.Text)
+		if err == nil { // a file with several documents gives an error, and is skipped
 			entries := file.Written()
 			r.checkDuplicates(file, entries)
 			r.checkSpellings(file, entries)
@@ -53,21 +54,26 @@ func setterOf(c *chart) renderer.Setter {
 	return renderer.Subchart
 }
 
-// isWorthParsing looks through the lines for a key that repeats, or a word that YAML may change.
+// isWorthParsing reports whether a quick scan of the lines finds a repeated key, or a word that YAML may change.
 func (r *review) isWorthParsing(text string) bool {
 	type level struct{ column, firstKey int }
 	var levels []level
-	var keys []string // of all the maps that are open
-	textBelow := -1
+	var keys []string // the keys of all enclosing maps
+	textBelow := -1   // the indent of the key that opened the current block scalar
 	for _, line := range yamldoc.ContentLines(text) {
 		if textBelow >= 0 && line.Indent > textBelow {
 			continue
 		}
-		if textBelow = -1; line.OpensText() {
+		textBelow = -1
+		if line.OpensText() {
 			textBelow = line.Indent
 		}
-		for len(levels) > 0 && (levels[len(levels)-1].column > line.KeyColumn || line.IsItem() && levels[len(levels)-1].column > line.Indent) {
-			keys, levels = keys[:levels[len(levels)-1].firstKey], levels[:len(levels)-1]
+		for len(levels) > 0 {
+			last := levels[len(levels)-1]
+			if last.column <= line.KeyColumn && (!line.IsItem() || last.column <= line.Indent) {
+				break
+			}
+			keys, levels = keys[:last.firstKey], levels[:len(levels)-1]
 		}
 		if len(levels) == 0 || levels[len(levels)-1].column < line.KeyColumn {
 			levels = append(levels, level{line.KeyColumn, len(keys)})
@@ -75,20 +81,22 @@ func (r *review) isWorthParsing(text string) bool {
 		content, _, _ := strings.Cut(line.Text[line.KeyColumn:], " #")
 		key, value, isPair := strings.Cut(content, ":")
 		siblings := keys[levels[len(levels)-1].firstKey:]
-		const mostCompared = 500 // beyond which parsing is the cheaper way
-		if name := strings.Trim(key, `"' `); isPair && (len(siblings) > mostCompared || slices.Contains(siblings, name)) {
+		const maxCompared = 500 // with more keys than this, parsing is cheaper
+		name := strings.Trim(key, `"' `)
+		if isPair && (len(siblings) > maxCompared || slices.Contains(siblings, name)) {
 			return true
 		} else if isPair {
 			keys = append(keys, name)
 		}
-		if r.mayChange(key) || r.mayChange(strings.TrimSpace(value)) || r.isDoubtfulFlow(content, strings.TrimSpace(value)) {
+		value = strings.TrimSpace(value)
+		if r.mayChange(key) || r.mayChange(value) || r.isDoubtfulFlow(content, value) {
 			return true
 		}
 	}
 	return false
 }
 
-// isDoubtfulFlow looks into a line such as a: [1.10] or a: {b: 1, b: 2}, or one with an anchor.
+// isDoubtfulFlow is isWorthParsing for a line in flow style or with an anchor, such as a: [1.10].
 func (r *review) isDoubtfulFlow(content, value string) bool {
 	opens := func(text string) bool { return text != "" && strings.ContainsAny(text[:1], "{[&") }
 	if !opens(content) && !opens(value) && !strings.HasSuffix(content, ",") || value == "{}" || value == "[]" {
@@ -98,6 +106,7 @@ func (r *review) isDoubtfulFlow(content, value string) bool {
 	return strings.Count(content, ": ") > 2 || slices.ContainsFunc(words, r.mayChange)
 }
 
+// checkDuplicates warns about a repeated key that discards what its earlier occurrence sets.
 func (r *review) checkDuplicates(file valuesFile, entries []yamldoc.RawEntry) {
 	earlier := map[string]yamldoc.RawEntry{}
 	var repeated path
@@ -106,7 +115,8 @@ func (r *review) checkDuplicates(file valuesFile, entries []yamldoc.RawEntry) {
 			continue
 		}
 		first, seen := earlier[entry.Path.String()]
-		if earlier[entry.Path.String()] = entry; !seen {
+		earlier[entry.Path.String()] = entry
+		if !seen {
 			continue
 		}
 		repeated = entry.Path
@@ -118,12 +128,12 @@ func (r *review) checkDuplicates(file valuesFile, entries []yamldoc.RawEntry) {
 		r.warn(warning{
 			rule: rule.DuplicateValue, setting: setting,
 			message: fmt.Sprintf("%s is given twice, and what line %d sets is lost", setting.Key, line),
-			hint:    "Helm keeps only the last; join the two into one",
+			hint:    "Helm keeps only the last; merge the two into one",
 		})
 	}
 }
 
-// isKept reports whether the later value has all that the earlier one sets.
+// isKept reports whether the later value contains everything that the earlier one sets.
 func isKept(earlier, later any) bool {
 	fields, isMap := earlier.(map[string]any)
 	for name, value := range fields {
@@ -131,10 +141,12 @@ func isKept(earlier, later any) bool {
 			return false
 		}
 	}
-	return isMap || earlier == nil || earlier == "" || reflect.DeepEqual(earlier, []any{}) || reflect.DeepEqual(earlier, later)
+	isEmpty := earlier == nil || earlier == "" || reflect.DeepEqual(earlier, []any{})
+	return isMap || isEmpty || reflect.DeepEqual(earlier, later)
 }
 
-// setting places the key of an entry.
+// setting returns the setting for an entry of the file.
 func (f valuesFile) setting(entry yamldoc.RawEntry) renderer.Setting {
-	return renderer.Setting{Key: f.prefix.Join(entry.Path), Setter: f.setter, Name: renderer.Place{File: f.File, Start: entry.Key.Start, End: entry.Key.End}}
+	name := renderer.Place{File: f.File, Start: entry.Key.Start, End: entry.Key.End}
+	return renderer.Setting{Key: f.prefix.Join(entry.Path), Setter: f.setter, Name: name}
 }

@@ -10,20 +10,19 @@ import (
 	"helm-validate/internal/base/template/probe"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/judge"
-	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
 )
 
-// yamlErrors start what fromYaml returns in place of a text that it cannot read.
+// yamlErrors lists the starts of the error messages that fromYaml returns for text that it cannot parse.
 var yamlErrors = []string{"error converting YAML to JSON", "error unmarshaling JSON"}
 
-// suspectsFromYAML reports whether the output has an error or a boolean for a key, or a text
-// that fromYaml may get has a second document.
+// suspectsFromYAML reports whether fromYaml may have lost something: the output has its error message or a boolean
+// key, or one of its possible inputs has a second document.
 func (r *review) suspectsFromYAML() bool {
 	if !r.anyAction("fromYaml") {
 		return false
 	}
-	if slices.ContainsFunc(yamlErrors, r.shows) || r.showsBooleanKey() {
+	if slices.ContainsFunc(yamlErrors, r.outputHas) || r.outputHasBooleanKey() {
 		return true
 	}
 	for _, a := range r.actions() {
@@ -33,7 +32,7 @@ func (r *review) suspectsFromYAML() bool {
 	}
 	for _, c := range r.Charts {
 		for name, file := range c.Files {
-			if !strings.HasPrefix(name, "templates/") && r.isNamedForYAML(name) && strings.Contains(file.Text, "\n---") {
+			if r.isNamedForYAML(name) && strings.Contains(file.Text, "\n---") {
 				return true
 			}
 		}
@@ -50,14 +49,16 @@ func (r *review) suspectsFromYAML() bool {
 // isNamedForYAML reports whether a file of the chart may be read with .Files and fromYaml.
 func (r *review) isNamedForYAML(name string) bool {
 	isYAML := strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")
-	return isYAML && name != "values.yaml" && name != "Chart.yaml" && !strings.HasPrefix(name, "crds/") && r.anyAction("fromYaml", "Files")
+	isSpecial := name == "values.yaml" || name == "Chart.yaml" ||
+		strings.HasPrefix(name, "crds/") || strings.HasPrefix(name, "templates/")
+	return isYAML && !isSpecial && r.anyAction("fromYaml", "Files")
 }
 
-func (r *review) showsBooleanKey() bool {
-	return slices.ContainsFunc([]string{`"true":`, `"false":`, `"true\":`, `"false\":`}, r.shows)
+func (r *review) outputHasBooleanKey() bool {
+	return slices.ContainsFunc([]string{`"true":`, `"false":`, `"true\":`, `"false\":`}, r.outputHas)
 }
 
-// lostInYAML reads what fromYaml is given, to see what that will lose.
+// lostInYAML parses the argument of a call of fromYaml, and returns what the call will lose.
 func lostInYAML(at *probe.Point, arguments []any) (losses []loss) {
 	text, isText := arguments[0].(string)
 	if !isText || !strings.HasPrefix(at.Function, "fromYaml") {
@@ -72,7 +73,7 @@ func lostInYAML(at *probe.Point, arguments []any) (losses []loss) {
 	if len(documents) == 0 {
 		return nil
 	} else if len(documents) > 1 {
-		losses = append(losses, loss{at: at, kind: surplusDocument})
+		losses = append(losses, loss{at: at, kind: extraDocument})
 	}
 	tree, err := yamldoc.Parse(documents[0])
 	var value any
@@ -81,7 +82,8 @@ func lostInYAML(at *probe.Point, arguments []any) (losses []loss) {
 	}
 	_, isMap := value.(map[string]any)
 	_, isList := value.([]any)
-	if fits := value == nil || isMap && at.Function == "fromYaml" || isList && at.Function != "fromYaml"; err != nil || !fits {
+	fits := value == nil || isMap && at.Function == "fromYaml" || isList && at.Function != "fromYaml"
+	if err != nil || !fits {
 		return []loss{{at: at, kind: unreadableYAML}}
 	}
 	for _, entry := range tree.Written() {
@@ -94,7 +96,7 @@ func lostInYAML(at *probe.Point, arguments []any) (losses []loss) {
 
 func (r *review) reportFromYAML(seen observation) {
 	for _, l := range seen.losses {
-		if l.kind != surplusDocument && l.kind != unreadableYAML && l.kind != changedKey {
+		if l.kind != extraDocument && l.kind != unreadableYAML && l.kind != changedKey {
 			continue
 		}
 		w, text := warning{rule: rule.FromYAML, origin: r.originOf(l.at.Site)}, "this text"
@@ -102,14 +104,15 @@ func (r *review) reportFromYAML(seen observation) {
 			w.setting, text = r.Release.Setting(key), key.String()
 		}
 		switch {
-		case l.kind == surplusDocument:
-			w.message = fmt.Sprintf("%s reads only the first document of %s, and the others are lost", l.at.Function, text)
+		case l.kind == extraDocument:
+			w.message = l.at.Function + " reads only the first document of " + text + ", and the others are lost"
 			w.hint = "split the text at --- first, or print it without fromYaml"
-		case l.kind == unreadableYAML && r.shipsError(l.at):
-			w.message = fmt.Sprintf("%s cannot read %s as YAML, and its error is installed as data", l.at.Function, text)
+		case l.kind == unreadableYAML && r.installsError(l.at):
+			w.message = l.at.Function + " cannot read " + text + " as YAML, and its error is installed as data"
 			w.hint = "print the text without fromYaml to see where it breaks"
-		case l.kind == changedKey && r.showsBooleanKey():
-			w.rule, w.message, w.hint = rule.ChangedSpelling, fmt.Sprintf("in %s, %s reads the key %s", text, l.at.Function, l.detail), "put the key in quotes"
+		case l.kind == changedKey && r.outputHasBooleanKey():
+			w.rule, w.hint = rule.ChangedSpelling, "put the key in quotes"
+			w.message = fmt.Sprintf("in %s, %s reads the key %s", text, l.at.Function, l.detail)
 		default:
 			continue
 		}
@@ -117,31 +120,26 @@ func (r *review) reportFromYAML(seen observation) {
 	}
 }
 
-// onlyKeyOf returns the key that a call's argument names, if it names just one, and that holds a text.
+// onlyKeyOf returns the key that a call's argument reads, or nil unless there is exactly one and it is a string.
 func (r *review) onlyKeyOf(at *probe.Point) path {
 	owner := slices.IndexFunc(r.Charts, func(c *chart) bool { return slices.Contains(c.Templates, at.Site.Template) })
 	argument := action{text: at.Arguments[0], chart: r.Charts[owner]}
-	if chains := slices.Collect(argument.chains()); len(chains) == 1 && fieldpath.As[string](r.value(argument.key(chains[0]))) != "" {
+	chains := slices.Collect(argument.chains())
+	if len(chains) == 1 && fieldpath.As[string](r.value(argument.key(chains[0]))) != "" {
 		return argument.key(chains[0])
 	}
 	return nil
 }
 
-// shipsError tells an error that is installed from one that the template tests for, or drops:
-// with nothing to read in place of the broken text, the output has fewer.
-func (r *review) shipsError(call *probe.Point) bool {
-	if !r.spend() || r.control() == nil {
-		return false
-	}
-	documents, err := rerender.Probe(r.Release, &r.probes, func(at *probe.Point, arguments []any) any {
-		if at == call && slices.Contains(lostInYAML(at, arguments), loss{at: at, kind: unreadableYAML}) {
-			return ""
-		}
-		return arguments[len(arguments)-1]
+// installsError reports whether fromYaml's error message ends up in an installed object, rather than being tested
+// for or dropped. It replaces the broken input with "" and looks whether the message disappears.
+func (r *review) installsError(call *probe.Point) bool {
+	changes := r.tryBlank(call, func(arguments []any) bool {
+		return slices.Contains(lostInYAML(call, arguments), loss{at: call, kind: unreadableYAML})
 	})
-	return err == nil && slices.ContainsFunc(r.changesIn(append(r.Release.CRDs(), documents...)), func(c change) bool {
-		hasError := slices.ContainsFunc(yamlErrors, func(start string) bool { return strings.Contains(fmt.Sprint(c.before), start) })
-		return hasError && !r.isInvalid(c.document)
+	return slices.ContainsFunc(changes, func(c change) bool {
+		isShown := func(start string) bool { return strings.Contains(fmt.Sprint(c.before), start) }
+		return slices.ContainsFunc(yamlErrors, isShown) && !r.isInvalid(c.document)
 	})
 }
 

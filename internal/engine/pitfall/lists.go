@@ -9,17 +9,18 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/chartindex"
 )
 
-// additive matches the lists to which each file is apt to bring entries of its own.
+// additive matches the names of lists to which each values file usually means to add entries.
 var additive = regexp.MustCompile(`(?i)^extra|^additional|(env|envs|envvars|volumes|volumemounts|containers|sidecars)$`)
 
-// checkLists finds a list that was given as if Helm merged lists, as it does maps. To replace
-// a list is common, so it takes a sign that more was meant.
+// checkLists warns about a list that was set as if Helm merged lists the way it merges maps. Replacing a list on
+// purpose is common, so each warning needs evidence that the user meant to add to it.
 func (r *review) checkLists() {
 	for _, key := range keysWhere(r.Given, func(key path, value any) bool {
-		return len(fieldpath.As[[]any](value)) > 0 && !slices.ContainsFunc(key, func(step fieldpath.Step) bool { return step.InList })
+		return len(fieldpath.As[[]any](value)) > 0 && !isInList(key)
 	}) {
 		var setters []chartindex.Layer
 		for _, l := range r.Layers {
@@ -40,12 +41,16 @@ func (r *review) checkLists() {
 	}
 }
 
+func isInList(key path) bool {
+	return slices.ContainsFunc(key, func(step fieldpath.Step) bool { return step.InList })
+}
+
 func listAt(key path, values map[string]any) []any {
 	value, _ := key.Get(values)
 	return fieldpath.As[[]any](value)
 }
 
-// isRead reports whether templates name a key, or pass on one above it as a whole.
+// isRead reports whether a template names key, or prints one of its ancestors whole.
 func (r *review) isRead(key path) bool {
 	for depth := range key {
 		if slices.ContainsFunc(r.mentionsOf(key[:depth]), (*flow.Key).PrintedWhole) {
@@ -55,13 +60,15 @@ func (r *review) isRead(key path) bool {
 	return len(r.mentionsOf(key)) > 0
 }
 
+// checkLaterFile warns if the list in the later file drops needed fields, or all entries, of the earlier one.
 func (r *review) checkLaterFile(key path, earlier, later chartindex.Layer) {
 	byName := map[string]int{}
 	list := listAt(key, r.Given)
 	for i, item := range list {
 		byName[fieldpath.As[string](item, "name")] = i
 	}
-	w := warning{rule: rule.ReplacedList, setting: r.Release.Setting(key), hint: "Helm does not merge lists; give the whole list in " + later.File.Path}
+	w := warning{rule: rule.ReplacedList, setting: r.Release.Setting(key)}
+	w.hint = "Helm does not merge lists; give the whole list in " + later.File.Path
 	old, lost := listAt(key, earlier.Values), 0
 	for _, item := range old {
 		name := fieldpath.As[string](item, "name")
@@ -71,7 +78,8 @@ func (r *review) checkLaterFile(key path, earlier, later chartindex.Layer) {
 		} else if !kept {
 			lost++
 		} else if missing := r.neededFields(key.Item(i), item, list[i]); missing != nil {
-			w.message = fmt.Sprintf("%s replaces the list in %s, so %s loses its %s", key, earlier.File.Path, key.Item(i), strings.Join(missing, " and "))
+			w.message = fmt.Sprintf("%s replaces the list in %s, so %s loses its %s",
+				key, earlier.File.Path, key.Item(i), strings.Join(missing, " and "))
 			r.warn(w)
 			return
 		}
@@ -82,10 +90,12 @@ func (r *review) checkLaterFile(key path, earlier, later chartindex.Layer) {
 	}
 }
 
-// neededFields returns those that an item has lost, and that a template prints with no test or default.
+// neededFields returns the fields that an item has lost and that a template prints without a test or a default.
 func (r *review) neededFields(key path, before, after any) (missing []string) {
 	for _, name := range lostFields(before, after) {
-		if field := key.Child(name); slices.ContainsFunc(r.mentionsOf(field), (*flow.Key).PrintedWhole) && !r.hasRole(field, flow.Tested|flow.Replaceable) {
+		field := key.Child(name)
+		isPrinted := slices.ContainsFunc(r.mentionsOf(field), (*flow.Key).PrintedWhole)
+		if isPrinted && !r.hasRole(field, flow.Tested|flow.Replaceable) {
 			missing = append(missing, name)
 		}
 	}
@@ -94,26 +104,28 @@ func (r *review) neededFields(key path, before, after any) (missing []string) {
 
 func lostFields(before, after any) (lost []string) {
 	for step, value := range fieldpath.Children(before) {
-		if _, kept := (path{step}).Get(after); !kept && !step.InList && isSet(value) {
+		if _, kept := (path{step}).Get(after); !kept && !step.InList && gotemplate.IsTrue(value) {
 			lost = append(lost, step.Key)
 		}
 	}
 	return lost
 }
 
-// checkIndexedFlag looks at a list that only flags such as --set a[1].b=c have made.
+// checkIndexedFlag checks a list that is set only by flags such as --set a[1].b=c.
 func (r *review) checkIndexedFlag(key path) {
 	list := listAt(key, r.Given)
 	declared, _ := r.declared(key)
 	defaults := fieldpath.As[[]any](declared)
-	w := warning{rule: rule.ReplacedList, setting: r.Release.Setting(key), hint: "give the whole list, in a values file or with --set-json"}
+	w := warning{rule: rule.ReplacedList, setting: r.Release.Setting(key)}
+	w.hint = "give the whole list, in a values file or with --set-json"
 	for i, item := range list {
 		if item == nil {
-			w.message = fmt.Sprintf("--set makes %s anew, and leaves %s null", key, key.Item(i))
+			w.message = fmt.Sprintf("--set replaces the whole of %s, and leaves %s null", key, key.Item(i))
 		} else if i < len(defaults) && fieldpath.As[any](item, "name") == nil && lostFields(item, defaults[i]) == nil {
-			// An item with a name or with fields of its own is another item, not a change to this one.
+			// An item with a name or with new fields is a different item, not a change to the default one.
 			if lost := lostFields(defaults[i], item); lost != nil {
-				w.message = fmt.Sprintf("--set replaces the chart's %s, so %s loses its %s", key, key.Item(i), strings.Join(lost, " and "))
+				w.message = fmt.Sprintf("--set replaces the chart's %s, so %s loses its %s",
+					key, key.Item(i), strings.Join(lost, " and "))
 			}
 		}
 		if w.message != "" {

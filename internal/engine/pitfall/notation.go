@@ -13,62 +13,58 @@ import (
 	"helm-validate/renderer"
 )
 
-// checkLargeNumbers finds a whole number that Go prints with an exponent.
+// checkLargeNumbers warns about a large number that Go prints with an exponent, such as 1e+06.
 func (r *review) checkLargeNumbers() {
-	if !r.shows("e+") {
+	if !r.outputHas("e+") {
 		return
 	}
 	for _, setting := range r.settings(keysWhere(r.values, func(_ path, value any) bool {
 		number, isFloat := value.(float64)
-		return isFloat && math.Abs(number) >= 1e6 && r.shows(fmt.Sprint(number))
+		return isFloat && math.Abs(number) >= 1e6 && r.outputHas(fmt.Sprint(number))
 	})) {
 		number := fieldpath.As[float64](r.value(setting.Key))
 		printed, spelling := fmt.Sprint(number), strconv.FormatFloat(number, 'f', -1, 64)
 		if setting.Value.File != nil {
 			written := setting.Value.Text()
 			if strings.Trim(written, "-0123456789") == "" {
-				spelling = written // which may have more digits than a float keeps
+				spelling = written // the file may have more digits than a float keeps
 			} else if written == printed {
 				continue
 			}
 		}
-		if slices.ContainsFunc(r.warnings, func(f finding.Finding) bool { return f.Value.Key == setting.Key.String() }) {
-			continue // its spelling is lost as well
+		isSameKey := func(f finding.Finding) bool { return f.Value.Key == setting.Key.String() }
+		if slices.ContainsFunc(r.warnings, isSameKey) {
+			continue // checkSpellings has already warned about this value
 		}
-		found := r.respell(setting, spelling, printed, func(c change, _ bool) bool { return !isQuantity(c.path, fieldpath.As[string](c.before)) })
-		w := warning{
-			rule: rule.FloatNotation, setting: setting, fix: found.fix, evident: true,
-			hint:    "put the value in quotes, or print it with | int64",
-			message: fmt.Sprintf("%s is installed as %s, since Helm reads large numbers in values as floats", setting.Key, printed),
-		}
+		found := r.respell(setting, spelling, printed, func(c change, _ bool) bool {
+			return !isQuantity(c.path, fieldpath.As[string](c.before))
+		})
+		w := warning{rule: rule.FloatNotation, setting: setting}
+		w.hint = "put the value in quotes, or print it with | int64"
 		if found.warning != "" {
 			w.hint = "print it with | int64"
 		}
+		form := "as " + printed
 		if found.private {
-			w.message = fmt.Sprintf("%s is installed with an exponent, since Helm reads large numbers in values as floats", setting.Key)
+			form = "with an exponent"
 		}
-		for i := range found.fields {
-			w.field, w.origin = found.fields[i], found.origins[i]
-			r.warn(w)
-		}
+		w.message = fmt.Sprintf("%s is installed %s, since Helm reads large numbers in values as floats",
+			setting.Key, form)
+		r.warnOfRespelling(w, found)
 	}
 }
 
-// withoutWrittenExponents drops the validator's warnings of exponents that someone wrote so,
-// in a template or in a text of the values. The validator only sees the output.
+// withoutWrittenExponents drops the validator's warnings about exponents that are written that way in a template
+// or in the values. The validator cannot tell, because it only sees the output.
 func (r *review) withoutWrittenExponents(findings []finding.Finding) []finding.Finding {
-	type field struct {
-		resource finding.Resource
-		path     string
-	}
-	written := map[field]bool{}
+	written := map[reportedField]bool{}
 	for _, p := range r.Problems {
 		if p.Rule == rule.FloatNotation && p.Document.Rendered() {
-			written[field{r.Resource(p.Document), p.Path.String()}] = r.exponentsAreWritten(p.Document, p.Path)
+			written[reportedField{r.Resource(p.Document), p.Path.String()}] = r.exponentsAreWritten(p.Document, p.Path)
 		}
 	}
 	return slices.DeleteFunc(findings, func(f finding.Finding) bool {
-		return f.Rule == rule.FloatNotation && written[field{f.Resource, f.Path}]
+		return f.Rule == rule.FloatNotation && written[reportedField{f.Resource, f.Path}]
 	})
 }
 
@@ -93,29 +89,29 @@ func (r *review) exponentsAreWritten(d *renderer.Document, at path) bool {
 }
 
 func (r *review) isWrittenInInputs(traced *renderer.Document, offset int, exponent string) bool {
-	return slices.ContainsFunc(traced.Inputs(renderer.Span{Start: offset, End: offset + 1}), func(input renderer.Input) bool {
-		value := r.value(input.Key)
-		if place := r.Release.Setting(input.Key).Value; place.File != nil && strings.Contains(place.Text(), exponent) {
-			return true
-		}
-		return len(keysWhere(value, func(_ path, value any) bool { return strings.Contains(fieldpath.As[string](value), exponent) })) > 0
+	inputs := traced.Inputs(renderer.Span{Start: offset, End: offset + 1})
+	hasExponent := func(_ path, value any) bool { return strings.Contains(fieldpath.As[string](value), exponent) }
+	return slices.ContainsFunc(inputs, func(input renderer.Input) bool {
+		place := r.Release.Setting(input.Key).Value
+		isWritten := place.File != nil && strings.Contains(place.Text(), exponent)
+		return isWritten || len(keysWhere(r.value(input.Key), hasExponent)) > 0
 	})
 }
 
-// marker is a text that no chart has.
+// marker is a string that no chart contains. Trials put it in a value to see where that value is printed.
 const marker = "helm-validate-marker"
 
-// checkPrintedCollections finds a list or a map that is printed in Go's notation, as [a b].
+// checkPrintedCollections warns about a list or a map that is printed in Go's notation, such as [a b].
 func (r *review) checkPrintedCollections() {
-	showsMap := r.shows("map[")
+	hasPrintedMap := r.outputHas("map[")
 	var outer path
 	for _, setting := range r.settings(keysWhere(r.values, func(key path, value any) bool {
 		list, fields := fieldpath.As[[]any](value), fieldpath.As[map[string]any](value)
-		if len(list) > 1 && !showsMap {
+		if len(list) > 1 && !hasPrintedMap {
 			first, isScalar := fieldpath.Text(list[0])
-			return isScalar && r.shows("["+first+" ") && r.shows(fmt.Sprint(list))
+			return isScalar && r.outputHas("["+first+" ") && r.outputHas(fmt.Sprint(list))
 		}
-		return showsMap && len(key) > 0 && (len(fields) > 0 || len(list) > 1) && r.shows(fmt.Sprint(value))
+		return hasPrintedMap && len(key) > 0 && (len(fields) > 0 || len(list) > 1) && r.outputHas(fmt.Sprint(value))
 	})) {
 		if outer != nil && setting.Key.Within(outer) {
 			continue
@@ -131,12 +127,13 @@ func (r *review) checkPrintedCollections() {
 			}
 			outer = setting.Key
 			w := warning{
-				rule: rule.GoSyntax, setting: setting, field: c.field, origin: c.origin(fmt.Sprint(value), 0), templateAtFault: true,
+				rule: rule.GoSyntax, setting: setting, templateAtFault: true,
+				field: c.field, origin: c.origin(fmt.Sprint(value), 0),
 				message: fmt.Sprintf("the %s %s is printed as one word, in Go's notation", kind, setting.Key),
 				hint:    "print it with toJson or toYaml",
 			}
 			if _, takesText := r.declaredFor(setting).(string); takesText {
-				w.templateAtFault, w.hint = false, "the chart takes a text here"
+				w.templateAtFault, w.hint = false, "the chart expects a string here"
 			} else if printers := r.settings(r.textsThatPrint(setting.Key)); len(printers) == 1 {
 				w.templateAtFault, w.setting = false, printers[0]
 			}
@@ -145,7 +142,7 @@ func (r *review) checkPrintedCollections() {
 	}
 }
 
-// textsThatPrint returns the values that are templates for tpl, and end an action with a key.
+// textsThatPrint returns the keys whose values are templates for tpl that print key directly.
 func (r *review) textsThatPrint(key path) []path {
 	chain := ".Values." + key[len(r.chartUnder(key).Prefix):].String()
 	return keysWhere(r.values, func(_ path, value any) bool {

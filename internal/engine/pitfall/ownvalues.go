@@ -14,8 +14,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// checkOwnValues holds each chart's values.yaml against what templates read. Charts have many
-// keys that nothing reads and many that nothing declares, so it takes one of each that fit together.
+// checkOwnValues compares each chart's values.yaml with what its templates read. Unread keys and undeclared keys
+// are both common, so it warns only if an unread key is a likely typo of one that is read.
 func (r *review) checkOwnValues() {
 	suspects := r.suspects.nearMisses()
 	for _, c := range r.Charts {
@@ -26,7 +26,8 @@ func (r *review) checkOwnValues() {
 		if err != nil {
 			continue
 		}
-		for _, unread := range valueuse.Find(r.release, fieldpath.As[map[string]any](c.Prefix.With(nil, c.Defaults)), true) {
+		defaults := fieldpath.As[map[string]any](c.Prefix.With(nil, c.Defaults))
+		for _, unread := range valueuse.Find(r.release, defaults, true) {
 			if unread.Meant != nil && unread.Meant.Within(c.Prefix) {
 				file := valuesFile{c.Files["values.yaml"], tree, c.Prefix, setterOf(c)}
 				key := unread.Key[len(c.Prefix):]
@@ -36,8 +37,10 @@ func (r *review) checkOwnValues() {
 	}
 }
 
+// reportMismatch warns about a key in chart c's values.yaml that nothing reads, unless it may be deliberate.
 func (r *review) reportMismatch(c *chart, setting renderer.Setting, unread valueuse.Unread) {
-	w := warning{rule: rule.MismatchedValue, setting: setting, message: fmt.Sprintf("no template reads the value %s", unread.Key), hint: unread.Hint}
+	w := warning{rule: rule.MismatchedValue, setting: setting, hint: unread.Hint}
+	w.message = fmt.Sprintf("no template reads the value %s", unread.Key)
 	value, _ := unread.Key[len(c.Prefix):].Get(c.Defaults)
 	_, setsBoth := unread.Meant[len(c.Prefix):].Get(c.Defaults)
 	_, meantIsDeclared := r.declared(unread.Meant)
@@ -49,21 +52,23 @@ func (r *review) reportMismatch(c *chart, setting renderer.Setting, unread value
 		}
 	case setsBoth:
 		return
-	case r.chartUnder(unread.Key) != c || slices.Contains(unread.Key, fieldpath.Step{Key: "global"}) && meantIsDeclared:
-		if _, declaredBelow := unread.Key[len(reader.Prefix):].Get(reader.Defaults); declaredBelow && reader != c || !meantIsDeclared {
+	case r.chartUnder(unread.Key) != c, slices.Contains(unread.Key, fieldpath.Step{Key: "global"}) && meantIsDeclared:
+		_, declaredBelow := unread.Key[len(reader.Prefix):].Get(reader.Defaults)
+		if declaredBelow && reader != c || !meantIsDeclared {
 			return
 		}
 	case unread.Mention == nil || meantIsDeclared || isCommentedOut(unread.Meant.Field(), setting.Name.File):
 		return
 	default:
 		w.origin, w.templateAtFault = r.originOf(unread.Mention.MentionedAt()), true
-		w.message = fmt.Sprintf("the template reads %s, which is declared nowhere, and nothing reads %s", unread.Meant, unread.Key)
-		w.hint = "spell the two alike"
+		w.message = fmt.Sprintf("the template reads %s, which is declared nowhere, and nothing reads %s",
+			unread.Meant, unread.Key)
+		w.hint = "use the same spelling in both"
 	}
 	r.warn(w)
 }
 
-// chartUnder returns the innermost chart whose values hold a key.
+// chartUnder returns the innermost chart whose values contain key.
 func (r *review) chartUnder(key path) *chart {
 	for _, c := range slices.Backward(r.Charts) {
 		if key.Within(c.Prefix) {
@@ -73,13 +78,13 @@ func (r *review) chartUnder(key path) *chart {
 	return r.Charts[0]
 }
 
-// isCommentedOut recognises the way to declare a key that has no default.
+// isCommentedOut reports whether a comment has the key, which is how charts document a key with no default.
 func isCommentedOut(name string, file *renderer.File) bool {
 	return regexp.MustCompile(`(?m)^[\s#]*#[\s-]*` + regexp.QuoteMeta(name) + `:`).MatchString(file.Text)
 }
 
-// chartsWithNearMisses returns those that declare a key which no action names, beside one that
-// an action names and the values lack.
+// chartsWithNearMisses returns the charts in which an action reads a missing key, while the values have a similar
+// key next to it that no action reads.
 func (r *review) chartsWithNearMisses() map[*chart]bool {
 	suspects, missing := map[*chart]bool{}, map[string]bool{}
 	suspect := func(c *chart, parent, name string, siblings map[string]any) {
@@ -92,7 +97,7 @@ func (r *review) chartsWithNearMisses() map[*chart]bool {
 			}
 		}
 	}
-	// held are the maps that a with or a variable stands for in the present file.
+	// held lists the maps that a with action or a variable refers to in the current file.
 	type heldMap struct {
 		chain  string
 		fields map[string]any
@@ -102,7 +107,8 @@ func (r *review) chartsWithNearMisses() map[*chart]bool {
 	file := 0
 	for _, a := range r.actions() {
 		if a.file != file {
-			file, held, top = a.file, held[:0], fieldpath.As[map[string]any](r.value(a.chart.Prefix))
+			file, held = a.file, held[:0]
+			top = fieldpath.As[map[string]any](r.value(a.chart.Prefix))
 		}
 		for chain := range a.chains() {
 			fields, done := top, 0
@@ -111,7 +117,9 @@ func (r *review) chartsWithNearMisses() map[*chart]bool {
 				if !found {
 					suspect(a.chart, chain[:done], name, fields)
 				}
-				if fields, done = fieldpath.As[map[string]any](value), done+len(name)+1; fields == nil {
+				fields = fieldpath.As[map[string]any](value)
+				done += len(name) + 1
+				if fields == nil {
 					break
 				}
 			}
@@ -134,15 +142,16 @@ func (r *review) chartsWithNearMisses() map[*chart]bool {
 	return suspects
 }
 
-// recentlyHeld bounds the maps in which a relative field is looked for.
+// recentlyHeld limits how many of the held maps are searched for a relative field such as .name.
 const recentlyHeld = 8
 
-// isNamed reports whether a template spells out a chain of keys under .Values.
+// isNamed reports whether any template contains .Values followed by chain.
 func (r *review) isNamed(chain string) bool {
 	for _, c := range r.Charts {
 		for _, t := range c.Templates {
 			for rest, found := t.Text, true; found; {
-				if _, rest, found = strings.Cut(rest, "Values."+chain); found && (rest == "" || !isWordByte(rest[0])) {
+				_, rest, found = strings.Cut(rest, "Values."+chain)
+				if found && (rest == "" || !isWordByte(rest[0])) {
 					return true
 				}
 			}
@@ -151,18 +160,20 @@ func (r *review) isNamed(chain string) bool {
 	return false
 }
 
-// misplacesSubchart reports whether a chart's values have a key that is like a subchart's name
-// and is not its prefix, or one for a subchart that is like a key which that declares.
+// misplacesSubchart reports whether chart c may have a mistake in the values for a subchart: they are under a key
+// that only resembles the subchart's, or they have a key that only resembles one the subchart declares.
 func (r *review) misplacesSubchart(c *chart) bool {
 	for _, sub := range r.Charts {
 		if sub == c || !sub.Prefix.Within(c.Prefix) {
 			continue
 		}
 		for name, value := range c.Defaults {
-			if len(fieldpath.As[map[string]any](value)) == 0 || name == "global" || r.chartUnder(c.Prefix.Child(name)) != c {
+			isFilledMap := len(fieldpath.As[map[string]any](value)) > 0
+			if !isFilledMap || name == "global" || r.chartUnder(c.Prefix.Child(name)) != c {
 				continue
 			}
-			alike := name == sub.Name || name == sub.Prefix.Field() || spelling.IsSimilar(name, sub.Prefix.Field()) || spelling.IsSimilar(name, "global")
+			alike := name == sub.Name || name == sub.Prefix.Field() ||
+				spelling.IsSimilar(name, sub.Prefix.Field()) || spelling.IsSimilar(name, "global")
 			if alike && !r.isNamed(name) {
 				return true
 			}
@@ -175,8 +186,8 @@ func (r *review) misplacesSubchart(c *chart) bool {
 	return false
 }
 
-// missesDeclared reports whether a key is not declared, and one like it is: beside it, or a
-// level up or down.
+// missesDeclared reports whether given has an undeclared key that is a typo of a declared one, or that is declared
+// one level up or down.
 func (r *review) missesDeclared(given any, declared, above map[string]any, chain string) bool {
 	for name, value := range fieldpath.As[map[string]any](given) {
 		if inner, found := declared[name]; found {

@@ -1,8 +1,8 @@
-// Package pitfall warns of values that install, and do not have the effect that was meant.
+// Package pitfall warns about values that install without an error but do not have the intended effect.
 //
-// Each check first looks for suspects in the values and in the text of the templates, which
-// costs a clean chart next to nothing. A suspect is then put to a trial: the release is
-// rendered again with that one value changed, or with probes in its templates.
+// Each check first searches the values and the text of the templates for suspects, which is cheap. It then
+// confirms a suspect with a trial render: the release is rendered again with that one value changed, or with
+// probes that record the arguments of template functions.
 package pitfall
 
 import (
@@ -23,49 +23,54 @@ type (
 	chart = inspect.Chart
 )
 
-// A review is the state of the checks on one release.
+// A review holds the state of the checks on one release.
 type review struct {
 	judge.Result
-	// release is set from the start, and Result only once the render is done.
+	// release is available from the start, whereas Result is set only when the render is done.
 	release *renderer.Release
 	Charts  []*chart
-	// Layers are the values files and flags of the user, and Given is all of them merged.
+	// Layers holds the user's values files and flags, and Given the result of merging them.
 	Layers []chartindex.Layer
 	Given  map[string]any
-	// values are those in force.
+	// values holds the merged values of the release.
 	values map[string]any
 
-	actions  func() []action
-	output   func() []printed
-	control  func() *control
+	// These three are computed on first use.
+	actions func() []action
+	output  func() []printed
+	control func() *control
+
 	meaning  *meaning.Checker
 	probes   probe.Set
 	suspects suspects
-	// budget is what is left for trials, in bytes of templates and output that are rendered.
+	// budget is the work that is left for trial renders, in bytes of templates and output.
 	budget int
 
 	warnings []finding.Finding
 }
 
-// suspects are those that the templates and the values show, with no output.
+// suspects holds the searches that need only the templates and the values, so they can start before the render.
 type suspects struct {
 	zeros, falseTexts func() []path
 	falseHelper       func() bool
 	nearMisses        func() map[*chart]bool
 }
 
-// A Review adds the warnings to the findings of a release. Where one explains a finding that
-// only saw the output, it takes its place. It also reports whether every suspect had its trial.
+// A Review adds this package's warnings to the findings of a release. A warning replaces a finding that it
+// explains better. complete is false if the budget ran out before every suspect was tried.
 type Review func(judge.Result, []finding.Finding) (_ []finding.Finding, complete bool)
 
-// Begin looks for suspects in the background, since a render leaves the other cores idle.
+// Begin starts the search for suspects in the background, while the caller renders the release. It returns the
+// function that finishes the checks.
 func Begin(release *renderer.Release, background *parallel.Background) Review {
 	r := &review{
 		release: release, Charts: inspect.Charts(release),
 		Layers: release.UserValues.Layers, Given: release.UserValues.Merged,
 		values: release.Values(), budget: trialBudget,
 	}
-	r.actions, r.output, r.control = sync.OnceValue(r.scanActions), sync.OnceValue(r.gatherOutput), sync.OnceValue(r.renderControl)
+	r.actions = sync.OnceValue(r.scanActions)
+	r.output = sync.OnceValue(r.gatherOutput)
+	r.control = sync.OnceValue(r.renderControl)
 	r.suspects = suspects{
 		zeros: sync.OnceValue(r.suspectZeros), falseTexts: sync.OnceValue(r.suspectFalseTexts),
 		falseHelper: sync.OnceValue(r.suspectsHelper), nearMisses: sync.OnceValue(r.chartsWithNearMisses),
@@ -83,8 +88,8 @@ func (r *review) finish(result judge.Result, findings []finding.Finding) ([]find
 	r.Result = result
 	r.meaning = meaning.NewChecker(result)
 	for _, check := range []func(){
-		r.checkValuesFiles, r.checkLargeNumbers, r.checkPrintedCollections, r.checkLists, r.checkCalls, r.checkDroppedFields,
-		r.checkSecrets, r.checkChecksums, r.checkOwnValues, r.checkConditions,
+		r.checkValuesFiles, r.checkLargeNumbers, r.checkPrintedCollections, r.checkLists, r.checkCalls,
+		r.checkDroppedFields, r.checkSecrets, r.checkChecksums, r.checkOwnValues, r.checkConditions,
 		func() { r.offerRenames(findings) },
 		func() { findings = r.withoutWrittenExponents(findings) },
 	} {

@@ -13,8 +13,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// offerRenames gives a fix to the unused values whose name is a typo, or a subchart's in
-// place of its alias.
+// offerRenames adds a fix to each unused-value finding whose key is a typo, or is the name of a subchart that has
+// an alias.
 func (r *review) offerRenames(findings []finding.Finding) {
 	unused := map[string]*finding.Finding{}
 	for i, f := range findings {
@@ -45,8 +45,10 @@ func (r *review) offerRenames(findings []finding.Finding) {
 	}
 }
 
+// isRenamable reports whether it is safe to rename an unread key to the key that was probably meant.
 func (r *review) isRenamable(unread valueuse.Unread) bool {
-	if unread.Meant == nil || !slices.Equal(unread.Meant.Parent(), unread.Key.Parent()) || unread.Meant.Field() == unread.Key.Field() {
+	isSibling := unread.Meant != nil && slices.Equal(unread.Meant.Parent(), unread.Key.Parent())
+	if !isSibling || unread.Meant.Field() == unread.Key.Field() {
 		return false
 	}
 	value, _ := unread.Key.Get(r.Given)
@@ -56,8 +58,7 @@ func (r *review) isRenamable(unread valueuse.Unread) bool {
 	_, isScalar := fieldpath.Text(value)
 	_, takesScalar := fieldpath.Text(declared)
 	fits := declared == nil || isScalar && takesScalar || reflect.TypeOf(value) == reflect.TypeOf(declared)
-	isAlias := r.chartUnder(unread.Meant).Name == unread.Key.Field() && !slices.ContainsFunc(r.Charts, func(c *chart) bool {
-		return c.Name == unread.Key.Field() && !slices.Equal(c.Prefix, unread.Meant)
-	})
+	isNamesake := func(c *chart) bool { return c.Name == unread.Key.Field() && !slices.Equal(c.Prefix, unread.Meant) }
+	isAlias := r.chartUnder(unread.Meant).Name == unread.Key.Field() && !slices.ContainsFunc(r.Charts, isNamesake)
 	return !taken && !known && fits && (isAlias || unread.IsTypo) && !strings.ContainsAny(unread.Meant.Field(), ":# ")
 }

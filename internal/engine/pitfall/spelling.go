@@ -21,12 +21,14 @@ import (
 var (
 	booleanWords = []string{"y", "yes", "on", "n", "no", "off"}
 	leadingZero  = regexp.MustCompile(`^0\d+$`)
-	// labelWord ends the name of a value that only looks like an amount.
-	labelWord   = regexp.MustCompile(`(?i:tag|version|release|revision|branch|commit|sha|password|phone)s?$|(?:^id|[a-z]I[dD]|_ID|_id)$`)
+	// labelWord matches the names of values that look like numbers but are identifiers.
+	labelWord = regexp.MustCompile(
+		`(?i:tag|version|release|revision|branch|commit|sha|password|phone)s?$|(?:^id|[a-z]I[dD]|_ID|_id)$`)
+	// privateWord matches the names of values that a message must not quote.
 	privateWord = regexp.MustCompile(`(?i)pass|pwd|pin\b|token|secret|credential|key$`)
 )
 
-// mayChange reports whether a word without quotes may be printed as another.
+// mayChange reports whether an unquoted word may be printed differently from how it is written.
 func (r *review) mayChange(word string) bool {
 	if len(word) <= len("yes") && isBooleanWord(word) {
 		return true
@@ -39,13 +41,13 @@ func (r *review) mayChange(word string) bool {
 	if whole, errWhole := strconv.ParseInt(word, 0, 64); errWhole == nil {
 		number, err = float64(whole), nil
 	}
-	return err == nil && fmt.Sprint(number) != word && r.shows(fmt.Sprint(number))
+	return err == nil && fmt.Sprint(number) != word && r.outputHas(fmt.Sprint(number))
 }
 
-// checkSpellings finds the keys and values of a file that YAML does not read as they are written.
+// checkSpellings warns about the keys and values that YAML changes as it reads them, such as 1.10 or no.
 func (r *review) checkSpellings(file valuesFile, entries []yamldoc.RawEntry) {
 	for _, entry := range entries {
-		if entry.Key.End > 0 && entry.Spelling != entry.Path.Field() && !strings.EqualFold(entry.Spelling, entry.Path.Field()) {
+		if entry.Key.End > 0 && !strings.EqualFold(entry.Spelling, entry.Path.Field()) {
 			r.checkKeySpelling(file, entry)
 		}
 		if !r.mayChange(entry.Scalar) {
@@ -57,7 +59,8 @@ func (r *review) checkSpellings(file valuesFile, entries []yamldoc.RawEntry) {
 			continue
 		}
 		printed, _ := fieldpath.Text(value)
-		if printed == "" || !r.showsIn(printed, func(at path, whole string) bool { return r.isMeantAsText(key, entry.Scalar, at, whole) }) {
+		wantsText := func(at path, whole string) bool { return r.isMeantAsText(key, entry.Scalar, at, whole) }
+		if printed == "" || !r.outputFieldHas(printed, wantsText) {
 			continue
 		}
 		if setting := r.Release.Setting(key); setting.Value.File == file.File {
@@ -66,7 +69,8 @@ func (r *review) checkSpellings(file valuesFile, entries []yamldoc.RawEntry) {
 	}
 }
 
-// isMeantAsText tells 1.10 as a version from 0.50 as a ratio, and no as a word from no as a switch.
+// isMeantAsText reports whether the value at key was meant as a string: 1.10 as a version but not 0.50 as a ratio,
+// and no as a word but not as a switch. It is printed into the field at, whose text is whole.
 func (r *review) isMeantAsText(key path, spelling string, at path, whole string) bool {
 	declared, _ := r.declared(key)
 	text, declaredAsText := declared.(string)
@@ -83,7 +87,7 @@ func (r *review) isMeantAsText(key path, spelling string, at path, whole string)
 	return declaredAsText && text != "" && err != nil
 }
 
-// nameOf returns the last name of a key or, for an entry such as one of env, the entry's name.
+// nameOf returns the last name in key. For the value of a name/value entry, as in env, it returns the name.
 func (r *review) nameOf(key path) string {
 	if name := fieldpath.As[string](r.value(key.Parent()), "name"); key.Field() == "value" && name != "" {
 		return name
@@ -91,36 +95,42 @@ func (r *review) nameOf(key path) string {
 	return key.Field()
 }
 
-// isQuantity recognises the fields in which Kubernetes reads any spelling of a number.
+// quantityMaps names the maps whose values are Kubernetes quantities.
+var quantityMaps = strings.Fields(
+	"limits requests hard capacity default defaultRequest max min target overhead minAllowed maxAllowed")
+
+// isQuantity reports whether a field holds a quantity, for which every spelling of a number means the same.
 func isQuantity(at path, text string) bool {
 	_, err := resource.ParseQuantity(text)
-	return err == nil && (at.Field() == "sizeLimit" || slices.Contains(
-		[]string{"limits", "requests", "hard", "capacity", "default", "defaultRequest", "max", "min", "target", "overhead", "minAllowed", "maxAllowed"}, at.Parent().Field()))
+	return err == nil && (at.Field() == "sizeLimit" || slices.Contains(quantityMaps, at.Parent().Field()))
 }
 
-// A respelling is the outcome of a trial with a value in quotes.
+// A respelling is the result of a trial render with a value in quotes.
 type respelling struct {
-	// fields had the printed text, and now have the spelling. Each has its origin.
+	// fields lists where the quotes restored the original spelling, and origins the action that prints each.
 	fields  []field
 	origins []renderer.Origin
 	// fix is set if nothing else changed.
 	fix renderer.Edit
-	// warning, if set, is the hint to give because the quotes would change more than these texts.
+	// warning, if set, is the hint that explains what else the quotes would change.
 	warning string
 	// private is set if the value must not be shown.
 	private bool
 }
 
-// respell follows a value to the texts that it is printed into, by giving it in quotes.
-func (r *review) respell(setting renderer.Setting, spelling, printed string, wanted func(c change, serialised bool) bool) (found respelling) {
+// respell renders with a value in quotes, to find the fields in which its spelling was lost. wanted filters those
+// fields; serialised tells it that the value went through toYaml or toJson.
+func (r *review) respell(
+	setting renderer.Setting, spelling, printed string, wanted func(c change, serialised bool) bool,
+) (found respelling) {
 	t := r.try(setting.Key, spelling)
 	isRespelt := meaning.Respelt(r.value(setting.Key), spelling)
 	mayFix := true
-	misfit := fmt.Sprintf("%%!s(%T=%s)", r.value(setting.Key), printed) // what printf "%s" makes of it
-	direct := strings.NewReplacer(misfit, printed, spelling, printed)
+	badVerb := fmt.Sprintf("%%!s(%T=%s)", r.value(setting.Key), printed) // how printf "%s" prints a non-string
+	direct := strings.NewReplacer(badVerb, printed, spelling, printed)
 	for _, c := range t.changes {
 		before, after := fieldpath.As[string](c.before), fieldpath.As[string](c.after)
-		// toYaml and toJson put a text in quotes.
+		// If more than the spelling differs, toYaml or toJson has added quotes.
 		serialised := direct.Replace(before) != direct.Replace(after)
 		if isRespelt(meaning.Difference{Before: c.before, After: c.after}) && wanted(c, serialised) {
 			same := 0
@@ -128,31 +138,41 @@ func (r *review) respell(setting renderer.Setting, spelling, printed string, wan
 				same++
 			}
 			earlier := max(strings.Count(before[:min(same+len(printed), len(before))], printed)-1, 0)
-			found.fields, found.origins = append(found.fields, c.field), append(found.origins, c.origin(printed, earlier))
+			found.fields = append(found.fields, c.field)
+			found.origins = append(found.origins, c.origin(printed, earlier))
 			mayFix = mayFix && (!serialised || labelWord.MatchString(r.nameOf(setting.Key)))
 		}
 		found.private = found.private || c.document != nil && redact.HoldsSecret(c.document)
 	}
 	found.private = found.private || setting.Value.File == nil || privateWord.MatchString(r.nameOf(setting.Key))
-	// The place of a value with an anchor holds more than the value, and other keys share it.
+	// Offer no fix for a value with an anchor: its place includes the anchor, and other keys share the value.
 	if len(found.fields) == 0 || setting.Value.File == nil || setting.Value.Text() != spelling {
 		return found
 	}
 	edit := renderer.Edit{Place: setting.Value, NewText: `"` + spelling + `"`}
 	switch effect := r.meaning.Check(renderer.Change{Edit: &edit}, isRespelt); {
-	case effect == nil && mayFix && !found.private && r.sound(t):
+	case effect == nil && mayFix && !found.private && r.isNoWorse(t):
 		found.fix = edit
 	case effect != nil && !effect.Unchecked:
-		found.warning = "there is no safe fix: putting the value in quotes would " + effect.String()
+		found.warning = effect.Refusal("putting the value in quotes")
 	}
 	return found
+}
+
+// warnOfRespelling gives the warning w, with found's fix, for each field in found.
+func (r *review) warnOfRespelling(w warning, found respelling) {
+	w.fix, w.evident = found.fix, true
+	for i := range found.fields {
+		w.field, w.origin = found.fields[i], found.origins[i]
+		r.warn(w)
+	}
 }
 
 func isBooleanWord(word string) bool { return slices.Contains(booleanWords, strings.ToLower(word)) }
 
 func (r *review) checkValueSpelling(setting renderer.Setting, spelling, printed string) {
 	found := r.respell(setting, spelling, printed, func(c change, serialised bool) bool {
-		// What toYaml makes of 0440 or no, a reader of YAML takes for the same.
+		// If toYaml prints 0440 or no in another form, a YAML parser still reads the same value.
 		return r.isMeantAsText(setting.Key, spelling, c.path, fieldpath.As[string](c.before)) &&
 			(!serialised || labelWord.MatchString(r.nameOf(setting.Key)))
 	})
@@ -160,33 +180,29 @@ func (r *review) checkValueSpelling(setting renderer.Setting, spelling, printed 
 	if isBooleanWord(spelling) {
 		kind = "a boolean"
 	}
-	w := warning{
-		rule: rule.ChangedSpelling, setting: setting, fix: found.fix, evident: true,
-		hint:    cmp.Or(found.warning, "put the value in quotes"),
-		message: fmt.Sprintf("%s is written %s and installed as %s, since YAML reads it as %s", setting.Key, spelling, printed, kind),
-	}
+	w := warning{rule: rule.ChangedSpelling, setting: setting, hint: cmp.Or(found.warning, "put the value in quotes")}
+	change := "written " + spelling + " and installed as " + printed
 	if found.private {
-		w.message = fmt.Sprintf("%s is not installed as it is written, since YAML reads it as %s", setting.Key, kind)
+		change = "not installed as it is written"
 	}
+	w.message = fmt.Sprintf("%s is %s, since YAML reads it as %s", setting.Key, change, kind)
 	if strings.Contains(printed, "e+") {
-		w.rule = rule.FloatNotation // which is what the output alone shows
+		w.rule = rule.FloatNotation // the rule under which the validator reports the same output
 	}
-	for i := range found.fields {
-		w.field, w.origin = found.fields[i], found.origins[i]
-		r.warn(w)
-	}
+	r.warnOfRespelling(w, found)
 }
 
-// checkKeySpelling warns of a key such as y or on, if it would have another effect in quotes.
+// checkKeySpelling warns about a key such as y or on, if quoting it would change the output.
 func (r *review) checkKeySpelling(file valuesFile, entry yamldoc.RawEntry) {
 	setting := file.setting(entry)
-	value, inForce := setting.Key.Get(r.values)
-	if !inForce || len(r.try(setting.Key.Parent().Child(entry.Spelling), value).changes) == 0 {
+	value, inEffect := setting.Key.Get(r.values)
+	written := setting.Key.Parent().Child(entry.Spelling)
+	if !inEffect || len(r.try(written, value).changes) == 0 {
 		return
 	}
 	w := warning{
 		rule: rule.ChangedSpelling, setting: setting, hint: "put the key in quotes", evident: true,
-		message: fmt.Sprintf("YAML reads the key %s as %s", setting.Key.Parent().Child(entry.Spelling), entry.Path.Field()),
+		message: fmt.Sprintf("YAML reads the key %s as %s", written, entry.Path.Field()),
 	}
 	if setting.Name.Text() == entry.Spelling {
 		w.fix = renderer.Edit{Place: setting.Name, NewText: `"` + entry.Spelling + `"`}

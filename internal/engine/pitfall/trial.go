@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/template/probe"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/rerender"
@@ -12,17 +13,17 @@ import (
 )
 
 const (
-	// trialBudget allows some hundred trials of a small chart, and some twenty of a large one.
+	// trialBudget allows a few hundred trial renders of a small chart, and about twenty of a large one.
 	trialBudget = 24 << 20
-	// trialOverhead stands for merging the values.
+	// trialOverhead is the fixed cost of a trial render, which is mostly merging the values.
 	trialOverhead = 32 << 10
-	// searchesInRender is how much cheaper it is to search a text than to render it, and
-	// searchesInWalk than to visit the values that it holds.
+	// Rendering a text costs as much as searchesInRender searches of it, and walking its parsed values as much as
+	// searchesInWalk.
 	searchesInRender = 128
 	searchesInWalk   = 16
 )
 
-// spend takes one render from the budget, and reports whether there was enough left.
+// spend subtracts the cost of one render from the budget, and reports whether the budget covered it.
 func (r *review) spend() bool {
 	r.budget -= trialOverhead
 	for _, c := range r.Charts {
@@ -38,67 +39,64 @@ func (r *review) spend() bool {
 	return r.budget >= 0
 }
 
-// spendOnSearch is spend for a search through so many bytes.
+// spendOnSearch is like spend, for a search through the given number of bytes.
 func (r *review) spendOnSearch(bytes int) bool {
 	r.budget -= bytes / searchesInRender
 	return r.budget >= 0
 }
 
-// A control is the release rendered as it is, for trials to be compared with. The documents
-// of the verdict will not do, since Helm may have made those.
+// A control is a render of the unchanged release, which trial renders are compared with. The checked documents
+// cannot serve as the control, because a post-renderer gets them from Helm.
 type control struct {
 	documents []*renderer.Document
-	// random holds the fields that differ from one render to the next.
-	random map[fieldID]bool
-}
-
-type fieldID struct {
-	document *renderer.Document
-	path     string
+	random    meaning.RandomFields
 }
 
 // renderControl returns nil if the release does not render.
 func (r *review) renderControl() *control {
 	first := r.Release.Render()
-	if refused(first) {
+	if failsToRender(first) {
 		return nil
 	}
-	c := &control{documents: first.Documents, random: map[fieldID]bool{}}
-	c.learnRandom(r.Release)
+	c := &control{documents: first.Documents, random: meaning.RandomFields{}}
+	c.random.Add(c.documents, r.Release.Render().Documents)
 	return c
 }
 
-func (c *control) learnRandom(release *renderer.Release) {
-	for _, d := range c.compare(release.Render().Documents) {
-		c.random[fieldID{d.document, d.path.String()}] = true
-	}
-}
-
-// changesIn compares a later render with the control.
-func (r *review) changesIn(documents []*renderer.Document) []change {
+// changesIn returns the differences between the control and a later render, except in random fields.
+func (r *review) changesIn(documents []*renderer.Document) (changes []change) {
+	c := r.control()
 	if r.anyAction("now ") && r.spend() {
-		r.control().learnRandom(r.Release) // a date may have stood still so far
+		c.random.Add(c.documents, r.Release.Render().Documents) // a printed time may have changed only now
 	}
-	return r.control().compare(documents)
+	for _, d := range meaning.Compare(c.documents, documents) {
+		if !c.random.Has(d) {
+			changes = append(changes, change{field{d.Old, d.Path}, d.Before, d.After})
+		}
+	}
+	return changes
 }
 
-func refused(output renderer.Output) bool {
-	return slices.ContainsFunc(output.Failures, func(f *renderer.Failure) bool { return !f.Warning() && f.Rule != renderer.ValuesSchema })
+func failsToRender(output renderer.Output) bool {
+	return slices.ContainsFunc(output.Failures, func(f *renderer.Failure) bool {
+		return !f.Warning() && f.Rule != renderer.ValuesSchema
+	})
 }
 
-// A trial is the outcome of a render with one value changed. It is empty if that fails.
+// A trial is the result of a render with one value changed. It is empty if the render fails.
 type trial struct {
 	renderer.Output
 	changes []change
 }
 
-// A change is a field that differs from the control. The data of a Secret is decoded. An object
-// that comes or goes is a change with no path, and one that comes has no document either.
+// A change is a field that differs from the control, with a Secret's data decoded. An added or removed object has
+// no path, and an added one has no document either.
 type change struct {
 	field
 	before, after any
 }
 
+// try renders the release with key set to value.
 func (r *review) try(key path, value any) trial {
 	if !r.spend() || r.control() == nil {
 		return trial{}
@@ -108,33 +106,41 @@ func (r *review) try(key path, value any) trial {
 		return trial{}
 	}
 	output := release.Render()
-	if refused(output) {
+	if failsToRender(output) {
 		return trial{}
 	}
 	return trial{output, r.changesIn(output.Documents)}
 }
 
-// sound reports whether a trial installs no worse than the control, so that its change can be a fix.
-func (r *review) sound(t trial) bool {
+// tryBlank renders the release with "" as the last argument of a call, whenever its arguments match. It returns
+// what that changes.
+func (r *review) tryBlank(call *probe.Point, matches func(arguments []any) bool) []change {
+	if !r.spend() || r.control() == nil {
+		return nil
+	}
+	documents, err := rerender.Probe(r.Release, &r.probes, func(at *probe.Point, arguments []any) any {
+		if at == call && matches(arguments) {
+			return ""
+		}
+		return arguments[len(arguments)-1]
+	})
+	if err != nil {
+		return nil
+	}
+	return r.changesIn(append(r.Release.CRDs(), documents...))
+}
+
+// isNoWorse reports whether a trial renders and has no more errors than the control, as a fix must.
+func (r *review) isNoWorse(t trial) bool {
 	errorsIn := func(documents []*renderer.Document) int {
-		problems, _ := r.Checker.Each(documents) // a schema that cannot be had is missed on both sides
+		problems, _ := r.Checker.Each(documents) // an unavailable schema affects both sides equally
 		return len(slices.DeleteFunc(problems, func(p judge.Problem) bool { return p.Warning }))
 	}
-	return t.Documents != nil && !slices.ContainsFunc(t.Failures, func(f *renderer.Failure) bool { return !f.Warning() }) &&
-		errorsIn(t.Documents) <= errorsIn(r.control().documents)
+	fails := slices.ContainsFunc(t.Failures, func(f *renderer.Failure) bool { return !f.Warning() })
+	return t.Documents != nil && !fails && errorsIn(t.Documents) <= errorsIn(r.control().documents)
 }
 
-// compare returns what differs from the control, and is not random.
-func (c *control) compare(documents []*renderer.Document) (changes []change) {
-	for _, d := range meaning.Compare(c.documents, documents) {
-		if !c.random[fieldID{d.Old, d.Path.String()}] {
-			changes = append(changes, change{field{d.Old, d.Path}, d.Before, d.After})
-		}
-	}
-	return changes
-}
-
-// printed is a document that a template made, with the decoded data if it is a Secret.
+// printed is a rendered document, with its decoded data if it is a Secret.
 type printed struct {
 	*renderer.Document
 	decoded string
@@ -156,8 +162,8 @@ func (r *review) gatherOutput() (output []printed) {
 	return output
 }
 
-// shows reports whether a text stands anywhere in the output. That only makes it a suspect.
-func (r *review) shows(text string) bool {
+// outputHas reports whether text appears anywhere in the output. That is only enough to pick a suspect.
+func (r *review) outputHas(text string) bool {
 	return slices.ContainsFunc(r.output(), func(p printed) bool { return r.spendOnSearch(len(p.Text)) && p.has(text) })
 }
 
@@ -165,8 +171,8 @@ func (p printed) has(text string) bool {
 	return strings.Contains(p.Text, text) || strings.Contains(p.decoded, text)
 }
 
-// showsIn is shows for the fields that take text, and of those the wanted ones.
-func (r *review) showsIn(text string, wanted func(field path, value string) bool) bool {
+// outputFieldHas reports whether text appears in a string field of the output that wanted accepts.
+func (r *review) outputFieldHas(text string, wanted func(field path, value string) bool) bool {
 	found := false
 	for _, p := range r.output() {
 		if !found && r.spendOnSearch(len(p.Text)) && p.has(text) && r.spendOnSearch(searchesInWalk*len(p.Text)) {

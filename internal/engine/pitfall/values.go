@@ -10,7 +10,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// keysWhere returns, in order, the keys of the wanted values.
+// keysWhere returns the sorted keys of the values that wanted accepts.
 func keysWhere(values any, wanted func(key path, value any) bool) (keys []path) {
 	fieldpath.Visit(values, func(key path, value any) {
 		if wanted(key, value) {
@@ -21,12 +21,13 @@ func keysWhere(values any, wanted func(key path, value any) bool) (keys []path) 
 	return keys
 }
 
-// settings returns where the keys are set, each place once: a global has a key in every subchart.
+// settings returns where the keys are set. It lists each place once, although a global has a key in every subchart.
 func (r *review) settings(keys []path) (settings []renderer.Setting) {
 	seen := map[string]bool{}
 	for _, key := range keys {
 		if s := r.Release.Setting(key); s.Setter != renderer.Nobody && !seen[s.Key.String()] {
-			seen[s.Key.String()], settings = true, append(settings, s)
+			seen[s.Key.String()] = true
+			settings = append(settings, s)
 		}
 	}
 	return settings
@@ -37,7 +38,7 @@ func (r *review) value(key path) any {
 	return value
 }
 
-// declared returns a key's value in the innermost chart that has it.
+// declared returns the default for key from the innermost chart that has one.
 func (r *review) declared(key path) (value any, found bool) {
 	for _, c := range slices.Backward(r.Charts) {
 		if key.Within(c.Prefix) {
@@ -49,7 +50,7 @@ func (r *review) declared(key path) (value any, found bool) {
 	return value, found
 }
 
-// mentionsOf returns all that can stand for a key in the templates, of subcharts too for a global.
+// mentionsOf returns the templates' references that can match key. For a global, that includes subcharts.
 func (r *review) mentionsOf(key path) []*flow.Key {
 	mentions := r.release.Mentions().Matching(key)
 	for _, c := range r.Charts[1:] {
@@ -64,7 +65,7 @@ func (r *review) hasRole(key path, role flow.Role) bool {
 	return slices.ContainsFunc(r.mentionsOf(key), func(k *flow.Key) bool { return k.Has(role) })
 }
 
-// isZero is true of false and 0, which a user sets on purpose and templates take for not set.
+// isZero reports whether value is false or 0, which users set on purpose but templates treat as not set.
 func isZero(value any) bool { return value == false || value == 0.0 || value == int64(0) }
 
 func zeroName(value any) string {
@@ -78,8 +79,8 @@ func isFalseText(value any) bool {
 	return strings.EqualFold(strings.TrimSpace(fieldpath.As[string](value)), "false")
 }
 
-// nearName returns the name in a map that a word is a slip for, or "". Slips at both ends of a
-// word are passed over, which spares most comparisons.
+// nearName returns the key of names that word is a typo of, or "". To skip most comparisons, it only considers
+// keys that share their first or last letter with word.
 func nearName(word string, names map[string]any) string {
 	return spelling.Nearest(word, func(yield func(string) bool) {
 		for name := range names {

@@ -1,6 +1,7 @@
 package pitfall
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,18 +12,18 @@ import (
 	"helm-validate/renderer"
 )
 
-// A warning is what a check has to say. Its message and hint quote no private value.
+// A warning is the result of a check, before it becomes a finding. Its message and hint must not quote secrets.
 type warning struct {
 	rule, message, hint string
-	// origin is in a template, and setting in the values. One may be missing.
+	// origin is the place in a template, and setting the place in the values. Either may be missing.
 	origin  renderer.Origin
 	setting renderer.Setting
-	// templateAtFault is set if there are both, and the template is the one to edit.
+	// templateAtFault is set if the warning has both, and the template is the one to edit.
 	templateAtFault bool
-	// field is where the mistake shows, if it does.
+	// field is where the mistake appears in the output, if it does.
 	field field
 	fix   renderer.Edit
-	// evident is set if what the user wrote shows that they meant the fix.
+	// evident is set if the user's text clearly shows that they meant what the fix writes.
 	evident bool
 }
 
@@ -32,6 +33,7 @@ type field struct {
 	path     path
 }
 
+// warn records a warning as a finding, unless the user has excluded its resource from the checks.
 func (r *review) warn(w warning) {
 	f := finding.Finding{Severity: finding.Warning, Rule: w.rule, Message: w.message, Hint: w.hint}
 	f = diagnose.Placed(f, w.origin, w.setting, w.fix)
@@ -41,19 +43,21 @@ func (r *review) warn(w warning) {
 	} else {
 		f.Cause, f.Lead = finding.Cause{Rule: w.rule, Value: f.Value}, finding.ByValue
 	}
-	f.Inherited = w.setting.Setter == renderer.Subchart || w.setting.Setter == renderer.Nobody && r.inSubchart(w.origin.File)
-	f.Exposure.InSecret = redact.MentionsSecret(w.origin.File) ||
-		slices.ContainsFunc(w.origin.Callers, func(caller renderer.Place) bool { return redact.MentionsSecret(caller.File) })
+	f.Inherited = w.setting.Setter == renderer.Subchart ||
+		w.setting.Setter == renderer.Nobody && r.inSubchart(w.origin.File)
+	inSecret := func(caller renderer.Place) bool { return redact.MentionsSecret(caller.File) }
+	f.Exposure.InSecret = inSecret(w.origin.Place) || slices.ContainsFunc(w.origin.Callers, inSecret)
 	if d := w.field.document; d != nil {
 		if r.Checker.Skips(d) {
 			return
 		}
-		f.Path, f.Resource, f.Exposure.InSecret = w.field.path.String(), r.resourceOf(d), redact.HoldsSecret(d)
+		f.Path, f.Resource = w.field.path.String(), r.resourceOf(d)
+		f.Exposure.InSecret = redact.HoldsSecret(d)
 	}
 	r.warnings = append(r.warnings, f)
 }
 
-// resourceOf names a document of any render as the report does.
+// resourceOf returns the name that the report uses for a document, which may come from a trial render.
 func (r *review) resourceOf(d *renderer.Document) finding.Resource {
 	head := d.Head()
 	if judged := d.Among(r.Documents); judged != nil && judged.Head() == head {
@@ -63,15 +67,10 @@ func (r *review) resourceOf(d *renderer.Document) finding.Resource {
 }
 
 func (r *review) inSubchart(file *renderer.File) bool {
-	for _, own := range r.Charts[0].Files {
-		if own == file {
-			return false
-		}
-	}
-	return file != nil
+	return file != nil && !slices.Contains(slices.Collect(maps.Values(r.Charts[0].Files)), file)
 }
 
-// originOf places an action. It has no file for one in a text that was given to tpl.
+// originOf returns the place of an action. The place has no file if the action is in text passed to tpl.
 func (r *review) originOf(site gotemplate.Site) renderer.Origin {
 	for _, c := range r.Charts {
 		if i := slices.Index(c.Templates, site.Template); i >= 0 {
@@ -82,8 +81,8 @@ func (r *review) originOf(site gotemplate.Site) renderer.Origin {
 	return renderer.Origin{}
 }
 
-// origin traces the occurrence of a text in the field that has so many before it. If the text
-// is not there, as when it is encoded, it traces the field's value.
+// origin returns the template text that printed an occurrence of text in the field, skipping the given number of
+// earlier occurrences. If text is not there, as when it is encoded, it returns the origin of the whole value.
 func (f field) origin(text string, before int) renderer.Origin {
 	traced := renderer.Trace([]*renderer.Document{f.document})[0]
 	entry := traced.Find(f.path)

@@ -10,12 +10,13 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/probe"
 	"helm-validate/renderer"
 )
 
-// chosenZeros returns the keys that the user has changed to false or 0. A chart's own 0 often
-// stands for "not set".
+// chosenZeros returns the keys that the user has changed to false or 0. A chart's own defaults are ignored,
+// because there 0 often means "not set".
 func (r *review) chosenZeros() []path {
 	return keysWhere(r.Given, func(key path, value any) bool {
 		declared, _ := r.declared(key)
@@ -23,7 +24,7 @@ func (r *review) chosenZeros() []path {
 	})
 }
 
-// suspectZeros returns the keys whose false or 0 a function may replace.
+// suspectZeros returns the keys whose false or 0 may be replaced by default, coalesce or merge.
 func (r *review) suspectZeros() []path {
 	keys := slices.DeleteFunc(r.chosenZeros(), func(key path) bool {
 		for depth := range key {
@@ -32,7 +33,8 @@ func (r *review) suspectZeros() []path {
 			}
 		}
 		// Port 0 is the usual way to ask for a default.
-		return !r.hasRole(key, flow.Replaceable) || r.value(key) != false && strings.HasSuffix(strings.ToLower(key.Field()), "port")
+		isPort := r.value(key) != false && strings.HasSuffix(strings.ToLower(key.Field()), "port")
+		return !r.hasRole(key, flow.Replaceable) || isPort
 	})
 	for _, a := range r.actions() {
 		if !strings.Contains(a.text, "default ") {
@@ -43,7 +45,8 @@ func (r *review) suspectZeros() []path {
 			declared, _ := r.declared(key)
 			_, given := key.Get(r.Given)
 			setByParent := !given && declared != nil && !isZero(declared)
-			if value := r.value(key); value == false && strings.Contains(a.text, "default true") || isZero(value) && setByParent {
+			value := r.value(key)
+			if value == false && strings.Contains(a.text, "default true") || isZero(value) && setByParent {
 				keys = append(keys, key)
 			}
 		}
@@ -51,7 +54,7 @@ func (r *review) suspectZeros() []path {
 	return keys
 }
 
-// replacedZeros finds a false or a 0 in the argument that comes first, where a later one wins.
+// replacedZeros returns the losses in a call that prefers a fallback to an argument that is false or 0.
 func replacedZeros(at *probe.Point, arguments []any) (losses []loss) {
 	switch at.Function {
 	case "default":
@@ -59,9 +62,9 @@ func replacedZeros(at *probe.Point, arguments []any) (losses []loss) {
 			losses = append(losses, loss{at: at, kind: replacedZero})
 		}
 	case "coalesce":
-		if winner := slices.IndexFunc(arguments, isSet); winner > 0 && slices.ContainsFunc(arguments[:winner], func(zero any) bool {
-			return isZero(zero) && differs(zero, arguments[winner])
-		}) {
+		winner := slices.IndexFunc(arguments, gotemplate.IsTrue)
+		loses := func(zero any) bool { return isZero(zero) && differs(zero, arguments[winner]) }
+		if winner > 0 && slices.ContainsFunc(arguments[:winner], loses) {
 			losses = append(losses, loss{at: at, kind: replacedZero})
 		}
 	case "merge", "mustMerge":
@@ -69,10 +72,10 @@ func replacedZeros(at *probe.Point, arguments []any) (losses []loss) {
 			for _, key := range keysWhere(asMap(first), func(_ path, value any) bool { return isZero(value) }) {
 				sets := func(other any) bool {
 					value, _ := key.Get(asMap(other))
-					return isSet(value)
+					return gotemplate.IsTrue(value)
 				}
-				inList := slices.ContainsFunc(key, func(step fieldpath.Step) bool { return step.InList })
-				if !inList && !slices.ContainsFunc(arguments[:i], sets) && slices.ContainsFunc(arguments[i+1:], sets) {
+				isReplaced := !slices.ContainsFunc(arguments[:i], sets) && slices.ContainsFunc(arguments[i+1:], sets)
+				if isReplaced && !isInList(key) {
 					losses = append(losses, loss{at, replacedZero, key.String()})
 				}
 			}
@@ -81,12 +84,12 @@ func replacedZeros(at *probe.Point, arguments []any) (losses []loss) {
 	return losses
 }
 
-// differs leaves out a fallback such as "false" or "0", which prints the same.
+// differs reports whether fallback replaces zero with something else. "false" and "0" print the same.
 func differs(zero, fallback any) bool {
-	return isSet(fallback) && fmt.Sprint(zero) != fmt.Sprint(fallback)
+	return gotemplate.IsTrue(fallback) && fmt.Sprint(zero) != fmt.Sprint(fallback)
 }
 
-// asMap also takes the types that Helm has for .Values.
+// asMap returns value as a plain map, even if it has one of Helm's named map types, or nil.
 func asMap(value any) map[string]any {
 	plain := reflect.TypeFor[map[string]any]()
 	if v := reflect.ValueOf(value); v.IsValid() && v.CanConvert(plain) {
@@ -95,7 +98,7 @@ func asMap(value any) map[string]any {
 	return nil
 }
 
-// nonZero returns a value of the same type that templates take for set.
+// nonZero returns a value of the same type as zero that templates treat as set.
 func nonZero(zero any) any {
 	const unusual = 7919
 	switch zero.(type) {
@@ -116,23 +119,24 @@ func (r *review) reportZeros(seen observation, suspects []renderer.Setting) {
 				hint = "the template must use mergeOverwrite, with the defaults first"
 			}
 			r.warn(warning{
-				rule: rule.OverriddenValue, setting: setting, origin: r.originOf(l.at.Site), templateAtFault: true, hint: hint,
-				message: fmt.Sprintf("%s is %s, which %s takes for not set and replaces", setting.Key, zeroName(zero), l.at.Function),
+				rule: rule.OverriddenValue, setting: setting, origin: r.originOf(l.at.Site), templateAtFault: true,
+				message: fmt.Sprintf("%s is %s, which %s treats as not set and replaces",
+					setting.Key, zeroName(zero), l.at.Function),
+				hint: hint,
 			})
 		}
 	}
 }
 
-// notZeroIfAbsent are the fields for which Kubernetes takes something else than false or 0 if
-// they are left out.
+// notZeroIfAbsent lists the fields whose default in Kubernetes is something other than false or 0.
 var notZeroIfAbsent = []string{
-	"replicas", "revisionHistoryLimit", "terminationGracePeriodSeconds", "backoffLimit", "ttlSecondsAfterFinished", "parallelism",
-	"successfulJobsHistoryLimit", "failedJobsHistoryLimit", "maxUnavailable", "maxSurge", "minReplicas", "tolerationSeconds",
-	"stabilizationWindowSeconds", "automountServiceAccountToken", "enableServiceLinks", "allowPrivilegeEscalation",
-	"allocateLoadBalancerNodePorts", "hostUsers",
+	"replicas", "revisionHistoryLimit", "terminationGracePeriodSeconds", "backoffLimit", "ttlSecondsAfterFinished",
+	"parallelism", "successfulJobsHistoryLimit", "failedJobsHistoryLimit", "maxUnavailable", "maxSurge",
+	"minReplicas", "tolerationSeconds", "stabilizationWindowSeconds", "automountServiceAccountToken",
+	"enableServiceLinks", "allowPrivilegeEscalation", "allocateLoadBalancerNodePorts", "hostUsers",
 }
 
-// checkDroppedFields finds a field that with or if leaves out, since its value is false or 0.
+// checkDroppedFields warns about a field that with or if leaves out because its value is false or 0.
 func (r *review) checkDroppedFields() {
 	for _, key := range r.chosenZeros() {
 		guarded := map[string]bool{}
@@ -154,15 +158,16 @@ func (r *review) checkDroppedFields() {
 			}
 			r.warn(warning{
 				rule: rule.OverriddenValue, setting: r.Release.Setting(key), field: c.field, templateAtFault: true,
-				origin:  field{c.document.Among(t.Documents), c.path}.origin("", 0),
-				message: fmt.Sprintf("%s is %s, so the template leaves out %s, and the cluster's default applies", key, zeroName(zero), c.path.Field()),
-				hint:    `with and if take it for not set; the template must test with hasKey or kindIs "invalid"`,
+				origin: field{c.document.Among(t.Documents), c.path}.origin("", 0),
+				message: fmt.Sprintf("%s is %s, so the template leaves out %s, and the cluster's default applies",
+					key, zeroName(zero), c.path.Field()),
+				hint: `with and if treat it as not set; the template must test with hasKey or kindIs "invalid"`,
 			})
 		}
 	}
 }
 
-// guardedField returns the field that a branch with no else starts with, or "".
+// guardedField returns the name of the first field in a branch that has no else, or "".
 func guardedField(branch *parse.BranchNode) string {
 	if branch.ElseList != nil || len(branch.List.Nodes) == 0 {
 		return ""

@@ -1,0 +1,213 @@
+package diagnose
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/yamldoc"
+	"helm-validate/internal/finding"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// valueSources lists the values that the faulty text came from. The first is the one at fault.
+type valueSources struct {
+	sources []source
+	// decisive is set if the first value is wrong in itself, wherever else it is used.
+	decisive bool
+	// byNeighbour is set if the first value supplies another field, which conflicts with the faulty one.
+	byNeighbour bool
+}
+
+// A source is a key whose value flows into the faulty text.
+type source struct {
+	key   renderer.Path
+	value any
+	fit   fit
+	// isName is set if the text is the key's name, and isIndex if it is an index into the key's list.
+	isName, isIndex bool
+	// inGoNotation is set for a map or a list that is printed without toYaml.
+	inGoNotation bool
+	setting      renderer.Setting
+}
+
+func newSource(release *renderer.Release, key renderer.Path, fit fit) source {
+	return source{key: key, value: valueAt(release.Values(), key), fit: fit, setting: release.Setting(key)}
+}
+
+// maxTrialsPerField limits how many keys are changed to see whether they affect a field.
+const maxTrialsPerField = 12
+
+// findSources returns the values behind a problem. It keeps the keys that match the faulty text best. If that
+// leaves any doubt, it changes each key and renders again.
+func (d *diagnosis) findSources(lp *locatedProblem) valueSources {
+	sources := lp.bestSources()
+	if len(sources) == 0 {
+		return valueSources{}
+	}
+	best := sources[0].fit
+	if best == unset {
+		return valueSources{sources: sources[:1]}
+	}
+	knownFaulty := func(c source) bool { return c.fit == contained && d.faulty[c.setting.Key.String()] }
+	if i := slices.IndexFunc(sources, knownFaulty); i >= 0 {
+		return valueSources{sources: sources[i : i+1], decisive: true}
+	}
+	certain := len(sources) == 1 && (best > contained || best == contained && lp.Rule != validate.InvalidValue)
+	if certain || lp.Document.Broken() || d.trials.exhausted() {
+		decisive := best >= identical && (isScalar(sources[0].value) || lp.AtKey)
+		return valueSources{sources: sources[:1], decisive: decisive}
+	}
+	return d.tryEach(lp, sources)
+}
+
+// bestSources returns the keys that may have supplied the faulty text, likeliest first.
+func (lp *locatedProblem) bestSources() (sources []source) {
+	release := lp.traced.Release()
+	if release == nil {
+		return nil
+	}
+	for _, input := range lp.traced.Inputs(lp.inputSpan()) {
+		for _, found := range lp.sourcesIn(input, release) {
+			isAsGood := func(other source) bool { return slices.Equal(other.key, found.key) && other.fit >= found.fit }
+			if !slices.ContainsFunc(sources, isAsGood) {
+				sources = append(sources, found)
+			}
+		}
+	}
+	if len(sources) == 0 {
+		return nil
+	}
+	best := slices.MaxFunc(sources, func(a, b source) int { return int(a.fit - b.fit) }).fit
+	sources = slices.DeleteFunc(sources, func(c source) bool {
+		return c.fit < best && (best >= identical || c.fit == unset)
+	})
+	for i := range sources {
+		sources[i].setting = release.Setting(sources[i].key)
+		if sources[i].fit == contained && (!lp.Document.Broken() || isBrokenYAML(sources[i].value)) {
+			sources[i].setting = intoBlock(sources[i].setting, strings.TrimSpace(lineAt(lp.traced.Text, lp.span.Start)))
+		}
+	}
+	slices.SortStableFunc(sources, func(a, b source) int {
+		return cmp.Or(int(b.fit-a.fit), int(b.setting.Setter-a.setting.Setter))
+	})
+	return sources[:min(len(sources), maxTrialsPerField)]
+}
+
+// inputSpan returns the span in which to look for values. If the problem is at a key, that is the rest of the line
+// for a null, and the first entry for a map or a list under a literal key.
+func (lp *locatedProblem) inputSpan() renderer.Span {
+	value, _ := lp.entry.Path.Get(lp.traced.Object())
+	if lp.Document.Broken() || lp.span != lp.entry.Key || lp.AtKey && lp.structural() {
+		return lp.span
+	}
+	for step := range fieldpath.Children(value) {
+		if len(lp.traced.Inputs(lp.span)) == 0 && len(lp.entry.Path) == len(lp.Path) {
+			return lp.traced.Find(lp.entry.Path.Join(fieldpath.Path{step})).Key
+		}
+		return lp.span
+	}
+	return renderer.Span{Start: lp.span.Start, End: lp.span.Start + len(lineAt(lp.traced.Text[lp.span.Start:], 0))}
+}
+
+// tryEach renders once for each source, with a harmless value in its place. A source feeds the field if the field
+// changes, and is at fault if the problem goes away.
+func (d *diagnosis) tryEach(lp *locatedProblem, sources []source) valueSources {
+	before, _ := lp.entry.Path.Get(lp.traced.Object())
+	outcomes := parallel.Map(sources, func(c source) outcome {
+		return d.trials.try(lp, renderer.Change{Values: c.withHarmlessValue(lp)})
+	})
+	var faulty, feeding []source
+	for i, o := range outcomes {
+		d.trials.charge(lp)
+		if o.document == nil {
+			continue
+		}
+		ends := !lp.Remote && !o.shows(lp) // a trial render cannot reproduce a problem that a cluster reported
+		if ends && len(faulty) == 0 {
+			faulty = append(faulty, sources[i])
+		} else if ends || !reflect.DeepEqual(before, valueAt(o.document.Object(), lp.entry.Path)) {
+			feeding = append(feeding, sources[i])
+		}
+	}
+	if len(faulty)+len(feeding) == 0 && sources[0].fit >= contained {
+		return valueSources{sources: sources[:1]} // two keys hold the same value, so changing one has no effect
+	}
+	decisive := len(faulty) > 0 || len(feeding) == 1 && feeding[0].fit >= identical
+	return valueSources{sources: append(faulty, feeding...), decisive: decisive}
+}
+
+// withHarmlessValue returns the values with c removed, or changed to something that is valid in most fields.
+func (c source) withHarmlessValue(lp *locatedProblem) map[string]any {
+	values := lp.traced.Release().Values()
+	var harmless any = "a"
+	switch {
+	case c.isName || !isScalar(c.value) || lp.AtKey && c.fit >= nested:
+		return c.key.Without(values).(map[string]any)
+	case reflect.ValueOf(c.value).CanFloat() || reflect.ValueOf(c.value).CanInt():
+		harmless = 1.0
+		if scalarText(c.value) == "1" {
+			harmless = 2.0
+		}
+	case c.value == harmless:
+		harmless = "b"
+	}
+	return withValue(values, c.key, harmless)
+}
+
+func (v valueSources) describe() (atFault finding.Value, others []finding.Value) {
+	for i, c := range v.sources {
+		if i == 0 {
+			atFault = finding.ValueOf(c.setting)
+		} else {
+			others = append(others, finding.ValueOf(c.setting))
+		}
+	}
+	return atFault, others
+}
+
+// first returns the source at fault, or the zero source if there is none.
+func (v valueSources) first() source {
+	if len(v.sources) == 0 {
+		return source{}
+	}
+	return v.sources[0]
+}
+
+// fromOutside reports whether the user or the top chart set the value at fault, rather than a subchart.
+func (v valueSources) fromOutside() bool { return v.first().setting.Setter >= renderer.TopChart }
+
+// isBrokenYAML reports whether value is a string that is not valid YAML.
+func isBrokenYAML(value any) bool {
+	text, _ := value.(string)
+	_, err := yamldoc.Parse(text)
+	return err != nil
+}
+
+// intoBlock narrows a setting whose value is a block scalar to the given line of that block.
+func intoBlock(setting renderer.Setting, line string) renderer.Setting {
+	if block := setting.Value; block.File != nil && strings.Contains(block.Text(), "\n") {
+		if at := strings.Index(block.Text(), line); at > 0 {
+			setting.Name = placeIn(block.File, block.Start+at, block.Start+at+len(line))
+			setting.Value = renderer.Place{}
+		}
+	}
+	return setting
+}
+
+// printedWhole reports whether the field is part of a map or list that is printed whole, as with toYaml.
+func (v valueSources) printedWhole() bool { return v.first().fit >= nested }
+
+// isUsersText reports whether the field comes from a multi-line string that the user set, as through tpl.
+func (v valueSources) isUsersText() bool {
+	c := v.first()
+	return v.setByUser() && c.fit >= contained && strings.Contains(fieldpath.As[string](c.value), "\n")
+}
+
+func (v valueSources) inGoNotation() bool { return v.first().inGoNotation }
+
+func (v valueSources) setByUser() bool { return v.first().setting.Setter == renderer.User }
