@@ -14,15 +14,15 @@ import (
 	"helm-validate/renderer"
 )
 
-// This file goes from one file, as an editor opens it, to the input that it is a part of.
+// This file finds the chart or the set of manifests that a file opened in an editor belongs to.
 
 func hasChart(files fs.FS, folder string) bool {
 	_, err := fs.Stat(files, filepath.Join(folder, "Chart.yaml"))
 	return err == nil
 }
 
-// ChartAround returns the folder of the chart that holds a file, or "". For a file of a
-// subchart it is the top chart, which gives that its values and its libraries.
+// ChartAround returns the folder of the chart that contains a file, or "". For a file in a subchart it returns
+// the top chart, which supplies the subchart's values and libraries.
 func ChartAround(files fs.FS, file string) string {
 	for folder := filepath.Dir(file); ; folder = filepath.Dir(folder) {
 		above := filepath.Dir(folder)
@@ -34,7 +34,7 @@ func ChartAround(files fs.FS, file string) string {
 	}
 }
 
-// valuesName is how people name the further values files that they keep in a chart.
+// valuesName matches the usual names of extra values files inside a chart.
 var valuesName = regexp.MustCompile(`^(?:(?:ci|values)/[^/]+|values[-._][^/]+|[^/]+[-._]values)\.ya?ml$`)
 
 // IsValuesOf reports whether a file in a chart is meant for -f.
@@ -43,8 +43,8 @@ func IsValuesOf(chart, file string) bool {
 	return err == nil && valuesName.MatchString(filepath.ToSlash(inner)) && !strings.Contains(inner, ".schema.")
 }
 
-// isManifest wants two of the keys that every object has. So a file stays a manifest while
-// one is retyped, and values that happen to have a kind do not become one.
+// isManifest reports whether a file holds Kubernetes objects. It needs two of the three standard keys, so that a
+// manifest still counts while one key is being retyped, and a values file with a "kind" does not.
 func isManifest(files fs.FS, name string) bool {
 	if !yamldoc.IsFileName(name) || strings.HasPrefix(filepath.Base(name), ".") {
 		return false
@@ -52,13 +52,13 @@ func isManifest(files fs.FS, name string) bool {
 	content, err := vfs.ReadFile(files, name, vfs.MaxManifests)
 	if err != nil {
 		_, leavesCheckout := errors.AsType[*vfs.LinkError](err)
-		return leavesCheckout // which the check of the folder then reports
+		return leavesCheckout // so that checking the folder reports the link
 	}
 	file := renderer.NewFile(name, string(content))
 	return strings.Contains(file.Text, "apiVer") && engine.TwoKeys.HasManifest(renderer.ReadManifests(file))
 }
 
-// ManifestsBeside returns the manifests in the folder of a file, if that is one of them.
+// ManifestsBeside returns all the manifests in a file's folder, or nil if the file is not a manifest.
 func ManifestsBeside(files fs.FS, file string) (manifests []string) {
 	if !isManifest(files, file) {
 		return nil
@@ -74,9 +74,10 @@ func ManifestsBeside(files fs.FS, file string) (manifests []string) {
 	return manifests
 }
 
-// ChartsUnder returns the charts nearest to the top of a folder, within the bounds of a search.
+// ChartsUnder returns the charts under a folder, nearest first. It does not look inside charts, and searches a
+// limited number of folders.
 func ChartsUnder(files fs.FS, top string) (charts []string) {
-	for folders, n := []string{top}, 0; top != "" && n < min(len(folders), mostFoldersSearched); n++ {
+	for folders, n := []string{top}, 0; top != "" && n < min(len(folders), maxFoldersSearched); n++ {
 		if hasChart(files, folders[n]) {
 			charts = append(charts, folders[n])
 			continue

@@ -30,10 +30,10 @@ func (w *Workspace) updateDependencies(folder string, how Fetching) error {
 	return nil
 }
 
-// checkUpdateStaysInside looks at what Helm's update would read and write, since that does not
-// go through our file system.
+// checkUpdateStaysInside returns an error if updating a chart's dependencies would read or write outside the
+// checkout. Helm's update uses the disk directly, so our file system cannot stop it.
 func checkUpdateStaysInside(folder string, helmVersion int) error {
-	// Loading the chart has not looked at those of these that .helmignore lists.
+	// Loading the chart has not checked these paths if .helmignore lists them.
 	used := []string{"charts", "tmpcharts", "Chart.lock", "requirements.lock"}
 	for _, name := range used {
 		if err := vfs.CheckLinks(filepath.Join(folder, name)); err != nil {

@@ -15,7 +15,7 @@ import (
 	"helm-validate/internal/engine"
 )
 
-// Folder is where the search for the configuration of an input starts.
+// Folder returns the folder in which the search for an input's configuration file starts.
 func Folder(in engine.Input) string {
 	switch {
 	case IsChartFolder(in.Chart):
@@ -41,7 +41,8 @@ func IsChartFile(path string) bool {
 	return strings.HasSuffix(path, ".tgz") || strings.HasSuffix(path, ".tar.gz") || filepath.Base(path) == "Chart.yaml"
 }
 
-// Find says what an argument stands for. With --repo, a name is a remote chart.
+// Find returns the inputs that a command-line argument names. With --repo, a name that is not on disk is a remote
+// chart.
 func Find(argument string, hasRepo bool) ([]engine.Input, error) {
 	if argument == engine.Stdin {
 		return []engine.Input{{Manifests: []string{argument}}}, nil
@@ -64,10 +65,12 @@ func Find(argument string, hasRepo bool) ([]engine.Input, error) {
 	return []engine.Input{{Manifests: []string{argument}}}, nil
 }
 
-// isRemote takes repo/name for a mistyped path if its first part is a folder here.
+// isRemote reports whether an argument is a URL or has the form repo/name. If a local folder is called repo, the
+// argument is more likely a mistyped path.
 func isRemote(argument string) bool {
 	repository, name, _ := strings.Cut(argument, "/")
-	isChartName := name != "" && !strings.Contains(name, "/") && !yamldoc.IsFileName(name) && !strings.HasSuffix(name, ".tgz")
+	isChartName := name != "" && !strings.Contains(name, "/") && !yamldoc.IsFileName(name) &&
+		!strings.HasSuffix(name, ".tgz")
 	return strings.Contains(argument, "://") || isChartName && repository != "" && !exists(repository)
 }
 
@@ -78,12 +81,13 @@ func notFound(path string) error {
 		names = append(names, entry.Name())
 	}
 	if meant := spelling.Nearest(filepath.Base(path), slices.Values(names)); meant != "" {
-		return fmt.Errorf("%s: no such file or folder; did you mean %s?", path, filepath.Join(filepath.Dir(filepath.Clean(path)), meant))
+		return fmt.Errorf("%s: no such file or folder; did you mean %s?", path,
+			filepath.Join(filepath.Dir(filepath.Clean(path)), meant))
 	}
 	return fmt.Errorf("%s: no such file or folder", path)
 }
 
-// search finds the charts under a folder, and the manifests of each other folder.
+// search returns an input for each chart under a folder, and one for the manifests of every other folder.
 func search(top string) ([]engine.Input, error) {
 	inputs, err := searchFolder(top)
 	if err == nil && len(inputs) == 0 {
@@ -120,8 +124,8 @@ func searchFolder(folder string) ([]engine.Input, error) {
 	return inputs, nil
 }
 
-// isFolderOutside recognises a link to a folder that leaves the checkout. A search takes it for a
-// manifest, so that it is reported when it is read, unless the configuration excludes it.
+// isFolderOutside reports whether a link leads to a folder outside the checkout. A search lists such a link as a
+// manifest, so that reading it reports the problem, unless the configuration excludes it.
 func isFolderOutside(link string) bool {
 	info, err := os.Stat(link)
 	return err == nil && info.IsDir() && vfs.CheckLinks(link) != nil

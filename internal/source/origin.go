@@ -13,9 +13,8 @@ import (
 
 var errNoChart = errors.New("no chart was found")
 
-// Origin finds the chart of a name that piped manifests were rendered from. It takes the
-// reference that Helm was given, if that is known, or else a chart under the working folder.
-// It never downloads.
+// Origin finds the chart that piped manifests were rendered from, given the chart's name. It tries the reference
+// that Helm was given, if known, and then the charts under the working folder. It never downloads.
 func Origin(name, reference string, how Fetching) (*renderer.Chart, error) {
 	if IsChartFolder(reference) || IsRereadable(reference) {
 		return renderer.Load(reference, how.Helm)
@@ -29,36 +28,33 @@ func Origin(name, reference string, how Fetching) (*renderer.Chart, error) {
 	return searchChart(name, how.Helm)
 }
 
-// IsRereadable reports whether a post-renderer gets from a name what Helm got. It does not
-// from a pipe, which has been emptied; a descriptor, which would be its own; or a URL.
+// IsRereadable reports whether a post-renderer can read the same content from a name as Helm did. It cannot for a
+// pipe, which Helm has drained, for a file descriptor, which differs between processes, or for a URL.
 func IsRereadable(name string) bool {
 	path, err := filepath.Abs(name)
-	if err != nil || strings.HasPrefix(path, "/dev/") && !strings.HasPrefix(path, "/dev/shm/") || strings.HasPrefix(path, "/proc/") {
+	if err != nil || strings.HasPrefix(path, "/dev/") && !strings.HasPrefix(path, "/dev/shm/") ||
+		strings.HasPrefix(path, "/proc/") {
 		return false
 	}
 	info, err := os.Stat(name)
 	return err == nil && info.Mode().IsRegular()
 }
 
-// mostFoldersSearched keeps the search short when the working folder is someone's home.
-const mostFoldersSearched = 2000
+// maxFoldersSearched keeps the search short when the working folder is someone's home.
+const maxFoldersSearched = 2000
 
-// searchChart goes level by level, so the nearest chart of that name is found first.
+// searchChart loads the nearest chart with a name under the working folder.
 func searchChart(name string, helmVersion int) (*renderer.Chart, error) {
-	declares := regexp.MustCompile(`(?m)^name:\s*["']?` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `["']?\s*(#.*)?$`)
-	for folders, n := []string{"."}, 0; n < min(len(folders), mostFoldersSearched); n++ {
-		if metadata := filepath.Join(folders[n], "Chart.yaml"); IsRereadable(metadata) {
-			content, err := vfs.ReadFile(vfs.Host{}, metadata, vfs.MaxConfig)
-			if err == nil && declares.MatchString(renderer.NewFile(metadata, string(content)).Text) {
-				return renderer.Load(folders[n], helmVersion)
-			}
+	declares := regexp.MustCompile(`(?m)^name:\s*["']?` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) +
+		`["']?\s*(#.*)?$`)
+	for _, folder := range ChartsUnder(vfs.Host{}, ".") {
+		metadata := filepath.Join(folder, "Chart.yaml")
+		if !IsRereadable(metadata) {
 			continue
 		}
-		entries, _ := os.ReadDir(folders[n])
-		for _, entry := range entries {
-			if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && entry.Name() != "node_modules" {
-				folders = append(folders, filepath.Join(folders[n], entry.Name()))
-			}
+		content, err := vfs.ReadFile(vfs.Host{}, metadata, vfs.MaxConfig)
+		if err == nil && declares.MatchString(renderer.NewFile(metadata, string(content)).Text) {
+			return renderer.Load(folder, helmVersion)
 		}
 	}
 	return nil, errNoChart

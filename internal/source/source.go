@@ -17,12 +17,12 @@ import (
 // A Workspace is the machine's files, together with stdin and the charts that were downloaded.
 type Workspace struct {
 	vfs.Overlay
-	// Stdin can be called any number of times, as a matrix does for -f -.
+	// Stdin returns the content of standard input. It can be called repeatedly, as a matrix does for -f -.
 	Stdin func() ([]byte, error)
 
 	progress  io.Writer
 	downloads once.PerKey[request, []byte]
-	urls      once.PerKey[string, string] // by the names that they are shown under
+	urls      once.PerKey[string, string] // maps the name shown in reports to the full URL
 }
 
 type request struct {
@@ -30,23 +30,25 @@ type request struct {
 	remote    charts.Settings
 }
 
-// NewWorkspace reads nothing yet. Progress takes what Helm says as it updates dependencies.
+// NewWorkspace returns a workspace that reads stdin on first use. Helm's output while it updates dependencies
+// goes to progress.
 func NewWorkspace(stdin *os.File, progress io.Writer) *Workspace {
 	return &Workspace{
-		Overlay: vfs.Overlay{Base: vfs.Host{}}, progress: progress,
-		Stdin: sync.OnceValues(func() ([]byte, error) { return vfs.Read(stdin, "stdin", vfs.MaxManifests) }),
+		Overlay:  vfs.Overlay{Base: vfs.Host{}},
+		progress: progress,
+		Stdin:    sync.OnceValues(func() ([]byte, error) { return vfs.Read(stdin, "stdin", vfs.MaxManifests) }),
 	}
 }
 
 // Fetching says where charts come from.
 type Fetching struct {
 	Remote charts.Settings
-	// UpdateDependencies downloads those that a chart's folder lacks.
+	// UpdateDependencies downloads the dependencies that are missing from a chart's folder.
 	UpdateDependencies bool
 	Helm               int
 }
 
-// Fetch brings into the workspace whatever of an input is not on disk.
+// Fetch loads the parts of an input that are not on disk into the workspace: stdin, or a remote chart.
 func (w *Workspace) Fetch(in engine.Input, how Fetching) error {
 	if slices.Contains(in.Manifests, engine.Stdin) {
 		content, err := w.Stdin()
@@ -63,7 +65,9 @@ func (w *Workspace) Fetch(in engine.Input, how Fetching) error {
 	case how.Remote.Repo == "" && !isRemote(in.Chart):
 		return notFound(in.Chart)
 	}
-	archive, err := w.downloads.Do(request{in.Chart, how.Remote}, func() ([]byte, error) { return how.Remote.Download(in.Chart) })
+	archive, err := w.downloads.Do(request{in.Chart, how.Remote}, func() ([]byte, error) {
+		return how.Remote.Download(in.Chart)
+	})
 	w.Add(in.Chart, archive)
 	return err
 }

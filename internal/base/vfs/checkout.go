@@ -8,11 +8,11 @@ import (
 	"sync"
 )
 
-// A Checkout is a git checkout, or a folder that stands in for one.
+// A Checkout is a git checkout or, outside git, a folder that the user named.
 type Checkout struct {
 	// Top is the real path of its top folder.
 	Top string
-	// IsGit is false for a folder that stands in.
+	// IsGit is false for a folder outside git.
 	IsGit bool
 }
 
@@ -29,15 +29,15 @@ func (c Checkout) Contains(name string) bool {
 	return err == nil && filepath.IsLocal(inner) && !InGitFolder(inner)
 }
 
-// InGitFolder reports whether a path is that of a .git, or passes through one.
+// InGitFolder reports whether any element of a path is .git.
 func InGitFolder(path string) bool {
 	return slices.ContainsFunc(strings.Split(filepath.ToSlash(path), "/"), isGitFolder)
 }
 
-// isGitFolder allows for the file systems that ignore case.
+// isGitFolder ignores case, as some file systems do.
 func isGitFolder(element string) bool { return strings.EqualFold(element, ".git") }
 
-// CheckoutOf returns the checkout that a folder lies in. A folder that is in none is its own.
+// CheckoutOf returns the checkout that contains a folder, or the folder itself if there is none.
 func CheckoutOf(folder string) Checkout {
 	folder = RealPath(folder)
 	if checkout, found := checkoutAround(folder); found {
@@ -46,21 +46,20 @@ func CheckoutOf(folder string) Checkout {
 	return Checkout{Top: folder}
 }
 
-// Without git, only the user's command says where a checkout ends. Like the working folder, that
-// is the same for the whole process.
+// Without git, only the paths on the command line say where a checkout ends. Like the working folder, they are
+// the same for the whole process.
 var (
 	// named is the set of names that [Named] has been given.
 	named sync.Map
-	// userLinks is the set of links on the way to those, by their real paths.
+	// userLinks is the set of the real paths of the links that those names pass through.
 	userLinks sync.Map
-	// standIns has the folders that count as checkouts, by their real paths. The value is false
-	// for one that holds the user's home, which gives way to any folder inside it.
-	standIns sync.Map
+	// namedFolders maps the real path of each named folder to whether it can be a project. A folder that contains
+	// the user's home cannot, so a named folder inside it takes precedence.
+	namedFolders sync.Map
 )
 
-// Named records paths that the user has given. It matters only outside git checkouts. There the
-// links on the way to such a path are the user's own, and are followed anywhere, and the
-// outermost of the named folders stands in for a checkout.
+// Named records paths that the user has given. This matters only outside git checkouts. There, the links that
+// such a path passes through are trusted, and the outermost named folder counts as the checkout.
 func Named(names ...string) {
 	for _, name := range names {
 		if _, isKnown := named.LoadOrStore(name, true); isKnown || name == "" {
@@ -72,12 +71,12 @@ func Named(names ...string) {
 			userLinks.Store(link, true)
 		}
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			standIns.Store(path, !holdsHome(path))
+			namedFolders.Store(path, !holdsHome(path))
 		}
 	}
 }
 
-// holdsHome recognises a folder that has the user's private files, and so is no project.
+// holdsHome reports whether a folder contains the user's home folder.
 func holdsHome(folder string) bool {
 	home, err := os.UserHomeDir()
 	return err == nil && within(realFolder(home), folder)
@@ -90,7 +89,7 @@ func checkoutOfLink(link string) (_ Checkout, found bool) {
 	return checkout, found && (checkout.IsGit || !isUsers)
 }
 
-// checkoutAround takes a real path. A submodule counts as a part of the checkout above it.
+// checkoutAround returns the checkout that contains a real path. A submodule belongs to its parent checkout.
 func checkoutAround(folder string) (checkout Checkout, found bool) {
 	for ; ; folder = filepath.Dir(folder) {
 		git := filepath.Join(folder, ".git")
@@ -99,7 +98,7 @@ func checkoutAround(folder string) (checkout Checkout, found bool) {
 			if !info.Mode().IsRegular() || !isSubmodule(git) {
 				return checkout, true
 			}
-		} else if isProject, isStandIn := standIns.Load(folder); isStandIn && !checkout.IsGit {
+		} else if isProject, isNamed := namedFolders.Load(folder); isNamed && !checkout.IsGit {
 			if checkout.Top == "" || isProject.(bool) {
 				checkout = Checkout{Top: folder}
 			}
@@ -110,8 +109,8 @@ func checkoutAround(folder string) (checkout Checkout, found bool) {
 	}
 }
 
-// isSubmodule tells the .git file of a submodule from that of a worktree.
+// isSubmodule reports whether a .git file belongs to a submodule, rather than to a worktree.
 func isSubmodule(gitFile string) bool {
-	content, _ := os.ReadFile(gitFile) // one that cannot be read ends the checkout
+	content, _ := os.ReadFile(gitFile) // an unreadable file is not treated as a submodule's
 	return strings.HasPrefix(string(content), "gitdir: ../") && strings.Contains(string(content), "/modules/")
 }

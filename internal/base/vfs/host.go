@@ -24,8 +24,8 @@ func (Host) Open(name string) (fs.File, error) {
 	return os.Open(name)
 }
 
-// Stat implements [fs.StatFS], and so does not wait for the writer of a named pipe. It describes
-// the target of any link, so that a search finds the file, and reports why it cannot be opened.
+// Stat implements [fs.StatFS], so that [fs.Stat] does not open a named pipe and block. It follows any link, so
+// that a search finds the file and can then report why it cannot be opened.
 func (Host) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
 
 // Lstat implements [fs.ReadLinkFS].
@@ -50,8 +50,8 @@ func WriteFile(name string, content []byte) error {
 	return os.WriteFile(name, content, 0o644)
 }
 
-// ReplaceFile is [WriteFile] that never leaves half of an earlier file. A link stays, and its
-// target is replaced.
+// ReplaceFile is like [WriteFile], but replaces an existing file atomically. If the name is a link, the link is
+// kept and its target is replaced.
 func ReplaceFile(name string, content []byte) error {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
 		return WriteFile(name, content)

@@ -2,5 +2,5 @@
 
 package vfs
 
-// isLinkFree is a short cut that only Linux has. A false answer proves nothing.
+// isLinkFree always returns false, which means "unknown". Only Linux has a fast way to tell.
 func isLinkFree(string) bool { return false }

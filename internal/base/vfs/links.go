@@ -9,9 +9,9 @@ import (
 	"strings"
 )
 
-// A LinkError is for a symbolic link that leads out of its checkout, or into the checkout's .git.
+// A LinkError reports a symbolic link that leads out of its checkout, or into the checkout's .git.
 type LinkError struct {
-	// Link is the name of the link, and Checkout the one that it lies in.
+	// Link is the name of the link, and Checkout is the checkout that contains it.
 	Link     string
 	Checkout Checkout
 	// IntoGit is set if the link leads into .git, where CI systems keep their credentials.
@@ -40,14 +40,14 @@ func CheckLinks(name string) error {
 // RealPath returns the absolute path of a file, with no link in it. The file need not exist.
 func RealPath(name string) string { return absolute(new(resolver).resolve(".", name)) }
 
-// maxLinks ends a loop of links. It is above the limit of any system, which then refuses the name.
+// maxLinks stops a loop of links. Every operating system has a lower limit, and refuses such a name.
 const maxLinks = 255
 
 // A resolver follows the links in one name, as the system would.
 type resolver struct {
-	// links are the real paths of those that it has followed.
+	// links are the real paths of the links followed so far.
 	links []string
-	// intoGit is the error for entering .git, once a link in a checkout has been followed.
+	// intoGit is the error to report if the path enters .git. It is set once a link in a checkout has been followed.
 	intoGit *LinkError
 	refusal error
 }
@@ -91,7 +91,7 @@ func (r *resolver) follow(link string) string {
 	return target
 }
 
-// absolute takes a path that has no link in it.
+// absolute makes a path absolute. The path must not contain links.
 func absolute(path string) string {
 	if filepath.IsAbs(path) {
 		return path
@@ -100,7 +100,7 @@ func absolute(path string) string {
 }
 
 func workingFolder() string {
-	folder, _ := os.Getwd() // without one, no relative name can be opened
+	folder, _ := os.Getwd() // if this fails, so does opening any relative name
 	return realFolder(folder)
 }
 

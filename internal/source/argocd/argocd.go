@@ -1,5 +1,4 @@
-// Package argocd makes targets of Argo CD's Applications and ApplicationSets, as its
-// repository server would.
+// Package argocd turns Argo CD's Applications and ApplicationSets into targets, as Argo CD would.
 package argocd
 
 import (
@@ -71,16 +70,16 @@ func (c *cluster) sync(parent *deploy.Target, object placed.Value) {
 	}
 }
 
-// An application is one source of an Application, on its way to be a target.
+// An application holds the state for building one source of an Application.
 type application struct {
 	*deploy.Repository
 	target *deploy.Target
 	source placed.Value
-	// refs are the sources that have a name.
+	// refs maps "$name" to the source with that ref.
 	refs map[string]placed.Value
 }
 
-// syncSources gives each source of an Application a target. The first has the one that is given.
+// syncSources builds a target for each source of an Application. The first source uses the given target.
 func syncSources(scope *deploy.Scope, first *deploy.Target) {
 	spec := first.Declared.Get("spec")
 	sources := spec.Items("sources")
@@ -114,14 +113,22 @@ func syncSources(scope *deploy.Scope, first *deploy.Target) {
 func operationOf(spec placed.Value) operation.Operation {
 	has := func(option string) bool { return slices.Contains(spec.Texts("syncPolicy", "syncOptions"), option) }
 	return operation.Operation{
-		By: applier.ArgoCD, Namespace: spec.Text("destination", "namespace"), ServerSide: fmt.Sprint(has("ServerSideApply=true")),
-		ForceConflicts: true, TakeOwnership: true, ForceReplace: has("Replace=true"), Recreate: has("Force=true"), NoValidation: has("Validate=false"),
-		CreateNamespace: has("CreateNamespace=true"), Prune: spec.Is("syncPolicy", "automated", "prune") && !has("Prune=false"),
+		By:              applier.ArgoCD,
+		Namespace:       spec.Text("destination", "namespace"),
+		ServerSide:      fmt.Sprint(has("ServerSideApply=true")),
+		ForceConflicts:  true,
+		TakeOwnership:   true,
+		ForceReplace:    has("Replace=true"),
+		Recreate:        has("Force=true"),
+		NoValidation:    has("Validate=false"),
+		CreateNamespace: has("CreateNamespace=true"),
+		Prune:           spec.Is("syncPolicy", "automated", "prune") && !has("Prune=false"),
 	}
 }
 
 func gitSourceOf(source placed.Value) deploy.GitSource {
-	return deploy.GitSource{URL: source.Text("repoURL"), Revision: cmp.Or(source.Text("targetRevision"), source.Text("revision"))}
+	revision := cmp.Or(source.Text("targetRevision"), source.Text("revision"))
+	return deploy.GitSource{URL: source.Text("repoURL"), Revision: revision}
 }
 
 func (a *application) build() {
@@ -130,28 +137,35 @@ func (a *application) build() {
 		if !strings.Contains(url, "://") {
 			url = "oci://" + url
 		}
-		a.helm(deploy.Chart{At: chart, Remote: deploy.Remote{URL: url, Name: chart.Text(), Version: a.source.Text("targetRevision")}})
+		remote := deploy.Remote{URL: url, Name: chart.Text(), Version: a.source.Text("targetRevision")}
+		a.helm(deploy.Chart{At: chart, Remote: remote})
 		return
 	} else if strings.HasPrefix(url, "oci://") && a.source.Get("helm").Exists() {
-		remote := deploy.Remote{URL: strings.TrimSuffix(url, "/"+path.Base(url)), Name: path.Base(url), Version: a.source.Text("targetRevision")}
+		remote := deploy.Remote{
+			URL:     strings.TrimSuffix(url, "/"+path.Base(url)),
+			Name:    path.Base(url),
+			Version: a.source.Text("targetRevision"),
+		}
 		a.helm(deploy.Chart{At: a.source.Get("repoURL"), Remote: remote})
 		return
 	} else if strings.HasPrefix(url, "oci://") {
-		t.Fail(rule.UncheckedSource, a.source.Get("repoURL"), t.Name+" was not checked: its files are in "+deploy.ShownURL(url), "")
+		t.Fail(rule.UncheckedSource, a.source.Get("repoURL"),
+			t.Name+" was not checked: its files are in "+deploy.ShownURL(url), "")
 		return
 	}
 	folder, isHere := a.Find(t, gitSourceOf(a.source), a.source.Text("path"), a.source.Get("path"))
 	if !isHere {
 		return
 	} else if !a.IsFolder(folder) {
-		t.Fail(rule.InvalidBuild, a.source.Get("path"), t.Name+" names "+a.source.Text("path")+", which is not a folder", "")
+		t.Fail(rule.InvalidBuild, a.source.Get("path"),
+			t.Name+" names "+a.source.Text("path")+", which is not a folder", "")
 		return
 	}
 	t.Folder = folder
 	a.applyOverrides()
 	switch a.tool() {
 	case "plugin":
-		a.Walk(folder, func(file string, isFolder bool) bool { // it may read any of them
+		a.Walk(folder, func(file string, isFolder bool) bool { // a plugin may read any file in the folder
 			if !isFolder {
 				t.Files = append(t.Files, file)
 			}
@@ -167,7 +181,7 @@ func (a *application) build() {
 	}
 }
 
-// applyOverrides lays over the source what the files in its folder have for it.
+// applyOverrides merges the .argocd-source files in the source's folder into the source.
 func (a *application) applyOverrides() {
 	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + a.name() + ".yaml"} {
 		if file := path.Join(a.target.Folder, name); a.IsFile(file) {
@@ -181,23 +195,27 @@ func (a *application) applyOverrides() {
 
 func (a *application) name() string { return a.target.Declared.Text("metadata", "name") }
 
-// tool returns what makes the objects of the source's folder. It is empty, and the target has
-// a failure, if nothing can.
+// tool returns the name of the tool that builds the source's folder. If the settings contradict each other or the
+// folder, it records a failure and returns "".
 func (a *application) tool() string {
 	t := a.target
 	stated := slices.DeleteFunc([]string{"helm", "kustomize", "directory", "plugin"}, func(tool string) bool {
-		// The controller drops the blocks that set nothing, but for a plugin's.
+		// Argo CD ignores a block that sets nothing, except for the plugin block.
 		block := a.source.Get(tool)
-		return !block.Exists() || tool != "plugin" && !slices.ContainsFunc(block.Keys(), func(key string) bool { return !isZero(block.Get(key)) })
+		isSet := func(key string) bool { return !isZero(block.Get(key)) }
+		return !block.Exists() || tool != "plugin" && !slices.ContainsFunc(block.Keys(), isSet)
 	})
 	hasKustomization := kustomize.FileIn(a.Repository, t.Folder) != ""
 	switch {
 	case len(stated) > 1:
-		t.Fail(rule.InvalidBuild, a.source.Get(stated[1]), fmt.Sprintf("a source of %s has both %s and %s", t.Name, stated[0], stated[1]), "")
+		t.Failf(rule.InvalidBuild, a.source.Get(stated[1]), "a source of %s has both %s and %s", t.Name, stated[0],
+			stated[1])
 	case slices.Contains(stated, "helm") && !a.IsChart(t.Folder):
-		t.Fail(rule.InvalidBuild, a.source.Get("path"), fmt.Sprintf("%s has settings for Helm, and %s has no Chart.yaml", t.Name, a.source.Text("path")), "")
+		t.Failf(rule.InvalidBuild, a.source.Get("path"), "%s has settings for Helm, and %s has no Chart.yaml", t.Name,
+			a.source.Text("path"))
 	case slices.Contains(stated, "kustomize") && !hasKustomization:
-		t.Fail(rule.InvalidBuild, a.source.Get("path"), fmt.Sprintf("%s has settings for kustomize, and %s has no kustomization.yaml", t.Name, a.source.Text("path")), "")
+		t.Failf(rule.InvalidBuild, a.source.Get("path"),
+			"%s has settings for kustomize, and %s has no kustomization.yaml", t.Name, a.source.Text("path"))
 	case len(stated) == 1:
 		return stated[0]
 	case hasKustomization:

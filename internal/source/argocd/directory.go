@@ -12,7 +12,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// directory gives the target the manifests of its folder.
+// directory adds the plain manifests in the source's folder to the target.
 func (a *application) directory() {
 	t, options := a.target, a.source.Get("directory")
 	t.Recursive = options.Is("recurse")
@@ -32,7 +32,7 @@ func (a *application) directory() {
 	}
 }
 
-// matcher returns the test of a glob. With no glob, that has one answer.
+// matcher returns a function that matches names against a glob. If there is no glob, it always returns without.
 func (a *application) matcher(pattern placed.Value, without bool) func(string) bool {
 	if pattern.Text() == "" {
 		return func(string) bool { return without }
@@ -54,8 +54,10 @@ func (a *application) readManifests(file string) {
 	}
 	text := a.Text(file)
 	isObject := func(d *renderer.Document) bool { return d.Head().Kind != "" && d.Head().APIVersion != "" }
-	looksLikeObjects := strings.Contains(text, "apiVersion:") && strings.Contains(text, "kind:") && strings.Contains(text, "metadata:")
-	if len(documents) == 0 || strings.Contains(text, "+argocd:skip-file-rendering") || !isObject(documents[0]) && !looksLikeObjects {
+	looksLikeObjects := strings.Contains(text, "apiVersion:") && strings.Contains(text, "kind:") &&
+		strings.Contains(text, "metadata:")
+	if len(documents) == 0 || strings.Contains(text, "+argocd:skip-file-rendering") ||
+		!isObject(documents[0]) && !looksLikeObjects {
 		return
 	}
 	t.Files = append(t.Files, file)

@@ -18,24 +18,23 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// mostElements ends a matrix of large generators.
-const mostElements = 10_000
+// maxElements limits the number of Applications that a matrix generator produces.
+const maxElements = 10_000
 
-// An element is the parameters of one Application. Without goTemplate they are flat, with
-// dots in their keys.
+// An element holds the parameters of one Application. Without goTemplate it is flat, with dotted keys.
 type element = map[string]any
 
-// open is a key of an element that has further parameters, which only a service knows.
+// open is a marker key. An element that has it also has parameters that only an external service knows.
 const open = "{{open}}"
 
-// A set is an ApplicationSet on its way to be Applications.
+// A set holds the state for expanding one ApplicationSet.
 type set struct {
 	*deploy.Repository
 	target *deploy.Target
 	spec   placed.Value
 }
 
-// generate returns the Applications of an ApplicationSet, as far as no service is needed for that.
+// generate returns the Applications of an ApplicationSet that can be worked out offline.
 func generate(repository *deploy.Repository, t *deploy.Target) (applications []placed.Value) {
 	s := set{repository, t, t.Declared.Get("spec")}
 	names := map[string]bool{}
@@ -45,28 +44,32 @@ func generate(repository *deploy.Repository, t *deploy.Target) (applications []p
 			application, rendered := s.application(template, parameters)
 			name := application.Text("metadata", "name")
 			if !rendered {
-				break // the others would fail alike
+				break // the remaining elements would fail in the same way
 			} else if !canBeFollowed(application) || names[name] && deploy.IsUnknown(name) {
 				continue
 			} else if names[name] {
-				t.Fail(rule.InvalidBuild, application.Get("metadata", "name"), fmt.Sprintf("%s makes two Applications named %s", t.Name, name), "")
+				t.Failf(rule.InvalidBuild, application.Get("metadata", "name"), "%s makes two Applications named %s",
+					t.Name, name)
 				continue
 			}
-			names[name], applications = true, append(applications, application)
+			names[name] = true
+			applications = append(applications, application)
 		}
 	}
 	return applications
 }
 
-// canBeFollowed is false where only a service can say what an Application's source is.
+// canBeFollowed reports whether all the sources of an Application are known offline.
 func canBeFollowed(application placed.Value) bool {
-	return !slices.ContainsFunc(append(application.Items("spec", "sources"), application.Get("spec", "source")), func(source placed.Value) bool {
+	sources := append(application.Items("spec", "sources"), application.Get("spec", "source"))
+	return !slices.ContainsFunc(sources, func(source placed.Value) bool {
 		return deploy.IsUnknown(source.Text("repoURL") + source.Text("path") + source.Text("chart"))
 	})
 }
 
 func kindOf(generator placed.Value) string {
-	return strings.Join(slices.DeleteFunc(generator.Keys(), func(key string) bool { return key == "selector" }), " and ")
+	kinds := slices.DeleteFunc(generator.Keys(), func(key string) bool { return key == "selector" })
+	return strings.Join(kinds, " and ")
 }
 
 func (s set) elements(generator placed.Value) (elements []element) {
@@ -81,7 +84,9 @@ func (s set) elements(generator placed.Value) (elements []element) {
 	case "merge":
 		elements = s.merge(options)
 	default:
-		s.target.Fail(rule.UncheckedSource, options, fmt.Sprintf("the %s generator of %s asks a service, so what depends on its parameters was not checked", kind, s.target.Name), "")
+		s.target.Failf(rule.UncheckedSource, options,
+			"the %s generator of %s asks a service, so what depends on its parameters was not checked", kind,
+			s.target.Name)
 		elements = []element{s.withValues(element{open: true}, options)}
 	}
 	return s.selected(elements, generator.Get("selector"))
@@ -92,14 +97,19 @@ func (s set) selected(elements []element, field placed.Value) []element {
 		return elements
 	}
 	var written metav1.LabelSelector
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fieldpath.As[element](field.Data), &written); err != nil {
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(fieldpath.As[element](field.Data), &written)
+	if err != nil {
 		s.target.Fail(rule.InvalidBuild, field, "this is not a label selector", "")
 		return nil
 	}
-	// Its keys and values need not be those of labels, so it cannot be left to the library.
+	// Parameters need not be valid label keys and values, which the library's selector would refuse.
 	requirements := written.MatchExpressions
 	for key, value := range written.MatchLabels {
-		requirements = append(requirements, metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpIn, Values: []string{value}})
+		requirements = append(requirements, metav1.LabelSelectorRequirement{
+			Key:      key,
+			Operator: metav1.LabelSelectorOpIn,
+			Values:   []string{value},
+		})
 	}
 	return slices.DeleteFunc(elements, func(e element) bool {
 		flat := labels.Set{}
@@ -108,19 +118,21 @@ func (s set) selected(elements []element, field placed.Value) []element {
 		}
 		return e[open] == nil && slices.ContainsFunc(requirements, func(r metav1.LabelSelectorRequirement) bool {
 			holds := flat.Has(r.Key) && (len(r.Values) == 0 || slices.Contains(r.Values, flat[r.Key]))
-			return holds == (r.Operator == metav1.LabelSelectorOpNotIn || r.Operator == metav1.LabelSelectorOpDoesNotExist)
+			return holds == (r.Operator == metav1.LabelSelectorOpNotIn ||
+				r.Operator == metav1.LabelSelectorOpDoesNotExist)
 		})
 	})
 }
 
-// flatten joins the keys that lead to each scalar with dots.
+// flatten returns the scalars in some data, each under its dotted path.
 func flatten(data any) element {
 	flat := element{}
 	for at, value := range fieldpath.Walk(data) {
 		if text, isScalar := fieldpath.Text(value); isScalar {
 			var keys []string
 			for _, step := range at {
-				if keys = append(keys, step.Key); step.InList {
+				keys = append(keys, step.Key)
+				if step.InList {
 					keys[len(keys)-1] = fmt.Sprint(step.Index)
 				}
 			}
@@ -130,7 +142,7 @@ func flatten(data any) element {
 	return flat
 }
 
-// elementOf returns a copy of some data in the form that the set's templates take.
+// elementOf converts data to an element: nested for Go templates, and otherwise flat.
 func (s set) elementOf(data any) element {
 	if !s.spec.Is("goTemplate") {
 		return flatten(data)
@@ -161,7 +173,8 @@ func (s set) git(options placed.Value) (elements []element) {
 		found = s.matches(patterns, isFiles)
 	}
 	if len(found) == 0 && !s.URLs[deploy.SameURL(source.URL)] {
-		s.target.Fail(rule.UncheckedSource, options.Get("repoURL"), fmt.Sprintf("the Applications of %s were not checked: they are listed in %s", s.target.Name, source), "")
+		s.target.Failf(rule.UncheckedSource, options.Get("repoURL"),
+			"the Applications of %s were not checked: they are listed in %s", s.target.Name, source)
 	}
 	for _, name := range found {
 		contents := []placed.Value{{}}
@@ -185,7 +198,7 @@ func (s set) withValues(e element, options placed.Value) element {
 	return e
 }
 
-// matches returns the files or the folders that some pattern takes, and none excludes.
+// matches returns the files or the folders that match some pattern, and no exclude pattern.
 func (s set) matches(patterns []placed.Value, isFiles bool) (found []string) {
 	s.Walk(".", func(name string, isFolder bool) bool {
 		if isFolder && !isFiles && strings.HasPrefix(path.Base(name), ".") {
@@ -197,7 +210,8 @@ func (s set) matches(patterns []placed.Value, isFiles bool) (found []string) {
 			if isFiles {
 				matches, _ = doublestar.Match(pattern.Text("path"), name)
 			}
-			taken, excluded = taken || matches, excluded || matches && pattern.Is("exclude")
+			taken = taken || matches
+			excluded = excluded || matches && pattern.Is("exclude")
 		}
 		if taken && !excluded && isFolder != isFiles {
 			found = append(found, name)
@@ -208,7 +222,7 @@ func (s set) matches(patterns []placed.Value, isFiles bool) (found []string) {
 	return found
 }
 
-// parametersIn returns the map in a file, or each of its list.
+// parametersIn returns the parameter sets in a file, which holds one map or a list of maps.
 func (s set) parametersIn(file string) []placed.Value {
 	s.target.Files = append(s.target.Files, file)
 	content, _ := s.File(file)
@@ -217,7 +231,8 @@ func (s set) parametersIn(file string) []placed.Value {
 	case len(documents) == 0:
 		return []placed.Value{{}}
 	case len(read) == 0:
-		s.target.Unreadable, s.target.Incomplete = append(s.target.Unreadable, documents[0]), true
+		s.target.Unreadable = append(s.target.Unreadable, documents[0])
+		s.target.Incomplete = true
 		return nil
 	case read[0].Keys() == nil:
 		return read[0].Items()
@@ -229,9 +244,12 @@ func (s set) parametersIn(file string) []placed.Value {
 func (s set) addPath(e element, prefix, name string, isFile bool) {
 	folder, parts := name, element{}
 	if isFile {
-		folder, parts["filename"], parts["filenameNormalized"] = path.Dir(name), path.Base(name), normalize(path.Base(name))
+		folder = path.Dir(name)
+		parts["filename"] = path.Base(name)
+		parts["filenameNormalized"] = normalize(path.Base(name))
 	}
-	parts["basename"], parts["basenameNormalized"] = path.Base(folder), normalize(path.Base(folder))
+	parts["basename"] = path.Base(folder)
+	parts["basenameNormalized"] = normalize(path.Base(folder))
 	if s.spec.Is("goTemplate") {
 		parts["path"], parts["segments"] = folder, strings.Split(folder, "/")
 		if prefix == "" {
@@ -258,17 +276,19 @@ func (s set) matrix(options placed.Value) (elements []element) {
 		return nil
 	}
 	for _, first := range s.elements(generators[0]) {
-		// The second may use the parameters of the first. Its values may use its own too, and so wait.
+		// The second generator may use the parameters of the first. Its values may also use its own parameters,
+		// so they are rendered later.
 		kind := kindOf(generators[1])
-		second, rendered := s.render(generators[1].Becomes(fieldpath.New(kind, "values").Without(generators[1].Data)), first)
+		withoutValues := generators[1].Becomes(fieldpath.New(kind, "values").Without(generators[1].Data))
+		second, rendered := s.render(withoutValues, first)
 		if !rendered {
 			return nil
 		}
 		for _, other := range s.elements(second) {
 			elements = append(elements, s.withValues(merged(other, first), generators[1].Get(kind)))
 		}
-		if len(elements) > mostElements {
-			s.target.Fail(rule.InvalidBuild, options, fmt.Sprintf("the matrix makes more than %d Applications", mostElements), "")
+		if len(elements) > maxElements {
+			s.target.Failf(rule.InvalidBuild, options, "the matrix makes more than %d Applications", maxElements)
 			return nil
 		}
 	}
@@ -293,7 +313,7 @@ func (s set) merge(options placed.Value) (elements []element) {
 		}
 	}
 	if len(s.target.Failures) > failures {
-		return nil // what is missing would have overridden the rest
+		return nil // the missing parameters might have overridden the others
 	}
 	return elements
 }

@@ -18,13 +18,17 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// helm makes the target a release of a chart.
+// helm turns the target into a release of a chart.
 func (a *application) helm(chart deploy.Chart) {
 	t, helm := a.target, a.source.Get("helm")
-	t.Operation.Release, t.Operation.Namespace = cmp.Or(helm.Text("releaseName"), a.name()), cmp.Or(helm.Text("namespace"), t.Operation.Namespace)
+	t.Operation.Release = cmp.Or(helm.Text("releaseName"), a.name())
+	t.Operation.Namespace = cmp.Or(helm.Text("namespace"), t.Operation.Namespace)
 	t.Operation.SkipCRDs = helm.Is("skipCrds")
 	release := &deploy.Release{
-		Chart: chart, SkipValuesSchema: helm.Is("skipSchemaValidation"), KubeVersion: helm.Text("kubeVersion"), APIVersions: helm.Texts("apiVersions"),
+		Chart:            chart,
+		SkipValuesSchema: helm.Is("skipSchemaValidation"),
+		KubeVersion:      helm.Text("kubeVersion"),
+		APIVersions:      helm.Texts("apiVersions"),
 	}
 	release.Layers = a.valueFiles(chart)
 	if object := helm.Get("valuesObject"); object.Keys() != nil {
@@ -38,12 +42,16 @@ func (a *application) helm(chart deploy.Chart) {
 	}
 }
 
-// expand puts in the variables of the build environment.
+// expand replaces the variables of Argo CD's build environment, such as $ARGOCD_APP_NAME.
 func (a *application) expand(text string) string {
 	known := map[string]string{
-		"$": "$", "ARGOCD_APP_NAME": a.name(), "ARGOCD_APP_NAMESPACE": a.target.Declared.Text("spec", "destination", "namespace"),
-		"ARGOCD_APP_PROJECT_NAME": a.target.Declared.Text("spec", "project"), "ARGOCD_APP_SOURCE_PATH": a.source.Text("path"),
-		"ARGOCD_APP_SOURCE_REPO_URL": a.source.Text("repoURL"), "ARGOCD_APP_SOURCE_TARGET_REVISION": a.source.Text("targetRevision"),
+		"$":                                 "$",
+		"ARGOCD_APP_NAME":                   a.name(),
+		"ARGOCD_APP_NAMESPACE":              a.target.Declared.Text("spec", "destination", "namespace"),
+		"ARGOCD_APP_PROJECT_NAME":           a.target.Declared.Text("spec", "project"),
+		"ARGOCD_APP_SOURCE_PATH":            a.source.Text("path"),
+		"ARGOCD_APP_SOURCE_REPO_URL":        a.source.Text("repoURL"),
+		"ARGOCD_APP_SOURCE_TARGET_REVISION": a.source.Text("targetRevision"),
 	}
 	return os.Expand(text, func(name string) string {
 		if strings.HasPrefix(name, "ARGOCD_APP_REVISION") || strings.HasPrefix(name, "KUBE_") {
@@ -53,10 +61,10 @@ func (a *application) expand(text string) string {
 	})
 }
 
-// A fileReference is the name of a file, and the folder of the repository that it starts at.
+// A fileReference is a file name that is relative to a folder of the repository.
 type fileReference struct {
 	folder, name string
-	// inChart is set for a file of a remote chart, and elsewhere for any other that is not at hand.
+	// inChart is set for a file inside a remote chart, and elsewhere for any other file outside this repository.
 	inChart, elsewhere bool
 	// isSure is set if the file's source is known to be this repository.
 	isSure bool
@@ -74,7 +82,8 @@ func (a *application) referenceOf(entry placed.Value, chart deploy.Chart) fileRe
 		return reference
 	}
 	name := a.expand(entry.Text())
-	for _, scheme := range []string{"secrets://", "secrets+age-import://", "secrets+gpg-import://"} { // of the plugin helm-secrets
+	// Used by the helm-secrets plugin.
+	for _, scheme := range []string{"secrets://", "secrets+age-import://", "secrets+gpg-import://"} {
 		if strings.HasPrefix(name, scheme) {
 			name = name[max(len(scheme), strings.Index(name, "?")+1):]
 		}
@@ -90,7 +99,7 @@ func (a *application) referenceOf(entry placed.Value, chart deploy.Chart) fileRe
 	return fileReference{folder: chart.Path, name: name, isSure: true}
 }
 
-// topOf returns the folder in which the source's path was found.
+// topOf returns the folder that the source's path is relative to.
 func (a *application) topOf(chart deploy.Chart) string {
 	if top, isBelow := strings.CutSuffix(chart.Path, path.Clean("/"+a.source.Text("path"))); isBelow {
 		return top
@@ -109,11 +118,11 @@ func (a *application) valueFiles(chart deploy.Chart) (layers []deploy.Layer) {
 		first, _, _ := strings.Cut(entry.Text(), "/")
 		switch reference := a.referenceOf(entry, chart); {
 		case strings.HasPrefix(first, "$") && !strings.Contains(first, "ARGOCD_") && !a.refs[first].Exists():
-			a.target.Fail(rule.InvalidBuild, entry, fmt.Sprintf("no source of %s has ref: %s", a.target.Name, first[1:]), "")
+			a.target.Failf(rule.InvalidBuild, entry, "no source of %s has ref: %s", a.target.Name, first[1:])
 		case deploy.IsUnknown(entry.Text()):
 			layers = append(layers, deploy.Layer{Missing: true})
 		case reference.elsewhere:
-			layers = append(layers, a.notAtHand(entry))
+			layers = append(layers, a.unavailable(entry))
 		case reference.inChart:
 			layers = append(layers, deploy.Layer{InChart: entry.Becomes(reference.name), Optional: optional})
 		case strings.ContainsAny(reference.name, "*?["):
@@ -121,9 +130,11 @@ func (a *application) valueFiles(chart deploy.Chart) (layers []deploy.Layer) {
 			if len(matches) == 0 && !optional {
 				a.target.Fail(rule.InvalidBuild, entry, entry.Text()+" matches no file", "")
 			}
-			for _, file := range slices.DeleteFunc(matches, func(file string) bool { return slices.Contains(named, file) }) {
+			isNamed := func(file string) bool { return slices.Contains(named, file) }
+			for _, file := range slices.DeleteFunc(matches, isNamed) {
 				named = append(named, file)
-				layers = append(layers, a.valuesFile(entry, fileReference{folder: ".", name: file, isSure: true}, false)...)
+				match := fileReference{folder: ".", name: file, isSure: true}
+				layers = append(layers, a.valuesFile(entry, match, false)...)
 			}
 		default:
 			layers = append(layers, a.valuesFile(entry, reference, optional)...)
@@ -132,7 +143,7 @@ func (a *application) valueFiles(chart deploy.Chart) (layers []deploy.Layer) {
 	return layers
 }
 
-func (a *application) notAtHand(entry placed.Value) deploy.Layer {
+func (a *application) unavailable(entry placed.Value) deploy.Layer {
 	message := deploy.ShownURL(entry.Text()) + " is not in this repository, so what it may set was not judged"
 	a.target.Failures = append(a.target.Failures, deploy.Failure(rule.UncheckedSource, entry, message, ""))
 	return deploy.Layer{Missing: true}
@@ -144,11 +155,12 @@ func (a *application) valuesFile(entry placed.Value, reference fileReference, op
 	case isMissing && optional:
 		return nil
 	case isMissing && !reference.isSure:
-		layer := a.notAtHand(entry)
+		layer := a.unavailable(entry)
 		a.target.Failures[len(a.target.Failures)-1].Hint = a.DidYouMean(reference.folder, reference.name)
 		return []deploy.Layer{layer}
 	case err != nil:
-		a.target.Fail(rule.InvalidBuild, entry, fmt.Sprintf("%s %v", entry.Text(), err), a.DidYouMean(reference.folder, reference.name))
+		a.target.Fail(rule.InvalidBuild, entry, fmt.Sprintf("%s %v", entry.Text(), err),
+			a.DidYouMean(reference.folder, reference.name))
 		return nil
 	}
 	content, err := a.File(file)
@@ -156,13 +168,14 @@ func (a *application) valuesFile(entry placed.Value, reference fileReference, op
 		a.target.Fail(rule.InvalidBuild, entry, err.Error(), "")
 	}
 	a.target.Files = append(a.target.Files, file)
-	if file == path.Join(a.target.Folder, "values.yaml") && entry.Text() == a.source.Items("helm", "valueFiles")[0].Text() {
+	if file == path.Join(a.target.Folder, "values.yaml") &&
+		entry.Text() == a.source.Items("helm", "valueFiles")[0].Text() {
 		return nil // they are the chart's defaults anyway
 	}
 	return []deploy.Layer{deploy.ValuesIn(content)}
 }
 
-// glob returns the files that a pattern matches, in the order of their names.
+// glob returns the files that match a pattern, in lexical order.
 func (a *application) glob(pattern string) (files []string) {
 	base, _ := doublestar.SplitPattern(pattern)
 	if folder, err := a.Resolve(".", base); err == nil {
@@ -193,27 +206,35 @@ func (a *application) parameters(chart deploy.Chart) (layers []deploy.Layer) {
 			if parameter.Is("forceString") != asText {
 				continue
 			}
-			value, parse, typeHint := a.expand(parameter.Text("value")), strvals.ParseInto, "a parameter stays text only with forceString: true"
+			value := a.expand(parameter.Text("value"))
+			parse, typeHint := strvals.ParseInto, "a parameter stays text only with forceString: true"
 			if !strings.HasPrefix(value, "{") || !strings.HasSuffix(value, "}") {
 				value = unescapedComma.ReplaceAllString(value, `\,`)
 			}
 			if asText {
-				parse, typeHint = strvals.ParseIntoString, "forceString makes the parameter text"
+				parse = strvals.ParseIntoString
+				typeHint = "forceString makes the parameter text"
 			}
-			add(parameter.Get("name"), parameter.Get("value"), typeHint, func(into map[string]any) error { return parse(parameter.Text("name")+"="+value, into) })
+			add(parameter.Get("name"), parameter.Get("value"), typeHint, func(into map[string]any) error {
+				return parse(parameter.Text("name")+"="+value, into)
+			})
 		}
 	}
 	for _, parameter := range a.source.Items("helm", "fileParameters") {
 		text, at := deploy.Unknown, parameter.Get("path")
 		if reference := a.referenceOf(at, chart); !reference.elsewhere && !reference.inChart {
 			if file, err := a.Resolve(reference.folder, reference.name); err == nil {
-				text, a.target.Files = a.Text(file), append(a.target.Files, file)
+				text = a.Text(file)
+				a.target.Files = append(a.target.Files, file)
 			} else if reference.isSure {
-				a.target.Fail(rule.InvalidBuild, at, fmt.Sprintf("%s %v", at.Text(), err), a.DidYouMean(reference.folder, reference.name))
+				a.target.Fail(rule.InvalidBuild, at, fmt.Sprintf("%s %v", at.Text(), err),
+					a.DidYouMean(reference.folder, reference.name))
 			}
 		}
 		add(parameter.Get("name"), at, "", func(into map[string]any) error {
-			return strvals.ParseIntoFile(parameter.Text("name")+"=file", into, func([]rune) (any, error) { return text, nil })
+			return strvals.ParseIntoFile(parameter.Text("name")+"=file", into, func([]rune) (any, error) {
+				return text, nil
+			})
 		})
 	}
 	return layers

@@ -2,8 +2,6 @@ package argocd
 
 import (
 	"maps"
-	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -11,11 +9,13 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// kustomize builds the target's folder, with the edits that the source has for it.
+// kustomize builds the target's folder, with the source's kustomize options applied.
 func (a *application) kustomize() {
 	options := a.source.Get("kustomize")
 	kustomize.Build(a.target, kustomize.Request{
-		Repository: a.Repository, Folder: a.target.Folder, Unsure: a.IsTopOfUnknown(gitSourceOf(a.source), a.target.Folder),
+		Repository: a.Repository,
+		Folder:     a.target.Folder,
+		Unsure:     a.IsTopOfUnknown(gitSourceOf(a.source), a.target.Folder),
 		Edit: func(k placed.Value) placed.Value {
 			for _, field := range []string{"namePrefix", "nameSuffix", "namespace"} {
 				k = kustomize.Set(k, field, options.Get(field))
@@ -31,16 +31,17 @@ func (a *application) kustomize() {
 			}
 			k = a.withMetadata(k, options)
 			k = kustomize.Append(k, "patches", options.Items("patches")...)
-			return kustomize.Append(k, "components", slices.DeleteFunc(options.Items("components"), func(component placed.Value) bool {
-				return options.Is("ignoreMissingComponents") && !a.IsFolder(path.Join(a.target.Folder, component.Text()))
-			})...)
+			return kustomize.AppendComponents(k, options, a.Repository, a.target.Folder)
 		},
 	})
 }
 
 func (a *application) withMetadata(k, options placed.Value) placed.Value {
 	if labels := options.Get("commonLabels").MapTexts(a.expand); labels.Keys() != nil {
-		entry := labels.StandsFor(map[string]any{"includeSelectors": !options.Is("labelWithoutSelector"), "includeTemplates": options.Is("labelIncludeTemplates")})
+		entry := labels.StandsFor(map[string]any{
+			"includeSelectors": !options.Is("labelWithoutSelector"),
+			"includeTemplates": options.Is("labelIncludeTemplates"),
+		})
 		k = kustomize.Append(k, "labels", entry.With("pairs", labels))
 	}
 	annotations := options.Get("commonAnnotations")
@@ -50,7 +51,7 @@ func (a *application) withMetadata(k, options placed.Value) placed.Value {
 	return kustomize.Set(k, "commonAnnotations", k.Get("commonAnnotations").Merge(annotations))
 }
 
-// imageEntry reads [OLD=]NAME[:TAG][@DIGEST], as kustomize edit set image does.
+// imageEntry parses [OLD=]NAME[:TAG][@DIGEST], as "kustomize edit set image" does.
 func imageEntry(text string) map[string]any {
 	old, image, renames := strings.Cut(text, "=")
 	if !renames {
@@ -61,7 +62,8 @@ func imageEntry(text string) map[string]any {
 	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
 		image, entry["newTag"] = image[:colon], image[colon+1:]
 	}
-	if entry["name"] = image; renames {
+	entry["name"] = image
+	if renames {
 		entry["name"], entry["newName"] = old, image
 	}
 	maps.DeleteFunc(entry, func(_ string, value any) bool { return value == "" || value == "*" })

@@ -19,7 +19,7 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// application fills in the template of an ApplicationSet. Its fields keep the template's places.
+// application renders the template of an ApplicationSet. The fields keep their places in the template.
 func (s set) application(template placed.Value, parameters element) (_ placed.Value, rendered bool) {
 	application, rendered := s.render(template, parameters)
 	if patch := s.spec.Get("templatePatch"); patch.Text() != "" && rendered {
@@ -31,10 +31,11 @@ func (s set) application(template placed.Value, parameters element) (_ placed.Va
 			application = application.Merge(document)
 		}
 	}
-	return application.With("apiVersion", s.target.Declared.Get("apiVersion")).With("kind", s.target.Declared.Get("kind").Becomes("Application")), rendered
+	application = application.With("apiVersion", s.target.Declared.Get("apiVersion"))
+	return application.With("kind", s.target.Declared.Get("kind").Becomes("Application")), rendered
 }
 
-// render fills in each text of a value by itself. If one fails, the target gets a failure.
+// render renders each string of a value as a separate template. If one fails, it records a failure on the target.
 func (s set) render(v placed.Value, parameters element) (_ placed.Value, rendered bool) {
 	var failed string
 	var failure error
@@ -55,7 +56,8 @@ func (s set) render(v placed.Value, parameters element) (_ placed.Value, rendere
 			break
 		}
 	}
-	s.target.Fail(rule.InvalidBuild, at, fmt.Sprintf("the template of %s fails: %s", s.target.Name, templatePlace.ReplaceAllString(failure.Error(), "")), "")
+	s.target.Failf(rule.InvalidBuild, at, "the template of %s fails: %s", s.target.Name,
+		templatePlace.ReplaceAllString(failure.Error(), ""))
 	return result, false
 }
 
@@ -69,7 +71,8 @@ func (s set) fill(text string, parameters element) (string, error) {
 		return text, nil
 	} else if !s.spec.Is("goTemplate") {
 		return tag.ReplaceAllStringFunc(text, func(written string) string {
-			if value, isSet := parameters[strings.TrimSpace(written[len("{{"):len(written)-len("}}")])].(string); isSet {
+			name := strings.TrimSpace(written[len("{{") : len(written)-len("}}")])
+			if value, isSet := parameters[name].(string); isSet {
 				return value
 			} else if parameters[open] != nil {
 				return deploy.Unknown
@@ -84,7 +87,7 @@ func (s set) fill(text string, parameters element) (string, error) {
 		return "", err
 	}
 	for _, option := range s.spec.Texts("goTemplateOptions") {
-		if panics.Catch(func() { parsed.Option(option) }) != nil { // which is how it refuses one
+		if panics.Catch(func() { parsed.Option(option) }) != nil { // text/template panics on an unknown option
 			return "", fmt.Errorf("there is no option %s", option)
 		}
 	}
@@ -95,12 +98,12 @@ func (s set) fill(text string, parameters element) (string, error) {
 
 var (
 	parameterUse = regexp.MustCompile(`(?:^|[^\w.)"])\$?((?:\.[A-Za-z_]\w*)+)`)
-	// decides finds what would turn an unknown parameter into something that looks known.
+	// decides matches the actions that could turn an unknown parameter into output that looks known.
 	decides = regexp.MustCompile(`\b(if|range|with|ternary|default|dig|hasKey|eq|ne)\b`)
 )
 
-// fillOpen gives an unknown value to each parameter that a Go template reads, and that is not
-// set. Where more than a part of the text depends on one, all of it is unknown.
+// fillOpen renders a Go template with [deploy.Unknown] for each parameter that is not set. If such a parameter is
+// used for more than printing it, the whole result is unknown.
 func (s set) fillOpen(text string, parameters element) string {
 	complete, isKnown := fieldpath.New(open).Without(parameters), true
 	for _, action := range tag.FindAllString(text, -1) {
@@ -112,7 +115,8 @@ func (s set) fillOpen(text string, parameters element) string {
 		}
 	}
 	filled, err := s.fill(text, fieldpath.As[element](complete))
-	if err != nil || !isKnown && (!deploy.IsUnknown(filled) || slices.ContainsFunc(tag.FindAllString(text, -1), decides.MatchString)) {
+	if err != nil || !isKnown &&
+		(!deploy.IsUnknown(filled) || slices.ContainsFunc(tag.FindAllString(text, -1), decides.MatchString)) {
 		return deploy.Unknown
 	}
 	return filled
@@ -124,8 +128,9 @@ var functions = sync.OnceValue(func() template.FuncMap {
 		delete(all, name)
 	}
 	maps.Copy(all, template.FuncMap{
-		"normalize": normalize, "slugify": slugify,
-		"tpl": func(...any) string { return deploy.Unknown },
+		"normalize": normalize,
+		"slugify":   slugify,
+		"tpl":       func(...any) string { return deploy.Unknown },
 		"toYaml": func(value any) (string, error) {
 			text, err := yaml.Marshal(value)
 			return strings.TrimSuffix(string(text), "\n"), err
@@ -146,15 +151,15 @@ var (
 	notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
-// normalize makes a DNS name of a text.
+// normalize turns a string into a valid DNS name.
 func normalize(text string) string {
 	const longest = 253
 	name := notInName.ReplaceAllString(strings.ToLower(text), "-")
 	return strings.Trim(name[:min(len(name), longest)], "-.")
 }
 
-// slugify takes the text last. Before it may come the greatest length, and whether to cut
-// only between words.
+// slugify turns its last argument into a slug. Optional earlier arguments are the maximum length, and whether to
+// cut only between words.
 func slugify(arguments ...any) string {
 	longest, betweenWords, slug := 50, true, ""
 	for _, argument := range arguments {

@@ -13,16 +13,17 @@ import (
 	"helm-validate/internal/source/deploy"
 )
 
-// ownFolder has the versions of one chart that were downloaded. It is empty if the user has no cache.
+// ownFolder returns the cache folder for the downloaded versions of a chart, or "" if the user has no cache folder.
 func ownFolder(chart deploy.Remote) string {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return ""
 	}
-	return filepath.Join(cache, "helm-validate", "charts", fmt.Sprintf("%x", sha256.Sum256([]byte(chart.URL+"\n"+chart.Name))))
+	return filepath.Join(cache, "helm-validate", "charts",
+		fmt.Sprintf("%x", sha256.Sum256([]byte(chart.URL+"\n"+chart.Name))))
 }
 
-// A file in that folder is named after its version, behind a letter that keeps it from being "..".
+// versionPrefix starts the name of each cached file, so that a version such as ".." cannot name another folder.
 const versionPrefix = "v"
 
 func fromOwnCache(chart deploy.Remote) (_ Archive, found bool) {
@@ -41,9 +42,10 @@ func fromOwnCache(chart deploy.Remote) (_ Archive, found bool) {
 	return Archive{Version: versions[i], Content: content}, err == nil && isChart
 }
 
-// keep saves a download. A cache that cannot be written only costs time.
+// keep saves a download in the cache. Errors are ignored, since they only cause another download later.
 func keep(chart deploy.Remote, archive Archive) {
 	if folder := ownFolder(chart); folder != "" && os.MkdirAll(folder, 0o700) == nil {
-		_ = atomic.WriteFile(filepath.Join(folder, versionPrefix+url.QueryEscape(archive.Version)), bytes.NewReader(archive.Content))
+		_ = atomic.WriteFile(filepath.Join(folder, versionPrefix+url.QueryEscape(archive.Version)),
+			bytes.NewReader(archive.Content))
 	}
 }

@@ -1,5 +1,4 @@
-// Package charts gets the charts that a repository names and does not hold: from Helm's
-// cache, from our own, or, if the user allows it, from where they are published.
+// Package charts gets remote charts: from Helm's cache, from our own cache or, if the user allows it, by download.
 package charts
 
 import (
@@ -15,9 +14,9 @@ import (
 )
 
 var (
-	// ErrNotAtHand is for a chart that only a download would bring.
-	ErrNotAtHand = errors.New("is not at hand")
-	// ErrNotPublished is for a name or a version that a repository's index does not list.
+	// ErrNotDownloaded means that a chart is in no cache, and downloads are not allowed.
+	ErrNotDownloaded = errors.New("is not downloaded")
+	// ErrNotPublished means that a repository's index does not list the chart or the version.
 	ErrNotPublished = errors.New("is not in the index")
 )
 
@@ -25,34 +24,35 @@ var (
 type Archive struct {
 	Version string
 	Content []byte
-	// ByName is set if nothing but its name and version says that it is the chart that is meant.
+	// ByName is set if the archive was matched by name and version only, so it may be from another repository.
 	ByName bool
 }
 
-// A Store gets each chart once. It is safe for concurrent use. A nil one has no chart.
+// A Store gets each chart once. It is safe for concurrent use. A nil Store has no charts.
 type Store struct {
 	settings  Settings
 	downloads bool
 
-	// archives are by the version that is asked for, and listed by the one that an index gives.
+	// archives are keyed by the requested version or range, and listed by the exact version in an index.
 	archives, listed once.PerKey[deploy.Remote, Archive]
 	indexes          once.PerKey[string, *repo.IndexFile]
 	repositories     func() []*repo.Entry
 	helmCache        func() map[string][]cached
 }
 
-// NewStore takes the user's settings for Helm. It contacts nothing unless it may download.
+// NewStore returns a store that uses the user's Helm settings. It uses the network only if downloads is set.
 func NewStore(settings Settings, downloads bool) *Store {
 	s := &Store{settings: settings, downloads: downloads}
-	s.repositories, s.helmCache = sync.OnceValue(s.readRepositories), sync.OnceValue(s.listHelmCache)
+	s.repositories = sync.OnceValue(s.readRepositories)
+	s.helmCache = sync.OnceValue(s.listHelmCache)
 	return s
 }
 
-// Get returns a chart. A range of versions is resolved anew if downloads are allowed, and
-// else gets the newest version that is at hand.
+// Get returns a chart. If downloads are allowed, a version range is resolved against the repository. Otherwise it
+// gets the newest cached version in the range.
 func (s *Store) Get(chart deploy.Remote) (Archive, error) {
 	if s == nil || deploy.IsUnknown(chart.URL+chart.Name+chart.Version) {
-		return Archive{}, ErrNotAtHand
+		return Archive{}, ErrNotDownloaded
 	}
 	return s.archives.Do(chart, func() (Archive, error) {
 		chart.URL = strings.TrimRight(s.withoutAlias(chart.URL), "/")
@@ -66,7 +66,7 @@ func (s *Store) Get(chart deploy.Remote) (Archive, error) {
 		} else if archive, found := s.fromHelmCache(chart); found {
 			return archive, nil
 		}
-		return Archive{}, ErrNotAtHand
+		return Archive{}, ErrNotDownloaded
 	})
 }
 
@@ -77,22 +77,24 @@ func isExact(version string) bool {
 	return err == nil || isDigest(version)
 }
 
-// newest returns the index of the highest version that a range takes, or -1.
+// newest returns the index of the highest version in a range, or -1.
 func newest(versions []string, wanted string) int {
 	if wanted == "" {
 		wanted = "*"
 	}
-	constraint, _ := semver.NewConstraint(wanted) // else it is a tag or a digest, and must be equal
+	constraint, _ := semver.NewConstraint(wanted) // nil for a tag or a digest, which must match exactly
 	best, highest := -1, (*semver.Version)(nil)
 	for i, text := range versions {
 		if text == wanted {
 			return i
-		} else if version, err := semver.NewVersion(text); err == nil && constraint != nil && constraint.Check(version) && (best < 0 || version.GreaterThan(highest)) {
+		}
+		version, err := semver.NewVersion(text)
+		if err == nil && constraint != nil && constraint.Check(version) && (best < 0 || version.GreaterThan(highest)) {
 			best, highest = i, version
 		}
 	}
 	return best
 }
 
-// Satisfies reports whether a range takes a version.
+// Satisfies reports whether a version is in a range.
 func Satisfies(version, wanted string) bool { return newest([]string{version}, wanted) == 0 }

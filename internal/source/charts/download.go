@@ -14,7 +14,7 @@ import (
 	"helm-validate/internal/source/deploy"
 )
 
-// privateInURL is a password or a query, which an error of Helm's may repeat.
+// privateInURL matches the credentials and the query of a URL, which Helm's errors may repeat.
 var privateInURL = regexp.MustCompile(`(://)[^/\s]*@|\?[^\s"]*`)
 
 func (s *Store) download(chart deploy.Remote) (archive Archive, err error) {
@@ -28,18 +28,24 @@ func (s *Store) download(chart deploy.Remote) (archive Archive, err error) {
 	} else if err != nil {
 		return Archive{}, errors.New(privateInURL.ReplaceAllString(err.Error(), "$1"))
 	} else if _, _, isChart := Identify(archive.Content); !isChart {
-		return Archive{}, errors.New("what was sent is not a chart")
+		return Archive{}, errors.New("the download is not a chart")
 	}
 	keep(chart, archive)
 	return archive, nil
 }
 
-// pull gets a chart from an OCI registry, with the user's login for that.
+// pull gets a chart from an OCI registry, using the user's login for that registry.
 func (s *Store) pull(chart deploy.Remote) (Archive, error) {
 	remote, reference := s.settings, chart.URL+"/"+chart.Name
-	// These flags are for the one chart that the user names, and a repository may name any host.
-	remote.Repo, remote.Username, remote.Password, remote.CertFile, remote.KeyFile = "", "", "", "", ""
-	if remote.Version, remote.PlainHTTP = chart.Version, remote.PlainHTTP || chart.PlainHTTP; isDigest(chart.Version) {
+	// These flags are meant for the chart on the command line. A repository can name any host, which must not get them.
+	remote.Repo = ""
+	remote.Username = ""
+	remote.Password = ""
+	remote.CertFile = ""
+	remote.KeyFile = ""
+	remote.Version = chart.Version
+	remote.PlainHTTP = remote.PlainHTTP || chart.PlainHTTP
+	if isDigest(chart.Version) {
 		remote.Version, reference = "", reference+"@"+chart.Version
 	}
 	content, err := remote.Download(reference)
@@ -48,7 +54,7 @@ func (s *Store) pull(chart deploy.Remote) (Archive, error) {
 		_, archive.Version, _ = Identify(content)
 	}
 	if cause := errors.Unwrap(err); cause != nil {
-		err = cause // which does not name the chart again
+		err = cause // the caller names the chart
 	}
 	return archive, err
 }
@@ -57,7 +63,9 @@ func (s *Store) pull(chart deploy.Remote) (Archive, error) {
 func (s *Store) downloadListed(chart deploy.Remote) (Archive, error) {
 	entry, getters := s.entryFor(chart.URL), getter.All(cli.New())
 	if entry.Name == "" {
-		entry.Name, entry.CAFile, entry.InsecureSkipTLSverify = "index", s.settings.CAFile, s.settings.InsecureSkipTLSVerify
+		entry.Name = "index"
+		entry.CAFile = s.settings.CAFile
+		entry.InsecureSkipTLSverify = s.settings.InsecureSkipTLSVerify
 	}
 	index, err := s.indexes.Do(chart.URL, func() (*repo.IndexFile, error) { return downloadIndex(entry, getters) })
 	if err != nil {
@@ -76,14 +84,16 @@ func (s *Store) downloadListed(chart deploy.Remote) (Archive, error) {
 	})
 }
 
-func (s *Store) downloadVersion(chart deploy.Remote, entry repo.Entry, getters getter.Providers, reference string) (Archive, error) {
+func (s *Store) downloadVersion(chart deploy.Remote, entry repo.Entry, getters getter.Providers,
+	reference string) (Archive, error) {
 	url, err := repo.ResolveReferenceURL(entry.URL, reference)
 	if err != nil {
 		return Archive{}, err
 	}
 	scheme, _, _ := strings.Cut(url, "://")
 	if scheme == "oci" {
-		chart.URL, chart.Name = "oci:/", strings.TrimSuffix(strings.TrimPrefix(url, "oci://"), ":"+chart.Version)
+		chart.URL = "oci:/"
+		chart.Name = strings.TrimSuffix(strings.TrimPrefix(url, "oci://"), ":"+chart.Version)
 		return s.pull(chart)
 	}
 	source, err := getters.ByScheme(scheme)
@@ -92,8 +102,10 @@ func (s *Store) downloadVersion(chart deploy.Remote, entry repo.Entry, getters g
 	}
 	// The getter sends the credentials only to the host of the repository.
 	content, err := source.Get(url, getter.WithURL(entry.URL), getter.WithBasicAuth(entry.Username, entry.Password),
-		getter.WithPassCredentialsAll(entry.PassCredentialsAll), getter.WithTLSClientConfig(entry.CertFile, entry.KeyFile, entry.CAFile),
-		getter.WithInsecureSkipVerifyTLS(entry.InsecureSkipTLSverify), getter.WithAcceptHeader("application/gzip,application/octet-stream"))
+		getter.WithPassCredentialsAll(entry.PassCredentialsAll),
+		getter.WithTLSClientConfig(entry.CertFile, entry.KeyFile, entry.CAFile),
+		getter.WithInsecureSkipVerifyTLS(entry.InsecureSkipTLSverify),
+		getter.WithAcceptHeader("application/gzip,application/octet-stream"))
 	if err != nil {
 		return Archive{}, err
 	}

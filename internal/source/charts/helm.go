@@ -23,7 +23,7 @@ import (
 	"helm-validate/internal/source/deploy"
 )
 
-// This file reads what Helm keeps for the user: the repositories, and the charts it has downloaded.
+// This file reads Helm's own state: the repositories that the user has added, and Helm's chart caches.
 
 func (s *Store) readRepositories() []*repo.Entry {
 	file, err := repo.LoadFile(cmp.Or(s.settings.RepositoryConfig, cli.New().RepositoryConfig))
@@ -33,7 +33,8 @@ func (s *Store) readRepositories() []*repo.Entry {
 	return slices.DeleteFunc(file.Repositories, func(entry *repo.Entry) bool { return entry == nil })
 }
 
-// entryFor returns the user's entry for a repository, with its credentials, or else one with only the URL.
+// entryFor returns the user's entry for a repository, with its credentials. If there is none, the entry has only
+// the URL.
 func (s *Store) entryFor(url string) repo.Entry {
 	for _, entry := range s.repositories() {
 		if strings.TrimRight(entry.URL, "/") == url {
@@ -43,7 +44,7 @@ func (s *Store) entryFor(url string) repo.Entry {
 	return repo.Entry{URL: url}
 }
 
-// withoutAlias resolves the @name that a dependency may have for its repository.
+// withoutAlias returns the URL for a repository that a dependency names as @name or alias:name.
 func (s *Store) withoutAlias(url string) string {
 	for _, entry := range s.repositories() {
 		if url == "@"+entry.Name || url == "alias:"+entry.Name {
@@ -63,10 +64,11 @@ type cached struct{ file, version string }
 // listHelmCache returns the archives by the names of their charts. Helm 4 names its files by digest.
 func (s *Store) listHelmCache() map[string][]cached {
 	helm3, _ := filepath.Glob(filepath.Join(s.repositoryCache(), "*.tgz"))
-	helm4, _ := filepath.Glob(filepath.Join(cmp.Or(s.settings.ContentCache, os.Getenv("HELM_CONTENT_CACHE"), helmpath.CachePath("content")), "*", "*.chart"))
+	helm4, _ := filepath.Glob(filepath.Join(cmp.Or(s.settings.ContentCache, os.Getenv("HELM_CONTENT_CACHE"),
+		helmpath.CachePath("content")), "*", "*.chart"))
 	byName := map[string][]cached{}
 	for _, file := range append(helm3, helm4...) {
-		content, _ := os.ReadFile(file) // one that cannot be read is no chart
+		content, _ := os.ReadFile(file) // an unreadable file is skipped
 		if name, version, isChart := Identify(content); isChart {
 			byName[name] = append(byName[name], cached{file, version})
 		}
@@ -74,8 +76,8 @@ func (s *Store) listHelmCache() map[string][]cached {
 	return byName
 }
 
-// fromHelmCache goes by name and version, as the cache does not say where a chart is from.
-// Where the repository's index is cached too, the digest must agree.
+// fromHelmCache looks a chart up by name and version, since Helm's cache does not record where a chart came from.
+// If the repository's index is cached too, the digest must match.
 func (s *Store) fromHelmCache(chart deploy.Remote) (_ Archive, found bool) {
 	candidates := slices.Clone(s.helmCache()[chart.Name])
 	for {
@@ -98,7 +100,8 @@ func (s *Store) fromHelmCache(chart deploy.Remote) (_ Archive, found bool) {
 
 func (s *Store) indexedDigest(chart deploy.Remote, version string) string {
 	index, err := s.indexes.Do(chart.URL, func() (*repo.IndexFile, error) {
-		return repo.LoadIndexFile(filepath.Join(s.repositoryCache(), helmpath.CacheIndexFile(s.entryFor(chart.URL).Name)))
+		return repo.LoadIndexFile(filepath.Join(s.repositoryCache(),
+			helmpath.CacheIndexFile(s.entryFor(chart.URL).Name)))
 	})
 	if err != nil {
 		return ""
@@ -106,15 +109,14 @@ func (s *Store) indexedDigest(chart deploy.Remote, version string) string {
 	return digestIn(index, chart.Name, version)
 }
 
-// File returns one file of an archive, by its path from the top of the chart. It unpacks no
-// more than comes before that.
+// File returns one file of an archive, by its path inside the chart. It stops unpacking at that file.
 func File(archive []byte, name string) (content []byte, found bool) {
-	const mostUnpacked = 100 << 20 // as Helm has it
+	const maxUnpacked = 100 << 20 // Helm's own limit
 	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
 	if err != nil {
 		return nil, false
 	}
-	files := tar.NewReader(io.LimitReader(unzipped, mostUnpacked))
+	files := tar.NewReader(io.LimitReader(unzipped, maxUnpacked))
 	for {
 		header, err := files.Next()
 		if err != nil {
@@ -126,7 +128,7 @@ func File(archive []byte, name string) (content []byte, found bool) {
 	}
 }
 
-// Identify returns what the Chart.yaml of an archive says.
+// Identify returns the name and the version in an archive's Chart.yaml.
 func Identify(archive []byte) (name, version string, isChart bool) {
 	var metadata struct{ Name, Version string }
 	content, found := File(archive, "Chart.yaml")

@@ -14,52 +14,52 @@ import (
 // A Release is a chart with its values.
 type Release struct {
 	Chart Chart
-	// Layers are weakest first.
+	// Layers are the sources of values. Later ones override earlier ones.
 	Layers []Layer
 	// PostRenderer may be nil.
 	PostRenderer engine.PostRenderer
 
 	SkipValuesSchema bool
-	// KubeVersion, if set, and APIVersions are what the applier tells the chart of the cluster.
+	// KubeVersion and APIVersions, if set, are the capabilities that the applier passes to the chart.
 	KubeVersion string
 	APIVersions []string
 }
 
-// A Chart is at a path in the repository, or else remote.
+// A Chart is either at a path in the repository, or remote.
 type Chart struct {
 	Path   string
 	Remote Remote
-	// At is the field that names it.
+	// At is the field that names the chart. Findings about the chart as a whole are reported there.
 	At placed.Value
 }
 
 // A Remote is a chart in a Helm repository or an OCI registry.
 type Remote struct {
-	// URL is that of the repository, or of the registry with the path above the chart.
+	// URL is the repository's URL or, for OCI, the chart's URL without its last element.
 	URL, Name string
-	// Version may be a range, or a digest. Empty stands for the newest.
+	// Version may also be a range or a digest. Empty means the newest.
 	Version   string
 	PlainHTTP bool
 }
 
-// A Layer is one source of values. It has one of File, InChart and Missing.
+// A Layer is one source of values. Exactly one of File, InChart, Missing and DropsDefaults is set.
 type Layer struct {
 	File *renderer.File
-	// Assign is set for a layer that works as --set does.
+	// Assign is set, together with File, for a layer that works like --set.
 	Assign func(into map[string]any) error
-	// TypeHint says how to keep what is assigned from changing its type.
+	// TypeHint tells the user how to control the type of the assigned value.
 	TypeHint string
 
-	// InChart names a file inside a remote chart, which may be absent if it is Optional.
+	// InChart names a values file inside a remote chart. If Optional is set, the file need not exist.
 	InChart  placed.Value
 	Optional bool
-	// Missing is set for values that are not at hand.
+	// Missing is set for values that cannot be read here, such as those in a Secret in the cluster.
 	Missing bool
-	// DropsDefaults is set, and nothing else, to take away the chart's own values.yaml.
+	// DropsDefaults discards the chart's own values.yaml.
 	DropsDefaults bool
 }
 
-// ValuesIn returns the layer of a values file. Those that SOPS has encrypted count as set.
+// ValuesIn returns the layer for a values file. Values that SOPS has encrypted become [Unknown].
 func ValuesIn(file *renderer.File) Layer {
 	if strings.TrimSpace(file.Text) == Unknown {
 		return Layer{Missing: true}
@@ -67,17 +67,18 @@ func ValuesIn(file *renderer.File) Layer {
 		return Layer{File: file}
 	}
 	documents := placed.Read(file)
-	if len(documents) != 1 || !IsEncrypted(documents[0]) || slices.Equal(documents[0].Keys(), []string{"data", "sops"}) {
+	if len(documents) != 1 || !IsEncrypted(documents[0]) ||
+		slices.Equal(documents[0].Keys(), []string{"data", "sops"}) {
 		return Layer{Missing: true} // it was encrypted as a whole
 	}
 	return Layer{File: Decrypted(documents[0]).YAML()}
 }
 
-// Assignment returns a layer that works as a flag of the --set family does. Its keys are
-// placed at the name, and its scalars at the value.
+// Assignment returns a layer that works like --set. Findings about its keys are reported at name, and findings
+// about its scalars at value.
 func Assignment(name, value placed.Value, assign func(into map[string]any) error) (Layer, error) {
 	safely := func(into map[string]any) error {
-		if assign(into) != nil { // whose words may quote the value
+		if assign(into) != nil { // the error is dropped, since it may quote a secret value
 			return fmt.Errorf("%s cannot be set", name.Text())
 		}
 		return nil

@@ -1,5 +1,5 @@
-// Package deploy has what kustomize, Flux and Argo CD share: the repository that they read,
-// and the targets that they make of it.
+// Package deploy defines what the deployment tools share: the repository that they read, the targets that they
+// produce, and the interfaces that they implement.
 package deploy
 
 import (
@@ -16,21 +16,21 @@ import (
 	"helm-validate/renderer"
 )
 
-// ErrOutside is for a path, or a symbolic link, that leads out of the repository.
+// ErrOutside means that a path or a symbolic link leads out of the repository.
 var ErrOutside = errors.New("leaves the repository")
 
-// ErrInGit is for a file in .git, where CI systems keep their credentials.
+// ErrInGit means that a file is in .git, where CI systems keep their credentials.
 var ErrInGit = errors.New("is in .git, which is never deployed")
 
-// mostLinks ends a loop of symbolic links.
-const mostLinks = 40
+// maxLinks stops a loop of symbolic links.
+const maxLinks = 40
 
-// A Location says where a repository is. A path starts at its top, and a name is what the
-// file system and the user call the same file.
+// A Location says where a repository is, and converts between the two ways to identify a file. A path is relative
+// to the top of the repository. A name is what the file system and the user call the file.
 type Location struct {
 	// Top is the name of the top folder.
 	Top string
-	// Working is the path of the folder at which names start, if that is below the top.
+	// Working is the path of the working folder if names are relative to it and it lies below the top.
 	Working string
 }
 
@@ -42,7 +42,7 @@ func (l Location) Name(file string) string {
 	return path.Join(filepath.ToSlash(l.Top), file)
 }
 
-// Path turns a name into a path. It is not [fs.ValidPath] for a file outside.
+// Path turns a name into a path. For a file outside the repository, the result fails [fs.ValidPath].
 func (l Location) Path(name string) string {
 	if l.Working != "" && !filepath.IsAbs(name) {
 		return path.Join(l.Working, filepath.ToSlash(name))
@@ -54,16 +54,16 @@ func (l Location) Path(name string) string {
 	return filepath.ToSlash(relative)
 }
 
-// Within reports whether a path is a folder's own, or lies under it.
+// Within reports whether a path is a folder or lies under it.
 func Within(file, folder string) bool {
 	return folder == "." || file == folder || strings.HasPrefix(file, folder+"/")
 }
 
-// A Repository reads each file once, and none outside its top.
+// A Repository reads and caches the files under its top folder. It refuses all others.
 type Repository struct {
 	Location
 	Files fs.FS
-	// URLs are known to name this repository, in the form of [SameURL].
+	// URLs are the URLs known to mean this repository, normalized by [SameURL].
 	URLs map[string]bool
 	// HasRemote is set if the checkout was cloned, though perhaps from a fork or a mirror.
 	HasRemote bool
@@ -74,7 +74,7 @@ type Repository struct {
 	links     once.PerKey[string, string]
 }
 
-// Resolve returns the path of what a reference names, from a folder and through any link.
+// Resolve returns the path of a reference that is relative to a folder, with all links resolved.
 func (r *Repository) Resolve(folder, reference string) (string, error) {
 	if path.IsAbs(reference) {
 		return "", ErrOutside
@@ -82,7 +82,8 @@ func (r *Repository) Resolve(folder, reference string) (string, error) {
 	resolved, rest := ".", strings.Split(path.Join(folder, reference), "/")
 	for followed := 0; len(rest) > 0; {
 		next := path.Join(resolved, rest[0])
-		if rest = rest[1:]; !fs.ValidPath(next) {
+		rest = rest[1:]
+		if !fs.ValidPath(next) {
 			return "", ErrOutside
 		}
 		target, err := r.links.Do(next, func() (string, error) { return r.readLink(next) })
@@ -95,16 +96,17 @@ func (r *Repository) Resolve(folder, reference string) (string, error) {
 			resolved = next
 		case filepath.IsAbs(target):
 			return "", ErrOutside
-		case followed == mostLinks:
+		case followed == maxLinks:
 			return "", errors.New("is a loop of symbolic links")
 		default:
-			rest, followed = append(strings.Split(filepath.ToSlash(target), "/"), rest...), followed+1
+			rest = append(strings.Split(filepath.ToSlash(target), "/"), rest...)
+			followed++
 		}
 	}
 	return resolved, nil
 }
 
-// readLink returns "" for what is no link.
+// readLink returns the target of a link, or "" if the file is not a link.
 func (r *Repository) readLink(file string) (string, error) {
 	info, err := fs.Lstat(r.Files, r.Name(file))
 	if errors.Is(err, fs.ErrPermission) {
@@ -117,7 +119,7 @@ func (r *Repository) readLink(file string) (string, error) {
 	return fs.ReadLink(r.Files, r.Name(file))
 }
 
-// ErrMissing is for a path at which there is nothing.
+// ErrMissing means that a path does not exist.
 var ErrMissing = errors.New("does not exist")
 
 func (r *Repository) mode(file string) (fs.FileMode, bool) {
@@ -131,7 +133,7 @@ func (r *Repository) mode(file string) (fs.FileMode, bool) {
 	return info.Mode(), true
 }
 
-// IsFolder reports whether there is one at a path.
+// IsFolder reports whether a path is a folder.
 func (r *Repository) IsFolder(file string) bool {
 	mode, exists := r.mode(file)
 	return exists && mode.IsDir()
@@ -146,7 +148,7 @@ func (r *Repository) IsFile(file string) bool {
 // IsChart reports whether a folder has a Chart.yaml.
 func (r *Repository) IsChart(folder string) bool { return r.IsFile(path.Join(folder, "Chart.yaml")) }
 
-// Bytes returns a file as it is saved.
+// Bytes returns the raw content of a file, without caching it.
 func (r *Repository) Bytes(file string) ([]byte, error) {
 	if resolved, err := r.Resolve(".", file); err != nil {
 		return nil, fmt.Errorf("%s %w", r.Name(file), err)
@@ -166,13 +168,13 @@ func (r *Repository) File(file string) (*renderer.File, error) {
 	})
 }
 
-// Text is empty for a file that cannot be read.
+// Text returns the text of a file, or "" if it cannot be read.
 func (r *Repository) Text(file string) string {
 	content, _ := r.File(file)
 	return content.Text
 }
 
-// Documents returns those of a file, the broken ones too.
+// Documents returns the YAML documents of a file, including those that do not parse.
 func (r *Repository) Documents(file string) ([]*renderer.Document, error) {
 	return r.documents.Do(file, func() ([]*renderer.Document, error) {
 		content, err := r.File(file)
@@ -180,7 +182,7 @@ func (r *Repository) Documents(file string) ([]*renderer.Document, error) {
 	})
 }
 
-// Objects returns those documents of a file that can be read.
+// Objects returns the documents of a file that parse.
 func (r *Repository) Objects(file string) []placed.Value {
 	objects, _ := r.objects.Do(file, func() (objects []placed.Value, _ error) {
 		documents, err := r.Documents(file)
@@ -194,19 +196,20 @@ func (r *Repository) Objects(file string) []placed.Value {
 	return objects
 }
 
-// Forget lets go of a file's text, and of what was decoded from it.
+// Forget removes a file from the caches, to free memory.
 func (r *Repository) Forget(file string) {
 	r.files.Forget(file)
 	r.documents.Forget(file)
 	r.objects.Forget(file)
 }
 
-// Walk visits all that is under a folder, in the order of the names. It enters a folder if
-// the visitor returns true, and never through a link.
+// Walk visits everything under a folder, in lexical order. It enters a subfolder if visit returns true, and never
+// follows a link.
 func (r *Repository) Walk(folder string, visit func(file string, isFolder bool) (enter bool)) {
 	entries, _ := fs.ReadDir(r.Files, r.Name(folder)) // a folder that cannot be read has nothing to deploy
 	for _, entry := range entries {
-		if file := path.Join(folder, entry.Name()); entry.Name() != ".git" && entry.Name() != "node_modules" && visit(file, entry.IsDir()) && entry.IsDir() {
+		file := path.Join(folder, entry.Name())
+		if entry.Name() != ".git" && entry.Name() != "node_modules" && visit(file, entry.IsDir()) && entry.IsDir() {
 			r.Walk(file, visit)
 		}
 	}

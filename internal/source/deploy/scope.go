@@ -1,7 +1,6 @@
 package deploy
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -10,45 +9,45 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// The bounds on targets that declare further targets.
+// Limits on targets that declare further targets.
 const (
-	deepest = 50
-	// mostRepeats is how often a folder may apply itself, each time under another name.
-	mostRepeats = 3
-	mostTargets = 50_000
+	maxDepth = 50
+	// maxRepeats is how often a folder may apply itself, each time under another name.
+	maxRepeats = 3
+	maxTargets = 50_000
 )
 
-// A Scope is all that is reached from one root, which stands for one cluster.
+// A Scope holds all the targets that one root leads to. It represents one cluster.
 type Scope struct {
 	*Repository
 	// Targets start with the root. Each comes after its parent.
 	Targets []*Target
-	// Nearby, if set, finds an object that the root does not lead to, in the files near a target.
+	// Nearby, if set, searches the files near a target for an object that no target in the scope applies.
 	Nearby func(from *Target, reference Reference) placed.Value
 
-	objects  map[Reference][]held
+	objects  map[Reference][]appliedObject
 	declared map[string][]placed.Value
 }
 
-// A Reference names an object. With no namespace, it fits any.
+// A Reference names an object. An empty namespace matches any namespace.
 type Reference struct{ Kind, Namespace, Name string }
 
-// Fits reports whether a reference may mean an object of its kind and name that is in a namespace.
+// Fits reports whether the reference can mean an object in a namespace. It ignores the kind and the name.
 func (r Reference) Fits(namespace string) bool {
 	return r.Namespace == namespace || r.Namespace == "" || namespace == ""
 }
 
 func (r Reference) String() string { return r.Kind + " " + r.Name }
 
-// held is an object, and the target that applies it.
-type held struct {
+// appliedObject is an object together with the target that applies it.
+type appliedObject struct {
 	object placed.Value
 	target *Target
 }
 
-// NewScope returns one that has only its root.
+// NewScope returns a scope that contains only a root.
 func NewScope(repository *Repository, root *Target) *Scope {
-	s := &Scope{Repository: repository, objects: map[Reference][]held{}, declared: map[string][]placed.Value{}}
+	s := &Scope{Repository: repository, objects: map[Reference][]appliedObject{}, declared: map[string][]placed.Value{}}
 	s.Add(root)
 	return s
 }
@@ -59,18 +58,18 @@ func (s *Scope) Add(t *Target) {
 	s.Index(t)
 }
 
-// Index lets the objects of a target be found, in place of any that it had before.
+// Index makes a target's objects available to [Scope.Lookup], and replaces their earlier versions.
 func (s *Scope) Index(t *Target) {
 	for _, object := range t.Objects {
 		key := Reference{Kind: object.Text("kind"), Name: object.Text("metadata", "name")}
-		s.objects[key] = append(slices.DeleteFunc(s.objects[key], func(h held) bool {
+		s.objects[key] = append(slices.DeleteFunc(s.objects[key], func(h appliedObject) bool {
 			return h.target == t && h.object.File == object.File && t.NamespaceOf(h.object) == t.NamespaceOf(object)
-		}), held{object, t})
+		}), appliedObject{object, t})
 	}
 }
 
-// Lookup returns the object that a target's declaration refers to. It prefers one that is
-// applied together with the declaration, or in a root is in the same file, and then the last.
+// Lookup returns the object that a target's declaration refers to. If several match, it prefers one that is
+// applied together with the declaration (for a root, one in the same file). Otherwise it takes the last.
 func (s *Scope) Lookup(from *Target, reference Reference) (found placed.Value) {
 	for _, h := range s.objects[Reference{Kind: reference.Kind, Name: reference.Name}] {
 		if !reference.Fits(h.target.NamespaceOf(h.object)) {
@@ -83,7 +82,7 @@ func (s *Scope) Lookup(from *Target, reference Reference) (found placed.Value) {
 	return found
 }
 
-// LookAround is [Scope.Lookup] that goes on to the files nearby.
+// LookAround is like [Scope.Lookup], but falls back to the files near the declaration.
 func (s *Scope) LookAround(from *Target, reference Reference) placed.Value {
 	found := s.Lookup(from, reference)
 	if !found.Exists() && s.Nearby != nil {
@@ -104,8 +103,8 @@ func (s *Scope) OfKind(kind string) (objects []placed.Value) {
 	return objects
 }
 
-// Meant is the hint for a reference that finds nothing. It may be empty.
-func (s *Scope) Meant(reference Reference) string {
+// Suggest returns a hint for a reference that matches no object, or "".
+func (s *Scope) Suggest(reference Reference) string {
 	if others := s.objects[Reference{Kind: reference.Kind, Name: reference.Name}]; len(others) > 0 {
 		return "there is one in the namespace " + others[0].target.NamespaceOf(others[0].object)
 	}
@@ -122,13 +121,14 @@ func (s *Scope) Meant(reference Reference) string {
 	return ""
 }
 
-// Declare adds the target of one of a parent's objects. It returns nil for one that is
-// there already, as it is where Flux or Argo CD manages itself, and for one too many.
+// Declare adds and returns the target that one of a parent's objects declares. It returns nil if the target
+// exists already, as when Flux or Argo CD manages itself, or if a limit is reached.
 func (s *Scope) Declare(parent *Target, object placed.Value) *Target {
 	t := parent.Child(object)
 	depth, repeats := 0, 0
 	for above := parent; above != nil; above = above.Parent {
-		if depth++; above.Name == t.Name {
+		depth++
+		if above.Name == t.Name {
 			return nil
 		} else if above.Parent != nil && above.Folder == parent.Folder && above.Release == nil {
 			repeats++
@@ -139,30 +139,33 @@ func (s *Scope) Declare(parent *Target, object placed.Value) *Target {
 	}
 	switch {
 	case slices.ContainsFunc(s.declared[t.Name], isSame):
-	case repeats > mostRepeats:
-		parent.Fail(rule.InvalidBuild, object.Get("kind"), fmt.Sprintf("%s applies itself in a cycle, each time under a new name", s.Name(parent.Folder)), "")
-	case depth > deepest:
-		parent.Fail(rule.InvalidBuild, object.Get("kind"), fmt.Sprintf("%s is nested more than %d deep", t.Name, deepest), "")
-	case len(s.Targets) >= mostTargets:
+	case repeats > maxRepeats:
+		parent.Failf(rule.InvalidBuild, object.Get("kind"), "%s applies itself in a cycle, each time under a new name",
+			s.Name(parent.Folder))
+	case depth > maxDepth:
+		parent.Failf(rule.InvalidBuild, object.Get("kind"), "%s is nested more than %d deep", t.Name, maxDepth)
+	case len(s.Targets) >= maxTargets:
 		if !parent.Incomplete {
-			parent.Fail(rule.InvalidBuild, object.Get("kind"), fmt.Sprintf("the repository deploys more than %d things to one cluster", mostTargets), "")
+			parent.Failf(rule.InvalidBuild, object.Get("kind"),
+				"the repository deploys more than %d things to one cluster", maxTargets)
 		}
 	default:
-		s.declared[t.Name], s.Targets = append(s.declared[t.Name], object), append(s.Targets, t)
+		s.declared[t.Name] = append(s.declared[t.Name], object)
+		s.Targets = append(s.Targets, t)
 		return t
 	}
 	return nil
 }
 
-// Sibling adds another target for the same declaration, as each source of an Application is.
+// Sibling adds another target for the same declaration. An Application has one for each of its sources.
 func (s *Scope) Sibling(t *Target) *Target {
 	sibling := t.Parent.Child(t.Declared)
 	s.Add(sibling)
 	return sibling
 }
 
-// Supersede takes from the root the objects that it applies to itself through another
-// target, which has them as they reach the cluster.
+// Supersede removes from the root the objects that another target applies too. That target has them with its
+// patches and variables, as they reach the cluster.
 func (s *Scope) Supersede() {
 	root, applied := s.Targets[0], map[string]bool{}
 	for _, t := range s.Targets[1:] {
@@ -171,6 +174,8 @@ func (s *Scope) Supersede() {
 		}
 	}
 	before := len(root.Objects)
-	root.Objects = slices.DeleteFunc(slices.Clone(root.Objects), func(object placed.Value) bool { return applied[object.File] })
+	root.Objects = slices.DeleteFunc(slices.Clone(root.Objects), func(object placed.Value) bool {
+		return applied[object.File]
+	})
 	root.Incomplete = root.Incomplete || len(root.Objects) < before
 }

@@ -11,31 +11,31 @@ import (
 	"helm-validate/renderer"
 )
 
-// A Target is what is applied together: an overlay, a Flux Kustomization, a HelmRelease, or a
-// source of an Application. It has objects, or else a release.
+// A Target is a set of objects that are applied together: an overlay, a Flux Kustomization, a HelmRelease, or one
+// source of an Application. It has either objects or a release.
 type Target struct {
-	// Name is for the user, such as "HelmRelease shop/web".
+	// Name identifies the target in reports, such as "HelmRelease shop/web".
 	Name string
-	// Parent is the target that applies the object which declares this one. A root has neither.
+	// Declared is the object that declares this target, and Parent is the target that applies that object. A root
+	// has no parent, and Declared points at the first line of its file.
 	Parent   *Target
 	Declared placed.Value
 
-	// Objects of a release are only those that declare further targets.
+	// Objects are the objects to apply. A release has them only if it may declare further targets.
 	Objects []placed.Value
-	// Unreadable are the documents that are too broken to be objects.
+	// Unreadable are the documents that do not parse.
 	Unreadable []*renderer.Document
 	Release    *Release
 	Operation  operation.Operation
-	// Helm is the major version that the applier has, or 0 if that does not matter.
+	// Helm is the major version of Helm in the applier, or 0 if it does not matter.
 	Helm int
-	// Incomplete is set if some objects could not be made.
+	// Incomplete is set if some objects could not be built.
 	Incomplete bool
 
-	// Folder is the path that the objects were built from, or "". With Recursive, its
-	// subfolders are the target's too.
+	// Folder is the path that the objects were built from, or "". Recursive is set if its subfolders were read too.
 	Folder    string
 	Recursive bool
-	// Files are the paths of all that went in.
+	// Files are the paths of all the files that were used.
 	Files []string
 
 	Failures []*renderer.Failure
@@ -44,18 +44,24 @@ type Target struct {
 	Private []map[string]any
 }
 
-// Fail reports something at the place of a value. The rule says whether it is an error.
+// Fail records a failure at the place where a value is written. The rule decides whether it is an error. Most
+// rules also mark the target as incomplete.
 func (t *Target) Fail(id string, at placed.Value, message, hint string) {
 	t.Failures = append(t.Failures, Failure(id, at, message, hint))
 	t.Incomplete = t.Incomplete || id != rule.UnsetVariable && id != rule.MissingInput
 }
 
-// Failure returns one at the place of a value.
+// Failf is [Target.Fail] with a formatted message and no hint.
+func (t *Target) Failf(id string, at placed.Value, format string, arguments ...any) {
+	t.Fail(id, at, fmt.Sprintf(format, arguments...), "")
+}
+
+// Failure returns a failure at the place where a value is written.
 func Failure(id string, at placed.Value, message, hint string) *renderer.Failure {
 	return &renderer.Failure{Rule: id, Message: message, Hint: hint, Origin: renderer.Origin{Place: at.Spot().Place()}}
 }
 
-// Note says what was left out or taken for granted.
+// Note records something that was skipped or assumed.
 func (t *Target) Note(format string, arguments ...any) {
 	t.Notes = append(t.Notes, fmt.Sprintf(format, arguments...))
 }
@@ -86,13 +92,13 @@ func (t *Target) Root() *Target {
 	return t
 }
 
-// Child returns the target of one of this one's objects.
+// Child returns a new target for a declaration among this target's objects.
 func (t *Target) Child(object placed.Value) *Target {
 	name := strings.TrimPrefix(t.NamespaceOf(object)+"/"+object.Text("metadata", "name"), "/")
 	return &Target{Name: object.Text("kind") + " " + name, Parent: t, Declared: object, Private: slices.Clip(t.Private)}
 }
 
-// NamespaceOf gives an object that names no namespace that of the target.
+// NamespaceOf returns an object's namespace, which defaults to the target's.
 func (t *Target) NamespaceOf(object placed.Value) string {
 	if namespace := object.Text("metadata", "namespace"); namespace != "" {
 		return namespace

@@ -18,11 +18,11 @@ var (
 	gitURL      = regexp.MustCompile(`^(?:[\w+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+)?[:/]+(.*?)(?:\.git)?/*$`)
 )
 
-// SameURL is equal for the URLs of one repository. It leaves out the host, which has other
-// names for ssh and in a cluster.
+// SameURL normalizes a git URL, so that all URLs of one repository compare equal. It drops the host, which often
+// differs between HTTPS, SSH and in-cluster addresses.
 func SameURL(url string) string { return strings.ToLower(gitURL.ReplaceAllString(url, "$2")) }
 
-// ShownURL leaves out what may be a password or a token.
+// ShownURL returns a URL without its credentials and query, which may hold a password or a token.
 func ShownURL(url string) string {
 	url, _, _ = strings.Cut(url, "?")
 	return credentials.ReplaceAllString(url, "$1")
@@ -30,7 +30,7 @@ func ShownURL(url string) string {
 
 // A GitSource is a repository that Flux or Argo CD is to read.
 type GitSource struct {
-	// URL is empty if it is not known, and Revision for the default branch.
+	// URL is empty if it is not known. Revision is empty for the default branch.
 	URL, Revision string
 }
 
@@ -46,9 +46,9 @@ func (r *Repository) IsElsewhere(s GitSource) bool {
 	return len(r.URLs) > 0 && s.URL != "" && !IsUnknown(s.URL) && !r.URLs[SameURL(s.URL)]
 }
 
-// Find returns the path of what a reference names in a source, if that is this repository.
-// Unless its URL tells, a source is taken to be this one if what it names is here. Otherwise
-// the target gets a failure.
+// Find returns the path that a reference names in a git source, if that source is this repository. When the URL
+// does not settle that, the source is assumed to be this repository if the path exists here. If the path is not
+// found, Find records a failure on the target.
 func (r *Repository) Find(t *Target, s GitSource, reference string, at placed.Value) (found string, isHere bool) {
 	reference = strings.TrimLeft(reference, "/")
 	found, err := r.Resolve(".", reference)
@@ -58,29 +58,33 @@ func (r *Repository) Find(t *Target, s GitSource, reference string, at placed.Va
 	isOurs, isCurrent := r.URLs[SameURL(s.URL)], slices.Contains([]string{"", "HEAD", "main", "master"}, s.Revision)
 	switch {
 	case IsUnknown(reference):
-		t.Fail(rule.UncheckedSource, at, t.Name+" was not checked: its path has a value that is not at hand", "")
-	case r.IsElsewhere(s), found == "." && !isOurs && s.URL != "" && r.HasRemote: // every repository has a top
-		t.Fail(rule.UncheckedSource, at, fmt.Sprintf("%s was not checked: %s is in %s", t.Name, orTop(reference), s), "")
+		t.Fail(rule.UncheckedSource, at,
+			t.Name+" was not checked: its path depends on a value that cannot be read here", "")
+	case r.IsElsewhere(s), r.IsTopOfUnknown(s, found) && s.URL != "" && r.HasRemote:
+		t.Failf(rule.UncheckedSource, at, "%s was not checked: %s is in %s", t.Name, orTop(reference), s)
 	case errors.Is(err, ErrMissing) && !isOurs:
-		t.Fail(rule.UncheckedSource, at, fmt.Sprintf("%s was not checked: %s is not here, and may be in %s", t.Name, reference, s), r.DidYouMean(".", reference))
+		t.Fail(rule.UncheckedSource, at, fmt.Sprintf("%s was not checked: %s is not here, and may be in %s", t.Name,
+			reference, s), r.DidYouMean(".", reference))
 	case errors.Is(err, ErrMissing) && !isCurrent:
-		t.Fail(rule.UncheckedSource, at, fmt.Sprintf("%s was not checked: %s is not in this checkout, and may be in %s", t.Name, reference, s.Revision), "")
+		t.Failf(rule.UncheckedSource, at, "%s was not checked: %s is not in this checkout, and may be in %s", t.Name,
+			reference, s.Revision)
 	case err != nil:
-		t.Fail(rule.InvalidBuild, at, fmt.Sprintf("%s names %s, which %v", t.Name, reference, err), r.DidYouMean(".", reference))
+		t.Fail(rule.InvalidBuild, at, fmt.Sprintf("%s names %s, which %v", t.Name, reference, err),
+			r.DidYouMean(".", reference))
 	default:
 		if !isOurs && s.URL != "" && !IsUnknown(s.URL) {
 			t.Note("%s was taken to be this repository", s)
 		}
 		if !isCurrent {
-			t.Note("where a source names a tag or another branch, the files at hand were checked in its place")
+			t.Note("where a source names a tag or another branch, the working files were checked instead")
 		}
 		return found, true
 	}
 	return "", false
 }
 
-// ResolveNear finds a path of a source that starts at a subfolder of the repository: at one
-// above the target's declaration, or at the working folder.
+// ResolveNear resolves a reference for a source whose top is a subfolder of this repository. It tries the top,
+// the working folder, and each folder above the target's declaration.
 func (r *Repository) ResolveNear(t *Target, reference string) (string, error) {
 	var tops []string
 	for top := path.Dir(r.Path(t.Declared.File)); fs.ValidPath(top) && top != "."; top = path.Dir(top) {
@@ -94,8 +98,8 @@ func (r *Repository) ResolveNear(t *Target, reference string) (string, error) {
 	return "", ErrMissing
 }
 
-// IsTopOfUnknown reports whether a path that [Repository.Find] has returned proves nothing
-// about its source, so that a failure there may be that of the wrong repository.
+// IsTopOfUnknown reports whether [Repository.Find] matched a source only because its path is ".". The source may
+// then be another repository, so a failure to build it is not certain.
 func (r *Repository) IsTopOfUnknown(s GitSource, found string) bool {
 	return found == "." && !r.URLs[SameURL(s.URL)]
 }

@@ -11,7 +11,7 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// findChart gives a release its chart, and the chart's valuesFiles. If it cannot, the target gets a failure.
+// findChart sets a release's chart and adds its valuesFiles. If it cannot, it records a failure on the target.
 func (c *cluster) findChart(t *deploy.Target, release *deploy.Release) (found bool) {
 	spec, chartRef := t.Declared.Get("spec", "chart", "spec"), t.Declared.Get("spec", "chartRef")
 	if spec.Exists() == chartRef.Exists() {
@@ -26,7 +26,7 @@ func (c *cluster) findChart(t *deploy.Target, release *deploy.Release) (found bo
 	case reference.Kind == "ExternalArtifact":
 		return c.localChart(t, release, reference, at.StandsFor(map[string]any{"chart": "."}))
 	case !object.Exists():
-		c.lacksSource(t, reference, at)
+		c.failMissingSource(t, reference, at)
 		return false
 	case reference.Kind == "HelmChart":
 		source := referenceIn(t, object.Get("spec", "sourceRef"))
@@ -35,37 +35,47 @@ func (c *cluster) findChart(t *deploy.Target, release *deploy.Release) (found bo
 	}
 	url, ref := strings.TrimRight(object.Text("spec", "url"), "/"), object.Get("spec", "ref")
 	release.Chart = deploy.Chart{At: at, Remote: deploy.Remote{
-		URL: strings.TrimSuffix(url, "/"+path.Base(url)), Name: path.Base(url), PlainHTTP: object.Is("spec", "insecure"),
-		Version: cmp.Or(ref.Text("digest"), ref.Text("semver"), ref.Text("tag")),
+		URL:       strings.TrimSuffix(url, "/"+path.Base(url)),
+		Name:      path.Base(url),
+		PlainHTTP: object.Is("spec", "insecure"),
+		Version:   cmp.Or(ref.Text("digest"), ref.Text("semver"), ref.Text("tag")),
 	}}
 	return true
 }
 
-func (c *cluster) lacksSource(t *deploy.Target, source deploy.Reference, at placed.Value) {
-	t.Fail(rule.UncheckedSource, at, fmt.Sprintf("%s was not checked: nothing in the repository makes the %s", t.Name, source), c.Meant(source))
+func (c *cluster) failMissingSource(t *deploy.Target, source deploy.Reference, at placed.Value) {
+	t.Fail(rule.UncheckedSource, at,
+		fmt.Sprintf("%s was not checked: nothing in the repository makes the %s", t.Name, source), c.Suggest(source))
 }
 
-// chartOf reads the spec of a HelmChart.
-func (c *cluster) chartOf(t *deploy.Target, release *deploy.Release, spec placed.Value, source deploy.Reference) (found bool) {
+// chartOf is findChart for the spec of a HelmChart, whether inline or a separate object.
+func (c *cluster) chartOf(t *deploy.Target, release *deploy.Release, spec placed.Value, source deploy.Reference) bool {
 	if source.Kind != "HelmRepository" {
 		return c.localChart(t, release, source, spec)
 	}
 	repository := c.LookAround(t, source).Get("spec")
 	if !repository.Exists() {
-		t.Fail(rule.UncheckedChart, spec.Get("chart"), fmt.Sprintf("%s was not checked: the chart %s is in the %s, which the repository does not describe",
-			t.Name, spec.Text("chart"), source), c.Meant(source))
+		t.Fail(rule.UncheckedChart, spec.Get("chart"),
+			fmt.Sprintf("%s was not checked: the chart %s is in the %s, which the repository does not describe",
+				t.Name, spec.Text("chart"), source), c.Suggest(source))
 		return false
 	}
 	release.Chart = deploy.Chart{At: spec.Get("chart"), Remote: deploy.Remote{
-		URL: strings.TrimRight(repository.Text("url"), "/"), Name: spec.Text("chart"), Version: spec.Text("version"), PlainHTTP: repository.Is("insecure"),
+		URL:       strings.TrimRight(repository.Text("url"), "/"),
+		Name:      spec.Text("chart"),
+		Version:   spec.Text("version"),
+		PlainHTTP: repository.Is("insecure"),
 	}}
 	for _, file := range valuesFiles(release, spec, "values.yaml") {
-		release.Layers = append(release.Layers, deploy.Layer{InChart: file, Optional: spec.Is("ignoreMissingValuesFiles")})
+		release.Layers = append(release.Layers,
+			deploy.Layer{InChart: file, Optional: spec.Is("ignoreMissingValuesFiles")})
 	}
 	return true
 }
 
-func (c *cluster) localChart(t *deploy.Target, release *deploy.Release, source deploy.Reference, spec placed.Value) (found bool) {
+func (c *cluster) localChart(
+	t *deploy.Target, release *deploy.Release, source deploy.Reference, spec placed.Value,
+) (found bool) {
 	chart, isHere := c.locate(t, source, spec.Text("chart"), spec.Get("chart"))
 	if !isHere {
 		return false
@@ -74,29 +84,33 @@ func (c *cluster) localChart(t *deploy.Target, release *deploy.Release, source d
 		if chart.isUnsure {
 			id = rule.UncheckedSource
 		}
-		t.Fail(id, spec.Get("chart"), fmt.Sprintf("%s names %s, which has no Chart.yaml", t.Name, spec.Text("chart")), "")
+		t.Failf(id, spec.Get("chart"), "%s names %s, which has no Chart.yaml", t.Name, spec.Text("chart"))
 		return false
 	}
-	t.Folder, release.Chart = chart.path, deploy.Chart{Path: chart.path, At: spec.Get("chart")}
+	t.Folder = chart.path
+	release.Chart = deploy.Chart{Path: chart.path, At: spec.Get("chart")}
 	for _, entry := range valuesFiles(release, spec, path.Join(spec.Text("chart"), "values.yaml")) {
-		var quiet deploy.Target // for a file that may be missing
+		var quiet deploy.Target // absorbs the failure for an optional file
 		reported := t
 		if spec.Is("ignoreMissingValuesFiles") {
-			quiet.Parent, quiet.Declared, reported = t.Parent, t.Declared, &quiet
+			quiet.Parent = t.Parent
+			quiet.Declared = t.Declared
+			reported = &quiet
 		}
 		if file, isHere := c.locate(reported, source, entry.Text(), entry); isHere {
 			content, err := c.File(file.path)
 			if err != nil {
 				t.Fail(rule.InvalidBuild, entry, err.Error(), "")
 			}
-			t.Files, release.Layers = append(t.Files, file.path), append(release.Layers, deploy.ValuesIn(content))
+			t.Files = append(t.Files, file.path)
+			release.Layers = append(release.Layers, deploy.ValuesIn(content))
 		}
 	}
 	return !t.Incomplete
 }
 
-// valuesFiles returns those that go over the chart's own values. Unless the list starts
-// with these, they are taken away.
+// valuesFiles returns the files that override the chart's own values.yaml, whose path is own. If the list does
+// not start with that file, Flux discards the chart's defaults, so a layer is added for that.
 func valuesFiles(release *deploy.Release, spec placed.Value, own string) []placed.Value {
 	files := spec.Items("valuesFiles")
 	if len(files) > 0 && path.Clean(files[0].Text()) == own {

@@ -18,15 +18,17 @@ func (c *cluster) Finish() {
 	done := map[*deploy.Target]bool{}
 	var visit func(t *deploy.Target, waiting []string)
 	visit = func(t *deploy.Target, waiting []string) {
-		done[t], waiting = true, append(slices.Clip(waiting), t.Name)
+		done[t] = true
+		waiting = append(slices.Clip(waiting), t.Name)
 		for _, entry := range t.Declared.Items("spec", "dependsOn") {
 			namespace := cmp.Or(entry.Text("namespace"), t.Parent.NamespaceOf(t.Declared))
 			name := t.Declared.Text("kind") + " " + strings.TrimPrefix(namespace+"/"+entry.Text("name"), "/")
-			// Two of one name are for different clusters, and which is meant cannot be told.
+			// Two targets with one name are for different clusters, and we cannot tell which is meant.
 			if others := byName[name]; len(others) != 1 || namespace == "" {
 				continue
 			} else if start := slices.Index(waiting, name); start >= 0 {
-				message := "dependsOn makes a cycle, so none of these is ever applied: " + strings.Join(append(slices.Clone(waiting[start:]), name), " → ")
+				message := "dependsOn makes a cycle, so none of these is ever applied: " +
+					strings.Join(append(slices.Clone(waiting[start:]), name), " → ")
 				t.Failures = append(t.Failures, deploy.Failure(rule.InvalidBuild, entry.Get("name"), message, ""))
 			} else if !done[others[0]] {
 				visit(others[0], waiting)

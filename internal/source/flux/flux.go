@@ -1,4 +1,4 @@
-// Package flux makes targets of Flux's Kustomizations and HelmReleases, as its controllers would.
+// Package flux turns Flux's Kustomizations and HelmReleases into targets, as Flux's controllers would.
 package flux
 
 import (
@@ -54,12 +54,16 @@ func (c *cluster) Reconcile() {
 	}
 }
 
-// referenceIn reads a field that has a kind, a name and perhaps a namespace.
+// referenceIn reads a field with a kind, a name and an optional namespace, which defaults to the declaration's.
 func referenceIn(t *deploy.Target, field placed.Value) deploy.Reference {
-	return deploy.Reference{Kind: field.Text("kind"), Name: field.Text("name"), Namespace: cmp.Or(field.Text("namespace"), t.Parent.NamespaceOf(t.Declared))}
+	return deploy.Reference{
+		Kind:      field.Text("kind"),
+		Name:      field.Text("name"),
+		Namespace: cmp.Or(field.Text("namespace"), t.Parent.NamespaceOf(t.Declared)),
+	}
 }
 
-// withCommonMetadata sets the labels and annotations that a spec has for all its objects.
+// withCommonMetadata returns an object with the labels and annotations of a spec's commonMetadata.
 func withCommonMetadata(object, spec placed.Value) placed.Value {
 	for _, field := range []string{"labels", "annotations"} {
 		if common := spec.Get("commonMetadata", field); common.Keys() != nil {

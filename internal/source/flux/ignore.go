@@ -12,10 +12,9 @@ import (
 	"helm-validate/internal/source/deploy"
 )
 
-// ignoreFiles are the .sourceignore files of a repository. They are read on first use.
+// ignoreFiles holds the patterns of a repository's .sourceignore files. They are read on first use.
 type ignoreFiles struct{ patterns func() []gitignore.Pattern }
 
-// newIgnores reads nothing yet.
 func newIgnores(repository *deploy.Repository) *ignoreFiles {
 	return &ignoreFiles{sync.OnceValue(func() []gitignore.Pattern {
 		read := func(folder string) []gitignore.Pattern {
@@ -23,7 +22,8 @@ func newIgnores(repository *deploy.Repository) *ignoreFiles {
 			if folder != "." {
 				domain = strings.Split(folder, "/")
 			}
-			return sourceignore.ReadPatterns(strings.NewReader(repository.Text(path.Join(folder, sourceignore.IgnoreFile))), domain)
+			text := repository.Text(path.Join(folder, sourceignore.IgnoreFile))
+			return sourceignore.ReadPatterns(strings.NewReader(text), domain)
 		}
 		patterns := read(".")
 		repository.Walk(".", func(file string, isFolder bool) bool {
@@ -36,7 +36,7 @@ func newIgnores(repository *deploy.Repository) *ignoreFiles {
 	})}
 }
 
-// with returns the test for the files that a source leaves out, given its own patterns.
+// with returns a function that reports whether a source excludes a file. own is the source's spec.ignore.
 func (i *ignoreFiles) with(own string) (hides func(file string) bool) {
 	patterns := slices.Concat(i.patterns(), sourceignore.ReadPatterns(strings.NewReader(own), nil))
 	if len(patterns) == 0 {

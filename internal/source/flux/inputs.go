@@ -12,15 +12,16 @@ import (
 
 // This file finds the ConfigMaps and Secrets that values and variables are taken from.
 
-// secretMakers are the kinds whose controllers make a Secret, which by default has their name.
+// secretMakers are the kinds whose controllers create a Secret, by default with the same name.
 var secretMakers = []string{"ExternalSecret", "SealedSecret", "SopsSecret", "OnePasswordItem", "VaultStaticSecret"}
 
-// input returns the object that an entry of valuesFrom or substituteFrom names. If there is
-// none, the target is told so.
+// input returns the object that an entry of valuesFrom or substituteFrom names. If a required object is not in
+// the repository, it records a note or a failure on the target.
 func (c *cluster) input(t *deploy.Target, entry placed.Value) placed.Value {
 	reference := referenceIn(t, entry)
 	object := c.Lookup(t, reference)
-	if !object.Exists() && t.Parent.Parent == nil { // nothing says which files belong together
+	// The root may be only one of several folders that are applied together.
+	if !object.Exists() && t.Parent.Parent == nil {
 		object = deploy.Decrypted(c.LookAround(t, reference))
 	}
 	switch {
@@ -28,8 +29,9 @@ func (c *cluster) input(t *deploy.Target, entry placed.Value) placed.Value {
 	case deploy.IsUnknown(reference.Name), c.isMadeInCluster(t, reference):
 		t.Note("the Secrets that are made in the cluster were not read, and what they may set was not judged")
 	default:
-		t.Fail(rule.MissingInput, entry.Get("name"), fmt.Sprintf("nothing in the repository makes the %s, so what it may set was not judged", reference),
-			cmp.Or(c.Meant(reference), "Flux fails unless the cluster has it"))
+		t.Fail(rule.MissingInput, entry.Get("name"),
+			fmt.Sprintf("nothing in the repository makes the %s, so what it may set was not judged", reference),
+			cmp.Or(c.Suggest(reference), "Flux fails unless the cluster has it"))
 	}
 	return object
 }
@@ -37,5 +39,7 @@ func (c *cluster) input(t *deploy.Target, entry placed.Value) placed.Value {
 func (c *cluster) isMadeInCluster(t *deploy.Target, secret deploy.Reference) bool {
 	return secret.Kind == "Secret" && (slices.ContainsFunc(secretMakers, func(kind string) bool {
 		return c.Lookup(t, deploy.Reference{Kind: kind, Namespace: secret.Namespace, Name: secret.Name}).Exists()
-	}) || slices.ContainsFunc(c.OfKind("ExternalSecret"), func(maker placed.Value) bool { return maker.Text("spec", "target", "name") == secret.Name }))
+	}) || slices.ContainsFunc(c.OfKind("ExternalSecret"), func(maker placed.Value) bool {
+		return maker.Text("spec", "target", "name") == secret.Name
+	}))
 }

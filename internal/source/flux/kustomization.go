@@ -13,10 +13,9 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// kustomize follows the Kustomizations among the objects of some targets, and those that
-// these apply in turn.
+// kustomize builds the Kustomizations that some targets declare, and then those that these declare in running.
 func (c *cluster) kustomize(parents []*deploy.Target) {
-	// One that applies its own file may patch the others, which are then best met through it.
+	// A Kustomization that applies its own folder may patch the others there, so it is built first.
 	for _, parent := range parents {
 		if parent.Parent == nil {
 			c.reconcile(c.declare(parent, c.appliesItself))
@@ -31,10 +30,11 @@ func (c *cluster) kustomize(parents []*deploy.Target) {
 	c.Supersede()
 }
 
-// appliesItself recognises a Kustomization whose path has the file that it is written in.
+// appliesItself reports whether an object is a Kustomization whose path contains its own file.
 func (c *cluster) appliesItself(object placed.Value) bool {
 	folder := path.Clean(strings.TrimLeft(object.Text("spec", "path"), "/"))
-	return kustomizationKind.Matches(object) && (folder == "." || strings.Contains("/"+c.Path(object.File), "/"+folder+"/"))
+	return kustomizationKind.Matches(object) &&
+		(folder == "." || strings.Contains("/"+c.Path(object.File), "/"+folder+"/"))
 }
 
 func (c *cluster) declare(parent *deploy.Target, wanted func(placed.Value) bool) (children []*deploy.Target) {
@@ -48,25 +48,28 @@ func (c *cluster) declare(parent *deploy.Target, wanted func(placed.Value) bool)
 	return children
 }
 
-// reconcile puts off a Kustomization whose source or variables another one may yet bring.
+// reconcile builds Kustomizations and substitutes their variables. It postpones one whose source or variables are
+// missing, since another may still supply them, until nothing else can make progress.
 func (c *cluster) reconcile(unbuilt []*deploy.Target) {
 	var built []*deploy.Target
 	for len(unbuilt)+len(built) > 0 {
 		var buildable, finishable []*deploy.Target
-		buildable, unbuilt = part(unbuilt, c.hasSource)
-		finishable, built = part(built, c.hasVariables)
+		buildable, unbuilt = partition(unbuilt, c.hasSource)
+		finishable, built = partition(built, c.hasVariables)
 		if len(buildable)+len(finishable) == 0 {
 			buildable, unbuilt = unbuilt, nil
 		}
 		if len(buildable)+len(finishable) == 0 {
-			finishable, built = part(built, func(t *deploy.Target) bool { return slices.ContainsFunc(t.Objects, kustomizationKind.Matches) })
+			finishable, built = partition(built, func(t *deploy.Target) bool {
+				return slices.ContainsFunc(t.Objects, kustomizationKind.Matches)
+			})
 		}
 		if len(buildable)+len(finishable) == 0 {
 			finishable, built = built, nil
 		}
 		for _, t := range buildable {
 			c.build(t)
-			c.Index(t) // since a Kustomization may bring its own variables
+			c.Index(t) // a Kustomization may apply the ConfigMap with its own variables
 		}
 		for _, t := range finishable {
 			c.substitute(t)
@@ -80,7 +83,7 @@ func (c *cluster) reconcile(unbuilt []*deploy.Target) {
 	}
 }
 
-func part(targets []*deploy.Target, passes func(*deploy.Target) bool) (passed, rest []*deploy.Target) {
+func partition(targets []*deploy.Target, passes func(*deploy.Target) bool) (passed, rest []*deploy.Target) {
 	for _, t := range targets {
 		if passes(t) {
 			passed = append(passed, t)
@@ -97,10 +100,14 @@ func (c *cluster) hasSource(t *deploy.Target) bool {
 
 func (c *cluster) build(t *deploy.Target) {
 	spec := t.Declared.Get("spec")
-	t.Helm = 4 // whose way to apply is the same
+	t.Helm = 4 // Helm 4 uses server-side apply too
 	t.Operation = operation.Operation{
-		By: applier.FluxKustomize, Namespace: spec.Text("targetNamespace"), ServerSide: "true", ForceConflicts: true,
-		Prune: spec.Is("prune"), Recreate: spec.Is("force"),
+		By:             applier.FluxKustomize,
+		Namespace:      spec.Text("targetNamespace"),
+		ServerSide:     "true",
+		ForceConflicts: true,
+		Prune:          spec.Is("prune"),
+		Recreate:       spec.Is("force"),
 	}
 	at := spec.Get("path")
 	if !at.Exists() {
@@ -115,7 +122,10 @@ func (c *cluster) build(t *deploy.Target) {
 	}
 	t.Folder = found.path
 	kustomize.Build(t, kustomize.Request{
-		Repository: c.Repository, Folder: t.Folder, Hides: found.hides, Unsure: found.isUnsure,
+		Repository: c.Repository,
+		Folder:     t.Folder,
+		Hides:      found.hides,
+		Unsure:     found.isUnsure,
 		Edit: func(own placed.Value) placed.Value {
 			if !own.Exists() {
 				own, t.Recursive = c.generate(t, found.hides), true
@@ -126,7 +136,7 @@ func (c *cluster) build(t *deploy.Target) {
 	decrypt(t)
 }
 
-// generate makes the kustomization of a folder that has none.
+// generate returns the kustomization that Flux generates for a folder without one.
 func (c *cluster) generate(t *deploy.Target, hides func(string) bool) placed.Value {
 	var resources []placed.Value
 	c.Walk(t.Folder, func(file string, isFolder bool) bool {
@@ -138,34 +148,34 @@ func (c *cluster) generate(t *deploy.Target, hides func(string) bool) placed.Val
 		} else if extension := path.Ext(file); extension != ".yaml" && extension != ".yml" || hides(file) {
 			return false
 		}
-		content, _ := c.File(own) // the build says why one cannot be read
+		content, _ := c.File(own) // the build reports an unreadable file
 		resources = append(resources, placed.Top(content, "./"+strings.TrimPrefix(file, t.Folder+"/")))
 		return false
 	})
-	return t.Declared.Get("spec", "path").StandsFor(map[string]any{"kind": "Kustomization"}).WithItems("resources", resources)
+	empty := t.Declared.Get("spec", "path").StandsFor(map[string]any{"kind": "Kustomization"})
+	return empty.WithItems("resources", resources)
 }
 
-// edit adds to a kustomization what a Kustomization has for it.
+// edit applies the settings of a Flux Kustomization to a kustomization.yaml.
 func (c *cluster) edit(t *deploy.Target, k placed.Value) placed.Value {
 	spec := t.Declared.Get("spec")
 	k = kustomize.Set(k, "namespace", spec.Get("targetNamespace"))
 	k = kustomize.Set(k, "namePrefix", spec.Get("namePrefix"))
 	k = kustomize.Set(k, "nameSuffix", spec.Get("nameSuffix"))
 	k = kustomize.Append(k, "patches", spec.Items("patches")...)
-	k = kustomize.Append(k, "components", slices.DeleteFunc(spec.Items("components"), func(component placed.Value) bool {
-		return spec.Is("ignoreMissingComponents") && !c.IsFolder(path.Join(t.Folder, component.Text()))
-	})...)
+	k = kustomize.AppendComponents(k, spec, c.Repository, t.Folder)
 	return kustomize.Replace(k, "images", spec.Items("images")...)
 }
 
-// decrypt leaves of each encrypted object its keys.
+// decrypt replaces encrypted values with placeholders, and reports encrypted Secrets that Flux would not decrypt.
 func decrypt(t *deploy.Target) {
 	decrypts := t.Declared.Get("spec", "decryption").Exists()
 	for _, object := range t.Objects {
 		optsOut := object.Text("metadata", "annotations", "kustomize.toolkit.fluxcd.io/decrypt") == "disabled"
 		if deploy.IsEncrypted(object) && object.Text("kind") == "Secret" && !decrypts && !optsOut {
 			t.Failures = append(t.Failures, deploy.Failure(rule.InvalidBuild, t.Declared.Get("metadata", "name"),
-				t.Name+" applies the encrypted Secret "+object.Text("metadata", "name")+", and does not decrypt it", "set spec.decryption"))
+				t.Name+" applies the encrypted Secret "+object.Text("metadata", "name")+", and does not decrypt it",
+				"set spec.decryption"))
 		}
 	}
 	t.Decrypt()

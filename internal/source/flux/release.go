@@ -22,12 +22,22 @@ func (c *cluster) release(t *deploy.Target) {
 	spec, install := t.Declared.Get("spec"), t.Declared.Get("spec", "install")
 	t.Helm = c.helmVersion(t.Declared)
 	t.Operation = operation.Operation{
-		By: applier.FluxHelm, Release: releaseName(t.Declared), Namespace: cmp.Or(spec.Text("targetNamespace"), t.Parent.NamespaceOf(t.Declared)),
-		ServerSide: install.Text("serverSideApply"), ForceConflicts: true, ResetValues: true, TakeOwnership: !install.Is("disableTakeOwnership"),
-		NoHooks: install.Is("disableHooks"), SkipCRDs: install.Text("crds") == "Skip" || install.Is("skipCRDs"),
-		CreateNamespace: install.Is("createNamespace"), ForceReplace: spec.Is("upgrade", "force"),
+		By:              applier.FluxHelm,
+		Release:         releaseName(t.Declared),
+		Namespace:       cmp.Or(spec.Text("targetNamespace"), t.Parent.NamespaceOf(t.Declared)),
+		ServerSide:      install.Text("serverSideApply"),
+		ForceConflicts:  true,
+		ResetValues:     true,
+		TakeOwnership:   !install.Is("disableTakeOwnership"),
+		NoHooks:         install.Is("disableHooks"),
+		SkipCRDs:        install.Text("crds") == "Skip" || install.Is("skipCRDs"),
+		CreateNamespace: install.Is("createNamespace"),
+		ForceReplace:    spec.Is("upgrade", "force"),
 	}
-	release := &deploy.Release{SkipValuesSchema: install.Is("disableSchemaValidation"), PostRenderer: postRenderer(spec)}
+	release := &deploy.Release{
+		SkipValuesSchema: install.Is("disableSchemaValidation"),
+		PostRenderer:     postRenderer(spec),
+	}
 	if c.findChart(t, release) && c.addValues(t, release) {
 		t.Release = release
 	}
@@ -39,7 +49,8 @@ func releaseName(object placed.Value) string {
 	if target := object.Text("spec", "targetNamespace"); target != "" {
 		name = target + "-" + name
 	}
-	if name = cmp.Or(object.Text("spec", "releaseName"), name); len(name) > longest {
+	name = cmp.Or(object.Text("spec", "releaseName"), name)
+	if len(name) > longest {
 		return fmt.Sprintf("%s-%x", name[:kept], sha256.Sum256([]byte(name)))[:kept+1+digits]
 	}
 	return name
@@ -47,7 +58,8 @@ func releaseName(object placed.Value) string {
 
 var controllerImage = regexp.MustCompile(`helm-controller:v(\d+)\.(\d+)`)
 
-// helmVersion goes by the image of the helm-controller, which has had Helm 4 since 1.5.
+// helmVersion returns the major version of Helm that installs a release. It looks at the image of the
+// helm-controller, which uses Helm 4 from version 1.5 on.
 func (c *cluster) helmVersion(release placed.Value) int {
 	if c.helm == 0 {
 		c.helm = 4
@@ -61,13 +73,13 @@ func (c *cluster) helmVersion(release placed.Value) int {
 			}
 		}
 	}
-	if strings.Contains(release.Text("apiVersion"), "beta") { // which those controllers no longer serve
+	if strings.Contains(release.Text("apiVersion"), "beta") { // controllers with Helm 4 do not serve the beta APIs
 		return 3
 	}
 	return c.helm
 }
 
-// postRenderer returns nil for a release that is left as it is.
+// postRenderer returns the post-renderer of a HelmRelease, or nil if it needs none.
 func postRenderer(spec placed.Value) engine.PostRenderer {
 	if spec.Items("postRenderers") == nil && !spec.Get("commonMetadata").Exists() {
 		return nil
@@ -79,7 +91,9 @@ func postRenderer(spec placed.Value) engine.PostRenderer {
 type postRenderers struct{ spec placed.Value }
 
 // PostRender implements [engine.PostRenderer].
-func (p postRenderers) PostRender(documents []*renderer.Document) (result []*renderer.Document, failure *renderer.Failure) {
+func (p postRenderers) PostRender(documents []*renderer.Document) ([]*renderer.Document, *renderer.Failure) {
+	var result []*renderer.Document
+	var failure *renderer.Failure
 	var objects []placed.Value
 	for _, d := range documents {
 		if d.InCRDsFolder() || p.spec.Text("postRenderStrategy") == "nohooks" && annotation.Hooks(d.Object()) != nil {
@@ -101,8 +115,8 @@ func (p postRenderers) PostRender(documents []*renderer.Document) (result []*ren
 	return result, nil
 }
 
-// patchesOf returns a post-renderer as a kustomization. Older versions of the API have
-// two more lists of patches, with objects in the place of text.
+// patchesOf converts a post-renderer to a kustomization. Older API versions have two more lists of patches, which
+// hold objects instead of strings.
 func patchesOf(step placed.Value) placed.Value {
 	asText := func(patch placed.Value) placed.Value { return patch.StandsFor(patch.YAML().Text) }
 	patches := step.Items("patches")

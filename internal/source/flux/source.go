@@ -2,7 +2,6 @@ package flux
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"strings"
 
@@ -11,42 +10,47 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// A location is a path of a source, found in this repository.
+// A location is where a path of a Flux source is found in this repository.
 type location struct {
 	path string
-	// hides tells the files that the source leaves out.
+	// hides reports whether the source's ignore rules exclude a file.
 	hides func(file string) bool
-	// isUnsure is set if the source may have files that are not seen here.
+	// isUnsure is set if the source may have files that are not in this checkout.
 	isUnsure bool
 }
 
-// locate finds a path of a source. If that is not here, the target gets a failure.
-func (c *cluster) locate(t *deploy.Target, source deploy.Reference, inner string, at placed.Value) (_ location, isHere bool) {
+// locate finds a path of a source in this repository. If it is not here, it records a failure on the target.
+func (c *cluster) locate(t *deploy.Target, source deploy.Reference, inner string, at placed.Value) (location, bool) {
 	isRearranged := false
 	if source.Kind == "ExternalArtifact" {
 		if origin, found := c.generated(t, source, inner); found {
-			source, inner, isRearranged = origin.source, origin.path, true
+			source = origin.source
+			inner = origin.path
+			isRearranged = true
 		}
 	}
 	if source.Kind != "GitRepository" {
-		// The manifests of a cluster are often pushed as an artifact, from the folder that they are kept in.
+		// Teams often push a folder of this repository as an artifact, so the path may still exist here.
 		inner = path.Clean(strings.TrimLeft(inner, "/"))
-		if found, err := c.ResolveNear(t, inner); err == nil && inner != "." && (isRearranged || kustomizationKind.Matches(t.Declared)) {
+		if found, err := c.ResolveNear(t, inner); err == nil && inner != "." &&
+			(isRearranged || kustomizationKind.Matches(t.Declared)) {
 			t.Note("sources other than git were taken to be made from this repository, where it has their paths")
 			return location{found, func(string) bool { return false }, true}, true
 		}
-		t.Fail(rule.UncheckedSource, at, fmt.Sprintf("%s was not checked: its files are in the %s", t.Name, source), "")
+		t.Failf(rule.UncheckedSource, at, "%s was not checked: its files are in the %s", t.Name, source)
 		return location{}, false
 	}
 	spec := c.LookAround(t, source).Get("spec")
 	ref := spec.Get("ref")
-	git := deploy.GitSource{URL: spec.Text("url"), Revision: cmp.Or(ref.Text("commit"), ref.Text("name"), ref.Text("semver"), ref.Text("tag"), ref.Text("branch"))}
+	revision := cmp.Or(ref.Text("commit"), ref.Text("name"), ref.Text("semver"), ref.Text("tag"), ref.Text("branch"))
+	git := deploy.GitSource{URL: spec.Text("url"), Revision: revision}
 	includes := spec.Items("include") != nil || spec.Is("recurseSubmodules")
 	if _, err := c.Resolve(".", strings.TrimLeft(inner, "/")); err != nil && includes {
-		git.URL = "" // so that it is said to be elsewhere, and not to be missing
+		git.URL = "" // report the path as being in another repository, not as missing
 	}
 	found, isHere := c.Find(t, git, inner, at)
-	return location{found, c.ignores.with(spec.Text("ignore")), isRearranged || includes || c.IsTopOfUnknown(git, found)}, isHere
+	isUnsure := isRearranged || includes || c.IsTopOfUnknown(git, found)
+	return location{found, c.ignores.with(spec.Text("ignore")), isUnsure}, isHere
 }
 
 // An origin is where an ArtifactGenerator copies a path from.
@@ -55,7 +59,7 @@ type origin struct {
 	path   string
 }
 
-// generated follows a path of an artifact back, if it is all from one folder.
+// generated returns where an ArtifactGenerator copies a path from. It only follows the copy of a single whole folder.
 func (c *cluster) generated(t *deploy.Target, artifact deploy.Reference, inner string) (_ origin, found bool) {
 	inner = path.Clean(strings.TrimLeft(inner, "/"))
 	var origins []origin
@@ -75,7 +79,8 @@ func (c *cluster) generated(t *deploy.Target, artifact deploy.Reference, inner s
 				if !isWhole || strings.ContainsAny(folder, "*?[{") || !deploy.Within(inner, to) {
 					return origin{}, false
 				}
-				origins = append(origins, origin{sources[alias], path.Join(folder, strings.TrimPrefix(inner+"/", to+"/"))})
+				origins = append(origins,
+					origin{sources[alias], path.Join(folder, strings.TrimPrefix(inner+"/", to+"/"))})
 			}
 		}
 	}

@@ -23,13 +23,13 @@ var (
 	secretKey    = regexp.MustCompile(`^[\w.-]+$`)
 )
 
-// A substitution puts variables into the objects of a target.
+// A substitution replaces the ${...} variables in the objects of a target.
 type substitution struct {
 	target    *deploy.Target
 	variables map[string]string
-	// secret has the names of those that come from a Secret.
+	// secret marks the variables that come from a Secret.
 	secret map[string]bool
-	// isOpen is set if the cluster may have further variables.
+	// isOpen is set if the cluster may define variables that are not in the repository.
 	isOpen bool
 }
 
@@ -45,12 +45,14 @@ func (c *cluster) substitute(t *deploy.Target) {
 	set := func(name string, value placed.Value, isSecret bool) {
 		if !variableName.MatchString(name) && !strings.HasPrefix(name, "sops_") {
 			message := fmt.Sprintf("%q cannot be the name of a variable", name)
-			if isSecret && !secretKey.MatchString(name) { // it may be a line of the data
+			if isSecret && !secretKey.MatchString(name) { // a malformed key may be a piece of the secret data
 				message = "this key of the Secret cannot be the name of a variable"
 			}
-			t.Failures = append(t.Failures, deploy.Failure(rule.InvalidBuild, keyOf(value), message, "use letters, digits and _"))
+			t.Failures = append(t.Failures,
+				deploy.Failure(rule.InvalidBuild, keyOf(value), message, "use letters, digits and _"))
 		}
-		s.variables[name], s.secret[name] = strings.ReplaceAll(value.Text(), "\n", ""), isSecret
+		s.variables[name] = strings.ReplaceAll(value.Text(), "\n", "")
+		s.secret[name] = isSecret
 	}
 	for _, entry := range postBuild.Items("substituteFrom") {
 		object := c.input(t, entry)
@@ -68,15 +70,17 @@ func (c *cluster) substitute(t *deploy.Target) {
 	}
 }
 
-// keyOf places a finding at the key of an entry, since its value may be secret.
+// keyOf returns a value whose place is the key of an entry, so that a finding does not show a secret value.
 func keyOf(entry placed.Value) placed.Value {
-	return placed.New(nil, entry.File, func(fieldpath.Path) placed.Spot { return placed.Spot{Key: entry.Spot().Key} }, nil)
+	return placed.New(nil, entry.File, func(fieldpath.Path) placed.Spot {
+		return placed.Spot{Key: entry.Spot().Key}
+	}, nil)
 }
 
 // AdjustRoot implements [deploy.RootAdjuster]. A Kustomization that is not in the repository may
 // apply the root, so every variable in its objects is treated as set.
 func (*Controller) AdjustRoot(t *deploy.Target) {
-	// What Flux would refuse may be right for another applier.
+	// If substitution fails, keep the objects: they may be meant for another applier.
 	trial := deploy.Target{Objects: t.Objects}
 	substitution{target: &trial, variables: map[string]string{}, isOpen: true}.run()
 	if len(trial.Failures) == 0 {
@@ -88,7 +92,8 @@ func (s substitution) run() {
 	const optOut = "kustomize.toolkit.fluxcd.io/substitute"
 	var objects []placed.Value
 	for _, object := range s.target.Objects {
-		optsOut := object.Text("metadata", "labels", optOut) == "disabled" || object.Text("metadata", "annotations", optOut) == "disabled"
+		optsOut := object.Text("metadata", "labels", optOut) == "disabled" ||
+			object.Text("metadata", "annotations", optOut) == "disabled"
 		if !optsOut && fieldWith(object, "$").Exists() {
 			object = s.into(object)
 		}
@@ -99,23 +104,25 @@ func (s substitution) run() {
 	s.target.Objects = objects
 }
 
-// into substitutes in the text of an object as kustomize prints it, which has lost the author's
-// quotes. The result is absent if that fails.
+// into returns an object with its variables replaced, or the zero value on failure. Like Flux, it works on the
+// YAML that kustomize prints, in which the author's quotes are gone.
 func (s substitution) into(object placed.Value) placed.Value {
 	t, name := s.target, object.Text("kind")+" "+object.Text("metadata", "name")
-	printed, _ := yaml.Marshal(object.Data) // it was decoded to be JSON
+	printed, _ := yaml.Marshal(object.Data) // decoded data always encodes
 	text, unset, err := s.expand(string(printed))
 	if err != nil {
-		t.Fail(rule.InvalidBuild, unparsable(object), fmt.Sprintf("Flux cannot substitute in %s: %v", name, err), "write $${ for a ${ that is to stay")
+		t.Fail(rule.InvalidBuild, unparsable(object), fmt.Sprintf("Flux cannot substitute in %s: %v", name, err),
+			"write $${ to keep a literal ${")
 		return placed.Value{}
 	}
 	for _, variable := range unset {
-		hint := "write $${" + variable + "} if it is meant to stay"
+		hint := "write $${" + variable + "} to keep it as literal text"
 		if meant := spelling.Nearest(variable, slices.Values(slices.Sorted(maps.Keys(s.variables)))); meant != "" {
 			hint = "did you mean " + meant + "?"
 		}
 		if !s.isOpen {
-			t.Fail(rule.UnsetVariable, useOf(object, variable), "the variable "+variable+" is not set: Flux fails from kustomize-controller 1.9 on, and before that leaves it empty", hint)
+			t.Fail(rule.UnsetVariable, useOf(object, variable), "the variable "+variable+" is not set: "+
+				"Flux fails from kustomize-controller 1.9 on, and before that leaves it empty", hint)
 		}
 	}
 	if text == string(printed) {
@@ -126,22 +133,28 @@ func (s substitution) into(object placed.Value) placed.Value {
 	asJSON, err := yaml.YAMLToJSON([]byte(text))
 	if err == nil && json.Unmarshal(asJSON, &data) == nil {
 		return object.Becomes(data)
-	} else if t.Incomplete = true; !deploy.IsUnknown(text) { // the parser's words may quote a secret
-		t.Fail(rule.InvalidBuild, s.spoilt(object), name+" is no longer YAML once its variables are substituted", "Flux drops the quotes around a variable, so give its value quotes of its own")
+	}
+	t.Incomplete = true
+	if !deploy.IsUnknown(text) { // the parser's error is dropped, since it may quote a secret
+		t.Fail(rule.InvalidBuild, s.brokenField(object), name+" is no longer YAML once its variables are substituted",
+			"Flux drops the quotes around a variable, so give its value quotes of its own")
 	} else {
-		t.Fail(rule.UncheckedSource, fieldWith(object, "${"), name+" was not checked: it takes its shape from a variable that is not at hand", "")
+		t.Fail(rule.UncheckedSource, fieldWith(object, "${"),
+			name+" was not checked: its structure depends on a variable that cannot be read here", "")
 	}
 	return placed.Value{}
 }
 
-// expand gives each variable that has no value and no default an unknown one, and returns their names.
+// expand replaces the variables in a text. Those with no value and no default become [deploy.Unknown], and their
+// names are returned.
 func (s substitution) expand(text string) (expanded string, unset []string, err error) {
 	template, err := envsubst.Parse(text)
 	for err == nil {
 		last := ""
 		expanded, err = template.Execute(func(name string) (string, bool) {
 			value, isSet := s.variables[name]
-			if last = name; slices.Contains(unset, name) {
+			last = name
+			if slices.Contains(unset, name) {
 				return deploy.Unknown, true
 			}
 			return value, isSet
@@ -149,27 +162,29 @@ func (s substitution) expand(text string) (expanded string, unset []string, err 
 		if err == nil || slices.Contains(unset, last) {
 			break
 		}
-		unset, err = append(unset, last), nil
+		unset = append(unset, last)
+		err = nil
 	}
 	return expanded, unset, err
 }
 
 var variableUse = regexp.MustCompile(`\$\{(\w+)`)
 
-// collectSecrets tells the target what each use of a variable from a Secret gives, so that
-// the result of a function, as in ${NAME:0:8}, is hidden too.
+// collectSecrets marks as private the result of each expression that uses a variable from a Secret, so that a
+// partial value such as ${NAME:0:8} is redacted too.
 func (s substitution) collectSecrets(text string) {
 	for _, bounds := range variableUse.FindAllStringSubmatchIndex(text, -1) {
 		name := text[bounds[2]:bounds[3]]
 		if !s.secret[name] {
 			continue
 		}
-		result, _, _ := s.expand(expressionAt(text, bounds[0])) // the whole text has been expanded
-		s.target.Private = append(s.target.Private, map[string]any{name: s.variables[name]}, map[string]any{name: result})
+		result, _, _ := s.expand(expressionAt(text, bounds[0])) // cannot fail, since the whole text expanded
+		s.target.Private = append(s.target.Private, map[string]any{name: s.variables[name]},
+			map[string]any{name: result})
 	}
 }
 
-// expressionAt returns the ${...} that starts at an offset. It may have others inside.
+// expressionAt returns the ${...} expression that starts at an offset, including any nested ones.
 func expressionAt(text string, start int) string {
 	depth := 0
 	for end := start; end < len(text); end++ {
@@ -185,10 +200,11 @@ func expressionAt(text string, start int) string {
 	return ""
 }
 
-// firstField returns the first text of an object that passes a test, or an absent value.
+// firstField returns the first field whose string or key passes a test. If none does, the result does not exist.
 func firstField(object placed.Value, passes func(text string) bool) placed.Value {
 	for path, value := range fieldpath.Walk(object.Data) {
-		if text, isText := value.(string); isText && passes(text) || len(path) > 0 && value != nil && passes(path[len(path)-1].Key) {
+		if text, isText := value.(string); isText && passes(text) ||
+			len(path) > 0 && value != nil && passes(path[len(path)-1].Key) {
 			return object.At(path)
 		}
 	}
@@ -206,8 +222,8 @@ func unparsable(object placed.Value) placed.Value {
 	})
 }
 
-// spoilt returns the first field that is no longer YAML by itself.
-func (s substitution) spoilt(object placed.Value) placed.Value {
+// brokenField returns the first field that is no longer valid YAML after substitution.
+func (s substitution) brokenField(object placed.Value) placed.Value {
 	return firstField(object, func(text string) bool {
 		printed, _ := yaml.Marshal(map[string]string{"key": text})
 		expanded, _, _ := s.expand(string(printed))
@@ -216,7 +232,7 @@ func (s substitution) spoilt(object placed.Value) placed.Value {
 	})
 }
 
-// useOf places the first use of a variable, even inside a block of text.
+// useOf returns a value whose place is the first use of a variable, even inside a block scalar.
 func useOf(object placed.Value, variable string) placed.Value {
 	use := regexp.MustCompile(`(?:^|[^$])(\$\{#?` + regexp.QuoteMeta(strings.ToValidUTF8(variable, "")) + `\b\}?)`)
 	field := firstField(object, use.MatchString)

@@ -28,13 +28,15 @@ func (c *cluster) addValues(t *deploy.Target, release *deploy.Release) (complete
 		case entry.Text("targetPath") != "":
 			layer, err := targetedLayer(entry, text)
 			if err != nil {
-				t.Fail(rule.InvalidBuild, entry.Get("targetPath"), err.Error(), "Flux reads the value as --set does, so a comma in it must be escaped")
+				t.Fail(rule.InvalidBuild, entry.Get("targetPath"), err.Error(),
+					"Flux reads the value as --set does, so a comma in it must be escaped")
 			}
 			targeted = append(targeted, layer)
 		default:
 			layer := deploy.ValuesIn(text.Content())
 			if layer.Missing && entry.Text("kind") == "Secret" {
-				t.Note("values that are encrypted, or are only in the cluster, were not read, and what they may set was not judged")
+				t.Note("values that are encrypted, or are only in the cluster, were not read, " +
+					"and what they may set was not judged")
 			}
 			release.Layers = append(release.Layers, layer)
 		}
@@ -46,11 +48,12 @@ func (c *cluster) addValues(t *deploy.Target, release *deploy.Release) (complete
 	return !t.Incomplete
 }
 
-// valuesText returns what an entry of valuesFrom names. It is unknown if only the cluster has it.
+// valuesText returns the text that an entry of valuesFrom names. It is [deploy.Unknown] if only the cluster has it.
 func (c *cluster) valuesText(t *deploy.Target, entry placed.Value) (_ placed.Value, isSet bool) {
 	object, key := c.input(t, entry), cmp.Or(entry.Text("valuesKey"), "values.yaml")
 	if !object.Exists() {
-		return entry.Get("name").StandsFor(deploy.Unknown), !entry.Is("optional") || c.isMadeInCluster(t, referenceIn(t, entry))
+		isSet = !entry.Is("optional") || c.isMadeInCluster(t, referenceIn(t, entry))
+		return entry.Get("name").StandsFor(deploy.Unknown), isSet
 	}
 	entries := deploy.Entries(object)
 	text, isSet := entries[key]

@@ -9,12 +9,12 @@ import (
 	"helm-validate/internal/source/kustomize"
 )
 
-// A coverage is what some trees have settled the fate of.
+// coverage records which files the trees have applied, and which folders they have read.
 type coverage struct {
-	// files went into a target. The folder of a chart counts as one.
+	// files marks the files that targets use. A chart is recorded by its folder.
 	files map[string]bool
-	// What an applier has not taken from a folder that it reads is not deployed. For a subtree
-	// that goes for subfolders too, and its readers are kept.
+	// folders marks the folders that an applier reads. A file there that it does not use is not deployed.
+	// subtrees is the same for folders that are read with their subfolders, and lists the trees that read each.
 	folders  map[string]bool
 	subtrees map[string][]*tree
 }
@@ -43,30 +43,34 @@ func (c coverage) add(t *tree) {
 	}
 }
 
-// subtreesOf returns the folders under which a target decides on everything. With Flux, an app
-// is switched off by taking it out of the kustomization above it.
+// subtreesOf returns the folders in which a target decides what is deployed, subfolders included. With Flux,
+// people switch an app off by removing it from the kustomization above it.
 func subtreesOf(t *tree, target *deploy.Target) (folders []string) {
 	if target.Recursive {
 		folders = append(folders, target.Folder)
 	}
 	for _, file := range target.Files {
-		if target.Operation.By == applier.FluxKustomize && kustomize.IsFile(file) && !deploy.Within(t.folder, path.Dir(file)) {
+		if target.Operation.By == applier.FluxKustomize && kustomize.IsFile(file) &&
+			!deploy.Within(t.folder, path.Dir(file)) {
 			folders = append(folders, path.Dir(file))
 		}
 	}
 	return folders
 }
 
-// omits reports whether a file lies in a folder that is read, and so was left out on
-// purpose. One that can be a root by itself is often kept beside what it deploys.
+// omits reports whether an unused file lies in a folder that an applier reads, and so was left out deliberately.
+// A file that can be a root gets the benefit of the doubt, since it is often kept beside what it deploys.
 func (c coverage) omits(file string, canBeRoot bool) bool {
 	return c.folders[path.Dir(file)] && !canBeRoot || c.inSubtree(file, nil)
 }
 
-// inSubtree leaves aside what one tree reads, and those that another has taken in.
+// inSubtree reports whether a file lies in a subtree that some tree reads. It ignores the tree given as except,
+// and trees that another has absorbed.
 func (c coverage) inSubtree(file string, except *tree) bool {
+	counts := func(t *tree) bool { return t != except && !t.isApplied }
 	for file != "." {
-		if file = path.Dir(file); slices.ContainsFunc(c.subtrees[file], func(t *tree) bool { return t != except && !t.isApplied }) {
+		file = path.Dir(file)
+		if slices.ContainsFunc(c.subtrees[file], counts) {
 			return true
 		}
 	}

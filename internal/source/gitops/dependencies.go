@@ -1,7 +1,6 @@
 package gitops
 
 import (
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -13,15 +12,16 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// Flux and Argo CD build the dependencies of a chart themselves, so a repository seldom has them.
+// Flux and Argo CD build a chart's dependencies themselves, so repositories rarely contain them. This file does
+// the same in memory.
 
-// A dependency is an entry of a chart's list. It has a path, a remote or neither.
+// A dependency is an entry of the dependencies in Chart.yaml. A local one has a path, and any other a remote.
 type dependency struct {
 	entry  placed.Value
 	name   string
 	path   string
 	remote deploy.Remote
-	// problem is why a file:// reference has no path.
+	// problem is why a file:// reference could not be resolved.
 	problem error
 }
 
@@ -43,8 +43,10 @@ func dependencies(r *deploy.Repository, chart string) (all []dependency) {
 		d := dependency{entry: entry, name: entry.Text("name")}
 		if local, isLocal := strings.CutPrefix(entry.Text("repository"), "file://"); isLocal {
 			d.path, d.problem = r.Resolve(chart, local)
-		} else if d.remote = (deploy.Remote{URL: entry.Text("repository"), Name: d.name, Version: entry.Text("version")}); i < len(locked) && locked[i].Text("name") == d.name {
-			if charts.Satisfies(locked[i].Text("version"), d.remote.Version) { // else the lock is stale
+		} else {
+			d.remote = deploy.Remote{URL: entry.Text("repository"), Name: d.name, Version: entry.Text("version")}
+			isLocked := i < len(locked) && locked[i].Text("name") == d.name
+			if isLocked && charts.Satisfies(locked[i].Text("version"), d.remote.Version) { // else the lock is stale
 				d.remote.Version = locked[i].Text("version")
 			}
 		}
@@ -53,7 +55,8 @@ func dependencies(r *deploy.Repository, chart string) (all []dependency) {
 	return all
 }
 
-// missingDependencies returns those that the charts folder lacks, under whichever name.
+// missingDependencies returns the dependencies that are not in a chart's charts folder. It matches by chart name,
+// not by file name.
 func missingDependencies(r *deploy.Repository, chart string) []dependency {
 	all := dependencies(r, chart)
 	if len(all) == 0 {
@@ -74,7 +77,7 @@ func missingDependencies(r *deploy.Repository, chart string) []dependency {
 	return slices.DeleteFunc(all, func(d dependency) bool { return present[d.name] })
 }
 
-// withLocalDependencies returns the path of a chart, and those of all that it takes from the repository.
+// withLocalDependencies returns the path of a chart, followed by those of its direct and indirect file:// dependencies.
 func withLocalDependencies(r *deploy.Repository, chart string) []string {
 	folders := []string{chart}
 	for i := 0; i < len(folders); i++ {
@@ -87,7 +90,7 @@ func withLocalDependencies(r *deploy.Repository, chart string) []string {
 	return folders
 }
 
-// LocalDependencies returns the names of the folders that a chart takes dependencies from.
+// LocalDependencies returns the folder names of a chart's direct and indirect file:// dependencies.
 func LocalDependencies(files fs.FS, chart string) (names []string) {
 	if info, err := fs.Stat(files, chart); err != nil || !info.IsDir() {
 		return nil
@@ -105,7 +108,7 @@ type vendoring struct {
 	isDone bool
 }
 
-// vendor fills the charts folder of a chart in the library's files.
+// vendor adds a chart's missing dependencies to its charts folder, in the library's in-memory files.
 func (l *library) vendor(chart string) *vendoring {
 	if v := l.vendorings[chart]; v != nil {
 		return v
@@ -116,9 +119,9 @@ func (l *library) vendor(chart string) *vendoring {
 	for _, d := range missingDependencies(l.Repository, chart) {
 		at, name := d.entry.Get("repository"), l.Name(path.Join(chart, "charts", path.Base("/"+d.name)))
 		switch key := d.name + " " + d.remote.Version; {
-		case placedAlready[key], d.entry.Text("repository") == "": // for which Helm has its own words
+		case placedAlready[key], d.entry.Text("repository") == "": // Helm reports a missing one itself
 		case d.problem != nil:
-			v.Fail(rule.InvalidBuild, at, fmt.Sprintf("%s %v", at.Text(), d.problem), "")
+			v.Failf(rule.InvalidBuild, at, "%s %v", at.Text(), d.problem)
 		case d.path != "":
 			l.link(v, d, name)
 		default:
@@ -138,7 +141,8 @@ func (l *library) link(v *vendoring, d dependency, name string) {
 	case !inner.isDone:
 		v.Fail(rule.InvalidBuild, d.entry.Get("repository"), "the charts depend on each other in a cycle", "")
 	case inner.Incomplete:
-		v.Failures, v.Incomplete = append(v.Failures, inner.Failures...), true
+		v.Failures = append(v.Failures, inner.Failures...)
+		v.Incomplete = true
 	case !l.IsChart(d.path):
 		v.Fail(rule.InvalidBuild, d.entry.Get("repository"), d.entry.Text("repository")+" has no Chart.yaml", "")
 	case l.Name(d.path) != name:

@@ -1,8 +1,8 @@
-// Package gitops finds what a repository deploys, through kustomize, Flux and Argo CD, and
-// makes jobs of it.
+// Package gitops finds what a repository deploys, and makes jobs of it. The supported tools are listed in tools.go.
 //
-// A root is a kustomization or a folder of manifests that nothing else applies. From each
-// root, the Kustomizations, HelmReleases and Applications are followed to their targets.
+// A root is something that nothing else in the repository applies, such as an overlay or a folder of manifests.
+// From each root, discovery follows declarations (Kustomizations, HelmReleases, Applications) to further targets.
+// A root with its targets is a tree, and each target that is checked is a [Unit].
 package gitops
 
 import (
@@ -18,43 +18,43 @@ import (
 
 // A Request says where to look.
 type Request struct {
-	// Files may take any name that the machine does, or only valid paths.
+	// Files is the file system to read. It may accept any name of the operating system, or only valid [fs.FS] paths.
 	Files fs.FS
-	// Name is that of a folder or a file.
+	// Name is the folder or the file to check.
 	Name string
-	// Charts has those that the repository does not hold. It may be nil.
+	// Charts supplies remote charts. It may be nil.
 	Charts *charts.Store
 	// Timeout limits each render of a chart that may declare targets. The default is a minute.
 	Timeout time.Duration
-	// Excludes, if set, tells the names that are not to be checked.
+	// Excludes, if set, reports whether the user has excluded a name.
 	Excludes func(name string) bool
-	// Progress, if set, is told of downloads.
+	// Progress, if set, receives the status of downloads.
 	Progress func(status string)
-	// Began, if set, is called as a chart is rendered for its declarations, and its result as
-	// that work ends, which for an endless template is never.
+	// Began, if set, is called when discovery starts to render a chart. The function that it returns is called
+	// when the render ends, which an endless template never does.
 	Began func() (ended func())
 }
 
-// A Plan is all that a request leads to.
+// A Plan is the result of discovery.
 type Plan struct {
-	// Inputs are to be checked as they would be anywhere: the charts that no release uses,
-	// and the request's own file.
+	// Inputs are checked in the ordinary way, outside any unit. They are the charts that no release uses, and the
+	// file that the request names.
 	Inputs []engine.Input
-	// Excluded are the names that were left out on request.
+	// Excluded are the names that [Request.Excludes] matched.
 	Excluded []string
 	Notes    []finding.Note
-	// CRDs are those that the repository applies.
+	// CRDs are the CustomResourceDefinitions that the repository applies.
 	CRDs []map[string]any
-	// Folder is the name of the repository's top.
+	// Folder is the name of the repository's top folder.
 	Folder string
 
 	library *library
 	units   []*Unit
-	// hasFailed is set if a mistake kept some target from being built, and so perhaps others from being found.
+	// hasFailed is set if some target failed to build, in which case the targets that it declares may be missing.
 	hasFailed bool
 }
 
-// Units returns what is to be checked, once the charts for it have been looked for.
+// Units gets the charts that the units need, and returns the units.
 func (p *Plan) Units() []*Unit {
 	var previous []*Unit
 	for _, u := range p.units {
@@ -68,8 +68,8 @@ func (p *Plan) Units() []*Unit {
 	return p.units
 }
 
-// shareValues tells the releases of one chart in the repository of each other's values, since a
-// fix to the chart reaches them all.
+// shareValues gives each release of a local chart the values of the chart's other releases, since a fix to the
+// chart must work for all of them.
 func shareValues(units []*Unit) {
 	byChart := map[string][]*Unit{}
 	for _, u := range units {
@@ -89,7 +89,7 @@ func shareValues(units []*Unit) {
 	}
 }
 
-// resolveCharts takes the units of one plan.
+// resolveCharts gets the chart of each unit. The units must be from one plan.
 func resolveCharts(units []*Unit) {
 	if len(units) == 0 {
 		return
@@ -102,13 +102,15 @@ func resolveCharts(units []*Unit) {
 	for _, u := range units {
 		if u.chart != nil {
 			continue
-		} else if u.chart = u.library.resolve(u.target); u.chart != nil {
+		}
+		u.chart = u.library.resolve(u.target)
+		if u.chart != nil {
 			u.served.addChart(u.chart)
 		}
 	}
 }
 
-// ValuesFiles returns the names of the files that the values of releases are written in.
+// ValuesFiles returns the names of the files that hold the values of releases.
 func (p *Plan) ValuesFiles() (names []string) {
 	for _, u := range p.units {
 		if u.target.Release == nil {

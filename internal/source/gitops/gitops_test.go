@@ -40,7 +40,7 @@ func objectsOf(t *testing.T, files fs.FS, name string) []placed.Value {
 	return nil
 }
 
-// canonical prints objects in an order of its own, without the labels by which Flux knows them.
+// canonical prints objects in sorted order, without the ownership labels that Flux adds.
 func canonical(objects []placed.Value) string {
 	var texts []string
 	for _, object := range objects {
@@ -62,7 +62,9 @@ func compare(t *testing.T, ours []placed.Value, folder, program string, argument
 	t.Helper()
 	var complaints strings.Builder
 	command := exec.Command(program, arguments...)
-	command.Dir, command.Stderr, command.Env = folder, &complaints, []string{"HOME=" + t.TempDir()}
+	command.Dir = folder
+	command.Stderr = &complaints
+	command.Env = []string{"HOME=" + t.TempDir()}
 	output, err := command.Output()
 	if err != nil {
 		t.Fatal(err, complaints.String())
@@ -94,17 +96,23 @@ func TestLargeBuild(t *testing.T) {
 	for i := range 70 {
 		entry := fmt.Sprintf("release-%d.yaml", i)
 		if i%3 == 0 {
-			s.put(fmt.Sprintf("large/%d/kustomization.yaml", i), "resources: [release.yaml]\ncommonAnnotations: {nested: 'yes'}\n")
+			s.put(fmt.Sprintf("large/%d/kustomization.yaml", i),
+				"resources: [release.yaml]\ncommonAnnotations: {nested: 'yes'}\n")
 			entry = fmt.Sprintf("%d/release.yaml", i)
 		}
-		s.put("large/"+entry, fmt.Sprintf("apiVersion: source.toolkit.fluxcd.io/v1\nkind: HelmRepository\nmetadata: {name: r%d}\n", i))
+		s.put("large/"+entry, "apiVersion: source.toolkit.fluxcd.io/v1\n",
+			fmt.Sprintf("kind: HelmRepository\nmetadata: {name: r%d}\n", i))
 		entries += "  - ./" + strings.TrimSuffix(entry, "/release.yaml") + "\n"
 	}
 	s.put("large/account.yaml", "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: shop}\n")
-	s.put("large/binding.yaml", "apiVersion: rbac.authorization.k8s.io/v1\nkind: RoleBinding\nmetadata: {name: shop}\nsubjects: [{kind: ServiceAccount, name: shop}]\n")
-	top := "namespace: shop\npatches:\n- {target: {name: r6.*}, patch: '- {op: add, path: /spec, value: {}}'}\nresources:\n" + entries + "  - account.yaml\n"
+	s.put("large/binding.yaml",
+		"apiVersion: rbac.authorization.k8s.io/v1\nkind: RoleBinding\nmetadata: {name: shop}\n",
+		"subjects: [{kind: ServiceAccount, name: shop}]\n")
+	top := "namespace: shop\npatches:\n- {target: {name: r6.*}, patch: '- {op: add, path: /spec, value: {}}'}\n" +
+		"resources:\n" + entries + "  - account.yaml\n"
 	s.put("large/kustomization.yaml", top)
-	compare(t, objectsOf(t, s.files, "large"), s.save(t), filepath.Join(lab.Neighbours.Require(t), "kustomize"), "build", "large")
+	compare(t, objectsOf(t, s.files, "large"), s.save(t), filepath.Join(lab.Neighbours.Require(t), "kustomize"),
+		"build", "large")
 
 	s.put("large/again.yaml", string(s.files["large/release-1.yaml"].Data))
 	s.put("large/kustomization.yaml", top, "  - again.yaml\n")
@@ -119,7 +127,8 @@ func TestObjectsAreThoseOfFlux(t *testing.T) {
 	eachSample(t, 20, func(t *testing.T, s *sample) {
 		declared := placed.Read(renderer.NewFile("", string(s.files["cluster/apps.yaml"].Data)))[0]
 		compare(t, objectsOf(t, s.files, "Kustomization flux-system/apps"), s.save(t), program,
-			"build", "kustomization", "apps", "--dry-run", "--kustomization-file", "cluster/apps.yaml", "--path", declared.Text("spec", "path"))
+			"build", "kustomization", "apps", "--dry-run", "--kustomization-file", "cluster/apps.yaml", "--path",
+			declared.Text("spec", "path"))
 	})
 }
 
@@ -131,8 +140,10 @@ func TestEachFieldIsPlacedWhereItIsWritten(t *testing.T) {
 			for path, value := range fieldpath.Walk(d.Object()) {
 				if mark, _ := value.(string); strings.HasPrefix(mark, "mark") {
 					marks++
-					if at := d.Origin(d.Find(path).Value).Written(); at.Approximate || !strings.Contains(at.Line().Text(), mark) {
-						t.Errorf("%s of %s is %s, and is placed at %s: %s", path, d, mark, at.File.Path, at.Line().Text())
+					if at := d.Origin(d.Find(path).Value).Written(); at.Approximate ||
+						!strings.Contains(at.Line().Text(), mark) {
+						t.Errorf("%s of %s is %s, and is placed at %s: %s", path, d, mark, at.File.Path,
+							at.Line().Text())
 					}
 				}
 			}
@@ -143,14 +154,15 @@ func TestEachFieldIsPlacedWhereItIsWritten(t *testing.T) {
 	})
 }
 
-// TestSpoiltFiles takes a line out of some file, or breaks one. That may be an error, but no crash.
-func TestSpoiltFiles(t *testing.T) {
+// TestDamagedFiles removes or corrupts one line of a file. That may give findings, but must not crash.
+func TestDamagedFiles(t *testing.T) {
 	eachSample(t, 150, func(t *testing.T, s *sample) {
 		name := s.oneOf(slices.Sorted(maps.Keys(s.files))...)
 		lines := strings.SplitAfter(string(s.files[name].Data), "\n")
 		i := s.IntN(len(lines))
 		key, _, _ := strings.Cut(lines[i], ":")
-		lines[i] = s.oneOf("", " "+lines[i], key+": []\n", key+": 1\n", key+":\n", key+": {a: b}\n", key+": [null]\n", key+": ${\n", lines[i]+lines[i])
+		lines[i] = s.oneOf("", " "+lines[i], key+": []\n", key+": 1\n", key+":\n", key+": {a: b}\n", key+": [null]\n",
+			key+": ${\n", lines[i]+lines[i])
 		s.put(name, lines...)
 		jobs, _ := jobsOf(s.files, ".")
 		for _, job := range jobs {

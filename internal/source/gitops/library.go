@@ -52,20 +52,21 @@ func newLibrary(repository *deploy.Repository, request Request) *library {
 	}
 }
 
-// A readyChart is a release as the engine takes it.
+// A readyChart is a chart that is available in the library's files, with the values of one release.
 type readyChart struct {
-	// name is that of the chart in the library's files.
+	// name is the chart's name in the library's files.
 	name   string
 	layers []deploy.Layer
 }
 
-// prefetch gets the remote charts of some targets side by side.
+// prefetch gets the remote charts and dependencies of some targets in parallel.
 func (l *library) prefetch(targets []*deploy.Target) {
 	var wanted []deploy.Remote
 	known, visited := map[deploy.Remote]bool{}, map[string]bool{}
 	want := func(remote deploy.Remote) {
 		if !known[remote] {
-			known[remote], wanted = true, append(wanted, remote)
+			known[remote] = true
+			wanted = append(wanted, remote)
 		}
 	}
 	for _, t := range targets {
@@ -86,7 +87,7 @@ func (l *library) prefetch(targets []*deploy.Target) {
 	}
 	var done atomic.Int64
 	parallel.MapN(downloadsAtOnce, wanted, func(remote deploy.Remote) error {
-		_, err := l.request.Charts.Get(remote) // the store keeps the outcome
+		_, err := l.request.Charts.Get(remote) // the store caches the result
 		if count := done.Add(1); l.request.Progress != nil {
 			l.request.Progress(fmt.Sprintf("getting charts (%d of %d)", count, len(wanted)))
 		}
@@ -94,8 +95,8 @@ func (l *library) prefetch(targets []*deploy.Target) {
 	})
 }
 
-// resolve returns nil for a target that has no release, or whose chart is not at hand. That
-// one gets a failure.
+// resolve returns the chart of a target's release. It returns nil if there is no release, or if the chart is not
+// available, in which case it records a failure on the target.
 func (l *library) resolve(t *deploy.Target) *readyChart {
 	ready, isResolved := l.resolved[t]
 	if isResolved || t.Release == nil {
@@ -104,9 +105,11 @@ func (l *library) resolve(t *deploy.Target) *readyChart {
 	if chart := t.Release.Chart; chart.Path == "" {
 		ready = l.resolveRemote(t)
 	} else if v := l.vendor(chart.Path); v.Incomplete {
-		t.Failures, t.Incomplete = append(t.Failures, v.Failures...), true
+		t.Failures = append(t.Failures, v.Failures...)
+		t.Incomplete = true
 	} else {
-		ready, t.Notes = &readyChart{l.Name(chart.Path), t.Release.Layers}, append(t.Notes, v.Notes...)
+		ready = &readyChart{l.Name(chart.Path), t.Release.Layers}
+		t.Notes = append(t.Notes, v.Notes...)
 	}
 	l.resolved[t] = ready
 	return ready
@@ -118,40 +121,46 @@ func (l *library) resolveRemote(t *deploy.Target) *readyChart {
 	if !found {
 		return nil
 	}
-	ready := &readyChart{name: fmt.Sprintf("%s/%s@%s", deploy.ShownURL(chart.Remote.URL), chart.Remote.Name, archive.Version)}
+	ready := &readyChart{name: deploy.ShownURL(chart.Remote.URL) + "/" + chart.Remote.Name + "@" + archive.Version}
 	l.files.Add(ready.name, archive.Content)
 	l.foreign[ready.name] = true
 	for _, layer := range t.Release.Layers {
-		if name := layer.InChart.Text(); name == "" {
+		name := layer.InChart.Text()
+		if name == "" {
 			ready.layers = append(ready.layers, layer)
-		} else if content, found := charts.File(archive.Content, strings.TrimLeft(name, "/")); !found && !layer.Optional {
-			t.Fail(rule.InvalidBuild, layer.InChart, fmt.Sprintf("the chart %s has no file %s", chart.Remote.Name, name), "")
+			continue
+		}
+		content, found := charts.File(archive.Content, strings.TrimLeft(name, "/"))
+		if !found && !layer.Optional {
+			t.Failf(rule.InvalidBuild, layer.InChart, "the chart %s has no file %s", chart.Remote.Name, name)
 			return nil
 		} else if isDefaults := name == "values.yaml" && len(ready.layers) == 0; found && !isDefaults {
-			ready.layers = append(ready.layers, deploy.Layer{File: renderer.NewFile(ready.name+"/"+path.Clean(name), string(content))})
+			ready.layers = append(ready.layers,
+				deploy.Layer{File: renderer.NewFile(ready.name+"/"+path.Clean(name), string(content))})
 		}
 	}
 	return ready
 }
 
-// get returns a remote chart, or else tells the target why the subject was not checked.
-func (l *library) get(t *deploy.Target, subject string, remote deploy.Remote, at placed.Value) (_ charts.Archive, found bool) {
+// get returns a remote chart. If that fails, it records on the target why subject was not checked.
+func (l *library) get(t *deploy.Target, subject string, remote deploy.Remote, at placed.Value) (charts.Archive, bool) {
 	archive, err := l.request.Charts.Get(remote)
 	name := strings.TrimSpace(remote.Name + " " + remote.Version)
 	switch {
-	case errors.Is(err, charts.ErrNotAtHand):
-		t.Fail(rule.UncheckedChart, at, fmt.Sprintf("%s was not checked: the chart %s is in %s", subject, name, deploy.ShownURL(remote.URL)), "--fetch-charts downloads it")
+	case errors.Is(err, charts.ErrNotDownloaded):
+		t.Fail(rule.UncheckedChart, at, fmt.Sprintf("%s was not checked: the chart %s is in %s", subject, name,
+			deploy.ShownURL(remote.URL)), "--fetch-charts downloads it")
 	case errors.Is(err, charts.ErrNotPublished):
-		t.Fail(rule.InvalidBuild, at, fmt.Sprintf("the chart %s %v", name, err), "")
+		t.Failf(rule.InvalidBuild, at, "the chart %s %v", name, err)
 	case err != nil:
-		t.Fail(rule.UncheckedSource, at, fmt.Sprintf("%s was not checked: cannot get the chart %s: %v", subject, name, err), "")
+		t.Failf(rule.UncheckedSource, at, "%s was not checked: cannot get the chart %s: %v", subject, name, err)
 	case archive.ByName:
 		t.Note("some charts were taken from Helm's cache, by their names and versions")
 	}
 	return archive, err == nil
 }
 
-// isForeign reports whether a name is that of a file in a downloaded chart.
+// isForeign reports whether a name belongs to a downloaded chart.
 func (l *library) isForeign(name string) bool {
 	for end := len(name); end > 0; end = strings.LastIndex(name[:end], "/") {
 		if l.foreign[name[:end]] {
@@ -161,7 +170,7 @@ func (l *library) isForeign(name string) bool {
 	return false
 }
 
-// appsChart is the published chart that makes Applications of its values.
+// appsChart is the Argo project's chart that turns values into Applications.
 const appsChart = "argocd-apps"
 
 func (l *library) declares(chart deploy.Chart) bool {
@@ -169,16 +178,18 @@ func (l *library) declares(chart deploy.Chart) bool {
 	if chart.Path == "" {
 		return chart.Remote.Name == appsChart
 	} else if !isKnown {
+		isApps := func(d dependency) bool { return d.name == appsChart }
 		declares = slices.ContainsFunc(withLocalDependencies(l.Repository, chart.Path), func(folder string) bool {
-			return newControllers().templatesDeclare(l.Repository, folder) || slices.ContainsFunc(dependencies(l.Repository, folder), func(d dependency) bool { return d.name == appsChart })
+			return newControllers().templatesDeclare(l.Repository, folder) ||
+				slices.ContainsFunc(dependencies(l.Repository, folder), isApps)
 		})
 		l.declaring[chart.Path] = declares
 	}
 	return declares
 }
 
-// addDeclarations renders a release that may declare further targets, and gives it those
-// objects, with what they may refer to. Its own job reports whatever is wrong with it.
+// addDeclarations renders a release that may declare further targets, and adds the rendered objects to the
+// target. Mistakes in the chart are reported later, by the release's own job.
 func (l *library) addDeclarations(scope *deploy.Scope, t *deploy.Target) {
 	if t.Release == nil || !l.declares(t.Release.Chart) {
 		return
@@ -190,7 +201,7 @@ func (l *library) addDeclarations(scope *deploy.Scope, t *deploy.Target) {
 	job := l.job(engine.Job{Timeout: cmp.Or(l.request.Timeout, time.Minute)}, t, ready)
 	documents, err := engine.Render(job, engine.Env{Cache: &l.cache, Began: l.request.Began})
 	if err != nil {
-		t.Fail(rule.UncheckedSource, t.Release.Chart.At, fmt.Sprintf("what %s declares was not checked: %v", t.Name, err), "")
+		t.Failf(rule.UncheckedSource, t.Release.Chart.At, "what %s declares was not checked: %v", t.Name, err)
 	}
 	for _, d := range documents {
 		if !d.Broken() && !d.InCRDsFolder() {

@@ -15,8 +15,8 @@ import (
 	"helm-validate/internal/source/kustomize"
 )
 
-// linkOutAt returns the path of a link that leaves the checkout, if an entry of a folder is one
-// that could be deployed, or is a chart whose Chart.yaml is one. Otherwise it returns "".
+// linkOutAt returns the path of a link that leaves the checkout, if file is such a link and could be deployed, or
+// is a folder whose Chart.yaml is such a link. Otherwise it returns "".
 func (s *survey) linkOutAt(file string, isFolder bool) string {
 	name, r := path.Base(file), s.repository
 	hidden := isHidden(file)
@@ -36,9 +36,9 @@ func (s *survey) linkOutAt(file string, isFolder bool) string {
 	return ""
 }
 
-// addLinksOut hands on the links that leave the checkout as inputs, so that reading them reports
-// them. If a build has failed, perhaps on one of them, they become notes, which leave its finding
-// to be shown.
+// addLinksOut adds the links that leave the checkout to the plan's inputs, so that reading them reports them. If
+// a build has failed, perhaps because of such a link, they become notes instead, so that the build's finding is
+// still shown.
 func (d *discovery) addLinksOut() {
 	for _, link := range slices.Compact(slices.Sorted(slices.Values(d.survey.linksOut))) {
 		isDeployed := slices.ContainsFunc(d.plan.units, func(u *Unit) bool {

@@ -12,15 +12,15 @@ import (
 	"helm-validate/internal/source/kustomize"
 )
 
-// locate returns the repository that holds a name, and the name's path in it. The top is that
-// of the git checkout. Without one it is the working folder, or else the named one.
+// locate returns the repository that contains a name, and the name's path in it. The top is that of the git
+// checkout. Without git it is the working folder, if that contains the name, and otherwise the named folder.
 func locate(files fs.FS, name string, isFolder bool) (_ *deploy.Repository, named string) {
 	working, _ := os.Getwd()
-	working, _ = filepath.EvalSymlinks(working) // where .. leads is the system's business
+	working, _ = filepath.EvalSymlinks(working) // the system resolves ".." from the real path
 	return locateFrom(files, working, name, isFolder)
 }
 
-// locateFrom takes the working folder, which for an absolute name may be "".
+// locateFrom is [locate] with a given working folder, which may be "" if the name is absolute.
 func locateFrom(files fs.FS, working, name string, isFolder bool) (_ *deploy.Repository, named string) {
 	absolute := filepath.Join(working, name)
 	if filepath.IsAbs(name) {
@@ -57,7 +57,7 @@ func locateFrom(files fs.FS, working, name string, isFolder bool) (_ *deploy.Rep
 	if working != "" && holds(working) {
 		top = working
 	}
-	// A kustomization may have its bases above it, and nothing says where the repository ends.
+	// Without git nothing marks the top, so move it up until it contains all the bases of the named kustomization.
 	if disk := filepath.VolumeName(folder) + string(filepath.Separator); isFolder && holds(disk) {
 		if repository, inner := at(disk); kustomize.FileIn(repository, inner) != "" {
 			for _, file := range kustomize.Reach(repository, inner) {
@@ -72,13 +72,14 @@ func locateFrom(files fs.FS, working, name string, isFolder bool) (_ *deploy.Rep
 
 var remoteURL = regexp.MustCompile(`(?m)^\s*url\s*=\s*(\S+)`)
 
-// matchRemotes takes a remote of the checkout for the repository's own URL if some source has it.
-// Otherwise the checkout may be that of a fork or a mirror, and only paths can tell.
+// matchRemotes records the checkout's remotes that some source mentions as the repository's own URLs. If none is
+// mentioned, the checkout may be a fork or a mirror, and sources are matched by their paths instead.
 func matchRemotes(repository *deploy.Repository, mentioned map[string]bool) {
 	// A worktree or an unpacked archive has no such file.
 	config, _ := vfs.ReadFile(repository.Files, repository.Name(".git/config"), vfs.MaxConfig)
 	for _, remote := range remoteURL.FindAllStringSubmatch(string(config), -1) {
-		if repository.HasRemote = true; mentioned[deploy.SameURL(remote[1])] {
+		repository.HasRemote = true
+		if mentioned[deploy.SameURL(remote[1])] {
 			if repository.URLs == nil {
 				repository.URLs = map[string]bool{}
 			}

@@ -10,17 +10,17 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// This file finds what a declaration refers to where its root does not lead to that, as when
-// sources and releases are in folders that nothing ties together.
+// This file resolves references to objects that the root does not lead to. That happens when sources and releases
+// are in separate folders that no kustomization combines.
 
-// A neighbour is an object as it is written, and the path of its file.
+// A neighbour is an unbuilt object, with the path of its file.
 type neighbour struct {
 	object placed.Value
 	file   string
 }
 
-// neighboursAmong indexes Flux's sources wherever they are, and the ConfigMaps and Secrets
-// of plain folders. Those of a kustomization may be for one cluster alone.
+// neighboursAmong indexes all of Flux's sources, and the objects in folders of plain manifests. It skips the
+// other objects of kustomizations, which may be meant for one cluster only.
 func (d *discovery) neighboursAmong(candidates []candidate) func() map[deploy.Reference][]neighbour {
 	return sync.OnceValue(func() map[deploy.Reference][]neighbour {
 		isPlain := map[string]bool{}
@@ -45,7 +45,8 @@ func (d *discovery) neighboursAmong(candidates []candidate) func() map[deploy.Re
 	})
 }
 
-// nearby returns the nearest object that fits, unless others as near differ from it.
+// nearby returns the matching object that is nearest to a target's declaration in the folder tree. It returns
+// nothing if equally near objects differ.
 func (d *discovery) nearby(from *deploy.Target, reference deploy.Reference) placed.Value {
 	var nearest []placed.Value
 	home, best := strings.Split(d.Path(from.Declared.File), "/"), -1
@@ -61,7 +62,8 @@ func (d *discovery) nearby(from *deploy.Target, reference deploy.Reference) plac
 		}
 		nearest = append(nearest, n.object)
 	}
-	if len(nearest) == 0 || slices.ContainsFunc(nearest, func(other placed.Value) bool { return !reflect.DeepEqual(other.Data, nearest[0].Data) }) {
+	differs := func(other placed.Value) bool { return !reflect.DeepEqual(other.Data, nearest[0].Data) }
+	if len(nearest) == 0 || slices.ContainsFunc(nearest, differs) {
 		return placed.Value{}
 	}
 	return nearest[0]

@@ -16,13 +16,13 @@ import (
 	"helm-validate/renderer"
 )
 
-// Review amends the findings of a unit with what the engine does not know of a repository.
+// Review adjusts a unit's findings with what the engine does not know about the repository.
 func (u *Unit) Review(findings []finding.Finding) []finding.Finding {
 	if len(findings) == 0 {
 		return nil
 	}
 	layers := u.layerKeys()
-	findings = slices.DeleteFunc(findings, layers.mayMend)
+	findings = slices.DeleteFunc(findings, layers.mayOverride)
 	for i := range findings {
 		f := &findings[i]
 		u.placeInRepository(f)
@@ -32,8 +32,8 @@ func (u *Unit) Review(findings []finding.Finding) []finding.Finding {
 		if line := u.lineAt(f.Value.Location); line.File != nil && ignore.ByComment(line, f.Rule) {
 			f.Visibility = finding.Ignored
 		}
-		// One line with a variable is one mistake, whatever each Kustomization puts there.
-		if line := u.lineAt(f.Location); line.File != nil && f.Path != "" && f.Cause.Location == f.Location && u.chart == nil && strings.Contains(line.Text(), "${") {
+		// A line with a variable is one mistake, whichever value each Kustomization substitutes.
+		if u.chart == nil && f.Path != "" && f.Cause.Location == f.Location && u.hasVariable(f.Location) {
 			f.Cause.Text = f.Path
 		}
 		if u.needsLabel(f) {
@@ -52,12 +52,12 @@ func (u *Unit) needsLabel(f *finding.Finding) bool {
 	return f.Rule != rule.UncheckedSource || u.target.Parent == nil || f.Location.File != u.target.Declared.File
 }
 
-// layerKeys says which layer of the values sets each key.
+// layerKeys records which layer of the values sets each key.
 type layerKeys struct {
 	layers []deploy.Layer
-	// setBy has the index of the last layer that sets a key outright. A map only merges.
+	// setBy maps each key to the index of the last layer that sets it. Maps are left out, since they are merged.
 	setBy map[string]int
-	// lastMissing is the index of the last layer that is not at hand, or -1.
+	// lastMissing is the index of the last layer that could not be read, or -1.
 	lastMissing int
 }
 
@@ -72,7 +72,8 @@ func (u *Unit) layerKeys() layerKeys {
 		} else if layer.File != nil {
 			values, _, _ := yamldoc.Read(layer.File.Text)
 			for key, value := range fieldpath.Walk(values) {
-				if _, isMap := value.(map[string]any); !isMap || slices.ContainsFunc(key, func(step fieldpath.Step) bool { return step.InList }) {
+				if _, isMap := value.(map[string]any); !isMap ||
+					slices.ContainsFunc(key, func(step fieldpath.Step) bool { return step.InList }) {
 					k.setBy[key.String()] = i
 				}
 			}
@@ -81,15 +82,16 @@ func (u *Unit) layerKeys() layerKeys {
 	return k
 }
 
-// mayMend reports whether values that are not at hand may make a finding untrue.
-func (k layerKeys) mayMend(f finding.Finding) bool {
+// mayOverride reports whether a layer that could not be read might remove the cause of a finding.
+func (k layerKeys) mayOverride(f finding.Finding) bool {
 	layer, isSet := k.setBy[f.Value.Key]
 	isUnreadableValues := f.Rule == rule.InvalidYAML && f.Exposure.Untraced
-	return k.lastMissing >= 0 && !rule.Has(f.Rule, rule.NotCuredByValues) && !isUnreadableValues && (!isSet || layer < k.lastMissing)
+	return k.lastMissing >= 0 && !rule.Has(f.Rule, rule.NotCuredByValues) && !isUnreadableValues &&
+		(!isSet || layer < k.lastMissing)
 }
 
-// placeInRepository moves a finding that is in a downloaded chart, or nowhere, to the user's
-// value, or else to the line that names the chart.
+// placeInRepository gives a place in the repository to a finding that has no place, or is in a downloaded chart.
+// That is the user's value if there is one, and otherwise the line that names the chart.
 func (u *Unit) placeInRepository(f *finding.Finding) {
 	l := u.library
 	locations := []*finding.Location{&f.Location, &f.Value.Location, &f.Cause.Location, &f.Cause.Value.Location}
@@ -112,7 +114,7 @@ func (u *Unit) placeInRepository(f *finding.Finding) {
 	}
 	at := u.at().Spot().Place()
 	for t := u.target.Parent; t != nil && (at.File == nil || l.isForeign(finding.LocationOf(at).File)); t = t.Parent {
-		at = t.Declared.Spot().Place() // it was declared by a downloaded chart too
+		at = t.Declared.Spot().Place() // the declaration is in a downloaded chart too
 	}
 	if place.File != "" {
 		f.Inherited = f.Rule != rule.Unchecked && u.chart != nil
@@ -120,13 +122,16 @@ func (u *Unit) placeInRepository(f *finding.Finding) {
 	} else {
 		f.Cause.Location = finding.LocationOf(at)
 	}
-	f.Location, f.Lead, f.Snippet, f.Callers = finding.LocationOf(at), "", finding.Snippet{}, nil
+	f.Location = finding.LocationOf(at)
+	f.Lead = ""
+	f.Snippet = finding.Snippet{}
+	f.Callers = nil
 	if at.File != nil && ignore.ByComment(at, f.Rule) {
 		f.Visibility = finding.Ignored
 	}
 }
 
-// lineAt has no file for a location that is not in the repository.
+// lineAt returns the line at a location. The result has no file if the location is outside the repository.
 func (u *Unit) lineAt(location finding.Location) renderer.Place {
 	if location.File == "" || u.library.isForeign(location.File) {
 		return renderer.Place{}
@@ -138,14 +143,21 @@ func (u *Unit) lineAt(location finding.Location) renderer.Place {
 	return file.Line(location.Line)
 }
 
-// explainType replaces the advice to add quotes, where the tool on the way would drop them.
+// hasVariable reports whether the line at a location has a ${...} variable.
+func (u *Unit) hasVariable(location finding.Location) bool {
+	line := u.lineAt(location)
+	return line.File != nil && strings.Contains(line.Text(), "${")
+}
+
+// explainType replaces the advice to add quotes in cases where Flux or Argo CD would drop them again.
 func (u *Unit) explainType(f *finding.Finding, k layerKeys) {
 	if f.Rule != rule.WrongType && f.Rule != rule.ValuesSchema {
 		return
 	}
-	isFlux := u.target.Operation.Applier().SubstitutesVariables
-	if line := u.lineAt(f.Place()); isFlux && line.File != nil && strings.Contains(line.Text(), "${") {
-		f.Hint, f.Fix = "Flux substitutes once the quotes are gone, so the variable's text decides the type; for a string, put quotes in the variable itself", finding.Fix{}
+	if u.target.Operation.Applier().SubstitutesVariables && u.hasVariable(f.Place()) {
+		f.Hint = "Flux substitutes once the quotes are gone, so the variable's text decides the type; " +
+			"for a string, put quotes in the variable itself"
+		f.Fix = finding.Fix{}
 	} else if layer, isSet := k.setBy[f.Value.Key]; isSet && k.layers[layer].TypeHint != "" {
 		if f.Place() == f.Value.Location {
 			f.Hint, f.Fix = "", finding.Fix{}
@@ -154,28 +166,31 @@ func (u *Unit) explainType(f *finding.Finding, k layerKeys) {
 	}
 }
 
-// protectEncrypted keeps ciphertext out of a report, and edits out of a file that SOPS has signed.
+// protectEncrypted removes ciphertext from a finding, and drops a fix that would break the signature of a SOPS file.
 func (u *Unit) protectEncrypted(f *finding.Finding) {
 	if slices.ContainsFunc(f.Snippet.Lines, deploy.Ciphertext.MatchString) {
 		f.Snippet = finding.Snippet{}
 	}
-	f.Message, f.Hint = deploy.Ciphertext.ReplaceAllString(f.Message, "***"), deploy.Ciphertext.ReplaceAllString(f.Hint, "***")
+	f.Message = deploy.Ciphertext.ReplaceAllString(f.Message, "***")
+	f.Hint = deploy.Ciphertext.ReplaceAllString(f.Hint, "***")
 	f.Rendered = slices.DeleteFunc(f.Rendered, deploy.Ciphertext.MatchString)
 	if file := f.Fix.Replaces.File; file != nil && deploy.Ciphertext.MatchString(file.Text) {
 		f.Fix = finding.Fix{}
 	}
 }
 
-// mayBeSecret is a literal of a generator, or a password in a URL.
+// mayBeSecret matches a generator's KEY=VALUE literal, or a URL with credentials or a query.
 var mayBeSecret = regexp.MustCompile(`\w=|://[^/\s]*@|\?\w`)
 
-// trimSnippet leaves of such a finding's lines the one at fault, if that is safe to show.
+// trimSnippet cuts the snippet of a build failure down to the faulty line, and removes it if it may hold a
+// secret. No objects exist yet from which redaction could learn the secrets.
 func (u *Unit) trimSnippet(f *finding.Finding) {
 	if !rule.Has(f.Rule, rule.BeforeObjects) || len(f.Snippet.Lines) == 0 {
 		return
 	}
 	f.Snippet.Lines = f.Snippet.Lines[len(f.Snippet.Lines)-1:]
-	if mayBeSecret.MatchString(f.Snippet.Lines[0]) || f.Rule != rule.MissingInput && redact.MentionsSecret(u.lineAt(f.Location).File) {
+	if mayBeSecret.MatchString(f.Snippet.Lines[0]) ||
+		f.Rule != rule.MissingInput && redact.MentionsSecret(u.lineAt(f.Location).File) {
 		f.Snippet = finding.Snippet{}
 	}
 }

@@ -12,32 +12,45 @@ import (
 	"helm-validate/renderer"
 )
 
-// Since leaves the units that differ from those of an earlier plan, each as an upgrade from
-// its earlier self, and returns how many it left out. The earlier plan may be nil. One test
-// tells the files and folders that have changed, and the other the homes whose configuration has.
+// Since removes the units that are the same in an earlier plan, and returns their number. The rest are checked as
+// upgrades from their earlier versions. The earlier plan may be nil. changed reports whether a file or a folder
+// has changed, and reconfigured whether the configuration for a [Unit.Home] has.
 func (p *Plan) Since(earlier *Plan, changed, reconfigured func(name string) bool) (unchanged int) {
 	var before []*Unit
 	if earlier != nil {
 		before = earlier.units
 	}
 	gone := pair(p.units, before)
-	c := comparison{changed: changed, charts: map[string]bool{}, kinds: map[[2]*served]map[string]bool{}}
+	c := comparison{changed: changed, charts: map[string]bool{}, kinds: map[[2]*clusterAPIs]map[string]bool{}}
 	all := len(p.units)
 	p.units = slices.DeleteFunc(p.units, func(u *Unit) bool { return !c.differs(u) && !reconfigured(u.Home) })
 	unchanged = all - len(p.units)
 	for _, u := range gone {
-		// What has only failed to be built is not gone.
+		// After a failed build, a missing unit may not really have been removed.
 		if isPruned(u.target) && !p.hasFailed {
-			emptied := &deploy.Target{Name: u.target.Name, Parent: u.target.Parent, Declared: u.target.Declared, Operation: u.target.Operation, Helm: u.target.Helm}
+			emptied := &deploy.Target{
+				Name:      u.target.Name,
+				Parent:    u.target.Parent,
+				Declared:  u.target.Declared,
+				Operation: u.target.Operation,
+				Helm:      u.target.Helm,
+			}
 			emptied.Operation.Prune = true
-			p.units = append(p.units, &Unit{Name: u.Name + ", which is removed", Home: p.library.Name("."), target: emptied, library: p.library, served: u.served, previous: u})
+			p.units = append(p.units, &Unit{
+				Name:     u.Name + ", which is removed",
+				Home:     p.library.Name("."),
+				target:   emptied,
+				library:  p.library,
+				served:   u.served,
+				previous: u,
+			})
 		}
 	}
 	return unchanged
 }
 
-// pair gives each unit its previous one, and returns the earlier units that have no successor.
-// A root may have been moved, so a name that is unique is enough.
+// pair links each unit to its earlier version, and returns the earlier units that no longer exist. It matches by
+// root and name first, and then by name alone, since a root may have been moved.
 func pair(units, earlier []*Unit) (gone []*Unit) {
 	taken := map[*Unit]bool{}
 	for _, keyOf := range []func(*Unit) string{
@@ -59,7 +72,7 @@ func pair(units, earlier []*Unit) (gone []*Unit) {
 	return slices.DeleteFunc(slices.Clone(earlier), func(u *Unit) bool { return taken[u] })
 }
 
-// identity changes when the controller would uninstall a target, and install it anew.
+// identity returns a key that changes when the controller would uninstall a target and install it again.
 func identity(t *deploy.Target) string {
 	if t.Operation.By == applier.FluxHelm {
 		return t.Name + "\n" + t.Operation.Namespace + "/" + t.Operation.Release
@@ -67,7 +80,7 @@ func identity(t *deploy.Target) string {
 	return t.Name
 }
 
-// isPruned reports whether a target's objects are deleted when its declaration goes.
+// isPruned reports whether a target's objects are deleted when its declaration is removed.
 func isPruned(t *deploy.Target) bool {
 	if t.Parent == nil || !t.Parent.Operation.Prune {
 		return false
@@ -83,13 +96,13 @@ func isPruned(t *deploy.Target) bool {
 	return false
 }
 
-// A comparison remembers what many units share.
+// A comparison decides whether units have changed, and caches the results that units share.
 type comparison struct {
 	changed func(name string) bool
-	// charts tells, by path, those that have changed.
+	// charts records, by path, whether each chart has changed.
 	charts map[string]bool
-	// kinds has those whose CRDs differ between two clusters.
-	kinds map[[2]*served]map[string]bool
+	// kinds holds, for two versions of a cluster, the kinds whose CRDs differ.
+	kinds map[[2]*clusterAPIs]map[string]bool
 }
 
 func (c comparison) differs(u *Unit) bool {
@@ -117,7 +130,8 @@ func (c comparison) releaseDiffers(u *Unit) bool {
 	}
 	chart := now.Chart.Path
 	if _, isKnown := c.charts[chart]; !isKnown && chart != "" {
-		c.charts[chart] = slices.ContainsFunc(withLocalDependencies(u.library.Repository, chart), func(folder string) bool { return c.changed(u.library.Name(folder)) })
+		isChanged := func(folder string) bool { return c.changed(u.library.Name(folder)) }
+		c.charts[chart] = slices.ContainsFunc(withLocalDependencies(u.library.Repository, chart), isChanged)
 	}
 	return c.charts[chart] || chart != before.Chart.Path || now.Chart.Remote != before.Chart.Remote ||
 		!slices.EqualFunc(now.Layers, before.Layers, func(a, b deploy.Layer) bool {
@@ -125,8 +139,8 @@ func (c comparison) releaseDiffers(u *Unit) bool {
 		})
 }
 
-func (c comparison) redefined(now, before *served) map[string]bool {
-	key := [2]*served{now, before}
+func (c comparison) redefined(now, before *clusterAPIs) map[string]bool {
+	key := [2]*clusterAPIs{now, before}
 	if c.kinds[key] == nil {
 		sums := map[string]uint64{}
 		for _, crd := range now.crds {

@@ -23,35 +23,35 @@ import (
 
 // A Unit is a target that is to be checked.
 type Unit struct {
-	// Name tells it from the others of its plan.
+	// Name is unique among the units of a plan.
 	Name string
-	// Home is the name of the folder whose configuration is in force for it.
+	// Home is the name of the folder whose configuration applies to the unit.
 	Home string
 
 	target  *deploy.Target
 	library *library
-	served  *served
-	// chart is nil unless the target has a release whose chart is at hand.
+	served  *clusterAPIs
+	// chart is nil unless the target has a release whose chart is available.
 	chart *readyChart
-	// otherValues are those of all releases of the same chart in the repository, by the names of their units.
+	// otherValues holds the values of all releases of the same local chart, by unit name.
 	otherValues map[string][]renderer.Layer
 	// previous is the same unit at an earlier revision, or nil.
 	previous *Unit
-	// isPlain is set for a folder of manifests, which a finding need not name.
+	// isPlain is set for plain manifests or an unused chart, whose findings need not name the unit.
 	isPlain bool
 }
 
-// served is what the objects of a tree show of its cluster.
-type served struct {
+// clusterAPIs is what the objects of a tree reveal about the APIs of its cluster.
+type clusterAPIs struct {
 	crds []map[string]any
-	// apis are the custom ones that it defines or uses.
+	// apis are the custom APIs that the objects define or use.
 	apis []string
-	// siblings are the charts of its releases, which may bring further CRDs. Each is there once.
+	// siblings are the distinct charts of the tree's releases, which may install further CRDs.
 	siblings []engine.Sibling
 	charts   map[string]bool
 }
 
-func (s *served) addChart(chart *readyChart) {
+func (s *clusterAPIs) addChart(chart *readyChart) {
 	if s.charts == nil {
 		s.charts = map[string]bool{}
 	}
@@ -61,17 +61,18 @@ func (s *served) addChart(chart *readyChart) {
 	}
 }
 
-func servedIn(t *tree) *served {
-	s, apis := &served{}, map[string]bool{}
+func clusterAPIsOf(t *tree) *clusterAPIs {
+	s, apis := &clusterAPIs{}, map[string]bool{}
 	for _, target := range t.Targets {
 		for _, object := range target.Objects {
 			api, kind := object.Text("apiVersion"), object.Text("kind")
-			if crd, isMap := object.Data.(map[string]any); isMap && deploy.IsKind(object, "apiextensions.k8s.io", "CustomResourceDefinition") {
+			if deploy.IsKind(object, "apiextensions.k8s.io", "CustomResourceDefinition") {
+				crd, _ := object.Data.(map[string]any)
 				s.crds = append(s.crds, crd)
 				for _, defined := range crdspec.Read(crd).APIs() {
 					apis[defined] = true
 				}
-			} else if group := path.Dir(api); strings.Contains(strings.Trim(group, "."), ".") && (!strings.HasSuffix(group, ".k8s.io") || group == "gateway.networking.k8s.io") {
+			} else if isCustomGroup(path.Dir(api)) {
 				apis[api], apis[api+"/"+kind] = true, true
 			}
 		}
@@ -80,31 +81,48 @@ func servedIn(t *tree) *served {
 	return s
 }
 
+// isCustomGroup reports whether an API group is served by CRDs, rather than built into Kubernetes.
+func isCustomGroup(group string) bool {
+	isBuiltIn := !strings.Contains(strings.Trim(group, "."), ".") || strings.HasSuffix(group, ".k8s.io")
+	return !isBuiltIn || group == "gateway.networking.k8s.io"
+}
+
 func (d *discovery) addUnits() {
-	namesakes := map[string]int{}
+	nameCounts := map[string]int{}
+	isError := func(f *renderer.Failure) bool { return !f.Warning() }
 	for _, t := range d.trees {
-		s := servedIn(t)
+		s := clusterAPIsOf(t)
 		if len(t.selected) > 0 {
 			d.plan.CRDs = append(d.plan.CRDs, s.crds...)
 		}
 		for _, target := range t.Targets {
-			share := t.selected[target]
-			d.plan.hasFailed = d.plan.hasFailed || len(target.Unreadable) > 0 || slices.ContainsFunc(target.Failures, func(f *renderer.Failure) bool { return !f.Warning() })
-			if share == nothing || share == some && d.isFile && target.Release == nil || target.Parent == nil && t.form == chart {
-				continue // the last two are among the plan's inputs
-			} else if share == some && target.Release == nil {
-				target.Objects = slices.DeleteFunc(target.Objects, func(object placed.Value) bool { return !d.concerns(d.Path(object.File)) })
+			selected := t.selected[target]
+			if len(target.Unreadable) > 0 || slices.ContainsFunc(target.Failures, isError) {
+				d.plan.hasFailed = true
+			}
+			isPartial := selected == some && target.Release == nil
+			if selected == nothing || isPartial && d.isFile || target.Parent == nil && t.form == chart {
+				continue // the named file and a root chart are checked as plan inputs
+			}
+			if isPartial {
+				target.Objects = slices.DeleteFunc(target.Objects, func(object placed.Value) bool {
+					return !d.concerns(d.Path(object.File))
+				})
 				target.Incomplete = true
 			}
-			namesakes[target.Name]++
+			nameCounts[target.Name]++
 			d.plan.units = append(d.plan.units, &Unit{
-				Name: target.Name, Home: path.Dir(target.Declared.File), target: target, library: d.plan.library, served: s,
+				Name:    target.Name,
+				Home:    path.Dir(target.Declared.File),
+				target:  target,
+				library: d.plan.library,
+				served:  s,
 				isPlain: target.Parent == nil && t.form == manifests,
 			})
 		}
 	}
 	for _, u := range d.plan.units {
-		if root := u.target.Root(); namesakes[u.Name] > 1 && root != u.target {
+		if root := u.target.Root(); nameCounts[u.Name] > 1 && root != u.target {
 			u.Name += " of " + root.Name
 		}
 		if d.plan.library.isForeign(u.target.Declared.File) {
@@ -113,43 +131,57 @@ func (d *discovery) addUnits() {
 	}
 }
 
-// addUnvendored makes a unit of a chart that no release uses, if it lacks dependencies. Where
-// controllers install the charts, that is no mistake.
+// addUnvendored adds a unit for an unused chart that lacks dependencies, so that they are vendored in memory. In
+// a repository for Flux or Argo CD, missing dependencies are normal.
 func (d *discovery) addUnvendored(folder string) (added bool) {
-	if !d.hasControllers || len(missingDependencies(d.Repository, folder)) == 0 || d.Excludes != nil && d.Excludes(d.Repository.Name(folder)) {
+	if !d.hasControllers || len(missingDependencies(d.Repository, folder)) == 0 ||
+		d.excludesName(d.Repository.Name(folder)) {
 		return false
 	}
 	target := d.chartRoot(folder)
-	d.plan.units = append(d.plan.units, &Unit{Name: target.Name, Home: target.Name, target: target, library: d.plan.library, served: &served{}, isPlain: true})
+	d.plan.units = append(d.plan.units, &Unit{
+		Name:    target.Name,
+		Home:    target.Name,
+		target:  target,
+		library: d.plan.library,
+		served:  &clusterAPIs{},
+		isPlain: true,
+	})
 	return true
 }
 
 func (d *discovery) addNotes() {
 	note := func(files []string, one, many string) {
-		files = slices.DeleteFunc(files, func(file string) bool { return !d.isNamed(file) || d.isFile || d.applied.files[file] })
+		files = slices.DeleteFunc(files, func(file string) bool {
+			return !d.isNamed(file) || d.isFile || d.applied.files[file]
+		})
 		if slices.Sort(files); len(files) == 1 {
-			d.plan.Notes = append(d.plan.Notes, finding.Note{Text: d.Repository.Name(files[0]) + " was left out: " + one})
+			d.plan.Notes = append(d.plan.Notes,
+				finding.Note{Text: d.Repository.Name(files[0]) + " was left out: " + one})
 		} else if len(files) > 1 {
-			d.plan.Notes = append(d.plan.Notes, finding.Note{Text: fmt.Sprintf("%s and %d more were left out: %s", d.Repository.Name(files[0]), len(files)-1, many)})
+			d.plan.Notes = append(d.plan.Notes, finding.Note{Text: fmt.Sprintf("%s and %d more were left out: %s",
+				d.Repository.Name(files[0]), len(files)-1, many)})
 		}
 	}
 	note(d.unused, "nothing applies it", "nothing applies them")
 	note(d.notManifests, "it is not a Kubernetes manifest", "they are not Kubernetes manifests")
 }
 
-// Job returns the unit's job. The base has the user's settings, and its Helm, unless 0, is
-// used in place of the one that the controller has.
+// Job returns the unit's job. base holds the user's settings. Its Helm version, unless 0, overrides the controller's.
 func (u *Unit) Job(base engine.Job) engine.Job {
 	t := u.target
 	if t.Parent != nil {
-		base.Installed = nil // the user can only have meant a root
+		base.Installed = nil // --installed can only describe a root
 	}
 	job := u.library.job(base, t, u.chart)
 	job.Cluster = job.Cluster.WithCRDs(u.served.crds, cluster.Chart)
-	if job.Siblings = u.served.siblings; len(base.Siblings) > 0 {
+	job.Siblings = u.served.siblings
+	if len(base.Siblings) > 0 {
 		job.Siblings = slices.Concat(job.Siblings, base.Siblings)
 	}
-	job.Failures, job.Partial, job.Reviewer = slices.Clone(t.Failures), t.Incomplete, u
+	job.Failures = slices.Clone(t.Failures)
+	job.Partial = t.Incomplete
+	job.Reviewer = u
 	job.OtherValues = u.otherValues
 	if u.chart != nil {
 		job.Cluster.ExtraAPIs = slices.Concat(job.Cluster.ExtraAPIs, u.served.apis)
@@ -173,13 +205,19 @@ func (u *Unit) Job(base engine.Job) engine.Job {
 	return job
 }
 
-// job is the part of a target's job that it takes to render it.
+// job fills in the fields of a job that are needed to render a target.
 func (l *library) job(job engine.Job, t *deploy.Target, chart *readyChart) engine.Job {
-	job.Files, job.Input, job.Values, job.Built, job.Private = l.files, engine.Input{}, nil, true, t.Private
-	if job.Helm = cmp.Or(job.Helm, t.Helm); t.Parent != nil {
+	job.Files = l.files
+	job.Input = engine.Input{}
+	job.Values = nil
+	job.Built = true
+	job.Private = t.Private
+	job.Helm = cmp.Or(job.Helm, t.Helm)
+	if t.Parent != nil {
 		namespace, noDryRun := job.Operation.Namespace, job.Operation.NoDryRun
 		job.Operation = t.Operation
-		job.Operation.Namespace, job.Operation.NoDryRun = cmp.Or(t.Operation.Namespace, namespace), noDryRun
+		job.Operation.Namespace = cmp.Or(t.Operation.Namespace, namespace)
+		job.Operation.NoDryRun = noDryRun
 	} else {
 		job.Operation.Prune = t.Operation.Prune
 	}
@@ -198,19 +236,18 @@ func (l *library) job(job engine.Job, t *deploy.Target, chart *readyChart) engin
 
 func (c *readyChart) values() (layers []renderer.Layer) {
 	for _, layer := range c.layers {
-		switch {
-		case layer.DropsDefaults:
-			layers = append(layers, renderer.Layer{DropsDefaults: true})
-		case layer.Assign != nil:
-			layers = append(layers, renderer.Layer{File: layer.File, Assign: layer.Assign})
-		case layer.File != nil:
-			layers = append(layers, renderer.Layer{File: layer.File})
+		if layer.DropsDefaults || layer.File != nil {
+			layers = append(layers, renderer.Layer{
+				File:          layer.File,
+				Assign:        layer.Assign,
+				DropsDefaults: layer.DropsDefaults,
+			})
 		}
 	}
 	return layers
 }
 
-// Notes say what was left out of the unit, or taken for granted.
+// Notes returns what was skipped or assumed for the unit.
 func (u *Unit) Notes() (notes []finding.Note) {
 	for _, text := range u.target.Notes {
 		notes = append(notes, finding.Note{Text: text})
@@ -218,15 +255,17 @@ func (u *Unit) Notes() (notes []finding.Note) {
 	return notes
 }
 
-// Failed returns a job that only reports why the unit's own could not be checked, so that it
-// does not hide the others.
+// Failed returns a job that only reports why the unit could not be checked, so that the other units still run.
 func (u *Unit) Failed(job engine.Job, reason error) engine.Job {
 	failure := deploy.Failure(rule.InvalidBuild, u.at(), fmt.Sprintf("%s cannot be checked: %v", u.Name, reason), "")
-	job.Input, job.Documents, job.Previous, job.Failures = engine.Input{}, nil, nil, append(slices.Clip(job.Failures), failure)
+	job.Input = engine.Input{}
+	job.Documents = nil
+	job.Previous = nil
+	job.Failures = append(slices.Clip(job.Failures), failure)
 	return job
 }
 
-// at is the line that stands for the unit as a whole.
+// at returns the field at which findings about the unit as a whole are reported.
 func (u *Unit) at() placed.Value {
 	if t := u.target; t.Release != nil {
 		return t.Release.Chart.At

@@ -14,10 +14,10 @@ import (
 
 // kustomize expands YAML aliases with no limit, so a small file could take all memory.
 
-// anchorOrEscape has the characters without which no text inside a text can have an anchor.
+// anchorOrEscape holds the characters that can start an anchor, directly or as an escape in a nested string.
 const anchorOrEscape = `&\`
 
-// An aliasError says where the aliases of a build pass the limit.
+// An aliasError says where the aliases of a build exceed the limit.
 type aliasError struct {
 	at     renderer.Place
 	reason string
@@ -30,13 +30,14 @@ func (e *aliasError) failure() *renderer.Failure {
 	return &renderer.Failure{Rule: renderer.InvalidYAML, Message: "invalid YAML: " + e.reason, Origin: origin}
 }
 
-// An aliasGuard sees all that one run of kustomize reads, and keeps the first excess.
+// An aliasGuard counts the aliases in everything that one kustomize run reads, and records where they first
+// exceed the limit.
 type aliasGuard struct {
 	budget yamldoc.AliasBudget
 	excess *aliasError
 }
 
-// checkFile looks at the documents of a file.
+// checkFile counts the aliases in a file.
 func (g *aliasGuard) checkFile(file *renderer.File) {
 	if g.excess != nil {
 		return
@@ -46,7 +47,7 @@ func (g *aliasGuard) checkFile(file *renderer.File) {
 	}
 }
 
-// checkInline looks at the patches and plugins that a kustomization or a plugin holds as text.
+// checkInline counts the aliases in the patches and plugins that a kustomization or a plugin holds as strings.
 func (g *aliasGuard) checkInline(holder placed.Value) {
 	for path, value := range fieldpath.Walk(holder.Data) {
 		if g.excess != nil {
@@ -60,10 +61,11 @@ func (g *aliasGuard) checkInline(holder placed.Value) {
 	}
 }
 
-// isLiteral recognises the data of a generator, which kustomize does not parse.
+// isLiteral reports whether a path is in a generator's literals, which kustomize does not parse.
 func isLiteral(path fieldpath.Path) bool { return path.Field() == "literals" }
 
-// spendOnText goes on into the texts of a text, as in the patch of an inline plugin.
+// spendOnText counts the aliases in a string and in YAML nested inside it, such as the patch of an inline plugin.
+// It returns why the limit is exceeded, or "".
 func (g *aliasGuard) spendOnText(text string) (reason string) {
 	if failure := g.budget.Spend(text); failure != nil {
 		return failure.Reason
@@ -73,7 +75,7 @@ func (g *aliasGuard) spendOnText(text string) (reason string) {
 	}
 	for _, document := range placed.Read(renderer.NewFile("", text)) {
 		if document.Text("kind") == "ConfigMap" || document.Text("kind") == "Secret" {
-			continue // a patch of their data
+			continue // kustomize does not parse their data
 		}
 		for path, value := range fieldpath.Walk(document.Data) {
 			if inner, isText := value.(string); isText && len(path) > 0 && !isLiteral(path) && reason == "" {
@@ -84,7 +86,7 @@ func (g *aliasGuard) spendOnText(text string) (reason string) {
 	return reason
 }
 
-// checkRead looks at a file that kustomize is about to read.
+// checkRead counts the aliases in a file that kustomize is about to read.
 func (b *build) checkRead(g *aliasGuard, file string, content []byte) {
 	if !bytes.ContainsAny(content, anchorOrEscape) {
 		return

@@ -8,15 +8,15 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// A writer is a base, a patch or a transformer. It returns what it writes at a field of the
-// final object, if it writes anything there.
+// A writer represents a base, a patch or a transformer. It returns the value that it writes to a field of the
+// final object, and whether it writes one.
 type writer func(final any, field fieldpath.Path) (placed.Value, bool)
 
-// mergeKeys tell the items of Kubernetes' lists apart. The more telling come first.
+// mergeKeys are the keys that identify the items of Kubernetes lists, the most specific first.
 var mergeKeys = []string{"mountPath", "devicePath", "containerPort", "port", "name", "ip", "topologyKey"}
 
-// blame returns the place of a field. That is in the last writer that has the final value.
-// Where several made it together, or a step that is not followed, it is in the first that has the field.
+// blame returns the place of a field in the last writer that wrote its final value. If no writer did, because
+// several combined or an untracked step changed it, it uses the first writer that has the field.
 func blame(writers []writer, final any, field fieldpath.Path) placed.Spot {
 	value, _ := field.Get(final)
 	var written []placed.Value
@@ -42,13 +42,14 @@ func blame(writers []writer, final any, field fieldpath.Path) placed.Spot {
 	return written[0].Spot()
 }
 
-// onlyIdentifies recognises the fields that a patch repeats to say what it is for.
+// onlyIdentifies reports whether a patch would repeat a field only to identify its target, as it does the name.
 func onlyIdentifies(field fieldpath.Path) bool {
 	inItem := len(field) > 1 && field[len(field)-2].InList
-	return inItem && slices.Contains(mergeKeys, field.Field()) || slices.Contains([]string{"apiVersion", "kind", "metadata", "metadata.name"}, field.String())
+	return inItem && slices.Contains(mergeKeys, field.Field()) ||
+		slices.Contains([]string{"apiVersion", "kind", "metadata", "metadata.name"}, field.String())
 }
 
-// wholeWriter is for a document that has the shape of the object.
+// wholeWriter returns the writer for a document that is shaped like the object: a base or a strategic merge patch.
 func wholeWriter(document placed.Value) writer {
 	return func(final any, field fieldpath.Path) (placed.Value, bool) {
 		v := document
@@ -70,17 +71,19 @@ func wholeWriter(document placed.Value) writer {
 	}
 }
 
-// counterpart returns the index of the item that became one of a final list, or -1.
+// counterpart returns the index of the item that became final[index], or -1.
 func counterpart(items, final []any, index int) int {
 	if index >= len(final) {
 		return -1
 	} else if index < len(items) && isSameItem(items[index], final[index]) {
 		return index
-	} else if found := slices.IndexFunc(items, func(item any) bool { return isSameItem(item, final[index]) }); found >= 0 {
+	}
+	if found := slices.IndexFunc(items, func(item any) bool { return isSameItem(item, final[index]) }); found >= 0 {
 		return found
 	}
-	// An item that was changed in place, unless it is another one of the final list.
-	if index < len(items) && len(items) == len(final) && !slices.ContainsFunc(final, func(other any) bool { return isSameItem(items[index], other) }) {
+	// Assume that the item was changed in place, unless it matches another item of the final list.
+	if index < len(items) && len(items) == len(final) &&
+		!slices.ContainsFunc(final, func(other any) bool { return isSameItem(items[index], other) }) {
 		return index
 	}
 	return -1

@@ -1,5 +1,5 @@
-// Package kustomize builds a folder with kustomize's own code, in process and offline, and
-// knows for each field of the result which base or patch has set it.
+// Package kustomize builds a folder with kustomize's own library, in process and offline. For each field of the
+// result, it can tell which base or patch set it.
 package kustomize
 
 import (
@@ -29,12 +29,12 @@ import (
 type Request struct {
 	Repository *deploy.Repository
 	Folder     string
-	// Edit, if set, changes the folder's kustomization first, as Flux and Argo CD do. What it
-	// is given is absent if the folder has none.
+	// Edit, if set, changes the folder's kustomization before the build, as Flux and Argo CD do. Its argument
+	// does not exist if the folder has no kustomization.
 	Edit func(kustomization placed.Value) placed.Value
-	// Hides, if set, tells the paths that are not in the source.
+	// Hides, if set, reports whether the applier's ignore rules exclude a path.
 	Hides func(file string) bool
-	// Unsure is set if the applier may see other files, so that a failure here proves nothing.
+	// Unsure is set if the applier may see different files. A failure is then only a warning.
 	Unsure bool
 }
 
@@ -43,14 +43,14 @@ type build struct {
 	Request
 	target *deploy.Target
 	top    *layer
-	// layers are by folder, and loaded counts them with their repetitions.
+	// layers maps folders to their layers. loaded counts how often a layer was loaded, repeats included.
 	layers map[string]*layer
 	loaded int
-	// refused is set if kustomize cannot be run, and lacksParts if it is run without some entries.
+	// refused is set if kustomize cannot be run. lacksParts is set if some entries were skipped.
 	refused, lacksParts bool
 }
 
-// Build gives a target the objects of a request, or else the failures that keep them from being made.
+// Build adds the objects of a request to a target, or records why they cannot be built.
 func Build(t *deploy.Target, request Request) {
 	b := prepare(t, request)
 	if b.refused {
@@ -71,17 +71,20 @@ func Build(t *deploy.Target, request Request) {
 			id := r.CurId()
 			id.Namespace = id.EffectiveNamespace()
 			if err != nil {
-				b.refuse(b.top.kustomization, fmt.Sprintf("%s %s cannot be written as JSON", r.GetKind(), r.GetName()), "put keys that are not text in quotes")
+				b.refuse(b.top.kustomization, fmt.Sprintf("%s %s cannot be written as JSON", r.GetKind(), r.GetName()),
+					"put keys that are not text in quotes")
 			} else if made[id] && len(batches) > 1 {
-				b.refuse(object.Get("metadata", "name"), fmt.Sprintf("kustomize fails: %s %s is in the build twice", r.GetKind(), r.GetName()), "")
+				b.refuse(object.Get("metadata", "name"),
+					fmt.Sprintf("kustomize fails: %s %s is in the build twice", r.GetKind(), r.GetName()), "")
 			} else {
-				made[id], t.Objects = true, append(t.Objects, object)
+				made[id] = true
+				t.Objects = append(t.Objects, object)
 			}
 		}
 	}
 }
 
-// Reach returns the paths of all files that a folder's kustomization leads to, without building it.
+// Reach returns the paths of all the files that a folder's kustomization uses, without building it.
 func Reach(repository *deploy.Repository, folder string) []string {
 	return prepare(&deploy.Target{}, Request{Repository: repository, Folder: folder}).target.Files
 }
@@ -99,26 +102,27 @@ func prepare(t *deploy.Target, request Request) *build {
 func (b *build) hides(file string) bool { return b.Hides != nil && b.Hides(file) }
 
 func (b *build) refuse(at placed.Value, message, hint string) {
-	if b.refused = true; b.Unsure {
+	b.refused = true
+	if b.Unsure {
 		b.target.Fail(rule.UncheckedSource, at, b.target.Name+" was not checked: "+message, "")
 	} else {
 		b.target.Fail(rule.InvalidBuild, at, message, hint)
 	}
 }
 
-// turn is held while kustomize runs, since its schema is global.
-var turn sync.Mutex
+// running is held while kustomize runs, since kustomize keeps its OpenAPI schema in a global variable.
+var running sync.Mutex
 
 func (b *build) run() (built resmap.ResMap, err error) {
-	turn.Lock()
-	defer turn.Unlock()
+	running.Lock()
+	defer running.Unlock()
 	if b.uses("openapi") {
-		defer openapi.ResetOpenAPI() // or its schema would stay for all later builds
+		defer openapi.ResetOpenAPI() // otherwise later builds would use this build's schema
 	}
 	if b.uses("bases", "commonLabels", "imageTags", "patchesJson6902", "patchesStrategicMerge", "vars") {
 		defer stderr.Mute()() // kustomize warns of these deprecated fields, and has no switch for that
 	}
-	options := krusty.MakeDefaultOptions() // which have plugins off
+	options := krusty.MakeDefaultOptions() // plugins are off by default
 	options.LoadRestrictions = types.LoadRestrictionsNone
 	source := files{filesys.MakeFsInMemory(), b, &aliasGuard{}}
 	if caught := panics.Catch(func() {
@@ -126,7 +130,7 @@ func (b *build) run() (built resmap.ResMap, err error) {
 	}); caught != nil {
 		return nil, errCrashed
 	}
-	if source.aliases.excess != nil { // kustomize keeps only the text of an error
+	if source.aliases.excess != nil { // kustomize's error has lost the type and the place
 		return nil, source.aliases.excess
 	}
 	return built, err
@@ -142,14 +146,18 @@ func (b *build) uses(fields ...string) bool {
 	return false
 }
 
-// served is a kustomization as kustomize gets it. The top one asks for the file of each object.
+// served returns a layer's kustomization as it is passed to kustomize. The top one asks for origin annotations,
+// which name the file of each object.
 func (b *build) served(l *layer) any {
 	data := l.kustomization.Data
 	if l == b.top && !b.wantsOrigins() {
-		data = fieldpath.New("buildMetadata").With(data, append(l.kustomization.Texts("buildMetadata"), types.OriginAnnotations))
+		data = fieldpath.New("buildMetadata").With(data,
+			append(l.kustomization.Texts("buildMetadata"), types.OriginAnnotations))
 	}
-	if isEmptied := b.lacksParts && len(l.resources)+len(l.bases) == 0; isEmptied && !l.kustomization.Get("buildMetadata").Exists() {
-		data = fieldpath.New("buildMetadata").With(data, []string{types.OriginAnnotations}) // since kustomize refuses an empty one
+	isEmptied := b.lacksParts && len(l.resources)+len(l.bases) == 0
+	if isEmptied && !l.kustomization.Get("buildMetadata").Exists() {
+		// kustomize refuses an empty kustomization.
+		data = fieldpath.New("buildMetadata").With(data, []string{types.OriginAnnotations})
 	}
 	return data
 }
@@ -158,9 +166,9 @@ func (b *build) wantsOrigins() bool {
 	return slices.Contains(b.top.kustomization.Texts("buildMetadata"), types.OriginAnnotations)
 }
 
-// object turns what kustomize has built into a value that knows its places.
+// object converts a built resource to a value that knows where its fields were written.
 func (b *build) object(r *resource.Resource) (placed.Value, error) {
-	origin, _ := r.GetOrigin() // a patch may have removed or spoilt it
+	origin, _ := r.GetOrigin() // a patch may have removed or damaged the annotation
 	if origin == nil {
 		origin = &resource.Origin{}
 	}

@@ -15,12 +15,13 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// A subject is an object as it started and as it ended. In between it had one of the two
-// names, or one with only some of the prefixes and suffixes.
+// A subject is an object before and after the build. In between, its name may have had only some of the prefixes
+// and suffixes.
 type subject struct{ base, final placed.Value }
 
 func (s subject) hadName(name string) bool {
-	return strings.Contains(name, s.base.Text("metadata", "name")) && strings.Contains(s.final.Text("metadata", "name"), name) ||
+	return strings.Contains(name, s.base.Text("metadata", "name")) &&
+		strings.Contains(s.final.Text("metadata", "name"), name) ||
 		name == s.base.Text("metadata", "name") || name == s.final.Text("metadata", "name")
 }
 
@@ -30,7 +31,7 @@ func (s subject) isNamed(patch placed.Value) bool {
 
 func (s subject) isSelected(target placed.Value) bool {
 	var selector types.Selector
-	text, _ := json.Marshal(target.Data) // it was decoded to be JSON
+	text, _ := json.Marshal(target.Data) // decoded data always encodes
 	if json.Unmarshal(text, &selector) != nil {
 		return false
 	}
@@ -39,7 +40,8 @@ func (s subject) isSelected(target placed.Value) bool {
 		group, version := resid.ParseGroupVersion(s.final.Text("apiVersion"))
 		return pattern.MatchGvk(resid.Gvk{Group: group, Version: version, Kind: object.Text("kind")}) &&
 			(pattern.MatchName(object.Text("metadata", "name")) || s.hadName(selector.Name)) &&
-			selects(selector.LabelSelector, object.Get("metadata", "labels")) && selects(selector.AnnotationSelector, object.Get("metadata", "annotations"))
+			selects(selector.LabelSelector, object.Get("metadata", "labels")) &&
+			selects(selector.AnnotationSelector, object.Get("metadata", "annotations"))
 	})
 }
 
@@ -52,7 +54,7 @@ func selects(expression string, pairs placed.Value) bool {
 	return err == nil && selector.Matches(set)
 }
 
-// changesOf returns the writers of one kustomization that reach an object.
+// changesOf returns the writers of one kustomization that apply to an object.
 func changesOf(kustomization placed.Value, s subject, read func(placed.Value) []placed.Value) (writers []writer) {
 	add := func(text, target placed.Value) {
 		if !text.Exists() || target.Exists() && !s.isSelected(target) {
@@ -77,8 +79,8 @@ func changesOf(kustomization placed.Value, s subject, read func(placed.Value) []
 	return append(writers, transformerWriter(kustomization, s))
 }
 
-// operationWriter is for one operation of a JSON patch. Later changes can move the items on its
-// path. It is then known by its value, if that is not where the operation put it.
+// operationWriter returns the writer for one operation of a JSON patch. Later changes can move list items, so if
+// the value is no longer at the operation's path, it is recognised by its content.
 func operationWriter(operation placed.Value) writer {
 	steps := strings.Split(operation.Text("path"), "/")[1:]
 	unescape := strings.NewReplacer("~1", "/", "~0", "~")
@@ -100,7 +102,7 @@ func operationWriter(operation placed.Value) writer {
 				return placed.Value{}, false
 			}
 		}
-		// The key is written in the path.
+		// In a JSON patch, the field's key is part of the operation's path.
 		written, writes := placed.New(value.Data, value.File, func(fieldpath.Path) placed.Spot {
 			return placed.Spot{Key: operation.Get("path").Spot().Place(), Value: value.Spot().Value}
 		}, nil), true
@@ -115,7 +117,8 @@ func operationWriter(operation placed.Value) writer {
 	}
 }
 
-// transformerWriter is for the fields of a kustomization that set one field of many objects.
+// transformerWriter returns the writer for the fields of a kustomization that change many objects, such as
+// namespace, replicas, images and labels.
 func transformerWriter(kustomization placed.Value, s subject) writer {
 	return func(final any, field fieldpath.Path) (placed.Value, bool) {
 		value, _ := field.Get(final)
@@ -133,8 +136,10 @@ func transformerWriter(kustomization placed.Value, s subject) writer {
 			}
 		case field.String() == "metadata.name":
 			for _, affix := range []placed.Value{kustomization.Get("namePrefix"), kustomization.Get("nameSuffix")} {
-				if affix.Text() != "" && strings.Contains(text, affix.Text()) && strings.ToLower(affix.Text()) != affix.Text() {
-					return affix.Becomes(value), true // the base's name is blamed unless the affix is plainly wrong
+				if affix.Text() != "" && strings.Contains(text, affix.Text()) &&
+					strings.ToLower(affix.Text()) != affix.Text() {
+					// Only an affix with capitals is blamed, rather than the base's name.
+					return affix.Becomes(value), true
 				}
 			}
 		case field.Field() == "image":
@@ -149,7 +154,8 @@ func transformerWriter(kustomization placed.Value, s subject) writer {
 				}
 			}
 		}
-		if i := slices.IndexFunc(setters, func(setter placed.Value) bool { return setter.Exists() && setter.Text() == text }); i >= 0 {
+		setsIt := func(setter placed.Value) bool { return setter.Exists() && setter.Text() == text }
+		if i := slices.IndexFunc(setters, setsIt); i >= 0 {
 			return setters[i].Becomes(value), true
 		}
 		return placed.Value{}, false

@@ -14,18 +14,18 @@ import (
 	"helm-validate/internal/source/deploy"
 )
 
-// mount is where kustomize finds the repository. It is not the root, where .. would stay.
+// mount is where kustomize sees the repository. It is not "/", because "/.." is "/" and would hide an escape.
 const mount = "/repository"
 
-// files shows kustomize the repository, with the kustomizations that a build has loaded in
-// place of the files' own. Whatever else kustomize may ask for goes to an empty file system.
+// files is the file system that kustomize sees: the repository, with each kustomization replaced by the version
+// that the build has loaded. All other methods go to an empty in-memory file system.
 type files struct {
 	filesys.FileSystem
 	*build
 	aliases *aliasGuard
 }
 
-// IsFile recognises the name of a kustomization.
+// IsFile reports whether a file has one of the names of a kustomization.
 func IsFile(file string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(file))
 }
@@ -65,8 +65,10 @@ func (f files) Exists(name string) bool {
 func (f files) ReadFile(name string) ([]byte, error) {
 	if IsFile(name) {
 		folder, err := f.locate(filepath.Dir(name))
-		if l := f.layers[folder]; err == nil && l != nil && filepath.Base(name) == konfig.DefaultKustomizationFileName() {
-			if f.aliases.checkInline(l.kustomization); f.aliases.excess != nil {
+		if l := f.layers[folder]; err == nil && l != nil &&
+			filepath.Base(name) == konfig.DefaultKustomizationFileName() {
+			f.aliases.checkInline(l.kustomization)
+			if f.aliases.excess != nil {
 				return nil, f.aliases.excess
 			}
 			return json.Marshal(f.served(l))
@@ -78,7 +80,8 @@ func (f files) ReadFile(name string) ([]byte, error) {
 		return nil, err
 	}
 	content, err := f.Repository.Bytes(file)
-	if f.checkRead(f.aliases, file, content); f.aliases.excess != nil {
+	f.checkRead(f.aliases, file, content)
+	if f.aliases.excess != nil {
 		return nil, f.aliases.excess
 	}
 	return content, err

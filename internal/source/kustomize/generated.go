@@ -8,16 +8,21 @@ import (
 	"helm-validate/renderer"
 )
 
-// generated returns an outline of each object that a layer generates: its kind, its name, and
-// where each of its keys gets its text.
+// generated returns an outline of each ConfigMap and Secret that a layer generates: its kind, its name, and the
+// place of each key's value.
 func (b *build) generated(l *layer) (objects []placed.Value) {
-	for _, kind := range []struct{ name, field string }{{"ConfigMap", "configMapGenerator"}, {"Secret", "secretGenerator"}} {
+	kinds := []struct{ name, field string }{{"ConfigMap", "configMapGenerator"}, {"Secret", "secretGenerator"}}
+	for _, kind := range kinds {
 		for _, generator := range l.kustomization.Items(kind.field) {
 			spots, data := b.entriesOf(l.folder, generator), map[string]any{}
 			for key := range spots {
 				data[key] = anyText{}
 			}
-			outline := map[string]any{"kind": kind.name, "metadata": map[string]any{"name": generator.Text("name")}, "data": data}
+			outline := map[string]any{
+				"kind":     kind.name,
+				"metadata": map[string]any{"name": generator.Text("name")},
+				"data":     data,
+			}
 			objects = append(objects, placed.New(outline, generator.File, func(field fieldpath.Path) placed.Spot {
 				if spot, isEntry := spots[field.Field()]; isEntry && len(field) == 2 && field[0].Key == "data" {
 					return spot()
@@ -29,7 +34,7 @@ func (b *build) generated(l *layer) (objects []placed.Value) {
 	return objects
 }
 
-// anyText stands in an outline for whatever the final object has there.
+// anyText is the placeholder for data in an outline. It matches any value in the final object.
 type anyText struct{}
 
 func (b *build) entriesOf(folder string, generator placed.Value) map[string]func() placed.Spot {
@@ -63,10 +68,11 @@ func (b *build) entriesOf(folder string, generator placed.Value) map[string]func
 	return spots
 }
 
-// pairAt parts KEY=VALUE.
+// pairAt returns the places of the two sides of KEY=VALUE.
 func pairAt(pair renderer.Place) placed.Spot {
 	key, _, _ := strings.Cut(pair.Text(), "=")
 	spot := placed.Spot{Key: pair, Value: pair}
-	spot.Key.End, spot.Value.Start = pair.Start+len(key), min(pair.Start+len(key)+1, pair.End)
+	spot.Key.End = pair.Start + len(key)
+	spot.Value.Start = min(pair.Start+len(key)+1, pair.End)
 	return spot
 }

@@ -16,17 +16,17 @@ import (
 )
 
 const (
-	deepest = 50
-	// mostLayers ends a build in which each layer includes the next one several times.
-	mostLayers = 5000
+	maxDepth = 50
+	// maxLayers stops a build that grows exponentially, because each layer includes the next several times.
+	maxLayers = 5000
 )
 
 // A layer is a kustomization, with all that it includes.
 type layer struct {
 	folder string
-	// kustomization is without the entries that are left out.
+	// kustomization no longer has the entries that are skipped, such as remote bases.
 	kustomization placed.Value
-	// resources are the paths of its files of objects.
+	// resources are the paths of the manifest files that it lists.
 	resources         []string
 	bases, components []*layer
 	// entries are the resources and the bases together.
@@ -43,7 +43,7 @@ func FileIn(repository *deploy.Repository, folder string) string {
 	return ""
 }
 
-// read returns the kustomization of a folder. It is absent if there is none.
+// read returns the kustomization of a folder. The result does not exist if there is none.
 func (b *build) read(folder string) placed.Value {
 	file := FileIn(b.Repository, folder)
 	if file == "" || b.hides(file) {
@@ -54,7 +54,8 @@ func (b *build) read(folder string) placed.Value {
 	if err != nil {
 		b.refuse(b.target.Declared, err.Error(), "")
 	} else if len(documents) > 0 && documents[0].Broken() {
-		b.target.Unreadable, b.refused = append(b.target.Unreadable, documents[0]), true
+		b.target.Unreadable = append(b.target.Unreadable, documents[0])
+		b.refused = true
 	} else if len(documents) > 0 {
 		return placed.Of(documents[0])
 	}
@@ -62,8 +63,8 @@ func (b *build) read(folder string) placed.Value {
 	return placed.Top(content, map[string]any{})
 }
 
-// load follows all that a kustomization names, before kustomize does. So a bad reference is
-// reported at its line, and kustomize is never shown one that would make it download or run anything.
+// load follows every reference in a kustomization before kustomize does. That way a bad reference is reported at
+// its line, and kustomize never sees one that would make it download or run anything.
 func (b *build) load(folder string, kustomization placed.Value, above []string) *layer {
 	l := &layer{folder: folder, kustomization: b.withoutPlugins(folder, kustomization, above)}
 	b.loaded++
@@ -74,17 +75,19 @@ func (b *build) load(folder string, kustomization placed.Value, above []string) 
 		b.resolve(folder, reference.name, reference.at)
 	}
 	if namesRemote(l.kustomization.Data) {
-		b.target.Fail(rule.UncheckedSource, kustomization, "this kustomization was not built: it reads a file from a URL", "")
+		b.target.Fail(rule.UncheckedSource, kustomization,
+			"this kustomization was not built: it reads a file from a URL", "")
 		b.refused = true
 	}
 	b.layers[folder] = l
 	return l
 }
 
-// keep leaves in a list of the kustomization the entries that the test passes.
+// keep removes the entries that fail a test from a list field of the kustomization.
 func (l *layer) keep(field string, passes func(placed.Value) bool) {
 	entries := l.kustomization.Items(field)
-	if kept := slices.DeleteFunc(slices.Clone(entries), func(entry placed.Value) bool { return !passes(entry) }); len(kept) < len(entries) {
+	kept := slices.DeleteFunc(slices.Clone(entries), func(entry placed.Value) bool { return !passes(entry) })
+	if len(kept) < len(entries) {
 		l.kustomization = l.kustomization.WithItems(field, kept)
 	}
 }
@@ -100,11 +103,14 @@ func (b *build) include(l *layer, field string, entry placed.Value, above []stri
 	if !exists {
 		return true
 	} else if !b.Repository.IsFolder(found) {
-		l.resources, l.entries = append(l.resources, found), append(l.entries, resourceEntry{entry: entry, file: found})
-	} else if inner := b.descend(found, entry, append(slices.Clip(above), l.folder)); inner != nil && field == "components" {
+		l.resources = append(l.resources, found)
+		l.entries = append(l.entries, resourceEntry{entry: entry, file: found})
+	} else if inner := b.descend(found, entry, append(slices.Clip(above), l.folder)); inner != nil &&
+		field == "components" {
 		l.components = append(l.components, inner)
 	} else if inner != nil {
-		l.bases, l.entries = append(l.bases, inner), append(l.entries, resourceEntry{entry: entry, base: inner})
+		l.bases = append(l.bases, inner)
+		l.entries = append(l.entries, resourceEntry{entry: entry, base: inner})
 	}
 	return true
 }
@@ -117,22 +123,23 @@ func (b *build) descend(folder string, entry placed.Value, above []string) *laye
 			names = append(names, b.Repository.Name(member))
 		}
 		b.refuse(entry, "the kustomizations include each other in a cycle: "+strings.Join(names, " → "), "")
-	case len(above) >= deepest:
-		b.refuse(entry, fmt.Sprintf("kustomizations are nested more than %d deep", deepest), "")
-	case b.loaded >= mostLayers:
+	case len(above) >= maxDepth:
+		b.refuse(entry, fmt.Sprintf("kustomizations are nested more than %d deep", maxDepth), "")
+	case b.loaded >= maxLayers:
 		if !b.refused {
-			b.refuse(entry, fmt.Sprintf("the build includes more than %d kustomizations", mostLayers), "")
+			b.refuse(entry, fmt.Sprintf("the build includes more than %d kustomizations", maxLayers), "")
 		}
 	default:
 		if kustomization := b.read(folder); kustomization.Exists() {
 			return b.load(folder, kustomization, above)
 		}
-		b.refuse(entry, fmt.Sprintf("the folder %s has no kustomization.yaml", entry.Text()), "add one, or list the files themselves")
+		b.refuse(entry, fmt.Sprintf("the folder %s has no kustomization.yaml", entry.Text()),
+			"add one, or list the files themselves")
 	}
 	return nil
 }
 
-// resolve returns the path of what a kustomization names, and refuses the build if there is none.
+// resolve returns the path of a file or folder that a kustomization names. If it does not exist, the build fails.
 func (b *build) resolve(folder, name string, at placed.Value) (found string, exists bool) {
 	if isURL(name) {
 		return "", false
@@ -152,7 +159,7 @@ func (b *build) resolve(folder, name string, at placed.Value) (found string, exi
 	return found, true
 }
 
-// A reference is the name of a file, and the entry that has it.
+// A reference is a file name, with the entry in which it is written.
 type reference struct {
 	name string
 	at   placed.Value
@@ -167,12 +174,12 @@ func fileReferences(kustomization placed.Value) (references []reference) {
 			}
 		}
 	}
-	add(slices.Concat(kustomization.Items("patchesStrategicMerge"), kustomization.Items("configurations"), kustomization.Items("crds"))...)
+	add(itemsOf(kustomization, "patchesStrategicMerge", "configurations", "crds")...)
 	add(kustomization.Get("openapi", "path"))
-	for _, entry := range slices.Concat(kustomization.Items("patches"), kustomization.Items("patchesJson6902"), kustomization.Items("replacements")) {
+	for _, entry := range itemsOf(kustomization, "patches", "patchesJson6902", "replacements") {
 		add(entry.Get("path"))
 	}
-	for _, generator := range slices.Concat(kustomization.Items("configMapGenerator"), kustomization.Items("secretGenerator")) {
+	for _, generator := range itemsOf(kustomization, "configMapGenerator", "secretGenerator") {
 		add(append(generator.Items("envs"), generator.Get("env"))...)
 		for _, entry := range generator.Items("files") {
 			_, name := keyAndFile(entry.Text())
@@ -182,12 +189,20 @@ func fileReferences(kustomization placed.Value) (references []reference) {
 	return references
 }
 
-// isInline tells a patch or a plugin that is written out from the name of its file.
+// itemsOf returns the items of several list fields.
+func itemsOf(kustomization placed.Value, fields ...string) (items []placed.Value) {
+	for _, field := range fields {
+		items = append(items, kustomization.Items(field)...)
+	}
+	return items
+}
+
+// isInline reports whether an entry is the text of a patch or a plugin, rather than a file name.
 func isInline(entry string) bool {
 	return strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{") || strings.Contains(entry, ": ")
 }
 
-// keyAndFile reads an entry of a generator's files.
+// keyAndFile parses a [KEY=]FILE entry of a generator.
 func keyAndFile(entry string) (key, file string) {
 	if key, file, hasKey := strings.Cut(entry, "="); hasKey {
 		return key, file

@@ -13,8 +13,8 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// This file finds what would make kustomize contact or run anything. It has no switch for
-// git or for HTTP, so it must not be given such entries.
+// This file finds the entries that would make kustomize use the network or run a program. kustomize has no option
+// to disable git or HTTP, so it must never see them.
 
 var (
 	url    = regexp.MustCompile(`(?i)^\s*[a-z][a-z0-9+.-]*://|^\s*https?:`)
@@ -25,14 +25,14 @@ func isURL(name string) bool { return url.MatchString(name) }
 
 func isRemote(name string) bool { return isURL(name) || gitURL.MatchString(name) }
 
-// The fields of kustomizations and of built-in plugins whose texts kustomize loads: as a
-// folder or a file, or only as a file.
+// The fields of kustomizations and built-in plugins that name something to load: a folder or a file, or only a file.
 var (
 	folderFields = strings.Fields("resources bases components generators transformers validators")
 	fileFields   = strings.Fields("path paths files env envs crds configurations patchesStrategicMerge targetFilePath")
 )
 
-// namesRemote looks through all of a document. kustomize takes its fields in any case.
+// namesRemote reports whether any field of a document would make kustomize load a URL. Like kustomize, it ignores
+// the case of field names.
 func namesRemote(document any) bool {
 	for path, value := range fieldpath.Walk(document) {
 		text, _ := value.(string)
@@ -40,19 +40,21 @@ func namesRemote(document any) bool {
 		_, file := keyAndFile(text)
 		if slices.ContainsFunc(fileFields, isField) && (isURL(text) || isURL(file)) {
 			return true
-		} else if i := slices.IndexFunc(folderFields, isField); i >= 0 && len(path) <= 2 && (isRemote(text) || folderFields[i] != path.Field()) {
-			return true // under another spelling, its entries have not been followed
+		} else if i := slices.IndexFunc(folderFields, isField); i >= 0 && len(path) <= 2 &&
+			(isRemote(text) || folderFields[i] != path.Field()) {
+			return true // load has not checked the entries of a field spelled in another case
 		}
 	}
 	return false
 }
 
-// withoutPlugins leaves, of the generators and transformers, those that are built in.
+// withoutPlugins removes the Helm charts from a kustomization, and the plugins that are not built in.
 func (b *build) withoutPlugins(folder string, kustomization placed.Value, above []string) placed.Value {
 	l := layer{kustomization: kustomization}
 	for _, field := range []string{"helmCharts", "helmChartInflationGenerator"} {
 		l.keep(field, func(entry placed.Value) bool {
-			b.leaveOut(entry, fmt.Sprintf("the chart %s was not checked: kustomize would run Helm for it", entry.Text("name")+entry.Text("chartName")))
+			b.leaveOut(entry, fmt.Sprintf("the chart %s was not checked: kustomize would run Helm for it",
+				entry.Text("name")+entry.Text("chartName")))
 			if values, err := b.Repository.Resolve(folder, entry.Text("valuesFile")); err == nil {
 				b.target.Files = append(b.target.Files, values)
 			}
@@ -91,7 +93,8 @@ func (b *build) isBuiltIn(folder string, entry placed.Value, above []string) boo
 		}
 	}
 	return len(configurations) > 0 && !slices.ContainsFunc(configurations, func(c placed.Value) bool {
-		return c.Text("apiVersion") != konfig.BuiltinPluginApiVersion || c.Text("kind") == "HelmChartInflationGenerator" || namesRemote(c.Data)
+		return c.Text("apiVersion") != konfig.BuiltinPluginApiVersion ||
+			c.Text("kind") == "HelmChartInflationGenerator" || namesRemote(c.Data)
 	})
 }
 

@@ -16,19 +16,21 @@ import (
 	"helm-validate/renderer"
 )
 
-// Patch runs objects through the patches and images of a kustomization, as a post-renderer
-// does. An object that stays the same is handed back as it is.
+// Patch applies the patches and images of a kustomization to objects, as Flux's post-renderer does. Unchanged
+// objects are returned as they are.
 func Patch(objects []placed.Value, kustomization placed.Value) ([]placed.Value, *renderer.Failure) {
 	inputs, names := fstest.MapFS{}, []any{}
 	for i, object := range objects {
-		text, _ := json.Marshal(object.Data) // it was decoded to be JSON
+		text, _ := json.Marshal(object.Data) // decoded data always encodes
 		name := strconv.Itoa(i) + ".json"
-		inputs[name], names = &fstest.MapFile{Data: text}, append(names, name)
+		inputs[name] = &fstest.MapFile{Data: text}
+		names = append(names, name)
 	}
 	kustomization = kustomization.With("resources", kustomization.StandsFor(names))
 	b := prepare(&deploy.Target{}, Request{
-		Repository: &deploy.Repository{Location: deploy.Location{Top: "."}, Files: inputs}, Folder: ".",
-		Edit: func(placed.Value) placed.Value { return kustomization },
+		Repository: &deploy.Repository{Location: deploy.Location{Top: "."}, Files: inputs},
+		Folder:     ".",
+		Edit:       func(placed.Value) placed.Value { return kustomization },
 	})
 	if b.refused {
 		return nil, b.target.Failures[0]
@@ -47,10 +49,11 @@ func Patch(objects []placed.Value, kustomization placed.Value) ([]placed.Value, 
 		if origin, _ := r.GetOrigin(); origin != nil {
 			from = slices.Index(names, any(origin.Path))
 		}
-		_ = r.SetOrigin(nil) // what keeps it from being removed also keeps the object from being decoded
+		_ = r.SetOrigin(nil) // if this fails, so does decode
 		data, err := decode(r)
 		if err != nil {
-			return nil, deploy.Failure(rule.InvalidBuild, kustomization, fmt.Sprintf("the post-renderer spoils %s %s", r.GetKind(), r.GetName()), "")
+			return nil, deploy.Failure(rule.InvalidBuild, kustomization,
+				fmt.Sprintf("the post-renderer makes %s %s invalid", r.GetKind(), r.GetName()), "")
 		}
 		base := kustomization.StandsFor(nil)
 		if from >= 0 {
@@ -66,7 +69,9 @@ func patchedFrom(base placed.Value, data map[string]any, kustomization placed.Va
 		return base
 	}
 	return placed.New(data, base.File, func(field fieldpath.Path) placed.Spot {
-		changes := changesOf(kustomization, subject{base, base.Becomes(data)}, func(entry placed.Value) []placed.Value { return placed.Read(entry.Content()) })
+		changes := changesOf(kustomization, subject{base, base.Becomes(data)}, func(entry placed.Value) []placed.Value {
+			return placed.Read(entry.Content())
+		})
 		return blame(append([]writer{wholeWriter(base)}, changes...), data, field)
 	}, nil)
 }

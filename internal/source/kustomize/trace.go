@@ -15,10 +15,10 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// kustomize only tells the file that an object started in. This file finds, for an object,
-// its base and all that may have changed it since, in the order in which they were applied.
+// kustomize only reports the file that an object started in. This file finds the object's base, and everything
+// that may have changed it, in the order of application.
 
-// trace returns a built object with its places.
+// trace returns a built object that knows where its fields were written.
 func (b *build) trace(data map[string]any, origin *resource.Origin, style *yaml.Node) placed.Value {
 	final := placed.New(data, "", nil, nil)
 	home, base := b.baseOf(final, origin)
@@ -29,10 +29,12 @@ func (b *build) trace(data map[string]any, origin *resource.Origin, style *yaml.
 		changes, _ := b.changesIn(b.top, subject{base, final}, home, false)
 		return append([]writer{wholeWriter(base)}, changes...)
 	})
-	return placed.New(data, base.File, func(field fieldpath.Path) placed.Spot { return blame(writers(), data, field) }, style)
+	return placed.New(data, base.File, func(field fieldpath.Path) placed.Spot {
+		return blame(writers(), data, field)
+	}, style)
 }
 
-// baseOf returns what an object started as, and the folder of the layer that has that.
+// baseOf returns the original of a built object, and the folder of the layer that contains it.
 func (b *build) baseOf(final placed.Value, origin *resource.Origin) (home string, base placed.Value) {
 	file, generatedIn := path.Join(b.Folder, origin.Path), path.Dir(path.Join(b.Folder, origin.ConfiguredIn))
 	if resolved, err := b.Repository.Resolve(".", file); err == nil {
@@ -43,7 +45,9 @@ func (b *build) baseOf(final placed.Value, origin *resource.Origin) (home string
 	consider := func(l *layer, candidates []placed.Value) {
 		for _, candidate := range candidates {
 			if score := likeness(candidate, final, len(candidates) > 1); score > best {
-				home, base, best = l.folder, candidate, score
+				home = l.folder
+				base = candidate
+				best = score
 			}
 		}
 	}
@@ -61,8 +65,8 @@ func (b *build) baseOf(final placed.Value, origin *resource.Origin) (home string
 	return home, base
 }
 
-// likeness is highest for the object that a final one was built from. Transformers add to a
-// name at both ends.
+// likeness scores how likely it is that a final object was built from a candidate. Transformers may have added a
+// prefix and a suffix to the name.
 func likeness(candidate, final placed.Value, hasRivals bool) int {
 	const decisive = 1 << 20
 	if candidate.Text("kind") != final.Text("kind") {
@@ -83,30 +87,33 @@ func likeness(candidate, final placed.Value, hasRivals bool) int {
 	return score
 }
 
-// changesIn returns the writers of a layer that reach an object, and whether the layer has
-// the object at all. A component has what its parent has.
+// changesIn returns the writers of a layer that apply to an object, and whether the layer contains the object. A
+// component contains whatever its parent does.
 func (b *build) changesIn(l *layer, s subject, home string, inherited bool) (writers []writer, hasObject bool) {
 	hasObject = inherited || l.folder == home
 	for _, base := range l.bases {
 		more, has := b.changesIn(base, s, home, false)
-		writers, hasObject = append(writers, more...), hasObject || has
+		writers = append(writers, more...)
+		hasObject = hasObject || has
 	}
-	for _, generated := range b.generated(l) { // which may merge into the object
+	for _, generated := range b.generated(l) { // a generator may merge into the object
 		if hasObject && l.folder != home && s.isNamed(generated) {
 			writers = append(writers, wholeWriter(generated))
 		}
 	}
 	for _, component := range l.components {
 		more, has := b.changesIn(component, s, home, hasObject)
-		writers, hasObject = append(writers, more...), hasObject || has
+		writers = append(writers, more...)
+		hasObject = hasObject || has
 	}
 	if !hasObject {
 		return nil, false
 	}
-	return append(writers, changesOf(l.kustomization, s, func(entry placed.Value) []placed.Value { return b.readPatch(l.folder, entry) })...), true
+	read := func(entry placed.Value) []placed.Value { return b.readPatch(l.folder, entry) }
+	return append(writers, changesOf(l.kustomization, s, read)...), true
 }
 
-// readPatch returns the documents of an entry that is a patch, or the name of its file.
+// readPatch returns the documents of a patch, given inline or by file name.
 func (b *build) readPatch(folder string, entry placed.Value) []placed.Value {
 	if name, err := b.Repository.Resolve(folder, entry.Text()); err == nil && b.Repository.IsFile(name) {
 		file, _ := b.Repository.File(name)

@@ -11,7 +11,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// Documents returns an object as the engine takes it. Only a List makes several.
+// Documents returns an object as documents for the engine. Only a List gives more than one.
 func (v Value) Documents() []*renderer.Document {
 	if v.document != nil {
 		return []*renderer.Document{v.document}
@@ -19,7 +19,7 @@ func (v Value) Documents() []*renderer.Document {
 	return renderer.ReadManifests(v.YAML())
 }
 
-// YAML prints the value into a file, whose places lead to what the user wrote.
+// YAML prints the value as a derived file, whose places map back to what the user wrote.
 func (v Value) YAML() *renderer.File {
 	text := v.print()
 	index := sync.OnceValue(func() []token { return tokensOf(text, v.Data) })
@@ -30,7 +30,7 @@ func (v Value) YAML() *renderer.File {
 		if !t.isKey {
 			target = spot.Place()
 		}
-		if target.File == nil { // which a value that we made up has not
+		if target.File == nil { // we generated this value, so the user wrote it nowhere
 			return renderer.Origin{Place: renderer.NewFile(v.File, "").Line(1), Approximate: true}
 		}
 		origin := align(at, renderer.Place{File: at.File, Start: t.Start, End: t.End}, target)
@@ -60,7 +60,7 @@ func tokensOf(text string, data any) (tokens []token) {
 			tokens = append(tokens, token{entry.Value, path, false})
 		}
 	}
-	// A map in a list starts where its first key does, and that key comes last.
+	// A map in a list starts at the same offset as its first key. The stable sort keeps the key last, so it wins.
 	slices.SortStableFunc(tokens, func(a, b token) int { return a.Start - b.Start })
 	return tokens
 }
@@ -77,11 +77,11 @@ func tokenAt(tokens []token, at renderer.Place) (found token) {
 	return found
 }
 
-// Content returns the text of a scalar as a file, such as the values in a block of text.
+// Content returns the text of a scalar as a derived file. It is for embedded YAML, such as values in a block scalar.
 func (v Value) Content() *renderer.File {
 	text, spot := v.Text(), v.Spot()
 	if file := spot.Value.File; file != nil && file.Text == text {
-		return file // which a generator has read
+		return file // the scalar is a whole file that a generator has read
 	} else if spot.Key.File == nil {
 		return renderer.NewFile(v.File, text)
 	}
@@ -92,8 +92,7 @@ func (v Value) Content() *renderer.File {
 	})
 }
 
-// Read returns the maps and lists of a file, which need not be objects. What is not YAML is
-// left out.
+// Read returns the documents of a file, which may be any maps or lists. It skips those that are not valid YAML.
 func Read(file *renderer.File) (values []Value) {
 	for _, d := range renderer.ReadManifests(file) {
 		v := Of(d)
@@ -107,8 +106,8 @@ func Read(file *renderer.File) (values []Value) {
 	return values
 }
 
-// align finds, in the target, a place that lies in the whole. The two are one text, but for
-// quotes, the margin of a block, and what was substituted.
+// align maps a place inside whole to the matching place inside target. The two hold the same text, except for
+// quotes, indentation and substituted variables.
 func align(at, whole, target renderer.Place) renderer.Origin {
 	if at.Start < whole.Start || at.Start >= whole.End {
 		return renderer.Origin{Place: target}
@@ -119,13 +118,15 @@ func align(at, whole, target renderer.Place) renderer.Origin {
 		return renderer.Origin{Place: target}
 	}
 	line, written := trimmed(ours[number]), trimmed(theirs[min(number, len(theirs)-1)])
-	if i := slices.IndexFunc(theirs, func(p renderer.Place) bool { return trimmed(p).Text() == line.Text() }); i >= 0 && written.Text() != line.Text() {
+	i := slices.IndexFunc(theirs, func(p renderer.Place) bool { return trimmed(p).Text() == line.Text() })
+	if i >= 0 && written.Text() != line.Text() {
 		written = trimmed(theirs[i])
 	}
 	if start := strings.Index(written.Text(), line.Text()); start >= 0 {
 		shift := written.Start + start - line.Start
 		from := min(max(at.Start, line.Start), line.End)
-		return renderer.Origin{Place: renderer.Place{File: written.File, Start: from + shift, End: min(max(at.End, from), line.End) + shift}}
+		to := min(max(at.End, from), line.End)
+		return renderer.Origin{Place: renderer.Place{File: written.File, Start: from + shift, End: to + shift}}
 	}
 	return renderer.Origin{Place: written}
 }
@@ -134,12 +135,16 @@ func isBlock(scalar renderer.Place) bool {
 	return strings.HasPrefix(scalar.Text(), "|") || strings.HasPrefix(scalar.Text(), ">")
 }
 
-// linesOf leaves out the line that only opens a block.
+// linesOf returns the lines of a scalar, without the header line of a block scalar.
 func linesOf(scalar renderer.Place) (lines []renderer.Place) {
 	start := scalar.Start
 	for line := range strings.Lines(scalar.Text()) {
 		if start > scalar.Start || !isBlock(scalar) {
-			lines = append(lines, renderer.Place{File: scalar.File, Start: start, End: start + len(strings.TrimSuffix(line, "\n"))})
+			lines = append(lines, renderer.Place{
+				File:  scalar.File,
+				Start: start,
+				End:   start + len(strings.TrimSuffix(line, "\n")),
+			})
 		}
 		start += len(line)
 	}

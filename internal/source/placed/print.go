@@ -11,8 +11,8 @@ import (
 	"helm-validate/internal/base/yamldoc"
 )
 
-// This file prints a value as nearly as it can in the way that the user wrote it. Some rules
-// look at how a number is spelt, and a fix only carries over between lines that are the same.
+// This file prints a value as closely as possible to how the user wrote it. Some rules look at how a number is
+// written, and a fix can only be applied to the user's file if the lines are the same.
 
 func (v Value) print() string {
 	var style *yaml.Node
@@ -26,7 +26,7 @@ func (v Value) print() string {
 	if hasCompactList(style) {
 		options.SeqIndent = yaml.CompactSequenceStyle
 	}
-	text, _ := yaml.MarshalWithOptions(nodeOf(v.Data, style), options) // each of these nodes can be printed
+	text, _ := yaml.MarshalWithOptions(nodeOf(v.Data, style), options) // nodeOf builds only valid nodes
 	return string(text)
 }
 
@@ -56,7 +56,7 @@ func childOf(parent *yaml.Node, step fieldpath.Step) (child *yaml.Node) {
 	return child
 }
 
-// hasCompactList reports whether the dashes of some list stand right under its key.
+// hasCompactList reports whether any list has its dashes in the same column as its key.
 func hasCompactList(node *yaml.Node) bool {
 	if node == nil {
 		return false
@@ -75,7 +75,8 @@ func nodeOf(data any, style *yaml.Node) *yaml.Node {
 	case map[string]any:
 		node := &yaml.Node{Kind: yaml.MappingNode}
 		for _, key := range keysInOrder(data, style) {
-			node.Content = append(node.Content, textNode(key, nil), nodeOf(data[key], childOf(style, fieldpath.Step{Key: key})))
+			node.Content = append(node.Content, textNode(key, nil),
+				nodeOf(data[key], childOf(style, fieldpath.Step{Key: key})))
 		}
 		return node
 	case []any:
@@ -114,7 +115,8 @@ func textNode(text string, style *yaml.Node) *yaml.Node {
 	if style != nil {
 		node.Style = style.Style & (yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle)
 	}
-	// The printer knows YAML 1.2, where no and on are text, and it misprints a block that starts with a space.
+	// The printer follows YAML 1.2, so it would not quote "no" or "on". It also misprints a block scalar that
+	// starts with a space.
 	mayBeBoolean := len(text) <= len("yes") && yaml.IsValueNonString(text)
 	startsBlank := strings.TrimLeft(text, " \t\r\n") != text
 	if node.Style == 0 && (mayBeBoolean || text == "<<") || startsBlank {

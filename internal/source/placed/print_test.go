@@ -8,10 +8,12 @@ import (
 	"helm-validate/internal/base/yamldoc"
 )
 
-// pieces are what YAML is apt to take for something else.
+// pieces are strings that a YAML parser could mistake for syntax or for another type.
 var pieces = []string{
-	"", " ", "\n", "\t", "\r", "a", "yes", "No", "on", "y", "~", "null", "1", "010", "0x1F", "1_000", "1e3", "1:30", ".5", ".inf", "2001-02-03",
-	"<<", "=", ": ", " #", "- ", "---", "'", `"`, `\`, "{", "[", "*", "&", "!", "|", ">", "%", "@", "ü", "\u00a0", "\u2028", "\u0085", "\ufeff", "\x00",
+	"", " ", "\n", "\t", "\r", "a", "yes", "No", "on", "y", "~", "null", "1", "010", "0x1F", "1_000", "1e3", "1:30",
+	".5", ".inf", "2001-02-03",
+	"<<", "=", ": ", " #", "- ", "---", "'", `"`, `\`, "{", "[", "*", "&", "!", "|", ">", "%", "@", "ü", "\u00a0",
+	"\u2028", "\u0085", "\ufeff", "\x00",
 }
 
 func randomText(r *rand.Rand) (text string) {

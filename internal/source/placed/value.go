@@ -1,6 +1,5 @@
-// Package placed keeps, with decoded YAML, the place where the user wrote each of its fields,
-// however often tools have patched, merged or templated it since. Places are only looked up
-// when a finding needs one.
+// Package placed holds decoded YAML together with the place where the user wrote each field, even after tools
+// have patched, merged or templated it. Places are looked up only when a finding needs one.
 package placed
 
 import (
@@ -17,13 +16,13 @@ import (
 
 // A Spot is where a field is written.
 type Spot struct {
-	// Value has no file for a map or a list.
+	// Key and Value are the places of the field's key and scalar. Value has no file for a map or a list.
 	Key, Value renderer.Place
 	// Approximate is set if the field itself was not found.
 	Approximate bool
 }
 
-// Place returns the scalar, or else the key.
+// Place returns the place of the scalar or, if there is none, of the key.
 func (s Spot) Place() renderer.Place {
 	if s.Value.File != nil {
 		return s.Value
@@ -31,10 +30,10 @@ func (s Spot) Place() renderer.Place {
 	return s.Key
 }
 
-// A Source finds the fields of a value.
+// A Source returns where the field at a path is written.
 type Source func(fieldpath.Path) Spot
 
-// A Value is an object, or a part of one. The zero value is absent, and so are all its fields.
+// A Value is an object or a part of one. The zero Value does not exist, and neither do its fields.
 type Value struct {
 	// Data must not be changed.
 	Data any
@@ -43,13 +42,13 @@ type Value struct {
 
 	source Source
 	at     fieldpath.Path
-	// style returns the YAML whose order and spelling the value is printed in, or nil.
+	// style returns the original YAML, whose key order and quoting are kept when the value is printed, or nil.
 	style func() *yaml.Node
-	// document is set as long as the value is all of that document.
+	// document is set while the value is a whole, unmodified document.
 	document *renderer.Document
 }
 
-// New returns a value whose fields a source can find. The style may be nil.
+// New returns a value whose places come from source. The style may be nil.
 func New(data any, file string, source Source, style *yaml.Node) Value {
 	return Value{Data: data, File: file, source: source, style: func() *yaml.Node { return style }}
 }
@@ -81,7 +80,7 @@ func spotIn(d *renderer.Document, path fieldpath.Path) Spot {
 	return spot
 }
 
-// spotInTemplate places a field of a rendered document at the text or the action that printed it.
+// spotInTemplate returns the template text or action that printed a field of a rendered document.
 func spotInTemplate(d *renderer.Document, path fieldpath.Path) Spot {
 	traced := renderer.Trace([]*renderer.Document{d})[0]
 	entry := traced.Find(path)
@@ -103,22 +102,22 @@ func (v Value) At(path fieldpath.Path) Value {
 	return v
 }
 
-// Get returns the part under some keys.
+// Get returns the field at a sequence of keys.
 func (v Value) Get(keys ...string) Value { return v.At(fieldpath.New(keys...)) }
 
-// Exists is false for null too.
+// Exists reports whether the value is present and not null.
 func (v Value) Exists() bool { return v.Data != nil }
 
-// Text returns the scalar under some keys, or "".
+// Text returns the scalar at a sequence of keys as a string, or "".
 func (v Value) Text(keys ...string) string {
 	text, _ := fieldpath.Text(fieldpath.As[any](v.Data, keys...))
 	return text
 }
 
-// Is reports whether the field under some keys is true.
+// Is reports whether the field at a sequence of keys is true.
 func (v Value) Is(keys ...string) bool { return fieldpath.As[bool](v.Data, keys...) }
 
-// Items returns those of the list under some keys.
+// Items returns the items of the list at a sequence of keys.
 func (v Value) Items(keys ...string) (items []Value) {
 	for i := range fieldpath.As[[]any](v.Data, keys...) {
 		items = append(items, v.At(fieldpath.New(keys...).Item(i)))
@@ -126,7 +125,7 @@ func (v Value) Items(keys ...string) (items []Value) {
 	return items
 }
 
-// Texts returns the scalars of the list under some keys.
+// Texts is like [Value.Items], but returns each item as a string.
 func (v Value) Texts(keys ...string) (texts []string) {
 	for _, item := range v.Items(keys...) {
 		texts = append(texts, item.Text())
@@ -134,10 +133,10 @@ func (v Value) Texts(keys ...string) (texts []string) {
 	return texts
 }
 
-// Keys returns those of a map, in order.
+// Keys returns the sorted keys of a map.
 func (v Value) Keys() []string { return slices.Sorted(maps.Keys(fieldpath.As[map[string]any](v.Data))) }
 
-// Spot says where the value is written.
+// Spot returns where the value is written.
 func (v Value) Spot() Spot { return v.find(nil) }
 
 func (v Value) find(path fieldpath.Path) Spot {
@@ -147,18 +146,18 @@ func (v Value) find(path fieldpath.Path) Spot {
 	return v.source(v.at.Join(path))
 }
 
-// Becomes returns other data that stands at the same places.
+// Becomes returns a value with other data, whose fields keep the places that they have in v.
 func (v Value) Becomes(data any) Value {
 	v.Data, v.document = data, nil
 	return v
 }
 
-// StandsFor returns other data, all of which is placed at the value itself.
+// StandsFor returns a value with other data, all of whose fields have the place of v itself.
 func (v Value) StandsFor(data any) Value {
 	return New(data, v.File, func(fieldpath.Path) Spot { return v.Spot() }, nil)
 }
 
-// With returns a map that has another value under a key.
+// With returns a copy of a map with one key set.
 func (v Value) With(key string, field Value) Value {
 	return New(fieldpath.New(key).With(v.Data, field.Data), v.File, func(path fieldpath.Path) Spot {
 		if len(path) > 0 && path[0].Key == key {
@@ -168,7 +167,7 @@ func (v Value) With(key string, field Value) Value {
 	}, nil)
 }
 
-// WithItems returns a map that has a list of other items under a key.
+// WithItems returns a copy of a map with one key set to a list.
 func (v Value) WithItems(key string, items []Value) Value {
 	data := make([]any, len(items))
 	for i, item := range items {
@@ -182,7 +181,7 @@ func (v Value) WithItems(key string, items []Value) Value {
 	}, nil))
 }
 
-// Merge lays another value over this one: maps merge, and all else is replaced.
+// Merge returns v overridden by another value. Maps are merged, and everything else is replaced.
 func (v Value) Merge(over Value) Value {
 	_, isMap := v.Data.(map[string]any)
 	if _, mergesMap := over.Data.(map[string]any); !over.Exists() {
@@ -196,8 +195,7 @@ func (v Value) Merge(over Value) Value {
 	return v
 }
 
-// MapTexts returns the value with each text changed, its keys too. The function is not told
-// which is which.
+// MapTexts returns a copy of the value with a function applied to every string, including map keys.
 func (v Value) MapTexts(change func(string) string) Value { return v.Becomes(mapTexts(v.Data, change)) }
 
 func mapTexts(data any, change func(string) string) any {
@@ -220,7 +218,7 @@ func mapTexts(data any, change func(string) string) any {
 	return data
 }
 
-// Top returns data that is placed at the first line of a file.
+// Top returns a value whose place is the first line of a file.
 func Top(file *renderer.File, data any) Value {
 	return New(data, file.Path, func(fieldpath.Path) Spot { return Spot{Key: file.Line(1)} }, nil)
 }

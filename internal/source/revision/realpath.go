@@ -7,20 +7,20 @@ import (
 	"helm-validate/internal/base/vfs"
 )
 
-// byRealPath finds a file under the one path that git has for it, however it is named.
+// byRealPath resolves links and relative names before each access, since git knows a file by one path only.
 type byRealPath struct{ files *vfs.Overlay }
 
-// realPath resolves the links in as much of a name as exists.
+// realPath returns the absolute path of a name, with links resolved and forward slashes.
 func realPath(name string) string { return filepath.ToSlash(vfs.RealPath(name)) }
 
-// linkPath is realPath for a link itself.
+// linkPath is like realPath, but does not follow a link in the last element.
 func linkPath(name string) string {
 	return filepath.ToSlash(filepath.Join(realPath(filepath.Dir(name)), filepath.Base(name)))
 }
 
 // Open implements [fs.FS].
 func (f byRealPath) Open(name string) (fs.File, error) {
-	if err := vfs.CheckLinks(name); err != nil { // the real path no longer shows them
+	if err := vfs.CheckLinks(name); err != nil { // the real path has no links left to check
 		return nil, err
 	}
 	return f.files.Open(realPath(name))

@@ -18,16 +18,16 @@ import (
 	"helm-validate/internal/base/vfs"
 )
 
-// A Revision is the past of a checkout.
+// A Revision is an earlier state of a checkout.
 type Revision struct {
-	// Files are the machine's, with each changed file as it was. What git ignores, such as
-	// a chart's dependencies, is as it is now.
+	// Files is the disk, with each changed file replaced by its earlier content. Files that git ignores, such as
+	// a chart's dependencies, keep their current content.
 	Files fs.FS
 	// changed has the real paths of the files that differ, and of the folders above them.
 	changed map[string]bool
 }
 
-// Open compares the checkout that holds a folder with a revision, its uncommitted changes included.
+// Open compares the checkout that contains a folder, including uncommitted changes, with a git revision.
 func Open(files fs.FS, folder, reference string) (*Revision, error) {
 	top, err := git(folder, "", "rev-parse", "--show-toplevel")
 	if errors.Is(err, exec.ErrNotFound) {
@@ -47,7 +47,7 @@ func Open(files fs.FS, folder, reference string) (*Revision, error) {
 		return nil, err
 	}
 	names := slices.DeleteFunc(strings.Split(differing+untracked, "\x00"), func(name string) bool {
-		return name == "" || strings.Contains(name, "\n") // which cat-file could not be asked for
+		return name == "" || strings.Contains(name, "\n") // cat-file takes one name per line
 	})
 	return load(files, top, commit, names)
 }
@@ -69,10 +69,10 @@ func load(files fs.FS, top, commit string, names []string) (*Revision, error) {
 			return nil, fmt.Errorf("git cat-file: %w", err)
 		}
 		file := path.Join(filepath.ToSlash(top), name)
-		// What a link or a submodule was is not followed.
+		// Links and submodules are assumed to be unchanged.
 		if info, err := fs.Lstat(files, file); err == nil && !info.Mode().IsRegular() {
 			if vfs.CheckLinks(file) != nil {
-				past.Remove(file) // or the past would fail on it too, and nothing would seem to have changed
+				past.Remove(file) // otherwise both states would fail alike, and seem unchanged
 			}
 		} else if existed {
 			past.Put(file, content)
@@ -106,7 +106,7 @@ func nextBlob(answers *bufio.Reader) (content []byte, isFile bool, err error) {
 	return content[:size], kind == "blob", err
 }
 
-// Changed reports whether a file differs, or anything under a folder, through links too.
+// Changed reports whether a file, or anything under a folder, differs from the revision. It follows links.
 func (r *Revision) Changed(name string) bool {
 	changed := r.changed[realPath(name)] || r.changed[linkPath(name)]
 	_ = filepath.WalkDir(name, func(inner string, entry fs.DirEntry, err error) error {
@@ -119,7 +119,7 @@ func (r *Revision) Changed(name string) bool {
 	return changed
 }
 
-// notFound says what to fetch, since the checkouts of CI systems are mostly shallow.
+// notFound returns the error for an unknown revision. In a shallow clone, as CI usually has, it says what to fetch.
 func notFound(top, reference string) error {
 	shallow, _ := git(top, "", "rev-parse", "--is-shallow-repository")
 	remote, branch, isRemote := strings.Cut(reference, "/")
@@ -134,14 +134,17 @@ func notFound(top, reference string) error {
 		fetch = "git fetch --depth=1 origin " + reference
 	}
 	if strings.TrimSpace(shallow) == "true" {
-		return fmt.Errorf("this clone is shallow, and lacks %s; run %s, or check out with fetch-depth: 0", reference, fetch)
+		return fmt.Errorf("this clone is shallow, and lacks %s; run %s, or check out with fetch-depth: 0", reference,
+			fetch)
 	}
 	return fmt.Errorf("git knows no revision %s", reference)
 }
 
 func git(folder, input string, arguments ...string) (string, error) {
 	command := exec.Command("git", arguments...)
-	command.Dir, command.Stdin, command.Env = folder, strings.NewReader(input), append(os.Environ(), "GIT_OPTIONAL_LOCKS=0")
+	command.Dir = folder
+	command.Stdin = strings.NewReader(input)
+	command.Env = append(os.Environ(), "GIT_OPTIONAL_LOCKS=0")
 	output, err := command.Output()
 	if exit, ran := errors.AsType[*exec.ExitError](err); ran {
 		reason, _, _ := bytes.Cut(exit.Stderr, []byte("\n"))

@@ -7,7 +7,7 @@ import (
 	"helm-validate/internal/base/spelling"
 )
 
-// DidYouMean is the hint for a reference to a file that does not exist. It may be empty.
+// DidYouMean returns a hint with a similar file name for a reference that does not exist, or "".
 func (r *Repository) DidYouMean(folder, reference string) string {
 	parent, err := r.Resolve(folder, path.Dir(path.Clean(reference)))
 	if err != nil {
@@ -18,7 +18,8 @@ func (r *Repository) DidYouMean(folder, reference string) string {
 		names = append(names, path.Base(file))
 		return false
 	})
-	if meant := spelling.Nearest(path.Base(reference), slices.Values(names)); meant != "" && meant != path.Base(reference) {
+	meant := spelling.Nearest(path.Base(reference), slices.Values(names))
+	if meant != "" && meant != path.Base(reference) {
 		return "did you mean " + meant + "?"
 	}
 	return ""

@@ -10,19 +10,19 @@ import (
 
 	"helm-validate/internal/base/download"
 	"helm-validate/internal/engine"
+	"helm-validate/internal/source/deploy"
 )
 
 // IsRemote reports whether an argument is a URL or a chart reference, and not a path.
 func IsRemote(argument string) bool { return !exists(argument) && isRemote(argument) }
 
-// FetchCached brings a remote input into the workspace, by way of the cache that schemas use.
-// The address is a URL of manifests, or a chart: a URL, oci://host/name or repository/name.
-// The last two may end in @VERSION.
+// FetchCached downloads a remote input into the workspace, using the same disk cache as schemas. The address is
+// the URL of manifests or of a chart, oci://host/name, or repository/name. The last two may end in @VERSION.
 func (w *Workspace) FetchCached(address string, how Fetching) (engine.Input, error) {
 	name, get := address, func() ([]byte, error) {
 		reference, version := splitVersion(address)
 		how.Remote.Version = version
-		// The name of a repository stands for whatever this file says.
+		// The repository file is part of the key, since it says what a repository's name means.
 		key := fmt.Sprintf("chart %q %q", address, how.Remote.RepositoryConfig)
 		return download.Keep(key, func() ([]byte, error) { return how.Remote.Download(reference) })
 	}
@@ -41,14 +41,14 @@ func (w *Workspace) FetchCached(address string, how Fetching) (engine.Input, err
 	return engine.Input{Manifests: []string{name}}, nil
 }
 
-// nameOf returns a name for a URL that is fit to be shown, and that no other URL has.
+// nameOf returns a unique name for a URL that is safe to show in a report.
 func (w *Workspace) nameOf(address string) string {
-	name := withoutCredentials(address)
+	name := deploy.ShownURL(address)
 	for n := 2; ; n++ {
 		if owner, _ := w.urls.Do(name, func() (string, error) { return address, nil }); owner == address {
 			return name
 		}
-		name = fmt.Sprintf("%s#%d", withoutCredentials(address), n)
+		name = fmt.Sprintf("%s#%d", deploy.ShownURL(address), n)
 	}
 }
 
@@ -65,19 +65,11 @@ func getURL(address, name string) ([]byte, error) {
 	return content, nil
 }
 
-// splitVersion leaves a digest, as in oci://host/name@sha256:…, in the reference.
+// splitVersion splits off a trailing @VERSION. A digest, as in oci://host/name@sha256:…, stays in the reference.
 func splitVersion(address string) (reference, version string) {
 	at := strings.LastIndex(address, "@")
 	if at < 0 || strings.ContainsAny(address[at:], ":/") {
 		return address, ""
 	}
 	return address[:at], address[at+1:]
-}
-
-// withoutCredentials returns what a report may show of a URL. A query often holds a token.
-func withoutCredentials(address string) string {
-	address, _, _ = strings.Cut(address, "?")
-	scheme, rest, _ := strings.Cut(address, "://")
-	host, _, _ := strings.Cut(rest, "/")
-	return scheme + "://" + rest[strings.LastIndex(host, "@")+1:]
 }
