@@ -21,7 +21,7 @@ import (
 func loadFailure(folder string, partial *helmsdk.Chart, err error) error {
 	var metadata *File
 	for _, raw := range partial.Files {
-		file, base := NewFile(chartindex.InFolder(folder, raw.Name), string(raw.Data)), path.Base(raw.Name)
+		file, base := textfile.New(chartindex.InFolder(folder, raw.Name), string(raw.Data)), path.Base(raw.Name)
 		if raw.Name == "Chart.yaml" {
 			metadata = file
 		}

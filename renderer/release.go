@@ -104,7 +104,7 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 	if options.Background != nil && !options.SkipSchema && !options.FetchSchemas {
 		options.Background(c.Index.CompileSchemas) // this can take as long as merging and rendering together
 	}
-	values = &Values{Merged: values.all(), Layers: values.layers(), defaults: values.storedDefaults()}
+	values = &Values{Merged: values.all(), Layers: values.layers(), Defaults: values.storedDefaults()}
 	r := &Release{Index: c.Index, UserValues: values, Options: options, traced: map[string]*tracedFile{}}
 	r.copies = sync.OnceValue(r.findCopies)
 	r.parsable = sync.OnceValue(r.findSyntaxErrors)

@@ -32,9 +32,6 @@ type (
 	Edit = textfile.Edit
 )
 
-// NewFile returns a file whose content is UTF-8, or UTF-16 with a byte order mark.
-func NewFile(path, content string) *File { return textfile.New(path, content) }
-
 // A Chart is loaded once, and can then be rendered any number of times, also concurrently.
 type Chart struct {
 	// Index is used by the command. Like every field with an internal type, it may change in any release.

@@ -38,7 +38,7 @@ const (
 // each chart, in order of precedence.
 func (r *Release) Setting(key Path) Setting {
 	for _, spelling := range r.sourceKeys(key) {
-		for _, l := range slices.Backward(r.UserValues.layers()) {
+		for _, l := range slices.Backward(r.UserValues.Layers) {
 			if setting, found := settingIn(l, spelling); found {
 				setting.Setter = User
 				return setting
@@ -49,7 +49,7 @@ func (r *Release) Setting(key Path) Setting {
 				continue
 			}
 			defaults := u.Defaults
-			if stored := r.UserValues.storedDefaults(); u.Parent == nil && stored.Values != nil {
+			if stored := r.UserValues.Defaults; u.Parent == nil && stored.Values != nil {
 				defaults = stored
 			}
 			if setting, found := settingIn(defaults, spelling[len(u.Prefix):]); found {

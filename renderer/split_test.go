@@ -44,7 +44,7 @@ func FuzzSplitter(f *testing.F) {
 	f.Add("a: |\n  text\nb: \"c\\\"\"\r\n<<: {d: 1}\n--- x\n\t- y")
 	f.Add("kind: A\nb: 1\nb: 2\n---\n\"a\nkind: b\"\n---\n...\nkind: C\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		file := NewFile("f", text)
+		file := textfile.New("f", text)
 		for _, d := range ReadManifests(file) {
 			if !strings.HasPrefix(file.Text[d.Offset:], d.Text) {
 				t.Fatalf("a document is not at its offset in %q", text)

@@ -9,6 +9,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/chartindex"
 	"helm-validate/internal/helmsdk"
@@ -18,8 +19,8 @@ import (
 type Values struct {
 	Merged map[string]any
 	Layers []chartindex.Layer // a later layer overrides an earlier one
-	// defaults, if it has values, replaces the values.yaml of the top chart.
-	defaults chartindex.Layer
+	// Defaults, if it has values, replaces the values.yaml of the top chart.
+	Defaults chartindex.Layer
 }
 
 // Merge merges the layers in order, with the SDK of Helm 3 or Helm 4. If a file is not valid YAML, the error
@@ -28,7 +29,7 @@ func Merge(layers []Layer, helmVersion int) (*Values, error) {
 	v := &Values{Merged: map[string]any{}}
 	for _, l := range layers {
 		if l.DropsDefaults {
-			v.defaults = chartindex.Layer{Values: map[string]any{}}
+			v.Defaults = chartindex.Layer{Values: map[string]any{}}
 			continue
 		} else if l.Assign != nil {
 			alone := map[string]any{}
@@ -45,7 +46,7 @@ func Merge(layers []Layer, helmVersion int) (*Values, error) {
 		}
 		file := l.File
 		if file == nil {
-			file = NewFile(l.name, string(l.content))
+			file = textfile.New(l.name, string(l.content))
 		} else {
 			l.content = []byte(file.Text)
 		}
@@ -60,9 +61,6 @@ func Merge(layers []Layer, helmVersion int) (*Values, error) {
 	}
 	return v, nil
 }
-
-// Empty reports whether no key is set.
-func (v *Values) Empty() bool { return len(v.all()) == 0 }
 
 // With returns the values with one more key set, as a flag would set it. Use it for values that the program
 // makes up, which are not treated as secrets.
@@ -82,7 +80,7 @@ func (v *Values) Reusing(revision int, given, defaults map[string]any) *Values {
 	}
 	if defaults != nil {
 		merged := chartutil.CoalesceTables(clone(given), clone(defaults))
-		reused.defaults = chartindex.Layer{Values: merged, Revision: revision}
+		reused.Defaults = chartindex.Layer{Values: merged, Revision: revision}
 	}
 	return reused
 }
@@ -107,7 +105,7 @@ func (v *Values) storedDefaults() chartindex.Layer {
 	if v == nil {
 		return chartindex.Layer{}
 	}
-	return v.defaults
+	return v.Defaults
 }
 
 // checkNesting applies the same depth limit to values as to documents. Helm has no limit, and merging and

@@ -18,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/lab"
 	"helm-validate/renderer"
 	"helm-validate/validate/internal/apiserver"
@@ -255,7 +256,7 @@ func validObjects(t *testing.T) (objects []map[string]any) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, d := range renderer.ReadManifests(renderer.NewFile(file, string(content))) {
+		for _, d := range renderer.ReadManifests(textfile.New(file, string(content))) {
 			objects = append(objects, d.Object())
 		}
 	}

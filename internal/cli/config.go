@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/finding"
@@ -45,7 +46,7 @@ func (o *options) readConfig(files fs.FS, name string, trust trust) error {
 	if err != nil {
 		return err
 	}
-	for _, document := range renderer.ReadManifests(renderer.NewFile(name, string(content))) {
+	for _, document := range renderer.ReadManifests(textfile.New(name, string(content))) {
 		c := config{document, filepath.Dir(name), trust}
 		if document.Broken() {
 			return cmp.Or(err, finding.SyntaxError(document))

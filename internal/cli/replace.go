@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/report"
 	"helm-validate/renderer"
@@ -22,7 +23,7 @@ func checkReplaceable(flag, name, kind string, isOfKind func(*renderer.File) boo
 	if err != nil {
 		return fmt.Errorf("%s: %w", flag, err)
 	}
-	if file := renderer.NewFile(name, string(content)); strings.TrimSpace(file.Text) != "" && !isOfKind(file) {
+	if file := textfile.New(name, string(content)); strings.TrimSpace(file.Text) != "" && !isOfKind(file) {
 		return fmt.Errorf("%s: %s is not %s, so it was not replaced; name another file, or delete it", flag, name, kind)
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 
 	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/judge"
@@ -83,7 +84,7 @@ func (c *Cache) manifest(files fs.FS, in Input, name string) (manifest, error) {
 			shown = name
 		}
 		content, err := vfs.ReadFile(files, name, vfs.MaxManifests)
-		file := renderer.NewFile(shown, string(content))
+		file := textfile.New(shown, string(content))
 		if key.rendered {
 			return manifest{file, renderer.ReadStream(file)}, err
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/renderer"
 )
@@ -63,7 +64,7 @@ func (r *run) valuesFilesInChart() (files []*renderer.File) {
 			continue
 		}
 		if content, err := vfs.ReadFile(r.Files, path.Join(folder, name), vfs.MaxManifests); err == nil {
-			files = append(files, renderer.NewFile(path.Join(folder, name), string(content)))
+			files = append(files, textfile.New(path.Join(folder, name), string(content)))
 		}
 	}
 	return files

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine/redact"
 	"helm-validate/renderer"
@@ -37,7 +38,7 @@ func (d *Draft) Diff(privacy Privacy) (diff string, remarks []string, err error)
 		if err != nil {
 			return "", nil, err
 		}
-		original := renderer.NewFile(f.path, string(f.original))
+		original := textfile.New(f.path, string(f.original))
 		isPrivate := isValues[f.path] || filepath.Base(f.path) == "values.yaml" || redact.MentionsSecret(original) ||
 			anyLine(original, hunks, redact.HasValues) || privacy.forbids(hunks)
 		if isPrivate {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
@@ -18,7 +19,7 @@ import (
 func replacing(d *Draft, pairs ...string) func() ([]finding.Report, error) {
 	return func() ([]finding.Report, error) {
 		content, err := fs.ReadFile(d, "a b.txt")
-		file := renderer.NewFile("a b.txt", string(content))
+		file := textfile.New("a b.txt", string(content))
 		var report finding.Report
 		for i := 0; i < len(pairs); i += 2 {
 			for at := range len(file.Text) {

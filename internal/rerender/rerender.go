@@ -8,14 +8,21 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/probe"
+	"helm-validate/internal/chartindex"
 	"helm-validate/renderer"
 )
 
 // WithValues returns a release of the same chart with other values.
 func WithValues(r *renderer.Release, values *renderer.Values) (*renderer.Release, error) {
-	options := r.Options
+	return trialRelease(r.Index, r.Options, values)
+}
+
+// trialRelease returns a release that does not check its values against values.schema.json.
+func trialRelease(
+	index *chartindex.Index, options renderer.Options, values *renderer.Values,
+) (*renderer.Release, error) {
 	options.SkipSchema = true
-	return (&renderer.Chart{Index: r.Index}).Release(values, options)
+	return (&renderer.Chart{Index: index}).Release(values, options)
 }
 
 // With returns the release as it would be if the user had set one more key. The error is a [*renderer.Failure].

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine"
@@ -54,7 +55,7 @@ func isManifest(files fs.FS, name string) bool {
 		_, leavesCheckout := errors.AsType[*vfs.LinkError](err)
 		return leavesCheckout // so that checking the folder reports the link
 	}
-	file := renderer.NewFile(name, string(content))
+	file := textfile.New(name, string(content))
 	return strings.Contains(file.Text, "apiVer") && engine.TwoKeys.HasManifest(renderer.ReadManifests(file))
 }
 

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/renderer"
 )
@@ -53,7 +54,7 @@ func searchChart(name string, helmVersion int) (*renderer.Chart, error) {
 			continue
 		}
 		content, err := vfs.ReadFile(vfs.Host{}, metadata, vfs.MaxConfig)
-		if err == nil && declares.MatchString(renderer.NewFile(metadata, string(content)).Text) {
+		if err == nil && declares.MatchString(textfile.New(metadata, string(content)).Text) {
 			return renderer.Load(folder, helmVersion)
 		}
 	}

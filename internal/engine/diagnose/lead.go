@@ -86,7 +86,7 @@ const maxNeighbours = 40
 // blames the first one that removes the problem. If none does, it returns own.
 func (d *diagnosis) blameNeighbour(lp *locatedProblem, own valueSources) valueSources {
 	release := lp.traced.Release()
-	hasUserValues := release != nil && !release.UserValues.Empty()
+	hasUserValues := release != nil && len(release.UserValues.Merged) > 0
 	if !rule.Has(lp.Rule, rule.AboutConstraint) || !lp.Refused() || lp.Remote || !hasUserValues || own.setByUser() {
 		return own
 	}

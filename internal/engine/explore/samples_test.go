@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -37,7 +38,7 @@ func TestEverySampleIsValidWhereItBelongs(t *testing.T) {
 		t.Fatal(err)
 	}
 	unplaced := maps.Clone(samples())
-	for _, document := range renderer.ReadManifests(renderer.NewFile("hosts", objects)) {
+	for _, document := range renderer.ReadManifests(textfile.New("hosts", objects)) {
 		for path, value := range fieldpath.Walk(document.Object()) {
 			_, isMap := value.(map[string]any)
 			if !isMap || strings.HasSuffix(strings.ToLower(path.Field()), "labels") {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/finding"
 	"helm-validate/renderer"
@@ -64,7 +65,7 @@ func ReadBaseline(file string) (*Baseline, error) {
 		return nil, err
 	}
 	b := &Baseline{folder: filepath.Dir(file), counts: map[record]int{}}
-	if err := json.Unmarshal([]byte(renderer.NewFile(file, string(content)).Text), b); err != nil {
+	if err := json.Unmarshal([]byte(textfile.New(file, string(content)).Text), b); err != nil {
 		return nil, fmt.Errorf("%s is not a baseline: %w", file, err)
 	} else if b.Version == 0 {
 		return nil, fmt.Errorf("%s is not a baseline: it has no version", file)

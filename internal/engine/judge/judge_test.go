@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"helm-validate/internal/base/textfile"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -15,7 +16,7 @@ const (
 )
 
 func documents(texts ...string) []*renderer.Document {
-	return renderer.ReadManifests(renderer.NewFile("test.yaml", strings.Join(texts, "---\n")))
+	return renderer.ReadManifests(textfile.New("test.yaml", strings.Join(texts, "---\n")))
 }
 
 func judged(t *testing.T, c Checker, texts ...string) Result {

@@ -9,6 +9,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/finding"
@@ -33,7 +34,7 @@ func inTemplate(file *renderer.File, text string) finding.Finding {
 }
 
 func inMetadata(top *chart, text string) finding.Finding {
-	file := renderer.NewFile(top.Files["Chart.yaml"].Path, top.Files["Chart.yaml"].Text)
+	file := textfile.New(top.Files["Chart.yaml"].Path, top.Files["Chart.yaml"].Text)
 	tree, err := yamldoc.Parse(file.Text)
 	if err != nil {
 		return warning(text, "", file.Line(1), renderer.Edit{})

@@ -160,7 +160,7 @@ func (c *Checker) checkVariant(v *variant, change renderer.Change, intended Inte
 	edited := v.release
 	if change.Edit != nil && inspect.TakesValuesFrom(v.release, change.Edit.File) {
 		var err error
-		if edited, err = v.release.WithEditedValues(*change.Edit); err != nil {
+		if edited, err = rerender.WithEditedValues(v.release, *change.Edit); err != nil {
 			return &SideEffect{Unchecked: true}
 		}
 		change = renderer.Change{}

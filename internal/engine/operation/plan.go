@@ -136,7 +136,7 @@ func (p *Plan) Values(given *renderer.Values) *renderer.Values {
 		defaults := map[string]any{} // not nil, even if the installed chart has none
 		maps.Copy(defaults, p.Stored.Chart.Values)
 		return given.Reusing(p.storedRevision, p.Stored.Config, defaults)
-	case p.ResetThenReuseValues || given.Empty():
+	case p.ResetThenReuseValues || given == nil || len(given.Merged) == 0:
 		return given.Reusing(p.storedRevision, p.Stored.Config, nil)
 	}
 	return given

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"helm-validate/internal/base/textfile"
 	"helm-validate/renderer"
 )
 
@@ -24,7 +25,7 @@ func releaseWithTypos(tb testing.TB, keys int) *renderer.Release {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	merged, err := renderer.Merge([]renderer.Layer{{File: renderer.NewFile("prod.yaml", "app:\n"+values.String())}}, 3)
+	merged, err := renderer.Merge([]renderer.Layer{{File: textfile.New("prod.yaml", "app:\n"+values.String())}}, 3)
 	if err != nil {
 		tb.Fatal(err)
 	}

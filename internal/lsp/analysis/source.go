@@ -6,6 +6,7 @@ import (
 
 	protocol "github.com/tliron/glsp/protocol_3_16"
 
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/lsp/position"
@@ -28,7 +29,7 @@ type source struct {
 }
 
 func newSource(path, content string, open bool) *source {
-	s := &source{File: renderer.NewFile(path, content)}
+	s := &source{File: textfile.New(path, content)}
 	if !open {
 		content = s.Text
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/source/placed"
 	"helm-validate/renderer"
@@ -164,7 +165,7 @@ func (r *Repository) Bytes(file string) ([]byte, error) {
 func (r *Repository) File(file string) (*renderer.File, error) {
 	return r.files.Do(file, func() (*renderer.File, error) {
 		content, err := r.Bytes(file)
-		return renderer.NewFile(r.Name(file), string(content)), err
+		return textfile.New(r.Name(file), string(content)), err
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/kustomize"
 	"helm-validate/internal/source/placed"
@@ -17,7 +18,7 @@ func MayLead(files fs.FS, name string) bool {
 	content, _ := fs.ReadFile(files, name) // an unreadable file mentions nothing
 	repository := &deploy.Repository{Location: deploy.Location{Top: filepath.Dir(name)}, Files: files}
 	isEntry := func(builder deploy.Builder) bool { return builder.IsEntry(repository, filepath.Base(name)) }
-	text := renderer.NewFile(name, string(content)).Text
+	text := textfile.New(name, string(content)).Text
 	return slices.ContainsFunc(builders, isEntry) || newControllers().mentions(text)
 }
 

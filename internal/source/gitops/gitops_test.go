@@ -18,11 +18,11 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/lab"
 	"helm-validate/internal/source/placed"
-	"helm-validate/renderer"
 )
 
 // objectsOf returns the objects of the named unit.
@@ -69,7 +69,7 @@ func compare(t *testing.T, ours []placed.Value, folder, program string, argument
 	if err != nil {
 		t.Fatal(err, complaints.String())
 	}
-	theirs := placed.Read(renderer.NewFile("output", string(output)))
+	theirs := placed.Read(textfile.New("output", string(output)))
 	if diff := udiff.Unified("theirs", "ours", canonical(theirs), canonical(ours)); diff != "" || len(ours) == 0 {
 		t.Error(diff)
 	}
@@ -125,7 +125,7 @@ func TestLargeBuild(t *testing.T) {
 func TestObjectsAreThoseOfFlux(t *testing.T) {
 	program := filepath.Join(lab.Flux.Require(t), "flux")
 	eachSample(t, 20, func(t *testing.T, s *sample) {
-		declared := placed.Read(renderer.NewFile("", string(s.files["cluster/apps.yaml"].Data)))[0]
+		declared := placed.Read(textfile.New("", string(s.files["cluster/apps.yaml"].Data)))[0]
 		compare(t, objectsOf(t, s.files, "Kustomization flux-system/apps"), s.save(t), program,
 			"build", "kustomization", "apps", "--dry-run", "--kustomization-file", "cluster/apps.yaml", "--path",
 			declared.Text("spec", "path"))

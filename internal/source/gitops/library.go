@@ -12,12 +12,12 @@ import (
 
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/source/charts"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
-	"helm-validate/renderer"
 )
 
 // downloadsAtOnce stays below the number of parallel requests that registries allow one client.
@@ -136,7 +136,7 @@ func (l *library) resolveRemote(t *deploy.Target) *readyChart {
 			return nil
 		} else if isDefaults := name == "values.yaml" && len(ready.layers) == 0; found && !isDefaults {
 			ready.layers = append(ready.layers,
-				deploy.Layer{File: renderer.NewFile(ready.name+"/"+path.Clean(name), string(content))})
+				deploy.Layer{File: textfile.New(ready.name+"/"+path.Clean(name), string(content))})
 		}
 	}
 	return ready

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/source/deploy"
-	"helm-validate/renderer"
 )
 
 // A survey is a quick inventory of a repository's files. It builds nothing, and parses little.
@@ -112,7 +112,7 @@ func (s *survey) addEntry(file string) bool {
 // controllerText returns the text of a file that mentions a controller, and otherwise "".
 func (s *survey) controllerText(file string) string {
 	content, _ := s.repository.Bytes(file) // an unreadable file is reported if something uses it
-	text := renderer.NewFile(file, string(content)).Text
+	text := textfile.New(file, string(content)).Text
 	if !s.controllers.mentions(text) {
 		return ""
 	}

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/source/placed"
 	"helm-validate/renderer"
@@ -73,7 +74,7 @@ func (g *aliasGuard) spendOnText(text string) (reason string) {
 	if !isInline(text) || !strings.ContainsAny(text, anchorOrEscape) {
 		return ""
 	}
-	for _, document := range placed.Read(renderer.NewFile("", text)) {
+	for _, document := range placed.Read(textfile.New("", text)) {
 		if document.Text("kind") == "ConfigMap" || document.Text("kind") == "Secret" {
 			continue // kustomize does not parse their data
 		}
@@ -91,7 +92,7 @@ func (b *build) checkRead(g *aliasGuard, file string, content []byte) {
 	if !bytes.ContainsAny(content, anchorOrEscape) {
 		return
 	}
-	text := renderer.NewFile(b.Repository.Name(file), string(content))
+	text := textfile.New(b.Repository.Name(file), string(content))
 	g.checkFile(text)
 	// A plugin's configuration, or a patch of one, can hold patches as text.
 	if g.excess == nil && b.uses("generators", "transformers", "validators") {

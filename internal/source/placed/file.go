@@ -31,7 +31,7 @@ func (v Value) YAML() *renderer.File {
 			target = spot.Place()
 		}
 		if target.File == nil { // we generated this value, so the user wrote it nowhere
-			return renderer.Origin{Place: renderer.NewFile(v.File, "").Line(1), Approximate: true}
+			return renderer.Origin{Place: textfile.New(v.File, "").Line(1), Approximate: true}
 		}
 		origin := align(at, renderer.Place{File: at.File, Start: t.Start, End: t.End}, target)
 		origin.Approximate = spot.Approximate
@@ -83,7 +83,7 @@ func (v Value) Content() *renderer.File {
 	if file := spot.Value.File; file != nil && file.Text == text {
 		return file // the scalar is a whole file that a generator has read
 	} else if spot.Key.File == nil {
-		return renderer.NewFile(v.File, text)
+		return textfile.New(v.File, text)
 	}
 	return textfile.Derive(spot.Place().File.Path, text, func(at renderer.Place) renderer.Origin {
 		origin := align(at, renderer.Place{File: at.File, End: len(text)}, spot.Place())

@@ -1,33 +1,35 @@
-package renderer
+package rerender
 
 import (
+	"errors"
 	"testing/fstest"
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/chartindex"
+	"helm-validate/renderer"
 )
 
 // WithEditedValues returns the release as it would be after an edit to a values file. Aliases, globals and
 // the conditions of subcharts are applied again. No file is written.
-func (r *Release) WithEditedValues(edit Edit) (*Release, error) {
+func WithEditedValues(r *renderer.Release, edit renderer.Edit) (*renderer.Release, error) {
 	text := edit.Apply(edit.File.Text, 0)
 	for u := range r.Index.Top.All {
 		if u.Parent != nil && u.Defaults.IsFrom(edit.File) {
-			return r.withSubchartFile(edit.File.Path, text)
+			return withSubchartFile(r, edit.File.Path, text)
 		}
 	}
 	values, err := r.Index.Helm.ParseValues([]byte(text))
 	if err != nil {
 		return nil, err
 	}
-	edited := chartindex.FileLayer(&File{Path: edit.File.Path, Text: text}, values)
-	user := &Values{Merged: map[string]any{}, defaults: r.UserValues.storedDefaults()}
-	if r.Index.Top.Defaults.IsFrom(edit.File) && user.defaults.Values == nil {
-		user.defaults = edited
+	edited := chartindex.FileLayer(&renderer.File{Path: edit.File.Path, Text: text}, values)
+	user := &renderer.Values{Merged: map[string]any{}, Defaults: r.UserValues.Defaults}
+	if r.Index.Top.Defaults.IsFrom(edit.File) && user.Defaults.Values == nil {
+		user.Defaults = edited
 	}
-	for _, l := range r.UserValues.layers() {
+	for _, l := range r.UserValues.Layers {
 		if l.IsFrom(edit.File) {
 			l = edited
 		}
@@ -38,12 +40,12 @@ func (r *Release) WithEditedValues(edit Edit) (*Release, error) {
 			return nil, err
 		}
 	}
-	return r.with(&Chart{r.Index}, user)
+	return WithValues(r, user)
 }
 
 // withSubchartFile returns the release with a new text for a subchart's values.yaml. It loads the chart
 // again, because Helm reads a subchart's defaults only from its files.
-func (r *Release) withSubchartFile(path, text string) (*Release, error) {
+func withSubchartFile(r *renderer.Release, path, text string) (*renderer.Release, error) {
 	const folder = "chart"
 	files, found := fstest.MapFS{}, false
 	for _, file := range r.Index.Top.Loaded.Files {
@@ -52,19 +54,12 @@ func (r *Release) withSubchartFile(path, text string) (*Release, error) {
 		}
 		files[folder+"/"+file.Name] = &fstest.MapFile{Data: file.Data}
 	}
-	if !found { // the file is inside an archive
-		return nil, errNoSource
+	if !found {
+		return nil, errors.New("the file is inside an archive")
 	}
-	chart, err := (&Chart{&chartindex.Index{Helm: r.Index.Helm}}).Reload(files, folder)
+	index, err := (&chartindex.Index{Helm: r.Index.Helm}).Reload(files, folder)
 	if err != nil {
 		return nil, err
 	}
-	return r.with(chart, r.UserValues)
-}
-
-// with returns a release that has the same options, but does not check values.schema.json.
-func (r *Release) with(chart *Chart, values *Values) (*Release, error) {
-	options := r.Options
-	options.SkipSchema = true
-	return chart.Release(values, options)
+	return trialRelease(index, r.Options, r.UserValues)
 }
