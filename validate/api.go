@@ -58,7 +58,7 @@ func (v *Validator) notServed(s manifest) Problem {
 	p := Problem{Rule: UnknownAPI, Path: apiVersionPath, Message: what}
 	switch {
 	case !catalog.BuiltinGroup(s.api.Group()):
-		p.Message = fmt.Sprintf("the cluster has no %s", s.fullKind())
+		p.Message = "the cluster has no " + s.fullKind()
 		return p.withHint("install its CRD first")
 	case life.Removed != 0 && life.Removed <= v.minor:
 		p.Rule, p.Message = RemovedAPI, what+": it was removed in "+minorVersion(life.Removed)

@@ -83,9 +83,9 @@ func TestCustomKindsWithoutCRD(t *testing.T) {
 			"warning wrong-type spec.podMetricsEndpoints[0].targetPort", "or a string, got the boolean true (as of"},
 		{"a fraction", CatalogWarning, route + "{rules: [{backendRefs: [{name: a, weight: 1.5}]}]}",
 			"warning wrong-type spec.rules[0].backendRefs[0].weight", "a whole number"},
-		{"two of one", CatalogWarning,
-			"{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {name: a}, spec: {http: [{match: " +
-				"[{uri: {exact: a, prefix: a}}]}]}}",
+		{"two branches of a oneOf", CatalogWarning,
+			"{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {name: a}, " +
+				"spec: {http: [{match: [{uri: {exact: a, prefix: a}}]}]}}",
 			"warning invalid-value spec.http[0].match[0].uri", "only one"},
 		{"metadata is certain", CatalogWarning, strings.Replace(monitor, "name: a", "name: A", 1) + "{selector: {}}",
 			"error invalid-value metadata.name", ""},
@@ -105,7 +105,7 @@ func TestCustomKindsWithoutCRD(t *testing.T) {
 			"warning unchecked kind, error invalid-value metadata.name", ""},
 		{"the file of a tool", "", "{apiVersion: kind.x-k8s.io/v1alpha4, kind: Cluster, nodes: []}",
 			"warning unchecked kind", ""},
-		{"a server with names of its own", "",
+		{"a group with its own rules for names", "",
 			"{apiVersion: user.openshift.io/v1, kind: Group, metadata: {name: 'system:admins'}}",
 			"warning unchecked kind", ""},
 	} {
@@ -126,17 +126,17 @@ func TestSchemaLocationAsCRD(t *testing.T) {
 		{"keys of a list", "{type: array, x-kubernetes-list-type: set, items: {type: string}}", "[a, a]",
 			"error duplicate-entry spec[1]"},
 		{"a part of the fields", "{properties: {a: {type: string}}}", "{b: 1}", ""},
-		{"closed", "{properties: {a: {type: string}}, additionalProperties: false}", "{b: 1}",
+		{"no additional properties", "{properties: {a: {type: string}}, additionalProperties: false}", "{b: 1}",
 			"error unknown-field spec.b"},
-		{"closed as its CRD was", "{properties: {a: {type: integer}}, " + rule + "}", "{a: 1, b: 1}",
+		{"unknown fields, as in a CRD", "{properties: {a: {type: integer}}, " + rule + "}", "{a: 1, b: 1}",
 			"error unknown-field spec.b"},
 		{"a converted int-or-string", "{properties: {a: {oneOf: [{type: string}, {type: integer}]}}, " + rule + "}",
 			"{a: 0}", "error invalid-value spec"},
 		{"a converted null", "{properties: {a: {type: [integer, 'null']}}, " + rule + "}", "{a: 0}",
 			"error invalid-value spec"},
-		{"beyond a CRD", "{patternProperties: {'^a': {type: string, format: duration}}}", "{a: 5m, ab: 1}",
+		{"not valid in a CRD", "{patternProperties: {'^a': {type: string, format: duration}}}", "{a: 5m, ab: 1}",
 			"error wrong-type spec.ab"},
-		{"a rule beyond a CRD", "{patternProperties: {'^a': {type: integer}}, " + rule + "}", "{a: 0}",
+		{"a CEL rule in such a schema", "{patternProperties: {'^a': {type: integer}}, " + rule + "}", "{a: 0}",
 			"warning unchecked kind"},
 	} {
 		folder := t.TempDir()

@@ -15,7 +15,7 @@ import (
 	"helm-validate/validate/internal/catalog"
 )
 
-// randomValue returns a value of about the schema's shape. Now and then a part is wrong.
+// randomValue returns a value that mostly fits the schema, with an occasional invalid part.
 func randomValue(dice *rand.Rand, schema map[string]any) any {
 	if dice.IntN(40) == 0 {
 		return []any{nil, true, int64(-1), 0.5, "", []any{"a"}, map[string]any{"stray": "a"}}[dice.IntN(7)]
@@ -45,7 +45,7 @@ func randomValue(dice *rand.Rand, schema map[string]any) any {
 	return []string{"a", "5m", "example.com"}[dice.IntN(3)]
 }
 
-// One schema must give one verdict, whether it comes as a CRD, from a location or from the catalog.
+// A schema must give the same problems whether it comes from a CRD, a schema location or the catalog.
 func TestStandInsJudgeAsTheirCRD(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 2))
 	for _, kind := range []groupKind{

@@ -32,8 +32,7 @@ var (
 
 const quickMutations = 1500
 
-// TestAgainstServer changes valid objects field by field, and compares our verdict with
-// that of a strict dry run.
+// TestAgainstServer changes valid objects field by field, and compares our verdict with that of a strict dry run.
 func TestAgainstServer(t *testing.T) {
 	minors := []int{29, 34}
 	if *long {

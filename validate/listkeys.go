@@ -44,6 +44,7 @@ func eachList(object map[string]any, schema *catalog.Schema, found func(at Path,
 	visit(make(Path, 0, usualDepth), object, schema)
 }
 
+// repeatedItems returns the indexes of the items that have the same key as an earlier item.
 func repeatedItems(items []any, list *catalog.Schema) (repeated []int) {
 	if len(items) < 2 || list.ListKeys == nil && list.ListType != "set" {
 		return nil

@@ -45,8 +45,7 @@ func (b *releaseIndex) selected(m *Member) (workloads []*Member) {
 	return workloads
 }
 
-// labelled returns, for each label of a Service's selector, the workloads that have it.
-// The shortest lists come first.
+// labelled returns, for each label of a Service's selector, the workloads that have it. The shortest lists come first.
 func (b *releaseIndex) labelled(m *Member) (lists [][]*Member) {
 	for _, key := range slices.Sorted(maps.Keys(m.service.selector)) {
 		lists = append(lists, b.byLabel[podLabel{m.ID.Namespace, key, m.service.selector[key]}])

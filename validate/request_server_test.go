@@ -120,8 +120,8 @@ func statusOf(err error) *metav1.Status {
 	return nil
 }
 
-// TestRequestsAgainstServer sends each case for real. The outcome must be as the case says,
-// and CheckRequest and Explain must both give its errors.
+// TestRequestsAgainstServer sends each case to a real API server. The server must respond as the case says, and
+// both CheckRequest and Explain must report the case's errors.
 func TestRequestsAgainstServer(t *testing.T) {
 	crd, cases := requestCases(t)
 	s := startSender(t, crd, false)
@@ -149,14 +149,14 @@ func TestRequestsAgainstServer(t *testing.T) {
 func explainClusterRefusals(t *testing.T, s *sender) {
 	for _, text := range []string{
 		"Namespace: {metadata: {name: strict, labels: {pod-security.kubernetes.io/enforce: baseline}}}",
-		"LimitRange: {spec: {limits: [{type: PersistentVolumeClaim, max: {storage: 10Gi}}, {type: Container, max: " +
-			"{cpu: 1}}]}}",
+		"LimitRange: {spec: {limits: [{type: PersistentVolumeClaim, max: {storage: 10Gi}}, " +
+			"{type: Container, max: {cpu: 1}}]}}",
 		"Service: {metadata: {name: holder}, spec: {type: NodePort, ports: [{port: 80, nodePort: 30085}]}}",
 	} {
 		must(t, s.send(t, Request{Object: short(t, text)}, false))
 	}
-	const deployment = "Deployment: {spec: {replicas: 2, $POD {containers: [{name: a, image: a, ports: " +
-		"[{containerPort: 80, name: web}]}]}}}}"
+	const deployment = "Deployment: {spec: {replicas: 2, $POD {containers: [{name: a, image: a, " +
+		"ports: [{containerPort: 80, name: web}]}]}}}}"
 	for _, c := range []struct {
 		object, drift string
 		apply         bool
@@ -178,8 +178,8 @@ func explainClusterRefusals(t *testing.T, s *sender) {
 		{"Basket: {metadata: {name: b}, spec: {colour: 1}}", "", true, "wrong-type spec.colour"},
 		{"Basket: {metadata: {name: c}, spec: {owner: a}}", "{spec: {size: 1}}", true, ""},
 		{deployment,
-			"{spec: {replicas: 5, template: {spec: {containers: [{name: a, image: b, ports: [{containerPort: 80, " +
-				"name: http}]}]}}}}", true,
+			"{spec: {replicas: 5, template: {spec: {containers: [{name: a, image: b, " +
+				"ports: [{containerPort: 80, name: http}]}]}}}}", true,
 			"field-conflict spec.replicas, field-conflict spec.template.spec.containers[0].image, " +
 				"field-conflict spec.template.spec.containers[0].ports[0].name"},
 	} {

@@ -211,8 +211,8 @@ func TestPlainManifestMayGenerateItsName(t *testing.T) {
 
 func TestSelectorMismatchIsRelational(t *testing.T) {
 	problems := errorsOf(t, newValidator(t, Options{}), short(t,
-		"Deployment: {spec: {replicas: -1, selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: "+
-			"b}}, spec: {containers: [{name: a, image: a}]}}}}"))
+		"Deployment: {spec: {replicas: -1, selector: {matchLabels: {app: a}}, "+
+			"template: {metadata: {labels: {app: b}}, spec: {containers: [{name: a, image: a}]}}}}"))
 	if len(problems) != 2 || problems[0].Relational || !problems[1].Relational {
 		t.Errorf("want the label alone to be relational, got %v", problems)
 	}
@@ -256,8 +256,8 @@ func TestRepeatsInARelease(t *testing.T) {
 
 func BenchmarkRequest(b *testing.B) {
 	object := short(b,
-		"Deployment: {spec: {$POD {containers: [{name: a, image: a, env: [{name: A, value: b}], ports: "+
-			"[{containerPort: 80}]}]}}}}")
+		"Deployment: {spec: {$POD {containers: [{name: a, image: a, env: [{name: A, value: b}], "+
+			"ports: [{containerPort: 80}]}]}}}}")
 	changed := fieldpath.New("spec", "replicas").With(object, int64(2)).(map[string]any)
 	validator, err := New(Options{ServerSideApply: true})
 	if err != nil {

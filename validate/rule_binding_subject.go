@@ -45,6 +45,7 @@ func serviceAccount(namespace, name string) Identity {
 	return Identity{Kind: "ServiceAccount", Namespace: namespace, Name: name}
 }
 
+// boundAccounts returns the ServiceAccounts among the subjects of a role binding.
 func (r *resource) boundAccounts() (accounts []reference) {
 	if !r.isBinding() {
 		return nil

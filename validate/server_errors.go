@@ -51,6 +51,7 @@ var decidedByType = regexp.MustCompile(`may only be set|may only be used|must be
 
 var quotedChoice = regexp.MustCompile(`["']([\w./-]+)["']`)
 
+// explainError converts one server error to a problem at the given field.
 func (s manifest) explainError(err *field.Error, path Path) Problem {
 	reason := plainReason(err)
 	value, present := path.Get(s.object)
@@ -164,6 +165,7 @@ func isEmpty(value any) bool {
 var warningAtField = regexp.MustCompile(
 	`^((?:spec|metadata|data|stringData|subsets|endpoints|secrets|webhooks)[^ :]*): (.*)`)
 
+// explainWarning converts a server warning to a problem at the field that it names, or else at the kind.
 func (s manifest) explainWarning(warning string, schema *catalog.Schema) Problem {
 	parts := warningAtField.FindStringSubmatch(warning)
 	if parts == nil {

@@ -217,6 +217,7 @@ func parseCause(cause metav1.StatusCause) *field.Error {
 // goValue matches how servers before 1.34 print a map, a list or a struct.
 var goValue = regexp.MustCompile(`^(?:\S+( \{\})?\{.*\}|\S+\(nil\)|0x[0-9a-f]+)(?:: |$)`)
 
+// explainServerWarning explains a warning from a real server, in the words of the matching known problem.
 func (a answer) explainServerWarning(warning string) []Problem {
 	if strings.HasPrefix(warning, "unknown field ") {
 		return a.unknownFields(warning)

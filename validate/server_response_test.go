@@ -11,10 +11,10 @@ import (
 // policies, webhooks and further admission plugins.
 func TestExplain(t *testing.T) {
 	const (
-		pod = "Pod: {metadata: {namespace: shop-jobs, labels: {in: shop-jobs}}, spec: {priorityClassName: " +
-			"urgent, containers: [{name: app, image: docker.io/shop:1}]}}"
-		deployment = "Deployment: {spec: {replicas: 8, minReadySeconds: 5, $POD {containers: [{name: app, image: " +
-			"a}]}}}}"
+		pod = "Pod: {metadata: {namespace: shop-jobs, labels: {in: shop-jobs}}, " +
+			"spec: {priorityClassName: urgent, containers: [{name: app, image: docker.io/shop:1}]}}"
+		deployment = "Deployment: {spec: {replicas: 8, minReadySeconds: 5, " +
+			"$POD {containers: [{name: app, image: a}]}}}}"
 		policy = `deployments.apps "shop" is forbidden: ` +
 			`ValidatingAdmissionPolicy 'app' with binding 'a' denied request: `
 	)
@@ -55,7 +55,7 @@ func TestExplain(t *testing.T) {
 				metav1.StatusCause{Type: metav1.CauseTypeFieldValueInvalid, Field: "spec.tags",
 					Message: `Invalid value: map[string]interface {}{"a":"b"}: needs an owner`}),
 			"invalid-value spec.tags", "Basket shop: needs an owner"},
-		{"a fixed spec of an unknown kind", "Basket: {spec: {size: 1, owner: a}}",
+		{"an immutable spec of an unknown kind", "Basket: {spec: {size: 1, owner: a}}",
 			"Basket: {spec: {size: 1, owner: b}}",
 			invalid("",
 				metav1.StatusCause{Type: metav1.CauseTypeFieldValueInvalid, Field: "spec",

@@ -47,6 +47,7 @@ func (v *Validator) Submit(r Request) (Submission, bool) {
 	return s, s.Object != nil
 }
 
+// resourceOf returns the resource name of an object's kind, and the API versions that serve it.
 func (v *Validator) resourceOf(s manifest) (plural string, apiVersions []string) {
 	api := s.api
 	guess, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: api.Kind}) // right for built-in kinds

@@ -70,9 +70,8 @@ func copyField(object, from map[string]any, path Path) map[string]any {
 	return path.Without(object).(map[string]any)
 }
 
-// counterpart converts a path in another version of the object, such as the live one, to a path in the manifest.
-// List items are matched by key, since their order may differ. If the manifest lacks the item, the result ends at
-// its list.
+// counterpart converts a path in another version of the object, such as the live one, to a path in the manifest. List
+// items are matched by key, since their order may differ. If the manifest lacks the item, the result ends at its list.
 func (sim *simulation) counterpart(other map[string]any, path Path) Path {
 	if len(path) == 2 && path[0].Key == "data" && sim.inStringData(path.Field()) {
 		return fieldpath.New("stringData", path.Field())

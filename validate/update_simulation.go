@@ -34,6 +34,7 @@ type simulation struct {
 	refusals []refusal
 }
 
+// simulate runs a simulation of the request. It does nothing for a kind that has no schema or CRD.
 func (v *Validator) simulate(r Request) *simulation {
 	sim := v.newSimulation(r)
 	if sim.kind == nil {

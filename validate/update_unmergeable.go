@@ -76,6 +76,7 @@ func (sim *simulation) explainPatch(words string) []Problem {
 	return []Problem{sim.problem(UnmergeableList, kindPath, "cannot merge a list", reason)}
 }
 
+// unmergeable returns the problem for an ambiguous item in state, which is the new manifest unless isInstalled is set.
 func (sim *simulation) unmergeable(state map[string]any, item ambiguousItem, isInstalled bool) Problem {
 	fault := "an item without a " + item.key
 	if item.repeated != "" {

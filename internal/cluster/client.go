@@ -68,7 +68,9 @@ func Connect(settings *cli.EnvSettings, driver string) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the kube context: %w", err)
 	}
-	config.Timeout, config.QPS, config.WarningHandlerWithContext = requestTimeout, -1, warningCollector{}
+	config.Timeout = requestTimeout
+	config.QPS = -1 // no client-side rate limit
+	config.WarningHandlerWithContext = warningCollector{}
 	config.UserAgent = "helm-validate"
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return readOnlyTransport{next} })
 	if config.ExecProvider != nil {
@@ -89,6 +91,7 @@ func Connect(settings *cli.EnvSettings, driver string) (*Client, error) {
 	return c, nil
 }
 
+// discover creates the clients, and reads the cluster's version and resources.
 func (c *Client) discover(config *rest.Config) error {
 	connection, err := rest.HTTPClientFor(config)
 	if err == nil {

@@ -40,6 +40,7 @@ func (c *Client) CRD(ctx context.Context, api API) (map[string]any, error) {
 	return nil, nil
 }
 
+// crdOf builds a CRD from a kind's published schema. The published URL paths show whether it has a status.
 func (c *Client) crdOf(api API, schema any, paths map[string]any) map[string]any {
 	r := c.resources[api]
 	collection := "/apis/" + api.Version + "/" + r.Resource

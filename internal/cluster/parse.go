@@ -70,9 +70,8 @@ func inStableVersion(object map[string]any) map[string]any {
 	return object
 }
 
-// firstError returns the first error in an object of a cluster file, or nil. It fully validates only the kinds
-// whose content affects admission. A CRD is validated later, if a resource needs it, because a cluster has
-// hundreds.
+// firstError returns the first error in an object of a cluster file, or nil. It fully validates only the kinds whose
+// content affects admission. A CRD is validated later, if a resource needs it, because a cluster has hundreds.
 func firstError(validator *validate.Validator, object map[string]any) *validate.Problem {
 	api := APIOf(object)
 	required := []fieldpath.Path{fieldpath.New("metadata", "name")}

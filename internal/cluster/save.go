@@ -73,8 +73,7 @@ func (s *snapshotBuilder) add(object map[string]any) {
 // A filter returns the part of an object to save, or nil to skip the object.
 type filter func(object map[string]any) map[string]any
 
-// addAll adds the objects of a kind. A user who may not list all of them may still
-// read those of their own namespace.
+// addAll adds the objects of a kind. A user who may not list all of them may still read those of their own namespace.
 func (s *snapshotBuilder) addAll(ctx context.Context, api API, keep filter) error {
 	if !s.Serves(api) {
 		return nil
