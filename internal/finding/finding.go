@@ -5,6 +5,8 @@ package finding
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"helm-validate/internal/base/rule"
@@ -26,7 +28,7 @@ type Finding struct {
 	Message  string   `json:"message"`
 	Hint     string   `json:"hint,omitempty"`
 	Resource Resource `json:"resource,omitzero"`
-	// AlsoIn are the other resources that show the same mistake.
+	// AlsoIn lists the other resources that have the same mistake.
 	AlsoIn   []Resource `json:"alsoIn,omitempty"`
 	Path     string     `json:"path,omitempty"`
 	Location Location   `json:"location,omitzero"`
@@ -155,4 +157,18 @@ func Compare(a, b Finding) int { return a.Place().compare(b.Place()) }
 
 func (l Location) compare(other Location) int {
 	return cmp.Or(cmp.Compare(l.File, other.File), l.Line-other.Line, l.Column-other.Column)
+}
+
+// WithoutRandomNames replaces each random or time-based object name with a pattern such as migrate-*, so that the
+// finding is the same in every run. Baselines and fingerprints need that.
+func (f Finding) WithoutRandomNames() Finding {
+	if pattern, isRandom := f.RandomNames[f.Resource.Name]; isRandom {
+		f.Resource.Name = pattern
+	}
+	// Replace longer names first, because one name may contain another.
+	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
+	for _, name := range slices.SortedFunc(maps.Keys(f.RandomNames), longestFirst) {
+		f.Message = strings.ReplaceAll(f.Message, name, f.RandomNames[name])
+	}
+	return f
 }

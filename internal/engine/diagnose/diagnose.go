@@ -165,7 +165,7 @@ func cause(lp *locatedProblem, e explanation, f finding.Finding) finding.Cause {
 		return finding.Cause{Location: f.Location, Text: e.message}
 	case f.Value.Key != "" && e.from.decisive && lp.Refused():
 		return causedBy(f.Value)
-	case f.Lead == finding.ByValue && len(lp.entry.Path) < len(lp.Path): // one map can lack several fields
+	case f.Lead == finding.ByValue && len(lp.entry.Path) < len(lp.Path): // each missing field is its own mistake
 		return finding.Cause{Rule: lp.Rule, Value: f.Value, Text: lp.Path.Field()}
 	case f.Lead == finding.ByValue && !lp.Refused():
 		return finding.Cause{Rule: lp.Rule, Value: f.Value}

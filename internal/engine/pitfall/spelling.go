@@ -110,7 +110,7 @@ type respelling struct {
 	// fields lists where the quotes restored the original spelling, and origins the action that prints each.
 	fields  []field
 	origins []renderer.Origin
-	// fix is set if nothing else changed.
+	// fix adds the quotes. It is set only if they change nothing but the spelling.
 	fix renderer.Edit
 	// warning, if set, is the hint that explains what else the quotes would change.
 	warning string

@@ -52,7 +52,7 @@ type control struct {
 	random    meaning.RandomFields
 }
 
-// renderControl returns nil if the release does not render.
+// renderControl renders the unchanged release twice, to find its random fields. It returns nil if that fails.
 func (r *review) renderControl() *control {
 	first := r.Release.Render()
 	if failsToRender(first) {
