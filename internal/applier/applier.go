@@ -1,5 +1,5 @@
 // Package applier describes the programs that send objects to a cluster: Helm, Flux's two
-// controllers, and Argo CD. Each is one value, so that the engine never has to ask which it is.
+// controllers, and Argo CD. Each is one value, so that the engine never has to branch on the program.
 package applier
 
 import (
@@ -13,8 +13,8 @@ import (
 type Applier struct {
 	// Name is the program's name in messages.
 	Name string
-	// IsController is set if it runs in the cluster and applies a repository, whose other parts
-	// may create what one part lacks.
+	// IsController is set if the program runs in the cluster and applies a repository. Another part
+	// of the repository may then create an object that this part needs.
 	IsController bool
 	// OnlyTemplates is set if it uses Helm just to render, as helm template does. There is then no
 	// release history, no lookup and no limit on the size of a release.
@@ -28,7 +28,9 @@ type Applier struct {
 	LastCopyWins bool
 	// UsesLastApplied is set if, without server-side apply, it copies each object into an annotation.
 	UsesLastApplied bool
-	// SkippedHooks are the Helm hook events that it never runs, unless the object has OwnHook too.
+	// ServerSideHint tells the user how to turn on server-side apply.
+	ServerSideHint string
+	// SkippedHooks are the Helm hook events that it never runs, unless the object also has the marker OwnHook.
 	SkippedHooks []string
 	OwnHook      Marker
 
@@ -44,7 +46,9 @@ type Applier struct {
 var HelmCLI = &Applier{Name: "Helm", Keep: helmKeep}
 
 // FluxHelm is Flux's helm-controller, which installs and upgrades with Helm's SDK.
-var FluxHelm = &Applier{Name: "Flux", IsController: true, SubstitutesVariables: true, RefusesRepeats: true, Keep: helmKeep}
+var FluxHelm = &Applier{
+	Name: "Flux", IsController: true, SubstitutesVariables: true, RefusesRepeats: true, Keep: helmKeep,
+}
 
 // FluxKustomize is Flux's kustomize-controller.
 var FluxKustomize = &Applier{
@@ -67,6 +71,7 @@ var ArgoCD = &Applier{
 	OnlyTemplates:   true,
 	LastCopyWins:    true,
 	UsesLastApplied: true,
+	ServerSideHint:  "add ServerSideApply=true to the Application's syncOptions",
 	SkippedHooks:    []string{"test", "test-success", "test-failure", "pre-rollback", "post-rollback"},
 	OwnHook:         argoHook,
 	Keep:            syncOption("Prune=false"),
@@ -90,7 +95,7 @@ func syncOption(option string) Marker {
 	return Marker{Key: "argocd.argoproj.io/sync-options", Value: option}
 }
 
-// OwnsFinalizers reports whether all the finalizers of an object have names that an applier prescribes.
+// OwnsFinalizers reports whether all the finalizers of an object have names that an applier dictates.
 func OwnsFinalizers(object map[string]any) bool {
 	return !slices.ContainsFunc(fieldpath.As[[]any](object, "metadata", "finalizers"), func(name any) bool {
 		return !strings.Contains(fieldpath.As[string](name), ".argocd.argoproj.io")

@@ -28,37 +28,39 @@ var (
 	samples = flag.Int("samples", 500, "how many objects it draws")
 )
 
-// A model is an entry of testdata/admission/objects.yaml.
+// A model is an entry of testdata/admission/objects.yaml: an object, and changes to make to it at random.
 type model struct {
 	Resource string
 	Weight   int
-	// Updates is set if half of the samples are to replace the unchanged object.
+	// Updates is set if half of the samples are sent as updates of the unchanged object.
 	Updates bool
 	Object  map[string]any
 	Changes []map[string]any
 }
 
-// A sample is one request.
+// A sample is one request to the server.
 type sample struct {
 	resource          string
 	object, installed map[string]any
 	// pod is the sample that a workload's template was made from.
 	pod *sample
-	// refusal and warnings are the server's.
+	// refusal and warnings are the server's answer.
 	refusal, warnings string
 }
 
-var mechanism = regexp.MustCompile(`PodSecurity|ValidatingAdmissionPolicy|per Container|per Pod|per PersistentVolumeClaim|PriorityClass|RuntimeClass`)
+// mechanism matches the name of an admission check in the server's messages.
+var mechanism = regexp.MustCompile(`PodSecurity|ValidatingAdmissionPolicy|per Container|per Pod|` +
+	`per PersistentVolumeClaim|PriorityClass|RuntimeClass`)
 
-// TestAdmissionAgainstServer saves a cluster that has policies, Pod Security and limit ranges,
-// and compares what the file makes of random objects with the server's dry runs.
+// TestAdmissionAgainstServer saves a cluster that has policies, Pod Security and limit ranges. It then checks
+// random objects against the saved file, and compares the result with the server's dry runs.
 func TestAdmissionAgainstServer(t *testing.T) {
 	cluster := lab.RequireCluster(t, lab.ServerVersions[34])
-	d := newDesk(t, lab.Helm3, cluster.Kubeconfig)
+	d := newSandbox(t, lab.Helm3, cluster.Kubeconfig)
 	d.namespace = "" // each object names its own
 	d.write(txtar.File{Name: "cluster.yaml", Data: []byte(read(t, "testdata/admission/cluster.yaml"))})
 	d.must("kubectl", "create", "-f", "cluster.yaml")
-	awaitPolicies(t, cluster)
+	awaitLastPolicy(t, cluster)
 	d.must("helm-validate", "--save-cluster", "saved.yaml")
 
 	drawn := drawSamples(t)
@@ -69,8 +71,10 @@ func TestAdmissionAgainstServer(t *testing.T) {
 			installed = append(installed, asJSON(t, s.installed))
 		}
 	}
-	d.write(txtar.File{Name: "app.yaml", Data: []byte(strings.Join(manifests, "\n---\n"))}, txtar.File{Name: "installed.yaml", Data: []byte(strings.Join(installed, "\n---\n"))})
-	_, stderr, _ := d.call("helm-validate", "app.yaml", "--cluster-file", "saved.yaml", "--upgrade-from", "installed.yaml", "--output", "json=report.json")
+	d.write(txtar.File{Name: "app.yaml", Data: []byte(strings.Join(manifests, "\n---\n"))})
+	d.write(txtar.File{Name: "installed.yaml", Data: []byte(strings.Join(installed, "\n---\n"))})
+	_, stderr, _ := d.call("helm-validate", "app.yaml", "--cluster-file", "saved.yaml", "--upgrade-from",
+		"installed.yaml", "--output", "json=report.json")
 	var report finding.Report
 	must(t, json.Unmarshal([]byte(read(t, filepath.Join(d.folder, "report.json"))), &report))
 	if len(report.Notes) > 0 || stderr != "" {
@@ -87,18 +91,21 @@ func TestAdmissionAgainstServer(t *testing.T) {
 		}
 	}
 	t.Logf("%d requests, of which %d updates: %v", len(drawn), len(installed), counts)
-	for _, outcome := range []string{"accepted", "warned", "PodSecurity", "ValidatingAdmissionPolicy", "per Container"} {
+	for _, outcome := range []string{
+		"accepted", "warned", "PodSecurity", "ValidatingAdmissionPolicy", "per Container",
+	} {
 		if counts[outcome] == 0 {
-			t.Errorf("no sample came to %q", outcome)
+			t.Errorf("no sample had the outcome %q", outcome)
 		}
 	}
 }
 
-// awaitPolicies waits for the last policy to be in force, and for the parameters of the others.
-func awaitPolicies(t *testing.T, cluster *lab.Cluster) {
+// awaitLastPolicy waits until the last policy of cluster.yaml is in effect, and with it all the others.
+func awaitLastPolicy(t *testing.T, cluster *lab.Cluster) {
 	probe := []byte(`{"metadata": {"name": "probe"}, "spec": {"type": "NodePort", "ports": [{"port": 80}]}}`)
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
-		if _, reply, _ := cluster.Call(http.MethodPost, "/api/v1/namespaces/default/services?dryRun=All", probe); mechanism.Match(reply) {
+		_, reply, _ := cluster.Call(http.MethodPost, "/api/v1/namespaces/default/services?dryRun=All", probe)
+		if mechanism.Match(reply) {
 			return
 		}
 	}
@@ -148,7 +155,10 @@ func deploymentOf(pod, metadata map[string]any) map[string]any {
 
 func (s *sample) identity() finding.Resource {
 	text := func(keys ...string) string { return fieldpath.As[string](s.object, keys...) }
-	return finding.Resource{APIVersion: text("apiVersion"), Kind: text("kind"), Namespace: text("metadata", "namespace"), Name: text("metadata", "name")}
+	return finding.Resource{
+		APIVersion: text("apiVersion"), Kind: text("kind"), Namespace: text("metadata", "namespace"),
+		Name: text("metadata", "name"),
+	}
 }
 
 // ask records the server's answer to a dry run.
@@ -163,25 +173,31 @@ func (s *sample) ask(t *testing.T, cluster *lab.Cluster) {
 			t.Fatalf("cannot create %s: %s", id, reply)
 		}
 		version := fieldpath.As[string](stored, "metadata", "resourceVersion")
-		method, path, object = http.MethodPut, path+"/"+id.Name, fieldpath.New("metadata", "resourceVersion").With(object, version).(map[string]any)
+		method, path = http.MethodPut, path+"/"+id.Name
+		object = fieldpath.New("metadata", "resourceVersion").With(object, version).(map[string]any)
 	}
 	status, reply, warnings, err := cluster.CallForWarnings(method, path+"?dryRun=All", []byte(asJSON(t, object)))
 	if must(t, err); status >= http.StatusBadRequest {
 		s.refusal = string(reply)
 	}
-	s.warnings = strings.Join(slices.DeleteFunc(warnings, func(warning string) bool { return !mechanism.MatchString(warning) }), "\n")
+	s.warnings = strings.Join(slices.DeleteFunc(warnings, func(warning string) bool {
+		return !mechanism.MatchString(warning)
+	}), "\n")
 }
 
-// compare wants an error for what the server refuses, and else a warning if it warns, or
-// would not take a workload's pods.
+// compare expects an error if the server refuses the sample. Otherwise it expects a warning
+// if the server warns, or would refuse the workload's pods.
 func (s *sample) compare(t *testing.T, findings []finding.Finding) {
+	admissionRules := []string{
+		rule.PodSecurity, rule.AdmissionPolicy, rule.LimitRange, rule.NotInCluster, rule.RefusedPod,
+	}
 	var errors, warnings []string
 	for _, f := range findings {
 		switch id := s.identity(); {
 		case f.Resource != id && !slices.Contains(f.AlsoIn, id):
 		case f.Severity == finding.Error:
 			errors = append(errors, f.Message)
-		case slices.Contains([]string{rule.PodSecurity, rule.AdmissionPolicy, rule.LimitRange, rule.NotInCluster, rule.RefusedPod}, f.Rule):
+		case slices.Contains(admissionRules, f.Rule):
 			warnings = append(warnings, f.Message)
 		}
 	}
@@ -190,7 +206,8 @@ func (s *sample) compare(t *testing.T, findings []finding.Finding) {
 		wanted += s.pod.refusal + s.pod.warnings
 	}
 	if (s.refusal == "") != (errors == nil) || s.refusal == "" && (wanted == "") != (warnings == nil) {
-		t.Errorf("%s\n\tthe server refuses: %s\n\tand warns: %s\n\twe refuse: %q\n\tand warn: %q", asJSON(t, s.object), s.refusal, wanted, errors, warnings)
+		t.Errorf("%s\n\tthe server refuses: %s\n\tand warns: %s\n\twe refuse: %q\n\tand warn: %q", asJSON(t, s.object),
+			s.refusal, wanted, errors, warnings)
 	}
 }
 

@@ -14,8 +14,8 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// checkFixes applies each fix by itself, and checks again: its finding must be gone, and no
-// other may come. A file fixed/NAME of a case is what NAME must be after all of them.
+// checkFixes applies each fix by itself and runs the program again. The fix's finding must be gone, and no new
+// finding may appear. If the case has a file fixed/NAME, NAME must equal it after all the fixes.
 func checkFixes(t *testing.T, folder string, arguments []string, rawReport string) {
 	var report struct {
 		Findings []struct {
@@ -44,14 +44,16 @@ func checkFixes(t *testing.T, folder string, arguments []string, rawReport strin
 		var after finding.Report
 		must(t, json.Unmarshal([]byte(read(t, filepath.Join(folder, "fixed.json"))), &after))
 		for _, left := range after.Findings {
-			if identity(left) == identity(f.Finding) && left.Location == f.Location || !slices.Contains(known, identity(left)) {
+			if identity(left) == identity(f.Finding) && left.Location == f.Location ||
+				!slices.Contains(known, identity(left)) {
 				t.Errorf("after the fix %+v:\n%s", f.Fix, text)
 			}
 		}
 		must(t, os.WriteFile(file, []byte(original), 0o644))
 	}
 	slices.SortFunc(fixes, func(a, b finding.LineEdit) int { return cmp.Or(b.Line-a.Line, b.Column-a.Column) })
-	_ = fs.WalkDir(os.DirFS(filepath.Join(folder, "fixed")), ".", func(name string, entry fs.DirEntry, err error) error {
+	expected := os.DirFS(filepath.Join(folder, "fixed"))
+	_ = fs.WalkDir(expected, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err // most cases have no such folder
 		}
@@ -62,7 +64,7 @@ func checkFixes(t *testing.T, folder string, arguments []string, rawReport strin
 			}
 		}
 		if want := read(t, filepath.Join(folder, "fixed", name)); text != want {
-			t.Errorf("the fixes make of %s:\n%s\nwant:\n%s", name, text, want)
+			t.Errorf("after the fixes, %s is:\n%s\nwant:\n%s", name, text, want)
 		}
 		return nil
 	})
@@ -73,7 +75,8 @@ func applied(text string, fix finding.LineEdit) string {
 	content := strings.TrimPrefix(text, "\ufeff")
 	lines := strings.SplitAfter(content, "\n")
 	offset := func(line, column int) int {
-		return len(text) - len(content) + len(strings.Join(lines[:line-1], "")) + len(string([]rune(lines[line-1])[:column-1]))
+		lineStart := len(text) - len(content) + len(strings.Join(lines[:line-1], ""))
+		return lineStart + len(string([]rune(lines[line-1])[:column-1]))
 	}
 	return text[:offset(fix.Line, fix.Column)] + fix.Text + text[offset(fix.EndLine, fix.EndColumn):]
 }

@@ -20,7 +20,7 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// A want is one finding that a case must get. Empty fields are not compared.
+// A want describes one finding that a case must produce. Empty fields are not compared.
 type want struct {
 	Severity                finding.Severity
 	Rule                    string
@@ -28,7 +28,7 @@ type want struct {
 	Says                    []string
 	// Lead is "value" or "location".
 	Lead finding.Lead
-	// Fix is the text that the finding's edit puts in, and NoFix is set if it must have none.
+	// Fix is the text that the finding's fix inserts. NoFix is set if the finding must have no fix.
 	Fix   *string
 	NoFix bool
 }
@@ -90,7 +90,8 @@ func (w want) matches(f finding.Finding) bool {
 		return wanted == "" || wanted == fmt.Sprintf("%s:%d", l.File, l.Line)
 	}
 	words := strings.ToLower(f.Message + " " + f.Hint + " " + f.Path + " " + f.Reproduce + " " + f.Value.Flag)
-	return w.Severity == f.Severity && (w.Rule == "" || w.Rule == f.Rule) && at(w.Location, f.Location) && at(w.Value, f.Value.Location) &&
+	return w.Severity == f.Severity && (w.Rule == "" || w.Rule == f.Rule) && at(w.Location, f.Location) &&
+		at(w.Value, f.Value.Location) &&
 		(w.Caller == "" || slices.ContainsFunc(f.Callers, func(l finding.Location) bool { return at(w.Caller, l) })) &&
 		(w.Lead == "" || w.Lead == cmp.Or(f.Lead, "location")) && (!w.NoFix || f.Fix.File == "") &&
 		(w.Fix == nil || f.Fix.File != "" && *w.Fix == f.Fix.Text) &&
@@ -100,7 +101,7 @@ func (w want) matches(f finding.Finding) bool {
 // run returns all that the program printed, and its exit status.
 func run(t *testing.T, folder string, arguments ...string) (string, int) {
 	command := exec.Command(program, arguments...)
-	command.Dir, command.Env = folder, []string{"HOME=" + t.TempDir()}
+	command.Dir, command.Env = folder, environment("HOME="+t.TempDir())
 	output, err := command.CombinedOutput()
 	if command.ProcessState == nil {
 		t.Fatal(err)

@@ -17,10 +17,11 @@ import (
 )
 
 // example matches a command with its output, and the files above it, if there are any.
-var example = regexp.MustCompile("(?s)(?:```yaml\n([^`]*)```\n\n)?```console\n\\$ (?:helm validate|scripts/run) ([^\n]*)\n(.*?)```")
+var example = regexp.MustCompile(
+	"(?s)(?:```yaml\n([^`]*)```\n\n)?```console\n\\$ (?:helm validate|scripts/run) ([^\n]*)\n(.*?)```")
 
-// TestDocs runs the examples of the README in the checkout, and those of the page of rules
-// on their own files. With -update it writes their output into the page.
+// TestDocs runs the examples in the README and in docs/rules.md, and compares their output
+// with the page. With -update it writes the output into the page.
 func TestDocs(t *testing.T) {
 	for _, page := range []string{"README.md", "docs/rules.md"} {
 		text := read(t, page)
@@ -40,7 +41,8 @@ func TestDocs(t *testing.T) {
 	}
 }
 
-// exampleFolder holds app.yaml, or else the files that lines such as "# chart/values.yaml" name.
+// exampleFolder writes an example's files to a new folder. A line such as "# chart/values.yaml"
+// starts a file, and any text before the first such line is app.yaml.
 func exampleFolder(t *testing.T, files string) string {
 	if files == "" {
 		return "."
@@ -49,15 +51,17 @@ func exampleFolder(t *testing.T, files string) string {
 	archive := txtar.Parse([]byte(named))
 	archive.Files = append(archive.Files, txtar.File{Name: "app.yaml", Data: archive.Comment})
 	if !strings.Contains(files, "Chart.yaml") {
-		archive.Files = append(archive.Files, txtar.File{Name: "chart/Chart.yaml", Data: []byte("{apiVersion: v2, name: chart, version: 1.0.0}")})
+		archive.Files = append(archive.Files, txtar.File{
+			Name: "chart/Chart.yaml", Data: []byte("{apiVersion: v2, name: chart, version: 1.0.0}"),
+		})
 	}
 	folder := t.TempDir()
 	must(t, txtar.Write(archive, folder))
 	return folder
 }
 
-// TestEveryRuleIsShown holds the page of rules against their declarations. With -update it
-// writes each rule's severity and summary under its heading.
+// TestEveryRuleIsShown compares docs/rules.md with the declarations of the rules. With
+// -update it writes each rule's severity and summary under its heading.
 func TestEveryRuleIsShown(t *testing.T) {
 	page := read(t, "docs/rules.md")
 	for _, r := range rule.All() {
@@ -91,9 +95,14 @@ func TestLibrary(t *testing.T) {
 	_, requirements, _ := strings.Cut(read(t, "go.mod"), "\n")
 	folder := t.TempDir()
 	must(t, os.CopyFS(folder, fstest.MapFS{
-		"go.mod":  {Data: []byte("module other\n" + requirements + "\nrequire helm-validate v0.0.0\nreplace helm-validate => " + strconv.Quote(checkout))},
-		"go.sum":  {Data: []byte(read(t, "go.sum"))},
-		"main.go": {Data: []byte(regexp.MustCompile("(?s)```go\n(.*?)```").FindStringSubmatch(read(t, "docs/library.md"))[1])},
+		"go.mod": {
+			Data: []byte("module other\n" + requirements + "\nrequire helm-validate v0.0.0\nreplace helm-validate => " +
+				strconv.Quote(checkout)),
+		},
+		"go.sum": {Data: []byte(read(t, "go.sum"))},
+		"main.go": {
+			Data: []byte(regexp.MustCompile("(?s)```go\n(.*?)```").FindStringSubmatch(read(t, "docs/library.md"))[1]),
+		},
 	}))
 	command := exec.Command("go", "run", "-tags", buildTag, ".",
 		filepath.Join(checkout, "testdata/example/shop"), filepath.Join(checkout, "testdata/example/prod.yaml"))

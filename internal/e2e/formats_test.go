@@ -18,7 +18,9 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 )
 
-var reportSchema = sync.OnceValue(func() *jsonschema.Schema { return jsonschema.MustCompile("docs/report.schema.json") })
+var reportSchema = sync.OnceValue(func() *jsonschema.Schema {
+	return jsonschema.MustCompile("docs/report.schema.json")
+})
 
 func checkAgainstSchema(t *testing.T, report string) {
 	t.Helper()
@@ -27,17 +29,19 @@ func checkAgainstSchema(t *testing.T, report string) {
 	must(t, reportSchema().Validate(document))
 }
 
-// hostile is text of the user's that means something in one format or another.
+// hostile is a user's text that has a special meaning in several formats.
 const hostile = "<a>&]]> # SKIP %0A\n::error::x\x1b[31m\nok 9"
 
-// TestFormats writes all formats in one run, from a folder inside a repository, and has
-// each read by a parser that is not ours.
+// TestFormats writes all formats in one run, from a folder inside a repository, and reads
+// each with a third-party parser.
 func TestFormats(t *testing.T) {
 	top := t.TempDir()
 	key, _ := json.Marshal(hostile)
-	must(t, errors.Join(os.Mkdir(filepath.Join(top, ".git"), 0o755), os.CopyFS(filepath.Join(top, "a, b"), os.DirFS("testdata/example")),
+	must(t, errors.Join(os.Mkdir(filepath.Join(top, ".git"), 0o755),
+		os.CopyFS(filepath.Join(top, "a, b"), os.DirFS("testdata/example")),
 		os.WriteFile(filepath.Join(top, "a, b", "odd.yaml"), fmt.Appendf(nil,
-			"{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}}\n---\n{apiVersion: a.example/v1, kind: A, metadata: {name: a}}\n"+
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}}\n---\n"+
+				"{apiVersion: a.example/v1, kind: A, metadata: {name: a}}\n"+
 				"---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: fine}}\n", key), 0o644)))
 	folder := filepath.Join(top, "a, b")
 	text, status := run(t, folder, "shop", "odd.yaml", "-f", "prod.yaml",
@@ -48,7 +52,7 @@ func TestFormats(t *testing.T) {
 	report := func(format string) string { return read(t, filepath.Join(folder, format)) }
 	for _, output := range []string{text, report("short"), report("tap"), report("github"), report("junit")} {
 		if strings.Contains(output, "\x1b") || regexp.MustCompile(`(?m)^(::error::x|ok 9)`).MatchString(output) {
-			t.Errorf("the user's text is not only text in:\n%s", output)
+			t.Errorf("the user's text is not escaped in:\n%s", output)
 		}
 	}
 	const template = "a, b/shop/templates/deployment.yaml"
@@ -68,7 +72,8 @@ func TestFormats(t *testing.T) {
 		result := first.Results[2]
 		equal(t, *result.Locations[0].PhysicalLocation.ArtifactLocation.URI, "a,%20b/shop/templates/deployment.yaml")
 		equal(t, *result.RelatedLocations[0].PhysicalLocation.Region.StartLine, 3)
-		equal(t, *result.Fixes[0].ArtifactChanges[0].Replacements[0].InsertedContent.Text, "{{ toYaml .Values.nodeSelector | indent 8 }}")
+		equal(t, *result.Fixes[0].ArtifactChanges[0].Replacements[0].InsertedContent.Text,
+			"{{ toYaml .Values.nodeSelector | indent 8 }}")
 	})
 	t.Run("junit", func(t *testing.T) {
 		suites, err := junit.Ingest([]byte(report("junit")))
@@ -81,12 +86,14 @@ func TestFormats(t *testing.T) {
 			t.Skip("needs Perl's prove")
 		}
 		verdict, _ := exec.Command("prove", "--exec", "cat", filepath.Join(folder, "tap")).CombinedOutput()
-		if !regexp.MustCompile(`(?s)Failed 2/4 subtests.*less 1 skipped`).Match(verdict) || strings.Contains(string(verdict), "Parse errors") {
+		if !regexp.MustCompile(`(?s)Failed 2/4 subtests.*less 1 skipped`).Match(verdict) ||
+			strings.Contains(string(verdict), "Parse errors") {
 			t.Errorf("%s", verdict)
 		}
 	})
 	t.Run("github", func(t *testing.T) {
-		commands := regexp.MustCompile(`(?m)^::(error|warning) title=[a-z-]+,file=([^,:]+),line=(\d+),col=\d+::(.*)$`).FindAllStringSubmatch(report("github"), -1)
+		annotation := regexp.MustCompile(`(?m)^::(error|warning) title=[a-z-]+,file=([^,:]+),line=(\d+),col=\d+::(.*)$`)
+		commands := annotation.FindAllStringSubmatch(report("github"), -1)
 		equal(t, len(commands), 3)
 		file, _ := url.PathUnescape(commands[2][2])
 		message, _ := url.PathUnescape(commands[0][4])

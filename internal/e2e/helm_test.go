@@ -14,8 +14,8 @@ import (
 
 var helms = []lab.Kit{lab.Helm3, lab.Helm4}
 
-// TestWithHelm runs each script of testdata/script/helm under both Helms, with the plugin
-// installed, and a namespace of its own on a real kube-apiserver.
+// TestWithHelm runs each script in testdata/script/helm with Helm 3 and Helm 4. Each script has
+// the plugin installed, and its own namespace on a real kube-apiserver.
 func TestWithHelm(t *testing.T) {
 	for _, helm := range helms {
 		t.Run(helm.Name, func(t *testing.T) {
@@ -39,7 +39,8 @@ func TestWithHelm(t *testing.T) {
 func TestInstall(t *testing.T) {
 	checkout, err := os.Getwd()
 	must(t, err)
-	goSettings, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE", "GOFLAGS", "GOPROXY", "CGO_ENABLED", "GOTOOLCHAIN").Output()
+	goVariables := []string{"GOCACHE", "GOMODCACHE", "GOFLAGS", "GOPROXY", "CGO_ENABLED", "GOTOOLCHAIN"}
+	goSettings, err := exec.Command("go", append([]string{"env"}, goVariables...)...).Output()
 	must(t, err)
 	for _, helm := range helms {
 		t.Run(helm.Name, func(t *testing.T) {
@@ -48,7 +49,7 @@ func TestInstall(t *testing.T) {
 				env.Setenv("PATH", programs+string(os.PathListSeparator)+os.Getenv("PATH"))
 				env.Setenv("HELM_FOLDER", programs)
 				env.Setenv("CHECKOUT", checkout)
-				for i, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS", "GOPROXY", "CGO_ENABLED", "GOTOOLCHAIN"} {
+				for i, name := range goVariables {
 					env.Setenv(name, strings.Split(string(goSettings), "\n")[i])
 				}
 				return nil
@@ -65,10 +66,11 @@ func helmParams(folder string, helm lab.Kit, setup func(*testscript.Env) error) 
 	return params
 }
 
-// installPlugin installs from a folder that is laid out as a release archive is.
+// installPlugin installs the plugin from a folder with the layout of a release archive.
 func installPlugin(env *testscript.Env, helm string) error {
 	plugin := filepath.Join(env.WorkDir, ".plugin", "helm-validate")
-	script := `mkdir -p "$1/bin" "$1/scripts" "$1/postrenderer" && cp plugin.yaml plugin.complete "$1" && cp scripts/install "$1/scripts" &&
+	script := `mkdir -p "$1/bin" "$1/scripts" "$1/postrenderer" &&
+		cp plugin.yaml plugin.complete "$1" && cp scripts/install "$1/scripts" &&
 		cp postrenderer/plugin.yaml "$1/postrenderer" && ln -s "$2" "$1/bin" && "$3" plugin install "$1"`
 	install := exec.Command("sh", "-c", script, "sh", plugin, program, helm)
 	install.Env = env.Vars

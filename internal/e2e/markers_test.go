@@ -15,13 +15,13 @@ import (
 	"helm-validate/internal/base/yamldoc"
 )
 
-// A planter puts markers where a case has, or could have, a secret.
+// A planter puts markers, which are unique random texts, wherever a case has or could have a secret.
 type planter struct {
 	random  *rand.Rand
 	markers []string
 }
 
-// marker returns a new one. It is valid in a name, so that it gets as far as it can.
+// marker returns a new marker. It is valid in a name, so that it passes as many checks as possible.
 func (p *planter) marker() string {
 	marker := fmt.Sprintf("zq%010x", p.random.Int64N(1<<40))
 	p.markers = append(p.markers, marker)
@@ -44,7 +44,7 @@ func (p *planter) search(output string) string {
 	return ""
 }
 
-// plant changes the files and the arguments of a case.
+// plant adds markers to the files and the arguments of a case.
 func (p *planter) plant(archive *txtar.Archive, arguments []string) {
 	var fed []fieldpath.Path
 	isChart := slices.ContainsFunc(archive.Files, func(file txtar.File) bool { return file.Name == "chart/Chart.yaml" })
@@ -128,8 +128,8 @@ func (p *planter) inValues(text string) (planted string, keys []fieldpath.Path) 
 	return text, keys
 }
 
-// secretOf returns the template of a Secret that the keys feed. Mostly its data does not show them,
-// and at times it is not rendered.
+// secretOf returns the template of a Secret whose data is made from the keys. Usually the data
+// does not show their values, and sometimes the Secret is not rendered.
 func (p *planter) secretOf(keys []fieldpath.Path) []byte {
 	template := "apiVersion: v1\nkind: Secret\nmetadata:\n  name: planted\nstringData:\n"
 	for i, key := range keys {

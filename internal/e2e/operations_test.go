@@ -23,9 +23,9 @@ import (
 	"helm-validate/internal/lab"
 )
 
-// TestOperations holds what we foretell against real installs and upgrades: the cases of
-// testdata/operations, whose README explains them, and the scripts of testdata/script/cluster.
-// The server's audit log then shows that we only read and tried.
+// TestOperations compares our predictions with real installs and upgrades. It runs the cases in
+// testdata/operations, whose README explains them, and the scripts in testdata/script/cluster. It then
+// checks in the server's audit log that we sent only reads and dry runs.
 func TestOperations(t *testing.T) {
 	flags, requests := lab.Audit(t)
 	cluster := lab.RequireCluster(t, lab.ServerVersions[34], flags...)
@@ -37,7 +37,7 @@ func TestOperations(t *testing.T) {
 			for _, file := range files {
 				t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
 					t.Parallel()
-					newDesk(t, helm, cluster.Kubeconfig).runOperation(file)
+					newSandbox(t, helm, cluster.Kubeconfig).runOperation(file)
 				})
 			}
 			testscript.Run(t, helmParams("testdata/script/cluster", helm, func(env *testscript.Env) error {
@@ -63,16 +63,17 @@ func TestOperations(t *testing.T) {
 	}
 }
 
-// A desk is one Helm, one new namespace and one working folder.
-type desk struct {
+// A sandbox is one version of Helm, with a new namespace and a working folder.
+type sandbox struct {
 	testing.TB
 	helm                          lab.Kit
 	folder, namespace, kubeconfig string
 }
 
-func newDesk(t testing.TB, helm lab.Kit, kubeconfig string) desk {
-	d := desk{t, helm, t.TempDir(), "t" + strings.ToLower(rand.Text()[:8]), kubeconfig}
-	plugin := "{apiVersion: v1, type: postrenderer/v1, name: helm-validate, version: 0.0.0, runtime: subprocess, runtimeConfig: {platformCommand: [{command: %q}]}}"
+func newSandbox(t testing.TB, helm lab.Kit, kubeconfig string) sandbox {
+	d := sandbox{t, helm, t.TempDir(), "t" + strings.ToLower(rand.Text()[:8]), kubeconfig}
+	plugin := "{apiVersion: v1, type: postrenderer/v1, name: helm-validate, version: 0.0.0, runtime: subprocess, " +
+		"runtimeConfig: {platformCommand: [{command: %q}]}}"
 	if helm.Name == lab.Helm4.Name {
 		d.write(txtar.File{Name: ".plugins/helm-validate/plugin.yaml", Data: fmt.Appendf(nil, plugin, program)})
 	}
@@ -80,12 +81,12 @@ func newDesk(t testing.TB, helm lab.Kit, kubeconfig string) desk {
 	return d
 }
 
-func (d desk) write(files ...txtar.File) {
+func (d sandbox) write(files ...txtar.File) {
 	must(d, txtar.Write(&txtar.Archive{Files: files}, d.folder))
 }
 
-// call runs a program in the desk's namespace.
-func (d desk) call(name string, arguments ...string) (stdout, stderr string, status int) {
+// call runs a program in the sandbox's folder and namespace.
+func (d sandbox) call(name string, arguments ...string) (stdout, stderr string, status int) {
 	path := map[string]string{
 		"helm":    filepath.Join(d.helm.Require(d), "helm"),
 		"kubectl": filepath.Join(lab.Kubernetes(lab.ServerVersions[34]).Require(d), "kubectl"),
@@ -93,14 +94,15 @@ func (d desk) call(name string, arguments ...string) (stdout, stderr string, sta
 	var output, complaint bytes.Buffer
 	command := exec.Command(cmp.Or(path[name], program), append(slices.Clip(arguments), "--namespace", d.namespace)...)
 	command.Dir, command.Stdout, command.Stderr = d.folder, &output, &complaint
-	command.Env = []string{"HOME=" + d.folder, "KUBECONFIG=" + d.kubeconfig, "HELM_PLUGINS=" + filepath.Join(d.folder, ".plugins"), "PATH=" + filepath.Dir(program)}
+	command.Env = environment("HOME="+d.folder, "KUBECONFIG="+d.kubeconfig,
+		"HELM_PLUGINS="+filepath.Join(d.folder, ".plugins"), "PATH="+filepath.Dir(program))
 	if err := command.Run(); command.ProcessState == nil {
 		d.Fatal(err)
 	}
 	return output.String(), complaint.String(), command.ProcessState.ExitCode()
 }
 
-func (d desk) must(name string, arguments ...string) string {
+func (d sandbox) must(name string, arguments ...string) string {
 	d.Helper()
 	stdout, stderr, status := d.call(name, arguments...)
 	if status != 0 {
@@ -110,16 +112,59 @@ func (d desk) must(name string, arguments ...string) string {
 }
 
 // applyAsOther applies a file, if the case has it, as a field manager that is not Helm.
-func (d desk) applyAsOther(file string) {
-	if _, err := os.Stat(filepath.Join(d.folder, file)); err == nil {
-		d.must("kubectl", "apply", "--server-side", "--force-conflicts", "--field-manager", "other", "-f", file)
-		time.Sleep(2 * time.Second) // nothing tells when a policy has come into force
+func (d sandbox) applyAsOther(file string) {
+	if _, err := os.Stat(filepath.Join(d.folder, file)); err != nil {
+		return
+	}
+	applied := d.must("kubectl", "apply", "--server-side", "--force-conflicts", "--field-manager", "other",
+		"--filename", file, "--output", "name")
+	for name := range strings.FieldsSeq(applied) {
+		if strings.HasPrefix(name, "customresourcedefinition.") {
+			d.must("kubectl", "wait", "--for=condition=Established", name)
+		}
+	}
+	if strings.Contains(applied, "validatingadmissionpolicy") {
+		d.awaitPolicies()
 	}
 }
 
-var operationLine = regexp.MustCompile(`(?m)^(run|before|verb|helm3|helm4|only|needs|saved|place|warn|says|allow): (.*)$`)
+// probePolicy refuses the ConfigMap with the same name as the policy.
+const probePolicy = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: NAME}
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps], resourceNames: [NAME]}
+  validations: [{expression: "false"}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: NAME}
+spec: {policyName: NAME, validationActions: [Deny]}
+`
 
-func (d desk) runOperation(file string) {
+// awaitPolicies waits until the admission policies that exist now are in effect. The server has no status for
+// that. But it loads all policies together, so they are in effect once a newer policy is.
+func (d sandbox) awaitPolicies() {
+	name := "probe-" + strings.ToLower(rand.Text()[:8])
+	d.write(txtar.File{Name: name + ".yaml", Data: []byte(strings.ReplaceAll(probePolicy, "NAME", name))})
+	d.must("kubectl", "create", "-f", name+".yaml")
+	defer d.must("kubectl", "delete", "-f", name+".yaml")
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		_, stderr, _ := d.call("kubectl", "create", "configmap", name, "--dry-run=server")
+		if strings.Contains(stderr, "ValidatingAdmissionPolicy '"+name) {
+			return
+		}
+	}
+	d.Fatal("the admission policies did not take effect")
+}
+
+var operationLine = regexp.MustCompile(
+	`(?m)^(run|before|verb|helm3|helm4|only|needs|saved|place|warn|says|allow): (.*)$`)
+
+func (d sandbox) runOperation(file string) {
 	archive, header := txtar.Parse([]byte(strings.ReplaceAll(read(d, file), "$NS", d.namespace))), map[string]string{}
 	for _, line := range operationLine.FindAllStringSubmatch(string(archive.Comment), -1) {
 		header[line[1]] = line[2]
@@ -128,7 +173,7 @@ func (d desk) runOperation(file string) {
 		return
 	}
 	d.write(archive.Files...)
-	defer d.call("kubectl", "delete", "services", "--all", "--wait=false") // which frees their node ports
+	defer d.call("kubectl", "delete", "services", "--all", "--wait=false") // to free their node ports
 	d.applyAsOther("cluster.yaml")
 	verb, offline := "install", []string{"--kube-version", lab.ServerVersions[34]}
 	if header["before"] != "" {
@@ -141,12 +186,13 @@ func (d desk) runOperation(file string) {
 	refused := header[d.helm.Name] == "refused"
 	if header["only"] != "gate" {
 		if header["needs"] != "cluster" {
-			d.foretell(header["run"], refused, offline...)
+			d.predict(header["run"], refused, offline...)
 		}
-		d.expect(d.foretell(header["run"], refused, "--cluster"), refused, header)
+		d.expect(d.predict(header["run"], refused, "--cluster"), refused, header)
 		if header["saved"] == "same" {
 			d.must("helm-validate", "--save-cluster", "saved.yaml")
-			d.expect(d.foretell(header["run"], refused, append(offline, "--cluster-file", "saved.yaml")...), refused, header)
+			report := d.predict(header["run"], refused, append(offline, "--cluster-file", "saved.yaml")...)
+			d.expect(report, refused, header)
 		}
 	}
 	command := strings.Fields(cmp.Or(header["verb"], verb) + " shop " + header["run"])
@@ -155,7 +201,8 @@ func (d desk) runOperation(file string) {
 		guarded = append(guarded, d.expectAdvice(guarded, strings.Fields(header["allow"]))...)
 	}
 	_, said, status := d.call("helm", guarded...)
-	if history, _, _ := d.call("helm", "history", "shop", "--output", "json"); strings.Contains(history, `"status":"failed"`) {
+	history, _, _ := d.call("helm", "history", "shop", "--output", "json")
+	if strings.Contains(history, `"status":"failed"`) {
 		d.Fatalf("the post-renderer let a release fail half way:\n%s", said)
 	} else if !refused && status != 0 {
 		d.Fatalf("a good operation was stopped:\n%s", said)
@@ -170,8 +217,8 @@ func (d desk) runOperation(file string) {
 }
 
 // expectAdvice runs a Helm command that the post-renderer must stop, although Helm would accept it.
-// It returns the flags that the report advises, which must allow just what the case says.
-func (d desk) expectAdvice(command, allowances []string) []string {
+// It returns the flags that the report advises, which must be exactly the expected allowances.
+func (d sandbox) expectAdvice(command, allowances []string) []string {
 	_, said, status := d.call("helm", command...)
 	advice := regexp.MustCompile(`--post-renderer-args --allow=(\S+)`).FindAllStringSubmatch(said, -1)
 	var flags, advised []string
@@ -186,7 +233,7 @@ func (d desk) expectAdvice(command, allowances []string) []string {
 	return flags
 }
 
-func (d desk) foretell(run string, refused bool, flags ...string) (report finding.Report) {
+func (d sandbox) predict(run string, refused bool, flags ...string) (report finding.Report) {
 	stdout, stderr, _ := d.call("helm-validate", slices.Concat(strings.Fields(run), flags,
 		[]string{"--name", "shop", "--helm-version", strings.TrimPrefix(d.helm.Name, "helm"), "--output", "json"})...)
 	if err := json.Unmarshal([]byte(stdout), &report); err != nil || refused != (report.Summary.Errors > 0) {
@@ -195,13 +242,15 @@ func (d desk) foretell(run string, refused bool, flags ...string) (report findin
 	return report
 }
 
-// expect wants one error at a place for an operation that is refused, and else a warning with a word.
-func (d desk) expect(report finding.Report, refused bool, header map[string]string) {
+// expect checks a report against a case's header. A refused operation must have one error, at the given
+// place. Any other must have a warning with the given word, if the header has one.
+func (d sandbox) expect(report finding.Report, refused bool, header map[string]string) {
 	place, warning := header["place"], header["warn"]
 	at := func(l finding.Location) bool { return strings.HasSuffix(fmt.Sprintf("%s:%d", l.File, l.Line), place) }
 	fits := func(f finding.Finding) bool {
 		if refused {
-			return f.Severity == finding.Error && (at(f.Location) || at(f.Value.Location)) && strings.Contains(f.Message, header["says"])
+			return f.Severity == finding.Error && (at(f.Location) || at(f.Value.Location)) &&
+				strings.Contains(f.Message, header["says"])
 		}
 		return strings.Contains(strings.ToLower(f.Message), warning)
 	}

@@ -26,14 +26,14 @@ func released(t *testing.T, name string) []string {
 	return strings.Split(strings.TrimSpace(read(t, "testdata/released/"+name)), "\n")
 }
 
-func TestReleasedFlagsAreTaken(t *testing.T) {
+func TestReleasedFlagsAreAccepted(t *testing.T) {
 	// With --help the flags are parsed but not acted on. That matters because some exclude each other.
 	flags := append(released(t, "flags.txt"), "--help")
 	if output, status := run(t, ".", flags...); status != 0 {
 		t.Errorf("exit status %d: %s", status, output)
 	}
 	if _, status := run(t, ".", append(flags, "--never-released")...); status == 0 {
-		t.Error("an unknown flag is taken too, so this test shows nothing")
+		t.Error("an unknown flag is accepted too, so this test shows nothing")
 	}
 }
 

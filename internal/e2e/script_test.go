@@ -1,4 +1,4 @@
-// Package e2e drives the built program as its users do.
+// Package e2e tests the built program in the way that its users run it.
 package e2e
 
 import (
@@ -23,7 +23,7 @@ var update = flag.Bool("update", false, "rewrite expected output in testdata and
 
 const buildTag = "kustomize_disable_go_plugin_support"
 
-// program is helm-validate, built as the install hook builds it.
+// program is the path of the built helm-validate.
 var program string
 
 // TestMain builds the program, and runs the tests from the top of the checkout.
@@ -35,14 +35,25 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(folder)
 	program = filepath.Join(folder, "helm-validate")
-	build := exec.Command("go", "build", "-tags", buildTag, "-ldflags", "-s -w", "-race="+strconv.FormatBool(detectsRaces()), "-o", program, ".")
+	build := exec.Command("go", "build", "-tags", buildTag, "-ldflags", "-s -w", "-o", program,
+		"-race="+strconv.FormatBool(detectsRaces()), "-cover="+strconv.FormatBool(os.Getenv("GOCOVERDIR") != ""), ".")
 	if output, err := build.CombinedOutput(); err != nil {
 		log.Fatalf("%v\n%s", err, output)
 	}
 	m.Run()
 }
 
-// detectsRaces reports whether the tests run with -race, which then goes for the program too.
+// environment returns the variables, and those that a program built with -race or -cover needs.
+func environment(variables ...string) []string {
+	for _, name := range []string{"GORACE", "GOCOVERDIR"} {
+		if value := os.Getenv(name); value != "" {
+			variables = append(variables, name+"="+value)
+		}
+	}
+	return variables
+}
+
+// detectsRaces reports whether the tests run with -race. The program is then built with it too.
 func detectsRaces() bool {
 	build, _ := debug.ReadBuildInfo()
 	return slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
@@ -55,9 +66,13 @@ func TestScripts(t *testing.T) {
 func scriptParams(folder string, setup func(*testscript.Env) error) testscript.Params {
 	return testscript.Params{
 		Dir: folder, UpdateScripts: *update, RequireExplicitExec: true,
-		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"status": status, "resave": resave, "serve": serve, "webhook": webhook, "expand": expand, "includes": includes},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"status": status, "resave": resave, "serve": serve,
+			"webhook": webhook, "expand": expand, "includes": includes,
+		},
 		Condition: func(name string) (bool, error) { return name == "race" && detectsRaces(), nil },
 		Setup: func(env *testscript.Env) error {
+			env.Vars = environment(env.Vars...)
 			addToPath(env, filepath.Dir(program))
 			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
 			if err := os.CopyFS(filepath.Join(env.WorkDir, "example"), os.DirFS("testdata/example")); err != nil {
@@ -72,7 +87,7 @@ func addToPath(env *testscript.Env, folder string) {
 	env.Setenv("PATH", folder+string(os.PathListSeparator)+env.Getenv("PATH"))
 }
 
-// status is exec with the exit status stated: status 2 helm-validate nowhere.
+// status runs a program and checks its exit status: status 2 helm-validate nowhere.
 func status(ts *testscript.TestScript, _ bool, arguments []string) {
 	got := 0
 	if err := ts.Exec(arguments[1], arguments[2:]...); err != nil {
@@ -87,7 +102,7 @@ func status(ts *testscript.TestScript, _ bool, arguments []string) {
 	}
 }
 
-// resave writes files again as Windows does: resave crlf|bom|utf16|unended FILE...
+// resave rewrites files with other line ends or another encoding: resave crlf|bom|utf16|unended FILE...
 func resave(ts *testscript.TestScript, _ bool, arguments []string) {
 	for _, file := range arguments[1:] {
 		text := ts.ReadFile(file)

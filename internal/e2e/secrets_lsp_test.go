@@ -48,7 +48,7 @@ func editorTranscript(t *testing.T, folder string, archive *txtar.Archive, argum
 		must(t, os.WriteFile(filepath.Join(folder, ".helm-validate.yaml"), []byte("values: "+arguments[i+1]), 0o644))
 	}
 	said, server := &transcript{}, exec.Command(program, "--lsp")
-	server.Env, server.Stderr = []string{"HOME=" + t.TempDir()}, said
+	server.Env, server.Stderr = environment("HOME="+t.TempDir()), said
 	in, err := server.StdinPipe()
 	must(t, err)
 	out, err := server.StdoutPipe()

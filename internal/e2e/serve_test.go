@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/base64"
 	"io"
 	"log"
 	"net/http"
@@ -15,12 +14,13 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// serve starts a server on loopback for the rest of a script, and sets $SERVER to its
-// address. It is an OCI registry under /v2/ and serves a folder elsewhere. Under /busy/ the
-// first two requests for a file fail, and under /status/N/ all do. /private/ takes only
+// serve starts a server on loopback for the rest of a script, and sets $SERVER to its address. The
+// server is an OCI registry under /v2/, and serves a folder at other paths. Under /busy/ the first two
+// requests for a file fail. Under /status/N/ every request gets status N. /private/ requires the login
 // user:password. Requests are logged in requests.log.
 func serve(ts *testscript.TestScript, _ bool, arguments []string) {
-	files, oci := http.FileServer(http.Dir(ts.MkAbs(arguments[0]))), registry.New(registry.Logger(log.New(io.Discard, "", 0)))
+	files := http.FileServer(http.Dir(ts.MkAbs(arguments[0])))
+	oci := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
 	requests, logFile := "", ts.MkAbs("requests.log")
 	ts.Check(os.WriteFile(logFile, nil, 0o644))
 	var mutex sync.Mutex
@@ -30,6 +30,7 @@ func serve(ts *testscript.TestScript, _ bool, arguments []string) {
 		attempt := strings.Count(requests, r.URL.Path+"\n")
 		_ = os.WriteFile(logFile, []byte(requests), 0o644)
 		mutex.Unlock()
+		user, password, _ := r.BasicAuth()
 		switch parts := strings.Split(r.URL.Path, "/"); {
 		case parts[1] == "v2":
 			oci.ServeHTTP(w, r)
@@ -38,7 +39,7 @@ func serve(ts *testscript.TestScript, _ bool, arguments []string) {
 			w.WriteHeader(code)
 		case parts[1] == "busy" && attempt <= 2:
 			w.WriteHeader([]int{http.StatusTooManyRequests, http.StatusServiceUnavailable}[attempt-1])
-		case parts[1] == "private" && r.Header.Get("Authorization") != "Basic "+base64.StdEncoding.EncodeToString([]byte("user:password")):
+		case parts[1] == "private" && (user != "user" || password != "password"):
 			w.WriteHeader(http.StatusUnauthorized)
 		default:
 			r.URL.Path = strings.TrimPrefix(strings.TrimPrefix(r.URL.Path, "/busy"), "/private")

@@ -11,7 +11,7 @@ import (
 	"helm-validate/internal/lab"
 )
 
-// fiftyObjects all change with the value round.
+// fiftyObjects is a chart whose objects all change with the value "round".
 const fiftyObjects = `-- chart/Chart.yaml --
 {apiVersion: v2, name: shop, version: 1.0.0}
 -- chart/templates/app.yaml --
@@ -37,19 +37,21 @@ spec:
 {{- end }}
 `
 
-// BenchmarkUpgrade takes turns at helm upgrade with the post-renderer and without, on a
-// cluster that is 20 ms away, and reports the ratio of the medians.
+// BenchmarkUpgrade runs helm upgrade alternately with and without the post-renderer, on a
+// cluster with 20 ms of latency, and reports the ratio of the median times.
 func BenchmarkUpgrade(b *testing.B) {
-	kubeconfig := lab.RequireCluster(b, lab.ServerVersions[34]).FromAfar(b, 20*time.Millisecond)
+	kubeconfig := lab.RequireCluster(b, lab.ServerVersions[34]).WithLatency(b, 20*time.Millisecond)
 	for _, helm := range helms {
 		b.Run(helm.Name, func(b *testing.B) {
-			d, round := newDesk(b, helm, kubeconfig), 0
+			d, round := newSandbox(b, helm, kubeconfig), 0
 			d.write(txtar.Parse([]byte(fiftyObjects)).Files...)
 			d.must("helm", "install", "shop", "chart", "--set", "round=0")
 			upgrade := func(flags ...string) float64 {
 				round++
 				started := time.Now()
-				if _, said, status := d.call("helm", append([]string{"upgrade", "shop", "chart", "--set", "round=" + strconv.Itoa(round)}, flags...)...); status != 0 || said != "" {
+				arguments := append([]string{"upgrade", "shop", "chart", "--set", "round=" + strconv.Itoa(round)},
+					flags...)
+				if _, said, status := d.call("helm", arguments...); status != 0 || said != "" {
 					b.Fatal(said) // a note would mean that the cluster was not asked about everything
 				}
 				return time.Since(started).Seconds()

@@ -14,10 +14,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// webhook starts an admission webhook on loopback for the rest of a script, and sets $WEBHOOK
-// to its clientConfig. It denies the tag latest, warns of the tag old, and fails on a dry
-// run of the tag shy. It does not find the credentials on a dry run of the tag early, nor ever
-// a label that it wants for the tag bare.
+// webhook starts an admission webhook on loopback for the rest of a script, and sets $WEBHOOK to
+// its clientConfig. Its answer depends on the tag of the image "shop":
+//
+//   - latest is denied.
+//   - early is denied in a dry run, because credentials are not found.
+//   - bare is denied, because a label is not found.
+//   - old gets a warning.
+//   - shy makes the webhook fail in a dry run.
 func webhook(ts *testscript.TestScript, _ bool, _ []string) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
@@ -26,13 +30,17 @@ func webhook(ts *testscript.TestScript, _ bool, _ []string) {
 			return
 		}
 		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
+		deny := func(message string) {
+			review.Response.Allowed = false
+			review.Response.Result = &metav1.Status{Message: message}
+		}
 		switch object := string(review.Request.Object.Raw); {
 		case strings.Contains(object, "shop:latest"):
-			review.Response.Allowed, review.Response.Result = false, &metav1.Status{Message: `the image "shop:latest" is not pinned`}
+			deny(`the image "shop:latest" is not pinned`)
 		case strings.Contains(object, "shop:early") && *review.Request.DryRun:
-			review.Response.Allowed, review.Response.Result = false, &metav1.Status{Message: "the credentials were not found"}
+			deny("the credentials were not found")
 		case strings.Contains(object, "shop:bare"):
-			review.Response.Allowed, review.Response.Result = false, &metav1.Status{Message: `the label "team" was not found`}
+			deny(`the label "team" was not found`)
 		case strings.Contains(object, "shop:old"):
 			review.Response.Warnings = []string{"this image has not been scanned"}
 		case strings.Contains(object, "shop:shy") && *review.Request.DryRun:

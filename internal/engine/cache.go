@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
+	"sync"
 
 	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/once"
@@ -15,9 +17,9 @@ import (
 	"helm-validate/validate"
 )
 
-// A Cache keeps what several jobs would each have to read. The zero value is ready for use.
+// A Cache holds the charts, manifests and validators that several jobs share. The zero value is ready for use.
 type Cache struct {
-	// Charts, if set, has what earlier caches have loaded.
+	// Charts, if set, holds the charts that earlier caches have loaded.
 	Charts *Charts
 
 	charts     once.PerKey[loadedChartKey, *renderer.Chart]
@@ -42,7 +44,7 @@ type (
 	}
 	manifestKey struct {
 		fileKey
-		// rendered is set if documents are placed in the templates that they name.
+		// rendered is set if the file is Helm's output, whose "# Source:" comments name the templates.
 		rendered bool
 	}
 	manifest struct {
@@ -51,7 +53,7 @@ type (
 	}
 )
 
-// ForgetChart lets go of a chart whose jobs are done.
+// ForgetChart drops a chart from the cache. Call it when the chart's jobs are done.
 func (c *Cache) ForgetChart(files fs.FS, name string, helm int) {
 	c.charts.Forget(loadedChartKey{fileKey{files, name}, helm})
 }
@@ -92,7 +94,56 @@ func (c *Cache) manifest(files fs.FS, in Input, name string) (manifest, error) {
 	})
 }
 
-// validator keeps the schemas that a validator has fetched and compiled.
+// validator returns a shared validator, so that each schema is fetched and compiled only once.
 func (c *Cache) validator(options validate.Options) (*validate.Validator, error) {
-	return c.validators.Do(fmt.Sprintf("%#v", options), func() (*validate.Validator, error) { return validate.New(options) })
+	return c.validators.Do(fmt.Sprintf("%#v", options), func() (*validate.Validator, error) {
+		return validate.New(options)
+	})
+}
+
+// Charts keeps the most recently loaded charts for the language server, whose files change between jobs. A kept
+// chart is read again, but only its changed files are parsed again. The zero value is ready for use.
+type Charts struct {
+	mutex sync.Mutex
+	// recent is ordered from oldest to newest.
+	recent []keptChart
+}
+
+type keptChart struct {
+	key   chartKey
+	chart *renderer.Chart
+}
+
+const mostChartsKept = 8
+
+// load loads a chart. It may be called on a nil receiver, which disables caching.
+func (c *Charts) load(files fs.FS, key chartKey) (chart *renderer.Chart, err error) {
+	if c == nil {
+		return renderer.LoadFS(files, key.name, key.helm)
+	} else if earlier := c.find(key); earlier != nil {
+		chart, err = earlier.Reload(files, key.name)
+	} else {
+		chart, err = renderer.LoadFS(files, key.name, key.helm)
+	}
+	if err == nil {
+		c.keep(key, chart)
+	}
+	return chart, err
+}
+
+func (c *Charts) find(key chartKey) *renderer.Chart {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if i := slices.IndexFunc(c.recent, func(kept keptChart) bool { return kept.key == key }); i >= 0 {
+		return c.recent[i].chart
+	}
+	return nil
+}
+
+func (c *Charts) keep(key chartKey, chart *renderer.Chart) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.recent = slices.DeleteFunc(c.recent, func(kept keptChart) bool { return kept.key == key })
+	c.recent = append(c.recent, keptChart{key, chart})
+	c.recent = slices.Delete(c.recent, 0, max(len(c.recent)-mostChartsKept, 0))
 }

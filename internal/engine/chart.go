@@ -16,8 +16,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// judgeChart renders the job's chart and judges the outcome. The error is a
-// [*renderer.Failure] if Helm would refuse the chart or the values before it renders.
+// judgeChart renders the job's chart and checks the documents. The error is a
+// [*renderer.Failure] if Helm would refuse the chart or the values before rendering.
 func (r *run) judgeChart(ctx context.Context) (judge.Result, error) {
 	var chart *renderer.Chart
 	var checker judge.Checker
@@ -50,7 +50,7 @@ func (r *run) judgeChart(ctx context.Context) (judge.Result, error) {
 	return r.predict(ctx, c)
 }
 
-// release gives a chart the job's values, and those that Helm reuses.
+// release combines a chart with the job's values, and with the stored values that Helm reuses.
 func (r *run) release(chart *renderer.Chart, options renderer.Options) (*renderer.Release, error) {
 	values, err := r.values()
 	if err != nil {
@@ -62,32 +62,42 @@ func (r *run) release(chart *renderer.Chart, options renderer.Options) (*rendere
 
 func (r *run) renderOptions(ctx context.Context) renderer.Options {
 	options := renderer.Options{
-		Name: r.Operation.Release, Namespace: r.Operation.Namespace, Upgrade: r.plan.Upgrade && (!r.plan.Install || r.Operation.InPostRenderer), Revision: r.plan.Revision,
-		KubeVersion: r.Cluster.Version.Value.Full(), APIVersions: r.Cluster.APIs().Value,
-		SkipSchema: r.Checks.SkipValuesSchema, FetchSchemas: r.Checks.FetchSchemas, Watch: r.watchRender,
+		Name:         r.Operation.Release,
+		Namespace:    r.Operation.Namespace,
+		Upgrade:      r.plan.Upgrade && (!r.plan.Install || r.Operation.InPostRenderer),
+		Revision:     r.plan.Revision,
+		KubeVersion:  r.Cluster.Version.Value.Full(),
+		APIVersions:  r.Cluster.APIs().Value,
+		SkipSchema:   r.Checks.SkipValuesSchema,
+		FetchSchemas: r.Checks.FetchSchemas,
+		Watch:        r.watchRender,
 	}
 	client := r.Cluster.Client
-	options.ExactVersion = client != nil || r.Cluster.APIs().Source == cluster.Settings // a saved cluster's
-	// Without the cluster, an upgrade is taken to find the CRDs that the install brought.
+	options.ExactVersion = client != nil || r.Cluster.APIs().Source == cluster.Settings // from a cluster file
+	// Without a cluster, assume that an upgrade finds the CRDs that the install created.
 	options.OwnAPIs = len(r.Input.Manifests) == 0 && (r.plan.InstallsCRDs() || r.plan.Upgrade && client == nil)
 	if client != nil {
 		options.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
-			return client.Lookup(ctx, cluster.Reference{API: cluster.API{Version: apiVersion, Kind: kind}, Namespace: namespace, Name: name})
+			api := cluster.API{Version: apiVersion, Kind: kind}
+			return client.Lookup(ctx, cluster.Reference{API: api, Namespace: namespace, Name: name})
 		}
 	} else if len(r.plan.Installed) > 0 {
 		options.Lookup = r.plan.LookupInstalled
 	}
 	options.Lookup = r.collectingSecrets(options.Lookup)
 	if r.Operation.Applier().OnlyTemplates {
-		options.Upgrade, options.Revision, options.Lookup, options.ExactVersion = false, 0, nil, false
+		options.Upgrade, options.Revision = false, 0
+		options.Lookup, options.ExactVersion = nil, false
 	}
 	return options
 }
 
-// explore adds to a report what the chart's other branches show, and how many were reached.
+// explore adds to a report the findings from the chart's other branches, and the branch coverage.
 func (r *run) explore(ctx context.Context, result judge.Result, report *finding.Report) {
 	chart, _ := r.Cache.chart(r.Files, r.Input.Chart, r.Helm) // it has been rendered
-	explorer := explore.Explorer{Chart: chart, Options: r.options, WithSubcharts: r.Filter.WithSubcharts, Secrets: &r.secrets}
+	explorer := explore.Explorer{
+		Chart: chart, Options: r.options, WithSubcharts: r.Filter.WithSubcharts, Secrets: &r.secrets,
+	}
 	explorer.Progress = func(renders int) {
 		if r.Progress != nil {
 			r.Progress(fmt.Sprintf("exploring %s: %d renders", chart.Index.Name(), renders))
@@ -99,7 +109,7 @@ func (r *run) explore(ctx context.Context, result judge.Result, report *finding.
 	r.exploring.Store(true)
 	survey := explorer.Run(ctx, result, report.Findings)
 	if r.Checks.Explore && survey.Exhausted {
-		r.note("%s was not explored to the end; --explore-budget allows more than %d renders", r.Input.Chart, explorer.Budget)
+		r.note("%s was not fully explored in %d renders; --explore-budget allows more", r.Input.Chart, explorer.Budget)
 	}
 	report.Findings = append(report.Findings, survey.Findings...)
 	report.Coverage = []finding.Coverage{finding.NewCoverage(r.Input.Chart, survey.Branches(), r.Checks.Coverage)}

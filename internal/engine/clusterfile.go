@@ -17,7 +17,8 @@ func (r *run) clusterFile() (*admission.Cluster, error) {
 	if len(r.ClusterFiles) == 0 {
 		return nil, nil
 	}
-	return r.Cache.clusters.Do(fileKey{r.Files, fmt.Sprintf("%#v", r.ClusterFiles)}, func() (*admission.Cluster, error) {
+	key := fileKey{r.Files, fmt.Sprintf("%#v", r.ClusterFiles)}
+	return r.Cache.clusters.Do(key, func() (*admission.Cluster, error) {
 		documents, err := r.clusterDocuments()
 		if err != nil {
 			return nil, err
@@ -34,7 +35,7 @@ func (r *run) clusterFile() (*admission.Cluster, error) {
 func (r *run) clusterDocuments() (documents []*renderer.Document, err error) {
 	for _, in := range r.ClusterFiles {
 		if in.Chart != "" {
-			return nil, fmt.Errorf("%s is a chart; render it with helm template, and name the result", in.Chart)
+			return nil, fmt.Errorf("%s is a chart; render it with helm template, and pass the output", in.Chart)
 		}
 		for _, name := range in.Manifests {
 			m, err := r.Cache.manifest(r.Files, in, name)
@@ -52,7 +53,8 @@ func (r *run) clusterDocuments() (documents []*renderer.Document, err error) {
 		if d.Broken() {
 			return nil, finding.SyntaxError(d)
 		} else if twice := d.Duplicates(); len(twice) > 0 {
-			return nil, errorAt(d, renderer.Span{Start: twice[0].Offset, End: twice[0].Offset}, twice[0].Path.String()+" is given twice")
+			at := renderer.Span{Start: twice[0].Offset, End: twice[0].Offset}
+			return nil, errorAt(d, at, twice[0].Path.String()+" is given twice")
 		}
 	}
 	return documents, nil
@@ -62,22 +64,24 @@ func errorAt(d *renderer.Document, span renderer.Span, message string) error {
 	return fmt.Errorf("%s: %s", finding.LocationOf(d.Origin(span).Place), message)
 }
 
-// learnFrom adds the facts of a cluster file, and says what it cannot tell.
+// learnFrom adds the facts from a cluster file to the job, and a note about what the file lacks.
 func (r *run) learnFrom(file *admission.Cluster) {
 	r.Cluster = r.Cluster.WithSnapshot(file.Snapshot)
 	if r.Cluster.Client != nil {
-		return // the cluster answers for the rest
+		return // the dry runs cover what the file lacks
 	}
 	for _, note := range file.Notes {
 		r.note("%s", note)
 	}
 	var lacking []string
+	needed := []cluster.API{cluster.PolicyAPI, cluster.BindingAPI, cluster.LimitRangeAPI, cluster.NamespaceAPI}
 	for _, unread := range file.Unread {
-		if slices.Contains([]string{cluster.PolicyAPI.Kind, cluster.BindingAPI.Kind, cluster.LimitRangeAPI.Kind, cluster.NamespaceAPI.Kind}, unread.Kind) {
+		if slices.ContainsFunc(needed, func(api cluster.API) bool { return api.Kind == unread.Kind }) {
 			lacking = append(lacking, unread.Kind)
 		}
 	}
 	if len(lacking) > 0 {
-		r.note("the cluster file was saved without the right to list these kinds, so the cluster may refuse more: %s", strings.Join(lacking, ", "))
+		r.note("the cluster file was saved without the right to list these kinds, so the cluster may refuse more: %s",
+			strings.Join(lacking, ", "))
 	}
 }

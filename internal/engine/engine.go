@@ -1,5 +1,5 @@
-// Package engine is the one path from a job to its findings: render, judge, foretell the
-// operation, diagnose, and then filter, merge and redact. It prints nothing and never exits.
+// Package engine turns a job into findings. It renders the chart, checks the documents, predicts the operation,
+// diagnoses the problems, and then filters, merges and redacts the findings. It never prints or exits.
 package engine
 
 import (
@@ -21,34 +21,36 @@ import (
 	"helm-validate/renderer"
 )
 
-// A TimeoutError says that a render took longer than the job allows.
+// A TimeoutError reports that a render took longer than the job allows.
 type TimeoutError struct{ Limit time.Duration }
 
 func (e TimeoutError) Error() string {
-	return fmt.Sprintf("gave up after %s: a template may loop or call itself without end; --timeout allows more", e.Limit)
+	const advice = "a template may loop or call itself without end; --timeout allows more"
+	return fmt.Sprintf("gave up after %s: %s", e.Limit, advice)
 }
 
-// A SettingsError comes of what the user has said of the cluster, and not of a job's own input.
+// A SettingsError is caused by the settings that describe the cluster, and not by a job's own input.
 type SettingsError struct{ error }
 
 func (e SettingsError) Unwrap() error { return e.error }
 
-// ErrInterrupted is the cause with which a front end ends a context at the user's wish.
+// ErrInterrupted is the cause with which a front end cancels the context when the user interrupts the run.
 var ErrInterrupted = errors.New("interrupted")
 
-// Check returns what is wrong with a job. An error means that it could not tell, and is a
-// [*panics.Error] for a fault of our own.
+// Check returns a report on a job. An error means that the job could not be checked. It is a
+// [*panics.Error] if the cause is a bug in this program.
 //
-// Check returns as soon as the context ends or a render times out. Helm's engine cannot be
-// stopped, though: a render that has begun goes on in the background. An exploration that is
-// interrupted ends its renders, and returns what it has found beside [ErrInterrupted].
+// Check returns promptly if the context is cancelled or a render times out. Helm's template engine cannot be
+// stopped, though, so a render that has begun continues in the background. If an exploration is interrupted, Check
+// waits for its renders, and returns the findings so far together with [ErrInterrupted].
 func Check(ctx context.Context, job Job, env Env) (finding.Report, error) {
 	return supervise(ctx, job, env, (*run).check)
 }
 
-// errFinished ends the context of a job that was not given up. Its documents may still be traced.
+// errFinished cancels the context of a job that ended normally. Its documents may still be traced afterwards.
 var errFinished = errors.New("the job has finished")
 
+// supervise runs work on its own goroutine, so that it can return on cancellation while a render is still running.
 func supervise[Result any](
 	ctx context.Context, job Job, env Env, work func(*run, context.Context) (Result, error),
 ) (Result, error) {
@@ -72,11 +74,11 @@ func supervise[Result any](
 	}()
 	select {
 	case err := <-done:
-		if ctx.Err() == nil || r.windsDown() {
+		if ctx.Err() == nil || r.keepsPartialReport() {
 			return result, cmp.Or(err, context.Cause(ctx))
 		}
 	case <-ctx.Done():
-		if r.windsDown() {
+		if r.keepsPartialReport() {
 			err := <-done
 			return result, cmp.Or(err, ErrInterrupted)
 		}
@@ -84,7 +86,7 @@ func supervise[Result any](
 	return nothing, context.Cause(ctx)
 }
 
-// A run is the state of one job as it is checked.
+// A run holds the state of one job while it is checked.
 type run struct {
 	Job
 	Env
@@ -92,9 +94,9 @@ type run struct {
 	aborted   func() error
 	exploring atomic.Bool
 	plan      operation.Plan
-	// options are those that the release was made with.
+	// options are the options that the release was rendered with.
 	options renderer.Options
-	// values are those of the job, merged once.
+	// values returns the job's merged values.
 	values func() (*renderer.Values, error)
 
 	// helmFails is set in a post-renderer if Helm would fail by itself.
@@ -103,11 +105,11 @@ type run struct {
 	// postRendered is nil unless the job's post-renderer has run.
 	postRendered *postRendered
 
-	// failures are those that belong to no release, such as an empty file.
+	// failures holds the failures that are found outside a render, such as an empty file.
 	failures []*renderer.Failure
-	// linted waits for what Helm's own rules say of the chart. It is nil if they do not run.
+	// linted waits for the findings of helm lint's rules. It is nil if they do not run.
 	linted func() ([]finding.Finding, error)
-	// pitfalls is set once the review of the values has begun.
+	// pitfalls is set once the search for risky values has begun.
 	pitfalls pitfall.Review
 
 	notes   []finding.Note
@@ -140,17 +142,20 @@ func (r *run) check(ctx context.Context) (finding.Report, error) {
 		return finding.Report{}, err
 	}
 	report := r.report(ctx, result)
-	report.HelmFails = r.helmFails || slices.ContainsFunc(r.failures, func(f *renderer.Failure) bool { return !f.Warning() })
+	report.HelmFails = r.helmFails || slices.ContainsFunc(r.failures, operation.IsFatal)
 	return report, nil
 }
 
-// windsDown reports whether the job was interrupted with findings in hand, which are worth the wait.
-func (r *run) windsDown() bool { return r.exploring.Load() && errors.Is(r.aborted(), ErrInterrupted) }
+// keepsPartialReport reports whether the user interrupted an exploration, whose findings so
+// far are worth waiting for.
+func (r *run) keepsPartialReport() bool {
+	return r.exploring.Load() && errors.Is(r.aborted(), ErrInterrupted)
+}
 
-// watchRender ends the job if the render that now begins takes too long. In a job that was given
-// up, it unwinds the step that asks for the render, whose result nobody waits for.
+// watchRender is called at the start of each render, and cancels the job if the render takes too long. If the job is
+// already cancelled, it aborts the step that requested the render, since nobody waits for its result.
 func (r *run) watchRender() (done func()) {
-	if err := r.aborted(); err != nil && !errors.Is(err, errFinished) && !r.windsDown() {
+	if err := r.aborted(); err != nil && !errors.Is(err, errFinished) && !r.keepsPartialReport() {
 		panics.Abort(err)
 	} else if r.Timeout == 0 {
 		return func() {}

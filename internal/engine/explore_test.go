@@ -14,14 +14,18 @@ import (
 
 const manySwitches = 600
 
-// switchboard returns a job on a chart with a branch for each switch. One branch has a mistake,
-// and a few others refuse the values, or need one that is not set.
+// switchboard returns a job for a chart with one branch for each switch. The faulty branch has a
+// mistake, and a few others call fail or require a value that is not set.
 func switchboard(faulty int) engine.Job {
-	files := fstest.MapFS{"c/Chart.yaml": {Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")}, "c/values.yaml": {}}
+	files := fstest.MapFS{
+		"c/Chart.yaml": {Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")}, "c/values.yaml": {},
+	}
 	for i := range manySwitches {
 		name := fmt.Sprintf("c/templates/%d.yaml", i%6)
 		if files[name] == nil {
-			files[name] = &fstest.MapFile{Data: fmt.Appendf(nil, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: map-%d}\ndata:\n  a: b\n", i)}
+			files[name] = &fstest.MapFile{
+				Data: fmt.Appendf(nil, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: map-%d}\ndata:\n  a: b\n", i),
+			}
 		}
 		body := fmt.Sprintf("  key%d: a", i)
 		switch {
@@ -46,7 +50,8 @@ func TestExploringFindsOneSwitchAmongManyInFewRenders(t *testing.T) {
 		faulty := rand.New(rand.NewPCG(seed, 0)).IntN(manySwitches)
 		report, err := engine.Check(t.Context(), switchboard(faulty), engine.Env{})
 		if err != nil || len(report.Findings) != 1 || len(report.Notes) > 0 {
-			t.Fatalf("seed %d: want one finding within the budget, got %v %+v %+v", seed, err, report.Findings, report.Notes)
+			t.Fatalf("seed %d: want one finding within the budget, got %v %+v %+v", seed, err, report.Findings,
+				report.Notes)
 		}
 		if got, want := report.Findings[0].Reproduce, fmt.Sprintf("--set switch%d=true", faulty); got != want {
 			t.Errorf("seed %d: reproduce with %s, want %s", seed, got, want)

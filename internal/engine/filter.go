@@ -9,8 +9,8 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// filter parts the findings that are shown from those that are only counted. Severities are
-// changed last, so that a baseline holds whatever the configuration makes of them.
+// filter separates the findings that are shown from those that are only counted. It applies the
+// configured severities last, so that changing them does not invalidate a baseline.
 func (r *run) filter(report *finding.Report, redactor *redact.Redactor) {
 	if r.OnRedactor != nil {
 		r.OnRedactor(redactor)
@@ -23,11 +23,12 @@ func (r *run) filter(report *finding.Report, redactor *redact.Redactor) {
 		if r.Filter.Levels.Of(f) == ignore.Off || !blamesFlag && r.Filter.Exclude.Cover(f.Place().File) {
 			findings[i].Visibility = finding.Ignored
 		}
-		if f.Fix.File == "" { // it could not be carried over to what the user wrote
+		if f.Fix.File == "" { // the fix could not be mapped back to a file that the user wrote
 			findings[i].Fix = finding.Fix{}
 		}
-		// What is refused cannot have been meant, whatever severity the user gives it.
-		findings[i].Fix.Evident = f.Fix.File != "" && (f.Fix.Evident || f.Severity == finding.Error) && !r.Filter.Exclude.Cover(f.Fix.File)
+		// The user cannot have intended something that is refused, whatever severity they configure for it.
+		isEvident := f.Fix.Evident || f.Severity == finding.Error
+		findings[i].Fix.Evident = f.Fix.File != "" && isEvident && !r.Filter.Exclude.Cover(f.Fix.File)
 	}
 	for _, entry := range r.Filter.Ignore {
 		hides := entry.Matcher()
@@ -58,7 +59,7 @@ func (r *run) filter(report *finding.Report, redactor *redact.Redactor) {
 	r.Filter.Allow.Apply(report.Findings)
 }
 
-// foldInherited folds the mistakes that only show as warnings about what subcharts do by themselves.
+// foldInherited folds each mistake whose findings are all warnings about a subchart's own defaults and templates.
 func foldInherited(findings []finding.Finding) {
 	concernsUser := map[finding.Cause]bool{}
 	for _, f := range findings {

@@ -10,11 +10,11 @@ import (
 	"helm-validate/renderer"
 )
 
-// addHooks renders the hooks that Helm 3 does not pipe. They are only judged if our render of
-// the rest equals Helm's, since that shows that we have its chart and its values.
+// addHooks renders the hooks, which Helm 3 does not pass to a post-renderer. They are checked only if our render of
+// the other objects equals Helm's, because that shows that we have the same chart and values.
 func (r *run) addHooks(c *operation.Case) {
 	if c.Release == nil {
-		r.note("the chart was not found, so its hooks, which Helm 3 does not pipe, were not checked")
+		r.note("the chart was not found, so its hooks were not checked: Helm 3 does not pass them to a post-renderer")
 		return
 	}
 	own := c.Release.Render()
@@ -32,11 +32,13 @@ func (r *run) addHooks(c *operation.Case) {
 		c.Documents = slices.Concat(c.Documents, hooks)
 	default:
 		c.OtherHooks = hooks
-		r.note("Helm 3 pipes no hooks, and they were not checked: the chart renders otherwise here than it did for Helm")
+		r.note("the hooks were not checked: Helm 3 does not pass them to a post-renderer, " +
+			"and our render of the chart differs from Helm's")
 	}
 }
 
-// sameRender allows for random text, which it knows by rendering once more.
+// sameRender reports whether our documents equal Helm's. It ignores those with random text,
+// which it recognises by rendering again.
 func sameRender(own, helms []*renderer.Document, release *renderer.Release) bool {
 	again := sync.OnceValue(func() []*renderer.Document { return release.Render().Documents })
 	equals := func(d *renderer.Document, others []*renderer.Document) bool {
@@ -44,5 +46,6 @@ func sameRender(own, helms []*renderer.Document, release *renderer.Release) bool
 			return other.Head() == d.Head() && reflect.DeepEqual(other.Object(), d.Object())
 		})
 	}
-	return len(own) == len(helms) && !slices.ContainsFunc(own, func(d *renderer.Document) bool { return !equals(d, helms) && equals(d, again()) })
+	differs := func(d *renderer.Document) bool { return !equals(d, helms) && equals(d, again()) }
+	return len(own) == len(helms) && !slices.ContainsFunc(own, differs)
 }

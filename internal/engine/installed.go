@@ -8,13 +8,14 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 
 // This file reads the inputs that describe the cluster, and are not themselves checked.
 
-// installedCRDs returns those that the user says the cluster has.
+// installedCRDs returns the CRDs from --crds.
 func (r *run) installedCRDs(ctx context.Context) (crds []map[string]any, err error) {
 	for _, in := range r.CRDs {
 		documents, err := r.documentsOf(ctx, in, nil)
@@ -33,8 +34,8 @@ func (r *run) installedCRDs(ctx context.Context) (crds []map[string]any, err err
 	return crds, nil
 }
 
-// optionalCRDs is for a chart that renders its CRDs only on request. It tries each switch
-// that has "crd" in its key by itself, as some charts refuse two of them together.
+// optionalCRDs returns the CRDs of a chart that renders them only on request. It turns on each boolean that has
+// "crd" in its key, one at a time, because some charts refuse two of them together.
 func (r *run) optionalCRDs(ctx context.Context, name string) []map[string]any {
 	chart, _ := r.Cache.chart(r.Files, name, r.Helm) // it has been rendered
 	release, err := chart.Release(nil, r.renderOptions(ctx))
@@ -57,7 +58,7 @@ func (r *run) optionalCRDs(ctx context.Context, name string) []map[string]any {
 	return nil
 }
 
-// installed returns the documents of the release as the user says that it is installed.
+// installed returns the documents from --upgrade-from.
 func (r *run) installed(ctx context.Context) (documents []*renderer.Document, err error) {
 	for _, in := range r.Installed {
 		var values *renderer.Values
@@ -79,7 +80,9 @@ func (r *run) installed(ctx context.Context) (documents []*renderer.Document, er
 }
 
 // documentsOf reads or renders an input.
-func (r *run) documentsOf(ctx context.Context, in Input, values *renderer.Values) (documents []*renderer.Document, err error) {
+func (r *run) documentsOf(ctx context.Context, in Input, values *renderer.Values) ([]*renderer.Document, error) {
+	var documents []*renderer.Document
+	var err error
 	for _, name := range in.Manifests {
 		m, err := r.Cache.manifest(r.Files, in, name)
 		if err != nil {
@@ -105,12 +108,12 @@ func (r *run) renderOther(ctx context.Context, name string, values *renderer.Val
 		release, err = chart.Release(values, r.renderOptions(ctx))
 	}
 	if err != nil {
-		// Not wrapped, or a failure would pass for one of the chart that is being checked.
+		// The error is not wrapped, so that it is not mistaken for a failure of the chart that is being checked.
 		return nil, fmt.Errorf("%s: %s", name, err.Error())
 	}
 	output := release.Render()
-	if values != nil && slices.ContainsFunc(output.Failures, func(f *renderer.Failure) bool { return !f.Warning() }) {
-		return nil, fmt.Errorf("%s does not render with these values; helm validate %s says why", name, name)
+	if values != nil && slices.ContainsFunc(output.Failures, operation.IsFatal) {
+		return nil, fmt.Errorf("%s does not render with these values; run helm validate %s to see why", name, name)
 	}
 	return output.Documents, nil
 }

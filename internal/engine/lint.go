@@ -9,7 +9,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// startLint runs Helm's own rules beside the render. A packed chart is not the user's to edit.
+// startLint runs the rules of helm lint in the background. It skips a chart archive, which the user does not edit.
 func (r *run) startLint(release *renderer.Release) {
 	if !r.chartIsFolder() {
 		return

@@ -14,7 +14,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// judgeManifests judges documents that are written out, or that Helm has rendered already.
+// judgeManifests checks plain manifests, or documents that Helm has already rendered.
 func (r *run) judgeManifests(ctx context.Context) (judge.Result, error) {
 	documents, err := r.readManifests()
 	if err != nil || len(documents) == 0 && !r.Operation.InPostRenderer && r.Previous == nil {
@@ -23,16 +23,17 @@ func (r *run) judgeManifests(ctx context.Context) (judge.Result, error) {
 	checker, err := r.prepare(ctx)
 	if err != nil {
 		return judge.Result{}, err
-	} else if r.Operation.InPostRenderer {
-		return r.judgeStream(ctx, operation.Case{Output: renderer.Output{Documents: documents}, Checker: checker})
 	}
-	var release *renderer.Release
+	c := operation.Case{Output: renderer.Output{Documents: documents}, Checker: checker}
+	if r.Operation.InPostRenderer {
+		return r.judgeStream(ctx, c)
+	}
 	if r.Input.Chart != "" {
-		if release, err = r.adopt(ctx, documents); err != nil {
+		if c.Release, err = r.adopt(ctx, documents); err != nil {
 			return judge.Result{}, fmt.Errorf("--chart: %w", err)
 		}
 	}
-	return r.predict(ctx, operation.Case{Output: renderer.Output{Documents: documents}, Release: release, Checker: checker})
+	return r.predict(ctx, c)
 }
 
 func (r *run) readManifests() (documents []*renderer.Document, err error) {
@@ -43,20 +44,23 @@ func (r *run) readManifests() (documents []*renderer.Document, err error) {
 		case err != nil:
 			return nil, err
 		case len(m.documents) == 0 && r.Operation.InPostRenderer:
-			r.note("stdin holds no resources, so nothing was checked; Helm 3 pipes no hooks, and nothing with --output-dir")
+			r.note("stdin holds no resources, so nothing was checked; " +
+				"Helm 3 passes no hooks to a post-renderer, and nothing at all with --output-dir")
 		case len(m.documents) == 0 && name == Stdin:
 			return nil, errors.New("stdin holds no resources")
 		case len(m.documents) == 0:
 			r.failures = append(r.failures, &renderer.Failure{
-				Rule: rule.EmptyInput, Message: "the file holds no resources", Origin: renderer.Origin{Place: m.file.Line(1)},
+				Rule: rule.EmptyInput, Message: "the file holds no resources",
+				Origin: renderer.Origin{Place: m.file.Line(1)},
 			})
 		case r.Input.Found && !AnyKey.HasManifest(m.documents):
 			r.note("%s was left out: it is not a Kubernetes manifest", m.file.Path)
-		case r.Input.Found && m.documents[0].Head().Kind == cluster.HeaderAPI.Kind && cluster.IsHeader(m.documents[0].Object()):
+		case r.Input.Found && m.documents[0].Head().Kind == cluster.HeaderAPI.Kind &&
+			cluster.IsHeader(m.documents[0].Object()):
 			r.note("%s was left out: it is a cluster file, which --cluster-file takes", m.file.Path)
 		default:
 			documents = append(documents, m.documents...)
-			if m.documents[0].Template == "" { // else the comments are those of templates
+			if m.documents[0].Template == "" { // in Helm's output, the comments belong to the templates
 				r.failures = append(r.failures, ignore.CheckComments(m.file)...)
 			}
 		}

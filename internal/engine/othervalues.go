@@ -49,7 +49,8 @@ func (r *run) otherValues(ofOtherJobs map[string][]renderer.Layer) func() map[st
 	})
 }
 
-// valuesFilesInChart reads the folder and not the loaded chart, because .helmignore often lists these files.
+// valuesFilesInChart returns the values files in the chart's folder. It does not use the
+// loaded chart, because .helmignore often lists these files.
 func (r *run) valuesFilesInChart() (files []*renderer.File) {
 	if r.Input.Chart == "" || !r.chartIsFolder() {
 		return nil
@@ -73,7 +74,7 @@ func (r *run) valuesFilesInChart() (files []*renderer.File) {
 // helmsOwn are the files and folders of a chart that have a meaning to Helm.
 var helmsOwn = []string{"Chart.yaml", "values.yaml", "requirements.yaml", "templates", "charts", "crds"}
 
-// filesUnder lists a subfolder of the chart, as deep as valuesPatterns reach. The names start from the chart.
+// filesUnder lists the files in a subfolder, as deep as valuesPatterns reach. The names are relative to the chart.
 func (r *run) filesUnder(chart, subfolder string) (names []string) {
 	entries, _ := fs.ReadDir(r.Files, path.Join(chart, subfolder)) // an unreadable folder has no usable values
 	for _, entry := range entries {

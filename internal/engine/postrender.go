@@ -12,12 +12,13 @@ import (
 	"helm-validate/renderer"
 )
 
-// predictPostRendered takes the verdict from what the post-renderer makes of a release. Only
-// the chart's own output can be traced to templates and values, though. So a problem that is
-// there already is explained there, and the rest is put aside for addPostRendered.
+// predictPostRendered checks the output of the job's post-renderer, such as the patches of a HelmRelease. Only
+// the chart's own output can be traced to templates and values. So a problem that both outputs have is reported
+// for the chart's output, and the other problems are saved for addPostRendered.
 func (r *run) predictPostRendered(ctx context.Context, c operation.Case) (judge.Result, error) {
 	own, err := r.predict(ctx, c)
-	if err != nil || slices.ContainsFunc(c.Documents, func(d *renderer.Document) bool { return d.Broken() || len(d.Duplicates()) > 0 }) {
+	isUnreadable := func(d *renderer.Document) bool { return d.Broken() || len(d.Duplicates()) > 0 }
+	if err != nil || slices.ContainsFunc(c.Documents, isUnreadable) {
 		return own, err
 	}
 	documents, failure := r.PostRenderer.PostRender(c.Documents)
@@ -30,39 +31,41 @@ func (r *run) predictPostRendered(ctx context.Context, c operation.Case) (judge.
 	if err != nil {
 		return own, err
 	}
-	remains := map[symptom]bool{}
+	remains := map[problemKey]bool{}
 	for _, p := range final.Problems {
-		remains[symptomOf(p)] = true
+		remains[keyOf(p)] = true
 	}
-	own.Problems = slices.DeleteFunc(own.Problems, func(p judge.Problem) bool { return !remains[symptomOf(p)] })
+	isAbsent := func(p judge.Problem) bool { return !remains[keyOf(p)] }
+	own.Problems = slices.DeleteFunc(own.Problems, isAbsent)
 	for _, p := range own.Problems {
-		delete(remains, symptomOf(p))
+		delete(remains, keyOf(p))
 	}
 	own.Failures, final.Failures = final.Failures, nil
 	r.postRendered = &postRendered{resources: resourcesOf(final), added: final}
-	r.postRendered.added.Problems = slices.DeleteFunc(final.Problems, func(p judge.Problem) bool { return !remains[symptomOf(p)] })
+	r.postRendered.added.Problems = slices.DeleteFunc(final.Problems, isAbsent)
 	return own, nil
 }
 
-// A symptom is the same for a problem before and after patches, which may move list items.
-type symptom struct{ resource, rule, field, text string }
+// A problemKey identifies a problem both before and after patches, which may move list items.
+type problemKey struct{ resource, rule, field, text string }
 
-func symptomOf(p judge.Problem) symptom {
+func keyOf(p judge.Problem) problemKey {
 	value, _ := p.Path.Get(p.Document.Object())
 	text, _ := fieldpath.Text(value)
-	return symptom{p.Document.String(), p.Rule, p.Path.Field(), text}
+	return problemKey{p.Document.String(), p.Rule, p.Path.Field(), text}
 }
 
 // postRendered is the verdict on a post-renderer's output.
 type postRendered struct {
 	resources []finding.Checked
-	// added has the problems that the chart's own output has not.
+	// added holds the problems that the chart's own output does not have.
 	added judge.Result
 }
 
 func (r *run) addPostRendered(report *finding.Report) {
 	if p := r.postRendered; p != nil {
 		r.secrets.AddDocuments(p.added.Documents)
-		report.Findings, report.Resources = append(report.Findings, diagnose.Findings(p.added)...), p.resources
+		report.Findings = append(report.Findings, diagnose.Findings(p.added)...)
+		report.Resources = p.resources
 	}
 }

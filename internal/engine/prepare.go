@@ -14,8 +14,8 @@ import (
 	"helm-validate/validate"
 )
 
-// prepare completes what is known of the cluster, settles which operation this is, and
-// returns a checker for both.
+// prepare collects what is known about the cluster, decides between install and upgrade, and
+// returns a checker that is set up for both.
 func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 	if client := r.Cluster.Client; client != nil {
 		r.Cluster = r.Cluster.WithVersion(client.Version, cluster.Live)
@@ -44,12 +44,13 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 	apis := r.Cluster.APIs()
 	options := validate.Options{
 		KubeVersion: r.Cluster.Version.Value, APIVersions: r.Cluster.ExtraAPIs, Namespace: r.Operation.Namespace,
-		ServerSideApply: r.plan.Applies, SchemaLocations: r.Cluster.SchemaLocations, RequireSchemas: r.Checks.RequireSchemas,
+		ServerSideApply: r.plan.Applies, SchemaLocations: r.Cluster.SchemaLocations,
+		RequireSchemas: r.Checks.RequireSchemas,
 	}
 	if apis.Source != cluster.BuiltIn {
 		options.APIVersions, options.OnlyAPIVersions = apis.Value, true
 	}
-	if r.Cluster.Client == nil || r.Operation.NoDryRun { // else the server answers for a kind whose CRD cannot be read
+	if r.Cluster.Client == nil || r.Operation.NoDryRun { // otherwise the dry run checks a kind that has no CRD
 		options.Catalog = r.Checks.Catalog
 	}
 	validator, err := r.Cache.validator(options)
@@ -59,19 +60,24 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 		validator = validator.WithCRDSearch(r.siblingCRD)
 	}
 	chain := admission.Chain{Cluster: file, PodSecurity: r.Checks.PodSecurity, KubeVersion: r.Cluster.Version.Value}
-	return judge.Checker{Validator: validator, Admission: chain, Skip: r.Checks.Skip, Reject: r.Checks.Reject, Panics: &r.panics}, nil
+	return judge.Checker{
+		Validator: validator, Admission: chain, Skip: r.Checks.Skip, Reject: r.Checks.Reject, Panics: &r.panics,
+	}, nil
 }
 
-// predict gives the verdict on documents, as the job's operation sends them to its cluster.
+// predict checks documents as the job's operation would send them to its cluster.
 func (r *run) predict(ctx context.Context, c operation.Case) (judge.Result, error) {
 	c.Cluster = r.Cluster
-	c.ByHelm = r.Input.Chart != "" || r.Operation.InPostRenderer || slices.ContainsFunc(c.Documents, func(d *renderer.Document) bool { return d.Template != "" })
+	hasTemplate := func(d *renderer.Document) bool { return d.Template != "" }
+	c.ByHelm = r.Input.Chart != "" || r.Operation.InPostRenderer || slices.ContainsFunc(c.Documents, hasTemplate)
 	prediction, err := r.plan.Predict(ctx, c)
 	result := prediction.Result
 	r.helmFails = prediction.HelmFails
 	result.Problems = r.withoutUnknowable(result.Problems)
-	if result.Release, r.notes = c.Release, append(r.notes, prediction.Notes...); err != nil {
-		return result, SettingsError{err} // which is that of a schema location
+	result.Release = c.Release
+	r.notes = append(r.notes, prediction.Notes...)
+	if err != nil {
+		return result, SettingsError{err} // only a schema location can fail here
 	}
 	return result, nil
 }

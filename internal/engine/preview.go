@@ -8,16 +8,15 @@ import (
 	"helm-validate/renderer"
 )
 
-// A Preview is a release that was rendered and not judged. Whatever is shown of it must go
-// through the redactor.
+// A Preview is a release that was rendered but not checked. Anything that is shown from it
+// must go through the redactor.
 type Preview struct {
 	Release  *renderer.Release
 	Redactor *redact.Redactor
 }
 
-// Look renders the chart of a job as [Check] does, and ends as that does. The job's limits
-// hold for any further render while it is being looked at. The error is a [*renderer.Failure] if Helm
-// would refuse the chart or the values.
+// Look renders a job's chart and calls look with the result. Cancellation and timeouts work as in [Check], also for
+// the renders that look starts. The error is a [*renderer.Failure] if Helm would refuse the chart or the values.
 func Look[Result any](ctx context.Context, job Job, env Env, look func(Preview) Result) (Result, error) {
 	return supervise(ctx, job, env, func(r *run, ctx context.Context) (result Result, _ error) {
 		preview, err := r.preview(ctx)

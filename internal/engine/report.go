@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/diagnose"
@@ -14,13 +15,15 @@ import (
 	"helm-validate/internal/engine/pitfall"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/inspect"
+	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
 )
 
-// report explains a verdict. Findings are hidden before they are merged, so that ignoring
+// report turns a verdict into a report. Findings are hidden before they are merged, so that ignoring
 // one never hides another, and redacted last, so that no step sees a mask.
 func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
-	result.Failures = slices.Concat(result.Failures, r.failures, ignore.CheckEntries(r.Filter.Ignore), r.Filter.Levels.Check())
+	result.Failures = slices.Concat(result.Failures, r.failures, ignore.CheckEntries(r.Filter.Ignore),
+		r.Filter.Levels.Check())
 	if result.Release != nil {
 		for _, file := range inspect.OwnFiles(result.Release) {
 			result.Failures = append(result.Failures, ignore.CheckComments(file)...)
@@ -33,7 +36,7 @@ func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 			r.pitfalls = pitfall.Begin(result.Release, &r.background)
 		}
 		if report.Findings, complete = r.pitfalls(result, report.Findings); !complete {
-			r.note("there are too many doubtful values to follow them all; put numbers that are meant as text in quotes")
+			r.note("there are too many doubtful values to check them all; put numbers that are meant as text in quotes")
 		}
 	}
 	r.blameReusedValues(ctx, result, report.Findings)
@@ -82,7 +85,8 @@ func resourcesOf(result judge.Result) (resources []finding.Checked) {
 		}
 	}
 	for _, d := range result.Documents {
-		checked := finding.Checked{Resource: result.Resource(d), File: d.Template, Status: cmp.Or(statuses[d], finding.Valid)}
+		checked := finding.Checked{Resource: result.Resource(d), File: d.Template}
+		checked.Status = cmp.Or(statuses[d], finding.Valid)
 		if source := d.Source(); source != nil {
 			checked.File = source.Path
 		}
@@ -92,4 +96,22 @@ func resourcesOf(result judge.Result) (resources []finding.Checked) {
 		resources = append(resources, checked)
 	}
 	return resources
+}
+
+// markRandomNames records in each finding which object names change from run to run.
+func (r *run) markRandomNames(findings []finding.Finding, result judge.Result) {
+	if result.Release == nil || len(findings) == 0 {
+		return
+	}
+	mentioned := slices.DeleteFunc(slices.Clone(result.Documents), func(d *renderer.Document) bool {
+		name := d.Head().Name
+		return name == "" || !slices.ContainsFunc(findings, func(f finding.Finding) bool {
+			return f.Resource.Name == name || strings.Contains(f.Message, name)
+		})
+	})
+	var names map[string]string
+	r.panics.Run(func() { names = rerender.RandomNames(result.Release, mentioned) })
+	for i := range findings {
+		findings[i].RandomNames = names
+	}
 }

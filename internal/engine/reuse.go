@@ -16,10 +16,11 @@ import (
 
 // blameReusedValues turns the errors that --reuse-values causes into one finding. That flag keeps
 // the defaults of the installed chart, so the new templates miss every default that was added since.
-// An error is the flag's if --reset-then-reuse-values does not have it.
+// An error is blamed on the flag if it does not occur with --reset-then-reuse-values.
 func (r *run) blameReusedValues(ctx context.Context, result judge.Result, findings []finding.Finding) {
 	isError := func(f finding.Finding) bool { return f.Severity == finding.Error && f.Rule != rule.DeletesData }
-	if !r.plan.KeepsOldDefaults() || r.Operation.ValuesUnknown || result.Release == nil || !slices.ContainsFunc(findings, isError) {
+	if !r.plan.KeepsOldDefaults() || r.Operation.ValuesUnknown || result.Release == nil ||
+		!slices.ContainsFunc(findings, isError) {
 		return
 	}
 	reset, err := r.judgeWithNewDefaults(ctx, result)
@@ -42,7 +43,8 @@ func (r *run) blameReusedValues(ctx context.Context, result judge.Result, findin
 		}
 		f.Message = "--reuse-values leaves out " + leftOut + ": " + f.Message
 		f.Hint = "use --reset-then-reuse-values, which keeps your values and takes the new defaults"
-		f.Cause, f.Lead, f.Fix = finding.Cause{Text: "--reuse-values"}, "", finding.Fix{}
+		f.Cause = finding.Cause{Text: "--reuse-values"}
+		f.Lead, f.Fix = "", finding.Fix{}
 	}
 }
 
@@ -59,13 +61,16 @@ func (r *run) judgeWithNewDefaults(ctx context.Context, reused judge.Result) (ju
 	if err != nil {
 		return judge.Result{}, err
 	}
-	c := operation.Case{Output: release.Render(), Release: release, ByHelm: true, Cluster: r.Cluster, Checker: reused.Checker}
+	c := operation.Case{
+		Output: release.Render(), Release: release, ByHelm: true, Cluster: r.Cluster, Checker: reused.Checker,
+	}
 	prediction, err := plan.Predict(ctx, c)
 	prediction.Release = release
 	return prediction.Result, err
 }
 
-// newDefault returns the default that the reused values lack or have otherwise, at a key or above it.
+// newDefault returns the new chart's default, at the key or above it, that is missing or
+// different in the reused values.
 func newDefault(key string, reused, reset *renderer.Release) (renderer.Setting, bool) {
 	for path, value := range fieldpath.Walk(reset.Values()) {
 		below, isAbove := strings.CutPrefix(key, path.String())

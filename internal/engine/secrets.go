@@ -13,7 +13,7 @@ import (
 // A lookupFunc is the template function lookup.
 type lookupFunc = func(apiVersion, kind, namespace, name string) (map[string]any, error)
 
-// collectingSecrets returns a lookup that remembers the Secrets which templates read. It takes nil.
+// collectingSecrets wraps a lookup so that it records the Secrets that templates read. It returns nil for nil.
 func (r *run) collectingSecrets(lookup lookupFunc) lookupFunc {
 	if lookup == nil {
 		return nil
@@ -27,16 +27,16 @@ func (r *run) collectingSecrets(lookup lookupFunc) lookupFunc {
 	}
 }
 
-// mayShowSecrets is false for a report that has only the names of objects, in a job that has no
-// secret from which a name could be made.
+// mayShowSecrets reports whether a report needs redacting. It does not if it holds only the names
+// of objects, and the job has no secret that a name could be made from.
 func (r *run) mayShowSecrets(report finding.Report, result judge.Result) bool {
 	hasText := len(report.Findings)+len(report.Notes) > 0 || r.OnRedactor != nil
 	hasInputs := len(r.Values)+len(r.Private)+len(r.plan.Installed) > 0 || r.Cluster.Client != nil
 	return hasText || hasInputs || result.Release != nil && slices.ContainsFunc(result.Documents, redact.HoldsSecret)
 }
 
-// redactor collects all that the job has seen of Secrets and of flags. With showsValues, it is for
-// a front end that prints more than a report.
+// redactor returns a redactor for all the Secrets and flags that the job has seen.
+// showsValues is set for a front end that prints more than the report.
 func (r *run) redactor(result judge.Result, findings []finding.Finding, showsValues bool) *redact.Redactor {
 	r.secrets.AddDocuments(slices.Concat(result.Documents, r.plan.Installed))
 	r.secrets.AddPublic(strings.ReplaceAll(r.Operation.Release+" "+r.Operation.Namespace, Unknown, " "))

@@ -29,11 +29,13 @@ var mistakes = []string{
 	"apiVersion: v1\nkind: Secret\nmetadata:\n  name: a\nstringData:\n  word: |\n{{ $ }}: x",
 	"{{ fail (print \"cannot use \" ($)) }}",
 	"{{ tpl .Values.broken . }}",
-	"{{ range .Values.users }}{{ if .admin }}\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\ndat: {}\n{{ end }}{{ end }}",
+	"{{ range .Values.users }}{{ if .admin }}\n" +
+		"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\ndat: {}\n{{ end }}{{ end }}",
 	job,
 }
 
-const job = "apiVersion: batch/v1\nkind: Job\nmetadata:\n  name: a\nspec:\n  template:\n    spec:\n      restartPolicy: Never\n" +
+const job = "apiVersion: batch/v1\nkind: Job\nmetadata:\n  name: a\n" +
+	"spec:\n  template:\n    spec:\n      restartPolicy: Never\n" +
 	"      containers:\n        - name: a\n          image: a\n          args:\n            - \"{{ $ }}\""
 
 func TestNoFormatShowsASecret(t *testing.T) {
@@ -45,13 +47,18 @@ func TestNoFormatShowsASecret(t *testing.T) {
 	for seed := range uint64(20 * len(mistakes)) {
 		dice := rand.New(rand.NewPCG(seed, 0))
 		secret, old := fmt.Sprintf("Plum%xTree", dice.Uint32()), fmt.Sprintf("Pear%xTree", dice.Uint32())
-		key, pipe, mistake := []string{"password", "phrase"}[dice.IntN(2)], pipes[dice.IntN(len(pipes))], mistakes[int(seed)%len(mistakes)]
+		key := []string{"password", "phrase"}[dice.IntN(2)]
+		pipe := pipes[dice.IntN(len(pipes))]
+		mistake := mistakes[int(seed)%len(mistakes)]
 		vault := "apiVersion: v1\nkind: Secret\nmetadata: {name: vault}\nstringData:\n  a: %q\n  b: %q\n"
 		files := &vfs.Overlay{Base: fstest.MapFS{
 			"c/Chart.yaml":           {Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")},
 			"c/templates/vault.yaml": {Data: fmt.Appendf(nil, vault, "{{ .Values."+key+" }}", "{{ .Values.broken }}")},
 			"c/templates/app.yaml":   {Data: []byte(strings.ReplaceAll(mistake, "$", ".Values."+key+pipe))},
-			"installed.yaml":         {Data: fmt.Appendf(nil, vault+"---\n%s", old, "", strings.ReplaceAll(job, "{{ $ }}", changes[pipe](old)))},
+			"installed.yaml": {
+				Data: fmt.Appendf(nil, vault+"---\n%s", old, "",
+					strings.ReplaceAll(job, "{{ $ }}", changes[pipe](old))),
+			},
 		}}
 		values := fmt.Sprintf("%s: %s\nbroken: 'a{{ %[2]s }}'\nusers: [{admin: false, %[1]s: %[2]s}]", key, secret)
 		flags := renderer.ValueFlags{Files: []string{"-"}, Stdin: func() (string, error) { return values, nil }}
@@ -63,8 +70,9 @@ func TestNoFormatShowsASecret(t *testing.T) {
 			t.Fatal(err)
 		}
 		outcome, err := engine.Check(t.Context(), engine.Job{
-			Files: files, Input: engine.Input{Chart: "c"}, Values: layers, Installed: []engine.Input{{Manifests: []string{"installed.yaml"}}},
-			Checks: engine.Checks{Explore: true, ExploreBudget: 10},
+			Files: files, Input: engine.Input{Chart: "c"}, Values: layers,
+			Installed: []engine.Input{{Manifests: []string{"installed.yaml"}}},
+			Checks:    engine.Checks{Explore: true, ExploreBudget: 10},
 		}, engine.Env{})
 		if err != nil || outcome.Summary.Errors == 0 || len(outcome.Panics) > 0 {
 			t.Fatalf("seed %d: want an error in\n%s\ngot %v %+v", seed, mistake, err, outcome)

@@ -9,7 +9,7 @@ import (
 	"helm-validate/validate"
 )
 
-// A Sibling is another chart of the same run, with its values. The CRDs that it renders serve the job too.
+// A Sibling is another chart of the same run, with its values. A job may use the CRDs that it renders.
 type Sibling struct {
 	chart  string
 	values []renderer.Layer
@@ -17,13 +17,13 @@ type Sibling struct {
 	crds *once.PerKey[versions, []*renderer.Document]
 }
 
-// versions are all that a sibling's render takes from the job that asks for it.
+// versions holds all that a sibling's render depends on in the job that requests it.
 type versions struct {
 	helm       int
 	kubernetes validate.KubeVersion
 }
 
-// NewSibling returns a sibling that is only rendered if some job meets a kind with no other CRD.
+// NewSibling returns a sibling. It is rendered only if a job has a custom kind with no other CRD.
 func NewSibling(chart string, values []renderer.Layer) Sibling {
 	return Sibling{chart, values, new(once.PerKey[versions, []*renderer.Document])}
 }
@@ -39,7 +39,7 @@ func (r *run) siblingCRD(group, kind string) map[string]any {
 		})
 		for _, d := range crds {
 			if !strings.Contains(d.Text, group) {
-				continue // a CRD takes long to parse
+				continue // parsing a CRD is slow
 			}
 			if spec := crdspec.Read(d.Object()); spec.Group == group && spec.Kind == kind {
 				return d.Object()
@@ -50,7 +50,7 @@ func (r *run) siblingCRD(group, kind string) map[string]any {
 }
 
 func (r *run) crdsOf(sibling Sibling) (crds []*renderer.Document, err error) {
-	chart, err := renderer.LoadFS(r.Files, sibling.chart, r.Helm) // the cache would hold all charts at once
+	chart, err := renderer.LoadFS(r.Files, sibling.chart, r.Helm) // not cached, or all charts would stay in memory
 	if err != nil || !chart.Index.MayHaveCRDs() {
 		return nil, err
 	}
@@ -59,7 +59,9 @@ func (r *run) crdsOf(sibling Sibling) (crds []*renderer.Document, err error) {
 		return nil, err
 	}
 	version := r.Cluster.Version.Value
-	options := renderer.Options{KubeVersion: version.Full(), APIVersions: version.APIs(), SkipSchema: true, Watch: r.watchRender}
+	options := renderer.Options{
+		KubeVersion: version.Full(), APIVersions: version.APIs(), SkipSchema: true, Watch: r.watchRender,
+	}
 	release, err := chart.Release(values, options)
 	if err != nil {
 		return nil, err

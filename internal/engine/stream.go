@@ -15,10 +15,9 @@ import (
 
 var errNoChart = errors.New("no chart was found")
 
-// judgeStream judges what Helm pipes to a post-renderer.
+// judgeStream checks the documents that Helm passes to a post-renderer.
 func (r *run) judgeStream(ctx context.Context, c operation.Case) (judge.Result, error) {
-	// Under helm template the verdict does not need the chart, which is only read if there
-	// is something to place in it.
+	// Under helm template the verdict does not need the chart. It is loaded only to find the lines of problems.
 	if !r.Operation.Real && r.Cluster.Client == nil && len(r.Values) == 0 {
 		if result, err := r.predict(ctx, c); err != nil || len(result.Problems)+len(result.Failures) == 0 {
 			return result, err
@@ -39,7 +38,7 @@ func (r *run) judgeStream(ctx context.Context, c operation.Case) (judge.Result, 
 	return r.predict(ctx, c)
 }
 
-// adopt places documents that Helm rendered in the templates of their chart.
+// adopt links documents that Helm rendered to the templates of their chart.
 func (r *run) adopt(ctx context.Context, documents []*renderer.Document) (*renderer.Release, error) {
 	chart, err := r.chartOf(documents)
 	if err != nil {

@@ -11,8 +11,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// Unknown is what a job's source puts for a value that is set, and that it cannot read. It
-// passes for a name and for base64, and it shows wherever the value has gone.
+// Unknown is the placeholder that a job's source uses for a value that is set but cannot be read. It is valid
+// both as a name and as base64, and it is easy to find wherever the value is printed.
 const Unknown = "notknownhere"
 
 func holdsUnknown(data any) bool {
@@ -24,7 +24,7 @@ func holdsUnknown(data any) bool {
 	return false
 }
 
-// withoutUnknowable leaves out the problems that the job's source has not shown enough to judge.
+// withoutUnknowable drops the problems that may only be due to an unknown value or to missing documents.
 func (r *run) withoutUnknowable(problems []judge.Problem) []judge.Problem {
 	if !r.Built {
 		return problems
@@ -42,8 +42,8 @@ func (r *run) withoutUnknowable(problems []judge.Problem) []judge.Problem {
 	})
 }
 
-// withoutUnknowableFindings does the same for what is wrong with a chart's values, and says so
-// if that has kept a template from rendering.
+// withoutUnknowableFindings drops the findings about values that are unknown. It adds a note
+// if such a value kept a template from rendering.
 func (r *run) withoutUnknowableFindings(findings []finding.Finding, release *renderer.Release) []finding.Finding {
 	if !r.Built || release == nil || len(findings) == 0 {
 		return findings
@@ -56,11 +56,13 @@ func (r *run) withoutUnknowableFindings(findings []finding.Finding, release *ren
 	}
 	return slices.DeleteFunc(findings, func(f finding.Finding) bool {
 		stopsRender := f.Rule == rule.TemplateError || f.Rule == rule.ChartRefusal
-		isFed := slices.ContainsFunc(f.Exposure.Inputs, func(input finding.Input) bool { return strings.Contains(input.Value, Unknown) })
+		isUnknown := func(input finding.Input) bool { return strings.Contains(input.Value, Unknown) }
+		isFed := slices.ContainsFunc(f.Exposure.Inputs, isUnknown)
 		if stopsRender && (isFed || keys[f.Value.Key]) {
-			r.note("a template of %s needs a value that is not at hand, and was not checked", r.Input.Chart)
+			r.note("a template of %s needs a value that is not available, and was not checked", r.Input.Chart)
 			return true
 		}
-		return keys[f.Value.Key] && f.Rule != rule.UnusedValue && f.Rule != rule.UnknownField && (f.Lead == finding.ByValue || f.Rule == rule.ValuesSchema)
+		isAboutName := f.Rule == rule.UnusedValue || f.Rule == rule.UnknownField
+		return keys[f.Value.Key] && !isAboutName && (f.Lead == finding.ByValue || f.Rule == rule.ValuesSchema)
 	})
 }

@@ -17,7 +17,8 @@ type Request struct{ Verb, RequestURI, UserAgent string }
 func Audit(t testing.TB) (flags []string, requests func() []Request) {
 	t.Helper()
 	policy, log := filepath.Join(t.TempDir(), "policy.yaml"), filepath.Join(t.TempDir(), "audit.log")
-	const logAll = `{"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["ResponseStarted", "ResponseComplete"], "rules": [{"level": "Metadata"}]}`
+	const logAll = `{"apiVersion": "audit.k8s.io/v1", "kind": "Policy",
+		"omitStages": ["ResponseStarted", "ResponseComplete"], "rules": [{"level": "Metadata"}]}`
 	if err := os.WriteFile(policy, []byte(logAll), 0o600); err != nil {
 		t.Fatal(err)
 	}

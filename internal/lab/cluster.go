@@ -20,13 +20,13 @@ import (
 	"k8s.io/client-go/util/keyutil"
 )
 
-// The cluster knows an administrator, and a guest with no permissions.
+// The cluster has two users: an administrator, and a guest with no permissions.
 const (
 	adminToken = "admin-token"
 	guestToken = "guest-token"
 )
 
-// DocumentsOnly switches off the admission that judges what else is in a cluster.
+// DocumentsOnly is a flag that disables the admission plugins which depend on other objects in the cluster.
 const DocumentsOnly = "--disable-admission-plugins=NamespaceLifecycle,Priority,RuntimeClass"
 
 // A Cluster is a kube-apiserver and its etcd on loopback. It has no nodes and no controllers.
@@ -51,8 +51,8 @@ func RequireCluster(t testing.TB, version string, flags ...string) *Cluster {
 	return cluster
 }
 
-// StartCluster runs the programs in a folder, and waits until the server is ready. The
-// flags are for kube-apiserver.
+// StartCluster starts etcd and kube-apiserver from the folder programs, and waits until the
+// server is ready. The flags are passed to kube-apiserver.
 func StartCluster(programs string, flags ...string) (*Cluster, error) {
 	folder, err := os.MkdirTemp("", "helm-validate-cluster")
 	if err != nil {
@@ -90,7 +90,7 @@ func (c *Cluster) start(programs string, flags []string) error {
 			"--token-auth-file", "tokens.csv", "--authorization-mode", "RBAC", "--allow-privileged",
 			"--service-account-issuer", "https://127.0.0.1", "--service-cluster-ip-range", "10.96.0.0/12,fd00::/108",
 			"--service-account-key-file", "signing.key", "--service-account-signing-key-file", "signing.key",
-			// This waits for a controller to make the default account.
+			// This plugin waits for a controller to create the default service account.
 			"--disable-admission-plugins", "ServiceAccount"}, flags...),
 	} {
 		process := exec.Command(filepath.Join(programs, arguments[0]), arguments[1:]...)
@@ -150,8 +150,8 @@ func (c *Cluster) Call(method, path string, body []byte) (status int, reply []by
 	return status, reply, err
 }
 
-// CallForWarnings is Call with the server's warnings too.
-func (c *Cluster) CallForWarnings(method, path string, body []byte) (status int, reply []byte, warnings []string, err error) {
+// CallForWarnings is like Call, but also returns the server's warnings.
+func (c *Cluster) CallForWarnings(method, path string, body []byte) (int, []byte, []string, error) {
 	request, err := http.NewRequest(method, c.address+path, bytes.NewReader(body))
 	if err != nil {
 		return 0, nil, nil, err
@@ -163,7 +163,7 @@ func (c *Cluster) CallForWarnings(method, path string, body []byte) (status int,
 		return 0, nil, nil, err
 	}
 	defer response.Body.Close()
-	reply, err = io.ReadAll(response.Body)
+	reply, err := io.ReadAll(response.Body)
 	return response.StatusCode, reply, response.Header.Values("Warning"), err
 }
 

@@ -30,7 +30,7 @@ func APIPath(apiVersion string) string {
 	return "/api/" + apiVersion
 }
 
-// Discover lists all that the server serves, subresources included.
+// Discover lists the resources that the server serves, including subresources.
 func (c *Cluster) Discover() ([]metav1.APIResourceList, error) {
 	groups, err := Get[metav1.APIGroupList](c, "/apis")
 	if err != nil {

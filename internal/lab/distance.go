@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// FromAfar returns a kubeconfig through which each request takes so much longer.
-func (c *Cluster) FromAfar(t testing.TB, delay time.Duration) string {
+// WithLatency returns a kubeconfig for a proxy to the cluster that delays each request.
+func (c *Cluster) WithLatency(t testing.TB, delay time.Duration) string {
 	t.Helper()
 	address, err := url.Parse(c.address)
 	if err != nil {

@@ -25,13 +25,13 @@ var (
 	Helm4 = Kit{"helm4", []string{"kubernetes-helm=4.2.0"}}
 )
 
-// Neighbours are the tools that the docs have recipes for.
+// Neighbours are the other tools that the manual has recipes for.
 var Neighbours = Kit{"neighbours", []string{"helmfile=1.5.2", "kustomize=5.8.1"}}
 
-// OpenTofu comes with the Helm provider, which is in the folder plugins beside bin.
+// OpenTofu includes the Helm provider, which is in the folder plugins next to bin.
 var OpenTofu = Kit{"opentofu", []string{"opentofu=1.11.5", "terraform-provider-helm=3.1.2"}}
 
-// Flux is the CLI whose builds ours are held against.
+// Flux is the Flux CLI, whose builds the tests compare with ours.
 var Flux = Kit{"flux", []string{"flux=2.8.8"}}
 
 // Neovim is the editor that the language server is tested in.
@@ -40,12 +40,12 @@ var Neovim = Kit{"neovim", []string{"nvim=0.12.2"}}
 // ServerVersions names, by minor version, the releases of kube-apiserver on conda-forge.
 var ServerVersions = map[int]string{29: "1.29.4", 30: "1.30.3", 31: "1.31.4", 32: "1.32.3", 33: "1.33.4", 34: "1.34.3"}
 
-// Kubernetes is kube-apiserver, kubectl and etcd.
+// Kubernetes returns the kit of kube-apiserver, kubectl and etcd.
 func Kubernetes(version string) Kit {
 	return Kit{"k8s-" + version, []string{"kubernetes-server=" + version, "kubernetes-client=" + version, "etcd"}}
 }
 
-// Install returns the folder of the kit's programs, and fills it on first use.
+// Install returns the folder of the kit's programs, and installs them on first use.
 func (k Kit) Install() (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
@@ -67,7 +67,8 @@ func (k Kit) Install() (string, error) {
 	if _, err := os.Stat(programs); err == nil {
 		return programs, nil
 	}
-	create := append([]string{"create", "--quiet", "--yes", "--prefix", prefix, "--channel", "conda-forge"}, k.Packages...)
+	create := []string{"create", "--quiet", "--yes", "--prefix", prefix, "--channel", "conda-forge"}
+	create = append(create, k.Packages...)
 	if output, err := exec.Command("micromamba", create...).CombinedOutput(); err != nil {
 		_ = os.RemoveAll(prefix)
 		return "", fmt.Errorf("cannot install %v with micromamba: %w\n%s", k.Packages, err, output)
@@ -75,7 +76,7 @@ func (k Kit) Install() (string, error) {
 	return programs, nil
 }
 
-// Require is Install for tests. Without the programs a test is skipped, and in CI it fails.
+// Require is like Install, for a test. If the programs cannot be installed, it skips the test, or fails it in CI.
 func (k Kit) Require(t testing.TB) string {
 	t.Helper()
 	if testing.Short() {

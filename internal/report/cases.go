@@ -7,8 +7,7 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// A testCase is a resource with its findings, or a finding that has no resource. It is
-// the unit of the formats that were made for test results.
+// A testCase is the unit of the JUnit and TAP formats: a resource with its findings, or a finding without a resource.
 type testCase struct {
 	finding.Checked
 	name             string
@@ -17,17 +16,17 @@ type testCase struct {
 	failsElsewhere bool
 }
 
-// testCases describes a finding once for each name, since it does not say which of several
-// resources of one name it is about. The others of that name that are invalid fail as well.
+// testCases returns the cases of a report. A finding does not say which of several resources with the same name it
+// concerns, so it is listed under the first. The other invalid resources with that name fail as well.
 func testCases(report finding.Report) []testCase {
 	cases := make([]testCase, len(report.Resources))
-	first := map[namesake]int{}
+	first := map[caseKey]int{}
 	for i, r := range slices.Backward(report.Resources) {
 		cases[i] = testCase{Checked: r, name: r.Resource.String()}
 		for _, file := range []string{r.File, ""} {
-			first[namesake{r.Resource, file, finding.Warning}] = i
+			first[caseKey{r.Resource, file, finding.Warning}] = i
 			if r.Status == finding.Invalid {
-				first[namesake{r.Resource, file, finding.Error}] = i
+				first[caseKey{r.Resource, file, finding.Error}] = i
 			}
 		}
 	}
@@ -35,9 +34,9 @@ func testCases(report finding.Report) []testCase {
 	for _, f := range report.Findings {
 		var concerned []int
 		for _, resource := range append([]finding.Resource{f.Resource}, f.AlsoIn...) {
-			i, found := first[namesake{resource, templateOf(f), f.Severity}]
+			i, found := first[caseKey{resource, templateOf(f), f.Severity}]
 			if !found {
-				i, found = first[namesake{resource, "", f.Severity}]
+				i, found = first[caseKey{resource, "", f.Severity}]
 			}
 			if found && resource != (finding.Resource{}) {
 				concerned = append(concerned, i)
@@ -49,7 +48,8 @@ func testCases(report finding.Report) []testCase {
 		}
 		for _, i := range concerned {
 			if f.Severity == finding.Error {
-				cases[i].errors, failing[cases[i].Resource] = append(cases[i].errors, f), true
+				cases[i].errors = append(cases[i].errors, f)
+				failing[cases[i].Resource] = true
 			} else {
 				cases[i].warnings = append(cases[i].warnings, f)
 			}
@@ -57,7 +57,7 @@ func testCases(report finding.Report) []testCase {
 	}
 	seen := map[string]int{}
 	for i, c := range cases {
-		// Some viewers keep one case of each name, whatever its file.
+		// Some viewers show only one case for each name, even if the files differ.
 		if seen[c.name]++; seen[c.name] > 1 {
 			cases[i].name = fmt.Sprintf("%s (%d)", c.name, seen[c.name])
 		}
@@ -68,8 +68,9 @@ func testCases(report finding.Report) []testCase {
 	return cases
 }
 
-// A namesake is the resources of one name, in one file or in any, that can have a finding of a severity.
-type namesake struct {
+// A caseKey selects the resources with one name that can have a finding of one severity. An
+// empty file means any file.
+type caseKey struct {
 	resource finding.Resource
 	file     string
 	severity finding.Severity

@@ -2,13 +2,13 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"helm-validate/internal/finding"
 )
 
-// usage names the template of a finding that leads with its value. It is empty for any other.
+// usage returns a note on where the template uses the value, if the finding leads with that
+// value. Otherwise it returns "".
 func usage(f finding.Finding) string {
 	if f.Place() == f.Location || f.Location.File == "" {
 		return ""
@@ -16,7 +16,7 @@ func usage(f finding.Finding) string {
 	return "value " + f.Value.Key + " is used at " + f.Location.String()
 }
 
-// details are what a finding has to say besides its message, a line each.
+// details returns the lines that follow a finding's message.
 func details(f finding.Finding) []string {
 	var lines []string
 	if note := usage(f); note != "" {
@@ -32,26 +32,13 @@ func details(f finding.Finding) []string {
 		lines = append(lines, f.Value.String())
 	}
 	for _, other := range f.OtherValues {
-		lines = append(lines, "also in it: "+other.String())
+		lines = append(lines, "also made from "+other.String())
 	}
 	if len(f.AlsoIn) > 0 {
-		const mostNamed = 3
-		var names []string
-		for _, resource := range f.AlsoIn[:min(len(f.AlsoIn), mostNamed)] {
-			names = append(names, resource.String())
-		}
-		if more := len(f.AlsoIn) - mostNamed; more > 0 {
-			names = append(names, fmt.Sprintf("and %d more", more))
-		}
-		lines = append(lines, "also in "+strings.Join(names, ", "))
+		lines = append(lines, "also in "+firstFew(f.AlsoIn, 3, ", "))
 	}
 	if len(f.Combinations) > 0 {
-		const mostNamed = 8
-		names := slices.Clone(f.Combinations[:min(len(f.Combinations), mostNamed)])
-		if more := len(f.Combinations) - mostNamed; more > 0 {
-			names = append(names, fmt.Sprintf("and %d more", more))
-		}
-		lines = append(lines, "with "+strings.Join(names, "; "))
+		lines = append(lines, "with "+firstFew(f.Combinations, 8, "; "))
 	}
 	if f.Reproduce != "" {
 		lines = append(lines, "reproduce with "+f.Reproduce)
@@ -60,6 +47,18 @@ func details(f finding.Finding) []string {
 		lines = append(lines, "hint: "+f.Hint)
 	}
 	return lines
+}
+
+// firstFew lists up to limit items, and counts the rest.
+func firstFew[T any](items []T, limit int, separator string) string {
+	var names []string
+	for _, item := range items[:min(len(items), limit)] {
+		names = append(names, fmt.Sprint(item))
+	}
+	if more := len(items) - limit; more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(names, separator)
 }
 
 func fullMessage(f finding.Finding) string {

@@ -10,7 +10,7 @@ import (
 // fingerprints counts the findings of one report that differ only in their lines.
 type fingerprints map[string]int
 
-// next returns a fingerprint that no other finding has, and that stays when lines shift.
+// next returns a fingerprint that is unique in the report, and that does not change when lines shift.
 func (seen fingerprints) next(f finding.Finding) string {
 	f = f.WithoutRandomNames()
 	identity := fmt.Sprintln(inRepository(f.Location.File), f.Rule, f.Resource, f.Path, f.Message)

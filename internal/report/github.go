@@ -18,9 +18,11 @@ func github(w io.Writer, report finding.Report, style Style) {
 	for _, f := range shown(report, style) {
 		properties := "title=" + f.Rule
 		if at := f.Place(); at.File != "" {
-			properties += fmt.Sprintf(",file=%s,line=%d,col=%d", githubProperty.Replace(inRepository(at.File)), at.Line, at.Column)
+			file := githubProperty.Replace(inRepository(at.File))
+			properties += fmt.Sprintf(",file=%s,line=%d,col=%d", file, at.Line, at.Column)
 		}
-		fmt.Fprintln(w, Printable(fmt.Sprintf("::%s %s::%s", f.Severity, properties, githubData.Replace(fullMessage(f)))))
+		command := fmt.Sprintf("::%s %s::%s", f.Severity, properties, githubData.Replace(fullMessage(f)))
+		fmt.Fprintln(w, Printable(command))
 	}
 	for _, note := range report.Notes {
 		fmt.Fprintln(w, Printable("::notice::"+githubData.Replace(note.Text)))

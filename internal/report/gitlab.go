@@ -21,20 +21,23 @@ type gitlabIssue struct {
 
 // gitlab writes a Code Quality report.
 func gitlab(w io.Writer, report finding.Report, _ Style) {
-	issues, prints := []gitlabIssue{}, fingerprints{}
-	for _, f := range report.Findings {
-		issue := gitlabIssue{Description: fullMessage(f), CheckName: f.Rule, Fingerprint: prints.next(f), Severity: "minor"}
-		if f.Severity == finding.Error {
-			issue.Severity = "critical"
+	issues, seen := []gitlabIssue{}, fingerprints{}
+	add := func(f finding.Finding, check, severity string) {
+		issue := gitlabIssue{
+			Description: fullMessage(f), CheckName: check, Fingerprint: seen.next(f), Severity: severity,
 		}
 		at := somePlace(f)
-		issue.Location.Path, issue.Location.Lines.Begin = inRepository(at.File), max(at.Line, 1)
+		issue.Location.Path = inRepository(at.File)
+		issue.Location.Lines.Begin = max(at.Line, 1)
 		issues = append(issues, issue)
 	}
-	for _, note := range urgentNotes(report) { // the format has nowhere else for them
-		issue := gitlabIssue{Description: note, CheckName: "note", Fingerprint: prints.next(finding.Finding{Message: note}), Severity: "info"}
-		issue.Location.Path, issue.Location.Lines.Begin = ".", 1
-		issues = append(issues, issue)
+	severities := map[finding.Severity]string{finding.Error: "critical", finding.Warning: "minor"}
+	for _, f := range report.Findings {
+		add(f, f.Rule, severities[f.Severity])
+	}
+	for _, note := range urgentNotes(report) { // the format has no other place for notes
+		add(finding.Finding{Message: note}, "note", "info")
+		issues[len(issues)-1].Location.Path = "."
 	}
 	writeJSON(w, issues)
 }

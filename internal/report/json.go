@@ -7,7 +7,7 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// jsonReport follows docs/report.schema.json.
+// jsonReport writes the format that docs/report.schema.json describes.
 func jsonReport(w io.Writer, report finding.Report, _ Style) {
 	report.Findings = append([]finding.Finding{}, report.Findings...)
 	writeJSON(w, report)

@@ -35,7 +35,7 @@ type (
 	}
 )
 
-// junit writes a test case for each resource. Warnings are its output.
+// junit writes a test case for each resource. Warnings become the output of their case.
 func junit(w io.Writer, report finding.Report, _ Style) {
 	suite := junitSuite{Name: "helm-validate", Output: strings.Join(urgentNotes(report), "\n")}
 	for _, c := range testCases(report) {
@@ -47,7 +47,8 @@ func junit(w io.Writer, report finding.Report, _ Style) {
 			written.Skipped = &junitReason{Message: string(c.Status)}
 			suite.Skipped++
 		}
-		suite.Tests, suite.Cases = suite.Tests+1, append(suite.Cases, written)
+		suite.Tests++
+		suite.Cases = append(suite.Cases, written)
 	}
 	document, _ := xml.MarshalIndent(junitSuites{Suite: suite}, "", "  ")
 	fmt.Fprintf(w, "%s%s\n", xml.Header, document)

@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// Printable keeps users' text from steering a terminal, or from starting a line of its own.
+// Printable escapes control characters, so that a user's text cannot control a terminal or start a new line.
 func Printable(text string) string {
 	var safe strings.Builder
 	for _, r := range text {

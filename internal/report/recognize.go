@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// reportStart matches how a report begins, in each format. Few runs need it, so it is compiled on use.
+// reportStart matches the start of a report in each format. Few runs need it, so it is compiled when it is used.
 var reportStart = `\A\s*(?:` + strings.Join([]string{
-	`\z`, // short, with nothing to say
+	`\z`, // short, without findings
 	`(?:\S.*:\d+:\d+: |[^\s:]+: )?(?:error|warning): .* \[[a-z-]+\]\r?\n`, // text and short
 	`.*: .* is (?:valid|invalid|unchecked|skipped)\r?\n`,                  // the same with --verbose
 	`.*: (?:this branch was not rendered|rendered \d+ of \d+ branches)`,   // or with --coverage

@@ -32,22 +32,27 @@ func TestUrgentNotesShowInEveryFormat(t *testing.T) {
 
 func TestQuietLeavesOnlyErrors(t *testing.T) {
 	report := finding.Report{
-		Findings: []finding.Finding{{Severity: finding.Error, Message: "refused"}, {Severity: finding.Warning, Message: "doubtful"}},
-		Notes:    []finding.Note{{Text: "an aside"}},
+		Findings: []finding.Finding{
+			{Severity: finding.Error, Message: "refused"}, {Severity: finding.Warning, Message: "doubtful"},
+		},
+		Notes: []finding.Note{{Text: "an aside"}},
 	}
 	for _, format := range []string{"text", "short"} {
 		output := written(t, format, report, Style{Quiet: true})
-		if !strings.Contains(output, "refused") || strings.Contains(output, "doubtful") || strings.Contains(output, "an aside") {
+		if !strings.Contains(output, "refused") || strings.Contains(output, "doubtful") ||
+			strings.Contains(output, "an aside") {
 			t.Errorf("%s:\n%s", format, output)
 		}
 	}
 }
 
-// namesakes returns a report on resources of one name, each with an error of its own.
+// namesakes returns a report on resources that share one name, each with its own error.
 func namesakes(count int, file func(i int) string) (report finding.Report) {
 	resource := finding.Resource{APIVersion: "v1", Kind: "ConfigMap", Name: "same"}
 	for i := range count {
-		report.Resources = append(report.Resources, finding.Checked{Resource: resource, File: file(i), Status: finding.Invalid})
+		report.Resources = append(report.Resources, finding.Checked{
+			Resource: resource, File: file(i), Status: finding.Invalid,
+		})
 		report.Findings = append(report.Findings, finding.Finding{
 			Severity: finding.Error, Rule: "unknown-field", Message: fmt.Sprintf("mistake %d.", i),
 			Resource: resource, Location: finding.Location{File: file(i), Line: i + 1, Column: 1},
@@ -59,7 +64,8 @@ func namesakes(count int, file func(i int) string) (report finding.Report) {
 func TestSizeIsLinearInResourcesOfOneName(t *testing.T) {
 	oneFile := func(int) string { return "all.yaml" }
 	for _, format := range Names() {
-		small, large := written(t, format, namesakes(100, oneFile), Style{}), written(t, format, namesakes(1000, oneFile), Style{})
+		small, large := written(t, format, namesakes(100, oneFile), Style{}),
+			written(t, format, namesakes(1000, oneFile), Style{})
 		if len(large) > 12*len(small) || !strings.Contains(large, "mistake 999.") {
 			t.Errorf("%s takes %d bytes for 100 resources and %d for 1000", format, len(small), len(large))
 		}
@@ -85,16 +91,20 @@ func TestPrintable(t *testing.T) {
 
 func TestEveryFormatLeadsWithTheLineToEdit(t *testing.T) {
 	f := finding.Finding{
-		Severity: finding.Error, Rule: "invalid-value", Message: "too many", Location: finding.Location{File: "app.yaml", Line: 71, Column: 1},
-		Value: finding.Value{Key: "replicas", Location: finding.Location{File: "prod.yaml", Line: 32, Column: 1}}, Lead: finding.ByValue,
+		Severity: finding.Error, Rule: "invalid-value", Message: "too many",
+		Location: finding.Location{File: "app.yaml", Line: 71, Column: 1},
+		Value:    finding.Value{Key: "replicas", Location: finding.Location{File: "prod.yaml", Line: 32, Column: 1}},
+		Lead:     finding.ByValue,
 	}
 	for format, lead := range map[string]string{
 		"text": `^prod.yaml:32:1: error`, "short": `^prod.yaml:32:1: error`, "github": `file=\S*prod.yaml,line=32,`,
-		"gitlab": `"path": "\S*prod.yaml",\s+"lines": {\s+"begin": 32`, "sarif": `"locations": [^\]]*prod.yaml[^\]]*"startLine": 32`,
-		"junit": `>prod.yaml:32:1: error`, "tap": `# prod.yaml:32:1: error`, "json": `"lead": "value"`,
+		"gitlab": `"path": "\S*prod.yaml",\s+"lines": {\s+"begin": 32`,
+		"sarif":  `"locations": [^\]]*prod.yaml[^\]]*"startLine": 32`,
+		"junit":  `>prod.yaml:32:1: error`, "tap": `# prod.yaml:32:1: error`, "json": `"lead": "value"`,
 	} {
 		output := written(t, format, finding.Report{Findings: []finding.Finding{f}}, Style{})
-		if !regexp.MustCompile(lead).MatchString(output) || format != "json" && !strings.Contains(output, "used at app.yaml:71:1") {
+		if !regexp.MustCompile(lead).MatchString(output) ||
+			format != "json" && !strings.Contains(output, "used at app.yaml:71:1") {
 			t.Errorf("%s should lead with the value, and name the template:\n%s", format, output)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// inRepository returns a path from the top of the git checkout, for the formats that
-// annotate one. Outside a checkout it is from the working folder.
+// inRepository returns a file's path relative to the top of the git checkout, for the formats that
+// annotate a checkout. Outside a checkout, the path is relative to the working folder.
 func inRepository(file string) string {
 	absolute, err := filepath.Abs(file)
 	if err != nil || file == "" || strings.Contains(file, "://") {
@@ -29,7 +29,7 @@ func inRepository(file string) string {
 	return filepath.ToSlash(file)
 }
 
-// somePlace is for the formats that refuse a finding with no file, as one about a flag is.
+// somePlace returns a finding's place, or its input if it has none, as for a flag. Some formats require a file.
 func somePlace(f finding.Finding) finding.Location {
 	return cmp.Or(f.Place(), finding.Location{File: cmp.Or(f.Input, ".")})
 }

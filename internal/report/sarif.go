@@ -9,7 +9,7 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// These types are the part of SARIF 2.1.0 that is written.
+// These types are the part of SARIF 2.1.0 that we write.
 type (
 	sarifLog struct {
 		Schema  string     `json:"$schema"`
@@ -109,7 +109,7 @@ func sarif(w io.Writer, report finding.Report, style Style) {
 	writeJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }
 
-// sarifLiteral keeps viewers from taking users' text for a link or a placeholder.
+// sarifLiteral escapes a user's text, so that viewers do not read it as a link or a placeholder.
 var sarifLiteral = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
 
 func sarifMessage(text string) sarifText { return sarifText{sarifLiteral.Replace(text)} }
@@ -137,8 +137,11 @@ func sarifResultOf(f finding.Finding, fingerprint string) sarifResult {
 		}
 	}
 	if fix := f.Fix.InLines(); fix.File != "" && !f.Fix.Downloaded {
-		replacement := sarifReplacement{sarifRegion{fix.Line, fix.Column, fix.EndLine, fix.EndColumn}, sarifText{fix.Text}}
-		result.Fixes = []sarifFix{{sarifMessage(f.Hint), []sarifChange{{sarifArtifactOf(fix.File), []sarifReplacement{replacement}}}}}
+		replacement := sarifReplacement{
+			sarifRegion{fix.Line, fix.Column, fix.EndLine, fix.EndColumn}, sarifText{fix.Text},
+		}
+		change := sarifChange{sarifArtifactOf(fix.File), []sarifReplacement{replacement}}
+		result.Fixes = []sarifFix{{sarifMessage(f.Hint), []sarifChange{change}}}
 	}
 	return result
 }

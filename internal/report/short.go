@@ -7,7 +7,7 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// short writes one line for each finding, as editors read them from compilers.
+// short writes one line for each finding, in the form that editors read from compilers.
 func short(w io.Writer, report finding.Report, style Style) {
 	for _, f := range shown(report, style) {
 		if f.Hint != "" {

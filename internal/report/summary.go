@@ -8,7 +8,7 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// closing writes what follows the findings in the formats for people.
+// closing writes the notes, the coverage and the summary that follow the findings in the text and short formats.
 func closing(w io.Writer, report finding.Report, style Style) {
 	if style.Verbose {
 		for _, r := range report.Resources {
@@ -25,7 +25,11 @@ func closing(w io.Writer, report finding.Report, style Style) {
 		for _, missed := range c.Missed {
 			fmt.Fprintln(w, Printable(missed.String())+": this branch was not rendered")
 		}
-		fmt.Fprintf(w, "%s: rendered %d of %d branches (%d%%)\n", Printable(c.Chart), c.Rendered, c.Branches, percent(c))
+		percent := 100
+		if c.Branches > 0 {
+			percent = 100 * c.Rendered / c.Branches
+		}
+		fmt.Fprintf(w, "%s: rendered %d of %d branches (%d%%)\n", Printable(c.Chart), c.Rendered, c.Branches, percent)
 	}
 	for _, note := range report.Notes {
 		fmt.Fprintln(w, "note: "+Printable(note.Text))
@@ -33,7 +37,7 @@ func closing(w io.Writer, report finding.Report, style Style) {
 	fmt.Fprintln(w, summary(report.Summary, style))
 }
 
-// urgentNotes are those that every format must show.
+// urgentNotes returns the notes that every format must show.
 func urgentNotes(report finding.Report) (texts []string) {
 	for _, note := range report.Notes {
 		if note.Urgent {
@@ -68,13 +72,6 @@ func summary(s finding.Summary, style Style) string {
 		line += " (Kubernetes " + strings.Join(s.KubeVersions, ", ") + ")"
 	}
 	return line
-}
-
-func percent(c finding.Coverage) int {
-	if c.Branches == 0 {
-		return 100
-	}
-	return 100 * c.Rendered / c.Branches
 }
 
 func counted(count int, noun string) string {

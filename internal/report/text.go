@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -37,7 +38,7 @@ func text(w io.Writer, report finding.Report, style Style) {
 	for _, f := range shown(report, style) {
 		fmt.Fprintln(w, headline(f, style))
 		lines := details(f)
-		if usage(f) != "" { // it says whose lines the snippet has
+		if usage(f) != "" { // this line names the file of the snippet, so it goes above it
 			fmt.Fprintln(w, "  "+Printable(lines[0]))
 			lines = lines[1:]
 		}
@@ -52,13 +53,9 @@ func text(w io.Writer, report finding.Report, style Style) {
 }
 
 func shown(report finding.Report, style Style) []finding.Finding {
-	var findings []finding.Finding
-	for _, f := range report.Findings {
-		if !style.Quiet || f.Severity == finding.Error {
-			findings = append(findings, f)
-		}
-	}
-	return findings
+	return slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool {
+		return style.Quiet && f.Severity != finding.Error
+	})
 }
 
 func headline(f finding.Finding, style Style) string {
@@ -66,10 +63,11 @@ func headline(f finding.Finding, style Style) string {
 	if at := f.Place(); at.File != "" {
 		place = style.paint(bold, Printable(at.String())+":") + " "
 	}
-	return place + style.paint(colorOf(f), string(f.Severity)+":") + " " + Printable(f.Message) + " " + style.paint(faint, "["+f.Rule+"]")
+	severity := style.paint(colorOf(f), string(f.Severity)+":")
+	return place + severity + " " + Printable(f.Message) + " " + style.paint(faint, "["+f.Rule+"]")
 }
 
-// widestLine keeps a one-line JSON file from filling the screen.
+// widestLine limits a snippet's width, so that a JSON file of one line does not fill the screen.
 const widestLine = 160
 
 func snippet(w io.Writer, f finding.Finding, style Style) {
@@ -86,7 +84,8 @@ func snippet(w io.Writer, f finding.Finding, style Style) {
 			before = append([]rune("…"), before[len(before)-widestLine/2:]...)
 		}
 		row(number, clip(string(before)+fault+visible(line[f.Snippet.To:])))
-		row("", strings.Repeat(" ", columns(string(before)))+style.paint(colorOf(f), strings.Repeat("^", min(max(columns(fault), 1), widestLine/2))))
+		carets := strings.Repeat("^", min(max(columns(fault), 1), widestLine/2))
+		row("", strings.Repeat(" ", columns(string(before)))+style.paint(colorOf(f), carets))
 	}
 	if len(f.Rendered) > 0 {
 		fmt.Fprintln(w, "  renders as")
@@ -105,7 +104,7 @@ func clip(line string) string {
 	return line
 }
 
-// columns measures a text on a terminal.
+// columns returns the width of a text on a terminal.
 func columns(text string) (count int) {
 	for _, r := range text {
 		switch kind := width.LookupRune(r).Kind(); {

@@ -58,7 +58,7 @@ func (b batch) halves() []batch {
 	return halves
 }
 
-// among returns the goals whose flags are in the set.
+// among returns the goals that are in a set, which is keyed by their flags.
 func (b batch) among(flags map[string]bool) batch {
 	return slices.DeleteFunc(slices.Clone(b), func(g goal) bool { return !flags[g.flags] })
 }
@@ -78,7 +78,7 @@ func (b batch) narrowedTo(keys []fieldpath.Path) batch {
 	return b
 }
 
-// ableToBlame returns the goals under which the problem could be blamed on the chart.
+// ableToBlame returns the goals whose plan allows blaming the problem on the chart, and not on a made-up value.
 func (b batch) ableToBlame(p judge.Problem) batch {
 	return slices.DeleteFunc(slices.Clone(b), func(g goal) bool { return !g.canBlameChart(p) })
 }

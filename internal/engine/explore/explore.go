@@ -32,7 +32,7 @@ type Explorer struct {
 	Secrets *redact.Secrets
 }
 
-// A Result is the result of an exploration.
+// A Result holds what an exploration found, and which branches it reached.
 type Result struct {
 	// Findings holds only the findings that do not appear with the user's own values.
 	Findings []finding.Finding
@@ -40,6 +40,15 @@ type Result struct {
 	Exhausted bool
 	branches  []flow.Branch
 	visited   flow.Visits
+}
+
+// Branches returns the chart's branches, each marked with whether any render reached it.
+func (r *Result) Branches() (branches []finding.Branch) {
+	for _, b := range r.branches {
+		location := finding.Location{File: b.File, Line: b.Line, Column: b.Column}
+		branches = append(branches, finding.Branch{Location: location, Rendered: r.visited[b.First]})
+	}
+	return branches
 }
 
 // An exploration is the state of one run of an Explorer.

@@ -45,7 +45,7 @@ func (x *exploration) triageBatch(b batch, o outcome) {
 	}
 }
 
-// failure sorts the goals that are involved in an error from Helm.
+// failure classifies the goals that are involved in an error from Helm.
 func (t triage) failure(f *renderer.Failure) {
 	affected := t.batch
 	keys := []fieldpath.Path{f.Key}
@@ -99,7 +99,7 @@ func (t triage) guardsOf(f *renderer.Failure) (keys []fieldpath.Path) {
 	return keys
 }
 
-// problem sorts the goals that are involved in a problem with a rendered document.
+// problem classifies the goals that are involved in a problem with a rendered document.
 func (t triage) problem(p judge.Problem) {
 	d := p.Document
 	wasBroken := func(known *renderer.Document) bool { return known.Template == d.Template && known.Broken() }

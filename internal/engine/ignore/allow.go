@@ -14,7 +14,7 @@ import (
 // as warnings. In a kind or a name, * stands for any text.
 type Allowances []string
 
-// Check returns an error for an argument that has another form, or names no rule.
+// Check returns an error if an argument is malformed, or names a rule that does not exist.
 func (a Allowances) Check() error {
 	for _, text := range a {
 		id, object, hasObject := strings.Cut(text, ":")
@@ -57,7 +57,7 @@ func (a Allowances) Apply(findings []finding.Finding) {
 	}
 }
 
-// Narrowest returns the allowances that let these merged findings through, and as little else as possible.
+// Narrowest returns the most specific allowances that let these merged findings through.
 func Narrowest(findings []finding.Finding) (narrowest Allowances) {
 	for _, f := range findings {
 		for _, object := range append([]finding.Resource{f.Resource}, f.AlsoIn...) {

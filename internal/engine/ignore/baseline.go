@@ -15,15 +15,15 @@ import (
 	"helm-validate/renderer"
 )
 
-// baselineVersion is that of the format. Every later release must read it.
+// baselineVersion is the version of the file format. Every later release must be able to read it.
 const baselineVersion = 1
 
-// A Baseline is the findings that were there when a team adopted the tool. It holds no
-// line numbers, which shift, and no messages, which can hold values.
+// A Baseline lists the findings that a team has accepted, usually when it adopted the tool. It holds no line
+// numbers, because they shift, and no messages, because they can contain values.
 type Baseline struct {
 	Version int `json:"version"`
-	// Exact is set if each place that shows a mistake has its own record. In a file without
-	// it, one record stands for all the findings that a report merges into one.
+	// Exact is set if each occurrence of a mistake has its own record. Otherwise one record
+	// covers all the findings that a report merges into one.
 	Exact    bool     `json:"exact,omitempty"`
 	Findings []record `json:"findings"`
 
@@ -41,16 +41,17 @@ type record struct {
 	Path     string           `json:"path,omitempty"`
 }
 
-// listIndex is left out of paths, so that a new item above does not make a finding new.
+// listIndex matches the indexes that are removed from paths, so that inserting an item does not make a finding new.
 var listIndex = regexp.MustCompile(`\[\d+\]`)
 
 func (b *Baseline) recordOf(f finding.Finding) record {
 	path := listIndex.ReplaceAllString(cmp.Or(f.Path, f.Value.Key), "[]")
-	return b.key(record{relativeTo(b.folder, f.Location.File), f.Rule, f.Severity, f.Resource.Kind, f.Resource.Name, path})
+	file := relativeTo(b.folder, f.Location.File)
+	return b.key(record{file, f.Rule, f.Severity, f.Resource.Kind, f.Resource.Name, path})
 }
 
-// key allows for a file that is not exact, which has an unchecked kind only under the first
-// chart that showed it.
+// key returns the form in which a record is compared. A baseline that is not exact lists an unchecked kind
+// only under the first chart that had it, so the file and name are then ignored.
 func (b *Baseline) key(r record) record {
 	if !b.Exact && r.Rule == rule.Unchecked {
 		r.File, r.Name = "", ""
@@ -58,7 +59,7 @@ func (b *Baseline) key(r record) record {
 	return r
 }
 
-// ReadBaseline fails with [fs.ErrNotExist] if there is none yet.
+// ReadBaseline reads a baseline file. The error is [fs.ErrNotExist] if the file does not exist yet.
 func ReadBaseline(file string) (*Baseline, error) {
 	content, err := vfs.ReadFile(vfs.Host{}, file, vfs.MaxBaseline)
 	if err != nil {
@@ -70,7 +71,8 @@ func ReadBaseline(file string) (*Baseline, error) {
 	} else if b.Version == 0 {
 		return nil, fmt.Errorf("%s is not a baseline: it has no version", file)
 	} else if b.Version != baselineVersion {
-		return nil, fmt.Errorf("%s is a baseline of version %d, and this helm-validate reads version %d", file, b.Version, baselineVersion)
+		return nil, fmt.Errorf("%s is a baseline of version %d, and this helm-validate reads version %d", file,
+			b.Version, baselineVersion)
 	}
 	for _, r := range b.Findings {
 		b.counts[b.key(r)]++
@@ -78,22 +80,25 @@ func ReadBaseline(file string) (*Baseline, error) {
 	return b, nil
 }
 
-// IsBaseline reports whether a file is a baseline of any version. It takes one that a merge has
-// left conflict markers in, since recording it anew is how such a conflict is settled.
+// IsBaseline reports whether a file is a baseline of any version. It accepts merge conflict markers,
+// because the way to resolve such a conflict is to record the baseline again.
 func IsBaseline(file *renderer.File) bool { return baselineStart.MatchString(file.Text) }
 
 var baselineStart = regexp.MustCompile(
 	`\A\s*\{\s*(?:"(?:version|exact)":\s*\w+,\s*|[<=>|]{7}.*\s*)+"findings":|` +
 		`\A\s*\{\s*(?:"exact":\s*\w+,\s*)?"findings":(?s:.*)"version":\s*\d+\s*\}\s*\z`) // with sorted keys
 
-// Recording returns a baseline that hides all findings, for [WriteBaseline] to take from the reports.
+// Recording returns a baseline that hides all findings, so that [WriteBaseline] can collect them from the reports.
 func Recording() *Baseline { return &Baseline{recording: true} }
 
-// WriteBaseline records what a baseline hid in the reports of single jobs, in an order that
-// keeps its diffs small, and returns the number of mistakes. Each job may use every record,
-// so a record is there as often as any one job needs it.
+// WriteBaseline writes the findings that a baseline hid in the reports, one report per job, and returns
+// the number of distinct mistakes. Records are sorted to keep diffs small. Every job may use every
+// record, so a record is repeated only as often as a single job needs it.
 func WriteBaseline(file string, reports []finding.Report) (int, error) {
-	b := &Baseline{Version: baselineVersion, Exact: true, Findings: []record{}, folder: filepath.Dir(file), counts: map[record]int{}}
+	b := &Baseline{
+		Version: baselineVersion, Exact: true, Findings: []record{}, folder: filepath.Dir(file),
+		counts: map[record]int{},
+	}
 	mistakes := map[finding.Cause]bool{}
 	for _, report := range reports {
 		needed := map[record]int{}
@@ -103,8 +108,10 @@ func WriteBaseline(file string, reports []finding.Report) (int, error) {
 			}
 			r := b.recordOf(f.WithoutRandomNames())
 			mistakes[f.Cause] = true
-			if needed[r]++; needed[r] > b.counts[r] {
-				b.counts[r], b.Findings = needed[r], append(b.Findings, r)
+			needed[r]++
+			if needed[r] > b.counts[r] {
+				b.counts[r] = needed[r]
+				b.Findings = append(b.Findings, r)
 			}
 		}
 	}
@@ -116,13 +123,13 @@ func WriteBaseline(file string, reports []finding.Report) (int, error) {
 	return len(mistakes), vfs.ReplaceFile(file, append(content, '\n'))
 }
 
-// Apply hides those of a job's findings that are recorded. Each record excuses one finding,
-// so the same mistake made once more is new. A record may hold the redacted form of a name.
+// Apply hides the findings of a job that are in the baseline. Each record hides one finding, so a further
+// occurrence of the same mistake is reported. A record may hold the redacted form of a name.
 func (b *Baseline) Apply(findings []finding.Finding, redacted func(finding.Finding) finding.Finding) {
 	used, excused := map[record]int{}, map[finding.Cause]bool{}
 	take := func(r record) bool {
 		if r.Severity == finding.Warning && used[r] >= b.counts[r] {
-			r.Severity = finding.Error // a post-renderer may only warn of it
+			r.Severity = finding.Error // a post-renderer may report a recorded error as a warning
 		}
 		used[r]++
 		return used[r] <= b.counts[r]
@@ -132,12 +139,13 @@ func (b *Baseline) Apply(findings []finding.Finding, redacted func(finding.Findi
 			return true
 		}
 		unnamed := b.recordOf(f)
-		unnamed.Kind, unnamed.Name = "", "" // as stored baselines have this rule
+		unnamed.Kind, unnamed.Name = "", "" // existing baselines record this rule without its object
 		return f.Rule == rule.DeletesData && take(unnamed)
 	}
 	for i, f := range findings {
 		if f.Visibility == finding.Shown && !excused[f.Cause] && (isRecorded(f) || isRecorded(redacted(f))) {
-			findings[i].Visibility, excused[f.Cause] = finding.InBaseline, !b.Exact && !b.recording
+			findings[i].Visibility = finding.InBaseline
+			excused[f.Cause] = !b.Exact && !b.recording
 		}
 	}
 	for i, f := range findings {

@@ -13,10 +13,10 @@ import (
 const keyword = "helm-validate:ignore"
 
 var (
-	// comment has what follows the keyword, up to the comment's end or a second one.
+	// comment captures the text after the keyword, up to the end of the comment or the start of another.
 	comment     = regexp.MustCompile(`(?:#|/\*)\s*` + keyword + `\b(.*?)(?:\*/|\s(?:#|//|--\s)|$)`)
 	onlyComment = regexp.MustCompile(`^\s*(#|\{\{-? ?/\*)`)
-	// word leaves out whatever people put around a rule: a colon, an equals sign, quotes, brackets.
+	// word skips the punctuation that people put around a rule: a colon, an equals sign, quotes, brackets.
 	word = regexp.MustCompile(`[\pL\pN_][\pL\pN_-]*`)
 )
 
@@ -33,7 +33,7 @@ func wordsOf(line renderer.Place) (words []renderer.Place, hasComment bool) {
 	return words, true
 }
 
-// commentLines are those on which a comment can speak for a place.
+// commentLines returns the lines on which an ignore comment applies to a place: its own, and a comment line above it.
 func commentLines(at renderer.Place) []renderer.Place {
 	at = at.Written().Place
 	number, _ := at.Position()
@@ -52,11 +52,12 @@ func ByComment(at renderer.Place, id string) bool {
 			return false
 		}
 		words, hasComment := wordsOf(line)
-		return hasComment && (len(words) == 0 || slices.ContainsFunc(words, func(w renderer.Place) bool { return strings.EqualFold(w.Text(), id) }))
+		namesRule := func(w renderer.Place) bool { return strings.EqualFold(w.Text(), id) }
+		return hasComment && (len(words) == 0 || slices.ContainsFunc(words, namesRule))
 	})
 }
 
-// CheckComments warns of the comments in a file that name a rule which does not exist.
+// CheckComments returns a warning for each ignore comment in a file that names a rule that does not exist.
 func CheckComments(file *renderer.File) (failures []*renderer.Failure) {
 	for from := 0; ; {
 		offset := strings.Index(file.Text[from:], keyword)
@@ -70,8 +71,9 @@ func CheckComments(file *renderer.File) (failures []*renderer.Failure) {
 			if _, known := rule.Find(id); known {
 				continue
 			}
-			// The list of rules ends at the first other word, and the rest gives the reason.
-			if i == 0 || rule.Nearest(id) != "" || strings.Contains(id, "-") && strings.Contains(file.Text[words[i-1].End:w.Start], ",") {
+			// The list of rules ends at the first word that is not a rule. The rest of the comment is a reason.
+			isListed := i > 0 && strings.Contains(id, "-") && strings.Contains(file.Text[words[i-1].End:w.Start], ",")
+			if i == 0 || isListed || rule.Nearest(id) != "" {
 				failures = append(failures, unknownRule(id, w, "hides"))
 			}
 			if rule.Nearest(id) == "" {
@@ -84,7 +86,8 @@ func CheckComments(file *renderer.File) (failures []*renderer.Failure) {
 
 func unknownRule(id string, at renderer.Place, verb string) *renderer.Failure {
 	failure := &renderer.Failure{
-		Rule: rule.UnknownRule, Message: "no rule is named " + strconv.Quote(id) + ", so this " + verb + " nothing", Origin: renderer.Origin{Place: at},
+		Rule: rule.UnknownRule, Origin: renderer.Origin{Place: at},
+		Message: "no rule is named " + strconv.Quote(id) + ", so this " + verb + " nothing",
 	}
 	if meant := rule.Nearest(id); meant != "" {
 		failure.Hint = "did you mean " + strconv.Quote(meant) + "?"

@@ -15,11 +15,11 @@ import (
 	"helm-validate/renderer"
 )
 
-// An Entry of the configuration hides the findings that fit all the patterns it has. In a
-// pattern, * stands for any text.
+// An Entry of the configuration's ignore list hides the findings that match all of its
+// patterns. In a pattern, * matches any text.
 type Entry struct {
 	Rule, Kind, Name, File, Path string
-	// Folder is that of the configuration file, from which File starts.
+	// Folder is the folder of the configuration file. File is relative to it.
 	Folder string
 	// RuleAt is where Rule is written.
 	RuleAt renderer.Place
@@ -29,14 +29,15 @@ type Entry struct {
 func (e Entry) Matcher() func(finding.Finding) bool {
 	id, kind, name := compile(e.Rule, ""), compile(e.Kind, ""), compile(e.Name, "")
 	file, path := compile(e.File, "/"), compile(e.Path, ".[")
+	isFile := func(name string) bool { return e.File == "" || file.MatchString(relativeTo(e.Folder, name)) }
 	return func(f finding.Finding) bool {
 		return id.MatchString(f.Rule) && kind.MatchString(f.Resource.Kind) && name.MatchString(f.Resource.Name) &&
 			(path.MatchString(f.Path) || f.Path == "" && path.MatchString(f.Value.Key)) &&
-			(e.File == "" || file.MatchString(relativeTo(e.Folder, f.Location.File)) || file.MatchString(relativeTo(e.Folder, f.Place().File)))
+			(isFile(f.Location.File) || isFile(f.Place().File))
 	}
 }
 
-// CheckEntries warns of those whose pattern for the rule fits none.
+// CheckEntries returns a warning for each entry whose rule pattern matches no rule.
 func CheckEntries(entries []Entry) (failures []*renderer.Failure) {
 	for _, e := range entries {
 		id := compile(e.Rule, "")
@@ -47,13 +48,14 @@ func CheckEntries(entries []Entry) (failures []*renderer.Failure) {
 	return failures
 }
 
-// compile also accepts a text that goes on below the pattern, after one of the separators.
-// An empty pattern accepts all.
+// compile turns a pattern into a regular expression. It also matches a longer text that continues with one of
+// the separators, such as a file inside a folder. An empty pattern matches everything.
 func compile(pattern, separators string) *regexp.Regexp {
 	if pattern == "" {
 		return regexp.MustCompile("")
 	}
-	expression := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimSuffix(pattern, "/"), "")), `\*`, ".*")
+	pattern = strings.ToValidUTF8(strings.TrimSuffix(pattern, "/"), "")
+	expression := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")
 	if separators != "" {
 		expression += "([" + regexp.QuoteMeta(separators) + "].*)?"
 	}
@@ -62,7 +64,7 @@ func compile(pattern, separators string) *regexp.Regexp {
 
 func relativeTo(folder, file string) string {
 	if _, err := os.Stat(file); err != nil && !strings.Contains(file, ".tgz/") {
-		return file // a remote chart's, or only a name
+		return file // it is not on disk, like a file of a remote chart
 	}
 	from, errFrom := filepath.Abs(folder)
 	to, errTo := filepath.Abs(file)

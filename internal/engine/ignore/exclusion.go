@@ -7,21 +7,21 @@ import (
 	"strings"
 )
 
-// Exclusions are the files and folders that a configuration leaves out.
+// Exclusions are the files and folders that the configuration excludes.
 type Exclusions struct {
-	// Folder is that of the configuration file, from which the patterns start.
+	// Folder is the folder of the configuration file. The patterns are relative to it.
 	Folder   string
 	patterns []*regexp.Regexp
 }
 
-// Add takes a path in which * stands for any text, and **/ also for no folder at all.
+// Add adds a path pattern. In it, * matches any text, and **/ matches any number of folders, including none.
 func (e *Exclusions) Add(pattern string) {
 	expression := regexp.QuoteMeta(strings.ToValidUTF8(path.Clean(strings.ReplaceAll(pattern, `\`, "/")), ""))
 	expression = strings.NewReplacer(`\*\*/`, "(.*/)?", `\*`, ".*").Replace(strings.TrimPrefix(expression, "/"))
 	e.patterns = append(e.patterns, regexp.MustCompile("^"+expression+"(/.*)?$"))
 }
 
-// Cover reports whether a file or a folder is left out, itself or with a folder above it.
+// Cover reports whether a file or folder, or a folder above it, is excluded.
 func (e Exclusions) Cover(name string) bool {
 	if len(e.patterns) == 0 || name == "" {
 		return false

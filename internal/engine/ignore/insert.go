@@ -9,14 +9,14 @@ import (
 	"helm-validate/renderer"
 )
 
-// InTemplate returns the edit that ignores a rule on a line, and changes no output. There
-// is none for a line that lies wholly inside an action.
+// InTemplate returns an edit that adds a comment to ignore a rule on a line, without changing the
+// template's output. That is impossible for a line that is entirely inside an action.
 func InTemplate(line renderer.Place, id string) (_ renderer.Edit, possible bool) {
 	if edit, extended := extend(line, id); extended {
 		return edit, true
 	}
 	text, end := line.File.Text, line.Start+len(strings.TrimRight(line.Text(), " \t"))
-	// The comment must trim what its neighbours did, and the space that it brings itself.
+	// The comment must trim the space before it, and keep trimming what its neighbouring action trimmed.
 	opening, closing := " {{- ", "}}"
 	for _, action := range gotemplate.Action.FindAllStringIndex(text, -1) {
 		switch start := action[0]; {
@@ -45,8 +45,8 @@ func trimsRight(action string) bool {
 	return marked && strings.TrimRight(inner, " \t\r\n") != inner
 }
 
-// InYAML is InTemplate for a values file or a manifest. There is no edit where a comment
-// would become a part of a value.
+// InYAML is like InTemplate for a values file or a manifest. An edit is impossible where the
+// comment would become part of a value.
 func InYAML(line renderer.Place, id string) (_ renderer.Edit, possible bool) {
 	if edit, extended := extend(line, id); extended {
 		return edit, true
@@ -73,7 +73,7 @@ func meaning(text string) (documents []any, readable bool) {
 	return documents, true
 }
 
-// extend adds a rule to the comment that is in force on a line, since only one is read.
+// extend adds a rule to the ignore comment that already applies to a line, because only one comment is read.
 func extend(line renderer.Place, id string) (_ renderer.Edit, extended bool) {
 	for _, candidate := range commentLines(line) {
 		if words, _ := wordsOf(candidate); len(words) > 0 {

@@ -14,7 +14,10 @@ func withEdit(edit renderer.Edit) *renderer.File {
 }
 
 func TestCommentsInTemplatesHideAndPrintNothing(t *testing.T) {
-	pieces := []string{"a: b", " ", "  ", "\n", "\n", "\r\n", "{{ 1 }}", "{{- 2 }}", "{{ 3 -}}", "{{ print 4\n5\n6 }}", "{{- print 7\n8 -}}", "{{/* a */}}", "{{-9}}", "# c"}
+	pieces := []string{
+		"a: b", " ", "  ", "\n", "\n", "\r\n", "{{ 1 }}", "{{- 2 }}", "{{ 3 -}}", "{{ print 4\n5\n6 }}",
+		"{{- print 7\n8 -}}", "{{/* a */}}", "{{-9}}", "# c",
+	}
 	render := func(text string) string {
 		var output strings.Builder
 		if err := template.Must(template.New("").Parse(text)).Execute(&output, nil); err != nil {
@@ -32,7 +35,8 @@ func TestCommentsInTemplatesHideAndPrintNothing(t *testing.T) {
 		for _, id := range []string{"wrong-type", "unknown-field"} {
 			if edit, possible := InTemplate(edited.Line(number), id); possible {
 				edited, offered = withEdit(edit), offered+1
-				if render(edited.Text) != render(file.Text) || !ByComment(edited.Line(number), id) || !ByComment(edited.Line(number), "wrong-type") {
+				if render(edited.Text) != render(file.Text) || !ByComment(edited.Line(number), id) ||
+					!ByComment(edited.Line(number), "wrong-type") {
 					t.Fatalf("seed %d: %q became %q", seed, file.Text, edited.Text)
 				}
 			}

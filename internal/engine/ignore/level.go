@@ -19,10 +19,10 @@ type Level struct {
 	RuleAt renderer.Place
 }
 
-// Levels hold at most one for each rule.
+// Levels holds at most one level for each rule.
 type Levels []Level
 
-// Of returns the severity that a finding is to have.
+// Of returns the configured severity for a finding, or else its own.
 func (l Levels) Of(f finding.Finding) finding.Severity {
 	if i := slices.IndexFunc(l, func(level Level) bool { return level.Rule == f.Rule }); i >= 0 {
 		return l[i].Severity
@@ -30,7 +30,7 @@ func (l Levels) Of(f finding.Finding) finding.Severity {
 	return f.Severity
 }
 
-// Apply gives each finding its severity, and counts as invalid what thereby has an error.
+// Apply gives each finding its configured severity. A resource whose warning becomes an error is marked invalid.
 func (l Levels) Apply(report *finding.Report) {
 	raised := map[finding.Resource]bool{}
 	var shown []finding.Finding
@@ -53,7 +53,7 @@ func (l Levels) Apply(report *finding.Report) {
 	}
 }
 
-// Check warns of the rules that do not exist.
+// Check returns a warning for each level whose rule does not exist.
 func (l Levels) Check() (failures []*renderer.Failure) {
 	for _, level := range l {
 		if _, known := rule.Find(level.Rule); !known {

@@ -8,14 +8,14 @@ import (
 	"helm-validate/validate"
 )
 
-// across checks the documents against each other. Those that are invalid get no further warnings.
-func (c Checker) across(verdicts []*verdict, failures []*renderer.Failure) (problems []Problem) {
+// checkAcross checks the documents against each other. A document that is already invalid gets no warnings.
+func (c Checker) checkAcross(verdicts []*verdict, failures []*renderer.Failure) (problems []Problem) {
 	readable := slices.DeleteFunc(slices.Clone(verdicts), func(v *verdict) bool { return v.document.Broken() })
 	members := make([]validate.Member, len(readable))
 	for i, v := range readable {
 		members[i] = v.member
 	}
-	// With a document unread or a template not rendered, what seems to be missing may be in it.
+	// If a document is unreadable or a template failed, an object that seems to be missing may be in it.
 	complete := len(readable) == len(verdicts) && !slices.ContainsFunc(failures, func(f *renderer.Failure) bool {
 		return rule.Has(f.Rule, rule.StopsTemplate)
 	})
@@ -30,7 +30,7 @@ func (c Checker) across(verdicts []*verdict, failures []*renderer.Failure) (prob
 	return problems
 }
 
-// combine prefers our own word on a field to the server's warning about it.
+// combine joins the two lists of problems. It drops a server warning about a field that also has a problem in across.
 func combine(each, across []Problem) []Problem {
 	type field struct {
 		document *renderer.Document

@@ -13,7 +13,7 @@ import (
 	"helm-validate/validate"
 )
 
-// duplicateKeys reports what Helm drops before the server sees it.
+// duplicateKeys reports repeated keys, which Helm drops before the server sees the object.
 func duplicateKeys(d *renderer.Document) []Problem {
 	var problems []Problem
 	for _, duplicate := range d.Duplicates() {
@@ -29,9 +29,12 @@ func duplicateKeys(d *renderer.Document) []Problem {
 			p.Warning = true
 			p.Message = fmt.Sprintf("duplicate key %q in %s: the one from the values replaces the chart's", key, d)
 		}
-		if len(duplicate.Path) == 1 && (key == "apiVersion" || key == "kind") && hasLosses(d) {
-			p.Warning, p.Hint = false, "a --- is missing before this line"
-			p.Message = fmt.Sprintf("duplicate key %q in %s: several objects run into one, and only the last is created", key, d)
+		if len(duplicate.Path) == 1 && (key == "apiVersion" || key == "kind") &&
+			slices.ContainsFunc(d.Duplicates(), losesData) {
+			p.Warning = false
+			p.Hint = "a --- is missing before this line"
+			p.Message = fmt.Sprintf("duplicate key %q in %s: ", key, d) +
+				"several objects run into one, and only the last is created"
 			return []Problem{{Problem: p, RunsOn: true}}
 		}
 		problems = append(problems, Problem{Problem: p})
@@ -58,7 +61,7 @@ func isOverriddenByValues(d *renderer.Document, duplicate yamldoc.Duplicate) boo
 	for path, value := range fieldpath.Walk(d.Release().Values()) {
 		text, hasText := fieldpath.Text(value)
 		isEntry := hasText && path.Field() == key && (text == wanted || strings.Contains(text, "{{"))
-		isInBlock := strings.Contains(text, key+":") && strings.Contains(text, wanted) // of YAML text
+		isInBlock := strings.Contains(text, key+":") && strings.Contains(text, wanted) // a value that is YAML text
 		if isScalar && (isEntry || isInBlock) {
 			return true
 		}
@@ -66,6 +69,4 @@ func isOverriddenByValues(d *renderer.Document, duplicate yamldoc.Duplicate) boo
 	return false
 }
 
-func hasLosses(d *renderer.Document) bool {
-	return slices.ContainsFunc(d.Duplicates(), func(duplicate yamldoc.Duplicate) bool { return !duplicate.Equal })
-}
+func losesData(duplicate yamldoc.Duplicate) bool { return !duplicate.Equal }

@@ -1,34 +1,38 @@
-// Package judge joins the renderer and the validator: it says what is wrong with a set of
-// documents. Hints, the values matrix and exploration all come back to it.
+// Package judge runs the validator on rendered documents, and returns their problems without asking a cluster.
+// The first check of a release, the trial renders for fixes, and --explore all use it.
 package judge
 
 import (
 	"maps"
+	"slices"
 
 	"helm-validate/internal/base/panics"
+	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/engine/admission"
+	"helm-validate/internal/engine/valueuse"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
 
-// A Problem is a validator's problem in its document.
+// A Problem is a problem that the validator found, together with its document.
 type Problem struct {
 	validate.Problem
 	Document *renderer.Document
-	// AcrossRelease is set if the problem takes other documents to show.
+	// AcrossRelease is set if the problem was found by comparing the document with others.
 	AcrossRelease bool
 	// RunsOn is set if the document is two objects, with no --- between them.
 	RunsOn bool
 	// Remote is set if the problem depends on more than a Checker knows, so that checking
 	// an edited document cannot tell whether it is gone.
 	Remote bool
-	// Grounds are set if it is admission that objects.
+	// Details is set if the problem comes from admission control.
 	admission.Details
 }
 
-// Refused reports whether a server would refuse the field. That is only a warning if the
-// built-in catalog says so, but it is the same mistake, and has the same causes and fixes.
+// Refused reports whether a server would refuse the field. It is also true for a warning from the built-in
+// catalog of CRDs, which describes the same mistake, with the same causes and fixes.
 func (p Problem) Refused() bool { return !p.Warning || p.RefusedAsOf != "" }
 
 // A Checker holds all that a verdict depends on, besides the documents.
@@ -41,9 +45,9 @@ type Checker struct {
 	// OtherValues, if set, lists by name the other values that the chart may be installed with.
 	OtherValues func() map[string]*renderer.Values
 
-	// Memo, if set, spares documents that have been seen before the work of checking them.
+	// Memo, if set, caches the verdicts, so that an identical document is not checked again.
 	Memo *Memo
-	// Panics takes those of any step that the verdict can do without.
+	// Panics logs the panics of optional steps.
 	Panics *panics.Log
 }
 
@@ -57,15 +61,17 @@ type Result struct {
 	verdicts map[*renderer.Document]*verdict
 }
 
-// WarmUp reads the schemas that most charts need, for a caller that has a core to spare.
+// WarmUp loads the schemas that most charts need. Call it while a processor is idle.
 func (c Checker) WarmUp() {
-	_, _ = c.Validator.Check(map[string]any{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": map[string]any{"name": "a"}})
+	_, _ = c.Validator.Check(map[string]any{
+		"apiVersion": "apps/v1", "kind": "Deployment", "metadata": map[string]any{"name": "a"},
+	})
 }
 
-// Output checks documents that are installed together. It does not learn from the CRDs among them.
+// Output checks documents that are installed together. The validator must already know the CRDs among them.
 func (c Checker) Output(output renderer.Output) (Result, error) {
 	verdicts, err := judgeAll(output.Documents, func(d *renderer.Document) (verdict, error) {
-		v, err := c.remembered(d)
+		v, err := c.checkCached(d)
 		if len(v.problems) == 0 {
 			d.Forget()
 		}
@@ -74,7 +80,8 @@ func (c Checker) Output(output renderer.Output) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Output: output, Checker: c, Problems: combine(problemsOf(verdicts), c.across(verdicts, output.Failures))}
+	problems := combine(problemsOf(verdicts), c.checkAcross(verdicts, output.Failures))
+	result := Result{Output: output, Checker: c, Problems: problems}
 	result.verdicts = make(map[*renderer.Document]*verdict, len(verdicts))
 	for _, v := range verdicts {
 		result.verdicts[v.document] = v
@@ -84,14 +91,13 @@ func (c Checker) Output(output renderer.Output) (Result, error) {
 
 // Each checks every document by itself.
 func (c Checker) Each(documents []*renderer.Document) ([]Problem, error) {
-	verdicts, err := judgeAll(documents, c.alone)
+	verdicts, err := judgeAll(documents, c.checkAlone)
 	return problemsOf(verdicts), err
 }
 
-// Replacing returns the problems of new documents, and those across the release once they
-// stand in for some of the old.
+// Replacing returns the problems of the new documents, and the problems across the release after they replace old.
 func (r Result) Replacing(old, documents []*renderer.Document) ([]Problem, error) {
-	verdicts, err := judgeAll(documents, r.Checker.asMember)
+	verdicts, err := judgeAll(documents, r.Checker.checkAsMember)
 	if err != nil {
 		return nil, err
 	}
@@ -105,10 +111,10 @@ func (r Result) Replacing(old, documents []*renderer.Document) ([]Problem, error
 			release = append(release, v)
 		}
 	}
-	return append(problemsOf(verdicts), r.Checker.across(append(release, verdicts...), r.Failures)...), nil
+	return append(problemsOf(verdicts), r.Checker.checkAcross(append(release, verdicts...), r.Failures)...), nil
 }
 
-// Resource names the object of one of the documents.
+// Resource returns the identity of the object in one of the result's documents.
 func (r Result) Resource(d *renderer.Document) finding.Resource {
 	if d.Broken() {
 		return finding.Resource{}
@@ -117,7 +123,7 @@ func (r Result) Resource(d *renderer.Document) finding.Resource {
 	return finding.Resource{APIVersion: d.Head().APIVersion, Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}
 }
 
-// UncheckedPolicies returns those whose verdict on one of the documents is not known.
+// UncheckedPolicies returns the admission policies that could not be evaluated for a document.
 func (r Result) UncheckedPolicies(d *renderer.Document) []admission.Unchecked {
 	return r.verdicts[d].unchecked
 }
@@ -130,4 +136,18 @@ func CRDs(documents []*renderer.Document) (crds []map[string]any) {
 		}
 	}
 	return crds
+}
+
+// Render renders a release, and adds the failures that concern it as a whole: unused values and its size.
+func (c Checker) Render(release *renderer.Release) (output renderer.Output) {
+	var unused []*renderer.Failure
+	parallel.Do(func() { output = release.Render() }, func() { unused = c.UnusedValues(release) })
+	output.Failures = slices.Concat(output.Failures, unused, inspect.CheckSize(release, output))
+	return output
+}
+
+// UnusedValues returns a warning for each value that no template reads.
+func (c Checker) UnusedValues(release *renderer.Release) (unused []*renderer.Failure) {
+	c.Panics.Run(func() { unused = valueuse.Check(release) })
+	return unused
 }

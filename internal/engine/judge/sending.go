@@ -6,31 +6,33 @@ import (
 	"helm-validate/validate"
 )
 
-// Sending says how documents reach the cluster, and what they meet there. The zero value
-// stands for plain manifests that are created.
+// Sending describes how documents reach the cluster, and which objects exist there. The zero
+// value describes plain manifests that are created.
 type Sending struct {
 	// ByHelm is set for a release, and Applies if Helm sends it by server-side apply.
 	ByHelm, Helm4, Applies bool
 	// Installed holds the manifests that the documents replace, and Live the objects that the cluster has.
 	Installed, Live map[validate.Identity]map[string]any
-	// MayExist is set for an upgrade of which it is not known what is installed.
+	// MayExist is set for an upgrade whose installed objects are not known.
 	MayExist bool
 }
 
-// request returns what is asked of the server for a document.
+// request returns the request that sends a document to the server.
 func (c Checker) request(d *renderer.Document) validate.Request {
-	r := validate.Request{Object: d.Object(), Hook: !d.InCRDsFolder() && annotation.Hooks(d.Object()) != nil, Helm4: c.Sending.Helm4}
+	r := validate.Request{Object: d.Object(), Helm4: c.Sending.Helm4}
+	r.Hook = !d.InCRDsFolder() && annotation.Hooks(r.Object) != nil
 	if len(c.Sending.Installed)+len(c.Sending.Live) == 0 || d.InCRDsFolder() && !c.Sending.Applies {
 		return r
 	}
 	id := c.Validator.Identify(r.Object)
-	if r.Live = c.Sending.Live[id]; !r.Hook && !d.InCRDsFolder() {
+	r.Live = c.Sending.Live[id]
+	if !r.Hook && !d.InCRDsFolder() {
 		r.Installed = c.Sending.Installed[id]
 	}
 	return r
 }
 
-// send returns the server's verdict on the request for a document.
+// send returns the problems that the server would find in the request for a document.
 func (c Checker) send(d *renderer.Document) ([]validate.Problem, error) {
 	switch r := c.request(d); {
 	case r.Installed == nil && r.Live == nil && c.Sending.MayExist && !r.Hook:
@@ -42,10 +44,12 @@ func (c Checker) send(d *renderer.Document) ([]validate.Problem, error) {
 	}
 }
 
-// IsCreated reports whether Helm is sure to create a document's object, which fails for one that exists.
+// IsCreated reports whether Helm is certain to send a create request for a document, which
+// fails if the object exists.
 func (c Checker) IsCreated(d *renderer.Document) bool {
 	r := c.request(d)
-	return c.Sending.ByHelm && !c.Sending.Applies && !c.Sending.MayExist && !d.InCRDsFolder() && r.Installed == nil && r.Live == nil
+	return c.Sending.ByHelm && !c.Sending.Applies && !c.Sending.MayExist && !d.InCRDsFolder() && r.Installed == nil &&
+		r.Live == nil
 }
 
 // InstalledAs returns the object that a document is to replace, or nil.

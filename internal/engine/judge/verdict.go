@@ -14,21 +14,22 @@ import (
 	"helm-validate/validate"
 )
 
-// A verdict is what one document shows by itself.
+// A verdict is the result of checking one document by itself.
 type verdict struct {
 	document *renderer.Document
-	problems []Problem // with no Document, since a memo shares them
+	problems []Problem // without Document, because identical documents share a verdict
 	// member is for the checks across a release.
 	member    validate.Member
 	unchecked []admission.Unchecked
 }
 
-// invalid leaves admission aside, whose objections make no other finding doubtful.
+// invalid reports whether the document has an error. Admission errors do not count, because
+// they do not make other findings doubtful.
 func (v *verdict) invalid() bool {
 	return slices.ContainsFunc(v.problems, func(p Problem) bool { return !p.Warning && p.Stage == admission.None })
 }
 
-// A Memo holds verdicts by template, title and text.
+// A Memo caches verdicts by the template, name and text of a document.
 type Memo struct {
 	verdicts once.PerKey[[3]string, verdict]
 }
@@ -51,52 +52,52 @@ func problemsOf(verdicts []*verdict) (problems []Problem) {
 	return problems
 }
 
-func (c Checker) remembered(d *renderer.Document) (verdict, error) {
+func (c Checker) checkCached(d *renderer.Document) (verdict, error) {
 	if c.Memo == nil {
-		return c.asMember(d)
+		return c.checkAsMember(d)
 	}
-	return c.Memo.verdicts.Do([3]string{d.Template, d.String(), d.Text}, func() (verdict, error) { return c.asMember(d) })
+	key := [3]string{d.Template, d.String(), d.Text}
+	return c.Memo.verdicts.Do(key, func() (verdict, error) { return c.checkAsMember(d) })
 }
 
-func (c Checker) asMember(d *renderer.Document) (verdict, error) {
-	v, err := c.alone(d)
+// checkAsMember checks a document by itself, and adds the digest that the checks across a release need.
+func (c Checker) checkAsMember(d *renderer.Document) (verdict, error) {
+	v, err := c.checkAlone(d)
 	if err != nil || d.Broken() {
 		return v, err
 	}
 	v.member = c.Validator.Member(d.Object(), validate.Circumstances{
-		Invalid: v.invalid(), Created: c.IsCreated(d), InCRDsFolder: d.InCRDsFolder(), ChartVersions: inspect.ChartVersions(d),
+		Invalid: v.invalid(), Created: c.IsCreated(d), InCRDsFolder: d.InCRDsFolder(),
+		ChartVersions: inspect.ChartVersions(d),
 	})
 	return v, nil
 }
 
-func (c Checker) alone(d *renderer.Document) (verdict, error) {
+func (c Checker) checkAlone(d *renderer.Document) (verdict, error) {
 	switch {
 	case d.Broken():
-		return verdictOf(nil, validate.Problem{Rule: renderer.InvalidYAML}), nil // finding out why can wait
+		return verdictOf(nil, validate.Problem{Rule: renderer.InvalidYAML}), nil // package diagnose finds the cause
 	case isOneOf(d, c.Reject):
-		message := fmt.Sprintf("the kind %s is rejected here", d.Head().Kind)
-		return verdictOf(nil, validate.Problem{Rule: rule.RejectedKind, Path: fieldpath.New("kind"), Message: message}), nil
+		p := validate.Problem{Rule: rule.RejectedKind, Path: fieldpath.New("kind")}
+		p.Message = fmt.Sprintf("the kind %s is rejected here", d.Head().Kind)
+		return verdictOf(nil, p), nil
 	case c.Skips(d):
 		return verdict{}, nil
 	}
 	duplicates := duplicateKeys(d)
 	if len(duplicates) == 1 && duplicates[0].RunsOn {
-		return verdict{problems: duplicates}, nil // the rest would be about a blend of two objects
+		return verdict{problems: duplicates}, nil // other problems would be about a mix of two objects
 	}
 	problems, err := c.send(d)
 	v := verdictOf(duplicates, problems...)
-	if err == nil && !c.Admission.Idle() && !v.invalid() { // the server too validates first
-		c.admit(d, &v)
+	if err == nil && !c.Admission.Idle() && !v.invalid() { // the server also validates before admission
+		var objections []admission.Objection
+		objections, v.unchecked = c.Admission.Admit(c.Validator, c.request(d))
+		for _, o := range objections {
+			v.problems = append(v.problems, Problem{Problem: o.Problem, Details: o.Details})
+		}
 	}
 	return v, err
-}
-
-func (c Checker) admit(d *renderer.Document, v *verdict) {
-	var objections []admission.Objection
-	objections, v.unchecked = c.Admission.Admit(c.Validator, c.request(d))
-	for _, o := range objections {
-		v.problems = append(v.problems, Problem{Problem: o.Problem, Details: o.Details})
-	}
 }
 
 func verdictOf(ours []Problem, validators ...validate.Problem) verdict {
@@ -106,7 +107,7 @@ func verdictOf(ours []Problem, validators ...validate.Problem) verdict {
 	return verdict{problems: ours}
 }
 
-// Skips reports whether the user wants a document left alone.
+// Skips reports whether the user has asked to skip the document's kind.
 func (c Checker) Skips(d *renderer.Document) bool { return isOneOf(d, c.Skip) }
 
 func isOneOf(d *renderer.Document, kinds []string) bool {

@@ -10,50 +10,32 @@ import (
 // A message is a warning or error from helm lint. Recommendations, such as adding an icon, are dropped.
 type message struct{ file, text string }
 
-// A linter runs two groups of the lint rules of Helm 3 or Helm 4 on a chart folder.
-type linter struct {
-	metadata, templates func(folder string) []message
-}
-
-func linterOf(helm int) linter {
-	if helm == 4 {
-		return linter{
-			metadata:  helm4(rules4.Chartfile, rules4.Dependencies),
-			templates: helm4(func(l *support4.Linter) { rules4.Templates(l, "default", nil) }),
+// lintFolder runs the lint rules of Helm 3 or Helm 4 on a chart folder: either those for
+// templates, or those for the metadata.
+func lintFolder(helm int, folder string, templates bool) (messages []message) {
+	helm3 := &support3.Linter{ChartDir: folder}
+	helm4 := &support4.Linter{ChartDir: folder}
+	switch {
+	case helm == 4 && templates:
+		rules4.Templates(helm4, "default", nil)
+	case helm == 4:
+		rules4.Chartfile(helm4)
+		rules4.Dependencies(helm4)
+	case templates:
+		rules3.TemplatesWithKubeVersion(helm3, nil, "default", nil)
+	default:
+		rules3.Chartfile(helm3)
+		rules3.Dependencies(helm3)
+	}
+	for _, m := range helm3.Messages {
+		if m.Severity > support3.InfoSev {
+			messages = append(messages, message{m.Path, m.Err.Error()})
 		}
 	}
-	return linter{
-		metadata:  helm3(rules3.Chartfile, rules3.Dependencies),
-		templates: helm3(func(l *support3.Linter) { rules3.TemplatesWithKubeVersion(l, nil, "default", nil) }),
+	for _, m := range helm4.Messages {
+		if m.Severity > support4.InfoSev {
+			messages = append(messages, message{m.Path, m.Err.Error()})
+		}
 	}
-}
-
-func helm3(rules ...func(*support3.Linter)) func(string) []message {
-	return func(folder string) (messages []message) {
-		l := support3.Linter{ChartDir: folder}
-		for _, run := range rules {
-			run(&l)
-		}
-		for _, m := range l.Messages {
-			if m.Severity > support3.InfoSev {
-				messages = append(messages, message{m.Path, m.Err.Error()})
-			}
-		}
-		return messages
-	}
-}
-
-func helm4(rules ...func(*support4.Linter)) func(string) []message {
-	return func(folder string) (messages []message) {
-		l := support4.Linter{ChartDir: folder}
-		for _, run := range rules {
-			run(&l)
-		}
-		for _, m := range l.Messages {
-			if m.Severity > support4.InfoSev {
-				messages = append(messages, message{m.Path, m.Err.Error()})
-			}
-		}
-		return messages
-	}
+	return messages
 }

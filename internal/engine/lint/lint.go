@@ -25,14 +25,13 @@ func Chart(release *renderer.Release, helm int) ([]finding.Finding, error) {
 
 	charts := inspect.Charts(release)
 	top := charts[0]
-	linter := linterOf(helm)
 	var findings []finding.Finding
 
 	metadata := filepath.Join(folder, "metadata")
 	if err := metadataStub(charts).write(metadata); err != nil {
 		return nil, err
 	}
-	for _, c := range linter.metadata(metadata) {
+	for _, c := range lintFolder(helm, metadata, false) {
 		findings = append(findings, inMetadata(top, c.text))
 	}
 
@@ -44,7 +43,7 @@ func Chart(release *renderer.Release, helm int) ([]finding.Finding, error) {
 	if err := stub.write(templates); err != nil {
 		return nil, err
 	}
-	for _, c := range linter.templates(templates) {
+	for _, c := range lintFolder(helm, templates, true) {
 		if samples[c.file] == nil {
 			return nil, fmt.Errorf("%s: %s", c.file, c.text)
 		}

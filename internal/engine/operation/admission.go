@@ -15,29 +15,27 @@ import (
 	"helm-validate/renderer"
 )
 
-// prepareAdmission tells the checker's admission what the operation adds to the cluster.
+// prepareAdmission tells the admission chain which objects the operation adds to the cluster.
 func (f *predictor) prepareAdmission() {
 	chain := f.Checker.Admission
 	release := admission.Release{
-		Objects: objectsOf(chain.Dependencies(), slices.Concat(f.Documents, f.OtherHooks)), Installed: objectsOf(chain.Dependencies(), f.Installed),
-		FirstEvent: "pre-upgrade", HookMayAddNamespaces: sync.OnceValue(func() bool { return f.hookMay(writeVerbs, anyNamespace) }),
+		Objects:              objectsOf(chain.Dependencies(), slices.Concat(f.Documents, f.OtherHooks)),
+		Installed:            objectsOf(chain.Dependencies(), f.Installed),
+		FirstEvent:           "pre-upgrade",
+		HookMayAddNamespaces: sync.OnceValue(func() bool { return f.hookMay(writeVerbs, anyNamespace) }),
 	}
 	if f.Install {
 		release.FirstEvent = "pre-install"
 	}
-	namespace := f.namespace()
 	if f.CreateNamespace {
-		release.NewNamespace = namespace
+		release.NewNamespace = f.namespace()
 	}
 	if f.ByHelm {
-		plan := *f.Plan
-		plan.Namespace = namespace
-		marker := predictor{Plan: &plan}
 		release.AddOwnership = func(object map[string]any) map[string]any {
 			if annotation.Hooks(object) != nil {
-				return bare(object)
+				return withoutFilename(object)
 			}
-			return marker.owned(bare(object))
+			return f.withOwnership(withoutFilename(object), f.namespace())
 		}
 	}
 	if f.client != nil {
@@ -48,20 +46,21 @@ func (f *predictor) prepareAdmission() {
 	f.Checker.Admission = chain.For(release)
 }
 
-// objectsOf returns those of some kinds. It looks at the text first, so that the other
-// documents of a large stream are still decoded only once, and in parallel.
+// objectsOf returns the objects of the given kinds. It searches each document's text before it decodes it, so
+// that the other documents of a large stream are still decoded only once, and in parallel.
 func objectsOf(apis []cluster.API, documents []*renderer.Document) (objects []map[string]any) {
 	for _, d := range documents {
-		if slices.ContainsFunc(apis, func(api cluster.API) bool { return strings.Contains(d.Text, api.Kind) && api.SameKind(apiOf(d)) }) {
+		isKind := func(api cluster.API) bool { return strings.Contains(d.Text, api.Kind) && api.SameKind(apiOf(d)) }
+		if slices.ContainsFunc(apis, isKind) {
 			objects = append(objects, d.Object())
 		}
 	}
 	return objects
 }
 
-// settleObjections holds admission's objections against the server's answers. Where both say
-// the same ours stays, since it has the field, and the server's words are taken out of its answer.
-func (f *predictor) settleObjections(problems []judge.Problem, answers map[*step]answer) (settled []judge.Problem) {
+// reconcileAdmission compares the offline admission problems with the server's answers. If both report the same
+// problem, it keeps ours, which names the field, and removes the server's from answers.
+func (f *predictor) reconcileAdmission(problems []judge.Problem, answers map[*step]answer) (settled []judge.Problem) {
 	steps, original := stepsOf(answers), maps.Clone(answers)
 	for _, p := range problems {
 		if p.Stage == admission.None {
@@ -78,12 +77,13 @@ func (f *predictor) settleObjections(problems []judge.Problem, answers map[*step
 		case answered && a.Refusal == nil && p.Warning && !slices.ContainsFunc(a.Warnings, p.MatchesResponse):
 			continue
 		case answered && a.Refusal == nil && !p.Warning:
-			p = softened(p, "this cluster accepts it")
+			p = asWarning(p, "this cluster accepts it")
 		case f.InPostRenderer && !p.Warning:
-			p = softened(p, "the cluster has not confirmed it")
+			p = asWarning(p, "the cluster has not confirmed it")
 		}
 		if rest := answers[s]; answered {
-			if rest.Warnings = slices.DeleteFunc(slices.Clone(rest.Warnings), p.MatchesResponse); refused {
+			rest.Warnings = slices.DeleteFunc(slices.Clone(rest.Warnings), p.MatchesResponse)
+			if refused {
 				rest.Refusal = nil
 			}
 			answers[s] = rest
@@ -101,19 +101,21 @@ func stepsOf(answers map[*step]answer) map[*renderer.Document]*step {
 	return steps
 }
 
-// uncheckedPolicies names, for each reason, the policies whose verdict neither we nor the server gave.
+// uncheckedPolicies returns notes on the policies that were checked neither offline nor by
+// the server, one per reason.
 func uncheckedPolicies(result judge.Result, answers map[*step]answer) (notes []finding.Note) {
 	steps, policies := stepsOf(answers), map[string][]string{}
 	for _, d := range result.Documents {
 		for _, unchecked := range result.UncheckedPolicies(d) {
-			if steps[d] == nil && !slices.Contains(policies[unchecked.Reason], unchecked.Policy) {
+			if steps[d] == nil {
 				policies[unchecked.Reason] = append(policies[unchecked.Reason], unchecked.Policy)
 			}
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(policies)) {
-		slices.Sort(policies[reason])
-		notes = append(notes, finding.Note{Text: fmt.Sprintf("policy not checked, as %s: %s", reason, strings.Join(policies[reason], ", "))})
+		names := slices.Compact(slices.Sorted(slices.Values(policies[reason])))
+		text := fmt.Sprintf("policy not checked, as %s: %s", reason, strings.Join(names, ", "))
+		notes = append(notes, finding.Note{Text: text})
 	}
 	return notes
 }

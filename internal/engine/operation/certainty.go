@@ -10,15 +10,15 @@ import (
 	"helm-validate/validate"
 )
 
-// spareUncertain makes warnings of the errors that this very operation may never meet.
-func (f *predictor) spareUncertain(problems []judge.Problem) error {
+// downgradeUncertain turns errors into warnings where this operation may not actually fail on them.
+func (f *predictor) downgradeUncertain(problems []judge.Problem) error {
 	if len(problems) == 0 {
 		return nil
 	}
 	var sure judge.Checker
 	if f.InPostRenderer {
 		var err error
-		if sure, err = f.certainKnowledge(); err != nil {
+		if sure, err = f.certainChecker(); err != nil {
 			return err
 		}
 	}
@@ -28,35 +28,36 @@ func (f *predictor) spareUncertain(problems []judge.Problem) error {
 			continue
 		}
 		reason := f.doubtOfOperation(p)
-		if reason == "" && f.InPostRenderer && isServers(p) {
+		if reason == "" && f.InPostRenderer && predictsValidation(p) {
 			if doubts[p.Document] == nil {
 				doubts[p.Document] = f.doubtOfKnowledge(p.Document, sure)
 			}
 			reason = doubts[p.Document](p.Problem)
 		}
 		if reason != "" {
-			p = softened(p, reason)
+			p = asWarning(p, reason)
 		}
-		problems[i] = f.unlessNewLoss(p)
+		problems[i] = f.downgradeOldLoss(p)
 	}
 	return nil
 }
 
-// doubtOfOperation says why the operation may get past an error, or returns "".
+// doubtOfOperation returns the reason why the operation may succeed despite an error, or "".
 func (f *predictor) doubtOfOperation(p judge.Problem) string {
 	phase := f.phaseOf(p.Document)
+	cannotSeeValues := f.InPostRenderer && (f.ValuesUnknown || f.Release == nil)
 	switch {
 	case p.Rule == rule.ImmutableField && f.isDeletedByHook(p.Document):
 		return "a hook may delete it first"
 	case !f.InPostRenderer && f.client == nil && !f.NoHooks && !f.ForceReplace:
-		return "" // with no cluster and no flag the command speaks for any operation, so all hooks count
+		return "" // without a cluster or a flag, the command checks for any operation, so all hooks count
 	case phase == never && p.Document.InCRDsFolder():
 		return "this operation does not send crds/"
 	case phase == never:
 		return "this operation may not run the hook"
 	case p.Rule == rule.UnmergeableList && f.ForceReplace:
 		return "a forced upgrade sends no patch"
-	case p.Rule == rule.DuplicateKey && f.InPostRenderer && (f.ValuesUnknown || f.Release == nil) && judge.IsOverridable(p.Path):
+	case p.Rule == rule.DuplicateKey && cannotSeeValues && judge.IsOverridable(p.Path):
 		return "your values may override it on purpose"
 	case p.Rule != rule.UnknownAPI:
 		return ""
@@ -65,9 +66,9 @@ func (f *predictor) doubtOfOperation(p judge.Problem) string {
 	case f.client == nil:
 		return ""
 	case f.client.Undiscovered(apiOf(p.Document)):
-		return "the server of its group does not answer"
+		return "the server of its API group does not answer"
 	case phase == postHook || phase == preHook && f.hookMay(writeVerbs, anyCRD):
-		return "what runs before it may add the kind"
+		return "an earlier step may add the kind"
 	case f.InPostRenderer && f.Release == nil && f.InstallsCRDs() && (f.Helm == 4 || !f.Real):
 		return "the chart's crds/ may not be served yet" // Helm 4 does not wait for them
 	}
@@ -80,9 +81,12 @@ func (f *predictor) isDeletedByHook(d *renderer.Document) bool {
 	return f.ByHelm && f.phaseOf(d) > preHook && (f.hookMay(deleteVerbs, id) || f.isRecreatedAsHook(id))
 }
 
-// certainKnowledge returns a checker that knows only the CRDs which the documents are sure to meet.
-func (f *predictor) certainKnowledge() (judge.Checker, error) {
-	options := validate.Options{KubeVersion: f.Cluster.Version.Value, APIVersions: f.Cluster.ExtraAPIs, Namespace: f.Namespace, ServerSideApply: f.Applies}
+// certainChecker returns a checker that knows only the CRDs that are certain to be in the cluster.
+func (f *predictor) certainChecker() (judge.Checker, error) {
+	options := validate.Options{
+		KubeVersion: f.Cluster.Version.Value, APIVersions: f.Cluster.ExtraAPIs, Namespace: f.Namespace,
+		ServerSideApply: f.Applies,
+	}
 	if apis := f.Cluster.APIs(); apis.Source == cluster.Live {
 		options.APIVersions, options.OnlyAPIVersions = apis.Value, true
 	}
@@ -95,23 +99,25 @@ func (f *predictor) certainKnowledge() (judge.Checker, error) {
 	return sure, nil
 }
 
-// A doubt says why an error of one document is not certain, or returns "".
+// A doubt returns the reason why an error in one document is not certain, or "".
 type doubt func(validate.Problem) string
 
-// doubtOfKnowledge allows for what is not known of the cluster.
+// doubtOfKnowledge returns the doubt that comes from not knowing the cluster's CRDs, enabled APIs or version.
 func (f *predictor) doubtOfKnowledge(d *renderer.Document, sure judge.Checker) doubt {
 	always := func(reason string) doubt { return func(validate.Problem) string { return reason } }
 	found, _ := sure.Each([]*renderer.Document{d})
+	isOffByDefault := func(p judge.Problem) bool { return p.Known == validate.IfSwitchedOn }
 	switch {
 	case slices.ContainsFunc(found, func(p judge.Problem) bool { return p.Rule == rule.Unchecked }):
 		return func(p validate.Problem) string {
-			// What is found with no schema is in the metadata, where only the rules for a name vary by kind.
-			if !slices.Equal(p.Path, namePath) && slices.ContainsFunc(found, func(sure judge.Problem) bool { return !sure.Warning && slices.Equal(sure.Path, p.Path) }) {
+			// Problems found without a schema are in the metadata, where only the rules for names vary by kind.
+			isSame := func(sure judge.Problem) bool { return !sure.Warning && slices.Equal(sure.Path, p.Path) }
+			if !slices.Equal(p.Path, namePath) && slices.ContainsFunc(found, isSame) {
 				return ""
 			}
 			return "the cluster's CRD may differ"
 		}
-	case f.client == nil && slices.ContainsFunc(found, func(p judge.Problem) bool { return p.Known == validate.IfSwitchedOn }):
+	case f.client == nil && slices.ContainsFunc(found, isOffByDefault):
 		return always("the cluster may have it switched on")
 	case f.Cluster.Version.Source > cluster.BuiltIn:
 		return always("")
@@ -120,8 +126,10 @@ func (f *predictor) doubtOfKnowledge(d *renderer.Document, sure judge.Checker) d
 	for _, version := range validate.EmbeddedVersions() {
 		sure.Validator = sure.Validator.For(version)
 		found, _ := sure.Each([]*renderer.Document{d})
-		if found = slices.DeleteFunc(found, func(p judge.Problem) bool { return p.Warning || !isServers(p) }); len(found) == 0 {
-			return always("Kubernetes " + version.String() + " accepts it; HELM_VALIDATE_KUBE_VERSION states the cluster's version")
+		found = slices.DeleteFunc(found, func(p judge.Problem) bool { return p.Warning || !predictsValidation(p) })
+		if len(found) == 0 {
+			const advice = "HELM_VALIDATE_KUBE_VERSION states the cluster's version"
+			return always("Kubernetes " + version.String() + " accepts it; " + advice)
 		}
 		verdicts = append(verdicts, found)
 	}
@@ -130,9 +138,10 @@ func (f *predictor) doubtOfKnowledge(d *renderer.Document, sure judge.Checker) d
 			return !slices.ContainsFunc(found, func(other judge.Problem) bool { return other.Path.Overlaps(path) })
 		})
 	}
-	// Every version refuses the document. If each has its own reason, the newest's stand.
+	// Every version refuses the document. If they have no reason in common, all the errors are kept.
+	hasCommonReason := slices.ContainsFunc(verdicts[0], func(p judge.Problem) bool { return everywhere(p.Path) })
 	return func(p validate.Problem) string {
-		if everywhere(p.Path) || !slices.ContainsFunc(verdicts[0], func(newest judge.Problem) bool { return everywhere(newest.Path) }) {
+		if everywhere(p.Path) || !hasCommonReason {
 			return ""
 		}
 		return "some versions of Kubernetes accept it"

@@ -19,7 +19,7 @@ import (
 
 // This file adjusts the verdict for an applier that differs from the helm command.
 
-// dropUnsent takes out of the case what an applier that only templates never sends.
+// dropUnsent removes the documents and failures that do not concern an applier that uses Helm only to render.
 func (f *predictor) dropUnsent() {
 	by := f.Applier()
 	if !by.OnlyTemplates {
@@ -40,12 +40,13 @@ func skipsHook(by *applier.Applier, object map[string]any) bool {
 	return events != nil && !by.OwnHook.On(object) && !slices.ContainsFunc(events, runs)
 }
 
-// asController returns the problems as a controller meets them.
-func (f *predictor) asController(problems []judge.Problem) (adjusted []judge.Problem) {
+// adjustForApplier drops, downgrades or adds problems, according to how the applier sends objects.
+func (f *predictor) adjustForApplier(problems []judge.Problem) (adjusted []judge.Problem) {
 	by := f.Applier()
 	problems = slices.DeleteFunc(problems, func(p judge.Problem) bool {
-		// The server advises another form of name, which is not the user's to choose.
-		return p.Rule == rule.ServerWarning && p.Path.Field() == "finalizers" && applier.OwnsFinalizers(p.Document.Object())
+		// The server advises a different form of finalizer name, but the applier dictates that name.
+		isAboutFinalizers := p.Rule == rule.ServerWarning && p.Path.Field() == "finalizers"
+		return isAboutFinalizers && applier.OwnsFinalizers(p.Document.Object())
 	})
 	if !by.IsController {
 		return problems
@@ -59,11 +60,12 @@ func (f *predictor) asController(problems []judge.Problem) (adjusted []judge.Pro
 		case p.Rule == rule.MissingField && f.isPartial(object):
 			continue
 		case !p.Warning && f.isMissingFromClusterFile(p):
-			p = softened(p, "another part of the repository may add it")
+			p = asWarning(p, "another part of the repository may add it")
 		case p.Rule == rule.DuplicateObject && by.LastCopyWins:
 			p.Warning = true
 		case isRepeat && p.Warning && by.RefusesRepeats && f.phaseOf(p.Document) == manifest:
-			p.Warning, p.Hint = false, by.Name+" reads each release with kustomize, which refuses that"
+			p.Warning = false
+			p.Hint = by.Name + " reads each release with kustomize, which refuses duplicates"
 		}
 		adjusted = append(adjusted, p)
 	}
@@ -73,8 +75,7 @@ func (f *predictor) asController(problems []judge.Problem) (adjusted []judge.Pro
 	return adjusted
 }
 
-// isMissingFromClusterFile reports whether a problem is that a saved cluster lacks a namespace, a
-// class or a CRD.
+// isMissingFromClusterFile reports whether a problem says that the cluster file lacks a namespace, class or CRD.
 func (f *predictor) isMissingFromClusterFile(p judge.Problem) bool {
 	if p.Rule != rule.UnknownAPI || f.Cluster.APIs().Source != cluster.Settings {
 		return p.Rule == rule.NotInCluster
@@ -99,7 +100,7 @@ func (f *predictor) isPartial(object map[string]any) bool {
 	return f.appliesOnServer(object) && (f.NoValidation || f.Applier().NoValidation.On(object))
 }
 
-// tooLargeToAnnotate finds the objects that a client-side apply cannot copy into its annotation.
+// tooLargeToAnnotate reports the objects that a client-side apply cannot copy into its last-applied annotation.
 func (f *predictor) tooLargeToAnnotate() (problems []judge.Problem) {
 	const limit = apivalidation.TotalAnnotationSizeLimitB
 	for _, d := range f.Documents {
@@ -116,7 +117,7 @@ func (f *predictor) tooLargeToAnnotate() (problems []judge.Problem) {
 			d, (len(copied)+1023)>>10, f.Applier().Name, limit>>10)
 		problems = append(problems, judge.Problem{Document: d, Remote: true, Problem: validate.Problem{
 			Rule: rule.InvalidValue, Path: kindPath, Message: message,
-			Hint: "add " + f.Applier().ServerSide.Value + " to the Application's syncOptions",
+			Hint: f.Applier().ServerSideHint,
 		}})
 	}
 	return problems

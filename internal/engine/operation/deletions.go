@@ -10,7 +10,7 @@ import (
 	"helm-validate/validate"
 )
 
-// dataHeldBy says what is lost with an object of each kind.
+// dataHeldBy describes, by kind, what is lost when an object is deleted.
 var dataHeldBy = map[validate.Identity]string{
 	{Kind: "PersistentVolumeClaim"}: "the data in its volume, unless that is set to be retained",
 	{Kind: "PersistentVolume"}:      "its data, unless it is set to be retained",
@@ -25,14 +25,14 @@ func dataIn(id validate.Identity) string {
 // deletions reports the objects that hold data and that the upgrade deletes. The command warns of
 // them. A post-renderer is the last chance to stop the deletion, so there they are errors.
 func (f *predictor) deletions() []*renderer.Failure {
-	incomplete := slices.ContainsFunc(f.Output.Failures, func(failure *renderer.Failure) bool { return !failure.Warning() })
+	incomplete := slices.ContainsFunc(f.Output.Failures, IsFatal)
 	if !f.Upgrade || incomplete || slices.ContainsFunc(f.Documents, (*renderer.Document).Broken) {
 		return nil // an object that seems to be gone may only have failed to render
 	}
 	return append(f.removedObjects(), f.recreatedHooks()...)
 }
 
-// removedObjects reports those that the installed release has and the new one lacks.
+// removedObjects reports the objects with data that the installed release has and the new release lacks.
 func (f *predictor) removedObjects() (failures []*renderer.Failure) {
 	if len(f.Installed) == 0 {
 		return nil
@@ -50,7 +50,7 @@ func (f *predictor) removedObjects() (failures []*renderer.Failure) {
 		}
 		hint := "to keep it, first annotate it in the cluster with " + f.Applier().Keep.String()
 		if !f.ByHelm && !f.Applier().IsController {
-			hint = "unless what applies these manifests does not prune"
+			hint = "this applies only if the tool that applies these manifests prunes objects"
 		}
 		isRetained := id.Kind == "PersistentVolume" &&
 			fieldpath.As[string](object, "spec", "persistentVolumeReclaimPolicy") != "Delete"
@@ -81,6 +81,9 @@ func (f *predictor) recreatedHooks() (failures []*renderer.Failure) {
 	}
 	return failures
 }
+
+// IsFatal reports whether a failure is an error, as opposed to a warning.
+func IsFatal(failure *renderer.Failure) bool { return !failure.Warning() }
 
 func headOf(d *renderer.Document, id validate.Identity) renderer.Head {
 	head := d.Head()

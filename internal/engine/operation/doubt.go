@@ -16,22 +16,26 @@ import (
 	"helm-validate/validate"
 )
 
-// A dry run meets the cluster as it is now, and the real request meets it after all the steps
-// before it. This file tells where the two can differ. The offline verdict then stands.
+// A dry run sees the cluster as it is now, while the real request sees it after all the earlier
+// steps. This file finds the cases in which the two can differ. The offline verdict is used for those.
 
-// reasonNotToTry says why a dry run of a step would tell nothing, or returns "".
+// reasonNotToTry returns the reason why a step is not sent as a dry run, or "".
 func (f *predictor) reasonNotToTry(s *step) string {
-	api := apiOf(s.Document)
+	changesCRD := func(other *step) bool {
+		// Helm leaves an existing CRD from crds/ as it is, unless it uses server-side apply.
+		isWritten := other.phase != crdsFolder || f.Applies
+		return other.IsCRD() && isWritten && defines(other.Object(), apiOf(s.Document)) && other.changes()
+	}
 	switch {
 	case f.NoDryRun:
 		return "--no-dry-run is set"
 	case f.Cluster.Version.Source != cluster.Live:
 		return "it runs Kubernetes " + f.client.Version.String()
-	case f.blind && s.live != nil && !f.Applies:
+	case f.historyUnknown && s.live != nil && !f.Applies:
 		return "Helm's patch depends on the release's history"
 	case f.awaitsNamespace(s):
 		return "the operation creates its namespace first"
-	case f.anyStep(func(other *step) bool { return other.IsCRD() && defines(other.Object(), api) && f.rewrites(other) }):
+	case f.anyStep(changesCRD):
 		return "the operation changes its CRD first"
 	}
 	return ""
@@ -39,15 +43,11 @@ func (f *predictor) reasonNotToTry(s *step) string {
 
 func (f *predictor) anyStep(fits func(*step) bool) bool { return slices.ContainsFunc(f.steps, fits) }
 
-// rewrites reports whether a step changes its object. One from crds/ is left as it is, unless it is applied.
-func (f *predictor) rewrites(s *step) bool {
-	return s.changes() && (s.phase != crdsFolder || f.Applies)
-}
-
-// awaitsNamespace reports whether the namespace of a step is one that the operation creates before it.
+// awaitsNamespace reports whether an earlier step creates the namespace of this step.
 func (f *predictor) awaitsNamespace(s *step) bool {
 	return f.anyStep(func(other *step) bool {
-		return other.id.Kind == "Namespace" && other.id.Name == s.id.Namespace && other.live == nil && other.phase <= s.phase
+		isItsNamespace := other.id.Kind == "Namespace" && other.id.Name == s.id.Namespace
+		return isItsNamespace && other.live == nil && other.phase <= s.phase
 	})
 }
 
@@ -55,14 +55,16 @@ var (
 	// notFound matches the ways in which a webhook or a policy says that it cannot find something.
 	notFound = regexp.MustCompile(`(?i)not ?found|n[o']t be found|n[o']t exist|no such|\bno .* (found|exists)|` +
 		`(n[o']t|unable to|failed to) (find|get|fetch|retrieve|look ?up)|non-?existent|must (already )?exist`)
-	// notAnObject matches what a webhook can miss although no earlier step could create it.
-	notAnObject = regexp.MustCompile(`(?i)\b(labels?|annotations?|fields?|images?|signatures?|attestations?)\b[^.;]{0,80}` +
-		`(not ?found|n[o']t be found|n[o']t exist|must exist)|\b(no|find) (\w+ )?(labels?|annotations?|images?|signatures?)\b`)
+	// notAnObject matches such a message if the missing thing is not an object that a step could create.
+	notAnObject = regexp.MustCompile(`(?i)\b(labels?|annotations?|fields?|images?|signatures?|attestations?)\b` +
+		`[^.;]{0,80}(not ?found|n[o']t be found|n[o']t exist|must exist)|` +
+		`\b(no|find) (\w+ )?(labels?|annotations?|images?|signatures?)\b`)
 )
 
-// reasonToDoubt says why the real request may not be refused as its dry run was, or returns "".
+// reasonToDoubt returns the reason why the real request may succeed although its dry run was refused, or "".
 func (f *predictor) reasonToDoubt(s *step, refusal *metav1.Status) string {
 	reason := apistatus.Reason(refusal)
+	lacksResources := strings.Contains(reason, "quota") || strings.Contains(reason, "already allocated")
 	switch {
 	case apistatus.WebhookFailed(refusal):
 		return "a webhook gave no verdict on the dry run"
@@ -79,10 +81,10 @@ func (f *predictor) reasonToDoubt(s *step, refusal *metav1.Status) string {
 		return "the operation creates its namespace first"
 	case f.hookMayReplace(s):
 		return "a hook may change it first"
-	case s.isDeletedFirst() && s.live != nil && (strings.Contains(reason, "quota") || strings.Contains(reason, "already allocated")):
+	case s.isDeletedFirst() && s.live != nil && lacksResources:
 		return "Helm deletes the earlier hook first"
 	case f.anyStep(func(other *step) bool {
-		return other != s && other.phase <= s.phase && other.changes() && f.bearsOn(other, s, refusal, reason)
+		return other != s && other.phase <= s.phase && other.changes() && f.mayUnblock(other, s, refusal, reason)
 	}):
 		return "the operation first changes what it depends on"
 	}
@@ -103,8 +105,8 @@ func (f *predictor) isOutage(s *step, status *metav1.Status) bool {
 			return p.Rule != rule.ClusterRefusal
 		})
 	}
-	return fromProxy || status.Code > http.StatusInternalServerError ||
-		slices.Contains([]int32{http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusTooManyRequests}, status.Code)
+	transient := []int32{http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusTooManyRequests}
+	return fromProxy || status.Code > http.StatusInternalServerError || slices.Contains(transient, status.Code)
 }
 
 // awaitsEarlierObject reports whether a webhook or a policy refuses a step because it cannot find
@@ -114,26 +116,31 @@ func (f *predictor) awaitsEarlierObject(s *step, refusal *metav1.Status) bool {
 	if !denied || !notFound.MatchString(text) || notAnObject.MatchString(text) {
 		return false
 	}
-	hasUnseenHook := slices.ContainsFunc(f.OtherHooks, func(d *renderer.Document) bool { return f.phaseOf(d) == preHook })
+	hasUnseenHook := slices.ContainsFunc(f.OtherHooks, func(d *renderer.Document) bool {
+		return f.phaseOf(d) == preHook
+	})
 	return hasUnseenHook || f.anyStep(func(other *step) bool {
 		return other != s && (other.live == nil || other.isDeletedFirst()) && f.sendsBefore(other, s)
 	})
 }
 
-// bearsOn reports whether the refusal of a step may end once another has been sent.
-func (f *predictor) bearsOn(other, s *step, refusal *metav1.Status, reason string) bool {
+// mayUnblock reports whether sending other first may remove the reason why s was refused.
+func (f *predictor) mayUnblock(other, s *step, refusal *metav1.Status, reason string) bool {
 	switch other.id.Kind {
-	case "Namespace": // whose labels choose policies
+	case "Namespace": // its labels select policies
 		return other.id.Name == s.id.Namespace && refusal.Code == http.StatusForbidden
 	case "ResourceQuota", "LimitRange":
 		return other.id.Namespace == s.id.Namespace && refusal.Code == http.StatusForbidden
 	case "Service":
-		return strings.Contains(reason, "already allocated") && f.sendsBefore(other, s) && slices.ContainsFunc(nodePortsOf(s.Object()), func(wanted nodePort) bool {
+		isFreed := func(wanted nodePort) bool {
 			return hasNodePort(other.installed, wanted.number) && !hasNodePort(other.Object(), wanted.number)
-		})
+		}
+		return strings.Contains(reason, "already allocated") && f.sendsBefore(other, s) &&
+			slices.ContainsFunc(nodePortsOf(s.Object()), isFreed)
 	}
-	// The server names what it misses: a class, an account, a role.
-	words := strings.FieldsFunc(strings.ToLower(reason), func(r rune) bool { return strings.ContainsRune(` "'/,:;()[]`, r) })
+	// The server's message has the kind and name of what is missing, such as a class, an account or a role.
+	isSeparator := func(r rune) bool { return strings.ContainsRune(` "'/,:;()[]`, r) }
+	words := strings.FieldsFunc(strings.ToLower(reason), isSeparator)
 	namesKind := func(word string) bool { return strings.HasPrefix(word, strings.ToLower(other.id.Kind)) }
 	return other.id.Kind != s.id.Kind && slices.Contains(words, other.id.Name) && slices.ContainsFunc(words, namesKind)
 }
@@ -146,8 +153,8 @@ func (f *predictor) hookMayReplace(s *step) bool {
 	if s.phase <= preHook {
 		return false
 	}
-	isCustom := slices.ContainsFunc(f.Cluster.CRDs(cluster.Live), func(crd map[string]any) bool { return defines(crd, apiOf(s.Document)) })
-	if isCustom && f.hookMay(writeVerbs, anyCRD) {
+	definesKind := func(crd map[string]any) bool { return defines(crd, apiOf(s.Document)) }
+	if slices.ContainsFunc(f.Cluster.CRDs(cluster.Live), definesKind) && f.hookMay(writeVerbs, anyCRD) {
 		return true
 	}
 	return s.live != nil && (f.hookMay(writeVerbs, s.id) || f.isRecreatedAsHook(s.id))

@@ -17,12 +17,12 @@ import (
 
 const noAnswer = "it gave no answer"
 
-// An answer is what a dry run says of a step.
+// An answer is the result of the dry run of a step.
 type answer struct {
 	cluster.Answer
-	// settled is set if the real request will fare the same. If not, untried may say why.
-	settled bool
-	untried string
+	// conclusive is set if the real request will get the same answer. Otherwise untried may hold the reason.
+	conclusive bool
+	untried    string
 	// doubt, if set, says why a refusal is reported as a warning only.
 	doubt string
 }
@@ -34,11 +34,11 @@ func refusesAny(answers map[*step]answer) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(answers)), answer.isRefused)
 }
 
-// dryRun sends each step as Helm would, and returns the answers that count.
+// dryRun sends each step as Helm would, and returns the conclusive answers.
 func (f *predictor) dryRun(ctx context.Context) map[*step]answer {
 	answers := map[*step]answer{}
 	for i, a := range parallel.MapN(cluster.RequestsAtOnce, f.steps, func(s *step) answer { return f.try(ctx, s) }) {
-		if a.settled {
+		if a.conclusive {
 			answers[f.steps[i]] = a
 		} else if a.untried != "" {
 			f.leaveUntried(f.steps[i], a.untried)
@@ -57,7 +57,7 @@ func (f *predictor) try(ctx context.Context, s *step) answer {
 	if err != nil {
 		return answer{} // Helm cannot make the patch either, which the offline verdict explains
 	} else if request.Method == cluster.Patch && request.Patch.Empty() {
-		return answer{settled: true}
+		return answer{conclusive: true}
 	}
 	got, err := f.client.Try(ctx, request)
 	switch {
@@ -65,43 +65,48 @@ func (f *predictor) try(ctx context.Context, s *step) answer {
 		return answer{untried: noAnswer}
 	case got.Refusal == nil:
 	case s.isDeletedFirst() && got.Refusal.Reason == metav1.StatusReasonAlreadyExists:
-		got.Refusal = nil // which the server finds last of all
+		got.Refusal = nil // the server checks this last, so the object has passed all other checks
 	default:
 		if reason := f.reasonToDoubt(s, got.Refusal); reason != "" {
 			return answer{untried: reason}
 		}
 		if f.awaitsEarlierObject(s, got.Refusal) {
-			return answer{Answer: got, settled: true, doubt: "the operation may create what is missing first"}
+			return answer{Answer: got, conclusive: true, doubt: "the operation may create what is missing first"}
 		}
 	}
 	if got.Refusal != nil && f.migrates(s) {
 		return f.afterMigration(got)
 	}
-	return answer{Answer: got, settled: true}
+	return answer{Answer: got, conclusive: true}
 }
 
-// request returns what Helm sends for a step.
+// request returns the request that Helm sends for a step.
 func (f *predictor) request(s *step) (r cluster.Request, err error) {
-	r = cluster.Request{Reference: s.reference(f.Namespace), Object: f.addressed(s, s.Object())}
+	r = cluster.Request{Reference: referenceTo(s.Document, f.Namespace), Object: f.withNamespace(s, s.Object())}
 	if s.phase == manifest && f.ByHelm {
-		r.Object = f.owned(r.Object)
+		r.Object = f.withOwnership(r.Object, f.Namespace)
 	}
 	resourceVersion := fieldpath.New("metadata", "resourceVersion")
 	switch {
 	case !f.ByHelm && r.Name != "":
-		r.Method, r.Strict, r.Force = cluster.Apply, true, true
+		r.Method = cluster.Apply
+		r.Strict, r.Force = true, true
 	case f.Applies && (s.live == nil || !s.isDeletedFirst()) && r.Name != "":
-		r.Method, r.Strict, r.Force = cluster.Apply, true, f.ForceConflicts && !s.isHook()
+		r.Method = cluster.Apply
+		r.Strict, r.Force = true, f.ForceConflicts && !s.isHook()
 	case s.live == nil || s.isHook():
-		r.Method, r.Strict, r.Object = cluster.Create, f.Applies, resourceVersion.Without(r.Object).(map[string]any)
+		r.Method, r.Strict = cluster.Create, f.Applies
+		r.Object = resourceVersion.Without(r.Object).(map[string]any)
 	case f.ForceReplace:
-		if r.Method = cluster.Replace; fieldpath.As[string](r.Object, "metadata", "resourceVersion") == "" {
-			r.Object = resourceVersion.With(r.Object, fieldpath.As[string](s.live, "metadata", "resourceVersion")).(map[string]any)
+		r.Method = cluster.Replace
+		if fieldpath.As[string](r.Object, "metadata", "resourceVersion") == "" {
+			current := fieldpath.As[string](s.live, "metadata", "resourceVersion")
+			r.Object = resourceVersion.With(r.Object, current).(map[string]any)
 		}
 	default:
 		original := r.Object // for an object that Helm adopts
 		if s.installed != nil {
-			original = f.addressed(s, s.installed)
+			original = f.withNamespace(s, s.installed)
 		}
 		r.Method = cluster.Patch
 		r.Patch, err = helmpatch.ClientSide(original, r.Object, s.live, f.Install && f.TakeOwnership)
@@ -109,32 +114,34 @@ func (f *predictor) request(s *step) (r cluster.Request, err error) {
 	return r, err
 }
 
-// addressed gives an object the namespace of its request, or none if its kind has none.
-func (f *predictor) addressed(s *step, object map[string]any) map[string]any {
+// withNamespace returns the object with the namespace of its request, or without one if its kind is cluster-wide.
+func (f *predictor) withNamespace(s *step, object map[string]any) map[string]any {
 	namespace := fieldpath.New("metadata", "namespace")
 	if !f.client.Namespaced(apiOf(s.Document)) {
-		return namespace.Without(bare(object)).(map[string]any)
+		return namespace.Without(withoutFilename(object)).(map[string]any)
 	}
-	return namespace.With(bare(object), s.reference(f.Namespace).Namespace).(map[string]any)
+	return namespace.With(withoutFilename(object), referenceTo(s.Document, f.Namespace).Namespace).(map[string]any)
 }
 
-// migrates reports whether Helm 4 first takes over the fields that it set without server-side
-// apply. That is a write, so a dry run cannot follow it.
+// migrates reports whether Helm 4 first moves the fields that it set earlier over to server-side
+// apply. That is a real write, so a dry run cannot show what happens after it.
 func (f *predictor) migrates(s *step) bool {
 	return f.Applies && s.phase == manifest && f.Stored.ApplyMethod != "ssa" &&
 		slices.ContainsFunc(fieldpath.As[[]any](s.live, "metadata", "managedFields"), func(entry any) bool {
-			return fieldpath.As[string](entry, "manager") == cluster.Manager && fieldpath.As[string](entry, "operation") == "Update"
+			return fieldpath.As[string](entry, "manager") == cluster.Manager &&
+				fieldpath.As[string](entry, "operation") == "Update"
 		})
 }
 
-// afterMigration keeps, of a refusal, only the conflicts with managers other than Helm.
+// afterMigration returns what is still certain of a refusal after that move: the conflicts
+// with managers other than Helm.
 func (f *predictor) afterMigration(got cluster.Answer) answer {
 	if details := got.Refusal.Details; got.Refusal.Code == http.StatusConflict && details != nil {
 		details.Causes = slices.DeleteFunc(details.Causes, func(cause metav1.StatusCause) bool {
 			return strings.Contains(cause.Message, `"`+cluster.Manager+`"`)
 		})
 		if len(details.Causes) > 0 {
-			return answer{Answer: got, settled: true}
+			return answer{Answer: got, conclusive: true}
 		}
 	}
 	return answer{untried: "Helm first moves it to server-side apply"}

@@ -97,7 +97,8 @@ func bindsAny(binding rbacv1.RoleBinding, namespace string, accounts []user.Info
 			name = serviceaccount.MakeUsername(cmp.Or(subject.Namespace, namespace), name)
 		}
 		for _, account := range accounts {
-			if name == account.GetName() || name == user.AllAuthenticated || slices.Contains(account.GetGroups(), name) {
+			if name == account.GetName() || name == user.AllAuthenticated ||
+				slices.Contains(account.GetGroups(), name) {
 				return true
 			}
 		}

@@ -12,10 +12,10 @@ import (
 	"helm-validate/validate"
 )
 
-// This file looks at the release that an upgrade starts from.
+// This file checks the installed release, which an upgrade starts from.
 
-// checkInstalled finds the APIs of the installed manifest that are gone. Helm has to read
-// that manifest, even if the new one is right.
+// checkInstalled reports the APIs in the installed manifest that are no longer served. Helm must
+// decode that manifest, so the upgrade fails even if the new manifest is right.
 func (f *predictor) checkInstalled() (failures []*renderer.Failure) {
 	seen := map[cluster.API]bool{}
 	for _, d := range f.Installed {
@@ -23,11 +23,14 @@ func (f *predictor) checkInstalled() (failures []*renderer.Failure) {
 		if seen[api] || f.phaseOf(d) != manifest {
 			continue
 		}
-		if seen[api] = true; f.isGone(api) {
+		seen[api] = true
+		if f.isGone(api) {
+			const message = "the installed release has %s as %s, which is no longer served, so Helm cannot upgrade it"
 			failures = append(failures, &renderer.Failure{
 				Rule: rule.InvalidRelease, Origin: f.placeOfInstalled(d, apiVersionPath),
-				Message: fmt.Sprintf("the installed release has %s as %s, which is no longer served, so Helm cannot upgrade it", d, api.Version),
-				Hint:    "rewrite the stored release, as the mapkubeapis plugin does; for a custom kind, install its CRD again",
+				Message: fmt.Sprintf(message, d, api.Version),
+				Hint: "rewrite the stored release, as the mapkubeapis plugin does; " +
+					"for a custom kind, install its CRD again",
 			})
 		}
 	}
@@ -38,7 +41,7 @@ func (f *predictor) isGone(api cluster.API) bool {
 	if f.Cluster.Version.Source == cluster.Live {
 		return !f.client.Serves(api) && !f.client.Undiscovered(api)
 	} else if f.InPostRenderer && f.Cluster.Version.Source == cluster.BuiltIn {
-		return false // the cluster may be old enough
+		return false // the cluster may be old enough to serve it
 	}
 	problems, _ := f.Checker.Validator.Check(map[string]any{"apiVersion": api.Version, "kind": api.Kind})
 	return slices.ContainsFunc(problems, func(p validate.Problem) bool { return p.Rule == rule.RemovedAPI })
@@ -55,8 +58,8 @@ func (f *predictor) currentState(d *renderer.Document) map[string]any {
 	return d.Object()
 }
 
-// placeOfInstalled returns the top of the template that made an installed document, if the
-// chart still has that, or else the field in the file that the user named.
+// placeOfInstalled returns the first line of the template that produced an installed document. If the chart no
+// longer has that template, it returns the field in the --upgrade-from file, or no place for a stored release.
 func (f *predictor) placeOfInstalled(d *renderer.Document, field validate.Path) renderer.Origin {
 	if _, inner, named := strings.Cut(d.Template, "/"); named && f.Release != nil {
 		for _, file := range inspect.OwnFiles(f.Release) {

@@ -16,7 +16,7 @@ import (
 	"helm-validate/validate"
 )
 
-// This file settles which CRD a custom resource meets, and whether it meets one at all.
+// This file decides which CRD applies to a custom resource, and whether that CRD is installed in time.
 
 var (
 	apiVersionPath = fieldpath.New("apiVersion")
@@ -24,39 +24,44 @@ var (
 	namePath       = fieldpath.New("metadata", "name")
 )
 
-// learnCRDs teaches the checker the definitions that will be in force. One that the
-// operation writes replaces the cluster's, and the cluster's beats one that is left in crds/.
+// learnCRDs gives the checker the CRDs that will be in effect. A CRD that the operation writes takes
+// precedence over the cluster's, and the cluster's over one in crds/ that is not sent.
 func (f *predictor) learnCRDs(ctx context.Context) {
-	folder, written := f.folderCRDs(), f.templatedCRDs()
+	folder, written := f.chartCRDs()
 	f.Cluster = f.Cluster.WithCRDs(judge.CRDs(slices.Concat(f.Installed, folder)), cluster.Chart)
 	if f.client != nil {
 		f.Cluster = f.Cluster.WithCRDs(f.liveCRDs(ctx), cluster.Live)
 	}
-	if f.InstallsCRDs() && f.Applies && !f.InPostRenderer { // before a post-renderer runs, they have been applied
+	if f.InstallsCRDs() && f.Applies && !f.InPostRenderer { // Helm applies them before it runs a post-renderer
 		written = slices.Concat(folder, written)
 	}
 	f.Checker.Validator = f.Checker.Validator.WithCRDs(append(f.Cluster.CRDs(cluster.Chart), judge.CRDs(written)...)...)
 }
 
-func (f *predictor) folderCRDs() []*renderer.Document {
-	if f.Release != nil {
-		return f.Release.CRDs()
+// chartCRDs returns the CRDs in the chart's crds/ folder, and those that its templates render.
+func (f *predictor) chartCRDs() (folder, templated []*renderer.Document) {
+	for _, d := range f.Documents {
+		if d.IsCRD() && d.InCRDsFolder() {
+			folder = append(folder, d)
+		} else if d.IsCRD() {
+			templated = append(templated, d)
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(f.Documents), func(d *renderer.Document) bool { return !d.IsCRD() || !d.InCRDsFolder() })
+	if f.Release != nil {
+		folder = f.Release.CRDs()
+	}
+	return folder, templated
 }
 
-func (f *predictor) templatedCRDs() []*renderer.Document {
-	return slices.DeleteFunc(slices.Clone(f.Documents), func(d *renderer.Document) bool { return !d.IsCRD() || d.InCRDsFolder() })
-}
-
-// liveCRDs returns those of the kinds among the documents. A kind whose CRD cannot be read
-// is reported as unchecked.
+// liveCRDs returns the cluster's CRDs for the kinds among the documents. If one cannot be
+// read, its kind is later reported as unchecked.
 func (f *predictor) liveCRDs(ctx context.Context) []map[string]any {
 	var apis []cluster.API
 	builtin := f.client.Version.APIs()
 	for _, d := range f.Documents {
 		api := apiOf(d)
-		if f.client.Serves(api) && strings.Contains(api.Group(), ".") && !slices.Contains(apis, api) && !slices.Contains(builtin, api.Version+"/"+api.Kind) {
+		isCustom := strings.Contains(api.Group(), ".") && !slices.Contains(builtin, api.Version+"/"+api.Kind)
+		if isCustom && f.client.Serves(api) && !slices.Contains(apis, api) {
 			apis = append(apis, api)
 		}
 	}
@@ -80,21 +85,22 @@ func definitionAmong(documents []*renderer.Document, api cluster.API) *renderer.
 	return nil
 }
 
-// checkKinds finds the custom resources whose CRD comes too late. Helm looks up the kinds of
-// all the manifests before it sends any, and those of a hook just before that runs.
+// checkKinds reports the custom resources whose CRD is created too late. Helm looks up the kinds of all
+// manifests before it sends any of them, and the kinds of a hook just before the hook runs.
 func (f *predictor) checkKinds(known []judge.Problem) {
-	folder, templated := f.folderCRDs(), f.templatedCRDs()
+	folder, templated := f.chartCRDs()
 	if len(templated) == 0 && f.client == nil && f.Cluster.APIs().Source == cluster.BuiltIn {
 		return
 	}
-	refused := map[*renderer.Document]bool{} // which has its own mistake to be mended first
+	refused := map[*renderer.Document]bool{} // documents with another mistake, which must be fixed first
 	for _, p := range known {
 		refused[p.Document] = refused[p.Document] || !p.Warning && !f.InPostRenderer || p.Rule == rule.UnknownAPI
 	}
 	for _, d := range f.Documents {
 		api := apiOf(d)
 		inFolder, inTemplates := definitionAmong(folder, api), definitionAmong(templated, api)
-		if inFolder == nil && inTemplates == nil || refused[d] || f.Checker.Skips(d) || f.isServed(api, inFolder != nil) {
+		if inFolder == nil && inTemplates == nil || refused[d] || f.Checker.Skips(d) ||
+			f.isServed(api, inFolder != nil) {
 			continue
 		}
 		p := validate.Problem{Rule: rule.UnknownAPI, Path: kindPath}
@@ -102,19 +108,20 @@ func (f *predictor) checkKinds(known []judge.Problem) {
 		case phase == never, inTemplates != nil && phase != manifest && f.phaseOf(inTemplates) <= phase:
 			continue
 		case inTemplates != nil:
-			p.Message = fmt.Sprintf("%s cannot be sent together with its CRD: Helm looks up every kind before it creates anything", d)
+			p.Message = d.String() + " cannot be sent together with its CRD: " +
+				"Helm looks up every kind before it creates anything"
 			p.Hint = "move the CRD to crds/ or to a chart of its own, or make this object a post-install hook"
 		default:
-			p.Message = fmt.Sprintf("the cluster has no %s %s, and this operation does not send the CRD in crds/", api.Version, api.Kind)
+			p.Message = fmt.Sprintf("the cluster has no %s %s, and this operation does not send the CRD in crds/",
+				api.Version, api.Kind)
 			p.Hint = "apply the CRD first: helm show crds CHART | kubectl apply --server-side -f -"
 		}
 		f.report(d, p)
 	}
 }
 
-// isServed reports whether a kind that the chart defines is there by the time that Helm
-// renders. Without the cluster or its list of APIs, a CRD in crds/ is taken to have been
-// installed some time.
+// isServed reports whether a kind that the chart defines is served by the time Helm renders. If neither the
+// cluster nor its list of APIs is known, a CRD in crds/ is assumed to be installed.
 func (f *predictor) isServed(api cluster.API, inFolder bool) bool {
 	if f.client != nil {
 		staysAsItIs := func(s *step) bool {
@@ -122,13 +129,18 @@ func (f *predictor) isServed(api cluster.API, inFolder bool) bool {
 		}
 		return f.client.Serves(api) || inFolder && f.InstallsCRDs() && !f.anyStep(staysAsItIs)
 	}
-	if saved := f.Cluster.APIs(); saved.Source == cluster.Settings {
-		// The file may be older than the installed release.
-		isInstalled := definitionAmong(f.Installed, api) != nil || slices.ContainsFunc(f.Installed, func(d *renderer.Document) bool { return apiOf(d) == api })
-		return inFolder && f.InstallsCRDs() || isInstalled || slices.Contains(saved.Value, api.Version+"/"+api.Kind) ||
-			slices.ContainsFunc(f.Cluster.CRDs(cluster.Settings), func(crd map[string]any) bool { return defines(crd, api) })
+	kind := api.Version + "/" + api.Kind
+	definesKind := func(crd map[string]any) bool { return defines(crd, api) }
+	if definitionAmong(f.Installed, api) != nil {
+		return true
 	}
-	return inFolder || definitionAmong(f.Installed, api) != nil ||
-		slices.Contains(f.Cluster.ExtraAPIs, api.Version) || slices.Contains(f.Cluster.ExtraAPIs, api.Version+"/"+api.Kind) ||
-		slices.ContainsFunc(f.Cluster.CRDs(cluster.Chart), func(crd map[string]any) bool { return defines(crd, api) })
+	if saved := f.Cluster.APIs(); saved.Source == cluster.Settings {
+		// The cluster file may be older than the installed release.
+		isInstalled := slices.ContainsFunc(f.Installed, func(d *renderer.Document) bool { return apiOf(d) == api })
+		return inFolder && f.InstallsCRDs() || isInstalled || slices.Contains(saved.Value, kind) ||
+			slices.ContainsFunc(f.Cluster.CRDs(cluster.Settings), definesKind)
+	}
+	return inFolder || slices.Contains(f.Cluster.ExtraAPIs, api.Version) ||
+		slices.Contains(f.Cluster.ExtraAPIs, kind) ||
+		slices.ContainsFunc(f.Cluster.CRDs(cluster.Chart), definesKind)
 }

@@ -15,14 +15,14 @@ import (
 	"helm-validate/validate"
 )
 
-// Helm marks the objects of a release with these.
+// Helm records which release owns an object in this label and these two annotations.
 const (
 	managedBy        = "app.kubernetes.io/managed-by"
 	releaseName      = "meta.helm.sh/release-name"
 	releaseNamespace = "meta.helm.sh/release-namespace"
 )
 
-// readLive lists the steps, and reads the object that each will meet in the cluster.
+// readLive builds the list of steps, and reads the current object for each from the cluster.
 func (f *predictor) readLive(ctx context.Context) {
 	sending := &f.Checker.Sending
 	for _, d := range f.Documents {
@@ -35,8 +35,9 @@ func (f *predictor) readLive(ctx context.Context) {
 		}
 	}
 	errs := parallel.MapN(cluster.RequestsAtOnce, f.steps, func(s *step) (err error) {
-		if s.read = f.client.Serves(apiOf(s.Document)) && !f.Checker.Skips(s.Document); s.read && s.id.Name != "" {
-			s.live, err = f.client.Get(ctx, s.reference(f.Namespace))
+		s.read = f.client.Serves(apiOf(s.Document)) && !f.Checker.Skips(s.Document)
+		if s.read && s.id.Name != "" {
+			s.live, err = f.client.Get(ctx, referenceTo(s.Document, f.Namespace))
 			s.read = err == nil
 		}
 		return err
@@ -47,7 +48,7 @@ func (f *predictor) readLive(ctx context.Context) {
 		case errs[i] != nil:
 			f.unreadable(s, errs[i])
 		case s.read && s.live == nil:
-			delete(sending.Installed, s.id) // Helm creates it anew
+			delete(sending.Installed, s.id) // it was deleted, so Helm creates it again
 			s.installed = nil
 		case s.read && f.ByHelm && !s.isDeletedFirst():
 			sending.Live[s.id] = s.live
@@ -60,50 +61,51 @@ func (f *predictor) unreadable(s *step, err error) {
 	_, answered := errors.AsType[*apierrors.StatusError](err)
 	switch {
 	case apierrors.IsForbidden(err) && f.Real && s.phase == manifest && !f.awaitsNamespace(s):
-		f.report(s.Document, validate.Problem{Rule: rule.ClusterRefusal, Path: kindPath, Message: fmt.Sprintf("Helm may not read %s: %v", s, err)})
+		message := fmt.Sprintf("Helm may not read %s: %v", s, err)
+		f.report(s.Document, validate.Problem{Rule: rule.ClusterRefusal, Path: kindPath, Message: message})
 	case apierrors.IsForbidden(err):
 		f.leaveUntried(s, "you may not read it")
-	case answered || len(rest.IsValidPathSegmentName(s.id.Name+s.id.Namespace)) == 0: // else the name is reported
+	case answered || len(rest.IsValidPathSegmentName(s.id.Name+s.id.Namespace)) == 0: // a bad name has its own error
 		f.leaveUntried(s, noAnswer)
 	}
 }
 
-// checkExisting reports an object that is in Helm's way.
+// checkExisting reports an existing object that makes Helm fail: a left-over hook, or an object of another owner.
 func (f *predictor) checkExisting(s *step) {
 	switch {
 	case s.isHook() && !f.Applies:
 		f.report(s.Document, validate.Problem{
 			Rule: rule.ClusterRefusal, Path: namePath, AtKey: true,
-			Message: fmt.Sprintf("the hook %s exists already, and its delete policy leaves it there", s),
+			Message: fmt.Sprintf("the hook %s exists already, and its delete policy keeps Helm from deleting it", s),
 			Hint:    "add before-hook-creation to its helm.sh/hook-delete-policy, or delete the object",
 		})
-	case s.phase == manifest && s.installed == nil && !f.TakeOwnership && !f.owns(s.live) && !f.blind:
+	case s.phase == manifest && s.installed == nil && !f.TakeOwnership && !f.historyUnknown &&
+		ownerOf(s.live) != describeRelease(f.name(), f.Namespace):
 		f.report(s.Document, validate.Problem{
 			Rule: rule.NotOwned, Path: namePath, AtKey: true,
 			Message: fmt.Sprintf("%s exists already, and belongs to %s", s, ownerOf(s.live)),
-			Hint:    "give it another name, or pass --take-ownership to make it this release's, which then also deletes it",
+			Hint:    "give it another name, or pass --take-ownership to adopt it; helm uninstall then deletes it",
 		})
 	}
 }
 
-func (f *predictor) owns(live map[string]any) bool {
-	name, _ := annotationOf(live, releaseName)
-	namespace, _ := annotationOf(live, releaseNamespace)
-	return fieldpath.As[string](live, "metadata", "labels", managedBy) == "Helm" && name == f.name() && namespace == f.Namespace
-}
-
+// ownerOf describes the release that owns a live object.
 func ownerOf(live map[string]any) string {
 	name, named := annotationOf(live, releaseName)
 	namespace, _ := annotationOf(live, releaseNamespace)
 	if !named || fieldpath.As[string](live, "metadata", "labels", managedBy) != "Helm" {
 		return "no release"
 	}
+	return describeRelease(name, namespace)
+}
+
+func describeRelease(name, namespace string) string {
 	return fmt.Sprintf("the release %s in the namespace %s", name, namespace)
 }
 
-// owned returns an object with Helm's marks on it.
-func (f *predictor) owned(object map[string]any) map[string]any {
+// withOwnership returns a copy of an object with the label and annotations that mark it as this release's.
+func (p *Plan) withOwnership(object map[string]any, namespace string) map[string]any {
 	marked := fieldpath.New("metadata", "labels", managedBy).With(object, "Helm")
-	marked = fieldpath.New("metadata", "annotations", releaseName).With(marked, f.name())
-	return fieldpath.New("metadata", "annotations", releaseNamespace).With(marked, f.Namespace).(map[string]any)
+	marked = fieldpath.New("metadata", "annotations", releaseName).With(marked, p.name())
+	return fieldpath.New("metadata", "annotations", releaseNamespace).With(marked, namespace).(map[string]any)
 }

@@ -7,22 +7,23 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// LookupInstalled is the template function lookup for an upgrade with no cluster. Charts
-// look up their own Secrets to keep a password, and may fail if they find none. It knows
-// only Secrets and ConfigMaps, since the cluster adds to other objects what a chart may read.
+// LookupInstalled implements the template function lookup for an upgrade without a cluster. Charts look up their
+// own Secrets to keep a password, and may fail if they find none. It finds only Secrets and ConfigMaps, because
+// the cluster adds fields to other objects that a chart may want to read.
 func (p *Plan) LookupInstalled(apiVersion, kind, namespace, name string) (map[string]any, error) {
 	if apiVersion != "v1" || kind != "Secret" && kind != "ConfigMap" {
 		return nil, nil
 	}
 	for _, d := range p.Installed {
-		if head := d.Head(); head.Kind == kind && head.Name == name && cmp.Or(head.Namespace, p.namespace()) == namespace {
+		head := d.Head()
+		if head.Kind == kind && head.Name == name && cmp.Or(head.Namespace, p.namespace()) == namespace {
 			return asStored(d.Object(), namespace), nil
 		}
 	}
 	return nil, nil
 }
 
-// asStored returns a copy that has its namespace, and its stringData encoded as data.
+// asStored returns a copy of a manifest as the server stores it: with a namespace, and with stringData moved to data.
 func asStored(manifest map[string]any, namespace string) map[string]any {
 	stored := fieldpath.New("metadata", "namespace").With(fieldpath.Clone(manifest), namespace)
 	for key, value := range fieldpath.As[map[string]any](manifest, "stringData") {

@@ -28,8 +28,8 @@ func (f *predictor) helmAccepts(p judge.Problem) bool {
 	return p.Stage == admission.UserRequested || p.Stage == admission.AfterCreate
 }
 
-// isValidWithout reports whether the server still takes an object once it has dropped an unknown
-// field. It does not if the field is a misspelling of a required one.
+// isValidWithout reports whether the server accepts an object after dropping its unknown
+// fields. It does not if one of them is a misspelling of a required field.
 func (f *predictor) isValidWithout(p judge.Problem) bool {
 	object := p.Document.Object()
 	for path := p.Path; path != nil; {
@@ -49,17 +49,16 @@ func (f *predictor) isValidWithout(p judge.Problem) bool {
 
 // helmFails reports whether Helm would fail on any of the errors in a result.
 func (f *predictor) helmFails(result judge.Result) bool {
-	return slices.ContainsFunc(result.Problems, func(p judge.Problem) bool { return !p.Warning && !f.helmAccepts(p) }) ||
-		slices.ContainsFunc(result.Failures, func(failure *renderer.Failure) bool {
-			return !failure.Warning() && failure.Rule != rule.DeletesData
-		})
+	stopsProblem := func(p judge.Problem) bool { return !p.Warning && !f.helmAccepts(p) }
+	stopsFailure := func(failure *renderer.Failure) bool { return IsFatal(failure) && failure.Rule != rule.DeletesData }
+	return slices.ContainsFunc(result.Problems, stopsProblem) || slices.ContainsFunc(result.Failures, stopsFailure)
 }
 
-// unlessNewLoss turns an error into a warning if this is a post-renderer, Helm would accept the
-// object, and the installed release loses the same already.
-func (f *predictor) unlessNewLoss(p judge.Problem) judge.Problem {
+// downgradeOldLoss turns an error into a warning if this is a post-renderer, Helm would accept
+// the object, and the installed release already loses the same data.
+func (f *predictor) downgradeOldLoss(p judge.Problem) judge.Problem {
 	if f.InPostRenderer && !p.Warning && f.isInstalledToo(p) && f.helmAccepts(p) {
-		return softened(p, "the installed release has this too")
+		return asWarning(p, "the installed release has this too")
 	}
 	return p
 }
@@ -112,7 +111,7 @@ func (f *predictor) installedCopies(d *renderer.Document) (copies []*renderer.Do
 // annotations, which often hold the chart's version.
 type fieldSet map[[2]string]bool
 
-// fieldsOf returns the fields in a value that stands at a path.
+// fieldsOf returns the scalar fields in value, which is at the path at.
 func fieldsOf(at fieldpath.Path, value any) fieldSet {
 	fields := fieldSet{}
 	fields.add(at, value)
@@ -123,7 +122,6 @@ func (s fieldSet) add(at fieldpath.Path, value any) {
 	isLeaf := true
 	for step, child := range fieldpath.Children(value) {
 		isLeaf = false
-		step.Index = 0
 		s.add(at.Join(fieldpath.Path{step}), child)
 	}
 	if !isLeaf {
@@ -134,7 +132,7 @@ func (s fieldSet) add(at fieldpath.Path, value any) {
 		path[i].Index = 0
 	}
 	text, _ := fieldpath.Text(value)
-	if isLabelOrAnnotation(path) {
+	if parent := path.Parent().Field(); parent == "labels" || parent == "annotations" {
 		text = ""
 	}
 	s[[2]string{path.String(), text}] = true
@@ -147,10 +145,6 @@ func (s fieldSet) containAll(others fieldSet) bool {
 		}
 	}
 	return true
-}
-
-func isLabelOrAnnotation(path fieldpath.Path) bool {
-	return slices.Contains([]string{"labels", "annotations"}, path.Parent().Field())
 }
 
 // overwrittenFields returns what a document loses under a path because a key is repeated.

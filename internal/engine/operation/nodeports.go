@@ -19,13 +19,14 @@ type nodePort struct {
 	number int64
 }
 
-// nodePortsOf returns those that a Service asks for.
+// nodePortsOf returns the node ports that a Service requests.
 func nodePortsOf(service map[string]any) (ports []nodePort) {
 	if service["kind"] != "Service" || service["apiVersion"] != "v1" {
 		return nil
 	}
 	for path, value := range fieldpath.Walk(service["spec"]) {
-		if number, _ := value.(int64); number != 0 && (path.Field() == "nodePort" || path.Field() == "healthCheckNodePort") {
+		isNodePort := path.Field() == "nodePort" || path.Field() == "healthCheckNodePort"
+		if number, _ := value.(int64); number != 0 && isNodePort {
 			ports = append(ports, nodePort{fieldpath.New("spec").Join(path), number})
 		}
 	}
@@ -36,16 +37,16 @@ func hasNodePort(service map[string]any, number int64) bool {
 	return slices.ContainsFunc(nodePortsOf(service), func(port nodePort) bool { return port.number == number })
 }
 
-// isImpossiblePort reports whether a field is a node port that is in no range. A dry run lets it through.
+// isImpossiblePort reports whether a field is a node port outside 0 to 65535. A dry run does not notice that.
 func isImpossiblePort(service map[string]any, field validate.Path) bool {
 	return slices.ContainsFunc(nodePortsOf(service), func(port nodePort) bool {
 		return slices.Equal(port.path, field) && (port.number < 0 || port.number > math.MaxUint16)
 	})
 }
 
-// checkHeldNodePorts finds a node port that another Service of the installed release still holds
-// when Helm asks for it. Helm updates Services in order, and deletes the old ones last, so a renamed
-// Service cannot keep its port. Where the server has answered a dry run, it has said so itself.
+// checkHeldNodePorts reports a node port that another Service of the installed release still holds when Helm
+// requests it. Helm updates Services in order and deletes the old ones last, so a renamed Service cannot keep its
+// port. It skips the Services whose dry run was answered, because the server reports the conflict itself.
 func (f *predictor) checkHeldNodePorts(answers map[*step]answer) {
 	holders := map[int64]*renderer.Document{}
 	for _, d := range f.Installed {
@@ -58,8 +59,10 @@ func (f *predictor) checkHeldNodePorts(answers map[*step]answer) {
 	if len(holders) == 0 {
 		return
 	}
-	identify, manifests, answered := f.Checker.Validator.Identify, f.manifests(), stepsOf(answers)
-	staying, sent := f.byIdentity(manifests), map[validate.Identity]bool{}
+	manifests := f.manifests()
+	staying := f.byIdentity(manifests)
+	answered := stepsOf(answers)
+	sent := map[validate.Identity]bool{}
 	for _, d := range manifests {
 		for id := range f.byIdentity([]*renderer.Document{d}) {
 			sent[id] = true
@@ -69,15 +72,16 @@ func (f *predictor) checkHeldNodePorts(answers map[*step]answer) {
 			if holder == nil || answered[d] != nil {
 				continue
 			}
-			id := identify(holder.Object())
-			// A port that two of the new Services ask for has a rule of its own.
+			id := f.Checker.Validator.Identify(holder.Object())
+			// Another rule reports a port that two of the new Services request.
 			if sent[id] || hasNodePort(staying[id], port.number) {
 				continue
 			}
 			p := validate.Problem{
 				Rule: rule.DuplicateNodePort, Path: port.path,
-				Message: fmt.Sprintf("node port %d in %s is still held by the installed %s when Helm asks for it", port.number, d, holder),
-				Hint:    fmt.Sprintf("choose another port, or delete %s before the upgrade", holder),
+				Message: fmt.Sprintf("node port %d in %s is still held by the installed %s when Helm asks for it",
+					port.number, d, holder),
+				Hint: fmt.Sprintf("choose another port, or delete %s before the upgrade", holder),
 			}
 			if f.hookMay(writeVerbs, id) {
 				p.Warning, p.Message = true, p.Message+" (a hook may free it first)"
@@ -87,8 +91,8 @@ func (f *predictor) checkHeldNodePorts(answers map[*step]answer) {
 	}
 }
 
-// checkNodePorts finds the new ones that are outside the default range, which a dry run lets
-// through. They are errors only if the cluster shows that it has that range.
+// checkNodePorts reports new node ports outside the default range, which a dry run does not notice.
+// They are errors only if the cluster is known to use the default range.
 func (f *predictor) checkNodePorts(ctx context.Context, known []judge.Problem) (problems []judge.Problem) {
 	for _, s := range f.steps {
 		for _, port := range nodePortsOf(s.Object()) {
@@ -101,7 +105,8 @@ func (f *predictor) checkNodePorts(ctx context.Context, known []judge.Problem) (
 			}
 			p := validate.Problem{
 				Rule: rule.ClusterRefusal, Path: port.path, Warning: !f.client.HasDefaultNodePorts(ctx),
-				Message: fmt.Sprintf("node port %d in %s is outside the range of %d to %d", port.number, s, cluster.FirstNodePort, cluster.LastNodePort),
+				Message: fmt.Sprintf("node port %d in %s is outside the range of %d to %d", port.number, s,
+					cluster.FirstNodePort, cluster.LastNodePort),
 			}
 			if p.Warning {
 				p.Message += " (the cluster may have another range)"

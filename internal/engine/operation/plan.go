@@ -16,40 +16,40 @@ import (
 	"helm-validate/renderer"
 )
 
-// A Plan is an operation, with what the release's history makes of it.
+// A Plan is an operation, together with what follows from the release's history.
 type Plan struct {
 	Operation
 	Helm int
-	// Both are set if it cannot be told which it will be.
+	// Install and Upgrade are both set if it is not known which of the two will happen.
 	Install, Upgrade bool
 	// Revision is 0 if it is not known.
 	Revision int
 	// Applies is set if Helm uses server-side apply.
 	Applies bool
-	// Installed are the documents that an upgrade starts from, and Stored is their revision
-	// as the cluster has it.
+	// Installed holds the documents that an upgrade starts from. Stored is their revision in the cluster.
 	Installed []*renderer.Document
 	Stored    cluster.Release
 
-	// Failures keep Helm from starting at all.
+	// Failures are the reasons why Helm would not start the operation.
 	Failures []*renderer.Failure
 	Notes    []finding.Note
 
 	storedRevision int
-	// blind is set if an upgrade may find objects of its own that are not known.
-	blind bool
+	// historyUnknown is set if the release may already own objects that we do not know of.
+	historyUnknown bool
 }
 
-// Resolve settles what an operation is. What is installed comes from the user, or else from
-// the cluster if there is a client.
+// Resolve decides whether an operation is an install or an upgrade. installed holds the documents that the user
+// says are installed. If it is nil and there is a client, they are read from the cluster.
 func Resolve(ctx context.Context, o Operation, helm int, client *cluster.Client, installed []*renderer.Document) Plan {
 	if o.Real && client != nil {
-		installed = nil // Helm goes by the cluster, whatever a setting says
+		installed = nil // Helm uses the cluster's history, whatever the settings say
 	}
 	p := Plan{Operation: o, Helm: helm, Installed: installed}
 	if o.Release != "" && chartutil.ValidateReleaseName(o.Release) != nil {
-		p.refuse(fmt.Sprintf("%q is not a valid release name", o.Release), "use at most 53 lower-case letters, digits, dashes and dots")
-		client = nil // it has no history
+		p.refuse(fmt.Sprintf("%q is not a valid release name", o.Release),
+			"use at most 53 lower-case letters, digits, dashes and dots")
+		client = nil // such a release has no history
 	}
 	switch {
 	case installed != nil:
@@ -59,31 +59,35 @@ func Resolve(ctx context.Context, o Operation, helm int, client *cluster.Client,
 	case client == nil:
 		p.guess(o.InPostRenderer)
 	case o.InPostRenderer && o.Release == "":
-		text := "the release's history was not read: that needs --name and --namespace among the post-renderer's arguments"
-		p.Notes = append(p.Notes, finding.Note{Text: text, Urgent: true})
-		p.guess(true)
+		p.noteUnreadHistory(": that needs --name and --namespace among the post-renderer's arguments")
 	default:
 		if err := p.readHistory(ctx, client); err != nil {
-			p.Notes = append(p.Notes, finding.Note{Text: "the release's history was not read, so it may be installed already: " + err.Error(), Urgent: true})
-			p.guess(true)
+			p.noteUnreadHistory(", so it may be installed already: " + err.Error())
 		}
 	}
 	p.Applies = helm == 4 && (o.ServerSide == "true" || o.ServerSide != "false" && p.appliesByDefault())
 	return p
 }
 
-// guess is for an operation whose history is not known. It is an install, unless caution is called for.
-func (p *Plan) guess(cautious bool) {
-	p.Install, p.Upgrade, p.blind = p.Verb != Upgrade, cautious, cautious
+func (p *Plan) noteUnreadHistory(details string) {
+	p.Notes = append(p.Notes, finding.Note{Text: "the release's history was not read" + details, Urgent: true})
+	p.guess(true)
 }
 
-// appliesByDefault follows Helm 4, whose upgrade sends objects as the last revision did.
-// Where that is not known, a post-renderer takes the way that refuses less.
+// guess completes a plan without the release's history. It assumes an install, and if cautious also an upgrade.
+func (p *Plan) guess(cautious bool) {
+	p.Install = p.Verb != Upgrade
+	p.Upgrade = cautious
+	p.historyUnknown = cautious
+}
+
+// appliesByDefault reports whether Helm 4 uses server-side apply without a flag. An upgrade uses the same method as
+// the last revision. If that is not known, it assumes a client-side patch, which refuses less.
 func (p *Plan) appliesByDefault() bool {
 	if p.storedRevision > 0 {
 		return p.Stored.ApplyMethod == "ssa"
 	}
-	return !p.blind
+	return !p.historyUnknown
 }
 
 func (p *Plan) readHistory(ctx context.Context, client *cluster.Client) (err error) {
@@ -96,10 +100,11 @@ func (p *Plan) readHistory(ctx context.Context, client *cluster.Client) (err err
 	}
 	last := history[len(history)-1]
 	if strings.HasPrefix(last.Status, "pending") {
-		p.refuse(fmt.Sprintf("revision %d of the release is %s, so Helm starts no other operation", last.Number, last.Status),
+		const message = "revision %d of the release is %s, so Helm refuses to start another operation"
+		p.refuse(fmt.Sprintf(message, last.Number, last.Status),
 			"wait for it; if it was interrupted, helm rollback ends it")
 	}
-	// An upgrade starts from the last revision that worked or, if none did, from the last.
+	// An upgrade starts from the last deployed revision or, if there is none, from the last revision.
 	current := last
 	for _, revision := range history {
 		if revision.Status == "deployed" {
@@ -109,8 +114,11 @@ func (p *Plan) readHistory(ctx context.Context, client *cluster.Client) (err err
 	if p.Stored, err = current.Release(); err != nil {
 		return err
 	}
-	p.Upgrade, p.Revision, p.storedRevision = true, last.Number+1, current.Number
-	p.Installed = slices.DeleteFunc(renderer.ReadStream(&renderer.File{Text: p.Stored.Manifest}), (*renderer.Document).Broken)
+	p.Upgrade = true
+	p.Revision = last.Number + 1
+	p.storedRevision = current.Number
+	installed := renderer.ReadStream(&renderer.File{Text: p.Stored.Manifest})
+	p.Installed = slices.DeleteFunc(installed, (*renderer.Document).Broken)
 	return nil
 }
 
@@ -127,7 +135,7 @@ func (p *Plan) KeepsOldDefaults() bool {
 	return p.storedRevision > 0 && p.ReuseValues && !p.ResetValues
 }
 
-// Values adds to the user's values those that Helm reuses.
+// Values returns the user's values, together with the stored values that Helm reuses.
 func (p *Plan) Values(given *renderer.Values) *renderer.Values {
 	switch {
 	case p.storedRevision == 0 || p.ResetValues:

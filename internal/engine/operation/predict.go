@@ -16,15 +16,15 @@ import (
 	"helm-validate/validate"
 )
 
-// patience bounds the wait for a cluster that answers slowly. What is left is said to be untried.
-const patience = time.Minute
+// clusterTimeout limits the wait for a slow cluster. A note lists the objects that were not tried by then.
+const clusterTimeout = time.Minute
 
-// A Case is documents that are sent together, with all that their fate depends on.
+// A Case holds documents that are sent together, and everything else that their verdict depends on.
 type Case struct {
 	renderer.Output
-	// Release is that of their chart, or nil.
+	// Release is the release that rendered the documents, or nil.
 	Release *renderer.Release
-	// OtherHooks will probably run too, and are not judged.
+	// OtherHooks are hooks that will probably run too, but are not checked.
 	OtherHooks []*renderer.Document
 	// ByHelm is false for plain manifests, which may reach the cluster in any way.
 	ByHelm  bool
@@ -32,15 +32,15 @@ type Case struct {
 	Checker judge.Checker
 }
 
-// A predictor is the state of one call of Foretell.
+// A predictor is the state of one call of Predict.
 type predictor struct {
 	*Plan
 	Case
 	client *cluster.Client
-	// readContext does not end with the call, since the trial renders of a fix read the cluster later.
+	// readContext outlives the call, because the trial renders for a fix read from the cluster later.
 	readContext context.Context
 	steps       []*step
-	// problems are those that the operation adds to the verdict on each document.
+	// problems holds what the operation adds to the offline verdict.
 	problems []judge.Problem
 	// untried lists, for each reason, the objects that the cluster was not asked about.
 	untried map[string][]string
@@ -56,14 +56,20 @@ type Prediction struct {
 	HelmFails bool
 }
 
-// Predict judges documents as the operation will meet them.
+// Predict returns the problems that the operation will have with the documents.
 func (p *Plan) Predict(ctx context.Context, c Case) (Prediction, error) {
-	f := &predictor{Plan: p, Case: c, client: c.Cluster.Client, readContext: context.WithoutCancel(ctx), untried: map[string][]string{}}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	f := &predictor{
+		Plan: p, Case: c, client: c.Cluster.Client, readContext: context.WithoutCancel(ctx),
+		untried: map[string][]string{},
+	}
+	ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
 	defer cancel()
 	f.dropUnsent()
 	f.learnCRDs(ctx)
-	f.Checker.Sending = judge.Sending{ByHelm: f.ByHelm, Helm4: p.Helm == 4, Applies: p.Applies, MayExist: p.blind, Installed: f.byIdentity(p.Installed)}
+	f.Checker.Sending = judge.Sending{
+		ByHelm: f.ByHelm, Helm4: p.Helm == 4, Applies: p.Applies,
+		MayExist: p.historyUnknown, Installed: f.byIdentity(p.Installed),
+	}
 	f.prepareAdmission()
 	var answers map[*step]answer
 	if f.client != nil {
@@ -83,12 +89,12 @@ func (p *Plan) Predict(ctx context.Context, c Case) (Prediction, error) {
 		result.Failures = slices.Concat(result.Failures, f.deletions())
 	}
 	result.Problems = slices.Concat(result.Problems, f.problems)
-	if err := f.spareUncertain(result.Problems); err != nil {
+	if err := f.downgradeUncertain(result.Problems); err != nil {
 		return Prediction{Result: result}, err
 	}
-	serverRefuses := refusesAny(answers) // which reconcile takes out of the answers that it has used
+	serverRefuses := refusesAny(answers) // ask now, because reconcile removes refusals from the answers
 	result.Problems = append(f.reconcile(result.Problems, answers), f.checkNodePorts(ctx, result.Problems)...)
-	result.Problems = f.asController(result.Problems)
+	result.Problems = f.adjustForApplier(result.Problems)
 	return Prediction{
 		Result:    result,
 		Notes:     append(f.notes(), uncheckedPolicies(result, answers)...),

@@ -22,9 +22,9 @@ type step struct {
 	*renderer.Document
 	id    validate.Identity
 	phase phase
-	// installed is its manifest in the release, and live the object in the cluster. Either may be nil.
+	// installed is the object in the installed release, and live the object in the cluster. Either may be nil.
 	installed, live map[string]any
-	// read is set if the cluster has said whether it has the object.
+	// read is set if the cluster has answered whether it has the object.
 	read bool
 }
 
@@ -51,7 +51,9 @@ func (p *Plan) phaseOf(d *renderer.Document) phase {
 	events := annotation.Hooks(d.Object())
 	runsAt := func(prefixes ...string) bool {
 		has := func(verb string) bool {
-			return slices.ContainsFunc(prefixes, func(prefix string) bool { return slices.Contains(events, prefix+verb) })
+			return slices.ContainsFunc(prefixes, func(prefix string) bool {
+				return slices.Contains(events, prefix+verb)
+			})
 		}
 		return !p.NoHooks && (!p.Install || has("install")) && (!p.Upgrade || has("upgrade"))
 	}
@@ -84,22 +86,19 @@ func (f *predictor) sendsBefore(first, second *step) bool {
 
 func (s *step) isHook() bool { return s.phase == preHook || s.phase == postHook }
 
-// isDeletedFirst reports whether Helm deletes what is left of a hook before it creates it.
+// isDeletedFirst reports whether the step is a hook whose earlier object Helm deletes before creating it again.
 func (s *step) isDeletedFirst() bool {
 	policies, isSet := annotationOf(s.Object(), deletePolicy)
 	return s.isHook() && !s.IsCRD() && (!isSet || strings.Contains(strings.ToLower(policies), "before-hook-creation"))
 }
 
-// changes reports whether the step makes the cluster other than a dry run finds it.
+// changes reports whether the step changes the cluster, which the dry runs of later steps do not see.
 func (s *step) changes() bool {
-	return s.live == nil || s.installed == nil || !reflect.DeepEqual(bare(s.installed), bare(s.Object()))
+	return s.live == nil || s.installed == nil ||
+		!reflect.DeepEqual(withoutFilename(s.installed), withoutFilename(s.Object()))
 }
 
-func (s *step) reference(namespace string) cluster.Reference {
-	return referenceTo(s.Document, namespace)
-}
-
-// referenceTo gives an object that names no namespace that of the release.
+// referenceTo returns a reference to a document's object. namespace applies if the object has none of its own.
 func referenceTo(d *renderer.Document, namespace string) cluster.Reference {
 	return cluster.Reference{API: apiOf(d), Namespace: cmp.Or(d.Head().Namespace, namespace), Name: d.Head().Name}
 }
@@ -113,8 +112,8 @@ func annotationOf(object map[string]any, name string) (string, bool) {
 	return text, isSet
 }
 
-// bare returns an object without the annotation that Helm 4 adds for a post-renderer, and takes off again.
-func bare(object map[string]any) map[string]any {
+// withoutFilename returns an object without the annotation that Helm 4 adds for a post-renderer and later removes.
+func withoutFilename(object map[string]any) map[string]any {
 	annotations := fieldpath.New("metadata", "annotations")
 	object = annotations.Child(annotation.Filename).Without(object).(map[string]any)
 	if len(fieldpath.As[map[string]any](object, "metadata", "annotations")) == 0 {

@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -12,9 +11,9 @@ import (
 
 // This file works out what is secret in a chart and its values, and what is known not to be.
 
-// chartText is what a chart's author has written.
+// chartText holds the text that a chart's author has written, which is not secret.
 type chartText struct {
-	// files are all but the values files.
+	// files is true for each file of the chart, except values files.
 	files map[*renderer.File]bool
 	// templates holds the text of each template, without the data that is written out in a Secret.
 	templates []string
@@ -56,27 +55,14 @@ func withoutSecretData(template string) string {
 	return kept.String()
 }
 
-// spellsOut reports whether a template has the text, as it has the word password. Such a text
-// is not searched for, and is only hidden where it is known to come from a secret.
-func (r *Redactor) spellsOut(text string) bool {
-	found, _ := r.spelledOut.Do(text, func() (bool, error) {
+// inTemplates reports whether a template contains the text as a word, as many contain "password". Such a text
+// is not searched for. It is hidden only where it is known to come from a secret.
+func (r *Redactor) inTemplates(text string) bool {
+	found, _ := r.templateSearches.Do(text, func() (bool, error) {
 		hasText := func(template string) bool { return hasWord(template, text) }
 		return slices.ContainsFunc(r.chart().templates, hasText), nil
 	})
 	return found
-}
-
-func hasWord(text, word string) bool {
-	for from := 0; ; from++ {
-		at := strings.Index(text[from:], word)
-		if at < 0 {
-			return false
-		}
-		from += at
-		if counts(text, span{Start: from, End: from + len(word)}) {
-			return true
-		}
-	}
 }
 
 // findPublicWords returns the words that are known not to be secret: those of the templates, of
@@ -109,8 +95,8 @@ func (r *Redactor) findPublicWords() wordSet {
 	return words
 }
 
-// findFeedingKeys returns the keys of the values that can reach the data of a Secret. It reads the
-// templates that have a Secret, and those that may have got one from a helper.
+// findFeedingKeys returns the keys of the values that can reach the data of a Secret. It analyses the templates that
+// mention or render a Secret, and those that failed, since a helper may print a Secret there.
 func findFeedingKeys(release *renderer.Release, output renderer.Output) map[string]bool {
 	keys, templates := map[string]bool{}, map[string]bool{}
 	if release == nil {
@@ -127,18 +113,19 @@ func findFeedingKeys(release *renderer.Release, output renderer.Output) map[stri
 	for _, failure := range output.Failures {
 		templates[failure.Template] = true
 	}
-	hasSecret, answers := map[*renderer.File]bool{}, map[renderer.Place]bool{}
+	hasSecret := map[*renderer.File]bool{}
+	answers := map[renderer.Place]bool{}
 	printsData := func(action renderer.Place) bool {
 		if _, known := hasSecret[action.File]; !known {
-			hasSecret[action.File] = MentionsSecret(action.File) || strings.Contains(action.File.Text, "stringData")
+			hasSecret[action.File] = mayHaveSecretData(action.File.Text)
 		}
 		if _, known := answers[action]; !known && hasSecret[action.File] {
 			answers[action] = lineAt(action.File.Text, action.Start).printsSecretData()
 		}
 		return answers[action]
 	}
-	for _, name := range slices.Sorted(maps.Keys(templates)) {
-		if templates[name] {
+	for name, mayPrintSecret := range templates {
+		if mayPrintSecret {
 			for _, key := range inspect.KeysPrintedAt(release, name, printsData) {
 				keys[key.String()] = true
 			}
@@ -162,7 +149,7 @@ func (r *Redactor) isSecret(release *renderer.Release, key fieldpath.Path, text 
 	if !canBeSecret(text) {
 		return false
 	}
-	if _, isLabelled := r.labels[text]; isLabelled && (!r.spellsOut(text) || isPasswordKey(key.Field())) {
+	if _, isLabelled := r.labels[text]; isLabelled && (!r.inTemplates(text) || isPasswordKey(key.Field())) {
 		return true
 	}
 	isShortPassword := len(text) < minLength && isNamedLikePassword(key, release.Values())
@@ -173,9 +160,9 @@ func (r *Redactor) isSecret(release *renderer.Release, key fieldpath.Path, text 
 	return !isPartOf(r.public, text) && (!isNameKey(key.Field()) || !isPartOf(r.names, text))
 }
 
-// isFromSecret reports whether a deployment tool has read a value, or a part of it, from a Secret.
+// isFromSecret reports whether Flux or a similar tool has read the value, or a part of it, from a Secret.
 func (r *Redactor) isFromSecret(release *renderer.Release, key fieldpath.Path, text string) bool {
-	// A number must have the same key too, since an equal one may be set anywhere.
+	// A number counts only under the same key, because an equal number may be set anywhere.
 	if slices.Contains(r.variables[key.Field()], text) || r.variableTexts[text] && !isNumber(text) {
 		return true
 	}
@@ -225,6 +212,7 @@ func (r *Redactor) sharesFlagWithSecret(key string) bool {
 	return false
 }
 
+// isPartOf reports whether the text is a word in one of the names.
 func isPartOf(names map[string]bool, text string) bool {
 	for name := range names {
 		if hasWord(name, text) {
@@ -234,7 +222,7 @@ func isPartOf(names map[string]bool, text string) bool {
 	return false
 }
 
-// findSecretKeys returns the keys of the secret values, by the form that they have in a finding.
+// findSecretKeys returns the keys of the secret values, indexed by their printed form.
 func (r *Redactor) findSecretKeys() map[string]fieldpath.Path {
 	keys := map[string]fieldpath.Path{}
 	if r.release == nil {
@@ -248,8 +236,8 @@ func (r *Redactor) findSecretKeys() map[string]fieldpath.Path {
 	return keys
 }
 
-// spellingsOf returns a value as templates print it, and as its file has it. The two differ for a
-// number such as 0123.
+// spellingsOf returns a value as templates print it, and as it is written in its file. The
+// two differ for a number such as 0123.
 func (r *Redactor) spellingsOf(key fieldpath.Path) []string {
 	value, _ := key.Get(r.release.Values())
 	text, _ := fieldpath.Text(value)

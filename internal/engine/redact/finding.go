@@ -13,23 +13,23 @@ import (
 	"helm-validate/renderer"
 )
 
-// exposed holds what is secret in one finding, besides what is secret in all.
-type exposed struct {
+// A findingRedactor hides the secrets of one finding, in addition to those of the whole job.
+type findingRedactor struct {
 	*Redactor
 	finding.Exposure
-	// inSecretData is set if the finding is in a Secret, and not known to be outside its data.
+	// inSecretData is set if the finding is in a Secret, and may be in its data.
 	inSecretData bool
 	// isMisplaced is set if the line at fault may belong under another key.
 	isMisplaced bool
-	// secrets and flagValues are values that the finding may quote, and pathKeys are secret keys of its path.
+	// secrets and flagValues are values that the finding may quote. pathKeys are the secret keys in its path.
 	secrets, flagValues, pathKeys []string
 	// texts finds the secrets, and keys the pathKeys.
 	texts, keys matcher
 }
 
-// Finding returns a copy that is safe to print.
+// Finding returns a copy of the finding that is safe to print.
 func (r *Redactor) Finding(f finding.Finding) finding.Finding {
-	x := r.expose(f)
+	x := r.forFinding(f)
 	f.Message = x.message(f)
 	f.Hint = x.hint(f.Hint)
 	f.Path = x.path(f.Path)
@@ -40,7 +40,8 @@ func (r *Redactor) Finding(f finding.Finding) finding.Finding {
 	})
 	f.Reproduce = r.Text(f.Reproduce)
 	f.Combinations = each(f.Combinations, r.hide)
-	f.Resource, f.AlsoIn = r.Resource(f.Resource), each(f.AlsoIn, r.Resource)
+	f.Resource = r.Resource(f.Resource)
+	f.AlsoIn = each(f.AlsoIn, r.Resource)
 	f.Rendered = x.rendered(f.Rendered)
 	f.Snippet = x.snippet(f.Snippet)
 	if x.revealedBy(f.Fix) {
@@ -50,8 +51,8 @@ func (r *Redactor) Finding(f finding.Finding) finding.Finding {
 	return f
 }
 
-func (r *Redactor) expose(f finding.Finding) *exposed {
-	x := &exposed{Redactor: r, Exposure: f.Exposure, inSecretData: f.Exposure.InSecret}
+func (r *Redactor) forFinding(f finding.Finding) *findingRedactor {
+	x := &findingRedactor{Redactor: r, Exposure: f.Exposure, inSecretData: f.Exposure.InSecret}
 	x.isMisplaced = f.Rule == rule.InvalidYAML || f.Rule == rule.UnknownField && !f.Fix.Suggested
 	if d := x.Field.Document; d != nil {
 		l := lineAt(d.Text, x.Field.Span.Start)
@@ -73,7 +74,7 @@ func (r *Redactor) expose(f finding.Finding) *exposed {
 }
 
 // addField collects the secrets in the field at fault.
-func (x *exposed) addField(l line) {
+func (x *findingRedactor) addField(l line) {
 	field, d := x.Field, x.Field.Document
 	value, isScalar := fieldpath.Text(field.Value)
 	installed, _ := fieldpath.Text(field.Installed)
@@ -83,15 +84,14 @@ func (x *exposed) addField(l line) {
 	switch {
 	case x.inSecretData && !slices.Contains(publicFields, topField(field.Path)),
 		isPasswordKey(field.Path.Field()) && !d.Rendered(),
-		m.looksUp && (tracedValue != value || !m.isTraced): // Helm had a cluster to look at
+		m.looksUp && (tracedValue != value || !m.isTraced): // Helm's lookup may have read a Secret that we did not see
 		x.secrets = append(x.secrets, value, installed)
 	case l.isValues(), !d.Rendered() && !l.isInManifest():
 		x.secrets = append(x.secrets, searchable([]string{value, installed})...)
 	}
 	// A message may also quote another field of the object.
 	others := func(parts []span) []string {
-		texts := searchable(textsAt(d.Text, parts))
-		return slices.DeleteFunc(texts, x.spellsOut)
+		return slices.DeleteFunc(searchable(textsAt(d.Text, parts)), x.inTemplates)
 	}
 	if m.isTraced {
 		x.secrets = append(x.secrets, others(m.secrets)...)
@@ -122,8 +122,8 @@ func topField(path fieldpath.Path) string { return path[:min(len(path), 1)].Fiel
 // validKey is a key that a Secret's data can have.
 var validKey = regexp.MustCompile(`^[\w.-]+$`)
 
-// addKeys collects the keys of the field's path that are a secret, or a line of one.
-func (x *exposed) addKeys() {
+// addKeys collects the keys in the field's path that are a secret, or a line of a secret.
+func (x *findingRedactor) addKeys() {
 	d, path := x.Field.Document, x.Field.Path
 	m := x.marksOf(d)
 	for i, step := range path {
@@ -146,7 +146,7 @@ func (x *exposed) addKeys() {
 var quoted = regexp.MustCompile(`"(?:\\.|[^"\\])*"|` + "`[^`]*`")
 
 // addInputs collects the secrets among the values that went into the finding.
-func (x *exposed) addInputs(message string) {
+func (x *findingRedactor) addInputs(message string) {
 	var keys []fieldpath.Path
 	for _, input := range x.Inputs {
 		if input.Key != nil {
@@ -166,12 +166,12 @@ func (x *exposed) addInputs(message string) {
 			x.secrets = append(x.secrets, input.Forms...)
 		}
 	}
-	// A parser quotes only the piece that it stumbles over, and a long value is cut short.
+	// A message may quote only a piece of a secret: where a parser stopped, or the start of a long value.
 	for _, text := range quoted.FindAllString(message, -1) {
 		piece, _ := strconv.Unquote(text)
 		piece = strings.TrimRight(piece, ".…")
 		isPart := func(secret string) bool { return strings.Contains(strings.ToLower(secret), strings.ToLower(piece)) }
-		if len(piece) < minLength || x.spellsOut(piece) {
+		if len(piece) < minLength || x.inTemplates(piece) {
 			continue
 		}
 		if slices.ContainsFunc(x.secrets, isPart) {
@@ -182,7 +182,8 @@ func (x *exposed) addInputs(message string) {
 	}
 }
 
-func (x *exposed) message(f finding.Finding) string {
+// message returns the finding's message with its secrets masked.
+func (x *findingRedactor) message(f finding.Finding) string {
 	text := f.Message
 	own := slices.Concat(x.secrets, x.flagValues)
 	found := slices.Concat(x.find(text), x.keys.find(text))
@@ -194,28 +195,23 @@ func (x *exposed) message(f finding.Finding) string {
 		return mask(text, found, x.findInRefusal(text, own))
 	case x.Failure != nil && x.Failure.Template != "":
 		// A function's error may quote what an earlier function has made of a secret.
-		for _, bounds := range quoted.FindAllStringIndex(text, -1) {
-			derived := findDerived(text[bounds[0]:bounds[1]], slices.Concat(own, x.lookedUp), x.isPublicWord)
-			found = append(found, shifted(derived, bounds[0])...)
+		for _, at := range matchesOf(quoted, text, 0) {
+			derived := findDerived(text[at.Start:at.End], slices.Concat(own, x.lookedUp), x.isPublicWord)
+			found = append(found, shifted(derived, at.Start)...)
 		}
 	case x.inSecretData:
-		for _, bounds := range jsonCharacter.FindAllStringSubmatchIndex(text, -1) {
-			found = append(found, span{Start: bounds[2], End: bounds[3]})
-		}
+		found = append(found, matchesOf(jsonCharacter, text, 1)...)
 	}
-	return mask(text, found, findQuotedFirst(text, newMatcher(withLongLines(own))))
+	return mask(text, found, findInMessage(text, newMatcher(withLongLines(own))))
 }
 
-// jsonCharacter is where the API server's JSON parser quotes the data that it stops at.
+// jsonCharacter matches the character of the data that the API server's JSON parser quotes in an error.
 var jsonCharacter = regexp.MustCompile(`invalid character '(.+?)'`)
 
-// findQuotedFirst returns the matches in a message. If the message has a short value in quotes,
-// the same word outside quotes is the message's own.
-func findQuotedFirst(message string, m matcher) []span {
-	var quotes []span
-	for _, bounds := range quoted.FindAllStringIndex(message, -1) {
-		quotes = append(quotes, span{Start: bounds[0], End: bounds[1]})
-	}
+// findInMessage returns the matches in a message. If a short value appears in quotes, the same word outside
+// quotes is taken to be part of the message's own wording, and is not returned.
+func findInMessage(message string, m matcher) []span {
+	quotes := matchesOf(quoted, message, 0)
 	matches, isQuoted := m.findEncodedToo(message), map[string]bool{}
 	for _, match := range matches {
 		if len(within(quotes, match)) > 0 {
@@ -228,26 +224,26 @@ func findQuotedFirst(message string, m matcher) []span {
 	})
 }
 
-// findInRefusal returns the secrets in the message of required or fail. It leaves out the words
-// that stand in a template next to the same neighbour, which the chart's author has written.
-func (x *exposed) findInRefusal(message string, secrets []string) []span {
-	if x.spellsOut(message) {
+// findInRefusal returns the secrets in the message of required or fail. It skips a word that a template
+// contains next to the same neighbouring word, because the chart's author wrote that.
+func (x *findingRedactor) findInRefusal(message string, secrets []string) []span {
+	if x.inTemplates(message) {
 		return nil
 	}
 	words := wordsOf(message)
 	isWritten := func(match span) bool {
 		after := sort.Search(len(words), func(i int) bool { return words[i].Start >= match.End })
 		before := sort.Search(len(words), func(i int) bool { return words[i].End > match.Start })
-		return after < len(words) && x.spellsOut(message[match.Start:words[after].End]) ||
-			before > 0 && x.spellsOut(message[words[before-1].Start:match.End])
+		return after < len(words) && x.inTemplates(message[match.Start:words[after].End]) ||
+			before > 0 && x.inTemplates(message[words[before-1].Start:match.End])
 	}
-	// In a template's string, \n is a line end and not the start of a word.
+	// In a template's string, \nword is a line break and a word, but it was collected as "nword".
 	isPublic := func(word string) bool { return x.isPublicWord(word) || x.isPublicWord("n"+word) }
 	return slices.DeleteFunc(findDerived(message, slices.Concat(secrets, x.lookedUp), isPublic), isWritten)
 }
 
-func (x *exposed) hint(text string) string {
-	own := newMatcher(searchable(x.secrets)).except(x.spellsOut)
+func (x *findingRedactor) hint(text string) string {
+	own := newMatcher(searchable(x.secrets)).except(x.inTemplates)
 	text = hideInSource(text, func(part string) string {
 		return mask(part, x.find(part), own.findEncodedToo(part), x.keys.find(part))
 	})
@@ -257,10 +253,12 @@ func (x *exposed) hint(text string) string {
 	return text
 }
 
-func (x *exposed) path(text string) string { return mask(text, x.find(text), x.keys.find(text)) }
+func (x *findingRedactor) path(text string) string {
+	return mask(text, x.find(text), x.keys.find(text))
+}
 
 // rendered returns the rendered lines that can be shown, with their secrets masked.
-func (x *exposed) rendered(lines []string) (shown []string) {
+func (x *findingRedactor) rendered(lines []string) (shown []string) {
 	d := x.Field.Document
 	if d == nil || x.inSecretData {
 		return nil
@@ -284,8 +282,8 @@ func (x *exposed) rendered(lines []string) (shown []string) {
 		if !d.Rendered() {
 			found = append(found, findPasswords(text)...)
 		}
-		// Any line of the user's values may be a password. The line above is only worth showing
-		// without them if it explains why the document does not parse.
+		// Any of the user's values may be a password, so they are masked in the line above the fault. The masked
+		// line is worth showing only if it explains why the document does not parse.
 		if userValues := within(m.userValues, at); !isAtFault && len(userValues) > 0 {
 			found = append(found, userValues...)
 			isHidden = isHidden || !d.Broken()
@@ -298,7 +296,7 @@ func (x *exposed) rendered(lines []string) (shown []string) {
 }
 
 // revealedBy reports whether the text of a fix has a secret in it.
-func (x *exposed) revealedBy(fix finding.Fix) bool {
+func (x *findingRedactor) revealedBy(fix finding.Fix) bool {
 	if fix.File == "" {
 		return false
 	}
@@ -321,7 +319,7 @@ func (x *exposed) revealedBy(fix finding.Fix) bool {
 }
 
 // movesSecret reports whether a fix of a template or a manifest repeats a line that is not shown.
-func (x *exposed) movesSecret(fix finding.Fix, file *renderer.File) bool {
+func (x *findingRedactor) movesSecret(fix finding.Fix, file *renderer.File) bool {
 	edit := fix.InLines()
 	moved := file.Text[:file.Line(edit.Line).Start] + strings.TrimRight(fix.Text, "\r\n")
 	becomesValues := fix.Moves && lineAt(moved, len(moved)).isValues()

@@ -7,14 +7,14 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// This file judges a value by the name of its key.
+// This file decides from the name of a key whether its value is secret.
 
 var (
 	passwordEndings = []string{
 		"password", "passwd", "passphrase", "token", "secret", "credential", "credentials",
 		"apikey", "accesskey", "privatekey", "secretkey",
 	}
-	// groupEndings name a map or a list of secrets, as opposed to the settings of one.
+	// groupEndings mark a key that holds a map or a list of secrets.
 	groupEndings = []string{"passwords", "tokens", "secrets", "credentials"}
 	nameEndings  = []string{"user", "name", "namespace", "database", "db", "host", "type", "provider", "override"}
 	separators   = strings.NewReplacer("_", "", "-", "", ".", "")
@@ -25,21 +25,21 @@ func endsWithAny(key string, endings []string) bool {
 	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(key, ending) })
 }
 
-// isPasswordKey is true for keys such as adminPassword and API_KEY.
+// isPasswordKey reports whether a key is named like adminPassword or API_KEY.
 func isPasswordKey(key string) bool {
 	return endsWithAny(key, passwordEndings) && !isReferenceKey(key) && key != "automountServiceAccountToken"
 }
 
-// isReferenceKey is true for a key that names a Secret, such as existingSecret and imagePullSecrets.
+// isReferenceKey reports whether a key holds the name of a Secret, like existingSecret or imagePullSecrets.
 func isReferenceKey(key string) bool {
 	return strings.HasPrefix(key, "existing") || strings.Contains(key, "Pull") || strings.HasPrefix(key, "pull")
 }
 
-// isNameKey is true for keys such as username and fullnameOverride.
+// isNameKey reports whether a key is named like username or fullnameOverride.
 func isNameKey(key string) bool { return endsWithAny(key, nameEndings) }
 
-// isOrdinarySetting is true for the values that many charts use to build an address or a
-// configuration file in a Secret, or to find the installed Secret. Hiding them would make most
+// isOrdinarySetting reports whether a value is one that many charts use to build an address or a
+// configuration file in a Secret, or to find the installed Secret. Hiding these would make most
 // findings about ports, replicas and resources unreadable.
 func isOrdinarySetting(key fieldpath.Path, text string) bool {
 	if isReferenceKey(key.Field()) || endsWithAny(key.Field(), []string{"override", "clusterdomain"}) {
@@ -53,7 +53,7 @@ func isOrdinarySetting(key fieldpath.Path, text string) bool {
 
 func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }
 
-// isNamedLikePassword goes by a value's key or, in a list of environment variables, by its name.
+// isNamedLikePassword reports whether a key, or the environment variable that it is the value of, names a password.
 func isNamedLikePassword(key fieldpath.Path, values map[string]any) bool {
 	if key.Field() != "value" {
 		return isPasswordKey(key.Field())
@@ -62,7 +62,7 @@ func isNamedLikePassword(key fieldpath.Path, values map[string]any) bool {
 	return isPasswordKey(fieldpath.As[string](name))
 }
 
-// isInPasswordGroup is true for a key such as credentials.first.
+// isInPasswordGroup reports whether a key is inside a group of secrets, like credentials.first.
 func isInPasswordGroup(key fieldpath.Path) bool {
 	isGroup := func(step fieldpath.Step) bool {
 		return endsWithAny(step.Key, groupEndings) && !isReferenceKey(step.Key)
@@ -70,7 +70,8 @@ func isInPasswordGroup(key fieldpath.Path) bool {
 	return !isNameKey(key.Field()) && slices.ContainsFunc(key, isGroup)
 }
 
-// valueInKey returns the value of a pair that became a key, as password:text does for want of a space.
+// valueInKey returns the value inside a key such as password:text, which YAML reads as one
+// word because the space is missing.
 func valueInKey(key string) string {
 	if at := strings.IndexAny(key, ":="); at > 0 {
 		return strings.TrimSpace(key[at+1:])

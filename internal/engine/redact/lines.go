@@ -10,8 +10,8 @@ import (
 	"helm-validate/internal/base/yamldoc"
 )
 
-// This file judges a line by where it stands. It goes by indentation alone, so that it also works
-// on a template, on YAML that does not parse, and on YAML inside a block of text.
+// This file decides from the position of a line whether it may hold a secret. It uses only indentation, so that it
+// also works on a template, on YAML that does not parse, and on YAML inside a block of text.
 
 // A line is one line of a YAML document, with the lines that it is nested in.
 type line struct {
@@ -90,8 +90,8 @@ func (l line) mayBeSecretData() bool {
 	return isData || topLevelSecret.MatchString(l.document) && !l.isHeader()
 }
 
-// printsSecretData is mayBeSecretData for a line of a template. It leaves out the lines above the
-// Secret and in its metadata, whose actions often only work out its name.
+// printsSecretData is like mayBeSecretData, for a line of a template. It is false for the lines above
+// the Secret and in its metadata, whose actions often only compute its name.
 func (l line) printsSecretData() bool {
 	top := l.topLevel()
 	isOutside := keyColumn(top) == math.MaxInt || headerKey.MatchString(top)
@@ -115,7 +115,7 @@ var (
 // isValues reports whether a line holds Helm values that are written inside another object.
 func (l line) isValues() bool {
 	if _, value := l.pair(); value == "" && valuesKey.MatchString(l.text) {
-		l.text = "" // it only opens them
+		l.text = "" // the line only starts the values, and holds none
 	}
 	switch {
 	case l.isUnder(valuesKey):
@@ -132,8 +132,8 @@ var releaseKind = regexp.MustCompile(`kind"?: *["']?(?:HelmRelease|Application|A
 // them is misspelt, or they have the wrong indent, any line of it may be one.
 func (l line) declaresRelease() bool { return releaseKind.MatchString(l.document) }
 
-// isInManifest is false for a line of a values file, an env file or any other file that is neither
-// a Kubernetes object nor a JSON patch. A chart's values may have a key such as kind too.
+// isInManifest reports whether the line is in a Kubernetes object or a JSON patch, as opposed to a values file or an
+// env file. One key is not enough to tell, because a chart's values may also have a key such as kind.
 func (l line) isInManifest() bool {
 	has := func(key string) bool {
 		forms := []string{"\n" + key + ":", "{" + key + ":", ", " + key + ":", "- " + key + ":", `"` + key + `":`}
@@ -165,8 +165,8 @@ var (
 	urlPassword = regexp.MustCompile(`://[^/\s:@]*:([^/\s]+)@`)
 )
 
-// findPasswords returns what a line itself says is a password: the value of a key such as
-// password, and the password in a URL.
+// findPasswords returns the passwords that can be recognised from one line alone: the value
+// of a key such as password, and the password in a URL.
 func findPasswords(text string) (found []span) {
 	blank := func(action string) string { return strings.Repeat("{", len(action)) } // which keeps the offsets
 	text = gotemplate.Action.ReplaceAllStringFunc(text, blank)
@@ -176,8 +176,5 @@ func findPasswords(text string) (found []span) {
 			found = append(found, span{Start: bounds[4], End: bounds[5]})
 		}
 	}
-	for _, bounds := range urlPassword.FindAllStringSubmatchIndex(text, -1) {
-		found = append(found, span{Start: bounds[2], End: bounds[3]})
-	}
-	return found
+	return append(found, matchesOf(urlPassword, text, 1)...)
 }

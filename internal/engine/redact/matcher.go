@@ -3,6 +3,7 @@ package redact
 import (
 	"encoding/base64"
 	"encoding/json"
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,10 +18,10 @@ import (
 const Mask = "***"
 
 const (
-	// minLength is that of the shortest text to search for. A shorter one, such as "1" or "yes",
-	// would be found everywhere, and is hidden by its origin alone.
+	// minLength is the length of the shortest text that is searched for. A shorter one, such as "1" or
+	// "yes", would be found everywhere, so it is hidden only by its origin.
 	minLength = 4
-	// distinctiveLength is that of a text which is hidden even inside a longer word.
+	// distinctiveLength is the length from which a text is hidden even inside a longer word.
 	distinctiveLength = 8
 )
 
@@ -30,10 +31,10 @@ type span = renderer.Span
 type matcher struct {
 	// originals maps each spelling to the text that it is a spelling of.
 	originals map[string]string
-	// lengths maps the first prefixLength bytes of the spellings to their lengths, longest first.
+	// lengths maps the first prefixLength bytes of the spellings to the lengths of those spellings.
 	lengths      map[string][]int
 	prefixLength int
-	// skip, if set, says which spellings do not count.
+	// skip, if set, reports whether a spelling is to be ignored.
 	skip func(spelling string) bool
 }
 
@@ -55,29 +56,26 @@ func newMatcher(texts []string) matcher {
 			m.lengths[prefix] = append(m.lengths[prefix], len(spelling))
 		}
 	}
-	for _, lengths := range m.lengths {
-		slices.SortFunc(lengths, func(a, b int) int { return b - a })
-	}
 	return m
 }
 
-// except returns a matcher that does not find the spellings which pass a test.
+// except returns a matcher that ignores the spellings for which skip returns true.
 func (m matcher) except(skip func(spelling string) bool) matcher {
 	m.skip = skip
 	return m
 }
 
-// canBeSecret is false for white space and for a boolean.
+// canBeSecret reports whether a text is more than white space or a boolean.
 func canBeSecret(text string) bool {
 	return strings.TrimSpace(text) != "" && !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false")
 }
 
-// searchable leaves out the texts that are too short to search for.
+// searchable returns the texts that are long enough to search for.
 func searchable(texts []string) []string {
 	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return len(text) < minLength })
 }
 
-// spellings returns a text as it is in the quotes of Go, JSON, YAML and a shell, and in another case.
+// spellings returns a text in upper and lower case, and as it is escaped by Go, JSON, YAML and a shell.
 func spellings(text string) []string {
 	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
 	marshalled, _ := json.Marshal(text) // a string always can be
@@ -96,7 +94,7 @@ func (m matcher) find(text string) (matches []span) {
 			if match.End > len(text) || m.originals[text[start:match.End]] == "" {
 				continue
 			}
-			if counts(text, match) && (m.skip == nil || !m.skip(text[start:match.End])) {
+			if isRealMatch(text, match) && (m.skip == nil || !m.skip(text[start:match.End])) {
 				matches = append(matches, match)
 			}
 		}
@@ -104,8 +102,9 @@ func (m matcher) find(text string) (matches []span) {
 	return matches
 }
 
-// counts is false for a short match that is inside a word, is a list index, or is the name of a flag.
-func counts(text string, match span) bool {
+// isRealMatch reports whether a match counts. A short one does not if it is inside a word,
+// or is a list index or the name of a flag.
+func isRealMatch(text string, match span) bool {
 	if match.End-match.Start >= distinctiveLength {
 		return true
 	}
@@ -117,18 +116,48 @@ func counts(text string, match span) bool {
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
 
+// offsetsOf yields each offset at which part occurs in text. The occurrences may overlap.
+func offsetsOf(text, part string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for from := 0; from <= len(text); from++ {
+			at := strings.Index(text[from:], part)
+			if at < 0 || !yield(from+at) {
+				return
+			}
+			from += at
+		}
+	}
+}
+
+// hasWord reports whether text contains word, other than as a short part of a longer word.
+func hasWord(text, word string) bool {
+	for at := range offsetsOf(text, word) {
+		if isRealMatch(text, span{Start: at, End: at + len(word)}) {
+			return true
+		}
+	}
+	return false
+}
+
+// matchesOf returns the range of one group in each match of a pattern. Group 0 is the whole match.
+func matchesOf(pattern *regexp.Regexp, text string, group int) []span {
+	return each(pattern.FindAllStringSubmatchIndex(text, -1), func(bounds []int) span {
+		return span{Start: bounds[2*group], End: bounds[2*group+1]}
+	})
+}
+
 var base64Text = regexp.MustCompile(`[A-Za-z0-9+/]{6,}={0,2}`)
 
-// findEncodedToo returns the matches, and each piece of base64 that has one inside.
+// findEncodedToo returns the matches in a text, and each piece of base64 that has a match when it is decoded.
 func (m matcher) findEncodedToo(text string) []span {
 	if len(m.originals) == 0 {
 		return nil
 	}
 	matches := m.find(text)
-	for _, bounds := range base64Text.FindAllStringIndex(text, -1) {
-		decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text[bounds[0]:bounds[1]], "="))
+	for _, at := range matchesOf(base64Text, text, 0) {
+		decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text[at.Start:at.End], "="))
 		if err == nil && utf8.Valid(decoded) && m.occursIn(string(decoded)) {
-			matches = append(matches, span{Start: bounds[0], End: bounds[1]})
+			matches = append(matches, at)
 		}
 	}
 	return matches
@@ -136,7 +165,7 @@ func (m matcher) findEncodedToo(text string) []span {
 
 func (m matcher) occursIn(text string) bool { return len(m.findEncodedToo(text)) > 0 }
 
-// mask replaces parts of a text, which may overlap and be in any order.
+// mask replaces parts of a text with Mask. The parts may overlap and be in any order.
 func mask(text string, parts ...[]span) string {
 	sorted := slices.Concat(parts...)
 	slices.SortFunc(sorted, func(a, b span) int { return a.Start - b.Start })
@@ -151,7 +180,7 @@ func mask(text string, parts ...[]span) string {
 	return masked.String() + text[done:]
 }
 
-// within returns the parts that overlap a range, cut to it and counted from its start.
+// within returns the parts that overlap whole, clipped to it and with offsets relative to its start.
 func within(parts []span, whole span) (inside []span) {
 	for _, part := range parts {
 		if start, end := max(part.Start, whole.Start), min(part.End, whole.End); start < end {

@@ -8,7 +8,7 @@ import (
 	"helm-validate/internal/inspect"
 )
 
-// This file is for a front end that shows whole values and any rendered line.
+// This file serves the language server, whose hovers show whole values and any rendered line.
 
 // IsPrivate reports whether a value is a scalar that must not be shown, however short it is.
 func (r *Redactor) IsPrivate(key fieldpath.Path, value any) bool {
@@ -17,7 +17,7 @@ func (r *Redactor) IsPrivate(key fieldpath.Path, value any) bool {
 		isPasswordKey(key.Field()) || isInPasswordGroup(key) || r.Text(text) != text)
 }
 
-// Piece returns what a text or an action of a template printed, without its secrets.
+// Piece returns the output of one text or action of a template, with its secrets masked.
 func (r *Redactor) Piece(piece inspect.Piece) string {
 	text := piece.Text
 	if piece.Literal || strings.TrimSpace(text) == "" {
@@ -40,7 +40,7 @@ func (r *Redactor) Piece(piece inspect.Piece) string {
 
 // touchesSecretData reports whether a range of rendered YAML, which need not parse, has data of a Secret.
 func touchesSecretData(e inspect.Excerpt) bool {
-	if !mentionsSecret(e.Text) && !strings.Contains(e.Text, "stringData") {
+	if !mayHaveSecretData(e.Text) {
 		return false
 	}
 	offset := e.Start

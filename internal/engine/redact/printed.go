@@ -14,10 +14,10 @@ import (
 // action's output that are known to be public are shown. So it does not matter which functions
 // the secret went through.
 
-// inputs are the texts to hide among those that an action was given.
+// inputs holds the values to hide among those that an action was given.
 type inputs struct{ secrets, flags []string }
 
-// inputsOf looks at the values of keys, and at all values under them.
+// inputsOf returns the secrets and flag values among the values of the keys, at any depth.
 func (r *Redactor) inputsOf(release *renderer.Release, keys []fieldpath.Path) (in inputs) {
 	for _, key := range keys {
 		value, _ := key.Get(release.Values())
@@ -37,7 +37,7 @@ func (r *Redactor) inputsOf(release *renderer.Release, keys []fieldpath.Path) (i
 	return in
 }
 
-// maxPasswordWords tells a password from a file, whose words are mostly common ones.
+// maxPasswordWords separates passwords from whole files, whose words are mostly common ones.
 const maxPasswordWords = 8
 
 // findDerived returns the parts of an output that may have been made from secrets: the secrets
@@ -65,21 +65,17 @@ func findDerived(output string, secrets []string, isPublic func(word string) boo
 	return append(found, findWords(output, isSecret)...)
 }
 
-// findExact returns the places of a text, which is not empty, in an output.
+// findExact returns the ranges at which a text, which must not be empty, occurs in an output.
 func findExact(output, text string) (matches []span) {
-	for from := 0; ; from += len(text) {
-		at := strings.Index(output[from:], text)
-		if at < 0 {
-			return matches
-		}
-		from += at
-		match := span{Start: from, End: from + len(text)}
+	for at := range offsetsOf(output, text) {
+		match := span{Start: at, End: at + len(text)}
 		// A key may be spelt as the secret is, as in password: password.
 		isKey := strings.HasPrefix(output[match.End:], ": ") && strings.HasPrefix(output[match.End+2:], text)
-		if counts(output, match) && !isKey {
+		if isRealMatch(output, match) && !isKey {
 			matches = append(matches, match)
 		}
 	}
+	return matches
 }
 
 func (r *Redactor) isPublicWord(word string) bool { return r.publicWords().has(word) }
@@ -95,7 +91,7 @@ type marks struct {
 	isTraced bool
 }
 
-// marksOf goes by the source map. If Helm has rendered a document and there is no map, it searches.
+// marksOf returns the marks of a document. It uses the source map, or searches the text if there is no map.
 func (r *Redactor) marksOf(d *renderer.Document) marks {
 	m, _ := r.marks.Do(d, func() (m marks, _ error) {
 		actions := inspect.Actions(d)
@@ -144,7 +140,7 @@ func findUserValues(output string, release *renderer.Release, keys []fieldpath.P
 			texts = append(texts, fieldpath.As[string](part))
 		}
 	}
-	// Of a block of YAML, the keys stay, since they show its indentation.
+	// In a block of YAML, the keys stay visible, because they show its indentation.
 	withoutKey := func(text string) string {
 		_, value := line{text: text}.pair()
 		return cmp.Or(value, text)
@@ -156,8 +152,8 @@ func shifted(parts []span, by int) []span {
 	return each(parts, func(part span) span { return span{Start: part.Start + by, End: part.End + by} })
 }
 
-// findSubstituted returns the parts of a range of a built document that may have been made from a
-// variable of a Secret.
+// findSubstituted returns the parts of a range of a document into which a ${variable} from a
+// Secret may have been substituted.
 func (r *Redactor) findSubstituted(d *renderer.Document, at span) []span {
 	if len(r.variables) == 0 || d.Rendered() || at.Start >= at.End {
 		return nil
@@ -170,7 +166,7 @@ func (r *Redactor) findSubstituted(d *renderer.Document, at span) []span {
 			continue
 		}
 		written := source.Line().Text()
-		if source.Approximate { // as it is for a key with a variable
+		if source.Approximate { // a key that contains a variable has no exact place
 			written = source.File.Text
 		}
 		public.add(written)

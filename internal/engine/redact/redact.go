@@ -4,9 +4,9 @@
 // with a flag. It is hidden in three ways:
 //
 //   - By origin. The source map says which parts of a document were printed from a secret.
-//   - By place. A line is only shown if it is neither a Secret's data nor a line of values.
+//   - By position. A line is shown only if it holds neither a Secret's data nor values.
 //   - By search, for the messages and documents whose origin is not known. The search skips the
-//     words that the chart's templates spell out.
+//     words that occur in the chart's templates.
 package redact
 
 import (
@@ -26,33 +26,33 @@ import (
 type Redactor struct {
 	// release is nil for a job with no chart.
 	release *renderer.Release
-	// labels has the secret texts, and feeding the keys of the values that can reach a Secret's data.
+	// labels holds the secret texts. feeding holds the keys of the values that can reach a Secret's data.
 	labels  map[string]label
 	feeding map[string]bool
-	// These are as in [Secrets].
+	// These are copies of the fields of [Secrets].
 	lookedUp      []string
 	variables     map[string][]string
 	names, public map[string]bool
 	// flagTexts and variableTexts are the texts of all flags, and of all variables.
 	flagTexts, variableTexts map[string]bool
 
-	// all finds every secret text, and known only those that no template spells out.
+	// all finds every secret text. known finds only those that do not occur in a template.
 	all, known matcher
 	fragments  fragmentMatcher
-	// A flag's text is often a common word such as NodePort, so flags is only used where a text may
-	// have come from a flag. Those in the names of objects are in most messages, and hidden in all.
+	// A flag's value is often a common word such as NodePort, so flags is used only on texts that may have come from
+	// a flag. flagsInNames finds the values that are part of an object's name, which are hidden everywhere.
 	flags, flagsInNames matcher
 
-	chart         func() chartText
-	publicWords   func() wordSet
-	dataFragments func() fragmentMatcher
-	secretKeys    func() map[string]fieldpath.Path
-	pairs         func() map[pair]bool
-	spelledOut    once.PerKey[string, bool]
-	marks         once.PerKey[*renderer.Document, marks]
+	chart            func() chartText
+	publicWords      func() wordSet
+	dataFragments    func() fragmentMatcher
+	secretKeys       func() map[string]fieldpath.Path
+	pairs            func() map[pair]bool
+	templateSearches once.PerKey[string, bool]
+	marks            once.PerKey[*renderer.Document, marks]
 }
 
-// A Subject is what a redactor is made for.
+// A Subject describes what a redactor will be used on.
 type Subject struct {
 	// Release is nil for a job with no chart.
 	Release *renderer.Release
@@ -63,11 +63,11 @@ type Subject struct {
 	ShowsValues bool
 }
 
-// Redactor returns one for all that has been collected.
+// Redactor returns a redactor for the secrets that have been collected so far.
 func (s *Secrets) Redactor(subject Subject) *Redactor {
 	r := s.newRedactor(subject.Release)
 	r.index()
-	// Following the values through the templates takes time, which a clean chart is spared.
+	// Following the values through the templates is slow, so it is skipped for a chart without findings.
 	traced := r.traceDoubtfulNames(subject.Output.Documents)
 	if len(subject.Findings)+len(traced) == 0 && !subject.ShowsValues {
 		return r
@@ -94,7 +94,9 @@ func (s *Secrets) newRedactor(release *renderer.Release) *Redactor {
 	r.chart = sync.OnceValue(func() chartText { return readChart(release) })
 	r.publicWords = sync.OnceValue(r.findPublicWords)
 	r.secretKeys = sync.OnceValue(r.findSecretKeys)
-	r.dataFragments = sync.OnceValue(r.findDataFragments)
+	r.dataFragments = sync.OnceValue(func() fragmentMatcher {
+		return r.fragmentsOf(func(text string, _ label) bool { return !strings.Contains(text, "\n") })
+	})
 	r.pairs = sync.OnceValue(r.findSecretPairs)
 	for _, text := range slices.Sorted(maps.Keys(s.lookedUp)) {
 		if _, isSecret := r.labels[text]; isSecret || len(text) < minLength {
@@ -102,7 +104,7 @@ func (s *Secrets) newRedactor(release *renderer.Release) *Redactor {
 		}
 	}
 	flags := searchable(s.flags)
-	r.flags = newMatcher(slices.Concat(flags, searchable(linesOf(flags)))).except(r.spellsOut)
+	r.flags = newMatcher(slices.Concat(flags, searchable(linesOf(flags)))).except(r.inTemplates)
 	public := occurring(flags, s.public)
 	inNames := occurring(slices.DeleteFunc(flags, func(text string) bool { return public[text] }), s.names)
 	r.flagsInNames = newMatcher(slices.Collect(maps.Keys(inNames)))
@@ -112,16 +114,25 @@ func (s *Secrets) newRedactor(release *renderer.Release) *Redactor {
 // index prepares the search for the secret texts.
 func (r *Redactor) index() {
 	r.all = newMatcher(withLongLines(slices.Sorted(maps.Keys(r.labels))))
-	r.known = r.all.except(r.spellsOut)
-	r.fragments = fragmentMatcher{}
+	r.known = r.all.except(r.inTemplates)
+	r.fragments = r.fragmentsOf(func(_ string, l label) bool { return l.isPassword })
+}
+
+// fragmentsOf returns the fragments of the wanted secrets, except those of names and those
+// that a public text has too.
+func (r *Redactor) fragmentsOf(wanted func(text string, l label) bool) fragmentMatcher {
+	fragments := fragmentMatcher{}
 	for text, l := range r.labels {
-		if l.isPassword && !l.isName {
-			r.fragments.add(text)
+		if !l.isName && len(text) <= maxPasswordLength && wanted(text, l) {
+			fragments.set(text, true)
 		}
 	}
 	for name := range r.public {
-		r.fragments.remove(name)
+		if len(fragments) > 0 {
+			fragments.set(name, false)
+		}
 	}
+	return fragments
 }
 
 // addFeedingValues adds the distinctive values that feed a Secret to the texts to search for.
@@ -136,7 +147,7 @@ func (r *Redactor) addFeedingValues() {
 	}
 }
 
-// traceDoubtfulNames traces the documents whose name shares a word with a secret.
+// traceDoubtfulNames builds the source maps of the documents whose name shares a word with a secret.
 func (r *Redactor) traceDoubtfulNames(documents []*renderer.Document) []*renderer.Document {
 	if r.release == nil || len(r.labels) == 0 {
 		return nil
@@ -149,7 +160,7 @@ func (r *Redactor) traceDoubtfulNames(documents []*renderer.Document) []*rendere
 	}
 	isDoubtful := func(word string) bool {
 		return len(word) >= minLength && strings.Contains(secrets.String(), strings.ToLower(word)) &&
-			!isPartOf(r.public, word) && !r.spellsOut(word)
+			!isPartOf(r.public, word) && !r.inTemplates(word)
 	}
 	var doubtful []*renderer.Document
 	for _, d := range documents {
@@ -160,8 +171,8 @@ func (r *Redactor) traceDoubtfulNames(documents []*renderer.Document) []*rendere
 	return renderer.Trace(doubtful)
 }
 
-// addSecretNames adds what secrets have become in the names of objects to the texts to search
-// for, since any message may name an object.
+// addSecretNames adds the parts of object names that were made from secrets to the texts to
+// search for, because any message may name an object.
 func (r *Redactor) addSecretNames(documents []*renderer.Document) {
 	seen := map[*renderer.Document]bool{}
 	var texts []string
@@ -188,35 +199,22 @@ func (r *Redactor) addSecretNames(documents []*renderer.Document) {
 	}
 }
 
-// find searches a text for what is secret wherever it stands.
+// find returns the parts of a text that are secret regardless of where the text came from.
 func (r *Redactor) find(text string) []span {
 	return slices.Concat(r.known.findEncodedToo(text), r.flagsInNames.findEncodedToo(text), r.findFragments(text))
 }
 
-// findFragments leaves out a fragment that is made of the chart's own words, as a default password may be.
+// findFragments returns the fragments of passwords in a text. It skips a fragment that
+// consists of the chart's own words, as a default password may.
 func (r *Redactor) findFragments(text string) []span {
 	matches := r.fragments.find(text)
 	if len(matches) == 0 {
 		return nil
 	}
-	unknown := findWords(text, func(word string) bool { return !r.spellsOut(word) })
+	unknown := findWords(text, func(word string) bool { return !r.inTemplates(word) })
 	return slices.DeleteFunc(matches, func(match span) bool {
 		return len(within(unknown, match)) == 0 || strings.Contains(text[match.Start:match.End], " ")
 	})
-}
-
-// findDataFragments returns the fragments of all secrets of one line, and not only of passwords.
-func (r *Redactor) findDataFragments() fragmentMatcher {
-	fragments := fragmentMatcher{}
-	for text, l := range r.labels {
-		if !l.isName && !strings.Contains(text, "\n") {
-			fragments.add(text)
-		}
-	}
-	for name := range r.public {
-		fragments.remove(name)
-	}
-	return fragments
 }
 
 func (r *Redactor) hide(text string) string { return mask(text, r.find(text)) }

@@ -19,7 +19,7 @@ import (
 // value is ready.
 type Secrets struct {
 	mutex sync.Mutex
-	// data maps each text in a Secret to what its keys say of it.
+	// data maps each text in a Secret to what the names of its keys suggest about it.
 	data map[string]label
 	// lookedUp holds the data of the Secrets that templates have read with lookup.
 	lookedUp map[string]bool
@@ -27,11 +27,11 @@ type Secrets struct {
 	variables map[string][]string
 	values    []map[string]any
 	flags     []string
-	// names are those of objects, and public those of the release and of templates.
+	// names holds the names of objects. public holds those of the release and of the templates.
 	names, public map[string]bool
 }
 
-// A label is what the keys of a secret text say of it.
+// A label records whether the keys of a secret text are named like a name or like a password.
 type label struct{ isName, isPassword bool }
 
 func (l label) with(key string) label {
@@ -48,20 +48,21 @@ var (
 // MentionsSecret reports whether a file has a Secret in it.
 func MentionsSecret(file *renderer.File) bool { return file != nil && mentionsSecret(file.Text) }
 
-// mentionsSecret only tries its pattern near the word, which is much faster in a long text.
+// mentionsSecret reports whether a text has "kind: Secret". It tries the pattern only near
+// the word, which is much faster in a long text.
 func mentionsSecret(text string) bool {
 	const word, reach = "ecret", 24
-	for from := 0; ; from += len(word) {
-		at := strings.Index(text[from:], word)
-		if at < 0 {
-			return false
-		}
-		from += at
-		near := text[max(from-reach, 0):min(from+len(word)+1, len(text))]
+	for at := range offsetsOf(text, word) {
+		near := text[max(at-reach, 0):min(at+len(word)+1, len(text))]
 		if strings.Contains(near, "ind") && secretKind.MatchString(near) {
 			return true
 		}
 	}
+	return false
+}
+
+func mayHaveSecretData(text string) bool {
+	return mentionsSecret(text) || strings.Contains(text, "stringData")
 }
 
 // HoldsSecret reports whether a document is a Secret. An unreadable part of a file that has a
@@ -72,7 +73,7 @@ func HoldsSecret(d *renderer.Document) bool {
 		return hasStringData || strings.EqualFold(kind, "Secret") || spelling.IsSimilar(kind, "Secret")
 	}
 	if strings.Contains(d.Text, "kind:") {
-		return mentionsSecret(d.Text) || strings.Contains(d.Text, "stringData")
+		return mayHaveSecretData(d.Text)
 	}
 	return d.Source() == nil || secretData.MatchString(d.Text) || MentionsSecret(d.Source())
 }
@@ -80,8 +81,11 @@ func HoldsSecret(d *renderer.Document) bool {
 func (s *Secrets) lock() (unlock func()) {
 	s.mutex.Lock()
 	if s.data == nil {
-		s.data, s.variables = map[string]label{}, map[string][]string{}
-		s.lookedUp, s.names, s.public = map[string]bool{}, map[string]bool{}, map[string]bool{}
+		s.data = map[string]label{}
+		s.variables = map[string][]string{}
+		s.lookedUp = map[string]bool{}
+		s.names = map[string]bool{}
+		s.public = map[string]bool{}
 	}
 	return s.mutex.Unlock
 }
@@ -115,7 +119,7 @@ func (s *Secrets) AddObject(object map[string]any) {
 	}
 }
 
-// AddLookup collects the result of a lookup of Secrets, which is one of them or a list.
+// AddLookup collects the data in the result of a lookup, which is a Secret or a list of Secrets.
 func (s *Secrets) AddLookup(result map[string]any) {
 	defer s.lock()()
 	for _, secret := range append([]any{result}, fieldpath.As[[]any](result, "items")...) {
@@ -148,7 +152,7 @@ func (s *Secrets) addSecret(secret map[string]any) {
 	}
 }
 
-// addData returns the text and, if that is base64, what it encodes.
+// addData records a text and, if it is base64, the decoded text. It returns what it was given and decoded.
 func (s *Secrets) addData(key, text string) []string {
 	texts := []string{text}
 	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
@@ -172,7 +176,7 @@ func (s *Secrets) AddFlags(texts []string) {
 	s.flags = append(s.flags, texts...)
 }
 
-// AddPublic takes a name that every report shows, so that there is no use in hiding it.
+// AddPublic records a name that every report shows, so that it is never hidden.
 func (s *Secrets) AddPublic(name string) {
 	defer s.lock()()
 	s.public[name] = true
@@ -191,7 +195,7 @@ func (s *Secrets) labels() map[string]label {
 			case len(text) < minLength:
 			case isNamedLikePassword(key, values):
 				_, inSecret := s.data[text]
-				// A key such as tlsSecret may only name one.
+				// A key such as tlsSecret may hold just the name of a Secret.
 				mayBeName := !inSecret && endsWithAny(key.Field(), []string{"secret"})
 				labels[text] = label{isName: labels[text].isName || mayBeName, isPassword: inSecret || !mayBeName}
 			case len(text) >= distinctiveLength:
@@ -224,7 +228,7 @@ func occurring[Any any](texts []string, places map[string]Any) map[string]bool {
 	return found
 }
 
-// withLongLines adds the longer lines of the texts that have several, since a report shows single lines.
+// withLongLines returns the texts and each of their long lines, because a report shows single lines.
 func withLongLines(texts []string) []string {
 	lines := slices.DeleteFunc(linesOf(texts), func(line string) bool { return len(line) < 2*distinctiveLength })
 	return slices.Concat(texts, lines)

@@ -15,14 +15,14 @@ import (
 var (
 	// linePrefix is the indent and the key of a line.
 	linePrefix = regexp.MustCompile(`^[\s-]*(?:[\w./-]+:(?:\s+|$))?`)
-	// literal is a string in an action. It starts with the function if that takes a name or a message.
+	// literal matches a string in an action. The match includes the function if the string is a name or a message.
 	literal = regexp.MustCompile(`(?:\b(?:include|template|define|required|fail) +(?:\(printf +)?)?` +
 		`(?:"(?:\\.|[^"\\])*"|` + "`[^`]*`)")
 )
 
 // snippet returns the lines of a finding's snippet that are known not to be secret, with the
 // secrets in the line at fault masked.
-func (x *exposed) snippet(s finding.Snippet) finding.Snippet {
+func (x *findingRedactor) snippet(s finding.Snippet) finding.Snippet {
 	source := x.Source
 	if source.File == nil || len(s.Lines) == 0 {
 		return finding.Snippet{}
@@ -44,7 +44,7 @@ func (x *exposed) snippet(s finding.Snippet) finding.Snippet {
 }
 
 // sourceLine returns a line with its secrets masked. A line of values is not shown at all.
-func (x *exposed) sourceLine(at renderer.Place) (text string, isShown bool) {
+func (x *findingRedactor) sourceLine(at renderer.Place) (text string, isShown bool) {
 	text = at.Text()
 	l := lineAt(at.File.Text, at.Start)
 	isChartFile := x.isChartFile(at.File)
@@ -66,7 +66,7 @@ func (x *exposed) sourceLine(at renderer.Place) (text string, isShown bool) {
 
 // isPublicContext reports whether the line above the one at fault can be shown as it is.
 // A report can do without it, so any doubt leaves it out.
-func (x *exposed) isPublicContext(at renderer.Place) bool {
+func (x *findingRedactor) isPublicContext(at renderer.Place) bool {
 	text, isShown := x.sourceLine(at)
 	if !isShown || text != at.Text() || x.Reveals(text) {
 		return false
@@ -94,8 +94,8 @@ func isKustomization(file *renderer.File) bool {
 	return strings.HasPrefix(strings.ToLower(path.Base(file.Path)), "kustomization")
 }
 
-// masked returns a line of a Secret with only its key and its actions. The key goes too if it
-// may be a part of a longer text.
+// masked returns a line of a Secret with everything masked but its key and its actions. The
+// key is masked too if the line may be inside a multi-line value.
 func (l line) masked() string {
 	text := strings.TrimSuffix(l.text, "\r")
 	prefix := linePrefix.FindString(text)
@@ -133,13 +133,13 @@ func hideInSource(text string, hide func(string) string) string {
 	return aroundActions(text, func(action string) string { return changeLiterals(action, hide) }, hide)
 }
 
-// aroundActions changes the actions of a text in one way, and what is between them in another.
+// aroundActions applies inside to each action of a text, and outside to the text between the actions.
 func aroundActions(text string, inside, outside func(string) string) string {
 	var changed strings.Builder
 	from := 0
-	for _, bounds := range gotemplate.Action.FindAllStringIndex(text, -1) {
-		changed.WriteString(outside(text[from:bounds[0]]) + inside(text[bounds[0]:bounds[1]]))
-		from = bounds[1]
+	for _, at := range matchesOf(gotemplate.Action, text, 0) {
+		changed.WriteString(outside(text[from:at.Start]) + inside(text[at.Start:at.End]))
+		from = at.End
 	}
 	return changed.String() + outside(text[from:])
 }
@@ -153,7 +153,7 @@ func (r *Redactor) Reveals(text string) bool {
 	return isSecretPair || hideInSource(text, hide) != text || len(findPasswords(text)) > 0
 }
 
-// HasSecretData reports whether the line of a file with this number has data of a Secret written out.
+// HasSecretData reports whether a line of a file has literal data of a Secret.
 func HasSecretData(file *renderer.File, number int) bool {
 	at := file.Line(number)
 	l := lineAt(file.Text, at.Start)
@@ -164,7 +164,7 @@ func HasSecretData(file *renderer.File, number int) bool {
 	return l.masked() != l.text
 }
 
-// HasValues reports whether the line of a file with this number is one of values inside an object.
+// HasValues reports whether a line of a file holds Helm values inside an object, such as a HelmRelease.
 func HasValues(file *renderer.File, number int) bool {
 	return lineAt(file.Text, file.Line(number).Start).isValues()
 }

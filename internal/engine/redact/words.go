@@ -35,7 +35,7 @@ func isBoundary(between string) bool {
 	return strings.ContainsAny(between, "\n\"'") || strings.Contains(between, ": ")
 }
 
-// findWords returns the words of a text that pass a test. It joins neighbours within one value.
+// findWords returns the words of a text that pass a test. Neighbouring words within one value become one range.
 func findWords(text string, passes func(word string) bool) (found []span) {
 	previousPassed := false
 	for _, word := range wordsOf(text) {
@@ -60,24 +60,11 @@ type fragmentMatcher map[string]bool
 // maxPasswordLength keeps certificates and whole files out of a fragmentMatcher.
 const maxPasswordLength = 256
 
-func (m fragmentMatcher) add(password string) {
-	if len(password) > maxPasswordLength {
-		return
-	}
-	letters, _ := lettersOf(password)
+// set adds or removes the fragments of a text.
+func (m fragmentMatcher) set(text string, isSecret bool) {
+	letters, _ := lettersOf(text)
 	for end := distinctiveLength; end <= len(letters); end++ {
-		m[letters[end-distinctiveLength:end]] = true
-	}
-}
-
-// remove takes out the fragments that a public text has too.
-func (m fragmentMatcher) remove(public string) {
-	if len(m) == 0 {
-		return
-	}
-	letters, _ := lettersOf(public)
-	for end := distinctiveLength; end <= len(letters); end++ {
-		delete(m, letters[end-distinctiveLength:end])
+		m[letters[end-distinctiveLength:end]] = isSecret
 	}
 }
 
