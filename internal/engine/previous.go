@@ -7,14 +7,14 @@ import (
 	"helm-validate/renderer"
 )
 
-// previousDocuments returns what the previous job has installed. If that could not have been
-// installed, the job is checked as an install, so that a change which mends it can pass.
+// previousDocuments returns the documents that the previous job installed. If that job does not render, it returns
+// nil. This job is then checked as an install, so that a change that fixes the chart can pass.
 func (r *run) previousDocuments(ctx context.Context) []*renderer.Document {
 	before := newRun(*r.Previous, r.Env, r.abort, r.aborted)
 	before.Cluster, before.Timeout = r.Cluster, r.Timeout
 	documents, complete := before.documents(ctx)
 	if !complete || slices.ContainsFunc(documents, (*renderer.Document).Broken) {
-		r.note("what did not render at the earlier revision was checked as a first install")
+		r.note("a release that does not render at the earlier revision was checked as a first install")
 		return nil
 	}
 	return documents
@@ -30,7 +30,7 @@ func Render(job Job, env Env) ([]*renderer.Document, error) {
 	})
 }
 
-// documents returns all that a job would send, without judging it.
+// documents returns the documents that a job would send, without checking them.
 func (r *run) documents(ctx context.Context) (documents []*renderer.Document, complete bool) {
 	if r.Input.Chart == "" || len(r.Input.Manifests) > 0 {
 		documents, err := r.readManifests()

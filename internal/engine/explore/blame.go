@@ -177,7 +177,7 @@ func (o outcome) needsAnotherValue(f finding.Finding) bool {
 	for key, value := range fieldpath.Walk(o.Release.Values()) {
 		if f.Value.Key != "" && key.String() == f.Value.Key {
 			_, isSwitch := value.(bool)
-			return !isSwitch && !truthy(value) && f.Fix.File == ""
+			return !isSwitch && !gotemplate.IsTrue(value) && f.Fix.File == ""
 		}
 	}
 	if f.Value.Key != "" {
@@ -202,5 +202,5 @@ func hasBlank(value any) bool {
 			return true
 		}
 	}
-	return !truthy(value)
+	return !gotemplate.IsTrue(value)
 }

@@ -14,6 +14,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
@@ -74,7 +75,7 @@ func isMap(ranged *flow.Key, current any) bool {
 func (s *sampler) fill(key *flow.Key, path fieldpath.Path, values any) any {
 	current, _ := path.Get(values)
 	for _, choice := range s.chart.Choices {
-		if i := slices.IndexFunc(choice.Values, truthy); i >= 0 && slices.Equal(choice.Key, path) {
+		if i := slices.IndexFunc(choice.Values, gotemplate.IsTrue); i >= 0 && slices.Equal(choice.Key, path) {
 			return choice.Values[i]
 		}
 	}
@@ -83,7 +84,7 @@ func (s *sampler) fill(key *flow.Key, path fieldpath.Path, values any) any {
 
 func (s *sampler) invent(key *flow.Key, current any) any {
 	declared := s.chart.Declared(key.Path())
-	if len(declared.Values) > 0 && truthy(declared.Values[0]) && current == nil {
+	if len(declared.Values) > 0 && gotemplate.IsTrue(declared.Values[0]) && current == nil {
 		return declared.Values[0]
 	} else if current == nil {
 		current = declared.Zero
@@ -214,7 +215,7 @@ func (s *sampler) eachEmpty(key *flow.Key, visit func(*flow.Key)) {
 		if _, isScalar := fieldpath.Text(value); value == nil || isScalar {
 			continue
 		}
-		if truthy(value) {
+		if gotemplate.IsTrue(value) {
 			s.eachEmpty(child, visit)
 			continue
 		}
@@ -240,7 +241,7 @@ func (s *sampler) addMissingValue(p plan, release *renderer.Release, failure *re
 			}
 		}
 		current, _ := input.Key.Get(values)
-		if key != nil && len(input.Key) > 0 && !truthy(current) && p.size() < maxChanges {
+		if key != nil && len(input.Key) > 0 && !gotemplate.IsTrue(current) && p.size() < maxChanges {
 			return p.with(values, input.Key, s.fill(key, input.Key, values), true), true
 		}
 	}

@@ -3,10 +3,10 @@ package explore
 import (
 	"fmt"
 	"slices"
-	"text/template"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
 )
 
 // A solver looks for the fewest changes to the values that make a condition true or false. It assumes that a
@@ -91,7 +91,7 @@ func (s *solver) holds(c *flow.Condition) bool {
 	if c.Test == flow.Equals {
 		return equal(value, c.Operand)
 	}
-	return truthy(value)
+	return gotemplate.IsTrue(value)
 }
 
 // change sets a value or adds an API so that a single test evaluates to wanted. It reports whether that is possible.
@@ -157,11 +157,6 @@ func (s *solver) assignIfDifferent(key fieldpath.Path, value any) {
 }
 
 func equal(a, b any) bool { return fmt.Sprint(a) == fmt.Sprint(b) }
-
-func truthy(value any) bool {
-	truth, _ := template.IsTrue(value)
-	return truth
-}
 
 // emptied returns a false value to replace the given one. For a map that is null, because Helm would
 // merge an empty map with the chart's default.
