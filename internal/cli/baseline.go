@@ -9,40 +9,30 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/spelling"
+	"helm-validate/internal/config"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/finding"
 )
 
-// readBaseline returns nil if the user has named none.
-func (o *options) readBaseline() (*ignore.Baseline, error) {
-	if o.baseline == "" {
-		return nil, nil
-	}
-	baseline, err := ignore.ReadBaseline(o.baseline)
-	if err != nil {
-		return nil, fmt.Errorf("--baseline: %w", err)
-	}
-	return baseline, nil
-}
-
-// openBaseline is readBaseline for the command, which alone may record one: a post-renderer
-// would wave through whatever it met first.
-func (o *options) openBaseline() (baseline *ignore.Baseline, recording bool, err error) {
-	if o.updateBaseline {
-		err := checkReplaceable("--update-baseline", o.baseline, "a baseline", ignore.IsBaseline)
+// openBaseline reads the baseline, or prepares to record one. Only the command records a baseline:
+// a post-renderer that did so would accept every mistake of its first run.
+func openBaseline(o *config.Settings) (baseline *ignore.Baseline, recording bool, err error) {
+	if o.UpdateBaseline {
+		err := checkReplaceable("--update-baseline", o.Baseline, "a baseline", ignore.IsBaseline)
 		return ignore.Recording(), true, err
 	}
-	if baseline, err = o.readBaseline(); !errors.Is(err, fs.ErrNotExist) {
+	if baseline, err = o.ReadBaseline(); !errors.Is(err, fs.ErrNotExist) {
 		return baseline, false, err
 	}
-	if meant := similarBaseline(o.baseline); meant != "" {
-		return nil, false, fmt.Errorf("--baseline: there is no %s; did you mean %s? --update-baseline records a new one", o.baseline, meant)
+	if meant := similarBaseline(o.Baseline); meant != "" {
+		const format = "--baseline: there is no %s; did you mean %s? --update-baseline records a new one"
+		return nil, false, fmt.Errorf(format, o.Baseline, meant)
 	}
 	return ignore.Recording(), true, nil
 }
 
-// similarBaseline returns a baseline beside the file whose name differs by a slip, or only
-// in its extension or a leading dot.
+// similarBaseline returns a baseline in the same folder whose name differs from file only by a
+// typo, by its extension or by a leading dot. It returns "" if there is none.
 func similarBaseline(file string) string {
 	stem := func(name string) string {
 		name = strings.TrimPrefix(name, ".")
@@ -51,7 +41,8 @@ func similarBaseline(file string) string {
 	folder, name := filepath.Dir(file), filepath.Base(file)
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if spelling.IsSimilar(name, entry.Name()) || stem(name) == stem(entry.Name()) && filepath.Ext(entry.Name()) == ".json" {
+		sameStem := stem(name) == stem(entry.Name()) && filepath.Ext(entry.Name()) == ".json"
+		if sameStem || spelling.IsSimilar(name, entry.Name()) {
 			other := filepath.Join(folder, entry.Name())
 			if baseline, err := ignore.ReadBaseline(other); err == nil && baseline.Findings != nil {
 				return other
@@ -61,14 +52,14 @@ func similarBaseline(file string) string {
 	return ""
 }
 
-// recordBaseline says what it did in the outcome, since a run that records always passes.
-func (o *options) recordBaseline(reports []finding.Report, outcome *finding.Report) error {
-	count, err := ignore.WriteBaseline(o.baseline, reports)
+// recordBaseline writes the baseline. It adds a note to the outcome, because such a run always passes.
+func recordBaseline(o *config.Settings, reports []finding.Report, outcome *finding.Report) error {
+	count, err := ignore.WriteBaseline(o.Baseline, reports)
 	if err != nil {
 		return fmt.Errorf("--baseline: %w", err)
 	}
-	wasAsked := o.updateBaseline && o.origins["update-baseline"] > fromFile
-	note := finding.Note{Text: fmt.Sprintf("%s now records today's findings: %d", o.baseline, count), Urgent: !wasAsked}
-	outcome.Notes = append(outcome.Notes, note)
+	wasAsked := o.UpdateBaseline && o.Origin("update-baseline") > config.FromFile
+	text := fmt.Sprintf("%s now records today's findings: %d", o.Baseline, count)
+	outcome.Notes = append(outcome.Notes, finding.Note{Text: text, Urgent: !wasAsked})
 	return nil
 }

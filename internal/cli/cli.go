@@ -1,12 +1,11 @@
-// Package cli is the front end for the command and for Helm's post-renderer. It turns flags
-// and settings into jobs for the engine, and prints the reports.
+// Package cli is the front end for the command and for Helm's post-renderer. It decides which of
+// the two is wanted, runs the jobs, prints the report and sets the exit status.
 package cli
 
 import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"log"
 	"os"
 	"regexp"
@@ -17,38 +16,54 @@ import (
 	"k8s.io/klog/v2"
 
 	"helm-validate/internal/base/panics"
+	"helm-validate/internal/base/stderr"
 	"helm-validate/internal/base/vfs"
-	"helm-validate/internal/cli/helmcall"
+	"helm-validate/internal/config"
+	"helm-validate/internal/helmcall"
 	"helm-validate/internal/report"
 	"helm-validate/validate"
 )
 
 // The exit statuses.
 const (
-	exitValid    = 0
-	exitInvalid  = 1
-	exitCouldNot = 2
+	exitValid       = 0
+	exitInvalid     = 1
+	exitCouldNotRun = 2
 )
+
+const help = `Tells what Kubernetes will refuse in a Helm install or upgrade, at the line to edit.
+
+  helm validate ./chart -f prod.yaml         a folder, a .tgz, repo/name or oci://
+  helm validate deploy.yaml manifests/ -     plain manifests; - is stdin
+  helm validate .                            what kustomize, Flux or Argo CD would apply
+  helm validate ./chart --explore            also the branches that are off by default
+  helm install x ./chart --post-renderer helm-validate
+  helm validate version
+%s
+Every flag except --fix, --diff, --save-cluster and --lsp can also be set in
+.helm-validate.yaml, or in a variable such as HELM_VALIDATE_KUBE_VERSION.
+Exit status: 0 no errors, 1 errors, 2 could not run.
+`
 
 // An invocation is one run of the program.
 type invocation struct {
-	arguments []string
-	version   string
-	// files has the configuration. An editor's may be unsaved.
-	files fs.FS
-	// caller is the Helm whose post-renderer we are, if it can be seen.
-	caller *helmcall.Caller
+	config.Loader
+	version string
 }
 
-// Main returns the exit status. The manifest is plugin.yaml, which has our version.
+// Main runs the program and returns its exit status. It reads the program's version from manifest,
+// which is the text of plugin.yaml.
 func Main(manifest string) int {
-	// The libraries log what we report, and some of it holds the user's values.
+	// The libraries would log what we report anyway, sometimes with the user's values in it.
 	log.SetOutput(io.Discard)
 	klog.SetLogger(klog.Logger{})
 
-	i := invocation{arguments: os.Args[1:], files: vfs.Host{}, version: regexp.MustCompile(`(?m)^version: (\S+)`).FindStringSubmatch(manifest)[1]}
-	if !isPlugin() {
-		i.caller = helmcall.Find()
+	i := invocation{
+		Loader:  config.Loader{Arguments: os.Args[1:], Files: vfs.Host{}},
+		version: regexp.MustCompile(`(?m)^version: (\S+)`).FindStringSubmatch(manifest)[1],
+	}
+	if !helmcall.IsPlugin() {
+		i.Caller = helmcall.Find()
 	}
 	var status int
 	var err error
@@ -56,73 +71,73 @@ func Main(manifest string) int {
 		err = caught
 	}
 	if err != nil {
-		i.complain(err, true)
-		return exitCouldNot
+		i.printError(err, true)
+		return exitCouldNotRun
 	}
 	return status
 }
 
-func isPlugin() bool { return os.Getenv("HELM_PLUGIN_NAME") == "validate" }
-
-func isHelm4PostRenderer() bool { return os.Getenv("HELM_PLUGIN_NAME") == "helm-validate" }
-
-// feedsHelm reports whether Helm will take our output for the release's manifests.
+// feedsHelm reports whether Helm will install what this program writes to stdout.
 func (i invocation) feedsHelm() bool {
-	if i.caller != nil {
-		return i.caller.ReadsOurOutput
+	if i.Caller != nil {
+		return i.Caller.ReadsOurOutput
 	}
-	return isHelm4PostRenderer()
+	return helmcall.IsHelm4PostRenderer()
 }
 
 func (i invocation) run() (int, error) {
-	if len(i.arguments) > 0 && i.arguments[0] == "__complete" && !i.feedsHelm() {
-		return exitValid, complete(os.Stdout, i.arguments[1:])
+	if len(i.Arguments) > 0 && i.Arguments[0] == "__complete" && !i.feedsHelm() {
+		return exitValid, complete(os.Stdout, i.Arguments[1:])
 	}
-	o, err := parseFlags(i.arguments)
+	o, err := config.ParseFlags(i.Arguments)
 	switch {
 	case err != nil && i.feedsHelm():
-		return i.postRender() // which may have to pass the stream on all the same
+		return i.postRender() // with warn-only it must still pass the manifests on
 	case err != nil:
 		return 0, err
-	case i.feedsHelm() && (o.help || len(o.inputs) > 0):
-		return 0, errors.New("as a post-renderer it takes no input and no --help, since Helm would install what it printed")
-	case o.lsp && !o.help:
+	case i.feedsHelm() && (o.Help || len(o.Inputs) > 0):
+		return 0, errors.New("as a post-renderer it takes no input and no --help, " +
+			"since Helm would install what it printed")
+	case o.LSP && !o.Help:
 		return i.serveEditor(o)
-	case o.help || slices.Equal(o.inputs, []string{"help"}):
-		return exitValid, printHelp(os.Stdout)
-	case slices.Equal(o.inputs, []string{"version"}):
-		versions := validate.EmbeddedVersions()
-		_, err := fmt.Printf("helm-validate %s (Kubernetes %s to %s, %s)\n", i.version, versions[len(versions)-1], versions[0], runtime.Version())
+	case o.Help || slices.Equal(o.Inputs, []string{"help"}):
+		_, err := fmt.Printf(help, config.FlagUsage())
 		return exitValid, err
-	case len(o.inputs) == 2 && o.inputs[0] == "completion":
-		return exitValid, printCompletion(os.Stdout, o.inputs[1])
-	case o.flags.Changed("save-cluster"):
+	case slices.Equal(o.Inputs, []string{"version"}):
+		versions := validate.EmbeddedVersions()
+		_, err := fmt.Printf("helm-validate %s (Kubernetes %s to %s, %s)\n",
+			i.version, versions[len(versions)-1], versions[0], runtime.Version())
+		return exitValid, err
+	case len(o.Inputs) == 2 && o.Inputs[0] == "completion":
+		return exitValid, printCompletion(os.Stdout, o.Inputs[1])
+	case o.Origin("save-cluster") != config.Unset:
 		return exitValid, i.saveCluster()
-	case len(o.inputs) == 0 && term.IsTerminal(int(os.Stdin.Fd())):
+	case len(o.Inputs) == 0 && term.IsTerminal(int(os.Stdin.Fd())):
 		return 0, errors.New("name a chart or a manifest, or pipe one in; --help has examples")
-	case len(o.inputs) == 0 && !isPlugin():
+	case len(o.Inputs) == 0 && !helmcall.IsPlugin():
 		return i.postRender()
-	case len(o.inputs) == 0:
-		o.inputs = []string{"-"}
+	case len(o.Inputs) == 0:
+		o.Inputs = []string{"-"}
 	}
-	return i.validate(o.inputs)
+	return i.validate(o.Inputs)
 }
 
-// userOutput returns where a post-renderer's words reach the user, once.
+// userOutput returns the file through which a message reaches the user exactly once. Helm 3 shows a
+// post-renderer's stderr only if it fails, and Helm 4 never does.
 func (i invocation) userOutput(failing bool) *os.File {
-	if isHelm4PostRenderer() || i.feedsHelm() && !failing {
-		if file := i.caller.Stderr(failing); file != nil {
+	if helmcall.IsHelm4PostRenderer() || i.feedsHelm() && !failing {
+		if file := i.Caller.Stderr(failing); file != nil {
 			return file
 		}
 	}
-	return os.Stderr
+	return stderr.File
 }
 
-// complain says why a run could not come to a verdict.
-func (i invocation) complain(err error, failing bool) {
+// printError tells the user why the run could not finish.
+func (i invocation) printError(err error, failing bool) {
 	text, stack := err.Error(), ""
-	if caught, is := errors.AsType[*panics.Error](err); is {
-		if o, _ := i.settingsFor("."); o.debugging() {
+	if caught, ok := errors.AsType[*panics.Error](err); ok {
+		if o, _ := i.Load("."); o.Debug() {
 			stack = caught.Stack
 		} else {
 			text += "; --debug shows where"

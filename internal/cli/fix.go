@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,59 +10,41 @@ import (
 
 	"golang.org/x/term"
 
-	"helm-validate/internal/engine"
+	"helm-validate/internal/config"
 	"helm-validate/internal/engine/redact"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/fix"
+	"helm-validate/internal/jobs"
 	"helm-validate/internal/report"
-	"helm-validate/internal/source/gitops"
 )
 
-// onlyFlags change files, or what stdout means, so no variable and no file may set them.
-var onlyFlags = []string{"fix", "diff", "save-cluster", "lsp"}
-
-func (o *options) fixing() bool { return o.fix || o.diff }
-
-// checkFixFlags refuses the runs in which an edit could not be checked again.
-func (o *options) checkFixFlags() error {
-	switch {
-	case !o.fixing():
-		return nil
-	case len(o.inputs) == 0:
-		return errors.New("--fix and --diff need a chart or a file to be named; a post-renderer never edits")
-	case o.chart != "":
-		return errors.New("--fix and --diff cannot render manifests again; name the chart itself, without --chart")
+// fix runs the command with --fix or --diff. In both cases the report describes the files as they
+// are on disk afterwards.
+func (c *command) fix(o *config.Settings) (int, error) {
+	draft, secrets, positions := &fix.Draft{}, &secretsSeen{}, jobPositions{}
+	c.session.Files.Base = draft
+	for _, t := range c.tasks {
+		t.Settings.Values.FS = draft
 	}
-	return nil
-}
-
-// fix is the command with --fix or --diff. Either way the report is true of the files as
-// they are on disk afterwards.
-func (i invocation) fix(s *session, tasks []task, notes []finding.Note) (int, error) {
-	o, draft, secrets := tasks[0].settings, &fix.Draft{}, &secretsSeen{}
-	s.files.Base = draft
-	for _, t := range tasks {
-		t.settings.values.FS = draft
-		if o.diff {
-			s.onRedactor = secrets.add
-		}
+	if o.Diff {
+		c.session.Env.OnRedactor = secrets.add
 	}
 	result, err := draft.Fix(func() ([]finding.Report, error) {
-		s.cache = engine.Cache{}
-		for _, t := range tasks {
-			if d := t.deployment; d != nil {
-				d.plan = cmp.Or(gitops.Discover(d.request), &gitops.Plan{})
-			}
+		c.session.Reload(c.tasks)
+		list, reports, err := c.check()
+		if err != nil {
+			return nil, err
 		}
-		return s.checkAll(tasks)
+		return positions.arrange(list, reports), nil
 	})
 	if err != nil {
 		return 0, err
 	}
-	reports, screen, remarks := result.After, os.Stdout, []string(nil)
-	if o.diff {
-		reports, screen = result.Before, os.Stderr
-		remarks, err = printDiff(draft, fix.Privacy{ValuesFiles: valuesFilesOf(tasks), IsSecret: secrets.areIn})
+	var remarks []string
+	reports := result.After
+	if o.Diff {
+		reports = result.Before
+		remarks, err = c.printDiff(draft, secrets)
 	} else {
 		err = draft.Save()
 		for _, f := range result.Fixed {
@@ -75,18 +55,42 @@ func (i invocation) fix(s *session, tasks []task, notes []finding.Note) (int, er
 		return 0, err
 	}
 	for _, remark := range slices.Concat(remarks, result.Left) {
-		notes = append(notes, finding.Note{Text: remark, Urgent: true})
+		c.notes = append(c.notes, urgent(remark))
 	}
-	outcome := conclude(tasks, reports, notes)
-	return o.status(outcome), o.publish(outcome, screen, i.version)
+	outcome := c.combine(reports)
+	return exitStatus(o, outcome), c.publish(o, outcome, screen(o))
 }
 
-func printDiff(draft *fix.Draft, privacy fix.Privacy) (remarks []string, err error) {
+// jobPositions gives each job a fixed index among the reports. Package fix compares the reports of
+// two rounds by index, and a fix can add or remove a job of a repository.
+type jobPositions map[string]int
+
+// arrange returns the list's own report, and then each job's report at its fixed index.
+func (p jobPositions) arrange(list jobs.List, reports []finding.Report) []finding.Report {
+	arranged, seen := make([]finding.Report, len(p)), map[string]int{}
+	for i, job := range list.Jobs {
+		name := fmt.Sprint(job.Task, "\n", job.Name())
+		seen[name]++
+		key := fmt.Sprint(name, "\n", seen[name])
+		if _, known := p[key]; !known {
+			p[key] = len(p)
+			arranged = append(arranged, finding.Report{})
+		}
+		arranged[p[key]] = reports[i]
+	}
+	return slices.Insert(arranged, 0, list.Report)
+}
+
+func (c *command) printDiff(draft *fix.Draft, secrets *secretsSeen) (remarks []string, err error) {
+	privacy := fix.Privacy{IsSecret: secrets.areIn}
+	for _, t := range c.tasks {
+		privacy.ValuesFiles = append(privacy.ValuesFiles, t.ValuesFiles()...)
+	}
 	diff, remarks, err := draft.Diff(privacy)
 	if err != nil {
 		return nil, err
 	}
-	if term.IsTerminal(int(os.Stdout.Fd())) { // anywhere else, each byte counts
+	if term.IsTerminal(int(os.Stdout.Fd())) { // anywhere else the diff must be exact, so that it applies
 		lines := strings.Split(diff, "\n")
 		for n, line := range lines {
 			lines[n] = report.Printable(strings.TrimSuffix(line, "\r"))
@@ -97,21 +101,8 @@ func printDiff(draft *fix.Draft, privacy fix.Privacy) (remarks []string, err err
 	return remarks, err
 }
 
-func valuesFilesOf(tasks []task) (files []string) {
-	for _, t := range tasks {
-		if files = append(files, t.settings.values.Files...); t.deployment != nil {
-			files = append(files, t.deployment.plan.ValuesFiles()...)
-		}
-		for _, pattern := range t.settings.eachValues {
-			matches, _ := valuesFiles(t.input, pattern) // a bad pattern has ended the run
-			files = append(files, matches...)
-		}
-	}
-	return files
-}
-
-// secretsSeen holds the secrets of all jobs in all rounds, since a text may only turn out
-// to be one when a fix has put it in its place.
+// secretsSeen collects the secrets of all jobs in all rounds, because a value may only be
+// recognised as a secret after a fix has moved it into a Secret.
 type secretsSeen struct {
 	mutex     sync.Mutex
 	redactors []*redact.Redactor

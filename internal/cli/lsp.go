@@ -7,30 +7,31 @@ import (
 	"os/exec"
 	"slices"
 
+	"helm-validate/internal/base/stderr"
 	"helm-validate/internal/cli/collector"
+	"helm-validate/internal/config"
 	"helm-validate/internal/lsp"
 	"helm-validate/internal/lsp/analysis"
 	"helm-validate/internal/lsp/worker"
 )
 
-// workerArgument makes the program the worker of the language server that started it.
+// workerArgument is the argument with which the language server starts its worker process.
 const workerArgument = "__worker"
 
-// The percent by which the heap grows between collections. The server allocates little and
-// should stay small, and the worker should be quick.
+// These are GOGC values. The server allocates little and should stay small. The worker should be fast.
 const serverGrowth, workerGrowth = 20, 300
 
-// serveEditor is --lsp.
-func (i invocation) serveEditor(o *options) (int, error) {
+// serveEditor runs the language server, or its worker process.
+func (i invocation) serveEditor(o *config.Settings) (int, error) {
 	switch {
 	case i.feedsHelm():
 		return 0, errors.New("as a post-renderer it takes no --lsp")
-	case slices.Equal(o.inputs, []string{workerArgument}):
+	case slices.Equal(o.Inputs, []string{workerArgument}):
 		collector.ForLongRun(workerGrowth)
 		replies := os.Stdout
-		os.Stdout = os.Stderr // so that no library can write into them
-		return exitValid, worker.Serve(os.Stdin, replies, &analysis.Analyzer{Plan: i.planForEditor}, guard)
-	case len(o.inputs) > 0 || o.fixing():
+		os.Stdout = stderr.File // so that no library can write into the replies
+		return exitValid, worker.Serve(os.Stdin, replies, &analysis.Analyzer{Arguments: i.Arguments})
+	case len(o.Inputs) > 0 || o.Fixing():
 		return 0, errors.New("--lsp takes no input, no --fix and no --diff; the editor names the files")
 	}
 	program, err := os.Executable()
@@ -43,14 +44,14 @@ func (i invocation) serveEditor(o *options) (int, error) {
 		io.WriteCloser
 	}{os.Stdin, os.Stdout}
 	orderly := lsp.Serve(stream, i.version, func() *exec.Cmd {
-		command := exec.Command(program, append([]string{workerArgument}, i.arguments...)...)
-		if o.debugging() {
-			command.Stderr = os.Stderr
+		command := exec.Command(program, append([]string{workerArgument}, i.Arguments...)...)
+		if o.Debug() {
+			command.Stderr = stderr.File
 		}
 		return command
 	})
 	if !orderly {
-		return exitInvalid, nil // as the protocol has it
+		return exitInvalid, nil // the protocol asks for 1 after an exit without a shutdown
 	}
 	return exitValid, nil
 }

@@ -10,86 +10,91 @@ import (
 
 	"golang.org/x/term"
 
+	"helm-validate/internal/base/stderr"
+	"helm-validate/internal/base/textfile"
+	"helm-validate/internal/base/vfs"
+	"helm-validate/internal/config"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/report"
+	"helm-validate/renderer"
 )
 
-// A destination is a format, and a file or else the screen.
-type destination struct {
-	format report.Format
-	file   string
-	// setting is the one that names the file.
-	setting string
-}
-
-func (o *options) destinations() ([]destination, error) {
-	var all []destination
-	onScreen := "text"
-	for _, output := range o.outputs {
-		for entry := range strings.SplitSeq(output, ",") {
-			name, file, toFile := strings.Cut(entry, "=")
-			format, err := report.Named(name)
-			if err != nil {
-				return nil, fmt.Errorf("--output: %w", err)
-			} else if toFile && file != "" {
-				all = append(all, destination{format, file, "output"})
-			} else {
-				onScreen = name // the last counts, as with any flag
-			}
-		}
-	}
-	format, _ := report.Named(onScreen)
-	if o.reportFile != "" {
-		all = append(all, destination{format, o.reportFile, "report-file"})
-	}
-	return append(all, destination{format: format}), nil
-}
-
-// keepsOffStdout refuses a file for the report that is the post-renderer's own output.
-func (o *options) keepsOffStdout() error {
-	destinations, err := o.destinations()
-	stdout, errStdout := os.Stdout.Stat()
-	for _, d := range destinations {
-		// A terminal or /dev/null is not what Helm reads.
-		if file, errFile := os.Stat(d.file); errFile == nil && errStdout == nil && os.SameFile(file, stdout) && file.Mode()&os.ModeCharDevice == 0 {
-			return fmt.Errorf("a report in %s would be mixed into the manifests; name another file", d.file)
-		}
-	}
-	return err
-}
-
-// publish writes the report in each format. The screen is left alone if it is nil.
-func (o *options) publish(outcome finding.Report, screen *os.File, version string) error {
+// publish writes the report to each destination. If screen is nil, it only writes files.
+func (i invocation) publish(o *config.Settings, outcome finding.Report, screen *os.File) (err error) {
 	if folded := outcome.Summary.Folded; folded > 0 {
 		text := fmt.Sprintf("warnings about the templates of subcharts: %d; --with-subcharts shows them", folded)
 		outcome.Notes = append(outcome.Notes, finding.Note{Text: text})
 	}
 	for _, caught := range outcome.Panics {
-		if o.debugging() {
-			fmt.Fprint(os.Stderr, "helm-validate: "+report.Printable(caught.Error())+"\n"+caught.Stack)
+		if o.Debug() {
+			fmt.Fprint(stderr.File, "helm-validate: "+report.Printable(caught.Error())+"\n"+caught.Stack)
 		}
 	}
 	if len(outcome.Panics) > 0 {
-		outcome.Notes = append(outcome.Notes, finding.Note{Text: "an internal error cost some places or hints; --debug shows it"})
+		text := "an internal error cost some places or hints; --debug shows it"
+		outcome.Notes = append(outcome.Notes, finding.Note{Text: text})
 	}
-	destinations, err := o.destinations()
-	for _, d := range destinations {
-		style := report.Style{Verbose: o.verbose, Quiet: o.quiet && !o.strict, Summary: o.summary, Version: version}
-		if d.file != "" {
+	for _, d := range o.Destinations {
+		style := report.Style{Verbose: o.Verbose, Quiet: o.Quiet && !o.Strict, Summary: o.Summary, Version: i.version}
+		if d.File != "" {
 			var content bytes.Buffer
-			err = errors.Join(err, d.format.Write(&content, outcome, style), o.writeReport(d, content.Bytes()))
+			err = errors.Join(err, d.Format.Write(&content, outcome, style), writeReport(o, d, content.Bytes()))
 		} else if screen != nil {
 			isTerminal := term.IsTerminal(int(screen.Fd())) && os.Getenv("TERM") != "dumb"
-			style.Color = o.color == "always" || o.color == "auto" && isTerminal && os.Getenv("NO_COLOR") == ""
-			err = errors.Join(err, d.format.Write(screen, outcome, style))
+			style.Color = o.Color == "always" || o.Color == "auto" && isTerminal && os.Getenv("NO_COLOR") == ""
+			err = errors.Join(err, d.Format.Write(screen, outcome, style))
 		}
 	}
 	return err
 }
 
-func (o *options) status(outcome finding.Report) int {
-	strictFails := o.strict && slices.ContainsFunc(outcome.Findings, func(f finding.Finding) bool { return !f.Allowed })
-	if failed := outcome.Summary.Errors > 0 || strictFails; failed && !o.warnOnly {
+// writeReport writes a report to a file. If the run has read that file, or if a configuration file
+// that was found names it, the file must be new, empty or an earlier report.
+func writeReport(o *config.Settings, d config.Destination, content []byte) error {
+	info, err := os.Stat(d.File)
+	if err == nil && !config.IsStandardStream(d.File) && (o.IsFromFoundFile(d.Setting) || vfs.WasRead(info)) {
+		isReport := func(file *renderer.File) bool { return report.Recognize(file.Text) }
+		if err := checkReplaceable("--"+d.Setting, d.File, "an earlier report", isReport); err != nil {
+			return err
+		}
+	}
+	return vfs.WriteFile(d.File, content)
+}
+
+// checkReplaceable returns an error if a file exists, is not empty, and is not of the kind that a flag writes.
+func checkReplaceable(flag, name, kind string, isOfKind func(*renderer.File) bool) error {
+	if err := vfs.CheckLinks(name); err != nil {
+		return fmt.Errorf("%s: %w", flag, err)
+	}
+	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+		content, err := vfs.ReadFile(vfs.Host{}, name, vfs.MaxManifests)
+		if err != nil {
+			return fmt.Errorf("%s: %w", flag, err)
+		}
+		if file := textfile.New(name, string(content)); strings.TrimSpace(file.Text) != "" && !isOfKind(file) {
+			const format = "%s: %s is not %s, so it was not replaced; name another file, or delete it"
+			return fmt.Errorf(format, flag, name, kind)
+		}
+	}
+	return nil
+}
+
+// checkNotStdout returns an error if a report would be written into the post-renderer's manifests.
+func checkNotStdout(destinations []config.Destination) error {
+	stdout, _ := os.Stdout.Stat() // SameFile is false for nil
+	for _, d := range destinations {
+		// Helm does not read a character device, such as a terminal or /dev/null.
+		file, err := os.Stat(d.File)
+		if err == nil && os.SameFile(file, stdout) && file.Mode()&os.ModeCharDevice == 0 {
+			return fmt.Errorf("a report in %s would be mixed into the manifests; name another file", d.File)
+		}
+	}
+	return nil
+}
+
+func exitStatus(o *config.Settings, outcome finding.Report) int {
+	failsStrict := o.Strict && slices.ContainsFunc(outcome.Findings, func(f finding.Finding) bool { return !f.Allowed })
+	if (outcome.Summary.Errors > 0 || failsStrict) && !o.WarnOnly {
 		return exitInvalid
 	}
 	return exitValid

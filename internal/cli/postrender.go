@@ -7,165 +7,165 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/kballard/go-shellquote"
 
 	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/panics"
-	"helm-validate/internal/cluster"
+	"helm-validate/internal/config"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/finding"
-	"helm-validate/internal/source"
-	"helm-validate/renderer"
+	"helm-validate/internal/helmcall"
+	"helm-validate/internal/jobs"
 )
 
-// postRender passes stdin to stdout, byte for byte, or else writes nothing there and fails.
+// A postRenderer checks one stream of manifests from Helm.
+type postRenderer struct {
+	invocation
+	session *jobs.Session
+	stream  []byte
+}
+
+// postRender copies stdin to stdout, byte for byte, or else writes nothing there and fails.
 // Helm 3 takes exit 0 with an empty stdout as an order to delete the release's resources.
 func (i invocation) postRender() (int, error) {
-	o, err := i.postRenderSettings(withChartConfig)
-	if err != nil && !o.warnOnly {
+	o, err := i.LoadForPostRenderer()
+	if err != nil && !o.WarnOnly {
 		return 0, err
 	}
-	s := newSession()
-	stream, errStream := s.files.Stdin()
+	session := jobs.NewSession(i.Loader)
+	stream, errStream := session.Files.Stdin()
 	if errStream != nil {
 		return 0, errStream
 	}
-	ctx, stop := guard()
+	ctx, stop := jobs.Guard()
 	defer stop()
-	if o.after != "" {
-		// Without the other post-renderer's work the stream is not what the user wants installed.
-		if stream, errStream = runFirst(ctx, o.after, stream, o.timeout); errStream != nil {
+	if o.After != "" {
+		// This fails even with warn-only: the unchanged manifests are not what the user wants installed.
+		if stream, errStream = runOtherPostRenderer(ctx, o.After, stream, o.Timeout); errStream != nil {
 			return 0, errStream
 		}
 	}
 	status := exitValid
 	if err == nil {
-		if caught := panics.Catch(func() { status, err = i.judgeStream(ctx, s, o, stream) }); caught != nil {
+		p := postRenderer{i, session, stream}
+		if caught := panics.Catch(func() { status, err = p.checkAndReport(ctx, o) }); caught != nil {
 			err = caught
 		}
 	}
 	switch {
-	case err != nil && (!o.warnOnly || errors.Is(err, engine.ErrInterrupted)):
+	case err != nil && (!o.WarnOnly || errors.Is(err, engine.ErrInterrupted)):
 		return 0, err
 	case err != nil:
-		i.complain(fmt.Errorf("%w; the manifests go on unchecked, as warn-only is set%s", err, o.setIn("warn-only")), false)
+		err = fmt.Errorf("%w; the manifests go on unchecked, as warn-only is set", err)
+		if o.FileInChart && o.Origin("warn-only") == config.FromFile {
+			err = fmt.Errorf("%w in %s", err, o.File)
+		}
+		i.printError(err, false)
 	case status != exitValid:
 		return status, nil
 	}
-	if isHelm4PostRenderer() && len(bytes.TrimSpace(stream)) == 0 {
-		stream = []byte("# helm-validate: no resources\n") // Helm 4 fails on an empty answer
+	if helmcall.IsHelm4PostRenderer() && len(bytes.TrimSpace(stream)) == 0 {
+		stream = []byte("# helm-validate: no resources\n") // Helm 4 fails on empty output
 	}
 	_, err = os.Stdout.Write(stream)
 	return exitValid, err
 }
 
-// judgeStream checks the stream, and tells the user.
-func (i invocation) judgeStream(ctx context.Context, s *session, o *options, stream []byte) (int, error) {
-	if err := o.keepsOffStdout(); err != nil {
+func (p postRenderer) checkAndReport(ctx context.Context, o *config.Settings) (int, error) {
+	if err := checkNotStdout(o.Destinations); err != nil {
 		return 0, err
 	}
-	s.files.Add(engine.Stdin, stream)
-	outcome, err := i.checkStream(ctx, s, o, stream)
+	p.session.Files.Add(engine.Stdin, p.stream)
+	outcome, err := p.check(ctx, o)
 	if err != nil {
 		return 0, err
 	}
-	status := o.status(outcome)
-	if o.chartConfig != "" {
-		outcome.Notes = append(outcome.Notes, i.effectOfChartConfig(ctx, s, o, stream, outcome)...)
+	status := exitStatus(o, outcome)
+	if o.FileInChart {
+		if effect := p.effectOfChartConfig(ctx, o, outcome); effect != "" {
+			text := fmt.Sprintf("the chart's own %s %s; --config names another", o.File, effect)
+			outcome.Notes = append(outcome.Notes, urgent(text))
+		}
 	}
 	if status != exitValid {
-		outcome.Notes = append(outcome.Notes, finding.Note{Text: i.explainBlock(o, outcome), Urgent: true})
+		outcome.Notes = append(outcome.Notes, urgent(p.explainBlock(o, outcome)))
 	}
 	var screen *os.File
-	if len(outcome.Findings)+len(outcome.Notes)+outcome.Summary.Folded > 0 || o.verbose || o.summary || len(o.outputs) > 0 {
-		screen = i.userOutput(status != exitValid)
+	hasNews := len(outcome.Findings)+len(outcome.Notes)+outcome.Summary.Folded > 0
+	if hasNews || o.Verbose || o.Summary || o.Origin("output") != config.Unset {
+		screen = p.userOutput(status != exitValid)
 	}
-	return status, o.publish(outcome, screen, i.version)
+	return status, p.publish(o, outcome, screen)
 }
 
-// explainBlock says whether Helm would have failed too and, if not, how to let just these findings through.
-func (i invocation) explainBlock(o *options, outcome finding.Report) string {
+func (p postRenderer) check(ctx context.Context, o *config.Settings) (finding.Report, error) {
+	if bytes.Contains(p.stream, []byte(annotation.Filename+": ")) { // only Helm 4 adds this annotation
+		o.HelmVersion = cmp.Or(o.HelmVersion, 4)
+	}
+	input := engine.Input{Chart: o.Chart, Manifests: []string{engine.Stdin}}
+	list, err := p.session.List(jobs.Task{Input: input, Settings: o})
+	if err != nil {
+		return finding.Report{}, err
+	}
+	reports, err := p.session.Run(ctx, list.Jobs)
+	outcome := reports[0] // a post-renderer has exactly one job
+	outcome.Notes = append(list.Notes, outcome.Notes...)
+	return outcome, err
+}
+
+// explainBlock says whether Helm would have failed too. If not, it gives the flags that allow
+// exactly these findings.
+func (p postRenderer) explainBlock(o *config.Settings, outcome finding.Report) string {
 	if outcome.HelmFails {
 		return "stopped before any manifest was sent; Helm itself would have failed on this release"
 	}
 	blocking := slices.DeleteFunc(slices.Clone(outcome.Findings), func(f finding.Finding) bool {
-		return f.Allowed || f.Severity != finding.Error && !o.strict
+		return f.Allowed || f.Severity != finding.Error && !o.Strict
 	})
 	var arguments []string
 	for _, allowance := range ignore.Narrowest(blocking) {
-		if i.command() != nil {
+		if p.Caller.Helm() != nil {
 			arguments = append(arguments, "--post-renderer-args")
 		}
 		arguments = append(arguments, "--allow="+allowance)
 	}
-	return "stopped, although Helm itself would not have failed; if this is what you want, add " + shellquote.Join(arguments...)
+	return "stopped, although Helm itself would not have failed; if this is what you want, add " +
+		shellquote.Join(arguments...)
 }
 
-func (i invocation) checkStream(ctx context.Context, s *session, o *options, stream []byte) (finding.Report, error) {
-	if bytes.Contains(stream, []byte(annotation.Filename+": ")) {
-		o.helmVersion = cmp.Or(o.helmVersion, 4)
-	}
-	job, err := s.job(o, engine.Input{Chart: o.chart, Manifests: []string{engine.Stdin}})
+// effectOfChartConfig describes how the chart's own configuration file, which may be a stranger's,
+// changed the outcome. It returns "" if it did not. Many settings can have an effect, so it finds
+// out by checking again without the file.
+func (p postRenderer) effectOfChartConfig(ctx context.Context, o *config.Settings, outcome finding.Report) string {
+	p.SkipChartFile = true
+	own, err := p.LoadForPostRenderer()
+	var without finding.Report
 	if err == nil {
-		job.Filter.Baseline, err = o.readBaseline()
-	}
-	if err == nil {
-		job.Cluster, err = withVersion(job.Cluster, o.kubeVersion, cluster.Settings)
-	}
-	var notes []finding.Note
-	if err == nil {
-		job.Cluster.Client, notes, err = i.connectGate(s, o)
+		without, err = p.check(ctx, own)
 	}
 	if err != nil {
-		return finding.Report{}, err
+		return "was used"
 	}
-	job.Values, _ = s.layers(o.values) // they only serve to place findings
-	job.ChartFinder = chartFinder{i.chartOfCaller(), o.fetching()}
-	outcome, err := engine.Check(ctx, job, s.env())
-	outcome.Notes = append(notes, outcome.Notes...)
-	return outcome, err
-}
-
-type chartFinder struct {
-	reference string
-	how       source.Fetching
-}
-
-func (f chartFinder) FindChart(name string) (*renderer.Chart, error) {
-	return source.Origin(name, f.reference, f.how)
-}
-
-// connectGate returns a client for the cluster that a real install or upgrade goes to, unless the
-// user forbids that. Such an operation goes on even if the cluster cannot be asked.
-//
-// It never guesses the cluster. Where Helm's command line cannot be seen, as under Terraform, the
-// default kube context may be any other cluster, which must not be sent this release's Secrets.
-func (i invocation) connectGate(s *session, o *options) (*cluster.Client, []finding.Note, error) {
-	switch forbidden := o.origins["cluster"] != unset && !o.cluster; {
-	case forbidden:
-		return nil, nil, nil
-	case i.command() == nil && !o.operation.Real && (o.cluster || i.caller != nil):
-		text := "no cluster was asked: Helm's command line cannot be seen here, " +
-			"so name the cluster with --kube-context or --kubeconfig among the post-renderer's arguments"
-		return nil, []finding.Note{{Text: text, Urgent: true}}, nil
-	case !o.operation.Real && !o.cluster:
-		return nil, nil, nil
+	blocksWith, blocksWithout := exitStatus(o, outcome) != exitValid, exitStatus(own, without) != exitValid
+	shown := map[finding.Cause]finding.Severity{}
+	for _, f := range outcome.Findings {
+		if f.Severity == finding.Error || !o.Quiet || own.Quiet {
+			shown[f.Cause] = f.Severity
+		}
 	}
-	var client *cluster.Client
-	var err error
-	// With its configuration gone, the client would take any other cluster that it can find.
-	files := filepath.SplitList(cmp.Or(o.helmFlag("kubeconfig"), os.Getenv("KUBECONFIG")))
-	if len(files) > 0 && !slices.ContainsFunc(files, source.IsRereadable) && o.helmFlag("kube-apiserver")+os.Getenv("HELM_KUBEAPISERVER") == "" {
-		err = errors.New("only Helm could read its kubeconfig")
-	} else {
-		client, err = s.connect(o)
+	hidden := slices.DeleteFunc(without.Findings, func(f finding.Finding) bool {
+		return shown[f.Cause] == f.Severity || shown[f.Cause] == finding.Error
+	})
+	switch {
+	case blocksWith && !blocksWithout:
+		return "blocks this release, which would pass without it"
+	case len(hidden) > 0:
+		return fmt.Sprintf("hides findings: %d", len(hidden))
+	case blocksWithout && !blocksWith:
+		return "lets this release pass, which would be blocked without it"
 	}
-	if err != nil && o.operation.Real {
-		return nil, []finding.Note{{Text: "the cluster was not asked, so only what any cluster refuses is blocked: " + err.Error(), Urgent: true}}, nil
-	}
-	return client, nil, err
+	return ""
 }

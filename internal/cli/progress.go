@@ -2,42 +2,42 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"sync"
 	"time"
 
 	"golang.org/x/term"
 
+	"helm-validate/internal/base/stderr"
 	"helm-validate/internal/report"
 )
 
 const clearLine = "\r\x1b[K"
 
-// A statusLine tells a terminal what goes on, once a run has taken a second.
+// A statusLine shows progress on a terminal, once the work has taken a second.
 type statusLine struct {
-	mutex          sync.Mutex
-	from           time.Time
-	shown, stopped bool
+	mutex      sync.Mutex
+	quietUntil time.Time
+	shown      bool
 }
 
-func newStatusLine() *statusLine {
-	return &statusLine{from: time.Now().Add(time.Second), stopped: !term.IsTerminal(int(os.Stderr.Fd()))}
-}
+func newStatusLine() *statusLine { return &statusLine{quietUntil: time.Now().Add(time.Second)} }
 
 func (s *statusLine) show(status string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if !s.stopped && time.Now().After(s.from) {
-		fmt.Fprint(os.Stderr, clearLine+report.Printable(status))
+	if time.Now().After(s.quietUntil) && term.IsTerminal(int(stderr.File.Fd())) {
+		fmt.Fprint(stderr.File, clearLine+report.Printable(status))
 		s.shown = true
 	}
 }
 
-func (s *statusLine) stop() {
+// clear erases the line. It comes back if further work takes another second.
+func (s *statusLine) clear() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.shown {
-		fmt.Fprint(os.Stderr, clearLine)
+		fmt.Fprint(stderr.File, clearLine)
 	}
-	s.shown, s.stopped = false, true
+	s.shown = false
+	s.quietUntil = time.Now().Add(time.Second)
 }

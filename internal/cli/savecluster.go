@@ -7,35 +7,38 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/stderr"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/cluster"
+	"helm-validate/internal/jobs"
 	"helm-validate/renderer"
 )
 
 // saveCluster writes the cluster of the kube context to a file, or to stdout for "-".
 func (i invocation) saveCluster() error {
-	o, err := i.settingsFor(".")
+	o, err := i.Load(".")
 	if err != nil {
 		return err
-	} else if len(o.inputs) > 0 || i.feedsHelm() {
+	}
+	if len(o.Inputs) > 0 || i.feedsHelm() {
 		return errors.New("--save-cluster only writes the file; check against it in a second run, with --cluster-file")
 	}
-	if o.saveCluster == "" {
+	if o.SaveCluster == "" {
 		return errors.New("--save-cluster needs the name of a file, or - for stdout")
 	}
-	if o.saveCluster != "-" {
-		if err := checkReplaceable("--save-cluster", o.saveCluster, "a saved cluster file", isClusterFile); err != nil {
+	if o.SaveCluster != "-" {
+		if err := checkReplaceable("--save-cluster", o.SaveCluster, "a saved cluster file", isClusterFile); err != nil {
 			return err
 		}
 	}
-	client, err := newSession().connect(o)
+	client, err := jobs.NewSession(i.Loader).Connect(o)
 	if err != nil {
 		return err
 	}
-	if o.operation.Namespace != "" {
-		client.Namespace = o.operation.Namespace
+	if o.Operation.Namespace != "" {
+		client.Namespace = o.Operation.Namespace
 	}
-	ctx, stop := guard()
+	ctx, stop := jobs.Guard()
 	defer stop()
 	snapshot, err := client.Snapshot(ctx)
 	if err != nil {
@@ -43,22 +46,22 @@ func (i invocation) saveCluster() error {
 	}
 	text, err := snapshot.YAML()
 	if err == nil {
-		err = writeClusterFile(o.saveCluster, text)
+		err = writeClusterFile(o.SaveCluster, text)
 	}
 	if err != nil {
 		return fmt.Errorf("--save-cluster: %w", err)
 	}
 	for _, unread := range snapshot.Unread {
-		fmt.Fprintf(os.Stderr, "note: not saved in full: %s %s: %s\n", unread.APIVersion, unread.Kind, unread.Reason)
+		fmt.Fprintf(stderr.File, "note: not saved in full: %s %s: %s\n", unread.APIVersion, unread.Kind, unread.Reason)
 	}
-	if !o.quiet {
-		fmt.Fprintf(os.Stderr, "saved Kubernetes %s and %d objects\n", snapshot.KubeVersion, len(snapshot.Objects))
+	if !o.Quiet {
+		fmt.Fprintf(stderr.File, "saved Kubernetes %s and %d objects\n", snapshot.KubeVersion, len(snapshot.Objects))
 	}
 	return nil
 }
 
-// isClusterFile goes by the header, even in a file with merge conflicts. A file without one was
-// written by hand, or holds manifests.
+// isClusterFile reports whether a file has the header that --save-cluster writes, even if it also has
+// merge conflicts. A file without the header was written by hand, or holds manifests.
 func isClusterFile(file *renderer.File) bool {
 	return slices.ContainsFunc(renderer.ReadManifests(file), func(d *renderer.Document) bool {
 		if d.Broken() {

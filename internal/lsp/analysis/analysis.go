@@ -5,13 +5,11 @@ package analysis
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"sync"
 
 	protocol "github.com/tliron/glsp/protocol_3_16"
 
 	"helm-validate/internal/base/panics"
-	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/finding"
 )
@@ -59,37 +57,10 @@ func (a Answer) Err() error {
 	return errors.New(a.Failure.Message)
 }
 
-// A Subject is a file for which jobs are wanted.
-type Subject struct {
-	Files           fs.FS
-	File, Workspace string
-	// Charts is for the cache of the jobs.
-	Charts *engine.Charts
-	// Search looks through the repository for what uses a file or a folder, and reports whether
-	// anything does. One that has found nothing is not repeated for edits to the subject itself.
-	Search func(subject string, find func() bool) bool
-	// Began is for a render outside the plan's jobs. Its result is to be called as that ends.
-	Began func() (ended func())
-}
-
-// A Plan says how a file is checked. It has no jobs for a file that is none of our business.
-type Plan struct {
-	Jobs []Job
-	// Covers, if set, reports whether another file has the same jobs.
-	Covers func(file string) bool
-	Notes  []finding.Note
-}
-
-// A Job has a name that tells it from the others of its plan.
-type Job struct {
-	engine.Job
-	Name string
-}
-
 // An Analyzer answers one question at a time.
 type Analyzer struct {
-	// Plan applies the user's settings. Its jobs must not use the network.
-	Plan func(Subject) (Plan, error)
+	// Arguments are the language server's command line. They must include --lsp, which keeps the jobs offline.
+	Arguments []string
 
 	charts engine.Charts
 	misses misses
@@ -144,40 +115,16 @@ type inquiry struct {
 	answer  Answer
 }
 
-func (s *inquiry) plan(files fs.FS) (Plan, error) {
-	return s.Plan(Subject{
-		Files: files, File: s.File, Workspace: s.Workspace, Charts: &s.charts, Began: s.began,
-		Search: func(subject string, find func() bool) bool { return s.misses.search(s.files, subject, find) },
-	})
-}
-
 func (a *Analyzer) began() (ended func()) {
 	a.running.Add(1)
 	return a.running.Done
-}
-
-// run checks jobs side by side as long as they are for one version, since feature gates are global.
-func (s *inquiry) run(ctx context.Context, jobs []Job) (reports []finding.Report, err error) {
-	env := engine.Env{Cache: &engine.Cache{Charts: &s.charts}, Began: s.began}
-	for len(jobs) > 0 {
-		count := 1
-		for count < len(jobs) && jobs[count].Cluster.Version.Value == jobs[0].Cluster.Version.Value {
-			count++
-		}
-		more, err := parallel.Try(jobs[:count], func(job Job) (finding.Report, error) { return engine.Check(ctx, job.Job, env) })
-		if err != nil {
-			return nil, err
-		}
-		reports, jobs = append(reports, more...), jobs[count:]
-	}
-	return reports, nil
 }
 
 func (s *inquiry) check(ctx context.Context) error {
 	plan, err := s.plan(s.files)
 	var covers []string
 	for file := range s.files.texts {
-		if file != s.File && plan.Covers != nil && plan.Covers(file) {
+		if file != s.File && plan.covers(file) {
 			covers = append(covers, file)
 		}
 	}
@@ -189,11 +136,11 @@ func (s *inquiry) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	reports, err := s.run(ctx, plan.Jobs)
+	reports, err := plan.session.Run(ctx, plan.Jobs)
 	if err != nil {
 		return err
 	}
-	report := finding.Combine(append(reports, finding.Report{Notes: plan.Notes})...)
+	report := finding.Combine(append(reports, plan.Report)...)
 	for _, f := range report.Findings {
 		d := s.diagnostic(f)
 		s.answer.Diagnostics = append(s.answer.Diagnostics, d)

@@ -20,7 +20,7 @@ func (s *inquiry) fixAll(ctx context.Context) error {
 		if err != nil {
 			return nil, err
 		}
-		reports, err := s.run(ctx, plan.Jobs)
+		reports, err := plan.session.Run(ctx, plan.Jobs)
 		for _, report := range reports {
 			for i, f := range report.Findings {
 				report.Findings[i].Fix.Evident = f.Fix.Evident && s.sources.is(f.Fix.File, s.File)

@@ -8,6 +8,7 @@ import (
 
 	"helm-validate/internal/engine"
 	"helm-validate/internal/inspect"
+	"helm-validate/internal/jobs"
 	"helm-validate/renderer"
 )
 
@@ -36,11 +37,10 @@ func (s *inquiry) views(ctx context.Context, line int) (views []view, err error)
 	if err != nil {
 		return nil, err
 	}
-	env := engine.Env{Cache: &engine.Cache{Charts: &s.charts}, Began: s.began}
-	jobs := slices.DeleteFunc(plan.Jobs, func(job Job) bool { return job.Input.Chart == "" })
-	for _, job := range jobs[:min(len(jobs), mostPreviews)] {
-		v, err := engine.Look(ctx, job.Job, env, func(preview engine.Preview) view {
-			return view{preview, job.Name, s.Workspace, inspect.LineOf(preview.Release, func(path string) bool { return s.sources.is(path, s.File) }, line)}
+	charts := slices.DeleteFunc(plan.Jobs, func(job jobs.Job) bool { return job.Input.Chart == "" })
+	for _, job := range charts[:min(len(charts), mostPreviews)] {
+		v, err := engine.Look(ctx, job.Job, plan.session.Env, func(preview engine.Preview) view {
+			return view{preview, job.Name(), s.Workspace, inspect.LineOf(preview.Release, func(path string) bool { return s.sources.is(path, s.File) }, line)}
 		})
 		if _, refused := errors.AsType[*renderer.Failure](err); refused {
 			continue

@@ -23,7 +23,7 @@ func Ignore(d Diagnostic, text string) (_ protocol.TextEdit, possible bool) {
 	if d.StandsIn || deploy.Ciphertext.MatchString(text) { // SOPS signs the comments too
 		return protocol.TextEdit{}, false
 	}
-	file := newSource(d.File, text, true)
+	file := newTextFile(d.File, text, true)
 	edit, possible := insert(renderer.Place{File: file.File, Start: file.offset(d.Range.Start)}.Line(), d.Rule)
 	return protocol.TextEdit{Range: file.place(edit.Start, edit.End).Range, NewText: edit.NewText}, possible
 }

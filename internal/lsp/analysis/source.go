@@ -19,8 +19,8 @@ type Place struct {
 	Range protocol.Range
 }
 
-// A source is a file, both as findings count in it and as the editor does.
-type source struct {
+// A textFile is a file, both as findings count in it and as the editor does.
+type textFile struct {
 	// File has the path under which the editor knows it.
 	*renderer.File
 	index position.Index
@@ -28,8 +28,8 @@ type source struct {
 	mark int
 }
 
-func newSource(path, content string, open bool) *source {
-	s := &source{File: textfile.New(path, content)}
+func newTextFile(path, content string, open bool) *textFile {
+	s := &textFile{File: textfile.New(path, content)}
 	if !open {
 		content = s.Text
 	}
@@ -37,14 +37,14 @@ func newSource(path, content string, open bool) *source {
 	return s
 }
 
-func (s *source) place(start, end int) Place {
+func (s *textFile) place(start, end int) Place {
 	return Place{s.Path, s.index.Range(s.mark+start, s.mark+end)}
 }
 
-func (s *source) offset(p protocol.Position) int { return max(s.index.Offset(p)-s.mark, 0) }
+func (s *textFile) offset(p protocol.Position) int { return max(s.index.Offset(p)-s.mark, 0) }
 
 // rest returns what stands on a line from a location on, without the indent.
-func (s *source) rest(at finding.Location) renderer.Place {
+func (s *textFile) rest(at finding.Location) renderer.Place {
 	line := s.Line(at.Line)
 	if characters := []rune(line.Text()); at.Column > 0 && at.Column <= len(characters) {
 		line.Start = min(line.Start+len(string(characters[:at.Column-1])), line.End)
@@ -57,22 +57,22 @@ func (s *source) rest(at finding.Location) renderer.Place {
 // sources reads each file that an answer names once.
 type sources struct {
 	files *snapshot
-	known map[string]*source
+	known map[string]*textFile
 }
 
-func newSources(files *snapshot) sources { return sources{files, map[string]*source{}} }
+func newSources(files *snapshot) sources { return sources{files, map[string]*textFile{}} }
 
 // named returns nil for what no editor can open, such as a file in an archive.
-func (s sources) named(name string) *source {
+func (s sources) named(name string) *textFile {
 	if _, known := s.known[name]; known || name == "" {
 		return s.known[name]
 	}
 	s.known[name] = nil
 	if document, _, _ := s.files.look(name); document != "" {
-		s.known[name] = newSource(document, s.files.texts[document], true)
+		s.known[name] = newTextFile(document, s.files.texts[document], true)
 	} else if content, err := vfs.ReadFile(s.files, name, vfs.MaxManifests); err == nil {
 		path, _ := filepath.Abs(name) // it has been read
-		s.known[name] = newSource(path, string(content), false)
+		s.known[name] = newTextFile(path, string(content), false)
 	}
 	return s.known[name]
 }

@@ -1,21 +1,18 @@
 package worker
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"maps"
 
+	"helm-validate/internal/jobs"
 	"helm-validate/internal/lsp/analysis"
 )
 
-// A Guard returns a context that ends if the process grows too large.
-type Guard func() (ctx context.Context, stop func())
-
 // Serve is the worker's side. It returns when its input ends, whatever is still running, so
 // that a worker never outlives its server.
-func Serve(in io.Reader, out io.Writer, analyzer *analysis.Analyzer, guard Guard) error {
+func Serve(in io.Reader, out io.Writer, analyzer *analysis.Analyzer) error {
 	requests, replies := json.NewDecoder(in), json.NewEncoder(out)
 	texts, cancel := map[string]string{}, func() {}
 	for {
@@ -33,7 +30,7 @@ func Serve(in io.Reader, out io.Writer, analyzer *analysis.Analyzer, guard Guard
 		for _, path := range r.Closed {
 			delete(texts, path)
 		}
-		ctx, stop := guard()
+		ctx, stop := jobs.Guard()
 		cancel = stop
 		go func(texts map[string]string) {
 			// A write fails only if the server is gone, and then the input ends too.

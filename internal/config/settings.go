@@ -1,0 +1,193 @@
+// Package config reads the settings of a run from flags, environment variables and the
+// configuration file, in that order of precedence. A post-renderer also takes settings from the
+// Helm command that runs it.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"helm-validate/internal/cluster"
+	"helm-validate/internal/engine"
+	"helm-validate/internal/engine/ignore"
+	"helm-validate/internal/engine/operation"
+	"helm-validate/internal/finding"
+	"helm-validate/internal/helmcall"
+	"helm-validate/internal/report"
+	"helm-validate/internal/source/charts"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// Settings holds the settings that apply to one input. Most fields are the value of the flag of
+// the same name; flags.go describes them.
+type Settings struct {
+	// Inputs are the arguments that are not flags.
+	Inputs    []string
+	Help, LSP bool
+	// File is the configuration file that was read, if any. FileInChart is set if it was found
+	// inside the chart.
+	File        string
+	FileInChart bool
+	// Notes tell the user about settings that were not used.
+	Notes []finding.Note
+
+	// These are copied into each job.
+	Operation operation.Operation
+	Checks    engine.Checks
+	Filter    engine.Filter
+	Timeout   time.Duration
+
+	Values                              renderer.ValueFlags
+	Remote                              charts.Settings
+	Chart, UpgradeFrom, Since           string
+	HelmVersion                         int
+	APIVersions, EachValues             []string
+	CRDs, SchemaLocations, ClusterFiles []string
+	FetchCharts, Cluster                bool
+	PodSecurity, SaveCluster, After     string
+
+	// Destinations are where the report goes. The last one is the screen.
+	Destinations                              []Destination
+	Color, Baseline                           string
+	Strict, WarnOnly, Verbose, Quiet, Summary bool
+	UpdateBaseline, Fix, Diff                 bool
+
+	kubeVersion, reportFile, config string
+	kubeVersions, outputs           []string
+	dependencyUpdate                bool
+	// afterRefused is set if a configuration file sets "after" and is not trusted to.
+	afterRefused bool
+
+	flags   *pflag.FlagSet
+	groups  []flagGroup
+	origins map[string]Origin
+}
+
+// An Origin is where a setting was given. A greater Origin takes precedence.
+type Origin int
+
+// The origins.
+const (
+	Unset Origin = iota
+	FromFile
+	FromVariable
+	FromFlag
+)
+
+// Origin returns where the flag of that name was set.
+func (s *Settings) Origin(name string) Origin { return s.origins[name] }
+
+// IsFromFoundFile reports whether a setting comes from a configuration file that the user did not
+// name with --config.
+func (s *Settings) IsFromFoundFile(name string) bool {
+	return s.origins[name] == FromFile && s.config == ""
+}
+
+// Fixing reports whether --fix or --diff is set.
+func (s *Settings) Fixing() bool { return s.Fix || s.Diff }
+
+// KubeVersions returns the Kubernetes versions to check against, or one empty string for the
+// default. If both --kube-version and --kube-versions are set, the greater [Origin] wins.
+func (s *Settings) KubeVersions() ([]string, cluster.Source) {
+	versions, from := s.kubeVersions, s.origins["kube-versions"]
+	if single := s.origins["kube-version"]; len(versions) == 0 || single > from {
+		versions, from = []string{s.kubeVersion}, single
+	}
+	if from == FromFlag {
+		return versions, cluster.Flag
+	}
+	return versions, cluster.Settings
+}
+
+// EachValuesFiles returns the files that a pattern of --each-values matches. It looks in the
+// chart's folder first, and then in the working folder.
+func EachValuesFiles(in engine.Input, pattern string) ([]string, error) {
+	if len(in.Manifests) > 0 {
+		return nil, nil // manifests are already rendered
+	}
+	if files, _ := filepath.Glob(filepath.Join(in.Chart, pattern)); len(files) > 0 {
+		return files, nil
+	}
+	return filepath.Glob(pattern)
+}
+
+// ReadBaseline returns nil if no baseline is set.
+func (s *Settings) ReadBaseline() (*ignore.Baseline, error) {
+	if s.Baseline == "" {
+		return nil, nil
+	}
+	baseline, err := ignore.ReadBaseline(s.Baseline)
+	if err != nil {
+		return nil, fmt.Errorf("--baseline: %w", err)
+	}
+	return baseline, nil
+}
+
+// finish fills in the defaults that Helm's environment implies, and rejects invalid settings.
+func (s *Settings) finish() error {
+	s.Operation.Namespace = cmp.Or(s.Operation.Namespace, os.Getenv("HELM_NAMESPACE"))
+	if s.HelmVersion == 0 && helmcall.IsHelm4() {
+		s.HelmVersion = 4
+	}
+	if s.Checks.Catalog == "false" { // YAML reads off as false
+		s.Checks.Catalog = validate.CatalogOff
+	}
+	for _, name := range []string{"helm-version", "color", "server-side", "catalog"} {
+		allowed, value := Choices[name], s.flags.Lookup(name).Value.String()
+		if !slices.Contains(allowed, value) && (name != "helm-version" || s.HelmVersion != 0) {
+			last := len(allowed) - 1
+			return fmt.Errorf("--%s must be %s or %s", name, strings.Join(allowed[:last], ", "), allowed[last])
+		}
+	}
+	switch {
+	case s.UpdateBaseline && s.Baseline == "":
+		return errors.New("--update-baseline needs --baseline FILE")
+	case s.Fixing() && len(s.Inputs) == 0:
+		return errors.New("--fix and --diff need a chart or a file to be named; a post-renderer never edits")
+	case s.Fixing() && s.Chart != "":
+		return errors.New("--fix and --diff cannot render manifests again; name the chart itself, without --chart")
+	}
+	if err := s.Filter.Allow.Check(); err != nil {
+		return fmt.Errorf("--allow: %w", err)
+	}
+	return s.parseOutputs()
+}
+
+// A Destination is one place that the report is written to.
+type Destination struct {
+	Format report.Format
+	// File is empty for the screen. Setting is the flag that named the file.
+	File, Setting string
+}
+
+func (s *Settings) parseOutputs() error {
+	onScreen, _ := report.Named("text")
+	for _, output := range s.outputs {
+		for entry := range strings.SplitSeq(output, ",") {
+			name, file, _ := strings.Cut(entry, "=")
+			format, err := report.Named(name)
+			if err != nil {
+				return fmt.Errorf("--output: %w", err)
+			}
+			if file == "" {
+				onScreen = format // the last one wins, as with any flag
+			} else {
+				s.Destinations = append(s.Destinations, Destination{format, file, "output"})
+			}
+		}
+	}
+	if s.reportFile != "" {
+		s.Destinations = append(s.Destinations, Destination{onScreen, s.reportFile, "report-file"})
+	}
+	s.Destinations = append(s.Destinations, Destination{Format: onScreen})
+	return nil
+}

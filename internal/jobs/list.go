@@ -1,0 +1,312 @@
+package jobs
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/cluster"
+	"helm-validate/internal/config"
+	"helm-validate/internal/engine"
+	"helm-validate/internal/engine/admission"
+	"helm-validate/internal/finding"
+	"helm-validate/internal/source"
+	"helm-validate/internal/source/gitops"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// A Job is a job for the engine, together with where it came from.
+type Job struct {
+	engine.Job
+	// Task is the index of its task.
+	Task int
+	// Unit is set if that task is a repository.
+	Unit *gitops.Unit
+}
+
+// Name distinguishes the job from the other jobs of its task. It may be empty if there are none.
+func (j Job) Name() string {
+	if j.Unit == nil {
+		return j.Label
+	}
+	return strings.TrimSpace(j.Unit.Name + " " + j.Label)
+}
+
+// A List is all the jobs of a run.
+type List struct {
+	Jobs []Job
+	// Report holds the notes and findings that are about the list itself, and not about one job.
+	finding.Report
+}
+
+// A lister builds a List.
+type lister struct {
+	*Session
+	list List
+	// crds and siblings come from all tasks, since a CRD in one input applies to every other.
+	crds     []map[string]any
+	siblings []engine.Sibling
+	// matched records whether each pattern of --each-values has matched a file for any input.
+	matched map[string]bool
+	// checked and unchanged count the releases and other inputs that --since keeps and skips.
+	checked, unchanged int
+}
+
+// List expands tasks into jobs: one for each release, each file of --each-values and each Kubernetes
+// version. It fetches what the settings name and connects to the cluster, but checks nothing.
+func (s *Session) List(tasks ...Task) (List, error) {
+	l := &lister{Session: s, matched: map[string]bool{}}
+	if err := l.collectCRDs(tasks); err != nil {
+		return List{}, err
+	}
+	var ofInputs, ofRepositories []Job
+	for n, t := range tasks {
+		expand, jobs := l.inputJobs, &ofInputs
+		if t.Repository != nil {
+			expand, jobs = l.repositoryJobs, &ofRepositories
+		}
+		more, err := expand(t)
+		if err != nil {
+			return List{}, err
+		}
+		for _, job := range more {
+			job.Task = n
+			*jobs = append(*jobs, job)
+		}
+	}
+	l.list.Jobs = append(ofInputs, ofRepositories...)
+	for _, pattern := range slices.Sorted(maps.Keys(l.matched)) {
+		if !l.matched[pattern] {
+			l.list.Findings = append(l.list.Findings, finding.Finding{
+				Severity: finding.Warning, Rule: rule.EmptyInput,
+				Cause:   finding.Cause{Rule: rule.EmptyInput, Text: pattern},
+				Message: "--each-values " + pattern + " matches no file",
+				Hint:    "it is tried in each chart's folder, and then in the working one",
+			})
+		}
+	}
+	if len(l.list.Findings) > 0 {
+		tasks[0].Settings.Filter.Levels.Apply(&l.list.Report)
+	}
+	if l.unchanged > 0 {
+		l.list.Notes = append(l.list.Notes, s.previous.note(l.unchanged, l.checked))
+	}
+	return l.list, nil
+}
+
+func (l *lister) collectCRDs(tasks []Task) error {
+	for _, t := range tasks {
+		switch {
+		case t.Repository != nil:
+			l.crds = append(l.crds, t.Repository.CRDs...)
+		case len(t.Input.Manifests) == 0 && len(tasks) > 1:
+			values, _ := l.layers(t.Settings.Values) // the chart's own job reports an error
+			l.siblings = append(l.siblings, engine.NewSibling(t.Input.Chart, values))
+		case !t.Settings.Operation.InPostRenderer: // a post-renderer has no other input to give CRDs to
+			crds, err := l.Env.Cache.CRDs(l.Files, t.Input)
+			if err != nil {
+				return err
+			}
+			l.crds = append(l.crds, crds...)
+		}
+	}
+	return nil
+}
+
+// inputJobs returns the jobs for a chart or for manifests.
+func (l *lister) inputJobs(t Task) (jobs []Job, err error) {
+	skip := l.previous != nil && !l.previous.affects(t)
+	for _, pattern := range t.Settings.EachValues {
+		l.matched[pattern] = l.matched[pattern] || skip // do not warn about a pattern that was not tried
+	}
+	if skip {
+		l.unchanged++
+		return nil, nil
+	}
+	l.checked++
+	base, err := l.baseJob(t.Settings, t.Input)
+	if err != nil {
+		return nil, err
+	}
+	variants, err := l.forEachValues(base, t.Settings)
+	if err != nil {
+		return nil, err
+	}
+	variants, err = forEachVersion(t.Settings, variants...)
+	for _, job := range variants {
+		jobs = append(jobs, Job{Job: job})
+	}
+	return jobs, err
+}
+
+// repositoryJobs returns the jobs for each unit of a repository. A unit uses the configuration
+// file that is nearest to it.
+func (l *lister) repositoryJobs(t Task) (jobs []Job, err error) {
+	if l.previous != nil {
+		l.unchanged += l.dropUnchanged(t)
+	}
+	bases := map[*config.Settings][]engine.Job{}
+	for _, unit := range t.Repository.Units() {
+		l.checked++
+		o, err := l.sharedSettings(unit.Home)
+		if err != nil {
+			return nil, err
+		}
+		if bases[o] == nil {
+			base, err := l.baseJob(o, engine.Input{})
+			if err != nil {
+				return nil, err
+			}
+			if o.Origin("helm-version") == config.Unset {
+				base.Helm = 0 // use the controller's Helm, not the one that runs this plugin
+			}
+			if bases[o], err = forEachVersion(o, base); err != nil {
+				return nil, err
+			}
+		}
+		for _, base := range bases[o] {
+			jobs = append(jobs, Job{Job: base, Unit: unit})
+		}
+	}
+	return parallel.Map(jobs, func(base Job) Job { return Job{Job: base.Unit.Job(base.Job), Unit: base.Unit} }), nil
+}
+
+// baseJob translates settings into a job that has no values and no Kubernetes version yet.
+func (l *lister) baseJob(o *config.Settings, in engine.Input) (job engine.Job, err error) {
+	l.list.Notes = append(l.list.Notes, o.Notes...)
+	known := cluster.Knowledge{ExtraAPIs: o.APIVersions, SchemaLocations: o.SchemaLocations}
+	job = engine.Job{
+		Files: l.Files, Input: in, Helm: o.HelmVersion, Operation: o.Operation, Checks: o.Checks, Filter: o.Filter,
+		Cluster: known.WithCRDs(l.crds, cluster.Chart), Siblings: l.siblings, Timeout: o.Timeout,
+	}
+	how := o.Fetching()
+	how.Remote.Repo = "" // --repo is for the chart that is being checked
+	for _, argument := range o.CRDs {
+		found := make([]engine.Input, 1)
+		if source.IsRemote(argument) {
+			found[0], err = l.Files.FetchCached(argument, how)
+		} else {
+			found, err = l.fetch(argument, how)
+		}
+		if err != nil {
+			return job, fmt.Errorf("--crds: %w", err)
+		}
+		job.CRDs = append(job.CRDs, found...)
+	}
+	if job.Checks.PodSecurity, err = admission.ParseLevel(o.PodSecurity); err != nil {
+		return job, fmt.Errorf("--pod-security: %w", err)
+	}
+	for _, path := range o.ClusterFiles {
+		found, err := source.Find(path, false)
+		if err != nil {
+			return job, fmt.Errorf("--cluster-file: %w", err)
+		}
+		job.ClusterFiles = append(job.ClusterFiles, found...)
+	}
+	if o.UpgradeFrom != "" {
+		if job.Installed, err = l.fetch(o.UpgradeFrom, how); err != nil {
+			return job, fmt.Errorf("--upgrade-from: %w", err)
+		}
+	}
+	if job.Filter.Baseline, err = l.Baseline(o); err != nil {
+		return job, err
+	}
+	job.Cluster.Client, err = l.clusterClient(o, &l.list)
+	return job, err
+}
+
+// fetch returns the inputs that the value of a flag names, and downloads them if needed.
+func (l *lister) fetch(argument string, how source.Fetching) ([]engine.Input, error) {
+	how.Remote.Version = "" // --version is for the chart that is being checked
+	found, err := source.Find(argument, false)
+	for i := 0; i < len(found) && err == nil; i++ {
+		err = l.Files.Fetch(found[i], how)
+	}
+	return found, err
+}
+
+// forEachValues returns a job for each file of --each-values, or one job if there is no such file.
+func (l *lister) forEachValues(base engine.Job, o *config.Settings) (jobs []engine.Job, err error) {
+	if o.Operation.InPostRenderer {
+		base.Values, _ = l.layers(o.Values) // Helm has used them already; they only help to locate findings
+		base.ChartFinder = chartFinder{l.Loader.Caller.ChartArgument(), o.Fetching()}
+		return []engine.Job{base}, nil
+	}
+	if base.Input.Chart == "" {
+		return []engine.Job{l.asUpgrade(base, o)}, nil
+	}
+	valuesByLabel := map[string][]renderer.Layer{}
+	for _, pattern := range o.EachValues {
+		files, err := config.EachValuesFiles(base.Input, pattern)
+		if err != nil {
+			return nil, fmt.Errorf("--each-values %s: %w", pattern, err)
+		}
+		for _, file := range files {
+			if err := o.CheckEachValuesFile(file); err != nil {
+				return nil, err
+			}
+			job := base
+			job.Label = "-f " + filepath.ToSlash(file)
+			job.OtherValues = valuesByLabel
+			if job.Values, err = l.layers(o.Values, file); err != nil {
+				return nil, err
+			}
+			l.matched[pattern] = true
+			valuesByLabel[job.Label] = job.Values
+			jobs = append(jobs, l.asUpgrade(job, o, file))
+		}
+	}
+	if jobs == nil {
+		base.Values, err = l.layers(o.Values)
+		jobs = []engine.Job{l.asUpgrade(base, o)}
+	}
+	return jobs, err
+}
+
+// layers reads the values. Any extra files override those of -f.
+func (s *Session) layers(values renderer.ValueFlags, extra ...string) ([]renderer.Layer, error) {
+	values.Files = slices.Concat(values.Files, extra)
+	values.Stdin = func() (string, error) {
+		content, err := s.Files.Stdin()
+		return string(content), err
+	}
+	return values.Layers()
+}
+
+// forEachVersion returns a copy of each job for each Kubernetes version in the settings.
+func forEachVersion(o *config.Settings, bases ...engine.Job) (jobs []engine.Job, err error) {
+	versions, from := o.KubeVersions()
+	for _, stated := range versions {
+		var version validate.KubeVersion // the zero value is the newest
+		if stated != "" && stated != "master" {
+			if version, err = validate.ParseKubeVersion(stated); err != nil {
+				return nil, err
+			}
+		}
+		for _, job := range bases {
+			if stated != "" {
+				job.Cluster = job.Cluster.WithVersion(version, from)
+			}
+			if len(versions) > 1 {
+				job.Label = strings.TrimSpace(job.Label + " --kube-version " + job.Cluster.Version.Value.String())
+			}
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs, nil
+}
+
+// A chartFinder finds the chart of a post-renderer's manifests, starting from Helm's chart argument.
+type chartFinder struct {
+	argument string
+	how      source.Fetching
+}
+
+func (f chartFinder) FindChart(name string) (*renderer.Chart, error) {
+	return source.Origin(name, f.argument, f.how)
+}

@@ -1,0 +1,99 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync/atomic"
+
+	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/engine"
+	"helm-validate/internal/finding"
+	"helm-validate/validate"
+)
+
+// Run checks the jobs, and returns one report for each in the same order. After an error it still
+// returns the reports that it has, and the others are empty.
+func (s *Session) Run(ctx context.Context, jobs []Job) ([]finding.Report, error) {
+	reports, users := make([]finding.Report, len(jobs)), chartUsers{}
+	for _, job := range jobs {
+		users.add(&job.Job)
+	}
+	var started atomic.Int64
+	for _, batch := range batches(jobs) {
+		_, err := parallel.Try(batch, func(i int) (_ struct{}, err error) {
+			defer users.release(&jobs[i].Job, s.Env.Cache)
+			name := cmp.Or(jobs[i].Name(), jobs[i].Input.String())
+			s.Env.Progress(fmt.Sprintf("%s (%d of %d)", name, started.Add(1), len(jobs)))
+			reports[i], err = s.check(ctx, jobs[i])
+			return struct{}{}, err
+		})
+		if err != nil {
+			return reports, err
+		}
+	}
+	return reports, nil
+}
+
+// batches groups the indexes of the jobs that may run at the same time: those of one task and one
+// Kubernetes version. Versions take turns because the API server's feature gates are global.
+func batches(jobs []Job) (all [][]int) {
+	type key struct {
+		task    int
+		version validate.KubeVersion
+	}
+	positions := map[key]int{}
+	for i, job := range jobs {
+		k := key{job.Task, job.Cluster.Version.Value}
+		if _, known := positions[k]; !known {
+			positions[k] = len(all)
+			all = append(all, nil)
+		}
+		all[positions[k]] = append(all[positions[k]], i)
+	}
+	return all
+}
+
+func (s *Session) check(ctx context.Context, job Job) (finding.Report, error) {
+	if ctx.Err() != nil {
+		return finding.Report{}, context.Cause(ctx)
+	}
+	report, err := engine.Check(ctx, job.Job, s.Env)
+	if job.Unit == nil {
+		return report, err
+	}
+	_, inSettings := errors.AsType[engine.SettingsError](err)
+	if err != nil && s.KeepGoing && ctx.Err() == nil && job.Input.Chart != "" && !inSettings {
+		report, err = engine.Check(ctx, job.Unit.Failed(job.Job, err), s.Env)
+	}
+	report.Notes = append(report.Notes, job.Unit.Notes()...)
+	return report, err
+}
+
+// chartUsers counts the unfinished jobs that need each chart, so that the cache does not hold all
+// the charts of a large repository at once.
+type chartUsers map[chartKey]*atomic.Int64
+
+type chartKey struct {
+	files fs.FS
+	name  string
+	helm  int
+}
+
+func (u chartUsers) add(job *engine.Job) {
+	for ; job != nil; job = job.Previous {
+		key := chartKey{job.Files, job.Input.Chart, job.Helm}
+		u[key] = cmp.Or(u[key], new(atomic.Int64))
+		u[key].Add(1)
+	}
+}
+
+func (u chartUsers) release(job *engine.Job, cache *engine.Cache) {
+	for ; job != nil; job = job.Previous {
+		if u[chartKey{job.Files, job.Input.Chart, job.Helm}].Add(-1) == 0 {
+			cache.ForgetChart(job.Files, job.Input.Chart, job.Helm)
+		}
+	}
+}
