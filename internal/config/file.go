@@ -151,7 +151,9 @@ func (r fileReader) readIgnores(at fieldpath.Path, value any) error {
 	}
 	for i, written := range entries {
 		e := ignore.Entry{Folder: r.folder}
-		fields := map[string]*string{"rule": &e.Rule, "kind": &e.Kind, "name": &e.Name, "file": &e.File, "path": &e.Path}
+		fields := map[string]*string{
+			"rule": &e.Rule, "kind": &e.Kind, "name": &e.Name, "file": &e.File, "path": &e.Path,
+		}
 		for step, pattern := range fieldpath.Children(written) {
 			key := at.Item(i).Child(step.Key)
 			if fields[step.Key] == nil {
@@ -184,7 +186,8 @@ func (r fileReader) readLevels(at fieldpath.Path, value any) error {
 		if !slices.Contains([]finding.Severity{finding.Error, finding.Warning, ignore.Off}, severity) {
 			return r.errorAt(at.Child(step.Key), "the severity of %s must be error, warning or off", step.Key)
 		}
-		level := ignore.Level{Rule: step.Key, Severity: severity, RuleAt: r.Origin(r.Find(at.Child(step.Key)).Key).Place}
+		place := r.Origin(r.Find(at.Child(step.Key)).Key).Place
+		level := ignore.Level{Rule: step.Key, Severity: severity, RuleAt: place}
 		r.settings.Filter.Levels = append(r.settings.Filter.Levels, level)
 	}
 	return nil

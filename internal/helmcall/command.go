@@ -1,5 +1,5 @@
-// Package helmcall finds out what the Helm that runs us as its post-renderer is doing, and
-// how to reach its user. Helm itself tells a post-renderer nothing.
+// Package helmcall finds the Helm process that runs this program as its post-renderer, reads its command line, and
+// opens its standard error. Helm itself tells a post-renderer nothing.
 package helmcall
 
 import (
@@ -17,9 +17,9 @@ type Command struct {
 	flags          map[string][]string
 }
 
-// valueFlags are those flags of the three commands, in Helm 3 and 4, that take the next
-// argument. All others stand alone, or have their value after an equals sign.
-// --server-side does the one for an upgrade, and the other for an install.
+// valueFlags are the flags of the three commands, in Helm 3 and 4, that take the next argument as their value. All
+// others take no value, or take it after an equals sign. --server-side takes the next argument only in helm
+// upgrade, so readFlag handles it separately.
 var valueFlags = strings.Fields(`
 	api-versions burst-limit ca-file cert-file color colour content-cache description history-max key-file keyring
 	kube-apiserver kube-as-group kube-as-user kube-ca-file kube-context kube-tls-server-name kube-token kube-version
@@ -28,7 +28,8 @@ var valueFlags = strings.Fields(`
 	timeout username values version`)
 
 var shorthands = map[byte]string{
-	'a': "api-versions", 'f': "values", 'g': "generate-name", 'i': "install", 'l': "labels", 'n': "namespace", 'o': "output", 's': "show-only",
+	'a': "api-versions", 'f': "values", 'g': "generate-name", 'i': "install", 'l': "labels",
+	'n': "namespace", 'o': "output", 's': "show-only",
 }
 
 // Parse reads the arguments after the program's name. It returns nil for any other command.
@@ -47,7 +48,8 @@ func Parse(arguments []string) *Command {
 			arguments = c.readFlag(argument, arguments)
 		}
 	}
-	if len(words) < 2 || !slices.Contains([]string{"install", "upgrade", "template"}, words[0]) || c.Flag("post-renderer") == "" {
+	verbs := []string{"install", "upgrade", "template"}
+	if len(words) < 2 || !slices.Contains(verbs, words[0]) || c.Flag("post-renderer") == "" {
 		return nil
 	}
 	c.Verb, c.Chart = words[0], words[len(words)-1]
@@ -57,7 +59,7 @@ func Parse(arguments []string) *Command {
 	return c
 }
 
-// readFlag returns the arguments that are left.
+// readFlag records one flag, and returns the remaining arguments.
 func (c *Command) readFlag(argument string, rest []string) []string {
 	name, value, hasValue := strings.Cut(strings.TrimPrefix(argument, "--"), "=")
 	if !strings.HasPrefix(argument, "--") {
@@ -69,7 +71,8 @@ func (c *Command) readFlag(argument string, rest []string) []string {
 	}
 	switch {
 	case hasValue:
-	case len(rest) > 0 && (slices.Contains(valueFlags, name) || name == "server-side" && slices.Contains([]string{"true", "false", "auto"}, rest[0])):
+	case len(rest) > 0 && slices.Contains(valueFlags, name),
+		len(rest) > 0 && name == "server-side" && slices.Contains([]string{"true", "false", "auto"}, rest[0]):
 		value, rest = rest[0], rest[1:]
 	default:
 		value = "true"
@@ -100,7 +103,7 @@ func (c *Command) All(name string) []string {
 	return c.flags[name]
 }
 
-// List is All for the flags whose values Helm splits at commas.
+// List is like All, and also splits each value at commas, as Helm does for some flags.
 func (c *Command) List(name string) (items []string) {
 	for _, value := range c.All(name) {
 		fields, _ := csv.NewReader(strings.NewReader(value)).Read()

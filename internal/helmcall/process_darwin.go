@@ -25,7 +25,8 @@ func inspect(pid int) (arguments []string, parent int) {
 	return arguments[:min(len(arguments), int(binary.NativeEndian.Uint32(block)))], int(process.Eproc.Ppid)
 }
 
-// sharesOurOutput cannot be told here, so it takes the safe side.
+// sharesOurOutput cannot be determined on macOS, so it assumes that Helm reads our output, which is the safe
+// answer.
 func sharesOurOutput(int) bool { return true }
 
 func stderrOf(int, bool) *os.File { return nil }

@@ -39,11 +39,11 @@ func sharesOurOutput(pid int) bool {
 	return errTheirs != nil || errOurs != nil || os.SameFile(theirs, ours)
 }
 
-// roomForHelm is more than the error that Helm 4 prints when a post-renderer fails.
+// roomForHelm is longer than the error that Helm 4 prints when a post-renderer fails.
 const roomForHelm = 400
 
 func stderrOf(pid int, failing bool) *os.File {
-	// The very descriptor works for sockets too, and shares Helm's position in a file.
+	// A copy of Helm's own descriptor also works for sockets, and shares Helm's position in a file.
 	if process, err := unix.PidfdOpen(pid, 0); err == nil {
 		defer unix.Close(process)
 		if descriptor, err := unix.PidfdGetfd(process, unix.Stderr, 0); err == nil {
@@ -53,14 +53,15 @@ func stderrOf(pid int, failing bool) *os.File {
 	return reopenStderr(pid, failing)
 }
 
-// reopenStderr is for where taking a descriptor is forbidden, as it is for most users.
+// reopenStderr opens Helm's stderr through /proc. Most users are not allowed to copy another process's descriptor.
 func reopenStderr(pid int, failing bool) *os.File {
 	file, err := os.OpenFile(procFile(pid, "fd/2"), os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return nil
 	}
-	// After 2>file Helm goes on writing where it left off, over what we append.
-	if info, err := file.Stat(); err == nil && failing && info.Mode().IsRegular() && procNumber(pid, "fdinfo/2", "flags", 8)&unix.O_APPEND == 0 {
+	// With 2>file, Helm writes its error at its own position and overwrites what we append. Leave room for it.
+	appends := procNumber(pid, "fdinfo/2", "flags", 8)&unix.O_APPEND != 0
+	if info, err := file.Stat(); err == nil && failing && info.Mode().IsRegular() && !appends {
 		fmt.Fprintln(file, strings.Repeat(" ", roomForHelm))
 	}
 	return file

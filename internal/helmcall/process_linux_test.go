@@ -9,10 +9,11 @@ import (
 	"testing"
 )
 
-// After 2>file the caller writes at its own position, over the start of what we appended.
+// With 2>file, the caller writes at its own position, which overwrites the start of what we appended.
 func TestReportSurvivesTheCallersOwnError(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "log")
-	caller := exec.Command("sh", "-c", `exec 2>"$0"; echo ready; read go; echo "Error: the post-renderer failed" >&2`, log)
+	caller := exec.Command("sh", "-c", `exec 2>"$0"; echo ready; read go; echo "Error: the post-renderer failed" >&2`,
+		log)
 	proceed, _ := caller.StdinPipe()
 	ready, _ := caller.StdoutPipe()
 	if err := caller.Start(); err != nil {
@@ -23,7 +24,8 @@ func TestReportSurvivesTheCallersOwnError(t *testing.T) {
 	if err := errors.Join(err, proceed.Close(), caller.Wait()); err != nil {
 		t.Fatal(err)
 	}
-	if content, _ := os.ReadFile(log); !strings.HasPrefix(string(content), "Error: the post") || !strings.HasSuffix(string(content), "\nthe report\n") {
+	if content, _ := os.ReadFile(log); !strings.HasPrefix(string(content), "Error: the post") ||
+		!strings.HasSuffix(string(content), "\nthe report\n") {
 		t.Errorf("got %q", content)
 	}
 }

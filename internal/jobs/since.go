@@ -80,7 +80,8 @@ func (p *previous) affects(t Task) bool {
 	if in.Chart == "" {
 		return slices.ContainsFunc(slices.Concat(in.Manifests, p.manifests(in)), p.Changed)
 	}
-	names := slices.Concat([]string{in.Chart}, in.Manifests, t.ValuesFiles(), gitops.LocalDependencies(p.Files, in.Chart))
+	dependencies := gitops.LocalDependencies(p.Files, in.Chart)
+	names := slices.Concat([]string{in.Chart}, in.Manifests, t.ValuesFiles(), dependencies)
 	for _, assignment := range t.Settings.Values.SetFile {
 		_, file, _ := strings.Cut(assignment, "=")
 		names = append(names, file)

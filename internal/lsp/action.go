@@ -3,6 +3,7 @@ package lsp
 import (
 	"cmp"
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 
 const fixAllKind = "source.fixAll." + name
 
-// codeActionParams leaves out the editor's diagnostics, which may be of an older text.
+// codeActionParams omits the diagnostics that the editor sends, which may belong to an older text.
 type codeActionParams struct {
 	TextDocument protocol.TextDocumentIdentifier
 	Range        protocol.Range
@@ -27,16 +28,17 @@ func (p codeActionParams) wants(kind protocol.CodeActionKind) bool {
 	})
 }
 
-// An action is a code action whose data, if any, is the text that "fix all" was offered for.
+// An action is a code action. For "fix all", Data identifies the version of the document that it was offered for.
 type action struct {
 	protocol.CodeAction
 	Data *protocol.VersionedTextDocumentIdentifier `json:"data,omitempty"`
 }
 
-// mostIgnores bounds the comments that are tried for a selection, as each means parsing the file.
-const mostIgnores = 10
+// maxIgnores limits the ignore actions for one selection, because each one parses the file.
+const maxIgnores = 10
 
-// codeActions goes by whole lines, since the cursor is seldom on the marked text.
+// codeActions returns the actions for the diagnostics on the selected lines. It compares whole lines, since the
+// cursor is seldom exactly on the marked text.
 func (s *server) codeActions(ctx context.Context, params codeActionParams) ([]action, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -50,17 +52,21 @@ func (s *server) codeActions(ctx context.Context, params codeActionParams) ([]ac
 	for _, diagnostic := range fresh[d.path] {
 		if diagnostic.Range.End.Line < params.Range.Start.Line || params.Range.End.Line < diagnostic.Range.Start.Line {
 			continue
-		} else if onFinding = true; !params.wants(protocol.CodeActionKindQuickFix) {
+		}
+		onFinding = true
+		if !params.wants(protocol.CodeActionKindQuickFix) {
 			continue
 		}
 		if fix := diagnostic.Fix; fix != nil {
-			offer := s.quickFix(fix.Title, diagnostic, fix.File, protocol.TextEdit{Range: fix.Range, NewText: fix.NewText})
-			if offer.IsPreferred = &fix.Evident; fix.File != d.path {
+			edit := protocol.TextEdit{Range: fix.Range, NewText: fix.NewText}
+			offer := s.quickFix(fix.Title, diagnostic, fix.File, edit)
+			offer.IsPreferred = &fix.Evident
+			if fix.File != d.path {
 				offer.Title += " (in " + filepath.Base(fix.File) + ")"
 			}
 			actions = append(actions, offer)
 		}
-		if len(ignores) < mostIgnores {
+		if len(ignores) < maxIgnores {
 			if edit, possible := analysis.Ignore(diagnostic, d.text); possible {
 				ignores = append(ignores, s.quickFix("Ignore "+diagnostic.Rule+" here", diagnostic, d.path, edit))
 			}
@@ -71,7 +77,8 @@ func (s *server) codeActions(ctx context.Context, params codeActionParams) ([]ac
 			protocol.CodeAction{Title: "Fix all in this file", Kind: new(fixAllKind)},
 			&protocol.VersionedTextDocumentIdentifier{TextDocumentIdentifier: params.TextDocument, Version: d.version},
 		}
-		// It takes several checks, so in a mere list it waits until it is chosen.
+		// Computing the edit takes several checks, so it waits until the user picks the action, if the editor
+		// allows that.
 		if !s.client.resolvesEdits || len(params.Context.Only) > 0 {
 			var err error
 			if all.Edit, err = s.fixAll(ctx, d); err != nil {
@@ -84,12 +91,10 @@ func (s *server) codeActions(ctx context.Context, params codeActionParams) ([]ac
 }
 
 func hasFixes(diagnostics map[string][]analysis.Diagnostic, path string) bool {
-	for _, some := range diagnostics {
-		if slices.ContainsFunc(some, func(d analysis.Diagnostic) bool { return d.Fix != nil && d.Fix.Evident && d.Fix.File == path }) {
-			return true
-		}
-	}
-	return false
+	all := slices.Concat(slices.Collect(maps.Values(diagnostics))...)
+	return slices.ContainsFunc(all, func(d analysis.Diagnostic) bool {
+		return d.Fix != nil && d.Fix.Evident && d.Fix.File == path
+	})
 }
 
 func (s *server) quickFix(title string, d analysis.Diagnostic, path string, edit protocol.TextEdit) action {
@@ -106,7 +111,7 @@ type resolveParams struct {
 	Data  *protocol.VersionedTextDocumentIdentifier
 }
 
-// resolve adds the edit to "fix all". Any other action has its own already.
+// resolve adds the edit to "fix all". Every other action already has its edit.
 func (s *server) resolve(ctx context.Context, params resolveParams) (_ action, err error) {
 	resolved := action{protocol.CodeAction{Title: params.Title, Kind: params.Kind, Edit: params.Edit}, params.Data}
 	if params.Data == nil || params.Edit != nil {
@@ -131,13 +136,16 @@ func (s *server) fixAll(ctx context.Context, d *document) (*protocol.WorkspaceEd
 	return s.workspaceEdit(d.path, answer.Edits...), nil
 }
 
-// workspaceEdit names the version where it can, so that the editor refuses it for another text.
+// workspaceEdit includes the document's version if the editor supports that, so that the editor rejects the edit
+// once the text has changed.
 func (s *server) workspaceEdit(path string, edits ...protocol.TextEdit) *protocol.WorkspaceEdit {
 	if !s.client.versionedEdits {
-		return &protocol.WorkspaceEdit{Changes: map[protocol.DocumentUri][]protocol.TextEdit{s.uriOf(path): append([]protocol.TextEdit{}, edits...)}}
+		edits = append([]protocol.TextEdit{}, edits...) // never null in JSON
+		return &protocol.WorkspaceEdit{Changes: map[protocol.DocumentUri][]protocol.TextEdit{s.uriOf(path): edits}}
 	}
 	change := protocol.TextDocumentEdit{Edits: []any{}}
-	if change.TextDocument.URI = s.uriOf(path); s.documents[path] != nil {
+	change.TextDocument.URI = s.uriOf(path)
+	if s.documents[path] != nil {
 		change.TextDocument.Version = new(s.documents[path].version)
 	}
 	for _, edit := range edits {

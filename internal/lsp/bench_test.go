@@ -21,18 +21,18 @@ var (
 	editCount = flag.Int("edits", 1000, "how many edits BenchmarkEdits makes to each chart")
 )
 
-// A keystroke replaces the line that the benchmark has put into a file. The line has the
-// number of the edit, so that no text ever comes twice.
+// A keystroke replaces the line that the benchmark added to a file. The new line includes the number of the edit,
+// so that no text occurs twice.
 type keystroke struct {
 	kind, file, line string
-	// rule is what the edit must be told, if anything.
+	// rule is the rule of the error that the edit must cause, if any.
 	rule string
 }
 
-// BenchmarkEdits times the way from an edit to its diagnostics, over the pipes, in turn with
-// the helm template of PATH. It also compares the resident memory of the server and its
-// worker after the last edit with that after the tenth. Each chart needs its dependencies,
-// a workload, templates/_helpers.tpl and the value commonLabels.
+// BenchmarkEdits measures the time from an edit to its diagnostics, over the real pipes, and alternates that with
+// runs of helm template from PATH. It also compares the resident memory of the server and its worker after the
+// tenth edit and after the last. Each chart needs its dependencies, a workload, templates/_helpers.tpl and the
+// value commonLabels.
 func BenchmarkEdits(b *testing.B) {
 	if *charts == "" {
 		b.Skip("needs -charts")
@@ -54,16 +54,19 @@ func benchmarkEdits(b *testing.B, chart string) {
 		}
 		return output
 	}
-	workload := regexp.MustCompile(`# Source: [^/]+/(templates/\S+)\n(?:#.*\n)*apiVersion: apps/v1\n`).FindSubmatch(helmTemplate())
+	workload := regexp.MustCompile(`# Source: [^/]+/(templates/\S+)\n(?:#.*\n)*apiVersion: apps/v1\n`).
+		FindSubmatch(helmTemplate())
 	if workload == nil {
 		b.Fatalf("%s has no workload to edit", chart)
 	}
 	e, template := newEditor(b, chart), string(workload[1])
 	const helpers, values = "templates/_helpers.tpl", "values.yaml"
-	lines := map[string]string{template: "workingDir: /start", helpers: `{{- define "edit" }}{{ end }}`, values: "commonLabels: {}"}
+	lines := map[string]string{template: "workingDir: /start", helpers: `{{- define "edit" }}{{ end }}`,
+		values: "commonLabels: {}"}
 	before, containers, _ := strings.Cut(e.text(template), "      containers:")
 	policy := regexp.MustCompile(`\n +imagePullPolicy:`).FindString(containers)
-	e.openAs(template, before+"      containers:"+strings.Replace(containers, policy, strings.TrimSuffix(policy, "imagePullPolicy:")+lines[template]+policy, 1))
+	e.openAs(template, before+"      containers:"+strings.Replace(containers, policy,
+		strings.TrimSuffix(policy, "imagePullPolicy:")+lines[template]+policy, 1))
 	e.openAs(helpers, e.text(helpers)+lines[helpers])
 	e.open(values)
 	e.diagnostics(values)
@@ -83,13 +86,15 @@ func benchmarkEdits(b *testing.B, chart string) {
 		if k.file == values {
 			start = strings.Index(e.text(k.file), "\n"+lines[k.file]) + 1
 		}
-		edit := protocol.TextEdit{Range: position.NewIndex(e.text(k.file)).Range(start, start+len(lines[k.file])), NewText: line}
+		edit := protocol.TextEdit{Range: position.NewIndex(e.text(k.file)).Range(start, start+len(lines[k.file])),
+			NewText: line}
 		started := time.Now()
 		e.edit(k.file, edit)
 		found := e.diagnostics(k.file)
 		took := time.Since(started)
 		lines[k.file], times[k.kind], times["all"] = line, append(times[k.kind], took), append(times["all"], took)
-		if errors := slices.DeleteFunc(slices.Clone(found), func(d diagnostic) bool { return d.Severity != 1 }); strings.Join(codes(errors), " ") != k.rule {
+		if errors := slices.DeleteFunc(slices.Clone(found),
+			func(d diagnostic) bool { return d.Severity != 1 }); strings.Join(codes(errors), " ") != k.rule {
 			b.Fatalf("edit %d (%s) got %+v", n, k.kind, found)
 		}
 		if n == 10 || n == *editCount {
@@ -99,7 +104,7 @@ func benchmarkEdits(b *testing.B, chart string) {
 				}
 			}
 		}
-		if n%11 == 0 { // so that it follows each kind of edit as often
+		if n%11 == 0 { // so that it follows each kind of edit equally often
 			started := time.Now()
 			helmTemplate()
 			times["helm"] = append(times["helm"], time.Since(started))

@@ -12,25 +12,25 @@ import (
 // A result is the outcome of a check.
 type result struct {
 	analysis.Answer
-	// stale is set once anything that it read has changed.
+	// stale is set once any file that the check read has changed.
 	stale bool
-	// crashed is set if the worker could not tell what it read.
+	// crashed is set if the worker died, so that it is unknown which files the check read.
 	crashed bool
 }
 
 func (r *result) dependsOn(document string) bool { return r.crashed || r.Reads.Documents[document] }
 
-// invalidate ends all work in progress, and has the results that a change affects made anew.
+// invalidate cancels all work in progress, and marks the results that a change affects as stale.
 func (s *server) invalidate(affected func(*result) bool) {
 	for _, d := range s.documents {
 		d.result.stale = d.result.stale || affected(d.result)
 	}
-	s.outdate(errModified)
-	s.current, s.outdate = context.WithCancelCause(s.session)
+	s.cancelCurrent(errModified)
+	s.current, s.cancelCurrent = context.WithCancelCause(s.session)
 	s.changed.Broadcast()
 }
 
-// keepChecking renews stale results, and first that of the document which the user is in.
+// keepChecking checks each document whose result is stale, starting with the one that was edited last.
 func (s *server) keepChecking() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -66,22 +66,22 @@ func (s *server) check(ctx context.Context, d *document) {
 	s.changed.Broadcast()
 }
 
-// diskInterval is how often the files that were read are looked at. Not all editors can
-// watch files, and none knows which of them matter.
+// diskInterval is how often the server polls the files that checks have read. Not all editors can watch files, and
+// none knows which files matter.
 const diskInterval = time.Second
 
 func (s *server) watchDisk() {
 	for ticks := time.Tick(diskInterval); ; {
 		select {
 		case <-ticks:
-			s.lookAtDisk()
+			s.pollDisk()
 		case <-s.session.Done():
 			return
 		}
 	}
 }
 
-func (s *server) lookAtDisk() {
+func (s *server) pollDisk() {
 	outdated := map[*result]bool{}
 	s.mutex.Lock()
 	for _, d := range s.documents {

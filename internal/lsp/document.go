@@ -15,7 +15,7 @@ type document struct {
 	version         protocol.Integer
 	// touched is higher for a document that was opened or edited later.
 	touched int
-	// result is that of its last check, and may be shared with others. It is never nil.
+	// result is from the last check, and may be shared with other documents. It is never nil.
 	result *result
 }
 
@@ -60,9 +60,11 @@ func (s *server) didClose(params protocol.DidCloseTextDocumentParams) {
 	}
 }
 
-// ask puts a question about a document to the worker. The caller holds the mutex, which is
-// let go in the meantime.
-func (s *server) ask(ctx context.Context, d *document, topic analysis.Topic, at protocol.Position) (analysis.Answer, error) {
+// ask sends a question about a document to the worker. The caller must hold the mutex, which is released while ask
+// waits.
+func (s *server) ask(
+	ctx context.Context, d *document, topic analysis.Topic, at protocol.Position,
+) (analysis.Answer, error) {
 	texts := make(map[string]string, len(s.documents))
 	for path, open := range s.documents {
 		texts[path] = open.text
@@ -73,8 +75,8 @@ func (s *server) ask(ctx context.Context, d *document, topic analysis.Topic, at 
 	return s.worker.Ask(ctx, question, texts)
 }
 
-// checked returns a document once its check is up to date, or nil if it is not open or
-// could not be checked. The caller holds the mutex.
+// checked waits until a document's check is up to date, and returns the document. It returns nil if the document
+// is not open or could not be checked. The caller must hold the mutex.
 func (s *server) checked(ctx context.Context, uri string) *document {
 	defer context.AfterFunc(ctx, func() {
 		s.mutex.Lock()

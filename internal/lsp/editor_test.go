@@ -24,7 +24,7 @@ import (
 	"helm-validate/internal/lsp/position"
 )
 
-// asProgram makes the test binary helm-validate itself, as the server and as its worker.
+// asProgram is the variable that makes the test binary act as helm-validate, for the server and its worker.
 const asProgram = "RUN_AS_HELM_VALIDATE"
 
 func TestMain(m *testing.M) {
@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// patience is only ever used up by a test that fails.
+// patience is how long a test waits for the server. Only a failing test waits that long.
 const patience = 3 * time.Minute
 
 type diagnostic struct {
@@ -63,7 +63,7 @@ type codeAction struct {
 	Data json.RawMessage `json:"data,omitempty"`
 }
 
-// An editor drives a server over its pipes. It takes the names of files from its folder on.
+// An editor drives a server over its pipes. File names are relative to its folder.
 type editor struct {
 	testing.TB
 	folder   string
@@ -80,9 +80,10 @@ type editor struct {
 }
 
 const capabilities = `{"workspace": {"workspaceEdit": {"documentChanges": true}}, "textDocument": {
-	"hover": {"contentFormat": ["markdown"]}, "codeAction": {"dataSupport": true, "resolveSupport": {"properties": ["edit"]}}}}`
+	"hover": {"contentFormat": ["markdown"]},
+	"codeAction": {"dataSupport": true, "resolveSupport": {"properties": ["edit"]}}}}`
 
-// project writes archives into a folder whose name needs escaping in a URI.
+// project unpacks txtar archives into a folder whose name needs escaping in a URI.
 func project(t testing.TB, archives ...string) string {
 	folder := filepath.Join(t.TempDir(), "my pröject #1")
 	for _, archive := range archives {
@@ -103,7 +104,8 @@ func write(t testing.TB, path, text string) {
 
 func newEditor(t testing.TB, folder string) *editor {
 	e := &editor{
-		TB: t, folder: folder, server: exec.Command(os.Args[0], "--lsp", "--stdio"), texts: map[string]string{}, versions: map[string]int32{},
+		TB: t, folder: folder, server: exec.Command(os.Args[0], "--lsp",
+			"--stdio"), texts: map[string]string{}, versions: map[string]int32{},
 		latest: map[string]publication{}, heard: make(chan struct{}, 1),
 	}
 	e.server.Env, e.server.Stderr = append(os.Environ(), asProgram+"=1", "XDG_CACHE_HOME="+t.TempDir()), os.Stderr
@@ -120,7 +122,8 @@ func newEditor(t testing.TB, folder string) *editor {
 		_ = e.conn.Close()
 		_ = e.server.Wait()
 	})
-	e.must(e.call("initialize", json.RawMessage(fmt.Sprintf(`{"rootUri": %q, "capabilities": %s}`, e.uri("."), capabilities)), nil))
+	e.must(e.call("initialize", json.RawMessage(fmt.Sprintf(`{"rootUri": %q, "capabilities": %s}`, e.uri("."),
+		capabilities)), nil))
 	return e
 }
 
@@ -218,7 +221,7 @@ func (e *editor) marked(name string, r protocol.Range) string {
 	return e.text(name)[index.Offset(r.Start):index.Offset(r.End)]
 }
 
-// replace types over the first occurrence of a text.
+// replace edits the first occurrence of a text in an open document.
 func (e *editor) replace(name, old, replacement string) {
 	e.Helper()
 	e.edit(name, protocol.TextEdit{Range: e.find(name, old), NewText: replacement})
@@ -232,11 +235,12 @@ func (e *editor) edit(name string, edits ...protocol.TextEdit) {
 	}
 	e.versions[name]++
 	e.notify("textDocument/didChange", protocol.DidChangeTextDocumentParams{
-		TextDocument: protocol.VersionedTextDocumentIdentifier{TextDocumentIdentifier: e.document(name), Version: e.versions[name]}, ContentChanges: changes,
+		TextDocument: protocol.VersionedTextDocumentIdentifier{TextDocumentIdentifier: e.document(name),
+			Version: e.versions[name]}, ContentChanges: changes,
 	})
 }
 
-// await tries a condition, under the mutex, after each message from the server.
+// await waits for a condition, which it tests under the mutex after each message from the server.
 func (e *editor) await(what string, condition func() bool) {
 	e.Helper()
 	for limit := time.After(patience); ; {
@@ -256,7 +260,7 @@ func (e *editor) await(what string, condition func() bool) {
 	}
 }
 
-// diagnostics returns the first that are published for the text of an open document.
+// diagnostics returns the first diagnostics that are published for the current text of an open document.
 func (e *editor) diagnostics(name string) (found []diagnostic) {
 	e.Helper()
 	e.await("diagnostics for "+name, func() bool {
@@ -284,7 +288,7 @@ func (e *editor) expect(name string, rules ...string) []diagnostic {
 	return found
 }
 
-// eventually is expect for a file that has not itself been edited.
+// eventually is like expect, for a file whose diagnostics change because another file was edited.
 func (e *editor) eventually(name string, rules ...string) (found []diagnostic) {
 	e.Helper()
 	e.await(fmt.Sprintf("%q in %s", rules, name), func() bool {
@@ -329,7 +333,7 @@ func (e *editor) apply(action codeAction) {
 	}
 }
 
-// at is the position of the last character of a text.
+// at returns the position of the last character of a text in a document.
 func (e *editor) at(name, text string) protocol.TextDocumentPositionParams {
 	e.Helper()
 	p := e.find(name, text).End
@@ -344,7 +348,7 @@ func (e *editor) hover(name, text string) string {
 	return hover.Contents.Value
 }
 
-// definitions returns each as file:text.
+// definitions returns each definition as file:text.
 func (e *editor) definitions(name, text string) (found []string) {
 	e.Helper()
 	var locations []protocol.Location
@@ -355,10 +359,10 @@ func (e *editor) definitions(name, text string) (found []string) {
 	return found
 }
 
-// A runningProcess has its resident memory in KiB.
+// A runningProcess is a process with its resident memory in KiB.
 type runningProcess struct{ id, parent, memory int }
 
-// processes returns those that have not ended.
+// processes returns the processes that are still running.
 func processes(t testing.TB) (all []runningProcess) {
 	output, err := exec.Command("ps", "-A", "-o", "pid=,ppid=,rss=").Output()
 	if err != nil {
@@ -376,7 +380,7 @@ func processes(t testing.TB) (all []runningProcess) {
 	return all
 }
 
-// worker waits until the server has one.
+// worker waits until the server has started a worker, and returns it.
 func (e *editor) worker() (found runningProcess) {
 	e.Helper()
 	poll(e, "a worker", func() bool {

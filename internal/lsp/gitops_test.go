@@ -135,9 +135,12 @@ spec:
 
 func TestAChartThatDeclaresApplications(t *testing.T) {
 	const declared = "apps/templates/shop.yaml"
-	e := newEditor(t, project(t, shop, "-- envs/prod.yaml --\ntier: front\n-- apps/Chart.yaml --\n{apiVersion: v2, name: apps, version: 1.0.0}\n-- "+declared+" --\n"+
-		application+"---\n"+strings.NewReplacer("name: shop", "name: envs", "path: shop", "path: plain").Replace(application[:strings.Index(application, "    helm:")])+
-		"-- plain/map.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n"))
+	e := newEditor(t, project(t, shop,
+		"-- envs/prod.yaml --\ntier: front\n-- apps/Chart.yaml --\n{apiVersion: v2, name: apps, version: 1.0.0}\n-- "+
+			declared+" --\n"+
+			application+"---\n"+strings.NewReplacer("name: shop", "name: envs", "path: shop",
+			"path: plain").Replace(application[:strings.Index(application, "    helm:")])+
+			"-- plain/map.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n"))
 	e.open("envs/prod.yaml", declared)
 	e.replace("envs/prod.yaml", "front", "not a label")
 	e.expect("envs/prod.yaml", "invalid-value")

@@ -11,8 +11,11 @@ import (
 	"helm-validate/internal/lsp/analysis"
 )
 
-// lookUp has an empty answer where the check failed, since a diagnostic says why.
-func (s *server) lookUp(ctx context.Context, topic analysis.Topic, params protocol.TextDocumentPositionParams) (analysis.Answer, error) {
+type cursorParams = protocol.TextDocumentPositionParams
+
+// lookUp asks the worker about a position. If the document's check failed, the answer is empty, since a diagnostic
+// already says why.
+func (s *server) lookUp(ctx context.Context, topic analysis.Topic, params cursorParams) (analysis.Answer, error) {
 	d := s.checked(ctx, params.TextDocument.URI)
 	if d == nil {
 		return analysis.Answer{}, nil
@@ -21,7 +24,7 @@ func (s *server) lookUp(ctx context.Context, topic analysis.Topic, params protoc
 	return answer, cmp.Or(err, answer.Err())
 }
 
-func (s *server) definition(ctx context.Context, params protocol.TextDocumentPositionParams) (locations []protocol.Location, err error) {
+func (s *server) definition(ctx context.Context, params cursorParams) (locations []protocol.Location, err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	answer, err := s.lookUp(ctx, analysis.Definition, params)
@@ -31,7 +34,7 @@ func (s *server) definition(ctx context.Context, params protocol.TextDocumentPos
 	return locations, err
 }
 
-func (s *server) hover(ctx context.Context, params protocol.TextDocumentPositionParams) (*protocol.Hover, error) {
+func (s *server) hover(ctx context.Context, params cursorParams) (*protocol.Hover, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	answer, err := s.lookUp(ctx, analysis.Hover, params)
@@ -57,12 +60,13 @@ func (s *server) hover(ctx context.Context, params protocol.TextDocumentPosition
 }
 
 var (
-	// markup is what can start emphasis, code, a link, HTML or an entity inside a line, or a block at its start.
+	// markup matches the text that Markdown could read as emphasis, code, a link, HTML, an entity or the start of
+	// a block.
 	markup    = regexp.MustCompile("[\\\\`*_~\\[\\]<>&|$@]|^[#+=-]|:/|www\\.")
 	backticks = regexp.MustCompile("```+")
 )
 
-// escaped keeps a line of the user's keys and paths from being read as Markdown.
+// escaped returns text as one line of Markdown that displays it literally.
 func escaped(text string) string {
 	return markup.ReplaceAllStringFunc(strings.Join(strings.Fields(text), " "), func(found string) string {
 		last := len(found) - 1
@@ -70,7 +74,7 @@ func escaped(text string) string {
 	})
 }
 
-// fenced uses a fence that no line of the text can close.
+// fenced returns YAML as a Markdown code block, with a fence that no line of the YAML can close.
 func fenced(yaml string) string {
 	fence := "```"
 	for _, run := range backticks.FindAllString(yaml, -1) {

@@ -10,16 +10,21 @@ import (
 func yamlBlock(text string) string { return "\n```yaml\n" + text + "\n```" }
 
 func TestHover(t *testing.T) {
-	e := newEditor(t, project(t, shop, "-- .helm-validate.yaml --\nvalues: [prod.yaml]\n-- prod.yaml --\nreplicas: 5\n"))
+	e := newEditor(t, project(t, shop,
+		"-- .helm-validate.yaml --\nvalues: [prod.yaml]\n-- prod.yaml --\nreplicas: 5\n"))
 	e.open(app, helpers, "prod.yaml")
 	e.replace("prod.yaml", "5", "7")
 	for _, c := range []struct{ file, at, want string }{
-		{app, ".Values.replicas", "replicas is set at prod.yaml:1" + yamlBlock("7") + "\n\nRenders as" + yamlBlock("  replicas: 7")},
+		{app, ".Values.replicas", "replicas is set at prod.yaml:1" + yamlBlock("7") + "\n\nRenders as" +
+			yamlBlock("  replicas: 7")},
 		{app, "  name:", "Renders as" + yamlBlock("  name: release-name")},
 		{app, "matchLabels", "Renders as" + yamlBlock("    matchLabels:\n      tier: web")},
-		{app, "containerPort", "Renders as" + yamlBlock("            - containerPort: 80\n            - containerPort: 443")},
-		{app, "{{ .policy", "image.policy is set at shop/values.yaml:5" + yamlBlock("Always") + "\n\nRenders as" + yamlBlock("          imagePullPolicy: Always")},
-		{app, ".Values.image", "image is set at shop/values.yaml:3" + yamlBlock("name: shop\npolicy: Always") + "\n\nPrints nothing"},
+		{app, "containerPort", "Renders as" +
+			yamlBlock("            - containerPort: 80\n            - containerPort: 443")},
+		{app, "{{ .policy", "image.policy is set at shop/values.yaml:5" + yamlBlock("Always") + "\n\nRenders as" +
+			yamlBlock("          imagePullPolicy: Always")},
+		{app, ".Values.image", "image is set at shop/values.yaml:3" + yamlBlock("name: shop\npolicy: Always") +
+			"\n\nPrints nothing"},
 		{app, "stdin", "Not rendered with these values"},
 		{app, "{{- end", ""},
 		{helpers, "tier:", "Renders as" + yamlBlock("tier: web")},
@@ -57,7 +62,8 @@ user: clerk
 		{app, ".Values.replicas", []string{"envs/prod.yaml:replicas: 5", values + ":replicas: 2"}},
 		{app, "{{ .name", []string{values + ":name: shop"}},
 		{app, ".Release.Name", nil},
-		{inSubchart, ".Values.user", []string{"shop/charts/db/values.yaml:user: clerk", "envs/test.yaml:user: tester}"}},
+		{inSubchart, ".Values.user",
+			[]string{"shop/charts/db/values.yaml:user: clerk", "envs/test.yaml:user: tester}"}},
 	} {
 		if got := e.definitions(c.file, c.at); !slices.Equal(got, c.want) {
 			t.Errorf("%q leads to %q, want %q", c.at, got, c.want)
@@ -69,10 +75,13 @@ user: clerk
 }
 
 func TestHoverKeepsTextAsText(t *testing.T) {
-	e := newEditor(t, project(t, shop, "-- .helm-validate.yaml --\nvalues: ['*a_[b](c)<i>.yaml']\n-- *a_[b](c)<i>.yaml --\ntier: \"```\\n# [x](y)\"\n"))
+	e := newEditor(t, project(t, shop,
+		"-- .helm-validate.yaml --\nvalues: ['*a_[b](c)<i>.yaml']\n"+
+			"-- *a_[b](c)<i>.yaml --\ntier: \"```\\n# [x](y)\"\n"))
 	e.open(helpers)
 	got := e.hover(helpers, ".Values.tier")
-	if want := `tier is set at \*a\_\[b\](c)\<i\>.yaml:1` + "\n````yaml\n|-\n  ```\n  # [x](y)\n````"; !strings.HasPrefix(got, want) {
+	if want := `tier is set at \*a\_\[b\](c)\<i\>.yaml:1` +
+		"\n````yaml\n|-\n  ```\n  # [x](y)\n````"; !strings.HasPrefix(got, want) {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
@@ -118,7 +127,8 @@ data:
 		}
 	}
 	for _, secret := range []string{"fig", "medla", "MEDLA", "quince", "damson", "db://x", `{"cred`} {
-		if encoded := base64.StdEncoding.EncodeToString([]byte(secret))[:4]; strings.Contains(all, encoded) || secret[0] != '{' && strings.Contains(all, secret) {
+		if encoded := base64.StdEncoding.EncodeToString([]byte(secret))[:4]; strings.Contains(all, encoded) ||
+			secret[0] != '{' && strings.Contains(all, secret) {
 			t.Errorf("%s shows in\n%s", secret, all)
 		}
 	}

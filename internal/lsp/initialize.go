@@ -7,7 +7,7 @@ import (
 	protocol "github.com/tliron/glsp/protocol_3_16"
 )
 
-// initializeParams has only what is read, so that nothing else in them can fail to decode.
+// initializeParams declares only the fields that the server reads, so that no other field can fail to decode.
 type initializeParams struct {
 	RootURI          string
 	WorkspaceFolders []protocol.WorkspaceFolder
@@ -25,12 +25,13 @@ type initializeParams struct {
 	}
 }
 
-// client is what the editor can do.
+// client lists the optional features that the editor supports.
 type client struct{ markdown, versionedEdits, resolvesEdits bool }
 
 func (s *server) initialize(params initializeParams) protocol.InitializeResult {
 	can := params.Capabilities.TextDocument
-	s.initialized, s.client = true, client{
+	s.initialized = true
+	s.client = client{
 		markdown:       slices.Contains(can.Hover.ContentFormat, protocol.MarkupKindMarkdown),
 		versionedEdits: params.Capabilities.Workspace.WorkspaceEdit.DocumentChanges,
 		resolvesEdits:  can.CodeAction.DataSupport && slices.Contains(can.CodeAction.ResolveSupport.Properties, "edit"),
@@ -39,14 +40,19 @@ func (s *server) initialize(params initializeParams) protocol.InitializeResult {
 	return protocol.InitializeResult{
 		ServerInfo: &protocol.InitializeResultServerInfo{Name: name, Version: &s.version},
 		Capabilities: protocol.ServerCapabilities{
-			TextDocumentSync: protocol.TextDocumentSyncOptions{OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental), Save: true},
-			HoverProvider:    true, DefinitionProvider: true,
-			CodeActionProvider: protocol.CodeActionOptions{
-				CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix, fixAllKind}, ResolveProvider: new(true),
+			TextDocumentSync: protocol.TextDocumentSyncOptions{
+				OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental), Save: true,
 			},
-			Workspace: &protocol.ServerCapabilitiesWorkspace{WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{
-				Supported: new(true), ChangeNotifications: &protocol.BoolOrString{Value: true},
-			}},
+			HoverProvider: true, DefinitionProvider: true,
+			CodeActionProvider: protocol.CodeActionOptions{
+				CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix, fixAllKind},
+				ResolveProvider: new(true),
+			},
+			Workspace: &protocol.ServerCapabilitiesWorkspace{
+				WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{
+					Supported: new(true), ChangeNotifications: &protocol.BoolOrString{Value: true},
+				},
+			},
 		},
 	}
 }
@@ -71,7 +77,8 @@ func (s *server) didChangeFolders(params protocol.DidChangeWorkspaceFoldersParam
 // folderOf returns the outermost of the editor's folders that holds a file, or "".
 func (s *server) folderOf(file string) (outermost string) {
 	for _, folder := range s.folders {
-		if inner, err := filepath.Rel(folder, file); err == nil && filepath.IsLocal(inner) && (outermost == "" || len(folder) < len(outermost)) {
+		inner, err := filepath.Rel(folder, file)
+		if err == nil && filepath.IsLocal(inner) && (outermost == "" || len(folder) < len(outermost)) {
 			outermost = folder
 		}
 	}

@@ -16,7 +16,8 @@ func decode[Params any](message *jsonrpc2.Request) (params Params, err error) {
 		err = json.Unmarshal(*message.Params, &params)
 	}
 	if err != nil {
-		return params, &jsonrpc2.Error{Code: jsonrpc2.CodeInvalidParams, Message: "cannot read the parameters: " + err.Error()}
+		text := "cannot read the parameters: " + err.Error()
+		return params, &jsonrpc2.Error{Code: jsonrpc2.CodeInvalidParams, Message: text}
 	}
 	return params, nil
 }
@@ -29,12 +30,12 @@ func notify[Params any](message *jsonrpc2.Request, handle func(Params)) error {
 	return err
 }
 
-func bind[Params, Result any](message *jsonrpc2.Request, handle func(context.Context, Params) (Result, error)) (handler, error) {
-	params, err := decode[Params](message)
+func bind[P, R any](message *jsonrpc2.Request, handle func(context.Context, P) (R, error)) (handler, error) {
+	params, err := decode[P](message)
 	return func(ctx context.Context) (any, error) { return handle(ctx, params) }, err
 }
 
-// reply and send need not tell of a failure, since the connection then closes.
+// reply and send ignore a failed write, because the connection then closes anyway.
 func (s *server) reply(id jsonrpc2.ID, result any, err error) {
 	if err == nil {
 		_ = s.conn.Reply(s.session, id, result)

@@ -11,7 +11,7 @@ import (
 	"helm-validate/internal/lab"
 )
 
-// Neovim gets its set-up from the docs, and testdata/session.lua is its user.
+// TestNeovim configures Neovim as the docs say, and testdata/session.lua acts as the user.
 func TestNeovim(t *testing.T) {
 	nvim := filepath.Join(lab.Neovim.Require(t), "nvim")
 	page, err := os.ReadFile("../../docs/editors.md")
@@ -29,9 +29,12 @@ func TestNeovim(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
 	defer cancel()
-	command := exec.CommandContext(ctx, nvim, "--headless", "-n", "-i", "NONE", "-u", filepath.Join(home, "init.lua"), "-l", session)
-	command.Dir, command.Env = folder, []string{asProgram + "=1", "HOME=" + home, "PATH=" + home + string(os.PathListSeparator) + os.Getenv("PATH")}
-	if output, err := command.CombinedOutput(); err != nil || !regexp.MustCompile(`all steps passed\s*$`).Match(output) {
+	command := exec.CommandContext(ctx, nvim, "--headless", "-n", "-i", "NONE", "-u", filepath.Join(home, "init.lua"),
+		"-l", session)
+	command.Dir, command.Env = folder, []string{asProgram + "=1", "HOME=" + home,
+		"PATH=" + home + string(os.PathListSeparator) + os.Getenv("PATH")}
+	if output, err := command.CombinedOutput(); err != nil ||
+		!regexp.MustCompile(`all steps passed\s*$`).Match(output) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 }

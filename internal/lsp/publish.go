@@ -11,10 +11,10 @@ import (
 	"helm-validate/internal/lsp/analysis"
 )
 
-// shown is what the editor was last told of a file.
+// shown holds the diagnostics that were last sent for a file.
 type shown = protocol.PublishDiagnosticsParams
 
-// diagnostics returns those of all results, by file, and the files that a stale result has any in.
+// diagnostics returns the up-to-date diagnostics by file, and the files that are waiting for a stale result.
 func (s *server) diagnostics() (fresh map[string][]analysis.Diagnostic, pending map[string]bool) {
 	fresh, pending = map[string][]analysis.Diagnostic{}, map[string]bool{}
 	type identity struct {
@@ -33,18 +33,20 @@ func (s *server) diagnostics() (fresh map[string][]analysis.Diagnostic, pending 
 			if id := (identity{d.Place, d.Rule, d.Summary()}); r.stale {
 				pending[d.File] = true
 			} else if !seen[id] {
-				seen[id], fresh[d.File] = true, append(fresh[d.File], d)
+				seen[id] = true
+				fresh[d.File] = append(fresh[d.File], d)
 			}
 		}
 	}
 	return fresh, pending
 }
 
-// publish sends what has changed. A file waits until none of its diagnostics is stale, so
-// that they neither flicker nor appear under a version that they were not made for.
+// publish sends the diagnostics that have changed. It skips a file while any of its diagnostics is stale, so that
+// they do not flicker or appear under the wrong version of the text.
 func (s *server) publish() {
 	fresh, pending := s.diagnostics()
-	paths := slices.Concat(slices.Collect(maps.Keys(fresh)), slices.Collect(maps.Keys(s.shown)), slices.Collect(maps.Keys(s.documents)))
+	paths := slices.Concat(slices.Collect(maps.Keys(pending)), slices.Collect(maps.Keys(s.shown)))
+	paths = slices.AppendSeq(paths, maps.Keys(fresh))
 	slices.Sort(paths)
 	for _, path := range slices.Compact(paths) {
 		if pending[path] {
@@ -59,19 +61,22 @@ func (s *server) publish() {
 		}
 		before, wasShown := s.shown[path]
 		if wasShown && before.URI != now.URI && len(before.Diagnostics) > 0 {
-			s.send(protocol.ServerTextDocumentPublishDiagnostics, shown{URI: before.URI, Diagnostics: []protocol.Diagnostic{}})
+			cleared := shown{URI: before.URI, Diagnostics: []protocol.Diagnostic{}}
+			s.send(protocol.ServerTextDocumentPublishDiagnostics, cleared)
 		}
 		if !reflect.DeepEqual(before, now) {
 			s.send(protocol.ServerTextDocumentPublishDiagnostics, now)
 		}
-		if s.shown[path] = now; d == nil && len(now.Diagnostics) == 0 {
+		s.shown[path] = now
+		if d == nil && len(now.Diagnostics) == 0 {
 			delete(s.shown, path)
 		}
 	}
 }
 
 func (s *server) inProtocol(d analysis.Diagnostic) protocol.Diagnostic {
-	converted := protocol.Diagnostic{Range: d.Range, Severity: new(protocol.DiagnosticSeverityError), Source: new(name), Message: d.Message}
+	converted := protocol.Diagnostic{Range: d.Range, Source: new(name), Message: d.Message}
+	converted.Severity = new(protocol.DiagnosticSeverityError)
 	if d.Echo {
 		converted.Severity = new(protocol.DiagnosticSeverityInformation)
 	} else if d.Severity == finding.Warning {
@@ -92,25 +97,23 @@ func (s *server) locationOf(at analysis.Place) protocol.Location {
 	return protocol.Location{URI: s.uriOf(at.File), Range: at.Range}
 }
 
-// mostTold bounds the notes that are remembered.
-const mostTold = 200
+// maxTold limits how many sent notes are remembered.
+const maxTold = 200
 
-// tell passes on each note once: an urgent one as a message, and any other in the log.
+// tell sends each note once: an urgent one as a message to the user, and any other to the log.
 func (s *server) tell(notes []finding.Note) {
 	for _, note := range notes {
 		if s.told[note.Text] {
 			continue
-		} else if len(s.told) == mostTold {
+		} else if len(s.told) == maxTold {
 			clear(s.told)
 		}
-		if s.told[note.Text] = true; note.Urgent {
-			s.warn(note.Text)
+		s.told[note.Text] = true
+		if note.Urgent {
+			message := protocol.ShowMessageParams{Type: protocol.MessageTypeWarning, Message: name + ": " + note.Text}
+			s.send(protocol.ServerWindowShowMessage, message)
 		} else {
 			s.log(protocol.MessageTypeInfo, note.Text)
 		}
 	}
-}
-
-func (s *server) warn(text string) {
-	s.send(protocol.ServerWindowShowMessage, protocol.ShowMessageParams{Type: protocol.MessageTypeWarning, Message: name + ": " + text})
 }

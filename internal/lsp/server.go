@@ -1,6 +1,5 @@
-// Package lsp is the front end for editors: a language server that shows the engine's
-// findings on unsaved text. It keeps the documents and speaks the protocol, and leaves all
-// that reads a chart to a worker process.
+// Package lsp is the front end for editors: a language server that shows the engine's findings on unsaved text. It
+// holds the open documents and speaks the protocol. Everything that reads a chart runs in a worker process.
 package lsp
 
 import (
@@ -18,7 +17,7 @@ import (
 
 const name = "helm-validate"
 
-// The protocol's own errors.
+// The errors that the protocol defines.
 var (
 	errNotInitialized = &jsonrpc2.Error{Code: -32002, Message: "the server has not been initialized"}
 	errCancelled      = &jsonrpc2.Error{Code: -32800, Message: "cancelled"}
@@ -30,7 +29,7 @@ type server struct {
 	version string
 	conn    *jsonrpc2.Conn
 	worker  *worker.Supervisor
-	// session ends with the connection, and exit ends that.
+	// session is cancelled when the connection closes. Calling exit closes the connection.
 	session context.Context
 	exit    context.CancelFunc
 
@@ -39,26 +38,26 @@ type server struct {
 	client                client
 	folders               []string
 	documents             map[string]*document // by path
-	// current ends with the next change to any file, and with it all work on the old ones.
-	current context.Context
-	outdate context.CancelCauseFunc
-	// changed is signalled when there is a check to do, or one has ended.
+	// current is cancelled by the next change to any file, which stops all work on the old text.
+	current       context.Context
+	cancelCurrent context.CancelCauseFunc
+	// changed is signalled when a check is needed, and when one has finished.
 	changed  *sync.Cond
 	touches  int
 	shown    map[string]shown // by path
-	told     map[string]bool  // the notes
+	told     map[string]bool  // the notes that were already sent
 	requests map[jsonrpc2.ID]context.CancelCauseFunc
 }
 
-// Serve speaks with an editor until that leaves, and reports whether it asked for a shutdown
-// first. The command starts a worker.
+// Serve talks to an editor until it disconnects, and reports whether the editor asked for a shutdown first. It
+// calls command to start each worker process.
 func Serve(stream io.ReadWriteCloser, version string, command func() *exec.Cmd) (orderly bool) {
 	s := &server{
 		version: version, worker: worker.NewSupervisor(command), documents: map[string]*document{},
 		shown: map[string]shown{}, told: map[string]bool{}, requests: map[jsonrpc2.ID]context.CancelCauseFunc{},
 	}
 	s.session, s.exit = context.WithCancel(context.Background())
-	s.current, s.outdate = context.WithCancelCause(s.session)
+	s.current, s.cancelCurrent = context.WithCancelCause(s.session)
 	s.changed = sync.NewCond(&s.mutex)
 
 	s.mutex.Lock() // so that no message is handled before the field is set
@@ -76,13 +75,13 @@ func Serve(stream io.ReadWriteCloser, version string, command func() *exec.Cmd) 
 	return s.shutDown
 }
 
-// Handle implements [jsonrpc2.Handler]. Notifications take effect in their order, and
-// requests then run side by side, until they are cancelled or the text changes.
+// Handle implements [jsonrpc2.Handler]. Notifications are handled in order. Requests run concurrently, until they
+// are cancelled or the text changes.
 func (s *server) Handle(_ context.Context, _ *jsonrpc2.Conn, message *jsonrpc2.Request) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if message.Notif {
-		if err := safely(func() error { return s.notice(message) }); err != nil {
+		if err := safely(func() error { return s.handleNotification(message) }); err != nil {
 			s.log(protocol.MessageTypeError, message.Method+": "+err.Error())
 		}
 		return
@@ -105,7 +104,8 @@ func (s *server) Handle(_ context.Context, _ *jsonrpc2.Conn, message *jsonrpc2.R
 		})
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		if delete(s.requests, message.ID); ctx.Err() != nil {
+		delete(s.requests, message.ID)
+		if ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
 		s.reply(message.ID, result, err)
@@ -119,7 +119,7 @@ func safely(work func() error) (err error) {
 	return err
 }
 
-func (s *server) notice(message *jsonrpc2.Request) error {
+func (s *server) handleNotification(message *jsonrpc2.Request) error {
 	switch message.Method {
 	case protocol.MethodExit:
 		s.exit()
@@ -139,15 +139,16 @@ func (s *server) notice(message *jsonrpc2.Request) error {
 	case protocol.MethodWorkspaceDidChangeWorkspaceFolders:
 		return notify(message, s.didChangeFolders)
 	case protocol.MethodTextDocumentDidSave, protocol.MethodWorkspaceDidChangeWatchedFiles:
-		go s.lookAtDisk()
+		go s.pollDisk()
 	}
 	return nil
 }
 
-// A handler answers a request, with a result that is to become JSON.
+// A handler answers a request. Its result is encoded as JSON.
 type handler func(context.Context) (any, error)
 
-// handlerOf has none for the requests that start and end the session, which it answers itself.
+// handlerOf returns the handler for a request. It answers initialize and shutdown itself, and returns nil for
+// those.
 func (s *server) handlerOf(message *jsonrpc2.Request) (handler, error) {
 	switch {
 	case message.Method == protocol.MethodInitialize && !s.initialized:
@@ -160,7 +161,7 @@ func (s *server) handlerOf(message *jsonrpc2.Request) (handler, error) {
 	switch message.Method {
 	case protocol.MethodShutdown:
 		s.shutDown = true
-		s.outdate(errCancelled)
+		s.cancelCurrent(errCancelled)
 		s.reply(message.ID, nil, nil)
 		return nil, nil
 	case protocol.MethodTextDocumentHover:

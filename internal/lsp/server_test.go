@@ -83,9 +83,11 @@ func TestTypeSeeFix(t *testing.T) {
 				t.Fatalf("got %+v", found)
 			}
 			e.replace(app, "app/v1", "apps/v1")
-			e.replace(app, "containers:", `initContainers: [{args: ["🙂é"], workingDri: /, name: a, image: "a:1"}]`+"\n      containers:")
+			e.replace(app, "containers:",
+				`initContainers: [{args: ["🙂é"], workingDri: /, name: a, image: "a:1"}]`+"\n      containers:")
 			want := strings.Replace(e.text(app), "workingDri", "workingDir", 1)
-			if found := e.expect(app, "unknown-field"); e.marked(app, found[0].Range) != "workingDri" || found[0].Range.Start.Character != 39 {
+			if found := e.expect(app, "unknown-field"); e.marked(app, found[0].Range) != "workingDri" ||
+				found[0].Range.Start.Character != 39 {
 				t.Errorf("got %+v", found)
 			}
 			e.choose(app, "workingDri", "Fix: ")
@@ -102,7 +104,8 @@ func TestAnEditReachesOtherFiles(t *testing.T) {
 
 	e.replace(values, "Always", "Alwys")
 	found := e.expect(values, "invalid-value")
-	if related := found[0].RelatedInformation; len(related) != 1 || e.marked(e.nameOf(related[0].Location.URI), related[0].Location.Range) != "{{ .policy }}" {
+	if related := found[0].RelatedInformation; len(related) != 1 ||
+		e.marked(e.nameOf(related[0].Location.URI), related[0].Location.Range) != "{{ .policy }}" {
 		t.Errorf("the other end is %+v", related)
 	}
 	if echo := e.eventually(app, "invalid-value"); found[0].Severity != 1 || echo[0].Severity != 3 {
@@ -137,7 +140,8 @@ func TestChartFileAndUnsavedTemplate(t *testing.T) {
 
 func TestAFileBehindALink(t *testing.T) {
 	e := newEditor(t, project(t, shop))
-	e.must(errors.Join(os.Rename(e.path(helpers), e.path("shared.tpl")), os.Symlink("../../shared.tpl", e.path(helpers))))
+	e.must(errors.Join(os.Rename(e.path(helpers), e.path("shared.tpl")),
+		os.Symlink("../../shared.tpl", e.path(helpers))))
 	e.open(app, "shared.tpl")
 	e.expect(app)
 	e.replace("shared.tpl", ".tier }}", ".tier }")
@@ -185,7 +189,8 @@ func TestSettingsAreReloaded(t *testing.T) {
 	write(t, e.path(config), "rules: {unknown-field: off}\n")
 	e.eventually(app)
 	write(t, e.path(config), "kube-version: 1.34\nstrikt: true\n")
-	if found := e.eventually(app, ""); !strings.Contains(found[0].Message, "strikt") || found[0].RelatedInformation[0].Location.Range.Start.Line != 1 {
+	if found := e.eventually(app, ""); !strings.Contains(found[0].Message, "strikt") ||
+		found[0].RelatedInformation[0].Location.Range.Start.Line != 1 {
 		t.Errorf("got %+v", found)
 	}
 	e.open(config)
@@ -259,16 +264,20 @@ resources: [release.yaml, "URL/base.yaml"]
 -- apps/release.yaml --
 {apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: a}, spec: {url: "URL"}}
 ---
-{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: a}, spec: {chart: {spec: {chart: a, sourceRef: {kind: HelmRepository, name: a}}}}}
+{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: a},
+  spec: {chart: {spec: {chart: a, sourceRef: {kind: HelmRepository, name: a}}}}}
 -- needy/Chart.yaml --
 {apiVersion: v2, name: needy, version: 1.0.0, dependencies: [{name: db, version: 1.0.0, repository: "URL"}]}
 `, "URL", server.URL)))
 	e.openAs(config, "")
 	e.open(app, "needy/Chart.yaml", "apps/release.yaml")
 	for _, setting := range []string{
-		"cluster: true\nkubeconfig: '" + e.path("kubeconfig") + "'", "after: touch '" + e.path("ran") + "'", "dependency-update: true", "fetch-schemas: true",
-		"fetch-charts: true", "crds: [URL/crds.tgz]", "crds: [URL/crds.yaml]", "upgrade-from: URL/shop.tgz", "chart: URL/shop.tgz", "repo: URL", "schema-location: [URL]",
-		"schema-location: ['file://URL']", "values: [URL/prod.yaml]", "set-file: [a=URL/a]", "values: [/dev/stdin]", "crds: ['-']",
+		"cluster: true\nkubeconfig: '" + e.path("kubeconfig") + "'", "after: touch '" + e.path("ran") +
+			"'", "dependency-update: true", "fetch-schemas: true",
+		"fetch-charts: true", "crds: [URL/crds.tgz]", "crds: [URL/crds.yaml]",
+		"upgrade-from: URL/shop.tgz", "chart: URL/shop.tgz", "repo: URL", "schema-location: [URL]",
+		"schema-location: ['file://URL']", "values: [URL/prod.yaml]", "set-file: [a=URL/a]",
+		"values: [/dev/stdin]", "crds: ['-']",
 		"output: ['json=" + e.path("ran") + "']", "baseline: ran\nupdate-baseline: true",
 	} {
 		e.replace(config, e.text(config), strings.ReplaceAll(setting, "URL", server.URL))
@@ -280,7 +289,8 @@ resources: [release.yaml, "URL/base.yaml"]
 		}
 	}
 	e.await("word of what was left out", func() bool {
-		return slices.ContainsFunc(e.messages, func(m string) bool { return strings.Contains(m, "cluster is not used in an editor") })
+		return slices.ContainsFunc(e.messages,
+			func(m string) bool { return strings.Contains(m, "cluster is not used in an editor") })
 	})
 }
 
@@ -344,7 +354,8 @@ func TestAWorkerEndsWithItsServer(t *testing.T) {
 	awaitEnd(t, worker)
 }
 
-// Each version has a mistake that names it, so a result under the wrong version shows.
+// Each version of the text has a mistake that includes its number, which exposes a result sent for another
+// version.
 func TestNoStaleResultIsShown(t *testing.T) {
 	e := newEditor(t, project(t, shop))
 	e.openAs(app, strings.Replace(e.text(app), "spec:", "field1x: 1\nspec:", 1))
@@ -358,7 +369,8 @@ func TestNoStaleResultIsShown(t *testing.T) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	for _, p := range e.history {
-		if p.URI == e.uri(app) && (len(p.Diagnostics) != 1 || !strings.Contains(p.Diagnostics[0].Message, fmt.Sprintf("field%dx", p.Version))) {
+		if p.URI == e.uri(app) && (len(p.Diagnostics) != 1 ||
+			!strings.Contains(p.Diagnostics[0].Message, fmt.Sprintf("field%dx", p.Version))) {
 			t.Errorf("version %d was shown %+v", p.Version, p.Diagnostics)
 		}
 	}
@@ -367,15 +379,20 @@ func TestNoStaleResultIsShown(t *testing.T) {
 func TestBadMessagesAndTheEnd(t *testing.T) {
 	e := newEditor(t, project(t, shop))
 	e.notify("textDocument/didOpen", json.RawMessage(`{"textDocument": 3}`))
-	e.notify("textDocument/didOpen", protocol.DidOpenTextDocumentParams{TextDocument: protocol.TextDocumentItem{URI: "untitled:1"}})
-	e.notify("textDocument/didChange", json.RawMessage(`{"textDocument": {"uri": "file:///nowhere"}, "contentChanges": [{}]}`))
-	if err := e.call("textDocument/hover", json.RawMessage(`{"position": "here"}`), nil); codeOf(err) != jsonrpc2.CodeInvalidParams {
+	e.notify("textDocument/didOpen",
+		protocol.DidOpenTextDocumentParams{TextDocument: protocol.TextDocumentItem{URI: "untitled:1"}})
+	e.notify("textDocument/didChange",
+		json.RawMessage(`{"textDocument": {"uri": "file:///nowhere"}, "contentChanges": [{}]}`))
+	if err := e.call("textDocument/hover", json.RawMessage(`{"position": "here"}`), nil); codeOf(err) !=
+		jsonrpc2.CodeInvalidParams {
 		t.Errorf("got %v", err)
-	} else if err := e.call("textDocument/completion", e.at(app, "kind"), nil); codeOf(err) != jsonrpc2.CodeMethodNotFound {
+	} else if err := e.call("textDocument/completion", e.at(app, "kind"), nil); codeOf(err) !=
+		jsonrpc2.CodeMethodNotFound {
 		t.Errorf("got %v", err)
 	}
 	e.open(app)
-	beyond := protocol.TextDocumentPositionParams{TextDocument: e.document(app), Position: protocol.Position{Line: 999, Character: 999}}
+	beyond := protocol.TextDocumentPositionParams{TextDocument: e.document(app),
+		Position: protocol.Position{Line: 999, Character: 999}}
 	e.must(e.call("textDocument/hover", beyond, nil))
 	worker := e.worker()
 	e.must(e.call("shutdown", nil, nil))

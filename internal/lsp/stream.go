@@ -26,7 +26,7 @@ func newTolerantStream(connection io.ReadWriteCloser) tolerantStream {
 	return tolerantStream{output, bufio.NewReader(connection)}
 }
 
-// A refusal is the answer to a malformed message. Its id is null if the message had none to use.
+// A refusal is the response to a malformed message. Its id is null if the message had no valid id.
 type refusal struct {
 	Version string          `json:"jsonrpc"`
 	ID      json.RawMessage `json:"id"`
@@ -50,7 +50,7 @@ func (s tolerantStream) ReadObject(message any) error {
 	}
 }
 
-// contentLength need not start its line: after a wrong length, the rest of a body stands before it.
+// contentLength is not anchored to the start of the line: after a wrong length, the rest of a body precedes it.
 var contentLength = regexp.MustCompile(`(?i)content-length:\s*(\d+)\s*$`)
 
 // readBody returns an empty body for a header that has no length.
@@ -80,7 +80,8 @@ func (s tolerantStream) readBody() ([]byte, error) {
 // usableID matches a string or a number.
 var usableID = regexp.MustCompile(`^["\d-]`)
 
-// decodeMessage fills in the library's message, or else says what is wrong with the body.
+// decodeMessage decodes a body into message. If the body is malformed, it returns the id and the error to respond
+// with.
 func decodeMessage(body []byte, message any) (id json.RawMessage, failure *jsonrpc2.Error) {
 	if !json.Valid(body) {
 		return nil, &jsonrpc2.Error{Code: jsonrpc2.CodeParseError, Message: "the message is not JSON"}

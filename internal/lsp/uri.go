@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// pathOf takes only the URIs of this machine's files.
+// pathOf returns the path of a file URI. It reports false for any URI that is not a file on this machine.
 func pathOf(uri string) (path string, isFile bool) {
 	parsed, err := url.Parse(uri)
 	if err != nil || parsed.Scheme != "file" || parsed.Host != "" && parsed.Host != "localhost" {
@@ -19,7 +19,8 @@ func pathOf(uri string) (path string, isFile bool) {
 	return path, filepath.IsAbs(path)
 }
 
-// uriOf keeps the editor's own spelling for an open document, since editors compare URIs as text.
+// uriOf returns the URI of a path. For an open document it uses the editor's spelling, since editors compare URIs
+// as text.
 func (s *server) uriOf(path string) string {
 	if d := s.documents[path]; d != nil {
 		return d.uri

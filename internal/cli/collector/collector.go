@@ -1,6 +1,6 @@
-// Package collector tunes the garbage collector for a program that mostly ends within a
-// second. It imports next to nothing, so it is initialised before the libraries of
-// Kubernetes and Helm, whose start-up would otherwise be collected several times.
+// Package collector tunes the garbage collector for a program that usually ends within a second. It imports almost
+// nothing, so Go initialises it before the Kubernetes and Helm libraries, whose start-up would otherwise trigger
+// several collections.
 package collector
 
 import (
@@ -10,20 +10,20 @@ import (
 )
 
 const (
-	// firstCollection is more than most charts ever allocate.
+	// firstCollection is the heap size that triggers the first collection. Most charts never allocate this much.
 	firstCollection = 96 << 20
-	// growth, in percent, holds from then on. Little of the heap stays, so this is not much.
+	// growth is the GOGC value after that. Little of the heap stays live, so a high value costs little memory.
 	growth = 200
-	// ceiling makes the collector work harder before the front end's guard would give up.
+	// ceiling makes the collector work harder before jobs.Guard would give up.
 	ceiling = 1500 << 20
 )
 
-// postponed ends the time without collections.
+// postponed turns regular collections on after the first one.
 var postponed runtime.Cleanup
 
 func tunedByUser() bool { return os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" }
 
-// ForLongRun collects from now on, whenever the heap has grown by so many percent.
+// ForLongRun turns regular collections on at once, with percent as the GOGC value.
 func ForLongRun(percent int) {
 	if !tunedByUser() {
 		postponed.Stop()

@@ -33,9 +33,9 @@ type Question struct {
 	Position        protocol.Position
 }
 
-// An Answer has the fields of its question's topic.
+// An Answer is the result of a Question. Only the fields for the question's topic are set.
 type Answer struct {
-	// Covers are the other open documents whose check would be the same.
+	// Covers lists the other open documents that have the same jobs, and so need no check of their own.
 	Covers      []string
 	Diagnostics []Diagnostic
 	Notes       []finding.Note
@@ -64,16 +64,20 @@ type Analyzer struct {
 
 	charts engine.Charts
 	misses misses
-	// running counts the jobs whose work has not ended.
+	// running counts the work that is still in progress, including work that was cancelled.
 	running sync.WaitGroup
 }
 
-// Answer takes the texts of all open documents, by path, and returns as soon as the context
-// ends. Before the work that may end the process, it tells which documents a check covers.
-func (a *Analyzer) Answer(ctx context.Context, q Question, texts map[string]string, planned func(covers []string)) (answer Answer) {
+// Answer answers a question, given the texts of all open documents by path. It returns as soon as the context
+// ends. For a check, it calls planned with [Answer.Covers] before it renders anything, since a render may crash
+// the process.
+func (a *Analyzer) Answer(ctx context.Context, q Question, texts map[string]string, planned func([]string)) Answer {
+	var answer Answer
 	files, covers, done := newSnapshot(texts), make(chan []string), make(chan error, 1)
 	s := &inquiry{Analyzer: a, Question: q, files: files, sources: newSources(files), planned: covers}
-	work := map[Topic]func(context.Context) error{Check: s.check, Hover: s.hover, Definition: s.define, FixAll: s.fixAll}[q.Topic]
+	work := map[Topic]func(context.Context) error{
+		Check: s.check, Hover: s.hover, Definition: s.define, FixAll: s.fixAll,
+	}[q.Topic]
 	a.running.Go(func() {
 		var err error
 		if caught := panics.Catch(func() { err = work(ctx) }); caught != nil {
@@ -101,8 +105,8 @@ func (a *Analyzer) Answer(ctx context.Context, q Question, texts map[string]stri
 	}
 }
 
-// Wait returns once no work is left of the answers so far. A render that was given up goes
-// on, and may never end.
+// Wait blocks until all work for the earlier questions has stopped. A cancelled render keeps running, and may
+// never stop.
 func (a *Analyzer) Wait() { a.running.Wait() }
 
 // An inquiry is the state of one question as it is answered.

@@ -17,9 +17,9 @@ type Diagnostic struct {
 	Rule, Message string
 	Related       []Related
 	Fix           *Fix
-	// StandsIn is set if the finding's own place is none that an editor can open.
-	StandsIn bool
-	// Echo is set for the repetition of a finding at its other end.
+	// Substitute is set if Place is a substitute, because an editor cannot open the finding's own place.
+	Substitute bool
+	// Echo is set on the copy of a diagnostic that is shown at the value behind a template line, or the reverse.
 	Echo bool
 }
 
@@ -29,7 +29,7 @@ func (d Diagnostic) Summary() string {
 	return line
 }
 
-// Related is another place that has a part in a finding.
+// Related is another place that is involved in a finding.
 type Related struct {
 	Place
 	Message string
@@ -81,8 +81,8 @@ func (s *inquiry) diagnostic(f finding.Finding) Diagnostic {
 	return d
 }
 
-// echo repeats a diagnostic at the finding's other end, if that is in another open document.
-// Else a value that breaks a template would show nothing where it was typed.
+// echo returns a copy of a diagnostic for the finding's other location, if that is in another open document.
+// Without it, a value that breaks a template would show nothing where it was typed.
 func (s *inquiry) echo(d Diagnostic, f finding.Finding) (_ Diagnostic, wanted bool) {
 	other := f.Value.Location
 	if f.Place() != f.Location {
@@ -92,16 +92,19 @@ func (s *inquiry) echo(d Diagnostic, f finding.Finding) (_ Diagnostic, wanted bo
 	if _, open := s.files.texts[place.File]; !open || place.File == d.File {
 		return d, false
 	}
-	d.Place, d.Related, d.Echo = place, []Related{{d.Place, "the finding is here"}}, true
+	d.Related = []Related{{d.Place, "the finding is here"}}
+	d.Place = place
+	d.Echo = true
 	return d, true
 }
 
-// locate marks the text at fault. In place of a file in an archive it takes another place
-// of the finding, or else the top of the document that was asked about.
+// locate sets the diagnostic's range to the text at fault. If that is in an archive, it uses a related place, or
+// else the top of the document that was checked.
 func (s *inquiry) locate(d *Diagnostic, f finding.Finding) {
 	if file := s.sources.named(f.Place().File); file != nil {
 		marked, line := file.rest(f.Place()), file.Line(f.Place().Line)
-		if snippet := f.Snippet; len(snippet.Lines) > 0 && snippet.Lines[len(snippet.Lines)-1] == line.Text() && snippet.From < snippet.To {
+		snippet, last := f.Snippet, len(f.Snippet.Lines)-1
+		if last >= 0 && snippet.Lines[last] == line.Text() && snippet.From < snippet.To {
 			marked.Start, marked.End = line.Start+snippet.From, min(line.Start+snippet.To, line.End)
 		}
 		d.Place = file.place(marked.Start, marked.End)
@@ -110,7 +113,9 @@ func (s *inquiry) locate(d *Diagnostic, f finding.Finding) {
 	if f.Place().File != "" {
 		d.Message = f.Place().String() + ": " + d.Message
 	}
-	if d.StandsIn, d.Place = true, s.sources.top(s.File); len(d.Related) > 0 {
+	d.Substitute = true
+	d.Place = s.sources.top(s.File)
+	if len(d.Related) > 0 {
 		d.Place = d.Related[0].Place
 	}
 }
@@ -136,7 +141,8 @@ func (s *inquiry) fixOf(f finding.Finding) *Fix {
 	return &Fix{file.place(edit.Start, edit.End), "Fix: " + title, edit.New, f.Fix.Evident}
 }
 
-// failure stands at the mistake if that is in an open document, and else where the user is.
+// failure returns the diagnostic for an error. It is placed at the mistake if that is in an open document, and
+// otherwise at the top of the document that was checked.
 func (s sources) failure(document string, err error) *Diagnostic {
 	d := Unchecked(s.top(document), err)
 	if placed, is := errors.AsType[*finding.PlacedError](err); is {
@@ -150,7 +156,7 @@ func (s sources) failure(document string, err error) *Diagnostic {
 	return d
 }
 
-// Unchecked returns the diagnostic for a check that came to no verdict.
+// Unchecked returns the diagnostic for a check that could not finish.
 func Unchecked(at Place, reason error) *Diagnostic {
-	return &Diagnostic{Place: at, Severity: rule.Error, Message: "not checked: " + reason.Error(), StandsIn: true}
+	return &Diagnostic{Place: at, Severity: rule.Error, Message: "not checked: " + reason.Error(), Substitute: true}
 }

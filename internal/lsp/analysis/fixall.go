@@ -12,7 +12,7 @@ import (
 	"helm-validate/internal/lsp/position"
 )
 
-// fixAll is --fix for one document. It leaves the others alone, since editors run it on saving.
+// fixAll computes the edits of --fix for one document. It edits no other document, since editors run it on save.
 func (s *inquiry) fixAll(ctx context.Context) error {
 	draft := &fix.Draft{Base: s.files}
 	result, err := draft.Fix(func() ([]finding.Report, error) {
@@ -41,7 +41,8 @@ func (s *inquiry) fixAll(ctx context.Context) error {
 	text := s.files.texts[s.File]
 	index := position.NewIndex(text)
 	for _, edit := range udiff.Lines(text, string(fixed)) {
-		s.answer.Edits = append(s.answer.Edits, protocol.TextEdit{Range: index.Range(edit.Start, edit.End), NewText: edit.New})
+		converted := protocol.TextEdit{Range: index.Range(edit.Start, edit.End), NewText: edit.New}
+		s.answer.Edits = append(s.answer.Edits, converted)
 	}
 	return nil
 }

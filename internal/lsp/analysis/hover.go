@@ -17,12 +17,12 @@ type Section struct {
 	Title string
 	// YAML is shown as code.
 	YAML string
-	// Labels name the jobs that it holds for, unless it holds for all.
+	// Labels name the jobs that the section applies to. It is nil if it applies to all.
 	Labels []string
 }
 
-// mostPreviews bounds the jobs that a hover renders, as a chart may have many releases.
-const mostPreviews = 8
+// maxPreviews limits the jobs that a hover renders, as a chart may have many releases.
+const maxPreviews = 8
 
 // A view is the line under the cursor, in one job's release.
 type view struct {
@@ -31,16 +31,17 @@ type view struct {
 	line             inspect.Line
 }
 
-// views has none for a job whose chart Helm refuses, as a diagnostic says why.
+// views returns a view for each job. It skips a job that Helm refuses, since a diagnostic already says why.
 func (s *inquiry) views(ctx context.Context, line int) (views []view, err error) {
 	plan, err := s.plan(s.files)
 	if err != nil {
 		return nil, err
 	}
 	charts := slices.DeleteFunc(plan.Jobs, func(job jobs.Job) bool { return job.Input.Chart == "" })
-	for _, job := range charts[:min(len(charts), mostPreviews)] {
+	for _, job := range charts[:min(len(charts), maxPreviews)] {
 		v, err := engine.Look(ctx, job.Job, plan.session.Env, func(preview engine.Preview) view {
-			return view{preview, job.Name(), s.Workspace, inspect.LineOf(preview.Release, func(path string) bool { return s.sources.is(path, s.File) }, line)}
+			isOpenFile := func(path string) bool { return s.sources.is(path, s.File) }
+			return view{preview, job.Name(), s.Workspace, inspect.LineOf(preview.Release, isOpenFile, line)}
 		})
 		if _, refused := errors.AsType[*renderer.Failure](err); refused {
 			continue
@@ -52,7 +53,7 @@ func (s *inquiry) views(ctx context.Context, line int) (views []view, err error)
 	return views, nil
 }
 
-// cursor returns the line of the question, from 1, and the operand that it points at, if any.
+// cursor returns the line number of the question, counted from 1, and the operand under the cursor, if any.
 func (s *inquiry) cursor() (line int, at operand) {
 	file := s.sources.named(s.File)
 	offset := file.offset(s.Position)
@@ -69,7 +70,9 @@ func (s *inquiry) hover(ctx context.Context) error {
 	var sections []Section
 	for _, v := range views {
 		for _, section := range append(v.values(at), v.renderings()...) {
-			i := slices.IndexFunc(sections, func(other Section) bool { return other.Title == section.Title && other.YAML == section.YAML })
+			i := slices.IndexFunc(sections, func(other Section) bool {
+				return other.Title == section.Title && other.YAML == section.YAML
+			})
 			if i < 0 {
 				i, sections = len(sections), append(sections, section)
 			}
@@ -95,7 +98,8 @@ func (s *inquiry) define(ctx context.Context) error {
 	views, err := s.views(ctx, line)
 	for _, v := range views {
 		for _, key := range v.keys(at) {
-			if place, exists := s.sources.place(v.whereSet(key)); exists && !slices.Contains(s.answer.Definitions, place) {
+			place, exists := s.sources.place(v.whereSet(key))
+			if exists && !slices.Contains(s.answer.Definitions, place) {
 				s.answer.Definitions = append(s.answer.Definitions, place)
 			}
 		}
@@ -103,12 +107,12 @@ func (s *inquiry) define(ctx context.Context) error {
 	return err
 }
 
-// mostLines keeps a hover on the screen.
-const mostLines = 30
+// maxLines keeps a hover on the screen.
+const maxLines = 30
 
 func shortened(text string) string {
-	if lines := strings.Split(text, "\n"); len(lines) > mostLines {
-		return strings.Join(lines[:mostLines], "\n") + "\n…"
+	if lines := strings.Split(text, "\n"); len(lines) > maxLines {
+		return strings.Join(lines[:maxLines], "\n") + "\n…"
 	}
 	return text
 }

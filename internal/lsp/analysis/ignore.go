@@ -20,7 +20,7 @@ func Ignore(d Diagnostic, text string) (_ protocol.TextEdit, possible bool) {
 	} else if !slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(d.File)) {
 		return protocol.TextEdit{}, false
 	}
-	if d.StandsIn || deploy.Ciphertext.MatchString(text) { // SOPS signs the comments too
+	if d.Substitute || deploy.Ciphertext.MatchString(text) { // SOPS signs the comments too
 		return protocol.TextEdit{}, false
 	}
 	file := newTextFile(d.File, text, true)

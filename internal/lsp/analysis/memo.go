@@ -8,25 +8,26 @@ import (
 	"time"
 )
 
-// A miss is a search that found nothing.
+// A miss records a search of the repository that found nothing deploying a file or folder.
 type miss struct {
-	// texts has all the documents that were open, and read those among them that it depends on.
+	// texts holds all the documents that were open, and read lists those that the search read.
 	texts map[string]string
 	read  map[string]bool
 	at    time.Time
 }
 
-// missLifetime is how long a change on disk may go unseen by a search. Watching a whole
-// repository would cost about as much as searching it.
+// missLifetime is how long a miss is remembered, even if files change on disk. Watching a whole repository would
+// cost about as much as searching it.
 const missLifetime = time.Minute
 
-// misses are by the file or folder that was searched for.
+// misses remembers each miss under the file or folder that was searched for.
 type misses struct {
 	mutex     sync.Mutex
 	bySubject map[string]miss
 }
 
-// search implements [Subject.Search].
+// search calls find and returns its result, unless an earlier miss still applies. Edits to the subject itself do
+// not make it search again.
 func (m *misses) search(files *snapshot, subject string, find func() bool) bool {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()

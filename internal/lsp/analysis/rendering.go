@@ -8,10 +8,10 @@ import (
 	"helm-validate/internal/inspect"
 )
 
-// mostRenderings bounds what is told of a line in a helper with many callers.
-const mostRenderings = 5
+// maxRenderings limits the outputs shown for a line in a helper with many callers.
+const maxRenderings = 5
 
-// renderings say what the line prints.
+// renderings returns the hover sections that show what the line prints.
 func (v view) renderings() (sections []Section) {
 	switch {
 	case !v.line.InTemplate || v.line.Unknown:
@@ -25,14 +25,14 @@ func (v view) renderings() (sections []Section) {
 			texts = append(texts, text)
 		}
 	}
-	for i, text := range texts[:min(len(texts), mostRenderings)] {
+	for i, text := range texts[:min(len(texts), maxRenderings)] {
 		title := "Renders as"
 		if i > 0 {
 			title = "And as"
 		}
 		sections = append(sections, Section{Title: title, YAML: shortened(text)})
 	}
-	if more := len(texts) - mostRenderings; more > 0 {
+	if more := len(texts) - maxRenderings; more > 0 {
 		sections = append(sections, Section{Title: fmt.Sprintf("And in %d more ways", more)})
 	} else if len(texts) == 0 {
 		return []Section{{Title: "Prints nothing"}}

@@ -15,7 +15,7 @@ import (
 	"helm-validate/internal/base/vfs"
 )
 
-// A Stamp changes when a file or the list of a folder does. It is zero if there is none.
+// A Stamp changes whenever a file, or the list of files in a folder, changes. It is zero for a missing path.
 type Stamp struct {
 	Size, Modified int64
 	Mode           fs.FileMode
@@ -44,11 +44,11 @@ func (r Reads) Outdated() bool {
 	return false
 }
 
-// A snapshot is the machine's files with the editor's texts in their place. It notes all
-// that is asked of it.
+// A snapshot is the machine's file system, with the editor's unsaved text in place of the open files. It records
+// every path that is read.
 type snapshot struct {
 	vfs.Host
-	// texts are by the absolute paths of the open documents. saved has those that are on disk too.
+	// texts is keyed by the absolute paths of the open documents. saved lists those that also exist on disk.
 	texts map[string]string
 	saved map[string]fs.FileInfo
 	stats once.PerKey[string, fs.FileInfo]
@@ -67,7 +67,7 @@ func newSnapshot(texts map[string]string) *snapshot {
 	return s
 }
 
-// reads may be called while work that was given up still goes on.
+// reads returns the paths read so far. It is safe to call while cancelled work is still running.
 func (s *snapshot) reads() Reads {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -80,9 +80,10 @@ func (s *snapshot) forgetAllBut(earlier Reads) {
 	s.seen = earlier
 }
 
-// look returns the open document that a name leads to, through any link, or else what is on disk.
+// look returns the open document that a name refers to, following links. If there is none, it returns the file on
+// disk.
 func (s *snapshot) look(name string) (document string, info fs.FileInfo, err error) {
-	path, _ := filepath.Abs(name) // which fails only without a working folder, and then Stat does
+	path, _ := filepath.Abs(name) // it fails only without a working folder, and then Stat fails too
 	if _, open := s.texts[path]; open {
 		document = path
 	} else if info, err = s.stats.Do(name, func() (fs.FileInfo, error) { return os.Stat(name) }); err == nil {
@@ -96,7 +97,7 @@ func (s *snapshot) look(name string) (document string, info fs.FileInfo, err err
 	defer s.mutex.Unlock()
 	if document != "" {
 		s.seen.Documents[document] = true
-	} else if _, known := s.seen.Disk[name]; !known && utf8.ValidString(name) { // JSON would change any other
+	} else if _, known := s.seen.Disk[name]; !known && utf8.ValidString(name) { // JSON would corrupt other names
 		s.seen.Disk[name] = stampOf(info, err)
 	}
 	return document, info, err
@@ -111,7 +112,7 @@ func (s *snapshot) Stat(name string) (fs.FileInfo, error) {
 	return info, err
 }
 
-// Lstat knows of the documents that have never been saved.
+// Lstat is like [os.Lstat], and also finds the documents that have never been saved.
 func (s *snapshot) Lstat(name string) (fs.FileInfo, error) {
 	if info, err := os.Lstat(name); err == nil {
 		return info, nil
@@ -145,7 +146,7 @@ func (s *snapshot) Open(name string) (fs.File, error) {
 
 // unsavedIn lists the documents of a folder that are not on disk yet.
 func (s *snapshot) unsavedIn(name string) (entries []fs.DirEntry) {
-	path, _ := filepath.Abs(name) // it has been opened
+	path, _ := filepath.Abs(name) // it cannot fail, as the folder is open
 	for document := range s.texts {
 		if s.saved[document] == nil && filepath.Dir(document) == path {
 			if info, err := s.Stat(document); err == nil {
@@ -156,7 +157,7 @@ func (s *snapshot) unsavedIn(name string) (entries []fs.DirEntry) {
 	return entries
 }
 
-// A folder lists further entries with its first.
+// A folder is an open directory whose listing includes the unsaved documents.
 type folder struct {
 	*os.File
 	unsaved []fs.DirEntry

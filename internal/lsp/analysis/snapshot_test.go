@@ -9,10 +9,11 @@ import (
 	"testing"
 )
 
-// Reads that were outdated from the start would have the server check for ever.
+// If the reads were outdated from the start, the server would check the file again forever.
 func TestReadsAreOutdatedOnlyByAChange(t *testing.T) {
 	t.Chdir(t.TempDir())
-	if err := errors.Join(os.MkdirAll("a/b", 0o755), os.Symlink("a/b", "link"), os.WriteFile("a/file", nil, 0o644)); err != nil {
+	if err := errors.Join(os.MkdirAll("a/b", 0o755), os.Symlink("a/b", "link"),
+		os.WriteFile("a/file", nil, 0o644)); err != nil {
 		t.Fatal(err)
 	}
 	open, _ := filepath.Abs("a/unsaved")
@@ -24,7 +25,8 @@ func TestReadsAreOutdatedOnlyByAChange(t *testing.T) {
 		t.Errorf("the folder lists %v %v", entries, err)
 	}
 	var reads Reads
-	if sent, err := json.Marshal(files.reads()); err != nil || json.Unmarshal(sent, &reads) != nil || reads.Outdated() || !reads.Documents[open] {
+	if sent, err := json.Marshal(files.reads()); err != nil || json.Unmarshal(sent, &reads) != nil ||
+		reads.Outdated() || !reads.Documents[open] {
 		t.Fatalf("before any change: %+v %v", reads, err)
 	} else if err := os.WriteFile("a/file", []byte("more"), 0o644); err != nil || !reads.Outdated() {
 		t.Errorf("a change goes unseen: %v", err)

@@ -19,9 +19,9 @@ type Place struct {
 	Range protocol.Range
 }
 
-// A textFile is a file, both as findings count in it and as the editor does.
+// A textFile converts between the byte offsets of findings and the editor's positions in one file.
 type textFile struct {
-	// File has the path under which the editor knows it.
+	// File.Path is the path by which the editor knows the file.
 	*renderer.File
 	index position.Index
 	// mark is the length of a byte order mark that the editor has kept in its text.
@@ -43,7 +43,7 @@ func (s *textFile) place(start, end int) Place {
 
 func (s *textFile) offset(p protocol.Position) int { return max(s.index.Offset(p)-s.mark, 0) }
 
-// rest returns what stands on a line from a location on, without the indent.
+// rest returns the text from a location to the end of its line, without the surrounding white space.
 func (s *textFile) rest(at finding.Location) renderer.Place {
 	line := s.Line(at.Line)
 	if characters := []rune(line.Text()); at.Column > 0 && at.Column <= len(characters) {
@@ -54,7 +54,7 @@ func (s *textFile) rest(at finding.Location) renderer.Place {
 	return line
 }
 
-// sources reads each file that an answer names once.
+// sources reads the files that an answer refers to, each only once.
 type sources struct {
 	files *snapshot
 	known map[string]*textFile
@@ -62,7 +62,7 @@ type sources struct {
 
 func newSources(files *snapshot) sources { return sources{files, map[string]*textFile{}} }
 
-// named returns nil for what no editor can open, such as a file in an archive.
+// named returns the file of that name, or nil if an editor cannot open it, as with a file in an archive.
 func (s sources) named(name string) *textFile {
 	if _, known := s.known[name]; known || name == "" {
 		return s.known[name]
@@ -71,13 +71,13 @@ func (s sources) named(name string) *textFile {
 	if document, _, _ := s.files.look(name); document != "" {
 		s.known[name] = newTextFile(document, s.files.texts[document], true)
 	} else if content, err := vfs.ReadFile(s.files, name, vfs.MaxManifests); err == nil {
-		path, _ := filepath.Abs(name) // it has been read
+		path, _ := filepath.Abs(name) // it cannot fail, as the file was read
 		s.known[name] = newTextFile(path, string(content), false)
 	}
 	return s.known[name]
 }
 
-// place returns the rest of the line.
+// place returns the range from a location to the end of its line.
 func (s sources) place(at finding.Location) (_ Place, exists bool) {
 	file := s.named(at.File)
 	if file == nil {
@@ -87,7 +87,7 @@ func (s sources) place(at finding.Location) (_ Place, exists bool) {
 	return file.place(rest.Start, rest.End), true
 }
 
-// is reports whether a name leads to an open document.
+// is reports whether a name refers to the given open document.
 func (s sources) is(name, document string) bool {
 	found, _, _ := s.files.look(name)
 	return found == document

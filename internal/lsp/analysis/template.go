@@ -22,15 +22,17 @@ func IsTemplate(file string) bool {
 // An operand is a chain of fields in an action, such as $.Values.image.tag.
 type operand struct {
 	text string
-	// fields are those up to the cursor, and beyond counts the others.
+	// fields are the field names up to the cursor, and beyond is the number of fields after it.
 	fields []string
 	beyond int
 }
 
-// chain takes all beyond ASCII for letters, as Unicode's tables would slow the program's start.
+// chain treats every non-ASCII character as a letter, because loading Unicode's tables would slow the program's
+// start.
 var chain = regexp.MustCompile(`(?:\$[\w[:^ascii:]]*)?(?:\.[A-Za-z_[:^ascii:]][\w[:^ascii:]]*)+`)
 
-// operandAt works on the text alone, since a template that is being typed seldom parses.
+// operandAt returns the operand at an offset. It does not parse the template, which is seldom valid while it is
+// being typed.
 func operandAt(text string, offset int) operand {
 	if before := text[:offset]; strings.LastIndex(before, "{{") <= strings.LastIndex(before, "}}") {
 		return operand{}

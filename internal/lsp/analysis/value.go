@@ -13,13 +13,14 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// mostKeys bounds what is told of an operand in a loop, or in a helper with many callers.
-const mostKeys = 5
+// maxKeys limits the keys shown for an operand in a loop, or in a helper with many callers.
+const maxKeys = 5
 
-// keys returns those that an operand stands for: by its spelling if it goes through .Values,
-// and else by the flow of values to the dot or the variable that it starts from.
+// keys returns the values keys that an operand refers to. If the operand contains .Values, its text gives the key.
+// Otherwise the key is found by tracing where its dot or variable came from.
 func (v view) keys(at operand) (keys []fieldpath.Path) {
-	if top := slices.Index(at.fields, "Values"); top >= 0 && top+1 < len(at.fields) && !slices.Contains(at.fields[:top], "Subcharts") {
+	top := slices.Index(at.fields, "Values")
+	if top >= 0 && top+1 < len(at.fields) && !slices.Contains(at.fields[:top], "Subcharts") {
 		for _, prefix := range v.line.Prefixes {
 			keys = append(keys, prefix.Child(at.fields[top+1:]...))
 		}
@@ -27,7 +28,7 @@ func (v view) keys(at operand) (keys []fieldpath.Path) {
 		for _, run := range v.line.Runs {
 			for _, piece := range run.Pieces {
 				for _, key := range piece.Inputs(at.text) {
-					// Any other key is only a part of what the operand was made from.
+					// A key with another last field only contributed to the operand, and is not the operand.
 					if last := len(key) - at.beyond; last > 0 && key[:last].Field() == at.fields[len(at.fields)-1] {
 						keys = append(keys, key[:last])
 					}
@@ -37,10 +38,11 @@ func (v view) keys(at operand) (keys []fieldpath.Path) {
 	}
 	slices.SortFunc(keys, fieldpath.Compare)
 	keys = slices.CompactFunc(keys, slices.Equal)
-	return keys[:min(len(keys), mostKeys)]
+	return keys[:min(len(keys), maxKeys)]
 }
 
-// whereSet has no file for a flag. For a key that is not set, it is that of the nearest above.
+// whereSet returns where a key is set or, if it is not, where its nearest parent is. For a flag the location has
+// no file.
 func (v view) whereSet(key fieldpath.Path) finding.Location {
 	for ; len(key) > 0; key = key.Parent() {
 		if setting := v.Release.Setting(key); setting.Name.File != nil || setting.Flag != "" {
@@ -64,7 +66,8 @@ func (v view) values(at operand) (sections []Section) {
 			title += " is set at " + v.shown(where.File) + ":" + strconv.Itoa(where.Line)
 		}
 		text, _ := yaml.Marshal(v.masked(key, value)) // it was read from YAML
-		sections = append(sections, Section{Title: title, YAML: shortened(v.Redactor.Text(strings.TrimSuffix(string(text), "\n")))})
+		redacted := v.Redactor.Text(strings.TrimSuffix(string(text), "\n"))
+		sections = append(sections, Section{Title: title, YAML: shortened(redacted)})
 	}
 	return sections
 }
@@ -80,7 +83,7 @@ func (v view) masked(key fieldpath.Path, value any) any {
 	return masked
 }
 
-// shown names a file from the editor's folder on.
+// shown returns a path relative to the editor's workspace folder, if it is inside that.
 func (v view) shown(file string) string {
 	if relative, err := filepath.Rel(v.workspace, file); err == nil && filepath.IsLocal(relative) {
 		return filepath.ToSlash(relative)

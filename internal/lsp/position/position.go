@@ -16,7 +16,7 @@ type Index struct {
 	starts []int
 }
 
-// NewIndex reads the text once.
+// NewIndex returns the index of a text.
 func NewIndex(text string) Index {
 	starts := []int{0}
 	for i := range len(text) {
@@ -27,7 +27,7 @@ func NewIndex(text string) Index {
 	return Index{text, starts}
 }
 
-// line returns one without its end.
+// line returns a line without its line ending.
 func (x Index) line(number int) string {
 	end := len(x.text)
 	if number+1 < len(x.starts) {
@@ -36,7 +36,8 @@ func (x Index) line(number int) string {
 	return strings.TrimRight(x.text[x.starts[number]:end], "\r\n")
 }
 
-// Offset takes a position beyond the end of its line, or of the text, for that end.
+// Offset converts a position to a byte offset. A position past the end of its line, or of the text, becomes that
+// end.
 func (x Index) Offset(p protocol.Position) int {
 	if int(p.Line) >= len(x.starts) {
 		return len(x.text)
@@ -50,7 +51,7 @@ func (x Index) Offset(p protocol.Position) int {
 	return x.starts[p.Line] + len(line)
 }
 
-// Position takes an offset inside \r\n for the end of its line.
+// Position converts a byte offset to a position. An offset inside \r\n becomes the end of its line.
 func (x Index) Position(offset int) protocol.Position {
 	number := sort.SearchInts(x.starts, offset+1) - 1
 	line, units := x.line(number), 0
@@ -60,7 +61,7 @@ func (x Index) Position(offset int) protocol.Position {
 	return protocol.Position{Line: protocol.UInteger(number), Character: protocol.UInteger(units)}
 }
 
-// Range is Position for both ends.
+// Range converts two byte offsets to a range.
 func (x Index) Range(start, end int) protocol.Range {
 	return protocol.Range{Start: x.Position(start), End: x.Position(end)}
 }

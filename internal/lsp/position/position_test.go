@@ -20,7 +20,8 @@ func TestPositionsOfRandomTexts(t *testing.T) {
 			if dice.IntN(4) > 0 {
 				c := characters[dice.IntN(len(characters))]
 				text, at.Character = text+c.text, at.Character+c.units
-			} else if end := []string{"\n", "\r\n", "\r"}[dice.IntN(3)]; end != "\n" || text == "" || text[len(text)-1] != '\r' {
+			} else if end := []string{"\n", "\r\n", "\r"}[dice.IntN(3)]; end != "\n" || text == "" ||
+				text[len(text)-1] != '\r' {
 				text, at = text+end, protocol.Position{Line: at.Line + 1}
 			}
 			known[len(text)] = at
@@ -28,7 +29,8 @@ func TestPositionsOfRandomTexts(t *testing.T) {
 		x := NewIndex(text)
 		for offset, want := range known {
 			if got, back := x.Position(offset), x.Offset(want); got != want || back != offset {
-				t.Fatalf("seed %d, %q: offset %d is %v, want %v, which is offset %d", seed, text, offset, got, want, back)
+				t.Fatalf("seed %d, %q: offset %d is %v, want %v, which is offset %d", seed, text, offset, got, want,
+					back)
 			}
 		}
 	}
@@ -36,7 +38,8 @@ func TestPositionsOfRandomTexts(t *testing.T) {
 
 func TestPositionsOutsideTheText(t *testing.T) {
 	x := NewIndex("a🙂\r\nb")
-	for p, want := range map[protocol.Position]int{{Character: 2}: 1, {Character: 99}: 5, {Line: 1, Character: 9}: 8, {Line: 7}: 8} {
+	for p, want := range map[protocol.Position]int{{Character: 2}: 1, {Character: 99}: 5, {Line: 1, Character: 9}: 8,
+		{Line: 7}: 8} {
 		if got := x.Offset(p); got != want {
 			t.Errorf("%v is at %d, want %d", p, got, want)
 		}

@@ -16,9 +16,9 @@ type process struct {
 	requests *json.Encoder
 	// replies is closed when the process has ended.
 	replies chan reply
-	// kill ends it if need be, and returns how it ended.
+	// kill ends the process if it is still running, and returns its exit status.
 	kill func() error
-	// texts are the documents that it has.
+	// texts are the documents that were last sent to the process.
 	texts map[string]string
 }
 
@@ -30,7 +30,7 @@ func start(command *exec.Cmd) (*process, error) {
 	} else if err := command.Start(); err != nil {
 		return nil, err
 	}
-	// There is room for all replies to a question, so the reader never waits.
+	// The channel has room for all replies to one question, so the reading goroutine never blocks.
 	p := &process{requests: json.NewEncoder(in), replies: make(chan reply, 3)}
 	p.kill = sync.OnceValue(func() error {
 		_ = command.Process.Kill() // it may have ended already
@@ -41,7 +41,7 @@ func start(command *exec.Cmd) (*process, error) {
 		for decoder := json.NewDecoder(out); ; {
 			var r reply
 			if decoder.Decode(&r) != nil {
-				_ = p.kill() // which keeps the status for those who ask
+				_ = p.kill() // a later call returns the same status
 				return
 			}
 			p.replies <- r
@@ -50,7 +50,7 @@ func start(command *exec.Cmd) (*process, error) {
 	return p, nil
 }
 
-// send need not tell of a failure, since the replies of a process that is gone end.
+// send ignores a failed write. If the process is gone, the replies channel closes.
 func (p *process) send(r request) { _ = p.requests.Encode(r) }
 
 func (p *process) ask(q analysis.Question, texts map[string]string) {
@@ -69,7 +69,7 @@ func (p *process) ask(q analysis.Question, texts map[string]string) {
 	p.send(r)
 }
 
-// ended is for an idle process, which has nothing to say.
+// ended reports whether an idle process has exited. An idle process sends no replies.
 func (p *process) ended() bool {
 	select {
 	case <-p.replies:
@@ -79,7 +79,8 @@ func (p *process) ended() bool {
 	}
 }
 
-// settle returns the process once it is idle, or else ends it and returns nil.
+// settle waits for the process to become idle, and returns it. If that takes too long, it kills the process and
+// returns nil.
 func (p *process) settle() *process {
 	for limit := time.After(grace); ; {
 		select {

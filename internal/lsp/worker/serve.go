@@ -10,8 +10,8 @@ import (
 	"helm-validate/internal/lsp/analysis"
 )
 
-// Serve is the worker's side. It returns when its input ends, whatever is still running, so
-// that a worker never outlives its server.
+// Serve runs in the worker process, and answers the server's requests. It returns as soon as its input ends, even
+// if work is still running, so that a worker never outlives its server.
 func Serve(in io.Reader, out io.Writer, analyzer *analysis.Analyzer) error {
 	requests, replies := json.NewDecoder(in), json.NewEncoder(out)
 	texts, cancel := map[string]string{}, func() {}
@@ -34,7 +34,8 @@ func Serve(in io.Reader, out io.Writer, analyzer *analysis.Analyzer) error {
 		cancel = stop
 		go func(texts map[string]string) {
 			// A write fails only if the server is gone, and then the input ends too.
-			answer := analyzer.Answer(ctx, *r.Question, texts, func(covers []string) { _ = replies.Encode(reply{Covers: covers}) })
+			planned := func(covers []string) { _ = replies.Encode(reply{Covers: covers}) }
+			answer := analyzer.Answer(ctx, *r.Question, texts, planned)
 			stop()
 			_ = replies.Encode(reply{Answer: &answer})
 			analyzer.Wait()

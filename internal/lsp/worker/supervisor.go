@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// grace is how long work that nobody waits for may go on. Most ends by itself with the
-	// render that it is in, which spares the start of a new process.
+	// grace is how long cancelled work may continue before the process is killed. Most work stops after the
+	// current render, which saves starting a new process.
 	grace = 300 * time.Millisecond
-	// patience ends a question that hangs outside a render, where no timeout applies.
+	// patience limits a question that hangs outside a render, where --timeout does not apply.
 	patience = 5 * time.Minute
 )
 
@@ -25,7 +25,8 @@ type Supervisor struct {
 	idle chan *process
 }
 
-// NewSupervisor starts nothing yet. The command must run [Serve] on its stdin and stdout.
+// NewSupervisor returns a supervisor that starts its worker on first use. The command must run [Serve] on its
+// stdin and stdout.
 func NewSupervisor(command func() *exec.Cmd) *Supervisor {
 	s := &Supervisor{command, make(chan *process, 1)}
 	s.idle <- nil
@@ -35,12 +36,15 @@ func NewSupervisor(command func() *exec.Cmd) *Supervisor {
 // Close ends the worker. The contexts of all questions must have ended.
 func (s *Supervisor) Close() {
 	if p := <-s.idle; p != nil {
-		_ = p.kill() // there is nothing to tell of its status
+		_ = p.kill() // the exit status does not matter
 	}
 }
 
-// Ask waits its turn. Beside an error, the answer has what the worker told before it failed.
-func (s *Supervisor) Ask(ctx context.Context, q analysis.Question, texts map[string]string) (answer analysis.Answer, err error) {
+// Ask waits until the worker is free, and sends it a question. After an error, the answer holds what the worker
+// reported before it failed.
+func (s *Supervisor) Ask(ctx context.Context, q analysis.Question, texts map[string]string) (analysis.Answer, error) {
+	var answer analysis.Answer
+	var err error
 	var p *process
 	select {
 	case p = <-s.idle:
@@ -59,7 +63,8 @@ func (s *Supervisor) Ask(ctx context.Context, q analysis.Question, texts map[str
 		select {
 		case r, alive := <-p.replies:
 			if !alive {
-				return answer, fmt.Errorf("the check ended before its time (%w): a template may need more memory than there is", p.kill())
+				const format = "the check crashed (%w): a template may need more memory than there is"
+				return answer, fmt.Errorf(format, p.kill())
 			} else if r.Answer != nil {
 				return *r.Answer, nil
 			}
