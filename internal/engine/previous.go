@@ -20,7 +20,7 @@ func (r *run) previousDocuments(ctx context.Context) []*renderer.Document {
 	return documents
 }
 
-// Render returns what a job would send, without judging it. A chart that does not render gives no documents
+// Render returns what a job would send, without checking it. A chart that does not render gives no documents
 // and no error, since checking the job reports that. The error is for a timeout or a crash.
 func Render(job Job, env Env) ([]*renderer.Document, error) {
 	return supervise(context.Background(), job, env, func(r *run, ctx context.Context) ([]*renderer.Document, error) {
