@@ -49,6 +49,7 @@ type Settings struct {
 	Values                              renderer.ValueFlags
 	Remote                              charts.Settings
 	Chart, UpgradeFrom, Since           string
+	Environment                         string
 	HelmVersion                         int
 	APIVersions, EachValues             []string
 	CRDs, SchemaLocations, ClusterFiles []string

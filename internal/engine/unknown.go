@@ -55,7 +55,7 @@ func (r *run) withoutUnknowableFindings(findings []finding.Finding, release *ren
 		}
 	}
 	return slices.DeleteFunc(findings, func(f finding.Finding) bool {
-		stopsRender := f.Rule == rule.TemplateError || f.Rule == rule.ChartRefusal
+		stopsRender := f.Rule == rule.TemplateError || f.Rule == rule.ChartRefusal || f.Rule == rule.InvalidYAML
 		isUnknown := func(input finding.Input) bool { return strings.Contains(input.Value, Unknown) }
 		isFed := slices.ContainsFunc(f.Exposure.Inputs, isUnknown)
 		if stopsRender && (isFed || keys[f.Value.Key]) {

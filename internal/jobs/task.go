@@ -142,7 +142,7 @@ func (s *Session) Request(name string, o *config.Settings) gitops.Request {
 		return charts.NewStore(remote, o.FetchCharts), nil
 	})
 	return gitops.Request{
-		Files: s.Files, Name: name, Charts: store, Excludes: o.Filter.Exclude.Cover,
+		Files: s.Files, Name: name, Charts: store, Excludes: o.Filter.Exclude.Cover, Environment: o.Environment,
 		Timeout: o.Timeout, Progress: s.Env.Progress, Began: s.Env.Began,
 	}
 }

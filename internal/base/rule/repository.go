@@ -11,7 +11,7 @@ const (
 
 var repositoryRules = []Rule{
 	define(InvalidBuild, Error,
-		"kustomize, Flux or Argo CD cannot build the objects that the repository describes.",
+		"kustomize, helmfile, Flux or Argo CD cannot build the objects that the repository describes.",
 		NotCuredByValues, BeforeObjects),
 	define(UncheckedChart, Warning,
 		"A release was not checked, because its chart is not available locally.", NotChecked, BeforeObjects),

@@ -162,12 +162,23 @@ func (c source) withHarmlessValue(lp *locatedProblem) map[string]any {
 func (v valueSources) describe() (atFault finding.Value, others []finding.Value) {
 	for i, c := range v.sources {
 		if i == 0 {
-			atFault = finding.ValueOf(c.setting)
+			atFault = c.describe()
 		} else {
-			others = append(others, finding.ValueOf(c.setting))
+			others = append(others, c.describe())
 		}
 	}
 	return atFault, others
+}
+
+// describe returns the key of a source, and where it is set. That is normally the place of the key, but a
+// tool may have filled in the value from another file, or from an earlier line.
+func (c source) describe() finding.Value {
+	described := finding.ValueOf(c.setting)
+	value := finding.LocationOf(c.setting.Value)
+	if !c.isName && value.File != "" && (value.File != described.File || value.Line < described.Line) {
+		described.Location = value
+	}
+	return described
 }
 
 // first returns the source at fault, or the zero source if there is none.

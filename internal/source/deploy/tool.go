@@ -11,6 +11,9 @@ import (
 type Builder interface {
 	// IsEntry reports whether the tool can be run on a file. It is called for every file, so it must be fast.
 	IsEntry(r *Repository, file string) bool
+	// OwnsFolder reports whether an entry stands for its whole folder, so that the other files there are
+	// not deployed unless it uses them.
+	OwnsFolder() bool
 	// Reach returns the paths of the files that an entry uses, starting with its own, without building it.
 	// isRoot is false for an entry that only works as a part of another.
 	Reach(r *Repository, entry string) (files []string, isRoot bool)

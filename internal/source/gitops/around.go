@@ -19,7 +19,7 @@ func MayLead(files fs.FS, name string) bool {
 	repository := &deploy.Repository{Location: deploy.Location{Top: filepath.Dir(name)}, Files: files}
 	isEntry := func(builder deploy.Builder) bool { return builder.IsEntry(repository, filepath.Base(name)) }
 	text := textfile.New(name, string(content)).Text
-	return slices.ContainsFunc(builders, isEntry) || newControllers().mentions(text)
+	return slices.ContainsFunc(newBuilders(Request{}), isEntry) || newControllers().mentions(text)
 }
 
 // Around is the reverse of [Discover], for editors: it returns a plan with the units that use a file or a chart,

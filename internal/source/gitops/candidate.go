@@ -52,7 +52,7 @@ func (s *survey) candidates() (all []candidate, unused []string) {
 		for i, file := range files {
 			reached[file] = true
 			included[file] = included[file] || i > 0
-			if deploy.Within(file, path.Dir(e.file)) {
+			if e.builder.OwnsFolder() && deploy.Within(file, path.Dir(e.file)) {
 				ownedFolders[path.Dir(file)] = true
 			}
 		}

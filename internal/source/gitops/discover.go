@@ -51,12 +51,12 @@ func Discover(request Request) *Plan {
 	if d.survey.isEmpty() {
 		return nil
 	}
-	if d.isFile && d.survey.entries != nil { // an entry stands for its folder
+	if d.isFile && d.survey.entries != nil && d.survey.entries[0].builder.OwnsFolder() {
 		request.Name = path.Dir(d.Repository.Name(d.named))
 		return Discover(request)
 	}
 	d.survey.add(".")
-	d.growTrees(func(c candidate) bool { return d.isNamed(c.folder) || c.declares })
+	d.growTrees(func(c candidate) bool { return d.isNamed(c.key()) || c.declares })
 	if !slices.ContainsFunc(d.trees, (*tree).isDeployed) {
 		return nil
 	}
@@ -72,7 +72,7 @@ func newDiscovery(request Request, repository *deploy.Repository, named string) 
 		Request:    request,
 		Repository: repository,
 		named:      named,
-		survey:     newSurvey(repository),
+		survey:     newSurvey(repository, newBuilders(request)),
 		reached:    map[string]bool{},
 		applied:    newCoverage(),
 	}
@@ -157,7 +157,7 @@ func (d *discovery) narrow(c *candidate) bool {
 
 // addInputs adds the named file, and the charts that no release uses, to the plan's inputs.
 func (d *discovery) addInputs() {
-	if d.isFile {
+	if d.isFile && !slices.ContainsFunc(d.survey.entries, func(e entry) bool { return e.file == d.named }) {
 		d.plan.Inputs = []engine.Input{{Manifests: []string{d.Name}}}
 	}
 	for _, folder := range d.survey.charts {

@@ -26,6 +26,8 @@ type Request struct {
 	Charts *charts.Store
 	// Timeout limits each render of a chart that may declare targets. The default is a minute.
 	Timeout time.Duration
+	// Environment is the helmfile environment to check. If it is empty, each declared one is checked.
+	Environment string
 	// Excludes, if set, reports whether the user has excluded a name.
 	Excludes func(name string) bool
 	// Progress, if set, receives the status of downloads.

@@ -16,6 +16,7 @@ import (
 // A survey is a quick inventory of a repository's files. It builds nothing, and parses little.
 type survey struct {
 	repository  *deploy.Repository
+	builders    []deploy.Builder
 	controllers controllers
 	seen        map[string]bool
 
@@ -41,9 +42,10 @@ type entry struct {
 	builder deploy.Builder
 }
 
-func newSurvey(repository *deploy.Repository) *survey {
+func newSurvey(repository *deploy.Repository, builders []deploy.Builder) *survey {
 	return &survey{
 		repository:  repository,
+		builders:    builders,
 		controllers: newControllers(),
 		seen:        map[string]bool{},
 		declares:    map[string]bool{},
@@ -100,7 +102,7 @@ func isHidden(file string) bool {
 // addEntry records a file that is the entry of a builder, and reports whether it is one. People also
 // give the name kustomization.yaml to a Flux Kustomization, so a file with a declaration is no entry.
 func (s *survey) addEntry(file string) bool {
-	for _, builder := range builders {
+	for _, builder := range s.builders {
 		if builder.IsEntry(s.repository, file) && !s.hasDeclaration(file) {
 			s.entries = append(s.entries, entry{file, builder})
 			return true

@@ -4,12 +4,16 @@ import (
 	"helm-validate/internal/source/argocd"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/flux"
+	"helm-validate/internal/source/helmfile"
 	"helm-validate/internal/source/kustomize"
 )
 
-// builders are the tools whose files can be roots.
-var builders = []deploy.Builder{
-	kustomize.Builder{},
+// newBuilders returns the tools whose files can be roots.
+func newBuilders(request Request) []deploy.Builder {
+	return []deploy.Builder{
+		kustomize.Builder{},
+		helmfile.Builder{Environment: request.Environment},
+	}
 }
 
 // newControllers returns the tools that follow declarations, ready for one repository.

@@ -149,6 +149,7 @@ func (d *discovery) selectTargets(t *tree) map[*deploy.Target]extent {
 			parent != nil && (d.excludesName(target.Declared.File) || isLocal && d.isExcluded(target.Folder)):
 			excluded[target] = true
 		case isLocal && d.isNamed(target.Folder),
+			t.form == built && t.key() == d.named,
 			selected[parent] == whole,
 			selected[parent] == some && d.concerns(d.Path(target.Declared.File)):
 			selected[target] = whole

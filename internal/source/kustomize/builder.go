@@ -14,6 +14,9 @@ func (Builder) IsEntry(r *deploy.Repository, file string) bool {
 	return IsFile(file) && FileIn(r, path.Dir(file)) == file
 }
 
+// OwnsFolder implements [deploy.Builder].
+func (Builder) OwnsFolder() bool { return true }
+
 // Reach implements [deploy.Builder]. A component is not a root.
 func (Builder) Reach(r *deploy.Repository, entry string) (files []string, isRoot bool) {
 	objects := r.Objects(entry)
