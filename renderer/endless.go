@@ -58,7 +58,7 @@ func (e endlessError) failure() *Failure {
 		failure.Origin.Place = e.file.Range(0, 0)
 		for _, action := range gotemplate.Action.FindAllStringIndex(e.text, -1) {
 			if calls := gotemplate.CallsIn(e.text[action[0]:action[1]]); calls.Tpl || len(calls.Helpers) > 0 {
-				if failure.Origin.Place = (e.file.Range(action[0], action[1])); calls.Tpl {
+				if failure.Origin.Place = e.file.Range(action[0], action[1]); calls.Tpl {
 					break
 				}
 			}
@@ -116,13 +116,11 @@ func (r *Release) cannotRecur(suspects []*tplText) bool {
 }
 
 func (r *Release) tplTexts() (texts []*tplText) {
-	reaches := gotemplate.ReachesTpl(func(yield func(*gotemplate.Template) bool) {
-		for _, t := range r.Index.Templates {
-			if !yield(t.Template) {
-				return
-			}
-		}
-	})
+	var templates []*gotemplate.Template
+	for u := range r.Index.Top.All {
+		templates = append(templates, u.Templates...)
+	}
+	reaches := gotemplate.ReachesTpl(templates)
 	for key, value := range fieldpath.Walk(r.Values()) {
 		if text, isText := value.(string); isText && reaches(text) {
 			texts = append(texts, &tplText{text: text, key: slices.Clone(key)})

@@ -9,7 +9,7 @@ import (
 // A Failure is a problem with a chart or its values, as opposed to a problem inside a rendered object. Most
 // failures make Helm refuse the chart.
 type Failure struct {
-	// Rule is the id of a rule. This package only returns those that it has constants for.
+	// Rule is the id of a rule. This package returns only the rules that it has constants for.
 	Rule          string
 	Message, Hint string
 	// Origin is the place to edit. It has no File if the values are at fault.

@@ -28,8 +28,11 @@ func (d *Document) Route(offset int) []Hop {
 		at := d.Offset + offset
 		return []Hop{{Place: d.file.Range(at, min(at+1, len(d.file.Text))), Printed: d.Text, Offset: offset}}
 	}
+	if d.Frame == nil {
+		return nil
+	}
 	var hops []Hop
-	spots := d.route(offset)
+	spots := d.Frame.Route(d.Offset + offset)
 	for _, spot := range spots {
 		hops = append(hops, d.release.hop(spot))
 	}
@@ -39,13 +42,6 @@ func (d *Document) Route(offset int) []Hop {
 		}
 	}
 	return hops
-}
-
-func (d *Document) route(offset int) []trace.OutputByte {
-	if d.Frame == nil {
-		return nil
-	}
-	return d.Frame.Route(d.Offset + offset)
 }
 
 func (r *Release) hop(spot trace.OutputByte) Hop {
@@ -133,7 +129,7 @@ func (d *Document) Inputs(span Span) []Input {
 	var inputs []Input
 	line, _, _ := strings.Cut(d.Text[span.Start:span.End], "\n")
 	// Start with the innermost step, because the fewest keys flow into it.
-	for _, spot := range slices.Backward(d.route(span.Start)) {
+	for _, spot := range slices.Backward(d.Frame.Route(d.Offset + span.Start)) {
 		for _, step := range spot.Around(0, len(line)) {
 			inputs = append(inputs, d.release.stepInputs(step)...)
 		}
@@ -155,6 +151,8 @@ func (r *Release) stepInputs(step *trace.Step) []Input {
 	return inputs
 }
 
+// InputsOf returns the keys that flow into an operand, such as .port, of the first action of a call stack. The
+// operand "" means the whole action.
 func (r *Release) InputsOf(stack []gotemplate.Site, operand string) []Input {
 	var inputs []Input
 	for _, input := range r.Index.AnalysisFor(stack).Inputs(stack, operand) {

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"text/template/parse"
 
-	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/trace"
@@ -31,7 +30,7 @@ func (r *Release) record(
 	recorder := trace.NewRecorder(instrumented, func(name string) bool { return batch[name] > 0 })
 	lookup := r.lookupAfter(recorder.Lookup)
 	files := map[string]*tracedFile{}
-	values := fieldpath.Clone(r.Values()).(map[string]any) // changes that templates make carry over between batches
+	values := clone(r.Values()) // changes that templates make carry over between batches
 	for size := len(waiting); len(waiting) > 0; {
 		done := min(size, len(waiting))
 		batch = map[string]int{}

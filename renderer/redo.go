@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path"
 
-	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/stub"
 	"helm-validate/internal/base/textfile"
 )
@@ -59,7 +58,7 @@ func (r *Release) Redo(change Change, templates ...string) ([]*Document, error) 
 	if change.Values != nil {
 		values = change.Values
 	}
-	rendered, err := r.runEngine(sources, fieldpath.Clone(values).(map[string]any), r.lookupAfter(stub.Answer))
+	rendered, err := r.runEngine(sources, clone(values), r.lookupAfter(stub.Answer))
 	wanted := map[string]string{}
 	for _, name := range templates {
 		if text, found := rendered[name]; found {

@@ -104,7 +104,7 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 	if options.Background != nil && !options.SkipSchema && !options.FetchSchemas {
 		options.Background(c.Index.CompileSchemas) // this can take as long as merging and rendering together
 	}
-	values = &Values{Merged: values.all(), Layers: values.layers(), Defaults: values.storedDefaults()}
+	values = values.orEmpty()
 	r := &Release{Index: c.Index, UserValues: values, Options: options, traced: map[string]*tracedFile{}}
 	r.copies = sync.OnceValue(r.findCopies)
 	r.parsable = sync.OnceValue(r.findSyntaxErrors)
@@ -112,9 +112,9 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 	r.crds = sync.OnceValue(r.readCRDs)
 	r.mentions = sync.OnceValue(func() *flow.Key { return r.Index.Mentions(values.Merged) })
 	var err error
-	r.prepared, err = c.Index.Top.Loaded.Prepare(values.all(), helmsdk.Release{
+	r.prepared, err = c.Index.Top.Loaded.Prepare(values.Merged, helmsdk.Release{
 		Name: cmp.Or(options.Name, "release-name"), Namespace: cmp.Or(options.Namespace, "default"),
-		Upgrade: options.Upgrade, Revision: options.revision(), Defaults: values.storedDefaults().Values,
+		Upgrade: options.Upgrade, Revision: options.revision(), Defaults: values.Defaults.Values,
 		KubeVersion: options.KubeVersion, APIVersions: options.APIVersions,
 	})
 	if err != nil {
@@ -149,7 +149,7 @@ func (r *Release) Render() Output {
 }
 
 func (r *Release) render(sources map[string]string, values map[string]any) (map[string]string, error) {
-	return r.runEngine(sources, fieldpath.Clone(values).(map[string]any), r.Options.Lookup)
+	return r.runEngine(sources, clone(values), r.Options.Lookup)
 }
 
 // runEngine runs Helm's engine. Every render goes through it. Templates may modify values.
@@ -222,7 +222,7 @@ func (r *Release) Mentions() *flow.Key { return r.mentions() }
 func (r *Release) RenderSources(
 	sources map[string]string, values map[string]any, answer func(apiVersion string) map[string]any,
 ) ([]*Document, error) {
-	rendered, err := r.runEngine(sources, fieldpath.Clone(values).(map[string]any), r.lookupAfter(answer))
+	rendered, err := r.runEngine(sources, clone(values), r.lookupAfter(answer))
 	return r.documents(rendered), err
 }
 

@@ -56,7 +56,7 @@ func Merge(layers []Layer, helmVersion int) (*Values, error) {
 		} else if err := checkNesting(file, values); err != nil {
 			return nil, err
 		}
-		v.Merged = loader.MergeMaps(v.Merged, fieldpath.Clone(values).(map[string]any))
+		v.Merged = loader.MergeMaps(v.Merged, clone(values))
 		v.Layers = append(v.Layers, chartindex.FileLayer(file, values))
 	}
 	return v, nil
@@ -66,17 +66,17 @@ func Merge(layers []Layer, helmVersion int) (*Values, error) {
 // makes up, which are not treated as secrets.
 func (v *Values) With(key Path, value any) *Values {
 	added := chartindex.Layer{Values: key.With(nil, value).(map[string]any), Flag: "--set", MadeUp: true}
-	merged := key.With(v.all(), value).(map[string]any)
-	return &Values{merged, append(slices.Clip(v.layers()), added), v.storedDefaults()}
+	v = v.orEmpty()
+	return &Values{key.With(v.Merged, value).(map[string]any), append(slices.Clip(v.Layers), added), v.Defaults}
 }
 
 // Reusing merges the values over those that an installed revision was given, as --reuse-values does.
 // defaults, if not nil, are the defaults of that revision's chart, and replace those of the new chart.
 func (v *Values) Reusing(revision int, given, defaults map[string]any) *Values {
-	clone := func(values map[string]any) map[string]any { return fieldpath.Clone(values).(map[string]any) }
+	v = v.orEmpty()
 	reused := &Values{
-		Merged: chartutil.CoalesceTables(clone(v.all()), clone(given)),
-		Layers: slices.Concat([]chartindex.Layer{{Values: given, Revision: revision}}, v.layers()),
+		Merged: chartutil.CoalesceTables(clone(v.Merged), clone(given)),
+		Layers: slices.Concat([]chartindex.Layer{{Values: given, Revision: revision}}, v.Layers),
 	}
 	if defaults != nil {
 		merged := chartutil.CoalesceTables(clone(given), clone(defaults))
@@ -85,28 +85,16 @@ func (v *Values) Reusing(revision int, given, defaults map[string]any) *Values {
 	return reused
 }
 
-// The next three methods may be called on a nil receiver.
-
-func (v *Values) all() map[string]any {
-	if v == nil || v.Merged == nil {
-		return map[string]any{}
+// orEmpty returns a shallow copy of the values in which Merged is not nil. v may be nil.
+func (v *Values) orEmpty() *Values {
+	values := *cmp.Or(v, &Values{})
+	if values.Merged == nil {
+		values.Merged = map[string]any{}
 	}
-	return v.Merged
+	return &values
 }
 
-func (v *Values) layers() []chartindex.Layer {
-	if v == nil {
-		return nil
-	}
-	return v.Layers
-}
-
-func (v *Values) storedDefaults() chartindex.Layer {
-	if v == nil {
-		return chartindex.Layer{}
-	}
-	return v.Defaults
-}
+func clone(values map[string]any) map[string]any { return fieldpath.Clone(values).(map[string]any) }
 
 // checkNesting applies the same depth limit to values as to documents. Helm has no limit, and merging and
 // printing values takes time that grows with the square of their depth.

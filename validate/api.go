@@ -72,21 +72,16 @@ func (v *Validator) notServed(s manifest) Problem {
 		p.Known, p.Hint = IfSwitchedOn, "if the cluster has it switched on, pass --api-versions "+s.api.Version
 	case !replaced:
 		p.Path = kindPath
-		p = p.suggestNearest(s.api.Kind, v.kinds)
+		var kinds []string
+		for _, api := range catalog.Served(v.minor) {
+			kinds = append(kinds, api.Kind)
+		}
+		p = p.suggestNearest(s.api.Kind, slices.Values(kinds))
 	}
 	if replaced {
 		p = s.migrating(p, replacement.Version)
 	}
 	return p
-}
-
-// kinds yields the built-in kinds that the target version serves.
-func (v *Validator) kinds(yield func(string) bool) {
-	for _, api := range catalog.Served(v.minor) {
-		if !yield(api.Kind) {
-			return
-		}
-	}
 }
 
 func (v *Validator) checkDeprecation(s manifest) []Problem {

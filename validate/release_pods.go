@@ -36,7 +36,7 @@ func (r *resource) pods() *pods {
 	spec := fieldpath.As[any](template, "spec")
 	account := fieldpath.As[string](spec, "serviceAccountName")
 	p := &pods{
-		labels:  scalarsOf(fieldpath.As[map[string]any](template, "metadata", "labels")),
+		labels:  fieldpath.Texts(fieldpath.As[map[string]any](template, "metadata", "labels")),
 		account: cmp.Or(account, fieldpath.As[string](spec, "serviceAccount"), "default"),
 	}
 	for _, name := range r.inContainers("ports[].name") {
@@ -45,26 +45,10 @@ func (r *resource) pods() *pods {
 	return p
 }
 
-func scalarsOf(fields map[string]any) map[string]string {
-	scalars := make(map[string]string, len(fields))
-	for key, value := range fields {
-		scalars[key], _ = fieldpath.Text(value)
-	}
-	return scalars
-}
-
 // inContainers yields the values that match a pattern in each container and init container.
 func (r *resource) inContainers(pattern string) iter.Seq2[Path, any] {
-	return func(yield func(Path, any) bool) {
-		if r.pod == nil {
-			return
-		}
-		for _, list := range []string{"spec.initContainers[].", "spec.containers[]."} {
-			for path, value := range r.each(r.pod, list+pattern) {
-				if !yield(path, value) {
-					return
-				}
-			}
-		}
+	if r.pod == nil {
+		return r.each(nil)
 	}
+	return r.each(r.pod, "spec.initContainers[]."+pattern, "spec.containers[]."+pattern)
 }

@@ -44,7 +44,6 @@ var (
 		},
 		{"apps", "StatefulSet"}: {{"Service", "spec", "serviceName"}},
 	}
-	partPatterns = []string{"key", "items[].key", "port.number", "port.name"}
 )
 
 // references returns the object's references, except those that are marked optional.
@@ -75,11 +74,9 @@ func (r *resource) references() (references []reference) {
 }
 
 func (r *resource) partsAt(holder Path) (parts []part) {
-	for _, pattern := range partPatterns {
-		for path, value := range r.each(holder, pattern) {
-			name, _ := fieldpath.Text(value)
-			parts = append(parts, part{path, name})
-		}
+	for path, value := range r.each(holder, "key", "items[].key", "port.number", "port.name") {
+		name, _ := fieldpath.Text(value)
+		parts = append(parts, part{path, name})
 	}
 	return parts
 }

@@ -8,11 +8,14 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// each yields the values under from that match a pattern such as "containers[].ports[].name".
-func (s manifest) each(from Path, pattern string) iter.Seq2[Path, any] {
+// each yields the values under from that match each pattern, such as "containers[].ports[].name".
+func (s manifest) each(from Path, patterns ...string) iter.Seq2[Path, any] {
 	return func(yield func(Path, any) bool) {
-		if start := s.get(from); start != nil {
-			follow(append(make(Path, 0, usualDepth), from...), start, pattern, yield)
+		start := s.get(from)
+		for _, pattern := range patterns {
+			if start == nil || !follow(append(make(Path, 0, usualDepth), from...), start, pattern, yield) {
+				return
+			}
 		}
 	}
 }

@@ -22,7 +22,7 @@ func (r *resource) service() *service {
 	if !r.is("", "Service") || fieldpath.As[string](spec, "type") == "ExternalName" {
 		return nil
 	}
-	s := &service{selector: scalarsOf(fieldpath.As[map[string]any](spec, "selector"))}
+	s := &service{selector: fieldpath.Texts(fieldpath.As[map[string]any](spec, "selector"))}
 	s.headless = fieldpath.As[string](spec, "clusterIP") == "None"
 	for _, port := range fieldpath.As[[]any](spec, "ports") {
 		number, _ := fieldpath.Text(fieldpath.As[any](port, "port"))

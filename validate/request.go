@@ -61,6 +61,14 @@ func (v *Validator) asSent(r Request) Request {
 
 func (r Request) creates() bool { return r.Installed == nil && r.Live == nil }
 
+// previous returns the object that the request replaces, or nil.
+func (r Request) previous() map[string]any {
+	if r.Live != nil {
+		return r.Live
+	}
+	return r.Installed
+}
+
 const beforeCreation = "before-hook-creation"
 
 // deletePolicies returns the policies that say when Helm deletes a hook.

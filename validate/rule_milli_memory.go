@@ -30,10 +30,8 @@ func milliMemory(r *resource) []Problem {
 		}
 	}
 	if r.is("", "PersistentVolumeClaim") || r.is("apps", "StatefulSet") {
-		for _, pattern := range []string{claimSize, "spec.volumeClaimTemplates[]." + claimSize} {
-			for path, value := range r.each(nil, pattern) {
-				check(path, value)
-			}
+		for path, value := range r.each(nil, claimSize, "spec.volumeClaimTemplates[]."+claimSize) {
+			check(path, value)
 		}
 	}
 	return problems

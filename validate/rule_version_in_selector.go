@@ -23,22 +23,20 @@ func versionInSelector(r *resource) []Problem {
 	appVersion := fieldpath.As[string](r.object, "metadata", "labels", "app.kubernetes.io/version")
 	versions := append([]string{appVersion}, r.ChartVersions...)
 	var problems []Problem
-	for _, pattern := range []string{"spec.selector.matchLabels", "spec.volumeClaimTemplates[].metadata.labels"} {
-		for path, labels := range r.each(nil, pattern) {
-			for step, value := range fieldpath.Children(labels) {
-				text := fieldpath.As[string](value)
-				isVersion := func(version string) bool {
-					return hasVersion.MatchString(version) && strings.HasSuffix(text, version)
-				}
-				// A workload that has the version in its name is replaced, not upgraded.
-				renamed := strings.Contains(strings.ReplaceAll(r.name, "-", "."), hasVersion.FindString(text))
-				isVersionLabel := slices.Contains(versionLabels, step.Key) && hasVersion.MatchString(text)
-				if (isVersionLabel || slices.ContainsFunc(versions, isVersion)) && !renamed {
-					p := r.fieldProblem(rule.VersionInSelector, path.Child(step.Key), "version in", shortPath(path),
-						"the field is immutable, so an upgrade to any other version will fail").asWarning()
-					problems = append(problems, p.withHint("remove the label "+step.Key+" from this field"))
-					break
-				}
+	for path, labels := range r.each(nil, "spec.selector.matchLabels", "spec.volumeClaimTemplates[].metadata.labels") {
+		for step, value := range fieldpath.Children(labels) {
+			text := fieldpath.As[string](value)
+			isVersion := func(version string) bool {
+				return hasVersion.MatchString(version) && strings.HasSuffix(text, version)
+			}
+			// A workload that has the version in its name is replaced, not upgraded.
+			renamed := strings.Contains(strings.ReplaceAll(r.name, "-", "."), hasVersion.FindString(text))
+			isVersionLabel := slices.Contains(versionLabels, step.Key) && hasVersion.MatchString(text)
+			if (isVersionLabel || slices.ContainsFunc(versions, isVersion)) && !renamed {
+				p := r.fieldProblem(rule.VersionInSelector, path.Child(step.Key), "version in", shortPath(path),
+					"the field is immutable, so an upgrade to any other version will fail").asWarning()
+				problems = append(problems, p.withHint("remove the label "+step.Key+" from this field"))
+				break
 			}
 		}
 	}

@@ -36,11 +36,8 @@ func (a answer) clusterRefusal(status *metav1.Status) Problem {
 
 // placeRefusal returns the field that the server's message refers to, or else the kind.
 func (a answer) placeRefusal(status *metav1.Status, words string) place {
-	isWritten := func(path Path) bool {
-		return a.has(path) && len(path) > 0
-	}
 	switch {
-	case apistatus.LacksNamespace(status) && isWritten(namespacePath):
+	case apistatus.LacksNamespace(status) && a.has(namespacePath):
 		return place{path: namespacePath}
 	case status.Reason == metav1.StatusReasonAlreadyExists:
 		return place{path: namePath}
@@ -55,7 +52,7 @@ func (a answer) placeRefusal(status *metav1.Status, words string) place {
 		}
 	}
 	for _, name := range append(names, namedField.FindAllString(words, -1)...) {
-		if path := a.resolve(name, nil); isWritten(path) {
+		if path := a.resolve(name, nil); len(path) > 0 && a.has(path) {
 			return place{path: path}
 		}
 	}

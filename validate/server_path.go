@@ -116,10 +116,8 @@ func longestKey(name string, fields map[string]any) (key, rest string) {
 // level that exists only in the server's internal type.
 func fieldNear(word string, here *catalog.Schema, value any) Path {
 	names := slices.Sorted(maps.Keys(here.Properties))
-	for _, name := range names {
-		if strings.EqualFold(name, word) {
-			return fieldpath.New(name)
-		}
+	if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, word) }); i >= 0 {
+		return fieldpath.New(names[i])
 	}
 	for _, name := range names {
 		isUsed := name == "metadata" || fieldpath.As[any](value, name) != nil

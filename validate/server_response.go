@@ -175,10 +175,7 @@ func (a answer) explainUnsimulatedChange(sim *simulation, err *field.Error) (pro
 	if problems != nil {
 		return problems
 	}
-	before := a.request.Live
-	if before == nil {
-		before = a.request.Installed
-	}
+	before := a.request.previous()
 	// Name a changed field only if it is the only one. Otherwise it is unknown which change the server refused.
 	changed := slices.DeleteFunc(changedPaths(before, a.object), func(path Path) bool {
 		_, wasWritten := path.Get(a.request.Installed)

@@ -33,9 +33,7 @@ func (v *Validator) Submit(r Request) (Submission, bool) {
 	s.Resource, s.APIVersions = v.resourceOf(sim.manifest)
 	switch {
 	case s.AsWritten:
-		if s.Old = r.Live; s.Old == nil {
-			s.Old = r.Installed
-		}
+		s.Old = r.previous()
 	case r.creates():
 		s.Object = sim.kind.Prepare(sim.minor, nil, sim.draft.object)
 	default:

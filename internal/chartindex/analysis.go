@@ -26,16 +26,16 @@ func (c *Index) AnalysisOf(t *Template) *flow.Analysis {
 
 // follow runs an analysis on all templates, and on each value or chart file that may be passed to tpl.
 func (c *Index) follow(analysis *flow.Analysis, values map[string]any) {
-	var texts []string
-	for _, value := range fieldpath.Walk(values) {
-		texts = append(texts, fieldpath.As[string](value))
-	}
+	documents := []any{values}
 	for u := range c.Top.All {
-		for _, value := range fieldpath.Walk(u.Loaded.Defaults) {
-			texts = append(texts, fieldpath.As[string](value))
+		documents = append(documents, u.Loaded.Defaults)
+	}
+	var texts []string
+	for _, value := range fieldpath.Walk(documents) {
+		if text := fieldpath.As[string](value); strings.Contains(text, "{{") {
+			texts = append(texts, text)
 		}
 	}
-	texts = slices.DeleteFunc(texts, func(text string) bool { return !strings.Contains(text, "{{") })
 	for u := range c.Top.All {
 		for _, t := range u.Templates {
 			if !t.Partial() {
@@ -57,7 +57,7 @@ func (c *Index) follow(analysis *flow.Analysis, values map[string]any) {
 }
 
 // Helpers returns the names that templates can include.
-func (c *Index) Helpers() []string { return slices.Sorted(c.NewAnalysis().Defined) }
+func (c *Index) Helpers() []string { return slices.Sorted(c.NewAnalysis().Defined()) }
 
 // MentionsIn returns the keys that one template and its helpers can read.
 func (c *Index) MentionsIn(template string) *flow.Key {

@@ -73,7 +73,7 @@ func (c *Index) Reload(files fs.FS, name string) (*Index, error) {
 		if c.Reloaded {
 			loaded = earlier.Top.Loaded
 		}
-		loaded, err = c.Helm.LoadFolder(files, folder, loaded)
+		loaded, err = helmsdk.LoadFolder(c.Helm, files, folder, loaded)
 	} else {
 		loaded, folder, err = c.loadArchive(files, name)
 	}

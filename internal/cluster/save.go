@@ -204,9 +204,5 @@ func refersTo(ref map[string]any) filter {
 
 // LabelsOf returns the labels of an object, in a new map.
 func LabelsOf(object map[string]any) labels.Set {
-	set := labels.Set{}
-	for key, value := range fieldpath.As[map[string]any](object, "metadata", "labels") {
-		set[key], _ = fieldpath.Text(value)
-	}
-	return set
+	return fieldpath.Texts(fieldpath.As[map[string]any](object, "metadata", "labels"))
 }

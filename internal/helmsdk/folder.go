@@ -12,6 +12,19 @@ import (
 	"helm-validate/internal/base/vfs"
 )
 
+// LoadFolder loads a chart from a folder. It returns the files that Helm has read, even with an error. If only
+// templates have changed since the earlier chart, it reuses that chart. earlier may be nil.
+func LoadFolder(helm Helm, source fs.FS, folder string, earlier *Chart) (*Chart, error) {
+	r := folderReader{source: source, top: folder}
+	r.fileLimit, r.bytesLeft = helm.limits()
+	if err := r.read(); err != nil {
+		return &Chart{}, err
+	} else if same := earlier.withTemplates(r.files); same != nil {
+		return same, nil
+	}
+	return helm.loadFiles(r.files)
+}
+
 // A folderReader reads the files of a chart as Helm's LoadDir does, but from an fs.FS. Helm 3 and Helm 4
 // differ only in their size limits.
 type folderReader struct {
@@ -24,17 +37,16 @@ type folderReader struct {
 	files   []File
 }
 
-func (r *folderReader) read() ([]File, error) {
+func (r *folderReader) read() error {
 	patterns, err := fs.ReadFile(r.source, path.Join(r.top, ignore.HelmIgnore))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return err
 	}
 	if r.ignored, err = ignore.Parse(bytes.NewReader(patterns)); err != nil {
-		return nil, fmt.Errorf("%s: %w", ignore.HelmIgnore, err)
+		return fmt.Errorf("%s: %w", ignore.HelmIgnore, err)
 	}
 	r.ignored.AddDefaults()
-	err = r.readFolder("")
-	return r.files, err
+	return r.readFolder("")
 }
 
 func (r *folderReader) readFolder(folder string) error {

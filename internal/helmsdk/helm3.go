@@ -2,7 +2,6 @@ package helmsdk
 
 import (
 	"io"
-	"io/fs"
 	"maps"
 	"math"
 	"slices"
@@ -19,35 +18,26 @@ func (helm3) ParseValues(content []byte) (map[string]any, error) {
 	return chartutil.ReadValues(content)
 }
 
-func (h helm3) LoadFolder(source fs.FS, folder string, earlier *Chart) (*Chart, error) {
-	reader := folderReader{
-		source: source, top: folder, fileLimit: loader.MaxDecompressedFileSize, bytesLeft: math.MaxInt64,
-	}
-	files, err := reader.read()
-	if err != nil {
-		return &Chart{}, err
-	} else if same := earlier.withTemplates(files); same != nil {
-		return same, nil
-	}
+func (helm3) limits() (file, total int64) { return loader.MaxDecompressedFileSize, math.MaxInt64 }
+
+func (h helm3) loadFiles(files []File) (*Chart, error) {
 	buffered := make([]*loader.BufferedFile, len(files))
 	for i, file := range files {
 		buffered[i] = &loader.BufferedFile{Name: file.Name, Data: file.Data}
 	}
-	return h.outcome(loader.LoadFiles(buffered))
+	loaded, err := loader.LoadFiles(buffered)
+	return h.describe(loaded), err
 }
 
 func (h helm3) LoadArchive(packed io.Reader) (*Chart, error) {
-	return h.outcome(loader.LoadArchive(packed))
-}
-
-func (h helm3) outcome(loaded *chart.Chart, err error) (*Chart, error) {
-	if loaded == nil {
-		return &Chart{}, err
-	}
+	loaded, err := loader.LoadArchive(packed)
 	return h.describe(loaded), err
 }
 
 func (h helm3) describe(c *chart.Chart) *Chart {
+	if c == nil {
+		return &Chart{}
+	}
 	described := &Chart{Defaults: c.Values}
 	described.Prepare = func(values map[string]any, release Release) (*Prepared, error) {
 		return h.prepare(c, values, release)
@@ -65,8 +55,7 @@ func (h helm3) describe(c *chart.Chart) *Chart {
 		described.KubeVersion, described.Library = m.KubeVersion, m.Type == "library"
 		for _, d := range m.Dependencies {
 			if d != nil {
-				entry := Dependency{d.Name, d.Version, d.Alias, d.Condition, d.Repository, d.Tags, d.ImportValues}
-				described.Dependencies = append(described.Dependencies, entry)
+				described.Dependencies = append(described.Dependencies, *d)
 			}
 		}
 	}

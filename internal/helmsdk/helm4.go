@@ -3,7 +3,6 @@ package helmsdk
 import (
 	"bytes"
 	"io"
-	"io/fs"
 	"maps"
 	"slices"
 
@@ -23,34 +22,28 @@ func (helm4) ParseValues(content []byte) (map[string]any, error) {
 	return loader.LoadValues(bytes.NewReader(content))
 }
 
-func (h helm4) LoadFolder(source fs.FS, folder string, earlier *Chart) (*Chart, error) {
-	limit := archive.MaxDecompressedChartSize
-	reader := folderReader{source: source, top: folder, fileLimit: limit, bytesLeft: limit}
-	files, err := reader.read()
-	if err != nil {
-		return &Chart{}, err
-	} else if same := earlier.withTemplates(files); same != nil {
-		return same, nil
-	}
+func (helm4) limits() (file, total int64) {
+	return archive.MaxDecompressedChartSize, archive.MaxDecompressedChartSize
+}
+
+func (h helm4) loadFiles(files []File) (*Chart, error) {
 	buffered := make([]*archive.BufferedFile, len(files))
 	for i, file := range files {
 		buffered[i] = &archive.BufferedFile{Name: file.Name, Data: file.Data}
 	}
-	return h.outcome(loader.LoadFiles(buffered))
+	loaded, err := loader.LoadFiles(buffered)
+	return h.describe(loaded), err
 }
 
 func (h helm4) LoadArchive(packed io.Reader) (*Chart, error) {
-	return h.outcome(loader.LoadArchive(packed))
-}
-
-func (h helm4) outcome(loaded *chart.Chart, err error) (*Chart, error) {
-	if loaded == nil {
-		return &Chart{}, err
-	}
+	loaded, err := loader.LoadArchive(packed)
 	return h.describe(loaded), err
 }
 
 func (h helm4) describe(c *chart.Chart) *Chart {
+	if c == nil {
+		return &Chart{}
+	}
 	described := &Chart{Defaults: c.Values}
 	described.Prepare = func(values map[string]any, release Release) (*Prepared, error) {
 		return h.prepare(c, values, release)
@@ -68,8 +61,7 @@ func (h helm4) describe(c *chart.Chart) *Chart {
 		described.KubeVersion, described.Library = m.KubeVersion, m.Type == "library"
 		for _, d := range m.Dependencies {
 			if d != nil {
-				entry := Dependency{d.Name, d.Version, d.Alias, d.Condition, d.Repository, d.Tags, d.ImportValues}
-				described.Dependencies = append(described.Dependencies, entry)
+				described.Dependencies = append(described.Dependencies, Dependency(*d))
 			}
 		}
 	}

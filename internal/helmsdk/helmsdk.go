@@ -4,17 +4,20 @@ package helmsdk
 
 import (
 	"io"
-	"io/fs"
 	"slices"
+
+	"helm.sh/helm/v3/pkg/chart"
 )
 
 // Helm is one major version of Helm's SDK.
 type Helm interface {
-	// LoadFolder and LoadArchive return the files that they have read, even with an error. If only templates
-	// have changed since the earlier chart, LoadFolder reuses that chart. earlier may be nil.
-	LoadFolder(files fs.FS, folder string, earlier *Chart) (*Chart, error)
+	// LoadArchive returns the files that it has read, even with an error.
 	LoadArchive(archive io.Reader) (*Chart, error)
 	ParseValues(content []byte) (map[string]any, error)
+
+	loadFiles(files []File) (*Chart, error)
+	// limits returns the largest size that Helm loads for one file, and for all files together.
+	limits() (file, total int64)
 }
 
 // Version returns Helm 4 for 4, and otherwise Helm 3.
@@ -46,13 +49,8 @@ type Chart struct {
 	remembers bool
 }
 
-// A Dependency is an entry of Chart.yaml.
-type Dependency struct {
-	Name, Version, Alias, Condition string
-	Repository                      string
-	Tags                            []string
-	ImportValues                    []any
-}
+// A Dependency is an entry of Chart.yaml. It has the same fields in both versions of Helm.
+type Dependency = chart.Dependency
 
 // A Release is what templates see as .Release and .Capabilities.
 type Release struct {

@@ -84,16 +84,21 @@ func OwnFiles(r *renderer.Release) (files []*renderer.File) {
 
 // ValuesFile returns the user's values file or the chart's values.yaml that has the given path, or nil.
 func ValuesFile(r *renderer.Release, path string) *renderer.File {
-	layers := slices.Clone(r.UserValues.Layers)
-	for u := range r.Index.Top.All {
-		layers = append(layers, u.Defaults)
-	}
-	for _, l := range layers {
+	for _, l := range allLayers(r) {
 		if l.File != nil && !l.File.IsDerived() && l.File.Path == path {
 			return l.File
 		}
 	}
 	return nil
+}
+
+// allLayers returns the user's values files and flags, and then the defaults of each chart.
+func allLayers(r *renderer.Release) []chartindex.Layer {
+	layers := slices.Clone(r.UserValues.Layers)
+	for u := range r.Index.Top.All {
+		layers = append(layers, u.Defaults)
+	}
+	return layers
 }
 
 // Enables reports whether a template belongs to a chart that is enabled.
@@ -105,12 +110,7 @@ func Enables(r *renderer.Release, template string) bool {
 // TakesValuesFrom reports whether a file is one of the user's values files, or the values.yaml of
 // the chart or a subchart.
 func TakesValuesFrom(r *renderer.Release, file *renderer.File) bool {
-	for u := range r.Index.Top.All {
-		if u.Defaults.IsFrom(file) {
-			return true
-		}
-	}
-	return HasFile(r.UserValues, file)
+	return slices.ContainsFunc(allLayers(r), func(l chartindex.Layer) bool { return l.IsFrom(file) })
 }
 
 // HasFile reports whether a file was merged into the values.

@@ -78,7 +78,7 @@ func addRuns(r *renderer.Release, line *Line, lines map[*gotemplate.Template]ren
 			piece, onLine := pieceOf(r, step, place)
 			if !onLine {
 				continue
-			} else if last == nil || last.Frame() != step.Frame() {
+			} else if last == nil || last.Frame != step.Frame {
 				line.Runs = append(line.Runs, Run{})
 			}
 			run := &line.Runs[len(line.Runs)-1]
@@ -106,7 +106,7 @@ func printsNewline(first, second *trace.Step, line renderer.Place) bool {
 	_, firstEnd := first.Bounds()
 	secondStart, _ := second.Bounds()
 	return first.Literal() && firstEnd > line.End || second.Literal() && secondStart < line.Start ||
-		strings.Contains(first.Frame().Output()[first.Start+len(first.Text):second.Start], "\n")
+		strings.Contains(first.Frame.Output()[first.Start+len(first.Text):second.Start], "\n")
 }
 
 // hasStep reports whether a line has an action that runs, or text other than white space.
@@ -134,8 +134,8 @@ func pieceOf(r *renderer.Release, step *trace.Step, line renderer.Place) (_ Piec
 	if piece.Literal {
 		piece.Text = line.File.Text[start:end]
 	}
-	for s := step; s != nil; s = s.Frame().Caller() {
-		excerpt := Excerpt{Text: s.Frame().Output(), Start: s.Start, End: s.Start + len(s.Text)}
+	for s := step; s != nil; s = s.Frame.Caller {
+		excerpt := Excerpt{Text: s.Frame.Output(), Start: s.Start, End: s.Start + len(s.Text)}
 		piece.Within = append(piece.Within, excerpt)
 	}
 	return piece, true

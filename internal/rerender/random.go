@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/stub"
 	"helm-validate/renderer"
@@ -43,27 +44,6 @@ func withConstants(text string, constants map[string]string) string {
 			return word
 		})
 	})
-}
-
-// mapStrings returns a copy of decoded values, with each string changed.
-func mapStrings(value any, change func(string) string) any {
-	switch value := value.(type) {
-	case string:
-		return change(value)
-	case []any:
-		list := make([]any, len(value))
-		for i, item := range value {
-			list[i] = mapStrings(item, change)
-		}
-		return list
-	case map[string]any:
-		fields := make(map[string]any, len(value))
-		for key, field := range value {
-			fields[key] = mapStrings(field, change)
-		}
-		return fields
-	}
-	return value
 }
 
 // RandomNames finds the documents whose names change from one render to the next. It maps each such name to a
@@ -105,7 +85,12 @@ func renderWithConstants(r *renderer.Release, templates []string, constants map[
 	for name, text := range sources {
 		sources[name] = stub.Insert(replace(text))
 	}
-	values := mapStrings(r.Values(), replace).(map[string]any) // tpl may run a value as a template
+	values := r.Values()
+	fieldpath.Visit(r.Values(), func(key fieldpath.Path, value any) { // tpl may run a value as a template
+		if text, isText := value.(string); isText && replace(text) != text {
+			values = key.With(values, replace(text)).(map[string]any)
+		}
+	})
 	if !isChanged {
 		return nil
 	}

@@ -37,6 +37,15 @@ func Text(value any) (text string, isScalar bool) {
 	return fmt.Sprint(value), true
 }
 
+// Texts returns the [Text] of each entry of a map.
+func Texts(fields map[string]any) map[string]string {
+	texts := make(map[string]string, len(fields))
+	for key, value := range fields {
+		texts[key], _ = Text(value)
+	}
+	return texts
+}
+
 var seed = maphash.MakeSeed()
 
 // Hash returns a hash of a document. Equal documents have equal hashes, but only within one run of the program.

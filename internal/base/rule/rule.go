@@ -3,6 +3,7 @@
 package rule
 
 import (
+	"maps"
 	"slices"
 
 	"helm-validate/internal/base/spelling"
@@ -55,8 +56,12 @@ const (
 	DroppedByHelm
 )
 
+// byID holds every rule that define has returned.
+var byID = map[string]Rule{}
+
 func define(id string, severity Severity, summary string, traits ...Trait) Rule {
-	return Rule{ID: id, Severity: severity, Summary: summary, Traits: traits}
+	byID[id] = Rule{ID: id, Severity: severity, Summary: summary, Traits: traits}
+	return byID[id]
 }
 
 var all = slices.Concat(
@@ -69,26 +74,14 @@ func All() []Rule { return slices.Clone(all) }
 
 // Find returns the rule with an id.
 func Find(id string) (Rule, bool) {
-	i := slices.IndexFunc(all, func(r Rule) bool { return r.ID == id })
-	if i < 0 {
-		return Rule{}, false
-	}
-	return all[i], true
+	r, found := byID[id]
+	return r, found
 }
 
 // Has reports whether the rule with an id has a trait.
-func Has(id string, trait Trait) bool {
-	r, _ := Find(id)
-	return slices.Contains(r.Traits, trait)
-}
+func Has(id string, trait Trait) bool { return slices.Contains(byID[id].Traits, trait) }
 
 // Nearest returns the id that an unknown id is probably a typo of, or "".
 func Nearest(id string) string {
-	return spelling.Nearest(id, func(yield func(string) bool) {
-		for _, r := range all {
-			if !yield(r.ID) {
-				return
-			}
-		}
-	})
+	return spelling.Nearest(id, maps.Keys(byID))
 }

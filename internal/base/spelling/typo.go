@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Suggest returns the known word that was probably meant, or "". The result is certain if the written word is a
@@ -146,9 +148,6 @@ func digitsOf(word string) string {
 //go:embed words.txt
 var wordList string
 
-var words = sync.OnceValue(func() []string { return slices.Sorted(strings.FieldsSeq(wordList)) })
+var words = sync.OnceValue(func() sets.Set[string] { return sets.New(strings.Fields(wordList)...) })
 
-func isWord(part string) bool {
-	_, found := slices.BinarySearch(words(), part)
-	return found
-}
+func isWord(part string) bool { return words().Has(part) }

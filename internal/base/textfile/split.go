@@ -11,28 +11,20 @@ type Part struct {
 	Offset int
 }
 
-// A separator returns the length of the document separator that starts a line, or 0 if there is none.
-type separator func(line string) (marker int)
+// separator is the marker between two documents.
+const separator = "---"
 
-// helmSeparator accepts any line that starts with ---, as Helm does. That includes "---apiVersion:", which a
+// helmDivides accepts any line that starts with ---, as Helm does. That includes "---apiVersion:", which a
 // template prints if -}} trims the line break.
-func helmSeparator(line string) int {
-	if strings.HasPrefix(line, "---") {
-		return len("---")
-	}
-	return 0
+func helmDivides(line string) bool { return strings.HasPrefix(line, separator) }
+
+// yamlDivides accepts --- and ... only if white space follows, as YAML does.
+func yamlDivides(line string) bool {
+	hasMarker := strings.HasPrefix(line, separator) || strings.HasPrefix(line, "...")
+	return hasMarker && (len(line) == len(separator) || unicode.IsSpace(rune(line[len(separator)])))
 }
 
-// yamlSeparator accepts --- and ... only if white space follows, as YAML does.
-func yamlSeparator(line string) int {
-	hasMarker := strings.HasPrefix(line, "---") || strings.HasPrefix(line, "...")
-	if hasMarker && (len(line) == 3 || unicode.IsSpace(rune(line[3]))) {
-		return len("---")
-	}
-	return 0
-}
-
-func split(text string, divides separator) []Part {
+func split(text string, divides func(line string) bool) []Part {
 	var parts []Part
 	start, offset := 0, 0
 	add := func(end int) {
@@ -41,9 +33,9 @@ func split(text string, divides separator) []Part {
 		}
 	}
 	for line := range strings.Lines(text) {
-		if marker := divides(line); marker > 0 {
+		if divides(line) {
 			add(offset)
-			start = offset + marker
+			start = offset + len(separator)
 		}
 		offset += len(line)
 	}
@@ -55,7 +47,7 @@ func split(text string, divides separator) []Part {
 // trims leading white space, so the first line of each document loses its indentation.
 func SplitRendered(text string) []Part {
 	lead := len(text) - len(strings.TrimLeftFunc(text, unicode.IsSpace))
-	parts := split(text[lead:], helmSeparator)
+	parts := split(text[lead:], helmDivides)
 	for i, p := range parts {
 		trimmed := strings.TrimLeftFunc(p.Text, unicode.IsSpace)
 		parts[i] = Part{trimmed, lead + p.Offset + len(p.Text) - len(trimmed)}
@@ -64,4 +56,4 @@ func SplitRendered(text string) []Part {
 }
 
 // Split returns the documents of a YAML file, divided as kubectl divides them.
-func Split(text string) []Part { return split(text, yamlSeparator) }
+func Split(text string) []Part { return split(text, yamlDivides) }

@@ -45,7 +45,7 @@ func (f *File) Line(number int) Place {
 	starts := f.lineStarts()
 	start := starts[min(max(number, 1), len(starts))-1]
 	line, _, _ := strings.Cut(f.Text[start:], "\n")
-	return Place{File: f, Start: start, End: start + len(strings.TrimSuffix(line, "\r"))}
+	return f.Range(start, start+len(strings.TrimSuffix(line, "\r")))
 }
 
 // A Place is a range of bytes in a file.

@@ -96,12 +96,8 @@ func absolute(path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(workingFolder(), path)
-}
-
-func workingFolder() string {
 	folder, _ := os.Getwd() // if this fails, so does opening any relative name
-	return realFolder(folder)
+	return filepath.Join(realFolder(folder), path)
 }
 
 // realFolder resolves the links in the name of one of the user's own folders.

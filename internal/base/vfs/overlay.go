@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"path"
@@ -169,11 +170,8 @@ func (o *Overlay) ReadDir(name string) ([]fs.DirEntry, error) {
 			entries[entry] = namedEntry{fs.FileInfoToDirEntry(info), entry}
 		}
 	}
-	var sorted []fs.DirEntry
-	for _, entry := range slices.Sorted(maps.Keys(entries)) {
-		sorted = append(sorted, entries[entry])
-	}
-	return sorted, err
+	byName := func(a, b fs.DirEntry) int { return cmp.Compare(a.Name(), b.Name()) }
+	return slices.SortedFunc(maps.Values(entries), byName), err
 }
 
 // A namedEntry lists a link under its own name instead of its target's.

@@ -94,13 +94,10 @@ func (d denial) culprit(path fieldpath.Path, items any) fieldpath.Step {
 
 // depth returns the length of the longest prefix of path that exists in the object.
 func (d denial) depth(path fieldpath.Path) int {
-	for len(path) > 0 {
-		if _, present := path.Get(d.object); present {
-			break
-		}
-		path = path.Parent()
+	if _, present := path.Get(d.object); present {
+		return len(path)
 	}
-	return len(path)
+	return d.depth(path.Parent())
 }
 
 // deepest keeps the paths that reach furthest into the object. The others are usually meant for other

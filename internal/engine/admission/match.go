@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"maps"
 	"slices"
 
 	registration "k8s.io/api/admissionregistration/v1"
@@ -91,11 +92,7 @@ func (e *evaluation) selectByNameOnly(resources *registration.MatchResources) *r
 		}
 		return key != corev1.LabelMetadataName
 	}
-	for key := range selector.MatchLabels {
-		if isOther(key) {
-			delete(selector.MatchLabels, key)
-		}
-	}
+	maps.DeleteFunc(selector.MatchLabels, func(key, _ string) bool { return isOther(key) })
 	selector.MatchExpressions = slices.DeleteFunc(selector.MatchExpressions,
 		func(r metav1.LabelSelectorRequirement) bool { return isOther(r.Key) })
 	return resources

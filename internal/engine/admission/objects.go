@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -44,15 +45,13 @@ func named(objects []map[string]any, name string) map[string]any {
 }
 
 // byName sorts objects by name. Of several with one name it keeps the last, as applying them in order would.
-func byName(objects []map[string]any) (sorted []map[string]any) {
+func byName(objects []map[string]any) []map[string]any {
 	last := map[string]map[string]any{}
 	for _, object := range objects {
 		last[nameOf(object)] = object
 	}
-	for _, name := range slices.Sorted(maps.Keys(last)) {
-		sorted = append(sorted, last[name])
-	}
-	return sorted
+	compare := func(a, b map[string]any) int { return cmp.Compare(nameOf(a), nameOf(b)) }
+	return slices.SortedFunc(maps.Values(last), compare)
 }
 
 // decode converts an object to its Go type. It ignores errors, because validation reports them.

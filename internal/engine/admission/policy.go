@@ -81,7 +81,7 @@ func (p *policy) compile() (*program, error) {
 	}
 	const mode = environment.StoredExpressions
 	declared := cel.OptionalVariableDeclarations{HasParams: p.Spec.ParamKind != nil, HasAuthorizer: true}
-	reader := newReader(base.StoredExpressionsEnv())
+	reader := reader{base.StoredExpressionsEnv(), map[string]flow{}}
 	var failure error
 	condition := func(expressions ...cel.ExpressionAccessor) cel.ConditionEvaluator {
 		compiled := compiler.CompileCondition(expressions, declared, mode)
@@ -95,7 +95,7 @@ func (p *policy) compile() (*program, error) {
 		if result := compiler.CompileAndStoreVariable(variable, declared, mode); result.Error != nil {
 			return nil, result.Error
 		}
-		reader.define(v.Name, v.Expression)
+		reader.variables[v.Name] = reader.parse(v.Expression)
 	}
 	compiled := &program{}
 	var conditions, validations, messages []cel.ExpressionAccessor

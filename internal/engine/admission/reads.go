@@ -69,10 +69,6 @@ func (f flow) into(step fieldpath.Step) flow {
 // computed returns the flow of a result that is computed from the expression, and so is none of its paths.
 func (f flow) computed() flow { return flow{consulted: f.all()} }
 
-func newReader(env *cel.Env) reader { return reader{env, map[string]flow{}} }
-
-func (r reader) define(variable, expression string) { r.variables[variable] = r.parse(expression) }
-
 func (r reader) readsOf(expression string) []read { return distinct(r.parse(expression).all()) }
 
 func (r reader) parse(expression string) flow {

@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured/unstructuredscheme"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
@@ -42,12 +43,13 @@ func (k *Kind) Apply(live, manifest map[string]any) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
+	creator, defaulter := unstructuredscheme.NewUnstructuredCreator(), unstructuredscheme.NewUnstructuredDefaulter()
 	fields, err := managedfields.NewDefaultCRDFieldManager(
-		converter, noopScheme{}, noopScheme{}, noopScheme{}, k.gvk, k.gvk.GroupVersion(), "", nil)
+		converter, noopScheme{}, defaulter, creator, k.gvk, k.gvk.GroupVersion(), "", nil)
 	if err != nil {
 		return nil, err
 	}
-	base, _ := noopScheme{}.New(k.gvk)
+	base, _ := creator.New(k.gvk)
 	if live != nil {
 		base = copyOf(live)
 		// When Helm first uses server-side apply on an object, it takes over the fields that it set client-side.
@@ -103,16 +105,8 @@ func (c *CustomKind) newConverter() (managedfields.TypeConverter, error) {
 	return managedfields.NewTypeConverter(map[string]*spec.Schema{c.gvk.Kind: root}, true)
 }
 
-// noopScheme is a scheme that never converts or defaults, so that the field manager works on unstructured objects.
+// noopScheme is a scheme that never converts, so that the field manager works on unstructured objects.
 type noopScheme struct{}
-
-func (noopScheme) Default(runtime.Object) {}
-
-func (noopScheme) New(kind schema.GroupVersionKind) (runtime.Object, error) {
-	empty := &unstructured.Unstructured{}
-	empty.SetGroupVersionKind(kind)
-	return empty, nil
-}
 
 func (noopScheme) ConvertToVersion(object runtime.Object, _ runtime.GroupVersioner) (runtime.Object, error) {
 	return object, nil

@@ -4,6 +4,7 @@
 package flow
 
 import (
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
@@ -146,9 +147,7 @@ func (a *Analysis) Run(chart *Chart, template *gotemplate.Template) {
 func (a *Analysis) Exhausted() bool { return a.budget <= 0 }
 
 // Defined yields the names of all helpers and files that include can call.
-func (a *Analysis) Defined(yield func(string) bool) {
-	maps.Keys(a.defines)(yield)
-}
+func (a *Analysis) Defined() iter.Seq[string] { return maps.Keys(a.defines) }
 
 // An Input is a key whose value, or whose name, an action can print.
 type Input struct {
@@ -216,7 +215,7 @@ func (a *Analysis) matching(name string) []define {
 	quoted := regexp.QuoteMeta(strings.ToValidUTF8(name, Any))
 	pattern := regexp.MustCompile("^" + strings.ReplaceAll(quoted, Any, ".*") + "$")
 	var found []define
-	for _, candidate := range slices.Sorted(a.Defined) {
+	for _, candidate := range slices.Sorted(a.Defined()) {
 		if pattern.MatchString(candidate) {
 			found = append(found, a.defines[candidate])
 		}

@@ -78,12 +78,9 @@ func (w *walker) running(d define) bool {
 // markPrintedExceptScopes handles the argument of a recursive call, which is not analysed. The call may read the
 // argument to any depth. A root context ($) in it is skipped, because the outer call reads the same keys from that.
 func (v *value) markPrintedExceptScopes(scopes map[*Chart]*value) {
-	stop := map[*value]bool{}
-	for _, scope := range scopes {
-		stop[scope] = true
-	}
+	roots := slices.Collect(maps.Values(scopes))
 	for _, part := range v.reach(func(v *value) []*value {
-		if stop[v] {
+		if slices.Contains(roots, v) {
 			return nil
 		}
 		return v.parts()

@@ -1,7 +1,6 @@
 package gotemplate
 
 import (
-	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,7 +36,7 @@ func CallsIn(text string) (calls Calls) {
 
 // ReachesTpl returns a function that reports whether a text may call tpl, directly or through helpers
 // that the templates define. It parses only the files that define the helpers that it follows.
-func ReachesTpl(templates iter.Seq[*Template]) func(text string) bool {
+func ReachesTpl(templates []*Template) func(text string) bool {
 	known := map[string]Calls{"": {Tpl: true}} // a helper with a computed name may call anything
 	callsOf := func(helper string) Calls {
 		calls, found := known[helper]
@@ -45,7 +44,7 @@ func ReachesTpl(templates iter.Seq[*Template]) func(text string) bool {
 			return calls
 		}
 		var bodies strings.Builder
-		for t := range templates {
+		for _, t := range templates {
 			if t.Name == helper || strings.Contains(t.Text, `define "`+helper+`"`) {
 				if trees, _ := t.Trees(); trees[helper] != nil {
 					bodies.WriteString(trees[helper].Root.String())

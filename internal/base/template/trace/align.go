@@ -24,7 +24,7 @@ const (
 // Align finds the byte of source that this output byte came from. On its way to the output, source may have
 // been indented, trimmed or wrapped in other text, or passed through tpl, or through fromYaml and toYaml.
 func (s OutputByte) Align(source string) Match {
-	recorder := s.frame.recorder
+	recorder := s.Frame.recorder
 	if match := alignText(recorder.squeeze(s.Text), s.Offset, recorder.squeeze(source)); match.Score > 0 {
 		return match
 	}

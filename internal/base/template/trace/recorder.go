@@ -31,7 +31,7 @@ type Frame struct {
 	recorder  *Recorder
 	file      string // the file that Helm is rendering, which for a helper is the outermost caller
 	rewritten *Instrumented
-	caller    *Step
+	Caller    *Step // the step that called a helper; nil for the file that Helm renders
 	steps     []*Step
 	output    strings.Builder
 
@@ -46,7 +46,7 @@ type Step struct {
 	Start int
 	Text  string
 
-	frame *Frame
+	Frame *Frame // the frame that the step belongs to
 	index int
 	calls []*Frame
 }
@@ -74,7 +74,7 @@ func (r *Recorder) Enter(template string) *Frame {
 	f := &Frame{recorder: r, file: template, rewritten: r.instrumented[template]}
 	switch {
 	case r.active != nil:
-		f.file, f.caller = r.active.file, r.active.current()
+		f.file, f.Caller = r.active.file, r.active.current()
 	case !r.wanted(template) || r.Needs[template] != nil:
 		return nil
 	default:
@@ -98,7 +98,7 @@ func (r *Recorder) Abandon() (file string, step *Step) {
 
 // Step records the start of the site with the given index. For a text, it returns that text, to be printed.
 func (f *Frame) Step(site int) string {
-	step := &Step{Site: f.rewritten.sites[site], Start: f.output.Len(), frame: f, index: len(f.steps)}
+	step := &Step{Site: f.rewritten.sites[site], Start: f.output.Len(), Frame: f, index: len(f.steps)}
 	f.steps = append(f.steps, step)
 	f.recorder.Visited[step.Node] = true
 	text, isText := step.Node.(*parse.TextNode)
@@ -128,24 +128,18 @@ func (f *Frame) Print(value any) any {
 
 // Leave ends the frame.
 func (f *Frame) Leave() string {
-	if f.caller == nil {
+	if f.Caller == nil {
 		f.recorder.Finished[f.file] = f
 		f.recorder.active = nil
 		return ""
 	}
-	f.recorder.active = f.caller.frame
-	f.caller.calls = append(f.caller.calls, f)
+	f.recorder.active = f.Caller.Frame
+	f.Caller.calls = append(f.Caller.calls, f)
 	return ""
 }
 
 // Output returns what the frame printed.
 func (f *Frame) Output() string { return f.output.String() }
-
-// Caller returns the step that called a helper, or nil for the file that Helm renders.
-func (f *Frame) Caller() *Step { return f.caller }
-
-// Frame returns the frame that the step belongs to.
-func (s *Step) Frame() *Frame { return s.frame }
 
 func (f *Frame) current() *Step { return f.steps[len(f.steps)-1] }
 
@@ -161,7 +155,7 @@ func (f *Frame) record(text string) {
 // Stack returns the step's site, followed by the include and template calls that led to it.
 func (s *Step) Stack() []gotemplate.Site {
 	var stack []gotemplate.Site
-	for ; s != nil; s = s.frame.caller {
+	for ; s != nil; s = s.Frame.Caller {
 		stack = append(stack, s.Site)
 	}
 	return stack

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"sort"
 	"text/template/parse"
@@ -31,7 +32,7 @@ func (s OutputByte) SourceOffset() (offset int) {
 }
 
 // In reports whether the byte was printed by one of the frame's own steps.
-func (s OutputByte) In(frame *Frame) bool { return s.frame == frame }
+func (s OutputByte) In(frame *Frame) bool { return s.Frame == frame }
 
 // Route traces a byte of the frame's output back to its origin. The result starts with the frame's own step,
 // continues through each action that passed the byte on, and ends at the text or action that first printed it.
@@ -64,7 +65,7 @@ func (f *Frame) Between(start, end int) []*Step {
 // Around returns the steps that touch the given number of bytes before and after this one.
 func (s OutputByte) Around(before, after int) []*Step {
 	at := s.Start + s.Offset
-	return s.frame.Between(at-before, at+after)
+	return s.Frame.Between(at-before, at+after)
 }
 
 // Sources returns the frames whose output the step may have printed, most likely first: the helpers
@@ -84,21 +85,19 @@ func (s *Step) contributors(yield func(step *Step, calls int) bool) {
 	for calls := len(s.calls); yield(s, calls); {
 		needed := namesRead(s.Node)
 		isNeeded := func(name string) bool { return needed[name] }
-		for _, earlier := range slices.Backward(s.frame.writers()) {
+		for _, earlier := range slices.Backward(s.Frame.writers()) {
 			if earlier.index < s.index && slices.ContainsFunc(namesWritten(earlier.Node), isNeeded) {
 				if !yield(earlier, len(earlier.calls)) {
 					return
 				}
-				for name := range namesRead(earlier.Node) {
-					needed[name] = true
-				}
+				maps.Copy(needed, namesRead(earlier.Node))
 			}
 		}
-		caller := s.frame.caller
+		caller := s.Frame.Caller
 		if caller == nil || !needed["."] && !needed["$"] {
 			return
 		}
-		if calls = slices.Index(caller.calls, s.frame); calls < 0 {
+		if calls = slices.Index(caller.calls, s.Frame); calls < 0 {
 			calls = len(caller.calls)
 		}
 		s = caller
