@@ -1,9 +1,20 @@
 package renderer
 
 import (
+	"bytes"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/base/textfile"
+	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/chartindex"
+	"helm-validate/internal/helmsdk"
 )
 
 // A Failure is a problem with a chart or its values, as opposed to a problem inside a rendered object. Most
@@ -59,4 +70,100 @@ func (f *Failure) Warning() bool {
 func chartFailure(chart *chartindex.Index, entry Path, message, hint string) *Failure {
 	origin := Origin{Place: chart.MetadataPlace(entry)}
 	return &Failure{Rule: InvalidChart, Message: message, Hint: hint, Origin: origin}
+}
+
+// loadFailure turns an error from Helm's loader into a failure at the broken line of Chart.yaml or
+// values.yaml. Helm only names the file.
+func loadFailure(folder string, partial *helmsdk.Chart, err error) error {
+	var metadata *File
+	for _, raw := range partial.Files {
+		file, base := textfile.New(chartindex.InFolder(folder, raw.Name), string(raw.Data)), path.Base(raw.Name)
+		if raw.Name == "Chart.yaml" {
+			metadata = file
+		}
+		if slices.Contains([]string{"Chart.yaml", "values.yaml", "requirements.yaml"}, base) &&
+			strings.Contains(err.Error(), "cannot load "+base) {
+			isBlamed := base == raw.Name && !strings.Contains(err.Error(), "subchart")
+			if failure := valuesFailure(file, raw.Data, err); isBlamed || !failure.Origin.Approximate {
+				return failure
+			}
+		}
+	}
+	if metadata == nil {
+		return fmt.Errorf("cannot load the chart %s: %w", folder, err)
+	}
+	origin := Origin{Place: metadata.Line(1), Approximate: true}
+	failure := &Failure{Rule: InvalidChart, Message: err.Error(), Origin: origin}
+	if found := invalidMetadata.FindStringSubmatch(err.Error()); found != nil {
+		failure.Message = strings.TrimSpace(found[1] + found[2])
+		failure.placeAt(metadata, chartindex.Dotted(found[1]))
+		if found[1] == "version" {
+			failure.Hint = "use a version such as 1.2.3"
+		}
+	}
+	return failure
+}
+
+var (
+	invalidMetadata = regexp.MustCompile(`^validation: (?:chart\.metadata\.(\w+))?(.*)`)
+	wrongFieldType  = regexp.MustCompile(`cannot unmarshal \w+ into Go struct field \w*\.(\S+) of type (\S+)`)
+)
+
+// placeAt sets the origin to a key of a YAML or JSON file, or to the nearest ancestor of the key that the file has.
+func (f *Failure) placeAt(file *File, key Path) {
+	// JSON may be indented with tabs, which YAML does not allow.
+	if tree, err := yamldoc.Parse(strings.ReplaceAll(file.Text, "\t", " ")); err == nil {
+		entry := tree.Find(key)
+		isMissing := len(key) == 0 || len(entry.Path) < len(key)
+		f.Origin = Origin{Place: file.Range(entry.Key.Start, entry.Key.End), Approximate: isMissing}
+	}
+}
+
+// valuesFailure describes a YAML file that Helm cannot read. It avoids Helm's own message where it can,
+// because that may quote the values.
+func valuesFailure(file *File, content []byte, err error) *Failure {
+	failure := &Failure{Rule: InvalidYAML, Origin: Origin{Place: file.Line(1), Approximate: true}}
+	for _, p := range textfile.Split(file.Text) {
+		if documents := read(p); len(documents) == 1 && documents[0].Broken() {
+			offset, reason := documents[0].Defect()
+			failure.Origin = Origin{Place: file.Range(p.Offset+offset, p.Offset+offset)}
+			failure.Message = "invalid YAML: " + reason
+			return failure
+		}
+	}
+	reason := err.Error()
+	if found := wrongFieldType.FindStringSubmatch(reason); found != nil {
+		if want := gotemplate.KindNamed(found[2]); want == gotemplate.Object {
+			failure.Message = fmt.Sprintf("each entry of %s must be a map", found[1])
+		} else {
+			failure.Message = fmt.Sprintf("%s must be %s", found[1], want)
+		}
+		failure.placeAt(file, chartindex.Dotted(found[1]))
+		return failure
+	}
+	if bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff")) {
+		reason = "this Helm does not read UTF-16; save the file as UTF-8"
+	}
+	failure.Message = "Helm cannot read the file: " + reason
+	return failure
+}
+
+func (c *Chart) checkDependencies() *Failure {
+	missing := c.Index.MissingDependencies()
+	if missing == nil {
+		return nil
+	}
+	return chartFailure(c.Index, fieldpath.New("dependencies"), "the charts folder lacks "+strings.Join(missing, ", "),
+		"run helm dependency build, or pass --dependency-update")
+}
+
+// mergeFailure describes an error from merging the values. It omits the value that Helm prints after the name
+// of a subchart, which may be secret.
+func (c *Chart) mergeFailure(err error) *Failure {
+	message := err.Error()
+	if name, mismatch := strings.CutPrefix(message, "type mismatch on "); mismatch {
+		name, _, _ = strings.Cut(name, ":")
+		message = "the values for the subchart " + name + " must be a map"
+	}
+	return chartFailure(c.Index, fieldpath.New("dependencies"), message, "")
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/chartindex"
 	"helm-validate/internal/helmsdk"
@@ -235,4 +237,48 @@ func (r *Release) lookupAfter(answer func(apiVersion string) map[string]any) hel
 		}
 		return r.Options.Lookup(apiVersion, kind, namespace, name)
 	}
+}
+
+// A chart often contains one library chart several times, through its subcharts. Helm parses every copy,
+// although the helpers of the last copy replace all the others. That can take a third of a render, so we skip
+// the other copies.
+
+// findCopies maps each helper file to the identical file that replaces it, if there is one.
+func (r *Release) findCopies() map[string]string {
+	var partials []*gotemplate.Template
+	for _, t := range r.Index.Templates {
+		if t.Partial() && r.Enabled[t.Component.Path] {
+			partials = append(partials, t.Template)
+		}
+	}
+	gotemplate.InHelmOrder(partials)
+	copies, last := map[string]string{}, map[string]string{}
+	for _, t := range slices.Backward(partials) {
+		if name, repeated := last[t.Text]; repeated {
+			copies[t.Name] = name
+		} else {
+			last[t.Text] = t.Name
+		}
+	}
+	return copies
+}
+
+// withoutCopies replaces each redundant copy with a call of the copy in effect, so that a template can still
+// include it by its file name. A copy is kept if a trial render has edited either file, or if either does not
+// parse.
+func (r *Release) withoutCopies(sources map[string]string) map[string]string {
+	if len(r.copies()) == 0 {
+		return sources
+	}
+	isAsLoaded := func(name string) bool {
+		text, present := sources[name]
+		return present && text == r.Index.Templates[name].Text
+	}
+	fewer := maps.Clone(sources)
+	for name, effective := range r.copies() {
+		if isAsLoaded(name) && isAsLoaded(effective) {
+			fewer[name] = "{{template " + strconv.Quote(effective) + " .}}"
+		}
+	}
+	return fewer
 }

@@ -25,10 +25,12 @@ type Index struct {
 	Top  *Component
 	// Templates is keyed by Helm's names, such as shop/charts/db/templates/a.yaml.
 	Templates map[string]*Template
+	// FilesSize returns an upper bound on the space that the chart's files take in a stored release.
 	FilesSize func() int
 	// Reloaded is set if most templates were already parsed by an earlier load.
 	Reloaded bool
-	OwnAPIs  once.PerKey[string, []string]
+	// OwnAPIs caches the APIs that the chart's CRDs add, for each set of enabled subcharts.
+	OwnAPIs once.PerKey[string, []string]
 	// blankAnalysis has indexed the helpers but analysed no template. analyses has one analysis for each template.
 	blankAnalysis func() *flow.Analysis
 	analyses      once.PerKey[string, *flow.Analysis]
@@ -171,11 +173,9 @@ func lazyInstrumented(t *gotemplate.Template) func() (*trace.Instrumented, error
 
 // componentAt returns the component with a path such as shop/charts/db, or nil.
 func (c *Index) componentAt(path string) *Component {
-	if c.Top != nil {
-		for u := range c.Top.All {
-			if u.Path == path {
-				return u
-			}
+	for u := range c.Top.All {
+		if u.Path == path {
+			return u
 		}
 	}
 	return nil
@@ -193,11 +193,12 @@ func InFolder(folder, name string) string {
 	return strings.TrimSuffix(folder, "/") + "/" + name
 }
 
-// All yields the chart and all its subcharts, parents first.
+// All yields the chart and all its subcharts, parents first. It yields nothing if u is nil.
 func (u *Component) All(yield func(*Component) bool) { u.walk(yield) }
 
 func (u *Component) walk(yield func(*Component) bool) bool {
-	return yield(u) && !slices.ContainsFunc(u.Children, func(subchart *Component) bool { return !subchart.walk(yield) })
+	stops := func(subchart *Component) bool { return !subchart.walk(yield) }
+	return u == nil || yield(u) && !slices.ContainsFunc(u.Children, stops)
 }
 func (u *Component) isDownloaded() bool {
 	repository := u.Dependency.Repository

@@ -2,12 +2,17 @@
 package rerender
 
 import (
+	"errors"
 	"maps"
 	"slices"
+	"testing/fstest"
+
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/probe"
+	"helm-validate/internal/base/template/stub"
 	"helm-validate/internal/chartindex"
 	"helm-validate/renderer"
 )
@@ -126,4 +131,103 @@ func byTemplate(documents []*renderer.Document, templates []string) map[string][
 		}
 	}
 	return grouped
+}
+
+// WithEditedValues returns the release as it would be after an edit to a values file. Aliases, globals and
+// the conditions of subcharts are applied again. No file is written.
+func WithEditedValues(r *renderer.Release, edit renderer.Edit) (*renderer.Release, error) {
+	text := edit.Apply(edit.File.Text, 0)
+	for u := range r.Index.Top.All {
+		if u.Parent != nil && u.Defaults.IsFrom(edit.File) {
+			return withSubchartFile(r, edit.File.Path, text)
+		}
+	}
+	values, err := r.Index.Helm.ParseValues([]byte(text))
+	if err != nil {
+		return nil, err
+	}
+	edited := chartindex.FileLayer(&renderer.File{Path: edit.File.Path, Text: text}, values)
+	user := &renderer.Values{Merged: map[string]any{}, Defaults: r.UserValues.Defaults}
+	if r.Index.Top.Defaults.IsFrom(edit.File) && user.Defaults.Values == nil {
+		user.Defaults = edited
+	}
+	for _, l := range r.UserValues.Layers {
+		if l.IsFrom(edit.File) {
+			l = edited
+		}
+		user.Layers = append(user.Layers, l)
+		if l.Assign == nil {
+			user.Merged = loader.MergeMaps(user.Merged, fieldpath.Clone(l.Values).(map[string]any))
+		} else if err := l.Assign(user.Merged); err != nil {
+			return nil, err
+		}
+	}
+	return WithValues(r, user)
+}
+
+// withSubchartFile returns the release with a new text for a subchart's values.yaml. It loads the chart
+// again, because Helm reads a subchart's defaults only from its files.
+func withSubchartFile(r *renderer.Release, path, text string) (*renderer.Release, error) {
+	const folder = "chart"
+	files, found := fstest.MapFS{}, false
+	for _, file := range r.Index.Top.Loaded.Files {
+		if chartindex.InFolder(r.Index.Top.Folder, file.Name) == path {
+			file.Data, found = []byte(text), true
+		}
+		files[folder+"/"+file.Name] = &fstest.MapFile{Data: file.Data}
+	}
+	if !found {
+		return nil, errors.New("the file is inside an archive")
+	}
+	index, err := (&chartindex.Index{Helm: r.Index.Helm}).Reload(files, folder)
+	if err != nil {
+		return nil, err
+	}
+	return trialRelease(index, r.Options, r.UserValues)
+}
+
+// Work is the cost of one [renderer.Release.Redo]. It is counted and not timed, so it is the same on every machine.
+type Work struct {
+	// Parsed is the number of bytes of templates that Helm parses.
+	Parsed int
+	// Steps counts the texts and actions that run, and Tpls counts those that call tpl.
+	Steps, Tpls int
+	// SlowCalls counts the calls that generate a key or a hash, in texts that tpl may run. Those are not
+	// replaced by stubs.
+	SlowCalls int
+}
+
+// Measure returns the cost of rendering some templates again. It traces any that have not been traced yet.
+func Measure(r *renderer.Release, templates ...string) (work Work) {
+	templates = append([]string{}, templates...) // nil would mean all templates
+	frames, _ := r.Frames(templates)
+	for _, frame := range frames {
+		for step := range frame.Steps {
+			if work.Steps++; step.Calls("tpl") {
+				work.Tpls++
+			}
+		}
+	}
+	for _, text := range r.Sources(templates) {
+		work.Parsed += len(text)
+	}
+	if work.Tpls > 0 {
+		work.SlowCalls = slowCallsInTexts(r)
+	}
+	return work
+}
+
+// slowCallsInTexts counts the calls of slow functions in the values, and in the files that are not templates.
+func slowCallsInTexts(r *renderer.Release) (count int) {
+	for _, value := range fieldpath.Walk(r.Values()) {
+		count += len(stub.SlowCalls(fieldpath.As[string](value)))
+	}
+	for u := range r.Index.Top.All {
+		for name, file := range u.Files {
+			if r.Index.Templates[u.Path+"/"+name] == nil && name != "values.yaml" && name != "README.md" {
+				count += len(stub.SlowCalls(file.Text))
+			}
+		}
+	}
+	return count
 }

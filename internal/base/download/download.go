@@ -37,17 +37,13 @@ func Cached(url string) ([]byte, error) {
 
 // Keep is like Cached, but calls get to fetch the content and stores it under the given key.
 func Keep(key string, get func() ([]byte, error)) ([]byte, error) {
-	folder, err := os.UserCacheDir()
-	if err != nil {
-		return get()
-	}
-	file := filepath.Join(folder, "helm-validate", fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
+	file := CachePath("", key)
 	if info, err := os.Stat(file); err == nil && time.Since(info.ModTime()) < keptFor {
 		return os.ReadFile(file)
 	}
 	content, err := get()
 	if err == nil {
-		_ = store(file, content) // a cache that cannot be written only costs time
+		Store(file, content)
 	}
 	return content, err
 }
@@ -77,10 +73,19 @@ func fetch(url string) ([]byte, error) {
 	return nil, fmt.Errorf("the server answered %s", response.Status)
 }
 
-// store writes a file atomically, so that a parallel run never reads half of it.
-func store(file string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return err
+// CachePath returns the path for a key in a section of the disk cache, or "" if the user has no cache folder.
+func CachePath(section, key string) string {
+	folder, err := os.UserCacheDir()
+	if err != nil {
+		return ""
 	}
-	return atomic.WriteFile(file, bytes.NewReader(content))
+	return filepath.Join(folder, "helm-validate", section, fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
+}
+
+// Store writes a file of the cache atomically, so that a parallel run never reads half of it. It does nothing if
+// the name is empty. It ignores errors, because they only cause another download later.
+func Store(file string, content []byte) {
+	if file != "" && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
+		_ = atomic.WriteFile(file, bytes.NewReader(content))
+	}
 }

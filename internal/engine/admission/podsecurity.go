@@ -1,6 +1,8 @@
 package admission
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -132,4 +134,163 @@ func (v violation) objection(pod subject, prefix string) Objection {
 		o.Remedy = &Remedy{pod.template.Join(v.remedy.Path), v.remedy.Fields}
 	}
 	return o
+}
+
+// Pod Security's checks return a message, but no field path. The code below finds the fields by experiment: it
+// copies each part of the pod into a minimal pod that passes every check, and runs the checks again.
+
+// A violation is a field of a Pod that a Pod Security Standard forbids, or requires and does not find.
+type violation struct {
+	path fieldpath.Path
+	text string
+	// about becomes Details.About. It is the message, or the container's name if a partial fix changes the message.
+	about  string
+	remedy *Remedy
+}
+
+// A secureSetting is a field of a container's securityContext that a standard may require, with its value.
+type secureSetting struct {
+	path  fieldpath.Path
+	value any
+}
+
+var secureSettings = []secureSetting{
+	{fieldpath.New("allowPrivilegeEscalation"), false},
+	{fieldpath.New("capabilities", "drop"), []any{"ALL"}},
+	{fieldpath.New("runAsNonRoot"), true},
+	{fieldpath.New("seccompProfile", "type"), "RuntimeDefault"},
+}
+
+// violations returns the pod's violations of a standard. There is at least one if the pod fails any check.
+func (r *review) violations(pod subject, test standard) (found []violation) {
+	results := test(pod.object)
+	verdict := standards.AggregateCheckResults(results)
+	if verdict.Allowed {
+		return nil
+	}
+	for check, result := range results {
+		if result.Allowed {
+			continue
+		}
+		s := search{pod.object, func(pod map[string]any) standards.CheckResult { return test(pod)[check] }}
+		for _, v := range s.under(nil, "") {
+			// Skip fields that defaulting set. They follow from another field, as hostPort does from hostNetwork.
+			isSame := func(other violation) bool { return slices.Equal(other.path, v.path) }
+			if r.isWritten(pod, v.path) && !slices.ContainsFunc(found, isSame) {
+				found = append(found, v)
+			}
+		}
+	}
+	for _, container := range containersOf(pod.object) {
+		found = append(found, missingSettings(pod.object, container, test)...)
+	}
+	if len(found) == 0 {
+		return []violation{{path: fieldpath.New("spec"), text: verdict.ForbiddenDetail()}}
+	}
+	return found
+}
+
+// A search looks for the fields of a pod that fail one check.
+type search struct {
+	pod   map[string]any
+	check func(pod map[string]any) standards.CheckResult
+}
+
+// under returns the smallest parts of the field at path that fail the check on their own. If text is not empty,
+// it is used as their message. It is the message for the enclosing list item, which includes the item's name.
+func (s search) under(path fieldpath.Path, text string) (found []violation) {
+	value, _ := path.Get(s.pod)
+	var message string
+	if !isSkeleton(path) {
+		result := s.check(s.isolate(path, value))
+		if result.Allowed {
+			return nil
+		}
+		message = cmp.Or(text, fmt.Sprintf("%s (%s)", result.ForbiddenReason, result.ForbiddenDetail))
+		if empty := emptied(value); empty == nil || !s.check(s.isolate(path, empty)).Allowed {
+			return []violation{{path: path, text: message, about: message}}
+		} else if path[len(path)-1].InList {
+			text = message
+		}
+	}
+	for step := range fieldpath.Children(value) {
+		found = append(found, s.under(path.Join(fieldpath.Path{step}), text)...)
+	}
+	if len(found) == 0 && message != "" {
+		return []violation{{path: path, text: message, about: message}}
+	}
+	return found
+}
+
+// containerDepth is the length of a path such as spec.containers[0].
+const containerDepth = 3
+
+func inContainers(path fieldpath.Path) bool {
+	return len(path) > 1 && path[0].Key == "spec" && slices.Contains(containerLists, path[1].Key)
+}
+
+// isSkeleton reports whether a path is part of the structure that every pod has, down to its containers.
+func isSkeleton(path fieldpath.Path) bool {
+	return len(path) < 2 || inContainers(path) && len(path) <= containerDepth
+}
+
+// emptied returns an empty value of the same type as a map or list, and nil for a scalar.
+func emptied(value any) any {
+	switch value.(type) {
+	case map[string]any:
+		return map[string]any{}
+	case []any:
+		return []any{}
+	}
+	return nil
+}
+
+// isolate returns a one-container pod that has the given value at path, and otherwise passes every check.
+func (s search) isolate(path fieldpath.Path, value any) map[string]any {
+	var context any
+	for _, p := range secureSettings {
+		context = p.path.With(context, p.value)
+	}
+	container := map[string]any{"securityContext": context}
+	path = slices.Clone(path)
+	if inContainers(path) {
+		container["name"], _ = path[:containerDepth].Child("name").Get(s.pod)
+		path[1].Key = "containers"
+	}
+	for i := range path {
+		path[i].Index = 0
+	}
+	pod := map[string]any{"spec": map[string]any{"containers": []any{container}}}
+	harmless, _ := path.Get(pod)
+	return path.With(pod, fieldpath.Merge(harmless, value)).(map[string]any)
+}
+
+// missingSettings returns a single violation for all the settings that a container lacks, because one edit adds them.
+func missingSettings(pod map[string]any, container fieldpath.Path, test standard) []violation {
+	fields, _ := container.Get(pod)
+	containers := fieldpath.New("spec", "containers")
+	withoutInit := fieldpath.New("spec", "initContainers").Without(pod)
+	only := containers.With(withoutInit, []any{fields}).(map[string]any)
+	context := containers.Item(0).Child("securityContext")
+	before := test(only)
+	remedy := &Remedy{Path: container.Child("securityContext")}
+	var settings []string
+	v := violation{remedy: remedy, about: fieldpath.As[string](fields, "name")}
+	for _, p := range secureSettings {
+		written, _ := context.Join(p.path).Get(only)
+		if written != nil || slices.Equal(before, test(context.Join(p.path).With(only, p.value).(map[string]any))) {
+			continue
+		}
+		value, _ := json.Marshal(p.value)
+		settings = append(settings, fmt.Sprintf("%s=%s", p.path, value))
+		remedy.Fields = p.path.With(remedy.Fields, p.value).(map[string]any)
+		v.path = remedy.Path.Join(p.path)
+	}
+	if len(settings) == 0 {
+		return nil
+	} else if len(settings) > 1 {
+		v.path = remedy.Path
+	}
+	v.text = fmt.Sprintf("the securityContext of container %q must set %s", v.about, strings.Join(settings, ", "))
+	return []violation{v}
 }

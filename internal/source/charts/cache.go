@@ -1,26 +1,17 @@
 package charts
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
 
-	"github.com/natefinch/atomic"
-
+	"helm-validate/internal/base/download"
 	"helm-validate/internal/source/deploy"
 )
 
 // ownFolder returns the cache folder for the downloaded versions of a chart, or "" if the user has no cache folder.
 func ownFolder(chart deploy.Remote) string {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(cache, "helm-validate", "charts",
-		fmt.Sprintf("%x", sha256.Sum256([]byte(chart.URL+"\n"+chart.Name))))
+	return download.CachePath("charts", chart.URL+"\n"+chart.Name)
 }
 
 // versionPrefix starts the name of each cached file, so that a version such as ".." cannot name another folder.
@@ -42,10 +33,9 @@ func fromOwnCache(chart deploy.Remote) (_ Archive, found bool) {
 	return Archive{Version: versions[i], Content: content}, err == nil && isChart
 }
 
-// keep saves a download in the cache. Errors are ignored, since they only cause another download later.
+// keep saves a download in the cache.
 func keep(chart deploy.Remote, archive Archive) {
-	if folder := ownFolder(chart); folder != "" && os.MkdirAll(folder, 0o700) == nil {
-		_ = atomic.WriteFile(filepath.Join(folder, versionPrefix+url.QueryEscape(archive.Version)),
-			bytes.NewReader(archive.Content))
+	if folder := ownFolder(chart); folder != "" {
+		download.Store(filepath.Join(folder, versionPrefix+url.QueryEscape(archive.Version)), archive.Content)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"text/template"
 )
 
 // A Kind is the name of a type as messages print it, for readers who know YAML and not Go.
@@ -44,4 +45,10 @@ func KindNamed(name string) Kind {
 		return Map
 	}
 	return Object
+}
+
+// IsTrue reports whether a condition in a template treats value as true.
+func IsTrue(value any) bool {
+	truth, _ := template.IsTrue(value)
+	return truth
 }
