@@ -36,12 +36,13 @@ type customKind struct {
 	shape func() *catalog.Schema
 }
 
-func compileCRD(minor int, version string, crd map[string]any) (*customKind, error) {
-	kind, err := apiserver.Custom(minor, crd, version)
+func compileCRD(server apiserver.Server, version string, crd map[string]any) (*customKind, error) {
+	kind, err := apiserver.Custom(server, crd, version)
 	if err != nil {
 		return nil, err
 	}
-	return &customKind{kind, sync.OnceValue(func() *catalog.Schema { return catalog.FromCRD(kind.Schema, minor) })}, nil
+	shape := sync.OnceValue(func() *catalog.Schema { return catalog.FromCRD(kind.Schema, server.Minor) })
+	return &customKind{kind, shape}, nil
 }
 
 // WithCRDs returns a validator that also knows the CustomResourceDefinitions among the
@@ -89,7 +90,7 @@ func (v *Validator) define(crd manifest) *definition {
 	d := &definition{crdspec.Read(crd.object), crd.name, map[string]servedVersion{}}
 	for _, version := range d.Served {
 		d.served[version.APIVersion] = servedVersion{version, sync.OnceValues(func() (*customKind, error) {
-			return compileCRD(catalog.Nearest(v.minor), version.Name, crd.object)
+			return compileCRD(v.server, version.Name, crd.object)
 		})}
 	}
 	return d
@@ -137,7 +138,8 @@ func (v *Validator) checkKind(s manifest, kind *customKind) []Problem {
 		draft.problems = append(draft.problems, p)
 		draft.touched = append(draft.touched, path, path.Parent().Child(meant))
 	}
-	refused := s.explain(kind.Create(catalog.Nearest(v.minor), draft.object), nil)
+	refused := s.explain(kind.Create(v.server, draft.object), nil)
+	v.suggestDurations(s, kind, draft.object, refused)
 	return withoutConsequences(s, slices.Concat(draft.problems, draft.independent(refused)))
 }
 

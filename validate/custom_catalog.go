@@ -27,30 +27,47 @@ func (v *Validator) catalogVersions(api catalog.API) []catalog.Custom {
 	if !v.usesCatalog() {
 		return nil
 	}
-	return catalog.CustomVersions(api.Group(), api.Kind)
+	return catalog.CustomVersions(api.Group(), api.Kind, v.options.ProjectReleases)
 }
 
 // checkByCatalog checks a custom resource against the catalog. Each problem names the project release that the
-// schema is from, because the cluster may run another.
+// schema is from, because the cluster may run another. If it is known to run another, no problem is an error.
 func (v *Validator) checkByCatalog(s manifest, entry catalog.Custom, kind *customKind) []Problem {
 	problems := v.checkKind(s, kind)
-	if entry.Retired {
+	installed := v.options.ProjectReleases[entry.Project]
+	comparison := entry.CompareRelease(installed)
+	switch {
+	case comparison > 0: // the cluster's older release may still serve this version
+	case entry.Retired:
 		problems = append(problems, Problem{Rule: RemovedAPI, Path: apiVersionPath,
 			Message: fmt.Sprintf("%s is no longer served%s", s.fullKind(), v.servedInstead(s.api))})
-	} else if entry.Deprecated {
+	case entry.Deprecated && installed != "": // an unknown release may not have the replacement yet
 		problems = append(problems, Problem{Rule: DeprecatedAPI, Warning: true, Path: apiVersionPath,
 			Message: fmt.Sprintf("%s is deprecated%s", s.fullKind(), v.servedInstead(s.api))})
 	}
+	if comparison < 0 {
+		problems = slices.DeleteFunc(problems, mayBeNewField)
+	}
 	problems = sortAndMerge(problems)
+	source := entry.Source()
+	if comparison != 0 {
+		source += "; the cluster runs " + installed
+	}
 	for i := range problems {
 		if p := &problems[i]; !p.Path.Within(metadataPath) { // metadata is the same in every release
-			p.Message += " (as of " + entry.Project + ")"
+			p.Message += " (as of " + source + ")"
 			if !p.Warning {
-				p.RefusedAsOf, p.Warning = entry.Project, v.options.Catalog == CatalogWarning
+				p.RefusedAsOf = source
+				p.Warning = v.options.Catalog == CatalogWarning || comparison != 0
 			}
 		}
 	}
 	return problems
+}
+
+// mayBeNewField reports whether a problem is an unknown field that looks neither misspelled nor misplaced.
+func mayBeNewField(p Problem) bool {
+	return p.Rule == UnknownField && p.Hint == "" && !p.Path.Within(metadataPath)
 }
 
 // servedInstead returns the end of a message that recommends the kind's current versions, or "".
@@ -71,7 +88,7 @@ func (v *Validator) servedInstead(api catalog.API) string {
 func (v *Validator) whyNoSchema(api catalog.API) string {
 	reason := "there is no CRD or schema for " + api.Version
 	if versions := v.catalogVersions(api); versions != nil {
-		reason += ", which " + versions[0].Project + " does not have" + v.servedInstead(api)
+		reason += ", which " + versions[0].Source() + " does not have" + v.servedInstead(api)
 	}
 	return reason
 }

@@ -1,9 +1,11 @@
 package validate
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -42,16 +44,23 @@ func TestEveryKindOfTheCatalogCompiles(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	v, _ := New(Options{Catalog: CatalogWarning})
+	compiled := map[string]bool{}
 	for line := range strings.Lines(string(table)) {
 		if strings.HasPrefix(line, "#") {
 			continue
 		}
 		columns := strings.Split(line, "\t")
+		schema := columns[len(columns)-1]
+		if compiled[schema] { // many versions and releases of a kind have the same schema
+			continue
+		}
+		compiled[schema] = true
 		group, name, _ := strings.Cut(columns[0], "/")
+		project, release := columns[2], columns[3]
+		v, _ := New(Options{Catalog: CatalogWarning, ProjectReleases: map[string]string{project: release}})
 		in, _ := v.syntheticCRDFor(catalog.API{Version: group + "/" + columns[1], Kind: name})
 		kind, err := v.compileSynthetic(in)
-		if err != nil || !in.inCatalog() || kind.shape().Properties["metadata"].Properties["labels"] == nil {
+		if err != nil || in.listed.Release != release || kind.shape().At(metadataPath.Child("labels")) == nil {
 			t.Errorf("%s: %v", in.api, err)
 		}
 	}
@@ -149,6 +158,29 @@ func TestSchemaLocationAsCRD(t *testing.T) {
 		const head = "apiVersion: monitoring.coreos.com/v1, kind: PodMonitor, metadata: {name: a}"
 		if got, words := verdictOn(t, options, "{"+head+", spec: "+c.spec+"}"); got != c.want {
 			t.Errorf("%s: got %q, want %q:\n%s", c.name, got, c.want, words)
+		}
+	}
+}
+
+// TestManualListsTheCatalog checks that the manual credits each project and names its releases.
+func TestManualListsTheCatalog(t *testing.T) {
+	table, errTable := os.ReadFile("internal/catalog/custom_kinds.tsv")
+	manual, errManual := os.ReadFile("../docs/custom-resources.md")
+	if err := errors.Join(errTable, errManual); err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(table)) {
+		if strings.HasPrefix(line, "#") {
+			continue
+		}
+		columns := strings.Split(line, "\t")
+		project, release := columns[2], columns[3]
+		if project == "Flux" {
+			continue // the manual gives a range of releases
+		}
+		row := regexp.MustCompile(`\| ` + project + `[^|]*\|[^|]*` + regexp.QuoteMeta(release))
+		if !row.Match(manual) {
+			t.Fatalf("the manual does not list %s %s", project, release)
 		}
 	}
 }

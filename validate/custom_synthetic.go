@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/crdspec"
+	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/spelling"
+	"helm-validate/validate/internal/apiserver"
 	"helm-validate/validate/internal/catalog"
 	"helm-validate/validate/internal/schemastore"
 )
@@ -19,12 +21,12 @@ type syntheticCRD struct {
 	api     catalog.API
 	located *schemastore.Schema
 	listed  catalog.Custom
-	minor   int
+	server  apiserver.Server
 }
 
 // syntheticCRDFor finds the best available schema for a kind. It fails if a schema location cannot be read.
 func (v *Validator) syntheticCRDFor(api catalog.API) (syntheticCRD, error) {
-	in := syntheticCRD{api: api, minor: catalog.Nearest(v.minor)}
+	in := syntheticCRD{api: api, server: v.server}
 	var err error
 	in.located, err = v.schemas.Find(v.options.KubeVersion.schemaFolder(), api.Version, api.Kind)
 	if in.located != nil || err != nil {
@@ -40,9 +42,16 @@ func (v *Validator) syntheticCRDFor(api catalog.API) (syntheticCRD, error) {
 
 func (in syntheticCRD) inCatalog() bool { return in.listed.Project != "" }
 
+// embeddedKinds caches the synthetic CRDs that need no schema location, which all validators can share.
+var embeddedKinds once.PerKey[syntheticCRD, *customKind]
+
 // compileSynthetic compiles a synthetic CRD once. It fails if no CRD could have the schema from the location.
 func (v *Validator) compileSynthetic(in syntheticCRD) (*customKind, error) {
-	return v.synthetic.Do(in, func() (*customKind, error) {
+	cache := &embeddedKinds
+	if in.located != nil {
+		cache = v.locatedKinds
+	}
+	return cache.Do(in, func() (*customKind, error) {
 		schema := map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}
 		var subresources map[string]any
 		if in.inCatalog() {
@@ -55,13 +64,13 @@ func (v *Validator) compileSynthetic(in syntheticCRD) (*customKind, error) {
 		}
 		spec := crdspec.Spec{Group: in.api.Group(), Kind: in.api.Kind, ClusterScoped: in.listed.Scope == "Cluster"}
 		version := path.Base(in.api.Version)
-		return compileCRD(in.minor, version, spec.Build(version, schema, subresources))
+		return compileCRD(in.server, version, spec.Build(version, schema, subresources))
 	})
 }
 
 // checkObjectMeta validates only the metadata, whose rules are the same for all custom kinds.
 func (v *Validator) checkObjectMeta(s manifest) []Problem {
-	kind, err := v.compileSynthetic(syntheticCRD{api: s.api, minor: catalog.Nearest(v.minor)})
+	kind, err := v.compileSynthetic(syntheticCRD{api: s.api, server: v.server})
 	if err != nil {
 		return nil
 	}

@@ -52,7 +52,7 @@ func TestStandInsJudgeAsTheirCRD(t *testing.T) {
 		{"monitoring.coreos.com", "ServiceMonitor"}, {"gateway.networking.k8s.io", "HTTPRoute"},
 		{"cert-manager.io", "Certificate"}, {"networking.istio.io", "VirtualService"}, {"keda.sh", "ScaledObject"},
 	} {
-		entry := catalog.CustomVersions(kind.group, kind.kind)[0]
+		entry := catalog.CustomVersions(kind.group, kind.kind, nil)[0]
 		schema, folder := entry.OpenAPI(), t.TempDir()
 		text, _ := json.Marshal(schema)
 		if err := os.WriteFile(filepath.Join(folder, "schema.json"), text, 0o644); err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/validate/internal/apiserver"
 	"helm-validate/validate/internal/catalog"
 )
 
@@ -49,11 +50,11 @@ type Circumstances struct {
 type resource struct {
 	manifest
 	Circumstances
-	id    Identity
-	minor int
-	hooks []string
-	pod   Path     // the path of its pod template: empty for a Pod, and nil for a kind with no pods
-	texts []string // all its strings
+	id     Identity
+	server apiserver.Server
+	hooks  []string
+	pod    Path     // the path of its pod template: empty for a Pod, and nil for a kind with no pods
+	texts  []string // all its strings
 }
 
 // objectRules are the rules that look at only one object. Each is in its own rule_*.go file.
@@ -64,7 +65,9 @@ var objectRules = []func(*resource) []Problem{
 
 // Member prepares an object for [Validator.CheckRelease].
 func (v *Validator) Member(object map[string]any, circumstances Circumstances) Member {
-	r := &resource{manifest: newManifest(object), Circumstances: circumstances, id: v.Identify(object), minor: v.minor}
+	r := &resource{
+		manifest: newManifest(object), Circumstances: circumstances, id: v.Identify(object), server: v.server,
+	}
 	r.hooks = annotation.Hooks(object)
 	r.pod = podTemplates[r.groupKind()]
 	if r.api != crdAPI { // a CRD's strings are mostly documentation

@@ -7,7 +7,6 @@ import (
 	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/validate/internal/apiserver"
-	"helm-validate/validate/internal/catalog"
 )
 
 // A Request describes how Helm sends one object to the server.
@@ -142,9 +141,9 @@ func (v *Validator) checkExisting(object map[string]any) ([]Problem, error) {
 	if kind == nil || !slices.ContainsFunc(problems, func(p Problem) bool { return !p.Warning }) {
 		return problems, err
 	}
-	minor, schema := catalog.Nearest(v.minor), s.api.Schema(v.minor)
-	refused := s.explain(kind.Create(minor, object), schema)
-	stillRefused := s.explain(kind.UpdateUnchanged(minor, object), schema)
+	schema := s.api.Schema(v.minor)
+	refused := s.explain(kind.Create(v.server, object), schema)
+	stillRefused := s.explain(kind.UpdateUnchanged(v.server, object), schema)
 	for i, p := range problems {
 		same := func(other Problem) bool { return slices.Equal(other.Path, p.Path) }
 		tolerated := slices.ContainsFunc(refused, same) && !slices.ContainsFunc(stillRefused, same)

@@ -21,10 +21,10 @@ func refusedPod(r *resource) []Problem {
 	}
 	pod := newManifest(podOf(r))
 	pod.alias = "the pods of " + r.String()
-	verdict := apiserver.Builtin(podAPI.Version, podAPI.Kind).Create(catalog.Nearest(r.minor), pod.object)
+	verdict := apiserver.Builtin(podAPI.Version, podAPI.Kind).Create(r.server, pod.object)
 	verdict.Warnings = nil
 	var problems []Problem
-	for _, p := range withoutConsequences(pod, sortAndMerge(pod.explain(verdict, podAPI.Schema(r.minor)))) {
+	for _, p := range withoutConsequences(pod, sortAndMerge(pod.explain(verdict, podAPI.Schema(r.server.Minor)))) {
 		p.Rule, p.Warning = rule.RefusedPod, true
 		p.Path = r.pod.Join(p.Path)
 		p.Message += " (they will not be created)"

@@ -53,7 +53,7 @@ var laterWarnings = map[string]int{`"PreferClose" is deprecated`: 35}
 // create returns the problems that the target version finds in a built-in object. An error that only later versions
 // give becomes a warning, or is left to refusedPod if it is in a pod template.
 func (v *Validator) create(s manifest, kind *apiserver.Kind, object map[string]any, schema *catalog.Schema) []Problem {
-	verdict := kind.Create(catalog.Nearest(v.minor), object)
+	verdict := kind.Create(v.server, object)
 	for words, since := range laterWarnings {
 		if v.minor < since {
 			matches := func(warning string) bool { return strings.Contains(warning, words) }
@@ -71,5 +71,5 @@ func (v *Validator) create(s manifest, kind *apiserver.Kind, object map[string]a
 		}
 		return i >= 0
 	})
-	return append(s.explain(verdict, schema), later...)
+	return slices.Concat(s.explain(verdict, schema), later, v.checkDropped(s, kind, object, verdict.Dropped))
 }

@@ -35,12 +35,12 @@ func (v *Validator) Submit(r Request) (Submission, bool) {
 	case s.AsWritten:
 		s.Old = r.previous()
 	case r.creates():
-		s.Object = sim.kind.Prepare(sim.minor, nil, sim.draft.object)
+		s.Object = sim.kind.Prepare(sim.server, nil, sim.draft.object)
 	default:
 		if sent, _ := sim.run(sim.merge); !sent { // CheckRequest reports a merge that fails
 			return Submission{}, false
 		}
-		s.Object, s.Old = sim.kind.Prepare(sim.minor, sim.live, sim.result), sim.live
+		s.Object, s.Old = sim.kind.Prepare(sim.server, sim.live, sim.result), sim.live
 	}
 	return s, s.Object != nil
 }
@@ -72,5 +72,5 @@ func (v *Validator) Pod(object map[string]any) (pod map[string]any, template Pat
 	} else if len(r.pod) > 0 {
 		object = podOf(r)
 	}
-	return apiserver.Builtin(podAPI.Version, podAPI.Kind).Normalize(catalog.Nearest(v.minor), object), r.pod
+	return apiserver.Builtin(podAPI.Version, podAPI.Kind).Normalize(v.server, object), r.pod
 }

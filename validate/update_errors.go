@@ -21,7 +21,7 @@ type refusal struct {
 // judge validates the merged object, and explains each error by its cause: the manifest itself, its combination
 // with fields that the live object keeps, or the change from the live object.
 func (sim *simulation) judge() {
-	inMerged := sync.OnceValue(func() field.ErrorList { return sim.kind.Create(sim.minor, sim.result).Errors })
+	inMerged := sync.OnceValue(func() field.ErrorList { return sim.kind.Create(sim.server, sim.result).Errors })
 	for _, err := range sim.errorsOf(sim.result) {
 		r := refusal{err: err}
 		same := func(other *field.Error) bool { return sameError(err, other) }
@@ -50,9 +50,9 @@ func (sim *simulation) judge() {
 // errorsOf returns the server's errors if the request produces the given object.
 func (sim *simulation) errorsOf(result map[string]any) field.ErrorList {
 	if sim.live == nil {
-		return sim.kind.Create(sim.minor, result).Errors
+		return sim.kind.Create(sim.server, result).Errors
 	}
-	return sim.kind.Update(sim.minor, sim.live, result).Errors
+	return sim.kind.Update(sim.server, sim.live, result).Errors
 }
 
 func (sim *simulation) explainErrors(errs ...*field.Error) []Problem {

@@ -19,7 +19,7 @@ type simulation struct {
 	request   Request
 	kind      *apiserver.Kind
 	schema    *catalog.Schema // nil for a custom resource
-	minor     int
+	server    apiserver.Server
 	draft     *draft
 
 	// live and merged are the normalized object before and after the request. Each is nil if the object does not
@@ -40,7 +40,7 @@ func (v *Validator) simulate(r Request) *simulation {
 	if sim.kind == nil {
 		return sim
 	}
-	sim.invalid = sim.kind.Create(sim.minor, sim.draft.object).Errors
+	sim.invalid = sim.kind.Create(sim.server, sim.draft.object).Errors
 	if sent, err := sim.run(sim.merge); err != nil {
 		sim.unmerged = append(sim.explainMerge(err), v.newSimulation(r).changesBehindMerge()...)
 	} else if sent {
@@ -51,7 +51,7 @@ func (v *Validator) simulate(r Request) *simulation {
 
 func (v *Validator) newSimulation(r Request) *simulation {
 	s := newManifest(r.Object)
-	sim := &simulation{manifest: s, validator: v, request: r, minor: catalog.Nearest(v.minor)}
+	sim := &simulation{manifest: s, validator: v, request: r, server: v.server}
 	sim.schema = s.api.Schema(v.minor)
 	if sim.schema != nil || v.crdOf(s) != nil {
 		sim.kind = v.endpoint(s)
@@ -72,14 +72,14 @@ func (sim *simulation) run(merge func(live map[string]any) (map[string]any, bool
 		return false, err
 	}
 	if live != nil {
-		if sim.live = sim.kind.Normalize(sim.minor, live); sim.live == nil {
+		if sim.live = sim.kind.Normalize(sim.server, live); sim.live == nil {
 			return false, nil
 		}
 	}
 	if sim.validator.options.ServerSideApply {
 		sim.kind = sim.kind.ForApply()
 	}
-	sim.result, sim.merged = merged, sim.kind.Normalize(sim.minor, merged)
+	sim.result, sim.merged = merged, sim.kind.Normalize(sim.server, merged)
 	return sent && sim.merged != nil, nil
 }
 
@@ -154,7 +154,7 @@ func (sim *simulation) liveObject() map[string]any {
 	case sim.request.creates():
 		return nil
 	case live == nil:
-		live = sim.kind.AsStored(sim.minor, sim.withOwnership(sim.original()))
+		live = sim.kind.AsStored(sim.server, sim.withOwnership(sim.original()))
 	default:
 		live = apiVersionPath.With(live, sim.api.Version).(map[string]any)
 	}
@@ -170,7 +170,7 @@ func (sim *simulation) liveObject() map[string]any {
 		owners, _ = managedFieldsPath.Get(applied)
 	}
 	// Normalize drops unknown fields, which would make the apply fail.
-	if live = sim.kind.Normalize(sim.minor, live); live == nil || owners == nil {
+	if live = sim.kind.Normalize(sim.server, live); live == nil || owners == nil {
 		return live
 	}
 	return managedFieldsPath.With(live, owners).(map[string]any)

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/once"
+	"helm-validate/validate/internal/apiserver"
 	"helm-validate/validate/internal/catalog"
 	"helm-validate/validate/internal/schemastore"
 )
@@ -22,6 +23,8 @@ type Options struct {
 	APIVersions []string
 	// OnlyAPIVersions says that APIVersions is all that the cluster serves.
 	OnlyAPIVersions bool
+	// FeatureGates overrides the defaults of KubeVersion. A gate that only later versions have is ignored.
+	FeatureGates FeatureGates
 	// Namespace is the default for objects that do not name one.
 	Namespace string
 	// ServerSideApply is set if objects are sent by server-side apply, as Helm 4 does by default.
@@ -31,30 +34,36 @@ type Options struct {
 	SchemaLocations []string
 	// Catalog says how the built-in catalog of custom kinds is used.
 	Catalog CatalogUse
+	// ProjectReleases maps the name of a project in the catalog, such as "Flux", to the release that the cluster
+	// runs, such as "v2.8". For any other project, the catalog's newest release is used.
+	ProjectReleases map[string]string
 	// RequireSchemas makes an object that cannot be checked an error.
 	RequireSchemas bool
 }
 
 // A Validator checks objects against one cluster. It is safe for concurrent use, but validators for different
-// Kubernetes versions wait for each other, because Kubernetes' feature gates are global.
+// versions or feature gates wait for each other, because Kubernetes' feature gates are global.
 type Validator struct {
 	options Options
 	minor   int
+	server  apiserver.Server
 	crds    map[groupKind]*definition
 	// findCRD, if set, is asked for the kinds that crds lacks.
-	findCRD   func(groupKind) *definition
-	schemas   *schemastore.Store
-	synthetic *once.PerKey[syntheticCRD, *customKind]
+	findCRD      func(groupKind) *definition
+	schemas      *schemastore.Store
+	locatedKinds *once.PerKey[syntheticCRD, *customKind]
 }
 
-// New returns a validator. It fails only if a schema location is invalid.
+// New returns a validator. It fails only if a schema location or a feature gate is invalid.
 func New(options Options) (*Validator, error) {
 	schemas, err := schemastore.New(options.SchemaLocations)
+	gates, minor := options.FeatureGates, catalog.Nearest(options.KubeVersion.number())
+	err = cmp.Or(err, gates.CheckNames(), apiserver.CheckLockedGates(minor, gates))
 	if err != nil {
 		return nil, err
 	}
 	options.Namespace = cmp.Or(options.Namespace, "default")
-	v := &Validator{options: options, schemas: schemas, synthetic: &once.PerKey[syntheticCRD, *customKind]{}}
+	v := &Validator{options: options, schemas: schemas, locatedKinds: &once.PerKey[syntheticCRD, *customKind]{}}
 	return v.For(options.KubeVersion), nil
 }
 
@@ -62,6 +71,7 @@ func New(options Options) (*Validator, error) {
 func (v *Validator) For(version KubeVersion) *Validator {
 	other := *v
 	other.options.KubeVersion, other.minor = version, version.number()
+	other.server = v.options.FeatureGates.server(version)
 	return &other
 }
 

@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"helm-validate/internal/base/crdspec"
@@ -38,6 +39,10 @@ type Knowledge struct {
 	Version Fact[validate.KubeVersion]
 	// ExtraAPIs are the APIs that the user says are served in addition to the version's defaults.
 	ExtraAPIs []string
+	// FeatureGates holds the gates that the user or a cluster file sets.
+	FeatureGates validate.FeatureGates
+	// ProjectReleases holds the releases of well-known projects that the cluster runs, as in [validate.Options].
+	ProjectReleases map[string]string
 	// SchemaLocations are searched for the kinds that have no CRD.
 	SchemaLocations []string
 	// Client is nil unless the cluster itself may be asked.
@@ -67,12 +72,15 @@ func (k Knowledge) WithCRDs(crds []map[string]any, source Source) Knowledge {
 }
 
 // WithSnapshot adds the facts of a cluster file. The file's version is used only if no other is set, and its list
-// of APIs only if the target is that minor version.
+// of APIs only if the target is that minor version. The user's feature gates override the file's.
 func (k Knowledge) WithSnapshot(s *Snapshot) Knowledge {
 	version, err := validate.ParseKubeVersion(s.KubeVersion)
 	if err == nil && k.Version.Source == BuiltIn {
 		k = k.WithVersion(version, Settings)
 	}
+	gates := s.FeatureGates.Changed(k.Version.Value)
+	maps.Copy(gates, k.FeatureGates)
+	k.FeatureGates = gates
 	crds := s.Of(CRDAPI)
 	if len(s.APIs) > 0 && (err != nil || version.String() == k.Version.Value.String()) {
 		k.savedAPIs = s.APIs

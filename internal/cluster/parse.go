@@ -112,6 +112,10 @@ func (h *Header) parseHeader(document map[string]any) (fieldpath.Path, string) {
 			return fieldpath.New(step.Key), message
 		}
 	}
+	// A complete file was saved from a real server, and may have gates that Kubernetes has since removed.
+	if err := h.FeatureGates.CheckNames(); err != nil && !h.Complete {
+		return fieldpath.New("featureGates"), err.Error()
+	}
 	return nil, ""
 }
 
@@ -136,6 +140,16 @@ func (h *Header) parseField(key string, value any) string {
 			h.APIs = append(h.APIs, fieldpath.As[string](item))
 		}
 		valid, wanted = valid && !slices.Contains(h.APIs, ""), "a list of strings such as apps/v1/Deployment"
+	case "featureGates":
+		var gates map[string]any
+		gates, valid = value.(map[string]any)
+		h.FeatureGates = validate.FeatureGates{}
+		for name, setting := range gates {
+			enabled, isBool := setting.(bool)
+			h.FeatureGates[name] = enabled
+			valid = valid && isBool
+		}
+		wanted = "a map from the name of a gate to true or false"
 	case "unread":
 		for _, item := range items {
 			api := APIOf(fieldpath.As[map[string]any](item))
@@ -144,8 +158,8 @@ func (h *Header) parseField(key string, value any) string {
 		}
 		wanted = "a list of entries with an apiVersion and a kind"
 	default:
-		known := strings.FieldsSeq("apiVersion metadata kind kubeVersion complete apis unread")
-		meant := cmp.Or(spelling.Nearest(key, known), "kubeVersion, apis, complete or unread")
+		known := strings.FieldsSeq("apiVersion metadata kind kubeVersion complete apis featureGates unread")
+		meant := cmp.Or(spelling.Nearest(key, known), "kubeVersion, apis, featureGates, complete or unread")
 		return fmt.Sprintf("unknown field %q in Cluster; did you mean %s?", key, meant)
 	}
 	if valid {

@@ -38,7 +38,12 @@ func (c *Client) Snapshot(ctx context.Context) (*Snapshot, error) {
 	if err := cmp.Or(s.addPublishedCRDs(ctx), s.addParameters(ctx)); err != nil {
 		return nil, err
 	}
-	snapshot := &Snapshot{Header: Header{KubeVersion: c.Version.Full(), APIs: c.APIs, Complete: true}}
+	gates, err := c.featureGates(ctx)
+	if err != nil {
+		return nil, err
+	}
+	header := Header{KubeVersion: c.Version.Full(), APIs: c.APIs, FeatureGates: gates, Complete: true}
+	snapshot := &Snapshot{Header: header}
 	for _, api := range slices.SortedFunc(maps.Keys(s.unread), compareAPIs) {
 		snapshot.Unread = append(snapshot.Unread, Unread{api.Version, api.Kind, s.unread[api]})
 	}

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/validate"
 )
 
 // HeaderAPI is the API of a cluster file's header document. Its version is the version of the file format, which
@@ -49,6 +50,8 @@ type Header struct {
 	KubeVersion string `json:"kubeVersion,omitempty"`
 	// APIs, if not empty, lists everything that the cluster serves: each group/version and group/version/Kind.
 	APIs []string `json:"apis,omitempty"`
+	// FeatureGates holds the API server's gates that are not at their defaults.
+	FeatureGates validate.FeatureGates `json:"featureGates,omitempty"`
 	// Complete means that an object that is not in the file is not in the cluster, except for the Unread kinds.
 	Complete bool     `json:"complete,omitempty"`
 	Unread   []Unread `json:"unread,omitempty"`

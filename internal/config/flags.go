@@ -65,6 +65,7 @@ func (s *Settings) renderFlags(f *pflag.FlagSet) {
 	f.StringVar(&s.Operation.Release, "name", "", "release `NAME` (default release-name)")
 	f.StringVarP(&s.Operation.Namespace, "namespace", "n", "", "`NAME` of the release's namespace")
 	f.StringVar(&s.kubeVersion, "kube-version", "", "Kubernetes `VERSION` (default the newest built in)")
+	f.StringSliceVar(&s.featureGates, "feature-gates", nil, "the API server's `GATES`, as A=true,B=false")
 	f.StringSliceVarP(&s.APIVersions, "api-versions", "a", nil, "extra `APIS` that the cluster serves")
 	f.StringVar(&s.Remote.Version, "version", "", "`VERSION` of a remote chart; also --repo and its flags")
 	f.BoolVar(&s.dependencyUpdate, "dependency-update", false, "download missing dependencies")

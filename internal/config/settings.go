@@ -51,6 +51,7 @@ type Settings struct {
 	Chart, UpgradeFrom, Since           string
 	Environment                         string
 	HelmVersion                         int
+	FeatureGates                        validate.FeatureGates
 	APIVersions, EachValues             []string
 	CRDs, SchemaLocations, ClusterFiles []string
 	FetchCharts, Cluster                bool
@@ -64,6 +65,7 @@ type Settings struct {
 
 	kubeVersion, reportFile, config string
 	kubeVersions, outputs           []string
+	featureGates                    []string
 	dependencyUpdate                bool
 	// afterRefused is set if a configuration file sets "after" and is not trusted to.
 	afterRefused bool
@@ -159,6 +161,10 @@ func (s *Settings) finish() error {
 	}
 	if err := s.Filter.Allow.Check(); err != nil {
 		return fmt.Errorf("--allow: %w", err)
+	}
+	var err error
+	if s.FeatureGates, err = validate.ParseFeatureGates(s.featureGates); err != nil {
+		return fmt.Errorf("--feature-gates: %w", err)
 	}
 	return s.parseOutputs()
 }

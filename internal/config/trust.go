@@ -36,7 +36,7 @@ const (
 var chartSettings = strings.Fields(`ignore skip reject strict quiet verbose summary color with-subcharts
 	require-schemas catalog ignore-missing-schemas kube-version kube-versions api-versions helm-version name
 	namespace set set-string set-json set-literal skip-schema-validation explore coverage values each-values crds
-	schema-location baseline warn-only output pod-security cluster-file`)
+	schema-location baseline warn-only output pod-security cluster-file feature-gates`)
 
 // harmlessHelmFlags are those of Helm's global flags that a found file may set. The others can
 // make Helm's libraries run a program, write anywhere, or send the user's credentials elsewhere.

@@ -47,6 +47,8 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 		ServerSideApply: r.plan.Applies, SchemaLocations: r.Cluster.SchemaLocations,
 		RequireSchemas: r.Checks.RequireSchemas,
 	}
+	options.FeatureGates = r.Cluster.FeatureGates
+	options.ProjectReleases = r.Cluster.ProjectReleases
 	if apis.Source != cluster.BuiltIn {
 		options.APIVersions, options.OnlyAPIVersions = apis.Value, true
 	}

@@ -179,7 +179,9 @@ func (l *lister) repositoryJobs(t Task) (jobs []Job, err error) {
 // baseJob translates settings into a job that has no values and no Kubernetes version yet.
 func (l *lister) baseJob(o *config.Settings, in engine.Input) (job engine.Job, err error) {
 	l.list.Notes = append(l.list.Notes, o.Notes...)
-	known := cluster.Knowledge{ExtraAPIs: o.APIVersions, SchemaLocations: o.SchemaLocations}
+	known := cluster.Knowledge{
+		ExtraAPIs: o.APIVersions, FeatureGates: o.FeatureGates, SchemaLocations: o.SchemaLocations,
+	}
 	job = engine.Job{
 		Files: l.Files, Input: in, Helm: o.HelmVersion, Operation: o.Operation, Checks: o.Checks, Filter: o.Filter,
 		Cluster: known.WithCRDs(l.crds, cluster.Chart), Siblings: l.siblings, Timeout: o.Timeout,

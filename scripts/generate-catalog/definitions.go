@@ -2,82 +2,78 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
-	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"helm-validate/scripts/internal/module"
 )
 
-func (p project) definitions() ([]apiextensions.CustomResourceDefinition, error) {
-	folder, err := download(p.module + "@" + p.version)
+// A definition holds the fields of a CustomResourceDefinition that the catalog keeps.
+type definition struct {
+	Kind string
+	Spec struct {
+		Group, Scope string
+		Names        struct{ Kind string }
+		Versions     []struct {
+			Name               string
+			Served, Deprecated bool
+			Subresources       map[string]any
+			Schema             struct{ OpenAPIV3Schema *schema }
+		}
+	}
+}
+
+// A kind is one version of a CRD in one release of its project.
+type kind struct {
+	name, version    string
+	project, release string
+	scope, state     string
+	subresources     map[string]any
+	schema           *schema
+}
+
+// kinds returns each version of each CRD in the source.
+func (s source) kinds() ([]kind, error) {
+	folder, err := module.Download(s.module)
 	if err != nil {
 		return nil, err
 	}
-	var stream []byte
-	if p.files == "" {
-		stream, err = generateFromTypes(folder)
-	} else {
-		stream, err = concatenate(filepath.Join(folder, p.files))
+	var kinds []kind
+	for pattern := range strings.FieldsSeq(s.files) {
+		files, err := filepath.Glob(filepath.Join(folder, pattern))
+		if err != nil || files == nil {
+			return nil, fmt.Errorf("no file matches %s", pattern)
+		}
+		for _, file := range files {
+			crds, err := readDefinitions(file)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", file, err)
+			}
+			for _, crd := range crds {
+				kinds = append(kinds, s.versionsOf(crd)...)
+			}
+		}
 	}
+	return kinds, nil
+}
+
+func readDefinitions(file string) ([]definition, error) {
+	content, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
-	return decode(stream)
-}
-
-// download downloads a Go module, and returns its folder.
-func download(module string) (string, error) {
-	// Run outside our module, so that go.mod and go.sum are not changed.
-	output, err := run(os.TempDir(), "go", "mod", "download", "-json", module)
-	if err != nil {
-		return "", err
-	}
-	var downloaded struct{ Dir string }
-	err = json.Unmarshal(output, &downloaded)
-	return downloaded.Dir, err
-}
-
-// generateFromTypes runs controller-gen in a module, with that module's own dependencies.
-func generateFromTypes(folder string) ([]byte, error) {
-	program, err := run(".", "go", "tool", "-n", "controller-gen")
-	if err != nil {
-		return nil, err
-	}
-	return run(folder, strings.TrimSpace(string(program)), "crd", "paths=./...", "output:stdout")
-}
-
-func run(folder, program string, arguments ...string) ([]byte, error) {
-	command := exec.Command(program, arguments...)
-	command.Dir, command.Stderr = folder, os.Stderr
-	output, err := command.Output()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w\n%.1000s", command, err, output)
-	}
-	return output, nil
-}
-
-func concatenate(glob string) ([]byte, error) {
-	files, err := filepath.Glob(glob)
-	contents := make([][]byte, len(files))
-	for i := 0; i < len(files) && err == nil; i++ {
-		contents[i], err = os.ReadFile(files[i])
-	}
-	return bytes.Join(contents, []byte("\n---\n")), err
-}
-
-func decode(stream []byte) (crds []apiextensions.CustomResourceDefinition, err error) {
-	for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(stream)); ; {
-		var crd apiextensions.CustomResourceDefinition
+	var crds []definition
+	decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(content))
+	for {
+		var crd definition
 		switch err := decoder.Decode(&crd); {
-		case errors.Is(err, io.EOF) && len(crds) == 0:
-			return nil, errors.New("no CRD was found")
 		case errors.Is(err, io.EOF):
 			return crds, nil
 		case err != nil:
@@ -86,4 +82,29 @@ func decode(stream []byte) (crds []apiextensions.CustomResourceDefinition, err e
 			crds = append(crds, crd)
 		}
 	}
+}
+
+func (s source) versionsOf(crd definition) []kind {
+	_, moduleVersion, _ := strings.Cut(s.module, "@")
+	var kinds []kind
+	for _, version := range crd.Spec.Versions {
+		k := kind{
+			name:         crd.Spec.Group + "/" + crd.Spec.Names.Kind,
+			version:      version.Name,
+			project:      s.project,
+			release:      cmp.Or(s.release, moduleVersion),
+			scope:        crd.Spec.Scope,
+			state:        "served",
+			subresources: version.Subresources,
+			schema:       version.Schema.OpenAPIV3Schema,
+		}
+		if !version.Served {
+			k.state = "retired"
+		} else if version.Deprecated {
+			k.state = "deprecated"
+		}
+		k.schema.dropStatus()
+		kinds = append(kinds, k)
+	}
+	return kinds
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -15,7 +16,10 @@ const minSharedLength = 200
 // the rows that differ.
 type schemaTable map[string]string
 
+// tabulate returns the rows of the two tables, sorted by their first column so that they can be searched.
+// The rows of one kind stay in the order of its releases.
 func tabulate(kinds []kind) (kindRows, schemaRows []string, err error) {
+	slices.SortStableFunc(kinds, func(a, b kind) int { return strings.Compare(a.name, b.name) })
 	table := schemaTable{}
 	for _, k := range kinds {
 		if err := table.share(k.schema); err != nil {
@@ -29,18 +33,20 @@ func tabulate(kinds []kind) (kindRows, schemaRows []string, err error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		columns := []string{k.name, k.version, k.project, k.scope, k.state, string(subresources), string(root)}
+		columns := []string{k.name, k.version, k.project, k.release, k.scope, k.state}
+		columns = append(columns, string(subresources), string(root))
 		kindRows = append(kindRows, strings.Join(columns, "\t"))
 	}
 	for name, text := range table {
 		schemaRows = append(schemaRows, name+"\t"+text)
 	}
+	slices.Sort(schemaRows)
 	return kindRows, schemaRows, nil
 }
 
 // share moves the long parts of a schema into the table, and replaces them with references.
 func (t schemaTable) share(s *schema) error {
-	if s == nil {
+	if s == nil || s.Ref != "" {
 		return nil
 	}
 	parts := []*schema{s.Items, s.AdditionalProperties}

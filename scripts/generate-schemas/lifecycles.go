@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"helm-validate/scripts/internal/module"
 )
 
 // lifecycleModules declare when each API was introduced, deprecated and removed. Kubernetes deletes the types
@@ -29,8 +31,8 @@ var (
 // readLifecycles returns the rows of lifecycles.tsv.
 func readLifecycles() (string, error) {
 	kinds := map[string]map[string]string{}
-	for _, module := range lifecycleModules {
-		folder, err := download(module)
+	for _, name := range lifecycleModules {
+		folder, err := module.Download(name)
 		if err != nil {
 			return "", err
 		}

@@ -2,10 +2,8 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -13,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"helm-validate/internal/lab"
+	"helm-validate/scripts/internal/module"
 )
 
 // An api is what one version of Kubernetes serves by default.
@@ -61,11 +60,11 @@ var stableDiscovery = regexp.MustCompile(`__v\d+\.json$`)
 
 // readModule reads the same documents from the k8s.io/kubernetes module.
 func readModule(version string) (api, error) {
-	module, err := download("k8s.io/kubernetes@" + version)
+	folder, err := module.Download("k8s.io/kubernetes@" + version)
 	if err != nil {
 		return api{}, err
 	}
-	files, _ := filepath.Glob(filepath.Join(module, "api", "discovery", "*.json"))
+	files, _ := filepath.Glob(filepath.Join(folder, "api", "discovery", "*.json"))
 	var resources []metav1.APIResourceList
 	for _, file := range files {
 		if stableDiscovery.MatchString(file) {
@@ -78,7 +77,7 @@ func readModule(version string) (api, error) {
 	}
 	return collect(resources, func(path string) (openAPIDocument, error) {
 		name := strings.ReplaceAll(path[1:], "/", "__") + "_openapi.json"
-		return readJSON[openAPIDocument](filepath.Join(module, "api", "openapi-spec", "v3", name))
+		return readJSON[openAPIDocument](filepath.Join(folder, "api", "openapi-spec", "v3", name))
 	})
 }
 
@@ -93,19 +92,6 @@ func collect(resources []metav1.APIResourceList, open func(path string) (openAPI
 		maps.Copy(definitions, document.Components.Schemas)
 	}
 	return api{resources, definitions}, nil
-}
-
-// download downloads a Go module, and returns its folder.
-func download(module string) (string, error) {
-	command := exec.Command("go", "mod", "download", "-json", module)
-	command.Dir = os.TempDir() // outside our module, so that go.mod and go.sum are not changed
-	output, err := command.Output()
-	if err != nil {
-		return "", fmt.Errorf("cannot download %s: %w\n%s", module, err, output)
-	}
-	var downloaded struct{ Dir string }
-	err = json.Unmarshal(output, &downloaded)
-	return downloaded.Dir, err
 }
 
 func readJSON[T any](file string) (T, error) {

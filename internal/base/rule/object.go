@@ -12,6 +12,7 @@ const (
 	RemovedAPI      = "removed-api"
 	DeprecatedAPI   = "deprecated-api"
 	ServerWarning   = "server-warning"
+	DisabledFeature = "disabled-feature"
 	Unchecked       = "unchecked"
 	RejectedKind    = "rejected-kind"
 	ImmutableField  = "immutable-field"
@@ -33,6 +34,7 @@ var objectRules = []Rule{
 	define(RemovedAPI, Error, "Kubernetes has removed this API version of the kind.", InLiteralText),
 	define(DeprecatedAPI, Warning, "This API version of the kind will be removed."),
 	define(ServerWarning, Warning, "The API server accepts the object, but returns a warning."),
+	define(DisabledFeature, Warning, "The API server drops a field, because its feature gate is disabled."),
 	define(Unchecked, Warning, "No CRD or schema is known for the kind.", NotChecked, BlamesTemplate, NotCuredByValues),
 	define(RejectedKind, Error, "The object has a kind that you forbade with `--reject`."),
 	define(ImmutableField, Error, "An upgrade changes a field that is immutable."),

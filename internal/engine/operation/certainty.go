@@ -85,7 +85,7 @@ func (f *predictor) isDeletedByHook(d *renderer.Document) bool {
 func (f *predictor) certainChecker() (judge.Checker, error) {
 	options := validate.Options{
 		KubeVersion: f.Cluster.Version.Value, APIVersions: f.Cluster.ExtraAPIs, Namespace: f.Namespace,
-		ServerSideApply: f.Applies,
+		ServerSideApply: f.Applies, FeatureGates: f.Cluster.FeatureGates,
 	}
 	if apis := f.Cluster.APIs(); apis.Source == cluster.Live {
 		options.APIVersions, options.OnlyAPIVersions = apis.Value, true

@@ -11,6 +11,7 @@ import (
 
 // Finish implements [deploy.Reconciler]. It reports the Kustomizations and HelmReleases that wait for each other.
 func (c *cluster) Finish() {
+	c.explainUnsetVariables()
 	byName := map[string][]*deploy.Target{}
 	for _, t := range c.Targets[1:] {
 		byName[t.Name] = append(byName[t.Name], t)

@@ -58,11 +58,14 @@ func releaseName(object placed.Value) string {
 
 var controllerImage = regexp.MustCompile(`helm-controller:v(\d+)\.(\d+)`)
 
-// helmVersion returns the major version of Helm that installs a release. It looks at the image of the
-// helm-controller, which uses Helm 4 from version 1.5 on.
+// helmVersion returns the major version of Helm that installs a release. It looks at the release of Flux, and
+// at the image of the helm-controller, which uses Helm 4 from version 1.5 on.
 func (c *cluster) helmVersion(release placed.Value) int {
 	if c.helm == 0 {
 		c.helm = 4
+		if flux := c.installedFlux(); flux != nil && flux.LessThan(firstWithHelm4) {
+			c.helm = 3
+		}
 		for _, deployment := range c.OfKind("Deployment") {
 			for _, container := range deployment.Items("spec", "template", "spec", "containers") {
 				if version := controllerImage.FindStringSubmatch(container.Text("image")); version != nil {

@@ -121,8 +121,7 @@ func (s substitution) into(object placed.Value) placed.Value {
 			hint = "did you mean " + meant + "?"
 		}
 		if !s.isOpen {
-			t.Fail(rule.UnsetVariable, useOf(object, variable), "the variable "+variable+" is not set: "+
-				"Flux fails from kustomize-controller 1.9 on, and before that leaves it empty", hint)
+			t.Fail(rule.UnsetVariable, useOf(object, variable), "the variable "+variable+" is not set", hint)
 		}
 	}
 	if text == string(printed) {

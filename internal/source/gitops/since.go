@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 
@@ -112,6 +113,7 @@ func (c comparison) differs(u *Unit) bool {
 	now, before := u.target, u.previous.target
 	kinds := c.redefined(u.served, u.previous.served)
 	return now.Operation != before.Operation || now.Helm != before.Helm ||
+		!maps.Equal(u.served.releases, u.previous.served.releases) ||
 		!slices.EqualFunc(now.Failures, before.Failures, sameFailure) ||
 		slices.ContainsFunc(now.Files, func(file string) bool { return c.changed(u.library.Name(file)) }) ||
 		!slices.Equal(now.Files, before.Files) || c.releaseDiffers(u) || now.Release != nil && len(kinds) > 0 ||

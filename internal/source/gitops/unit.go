@@ -49,6 +49,8 @@ type clusterAPIs struct {
 	// siblings are the distinct charts of the tree's releases, which may install further CRDs.
 	siblings []engine.Sibling
 	charts   map[string]bool
+	// releases are those of the well-known projects that the tree installs.
+	releases map[string]string
 }
 
 func (s *clusterAPIs) addChart(chart *readyChart) {
@@ -62,7 +64,7 @@ func (s *clusterAPIs) addChart(chart *readyChart) {
 }
 
 func clusterAPIsOf(t *tree) *clusterAPIs {
-	s, apis := &clusterAPIs{}, map[string]bool{}
+	s, apis := &clusterAPIs{releases: t.InstalledReleases()}, map[string]bool{}
 	for _, target := range t.Targets {
 		for _, object := range target.Objects {
 			api, kind := object.Text("apiVersion"), object.Text("kind")
@@ -175,6 +177,7 @@ func (u *Unit) Job(base engine.Job) engine.Job {
 	}
 	job := u.library.job(base, t, u.chart)
 	job.Cluster = job.Cluster.WithCRDs(u.served.crds, cluster.Chart)
+	job.Cluster.ProjectReleases = u.served.releases
 	job.Siblings = u.served.siblings
 	if len(base.Siblings) > 0 {
 		job.Siblings = slices.Concat(job.Siblings, base.Siblings)

@@ -30,8 +30,8 @@ type CustomKind struct {
 }
 
 // Custom compiles one version of an apiextensions.k8s.io/v1 CustomResourceDefinition.
-func Custom(minor int, definition map[string]any, version string) (*CustomKind, error) {
-	defer emulate(minor)()
+func Custom(server Server, definition map[string]any, version string) (*CustomKind, error) {
+	defer emulate(server)()
 	decoded, err := Builtin(apiextensionsv1.SchemeGroupVersion.String(), "CustomResourceDefinition").decode(definition)
 	if err != nil {
 		return nil, err

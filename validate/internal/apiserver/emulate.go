@@ -5,27 +5,35 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apiserver/pkg/util/feature"
+	"k8s.io/component-base/featuregate"
 )
 
-// Feature gates are global, so requests for different Kubernetes versions cannot run at the same time.
+// Feature gates are global, so requests for different servers cannot run at the same time.
 var (
-	gates    sync.RWMutex
-	emulated int // the minor version that the gates are set for
+	globalGates sync.RWMutex
+	emulated    Server // the server that the gates are set for
 )
 
-// emulate sets the feature gates to the defaults of Kubernetes 1.minor, and keeps them so until release is called.
-func emulate(minor int) (release func()) {
+// emulate sets the global feature gates to those of a server, and keeps them so until release is called.
+func emulate(server Server) (release func()) {
 	for {
-		gates.RLock()
-		if emulated == minor {
-			return gates.RUnlock
+		globalGates.RLock()
+		if emulated == server {
+			return globalGates.RUnlock
 		}
-		gates.RUnlock()
+		globalGates.RUnlock()
 
-		gates.Lock()
-		// This fails only if the program that imports us has set gates itself.
-		_ = feature.DefaultMutableFeatureGate.SetEmulationVersion(version.MajorMinor(1, uint(minor)))
-		emulated = minor
-		gates.Unlock()
+		globalGates.Lock()
+		// These calls fail only if the program that imports us has set gates itself.
+		gates := feature.DefaultMutableFeatureGate
+		for name := range emulated.Gates() {
+			_ = gates.ResetFeatureValueToDefault(featuregate.Feature(name))
+		}
+		_ = gates.SetEmulationVersion(version.MajorMinor(1, uint(server.Minor)))
+		if server.gates != "" {
+			_ = gates.Set(server.gates)
+		}
+		emulated = server
+		globalGates.Unlock()
 	}
 }

@@ -20,12 +20,16 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
+
+	"helm-validate/internal/base/fieldpath"
 )
 
 // A Verdict is the API server's response to one request.
 type Verdict struct {
 	Errors   field.ErrorList
 	Warnings []string
+	// Dropped lists the fields of a new object's spec that the server removes without an error or a warning.
+	Dropped []fieldpath.Path
 }
 
 // A Kind handles requests for one apiVersion and kind, as the API server's endpoint for it would.
@@ -66,9 +70,9 @@ func defaulted(gvk schema.GroupVersionKind, object map[string]any) (runtime.Obje
 	return versioned, nil
 }
 
-// Create validates a new object as Kubernetes 1.minor would.
-func (k *Kind) Create(minor int, object map[string]any) (verdict Verdict) {
-	defer emulate(minor)()
+// Create validates a new object as the server would.
+func (k *Kind) Create(server Server, object map[string]any) (verdict Verdict) {
+	defer emulate(server)()
 	defer verdict.recoverPanic()
 	_, verdict = k.create(object)
 	return verdict
@@ -87,12 +91,12 @@ func (k *Kind) create(object map[string]any) (runtime.Object, Verdict) {
 		metadata.SetName(k.strategy.GenerateName(metadata.GetGenerateName()))
 	}
 	errs := allocate(ctx, decoded, nil)
-	k.strategy.PrepareForCreate(ctx, decoded)
+	dropped := k.prepareForCreate(ctx, decoded, object)
 	errs = append(errs, dropFollowOnErrors(errs, rest.ValidateCreate(ctx, decoded, k.strategy))...)
 	if len(errs) > 0 {
-		return decoded, Verdict{Errors: errs}
+		return decoded, Verdict{Errors: errs, Dropped: dropped}
 	}
-	return decoded, Verdict{Warnings: k.strategy.WarningsOnCreate(ctx, decoded)}
+	return decoded, Verdict{Warnings: k.strategy.WarningsOnCreate(ctx, decoded), Dropped: dropped}
 }
 
 // receive decodes an object and gives it the namespace that its request would have.

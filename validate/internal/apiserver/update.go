@@ -24,8 +24,8 @@ import (
 
 // AsStored returns an object as the cluster would have it some time after its creation, or nil if it cannot
 // be decoded. Validation errors are ignored, because an older server may have accepted the object.
-func (k *Kind) AsStored(minor int, object map[string]any) (live map[string]any) {
-	defer emulate(minor)()
+func (k *Kind) AsStored(server Server, object map[string]any) (live map[string]any) {
+	defer emulate(server)()
 	defer new(Verdict).recoverPanic()
 	stored, _ := k.create(object)
 	if stored == nil {
@@ -65,8 +65,8 @@ func settle(stored runtime.Object, manifest map[string]any) {
 
 // Normalize returns an object with defaults applied, unknown fields dropped and values in canonical
 // form, so that two objects can be compared. It returns nil if the object cannot be decoded.
-func (k *Kind) Normalize(minor int, object map[string]any) (normal map[string]any) {
-	defer emulate(minor)()
+func (k *Kind) Normalize(server Server, object map[string]any) (normal map[string]any) {
+	defer emulate(server)()
 	defer new(Verdict).recoverPanic()
 	if decoded, err := k.decode(object); err == nil {
 		normal, _ = k.encode(decoded)
@@ -95,8 +95,8 @@ func (k *Kind) Patch(live map[string]any, patch helmpatch.Patch) (patched map[st
 
 // Update validates the replacement of a live object by next. It does what rest.BeforeUpdate does, but
 // cannot call that, which flattens the field errors into text.
-func (k *Kind) Update(minor int, live, next map[string]any) (verdict Verdict) {
-	defer emulate(minor)()
+func (k *Kind) Update(server Server, live, next map[string]any) (verdict Verdict) {
+	defer emulate(server)()
 	defer verdict.recoverPanic()
 	_, verdict = k.update(live, next)
 	return verdict
@@ -147,8 +147,8 @@ func inherit(metadata metav1.Object, stored runtime.Object) {
 
 // UpdateUnchanged validates an update that changes nothing. It allows some objects that Create rejects, because
 // the server does not apply a tightened rule to objects that already violate it (ratcheting).
-func (k *Kind) UpdateUnchanged(minor int, object map[string]any) (verdict Verdict) {
-	defer emulate(minor)()
+func (k *Kind) UpdateUnchanged(server Server, object map[string]any) (verdict Verdict) {
+	defer emulate(server)()
 	defer verdict.recoverPanic()
 	stored, created := k.create(object)
 	if stored == nil {
@@ -171,8 +171,8 @@ func (k *Kind) UpdateUnchanged(minor int, object map[string]any) (verdict Verdic
 
 // Prepare returns the object next as validating admission sees it: defaulted, and modified by the kind's
 // strategy. live is the existing object, or nil for a create. The result is nil if either cannot be decoded.
-func (k *Kind) Prepare(minor int, live, next map[string]any) (prepared map[string]any) {
-	defer emulate(minor)()
+func (k *Kind) Prepare(server Server, live, next map[string]any) (prepared map[string]any) {
+	defer emulate(server)()
 	defer new(Verdict).recoverPanic()
 	var decoded runtime.Object
 	if live == nil {

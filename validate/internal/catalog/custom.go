@@ -2,57 +2,87 @@ package catalog
 
 import (
 	_ "embed"
-	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
-//go:generate go -C ../../../scripts/generate-catalog run .
+//go:generate go run helm-validate/scripts/generate-catalog
 
 var (
 	//go:embed custom_kinds.tsv
 	customKindsText string
 	//go:embed custom_schemas.tsv
 	customSchemasText string
-
-	customKindRows   = indexed(&customKindsText)
-	customSchemaRows = indexed(&customSchemasText)
 )
 
 // A Custom is one version of a custom resource kind, as defined by one release of the project that owns it.
 type Custom struct {
 	API
-	// Project is the project's name and release, such as "cert-manager v1.21.3".
-	Project string
+	// Project is a name such as "cert-manager", and Release is its version, such as "v1.21.3".
+	Project, Release string
 	// Scope is Namespaced or Cluster.
 	Scope string
-	// Retired is set for a version that the project still defines, but no longer serves.
+	// Retired is set for a version that the release no longer serves.
 	Deprecated, Retired bool
 
 	subresources, schema string
 }
 
 // CustomVersions returns the versions of a kind, or none if the catalog does not have it.
-func CustomVersions(group, kind string) (versions []Custom) {
-	for _, r := range customKindRows()[group+"/"+kind] {
-		versions = append(versions, Custom{
-			API: API{group + "/" + r[0], kind}, Project: r[1], Scope: r[2],
-			Deprecated: r[3] == "deprecated", Retired: r[3] == "retired", subresources: r[4], schema: r[5],
-		})
+//
+// installed maps a project's name to the release that the cluster runs. The result comes from the newest
+// embedded release that is not newer than that one, or else from the oldest. For a project that is not in
+// installed, it comes from the newest.
+func CustomVersions(group, kind string, installed map[string]string) []Custom {
+	var versions []Custom
+	for line := range linesWithPrefix(customKindsText, group+"/"+kind+"\t") {
+		r := strings.Split(line, "\t")
+		c := Custom{
+			API:          API{group + "/" + r[0], kind},
+			Project:      r[1],
+			Release:      r[2],
+			Scope:        r[3],
+			Deprecated:   r[4] == "deprecated",
+			Retired:      r[4] == "retired",
+			subresources: r[5],
+			schema:       r[6],
+		}
+		if versions != nil && versions[0].Release != c.Release { // the rows are in the order of the releases
+			if c.CompareRelease(installed[c.Project]) > 0 {
+				break
+			}
+			versions = nil
+		}
+		versions = append(versions, c)
 	}
 	return versions
 }
 
-// CustomKinds returns the sorted names of the catalog's custom kinds in an API group.
-func CustomKinds(group string) (kinds []string) {
-	for _, name := range slices.Sorted(maps.Keys(customKindRows())) {
-		if kind, inGroup := strings.CutPrefix(name, group+"/"); inGroup {
-			kinds = append(kinds, kind)
-		}
+// Source returns the project and its release, such as "cert-manager v1.21.3".
+func (c Custom) Source() string { return c.Project + " " + c.Release }
+
+// CompareRelease returns +1 if c.Release has a higher major or minor version than another release of the
+// project, and -1 if it has a lower one. It returns 0 if they are equal, or if either is not a version.
+func (c Custom) CompareRelease(other string) int {
+	ours, errOurs := version.ParseGeneric(c.Release)
+	theirs, errTheirs := version.ParseGeneric(other)
+	if errOurs != nil || errTheirs != nil {
+		return 0
 	}
-	return kinds
+	return slices.Compare(ours.Components()[:2], theirs.Components()[:2])
+}
+
+// CustomKinds returns the sorted names of the catalog's custom kinds in an API group.
+func CustomKinds(group string) []string {
+	var kinds []string
+	for line := range linesWithPrefix(customKindsText, group+"/") {
+		kind, _, _ := strings.Cut(line, "\t")
+		kinds = append(kinds, kind)
+	}
+	return slices.Compact(kinds)
 }
 
 // Subresources returns the subresources field of the CRD version.
@@ -75,7 +105,9 @@ func expand(to *strings.Builder, schema string) {
 		}
 		var name string
 		name, schema, _ = strings.Cut(reference, `"}`)
-		expand(to, customSchemaRows()[name][0][0])
+		for shared := range linesWithPrefix(customSchemasText, name+"\t") {
+			expand(to, shared)
+		}
 	}
 }
 

@@ -4,6 +4,8 @@ package catalog
 
 import (
 	_ "embed"
+	"iter"
+	"sort"
 	"strconv"
 	"strings"
 	"sync"
@@ -44,6 +46,20 @@ func indexed(table *string) func() map[string][]row {
 		}
 		return rows
 	})
+}
+
+// linesWithPrefix yields the rest of each line that starts with prefix, in a table that is sorted by its
+// first column. It uses a binary search, so a run reads only a few pages of a large table.
+func linesWithPrefix(table, prefix string) iter.Seq[string] {
+	lineStart := func(offset int) int { return strings.LastIndexByte(table[:offset], '\n') + 1 }
+	first := sort.Search(len(table), func(offset int) bool { return table[lineStart(offset):] >= prefix })
+	return func(yield func(string) bool) {
+		for line := range strings.SplitSeq(table[first:], "\n") {
+			if rest, found := strings.CutPrefix(line, prefix); !found || !yield(rest) {
+				return
+			}
+		}
+	}
 }
 
 func (r row) number(column int) int {

@@ -1,0 +1,105 @@
+package deploy
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"strings"
+
+	"helm-validate/internal/source/placed"
+)
+
+// Flux is the name of that project in the result of [Scope.InstalledReleases].
+const Flux = "Flux"
+
+// projectOfImage maps the last two elements of an image's name to the project whose version is the image's tag.
+// The names of projects are those of the built-in catalog.
+var projectOfImage = map[string]string{
+	"argoproj/argo-rollouts":                  "Argo Rollouts",
+	"argoproj/argocd":                         "Argo CD",
+	"argoproj/workflow-controller":            "Argo Workflows",
+	"cilium/cilium":                           "Cilium",
+	"cloudnative-pg/cloudnative-pg":           "CloudNativePG",
+	"controlplaneio-fluxcd/flux-operator":     "Flux Operator",
+	"crossplane/crossplane":                   "Crossplane",
+	"external-secrets/external-secrets":       "External Secrets",
+	"istio/pilot":                             "Istio",
+	"jetstack/cert-manager-controller":        "cert-manager",
+	"kedacore/keda":                           "KEDA",
+	"kueue/kueue":                             "Kueue",
+	"kyverno/kyverno":                         "Kyverno",
+	"metallb/controller":                      "MetalLB",
+	"prometheus-operator/prometheus-operator": "prometheus-operator",
+	"velero/velero":                           "Velero",
+}
+
+// projectOfChart lists the charts whose major and minor versions are those of the project that they install.
+var projectOfChart = map[string]string{
+	"cert-manager":             "cert-manager",
+	"cilium":                   "Cilium",
+	"crossplane":               "Crossplane",
+	"external-secrets":         "External Secrets",
+	"flux-operator":            "Flux Operator",
+	"gateway-helm":             "Envoy Gateway",
+	"istiod":                   "Istio",
+	"karpenter":                "Karpenter",
+	"keda":                     "KEDA",
+	"kueue":                    "Kueue",
+	"secrets-store-csi-driver": "Secrets Store CSI Driver",
+}
+
+var (
+	// fixedMinor matches a version, or a range that stays within one minor version, such as 2.8.x or ~2.8.1.
+	fixedMinor   = regexp.MustCompile(`^[~=]?v?(\d+)\.(\d+)(\.[\dx*]+(-[\w.-]+)?)?$`)
+	fluxInstance = Kind{Group: "fluxcd.controlplane.io", Name: "FluxInstance"}
+)
+
+// InstalledReleases returns the minor release, such as v2.8, of each well-known project that the scope installs.
+// It leaves out a project whose release is not fixed, or that is installed in several releases.
+func (s *Scope) InstalledReleases() map[string]string {
+	releases := map[string]string{}
+	ambiguous := map[string]bool{"": true}
+	add := func(project, version string) {
+		if parts := fixedMinor.FindStringSubmatch(version); parts != nil {
+			release := fmt.Sprintf("v%s.%s", parts[1], parts[2])
+			ambiguous[project] = ambiguous[project] || release != cmp.Or(releases[project], release)
+			releases[project] = release
+		}
+	}
+	for _, t := range s.Targets {
+		if t.Release != nil {
+			add(projectOfChart[t.Release.Chart.Remote.Name], t.Release.Chart.Remote.Version)
+		}
+		for _, object := range t.Objects {
+			if fluxInstance.Matches(object) {
+				add(Flux, object.Text("spec", "distribution", "version"))
+			}
+			for _, container := range controllerContainers(object) {
+				add(releaseOfImage(container.Text("image")))
+			}
+		}
+	}
+	maps.DeleteFunc(releases, func(project, _ string) bool { return ambiguous[project] })
+	return releases
+}
+
+func controllerContainers(object placed.Value) []placed.Value {
+	if kind := object.Text("kind"); kind != "Deployment" && kind != "DaemonSet" {
+		return nil
+	}
+	return object.Items("spec", "template", "spec", "containers")
+}
+
+// releaseOfImage returns the project that an image belongs to, or "", and the project's version.
+func releaseOfImage(image string) (project, version string) {
+	image, _, _ = strings.Cut(image, "@")
+	name, tag, _ := strings.Cut(path.Base(image), ":")
+	name = path.Base(path.Dir(image)) + "/" + name
+	// Flux 2.N has kustomize-controller 1.N.
+	if minor, isStable := strings.CutPrefix(tag, "v1."); isStable && name == "fluxcd/kustomize-controller" {
+		return Flux, "v2." + minor
+	}
+	return projectOfImage[name], tag
+}

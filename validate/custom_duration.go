@@ -1,0 +1,54 @@
+package validate
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var spelledDuration = regexp.MustCompile(`^(\d{1,6}) ?([a-z]+?)s?$`)
+
+// durationUnits maps the ways in which people write a unit of time to a multiple of one of Go's units.
+var durationUnits = map[string]struct {
+	factor int
+	unit   string
+}{
+	"s": {1, "s"}, "sec": {1, "s"}, "second": {1, "s"},
+	"min": {1, "m"}, "minute": {1, "m"},
+	"h": {1, "h"}, "hr": {1, "h"}, "hour": {1, "h"},
+	"d": {24, "h"}, "day": {24, "h"},
+	"w": {7 * 24, "h"}, "week": {7 * 24, "h"},
+}
+
+// likelyDuration returns a text such as "1d" or "5 min" in Go's syntax for durations, or "" if it is no such text.
+func likelyDuration(text string) string {
+	parts := spelledDuration.FindStringSubmatch(strings.ToLower(text))
+	if parts == nil {
+		return ""
+	}
+	written, isUnit := durationUnits[parts[2]]
+	if !isUnit {
+		return ""
+	}
+	count, _ := strconv.Atoi(parts[1])
+	return strconv.Itoa(count*written.factor) + written.unit
+}
+
+// suggestDurations adds a suggestion to each invalid value that is a duration in other units than the CRD
+// allows, if the CRD accepts the same duration in Go's syntax.
+func (v *Validator) suggestDurations(s manifest, kind *customKind, object map[string]any, problems []Problem) {
+	for i, p := range problems {
+		value, _ := p.Path.Get(object)
+		text, _ := value.(string)
+		meant := likelyDuration(text)
+		if p.Rule != InvalidValue || p.Suggestion != "" || meant == "" {
+			continue
+		}
+		corrected := p.Path.With(object, meant).(map[string]any)
+		atSameField := func(other Problem) bool { return slices.Equal(other.Path, p.Path) }
+		if !slices.ContainsFunc(s.explain(kind.Create(v.server, corrected), nil), atSameField) {
+			problems[i] = p.suggest(meant, true)
+		}
+	}
+}

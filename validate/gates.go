@@ -1,0 +1,69 @@
+package validate
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"helm-validate/internal/base/rule"
+	"helm-validate/validate/internal/apiserver"
+	"helm-validate/validate/internal/catalog"
+)
+
+// FeatureGates maps the names of the API server's feature gates to whether they are enabled.
+type FeatureGates map[string]bool
+
+// ParseFeatureGates reads settings such as "HostnameOverride=true". Of two for one gate, the later counts.
+func ParseFeatureGates(settings []string) (FeatureGates, error) {
+	gates := FeatureGates{}
+	for _, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		name = strings.TrimSpace(name)
+		enabled, err := strconv.ParseBool(strings.TrimSpace(value))
+		if err != nil {
+			return nil, fmt.Errorf("%q must be %s=true or %[2]s=false", setting, name)
+		}
+		gates[name] = enabled
+	}
+	return gates, gates.CheckNames()
+}
+
+// CheckNames returns an error if Kubernetes has no feature gate with one of the names.
+func (g FeatureGates) CheckNames() error { return apiserver.CheckGateNames(g) }
+
+// Changed returns the gates that a version of Kubernetes can set, and that differ from its defaults.
+func (g FeatureGates) Changed(version KubeVersion) FeatureGates { return g.server(version).Gates() }
+
+func (g FeatureGates) server(version KubeVersion) apiserver.Server {
+	return apiserver.NewServer(catalog.Nearest(version.number()), g)
+}
+
+// checkDropped returns a warning for each field that the server drops because its feature gate is disabled.
+func (v *Validator) checkDropped(s manifest, kind *apiserver.Kind, object map[string]any, dropped []Path) []Problem {
+	var problems []Problem
+	for _, path := range dropped {
+		if value, _ := path.Get(object); hasNoEffect(path.Field(), value) {
+			continue
+		}
+		if gate := kind.GateOf(v.server, object, path); gate != "" {
+			problems = append(problems, Problem{
+				Rule: rule.DisabledFeature, Warning: true, Path: path, AtKey: true,
+				Message: fmt.Sprintf("Kubernetes %s drops %s from %s, because the feature gate %s is disabled",
+					minorVersion(v.minor), shortPath(path), s, gate),
+				Hint: "if your cluster enables it, pass --feature-gates " + gate + "=true",
+			})
+		}
+	}
+	return problems
+}
+
+// hasNoEffect reports whether a field's value means the same as leaving the field out.
+func hasNoEffect(field string, value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return len(value) == 0
+	case []any:
+		return len(value) == 0
+	}
+	return value == "" || field == "hostUsers" && value == true
+}

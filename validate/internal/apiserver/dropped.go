@@ -1,0 +1,81 @@
+package apiserver
+
+import (
+	"context"
+	"reflect"
+	"regexp"
+	"slices"
+	"sort"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/once"
+)
+
+// prepareForCreate lets the kind's strategy modify a decoded object. It returns the fields of the spec that
+// the manifest has and that the strategy dropped.
+func (k *Kind) prepareForCreate(ctx context.Context, decoded runtime.Object, manifest map[string]any) []fieldpath.Path {
+	if specOf(decoded) == nil {
+		k.strategy.PrepareForCreate(ctx, decoded)
+		return nil
+	}
+	original := decoded.DeepCopyObject()
+	k.strategy.PrepareForCreate(ctx, decoded)
+	if reflect.DeepEqual(specOf(original), specOf(decoded)) {
+		return nil
+	}
+	before, _ := k.encode(original)
+	after, _ := k.encode(decoded)
+	var dropped []fieldpath.Path
+	for path, written := range fieldpath.Walk(map[string]any{"spec": manifest["spec"]}) {
+		_, wasThere := path.Get(before)
+		_, isThere := path.Get(after)
+		if written != nil && wasThere && !isThere && !slices.ContainsFunc(dropped, path.Within) {
+			dropped = append(dropped, path)
+		}
+	}
+	return dropped
+}
+
+// specOf returns a pointer to the spec of a built-in object, or nil if it has none.
+func specOf(object runtime.Object) any {
+	if spec := reflect.ValueOf(object).Elem().FieldByName("Spec"); spec.IsValid() {
+		return spec.Addr().Interface()
+	}
+	return nil
+}
+
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+type gatedField struct {
+	server Server
+	kind   schema.GroupVersionKind
+	field  string
+}
+
+// gatesOfFields caches the results of GateOf, because no other request can run while the gates change.
+var gatesOfFields once.PerKey[gatedField, string]
+
+// GateOf returns the name of the disabled feature gate that makes the server drop a field of an object, or "" if
+// the field is dropped for another reason. Kubernetes has no table of this, so it enables gates until the field stays.
+func (k *Kind) GateOf(server Server, object map[string]any, path fieldpath.Path) string {
+	key := gatedField{server, k.gvk, listIndex.ReplaceAllString(path.String(), "")}
+	gate, _ := gatesOfFields.Do(key, func() (string, error) {
+		names := gatesByDependency()
+		last := sort.Search(len(names), func(last int) bool {
+			gates := server.Gates()
+			for _, name := range names[:last+1] {
+				gates[name] = true
+			}
+			_, stays := path.Get(k.Prepare(NewServer(server.Minor, gates), nil, object))
+			return stays
+		})
+		if last == len(names) {
+			return "", nil
+		}
+		return names[last], nil
+	})
+	return gate
+}
