@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/renderer"
 )
 
 // A Severity says whether a finding fails the run.
@@ -171,4 +173,85 @@ func (f Finding) WithoutRandomNames() Finding {
 		f.Message = strings.ReplaceAll(f.Message, name, f.RandomNames[name])
 	}
 	return f
+}
+
+// LocationOf returns the line and column of a place, in the file that the user wrote.
+// It returns the zero Location if the place has no file.
+func LocationOf(p renderer.Place) Location {
+	if p.File == nil {
+		return Location{}
+	}
+	p = p.Written().Place
+	line, column := p.Position()
+	return Location{File: p.File.Path, Line: line, Column: column}
+}
+
+// ValueOf returns the key of a setting, and the file or flag that sets it.
+func ValueOf(setting renderer.Setting) Value {
+	outer := setting.Key
+	if i := slices.IndexFunc(outer, func(step fieldpath.Step) bool { return step.InList }); i >= 0 {
+		outer = outer[:i]
+	}
+	return Value{
+		Key: setting.Key.String(), OuterKey: outer.String(),
+		Location: LocationOf(setting.Line()), Flag: setting.Flag, Revision: setting.Revision,
+	}
+}
+
+// A PlacedError is an error at a known location that stops a job from being checked,
+// such as a mistake in the configuration file.
+type PlacedError struct {
+	Location Location
+	Text     string
+}
+
+func (e *PlacedError) Error() string { return e.Location.String() + ": " + e.Text }
+
+// SyntaxError returns a [PlacedError] that says where and why a document is not valid YAML.
+func SyntaxError(d *renderer.Document) error {
+	offset, reason := d.Defect()
+	at := LocationOf(d.Origin(renderer.Span{Start: offset, End: offset}).Place)
+	return &PlacedError{Location: cmp.Or(at, Location{File: d.Template}), Text: "invalid YAML: " + reason}
+}
+
+// An Exposure says where the text of a finding came from, so that redaction can tell which
+// parts of it are secret.
+type Exposure struct {
+	// Source is the place that the snippet shows.
+	Source renderer.Place
+	// Field is the field that the finding is about, if any.
+	Field Field
+	// InSecret is set if the finding is about a Secret, or about a template that contains one.
+	InSecret bool
+	// Untraced is set if the message may quote any of the values.
+	Untraced bool
+	// Failure is set if the message comes from Helm or from the chart.
+	Failure *renderer.Failure
+	// Release holds the values that Inputs refers to.
+	Release *renderer.Release
+	Inputs  []Input
+}
+
+// A Field is one field of a rendered document.
+type Field struct {
+	// Document has a source map if it could be traced.
+	Document *renderer.Document
+	Path     renderer.Path
+	// Span is the faulty text, and Lines are the spans of the lines in [Finding.Rendered].
+	Span  renderer.Span
+	Lines []renderer.Span
+	// Value is the value that was checked. A random value differs from the one in the traced document.
+	Value any
+	// Installed is the value before an upgrade.
+	Installed any
+}
+
+// An Input is a value that went into the text of a finding.
+type Input struct {
+	Key   renderer.Path
+	Value string
+	// Forms lists other texts in the finding that were derived from the value.
+	Forms []string
+	// Flag is set if the value was given with a flag.
+	Flag bool
 }

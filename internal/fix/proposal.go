@@ -40,13 +40,10 @@ func (r *run) proposals() (all []*proposal) {
 			if f.Fix.File == "" || !f.Fix.Evident {
 				continue
 			}
-			if f.Fix.Downloaded {
-				r.leave(f.Fix.File +
-					" is not fixed: it is a copy of a dependency, and the next download would undo the edit")
-				continue
-			}
 			target, obstacle := r.draft.editable(f.Fix.File)
-			if _, decoded := texts[target]; target != nil && !decoded {
+			if f.Fix.Downloaded {
+				obstacle = "it is a copy of a dependency, and the next download would undo the edit"
+			} else if _, decoded := texts[target]; target != nil && !decoded {
 				if text, exact := decode(target.current); exact {
 					texts[target] = text
 				} else {

@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"math"
@@ -122,7 +123,7 @@ func (d *Draft) changed() (files []*file) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	for _, f := range d.files {
-		if f.changed() {
+		if !bytes.Equal(f.original, f.current) {
 			files = append(files, f)
 		}
 	}

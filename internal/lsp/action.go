@@ -40,8 +40,6 @@ const maxIgnores = 10
 // codeActions returns the actions for the diagnostics on the selected lines. It compares whole lines, since the
 // cursor is seldom exactly on the marked text.
 func (s *server) codeActions(ctx context.Context, params codeActionParams) ([]action, error) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
 	d := s.checked(ctx, params.TextDocument.URI)
 	if d == nil {
 		return []action{}, nil
@@ -117,8 +115,6 @@ func (s *server) resolve(ctx context.Context, params resolveParams) (_ action, e
 	if params.Data == nil || params.Edit != nil {
 		return resolved, nil
 	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
 	d := s.checked(ctx, params.Data.URI)
 	if d == nil || d.version != params.Data.Version {
 		return resolved, errModified

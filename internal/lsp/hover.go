@@ -25,8 +25,6 @@ func (s *server) lookUp(ctx context.Context, topic analysis.Topic, params cursor
 }
 
 func (s *server) definition(ctx context.Context, params cursorParams) (locations []protocol.Location, err error) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
 	answer, err := s.lookUp(ctx, analysis.Definition, params)
 	for _, place := range answer.Definitions {
 		locations = append(locations, s.locationOf(place))
@@ -35,8 +33,6 @@ func (s *server) definition(ctx context.Context, params cursorParams) (locations
 }
 
 func (s *server) hover(ctx context.Context, params cursorParams) (*protocol.Hover, error) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
 	answer, err := s.lookUp(ctx, analysis.Hover, params)
 	if len(answer.Sections) == 0 {
 		return nil, err

@@ -4,6 +4,8 @@ package lsp
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"io"
 	"os/exec"
 	"sync"
@@ -81,7 +83,7 @@ func (s *server) Handle(_ context.Context, _ *jsonrpc2.Conn, message *jsonrpc2.R
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if message.Notif {
-		if err := safely(func() error { return s.handleNotification(message) }); err != nil {
+		if err := panics.Try(func() error { return s.handleNotification(message) }); err != nil {
 			s.log(protocol.MessageTypeError, message.Method+": "+err.Error())
 		}
 		return
@@ -97,26 +99,19 @@ func (s *server) Handle(_ context.Context, _ *jsonrpc2.Conn, message *jsonrpc2.R
 	s.requests[message.ID] = cancel
 	go func() {
 		defer cancel(nil)
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
 		var result any
-		err := safely(func() (err error) {
+		err := panics.Try(func() (err error) {
 			result, err = handle(ctx)
 			return err
 		})
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
 		delete(s.requests, message.ID)
 		if ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
 		s.reply(message.ID, result, err)
 	}()
-}
-
-func safely(work func() error) (err error) {
-	if caught := panics.Catch(func() { err = work() }); caught != nil {
-		return caught
-	}
-	return err
 }
 
 func (s *server) handleNotification(message *jsonrpc2.Request) error {
@@ -144,7 +139,7 @@ func (s *server) handleNotification(message *jsonrpc2.Request) error {
 	return nil
 }
 
-// A handler answers a request. Its result is encoded as JSON.
+// A handler answers a request, and is called with the mutex held. Its result is encoded as JSON.
 type handler func(context.Context) (any, error)
 
 // handlerOf returns the handler for a request. It answers initialize and shutdown itself, and returns nil for
@@ -176,12 +171,53 @@ func (s *server) handlerOf(message *jsonrpc2.Request) (handler, error) {
 	return nil, &jsonrpc2.Error{Code: jsonrpc2.CodeMethodNotFound, Message: message.Method + " is not served"}
 }
 
-type cancelParams struct {
-	ID jsonrpc2.ID `json:"id"`
-}
-
-func (s *server) cancelRequest(params cancelParams) {
+func (s *server) cancelRequest(params struct{ ID jsonrpc2.ID }) {
 	if cancel := s.requests[params.ID]; cancel != nil {
 		cancel(errCancelled)
 	}
+}
+
+func decode[Params any](message *jsonrpc2.Request) (params Params, err error) {
+	if message.Params == nil {
+		err = errors.New("there are none")
+	} else {
+		err = json.Unmarshal(*message.Params, &params)
+	}
+	if err != nil {
+		text := "cannot read the parameters: " + err.Error()
+		return params, &jsonrpc2.Error{Code: jsonrpc2.CodeInvalidParams, Message: text}
+	}
+	return params, nil
+}
+
+func notify[Params any](message *jsonrpc2.Request, handle func(Params)) error {
+	params, err := decode[Params](message)
+	if err == nil {
+		handle(params)
+	}
+	return err
+}
+
+func bind[P, R any](message *jsonrpc2.Request, handle func(context.Context, P) (R, error)) (handler, error) {
+	params, err := decode[P](message)
+	return func(ctx context.Context) (any, error) { return handle(ctx, params) }, err
+}
+
+// reply and send ignore a failed write, because the connection then closes anyway.
+func (s *server) reply(id jsonrpc2.ID, result any, err error) {
+	if err == nil {
+		_ = s.conn.Reply(s.session, id, result)
+		return
+	}
+	failure, isProtocol := errors.AsType[*jsonrpc2.Error](err)
+	if !isProtocol {
+		failure = &jsonrpc2.Error{Code: jsonrpc2.CodeInternalError, Message: err.Error()}
+	}
+	_ = s.conn.ReplyWithError(s.session, id, failure)
+}
+
+func (s *server) send(method string, params any) { _ = s.conn.Notify(s.session, method, params) }
+
+func (s *server) log(level protocol.MessageType, text string) {
+	s.send(protocol.ServerWindowLogMessage, protocol.LogMessageParams{Type: level, Message: text})
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -116,4 +117,31 @@ func columns(text string) (count int) {
 		}
 	}
 	return count
+}
+
+// short writes one line for each finding, in the form that editors read from compilers.
+func short(w io.Writer, report finding.Report, style Style) {
+	for _, f := range shown(report, style) {
+		if f.Hint != "" {
+			f.Message += " (" + f.Hint + ")"
+		}
+		if note := usage(f); note != "" {
+			f.Message += " (" + note + ")"
+		}
+		fmt.Fprintln(w, headline(f, style))
+	}
+	closing(w, report, style)
+}
+
+// Printable escapes control characters, so that a user's text cannot control a terminal or start a new line.
+func Printable(text string) string {
+	var safe strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) && r != '\t' || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
 }

@@ -11,16 +11,20 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
+
+	"helm-validate/internal/finding"
 )
 
 const kubeVersion = "1.37.2"
@@ -151,6 +155,29 @@ func printGrowth(folder, ours string) error {
 		}
 		fmt.Printf("| %s (%d) | %d ms | %d ms | %.1f | %.1f |\n",
 			g.what, g.count, result.peer.Milliseconds(), result.ours.Milliseconds(), result.ratio(), result.cpuRatio)
+	}
+	return nil
+}
+
+// benchmarkExplore compares the time of --explore on each chart with that of one helm template.
+func benchmarkExplore(charts []string) error {
+	printHeader("Chart", "Branches", "Rendered", "Ours", "helm template", "Ratio", "Our peak memory")
+	for _, chart := range charts {
+		arguments := shellquote.Join(chart, "--kube-version", kubeVersion)
+		ours := "helm-validate --explore --output json " + arguments
+		output, _ := exec.Command("sh", "-c", ours).Output() // findings make it exit with 1, which is fine here
+		var report finding.Report
+		if err := json.Unmarshal(output, &report); err != nil || len(report.Coverage) != 1 {
+			return fmt.Errorf("%s cannot be explored: %.500s", chart, output)
+		}
+		result, err := comparison{chart, 0, ours + " || [ $? = 1 ]", []string{"helm template " + arguments}}.run()
+		if err != nil {
+			return err
+		}
+		c := report.Coverage[0]
+		fmt.Printf("| %s | %d | %.1f%% | %.1f s | %d ms | %.0f | %d MB |\n", filepath.Base(chart), c.Branches,
+			100*float64(c.Rendered)/float64(max(c.Branches, 1)),
+			result.ours.Seconds(), result.peer.Milliseconds(), result.ratio(), result.memory/1e6)
 	}
 	return nil
 }

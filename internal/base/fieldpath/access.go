@@ -29,6 +29,12 @@ func (p Path) Get(document any) (any, bool) {
 	return document, true
 }
 
+// At returns the value at the path, or nil if there is none.
+func (p Path) At(document any) any {
+	value, _ := p.Get(document)
+	return value
+}
+
 // As returns the value under the given map keys, or the zero T if it is absent or of another type.
 func As[T any](document any, keys ...string) T {
 	for _, key := range keys {

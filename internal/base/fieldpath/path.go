@@ -48,6 +48,15 @@ func (p Path) Parent() Path {
 	return p[:max(len(p)-1, 0)]
 }
 
+// InFirstItems returns the path with every index set to 0, so that it stays the same when items are added or removed.
+func (p Path) InFirstItems() Path {
+	p = slices.Clone(p)
+	for i := range p {
+		p[i].Index = 0
+	}
+	return p
+}
+
 // Field returns the last map key: "ports" for spec.ports[0].
 func (p Path) Field() string {
 	for _, step := range slices.Backward(p) {

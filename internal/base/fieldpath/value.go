@@ -47,6 +47,18 @@ func Texts(fields map[string]any) map[string]string {
 	return texts
 }
 
+// String is like [Text], for a caller that treats a map, a list or null as "".
+func String(value any) string {
+	text, _ := Text(value)
+	return text
+}
+
+// IsScalar reports whether a value is a string, a number or a boolean.
+func IsScalar(value any) bool {
+	_, isScalar := Text(value)
+	return isScalar
+}
+
 var seed = maphash.MakeSeed()
 
 // Hash returns a hash of a document. Equal documents have equal hashes, but only within one run of the program.

@@ -39,6 +39,14 @@ func Catch(work func()) (caught *Error) {
 	return nil
 }
 
+// Try is like [Catch], for work that can also return an error.
+func Try(work func() error) (err error) {
+	if caught := Catch(func() { err = work() }); caught != nil {
+		return caught
+	}
+	return err
+}
+
 // A Log collects the panics of optional work, which a run can continue without. It is safe for
 // concurrent use. A nil *Log is valid, and discards the panics.
 type Log struct {

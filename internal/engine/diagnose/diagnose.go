@@ -61,7 +61,10 @@ func Findings(result judge.Result) []finding.Finding {
 		findings = append(findings, f)
 	}
 	for _, lp := range located {
-		findings = append(findings, d.explainSafely(lp))
+		// A bug in tracing or in a repair may lose a finding's location or hint, but never the finding itself.
+		if !d.Checker.Panics.Run(func() { findings = append(findings, d.describe(lp, d.explain(lp))) }) {
+			findings = append(findings, d.describe(lp, explanation{origin: renderer.Origin{Approximate: true}}))
+		}
 	}
 	return findings
 }

@@ -23,7 +23,7 @@ func (d *diagnosis) exposure(lp *locatedProblem, e explanation) finding.Exposure
 	}
 	for _, c := range e.from.sources {
 		if !c.isName && (!lp.AtKey || c.fit < nested) {
-			x.Inputs = append(x.Inputs, finding.Input{Key: c.key, Value: scalarText(c.value), Flag: isFlag(c.setting)})
+			x.Inputs = append(x.Inputs, c.input())
 		}
 	}
 	return x
@@ -40,23 +40,16 @@ func (d *diagnosis) exposureOfFailure(failure *renderer.Failure) finding.Exposur
 	}
 	places := append([]renderer.Place{failure.Origin.Place}, failure.Origin.Callers...)
 	x.InSecret = slices.ContainsFunc(places, func(p renderer.Place) bool { return redact.MentionsSecret(p.File) })
-	d.Checker.Panics.Run(func() { x.Inputs = exposedInputs(d.Release, inspect.FailureInputs(d.Release, failure)) })
+	d.Checker.Panics.Run(func() {
+		for _, input := range inspect.FailureInputs(d.Release, failure) {
+			if !input.IsName {
+				x.Inputs = append(x.Inputs, newSource(d.Release, input.Key, unset).input())
+			}
+		}
+	})
 	return x
 }
 
-func exposedInputs(release *renderer.Release, inputs []renderer.Input) (exposed []finding.Input) {
-	for _, input := range inputs {
-		if !input.IsName {
-			text := scalarText(valueAt(release.Values(), input.Key))
-			fromFlag := isFlag(release.Setting(input.Key))
-			exposed = append(exposed, finding.Input{Key: input.Key, Value: text, Flag: fromFlag})
-		}
-	}
-	return exposed
-}
-
-// isFlag reports whether a value may have been set with a flag. That includes values reused from a previous
-// release, because Helm does not store how they were given.
-func isFlag(setting renderer.Setting) bool {
-	return setting.Setter == renderer.User && setting.Name.File == nil && !setting.MadeUp
+func (c source) input() finding.Input {
+	return finding.Input{Key: c.key, Value: scalarText(c.value), Flag: redact.IsFromFlag(c.setting)}
 }

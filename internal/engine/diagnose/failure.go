@@ -9,6 +9,7 @@ import (
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/engine/meaning"
+	"helm-validate/internal/engine/redact"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/inspect"
 	"helm-validate/internal/rerender"
@@ -41,7 +42,7 @@ func (d *diagnosis) explainFailure(failure *renderer.Failure) finding.Finding {
 		f.Exposure.Inputs = append(f.Exposure.Inputs, finding.Input{
 			Value: fieldpath.As[string](d.value(failure.Key)),
 			Forms: []string{failure.Expression, failure.Explanation.Name},
-			Flag:  isFlag(d.Release.Setting(failure.Key)),
+			Flag:  redact.IsFromFlag(d.Release.Setting(failure.Key)),
 		})
 	}
 	return f
@@ -65,7 +66,7 @@ func (d *diagnosis) explainTemplate(failure *renderer.Failure, f *finding.Findin
 	case gotemplate.Hyphen:
 		d.hyphen(failure, f)
 	case gotemplate.NestedTemplate:
-		d.offerAt(failure, f, templateKeyword, "include", f.Hint)
+		d.offer(failure, f, guess{templateKeyword, "include", f.Hint, true})
 	case gotemplate.MixedNumbers:
 		d.mixedNumbers(failure, f)
 	case gotemplate.WrongType, gotemplate.Comparison, gotemplate.BadValue:
@@ -131,20 +132,10 @@ func (d *diagnosis) failingText(failure *renderer.Failure) writtenText {
 	return written
 }
 
-// offer is like offerGuess, for a certain replacement of the whole word old.
-func (d *diagnosis) offer(failure *renderer.Failure, f *finding.Finding, old, word, hint string) bool {
-	return d.offerAt(failure, f, wholeWord(old), word, hint)
-}
-
 // wholeWord returns a pattern whose only group matches expression where it is not part of a longer one.
 func wholeWord(expression string) *regexp.Regexp {
 	quoted := regexp.QuoteMeta(strings.ToValidUTF8(expression, ""))
 	return regexp.MustCompile(`(?:^|[^\w$.])(` + quoted + `)(?:$|[^\w.])`)
-}
-
-// offerAt is like offerGuess, for a certain replacement.
-func (d *diagnosis) offerAt(failure *renderer.Failure, f *finding.Finding, old *regexp.Regexp, word, hint string) bool {
-	return d.offerGuess(failure, f, guess{old, word, hint, true})
 }
 
 // A guess replaces the text that the only group of old matches with the word that was probably meant.
@@ -154,9 +145,9 @@ type guess struct {
 	certain    bool
 }
 
-// offerGuess reports whether a guess gets the template past the failure. If it does, the finding gets the guess's
+// offer reports whether a guess gets the template past the failure. If it does, the finding gets the guess's
 // hint and, if the guess is certain, the edit as its fix.
-func (d *diagnosis) offerGuess(failure *renderer.Failure, f *finding.Finding, g guess) bool {
+func (d *diagnosis) offer(failure *renderer.Failure, f *finding.Finding, g guess) bool {
 	written := d.failingText(failure)
 	found := g.old.FindStringSubmatchIndex(written.text)
 	if found == nil {

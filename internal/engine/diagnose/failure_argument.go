@@ -38,7 +38,6 @@ func (d *diagnosis) arguments(failure *renderer.Failure) (arguments []argument) 
 	if keys == nil && failure.TplAction == "" {
 		keys = inspect.KeysOf(d.Release, failure, "")
 	}
-	var others []argument
 	for i, key := range keys {
 		isRepeat := slices.ContainsFunc(keys[:i], func(other renderer.Path) bool { return slices.Equal(other, key) })
 		if len(key) == 0 || isRepeat {
@@ -46,13 +45,9 @@ func (d *diagnosis) arguments(failure *renderer.Failure) (arguments []argument) 
 		}
 		a := argument{key: key, value: d.value(key)}
 		a.defaultValue, a.overridden = inspect.Default(d.Release, key)
-		if a.overridden {
-			arguments = append(arguments, a)
-		} else {
-			others = append(others, a)
-		}
+		arguments = append(arguments, a)
 	}
-	return append(arguments, others...)
+	return moveToEnd(arguments, func(a argument) bool { return !a.overridden })
 }
 
 // removedWith returns the ancestor of key that was set to null and so removed key's default. If there is none, it
@@ -214,5 +209,5 @@ func (d *diagnosis) mixedNumbers(failure *renderer.Failure, f *finding.Finding) 
 	converted[slices.Index(converted, call.Operands[0])] = "(int " + call.Operands[0] + ")"
 	old := call.Function + " " + strings.Join(call.Arguments, " ")
 	fixed := call.Function + " " + strings.Join(converted, " ")
-	d.offer(failure, f, old, fixed, "numbers in a values file are floats; write "+fixed)
+	d.offer(failure, f, guess{wholeWord(old), fixed, "numbers in a values file are floats; write " + fixed, true})
 }

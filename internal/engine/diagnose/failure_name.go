@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -39,8 +40,8 @@ func (d *diagnosis) lostRoot(failure *renderer.Failure, f *finding.Finding) bool
 	}
 	f.Message, f.Hint = fmt.Sprintf("%s is not found, because the dot is not the root here", failure.Expression), ""
 	rooted := "$" + failure.Expression
-	hint := "range and with change the dot; write " + rooted
-	if !d.offer(failure, f, failure.Expression, rooted, hint) && len(failure.Origin.Callers) > 0 {
+	g := guess{wholeWord(failure.Expression), rooted, "range and with change the dot; write " + rooted, true}
+	if !d.offer(failure, f, g) && len(failure.Origin.Callers) > 0 {
 		f.Hint = "the helper is not given the root context; pass it $"
 	}
 	return true
@@ -56,7 +57,7 @@ func (d *diagnosis) misspeltBuiltIn(failure *renderer.Failure, f *finding.Findin
 			meant := strings.Join(names, ".")
 			hint := "did you mean " + meant + "?"
 			g := guess{wholeWord(failure.Expression), meant, hint, certain}
-			return names[i] != "" && d.offerGuess(failure, f, g)
+			return names[i] != "" && d.offer(failure, f, g)
 		}
 		parent = names[i]
 	}
@@ -119,7 +120,7 @@ func (d *diagnosis) offerOtherKey(failure *renderer.Failure, f *finding.Finding,
 	}
 	respelt := strings.Replace(failure.Expression, "."+key.Field()+".", "."+meant+".", 1)
 	hint := reason + "did you mean " + other.String() + "?"
-	d.offerGuess(failure, f, guess{wholeWord(failure.Expression), respelt, hint, certain})
+	d.offer(failure, f, guess{wholeWord(failure.Expression), respelt, hint, certain})
 }
 
 var helm4Functions = regexp.MustCompile(`^(mustTo(Yaml|Json|Toml|Duration)|duration[A-Z]\w+)$`)
@@ -140,7 +141,7 @@ func (d *diagnosis) unknownName(failure *renderer.Failure, f *finding.Finding) {
 	if meant, certain := spelling.Suggest(name, slices.Values(known)); meant != "" {
 		group := quote + `(` + regexp.QuoteMeta(name) + `)` + quote
 		call := regexp.MustCompile(`(?:^|[\s({|])` + group + `(?:$|[\s)}|])`)
-		d.offerGuess(failure, f, guess{call, meant, fmt.Sprintf("did you mean %q?", meant), certain})
+		d.offer(failure, f, guess{call, meant, fmt.Sprintf("did you mean %q?", meant), certain})
 	} else if quote == "" && failure.TplAction != "" {
 		f.Hint = "if the {{ }} is meant for another program, write {{`{{ … }}`}}"
 	}
@@ -154,7 +155,7 @@ var (
 // hyphen explains a hyphen that the template parser rejects. For .Values.my-key it suggests index, but only if the
 // values have such a key: otherwise the author may have meant a subtraction.
 func (d *diagnosis) hyphen(failure *renderer.Failure, f *finding.Finding) {
-	if d.offerAt(failure, f, tightTrim, " -}}", "put a space before -}}") {
+	if d.offer(failure, f, guess{tightTrim, " -}}", "put a space before -}}", true}) {
 		return
 	}
 	for _, action := range gotemplate.Action.FindAllString(d.failingText(failure).text, -1) {
@@ -162,15 +163,12 @@ func (d *diagnosis) hyphen(failure *renderer.Failure, f *finding.Finding) {
 		if found == nil || strings.Contains(action, ")"+found[0]) {
 			continue
 		}
-		parent := found[1] + found[2]
-		if parent == "" {
-			parent = "."
-		}
+		parent := cmp.Or(found[1]+found[2], ".")
 		call := fmt.Sprintf(`(index %s "%s")`, parent, strings.ReplaceAll(found[3]+found[4], ".", `" "`))
 		for key := range fieldpath.Walk(d.Release.Values()) {
 			if len(key) > 0 && key.Field() == found[3] {
 				f.Hint = "write " + call
-				d.offer(failure, f, found[0], call, f.Hint)
+				d.offer(failure, f, guess{wholeWord(found[0]), call, f.Hint, true})
 				return
 			}
 		}
@@ -187,6 +185,6 @@ func (d *diagnosis) pipedTemplate(failure *renderer.Failure, f *finding.Finding)
 	f.Message = "the output of template cannot be piped, so " + failure.Explanation.Function +
 		" gets its argument instead"
 	f.Hint = "use include instead of template"
-	d.offerAt(failure, f, regexp.MustCompile(`\{\{-?\s*(template)\s+"[^"]*"[^}]*\|`), "include", f.Hint)
+	d.offer(failure, f, guess{regexp.MustCompile(`\{\{-?\s*(template)\s+"[^"]*"[^}]*\|`), "include", f.Hint, true})
 	return true
 }

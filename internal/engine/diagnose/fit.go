@@ -24,7 +24,7 @@ const (
 
 // sourcesIn returns the keys at or below input that could have produced the faulty text.
 func (lp *locatedProblem) sourcesIn(input renderer.Input, release *renderer.Release) []source {
-	value, _ := input.Key.Get(release.Values())
+	value := input.Key.At(release.Values())
 	if input.IsName && input.Key[len(input.Key)-1].InList {
 		return lp.listForMap(input, release)
 	}
@@ -38,10 +38,7 @@ func (lp *locatedProblem) sourcesIn(input renderer.Input, release *renderer.Rele
 		return nil
 	}
 	if !lp.Document.Broken() {
-		if found := lp.nestedIn(value); found != nil {
-			for i := range found {
-				found[i].key = input.Key.Join(found[i].key)
-			}
+		if found := lp.nestedIn(value, input.Key); found != nil {
 			return found
 		}
 	}
@@ -106,9 +103,9 @@ func (lp *locatedProblem) fitOf(text string) fit {
 // nestedIn looks for the faulty field inside a map or list that was printed whole, as with toYaml. It tries each
 // suffix of the field's path. A leading index matches any item, because the template may append the list to other
 // items.
-func (lp *locatedProblem) nestedIn(value any) []source {
+func (lp *locatedProblem) nestedIn(value any, key renderer.Path) []source {
 	path := lp.entry.Path
-	field, _ := path.Get(lp.traced.Object())
+	field := path.At(lp.traced.Object())
 	for from := range len(path) + 1 {
 		tails := []renderer.Path{path[from:]}
 		if list, isList := value.([]any); isList && from < len(path) && path[from].InList {
@@ -124,7 +121,7 @@ func (lp *locatedProblem) nestedIn(value any) []source {
 			if !present || !isNested || !similar(candidate, field) {
 				continue
 			}
-			found := source{key: tail, value: candidate, fit: nested + 2*fit(len(tail))}
+			found := source{key: key.Join(tail), value: candidate, fit: nested + 2*fit(len(tail))}
 			if len(tail) > 0 && similar(valueAt(value, tail[:1]), valueAt(lp.traced.Object(), path[:from+1])) {
 				found.fit++
 			}

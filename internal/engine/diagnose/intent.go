@@ -31,36 +31,26 @@ const (
 func (d *diagnosis) sideEffect(lp *locatedProblem, r *repair) *meaning.SideEffect {
 	intended := func(difference meaning.Difference) bool { return d.intends(lp, r, difference) }
 	switch {
-	case r.intent == advise:
+	case r.intent == advise, r.intent == renameValue && r.edit.File == nil:
 		return nil
 	case !lp.traced.Rendered():
 		return meaning.CheckManifest(lp.traced, r.outcome.documents, intended)
+	case r.intent == renameValue && repeatsKey(r.edit):
+		return &meaning.SideEffect{Unchecked: true} // we cannot tell which of the two values is meant
 	case r.intent == renameValue:
-		return d.sideEffectOfRename(r, intended)
+		// Nothing may read the misspelt key, so renaming it to one that no template reads must make no difference.
+		unread := renderer.Edit{Place: r.edit.Place, NewText: "unreadKey"}
+		return d.meaning.Check(renderer.Change{Edit: &unread}, intended)
 	case r.edit.File != nil:
 		return d.meaning.Check(renderer.Change{Edit: &r.edit}, intended)
 	}
 	return d.meaning.Check(r.change(), intended)
 }
 
-// sideEffectOfRename checks that nothing reads the misspelt key. It renames the key to one that no template reads,
-// and expects no unintended difference.
-func (d *diagnosis) sideEffectOfRename(r *repair, intended meaning.Intended) *meaning.SideEffect {
-	if r.edit.File == nil {
-		return nil
-	}
-	if repeatsKey(r.edit) {
-		return &meaning.SideEffect{Unchecked: true} // we cannot tell which of the two values is meant
-	}
-	unread := renderer.Edit{Place: r.edit.Place, NewText: "unreadKey"}
-	return d.meaning.Check(renderer.Change{Edit: &unread}, intended)
-}
-
 // repeatsKey reports whether an edit adds a duplicate key to a values file.
 func repeatsKey(edit renderer.Edit) bool {
-	text := edit.File.Text
-	_, before, _ := yamldoc.Read(text) // a file that does not parse counts as having no duplicates
-	_, after, _ := yamldoc.Read(text[:edit.Start] + edit.NewText + text[edit.End:])
+	_, before, _ := yamldoc.Read(edit.File.Text) // a file that does not parse counts as having no duplicates
+	_, after, _ := yamldoc.Read(edit.Apply(edit.File.Text, 0))
 	return len(after) > len(before)
 }
 
@@ -143,7 +133,7 @@ func (d *diagnosis) delivers(lp *locatedProblem, r *repair) bool {
 		if field == nil || !similar(r.yields, field) {
 			continue
 		}
-		before, _ := path.Get(lp.traced.Object())
+		before := path.At(lp.traced.Object())
 		if !r.mustArrive || path.Field() == lp.Path.Field() && !similar(r.yields, before) && d.declares(after, path) {
 			return true
 		}

@@ -34,8 +34,13 @@ func (d *diagnosis) locateProblems() []*locatedProblem {
 		documents[i] = p.Document
 	}
 	located, order := make([]*locatedProblem, len(d.Problems)), map[*renderer.Document]int{}
-	for i, traced := range d.traceSafely(documents) {
-		located[i] = d.locateSafely(d.Problems[i], traced)
+	traced := documents
+	d.Checker.Panics.Run(func() { traced = renderer.Trace(documents) })
+	for i, p := range d.Problems {
+		if !d.Checker.Panics.Run(func() { located[i] = locate(p, traced[i]) }) {
+			p.Message = cmp.Or(p.Message, "invalid YAML")
+			located[i] = &locatedProblem{Problem: p, traced: p.Document}
+		}
 		if first := order[documents[i]]; first > 0 {
 			located[i].inSecret = located[first-1].inSecret
 		} else {

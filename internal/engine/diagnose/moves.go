@@ -6,6 +6,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/judge"
@@ -72,11 +73,8 @@ func refusesMovedLine(before *renderer.Document, o outcome) bool {
 
 // changedSpan returns the part of after that is left without the prefix and suffix it shares with before.
 func changedSpan(before, after string) renderer.Span {
-	start, tail := 0, 0
+	start, tail := textfile.CommonLength(before, after), 0
 	shortest := min(len(before), len(after))
-	for start < shortest && before[start] == after[start] {
-		start++
-	}
 	for tail < shortest-start && before[len(before)-1-tail] == after[len(after)-1-tail] {
 		tail++
 	}
@@ -131,25 +129,16 @@ func (o outcome) leavesUnchecked(lp *locatedProblem) bool {
 func (d *diagnosis) movesValidField(before, after map[string]any) bool {
 	left := map[string]int{}
 	for path := range fieldpath.Walk(after) {
-		left[inAnyItem(path).String()]++
+		left[path.InFirstItems().String()]++
 	}
 	for path := range fieldpath.Walk(before) {
-		place := inAnyItem(path)
+		place := path.InFirstItems()
 		left[place.String()]--
 		if left[place.String()] < 0 && !path[len(path)-1].InList && d.declares(before, place) {
 			return true
 		}
 	}
 	return false
-}
-
-// inAnyItem returns path with every index set to 0, because adding or removing an item renumbers the others.
-func inAnyItem(path renderer.Path) renderer.Path {
-	path = slices.Clone(path)
-	for i := range path {
-		path[i].Index = 0
-	}
-	return path
 }
 
 // declares reports whether the schema of the object's kind has a field at path.

@@ -1,6 +1,8 @@
 package diagnose
 
 import (
+	"cmp"
+	"regexp"
 	"strings"
 
 	"helm-validate/internal/engine/ignore"
@@ -65,4 +67,78 @@ func locateInOutput(lp *locatedProblem) finding.Location {
 	location := finding.LocationOf(renderer.Place{File: file, Start: len(before)})
 	location.Approximate = true
 	return location
+}
+
+// syntax matches text that consists only of the white space, punctuation and functions that repairs add.
+var syntax = regexp.MustCompile(`^(?:[\s{}|:-]|\b(?:n?indent +\d+|n?indent|quote|toYaml|toString|b64enc)\b)*$`)
+
+// addFix makes the repair's edit the finding's fix. In a Secret, the edit is narrowed to the words that change,
+// because a fix that repeats the Secret's text could not be shown.
+func (r *repair) addFix(f *finding.Finding, lp *locatedProblem, from valueSources) {
+	if r.edit.File.Downloaded && from.fromOutside() && r.intent != relayout {
+		f.Hint = joinHints(f.Hint, downloadedHint)
+		return // the dependency is probably correct for the values that it expects
+	}
+	edit, suggested := r.edit, r.suggested
+	if lp.inSecret && !suggested {
+		edit = narrowed(edit)
+		suggested = syntax.MatchString(edit.NewText)
+	}
+	if _, possible := edit.InWritten(); !possible && r.moves {
+		f.Hint = cmp.Or(lp.Hint, f.Hint) // the hint describes generated text, whose layout differs from the user's
+	}
+	setFix(f, edit)
+	f.Fix.Moves, f.Fix.Suggested = r.moves, suggested
+}
+
+const downloadedHint = "the file is a copy of a dependency, so correct it at its source"
+
+// setFix makes edit the finding's fix; every fix goes through it. If the file must not be edited, it adds the
+// reason to the hint.
+func setFix(f *finding.Finding, edit renderer.Edit) {
+	switch file := edit.Written().File; {
+	case file == nil:
+	case isEncrypted(file):
+		f.Hint = joinHints(f.Hint, "the file is encrypted, so edit it with sops")
+	case file.Downloaded:
+		f.Hint = joinHints(f.Hint, downloadedHint)
+		f.Fix = finding.NewFix(edit)
+		f.Fix.Downloaded = true
+	default:
+		f.Fix = finding.NewFix(edit)
+	}
+}
+
+// isEncrypted reports whether SOPS has encrypted a file, so that any edit would break its signature. The
+// helm-secrets plugin passes such a file to us decrypted, under a secrets:// URL.
+func isEncrypted(file *renderer.File) bool {
+	scheme, _, isURL := strings.Cut(file.Path, "://")
+	return isURL && strings.HasPrefix(scheme, "secrets") || strings.Contains(file.Text, "ENC[AES256_GCM,")
+}
+
+func joinHints(first, second string) string {
+	if first == "" {
+		return second
+	}
+	if strings.HasSuffix(first, "?") {
+		return first + " " + strings.ToUpper(second[:1]) + second[1:]
+	}
+	return first + "; " + second
+}
+
+var token = regexp.MustCompile(`(?s)n?indent +\d+|\w+|.`)
+
+// narrowed shrinks an edit by dropping the unchanged words at its start and end.
+func narrowed(edit renderer.Edit) renderer.Edit {
+	before, after := token.FindAllString(edit.Text(), -1), token.FindAllString(edit.NewText, -1)
+	for len(before) > 0 && len(after) > 0 && before[0] == after[0] {
+		edit.Start += len(before[0])
+		before, after = before[1:], after[1:]
+	}
+	for len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[len(after)-1] {
+		edit.End -= len(before[len(before)-1])
+		before, after = before[:len(before)-1], after[:len(after)-1]
+	}
+	edit.NewText = strings.Join(after, "")
+	return edit
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/inspect"
@@ -27,6 +28,8 @@ type repair struct {
 	origin renderer.Origin
 	// moves is set if the edit only changes indentation or line breaks.
 	moves bool
+	// unusual is set for a move that undoes neither of the common mistakes: one level off, or a forgotten indent.
+	unusual bool
 	// aligns is set if, after the edit, an action indents its output to the action's own column.
 	aligns bool
 	// unaligns is set if the action did that before the edit, and no longer does.
@@ -76,7 +79,7 @@ func (d *diagnosis) findRepair(lp *locatedProblem, e *explanation) {
 		spellingRepairs(lp, e), d.shapeRepairs(lp, e.from), toYamlRepairs(lp, e.from),
 		base64Repairs(lp, e.from), scalarTypeRepairs(lp, e), separatorRepairs(lp))
 	// Edits to a downloaded dependency can only be hints, so try the user's own files first.
-	slices.SortStableFunc(candidates, func(a, b *repair) int { return a.downloadRank() - b.downloadRank() })
+	candidates = moveToEnd(candidates, func(r *repair) bool { return r.edit.File != nil && r.edit.File.Downloaded })
 	for _, r := range candidates {
 		if d.confirm(lp, r) {
 			e.adopt(lp, r)
@@ -103,11 +106,10 @@ func (d *diagnosis) findRepair(lp *locatedProblem, e *explanation) {
 	}
 }
 
-func (r *repair) downloadRank() int {
-	if r.edit.File != nil && r.edit.File.Downloaded {
-		return 1
-	}
-	return 0
+// moveToEnd puts the items that isLate accepts after the others, and otherwise keeps their order.
+func moveToEnd[T any](items []T, isLate func(T) bool) []T {
+	late := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !isLate(item) })
+	return append(slices.DeleteFunc(items, isLate), late...)
 }
 
 // explainRefusal adds a warning about the first candidate that removes the problem but has a side effect, because
@@ -118,7 +120,7 @@ func (d *diagnosis) explainRefusal(lp *locatedProblem, e *explanation, candidate
 		return
 	}
 	r, effect := candidates[i], candidates[i].sideEffect
-	if r.ifValueChanges == "" || !d.hasSameProblem(lp, effect.Difference) {
+	if r.ifValueChanges == "" || len(effect.Path) == 0 || !hasProblem(d.problemsIn(effect.Old), lp.Rule, effect.Path) {
 		e.hint = effect.Refusal(cmp.Or(r.summary, "the obvious edit"))
 		return
 	}
@@ -128,11 +130,6 @@ func (d *diagnosis) explainRefusal(lp *locatedProblem, e *explanation, candidate
 		r.hint += " (under " + effect.Values + ")"
 	}
 	e.adopt(lp, r)
-}
-
-// hasSameProblem reports whether the field that differs breaks the same rule as the problem.
-func (d *diagnosis) hasSameProblem(lp *locatedProblem, difference meaning.Difference) bool {
-	return len(difference.Path) > 0 && hasProblem(d.problemsIn(difference.Old), lp.Rule, difference.Path)
 }
 
 const maxConfirmations = 3
@@ -189,4 +186,60 @@ func mayBeLayout(lp *locatedProblem) bool {
 	}
 	isConstraint := rule.Has(lp.Rule, rule.AboutConstraint) && lp.Rule != rule.DuplicateEntry
 	return lp.structural() || isConstraint && lp.Refused() && !lp.plainValue()
+}
+
+// A score ranks repairs that all remove a problem. Each count matters more than those after it. Only for fields
+// is a higher count better.
+type score struct{ shapeErrors, errors, fields, irregularities int }
+
+func (a score) compare(b score) int {
+	return cmp.Or(a.shapeErrors-b.shapeErrors, a.errors-b.errors, b.fields-a.fields, a.irregularities-b.irregularities)
+}
+
+func (d *diagnosis) scoreOf(o outcome) score {
+	m := score{
+		fields:         d.Checker.Validator.CountFields(o.document.Object()),
+		irregularities: irregularities(o.document.Text),
+	}
+	for _, p := range o.problems {
+		if p.Refused() && isStructural(p.Problem) {
+			m.shapeErrors++
+		} else if p.Refused() {
+			m.errors++
+		}
+	}
+	return m
+}
+
+const (
+	maxLayoutTrials = 48
+	trialsAtOnce    = 4
+)
+
+// rank tries the candidates in order, until one gives a valid and regularly indented document. It returns those
+// that remove the problem, best first.
+func (d *diagnosis) rank(lp *locatedProblem, from valueSources, candidates []*repair) []*repair {
+	irregular := irregularities(lp.traced.Text)
+	scores := map[*repair]score{}
+	var working []*repair
+	for batch := range slices.Chunk(candidates[:min(len(candidates), maxLayoutTrials)], trialsAtOnce) {
+		for i, o := range parallel.Map(batch, func(r *repair) outcome { return d.trials.try(lp, r.change()) }) {
+			d.trials.charge(lp)
+			if r := batch[i]; !o.shows(lp) && d.isLikelyMove(lp, from, r, o) {
+				r.outcome, scores[r] = o, d.scoreOf(o)
+				working = append(working, r)
+			}
+		}
+		slices.SortStableFunc(working, func(a, b *repair) int { return scores[a].compare(scores[b]) })
+		if d.trials.exhausted() {
+			break
+		}
+		if len(working) > 0 {
+			best := scores[working[0]]
+			if best.shapeErrors+best.errors == 0 && best.irregularities < max(irregular, 1) {
+				break
+			}
+		}
+	}
+	return working
 }

@@ -25,7 +25,7 @@ func scalarTypeRepairs(lp *locatedProblem, e *explanation) []*repair {
 		return nil
 	}
 	if _, isString := value.(string); isString {
-		return withSummary(unquoteRepairs(lp, e, text), "removing the quotes")
+		return unquoteRepairs(lp, e, text)
 	}
 	why := "YAML reads it as a number"
 	if _, isBoolean := value.(bool); isBoolean {
@@ -195,7 +195,7 @@ func unquoteRepairs(lp *locatedProblem, e *explanation, text string) []*repair {
 		e.hint = otherValue // this hint also applies if the decimal number is not a valid mode
 	}
 	for _, r := range repairs {
-		r.ifValueChanges = otherValue
+		r.summary, r.ifValueChanges = "removing the quotes", otherValue
 	}
 	return repairs
 }

@@ -11,16 +11,9 @@ import (
 	"helm-validate/validate"
 )
 
-// A shift is a repair that moves lines to another column.
-type shift struct {
-	*repair
-	usual bool // set for a common mistake: one level off, or a forgotten indent
-}
-
 // shifts returns the ways to move rendered line i: by indenting its text in the template, or by changing an action
 // that prints it.
-func (l layout) shifts(i int) []shift {
-	var shifts []shift
+func (l layout) shifts(i int) (shifts []*repair) {
 	line := l.lines[i]
 	for _, hop := range l.traced.Route(line.Start + line.Indent) {
 		if hop.Action {
@@ -33,8 +26,8 @@ func (l layout) shifts(i int) []shift {
 		for _, column := range l.columns(i) {
 			for _, last := range slices.Compact([]int{i, l.endOfBlock(i), l.endOfUnknownFields(i)}) {
 				if r := l.moveRepair(hop, i, last, column); r != nil {
-					usual := abs(column-line.Indent) == 2 || strings.Contains(line.Text[:line.Indent], "\t")
-					shifts = append(shifts, shift{r, usual})
+					r.unusual = abs(column-line.Indent) != 2 && !strings.Contains(line.Text[:line.Indent], "\t")
+					shifts = append(shifts, r)
 				}
 			}
 		}
@@ -108,7 +101,7 @@ func (l layout) moveRepair(hop renderer.Hop, first, last, column int) *repair {
 	for text := range strings.SplitSeq(place.Text(), "\n") {
 		content := strings.TrimLeft(text, " \t")
 		width := len(text) - len(content) + delta
-		if width < 0 && content != "" || width < 0 && len(moved) == 0 {
+		if width < 0 && (content != "" || len(moved) == 0) {
 			return nil
 		}
 		if len(moved) > 0 && strings.TrimSpace(text) == "" && len(moved) < strings.Count(place.Text(), "\n") {
@@ -145,7 +138,7 @@ func (l layout) parentAt(i, column int) string {
 }
 
 // indentShifts returns the ways to re-indent the whole output of an action, which starts at line first.
-func (l layout) indentShifts(hop renderer.Hop, first int) []shift {
+func (l layout) indentShifts(hop renderer.Hop, first int) (shifts []*repair) {
 	a, line := parseAction(hop.Text()), l.lines[first]
 	function, width, indents := a.indentation()
 	why := func(column int) string {
@@ -154,7 +147,6 @@ func (l layout) indentShifts(hop renderer.Hop, first int) []shift {
 		}
 		return "the output is not indented correctly"
 	}
-	var shifts []shift
 	propose := func(replacement action, why string, usual bool) *repair {
 		r := moveAction(hop, replacement, why)
 		_, wanted, _ := replacement.indentation()
@@ -163,7 +155,8 @@ func (l layout) indentShifts(hop renderer.Hop, first int) []shift {
 		}
 		r.aligns = isAligned(wanted)
 		r.unaligns = isAligned(width) && !r.aligns
-		shifts = append(shifts, shift{r, usual})
+		r.unusual = !usual
+		shifts = append(shifts, r)
 		return r
 	}
 	const firstLineOnly = "only the first line of the output is indented"

@@ -3,10 +3,13 @@ package diagnose
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
 )
 
@@ -49,12 +52,9 @@ func (id problemID) anonymous() problemID {
 
 func newTrials(result judge.Result) *trials {
 	t := &trials{
-		Result: result, budget: trialBudget, costs: map[string]int{}, printed: map[string][]*renderer.Document{},
+		Result: result, budget: trialBudget, costs: map[string]int{}, printed: meaning.ByTemplate(result.Documents),
 		known: map[problemID]bool{}, problems: map[*renderer.Document][]judge.Problem{},
 		alsoFixed: map[occurrence]sharedFix{},
-	}
-	for _, d := range result.Documents {
-		t.printed[d.Template] = append(t.printed[d.Template], d)
 	}
 	for _, p := range result.Problems {
 		t.known[idOf(p).anonymous()] = true
@@ -169,4 +169,51 @@ func (t *trials) sharedFixOf(lp *locatedProblem) *sharedFix {
 		return &c
 	}
 	return nil
+}
+
+// The search for causes and repairs is limited by work, not by time, so that a report is the same on every
+// machine. One unit is the cost of checking one byte of YAML.
+const (
+	trialBudget = 12 << 20
+	// renderCost is the fixed cost of a render. The next four price the parts of its [rerender.Work].
+	renderCost         = 24 << 10
+	parsedBytesPerUnit = 8
+	stepCost           = 8
+	tplCost            = 512
+	slowCallCost       = 2 << 20
+	// documentCost is the fixed cost of a document, and of each problem in it.
+	documentCost = 768
+	// memberCost is the cost of one document in the checks across a release.
+	memberCost = 256
+)
+
+func (t *trials) exhausted() bool { return t.budget <= 0 }
+
+// charge subtracts the cost of one trial render from the budget.
+func (t *trials) charge(lp *locatedProblem) {
+	if lp.traced.Rendered() {
+		t.chargeRender(lp.traced.Release(), lp.traced.Template)
+	} else {
+		t.budget -= t.costOf(lp.Document)
+	}
+	if lp.AcrossRelease {
+		t.budget -= len(t.Documents) * memberCost
+	}
+}
+
+func (t *trials) chargeRender(release *renderer.Release, templates ...string) {
+	key := strings.Join(templates, "\n")
+	if _, known := t.costs[key]; !known {
+		work := rerender.Measure(release, templates...)
+		t.costs[key] = renderCost + work.Parsed/parsedBytesPerUnit +
+			work.Steps*stepCost + work.Tpls*tplCost + work.SlowCalls*slowCallCost
+		for _, d := range t.renderedBy(templates...) {
+			t.costs[key] += t.costOf(d)
+		}
+	}
+	t.budget -= t.costs[key]
+}
+
+func (t *trials) costOf(d *renderer.Document) int {
+	return len(d.Text) + (1+len(t.problems[d]))*documentCost
 }

@@ -15,8 +15,7 @@ func (d *diagnosis) setter(key renderer.Path) renderer.Setter { return d.Release
 
 // valueAt returns the value at path, or nil if there is none.
 func valueAt(document any, path renderer.Path) any {
-	value, _ := path.Get(document)
-	return value
+	return path.At(document)
 }
 
 // withValue returns a copy of values in which key is set to value.
@@ -36,8 +35,7 @@ func isScalar(value any) bool {
 
 // scalarText returns the text of a scalar, or "" for any other value.
 func scalarText(value any) string {
-	text, _ := fieldpath.Text(value)
-	return text
+	return fieldpath.String(value)
 }
 
 // similarKey returns the key of the map fields that word is probably a typo of, or "".

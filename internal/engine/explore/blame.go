@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/template/gotemplate"
@@ -44,7 +46,7 @@ func problemSignature(p judge.Problem) string {
 // reportNew reports the new problems and failures of an outcome. For each, it first shrinks the plan
 // to the changes that are needed to reproduce it.
 func (x *exploration) reportNew(o outcome) {
-	unseen := filter(o.Result, func(s string) bool { return !x.seen[s] })
+	unseen := x.unseenIn(o.Result)
 	unseen.Problems = slices.DeleteFunc(unseen.Problems, func(p judge.Problem) bool {
 		return !o.plan.canBlameChart(p) || o.comesFromGuess(p)
 	})
@@ -52,7 +54,7 @@ func (x *exploration) reportNew(o outcome) {
 		return !o.plan.canBlameChartForFailure(f)
 	})
 	for _, signature := range signatures(unseen) {
-		if x.seen[signature] {
+		if x.seen.Has(signature) {
 			continue
 		}
 		smallest := o
@@ -61,10 +63,8 @@ func (x *exploration) reportNew(o outcome) {
 				smallest = smaller
 			}
 		}
-		fresh := filter(smallest.Result, func(s string) bool { return !x.seen[s] })
-		for _, s := range signatures(fresh) {
-			x.seen[s] = true
-		}
+		fresh := x.unseenIn(smallest.Result)
+		x.seen.Insert(signatures(fresh)...)
 		findings := x.chartMistakes(diagnose.Findings(fresh), smallest)
 		if len(findings) > 0 && x.confirms(smallest.plan, signatures(fresh)) {
 			for _, f := range findings {
@@ -79,8 +79,7 @@ func (x *exploration) reportNew(o outcome) {
 
 // confirms reports whether a render of the whole chart also shows what a render of the affected templates found.
 func (x *exploration) confirms(p plan, found []string) bool {
-	whole := signatures(x.renderOnly(p, nil).Result)
-	return !slices.ContainsFunc(found, func(signature string) bool { return !slices.Contains(whole, signature) })
+	return sets.New(signatures(x.renderOnly(p, nil).Result)...).HasAll(found...)
 }
 
 // chartMistakes keeps the findings whose cause is new and is a mistake in the chart.
@@ -94,14 +93,14 @@ func (x *exploration) chartMistakes(findings []finding.Finding, o outcome) []fin
 	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return !kept[f.Cause] })
 }
 
-// filter keeps the failures and problems whose signature is wanted. It always drops errors that the chart
+// unseenIn keeps the failures and problems with a new signature. It always drops errors that the chart
 // raises on purpose, with fail, required or its values schema, and notes about kinds that have no schema.
-func filter(result judge.Result, wanted func(signature string) bool) judge.Result {
+func (x *exploration) unseenIn(result judge.Result) judge.Result {
 	result.Failures = slices.DeleteFunc(slices.Clone(result.Failures), func(f *renderer.Failure) bool {
-		return !isMistake(f) || !wanted(failureSignature(f))
+		return !isMistake(f) || x.seen.Has(failureSignature(f))
 	})
 	result.Problems = slices.DeleteFunc(slices.Clone(result.Problems), func(p judge.Problem) bool {
-		return !isReportable(p) || !wanted(problemSignature(p))
+		return !isReportable(p) || x.seen.Has(problemSignature(p))
 	})
 	return result
 }
@@ -161,7 +160,7 @@ func (o outcome) inTemplate(f finding.Finding) bool {
 // isKnownSample reports whether a value is one of the maps or lists in samples.yaml.
 func isKnownSample(value any) bool {
 	for _, sample := range samples() {
-		if _, isScalar := fieldpath.Text(sample); !isScalar && reflect.DeepEqual(sample, value) {
+		if !fieldpath.IsScalar(sample) && reflect.DeepEqual(sample, value) {
 			return true
 		}
 	}
@@ -187,7 +186,7 @@ func (o outcome) needsAnotherValue(f finding.Finding) bool {
 		if p.Rule != f.Rule || p.Path.String() != f.Path {
 			return false
 		}
-		value, _ := p.Path.Get(p.Document.Object())
+		value := p.Path.At(p.Document.Object())
 		// The API server's warning about a Secret names no field, so look at all of its data.
 		data := fieldpath.As[map[string]any](p.Document.Object(), "data")
 		return p.Rule == validate.InvalidValue && hasBlank(value) ||

@@ -11,6 +11,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/engine/admission"
@@ -65,7 +67,7 @@ type exploration struct {
 	renders int
 	// hasOutput is the set of templates that have produced a document in some render.
 	hasOutput map[string]bool
-	seen      map[string]bool        // signatures of the problems and failures that need no further look
+	seen      sets.Set[string]       // signatures of the problems and failures that need no further look
 	causes    map[finding.Cause]bool // of the findings reported so far
 }
 
@@ -74,7 +76,7 @@ type exploration struct {
 func (e Explorer) Run(ctx context.Context, base judge.Result, known []finding.Finding) *Result {
 	x := &exploration{
 		Explorer: e, base: base, checker: base.Checker,
-		hasOutput: map[string]bool{}, seen: map[string]bool{}, causes: map[finding.Cause]bool{},
+		hasOutput: map[string]bool{}, causes: map[finding.Cause]bool{},
 	}
 	x.checker.Sending.Installed, x.checker.Sending.Live = nil, nil
 	x.checker.Memo = &judge.Memo{}
@@ -88,14 +90,12 @@ func (e Explorer) Run(ctx context.Context, base judge.Result, known []finding.Fi
 	var goals []goal
 	parallel.Do(func() { x.start = x.renderOnly(plan{}, nil) }, func() {
 		x.chart = e.Chart.Index.Map(flow.Scope{WithSubcharts: e.WithSubcharts})
-		x.sampler = newSampler(x.chart, base.Release.Values())
+		x.sampler = &sampler{x.chart, base.Release.Values(), map[*flow.Key]destination{}}
 		goals = x.goals()
 	})
 	x.Result = &Result{branches: x.chart.Branches, visited: flow.Visits{}}
 	x.record(x.start)
-	for _, signature := range slices.Concat(signatures(base), signatures(x.start.Result)) {
-		x.seen[signature] = true
-	}
+	x.seen = sets.New(signatures(base)...).Insert(signatures(x.start.Result)...)
 	x.queue = newQueue(goals, len(x.chart.Branches), x.visited)
 	x.renderBatches(ctx)
 	return x.Result
@@ -147,4 +147,60 @@ func (x *exploration) retryWithMissingValue(g goal, o outcome, failures ...*rend
 			return
 		}
 	}
+}
+
+// An outcome is the result of rendering and checking the chart with a plan applied.
+type outcome struct {
+	judge.Result
+	plan    plan
+	visited flow.Visits
+}
+
+// affectedTemplates returns the sorted names of the templates whose output a plan can change.
+func (x *exploration) affectedTemplates(p plan) []string {
+	reached := sets.New[string]()
+	for name, reading := range x.chart.Readings {
+		if reading.ChangesValues || x.affects(p, name) {
+			reached.Insert(reading.Templates...)
+		}
+	}
+	return slices.Sorted(maps.Keys(reached))
+}
+
+func (x *exploration) affects(p plan, template string) bool {
+	reading := x.chart.Readings[template]
+	return reading.APIs && len(p.apis) > 0 ||
+		slices.ContainsFunc(p.assignments, func(a assignment) bool { return reading.DependsOn(a.key) })
+}
+
+// render renders only the templates that a plan affects, and reuses the initial output of the others.
+func (x *exploration) render(p plan) outcome { return x.renderOnly(p, x.affectedTemplates(p)) }
+
+// renderOnly renders the named templates with a plan applied, or all templates if none is named.
+func (x *exploration) renderOnly(p plan, templates []string) outcome {
+	values := x.base.Release.UserValues
+	options := x.Options
+	for _, a := range p.assignments {
+		values = values.With(a.key, a.value)
+	}
+	options.APIVersions = slices.Concat(options.APIVersions, p.apis)
+	release, err := x.Chart.Release(values, options)
+	if err != nil {
+		return outcome{plan: p} // Helm rejects the planned values
+	}
+	visited := flow.Visits{}
+	output := release.Survey(visited, templates...)
+	checker := x.checker
+	checker.Validator = checker.Validator.WithCRDs(judge.CRDs(output.Documents)...)
+	x.Secrets.AddDocuments(output.Documents)
+	if len(templates) > 0 && len(visited) > 0 {
+		for _, d := range x.start.Documents {
+			if _, rendered := slices.BinarySearch(templates, d.Template); !rendered {
+				output.Documents = append(output.Documents, d)
+			}
+		}
+	}
+	result, _ := checker.Output(output) // if a schema cannot be loaded, its kind is left unchecked
+	result.Release = release
+	return outcome{result, p, visited}
 }

@@ -1,10 +1,13 @@
 package explore
 
 import (
+	"reflect"
 	"slices"
 	"text/template/parse"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/engine/judge"
 )
 
 const (
@@ -105,8 +108,14 @@ func (q *queue) compose() (b batch) {
 	return b
 }
 
-// split queues the two halves of a batch, to be rendered separately.
-func (q *queue) split(b batch) { q.urgent = append(b.halves(), q.urgent...) }
+// split queues the two halves of a batch, to be rendered separately. Neighbouring goals go to different halves.
+func (q *queue) split(b batch) {
+	halves := make([]batch, min(len(b), 2))
+	for i, g := range b {
+		halves[i%2] = append(halves[i%2], g)
+	}
+	q.urgent = append(halves, q.urgent...)
+}
 
 // retry queues a goal again, to be rendered in a different batch.
 func (q *queue) retry(g goal) {
@@ -121,4 +130,70 @@ func (q *queue) add(g goal) {
 	g.flags = g.String()
 	g.attempts = 1
 	q.waiting = slices.Insert(q.waiting, 0, []goal{g})
+}
+
+// A batch is a group of goals that are tried in one render.
+type batch []goal
+
+// plan merges the plans of all the goals.
+func (b batch) plan() (all plan) {
+	for _, g := range b {
+		for _, a := range g.assignments {
+			if !slices.ContainsFunc(all.assignments, a.equals) {
+				all.assignments = append(all.assignments, a)
+			}
+		}
+		for _, api := range g.apis {
+			if !slices.Contains(all.apis, api) {
+				all.apis = append(all.apis, api)
+			}
+		}
+	}
+	return all
+}
+
+// accepts reports whether a goal is independent of all those in the batch.
+func (b batch) accepts(g goal) bool {
+	return !slices.ContainsFunc(b, func(other goal) bool { return g.conflictsWith(other) || other.conflictsWith(g) })
+}
+
+// conflictsWith reports whether g changes a key that other relies on or sets to a different value.
+func (g goal) conflictsWith(other goal) bool {
+	return slices.ContainsFunc(g.assignments, func(a assignment) bool {
+		return !slices.ContainsFunc(other.assignments, a.equals) &&
+			(other.changes(a.key) || slices.ContainsFunc(other.reliesOn, a.key.Overlaps))
+	})
+}
+
+func (p plan) changes(key fieldpath.Path) bool {
+	return slices.ContainsFunc(p.assignments, func(a assignment) bool { return a.key.Overlaps(key) })
+}
+
+func (a assignment) equals(other assignment) bool {
+	return slices.Equal(a.key, other.key) && reflect.DeepEqual(a.value, other.value)
+}
+
+// among returns the goals that are in a set, which is keyed by their flags.
+func (b batch) among(flags map[string]bool) batch {
+	return slices.DeleteFunc(slices.Clone(b), func(g goal) bool { return !flags[g.flags] })
+}
+
+// changing returns the goals that change any of the keys.
+func (b batch) changing(keys []fieldpath.Path) batch {
+	return slices.DeleteFunc(slices.Clone(b), func(g goal) bool {
+		return !slices.ContainsFunc(keys, func(key fieldpath.Path) bool { return len(key) > 0 && g.changes(key) })
+	})
+}
+
+// narrowedTo returns the goals that change any of the keys, or all goals if none does.
+func (b batch) narrowedTo(keys []fieldpath.Path) batch {
+	if some := b.changing(keys); len(some) > 0 {
+		return some
+	}
+	return b
+}
+
+// ableToBlame returns the goals whose plan allows blaming the problem on the chart, and not on a made-up value.
+func (b batch) ableToBlame(p judge.Problem) batch {
+	return slices.DeleteFunc(slices.Clone(b), func(g goal) bool { return !g.canBlameChart(p) })
 }

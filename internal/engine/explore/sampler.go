@@ -40,10 +40,6 @@ type sampler struct {
 	destinations map[*flow.Key]destination
 }
 
-func newSampler(chart flow.BranchMap, defaults map[string]any) *sampler {
-	return &sampler{chart, defaults, map[*flow.Key]destination{}}
-}
-
 // concrete returns the key's path, with each flow.Any replaced by the first entry of that collection,
 // or by a new entry if the collection is empty.
 func (s *sampler) concrete(key *flow.Key, values any) fieldpath.Path {
@@ -54,7 +50,7 @@ func (s *sampler) concrete(key *flow.Key, values any) fieldpath.Path {
 	if name := key.Path().Field(); name != flow.Any {
 		return parent.Child(name)
 	}
-	collection, _ := parent.Get(values)
+	collection := parent.At(values)
 	for step := range fieldpath.Children(collection) {
 		return parent.Join(fieldpath.Path{step})
 	}
@@ -73,7 +69,7 @@ func isMap(ranged *flow.Key, current any) bool {
 
 // fill returns a value that templates treat as true, and that has the shape they expect.
 func (s *sampler) fill(key *flow.Key, path fieldpath.Path, values any) any {
-	current, _ := path.Get(values)
+	current := path.At(values)
 	for _, choice := range s.chart.Choices {
 		if i := slices.IndexFunc(choice.Values, gotemplate.IsTrue); i >= 0 && slices.Equal(choice.Key, path) {
 			return choice.Values[i]
@@ -98,23 +94,21 @@ func (s *sampler) invent(key *flow.Key, current any) any {
 	if known && place.serialised && fitsShape(sample, current) {
 		return s.withMentioned(key, sample)
 	}
-	_, isScalar := fieldpath.Text(sample)
+	isScalar := fieldpath.IsScalar(sample)
 	if known && !isScalar && (isText || current == nil) && place.indented && len(key.Names()) == 0 {
 		// The chart expects a string that contains YAML.
 		text, _ := yaml.Marshal(sample)
 		return strings.TrimSpace(string(text))
 	}
 	switch entry := key.Child(flow.Any); {
-	case declared.Closed:
+	case declared.Closed, entry == nil && !isText && len(key.Names()) > 0:
 		return s.withMentioned(key, map[string]any{})
 	case entry != nil && !isText && isMap(key, current):
 		return s.withMentioned(key, map[string]any{sampleWord: s.invent(entry, nil)})
 	case entry != nil && !isText:
 		return []any{s.invent(entry, nil)}
-	case len(key.Names()) > 0 && !isText:
-		return s.withMentioned(key, map[string]any{})
 	}
-	return inventLeaf(key, place, current)
+	return inventLeaf(key, place, current, sample)
 }
 
 // withMentioned adds to a sample map the fields that templates use without first testing whether they are set.
@@ -138,7 +132,7 @@ func (s *sampler) withMentioned(key *flow.Key, sample any) any {
 
 var numberLike = regexp.MustCompile(`(?i)(port|seconds|limit|replicas|count|size|weight|percentage|threshold)$`)
 
-func inventLeaf(key *flow.Key, place destination, current any) any {
+func inventLeaf(key *flow.Key, place destination, current, sample any) any {
 	switch current.(type) {
 	case float64, int64:
 		return int64(1)
@@ -147,8 +141,7 @@ func inventLeaf(key *flow.Key, place destination, current any) any {
 	case map[string]any:
 		return map[string]any{sampleWord: sampleWord}
 	}
-	sample, _ := sampleFor(key, place)
-	if _, isScalar := fieldpath.Text(sample); isScalar {
+	if fieldpath.IsScalar(sample) {
 		return sample
 	} else if current == nil && place.serialised {
 		return map[string]any{sampleWord: sampleWord}
@@ -186,7 +179,7 @@ func fitsShape(sample, current any) bool {
 // isSafe reports whether a sample is known to be valid, has the shape of the default, and is printed
 // with toYaml or toJson.
 func (s *sampler) isSafe(a assignment) bool {
-	defaultValue, _ := a.key.Get(s.defaults)
+	defaultValue := a.key.At(s.defaults)
 	_, isMap := a.value.(map[string]any)
 	keys := s.chart.Keys.Matching(a.key)
 	return !a.isGuess() && (isMap || defaultValue != nil) && fitsShape(a.value, defaultValue) &&
@@ -211,8 +204,8 @@ func (s *sampler) otherThan(key *flow.Key, current any) any {
 func (s *sampler) eachEmpty(key *flow.Key, visit func(*flow.Key)) {
 	for _, name := range key.Names() {
 		child := key.Child(name)
-		value, _ := child.Path().Get(s.defaults)
-		if _, isScalar := fieldpath.Text(value); value == nil || isScalar {
+		value := child.Path().At(s.defaults)
+		if value == nil || fieldpath.IsScalar(value) {
 			continue
 		}
 		if gotemplate.IsTrue(value) {
@@ -240,7 +233,7 @@ func (s *sampler) addMissingValue(p plan, release *renderer.Release, failure *re
 				key = cmp.Or(key.Child(step.Key), key.Child(flow.Any))
 			}
 		}
-		current, _ := input.Key.Get(values)
+		current := input.Key.At(values)
 		if key != nil && len(input.Key) > 0 && !gotemplate.IsTrue(current) && p.size() < maxChanges {
 			return p.with(values, input.Key, s.fill(key, input.Key, values), true), true
 		}

@@ -87,7 +87,7 @@ func (s *solver) holds(c *flow.Condition) bool {
 		served, _ := s.serves(c.Operand.(string))
 		return served || slices.Contains(s.plan.apis, c.Operand.(string))
 	}
-	value, _ := s.concrete(c.Key, s.values).Get(s.values)
+	value := s.concrete(c.Key, s.values).At(s.values)
 	if c.Test == flow.Equals {
 		return equal(value, c.Operand)
 	}
@@ -105,7 +105,7 @@ func (s *solver) change(c *flow.Condition, wanted bool) bool {
 	if len(key) == 0 || !s.ensureParent(c.Key.Parent()) {
 		return false
 	}
-	current, _ := key.Get(s.values)
+	current := key.At(s.values)
 	_, isSwitch := current.(bool)
 	switch number, isNumber := c.Operand.(float64); {
 	case c.Test == flow.Equals && wanted && isNumber:
@@ -133,7 +133,7 @@ func (s *solver) ensureParent(parent *flow.Key) bool {
 		return true
 	}
 	path := s.concrete(parent, s.values)
-	switch value, _ := path.Get(s.values); value.(type) {
+	switch value := path.At(s.values); value.(type) {
 	case map[string]any, []any:
 		return true
 	case nil:
@@ -150,12 +150,6 @@ func (s *solver) assign(key fieldpath.Path, value any, sample bool) {
 	s.values = key.With(s.values, value)
 }
 
-func (s *solver) assignIfDifferent(key fieldpath.Path, value any) {
-	if current, _ := key.Get(s.values); !equal(current, value) {
-		s.assign(key, value, false)
-	}
-}
-
 func equal(a, b any) bool { return fmt.Sprint(a) == fmt.Sprint(b) }
 
 // emptied returns a false value to replace the given one. For a map that is null, because Helm would
@@ -170,4 +164,53 @@ func emptied(value any) any {
 		return int64(0)
 	}
 	return nil
+}
+
+// A refusal is a condition under which the chart calls fail, with the keys that the condition tests.
+type refusal struct {
+	when   *flow.Condition
+	guards []fieldpath.Path
+}
+
+func refusalsOf(chart flow.BranchMap) (refusals []refusal) {
+	for _, branch := range chart.Branches {
+		if branch.CallsFail() {
+			refusals = append(refusals, refusal{branch.Routes[0].When, branch.Guards()})
+		}
+	}
+	return refusals
+}
+
+// avoid extends the plan, where possible, so that it does not make the chart call fail. For example,
+// it adds the API that an option needs, or turns on the switch that allows experimental options.
+func (s *solver) avoid(refusals []refusal) {
+	for _, r := range refusals {
+		*s.steps = 0
+		if !slices.ContainsFunc(r.guards, s.plan.changes) || !s.surely(r.when, true) {
+			continue
+		}
+		attempt := *s
+		attempt.choice = 0
+		if attempt.satisfy(r.when, false) && attempt.plan.size() < maxChanges {
+			attempt.choice = s.choice
+			*s = attempt
+		}
+	}
+}
+
+// surely reports whether c is known to evaluate to wanted under the current plan.
+func (s *solver) surely(c *flow.Condition, wanted bool) bool {
+	*s.steps++
+	if c == nil || *s.steps > maxSteps {
+		return false
+	}
+	switch {
+	case c.Test == flow.Not:
+		return s.surely(c.Operands[0], !wanted)
+	case c.Test == flow.All && wanted, c.Test == flow.AnyOf && !wanted:
+		return !slices.ContainsFunc(c.Operands, func(c *flow.Condition) bool { return !s.surely(c, wanted) })
+	case c.Test == flow.All, c.Test == flow.AnyOf:
+		return slices.ContainsFunc(c.Operands, func(c *flow.Condition) bool { return s.surely(c, wanted) })
+	}
+	return s.holds(c) == wanted
 }

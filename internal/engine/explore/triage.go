@@ -69,7 +69,7 @@ func (t triage) failure(f *renderer.Failure) {
 	}
 	for _, g := range affected.narrowedTo(keys) {
 		switch {
-		case g.canBlameChartForFailure(f) && !t.seen[failureSignature(f)], len(culprits) == 0 && !onlyChecks:
+		case g.canBlameChartForFailure(f) && !t.seen.Has(failureSignature(f)), len(culprits) == 0 && !onlyChecks:
 			t.suspects[g.flags] = true
 		case len(culprits) > 0 && (failsAlone(g) || g.hasGuesses()):
 			t.refused[g.flags] = true
@@ -109,7 +109,7 @@ func (t triage) problem(p judge.Problem) {
 		affected := t.affecting(d.Template)
 		mark(t.blocked, affected)
 		mark(t.suspects, affected.narrowedTo(sourceKeys(p)))
-	case !isReportable(p) || t.seen[problemSignature(p)] || t.outcome.comesFromGuess(p):
+	case !isReportable(p) || t.seen.Has(problemSignature(p)) || t.outcome.comesFromGuess(p):
 	case p.AcrossRelease:
 		mark(t.suspects, t.batch.ableToBlame(p))
 	default:

@@ -55,8 +55,7 @@ func isOverriddenByValues(d *renderer.Document, duplicate yamldoc.Duplicate) boo
 	if d.Release() == nil || !IsOverridable(duplicate.Path) {
 		return false
 	}
-	winner, _ := duplicate.Path.Get(d.Object())
-	wanted, isScalar := fieldpath.Text(winner)
+	wanted, isScalar := fieldpath.Text(duplicate.Path.At(d.Object()))
 	key := duplicate.Path.Field()
 	for path, value := range fieldpath.Walk(d.Release().Values()) {
 		text, hasText := fieldpath.Text(value)

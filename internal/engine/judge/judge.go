@@ -3,8 +3,9 @@
 package judge
 
 import (
-	"maps"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"helm-validate/internal/base/panics"
 	"helm-validate/internal/base/parallel"
@@ -101,13 +102,10 @@ func (r Result) Replacing(old, documents []*renderer.Document) ([]Problem, error
 	if err != nil {
 		return nil, err
 	}
-	staying := maps.Clone(r.verdicts)
-	for _, d := range old {
-		delete(staying, d)
-	}
+	replaced := sets.New(old...)
 	var release []*verdict
 	for _, d := range r.Documents {
-		if v := staying[d]; v != nil {
+		if v := r.verdicts[d]; v != nil && !replaced.Has(d) {
 			release = append(release, v)
 		}
 	}

@@ -28,7 +28,7 @@ func warning(text, hint string, at renderer.Place, fix renderer.Edit) finding.Fi
 func inTemplate(file *renderer.File, text string) finding.Finding {
 	at := file.Line(1)
 	if start := strings.Index(file.Text, releaseTime); strings.HasPrefix(text, releaseTime) {
-		at = renderer.Place{File: file, Start: start, End: start + len(releaseTime)}
+		at = file.Range(start, start+len(releaseTime))
 	}
 	return warning(text, "", at, renderer.Edit{})
 }
@@ -47,8 +47,8 @@ func inMetadata(top *chart, text string) finding.Finding {
 		hint = "Helm installs it anyway; declare it, or delete it"
 	}
 	entry := tree.Find(subject(tree, text))
-	at := renderer.Place{File: file, Start: entry.Key.Start, End: entry.Key.End}
-	value := renderer.Place{File: file, Start: entry.Value.Start, End: entry.Value.End}
+	at := file.Range(entry.Key.Start, entry.Key.End)
+	value := file.Range(entry.Value.Start, entry.Value.End)
 	if !strings.Contains(text, "should be of type string") || value.Text() == "" {
 		return warning(text, hint, at, renderer.Edit{})
 	}
@@ -68,7 +68,7 @@ func subject(tree *yamldoc.Tree, text string) fieldpath.Path {
 	entries := tree.Written()
 	if quoted := quotation.FindStringSubmatch(text); quoted != nil {
 		for _, entry := range entries {
-			value, _ := fieldpath.Text(tree.ValueOf(entry))
+			value := fieldpath.String(tree.ValueOf(entry))
 			if value != "" && value == quoted[1] || quoted[2] != "" && entry.Spelling == quoted[2] {
 				return entry.Path
 			}

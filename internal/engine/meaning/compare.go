@@ -22,7 +22,7 @@ type Difference struct {
 
 // Compare returns the differences between two renders. It ignores checksums.
 func Compare(before, after []*renderer.Document) (differences []Difference) {
-	olds, news := byTemplate(before), byTemplate(after)
+	olds, news := ByTemplate(before), ByTemplate(after)
 	paired := map[*renderer.Document]bool{}
 	seen := map[string]int{}
 	for _, old := range before {
@@ -49,7 +49,8 @@ func Compare(before, after []*renderer.Document) (differences []Difference) {
 	return differences
 }
 
-func byTemplate(documents []*renderer.Document) map[string][]*renderer.Document {
+// ByTemplate groups documents by the name of their template.
+func ByTemplate(documents []*renderer.Document) map[string][]*renderer.Document {
 	grouped := map[string][]*renderer.Document{}
 	for _, d := range documents {
 		grouped[d.Template] = append(grouped[d.Template], d)

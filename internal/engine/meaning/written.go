@@ -58,10 +58,9 @@ func spellingsInValues(d *renderer.Document, path renderer.Path) (spellings []st
 	}
 	release, traced := d.Release(), renderer.Trace([]*renderer.Document{d})[0]
 	span := traced.Find(path).Value
-	field, _ := path.Get(traced.Object())
+	field := path.At(traced.Object())
 	for _, input := range traced.Inputs(span) {
-		value, _ := input.Key.Get(release.Values())
-		for inner, leaf := range fieldpath.Walk(value) {
+		for inner, leaf := range fieldpath.Walk(input.Key.At(release.Values())) {
 			text, isScalar := fieldpath.Text(leaf)
 			if _, isText := leaf.(string); isText || !isScalar || input.IsName {
 				continue
@@ -87,7 +86,7 @@ func isSameScalar(value, field any) bool {
 // Respelt returns the Intended function for quoting a value. The only intended difference is that the value's
 // original spelling, quoted or not, appears in a string where its parsed form did.
 func Respelt(value any, spelling string) Intended {
-	printed, _ := fieldpath.Text(value)
+	printed := fieldpath.String(value)
 	same := strings.NewReplacer(
 		`"`+spelling+`"`, printed, `'`+spelling+`'`, printed, spelling, printed,
 		fmt.Sprintf("%%!s(%T=%s)", value, printed), printed, // how printf "%s" prints a non-string

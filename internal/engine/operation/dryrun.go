@@ -2,7 +2,6 @@ package operation
 
 import (
 	"context"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -29,10 +28,6 @@ type answer struct {
 
 // isRefused reports whether the real request is sure to be refused.
 func (a answer) isRefused() bool { return a.Refusal != nil && a.doubt == "" }
-
-func refusesAny(answers map[*step]answer) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(answers)), answer.isRefused)
-}
 
 // dryRun sends each step as Helm would, and returns the conclusive answers.
 func (f *predictor) dryRun(ctx context.Context) map[*step]answer {

@@ -48,15 +48,16 @@ func (f *predictor) hookMay(verbs []string, target validate.Identity) bool {
 	if target.Kind != anyNamespace.Kind && target.Kind != anyCRD.Kind {
 		bindings = append(bindings, f.rbacObjects(existing, "RoleBinding", namespace)...)
 	}
+	allows := func(rule rbacv1.PolicyRule) bool {
+		return rbac.APIGroupMatches(&rule, target.Group) && rbac.ResourceMatches(&rule, f.pluralOf(target), "") &&
+			(target.Name == "" || rbac.ResourceNameMatches(&rule, target.Name)) &&
+			slices.ContainsFunc(verbs, func(verb string) bool { return rbac.VerbMatches(&rule, verb) })
+	}
 	for _, object := range bindings {
 		binding := decodeAs[rbacv1.RoleBinding](object)
-		if !bindsAny(binding, namespace, accounts) {
-			continue
-		}
-		for _, rule := range f.rulesOf(binding.RoleRef, namespace, existing) {
-			if f.allows(&rule, verbs, target) {
-				return true
-			}
+		if bindsAny(binding, namespace, accounts) &&
+			slices.ContainsFunc(f.rulesOf(binding.RoleRef, namespace, existing), allows) {
+			return true
 		}
 	}
 	return false
@@ -123,13 +124,6 @@ func (f *predictor) rulesOf(role rbacv1.RoleRef, namespace string, documents []*
 		return []rbacv1.PolicyRule{{Verbs: all, APIGroups: all, Resources: all}}
 	}
 	return nil
-}
-
-func (f *predictor) allows(rule *rbacv1.PolicyRule, verbs []string, target validate.Identity) bool {
-	return rbac.APIGroupMatches(rule, target.Group) &&
-		rbac.ResourceMatches(rule, f.pluralOf(target), "") &&
-		(target.Name == "" || rbac.ResourceNameMatches(rule, target.Name)) &&
-		slices.ContainsFunc(verbs, func(verb string) bool { return rbac.VerbMatches(rule, verb) })
 }
 
 // pluralOf returns the resource name that RBAC uses for a kind.

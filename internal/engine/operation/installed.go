@@ -1,10 +1,13 @@
 package operation
 
 import (
+	"cmp"
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/inspect"
@@ -12,7 +15,7 @@ import (
 	"helm-validate/validate"
 )
 
-// This file checks the installed release, which an upgrade starts from.
+// This file is about the installed release, which an upgrade starts from.
 
 // checkInstalled reports the APIs in the installed manifest that are no longer served. Helm must
 // decode that manifest, so the upgrade fails even if the new manifest is right.
@@ -72,4 +75,30 @@ func (f *predictor) placeOfInstalled(d *renderer.Document, field validate.Path) 
 		return renderer.Origin{}
 	}
 	return d.Origin(d.Find(field).Key)
+}
+
+// LookupInstalled implements the template function lookup for an upgrade without a cluster. Charts look up their
+// own Secrets to keep a password, and may fail if they find none. It finds only Secrets and ConfigMaps, because
+// the cluster adds fields to other objects that a chart may want to read.
+func (p *Plan) LookupInstalled(apiVersion, kind, namespace, name string) (map[string]any, error) {
+	if apiVersion != "v1" || kind != "Secret" && kind != "ConfigMap" {
+		return nil, nil
+	}
+	for _, d := range p.Installed {
+		head := d.Head()
+		if head.Kind == kind && head.Name == name && cmp.Or(head.Namespace, p.namespace()) == namespace {
+			return asStored(d.Object(), namespace), nil
+		}
+	}
+	return nil, nil
+}
+
+// asStored returns a copy of a manifest as the server stores it: with a namespace, and with stringData moved to data.
+func asStored(manifest map[string]any, namespace string) map[string]any {
+	stored := fieldpath.New("metadata", "namespace").With(fieldpath.Clone(manifest), namespace)
+	for key, value := range fieldpath.As[map[string]any](manifest, "stringData") {
+		text := fieldpath.String(value)
+		stored = fieldpath.New("data", key).With(stored, base64.StdEncoding.EncodeToString([]byte(text)))
+	}
+	return fieldpath.New("stringData").Without(stored).(map[string]any)
 }

@@ -3,6 +3,8 @@ package operation
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
@@ -75,10 +77,10 @@ func (f *predictor) isInstalledToo(p judge.Problem) bool {
 	case p.Rule == rule.DuplicateObject:
 		return len(copies) > 1
 	case p.Rule == rule.UnknownField:
-		value, _ := p.Path.Get(p.Document.Object())
-		return fieldsOf(nil, copies[len(copies)-1].Object()).containAll(fieldsOf(p.Path, value))
+		installed := addFields(fieldSet{}, nil, copies[len(copies)-1].Object())
+		return installed.IsSuperset(addFields(fieldSet{}, p.Path, p.Path.At(p.Document.Object())))
 	}
-	return overwrittenFields(copies[len(copies)-1], nil).containAll(overwrittenFields(p.Document, p.Path))
+	return overwrittenFields(copies[len(copies)-1], nil).IsSuperset(overwrittenFields(p.Document, p.Path))
 }
 
 // installedCopies returns the installed documents of an object. The name of a hook often changes
@@ -109,42 +111,22 @@ func (f *predictor) installedCopies(d *renderer.Document) (copies []*renderer.Do
 // A fieldSet holds scalar fields with their values. It ignores list indexes, so that a field is
 // the same after an item was inserted above it. It also ignores the values of labels and
 // annotations, which often hold the chart's version.
-type fieldSet map[[2]string]bool
+type fieldSet = sets.Set[[2]string]
 
-// fieldsOf returns the scalar fields in value, which is at the path at.
-func fieldsOf(at fieldpath.Path, value any) fieldSet {
-	fields := fieldSet{}
-	fields.add(at, value)
-	return fields
-}
-
-func (s fieldSet) add(at fieldpath.Path, value any) {
+// addFields adds the scalar fields in value, which is at the path at, and returns the set.
+func addFields(fields fieldSet, at fieldpath.Path, value any) fieldSet {
 	isLeaf := true
 	for step, child := range fieldpath.Children(value) {
 		isLeaf = false
-		s.add(at.Join(fieldpath.Path{step}), child)
+		addFields(fields, at.Join(fieldpath.Path{step}), child)
 	}
-	if !isLeaf {
-		return
+	if parent := at.Parent().Field(); parent == "labels" || parent == "annotations" {
+		value = nil
 	}
-	path := slices.Clone(at)
-	for i := range path {
-		path[i].Index = 0
+	if isLeaf {
+		fields.Insert([2]string{at.InFirstItems().String(), fieldpath.String(value)})
 	}
-	text, _ := fieldpath.Text(value)
-	if parent := path.Parent().Field(); parent == "labels" || parent == "annotations" {
-		text = ""
-	}
-	s[[2]string{path.String(), text}] = true
-}
-
-func (s fieldSet) containAll(others fieldSet) bool {
-	for field := range others {
-		if !s[field] {
-			return false
-		}
-	}
-	return true
+	return fields
 }
 
 // overwrittenFields returns what a document loses under a path because a key is repeated.
@@ -152,7 +134,7 @@ func overwrittenFields(d *renderer.Document, under fieldpath.Path) fieldSet {
 	fields := fieldSet{}
 	for _, duplicate := range d.Duplicates() {
 		if !duplicate.Equal && duplicate.Path.Within(under) {
-			fields.add(duplicate.Path, duplicate.Lost)
+			addFields(fields, duplicate.Path, duplicate.Lost)
 		}
 	}
 	return fields

@@ -6,8 +6,19 @@ package operation
 
 import (
 	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chartutil"
 
 	"helm-validate/internal/applier"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/cluster"
+	"helm-validate/internal/finding"
+	"helm-validate/renderer"
 )
 
 // A Verb is what Helm is told to do.
@@ -49,3 +60,140 @@ type Operation struct {
 
 // Applier returns the program that sends the objects.
 func (o Operation) Applier() *applier.Applier { return cmp.Or(o.By, applier.HelmCLI) }
+
+// A Plan is an operation, together with what follows from the release's history.
+type Plan struct {
+	Operation
+	Helm int
+	// Install and Upgrade are both set if it is not known which of the two will happen.
+	Install, Upgrade bool
+	// Revision is 0 if it is not known.
+	Revision int
+	// Applies is set if Helm uses server-side apply.
+	Applies bool
+	// Installed holds the documents that an upgrade starts from. Stored is their revision in the cluster.
+	Installed []*renderer.Document
+	Stored    cluster.Release
+
+	// Failures are the reasons why Helm would not start the operation.
+	Failures []*renderer.Failure
+	Notes    []finding.Note
+
+	storedRevision int
+	// historyUnknown is set if the release may already own objects that we do not know of.
+	historyUnknown bool
+}
+
+// Resolve decides whether an operation is an install or an upgrade. installed holds the documents that the user
+// says are installed. If it is nil and there is a client, they are read from the cluster.
+func Resolve(ctx context.Context, o Operation, helm int, client *cluster.Client, installed []*renderer.Document) Plan {
+	if o.Real && client != nil {
+		installed = nil // Helm uses the cluster's history, whatever the settings say
+	}
+	p := Plan{Operation: o, Helm: helm, Installed: installed}
+	if o.Release != "" && chartutil.ValidateReleaseName(o.Release) != nil {
+		p.refuse(fmt.Sprintf("%q is not a valid release name", o.Release),
+			"use at most 53 lower-case letters, digits, dashes and dots")
+		client = nil // such a release has no history
+	}
+	switch {
+	case installed != nil:
+		p.Upgrade = true
+	case o.Verb == Install:
+		p.Install = true
+	case client == nil:
+		p.guess(o.InPostRenderer)
+	case o.InPostRenderer && o.Release == "":
+		p.noteUnreadHistory(": that needs --name and --namespace among the post-renderer's arguments")
+	default:
+		if err := p.readHistory(ctx, client); err != nil {
+			p.noteUnreadHistory(", so it may be installed already: " + err.Error())
+		}
+	}
+	p.Applies = helm == 4 && (o.ServerSide == "true" || o.ServerSide != "false" && p.appliesByDefault())
+	return p
+}
+
+func (p *Plan) noteUnreadHistory(details string) {
+	p.Notes = append(p.Notes, finding.Note{Text: "the release's history was not read" + details, Urgent: true})
+	p.guess(true)
+}
+
+// guess completes a plan without the release's history. It assumes an install, and if cautious also an upgrade.
+func (p *Plan) guess(cautious bool) {
+	p.Install = p.Verb != Upgrade
+	p.Upgrade = cautious
+	p.historyUnknown = cautious
+}
+
+// appliesByDefault reports whether Helm 4 uses server-side apply without a flag. An upgrade uses the same method as
+// the last revision. If that is not known, it assumes a client-side patch, which refuses less.
+func (p *Plan) appliesByDefault() bool {
+	if p.storedRevision > 0 {
+		return p.Stored.ApplyMethod == "ssa"
+	}
+	return !p.historyUnknown
+}
+
+func (p *Plan) readHistory(ctx context.Context, client *cluster.Client) (err error) {
+	history, err := client.History(ctx, p.name(), p.Namespace)
+	if err != nil {
+		return err
+	} else if len(history) == 0 || history[len(history)-1].Status == "uninstalled" {
+		p.Install = true
+		return nil
+	}
+	last := history[len(history)-1]
+	if strings.HasPrefix(last.Status, "pending") {
+		const message = "revision %d of the release is %s, so Helm refuses to start another operation"
+		p.refuse(fmt.Sprintf(message, last.Number, last.Status),
+			"wait for it; if it was interrupted, helm rollback ends it")
+	}
+	// An upgrade starts from the last deployed revision or, if there is none, from the last revision.
+	current := last
+	for _, revision := range history {
+		if revision.Status == "deployed" {
+			current = revision
+		}
+	}
+	if p.Stored, err = current.Release(); err != nil {
+		return err
+	}
+	p.Upgrade = true
+	p.Revision = last.Number + 1
+	p.storedRevision = current.Number
+	installed := renderer.ReadStream(&renderer.File{Text: p.Stored.Manifest})
+	p.Installed = slices.DeleteFunc(installed, (*renderer.Document).Broken)
+	return nil
+}
+
+func (p *Plan) refuse(message, hint string) {
+	p.Failures = append(p.Failures, &renderer.Failure{Rule: rule.InvalidRelease, Message: message, Hint: hint})
+}
+
+func (p *Plan) name() string { return cmp.Or(p.Release, "release-name") }
+
+func (p *Plan) namespace() string { return cmp.Or(p.Namespace, "default") }
+
+// KeepsOldDefaults reports whether the installed chart's defaults replace those of the new chart.
+func (p *Plan) KeepsOldDefaults() bool {
+	return p.storedRevision > 0 && p.ReuseValues && !p.ResetValues
+}
+
+// Values returns the user's values, together with the stored values that Helm reuses.
+func (p *Plan) Values(given *renderer.Values) *renderer.Values {
+	switch {
+	case p.storedRevision == 0 || p.ResetValues:
+		return given
+	case p.ReuseValues:
+		defaults := map[string]any{} // not nil, even if the installed chart has none
+		maps.Copy(defaults, p.Stored.Chart.Values)
+		return given.Reusing(p.storedRevision, p.Stored.Config, defaults)
+	case p.ResetThenReuseValues || given == nil || len(given.Merged) == 0:
+		return given.Reusing(p.storedRevision, p.Stored.Config, nil)
+	}
+	return given
+}
+
+// InstallsCRDs reports whether Helm sends the chart's crds/, which an upgrade never does.
+func (p *Plan) InstallsCRDs() bool { return p.Install && !p.SkipCRDs }

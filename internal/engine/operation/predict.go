@@ -92,7 +92,8 @@ func (p *Plan) Predict(ctx context.Context, c Case) (Prediction, error) {
 	if err := f.downgradeUncertain(result.Problems); err != nil {
 		return Prediction{Result: result}, err
 	}
-	serverRefuses := refusesAny(answers) // ask now, because reconcile removes refusals from the answers
+	// Ask now, because reconcile removes refusals from the answers.
+	serverRefuses := slices.ContainsFunc(slices.Collect(maps.Values(answers)), answer.isRefused)
 	result.Problems = append(f.reconcile(result.Problems, answers), f.checkNodePorts(ctx, result.Problems)...)
 	result.Problems = f.adjustForApplier(result.Problems)
 	return Prediction{

@@ -52,7 +52,7 @@ func hasDigest(text string) bool {
 // checkOuterChecksums warns about a checksum that is on the workload instead of its pod template.
 func (r *review) checkOuterChecksums(p printed) {
 	outer := fieldpath.New("metadata", "annotations")
-	annotations, _ := outer.Get(p.Object())
+	annotations := outer.At(p.Object())
 	pods := fmt.Sprint(fieldpath.As[any](p.Object(), "spec", "template"))
 	for step, value := range fieldpath.Children(annotations) {
 		if !meaning.IsChecksum(value) || strings.Contains(pods, fieldpath.As[string](value)) {
@@ -72,8 +72,7 @@ func (r *review) checkOuterChecksums(p printed) {
 
 // checkConstantChecksums warns about a checksum whose input never changes.
 func (r *review) checkConstantChecksums(p printed) {
-	annotations, _ := podAnnotations.Get(p.Object())
-	for step, value := range fieldpath.Children(annotations) {
+	for step, value := range fieldpath.Children(podAnnotations.At(p.Object())) {
 		if !meaning.IsChecksum(value) {
 			continue
 		}

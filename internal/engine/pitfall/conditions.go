@@ -7,7 +7,6 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
-	"helm-validate/renderer"
 )
 
 // checkConditions warns about subchart conditions and tags that Helm silently ignores.
@@ -82,7 +81,7 @@ func (r *review) checkConditionSpelling(c *chart, keys []path) {
 		for _, name := range []string{"Chart.yaml", "requirements.yaml"} {
 			if file := c.Parent.Files[name]; file != nil && strings.Contains(file.Text, c.Condition) {
 				start := strings.LastIndex(file.Text, c.Condition) + strings.Index(c.Condition, written)
-				w.origin.Place = renderer.Place{File: file, Start: start, End: start + len(written)}
+				w.origin.Place = file.Range(start, start+len(written))
 			}
 		}
 		r.warn(w)

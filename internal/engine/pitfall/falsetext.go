@@ -150,17 +150,11 @@ func printsOperand(at *probe.Point) bool {
 	if branch.ElseList != nil {
 		body += branch.ElseList.String()
 	}
-	for _, variable := range branch.Pipe.Decl {
-		if strings.Contains(body, variable.String()) {
-			return true
-		}
-	}
-	for _, after := range strings.Split(body, at.Arguments[0])[1:] {
-		if leadingChain(after) == "" {
-			return true
-		}
-	}
-	return branch.NodeType == parse.NodeWith && dot.MatchString(body)
+	isUsed := func(variable *parse.VariableNode) bool { return strings.Contains(body, variable.String()) }
+	endsOperand := func(after string) bool { return leadingChain(after) == "" }
+	return slices.ContainsFunc(branch.Pipe.Decl, isUsed) ||
+		slices.ContainsFunc(strings.Split(body, at.Arguments[0])[1:], endsOperand) ||
+		branch.NodeType == parse.NodeWith && dot.MatchString(body)
 }
 
 func (r *review) reportFalseTexts(seen observation, suspects []renderer.Setting) {
@@ -193,7 +187,7 @@ func (r *review) reportFalseTexts(seen observation, suspects []renderer.Setting)
 // falseTextIn returns a warning about a string that should be a boolean, with a fix if one is safe.
 func (r *review) falseTextIn(setting renderer.Setting, message string) warning {
 	word := strings.ToLower(strings.TrimSpace(fmt.Sprint(r.value(setting.Key))))
-	w := warning{rule: rule.TextAsCondition, setting: setting, message: message, evident: true}
+	w := warning{rule: rule.TextAsCondition, setting: setting, message: message}
 	w.hint = "write " + word + " without quotes"
 	if setting.Flag != "" {
 		w.hint = "pass it with --set, which makes it a boolean"

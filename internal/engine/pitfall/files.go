@@ -147,6 +147,6 @@ func isKept(earlier, later any) bool {
 
 // setting returns the setting for an entry of the file.
 func (f valuesFile) setting(entry yamldoc.RawEntry) renderer.Setting {
-	name := renderer.Place{File: f.File, Start: entry.Key.Start, End: entry.Key.End}
+	name := f.File.Range(entry.Key.Start, entry.Key.End)
 	return renderer.Setting{Key: f.prefix.Join(entry.Path), Setter: f.setter, Name: name}
 }

@@ -64,12 +64,8 @@ func lostInYAML(at *probe.Point, arguments []any) (losses []loss) {
 	if !isText || !strings.HasPrefix(at.Function, "fromYaml") {
 		return nil
 	}
-	var documents []string
-	for piece := range strings.SplitSeq("\n"+text, "\n---") {
-		if len(yamldoc.ContentLines(piece)) > 0 {
-			documents = append(documents, piece)
-		}
-	}
+	isBlank := func(document string) bool { return len(yamldoc.ContentLines(document)) == 0 }
+	documents := slices.DeleteFunc(strings.Split("\n"+text, "\n---"), isBlank)
 	if len(documents) == 0 {
 		return nil
 	} else if len(documents) > 1 {
@@ -96,7 +92,7 @@ func lostInYAML(at *probe.Point, arguments []any) (losses []loss) {
 
 func (r *review) reportFromYAML(seen observation) {
 	for _, l := range seen.losses {
-		if l.kind != extraDocument && l.kind != unreadableYAML && l.kind != changedKey {
+		if l.kind == replacedZero || l.kind == falseText {
 			continue
 		}
 		w, text := warning{rule: rule.FromYAML, origin: r.originOf(l.at.Site)}, "this text"

@@ -22,12 +22,8 @@ func (r *review) checkLists() {
 	for _, key := range keysWhere(r.Given, func(key path, value any) bool {
 		return len(fieldpath.As[[]any](value)) > 0 && !isInList(key)
 	}) {
-		var setters []chartindex.Layer
-		for _, l := range r.Layers {
-			if listAt(key, l.Values) != nil {
-				setters = append(setters, l)
-			}
-		}
+		lacksList := func(l chartindex.Layer) bool { return listAt(key, l.Values) == nil }
+		setters := slices.DeleteFunc(slices.Clone(r.Layers), lacksList)
 		files := slices.DeleteFunc(slices.Clone(setters), func(l chartindex.Layer) bool { return l.File == nil })
 		switch {
 		case !r.isRead(key):
@@ -45,10 +41,7 @@ func isInList(key path) bool {
 	return slices.ContainsFunc(key, func(step fieldpath.Step) bool { return step.InList })
 }
 
-func listAt(key path, values map[string]any) []any {
-	value, _ := key.Get(values)
-	return fieldpath.As[[]any](value)
-}
+func listAt(key path, values map[string]any) []any { return fieldpath.As[[]any](key.At(values)) }
 
 // isRead reports whether a template names key, or prints one of its ancestors whole.
 func (r *review) isRead(key path) bool {

@@ -17,7 +17,7 @@ import (
 // checkOwnValues compares each chart's values.yaml with what its templates read. Unread keys and undeclared keys
 // are both common, so it warns only if an unread key is a likely typo of one that is read.
 func (r *review) checkOwnValues() {
-	suspects := r.suspects.nearMisses()
+	suspects := r.nearMisses()
 	for _, c := range r.Charts {
 		if !c.Enabled || c.Files["values.yaml"] == nil || !suspects[c] && !r.misplacesSubchart(c) {
 			continue
@@ -41,7 +41,7 @@ func (r *review) checkOwnValues() {
 func (r *review) reportMismatch(c *chart, setting renderer.Setting, unread valueuse.Unread) {
 	w := warning{rule: rule.MismatchedValue, setting: setting, hint: unread.Hint}
 	w.message = fmt.Sprintf("no template reads the value %s", unread.Key)
-	value, _ := unread.Key[len(c.Prefix):].Get(c.Defaults)
+	value := unread.Key[len(c.Prefix):].At(c.Defaults)
 	_, setsBoth := unread.Meant[len(c.Prefix):].Get(c.Defaults)
 	_, meantIsDeclared := r.declared(unread.Meant)
 	reader := r.chartUnder(unread.Meant)
@@ -178,8 +178,7 @@ func (r *review) misplacesSubchart(c *chart) bool {
 				return true
 			}
 		}
-		given, _ := sub.Prefix[len(c.Prefix):].Get(c.Defaults)
-		if sub.Enabled && r.missesDeclared(given, sub.Defaults, nil, "") {
+		if sub.Enabled && r.missesDeclared(sub.Prefix[len(c.Prefix):].At(c.Defaults), sub.Defaults, nil, "") {
 			return true
 		}
 	}

@@ -51,13 +51,12 @@ func (r *review) isRenamable(unread valueuse.Unread) bool {
 	if !isSibling || unread.Meant.Field() == unread.Key.Field() {
 		return false
 	}
-	value, _ := unread.Key.Get(r.Given)
+	value := unread.Key.At(r.Given)
 	declared, _ := r.declared(unread.Meant)
 	_, taken := unread.Meant.Get(r.Given)
 	_, known := r.declared(unread.Key)
-	_, isScalar := fieldpath.Text(value)
-	_, takesScalar := fieldpath.Text(declared)
-	fits := declared == nil || isScalar && takesScalar || reflect.TypeOf(value) == reflect.TypeOf(declared)
+	areScalars := fieldpath.IsScalar(value) && fieldpath.IsScalar(declared)
+	fits := declared == nil || areScalars || reflect.TypeOf(value) == reflect.TypeOf(declared)
 	isNamesake := func(c *chart) bool { return c.Name == unread.Key.Field() && !slices.Equal(c.Prefix, unread.Meant) }
 	isAlias := r.chartUnder(unread.Meant).Name == unread.Key.Field() && !slices.ContainsFunc(r.Charts, isNamesake)
 	return !taken && !known && fits && (isAlias || unread.IsTypo) && !strings.ContainsAny(unread.Meant.Field(), ":# ")

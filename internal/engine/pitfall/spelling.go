@@ -12,6 +12,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/engine/redact"
@@ -54,13 +55,10 @@ func (r *review) checkSpellings(file valuesFile, entries []yamldoc.RawEntry) {
 			continue
 		}
 		key := file.prefix.Join(entry.Path)
-		value := r.value(key)
-		if _, isText := value.(string); isText {
-			continue
-		}
-		printed, _ := fieldpath.Text(value)
+		_, isText := r.value(key).(string)
+		printed := fieldpath.String(r.value(key))
 		wantsText := func(at path, whole string) bool { return r.isMeantAsText(key, entry.Scalar, at, whole) }
-		if printed == "" || !r.outputFieldHas(printed, wantsText) {
+		if isText || printed == "" || !r.outputFieldHas(printed, wantsText) {
 			continue
 		}
 		if setting := r.Release.Setting(key); setting.Value.File == file.File {
@@ -133,10 +131,7 @@ func (r *review) respell(
 		// If more than the spelling differs, toYaml or toJson has added quotes.
 		serialised := direct.Replace(before) != direct.Replace(after)
 		if isRespelt(meaning.Difference{Before: c.before, After: c.after}) && wanted(c, serialised) {
-			same := 0
-			for same < min(len(before), len(after)) && before[same] == after[same] {
-				same++
-			}
+			same := textfile.CommonLength(before, after)
 			earlier := max(strings.Count(before[:min(same+len(printed), len(before))], printed)-1, 0)
 			found.fields = append(found.fields, c.field)
 			found.origins = append(found.origins, c.origin(printed, earlier))
@@ -161,7 +156,7 @@ func (r *review) respell(
 
 // warnOfRespelling gives the warning w, with found's fix, for each field in found.
 func (r *review) warnOfRespelling(w warning, found respelling) {
-	w.fix, w.evident = found.fix, true
+	w.fix = found.fix
 	for i := range found.fields {
 		w.field, w.origin = found.fields[i], found.origins[i]
 		r.warn(w)
@@ -201,7 +196,7 @@ func (r *review) checkKeySpelling(file valuesFile, entry yamldoc.RawEntry) {
 		return
 	}
 	w := warning{
-		rule: rule.ChangedSpelling, setting: setting, hint: "put the key in quotes", evident: true,
+		rule: rule.ChangedSpelling, setting: setting, hint: "put the key in quotes",
 		message: fmt.Sprintf("YAML reads the key %s as %s", written, entry.Path.Field()),
 	}
 	if setting.Name.Text() == entry.Spelling {

@@ -71,8 +71,7 @@ func replacedZeros(at *probe.Point, arguments []any) (losses []loss) {
 		for i, first := range arguments {
 			for _, key := range keysWhere(asMap(first), func(_ path, value any) bool { return isZero(value) }) {
 				sets := func(other any) bool {
-					value, _ := key.Get(asMap(other))
-					return gotemplate.IsTrue(value)
+					return gotemplate.IsTrue(key.At(asMap(other)))
 				}
 				isReplaced := !slices.ContainsFunc(arguments[:i], sets) && slices.ContainsFunc(arguments[i+1:], sets)
 				if isReplaced && !isInList(key) {

@@ -88,7 +88,7 @@ func (r *Redactor) findPublicWords() wordSet {
 		if valueInKey(key.Field()) == "" {
 			words.add(key.Field())
 		}
-		if text, _ := fieldpath.Text(value); !r.isSecret(r.release, key, text) && !r.isFlag(r.release, key, text) {
+		if text := fieldpath.String(value); !r.isSecret(r.release, key, text) && !r.isFlag(r.release, key, text) {
 			words.add(mask(text, r.find(text)))
 		}
 	}
@@ -163,7 +163,7 @@ func (r *Redactor) isSecret(release *renderer.Release, key fieldpath.Path, text 
 // isFromSecret reports whether Flux or a similar tool has read the value, or a part of it, from a Secret.
 func (r *Redactor) isFromSecret(release *renderer.Release, key fieldpath.Path, text string) bool {
 	// A number counts only under the same key, because an equal number may be set anywhere.
-	if slices.Contains(r.variables[key.Field()], text) || r.variableTexts[text] && !isNumber(text) {
+	if slices.Contains(r.variables[key.Field()], text) || r.variableTexts.Has(text) && !isNumber(text) {
 		return true
 	}
 	for name, texts := range r.variables {
@@ -177,13 +177,14 @@ func (r *Redactor) isFromSecret(release *renderer.Release, key fieldpath.Path, t
 	return false
 }
 
-// isFlag reports whether the value of a key was given with a flag. A reused value counts too,
-// since Helm does not store how it was given.
+// isFlag reports whether the value of a key was given with a flag, and may be a secret.
 func (r *Redactor) isFlag(release *renderer.Release, key fieldpath.Path, text string) bool {
-	if !r.flagTexts[text] || !canBeSecret(text) {
-		return false
-	}
-	setting := release.Setting(key)
+	return r.flagTexts.Has(text) && canBeSecret(text) && IsFromFlag(release.Setting(key))
+}
+
+// IsFromFlag reports whether a value may have been set with a flag. That includes values reused from a previous
+// release, because Helm does not store how they were given.
+func IsFromFlag(setting renderer.Setting) bool {
 	return setting.Setter == renderer.User && setting.Name.File == nil && !setting.MadeUp
 }
 
@@ -229,7 +230,7 @@ func (r *Redactor) findSecretKeys() map[string]fieldpath.Path {
 		return keys
 	}
 	for key, value := range fieldpath.Walk(r.release.Values()) {
-		if text, _ := fieldpath.Text(value); r.isSecret(r.release, key, text) {
+		if text := fieldpath.String(value); r.isSecret(r.release, key, text) {
 			keys[key.String()] = slices.Clone(key)
 		}
 	}
@@ -239,8 +240,8 @@ func (r *Redactor) findSecretKeys() map[string]fieldpath.Path {
 // spellingsOf returns a value as templates print it, and as it is written in its file. The
 // two differ for a number such as 0123.
 func (r *Redactor) spellingsOf(key fieldpath.Path) []string {
-	value, _ := key.Get(r.release.Values())
-	text, _ := fieldpath.Text(value)
+	value := key.At(r.release.Values())
+	text := fieldpath.String(value)
 	if _, isString := value.(string); !isString {
 		if written := r.release.Setting(key).Value; written.File != nil {
 			return []string{text, written.Text()}

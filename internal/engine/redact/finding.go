@@ -77,12 +77,11 @@ func (r *Redactor) forFinding(f finding.Finding) *findingRedactor {
 func (x *findingRedactor) addField(l line) {
 	field, d := x.Field, x.Field.Document
 	value, isScalar := fieldpath.Text(field.Value)
-	installed, _ := fieldpath.Text(field.Installed)
+	installed := fieldpath.String(field.Installed)
 	m := x.marksOf(d)
-	traced, _ := field.Path.Get(d.Object())
-	tracedValue, _ := fieldpath.Text(traced)
+	tracedValue := fieldpath.String(field.Path.At(d.Object()))
 	switch {
-	case x.inSecretData && !slices.Contains(publicFields, topField(field.Path)),
+	case x.inSecretData && !slices.Contains(publicFields, field.Path[:min(len(field.Path), 1)].Field()),
 		isPasswordKey(field.Path.Field()) && !d.Rendered(),
 		m.looksUp && (tracedValue != value || !m.isTraced): // Helm's lookup may have read a Secret that we did not see
 		x.secrets = append(x.secrets, value, installed)
@@ -116,8 +115,6 @@ func (x *findingRedactor) addField(l line) {
 	x.secrets = slices.Concat(x.secrets, inValue(m.secrets), inValue(x.findSubstituted(d, at)))
 	x.flagValues = append(x.flagValues, inValue(m.flags)...)
 }
-
-func topField(path fieldpath.Path) string { return path[:min(len(path), 1)].Field() }
 
 // validKey is a key that a Secret's data can have.
 var validKey = regexp.MustCompile(`^[\w.-]+$`)

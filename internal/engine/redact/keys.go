@@ -58,8 +58,7 @@ func isNamedLikePassword(key fieldpath.Path, values map[string]any) bool {
 	if key.Field() != "value" {
 		return isPasswordKey(key.Field())
 	}
-	name, _ := key.Parent().Child("name").Get(values)
-	return isPasswordKey(fieldpath.As[string](name))
+	return isPasswordKey(fieldpath.As[string](key.Parent().Child("name").At(values)))
 }
 
 // isInPasswordGroup reports whether a key is inside a group of secrets, like credentials.first.

@@ -12,7 +12,7 @@ import (
 
 // IsPrivate reports whether a value is a scalar that must not be shown, however short it is.
 func (r *Redactor) IsPrivate(key fieldpath.Path, value any) bool {
-	text, _ := fieldpath.Text(value)
+	text := fieldpath.String(value)
 	return canBeSecret(text) && (r.isSecret(r.release, key, text) || r.isFlag(r.release, key, text) ||
 		isPasswordKey(key.Field()) || isInPasswordGroup(key) || r.Text(text) != text)
 }
@@ -28,9 +28,8 @@ func (r *Redactor) Piece(piece inspect.Piece) string {
 	}
 	secrets := slices.Clone(r.lookedUp)
 	for _, key := range piece.Inputs("") {
-		value, _ := key.Get(r.release.Values())
-		for inner, part := range fieldpath.Walk(value) {
-			if secret, _ := fieldpath.Text(part); r.IsPrivate(key.Join(inner), part) {
+		for inner, part := range fieldpath.Walk(key.At(r.release.Values())) {
+			if secret := fieldpath.String(part); r.IsPrivate(key.Join(inner), part) {
 				secrets = append(secrets, secret)
 			}
 		}

@@ -20,8 +20,7 @@ type inputs struct{ secrets, flags []string }
 // inputsOf returns the secrets and flag values among the values of the keys, at any depth.
 func (r *Redactor) inputsOf(release *renderer.Release, keys []fieldpath.Path) (in inputs) {
 	for _, key := range keys {
-		value, _ := key.Get(release.Values())
-		for inner, part := range fieldpath.Walk(value) {
+		for inner, part := range fieldpath.Walk(key.At(release.Values())) {
 			text, isScalar := fieldpath.Text(part)
 			switch key := key.Join(inner); {
 			case !isScalar:
@@ -135,8 +134,7 @@ func findUserValues(output string, release *renderer.Release, keys []fieldpath.P
 	var texts []string
 	given := release.UserValues.Merged
 	for _, key := range keys {
-		value, _ := key.Get(given)
-		for _, part := range fieldpath.Walk(value) {
+		for _, part := range fieldpath.Walk(key.At(given)) {
 			texts = append(texts, fieldpath.As[string](part))
 		}
 	}

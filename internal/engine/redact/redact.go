@@ -16,6 +16,8 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/once"
 	"helm-validate/internal/finding"
@@ -34,7 +36,7 @@ type Redactor struct {
 	variables     map[string][]string
 	names, public map[string]bool
 	// flagTexts and variableTexts are the texts of all flags, and of all variables.
-	flagTexts, variableTexts map[string]bool
+	flagTexts, variableTexts sets.Set[string]
 
 	// all finds every secret text. known finds only those that do not occur in a template.
 	all, known matcher
@@ -88,8 +90,8 @@ func (s *Secrets) newRedactor(release *renderer.Release) *Redactor {
 	defer s.lock()()
 	r := &Redactor{
 		release: release, labels: s.labels(), variables: maps.Clone(s.variables),
-		names: maps.Clone(s.names), public: maps.Clone(s.public), flagTexts: setOf(s.flags),
-		variableTexts: setOf(slices.Concat(slices.Collect(maps.Values(s.variables))...)),
+		names: maps.Clone(s.names), public: maps.Clone(s.public), flagTexts: sets.New(s.flags...),
+		variableTexts: sets.New(slices.Concat(slices.Collect(maps.Values(s.variables))...)...),
 	}
 	r.chart = sync.OnceValue(func() chartText { return readChart(release) })
 	r.publicWords = sync.OnceValue(r.findPublicWords)
@@ -141,7 +143,7 @@ func (r *Redactor) addFeedingValues() {
 		return
 	}
 	for key, value := range fieldpath.Walk(r.release.Values()) {
-		if text, _ := fieldpath.Text(value); len(text) >= distinctiveLength && r.isSecret(r.release, key, text) {
+		if text := fieldpath.String(value); len(text) >= distinctiveLength && r.isSecret(r.release, key, text) {
 			r.labels[text] = r.labels[text].with(key.Field())
 		}
 	}

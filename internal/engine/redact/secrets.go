@@ -145,8 +145,7 @@ func (s *Secrets) AddVariables(variables map[string]any) {
 func (s *Secrets) addSecret(secret map[string]any) {
 	for path, value := range fieldpath.Walk(secret) {
 		if len(path) > 0 && !slices.Contains(publicFields, path[0].Key) {
-			text, _ := fieldpath.Text(value)
-			s.addData(path.Field(), text)
+			s.addData(path.Field(), fieldpath.String(value))
 			s.addData("", valueInKey(path.Field()))
 		}
 	}
@@ -187,7 +186,7 @@ func (s *Secrets) labels() map[string]label {
 	labels, others := maps.Clone(s.data), map[string]label{}
 	for _, values := range s.values {
 		for key, value := range fieldpath.Walk(values) {
-			text, _ := fieldpath.Text(value)
+			text := fieldpath.String(value)
 			if joined := valueInKey(key.Field()); value == nil && joined != "" {
 				labels[joined] = label{}
 			}

@@ -78,13 +78,7 @@ func (a *Analyzer) Answer(ctx context.Context, q Question, texts map[string]stri
 	work := map[Topic]func(context.Context) error{
 		Check: s.check, Hover: s.hover, Definition: s.define, FixAll: s.fixAll,
 	}[q.Topic]
-	a.running.Go(func() {
-		var err error
-		if caught := panics.Catch(func() { err = work(ctx) }); caught != nil {
-			err = caught
-		}
-		done <- err
-	})
+	a.running.Go(func() { done <- panics.Try(func() error { return work(ctx) }) })
 	for {
 		var err error
 		select {
@@ -117,11 +111,6 @@ type inquiry struct {
 	sources sources
 	planned chan<- []string
 	answer  Answer
-}
-
-func (a *Analyzer) began() (ended func()) {
-	a.running.Add(1)
-	return a.running.Done
 }
 
 func (s *inquiry) check(ctx context.Context) error {

@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
+	"time"
 
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/base/yamldoc"
@@ -24,10 +28,11 @@ type plan struct {
 	// covers reports whether another file has the same jobs.
 	covers func(file string) bool
 
-	Question
+	*inquiry
 	session *jobs.Session
-	files   fs.FS
-	tasks   []jobs.Task
+	// files is the inquiry's snapshot, or a draft of fixes on top of it.
+	files fs.FS
+	tasks []jobs.Task
 }
 
 // plan returns the plan for the question's file. After an error its covers can still be used.
@@ -35,10 +40,12 @@ func (s *inquiry) plan(files fs.FS) (*plan, error) {
 	session := jobs.NewSession(config.Loader{Arguments: s.Arguments, Files: files})
 	session.Files.Stdin = func() ([]byte, error) { return nil, errors.New("an editor has no stdin to read") }
 	session.Env.Cache.Charts = &s.charts
-	session.Env.Began = s.began
-	p := &plan{Question: s.Question, session: session, files: files, covers: func(string) bool { return false }}
-	err := p.findTasks(func(subject string, find func() bool) bool { return s.misses.search(s.files, subject, find) })
-	if err != nil {
+	session.Env.Began = func() (ended func()) {
+		s.running.Add(1)
+		return s.running.Done
+	}
+	p := &plan{inquiry: s, session: session, files: files, covers: func(string) bool { return false }}
+	if err := p.findTasks(); err != nil {
 		return p, err
 	}
 	list, err := session.List(p.tasks...)
@@ -47,17 +54,14 @@ func (s *inquiry) plan(files fs.FS) (*plan, error) {
 	return p, err
 }
 
-// A searcher calls find to look for what deploys a file or folder, or returns a remembered result.
-type searcher func(subject string, find func() bool) bool
-
-func (p *plan) findTasks(search searcher) error {
+func (p *plan) findTasks() error {
 	chart := source.ChartAround(p.files, p.File)
 	vfs.Named(cmp.Or(p.Workspace, chart, filepath.Dir(p.File)), chart)
 	switch {
 	case chart == "" && filepath.Base(p.File) == config.FileName:
 		_, err := p.session.Loader.Load(filepath.Dir(p.File))
 		return err
-	case p.addRepository(chart, search):
+	case p.addRepository(chart):
 		return nil
 	case chart != "":
 		return p.addChart(chart)
@@ -71,7 +75,7 @@ func (p *plan) findTasks(search searcher) error {
 
 // addRepository reports whether kustomize, Flux or Argo CD deploys the file or its chart. If so, it
 // adds the task for that.
-func (p *plan) addRepository(chart string, search searcher) bool {
+func (p *plan) addRepository(chart string) bool {
 	subjectOf := func(file, chart string) string {
 		if chart == "" || source.IsValuesOf(chart, file) {
 			return file
@@ -91,7 +95,7 @@ func (p *plan) addRepository(chart string, search searcher) bool {
 	if chart == "" && gitops.MayLead(p.files, p.File) {
 		return find()
 	}
-	return search(subject, find)
+	return p.misses.search(p.inquiry.files, subject, find)
 }
 
 // addChart adds the task for a chart. If the open file is a values file that the settings do not
@@ -160,4 +164,60 @@ func usesValues(t jobs.Task, file string) bool {
 		named, _ := os.Stat(name)
 		return path == file || os.SameFile(named, open)
 	})
+}
+
+// A miss records a search of the repository that found nothing deploying a file or folder.
+type miss struct {
+	// texts holds all the documents that were open, and read lists those that the search read.
+	texts map[string]string
+	read  map[string]bool
+	at    time.Time
+}
+
+// missLifetime is how long a miss is remembered, even if files change on disk. Watching a whole repository would
+// cost about as much as searching it.
+const missLifetime = time.Minute
+
+// misses remembers each miss under the file or folder that was searched for.
+type misses struct {
+	mutex     sync.Mutex
+	bySubject map[string]miss
+}
+
+// search calls find and returns its result, unless an earlier miss still applies. Edits to the subject itself do
+// not make it search again.
+func (m *misses) search(files *snapshot, subject string, find func() bool) bool {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	maps.DeleteFunc(m.bySubject, func(_ string, old miss) bool { return time.Since(old.at) > missLifetime })
+	last, known := m.bySubject[subject]
+	if !known || !last.holds(files.texts) {
+		before := files.reads()
+		if find() {
+			delete(m.bySubject, subject)
+			return true
+		}
+		last = miss{files.texts, files.reads().Documents, time.Now()}
+		files.forgetAllBut(before)
+		maps.DeleteFunc(last.read, func(path string, _ bool) bool {
+			return strings.HasPrefix(path+string(filepath.Separator), subject+string(filepath.Separator))
+		})
+		if m.bySubject == nil {
+			m.bySubject = map[string]miss{}
+		}
+		m.bySubject[subject] = last
+	}
+	for path := range last.read {
+		_, _ = files.Stat(path) // so that the answer depends on it
+	}
+	return false
+}
+
+func (m miss) holds(texts map[string]string) bool {
+	for path, text := range texts {
+		if before, wasOpen := m.texts[path]; !wasOpen || m.read[path] && text != before {
+			return false
+		}
+	}
+	return len(texts) == len(m.texts)
 }

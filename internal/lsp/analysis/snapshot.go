@@ -123,10 +123,9 @@ func (s *snapshot) Lstat(name string) (fs.FileInfo, error) {
 // Open refuses pipes and devices, from which a read may never return.
 func (s *snapshot) Open(name string) (fs.File, error) {
 	document, info, err := s.look(name)
-	if refusal := vfs.CheckLinks(name); refusal != nil {
+	switch refusal := vfs.CheckLinks(name); {
+	case refusal != nil:
 		return nil, refusal
-	}
-	switch {
 	case document != "":
 		files, name := vfs.InMemory(name, []byte(s.texts[document]))
 		return files.Open(name)

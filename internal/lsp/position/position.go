@@ -54,10 +54,8 @@ func (x Index) Offset(p protocol.Position) int {
 // Position converts a byte offset to a position. An offset inside \r\n becomes the end of its line.
 func (x Index) Position(offset int) protocol.Position {
 	number := sort.SearchInts(x.starts, offset+1) - 1
-	line, units := x.line(number), 0
-	for _, r := range line[:min(offset-x.starts[number], len(line))] {
-		units += utf16.RuneLen(r)
-	}
+	line := x.line(number)
+	units := len(utf16.Encode([]rune(line[:min(offset-x.starts[number], len(line))])))
 	return protocol.Position{Line: protocol.UInteger(number), Character: protocol.UInteger(units)}
 }
 

@@ -3,13 +3,18 @@ package analysis
 import (
 	"context"
 	"io/fs"
+	"path/filepath"
+	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
 	protocol "github.com/tliron/glsp/protocol_3_16"
 
+	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/fix"
 	"helm-validate/internal/lsp/position"
+	"helm-validate/internal/source/deploy"
+	"helm-validate/renderer"
 )
 
 // fixAll computes the edits of --fix for one document. It edits no other document, since editors run it on save.
@@ -45,4 +50,21 @@ func (s *inquiry) fixAll(ctx context.Context) error {
 		s.answer.Edits = append(s.answer.Edits, converted)
 	}
 	return nil
+}
+
+// Ignore returns the edit that puts an ignore comment at a diagnostic, in the text of its
+// file. It renders nothing, so it needs no worker.
+func Ignore(d Diagnostic, text string) (_ protocol.TextEdit, possible bool) {
+	insert := ignore.InYAML
+	if IsTemplate(d.File) {
+		insert = ignore.InTemplate
+	} else if !slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(d.File)) {
+		return protocol.TextEdit{}, false
+	}
+	if d.Substitute || deploy.Ciphertext.MatchString(text) { // SOPS signs the comments too
+		return protocol.TextEdit{}, false
+	}
+	file := newTextFile(d.File, text, true)
+	edit, possible := insert(renderer.Place{File: file.File, Start: file.offset(d.Range.Start)}.Line(), d.Rule)
+	return protocol.TextEdit{Range: file.place(edit.Start, edit.End).Range, NewText: edit.NewText}, possible
 }
