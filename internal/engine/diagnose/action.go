@@ -81,7 +81,7 @@ func moveAction(hop renderer.Hop, replacement action, why string) *repair {
 
 // linePrefix returns the text between the start of p's line and p.
 func linePrefix(p renderer.Place) renderer.Place {
-	return placeIn(p.File, p.Line().Start, p.Start)
+	return p.File.Range(p.Line().Start, p.Start)
 }
 
 func startsLine(p renderer.Place) bool { return strings.TrimSpace(linePrefix(p).Text()) == "" }
@@ -118,15 +118,11 @@ func renderedLines(text string, offset int) []renderer.Span {
 
 func isQuoted(text string) bool { return strings.HasPrefix(text, `"`) || strings.HasPrefix(text, "'") }
 
-func placeIn(file *renderer.File, start, end int) renderer.Place {
-	return file.Range(start, end)
-}
-
 func editIn(file *renderer.File, start, end int, text string) renderer.Edit {
-	return renderer.Edit{Place: placeIn(file, start, end), NewText: text}
+	return renderer.Edit{Place: file.Range(start, end), NewText: text}
 }
 
 // restOfLine returns the origin that runs from the start of hop to the end of its line.
 func restOfLine(hop renderer.Hop) renderer.Origin {
-	return renderer.Origin{Place: placeIn(hop.File, hop.Start, max(hop.Line().End, hop.Start)), Callers: hop.Callers}
+	return renderer.Origin{Place: hop.File.Range(hop.Start, max(hop.Line().End, hop.Start)), Callers: hop.Callers}
 }

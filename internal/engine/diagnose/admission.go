@@ -89,7 +89,7 @@ func (d *diagnosis) additionRemedies(lp *locatedProblem) (remedies []remedy) {
 }
 
 func additionsAt(key renderer.Path, values, fields map[string]any) []remedy {
-	current := valueAt(values, key)
+	current := key.At(values)
 	if _, isMap := current.(map[string]any); !isMap && current != nil {
 		return nil
 	}
@@ -119,7 +119,7 @@ func (d *diagnosis) switchRemedies(lp *locatedProblem) (remedies []remedy) {
 				continue
 			}
 			for _, key := range mention.Expand(values) {
-				if valueAt(values, key) == true && starts[key.String()] == 0 {
+				if key.At(values) == true && starts[key.String()] == 0 {
 					hint := "it is left out if " + key.String() + " is false"
 					remedies = append(remedies, remedy{key, withValue(values, key, false), hint, true})
 				}

@@ -7,9 +7,12 @@ package diagnose
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/judge"
@@ -189,4 +192,24 @@ func severity(warning bool) finding.Severity {
 		return finding.Warning
 	}
 	return finding.Error
+}
+
+// value returns the release's value for key, or nil.
+func (d *diagnosis) value(key renderer.Path) any { return key.At(d.Release.Values()) }
+
+func (d *diagnosis) setter(key renderer.Path) renderer.Setter { return d.Release.Setting(key).Setter }
+
+// withValue returns a copy of values in which key is set to value.
+func withValue(values map[string]any, key renderer.Path, value any) map[string]any {
+	return fieldpath.As[map[string]any](key.With(values, value))
+}
+
+func has(d *renderer.Document, path renderer.Path) bool {
+	_, present := path.Get(d.Object())
+	return present
+}
+
+// similarKey returns the key of the map fields that word is probably a typo of, or "".
+func similarKey(fields any, word string) (key string, certain bool) {
+	return spelling.Suggest(word, maps.Keys(fieldpath.As[map[string]any](fields)))
 }

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"slices"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/engine/redact"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/inspect"
@@ -13,7 +14,7 @@ import (
 func (d *diagnosis) exposure(lp *locatedProblem, e explanation) finding.Exposure {
 	field := finding.Field{
 		Document: lp.traced, Path: lp.Path, Span: lp.span, Lines: renderedLines(lp.traced.Text, lp.span.Start),
-		Value: valueAt(lp.Document.Object(), lp.Path), Installed: valueAt(d.Checker.InstalledAs(lp.Document), lp.Path),
+		Value: lp.Path.At(lp.Document.Object()), Installed: lp.Path.At(d.Checker.InstalledAs(lp.Document)),
 	}
 	x := finding.Exposure{
 		Field: field, InSecret: lp.inSecret, Untraced: e.origin.Approximate || lp.Remote, Release: lp.traced.Release(),
@@ -51,5 +52,5 @@ func (d *diagnosis) exposureOfFailure(failure *renderer.Failure) finding.Exposur
 }
 
 func (c source) input() finding.Input {
-	return finding.Input{Key: c.key, Value: scalarText(c.value), Flag: redact.IsFromFlag(c.setting)}
+	return finding.Input{Key: c.key, Value: fieldpath.String(c.value), Flag: redact.IsFromFlag(c.setting)}
 }

@@ -118,7 +118,7 @@ type writtenText struct {
 func (d *diagnosis) failingText(failure *renderer.Failure) writtenText {
 	if failure.Key == nil {
 		line := failure.Origin.Line()
-		place := placeIn(line.File, line.Start, max(failure.Origin.End, line.End))
+		place := line.File.Range(line.Start, max(failure.Origin.End, line.End))
 		before := line.File.Text[line.Start:min(failure.Origin.Start+len("{{"), place.End)]
 		place.Start += max(strings.LastIndex(before, "{{"), 0)
 		return writtenText{place.Text(), place}
@@ -126,7 +126,7 @@ func (d *diagnosis) failingText(failure *renderer.Failure) writtenText {
 	written := writtenText{text: failure.TplAction}
 	if value := d.Release.Setting(failure.Key).Value; value.File != nil {
 		if at := strings.Index(value.Text(), written.text); at >= 0 {
-			written.place = placeIn(value.File, value.Start+at, value.Start+at+len(written.text))
+			written.place = value.File.Range(value.Start+at, value.Start+at+len(written.text))
 		}
 	}
 	return written

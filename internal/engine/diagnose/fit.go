@@ -28,7 +28,7 @@ func (lp *locatedProblem) sourcesIn(input renderer.Input, release *renderer.Rele
 	if input.IsName && input.Key[len(input.Key)-1].InList {
 		return lp.listForMap(input, release)
 	}
-	if !isScalar(value) && value != nil && !input.IsName && isGoNotation(input.Printed, value) {
+	if !fieldpath.IsScalar(value) && value != nil && !input.IsName && isGoNotation(input.Printed, value) {
 		return []source{{key: input.Key, value: value, fit: identical, inGoNotation: true}}
 	}
 	if input.IsName {
@@ -71,7 +71,7 @@ func isGoNotation(printed string, value any) bool {
 // keys. The evidence is a default that is a map, or list items printed in Go's notation.
 func (lp *locatedProblem) listForMap(index renderer.Input, release *renderer.Release) []source {
 	key := index.Key.Parent()
-	item := valueAt(release.Values(), index.Key)
+	item := index.Key.At(release.Values())
 	defaultValue, _ := inspect.Default(release, key)
 	_, expectsMap := defaultValue.(map[string]any)
 	_, isMap := item.(map[string]any)
@@ -79,12 +79,12 @@ func (lp *locatedProblem) listForMap(index renderer.Input, release *renderer.Rel
 	if strings.Trim(index.Printed, `"`) != strconv.Itoa(index.Key[len(key)].Index) || !expectsMap && !printsItem {
 		return nil
 	}
-	return []source{{key: key, value: valueAt(release.Values(), key), fit: identical, isIndex: true}}
+	return []source{{key: key, value: key.At(release.Values()), fit: identical, isIndex: true}}
 }
 
 // fitOf compares the text of a value with the faulty text.
 func (lp *locatedProblem) fitOf(text string) fit {
-	decoded, isScalar := fieldpath.Text(valueAt(lp.traced.Object(), lp.entry.Path))
+	decoded, isScalar := fieldpath.Text(lp.entry.Path.At(lp.traced.Object()))
 	if lp.AtKey || !isScalar {
 		decoded = lp.text()
 	}
@@ -117,12 +117,12 @@ func (lp *locatedProblem) nestedIn(value any, key renderer.Path) []source {
 		var sources []source
 		for _, tail := range tails {
 			candidate, present := tail.Get(value)
-			isNested := len(tail) > 0 || !isScalar(candidate) && candidate != nil && !lp.AtKey
+			isNested := len(tail) > 0 || !fieldpath.IsScalar(candidate) && candidate != nil && !lp.AtKey
 			if !present || !isNested || !similar(candidate, field) {
 				continue
 			}
 			found := source{key: key.Join(tail), value: candidate, fit: nested + 2*fit(len(tail))}
-			if len(tail) > 0 && similar(valueAt(value, tail[:1]), valueAt(lp.traced.Object(), path[:from+1])) {
+			if len(tail) > 0 && similar(tail[:1].At(value), path[:from+1].At(lp.traced.Object())) {
 				found.fit++
 			}
 			sources = append(sources, found)
@@ -141,7 +141,7 @@ func similar(value, printed any) bool {
 		if number, isNumber := value.(float64); isNumber && printed == any(int64(number)) {
 			return true
 		}
-		return text == scalarText(printed) || strings.Contains(text, "{{")
+		return text == fieldpath.String(printed) || strings.Contains(text, "{{")
 	}
 	if reflect.TypeOf(value) != reflect.TypeOf(printed) {
 		return false

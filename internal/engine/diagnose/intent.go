@@ -80,7 +80,7 @@ func (r *repair) corrects(p judge.Problem, difference meaning.Difference) bool {
 		return difference.After == nil // the misspelt key is removed
 	case p.AtKey && slices.Equal(p.Path.Parent(), difference.Path.Parent()):
 		// The correct key is added, with the misspelt key's value.
-		value := valueAt(meaning.Decoded(difference.Old), p.Path)
+		value := p.Path.At(meaning.Decoded(difference.Old))
 		return difference.Before == nil && reflect.DeepEqual(value, difference.After)
 	case r.intent == reshape:
 		return p.Path.Overlaps(difference.Path)
@@ -114,7 +114,7 @@ func (d *diagnosis) problemsIn(document *renderer.Document) []judge.Problem {
 	for _, reported := range d.trials.printed[document.Template] {
 		for _, p := range d.trials.problems[reported] {
 			is, present := p.Path.Get(document.Object())
-			if p.AcrossRelease && present && reflect.DeepEqual(valueAt(reported.Object(), p.Path), is) {
+			if p.AcrossRelease && present && reflect.DeepEqual(p.Path.At(reported.Object()), is) {
 				problems = append(problems, p)
 			}
 		}

@@ -222,7 +222,7 @@ func rightTrimRepairs(hop renderer.Hop) (repairs []*repair) {
 			break
 		}
 		if strings.HasSuffix(above, "-}}") && !strings.Contains(above[end:], "define ") {
-			marker := placeIn(hop.File, len(above)-len("-}}"), len(above))
+			marker := hop.File.Range(len(above)-len("-}}"), len(above))
 			repairs = append(repairs, &repair{
 				edit:   renderer.Edit{Place: marker, NewText: "}}"},
 				origin: renderer.Origin{Place: marker, Callers: hop.Callers},

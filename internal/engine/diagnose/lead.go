@@ -107,7 +107,7 @@ func (d *diagnosis) blameNeighbour(lp *locatedProblem, own valueSources) valueSo
 				continue
 			}
 			// If the field disappears too, the user's value only switches on a mistake in the chart.
-			if similar(lp.value(), valueAt(o.document.Object(), lp.Path)) && has(o.document, lp.Path.Parent()) {
+			if similar(lp.value(), lp.Path.At(o.document.Object())) && has(o.document, lp.Path.Parent()) {
 				return valueSources{sources: append([]source{c}, own.sources...), decisive: true, byNeighbour: true}
 			}
 		}
@@ -121,11 +121,11 @@ func neighbours(lp *locatedProblem) (paths []renderer.Path) {
 	const reach = 3
 	for up := 1; up <= min(reach, len(lp.Path)); up++ {
 		top, done := lp.Path[:len(lp.Path)-up], lp.Path[:len(lp.Path)-up+1]
-		for inner, leaf := range fieldpath.Walk(valueAt(lp.traced.Object(), top)) {
+		for inner, leaf := range fieldpath.Walk(top.At(lp.traced.Object())) {
 			if len(paths) == maxNeighbours {
 				return paths
 			}
-			if path := top.Join(inner); isScalar(leaf) && len(inner) <= reach && !path.Within(done) {
+			if path := top.Join(inner); fieldpath.IsScalar(leaf) && len(inner) <= reach && !path.Within(done) {
 				paths = append(paths, path)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/judge"
@@ -92,7 +93,7 @@ func locate(p judge.Problem, traced *renderer.Document) *locatedProblem {
 	lostParent := has(p.Document, p.Path.Parent()) && !has(traced, p.Path.Parent())
 	if traced.Broken() || was != is || lostParent {
 		lp.traced = p.Document
-	} else if !p.AtKey && scalarText(checked) != scalarText(again) {
+	} else if !p.AtKey && fieldpath.String(checked) != fieldpath.String(again) {
 		lp.exact = false
 	}
 	lp.entry = lp.traced.Find(p.Path)
@@ -110,7 +111,7 @@ func locate(p judge.Problem, traced *renderer.Document) *locatedProblem {
 
 func (lp *locatedProblem) text() string { return lp.traced.Text[lp.span.Start:lp.span.End] }
 
-func (lp *locatedProblem) value() any { return valueAt(lp.traced.Object(), lp.Path) }
+func (lp *locatedProblem) value() any { return lp.Path.At(lp.traced.Object()) }
 
 // innermostHop returns the template text or action that printed the byte at offset.
 func (lp *locatedProblem) innermostHop(offset int) (_ renderer.Hop, found bool) {

@@ -92,7 +92,7 @@ func (lp *locatedProblem) losesContent(after map[string]any) bool {
 	left := map[entry]int{}
 	for path, value := range fieldpath.Walk(after) {
 		if value != nil {
-			left[entry{path.Field(), scalarText(value)}]++
+			left[entry{path.Field(), fieldpath.String(value)}]++
 		}
 	}
 	for path, value := range fieldpath.Walk(lp.traced.Object()) {
@@ -181,7 +181,7 @@ func foldsLines(before, after *renderer.Document) bool {
 		}
 		first := yamldoc.ContentLines(lineAt(after.Text, span.Start))[0]
 		startsLine := span.Start == lineStart(after.Text, span.Start)+first.Indent
-		if valueAt(before.Object(), path) != value && (startsLine || len(first.Text) <= wrapColumn) {
+		if path.At(before.Object()) != value && (startsLine || len(first.Text) <= wrapColumn) {
 			return true
 		}
 	}

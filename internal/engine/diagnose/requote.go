@@ -60,11 +60,11 @@ func quoteValueRepairs(lp *locatedProblem, e *explanation, why string) []*repair
 	}
 	written := c.setting.Value
 	if written.File == nil {
-		return []*repair{{hint: why + "; use --set-string", values: setTo(scalarText(c.value))}}
+		return []*repair{{hint: why + "; use --set-string", values: setTo(fieldpath.String(c.value))}}
 	}
 	spelling := meaning.Unanchored(written.Text())
 	if isQuoted(spelling) {
-		spelling = scalarText(c.value)
+		spelling = fieldpath.String(c.value)
 	}
 	quoted := strconv.Quote(spelling)
 	repairs := []*repair{{hint: why + "; put it in quotes", values: setTo(spelling)}}
@@ -103,7 +103,7 @@ func quoteAnchoredRepairs(lp *locatedProblem, e *explanation, why string) []*rep
 	if found == nil || !strings.HasPrefix(e.origin.Text(), lp.text()[:found[1]]) {
 		return nil
 	}
-	scalar := placeIn(e.origin.File, e.origin.Start+found[2], e.origin.Start+found[3])
+	scalar := e.origin.File.Range(e.origin.Start+found[2], e.origin.Start+found[3])
 	return []*repair{replaceText(scalar, strconv.Quote(scalar.Text()), why+"; put it in quotes")}
 }
 
@@ -115,7 +115,7 @@ func quoteRepairs(d *renderer.Document, span renderer.Span, why string) []*repai
 	}
 	var repairs []*repair
 	for _, hop := range slices.Backward(route) {
-		rest := placeIn(hop.File, hop.Start, hop.Line().End)
+		rest := hop.File.Range(hop.Start, hop.Line().End)
 		rest.End = rest.Start + len(strings.TrimRight(rest.Text(), " \t"))
 		switch {
 		case hop.Action && hop.Offset == 0 && strings.HasPrefix(hop.Printed, text):
@@ -170,7 +170,7 @@ var quoteCall = regexp.MustCompile(`\s*\|\s*s?quote\b|\bs?quote\s+`)
 // unquoteRepairs removes the quotes, or the call of quote, from a number or a boolean.
 func unquoteRepairs(lp *locatedProblem, e *explanation, text string) []*repair {
 	unquoted, _, err := yamldoc.Read(text)
-	if _, staysText := unquoted.(string); err != nil || !isScalar(unquoted) || staysText {
+	if _, staysText := unquoted.(string); err != nil || !fieldpath.IsScalar(unquoted) || staysText {
 		return nil
 	}
 	const why = "the quotes make it a string"
@@ -181,7 +181,7 @@ func unquoteRepairs(lp *locatedProblem, e *explanation, text string) []*repair {
 		replacement := quoteCall.ReplaceAllString(written, "")
 		repairs = append(repairs, replaceText(e.origin.Place, replacement, why+"; write "+replacement))
 	} else if wrapped := quotedAction.FindStringSubmatch(e.origin.File.Text[e.origin.Start:]); wrapped != nil {
-		place := placeIn(e.origin.File, e.origin.Start, e.origin.Start+len(wrapped[0]))
+		place := e.origin.File.Range(e.origin.Start, e.origin.Start+len(wrapped[0]))
 		repairs = append(repairs, replaceText(place, wrapped[1], why+"; write "+wrapped[1]))
 	}
 	if c := e.from.first(); c.setting.Value.File != nil && !hasProperties(c.setting.Value.Text()) {

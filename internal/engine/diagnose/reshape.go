@@ -91,7 +91,7 @@ func (d *diagnosis) findShape(lp *locatedProblem, c source, line renderer.Span) 
 	// If the document parses now but has other errors, accept the repair only if the structure is known to be
 	// wrong: the chart's default has another one, or a scalar is alone on its line.
 	defaultValue, _ := inspect.Default(lp.traced.Release(), c.key)
-	if r.outcome.shows(lp) || defaultValue == nil && !isScalar(c.value) {
+	if r.outcome.shows(lp) || defaultValue == nil && !fieldpath.IsScalar(c.value) {
 		return nil
 	}
 	r.edit = renderer.Edit{}
@@ -125,7 +125,7 @@ func otherShape(lp *locatedProblem, c source, line renderer.Span) *repair {
 			return advice(value[0], message("a list", amongKeys), "write it as key: value lines, with no -")
 		}
 	default:
-		if text := scalarText(value); strings.HasPrefix(text, " ") && strings.Contains(text, "\n") {
+		if text := fieldpath.String(value); strings.HasPrefix(text, " ") && strings.Contains(text, "\n") {
 			margin := "\n" + text[:len(text)-len(strings.TrimLeft(text, " "))]
 			flush := strings.ReplaceAll("\n"+text, margin, "\n")[1:]
 			return advice(flush, message("an indented text", "with an indent of its own"), "unindent its lines")
@@ -149,7 +149,7 @@ func otherShape(lp *locatedProblem, c source, line renderer.Span) *repair {
 func standsAlone(text string, line renderer.Span, value any) (above yamldoc.Line, alone bool) {
 	lines := yamldoc.ContentLines(text)
 	at := lines.At(line.Start)
-	if at < 1 || strings.Trim(lines[at].Text, `"' `) != scalarText(value) {
+	if at < 1 || strings.Trim(lines[at].Text, `"' `) != fieldpath.String(value) {
 		return above, false
 	}
 	return lines[at-1], !lines[at-1].Opens()
@@ -162,7 +162,7 @@ func dottedKeyRepairs(c source, values map[string]any) []*repair {
 	}
 	changed, example := c.key.Without(values), ""
 	for inner, leaf := range fieldpath.Walk(c.value) {
-		if isScalar(leaf) {
+		if fieldpath.IsScalar(leaf) {
 			parts := []string{c.key.Field()}
 			for _, step := range inner {
 				parts = append(parts, step.Key)
@@ -214,7 +214,7 @@ func (d *diagnosis) moveKeyRepairs(lp *locatedProblem, c source, values map[stri
 func nearbyMaps(from renderer.Path, values map[string]any) (targets []renderer.Path) {
 	parents := []renderer.Path{from, from.Parent(), from.Parent().Parent()}
 	for _, parent := range slices.CompactFunc(parents, slices.Equal) {
-		fields := fieldpath.As[map[string]any](valueAt(values, parent))
+		fields := fieldpath.As[map[string]any](parent.At(values))
 		for _, name := range slices.Sorted(maps.Keys(fields)) {
 			if _, isMap := fields[name].(map[string]any); isMap && !slices.Equal(parent.Child(name), from) {
 				targets = append(targets, parent.Child(name))

@@ -22,7 +22,7 @@ func spellingRepairs(lp *locatedProblem, e *explanation) []*repair {
 	hint := cmp.Or(lp.Hint, "write "+lp.Suggestion)
 	if meant == "" && lp.Rule == validate.UnknownField && lp.Known == validate.Nowhere && e.from.printedWhole() {
 		// The correct field may be present too, from the chart's defaults.
-		meant, certain = similarKey(valueAt(lp.traced.Object(), lp.Path.Parent()), lp.Path.Field())
+		meant, certain = similarKey(lp.Path.Parent().At(lp.traced.Object()), lp.Path.Field())
 		hint = "did you mean " + strconv.Quote(meant) + "?"
 	}
 	if meant == "" {
@@ -48,7 +48,7 @@ func (r *repair) respellValue(lp *locatedProblem, c source, meant string) {
 	values, written := lp.traced.Release().Values(), c.setting.Value
 	if lp.AtKey && (c.isName || c.fit >= nested) {
 		key := c.key.Parent().Child(meant)
-		r.values = key.With(c.key.Without(values), fieldpath.Merge(valueAt(values, key), c.value)).(map[string]any)
+		r.values = key.With(c.key.Without(values), fieldpath.Merge(key.At(values), c.value)).(map[string]any)
 		r.intent, written = renameValue, c.setting.Name
 	} else {
 		r.values = withValue(values, c.key, meant)
@@ -133,7 +133,7 @@ func base64Repairs(lp *locatedProblem, from valueSources) []*repair {
 	}
 	if from.setByUser() {
 		defaultValue, _ := inspect.Default(lp.traced.Release(), from.sources[0].key)
-		if meaning.DecodedText(scalarText(defaultValue)) != "" {
+		if meaning.DecodedText(fieldpath.String(defaultValue)) != "" {
 			return nil
 		}
 	}

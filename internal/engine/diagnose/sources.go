@@ -36,7 +36,7 @@ type source struct {
 }
 
 func newSource(release *renderer.Release, key renderer.Path, fit fit) source {
-	return source{key: key, value: valueAt(release.Values(), key), fit: fit, setting: release.Setting(key)}
+	return source{key: key, value: key.At(release.Values()), fit: fit, setting: release.Setting(key)}
 }
 
 // maxTrialsPerField limits how many keys are changed to see whether they affect a field.
@@ -59,7 +59,7 @@ func (d *diagnosis) findSources(lp *locatedProblem) valueSources {
 	}
 	certain := len(sources) == 1 && (best > contained || best == contained && lp.Rule != validate.InvalidValue)
 	if certain || lp.Document.Broken() || d.trials.exhausted() {
-		decisive := best >= identical && (isScalar(sources[0].value) || lp.AtKey)
+		decisive := best >= identical && (fieldpath.IsScalar(sources[0].value) || lp.AtKey)
 		return valueSources{sources: sources[:1], decisive: decisive}
 	}
 	return d.tryEach(lp, sources)
@@ -101,7 +101,7 @@ func (lp *locatedProblem) bestSources() (sources []source) {
 // inputSpan returns the span in which to look for values. If the problem is at a key, that is the rest of the line
 // for a null, and the first entry for a map or a list under a literal key.
 func (lp *locatedProblem) inputSpan() renderer.Span {
-	value, _ := lp.entry.Path.Get(lp.traced.Object())
+	value := lp.entry.Path.At(lp.traced.Object())
 	if lp.Document.Broken() || lp.span != lp.entry.Key || lp.AtKey && lp.structural() {
 		return lp.span
 	}
@@ -117,7 +117,7 @@ func (lp *locatedProblem) inputSpan() renderer.Span {
 // tryEach renders once for each source, with a harmless value in its place. A source feeds the field if the field
 // changes, and is at fault if the problem goes away.
 func (d *diagnosis) tryEach(lp *locatedProblem, sources []source) valueSources {
-	before, _ := lp.entry.Path.Get(lp.traced.Object())
+	before := lp.entry.Path.At(lp.traced.Object())
 	outcomes := parallel.Map(sources, func(c source) outcome {
 		return d.trials.try(lp, renderer.Change{Values: c.withHarmlessValue(lp)})
 	})
@@ -130,7 +130,7 @@ func (d *diagnosis) tryEach(lp *locatedProblem, sources []source) valueSources {
 		ends := !lp.Remote && !o.shows(lp) // a trial render cannot reproduce a problem that a cluster reported
 		if ends && len(faulty) == 0 {
 			faulty = append(faulty, sources[i])
-		} else if ends || !reflect.DeepEqual(before, valueAt(o.document.Object(), lp.entry.Path)) {
+		} else if ends || !reflect.DeepEqual(before, lp.entry.Path.At(o.document.Object())) {
 			feeding = append(feeding, sources[i])
 		}
 	}
@@ -146,11 +146,11 @@ func (c source) withHarmlessValue(lp *locatedProblem) map[string]any {
 	values := lp.traced.Release().Values()
 	var harmless any = "a"
 	switch {
-	case c.isName || !isScalar(c.value) || lp.AtKey && c.fit >= nested:
+	case c.isName || !fieldpath.IsScalar(c.value) || lp.AtKey && c.fit >= nested:
 		return c.key.Without(values).(map[string]any)
 	case reflect.ValueOf(c.value).CanFloat() || reflect.ValueOf(c.value).CanInt():
 		harmless = 1.0
-		if scalarText(c.value) == "1" {
+		if fieldpath.String(c.value) == "1" {
 			harmless = 2.0
 		}
 	case c.value == harmless:
@@ -203,7 +203,7 @@ func isBrokenYAML(value any) bool {
 func intoBlock(setting renderer.Setting, line string) renderer.Setting {
 	if block := setting.Value; block.File != nil && strings.Contains(block.Text(), "\n") {
 		if at := strings.Index(block.Text(), line); at > 0 {
-			setting.Name = placeIn(block.File, block.Start+at, block.Start+at+len(line))
+			setting.Name = block.File.Range(block.Start+at, block.Start+at+len(line))
 			setting.Value = renderer.Place{}
 		}
 	}
