@@ -30,9 +30,16 @@ type Applier struct {
 	UsesLastApplied bool
 	// ServerSideHint tells the user how to turn on server-side apply.
 	ServerSideHint string
-	// SkippedHooks are the Helm hook events that it never runs, unless the object also has the marker OwnHook.
-	SkippedHooks []string
-	OwnHook      Marker
+	// NamespaceHint tells the user how to give objects a default namespace.
+	NamespaceHint string
+	// AnnotatesObjects is set if it adds an annotation to each object, and fails if another one is null.
+	AnnotatesObjects bool
+	// DecodesObjects is set if it decodes objects into their Go types, so that a wrong type is certain to fail.
+	DecodesObjects bool
+	// RunsDependencyBuild is set if it gets a chart's missing dependencies as helm dependency build does.
+	RunsDependencyBuild bool
+	// Ignores, if set, reports whether it never sends an object.
+	Ignores func(object map[string]any) bool
 
 	// Keep stops it from deleting an object that is no longer rendered.
 	Keep Marker
@@ -66,21 +73,26 @@ var FluxKustomize = &Applier{
 
 // ArgoCD is Argo CD's application controller, which applies as kubectl does.
 var ArgoCD = &Applier{
-	Name:            "Argo CD",
-	IsController:    true,
-	OnlyTemplates:   true,
-	LastCopyWins:    true,
-	UsesLastApplied: true,
-	ServerSideHint:  "add ServerSideApply=true to the Application's syncOptions",
-	SkippedHooks:    []string{"test", "test-success", "test-failure", "pre-rollback", "post-rollback"},
-	OwnHook:         argoHook,
-	Keep:            syncOption("Prune=false"),
-	NoUpdate:        []Marker{argoHook, syncOption("Force=true")},
-	ServerSide:      syncOption("ServerSideApply=true"),
-	ClientSide:      syncOption("ServerSideApply=false"),
-	Replace:         syncOption("Replace=true"),
-	NoValidation:    syncOption("Validate=false"),
+	Name:                "Argo CD",
+	IsController:        true,
+	OnlyTemplates:       true,
+	LastCopyWins:        true,
+	UsesLastApplied:     true,
+	ServerSideHint:      "add ServerSideApply=true to the Application's syncOptions",
+	NamespaceHint:       "set spec.destination.namespace in the Application",
+	AnnotatesObjects:    true,
+	RunsDependencyBuild: true,
+	Ignores:             argoIgnores,
+	Keep:                syncOption("Prune=false"),
+	NoUpdate:            []Marker{argoHook, syncOption("Force=true")},
+	ServerSide:          syncOption("ServerSideApply=true"),
+	ClientSide:          syncOption("ServerSideApply=false"),
+	Replace:             syncOption("Replace=true"),
+	NoValidation:        syncOption("Validate=false"),
 }
+
+// ArgoCDSets is Argo CD's ApplicationSet controller, which creates Applications.
+var ArgoCDSets = &Applier{Name: "Argo CD", IsController: true, DecodesObjects: true}
 
 var (
 	helmKeep = Marker{Key: "helm.sh/resource-policy", Value: "keep"}

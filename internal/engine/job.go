@@ -61,9 +61,9 @@ type Job struct {
 	Private []map[string]any
 	// Reviewer, if set, amends the findings before they are filtered.
 	Reviewer Reviewer
-	// Helm is the major version, 3 or 4.
-	Helm      int
-	Operation operation.Operation
+	// Helm is the major version, 3 or 4. OtherHelm, unless 0, is a version that the applier may have instead.
+	Helm, OtherHelm int
+	Operation       operation.Operation
 
 	Cluster cluster.Knowledge
 	// CRDs are installed in the cluster, and Installed is the release as it is there now.

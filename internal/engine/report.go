@@ -55,6 +55,7 @@ func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 	if report.Findings = r.withoutUnknowableFindings(report.Findings, result.Release); r.Reviewer != nil {
 		report.Findings = r.Reviewer.Review(report.Findings)
 	}
+	r.allowForOtherHelm(ctx, report.Findings, result.Documents)
 	report.Notes, report.Panics = r.notes, r.panics.All()
 	if !r.mayShowSecrets(report, result) {
 		return finding.Combine(report)

@@ -9,7 +9,7 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 
 	"helm-validate/internal/applier"
-	"helm-validate/internal/base/annotation"
+	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine/judge"
@@ -19,9 +19,18 @@ import (
 
 // This file adjusts the verdict for an applier that differs from the helm command.
 
-// dropUnsent removes the documents and failures that do not concern an applier that uses Helm only to render.
+// dropUnsent removes the documents that the applier never sends, and the failures that do not concern it.
 func (f *predictor) dropUnsent() {
 	by := f.Applier()
+	if by.Ignores != nil {
+		sent := parallel.Map(f.Documents, func(d *renderer.Document) *renderer.Document {
+			if !d.Broken() && by.Ignores(d.Object()) {
+				return nil
+			}
+			return d
+		})
+		f.Documents = slices.DeleteFunc(sent, func(d *renderer.Document) bool { return d == nil })
+	}
 	if !by.OnlyTemplates {
 		return
 	}
@@ -30,14 +39,8 @@ func (f *predictor) dropUnsent() {
 		return failure.Rule == rule.LargeRelease
 	})
 	f.Documents = slices.DeleteFunc(slices.Clone(f.Documents), func(d *renderer.Document) bool {
-		return d.InCRDsFolder() && f.SkipCRDs || strings.Contains(d.Text, annotation.Hook) && skipsHook(by, d.Object())
+		return d.InCRDsFolder() && f.SkipCRDs
 	})
-}
-
-func skipsHook(by *applier.Applier, object map[string]any) bool {
-	events := annotation.Hooks(object)
-	runs := func(event string) bool { return !slices.Contains(by.SkippedHooks, event) }
-	return events != nil && !by.OwnHook.On(object) && !slices.ContainsFunc(events, runs)
 }
 
 // adjustForApplier drops, downgrades or adds problems, according to how the applier sends objects.
@@ -61,6 +64,8 @@ func (f *predictor) adjustForApplier(problems []judge.Problem) (adjusted []judge
 			continue
 		case !p.Warning && f.isMissingFromClusterFile(p):
 			p = asWarning(p, "another part of the repository may add it")
+		case p.Rule == rule.WrongType && by.DecodesObjects:
+			p.Warning = false
 		case p.Rule == rule.DuplicateObject && by.LastCopyWins:
 			p.Warning = true
 		case isRepeat && p.Warning && by.RefusesRepeats && f.phaseOf(p.Document) == manifest:

@@ -40,6 +40,8 @@ type Operation struct {
 	// These are options of appliers other than Helm. Prune deletes the objects that are no longer rendered, Recreate
 	// replaces the objects that cannot be updated, and NoValidation accepts partial objects.
 	Prune, Recreate, NoValidation bool
+	// NoDefaultNamespace is set if the applier refuses a namespaced object that names no namespace.
+	NoDefaultNamespace bool
 	// InPostRenderer is set in a post-renderer, which must be certain before it refuses.
 	InPostRenderer bool
 	// Real is set if Helm is about to change the cluster. It is not set under helm template.

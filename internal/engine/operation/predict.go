@@ -70,6 +70,7 @@ func (p *Plan) Predict(ctx context.Context, c Case) (Prediction, error) {
 		ByHelm: f.ByHelm, Helm4: p.Helm == 4, Applies: p.Applies,
 		MayExist: p.historyUnknown, Installed: f.byIdentity(p.Installed),
 	}
+	f.checkMetadata()
 	f.prepareAdmission()
 	var answers map[*step]answer
 	if f.client != nil {

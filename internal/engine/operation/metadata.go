@@ -1,0 +1,76 @@
+package operation
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/cluster"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// This file finds metadata that the server would accept, but that an applier refuses before it sends anything.
+
+// checkMetadata must run before the verdict, which releases the parsed form of valid documents.
+func (f *predictor) checkMetadata() {
+	by := f.Applier()
+	if !by.AnnotatesObjects && !f.NoDefaultNamespace {
+		return
+	}
+	var withoutNamespace []*renderer.Document
+	for _, d := range f.Documents {
+		if d.Broken() || d.IsCRD() || f.Checker.Skips(d) {
+			continue
+		}
+		if by.AnnotatesObjects {
+			f.checkNullAnnotations(d)
+		}
+		if f.NoDefaultNamespace && d.Head().Namespace == "" && f.isNamespaced(d) {
+			withoutNamespace = append(withoutNamespace, d)
+		}
+	}
+	if len(withoutNamespace) == 0 {
+		return
+	}
+	// One line fixes them all, so they are one finding.
+	first := withoutNamespace[0]
+	subject := first.String() + " has"
+	if len(withoutNamespace) > 1 {
+		subject = fmt.Sprintf("%s and %d more have", first, len(withoutNamespace)-1)
+	}
+	f.report(first, validate.Problem{
+		Rule:    rule.InvalidValue,
+		Path:    kindPath,
+		Message: fmt.Sprintf("%s no namespace, and %s has no default for it", subject, by.Name),
+		Hint:    by.NamespaceHint,
+	})
+}
+
+func (f *predictor) checkNullAnnotations(d *renderer.Document) {
+	annotations := fieldpath.As[map[string]any](d.Object(), "metadata", "annotations")
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		if annotations[key] != nil {
+			continue
+		}
+		f.report(d, validate.Problem{
+			Rule:    rule.InvalidValue,
+			Path:    fieldpath.New("metadata", "annotations", key),
+			Message: fmt.Sprintf("the annotation %q of %s is null, which %s refuses", key, d, f.Applier().Name),
+			Hint:    "put the value in quotes, or leave the annotation out",
+		})
+	}
+}
+
+// isNamespaced reports whether a document's kind is known to be namespaced.
+func (f *predictor) isNamespaced(d *renderer.Document) bool {
+	api := apiOf(d)
+	isKnown := slices.Contains(f.Cluster.Version.Value.APIs(), api.Version+"/"+api.Kind) ||
+		definitionAmong(f.Documents, api) != nil ||
+		slices.ContainsFunc(f.Cluster.CRDs(cluster.Chart), func(crd map[string]any) bool { return defines(crd, api) })
+	// Identify keeps the namespace unless the kind is cluster-scoped.
+	probe := fieldpath.New("metadata", "namespace").With(d.Object(), "any")
+	return isKnown && f.Checker.Validator.Identify(fieldpath.As[map[string]any](probe)).Namespace != ""
+}

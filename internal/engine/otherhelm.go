@@ -1,0 +1,42 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/finding"
+	"helm-validate/renderer"
+)
+
+// allowForOtherHelm turns an error into a warning if the job's other Helm version does not give it.
+func (r *run) allowForOtherHelm(ctx context.Context, findings []finding.Finding, documents []*renderer.Document) {
+	isError := func(f finding.Finding) bool { return f.Severity == finding.Error }
+	if r.OtherHelm == 0 || r.Input.Chart == "" || !slices.ContainsFunc(findings, isError) {
+		return
+	}
+	job := r.Job
+	job.Helm, job.OtherHelm = r.OtherHelm, 0
+	job.Checks.Explore, job.Checks.Coverage = false, false
+	job.Filter = Filter{}
+	env := Env{Cache: r.Cache, Began: r.Began}
+	sameText := func(a, b *renderer.Document) bool { return a.Text == b.Text }
+	isOutsideObjects := func(f finding.Finding) bool { return isError(f) && f.Resource.Kind == "" }
+	if rendered, err := Render(job, env); err != nil ||
+		slices.EqualFunc(rendered, documents, sameText) && !slices.ContainsFunc(findings, isOutsideObjects) {
+		return // the same objects get the same verdict
+	}
+	other, err := Check(ctx, job, env)
+	if err != nil {
+		return
+	}
+	for i, f := range findings {
+		isSame := func(g finding.Finding) bool { return isError(g) && g.Rule == f.Rule }
+		if isError(f) && !slices.ContainsFunc(other.Findings, isSame) {
+			findings[i].Severity = finding.Warning
+			hint := fmt.Sprintf("%s; this passes if %s has Helm %d", f.Hint, r.Operation.Applier().Name, job.Helm)
+			findings[i].Hint = strings.TrimPrefix(hint, "; ")
+		}
+	}
+}
