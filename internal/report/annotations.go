@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,63 +11,7 @@ import (
 	"helm-validate/internal/finding"
 )
 
-var (
-	githubData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
-	githubProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
-)
-
-// github writes workflow commands, which GitHub Actions shows as annotations.
-func github(w io.Writer, report finding.Report, style Style) {
-	for _, f := range shown(report, style) {
-		properties := "title=" + f.Rule
-		if at := f.Place(); at.File != "" {
-			file := githubProperty.Replace(inRepository(at.File))
-			properties += fmt.Sprintf(",file=%s,line=%d,col=%d", file, at.Line, at.Column)
-		}
-		command := fmt.Sprintf("::%s %s::%s", f.Severity, properties, githubData.Replace(fullMessage(f)))
-		fmt.Fprintln(w, Printable(command))
-	}
-	for _, note := range report.Notes {
-		fmt.Fprintln(w, Printable("::notice::"+githubData.Replace(note.Text)))
-	}
-	fmt.Fprintln(w, summary(report.Summary, Style{}))
-}
-
-type gitlabIssue struct {
-	Description string `json:"description"`
-	CheckName   string `json:"check_name"`
-	Fingerprint string `json:"fingerprint"`
-	Severity    string `json:"severity"`
-	Location    struct {
-		Path  string `json:"path"`
-		Lines struct {
-			Begin int `json:"begin"`
-		} `json:"lines"`
-	} `json:"location"`
-}
-
-// gitlab writes a Code Quality report.
-func gitlab(w io.Writer, report finding.Report, _ Style) {
-	issues, seen := []gitlabIssue{}, fingerprints{}
-	add := func(f finding.Finding, check, severity string) {
-		issue := gitlabIssue{
-			Description: fullMessage(f), CheckName: check, Fingerprint: seen.next(f), Severity: severity,
-		}
-		at := somePlace(f)
-		issue.Location.Path = inRepository(at.File)
-		issue.Location.Lines.Begin = max(at.Line, 1)
-		issues = append(issues, issue)
-	}
-	severities := map[finding.Severity]string{finding.Error: "critical", finding.Warning: "minor"}
-	for _, f := range report.Findings {
-		add(f, f.Rule, severities[f.Severity])
-	}
-	for _, note := range urgentNotes(report) { // the format has no other place for notes
-		add(finding.Finding{Message: note}, "note", "info")
-		issues[len(issues)-1].Location.Path = "."
-	}
-	writeJSON(w, issues)
-}
+// This file has what the formats that annotate a checkout share: SARIF, GitHub and GitLab.
 
 // fingerprints counts the findings of one report that differ only in their lines.
 type fingerprints map[string]int

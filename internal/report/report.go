@@ -5,11 +5,9 @@ package report
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -52,35 +50,3 @@ func (f Format) Write(w io.Writer, report finding.Report, style Style) error {
 	f(buffered, report, style)
 	return buffered.Flush()
 }
-
-// jsonReport writes the format that docs/report.schema.json describes.
-func jsonReport(w io.Writer, report finding.Report, _ Style) {
-	report.Findings = append([]finding.Finding{}, report.Findings...)
-	writeJSON(w, report)
-}
-
-func writeJSON[T any](w io.Writer, document T) {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(document)
-}
-
-// reportStart matches the start of a report in each format. Few runs need it, so it is compiled when it is used.
-var reportStart = `\A\s*(?:` + strings.Join([]string{
-	`\z`, // short, without findings
-	`(?:\S.*:\d+:\d+: |[^\s:]+: )?(?:error|warning): .* \[[a-z-]+\]\r?\n`, // text and short
-	`.*: .* is (?:valid|invalid|unchecked|skipped)\r?\n`,                  // the same with --verbose
-	`.*: (?:this branch was not rendered|rendered \d+ of \d+ branches)`,   // or with --coverage
-	`(?:note: .*\n)*(?:no errors in|\d+ errors?(?: in \d+ of|,)) \d+ resources?\b`,
-	`(?:note: .*\n)+\z`,
-	`::(?:error title=|warning title=|notice::)`, // github
-	`TAP version 13\r?\n`,
-	`<\?xml .*\s*<testsuites>\s*<testsuite name="helm-validate"`,
-	`\{\s*"findings": \[`, // json
-	`\{\s*"\$schema": "https://json\.schemastore\.org/sarif`,
-	`\[\s*(?:\]\s*\z|\{\s*"description": ".*",\s*"check_name": )`, // gitlab
-}, "|") + `)`
-
-// Recognize reports whether a text is empty, or holds a report in any of the formats.
-func Recognize(text string) bool { return regexp.MustCompile(reportStart).MatchString(text) }

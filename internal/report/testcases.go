@@ -1,11 +1,8 @@
 package report
 
 import (
-	"encoding/xml"
 	"fmt"
-	"io"
 	"slices"
-	"strings"
 
 	"helm-validate/internal/finding"
 )
@@ -110,76 +107,4 @@ func describeAll(findings []finding.Finding) (lines []string) {
 		}
 	}
 	return lines
-}
-
-type (
-	junitSuites struct {
-		XMLName xml.Name   `xml:"testsuites"`
-		Suite   junitSuite `xml:"testsuite"`
-	}
-	junitSuite struct {
-		Name     string      `xml:"name,attr"`
-		Tests    int         `xml:"tests,attr"`
-		Failures int         `xml:"failures,attr"`
-		Skipped  int         `xml:"skipped,attr"`
-		Cases    []junitCase `xml:"testcase"`
-		Output   string      `xml:"system-out,omitempty"`
-	}
-	junitCase struct {
-		Name    string       `xml:"name,attr"`
-		Class   string       `xml:"classname,attr"`
-		Failure *junitReason `xml:"failure"`
-		Skipped *junitReason `xml:"skipped"`
-		Output  string       `xml:"system-out,omitempty"`
-	}
-	junitReason struct {
-		Message string `xml:"message,attr"`
-		Text    string `xml:",chardata"`
-	}
-)
-
-// junit writes a test case for each resource. Warnings become the output of their case.
-func junit(w io.Writer, report finding.Report, _ Style) {
-	suite := junitSuite{Name: "helm-validate", Output: strings.Join(urgentNotes(report), "\n")}
-	for _, c := range testCases(report) {
-		written := junitCase{Name: c.name, Class: c.File, Output: strings.Join(describeAll(c.warnings), "\n")}
-		if c.failure() != "" {
-			written.Failure = &junitReason{c.failure(), strings.Join(describeAll(c.errors), "\n")}
-			suite.Failures++
-		} else if c.skipped() {
-			written.Skipped = &junitReason{Message: string(c.Status)}
-			suite.Skipped++
-		}
-		suite.Tests++
-		suite.Cases = append(suite.Cases, written)
-	}
-	document, _ := xml.MarshalIndent(junitSuites{Suite: suite}, "", "  ")
-	fmt.Fprintf(w, "%s%s\n", xml.Header, document)
-}
-
-// tapLiteral keeps a name from being read as a directive such as # SKIP.
-var tapLiteral = strings.NewReplacer(`\`, `\\`, "#", `\#`)
-
-// tap writes a test point for each resource, and its findings as comments.
-func tap(w io.Writer, report finding.Report, _ Style) {
-	cases := testCases(report)
-	fmt.Fprintf(w, "TAP version 13\n1..%d\n", len(cases))
-	for _, note := range urgentNotes(report) {
-		fmt.Fprintln(w, "# note: "+Printable(note))
-	}
-	for i, c := range cases {
-		verdict, directive := "ok", ""
-		if c.failure() != "" {
-			verdict = "not ok"
-		} else if c.skipped() {
-			directive = " # SKIP " + string(c.Status)
-		}
-		fmt.Fprintf(w, "%s %d - %s%s\n", verdict, i+1, tapLiteral.Replace(Printable(c.File+": "+c.name)), directive)
-		if c.failsElsewhere {
-			fmt.Fprintln(w, "# "+c.failure())
-		}
-		for _, line := range describeAll(slices.Concat(c.errors, c.warnings)) {
-			fmt.Fprintln(w, "# "+line)
-		}
-	}
 }
