@@ -40,7 +40,7 @@ func (d *Draft) Diff(privacy Privacy) (diff string, remarks []string, err error)
 		}
 		original := textfile.New(f.path, string(f.original))
 		isPrivate := isValues[f.path] || filepath.Base(f.path) == "values.yaml" || redact.MentionsSecret(original) ||
-			anyLine(original, hunks, redact.HasValues) || privacy.forbids(hunks)
+			f.anyLine(hunks, redact.HasValues) || privacy.forbids(hunks)
 		if isPrivate {
 			if hunks, err = f.hunks(0); err != nil {
 				return "", nil, err
@@ -49,7 +49,7 @@ func (d *Draft) Diff(privacy Privacy) (diff string, remarks []string, err error)
 		switch {
 		case !strings.HasSuffix(string(f.original), original.Text): // decoding did more than drop a byte order mark
 			remarks = append(remarks, f.name()+" is left out of the diff, as it is UTF-16; --fix edits it")
-		case privacy.forbids(hunks), anyLine(original, hunks, redact.HasSecretData):
+		case privacy.forbids(hunks), f.anyLine(hunks, redact.HasSecretData):
 			remarks = append(remarks,
 				f.name()+" is left out of the diff, as an edited line holds a secret; --fix edits it")
 		default:
@@ -72,18 +72,29 @@ func (p Privacy) forbids(hunks []*udiff.Hunk) bool {
 	})
 }
 
-// anyLine reports whether passes is true for any line of the original file that the hunks show.
-func anyLine(original *renderer.File, hunks []*udiff.Hunk, passes func(file *renderer.File, number int) bool) bool {
+// anyLine reports whether passes is true for a line that the hunks show. It tests both versions of the file,
+// because a misspelt or misplaced line may show what it is only once it is fixed.
+func (f *file) anyLine(hunks []*udiff.Hunk, passes func(file *renderer.File, number int) bool) bool {
+	before, after := textfile.New(f.path, string(f.original)), textfile.New(f.path, string(f.current))
+	shift := 0 // how many lines the edits so far have added
 	for _, h := range hunks {
 		number := h.FromLine
 		for _, line := range h.Lines {
-			if line.Kind == udiff.Insert {
-				continue
-			}
-			if passes(original, number) {
+			if line.Kind != udiff.Insert && passes(before, number) {
 				return true
 			}
-			number++
+			if line.Kind != udiff.Delete && passes(after, number+shift) {
+				return true
+			}
+			switch line.Kind {
+			case udiff.Insert:
+				shift++
+			case udiff.Delete:
+				shift--
+				number++
+			default:
+				number++
+			}
 		}
 	}
 	return false

@@ -157,7 +157,7 @@ func (r *Redactor) Reveals(text string) bool {
 func HasSecretData(file *renderer.File, number int) bool {
 	at := file.Line(number)
 	l := lineAt(file.Text, at.Start)
-	if !l.mayBeSecretData() {
+	if !l.mayBeSecretData() || !l.isUnder(dataKey) {
 		return false
 	}
 	l.text = gotemplate.Action.ReplaceAllString(at.Text(), "")
