@@ -8,7 +8,10 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/utils/lru"
+
 	"helm-validate/internal/base/crdspec"
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/spelling"
 	"helm-validate/validate/internal/apiserver"
@@ -43,6 +46,21 @@ func compileCRD(server apiserver.Server, version string, crd map[string]any) (*c
 	}
 	shape := sync.OnceValue(func() *catalog.Schema { return catalog.FromCRD(kind.Schema, server.Minor) })
 	return &customKind{kind, shape}, nil
+}
+
+// compiledCRDs holds the versions that were compiled last. Each job of a repository brings the same CRDs.
+var compiledCRDs = lru.New(128)
+
+func compileOnce(server apiserver.Server, version string, crd map[string]any) (*customKind, error) {
+	key := fieldpath.Hash([]any{server, version, crd})
+	if kind, isCompiled := compiledCRDs.Get(key); isCompiled {
+		return kind.(*customKind), nil
+	}
+	kind, err := compileCRD(server, version, crd)
+	if err == nil {
+		compiledCRDs.Add(key, kind)
+	}
+	return kind, err
 }
 
 // WithCRDs returns a validator that also knows the CustomResourceDefinitions among the
@@ -90,7 +108,7 @@ func (v *Validator) define(crd manifest) *definition {
 	d := &definition{crdspec.Read(crd.object), crd.name, map[string]servedVersion{}}
 	for _, version := range d.Served {
 		d.served[version.APIVersion] = servedVersion{version, sync.OnceValues(func() (*customKind, error) {
-			return compileCRD(v.server, version.Name, crd.object)
+			return compileOnce(v.server, version.Name, crd.object)
 		})}
 	}
 	return d

@@ -68,11 +68,15 @@ type Repository struct {
 	URLs map[string]bool
 	// HasRemote is set if the checkout was cloned, though perhaps from a fork or a mirror.
 	HasRemote bool
+	// Builds, if set, holds the results of [Remember]. Two revisions of a repository can share it.
+	Builds *Builds
 
 	files     once.PerKey[string, *renderer.File]
 	documents once.PerKey[string, []*renderer.Document]
 	objects   once.PerKey[string, []placed.Value]
+	values    once.PerKey[string, []placed.Value]
 	links     once.PerKey[string, string]
+	modes     once.PerKey[string, fs.FileMode]
 }
 
 // Resolve returns the path of a reference that is relative to a folder, with all links resolved.
@@ -124,14 +128,17 @@ func (r *Repository) readLink(file string) (string, error) {
 var ErrMissing = errors.New("does not exist")
 
 func (r *Repository) mode(file string) (fs.FileMode, bool) {
-	if _, err := r.Resolve(".", file); err != nil {
-		return 0, false
-	}
-	info, err := fs.Stat(r.Files, r.Name(file))
-	if err != nil {
-		return 0, false
-	}
-	return info.Mode(), true
+	mode, err := r.modes.Do(file, func() (fs.FileMode, error) {
+		if _, err := r.Resolve(".", file); err != nil {
+			return 0, err
+		}
+		info, err := fs.Stat(r.Files, r.Name(file))
+		if err != nil {
+			return 0, err
+		}
+		return info.Mode(), nil
+	})
+	return mode, err == nil
 }
 
 // IsFolder reports whether a path is a folder.
@@ -195,6 +202,15 @@ func (r *Repository) Objects(file string) []placed.Value {
 		return objects, err
 	})
 	return objects
+}
+
+// Values is like [Repository.Objects], but also returns the documents that are lists, such as a JSON patch.
+func (r *Repository) Values(file string) []placed.Value {
+	values, _ := r.values.Do(file, func() ([]placed.Value, error) {
+		content, err := r.File(file)
+		return placed.Read(content), err
+	})
+	return values
 }
 
 // Forget removes a file from the caches, to free memory.

@@ -35,7 +35,7 @@ func locateFrom(files fs.FS, working, name string, isFolder bool) (_ *deploy.Rep
 			}
 		}
 		inner, _ := filepath.Rel(top, absolute)
-		return &deploy.Repository{Location: location, Files: files}, filepath.ToSlash(inner)
+		return &deploy.Repository{Location: location, Files: files, Builds: &deploy.Builds{}}, filepath.ToSlash(inner)
 	}
 	holds := func(top string) bool {
 		repository, inner := at(top)

@@ -23,6 +23,8 @@ type files struct {
 	filesys.FileSystem
 	*build
 	aliases *aliasGuard
+	// marked are the files whose objects are marked with their origin.
+	marked map[string]bool
 }
 
 // IsFile reports whether a file has one of the names of a kustomization.
@@ -83,6 +85,9 @@ func (f files) ReadFile(name string) ([]byte, error) {
 	f.checkRead(f.aliases, file, content)
 	if f.aliases.excess != nil {
 		return nil, f.aliases.excess
+	}
+	if err == nil && f.marked[file] {
+		return markDocuments(file, f.Repository.Text(file)), nil
 	}
 	return content, err
 }

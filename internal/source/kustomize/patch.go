@@ -42,24 +42,22 @@ func Patch(objects []placed.Value, kustomization placed.Value) ([]placed.Value, 
 		return nil, deploy.Failure(rule.InvalidBuild, b.culprit(), "the post-renderer fails: "+reason(err), "")
 	}
 	var patched []placed.Value
-	for _, r := range built.Resources() {
+	for _, r := range built {
 		from := slices.IndexFunc(objects, func(o placed.Value) bool {
-			return o.Text("kind") == r.GetKind() && o.Text("metadata", "name") == r.GetName()
+			return o.Text("kind") == r.id.Kind && o.Text("metadata", "name") == r.id.Name
 		})
-		if origin, _ := r.GetOrigin(); origin != nil {
-			from = slices.Index(names, any(origin.Path))
+		if r.origin.file != "" {
+			from = slices.Index(names, any(r.origin.file))
 		}
-		_ = r.SetOrigin(nil) // if this fails, so does decode
-		data, err := decode(r)
-		if err != nil {
+		if r.data == nil {
 			return nil, deploy.Failure(rule.InvalidBuild, kustomization,
-				fmt.Sprintf("the post-renderer makes %s %s invalid", r.GetKind(), r.GetName()), "")
+				fmt.Sprintf("the post-renderer makes %s %s invalid", r.id.Kind, r.id.Name), "")
 		}
 		base := kustomization.StandsFor(nil)
 		if from >= 0 {
 			base = objects[from]
 		}
-		patched = append(patched, patchedFrom(base, data, kustomization))
+		patched = append(patched, patchedFrom(base, r.data, kustomization))
 	}
 	return patched, nil
 }

@@ -2,45 +2,38 @@ package kustomize
 
 import (
 	"maps"
-	"path"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
 
-	"sigs.k8s.io/kustomize/api/resource"
-	"sigs.k8s.io/kustomize/kyaml/yaml"
-
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/source/placed"
 )
 
-// kustomize only reports the file that an object started in. This file finds the object's base, and everything
-// that may have changed it, in the order of application.
+// A built object only knows the file that it started in. This file finds the object's base, and everything that may
+// have changed it, in the order of application.
 
 // trace returns a built object that knows where its fields were written.
-func (b *build) trace(data map[string]any, origin *resource.Origin, style *yaml.Node) placed.Value {
-	final := placed.New(data, "", nil, nil)
-	home, base := b.baseOf(final, origin)
+func (b *build) trace(o *builtObject) placed.Value {
+	final := placed.New(o.data, "", nil, nil)
+	home, base := b.baseOf(final, o.origin)
 	if reflect.DeepEqual(base.Data, final.Data) {
+		o.data, o.style = fieldpath.As[map[string]any](base.Data), nil // the cache need not hold a second copy
 		return base
 	}
 	writers := sync.OnceValue(func() []writer {
 		changes, _ := b.changesIn(b.top, subject{base, final}, home, false)
 		return append([]writer{wholeWriter(base)}, changes...)
 	})
-	return placed.New(data, base.File, func(field fieldpath.Path) placed.Spot {
-		return blame(writers(), data, field)
-	}, style)
+	return placed.New(final.Data, base.File, func(field fieldpath.Path) placed.Spot {
+		return blame(writers(), final.Data, field)
+	}, o.style)
 }
 
 // baseOf returns the original of a built object, and the folder of the layer that contains it.
-func (b *build) baseOf(final placed.Value, origin *resource.Origin) (home string, base placed.Value) {
-	file, generatedIn := path.Join(b.Folder, origin.Path), path.Dir(path.Join(b.Folder, origin.ConfiguredIn))
-	if resolved, err := b.Repository.Resolve(".", file); err == nil {
-		file = resolved
-	}
-	isLost, best := origin.Path == "" && origin.ConfiguredIn == "", 0
+func (b *build) baseOf(final placed.Value, from origin) (home string, base placed.Value) {
+	isLost, best := from == origin{}, 0
 	home, base = b.Folder, b.top.kustomization.StandsFor(nil)
 	consider := func(l *layer, candidates []placed.Value) {
 		for _, candidate := range candidates {
@@ -54,12 +47,17 @@ func (b *build) baseOf(final placed.Value, origin *resource.Origin) (home string
 	for _, folder := range slices.Sorted(maps.Keys(b.layers)) {
 		l := b.layers[folder]
 		for _, resource := range l.resources {
-			if isLost || resource == file {
+			if isLost || resource == from.file {
 				consider(l, b.Repository.Objects(resource))
 			}
 		}
-		if isLost || origin.ConfiguredIn != "" && folder == generatedIn {
+		if folder == from.generatedIn {
 			consider(l, b.generated(l))
+		}
+	}
+	if isLost && best <= 1 { // a generator that merges is not the base of an object that a file has
+		for _, folder := range slices.Sorted(maps.Keys(b.layers)) {
+			consider(b.layers[folder], b.generated(b.layers[folder]))
 		}
 	}
 	return home, base
@@ -116,8 +114,7 @@ func (b *build) changesIn(l *layer, s subject, home string, inherited bool) (wri
 // readPatch returns the documents of a patch, given inline or by file name.
 func (b *build) readPatch(folder string, entry placed.Value) []placed.Value {
 	if name, err := b.Repository.Resolve(folder, entry.Text()); err == nil && b.Repository.IsFile(name) {
-		file, _ := b.Repository.File(name)
-		return placed.Read(file)
+		return b.Repository.Values(name)
 	}
 	return placed.Read(entry.Content())
 }
