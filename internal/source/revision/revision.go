@@ -1,33 +1,50 @@
-// Package revision shows a git checkout as it was at an earlier revision.
+// Package revision shows the files of git checkouts as they were at an earlier revision.
 package revision
 
 import (
-	"bufio"
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
+	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/vfs"
 )
 
-// A Revision is an earlier state of a checkout.
+// A Revision is an earlier state of the files. Each checkout and each submodule is compared with git when a file in
+// it is first asked for.
 type Revision struct {
-	// Files is the disk, with each changed file replaced by its earlier content. Files that git ignores, such as
-	// a chart's dependencies, keep their current content.
+	// Files is the disk, with each changed file and link as it was. Files that git does not track, such as a
+	// chart's downloaded dependencies, keep their current content.
 	Files fs.FS
-	// changed has the real paths of the files that differ, and of the folders above them.
-	changed map[string]bool
+	// Note says which commit was taken, if that is not the one that the user named. Otherwise it is "".
+	Note string
+
+	reference string
+	// working is the real path of the working folder. All paths below are absolute, with forward slashes.
+	working string
+	// content holds the earlier content of the changed files.
+	content *vfs.Overlay
+	// checkouts maps a folder to the checkout that contains it, which is nil outside git.
+	checkouts once.PerKey[string, *checkout]
+	// folders caches the results of resolveFolder, and changed those of Changed.
+	folders once.PerKey[step, string]
+	changed once.PerKey[string, bool]
+
+	mutex    sync.Mutex
+	compared []*checkout
 }
 
-// Open compares the checkout that contains a folder, including uncommitted changes, with a git revision.
+// Open compares the checkout that contains a folder, including its uncommitted changes, with the commit at which it
+// branched from a reference.
 func Open(files fs.FS, folder, reference string) (*Revision, error) {
 	top, err := git(folder, "", "rev-parse", "--show-toplevel")
 	if errors.Is(err, exec.ErrNotFound) {
@@ -35,120 +52,152 @@ func Open(files fs.FS, folder, reference string) (*Revision, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%s is not in a git checkout that can be read: %w", folder, err)
 	}
-	top = strings.TrimSuffix(top, "\n")
-	commit, err := git(top, "", "rev-parse", "--verify", "--quiet", "--end-of-options", reference+"^{commit}")
-	if err != nil {
-		return nil, notFound(top, reference)
+	top = filepath.ToSlash(vfs.RealPath(strings.TrimSuffix(top, "\n")))
+	r := &Revision{
+		reference: reference,
+		working:   filepath.ToSlash(vfs.RealPath(".")),
+		content:   &vfs.Overlay{Base: files},
 	}
-	commit = strings.TrimSpace(commit)
-	differing, errDiff := git(top, "", "diff", "--name-only", "--no-renames", "--no-relative", "-z", commit, "--")
-	untracked, errList := git(top, "", "ls-files", "--others", "--exclude-standard", "-z")
-	if err := errors.Join(errDiff, errList); err != nil {
-		return nil, err
-	}
-	names := slices.DeleteFunc(strings.Split(differing+untracked, "\x00"), func(name string) bool {
-		return name == "" || strings.Contains(name, "\n") // cat-file takes one name per line
-	})
-	return load(files, top, commit, names)
-}
-
-func load(files fs.FS, top, commit string, names []string) (*Revision, error) {
-	var request strings.Builder
-	for _, name := range names {
-		request.WriteString(commit + ":" + name + "\n")
-	}
-	answer, err := git(top, request.String(), "cat-file", "--batch")
+	r.Files = earlierFiles{r}
+	c, err := r.checkouts.Do(top, func() (*checkout, error) { return r.open(top) })
 	if err != nil {
 		return nil, err
 	}
-	past, blobs := &vfs.Overlay{Base: files}, bufio.NewReader(strings.NewReader(answer))
-	r := &Revision{Files: byRealPath{past}, changed: map[string]bool{}}
-	for _, name := range names {
-		content, existed, err := nextBlob(blobs)
-		if err != nil {
-			return nil, fmt.Errorf("git cat-file: %w", err)
-		}
-		file := path.Join(filepath.ToSlash(top), name)
-		// Links and submodules are assumed to be unchanged.
-		if info, err := fs.Lstat(files, file); err == nil && !info.Mode().IsRegular() {
-			if vfs.CheckLinks(file) != nil {
-				past.Remove(file) // otherwise both states would fail alike, and seem unchanged
-			}
-		} else if existed {
-			past.Put(file, content)
-		} else {
-			past.Remove(file)
-		}
-		r.markChanged(file)
-	}
+	r.Note = c.note
 	return r, nil
 }
 
-func (r *Revision) markChanged(file string) {
-	for ; !r.changed[file]; file = path.Dir(file) {
-		r.changed[file] = true
+// open compares the checkout at top with git. A submodule is compared with the commit that its parent recorded.
+func (r *Revision) open(top string) (c *checkout, err error) {
+	c = &checkout{top: top}
+	if parent := r.parentOf(top); parent != nil {
+		c.commit = parent.submoduleCommit(top)
 	}
-}
-
-// nextBlob reads one answer of git cat-file --batch.
-func nextBlob(answers *bufio.Reader) (content []byte, isFile bool, err error) {
-	header, err := answers.ReadString('\n')
-	if err != nil || strings.HasSuffix(header, " missing\n") || strings.HasSuffix(header, " submodule\n") {
-		return nil, false, err
-	}
-	var id, kind string
-	var size int
-	if _, err := fmt.Sscan(header, &id, &kind, &size); err != nil {
-		return nil, false, err
-	}
-	content = make([]byte, size+len("\n"))
-	_, err = io.ReadFull(answers, content)
-	return content[:size], kind == "blob", err
-}
-
-// Changed reports whether a file, or anything under a folder, differs from the revision. It follows links.
-func (r *Revision) Changed(name string) bool {
-	changed := r.changed[realPath(name)] || r.changed[linkPath(name)]
-	_ = filepath.WalkDir(name, func(inner string, entry fs.DirEntry, err error) error {
-		if changed {
-			return fs.SkipAll
+	if c.commit == "" {
+		if c.commit, c.note, err = mergeBase(top, r.reference); err != nil {
+			return nil, err
 		}
-		changed = err == nil && entry.Type() == fs.ModeSymlink && r.changed[realPath(inner)]
-		return nil
+	}
+	if err := c.compare(r.content); err != nil {
+		return nil, err
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.compared = append(r.compared, c)
+	return c, nil
+}
+
+// checkoutOf returns the checkout that contains a real path. It returns nil if there is none, or if git cannot show
+// it at the revision.
+func (r *Revision) checkoutOf(folder string) *checkout {
+	c, _ := r.checkouts.Do(folder, func() (*checkout, error) {
+		if _, err := os.Lstat(path.Join(folder, ".git")); err == nil {
+			return r.open(folder)
+		}
+		return r.parentOf(folder), nil
 	})
+	return c
+}
+
+func (r *Revision) parentOf(folder string) *checkout {
+	if isTop(folder) {
+		return nil
+	}
+	return r.checkoutOf(path.Dir(folder))
+}
+
+func isTop(folder string) bool { return filepath.Dir(folder) == filepath.Clean(folder) }
+
+func (r *Revision) absolute(name string) string {
+	if filepath.IsAbs(name) {
+		return path.Clean(filepath.ToSlash(name))
+	}
+	return path.Join(r.working, filepath.ToSlash(name))
+}
+
+// Tracks reports whether git can tell if a file or folder has changed. It cannot for one that it ignores, or that is
+// outside any checkout with the revision.
+func (r *Revision) Tracks(name string) bool {
+	file, _ := r.resolve(r.absolute(name), 0)
+	c := r.checkoutOf(file)
+	return c != nil && !c.ignores(file)
+}
+
+// Changed reports whether a file, or anything under a folder, differs from the revision. A link has changed if it
+// leads elsewhere, or to something that has changed.
+func (r *Revision) Changed(name string) bool {
+	changed, _ := r.changed.Do(name, func() (bool, error) { return r.differs(name, map[string]bool{}), nil })
 	return changed
 }
 
-// notFound returns the error for an unknown revision. In a shallow clone, as CI usually has, it says what to fetch.
-func notFound(top, reference string) error {
-	shallow, _ := git(top, "", "rev-parse", "--is-shallow-repository")
-	remote, branch, isRemote := strings.Cut(reference, "/")
-	remotes, _ := git(top, "", "remote")
-	fetch := "git fetch --depth=1 origin " + reference + ":" + reference
-	switch {
-	case strings.ContainsAny(reference, "~^"):
-		fetch = "git fetch --unshallow"
-	case isRemote && slices.Contains(strings.Fields(remotes), remote):
-		fetch = fmt.Sprintf("git fetch --depth=1 %s %s:refs/remotes/%s", remote, branch, reference)
-	case strings.Trim(reference, "0123456789abcdef") == "":
-		fetch = "git fetch --depth=1 origin " + reference
+func (r *Revision) differs(name string, visited map[string]bool) (differs bool) {
+	now := filepath.ToSlash(vfs.RealPath(name))
+	before, _ := r.resolve(r.absolute(name), 0)
+	if c := r.checkoutOf(now); now != before || c != nil && c.differing[now] {
+		return true
+	} else if visited[now] || vfs.CheckLinks(name) != nil {
+		return false
 	}
-	if strings.TrimSpace(shallow) == "true" {
-		return fmt.Errorf("this clone is shallow, and lacks %s; run %s, or check out with fetch-depth: 0", reference,
-			fetch)
-	}
-	return fmt.Errorf("git knows no revision %s", reference)
+	visited[now] = true
+	_ = filepath.WalkDir(now, func(inner string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case entry.Type() == fs.ModeSymlink:
+			differs = r.differs(inner, visited)
+		case entry.Name() == ".git":
+			c := r.checkoutOf(path.Dir(filepath.ToSlash(inner)))
+			if differs = c != nil && len(c.changes) > 0; !differs && entry.IsDir() {
+				return fs.SkipDir
+			}
+		}
+		if differs {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return differs
 }
 
-func git(folder, input string, arguments ...string) (string, error) {
-	command := exec.Command("git", arguments...)
-	command.Dir = folder
-	command.Stdin = strings.NewReader(input)
-	command.Env = append(os.Environ(), "GIT_OPTIONAL_LOCKS=0")
-	output, err := command.Output()
-	if exit, ran := errors.AsType[*exec.ExitError](err); ran {
-		reason, _, _ := bytes.Cut(exit.Stderr, []byte("\n"))
-		return "", fmt.Errorf("git %s: %s", arguments[0], reason)
+// Changes returns the names of the files under a folder that were added, edited or deleted, in lexical order. A link
+// or a submodule that has changed counts as a file.
+func (r *Revision) Changes(folder string) (names []string) {
+	top := filepath.ToSlash(vfs.RealPath(folder))
+	r.checkoutOf(top)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for _, c := range r.compared {
+		for file := range c.changes {
+			if inner, isUnder := strings.CutPrefix(file+"/", top+"/"); isUnder {
+				names = append(names, path.Join(filepath.ToSlash(folder), inner))
+			}
+		}
 	}
-	return string(output), err
+	slices.Sort(names)
+	return names
+}
+
+// Former returns the name that a file or a folder had at the revision. That is the name itself, unless it was moved.
+func (r *Revision) Former(name string) string {
+	now := filepath.ToSlash(vfs.RealPath(name))
+	c := r.checkoutOf(now)
+	if _, err := fs.Stat(r.Files, name); err == nil || c == nil {
+		return name
+	}
+	// A folder comes from wherever most of its files do.
+	votes := map[string]int{}
+	for to, from := range c.moved {
+		if inner, isUnder := strings.CutPrefix(to+"/", now+"/"); isUnder && strings.HasSuffix(from+"/", "/"+inner) {
+			votes[path.Clean(strings.TrimSuffix(from+"/", inner))]++
+		}
+	}
+	if len(votes) == 0 {
+		return name
+	}
+	former := slices.MaxFunc(slices.Sorted(maps.Keys(votes)), func(a, b string) int {
+		return cmp.Compare(votes[a], votes[b])
+	})
+	if relative, err := filepath.Rel(r.working, former); err == nil && !filepath.IsAbs(name) {
+		return filepath.ToSlash(relative)
+	}
+	return former
 }
