@@ -23,6 +23,7 @@ type flagGroup struct {
 var synonyms = map[string]string{
 	"kubernetes-version": "kube-version", "skip-kinds": "skip", "reject-kinds": "reject",
 	"additional-schema-locations": "schema-location", "colour": "color", "force": "force-replace",
+	"atomic": "rollback-on-failure",
 }
 
 // Choices lists the valid values of the flags that have only a few.
@@ -30,6 +31,7 @@ var Choices = map[string][]string{
 	"helm-version": {"3", "4"},
 	"color":        {"auto", "always", "never"},
 	"server-side":  {"true", "false", "auto"},
+	"wait":         {"true", "false", "watcher", "legacy", "hookOnly"},
 	"catalog":      {"warning", "error", "off"},
 }
 
@@ -101,6 +103,8 @@ func (s *Settings) operationFlags(f *pflag.FlagSet) {
 	f.BoolVar(&op.NoHooks, "no-hooks", false, "as in Helm; also --skip-crds, --create-namespace")
 	f.StringVar(&op.ServerSide, "server-side", "auto", "`WHEN` Helm 4 uses server-side apply: true, false, auto")
 	f.Lookup("server-side").NoOptDefVal = "true"
+	f.StringVar(&op.Wait, "wait", "false", "Helm's `WAY` to wait; also --wait-for-jobs, --atomic")
+	f.Lookup("wait").NoOptDefVal = "true"
 }
 
 func (s *Settings) matrixFlags(f *pflag.FlagSet) {
@@ -148,6 +152,8 @@ func (s *Settings) unlistedFlags(f *pflag.FlagSet) {
 	f.BoolVar(&s.Operation.ForceReplace, "force-replace", false, "")
 	f.BoolVar(&s.Operation.SkipCRDs, "skip-crds", false, "")
 	f.BoolVar(&s.Operation.CreateNamespace, "create-namespace", false, "")
+	f.BoolVar(&s.Operation.WaitForJobs, "wait-for-jobs", false, "")
+	f.BoolVar(&s.Operation.RollbackOnFailure, "rollback-on-failure", false, "")
 	f.StringVar(&s.Remote.Repo, "repo", "", "")
 	f.StringVar(&s.Remote.Username, "username", "", "")
 	f.StringVar(&s.Remote.Password, "password", "", "")

@@ -18,7 +18,7 @@ import (
 
 // helmSwitches are our boolean flags that a post-renderer copies from Helm's command line.
 var helmSwitches = strings.Fields(`reuse-values reset-values reset-then-reuse-values take-ownership
-	force-conflicts force-replace no-hooks skip-crds create-namespace`)
+	force-conflicts force-replace no-hooks skip-crds create-namespace wait-for-jobs rollback-on-failure`)
 
 // LoadForPostRenderer is like [Loader.Load] for the chart that Helm is installing, and adds the
 // settings from Helm's command line.
@@ -74,6 +74,10 @@ func (s *Settings) copyFromHelm(helm *helmcall.Command) {
 		_ = s.flags.Set(name, strconv.FormatBool(helm.Switch(name))) // a boolean flag accepts this
 	}
 	op.ForceReplace = op.ForceReplace || helm.Switch("force")
+	op.RollbackOnFailure = op.RollbackOnFailure || helm.Switch("atomic")
+	if op.Wait = helm.Flag("wait"); helm.Switch("wait") {
+		op.Wait = "true" // Helm 3 accepts any spelling of a boolean
+	}
 	if helm.Verb == "upgrade" && helm.Switch("install") {
 		op.Verb = operation.Either
 	} else if helm.Verb == "upgrade" || helm.Switch("is-upgrade") {

@@ -55,6 +55,9 @@ type Operation struct {
 	NoHooks, SkipCRDs, CreateNamespace             bool
 	// ServerSide is "true" or "false". Any other text lets Helm 4 decide.
 	ServerSide string
+	// Wait is the value of --wait, which Helm 4 lets name a strategy. [Operation.Waits] interprets it.
+	Wait                           string
+	WaitForJobs, RollbackOnFailure bool
 
 	// NoDryRun allows reading from the cluster, but no dry runs.
 	NoDryRun bool
