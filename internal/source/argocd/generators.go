@@ -45,9 +45,9 @@ func generate(repository *deploy.Repository, t *deploy.Target) (applications []p
 			name := application.Text("metadata", "name")
 			if !rendered {
 				break // the remaining elements would fail in the same way
-			} else if !canBeFollowed(application) || names[name] && deploy.IsUnknown(name) {
+			} else if !canBeFollowed(application) || s.isForAnotherServer(application, parameters) {
 				continue
-			} else if names[name] {
+			} else if names[name] && !deploy.IsUnknown(name) {
 				t.Failf(rule.InvalidBuild, application.Get("metadata", "name"), "%s makes two Applications named %s",
 					t.Name, name)
 				continue
@@ -291,29 +291,6 @@ func (s set) matrix(options placed.Value) (elements []element) {
 			s.target.Failf(rule.InvalidBuild, options, "the matrix makes more than %d Applications", maxElements)
 			return nil
 		}
-	}
-	return elements
-}
-
-func (s set) merge(options placed.Value) (elements []element) {
-	keyOf := func(e element) (key string) {
-		for _, name := range options.Texts("mergeKeys") {
-			key += fmt.Sprintf("%q", fmt.Sprint(flatten(e)[name]))
-		}
-		return key
-	}
-	failures, indexes := len(s.target.Failures), map[string]int{}
-	for i, generator := range options.Items("generators") {
-		for _, e := range s.elements(generator) {
-			if at, isKnown := indexes[keyOf(e)]; i == 0 {
-				indexes[keyOf(e)], elements = len(elements), append(elements, e)
-			} else if isKnown {
-				elements[at] = merged(elements[at], e)
-			}
-		}
-	}
-	if len(s.target.Failures) > failures {
-		return nil // the missing parameters might have overridden the others
 	}
 	return elements
 }

@@ -1,0 +1,122 @@
+package argocd
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/placed"
+)
+
+// listed is a marker key. An element that has it is for a cluster that a list names, and that is assumed to be
+// registered with Argo CD. The key's value holds the parameters that the list gave. It is empty in the element
+// for all other clusters, of which there may be none.
+const listed = "{{listed}}"
+
+// merge returns the elements of the first generator, overridden by those of the others that have the same merge
+// keys. If the first asks for the registered clusters, each overriding element is taken to stand for one.
+func (s set) merge(options placed.Value) []element {
+	generators := options.Items("generators")
+	if len(generators) == 0 {
+		return nil
+	}
+	keyOf := func(e element) (key string) {
+		flat := flatten(e)
+		for _, name := range options.Texts("mergeKeys") {
+			key += fmt.Sprintf("%q", fmt.Sprint(flat[name]))
+		}
+		return key
+	}
+	failures := len(s.target.Failures)
+	elements, indexes := s.elements(generators[0]), map[string]int{}
+	if len(s.target.Failures) > failures && kindOf(generators[0]) != "clusters" {
+		return nil // it is not known which elements are overridden
+	}
+	for i, e := range elements {
+		indexes[keyOf(e)] = i
+		if kindOf(generators[0]) == "clusters" {
+			e[listed] = ""
+		}
+	}
+	for _, generator := range generators[1:] {
+		failures = len(s.target.Failures)
+		overrides := s.elements(generator)
+		if kindOf(generator) == "clusters" {
+			s.forgetValues(elements, generator.Get("clusters", "values"))
+			continue
+		} else if len(s.target.Failures) > failures {
+			return nil // the missing parameters might have overridden any of the others
+		}
+		for _, e := range overrides {
+			if at, isKnown := indexes[keyOf(e)]; isKnown {
+				elements[at] = merged(elements[at], e)
+			} else if cluster := s.listedCluster(generators, e); cluster != nil && keyOf(cluster) == keyOf(e) {
+				indexes[keyOf(e)] = len(elements)
+				elements = append(elements, merged(cluster, e))
+			}
+		}
+	}
+	return elements
+}
+
+// listedCluster returns what the clusters generators of a merge would give for the cluster that an overriding
+// element names. It returns nil if the first generator is of another kind.
+func (s set) listedCluster(generators []placed.Value, override element) element {
+	if kindOf(generators[0]) != "clusters" {
+		return nil
+	}
+	cluster := merged(override, element{open: true, listed: strings.Join(textsIn(override), "\n")})
+	elements := []element{s.withValues(cluster, generators[0].Get("clusters"))}
+	for _, generator := range generators[1:] {
+		s.forgetValues(elements, generator.Get("clusters", "values"))
+	}
+	return elements[0]
+}
+
+func textsIn(e element) (texts []string) {
+	for _, value := range fieldpath.Walk(e) {
+		if text, _ := value.(string); text != "" {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+// forgetValues makes some values unknown in all elements, since a clusters generator may override them in any.
+func (s set) forgetValues(elements []element, values placed.Value) {
+	unknown := element{}
+	for _, key := range values.Keys() {
+		unknown[key] = deploy.Unknown
+	}
+	for i, e := range elements {
+		elements[i] = merged(merged(e, s.elementOf(element{"values": unknown})), element{open: true})
+	}
+}
+
+// isForAnotherServer reports whether an Application is for a listed cluster that this Argo CD probably does not
+// manage. Teams list the clusters of all environments in one ApplicationSet, and patch the environment into the
+// path. The cluster's folder is then missing here, but exists if one other part of the path is changed.
+func (s set) isForAnotherServer(application placed.Value, parameters element) bool {
+	given, isListed := parameters[listed].(string)
+	folder := path.Clean(application.Text("spec", "source", "path"))
+	if !isListed || s.IsFolder(folder) {
+		return false
+	}
+	parts, found := strings.Split(folder, "/"), given == ""
+	for i, part := range parts {
+		if slices.Contains(strings.FieldsFunc(given, func(r rune) bool { return r == '\n' || r == '/' }), part) ||
+			i == len(parts)-1 {
+			continue
+		}
+		if parent, err := s.Resolve(".", path.Join(parts[:i]...)); err == nil {
+			s.Walk(parent, func(other string, _ bool) bool {
+				found = found || s.IsFolder(path.Join(other, path.Join(parts[i+1:]...)))
+				return false
+			})
+		}
+	}
+	return found
+}
