@@ -8,6 +8,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/referent"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/spelling"
 	"helm-validate/validate"
@@ -23,7 +24,7 @@ type Mistake struct {
 // ParseSnapshot reads the documents of a cluster file, or returns their first mistake. An object that no server
 // would store is a mistake, because an invalid policy would silently allow everything.
 func ParseSnapshot(documents []map[string]any) (*Snapshot, *Mistake) {
-	s, headed := &Snapshot{}, false
+	s, headed := &Snapshot{Referents: referent.Set{}}, false
 	for i, document := range documents {
 		if !IsHeader(document) {
 			continue
@@ -51,6 +52,7 @@ func ParseSnapshot(documents []map[string]any) (*Snapshot, *Mistake) {
 		} else if !IsHeader(objects[i]) && !APIOf(objects[i]).SameKind(SecretAPI) {
 			s.Objects = append(s.Objects, objects[i])
 		}
+		s.Referents.Add(referent.Of(objects[i], "")...)
 	}
 	return s, nil
 }

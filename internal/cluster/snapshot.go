@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/referent"
 	"helm-validate/validate"
 )
 
@@ -27,7 +28,7 @@ var (
 
 	// ClassAPIs are the kinds for which only the names matter.
 	ClassAPIs = []API{PriorityClassAPI, RuntimeClassAPI, StorageClassAPI, IngressClassAPI}
-	// SecretAPI is never saved, nor read from a cluster file.
+	// SecretAPI is never saved, and only the names of its keys are read from a cluster file.
 	SecretAPI = API{"v1", "Secret"}
 )
 
@@ -43,6 +44,8 @@ func (a API) SameKind(other API) bool { return a.Kind == other.Kind && a.Group()
 type Snapshot struct {
 	Header
 	Objects []map[string]any
+	// Referents holds the objects that pods and routes can refer to. It is all that is kept of a Secret.
+	Referents referent.Set
 }
 
 // A Header holds the facts about a cluster that are not objects. It is optional in a hand-written file.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/referent"
 	"helm-validate/internal/cluster"
 )
 
@@ -45,7 +46,8 @@ func (c *Cluster) noteUnusedKinds() {
 	used := append([]cluster.API{cluster.PolicyAPI, cluster.BindingAPI, cluster.CRDAPI}, c.dependencies...)
 	var unused []string
 	for kind := range c.objects {
-		if !slices.ContainsFunc(used, func(api cluster.API) bool { return kindOf(api) == kind }) {
+		isUsed := slices.ContainsFunc(used, func(api cluster.API) bool { return kindOf(api) == kind })
+		if !isUsed && !referent.IsKind(kind.Group, kind.Kind) {
 			unused = append(unused, kind.Kind)
 		}
 	}

@@ -1,0 +1,111 @@
+package referent
+
+import (
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+)
+
+type groupKind struct{ group, kind string }
+
+// A maker says that a controller creates an object of some kind for another object.
+type maker struct {
+	kind string
+	// field is the dotted path of the name. A list on the way stands for each of its items.
+	field string
+	// byDefault is set if the object takes its maker's name when the field is empty.
+	byDefault bool
+	// annotation, if set, is the prefix of an annotation without which nothing is created.
+	annotation string
+}
+
+var makers = map[groupKind][]maker{
+	{"cert-manager.io", "Certificate"}:              {{kind: Secret, field: "spec.secretName"}},
+	{"external-secrets.io", "ExternalSecret"}:       {{kind: Secret, field: "spec.target.name", byDefault: true}},
+	{"bitnami.com", "SealedSecret"}:                 {{kind: Secret, field: "metadata.name"}},
+	{"onepassword.com", "OnePasswordItem"}:          {{kind: Secret, field: "metadata.name"}},
+	{"isindir.github.com", "SopsSecret"}:            {{kind: Secret, field: "spec.secretTemplates.name"}},
+	{"secrets.hashicorp.com", "VaultStaticSecret"}:  {{kind: Secret, field: "spec.destination.name"}},
+	{"secrets.hashicorp.com", "VaultDynamicSecret"}: {{kind: Secret, field: "spec.destination.name"}},
+	{"serving.knative.dev", "Service"}:              {{kind: Service, field: "metadata.name"}},
+	{"secrets-store.csi.x-k8s.io", "SecretProviderClass"}: {
+		{kind: Secret, field: "spec.secretObjects.secretName"},
+	},
+	{"networking.k8s.io", "Ingress"}: {
+		{kind: Secret, field: "spec.tls.secretName", annotation: "cert-manager.io/"},
+		{kind: Secret, field: "spec.tls.secretName", annotation: "kubernetes.io/tls-acme"},
+	},
+	{"", "Service"}: {
+		{kind: Secret, annotation: "service.beta.openshift.io/serving-cert-secret-name"},
+		{kind: Secret, annotation: "service.alpha.openshift.io/serving-cert-secret-name"},
+	},
+}
+
+// IsMaker reports whether [Of] knows all that a controller creates for objects of a kind.
+func IsMaker(group, kind string) bool { return makers[groupKind{group, kind}] != nil }
+
+// names returns the names of the objects that are created. If the maker has no field, that is its annotation's value.
+func (m maker) names(object map[string]any) []string {
+	if m.annotation != "" {
+		value, isSet := entryWithPrefix(object, "annotations", m.annotation)
+		if !isSet {
+			return nil
+		} else if m.field == "" {
+			return []string{value}
+		}
+	}
+	names := stringsAt(object, m.field)
+	if names == nil && m.byDefault {
+		return stringsAt(object, "metadata.name")
+	}
+	return names
+}
+
+func stringsAt(value any, field string) (found []string) {
+	switch value := value.(type) {
+	case string:
+		if field == "" && value != "" {
+			return []string{value}
+		}
+	case []any:
+		for _, item := range value {
+			found = append(found, stringsAt(item, field)...)
+		}
+	case map[string]any:
+		key, rest, _ := strings.Cut(field, ".")
+		return stringsAt(value[key], rest)
+	}
+	return found
+}
+
+// fillRequests are the prefixes of the annotations and labels that ask a controller to add keys to an object.
+var fillRequests = []string{
+	"kubernetes.io/service-account.name",
+	"service.beta.openshift.io/inject-cabundle",
+	"config.openshift.io/inject-trusted-cabundle",
+	"replicator.v1.mittwald.de/replicate-from",
+	"secret-generator.v1.mittwald.de/",
+	"reflector.v1.k8s.emberstack.com/reflects",
+	"sealedsecrets.bitnami.com/",
+	"avp.kubernetes.io/",
+}
+
+func isFilledByController(object map[string]any) bool {
+	for _, prefix := range fillRequests {
+		_, annotated := entryWithPrefix(object, "annotations", prefix)
+		if _, labelled := entryWithPrefix(object, "labels", prefix); annotated || labelled {
+			return true
+		}
+	}
+	return false
+}
+
+// entryWithPrefix returns the value of a label or annotation whose key has a prefix.
+func entryWithPrefix(object map[string]any, section, prefix string) (value string, found bool) {
+	for key, value := range fieldpath.As[map[string]any](object, "metadata", section) {
+		if strings.HasPrefix(key, prefix) {
+			return fieldpath.As[string](value), true
+		}
+	}
+	return "", false
+}

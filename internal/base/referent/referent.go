@@ -1,0 +1,117 @@
+// Package referent describes the objects that other objects refer to by name, such as the Secret that a pod reads.
+// It keeps the names of keys and ports, and never a value, so nothing that it returns is secret.
+package referent
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+)
+
+// These are the kinds that can be referred to.
+const (
+	Secret         = "Secret"
+	ConfigMap      = "ConfigMap"
+	Service        = "Service"
+	ServiceAccount = "ServiceAccount"
+	Claim          = "PersistentVolumeClaim"
+	Role           = "Role"
+	ClusterRole    = "ClusterRole"
+)
+
+var groups = map[string]string{
+	Secret: "", ConfigMap: "", Service: "", ServiceAccount: "", Claim: "",
+	Role: "rbac.authorization.k8s.io", ClusterRole: "rbac.authorization.k8s.io",
+}
+
+// IsKind reports whether objects of a kind can be referred to.
+func IsKind(group, kind string) bool {
+	wanted, known := groups[kind]
+	return known && group == wanted
+}
+
+// An ID names an object. Use [NewID] to make one.
+type ID struct{ Kind, Namespace, Name string }
+
+// NewID returns an ID. An empty namespace means the default one.
+func NewID(kind, namespace, name string) ID {
+	if kind == ClusterRole {
+		return ID{Kind: kind, Name: name}
+	}
+	return ID{kind, cmp.Or(namespace, "default"), name}
+}
+
+func (id ID) String() string { return id.Kind + " " + id.Name }
+
+// IsAutomatic reports whether Kubernetes itself creates the object in every namespace.
+func (id ID) IsAutomatic() bool {
+	return id.Kind == ServiceAccount && id.Name == "default" || id.Kind == ConfigMap && id.Name == "kube-root-ca.crt"
+}
+
+// An Object is what a reference can find.
+type Object struct {
+	ID
+	// Keys are those of a Secret or ConfigMap, and Ports those of a Service.
+	Keys  []string
+	Ports []Port
+	// Open is set if it may have more keys or ports than are listed.
+	Open bool
+	// Derived is set if a controller creates it for another object, as cert-manager does for a Certificate.
+	Derived bool
+	// Kept is set if it stays in the cluster once it is no longer rendered. [Of] leaves that to the caller.
+	Kept bool
+}
+
+// A Port is a port of a Service. Name may be empty.
+type Port struct{ Name, Number string }
+
+// Of returns what references can find once an object exists: the object itself if it is of such a kind, followed by
+// those that controllers create for it. namespace applies if the object names none.
+func Of(object map[string]any, namespace string) (objects []Object) {
+	namespace = cmp.Or(fieldpath.As[string](object, "metadata", "namespace"), namespace)
+	kind, name := fieldpath.As[string](object, "kind"), fieldpath.As[string](object, "metadata", "name")
+	group, _, hasGroup := strings.Cut(fieldpath.As[string](object, "apiVersion"), "/")
+	if !hasGroup {
+		group = ""
+	}
+	if IsKind(group, kind) && name != "" {
+		objects = append(objects, describe(NewID(kind, namespace, name), object))
+	}
+	for _, m := range makers[groupKind{group, kind}] {
+		for _, made := range m.names(object) {
+			objects = append(objects, Object{ID: NewID(m.kind, namespace, made), Open: true, Derived: true})
+		}
+	}
+	return objects
+}
+
+func describe(id ID, object map[string]any) Object {
+	o := Object{ID: id}
+	switch id.Kind {
+	case Secret, ConfigMap:
+		for _, section := range []string{"data", "stringData", "binaryData"} {
+			o.Keys = slices.AppendSeq(o.Keys, maps.Keys(fieldpath.As[map[string]any](object, section)))
+		}
+		o.Open = isFilledByController(object)
+	case Service:
+		for _, port := range fieldpath.As[[]any](object, "spec", "ports") {
+			number, _ := fieldpath.Text(fieldpath.As[any](port, "port"))
+			o.Ports = append(o.Ports, Port{fieldpath.As[string](port, "name"), number})
+		}
+		o.Open = fieldpath.As[string](object, "spec", "type") == "ExternalName"
+	}
+	return o
+}
+
+// A Set holds objects by their ID. Several may have the same one.
+type Set map[ID][]Object
+
+// Add adds objects to the set.
+func (s Set) Add(objects ...Object) {
+	for _, o := range objects {
+		s[o.ID] = append(s[o.ID], o)
+	}
+}
