@@ -7,26 +7,30 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
+	"sync/atomic"
 )
 
 const (
 	// firstCollection is the heap size that triggers the first collection. Most charts never allocate this much.
 	firstCollection = 96 << 20
-	// growth is the GOGC value after that. Little of the heap stays live, so a high value costs little memory.
-	growth = 200
+	// After that, GOGC lies between these values. It is as high as it can be without the heap passing comfortable.
+	mostGrowth  = 200
+	leastGrowth = 50
+	comfortable = 520 << 20
 	// ceiling makes the collector work harder before jobs.Guard would give up.
 	ceiling = 1500 << 20
 )
 
-// postponed turns regular collections on after the first one.
-var postponed runtime.Cleanup
+// isFixed is set once [ForLongRun] has chosen the GOGC value.
+var isFixed atomic.Bool
 
 func tunedByUser() bool { return os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" }
 
 // ForLongRun turns regular collections on at once, with percent as the GOGC value.
 func ForLongRun(percent int) {
 	if !tunedByUser() {
-		postponed.Stop()
+		isFixed.Store(true)
 		debug.SetGCPercent(percent)
 		debug.SetMemoryLimit(ceiling)
 	}
@@ -38,8 +42,20 @@ func init() {
 	}
 	debug.SetGCPercent(-1)
 	debug.SetMemoryLimit(firstCollection)
-	postponed = runtime.AddCleanup(new([64]byte), func(struct{}) {
-		debug.SetGCPercent(growth)
+	tuneAfterCollection()
+}
+
+// tuneAfterCollection sets GOGC after each collection, from the size of the heap that is still in use.
+func tuneAfterCollection() {
+	runtime.AddCleanup(new([64]byte), func(struct{}) {
+		if isFixed.Load() {
+			return
+		}
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		room := 100*comfortable/int64(live[0].Value.Uint64()+1) - 100
+		debug.SetGCPercent(int(min(max(room, leastGrowth), mostGrowth)))
 		debug.SetMemoryLimit(ceiling)
+		tuneAfterCollection()
 	}, struct{}{})
 }

@@ -94,7 +94,7 @@ func (s substitution) run() {
 	for _, object := range s.target.Objects {
 		optsOut := object.Text("metadata", "labels", optOut) == "disabled" ||
 			object.Text("metadata", "annotations", optOut) == "disabled"
-		if !optsOut && fieldWith(object, "$").Exists() {
+		if !optsOut && firstField(object, hasExpression).Exists() {
 			object = s.into(object)
 		}
 		if object.Exists() {
@@ -102,6 +102,11 @@ func (s substitution) run() {
 		}
 	}
 	s.target.Objects = objects
+}
+
+// hasExpression reports whether a text has a variable or an escaped $. A CRD's patterns have many a $ that is neither.
+func hasExpression(text string) bool {
+	return strings.Contains(text, "${") || strings.Contains(text, "$$")
 }
 
 // into returns an object with its variables replaced, or the zero value on failure. Like Flux, it works on the

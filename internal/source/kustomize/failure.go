@@ -5,8 +5,10 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
@@ -14,8 +16,12 @@ import (
 
 var errCrashed = errors.New("it crashes on these files")
 
-// maxTrials limits the number of trial builds that search for the faulty entry.
-const maxTrials = 40
+// These limit the number of trial builds that search for the faulty entry. A build that lacks parts gets few, since
+// it probably fails for lack of them.
+const (
+	maxTrials        = 80
+	maxPartialTrials = 10
+)
 
 // explain reports a failed build at the line to edit. kustomize's own errors have no line.
 func (b *build) explain(err error) {
@@ -55,7 +61,10 @@ func (b *build) findUnreadable() (found bool) {
 // culprit returns the entry whose removal makes the build succeed. It searches the innermost layer that fails on
 // its own, and returns that layer's kustomization if no single entry is at fault.
 func (b *build) culprit() placed.Value {
-	trial, trials := *b, 0
+	trial, budget, trials := *b, maxTrials, 0
+	if b.lacksParts {
+		budget = maxPartialTrials
+	}
 	works := func(l *layer) bool {
 		trial.top = l
 		trial.Folder = l.folder
@@ -64,53 +73,60 @@ func (b *build) culprit() placed.Value {
 		return err == nil
 	}
 	failing := b.top
-	for i := 0; i < len(failing.bases) && trials < maxTrials; i++ {
+	for i := 0; i < len(failing.bases) && trials < budget/2; i++ {
 		if !works(failing.bases[i]) {
 			failing, i = failing.bases[i], -1
 		}
 	}
 	for _, l := range append(slices.Clone(failing.components), failing) {
-		l, whole := b.layers[l.folder], b.layers[l.folder].kustomization
-		defer func() { l.kustomization = whole }()
+		l := b.layers[l.folder]
+		whole := l.kustomization
+		worksAs := func(kustomization placed.Value) bool {
+			defer func() { l.kustomization = whole }()
+			l.kustomization = kustomization
+			return works(b.layers[failing.folder])
+		}
 		for _, field := range suspects(whole) {
-			for _, entry := range withoutEach(whole, field) {
-				if trials >= 2*maxTrials {
-					return failing.kustomization
-				}
-				l.kustomization = entry.rest
-				if works(b.layers[failing.folder]) {
-					return entry.left
-				}
+			if found := faultIn(whole, field, worksAs, func() bool { return trials < budget }); found.Exists() {
+				return found
 			}
 		}
-		l.kustomization = whole
 	}
 	return failing.kustomization
 }
 
-// suspects returns the fields of a kustomization in the order to try removing them. Fields that others depend on
-// come last.
+// foundations are the fields of a kustomization that the others depend on.
+var foundations = []string{"components", "bases", "resources", "kind", "apiVersion"}
+
+// suspects returns the fields of a kustomization in the order to try removing them.
 func suspects(kustomization placed.Value) []string {
-	last := []string{"components", "bases", "resources", "kind", "apiVersion"}
-	first := slices.DeleteFunc(kustomization.Keys(), func(field string) bool { return slices.Contains(last, field) })
-	return append(first, last...)
+	isFoundation := func(field string) bool { return slices.Contains(foundations, field) }
+	return append(slices.DeleteFunc(kustomization.Keys(), isFoundation), foundations...)
 }
 
-// An omission is an entry that was removed, and the kustomization without it.
-type omission struct{ left, rest placed.Value }
-
-func withoutEach(kustomization placed.Value, field string) (omissions []omission) {
+// faultIn returns the field of a kustomization, or the entry in it, without which the kustomization works. If there
+// is none, the result does not exist. If two entries conflict, it returns the later one.
+func faultIn(kustomization placed.Value, field string, works func(placed.Value) bool, mayTry func() bool) placed.Value {
 	entries := kustomization.Items(field)
-	for i, entry := range slices.Backward(entries) { // if two entries conflict, blame the later
-		omissions = append(omissions,
-			omission{entry, kustomization.WithItems(field, slices.Delete(slices.Clone(entries), i, i+1))})
+	without := kustomization.Becomes(fieldpath.New(field).Without(kustomization.Data))
+	if kustomization.Get(field).Exists() && mayTry() && works(without) {
+		if len(entries) == 0 {
+			return kustomization.Get(field)
+		}
+		return entries[sort.Search(len(entries)-1, func(i int) bool {
+			return !works(kustomization.WithItems(field, entries[:i+1]))
+		})]
 	}
-	if rest, _ := kustomization.Data.(map[string]any); rest[field] != nil {
-		rest = maps.Clone(rest)
-		delete(rest, field)
-		omissions = append(omissions, omission{kustomization.Get(field), kustomization.Becomes(rest)})
+	if field == "patches" { // there can be many, and other fields seldom depend on one
+		return placed.Value{}
 	}
-	return omissions
+	for i, entry := range slices.Backward(entries) {
+		rest := kustomization.WithItems(field, slices.Delete(slices.Clone(entries), i, i+1))
+		if len(entries) > 1 && mayTry() && works(rest) {
+			return entry
+		}
+	}
+	return placed.Value{}
 }
 
 var (

@@ -5,7 +5,6 @@ package placed
 import (
 	"maps"
 	"slices"
-	"sync"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -59,7 +58,7 @@ func Of(d *renderer.Document) Value {
 	if !d.Broken() {
 		v.Data = d.Object()
 	}
-	v.style = sync.OnceValue(func() *yaml.Node { return parseStyle(d.Text) })
+	v.style = func() *yaml.Node { return parseStyle(d.Text) } // not cached, since the nodes are large
 	return v
 }
 
