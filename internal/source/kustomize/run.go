@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"errors"
 	"path"
 	"slices"
 	"strconv"
@@ -42,7 +43,7 @@ func (b *build) run() ([]*builtObject, error) {
 		texts[file] = b.Repository.Text(file)
 	}
 	input := fieldpath.Hash([]any{b.Folder, kustomizations, texts})
-	return deploy.Remember(b.Repository, input, func() (objects []*builtObject, _ error) {
+	objects, err := deploy.Remember(b.Repository, input, func() (objects []*builtObject, _ error) {
 		built, err := b.runKustomize()
 		if err != nil {
 			return nil, err
@@ -53,6 +54,10 @@ func (b *build) run() ([]*builtObject, error) {
 		}
 		return objects, nil
 	})
+	if _, hasPlace := errors.AsType[*aliasError](err); hasPlace { // another build's patch may be in another file
+		_, err = b.runKustomize()
+	}
+	return objects, err
 }
 
 // running is held while kustomize runs, since kustomize keeps its OpenAPI schema in a global variable.
