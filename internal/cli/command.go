@@ -11,7 +11,6 @@ import (
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/jobs"
-	"helm-validate/internal/report"
 )
 
 // A command is one run of helm validate.
@@ -97,14 +96,9 @@ func (c *command) check() (jobs.List, []finding.Report, error) {
 	return list, reports, err
 }
 
-// combine merges the reports into one. A repository's report is folded to fit on a screen.
+// combine merges the reports, and the notes about the search, into one.
 func (c *command) combine(reports []finding.Report) finding.Report {
-	outcome := finding.Combine(append(slices.Clip(reports), finding.Report{Notes: c.notes})...)
-	hasRepository := slices.ContainsFunc(c.tasks, func(t jobs.Task) bool { return t.Repository != nil })
-	if hasRepository && !c.tasks[0].Settings.Verbose {
-		return report.Fold(outcome)
-	}
-	return outcome
+	return finding.Combine(append(slices.Clip(reports), finding.Report{Notes: c.notes})...)
 }
 
 // screen returns where the command prints its report. With --diff, stdout is for the diff.

@@ -21,6 +21,9 @@ import (
 
 // publish writes the report to each destination. If screen is nil, it only writes files.
 func (i invocation) publish(o *config.Settings, outcome finding.Report, screen *os.File) (err error) {
+	if !o.Verbose {
+		outcome = report.Fold(outcome)
+	}
 	if folded := outcome.Summary.Folded; folded > 0 {
 		text := fmt.Sprintf("warnings about the templates of subcharts: %d; --with-subcharts shows them", folded)
 		outcome.Notes = append(outcome.Notes, finding.Note{Text: text})

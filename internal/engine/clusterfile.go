@@ -41,7 +41,7 @@ func (r *run) clusterDocuments() (documents []*renderer.Document, err error) {
 			m, err := r.Cache.manifest(r.Files, in, name)
 			if err != nil {
 				return nil, err
-			} else if !in.Found || AnyKey.HasManifest(m.documents) {
+			} else if !in.Found || TwoKeys.HasManifest(m.documents) {
 				documents = append(documents, m.documents...)
 			}
 		}

@@ -33,7 +33,14 @@ func (r *run) judgeManifests(ctx context.Context) (judge.Result, error) {
 			return judge.Result{}, fmt.Errorf("--chart: %w", err)
 		}
 	}
-	return r.predict(ctx, c)
+	result, err := r.predict(ctx, c)
+	if c.Release == nil && !slices.Contains(r.Input.Manifests, Stdin) {
+		// In a file that no template printed, text such as <nil> is what its author wrote.
+		result.Problems = slices.DeleteFunc(result.Problems, func(p judge.Problem) bool {
+			return p.Rule == rule.GoSyntax && p.Document.Template == ""
+		})
+	}
+	return result, err
 }
 
 func (r *run) readManifests() (documents []*renderer.Document, err error) {
@@ -48,16 +55,18 @@ func (r *run) readManifests() (documents []*renderer.Document, err error) {
 				"Helm 3 passes no hooks to a post-renderer, and nothing at all with --output-dir")
 		case len(m.documents) == 0 && name == Stdin:
 			return nil, errors.New("stdin holds no resources")
+		case len(m.documents) == 0 && r.Input.Found:
+			r.notes = append(r.notes, NotManifestNote(m.file.Path))
 		case len(m.documents) == 0:
 			r.failures = append(r.failures, &renderer.Failure{
 				Rule: rule.EmptyInput, Message: "the file holds no resources",
 				Origin: renderer.Origin{Place: m.file.Line(1)},
 			})
-		case r.Input.Found && !AnyKey.HasManifest(m.documents):
-			r.note("%s was left out: it is not a Kubernetes manifest", m.file.Path)
 		case r.Input.Found && m.documents[0].Head().Kind == cluster.HeaderAPI.Kind &&
 			cluster.IsHeader(m.documents[0].Object()):
 			r.note("%s was left out: it is a cluster file, which --cluster-file takes", m.file.Path)
+		case r.Input.Found && !TwoKeys.HasManifest(m.documents):
+			r.notes = append(r.notes, NotManifestNote(m.file.Path))
 		default:
 			documents = append(documents, m.documents...)
 			if m.documents[0].Template == "" { // in Helm's output, the comments belong to the templates

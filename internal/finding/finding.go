@@ -61,7 +61,20 @@ type Finding struct {
 	Inherited  bool       `json:"-"`
 	Visibility Visibility `json:"-"`
 	Exposure   Exposure   `json:"-"`
+	Doubt      Doubt      `json:"-"`
 }
+
+// A Doubt is the reason why a real deployment may not have a finding. Such a finding is only a warning.
+type Doubt int
+
+// The doubts.
+const (
+	NoDoubt          Doubt = iota
+	NeedsValues            // a chart was rendered without the values that it needs
+	DependsOnDefault       // a chart was rendered with a default value that an install may override
+	DependsOnName          // a chart was rendered without its release name
+	MayBeUndeployed        // nothing may deploy the chart or the file as it was checked
+)
 
 // A Lead names the field of a finding that holds the line to edit.
 type Lead string

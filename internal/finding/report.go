@@ -28,6 +28,14 @@ type Note struct {
 	Text string
 	// Urgent is set if the run checked less than its result suggests. Even quiet formats show such a note.
 	Urgent bool
+	// Subject and Plural are set if the same may be said of many things. Such notes can be folded into one that
+	// reads "Subject and 3 more Plural".
+	Subject, Plural string
+}
+
+// NoteAbout returns a note that can be folded. singular and plural are the words that follow the subject.
+func NoteAbout(subject, singular, plural string) Note {
+	return Note{Text: subject + " " + singular, Subject: subject, Plural: plural}
 }
 
 // MarshalText encodes a note as its text, so that it is a string in JSON.

@@ -139,7 +139,7 @@ func (l *lister) inputJobs(t Task) (jobs []Job, err error) {
 	}
 	variants, err = forEachVersion(t.Settings, variants...)
 	for _, job := range variants {
-		jobs = append(jobs, Job{Job: job})
+		jobs = append(jobs, Job{Job: l.asFound(t, job)})
 	}
 	return jobs, err
 }

@@ -20,6 +20,8 @@ import (
 // A Task is one thing to check, with its settings: either an Input or a Repository.
 type Task struct {
 	Input engine.Input
+	// Searched is the folder that the user named, if the Input was found somewhere under it.
+	Searched string
 	// Repository is what kustomize, Flux or Argo CD deploys, and Request is how it was found.
 	Repository *gitops.Plan
 	Request    gitops.Request
@@ -55,9 +57,12 @@ func (s *Session) Find(o *config.Settings, arguments []string) (tasks []Task, no
 		} else if inputs, err = source.Find(argument, o.Remote.Repo != ""); err != nil {
 			return nil, nil, err
 		}
+		inputs, skipped := withoutFixtures(argument, inputs)
+		notes = append(notes, skipped...)
 		for _, in := range inputs {
 			t, err := s.NewTask(in, &excluded)
 			if t != nil {
+				t.Searched = searchedFolder(argument, in)
 				t.Input.Chart = cmp.Or(t.Input.Chart, t.Settings.Chart)
 				err = s.Files.Fetch(t.Input, t.Settings.Fetching())
 				tasks = append(tasks, *t)

@@ -9,39 +9,85 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// mostUnfolded is the largest number of "not checked" warnings of one rule that are shown separately.
-const mostUnfolded = 3
+const (
+	// mostUnfolded is the largest number of similar warnings that are shown separately.
+	mostUnfolded = 3
+	// mostUnusedUnfolded is higher, since each unused value is a mistake of its own.
+	mostUnusedUnfolded = 10
+)
 
-// Fold replaces many warnings that a chart, a source or a schema is not available with one warning
-// for each rule. The report must come from [finding.Combine].
+// Fold replaces each group of similar warnings, and of similar notes, with one that counts the others. Errors are
+// never folded. The report must come from [finding.Combine].
 func Fold(report finding.Report) finding.Report {
-	for _, r := range rule.All() {
-		if !rule.Has(r.ID, rule.NotChecked) {
+	var findings []finding.Finding
+	for _, group := range groupBy(report.Findings, likenessOf) {
+		if limit := likenessOf(group[0]).limit; limit == 0 || len(group) <= limit {
+			findings = append(findings, group...)
 			continue
 		}
-		isOne := func(f finding.Finding) bool { return f.Rule == r.ID && f.Severity == finding.Warning }
-		all := slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return !isOne(f) })
-		if len(all) <= mostUnfolded {
-			continue
-		}
-		first := slices.IndexFunc(report.Findings, isOne)
-		report.Findings = slices.Insert(slices.DeleteFunc(report.Findings, isOne), first, folded(all))
-		report.Summary.Warnings -= len(all) - 1
+		findings = append(findings, folded(group))
+		report.Summary.Warnings -= len(group) - 1
 	}
+	slices.SortStableFunc(findings, finding.Compare)
+	report.Findings = findings
+	report.Notes = foldNotes(report.Notes)
 	return report
 }
 
+// groupBy groups the items that have the same key, in the order of their first items.
+func groupBy[Item any, Key comparable](items []Item, keyOf func(Item) Key) (groups [][]Item) {
+	positions := map[Key]int{}
+	for _, item := range items {
+		key := keyOf(item)
+		if _, isKnown := positions[key]; !isKnown {
+			positions[key] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[positions[key]] = append(groups[positions[key]], item)
+	}
+	return groups
+}
+
+// A likeness is what similar warnings have in common.
+type likeness struct {
+	rule, message string
+	doubt         finding.Doubt
+	// limit is the largest number of such findings that are shown separately. If it is 0, all are.
+	limit int
+}
+
+func likenessOf(f finding.Finding) likeness {
+	switch {
+	case f.Severity == finding.Error, f.Allowed:
+		return likeness{}
+	case f.Doubt == finding.NeedsValues, f.Doubt == finding.DependsOnDefault:
+		return likeness{doubt: f.Doubt, limit: mostUnfolded}
+	case f.Doubt != finding.NoDoubt, rule.Has(f.Rule, rule.NotChecked):
+		return likeness{rule: f.Rule, doubt: f.Doubt, limit: mostUnfolded}
+	case f.Rule == rule.UnusedValue && f.Hint == "":
+		return likeness{rule: f.Rule, limit: mostUnusedUnfolded}
+	}
+	message := strings.Replace(f.Message, f.Resource.String(), f.Resource.Kind, 1)
+	return likeness{rule: f.Rule, message: message, limit: mostUnfolded}
+}
+
 func folded(all []finding.Finding) finding.Finding {
-	f := finding.Finding{Severity: finding.Warning, Rule: all[0].Rule, Location: all[0].Place(), Cause: all[0].Cause}
-	switch f.Rule {
-	case rule.UncheckedChart:
-		f.Message = fmt.Sprintf("this chart and %d more are not downloaded, so their releases were not checked",
-			len(all)-1)
+	first, more := all[0], len(all)-1
+	f := finding.Finding{
+		Severity: finding.Warning, Rule: first.Rule, Location: first.Place(), Cause: first.Cause, Input: first.Input,
+	}
+	switch {
+	case first.Doubt == finding.NeedsValues:
+		f.Message = fmt.Sprintf("some charts were not fully checked, since their default values are not enough "+
+			"here and in %d more places: %s", more, first.Message)
+		f.Hint = "give the values with -f, --each-values or releases in .helm-validate.yaml; --verbose lists the places"
+	case f.Rule == rule.UncheckedChart:
+		f.Message = fmt.Sprintf("this chart and %d more are not downloaded, so their releases were not checked", more)
 		f.Hint = "--fetch-charts downloads them, and --verbose lists them"
-	case rule.UncheckedSource:
-		f.Message = fmt.Sprintf("%s; %d more sources were not checked either", all[0].Message, len(all)-1)
+	case f.Rule == rule.UncheckedSource:
+		f.Message = fmt.Sprintf("%s; %d more sources were not checked either", first.Message, more)
 		f.Hint = "--verbose lists them"
-	default:
+	case f.Rule == rule.Unchecked:
 		var kinds []string
 		for _, each := range all[:mostUnfolded] {
 			kinds = append(kinds, each.Resource.Kind)
@@ -49,6 +95,27 @@ func folded(all []finding.Finding) finding.Finding {
 		f.Message = fmt.Sprintf("%s and %d more kinds were not checked: there is no CRD or schema for them",
 			strings.Join(kinds, ", "), len(all)-mostUnfolded)
 		f.Hint = "--crds or --schema-location supplies them, and --verbose lists them"
+	default:
+		f = first
+		f.Message = fmt.Sprintf("%s; %d more are like it", first.Message, more)
+		f.Hint = strings.TrimPrefix(first.Hint+"; --verbose lists them", "; ")
 	}
 	return f
+}
+
+func foldNotes(notes []finding.Note) (kept []finding.Note) {
+	keyOf := func(note finding.Note) finding.Note {
+		if note.Plural == "" {
+			return note
+		}
+		return finding.Note{Plural: note.Plural}
+	}
+	for _, group := range groupBy(notes, keyOf) {
+		note := group[0]
+		if len(group) > 1 && note.Plural != "" {
+			note.Text = fmt.Sprintf("%s and %d more %s", note.Subject, len(group)-1, note.Plural)
+		}
+		kept = append(kept, note)
+	}
+	return kept
 }

@@ -26,7 +26,7 @@ var chartRules = []Rule{
 	define(TemplateError, Error, "A template fails while it is rendered.", StopsTemplate),
 	define(ChartRefusal, Error, "The chart calls `required` or `fail`.", StopsTemplate),
 	define(ValuesSchema, Error, "A value does not match the chart's `values.schema.json`."),
-	define(UncheckedValues, Warning, "`values.schema.json` refers to a schema that was not fetched."),
+	define(UncheckedValues, Warning, "`values.schema.json` refers to a schema that was not fetched.", NotChecked),
 	define(UnusedValue, Warning,
 		"No template of the chart or its subcharts reads a key from your `-f` files or `--set` flags.",
 		NotCuredByValues),

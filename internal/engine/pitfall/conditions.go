@@ -72,6 +72,12 @@ func (r *review) checkConditionSpelling(c *chart, keys []path) {
 		if _, isSwitch := declared.(bool); !isSwitch || slices.Equal(key, meant) {
 			continue
 		}
+		isOthersSwitch := func(other *chart) bool {
+			return other != c && other.Parent == c.Parent && meant.Within(other.Prefix) && !key.Within(other.Prefix)
+		}
+		if slices.ContainsFunc(r.Charts, isOthersSwitch) { // the subcharts just have similar names
+			continue
+		}
 		written, respelt := chainOf(key[len(c.Parent.Prefix):]), chainOf(meant[len(c.Parent.Prefix):])
 		w := warning{
 			rule: rule.UnknownCondition, hint: "did you mean " + respelt + "?",

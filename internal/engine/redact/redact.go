@@ -240,6 +240,7 @@ func (r *Redactor) Report(report finding.Report) finding.Report {
 	}
 	for i := range report.Notes {
 		report.Notes[i].Text = r.hide(report.Notes[i].Text)
+		report.Notes[i].Subject = r.hide(report.Notes[i].Subject)
 	}
 	return report
 }

@@ -28,8 +28,10 @@ type discovery struct {
 	applied coverage
 	// neighbours returns the objects that [discovery.nearby] searches. They are read on first use.
 	neighbours func() map[deploy.Reference][]neighbour
-	// unused are the files that nothing applies, and notManifests the YAML files that hold no objects.
-	unused, notManifests []string
+	// switchedOff marks the paths that a kustomization lists in a comment.
+	switchedOff map[string]bool
+	// The files that are left out: those that nothing applies, YAML that holds no objects, and test data.
+	unused, notManifests, fixtures []string
 }
 
 // Discover finds what is deployed from the folder or file that a request names. It returns nil if
@@ -99,6 +101,7 @@ func (d *discovery) growTrees(isWanted func(candidate) bool) {
 	d.plan = &Plan{Folder: d.Repository.Name("."), library: newLibrary(d.Repository, d.Request)}
 	candidates, unused := d.survey.candidates()
 	d.unused = unused
+	d.switchedOff = d.survey.switchedOff()
 	d.neighbours = d.neighboursAmong(candidates)
 	for _, c := range candidates {
 		for _, file := range c.files {
@@ -127,6 +130,7 @@ func (d *discovery) growTrees(isWanted func(candidate) bool) {
 		}
 	}
 	d.trees = slices.DeleteFunc(d.trees, func(t *tree) bool { return t.isApplied })
+	d.markUndeployed()
 }
 
 // narrow removes from a candidate the files that a tree has applied or omitted, and those that the
@@ -136,7 +140,11 @@ func (d *discovery) narrow(c *candidate) bool {
 		if d.applied.files[file] {
 			return true
 		}
-		if d.applied.omits(file, d.survey.declares[file] || c.form == built) {
+		if d.found(file).IsFixture() {
+			d.fixtures = append(d.fixtures, file)
+			return true
+		}
+		if d.applied.omits(file, d.survey.declares[file] || c.form == built) || d.isLeftOver(c, file) {
 			d.unused = append(d.unused, file)
 			return true
 		}
@@ -144,7 +152,8 @@ func (d *discovery) narrow(c *candidate) bool {
 	}
 	switch c.form {
 	case chart:
-		return !d.applied.files[c.folder] && !d.excludesName(d.Repository.Name(c.folder))
+		isWanted := !d.found(c.folder).IsFixture() && !d.excludesName(d.Repository.Name(c.folder))
+		return isWanted && !d.applied.files[c.folder]
 	case built:
 		return !isSettled(c.key())
 	default:
@@ -161,7 +170,7 @@ func (d *discovery) addInputs() {
 		d.plan.Inputs = []engine.Input{{Manifests: []string{d.Name}}}
 	}
 	for _, folder := range d.survey.charts {
-		if d.isNamed(folder) && !d.applied.files[folder] && !d.addUnvendored(folder) {
+		if d.isNamed(folder) && !d.applied.files[folder] {
 			d.plan.Inputs = append(d.plan.Inputs, engine.Input{Chart: d.Repository.Name(folder)})
 		}
 	}

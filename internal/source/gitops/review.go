@@ -23,6 +23,7 @@ func (u *Unit) Review(findings []finding.Finding) []finding.Finding {
 	}
 	layers := u.layerKeys()
 	findings = slices.DeleteFunc(findings, layers.mayOverride)
+	findings = u.reviewers.Review(slices.DeleteFunc(findings, u.isForOtherChart))
 	for i := range findings {
 		f := &findings[i]
 		u.placeInRepository(f)

@@ -8,6 +8,7 @@ import (
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/searched"
 )
 
 // A tree is a root together with all the targets that it leads to.
@@ -18,6 +19,8 @@ type tree struct {
 	selected map[*deploy.Target]extent
 	// isApplied is set if another tree turned out to apply this one, or to omit it deliberately.
 	isApplied bool
+	// undeployed is set if the tree is probably not deployed.
+	undeployed searched.Undeployed
 }
 
 // An extent says how much of a target lies under the path that the user named.
@@ -117,6 +120,7 @@ func (t *tree) downgradeFailures() {
 				failure.Rule = rule.UncheckedSource
 				failure.Message = fmt.Sprintf("%s was not checked: with the default values of its chart, %s",
 					target.Name, failure.Message)
+				failure.Hint = "list the chart with its values under releases in .helm-validate.yaml"
 			}
 		}
 	}
@@ -125,9 +129,9 @@ func (t *tree) downgradeFailures() {
 // isManifest reports whether a file holds Kubernetes objects. In a repository for a controller the test
 // is strict, since loose YAML there is mostly for other tools, and some of it has a kind too.
 func (d *discovery) isManifest(file string) bool {
-	required := engine.AnyKey
+	required := engine.TwoKeys
 	if d.hasControllers {
-		required = engine.AllKeys
+		required = engine.ThreeKeys
 	}
 	documents, _ := d.Documents(file)
 	if required.HasManifest(documents) {

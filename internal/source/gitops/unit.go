@@ -17,6 +17,7 @@ import (
 	"helm-validate/internal/finding"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
+	"helm-validate/internal/source/searched"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -39,6 +40,9 @@ type Unit struct {
 	previous *Unit
 	// isPlain is set for plain manifests or an unused chart, whose findings need not name the unit.
 	isPlain bool
+	// reviewers lower the errors that a real deployment may not have.
+	reviewers searched.Reviewers
+	releases  *releases
 }
 
 // clusterAPIs is what the objects of a tree reveal about the APIs of its cluster.
@@ -90,7 +94,7 @@ func isCustomGroup(group string) bool {
 }
 
 func (d *discovery) addUnits() {
-	nameCounts := map[string]int{}
+	nameCounts, releases := map[string]int{}, releasesOf(d.trees)
 	isError := func(f *renderer.Failure) bool { return !f.Warning() }
 	for _, t := range d.trees {
 		s := clusterAPIsOf(t)
@@ -114,12 +118,14 @@ func (d *discovery) addUnits() {
 			}
 			nameCounts[target.Name]++
 			d.plan.units = append(d.plan.units, &Unit{
-				Name:    target.Name,
-				Home:    path.Dir(target.Declared.File),
-				target:  target,
-				library: d.plan.library,
-				served:  s,
-				isPlain: target.Parent == nil && t.form == manifests,
+				Name:      target.Name,
+				Home:      path.Dir(target.Declared.File),
+				target:    target,
+				library:   d.plan.library,
+				served:    s,
+				isPlain:   target.Parent == nil && t.form == manifests,
+				reviewers: d.reviewersOf(t, target),
+				releases:  releases,
 			})
 		}
 	}
@@ -133,40 +139,19 @@ func (d *discovery) addUnits() {
 	}
 }
 
-// addUnvendored adds a unit for an unused chart that lacks dependencies, so that they are vendored in memory. In
-// a repository for Flux or Argo CD, missing dependencies are normal.
-func (d *discovery) addUnvendored(folder string) (added bool) {
-	if !d.hasControllers || len(missingDependencies(d.Repository, folder)) == 0 ||
-		d.excludesName(d.Repository.Name(folder)) {
-		return false
-	}
-	target := d.chartRoot(folder)
-	d.plan.units = append(d.plan.units, &Unit{
-		Name:    target.Name,
-		Home:    target.Name,
-		target:  target,
-		library: d.plan.library,
-		served:  &clusterAPIs{},
-		isPlain: true,
-	})
-	return true
-}
-
 func (d *discovery) addNotes() {
-	note := func(files []string, one, many string) {
-		files = slices.DeleteFunc(files, func(file string) bool {
-			return !d.isNamed(file) || d.isFile || d.applied.files[file]
-		})
-		if slices.Sort(files); len(files) == 1 {
-			d.plan.Notes = append(d.plan.Notes,
-				finding.Note{Text: d.Repository.Name(files[0]) + " was left out: " + one})
-		} else if len(files) > 1 {
-			d.plan.Notes = append(d.plan.Notes, finding.Note{Text: fmt.Sprintf("%s and %d more were left out: %s",
-				d.Repository.Name(files[0]), len(files)-1, many)})
+	note := func(files []string, about func(name string) finding.Note) {
+		for _, file := range slices.Sorted(slices.Values(files)) {
+			if d.isNamed(file) && !d.isFile && !d.applied.files[file] {
+				d.plan.Notes = append(d.plan.Notes, about(d.Repository.Name(file)))
+			}
 		}
 	}
-	note(d.unused, "nothing applies it", "nothing applies them")
-	note(d.notManifests, "it is not a Kubernetes manifest", "they are not Kubernetes manifests")
+	note(d.unused, func(name string) finding.Note {
+		return finding.NoteAbout(name, "was left out: nothing applies it", "were left out: nothing applies them")
+	})
+	note(d.notManifests, engine.NotManifestNote)
+	note(d.fixtures, searched.FixtureNote)
 }
 
 // Job returns the unit's job. base holds the user's settings. Its Helm version, unless 0, overrides the controller's.

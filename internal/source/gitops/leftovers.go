@@ -1,0 +1,168 @@
+package gitops
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/kustomize"
+	"helm-validate/internal/source/placed"
+	"helm-validate/internal/source/searched"
+)
+
+// Repositories keep files that are no longer deployed. Nothing applies them, so they look like roots. This file
+// tells the two apart. What is certainly left over is skipped, and what probably is can only cause warnings.
+
+// commentedEntry matches an entry of a kustomization's list that was commented out.
+var commentedEntry = regexp.MustCompile(`(?m)^\s*#[#\s]*- +(?:path: +)?["']?([\w./-]+)["']?\s*(?:#.*)?$`)
+
+// switchedOff returns the paths that some kustomization lists only in a comment.
+func (s *survey) switchedOff() map[string]bool {
+	paths := map[string]bool{}
+	for _, e := range s.entries {
+		for _, match := range commentedEntry.FindAllStringSubmatch(s.repository.Text(e.file), -1) {
+			if listed := path.Join(path.Dir(e.file), match[1]); !deploy.Within(e.file, listed) {
+				paths[listed] = true
+			}
+		}
+	}
+	return paths
+}
+
+// isLeftOver reports whether a file that nothing applies was switched off, or is only a patch.
+func (d *discovery) isLeftOver(c *candidate, file string) bool {
+	if file == d.named || c.folder == d.named {
+		return false
+	} else if c.form == built {
+		return d.switchedOff[c.folder] && !d.isCluster(*c)
+	}
+	objects := d.Objects(file)
+	isWhole := func(object placed.Value) bool { return !isPatch(object) }
+	return d.switchedOff[file] || d.survey.entries != nil && objects != nil && !slices.ContainsFunc(objects, isWhole)
+}
+
+// essentials lists, for the kinds that are patched most, some fields that a whole object has. An object that lacks
+// one of them has a mistake, and an object that lacks them all is a patch.
+var essentials = map[string][]string{
+	"HelmRelease":    {"interval", "chartRef", "chart.spec.sourceRef"},
+	"Kustomization":  {"interval", "sourceRef"},
+	"Application":    {"project", "destination.server", "destination.name"},
+	"ApplicationSet": {"template.spec.project", "template.metadata.name"},
+	"Deployment":     {"selector", "template.metadata.labels"},
+	"StatefulSet":    {"selector", "template.metadata.labels"},
+	"DaemonSet":      {"selector", "template.metadata.labels"},
+}
+
+func isPatch(object placed.Value) bool {
+	fields := essentials[object.Text("kind")]
+	has := func(field string) bool { return object.Get("spec").Get(strings.Split(field, ".")...).Exists() }
+	isUnderstood := object.Get("spec").Exists() || slices.Equal(object.Keys(), []string{"apiVersion", "kind", "metadata"})
+	isPartial := fields != nil && isUnderstood && !slices.ContainsFunc(fields, has)
+	return isPartial || object.Get("$patch").Exists()
+}
+
+// found describes a path of the repository as something that the search of the named folder found.
+func (d *discovery) found(file string) searched.Path { return searched.Path{Top: d.named, Name: file} }
+
+// isCluster reports whether a candidate can be where a cluster starts: it has a Flux Kustomization, an Application
+// or the like, or it is in the folder that is conventional for that. It looks at the files and not at the
+// objects, since a cluster whose build fails is still a cluster.
+func (d *discovery) isCluster(c candidate) bool {
+	declaresFolder := func(file string) bool {
+		return d.survey.declares[file] && slices.ContainsFunc(d.Objects(file), func(object placed.Value) bool {
+			return object.Text("kind") != "HelmRelease" && d.survey.controllers.follow(object) && !isPatch(object)
+		})
+	}
+	return isInClusters(c.folder) || slices.ContainsFunc(c.files, declaresFolder)
+}
+
+func isInClusters(folder string) bool { return path.Base(path.Dir(folder)) == "clusters" }
+
+// follow reports whether an object declares a target for some controller.
+func (all controllers) follow(object placed.Value) bool {
+	return slices.ContainsFunc(all, func(c deploy.Controller) bool {
+		return slices.ContainsFunc(c.Kinds(), func(kind deploy.Kind) bool { return kind.Matches(object) })
+	})
+}
+
+// isDroppedFromList reports whether a tree starts from files beside a kustomization that another tree applies, and
+// that lists other declarations but not these.
+func (d *discovery) isDroppedFromList(t *tree) bool {
+	list := kustomize.FileIn(d.Repository, t.folder)
+	if t.form != manifests || list == "" || t.uses(list) {
+		return false
+	}
+	declares := func(file string) bool { return d.survey.declares[file] }
+	return slices.ContainsFunc(kustomize.Reach(d.Repository, t.folder), declares)
+}
+
+func (t *tree) uses(file string) bool {
+	return slices.ContainsFunc(t.Targets, func(target *deploy.Target) bool { return slices.Contains(target.Files, file) })
+}
+
+// appliesFolder reports whether a controller builds a target from a folder of this repository. A HelmRelease does
+// not count, since it says nothing of what else a cluster runs.
+func (d *discovery) appliesFolder(target *deploy.Target) bool {
+	declared := target.Declared
+	return target.Folder != "" && declared.Text("kind") != "HelmRelease" && d.survey.controllers.follow(declared)
+}
+
+// isComplete reports whether a tree has the shape of a whole cluster: it applies its own root, or one of its
+// folders declares another.
+func (d *discovery) isComplete(t *tree) bool {
+	isNested := func(target *deploy.Target) bool {
+		above := target.Parent
+		return above.Parent != nil && (above.Folder != "" || above.Parent.Parent != nil) // not just an ApplicationSet
+	}
+	return slices.ContainsFunc(t.Targets[1:], func(target *deploy.Target) bool {
+		return d.appliesFolder(target) && (isNested(target) || slices.Contains(target.Files, t.key()))
+	})
+}
+
+// isSingleApp reports whether a tree only declares an app or a few, while some other tree is a whole cluster.
+// A tree in a folder beside that of a whole cluster is taken to be another cluster.
+func (d *discovery) isSingleApp(t *tree, complete []*tree) bool {
+	isBeside := func(other *tree) bool { return path.Dir(other.folder) == path.Dir(t.folder) }
+	return len(complete) > 0 && !t.Targets[0].Incomplete && !isInClusters(t.folder) &&
+		!slices.ContainsFunc(complete, isBeside)
+}
+
+// chartsPerKustomization is the ratio from which a repository counts as one of charts. Its few kustomizations are
+// then usually the input of a script that generates charts.
+const chartsPerKustomization = 20
+
+// markUndeployed records on each tree that is probably not deployed why that is.
+func (d *discovery) markUndeployed() {
+	hasClusters := slices.ContainsFunc(d.trees, func(t *tree) bool {
+		return slices.ContainsFunc(t.Targets[1:], d.appliesFolder) && d.found(t.key()).Sample() == ""
+	})
+	complete := slices.DeleteFunc(slices.Clone(d.trees), func(t *tree) bool { return !d.isComplete(t) })
+	isOfCharts := len(d.survey.charts) >= chartsPerKustomization*len(d.survey.entries)
+	for _, t := range d.trees {
+		switch sample := d.found(t.key()).Sample(); {
+		case t.folder == d.named, t.key() == d.named:
+		case sample != "":
+			t.undeployed = sample
+		case t.form == chart, t.form == built && !t.builder.OwnsFolder(): // people run Helm and helmfile themselves
+		case hasClusters && (!d.isCluster(t.candidate) || d.isDroppedFromList(t) || d.isSingleApp(t, complete)):
+			t.undeployed = searched.Undeployed("no cluster in this repository applies " + d.Repository.Name(t.folder))
+		case t.form == built && isOfCharts && !d.isCluster(t.candidate):
+			t.undeployed = "nothing in this repository of charts applies the kustomization"
+		}
+	}
+}
+
+// reviewersOf returns the reviewers that lower the errors of a target that the user did not name.
+func (d *discovery) reviewersOf(t *tree, target *deploy.Target) (reviewers searched.Reviewers) {
+	if t.form == chart {
+		reviewers = append(reviewers, searched.Declared{})
+	} else if target.Parent == nil && t.folder != d.named && t.key() != d.named {
+		reviewers = append(reviewers, searched.Manifests{AreLoose: t.form == manifests})
+	}
+	if t.undeployed != "" {
+		reviewers = append(reviewers, t.undeployed)
+	}
+	return reviewers
+}

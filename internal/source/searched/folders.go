@@ -1,0 +1,65 @@
+package searched
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/finding"
+	"helm-validate/internal/source/kustomize"
+)
+
+var (
+	// fixtureFolders hold files that are incomplete or broken on purpose.
+	fixtureFolders = []string{
+		"testdata", "test-data", "test_data", "tests", "__tests__", "fixtures", "__fixtures__", "__snapshots__",
+		"starters", "skeleton", "skeletons", "scaffold", "scaffolds", "scaffolding",
+	}
+	// sampleFolders hold files that should be valid, but that nobody deploys as they are.
+	sampleFolders = []string{
+		"example", "examples", "samples", "archive", "_archive", "archived", "deprecated", "attic", "unused",
+		"disabled", "template", "_template", "_templates",
+	}
+	// topSampleFolders are like sampleFolders at the top of a search. Further down they may be the names of apps.
+	topSampleFolders = []string{"doc", "docs", "documentation", "hack"}
+)
+
+// A Path is a file or a chart that a search found.
+type Path struct {
+	// Top is the folder that was searched. The names of Top and of the folders above it say nothing.
+	Top, Name string
+}
+
+// folders returns the names of the folders that lead from the top to the file or the chart.
+func (p Path) folders() []string {
+	relative, _ := filepath.Rel(p.Top, p.Name) // they are both relative or both absolute
+	folders := strings.Split(strings.ToLower(path.Dir(filepath.ToSlash(relative))), "/")
+	return slices.DeleteFunc(folders, func(folder string) bool { return folder == ".." })
+}
+
+// IsFixture reports whether the path is test data, or scaffolding from which a tool makes new files.
+func (p Path) IsFixture() bool {
+	isFixture := func(folder string) bool { return slices.Contains(fixtureFolders, folder) }
+	isTemplated := strings.Contains(p.Name, "{{") && !strings.Contains(p.Top, "{{")
+	// Helm's --output-dir writes real manifests into a folder named templates, but never a kustomization.
+	isTemplated = isTemplated || kustomize.IsFile(p.Name) && slices.Contains(p.folders(), "templates")
+	return isTemplated || slices.ContainsFunc(p.folders(), isFixture)
+}
+
+// Sample returns the reason why the path is probably not deployed, or "" if its folders do not suggest that.
+func (p Path) Sample() Undeployed {
+	for i, folder := range p.folders() {
+		if slices.Contains(sampleFolders, folder) || i == 0 && slices.Contains(topSampleFolders, folder) {
+			return Undeployed(fmt.Sprintf("a search found it in a folder named %s", folder))
+		}
+	}
+	return ""
+}
+
+// FixtureNote returns the note that says that a fixture was not checked.
+func FixtureNote(name string) finding.Note {
+	return finding.NoteAbout(name, "was left out: it is test data or scaffolding",
+		"were left out: they are test data or scaffolding")
+}
