@@ -28,6 +28,8 @@ type Options struct {
 	Upgrade         bool
 	// Revision defaults to 1, or to 2 for an upgrade.
 	Revision int
+	// BuildMetadata, if set, replaces what follows a + in the version of the top chart.
+	BuildMetadata string
 	// KubeVersion is a full version, such as v1.34.3. APIVersions is the complete .Capabilities.APIVersions.
 	KubeVersion string
 	APIVersions []string
@@ -117,7 +119,7 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 	r.prepared, err = c.Index.Top.Loaded.Prepare(values.Merged, helmsdk.Release{
 		Name: cmp.Or(options.Name, "release-name"), Namespace: cmp.Or(options.Namespace, "default"),
 		Upgrade: options.Upgrade, Revision: options.revision(), Defaults: values.Defaults.Values,
-		KubeVersion: options.KubeVersion, APIVersions: options.APIVersions,
+		KubeVersion: options.KubeVersion, APIVersions: options.APIVersions, BuildMetadata: options.BuildMetadata,
 	})
 	if err != nil {
 		return nil, c.mergeFailure(err)

@@ -13,9 +13,15 @@ import (
 type Applier struct {
 	// Name is the program's name in messages.
 	Name string
+	// Manager is the name under which the server records the fields that it sets.
+	Manager string
+	// AdoptedManager is the manager whose fields it takes over before its first server-side apply of an object.
+	AdoptedManager string
 	// IsController is set if the program runs in the cluster and applies a repository. Another part
 	// of the repository may then create an object that this part needs.
 	IsController bool
+	// KeepsHistory is set if it stores each revision of a release in the cluster.
+	KeepsHistory bool
 	// OnlyTemplates is set if it uses Helm just to render, as helm template does. There is then no
 	// release history, no lookup and no limit on the size of a release.
 	OnlyTemplates bool
@@ -24,6 +30,8 @@ type Applier struct {
 	// RefusesRepeats is set if it reads a release with kustomize, which refuses a repeated key or
 	// object even where the copies are equal.
 	RefusesRepeats bool
+	// ReinstallsRenamedChart is set if it uninstalls a release whose chart has another name than before.
+	ReinstallsRenamedChart bool
 	// LastCopyWins is set if it accepts two objects of one name, and applies the last.
 	LastCopyWins bool
 	// UsesLastApplied is set if, without server-side apply, it copies each object into an annotation.
@@ -40,6 +48,8 @@ type Applier struct {
 	RunsDependencyBuild bool
 	// Ignores, if set, reports whether it never sends an object.
 	Ignores func(object map[string]any) bool
+	// ObeysLiveMarkers is set if Ignores also applies to the object that is in the cluster.
+	ObeysLiveMarkers bool
 
 	// Keep stops it from deleting an object that is no longer rendered.
 	Keep Marker
@@ -50,30 +60,39 @@ type Applier struct {
 }
 
 // HelmCLI is the helm command. It also stands for whoever applies plain manifests.
-var HelmCLI = &Applier{Name: "Helm", Keep: helmKeep}
+var HelmCLI = &Applier{Name: "Helm", Manager: "helm", AdoptedManager: "helm", KeepsHistory: true, Keep: helmKeep}
 
 // FluxHelm is Flux's helm-controller, which installs and upgrades with Helm's SDK.
 var FluxHelm = &Applier{
-	Name: "Flux", IsController: true, SubstitutesVariables: true, RefusesRepeats: true, Keep: helmKeep,
+	Name:                   "Flux",
+	Manager:                "helm-controller",
+	AdoptedManager:         "helm-controller",
+	IsController:           true,
+	SubstitutesVariables:   true,
+	KeepsHistory:           true,
+	RefusesRepeats:         true,
+	ReinstallsRenamedChart: true,
+	Keep:                   helmKeep,
 }
 
 // FluxKustomize is Flux's kustomize-controller.
 var FluxKustomize = &Applier{
 	Name:                 "Flux",
+	Manager:              "kustomize-controller",
 	IsController:         true,
 	SubstitutesVariables: true,
+	NamespaceHint:        "set spec.targetNamespace in the Kustomization",
+	Ignores:              fluxIgnores,
+	ObeysLiveMarkers:     true,
 	Keep:                 fluxOption("prune", "disabled"),
-	NoUpdate: []Marker{
-		fluxOption("force", "enabled"),
-		fluxOption("ssa", "IfNotPresent"),
-		fluxOption("ssa", "Ignore"),
-		fluxOption("reconcile", "disabled"),
-	},
+	NoUpdate:             []Marker{fluxOption("force", "enabled"), fluxOption("ssa", "IfNotPresent")},
 }
 
 // ArgoCD is Argo CD's application controller, which applies as kubectl does.
 var ArgoCD = &Applier{
 	Name:                "Argo CD",
+	Manager:             "argocd-controller",
+	AdoptedManager:      "kubectl-client-side-apply",
 	IsController:        true,
 	OnlyTemplates:       true,
 	LastCopyWins:        true,
@@ -92,7 +111,9 @@ var ArgoCD = &Applier{
 }
 
 // ArgoCDSets is Argo CD's ApplicationSet controller, which creates Applications.
-var ArgoCDSets = &Applier{Name: "Argo CD", IsController: true, DecodesObjects: true}
+var ArgoCDSets = &Applier{
+	Name: "Argo CD", Manager: "argocd-applicationset-controller", IsController: true, DecodesObjects: true,
+}
 
 var (
 	helmKeep = Marker{Key: "helm.sh/resource-policy", Value: "keep"}

@@ -40,6 +40,8 @@ const (
 type Client struct {
 	Version   validate.KubeVersion
 	Namespace string
+	// Context is the name of the kube context, and Server the URL of its API server.
+	Context, Server string
 	// APIs holds each group/version, and each group/version/Kind.
 	APIs []string
 
@@ -80,7 +82,13 @@ func Connect(settings *cli.EnvSettings, driver string) (*Client, error) {
 	if config.ExecProvider != nil {
 		config.ExecProvider.StdinUnavailable = true
 	}
-	c := &Client{Namespace: settings.Namespace(), driver: driver}
+	kubeconfig, _ := settings.RESTClientGetter().ToRawKubeConfigLoader().RawConfig() // ToRESTConfig has read it
+	c := &Client{
+		Namespace: settings.Namespace(),
+		Context:   cmp.Or(settings.KubeContext, kubeconfig.CurrentContext),
+		Server:    config.Host,
+		driver:    driver,
+	}
 	c.resources, c.broken = map[API]resource{}, map[string]bool{}
 	done := make(chan error, 1)
 	go func() { done <- c.discover(config) }() // a credential plugin ignores the client's timeout
@@ -169,9 +177,6 @@ func (c *Client) get(ctx context.Context, path string) ([]byte, error) {
 	return c.paths.Do(path, func() ([]byte, error) { return c.discovery.RESTClient().Get().AbsPath(path).DoRaw(ctx) })
 }
 
-// Manager is the name under which the server records the fields that Helm has set.
-const Manager = "helm"
-
 // A Method is a way to send an object.
 type Method int
 
@@ -183,10 +188,12 @@ const (
 	Apply
 )
 
-// A Request is one write, as Helm would send it.
+// A Request is one write, as an applier would send it.
 type Request struct {
 	Reference
 	Method Method
+	// Manager is the name under which the server records the fields that the request sets.
+	Manager string
 	// Object is the request's body, unless the method is Patch.
 	Object map[string]any
 	Patch  helmpatch.Patch
@@ -209,13 +216,13 @@ func (c *Client) Try(ctx context.Context, r Request) (answer Answer, err error) 
 		validation = metav1.FieldValidationStrict
 	}
 	endpoint, object := c.endpoint(r.Reference), &unstructured.Unstructured{Object: r.Object}
-	patching := metav1.PatchOptions{DryRun: dryRun, FieldManager: Manager, FieldValidation: validation}
+	patching := metav1.PatchOptions{DryRun: dryRun, FieldManager: r.Manager, FieldValidation: validation}
 	switch r.Method {
 	case Create:
-		options := metav1.CreateOptions{DryRun: dryRun, FieldManager: Manager, FieldValidation: validation}
+		options := metav1.CreateOptions{DryRun: dryRun, FieldManager: r.Manager, FieldValidation: validation}
 		_, err = endpoint.Create(ctx, object, options)
 	case Replace:
-		options := metav1.UpdateOptions{DryRun: dryRun, FieldManager: Manager, FieldValidation: validation}
+		options := metav1.UpdateOptions{DryRun: dryRun, FieldManager: r.Manager, FieldValidation: validation}
 		_, err = endpoint.Update(ctx, object, options)
 	case Patch:
 		_, err = endpoint.Patch(ctx, r.Name, r.Patch.Type, r.Patch.Body, patching)

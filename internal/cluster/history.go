@@ -32,7 +32,10 @@ type Release struct {
 	Hooks []struct{ Path, Manifest string }
 	// Config holds the values that the user gave.
 	Config map[string]any
-	Chart  struct{ Values map[string]any }
+	Chart  struct {
+		Metadata struct{ Name, Version string }
+		Values   map[string]any
+	}
 	// ApplyMethod is ssa if Helm 4 used server-side apply.
 	ApplyMethod string `json:"apply_method"`
 }

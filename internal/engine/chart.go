@@ -62,15 +62,16 @@ func (r *run) release(chart *renderer.Chart, options renderer.Options) (*rendere
 
 func (r *run) renderOptions(ctx context.Context) renderer.Options {
 	options := renderer.Options{
-		Name:         r.Operation.Release,
-		Namespace:    r.Operation.Namespace,
-		Upgrade:      r.plan.Upgrade && (!r.plan.Install || r.Operation.InPostRenderer),
-		Revision:     r.plan.Revision,
-		KubeVersion:  r.Cluster.Version.Value.Full(),
-		APIVersions:  r.Cluster.APIs().Value,
-		SkipSchema:   r.Checks.SkipValuesSchema,
-		FetchSchemas: r.Checks.FetchSchemas,
-		Watch:        r.watchRender,
+		Name:          r.Operation.Release,
+		Namespace:     r.Operation.Namespace,
+		Upgrade:       r.plan.Upgrade && (!r.plan.Install || r.Operation.InPostRenderer),
+		Revision:      r.plan.Revision,
+		KubeVersion:   r.Cluster.Version.Value.Full(),
+		APIVersions:   r.Cluster.APIs().Value,
+		SkipSchema:    r.Checks.SkipValuesSchema || r.plan.SkipValuesSchema,
+		BuildMetadata: r.plan.BuildMetadata,
+		FetchSchemas:  r.Checks.FetchSchemas,
+		Watch:         r.watchRender,
 	}
 	client := r.Cluster.Client
 	options.ExactVersion = client != nil || r.Cluster.APIs().Source == cluster.Settings // from a cluster file

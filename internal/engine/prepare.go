@@ -70,6 +70,9 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 // predict checks documents as the job's operation would send them to its cluster.
 func (r *run) predict(ctx context.Context, c operation.Case) (judge.Result, error) {
 	c.Cluster = r.Cluster
+	if r.Built {
+		c.Placeholder = Unknown
+	}
 	hasTemplate := func(d *renderer.Document) bool { return d.Template != "" }
 	c.ByHelm = r.Input.Chart != "" || r.Operation.InPostRenderer || slices.ContainsFunc(c.Documents, hasTemplate)
 	prediction, err := r.plan.Predict(ctx, c)

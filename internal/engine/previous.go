@@ -41,6 +41,8 @@ func (r *run) documents(ctx context.Context) (documents []*renderer.Document, co
 		return nil, false
 	}
 	r.plan.Install = true
+	r.plan.BuildMetadata = r.Operation.BuildMetadata
+	r.plan.SkipValuesSchema = r.Operation.SkipValuesSchema || r.Operation.OnUpgrade.SkipValuesSchema
 	if documents, err = r.renderOther(ctx, r.Input.Chart, values); err != nil || r.PostRenderer == nil {
 		return documents, err == nil
 	}

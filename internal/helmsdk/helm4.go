@@ -70,6 +70,7 @@ func (h helm4) describe(c *chart.Chart) *Chart {
 
 func (h helm4) prepare(loaded *chart.Chart, values map[string]any, release Release) (*Prepared, error) {
 	c := h.clone(loaded, loaded.Name(), func(*chart.Chart, string) {})
+	c.Metadata.Version = release.chartVersion(c.Metadata.Version)
 	if release.Defaults != nil {
 		c.Values = release.Defaults
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/Masterminds/semver/v3"
 	"helm.sh/helm/v3/pkg/chart"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -67,6 +68,17 @@ type Release struct {
 	APIVersions     []string
 	// Defaults, if set, replace the values.yaml of the top chart.
 	Defaults map[string]any
+	// BuildMetadata, if set, replaces what follows a + in the version of the top chart.
+	BuildMetadata string
+}
+
+// chartVersion returns the version that templates see, given the one in Chart.yaml.
+func (r Release) chartVersion(written string) string {
+	version, err := semver.NewVersion(written)
+	if err != nil || r.BuildMetadata == "" {
+		return written
+	}
+	return semver.New(version.Major(), version.Minor(), version.Patch(), version.Prerelease(), r.BuildMetadata).String()
 }
 
 // Prepared is a chart that is ready to render, any number of times.

@@ -39,11 +39,17 @@ func Cached(url string) ([]byte, error) {
 func Keep(key string, get func() ([]byte, error)) ([]byte, error) {
 	file := CachePath("", key)
 	if info, err := os.Stat(file); err == nil && time.Since(info.ModTime()) < keptFor {
-		return os.ReadFile(file)
+		// The file starts with a checksum of the rest, so that a damaged file is fetched again.
+		if kept, _ := os.ReadFile(file); len(kept) >= sha256.Size {
+			if content := kept[sha256.Size:]; sha256.Sum256(content) == [sha256.Size]byte(kept) {
+				return content, nil
+			}
+		}
 	}
 	content, err := get()
 	if err == nil {
-		Store(file, content)
+		sum := sha256.Sum256(content)
+		Store(file, append(sum[:], content...))
 	}
 	return content, err
 }

@@ -2,9 +2,11 @@ package download
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"sync"
 	"testing"
 )
@@ -33,4 +35,26 @@ func TestParallelRunsShareTheCache(t *testing.T) {
 	runs.Wait()
 	server.Close()
 	getAll()
+}
+
+func TestDamagedFileIsFetchedAgain(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	fetches := 0
+	keep := func(wantFetches int) {
+		t.Helper()
+		got, err := Keep("key", func() ([]byte, error) {
+			fetches++
+			return []byte("content"), nil
+		})
+		if err != nil || string(got) != "content" || fetches != wantFetches {
+			t.Errorf("got %q (%v) after %d fetches, want %d", got, err, fetches, wantFetches)
+		}
+	}
+	keep(1)
+	keep(1)
+	if err := os.Truncate(CachePath("", "key"), sha256.Size+3); err != nil {
+		t.Fatal(err)
+	}
+	keep(2)
 }

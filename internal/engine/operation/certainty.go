@@ -2,7 +2,9 @@ package operation
 
 import (
 	"slices"
+	"strings"
 
+	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine/judge"
@@ -49,6 +51,8 @@ func (f *predictor) doubtOfOperation(p judge.Problem) string {
 	switch {
 	case p.Rule == rule.ImmutableField && f.isDeletedByHook(p.Document):
 		return "a hook may delete it first"
+	case f.IgnoresTests && isOnlyTest(p.Document) && p.Rule != rule.DuplicateKey && p.Rule != rule.DuplicateObject:
+		return "the release does not depend on its tests"
 	case !f.InPostRenderer && f.client == nil && !f.NoHooks && !f.ForceReplace:
 		return "" // without a cluster or a flag, the command checks for any operation, so all hooks count
 	case phase == never && p.Document.InCRDsFolder():
@@ -73,6 +77,11 @@ func (f *predictor) doubtOfOperation(p judge.Problem) string {
 		return "the chart's crds/ may not be served yet" // Helm 4 does not wait for them
 	}
 	return ""
+}
+
+func isOnlyTest(d *renderer.Document) bool {
+	events := annotation.Hooks(d.Object())
+	return events != nil && !slices.ContainsFunc(events, func(event string) bool { return !strings.HasPrefix(event, "test") })
 }
 
 // isDeletedByHook reports whether a hook may delete a document's object before Helm updates it.

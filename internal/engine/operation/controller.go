@@ -9,6 +9,7 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 
 	"helm-validate/internal/applier"
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/cluster"
@@ -29,6 +30,11 @@ func (f *predictor) dropUnsent() {
 			}
 			return d
 		})
+		for i, d := range sent {
+			if d == nil {
+				f.ignored = append(f.ignored, f.Documents[i])
+			}
+		}
 		f.Documents = slices.DeleteFunc(sent, func(d *renderer.Document) bool { return d == nil })
 	}
 	if !by.OnlyTemplates {
@@ -41,6 +47,10 @@ func (f *predictor) dropUnsent() {
 	f.Documents = slices.DeleteFunc(slices.Clone(f.Documents), func(d *renderer.Document) bool {
 		return d.InCRDsFolder() && f.SkipCRDs
 	})
+}
+
+func (f *predictor) isIgnored(object map[string]any) bool {
+	return f.Applier().Ignores != nil && f.Applier().Ignores(object)
 }
 
 // adjustForApplier drops, downgrades or adds problems, according to how the applier sends objects.
@@ -62,15 +72,17 @@ func (f *predictor) adjustForApplier(problems []judge.Problem) (adjusted []judge
 			continue
 		case p.Rule == rule.MissingField && f.isPartial(object):
 			continue
-		case !p.Warning && f.isMissingFromClusterFile(p):
+		case !p.Warning && f.isMissingFromCluster(p):
 			p = asWarning(p, "another part of the repository may add it")
 		case p.Rule == rule.WrongType && by.DecodesObjects:
 			p.Warning = false
 		case p.Rule == rule.DuplicateObject && by.LastCopyWins:
 			p.Warning = true
-		case isRepeat && p.Warning && by.RefusesRepeats && f.phaseOf(p.Document) == manifest:
+		case isRepeat && p.Warning && by.RefusesRepeats && f.isPostRendered(p.Document):
 			p.Warning = false
 			p.Hint = by.Name + " reads each release with kustomize, which refuses duplicates"
+		case !p.Warning && f.BuildMetadata != "" && strings.Contains(textAt(object, p.Path), "+"+f.BuildMetadata):
+			p.Hint = by.Name + ` adds a + and a revision to the chart's version; pass it through replace "+" "_"`
 		}
 		adjusted = append(adjusted, p)
 	}
@@ -80,9 +92,14 @@ func (f *predictor) adjustForApplier(problems []judge.Problem) (adjusted []judge
 	return adjusted
 }
 
-// isMissingFromClusterFile reports whether a problem says that the cluster file lacks a namespace, class or CRD.
-func (f *predictor) isMissingFromClusterFile(p judge.Problem) bool {
-	if p.Rule != rule.UnknownAPI || f.Cluster.APIs().Source != cluster.Settings {
+func textAt(object map[string]any, path validate.Path) string {
+	text, _ := fieldpath.Text(path.At(object))
+	return text
+}
+
+// isMissingFromCluster reports whether a problem says that the cluster, or its file, lacks a namespace, class or CRD.
+func (f *predictor) isMissingFromCluster(p judge.Problem) bool {
+	if p.Rule != rule.UnknownAPI || f.Cluster.APIs().Source == cluster.BuiltIn {
 		return p.Rule == rule.NotInCluster
 	}
 	group := apiOf(p.Document).Group()
@@ -100,6 +117,27 @@ func (f *predictor) appliesOnServer(object map[string]any) bool {
 	return by.ServerSide.On(object) || f.ServerSide == "true" && !by.ClientSide.On(object)
 }
 
+// replaces reports whether the applier sends a whole object in place of the live one.
+func (f *predictor) replaces(object map[string]any) bool {
+	return f.ForceReplace || f.Applier().Replace.On(object)
+}
+
+// reinstallRenamedChart turns an upgrade into an uninstall and an install, if that is what the applier does. It
+// returns the warnings about the data that this deletes. The cluster is not asked about the objects, since it still
+// has the old ones.
+func (f *predictor) reinstallRenamedChart() []*renderer.Failure {
+	before := f.Stored.Chart.Metadata.Name
+	if !f.Applier().ReinstallsRenamedChart || before == "" || f.Release == nil || f.Release.Index.Name() == before {
+		return nil
+	}
+	deletions := f.removedObjects(nil)
+	plan := *f.Plan
+	plan.Installed = nil
+	f.Plan = &plan
+	f.reinstalls = true
+	return deletions
+}
+
 // isPartial reports whether an object may be a patch to one that exists, and so lack required fields.
 func (f *predictor) isPartial(object map[string]any) bool {
 	return f.appliesOnServer(object) && (f.NoValidation || f.Applier().NoValidation.On(object))
@@ -115,7 +153,7 @@ func (f *predictor) tooLargeToAnnotate() (problems []judge.Problem) {
 		}
 		object := d.Object()
 		copied, _ := json.Marshal(object) // a decoded document always encodes
-		if len(copied) <= limit || f.appliesOnServer(object) || f.ForceReplace || f.Applier().Replace.On(object) {
+		if len(copied) <= limit || f.appliesOnServer(object) || f.replaces(object) {
 			continue
 		}
 		message := fmt.Sprintf("%s takes %d KiB, and %s copies it into an annotation that holds %d",

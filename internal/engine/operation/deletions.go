@@ -29,23 +29,23 @@ func (f *predictor) deletions() []*renderer.Failure {
 	if !f.Upgrade || incomplete || slices.ContainsFunc(f.Documents, (*renderer.Document).Broken) {
 		return nil // an object that seems to be gone may only have failed to render
 	}
-	return append(f.removedObjects(), f.recreatedHooks()...)
+	return append(f.removedObjects(slices.Concat(f.manifests(), f.ignored)), f.recreatedHooks()...)
 }
 
-// removedObjects reports the objects with data that the installed release has and the new release lacks.
-func (f *predictor) removedObjects() (failures []*renderer.Failure) {
+// removedObjects reports the objects with data that the installed release has, and that are not among those kept.
+func (f *predictor) removedObjects(kept []*renderer.Document) (failures []*renderer.Failure) {
 	if len(f.Installed) == 0 {
 		return nil
 	}
 	// Helm also deletes an object that becomes a hook, or moves to crds/.
-	staying := f.byIdentity(f.manifests())
+	staying := f.byIdentity(kept)
 	for _, d := range f.Installed {
 		id := f.Checker.Validator.Identify(d.Object())
 		if dataIn(id) == "" || staying[id] != nil || f.phaseOf(d) != manifest {
 			continue
 		}
 		object := f.currentState(d)
-		if object == nil || f.Applier().Keep.On(object) {
+		if object == nil || f.Applier().Keep.On(object) || f.isIgnored(object) {
 			continue
 		}
 		hint := "to keep it, first annotate it in the cluster with " + f.Applier().Keep.String()

@@ -31,6 +31,10 @@ func (f *predictor) reasonNotToTry(s *step) string {
 		return "--no-dry-run is set"
 	case f.Cluster.Version.Source != cluster.Live:
 		return "it runs Kubernetes " + f.client.Version.String()
+	case f.Placeholder != "" && strings.Contains(s.Text, f.Placeholder):
+		return "it has values that cannot be read here"
+	case f.reinstalls && s.live != nil:
+		return "the release is uninstalled first, because its chart has a new name"
 	case f.historyUnknown && s.live != nil && !f.Applies:
 		return "Helm's patch depends on the release's history"
 	case f.awaitsNamespace(s):
@@ -79,6 +83,9 @@ func (f *predictor) reasonToDoubt(s *step, refusal *metav1.Status) string {
 	case apistatus.LacksNamespace(refusal) &&
 		(f.CreateNamespace && s.id.Namespace == f.Namespace || f.hookMay(writeVerbs, anyNamespace)):
 		return "the operation creates its namespace first"
+	case s.live != nil && f.Applier().IsController && f.avoidsUpdate(s.Object()) &&
+		(refusal.Reason == metav1.StatusReasonInvalid || strings.Contains(reason, "immutable")):
+		return f.Applier().Name + " recreates it, or leaves it alone"
 	case f.hookMayReplace(s):
 		return "a hook may change it first"
 	case s.isDeletedFirst() && s.live != nil && lacksResources:

@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/json"
 
+	"helm-validate/internal/base/apistatus"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/helmpatch"
 	"helm-validate/internal/base/parallel"
@@ -29,7 +32,7 @@ type answer struct {
 // isRefused reports whether the real request is sure to be refused.
 func (a answer) isRefused() bool { return a.Refusal != nil && a.doubt == "" }
 
-// dryRun sends each step as Helm would, and returns the conclusive answers.
+// dryRun sends each step as the applier would, and returns the conclusive answers.
 func (f *predictor) dryRun(ctx context.Context) map[*step]answer {
 	answers := map[*step]answer{}
 	for i, a := range parallel.MapN(cluster.RequestsAtOnce, f.steps, func(s *step) answer { return f.try(ctx, s) }) {
@@ -45,6 +48,8 @@ func (f *predictor) dryRun(ctx context.Context) map[*step]answer {
 func (f *predictor) try(ctx context.Context, s *step) answer {
 	if !s.read || s.id.Name == "" && !s.isHook() || s.phase == crdsFolder && s.live != nil && !f.Applies {
 		return answer{}
+	} else if f.Applier().ObeysLiveMarkers && f.isIgnored(s.live) {
+		return answer{untried: f.Applier().Name + " leaves it alone"}
 	} else if reason := f.reasonNotToTry(s); reason != "" {
 		return answer{untried: reason}
 	}
@@ -67,22 +72,29 @@ func (f *predictor) try(ctx context.Context, s *step) answer {
 		}
 		if f.awaitsEarlierObject(s, got.Refusal) {
 			return answer{Answer: got, conclusive: true, doubt: "the operation may create what is missing first"}
+		} else if f.Applier().IsController && apistatus.LacksNamespace(got.Refusal) {
+			return answer{Answer: got, conclusive: true, doubt: "another part of the repository may add it"}
 		}
 	}
-	if got.Refusal != nil && f.migrates(s) {
+	if got.Refusal != nil && request.Method == cluster.Apply && f.migrates(s) {
 		return f.afterMigration(got)
 	}
 	return answer{Answer: got, conclusive: true}
 }
 
-// request returns the request that Helm sends for a step.
+// request returns the request that the applier sends for a step.
 func (f *predictor) request(s *step) (r cluster.Request, err error) {
-	r = cluster.Request{Reference: referenceTo(s.Document, f.Namespace), Object: f.withNamespace(s, s.Object())}
+	r = cluster.Request{
+		Reference: referenceTo(s.Document, f.Namespace),
+		Manager:   f.Applier().Manager,
+		Object:    f.withNamespace(s, s.Object()),
+	}
 	if s.phase == manifest && f.ByHelm {
 		r.Object = f.withOwnership(r.Object, f.Namespace)
 	}
-	resourceVersion := fieldpath.New("metadata", "resourceVersion")
 	switch {
+	case f.Applier().UsesLastApplied:
+		return f.asKubectl(s, r)
 	case !f.ByHelm && r.Name != "":
 		r.Method = cluster.Apply
 		r.Strict, r.Force = true, true
@@ -91,13 +103,9 @@ func (f *predictor) request(s *step) (r cluster.Request, err error) {
 		r.Strict, r.Force = true, f.ForceConflicts && !s.isHook()
 	case s.live == nil || s.isHook():
 		r.Method, r.Strict = cluster.Create, f.Applies
-		r.Object = resourceVersion.Without(r.Object).(map[string]any)
+		r.Object = resourceVersionPath.Without(r.Object).(map[string]any)
 	case f.ForceReplace:
-		r.Method = cluster.Replace
-		if fieldpath.As[string](r.Object, "metadata", "resourceVersion") == "" {
-			current := fieldpath.As[string](s.live, "metadata", "resourceVersion")
-			r.Object = resourceVersion.With(r.Object, current).(map[string]any)
-		}
+		r.Method, r.Object = cluster.Replace, withVersionOf(s.live, r.Object)
 	default:
 		original := r.Object // for an object that Helm adopts
 		if s.installed != nil {
@@ -109,6 +117,39 @@ func (f *predictor) request(s *step) (r cluster.Request, err error) {
 	return r, err
 }
 
+// asKubectl completes a request as kubectl's create, replace or apply would send it.
+func (f *predictor) asKubectl(s *step, r cluster.Request) (_ cluster.Request, err error) {
+	isNew := s.live == nil || s.isDeletedFirst()
+	switch object := s.Object(); {
+	case f.appliesOnServer(object) && !f.replaces(object) && !s.isDeletedFirst() && r.Name != "":
+		r.Method, r.Force = cluster.Apply, true
+	case isNew:
+		r.Method, r.Object = cluster.Create, resourceVersionPath.Without(r.Object).(map[string]any)
+	case f.replaces(object):
+		r.Method, r.Object = cluster.Replace, withVersionOf(s.live, r.Object)
+	default:
+		original := map[string]any{}
+		if applied, has := annotationOf(s.live, corev1.LastAppliedConfigAnnotation); has {
+			err = json.Unmarshal([]byte(applied), &original)
+		}
+		if err == nil {
+			r.Method = cluster.Patch
+			r.Patch, err = helmpatch.ClientSide(original, r.Object, s.live, true)
+		}
+	}
+	return r, err
+}
+
+var resourceVersionPath = fieldpath.New("metadata", "resourceVersion")
+
+// withVersionOf returns an object with the resourceVersion of the live one, unless it states its own.
+func withVersionOf(live, object map[string]any) map[string]any {
+	if fieldpath.As[string](object, "metadata", "resourceVersion") != "" {
+		return object
+	}
+	return resourceVersionPath.With(object, resourceVersionPath.At(live)).(map[string]any)
+}
+
 // withNamespace returns the object with the namespace of its request, or without one if its kind is cluster-wide.
 func (f *predictor) withNamespace(s *step, object map[string]any) map[string]any {
 	namespace := fieldpath.New("metadata", "namespace")
@@ -118,26 +159,26 @@ func (f *predictor) withNamespace(s *step, object map[string]any) map[string]any
 	return namespace.With(withoutFilename(object), referenceTo(s.Document, f.Namespace).Namespace).(map[string]any)
 }
 
-// migrates reports whether Helm 4 first moves the fields that it set earlier over to server-side
+// migrates reports whether the applier first moves the fields of an earlier client-side apply over to server-side
 // apply. That is a real write, so a dry run cannot show what happens after it.
 func (f *predictor) migrates(s *step) bool {
-	return f.Applies && s.phase == manifest && f.Stored.ApplyMethod != "ssa" &&
+	return (f.ByHelm || f.Applier().IsController) && s.phase == manifest && f.Stored.ApplyMethod != "ssa" &&
 		slices.ContainsFunc(fieldpath.As[[]any](s.live, "metadata", "managedFields"), func(entry any) bool {
-			return fieldpath.As[string](entry, "manager") == cluster.Manager &&
+			return fieldpath.As[string](entry, "manager") == f.Applier().AdoptedManager &&
 				fieldpath.As[string](entry, "operation") == "Update"
 		})
 }
 
 // afterMigration returns what is still certain of a refusal after that move: the conflicts
-// with managers other than Helm.
+// with other managers.
 func (f *predictor) afterMigration(got cluster.Answer) answer {
 	if details := got.Refusal.Details; got.Refusal.Code == http.StatusConflict && details != nil {
 		details.Causes = slices.DeleteFunc(details.Causes, func(cause metav1.StatusCause) bool {
-			return strings.Contains(cause.Message, `"`+cluster.Manager+`"`)
+			return strings.Contains(cause.Message, `"`+f.Applier().AdoptedManager+`"`)
 		})
 		if len(details.Causes) > 0 {
 			return answer{Answer: got, conclusive: true}
 		}
 	}
-	return answer{untried: "Helm first moves it to server-side apply"}
+	return answer{untried: f.Applier().Name + " first moves it to server-side apply"}
 }

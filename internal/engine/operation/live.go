@@ -50,7 +50,7 @@ func (f *predictor) readLive(ctx context.Context) {
 		case s.read && s.live == nil:
 			delete(sending.Installed, s.id) // it was deleted, so Helm creates it again
 			s.installed = nil
-		case s.read && f.ByHelm && !s.isDeletedFirst():
+		case s.read && f.ByHelm && !f.reinstalls && !s.isDeletedFirst():
 			sending.Live[s.id] = s.live
 			f.checkExisting(s)
 		}

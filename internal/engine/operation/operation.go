@@ -42,6 +42,16 @@ type Operation struct {
 	Prune, Recreate, NoValidation bool
 	// NoDefaultNamespace is set if the applier refuses a namespaced object that names no namespace.
 	NoDefaultNamespace bool
+	// StorageNamespace, if set, replaces Namespace as the place of the release's history.
+	StorageNamespace string
+	// BuildMetadata, if set, is what the applier puts after a + in the chart's version.
+	BuildMetadata string
+	// PostRenderStrategy says whether the applier's own post-renderer reads the hooks.
+	PostRenderStrategy PostRenderStrategy
+	// IgnoresTests is set if the applier never runs the chart's tests, or ignores their result.
+	IgnoresTests bool
+	// OnUpgrade is for an applier that has other options for an upgrade than for an install.
+	OnUpgrade UpgradeOptions
 	// InPostRenderer is set in a post-renderer, which must be certain before it refuses.
 	InPostRenderer bool
 	// Real is set if Helm is about to change the cluster. It is not set under helm template.
@@ -53,6 +63,7 @@ type Operation struct {
 	ReuseValues, ResetValues, ResetThenReuseValues bool
 	TakeOwnership, ForceConflicts, ForceReplace    bool
 	NoHooks, SkipCRDs, CreateNamespace             bool
+	SkipValuesSchema                               bool
 	// ServerSide is "true" or "false". Any other text lets Helm 4 decide.
 	ServerSide string
 	// Wait is the value of --wait, which Helm 4 lets name a strategy. [Operation.Waits] interprets it.
@@ -61,6 +72,17 @@ type Operation struct {
 
 	// NoDryRun allows reading from the cluster, but no dry runs.
 	NoDryRun bool
+}
+
+// UpgradeOptions replace the fields of the same names in an [Operation] that turns out to be an upgrade.
+type UpgradeOptions struct {
+	// IsSet is false if the operation's own fields apply to an upgrade too.
+	IsSet bool
+
+	ReuseValues, TakeOwnership, ForceReplace bool
+	NoHooks, SkipValuesSchema                bool
+	// ServerSide is "true" or "false". Any other text keeps the method of the last revision.
+	ServerSide string
 }
 
 // Applier returns the program that sends the objects.
@@ -106,7 +128,7 @@ func Resolve(ctx context.Context, o Operation, helm int, client *cluster.Client,
 		p.Upgrade = true
 	case o.Verb == Install:
 		p.Install = true
-	case client == nil:
+	case client == nil, !o.Applier().KeepsHistory:
 		p.guess(o.InPostRenderer)
 	case o.InPostRenderer && o.Release == "":
 		p.noteUnreadHistory(": that needs --name and --namespace among the post-renderer's arguments")
@@ -115,8 +137,30 @@ func Resolve(ctx context.Context, o Operation, helm int, client *cluster.Client,
 			p.noteUnreadHistory(", so it may be installed already: " + err.Error())
 		}
 	}
-	p.Applies = helm == 4 && (o.ServerSide == "true" || o.ServerSide != "false" && p.appliesByDefault())
+	p.Applies = p.usesServerSide()
+	if o.OnUpgrade.IsSet && p.Upgrade && !p.Install {
+		p.useUpgradeOptions()
+	}
 	return p
+}
+
+func (p *Plan) usesServerSide() bool {
+	return p.Helm == 4 && (p.ServerSide == "true" || p.ServerSide != "false" && p.appliesByDefault())
+}
+
+func (p *Plan) useUpgradeOptions() {
+	options := p.OnUpgrade
+	// Without a stored revision, the install's option says how the last revision was sent.
+	if options.ServerSide != "" || p.storedRevision > 0 {
+		p.ServerSide = options.ServerSide
+	}
+	p.Applies = p.usesServerSide()
+	p.ForceReplace = options.ForceReplace && !p.Applies
+	p.ReuseValues = options.ReuseValues
+	p.ResetValues = !options.ReuseValues
+	p.TakeOwnership = options.TakeOwnership
+	p.NoHooks = options.NoHooks
+	p.SkipValuesSchema = options.SkipValuesSchema
 }
 
 func (p *Plan) noteUnreadHistory(details string) {
@@ -141,7 +185,7 @@ func (p *Plan) appliesByDefault() bool {
 }
 
 func (p *Plan) readHistory(ctx context.Context, client *cluster.Client) (err error) {
-	history, err := client.History(ctx, p.name(), p.Namespace)
+	history, err := client.History(ctx, p.name(), cmp.Or(p.StorageNamespace, p.Namespace))
 	if err != nil {
 		return err
 	} else if len(history) == 0 || history[len(history)-1].Status == "uninstalled" {
@@ -149,7 +193,7 @@ func (p *Plan) readHistory(ctx context.Context, client *cluster.Client) (err err
 		return nil
 	}
 	last := history[len(history)-1]
-	if strings.HasPrefix(last.Status, "pending") {
+	if strings.HasPrefix(last.Status, "pending") && !p.Applier().IsController { // a controller unlocks the release
 		const message = "revision %d of the release is %s, so Helm refuses to start another operation"
 		p.refuse(fmt.Sprintf(message, last.Number, last.Status),
 			"wait for it; if it was interrupted, helm rollback ends it")
@@ -165,6 +209,10 @@ func (p *Plan) readHistory(ctx context.Context, client *cluster.Client) (err err
 		return err
 	}
 	p.Upgrade = true
+	// The digest in the next version is not known here. The installed one avoids changes that may not happen.
+	if _, installed, has := strings.Cut(p.Stored.Chart.Metadata.Version, "+"); has && p.BuildMetadata != "" {
+		p.BuildMetadata = installed
+	}
 	p.Revision = last.Number + 1
 	p.storedRevision = current.Number
 	installed := renderer.ReadStream(&renderer.File{Text: p.Stored.Manifest})

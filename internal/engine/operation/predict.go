@@ -27,9 +27,11 @@ type Case struct {
 	// OtherHooks are hooks that will probably run too, but are not checked.
 	OtherHooks []*renderer.Document
 	// ByHelm is false for plain manifests, which may reach the cluster in any way.
-	ByHelm  bool
-	Cluster cluster.Knowledge
-	Checker judge.Checker
+	ByHelm bool
+	// Placeholder, if set, is the text that stands for each value that could not be read.
+	Placeholder string
+	Cluster     cluster.Knowledge
+	Checker     judge.Checker
 }
 
 // A predictor is the state of one call of Predict.
@@ -40,6 +42,10 @@ type predictor struct {
 	// readContext outlives the call, because the trial renders for a fix read from the cluster later.
 	readContext context.Context
 	steps       []*step
+	// ignored are the documents that the applier neither sends nor deletes.
+	ignored []*renderer.Document
+	// reinstalls is set if the applier uninstalls the release first.
+	reinstalls bool
 	// problems holds what the operation adds to the offline verdict.
 	problems []judge.Problem
 	// untried lists, for each reason, the objects that the cluster was not asked about.
@@ -65,12 +71,14 @@ func (p *Plan) Predict(ctx context.Context, c Case) (Prediction, error) {
 	ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
 	defer cancel()
 	f.dropUnsent()
+	uninstalled := f.reinstallRenamedChart()
 	f.learnCRDs(ctx)
 	f.Checker.Sending = judge.Sending{
 		ByHelm: f.ByHelm, Helm4: p.Helm == 4, Applies: p.Applies,
-		MayExist: p.historyUnknown, Installed: f.byIdentity(p.Installed),
+		MayExist: p.historyUnknown, Installed: f.byIdentity(f.Installed),
 	}
 	f.checkMetadata()
+	f.checkPostRenderedHooks()
 	f.prepareAdmission()
 	var answers map[*step]answer
 	if f.client != nil {
@@ -85,7 +93,7 @@ func (p *Plan) Predict(ctx context.Context, c Case) (Prediction, error) {
 	if f.ByHelm {
 		f.checkKinds(result.Problems)
 		f.checkHeldNodePorts(answers)
-		result.Failures = slices.Concat(p.Failures, result.Failures, f.checkInstalled(), f.deletions())
+		result.Failures = slices.Concat(p.Failures, result.Failures, f.checkInstalled(), f.deletions(), uninstalled)
 	} else if p.Prune {
 		result.Failures = slices.Concat(result.Failures, f.deletions())
 	}

@@ -55,6 +55,9 @@ func (p *Plan) phaseOf(d *renderer.Document) phase {
 				return slices.Contains(events, prefix+verb)
 			})
 		}
+		if p.Applier().OnlyTemplates { // it does not tell an install from an upgrade
+			return has("install") || has("upgrade")
+		}
 		return !p.NoHooks && (!p.Install || has("install")) && (!p.Upgrade || has("upgrade"))
 	}
 	switch {

@@ -16,8 +16,8 @@ import (
 var (
 	// ErrNotDownloaded means that a chart is in no cache, and downloads are not allowed.
 	ErrNotDownloaded = errors.New("is not downloaded")
-	// ErrNotPublished means that a repository's index does not list the chart or the version.
-	ErrNotPublished = errors.New("is not in the index")
+	// ErrUnusable means that the repository has answered, and has no such chart that the applier would accept.
+	ErrUnusable = errors.New("cannot be installed")
 )
 
 // An Archive is a packed chart.
@@ -56,18 +56,26 @@ func (s *Store) Get(chart deploy.Remote) (Archive, error) {
 	}
 	return s.archives.Do(chart, func() (Archive, error) {
 		chart.URL = strings.TrimRight(s.withoutAlias(chart.URL), "/")
-		if !s.downloads || isExact(chart.Version) {
-			if archive, found := fromOwnCache(chart); found {
-				return archive, nil
-			}
+		archive, err := s.find(chart)
+		if err != nil {
+			return Archive{}, err
 		}
-		if s.downloads {
-			return s.download(chart)
-		} else if archive, found := s.fromHelmCache(chart); found {
+		return archive, checkTag(chart, archive)
+	})
+}
+
+func (s *Store) find(chart deploy.Remote) (Archive, error) {
+	if !s.downloads || isExact(chart.Version) {
+		if archive, found := fromOwnCache(chart); found {
 			return archive, nil
 		}
-		return Archive{}, ErrNotDownloaded
-	})
+	}
+	if s.downloads {
+		return s.download(chart)
+	} else if archive, found := s.fromHelmCache(chart); found {
+		return archive, nil
+	}
+	return Archive{}, ErrNotDownloaded
 }
 
 func isDigest(version string) bool { return strings.HasPrefix(version, "sha256:") }

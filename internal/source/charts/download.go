@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"regexp"
 	"strings"
 
@@ -23,40 +24,15 @@ func (s *Store) download(chart deploy.Remote) (archive Archive, err error) {
 	} else {
 		archive, err = s.downloadListed(chart)
 	}
-	if errors.Is(err, ErrNotPublished) {
+	if errors.Is(err, ErrUnusable) {
 		return Archive{}, err
 	} else if err != nil {
 		return Archive{}, errors.New(privateInURL.ReplaceAllString(err.Error(), "$1"))
-	} else if _, _, isChart := Identify(archive.Content); !isChart {
+	} else if !isIntact(archive.Content) {
 		return Archive{}, errors.New("the download is not a chart")
 	}
 	keep(chart, archive)
 	return archive, nil
-}
-
-// pull gets a chart from an OCI registry, using the user's login for that registry.
-func (s *Store) pull(chart deploy.Remote) (Archive, error) {
-	remote, reference := s.settings, chart.URL+"/"+chart.Name
-	// These flags are meant for the chart on the command line. A repository can name any host, which must not get them.
-	remote.Repo = ""
-	remote.Username = ""
-	remote.Password = ""
-	remote.CertFile = ""
-	remote.KeyFile = ""
-	remote.Version = chart.Version
-	remote.PlainHTTP = remote.PlainHTTP || chart.PlainHTTP
-	if isDigest(chart.Version) {
-		remote.Version, reference = "", reference+"@"+chart.Version
-	}
-	content, err := remote.Download(reference)
-	archive := Archive{Version: chart.Version, Content: content}
-	if !isExact(chart.Version) {
-		_, archive.Version, _ = Identify(content)
-	}
-	if cause := errors.Unwrap(err); cause != nil {
-		err = cause // the caller names the chart
-	}
-	return archive, err
 }
 
 // downloadListed gets a chart from a Helm repository, whose index is read once for all its charts.
@@ -73,7 +49,7 @@ func (s *Store) downloadListed(chart deploy.Remote) (Archive, error) {
 	}
 	listed, err := index.Get(chart.Name, chart.Version)
 	if err != nil || len(listed.URLs) == 0 {
-		return Archive{}, fmt.Errorf("%w of %s", ErrNotPublished, deploy.ShownURL(chart.URL))
+		return Archive{}, fmt.Errorf("%w: it is not in the index of %s", ErrUnusable, deploy.ShownURL(chart.URL))
 	}
 	chart.Version = listed.Version
 	return s.listed.Do(chart, func() (Archive, error) {
@@ -92,8 +68,8 @@ func (s *Store) downloadVersion(chart deploy.Remote, entry repo.Entry, getters g
 	}
 	scheme, _, _ := strings.Cut(url, "://")
 	if scheme == "oci" {
-		chart.URL = "oci:/"
-		chart.Name = strings.TrimSuffix(strings.TrimPrefix(url, "oci://"), ":"+chart.Version)
+		chart.URL, chart.Name = path.Split(strings.TrimSuffix(url, ":"+chart.Version))
+		chart.URL = strings.TrimSuffix(chart.URL, "/")
 		return s.pull(chart)
 	}
 	source, err := getters.ByScheme(scheme)

@@ -85,13 +85,13 @@ func (s *Store) fromHelmCache(chart deploy.Remote) (_ Archive, found bool) {
 		for _, candidate := range candidates {
 			versions = append(versions, candidate.version)
 		}
-		i := newest(versions, chart.Version)
+		i := choose(chart, versions)
 		if i < 0 {
 			return Archive{}, false
 		}
 		content, err := os.ReadFile(candidates[i].file)
 		digest := s.indexedDigest(chart, versions[i])
-		if err == nil && (digest == "" || digest == fmt.Sprintf("%x", sha256.Sum256(content))) {
+		if err == nil && isIntact(content) && (digest == "" || digest == fmt.Sprintf("%x", sha256.Sum256(content))) {
 			return Archive{Version: versions[i], Content: content, ByName: digest == ""}, true
 		}
 		candidates = slices.Delete(candidates, i, i+1)
@@ -109,9 +109,11 @@ func (s *Store) indexedDigest(chart deploy.Remote, version string) string {
 	return digestIn(index, chart.Name, version)
 }
 
+// maxUnpacked is Helm's limit on the size of an unpacked chart.
+const maxUnpacked = 100 << 20
+
 // File returns one file of an archive, by its path inside the chart. It stops unpacking at that file.
 func File(archive []byte, name string) (content []byte, found bool) {
-	const maxUnpacked = 100 << 20 // Helm's own limit
 	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
 	if err != nil {
 		return nil, false

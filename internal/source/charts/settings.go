@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"time"
 
 	"helm.sh/helm/v3/pkg/cli"
 	"helm.sh/helm/v3/pkg/downloader"
@@ -14,6 +15,7 @@ import (
 	"helm.sh/helm/v3/pkg/registry"
 	"helm.sh/helm/v3/pkg/repo"
 	"k8s.io/client-go/rest"
+	"oras.land/oras-go/v2/registry/remote/retry"
 )
 
 // Settings holds the flags of helm install that say where a chart comes from. Repositories, logins and getter
@@ -27,6 +29,9 @@ type Settings struct {
 	PassCredentials           bool
 	// These paths, where set, replace those of Helm's settings.
 	RegistryConfig, RepositoryConfig, RepositoryCache, ContentCache string
+
+	// timeout, if set, replaces registryTimeout.
+	timeout time.Duration
 }
 
 func (s Settings) environment() *cli.EnvSettings {
@@ -89,17 +94,29 @@ func sameOrigin(a, b string) bool {
 	return errA == nil && errB == nil && first.Scheme == second.Scheme && first.Host == second.Host
 }
 
-func (s Settings) registryClient(settings *cli.EnvSettings) (*registry.Client, error) {
+// registryTimeout limits a request to a registry, with its retries. It is Helm's limit for a repository.
+const registryTimeout = 2 * time.Minute
+
+// httpClient returns a client for registries. Like Helm's, it retries a request that gets a 429 or a 5xx.
+func (s Settings) httpClient() (*http.Client, error) {
 	transport, err := rest.TransportFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{
 		CertFile: s.CertFile, KeyFile: s.KeyFile, CAFile: s.CAFile, Insecure: s.InsecureSkipTLSVerify,
 	}})
 	if err != nil {
 		return nil, err
 	}
+	return &http.Client{Transport: retry.NewTransport(transport), Timeout: cmp.Or(s.timeout, registryTimeout)}, nil
+}
+
+func (s Settings) registryClient(settings *cli.EnvSettings) (*registry.Client, error) {
+	client, err := s.httpClient()
+	if err != nil {
+		return nil, err
+	}
 	options := []registry.ClientOption{
 		registry.ClientOptEnableCache(true), registry.ClientOptCredentialsFile(settings.RegistryConfig),
 		registry.ClientOptBasicAuth(s.Username, s.Password),
-		registry.ClientOptHTTPClient(&http.Client{Transport: transport}),
+		registry.ClientOptHTTPClient(client),
 	}
 	if s.PlainHTTP {
 		options = append(options, registry.ClientOptPlainHTTP())

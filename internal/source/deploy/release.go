@@ -40,7 +40,24 @@ type Remote struct {
 	// Version may also be a range or a digest. Empty means the newest.
 	Version   string
 	PlainHTTP bool
+	// Selection says how Version is read. TagFilter is a regular expression that the tags in a range must match.
+	Selection Selection
+	TagFilter string
 }
+
+// A Selection is a way to choose among the tags of an OCI repository.
+type Selection int
+
+const (
+	// AsHelm reads the version as helm pull does.
+	AsHelm Selection = iota
+	// ByTag takes a tag or a digest as it is written.
+	ByTag
+	// ByTagRange takes the highest tag in a range. A tag may start with a v.
+	ByTagRange
+	// ByChartTagRange also reads a _ in a tag as a +.
+	ByChartTagRange
+)
 
 // A Layer is one source of values. Exactly one of File, InChart, Missing and DropsDefaults is set.
 type Layer struct {

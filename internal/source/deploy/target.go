@@ -29,6 +29,8 @@ type Target struct {
 	Operation  operation.Operation
 	// Helm is the major version of Helm in the applier, or 0 if it does not matter.
 	Helm int
+	// Destination is the name or the URL of the cluster that gets the objects, if that is not the parent's.
+	Destination string
 	// Incomplete is set if some objects could not be built.
 	Incomplete bool
 
@@ -90,6 +92,14 @@ func (t *Target) Root() *Target {
 		t = t.Parent
 	}
 	return t
+}
+
+// Cluster returns the destination of the target's objects, or "" if they go to the root's own cluster.
+func (t *Target) Cluster() string {
+	for t.Destination == "" && t.Parent != nil {
+		t = t.Parent
+	}
+	return t.Destination
 }
 
 // Child returns a new target for a declaration among this target's objects.

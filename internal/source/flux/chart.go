@@ -6,6 +6,8 @@ import (
 	"path"
 	"strings"
 
+	"helm.sh/helm/v3/pkg/registry"
+
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
@@ -24,6 +26,7 @@ func (c *cluster) findChart(t *deploy.Target, release *deploy.Release) (found bo
 	object := c.LookAround(t, reference)
 	switch {
 	case reference.Kind == "ExternalArtifact":
+		c.addDigest(t)
 		return c.localChart(t, release, reference, at.StandsFor(map[string]any{"chart": "."}))
 	case !object.Exists():
 		c.failMissingSource(t, reference, at)
@@ -33,14 +36,51 @@ func (c *cluster) findChart(t *deploy.Target, release *deploy.Release) (found bo
 		source.Namespace = reference.Namespace
 		return c.chartOf(t, release, object.Get("spec"), source)
 	}
-	url, ref := strings.TrimRight(object.Text("spec", "url"), "/"), object.Get("spec", "ref")
-	release.Chart = deploy.Chart{At: at, Remote: deploy.Remote{
+	release.Chart = deploy.Chart{At: at, Remote: artifactOf(object.Get("spec"))}
+	c.addDigest(t)
+	return true
+}
+
+// someRevision stands for the first 12 digits of a commit or a digest.
+const someRevision = "0123456789ab"
+
+// addDigest adds the digest of an artifact to the chart's version, as helm-controller does.
+func (c *cluster) addDigest(t *deploy.Target) {
+	if !c.controllerOf(t.Declared).ignoresDigests {
+		t.Operation.BuildMetadata = someRevision
+	}
+}
+
+// buildMetadata returns what source-controller adds to the version of a HelmChart, so that it changes with the commit
+// or with the values files. The 1 stands for the HelmChart's generation.
+func buildMetadata(spec placed.Value, source deploy.Reference) string {
+	var parts []string
+	if spec.Text("reconcileStrategy") == "Revision" && source.Kind != "HelmRepository" {
+		parts = append(parts, someRevision)
+	}
+	if spec.Items("valuesFiles") != nil {
+		parts = append(parts, "1")
+	}
+	return strings.Join(parts, ".")
+}
+
+// artifactOf returns the chart that the spec of an OCIRepository selects.
+func artifactOf(spec placed.Value) deploy.Remote {
+	url, ref := strings.TrimRight(spec.Text("url"), "/"), spec.Get("ref")
+	chart := deploy.Remote{
 		URL:       strings.TrimSuffix(url, "/"+path.Base(url)),
 		Name:      path.Base(url),
-		PlainHTTP: object.Is("spec", "insecure"),
-		Version:   cmp.Or(ref.Text("digest"), ref.Text("semver"), ref.Text("tag")),
-	}}
-	return true
+		PlainHTTP: spec.Is("insecure"),
+		Version:   cmp.Or(ref.Text("digest"), ref.Text("semver"), ref.Text("tag"), "latest"),
+		Selection: deploy.ByTag,
+	}
+	if ref.Text("digest") == "" && ref.Text("semver") != "" {
+		chart.Selection, chart.TagFilter = deploy.ByTagRange, ref.Text("semverFilter")
+		if spec.Text("layerSelector", "mediaType") == registry.ChartLayerMediaType {
+			chart.Selection = deploy.ByChartTagRange
+		}
+	}
+	return chart
 }
 
 func (c *cluster) failMissingSource(t *deploy.Target, source deploy.Reference, at placed.Value) {
@@ -50,6 +90,7 @@ func (c *cluster) failMissingSource(t *deploy.Target, source deploy.Reference, a
 
 // chartOf is findChart for the spec of a HelmChart, whether inline or a separate object.
 func (c *cluster) chartOf(t *deploy.Target, release *deploy.Release, spec placed.Value, source deploy.Reference) bool {
+	t.Operation.BuildMetadata = buildMetadata(spec, source)
 	if source.Kind != "HelmRepository" {
 		return c.localChart(t, release, source, spec)
 	}
@@ -80,11 +121,10 @@ func (c *cluster) localChart(
 	if !isHere {
 		return false
 	} else if c.IsFolder(chart.path) && !c.IsChart(chart.path) {
-		id := rule.InvalidBuild
-		if chart.isUnsure {
-			id = rule.UncheckedSource
-		}
-		t.Failf(id, spec.Get("chart"), "%s names %s, which has no Chart.yaml", t.Name, spec.Text("chart"))
+		t.Failf(chart.failureRule(), spec.Get("chart"), "%s names %s, which has no Chart.yaml", t.Name, spec.Text("chart"))
+		return false
+	} else if c.IsFolder(chart.path) && chart.hides(path.Join(chart.path, "Chart.yaml")) {
+		chart.failHidden(t, spec.Get("chart"))
 		return false
 	}
 	t.Folder = chart.path

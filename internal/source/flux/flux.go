@@ -37,8 +37,8 @@ type cluster struct {
 	ignores *ignoreFiles
 	// seen counts the targets whose objects have been searched for declarations.
 	seen int
-	// helm is the major version of Helm in the cluster's helm-controller, or 0 until it is looked up.
-	helm int
+	// helm is nil until it is looked up.
+	helm *helmController
 }
 
 // Reconcile implements [deploy.Reconciler]. Kustomizations come first, since they may supply the

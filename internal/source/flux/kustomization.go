@@ -2,6 +2,7 @@ package flux
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -109,6 +110,8 @@ func (c *cluster) build(t *deploy.Target) {
 		Prune:          spec.Is("prune"),
 		Recreate:       spec.Is("force"),
 	}
+	t.Destination = destinationOf(spec)
+	checkName(t)
 	at := spec.Get("path")
 	if !at.Exists() {
 		at = spec.Get("sourceRef")
@@ -129,10 +132,14 @@ func (c *cluster) build(t *deploy.Target) {
 		Edit: func(own placed.Value) placed.Value {
 			if !own.Exists() {
 				own, t.Recursive = c.generate(t, found.hides), true
+			} else {
+				own = rewritten(t, own)
 			}
 			return c.edit(t, own)
 		},
 	})
+	// A part that was left out, such as a remote component, may set the namespace.
+	t.Operation.NoDefaultNamespace = !t.Incomplete && !found.isUnsure && t.Operation.Namespace == ""
 	decrypt(t)
 }
 
@@ -156,13 +163,21 @@ func (c *cluster) generate(t *deploy.Target, hides func(string) bool) placed.Val
 	return empty.WithItems("resources", resources)
 }
 
+var remoteComponent = regexp.MustCompile(`(?i)^((https?|ssh)://|git::|git@|gh:|github\.com[:/])`)
+
 // edit applies the settings of a Flux Kustomization to a kustomization.yaml.
 func (c *cluster) edit(t *deploy.Target, k placed.Value) placed.Value {
 	spec := t.Declared.Get("spec")
 	k = kustomize.Set(k, "namespace", spec.Get("targetNamespace"))
 	k = kustomize.Set(k, "namePrefix", spec.Get("namePrefix"))
 	k = kustomize.Set(k, "nameSuffix", spec.Get("nameSuffix"))
-	k = kustomize.Append(k, "patches", spec.Items("patches")...)
+	k = kustomize.Append(k, "patches", patchesOf(spec)...)
+	for _, component := range spec.Items("components") {
+		if remoteComponent.MatchString(component.Text()) {
+			t.Fail(rule.InvalidBuild, component, "Flux only accepts a component that is in the source",
+				"list a remote component in the kustomization.yaml")
+		}
+	}
 	k = kustomize.AppendComponents(k, spec, c.Repository, t.Folder)
 	return kustomize.Replace(k, "images", spec.Items("images")...)
 }

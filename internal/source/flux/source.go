@@ -50,7 +50,38 @@ func (c *cluster) locate(t *deploy.Target, source deploy.Reference, inner string
 	}
 	found, isHere := c.Find(t, git, inner, at)
 	isUnsure := isRearranged || includes || c.IsTopOfUnknown(git, found)
-	return location{found, c.ignores.with(spec.Text("ignore")), isUnsure}, isHere
+	l := location{found, c.ignores.with(spec.Text("ignore")), isUnsure}
+	if isHere && c.isHidden(l) {
+		l.failHidden(t, at)
+		return l, false
+	}
+	return l, isHere
+}
+
+// isHidden reports whether the source's ignore rules exclude a file, or a folder with all that is in it.
+func (c *cluster) isHidden(l location) bool {
+	if !c.IsFolder(l.path) {
+		return l.hides(l.path)
+	}
+	isHidden := l.path != "." && l.hides(path.Join(l.path, "any"))
+	c.Walk(l.path, func(file string, isFolder bool) bool {
+		isHidden = isHidden && (isFolder || l.hides(file))
+		return isHidden
+	})
+	return isHidden
+}
+
+func (l location) failHidden(t *deploy.Target, at placed.Value) {
+	t.Fail(l.failureRule(), at, t.Name+" names "+l.path+", which an ignore rule leaves out of the source",
+		"see the source's spec.ignore, and the .sourceignore files")
+}
+
+// failureRule returns the rule for something that is missing at the location.
+func (l location) failureRule() string {
+	if l.isUnsure {
+		return rule.UncheckedSource
+	}
+	return rule.InvalidBuild
 }
 
 // An origin is where an ArtifactGenerator copies a path from.

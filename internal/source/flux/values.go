@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/strvals"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
@@ -17,10 +20,11 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// addValues adds the layers of a HelmRelease: valuesFrom, then values, and then the entries
-// of valuesFrom that have a targetPath.
+// addValues adds the layers of a HelmRelease: the entries of valuesFrom in order, and then values.
 func (c *cluster) addValues(t *deploy.Target, release *deploy.Release) (complete bool) {
-	var targeted []deploy.Layer
+	inline := t.Declared.Get("spec", "values")
+	merge := newValuesMerge(inline)
+	var afterInline []deploy.Layer
 	for _, entry := range t.Declared.Items("spec", "valuesFrom") {
 		text, isSet := c.valuesText(t, entry)
 		switch {
@@ -30,22 +34,60 @@ func (c *cluster) addValues(t *deploy.Target, release *deploy.Release) (complete
 			if err != nil {
 				t.Fail(rule.InvalidBuild, entry.Get("targetPath"), err.Error(),
 					"Flux reads the value as --set does, so a comma in it must be escaped")
+			} else if beatsInline, err := merge.assign(layer); err != nil {
+				t.Fail(rule.InvalidBuild, entry.Get("targetPath"), err.Error(),
+					"other values give a part of this path another type")
+			} else if beatsInline {
+				afterInline = append(afterInline, layer)
+			} else {
+				release.Layers = append(release.Layers, layer)
 			}
-			targeted = append(targeted, layer)
 		default:
 			layer := deploy.ValuesIn(text.Content())
 			if layer.Missing && entry.Text("kind") == "Secret" {
 				t.Note("values that are encrypted, or are only in the cluster, were not read, " +
 					"and what they may set was not judged")
 			}
+			merge.add(layer)
 			release.Layers = append(release.Layers, layer)
 		}
 	}
-	if values := t.Declared.Get("spec", "values"); values.Keys() != nil {
-		release.Layers = append(release.Layers, deploy.Layer{File: values.YAML()})
+	if inline.Keys() != nil {
+		release.Layers = append(release.Layers, deploy.Layer{File: inline.YAML()})
 	}
-	release.Layers = append(release.Layers, targeted...)
+	release.Layers = append(release.Layers, afterInline...)
 	return !t.Incomplete
+}
+
+// A valuesMerge finds out whether an entry with a targetPath wins over the inline values. Flux merges those before
+// each such entry, and once more at the end. So the entry only wins where it writes into a map or a list that the
+// merged values still share with the inline ones.
+type valuesMerge struct {
+	inline, merged map[string]any
+	// pending are the layers that have not been merged yet. Most releases have no targetPath, and never need that.
+	pending []deploy.Layer
+}
+
+func newValuesMerge(inline placed.Value) *valuesMerge {
+	return &valuesMerge{inline: fieldpath.As[map[string]any](fieldpath.Clone(inline.Data))}
+}
+
+func (m *valuesMerge) add(layer deploy.Layer) {
+	if layer.File != nil {
+		m.pending = append(m.pending, layer)
+	}
+}
+
+func (m *valuesMerge) assign(targeted deploy.Layer) (beatsInline bool, err error) {
+	for _, layer := range m.pending {
+		values, _, _ := yamldoc.Read(layer.File.Text) // the release's job reports invalid YAML
+		m.merged = loader.MergeMaps(m.merged, fieldpath.As[map[string]any](values))
+	}
+	m.pending = nil
+	m.merged = loader.MergeMaps(m.merged, m.inline)
+	before := fieldpath.Clone(m.inline)
+	err = targeted.Assign(m.merged)
+	return len(m.inline) > 0 && !reflect.DeepEqual(before, any(m.inline)), err
 }
 
 // valuesText returns the text that an entry of valuesFrom names. It is [deploy.Unknown] if only the cluster has it.
@@ -80,11 +122,14 @@ func secretValues(key, text string, isScalar bool) map[string]any {
 	return map[string]any{key: text, "unquoted": strings.Trim(text, `'"`)}
 }
 
+// setSyntax matches the characters that have a meaning in the value of --set.
+var setSyntax = regexp.MustCompile(`[\\,{]`)
+
 func targetedLayer(entry, text placed.Value) (deploy.Layer, error) {
 	value, parse := text.Text(), strvals.ParseInto
 	isQuoted := func(quote string) bool { return strings.HasPrefix(value, quote) && strings.HasSuffix(value, quote) }
 	if entry.Is("literal") {
-		parse = strvals.ParseLiteralInto
+		value, parse = setSyntax.ReplaceAllString(value, `\$0`), strvals.ParseIntoString
 	} else if isQuoted(`'`) || isQuoted(`"`) {
 		value, parse = strings.Trim(value, `'"`), strvals.ParseIntoString
 	}

@@ -7,11 +7,8 @@ import (
 	"helm-validate/internal/source/deploy"
 )
 
-var (
-	firstWithHelm4 = version.MajorMinor(2, 8)
-	// firstWithStrictVariables is the first release of Flux in which an unset variable fails the build.
-	firstWithStrictVariables = version.MajorMinor(2, 9)
-)
+// firstWithStrictVariables is the first release of Flux in which an unset variable fails the build.
+var firstWithStrictVariables = version.MajorMinor(2, 9)
 
 // installedFlux returns the cluster's release of Flux, or nil if the repository does not show it.
 func (c *cluster) installedFlux() *version.Version {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine"
+	"helm-validate/internal/finding"
 	"helm-validate/internal/source/charts"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
@@ -38,6 +40,8 @@ type library struct {
 	resolved   map[*deploy.Target]*readyChart
 	// foreign marks the names of the archives that were downloaded.
 	foreign map[string]bool
+	// unfetched marks the charts whose download failed.
+	unfetched map[string]bool
 }
 
 func newLibrary(repository *deploy.Repository, request Request) *library {
@@ -49,6 +53,7 @@ func newLibrary(repository *deploy.Repository, request Request) *library {
 		declaring:  map[string]bool{},
 		resolved:   map[*deploy.Target]*readyChart{},
 		foreign:    map[string]bool{},
+		unfetched:  map[string]bool{},
 	}
 }
 
@@ -150,14 +155,24 @@ func (l *library) get(t *deploy.Target, subject string, remote deploy.Remote, at
 	case errors.Is(err, charts.ErrNotDownloaded):
 		t.Fail(rule.UncheckedChart, at, fmt.Sprintf("%s was not checked: the chart %s is in %s", subject, name,
 			deploy.ShownURL(remote.URL)), "--fetch-charts downloads it")
-	case errors.Is(err, charts.ErrNotPublished):
+	case errors.Is(err, charts.ErrUnusable):
 		t.Failf(rule.InvalidBuild, at, "the chart %s %v", name, err)
 	case err != nil:
 		t.Failf(rule.UncheckedSource, at, "%s was not checked: cannot get the chart %s: %v", subject, name, err)
+		l.unfetched[name] = true
 	case archive.ByName:
 		t.Note("some charts were taken from Helm's cache, by their names and versions")
 	}
 	return archive, err == nil
+}
+
+// DownloadNotes returns a note if a download for [Plan.Units] failed. Unlike the warnings, no setting hides it.
+func (p *Plan) DownloadNotes() []finding.Note {
+	if p.library == nil || len(p.library.unfetched) == 0 {
+		return nil
+	}
+	names := abbreviated(slices.Sorted(maps.Keys(p.library.unfetched)))
+	return []finding.Note{{Text: "the check is incomplete, as some charts could not be downloaded: " + names, Urgent: true}}
 }
 
 // isForeign reports whether a name belongs to a downloaded chart.

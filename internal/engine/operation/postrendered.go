@@ -1,0 +1,69 @@
+package operation
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"helm-validate/internal/base/annotation"
+	"helm-validate/internal/base/rule"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// A PostRenderStrategy says how Helm passes hooks to the applier's post-renderer. The names are Helm's.
+type PostRenderStrategy string
+
+// These are the strategies that pass hooks: with the other objects, or in a stream of their own.
+const (
+	Combined PostRenderStrategy = "combined"
+	Separate PostRenderStrategy = "separate"
+)
+
+// PassesHooks reports whether the post-renderer gets the hooks.
+func (s PostRenderStrategy) PassesHooks() bool { return s == Combined || s == Separate }
+
+// isPostRendered reports whether the applier's post-renderer reads a document.
+func (f *predictor) isPostRendered(d *renderer.Document) bool {
+	return !d.InCRDsFolder() && (f.phaseOf(d) == manifest || f.PostRenderStrategy.PassesHooks())
+}
+
+// checkPostRenderedHooks reports the hooks that Helm accepts, but that the applier's kustomize refuses: one without
+// a name, and one with the name of another object in its stream.
+func (f *predictor) checkPostRenderedHooks() {
+	if !f.Applier().RefusesRepeats || !f.PostRenderStrategy.PassesHooks() {
+		return
+	}
+	identify := func(d *renderer.Document) renderer.Head {
+		head := d.Head()
+		head.Namespace = cmp.Or(head.Namespace, "default") // kustomize does not know the release's namespace
+		return head
+	}
+	var hooks []*renderer.Document
+	taken := map[renderer.Head]bool{}
+	for _, d := range f.Documents {
+		switch {
+		case d.InCRDsFolder() || d.Broken():
+		case strings.Contains(d.Text, annotation.Hook) && annotation.Hooks(d.Object()) != nil:
+			hooks = append(hooks, d)
+		case f.PostRenderStrategy == Combined:
+			taken[identify(d)] = true
+		}
+	}
+	hint := f.Applier().Name + " reads the hooks with kustomize, which refuses that, unless postRenderStrategy is nohooks"
+	for _, d := range hooks {
+		switch id := identify(d); {
+		case id.Name == "":
+			f.report(d, validate.Problem{
+				Rule: rule.InvalidValue, Path: kindPath, Hint: hint,
+				Message: fmt.Sprintf("the hook %s has no metadata.name", d),
+			})
+		case taken[id]:
+			f.report(d, validate.Problem{
+				Rule: rule.DuplicateObject, Path: namePath, AtKey: true, Hint: hint,
+				Message: fmt.Sprintf("the hook %s has the name of another object in the release", d),
+			})
+		}
+		taken[identify(d)] = true
+	}
+}
