@@ -7,12 +7,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"helm-validate/internal/applier"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/source/deploy"
-	"helm-validate/internal/source/kustomize"
 	"helm-validate/internal/source/placed"
 )
 
@@ -21,21 +21,28 @@ var (
 	setKind         = deploy.Kind{Group: "argoproj.io", Name: "ApplicationSet"}
 )
 
-// Controller follows Applications and ApplicationSets.
-type Controller struct{}
+// A Controller follows the Applications and ApplicationSets of one repository.
+type Controller struct{ installation func() installation }
 
 // Mentions implements [deploy.Controller].
-func (Controller) Mentions(text string) bool { return strings.Contains(text, "argoproj.io/v1alpha1") }
+func (*Controller) Mentions(text string) bool { return strings.Contains(text, "argoproj.io/v1alpha1") }
 
 // Kinds implements [deploy.Controller].
-func (Controller) Kinds() []deploy.Kind { return []deploy.Kind{applicationKind, setKind} }
+func (*Controller) Kinds() []deploy.Kind { return []deploy.Kind{applicationKind, setKind} }
 
 // Start implements [deploy.Controller].
-func (Controller) Start(scope *deploy.Scope) deploy.Reconciler { return &cluster{Scope: scope} }
+func (c *Controller) Start(scope *deploy.Scope) deploy.Reconciler {
+	if c.installation == nil {
+		c.installation = sync.OnceValue(func() installation { return findInstallation(scope.Repository) })
+	}
+	return &cluster{Scope: scope, installation: c.installation}
+}
 
 // A cluster is the state of Argo CD in one scope.
 type cluster struct {
 	*deploy.Scope
+	// installation reads the whole repository, so it is only called where the answer matters.
+	installation func() installation
 	// seen counts the targets whose objects have been searched for Applications.
 	seen int
 }
@@ -45,6 +52,9 @@ func (c *cluster) Reconcile() {
 	parents := c.Targets[c.seen:]
 	c.seen = len(c.Targets)
 	for _, parent := range parents {
+		if parent.Operation.By == applier.ArgoCDSets {
+			continue // sync has followed its Applications
+		}
 		for _, object := range parent.Objects {
 			if applicationKind.Matches(object) || setKind.Matches(object) {
 				c.sync(parent, object)
@@ -61,10 +71,17 @@ func (c *cluster) sync(parent *deploy.Target, object placed.Value) {
 	switch t := c.Declare(parent, object); {
 	case t == nil:
 	case object.Text("kind") == applicationKind.Name:
-		syncSources(c.Scope, t)
+		c.syncSources(t)
 	default:
-		t.Operation.Prune = !object.Is("spec", "syncPolicy", "preserveResourcesOnDeletion")
-		for _, generated := range generate(c.Repository, t) {
+		t.Operation = operation.Operation{
+			By:        applier.ArgoCDSets,
+			Namespace: parent.NamespaceOf(object),
+			Prune:     !object.Is("spec", "syncPolicy", "preserveResourcesOnDeletion"),
+		}
+		for _, generated := range (set{cluster: c, target: t, spec: object.Get("spec")}).generate() {
+			if !deploy.IsUnknown(generated.Text("metadata", "name")) {
+				t.Objects = append(t.Objects, generated)
+			}
 			c.sync(t, generated)
 		}
 	}
@@ -72,7 +89,7 @@ func (c *cluster) sync(parent *deploy.Target, object placed.Value) {
 
 // An application holds the state for building one source of an Application.
 type application struct {
-	*deploy.Repository
+	*cluster
 	target *deploy.Target
 	source placed.Value
 	// refs maps "$name" to the source with that ref.
@@ -80,49 +97,46 @@ type application struct {
 }
 
 // syncSources builds a target for each source of an Application. The first source uses the given target.
-func syncSources(scope *deploy.Scope, first *deploy.Target) {
+func (c *cluster) syncSources(first *deploy.Target) {
 	spec := first.Declared.Get("spec")
 	sources := spec.Items("sources")
 	if sources == nil && spec.Get("source").Exists() {
-		sources = []placed.Value{spec.Get("source")}
+		sources = []placed.Value{withoutEmptyBlocks(spec.Get("source"))}
 	} else if hydrated := spec.Get("sourceHydrator", "drySource"); sources == nil && hydrated.Exists() {
 		sources = []placed.Value{hydrated}
 	}
-	refs := map[string]placed.Value{}
-	for _, source := range sources {
-		if source.Text("ref") != "" {
-			refs["$"+source.Text("ref")] = source
-		}
-	}
+	refs := refsOf(first, sources)
 	sources = slices.DeleteFunc(sources, func(source placed.Value) bool {
 		return source.Text("ref") != "" && source.Text("path") == "" && source.Text("chart") == ""
 	})
 	for i, source := range sources {
 		t := first
 		if i > 0 {
-			t = scope.Sibling(first)
+			t = c.Sibling(first)
 			t.Name += fmt.Sprintf(", source %d", i+1)
 		}
 		t.Helm, t.Operation = 4, operationOf(spec)
-		(&application{scope.Repository, t, source, refs}).build()
+		t.Destination = destinationOf(spec)
+		(&application{c, t, source, refs}).build()
 		t.Decrypt() // a plugin on the server may do that
-		scope.Index(t)
+		c.Index(t)
 	}
+	checkDestination(first)
 }
 
 func operationOf(spec placed.Value) operation.Operation {
 	has := func(option string) bool { return slices.Contains(spec.Texts("syncPolicy", "syncOptions"), option) }
 	return operation.Operation{
-		By:              applier.ArgoCD,
-		Namespace:       spec.Text("destination", "namespace"),
-		ServerSide:      fmt.Sprint(has("ServerSideApply=true")),
-		ForceConflicts:  true,
-		TakeOwnership:   true,
-		ForceReplace:    has("Replace=true"),
-		Recreate:        has("Force=true"),
-		NoValidation:    has("Validate=false"),
-		CreateNamespace: has("CreateNamespace=true"),
-		Prune:           spec.Is("syncPolicy", "automated", "prune") && !has("Prune=false"),
+		By:                 applier.ArgoCD,
+		Namespace:          spec.Text("destination", "namespace"),
+		ServerSide:         fmt.Sprint(has("ServerSideApply=true")),
+		ForceConflicts:     true,
+		TakeOwnership:      true,
+		ForceReplace:       has("Replace=true"),
+		NoDefaultNamespace: spec.Get("destination").Exists() && spec.Text("destination", "namespace") == "",
+		NoValidation:       has("Validate=false"),
+		CreateNamespace:    has("CreateNamespace=true"),
+		Prune:              spec.Is("syncPolicy", "automated", "prune") && !has("Prune=false"),
 	}
 }
 
@@ -132,25 +146,11 @@ func gitSourceOf(source placed.Value) deploy.GitSource {
 }
 
 func (a *application) build() {
-	t, url := a.target, strings.TrimRight(a.source.Text("repoURL"), "/")
-	if chart := a.source.Get("chart"); chart.Text() != "" {
-		if !strings.Contains(url, "://") {
-			url = "oci://" + url
-		}
-		remote := deploy.Remote{URL: url, Name: chart.Text(), Version: a.source.Text("targetRevision")}
-		a.helm(deploy.Chart{At: chart, Remote: remote})
+	t := a.target
+	if !a.isComplete() {
 		return
-	} else if strings.HasPrefix(url, "oci://") && a.source.Get("helm").Exists() {
-		remote := deploy.Remote{
-			URL:     strings.TrimSuffix(url, "/"+path.Base(url)),
-			Name:    path.Base(url),
-			Version: a.source.Text("targetRevision"),
-		}
-		a.helm(deploy.Chart{At: a.source.Get("repoURL"), Remote: remote})
-		return
-	} else if strings.HasPrefix(url, "oci://") {
-		t.Fail(rule.UncheckedSource, a.source.Get("repoURL"),
-			t.Name+" was not checked: its files are in "+deploy.ShownURL(url), "")
+	} else if a.source.Text("chart") != "" || isOCI(a.source) {
+		a.remote()
 		return
 	}
 	folder, isHere := a.Find(t, gitSourceOf(a.source), a.source.Text("path"), a.source.Get("path"))
@@ -181,53 +181,60 @@ func (a *application) build() {
 	}
 }
 
-// applyOverrides merges the .argocd-source files in the source's folder into the source.
+func isOCI(source placed.Value) bool { return strings.HasPrefix(source.Text("repoURL"), "oci://") }
+
+// remote builds a source that is in a Helm repository or a registry. A URL that starts with oci:// is the whole
+// reference, whatever chart says. The chart is only added to a URL without a scheme.
+func (a *application) remote() {
+	t, url, name := a.target, strings.TrimRight(a.source.Text("repoURL"), "/"), a.source.Text("chart")
+	tool, isValid := a.statedTool()
+	if !isValid {
+		return
+	} else if name == "" && tool != "helm" {
+		t.Fail(rule.UncheckedSource, a.source.Get("repoURL"),
+			t.Name+" was not checked: its files are in "+deploy.ShownURL(url), "")
+		return
+	}
+	chart := deploy.Chart{
+		At:     a.source.Get("chart"),
+		Remote: deploy.Remote{URL: url, Name: name, Version: a.source.Text("targetRevision")},
+	}
+	if last := path.Base(url); isOCI(a.source) {
+		chart.At = a.source.Get("repoURL")
+		chart.Remote.URL, chart.Remote.Name = strings.TrimSuffix(url, "/"+last), last
+		if !strings.Contains(last, name) {
+			t.Note("Argo CD does not add the chart %s to %s; if that is not the chart's own address, remove oci://",
+				name, deploy.ShownURL(url))
+		}
+	} else if !strings.Contains(url, "://") {
+		chart.Remote.URL = "oci://" + url
+	}
+	a.helm(chart)
+}
+
+// applyOverrides merges the .argocd-source files in the source's folder into the source. They cannot change where
+// the source is.
 func (a *application) applyOverrides() {
 	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + a.name() + ".yaml"} {
-		if file := path.Join(a.target.Folder, name); a.IsFile(file) {
-			a.target.Files = append(a.target.Files, file)
-			for _, override := range a.Objects(file) {
-				a.source = a.source.Merge(override)
+		file := path.Join(a.target.Folder, name)
+		if !a.IsFile(file) {
+			continue
+		}
+		a.target.Files = append(a.target.Files, file)
+		documents, _ := a.Documents(file)
+		if len(documents) == 0 {
+			continue
+		} else if documents[0].Broken() {
+			a.target.Unreadable = append(a.target.Unreadable, documents[0])
+			a.target.Incomplete = true
+			continue
+		}
+		for _, tool := range tools {
+			if block := placed.Of(documents[0]).Get(tool); block.Exists() {
+				a.source = a.source.With(tool, a.source.Get(tool).Merge(block))
 			}
 		}
 	}
 }
 
 func (a *application) name() string { return a.target.Declared.Text("metadata", "name") }
-
-// tool returns the name of the tool that builds the source's folder. If the settings contradict each other or the
-// folder, it records a failure and returns "".
-func (a *application) tool() string {
-	t := a.target
-	stated := slices.DeleteFunc([]string{"helm", "kustomize", "directory", "plugin"}, func(tool string) bool {
-		// Argo CD ignores a block that sets nothing, except for the plugin block.
-		block := a.source.Get(tool)
-		isSet := func(key string) bool { return !isZero(block.Get(key)) }
-		return !block.Exists() || tool != "plugin" && !slices.ContainsFunc(block.Keys(), isSet)
-	})
-	hasKustomization := kustomize.FileIn(a.Repository, t.Folder) != ""
-	switch {
-	case len(stated) > 1:
-		t.Failf(rule.InvalidBuild, a.source.Get(stated[1]), "a source of %s has both %s and %s", t.Name, stated[0],
-			stated[1])
-	case slices.Contains(stated, "helm") && !a.IsChart(t.Folder):
-		t.Failf(rule.InvalidBuild, a.source.Get("path"), "%s has settings for Helm, and %s has no Chart.yaml", t.Name,
-			a.source.Text("path"))
-	case slices.Contains(stated, "kustomize") && !hasKustomization:
-		t.Failf(rule.InvalidBuild, a.source.Get("path"),
-			"%s has settings for kustomize, and %s has no kustomization.yaml", t.Name, a.source.Text("path"))
-	case len(stated) == 1:
-		return stated[0]
-	case hasKustomization:
-		return "kustomize"
-	case a.IsChart(t.Folder):
-		return "helm"
-	default:
-		return "directory"
-	}
-	return ""
-}
-
-func isZero(v placed.Value) bool {
-	return v.Keys() == nil && v.Items() == nil && (v.Text() == "" || v.Data == any(false))
-}

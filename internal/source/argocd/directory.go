@@ -53,11 +53,20 @@ func (a *application) readManifests(file string) {
 		return
 	}
 	text := a.Text(file)
-	isObject := func(d *renderer.Document) bool { return d.Head().Kind != "" && d.Head().APIVersion != "" }
+	isObject := func(d *renderer.Document) bool { return d.Head().Kind != "" }
 	looksLikeObjects := strings.Contains(text, "apiVersion:") && strings.Contains(text, "kind:") &&
 		strings.Contains(text, "metadata:")
-	if len(documents) == 0 || strings.Contains(text, "+argocd:skip-file-rendering") ||
-		!isObject(documents[0]) && !looksLikeObjects {
+	switch {
+	case strings.Contains(text, "+argocd:skip-file-rendering"):
+		return
+	case path.Ext(file) == ".json" && (len(documents) != 1 || !isObject(documents[0]) && !looksLikeObjects):
+		content, _ := a.File(file)
+		t.Files = append(t.Files, file)
+		t.Fail(rule.InvalidBuild, placed.Top(content, nil),
+			"Argo CD reads every JSON file as a manifest, and this is not one Kubernetes object",
+			"move it, or name it in directory.exclude of "+t.Name)
+		return
+	case len(documents) == 0, !isObject(documents[0]) && !looksLikeObjects:
 		return
 	}
 	t.Files = append(t.Files, file)

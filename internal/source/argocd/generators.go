@@ -1,16 +1,18 @@
 package argocd
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"dario.cat/mergo"
+	"github.com/jeremywohl/flatten"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/yaml"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
@@ -27,53 +29,14 @@ type element = map[string]any
 // open is a marker key. An element that has it also has parameters that only an external service knows.
 const open = "{{open}}"
 
-// A set holds the state for expanding one ApplicationSet.
-type set struct {
-	*deploy.Repository
-	target *deploy.Target
-	spec   placed.Value
-}
-
-// generate returns the Applications of an ApplicationSet that can be worked out offline.
-func generate(repository *deploy.Repository, t *deploy.Target) (applications []placed.Value) {
-	s := set{repository, t, t.Declared.Get("spec")}
-	names := map[string]bool{}
-	for _, generator := range s.spec.Items("generators") {
-		template := s.spec.Get("template").Merge(generator.Get(kindOf(generator), "template"))
-		for _, parameters := range s.elements(generator) {
-			application, rendered := s.application(template, parameters)
-			name := application.Text("metadata", "name")
-			if !rendered {
-				break // the remaining elements would fail in the same way
-			} else if !canBeFollowed(application) || s.isForAnotherServer(application, parameters) {
-				continue
-			} else if names[name] && !deploy.IsUnknown(name) {
-				t.Failf(rule.InvalidBuild, application.Get("metadata", "name"), "%s makes two Applications named %s",
-					t.Name, name)
-				continue
-			}
-			names[name] = true
-			applications = append(applications, application)
-		}
-	}
-	return applications
-}
-
-// canBeFollowed reports whether all the sources of an Application are known offline.
-func canBeFollowed(application placed.Value) bool {
-	sources := append(application.Items("spec", "sources"), application.Get("spec", "source"))
-	return !slices.ContainsFunc(sources, func(source placed.Value) bool {
-		return deploy.IsUnknown(source.Text("repoURL") + source.Text("path") + source.Text("chart"))
+// kindsOf returns the kinds of generator in an item of a list of generators. There is usually one.
+func kindsOf(generator placed.Value) []string {
+	return slices.DeleteFunc(generator.Keys(), func(key string) bool {
+		return key == "selector" || key == "template" || !generator.Get(key).Exists()
 	})
 }
 
-func kindOf(generator placed.Value) string {
-	kinds := slices.DeleteFunc(generator.Keys(), func(key string) bool { return key == "selector" })
-	return strings.Join(kinds, " and ")
-}
-
-func (s set) elements(generator placed.Value) (elements []element) {
-	kind := kindOf(generator)
+func (s set) elements(generator placed.Value, kind string) (elements []element) {
 	switch options := generator.Get(kind); kind {
 	case "list":
 		elements = s.list(options)
@@ -92,17 +55,29 @@ func (s set) elements(generator placed.Value) (elements []element) {
 	return s.selected(elements, generator.Get("selector"))
 }
 
+// innerElements returns the elements of a generator within a matrix or a merge.
+func (s set) innerElements(generator placed.Value) []element {
+	s.depth++
+	switch kinds := kindsOf(generator); {
+	case len(kinds) != 1:
+		s.target.Fail(rule.InvalidBuild, generator, "each item in a matrix or a merge must be exactly one generator",
+			"start each generator with a dash, and write one without options as, say, clusters: {}")
+	case s.depth > 1 && (kinds[0] == "matrix" || kinds[0] == "merge"):
+		s.target.Fail(rule.InvalidBuild, generator.Get(kinds[0]), "matrix and merge can only be nested once", "")
+	default:
+		return s.elements(generator, kinds[0])
+	}
+	return nil
+}
+
+// selected returns the elements that match a selector. Parameters need not be valid label values, so the selector
+// of Kubernetes cannot be used.
 func (s set) selected(elements []element, field placed.Value) []element {
 	if !field.Exists() {
 		return elements
 	}
 	var written metav1.LabelSelector
 	err := runtime.DefaultUnstructuredConverter.FromUnstructured(fieldpath.As[element](field.Data), &written)
-	if err != nil {
-		s.target.Fail(rule.InvalidBuild, field, "this is not a label selector", "")
-		return nil
-	}
-	// Parameters need not be valid label keys and values, which the library's selector would refuse.
 	requirements := written.MatchExpressions
 	for key, value := range written.MatchLabels {
 		requirements = append(requirements, metav1.LabelSelectorRequirement{
@@ -111,162 +86,118 @@ func (s set) selected(elements []element, field placed.Value) []element {
 			Values:   []string{value},
 		})
 	}
+	if err != nil || slices.ContainsFunc(requirements, isMalformed) {
+		s.target.Fail(rule.InvalidBuild, field, "this is not a valid label selector",
+			"keys must be valid label keys; In and NotIn need values, and Exists and DoesNotExist take none")
+		return nil
+	}
 	return slices.DeleteFunc(elements, func(e element) bool {
-		flat := labels.Set{}
-		for key, value := range flatten(e) {
-			flat[key] = fmt.Sprint(value)
-		}
+		parameters := flat(e)
 		return e[open] == nil && slices.ContainsFunc(requirements, func(r metav1.LabelSelectorRequirement) bool {
-			holds := flat.Has(r.Key) && (len(r.Values) == 0 || slices.Contains(r.Values, flat[r.Key]))
+			value, isSet := parameters[r.Key].(string)
+			holds := isSet && (len(r.Values) == 0 || slices.Contains(r.Values, value))
 			return holds == (r.Operator == metav1.LabelSelectorOpNotIn ||
 				r.Operator == metav1.LabelSelectorOpDoesNotExist)
 		})
 	})
 }
 
-// flatten returns the scalars in some data, each under its dotted path.
-func flatten(data any) element {
-	flat := element{}
-	for at, value := range fieldpath.Walk(data) {
-		if text, isScalar := fieldpath.Text(value); isScalar {
-			var keys []string
-			for _, step := range at {
-				keys = append(keys, step.Key)
-				if step.InList {
-					keys[len(keys)-1] = fmt.Sprint(step.Index)
-				}
-			}
-			flat[strings.Join(keys, ".")] = text
-		}
+func isMalformed(r metav1.LabelSelectorRequirement) bool {
+	switch isKey := len(validation.IsQualifiedName(r.Key)) == 0; r.Operator {
+	case metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn:
+		return !isKey || len(r.Values) == 0
+	case metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist:
+		return !isKey || len(r.Values) > 0
 	}
-	return flat
+	return true
 }
 
-// elementOf converts data to an element: nested for Go templates, and otherwise flat.
-func (s set) elementOf(data any) element {
-	if !s.spec.Is("goTemplate") {
-		return flatten(data)
-	}
-	e := element{}
-	maps.Copy(e, fieldpath.As[element](fieldpath.Clone(data)))
-	return e
+// flat returns the scalars of an element as strings, each under its dotted path.
+func flat(e element) element {
+	scalars, _ := flatten.Flatten(e, "", flatten.DotStyle) // it only fails for what is not a map
+	return asTexts(scalars)
 }
 
-func (s set) list(options placed.Value) (elements []element) {
-	items := options.Items("elements")
-	if text := options.Get("elementsYaml"); text.Text() != "" {
-		for _, document := range placed.Read(text.Content()) {
-			items = append(items, document.Items()...)
-		}
+func asTexts(e element) element {
+	texts := element{}
+	for key, value := range e {
+		texts[key] = fmt.Sprint(value)
 	}
-	for _, item := range items {
-		elements = append(elements, s.elementOf(item.Data))
-	}
-	return elements
+	return texts
 }
 
-func (s set) git(options placed.Value) (elements []element) {
-	source, isFiles := gitSourceOf(options), options.Items("files") != nil
-	patterns := append(options.Items("directories"), options.Items("files")...)
-	var found []string
-	if !s.IsElsewhere(source) {
-		found = s.matches(patterns, isFiles)
+// elementOf returns a copy of some parameters: nested for Go templates, and otherwise flat.
+func (s set) elementOf(parameters element) element {
+	if !s.usesGoTemplate() {
+		return flat(parameters)
 	}
-	if len(found) == 0 && !s.URLs[deploy.SameURL(source.URL)] {
-		s.target.Failf(rule.UncheckedSource, options.Get("repoURL"),
-			"the Applications of %s were not checked: they are listed in %s", s.target.Name, source)
+	return merged(parameters, nil)
+}
+
+// merged returns a copy of an element with another one merged over it.
+func merged(base, over element) element {
+	result := element{}
+	for _, e := range []element{base, over} {
+		// The library shares the maps that it merges, and only fails for arguments of different types.
+		_ = mergo.Merge(&result, fieldpath.As[element](fieldpath.Clone(e)), mergo.WithOverride)
 	}
-	for _, name := range found {
-		contents := []placed.Value{{}}
-		if isFiles {
-			contents = s.parametersIn(name)
-		}
-		for _, content := range contents {
-			e := s.elementOf(content.Data)
-			s.addPath(e, options.Text("pathParamPrefix"), name, isFiles)
-			elements = append(elements, s.withValues(e, options))
-		}
-	}
-	return elements
+	return result
 }
 
 // withValues adds the values of a generator, which may use the element's parameters.
 func (s set) withValues(e element, options placed.Value) element {
-	if values, rendered := s.render(options.Get("values"), e); rendered && values.Exists() {
-		return merged(e, s.elementOf(element{"values": values.Data}))
+	if options.Get("values").Keys() == nil {
+		return e
+	}
+	values, rendered := s.render(options.Get("values"), merged(e, s.outer))
+	if e = maps.Clone(e); rendered {
+		maps.Copy(e, s.elementOf(element{"values": values.Data}))
 	}
 	return e
 }
 
-// matches returns the files or the folders that match some pattern, and no exclude pattern.
-func (s set) matches(patterns []placed.Value, isFiles bool) (found []string) {
-	s.Walk(".", func(name string, isFolder bool) bool {
-		if isFolder && !isFiles && strings.HasPrefix(path.Base(name), ".") {
-			return false
+func (s set) list(options placed.Value) (elements []element) {
+	for _, item := range options.Items("elements") {
+		// Argo CD decodes the element in this way, which turns every number into a float.
+		var e element
+		if text, _ := json.Marshal(item.Data); json.Unmarshal(text, &e) != nil {
+			s.target.Fail(rule.InvalidBuild, item, "an element of a list generator must be a map", "")
+		} else if s.usesGoTemplate() || s.hasOnlyTexts(item) {
+			elements = append(elements, s.elementOf(e))
 		}
-		taken, excluded := false, false
-		for _, pattern := range patterns {
-			matches, _ := path.Match(pattern.Text("path"), name)
-			if isFiles {
-				matches, _ = doublestar.Match(pattern.Text("path"), name)
-			}
-			taken = taken || matches
-			excluded = excluded || matches && pattern.Is("exclude")
-		}
-		if taken && !excluded && isFolder != isFiles {
-			found = append(found, name)
-		}
-		return true
-	})
-	slices.Sort(found)
-	return found
+	}
+	text := options.Get("elementsYaml")
+	var more []element
+	if yaml.Unmarshal([]byte(text.Text()), &more) == nil {
+		return append(elements, more...)
+	} else if deploy.IsUnknown(text.Text()) {
+		return append(elements, element{open: true})
+	}
+	s.target.Fail(rule.InvalidBuild, text, "elementsYaml is not a list of maps in YAML", "")
+	return nil
 }
 
-// parametersIn returns the parameter sets in a file, which holds one map or a list of maps.
-func (s set) parametersIn(file string) []placed.Value {
-	s.target.Files = append(s.target.Files, file)
-	content, _ := s.File(file)
-	documents, _ := s.Documents(file)
-	switch read := placed.Read(content); {
-	case len(documents) == 0:
-		return []placed.Value{{}}
-	case len(read) == 0:
-		s.target.Unreadable = append(s.target.Unreadable, documents[0])
-		s.target.Incomplete = true
-		return nil
-	case read[0].Keys() == nil:
-		return read[0].Items()
-	default:
-		return read[:1]
-	}
-}
-
-func (s set) addPath(e element, prefix, name string, isFile bool) {
-	folder, parts := name, element{}
-	if isFile {
-		folder = path.Dir(name)
-		parts["filename"] = path.Base(name)
-		parts["filenameNormalized"] = normalize(path.Base(name))
-	}
-	parts["basename"] = path.Base(folder)
-	parts["basenameNormalized"] = normalize(path.Base(folder))
-	if s.spec.Is("goTemplate") {
-		parts["path"], parts["segments"] = folder, strings.Split(folder, "/")
-		if prefix == "" {
-			e["path"] = parts
-		} else {
-			e[prefix] = element{"path": parts}
+// hasOnlyTexts reports whether a list element has only strings, at its top or in a map named values. If not, it
+// records a failure.
+func (s set) hasOnlyTexts(item placed.Value) bool {
+	for at, value := range fieldpath.Walk(item.Data) {
+		_, isValid := value.(string)
+		if len(at) == 0 || len(at) == 1 && at.Field() == "values" {
+			_, isValid = value.(map[string]any)
 		}
-		return
+		if isValid {
+			continue
+		}
+		message, hint := "without goTemplate, "+at.String()+" must be a string", "set goTemplate: true"
+		if at.String() == "values" {
+			message = "without goTemplate, values must be a map of strings"
+		} else if _, isScalar := fieldpath.Text(value); isScalar {
+			hint = "put it in quotes"
+		}
+		s.target.Fail(rule.InvalidBuild, item.At(at), message, hint)
+		return false
 	}
-	key := strings.TrimPrefix(prefix+".path", ".")
-	e[key] = folder
-	for part, value := range parts {
-		e[key+"."+part] = value
-	}
-	for i, segment := range strings.Split(folder, "/") {
-		e[fmt.Sprintf("%s[%d]", key, i)] = segment
-	}
+	return true
 }
 
 func (s set) matrix(options placed.Value) (elements []element) {
@@ -275,17 +206,21 @@ func (s set) matrix(options placed.Value) (elements []element) {
 		s.target.Fail(rule.InvalidBuild, options.Get("generators"), "a matrix takes exactly two generators", "")
 		return nil
 	}
-	for _, first := range s.elements(generators[0]) {
-		// The second generator may use the parameters of the first. Its values may also use its own parameters,
-		// so they are rendered later.
-		kind := kindOf(generators[1])
-		withoutValues := generators[1].Becomes(fieldpath.New(kind, "values").Without(generators[1].Data))
-		second, rendered := s.render(withoutValues, first)
+	for _, first := range s.innerElements(generators[0]) {
+		second, rendered := s.renderGenerator(generators[1], first)
 		if !rendered {
 			return nil
 		}
-		for _, other := range s.elements(second) {
-			elements = append(elements, s.withValues(merged(other, first), generators[1].Get(kind)))
+		inner := s
+		inner.outer = merged(s.outer, first)
+		for _, other := range inner.innerElements(second) {
+			e, clash := s.combined(first, other)
+			if clash != "" {
+				s.target.Fail(rule.InvalidBuild, generators[1],
+					"both generators of the matrix set "+clash+", to different values", clashHint(clash))
+				return nil
+			}
+			elements = append(elements, e)
 		}
 		if len(elements) > maxElements {
 			s.target.Failf(rule.InvalidBuild, options, "the matrix makes more than %d Applications", maxElements)
@@ -295,6 +230,39 @@ func (s set) matrix(options placed.Value) (elements []element) {
 	return elements
 }
 
-func merged(base, over element) element {
-	return fieldpath.As[element](placed.Value{Data: base}.Merge(placed.Value{Data: over}).Data)
+// renderGenerator fills the second generator of a matrix with the parameters of the first. It leaves the values,
+// which may also use the generator's own parameters.
+func (s set) renderGenerator(generator placed.Value, first element) (_ placed.Value, rendered bool) {
+	values := fieldpath.New(kindOf(generator), "values")
+	result, rendered := s.renderAll(generator.Becomes(values.Without(generator.Data)), first)
+	if kept := generator.At(values); kept.Exists() {
+		result = result.Becomes(values.With(result.Data, kept.Data))
+	}
+	return result, rendered
+}
+
+func kindOf(generator placed.Value) string { return strings.Join(kindsOf(generator), " and ") }
+
+// combined returns the parameters of both generators of a matrix. With Go templates the first one wins. Otherwise
+// they must agree, and clash is a parameter on which they do not.
+func (s set) combined(first, second element) (_ element, clash string) {
+	if s.usesGoTemplate() {
+		return merged(second, first), ""
+	}
+	both, others := asTexts(first), asTexts(second)
+	for _, key := range slices.Sorted(maps.Keys(others)) {
+		isKnown := key != listed && !deploy.IsUnknown(fmt.Sprint(both[key], others[key]))
+		if both[key] != nil && both[key] != others[key] && isKnown {
+			return nil, key
+		}
+		both[key] = others[key]
+	}
+	return both, ""
+}
+
+func clashHint(parameter string) string {
+	if parameter == "path" {
+		return "give one of the git generators a pathParamPrefix"
+	}
+	return "rename one of them"
 }

@@ -11,7 +11,9 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/strvals"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/source/deploy"
@@ -21,7 +23,7 @@ import (
 // helm turns the target into a release of a chart.
 func (a *application) helm(chart deploy.Chart) {
 	t, helm := a.target, a.source.Get("helm")
-	t.Operation.Release = cmp.Or(helm.Text("releaseName"), a.name())
+	t.Operation.Release = a.releaseName()
 	t.Operation.Namespace = cmp.Or(helm.Text("namespace"), t.Operation.Namespace)
 	t.Operation.SkipCRDs = helm.Is("skipCrds")
 	release := &deploy.Release{
@@ -30,8 +32,9 @@ func (a *application) helm(chart deploy.Chart) {
 		KubeVersion:      helm.Text("kubeVersion"),
 		APIVersions:      helm.Texts("apiVersions"),
 	}
+	t.Helm, release.OtherHelm = a.installation().helm()
 	release.Layers = a.valueFiles(chart)
-	if object := helm.Get("valuesObject"); object.Keys() != nil {
+	if object := helm.Get("valuesObject"); object.Exists() {
 		release.Layers = append(release.Layers, deploy.Layer{File: object.YAML()})
 	} else if helm.Text("values") != "" {
 		release.Layers = append(release.Layers, deploy.ValuesIn(helm.Get("values").Content()))
@@ -40,6 +43,23 @@ func (a *application) helm(chart deploy.Chart) {
 	if !t.Incomplete {
 		t.Release = release
 	}
+}
+
+// releaseName returns the name of the release, and records a failure if Helm refuses it.
+func (a *application) releaseName() string {
+	name, hint := a.source.Get("helm", "releaseName"), ""
+	if name.Text() == "" {
+		name, hint = a.target.Declared.Get("metadata", "name"), "set helm.releaseName"
+		if validation.IsDNS1123Subdomain(name.Text()) != nil {
+			return "release" // the Application itself is refused
+		}
+	}
+	if chartutil.ValidateReleaseName(name.Text()) != nil && !deploy.IsUnknown(name.Text()) {
+		message := fmt.Sprintf("Helm refuses the release name %s: it allows at most 53 lower-case letters, digits, "+
+			"dashes and dots", name.Text())
+		a.target.Failures = append(a.target.Failures, deploy.Failure(rule.InvalidBuild, name, message, hint))
+	}
+	return name.Text()
 }
 
 // expand replaces the variables of Argo CD's build environment, such as $ARGOCD_APP_NAME.
@@ -114,18 +134,21 @@ func (a *application) valueFiles(chart deploy.Chart) (layers []deploy.Layer) {
 		reference := a.referenceOf(entry, chart)
 		named = append(named, path.Join(reference.folder, reference.name))
 	}
-	for _, entry := range entries {
-		first, _, _ := strings.Cut(entry.Text(), "/")
+	for i, entry := range entries {
 		switch reference := a.referenceOf(entry, chart); {
-		case strings.HasPrefix(first, "$") && !strings.Contains(first, "ARGOCD_") && !a.refs[first].Exists():
-			a.target.Failf(rule.InvalidBuild, entry, "no source of %s has ref: %s", a.target.Name, first[1:])
+		case !a.hasValidRef(entry, reference):
+		case !reference.elsewhere && slices.Contains(named[:i], named[i]): // only the first mention counts
 		case deploy.IsUnknown(entry.Text()):
 			layers = append(layers, deploy.Layer{Missing: true})
 		case reference.elsewhere:
 			layers = append(layers, a.unavailable(entry))
 		case reference.inChart:
-			layers = append(layers, deploy.Layer{InChart: entry.Becomes(reference.name), Optional: optional})
-		case strings.ContainsAny(reference.name, "*?["):
+			layers = append(layers, deploy.Layer{
+				InChart:  entry.Becomes(reference.name),
+				Optional: optional,
+				IsGlob:   isGlob(reference.name),
+			})
+		case isGlob(reference.name):
 			matches := a.glob(path.Join(reference.folder, reference.name))
 			if len(matches) == 0 && !optional {
 				a.target.Fail(rule.InvalidBuild, entry, entry.Text()+" matches no file", "")
@@ -141,6 +164,27 @@ func (a *application) valueFiles(chart deploy.Chart) (layers []deploy.Layer) {
 		}
 	}
 	return layers
+}
+
+func isGlob(name string) bool { return strings.ContainsAny(name, "*?[") }
+
+// hasValidRef reports whether a file name that starts with $ names a usable source. If not, it records a failure.
+// With spec.source there are no refs, and the first part is an ordinary variable.
+func (a *application) hasValidRef(entry placed.Value, reference fileReference) bool {
+	first, _, _ := strings.Cut(entry.Text(), "/")
+	isVariable := a.target.Declared.Items("spec", "sources") == nil &&
+		(strings.Contains(first, "ARGOCD_") || a.IsFile(path.Join(reference.folder, reference.name)))
+	switch source := a.refs[first]; {
+	case !strings.HasPrefix(first, "$"), isVariable:
+		return true
+	case !source.Exists():
+		a.target.Failf(rule.InvalidBuild, entry, "no source of %s has ref: %s", a.target.Name, first[1:])
+	case source.Text("chart") != "":
+		a.target.Failf(rule.InvalidBuild, entry, "%s is a chart, and only a git source can be referred to", first)
+	default:
+		return true
+	}
+	return false
 }
 
 func (a *application) unavailable(entry placed.Value) deploy.Layer {
@@ -222,7 +266,8 @@ func (a *application) parameters(chart deploy.Chart) (layers []deploy.Layer) {
 	}
 	for _, parameter := range a.source.Items("helm", "fileParameters") {
 		text, at := deploy.Unknown, parameter.Get("path")
-		if reference := a.referenceOf(at, chart); !reference.elsewhere && !reference.inChart {
+		reference := a.referenceOf(at, chart)
+		if a.hasValidRef(at, reference) && !reference.elsewhere && !reference.inChart {
 			if file, err := a.Resolve(reference.folder, reference.name); err == nil {
 				text = a.Text(file)
 				a.target.Files = append(a.target.Files, file)

@@ -1,12 +1,13 @@
 package argocd
 
 import (
-	"fmt"
+	"encoding/json"
 	"path"
 	"slices"
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
 )
@@ -19,19 +20,14 @@ const listed = "{{listed}}"
 // merge returns the elements of the first generator, overridden by those of the others that have the same merge
 // keys. If the first asks for the registered clusters, each overriding element is taken to stand for one.
 func (s set) merge(options placed.Value) []element {
-	generators := options.Items("generators")
-	if len(generators) == 0 {
+	generators, keys := options.Items("generators"), options.Texts("mergeKeys")
+	if len(generators) < 2 || keys == nil {
+		s.target.Fail(rule.InvalidBuild, options, "a merge takes at least two generators and one merge key", "")
 		return nil
 	}
-	keyOf := func(e element) (key string) {
-		flat := flatten(e)
-		for _, name := range options.Texts("mergeKeys") {
-			key += fmt.Sprintf("%q", fmt.Sprint(flat[name]))
-		}
-		return key
-	}
+	keyOf := func(e element) string { return mergeKey(e, keys) }
 	failures := len(s.target.Failures)
-	elements, indexes := s.elements(generators[0]), map[string]int{}
+	elements, indexes := s.distinctElements(generators[0], keys), map[string]int{}
 	if len(s.target.Failures) > failures && kindOf(generators[0]) != "clusters" {
 		return nil // it is not known which elements are overridden
 	}
@@ -43,7 +39,7 @@ func (s set) merge(options placed.Value) []element {
 	}
 	for _, generator := range generators[1:] {
 		failures = len(s.target.Failures)
-		overrides := s.elements(generator)
+		overrides := s.distinctElements(generator, keys)
 		if kindOf(generator) == "clusters" {
 			s.forgetValues(elements, generator.Get("clusters", "values"))
 			continue
@@ -58,6 +54,34 @@ func (s set) merge(options placed.Value) []element {
 				elements = append(elements, merged(cluster, e))
 			}
 		}
+	}
+	return elements
+}
+
+// mergeKey returns the parameters by which a merge matches an element. Only those at the top level count.
+func mergeKey(e element, keys []string) string {
+	var parameters []any
+	for _, key := range keys {
+		parameters = append(parameters, e[key])
+	}
+	text, _ := json.Marshal(parameters) // decoded data always encodes
+	return string(text)
+}
+
+// distinctElements returns the elements of a generator in a merge, and records a failure if two have the same keys.
+func (s set) distinctElements(generator placed.Value, keys []string) []element {
+	elements, seen := s.innerElements(generator), map[string]bool{}
+	for _, e := range elements {
+		key, hint := mergeKey(e, keys), ""
+		if e[open] != nil || deploy.IsUnknown(key) || !seen[key] {
+			seen[key] = e[open] == nil
+			continue
+		} else if s.usesGoTemplate() && strings.Contains(strings.Join(keys, ""), ".") {
+			hint = "with goTemplate, a merge key cannot be a nested parameter"
+		}
+		s.target.Fail(rule.InvalidBuild, generator,
+			"two elements of this generator have the same merge keys: "+strings.Join(keys, ", "), hint)
+		return nil
 	}
 	return elements
 }

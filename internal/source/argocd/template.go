@@ -1,7 +1,9 @@
 package argocd
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -10,6 +12,7 @@ import (
 	"text/template"
 
 	"github.com/Masterminds/sprig/v3"
+	"github.com/valyala/fasttemplate"
 	"sigs.k8s.io/yaml"
 
 	"helm-validate/internal/base/fieldpath"
@@ -19,20 +22,23 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// application renders the template of an ApplicationSet. The fields keep their places in the template.
-func (s set) application(template placed.Value, parameters element) (_ placed.Value, rendered bool) {
-	application, rendered := s.render(template, parameters)
-	if patch := s.spec.Get("templatePatch"); patch.Text() != "" && rendered {
-		patch, rendered = s.render(patch, parameters)
-		if patch.Text() == deploy.Unknown {
-			return application, false
-		}
-		for _, document := range placed.Read(patch.Content()) {
-			application = application.Merge(document)
-		}
+// renderAll renders a template or a generator. As in Argo CD, that drops the null entries of maps, unless there
+// are no parameters.
+func (s set) renderAll(v placed.Value, parameters element) (_ placed.Value, rendered bool) {
+	if len(parameters) == 0 {
+		return v, true
 	}
-	application = application.With("apiVersion", s.target.Declared.Get("apiVersion"))
-	return application.With("kind", s.target.Declared.Get("kind").Becomes("Application")), rendered
+	return s.render(v.Becomes(withoutNulls(v.Data)), parameters)
+}
+
+func withoutNulls(data any) any {
+	data = fieldpath.Clone(data)
+	fieldpath.Visit(data, func(_ fieldpath.Path, value any) {
+		if fields, isMap := value.(map[string]any); isMap {
+			maps.DeleteFunc(fields, func(_ string, field any) bool { return field == nil })
+		}
+	})
+	return data
 }
 
 // render renders each string of a value as a separate template. If one fails, it records a failure on the target.
@@ -69,16 +75,8 @@ var (
 func (s set) fill(text string, parameters element) (string, error) {
 	if !strings.Contains(text, "{{") {
 		return text, nil
-	} else if !s.spec.Is("goTemplate") {
-		return tag.ReplaceAllStringFunc(text, func(written string) string {
-			name := strings.TrimSpace(written[len("{{") : len(written)-len("}}")])
-			if value, isSet := parameters[name].(string); isSet {
-				return value
-			} else if parameters[open] != nil {
-				return deploy.Unknown
-			}
-			return written
-		}), nil
+	} else if !s.usesGoTemplate() {
+		return replaceTags(text, parameters)
 	} else if parameters[open] != nil {
 		return s.fillOpen(text, parameters), nil
 	}
@@ -94,6 +92,29 @@ func (s set) fill(text string, parameters element) (string, error) {
 	var filled strings.Builder
 	err = parsed.Execute(&filled, parameters)
 	return filled.String(), err
+}
+
+// hasTag matches the strings that Argo CD treats as templates without goTemplate.
+var hasTag = regexp.MustCompile(`\{\{.*\}\}`)
+
+// replaceTags replaces each {{name}} whose parameter is a string, and leaves the others as they are.
+func replaceTags(text string, parameters element) (string, error) {
+	if !hasTag.MatchString(text) {
+		return text, nil
+	}
+	parsed, err := fasttemplate.NewTemplate(text, "{{", "}}")
+	if err != nil {
+		return "", errors.New("a {{ is never closed") // the library's error quotes all the text
+	}
+	return parsed.ExecuteFuncStringWithErr(func(w io.Writer, name string) (int, error) {
+		value, isSet := parameters[strings.TrimSpace(name)].(string)
+		if !isSet && parameters[open] != nil {
+			value = deploy.Unknown
+		} else if !isSet {
+			value = "{{" + name + "}}"
+		}
+		return io.WriteString(w, value)
+	})
 }
 
 var (
@@ -130,7 +151,6 @@ var functions = sync.OnceValue(func() template.FuncMap {
 	maps.Copy(all, template.FuncMap{
 		"normalize": normalize,
 		"slugify":   slugify,
-		"tpl":       func(...any) string { return deploy.Unknown },
 		"toYaml": func(value any) (string, error) {
 			text, err := yaml.Marshal(value)
 			return strings.TrimSuffix(string(text), "\n"), err
@@ -165,17 +185,17 @@ func slugify(arguments ...any) string {
 	for _, argument := range arguments {
 		switch argument := argument.(type) {
 		case int:
-			longest = max(argument, 0)
+			longest = argument
 		case bool:
 			betweenWords = argument
 		case string:
-			slug = strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(argument), "-"), "-")
+			slug = strings.Trim(notInSlug.ReplaceAllString(normalize(argument), "-"), "-")
 		}
 	}
-	if len(slug) <= longest {
+	if len(slug) <= longest || longest <= 0 {
 		return slug
 	} else if end := strings.LastIndex(slug[:longest+1], "-"); betweenWords && end > 0 {
 		return slug[:end]
 	}
-	return strings.TrimRight(slug[:longest], "-")
+	return slug[:longest]
 }

@@ -19,6 +19,8 @@ type Release struct {
 	// PostRenderer may be nil.
 	PostRenderer engine.PostRenderer
 
+	// OtherHelm, unless 0, is a major version of Helm that the applier may have instead of the target's.
+	OtherHelm        int
 	SkipValuesSchema bool
 	// KubeVersion and APIVersions, if set, are the capabilities that the applier passes to the chart.
 	KubeVersion string
@@ -68,8 +70,9 @@ type Layer struct {
 	TypeHint string
 
 	// InChart names a values file inside a remote chart. If Optional is set, the file need not exist.
-	InChart  placed.Value
-	Optional bool
+	// If IsGlob is set, the name is a pattern.
+	InChart          placed.Value
+	Optional, IsGlob bool
 	// Missing is set for values that cannot be read here, such as those in a Secret in the cluster.
 	Missing bool
 	// DropsDefaults discards the chart's own values.yaml.

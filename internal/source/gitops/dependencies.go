@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/applier"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/source/charts"
 	"helm-validate/internal/source/deploy"
@@ -108,22 +109,35 @@ type vendoring struct {
 	isDone bool
 }
 
+// A vendorKey is the path of a chart, and the applier that builds its dependencies.
+type vendorKey struct {
+	chart string
+	by    *applier.Applier
+}
+
 // vendor adds a chart's missing dependencies to its charts folder, in the library's in-memory files.
-func (l *library) vendor(chart string) *vendoring {
-	if v := l.vendorings[chart]; v != nil {
+func (l *library) vendor(chart string, by *applier.Applier) *vendoring {
+	if v := l.vendorings[vendorKey{chart, by}]; v != nil {
 		return v
 	}
 	v := &vendoring{}
-	l.vendorings[chart] = v
-	placedAlready := map[string]bool{}
-	for _, d := range missingDependencies(l.Repository, chart) {
+	l.vendorings[vendorKey{chart, by}] = v
+	missing, placedAlready := missingDependencies(l.Repository, chart), map[string]bool{}
+	if by.RunsDependencyBuild && len(missing) > 0 {
+		checkLock(l.Repository, &v.Target, chart)
+	}
+	for _, d := range missing {
 		at, name := d.entry.Get("repository"), l.Name(path.Join(chart, "charts", path.Base("/"+d.name)))
 		switch key := d.name + " " + d.remote.Version; {
 		case placedAlready[key], d.entry.Text("repository") == "": // Helm reports a missing one itself
 		case d.problem != nil:
 			v.Failf(rule.InvalidBuild, at, "%s %v", at.Text(), d.problem)
+		case d.path != "" && !l.IsChart(d.path):
+			v.Fail(rule.InvalidBuild, at, at.Text()+" has no Chart.yaml", "")
+		case d.path != "" && by.RunsDependencyBuild:
+			l.linkAsItIs(v, chart, d, name)
 		case d.path != "":
-			l.link(v, d, name)
+			l.link(v, d, name, by)
 		default:
 			if archive, found := l.get(&v.Target, l.Name(chart), d.remote, d.entry.Get("name")); found {
 				name += "-" + path.Base("/"+archive.Version) + ".tgz"
@@ -136,15 +150,33 @@ func (l *library) vendor(chart string) *vendoring {
 	return v
 }
 
-func (l *library) link(v *vendoring, d dependency, name string) {
-	switch inner := l.vendor(d.path); {
+// linkAsItIs puts a file:// dependency in place as helm dependency build does, without building its dependencies.
+func (l *library) linkAsItIs(v *vendoring, chart string, d dependency, name string) {
+	for _, metadata := range l.Objects(path.Join(d.path, "Chart.yaml")) {
+		if wanted := d.entry.Get("version"); !charts.Satisfies(metadata.Text("version"), wanted.Text()) {
+			v.Failf(rule.InvalidBuild, wanted, "the chart %s has the version %s, so helm dependency build fails",
+				l.Name(d.path), metadata.Text("version"))
+		}
+	}
+	for _, inner := range missingDependencies(l.Repository, d.path) {
+		v.Note("%s is rendered without its dependency %s, since helm dependency build builds only one level",
+			l.Name(d.path), inner.name)
+	}
+	if slices.Contains(withLocalDependencies(l.Repository, d.path), chart) {
+		v.Fail(rule.InvalidBuild, d.entry.Get("repository"), "the charts depend on each other in a cycle", "")
+	} else if l.Name(d.path) != name {
+		l.files.Link(name, l.Name(d.path))
+	}
+}
+
+// link puts a file:// dependency in place, together with its own dependencies.
+func (l *library) link(v *vendoring, d dependency, name string, by *applier.Applier) {
+	switch inner := l.vendor(d.path, by); {
 	case !inner.isDone:
 		v.Fail(rule.InvalidBuild, d.entry.Get("repository"), "the charts depend on each other in a cycle", "")
 	case inner.Incomplete:
 		v.Failures = append(v.Failures, inner.Failures...)
 		v.Incomplete = true
-	case !l.IsChart(d.path):
-		v.Fail(rule.InvalidBuild, d.entry.Get("repository"), d.entry.Text("repository")+" has no Chart.yaml", "")
 	case l.Name(d.path) != name:
 		l.files.Link(name, l.Name(d.path))
 	}

@@ -35,7 +35,7 @@ type library struct {
 	cache engine.Cache
 
 	// vendorings and declaring cache the results of vendor and declares, by the chart's path.
-	vendorings map[string]*vendoring
+	vendorings map[vendorKey]*vendoring
 	declaring  map[string]bool
 	resolved   map[*deploy.Target]*readyChart
 	// foreign marks the names of the archives that were downloaded.
@@ -49,7 +49,7 @@ func newLibrary(repository *deploy.Repository, request Request) *library {
 		Repository: repository,
 		request:    request,
 		files:      &vfs.Overlay{Base: repository.Files},
-		vendorings: map[string]*vendoring{},
+		vendorings: map[vendorKey]*vendoring{},
 		declaring:  map[string]bool{},
 		resolved:   map[*deploy.Target]*readyChart{},
 		foreign:    map[string]bool{},
@@ -109,7 +109,7 @@ func (l *library) resolve(t *deploy.Target) *readyChart {
 	}
 	if chart := t.Release.Chart; chart.Path == "" {
 		ready = l.resolveRemote(t)
-	} else if v := l.vendor(chart.Path); v.Incomplete {
+	} else if v := l.vendor(chart.Path, t.Operation.Applier()); v.Incomplete {
 		t.Failures = append(t.Failures, v.Failures...)
 		t.Incomplete = true
 	} else {
@@ -129,7 +129,7 @@ func (l *library) resolveRemote(t *deploy.Target) *readyChart {
 	ready := &readyChart{name: deploy.ShownURL(chart.Remote.URL) + "/" + chart.Remote.Name + "@" + archive.Version}
 	l.files.Add(ready.name, archive.Content)
 	l.foreign[ready.name] = true
-	for _, layer := range t.Release.Layers {
+	for _, layer := range expandGlobs(t.Release.Layers, archive.Content) {
 		name := layer.InChart.Text()
 		if name == "" {
 			ready.layers = append(ready.layers, layer)
@@ -145,6 +145,30 @@ func (l *library) resolveRemote(t *deploy.Target) *readyChart {
 		}
 	}
 	return ready
+}
+
+// expandGlobs replaces each pattern for files in a chart with the files that it matches and no other layer names.
+func expandGlobs(layers []deploy.Layer, archive []byte) (expanded []deploy.Layer) {
+	named := map[string]bool{}
+	for _, layer := range layers {
+		named[path.Join(".", layer.InChart.Text())] = true
+	}
+	for _, layer := range layers {
+		var matches []string
+		if layer.IsGlob {
+			matches = charts.Glob(archive, strings.TrimLeft(layer.InChart.Text(), "/"))
+		}
+		if matches == nil {
+			expanded = append(expanded, layer)
+		}
+		for _, name := range matches {
+			if !named[name] {
+				named[name] = true
+				expanded = append(expanded, deploy.Layer{InChart: layer.InChart.Becomes(name)})
+			}
+		}
+	}
+	return expanded
 }
 
 // get returns a remote chart. If that fails, it records on the target why subject was not checked.

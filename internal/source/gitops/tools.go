@@ -20,6 +20,6 @@ func newBuilders(request Request) []deploy.Builder {
 func newControllers() controllers {
 	return controllers{
 		&flux.Controller{},
-		argocd.Controller{},
+		&argocd.Controller{},
 	}
 }

@@ -200,6 +200,9 @@ func (l *library) job(job engine.Job, t *deploy.Target, chart *readyChart) engin
 	job.Values = nil
 	job.Built = true
 	job.Private = t.Private
+	if job.Helm == 0 && t.Release != nil {
+		job.OtherHelm = t.Release.OtherHelm
+	}
 	job.Helm = cmp.Or(job.Helm, t.Helm)
 	if t.Parent != nil {
 		namespace, noDryRun := job.Operation.Namespace, job.Operation.NoDryRun

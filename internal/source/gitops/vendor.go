@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"helm-validate/internal/applier"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/searched"
@@ -24,7 +25,7 @@ func WithDependencies(request Request, job engine.Job) engine.Job {
 	root := repository.NewRoot(path.Join(folder, "Chart.yaml"))
 	root.Release = &deploy.Release{Chart: deploy.Chart{Path: folder, At: root.Declared}}
 	l.prefetch([]*deploy.Target{root})
-	v := l.vendor(folder)
+	v := l.vendor(folder, applier.HelmCLI)
 
 	unit := &Unit{target: root, library: l, chart: &readyChart{name: job.Input.Chart}, isPlain: true}
 	reviewers := searched.Reviewers{unit}

@@ -21,6 +21,9 @@ type Request struct {
 	Edit func(kustomization placed.Value) placed.Value
 	// Hides, if set, reports whether the applier's ignore rules exclude a path.
 	Hides func(file string) bool
+	// Confined, if set, is called for a file outside the folder of the kustomization that names it. It returns ""
+	// if the applier allows that, and otherwise a hint.
+	Confined func() (hint string)
 	// Unsure is set if the applier may see different files. A failure is then only a warning.
 	Unsure bool
 }

@@ -155,6 +155,9 @@ func (b *build) resolve(folder, name string, at placed.Value) (found string, exi
 		return "", false
 	} else if !b.Repository.IsFolder(found) {
 		b.target.Files = append(b.target.Files, found)
+		if b.Confined != nil && !deploy.Within(found, folder) && b.Confined() != "" {
+			b.refuse(at, name+" is outside the folder of this kustomization, which kustomize refuses", b.Confined())
+		}
 	}
 	return found, true
 }
