@@ -37,6 +37,23 @@ func hasNodePort(service map[string]any, number int64) bool {
 	return slices.ContainsFunc(nodePortsOf(service), func(port nodePort) bool { return port.number == number })
 }
 
+// clashesInDryRun reports whether a dry run would give one port of a Service a node port that the Service
+// requests for another. A dry run counts up from the highest node port so far, while a real request picks a free one.
+func clashesInDryRun(service map[string]any) bool {
+	var highest int64
+	for _, port := range fieldpath.As[[]any](service, "spec", "ports") {
+		if requested := fieldpath.As[int64](port, "nodePort"); requested != 0 {
+			highest = max(highest, requested)
+			continue
+		}
+		highest++
+		if hasNodePort(service, highest) {
+			return true
+		}
+	}
+	return false
+}
+
 // isImpossiblePort reports whether a field is a node port outside 0 to 65535. A dry run does not notice that.
 func isImpossiblePort(service map[string]any, field validate.Path) bool {
 	return slices.ContainsFunc(nodePortsOf(service), func(port nodePort) bool {

@@ -12,7 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/registry/generic"
 	"k8s.io/apiserver/pkg/storage"
@@ -33,13 +33,14 @@ func allocate(ctx context.Context, object, stored runtime.Object) field.ErrorLis
 		return nil
 	}
 	services, err := serviceStorage()
-	dryRun := []string{metav1.DryRunAll}
+	defer nodePorts.lockFor(service)()
+	// This is no dry run, because a dry run picks node ports that a later port of the Service may ask for.
 	switch {
 	case err != nil:
 	case stored == nil:
-		_, err = services.BeginCreate(ctx, object, &metav1.CreateOptions{DryRun: dryRun})
+		_, err = services.BeginCreate(ctx, object, &metav1.CreateOptions{})
 	default:
-		_, err = services.BeginUpdate(ctx, object, stored, &metav1.UpdateOptions{DryRun: dryRun})
+		_, err = services.BeginUpdate(ctx, object, stored, &metav1.UpdateOptions{})
 	}
 	if err == nil {
 		return impossiblePorts(service)
@@ -54,8 +55,7 @@ func allocate(ctx context.Context, object, stored runtime.Object) field.ErrorLis
 	return rejection(err).Errors
 }
 
-// impossiblePorts reports node ports that are outside the range of any cluster. The server checks the
-// range only in a real allocation, and allocate does a dry run.
+// impossiblePorts reports node ports that are outside the range of any cluster.
 func impossiblePorts(service *core.Service) (errs field.ErrorList) {
 	if service.Spec.Type != core.ServiceTypeNodePort && service.Spec.Type != core.ServiceTypeLoadBalancer {
 		return nil
@@ -90,10 +90,6 @@ func unflatten(causes []metav1.StatusCause) field.ErrorList {
 
 // serviceStorage is the Service storage layer of a dual-stack cluster in which every address and port is free.
 var serviceStorage = sync.OnceValues(func() (*servicestorage.REST, error) {
-	ports, err := portallocator.NewInMemory(utilnet.PortRange{Base: 1, Size: 65535})
-	if err != nil {
-		return nil, err
-	}
 	addresses := map[core.IPFamily]ipallocator.Interface{
 		core.IPv4Protocol: freeAddresses{next: net.ParseIP("10.96.0.10")},
 		core.IPv6Protocol: freeAddresses{next: net.ParseIP("fd00::10")},
@@ -101,7 +97,7 @@ var serviceStorage = sync.OnceValues(func() (*servicestorage.REST, error) {
 	options := generic.RESTOptions{
 		ResourcePrefix: "services", StorageConfig: &storagebackend.ConfigForResource{}, Decorator: noStorage,
 	}
-	services, _, _, err := servicestorage.NewREST(options, core.IPv4Protocol, addresses, ports, nil, nil, nil)
+	services, _, _, err := servicestorage.NewREST(options, core.IPv4Protocol, addresses, &nodePorts, nil, nil, nil)
 	return services, err
 })
 
@@ -111,7 +107,7 @@ func noStorage(*storagebackend.ConfigForResource, string, func(runtime.Object) (
 	return nil, nil, nil
 }
 
-// freeAddresses is an IP allocator that grants any address. It implements only the methods that a dry run uses.
+// freeAddresses is an IP allocator that grants any address. It has only the methods that allocate needs.
 type freeAddresses struct {
 	ipallocator.Interface
 	next net.IP
@@ -120,4 +116,44 @@ type freeAddresses struct {
 func (freeAddresses) Allocate(net.IP) error           { return nil }
 func (freeAddresses) Release(net.IP) error            { return nil }
 func (f freeAddresses) AllocateNext() (net.IP, error) { return f.next, nil }
-func (f freeAddresses) DryRun() ipallocator.Interface { return f }
+
+// nodePorts is the port allocator of serviceStorage.
+var nodePorts freePorts
+
+// freePorts is a port allocator that grants any port once, to one Service at a time.
+// It has only the methods that allocate needs.
+type freePorts struct {
+	portallocator.Interface
+	mutex sync.Mutex
+	// requested holds the ports that the Service names, and granted those that it has received.
+	requested, granted sets.Set[int]
+}
+
+// lockFor frees all ports, and reserves the allocator for one Service.
+func (p *freePorts) lockFor(service *core.Service) (unlock func()) {
+	p.mutex.Lock()
+	p.requested, p.granted = sets.New(int(service.Spec.HealthCheckNodePort)), sets.New[int]()
+	for _, port := range service.Spec.Ports {
+		p.requested.Insert(int(port.NodePort))
+	}
+	return p.mutex.Unlock
+}
+
+func (p *freePorts) Allocate(port int) error {
+	if p.granted.Has(port) {
+		return portallocator.ErrAllocated
+	}
+	p.granted.Insert(port)
+	return nil
+}
+
+// AllocateNext picks a port above the usual range, so that no other Service is likely to name it.
+func (p *freePorts) AllocateNext() (int, error) {
+	port := 32769
+	for p.requested.Has(port) || p.granted.Has(port) {
+		port++
+	}
+	return port, p.Allocate(port)
+}
+
+func (*freePorts) Release(int) error { return nil }
