@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/spelling"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/config"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/finding"
@@ -44,7 +45,7 @@ func similarBaseline(file string) string {
 		sameStem := stem(name) == stem(entry.Name()) && filepath.Ext(entry.Name()) == ".json"
 		if sameStem || spelling.IsSimilar(name, entry.Name()) {
 			other := filepath.Join(folder, entry.Name())
-			if baseline, err := ignore.ReadBaseline(other); err == nil && baseline.Findings != nil {
+			if baseline, err := ignore.ReadBaseline(vfs.Host{}, other); err == nil && baseline.Findings != nil {
 				return other
 			}
 		}

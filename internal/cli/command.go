@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 
+	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/stderr"
 	"helm-validate/internal/config"
 	"helm-validate/internal/engine"
@@ -50,15 +51,15 @@ func (i invocation) validate(arguments []string) (int, error) {
 			"which would hide all that they could fix; run one after the other")
 	}
 	c.session.Baseline = func(*config.Settings) (*ignore.Baseline, error) { return baseline, nil }
-	if err := c.session.OpenSince(c.tasks[0]); err != nil {
-		return 0, err
-	}
 	if o.Fixing() {
 		return c.fix(o)
 	}
 	list, reports, err := c.check()
 	reports = append(reports, list.Report)
 	outcome := c.combine(reports)
+	if err == nil && o.Since == "" && len(outcome.Resources)+len(outcome.Findings)+len(outcome.Hidden) == 0 {
+		outcome = c.combine(append(reports, nothingChecked(o)))
+	}
 	if errors.Is(err, engine.ErrInterrupted) && outcome.Summary.Resources > 0 {
 		outcome.Notes = append(outcome.Notes, urgent("the run was interrupted, and this is only what it had found"))
 		return 0, errors.Join(err, i.publish(o, outcome, os.Stdout))
@@ -70,6 +71,18 @@ func (i invocation) validate(arguments []string) (int, error) {
 		return 0, err
 	}
 	return exitStatus(o, outcome), i.publish(o, outcome, os.Stdout)
+}
+
+// nothingChecked returns a warning for a run that would otherwise pass without having looked at any object.
+func nothingChecked(o *config.Settings) finding.Report {
+	report := finding.Report{Findings: []finding.Finding{{
+		Severity: finding.Warning,
+		Rule:     rule.EmptyInput,
+		Cause:    finding.Cause{Rule: rule.EmptyInput},
+		Message:  "nothing was checked, as the inputs have no resources",
+	}}}
+	o.Filter.Levels.Apply(&report)
+	return report
 }
 
 // reportSettings returns the settings for the report as a whole. They are those of the first input,

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/engine/ignore"
@@ -113,14 +114,14 @@ func (s *Settings) KubeVersions() ([]string, cluster.Source) {
 
 // EachValuesFiles returns the files that a pattern of --each-values matches. It looks in the
 // chart's folder first, and then in the working folder.
-func EachValuesFiles(in engine.Input, pattern string) ([]string, error) {
+func EachValuesFiles(in engine.Input, pattern string, glob func(string) ([]string, error)) ([]string, error) {
 	if len(in.Manifests) > 0 {
 		return nil, nil // manifests are already rendered
 	}
-	if files, _ := filepath.Glob(filepath.Join(in.Chart, pattern)); len(files) > 0 {
+	if files, _ := glob(filepath.Join(in.Chart, pattern)); len(files) > 0 {
 		return files, nil
 	}
-	return filepath.Glob(pattern)
+	return glob(pattern)
 }
 
 // ReadBaseline returns nil if no baseline is set.
@@ -128,7 +129,7 @@ func (s *Settings) ReadBaseline() (*ignore.Baseline, error) {
 	if s.Baseline == "" {
 		return nil, nil
 	}
-	baseline, err := ignore.ReadBaseline(s.Baseline)
+	baseline, err := ignore.ReadBaseline(vfs.Host{}, s.Baseline)
 	if err != nil {
 		return nil, fmt.Errorf("--baseline: %w", err)
 	}
@@ -144,7 +145,7 @@ func (s *Settings) finish() error {
 	if s.Checks.Catalog == "false" { // YAML reads off as false
 		s.Checks.Catalog = validate.CatalogOff
 	}
-	for _, name := range []string{"helm-version", "color", "server-side", "catalog"} {
+	for _, name := range []string{"helm-version", "color", "server-side", "wait", "catalog"} {
 		allowed, value := Choices[name], s.flags.Lookup(name).Value.String()
 		if !slices.Contains(allowed, value) && (name != "helm-version" || s.HelmVersion != 0) {
 			last := len(allowed) - 1

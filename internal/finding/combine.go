@@ -57,15 +57,20 @@ func (r *Report) countFindings() {
 			r.Summary.Warnings++
 		}
 	}
-	ignored, folded := map[Cause]bool{}, map[Cause]bool{}
+	ignored, folded, existing := map[Cause]bool{}, map[Cause]bool{}, map[Cause]bool{}
 	for _, f := range r.Hidden {
-		if f.Visibility == Folded {
+		switch f.Visibility {
+		case Folded:
 			folded[f.Cause] = true
-		} else {
+		case Existing:
+			existing[f.Cause] = true
+		default:
 			ignored[f.Cause] = true
 		}
 	}
-	r.Summary.Ignored, r.Summary.Folded = len(ignored), len(folded)
+	r.Summary.Ignored = len(ignored)
+	r.Summary.Folded = len(folded)
+	r.Summary.Existing = len(existing)
 }
 
 func (r *Report) countResources() {

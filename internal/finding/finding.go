@@ -109,6 +109,7 @@ const (
 	Ignored               // hidden by a comment or by the configuration
 	InBaseline            // recorded in the baseline
 	Folded                // a warning about a subchart, which is only counted
+	Existing              // the revision of --since has it too
 )
 
 // A Resource names an object.

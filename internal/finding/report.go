@@ -58,6 +58,8 @@ type Summary struct {
 	Skipped      int      `json:"skipped,omitempty"`
 	Ignored      int      `json:"ignored,omitempty"`
 	KubeVersions []string `json:"kubeVersions,omitempty"`
+	// Existing counts the mistakes that the revision of --since has too.
+	Existing int `json:"existing,omitempty"`
 	// Folded counts the warnings about subcharts that are not shown.
 	Folded int `json:"-"`
 }

@@ -27,6 +27,19 @@ type Job struct {
 	Task int
 	// Unit is set if that task is a repository.
 	Unit *gitops.Unit
+	// Before is the same job at the revision of --since, with the settings of that time. It is nil for a new job.
+	Before *Job
+
+	// isUntracked is set if the job reads something whose earlier content is not known.
+	isUntracked bool
+	// hasNewRules is set if its settings or any CRD have changed.
+	hasNewRules bool
+}
+
+// eachValuesFile returns the file of --each-values that the job is for, or "".
+func (j Job) eachValuesFile() string {
+	label, _, _ := strings.Cut(j.Label, "--kube-version")
+	return strings.TrimSpace(strings.TrimPrefix(label, "-f "))
 }
 
 // Name distinguishes the job from the other jobs of its task. It may be empty if there are none.
@@ -40,6 +53,8 @@ func (j Job) Name() string {
 // A List is all the jobs of a run.
 type List struct {
 	Jobs []Job
+	// Changes are the names of the files under the command's arguments that differ from the revision of --since.
+	Changes []string
 	// Report holds the notes and findings that are about the list itself, and not about one job.
 	finding.Report
 }
@@ -53,24 +68,29 @@ type lister struct {
 	siblings []engine.Sibling
 	// matched records whether each pattern of --each-values has matched a file for any input.
 	matched map[string]bool
-	// checked and unchanged count the releases and other inputs that --since keeps and skips.
-	checked, unchanged int
 }
 
 // List expands tasks into jobs: one for each release, each file of --each-values and each Kubernetes
 // version. It fetches what the settings name and connects to the cluster, but checks nothing.
 func (s *Session) List(tasks ...Task) (List, error) {
+	if s.since != nil {
+		return s.listChanged(tasks)
+	}
+	return s.listAll(tasks)
+}
+
+func (s *Session) listAll(tasks []Task) (List, error) {
 	l := &lister{Session: s, matched: map[string]bool{}}
 	if err := l.collectCRDs(tasks); err != nil {
 		return List{}, err
 	}
 	var ofInputs, ofRepositories []Job
 	for n, t := range tasks {
-		expand, jobs := l.inputJobs, &ofInputs
+		jobs := &ofInputs
 		if t.Repository != nil {
-			expand, jobs = l.repositoryJobs, &ofRepositories
+			jobs = &ofRepositories
 		}
-		more, err := expand(t)
+		more, err := l.jobsOf(t)
 		if err != nil {
 			return List{}, err
 		}
@@ -92,9 +112,6 @@ func (s *Session) List(tasks ...Task) (List, error) {
 	}
 	if len(l.list.Findings) > 0 {
 		tasks[0].Settings.Filter.Levels.Apply(&l.list.Report)
-	}
-	if l.unchanged > 0 {
-		l.list.Notes = append(l.list.Notes, s.previous.note(l.unchanged, l.checked))
 	}
 	return l.list, nil
 }
@@ -118,17 +135,21 @@ func (l *lister) collectCRDs(tasks []Task) error {
 	return nil
 }
 
+func (l *lister) jobsOf(t Task) ([]Job, error) {
+	if t.Repository != nil {
+		return l.repositoryJobs(t)
+	}
+	return l.inputJobs(t)
+}
+
 // inputJobs returns the jobs for a chart or for manifests.
 func (l *lister) inputJobs(t Task) (jobs []Job, err error) {
-	skip := l.previous != nil && !l.previous.affects(t)
 	for _, pattern := range t.Settings.EachValues {
-		l.matched[pattern] = l.matched[pattern] || skip // do not warn about a pattern that was not tried
+		l.matched[pattern] = l.matched[pattern] || t.isUnchanged // do not warn about a pattern that was not tried
 	}
-	if skip {
-		l.unchanged++
+	if t.isUnchanged {
 		return nil, nil
 	}
-	l.checked++
 	base, err := l.baseJob(t.Settings, t.Input)
 	if err != nil {
 		return nil, err
@@ -147,12 +168,12 @@ func (l *lister) inputJobs(t Task) (jobs []Job, err error) {
 // repositoryJobs returns the jobs for each unit of a repository. A unit uses the configuration
 // file that is nearest to it.
 func (l *lister) repositoryJobs(t Task) (jobs []Job, err error) {
-	if l.previous != nil {
-		l.unchanged += l.dropUnchanged(t)
+	clusters, err := l.assignClusters(t.Repository)
+	if err != nil {
+		return nil, err
 	}
 	bases := map[*config.Settings][]engine.Job{}
 	for _, unit := range t.Repository.Units() {
-		l.checked++
 		o, err := l.sharedSettings(unit.Home)
 		if err != nil {
 			return nil, err
@@ -170,9 +191,13 @@ func (l *lister) repositoryJobs(t Task) (jobs []Job, err error) {
 			}
 		}
 		for _, base := range bases[o] {
+			if client := base.Cluster.Client; client != nil && !clusters.Includes(unit, client) {
+				base.Cluster.Client = nil
+			}
 			jobs = append(jobs, Job{Job: base, Unit: unit})
 		}
 	}
+	l.list.Notes = append(l.list.Notes, t.Repository.DownloadNotes()...)
 	return parallel.Map(jobs, func(base Job) Job { return Job{Job: base.Unit.Job(base.Job), Unit: base.Unit} }), nil
 }
 
@@ -240,11 +265,11 @@ func (l *lister) forEachValues(base engine.Job, o *config.Settings) (jobs []engi
 		return []engine.Job{base}, nil
 	}
 	if base.Input.Chart == "" {
-		return []engine.Job{l.asUpgrade(base, o)}, nil
+		return []engine.Job{base}, nil
 	}
 	valuesByLabel := map[string][]renderer.Layer{}
 	for _, pattern := range o.EachValues {
-		files, err := config.EachValuesFiles(base.Input, pattern)
+		files, err := config.EachValuesFiles(base.Input, pattern, l.Glob)
 		if err != nil {
 			return nil, fmt.Errorf("--each-values %s: %w", pattern, err)
 		}
@@ -260,12 +285,12 @@ func (l *lister) forEachValues(base engine.Job, o *config.Settings) (jobs []engi
 			}
 			l.matched[pattern] = true
 			valuesByLabel[job.Label] = job.Values
-			jobs = append(jobs, l.asUpgrade(job, o, file))
+			jobs = append(jobs, job)
 		}
 	}
 	if jobs == nil {
 		base.Values, err = l.layers(o.Values)
-		jobs = []engine.Job{l.asUpgrade(base, o)}
+		jobs = []engine.Job{base}
 	}
 	return jobs, err
 }

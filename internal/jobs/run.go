@@ -27,7 +27,9 @@ func (s *Session) Run(ctx context.Context, jobs []Job) ([]finding.Report, error)
 			defer users.release(&jobs[i].Job, s.Env.Cache)
 			name := cmp.Or(jobs[i].Name(), jobs[i].Input.String())
 			s.Env.Progress(fmt.Sprintf("%s (%d of %d)", name, started.Add(1), len(jobs)))
-			reports[i], err = s.check(ctx, jobs[i])
+			if reports[i], err = s.check(ctx, jobs[i]); err == nil && jobs[i].Before != nil {
+				reports[i] = s.onlyNew(ctx, jobs[i], reports[i])
+			}
 			return struct{}{}, err
 		})
 		if err != nil {

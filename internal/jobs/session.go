@@ -32,6 +32,8 @@ type Session struct {
 	Env    engine.Env
 	// Baseline returns the baseline for a job. By default it reads the one that the settings name.
 	Baseline func(*config.Settings) (*ignore.Baseline, error)
+	// Glob finds the files of --each-values.
+	Glob func(pattern string) ([]string, error)
 	// KeepGoing reports a release of a repository that cannot be checked as a finding, so that it
 	// does not hide the other releases. Without it, Run returns an error.
 	KeepGoing bool
@@ -42,8 +44,12 @@ type Session struct {
 	// files maps a folder to its configuration file, and settings maps that file to its settings.
 	files    once.PerKey[string, string]
 	settings once.PerKey[string, *config.Settings]
-	// previous is nil without --since.
-	previous *previous
+	// adjust, if set, changes those settings once they are loaded.
+	adjust func(*config.Settings)
+	// arguments are those of [Session.Find].
+	arguments []string
+	// since is nil without --since.
+	since *since
 }
 
 // NewSession returns a session that reads the loader's files and the standard input.
@@ -53,6 +59,7 @@ func NewSession(loader config.Loader) *Session {
 		Files:    source.NewWorkspace(os.Stdin, stderr.File),
 		Env:      engine.Env{Cache: &engine.Cache{}, Progress: func(string) {}},
 		Baseline: (*config.Settings).ReadBaseline,
+		Glob:     filepath.Glob,
 	}
 	s.Files.Base = loader.Files
 	return s
@@ -62,7 +69,13 @@ func NewSession(loader config.Loader) *Session {
 // the same pointer, since a repository can have thousands.
 func (s *Session) sharedSettings(folder string) (*config.Settings, error) {
 	file, _ := s.files.Do(folder, func() (string, error) { return s.Loader.Find(folder), nil })
-	return s.settings.Do(file, func() (*config.Settings, error) { return s.Loader.Load(folder) })
+	return s.settings.Do(file, func() (*config.Settings, error) {
+		o, err := s.Loader.Load(folder)
+		if s.adjust != nil {
+			s.adjust(o)
+		}
+		return o, err
+	})
 }
 
 // Connect returns a client for the cluster that the settings name. It asks each cluster for its

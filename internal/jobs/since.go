@@ -4,13 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/crdspec"
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/once"
-	"helm-validate/internal/base/yamldoc"
+	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/config"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/finding"
@@ -19,124 +20,221 @@ import (
 	"helm-validate/internal/source/revision"
 )
 
-// previous is the git revision that --since names.
-type previous struct {
+// since is the git revision that --since names.
+type since struct {
 	*revision.Revision
 	reference string
-	// reconfigured caches the results of settingsChanged.
-	reconfigured once.PerKey[*config.Settings, bool]
+	// earlier is a session that reads the files and the settings of the revision.
+	earlier *Session
+	// reconfigured caches the results of isReconfigured.
+	reconfigured once.PerKey[[2]*config.Settings, bool]
 }
 
-// OpenSince opens the revision that a task's --since names, if any. From then on, [Session.List]
-// skips what has not changed since that revision, and treats the rest as an upgrade from it.
-func (s *Session) OpenSince(t Task) error {
-	o, folder := t.Settings, source.Folder(t.Input)
-	switch {
-	case o.Since == "":
+// openSince opens the revision that the settings name, if any, in the checkout that contains a folder. From then on,
+// [Session.List] skips what has not changed since that revision and treats the rest as an upgrade from it, and
+// [Session.Run] reports only what is new.
+func (s *Session) openSince(o *config.Settings, folder string) error {
+	if o.Since == "" || s.since != nil {
 		return nil
-	case o.UpgradeFrom != "":
+	} else if o.UpgradeFrom != "" {
 		return errors.New("--since and --upgrade-from both say what is installed; give one")
-	case t.Repository != nil:
-		folder = t.Repository.Folder
 	}
 	earlier, err := revision.Open(s.Files.Base, folder, o.Since)
 	if err != nil {
 		return fmt.Errorf("--since: %w", err)
 	}
-	s.previous = &previous{Revision: earlier, reference: o.Since}
+	s.since = &since{Revision: earlier, reference: o.Since, earlier: s.sessionAt(earlier, o)}
 	return nil
 }
 
-// dropUnchanged removes the units of a repository that have not changed, and returns their number.
-func (s *Session) dropUnchanged(t Task) int {
-	t.Request.Files = s.previous.Files
-	return t.Repository.Since(gitops.Discover(t.Request), s.previous.Changed, func(folder string) bool {
-		o, err := s.sharedSettings(folder)
-		return err != nil || s.previous.settingsChanged(o)
-	})
+// hasChanged is like Changed, but also true for a file in a second checkout that lacks the revision.
+func (s *since) hasChanged(name string) bool { return s.Changed(name) || !s.Tracks(name) }
+
+// listChanged is [Session.List] with --since. A changed CRD affects more jobs, so the list may be made twice.
+func (s *Session) listChanged(tasks []Task) (List, error) {
+	list, err := s.listAffected(tasks, nil)
+	if kinds := s.redefinedKinds(list.Jobs); err == nil && len(kinds) > 0 {
+		return s.listAffected(tasks, kinds)
+	}
+	return list, err
 }
 
-// settingsChanged reports whether the configuration file, the baseline or the CRDs have changed.
-func (p *previous) settingsChanged(o *config.Settings) bool {
-	changed, _ := p.reconfigured.Do(o, func() (bool, error) {
-		names := append([]string{o.File, o.Baseline}, o.CRDs...)
-		return slices.ContainsFunc(names, func(name string) bool { return name != "" && p.Changed(name) }), nil
-	})
-	return changed
+// listAffected lists the jobs that read a changed file or use one of the kinds, and pairs them with their earlier
+// versions.
+func (s *Session) listAffected(tasks []Task, kinds []string) (List, error) {
+	change := gitops.Change{
+		Earlier:      s.since.Files,
+		Former:       s.since.Former,
+		Reconfigured: s.isReconfigured,
+		Kinds:        kinds,
+	}
+	now, earlier, unchanged := slices.Clone(tasks), make([]Task, len(tasks)), 0
+	for i, t := range tasks {
+		if t.Repository == nil {
+			earlier[i] = s.earlierTask(t)
+			now[i].isUnchanged = !s.isAffected(t, earlier[i], kinds)
+			earlier[i].isUnchanged = now[i].isUnchanged
+			change.NeedsCRDs = change.NeedsCRDs || !now[i].isUnchanged
+		}
+		if now[i].isUnchanged {
+			unchanged++
+		}
+	}
+	for i, t := range tasks {
+		if t.Repository != nil {
+			change.Edited = s.onlyEdited(t.Repository.Folder)
+			difference := t.Repository.Since(change)
+			now[i].Repository, earlier[i] = difference.Now, Task{Repository: difference.Earlier}
+			unchanged += difference.Unchanged
+		}
+	}
+	list, err := s.listAll(now)
+	if err != nil {
+		return List{}, err
+	}
+	s.pair(list.Jobs, now, earlier)
+	for i, job := range list.Jobs {
+		folder := source.Folder(job.Input)
+		if job.Unit != nil {
+			folder = job.Unit.Home
+		}
+		list.Jobs[i].hasNewRules = len(kinds) > 0 || s.isReconfigured(folder)
+	}
+	for _, argument := range s.arguments {
+		list.Changes = append(list.Changes, s.since.Changes(argument)...)
+	}
+	removed, err := s.removedFolders(list.Changes, now, earlier)
+	list.Jobs = append(list.Jobs, removed...)
+	list.Findings = append(list.Findings, s.unreadChanges(list.Changes, tasks)...)
+	list.Notes = append(list.Notes, s.since.notes(list, unchanged)...)
+	return list, err
 }
 
-// lacks reports whether a file did not exist at the revision.
-func (p *previous) lacks(name string) bool {
-	_, err := fs.Stat(p.Files, name)
-	return err != nil
-}
-
-// affects reports whether any changed file can affect a chart or manifests.
-func (p *previous) affects(t Task) bool {
-	in := t.Input
-	if p.lacks(in.String()) || p.settingsChanged(t.Settings) { // it lacks what is new, piped or downloaded
-		return true
-	}
-	if in.Chart == "" {
-		return slices.ContainsFunc(slices.Concat(in.Manifests, p.manifests(in)), p.Changed)
-	}
-	dependencies := gitops.LocalDependencies(p.Files, in.Chart)
-	names := slices.Concat([]string{in.Chart}, in.Manifests, t.ValuesFiles(), dependencies)
-	for _, assignment := range t.Settings.Values.SetFile {
-		_, file, _ := strings.Cut(assignment, "=")
-		names = append(names, file)
-	}
-	return slices.ContainsFunc(names, p.Changed)
-}
-
-// manifests returns the files that an input had at the revision.
-func (p *previous) manifests(in engine.Input) (names []string) {
-	if !in.Found {
-		return slices.DeleteFunc(slices.Clone(in.Manifests), p.lacks)
-	}
-	folder := filepath.Dir(in.Manifests[0])
-	entries, _ := fs.ReadDir(p.Files, folder)
-	for _, entry := range entries {
-		name := filepath.Join(folder, entry.Name())
-		_, err := os.Stat(name)
-		isExcluded := err == nil && !slices.Contains(in.Manifests, name)
-		if !entry.IsDir() && yamldoc.IsFileName(name) && !isExcluded {
-			names = append(names, name)
+// onlyEdited returns the changed files under a folder, or nil if any was added or deleted, or is no regular file.
+func (s *Session) onlyEdited(folder string) []string {
+	names := s.since.Changes(folder)
+	for _, name := range names {
+		for _, files := range []fs.FS{s.Files, s.since.Files} {
+			if info, err := fs.Lstat(files, name); err != nil || !info.Mode().IsRegular() {
+				return nil
+			}
 		}
 	}
 	return names
 }
 
-// asUpgrade returns the job as an upgrade from the revision, if its input existed there. The extra
-// values file is that of --each-values.
-func (s *Session) asUpgrade(job engine.Job, o *config.Settings, extra ...string) engine.Job {
-	p := s.previous
-	if p == nil || job.Input.Chart != "" && len(job.Input.Manifests) > 0 {
-		return job
+// isAffected reports whether a chart or manifests read a changed file in either revision, or may use one of the kinds.
+func (s *Session) isAffected(t, earlier Task, kinds []string) bool {
+	hasKind := func(name string) bool {
+		content, _ := fs.ReadFile(s.Files, name) // the job reports a file that cannot be read
+		return slices.ContainsFunc(kinds, func(kind string) bool { return strings.Contains(string(content), kind) })
 	}
-	before, values := job, o.Values
-	before.Files, values.FS = p.Files, p.Files
-	var err error
-	if job.Input.Chart == "" {
-		before.Input.Manifests = p.manifests(job.Input)
-		job.Operation.Prune = true
-	} else if _, err = fs.Stat(p.Files, filepath.Join(job.Input.Chart, "Chart.yaml")); err == nil {
-		// A new file of -f is left out of the earlier release. A new file of --each-values is a new release.
-		isNew := func(name string) bool { return p.lacks(name) && p.Changed(name) }
-		values.Files = slices.DeleteFunc(slices.Clone(values.Files), isNew)
-		before.Values, err = s.layers(values, extra...)
-	}
-	if err == nil && before.Input.String() != "" {
-		job.Previous = &before
-	}
-	return job
+	return earlier.Input.String() == "" || !s.isTracked(t) || s.isReconfigured(source.Folder(t.Input)) ||
+		slices.ContainsFunc(slices.Concat(t.reads(s.Files), earlier.Input.Manifests), s.since.Changed) ||
+		len(kinds) > 0 && (t.Input.Chart != "" || slices.ContainsFunc(t.Input.Manifests, hasKind))
 }
 
-// note tells the user how much was skipped.
-func (p *previous) note(unchanged, checked int) finding.Note {
-	if checked == 0 {
-		return finding.Note{Text: "nothing was checked, as nothing has changed since " + p.reference, Urgent: true}
+// reads returns the names of the files and chart folders that a task reads, other than those of its settings.
+func (t Task) reads(files fs.FS) []string {
+	if t.Repository != nil {
+		return t.Repository.Reads()
 	}
-	const format = "%d of %d releases and other inputs have not changed since %s, and were not checked"
-	return finding.Note{Text: fmt.Sprintf(format, unchanged, unchanged+checked, p.reference)}
+	names := slices.Clone(t.Input.Manifests)
+	if t.Input.Chart == "" {
+		return names
+	}
+	for _, assignments := range t.Settings.Values.SetFile {
+		for assignment := range strings.SplitSeq(assignments, ",") {
+			_, file, _ := strings.Cut(assignment, "=")
+			names = append(names, file)
+		}
+	}
+	return slices.Concat(names, []string{t.Input.Chart}, t.ValuesFiles(), gitops.LocalDependencies(files, t.Input.Chart))
+}
+
+// isTracked reports whether git knows the earlier content of all that a task reads. What git ignores is taken to be
+// unchanged if a search found it, but not if the user named it: it may have been generated from what has changed.
+func (s *Session) isTracked(t Task) bool {
+	return !slices.ContainsFunc(t.reads(s.Files), func(name string) bool {
+		_, err := fs.Stat(s.Files.Base, name) // it fails for what is piped or downloaded
+		isNamed := t.Searched == "" || s.since.Ignores(t.Searched) || slices.Contains(t.Settings.Values.Files, name)
+		return err != nil || !s.since.Tracks(name) || isNamed && s.since.Ignores(name)
+	})
+}
+
+// isReconfigured reports whether the settings for a folder, or any file that they name, have changed.
+func (s *Session) isReconfigured(folder string) bool {
+	now, err := s.sharedSettings(folder)
+	before, _ := s.since.earlier.sharedSettings(folder)
+	changed, _ := s.since.reconfigured.Do([2]*config.Settings{now, before}, func() (bool, error) {
+		return slices.ContainsFunc(append(settingsFiles(now), settingsFiles(before)...), s.since.Changed), nil
+	})
+	return changed || err != nil
+}
+
+// settingsFiles returns the files and folders that the settings are read from, or that describe the cluster.
+func settingsFiles(o *config.Settings) []string {
+	names := slices.Concat([]string{o.File, o.Baseline}, o.CRDs, o.ClusterFiles, schemaFolders(o))
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+func schemaFolders(o *config.Settings) (folders []string) {
+	for _, location := range o.SchemaLocations {
+		if fixed, _, isPattern := strings.Cut(location, "{{"); isPattern {
+			location = filepath.Dir(fixed + "name")
+		}
+		folders = append(folders, location)
+	}
+	return folders
+}
+
+// redefinedKinds returns the kinds whose CRDs some job adds, changes or removes.
+func (s *Session) redefinedKinds(jobs []Job) (kinds []string) {
+	for _, redefined := range parallel.Map(jobs, func(job Job) (kinds []string) {
+		sums := map[string]uint64{}
+		for _, crd := range engine.DefinedCRDs(job.Job, s.Env) {
+			sums[crdspec.Read(crd).Kind] += fieldpath.Hash(crd["spec"])
+		}
+		if job.Before != nil {
+			for _, crd := range engine.DefinedCRDs(job.Before.Job, s.Env) {
+				sums[crdspec.Read(crd).Kind] -= fieldpath.Hash(crd["spec"])
+			}
+		}
+		for kind, sum := range sums {
+			if sum != 0 && kind != "" {
+				kinds = append(kinds, kind)
+			}
+		}
+		return kinds
+	}) {
+		kinds = append(kinds, redefined...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(kinds)))
+}
+
+// notes tells the user what the files were compared with, and how much was skipped.
+func (s *since) notes(list List, unchanged int) (notes []finding.Note) {
+	if s.Note != "" {
+		notes = append(notes, finding.Note{Text: s.Note, Urgent: !s.HasMergeBase})
+	}
+	type subject struct {
+		task int
+		unit *gitops.Unit
+	}
+	checked := map[subject]bool{} // the jobs of a matrix count as one
+	for _, job := range list.Jobs {
+		checked[subject{job.Task, job.Unit}] = true
+	}
+	switch {
+	case len(checked) == 0 && len(list.Changes) == 0:
+		text := "nothing was checked, as nothing has changed since " + s.reference
+		notes = append(notes, finding.Note{Text: text, Urgent: true})
+	case len(checked) == 0:
+		const format = "nothing was checked, as no check reads the files that have changed since %s"
+		notes = append(notes, finding.Note{Text: fmt.Sprintf(format, s.reference), Urgent: true})
+	case unchanged > 0:
+		const format = "%d of %d releases and other inputs have not changed since %s, and were not checked"
+		notes = append(notes, finding.Note{Text: fmt.Sprintf(format, unchanged, unchanged+len(checked), s.reference)})
+	}
+	return notes
 }

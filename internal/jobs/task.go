@@ -26,6 +26,16 @@ type Task struct {
 	Repository *gitops.Plan
 	Request    gitops.Request
 	Settings   *config.Settings
+
+	// isUnchanged is set if --since skips the input, which then only supplies CRDs to the others.
+	isUnchanged bool
+}
+
+func (t Task) folder() string {
+	if t.Repository != nil {
+		return t.Repository.Folder
+	}
+	return source.Folder(t.Input)
 }
 
 // ValuesFiles returns the names of the files that hold the task's values.
@@ -35,7 +45,7 @@ func (t Task) ValuesFiles() []string {
 		files = append(files, t.Repository.ValuesFiles()...)
 	}
 	for _, pattern := range t.Settings.EachValues {
-		matches, _ := config.EachValuesFiles(t.Input, pattern) // List reports a bad pattern
+		matches, _ := config.EachValuesFiles(t.Input, pattern, filepath.Glob) // List reports a bad pattern
 		files = append(files, matches...)
 	}
 	return files
@@ -45,6 +55,7 @@ func (t Task) ValuesFiles() []string {
 // downloads the charts that the arguments name. The settings are those of the working folder.
 func (s *Session) Find(o *config.Settings, arguments []string) (tasks []Task, notes []finding.Note, err error) {
 	var excluded Excluded
+	s.arguments = arguments
 	for _, argument := range arguments {
 		var inputs []engine.Input
 		if t, err := s.findRepository(o, argument); err != nil {
@@ -72,7 +83,10 @@ func (s *Session) Find(o *config.Settings, arguments []string) (tasks []Task, no
 			}
 		}
 	}
-	return tasks, append(excluded.Notes(len(tasks) == 0), notes...), nil
+	if len(tasks) > 0 {
+		err = s.openSince(tasks[0].Settings, tasks[0].folder())
+	}
+	return tasks, append(excluded.Notes(len(tasks) == 0), notes...), err
 }
 
 // NewTask returns the task for a chart or for manifests, or nil if the configuration excludes the
@@ -132,6 +146,12 @@ func (s *Session) findRepository(first *config.Settings, argument string) (*Task
 	request := s.Request(argument, o)
 	if errSettings != nil {
 		request.Charts = nil
+	} else if err := s.openSince(o, folder); err != nil {
+		return nil, err
+	}
+	if s.since != nil {
+		request.Changed = s.since.hasChanged
+		request.SkipsUnchanged = !o.Cluster // only all builds together show which units are for that cluster
 	}
 	plan, err := discover(request)
 	if plan == nil {

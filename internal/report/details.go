@@ -121,7 +121,7 @@ func summary(s finding.Summary, style Style) string {
 	for _, extra := range []struct {
 		count int
 		what  string
-	}{{s.Unchecked, "unchecked"}, {s.Skipped, "skipped"}, {s.Ignored, "ignored"}} {
+	}{{s.Unchecked, "unchecked"}, {s.Skipped, "skipped"}, {s.Ignored, "ignored"}, {s.Existing, "not new"}} {
 		if extra.count > 0 {
 			line += fmt.Sprintf(", %d %s", extra.count, extra.what)
 		}

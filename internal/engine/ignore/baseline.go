@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -60,8 +61,8 @@ func (b *Baseline) key(r record) record {
 }
 
 // ReadBaseline reads a baseline file. The error is [fs.ErrNotExist] if the file does not exist yet.
-func ReadBaseline(file string) (*Baseline, error) {
-	content, err := vfs.ReadFile(vfs.Host{}, file, vfs.MaxBaseline)
+func ReadBaseline(files fs.FS, file string) (*Baseline, error) {
+	content, err := vfs.ReadFile(files, file, vfs.MaxBaseline)
 	if err != nil {
 		return nil, err
 	}

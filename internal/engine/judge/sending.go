@@ -15,18 +15,21 @@ type Sending struct {
 	Installed, Live map[validate.Identity]map[string]any
 	// MayExist is set for an upgrade whose installed objects are not known.
 	MayExist bool
+	// UpdatesCRDs is set if the CRDs in crds/ are updated like other objects. Helm itself only creates them.
+	UpdatesCRDs bool
 }
 
 // request returns the request that sends a document to the server.
 func (c Checker) request(d *renderer.Document) validate.Request {
 	r := validate.Request{Object: d.Object(), Helm4: c.Sending.Helm4}
 	r.Hook = !d.InCRDsFolder() && annotation.Hooks(r.Object) != nil
-	if len(c.Sending.Installed)+len(c.Sending.Live) == 0 || d.InCRDsFolder() && !c.Sending.Applies {
+	isOnlyCreated := d.InCRDsFolder() && !c.Sending.UpdatesCRDs
+	if len(c.Sending.Installed)+len(c.Sending.Live) == 0 || isOnlyCreated && !c.Sending.Applies {
 		return r
 	}
 	id := c.Validator.Identify(r.Object)
 	r.Live = c.Sending.Live[id]
-	if !r.Hook && !d.InCRDsFolder() {
+	if !r.Hook && !isOnlyCreated {
 		r.Installed = c.Sending.Installed[id]
 	}
 	return r

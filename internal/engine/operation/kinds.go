@@ -32,7 +32,8 @@ func (f *predictor) learnCRDs(ctx context.Context) {
 	if f.client != nil {
 		f.Cluster = f.Cluster.WithCRDs(f.liveCRDs(ctx), cluster.Live)
 	}
-	if f.InstallsCRDs() && f.Applies && !f.InPostRenderer { // Helm applies them before it runs a post-renderer
+	// Helm applies crds/ before it runs a post-renderer.
+	if f.InstallsCRDs() && f.Applies && !f.InPostRenderer || f.updatesCRDs() {
 		written = slices.Concat(folder, written)
 	}
 	f.Checker.Validator = f.Checker.Validator.WithCRDs(append(f.Cluster.CRDs(cluster.Chart), judge.CRDs(written)...)...)

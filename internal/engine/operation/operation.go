@@ -81,6 +81,8 @@ type UpgradeOptions struct {
 
 	ReuseValues, TakeOwnership, ForceReplace bool
 	NoHooks, SkipValuesSchema                bool
+	// ReplacesCRDs is set if the upgrade updates the CRDs in the chart's crds/.
+	ReplacesCRDs bool
 	// ServerSide is "true" or "false". Any other text keeps the method of the last revision.
 	ServerSide string
 }
@@ -248,5 +250,13 @@ func (p *Plan) Values(given *renderer.Values) *renderer.Values {
 	return given
 }
 
-// InstallsCRDs reports whether Helm sends the chart's crds/, which an upgrade never does.
-func (p *Plan) InstallsCRDs() bool { return p.Install && !p.SkipCRDs }
+// InstallsCRDs reports whether the operation sends the chart's crds/, which helm upgrade never does.
+func (p *Plan) InstallsCRDs() bool { return p.Install && !p.SkipCRDs || p.updatesCRDs() }
+
+// updatesCRDs reports whether the chart's crds/ replaces the CRDs that the cluster has.
+func (p *Plan) updatesCRDs() bool {
+	return p.appliesCRDsAsManifests() || p.Upgrade && p.OnUpgrade.ReplacesCRDs
+}
+
+// appliesCRDsAsManifests reports whether the applier gets crds/ from helm template, like any other output.
+func (p *Plan) appliesCRDsAsManifests() bool { return p.Applier().OnlyTemplates && !p.SkipCRDs }

@@ -75,7 +75,7 @@ func (p *Plan) Predict(ctx context.Context, c Case) (Prediction, error) {
 	f.learnCRDs(ctx)
 	f.Checker.Sending = judge.Sending{
 		ByHelm: f.ByHelm, Helm4: p.Helm == 4, Applies: p.Applies,
-		MayExist: p.historyUnknown, Installed: f.byIdentity(f.Installed),
+		MayExist: p.historyUnknown, Installed: f.byIdentity(f.Installed), UpdatesCRDs: p.updatesCRDs(),
 	}
 	f.checkMetadata()
 	f.checkPostRenderedHooks()

@@ -42,7 +42,7 @@ const (
 
 // phaseOf returns the first phase in which the operation is sure to send a document.
 func (p *Plan) phaseOf(d *renderer.Document) phase {
-	if d.InCRDsFolder() {
+	if d.InCRDsFolder() && !p.appliesCRDsAsManifests() {
 		if p.InstallsCRDs() {
 			return crdsFolder
 		}

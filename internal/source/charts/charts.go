@@ -48,6 +48,9 @@ func NewStore(settings Settings, downloads bool) *Store {
 	return s
 }
 
+// Downloads reports whether the store may use the network.
+func (s *Store) Downloads() bool { return s != nil && s.downloads }
+
 // Get returns a chart. If downloads are allowed, a version range is resolved against the repository. Otherwise it
 // gets the newest cached version in the range.
 func (s *Store) Get(chart deploy.Remote) (Archive, error) {

@@ -85,6 +85,21 @@ func (s *Scope) InstalledReleases() map[string]string {
 	return releases
 }
 
+// MayShowRelease reports whether a file's text names an image or a chart that [Scope.InstalledReleases] looks for.
+func MayShowRelease(text string) bool {
+	for image := range projectOfImage {
+		if strings.Contains(text, image) {
+			return true
+		}
+	}
+	for chart := range projectOfChart {
+		if strings.Contains(text, "chart: "+chart) {
+			return true
+		}
+	}
+	return strings.Contains(text, "fluxcd/kustomize-controller")
+}
+
 func controllerContainers(object placed.Value) []placed.Value {
 	if kind := object.Text("kind"); kind != "Deployment" && kind != "DaemonSet" {
 		return nil

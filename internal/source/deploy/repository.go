@@ -70,12 +70,18 @@ type Repository struct {
 	HasRemote bool
 	// Builds, if set, holds the results of [Remember]. Two revisions of a repository can share it.
 	Builds *Builds
+	// Later, if set, is a later revision, whose cache is used for each file for whose name Differs is false.
+	Later   *Repository
+	Differs func(name string) bool
+	// Skips, if set, reports whether a target need not be built. A builder asks once it knows the target's files.
+	Skips func(*Target) bool
 
 	files     once.PerKey[string, *renderer.File]
 	documents once.PerKey[string, []*renderer.Document]
 	objects   once.PerKey[string, []placed.Value]
 	values    once.PerKey[string, []placed.Value]
 	links     once.PerKey[string, string]
+	entries   once.PerKey[string, []fs.DirEntry]
 	modes     once.PerKey[string, fs.FileMode]
 }
 
@@ -168,8 +174,13 @@ func (r *Repository) Bytes(file string) ([]byte, error) {
 	return vfs.ReadFile(r.Files, r.Name(file), vfs.MaxManifests)
 }
 
+func (r *Repository) isAsLater(file string) bool { return r.Later != nil && !r.Differs(r.Name(file)) }
+
 // File returns the text of a file.
 func (r *Repository) File(file string) (*renderer.File, error) {
+	if r.isAsLater(file) {
+		return r.Later.File(file)
+	}
 	return r.files.Do(file, func() (*renderer.File, error) {
 		content, err := r.Bytes(file)
 		return textfile.New(r.Name(file), string(content)), err
@@ -184,6 +195,9 @@ func (r *Repository) Text(file string) string {
 
 // Documents returns the YAML documents of a file, including those that do not parse.
 func (r *Repository) Documents(file string) ([]*renderer.Document, error) {
+	if r.isAsLater(file) {
+		return r.Later.Documents(file)
+	}
 	return r.documents.Do(file, func() ([]*renderer.Document, error) {
 		content, err := r.File(file)
 		return renderer.ReadManifests(content), err
@@ -223,7 +237,8 @@ func (r *Repository) Forget(file string) {
 // Walk visits everything under a folder, in lexical order. It enters a subfolder if visit returns true, and never
 // follows a link.
 func (r *Repository) Walk(folder string, visit func(file string, isFolder bool) (enter bool)) {
-	entries, _ := fs.ReadDir(r.Files, r.Name(folder)) // a folder that cannot be read has nothing to deploy
+	// A folder that cannot be read has nothing to deploy.
+	entries, _ := r.entries.Do(folder, func() ([]fs.DirEntry, error) { return fs.ReadDir(r.Files, r.Name(folder)) })
 	for _, entry := range entries {
 		file := path.Join(folder, entry.Name())
 		if entry.Name() != ".git" && entry.Name() != "node_modules" && visit(file, entry.IsDir()) && entry.IsDir() {

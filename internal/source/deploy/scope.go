@@ -27,6 +27,8 @@ type Scope struct {
 
 	objects  map[Reference][]appliedObject
 	declared map[string][]placed.Value
+	// unresolved holds the references for which Lookup has found nothing at some time.
+	unresolved []Reference
 }
 
 // A Reference names an object. An empty namespace matches any namespace.
@@ -79,7 +81,17 @@ func (s *Scope) Lookup(from *Target, reference Reference) (found placed.Value) {
 		}
 		found = h.object
 	}
+	if !found.Exists() && reference.Name != "" && !slices.Contains(s.unresolved, reference) {
+		s.unresolved = append(s.unresolved, reference)
+	}
 	return found
+}
+
+// Missing returns the references that were looked up, and that still match no object.
+func (s *Scope) Missing() []Reference {
+	return slices.DeleteFunc(slices.Clone(s.unresolved), func(reference Reference) bool {
+		return s.Lookup(s.Targets[0], reference).Exists()
+	})
 }
 
 // LookAround is like [Scope.Lookup], but falls back to the files near the declaration.
@@ -170,7 +182,7 @@ func (s *Scope) Supersede() {
 	root, applied := s.Targets[0], map[string]bool{}
 	for _, t := range s.Targets[1:] {
 		for _, file := range t.Files {
-			applied[s.Name(file)] = t.Release == nil && (len(t.Objects) > 0 || applied[s.Name(file)])
+			applied[s.Name(file)] = t.Release == nil && (len(t.Objects) > 0 || t.Skipped || applied[s.Name(file)])
 		}
 	}
 	before := len(root.Objects)

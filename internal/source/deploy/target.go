@@ -33,6 +33,8 @@ type Target struct {
 	Destination string
 	// Incomplete is set if some objects could not be built.
 	Incomplete bool
+	// Skipped is set if the target has no objects because [Repository.Skips] said not to build it.
+	Skipped bool
 
 	// Folder is the path that the objects were built from, or "". Recursive is set if its subfolders were read too.
 	Folder    string

@@ -65,6 +65,7 @@ func upgradeOptions(upgrade placed.Value) operation.UpgradeOptions {
 		ReuseValues:      upgrade.Is("preserveValues"),
 		TakeOwnership:    !upgrade.Is("disableTakeOwnership"),
 		ForceReplace:     upgrade.Is("force"),
+		ReplacesCRDs:     upgrade.Text("crds") == "CreateReplace",
 		NoHooks:          upgrade.Is("disableHooks"),
 		SkipValuesSchema: upgrade.Is("disableSchemaValidation"),
 	}

@@ -28,7 +28,7 @@ type Assignment struct {
 func (p *Plan) AssignClusters(clientOf func(home string) (*cluster.Client, error)) (Assignment, error) {
 	var clients []*cluster.Client
 	units := map[*cluster.Client][]*Unit{}
-	for _, u := range p.units {
+	for _, u := range slices.Concat(p.units, p.unchanged) {
 		client, err := clientOf(u.Home)
 		if err != nil {
 			return Assignment{}, err

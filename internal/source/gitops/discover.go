@@ -15,6 +15,10 @@ type discovery struct {
 	*deploy.Repository
 	plan   *Plan
 	survey *survey
+	// skipping is used if the request has SkipsUnchanged.
+	skipping *skipping
+	// grown holds the trees of each candidate so far. reusable holds those that an earlier run has grown.
+	grown, reusable map[string][]*tree
 
 	// named is the path that the user asked to check. isFile is set unless it is a folder.
 	named  string
@@ -58,6 +62,14 @@ func Discover(request Request) *Plan {
 		return Discover(request)
 	}
 	d.survey.add(".")
+	return d.run()
+}
+
+// run grows the trees of a complete survey, and returns the plan, or nil if nothing is deployed.
+func (d *discovery) run() *Plan {
+	if d.SkipsUnchanged {
+		d.Skips = d.skips
+	}
 	d.growTrees(func(c candidate) bool { return d.isNamed(c.key()) || c.declares })
 	if !slices.ContainsFunc(d.trees, (*tree).isDeployed) {
 		return nil
@@ -75,9 +87,21 @@ func newDiscovery(request Request, repository *deploy.Repository, named string) 
 		Repository: repository,
 		named:      named,
 		survey:     newSurvey(repository, newBuilders(request)),
+		skipping:   &skipping{required: map[[2]string]bool{}},
+		grown:      map[string][]*tree{},
 		reached:    map[string]bool{},
 		applied:    newCoverage(),
 	}
+}
+
+// again returns a discovery that has the same survey, and has not run yet.
+func (d *discovery) again() *discovery {
+	next := newDiscovery(d.Request, d.Repository, d.named)
+	next.isFile = d.isFile
+	next.survey = d.survey
+	next.skipping = d.skipping
+	next.reusable = d.treesWhere(func(t *tree) bool { return !slices.ContainsFunc(t.Targets, d.skipping.isOverdue) })
+	return next
 }
 
 func (d *discovery) isNamed(file string) bool { return deploy.Within(file, d.named) }
@@ -98,9 +122,9 @@ func (d *discovery) isExcluded(file string) bool {
 func (d *discovery) growTrees(isWanted func(candidate) bool) {
 	d.hasControllers = d.survey.declaresAny()
 	matchRemotes(d.Repository, d.survey.urls)
-	d.plan = &Plan{Folder: d.Repository.Name("."), library: newLibrary(d.Repository, d.Request)}
-	candidates, unused := d.survey.candidates()
-	d.unused = unused
+	d.plan = &Plan{Folder: d.Repository.Name("."), discovery: d, library: newLibrary(d.Repository, d.Request)}
+	candidates, unused := d.survey.candidatesOnce()
+	d.unused = slices.Clone(unused)
 	d.switchedOff = d.survey.switchedOff()
 	d.neighbours = d.neighboursAmong(candidates)
 	for _, c := range candidates {
@@ -113,7 +137,7 @@ func (d *discovery) growTrees(isWanted func(candidate) bool) {
 		if !isWanted(c) || !d.narrow(&c) {
 			continue
 		}
-		trees := d.grow(c)
+		trees := d.growOnce(c)
 		for _, t := range trees {
 			d.applied.add(t)
 			t.absorb(rootedAt)

@@ -7,6 +7,7 @@ package gitops
 
 import (
 	"io/fs"
+	"slices"
 	"time"
 
 	"helm-validate/internal/engine"
@@ -30,6 +31,10 @@ type Request struct {
 	Environment string
 	// Excludes, if set, reports whether the user has excluded a name.
 	Excludes func(name string) bool
+	// Changed, if set, reports whether a file or a folder differs from an earlier revision. If SkipsUnchanged is
+	// set too, builds that read no such file may be skipped, and the plan must be narrowed with [Plan.Since].
+	Changed        func(name string) bool
+	SkipsUnchanged bool
 	// Progress, if set, receives the status of downloads.
 	Progress func(status string)
 	// Began, if set, is called when discovery starts to render a chart. The function that it returns is called
@@ -50,23 +55,21 @@ type Plan struct {
 	// Folder is the name of the repository's top folder.
 	Folder string
 
-	library *library
-	units   []*Unit
+	discovery *discovery
+	library   *library
+	units     []*Unit
+	// unchanged are the units that [Plan.Since] has removed. siblings are the releases among them whose charts and
+	// values the remaining units may need.
+	unchanged, siblings []*Unit
 	// hasFailed is set if some target failed to build, in which case the targets that it declares may be missing.
 	hasFailed bool
 }
 
 // Units gets the charts that the units need, and returns the units.
 func (p *Plan) Units() []*Unit {
-	var previous []*Unit
-	for _, u := range p.units {
-		if u.previous != nil {
-			previous = append(previous, u.previous)
-		}
-	}
-	resolveCharts(p.units)
-	resolveCharts(previous)
-	shareValues(p.units)
+	all := slices.Concat(p.units, p.siblings)
+	resolveCharts(all)
+	shareValues(all)
 	return p.units
 }
 

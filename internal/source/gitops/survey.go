@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/textfile"
@@ -34,6 +35,8 @@ type survey struct {
 	inUse map[deploy.Controller]bool
 	// urls are the URLs in the controllers' files, normalized by [deploy.SameURL].
 	urls map[string]bool
+	// candidatesOnce caches the result of candidates. The survey must be complete.
+	candidatesOnce func() ([]candidate, []string)
 }
 
 // An entry is a file that a builder can be run on, such as a kustomization.yaml.
@@ -43,7 +46,7 @@ type entry struct {
 }
 
 func newSurvey(repository *deploy.Repository, builders []deploy.Builder) *survey {
-	return &survey{
+	s := &survey{
 		repository:  repository,
 		builders:    builders,
 		controllers: newControllers(),
@@ -53,6 +56,8 @@ func newSurvey(repository *deploy.Repository, builders []deploy.Builder) *survey
 		inUse:       map[deploy.Controller]bool{},
 		urls:        map[string]bool{},
 	}
+	s.candidatesOnce = sync.OnceValues(s.candidates)
+	return s
 }
 
 // add surveys a folder or a file, and skips what an earlier call has seen.

@@ -95,7 +95,6 @@ func isCustomGroup(group string) bool {
 
 func (d *discovery) addUnits() {
 	nameCounts, releases := map[string]int{}, releasesOf(d.trees)
-	isError := func(f *renderer.Failure) bool { return !f.Warning() }
 	for _, t := range d.trees {
 		s := clusterAPIsOf(t)
 		if len(t.selected) > 0 {
@@ -103,9 +102,7 @@ func (d *discovery) addUnits() {
 		}
 		for _, target := range t.Targets {
 			selected := t.selected[target]
-			if len(target.Unreadable) > 0 || slices.ContainsFunc(target.Failures, isError) {
-				d.plan.hasFailed = true
-			}
+			d.plan.hasFailed = d.plan.hasFailed || hasFailed(target)
 			isPartial := selected == some && target.Release == nil
 			if selected == nothing || isPartial && d.isFile || target.Parent == nil && t.form == chart {
 				continue // the named file and a root chart are checked as plan inputs
@@ -185,10 +182,6 @@ func (u *Unit) Job(base engine.Job) engine.Job {
 				job.Failures = append(job.Failures, ignore.CheckComments(content)...)
 			}
 		}
-	}
-	if p := u.previous; p != nil && !t.Incomplete && !p.target.Incomplete && len(p.target.Unreadable) == 0 {
-		previous := p.Job(base)
-		job.Previous = &previous
 	}
 	return job
 }

@@ -47,6 +47,9 @@ func Build(t *deploy.Target, request Request) {
 		t.Incomplete = true
 		return
 	}
+	if t.Skipped = b.Repository.Skips != nil && b.Repository.Skips(t); t.Skipped {
+		return
+	}
 	batches := b.batches()
 	made := map[resid.ResId]bool{}
 	for _, batch := range batches {

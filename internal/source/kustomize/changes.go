@@ -3,6 +3,7 @@ package kustomize
 import (
 	"encoding/json"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +31,10 @@ func (s subject) isNamed(patch placed.Value) bool {
 }
 
 func (s subject) isSelected(target placed.Value) bool {
+	// Most targets are for another object, and compiling their patterns is slow.
+	if name := target.Text("name"); name != "" && regexp.QuoteMeta(name) == name && !s.hadName(name) {
+		return false
+	}
 	var selector types.Selector
 	text, _ := json.Marshal(target.Data) // decoded data always encodes
 	if json.Unmarshal(text, &selector) != nil {

@@ -36,6 +36,9 @@ var (
 func namesRemote(document any) bool {
 	for path, value := range fieldpath.Walk(document) {
 		text, _ := value.(string)
+		if len(path) > 2 && !strings.Contains(text, ":") {
+			continue // it is neither a URL nor an entry of a top-level field
+		}
 		isField := func(field string) bool { return strings.EqualFold(field, path.Field()) }
 		_, file := keyAndFile(text)
 		if slices.ContainsFunc(fileFields, isField) && (isURL(text) || isURL(file)) {

@@ -25,7 +25,8 @@ const (
 type checkout struct {
 	top, commit string
 	// note says why the commit is not the one that the user named.
-	note string
+	note         string
+	hasMergeBase bool
 	// changes holds the earlier state of each path that differs.
 	changes map[string]*entry
 	// differing marks those paths, and the folders above them.

@@ -2,6 +2,7 @@ package revision
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,28 +11,28 @@ import (
 	"strings"
 )
 
-// mergeBase returns the commit at which a checkout branched from a reference, which is what a pull request is
-// compared with. The note tells the user if that is not the reference itself, or if there is no such commit.
-func mergeBase(top, reference string) (commit, note string, err error) {
-	commit, err = git(top, "", "rev-parse", "--verify", "--quiet", "--end-of-options", reference+"^{commit}")
+// findMergeBase chooses the commit at which the checkout branched from a reference, which is what a pull request is
+// compared with. If there is none, it takes the reference itself.
+func (c *checkout) findMergeBase(reference string) error {
+	named, err := git(c.top, "", "rev-parse", "--verify", "--quiet", "--end-of-options", reference+"^{commit}")
 	if err != nil {
-		return "", "", notFound(top, reference)
+		return notFound(c.top, reference)
 	}
-	commit = strings.TrimSpace(commit)
-	base, _ := git(top, "", "merge-base", commit, "HEAD")
-	switch base = strings.TrimSpace(base); {
-	case base == commit:
-		return commit, "", nil
-	case base != "":
-		const format = "this branch is behind %s, so it was compared with their merge base, %.7s"
-		return base, fmt.Sprintf(format, reference, base), nil
-	case isShallow(top):
-		const format = "this shallow clone has no merge base with %s, so it was compared with %[1]s itself, " +
-			"whose later commits count as undone; git fetch --unshallow gets the merge base"
-		return commit, fmt.Sprintf(format, reference), nil
+	named = strings.TrimSpace(named)
+	base, _ := git(c.top, "", "merge-base", named, "HEAD") // it fails if there is none
+	c.commit, c.hasMergeBase = cmp.Or(strings.TrimSpace(base), named), base != ""
+	switch {
+	case c.commit != named:
+		c.note = fmt.Sprintf("this branch is behind %s, so it was compared with their merge base, %.7s",
+			reference, c.commit)
+	case c.hasMergeBase:
+	case isShallow(c.top):
+		c.note = fmt.Sprintf("this shallow clone has no merge base with %s, so it was compared with %[1]s itself; "+
+			"git fetch --unshallow gets the merge base", reference)
+	default:
+		c.note = fmt.Sprintf("there is no merge base with %s, so the files were compared with %[1]s itself", reference)
 	}
-	return commit, fmt.Sprintf("there is no merge base with %s, so the files were compared with %[1]s itself",
-		reference), nil
+	return nil
 }
 
 func isShallow(top string) bool {

@@ -27,6 +27,8 @@ type Revision struct {
 	Files fs.FS
 	// Note says which commit was taken, if that is not the one that the user named. Otherwise it is "".
 	Note string
+	// HasMergeBase is false if the checkout and the reference have no known commit in common.
+	HasMergeBase bool
 
 	reference string
 	// working is the real path of the working folder. All paths below are absolute, with forward slashes.
@@ -35,9 +37,10 @@ type Revision struct {
 	content *vfs.Overlay
 	// checkouts maps a folder to the checkout that contains it, which is nil outside git.
 	checkouts once.PerKey[string, *checkout]
-	// folders caches the results of resolveFolder, and changed those of Changed.
-	folders once.PerKey[step, string]
-	changed once.PerKey[string, bool]
+	// These cache where folders led at the revision, where they lead now, and the results of Changed.
+	folders     once.PerKey[step, string]
+	realFolders once.PerKey[string, string]
+	changed     once.PerKey[string, bool]
 
 	mutex    sync.Mutex
 	compared []*checkout
@@ -63,18 +66,18 @@ func Open(files fs.FS, folder, reference string) (*Revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Note = c.note
+	r.Note, r.HasMergeBase = c.note, c.hasMergeBase
 	return r, nil
 }
 
 // open compares the checkout at top with git. A submodule is compared with the commit that its parent recorded.
-func (r *Revision) open(top string) (c *checkout, err error) {
-	c = &checkout{top: top}
+func (r *Revision) open(top string) (*checkout, error) {
+	c := &checkout{top: top}
 	if parent := r.parentOf(top); parent != nil {
 		c.commit = parent.submoduleCommit(top)
 	}
 	if c.commit == "" {
-		if c.commit, c.note, err = mergeBase(top, r.reference); err != nil {
+		if err := c.findMergeBase(r.reference); err != nil {
 			return nil, err
 		}
 	}
@@ -115,12 +118,25 @@ func (r *Revision) absolute(name string) string {
 	return path.Join(r.working, filepath.ToSlash(name))
 }
 
-// Tracks reports whether git can tell if a file or folder has changed. It cannot for one that it ignores, or that is
-// outside any checkout with the revision.
-func (r *Revision) Tracks(name string) bool {
-	file, _ := r.resolve(r.absolute(name), 0)
+// Tracks reports whether a file or a folder is in a checkout that could be compared with the revision.
+func (r *Revision) Tracks(name string) bool { return r.checkoutOf(r.realPath(name)) != nil }
+
+// Ignores reports whether git ignores a file or a folder, which then never counts as changed.
+func (r *Revision) Ignores(name string) bool {
+	file := r.realPath(name)
 	c := r.checkoutOf(file)
-	return c != nil && !c.ignores(file)
+	return c != nil && c.ignores(file)
+}
+
+// realPath returns where a name leads now.
+func (r *Revision) realPath(name string) string {
+	if info, err := os.Lstat(name); err == nil && !info.Mode().IsRegular() {
+		return filepath.ToSlash(vfs.RealPath(name))
+	}
+	folder, _ := r.realFolders.Do(filepath.Dir(name), func() (string, error) {
+		return filepath.ToSlash(vfs.RealPath(filepath.Dir(name))), nil
+	})
+	return path.Join(folder, filepath.Base(name))
 }
 
 // Changed reports whether a file, or anything under a folder, differs from the revision. A link has changed if it
@@ -131,11 +147,11 @@ func (r *Revision) Changed(name string) bool {
 }
 
 func (r *Revision) differs(name string, visited map[string]bool) (differs bool) {
-	now := filepath.ToSlash(vfs.RealPath(name))
+	now := r.realPath(name)
 	before, _ := r.resolve(r.absolute(name), 0)
 	if c := r.checkoutOf(now); now != before || c != nil && c.differing[now] {
 		return true
-	} else if visited[now] || vfs.CheckLinks(name) != nil {
+	} else if info, err := os.Stat(now); err != nil || !info.IsDir() || visited[now] || vfs.CheckLinks(name) != nil {
 		return false
 	}
 	visited[now] = true
@@ -161,7 +177,7 @@ func (r *Revision) differs(name string, visited map[string]bool) (differs bool) 
 // Changes returns the names of the files under a folder that were added, edited or deleted, in lexical order. A link
 // or a submodule that has changed counts as a file.
 func (r *Revision) Changes(folder string) (names []string) {
-	top := filepath.ToSlash(vfs.RealPath(folder))
+	top := r.realPath(folder)
 	r.checkoutOf(top)
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -178,9 +194,9 @@ func (r *Revision) Changes(folder string) (names []string) {
 
 // Former returns the name that a file or a folder had at the revision. That is the name itself, unless it was moved.
 func (r *Revision) Former(name string) string {
-	now := filepath.ToSlash(vfs.RealPath(name))
+	now := r.realPath(name)
 	c := r.checkoutOf(now)
-	if _, err := fs.Stat(r.Files, name); err == nil || c == nil {
+	if _, err := fs.Stat(r.Files, name); err == nil || c == nil || name == "" {
 		return name
 	}
 	// A folder comes from wherever most of its files do.

@@ -1,0 +1,18 @@
+package engine
+
+import (
+	"helm-validate/internal/engine/judge"
+)
+
+// DefinedCRDs returns the CustomResourceDefinitions that a job would send, without checking it. It only renders a
+// chart that may have some.
+func DefinedCRDs(job Job, env Env) []map[string]any {
+	if job.Input.Chart != "" {
+		env.Cache = &Cache{} // otherwise all charts would be in memory at once
+		if chart, err := env.Cache.chart(job.Files, job.Input.Chart, job.Helm); err != nil || !chart.Index.MayHaveCRDs() {
+			return nil
+		}
+	}
+	documents, _ := Render(job, env) // checking the job reports the error
+	return judge.CRDs(documents)
+}

@@ -1,0 +1,140 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/finding"
+)
+
+// onlyNew hides the findings of a job that its earlier version has too.
+func (s *Session) onlyNew(ctx context.Context, job Job, report finding.Report) finding.Report {
+	if job.isUntracked {
+		return s.withInstallErrors(ctx, job, report)
+	} else if !job.hasNewRules && !slices.ContainsFunc(report.Findings, canBeHidden) {
+		return report
+	}
+	earlier, _ := s.check(ctx, *job.Before) // if it cannot be checked, all findings are new
+	// The server lets an upgrade keep what is invalid already. That must not excuse an object that breaks a new rule,
+	// or one that could never be installed, since a run without --since fails on both.
+	if job.hasNewRules || earlier.Summary.Errors > 0 {
+		report = s.withInstallErrors(ctx, job, report)
+	}
+	findings := slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return !canBeHidden(f) })
+	isExisting := matchExisting(findings, earlier.Findings)
+	if job.Previous != nil && slices.Contains(isExisting, false) {
+		// Some findings only come with an upgrade, so try an upgrade of the earlier version to itself.
+		before := *job.Before
+		before.Previous = job.Previous
+		earlier, _ = s.check(ctx, before)
+		for i, isInUpgrade := range matchExisting(findings, earlier.Findings) {
+			isExisting[i] = isExisting[i] || isInUpgrade
+		}
+	}
+	report.Findings = slices.DeleteFunc(report.Findings, canBeHidden)
+	for i, f := range findings {
+		if isExisting[i] && !s.isInUpdatedDependency(job, f) {
+			s.addExisting(&report, f)
+		} else {
+			report.Findings = append(report.Findings, f)
+		}
+	}
+	return report
+}
+
+// canBeHidden is false for a warning that something was not checked, since the change may be in that part.
+func canBeHidden(f finding.Finding) bool {
+	return f.Severity == finding.Error || !rule.Has(f.Rule, rule.NotChecked)
+}
+
+// addExisting adds an old finding to a report. It is only counted, unless it may hide a new one.
+func (s *Session) addExisting(report *finding.Report, f finding.Finding) {
+	wasError := f.Severity == finding.Error || f.Doubt != finding.NoDoubt
+	if wasError && (len(report.Resources) == 0 || rule.Has(f.Rule, rule.StopsTemplate)) {
+		reason := "it fails at " + s.since.reference + " too, which keeps the change from being checked"
+		f.Severity, f.Hint = finding.Warning, strings.TrimPrefix(f.Hint+"; "+reason, "; ")
+		report.Findings = append(report.Findings, f)
+		return
+	}
+	f.Visibility = finding.Existing
+	report.Hidden = append(report.Hidden, f)
+}
+
+// withInstallErrors adds to the report on an upgrade the errors that the job would have as an install.
+func (s *Session) withInstallErrors(ctx context.Context, job Job, report finding.Report) finding.Report {
+	if job.Previous == nil {
+		return report
+	}
+	job.Previous = nil
+	install, _ := s.check(ctx, job) // the upgrade has had no error, so this can only be an interrupt
+	for _, f := range install.Findings {
+		isSame := func(other finding.Finding) bool { return other.Rule == f.Rule && other.Place() == f.Place() }
+		if i := slices.IndexFunc(report.Findings, isSame); f.Severity == finding.Error && i < 0 {
+			report.Findings = append(report.Findings, f)
+		} else if f.Severity == finding.Error && report.Findings[i].Severity != finding.Error {
+			report.Findings[i] = f
+		}
+	}
+	return finding.Combine(report, finding.Report{Resources: install.Resources})
+}
+
+// isInUpdatedDependency reports whether a finding is in a subchart whose version may have changed. git seldom
+// tracks the charts folder, so the earlier job had today's subcharts too.
+func (s *Session) isInUpdatedDependency(job Job, f finding.Finding) bool {
+	chart := job.Input.Chart
+	if chart == "" || !strings.HasPrefix(f.Location.File, path.Join(chart, "charts")+"/") {
+		return false
+	}
+	lock := path.Join(chart, "Chart.lock")
+	if !exists(s.Files, lock) || s.since.Ignores(lock) {
+		lock = path.Join(chart, "Chart.yaml")
+	}
+	return s.since.Ignores(f.Location.File) && s.since.Changed(lock)
+}
+
+// matchExisting reports for each finding whether it is among the earlier ones. Lines shift and files move, so
+// findings are compared by what they say. Each earlier finding matches only one, preferably with the same line.
+func matchExisting(findings, earlier []finding.Finding) []bool {
+	isExisting, isTaken := make([]bool, len(findings)), make([]bool, len(earlier))
+	for _, withLine := range []bool{true, false} {
+		byKey := map[string][]int{}
+		for n, f := range earlier {
+			byKey[identify(f, withLine)] = append(byKey[identify(f, withLine)], n)
+		}
+		for i, f := range findings {
+			for _, n := range byKey[identify(f, withLine)] {
+				if !isExisting[i] && !isTaken[n] && !affectsMore(f, earlier[n]) {
+					isExisting[i], isTaken[n] = true, true
+				}
+			}
+		}
+	}
+	return isExisting
+}
+
+// movingParts matches what changes in a message when a file is edited or moved: indexes, lines and folders.
+var movingParts = regexp.MustCompile(`\[\d+\]|\bline \d+|(\.\w+):\d+(:\d+)?|[\w./-]*/([\w.-]+\.(ya?ml|tpl|json))`)
+
+func identify(f finding.Finding, withLine bool) string {
+	f = f.WithoutRandomNames()
+	key := movingParts.ReplaceAllString(fmt.Sprintln(f.Severity, f.Rule, f.Path, f.Value.Key, f.Message), "$1$3")
+	key += f.Resource.String()
+	if lines := f.Snippet.Lines; withLine && len(lines) > 0 {
+		key += strings.TrimSpace(lines[len(lines)-1])
+	}
+	return key
+}
+
+// affectsMore reports whether a mistake has spread to a resource that did not have it before.
+func affectsMore(f, earlier finding.Finding) bool {
+	isNew := func(resource finding.Resource) bool {
+		_, isRandom := f.RandomNames[resource.Name]
+		return !isRandom && !slices.Contains(earlier.AlsoIn, resource)
+	}
+	return slices.ContainsFunc(f.AlsoIn, isNew)
+}
