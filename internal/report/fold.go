@@ -97,8 +97,7 @@ func folded(all []finding.Finding) finding.Finding {
 		f.Hint = "--crds or --schema-location supplies them, and --verbose lists them"
 	default:
 		f = first
-		f.Message = fmt.Sprintf("%s; %d more are like it", first.Message, more)
-		f.Hint = strings.TrimPrefix(first.Hint+"; --verbose lists them", "; ")
+		f.Message = fmt.Sprintf("%s; --verbose lists %d more like it", first.Message, more)
 	}
 	return f
 }

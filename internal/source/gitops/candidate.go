@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/placed"
 )
 
 // A candidate is a possible root. It becomes one unless something else turns out to apply it.
@@ -116,14 +117,21 @@ func (s *survey) referrers() map[string][]string {
 			continue
 		}
 		for _, object := range s.repository.Objects(file) {
-			spec := object.Get("spec")
-			for _, source := range append(spec.Items("sources"), spec, spec.Get("source")) {
-				if folder := source.Text("path"); folder != "" {
-					folder = path.Clean(strings.TrimLeft(folder, "/"))
-					referrers[folder] = append(referrers[folder], file)
-				}
+			for _, folder := range foldersIn(object) {
+				referrers[folder] = append(referrers[folder], file)
 			}
 		}
 	}
 	return referrers
+}
+
+// foldersIn returns the paths that a declaration points to.
+func foldersIn(object placed.Value) (folders []string) {
+	spec := object.Get("spec")
+	for _, source := range append(spec.Items("sources"), spec, spec.Get("source")) {
+		if folder := source.Text("path"); folder != "" {
+			folders = append(folders, path.Clean(strings.TrimLeft(folder, "/")))
+		}
+	}
+	return folders
 }

@@ -129,6 +129,27 @@ func (d *discovery) isSingleApp(t *tree, complete []*tree) bool {
 		!slices.ContainsFunc(complete, isBeside)
 }
 
+// isRunByHand reports whether a tree starts from a file that only a person or a script runs, such as a helmfile.
+func (t *tree) isRunByHand() bool { return t.form == built && !t.builder.OwnsFolder() }
+
+// guessedFolders returns a pattern for each path that a controller applies and that is only partly known, such as
+// one with the name of a cluster that only Argo CD knows. A root that matches is probably deployed.
+func (d *discovery) guessedFolders() (patterns []*regexp.Regexp) {
+	seen := map[string]bool{}
+	for _, t := range d.trees {
+		for _, target := range t.Targets[1:] {
+			for _, folder := range foldersIn(target.Declared) {
+				if deploy.IsUnknown(folder) && folder != deploy.Unknown && !seen[folder] {
+					seen[folder] = true
+					pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(folder, "")), deploy.Unknown, "[^/]*")
+					patterns = append(patterns, regexp.MustCompile("^"+pattern+"$"))
+				}
+			}
+		}
+	}
+	return patterns
+}
+
 // chartsPerKustomization is the ratio from which a repository counts as one of charts. Its few kustomizations are
 // then usually the input of a script that generates charts.
 const chartsPerKustomization = 20
@@ -139,15 +160,20 @@ func (d *discovery) markUndeployed() {
 		return slices.ContainsFunc(t.Targets[1:], d.appliesFolder) && d.found(t.key()).Sample() == ""
 	})
 	complete := slices.DeleteFunc(slices.Clone(d.trees), func(t *tree) bool { return !d.isComplete(t) })
+	hasHelmfile := slices.ContainsFunc(d.trees, (*tree).isRunByHand)
+	guessed := d.guessedFolders()
 	isOfCharts := len(d.survey.charts) >= chartsPerKustomization*len(d.survey.entries)
 	for _, t := range d.trees {
 		switch sample := d.found(t.key()).Sample(); {
 		case t.folder == d.named, t.key() == d.named:
+		case slices.ContainsFunc(guessed, func(folder *regexp.Regexp) bool { return folder.MatchString(t.folder) }):
 		case sample != "":
 			t.undeployed = sample
-		case t.form == chart, t.form == built && !t.builder.OwnsFolder(): // people run Helm and helmfile themselves
+		case t.form == chart, t.isRunByHand():
 		case hasClusters && (!d.isCluster(t.candidate) || d.isDroppedFromList(t) || d.isSingleApp(t, complete)):
 			t.undeployed = searched.Undeployed("no cluster in this repository applies " + d.Repository.Name(t.folder))
+		case t.form == manifests && hasHelmfile && !d.isCluster(t.candidate):
+			t.undeployed = "no helmfile applies the file"
 		case t.form == built && isOfCharts && !d.isCluster(t.candidate):
 			t.undeployed = "nothing in this repository of charts applies the kustomization"
 		}

@@ -77,7 +77,8 @@ func needsValues(f *finding.Finding) bool {
 	case rule.ImageReference:
 		return f.Value.Key != ""
 	}
-	return f.Severity == finding.Error && dependsOnValues(f) && !hasOnlySetValues(f)
+	isRefused := f.Severity == finding.Error || rule.Has(f.Rule, rule.AboutConstraint) // the catalog only warns
+	return isRefused && dependsOnValues(f) && !hasOnlySetValues(f)
 }
 
 // hasOnlySetValues reports whether a finding names a value, and all values that went into it have content.
@@ -103,11 +104,12 @@ func dependsOnValues(f *finding.Finding) bool {
 		return false
 	case f.Rule == rule.TemplateError:
 		return !fixesTemplate && !failsWithAnyValues(f.Exposure.Failure)
-	case fixesTemplate && rule.Has(f.Rule, rule.AboutStructure):
-		// Quotes also cure the YAML that an empty value breaks, such as image: app: for a missing tag.
-		return strings.Contains(f.Fix.Text, "quote") && f.Rule == rule.InvalidYAML && !hasOnlySetValues(f)
 	case f.Exposure.Source.File == nil:
 		return true
+	case fixesTemplate && rule.Has(f.Rule, rule.AboutStructure):
+		// Quotes also cure the YAML that an empty value breaks, such as image: app: for a missing tag.
+		addsQuotes := strings.Contains(f.Fix.Text, "quote") || strings.Contains(f.Fix.Text, `"`)
+		return addsQuotes && f.Rule == rule.InvalidYAML && readsValues(f.Exposure.Source) && !hasOnlySetValues(f)
 	case f.Path == "metadata.name" && invalidInName.MatchString(literalValue(f.Exposure.Source.Line().Text())):
 		return false
 	case f.Value.Key != "":
@@ -115,7 +117,12 @@ func dependsOnValues(f *finding.Finding) bool {
 	case f.Rule == rule.MissingField && f.Exposure.Field.Value == nil:
 		return mayPrintField(f.Exposure.Source, f.Exposure.Field.Path.Field())
 	}
-	return slices.ContainsFunc(action.FindAllString(block(f.Exposure.Source), -1), func(text string) bool {
+	return readsValues(f.Exposure.Source)
+}
+
+// readsValues reports whether the line of a template at a place, or a line nested under it, may read values.
+func readsValues(at renderer.Place) bool {
+	return slices.ContainsFunc(action.FindAllString(block(at), -1), func(text string) bool {
 		return !printsMetadata.MatchString(text)
 	})
 }
