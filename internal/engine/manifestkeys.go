@@ -89,7 +89,7 @@ var isList = regexp.MustCompile(`^(?:\s*(?:#.*|---.*)?\n)*\s*(?:- |\[)`)
 var toolGroups = []string{
 	"backstage.io", "builtin", "chainsaw.kyverno.io", "cli.kyverno.io", "config.k8s.io", "ctlptl.dev", "eksctl.io",
 	"k0sctl.k0sproject.io", "k3d.io", "kind.x-k8s.io", "kops.k8s.io", "kpt.dev", "kubeadm.k8s.io", "kuttl.dev",
-	"score.dev", "skaffold", "tanka.dev", "viaduct.ai", "audit.k8s.io", "apiserver.k8s.io",
+	"score.dev", "skaffold", "tanka.dev", "viaduct.ai", "audit.k8s.io",
 }
 
 // isForOtherTool reports whether a document that looks like an object is never sent to a cluster.

@@ -132,22 +132,28 @@ func (d *discovery) isSingleApp(t *tree, complete []*tree) bool {
 // isRunByHand reports whether a tree starts from a file that only a person or a script runs, such as a helmfile.
 func (t *tree) isRunByHand() bool { return t.form == built && !t.builder.OwnsFolder() }
 
+// unknownPart matches a parameter of an ApplicationSet's template, or a value that could not be read.
+var unknownPart = regexp.MustCompile(`\{\{.*?\}\}|` + deploy.Unknown)
+
 // guessedFolders returns a pattern for each path that a controller applies and that is only partly known, such as
 // one with the name of a cluster that only Argo CD knows. A root that matches is probably deployed.
-func (d *discovery) guessedFolders() (patterns []*regexp.Regexp) {
-	seen := map[string]bool{}
+func (d *discovery) guessedFolders() (patterns []string) {
 	for _, t := range d.trees {
 		for _, target := range t.Targets[1:] {
-			for _, folder := range foldersIn(target.Declared) {
-				if deploy.IsUnknown(folder) && folder != deploy.Unknown && !seen[folder] {
-					seen[folder] = true
-					pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(folder, "")), deploy.Unknown, "[^/]*")
-					patterns = append(patterns, regexp.MustCompile("^"+pattern+"$"))
+			for _, folder := range append(foldersIn(target.Declared), foldersIn(target.Declared.Get("spec", "template"))...) {
+				pattern := unknownPart.ReplaceAllString(folder, "*")
+				if target.Incomplete && pattern != folder && strings.Trim(pattern, "*/") != "" {
+					patterns = append(patterns, pattern)
 				}
 			}
 		}
 	}
 	return patterns
+}
+
+func (t *tree) fits(pattern string) bool {
+	matches, _ := path.Match(pattern, t.folder) // a malformed pattern matches nothing
+	return matches
 }
 
 // chartsPerKustomization is the ratio from which a repository counts as one of charts. Its few kustomizations are
@@ -166,7 +172,7 @@ func (d *discovery) markUndeployed() {
 	for _, t := range d.trees {
 		switch sample := d.found(t.key()).Sample(); {
 		case t.folder == d.named, t.key() == d.named:
-		case slices.ContainsFunc(guessed, func(folder *regexp.Regexp) bool { return folder.MatchString(t.folder) }):
+		case slices.ContainsFunc(guessed, t.fits):
 		case sample != "":
 			t.undeployed = sample
 		case t.form == chart, t.isRunByHand():

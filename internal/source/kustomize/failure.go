@@ -33,7 +33,16 @@ func (b *build) explain(err error) {
 		return
 	}
 	b.Unsure = b.Unsure || b.lacksParts // a patch may target an object that was skipped
-	b.refuse(b.culprit(), "kustomize fails: "+reason(err), "")
+	at := b.culprit()
+	switch name := at.Text("name"); {
+	case name != "" && strings.Contains(err.Error(), "does not exist; cannot merge or replace"):
+		b.refuse(at, "the generator cannot "+at.Text("behavior")+" "+name+", since no base has such an object",
+			"use the name and the namespace of the base's object, or remove behavior to make a new one")
+	case name != "" && strings.Contains(err.Error(), "behavior must be merge or replace"):
+		b.refuse(at, "the generator makes "+name+", which a base has already", "set behavior to merge or replace")
+	default:
+		b.refuse(at, "kustomize fails: "+reason(err), "")
+	}
 }
 
 // findUnreadable adds the documents that kustomize cannot read to the target. The engine then reports what is
