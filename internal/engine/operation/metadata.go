@@ -8,6 +8,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/cluster"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -33,6 +34,11 @@ func (f *predictor) checkMetadata() {
 		}
 	}
 	if len(withoutNamespace) == 0 {
+		return
+	} else if f.MayGetNamespace {
+		text := fmt.Sprintf("some objects have no namespace, and %s refuses them unless they get one: %s",
+			by.Name, by.NamespaceHint)
+		f.remarks = append(f.remarks, finding.Note{Text: text})
 		return
 	}
 	// One line fixes them all, so they are one finding.

@@ -41,7 +41,8 @@ type Operation struct {
 	// replaces the objects that cannot be updated, and NoValidation accepts partial objects.
 	Prune, Recreate, NoValidation bool
 	// NoDefaultNamespace is set if the applier refuses a namespaced object that names no namespace.
-	NoDefaultNamespace bool
+	// MayGetNamespace is set if something that we do not see may give it one.
+	NoDefaultNamespace, MayGetNamespace bool
 	// StorageNamespace, if set, replaces Namespace as the place of the release's history.
 	StorageNamespace string
 	// BuildMetadata, if set, is what the applier puts after a + in the chart's version.

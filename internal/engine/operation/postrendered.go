@@ -53,6 +53,7 @@ func (f *predictor) checkPostRenderedHooks() {
 	hint := f.Applier().Name + " reads the hooks with kustomize, which refuses that, unless postRenderStrategy is nohooks"
 	for _, d := range hooks {
 		switch id := identify(d); {
+		case id.Name == "" && f.Applies: // a server-side apply needs a name too, which is reported already
 		case id.Name == "":
 			f.report(d, validate.Problem{
 				Rule: rule.InvalidValue, Path: kindPath, Hint: hint,

@@ -48,6 +48,8 @@ type predictor struct {
 	reinstalls bool
 	// problems holds what the operation adds to the offline verdict.
 	problems []judge.Problem
+	// remarks are the notes other than those about untried objects.
+	remarks []finding.Note
 	// untried lists, for each reason, the objects that the cluster was not asked about.
 	untried map[string][]string
 }
@@ -162,5 +164,5 @@ func (f *predictor) notes() (notes []finding.Note) {
 		}
 		notes = append(notes, finding.Note{Text: fmt.Sprintf("not tried on the cluster, as %s: %s", reason, list)})
 	}
-	return notes
+	return append(notes, f.remarks...)
 }

@@ -138,9 +138,15 @@ func (c *cluster) build(t *deploy.Target) {
 			return c.edit(t, own)
 		},
 	})
-	// A part that was left out, such as a remote component, may set the namespace.
-	t.Operation.NoDefaultNamespace = !t.Incomplete && !found.isUnsure && t.Operation.Namespace == ""
+	t.Operation.NoDefaultNamespace = t.Operation.Namespace == ""
+	t.Operation.MayGetNamespace = t.Incomplete || found.isUnsure || !slices.ContainsFunc(t.Objects, statesNamespace)
 	decrypt(t)
+}
+
+// statesNamespace reports whether an object, other than one of Flux's own, names its namespace. Where one does, the
+// build is not written for a targetNamespace, which a patch that we do not see might add.
+func statesNamespace(object placed.Value) bool {
+	return object.Text("metadata", "namespace") != "" && !strings.Contains(object.Text("apiVersion"), ".fluxcd.io/")
 }
 
 // generate returns the kustomization that Flux generates for a folder without one.

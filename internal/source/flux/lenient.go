@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/types"
@@ -40,9 +39,9 @@ func rewritten(t *deploy.Target, own placed.Value) placed.Value {
 	}
 	slices.SortFunc(dropped, fieldpath.Compare)
 	for _, path := range dropped {
-		key := path.Field()
-		isKnown := slices.ContainsFunc(kustomizationFields(), func(name string) bool { return strings.EqualFold(name, key) })
-		if meant := spelling.Nearest(key, slices.Values(kustomizationFields())); meant != "" && !isKnown {
+		key, known := path.Field(), fieldsAt(path.Parent())
+		isKnown := slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(name, key) })
+		if meant := spelling.Nearest(key, slices.Values(known)); meant != "" && !isKnown {
 			t.Fail(rule.InvalidBuild, keyOf(own.At(path)),
 				"Flux drops the unknown field "+key+" from this kustomization without a word", "did you mean "+meant+"?")
 		}
@@ -50,23 +49,30 @@ func rewritten(t *deploy.Target, own placed.Value) placed.Value {
 	return own.Becomes(data)
 }
 
-// kustomizationFields returns the names of the fields of a kustomization, at any depth.
-var kustomizationFields = sync.OnceValue(func() []string {
-	names := map[string]bool{}
-	var visit func(reflect.Type)
-	visit = func(t reflect.Type) {
-		switch t.Kind() {
-		case reflect.Pointer, reflect.Slice:
-			visit(t.Elem())
-		case reflect.Struct:
-			for field := range t.Fields() {
-				if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-					names[name] = true
-				}
-				visit(field.Type)
-			}
+// fieldsAt returns the names of the fields that a kustomization may have at a path.
+func fieldsAt(path fieldpath.Path) []string {
+	fields := fieldsOf(reflect.TypeFor[types.Kustomization]())
+	for _, step := range path {
+		if !step.InList {
+			fields = fieldsOf(fields[step.Key])
 		}
 	}
-	visit(reflect.TypeFor[types.Kustomization]())
-	return slices.Sorted(maps.Keys(names))
-})
+	return slices.Sorted(maps.Keys(fields))
+}
+
+// fieldsOf returns the types of the fields of a struct, or of a list of structs, by their names in JSON.
+func fieldsOf(t reflect.Type) map[string]reflect.Type {
+	for t != nil && (t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice) {
+		t = t.Elem()
+	}
+	if t == nil || t.Kind() != reflect.Struct {
+		return nil
+	}
+	fields := map[string]reflect.Type{}
+	for _, field := range reflect.VisibleFields(t) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			fields[name] = field.Type
+		}
+	}
+	return fields
+}
