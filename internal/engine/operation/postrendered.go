@@ -28,8 +28,8 @@ func (f *predictor) isPostRendered(d *renderer.Document) bool {
 	return !d.InCRDsFolder() && (f.phaseOf(d) == manifest || f.PostRenderStrategy.PassesHooks())
 }
 
-// checkPostRenderedHooks reports the hooks that Helm accepts, but that the applier's kustomize refuses: one without
-// a name, and one with the name of another object in its stream.
+// checkPostRenderedHooks reports the hooks that Helm accepts, but that the applier's kustomize refuses: those with
+// the name of another object in its stream.
 func (f *predictor) checkPostRenderedHooks() {
 	if !f.Applier().RefusesRepeats || !f.PostRenderStrategy.PassesHooks() {
 		return
@@ -50,19 +50,12 @@ func (f *predictor) checkPostRenderedHooks() {
 			taken[identify(d)] = true
 		}
 	}
-	hint := f.Applier().Name + " reads the hooks with kustomize, which refuses that, unless postRenderStrategy is nohooks"
 	for _, d := range hooks {
-		switch id := identify(d); {
-		case id.Name == "" && f.Applies: // a server-side apply needs a name too, which is reported already
-		case id.Name == "":
+		if id := identify(d); id.Name != "" && taken[id] {
 			f.report(d, validate.Problem{
-				Rule: rule.InvalidValue, Path: kindPath, Hint: hint,
-				Message: fmt.Sprintf("the hook %s has no metadata.name", d),
-			})
-		case taken[id]:
-			f.report(d, validate.Problem{
-				Rule: rule.DuplicateObject, Path: namePath, AtKey: true, Hint: hint,
+				Rule: rule.DuplicateObject, Path: namePath, AtKey: true,
 				Message: fmt.Sprintf("the hook %s has the name of another object in the release", d),
+				Hint:    f.Applier().Name + " reads the hooks with kustomize too, unless postRenderStrategy is nohooks",
 			})
 		}
 		taken[identify(d)] = true
