@@ -197,5 +197,5 @@ func slugify(arguments ...any) string {
 	} else if end := strings.LastIndex(slug[:longest+1], "-"); betweenWords && end > 0 {
 		return slug[:end]
 	}
-	return slug[:longest]
+	return strings.TrimRight(slug[:longest], "-")
 }

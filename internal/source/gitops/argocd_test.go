@@ -69,15 +69,17 @@ func TestAgainstArgoCD(t *testing.T) {
 			selected = append(selected, &all[i])
 		})
 	}
-	outcomes, refused := awaitOutcomes(t, cluster, selected), 0
+	outcomes, refused, empty := awaitOutcomes(t, cluster, selected), 0, 0
 	for _, s := range selected {
 		theirs := outcomes[s.word]
 		if theirs.errors != nil {
 			refused++
+		} else if len(theirs.objects) == 0 {
+			empty++
 		}
 		t.Run(s.name+"/compare", func(t *testing.T) { s.compare(t, theirs, s.predict(t)) })
 	}
-	t.Logf("Argo CD refused %d of %d samples", refused, len(selected))
+	t.Logf("Argo CD refused %d of %d samples, and made no object of %d more", refused, len(selected), empty)
 }
 
 func argoCases(t *testing.T) (cases []argoSample) {
@@ -147,7 +149,8 @@ func list(t *testing.T, cluster *lab.Cluster, paths ...string) (items []placed.V
 // awaitOutcomes waits until Argo CD is done with all samples, and returns their outcomes by their words.
 func awaitOutcomes(t *testing.T, cluster *lab.Cluster, all []*argoSample) map[string]outcome {
 	var declarations []placed.Value
-	for fewest, lastProgress := -1, time.Now(); ; time.Sleep(time.Second) {
+	pause := time.Second + time.Duration(len(all))*20*time.Millisecond // long lists are expensive
+	for left, lastProgress := -1, time.Now(); ; time.Sleep(pause) {
 		// The sets are read first, so that one that is done has created its Applications.
 		declarations = list(t, cluster, lab.ArgoCDPath+"applicationsets", lab.ArgoCDPath+"applications")
 		pending := slices.DeleteFunc(slices.Clone(declarations), func(object placed.Value) bool {
@@ -156,8 +159,8 @@ func awaitOutcomes(t *testing.T, cluster *lab.Cluster, all []*argoSample) map[st
 		})
 		if len(pending) == 0 {
 			break
-		} else if len(pending) != fewest {
-			fewest, lastProgress = len(pending), time.Now()
+		} else if len(pending) != left {
+			left, lastProgress = len(pending), time.Now()
 		} else if time.Since(lastProgress) > 3*time.Minute {
 			t.Fatalf("Argo CD does not finish %d objects, such as %v", len(pending), pending[0].Data)
 		}
@@ -269,7 +272,7 @@ func (s *argoSample) predict(t *testing.T) outcome {
 		}
 		documents, _ := engine.Render(job, engine.Env{Cache: &u.library.cache})
 		for _, d := range documents {
-			if !d.Broken() && !applier.ArgoCD.Ignores(d.Object()) {
+			if !d.Broken() && d.Head().Kind != "Namespace" && !applier.ArgoCD.Ignores(d.Object()) {
 				o.add(placed.Of(d))
 			}
 		}
