@@ -4,6 +4,9 @@ import (
 	"maps"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	storageutil "k8s.io/kubernetes/pkg/apis/storage/util"
+
 	"helm-validate/internal/base/fieldpath"
 )
 
@@ -17,10 +20,24 @@ func relevantFields(object map[string]any) map[string]any {
 		kept["metadata"] = only(fieldpath.As[map[string]any](object, "metadata"), "name", "labels")
 	case api == CRDAPI:
 		kept["spec"] = relevantCRDFields(fieldpath.As[map[string]any](object, "spec"))
+	case api == StorageClassAPI:
+		maps.Copy(kept, only(object, "provisioner", "volumeBindingMode"))
+		if IsDefaultClass(object) {
+			marker := fieldpath.New("metadata", "annotations", storageutil.IsDefaultStorageClassAnnotation)
+			return marker.With(kept, "true").(map[string]any)
+		}
+	case api == RuntimeClassAPI:
+		maps.Copy(kept, only(object, "scheduling", "overhead"))
 	case !slices.Contains(ClassAPIs, api):
 		kept["spec"] = object["spec"]
 	}
 	return kept
+}
+
+// IsDefaultClass reports whether a StorageClass is the one for claims that name none.
+func IsDefaultClass(class map[string]any) bool {
+	annotations := fieldpath.Texts(fieldpath.As[map[string]any](class, "metadata", "annotations"))
+	return storageutil.IsDefaultAnnotation(metav1.ObjectMeta{Annotations: annotations})
 }
 
 // relevantParameterFields is like relevantFields for a policy's parameter. It keeps more, because a policy may read

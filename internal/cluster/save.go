@@ -26,16 +26,17 @@ type snapshotBuilder struct {
 	unread  map[API]string
 }
 
-// Snapshot reads the objects that decide whether the cluster accepts a release. Kinds that the user may not read
-// are listed in the header. Any other failure is an error, so that an outage does not look like deleted objects.
+// Snapshot reads the objects that decide whether the cluster accepts and runs a release. Kinds that the user may not
+// read are listed in the header. Any other failure is an error, so that an outage does not look like deleted objects.
 func (c *Client) Snapshot(ctx context.Context) (*Snapshot, error) {
 	s := &snapshotBuilder{c, map[Reference]map[string]any{}, map[API]string{}}
-	for _, api := range append([]API{NamespaceAPI, LimitRangeAPI, PolicyAPI, BindingAPI, CRDAPI}, ClassAPIs...) {
+	apis := []API{NamespaceAPI, LimitRangeAPI, QuotaAPI, PolicyAPI, BindingAPI, CRDAPI}
+	for _, api := range append(apis, ClassAPIs...) {
 		if err := s.addAll(ctx, s.servedAs(api), relevantFields); err != nil {
 			return nil, err
 		}
 	}
-	if err := cmp.Or(s.addPublishedCRDs(ctx), s.addParameters(ctx)); err != nil {
+	if err := cmp.Or(s.addNodes(ctx), s.addPublishedCRDs(ctx), s.addParameters(ctx)); err != nil {
 		return nil, err
 	}
 	gates, err := c.featureGates(ctx)

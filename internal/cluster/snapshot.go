@@ -19,6 +19,9 @@ var HeaderAPI = API{"helm-validate/v1", "Cluster"}
 var (
 	NamespaceAPI     = API{"v1", "Namespace"}
 	LimitRangeAPI    = API{"v1", "LimitRange"}
+	QuotaAPI         = API{"v1", "ResourceQuota"}
+	NodeAPI          = API{"v1", "Node"}
+	VolumeAPI        = API{"v1", "PersistentVolume"}
 	PolicyAPI        = API{"admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy"}
 	BindingAPI       = API{"admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding"}
 	PriorityClassAPI = API{"scheduling.k8s.io/v1", "PriorityClass"}
@@ -26,7 +29,7 @@ var (
 	StorageClassAPI  = API{"storage.k8s.io/v1", "StorageClass"}
 	IngressClassAPI  = API{"networking.k8s.io/v1", "IngressClass"}
 
-	// ClassAPIs are the kinds for which only the names matter.
+	// ClassAPIs are the kinds that pods, claims and Ingresses refer to by name.
 	ClassAPIs = []API{PriorityClassAPI, RuntimeClassAPI, StorageClassAPI, IngressClassAPI}
 	// SecretAPI is never saved, and only the names of its keys are read from a cluster file.
 	SecretAPI = API{"v1", "Secret"}

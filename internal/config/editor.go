@@ -25,7 +25,7 @@ func (s *Settings) restrictToEditor(files fs.FS) {
 		text := subject + " is not used in an editor, which stays offline"
 		s.Notes = append(s.Notes, finding.Note{Text: text, Urgent: true})
 	}
-	for _, name := range []string{"cluster", "dependency-update", "fetch-schemas", "fetch-charts"} {
+	for _, name := range []string{"cluster", "dependency-update", "fetch-schemas", "fetch-charts", "check-images"} {
 		if value := s.flags.Lookup(name).Value; value.String() == "true" {
 			_ = value.Set("false") // a boolean flag accepts this
 			note(name)

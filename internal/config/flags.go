@@ -74,6 +74,7 @@ func (s *Settings) renderFlags(f *pflag.FlagSet) {
 	f.BoolVar(&s.FetchCharts, "fetch-charts", false, "download the charts that a repository installs")
 	f.StringVar(&s.Environment, "environment", "", "helmfile environment `NAME` (default all)")
 	f.BoolVar(&s.Checks.SkipValuesSchema, "skip-schema-validation", false, "ignore values.schema.json")
+	f.BoolVar(&s.Checks.Images, "check-images", false, "ask the registries whether the images exist")
 	f.BoolVar(&s.Checks.FetchSchemas, "fetch-schemas", false, "follow remote $refs of values.schema.json")
 	f.IntVar(&s.HelmVersion, "helm-version", 0, "render as Helm `N`, 3 or 4 (default the caller, or 3)")
 	f.StringVar(&s.Chart, "chart", "", "`CHART` that piped manifests were rendered from")

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"helm-validate/internal/base/download"
+	"helm-validate/internal/base/images"
 	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
@@ -26,6 +27,7 @@ type Cache struct {
 	manifests  once.PerKey[manifestKey, manifest]
 	validators once.PerKey[string, *validate.Validator]
 	clusters   once.PerKey[fileKey, *admission.Cluster]
+	registries once.PerKey[images.Settings, *images.Client]
 }
 
 type (

@@ -1,5 +1,5 @@
-// Package engine turns a job into findings. It renders the chart, checks the documents, predicts the operation,
-// diagnoses the problems, and then filters, merges and redacts the findings. It never prints or exits.
+// Package engine turns a job into findings. It renders the chart, checks the documents, predicts the operation
+// and the rollout, diagnoses the problems, and then filters, merges and redacts the findings. It never prints or exits.
 package engine
 
 import (
@@ -101,6 +101,8 @@ type run struct {
 
 	// helmFails is set in a post-renderer if Helm would fail by itself.
 	helmFails bool
+	// hasOtherHooks is set in a post-renderer if Helm may run hooks that are not checked.
+	hasOtherHooks bool
 
 	// postRendered is nil unless the job's post-renderer has run.
 	postRendered *postRendered
@@ -137,6 +139,7 @@ func (r *run) check(ctx context.Context) (finding.Report, error) {
 	} else if err != nil {
 		return finding.Report{}, err
 	}
+	r.checkRollout(ctx, &result)
 	result.Checker.OtherValues = r.otherValues(r.OtherValues)
 	if err := ctx.Err(); err != nil {
 		return finding.Report{}, err

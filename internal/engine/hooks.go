@@ -14,6 +14,7 @@ import (
 // the other objects equals Helm's, because that shows that we have the same chart and values.
 func (r *run) addHooks(c *operation.Case) {
 	if c.Release == nil {
+		r.hasOtherHooks = true
 		r.note("the chart was not found, so its hooks were not checked: Helm 3 does not pass them to a post-renderer")
 		return
 	}
@@ -32,6 +33,7 @@ func (r *run) addHooks(c *operation.Case) {
 		c.Documents = slices.Concat(c.Documents, hooks)
 	default:
 		c.OtherHooks = hooks
+		r.hasOtherHooks = true
 		r.note("the hooks were not checked: Helm 3 does not pass them to a post-renderer, " +
 			"and our render of the chart differs from Helm's")
 	}

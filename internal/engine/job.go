@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"time"
 
+	"helm-validate/internal/base/images"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/ignore"
@@ -75,6 +76,9 @@ type Job struct {
 	// ClusterFiles hold objects that the cluster is assumed to have.
 	ClusterFiles []Input
 
+	// Registries says how to reach the registries of images.
+	Registries images.Settings
+
 	Checks Checks
 	Filter Filter
 	// Label distinguishes the jobs for one input, as in "-f prod.yaml --kube-version 1.33".
@@ -112,6 +116,8 @@ type Checks struct {
 	PodSecurity admission.Level
 	// SkipValuesSchema ignores values.schema.json, and FetchSchemas follows its remote $refs.
 	SkipValuesSchema, FetchSchemas bool
+	// Images asks the registries whether the images exist.
+	Images bool
 	// Explore also renders the chart's other branches, in at most ExploreBudget renders.
 	Explore       bool
 	ExploreBudget int

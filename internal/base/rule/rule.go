@@ -66,7 +66,7 @@ func define(id string, severity Severity, summary string, traits ...Trait) Rule 
 
 var all = slices.Concat(
 	chartRules, valuesRules, objectRules, releaseRules,
-	operationRules, admissionRules, repositoryRules, settingsRules,
+	operationRules, admissionRules, rolloutRules, repositoryRules, settingsRules,
 )
 
 // All returns every rule.

@@ -35,6 +35,8 @@ type Details struct {
 	// About distinguishes the objection from others with the same rule and object. Unlike the path, it
 	// stays the same when the object is edited.
 	About string
+	// RefusesPods is set if the object is a workload whose pods will not be created.
+	RefusesPods bool
 	// Remedy, if not nil, holds fields that would resolve the objection.
 	Remedy *Remedy
 }
@@ -88,8 +90,8 @@ type Release struct {
 	HookMayAddNamespaces func() bool
 	// AddOwnership adds Helm's ownership labels and annotations to an object. It is nil for plain manifests.
 	AddOwnership func(map[string]any) map[string]any
-	// LiveNamespace, if not nil, gets a namespace from the live cluster. It returns nil if there is no such namespace.
-	LiveNamespace func(name string) map[string]any
+	// Live, if not nil, gets an object or a list from the live cluster. It returns nil if that cannot be read.
+	Live func(cluster.Reference) map[string]any
 }
 
 func (r Release) sendsFirst(object map[string]any) bool {
@@ -100,7 +102,7 @@ func (r Release) sendsFirst(object map[string]any) bool {
 // affect the admission of its other objects.
 func (c Chain) Dependencies() []cluster.API {
 	if c.Cluster == nil {
-		return []cluster.API{cluster.NamespaceAPI}
+		return builtInDependencies
 	}
 	return c.Cluster.dependencies
 }
@@ -112,7 +114,8 @@ func (c Chain) For(release Release) Chain {
 	c.own = indexByKind(release.Objects)
 	c.firstHooks = indexByKind(slices.DeleteFunc(slices.Clone(release.Objects), isSentLater))
 	c.installed = indexByKind(release.Installed)
-	c.active = c.Cluster != nil || c.PodSecurity != Level{} || release.LiveNamespace != nil ||
+	c.active = c.Cluster != nil || c.PodSecurity != Level{} || release.Live != nil ||
+		c.own.of(cluster.LimitRangeAPI) != nil ||
 		slices.ContainsFunc(c.own.of(cluster.NamespaceAPI), setsPodSecurity)
 	return c
 }
@@ -133,18 +136,29 @@ type review struct {
 	unchecked  []Unchecked
 }
 
-// Admit runs the admission checks on a request that has passed the API server's validation.
-func (c Chain) Admit(validator *validate.Validator, request validate.Request) ([]Objection, []Unchecked) {
+func (c Chain) newReview(validator *validate.Validator, request validate.Request) *review {
 	r := &review{Chain: c, validator: validator, request: request, present: c.own}
 	r.id = validator.Identify(request.Object)
 	if c.release.sendsFirst(request.Object) {
 		r.present = c.firstHooks
 	}
+	return r
+}
+
+// Admit runs the admission checks on a request that has passed the API server's validation.
+func (c Chain) Admit(validator *validate.Validator, request validate.Request) ([]Objection, []Unchecked) {
+	r := c.newReview(validator, request)
 	pod, template := validator.Pod(request.Object)
 	if pod != nil {
 		r.checkPodSecurity(subject{pod, template})
 	}
 	if c.Cluster == nil {
+		// An object's own dry run is the better judge, but it says nothing about the pods and claims made from it.
+		if len(template) > 0 {
+			r.checkPodLimits(subject{pod, template})
+			r.checkClaimLimits()
+			r.checkPodClasses(subject{pod, template})
+		}
 		return r.objections, nil
 	}
 	r.checkNamespace()
@@ -152,7 +166,8 @@ func (c Chain) Admit(validator *validate.Validator, request validate.Request) ([
 		pod = r.checkPodLimits(subject{pod, template})
 	}
 	r.checkClaimLimits()
-	r.checkClasses(subject{pod, template})
+	r.checkPodClasses(subject{pod, template})
+	r.checkIngressClass()
 	r.checkPolicies(subject{pod, template})
 	return r.objections, r.unchecked
 }
@@ -210,6 +225,7 @@ func (r *review) refuse(s subject, o Objection) {
 		o.Stage = AfterCreate
 		if !o.Warning {
 			o.Warning = true
+			o.RefusesPods = s.object["kind"] != claimKind
 			o.Message += " (they will not be created)"
 		}
 	}

@@ -17,7 +17,10 @@ import (
 	"helm-validate/internal/cluster"
 )
 
-var volumeAPI = cluster.API{Version: "v1", Kind: "PersistentVolume"}
+// builtInDependencies are the kinds that admission looks up even if there are no policies.
+var builtInDependencies = []cluster.API{
+	cluster.NamespaceAPI, cluster.LimitRangeAPI, cluster.PriorityClassAPI, cluster.RuntimeClassAPI,
+}
 
 // A Cluster is the content of a cluster file, indexed for admission. Concurrent jobs may share it.
 type Cluster struct {
@@ -34,16 +37,19 @@ type Cluster struct {
 // NewCluster indexes a snapshot. A policy is compiled when it first matches an object.
 func NewCluster(snapshot *cluster.Snapshot) *Cluster {
 	c := &Cluster{Snapshot: snapshot, objects: indexByKind(snapshot.Objects)}
-	c.dependencies = append([]cluster.API{cluster.NamespaceAPI, cluster.LimitRangeAPI, volumeAPI}, cluster.ClassAPIs...)
+	c.dependencies = append(slices.Clone(builtInDependencies), cluster.IngressClassAPI)
 	c.addPolicies()
 	c.noteUnusedKinds()
 	return c
 }
 
-// noteUnusedKinds adds a note that lists the file's kinds which admission ignores, such as quotas and
+// noteUnusedKinds adds a note that lists the file's kinds which no check reads, such as
 // webhooks, so that the user does not assume that they were checked.
 func (c *Cluster) noteUnusedKinds() {
-	used := append([]cluster.API{cluster.PolicyAPI, cluster.BindingAPI, cluster.CRDAPI}, c.dependencies...)
+	used := append([]cluster.API{
+		cluster.PolicyAPI, cluster.BindingAPI, cluster.CRDAPI,
+		cluster.QuotaAPI, cluster.NodeAPI, cluster.StorageClassAPI, cluster.VolumeAPI,
+	}, c.dependencies...)
 	var unused []string
 	for kind := range c.objects {
 		isUsed := slices.ContainsFunc(used, func(api cluster.API) bool { return kindOf(api) == kind })
@@ -66,13 +72,29 @@ func (c *Cluster) of(api cluster.API) []map[string]any {
 	return c.objects.of(api)
 }
 
+// existing returns the cluster's objects of a kind. They are the live ones of the reviewed object's namespace if
+// those can be read, and otherwise all that the file has.
+func (r *review) existing(api cluster.API) (objects []map[string]any, isLive bool) {
+	var list map[string]any
+	if r.release.Live != nil {
+		list = r.release.Live(cluster.Reference{API: api, Namespace: r.id.Namespace})
+	}
+	if list == nil {
+		return r.Cluster.of(api), false
+	}
+	for _, item := range fieldpath.As[[]any](list, "items") {
+		objects = append(objects, fieldpath.As[map[string]any](item))
+	}
+	return objects, true
+}
+
 // namespace returns the Namespace of the object under review, as it will be when the object is sent.
 // known is false if only its name is known, and not its labels.
 func (r *review) namespace() (namespace *corev1.Namespace, known bool) {
 	name := r.id.Namespace
 	existing := named(r.Cluster.of(cluster.NamespaceAPI), name)
-	if r.release.LiveNamespace != nil {
-		if live := r.release.LiveNamespace(name); live != nil {
+	if r.release.Live != nil && name != "" {
+		if live := r.release.Live(cluster.Reference{API: cluster.NamespaceAPI, Name: name}); live != nil {
 			existing = live
 		}
 	}

@@ -23,9 +23,14 @@ import (
 const claimKind = "PersistentVolumeClaim"
 
 // limitRanges returns the LimitRanges in the object's namespace. One in the release replaces the
-// cluster's one of the same name.
+// cluster's one of the same name, and one that the upgrade deletes no longer holds up any pod.
 func (r *review) limitRanges() (ranges []*corev1.LimitRange) {
-	objects := slices.Concat(r.Cluster.of(cluster.LimitRangeAPI), r.present.of(cluster.LimitRangeAPI))
+	existing, _ := r.existing(cluster.LimitRangeAPI)
+	existing = slices.DeleteFunc(slices.Clone(existing), func(object map[string]any) bool {
+		api, name := cluster.LimitRangeAPI, nameOf(object)
+		return named(r.installed.of(api), name) != nil && named(r.own.of(api), name) == nil
+	})
+	objects := slices.Concat(existing, r.present.of(cluster.LimitRangeAPI))
 	objects = slices.DeleteFunc(objects, func(object map[string]any) bool {
 		return r.validator.Identify(object).Namespace != r.id.Namespace
 	})
@@ -72,11 +77,8 @@ func (r *review) checkPodLimits(pod subject) map[string]any {
 	if len(ranges) == 0 || !pod.isFromTemplate() && !r.creates() {
 		return pod.object
 	}
-	typed := convert[core.Pod](decode[corev1.Pod](pod.object))
-	for _, limits := range ranges {
-		_ = limitranger.PodMutateLimitFunc(limits, typed) // never fails
-	}
-	defaulted, err := runtime.DefaultUnstructuredConverter.ToUnstructured(convert[corev1.Pod](typed))
+	defaulted, err := runtime.DefaultUnstructuredConverter.ToUnstructured(
+		withDefaultResources(decode[corev1.Pod](pod.object), ranges))
 	if err != nil {
 		return pod.object
 	}
@@ -99,6 +101,22 @@ func (r *review) checkPodLimits(pod subject) map[string]any {
 		})
 	}
 	return defaulted
+}
+
+// WithDefaultResources returns one of a workload's pods with the default requests and limits of its namespace.
+func (c Chain) WithDefaultResources(v *validate.Validator, workload map[string]any, pod *corev1.Pod) *corev1.Pod {
+	return withDefaultResources(pod, c.newReview(v, validate.Request{Object: workload}).limitRanges())
+}
+
+func withDefaultResources(pod *corev1.Pod, ranges []*corev1.LimitRange) *corev1.Pod {
+	if len(ranges) == 0 {
+		return pod
+	}
+	typed := convert[core.Pod](pod)
+	for _, limits := range ranges {
+		_ = limitranger.PodMutateLimitFunc(limits, typed) // never fails
+	}
+	return convert[corev1.Pod](typed)
 }
 
 // checkDefaulted checks that a pod is still valid with the LimitRanges' defaults, and reports whether

@@ -18,7 +18,7 @@ import (
 // lists all namespaces. With a live cluster the check is skipped, because the cluster itself is asked.
 func (r *review) checkNamespace() {
 	name := r.id.Namespace
-	if name == "" || name == r.release.NewNamespace || r.release.LiveNamespace != nil ||
+	if name == "" || name == r.release.NewNamespace || r.release.Live != nil ||
 		!r.Cluster.HasAll(cluster.NamespaceAPI) {
 		return
 	}
@@ -35,38 +35,31 @@ func (r *review) checkNamespace() {
 	r.refuse(whole, Objection{p, Details{ServerText: []string{"namespaces " + strconv.Quote(name)}}})
 }
 
-// checkClasses reports references to a PriorityClass, RuntimeClass, IngressClass or StorageClass that does not exist.
-func (r *review) checkClasses(pod subject) {
-	if pod.object != nil && (pod.isFromTemplate() || r.creates()) {
-		for _, class := range []struct {
-			api   cluster.API
-			field string
-		}{{cluster.PriorityClassAPI, "priorityClassName"}, {cluster.RuntimeClassAPI, "runtimeClassName"}} {
-			if p, name := r.missingClass(pod, class.api, class.field); name != "" {
-				r.refuse(pod, Objection{p, Details{ServerText: []string{class.api.Kind, name}}})
-			}
+// checkPodClasses reports references to a PriorityClass or a RuntimeClass that does not exist.
+func (r *review) checkPodClasses(pod subject) {
+	if pod.object == nil || !pod.isFromTemplate() && !r.creates() {
+		return
+	}
+	for _, class := range []struct {
+		api   cluster.API
+		field string
+	}{{cluster.PriorityClassAPI, "priorityClassName"}, {cluster.RuntimeClassAPI, "runtimeClassName"}} {
+		if p, name := r.missingClass(pod, class.api, class.field); name != "" {
+			r.refuse(pod, Objection{p, Details{ServerText: []string{class.api.Kind, name}}})
 		}
 	}
-	// The server accepts a missing IngressClass or StorageClass, but the object then does not work.
-	warn := func(s subject, api cluster.API, field, consequence string) {
-		if p, name := r.missingClass(s, api, field); name != "" {
-			p.Warning = true
-			p.Path = s.template.Join(p.Path)
-			p.Message += " (" + consequence + ")"
-			r.objections = append(r.objections, Objection{p, Details{Stage: AfterCreate}})
-		}
+}
+
+// checkIngressClass reports an IngressClass that does not exist. The server accepts the Ingress all the same.
+func (r *review) checkIngressClass() {
+	if r.id.Group != cluster.IngressClassAPI.Group() || r.id.Kind != "Ingress" {
+		return
 	}
-	if r.id.Group == cluster.IngressClassAPI.Group() && r.id.Kind == "Ingress" {
-		ingress := subject{object: r.request.Object}
-		warn(ingress, cluster.IngressClassAPI, "ingressClassName", "there may be no controller to serve it")
-	}
-	for _, claim := range r.claims() {
-		// A claim can bind to an existing PersistentVolume with the same class name, even if there is no such class.
-		spec := fieldpath.As[map[string]any](claim.object, "spec")
-		hasVolumes := r.own.of(volumeAPI) != nil || r.Cluster.of(volumeAPI) != nil
-		if r.creates() && spec["volumeName"] == nil && spec["selector"] == nil && !hasVolumes {
-			warn(claim, cluster.StorageClassAPI, "storageClassName", "no volume will be provisioned")
-		}
+	ingress := subject{object: r.request.Object}
+	if p, name := r.missingClass(ingress, cluster.IngressClassAPI, "ingressClassName"); name != "" {
+		p.Warning = true
+		p.Message += " (there may be no controller to serve it)"
+		r.objections = append(r.objections, Objection{p, Details{Stage: AfterCreate}})
 	}
 }
 
@@ -75,9 +68,13 @@ func (r *review) checkClasses(pod subject) {
 // marked complete is trusted only for the kinds of which it has at least one object.
 func (r *review) missingClass(s subject, api cluster.API, field string) (validate.Problem, string) {
 	name := fieldpath.As[string](s.object, "spec", field)
-	isListed := r.Cluster.HasAll(api) || !r.Cluster.Complete && r.Cluster.of(api) != nil
 	isBuiltIn := api == cluster.PriorityClassAPI && slices.Contains(schedulinghelpers.SystemPriorityClassNames(), name)
-	if name == "" || !isListed || isBuiltIn {
+	if name == "" || isBuiltIn {
+		return validate.Problem{}, ""
+	}
+	existing, isLive := r.existing(api)
+	isInFile := r.Cluster != nil && (r.Cluster.HasAll(api) || !r.Cluster.Complete && existing != nil)
+	if !isLive && !isInFile {
 		return validate.Problem{}, ""
 	}
 	p, missing := r.missingObject(api, name, r.titleOf(s))
@@ -88,10 +85,11 @@ func (r *review) missingClass(s subject, api cluster.API, field string) (validat
 	return p, name
 }
 
-// missingObject returns a problem if the named object is in neither the cluster file nor the release.
+// missingObject returns a problem if the named object is in neither the cluster nor the release.
 // user is the title of the object that refers to it.
 func (r *review) missingObject(api cluster.API, name, user string) (p validate.Problem, missing bool) {
-	objects := slices.Concat(r.Cluster.of(api), r.present.of(api), r.installed.of(api))
+	existing, isLive := r.existing(api)
+	objects := slices.Concat(existing, r.present.of(api), r.installed.of(api))
 	if named(objects, name) != nil {
 		return p, false
 	}
@@ -101,14 +99,18 @@ func (r *review) missingObject(api cluster.API, name, user string) (p validate.P
 	}
 	p.Rule = rule.NotInCluster
 	p.Evidence = []string{name}
-	p.Message = fmt.Sprintf("the cluster file has no %s %q for %s", api.Kind, name, user)
+	where, orSave := "the cluster file", "; if it is new, save the cluster again"
+	if isLive {
+		where, orSave = "the cluster", ""
+	}
+	p.Message = fmt.Sprintf("%s has no %s %q for %s", where, api.Kind, name, user)
 	// Give a hint but no Suggestion, which --fix would apply: another namespace or class changes the meaning.
 	if named(r.own.of(api), name) != nil {
 		p.Hint = "the release creates it only after this hook; make it a hook too, with a lower weight"
 	} else if meant := spelling.Nearest(name, slices.Values(names)); meant != "" {
 		p.Hint = fmt.Sprintf("did you mean %q?", meant)
 	} else {
-		p.Hint = "create it first, or add it to the chart; if it is new, save the cluster again"
+		p.Hint = "create it first, or add it to the chart" + orSave
 	}
 	return p, true
 }

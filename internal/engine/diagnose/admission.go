@@ -29,7 +29,7 @@ func (d *diagnosis) explainObjection(lp *locatedProblem, e *explanation) {
 	if lp.Remedy != nil && !e.from.printedWhole() {
 		e.from = valueSources{} // a value that is only printed next to a missing field did not cause it
 	}
-	if len(e.from.sources) > 0 || !lp.traced.Rendered() || d.trials.exhausted() {
+	if len(e.from.sources) > 0 || lp.Remote || !lp.traced.Rendered() || d.trials.exhausted() {
 		return
 	}
 	remedies := slices.Concat(d.additionRemedies(lp), d.switchRemedies(lp))

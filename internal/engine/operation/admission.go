@@ -39,9 +39,7 @@ func (f *predictor) prepareAdmission() {
 		}
 	}
 	if f.client != nil {
-		release.LiveNamespace = func(name string) map[string]any {
-			return f.getLive(cluster.Reference{API: cluster.NamespaceAPI, Name: name})
-		}
+		release.Live = f.getLive
 	}
 	f.Checker.Admission = chain.For(release)
 }

@@ -1,0 +1,161 @@
+// Package rollout predicts what happens after the API server has accepted a release: whether its pods are created,
+// whether they find a node, a volume and their images, and whether a rolling update can finish.
+//
+// It plays the workload controllers over a snapshot of the cluster. Kubernetes' own quota evaluators and scheduler
+// filters decide about each pod. Whatever is not known about the cluster is assumed to be in the release's favour.
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/images"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/cluster"
+	"helm-validate/internal/engine/admission"
+	"helm-validate/internal/engine/judge"
+	"helm-validate/internal/engine/operation"
+	"helm-validate/internal/finding"
+	"helm-validate/renderer"
+	"helm-validate/validate"
+)
+
+// clusterTimeout limits the wait for a slow cluster. What has not been read by then is not known.
+const clusterTimeout = 30 * time.Second
+
+// A Case is a release that has been checked as far as the API server's answer.
+type Case struct {
+	judge.Result
+	Plan *operation.Plan
+	// HasOtherHooks is set if the operation may run hooks that are not among the documents.
+	HasOtherHooks bool
+	// Client and File describe the cluster. Either may be nil.
+	Client *cluster.Client
+	File   *cluster.Snapshot
+	// Registries is nil unless the images are to be checked. OnlyNewImages skips those that are installed.
+	Registries    *images.Client
+	OnlyNewImages bool
+	// Placeholder is the word that stands for a value that could not be read.
+	Placeholder string
+}
+
+// A rollout is the state of one call of Check.
+type rollout struct {
+	Case
+	// manifests holds the valid documents that are not hooks.
+	manifests []*renderer.Document
+	byAPI     map[cluster.API][]*renderer.Document
+	workloads []*workload
+	// removed holds the workloads that the upgrade deletes.
+	removed []*workload
+	quotas  []*quota
+	notes   []finding.Note
+}
+
+// Check returns the problems of a case, with those of its rollout added, and notes on what it could not check. A
+// warning that a workload's pods are refused becomes an error if the operation is sure to fail on it.
+func Check(ctx context.Context, c Case) ([]judge.Problem, []finding.Note) {
+	r := &rollout{Case: c, byAPI: map[cluster.API][]*renderer.Document{}}
+	for _, d := range c.Documents {
+		id := c.Resource(d)
+		api := cluster.API{Version: id.APIVersion, Kind: id.Kind}
+		r.byAPI[api] = append(r.byAPI[api], d)
+	}
+	limitsItself := len(r.byAPI[cluster.QuotaAPI])+len(r.byAPI[claimAPI])+len(r.byAPI[daemonSetAPI]) > 0
+	if c.Client == nil && c.File == nil && c.Registries == nil && !limitsItself {
+		return c.Problems, nil
+	}
+	r.Problems = slices.Clone(c.Problems)
+	reading, cancel := context.WithTimeout(ctx, clusterTimeout)
+	defer cancel()
+	r.readRelease(reading)
+	nodes := r.readCluster(reading)
+	r.chargeObjects(reading)
+	r.checkRequiredResources()
+	r.settleRefusals(reading)
+	r.checkSchedulers(reading)
+	r.checkPods(reading, nodes)
+	if len(nodes) == 0 {
+		r.checkDaemonPorts()
+	}
+	r.checkClaims(reading)
+	if r.Registries != nil {
+		r.checkImages(ctx)
+	}
+	return r.Problems, r.notes
+}
+
+// report adds a warning at a field of a document, and returns it.
+func (r *rollout) report(d *renderer.Document, id string, path fieldpath.Path, message, hint string) *judge.Problem {
+	problem := validate.Problem{
+		Rule: id, Warning: true, Path: path, Message: message, Hint: hint, Evidence: []string{message},
+	}
+	details := admission.Details{Stage: admission.AfterCreate}
+	r.Problems = append(r.Problems, judge.Problem{Problem: problem, Document: d, Remote: true, Details: details})
+	return &r.Problems[len(r.Problems)-1]
+}
+
+func (r *rollout) note(format string, arguments ...any) {
+	if note := (finding.Note{Text: fmt.Sprintf(format, arguments...)}); !slices.Contains(r.notes, note) {
+		r.notes = append(r.notes, note)
+	}
+}
+
+// mayFail reports whether a problem of a document may be an error. It may not if something can still change the
+// cluster first: the pod of an earlier hook, or another part of a repository.
+func (r *rollout) mayFail(d *renderer.Document) bool {
+	runsFirst := func(w *workload) bool { return w.phase == operation.PreHook && w.document != d }
+	return !r.Plan.Applier().IsController && !r.HasOtherHooks && !slices.ContainsFunc(r.workloads, runsFirst)
+}
+
+// settleRefusals decides about each warning that admission refuses a workload's pods. A webhook may correct the
+// pods, or the server may exempt them, so a live cluster is asked with a dry run of one pod.
+func (r *rollout) settleRefusals(ctx context.Context) {
+	changesAdmission := len(r.byAPI[cluster.NamespaceAPI])+len(r.byAPI[cluster.LimitRangeAPI])+
+		len(r.byAPI[cluster.QuotaAPI]) > 0
+	var settled []judge.Problem
+	for _, p := range r.Problems {
+		w := r.workloadOf(p.Document)
+		if !p.RefusesPods || w == nil {
+			settled = append(settled, p)
+			continue
+		} else if w.replicas == 0 && p.Rule != rule.PodSecurity { // the server itself warns of Pod Security
+			continue
+		}
+		confirmed := r.Client == nil && r.File != nil && !r.Plan.InPostRenderer
+		if answer := r.tryPod(ctx, w); answer != nil && answer.Refusal != nil {
+			confirmed = p.MatchesResponse(answer.Refusal.Message)
+		} else if answer != nil && !changesAdmission {
+			continue
+		}
+		w.refused = true
+		mayArrive := p.Rule == rule.NotInCluster
+		isAwaited := w.changes && r.Plan.WaitsFor(w.document)
+		p.Warning = !confirmed || mayArrive || !isAwaited || !r.mayFail(w.document)
+		settled = append(settled, p)
+	}
+	r.Problems = settled
+}
+
+// tryPod returns the cluster's answer to a dry run of one of a workload's pods, or nil if there is none.
+func (r *rollout) tryPod(ctx context.Context, w *workload) *cluster.Answer {
+	if r.Client == nil || r.Plan.NoDryRun || w.answer != nil {
+		return w.answer
+	}
+	pod, _ := r.Checker.Validator.Pod(w.document.Object())
+	// The pod's own ServiceAccount may come with the release.
+	unnamed := fieldpath.New("spec", "serviceAccount").Without(fieldpath.New("metadata", "name").Without(pod))
+	unnamed = fieldpath.New("spec", "serviceAccountName").Without(unnamed)
+	answer, err := r.Client.Try(ctx, cluster.Request{
+		Reference: cluster.Reference{API: podAPI, Namespace: w.namespace},
+		Method:    cluster.Create,
+		Object:    fieldpath.New("metadata", "generateName").With(unnamed, "dry-run-").(map[string]any),
+	})
+	if err == nil {
+		w.answer = &answer
+	}
+	return w.answer
+}

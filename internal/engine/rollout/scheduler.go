@@ -1,0 +1,216 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	quotav1 "k8s.io/apiserver/pkg/quota/v1"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/klog/v2"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/feature"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/interpodaffinity"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/podtopologyspread"
+
+	"helm-validate/internal/cluster"
+)
+
+// A node is a node with the pods that are on it.
+type node struct {
+	*framework.NodeInfo
+	// original is the cluster's object. Several nodes share one that stands for a pool.
+	original *corev1.Node
+	free     corev1.ResourceList
+	// isExtra is set if the node was added to a pool, and isSpare as long as it is the pool's newest.
+	isExtra, isSpare bool
+}
+
+// A scheduler places pods on nodes.
+type scheduler struct {
+	nodes []*node
+	infos []fwk.NodeInfo
+	// first maps each of the cluster's objects to its first node.
+	first map[*corev1.Node]*node
+	// packs is set to prefer the fullest node, and not the emptiest as the default scheduler does.
+	packs   bool
+	plugins []filterPlugin
+	// work counts the nodes that have been tried.
+	work int
+}
+
+// A filterPlugin is one of the scheduler's plugins that look at the pods of all nodes.
+type filterPlugin interface {
+	fwk.PreFilterPlugin
+	fwk.FilterPlugin
+}
+
+// newScheduler returns a scheduler for nodes that already run the neighbours.
+func newScheduler(nodes []*corev1.Node, neighbours []*corev1.Pod, packs bool) *scheduler {
+	s := &scheduler{first: map[*corev1.Node]*node{}, packs: packs}
+	byName := map[string]*node{}
+	for _, original := range nodes {
+		s.first[original] = s.addNode(original)
+		byName[original.Name] = s.first[original]
+	}
+	for _, pod := range neighbours {
+		if n := byName[pod.Spec.NodeName]; n != nil {
+			s.bind(pod, requestsOf(pod), n)
+		}
+	}
+	features := feature.Features{
+		EnableNodeInclusionPolicyInPodTopologySpread: true,
+		EnableMatchLabelKeysInPodTopologySpread:      true,
+		EnableTaintTolerationComparisonOperators:     true,
+	}
+	// The plugins fail only for invalid arguments.
+	ctx, h := context.Background(), handle{snapshot: snapshot{scheduler: s}}
+	spreadArguments := &config.PodTopologySpreadArgs{DefaultingType: config.ListDefaulting}
+	spread, _ := podtopologyspread.New(ctx, spreadArguments, h, features)
+	affinity, _ := interpodaffinity.New(ctx, &config.InterPodAffinityArgs{}, h, features)
+	s.plugins = []filterPlugin{spread.(filterPlugin), affinity.(filterPlugin)}
+	return s
+}
+
+func (s *scheduler) addNode(original *corev1.Node) *node {
+	n := &node{NodeInfo: framework.NewNodeInfo(), original: original, free: original.Status.Allocatable}
+	object := *original
+	object.Spec.Taints = cluster.LastingTaints(original)
+	if standsForPool(original) {
+		n.isSpare = true
+		n.isExtra = s.first[original] != nil
+		object.Name = fmt.Sprintf("%s-%d", original.Name, len(s.nodes))
+		object.Labels = labels.Merge(original.Labels, labels.Set{corev1.LabelHostname: object.Name})
+	}
+	n.SetNode(&object)
+	s.nodes = append(s.nodes, n)
+	s.infos = append(s.infos, n.NodeInfo)
+	return n
+}
+
+func (s *scheduler) bind(pod *corev1.Pod, requests corev1.ResourceList, n *node) {
+	n.AddPod(pod)
+	n.free = quotav1.Subtract(n.free, requests)
+	if n.isSpare {
+		n.isSpare = false
+		s.addNode(n.original)
+	}
+}
+
+func (s *scheduler) unbind(pod *corev1.Pod, requests corev1.ResourceList, n *node) {
+	_ = n.RemovePod(klog.Logger{}, pod) // bind has added it
+	n.free = quotav1.Add(n.free, requests)
+}
+
+// choose returns the best of the candidates for a pod. If there is none, it returns how many nodes each filter has
+// rejected.
+func (s *scheduler) choose(t *template, candidates []*node) (best *node, rejections map[rejection]int) {
+	s.work += len(candidates)
+	rejections = map[rejection]int{}
+	rejectionByPlugins := s.prepare(t.pod)
+	for _, n := range candidates {
+		why := t.unfit[n.original]
+		if why.filter == passed {
+			why = t.rejectionByPods(n)
+		}
+		if why.filter == passed {
+			why = rejectionByPlugins(n)
+		}
+		if why.filter != passed && !n.isExtra {
+			rejections[why]++
+		} else if why.filter == passed && (best == nil || s.prefers(n, best)) {
+			best = n
+		}
+	}
+	return best, rejections
+}
+
+func (s *scheduler) prefers(a, b *node) bool {
+	if s.packs {
+		return a.load() > b.load()
+	}
+	return a.load() < b.load()
+}
+
+// load returns how full a node is. Pods without requests count as the scheduler's small defaults.
+func (n *node) load() float64 {
+	share := func(requested, allocatable int64) float64 { return float64(requested) / float64(max(allocatable, 1)) }
+	return share(n.NonZeroRequested.MilliCPU, n.Allocatable.MilliCPU) +
+		share(n.NonZeroRequested.Memory, n.Allocatable.Memory)
+}
+
+// prepare returns a function that runs the plugins' filters for a pod.
+func (s *scheduler) prepare(pod *corev1.Pod) func(*node) rejection {
+	ctx, state := context.Background(), framework.NewCycleState()
+	active := slices.DeleteFunc(slices.Clone(s.plugins), func(plugin filterPlugin) bool {
+		if pod.Spec.NodeName != "" {
+			return true
+		}
+		_, status := plugin.PreFilter(ctx, state, pod, s.infos)
+		return !status.IsSuccess() // it has nothing to check
+	})
+	s.work += len(active) * len(s.nodes)
+	return func(n *node) rejection {
+		for _, plugin := range active {
+			switch status := plugin.Filter(ctx, state, pod, n.NodeInfo); {
+			case !status.IsRejected():
+			case plugin.Name() == podtopologyspread.Name:
+				return rejection{filter: bySpread}
+			case status.Message() == interpodaffinity.ErrReasonAffinityRulesNotMatch:
+				return rejection{filter: byPodAffinity}
+			default:
+				return rejection{filter: byAntiAffinity}
+			}
+		}
+		return rejection{}
+	}
+}
+
+// A handle gives the plugins the few parts of the scheduler's framework that they use.
+type handle struct {
+	fwk.Handle
+	snapshot snapshot
+}
+
+func (h handle) SnapshotSharedLister() fwk.SharedLister { return h.snapshot }
+
+func (h handle) Parallelizer() fwk.Parallelizer { return serial{} }
+
+func (h handle) SharedInformerFactory() informers.SharedInformerFactory { return noInformers() }
+
+// noInformers returns informers that are never started, and so list no namespaces.
+var noInformers = sync.OnceValue(func() informers.SharedInformerFactory {
+	return informers.NewSharedInformerFactory(nil, 0)
+})
+
+type serial struct{}
+
+func (serial) Until(_ context.Context, pieces int, work workqueue.DoWorkPieceFunc, _ string) {
+	for piece := range pieces {
+		work(piece)
+	}
+}
+
+// A snapshot lists a scheduler's nodes for its plugins.
+type snapshot struct {
+	fwk.SharedLister
+	fwk.NodeInfoLister
+	scheduler *scheduler
+}
+
+func (s snapshot) NodeInfos() fwk.NodeInfoLister { return s }
+
+func (s snapshot) HavePodsWithRequiredAntiAffinityList() (infos []fwk.NodeInfo, _ error) {
+	for _, n := range s.scheduler.nodes {
+		if len(n.PodsWithRequiredAntiAffinity) > 0 {
+			infos = append(infos, n.NodeInfo)
+		}
+	}
+	return infos, nil
+}

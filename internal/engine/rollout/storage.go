@@ -1,0 +1,286 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	volumehelpers "k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
+	"helm-validate/internal/cluster"
+	"helm-validate/internal/engine/operation"
+	"helm-validate/renderer"
+)
+
+// unattachedDrivers holds parts of the names of provisioners whose volumes are on one node for good, or on the
+// network. Neither kind is ever attached to one node while a pod on another waits for it.
+var unattachedDrivers = []string{
+	"local", "host-path", "hostpath", "no-provisioner", "lvm", "zfs", "nfs", "efs", "cephfs", "smb", "file",
+}
+
+// A claim is a PersistentVolumeClaim that the release makes, by itself or through a StatefulSet.
+type claim struct {
+	*corev1.PersistentVolumeClaim
+	document *renderer.Document
+	// path is where the claim is in the document. It is empty unless it comes from a template.
+	path fieldpath.Path
+}
+
+func (c claim) title() string {
+	if len(c.path) > 0 {
+		return "the claims of " + c.document.String()
+	}
+	return c.document.String()
+}
+
+// claims returns the claims that a StatefulSet makes for one of its pods.
+func (w *workload) claims(ordinal int) (claims []claim) {
+	for i, made := range w.spec.VolumeClaimTemplates {
+		made.Name = fmt.Sprintf("%s-%s-%d", made.Name, w.name, ordinal)
+		made.Namespace = w.namespace
+		claims = append(claims, claim{&made, w.document, fieldpath.New("spec", "volumeClaimTemplates").Item(i)})
+	}
+	return claims
+}
+
+// hasClaim reports whether a StatefulSet's claim exists already, or comes from another document.
+func (r *rollout) hasClaim(ctx context.Context, w *workload, ordinal int, c claim) bool {
+	return w.previous != nil && ordinal < w.previous.replicas ||
+		r.find(ctx, cluster.Reference{API: claimAPI, Namespace: c.Namespace, Name: c.Name}) != nil
+}
+
+// storageClasses returns the classes of the release and of the cluster. areAll is set if no other exists.
+func (r *rollout) storageClasses(ctx context.Context) (classes []map[string]any, areAll bool) {
+	classes, isLive := r.list(ctx, cluster.StorageClassAPI, "")
+	// A file that is not marked complete is trusted if it has any class.
+	isInFile := r.File != nil && (r.File.HasAll(cluster.StorageClassAPI) || !r.File.Complete && len(classes) > 0)
+	return slices.Concat(r.inRelease(cluster.StorageClassAPI, ""), classes), isLive || isInFile
+}
+
+// withDefaultClass returns a claim with the class that admission gives it if it names none.
+func (r *rollout) withDefaultClass(ctx context.Context, c *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
+	if volumehelpers.PersistentVolumeClaimHasClass(c) {
+		return c
+	}
+	classes, _ := r.storageClasses(ctx)
+	if i := slices.IndexFunc(classes, cluster.IsDefaultClass); i >= 0 {
+		c = c.DeepCopy()
+		c.Spec.StorageClassName = ptr.To(nameOf(classes[i]))
+	}
+	return c
+}
+
+// classOf returns the StorageClass of a claim, or nil.
+func (r *rollout) classOf(ctx context.Context, c *corev1.PersistentVolumeClaim) *storagev1.StorageClass {
+	classes, _ := r.storageClasses(ctx)
+	name := volumehelpers.GetPersistentVolumeClaimClass(r.withDefaultClass(ctx, c))
+	return decode[storagev1.StorageClass](named(classes, name))
+}
+
+// checkClaims reports the new claims that get no volume, and the volumes that two pods need on different nodes.
+func (r *rollout) checkClaims(ctx context.Context) {
+	for _, d := range r.manifests {
+		if r.Resource(d).Kind != claimAPI.Kind {
+			continue
+		}
+		c := claim{PersistentVolumeClaim: decode[corev1.PersistentVolumeClaim](d.Object()), document: d}
+		if previous, _ := r.previousOf(ctx, d); previous == nil && c.PersistentVolumeClaim != nil {
+			c.Namespace = r.namespaceOf(d.Object())
+			r.checkProvisioning(ctx, c)
+			r.checkVolumeName(ctx, c)
+			r.checkConsumer(ctx, c)
+		}
+	}
+	for _, w := range r.workloads {
+		last := w.replicas - 1
+		for _, c := range w.claims(last) {
+			if last >= 0 && !r.hasClaim(ctx, w, last, c) {
+				r.checkProvisioning(ctx, c)
+			}
+		}
+		r.checkAttachments(ctx, w)
+	}
+}
+
+// checkProvisioning reports a claim for which no volume is provisioned, and none is waiting.
+func (r *rollout) checkProvisioning(ctx context.Context, c claim) {
+	classes, areAll := r.storageClasses(ctx)
+	class := r.classOf(ctx, c.PersistentVolumeClaim)
+	isProvisioned := class != nil && class.Provisioner != volumehelpers.NotSupportedProvisioner
+	if !areAll || isProvisioned || c.Spec.VolumeName != "" {
+		return
+	}
+	volumes, volumesAreLive := r.list(ctx, cluster.VolumeAPI, "")
+	volumes = slices.Concat(volumes, r.inRelease(cluster.VolumeAPI, ""))
+	expectsVolume := c.Spec.Selector != nil && !volumesAreLive
+	if expectsVolume || hasVolume(r.withDefaultClass(ctx, c.PersistentVolumeClaim), volumes) {
+		return
+	}
+	var names []string
+	for _, class := range classes {
+		names = append(names, nameOf(class))
+	}
+	name := volumehelpers.GetPersistentVolumeClaimClass(c.PersistentVolumeClaim)
+	path := c.path.Child("spec", "storageClassName")
+	switch {
+	case class == nil && name != "":
+		where := "the cluster"
+		if r.Client == nil {
+			where = "the cluster file"
+		}
+		message := fmt.Sprintf("%s has no StorageClass %q for %s (no volume will be provisioned)",
+			where, name, c.title())
+		hint := "the claim stays Pending; " + classHint(names)
+		if meant := spelling.Nearest(name, slices.Values(names)); meant != "" {
+			hint = fmt.Sprintf("did you mean %q?", meant)
+		}
+		r.report(c.document, rule.NotInCluster, path, message, hint)
+	case class == nil && !volumehelpers.PersistentVolumeClaimHasClass(c.PersistentVolumeClaim):
+		if r.showsDefaultClass(classes) {
+			message := c.title() + " will stay Pending: no storageClassName is set, " +
+				"and there is no default StorageClass"
+			r.report(c.document, rule.UnboundClaim, path, message, classHint(names))
+		}
+	case volumesAreLive:
+		message := fmt.Sprintf("%s will stay Pending: the storageClassName %q provisions no volumes, "+
+			"and no free PersistentVolume fits", c.title(), name)
+		r.report(c.document, rule.UnboundClaim, path, message, "create a volume, or name another class")
+	}
+}
+
+// checkVolumeName reports a claim that names a volume which neither the release nor the live cluster has.
+func (r *rollout) checkVolumeName(ctx context.Context, c claim) {
+	which := cluster.Reference{API: cluster.VolumeAPI, Name: c.Spec.VolumeName}
+	if which.Name == "" || r.find(ctx, which) != nil {
+		return
+	} else if _, answered := r.getLive(ctx, which); answered {
+		message := fmt.Sprintf("%s will stay Pending: the cluster has no PersistentVolume %q", c.title(), which.Name)
+		const hint = "create the volume first, or remove volumeName to have one provisioned"
+		r.report(c.document, rule.UnboundClaim, fieldpath.New("spec", "volumeName"), message, hint)
+	}
+}
+
+// showsDefaultClass reports whether a default would be marked among the classes. It may not be in a hand-written
+// cluster file, and older releases saved only the names.
+func (r *rollout) showsDefaultClass(classes []map[string]any) bool {
+	isOnlyName := func(class map[string]any) bool { return class["provisioner"] == nil }
+	return (r.Client != nil || r.File.Complete) && !slices.ContainsFunc(classes, isOnlyName)
+}
+
+func classHint(names []string) string {
+	if len(names) == 0 {
+		return "create a StorageClass first"
+	}
+	return "set storageClassName to one of " + strings.Join(names[:min(len(names), mostListed)], ", ")
+}
+
+// hasVolume reports whether a claim can bind to one of the volumes.
+func hasVolume(c *corev1.PersistentVolumeClaim, objects []map[string]any) bool {
+	volumes := slices.DeleteFunc(decodeAll[corev1.PersistentVolume](objects), func(v *corev1.PersistentVolume) bool {
+		return !volumehelpers.CheckAccessModes(c, v)
+	})
+	for _, volume := range volumes {
+		volume.Status.Phase = corev1.VolumeAvailable // one that is taken still has its claimRef
+	}
+	found, _ := volumehelpers.FindMatchingVolume(c, volumes, nil, nil, false, true)
+	return found != nil
+}
+
+// checkConsumer reports a claim that is bound only once a pod uses it, if no pod will while Helm waits.
+func (r *rollout) checkConsumer(ctx context.Context, c claim) {
+	class := r.classOf(ctx, c.PersistentVolumeClaim)
+	isDelayed := class != nil && ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
+	isHelmRelease := !r.Plan.Applier().IsController && (r.Release != nil || r.Plan.InPostRenderer)
+	if !isDelayed || !isHelmRelease || c.Spec.VolumeName != "" {
+		return
+	}
+	if !slices.ContainsFunc(r.Documents, func(d *renderer.Document) bool { return r.mayUse(d, c) }) {
+		message := fmt.Sprintf("%s will stay Pending, and --wait would time out: its StorageClass %s has "+
+			"WaitForFirstConsumer, and no pod that starts with the release uses the claim", c.title(), class.Name)
+		const hint = "make the claim only together with a pod that mounts it, or use a class that binds at once"
+		r.report(c.document, rule.UnboundClaim, fieldpath.New("metadata", "name"), message, hint)
+	}
+}
+
+// mayUse reports whether a document may start a pod that uses a claim before the post-install hooks run.
+func (r *rollout) mayUse(d *renderer.Document, c claim) bool {
+	w := r.workloadOf(d)
+	if w == nil {
+		// An invalid workload, or a custom resource, may use the claim.
+		id := r.Resource(d)
+		mayMakePods := strings.Contains(cluster.API{Version: id.APIVersion}.Group(), ".") ||
+			slices.Contains(workloadKinds, id.Kind)
+		return d.Broken() || mayMakePods && strings.Contains(d.Text, c.Name)
+	}
+	isMounted := slices.ContainsFunc(w.mounts(w.template), func(m mount) bool { return m.claim == c.Name })
+	isTemplate := func(own corev1.PersistentVolumeClaim) bool { return strings.HasPrefix(c.Name, own.Name+"-"+w.name) }
+	return w.replicas > 0 && w.kind != cronJob && w.phase != operation.PostHook &&
+		(isMounted || slices.ContainsFunc(w.spec.VolumeClaimTemplates, isTemplate))
+}
+
+// checkAttachments reports a Deployment that needs a volume on two nodes at once, although only one can attach it.
+// It skips a Deployment that leaves the number of its replicas to something else.
+func (r *rollout) checkAttachments(ctx context.Context, w *workload) {
+	if w.kind != deployment || w.spec.Replicas == nil || !w.startsPods() || w.stuck {
+		return
+	}
+	overlaps := w.strategy.method == rolling && w.strategy.unavailable == 0
+	for _, m := range w.mounts(w.template) {
+		c, volume := r.findClaim(ctx, w.namespace, m.claim)
+		if c == nil || len(c.Spec.AccessModes) != 1 {
+			continue
+		}
+		mode, class := c.Spec.AccessModes[0], r.classOf(ctx, c)
+		isAttached := mode == corev1.ReadWriteOnce && !w.staysOnOneNode() && r.needsAttaching(c, volume, class)
+		switch {
+		case w.replicas == 1 && overlaps && (isAttached || mode == corev1.ReadWriteOncePod):
+			symptom := "on another node, it stays in ContainerCreating with a Multi-Attach error"
+			if !isAttached {
+				symptom = "it stays Pending"
+			}
+			message := fmt.Sprintf("a rolling update of %s can hang: the new pod needs the %s claim %s "+
+				"while the old pod still holds it (%s)", w, mode, m.claim, symptom)
+			r.report(w.document, rule.StuckUpdate, w.strategyPath(m.path), message, "set strategy.type to Recreate")
+			return
+		case w.replicas > 1 && isAttached && class != nil:
+			message := fmt.Sprintf("the %d pods of %s share the ReadWriteOnce claim %s, so those on a second node "+
+				"stay in ContainerCreating with a Multi-Attach error", w.replicas, w, m.claim)
+			r.report(w.document, rule.Unschedulable, replicasPath, message, "run one replica, or use ReadWriteMany")
+			return
+		}
+	}
+}
+
+// staysOnOneNode reports whether all the pods of a workload are probably meant for the same node.
+func (w *workload) staysOnOneNode() bool {
+	spec, eligible := &w.template.pod.Spec, w.template.eligible
+	return len(eligible) == 1 && !standsForPool(eligible[0]) || spec.NodeName != "" || selectsByName(spec) ||
+		w.has(w.podPath("affinity", "podAffinity", required))
+}
+
+// needsAttaching reports whether a claim's volume is a disk that moves between nodes. It assumes so for a volume that
+// is provisioned by an unknown class. The volume and the class may be nil.
+func (r *rollout) needsAttaching(
+	c *corev1.PersistentVolumeClaim, volume *corev1.PersistentVolume, class *storagev1.StorageClass,
+) bool {
+	driver := volumehelpers.GetPersistentVolumeClaimClass(c) // a class is often named after its driver
+	switch {
+	case volume != nil && volume.Spec.CSI == nil:
+		return false
+	case volume != nil:
+		driver = volume.Spec.CSI.Driver
+	case class != nil && class.Provisioner != "":
+		driver = class.Provisioner
+	case c.Spec.VolumeName != "", c.Spec.Selector != nil, len(r.inRelease(cluster.VolumeAPI, "")) > 0,
+		driver == "" && volumehelpers.PersistentVolumeClaimHasClass(c):
+		return false // someone has made the volume by hand
+	}
+	return !slices.ContainsFunc(unattachedDrivers, func(part string) bool { return strings.Contains(driver, part) })
+}
