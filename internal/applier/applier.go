@@ -88,6 +88,18 @@ var FluxKustomize = &Applier{
 	NoUpdate:             []Marker{fluxOption("force", "enabled"), fluxOption("ssa", "IfNotPresent")},
 }
 
+// FluxOperator is the Flux Operator, which applies the objects of a ResourceSet.
+var FluxOperator = &Applier{
+	Name:         "the Flux Operator",
+	Manager:      "flux-operator",
+	IsController: true,
+	Keep:         Marker{Key: "fluxcd.controlplane.io/prune", Value: "disabled", Lenient: true},
+	NoUpdate:     []Marker{{Key: "fluxcd.controlplane.io/force", Value: "enabled", Lenient: true}},
+}
+
+// Kustomize stands for whoever applies a chart that kustomize has rendered.
+var Kustomize = &Applier{Name: "kustomize", Manager: "kubectl", OnlyTemplates: true, RefusesRepeats: true}
+
 // ArgoCD is Argo CD's application controller, which applies as kubectl does.
 var ArgoCD = &Applier{
 	Name:                "Argo CD",

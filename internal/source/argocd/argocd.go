@@ -142,7 +142,7 @@ func operationOf(spec placed.Value) operation.Operation {
 
 func gitSourceOf(source placed.Value) deploy.GitSource {
 	revision := cmp.Or(source.Text("targetRevision"), source.Text("revision"))
-	return deploy.GitSource{URL: source.Text("repoURL"), Revision: revision}
+	return deploy.GitSource{URL: source.Text("repoURL"), Revision: revision, At: source.Get("repoURL")}
 }
 
 func (a *application) build() {

@@ -27,16 +27,19 @@ func (s set) git(options placed.Value) (elements []element) {
 	}
 	var found []string
 	if !s.IsElsewhere(source) {
-		found = s.matches(patterns, isFiles)
+		found = s.matches(".", patterns, isFiles)
 	}
-	if len(found) == 0 && !s.URLs[deploy.SameURL(source.URL)] {
+	other, err := s.Other(source, len(found) > 0)
+	if err == nil {
+		found = s.matches(other.Top, patterns, isFiles)
+	} else if len(found) == 0 && !s.URLs[deploy.SameURL(source.URL)] {
 		s.target.Failf(rule.UncheckedSource, options.Get("repoURL"),
 			"the Applications of %s were not checked: they are listed in %s", s.target.Name, source)
 	}
 	for _, name := range found {
 		contents := []element{nil}
 		if isFiles {
-			contents = s.parametersIn(name, options.Get("files"))
+			contents = s.parametersIn(path.Join(other.Top, name), options.Get("files"))
 		}
 		for _, content := range contents {
 			e := s.elementOf(content)
@@ -47,13 +50,14 @@ func (s set) git(options placed.Value) (elements []element) {
 	return elements
 }
 
-// matches returns the files or the folders that match some pattern, and no exclude pattern.
-func (s set) matches(patterns []placed.Value, isFiles bool) (found []string) {
+// matches returns the files or the folders under top that match some pattern, and no exclude pattern.
+func (s set) matches(top string, patterns []placed.Value, isFiles bool) (found []string) {
 	match := path.Match
 	if isFiles {
 		match = s.matchFile
 	}
-	s.Walk(".", func(name string, isFolder bool) bool {
+	s.Walk(top, func(name string, isFolder bool) bool {
+		name = strings.TrimPrefix(name, top+"/")
 		if isFolder && !isFiles && strings.HasPrefix(path.Base(name), ".") {
 			return false
 		} else if isFolder == isFiles {

@@ -26,6 +26,7 @@ func (a *application) helm(chart deploy.Chart) {
 	t.Operation.Release = a.releaseName()
 	t.Operation.Namespace = cmp.Or(helm.Text("namespace"), t.Operation.Namespace)
 	t.Operation.SkipCRDs = helm.Is("skipCrds")
+	chart.Remote.CachedOnly = chart.Path == "" && a.IsFetched(a.source.Get("repoURL"))
 	release := &deploy.Release{
 		Chart:            chart,
 		SkipValuesSchema: helm.Is("skipSchemaValidation"),
@@ -95,7 +96,10 @@ func (a *application) referenceOf(entry placed.Value, chart deploy.Chart) fileRe
 	if source, isRef := a.refs[first]; isRef {
 		git := gitSourceOf(source)
 		reference := fileReference{folder: ".", name: a.expand(rest), isSure: a.URLs[deploy.SameURL(git.URL)]}
-		if found, err := a.ResolveNear(a.target, reference.name); err == nil && !reference.isSure {
+		found, err := a.ResolveNear(a.target, reference.name)
+		if other, errOther := a.Other(git, err == nil); errOther == nil && !deploy.IsUnknown(reference.name) {
+			return fileReference{folder: other.Top, name: reference.name, isSure: other.IsFetched}
+		} else if err == nil && !reference.isSure {
 			reference.name = found
 		}
 		reference.elsewhere = a.IsElsewhere(git) || deploy.IsUnknown(reference.name)
@@ -124,7 +128,7 @@ func (a *application) topOf(chart deploy.Chart) string {
 	if top, isBelow := strings.CutSuffix(chart.Path, path.Clean("/"+a.source.Text("path"))); isBelow {
 		return top
 	}
-	return "."
+	return a.TopOf(chart.Path)
 }
 
 func (a *application) valueFiles(chart deploy.Chart) (layers []deploy.Layer) {

@@ -68,12 +68,13 @@ func (s *Store) Get(chart deploy.Remote) (Archive, error) {
 }
 
 func (s *Store) find(chart deploy.Remote) (Archive, error) {
-	if !s.downloads || isExact(chart.Version) {
+	downloads := s.downloads && !chart.CachedOnly
+	if !downloads || isExact(chart.Version) {
 		if archive, found := fromOwnCache(chart); found {
 			return archive, nil
 		}
 	}
-	if s.downloads {
+	if downloads {
 		return s.download(chart)
 	} else if archive, found := s.fromHelmCache(chart); found {
 		return archive, nil

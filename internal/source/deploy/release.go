@@ -16,6 +16,8 @@ type Release struct {
 	Chart Chart
 	// Layers are the sources of values. Later ones override earlier ones.
 	Layers []Layer
+	// Given are values from the command line or the configuration, which override the layers.
+	Given []renderer.Layer
 	// PostRenderer may be nil.
 	PostRenderer engine.PostRenderer
 
@@ -42,6 +44,8 @@ type Remote struct {
 	// Version may also be a range or a digest. Empty means the newest.
 	Version   string
 	PlainHTTP bool
+	// CachedOnly is set if a fetched repository names the URL, which is therefore never contacted.
+	CachedOnly bool
 	// Selection says how Version is read. TagFilter is a regular expression that the tags in a range must match.
 	Selection Selection
 	TagFilter string

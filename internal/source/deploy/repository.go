@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/textfile"
@@ -75,6 +76,15 @@ type Repository struct {
 	Differs func(name string) bool
 	// Skips, if set, reports whether a target need not be built. A builder asks once it knows the target's files.
 	Skips func(*Target) bool
+	// Sources supplies other repositories. It may be nil.
+	Sources Sources
+	// Render returns the output of a target's release. complete is false if the chart is not available or fails.
+	Render func(t *Target) (documents []*renderer.Document, complete bool)
+
+	// mounts holds each [Mount] by its top folder.
+	mounts sync.Map
+	// assumed holds the URLs that were taken to mean this repository, because it has the paths that they name.
+	assumed sync.Map
 
 	files     once.PerKey[string, *renderer.File]
 	documents once.PerKey[string, []*renderer.Document]
@@ -91,10 +101,14 @@ func (r *Repository) Resolve(folder, reference string) (string, error) {
 		return "", ErrOutside
 	}
 	resolved, rest := ".", strings.Split(path.Join(folder, reference), "/")
+	top := r.TopOf(path.Join(folder, reference))
+	if folder != "." && top != r.TopOf(folder) {
+		return "", ErrOutside
+	}
 	for followed := 0; len(rest) > 0; {
 		next := path.Join(resolved, rest[0])
 		rest = rest[1:]
-		if !fs.ValidPath(next) {
+		if !fs.ValidPath(next) || r.TopOf(next) != top {
 			return "", ErrOutside
 		}
 		target, err := r.links.Do(next, func() (string, error) { return r.readLink(next) })
@@ -124,7 +138,7 @@ func (r *Repository) readLink(file string) (string, error) {
 		return "", errors.New("may not be read")
 	} else if err != nil {
 		return "", ErrMissing
-	} else if info.Mode()&fs.ModeSymlink == 0 || file == "." {
+	} else if info.Mode()&fs.ModeSymlink == 0 || file == r.TopOf(file) {
 		return "", nil
 	}
 	return fs.ReadLink(r.Files, r.Name(file))
@@ -174,7 +188,9 @@ func (r *Repository) Bytes(file string) ([]byte, error) {
 	return vfs.ReadFile(r.Files, r.Name(file), vfs.MaxManifests)
 }
 
-func (r *Repository) isAsLater(file string) bool { return r.Later != nil && !r.Differs(r.Name(file)) }
+func (r *Repository) isAsLater(file string) bool {
+	return r.Later != nil && r.TopOf(file) == "." && !r.Differs(r.Name(file)) // each revision has its own mounts
+}
 
 // File returns the text of a file.
 func (r *Repository) File(file string) (*renderer.File, error) {

@@ -181,6 +181,9 @@ func (s *Scope) Sibling(t *Target) *Target {
 func (s *Scope) Supersede() {
 	root, applied := s.Targets[0], map[string]bool{}
 	for _, t := range s.Targets[1:] {
+		if t.Release != nil && t.IsSplit() { // it has the files of its parent
+			continue
+		}
 		for _, file := range t.Files {
 			applied[s.Name(file)] = t.Release == nil && (len(t.Objects) > 0 || t.Skipped || applied[s.Name(file)])
 		}

@@ -26,7 +26,14 @@ type Target struct {
 	// Unreadable are the documents that do not parse.
 	Unreadable []*renderer.Document
 	Release    *Release
-	Operation  operation.Operation
+	// Parts are the charts whose objects are applied together with this target's, as those of kustomize's
+	// helmCharts are.
+	Parts []*Target
+	// Mounts holds the fields that name other repositories, by the top folder of each.
+	Mounts map[string]placed.Value
+	// Variables are what was substituted into the objects, by name.
+	Variables map[string]placed.Value
+	Operation operation.Operation
 	// Helm is the major version of Helm in the applier, or 0 if it does not matter.
 	Helm int
 	// Destination is the name or the URL of the cluster that gets the objects, if that is not the parent's.
@@ -102,6 +109,11 @@ func (t *Target) Cluster() string {
 		t = t.Parent
 	}
 	return t.Destination
+}
+
+// IsSplit reports whether other targets have some of the objects that are applied together with this one's.
+func (t *Target) IsSplit() bool {
+	return len(t.Parts) > 0 || t.Parent != nil && slices.Contains(t.Parent.Parts, t)
 }
 
 // Child returns a new target for a declaration among this target's objects.

@@ -32,6 +32,10 @@ func ShownURL(url string) string {
 type GitSource struct {
 	// URL is empty if it is not known. Revision is empty for the default branch.
 	URL, Revision string
+	// At is the field that holds the URL.
+	At placed.Value
+	// HasMore is set if the source also has the files of submodules or of other sources.
+	HasMore bool
 }
 
 func (s GitSource) String() string {
@@ -46,36 +50,71 @@ func (r *Repository) IsElsewhere(s GitSource) bool {
 	return len(r.URLs) > 0 && s.URL != "" && !IsUnknown(s.URL) && !r.URLs[SameURL(s.URL)]
 }
 
-// Find returns the path that a reference names in a git source, if that source is this repository. When the URL
-// does not settle that, the source is assumed to be this repository if the path exists here. If the path is not
-// found, Find records a failure on the target.
-func (r *Repository) Find(t *Target, s GitSource, reference string, at placed.Value) (found string, isHere bool) {
-	reference = strings.TrimLeft(reference, "/")
-	found, err := r.Resolve(".", reference)
-	if errors.Is(err, ErrMissing) && !r.URLs[SameURL(s.URL)] {
-		found, err = r.ResolveNear(t, reference)
+// isCurrent reports whether the source names the default branch, which a checkout is assumed to have.
+func (s GitSource) isCurrent() bool {
+	return slices.Contains([]string{"", "HEAD", "main", "master"}, strings.TrimPrefix(s.Revision, "refs/heads/"))
+}
+
+// Other returns the files of a source that is not this repository. mayBeHere says that this repository has what
+// is wanted from the source, so that it is fetched only if it is known to be elsewhere. The error is
+// [ErrNotFetched] if the source is taken to be this repository, or may not be downloaded.
+func (r *Repository) Other(s GitSource, mayBeHere bool) (Mount, error) {
+	if m, found := r.checkoutOf(s); found {
+		return m, nil
+	} else if r.URLs[SameURL(s.URL)] || mayBeHere && !r.IsElsewhere(s) {
+		return Mount{}, ErrNotFetched
 	}
-	isOurs, isCurrent := r.URLs[SameURL(s.URL)], slices.Contains([]string{"", "HEAD", "main", "master"}, s.Revision)
-	switch {
-	case IsUnknown(reference):
+	return r.Open(s)
+}
+
+// Find returns the path that a reference names in a git source, if that source is this repository or another
+// that is available. When the URL does not settle that, the source is assumed to be this repository if the path
+// exists here. If the path is not found, Find records a failure on the target.
+func (r *Repository) Find(t *Target, s GitSource, reference string, at placed.Value) (found string, isHere bool) {
+	if reference = strings.TrimLeft(reference, "/"); IsUnknown(reference) {
 		t.Fail(rule.UncheckedSource, at,
 			t.Name+" was not checked: its path depends on a value that cannot be read here", "")
-	case r.IsElsewhere(s), r.IsTopOfUnknown(s, found) && s.URL != "" && r.HasRemote:
-		t.Failf(rule.UncheckedSource, at, "%s was not checked: %s is in %s", t.Name, orTop(reference), s)
-	case errors.Is(err, ErrMissing) && !isOurs:
-		t.Fail(rule.UncheckedSource, at, fmt.Sprintf("%s was not checked: %s is not here, and may be in %s", t.Name,
-			reference, s), r.DidYouMean(".", reference))
-	case errors.Is(err, ErrMissing) && !isCurrent:
-		t.Failf(rule.UncheckedSource, at, "%s was not checked: %s is not in this checkout, and may be in %s", t.Name,
-			reference, s.Revision)
+		return "", false
+	}
+	skip := func(hint, format string, arguments ...any) {
+		t.Fail(rule.UncheckedSource, at, t.Name+" was not checked: "+fmt.Sprintf(format, arguments...), hint)
+	}
+	top, isKnown := ".", r.URLs[SameURL(s.URL)]
+	found, err := r.Resolve(top, reference)
+	if errors.Is(err, ErrMissing) && !isKnown {
+		found, err = r.ResolveNear(t, reference)
+	}
+	isElsewhere := r.IsElsewhere(s) || r.IsTopOfUnknown(s, found) && s.URL != "" && r.HasRemote
+	other, errOther := r.Other(s, err == nil && !isElsewhere)
+	if errOther == nil {
+		top, isKnown = other.Top, true
+		r.UseMount(t, top, s.At)
+		found, err = r.Resolve(top, reference)
+	}
+	isMissing, typo := errors.Is(err, ErrMissing), ""
+	if isMissing {
+		typo = r.DidYouMean(top, reference)
+	}
+	_, wasAssumed := r.assumed.Load(SameURL(s.URL))
+	switch {
+	case errOther != nil && !errors.Is(errOther, ErrNotFetched):
+		skip("", "cannot fetch %s: %v", s, errOther)
+	case isElsewhere && !isKnown:
+		skip(SourceHint, "%s is in %s", orTop(reference), s)
+	case isMissing && s.HasMore:
+		skip(typo, "%s is not here, and may be in another repository", reference)
+	case isMissing && !isKnown && (!wasAssumed || typo == ""):
+		skip(typo, "%s is not here, and may be in %s", reference, s)
+	case isMissing && !s.isCurrent() && !other.IsFetched:
+		skip("", "%s is not in this checkout, and may be in %s", reference, s.Revision)
 	case err != nil:
-		t.Fail(rule.InvalidBuild, at, fmt.Sprintf("%s names %s, which %v", t.Name, reference, err),
-			r.DidYouMean(".", reference))
+		t.Fail(rule.InvalidBuild, at, fmt.Sprintf("%s names %s, which %v", t.Name, reference, err), typo)
 	default:
-		if !isOurs && s.URL != "" && !IsUnknown(s.URL) {
+		if !isKnown && s.URL != "" && !IsUnknown(s.URL) {
 			t.Note("%s was taken to be this repository", s)
+			r.assumed.Store(SameURL(s.URL), true)
 		}
-		if !isCurrent {
+		if !s.isCurrent() && !other.IsFetched {
 			t.Note("where a source names a tag or another branch, the working files were checked instead")
 		}
 		return found, true

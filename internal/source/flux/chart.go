@@ -36,7 +36,7 @@ func (c *cluster) findChart(t *deploy.Target, release *deploy.Release) (found bo
 		source.Namespace = reference.Namespace
 		return c.chartOf(t, release, object.Get("spec"), source)
 	}
-	release.Chart = deploy.Chart{At: at, Remote: artifactOf(object.Get("spec"))}
+	release.Chart = deploy.Chart{At: at, Remote: c.artifactOf(object.Get("spec"))}
 	c.addDigest(t)
 	return true
 }
@@ -65,14 +65,15 @@ func buildMetadata(spec placed.Value, source deploy.Reference) string {
 }
 
 // artifactOf returns the chart that the spec of an OCIRepository selects.
-func artifactOf(spec placed.Value) deploy.Remote {
+func (c *cluster) artifactOf(spec placed.Value) deploy.Remote {
 	url, ref := strings.TrimRight(spec.Text("url"), "/"), spec.Get("ref")
 	chart := deploy.Remote{
-		URL:       strings.TrimSuffix(url, "/"+path.Base(url)),
-		Name:      path.Base(url),
-		PlainHTTP: spec.Is("insecure"),
-		Version:   cmp.Or(ref.Text("digest"), ref.Text("semver"), ref.Text("tag"), "latest"),
-		Selection: deploy.ByTag,
+		URL:        strings.TrimSuffix(url, "/"+path.Base(url)),
+		Name:       path.Base(url),
+		PlainHTTP:  spec.Is("insecure"),
+		CachedOnly: c.IsFetched(spec.Get("url")),
+		Version:    cmp.Or(ref.Text("digest"), ref.Text("semver"), ref.Text("tag"), "latest"),
+		Selection:  deploy.ByTag,
 	}
 	if ref.Text("digest") == "" && ref.Text("semver") != "" {
 		chart.Selection, chart.TagFilter = deploy.ByTagRange, ref.Text("semverFilter")
@@ -102,10 +103,11 @@ func (c *cluster) chartOf(t *deploy.Target, release *deploy.Release, spec placed
 		return false
 	}
 	release.Chart = deploy.Chart{At: spec.Get("chart"), Remote: deploy.Remote{
-		URL:       strings.TrimRight(repository.Text("url"), "/"),
-		Name:      spec.Text("chart"),
-		Version:   spec.Text("version"),
-		PlainHTTP: repository.Is("insecure"),
+		URL:        strings.TrimRight(repository.Text("url"), "/"),
+		Name:       spec.Text("chart"),
+		Version:    spec.Text("version"),
+		PlainHTTP:  repository.Is("insecure"),
+		CachedOnly: c.IsFetched(repository.Get("url")),
 	}}
 	for _, file := range valuesFiles(release, spec, "values.yaml") {
 		release.Layers = append(release.Layers,

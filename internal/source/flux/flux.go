@@ -1,4 +1,5 @@
-// Package flux turns Flux's Kustomizations and HelmReleases into targets, as Flux's controllers would.
+// Package flux turns Flux's Kustomizations and HelmReleases, and the Flux Operator's FluxInstances and
+// ResourceSets, into targets, as their controllers would.
 package flux
 
 import (
@@ -18,10 +19,14 @@ var (
 type Controller struct{ ignores *ignoreFiles }
 
 // Mentions implements [deploy.Controller].
-func (*Controller) Mentions(text string) bool { return strings.Contains(text, ".toolkit.fluxcd.io/v") }
+func (*Controller) Mentions(text string) bool {
+	return strings.Contains(text, ".toolkit.fluxcd.io/v") || strings.Contains(text, operatorGroup+"/v")
+}
 
 // Kinds implements [deploy.Controller].
-func (*Controller) Kinds() []deploy.Kind { return []deploy.Kind{kustomizationKind, releaseKind} }
+func (*Controller) Kinds() []deploy.Kind {
+	return []deploy.Kind{kustomizationKind, releaseKind, InstanceKind, resourceSetKind}
+}
 
 // Start implements [deploy.Controller].
 func (c *Controller) Start(scope *deploy.Scope) deploy.Reconciler {
@@ -41,14 +46,23 @@ type cluster struct {
 	helm *helmController
 }
 
-// Reconcile implements [deploy.Reconciler]. Kustomizations come first, since they may supply the
+// Reconcile implements [deploy.Reconciler]. Kustomizations and ResourceSets come first, since they may supply the
 // sources and values of HelmReleases.
 func (c *cluster) Reconcile() {
-	c.kustomize(c.Targets[c.seen:])
+	for next := c.seen; next < len(c.Targets); {
+		c.kustomize(c.Targets[next:])
+		parents := c.Targets[next:]
+		next = len(c.Targets)
+		for _, parent := range parents {
+			for _, t := range c.declare(parent, parent.Objects, resourceSetKind.Matches) {
+				c.expand(t)
+			}
+		}
+	}
 	parents := c.Targets[c.seen:]
 	c.seen = len(c.Targets)
 	for _, parent := range parents {
-		for _, t := range c.declare(parent, releaseKind.Matches) {
+		for _, t := range c.declare(parent, parent.Objects, releaseKind.Matches) {
 			c.release(t)
 		}
 	}

@@ -19,13 +19,13 @@ func (c *cluster) kustomize(parents []*deploy.Target) {
 	// A Kustomization that applies its own folder may patch the others there, so it is built first.
 	for _, parent := range parents {
 		if parent.Parent == nil {
-			c.reconcile(c.declare(parent, c.appliesItself))
+			c.reconcile(c.declare(parent, c.kustomizationsIn(parent), c.appliesItself))
 			c.Supersede()
 		}
 	}
 	var pending []*deploy.Target
 	for _, parent := range parents {
-		pending = append(pending, c.declare(parent, kustomizationKind.Matches)...)
+		pending = append(pending, c.declare(parent, c.kustomizationsIn(parent), kustomizationKind.Matches)...)
 	}
 	c.reconcile(pending)
 	c.Supersede()
@@ -38,8 +38,11 @@ func (c *cluster) appliesItself(object placed.Value) bool {
 		(folder == "." || strings.Contains("/"+c.Path(object.File), "/"+folder+"/"))
 }
 
-func (c *cluster) declare(parent *deploy.Target, wanted func(placed.Value) bool) (children []*deploy.Target) {
-	for _, object := range parent.Objects {
+// declare adds a child to a target for each of some objects that is wanted.
+func (c *cluster) declare(
+	parent *deploy.Target, objects []placed.Value, wanted func(placed.Value) bool,
+) (children []*deploy.Target) {
+	for _, object := range objects {
 		if !wanted(object) {
 			continue
 		} else if t := c.Declare(parent, object); t != nil {
@@ -78,7 +81,7 @@ func (c *cluster) reconcile(unbuilt []*deploy.Target) {
 				t.Objects[i] = withCommonMetadata(object, t.Declared.Get("spec"))
 			}
 			c.Index(t)
-			unbuilt = append(unbuilt, c.declare(t, kustomizationKind.Matches)...)
+			unbuilt = append(unbuilt, c.declare(t, c.kustomizationsIn(t), kustomizationKind.Matches)...)
 		}
 		built = append(built, buildable...)
 	}

@@ -43,14 +43,11 @@ func (c *cluster) locate(t *deploy.Target, source deploy.Reference, inner string
 	spec := c.LookAround(t, source).Get("spec")
 	ref := spec.Get("ref")
 	revision := cmp.Or(ref.Text("commit"), ref.Text("name"), ref.Text("semver"), ref.Text("tag"), ref.Text("branch"))
-	git := deploy.GitSource{URL: spec.Text("url"), Revision: revision}
 	includes := spec.Items("include") != nil || spec.Is("recurseSubmodules")
-	if _, err := c.Resolve(".", strings.TrimLeft(inner, "/")); err != nil && includes {
-		git.URL = "" // report the path as being in another repository, not as missing
-	}
+	git := deploy.GitSource{URL: spec.Text("url"), Revision: revision, At: spec.Get("url"), HasMore: includes}
 	found, isHere := c.Find(t, git, inner, at)
 	isUnsure := isRearranged || includes || c.IsTopOfUnknown(git, found)
-	l := location{found, c.ignores.with(spec.Text("ignore")), isUnsure}
+	l := location{found, c.ignores.with(c.TopOfSource(git), spec.Text("ignore")), isUnsure}
 	if isHere && c.isHidden(l) {
 		l.failHidden(t, at)
 		return l, false

@@ -42,6 +42,7 @@ func (c *cluster) hasVariables(t *deploy.Target) bool {
 func (c *cluster) substitute(t *deploy.Target) {
 	postBuild := t.Declared.Get("spec", "postBuild")
 	s := substitution{target: t, variables: map[string]string{}, secret: map[string]bool{}}
+	t.Variables = map[string]placed.Value{}
 	set := func(name string, value placed.Value, isSecret bool) {
 		if !variableName.MatchString(name) && !strings.HasPrefix(name, "sops_") {
 			message := fmt.Sprintf("%q cannot be the name of a variable", name)
@@ -53,6 +54,7 @@ func (c *cluster) substitute(t *deploy.Target) {
 		}
 		s.variables[name] = strings.ReplaceAll(value.Text(), "\n", "")
 		s.secret[name] = isSecret
+		t.Variables[name] = value
 	}
 	for _, entry := range postBuild.Items("substituteFrom") {
 		object := c.input(t, entry)

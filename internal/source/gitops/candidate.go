@@ -68,6 +68,8 @@ func (s *survey) candidates() (all []candidate, unused []string) {
 		case reached[file]:
 		case ownedFolders[folder] && !s.declares[file]:
 			unused = append(unused, file)
+		case isKnown && s.hasInstance(file) && slices.ContainsFunc(all[i].files, s.hasInstance):
+			all = append(all, candidate{form: manifests, folder: folder, files: []string{file}}) // another cluster
 		case isKnown:
 			all[i].files = append(all[i].files, file)
 		default:
@@ -128,7 +130,7 @@ func (s *survey) referrers() map[string][]string {
 // foldersIn returns the paths that a declaration points to.
 func foldersIn(object placed.Value) (folders []string) {
 	spec := object.Get("spec")
-	for _, source := range append(spec.Items("sources"), spec, spec.Get("source")) {
+	for _, source := range append(spec.Items("sources"), spec, spec.Get("source"), spec.Get("sync")) {
 		if folder := source.Text("path"); folder != "" {
 			folders = append(folders, path.Clean(strings.TrimLeft(folder, "/")))
 		}

@@ -46,6 +46,7 @@ func dependencies(r *deploy.Repository, chart string) (all []dependency) {
 			d.path, d.problem = r.Resolve(chart, local)
 		} else {
 			d.remote = deploy.Remote{URL: entry.Text("repository"), Name: d.name, Version: entry.Text("version")}
+			d.remote.CachedOnly = r.IsFetched(entry)
 			isLocked := i < len(locked) && locked[i].Text("name") == d.name
 			if isLocked && charts.Satisfies(locked[i].Text("version"), d.remote.Version) { // else the lock is stale
 				d.remote.Version = locked[i].Text("version")

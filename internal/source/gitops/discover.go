@@ -48,10 +48,10 @@ func Discover(request Request) *Plan {
 		return nil
 	}
 	repository, named := locate(request.Files, request.Name, info.IsDir())
-	if repository.IsChart(named) {
+	d := newDiscovery(request, repository, named)
+	if !d.markInstalls() && repository.IsChart(named) {
 		return nil
 	}
-	d := newDiscovery(request, repository, named)
 	d.isFile = !info.IsDir()
 	d.survey.add(d.named)
 	if d.survey.isEmpty() {
@@ -70,7 +70,9 @@ func (d *discovery) run() *Plan {
 	if d.SkipsUnchanged {
 		d.Skips = d.skips
 	}
-	d.growTrees(func(c candidate) bool { return d.isNamed(c.key()) || c.declares })
+	d.markInstalls()
+	isChart := d.IsChart(d.named) // a named chart is checked with the user's values, whatever else installs it
+	d.growTrees(func(c candidate) bool { return d.isNamed(c.key()) || c.declares && !isChart })
 	if !slices.ContainsFunc(d.trees, (*tree).isDeployed) {
 		return nil
 	}
@@ -122,9 +124,12 @@ func (d *discovery) isExcluded(file string) bool {
 func (d *discovery) growTrees(isWanted func(candidate) bool) {
 	d.hasControllers = d.survey.declaresAny()
 	matchRemotes(d.Repository, d.survey.urls)
+	d.survey.adoptSyncedURLs()
 	d.plan = &Plan{Folder: d.Repository.Name("."), discovery: d, library: newLibrary(d.Repository, d.Request)}
 	candidates, unused := d.survey.candidatesOnce()
 	d.unused = slices.Clone(unused)
+	d.Repository.Sources = d.Request.Sources // only now, so that nothing is fetched for a root that is not wanted
+	d.Render = d.plan.library.render
 	d.switchedOff = d.survey.switchedOff()
 	d.neighbours = d.neighboursAmong(candidates)
 	for _, c := range candidates {
@@ -177,7 +182,7 @@ func (d *discovery) narrow(c *candidate) bool {
 	switch c.form {
 	case chart:
 		isWanted := !d.found(c.folder).IsFixture() && !d.excludesName(d.Repository.Name(c.folder))
-		return isWanted && !d.applied.files[c.folder]
+		return isWanted && !d.applied.files[c.folder] || d.installsOf(c.folder) != nil
 	case built:
 		return !isSettled(c.key())
 	default:
@@ -191,10 +196,10 @@ func (d *discovery) narrow(c *candidate) bool {
 // addInputs adds the named file, and the charts that no release uses, to the plan's inputs.
 func (d *discovery) addInputs() {
 	if d.isFile && !slices.ContainsFunc(d.survey.entries, func(e entry) bool { return e.file == d.named }) {
-		d.plan.Inputs = []engine.Input{{Manifests: []string{d.Name}}}
+		d.plan.Inputs = []engine.Input{{Manifests: []string{d.Request.Name}}}
 	}
 	for _, folder := range d.survey.charts {
-		if d.isNamed(folder) && !d.applied.files[folder] {
+		if d.isNamed(folder) && !d.applied.files[folder] || folder == d.named {
 			d.plan.Inputs = append(d.plan.Inputs, engine.Input{Chart: d.Repository.Name(folder)})
 		}
 	}

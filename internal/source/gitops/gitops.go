@@ -25,6 +25,10 @@ type Request struct {
 	Name string
 	// Charts supplies remote charts. It may be nil.
 	Charts *charts.Store
+	// Sources supplies other git repositories. It may be nil.
+	Sources deploy.Sources
+	// Installs are the known ways in which local charts are installed.
+	Installs []Install
 	// Timeout limits each render of a chart that may declare targets. The default is a minute.
 	Timeout time.Duration
 	// Environment is the helmfile environment to check. If it is empty, each declared one is checked.

@@ -171,7 +171,7 @@ func (d *discovery) markUndeployed() {
 	isOfCharts := len(d.survey.charts) >= chartsPerKustomization*len(d.survey.entries)
 	for _, t := range d.trees {
 		switch sample := d.found(t.key()).Sample(); {
-		case t.folder == d.named, t.key() == d.named:
+		case t.folder == d.named, t.key() == d.named, d.isInstalled(t):
 		case slices.ContainsFunc(guessed, t.fits):
 		case sample != "":
 			t.undeployed = sample
@@ -188,7 +188,7 @@ func (d *discovery) markUndeployed() {
 
 // reviewersOf returns the reviewers that lower the errors of a target that the user did not name.
 func (d *discovery) reviewersOf(t *tree, target *deploy.Target) (reviewers searched.Reviewers) {
-	if t.form == chart {
+	if t.form == chart && !d.isInstalled(t) {
 		reviewers = append(reviewers, searched.Declared{})
 	} else if target.Parent == nil && t.folder != d.named && t.key() != d.named {
 		reviewers = append(reviewers, searched.Manifests{AreLoose: t.form == manifests})

@@ -20,6 +20,7 @@ import (
 	"helm-validate/internal/source/charts"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
+	"helm-validate/renderer"
 )
 
 // downloadsAtOnce stays below the number of parallel requests that registries allow one client.
@@ -124,6 +125,11 @@ func (l *library) resolveRemote(t *deploy.Target) *readyChart {
 	chart := t.Release.Chart
 	archive, found := l.get(t, t.Name, chart.Remote, chart.At)
 	if !found {
+		// Values that are not YAML need no chart to be seen.
+		_, err := renderer.Merge((&readyChart{layers: t.Release.Layers}).values(), cmp.Or(t.Helm, 3))
+		if failure, is := errors.AsType[*renderer.Failure](err); is {
+			t.Failures = append(t.Failures, failure)
+		}
 		return nil
 	}
 	ready := &readyChart{name: deploy.ShownURL(chart.Remote.URL) + "/" + chart.Remote.Name + "@" + archive.Version}
@@ -176,6 +182,9 @@ func (l *library) get(t *deploy.Target, subject string, remote deploy.Remote, at
 	archive, err := l.request.Charts.Get(remote)
 	name := strings.TrimSpace(remote.Name + " " + remote.Version)
 	switch {
+	case errors.Is(err, charts.ErrNotDownloaded) && remote.CachedOnly:
+		t.Failf(rule.UncheckedSource, at, "%s was not checked: the chart %s is in %s, which is not contacted "+
+			"because a fetched repository names it", subject, name, deploy.ShownURL(remote.URL))
 	case errors.Is(err, charts.ErrNotDownloaded):
 		t.Fail(rule.UncheckedChart, at, fmt.Sprintf("%s was not checked: the chart %s is in %s", subject, name,
 			deploy.ShownURL(remote.URL)), "--fetch-charts downloads it")
@@ -199,8 +208,11 @@ func (p *Plan) DownloadNotes() []finding.Note {
 	return []finding.Note{{Text: "the check is incomplete, as some charts could not be downloaded: " + names, Urgent: true}}
 }
 
-// isForeign reports whether a name belongs to a downloaded chart.
+// isForeign reports whether a name belongs to a downloaded chart or repository.
 func (l *library) isForeign(name string) bool {
+	if mount, _ := l.MountOf(name); mount.IsFetched {
+		return true
+	}
 	for end := len(name); end > 0; end = strings.LastIndex(name[:end], "/") {
 		if l.foreign[name[:end]] {
 			return true
@@ -230,22 +242,29 @@ func (l *library) declares(chart deploy.Chart) bool {
 // addDeclarations renders a release that may declare further targets, and adds the rendered objects to the
 // target. Mistakes in the chart are reported later, by the release's own job.
 func (l *library) addDeclarations(scope *deploy.Scope, t *deploy.Target) {
-	if t.Release == nil || !l.declares(t.Release.Chart) {
+	if t.Release == nil || t.IsSplit() || !l.declares(t.Release.Chart) {
 		return
 	}
-	ready := l.resolve(t)
-	if ready == nil {
-		return
-	}
-	job := l.job(engine.Job{Timeout: cmp.Or(l.request.Timeout, time.Minute)}, t, ready)
-	documents, err := engine.Render(job, engine.Env{Cache: &l.cache, Began: l.request.Began})
-	if err != nil {
-		t.Failf(rule.UncheckedSource, t.Release.Chart.At, "what %s declares was not checked: %v", t.Name, err)
-	}
+	documents, _ := l.render(t)
 	for _, d := range documents {
 		if !d.Broken() && !d.InCRDsFolder() {
 			t.Objects = append(t.Objects, placed.Of(d))
 		}
 	}
 	scope.Index(t)
+}
+
+// render implements [deploy.Repository.Render].
+func (l *library) render(t *deploy.Target) (_ []*renderer.Document, complete bool) {
+	ready := l.resolve(t)
+	if ready == nil {
+		return nil, false
+	}
+	job := l.job(engine.Job{Timeout: cmp.Or(l.request.Timeout, time.Minute)}, t, ready)
+	job.Values = append(job.Values, t.Release.Given...)
+	documents, err := engine.Render(job, engine.Env{Cache: &l.cache, Began: l.request.Began})
+	if err != nil {
+		t.Failf(rule.UncheckedSource, t.Release.Chart.At, "what %s declares was not checked: %v", t.Name, err)
+	}
+	return documents, documents != nil
 }

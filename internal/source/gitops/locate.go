@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/source/deploy"
@@ -35,7 +36,9 @@ func locateFrom(files fs.FS, working, name string, isFolder bool) (_ *deploy.Rep
 			}
 		}
 		inner, _ := filepath.Rel(top, absolute)
-		return &deploy.Repository{Location: location, Files: files, Builds: &deploy.Builds{}}, filepath.ToSlash(inner)
+		repository := &deploy.Repository{Location: location, Files: files, Builds: &deploy.Builds{}}
+		repository.URLs = map[string]bool{}
+		return repository, filepath.ToSlash(inner)
 	}
 	holds := func(top string) bool {
 		repository, inner := at(top)
@@ -70,19 +73,35 @@ func locateFrom(files fs.FS, working, name string, isFolder bool) (_ *deploy.Rep
 	return at(top)
 }
 
+// gitConfig returns the text of the checkout's git configuration, or "" for an unpacked archive. In a linked
+// worktree or a submodule, .git is a file that says where that is.
+func gitConfig(repository *deploy.Repository) string {
+	read := func(name string) string {
+		content, _ := vfs.ReadFile(repository.Files, name, vfs.MaxConfig)
+		return strings.TrimSpace(string(content))
+	}
+	follow := func(folder, name string) string {
+		if filepath.IsAbs(name) {
+			return name
+		}
+		return path.Join(folder, name)
+	}
+	store := repository.Name(".git")
+	if linked, isLinked := strings.CutPrefix(read(store), "gitdir: "); isLinked {
+		store = follow(repository.Name("."), linked)
+		store = follow(store, read(path.Join(store, "commondir")))
+	}
+	return read(path.Join(store, "config"))
+}
+
 var remoteURL = regexp.MustCompile(`(?m)^\s*url\s*=\s*(\S+)`)
 
 // matchRemotes records the checkout's remotes that some source mentions as the repository's own URLs. If none is
 // mentioned, the checkout may be a fork or a mirror, and sources are matched by their paths instead.
 func matchRemotes(repository *deploy.Repository, mentioned map[string]bool) {
-	// A worktree or an unpacked archive has no such file.
-	config, _ := vfs.ReadFile(repository.Files, repository.Name(".git/config"), vfs.MaxConfig)
-	for _, remote := range remoteURL.FindAllStringSubmatch(string(config), -1) {
+	for _, remote := range remoteURL.FindAllStringSubmatch(gitConfig(repository), -1) {
 		repository.HasRemote = true
 		if mentioned[deploy.SameURL(remote[1])] {
-			if repository.URLs == nil {
-				repository.URLs = map[string]bool{}
-			}
 			repository.URLs[deploy.SameURL(remote[1])] = true
 		}
 	}

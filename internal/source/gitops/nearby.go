@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -17,16 +18,30 @@ import (
 type neighbour struct {
 	object placed.Value
 	file   string
+	// cluster is the nearest folder above the file in which a root has a Flux Kustomization, or "".
+	cluster string
 }
 
 // neighboursAmong indexes all of Flux's sources, and the objects in folders of plain manifests. It skips the
-// other objects of kustomizations, which may be meant for one cluster only.
+// other objects of kustomizations, which may be meant for one cluster only, unless they are in a cluster's folder.
 func (d *discovery) neighboursAmong(candidates []candidate) func() map[deploy.Reference][]neighbour {
 	return sync.OnceValue(func() map[deploy.Reference][]neighbour {
+		isCluster := map[string]bool{}
+		for _, c := range candidates {
+			if c.form == manifests && slices.ContainsFunc(c.files, d.survey.hasKustomization) {
+				isCluster[c.folder] = true
+			}
+		}
+		clusterOf := func(file string) string {
+			for file != "." && !isCluster[file] {
+				file = path.Dir(file)
+			}
+			return strings.TrimSuffix(file, ".")
+		}
 		isPlain := map[string]bool{}
 		for _, c := range candidates {
 			for _, file := range c.files {
-				isPlain[file] = c.form == manifests && !c.declares
+				isPlain[file] = !c.declares && (c.form == manifests || clusterOf(file) != "")
 			}
 		}
 		index := map[deploy.Reference][]neighbour{}
@@ -37,7 +52,7 @@ func (d *discovery) neighboursAmong(candidates []candidate) func() map[deploy.Re
 			for _, object := range d.Objects(file) {
 				if isPlain[file] || strings.HasPrefix(object.Text("apiVersion"), "source.toolkit.fluxcd.io/") {
 					key := deploy.Reference{Kind: object.Text("kind"), Name: object.Text("metadata", "name")}
-					index[key] = append(index[key], neighbour{object, file})
+					index[key] = append(index[key], neighbour{object, file, clusterOf(file)})
 				}
 			}
 		}
@@ -55,7 +70,10 @@ func (d *discovery) nearby(from *deploy.Target, reference deploy.Reference) plac
 		for steps := strings.Split(n.file, "/"); shared < min(len(steps), len(home)) && steps[shared] == home[shared]; {
 			shared++
 		}
-		if !reference.Fits(n.object.Text("metadata", "namespace")) || shared < best {
+		isData := reference.Kind == "ConfigMap" || reference.Kind == "Secret"
+		if isData && n.cluster != "" && !deploy.Within(d.Path(from.Declared.File), n.cluster) {
+			continue // a cluster never gets the variables or the values of another
+		} else if !reference.Fits(n.object.Text("metadata", "namespace")) || shared < best {
 			continue
 		} else if shared > best {
 			nearest, best = nil, shared

@@ -23,6 +23,7 @@ func (u *Unit) Review(findings []finding.Finding) []finding.Finding {
 	}
 	layers := u.layerKeys()
 	findings = slices.DeleteFunc(findings, layers.mayOverride)
+	findings = slices.DeleteFunc(findings, u.isDeliberateOverride)
 	findings = u.reviewers.Review(slices.DeleteFunc(findings, u.isForOtherChart))
 	for i := range findings {
 		f := &findings[i]
@@ -30,6 +31,7 @@ func (u *Unit) Review(findings []finding.Finding) []finding.Finding {
 		u.explainType(f, layers)
 		u.protectEncrypted(f)
 		u.trimSnippet(f)
+		u.placeAtVariable(f)
 		if line := u.lineAt(f.Value.Location); line.File != nil && ignore.ByComment(line, f.Rule) {
 			f.Visibility = finding.Ignored
 		}
@@ -42,6 +44,14 @@ func (u *Unit) Review(findings []finding.Finding) []finding.Finding {
 		}
 	}
 	return findings
+}
+
+// isDeliberateOverride reports whether a finding is about a repeated key in the values that an app of apps printed.
+// Such charts print the shared values and then those of one app, so that the later ones win.
+func (u *Unit) isDeliberateOverride(f finding.Finding) bool {
+	t := u.target
+	return f.Rule == rule.DuplicateValue && t.Parent != nil && t.Parent.Release != nil &&
+		!slices.Contains(t.Files, u.library.Path(f.Location.File))
 }
 
 // needsLabel reports whether a finding should say which unit showed it. A warning that something
@@ -103,7 +113,7 @@ func (u *Unit) placeInRepository(f *finding.Finding) {
 		location.File = l.files.Unlinked(location.File)
 	}
 	f.Fix.File = l.files.Unlinked(f.Fix.File)
-	if l.isForeign(f.Fix.File) {
+	if _, isMounted := l.MountOf(f.Fix.File); isMounted || l.isForeign(f.Fix.File) {
 		f.Fix = finding.Fix{}
 	}
 	place := f.Place()
@@ -113,13 +123,22 @@ func (u *Unit) placeInRepository(f *finding.Finding) {
 		f.Lead = finding.ByValue
 		return
 	}
-	at := u.at().Spot().Place()
+	at, where := u.at().Spot().Place(), "in the chart, at"
+	if mount, isMounted := l.MountOf(place.File); isMounted && u.chart == nil {
+		where = "at"
+		for t := u.target; t != nil; t = t.Parent {
+			if naming := t.Mounts[mount.Top]; naming.Exists() {
+				at = naming.Spot().Place()
+				break
+			}
+		}
+	}
 	for t := u.target.Parent; t != nil && (at.File == nil || l.isForeign(finding.LocationOf(at).File)); t = t.Parent {
 		at = t.Declared.Spot().Place() // the declaration is in a downloaded chart too
 	}
 	if place.File != "" {
 		f.Inherited = f.Rule != rule.Unchecked && u.chart != nil
-		f.Hint = strings.TrimSuffix(fmt.Sprintf("it is in the chart, at %s; %s", place, f.Hint), "; ")
+		f.Hint = strings.TrimSuffix(fmt.Sprintf("it is %s %s; %s", where, place, f.Hint), "; ")
 	} else {
 		f.Cause.Location = finding.LocationOf(at)
 	}

@@ -66,6 +66,7 @@ func (d *discovery) at(change Change) *discovery {
 	repository := &deploy.Repository{
 		Location: d.Location,
 		Files:    change.Earlier,
+		URLs:     map[string]bool{},
 		Builds:   d.Builds,
 		Later:    d.Repository,
 		Differs:  d.Changed,

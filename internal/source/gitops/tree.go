@@ -45,7 +45,7 @@ func (d *discovery) grow(c candidate) (trees []*tree) {
 	isLocal := func(target *deploy.Target) bool { return target.Folder != "" }
 	for _, t := range trees {
 		d.reconcile(t.Scope)
-		if c.form == chart {
+		if c.form == chart && !d.isInstalled(t) {
 			if !slices.ContainsFunc(t.Targets[1:], isLocal) {
 				return nil
 			}
@@ -62,7 +62,7 @@ func (d *discovery) build(c candidate) []*deploy.Target {
 	case built:
 		return c.builder.Build(d.Repository, c.key())
 	case chart:
-		return []*deploy.Target{d.chartRoot(c.folder)}
+		return d.chartRoots(c.folder)
 	}
 	root := d.NewRoot(c.key())
 	root.Files = c.files
@@ -100,6 +100,9 @@ func (d *discovery) reconcile(scope *deploy.Scope) {
 		before = len(scope.Targets)
 		for _, reconciler := range reconcilers {
 			for ; rendered < len(scope.Targets); rendered++ {
+				for _, part := range scope.Targets[rendered].Parts {
+					scope.Add(part)
+				}
 				d.plan.library.addDeclarations(scope, scope.Targets[rendered])
 			}
 			reconciler.Reconcile()

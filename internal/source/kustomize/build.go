@@ -36,6 +36,8 @@ type build struct {
 	// layers maps folders to their layers. loaded counts how often a layer was loaded, repeats included.
 	layers map[string]*layer
 	loaded int
+	// inflations are the charts of all layers.
+	inflations []*inflation
 	// refused is set if kustomize cannot be run. lacksParts is set if some entries were skipped.
 	refused, lacksParts bool
 }
@@ -47,8 +49,13 @@ func Build(t *deploy.Target, request Request) {
 		t.Incomplete = true
 		return
 	}
-	if t.Skipped = b.Repository.Skips != nil && b.Repository.Skips(t); t.Skipped {
+	// What a chart reads and declares is known only once it is rendered, so a build with charts is never skipped.
+	if t.Skipped = b.Repository.Skips != nil && !b.uses("helmCharts") && b.Repository.Skips(t); t.Skipped {
 		return
+	}
+	b.inflate(b.top, "")
+	if b.lacksParts {
+		b.makePatchesOptional()
 	}
 	batches := b.batches()
 	made := map[resid.ResId]bool{}
@@ -70,8 +77,36 @@ func Build(t *deploy.Target, request Request) {
 					fmt.Sprintf("kustomize fails: %s %s is in the build twice", id.Kind, id.Name), "")
 			} else {
 				made[id] = true
-				t.Objects = append(t.Objects, object)
+				owner := b.ownerOf(o)
+				owner.Objects = append(owner.Objects, object)
 			}
+		}
+	}
+	b.addPostRenderers()
+}
+
+// makePatchesOptional gives a target to each patch that has none, so that kustomize does not fail if the patch is
+// for an object of a part that was skipped.
+func (b *build) makePatchesOptional() {
+	for _, l := range b.layers {
+		patches := l.kustomization.Items("patches")
+		for i, patch := range patches {
+			text := patch.Get("path")
+			if text.Text() == "" {
+				text = patch.Get("patch")
+			}
+			read := b.readPatch(l.folder, text)
+			if patch.Get("target").Exists() || len(read) != 1 || read[0].Text("metadata", "name") == "" {
+				continue
+			}
+			patches[i] = patch.With("target", text.StandsFor(map[string]any{
+				"kind":      read[0].Text("kind"),
+				"name":      read[0].Text("metadata", "name"),
+				"namespace": read[0].Text("metadata", "namespace"),
+			}))
+		}
+		if patches != nil {
+			l.kustomization = l.kustomization.WithItems("patches", patches)
 		}
 	}
 }

@@ -36,6 +36,8 @@ func (f files) locate(name string) (string, error) {
 	inner, inside := strings.CutPrefix(path.Clean(filepath.ToSlash(name))+"/", mount+"/")
 	if !inside {
 		return "", deploy.ErrOutside
+	} else if chart, _ := f.inflated(path.Clean(inner)); chart != nil {
+		return path.Clean(inner), nil
 	}
 	return f.Repository.Resolve(".", path.Clean(inner))
 }
@@ -80,6 +82,8 @@ func (f files) ReadFile(name string) ([]byte, error) {
 	file, err := f.locate(name)
 	if err != nil {
 		return nil, err
+	} else if chart, object := f.inflated(file); chart != nil {
+		return chart.text(file, object)
 	}
 	content, err := f.Repository.Bytes(file)
 	f.checkRead(f.aliases, file, content)

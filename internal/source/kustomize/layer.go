@@ -31,6 +31,7 @@ type layer struct {
 	bases, components []*layer
 	// entries are the resources and the bases together.
 	entries []resourceEntry
+	charts  []chartEntry
 }
 
 // FileIn returns the path of a folder's kustomization, or "".
@@ -68,8 +69,9 @@ func (b *build) read(folder string) placed.Value {
 func (b *build) load(folder string, kustomization placed.Value, above []string) *layer {
 	l := &layer{folder: folder, kustomization: b.withoutPlugins(folder, kustomization, above)}
 	b.loaded++
+	b.takeCharts(l)
 	for _, field := range []string{"resources", "bases", "components"} {
-		l.keep(field, func(entry placed.Value) bool { return b.include(l, field, entry, above) })
+		b.includeAll(l, field, above)
 	}
 	for _, reference := range fileReferences(l.kustomization) {
 		b.resolve(folder, reference.name, reference.at)
@@ -92,17 +94,9 @@ func (l *layer) keep(field string, passes func(placed.Value) bool) {
 	}
 }
 
-// include adds a resource or a component to a layer, unless it is remote.
-func (b *build) include(l *layer, field string, entry placed.Value, above []string) (isLocal bool) {
-	name := entry.Text()
-	if isRemote(name) {
-		b.leaveOut(entry, fmt.Sprintf("%s is remote, and was not checked", deploy.ShownURL(name)))
-		return false
-	}
-	found, exists := b.resolve(l.folder, name, entry)
-	if !exists {
-		return true
-	} else if !b.Repository.IsFolder(found) {
+// include adds the resource or the component at a path to a layer.
+func (b *build) include(l *layer, field string, entry placed.Value, found string, above []string) {
+	if !b.Repository.IsFolder(found) {
 		l.resources = append(l.resources, found)
 		l.entries = append(l.entries, resourceEntry{entry: entry, file: found})
 	} else if inner := b.descend(found, entry, append(slices.Clip(above), l.folder)); inner != nil &&
@@ -112,7 +106,6 @@ func (b *build) include(l *layer, field string, entry placed.Value, above []stri
 		l.bases = append(l.bases, inner)
 		l.entries = append(l.entries, resourceEntry{entry: entry, base: inner})
 	}
-	return true
 }
 
 func (b *build) descend(folder string, entry placed.Value, above []string) *layer {

@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,19 +50,14 @@ func namesRemote(document any) bool {
 	return false
 }
 
-// withoutPlugins removes the Helm charts from a kustomization, and the plugins that are not built in.
+// withoutPlugins removes from a kustomization the plugins that are not built in, and the deprecated form of
+// helmCharts.
 func (b *build) withoutPlugins(folder string, kustomization placed.Value, above []string) placed.Value {
 	l := layer{kustomization: kustomization}
-	for _, field := range []string{"helmCharts", "helmChartInflationGenerator"} {
-		l.keep(field, func(entry placed.Value) bool {
-			b.leaveOut(entry, fmt.Sprintf("the chart %s was not checked: kustomize would run Helm for it",
-				entry.Text("name")+entry.Text("chartName")))
-			if values, err := b.Repository.Resolve(folder, entry.Text("valuesFile")); err == nil {
-				b.target.Files = append(b.target.Files, values)
-			}
-			return false
-		})
-	}
+	l.keep("helmChartInflationGenerator", func(entry placed.Value) bool {
+		b.leaveOut(entry, "the chart "+entry.Text("chartName")+" was not checked: it is not under helmCharts")
+		return false
+	})
 	for _, field := range []string{"generators", "transformers", "validators"} {
 		l.keep(field, func(entry placed.Value) bool {
 			isBuiltIn := !isRemote(entry.Text()) && b.isBuiltIn(folder, entry, above)
@@ -82,7 +76,9 @@ func (b *build) isBuiltIn(folder string, entry placed.Value, above []string) boo
 		configurations = placed.Read(entry.Content())
 	} else {
 		before := len(b.target.Files)
-		b.include(&layer{folder: folder}, "resources", entry, above)
+		if found, exists := b.resolve(folder, entry.Text(), entry); exists {
+			b.include(&layer{folder: folder}, "resources", entry, found, above)
+		}
 		for _, file := range b.target.Files[before:] {
 			if IsFile(file) && strings.Contains(b.Repository.Text(file), "://") {
 				return false // it may patch a URL into a plugin

@@ -42,6 +42,11 @@ func (b *build) run() ([]*builtObject, error) {
 	for _, file := range b.target.Files {
 		texts[file] = b.Repository.Text(file)
 	}
+	for _, chart := range b.inflations {
+		for i, file := range chart.files {
+			texts[file] = chart.objects[i].Data
+		}
+	}
 	input := fieldpath.Hash([]any{b.Folder, kustomizations, texts})
 	objects, err := deploy.Remember(b.Repository, input, func() (objects []*builtObject, _ error) {
 		built, err := b.runKustomize()
@@ -98,12 +103,13 @@ func (b *build) uses(fields ...string) bool {
 
 // served returns a layer's kustomization as it is passed to kustomize.
 func (b *build) served(l *layer) any {
-	mayBeEmpty := len(l.resources)+len(l.bases) == 0 && (l == b.top || b.lacksParts)
+	data := b.withInflated(l, markGenerators(l))
+	mayBeEmpty := len(l.resources)+len(l.bases) == 0 && (l == b.top || b.lacksParts || l.charts != nil)
 	if mayBeEmpty && !l.kustomization.Get("generatorOptions").Exists() {
 		// kustomize refuses an empty kustomization, so it gets a field that has no effect.
-		return fieldpath.New("generatorOptions").With(markGenerators(l), map[string]any{})
+		return fieldpath.New("generatorOptions").With(data, map[string]any{})
 	}
-	return markGenerators(l)
+	return data
 }
 
 // decode returns the data of a built object, or nil if it cannot be written as JSON.

@@ -33,6 +33,9 @@ func (b *build) trace(o *builtObject) placed.Value {
 
 // baseOf returns the original of a built object, and the folder of the layer that contains it.
 func (b *build) baseOf(final placed.Value, from origin) (home string, base placed.Value) {
+	if chart, object := b.inflated(from.file); chart != nil {
+		return chart.folder, object
+	}
 	isLost, best := from == origin{}, 0
 	home, base = b.Folder, b.top.kustomization.StandsFor(nil)
 	consider := func(l *layer, candidates []placed.Value) {

@@ -84,6 +84,8 @@ func (v Value) Content() *renderer.File {
 		return file // the scalar is a whole file that a generator has read
 	} else if spot.Key.File == nil {
 		return textfile.New(v.File, text)
+	} else if spot.rendered != nil {
+		return textfile.Derive(spot.Place().File.Path, text, spot.rendered.origins(text))
 	}
 	return textfile.Derive(spot.Place().File.Path, text, func(at renderer.Place) renderer.Origin {
 		origin := align(at, renderer.Place{File: at.File, End: len(text)}, spot.Place())

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
@@ -19,6 +18,9 @@ type Spot struct {
 	Key, Value renderer.Place
 	// Approximate is set if the field itself was not found.
 	Approximate bool
+
+	// rendered is set if a template put the scalar together.
+	rendered *renderedScalar
 }
 
 // Place returns the place of the scalar or, if there is none, of the key.
@@ -75,19 +77,6 @@ func spotIn(d *renderer.Document, path fieldpath.Path) Spot {
 	spot := Spot{Key: place(entry.Key), Approximate: len(entry.Path) < len(path)}
 	if entry.Value.End > 0 && !spot.Approximate {
 		spot.Value = place(entry.Value)
-	}
-	return spot
-}
-
-// spotInTemplate returns the template text or action that printed a field of a rendered document.
-func spotInTemplate(d *renderer.Document, path fieldpath.Path) Spot {
-	traced := renderer.Trace([]*renderer.Document{d})[0]
-	entry := traced.Find(path)
-	spot := Spot{Key: traced.Origin(entry.Key).Place, Approximate: len(entry.Path) < len(path)}
-	if spot.Key.File == nil {
-		return Spot{Key: inspect.Guess(d, path).Place, Approximate: true}
-	} else if entry.Value.End > 0 && !spot.Approximate {
-		spot.Value = traced.Origin(entry.Value).Place
 	}
 	return spot
 }

@@ -1,0 +1,63 @@
+package gitops
+
+import (
+	"regexp"
+	"slices"
+
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/finding"
+)
+
+var (
+	variableUse = regexp.MustCompile(`(?:^|[^$])\$\{(\w+)`)
+	// onlyVariable matches the rest of a line whose value is one variable and nothing else.
+	onlyVariable = regexp.MustCompile(`^(?:\S+:\s+)?["']?\$\{[^}]*\}["']?\s*(?:[,}\]#].*)?$`)
+)
+
+// placeAtVariable points a finding about a substituted value at the line that sets the variable. It follows a
+// variable that is itself set from a variable of the Kustomization above.
+func (u *Unit) placeAtVariable(f *finding.Finding) {
+	isAboutKey := f.Rule == rule.UnknownField || f.Rule == rule.UnusedValue || f.Rule == rule.DuplicateKey
+	if isAboutKey || f.Path == "" && f.Value.File == "" {
+		return
+	}
+	at, isWhole := f.Place(), true
+	for t := u.target; t != nil; t = t.Parent {
+		text := u.textFrom(at)
+		uses := variableUse.FindAllStringSubmatch(text, -1)
+		if len(uses) != 1 {
+			return
+		}
+		variable, isSet := t.Variables[uses[0][1]]
+		if !isSet || variable.Spot().Key.File == nil {
+			continue
+		}
+		at, isWhole = finding.LocationOf(variable.Spot().Key), isWhole && onlyVariable.MatchString(text)
+		isPrivate := func(values map[string]any) bool { return values[uses[0][1]] != nil }
+		if f.Rule != rule.WrongType && slices.ContainsFunc(t.Private, isPrivate) {
+			f.Hint = "" // a corrected spelling would give the secret away
+		}
+		if f.Value.Key == "" {
+			f.Value.Key = uses[0][1]
+		} else if !isWhole {
+			return // the line of the chart's value says more than one of its parts
+		}
+		f.Value.Location = at
+		// Lost quotes are a mistake of the manifest, whichever number each cluster substitutes.
+		if isWhole && f.Rule != rule.WrongType {
+			f.Lead = finding.ByValue
+			f.Cause.Value = f.Value
+			f.Fix = finding.Fix{}
+		}
+	}
+}
+
+// textFrom returns the text from a location to the end of its line.
+func (u *Unit) textFrom(location finding.Location) string {
+	line := u.lineAt(location)
+	if line.File == nil {
+		return ""
+	}
+	characters := []rune(line.Text())
+	return string(characters[min(max(location.Column-1, 0), len(characters)):])
+}
