@@ -42,6 +42,11 @@ type Problem struct {
 	// schema is from. Options.Catalog decides whether such a problem is a warning.
 	RefusedAsOf string
 
+	// Line, unless 0, is the line at fault within a string of several lines. The first is 1.
+	Line int
+	// StopsPods is set if the object's new pods cannot start, and nothing that may happen meanwhile would help.
+	StopsPods bool
+
 	// Relational is set if the field is wrong only because it disagrees with another, as a selector may with the
 	// labels of its pods. Either of the two may be the one to change.
 	Relational bool
@@ -105,6 +110,11 @@ func (p Problem) asWarning() Problem {
 
 func (p Problem) withEvidence(texts ...string) Problem {
 	p.Evidence = slices.Concat(p.Evidence, texts)
+	return p
+}
+
+func (p Problem) stoppingPods(stops bool) Problem {
+	p.StopsPods = stops
 	return p
 }
 

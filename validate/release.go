@@ -9,20 +9,20 @@ import (
 	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/referent"
 	"helm-validate/internal/base/rule"
 )
 
 // releaseRules are the rules that compare a member with the others.
 var releaseRules = []func(*releaseIndex, *Member) []Problem{
-	duplicateObject, duplicateNodePort, serviceSelector, servicePortName, ingressPort,
-	missingKey, scaleTarget, bindingSubject, nearName, hookOrder,
+	duplicateObject, duplicateNodePort, checkReferences, checkSelector, unmountedClaim, scaleTarget, bindingSubject,
 }
 
 // CheckRelease returns, for each member, the mistakes that the API server accepts but that keep the release from
 // working. It does not report a reference that an object outside the release could satisfy.
 func (v *Validator) CheckRelease(members []Member) [][]Problem {
 	b := indexRelease(members)
-	return parallel.Map(b.members, func(m *Member) (problems []Problem) {
+	check := func(m *Member) (problems []Problem) {
 		for _, rule := range releaseRules {
 			problems = append(problems, rule(b, m)...)
 		}
@@ -31,8 +31,15 @@ func (v *Validator) CheckRelease(members []Member) [][]Problem {
 			problems[i] = p.withEvidence(m.name)
 		}
 		return sortAndMerge(problems)
-	})
+	}
+	if len(members) > 0 && members[0].around != nil && members[0].around.Cluster != nil {
+		return parallel.MapN(lookupsAtOnce, b.members, check)
+	}
+	return parallel.Map(b.members, check)
 }
+
+// lookupsAtOnce is how many members may wait for the cluster at the same time.
+const lookupsAtOnce = 16
 
 // A releaseIndex holds the members of a release, indexed for the rules. All its lists are in the members' order.
 type releaseIndex struct {
@@ -40,25 +47,39 @@ type releaseIndex struct {
 	byIdentity map[Identity][]*Member
 	byKind     map[kindInNamespace][]*Member
 	workloads  map[string][]*Member // by namespace
-	byLabel    map[podLabel][]*Member
+	byLabel    map[label][]*Member
+	// providers holds what references can find, and provided the names of those objects.
+	providers map[referent.ID][]provider
+	provided  map[kindInNamespace][]string
+	// used holds the objects that some reference names, and mounted the claims that some container mounts.
+	used, mounted map[referent.ID]bool
+	// writable holds the kinds that some role of the release allows writing.
+	writable map[string]bool
+	// operated holds the custom resources whose operators may create further objects, such as pods.
+	operated []*Member
+	hasJobs  bool
 	// byNodePort holds the first Service that asks for each port.
 	byNodePort map[int64]*Member
 	// runsAs holds the service accounts that pods name.
 	runsAs          map[Identity]bool
 	unboundAccounts []*Member
-	// hasCustomResources is set if an operator may create further objects, such as pods, for the release.
-	hasCustomResources bool
 }
 
 type (
 	kindInNamespace struct{ kind, namespace string }
-	podLabel        struct{ namespace, key, value string }
+	// A label is one of the pods of a workload, or of a Service.
+	label struct {
+		ofService             bool
+		namespace, key, value string
+	}
 )
 
 func indexRelease(members []Member) *releaseIndex {
 	b := &releaseIndex{
 		byIdentity: map[Identity][]*Member{}, byKind: map[kindInNamespace][]*Member{}, byNodePort: map[int64]*Member{},
-		workloads: map[string][]*Member{}, byLabel: map[podLabel][]*Member{}, runsAs: map[Identity]bool{},
+		workloads: map[string][]*Member{}, byLabel: map[label][]*Member{}, runsAs: map[Identity]bool{},
+		providers: map[referent.ID][]provider{}, provided: map[kindInNamespace][]string{},
+		used: map[referent.ID]bool{}, mounted: map[referent.ID]bool{}, writable: map[string]bool{},
 	}
 	for i := range members {
 		b.add(&members[i])
@@ -72,7 +93,16 @@ func (b *releaseIndex) add(m *Member) {
 	b.members = append(b.members, m)
 	b.byIdentity[m.ID] = append(b.byIdentity[m.ID], m)
 	b.byKind[kindInNamespace{m.ID.Kind, namespace}] = append(b.byKind[kindInNamespace{m.ID.Kind, namespace}], m)
-	b.hasCustomResources = b.hasCustomResources || m.custom
+	if m.operated {
+		b.operated = append(b.operated, m)
+	}
+	b.addReferences(m)
+	if m.labelled != nil {
+		for key, value := range m.labelled.labels {
+			l := label{m.pods == nil, namespace, key, value}
+			b.byLabel[l] = append(b.byLabel[l], m)
+		}
+	}
 	for _, port := range m.nodePorts {
 		b.byNodePort[port.number] = cmp.Or(b.byNodePort[port.number], m)
 	}
@@ -81,23 +111,29 @@ func (b *releaseIndex) add(m *Member) {
 	}
 	b.workloads[namespace] = append(b.workloads[namespace], m)
 	b.runsAs[serviceAccount(namespace, m.pods.account)] = true
-	for key, value := range m.pods.labels {
-		label := podLabel{namespace, key, value}
-		b.byLabel[label] = append(b.byLabel[label], m)
+	b.hasJobs = b.hasJobs || m.runsOnce()
+}
+
+func (b *releaseIndex) addReferences(m *Member) {
+	for _, object := range m.provides {
+		b.providers[object.ID] = append(b.providers[object.ID], provider{m, object})
+		kind := kindInNamespace{object.Kind, object.Namespace}
+		b.provided[kind] = append(b.provided[kind], object.Name)
+	}
+	for _, r := range m.references {
+		b.used[r.to] = true
+		if r.need == forScheduling && !r.unmounted {
+			b.mounted[r.to] = true
+		}
+	}
+	for _, kind := range m.writable {
+		b.writable[kind] = true
 	}
 }
 
 // ofKind returns the members of a kind in the namespace of another.
 func (b *releaseIndex) ofKind(kind string, beside *Member) []*Member {
 	return b.byKind[kindInNamespace{kind, beside.ID.Namespace}]
-}
-
-// referent returns the member that a reference names, or nil.
-func (b *releaseIndex) referent(r reference) *Member {
-	if found := b.byIdentity[r.to]; found != nil {
-		return found[0]
-	}
-	return nil
 }
 
 func namesOf(members []*Member) iter.Seq[string] {

@@ -2,9 +2,11 @@ package validate
 
 import (
 	"cmp"
+	"slices"
 
 	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/referent"
 	"helm-validate/validate/internal/apiserver"
 	"helm-validate/validate/internal/catalog"
 )
@@ -14,23 +16,32 @@ import (
 type Member struct {
 	title
 	// ID is what [Validator.Identify] returns for the object.
-	ID      Identity
-	custom  bool
-	invalid bool
-	created bool
+	ID Identity
+	// operated is set for a custom resource whose operator may create further objects.
+	operated  bool
+	templated bool
+	invalid   bool
+	created   bool
 	// content is a hash that is equal for two copies of an object.
-	content     uint64
-	hooks       []string
-	hookWeight  int
+	content    uint64
+	hooks      []string
+	hookWeight int
+	// transient is set for a hook that Helm deletes once the hooks of its event have succeeded.
+	transient   bool
+	around      *referent.Surroundings
 	ownProblems []Problem
 
 	// These are empty for the kinds to which they do not apply.
-	pods        *pods
-	service     *service
-	nodePorts   []nodePort
-	references  []reference
-	dataKeys    []string
-	boundTo     []reference
+	pods       *pods
+	labelled   *labelled
+	selector   *selector
+	nodePorts  []nodePort
+	references []reference
+	provides   []referent.Object
+	boundTo    []subject
+	writable   []string
+	// mentions holds the strings of a custom resource whose operator may create further objects.
+	mentions    []string
 	scaleTarget *Identity
 }
 
@@ -44,6 +55,10 @@ type Circumstances struct {
 	InCRDsFolder bool
 	// ChartVersions are the version and the appVersion of its chart, if they are known.
 	ChartVersions []string
+	// Templated is set if a chart's template printed the object.
+	Templated bool
+	// Surroundings, if set, says what the object's references can find outside the release.
+	Surroundings *referent.Surroundings
 }
 
 // A resource is an object with all that is known about it, from which a Member is made.
@@ -60,7 +75,8 @@ type resource struct {
 // objectRules are the rules that look at only one object. Each is in its own rule_*.go file.
 var objectRules = []func(*resource) []Problem{
 	floatNotation, goSyntax, imageReference, milliMemory, statefulSetName,
-	versionInSelector, crlfScript, hookSpelling, refusedPod,
+	versionInSelector, crlfScript, hookSpelling, refusedPod, embeddedSyntax,
+	rootUser, probePort, tinyMemory, undefinedVariable,
 }
 
 // Member prepares an object for [Validator.CheckRelease].
@@ -68,6 +84,7 @@ func (v *Validator) Member(object map[string]any, circumstances Circumstances) M
 	r := &resource{
 		manifest: newManifest(object), Circumstances: circumstances, id: v.Identify(object), server: v.server,
 	}
+	r.Surroundings = cmp.Or(r.Surroundings, &referent.Surroundings{})
 	r.hooks = annotation.Hooks(object)
 	r.pod = podTemplates[r.groupKind()]
 	if r.api != crdAPI { // a CRD's strings are mostly documentation
@@ -79,16 +96,31 @@ func (v *Validator) Member(object map[string]any, circumstances Circumstances) M
 		})
 	}
 	m := Member{
-		title: r.title, ID: r.id, invalid: r.Invalid, created: r.Created,
-		content: r.contentHash(), hooks: r.hooks, hookWeight: r.hookWeight(),
-		custom: r.api.Lifecycle().Introduced == 0 && !catalog.BuiltinGroup(r.id.Group),
-		pods:   r.pods(), service: r.service(), nodePorts: r.nodePorts(), references: r.references(),
-		dataKeys: r.dataKeys(), boundTo: r.boundAccounts(), scaleTarget: r.scaleTarget(),
+		title: r.title, ID: r.id, invalid: r.Invalid, created: r.Created, templated: r.Templated,
+		operated: r.isOperated(), content: r.contentHash(), around: r.Surroundings,
+		hooks: r.hooks, hookWeight: r.hookWeight(),
+		transient: slices.Contains(annotation.List(object, "helm.sh/hook-delete-policy"), "hook-succeeded"),
+		pods:      r.pods(), labelled: r.labelled(), selector: r.selector(), nodePorts: r.nodePorts(),
+		references: append(r.references(), r.hostNames()...), provides: referent.Of(object, r.id.Namespace),
+		boundTo: r.boundAccounts(), writable: r.writableKinds(), scaleTarget: r.scaleTarget(),
+	}
+	if m.operated {
+		m.mentions = slices.DeleteFunc(slices.Clone(r.texts), func(text string) bool { return len(text) > longestName })
 	}
 	for _, rule := range objectRules {
 		m.ownProblems = append(m.ownProblems, rule(r)...)
 	}
 	return m
+}
+
+const longestName = 253
+
+// passiveKinds are the common custom kinds that only configure something. Their controllers create nothing.
+var passiveKinds = []string{"ServiceMonitor", "PodMonitor", "PrometheusRule", "HTTPRoute", "GRPCRoute"}
+
+func (r *resource) isOperated() bool {
+	isCustom := r.api.Lifecycle().Introduced == 0 && !catalog.BuiltinGroup(r.id.Group)
+	return isCustom && !slices.Contains(passiveKinds, r.id.Kind) && !referent.IsMaker(r.id.Group, r.id.Kind)
 }
 
 // An Identity identifies an object in a cluster. Namespace is empty for a cluster-scoped kind.

@@ -2,23 +2,98 @@ package validate
 
 import (
 	"cmp"
-	"fmt"
-	"iter"
-	"maps"
-	"slices"
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/referent"
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/base/spelling"
 )
+
+// This file has the table of the fields in which one object names another. rule_resolver.go looks the names up.
+
+// A need says what an object is needed for, and so what happens without it.
+type need int
+
+const (
+	// forNothing marks a reference that may well find nothing. It is only checked for typos.
+	forNothing need = iota
+	// optionally marks a reference that is declared optional. It is not checked at all.
+	optionally
+	forTraffic
+	forHostName
+	// Those from here on are needed by a pod before it starts.
+	forCreation
+	forScheduling
+	forVolume
+	forVariable
+)
+
+// consequences says what the user sees if a need is not met.
+var consequences = map[need]string{
+	forTraffic:    "requests to it fail",
+	forHostName:   "the host name does not resolve",
+	forCreation:   "no pod is created",
+	forScheduling: "the pod stays Pending",
+	forVolume:     "the pod stays in ContainerCreating",
+	forVariable:   "the pod fails with CreateContainerConfigError",
+}
+
+// A referrer is a row of the table: pattern leads to maps, whose key holds the name of an object of some kind.
+type referrer struct {
+	kind, pattern, key string
+	need               need
+}
+
+var (
+	podReferrers = []referrer{
+		{referent.ServiceAccount, "spec", "serviceAccountName", forCreation},
+		{referent.Secret, "spec.imagePullSecrets[]", "name", forNothing},
+	}
+	volumeReferrers = []referrer{
+		{referent.ConfigMap, "configMap", "name", forVolume},
+		{referent.ConfigMap, "projected.sources[].configMap", "name", forVolume},
+		{referent.Secret, "secret", "secretName", forVolume},
+		{referent.Secret, "projected.sources[].secret", "name", forVolume},
+		{referent.Claim, "persistentVolumeClaim", "claimName", forScheduling},
+	}
+	containerReferrers = []referrer{
+		{referent.ConfigMap, "env[].valueFrom.configMapKeyRef", "name", forVariable},
+		{referent.ConfigMap, "envFrom[].configMapRef", "name", forVariable},
+		{referent.Secret, "env[].valueFrom.secretKeyRef", "name", forVariable},
+		{referent.Secret, "envFrom[].secretRef", "name", forVariable},
+	}
+	routeReferrers = []referrer{{referent.Service, "spec.rules[].backendRefs[]", "name", forTraffic}}
+	kindReferrers  = map[groupKind][]referrer{
+		{"networking.k8s.io", "Ingress"}: {
+			{referent.Service, "spec.rules[].http.paths[].backend.service", "name", forTraffic},
+			{referent.Service, "spec.defaultBackend.service", "name", forTraffic},
+			{referent.Secret, "spec.tls[]", "secretName", forNothing},
+		},
+		{gatewayGroup, "HTTPRoute"}:       routeReferrers,
+		{gatewayGroup, "GRPCRoute"}:       routeReferrers,
+		{gatewayGroup, "TLSRoute"}:        routeReferrers,
+		{gatewayGroup, "TCPRoute"}:        routeReferrers,
+		{gatewayGroup, "UDPRoute"}:        routeReferrers,
+		{"apps", "StatefulSet"}:           {{referent.Service, "spec", "serviceName", forNothing}},
+		{rbacGroup, "RoleBinding"}:        {{referent.Role, "roleRef", "name", forNothing}, clusterRoleReferrer},
+		{rbacGroup, "ClusterRoleBinding"}: {clusterRoleReferrer},
+	}
+	clusterRoleReferrer = referrer{referent.ClusterRole, "roleRef", "name", forNothing}
+)
+
+const gatewayGroup = "gateway.networking.k8s.io"
 
 // A reference is a field in which one object names another.
 type reference struct {
-	to   Identity
+	to   referent.ID
 	path Path // of the name
+	line int  // within the field's text, if the name is only a part of that
+	need need
 	// parts are the keys or ports that the other object must have.
 	parts []part
+	// volume is the name of the volume that has the reference. unmounted is set if no container mounts it.
+	volume    string
+	unmounted bool
 }
 
 type part struct {
@@ -26,241 +101,98 @@ type part struct {
 	name string
 }
 
-// A referrer describes where objects of a kind are referred to: pattern leads to maps, whose key holds the name.
-type referrer struct{ kind, pattern, key string }
-
-var (
-	podReferrers = []referrer{
-		{"ConfigMap", "spec.volumes[].configMap", "name"},
-		{"ConfigMap", "spec.volumes[].projected.sources[].configMap", "name"},
-		{"Secret", "spec.volumes[].secret", "secretName"},
-		{"Secret", "spec.volumes[].projected.sources[].secret", "name"},
-		{"PersistentVolumeClaim", "spec.volumes[].persistentVolumeClaim", "claimName"},
-		{"ServiceAccount", "spec", "serviceAccountName"},
+// references returns the references in the fields that the table lists.
+func (r *resource) references() []reference {
+	references := r.referencesAt(nil, kindReferrers[r.groupKind()])
+	if r.pod == nil {
+		return references
 	}
-	containerReferrers = []referrer{
-		{"ConfigMap", "env[].valueFrom.configMapKeyRef", "name"},
-		{"ConfigMap", "envFrom[].configMapRef", "name"},
-		{"Secret", "env[].valueFrom.secretKeyRef", "name"},
-		{"Secret", "envFrom[].secretRef", "name"},
+	references = append(references, r.referencesAt(r.pod, podReferrers)...)
+	if fieldpath.As[string](r.get(r.pod), "spec", "serviceAccountName") == "" {
+		deprecated := referrer{referent.ServiceAccount, "spec", "serviceAccount", forCreation}
+		references = append(references, r.referencesAt(r.pod, []referrer{deprecated})...)
 	}
-	kindReferrers = map[groupKind][]referrer{
-		{"networking.k8s.io", "Ingress"}: {
-			{"Service", "spec.rules[].http.paths[].backend.service", "name"},
-			{"Service", "spec.defaultBackend.service", "name"},
-		},
-		{"apps", "StatefulSet"}: {{"Service", "spec", "serviceName"}},
-	}
-)
-
-// references returns the object's references, except those that are marked optional.
-func (r *resource) references() (references []reference) {
-	add := func(by referrer, holders iter.Seq2[Path, any]) {
-		for path, holder := range holders {
-			if name := fieldpath.As[string](holder, by.key); name != "" && !fieldpath.As[bool](holder, "optional") {
-				to := Identity{Kind: by.kind, Namespace: r.id.Namespace, Name: name}
-				references = append(references, reference{to, path.Child(by.key), r.partsAt(path)})
-			}
+	mounts := map[string][]Path{}
+	for container := range r.containers() {
+		references = append(references, r.referencesAt(container, containerReferrers)...)
+		for path, mount := range r.each(container, "volumeMounts[]", "volumeDevices[]") {
+			name := fieldpath.As[string](mount, "name")
+			mounts[name] = append(mounts[name], path)
 		}
 	}
-	if r.pod != nil {
-		for _, by := range podReferrers {
-			add(by, r.each(r.pod, by.pattern))
+	for path, volume := range r.each(r.pod, "spec.volumes[]") {
+		name := fieldpath.As[string](volume, "name")
+		for _, found := range r.referencesAt(path, volumeReferrers) {
+			found.volume = name
+			references = append(references, r.withMounts(found, mounts[name]))
 		}
-		for _, by := range containerReferrers {
-			add(by, r.inContainers(by.pattern))
-		}
-	}
-	for _, by := range kindReferrers[r.groupKind()] {
-		add(by, r.each(nil, by.pattern))
-	}
-	if r.isBinding() {
-		references = append(references, r.roleReference())
 	}
 	return references
 }
 
-func (r *resource) partsAt(holder Path) (parts []part) {
-	for path, value := range r.each(holder, "key", "items[].key", "port.number", "port.name") {
-		name, _ := fieldpath.Text(value)
-		parts = append(parts, part{path, name})
-	}
-	return parts
-}
-
-const rbacGroup = "rbac.authorization.k8s.io"
-
-func (t title) isBinding() bool {
-	return t.is(rbacGroup, "RoleBinding") || t.is(rbacGroup, "ClusterRoleBinding")
-}
-
-func (r *resource) roleReference() reference {
-	written := r.object["roleRef"]
-	kind, name := fieldpath.As[string](written, "kind"), fieldpath.As[string](written, "name")
-	role := Identity{Group: rbacGroup, Kind: kind, Name: name}
-	if role.Kind != "ClusterRole" {
-		role.Namespace = r.id.Namespace
-	}
-	return reference{to: role, path: fieldpath.New("roleRef", "name")}
-}
-
-// missingKey reports a key that a pod needs and that the release's own ConfigMap or Secret lacks. It skips an
-// object with no data at all, which something else is expected to fill.
-func missingKey(b *releaseIndex, m *Member) []Problem {
-	var problems []Problem
-	for _, r := range m.references {
-		source := b.referent(r)
-		if source == nil || source.invalid || len(source.dataKeys) == 0 {
-			continue
-		}
-		for _, key := range r.parts {
-			if !slices.Contains(source.dataKeys, key.name) {
-				p := m.warn(rule.MissingKey, key.path, "unknown key "+quote(key.name),
-					fmt.Sprintf("%s does not have it, so the pod will not start", source)).withEvidence(source.name)
-				problems = append(problems, p.suggestNearest(key.name, slices.Values(source.dataKeys)))
+func (r *resource) referencesAt(from Path, table []referrer) (references []reference) {
+	for _, by := range table {
+		for path, holder := range r.each(from, by.pattern) {
+			name := fieldpath.As[string](holder, by.key)
+			// A route's backend and a binding's role state their kind, and a backend may state its namespace.
+			kind := cmp.Or(fieldpath.As[string](holder, "kind"), by.kind)
+			if name == "" || kind != by.kind || fieldpath.As[string](holder, "group") != "" {
+				continue
 			}
-		}
-	}
-	return problems
-}
-
-var dataSections = []string{"data", "stringData", "binaryData"}
-
-func (t title) holdsData() bool { return t.is("", "ConfigMap") || t.is("", "Secret") }
-
-// dataKeys returns the keys of a ConfigMap or Secret. It returns nil for a token Secret, which the cluster fills.
-func (r *resource) dataKeys() (keys []string) {
-	if !r.holdsData() || r.object["type"] == "kubernetes.io/service-account-token" {
-		return nil
-	}
-	for _, section := range dataSections {
-		keys = slices.AppendSeq(keys, maps.Keys(fieldpath.As[map[string]any](r.object, section)))
-	}
-	return keys
-}
-
-// nearName reports a reference that looks like a typo for an object of the release.
-func nearName(b *releaseIndex, m *Member) []Problem {
-	var problems []Problem
-	for _, r := range m.references {
-		if b.referent(r) != nil {
-			continue
-		}
-		meant, certain := spelling.Suggest(r.to.Name, namesOf(b.byKind[kindInNamespace{r.to.Kind, r.to.Namespace}]))
-		if meant != "" && !inOneSeries(r.to.Name, meant) {
-			what := fmt.Sprintf("unknown %s %q", r.to.Kind, r.to.Name)
-			p := m.warn(rule.NearName, r.path, what, "the release has one with a very similar name")
-			problems = append(problems, p.suggest(meant, certain))
-		}
-	}
-	return problems
-}
-
-// inOneSeries reports whether two similar names probably differ on purpose, like db-0 and db-1, or shop and shop-ca.
-func inOneSeries(a, b string) bool {
-	const numbering = "0123456789"
-	stem := func(name string) string { return name[:max(strings.LastIndex(name, "-"), 0)] }
-	short := len(a)-len(stem(a)) <= len("-ca") && len(b)-len(stem(b)) <= len("-ca")
-	numbered := strings.TrimRight(a, numbering) == strings.TrimRight(b, numbering)
-	return numbered || stem(a) == b || stem(b) == a || short && stem(a) == stem(b)
-}
-
-// bindingSubject reports a role binding whose subject is probably meant to be one of the release's ServiceAccounts.
-// It only considers accounts that the release's pods use and that no binding names.
-func bindingSubject(b *releaseIndex, m *Member) []Problem {
-	var problems []Problem
-	for _, bound := range m.boundTo {
-		if b.referent(bound) != nil {
-			continue
-		}
-		onlyPair := len(m.boundTo) == 1 && len(b.unboundAccounts) == 1 && !b.runsAs[bound.to] && !b.hasCustomResources
-		for _, account := range b.unboundAccounts {
-			switch {
-			case account.name == bound.to.Name:
-				p := m.missedAccount(bound, account, "namespace")
-				problems = append(problems, p.suggest(account.ID.Namespace, false))
-			case account.ID.Namespace == bound.to.Namespace &&
-				(onlyPair || spelling.IsSimilar(bound.to.Name, account.name)):
-				p := m.missedAccount(bound, account, "name")
-				problems = append(problems, p.suggest(account.name, spelling.IsTypo(bound.to.Name, account.name)))
+			namespace := cmp.Or(fieldpath.As[string](holder, "namespace"), r.id.Namespace)
+			found := reference{to: referent.NewID(kind, namespace, name), path: path.Child(by.key), need: by.need}
+			for path, value := range r.each(path, "key", "items[].key", "port", "port.number", "port.name") {
+				if text, _ := fieldpath.Text(value); text != "" {
+					found.parts = append(found.parts, part{path, text})
+				}
 			}
+			if fieldpath.As[bool](holder, "optional") || isUnusedBackend(holder) {
+				found.need = optionally
+			}
+			references = append(references, found)
+		}
+	}
+	return references
+}
+
+// isUnusedBackend reports whether a backend gets no traffic. The port name use-annotation tells the AWS load
+// balancer controller to read an annotation in place of the Service.
+func isUnusedBackend(backend any) bool {
+	return fieldpath.As[any](backend, "weight") == int64(0) ||
+		fieldpath.As[string](backend, "port", "name") == "use-annotation"
+}
+
+// withMounts completes the reference of a volume with the places where containers mount it.
+func (r *resource) withMounts(found reference, mounts []Path) reference {
+	found.unmounted = len(mounts) == 0
+	if found.need != forVolume {
+		return found
+	} else if found.unmounted {
+		found.need = optionally // the kubelet skips such a volume
+		return found
+	}
+	// Unless the volume has several sources or renames the keys, each of its files is a key.
+	if isProjected := found.path.Parent().Parent().Field() == "sources"; isProjected || found.parts != nil {
+		return found
+	}
+	for _, mount := range mounts {
+		path := mount.Child("subPath")
+		name := strings.TrimPrefix(fieldpath.As[string](r.get(path)), "./")
+		if name != "" && name != "." && !strings.HasPrefix(name, "..") {
+			found.parts = append(found.parts, part{path, name})
+		}
+	}
+	return found
+}
+
+// unmountedClaim reports a claim that the release makes for a pod, and that none of its containers mounts.
+func unmountedClaim(b *releaseIndex, m *Member) (problems []Problem) {
+	for _, r := range m.references {
+		if r.need == forScheduling && r.unmounted && b.providers[r.to] != nil && !b.mounted[r.to] {
+			p := m.warn(rule.UnmountedClaim, r.path.Parent().Parent().Child("name"), "unused volume "+quote(r.volume),
+				"no container mounts it, so nothing is stored in "+r.to.String())
+			problems = append(problems, p.withEvidence(r.to.Name).withHint("add it to a container's volumeMounts"))
 		}
 	}
 	return problems
-}
-
-func (m *Member) missedAccount(bound reference, account *Member, key string) Problem {
-	return m.warn(rule.BindingSubject, bound.path.Parent().Child(key),
-		fmt.Sprintf("subject %s/%s is not the release's account", bound.to.Namespace, bound.to.Name),
-		fmt.Sprintf("the pods run as %s in the namespace %s, which no binding names", account, account.ID.Namespace)).
-		withEvidence(bound.to.Namespace, bound.to.Name, account.ID.Namespace, account.name)
-}
-
-func serviceAccount(namespace, name string) Identity {
-	return Identity{Kind: "ServiceAccount", Namespace: namespace, Name: name}
-}
-
-// boundAccounts returns the ServiceAccounts among the subjects of a role binding.
-func (r *resource) boundAccounts() (accounts []reference) {
-	if !r.isBinding() {
-		return nil
-	}
-	for path, s := range r.each(nil, "subjects[]") {
-		if fieldpath.As[string](s, "kind") == "ServiceAccount" {
-			namespace := cmp.Or(fieldpath.As[string](s, "namespace"), r.id.Namespace)
-			account := serviceAccount(namespace, fieldpath.As[string](s, "name"))
-			accounts = append(accounts, reference{to: account, path: path.Child("name")})
-		}
-	}
-	return accounts
-}
-
-func (b *releaseIndex) findUnboundAccounts() []*Member {
-	bound := map[Identity]bool{}
-	for _, m := range b.members {
-		for _, account := range m.boundTo {
-			bound[account.to] = true
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(b.members), func(m *Member) bool { return !b.runsAs[m.ID] || bound[m.ID] })
-}
-
-var scalableKinds = []string{"Deployment", "StatefulSet", "ReplicaSet"}
-
-// scaleTarget reports an autoscaler that has the wrong kind or name for one of the release's workloads.
-func scaleTarget(b *releaseIndex, m *Member) []Problem {
-	if m.scaleTarget == nil || b.byIdentity[*m.scaleTarget] != nil {
-		return nil
-	}
-	at, kind, name := fieldpath.New("spec", "scaleTargetRef"), m.scaleTarget.Kind, m.scaleTarget.Name
-	candidates := b.ofKind(kind, m)
-	scalable := slices.Contains(scalableKinds, kind) || spelling.Nearest(kind, slices.Values(scalableKinds)) != ""
-	if !scalable || slices.ContainsFunc(candidates, func(c *Member) bool { return c.name == name }) {
-		return nil
-	}
-	const what = "unknown target"
-	for _, workload := range b.workloads[m.ID.Namespace] {
-		if workload.name == name {
-			p := m.warn(rule.ScaleTarget, at.Child("kind"), what, name+" is a "+workload.ID.Kind).withEvidence(name)
-			return []Problem{p.suggest(workload.ID.Kind, spelling.IsTypo(kind, workload.ID.Kind))}
-		}
-	}
-	meant, certain := spelling.Suggest(name, namesOf(candidates))
-	if meant == "" && len(candidates) == 1 && !b.hasCustomResources && len(b.ofKind(m.ID.Kind, m)) == 1 {
-		meant = candidates[0].name
-	}
-	if meant == "" {
-		return nil
-	}
-	p := m.warn(rule.ScaleTarget, at.Child("name"), what, fmt.Sprintf("the release has no %s %s", kind, name))
-	return []Problem{p.suggest(meant, certain)}
-}
-
-func (r *resource) scaleTarget() *Identity {
-	if !r.is("autoscaling", "HorizontalPodAutoscaler") {
-		return nil
-	}
-	target := fieldpath.As[any](r.object, "spec", "scaleTargetRef")
-	kind, name := fieldpath.As[string](target, "kind"), fieldpath.As[string](target, "name")
-	return &Identity{Group: "apps", Kind: kind, Namespace: r.id.Namespace, Name: name}
 }

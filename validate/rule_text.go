@@ -71,6 +71,10 @@ func isCode(text string, at int) bool {
 	return slices.ContainsFunc([]string{"==", "!=", "{{", "grep ", "#", "~"}, precedes)
 }
 
+var dataSections = []string{"data", "stringData", "binaryData"}
+
+func (t title) holdsData() bool { return t.is("", "ConfigMap") || t.is("", "Secret") }
+
 // crlfScript reports a shell script with Windows line endings, because sh reads the CR as part of each
 // command. YAML removes the CRs from a | block, but quote, toYaml and AsConfig keep them.
 func crlfScript(r *resource) []Problem {

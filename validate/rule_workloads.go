@@ -30,26 +30,47 @@ var podTemplates = map[groupKind]Path{
 
 // pods summarises the pods that a workload runs.
 type pods struct {
-	labels    map[string]string
-	portNames []string
-	account   string
+	account string
+	// idle is set if the workload has no replicas, or is suspended.
+	idle bool
+	// probed is set if they have a readiness probe.
+	probed      bool
+	portNumbers []int64
+	// claimTemplates are the names of a StatefulSet's claim templates.
+	claimTemplates []string
 }
 
 func (r *resource) pods() *pods {
 	if r.pod == nil {
 		return nil
 	}
-	template := r.get(r.pod)
-	spec := fieldpath.As[any](template, "spec")
+	spec, ownSpec := fieldpath.As[any](r.get(r.pod), "spec"), fieldpath.As[map[string]any](r.object, "spec")
 	account := fieldpath.As[string](spec, "serviceAccountName")
 	p := &pods{
-		labels:  fieldpath.Texts(fieldpath.As[map[string]any](template, "metadata", "labels")),
 		account: cmp.Or(account, fieldpath.As[string](spec, "serviceAccount"), "default"),
+		idle:    ownSpec["replicas"] == int64(0) || ownSpec["suspend"] == true,
 	}
-	for _, name := range r.inContainers("ports[].name") {
-		p.portNames = append(p.portNames, fieldpath.As[string](name))
+	for _, container := range fieldpath.As[[]any](spec, "containers") {
+		p.probed = p.probed || fieldpath.As[any](container, "readinessProbe") != nil
+		for _, port := range fieldpath.As[[]any](container, "ports") {
+			p.portNumbers = append(p.portNumbers, fieldpath.As[int64](port, "containerPort"))
+		}
+	}
+	for _, template := range fieldpath.As[[]any](ownSpec, "volumeClaimTemplates") {
+		p.claimTemplates = append(p.claimTemplates, fieldpath.As[string](template, "metadata", "name"))
 	}
 	return p
+}
+
+// runsOnce reports whether the object is a Job or a Pod, the two kinds of hook that Helm waits for.
+func (t title) runsOnce() bool { return t.is("batch", "Job") || t.is("", "Pod") }
+
+// containers yields each container and init container.
+func (r *resource) containers() iter.Seq2[Path, any] {
+	if r.pod == nil {
+		return r.each(nil)
+	}
+	return r.each(r.pod, "spec.initContainers[]", "spec.containers[]")
 }
 
 // inContainers yields the values that match a pattern in each container and init container.
@@ -118,7 +139,8 @@ func statefulSetName(r *resource) []Problem {
 	}
 	reason := fmt.Sprintf("with more than %d, the revision label of its pods is too long, and none is created",
 		longestStatefulSetName)
-	return []Problem{r.warn(rule.StatefulSetName, namePath, fmt.Sprintf("name of %d characters", len(r.name)), reason)}
+	p := r.warn(rule.StatefulSetName, namePath, fmt.Sprintf("name of %d characters", len(r.name)), reason)
+	return []Problem{p.stoppingPods(true)}
 }
 
 var (

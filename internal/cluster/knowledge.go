@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/crdspec"
+	"helm-validate/internal/base/referent"
 	"helm-validate/validate"
 )
 
@@ -45,6 +46,8 @@ type Knowledge struct {
 	ProjectReleases map[string]string
 	// SchemaLocations are searched for the kinds that have no CRD.
 	SchemaLocations []string
+	// Declared holds what the whole of a repository sends to the cluster, as far as references can find it.
+	Declared referent.Set
 	// Client is nil unless the cluster itself may be asked.
 	Client *Client
 

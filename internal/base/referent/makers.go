@@ -27,7 +27,6 @@ var makers = map[groupKind][]maker{
 	{"isindir.github.com", "SopsSecret"}:            {{kind: Secret, field: "spec.secretTemplates.name"}},
 	{"secrets.hashicorp.com", "VaultStaticSecret"}:  {{kind: Secret, field: "spec.destination.name"}},
 	{"secrets.hashicorp.com", "VaultDynamicSecret"}: {{kind: Secret, field: "spec.destination.name"}},
-	{"serving.knative.dev", "Service"}:              {{kind: Service, field: "metadata.name"}},
 	{"secrets-store.csi.x-k8s.io", "SecretProviderClass"}: {
 		{kind: Secret, field: "spec.secretObjects.secretName"},
 	},
@@ -78,20 +77,22 @@ func stringsAt(value any, field string) (found []string) {
 	return found
 }
 
-// fillRequests are the prefixes of the annotations and labels that ask a controller to add keys to an object.
-var fillRequests = []string{
+// requests are the prefixes of the annotations and labels that ask a controller to add keys to an object,
+// or to copy it.
+var requests = []string{
 	"kubernetes.io/service-account.name",
 	"service.beta.openshift.io/inject-cabundle",
 	"config.openshift.io/inject-trusted-cabundle",
-	"replicator.v1.mittwald.de/replicate-from",
+	"replicator.v1.mittwald.de/",
 	"secret-generator.v1.mittwald.de/",
-	"reflector.v1.k8s.emberstack.com/reflects",
+	"reflector.v1.k8s.emberstack.com/",
+	"kubed.appscode.com/sync",
 	"sealedsecrets.bitnami.com/",
 	"avp.kubernetes.io/",
 }
 
-func isFilledByController(object map[string]any) bool {
-	for _, prefix := range fillRequests {
+func isHandledByController(object map[string]any) bool {
+	for _, prefix := range requests {
 		_, annotated := entryWithPrefix(object, "annotations", prefix)
 		if _, labelled := entryWithPrefix(object, "labels", prefix); annotated || labelled {
 			return true

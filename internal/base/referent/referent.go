@@ -57,7 +57,9 @@ type Object struct {
 	// Keys are those of a Secret or ConfigMap, and Ports those of a Service.
 	Keys  []string
 	Ports []Port
-	// Open is set if it may have more keys or ports than are listed.
+	// BinaryKeys are those of Keys that are in a ConfigMap's binaryData, which variables cannot read.
+	BinaryKeys []string
+	// Open is set if it may have more keys or ports than are listed, or copies in other namespaces.
 	Open bool
 	// Derived is set if a controller creates it for another object, as cert-manager does for a Certificate.
 	Derived bool
@@ -95,7 +97,8 @@ func describe(id ID, object map[string]any) Object {
 		for _, section := range []string{"data", "stringData", "binaryData"} {
 			o.Keys = slices.AppendSeq(o.Keys, maps.Keys(fieldpath.As[map[string]any](object, section)))
 		}
-		o.Open = isFilledByController(object)
+		o.BinaryKeys = slices.Collect(maps.Keys(fieldpath.As[map[string]any](object, "binaryData")))
+		o.Open = isHandledByController(object)
 	case Service:
 		for _, port := range fieldpath.As[[]any](object, "spec", "ports") {
 			number, _ := fieldpath.Text(fieldpath.As[any](port, "port"))

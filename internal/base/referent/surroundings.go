@@ -5,6 +5,8 @@ package referent
 type Surroundings struct {
 	// Release is the release's name, if it is known.
 	Release string
+	// NamespaceUnknown is set if objects that name no namespace may end up in any.
+	NamespaceUnknown bool
 	// Upgrade is set if the operation may be an upgrade, and NoInstall if it is certain to be one.
 	Upgrade, NoInstall bool
 	Hooks              HookOrder
@@ -16,6 +18,8 @@ type Surroundings struct {
 	// Cluster, if set, looks an object up in the cluster or in its file. It returns nil if the object is absent.
 	// known is false if that cannot be told, for example because the user may not read it. It may be slow.
 	Cluster func(ID) (object *Object, known bool)
+	// InValues, if set, reports whether a name is one of the release's values, as that of an existing Secret is.
+	InValues func(name string) bool
 	// Switch, if set, returns the key of a value that keeps the chart from rendering an object, or "". It may be slow.
 	Switch func(ID) string
 }

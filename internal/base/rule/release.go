@@ -21,6 +21,17 @@ const (
 	CRLFScript        = "crlf-script"
 	HookSpelling      = "hook-spelling"
 	RefusedPod        = "refused-pod"
+	MissingObject     = "missing-object"
+	UnmatchedSelector = "unmatched-selector"
+	UnknownPortName   = "unknown-port-name"
+	SelectsJob        = "selects-job"
+	UnmountedClaim    = "unmounted-claim"
+	RootUser          = "root-user"
+	ProbePort         = "probe-port"
+	TinyMemory        = "tiny-memory"
+	UndefinedVariable = "undefined-variable"
+	EmbeddedSyntax    = "embedded-syntax"
+	UnknownDependency = "unknown-dependency"
 )
 
 var releaseRules = []Rule{
@@ -28,14 +39,14 @@ var releaseRules = []Rule{
 	define(DuplicateNodePort, Error, "The release requests the same node port twice."),
 	define(ServiceSelector, Warning, "A Service selects no pods, because one label differs from the release's pods."),
 	define(ServicePortName, Warning, "A Service targets a port name that its pods do not have."),
-	define(IngressPort, Warning, "An Ingress names a port that the release's Service does not have."),
-	define(MissingKey, Warning, "A pod needs a key that the release's own ConfigMap or Secret lacks."),
+	define(IngressPort, Warning, "An Ingress or a route names a port that its Service does not have."),
+	define(MissingKey, Warning, "A pod needs a key that its ConfigMap or Secret lacks."),
 	define(ScaleTarget, Warning, "An autoscaler has the wrong name or kind for the release's workload."),
 	define(BindingSubject, Warning,
 		"A role binding has the wrong name or namespace for the ServiceAccount that the release's pods use."),
-	define(NearName, Warning, "A reference looks like a typo for the name of an object in the release."),
+	define(NearName, Warning, "A reference finds nothing, and the release has an object of a similar name."),
 	define(HookOrder, Warning,
-		"A pre-install Job or Pod needs an object that Helm creates only afterwards.", BlamesTemplate),
+		"A pod needs an object that Helm has not created yet, or has deleted again.", BlamesTemplate),
 	define(FloatNotation, Warning,
 		"A large number is printed with an exponent, because Helm reads numbers in values files as floats.",
 		AboutNotation, BlamesTemplate),
@@ -48,4 +59,17 @@ var releaseRules = []Rule{
 	define(CRLFScript, Warning, "A shell script in a ConfigMap or Secret has Windows line endings."),
 	define(HookSpelling, Warning, "One of Helm's annotations, or its value, is misspelt."),
 	define(RefusedPod, Warning, "The API server accepts the workload, but will refuse its pods."),
+	define(MissingObject, Warning,
+		"A pod or a route needs an object that the cluster lacks, that a value turns off, or that the upgrade deletes."),
+	define(UnmatchedSelector, Warning, "A monitor or a network policy narrowly misses what it should select."),
+	define(UnknownPortName, Warning, "A monitor or a network policy names a port that nothing it selects has."),
+	define(SelectsJob, Warning, "A Service also selects the pods of a Job, which do not serve its port.", BlamesTemplate),
+	define(UnmountedClaim, Warning, "The release makes a claim for a pod, and no container mounts it.", BlamesTemplate),
+	define(RootUser, Warning, "A container runs as user 0, which its `runAsNonRoot` forbids."),
+	define(ProbePort, Warning, "A probe names a port that its container does not have."),
+	define(TinyMemory, Warning, "A memory limit is so small that no container can start in it."),
+	define(UndefinedVariable, Warning, "A container uses `$(NAME)` where that variable is not defined yet."),
+	define(EmbeddedSyntax, Warning, "A YAML or JSON file that a template printed into a ConfigMap does not parse."),
+	define(UnknownDependency, Warning,
+		"A Flux object's `dependsOn` narrowly misses the name of another.", NotCuredByValues, BeforeObjects),
 }

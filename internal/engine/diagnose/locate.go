@@ -100,6 +100,7 @@ func locate(p judge.Problem, traced *renderer.Document) *locatedProblem {
 	lp.span = lp.entry.Key
 	if !p.AtKey && len(lp.entry.Path) == len(p.Path) && lp.entry.Value.End > 0 {
 		lp.span = lp.entry.Value
+		lp.narrowToLine()
 	}
 	repeats := func(d yamldoc.Duplicate) bool { return p.Rule == rule.DuplicateKey && slices.Equal(d.Path, p.Path) }
 	if i := slices.IndexFunc(lp.traced.Duplicates(), repeats); i >= 0 {
@@ -107,6 +108,18 @@ func locate(p judge.Problem, traced *renderer.Document) *locatedProblem {
 		lp.span = renderer.Span{Start: start, End: min(start+lp.entry.Key.End-lp.entry.Key.Start, len(lp.traced.Text))}
 	}
 	return lp
+}
+
+// narrowToLine narrows the span of a literal block to the line that the problem names. In other styles of string,
+// the lines of the value are not those of the document.
+func (lp *locatedProblem) narrowToLine() {
+	lines := slices.Collect(strings.Lines(lp.text()))
+	if lp.Line == 0 || lp.Line >= len(lines) || !strings.HasPrefix(lines[0], "|") {
+		return
+	}
+	line := lines[lp.Line]
+	lp.span.Start += len(strings.Join(lines[:lp.Line], "")) + len(line) - len(strings.TrimLeft(line, " \t"))
+	lp.span.End = lp.span.Start + len(strings.TrimSpace(line))
 }
 
 func (lp *locatedProblem) text() string { return lp.traced.Text[lp.span.Start:lp.span.End] }

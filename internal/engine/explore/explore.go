@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/referent"
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/judge"
@@ -82,6 +83,12 @@ func (e Explorer) Run(ctx context.Context, base judge.Result, known []finding.Fi
 	x.checker.Memo = &judge.Memo{}
 	// It is not the chart's mistake if some values would violate one cluster's policies.
 	x.checker.Admission = admission.Chain{}
+	if around := base.Checker.Surroundings; around != nil {
+		x.checker.Surroundings = &referent.Surroundings{
+			Release: around.Release, Hooks: around.Hooks, Elsewhere: around.Elsewhere,
+			InValues: func(string) bool { return true }, // any name may be one that exploring made up
+		}
+	}
 	for _, f := range known {
 		x.causes[f.Cause] = true
 	}

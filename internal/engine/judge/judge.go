@@ -9,6 +9,7 @@ import (
 
 	"helm-validate/internal/base/panics"
 	"helm-validate/internal/base/parallel"
+	"helm-validate/internal/base/referent"
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/valueuse"
 	"helm-validate/internal/finding"
@@ -43,6 +44,8 @@ type Checker struct {
 	Skip, Reject []string
 	Sending      Sending
 	Admission    admission.Chain
+	// Surroundings, if set, says what references can find outside the documents.
+	Surroundings *referent.Surroundings
 	// OtherValues, if set, lists by name the other values that the chart may be installed with.
 	OtherValues func() map[string]*renderer.Values
 

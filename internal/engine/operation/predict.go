@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"helm-validate/internal/base/parallel"
@@ -52,6 +53,8 @@ type predictor struct {
 	remarks []finding.Note
 	// untried lists, for each reason, the objects that the cluster was not asked about.
 	untried map[string][]string
+	// unreadReferents is the set of the objects that references name, and that could not be read.
+	unreadReferents sync.Map
 }
 
 // A Prediction is the verdict on an operation.
@@ -82,6 +85,7 @@ func (p *Plan) Predict(ctx context.Context, c Case) (Prediction, error) {
 	f.checkMetadata()
 	f.checkPostRenderedHooks()
 	f.prepareAdmission()
+	f.Checker.Surroundings = f.surroundings()
 	var answers map[*step]answer
 	if f.client != nil {
 		f.readLive(ctx)
@@ -106,7 +110,8 @@ func (p *Plan) Predict(ctx context.Context, c Case) (Prediction, error) {
 	// Ask now, because reconcile removes refusals from the answers.
 	serverRefuses := slices.ContainsFunc(slices.Collect(maps.Values(answers)), answer.isRefused)
 	result.Problems = append(f.reconcile(result.Problems, answers), f.checkNodePorts(ctx, result.Problems)...)
-	result.Problems = f.adjustForApplier(result.Problems)
+	result.Problems = f.settleStuckPods(f.adjustForApplier(result.Problems))
+	f.noteUnreadReferents()
 	return Prediction{
 		Result:    result,
 		Notes:     append(f.notes(), uncheckedPolicies(result, answers)...),

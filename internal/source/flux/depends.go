@@ -2,14 +2,18 @@ package flux
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/placed"
 )
 
-// Finish implements [deploy.Reconciler]. It reports the Kustomizations and HelmReleases that wait for each other.
+// Finish implements [deploy.Reconciler]. It reports the Kustomizations and HelmReleases that wait for each other,
+// or for one that does not exist.
 func (c *cluster) Finish() {
 	c.explainUnsetVariables()
 	byName := map[string][]*deploy.Target{}
@@ -24,6 +28,9 @@ func (c *cluster) Finish() {
 		for _, entry := range t.Declared.Items("spec", "dependsOn") {
 			namespace := cmp.Or(entry.Text("namespace"), t.Parent.NamespaceOf(t.Declared))
 			name := t.Declared.Text("kind") + " " + strings.TrimPrefix(namespace+"/"+entry.Text("name"), "/")
+			if byName[name] == nil && namespace != "" {
+				c.reportNearDependency(t, entry, namespace)
+			}
 			// Two targets with one name are for different clusters, and we cannot tell which is meant.
 			if others := byName[name]; len(others) != 1 || namespace == "" {
 				continue
@@ -41,4 +48,40 @@ func (c *cluster) Finish() {
 			visit(t, nil)
 		}
 	}
+}
+
+// reportNearDependency reports an entry of dependsOn that names no target, if it narrowly misses one. Any other
+// name may belong to an object from another repository.
+func (c *cluster) reportNearDependency(t *deploy.Target, entry placed.Value, namespace string) {
+	kind, name := t.Declared.Text("kind"), entry.Text("name")
+	var neighbours, otherNamespaces []string
+	for _, other := range c.Targets[1:] {
+		if other == t || other.Declared.Text("kind") != kind {
+			continue
+		}
+		otherName := other.Declared.Text("metadata", "name")
+		switch otherNamespace := other.Parent.NamespaceOf(other.Declared); {
+		case otherName == name && (otherNamespace == "" || deploy.IsUnknown(otherNamespace)):
+			return // it may be in this namespace
+		case otherNamespace == namespace:
+			neighbours = append(neighbours, otherName)
+		case otherName == name:
+			otherNamespaces = append(otherNamespaces, otherNamespace)
+		}
+	}
+	var hint string
+	switch meant, _ := spelling.Suggest(name, slices.Values(neighbours)); {
+	case deploy.IsUnknown(namespace + name):
+		return
+	case len(otherNamespaces) == 1 && entry.Text("namespace") == "":
+		hint = "add namespace: " + otherNamespaces[0]
+	case len(otherNamespaces) == 1:
+		hint = "did you mean the namespace " + otherNamespaces[0] + "?"
+	case meant != "" && !spelling.InOneSeries(name, meant):
+		hint = fmt.Sprintf("did you mean %q?", meant)
+	default:
+		return
+	}
+	message := fmt.Sprintf("the repository has no %s %s/%s, so %s waits for ever", kind, namespace, name, t.Name)
+	t.Failures = append(t.Failures, deploy.Failure(rule.UnknownDependency, entry.Get("name"), message, hint))
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/crdspec"
+	"helm-validate/internal/base/referent"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/cluster"
@@ -55,6 +56,8 @@ type clusterAPIs struct {
 	charts   map[string]bool
 	// releases are those of the well-known projects that the tree installs.
 	releases map[string]string
+	// declared holds what references can find, by the cluster that it is sent to.
+	declared map[string]referent.Set
 }
 
 func (s *clusterAPIs) addChart(chart *readyChart) {
@@ -68,7 +71,7 @@ func (s *clusterAPIs) addChart(chart *readyChart) {
 }
 
 func clusterAPIsOf(t *tree) *clusterAPIs {
-	s, apis := &clusterAPIs{releases: t.InstalledReleases()}, map[string]bool{}
+	s, apis := &clusterAPIs{releases: t.InstalledReleases(), declared: declaredReferents(t)}, map[string]bool{}
 	for _, target := range t.Targets {
 		for _, object := range target.Objects {
 			api, kind := object.Text("apiVersion"), object.Text("kind")
@@ -160,6 +163,7 @@ func (u *Unit) Job(base engine.Job) engine.Job {
 	job := u.library.job(base, t, u.chart)
 	job.Cluster = job.Cluster.WithCRDs(u.served.crds, cluster.Chart)
 	job.Cluster.ProjectReleases = u.served.releases
+	job.Cluster.Declared = u.served.declared[t.Cluster()]
 	job.Siblings = u.served.siblings
 	if len(base.Siblings) > 0 {
 		job.Siblings = slices.Concat(job.Siblings, base.Siblings)

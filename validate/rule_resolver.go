@@ -1,0 +1,303 @@
+package validate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/referent"
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
+)
+
+// A provider is a member, together with an object that exists once the member does.
+type provider struct {
+	member *Member
+	object referent.Object
+}
+
+// checkReferences looks up each of a member's references: in the release as it stands when the member's pods
+// start, then in the rest of the repository, and then in the cluster.
+func checkReferences(b *releaseIndex, m *Member) (problems []Problem) {
+	for _, r := range m.references {
+		if r.need == optionally || r.to.IsAutomatic() {
+			continue
+		}
+		l := lookup{b, m, r}
+		for _, p := range l.check() {
+			p.Line = r.line
+			problems = append(problems, p.withEvidence(r.to.Name, r.to.Namespace))
+		}
+	}
+	return problems
+}
+
+// A lookup is one reference of one member.
+type lookup struct {
+	*releaseIndex
+	from *Member
+	reference
+}
+
+func (l lookup) check() []Problem {
+	providers := l.providers[l.to]
+	switch elsewhere := l.elsewhere(); {
+	case providers == nil && elsewhere != nil:
+		return l.checkParts(elsewhere, false)
+	case l.isDeletedByUpgrade(providers):
+		hint := "go on rendering it, or first annotate it in the cluster with helm.sh/resource-policy=keep"
+		return []Problem{l.unknown(rule.MissingObject, "this upgrade deletes it").withHint(hint)}
+	case providers == nil:
+		return l.checkOutside()
+	case l.need < forCreation:
+		return l.checkParts(objectsOf(providers), true)
+	}
+	return l.checkOrder(providers)
+}
+
+func objectsOf(providers []provider) (objects []referent.Object) {
+	for _, p := range providers {
+		objects = append(objects, p.object)
+	}
+	return objects
+}
+
+func (l lookup) elsewhere() (objects []referent.Object) {
+	for _, set := range l.from.around.Elsewhere {
+		objects = append(objects, set[l.to]...)
+	}
+	return objects
+}
+
+func (l lookup) inCluster() (object *referent.Object, known bool) {
+	if l.from.around.Cluster == nil {
+		return nil, false
+	}
+	return l.from.around.Cluster(l.to)
+}
+
+// matters reports whether something fails if the reference finds nothing.
+func (l lookup) matters() bool {
+	return l.need != forNothing && (l.from.pods == nil || !l.from.pods.idle)
+}
+
+// isDeletedByUpgrade reports whether the installed release has the object, and the upgrade deletes it too soon. Helm
+// also deletes an object that has become a hook, and only a post-upgrade hook then brings it back.
+func (l lookup) isDeletedByUpgrade(providers []provider) bool {
+	isPruned := func(o referent.Object) bool { return !o.Kept && !o.Derived }
+	remains := func(p provider) bool {
+		return p.member.stageIn(upgrade) >= withManifests || p.member.runsAt(afterManifests, upgrade) || p.object.Derived
+	}
+	if !slices.ContainsFunc(l.from.around.Installed[l.to], isPruned) || slices.ContainsFunc(providers, remains) ||
+		!l.matters() || l.from.stageIn(upgrade) < withManifests || l.isMadeByOperator() {
+		return false
+	}
+	live, _ := l.inCluster()
+	return live == nil || !live.Kept
+}
+
+// checkOutside checks a reference to an object that the release does not have. Unless the cluster says that it is
+// absent, it is only reported on evidence that it was meant to be in the release.
+func (l lookup) checkOutside() []Problem {
+	near, isNear := l.nearName()
+	var key string
+	canTell := l.matters() && !l.mayBeMade()
+	if canTell && !isNear && l.from.around.Switch != nil {
+		key = l.from.around.Switch(l.to)
+	}
+	// Text is full of words that only look like host names, so those need evidence even with a cluster.
+	isNeededNow := canTell && l.need != forHostName && l.from.isSent()
+	if !isNear && key == "" && !isNeededNow {
+		return nil
+	}
+	live, known := l.inCluster()
+	switch installed := l.from.around.Installed[l.to]; {
+	case live != nil:
+		return l.checkParts([]referent.Object{*live}, false)
+	case !known && installed != nil:
+		return l.checkParts(installed, false)
+	case isNear:
+		return []Problem{near}
+	case key != "":
+		p := l.unknown(rule.MissingObject, "the chart does not render it with this value of "+key)
+		return []Problem{p.withHint("change " + key + ", or turn off what uses it")}
+	case known:
+		p := l.unknown(rule.MissingObject, "neither the release nor the namespace "+l.to.Namespace+" has it")
+		return []Problem{p.withHint("create it first, or correct the name")}
+	}
+	return nil
+}
+
+// unknown returns a warning that the reference finds nothing.
+func (l lookup) unknown(id, reason string) Problem {
+	return l.from.warn(id, l.path, fmt.Sprintf("unknown %s %q", l.to.Kind, l.to.Name), l.withConsequence(reason))
+}
+
+func (l lookup) withConsequence(reason string) string {
+	switch {
+	case l.need == forNothing:
+		return reason
+	case l.need >= forCreation && l.from.isHook() && l.from.runsOnce():
+		return reason + ", so " + consequences[l.need] + " and the hook hangs"
+	}
+	return reason + ", so " + consequences[l.need]
+}
+
+// mayBeMade reports whether something that the release runs may create the object.
+func (l lookup) mayBeMade() bool { return l.hasJobs && l.writable[l.to.Kind] || l.isMadeByOperator() }
+
+// isMadeByOperator reports whether the object is named after one of the release's custom resources or claim
+// templates, or is named in such a resource.
+func (l lookup) isMadeByOperator() bool {
+	mayMake := func(m *Member) bool {
+		return strings.Contains(l.to.Name, m.name) || slices.Contains(m.mentions, l.to.Name)
+	}
+	hasTemplate := func(m *Member) bool {
+		return slices.ContainsFunc(m.pods.claimTemplates, func(template string) bool {
+			return strings.HasPrefix(l.to.Name, template+"-"+m.name+"-")
+		})
+	}
+	return slices.ContainsFunc(l.operated, mayMake) ||
+		l.to.Kind == referent.Claim && slices.ContainsFunc(l.workloads[l.from.ID.Namespace], hasTemplate)
+}
+
+// checkParts reports the keys or ports that none of the copies of an object has. own is set if the copies are the
+// release's.
+func (l lookup) checkParts(copies []referent.Object, own bool) (problems []Problem) {
+	isOpen := func(o referent.Object) bool { return o.Open }
+	isInvalid := func(p provider) bool { return p.member.invalid }
+	if slices.ContainsFunc(copies, isOpen) || slices.ContainsFunc(l.providers[l.to], isInvalid) {
+		return nil
+	}
+	for _, wanted := range l.parts {
+		var names []string
+		for _, o := range copies {
+			names = append(names, partsOf(o, wanted)...)
+		}
+		var p Problem
+		switch {
+		case l.need == forVariable && slices.Contains(copies[0].BinaryKeys, wanted.name):
+			p = l.from.warn(rule.MissingKey, wanted.path, "binary key "+quote(wanted.name),
+				l.withConsequence("a variable cannot read the binaryData of "+l.to.String()))
+			problems = append(problems, p.withHint("move it to data, or mount it as a file"))
+			continue
+		case slices.Contains(names, wanted.name), own && l.survivesInCluster(wanted):
+			continue
+		case l.to.Kind == referent.Service:
+			p = l.from.warn(rule.IngressPort, wanted.path, "unknown backend port "+wanted.name,
+				l.withConsequence(fmt.Sprintf("%s has %s", l.to, onlyList(names))))
+		case names == nil && (l.writable[l.to.Kind] || !l.from.templated || l.elsewhere() != nil):
+			continue // an empty object that a pod or a person is expected to fill
+		case wanted.path.Field() == "subPath":
+			p = l.from.warn(rule.MissingKey, wanted.path, "unknown subPath "+quote(wanted.name),
+				l.to.String()+" has no such key, so an empty folder is mounted in place of the file")
+		default:
+			p = l.from.warn(rule.MissingKey, wanted.path, "unknown key "+quote(wanted.name),
+				l.withConsequence(l.to.String()+" does not have it"))
+			p.StopsPods = own && names != nil && !l.writable[l.to.Kind] && l.operated == nil && l.knowsAllKeys()
+		}
+		problems = append(problems, p.withEvidence(names...).suggestNearest(wanted.name, slices.Values(names)))
+	}
+	return problems
+}
+
+// partsOf returns an object's keys or else its ports, by name or by number as the wanted part is.
+func partsOf(o referent.Object, wanted part) []string {
+	names := slices.Clone(o.Keys)
+	for _, port := range o.Ports {
+		if wanted.path.Field() != "name" {
+			names = append(names, port.Number)
+		} else if port.Name != "" {
+			names = append(names, port.Name)
+		}
+	}
+	return names
+}
+
+// survivesInCluster reports whether someone else has added a part to the release's object. An upgrade leaves it.
+func (l lookup) survivesInCluster(wanted part) bool {
+	has := func(o referent.Object) bool { return slices.Contains(partsOf(o, wanted), wanted.name) }
+	live, _ := l.inCluster()
+	return live != nil && has(*live) && !slices.ContainsFunc(l.from.around.Installed[l.to], has)
+}
+
+// knowsAllKeys reports whether the release's object is sure to have no keys that someone else has added.
+func (l lookup) knowsAllKeys() bool {
+	_, known := l.inCluster()
+	return known || !l.from.around.Upgrade
+}
+
+// nearName returns a problem if the release has an object that the reference was probably meant to name.
+func (l lookup) nearName() (p Problem, found bool) {
+	names := l.provided[kindInNamespace{l.to.Kind, l.to.Namespace}]
+	meant, certain := spelling.Suggest(l.to.Name, slices.Values(names))
+	if meant != "" && !spelling.InOneSeries(l.to.Name, meant) {
+		p = l.unknown(rule.NearName, "the release only has one with a very similar name")
+		return p.withEvidence(meant).suggestAt(l.line, meant, certain), true
+	}
+	around := l.from.around
+	if !l.matters() || l.mayBeMade() {
+		return p, false
+	} else if l.to.Kind != referent.Service && around.InValues != nil && around.InValues(l.to.Name) {
+		return p, false // the user has named an object of their own
+	}
+	// A host name needs the release's name in it, since it may well be that of a Service outside the release.
+	if l.need == forHostName && (around.Release == "" || !strings.HasPrefix(l.to.Name, around.Release+"-")) {
+		return p, false
+	}
+	if other := l.inOtherNamespace(); other != "" {
+		p = l.unknown(rule.NearName, "the release makes it in the namespace "+other+", and not in "+l.to.Namespace)
+		return p.withEvidence(other).withHint("put both in one namespace"), true
+	}
+	candidates := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		isUsed := l.need != forHostName && l.used[referent.NewID(l.to.Kind, l.to.Namespace, name)]
+		return isUsed || !differInPrefix(l.to.Name, name, around.Release)
+	})
+	if candidates = slices.Compact(candidates); len(candidates) != 1 {
+		return p, false
+	}
+	p = l.unknown(rule.NearName, "the release makes it under another name")
+	return p.withEvidence(candidates[0]).suggestAt(l.line, candidates[0], false), true
+}
+
+// inOtherNamespace returns the namespace in which a chart makes the object that a pod needs, if nothing uses it there.
+func (l lookup) inOtherNamespace() string {
+	if l.need < forCreation || !l.from.templated || l.from.around.NamespaceUnknown {
+		return ""
+	}
+	for _, m := range l.members {
+		for _, o := range m.provides {
+			if o.Kind == l.to.Kind && o.Name == l.to.Name && !o.Open && !l.used[o.ID] {
+				return o.Namespace
+			}
+		}
+	}
+	return ""
+}
+
+// suggestAt is like suggest. If the word is only a part of the field, on the given line, it just gives the hint.
+func (p Problem) suggestAt(line int, word string, certain bool) Problem {
+	if line > 0 {
+		return p.withHint(p.suggest(word, false).Hint)
+	}
+	return p.suggest(word, certain)
+}
+
+// differInPrefix reports whether two names end alike, and differ as they do when one template builds a name in
+// another way than the next: one has more words, or has the release's name where the other has something else.
+func differInPrefix(a, b, release string) bool {
+	followsRelease := func(name, other string) bool {
+		rest, found := strings.CutPrefix(name, release+"-")
+		return found && strings.HasSuffix(other, "-"+rest)
+	}
+	shorter, longer := strings.Split(a, "-"), strings.Split(b, "-")
+	if len(shorter) > len(longer) {
+		shorter, longer = longer, shorter
+	}
+	same := 0
+	for same < len(shorter)-1 && shorter[same] == longer[same] {
+		same++
+	}
+	hasMoreWords := slices.Equal(shorter[same:], longer[len(longer)-len(shorter[same:]):])
+	return hasMoreWords || followsRelease(a, b) || followsRelease(b, a)
+}
