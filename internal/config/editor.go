@@ -25,7 +25,8 @@ func (s *Settings) restrictToEditor(files fs.FS) {
 		text := subject + " is not used in an editor, which stays offline"
 		s.Notes = append(s.Notes, finding.Note{Text: text, Urgent: true})
 	}
-	for _, name := range []string{"cluster", "dependency-update", "fetch-schemas", "fetch-charts", "check-images"} {
+	online := []string{"cluster", "dependency-update", "fetch-schemas", "fetch-charts", "fetch-sources", "check-images"}
+	for _, name := range online {
 		if value := s.flags.Lookup(name).Value; value.String() == "true" {
 			_ = value.Set("false") // a boolean flag accepts this
 			note(name)

@@ -17,6 +17,7 @@ import (
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/source"
+	"helm-validate/internal/source/clones"
 	"helm-validate/renderer"
 )
 
@@ -61,6 +62,8 @@ func (r fileReader) readKey(key string, value any) error {
 		return r.readIgnores(at, value)
 	case "rules":
 		return r.readLevels(at, value)
+	case "releases":
+		return r.readReleases(at, value)
 	case "exclude":
 		return r.readExclusions(at, value)
 	}
@@ -113,9 +116,7 @@ func (r fileReader) readFlag(key string, value any) error {
 		if r.trust == foundInChart && !chartMaySet(r.folder, flag.Name, text) {
 			return r.errorAt(at, "a file inside a chart may not set this %s; "+moveOutOfChart, key)
 		}
-		if r.isRelativePath(flag.Name, text) {
-			text = strings.TrimPrefix(r.folder+string(filepath.Separator)+text, "."+string(filepath.Separator))
-		}
+		text = r.fromWorkingFolder(flag.Name, text)
 		if r.trust != namedByUser {
 			if err := r.settings.checkFoundSetting(vfs.CheckoutOf(r.folder), flag.Name, text); err != nil {
 				return r.errorAt(at, "%s: a file that was found, and not named with --config, %v", key, err)
@@ -129,6 +130,16 @@ func (r fileReader) readFlag(key string, value any) error {
 }
 
 const moveOutOfChart = "move it above the chart, or name it with --config"
+
+// fromWorkingFolder makes the path in a setting's value, if it has one, relative to the working folder.
+func (r fileReader) fromWorkingFolder(setting, text string) string {
+	if url, folder := clones.Split(text); setting == "source" && folder != "" && !filepath.IsAbs(folder) {
+		return url + "=" + r.folder + string(filepath.Separator) + folder
+	} else if r.isRelativePath(setting, text) {
+		return strings.TrimPrefix(r.folder+string(filepath.Separator)+text, "."+string(filepath.Separator))
+	}
+	return text
+}
 
 // isRelativePath reports whether a value is a path that is relative to the configuration file.
 func (r fileReader) isRelativePath(setting, text string) bool {

@@ -73,6 +73,8 @@ func (s *Settings) renderFlags(f *pflag.FlagSet) {
 	f.BoolVar(&s.dependencyUpdate, "dependency-update", false, "download missing dependencies")
 	f.BoolVar(&s.FetchCharts, "fetch-charts", false, "download the charts that a repository installs")
 	f.StringVar(&s.Environment, "environment", "", "helmfile environment `NAME` (default all)")
+	f.StringArrayVar(&s.Sources.Checkouts, "source", nil, "`URL=DIR`: a checkout of another git repository")
+	f.BoolVar(&s.Sources.Fetch, "fetch-sources", false, "clone the other git repositories that are deployed")
 	f.BoolVar(&s.Checks.SkipValuesSchema, "skip-schema-validation", false, "ignore values.schema.json")
 	f.BoolVar(&s.Checks.Images, "check-images", false, "ask the registries whether the images exist")
 	f.BoolVar(&s.Checks.FetchSchemas, "fetch-schemas", false, "follow remote $refs of values.schema.json")

@@ -24,6 +24,7 @@ import (
 	"helm-validate/internal/helmcall"
 	"helm-validate/internal/report"
 	"helm-validate/internal/source/charts"
+	"helm-validate/internal/source/clones"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -49,6 +50,7 @@ type Settings struct {
 
 	Values                              renderer.ValueFlags
 	Remote                              charts.Settings
+	Sources                             clones.Settings
 	Chart, UpgradeFrom, Since           string
 	Environment                         string
 	HelmVersion                         int
@@ -68,6 +70,7 @@ type Settings struct {
 	kubeVersions, outputs           []string
 	featureGates                    []string
 	dependencyUpdate                bool
+	releases                        []Release
 	// afterRefused is set if a configuration file sets "after" and is not trusted to.
 	afterRefused bool
 
@@ -159,6 +162,10 @@ func (s *Settings) finish() error {
 		return errors.New("--fix and --diff need a chart or a file to be named; a post-renderer never edits")
 	case s.Fixing() && s.Chart != "":
 		return errors.New("--fix and --diff cannot render manifests again; name the chart itself, without --chart")
+	}
+	s.Sources.FetchLocal = !s.IsFromFoundFile("fetch-sources")
+	if err := s.Sources.Check(); err != nil {
+		return err
 	}
 	if err := s.Filter.Allow.Check(); err != nil {
 		return fmt.Errorf("--allow: %w", err)

@@ -17,6 +17,7 @@ import (
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/helmcall"
 	"helm-validate/internal/source"
+	"helm-validate/internal/source/clones"
 )
 
 // A trust says what a configuration file may set.
@@ -160,6 +161,9 @@ func filesNamedBy(setting, text string) (names []string) {
 			names = append(names, string(name))
 			return "", nil
 		})
+	case setting == "source":
+		_, folder := clones.Split(text)
+		names = []string{folder}
 	case setting == "output":
 		for entry := range strings.SplitSeq(text, ",") {
 			_, file, _ := strings.Cut(entry, "=")

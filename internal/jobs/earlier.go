@@ -68,6 +68,9 @@ func (s *Session) earlierTask(t Task) Task {
 	r, in := s.since.Revision, t.Input
 	t.Input = engine.Input{Found: in.Found}
 	t.Settings, _ = s.since.earlier.sharedSettings(r.Former(source.Folder(in))) // a mistake leaves the rest valid
+	if t.Label != "" {
+		t.Settings = t.Settings.ForRelease(t.release)
+	}
 	switch chart := r.Former(in.Chart); {
 	case in.Chart != "" && len(in.Manifests) > 0: // rendered manifests have no earlier version
 	case in.Chart != "":

@@ -99,6 +99,7 @@ func (s *Session) listAll(tasks []Task) (List, error) {
 			*jobs = append(*jobs, job)
 		}
 	}
+	shareReleaseValues(ofInputs, tasks)
 	l.list.Jobs = append(ofInputs, ofRepositories...)
 	for _, pattern := range slices.Sorted(maps.Keys(l.matched)) {
 		if !l.matched[pattern] {
@@ -154,6 +155,7 @@ func (l *lister) inputJobs(t Task) (jobs []Job, err error) {
 	if err != nil {
 		return nil, err
 	}
+	base.Label = t.Label
 	variants, err := l.forEachValues(base, t.Settings)
 	if err != nil {
 		return nil, err
@@ -298,11 +300,13 @@ func (l *lister) forEachValues(base engine.Job, o *config.Settings) (jobs []engi
 // layers reads the values. Any extra files override those of -f.
 func (s *Session) layers(values renderer.ValueFlags, extra ...string) ([]renderer.Layer, error) {
 	values.Files = slices.Concat(values.Files, extra)
-	values.Stdin = func() (string, error) {
-		content, err := s.Files.Stdin()
-		return string(content), err
-	}
+	values.Stdin = s.readStdin
 	return values.Layers()
+}
+
+func (s *Session) readStdin() (string, error) {
+	content, err := s.Files.Stdin()
+	return string(content), err
 }
 
 // forEachVersion returns a copy of each job for each Kubernetes version in the settings.

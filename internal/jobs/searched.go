@@ -43,7 +43,7 @@ func withoutFixtures(argument string, inputs []engine.Input) (kept []engine.Inpu
 func (s *Session) asFound(t Task, job engine.Job) engine.Job {
 	o := t.Settings
 	isChart := len(job.Input.Manifests) == 0 && source.IsChartFolder(job.Input.Chart)
-	if isChart && (t.Searched != "" || o.FetchCharts) {
+	if isChart && (t.Searched != "" || t.Label != "" || o.FetchCharts) {
 		request := s.Request(cmp.Or(t.Searched, job.Input.Chart), o)
 		request.Files = job.Files
 		job = gitops.WithDependencies(request, job)

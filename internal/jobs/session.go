@@ -23,6 +23,7 @@ import (
 	"helm-validate/internal/finding"
 	"helm-validate/internal/source"
 	"helm-validate/internal/source/charts"
+	"helm-validate/internal/source/clones"
 )
 
 // A Session holds what the jobs of one run share.
@@ -41,6 +42,7 @@ type Session struct {
 	// clients and stores are keyed by the settings that they were made with.
 	clients once.PerKey[string, *cluster.Client]
 	stores  once.PerKey[string, *charts.Store]
+	clones  once.PerKey[string, *clones.Store]
 	// files maps a folder to its configuration file, and settings maps that file to its settings.
 	files    once.PerKey[string, string]
 	settings once.PerKey[string, *config.Settings]

@@ -14,6 +14,7 @@ import (
 	"helm-validate/internal/finding"
 	"helm-validate/internal/source"
 	"helm-validate/internal/source/charts"
+	"helm-validate/internal/source/clones"
 	"helm-validate/internal/source/gitops"
 )
 
@@ -26,6 +27,9 @@ type Task struct {
 	Repository *gitops.Plan
 	Request    gitops.Request
 	Settings   *config.Settings
+	// Label is set for a release that the configuration lists, and distinguishes it from the others of its chart.
+	Label   string
+	release config.Release
 
 	// isUnchanged is set if --since skips the input, which then only supplies CRDs to the others.
 	isUnchanged bool
@@ -58,7 +62,11 @@ func (s *Session) Find(o *config.Settings, arguments []string) (tasks []Task, no
 	s.arguments = arguments
 	for _, argument := range arguments {
 		var inputs []engine.Input
-		if t, err := s.findRepository(o, argument); err != nil {
+		releases, err := s.releaseTasks(argument)
+		if err != nil {
+			return nil, nil, err
+		}
+		if t, err := s.findRepository(o, argument, releases); err != nil {
 			return nil, nil, err
 		} else if t != nil {
 			tasks = append(tasks, *t)
@@ -68,7 +76,8 @@ func (s *Session) Find(o *config.Settings, arguments []string) (tasks []Task, no
 		} else if inputs, err = source.Find(argument, o.Remote.Repo != ""); err != nil {
 			return nil, nil, err
 		}
-		inputs, skipped := withoutFixtures(argument, inputs)
+		tasks = append(tasks, releases...)
+		inputs, skipped := withoutFixtures(argument, withoutReleased(inputs, releases))
 		notes = append(notes, skipped...)
 		for _, in := range inputs {
 			t, err := s.NewTask(in, &excluded)
@@ -132,10 +141,11 @@ func (e Excluded) Notes(urgent bool) []finding.Note {
 	return []finding.Note{{Text: subject + " not checked, as exclude says", Urgent: urgent}}
 }
 
-// findRepository returns the task for an argument that kustomize, Flux or Argo CD deploys, or nil.
-func (s *Session) findRepository(first *config.Settings, argument string) (*Task, error) {
+// findRepository returns the task for an argument that kustomize, Flux or Argo CD deploys, or for what the
+// releases of a chart declare. It returns nil if there is nothing of the kind.
+func (s *Session) findRepository(first *config.Settings, argument string, releases []Task) (*Task, error) {
 	info, err := os.Stat(argument)
-	if err != nil || first.Chart != "" || source.IsChartFolder(argument) || source.IsChartFile(argument) {
+	if err != nil || first.Chart != "" || source.IsChartFile(argument) {
 		return nil, nil //nolint:nilerr // source.Find reports a missing file
 	}
 	folder := argument
@@ -144,8 +154,12 @@ func (s *Session) findRepository(first *config.Settings, argument string) (*Task
 	}
 	o, errSettings := s.Loader.Load(folder)
 	request := s.Request(argument, o)
+	if releases == nil && source.IsChartFolder(argument) {
+		releases = []Task{{Input: engine.Input{Chart: argument}, Settings: o}}
+	}
+	request.Installs = s.installsOf(releases...)
 	if errSettings != nil {
-		request.Charts = nil
+		request.Charts, request.Sources, request.Installs = nil, nil, nil
 	} else if err := s.openSince(o, folder); err != nil {
 		return nil, err
 	}
@@ -166,9 +180,12 @@ func (s *Session) Request(name string, o *config.Settings) gitops.Request {
 	store, _ := s.stores.Do(fmt.Sprint(o.FetchCharts, remote), func() (*charts.Store, error) {
 		return charts.NewStore(remote, o.FetchCharts), nil
 	})
+	sources, _ := s.clones.Do(fmt.Sprint(o.Sources), func() (*clones.Store, error) {
+		return &clones.Store{Settings: o.Sources}, nil
+	})
 	return gitops.Request{
 		Files: s.Files, Name: name, Charts: store, Excludes: o.Filter.Exclude.Cover, Environment: o.Environment,
-		Timeout: o.Timeout, Progress: s.Env.Progress, Began: s.Env.Began,
+		Timeout: o.Timeout, Progress: s.Env.Progress, Began: s.Env.Began, Sources: sources,
 	}
 }
 
@@ -202,9 +219,7 @@ func (s *Session) Reload(tasks []Task) {
 
 // repositoryNotes says what the search left out, and which of the user's settings do not apply.
 func (t Task) repositoryNotes() []finding.Note {
-	v := t.Settings.Values
-	given := slices.Concat(v.Files, v.Set, v.SetString, v.SetJSON, v.SetFile, v.SetLiteral)
-	if len(given) == 0 || len(t.Repository.ValuesFiles()) == 0 {
+	if !hasValues(t.Settings.Values) || source.IsChartFolder(t.Request.Name) || len(t.Repository.ValuesFiles()) == 0 {
 		return t.Repository.Notes
 	}
 	text := "-f and --set were not given to the releases of Flux and Argo CD, which have their own values"

@@ -133,7 +133,9 @@ func (d *discovery) addUnits() {
 		if root := u.target.Root(); nameCounts[u.Name] > 1 && root != u.target {
 			u.Name += " of " + root.Name
 		}
-		if d.plan.library.isForeign(u.target.Declared.File) {
+		// The configuration file of a downloaded chart or of another repository has no say.
+		_, isMounted := d.MountOf(u.target.Declared.File)
+		if isMounted || d.plan.library.isForeign(u.target.Declared.File) {
 			u.Home = d.Repository.Name(".")
 		}
 	}
@@ -169,7 +171,7 @@ func (u *Unit) Job(base engine.Job) engine.Job {
 		job.Siblings = slices.Concat(job.Siblings, base.Siblings)
 	}
 	job.Failures = slices.Clone(t.Failures)
-	job.Partial = t.Incomplete
+	job.Partial = t.Incomplete || t.IsSplit()
 	job.Reviewer = u
 	job.OtherValues = u.otherValues
 	if u.chart != nil {
@@ -208,6 +210,8 @@ func (l *library) job(job engine.Job, t *deploy.Target, chart *readyChart) engin
 		job.Operation.NoDryRun = noDryRun
 	} else {
 		job.Operation.Prune = t.Operation.Prune
+		job.Operation.Release = cmp.Or(t.Operation.Release, job.Operation.Release)
+		job.Operation.Namespace = cmp.Or(t.Operation.Namespace, job.Operation.Namespace)
 	}
 	if chart == nil {
 		return job
