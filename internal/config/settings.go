@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	helm "helm.sh/helm/v3/pkg/cli"
 
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/cluster"
@@ -144,6 +145,10 @@ func (s *Settings) finish() error {
 	s.Operation.Namespace = cmp.Or(s.Operation.Namespace, os.Getenv("HELM_NAMESPACE"))
 	if s.HelmVersion == 0 && helmcall.IsHelm4() {
 		s.HelmVersion = 4
+	}
+	if s.Checks.Images {
+		s.Checks.Registries.HelmLogins = cmp.Or(s.HelmFlag("registry-config"), helm.New().RegistryConfig)
+		s.Checks.Registries.PlainHTTP = s.Remote.PlainHTTP
 	}
 	if s.Checks.Catalog == "false" { // YAML reads off as false
 		s.Checks.Catalog = validate.CatalogOff

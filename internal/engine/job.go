@@ -76,9 +76,6 @@ type Job struct {
 	// ClusterFiles hold objects that the cluster is assumed to have.
 	ClusterFiles []Input
 
-	// Registries says how to reach the registries of images.
-	Registries images.Settings
-
 	Checks Checks
 	Filter Filter
 	// Label distinguishes the jobs for one input, as in "-f prod.yaml --kube-version 1.33".
@@ -116,8 +113,9 @@ type Checks struct {
 	PodSecurity admission.Level
 	// SkipValuesSchema ignores values.schema.json, and FetchSchemas follows its remote $refs.
 	SkipValuesSchema, FetchSchemas bool
-	// Images asks the registries whether the images exist.
-	Images bool
+	// Images asks the registries whether the images exist, and Registries says how to reach them.
+	Images     bool
+	Registries images.Settings
 	// Explore also renders the chart's other branches, in at most ExploreBudget renders.
 	Explore       bool
 	ExploreBudget int

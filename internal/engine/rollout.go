@@ -29,8 +29,8 @@ func (r *run) checkRollout(ctx context.Context, result *judge.Result) {
 		c.File = file.Snapshot
 	}
 	if r.Checks.Images {
-		c.Registries, _ = r.Cache.registries.Do(r.Registries, func() (*images.Client, error) {
-			return images.NewClient(r.Registries), nil
+		c.Registries, _ = r.Cache.registries.Do(r.Checks.Registries, func() (*images.Client, error) {
+			return images.NewClient(r.Checks.Registries), nil
 		})
 	}
 	r.panics.Run(func() {

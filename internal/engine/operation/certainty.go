@@ -46,7 +46,7 @@ func (f *predictor) downgradeUncertain(problems []judge.Problem) error {
 
 // doubtOfOperation returns the reason why the operation may succeed despite an error, or "".
 func (f *predictor) doubtOfOperation(p judge.Problem) string {
-	phase := f.phaseOf(p.Document)
+	phase := f.PhaseOf(p.Document)
 	cannotSeeValues := f.InPostRenderer && (f.ValuesUnknown || f.Release == nil)
 	switch {
 	case p.Rule == rule.ImmutableField && f.isDeletedByHook(p.Document):
@@ -55,9 +55,9 @@ func (f *predictor) doubtOfOperation(p judge.Problem) string {
 		return "the release does not depend on its tests"
 	case !f.InPostRenderer && f.client == nil && !f.NoHooks && !f.ForceReplace:
 		return "" // without a cluster or a flag, the command checks for any operation, so all hooks count
-	case phase == never && p.Document.InCRDsFolder():
+	case phase == Never && p.Document.InCRDsFolder():
 		return "this operation does not send crds/"
-	case phase == never:
+	case phase == Never:
 		return "this operation may not run the hook"
 	case p.Rule == rule.UnmergeableList && f.ForceReplace:
 		return "a forced upgrade sends no patch"
@@ -71,7 +71,7 @@ func (f *predictor) doubtOfOperation(p judge.Problem) string {
 		return ""
 	case f.client.Undiscovered(apiOf(p.Document)):
 		return "the server of its API group does not answer"
-	case phase == postHook || phase == preHook && f.hookMay(writeVerbs, anyCRD):
+	case phase == PostHook || phase == PreHook && f.hookMay(writeVerbs, anyCRD):
 		return "an earlier step may add the kind"
 	case f.InPostRenderer && f.Release == nil && f.InstallsCRDs() && (f.Helm == 4 || !f.Real):
 		return "the chart's crds/ may not be served yet" // Helm 4 does not wait for them
@@ -87,7 +87,7 @@ func isOnlyTest(d *renderer.Document) bool {
 // isDeletedByHook reports whether a hook may delete a document's object before Helm updates it.
 func (f *predictor) isDeletedByHook(d *renderer.Document) bool {
 	id := f.Checker.Validator.Identify(d.Object())
-	return f.ByHelm && f.phaseOf(d) > preHook && (f.hookMay(deleteVerbs, id) || f.isRecreatedAsHook(id))
+	return f.ByHelm && f.PhaseOf(d) > PreHook && (f.hookMay(deleteVerbs, id) || f.isRecreatedAsHook(id))
 }
 
 // certainChecker returns a checker that knows only the CRDs that are certain to be in the cluster.

@@ -41,7 +41,7 @@ func (f *predictor) removedObjects(kept []*renderer.Document) (failures []*rende
 	staying := f.byIdentity(kept)
 	for _, d := range f.Installed {
 		id := f.Checker.Validator.Identify(d.Object())
-		if dataIn(id) == "" || staying[id] != nil || f.phaseOf(d) != manifest {
+		if dataIn(id) == "" || staying[id] != nil || f.PhaseOf(d) != Manifest {
 			continue
 		}
 		object := f.currentState(d)

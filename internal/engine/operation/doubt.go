@@ -23,7 +23,7 @@ import (
 func (f *predictor) reasonNotToTry(s *step) string {
 	changesCRD := func(other *step) bool {
 		// Helm leaves an existing CRD from crds/ as it is, unless it uses server-side apply.
-		isWritten := other.phase != crdsFolder || f.Applies
+		isWritten := other.phase != CRDsFolder || f.Applies
 		return other.IsCRD() && isWritten && defines(other.Object(), apiOf(s.Document)) && other.changes()
 	}
 	switch {
@@ -126,7 +126,7 @@ func (f *predictor) awaitsEarlierObject(s *step, refusal *metav1.Status) bool {
 		return false
 	}
 	hasUnseenHook := slices.ContainsFunc(f.OtherHooks, func(d *renderer.Document) bool {
-		return f.phaseOf(d) == preHook
+		return f.PhaseOf(d) == PreHook
 	})
 	return hasUnseenHook || f.anyStep(func(other *step) bool {
 		return other != s && (other.live == nil || other.isDeletedFirst()) && f.sendsBefore(other, s)
@@ -159,7 +159,7 @@ func isBinding(d *renderer.Document) bool { return strings.HasSuffix(d.Head().Ki
 // hookMayReplace reports whether a hook may delete or change a live object, or its CRD,
 // before Helm sends it. Charts do that to get past immutable fields.
 func (f *predictor) hookMayReplace(s *step) bool {
-	if s.phase <= preHook {
+	if s.phase <= PreHook {
 		return false
 	}
 	definesKind := func(crd map[string]any) bool { return defines(crd, apiOf(s.Document)) }
@@ -171,5 +171,5 @@ func (f *predictor) hookMayReplace(s *step) bool {
 
 // isRecreatedAsHook reports whether a hook has the name of an object, so that Helm deletes the object first.
 func (f *predictor) isRecreatedAsHook(id validate.Identity) bool {
-	return f.anyStep(func(s *step) bool { return s.id == id && s.phase == preHook && s.isDeletedFirst() })
+	return f.anyStep(func(s *step) bool { return s.id == id && s.phase == PreHook && s.isDeletedFirst() })
 }

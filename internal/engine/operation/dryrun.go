@@ -46,7 +46,7 @@ func (f *predictor) dryRun(ctx context.Context) map[*step]answer {
 }
 
 func (f *predictor) try(ctx context.Context, s *step) answer {
-	if !s.read || s.id.Name == "" && !s.isHook() || s.phase == crdsFolder && s.live != nil && !f.Applies {
+	if !s.read || s.id.Name == "" && !s.isHook() || s.phase == CRDsFolder && s.live != nil && !f.Applies {
 		return answer{}
 	} else if f.Applier().ObeysLiveMarkers && f.isIgnored(s.live) {
 		return answer{untried: f.Applier().Name + " leaves it alone"}
@@ -89,7 +89,7 @@ func (f *predictor) request(s *step) (r cluster.Request, err error) {
 		Manager:   f.Applier().Manager,
 		Object:    f.withNamespace(s, s.Object()),
 	}
-	if s.phase == manifest && f.ByHelm {
+	if s.phase == Manifest && f.ByHelm {
 		r.Object = f.withOwnership(r.Object, f.Namespace)
 	}
 	switch {
@@ -162,7 +162,7 @@ func (f *predictor) withNamespace(s *step, object map[string]any) map[string]any
 // migrates reports whether the applier first moves the fields of an earlier client-side apply over to server-side
 // apply. That is a real write, so a dry run cannot show what happens after it.
 func (f *predictor) migrates(s *step) bool {
-	return (f.ByHelm || f.Applier().IsController) && s.phase == manifest && f.Stored.ApplyMethod != "ssa" &&
+	return (f.ByHelm || f.Applier().IsController) && s.phase == Manifest && f.Stored.ApplyMethod != "ssa" &&
 		slices.ContainsFunc(fieldpath.As[[]any](s.live, "metadata", "managedFields"), func(entry any) bool {
 			return fieldpath.As[string](entry, "manager") == f.Applier().AdoptedManager &&
 				fieldpath.As[string](entry, "operation") == "Update"

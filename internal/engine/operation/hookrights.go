@@ -35,7 +35,7 @@ var (
 // verbs on the target. A target without a name stands for any object of its kind.
 func (f *predictor) hookMay(verbs []string, target validate.Identity) bool {
 	hooks := slices.DeleteFunc(slices.Concat(f.Documents, f.OtherHooks), func(d *renderer.Document) bool {
-		return d.Broken() || f.phaseOf(d) != preHook
+		return d.Broken() || f.PhaseOf(d) != PreHook
 	})
 	accounts := f.serviceAccountsOf(hooks)
 	if len(accounts) == 0 {

@@ -23,7 +23,7 @@ func (f *predictor) checkInstalled() (failures []*renderer.Failure) {
 	seen := map[cluster.API]bool{}
 	for _, d := range f.Installed {
 		api := apiOf(d)
-		if seen[api] || f.phaseOf(d) != manifest {
+		if seen[api] || f.PhaseOf(d) != Manifest {
 			continue
 		}
 		seen[api] = true

@@ -105,8 +105,8 @@ func (f *predictor) checkKinds(known []judge.Problem) {
 			continue
 		}
 		p := validate.Problem{Rule: rule.UnknownAPI, Path: kindPath}
-		switch phase := f.phaseOf(d); {
-		case phase == never, inTemplates != nil && phase != manifest && f.phaseOf(inTemplates) <= phase:
+		switch phase := f.PhaseOf(d); {
+		case phase == Never, inTemplates != nil && phase != Manifest && f.PhaseOf(inTemplates) <= phase:
 			continue
 		case inTemplates != nil:
 			p.Message = d.String() + " cannot be sent together with its CRD: " +
@@ -126,7 +126,7 @@ func (f *predictor) checkKinds(known []judge.Problem) {
 func (f *predictor) isServed(api cluster.API, inFolder bool) bool {
 	if f.client != nil {
 		staysAsItIs := func(s *step) bool {
-			return s.phase == crdsFolder && s.live != nil && !f.Applies && defines(s.Object(), api)
+			return s.phase == CRDsFolder && s.live != nil && !f.Applies && defines(s.Object(), api)
 		}
 		return f.client.Serves(api) || inFolder && f.InstallsCRDs() && !f.anyStep(staysAsItIs)
 	}

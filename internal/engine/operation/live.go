@@ -26,9 +26,9 @@ const (
 func (f *predictor) readLive(ctx context.Context) {
 	sending := &f.Checker.Sending
 	for _, d := range f.Documents {
-		if !d.Broken() && f.phaseOf(d) != never {
-			s := &step{Document: d, id: f.Checker.Validator.Identify(d.Object()), phase: f.phaseOf(d)}
-			if s.phase == manifest {
+		if !d.Broken() && f.PhaseOf(d) != Never {
+			s := &step{Document: d, id: f.Checker.Validator.Identify(d.Object()), phase: f.PhaseOf(d)}
+			if s.phase == Manifest {
 				s.installed = sending.Installed[s.id]
 			}
 			f.steps = append(f.steps, s)
@@ -60,7 +60,7 @@ func (f *predictor) readLive(ctx context.Context) {
 func (f *predictor) unreadable(s *step, err error) {
 	_, answered := errors.AsType[*apierrors.StatusError](err)
 	switch {
-	case apierrors.IsForbidden(err) && f.Real && s.phase == manifest && !f.awaitsNamespace(s):
+	case apierrors.IsForbidden(err) && f.Real && s.phase == Manifest && !f.awaitsNamespace(s):
 		message := fmt.Sprintf("Helm may not read %s: %v", s, err)
 		f.report(s.Document, validate.Problem{Rule: rule.ClusterRefusal, Path: kindPath, Message: message})
 	case apierrors.IsForbidden(err):
@@ -79,7 +79,7 @@ func (f *predictor) checkExisting(s *step) {
 			Message: fmt.Sprintf("the hook %s exists already, and its delete policy keeps Helm from deleting it", s),
 			Hint:    "add before-hook-creation to its helm.sh/hook-delete-policy, or delete the object",
 		})
-	case s.phase == manifest && s.installed == nil && !f.TakeOwnership && !f.historyUnknown &&
+	case s.phase == Manifest && s.installed == nil && !f.TakeOwnership && !f.historyUnknown &&
 		ownerOf(s.live) != describeRelease(f.name(), f.Namespace):
 		f.report(s.Document, validate.Problem{
 			Rule: rule.NotOwned, Path: namePath, AtKey: true,

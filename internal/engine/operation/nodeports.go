@@ -67,7 +67,7 @@ func isImpossiblePort(service map[string]any, field validate.Path) bool {
 func (f *predictor) checkHeldNodePorts(answers map[*step]answer) {
 	holders := map[int64]*renderer.Document{}
 	for _, d := range f.Installed {
-		if d.Head().Kind == "Service" && f.phaseOf(d) == manifest {
+		if d.Head().Kind == "Service" && f.PhaseOf(d) == Manifest {
 			for _, port := range nodePortsOf(f.currentState(d)) {
 				holders[port.number] = d
 			}

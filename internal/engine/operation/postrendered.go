@@ -25,7 +25,7 @@ func (s PostRenderStrategy) PassesHooks() bool { return s == Combined || s == Se
 
 // isPostRendered reports whether the applier's post-renderer reads a document.
 func (f *predictor) isPostRendered(d *renderer.Document) bool {
-	return !d.InCRDsFolder() && (f.phaseOf(d) == manifest || f.PostRenderStrategy.PassesHooks())
+	return !d.InCRDsFolder() && (f.PhaseOf(d) == Manifest || f.PostRenderStrategy.PassesHooks())
 }
 
 // checkPostRenderedHooks reports the hooks that Helm accepts, but that the applier's kustomize refuses: those with

@@ -137,7 +137,7 @@ func (f *predictor) byIdentity(documents []*renderer.Document) map[validate.Iden
 // manifests returns the documents that are neither hooks nor in crds/.
 func (f *predictor) manifests() []*renderer.Document {
 	return slices.DeleteFunc(slices.Clone(f.Documents), func(d *renderer.Document) bool {
-		return d.Broken() || f.phaseOf(d) != manifest
+		return d.Broken() || f.PhaseOf(d) != Manifest
 	})
 }
 

@@ -127,7 +127,7 @@ func (f *predictor) settleStuckPods(problems []judge.Problem) []judge.Problem {
 
 // startsPods reports whether the operation is sure to start new pods for a workload.
 func (f *predictor) startsPods(d *renderer.Document) bool {
-	if f.phaseOf(d) != manifest {
+	if f.PhaseOf(d) != Manifest {
 		return true
 	}
 	id := f.Checker.Validator.Identify(d.Object())

@@ -21,32 +21,33 @@ const deletePolicy = "helm.sh/hook-delete-policy"
 type step struct {
 	*renderer.Document
 	id    validate.Identity
-	phase phase
+	phase Phase
 	// installed is the object in the installed release, and live the object in the cluster. Either may be nil.
 	installed, live map[string]any
 	// read is set if the cluster has answered whether it has the object.
 	read bool
 }
 
-// A phase is a part of an operation. Helm goes through them in order.
-type phase int
+// A Phase is a part of an operation. Helm goes through them in order.
+type Phase int
 
+// These are the phases.
 const (
-	crdsFolder phase = iota
-	preHook
-	manifest
-	postHook
-	// never is for tests, and for the hooks of other operations.
-	never
+	CRDsFolder Phase = iota
+	PreHook
+	Manifest
+	PostHook
+	// Never is for tests, and for the hooks of other operations.
+	Never
 )
 
-// phaseOf returns the first phase in which the operation is sure to send a document.
-func (p *Plan) phaseOf(d *renderer.Document) phase {
+// PhaseOf returns the first phase in which the operation is sure to send a document.
+func (p *Plan) PhaseOf(d *renderer.Document) Phase {
 	if d.InCRDsFolder() && !p.appliesCRDsAsManifests() {
 		if p.InstallsCRDs() {
-			return crdsFolder
+			return CRDsFolder
 		}
-		return never
+		return Never
 	}
 	events := annotation.Hooks(d.Object())
 	runsAt := func(prefixes ...string) bool {
@@ -62,13 +63,13 @@ func (p *Plan) phaseOf(d *renderer.Document) phase {
 	}
 	switch {
 	case events == nil:
-		return manifest
+		return Manifest
 	case runsAt("pre-"):
-		return preHook
+		return PreHook
 	case runsAt("pre-", "post-"):
-		return postHook
+		return PostHook
 	}
-	return never
+	return Never
 }
 
 // sendsBefore reports whether Helm may send one step before another. It sorts manifests by kind,
@@ -77,7 +78,7 @@ func (f *predictor) sendsBefore(first, second *step) bool {
 	switch {
 	case first.phase != second.phase:
 		return first.phase < second.phase
-	case first.phase != manifest:
+	case first.phase != Manifest:
 		return true
 	case first.id.Kind == second.id.Kind:
 		// An install creates those of one kind at the same time.
@@ -87,7 +88,7 @@ func (f *predictor) sendsBefore(first, second *step) bool {
 	return cmp.Or(cmp.Compare(rank(first), rank(second)), cmp.Compare(first.id.Kind, second.id.Kind)) < 0
 }
 
-func (s *step) isHook() bool { return s.phase == preHook || s.phase == postHook }
+func (s *step) isHook() bool { return s.phase == PreHook || s.phase == PostHook }
 
 // isDeletedFirst reports whether the step is a hook whose earlier object Helm deletes before creating it again.
 func (s *step) isDeletedFirst() bool {

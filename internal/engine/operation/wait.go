@@ -20,12 +20,12 @@ func (o Operation) Waits() bool {
 // for a DaemonSet, which may fit no node and then has no pods. The caller must check that there are new pods.
 func (p *Plan) WaitsFor(d *renderer.Document) bool {
 	kind, spec := d.Head().Kind, fieldpath.As[map[string]any](d.Object(), "spec")
-	switch phase := p.phaseOf(d); {
+	switch phase := p.PhaseOf(d); {
 	case spec["replicas"] == int64(0), spec["parallelism"] == int64(0), spec["suspend"] == true, spec["paused"] == true:
 		return false
-	case phase == preHook, phase == postHook:
+	case phase == PreHook, phase == PostHook:
 		return kind == "Job" || kind == "Pod"
-	case phase != manifest || !p.Waits():
+	case phase != Manifest || !p.Waits():
 		return false
 	}
 	switch kind {
