@@ -75,8 +75,7 @@ func (r *Repository) checkoutOf(s GitSource) (_ Mount, found bool) {
 }
 
 func (r *Repository) download(s GitSource, fetch func() (name string, err error)) (Mount, error) {
-	top := mountPoint(s.URL + "\n" + s.Revision)
-	switch m, isMounted := r.mountAt(top); {
+	switch m, isMounted := r.mountAt(s.key()); {
 	case isMounted:
 		return m, nil
 	case r.Sources == nil || s.URL == "" || IsUnknown(s.URL+s.Revision):
@@ -88,10 +87,15 @@ func (r *Repository) download(s GitSource, fetch func() (name string, err error)
 	if err != nil {
 		return Mount{}, err
 	}
-	m := Mount{Top: top, Name: filepath.ToSlash(name), IsFetched: true}
-	r.mounts.Store(top, m)
+	// A branch and a tag may lead to one folder, and each name must have one path.
+	m := Mount{Top: mountPoint(name), Name: filepath.ToSlash(name), IsFetched: true}
+	r.mounts.Store(m.Top, m)
+	r.mounts.Store(s.key(), m)
 	return m, nil
 }
+
+// key returns a second name for the mount of a source that has been fetched.
+func (s GitSource) key() string { return mountPoint(s.URL + "\n" + s.Revision) }
 
 func mountPoint(key string) string {
 	sum := sha256.Sum256([]byte(key))
@@ -128,7 +132,7 @@ func (r *Repository) TopOfSource(s GitSource) string {
 	if m, found := r.checkoutOf(s); found {
 		return m.Top
 	}
-	return r.TopOf(mountPoint(s.URL + "\n" + s.Revision))
+	return r.TopOf(s.key())
 }
 
 // MountOf returns the mount that a name lies in.
