@@ -119,6 +119,9 @@ func (f *Failure) placeAt(file *File, key Path) {
 	}
 }
 
+// bareAction matches a line in which a template action is not inside quotes.
+var bareAction = regexp.MustCompile(`^[^"'#]*\{\{`)
+
 // valuesFailure describes a YAML file that Helm cannot read. It avoids Helm's own message where it can,
 // because that may quote the values.
 func valuesFailure(file *File, content []byte, err error) *Failure {
@@ -128,6 +131,9 @@ func valuesFailure(file *File, content []byte, err error) *Failure {
 			offset, reason := documents[0].Defect()
 			failure.Origin = Origin{Place: file.Range(p.Offset+offset, p.Offset+offset)}
 			failure.Message = "invalid YAML: " + reason
+			if bareAction.MatchString(failure.Origin.Line().Text()) {
+				failure.Hint = "a values file is not a template; put the text in quotes if the chart passes it to tpl"
+			}
 			return failure
 		}
 	}

@@ -28,8 +28,8 @@ func (r *Release) checkValues() []*Failure {
 			failures = append(failures, schemaFailure(file, err))
 			continue
 		}
-		for _, reference := range schema.Skipped {
-			failures = append(failures, uncheckedReference(file, reference))
+		if len(schema.Skipped) > 0 {
+			failures = append(failures, uncheckedReferences(file, schema.Skipped))
 		}
 		for _, broken := range violation.List(schema.Validate(values), values) {
 			// If part of the schema was skipped, these keywords may fail although the complete schema would pass.
@@ -51,12 +51,17 @@ func (r *Release) checkValues() []*Failure {
 	return failures
 }
 
-func uncheckedReference(file *File, reference string) *Failure {
-	start := max(strings.Index(file.Text, reference), 0)
+// uncheckedReferences returns one warning for all the remote $refs of a schema, since they have one cure.
+func uncheckedReferences(file *File, references []string) *Failure {
+	start := max(strings.Index(file.Text, references[0]), 0)
+	schemas, pronoun := references[0], "it"
+	if len(references) > 1 {
+		schemas, pronoun = fmt.Sprintf("%s and %d more", schemas, len(references)-1), "them"
+	}
 	return &Failure{
 		Rule: UncheckedValues, Origin: Origin{Place: file.Range(start, start)},
-		Message: "the values were not checked against " + reference,
-		Hint:    "pass --fetch-schemas to download it, as Helm does",
+		Message: "the values were not checked against " + schemas,
+		Hint:    "pass --fetch-schemas to download " + pronoun + ", as Helm does",
 	}
 }
 

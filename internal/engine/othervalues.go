@@ -9,8 +9,10 @@ import (
 	"strings"
 	"sync"
 
+	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 
@@ -47,6 +49,32 @@ func (r *run) otherValues(ofOtherJobs map[string][]renderer.Layer) func() map[st
 		}
 		return valuesByName
 	})
+}
+
+// isForOtherValues reports whether a finding is about a value with no effect, in a file that another job combines
+// with other files. Those may turn on its switch.
+func (r *run) isForOtherValues(f finding.Finding) bool {
+	if f.Rule != rule.IneffectiveValue || r.Built {
+		return false
+	}
+	own := r.fileNames(r.Values)
+	for _, layers := range r.OtherValues {
+		if other := r.fileNames(layers); slices.Contains(other, f.Value.File) && !slices.Equal(other, own) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *run) fileNames(layers []renderer.Layer) (names []string) {
+	if values, err := renderer.Merge(layers, r.Helm); err == nil { // the job that has these values reports the error
+		for _, layer := range values.Layers {
+			if layer.File != nil {
+				names = append(names, layer.File.Path)
+			}
+		}
+	}
+	return names
 }
 
 // valuesFilesInChart returns the values files in the chart's folder. It does not use the

@@ -24,6 +24,7 @@ import (
 func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 	result.Failures = slices.Concat(result.Failures, r.failures, ignore.CheckEntries(r.Filter.Ignore),
 		r.Filter.Levels.Check())
+	result.Problems = slices.DeleteFunc(slices.Clone(result.Problems), isAboutForeignFormat)
 	if result.Release != nil {
 		for _, file := range inspect.OwnFiles(result.Release) {
 			result.Failures = append(result.Failures, ignore.CheckComments(file)...)
@@ -31,13 +32,13 @@ func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 	}
 	report := finding.Report{Findings: diagnose.Findings(result), Resources: resourcesOf(result)}
 	if result.Release != nil {
-		var complete bool
 		if r.pitfalls == nil {
 			r.pitfalls = pitfall.Begin(result.Release, &r.background)
 		}
-		if report.Findings, complete = r.pitfalls(result, report.Findings); !complete {
-			r.note("there are too many doubtful values to check them all; put numbers that are meant as text in quotes")
-		}
+		var notes []finding.Note
+		report.Findings, notes = r.pitfalls(result, report.Findings)
+		report.Findings = slices.DeleteFunc(report.Findings, r.isForOtherValues)
+		r.notes = append(r.notes, notes...)
 	}
 	r.blameReusedValues(ctx, result, report.Findings)
 	r.addPostRendered(&report)
@@ -67,6 +68,17 @@ func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 	redactor := r.redactor(result, report.Findings, r.OnRedactor != nil)
 	r.filter(&report, redactor)
 	return redactor.Report(finding.Combine(report))
+}
+
+// isAboutForeignFormat reports whether a problem is the server's warning about a format, such as int32, in a CRD
+// that was generated or comes from a dependency. The server ignores such a format, and the user cannot change it.
+func isAboutForeignFormat(p judge.Problem) bool {
+	isAboutFormat := func(warning string) bool { return strings.HasPrefix(warning, "unrecognized format ") }
+	if p.Rule != rule.ServerWarning || !slices.ContainsFunc(p.Evidence, isAboutFormat) {
+		return false
+	}
+	d := p.Document
+	return !d.Rendered() || inspect.InSubchart(d) || strings.Contains(d.Text, "controller-gen.kubebuilder.io/")
 }
 
 func (r *run) inputFile() string {

@@ -32,12 +32,37 @@ func trialRelease(
 
 // With returns the release as it would be if the user had set one more key. The error is a [*renderer.Failure].
 func With(r *renderer.Release, key renderer.Path, value any) (*renderer.Release, error) {
-	// The user's list replaces the chart's as a whole.
-	if list := slices.IndexFunc(key, func(step fieldpath.Step) bool { return step.InList }); list >= 0 {
-		whole, _ := key[:list].Get(r.Values())
-		key, value = key[:list], key[list:].With(whole, value)
+	return (&renderer.Chart{Index: r.Index}).Release(assign(r, []Assignment{{key, value}}), r.Options)
+}
+
+// An Assignment sets a key of the values.
+type Assignment struct {
+	Key   renderer.Path
+	Value any
+}
+
+// WithAll is like [With] for several keys, and for a cluster that also serves apis. The release does not check its
+// values against values.schema.json.
+func WithAll(r *renderer.Release, assignments []Assignment, apis []string) (*renderer.Release, error) {
+	options := r.Options
+	options.APIVersions = slices.Concat(options.APIVersions, apis)
+	return trialRelease(r.Index, options, assign(r, assignments))
+}
+
+func assign(r *renderer.Release, assignments []Assignment) *renderer.Values {
+	values := r.UserValues
+	for _, a := range assignments {
+		// The user's list replaces the chart's as a whole.
+		if list := slices.IndexFunc(a.Key, func(step fieldpath.Step) bool { return step.InList }); list >= 0 {
+			whole, isGiven := a.Key[:list].Get(values.Merged)
+			if !isGiven {
+				whole = a.Key[:list].At(r.Values())
+			}
+			a = Assignment{a.Key[:list], a.Key[list:].With(whole, a.Value)}
+		}
+		values = values.With(a.Key, a.Value)
 	}
-	return (&renderer.Chart{Index: r.Index}).Release(r.UserValues.With(key, value), r.Options)
+	return values
 }
 
 // Probe renders the release with probes inserted into its templates, and passes what they observe to see.

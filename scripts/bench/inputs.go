@@ -110,6 +110,19 @@ var growths = []growth{
 		template: repeated{unit: "---\n" + oneMap + "unknown#: a\n"}, flags: "--output junit"},
 }
 
+// effectiveValues has 25 features, for each of which the user sets a switch, a text, a number and an entry of a map.
+var effectiveValues = growth{
+	what: "100 effective values", count: 25,
+	template: repeated{unit: "{{- if .Values.part#.enabled }}\n" + configMap + `data:
+  host: {{ .Values.part#.host | quote }}
+  port: {{ .Values.part#.port | quote }}
+  {{- toYaml .Values.part#.extra | nindent 2 }}
+{{- end }}
+`},
+	defaults: repeated{unit: "part#: {enabled: false, host: localhost, port: 80, extra: {} }\n"},
+	values:   repeated{unit: "part#: {enabled: true, host: part-#.example, port: 80#0, extra: {zone: zone-#} }\n"},
+}
+
 // file returns the text with count units. In each unit, # is replaced by the unit's number.
 func (r repeated) file(count int) *fstest.MapFile {
 	text := []byte(r.head)

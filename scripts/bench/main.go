@@ -5,6 +5,7 @@
 //	go run ./scripts/bench [-runs N] [-plugin] [-explore] CHART...
 //	go run ./scripts/bench [-runs N] -growth
 //	go run ./scripts/bench [-runs N] -releases N
+//	go run ./scripts/bench [-runs N] -against PROGRAM [CHART...]
 //
 // The peers are kubeconform and flux-schema, which are given schemas on local disk. They, helm and
 // helm-validate must be on PATH. Each chart's dependencies must already be downloaded.
@@ -34,6 +35,7 @@ var (
 	explore    = flag.Bool("explore", false, "measure the coverage and the time of --explore instead")
 	growthOnly = flag.Bool("growth", false, "only measure how time grows with the input; needs no chart or peer")
 	releases   = flag.Int("releases", 0, "only measure repositories with `N` and 10*N releases of local charts")
+	against    = flag.String("against", "", "only compare the cost of values with that in `PROGRAM`, another build")
 	plugin     = flag.Bool("plugin", false, "also time helm validate, which must be installed")
 )
 
@@ -52,6 +54,8 @@ func benchmark(folder string, charts []string) error {
 	const ours = "helm-validate --kube-version " + kubeVersion
 	if *growthOnly {
 		return printGrowth(folder, ours)
+	} else if *against != "" {
+		return printValuesCost(folder, ours, charts)
 	} else if len(charts) == 0 && *releases == 0 {
 		return errors.New("name at least one chart")
 	}
@@ -157,6 +161,30 @@ func printGrowth(folder, ours string) error {
 			g.what, g.count, result.peer.Milliseconds(), result.ours.Milliseconds(), result.ratio(), result.cpuRatio)
 	}
 	return nil
+}
+
+// printValuesCost compares our CPU time with that of another build: for a generated chart with 100 values that all
+// have an effect, and for charts with no values of the user.
+func printValuesCost(folder, ours string, charts []string) error {
+	printHeader("Input", "Ours", "Other build", "Ratio of CPU time")
+	withValues, err := effectiveValues.write(filepath.Join(folder, "effective"), effectiveValues.count)
+	if err != nil {
+		return err
+	}
+	other := shellquote.Join(*against, "--kube-version", kubeVersion)
+	row := func(input, arguments string) error {
+		result, err := comparison{input, 0, ours + " " + arguments, []string{other + " " + arguments}}.run()
+		if err == nil {
+			fmt.Printf("| %s | %d ms | %d ms | %.2f |\n",
+				input, result.ours.Milliseconds(), result.peer.Milliseconds(), result.cpuRatio)
+		}
+		return err
+	}
+	err = row(effectiveValues.what, withValues)
+	for _, chart := range charts {
+		err = errors.Join(err, row(filepath.Base(chart)+", no values", shellquote.Join(chart)))
+	}
+	return err
 }
 
 // benchmarkExplore compares the time of --explore on each chart with that of one helm template.

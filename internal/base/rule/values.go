@@ -2,17 +2,22 @@ package rule
 
 // The rules about values that install, but do not have the intended effect.
 const (
-	ChangedSpelling  = "changed-spelling"
-	OverriddenValue  = "overridden-value"
-	TextAsCondition  = "text-as-condition"
-	DuplicateValue   = "duplicate-value"
-	ReplacedList     = "replaced-list"
-	FromYAML         = "from-yaml"
-	EncodedTwice     = "encoded-twice"
-	SecretLineEnd    = "secret-line-end"
-	IdleChecksum     = "idle-checksum"
-	MismatchedValue  = "mismatched-value"
-	UnknownCondition = "unknown-condition"
+	ChangedSpelling    = "changed-spelling"
+	OverriddenValue    = "overridden-value"
+	TextAsCondition    = "text-as-condition"
+	DuplicateValue     = "duplicate-value"
+	ReplacedList       = "replaced-list"
+	FromYAML           = "from-yaml"
+	EncodedTwice       = "encoded-twice"
+	SecretLineEnd      = "secret-line-end"
+	IdleChecksum       = "idle-checksum"
+	MismatchedValue    = "mismatched-value"
+	UnknownCondition   = "unknown-condition"
+	IneffectiveValue   = "ineffective-value"
+	ListForMap         = "list-for-map"
+	TruncatedValue     = "truncated-value"
+	UnrenderedTemplate = "unrendered-template"
+	EmptyReference     = "empty-reference"
 )
 
 var valuesRules = []Rule{
@@ -35,4 +40,9 @@ var valuesRules = []Rule{
 	define(MismatchedValue, Warning,
 		"A key in the chart's own `values.yaml` is unused, because a template or subchart reads another name."),
 	define(UnknownCondition, Warning, "The `condition` of a dependency is not in the values, but a similar key is."),
+	define(IneffectiveValue, Warning, "A template reads your value, but changing it does not change the output."),
+	define(ListForMap, Warning, "A list is given where a template ranges over a map, so indexes are printed as names."),
+	define(TruncatedValue, Warning, "A value is printed without quotes, and YAML drops all or part of it."),
+	define(UnrenderedTemplate, Warning, "A value contains a Helm template, and the chart does not pass it to `tpl`."),
+	define(EmptyReference, Warning, "A template prints a field of `.Release`, or a file, that does not exist."),
 }

@@ -101,6 +101,7 @@ func (d *diagnosis) explain(lp *locatedProblem) explanation {
 	switch {
 	case e.fixedBy == nil && lp.Stage != admission.None:
 		d.explainObjection(lp, &e)
+	case e.fixedBy == nil && d.blameMilliLimit(lp, &e):
 	case e.fixedBy == nil:
 		e.from = d.findSources(lp)
 		d.findRepair(lp, &e)

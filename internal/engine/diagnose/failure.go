@@ -60,7 +60,8 @@ func (d *diagnosis) explainTemplate(failure *renderer.Failure, f *finding.Findin
 			break // the error is about an argument of the call, not about the field that is read from its result
 		}
 		f.Message = "cannot read " + failure.Expression + ": " + f.Message
-		_ = d.lostRoot(failure, f) || d.misspeltBuiltIn(failure, f) || d.missingParent(failure, f)
+		_ = d.incompleteDict(failure, f) || d.lostRoot(failure, f) ||
+			d.misspeltBuiltIn(failure, f) || d.missingParent(failure, f)
 	case gotemplate.UnknownHelper, gotemplate.UnknownFunction:
 		d.unknownName(failure, f)
 	case gotemplate.Hyphen:
@@ -80,7 +81,11 @@ func (d *diagnosis) explainTemplate(failure *renderer.Failure, f *finding.Findin
 		if len(inputs) == 1 && failure.Rule == renderer.ChartRefusal {
 			d.blame(f, inputs[0].Key, d.setter(inputs[0].Key) == renderer.User)
 		}
+		if failure.Rule == renderer.ChartRefusal {
+			d.explainMissingAPI(failure, f)
+		}
 	}
+	explainComment(failure, f)
 	if failure.TplAction != "" {
 		f.Message = "in the text given to tpl, " + f.Message
 	}

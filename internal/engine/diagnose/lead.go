@@ -1,7 +1,9 @@
 package diagnose
 
 import (
+	"fmt"
 	"strconv"
+	"strings"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
@@ -92,11 +94,8 @@ func (d *diagnosis) blameNeighbour(lp *locatedProblem, own valueSources) valueSo
 	}
 	tried := map[string]bool{}
 	for _, path := range neighbours(lp) {
-		entry := lp.traced.Find(path)
-		neighbour := &locatedProblem{Problem: lp.Problem, traced: lp.traced, entry: entry, span: entry.Value}
-		neighbour.Path, neighbour.AtKey = path, false
 		d.trials.budget -= memberCost
-		for _, c := range neighbour.bestSources() {
+		for _, c := range lp.neighbour(path).bestSources() {
 			if c.setting.Setter != renderer.User || c.fit < identical || tried[c.key.String()] || d.trials.exhausted() {
 				continue
 			}
@@ -113,6 +112,36 @@ func (d *diagnosis) blameNeighbour(lp *locatedProblem, own valueSources) valueSo
 		}
 	}
 	return own
+}
+
+// blameMilliLimit handles a request that exceeds a limit such as 512m, where m means thousandths of a byte. It
+// blames the limit, and reports whether it did.
+func (d *diagnosis) blameMilliLimit(lp *locatedProblem, e *explanation) bool {
+	requests, name := lp.Path.Parent(), lp.Path.Field()
+	isInBytes := name == "memory" || name == "ephemeral-storage"
+	if lp.Rule != rule.InvalidValue || requests.Field() != "requests" || !isInBytes {
+		return false
+	}
+	path := requests.Parent().Child("limits", name)
+	number, inMilli := strings.CutSuffix(fieldpath.As[string](path.At(lp.traced.Object())), "m")
+	if !inMilli || strings.HasSuffix(fieldpath.As[string](lp.value()), "m") {
+		return false
+	}
+	limit := lp.neighbour(path)
+	e.origin, e.from = lp.traced.Origin(limit.span), valueSources{sources: limit.bestSources(), decisive: true}
+	e.from.sources = e.from.sources[:min(len(e.from.sources), 1)]
+	e.message = fmt.Sprintf("the %s limit of %sm in %s is below the request, because m means thousandths of a byte",
+		name, number, lp.Document)
+	e.hint = "did you mean " + number + "Mi?"
+	return true
+}
+
+// neighbour returns the problem as if it were about the value of another field of its document.
+func (lp *locatedProblem) neighbour(path renderer.Path) *locatedProblem {
+	entry := lp.traced.Find(path)
+	neighbour := &locatedProblem{Problem: lp.Problem, traced: lp.traced, entry: entry, span: entry.Value}
+	neighbour.Path, neighbour.AtKey = path, false
+	return neighbour
 }
 
 // neighbours returns the paths of the scalars near the faulty field: first those under its parent, then those

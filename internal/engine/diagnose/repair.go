@@ -77,7 +77,7 @@ func (d *diagnosis) findRepair(lp *locatedProblem, e *explanation) {
 	}
 	candidates := slices.Concat(
 		spellingRepairs(lp, e), d.shapeRepairs(lp, e.from), toYamlRepairs(lp, e.from),
-		base64Repairs(lp, e.from), scalarTypeRepairs(lp, e), separatorRepairs(lp))
+		base64Repairs(lp, e.from), scalarTypeRepairs(lp, e), separatorRepairs(lp), missingKeyRepairs(lp, e))
 	// Edits to a downloaded dependency can only be hints, so try the user's own files first.
 	candidates = moveToEnd(candidates, func(r *repair) bool { return r.edit.File != nil && r.edit.File.Downloaded })
 	for _, r := range candidates {

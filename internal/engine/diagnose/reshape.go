@@ -3,7 +3,9 @@ package diagnose
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
@@ -34,6 +36,29 @@ func (d *diagnosis) shapeRepairs(lp *locatedProblem, from valueSources) []*repai
 	}
 	return nil
 }
+
+// missingKeyRepairs adds the key that a template has left out above a map that it prints, as resources: above
+// toYaml .Values.resources. The name of the value is the evidence for the name of the key.
+func missingKeyRepairs(lp *locatedProblem, e *explanation) []*repair {
+	c, action := e.from.first(), e.origin.Place
+	if lp.Rule != validate.UnknownField || lp.Known != validate.AtAnotherPlace || c.fit < nested || action.File == nil {
+		return nil
+	}
+	name, indent := c.key.Parent().Field(), nindentCall.FindStringSubmatch(action.Text())
+	isAlone := strings.TrimSpace(action.Line().Text()) == action.Text()
+	if !isAlone || indent == nil || name == "" || name == lp.Path.Parent().Field() {
+		return nil
+	}
+	width, _ := strconv.Atoi(indent[1]) // the pattern allows only a few digits
+	margin := strings.Repeat(" ", width)
+	deeper := strings.Replace(action.Text(), indent[0], fmt.Sprint("nindent ", width+2), 1)
+	hint := fmt.Sprintf("the template prints %s without its key; add %s: above it, and indent it further",
+		c.setting.Key.Parent(), name)
+	edit := editIn(action.File, action.Line().Start, action.End, margin+name+":\n"+margin+"  "+deeper)
+	return []*repair{{edit: edit, hint: hint, yields: c.value, mustArrive: true, intent: advise}}
+}
+
+var nindentCall = regexp.MustCompile(`nindent +(\d{1,3})\b`)
 
 // listRepair turns a map into a list with that map as its only item.
 func listRepair(c source, fields, values map[string]any) *repair {

@@ -46,8 +46,10 @@ const maxTrialsPerField = 12
 // leaves any doubt, it changes each key and renders again.
 func (d *diagnosis) findSources(lp *locatedProblem) valueSources {
 	sources := lp.bestSources()
-	if len(sources) == 0 {
-		return valueSources{}
+	if !slices.ContainsFunc(sources, func(c source) bool { return c.fit >= contained }) {
+		if found := d.searchUsersValues(lp); found.decisive || len(sources) == 0 {
+			return found
+		}
 	}
 	best := sources[0].fit
 	if best == unset {
@@ -63,6 +65,28 @@ func (d *diagnosis) findSources(lp *locatedProblem) valueSources {
 		return valueSources{sources: sources[:1], decisive: decisive}
 	}
 	return d.tryEach(lp, sources)
+}
+
+// searchUsersValues looks for the faulty field in the user's values, by its name and its value. The flow analysis
+// cannot follow a value through text that is printed and parsed again, as in a chart that builds objects by merging.
+func (d *diagnosis) searchUsersValues(lp *locatedProblem) valueSources {
+	release, path := lp.traced.Release(), lp.entry.Path
+	if release == nil || lp.Document.Broken() || len(path) == 0 || lp.Remote || !lp.Refused() || d.trials.exhausted() {
+		return valueSources{}
+	}
+	var sources []source
+	for key, value := range fieldpath.Walk(release.UserValues.Merged) {
+		isNamesake := len(key) > 0 && key[len(key)-1] == path[len(path)-1] && key.Field() == path.Field()
+		if isNamesake && len(sources) < maxTrialsPerField && similar(value, path.At(lp.traced.Object())) {
+			sources = append(sources, newSource(release, slices.Clone(key), nested))
+		}
+	}
+	if len(sources) == 0 {
+		return valueSources{}
+	} else if found := d.tryEach(lp, sources); found.decisive {
+		return found
+	}
+	return valueSources{}
 }
 
 // bestSources returns the keys that may have supplied the faulty text, likeliest first.

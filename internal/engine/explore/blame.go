@@ -149,7 +149,9 @@ func (x *exploration) hasOnlySafeSamples(p plan) bool {
 
 // inTemplate reports whether the mistake is in the template's own text, so that it would occur with any sample.
 func (o outcome) inTemplate(f finding.Finding) bool {
-	if f.Value.Key == "" && f.Rendered == nil {
+	// The name of a field can be the template's own text, even if a sample is printed after it.
+	isLiteralName := f.Rule == validate.UnknownField && !strings.Contains(f.Exposure.Source.Text(), "{{")
+	if f.Value.Key == "" && (f.Rendered == nil || isLiteralName) {
 		return f.UnknownHelper ||
 			rule.Has(f.Rule, rule.InLiteralText) && (f.Rule != renderer.InvalidYAML || f.Fix.File != "")
 	}
@@ -170,6 +172,9 @@ func isKnownSample(value any) bool {
 // needsAnotherValue reports whether a finding only means that a related value is empty, like the host
 // of an Ingress that the plan enabled.
 func (o outcome) needsAnotherValue(f finding.Finding) bool {
+	if f.Rule == validate.MissingField && slices.ContainsFunc(o.problemsOf(f), o.isOmittedByChart) {
+		return false
+	}
 	if f.Fix.File == "" && (f.Rule == validate.MissingField || f.Rule == renderer.TemplateError && f.Value.Key != "") {
 		return true
 	}
@@ -182,16 +187,50 @@ func (o outcome) needsAnotherValue(f finding.Finding) bool {
 	if f.Value.Key != "" {
 		return f.Fix.File == "" // the key is not set at all
 	}
-	return slices.ContainsFunc(o.Problems, func(p judge.Problem) bool {
-		if p.Rule != f.Rule || p.Path.String() != f.Path {
-			return false
-		}
+	return slices.ContainsFunc(o.problemsOf(f), func(p judge.Problem) bool {
 		value := p.Path.At(p.Document.Object())
 		// The API server's warning about a Secret names no field, so look at all of its data.
 		data := fieldpath.As[map[string]any](p.Document.Object(), "data")
 		return p.Rule == validate.InvalidValue && hasBlank(value) ||
 			p.Rule == rule.ServerWarning && len(data) > 0 && hasBlank(data)
 	})
+}
+
+// problemsOf returns the problems that a finding may have been made from.
+func (o outcome) problemsOf(f finding.Finding) []judge.Problem {
+	return slices.DeleteFunc(slices.Clone(o.Problems), func(p judge.Problem) bool {
+		return p.Rule != f.Rule || p.Path.String() != f.Path
+	})
+}
+
+// isOmittedByChart reports whether a required field is missing, and nothing tells the user to supply it, as an empty
+// default would. Either the chart's own default entry lacks the key that the field is printed from, or the template
+// writes the fields around it and the chart never mentions this one.
+func (o outcome) isOmittedByChart(p judge.Problem) bool {
+	name, values := p.Path.Field(), o.Release.Values()
+	if _, isPrinted := p.Path.Get(p.Document.Object()); isPrinted {
+		return slices.ContainsFunc(sourceKeys(p), func(key fieldpath.Path) bool {
+			_, isDeclared := key.Get(values)
+			entry := key.Parent()
+			return !isDeclared && key.Field() == name && len(entry) > 0 &&
+				gotemplate.IsTrue(entry.At(values)) && o.Release.Setting(entry).Setter != renderer.User
+		})
+	}
+	for c := range o.Release.Index.Top.All {
+		mentions := func(t *gotemplate.Template) bool { return strings.Contains(t.Text, name+":") }
+		isDocumented := c.Defaults.File != nil && strings.Contains(c.Defaults.File.Text, name)
+		if isDocumented || slices.ContainsFunc(c.Templates, mentions) {
+			return false
+		}
+	}
+	siblings := fieldpath.As[map[string]any](p.Path.Parent().At(p.Document.Object()))
+	for sibling := range siblings {
+		route := p.Document.Route(p.Document.Find(p.Path.Parent().Child(sibling)).Key.Start)
+		if len(route) == 0 || route[len(route)-1].Action {
+			return false
+		}
+	}
+	return len(siblings) > 0
 }
 
 // hasBlank reports whether a value or one of its direct children is empty.

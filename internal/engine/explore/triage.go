@@ -2,6 +2,7 @@ package explore
 
 import (
 	"slices"
+	"strings"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/engine/judge"
@@ -141,6 +142,10 @@ func sourceKeys(p judge.Problem) []fieldpath.Path {
 		return nil
 	}
 	keys := keysOf(p.Document.Inputs(entry.Key))
+	if entry.Value.End == 0 && entry.Path.At(p.Document.Object()) == nil { // an action may have printed nothing
+		line, _, _ := strings.Cut(p.Document.Text[entry.Key.Start:], "\n")
+		keys = keysOf(p.Document.Inputs(renderer.Span{Start: entry.Key.Start, End: entry.Key.Start + len(line)}))
+	}
 	if entry.Value.End > 0 && !p.AtKey {
 		keys = append(keys, keysOf(p.Document.Inputs(entry.Value))...)
 	}

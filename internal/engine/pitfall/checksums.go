@@ -20,9 +20,10 @@ var (
 
 // checkChecksums warns about a checksum annotation that is meant to restart pods but never will.
 func (r *review) checkChecksums() {
-	mayBeConstant := slices.ContainsFunc(r.actions(), func(a action) bool {
-		return !a.plain && (hashesName(a.text) || hashesFile(a.text))
-	})
+	mayBeConstant := false
+	for e := range r.actionsWith("sum") {
+		mayBeConstant = mayBeConstant || hashesName(e.text) || hashesFile(e.text)
+	}
 	for _, p := range r.output() {
 		if !slices.Contains(rolling, p.Head().Kind) {
 			continue

@@ -17,77 +17,37 @@ import (
 
 // suspectFalseTexts returns the keys that hold the string "false" and may be used in a condition.
 func (r *review) suspectFalseTexts() []path {
-	keys := keysWhere(r.values, func(_ path, value any) bool { return isFalseText(value) })
-	inConditions := map[string]bool{}
-	for _, a := range r.actions() {
-		if len(keys) > 0 && a.isCondition() {
-			for chain := range a.chains() {
-				inConditions[a.key(chain).String()] = true
-			}
+	return keysWhere(r.values, func(key path, value any) bool {
+		if !isFalseText(value) {
+			return false
 		}
-	}
-	return slices.DeleteFunc(keys, func(key path) bool {
-		_, given := key.Get(r.Given)
-		return !inConditions[key.String()] && (!given || !r.hasRole(key, flow.Tested))
+		// Do not analyse the templates just for the chart's own annotations and environment variables.
+		if _, given := key.Get(r.Given); !given && (!r.mayName(key) || r.nameOf(key) != key.Field()) {
+			return false
+		}
+		return slices.ContainsFunc(r.mentionsOf(key), func(k *flow.Key) bool {
+			return k.Has(flow.Tested) || len(k.TestedWhen()) > 0
+		})
 	})
 }
 
-// booleanFunctions return a boolean, which an action prints as the string "true" or "false".
-var booleanFunctions = strings.Fields(
-	"not empty eq ne and or has hasKey contains hasPrefix hasSuffix gt ge lt le semverCompare kindIs typeIs")
-
-// mayBeFalse reports whether an action may print "false", judging by the last function of its pipeline.
-func (r *review) mayBeFalse(a action) bool {
-	text := a.text
-	for _, conversion := range []string{"| toString", "| toYaml", "| toJson", "| trim", "| lower"} {
-		text = strings.TrimSpace(strings.TrimSuffix(text, conversion))
-	}
-	last := strings.TrimLeft(text[strings.LastIndex(text, "|")+1:], " (")
-	word, _, _ := strings.Cut(last, " ")
-	switch {
-	case slices.Contains(booleanFunctions, word), strings.HasSuffix(word, "APIVersions.Has"):
-		return true
-	case word == "printf" && len(firstQuoted(last)) > len("false"):
-		return false
-	case word == last, slices.Contains([]string{"print", "printf", "default", "coalesce", "toString", "dig"}, word):
-		for chain := range a.chains() {
-			if value := r.value(a.key(chain)); value == false || isFalseText(value) {
-				return true
-			}
-		}
-	case word != "ternary":
-		return false
-	}
-	return strings.Contains(text, "false")
-}
-
-// suspectsHelper reports whether a condition includes a helper that may print "false".
+// suspectsHelper reports whether a condition tests the output of a helper that may print "false".
 func (r *review) suspectsHelper() bool {
-	tested := r.testedHelpers()
-	var doubtful []string // the variables that may hold false
-	// The first pass adds the helpers that the tested ones call. The second looks at what they all print.
-	for _, firstPass := range []bool{true, false} {
-		for _, a := range r.actions() {
-			if !tested[a.define] || a.isCondition() {
-				continue
-			}
-			isCall := strings.HasPrefix(a.text, "include ") || strings.HasPrefix(a.text, "template ")
-			variable, pipeline, assigns := strings.Cut(a.text, "= ")
-			switch {
-			case firstPass:
-				if isCall && firstQuoted(a.text) != "" {
-					tested[firstQuoted(a.text)] = true
-				}
-			case a.plain:
-				if a.text == "false" {
-					return true
-				}
-			case assigns && strings.HasPrefix(variable, "$"):
-				a.text = pipeline
-				if r.mayBeFalse(a) {
-					doubtful = append(doubtful, a.define+strings.TrimRight(variable, " :"))
-				}
-			case r.mayBeFalse(a), slices.Contains(doubtful, a.define+a.text):
+	s := falseSearch{r, map[string]*gotemplate.Template{}, map[string]bool{}}
+	for e := range r.actionsWith(`define "`) {
+		s.files[firstQuoted(e.text)] = e.template
+	}
+	var probes probe.Set
+	testsFalse := func(at *probe.Point) bool { return at.Function == probe.Condition && s.helper(includedBy(at)) }
+	checked := map[*gotemplate.Template]bool{}
+	for e := range r.actionsWith(`include "`) {
+		calls := strings.Split(e.text, `include `)
+		if checked[e.template] || !mayTest.MatchString(calls[0]) {
+			continue
+		}
+		if slices.ContainsFunc(calls[1:], func(call string) bool { return s.helper(firstQuoted(call)) }) {
+			checked[e.template] = true
+			if slices.ContainsFunc(probes.Points(e.template), testsFalse) {
 				return true
 			}
 		}
@@ -95,42 +55,89 @@ func (r *review) suspectsHelper() bool {
 	return false
 }
 
-// testedHelpers returns the helpers whose output is used as a condition, directly or through a variable.
-func (r *review) testedHelpers() map[string]bool {
-	tested, variables := map[string]bool{}, map[string]string{}
-	for _, a := range r.actions() {
-		if !a.isCondition() {
-			if variable, call, declares := strings.Cut(a.text, " := "); declares {
-				delete(variables, variable)
-				if strings.HasPrefix(strings.TrimPrefix(call, "("), "include ") {
-					variables[variable] = firstQuoted(call)
-				}
-			}
-			continue
-		}
-		for i := range len(a.text) {
-			helper := ""
-			if rest := a.text[i:]; rest[0] == '$' {
-				helper = variables[rest[:1+len(leadingChain(rest[1:]))]]
-			} else if rest[0] == 'i' && strings.HasPrefix(rest, "include ") {
-				helper = firstQuoted(rest)
-			}
-			if helper != "" && !tested[helper] && !isCompared(a.text[:i], a.text[i:]) {
-				tested[helper] = true
-			}
-		}
-	}
-	return tested
+// mayTest matches the start of an action that tests a value, or that keeps it in a variable to be tested later.
+var mayTest = regexp.MustCompile(`\b(if|with|not)\b|:=`)
+
+// A falseSearch finds out from parse trees which helpers may print "false".
+type falseSearch struct {
+	*review
+	// files holds the file that defines each helper.
+	files map[string]*gotemplate.Template
+	// results has an entry for each helper and variable that has been looked at.
+	results map[string]bool
 }
 
-// isCompared reports whether an operand is compared with something, rather than tested by itself. before is the
-// condition's text up to the operand, and rest is the remainder.
-func isCompared(before, rest string) bool {
-	operand, _, _ := strings.Cut(rest, ")")
-	before = strings.TrimRight(before, "( ")
-	endsWith := func(end string) bool { return strings.HasSuffix(before, end) }
-	return slices.ContainsFunc([]string{" eq", "(eq", " ne", "(ne", "empty", `"`}, endsWith) ||
-		strings.Contains(operand, "| eq") || strings.Contains(operand, "| ne")
+func (s falseSearch) helper(name string) bool {
+	if _, done := s.results[name]; !done && s.files[name] != nil {
+		s.results[name] = false // a helper may call itself
+		if trees, _ := s.files[name].Trees(); trees[name] != nil {
+			s.results[name] = s.mayBeFalse(name, trees[name].Root)
+		}
+	}
+	return s.results[name]
+}
+
+// mayBeFalse reports whether a node of a helper may print, or evaluate to, false or "false".
+func (s falseSearch) mayBeFalse(helper string, node parse.Node) bool {
+	inner := func(node parse.Node) bool { return s.mayBeFalse(helper, node) }
+	switch node := node.(type) {
+	case *parse.ListNode:
+		return node != nil && slices.ContainsFunc(node.Nodes, inner)
+	case *parse.IfNode, *parse.WithNode, *parse.RangeNode:
+		return inner(gotemplate.Branch(node).List) || inner(gotemplate.Branch(node).ElseList)
+	case *parse.TemplateNode:
+		return s.helper(node.Name)
+	case *parse.ActionNode:
+		if node.Pipe.Decl == nil {
+			return inner(node.Pipe)
+		}
+		variable := helper + node.Pipe.Decl[0].String()
+		s.results[variable] = s.results[variable] || inner(node.Pipe)
+		return false
+	case *parse.PipeNode:
+		return s.mayReturnFalse(helper, node.Cmds)
+	case *parse.TextNode:
+		return isFalseText(string(node.Text))
+	case *parse.StringNode:
+		return isFalseText(node.Text)
+	case *parse.BoolNode:
+		return !node.True
+	}
+	key := valuesKey(node)
+	return s.results[helper+node.String()] || key != nil && slices.ContainsFunc(s.Charts, func(c *chart) bool {
+		value := s.value(c.Prefix.Join(key))
+		return value == false || isFalseText(value)
+	})
+}
+
+var (
+	// booleanFunctions return a boolean, which an action prints as the string "true" or "false".
+	booleanFunctions = strings.Fields(
+		"not empty eq ne and or has hasKey contains hasPrefix hasSuffix gt ge lt le semverCompare kindIs typeIs")
+	// passingFunctions can return one of their arguments, or its text.
+	passingFunctions = strings.Fields("toString toYaml toJson trim lower print printf default coalesce dig ternary")
+)
+
+// mayReturnFalse is mayBeFalse for the commands of a pipeline.
+func (s falseSearch) mayReturnFalse(helper string, commands []*parse.CommandNode) bool {
+	if len(commands) == 0 {
+		return false
+	}
+	words, piped := commands[len(commands)-1].Args, commands[:len(commands)-1]
+	inner := func(node parse.Node) bool { return s.mayBeFalse(helper, node) }
+	switch function := words[0].String(); {
+	case slices.Contains(booleanFunctions, function), strings.HasSuffix(function, "APIVersions.Has"):
+		return true
+	case function == "include" && len(words) > 1:
+		return s.helper(firstQuoted(words[1].String()))
+	case function == "ternary":
+		return slices.ContainsFunc(words[1:min(len(words), 3)], inner) // the third argument is the test
+	case function == "printf" && len(words) > 1 && len(firstQuoted(words[1].String())) > len("false"):
+		return false
+	case slices.Contains(passingFunctions, function):
+		return slices.ContainsFunc(words[1:], inner) || s.mayReturnFalse(helper, piped)
+	}
+	return len(words) == 1 && inner(words[0])
 }
 
 func falseTexts(at *probe.Point, arguments []any) []loss {
@@ -146,12 +153,15 @@ var dot = regexp.MustCompile(`[\s{(]\.[\s})]`)
 // there is a value, so "false" is rightly true.
 func printsOperand(at *probe.Point) bool {
 	branch := gotemplate.Branch(at.Site.Node)
+	if branch == nil {
+		return false
+	}
 	body := branch.List.String()
 	if branch.ElseList != nil {
 		body += branch.ElseList.String()
 	}
 	isUsed := func(variable *parse.VariableNode) bool { return strings.Contains(body, variable.String()) }
-	endsOperand := func(after string) bool { return leadingChain(after) == "" }
+	endsOperand := func(after string) bool { return leadingWord(strings.TrimPrefix(after, ".")) == "" }
 	return slices.ContainsFunc(branch.Pipe.Decl, isUsed) ||
 		slices.ContainsFunc(strings.Split(body, at.Arguments[0])[1:], endsOperand) ||
 		branch.NodeType == parse.NodeWith && dot.MatchString(body)

@@ -7,6 +7,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/probe"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/judge"
@@ -25,14 +26,21 @@ func (r *review) suspectsFromYAML() bool {
 	if slices.ContainsFunc(yamlErrors, r.outputHas) || r.outputHasBooleanKey() {
 		return true
 	}
-	for _, a := range r.actions() {
-		if a.plain && strings.Contains("\n"+a.text, "\n---") && r.anyAction("fromYaml", `"`+a.define+`"`) {
-			return true
+	for _, t := range r.templates {
+		if !strings.Contains(t.Text, "\n---") || !strings.Contains(t.Text, "define") {
+			continue
+		}
+		trees, _ := t.Trees()
+		for name, tree := range trees {
+			if r.anyAction("fromYaml", `"`+name+`"`) && strings.Contains(tree.Root.String(), "---") {
+				return true
+			}
 		}
 	}
+	readsFiles := r.anyAction("fromYaml", "Files")
 	for _, c := range r.Charts {
 		for name, file := range c.Files {
-			if r.isNamedForYAML(name) && strings.Contains(file.Text, "\n---") {
+			if readsFiles && isYAMLFile(name) && strings.Contains(file.Text, "\n---") {
 				return true
 			}
 		}
@@ -46,12 +54,12 @@ func (r *review) suspectsFromYAML() bool {
 	})) > 0
 }
 
-// isNamedForYAML reports whether a file of the chart may be read with .Files and fromYaml.
-func (r *review) isNamedForYAML(name string) bool {
+// isYAMLFile reports whether a file of the chart is YAML that is meant to be read with .Files.
+func isYAMLFile(name string) bool {
 	isYAML := strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")
 	isSpecial := name == "values.yaml" || name == "Chart.yaml" ||
 		strings.HasPrefix(name, "crds/") || strings.HasPrefix(name, "templates/")
-	return isYAML && !isSpecial && r.anyAction("fromYaml", "Files")
+	return isYAML && !isSpecial
 }
 
 func (r *review) outputHasBooleanKey() bool {
@@ -119,10 +127,14 @@ func (r *review) reportFromYAML(seen observation) {
 // onlyKeyOf returns the key that a call's argument reads, or nil unless there is exactly one and it is a string.
 func (r *review) onlyKeyOf(at *probe.Point) path {
 	owner := slices.IndexFunc(r.Charts, func(c *chart) bool { return slices.Contains(c.Templates, at.Site.Template) })
-	argument := action{text: at.Arguments[0], chart: r.Charts[owner]}
-	chains := slices.Collect(argument.chains())
-	if len(chains) == 1 && fieldpath.As[string](r.value(argument.key(chains[0]))) != "" {
-		return argument.key(chains[0])
+	var keys []path
+	for _, word := range gotemplate.Words(at.Site.Node) {
+		if key := valuesKey(word); key != nil && strings.Contains(at.Arguments[0], word.String()) {
+			keys = append(keys, r.Charts[owner].Prefix.Join(key))
+		}
+	}
+	if len(keys) == 1 && fieldpath.As[string](r.value(keys[0])) != "" {
+		return keys[0]
 	}
 	return nil
 }

@@ -37,6 +37,27 @@ func (r *review) checkLists() {
 	}
 }
 
+// checkListsForMaps warns about a list that the user gives where a template ranges over a map and prints its keys.
+func (r *review) checkListsForMaps() {
+	for _, key := range keysWhere(r.Given, func(key path, value any) bool {
+		if len(fieldpath.As[[]any](value)) == 0 {
+			return false
+		}
+		declared, _ := r.declared(key)
+		_, isDeclaredAsMap := declared.(map[string]any)
+		return !r.hasRole(key, flow.TypeTested) && (declared == nil && r.hasRole(key, flow.RangedByName) ||
+			isDeclaredAsMap && slices.ContainsFunc(r.mentionsOf(key), (*flow.Key).Named))
+	}) {
+		printsName := func(c change) bool { return strings.Contains(fmt.Sprint(c.path, c.after), marker) }
+		if slices.ContainsFunc(r.try(key, map[string]any{marker: listAt(key, r.Given)[0]}).changes, printsName) {
+			r.warn(warning{
+				rule: rule.ListForMap, setting: r.Release.Setting(key), hint: "write it as key: value lines",
+				message: key.String() + " is a list where the template expects a map, so it prints 0 as a name",
+			})
+		}
+	}
+}
+
 func isInList(key path) bool {
 	return slices.ContainsFunc(key, func(step fieldpath.Step) bool { return step.InList })
 }

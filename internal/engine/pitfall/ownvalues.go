@@ -9,17 +9,18 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/spelling"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/valueuse"
 	"helm-validate/renderer"
 )
 
 // checkOwnValues compares each chart's values.yaml with what its templates read. Unread keys and undeclared keys
-// are both common, so it warns only if an unread key is a likely typo of one that is read.
+// are both common, so it warns only if an unread key is a likely typo of one that is read, or is for a subchart.
 func (r *review) checkOwnValues() {
 	suspects := r.nearMisses()
 	for _, c := range r.Charts {
-		if !c.Enabled || c.Files["values.yaml"] == nil || !suspects[c] && !r.misplacesSubchart(c) {
+		if c.Files["values.yaml"] == nil || !suspects[c] {
 			continue
 		}
 		tree, err := yamldoc.Parse(c.Files["values.yaml"].Text)
@@ -28,19 +29,40 @@ func (r *review) checkOwnValues() {
 		}
 		defaults := fieldpath.As[map[string]any](c.Prefix.With(nil, c.Defaults))
 		for _, unread := range valueuse.Find(r.release, defaults, true) {
-			if unread.Meant != nil && unread.Meant.Within(c.Prefix) {
-				file := valuesFile{c.Files["values.yaml"], tree, c.Prefix, setterOf(c)}
-				key := unread.Key[len(c.Prefix):]
-				r.reportMismatch(c, file.setting(yamldoc.RawEntry{Path: key, Key: tree.Find(key).Key}), unread)
+			if len(unread.Key) <= len(c.Prefix) {
+				continue
+			}
+			file := valuesFile{c.Files["values.yaml"], tree, c.Prefix, setterOf(c)}
+			key := unread.Key[len(c.Prefix):]
+			w := warning{rule: rule.MismatchedValue, hint: unread.Hint}
+			w.setting = file.setting(yamldoc.RawEntry{Path: key, Key: tree.Find(key).Key})
+			w.message = fmt.Sprintf("no template reads the value %s", unread.Key)
+			if r.isLostOnSubchart(c, unread.Key) {
+				r.warn(w)
+			} else if unread.Meant != nil && unread.Meant.Within(c.Prefix) {
+				r.reportMismatch(c, w, unread)
 			}
 		}
 	}
 }
 
-// reportMismatch warns about a key in chart c's values.yaml that nothing reads, unless it may be deliberate.
-func (r *review) reportMismatch(c *chart, setting renderer.Setting, unread valueuse.Unread) {
-	w := warning{rule: rule.MismatchedValue, setting: setting, hint: unread.Hint}
-	w.message = fmt.Sprintf("no template reads the value %s", unread.Key)
+// isLostOnSubchart reports whether chart c asks for something with a key of a subchart that is enabled and does not
+// declare it. To turn off a feature that the subchart no longer has is to ask for nothing.
+func (r *review) isLostOnSubchart(c *chart, key path) bool {
+	owner, value := r.chartUnder(key), key[len(c.Prefix):].At(c.Defaults)
+	inner := key[len(owner.Prefix):]
+	_, isDeclared := inner.Get(owner.Defaults)
+	if isDeclared || owner == c || !owner.Enabled || inner[0].Key == "global" {
+		return false
+	} else if len(inner) == 1 && inner.Field() == "enabled" {
+		return value == false && owner.Condition == ""
+	}
+	isRequest := func(_ path, leaf any) bool { return fieldpath.IsScalar(leaf) && gotemplate.IsTrue(leaf) }
+	return len(keysWhere(value, isRequest)) > 0
+}
+
+// reportMismatch gives the warning w about an unread key in chart c's values.yaml, unless the key may be deliberate.
+func (r *review) reportMismatch(c *chart, w warning, unread valueuse.Unread) {
 	value := unread.Key[len(c.Prefix):].At(c.Defaults)
 	_, setsBoth := unread.Meant[len(c.Prefix):].Get(c.Defaults)
 	_, meantIsDeclared := r.declared(unread.Meant)
@@ -57,7 +79,7 @@ func (r *review) reportMismatch(c *chart, setting renderer.Setting, unread value
 		if declaredBelow && reader != c || !meantIsDeclared {
 			return
 		}
-	case unread.Mention == nil || meantIsDeclared || isCommentedOut(unread.Meant.Field(), setting.Name.File):
+	case unread.Mention == nil || meantIsDeclared || isCommentedOut(unread.Meant.Field(), w.setting.Name.File):
 		return
 	default:
 		w.origin, w.templateAtFault = r.originOf(unread.Mention.MentionedAt()), true
@@ -83,127 +105,70 @@ func isCommentedOut(name string, file *renderer.File) bool {
 	return regexp.MustCompile(`(?m)^[\s#]*#[\s-]*` + regexp.QuoteMeta(name) + `:`).MatchString(file.Text)
 }
 
-// chartsWithNearMisses returns the charts in which an action reads a missing key, while the values have a similar
-// key next to it that no action reads.
+// chartsWithNearMisses returns the charts whose values.yaml may have a mistake that checkOwnValues reports.
 func (r *review) chartsWithNearMisses() map[*chart]bool {
-	suspects, missing := map[*chart]bool{}, map[string]bool{}
-	suspect := func(c *chart, parent, name string, siblings map[string]any) {
-		if id := c.Name + " " + parent + name; !missing[id] {
-			missing[id] = true
-			if near := nearName(name, siblings); near != "" && !r.isNamed(parent+near) {
-				for ; c != nil; c = c.Parent {
-					suspects[c] = true
-				}
-			}
-		}
-	}
-	// held lists the maps that a with action or a variable refers to in the current file.
-	type heldMap struct {
-		chain  string
-		fields map[string]any
-	}
-	var held []heldMap
-	var top map[string]any
-	file := 0
-	for _, a := range r.actions() {
-		if a.file != file {
-			file, held = a.file, held[:0]
-			top = fieldpath.As[map[string]any](r.value(a.chart.Prefix))
-		}
-		for chain := range a.chains() {
-			fields, done := top, 0
-			for name := range strings.SplitSeq(chain, ".") {
-				value, found := fields[name]
-				if !found {
-					suspect(a.chart, chain[:done], name, fields)
-				}
-				fields = fieldpath.As[map[string]any](value)
-				done += len(name) + 1
-				if fields == nil {
-					break
-				}
-			}
-			if len(fields) > 0 && (strings.HasPrefix(a.text, "with ") || strings.HasPrefix(a.text, "$")) {
-				held = append(held, heldMap{chain + ".", fields})
-			}
-		}
-		for rest := a.text; len(held) > 0 && !a.plain && strings.Contains(rest, "."); {
-			_, rest, _ = strings.Cut(rest, ".")
-			chain := leadingChain(rest)
-			name, _, _ := strings.Cut(chain, ".")
-			rest = rest[len(chain):]
-			for _, m := range held[max(len(held)-recentlyHeld, 0):] {
-				if _, found := m.fields[name]; !found && name != "Values" {
-					suspect(a.chart, m.chain, name, m.fields)
-				}
-			}
-		}
+	suspects := map[*chart]bool{}
+	for _, c := range r.Charts {
+		suspects[c] = c.Enabled && r.hasNearMiss(c, c.Prefix, c.Defaults)
 	}
 	return suspects
 }
 
-// recentlyHeld limits how many of the held maps are searched for a relative field such as .name.
-const recentlyHeld = 8
-
-// isNamed reports whether any template contains .Values followed by chain.
-func (r *review) isNamed(chain string) bool {
-	for _, c := range r.Charts {
-		for _, t := range c.Templates {
-			for rest, found := t.Text, true; found; {
-				_, rest, found = strings.Cut(rest, "Values."+chain)
-				if found && (rest == "" || !isWordByte(rest[0])) {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
-// misplacesSubchart reports whether chart c may have a mistake in the values for a subchart: they are under a key
-// that only resembles the subchart's, or they have a key that only resembles one the subchart declares.
-func (r *review) misplacesSubchart(c *chart) bool {
-	for _, sub := range r.Charts {
-		if sub == c || !sub.Prefix.Within(c.Prefix) {
+// hasNearMiss reports whether fields, which chart c has under at, contain a key that seems to be misnamed.
+func (r *review) hasNearMiss(c *chart, at path, fields map[string]any) bool {
+	for name, value := range fields {
+		key := at.Child(name)
+		owner := r.chartUnder(key)
+		if !owner.Enabled {
 			continue
 		}
-		for name, value := range c.Defaults {
-			isFilledMap := len(fieldpath.As[map[string]any](value)) > 0
-			if !isFilledMap || name == "global" || r.chartUnder(c.Prefix.Child(name)) != c {
-				continue
-			}
-			alike := name == sub.Name || name == sub.Prefix.Field() ||
-				spelling.IsSimilar(name, sub.Prefix.Field()) || spelling.IsSimilar(name, "global")
-			if alike && !r.isNamed(name) {
-				return true
-			}
-		}
-		if sub.Enabled && r.missesDeclared(sub.Prefix[len(c.Prefix):].At(c.Defaults), sub.Defaults, nil, "") {
+		inner := fieldpath.As[map[string]any](value)
+		if len(key) > len(owner.Prefix) && r.isMisnamed(c, key, fields) || r.hasNearMiss(c, key, inner) {
 			return true
 		}
 	}
 	return false
 }
 
-// missesDeclared reports whether given has an undeclared key that is a typo of a declared one, or that is declared
-// one level up or down.
-func (r *review) missesDeclared(given any, declared, above map[string]any, chain string) bool {
-	for name, value := range fieldpath.As[map[string]any](given) {
-		if inner, found := declared[name]; found {
-			if r.missesDeclared(value, fieldpath.As[map[string]any](inner), declared, chain+name+".") {
-				return true
-			}
-			continue
-		}
-		_, nearby := above[name]
-		for _, inner := range declared {
-			_, below := fieldpath.As[map[string]any](inner)[name]
-			nearby = nearby || below
-		}
-		isSwitch := chain == "" && name == "enabled"
-		if len(declared) > 0 && !isSwitch && (nearby || nearName(name, declared) != "") && !r.isNamed(chain+name) {
-			return true
-		}
+// isMisnamed reports whether no template names a key of chart c, while the key is meant for a subchart that does
+// not declare it, or resembles the name of a subchart, or a name that a template reads and siblings lack.
+func (r *review) isMisnamed(c *chart, key path, siblings map[string]any) bool {
+	owner, name := r.chartUnder(key), key.Field()
+	index, parent := r.names()[owner], parentName(owner, key)
+	if index[parent][name] != nil || parent == "Values" && name == "global" {
+		return false
 	}
-	return false
+	isMissing := func(near string) bool {
+		_, found := siblings[near]
+		return near != "" && !found
+	}
+	// A relative name may belong to any map. It does not count if the chart declares it somewhere, or if the
+	// templates read both a word and a longer form of it, such as port and ports.
+	near := nearName(name, index[""])
+	areTwoWords := index[""][name] != nil && (strings.HasPrefix(name, near) || strings.HasPrefix(near, name))
+	isReadRelatively := isMissing(near) && !areTwoWords && !hasKey(owner.Defaults, near)
+	if isReadRelatively || isMissing(nearName(name, index[parent])) {
+		return true
+	}
+	switch {
+	case parent == "global":
+		return slices.ContainsFunc(r.Charts, func(sub *chart) bool {
+			return isMissing(nearName(name, r.names()[sub][parent]))
+		})
+	case owner != c:
+		declared := fieldpath.As[map[string]any](key.Parent()[len(owner.Prefix):].At(owner.Defaults))
+		isNamedByParent := r.names()[c][parentName(c, key)][name] != nil
+		return (len(declared) > 0 || parent == "Values") && !isNamedByParent && r.isLostOnSubchart(c, key)
+	}
+	resemblesSubchart := func(sub *chart) bool {
+		isAlike := name == sub.Name || name == sub.Prefix.Field() || spelling.IsSimilar(name, sub.Prefix.Field())
+		return isAlike && sub != c && sub.Prefix.Within(c.Prefix)
+	}
+	return parent == "Values" &&
+		(spelling.IsSimilar(name, "global") || slices.ContainsFunc(r.Charts, resemblesSubchart))
+}
+
+// hasKey reports whether values have a key with the name, at any depth.
+func hasKey(values map[string]any, name string) bool {
+	return len(keysWhere(values, func(key path, _ any) bool { return key.Field() == name })) > 0
 }

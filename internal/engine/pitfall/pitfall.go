@@ -1,6 +1,6 @@
 // Package pitfall warns about values that install without an error but do not have the intended effect.
 //
-// Each check first searches the values and the text of the templates for suspects, which is cheap. It then
+// Each check first picks suspects from the values, the output and the templates' parse trees. It then
 // confirms a suspect with a trial render: the release is rendered again with that one value changed, or with
 // probes that record the arguments of template functions.
 package pitfall
@@ -14,10 +14,12 @@ import (
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/probe"
 	"helm-validate/internal/chartindex"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/meaning"
+	"helm-validate/internal/engine/valueuse"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
@@ -40,8 +42,13 @@ type review struct {
 	// values holds the merged values of the release.
 	values map[string]any
 
-	// These three are computed on first use.
-	actions func() []action
+	// templates holds those of the enabled charts.
+	templates []*gotemplate.Template
+
+	// These are computed on first use.
+	names   func() map[*chart]nameIndex
+	unread  func() []valueuse.Unread
+	usesNow func() bool
 	output  func() []printed
 	control func() *control
 
@@ -56,27 +63,17 @@ type review struct {
 	budget int
 
 	warnings []finding.Finding
+	notes    []finding.Note
 }
 
 // A Review adds this package's warnings to the findings of a release. A warning replaces a finding that it
-// explains better. complete is false if the budget ran out before every suspect was tried.
-type Review func(judge.Result, []finding.Finding) (_ []finding.Finding, complete bool)
+// explains better. The notes say what could not be checked.
+type Review func(judge.Result, []finding.Finding) ([]finding.Finding, []finding.Note)
 
 // Begin starts the search for suspects in the background, while the caller renders the release. It returns the
 // function that finishes the checks.
 func Begin(release *renderer.Release, background *parallel.Background) Review {
-	r := &review{
-		release: release, Charts: inspect.Charts(release),
-		Layers: release.UserValues.Layers, Given: release.UserValues.Merged,
-		values: release.Values(), budget: trialBudget,
-	}
-	r.actions = sync.OnceValue(r.scanActions)
-	r.output = sync.OnceValue(r.gatherOutput)
-	r.control = sync.OnceValue(r.renderControl)
-	r.zeros = sync.OnceValue(r.suspectZeros)
-	r.falseTexts = sync.OnceValue(r.suspectFalseTexts)
-	r.falseHelper = sync.OnceValue(r.suspectsHelper)
-	r.nearMisses = sync.OnceValue(r.chartsWithNearMisses)
+	r := newReview(release)
 	background.Go(func() {
 		r.zeros()
 		r.falseTexts()
@@ -86,19 +83,49 @@ func Begin(release *renderer.Release, background *parallel.Background) Review {
 	return r.finish
 }
 
-func (r *review) finish(result judge.Result, findings []finding.Finding) ([]finding.Finding, bool) {
+func newReview(release *renderer.Release) *review {
+	r := &review{
+		release: release, Charts: inspect.Charts(release),
+		Layers: release.UserValues.Layers, Given: release.UserValues.Merged,
+		values: release.Values(), budget: trialBudget,
+	}
+	for _, c := range r.Charts {
+		if c.Enabled {
+			r.templates = append(r.templates, c.Templates...)
+		}
+	}
+	r.names = sync.OnceValue(r.indexNames)
+	r.unread = sync.OnceValue(func() []valueuse.Unread { return valueuse.Find(release, r.Given, false) })
+	r.usesNow = sync.OnceValue(func() bool { return r.anyAction("now ") })
+	r.output = sync.OnceValue(r.gatherOutput)
+	r.control = sync.OnceValue(r.renderControl)
+	r.zeros = sync.OnceValue(r.suspectZeros)
+	r.falseTexts = sync.OnceValue(r.suspectFalseTexts)
+	r.falseHelper = sync.OnceValue(r.suspectsHelper)
+	r.nearMisses = sync.OnceValue(r.chartsWithNearMisses)
+	return r
+}
+
+func (r *review) finish(result judge.Result, findings []finding.Finding) ([]finding.Finding, []finding.Note) {
 	r.Result = result
 	r.meaning = meaning.NewChecker(result)
 	for _, check := range []func(){
 		r.checkValuesFiles, r.checkLargeNumbers, r.checkPrintedCollections, r.checkLists, r.checkCalls,
 		r.checkDroppedFields, r.checkSecrets, r.checkChecksums, r.checkOwnValues, r.checkConditions,
+		r.checkListsForMaps, r.checkTruncation, r.checkUnrenderedTemplates, r.checkReleaseFields, r.checkMissingFiles,
 		func() { r.offerRenames(findings) },
 		func() { findings = r.withoutWrittenExponents(findings) },
 	} {
 		r.Checker.Panics.Run(check)
 	}
-	return join(findings, r.warnings), r.budget >= 0
+	if r.budget < 0 {
+		r.note("there are too many doubtful values to check them all; put numbers that are meant as text in quotes")
+	}
+	r.Checker.Panics.Run(r.checkEffects)
+	return join(withoutEchoes(findings, result.Failures), r.warnings), r.notes
 }
+
+func (r *review) note(text string) { r.notes = append(r.notes, finding.Note{Text: text}) }
 
 // keysWhere returns the sorted keys of the values that wanted accepts.
 func keysWhere(values any, wanted func(key path, value any) bool) (keys []path) {

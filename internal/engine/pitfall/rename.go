@@ -25,7 +25,7 @@ func (r *review) offerRenames(findings []finding.Finding) {
 	if len(unused) == 0 {
 		return
 	}
-	all := valueuse.Find(r.release, r.Given, false)
+	all := r.unread()
 	claims := map[string]int{}
 	for _, unread := range all {
 		claims[unread.Meant.String()]++

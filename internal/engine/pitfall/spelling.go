@@ -12,6 +12,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/meaning"
@@ -75,7 +76,7 @@ func (r *review) isMeantAsText(key path, spelling string, at path, whole string)
 	_, declaredAsSwitch := declared.(bool)
 	switch {
 	case isBooleanWord(spelling):
-		return !declaredAsSwitch && !strings.EqualFold(text, "true") && !isFalseText(text)
+		return (!declaredAsSwitch || r.isDeclaredAsWord(key)) && !strings.EqualFold(text, "true") && !isFalseText(text)
 	case isQuantity(at, whole):
 		return false
 	case leadingZero.MatchString(spelling), labelWord.MatchString(r.nameOf(key)), at.Field() == "image":
@@ -83,6 +84,22 @@ func (r *review) isMeantAsText(key path, spelling string, at path, whole string)
 	}
 	_, err := resource.ParseQuantity(text)
 	return declaredAsText && text != "" && err != nil
+}
+
+// isDeclaredAsWord reports whether the chart itself writes a word such as off for key, in a map that a template
+// prints entry by entry and so does not treat as switches.
+func (r *review) isDeclaredAsWord(key path) bool {
+	c := r.chartUnder(key)
+	file := c.Files["values.yaml"]
+	if file == nil || !r.isRangedOver(key) || r.hasRole(key, flow.Tested|flow.TypeTested) {
+		return false
+	}
+	tree, err := yamldoc.Parse(file.Text)
+	if err != nil {
+		return false
+	}
+	span := tree.Find(key[len(c.Prefix):]).Value
+	return isBooleanWord(file.Text[span.Start:span.End])
 }
 
 // nameOf returns the last name in key. For the value of a name/value entry, as in env, it returns the name.
@@ -179,6 +196,9 @@ func (r *review) checkValueSpelling(setting renderer.Setting, spelling, printed 
 	change := "written " + spelling + " and installed as " + printed
 	if found.private {
 		change = "not installed as it is written"
+		if isBooleanWord(spelling) {
+			change = "installed as true or false"
+		}
 	}
 	w.message = fmt.Sprintf("%s is %s, since YAML reads it as %s", setting.Key, change, kind)
 	if strings.Contains(printed, "e+") {

@@ -66,7 +66,7 @@ func (r *review) renderControl() *control {
 // changesIn returns the differences between the control and a later render, except in random fields.
 func (r *review) changesIn(documents []*renderer.Document) (changes []change) {
 	c := r.control()
-	if r.anyAction("now ") && r.spend() {
+	if r.usesNow() && r.spend() {
 		c.random.Add(c.documents, r.Release.Render().Documents) // a printed time may have changed only now
 	}
 	for _, d := range meaning.Compare(c.documents, documents) {

@@ -108,6 +108,20 @@ func join(findings, warnings []finding.Finding) []finding.Finding {
 	return append(withoutExplained(findings, warnings), withoutRepeats(warnings, findings)...)
 }
 
+// withoutEchoes drops the warning about an unused value that a template tries to read in an action that fails.
+func withoutEchoes(findings []finding.Finding, failures []*renderer.Failure) []finding.Finding {
+	for _, failure := range failures {
+		if _, read, found := strings.Cut(failure.Expression, ".Values."); found {
+			findings = slices.DeleteFunc(findings, func(f finding.Finding) bool {
+				key := "." + f.Value.Key + "."
+				overlaps := strings.Contains(key, "."+read+".") || strings.HasPrefix("."+read+".", key)
+				return f.Rule == rule.UnusedValue && overlaps
+			})
+		}
+	}
+	return findings
+}
+
 // explainByLists points an error about a field that a replaced list has lost at the value that replaced the list.
 func explainByLists(findings, warnings []finding.Finding) {
 	replaced := map[string]finding.Finding{}

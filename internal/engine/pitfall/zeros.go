@@ -32,26 +32,63 @@ func (r *review) suspectZeros() []path {
 				return false
 			}
 		}
-		// Port 0 is the usual way to ask for a default.
-		isPort := r.value(key) != false && strings.HasSuffix(strings.ToLower(key.Field()), "port")
-		return !r.hasRole(key, flow.Replaceable) || isPort
+		return !r.isReplaceable(key)
 	})
-	for _, a := range r.actions() {
-		if !strings.Contains(a.text, "default ") {
-			continue
-		}
-		for chain := range a.chains() {
-			key := a.key(chain)
-			declared, _ := r.declared(key)
-			_, given := key.Get(r.Given)
-			setByParent := !given && declared != nil && !isZero(declared)
-			value := r.value(key)
-			if value == false && strings.Contains(a.text, "default true") || isZero(value) && setByParent {
-				keys = append(keys, key)
+	return append(keys, r.deliberateDefaults()...)
+}
+
+func (r *review) isReplaceable(key path) bool {
+	// Port 0 is the usual way to ask for a default.
+	isPort := r.value(key) != false && strings.HasSuffix(strings.ToLower(key.Field()), "port")
+	return !isPort && r.hasRole(key, flow.Replaceable)
+}
+
+// deliberateDefaults returns the replaceable zeros in the charts' own values that cannot mean "not set": those that
+// a parent sets for a subchart, those in an entry that a range visits, and a false whose fallback is true.
+func (r *review) deliberateDefaults() []path {
+	named, relative, orTrue := map[string]bool{}, map[string]bool{}, map[fieldName]bool{}
+	for _, function := range []string{"default ", "coalesce "} {
+		for e := range r.actionsWith(function) {
+			for field := range fieldNames(e.text) {
+				named[field.name] = true
+				relative[field.name] = relative[field.name] || field.parent == ""
+				orTrue[field] = orTrue[field] || strings.Contains(e.text, "default true")
 			}
 		}
 	}
-	return keys
+	return keysWhere(r.values, func(key path, value any) bool {
+		if !isZero(value) || !named[key.Field()] {
+			return false
+		} else if _, given := key.Get(r.Given); given {
+			return false
+		}
+		declared, _ := r.declared(key)
+		isSetByParent := declared != nil && !isZero(declared) && !isInList(key)
+		fallsBackToTrue := orTrue[fieldName{parentName(r.chartUnder(key), key), key.Field()}] ||
+			orTrue[fieldName{"", key.Field()}]
+		if isSetByParent || value == false && fallsBackToTrue {
+			return r.isReplaceable(key)
+		}
+		return relative[key.Field()] && r.isInEntry(key) && r.isReplaceable(key) && r.isRangedOver(key.Parent())
+	})
+}
+
+// isInEntry reports whether key is in an item of a list, or in one of several maps that do not all have its value.
+func (r *review) isInEntry(key path) bool {
+	differs := false
+	for _, entry := range fieldpath.Children(r.value(key.Parent().Parent())) {
+		fields, isMap := entry.(map[string]any)
+		if !isMap {
+			return false
+		}
+		differs = differs || !isZero(fields[key.Field()])
+	}
+	return differs && len(key) > 2 || isInList(key)
+}
+
+// isRangedOver reports whether a range visits key, as an entry of its parent.
+func (r *review) isRangedOver(key path) bool {
+	return len(key) > 0 && slices.ContainsFunc(r.mentionsOf(key.Parent()), (*flow.Key).Ranged)
 }
 
 // replacedZeros returns the losses in a call that prefers a fallback to an argument that is false or 0.

@@ -3,6 +3,7 @@ package valueuse
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -46,11 +47,14 @@ func Find(r *renderer.Release, values map[string]any, own bool) []Unread {
 	if r.Mentions() == nil {
 		return nil
 	}
-	u := usage{
+	return newUsage(r, own).unusedUnder(nil, values, []*flow.Key{r.Mentions()})
+}
+
+func newUsage(r *renderer.Release, own bool) usage {
+	return usage{
 		Release: r, ofChart: own, byHelm: r.Index.ReadByHelm(),
 		nearby: map[*flow.Key]*neighbours{}, quoted: map[*chartindex.Component]map[string]bool{},
 	}
-	return u.unusedUnder(nil, values, []*flow.Key{r.Mentions()})
 }
 
 // usage is the state of one search for unread keys.
@@ -120,6 +124,29 @@ func (u usage) chartAt(key renderer.Path) *chartindex.Component {
 		}
 	}
 	return nil
+}
+
+// ownerOf returns the innermost chart whose values contain a key.
+func (u usage) ownerOf(key renderer.Path) *chartindex.Component {
+	owner := u.Index.Top
+	for chart := range owner.All {
+		if len(key) > len(chart.Prefix) && key.Within(chart.Prefix) {
+			owner = chart
+		}
+	}
+	return owner
+}
+
+// defaultOf returns the value that a key would have if the values that are being checked did not set it.
+func (u usage) defaultOf(key renderer.Path) (value any, found bool) {
+	for chart := range u.Index.Top.All {
+		if key.Within(chart.Prefix) && (!u.ofChart || chart == u.ownerOf(key) || len(key) == len(chart.Prefix)) {
+			if value, found = key[len(chart.Prefix):].Get(chart.Loaded.Defaults); found {
+				break
+			}
+		}
+	}
+	return value, found
 }
 
 // isTooGeneral reports whether a mention must not count as reading a key. Some helpers, such as those for
@@ -209,8 +236,23 @@ func (u usage) explain(key renderer.Path, value any, parents []*flow.Key) Unread
 		unread.IsTypo = u.under(unread.Mention.Parent()).children.IsTypo(key.Field(), name)
 		return unread
 	}
+	siblings, _ := u.defaultOf(key.Parent())
+	declared := fieldpath.As[map[string]any](siblings)
+	if _, isDeclared := declared[key.Field()]; !isDeclared {
+		// A template may use a key that it does not name, as when the chart copies its values.
+		if name := spelling.Nearest(key.Field(), maps.Keys(declared)); name != "" && !isNamedOnly(parents) {
+			return meant(key.Parent().Child(name))
+		}
+	}
+	if owner != nil && owner.Parent != nil && owner.Dependency.Condition == "" && key.Field() == "enabled" {
+		const hint = "Helm installs the subchart %s anyway, because its entry in Chart.yaml has no condition"
+		return Unread{Key: key, Hint: fmt.Sprintf(hint, owner.Name)}
+	}
+	if len(parents) == 0 {
+		return Unread{Key: key}
+	}
 	if strings.Contains(key.Field(), ".") {
-		return Unread{Key: key, Hint: "in a values file each part of the name needs a level of its own"}
+		return Unread{Key: key, Hint: dottedKeyHint(key, parents[0])}
 	}
 	var inner []string
 	for step := range fieldpath.Children(value) {
@@ -225,7 +267,43 @@ func (u usage) explain(key renderer.Path, value any, parents []*flow.Key) Unread
 	if place := u.elsewhere(key, parents[0]); place != nil {
 		return meant(place.Path())
 	}
+	// A key at the top may be for another chart, and almost every map has a switch.
+	isExtraLevel := len(key) > 1 && len(inner) > 0 && len(inner) == len(fieldpath.As[map[string]any](value))
+	if isExtraLevel && !slices.Equal(inner, []string{"enabled"}) {
+		return Unread{Key: key, Hint: "move " + strings.Join(inner, ", ") + " up a level"}
+	}
 	return Unread{Key: key}
+}
+
+// isNamedOnly reports whether templates can only read the keys that they name under some mentions.
+func isNamedOnly(mentions []*flow.Key) bool {
+	for _, mention := range mentions {
+		for ; mention != nil; mention = mention.Parent() {
+			if mention.PrintedWhole() {
+				return false
+			}
+		}
+	}
+	return len(mentions) > 0
+}
+
+// dottedKeyHint explains a key with a dot in its name. That is either a path, written as for --set, or the name of
+// an annotation or a label that belongs in one of the maps next to it.
+func dottedKeyHint(key renderer.Path, parent *flow.Key) string {
+	if first, _, _ := strings.Cut(key.Field(), "."); parent.Child(first) != nil {
+		return "in a values file each part of the name needs a level of its own"
+	}
+	var places []string
+	for _, name := range parent.Names() {
+		if name != flow.Any && parent.Child(name).PrintedWhole() {
+			places = append(places, name)
+		}
+	}
+	const maxPlaces = 6
+	if len(places) == 0 || len(places) > maxPlaces || len(key) == 1 {
+		return ""
+	}
+	return fmt.Sprintf("under %s the templates read only %s", key.Parent(), strings.Join(places, ", "))
 }
 
 // aliased returns the first subchart of u with the given name, if that subchart is only installed under an

@@ -16,6 +16,9 @@ import (
 // isForOtherChart reports whether a finding is about an unused value that another chart gets too. One set of values
 // often serves many charts, each of which reads a part. A key that resembles one of this chart's is still reported.
 func (u *Unit) isForOtherChart(f finding.Finding) bool {
+	if f.Rule == rule.IneffectiveValue && u.target.Release != nil {
+		return u.mayTakeEffectElsewhere(f.Value)
+	}
 	if f.Rule != rule.UnusedValue || f.Hint != "" || u.target.Parent == nil || u.target.Release == nil {
 		return false
 	}
@@ -26,6 +29,17 @@ func (u *Unit) isForOtherChart(f finding.Finding) bool {
 			return u.releases.setsAt(layer.File, f.Value)
 		})
 	})
+}
+
+// mayTakeEffectElsewhere reports whether another release gets a value from the same line, or whether values that
+// cannot be read here may turn on its switch.
+func (u *Unit) mayTakeEffectElsewhere(value finding.Value) bool {
+	own := u.target.Release
+	setsValue := func(layer deploy.Layer) bool { return u.releases.setsAt(layer.File, value) }
+	return slices.ContainsFunc(own.Layers, func(layer deploy.Layer) bool { return layer.Missing }) ||
+		slices.ContainsFunc(u.releases.all, func(other *deploy.Release) bool {
+			return other != own && slices.ContainsFunc(other.Layers, setsValue)
+		})
 }
 
 // isPassedDown reports whether the chart that declares the unit's release has a key among its own values too.

@@ -75,7 +75,10 @@ func applyTest(function string, arguments []*value) (*value, bool) {
 	case "typeIs", "kindIs", "typeOf", "kindOf", "typeIsLike":
 		if slices.Contains(first.texts(), "invalid") {
 			truth = not(last.condition())
-		} else if len(arguments) == 2 {
+			break
+		}
+		last.addRole(TypeTested)
+		if len(arguments) == 2 {
 			truth = all(last.condition(), nil)
 		}
 	case "eq", "ne", "contains", "hasPrefix", "hasSuffix":

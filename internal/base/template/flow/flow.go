@@ -36,6 +36,8 @@ type Analysis struct {
 	Branches map[parse.Node][]Route
 	// Incomplete is set if the analysis ran out of budget or a template does not parse.
 	Incomplete bool
+	// APIs are the arguments of .Capabilities.APIVersions.Has. Any replaces the parts that are not known.
+	APIs []string
 	// Remember turns on the extra bookkeeping that Inputs, AtRoot and Key.PrintedAt need.
 	Remember bool
 
@@ -44,9 +46,9 @@ type Analysis struct {
 	scopes  map[*Chart]*value // the initial dot of each chart's templates
 	calls   call              // the root of the tree of call stacks
 	budget  int               // how many more nodes may be visited
+	inNotes bool              // the template that is being run is a NOTES.txt
 	// entered, if not nil, collects each template file that is run or whose helpers are called.
-	entered     map[*gotemplate.Template]bool
-	asksForAPIs bool
+	entered map[*gotemplate.Template]bool
 }
 
 // A Route is one way to reach a branch. A branch in a helper has one for each call of the helper.
@@ -140,6 +142,7 @@ func (a *Analysis) Run(chart *Chart, template *gotemplate.Template) {
 		a.Incomplete = true
 	}
 	w := &walker{Analysis: a, callCondition: known(true), stack: &a.calls}
+	a.inNotes = strings.HasSuffix(template.Name, "/NOTES.txt")
 	w.enter(define{template, template.Name}, a.scopes[chart])
 }
 
@@ -175,6 +178,12 @@ func (a *Analysis) Inputs(stack []Site, operand string) []Input {
 func (a *Analysis) AtRoot(stack []Site) bool {
 	dots := a.at(stack).dot.alternatives()
 	return slices.ContainsFunc(dots, func(v *value) bool { return v.fields["Values"] != nil })
+}
+
+// LacksField reports whether, at the first action of stack, the dot is a dict that has no entry with the name.
+func (a *Analysis) LacksField(stack []Site, name string) bool {
+	dot := a.at(stack).dot
+	return dot != nil && dot.fields != nil && dot.either == nil && dot.items == nil && dot.fields[name] == nil
 }
 
 // A call records what an action evaluated to, when it was reached through one particular stack of helper calls.

@@ -16,12 +16,24 @@ func (w *walker) apply(function string, arguments []*value) *value {
 	if function == "include" && len(arguments) == 2 {
 		return w.call(arguments[0], arguments[1])
 	}
+	if function == "tpl" && len(arguments) == 2 {
+		markContext(arguments[1])
+	}
 	for _, model := range []func(string, []*value) (*value, bool){applyCollection, applyChoice, applyTest} {
 		if result, modelled := model(function, arguments); modelled {
 			return result
 		}
 	}
 	return applyOther(function, arguments)
+}
+
+// markContext handles an entry of a collection that is passed to tpl as its dot. The text may read any part of it.
+func markContext(dot *value) {
+	for _, v := range dot.alternatives() {
+		if v.key != nil && v.key.name == Any {
+			v.markPrinted()
+		}
+	}
 }
 
 // applyCollection models the functions on lists and maps. It returns false for any other function.
@@ -62,6 +74,7 @@ func applyCollection(function string, arguments []*value) (*value, bool) {
 		"uniq", "compact", "sortAlpha", "slice", "deepCopy":
 		return first, true
 	case "set":
+		first.addRole(Overwritten)
 		first.absorb(dict(rest))
 		return first, true
 	case "merge", "mergeOverwrite":
@@ -69,6 +82,8 @@ func applyCollection(function string, arguments []*value) (*value, bool) {
 		for _, v := range merged.reach((*value).sources) {
 			if v.key != nil && function == "merge" {
 				v.key.roles |= Merged
+			} else if v.key != nil {
+				v.key.roles |= Overwritten
 			}
 		}
 		if first != nil && first.fields != nil {
@@ -181,7 +196,7 @@ func (w *walker) method(name string, receiver *value, arguments []*value) *value
 	result := &value{inputs: append(arguments, receiver)}
 	result.markPrinted()
 	if strings.HasSuffix(name, "APIVersions.Has") {
-		w.asksForAPIs = true
+		w.APIs = append(w.APIs, arguments[0].texts()...)
 		if api := arguments[0].texts()[0]; !strings.Contains(api, Any) {
 			result.truth = &Condition{Test: Serves, Operand: api}
 		}

@@ -26,6 +26,8 @@ type Key struct {
 	roles       Role
 	// guards are the if and with actions that test the key.
 	guards []*parse.BranchNode
+	// printedWhen and testedWhen have a condition for each action that prints or tests the key.
+	printedWhen, testedWhen []*Condition
 }
 
 // A Role is a way in which templates may use a key, besides printing it.
@@ -33,9 +35,13 @@ type Role int
 
 // The roles of a key.
 const (
-	Tested      Role = 1 << iota // by if, with or not
-	Replaceable                  // default or coalesce replaces it if it is empty
-	Merged                       // passed to merge; this applies to everything under the key too
+	Tested       Role = 1 << iota // by if, with or not
+	Replaceable                   // default or coalesce replaces it if it is empty
+	Merged                        // passed to merge; this applies to everything under the key too
+	Overwritten                   // changed by mergeOverwrite or set; so does this
+	TypeTested                    // by kindIs, typeOf or the like
+	InNotes                       // printed by NOTES.txt
+	RangedByName                  // by a range whose first variable is called key, name or the like
 )
 
 // Any is a wildcard. As a key's name, it means whichever entry a range or a computed index selects.
@@ -79,6 +85,12 @@ func (k *Key) Named() bool { return k.named }
 
 // PrintedAt returns the actions that print the key, each with its callers.
 func (k *Key) PrintedAt() [][]Site { return k.printedAt }
+
+// PrintedWhen returns the conditions under which the key is printed, with everything under it.
+func (k *Key) PrintedWhen() []*Condition { return k.printedWhen }
+
+// TestedWhen returns the conditions under which a branch that tests the key is taken.
+func (k *Key) TestedWhen() []*Condition { return k.testedWhen }
 
 // Has reports whether templates may use the key in a role.
 func (k *Key) Has(role Role) bool { return k.roles&role != 0 }

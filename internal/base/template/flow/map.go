@@ -123,7 +123,7 @@ func (a *Analysis) Read(chart *Chart, template *gotemplate.Template, switches []
 	for _, key := range switches {
 		alone.Values.Mention(key)
 	}
-	reading := Dependencies{APIs: alone.asksForAPIs, keys: alone.Values}
+	reading := Dependencies{APIs: len(alone.APIs) > 0, keys: alone.Values}
 	reading.ChangesValues = changesValues.MatchString(template.Text)
 	for entered := range alone.entered {
 		if !entered.Partial() {
@@ -140,6 +140,6 @@ func (k *Key) sees(path fieldpath.Path) bool {
 	if k == nil {
 		return false
 	}
-	return len(path) == 0 || k.whole || k.roles != 0 ||
+	return len(path) == 0 || k.whole || k.Has(Tested|Replaceable|Merged) ||
 		k.children[path[0].Key].sees(path[1:]) || k.children[Any].sees(path[1:])
 }

@@ -23,7 +23,8 @@ type value struct {
 	tracks *Key
 	truth  *Condition // when a template treats the value as true
 
-	printed bool // markPrinted has been called
+	isOutput bool // it is what a helper printed
+	printed  bool // markPrinted has been called
 }
 
 func ofKey(key *Key) *value {
@@ -91,6 +92,14 @@ func (v *value) parts() []*value {
 		parts = append(parts, v.fields[name])
 	}
 	return parts
+}
+
+// ownParts is like parts, but does not look into the output of a helper, whose actions have their own conditions.
+func (v *value) ownParts() []*value {
+	if v.isOutput || v.either == nil && v.inputs == nil && v.items == nil && v.fields == nil {
+		return nil
+	}
+	return v.parts()
 }
 
 // field returns what v.name may be. Pass Any if the name is not known.

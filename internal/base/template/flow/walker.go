@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"text/template/parse"
@@ -21,6 +22,7 @@ type walker struct {
 	nodeCondition   *Condition // when the current node runs, given that the call is made
 	dot             *value
 	locals          []variable
+	mentioned       []*Key // the keys named since the last if, with or range began
 	printed         []*value
 	printConditions []*Condition // for each of printed, when it is more than white space
 }
@@ -41,7 +43,7 @@ func (w *walker) enter(d define, dot *value) *value {
 	if root := d.root(); root != nil {
 		w.list(root)
 	}
-	output := &value{inputs: w.printed, truth: some(w.printConditions...)}
+	output := &value{inputs: w.printed, truth: some(w.printConditions...), isOutput: true}
 	if len(w.printed) == 1 && w.printed[0] != nil {
 		output.text, output.tracks = w.printed[0].text, w.printed[0].tracks
 	}
@@ -125,8 +127,20 @@ func (w *walker) print(result *value) {
 	w.remember("", result)
 	w.printed = append(w.printed, result)
 	w.printConditions = append(w.printConditions, all(w.nodeCondition, result.condition()))
+	when := all(w.callCondition, w.nodeCondition)
+	for _, v := range result.reach((*value).ownParts) {
+		if v.key != nil {
+			v.key.printedWhen = append(v.key.printedWhen, when)
+			if w.inNotes {
+				v.key.roles |= InNotes
+			}
+		}
+	}
+	if !w.Remember {
+		return
+	}
 	for _, v := range result.reach((*value).sources) {
-		if v.key != nil && w.Remember && len(v.key.printedAt) < maxAlternatives {
+		if v.key != nil && len(v.key.printedAt) < maxAlternatives {
 			var stack []Site
 			for frame := w; frame != nil; frame = frame.caller {
 				stack = append(stack, frame.site)
@@ -151,7 +165,12 @@ func (w *walker) remember(operand string, result *value) {
 func (w *walker) branch(branch *parse.BranchNode) {
 	site, dot, nodeCondition := w.site, w.dot, w.nodeCondition
 	outerLocals := len(w.locals)
+	w.mentioned = w.mentioned[:0]
 	subject := w.pipeline(branch.Pipe)
+	taken := all(w.callCondition, nodeCondition, subject.condition())
+	for _, key := range w.mentioned {
+		key.testedWhen = append(key.testedWhen, taken)
+	}
 	arm := func(list *parse.ListNode, when *Condition) {
 		if list == nil || len(list.Nodes) == 0 {
 			return
@@ -191,6 +210,9 @@ func (w *walker) iterate(collection *value, variables []*parse.VariableNode) *va
 		if v.key != nil {
 			v.key.ranged = true
 			v.key.named = v.key.named || len(variables) == 2 && !isCounter(variables[0].Ident[0])
+			if len(variables) == 2 && nameVariable.MatchString(variables[0].Ident[0]) {
+				v.key.roles |= RangedByName
+			}
 			names = append(names, &value{nameOf: v.key.child(Any)})
 		} else if v.inputs != nil || v.items != nil {
 			names = append(names, &value{inputs: v.inputs})
@@ -205,6 +227,8 @@ func (w *walker) iterate(collection *value, variables []*parse.VariableNode) *va
 	}
 	return bound[1]
 }
+
+var nameVariable = regexp.MustCompile(`(?i)^\$(k|\w*key|\w*name)$`)
 
 // isCounter reports whether a range variable is named like a list index. In a template, only the name
 // tells a list index from a map key.
@@ -234,9 +258,13 @@ func (w *walker) pipeline(pipe *parse.PipeNode) *value {
 	return result
 }
 
-// mention records the current action if it is the first to name v's key. It returns v.
+// mention records that the current action names v's key. It returns v.
 func (w *walker) mention(v *value) *value {
-	if v != nil && v.key != nil && v.key.mentionedAt.Node == nil {
+	if v == nil || v.key == nil {
+		return v
+	}
+	w.mentioned = append(w.mentioned, v.key)
+	if v.key.mentionedAt.Node == nil {
 		v.key.mentionedAt = w.site
 	}
 	return v

@@ -114,6 +114,25 @@ func Pipe(node parse.Node) *parse.PipeNode {
 	return nil
 }
 
+// Words returns the function names and operands of an action, including those in parentheses.
+func Words(node parse.Node) (words []parse.Node) {
+	switch node := node.(type) {
+	case *parse.ChainNode:
+		return Words(node.Node)
+	case *parse.PipeNode:
+		for _, command := range node.Cmds {
+			for _, argument := range command.Args {
+				words = append(words, Words(argument)...)
+			}
+		}
+		return words
+	}
+	if pipe := Pipe(node); pipe != nil {
+		return Words(pipe)
+	}
+	return []parse.Node{node}
+}
+
 // Branches yields each non-empty body or else block of an if, with or range: the action, and the block's first node.
 func Branches(t *Template) iter.Seq2[Site, parse.Node] {
 	return func(yield func(Site, parse.Node) bool) {

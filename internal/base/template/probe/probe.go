@@ -14,14 +14,19 @@ import (
 	"helm-validate/internal/base/template/gotemplate"
 )
 
-// Condition is the Function of a Point whose value is tested by if or with, directly or through and, or and not.
-const Condition = "if"
+const (
+	// Condition is the Function of a Point whose value is tested by not, or by if or with, directly or through
+	// and and or.
+	Condition = "if"
+	// GetFile is the Function of a Point that is a call of .Files.Get or .Files.GetBytes.
+	GetFile = "Files.Get"
+)
 
 // probeAPI is not a valid apiVersion, so no chart looks it up.
 const probeAPI = "helm-validate probe"
 
 // watched lists the functions whose arguments get probes.
-var watched = []string{"default", "coalesce", "merge", "mustMerge", "fromYaml", "fromYamlArray"}
+var watched = []string{"default", "coalesce", "merge", "mustMerge", "fromYaml", "fromYamlArray", GetFile}
 
 // A Point is a place that has probes: one function call, or one operand of a condition.
 type Point struct {
@@ -50,6 +55,12 @@ func (s *Set) Text(template *gotemplate.Template) string {
 		s.texts[template] = s.rewrite(template.Text, template.Sites())
 	}
 	return s.texts[template]
+}
+
+// Points returns the places in a template that get probes.
+func (s *Set) Points(template *gotemplate.Template) []*Point {
+	s.Text(template)
+	return slices.DeleteFunc(slices.Clone(s.points), func(p *Point) bool { return p.Site.Template != template })
 }
 
 // rewrite inserts probes at the sites. It replaces only pipelines, so keywords and trim markers stay as they are.
@@ -109,16 +120,21 @@ func (w writer) pipeline(pipe *parse.PipeNode, tested bool) string {
 	var probed, written string
 	for _, command := range pipe.Cmds {
 		var words, arguments []string
+		function := functionOf(command)
 		for i, argument := range command.Args {
-			words = append(words, w.operand(argument, tested && isLogical && i > 0))
+			words = append(words, w.operand(argument, i > 0 && (tested && isLogical || function == "not")))
 			arguments = append(arguments, argument.String())
 		}
-		if function := functionOf(command); slices.Contains(watched, function) {
+		isPipedIntoNot := function == "not" && len(words) == 1 && probed != ""
+		if slices.Contains(watched, function) && (len(words) > 1 || probed != "") || isPipedIntoNot {
 			if probed != "" {
 				words = append(words, "("+probed+")")
 				arguments = append(arguments, written)
 			}
-			probed = function + " " + w.probe(function, words[1:], arguments[1:])
+			if isPipedIntoNot {
+				function = Condition
+			}
+			probed = words[0] + " " + w.probe(function, words[1:], arguments[1:])
 		} else {
 			probed = piped(probed, strings.Join(words, " "))
 		}
@@ -155,8 +171,13 @@ func (w writer) probe(function string, words, written []string) string {
 }
 
 func functionOf(command *parse.CommandNode) string {
-	if function, named := command.Args[0].(*parse.IdentifierNode); named {
-		return function.Ident
+	switch first := command.Args[0].(type) {
+	case *parse.IdentifierNode:
+		return first.Ident
+	case *parse.FieldNode, *parse.VariableNode:
+		if strings.HasSuffix(strings.TrimSuffix(first.String(), "Bytes"), "."+GetFile) {
+			return GetFile
+		}
 	}
 	return ""
 }

@@ -140,7 +140,7 @@ func namesRead(node parse.Node) map[string]bool {
 		}
 		names[base] = true
 	}
-	for _, word := range wordsOf(node) {
+	for _, word := range gotemplate.Words(node) {
 		switch word := word.(type) {
 		case *parse.DotNode:
 			read(".", nil)
@@ -180,27 +180,8 @@ func namesWritten(node parse.Node) []string {
 
 // Calls reports whether the step's own pipeline names a function.
 func (s *Step) Calls(function string) bool {
-	return slices.ContainsFunc(wordsOf(s.Node), func(word parse.Node) bool {
+	return slices.ContainsFunc(gotemplate.Words(s.Node), func(word parse.Node) bool {
 		name, isFunction := word.(*parse.IdentifierNode)
 		return isFunction && name.Ident == function
 	})
-}
-
-// wordsOf returns the function names and operands of an action, including those in parentheses.
-func wordsOf(node parse.Node) (words []parse.Node) {
-	switch node := node.(type) {
-	case *parse.ChainNode:
-		return wordsOf(node.Node)
-	case *parse.PipeNode:
-		for _, command := range node.Cmds {
-			for _, argument := range command.Args {
-				words = append(words, wordsOf(argument)...)
-			}
-		}
-		return words
-	}
-	if pipe := gotemplate.Pipe(node); pipe != nil {
-		return wordsOf(pipe)
-	}
-	return []parse.Node{node}
 }
