@@ -9,7 +9,8 @@ import (
 func DefinedCRDs(job Job, env Env) []map[string]any {
 	if job.Input.Chart != "" {
 		env.Cache = &Cache{} // otherwise all charts would be in memory at once
-		if chart, err := env.Cache.chart(job.Files, job.Input.Chart, job.Helm); err != nil || !chart.Index.MayHaveCRDs() {
+		chart, err := env.Cache.chart(job.Files, job.Input.Chart, job.Helm)
+		if err != nil || !chart.Index.MayHaveCRDs() {
 			return nil
 		}
 	}

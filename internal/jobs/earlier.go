@@ -12,7 +12,6 @@ import (
 	"helm-validate/internal/engine"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/source"
-	"helm-validate/internal/source/gitops"
 	"helm-validate/internal/source/revision"
 )
 
@@ -108,10 +107,6 @@ func (s *Session) pair(jobs []Job, now, earlier []Task) {
 	isNew := func(t Task) bool { return t.Repository == nil && t.Input.String() == "" }
 	_ = l.collectCRDs(slices.DeleteFunc(slices.Clone(earlier), isNew)) // today's jobs report an unreadable file
 
-	type subject struct {
-		task int
-		unit *gitops.Unit
-	}
 	candidates := map[subject][]Job{}
 	for i, t := range earlier {
 		if isNew(t) {

@@ -25,7 +25,8 @@ func (s *Session) onlyNew(ctx context.Context, job Job, report finding.Report) f
 	if job.hasNewRules || earlier.Summary.Errors > 0 {
 		report = s.withInstallErrors(ctx, job, report)
 	}
-	findings := slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return !canBeHidden(f) })
+	isAlwaysShown := func(f finding.Finding) bool { return !canBeHidden(f) }
+	findings := slices.DeleteFunc(slices.Clone(report.Findings), isAlwaysShown)
 	isExisting := matchExisting(findings, earlier.Findings)
 	if job.Previous != nil && slices.Contains(isExisting, false) {
 		// Some findings only come with an upgrade, so try an upgrade of the earlier version to itself.

@@ -26,8 +26,15 @@ type since struct {
 	reference string
 	// earlier is a session that reads the files and the settings of the revision.
 	earlier *Session
-	// reconfigured caches the results of isReconfigured.
+	// These cache the results of hasChanged and isReconfigured.
+	changed      once.PerKey[string, bool]
 	reconfigured once.PerKey[[2]*config.Settings, bool]
+}
+
+// A subject is what the jobs of one matrix have in common: a task and, in a repository, a unit.
+type subject struct {
+	task int
+	unit *gitops.Unit
 }
 
 // openSince opens the revision that the settings name, if any, in the checkout that contains a folder. From then on,
@@ -48,7 +55,10 @@ func (s *Session) openSince(o *config.Settings, folder string) error {
 }
 
 // hasChanged is like Changed, but also true for a file in a second checkout that lacks the revision.
-func (s *since) hasChanged(name string) bool { return s.Changed(name) || !s.Tracks(name) }
+func (s *since) hasChanged(name string) bool {
+	changed, _ := s.changed.Do(name, func() (bool, error) { return s.Changed(name) || !s.Tracks(name), nil })
+	return changed
+}
 
 // listChanged is [Session.List] with --since. A changed CRD affects more jobs, so the list may be made twice.
 func (s *Session) listChanged(tasks []Task) (List, error) {
@@ -149,7 +159,8 @@ func (t Task) reads(files fs.FS) []string {
 			names = append(names, file)
 		}
 	}
-	return slices.Concat(names, []string{t.Input.Chart}, t.ValuesFiles(), gitops.LocalDependencies(files, t.Input.Chart))
+	names = append(names, t.Input.Chart)
+	return slices.Concat(names, t.ValuesFiles(), gitops.LocalDependencies(files, t.Input.Chart))
 }
 
 // isTracked reports whether git knows the earlier content of all that a task reads. What git ignores is taken to be
@@ -216,10 +227,6 @@ func (s *Session) redefinedKinds(jobs []Job) (kinds []string) {
 func (s *since) notes(list List, unchanged int) (notes []finding.Note) {
 	if s.Note != "" {
 		notes = append(notes, finding.Note{Text: s.Note, Urgent: !s.HasMergeBase})
-	}
-	type subject struct {
-		task int
-		unit *gitops.Unit
 	}
 	checked := map[subject]bool{} // the jobs of a matrix count as one
 	for _, job := range list.Jobs {

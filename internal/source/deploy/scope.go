@@ -27,8 +27,8 @@ type Scope struct {
 
 	objects  map[Reference][]appliedObject
 	declared map[string][]placed.Value
-	// unresolved holds the references for which Lookup has found nothing at some time.
-	unresolved []Reference
+	// unresolved holds, for each target, the references for which Lookup has found nothing at some time.
+	unresolved map[*Target][]Reference
 }
 
 // A Reference names an object. An empty namespace matches any namespace.
@@ -50,6 +50,7 @@ type appliedObject struct {
 // NewScope returns a scope that contains only a root.
 func NewScope(repository *Repository, root *Target) *Scope {
 	s := &Scope{Repository: repository, objects: map[Reference][]appliedObject{}, declared: map[string][]placed.Value{}}
+	s.unresolved = map[*Target][]Reference{}
 	s.Add(root)
 	return s
 }
@@ -81,16 +82,16 @@ func (s *Scope) Lookup(from *Target, reference Reference) (found placed.Value) {
 		}
 		found = h.object
 	}
-	if !found.Exists() && reference.Name != "" && !slices.Contains(s.unresolved, reference) {
-		s.unresolved = append(s.unresolved, reference)
+	if !found.Exists() && reference.Name != "" && !slices.Contains(s.unresolved[from], reference) {
+		s.unresolved[from] = append(s.unresolved[from], reference)
 	}
 	return found
 }
 
-// Missing returns the references that were looked up, and that still match no object.
-func (s *Scope) Missing() []Reference {
-	return slices.DeleteFunc(slices.Clone(s.unresolved), func(reference Reference) bool {
-		return s.Lookup(s.Targets[0], reference).Exists()
+// Missing returns the references that were looked up for a target, and that still match no object.
+func (s *Scope) Missing(from *Target) []Reference {
+	return slices.DeleteFunc(slices.Clone(s.unresolved[from]), func(reference Reference) bool {
+		return s.Lookup(from, reference).Exists()
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fluxcd/pkg/envsubst"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/yaml"
 
 	"helm-validate/internal/base/fieldpath"
@@ -111,11 +112,24 @@ func hasExpression(text string) bool {
 	return strings.Contains(text, "${") || strings.Contains(text, "$$")
 }
 
+// printedObjects holds the YAML of the objects that were printed last. Many clusters apply the same ones.
+var printedObjects = lru.New(2048)
+
+func printOnce(object any) []byte {
+	key := fieldpath.Hash(object)
+	if printed, isKnown := printedObjects.Get(key); isKnown {
+		return printed.([]byte)
+	}
+	printed, _ := yaml.Marshal(object) // decoded data always encodes
+	printedObjects.Add(key, printed)
+	return printed
+}
+
 // into returns an object with its variables replaced, or the zero value on failure. Like Flux, it works on the
 // YAML that kustomize prints, in which the author's quotes are gone.
 func (s substitution) into(object placed.Value) placed.Value {
 	t, name := s.target, object.Text("kind")+" "+object.Text("metadata", "name")
-	printed, _ := yaml.Marshal(object.Data) // decoded data always encodes
+	printed := printOnce(object.Data)
 	text, unset, err := s.expand(string(printed))
 	if err != nil {
 		t.Fail(rule.InvalidBuild, unparsable(object), fmt.Sprintf("Flux cannot substitute in %s: %v", name, err),

@@ -65,6 +65,7 @@ func (d *discovery) declarationsIn(file string) []placed.Value {
 // units may affect.
 func (c comparison) neededBuilds(earlier *Plan, units []*Unit) (needed []*deploy.Target) {
 	byRoot, everywhere := map[string]*demand{}, demand{crds: c.NeedsCRDs, users: c.Kinds}
+	isChecked := map[*deploy.Target]bool{}
 	for _, u := range units {
 		if byRoot[u.target.Root().Name] == nil {
 			byRoot[u.target.Root().Name] = &demand{}
@@ -75,6 +76,9 @@ func (c comparison) neededBuilds(earlier *Plan, units []*Unit) (needed []*deploy
 			needed = append(needed, u.previous.target)
 		}
 	}
+	for _, t := range needed {
+		isChecked[t] = true
+	}
 	needed = slices.DeleteFunc(needed, func(t *deploy.Target) bool { return !t.Skipped })
 	if len(needed) > 0 {
 		return needed // what these targets need is not known until they are built
@@ -82,7 +86,7 @@ func (c comparison) neededBuilds(earlier *Plan, units []*Unit) (needed []*deploy
 	for _, d := range []*discovery{c.now.discovery, earlier.discovery} {
 		for i := 0; d != nil && i < len(d.trees); i++ {
 			t := d.trees[i]
-			missing, own := t.Missing(), byRoot[t.Targets[0].Name]
+			missing, own := t.missing(isChecked), byRoot[t.Targets[0].Name]
 			for _, target := range t.Targets {
 				if target.Skipped && (d.maySupply(target, missing) || d.meets(target, &everywhere) ||
 					own != nil && d.meets(target, own)) {
@@ -92,6 +96,20 @@ func (c comparison) neededBuilds(earlier *Plan, units []*Unit) (needed []*deploy
 		}
 	}
 	return needed
+}
+
+// missing returns the unresolved references of the targets that are checked, or that decide which others there are.
+func (t *tree) missing(isChecked map[*deploy.Target]bool) (references []deploy.Reference) {
+	isParent := map[*deploy.Target]bool{}
+	for _, target := range t.Targets {
+		isParent[target.Parent] = true
+	}
+	for _, target := range t.Targets {
+		if isChecked[target] || isParent[target] || target.Release != nil && target.Release.Chart.Path != "" {
+			references = append(references, t.Missing(target)...)
+		}
+	}
+	return references
 }
 
 // A demand says which skipped builds are needed.

@@ -3,7 +3,6 @@ package kustomize
 import (
 	"encoding/json"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/once"
 	"helm-validate/internal/source/placed"
 )
 
@@ -30,17 +30,18 @@ func (s subject) isNamed(patch placed.Value) bool {
 	return patch.Text("kind") == s.final.Text("kind") && s.hadName(patch.Text("metadata", "name"))
 }
 
+// patterns caches the compiled targets of patches, since each is tried on many objects.
+var patterns once.PerKey[types.Selector, *types.SelectorRegex]
+
 func (s subject) isSelected(target placed.Value) bool {
-	// Most targets are for another object, and compiling their patterns is slow.
-	if name := target.Text("name"); name != "" && regexp.QuoteMeta(name) == name && !s.hadName(name) {
-		return false
-	}
 	var selector types.Selector
 	text, _ := json.Marshal(target.Data) // decoded data always encodes
 	if json.Unmarshal(text, &selector) != nil {
 		return false
 	}
-	pattern, err := types.NewSelectorRegex(&selector)
+	pattern, err := patterns.Do(selector, func() (*types.SelectorRegex, error) {
+		return types.NewSelectorRegex(&selector)
+	})
 	return err == nil && slices.ContainsFunc([]placed.Value{s.base, s.final}, func(object placed.Value) bool {
 		group, version := resid.ParseGroupVersion(s.final.Text("apiVersion"))
 		return pattern.MatchGvk(resid.Gvk{Group: group, Version: version, Kind: object.Text("kind")}) &&

@@ -20,9 +20,12 @@ var (
 	gitURL = regexp.MustCompile(`(?i)^(git::|gh:|github\.com[/:]|[a-z][a-z0-9-]*@)`)
 )
 
-func isURL(name string) bool { return url.MatchString(name) }
+func isURL(name string) bool { return strings.Contains(name, ":") && url.MatchString(name) }
 
-func isRemote(name string) bool { return isURL(name) || gitURL.MatchString(name) }
+func isRemote(name string) bool {
+	mayBe := strings.ContainsAny(name, ":@") || strings.Contains(strings.ToLower(name), "github.com")
+	return mayBe && (isURL(name) || gitURL.MatchString(name))
+}
 
 // The fields of kustomizations and built-in plugins that name something to load: a folder or a file, or only a file.
 var (
