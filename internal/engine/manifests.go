@@ -16,6 +16,11 @@ import (
 
 // judgeManifests checks plain manifests, or documents that Helm has already rendered.
 func (r *run) judgeManifests(ctx context.Context) (judge.Result, error) {
+	if r.Built { // the values of a release whose chart is not available must still be YAML
+		if _, err := r.values(); errors.As(err, new(*renderer.Failure)) {
+			return judge.Result{}, err
+		}
+	}
 	documents, err := r.readManifests()
 	if err != nil || len(documents) == 0 && !r.Operation.InPostRenderer && r.Previous == nil {
 		return judge.Result{}, err

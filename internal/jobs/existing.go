@@ -50,7 +50,7 @@ func (s *Session) onlyNew(ctx context.Context, job Job, report finding.Report) f
 
 // canBeHidden is false for a warning that something was not checked, since the change may be in that part.
 func canBeHidden(f finding.Finding) bool {
-	return f.Severity == finding.Error || !rule.Has(f.Rule, rule.NotChecked)
+	return f.Severity == finding.Error || !rule.Has(f.Rule, rule.NotChecked) && f.Rule != rule.MissingInput
 }
 
 // addExisting adds an old finding to a report. It is only counted, unless it may hide a new one.

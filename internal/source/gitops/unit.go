@@ -214,6 +214,9 @@ func (l *library) job(job engine.Job, t *deploy.Target, chart *readyChart) engin
 		job.Operation.Namespace = cmp.Or(t.Operation.Namespace, job.Operation.Namespace)
 	}
 	if chart == nil {
+		if t.Release != nil {
+			job.Values = (&readyChart{layers: t.Release.Layers}).values()
+		}
 		return job
 	}
 	job.Input.Chart, job.PostRenderer = chart.name, t.Release.PostRenderer

@@ -34,6 +34,13 @@ func (b *build) explain(err error) {
 	}
 	b.Unsure = b.Unsure || b.lacksParts // a patch may target an object that was skipped
 	at := b.culprit()
+	if strings.Contains(err.Error(), "no matches for Id") {
+		if name, meant := b.misnamedPatch(at); meant != "" {
+			b.refuse(name, "kustomize fails: no object is named "+name.Text()+", so this patch has nothing to change",
+				"did you mean "+meant+"?")
+			return
+		}
+	}
 	switch name := at.Text("name"); {
 	case name != "" && strings.Contains(err.Error(), "does not exist; cannot merge or replace"):
 		b.refuse(at, "the generator cannot "+at.Text("behavior")+" "+name+", since no base has such an object",
