@@ -216,7 +216,7 @@ func (a *application) valuesFile(entry placed.Value, reference fileReference, op
 		a.target.Fail(rule.InvalidBuild, entry, err.Error(), "")
 	}
 	a.target.Files = append(a.target.Files, file)
-	if file == path.Join(a.target.Folder, "values.yaml") &&
+	if a.target.Folder != "" && file == path.Join(a.target.Folder, "values.yaml") &&
 		entry.Text() == a.source.Items("helm", "valueFiles")[0].Text() {
 		return nil // they are the chart's defaults anyway
 	}

@@ -74,6 +74,8 @@ type Repository struct {
 	// Later, if set, is a later revision, whose cache is used for each file for whose name Differs is false.
 	Later   *Repository
 	Differs func(name string) bool
+	// HasSameEntries is set if no file or link was added or removed since, so that Later's folders are valid too.
+	HasSameEntries bool
 	// Skips, if set, reports whether a target need not be built. A builder asks once it knows the target's files.
 	Skips func(*Target) bool
 	// Sources supplies other repositories. It may be nil.
@@ -111,7 +113,8 @@ func (r *Repository) Resolve(folder, reference string) (string, error) {
 		if !fs.ValidPath(next) || r.TopOf(next) != top {
 			return "", ErrOutside
 		}
-		target, err := r.links.Do(next, func() (string, error) { return r.readLink(next) })
+		owner := r.layoutOf(next)
+		target, err := owner.links.Do(next, func() (string, error) { return owner.readLink(next) })
 		switch {
 		case err != nil && !fs.ValidPath(path.Join(next, path.Join(rest...))):
 			return "", ErrOutside
@@ -148,6 +151,7 @@ func (r *Repository) readLink(file string) (string, error) {
 var ErrMissing = errors.New("does not exist")
 
 func (r *Repository) mode(file string) (fs.FileMode, bool) {
+	r = r.layoutOf(file)
 	mode, err := r.modes.Do(file, func() (fs.FileMode, error) {
 		if _, err := r.Resolve(".", file); err != nil {
 			return 0, err
@@ -186,6 +190,14 @@ func (r *Repository) Bytes(file string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is not a file", r.Name(file))
 	}
 	return vfs.ReadFile(r.Files, r.Name(file), vfs.MaxManifests)
+}
+
+// layoutOf returns the revision that caches whether a path is a file, a folder or a link.
+func (r *Repository) layoutOf(file string) *Repository {
+	if r.HasSameEntries && r.TopOf(file) == "." {
+		return r.Later
+	}
+	return r
 }
 
 func (r *Repository) isAsLater(file string) bool {
@@ -253,8 +265,10 @@ func (r *Repository) Forget(file string) {
 // Walk visits everything under a folder, in lexical order. It enters a subfolder if visit returns true, and never
 // follows a link.
 func (r *Repository) Walk(folder string, visit func(file string, isFolder bool) (enter bool)) {
-	// A folder that cannot be read has nothing to deploy.
-	entries, _ := r.entries.Do(folder, func() ([]fs.DirEntry, error) { return fs.ReadDir(r.Files, r.Name(folder)) })
+	owner := r.layoutOf(folder)
+	entries, _ := owner.entries.Do(folder, func() ([]fs.DirEntry, error) { // an unreadable folder deploys nothing
+		return fs.ReadDir(owner.Files, owner.Name(folder))
+	})
 	for _, entry := range entries {
 		file := path.Join(folder, entry.Name())
 		if entry.Name() != ".git" && entry.Name() != "node_modules" && visit(file, entry.IsDir()) && entry.IsDir() {

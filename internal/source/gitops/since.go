@@ -71,6 +71,7 @@ func (d *discovery) at(change Change) *discovery {
 		Later:    d.Repository,
 		Differs:  d.Changed,
 	}
+	repository.HasSameEntries = change.Edited != nil
 	earlier := newDiscovery(request, repository, repository.Path(request.Name))
 	earlier.isFile = d.isFile
 	earlier.skipping = d.skipping
