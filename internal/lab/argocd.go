@@ -41,6 +41,9 @@ spec:
       schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 `
 
+// alwaysHealthy keeps a sync from waiting for a Deployment, which never gets pods here.
+const alwaysHealthy = `{resource.customizations.health.apps_Deployment: 'return {status = "Healthy"}'}`
+
 const argoProject = `
 apiVersion: argoproj.io/v1alpha1
 kind: AppProject
@@ -64,7 +67,8 @@ func RequireArgoCD(t testing.TB) *Cluster {
 		{crds, fmt.Sprintf(argoCRD, "ApplicationSet", "applicationsets", "{status: {}}")},
 		{crds, fmt.Sprintf(argoCRD, "AppProject", "appprojects", "{}")},
 		{"/api/v1/namespaces", "metadata: {name: argocd}"},
-		{"/api/v1/namespaces/argocd/configmaps", "metadata: {name: argocd-cm, " + labels + "}"},
+		{"/api/v1/namespaces/argocd/configmaps",
+			"{metadata: {name: argocd-cm, " + labels + "}, data: " + alwaysHealthy + "}"},
 		{"/api/v1/namespaces/argocd/secrets",
 			"{metadata: {name: argocd-secret, " + labels + "}, stringData: {server.secretkey: test}}"},
 		{ArgoCDPath + "appprojects", argoProject},

@@ -29,6 +29,9 @@ func (f *predictor) checkMetadata() {
 		if by.AnnotatesObjects {
 			f.checkNullAnnotations(d)
 		}
+		if by.UsesLastApplied && d.Head().Name == "" {
+			f.checkGenerateName(d)
+		}
 		if f.NoDefaultNamespace && d.Head().Namespace == "" && f.isNamespaced(d) {
 			withoutNamespace = append(withoutNamespace, d)
 		}
@@ -66,6 +69,20 @@ func (f *predictor) checkNullAnnotations(d *renderer.Document) {
 			Path:    fieldpath.New("metadata", "annotations", key),
 			Message: fmt.Sprintf("the annotation %q of %s is null, which %s refuses", key, d, f.Applier().Name),
 			Hint:    "put the value in quotes, or leave the annotation out",
+		})
+	}
+}
+
+// checkGenerateName reports an object that has only a generateName, unless it is a hook or is created and not applied.
+func (f *predictor) checkGenerateName(d *renderer.Document) {
+	object, at := d.Object(), fieldpath.New("metadata", "generateName")
+	isCreated := f.ForceReplace || f.Applier().Replace.On(object) || f.avoidsUpdate(object) || f.phaseOf(d) != manifest
+	if _, isSet := at.Get(object); isSet && !isCreated {
+		f.report(d, validate.Problem{
+			Rule:    rule.InvalidValue,
+			Path:    at,
+			Message: fmt.Sprintf("%s cannot apply a %s that has only a generateName", f.Applier().Name, d.Head().Kind),
+			Hint:    "give it a name, or make it a hook",
 		})
 	}
 }

@@ -223,7 +223,7 @@ func (a *application) valuesFile(entry placed.Value, reference fileReference, op
 	return []deploy.Layer{deploy.ValuesIn(content)}
 }
 
-// glob returns the files that match a pattern, in lexical order.
+// glob returns the files that match a pattern, in the order in which Argo CD passes them to Helm.
 func (a *application) glob(pattern string) (files []string) {
 	base, _ := doublestar.SplitPattern(pattern)
 	if folder, err := a.Resolve(".", base); err == nil {
@@ -234,6 +234,7 @@ func (a *application) glob(pattern string) (files []string) {
 			return true
 		})
 	}
+	slices.SortFunc(files, deploy.CompareAsGlob)
 	return files
 }
 

@@ -10,9 +10,11 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"helm-validate/internal/source/deploy"
 )
 
-// Glob returns the paths inside a chart of the archive's files that match a pattern, in lexical order.
+// Glob returns the paths inside a chart of the archive's files that match a pattern.
 func Glob(archive []byte, pattern string) (names []string) {
 	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
 	if err != nil {
@@ -25,6 +27,6 @@ func Glob(archive []byte, pattern string) (names []string) {
 			names = append(names, name)
 		}
 	}
-	slices.Sort(names)
+	slices.SortFunc(names, deploy.CompareAsGlob)
 	return names
 }

@@ -3,6 +3,7 @@ package gitops
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -10,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +23,7 @@ import (
 
 	"helm-validate/internal/applier"
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/panics"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/lab"
@@ -161,8 +162,11 @@ func awaitOutcomes(t *testing.T, cluster *lab.Cluster, all []*argoSample) map[st
 			break
 		} else if len(pending) != left {
 			left, lastProgress = len(pending), time.Now()
-		} else if time.Since(lastProgress) > 3*time.Minute {
-			t.Fatalf("Argo CD does not finish %d objects, such as %v", len(pending), pending[0].Data)
+		} else if time.Since(lastProgress) > 90*time.Second {
+			for _, object := range pending {
+				t.Errorf("Argo CD does not finish %v: %v", object.Get("spec").Data, object.Get("status").Data)
+			}
+			break
 		}
 	}
 	applied := list(t, cluster, "/api/v1/configmaps", "/api/v1/services", "/apis/apps/v1/deployments")
@@ -173,8 +177,9 @@ func awaitOutcomes(t *testing.T, cluster *lab.Cluster, all []*argoSample) map[st
 			if !strings.Contains(object.Text("metadata", "name"), s.word) {
 				continue
 			}
-			errors, _ := statusOf(object)
-			if o.errors = append(o.errors, errors...); object.Items("metadata", "ownerReferences") != nil {
+			messages, _ := statusOf(object)
+			o.errors = append(o.errors, messages...)
+			if object.Items("metadata", "ownerReferences") != nil {
 				o.add(object)
 			}
 		}
@@ -191,28 +196,30 @@ func awaitOutcomes(t *testing.T, cluster *lab.Cluster, all []*argoSample) map[st
 }
 
 // statusOf returns the errors of an Application or an ApplicationSet, and whether Argo CD is done with it.
-func statusOf(object placed.Value) (errors []string, isDone bool) {
+func statusOf(object placed.Value) (messages []string, isDone bool) {
 	status := object.Get("status")
 	for _, condition := range status.Items("conditions") {
 		if strings.Contains(condition.Text("type"), "Error") && condition.Text("status") != "False" {
-			errors = append(errors, condition.Text("message"))
+			messages = append(messages, condition.Text("message"))
 		}
 	}
 	if object.Text("kind") == "ApplicationSet" {
-		return errors, status.Items("conditions") != nil
+		return messages, status.Items("conditions") != nil
 	}
 	// Argo CD tidies the source after its first attempt, which may have failed only for that reason.
 	compared := status.Get("sync", "comparedTo", "source")
-	if compared.Text("repoURL") != "" && !reflect.DeepEqual(compared.Data, object.Get("spec", "source").Data) {
-		return nil, false
+	for _, tool := range []string{"helm", "kustomize", "directory"} {
+		if compared.Get(tool).Exists() && !object.Get("spec", "source", tool).Exists() {
+			return nil, false
+		}
 	}
 	operation := status.Get("operationState")
 	if phase := operation.Text("phase"); phase == "Failed" || phase == "Error" || operation.Get("retryCount").Exists() {
-		errors = append(errors, operation.Text("message"))
+		messages = append(messages, operation.Text("message"))
 	}
 	hasNothingToDo := status.Text("sync", "status") == "Synced" && !operation.Exists()
 	isSkipped := object.Text("metadata", "annotations", skipReconcile) != ""
-	return errors, errors != nil || operation.Text("phase") == "Succeeded" || hasNothingToDo || isSkipped
+	return messages, messages != nil || operation.Text("phase") == "Succeeded" || hasNothingToDo || isSkipped
 }
 
 // add records an object, without what Argo CD adds to it or leaves out of it for its own purposes.
@@ -262,8 +269,10 @@ func (s *argoSample) predict(t *testing.T) outcome {
 		job := u.Job(engine.Job{})
 		job.Checks.Catalog = validate.CatalogWarning
 		report, err := engine.Check(context.Background(), job, engine.Env{Cache: &u.library.cache})
-		if err != nil || len(report.Panics) > 0 {
+		if _, isBug := errors.AsType[*panics.Error](err); isBug || len(report.Panics) > 0 {
 			t.Fatal(err, report.Panics)
+		} else if err != nil { // the command reports this with Unit.Failed
+			o.errors = append(o.errors, err.Error())
 		}
 		for _, f := range report.Findings {
 			if f.Severity == finding.Error {

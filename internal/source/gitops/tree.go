@@ -113,13 +113,14 @@ func (d *discovery) reconcile(scope *deploy.Scope) {
 	}
 }
 
-// downgradeFailures turns the errors in what a root chart declares into warnings. The chart was
+// downgradeFailures turns the errors in what the charts under a root chart declare into warnings. The root was
 // rendered with its default values, which may not be those that it is installed with.
 func (t *tree) downgradeFailures() {
 	for _, target := range t.Targets[1:] {
 		for _, failure := range target.Failures {
-			isInChart := failure.Origin.File != nil && deploy.Within(t.Path(failure.Origin.File.Path), t.folder)
-			if failure.Rule == rule.InvalidBuild && target.Parent.Parent == nil && isInChart {
+			declaring, file := target.Parent.Release, failure.Origin.File
+			isInChart := declaring != nil && file != nil && deploy.Within(t.Path(file.Path), declaring.Chart.Path)
+			if failure.Rule == rule.InvalidBuild && isInChart {
 				failure.Rule = rule.UncheckedSource
 				failure.Message = fmt.Sprintf("%s was not checked: with the default values of its chart, %s",
 					target.Name, failure.Message)
