@@ -93,7 +93,8 @@ func (s *sample) helmSource() string {
 	s.put("chart/values.yaml", "{text: default, number: 3, map: {a: a, b: b}, list: [x]}\n")
 	s.put("chart/templates/values.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: values}\ndata:\n",
 		"  values: {{ toJson .Values | quote }}\n  number: '{{ .Values.number }}'\n",
-		"  release: {{ .Release.Name }} {{ .Release.IsUpgrade }} {{ .Capabilities.APIVersions.Has \"a.example/v1\" }}\n")
+		"  release: {{ .Release.Name }} {{ .Release.IsUpgrade }}",
+		" {{ .Capabilities.APIVersions.Has \"a.example/v1\" }}\n")
 	s.put("chart/templates/more.yaml", s.configMap("more"))
 	for _, name := range []string{"chart/a.yaml", "chart/b.yaml", "envs/a.yaml", "envs/eu/b.yaml", "envs/shop.yaml"} {
 		s.put(name, "{"+s.values()+"}\n")
@@ -105,7 +106,8 @@ func (s *sample) helmSource() string {
 	files := s.someOf(4, "a.yaml", "b.yaml", "./a.yaml", "values.yaml", "/envs/a.yaml", "../envs/eu/b.yaml",
 		"'../envs/*.yaml'", "'/envs/**/*.yaml'", "'[ab].yaml'", "/envs/$ARGOCD_APP_NAME.yaml", "$files/envs/a.yaml",
 		s.oneOf("gone.yaml", "'gone/*.yaml'"))
-	parameters := s.someOf(3, "{name: text, value: 'a,b'}", "{name: number, value: '010'}", "{name: map.b, value: 'null'}",
+	parameters := s.someOf(3, "{name: text, value: 'a,b'}", "{name: number, value: '010'}",
+		"{name: map.b, value: 'null'}",
 		"{name: number, value: '5', forceString: true}", "{name: list, value: '{a,b}'}", `{name: 'map.x\.y', value: z}`,
 		"{name: app, value: '$ARGOCD_APP_NAME $$ ${UNSET}'}", "{name: 'other[1]', value: 'true'}", "{name: empty}")
 	options := s.someOf(4, "valueFiles: ["+files+"]", "parameters: ["+parameters+"]",
@@ -201,7 +203,8 @@ func (s setSample) generator(depth int) string {
 
 func (s setSample) elements() string {
 	element := func(stage string) string {
-		typed := s.oneOf("port: 80", "port: 1000000", "flag: true", "map: {a: 2, b: null}", "nothing: null", "values: x")
+		typed := s.oneOf("port: 80", "port: 1000000", "flag: true", "map: {a: 2, b: null}", "nothing: null",
+			"values: x")
 		return "{" + join("stage: "+stage, s.oneOf("", "values: {own: list}", "note: '{{stage}}'", "port: ''"),
 			s.either(s.maybe(typed), s.rarely("", typed))) + "}"
 	}
@@ -275,6 +278,7 @@ func (s setSample) patch() string {
 	helm := s.someOf(2, "valueFiles: [b.yaml]", "releaseName: '"+s.either("{{ .stage }}", "{{stage}}")+"'",
 		"valuesObject: {"+s.oneOf("text: null", "added: {a: null, b: 1}", "map: {a: b}", "map: text")+"}")
 	patch := s.someOf(2, "metadata: {labels: "+s.oneOf("{tier: null}", "{added: x}", "{$patch: replace, a: b}")+"}",
-		"spec: {"+s.maybe("project: other, ")+"source: {helm: "+s.rarely("{"+helm+"}", "null", "{skipCrds: 'true'}")+"}}")
+		"spec: {"+s.maybe("project: other, ")+"source: {helm: "+
+			s.rarely("{"+helm+"}", "null", "{skipCrds: 'true'}")+"}}")
 	return "templatePatch: \"" + s.rarely("---\\n{"+patch+" }", " ", "[a]", "a: [", "metadata: {labels: {a: 1}}") + "\""
 }

@@ -129,7 +129,8 @@ func (s *argoSample) submit(t *testing.T, cluster *lab.Cluster, word, parent str
 	}
 	body, _ := json.Marshal(object)
 	resource := strings.ToLower(fieldpath.As[string](object, "kind")) + "s"
-	if status, reply, err := cluster.Call(http.MethodPost, lab.ArgoCDPath+resource, body); status != http.StatusCreated {
+	status, reply, err := cluster.Call(http.MethodPost, lab.ArgoCDPath+resource, body)
+	if status != http.StatusCreated {
 		t.Fatal(err, string(reply))
 	}
 }
