@@ -44,7 +44,8 @@ func embeddedSyntax(r *resource) (problems []Problem) {
 		if placeholder.MatchString(strings.ReplaceAll(strings.Split(text, "\n")[line], "://", "")) {
 			continue
 		}
-		p := r.warn(rule.EmbeddedSyntax, fieldpath.New("data", name), "the file "+name+" does not parse", failure.Reason)
+		what := "the file " + name + " does not parse"
+		p := r.warn(rule.EmbeddedSyntax, fieldpath.New("data", name), what, failure.Reason)
 		p.Line = line + 1
 		problems = append(problems, p)
 	}

@@ -165,7 +165,8 @@ func (l lookup) explainLate(p provider, s stage, operation string) (_ Problem, f
 	maker := p.member.String()
 	switch provided := p.member.stageIn(operation); {
 	case provided == notSent:
-		problem := l.misordered("is needed but not created", "it comes with a hook that this "+operation+" does not run")
+		reason := "it comes with a hook that this " + operation + " does not run"
+		problem := l.misordered("is needed but not created", reason)
 		if l.from.around.Hooks == referent.NotRun {
 			return problem.withHint("leave out --no-hooks"), true
 		}

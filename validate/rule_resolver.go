@@ -86,7 +86,7 @@ func (l lookup) matters() bool {
 func (l lookup) isDeletedByUpgrade(providers []provider) bool {
 	isPruned := func(o referent.Object) bool { return !o.Kept && !o.Derived }
 	remains := func(p provider) bool {
-		return p.member.stageIn(upgrade) >= withManifests || p.member.runsAt(afterManifests, upgrade) || p.object.Derived
+		return !p.member.isHook() || p.member.runsAt(afterManifests, upgrade) || p.object.Derived
 	}
 	if !slices.ContainsFunc(l.from.around.Installed[l.to], isPruned) || slices.ContainsFunc(providers, remains) ||
 		!l.matters() || l.from.stageIn(upgrade) < withManifests || l.isMadeByOperator() {

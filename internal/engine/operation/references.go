@@ -20,8 +20,9 @@ import (
 // surroundings returns what the release's references can find besides its own objects.
 func (f *predictor) surroundings() *referent.Surroundings {
 	s := &referent.Surroundings{
-		Upgrade: f.Upgrade, NoInstall: f.Upgrade && !f.Install, Hooks: f.hookOrder(), NamespaceUnknown: f.Namespace == "",
-		Elsewhere: []referent.Set{f.Cluster.Declared, f.referentsOf(f.OtherHooks)},
+		Upgrade: f.Upgrade, NoInstall: f.Upgrade && !f.Install, Hooks: f.hookOrder(),
+		NamespaceUnknown: f.Namespace == "",
+		Elsewhere:        []referent.Set{f.Cluster.Declared, f.referentsOf(f.OtherHooks)},
 	}
 	if f.Installed != nil {
 		isHook := func(d *renderer.Document) bool { return f.ByHelm && annotation.Hooks(d.Object()) != nil }
@@ -72,7 +73,8 @@ func (f *predictor) clusterLookup() func(referent.ID) (*referent.Object, bool) {
 	return func(id referent.ID) (*referent.Object, bool) {
 		api := cluster.API{Version: "v1", Kind: id.Kind}
 		if f.client != nil && f.client.Serves(api) && !silent.Load() {
-			live, err := f.client.Get(f.readContext, cluster.Reference{API: api, Namespace: id.Namespace, Name: id.Name})
+			which := cluster.Reference{API: api, Namespace: id.Namespace, Name: id.Name}
+			live, err := f.client.Get(f.readContext, which)
 			if found := referent.Of(live, id.Namespace); found != nil {
 				found[0].Kept = f.Applier().Keep.On(live)
 				return &found[0], true

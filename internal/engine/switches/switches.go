@@ -32,7 +32,9 @@ func NewSearch(release *renderer.Release, documents []*renderer.Document, log *p
 	s := &Search{release: release, documents: documents, panics: log}
 	s.texts = sync.OnceValue(func() map[string]bool {
 		texts := map[string]bool{}
-		fieldpath.Visit(release.Values(), func(_ fieldpath.Path, value any) { texts[fieldpath.As[string](value)] = true })
+		fieldpath.Visit(release.Values(), func(_ fieldpath.Path, value any) {
+			texts[fieldpath.As[string](value)] = true
+		})
 		return texts
 	})
 	return s
