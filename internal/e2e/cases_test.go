@@ -26,7 +26,7 @@ type want struct {
 	Rule                    string
 	Location, Value, Caller string
 	Says                    []string
-	// Lead is "value" or "location".
+	// Lead says which line the user should edit: "value" for the values line, or "location" for the template line.
 	Lead finding.Lead
 	// Fix is the text that the finding's fix inserts. NoFix is set if the finding must have no fix.
 	Fix   *string

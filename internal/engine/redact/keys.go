@@ -53,7 +53,8 @@ func isOrdinarySetting(key fieldpath.Path, text string) bool {
 
 func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }
 
-// isNamedLikePassword reports whether a key, or the environment variable that it is the value of, names a password.
+// isNamedLikePassword reports whether a key is named like a password. If the key is "value", as in an env
+// entry, it checks the entry's "name" instead.
 func isNamedLikePassword(key fieldpath.Path, values map[string]any) bool {
 	if key.Field() != "value" {
 		return isPasswordKey(key.Field())

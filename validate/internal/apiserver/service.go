@@ -34,7 +34,7 @@ func allocate(ctx context.Context, object, stored runtime.Object) field.ErrorLis
 	}
 	services, err := serviceStorage()
 	defer nodePorts.lockFor(service)()
-	// This is no dry run, because a dry run picks node ports that a later port of the Service may ask for.
+	// The options leave DryRun unset: a dry run could assign a node port that a later entry of spec.ports requests.
 	switch {
 	case err != nil:
 	case stored == nil:

@@ -81,8 +81,9 @@ func (s *Step) Sources() []*Frame {
 	return frames
 }
 
-// contributors yields the step, and then the earlier steps whose results it can read. With each, it
-// yields how many of that step's helper calls had finished by then.
+// contributors yields the step, and then the earlier steps whose results it can read. With each step it
+// yields the number of helper calls to consider: all of them or, for a step that called the current helper,
+// only those that finished before that call.
 func (s *Step) contributors(yield func(step *Step, calls int) bool) {
 	for calls := len(s.calls); yield(s, calls); {
 		needed := namesRead(s.Node)
@@ -178,7 +179,7 @@ func namesWritten(node parse.Node) []string {
 	return names
 }
 
-// Calls reports whether the step's own pipeline names a function.
+// Calls reports whether the step's own pipeline calls the function with the given name.
 func (s *Step) Calls(function string) bool {
 	return slices.ContainsFunc(gotemplate.Words(s.Node), func(word parse.Node) bool {
 		name, isFunction := word.(*parse.IdentifierNode)
