@@ -12,16 +12,24 @@ import (
 const (
 	// mostUnfolded is the largest number of similar warnings that are shown separately.
 	mostUnfolded = 3
-	// mostUnusedUnfolded is higher, since each unused value is a mistake of its own.
-	mostUnusedUnfolded = 10
+	// mostOfRuleUnfolded is the same for the warnings of one rule that have no hint, such as unused values. It is
+	// higher, since each may be a mistake of its own.
+	mostOfRuleUnfolded = 10
 )
 
 // Fold replaces each group of similar warnings, and of similar notes, with one that counts the others. Errors are
 // never folded. The report must come from [finding.Combine].
 func Fold(report finding.Report) finding.Report {
+	withoutHint := map[string]int{}
+	for _, f := range report.Findings {
+		if f.Severity == finding.Warning && f.Hint == "" {
+			withoutHint[f.Rule]++
+		}
+	}
+	keyOf := func(f finding.Finding) likeness { return likenessOf(f, withoutHint[f.Rule] > mostOfRuleUnfolded) }
 	var findings []finding.Finding
-	for _, group := range groupBy(report.Findings, likenessOf) {
-		if limit := likenessOf(group[0]).limit; limit == 0 || len(group) <= limit {
+	for _, group := range groupBy(report.Findings, keyOf) {
+		if keyOf(group[0]) == (likeness{}) || len(group) <= mostUnfolded {
 			findings = append(findings, group...)
 			continue
 		}
@@ -48,27 +56,25 @@ func groupBy[Item any, Key comparable](items []Item, keyOf func(Item) Key) (grou
 	return groups
 }
 
-// A likeness is what similar warnings have in common.
+// A likeness is what similar warnings have in common. A finding with the zero likeness is never folded.
 type likeness struct {
 	rule, message string
 	doubt         finding.Doubt
-	// limit is the largest number of such findings that are shown separately. If it is 0, all are.
-	limit int
 }
 
-func likenessOf(f finding.Finding) likeness {
+func likenessOf(f finding.Finding, isOfFrequentRule bool) likeness {
 	switch {
 	case f.Severity == finding.Error, f.Allowed:
 		return likeness{}
 	case f.Doubt == finding.NeedsValues, f.Doubt == finding.DependsOnDefault:
-		return likeness{doubt: f.Doubt, limit: mostUnfolded}
+		return likeness{doubt: f.Doubt}
 	case f.Doubt != finding.NoDoubt, rule.Has(f.Rule, rule.NotChecked):
-		return likeness{rule: f.Rule, doubt: f.Doubt, limit: mostUnfolded}
-	case f.Rule == rule.UnusedValue && f.Hint == "":
-		return likeness{rule: f.Rule, limit: mostUnusedUnfolded}
+		return likeness{rule: f.Rule, doubt: f.Doubt}
+	case isOfFrequentRule && f.Hint == "":
+		return likeness{rule: f.Rule}
 	}
 	message := strings.Replace(f.Message, f.Resource.String(), f.Resource.Kind, 1)
-	return likeness{rule: f.Rule, message: message, limit: mostUnfolded}
+	return likeness{rule: f.Rule, message: message}
 }
 
 func folded(all []finding.Finding) finding.Finding {

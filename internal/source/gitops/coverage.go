@@ -31,6 +31,9 @@ func (c coverage) add(t *tree) {
 		if target.Parent == nil || target.Folder == "" {
 			continue
 		} else if t.IsChart(target.Folder) {
+			if t.form == chart && target.Release == nil {
+				continue // the root's default values did not get as far as rendering it, so it is checked by itself
+			}
 			for _, folder := range withLocalDependencies(t.Repository, target.Folder) {
 				c.files[folder] = true
 			}
