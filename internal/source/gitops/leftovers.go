@@ -132,15 +132,15 @@ func (d *discovery) isSingleApp(t *tree, complete []*tree) bool {
 // isRunByHand reports whether a tree starts from a file that only a person or a script runs, such as a helmfile.
 func (t *tree) isRunByHand() bool { return t.form == built && !t.builder.OwnsFolder() }
 
-// unknownPart matches a parameter of an ApplicationSet's template, or a value that could not be read.
-var unknownPart = regexp.MustCompile(`\{\{.*?\}\}|` + deploy.Unknown)
+// unknownPart matches a parameter of an ApplicationSet's template.
+var unknownPart = regexp.MustCompile(`\{\{.*?\}\}`)
 
-// guessedFolders returns a pattern for each path that a controller applies and that is only partly known, such as
+// guessedFolders returns a pattern for each path of an ApplicationSet that is only partly known, such as
 // one with the name of a cluster that only Argo CD knows. A root that matches is probably deployed.
 func (d *discovery) guessedFolders() (patterns []string) {
 	for _, t := range d.trees {
 		for _, target := range t.Targets[1:] {
-			for _, folder := range append(foldersIn(target.Declared), foldersIn(target.Declared.Get("spec", "template"))...) {
+			for _, folder := range foldersIn(target.Declared.Get("spec", "template")) {
 				pattern := unknownPart.ReplaceAllString(folder, "*")
 				if target.Incomplete && pattern != folder && strings.Trim(pattern, "*/") != "" {
 					patterns = append(patterns, pattern)
