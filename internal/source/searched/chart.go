@@ -41,9 +41,7 @@ type Declared struct{}
 // Review implements [engine.Reviewer]. The declaring chart may pass on further values when it is installed.
 func (Declared) Review(findings []finding.Finding) []finding.Finding {
 	for i := range findings {
-		f := &findings[i]
-		isBadDeclaration := f.Rule == rule.InvalidBuild && strings.Contains(f.Location.File, "/templates/")
-		if isBadDeclaration || f.Exposure.Release != nil && needsValues(f) && f.Rule != rule.ValuesSchema {
+		if f := &findings[i]; f.Exposure.Release != nil && needsValues(f) && f.Rule != rule.ValuesSchema {
 			lower(f, finding.NeedsValues, "the chart that declares this release was only tried with its defaults")
 		}
 	}
