@@ -30,9 +30,10 @@ var scenarios = flag.Int("scenarios", 30, "how many scenarios TestRolloutsAgains
 const (
 	// scenariosAtOnce share one control plane.
 	scenariosAtOnce = 120
-	// A rollout is stuck once no pod has changed for this long, or for patience if it was predicted to finish.
-	quietPeriod = 6 * time.Second
-	patience    = 25 * time.Second
+	// A rollout is stuck once no pod has changed for quietRounds, or for patientRounds if it was predicted to finish.
+	// Rounds are counted, and not seconds, because they grow longer on a busy machine, as the controllers' steps do.
+	quietRounds   = 24
+	patientRounds = 100
 )
 
 var fromCache = metav1.ListOptions{ResourceVersion: "0"}
@@ -192,11 +193,11 @@ func (p controlPlane) predict(s scenario, revision int) []finding.Finding {
 // settle starts each pod that has a node until nothing changes any more. It returns the namespaces that have an
 // unfinished workload. expected names those that should not.
 func (p controlPlane) settle(expected []string) (unfinished map[string]bool) {
-	changed, state := time.Now(), ""
+	changed, state := 0, ""
 	for round := 1; ; round++ {
 		time.Sleep(250 * time.Millisecond)
 		if now := p.startPods(); now != state {
-			changed, state = time.Now(), now
+			changed, state = round, now
 		}
 		if round%8 != 0 {
 			continue
@@ -204,7 +205,7 @@ func (p controlPlane) settle(expected []string) (unfinished map[string]bool) {
 		p.retryCreations(round)
 		unfinished = p.unfinished()
 		isLate := slices.ContainsFunc(expected, func(name string) bool { return unfinished[name] })
-		if quiet := time.Since(changed); quiet > patience || quiet > quietPeriod && !isLate {
+		if quiet := round - changed; quiet > patientRounds || quiet > quietRounds && !isLate {
 			return unfinished
 		}
 	}

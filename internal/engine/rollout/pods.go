@@ -63,6 +63,7 @@ func (r *rollout) checkPods(ctx context.Context, nodes []*corev1.Node) {
 // DaemonSet that runs on an ordinary node runs on all of them.
 func (r *rollout) checkDaemonPorts() {
 	node := &corev1.Node{}
+	node.Name = "any"
 	node.Labels = map[string]string{corev1.LabelOSStable: "linux"}
 	s := scene{nodes: []*corev1.Node{node}}
 	var daemons []*workload

@@ -4,12 +4,15 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	quotav1 "k8s.io/apiserver/pkg/quota/v1"
 	"k8s.io/client-go/informers"
+	coreinformers "k8s.io/client-go/informers/core"
+	corev1informers "k8s.io/client-go/informers/core/v1"
+	corev1listers "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -110,10 +113,10 @@ func (s *scheduler) unbind(pod *corev1.Pod, requests corev1.ResourceList, n *nod
 
 // choose returns the best of the candidates for a pod. If there is none, it returns how many nodes each filter has
 // rejected.
-func (s *scheduler) choose(t *template, candidates []*node) (best *node, rejections map[rejection]int) {
+func (s *scheduler) choose(t *template, pod *corev1.Pod, candidates []*node) (best *node, _ map[rejection]int) {
 	s.work += len(candidates)
-	rejections = map[rejection]int{}
-	rejectionByPlugins := s.prepare(t.pod)
+	rejections := map[rejection]int{}
+	rejectionByPlugins := s.prepare(pod)
 	for _, n := range candidates {
 		why := t.unfit[n.original]
 		if why.filter == passed {
@@ -182,12 +185,30 @@ func (h handle) SnapshotSharedLister() fwk.SharedLister { return h.snapshot }
 
 func (h handle) Parallelizer() fwk.Parallelizer { return serial{} }
 
-func (h handle) SharedInformerFactory() informers.SharedInformerFactory { return noInformers() }
+func (h handle) SharedInformerFactory() informers.SharedInformerFactory { return noInformers{} }
 
-// noInformers returns informers that are never started, and so list no namespaces.
-var noInformers = sync.OnceValue(func() informers.SharedInformerFactory {
-	return informers.NewSharedInformerFactory(nil, 0)
-})
+// These informers list no namespaces, which is all that the plugins ask of them. The real factory would link the
+// informers of every API, and make the program megabytes larger.
+type (
+	noInformers struct {
+		informers.SharedInformerFactory
+	}
+	noCoreInformers   struct{ coreinformers.Interface }
+	noCoreV1Informers struct{ corev1informers.Interface }
+	noNamespaces      struct {
+		corev1informers.TypedNamespaceInformer
+	}
+)
+
+func (noInformers) Core() coreinformers.Interface { return noCoreInformers{} }
+
+func (noCoreInformers) V1() corev1informers.Interface { return noCoreV1Informers{} }
+
+func (noCoreV1Informers) Namespaces() corev1informers.TypedNamespaceInformer { return noNamespaces{} }
+
+func (noNamespaces) Lister() corev1listers.NamespaceLister {
+	return corev1listers.NewNamespaceLister(cache.NewIndexer(cache.MetaNamespaceKeyFunc, nil))
+}
 
 type serial struct{}
 

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	quotav1 "k8s.io/apiserver/pkg/quota/v1"
+	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
 
 	"helm-validate/internal/engine/operation"
 )
@@ -139,13 +140,15 @@ func (s *simulation) findNode(set *podSet) (n *node, why obstacle, fits bool) {
 			return nil, obstacle{claim: claim}, false
 		}
 	}
-	candidates := s.nodes
+	candidates, pod := s.nodes, t.pod
 	if len(candidates) == 0 || !t.usesScheduler() {
 		return nil, obstacle{}, true
 	} else if set.node != nil {
-		candidates = []*node{set.node}
+		// A DaemonSet ties each pod to its node by an affinity, which also hides the other nodes from its spread.
+		candidates, pod = []*node{set.node}, pod.DeepCopy()
+		pod.Spec.Affinity = daemonutil.ReplaceDaemonSetPodNodeNameNodeAffinity(pod.Spec.Affinity, set.node.Node().Name)
 	}
-	n, rejections := s.choose(t, candidates)
+	n, rejections := s.choose(t, pod, candidates)
 	return n, obstacle{rejections: rejections}, n != nil
 }
 
