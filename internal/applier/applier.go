@@ -9,53 +9,58 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// An Applier says how one program sends objects.
+// An Applier describes how one program sends objects to a cluster. The comments below call it "the program".
 type Applier struct {
 	// Name is the program's name in messages.
 	Name string
-	// Manager is the name under which the server records the fields that it sets.
+	// Manager is the name under which the server records the fields that the program sets.
 	Manager string
-	// AdoptedManager is the manager whose fields it takes over before its first server-side apply of an object.
+	// AdoptedManager is the field manager whose fields the program takes over before its first server-side apply of an
+	// object.
 	AdoptedManager string
-	// IsController is set if the program runs in the cluster and applies a repository. Another part
-	// of the repository may then create an object that this part needs.
+	// IsController is set if the program runs in the cluster and applies a repository. An object that one release needs
+	// may then be created by another part of the repository.
 	IsController bool
-	// KeepsHistory is set if it stores each revision of a release in the cluster.
+	// KeepsHistory is set if the program stores each revision of a release in the cluster.
 	KeepsHistory bool
-	// OnlyTemplates is set if it uses Helm just to render, as helm template does. There is then no
-	// release history, no lookup and no limit on the size of a release.
+	// OnlyTemplates is set if the program uses Helm just to render, as helm template does. There is then no release
+	// history, no lookup and no limit on the size of a release.
 	OnlyTemplates bool
-	// SubstitutesVariables is set if ${NAME} in its input may be replaced.
+	// SubstitutesVariables is set if ${NAME} in the program's input may be replaced with a variable's value.
 	SubstitutesVariables bool
-	// RefusesRepeats is set if it reads a release with kustomize, which refuses a repeated key or
-	// object even where the copies are equal.
+	// RefusesRepeats is set if the program reads a release with kustomize, which refuses a repeated key or object even
+	// where the copies are equal.
 	RefusesRepeats bool
-	// ReinstallsRenamedChart is set if it uninstalls a release whose chart has another name than before.
+	// ReinstallsRenamedChart is set if the program uninstalls and reinstalls a release when its chart's name changes.
 	ReinstallsRenamedChart bool
-	// LastCopyWins is set if it accepts two objects of one name, and applies the last.
+	// LastCopyWins is set if the program accepts two objects with the same name, and applies the last.
 	LastCopyWins bool
-	// UsesLastApplied is set if, without server-side apply, it copies each object into an annotation.
+	// UsesLastApplied is set if, without server-side apply, the program copies each object into the
+	// last-applied-configuration annotation.
 	UsesLastApplied bool
 	// ServerSideHint tells the user how to turn on server-side apply.
 	ServerSideHint string
 	// NamespaceHint tells the user how to give objects a default namespace.
 	NamespaceHint string
-	// AnnotatesObjects is set if it adds an annotation to each object, and fails if another one is null.
+	// AnnotatesObjects is set if the program adds an annotation to each object, and fails if an existing annotation is
+	// null.
 	AnnotatesObjects bool
-	// DecodesObjects is set if it decodes objects into their Go types, so that a wrong type is certain to fail.
+	// DecodesObjects is set if the program decodes objects into their Go types, so that a wrong type is certain to
+	// fail.
 	DecodesObjects bool
-	// RunsDependencyBuild is set if it gets a chart's missing dependencies as helm dependency build does.
+	// RunsDependencyBuild is set if the program gets a chart's missing dependencies as helm dependency build does.
 	RunsDependencyBuild bool
-	// Ignores, if set, reports whether it never sends an object.
+	// Ignores, if set, reports whether the program skips an object and never sends it.
 	Ignores func(object map[string]any) bool
 	// ObeysLiveMarkers is set if Ignores also applies to the object that is in the cluster.
 	ObeysLiveMarkers bool
 
-	// Keep stops it from deleting an object that is no longer rendered.
+	// Keep is the marker that stops the program from deleting an object that is no longer rendered.
 	Keep Marker
-	// NoUpdate are the markers with which it replaces an object that it cannot update, or leaves it alone.
+	// NoUpdate lists the markers that make a refused update harmless: the program then recreates the object, or leaves
+	// it as it is.
 	NoUpdate []Marker
-	// These switch an option of the whole operation on or off for one object.
+	// These markers override an option of the whole operation for one object.
 	ServerSide, ClientSide, Replace, NoValidation Marker
 }
 
@@ -140,7 +145,7 @@ func syncOption(option string) Marker {
 	return Marker{Key: "argocd.argoproj.io/sync-options", Value: option}
 }
 
-// OwnsFinalizers reports whether all the finalizers of an object have names that an applier dictates.
+// OwnsFinalizers reports whether all of an object's finalizers are Argo CD's, whose names the user cannot choose.
 func OwnsFinalizers(object map[string]any) bool {
 	return !slices.ContainsFunc(fieldpath.As[[]any](object, "metadata", "finalizers"), func(name any) bool {
 		return !strings.Contains(fieldpath.As[string](name), ".argocd.argoproj.io")
@@ -150,7 +155,8 @@ func OwnsFinalizers(object map[string]any) bool {
 // A Marker is an annotation with which an object asks an applier for special treatment. No object
 // has the zero Marker.
 type Marker struct {
-	// Value is one item of a comma-separated list. If it is empty, any value counts.
+	// Key is the annotation's name. Value must be one of the annotation's comma-separated items. If Value is empty, any
+	// value matches.
 	Key, Value string
 	// Lenient is set if a label counts too, and the value's case does not matter.
 	Lenient bool

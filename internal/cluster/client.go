@@ -35,8 +35,8 @@ const (
 	RequestsAtOnce = 16
 )
 
-// A Client queries the cluster that Helm's kube settings select. It caches what it reads, so that all jobs and
-// trial renders of a run see the same cluster.
+// A Client queries the cluster that Helm's kube settings select. It caches what it reads, so that all checks in a run
+// see the same cluster.
 type Client struct {
 	Version   validate.KubeVersion
 	Namespace string
@@ -197,13 +197,14 @@ type Request struct {
 	// Object is the request's body, unless the method is Patch.
 	Object map[string]any
 	Patch  helmpatch.Patch
-	// Strict refuses unknown fields, and Force takes fields from other managers.
+	// If Strict is set, the server refuses unknown fields. If Force is set, a server-side apply takes over the fields
+	// that other managers own.
 	Strict, Force bool
 }
 
 // An Answer is the server's response to a dry run.
 type Answer struct {
-	// Refusal is nil if the request would succeed.
+	// Refusal is the server's error. It is nil if the request would succeed.
 	Refusal  *metav1.Status
 	Warnings []string
 }

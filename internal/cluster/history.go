@@ -28,7 +28,7 @@ type Revision struct {
 // A Release is Helm's stored record of a revision.
 type Release struct {
 	Manifest string
-	// Hooks are not part of the manifest. Path is the name of the hook's template.
+	// Hooks holds the release's hooks, which are not part of Manifest. Path is the name of the hook's template.
 	Hooks []struct{ Path, Manifest string }
 	// Config holds the values that the user gave.
 	Config map[string]any
@@ -36,7 +36,7 @@ type Release struct {
 		Metadata struct{ Name, Version string }
 		Values   map[string]any
 	}
-	// ApplyMethod is ssa if Helm 4 used server-side apply.
+	// ApplyMethod records how the revision was applied. It is "ssa" if Helm 4 used server-side apply.
 	ApplyMethod string `json:"apply_method"`
 }
 

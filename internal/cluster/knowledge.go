@@ -20,7 +20,7 @@ const (
 	BuiltIn Source = iota
 	// Chart is a CRD in a chart or another input.
 	Chart
-	// Settings are the user's files and variables.
+	// Settings is a settings file, a cluster file or an environment variable.
 	Settings
 	// Live is the cluster's own answer.
 	Live
@@ -46,9 +46,10 @@ type Knowledge struct {
 	ProjectReleases map[string]string
 	// SchemaLocations are searched for the kinds that have no CRD.
 	SchemaLocations []string
-	// Declared holds what the whole of a repository sends to the cluster, as far as references can find it.
+	// Declared holds the objects that a GitOps repository creates in the cluster and that other objects can refer to by
+	// name.
 	Declared referent.Set
-	// Client is nil unless the cluster itself may be asked.
+	// Client queries the live cluster. It is nil unless the user has allowed that.
 	Client *Client
 
 	crds []Fact[map[string]any]
@@ -56,7 +57,7 @@ type Knowledge struct {
 	savedAPIs []string
 }
 
-// WithVersion sets the version, unless the current one has a source that takes precedence.
+// WithVersion sets the version, unless the current version comes from a source with higher precedence.
 func (k Knowledge) WithVersion(version validate.KubeVersion, source Source) Knowledge {
 	// If a flag names the cluster's minor version, prefer the cluster, which also knows the patch level and APIs.
 	if source >= k.Version.Source || source == Live && version.String() == k.Version.Value.String() {
@@ -96,7 +97,7 @@ func (k Knowledge) WithSnapshot(s *Snapshot) Knowledge {
 	return k.WithCRDs(crds, Settings)
 }
 
-// CRDs returns the CRDs from the given source and from those above it. If two define one kind, the later one takes
+// CRDs returns the CRDs whose source is least or has higher precedence. If two define one kind, the later one takes
 // precedence.
 func (k Knowledge) CRDs(least Source) (crds []map[string]any) {
 	bySource := func(a, b Fact[map[string]any]) int { return cmp.Compare(a.Source, b.Source) }

@@ -18,7 +18,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// PoolAnnotation marks a Node in a cluster file that stands for any number of equal nodes.
+// PoolAnnotation marks a Node in a cluster file that stands for any number of identical nodes.
 const PoolAnnotation = "helm-validate/pool"
 
 // poolLabels are the labels that cloud providers put on the nodes that they add and replace by themselves.
@@ -69,14 +69,15 @@ func (c *Client) Nodes(ctx context.Context) ([]corev1.Node, error) {
 	return list.Items, err
 }
 
-// Pods returns the pods of a namespace, or of all if it is empty, that match the options' selectors.
+// Pods returns the pods of a namespace, or of all namespaces if it is empty, that match the options' selectors.
 func (c *Client) Pods(ctx context.Context, namespace string, options metav1.ListOptions) ([]corev1.Pod, error) {
 	list, err := listAs[corev1.PodList](ctx, c, "pods", namespace, options)
 	return list.Items, err
 }
 
 // listAs lists a core resource that may have thousands of objects. It asks for protobuf, which decodes many times
-// faster than JSON. Unless there is a limit, which the server's cache would ignore, it reads from that cache.
+// faster than JSON. It reads from the server's cache, except when options.Limit is set, because the cache would ignore
+// the limit.
 func listAs[List any, P interface {
 	*List
 	runtime.Object
@@ -112,8 +113,8 @@ func (s *snapshotBuilder) addNodes(ctx context.Context) error {
 	return nil
 }
 
-// relevantNodeFields returns what the scheduler reads of a node. The nodes of a pool that differ only in their
-// names give the same result.
+// relevantNodeFields returns the fields of a node that the scheduler uses. The nodes of a pool that differ only in
+// their names give the same result.
 func relevantNodeFields(node *corev1.Node) map[string]any {
 	var taints []any
 	for _, taint := range LastingTaints(node) {

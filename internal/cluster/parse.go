@@ -38,7 +38,7 @@ func ParseSnapshot(documents []map[string]any) (*Snapshot, *Mistake) {
 	}
 	validator, _ := validate.New(validate.Options{}) // cannot fail without schema locations
 	version, _ := validate.ParseKubeVersion(s.KubeVersion)
-	// A server newer than the embedded versions may have stored objects that they refuse.
+	// A server newer than the embedded versions may have stored objects that those versions refuse.
 	nearest := version.Nearest().String()
 	isLater := nearest != version.String() && nearest == validate.KubeVersion{}.String()
 	objects := make([]map[string]any, len(documents))
@@ -62,7 +62,7 @@ func IsHeader(document map[string]any) bool {
 	return strings.HasPrefix(APIOf(document).Version, HeaderAPI.Group()+"/")
 }
 
-// inStableVersion renames the beta versions of policies and bindings, which have the same fields.
+// inStableVersion changes the apiVersion of a beta admission policy or binding to v1, which has the same fields.
 func inStableVersion(object map[string]any) map[string]any {
 	for _, stable := range []API{PolicyAPI, BindingAPI} {
 		if APIOf(object) == (API{stable.Version + "beta1", stable.Kind}) {
@@ -103,7 +103,8 @@ func firstError(validator *validate.Validator, object map[string]any) *validate.
 	return nil
 }
 
-// parseHeader reads the header document. If it has a mistake, parseHeader returns its path and a message.
+// parseHeader reads the header document. If the document has a mistake, parseHeader returns the mistake's path and a
+// message.
 func (h *Header) parseHeader(document map[string]any) (fieldpath.Path, string) {
 	if version := APIOf(document).Version; version != HeaderAPI.Version {
 		const format = "this release reads %s, and not %s; update helm-validate, or save the cluster again"
@@ -114,7 +115,7 @@ func (h *Header) parseHeader(document map[string]any) (fieldpath.Path, string) {
 			return fieldpath.New(step.Key), message
 		}
 	}
-	// A complete file was saved from a real server, and may have gates that Kubernetes has since removed.
+	// A complete file was saved from a real server, and may have feature gates that Kubernetes has since removed.
 	if err := h.FeatureGates.CheckNames(); err != nil && !h.Complete {
 		return fieldpath.New("featureGates"), err.Error()
 	}

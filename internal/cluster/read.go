@@ -63,8 +63,8 @@ func (c *Client) Lookup(ctx context.Context, which Reference) (map[string]any, e
 // CRDAPI is the API of CustomResourceDefinitions.
 var CRDAPI = API{"apiextensions.k8s.io/v1", "CustomResourceDefinition"}
 
-// CRD returns the definition of a kind that the cluster serves, or nil if it has none. If the user may not read
-// CRDs, it is rebuilt from the OpenAPI schema, which every user may read.
+// CRD returns the definition of a kind that the cluster serves, or nil if the kind has no CRD. If the user may not read
+// CRDs, the definition is rebuilt from the OpenAPI schema, which every user may read.
 func (c *Client) CRD(ctx context.Context, api API) (map[string]any, error) {
 	crd, err := c.Get(ctx, Reference{API: CRDAPI, Name: c.Plural(api) + "." + api.Group()})
 	if !apierrors.IsForbidden(err) {
@@ -89,7 +89,8 @@ func (c *Client) CRD(ctx context.Context, api API) (map[string]any, error) {
 	return nil, nil
 }
 
-// crdOf builds a CRD from a kind's published schema. The published URL paths show whether it has a status.
+// crdOf builds a CRD from a kind's published schema. The published URL paths show whether the kind has a status
+// subresource.
 func (c *Client) crdOf(api API, schema any, paths map[string]any) map[string]any {
 	r := c.resources[api]
 	collection := "/apis/" + api.Version + "/" + r.Resource
@@ -104,8 +105,9 @@ func (c *Client) crdOf(api API, schema any, paths map[string]any) map[string]any
 	return spec.Build(r.Version, withoutReferences(schema), subresources)
 }
 
-// withoutReferences replaces each $ref in a published schema, because a CRD may not have any. The server adds one
-// for metadata, which becomes a plain object. Others come from extension servers, and then allow any value.
+// withoutReferences replaces each $ref in a published schema, because a CRD may not have any. The $ref that the server
+// adds for metadata becomes a plain object. Any other $ref comes from an extension server, and becomes a schema that
+// allows any value.
 func withoutReferences(schema any) any {
 	for path, part := range fieldpath.Walk(schema) {
 		refers := func(part any) bool { return fieldpath.As[string](part, "$ref") != "" }

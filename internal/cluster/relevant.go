@@ -34,14 +34,14 @@ func relevantFields(object map[string]any) map[string]any {
 	return kept
 }
 
-// IsDefaultClass reports whether a StorageClass is the one for claims that name none.
+// IsDefaultClass reports whether a StorageClass is the default for PersistentVolumeClaims that name no class.
 func IsDefaultClass(class map[string]any) bool {
 	annotations := fieldpath.Texts(fieldpath.As[map[string]any](class, "metadata", "annotations"))
 	return storageutil.IsDefaultAnnotation(metav1.ObjectMeta{Annotations: annotations})
 }
 
-// relevantParameterFields is like relevantFields for a policy's parameter. It keeps more, because a policy may read
-// any field.
+// relevantParameterFields is like relevantFields for an object that is the parameter of an admission policy. It keeps
+// more, because a policy may read any field.
 func relevantParameterFields(object map[string]any) map[string]any {
 	kept := maps.Clone(object)
 	delete(kept, "status")

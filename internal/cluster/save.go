@@ -162,7 +162,8 @@ func withVersionsOf(earlier, crd map[string]any) map[string]any {
 	return fieldpath.New("spec", "versions").With(crd, joined).(map[string]any)
 }
 
-// addParameters adds the objects that bindings refer to, and no others of their kinds.
+// addParameters adds the objects that admission policy bindings use as parameters. Other objects of the same kinds are
+// not saved.
 func (s *snapshotBuilder) addParameters(ctx context.Context) error {
 	for which, binding := range maps.Clone(s.objects) {
 		if !which.SameKind(BindingAPI) {

@@ -11,8 +11,8 @@ import (
 	"helm-validate/validate"
 )
 
-// HeaderAPI is the API of a cluster file's header document. Its version is the version of the file format, which
-// every later release must be able to read.
+// HeaderAPI is the API of a cluster file's header document. Its version is the version of the file format, which every
+// later version of helm-validate must be able to read.
 var HeaderAPI = API{"helm-validate/v1", "Cluster"}
 
 // The kinds that are used from a cluster file, besides CRDs and the parameters of policies.
@@ -29,9 +29,9 @@ var (
 	StorageClassAPI  = API{"storage.k8s.io/v1", "StorageClass"}
 	IngressClassAPI  = API{"networking.k8s.io/v1", "IngressClass"}
 
-	// ClassAPIs are the kinds that pods, claims and Ingresses refer to by name.
+	// ClassAPIs are the kinds that pods, PersistentVolumeClaims and Ingresses refer to by name.
 	ClassAPIs = []API{PriorityClassAPI, RuntimeClassAPI, StorageClassAPI, IngressClassAPI}
-	// SecretAPI is never saved, and only the names of its keys are read from a cluster file.
+	// SecretAPI is the API of Secrets. A Secret is never saved. If a cluster file has one, its values are not kept.
 	SecretAPI = API{"v1", "Secret"}
 )
 
@@ -47,18 +47,21 @@ func (a API) SameKind(other API) bool { return a.Kind == other.Kind && a.Group()
 type Snapshot struct {
 	Header
 	Objects []map[string]any
-	// Referents holds the objects that pods and routes can refer to. It is all that is kept of a Secret.
+	// Referents indexes the objects that pods and routes can refer to by name. Secrets appear only here, without their
+	// values, and not in Objects.
 	Referents referent.Set
 }
 
-// A Header holds the facts about a cluster that are not objects. It is optional in a hand-written file.
+// A Header is the document of kind Cluster in a cluster file. It describes the API server: its version, APIs and
+// feature gates. It is optional in a hand-written file.
 type Header struct {
 	KubeVersion string `json:"kubeVersion,omitempty"`
 	// APIs, if not empty, lists everything that the cluster serves: each group/version and group/version/Kind.
 	APIs []string `json:"apis,omitempty"`
 	// FeatureGates holds the API server's gates that are not at their defaults.
 	FeatureGates validate.FeatureGates `json:"featureGates,omitempty"`
-	// Complete means that an object that is not in the file is not in the cluster, except for the Unread kinds.
+	// Complete, if true, makes checks assume that an object missing from the file does not exist in the cluster. That
+	// does not apply to the kinds in Unread.
 	Complete bool     `json:"complete,omitempty"`
 	Unread   []Unread `json:"unread,omitempty"`
 }

@@ -100,7 +100,8 @@ func TestAdmissionAgainstServer(t *testing.T) {
 	}
 }
 
-// awaitLastPolicy waits until the last policy of cluster.yaml is in effect, and with it all the others.
+// awaitLastPolicy waits until the last policy of cluster.yaml is in effect. The earlier policies are then in effect
+// too.
 func awaitLastPolicy(t *testing.T, cluster *lab.Cluster) {
 	probe := []byte(`{"metadata": {"name": "probe"}, "spec": {"type": "NodePort", "ports": [{"port": 80}]}}`)
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {

@@ -14,8 +14,8 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// checkFixes applies each fix by itself and runs the program again. The fix's finding must be gone, and no new
-// finding may appear. If the case has a file fixed/NAME, NAME must equal it after all the fixes.
+// checkFixes applies each fix by itself and runs the program again. The fix's finding must be gone, and no new finding
+// may appear. If the case has a file fixed/NAME, the file NAME must have the same content after all the fixes.
 func checkFixes(t *testing.T, folder string, arguments []string, rawReport string) {
 	var report struct {
 		Findings []struct {
@@ -70,7 +70,7 @@ func checkFixes(t *testing.T, folder string, arguments []string, rawReport strin
 	})
 }
 
-// applied edits a text as a reader of the JSON report would.
+// applied returns text with a fix applied, using only the lines and columns that the JSON report gives.
 func applied(text string, fix finding.LineEdit) string {
 	content := strings.TrimPrefix(text, "\ufeff")
 	lines := strings.SplitAfter(content, "\n")

@@ -26,7 +26,8 @@ type want struct {
 	Rule                    string
 	Location, Value, Caller string
 	Says                    []string
-	// Lead says which line the user should edit: "value" for the values line, or "location" for the template line.
+	// Lead says which of the finding's two places the user should edit: "value" for the line that sets the value, or
+	// "location" for the line in the template.
 	Lead finding.Lead
 	// Fix is the text that the finding's fix inserts. NoFix is set if the finding must have no fix.
 	Fix   *string

@@ -16,7 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 )
 
-// example matches a command with its output, and the files above it, if there are any.
+// example matches a console block in a doc page, and the optional YAML block before it that holds the input files.
 var example = regexp.MustCompile(
 	"(?s)(?:```yaml\n([^`]*)```\n\n)?```console\n\\$ (?:helm validate|scripts/run) ([^\n]*)\n(.*?)```")
 
@@ -88,7 +88,7 @@ func TestBothPluginsHaveOneVersion(t *testing.T) {
 	equal(t, version.FindString(read(t, "postrenderer/plugin.yaml")), version.FindString(read(t, "plugin.yaml")))
 }
 
-// TestLibrary builds a program in another module.
+// TestLibrary builds and runs the example program of docs/library.md in a separate module.
 func TestLibrary(t *testing.T) {
 	checkout, err := os.Getwd()
 	must(t, err)

@@ -65,7 +65,8 @@ func TestFormats(t *testing.T) {
 	t.Run("sarif", func(t *testing.T) {
 		log, err := sarif.FromString(report("sarif"))
 		must(t, err)
-		// The library validates what it would write, and writes these even if they are absent.
+		// The library validates its own encoding of the log, which includes these optional fields even when they are
+		// empty.
 		first := log.Runs[0]
 		first.Language, first.Tool.Driver.Language, first.NewlineSequences = "en", "en", []string{"\n"}
 		must(t, log.Validate())

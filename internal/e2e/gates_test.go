@@ -17,8 +17,8 @@ import (
 	"helm-validate/internal/lab"
 )
 
-// gatedObjects each depend on one feature gate of Kubernetes 1.34. Without it, the server drops the field
-// or, if no field is given, refuses the object.
+// gatedObjects each depend on one feature gate of Kubernetes 1.34. If the gate is off, the server drops the field or,
+// if no field is given, refuses the object.
 var gatedObjects = []struct{ gate, kind, name, spec, field string }{
 	{"HostnameOverride", "Pod", "a", "{hostnameOverride: shop, containers: [{name: a, image: a}]}", "hostnameOverride"},
 	{"UserNamespacesSupport", "Pod", "b", "{hostUsers: false, containers: [{name: a, image: a}]}", "hostUsers"},

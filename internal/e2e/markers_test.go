@@ -28,7 +28,8 @@ func (p *planter) marker() string {
 	return marker
 }
 
-// search returns the text around a part of any marker, in any case or in base64, or else "".
+// search looks in output for a part of any marker, in upper case, lower case or base64. It returns the text around the
+// first match, or "" if there is none.
 func (p *planter) search(output string) string {
 	for _, marker := range p.markers {
 		forms := []string{marker[2:9]}
@@ -78,7 +79,8 @@ var plainLine = regexp.MustCompile(`(?m)^[^#\n].*$`)
 
 var plainAction = regexp.MustCompile(`\{\{ \.Values[\w.]+ `)
 
-// withFunction may make an action change its value, so that no search for the value finds it.
+// withFunction sometimes pipes a template action through a function that changes its output. The program then cannot
+// hide the secret just by searching for the original value.
 func (p *planter) withFunction(action string) string {
 	functions := []string{`replace "zq" "z/q"`, "trunc -10", "title", "b64enc"}
 	if i := p.random.IntN(2 * len(functions)); i < len(functions) {
@@ -104,7 +106,7 @@ func flagNaming(arguments []string, file string) string {
 // publicKey matches the keys whose values stay visible if they feed a Secret, as docs/reports.md says.
 var publicKey = regexp.MustCompile(`(?i)existing|pull|resources|(user|name|namespace|host|type|override|domain)$`)
 
-// inValues adds a marker to some texts of a values file, and returns their keys.
+// inValues adds a marker to some of the strings in a values file, and returns their keys.
 func (p *planter) inValues(text string) (planted string, keys []fieldpath.Path) {
 	values, _, _ := yamldoc.Read(text)
 	tree, err := yamldoc.Parse(text)

@@ -145,8 +145,8 @@ metadata: {name: NAME}
 spec: {policyName: NAME, validationActions: [Deny]}
 `
 
-// awaitPolicies waits until the admission policies that exist now are in effect. The server has no status for
-// that. But it loads all policies together, so they are in effect once a newer policy is.
+// awaitPolicies waits until the admission policies that exist now are in effect. The server has no status for that. But
+// it loads all policies together, so the existing policies are in effect once a newly created one is.
 func (d sandbox) awaitPolicies() {
 	name := "probe-" + strings.ToLower(rand.Text()[:8])
 	d.write(txtar.File{Name: name + ".yaml", Data: []byte(strings.ReplaceAll(probePolicy, "NAME", name))})
@@ -216,8 +216,8 @@ func (d sandbox) runOperation(file string) {
 	}
 }
 
-// expectAdvice runs a Helm command that the post-renderer must stop, although Helm would accept it.
-// It returns the flags that the report advises, which must be exactly the expected allowances.
+// expectAdvice runs a Helm command that the post-renderer must stop, although Helm would accept it. It returns the
+// flags that the report advises, which must be exactly the expected values of --allow.
 func (d sandbox) expectAdvice(command, allowances []string) []string {
 	_, said, status := d.call("helm", command...)
 	advice := regexp.MustCompile(`--post-renderer-args --allow=(\S+)`).FindAllStringSubmatch(said, -1)
@@ -242,8 +242,8 @@ func (d sandbox) predict(run string, refused bool, flags ...string) (report find
 	return report
 }
 
-// expect checks a report against a case's header. A refused operation must have one error, at the given
-// place. Any other must have a warning with the given word, if the header has one.
+// expect checks a report against a case's header. A refused operation must have one error, at the given place. An
+// accepted operation must have a warning with the given word, if the header has one.
 func (d sandbox) expect(report finding.Report, refused bool, header map[string]string) {
 	place, warning := header["place"], header["warn"]
 	at := func(l finding.Location) bool { return strings.HasSuffix(fmt.Sprintf("%s:%d", l.File, l.Line), place) }

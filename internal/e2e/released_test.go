@@ -19,15 +19,16 @@ import (
 	"helm-validate/internal/base/rule"
 )
 
-// The files in testdata/released list what users may rely on. A release adds to them. Removing a line breaks
-// users, and needs a step in CHANGELOG.md. testdata/script/released.txtar does the same for stored files.
+// released returns the lines of a file in testdata/released. Those files list what users may rely on, and each release
+// of helm-validate adds to them. Removing a line breaks users, and needs a step in CHANGELOG.md.
+// testdata/script/released.txtar does the same for stored files.
 
 func released(t *testing.T, name string) []string {
 	return strings.Split(strings.TrimSpace(read(t, "testdata/released/"+name)), "\n")
 }
 
 func TestReleasedFlagsAreAccepted(t *testing.T) {
-	// With --help the flags are parsed but not acted on. That matters because some exclude each other.
+	// With --help the flags are parsed but not acted on. That matters because some flags cannot be combined.
 	flags := append(released(t, "flags.txt"), "--help")
 	if output, status := run(t, ".", flags...); status != 0 {
 		t.Errorf("exit status %d: %s", status, output)

@@ -19,8 +19,9 @@ import (
 )
 
 // BenchmarkLargeCluster runs helm upgrade with the post-renderer, alternately on an empty cluster and on one with 500
-// nodes and 10,000 pods, each with 20 ms of latency. It reports what the large cluster adds: to the median time, as
-// a share of an upgrade without the post-renderer, and to the time and the peak memory of the check alone.
+// nodes and 10,000 pods, each with 20 ms of latency. It reports how much the large cluster adds to the median time, as
+// a fraction of an upgrade without the post-renderer. It also reports the added CPU time and peak memory of a
+// standalone check.
 func BenchmarkLargeCluster(b *testing.B) {
 	chart := strings.Replace(fiftyObjects, "{name: app, ",
 		"{name: app, resources: {requests: {cpu: 100m, memory: 64Mi} }, ", 1)
@@ -48,7 +49,8 @@ func BenchmarkLargeCluster(b *testing.B) {
 		for i, size := range []string{"empty", "large"} {
 			d := sandboxes[i]
 			upgrade(size, d, "--post-renderer=helm-validate")
-			check := exec.Command(program, "chart", "--name", "shop", "-n", d.namespace, "--cluster", "--set", "round=0")
+			check := exec.Command(program,
+				"chart", "--name", "shop", "-n", d.namespace, "--cluster", "--set", "round=0")
 			check.Dir = d.folder
 			check.Env = environment("HOME="+d.folder, "KUBECONFIG="+d.kubeconfig)
 			must(b, check.Run())
@@ -84,7 +86,9 @@ func populate(b *testing.B, cluster *lab.Cluster, nodes, pods int) {
 			"status":   object{"allocatable": size, "capacity": size, "images": images},
 		}
 		if i >= nodes {
-			container := object{"name": "app", "image": "shop:1", "resources": object{"requests": object{"cpu": "100m"}}}
+			container := object{
+				"name": "app", "image": "shop:1", "resources": object{"requests": object{"cpu": "100m"}},
+			}
 			path, o = "/api/v1/namespaces/default/pods", object{
 				"metadata": object{"name": fmt.Sprint("pod-", i)},
 				"spec":     object{"nodeName": node, "containers": []any{container}},

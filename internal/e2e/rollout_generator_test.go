@@ -13,14 +13,14 @@ type object = map[string]any
 // A scenario is a namespace with nodes of its own, and two revisions of a release.
 type scenario struct {
 	name string
-	// cluster holds the nodes, and what else exists before the release.
+	// cluster holds the nodes, and the other objects that exist before the release is installed.
 	cluster   []object
 	revisions [2][]object
 	// needsLive is set if the outcome depends on pods outside the release, which a cluster file does not have.
 	needsLive bool
 }
 
-// A generator draws one scenario.
+// A generator builds one random scenario.
 type generator struct {
 	*rand.Rand
 	scenario
@@ -189,7 +189,7 @@ func (g *generator) withExclusiveClaim(workload object, name string) object {
 	return with(workload, volumes, "spec", "template", "spec", "volumes")
 }
 
-// drawChange returns the next revision of a workload, with any of a new image, other resources and other replicas.
+// drawChange returns the next revision of a workload. Its image, resources and replica count may each change.
 func (g *generator) drawChange(workload object) object {
 	container := fieldpath.New("spec", "template", "spec", "containers").Item(0)
 	if !g.oneIn(6) {

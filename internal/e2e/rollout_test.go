@@ -28,10 +28,11 @@ import (
 var scenarios = flag.Int("scenarios", 30, "how many scenarios TestRolloutsAgainstControllers draws")
 
 const (
-	// scenariosAtOnce share one control plane.
+	// scenariosAtOnce is how many scenarios share one control plane.
 	scenariosAtOnce = 120
-	// A rollout is stuck once no pod has changed for quietRounds, or for patientRounds if it was predicted to finish.
-	// Rounds are counted, and not seconds, because they grow longer on a busy machine, as the controllers' steps do.
+	// A rollout counts as stuck once no pod has changed for quietRounds polling rounds, or for patientRounds if it was
+	// predicted to finish. The unit is rounds and not seconds, because rounds slow down on a busy machine, as the
+	// controllers do.
 	quietRounds   = 24
 	patientRounds = 100
 )
@@ -65,7 +66,7 @@ func TestRolloutsAgainstControllers(t *testing.T) {
 	}
 }
 
-// A controlPlane runs scenarios, and plays the kubelets for them.
+// A controlPlane runs scenarios, and marks their pods as ready, as a kubelet would.
 type controlPlane struct {
 	sandbox
 	client *kubernetes.Clientset
@@ -165,8 +166,8 @@ func (p controlPlane) stream(objects []object) (stream []byte) {
 	return stream
 }
 
-// predict returns the findings that say that a revision will not become ready. Of the scenarios that allow it, half
-// are checked against the saved cluster file.
+// predict returns the findings that say that a revision will not become ready. Half of the scenarios that do not need
+// the live cluster are checked against the saved cluster file.
 func (p controlPlane) predict(s scenario, revision int) []finding.Finding {
 	file := func(revision int) string { return fmt.Sprintf("%s-%d.yaml", s.name, revision) }
 	p.write(txtar.File{Name: file(revision), Data: p.stream(s.revisions[revision])})
@@ -190,8 +191,8 @@ func (p controlPlane) predict(s scenario, revision int) []finding.Finding {
 	})
 }
 
-// settle starts each pod that has a node until nothing changes any more. It returns the namespaces that have an
-// unfinished workload. expected names those that should not.
+// settle keeps marking scheduled pods as ready until nothing changes any more. It returns the namespaces that have an
+// unfinished workload. expected lists the namespaces whose workloads were predicted to finish.
 func (p controlPlane) settle(expected []string) (unfinished map[string]bool) {
 	changed, state := 0, ""
 	for round := 1; ; round++ {
@@ -228,7 +229,8 @@ func (p controlPlane) startPods() string {
 	return strings.Join(states, "")
 }
 
-// retryCreations touches each controller that lacks pods, which would otherwise wait ever longer after a refusal.
+// retryCreations annotates each workload that lacks pods, so that its controller retries at once instead of backing
+// off.
 func (p controlPlane) retryCreations(round int) {
 	touch := func(plural string, o metav1.ObjectMeta) {
 		body := fmt.Appendf(nil, `{"metadata": {"annotations": {"round": "%d"}}}`, round)

@@ -41,8 +41,8 @@ func (r *transcript) String() string {
 // Handle ignores the server's notifications, which are in the transcript already.
 func (*transcript) Handle(context.Context, *jsonrpc2.Conn, *jsonrpc2.Request) {}
 
-// editorTranscript opens each file of a case in the language server, asks for its code actions and
-// for hovers on its actions, and returns all that the server has said.
+// editorTranscript opens each file of a case in the language server, asks for its code actions and for hovers on its
+// template actions, and returns all that the server has said.
 func editorTranscript(t *testing.T, folder string, archive *txtar.Archive, arguments []string) string {
 	if i := slices.Index(arguments, "-f"); i >= 0 {
 		must(t, os.WriteFile(filepath.Join(folder, ".helm-validate.yaml"), []byte("values: "+arguments[i+1]), 0o644))

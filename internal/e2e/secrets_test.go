@@ -22,9 +22,9 @@ var allCases = flag.Bool("all-cases", false, "plant secrets in every case, and n
 
 var runLine = regexp.MustCompile(`(?m)^run: (.*)$`)
 
-// TestNoOutputShowsASecret plants markers in the secret positions of the cases in testdata/cases,
-// and searches all that the program prints for them. It takes every case about secrets, and a
-// sample of the others. The flag -seed varies the sample and the markers.
+// TestNoOutputShowsASecret puts unique random strings (markers) wherever the cases in testdata/cases could hold a
+// secret, and checks that no output contains one. It takes every case about secrets, and a sample of the others. The
+// flag -seed varies the sample and the markers.
 func TestNoOutputShowsASecret(t *testing.T) {
 	files, _ := filepath.Glob("testdata/cases/*/*.txtar")
 	for _, file := range files {

@@ -72,8 +72,8 @@ func (p Privacy) forbids(hunks []*udiff.Hunk) bool {
 	})
 }
 
-// anyLine reports whether passes is true for a line that the hunks show. It tests both versions of the file,
-// because a misspelt or misplaced line may show what it is only once it is fixed.
+// anyLine reports whether passes is true for a line that the hunks show. It tests both versions of the file, because a
+// misspelt or misplaced line may only be recognisable as a secret once it is fixed.
 func (f *file) anyLine(hunks []*udiff.Hunk, passes func(file *renderer.File, number int) bool) bool {
 	before, after := textfile.New(f.path, string(f.original)), textfile.New(f.path, string(f.current))
 	shift := 0 // how many lines the edits so far have added

@@ -91,7 +91,8 @@ var byteOrderMarks = map[string]encoding.Encoding{
 	"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM),
 }
 
-// encodingOf returns the encoding that content's byte order mark declares, so that it can be written back in it.
+// encodingOf returns the encoding that content's byte order mark declares, so that the file can be saved in the same
+// encoding.
 func encodingOf(content []byte) encoding.Encoding {
 	for mark, e := range byteOrderMarks {
 		if bytes.HasPrefix(content, []byte(mark)) {

@@ -27,8 +27,8 @@ type proposalID struct {
 	replacement        string
 }
 
-// proposals returns the fixes of the latest reports. Those that most jobs ask for come first, because applying
-// them can reveal that one of the others would do harm.
+// proposals returns the fixes of the latest reports. The fixes that the most jobs ask for come first, because applying
+// them can reveal that another fix would cause a new finding.
 func (r *run) proposals() (all []*proposal) {
 	type place struct {
 		file *file

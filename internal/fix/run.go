@@ -44,7 +44,7 @@ func (d *Draft) Fix(check func() ([]finding.Report, error)) (Result, error) {
 		Result: Result{Before: reports, After: reports}, draft: d, check: check,
 		refused: map[proposalID]bool{}, seen: map[[sha256.Size]byte]bool{d.digest(): true},
 	}
-	// A batch that is rejected is halved until only the fix that is to blame is left.
+	// If a batch is rejected, halve it and try again, until the single fix that causes the rejection is found.
 	for round, size := 0, math.MaxInt; ; round++ {
 		b := newBatch(r.proposals(), size)
 		if len(b.proposals) == 0 {

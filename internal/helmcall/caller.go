@@ -13,7 +13,7 @@ func IsPlugin() bool { return os.Getenv("HELM_PLUGIN_NAME") == "validate" }
 // IsHelm4PostRenderer reports whether Helm 4 runs this program as its post-renderer plugin.
 func IsHelm4PostRenderer() bool { return os.Getenv("HELM_PLUGIN_NAME") == "helm-validate" }
 
-// IsHelm4 reports whether Helm 4 runs this program. Only Helm 4 tells its plugins about a content cache.
+// IsHelm4 reports whether Helm 4 runs this program. Only Helm 4 sets HELM_CONTENT_CACHE for its plugins.
 func IsHelm4() bool {
 	return IsHelm4PostRenderer() || IsPlugin() && os.Getenv("HELM_CONTENT_CACHE") != ""
 }
@@ -48,8 +48,8 @@ func Find() *Caller {
 	return nil
 }
 
-// Helm returns Helm's command line, or nil if it cannot be seen. Terraform's provider has Helm
-// built in, and so has none.
+// Helm returns Helm's command line, or nil if it cannot be seen. There is no command line under Terraform's provider,
+// which calls Helm as a library.
 func (c *Caller) Helm() *Command {
 	if c == nil {
 		return nil

@@ -17,8 +17,8 @@ type Command struct {
 	flags          map[string][]string
 }
 
-// valueFlags are the flags of the three commands, in Helm 3 and 4, that take the next argument as their value. All
-// others take no value, or take it after an equals sign. --server-side takes the next argument only in helm
+// valueFlags are the flags of helm install, upgrade and template, in Helm 3 and 4, that take the next argument as their
+// value. All others take no value, or take it after an equals sign. --server-side takes the next argument only in helm
 // upgrade, so readFlag handles it separately.
 var valueFlags = strings.Fields(`
 	api-versions burst-limit ca-file cert-file color colour content-cache description history-max key-file keyring
@@ -32,7 +32,8 @@ var shorthands = map[byte]string{
 	'n': "namespace", 'o': "output", 's': "show-only",
 }
 
-// Parse reads the arguments after the program's name. It returns nil for any other command.
+// Parse reads the arguments after the program's name. It returns nil unless they are an install, upgrade or template
+// with --post-renderer.
 func Parse(arguments []string) *Command {
 	c := &Command{flags: map[string][]string{}}
 	var words []string

@@ -15,7 +15,7 @@ func inspect(pid int) (arguments []string, parent int) {
 	if err != nil {
 		return nil, 0
 	}
-	// This holds the number of arguments, the program's path, padding, and the arguments.
+	// The block holds the number of arguments, the program's path, padding, and the arguments.
 	block, err := unix.SysctlRaw("kern.procargs2", pid)
 	if err != nil || len(block) < 4 {
 		return nil, 0
@@ -25,8 +25,8 @@ func inspect(pid int) (arguments []string, parent int) {
 	return arguments[:min(len(arguments), int(binary.NativeEndian.Uint32(block)))], int(process.Eproc.Ppid)
 }
 
-// sharesOurOutput cannot be determined on macOS, so it assumes that Helm reads our output, which is the safe
-// answer.
+// sharesOurOutput always reports true, because macOS gives no way to tell. Assuming that Helm reads our output is the
+// safe answer.
 func sharesOurOutput(int) bool { return true }
 
 func stderrOf(int, bool) *os.File { return nil }

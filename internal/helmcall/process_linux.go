@@ -14,7 +14,7 @@ const terminalName = "/dev/tty"
 
 func procFile(pid int, name string) string { return fmt.Sprintf("/proc/%d/%s", pid, name) }
 
-// procNumber reads a line such as "PPid: 12".
+// procNumber returns the number on a line such as "PPid: 12" in one of a process's /proc files, or 0.
 func procNumber(pid int, file, name string, base int) int64 {
 	content, _ := os.ReadFile(procFile(pid, file))
 	found := regexp.MustCompile(`(?m)^` + name + `:\s*(\d+)`).FindSubmatch(content)
@@ -39,7 +39,7 @@ func sharesOurOutput(pid int) bool {
 	return errTheirs != nil || errOurs != nil || os.SameFile(theirs, ours)
 }
 
-// roomForHelm is longer than the error that Helm 4 prints when a post-renderer fails.
+// roomForHelm is a number of bytes that exceeds the length of the error that Helm 4 prints when a post-renderer fails.
 const roomForHelm = 400
 
 func stderrOf(pid int, failing bool) *os.File {
@@ -59,7 +59,8 @@ func reopenStderr(pid int, failing bool) *os.File {
 	if err != nil {
 		return nil
 	}
-	// With 2>file, Helm writes its error at its own position and overwrites what we append. Leave room for it.
+	// With 2>file, Helm writes its error at its own position and overwrites what we append. Write padding for Helm to
+	// overwrite.
 	appends := procNumber(pid, "fdinfo/2", "flags", 8)&unix.O_APPEND != 0
 	if info, err := file.Stat(); err == nil && failing && info.Mode().IsRegular() && !appends {
 		fmt.Fprintln(file, strings.Repeat(" ", roomForHelm))

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// ArgoCD is Argo CD, whose one program is also its controllers, with the other programs that they need.
+// ArgoCD is the kit of Argo CD and the programs that it needs. The argocd binary also contains the controllers.
 var ArgoCD = Kit{"argocd", []string{
 	"argocd-cli=" + ArgoCDVersion, "redis-server", "kustomize=5.8.1", "kubernetes-helm=3.19.0",
 }}
@@ -26,7 +26,8 @@ const ArgoCDVersion = "3.4.3"
 // ArgoCDPath is the path of the API for Argo CD's objects in its namespace.
 const ArgoCDPath = "/apis/argoproj.io/v1alpha1/namespaces/argocd/"
 
-// argoCRD defines a kind that accepts any fields. It takes the kind, its plural and its subresources.
+// argoCRD is the format string of a CRD that accepts any fields. Its arguments are the kind, its plural and its
+// subresources.
 const argoCRD = `
 metadata: {name: %[2]s.argoproj.io}
 spec:

@@ -37,7 +37,7 @@ var Flux = Kit{"flux", []string{"flux=2.8.8"}}
 // Neovim is the editor that the language server is tested in.
 var Neovim = Kit{"neovim", []string{"nvim=0.12.2"}}
 
-// ServerVersions names, by minor version, the releases of kube-apiserver on conda-forge.
+// ServerVersions maps each minor version of Kubernetes to the kube-apiserver version that conda-forge has.
 var ServerVersions = map[int]string{29: "1.29.4", 30: "1.30.3", 31: "1.31.4", 32: "1.32.3", 33: "1.33.4", 34: "1.34.3"}
 
 // Kubernetes returns the kit of kube-apiserver, kubectl and etcd.

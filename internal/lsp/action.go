@@ -75,8 +75,8 @@ func (s *server) codeActions(ctx context.Context, params codeActionParams) ([]ac
 			protocol.CodeAction{Title: "Fix all in this file", Kind: new(fixAllKind)},
 			&protocol.VersionedTextDocumentIdentifier{TextDocumentIdentifier: params.TextDocument, Version: d.version},
 		}
-		// Computing the edit takes several checks, so it waits until the user picks the action, if the editor
-		// allows that.
+		// Computing the edit takes several checks, so it is put off until the user picks the action, if the editor
+		// supports codeAction/resolve.
 		if !s.client.resolvesEdits || len(params.Context.Only) > 0 {
 			var err error
 			if all.Edit, err = s.fixAll(ctx, d); err != nil {

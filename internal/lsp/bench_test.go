@@ -21,8 +21,8 @@ var (
 	editCount = flag.Int("edits", 1000, "how many edits BenchmarkEdits makes to each chart")
 )
 
-// A keystroke replaces the line that the benchmark added to a file. The new line includes the number of the edit,
-// so that no text occurs twice.
+// A keystroke is an edit that replaces the line that the benchmark added to a file. The new line includes the number of
+// the edit, so that no text occurs twice.
 type keystroke struct {
 	kind, file, line string
 	// rule is the rule of the error that the edit must cause, if any.

@@ -278,7 +278,7 @@ func codes(diagnostics []diagnostic) (all []string) {
 	return all
 }
 
-// expect fails at once unless the text of an open document gets findings of these rules.
+// expect fails the test unless the first diagnostics for an open document's current text have exactly the given rules.
 func (e *editor) expect(name string, rules ...string) []diagnostic {
 	e.Helper()
 	found := e.diagnostics(name)

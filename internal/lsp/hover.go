@@ -14,7 +14,7 @@ import (
 type cursorParams = protocol.TextDocumentPositionParams
 
 // lookUp asks the worker about a position. If the document's check failed, the answer is empty, since a diagnostic
-// already says why.
+// already explains the failure.
 func (s *server) lookUp(ctx context.Context, topic analysis.Topic, params cursorParams) (analysis.Answer, error) {
 	d := s.checked(ctx, params.TextDocument.URI)
 	if d == nil {

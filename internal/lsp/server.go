@@ -62,7 +62,7 @@ func Serve(stream io.ReadWriteCloser, version string, command func() *exec.Cmd) 
 	s.current, s.cancelCurrent = context.WithCancelCause(s.session)
 	s.changed = sync.NewCond(&s.mutex)
 
-	s.mutex.Lock() // so that no message is handled before the field is set
+	s.mutex.Lock() // so that no message is handled before s.conn is set
 	s.conn = jsonrpc2.NewConn(s.session, newTolerantStream(stream), s)
 	s.mutex.Unlock()
 	go s.keepChecking()

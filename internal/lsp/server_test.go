@@ -354,8 +354,8 @@ func TestAWorkerEndsWithItsServer(t *testing.T) {
 	awaitEnd(t, worker)
 }
 
-// Each version of the text has a mistake that includes its number, which exposes a result sent for another
-// version.
+// Each version of the text has a mistake that contains the version number, so a result that is sent for the wrong
+// version is detected.
 func TestNoStaleResultIsShown(t *testing.T) {
 	e := newEditor(t, project(t, shop))
 	e.openAs(app, strings.Replace(e.text(app), "spec:", "field1x: 1\nspec:", 1))

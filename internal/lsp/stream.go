@@ -50,7 +50,8 @@ func (s tolerantStream) ReadObject(message any) error {
 	}
 }
 
-// contentLength is not anchored to the start of the line: after a wrong length, the rest of a body precedes it.
+// contentLength matches the header anywhere in a line, because after a message with a wrong length, the rest of that
+// message's body comes before the next header.
 var contentLength = regexp.MustCompile(`(?i)content-length:\s*(\d+)\s*$`)
 
 // readBody returns an empty body for a header that has no length.

@@ -28,14 +28,14 @@ const (
 // A Question is about an open document.
 type Question struct {
 	Topic Topic
-	// File is an absolute path. Workspace is the editor's folder that holds it, if one does.
+	// File is an absolute path. Workspace is the editor's folder that contains the file, or "".
 	File, Workspace string
 	Position        protocol.Position
 }
 
 // An Answer is the result of a Question. Only the fields for the question's topic are set.
 type Answer struct {
-	// Covers lists the other open documents that have the same jobs, and so need no check of their own.
+	// Covers lists the other open documents that this check also applies to, and that need no check of their own.
 	Covers      []string
 	Diagnostics []Diagnostic
 	Notes       []finding.Note

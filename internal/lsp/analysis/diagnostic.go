@@ -17,9 +17,11 @@ type Diagnostic struct {
 	Rule, Message string
 	Related       []Related
 	Fix           *Fix
-	// Substitute is set if Place is a substitute, because an editor cannot open the finding's own place.
+	// Substitute is set if the editor cannot open the finding's real location, such as a file in an archive. Place is
+	// then a related location, or the top of the checked document.
 	Substitute bool
-	// Echo is set on the copy of a diagnostic that is shown at the value behind a template line, or the reverse.
+	// A finding can have two locations: a template line, and the value that the line uses. Echo is set on the copy of
+	// the diagnostic that is shown at the secondary location.
 	Echo bool
 }
 
@@ -39,7 +41,7 @@ type Related struct {
 type Fix struct {
 	Place
 	Title, NewText string
-	// Evident is set if --fix would apply it.
+	// Evident is set if the fix is certain enough for --fix to apply it.
 	Evident bool
 }
 
@@ -81,8 +83,8 @@ func (s *inquiry) diagnostic(f finding.Finding) Diagnostic {
 	return d
 }
 
-// echo returns a copy of a diagnostic for the finding's other location, if that is in another open document.
-// Without it, a value that breaks a template would show nothing where it was typed.
+// echo returns a copy of a diagnostic for the finding's other location, if that is in another open document. Without
+// the copy, a value that breaks a template would show nothing where it was typed.
 func (s *inquiry) echo(d Diagnostic, f finding.Finding) (_ Diagnostic, wanted bool) {
 	other := f.Value.Location
 	if f.Place() != f.Location {
@@ -98,8 +100,8 @@ func (s *inquiry) echo(d Diagnostic, f finding.Finding) (_ Diagnostic, wanted bo
 	return d, true
 }
 
-// locate sets the diagnostic's range to the text at fault. If that is in an archive, it uses a related place, or
-// else the top of the document that was checked.
+// locate sets the diagnostic's range to the text at fault. If that text is in an archive, locate uses a related place,
+// or else the top of the document that was checked.
 func (s *inquiry) locate(d *Diagnostic, f finding.Finding) {
 	if file := s.sources.named(f.Place().File); file != nil {
 		marked, line := file.rest(f.Place()), file.Line(f.Place().Line)

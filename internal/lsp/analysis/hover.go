@@ -18,7 +18,7 @@ type Section struct {
 	Title string
 	// YAML is shown as code.
 	YAML string
-	// Labels name the jobs that the section applies to. It is nil if it applies to all.
+	// Labels names the jobs that the section applies to. It is nil if the section applies to all jobs.
 	Labels []string
 }
 
@@ -54,7 +54,7 @@ func (s *inquiry) views(ctx context.Context, line int) (views []view, err error)
 	return views, nil
 }
 
-// cursor returns the line number of the question, counted from 1, and the operand under the cursor, if any.
+// cursor returns the line number of the cursor, counted from 1, and the operand under the cursor, if any.
 func (s *inquiry) cursor() (line int, at operand) {
 	file := s.sources.named(s.File)
 	offset := file.offset(s.Position)
@@ -150,8 +150,8 @@ func (v view) renderings() (sections []Section) {
 	return sections
 }
 
-// printed returns the output of a run, without secrets, and without the blank lines that
-// trimming and loops leave.
+// printed returns the output of one execution of the line, without secrets, and without the blank lines that trimming
+// and loops leave.
 func (v view) printed(run inspect.Run) string {
 	var output strings.Builder
 	for _, piece := range run.Pieces {

@@ -35,8 +35,8 @@ type operand struct {
 	beyond int
 }
 
-// chain treats every non-ASCII character as a letter, because loading Unicode's tables would slow the program's
-// start.
+// chain matches an operand. It treats every non-ASCII character as a letter, because loading Unicode's tables would
+// slow the program's start.
 var chain = regexp.MustCompile(`(?:\$[\w[:^ascii:]]*)?(?:\.[A-Za-z_[:^ascii:]][\w[:^ascii:]]*)+`)
 
 // operandAt returns the operand at an offset. It does not parse the template, which is seldom valid while it is
@@ -76,7 +76,8 @@ func (v view) keys(at operand) (keys []fieldpath.Path) {
 		for _, run := range v.line.Runs {
 			for _, piece := range run.Pieces {
 				for _, key := range piece.Inputs(at.text) {
-					// A key with another last field only contributed to the operand, and is not the operand.
+					// Skip a key whose last field differs from the operand's. Its value was only used to compute the
+					// operand.
 					if last := len(key) - at.beyond; last > 0 && key[:last].Field() == at.fields[len(at.fields)-1] {
 						keys = append(keys, key[:last])
 					}
@@ -89,8 +90,8 @@ func (v view) keys(at operand) (keys []fieldpath.Path) {
 	return keys[:min(len(keys), maxKeys)]
 }
 
-// whereSet returns where a key is set or, if it is not, where its nearest parent is. For a flag the location has
-// no file.
+// whereSet returns where a key is set or, for an unset key, where its nearest parent is set. If a flag sets the key,
+// the location has no file.
 func (v view) whereSet(key fieldpath.Path) finding.Location {
 	for ; len(key) > 0; key = key.Parent() {
 		if setting := v.Release.Setting(key); setting.Name.File != nil || setting.Flag != "" {
@@ -120,7 +121,7 @@ func (v view) values(at operand) (sections []Section) {
 	return sections
 }
 
-// masked returns a value without its private scalars.
+// masked returns a copy of a value in which each scalar that may be a secret is masked.
 func (v view) masked(key fieldpath.Path, value any) any {
 	masked := fieldpath.Clone(value)
 	for inner, part := range fieldpath.Walk(value) {

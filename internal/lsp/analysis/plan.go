@@ -35,7 +35,7 @@ type plan struct {
 	tasks []jobs.Task
 }
 
-// plan returns the plan for the question's file. After an error its covers can still be used.
+// plan returns the plan for the question's file. The plan's covers function is valid even after an error.
 func (s *inquiry) plan(files fs.FS) (*plan, error) {
 	session := jobs.NewSession(config.Loader{Arguments: s.Arguments, Files: files})
 	session.Files.Stdin = func() ([]byte, error) { return nil, errors.New("an editor has no stdin to read") }
@@ -83,7 +83,7 @@ func (p *plan) addRepository(chart string) bool {
 		return chart
 	}
 	subject := subjectOf(p.File, chart)
-	o, _ := p.session.Loader.Load(filepath.Dir(subject)) // listing the jobs reports a mistake in them
+	o, _ := p.session.Loader.Load(filepath.Dir(subject)) // an error in the settings is reported later
 	find := func() bool {
 		repository, covers := gitops.Around(p.session.Request(subject, o), p.Workspace)
 		if repository != nil {
@@ -98,8 +98,8 @@ func (p *plan) addRepository(chart string) bool {
 	return p.misses.search(p.inquiry.files, subject, find)
 }
 
-// addChart adds the task for a chart. If the open file is a values file that the settings do not
-// name, it is applied on top of the files that they do name.
+// addChart adds the task for a chart. If the open file is a values file that the settings do not name, that file is
+// applied on top of the configured values files.
 func (p *plan) addChart(chart string) error {
 	err := p.add(engine.Input{Chart: chart})
 	isExtra := func(file string) bool {
@@ -174,8 +174,8 @@ type miss struct {
 	at    time.Time
 }
 
-// missLifetime is how long a miss is remembered, even if files change on disk. Watching a whole repository would
-// cost about as much as searching it.
+// missLifetime is how long a miss is remembered, even if files change on disk. Watching a whole repository would cost
+// about as much as searching it.
 const missLifetime = time.Minute
 
 // misses remembers each miss under the file or folder that was searched for.
@@ -208,7 +208,7 @@ func (m *misses) search(files *snapshot, subject string, find func() bool) bool 
 		m.bySubject[subject] = last
 	}
 	for path := range last.read {
-		_, _ = files.Stat(path) // so that the answer depends on it
+		_, _ = files.Stat(path) // records the path, so that editing the document repeats the check
 	}
 	return false
 }

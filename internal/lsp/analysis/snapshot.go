@@ -28,7 +28,7 @@ func stampOf(info fs.FileInfo, err error) Stamp {
 	return Stamp{info.Size(), info.ModTime().UnixNano(), info.Mode()}
 }
 
-// Reads are what an answer depends on: paths on disk, and those of open documents.
+// Reads lists the files that an answer depends on: files on disk, and open documents.
 type Reads struct {
 	Disk      map[string]Stamp
 	Documents map[string]bool
@@ -80,8 +80,8 @@ func (s *snapshot) forgetAllBut(earlier Reads) {
 	s.seen = earlier
 }
 
-// look returns the open document that a name refers to, following links. If there is none, it returns the file on
-// disk.
+// look returns the open document that a name refers to, following links. If there is none, it returns the FileInfo of
+// the file on disk.
 func (s *snapshot) look(name string) (document string, info fs.FileInfo, err error) {
 	path, _ := filepath.Abs(name) // it fails only without a working folder, and then Stat fails too
 	if _, open := s.texts[path]; open {

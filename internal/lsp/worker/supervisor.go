@@ -19,14 +19,14 @@ const (
 	// grace is how long cancelled work may continue before the process is killed. Most work stops after the
 	// current render, which saves starting a new process.
 	grace = 300 * time.Millisecond
-	// patience limits a question that hangs outside a render, where --timeout does not apply.
+	// patience is how long to wait for an answer. It catches a hang outside a render, where --timeout does not apply.
 	patience = 5 * time.Minute
 )
 
 // A Supervisor keeps one worker, and replaces it when it dies or does not stop.
 type Supervisor struct {
 	command func() *exec.Cmd
-	// idle holds the worker between questions, or nil if there is none yet.
+	// idle holds the worker between questions, or nil if no worker is running.
 	idle chan *process
 }
 
@@ -38,7 +38,7 @@ func NewSupervisor(command func() *exec.Cmd) *Supervisor {
 	return s
 }
 
-// Close ends the worker. The contexts of all questions must have ended.
+// Close ends the worker. The caller must first cancel the contexts of all questions.
 func (s *Supervisor) Close() {
 	if p := <-s.idle; p != nil {
 		_ = p.kill() // the exit status does not matter

@@ -16,7 +16,8 @@ import (
 // one.
 type request struct {
 	Question *analysis.Question
-	// Changed and Closed are the documents that differ from those of the last question.
+	// Changed holds the text of each document that was opened or edited since the last question. Closed lists the
+	// documents that were closed since then.
 	Changed map[string]string
 	Closed  []string
 }
@@ -26,7 +27,7 @@ type request struct {
 type reply struct {
 	Covers []string
 	Answer *analysis.Answer
-	// Idle says that no work is left.
+	// Idle is set once all work for the question has stopped.
 	Idle bool
 }
 
