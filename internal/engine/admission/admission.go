@@ -32,12 +32,12 @@ type Details struct {
 	Stage Stage
 	// ServerText lists substrings that are all in the API server's response if the server raises the same objection.
 	ServerText []string
-	// About distinguishes the objection from others with the same rule and object. Unlike the path, it
-	// stays the same when the object is edited.
+	// About tells this objection apart from others with the same rule and object, for example by the name of the
+	// policy. Unlike the path, About stays the same when the object is edited.
 	About string
 	// RefusesPods is set if the object is a workload whose pods will not be created.
 	RefusesPods bool
-	// Remedy, if not nil, holds fields that would resolve the objection.
+	// Remedy, if not nil, holds the fields that the user could add to resolve the objection.
 	Remedy *Remedy
 }
 
@@ -62,9 +62,9 @@ type Objection struct {
 // Unchecked names a policy that may apply to an object but could not be evaluated, and gives the reason.
 type Unchecked struct{ Policy, Reason string }
 
-// A Chain models the API server's admission chain. Call [Chain.For] before use: until then, it is idle.
+// A Chain models the API server's admission chain. Call [Chain.For] before use: until then, the chain checks nothing.
 type Chain struct {
-	// Cluster is nil without a cluster file.
+	// Cluster is the content of the cluster file, a saved copy of a cluster's objects. It is nil if there is none.
 	Cluster *Cluster
 	// PodSecurity is the level that the user asked for with --pod-security.
 	PodSecurity Level
@@ -72,7 +72,7 @@ type Chain struct {
 
 	release    Release
 	own        objectsByKind // the release's objects
-	firstHooks objectsByKind // those of own that are sent before the rest
+	firstHooks objectsByKind // the release's hooks that are sent before its other objects
 	installed  objectsByKind // the objects of the installed revision
 	active     bool
 }
@@ -90,7 +90,7 @@ type Release struct {
 	HookMayAddNamespaces func() bool
 	// AddOwnership adds Helm's ownership labels and annotations to an object. It is nil for plain manifests.
 	AddOwnership func(map[string]any) map[string]any
-	// Live, if not nil, gets an object or a list from the live cluster. It returns nil if that cannot be read.
+	// Live, if not nil, gets an object or a list from the live cluster. It returns nil if the read fails.
 	Live func(cluster.Reference) map[string]any
 }
 
@@ -153,7 +153,8 @@ func (c Chain) Admit(validator *validate.Validator, request validate.Request) ([
 		r.checkPodSecurity(subject{pod, template})
 	}
 	if c.Cluster == nil {
-		// An object's own dry run is the better judge, but it says nothing about the pods and claims made from it.
+		// A dry run checks the object itself better than we can, but it does not cover the pods and
+		// PersistentVolumeClaims that are created from the object's templates.
 		if len(template) > 0 {
 			r.checkPodLimits(subject{pod, template})
 			r.checkClaimLimits()

@@ -6,8 +6,8 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// A denial is one failed validation of a policy. The policy does not say which field is wrong, so
-// denial finds out by evaluating the validation again on modified copies of the object.
+// A denial is one failed validation of a policy. The policy does not say which field is wrong, so [denial.field] finds
+// out by evaluating the validation again on modified copies of the object.
 type denial struct {
 	object map[string]any
 	reads  []read
@@ -52,8 +52,8 @@ func (d denial) field() fieldpath.Path {
 	return commonPrefix(d.deepest(suspects))
 }
 
-// resolve replaces each anyItem in a pattern with the item that fails on its own. If no single item of
-// a list does, the result ends at that list. chosen caches the item for each list.
+// resolve replaces each anyItem in a pattern with the item that fails on its own. If no single item of a list does, the
+// result ends at that list. chosen remembers which item was picked in each list.
 func (d denial) resolve(pattern fieldpath.Path, chosen map[string]fieldpath.Step) (path fieldpath.Path) {
 	for _, step := range pattern {
 		value, _ := path.Get(d.object)

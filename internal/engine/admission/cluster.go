@@ -72,8 +72,8 @@ func (c *Cluster) of(api cluster.API) []map[string]any {
 	return c.objects.of(api)
 }
 
-// existing returns the cluster's objects of a kind. They are the live ones of the reviewed object's namespace if
-// those can be read, and otherwise all that the file has.
+// existing returns the cluster's objects of a kind. It returns the live objects in the namespace of the object under
+// review if they can be read. Otherwise it returns the cluster file's objects from all namespaces.
 func (r *review) existing(api cluster.API) (objects []map[string]any, isLive bool) {
 	var list map[string]any
 	if r.release.Live != nil {

@@ -22,8 +22,8 @@ import (
 	"helm-validate/validate"
 )
 
-// The API server's policy dispatcher stops at the first denial and returns only text. This file replaces
-// it: it calls the same matcher and validator, but keeps every decision.
+// The API server's policy dispatcher stops at the first denial and returns only text. The code in this file takes the
+// dispatcher's place. It calls the same matcher and validator, but keeps every decision.
 
 // checkPolicies evaluates the policies for the object, and then for the pods that its template would create.
 func (r *review) checkPolicies(pod subject) {
@@ -62,7 +62,8 @@ func (r *review) submit(request validate.Request) (validate.Submission, bool) {
 	}
 	request.Object, request.Installed = complete(request.Object), complete(request.Installed)
 	if r.release.AddOwnership != nil && request.Installed != nil {
-		// Helm stores manifests without its ownership metadata, so its patch for a custom resource is never empty.
+		// Helm stores manifests without its ownership metadata. The patch that Helm sends for a custom resource
+		// therefore always adds that metadata, and is never empty.
 		request.Installed = managedBy.Without(request.Installed).(map[string]any)
 	}
 	return r.validator.Submit(request)
@@ -111,7 +112,7 @@ type evaluation struct {
 	// resource and kind are in the API version that the policy matches, which may differ from the object's.
 	resource schema.GroupVersionResource
 	kind     schema.GroupVersionKind
-	// mayNotApply, if not empty, is the reason why it is uncertain that the binding applies.
+	// mayNotApply, if not empty, says why we cannot be sure that the binding applies to the subject.
 	mayNotApply string
 }
 
@@ -145,7 +146,8 @@ func (e *evaluation) run() {
 			return e.decide(validator, object, old, param)
 		}
 		decisions := decide(compiled.whole, object)
-		// If the match conditions fail to evaluate or the cost budget runs out, there is one decision for the policy.
+		// If the match conditions fail to evaluate or the cost budget runs out, the validator returns one decision for
+		// the whole policy, instead of one for each validation.
 		if len(decisions) > 0 && len(decisions) != len(compiled.single) {
 			always := func(map[string]any) bool { return true }
 			e.conclude(decisions[0], denial{object, compiled.conditionReads, always}, compiled)
@@ -181,7 +183,8 @@ func (e *evaluation) decide(
 		celconfig.RuntimeCELCostBudget, authorizer.AuthorizerFunc(noOpinion)).Decisions
 }
 
-// conclude reports a denial. If the decision depends on something unknown, it records the policy as unchecked.
+// conclude reports a denial. If the decision depends on something that is not known offline, conclude
+// records the policy as unchecked.
 func (e *evaluation) conclude(decision validating.PolicyDecision, d denial, compiled *program) {
 	if reason := e.whyUnknown(d.reads); reason != "" {
 		e.leaveUnchecked(reason)

@@ -22,8 +22,8 @@ import (
 
 const claimKind = "PersistentVolumeClaim"
 
-// limitRanges returns the LimitRanges in the object's namespace. One in the release replaces the
-// cluster's one of the same name, and one that the upgrade deletes no longer holds up any pod.
+// limitRanges returns the LimitRanges in the object's namespace. A LimitRange in the release replaces the cluster's
+// LimitRange of the same name. A LimitRange that the upgrade deletes is left out.
 func (r *review) limitRanges() (ranges []*corev1.LimitRange) {
 	existing, _ := r.existing(cluster.LimitRangeAPI)
 	existing = slices.DeleteFunc(slices.Clone(existing), func(object map[string]any) bool {
@@ -119,8 +119,8 @@ func withDefaultResources(pod *corev1.Pod, ranges []*corev1.LimitRange) *corev1.
 	return convert[corev1.Pod](typed)
 }
 
-// checkDefaulted checks that a pod is still valid with the LimitRanges' defaults, and reports whether
-// it is. A pod that requests more than the default limit is not.
+// checkDefaulted reports whether a pod is still valid with the LimitRanges' defaults, and adds an objection if it is
+// not. For example, a pod is invalid if it requests more than the default limit.
 func (r *review) checkDefaulted(pod subject, defaulted map[string]any) (valid bool) {
 	problems, _ := r.validator.Check(defaulted)
 	valid = true
@@ -156,9 +156,10 @@ func quantities(resources any, field string) string {
 	return strings.Join(texts, ", ")
 }
 
-// reportQuantities reports each reason why a LimitRange rejects the pod at the request or limit that causes it:
-// the first one under top whose removal makes the reason go away. Any remaining reasons concern a quantity that
-// the manifest does not set, and are reported at top. reasonsWithout returns the reasons once a path is removed.
+// reportQuantities reports the reasons why a LimitRange rejects the pod. Each reason is reported at the first
+// request or limit under the path top whose removal makes that reason go away. Any remaining reasons concern a
+// quantity that the manifest does not set, and are reported at top. reasonsWithout must return the reasons for the
+// pod with the given path removed.
 func (r *review) reportQuantities(
 	pod subject, limits *corev1.LimitRange, top fieldpath.Path, reasonsWithout func(fieldpath.Path) []string,
 ) {
@@ -181,7 +182,7 @@ func (r *review) reportQuantities(
 			left = slices.DeleteFunc(left, func(reason string) bool { return slices.Contains(resolved, reason) })
 		}
 	}
-	// An unset request defaults to the limit, so fixing the limit fixes it too. Do not report both.
+	// An unset request defaults to the limit, so fixing the limit also fixes the request. Do not report both.
 	blamed := func(o Objection) bool { return o.Rule == rule.LimitRange && o.Path.Within(pod.template.Join(top)) }
 	if len(left) > 0 && !slices.ContainsFunc(r.objections, blamed) {
 		r.reportExceeded(pod, limits, top, left)

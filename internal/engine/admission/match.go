@@ -31,7 +31,7 @@ type policyRequest struct {
 	submission validate.Submission
 	attributes admission.Attributes
 	interfaces admission.ObjectInterfaces
-	// objectNamespace is the object's Namespace. Unless labelsKnown is set, it has only its name.
+	// objectNamespace is the object's Namespace. If labelsKnown is false, only the Namespace's name is filled in.
 	objectNamespace *corev1.Namespace
 	labelsKnown     bool
 }
@@ -83,8 +83,8 @@ func (m *policyRequest) evaluation(p *policy, binding *policyBinding) (*evaluati
 	return e, matches
 }
 
-// selectByNameOnly returns a copy of resources whose namespace selector tests only the namespace's
-// name, for use when its labels are unknown. If that removes any test, it sets e.mayNotApply.
+// selectByNameOnly returns a copy of resources whose namespace selector tests only the namespace's name, for use when
+// the namespace's labels are unknown. If a test of another label is removed, selectByNameOnly sets e.mayNotApply.
 func (e *evaluation) selectByNameOnly(resources *registration.MatchResources) *registration.MatchResources {
 	if resources == nil {
 		return nil

@@ -14,8 +14,8 @@ import (
 	"helm-validate/validate"
 )
 
-// checkNamespace reports the object's namespace if it does not exist. That takes a cluster file that
-// lists all namespaces. With a live cluster the check is skipped, because the cluster itself is asked.
+// checkNamespace reports the object's namespace if it does not exist. The check needs a cluster file that lists all
+// namespaces. With a live cluster the check is skipped, because the cluster itself is asked.
 func (r *review) checkNamespace() {
 	name := r.id.Namespace
 	if name == "" || name == r.release.NewNamespace || r.release.Live != nil ||

@@ -67,8 +67,8 @@ func (r *review) standardOf(level api.LevelVersion, basis Stage) standard {
 
 // checkPodSecurity checks a pod against the level of --pod-security, and then against its namespace's labels.
 func (r *review) checkPodSecurity(pod subject) {
-	// report adds the violations of a level that an earlier level has not reported. It returns true if
-	// there are none at all.
+	// report adds the violations of a level that an earlier level has not reported. It returns true
+	// if the pod meets the level.
 	report := func(level api.LevelVersion, basis Stage, verb string, add func(Objection)) bool {
 		if level.Level == "" || level.Level == api.LevelPrivileged {
 			return true
@@ -143,7 +143,8 @@ func (v violation) objection(pod subject, prefix string) Objection {
 type violation struct {
 	path fieldpath.Path
 	text string
-	// about becomes Details.About. It is the message, or the container's name if a partial fix changes the message.
+	// about becomes Details.About. It is usually the same as text. For missing settings it is the container's name,
+	// because text changes when only some of the settings are added.
 	about  string
 	remedy *Remedy
 }
@@ -196,8 +197,9 @@ type search struct {
 	check func(pod map[string]any) standards.CheckResult
 }
 
-// under returns the smallest parts of the field at path that fail the check on their own. If text is not empty,
-// it is used as their message. It is the message for the enclosing list item, which includes the item's name.
+// under returns the smallest parts of the field at path that fail the check on their own. text is either empty or
+// the message for the enclosing list item. That message includes the item's name, so it is preferred to the
+// message for a part of the item.
 func (s search) under(path fieldpath.Path, text string) (found []violation) {
 	value, _ := path.Get(s.pod)
 	var message string

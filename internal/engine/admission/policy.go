@@ -26,7 +26,8 @@ type policy struct {
 
 // A program holds the compiled CEL expressions of a policy.
 type program struct {
-	// whole evaluates the policy. It returns one decision for each validation, or none if the match conditions fail.
+	// whole evaluates the policy. It returns one decision for each validation, or none if the request does not
+	// meet the match conditions.
 	whole validating.Validator
 	// single has a validator for each validation on its own, for finding the field that causes a denial.
 	single []validating.Validator
@@ -70,9 +71,9 @@ func (p *policy) paramAPI() cluster.API {
 	return cluster.API{Version: p.Spec.ParamKind.APIVersion, Kind: p.Spec.ParamKind.Kind}
 }
 
-// compile compiles the policy with the API server's CEL compiler. It omits match conditions that
-// depend on who sends the request, which is unknown. The validations then run regardless, so a policy
-// that they all pass is not reported as unchecked.
+// compile compiles the policy with the API server's CEL compiler. It omits match conditions that depend on who sends
+// the request, which is unknown. The validations then run for every request, so the policy is not reported as unchecked
+// for an object that passes all of them.
 func (p *policy) compile() (*program, error) {
 	base := environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion())
 	compiler, err := cel.NewCompositedCompiler(base)

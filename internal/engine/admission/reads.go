@@ -32,8 +32,8 @@ type reader struct {
 	variables map[string]flow
 }
 
-// A flow describes an expression. values are the paths whose value it may evaluate to, and consulted
-// are the other paths that it reads to compute its result.
+// A flow lists the paths that an expression reads. values holds the paths whose value the expression may return
+// unchanged. consulted holds the other paths that it reads to compute its result.
 type flow struct{ values, consulted []read }
 
 func (f flow) all() []read { return slices.Concat(f.consulted, f.values) }
@@ -67,7 +67,8 @@ func (f flow) into(step fieldpath.Step) flow {
 	return next
 }
 
-// computed returns the flow of a result that is computed from the expression, and so is none of its paths.
+// computed returns the flow of a new value that is computed from the expression, such as a comparison or a size. All of
+// the expression's paths then count as consulted.
 func (f flow) computed() flow { return flow{consulted: f.all()} }
 
 func (r reader) readsOf(expression string) []read { return distinct(r.parse(expression).all()) }
@@ -170,8 +171,8 @@ func stepOf(index ast.Expr) fieldpath.Step {
 
 const unknownNamespace = "the cluster file lacks the namespace "
 
-// whyUnknown returns the reason why an expression with these reads cannot be evaluated offline, or "" if it can.
-// It cannot if it reads something that only the real cluster knows.
+// whyUnknown returns the reason why an expression with these reads cannot be evaluated offline, or "" if it can. The
+// reason is always something that only the real cluster knows.
 func (e *evaluation) whyUnknown(reads []read) string {
 	readsAny := func(keys ...string) bool {
 		return slices.ContainsFunc(reads, func(r read) bool {

@@ -23,8 +23,8 @@ const baselineVersion = 1
 // numbers, because they shift, and no messages, because they can contain values.
 type Baseline struct {
 	Version int `json:"version"`
-	// Exact is set if each occurrence of a mistake has its own record. Otherwise one record
-	// covers all the findings that a report merges into one.
+	// Exact is set if each occurrence of a mistake has its own record. If it is false, one record covers all the
+	// findings that have the same cause.
 	Exact    bool     `json:"exact,omitempty"`
 	Findings []record `json:"findings"`
 
@@ -51,8 +51,8 @@ func (b *Baseline) recordOf(f finding.Finding) record {
 	return b.key(record{file, f.Rule, f.Severity, f.Resource.Kind, f.Resource.Name, path})
 }
 
-// key returns the form in which a record is compared. A baseline that is not exact lists an unchecked kind
-// only under the first chart that had it, so the file and name are then ignored.
+// key returns the form in which a record is compared. If Exact is false, the baseline lists an unchecked kind only
+// under the first chart that had that kind, so the record's file and name are ignored.
 func (b *Baseline) key(r record) record {
 	if !b.Exact && r.Rule == rule.Unchecked {
 		r.File, r.Name = "", ""

@@ -36,7 +36,8 @@ func wordsOf(line renderer.Place) (words []renderer.Place, hasComment bool) {
 	return words, true
 }
 
-// commentLines returns the lines on which an ignore comment applies to a place: its own, and a comment line above it.
+// commentLines returns the lines where an ignore comment for a place may be written: the place's own line, and the line
+// above if that holds only a comment.
 func commentLines(at renderer.Place) []renderer.Place {
 	at = at.Written().Place
 	number, _ := at.Position()
@@ -47,8 +48,8 @@ func commentLines(at renderer.Place) []renderer.Place {
 	return lines
 }
 
-// ByComment reports whether a comment on the line, or alone on the line above, asks to
-// ignore a rule. A comment with no word after the keyword ignores all.
+// ByComment reports whether a comment on the line, or alone on the line above, asks to ignore a rule. A comment with no
+// word after the keyword ignores every rule.
 func ByComment(at renderer.Place, id string) bool {
 	return slices.ContainsFunc(commentLines(at), func(line renderer.Place) bool {
 		if !strings.Contains(line.Text(), keyword) {

@@ -49,8 +49,8 @@ func CheckEntries(entries []Entry) (failures []*renderer.Failure) {
 	return failures
 }
 
-// compile turns a pattern into a regular expression. It also matches a longer text that continues with one of
-// the separators, such as a file inside a folder. An empty pattern matches everything.
+// compile turns a pattern into a regular expression. The expression also matches a longer text that continues with one
+// of the separators, such as a file inside a folder. An empty pattern matches everything.
 func compile(pattern, separators string) *regexp.Regexp {
 	if pattern == "" {
 		return regexp.MustCompile("")
@@ -101,7 +101,7 @@ func (e Exclusions) Cover(name string) bool {
 	})
 }
 
-// Off is the severity of a rule whose findings are only counted.
+// Off is the severity of a rule that is turned off. Its findings are counted but not shown.
 const Off finding.Severity = "off"
 
 // A Level is the severity that the configuration gives a rule.

@@ -42,15 +42,15 @@ func duplicateKeys(d *renderer.Document) []Problem {
 	return problems
 }
 
-// IsOverridable reports whether a field is an entry of a map of strings, such as a label. Repeating
-// such a key is often the only way that a chart offers to override what it writes itself.
+// IsOverridable reports whether a field is an entry of a map of strings, such as a label. Repeating such a key is often
+// the only way that a chart offers to override an entry that its template sets.
 func IsOverridable(path fieldpath.Path) bool {
 	stringMaps := []string{"labels", "annotations", "matchLabels", "nodeSelector", "data", "stringData"}
 	return slices.Contains(stringMaps, path.Parent().Field())
 }
 
-// isOverriddenByValues reports whether the last of a repeated key, which is the one that counts,
-// comes from the values.
+// isOverriddenByValues reports whether the last occurrence of a repeated key, which is the one that Helm
+// keeps, comes from the values.
 func isOverriddenByValues(d *renderer.Document, duplicate yamldoc.Duplicate) bool {
 	if d.Release() == nil || !IsOverridable(duplicate.Path) {
 		return false

@@ -1,5 +1,5 @@
-// Package judge runs the validator on rendered documents, and returns their problems without asking a cluster.
-// The first check of a release, the trial renders for fixes, and --explore all use it.
+// Package judge runs the validator on rendered documents, and returns their problems without asking a cluster. The
+// first check of a release, the renders that test a fix, and --explore all use it.
 package judge
 
 import (
@@ -26,27 +26,29 @@ type Problem struct {
 	AcrossRelease bool
 	// RunsOn is set if the document is two objects, with no --- between them.
 	RunsOn bool
-	// Remote is set if the problem depends on more than a Checker knows, so that checking
-	// an edited document cannot tell whether it is gone.
+	// Remote is set if the problem depends on something that a Checker does not know, such as the answer to a dry run.
+	// Checking an edited document then cannot show whether the problem is gone.
 	Remote bool
 	// Details is set if the problem comes from admission control.
 	admission.Details
 }
 
-// Refused reports whether a server would refuse the field. It is also true for a warning from the built-in
-// catalog of CRDs, which describes the same mistake, with the same causes and fixes.
+// Refused reports whether a server would refuse the field. It is also true for a warning that comes from the built-in
+// catalog of CRDs, because that mistake has the same causes and fixes as a refusal.
 func (p Problem) Refused() bool { return !p.Warning || p.RefusedAsOf != "" }
 
 // A Checker holds all that a verdict depends on, besides the documents.
 type Checker struct {
 	Validator *validate.Validator
-	// Skip and Reject hold kinds, alone or as group/version/Kind.
+	// Skip lists the kinds that are not checked, and Reject the kinds that are always an error. Each is written as Kind
+	// or as group/version/Kind.
 	Skip, Reject []string
 	Sending      Sending
 	Admission    admission.Chain
-	// Surroundings, if set, says what references can find outside the documents.
+	// Surroundings, if set, describes the objects outside the documents that they may refer to, such
+	// as a Secret in the cluster.
 	Surroundings *referent.Surroundings
-	// OtherValues, if set, lists by name the other values that the chart may be installed with.
+	// OtherValues, if set, returns, by name, the other sets of values that the chart may be installed with.
 	OtherValues func() map[string]*renderer.Values
 
 	// Memo, if set, caches the verdicts, so that an identical document is not checked again.
@@ -99,7 +101,8 @@ func (c Checker) Each(documents []*renderer.Document) ([]Problem, error) {
 	return problemsOf(verdicts), err
 }
 
-// Replacing returns the problems of the new documents, and the problems across the release after they replace old.
+// Replacing checks the release with the documents in old replaced by documents. It returns the problems of the new
+// documents, and those found by comparing all the documents with each other.
 func (r Result) Replacing(old, documents []*renderer.Document) ([]Problem, error) {
 	verdicts, err := judgeAll(documents, r.Checker.checkAsMember)
 	if err != nil {

@@ -9,7 +9,8 @@ import (
 // Sending describes how documents reach the cluster, and which objects exist there. The zero
 // value describes plain manifests that are created.
 type Sending struct {
-	// ByHelm is set for a release, and Applies if Helm sends it by server-side apply.
+	// ByHelm is set if Helm sends the documents as a release. Helm4 is set for Helm 4, and Applies is set if
+	// Helm uses server-side apply.
 	ByHelm, Helm4, Applies bool
 	// Installed holds the manifests that the documents replace, and Live the objects that the cluster has.
 	Installed, Live map[validate.Identity]map[string]any

@@ -18,7 +18,7 @@ import (
 type verdict struct {
 	document *renderer.Document
 	problems []Problem // without Document, because identical documents share a verdict
-	// member is for the checks across a release.
+	// member is the summary of the object that is used to compare it with the release's other objects.
 	member    validate.Member
 	unchecked []admission.Unchecked
 }
@@ -60,7 +60,7 @@ func (c Checker) checkCached(d *renderer.Document) (verdict, error) {
 	return c.Memo.verdicts.Do(key, func() (verdict, error) { return c.checkAsMember(d) })
 }
 
-// checkAsMember checks a document by itself, and adds the digest that the checks across a release need.
+// checkAsMember checks a document by itself, and adds the summary that checkAcross needs.
 func (c Checker) checkAsMember(d *renderer.Document) (verdict, error) {
 	v, err := c.checkAlone(d)
 	if err != nil || d.Broken() {
@@ -137,7 +137,8 @@ func (c Checker) checkAcross(verdicts []*verdict, failures []*renderer.Failure) 
 	return problems
 }
 
-// combine joins the two lists of problems. It drops a server warning about a field that also has a problem in across.
+// combine joins the problems of single documents (each) with those found by comparing documents (across). It drops a
+// server warning about a field that also has a problem in across.
 func combine(each, across []Problem) []Problem {
 	type field struct {
 		document *renderer.Document

@@ -94,8 +94,8 @@ func lintFolder(helm int, folder string, templates bool) (messages []message) {
 	return messages
 }
 
-// A stubChart is a minimal chart, as file contents by name, with only what one group of Helm's rules looks
-// at. Those rules read only from disk and each loads the whole chart again, so the real chart would be slow.
+// A stubChart is a minimal chart, as file contents by name, with only what one group of Helm's rules looks at. Those
+// rules read only from disk, and each rule loads the whole chart again, so linting the real chart would be slow.
 type stubChart map[string]string
 
 func (stub stubChart) write(folder string) error {

@@ -81,7 +81,7 @@ func IsChecksum(value any) bool { return checksum.MatchString(fieldpath.As[strin
 // Base64Fields maps a kind to its field that holds base64 data.
 var Base64Fields = map[string]string{"Secret": "data", "ConfigMap": "binaryData"}
 
-// DecodedText returns the printable text that a base64 string encodes, or "" if it encodes none. This tells
+// DecodedText returns the printable text that a base64 string encodes, or "" if it encodes none. That distinguishes
 // cGFzcw== from a word such as changeme, which is also valid base64.
 func DecodedText(encoded string) string {
 	decoded, err := base64.StdEncoding.Strict().DecodeString(encoded)

@@ -66,7 +66,7 @@ const (
 	renderCost = 64 << 10
 )
 
-// A Checker checks the fixes of one release. It is not safe for concurrent use.
+// A Checker looks for side effects of the fixes for one release. It is not safe for concurrent use.
 type Checker struct {
 	own    *variant
 	others func() []*variant
@@ -102,8 +102,8 @@ func NewChecker(result judge.Result) *Checker {
 	return &Checker{own: own, others: others, budget: budget}
 }
 
-// Check returns the first side effect of a change, or nil. An edit to a template or a values file is tried under
-// every known set of values. A change that only replaces values is tried in this release alone.
+// Check returns the first side effect of a change, or nil. An edit to a template or a values file is tried under every
+// known set of values. A change that only replaces values is tried only with the run's own values.
 func (c *Checker) Check(change renderer.Change, intended Intended) *SideEffect {
 	if effect := c.checkVariant(c.own, change, intended); effect != nil || change.Edit == nil {
 		return effect

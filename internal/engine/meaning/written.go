@@ -83,8 +83,9 @@ func isSameScalar(value, field any) bool {
 	return value == field || isNumber && field == any(int64(number))
 }
 
-// Respelt returns the Intended function for quoting a value. The only intended difference is that the value's
-// original spelling, quoted or not, appears in a string where its parsed form did.
+// Respelt returns the Intended function for quoting a value. The only intended difference is that a string
+// now has the value as the user spelt it, quoted or not, where it had the parsed value before. For example,
+// "v3.1" may become "v3.10".
 func Respelt(value any, spelling string) Intended {
 	printed := fieldpath.String(value)
 	same := strings.NewReplacer(

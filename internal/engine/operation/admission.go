@@ -70,7 +70,7 @@ func (f *predictor) reconcileAdmission(problems []judge.Problem, answers map[*st
 		refused := a.isRefused() && p.MatchesResponse(a.Refusal.Message)
 		switch {
 		case refused && p.Warning:
-			continue // the server's error replaces it
+			continue // the server's error replaces our warning
 		case refused || p.Stage != admission.Request:
 		case answered && a.Refusal == nil && p.Warning && !slices.ContainsFunc(a.Warnings, p.MatchesResponse):
 			continue

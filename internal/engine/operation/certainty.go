@@ -54,7 +54,7 @@ func (f *predictor) doubtOfOperation(p judge.Problem) string {
 	case f.IgnoresTests && isOnlyTest(p.Document) && p.Rule != rule.DuplicateKey && p.Rule != rule.DuplicateObject:
 		return "the release does not depend on its tests"
 	case !f.InPostRenderer && f.client == nil && !f.NoHooks && !f.ForceReplace:
-		return "" // without a cluster or a flag, the command checks for any operation, so all hooks count
+		return "" // the operation is not known, so assume that every hook runs
 	case phase == Never && p.Document.InCRDsFolder():
 		return "this operation does not send crds/"
 	case phase == Never:
@@ -74,7 +74,7 @@ func (f *predictor) doubtOfOperation(p judge.Problem) string {
 	case phase == PostHook || phase == PreHook && f.hookMay(writeVerbs, anyCRD):
 		return "an earlier step may add the kind"
 	case f.InPostRenderer && f.Release == nil && f.InstallsCRDs() && (f.Helm == 4 || !f.Real):
-		return "the chart's crds/ may not be served yet" // Helm 4 does not wait for them
+		return "the chart's crds/ may not be served yet" // Helm 4 does not wait for the CRDs
 	}
 	return ""
 }

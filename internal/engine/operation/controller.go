@@ -18,9 +18,10 @@ import (
 	"helm-validate/validate"
 )
 
-// This file adjusts the verdict for an applier that differs from the helm command.
+// This file adjusts the verdict for an applier other than the helm command. The applier is the program that sends the
+// objects to the cluster, such as a Flux controller or Argo CD.
 
-// dropUnsent removes the documents that the applier never sends, and the failures that do not concern it.
+// dropUnsent removes the documents that the applier never sends, and the failures that cannot happen with this applier.
 func (f *predictor) dropUnsent() {
 	by := f.Applier()
 	if by.Ignores != nil {
@@ -97,7 +98,8 @@ func textAt(object map[string]any, path validate.Path) string {
 	return text
 }
 
-// isMissingFromCluster reports whether a problem says that the cluster, or its file, lacks a namespace, class or CRD.
+// isMissingFromCluster reports whether a problem says that the cluster or the cluster file lacks
+// a namespace, class or CRD.
 func (f *predictor) isMissingFromCluster(p judge.Problem) bool {
 	if p.Rule != rule.UnknownAPI || f.Cluster.APIs().Source == cluster.BuiltIn {
 		return p.Rule == rule.NotInCluster
@@ -122,9 +124,9 @@ func (f *predictor) replaces(object map[string]any) bool {
 	return f.ForceReplace || f.Applier().Replace.On(object)
 }
 
-// reinstallRenamedChart turns an upgrade into an uninstall and an install, if that is what the applier does. It
-// returns the warnings about the data that this deletes. The cluster is not asked about the objects, since it still
-// has the old ones.
+// reinstallRenamedChart turns an upgrade into an uninstall and an install, if the chart has a new name and the applier
+// reinstalls such charts. It returns warnings about the data that the uninstall deletes. Existing objects then get no
+// dry run, because the cluster still has their old versions.
 func (f *predictor) reinstallRenamedChart() []*renderer.Failure {
 	before := f.Stored.Chart.Metadata.Name
 	if !f.Applier().ReinstallsRenamedChart || before == "" || f.Release == nil || f.Release.Index.Name() == before {

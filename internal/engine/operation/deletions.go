@@ -64,8 +64,8 @@ func (f *predictor) removedObjects(kept []*renderer.Document) (failures []*rende
 	return failures
 }
 
-// recreatedHooks reports the hooks that exist in the cluster, and that Helm deletes before it
-// creates them again. A hook that asks for this by its delete policy is only a warning.
+// recreatedHooks reports the hooks that exist in the cluster, and that Helm deletes before it creates them again. If
+// the hook's delete policy asks for the deletion, the result is only a warning.
 func (f *predictor) recreatedHooks() (failures []*renderer.Failure) {
 	for _, s := range f.steps {
 		if !f.ByHelm || !s.isDeletedFirst() || s.live == nil || dataIn(s.id) == "" {

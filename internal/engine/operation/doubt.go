@@ -16,8 +16,8 @@ import (
 	"helm-validate/validate"
 )
 
-// A dry run sees the cluster as it is now, while the real request sees it after all the earlier
-// steps. This file finds the cases in which the two can differ. The offline verdict is used for those.
+// A dry run sees the cluster as it is now, while the real request sees it after all the earlier steps. This file finds
+// the cases in which the two can differ. In those cases, the result of the offline check is used.
 
 // reasonNotToTry returns the reason why a step is not sent as a dry run, or "".
 func (f *predictor) reasonNotToTry(s *step) string {
@@ -59,7 +59,8 @@ var (
 	// notFound matches the ways in which a webhook or a policy says that it cannot find something.
 	notFound = regexp.MustCompile(`(?i)not ?found|n[o']t be found|n[o']t exist|no such|\bno .* (found|exists)|` +
 		`(n[o']t|unable to|failed to) (find|get|fetch|retrieve|look ?up)|non-?existent|must (already )?exist`)
-	// notAnObject matches such a message if the missing thing is not an object that a step could create.
+	// notAnObject matches a message of that kind in which the missing thing, such as a label or an image, is not an
+	// object that a step could create.
 	notAnObject = regexp.MustCompile(`(?i)\b(labels?|annotations?|fields?|images?|signatures?|attestations?)\b` +
 		`[^.;]{0,80}(not ?found|n[o']t be found|n[o']t exist|must exist)|` +
 		`\b(no|find) (\w+ )?(labels?|annotations?|images?|signatures?)\b`)
@@ -109,7 +110,8 @@ func (f *predictor) isOutage(s *step, status *metav1.Status) bool {
 	case denied:
 		return false // a webhook chooses its own status code
 	case status.Code == http.StatusInternalServerError:
-		// The server also answers 500 to a patch that it cannot merge. We can explain those.
+		// The server also answers 500 to a patch that it cannot merge. Such an answer is not an outage
+		// if explain finds its cause.
 		return !slices.ContainsFunc(f.explain(s, cluster.Answer{Refusal: status}), func(p validate.Problem) bool {
 			return p.Rule != rule.ClusterRefusal
 		})
@@ -119,7 +121,8 @@ func (f *predictor) isOutage(s *step, status *metav1.Status) bool {
 }
 
 // awaitsEarlierObject reports whether a webhook or a policy refuses a step because it cannot find
-// something, while the operation creates other objects first. A dry run stores none of those.
+// something, while the operation creates other objects first. A dry run does not store those objects, so
+// the webhook or policy cannot see them.
 func (f *predictor) awaitsEarlierObject(s *step, refusal *metav1.Status) bool {
 	text, denied := apistatus.Denial(refusal.Message)
 	if !denied || !notFound.MatchString(text) || notAnObject.MatchString(text) {

@@ -22,7 +22,8 @@ const noAnswer = "it gave no answer"
 // An answer is the result of the dry run of a step.
 type answer struct {
 	cluster.Answer
-	// conclusive is set if the real request will get the same answer. Otherwise untried may hold the reason.
+	// conclusive is set if the real request will get the same answer. If it is false, untried may say why,
+	// for a note in the report.
 	conclusive bool
 	untried    string
 	// doubt, if set, says why a refusal is reported as a warning only.
@@ -169,8 +170,8 @@ func (f *predictor) migrates(s *step) bool {
 		})
 }
 
-// afterMigration returns what is still certain of a refusal after that move: the conflicts
-// with other managers.
+// afterMigration returns the part of a refusal that still holds after the applier has moved the fields to server-side
+// apply: the conflicts with other field managers.
 func (f *predictor) afterMigration(got cluster.Answer) answer {
 	if details := got.Refusal.Details; got.Refusal.Code == http.StatusConflict && details != nil {
 		details.Causes = slices.DeleteFunc(details.Causes, func(cause metav1.StatusCause) bool {

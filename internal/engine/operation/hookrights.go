@@ -107,8 +107,8 @@ func bindsAny(binding rbacv1.RoleBinding, namespace string, accounts []user.Info
 	return false
 }
 
-// rulesOf returns the rules of the role that a binding refers to. Without the cluster, the
-// built-in roles that allow writing are taken to allow everything.
+// rulesOf returns the rules of the role that a binding refers to. If the rules of cluster-admin, admin or edit cannot
+// be read, the role is assumed to allow everything.
 func (f *predictor) rulesOf(role rbacv1.RoleRef, namespace string, documents []*renderer.Document) []rbacv1.PolicyRule {
 	if role.Kind == "ClusterRole" {
 		namespace = ""

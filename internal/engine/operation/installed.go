@@ -77,9 +77,9 @@ func (f *predictor) placeOfInstalled(d *renderer.Document, field validate.Path) 
 	return d.Origin(d.Find(field).Key)
 }
 
-// LookupInstalled implements the template function lookup for an upgrade without a cluster. Charts look up their
-// own Secrets to keep a password, and may fail if they find none. It finds only Secrets and ConfigMaps, because
-// the cluster adds fields to other objects that a chart may want to read.
+// LookupInstalled implements the template function lookup for an upgrade without a cluster. Charts look up their own
+// Secrets to keep a password, and may fail if they find none. LookupInstalled finds only Secrets and ConfigMaps,
+// because the cluster adds fields to other objects that a chart may want to read.
 func (p *Plan) LookupInstalled(apiVersion, kind, namespace, name string) (map[string]any, error) {
 	if apiVersion != "v1" || kind != "Secret" && kind != "ConfigMap" {
 		return nil, nil

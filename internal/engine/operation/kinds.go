@@ -24,8 +24,8 @@ var (
 	namePath       = fieldpath.New("metadata", "name")
 )
 
-// learnCRDs gives the checker the CRDs that will be in effect. A CRD that the operation writes takes
-// precedence over the cluster's, and the cluster's over one in crds/ that is not sent.
+// learnCRDs gives the checker the CRDs that will be in effect. A CRD that the operation writes takes precedence over
+// the CRD in the cluster, which in turn takes precedence over a CRD in crds/ that is not sent.
 func (f *predictor) learnCRDs(ctx context.Context) {
 	folder, written := f.chartCRDs()
 	f.Cluster = f.Cluster.WithCRDs(judge.CRDs(slices.Concat(f.Installed, folder)), cluster.Chart)

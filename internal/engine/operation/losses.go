@@ -14,8 +14,8 @@ import (
 	"helm-validate/validate"
 )
 
-// Some errors do not make Helm fail: it drops an unknown field, a repeated key or a repeated
-// object, and goes on. A post-renderer blocks such a loss only if it is new.
+// Some errors do not make Helm fail: it drops an unknown field, a repeated key or a repeated object, and goes on. The
+// post-renderer blocks such a loss only if the installed release does not have it too.
 
 // helmAccepts reports whether Helm would carry out the operation in spite of an error.
 func (f *predictor) helmAccepts(p judge.Problem) bool {
@@ -30,8 +30,8 @@ func (f *predictor) helmAccepts(p judge.Problem) bool {
 	return p.Stage == admission.UserRequested || p.Stage == admission.AfterCreate
 }
 
-// isValidWithout reports whether the server accepts an object after dropping its unknown
-// fields. It does not if one of them is a misspelling of a required field.
+// isValidWithout reports whether the server accepts an object after dropping its unknown fields. The server refuses the
+// object if one of those fields is a misspelling of a required field.
 func (f *predictor) isValidWithout(p judge.Problem) bool {
 	object := p.Document.Object()
 	for path := p.Path; path != nil; {

@@ -15,7 +15,8 @@ import (
 
 // This file finds metadata that the server would accept, but that an applier refuses before it sends anything.
 
-// checkMetadata must run before the verdict, which releases the parsed form of valid documents.
+// checkMetadata must run before the documents are validated, because validation frees the parsed
+// form of each valid document.
 func (f *predictor) checkMetadata() {
 	by := f.Applier()
 	if !by.AnnotatesObjects && !f.NoDefaultNamespace {
@@ -44,7 +45,7 @@ func (f *predictor) checkMetadata() {
 		f.remarks = append(f.remarks, finding.Note{Text: text})
 		return
 	}
-	// One line fixes them all, so they are one finding.
+	// One setting gives all these objects a namespace, so report them as one finding.
 	first := withoutNamespace[0]
 	subject := first.String() + " has"
 	if len(withoutNamespace) > 1 {

@@ -61,9 +61,9 @@ func isImpossiblePort(service map[string]any, field validate.Path) bool {
 	})
 }
 
-// checkHeldNodePorts reports a node port that another Service of the installed release still holds when Helm
-// requests it. Helm updates Services in order and deletes the old ones last, so a renamed Service cannot keep its
-// port. It skips the Services whose dry run was answered, because the server reports the conflict itself.
+// checkHeldNodePorts reports a node port that another Service of the installed release still holds when Helm requests
+// it. Helm updates Services in order and deletes the old ones last, so a renamed Service cannot keep its port. The
+// check skips the Services whose dry run was answered, because the server reports the conflict itself.
 func (f *predictor) checkHeldNodePorts(answers map[*step]answer) {
 	holders := map[int64]*renderer.Document{}
 	for _, d := range f.Installed {

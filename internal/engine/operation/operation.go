@@ -35,13 +35,14 @@ const (
 type Operation struct {
 	Release, Namespace string
 	Verb               Verb
-	// By is the program that sends the objects. It is nil for the helm command.
+	// By is the applier: the program that sends the objects to the cluster, such as a Flux controller. It is
+	// nil for the helm command.
 	By *applier.Applier
 	// These are options of appliers other than Helm. Prune deletes the objects that are no longer rendered, Recreate
 	// replaces the objects that cannot be updated, and NoValidation accepts partial objects.
 	Prune, Recreate, NoValidation bool
-	// NoDefaultNamespace is set if the applier refuses a namespaced object that names no namespace.
-	// MayGetNamespace is set if something that we do not see may give it one.
+	// NoDefaultNamespace is set if the applier refuses a namespaced object that names no namespace. MayGetNamespace is
+	// set if such an object may still get a namespace from a setting that we cannot see.
 	NoDefaultNamespace, MayGetNamespace bool
 	// StorageNamespace, if set, replaces Namespace as the place of the release's history.
 	StorageNamespace string
@@ -51,9 +52,10 @@ type Operation struct {
 	PostRenderStrategy PostRenderStrategy
 	// IgnoresTests is set if the applier never runs the chart's tests, or ignores their result.
 	IgnoresTests bool
-	// OnUpgrade is for an applier that has other options for an upgrade than for an install.
+	// OnUpgrade holds the options for an upgrade, if the applier configures installs and upgrades separately.
 	OnUpgrade UpgradeOptions
-	// InPostRenderer is set in a post-renderer, which must be certain before it refuses.
+	// InPostRenderer is set if the program runs as a post-renderer. An error then blocks Helm, so anything
+	// uncertain is only a warning.
 	InPostRenderer bool
 	// Real is set if Helm is about to change the cluster. It is not set under helm template.
 	Real bool
@@ -65,13 +67,13 @@ type Operation struct {
 	TakeOwnership, ForceConflicts, ForceReplace    bool
 	NoHooks, SkipCRDs, CreateNamespace             bool
 	SkipValuesSchema                               bool
-	// ServerSide is "true" or "false". Any other text lets Helm 4 decide.
+	// ServerSide says whether to use server-side apply: "true" or "false". Any other text lets Helm 4 decide.
 	ServerSide string
-	// Wait is the value of --wait, which Helm 4 lets name a strategy. [Operation.Waits] interprets it.
+	// Wait is the value of --wait, which in Helm 4 can be the name of a strategy. [Operation.Waits] interprets it.
 	Wait                           string
 	WaitForJobs, RollbackOnFailure bool
 
-	// NoDryRun allows reading from the cluster, but no dry runs.
+	// NoDryRun is set if the cluster may be read, but must not be sent dry runs.
 	NoDryRun bool
 }
 
@@ -84,7 +86,8 @@ type UpgradeOptions struct {
 	NoHooks, SkipValuesSchema                bool
 	// ReplacesCRDs is set if the upgrade updates the CRDs in the chart's crds/.
 	ReplacesCRDs bool
-	// ServerSide is "true" or "false". Any other text keeps the method of the last revision.
+	// ServerSide says whether to use server-side apply: "true" or "false". Any other text keeps the
+	// method of the last revision.
 	ServerSide string
 }
 
@@ -97,11 +100,12 @@ type Plan struct {
 	Helm int
 	// Install and Upgrade are both set if it is not known which of the two will happen.
 	Install, Upgrade bool
-	// Revision is 0 if it is not known.
+	// Revision is the number of the revision that an upgrade creates, or 0 if that is not known.
 	Revision int
 	// Applies is set if Helm uses server-side apply.
 	Applies bool
-	// Installed holds the documents that an upgrade starts from. Stored is their revision in the cluster.
+	// Installed holds the documents that an upgrade starts from. Stored is the release record that they were read from,
+	// if they came from the cluster.
 	Installed []*renderer.Document
 	Stored    cluster.Release
 
@@ -171,7 +175,8 @@ func (p *Plan) noteUnreadHistory(details string) {
 	p.guess(true)
 }
 
-// guess completes a plan without the release's history. It assumes an install, and if cautious also an upgrade.
+// guess completes a plan without the release's history. It assumes an install, unless the verb is Upgrade. If cautious
+// is true, it also allows for an upgrade of unknown objects.
 func (p *Plan) guess(cautious bool) {
 	p.Install = p.Verb != Upgrade
 	p.Upgrade = cautious
@@ -212,7 +217,8 @@ func (p *Plan) readHistory(ctx context.Context, client *cluster.Client) (err err
 		return err
 	}
 	p.Upgrade = true
-	// The digest in the next version is not known here. The installed one avoids changes that may not happen.
+	// The digest after the + in the next chart version is not known here. Use the installed version's digest, so as not
+	// to predict changes that may not happen.
 	if _, installed, has := strings.Cut(p.Stored.Chart.Metadata.Version, "+"); has && p.BuildMetadata != "" {
 		p.BuildMetadata = installed
 	}

@@ -28,8 +28,8 @@ func (f *predictor) isPostRendered(d *renderer.Document) bool {
 	return !d.InCRDsFolder() && (f.PhaseOf(d) == Manifest || f.PostRenderStrategy.PassesHooks())
 }
 
-// checkPostRenderedHooks reports the hooks that Helm accepts, but that the applier's kustomize refuses: those with
-// the name of another object in its stream.
+// checkPostRenderedHooks reports the hooks that Helm accepts, but that the applier's kustomize refuses: hooks that have
+// the same name as another object in the post-renderer's input.
 func (f *predictor) checkPostRenderedHooks() {
 	if !f.Applier().RefusesRepeats || !f.PostRenderStrategy.PassesHooks() {
 		return

@@ -40,20 +40,20 @@ type predictor struct {
 	*Plan
 	Case
 	client *cluster.Client
-	// readContext outlives the call, because the trial renders for a fix read from the cluster later.
+	// readContext outlives the call, because the renders that test a fix read from the cluster later.
 	readContext context.Context
 	steps       []*step
 	// ignored are the documents that the applier neither sends nor deletes.
 	ignored []*renderer.Document
 	// reinstalls is set if the applier uninstalls the release first.
 	reinstalls bool
-	// problems holds what the operation adds to the offline verdict.
+	// problems holds the problems that come from the operation, in addition to those that Checker finds.
 	problems []judge.Problem
 	// remarks are the notes other than those about untried objects.
 	remarks []finding.Note
 	// untried lists, for each reason, the objects that the cluster was not asked about.
 	untried map[string][]string
-	// unreadReferents is the set of the objects that references name, and that could not be read.
+	// unreadReferents is the set of objects that the release refers to, and that could not be read from the cluster.
 	unreadReferents sync.Map
 }
 
@@ -62,8 +62,8 @@ type Prediction struct {
 	judge.Result
 	// Notes say what could not be tried.
 	Notes []finding.Note
-	// HelmFails is set in a post-renderer if Helm would fail by itself. If it is not set, the errors
-	// are silent losses, or break a rule of the user's.
+	// HelmFails is set, only in a post-renderer, if Helm would fail even without the post-renderer. If it is false,
+	// Helm would succeed: any errors are about data that is silently lost, or about a check that the user asked for.
 	HelmFails bool
 }
 

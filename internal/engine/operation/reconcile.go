@@ -14,8 +14,8 @@ import (
 	"helm-validate/validate"
 )
 
-// reconcile combines the offline problems with the server's answers. If the server accepts an object, it is right.
-// If both find the same mistake, ours is kept, because trial renders can find a fix for it.
+// reconcile combines the offline problems with the server's answers. If the server accepts an object, our errors for it
+// become warnings. If both find the same mistake, our problem is kept, because a fix for it can be tested offline.
 func (f *predictor) reconcile(ours []judge.Problem, answers map[*step]answer) (problems []judge.Problem) {
 	ours = f.reconcileAdmission(ours, answers)
 	if len(answers) == 0 {
@@ -73,10 +73,10 @@ func (f *predictor) reconcileStep(s *step, ours []judge.Problem, a answer) (join
 		confirmed := slices.ContainsFunc(theirs, confirms)
 		hiddenFromDryRun := stopsHelm(p) || isImpossiblePort(s.Object(), p.Path)
 		switch {
-		case p.Rule == rule.Unchecked: // the server has checked it
+		case p.Rule == rule.Unchecked: // the server has checked the object
 			continue
 		case p.Warning && confirmed && predictsValidation(p):
-			continue // the server's error replaces it
+			continue // the server's error replaces our warning
 		case !p.Warning && a.Refusal == nil && !confirmed && predictsValidation(p) && !hiddenFromDryRun:
 			p = asWarning(p, "this cluster accepts it")
 		}
@@ -97,7 +97,8 @@ func (f *predictor) reconcileStep(s *step, ours []judge.Problem, a answer) (join
 	return joined
 }
 
-// repeats reports whether the server's problem is the same as ours. A problem without a field has the path kind.
+// repeats reports whether the server's problem is the same as ours. A problem that names no
+// field is reported at "kind".
 func repeats(theirs validate.Problem, ours judge.Problem) bool {
 	if slices.Equal(theirs.Path, kindPath) {
 		return theirs.Rule == ours.Rule && slices.Equal(ours.Path, kindPath)

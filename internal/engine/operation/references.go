@@ -17,7 +17,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// surroundings returns what the release's references can find besides its own objects.
+// surroundings describes the objects outside the release that the release's objects may refer to.
 func (f *predictor) surroundings() *referent.Surroundings {
 	s := &referent.Surroundings{
 		Upgrade: f.Upgrade, NoInstall: f.Upgrade && !f.Install, Hooks: f.hookOrder(),
@@ -64,8 +64,9 @@ func (f *predictor) referentsOf(documents []*renderer.Document) referent.Set {
 	return set
 }
 
-// clusterLookup returns a function that gets one object from the cluster, or else from the cluster file. A file
-// never shows that an object is absent, because these kinds are not saved.
+// clusterLookup returns a function that gets one object from the cluster, or else from the cluster file. The function's
+// second result reports whether the answer is certain. An object that the cluster file lacks may still exist, because
+// kinds such as Secret are not saved in that file.
 func (f *predictor) clusterLookup() func(referent.ID) (*referent.Object, bool) {
 	// Helm 3 does not pass hooks to a post-renderer, so without the chart an unseen hook may create anything.
 	seesHooks := !f.InPostRenderer || f.Helm == 4 || f.Release != nil || f.NoHooks
@@ -106,8 +107,8 @@ func (f *predictor) noteUnreadReferents() {
 	}
 }
 
-// settleStuckPods makes errors of the problems that stop the pods which the operation waits for. It drops a Pod's
-// missing account if the server has refused the Pod for that.
+// settleStuckPods turns a warning into an error if the problem keeps pods from starting, and the operation waits for
+// those pods. It drops the problem of a Pod's missing ServiceAccount if the server has already refused that Pod.
 func (f *predictor) settleStuckPods(problems []judge.Problem) []judge.Problem {
 	for i, p := range problems {
 		// A mutating webhook may still repair a pod, so a post-renderer cannot be sure of the kubelet's rules.
@@ -137,7 +138,7 @@ func (f *predictor) startsPods(d *renderer.Document) bool {
 	if old == nil {
 		return live == nil && !f.historyUnknown
 	}
-	// An autoscaler may have scaled the workload to 0, and Helm leaves replicas alone if the chart does.
+	// An autoscaler may have scaled the workload to 0, and Helm does not reset replicas unless the chart changes it.
 	if fieldpath.As[any](live, "spec", "replicas") == int64(0) {
 		return false
 	}

@@ -24,7 +24,7 @@ type step struct {
 	phase Phase
 	// installed is the object in the installed release, and live the object in the cluster. Either may be nil.
 	installed, live map[string]any
-	// read is set if the cluster has answered whether it has the object.
+	// read is set if the request for the live object succeeded. A nil live then means that the object does not exist.
 	read bool
 }
 

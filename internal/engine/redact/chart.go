@@ -13,7 +13,7 @@ import (
 
 // chartText holds the text that a chart's author has written, which is not secret.
 type chartText struct {
-	// files is true for each file of the chart, except values files.
+	// files is the set of the chart's files, other than its values files.
 	files map[*renderer.File]bool
 	// templates holds the text of each template, without the data that is written out in a Secret.
 	templates []string
@@ -55,8 +55,8 @@ func withoutSecretData(template string) string {
 	return kept.String()
 }
 
-// inTemplates reports whether a template contains the text as a word, as many contain "password". Such a text
-// is not searched for. It is hidden only where it is known to come from a secret.
+// inTemplates reports whether a template contains the text as a word. For example, many templates contain "password". A
+// secret with such a text is not searched for in messages, and is hidden only where its origin is known.
 func (r *Redactor) inTemplates(text string) bool {
 	found, _ := r.templateSearches.Do(text, func() (bool, error) {
 		hasText := func(template string) bool { return hasWord(template, text) }
@@ -65,8 +65,8 @@ func (r *Redactor) inTemplates(text string) bool {
 	return found
 }
 
-// findPublicWords returns the words that are known not to be secret: those of the templates, of
-// the keys of the values, of the values that are not hidden, and of what Helm tells a chart.
+// findPublicWords returns the words that are known not to be secret: the words in the templates, in the keys of the
+// values, in the values that are not hidden, and in built-in objects such as .Release and .Chart.
 func (r *Redactor) findPublicWords() wordSet {
 	words := wordSet{}
 	words.add("true false null map nil Helm default release-name")
@@ -162,7 +162,7 @@ func (r *Redactor) isSecret(release *renderer.Release, key fieldpath.Path, text 
 
 // isFromSecret reports whether Flux or a similar tool has read the value, or a part of it, from a Secret.
 func (r *Redactor) isFromSecret(release *renderer.Release, key fieldpath.Path, text string) bool {
-	// A number counts only under the same key, because an equal number may be set anywhere.
+	// A number matches only if the key has the variable's name, because the same number may be set anywhere else.
 	if slices.Contains(r.variables[key.Field()], text) || r.variableTexts.Has(text) && !isNumber(text) {
 		return true
 	}
@@ -188,8 +188,8 @@ func IsFromFlag(setting renderer.Setting) bool {
 	return setting.Setter == renderer.User && setting.Name.File == nil && !setting.MadeUp
 }
 
-// sharesFlagWithSecret reports whether a key is set by the same flag as a secret. It may then be
-// the rest of that secret, since --set splits its argument at each comma.
+// sharesFlagWithSecret reports whether a key is set by the same flag as a secret. The key may then be the rest of that
+// secret, since --set splits its argument at each comma.
 func (r *Redactor) sharesFlagWithSecret(key string) bool {
 	if r.release == nil {
 		return false
@@ -250,11 +250,11 @@ func (r *Redactor) spellingsOf(key fieldpath.Path) []string {
 	return []string{text}
 }
 
-// A pair is the key and the value of a line.
+// A pair is the key and the value on one line of YAML.
 type pair struct{ key, value string }
 
-// findSecretPairs returns the lines of values files that hold a secret, so that even a short one
-// can be recognised there.
+// findSecretPairs returns the lines of values files that hold a secret, so that even a short secret can be
+// recognised in those files.
 func (r *Redactor) findSecretPairs() map[pair]bool {
 	pairs := map[pair]bool{}
 	for _, key := range r.secretKeys() {

@@ -19,11 +19,13 @@ type findingRedactor struct {
 	finding.Exposure
 	// inSecretData is set if the finding is in a Secret, and may be in its data.
 	inSecretData bool
-	// isMisplaced is set if the line at fault may belong under another key.
+	// isMisplaced is set if the line at fault may have the wrong indent or a misspelt key, so that its position does
+	// not show whether it holds a secret.
 	isMisplaced bool
-	// secrets and flagValues are values that the finding may quote. pathKeys are the secret keys in its path.
+	// secrets and flagValues are the secret values and the values from flags that the finding may quote. pathKeys are
+	// the keys in the finding's path that are themselves secret.
 	secrets, flagValues, pathKeys []string
-	// texts finds the secrets, and keys the pathKeys.
+	// texts is a matcher for secrets, and keys is a matcher for pathKeys.
 	texts, keys matcher
 }
 
@@ -116,7 +118,7 @@ func (x *findingRedactor) addField(l line) {
 	x.flagValues = append(x.flagValues, inValue(m.flags)...)
 }
 
-// validKey is a key that a Secret's data can have.
+// validKey matches the keys that Kubernetes allows in a Secret's data.
 var validKey = regexp.MustCompile(`^[\w.-]+$`)
 
 // addKeys collects the keys in the field's path that are a secret, or a line of a secret.
@@ -191,7 +193,7 @@ func (x *findingRedactor) message(f finding.Finding) string {
 	case f.Rule == rule.ChartRefusal:
 		return mask(text, found, x.findInRefusal(text, own))
 	case x.Failure != nil && x.Failure.Template != "":
-		// A function's error may quote what an earlier function has made of a secret.
+		// A function's error may quote a secret that an earlier function has transformed.
 		for _, at := range matchesOf(quoted, text, 0) {
 			derived := findDerived(text[at.Start:at.End], slices.Concat(own, x.lookedUp), x.isPublicWord)
 			found = append(found, shifted(derived, at.Start)...)
@@ -221,8 +223,8 @@ func findInMessage(message string, m matcher) []span {
 	})
 }
 
-// findInRefusal returns the secrets in the message of required or fail. It skips a word that a template
-// contains next to the same neighbouring word, because the chart's author wrote that.
+// findInRefusal returns the secrets in the message of required or fail. It skips a match if a template contains the
+// match together with the word before or after it, because the chart's author wrote that phrase.
 func (x *findingRedactor) findInRefusal(message string, secrets []string) []span {
 	if x.inTemplates(message) {
 		return nil
@@ -234,7 +236,7 @@ func (x *findingRedactor) findInRefusal(message string, secrets []string) []span
 		return after < len(words) && x.inTemplates(message[match.Start:words[after].End]) ||
 			before > 0 && x.inTemplates(message[words[before-1].Start:match.End])
 	}
-	// In a template's string, \nword is a line break and a word, but it was collected as "nword".
+	// A template's string "\nword" prints a line break and "word", but the public words hold it as "nword".
 	isPublic := func(word string) bool { return x.isPublicWord(word) || x.isPublicWord("n"+word) }
 	return slices.DeleteFunc(findDerived(message, slices.Concat(secrets, x.lookedUp), isPublic), isWritten)
 }
@@ -315,7 +317,7 @@ func (x *findingRedactor) revealedBy(fix finding.Fix) bool {
 	return slices.ContainsFunc(linesOf([]string{text}), x.Reveals)
 }
 
-// movesSecret reports whether a fix of a template or a manifest repeats a line that is not shown.
+// movesSecret reports whether a fix of a template or a manifest would print a line that the report hides.
 func (x *findingRedactor) movesSecret(fix finding.Fix, file *renderer.File) bool {
 	edit := fix.InLines()
 	moved := file.Text[:file.Line(edit.Line).Start] + strings.TrimRight(fix.Text, "\r\n")

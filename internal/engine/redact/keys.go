@@ -14,7 +14,7 @@ var (
 		"password", "passwd", "passphrase", "token", "secret", "credential", "credentials",
 		"apikey", "accesskey", "privatekey", "secretkey",
 	}
-	// groupEndings mark a key that holds a map or a list of secrets.
+	// groupEndings are the endings of keys that hold a map or a list of secrets.
 	groupEndings = []string{"passwords", "tokens", "secrets", "credentials"}
 	nameEndings  = []string{"user", "name", "namespace", "database", "db", "host", "type", "provider", "override"}
 	separators   = strings.NewReplacer("_", "", "-", "", ".", "")

@@ -16,7 +16,7 @@ import (
 // A line is one line of a YAML document, with the lines that it is nested in.
 type line struct {
 	text, document string
-	// parents are innermost first.
+	// parents holds the lines that this line is nested in, innermost first.
 	parents []string
 }
 
@@ -39,8 +39,8 @@ func lineAt(text string, offset int) line {
 	return l
 }
 
-// keyColumn returns where the content of a line starts. A line whose indentation means nothing,
-// such as a comment or an action, counts as nested in the line above it.
+// keyColumn returns where the content of a line starts. A line whose indentation means nothing, such as a comment or a
+// template action, counts as nested in the line above it.
 func keyColumn(text string) int {
 	content := strings.TrimLeft(text, " \t-")
 	if strings.TrimSpace(content) == "" || strings.HasPrefix(content, "#") || strings.HasPrefix(content, "{{") {
@@ -64,11 +64,11 @@ func (l line) topLevel() string {
 
 var (
 	dataKey = regexp.MustCompile(`\b(data|stringData)["']?:|last-applied-configuration`)
-	// headerKey starts a top-level field that holds none of a Secret's data.
+	// headerKey matches a top-level key that holds none of a Secret's data.
 	headerKey = regexp.MustCompile(`^["']?(` + strings.Join(publicFields, "|") + `)["']?:`)
-	// metadataKey starts a field under metadata. Any other key there may be data with a wrong indent.
+	// metadataKey matches the usual keys under metadata. Any other key there may be data with a wrong indent.
 	metadataKey = regexp.MustCompile(`^\s+["']?(name|generateName|namespace|labels|annotations)["']?:`)
-	// topLevelSecret is the kind of the document itself, and not of an object that it refers to.
+	// topLevelSecret matches "kind: Secret" at the top level of a document, but not in a reference to a Secret.
 	topLevelSecret = regexp.MustCompile(`(?im)^kind:\s*["']?Secret\b`)
 )
 
@@ -80,8 +80,7 @@ func (l line) isHeader() bool {
 	return len(l.parents) == 0 || l.isUnder(metadataKey)
 }
 
-// mayBeSecretData reports whether a line may be data of a Secret, also of one that is inside
-// another document.
+// mayBeSecretData reports whether a line may be data of a Secret. The Secret may be nested in another document.
 func (l line) mayBeSecretData() bool {
 	isData := l.isUnder(dataKey)
 	if !mentionsSecret(l.document) {
@@ -90,8 +89,8 @@ func (l line) mayBeSecretData() bool {
 	return isData || topLevelSecret.MatchString(l.document) && !l.isHeader()
 }
 
-// printsSecretData is like mayBeSecretData, for a line of a template. It is false for the lines above
-// the Secret and in its metadata, whose actions often only compute its name.
+// printsSecretData is like mayBeSecretData, for a line of a template. It is false for the lines above the Secret and in
+// its metadata, where actions often only compute the Secret's name.
 func (l line) printsSecretData() bool {
 	top := l.topLevel()
 	isOutside := keyColumn(top) == math.MaxInt || headerKey.MatchString(top)
@@ -99,14 +98,15 @@ func (l line) printsSecretData() bool {
 }
 
 var (
-	// valuesKey starts the values of Flux, Argo CD, kustomize or k3s, or the literals of a generator.
+	// valuesKey matches the keys under which Flux, Argo CD, kustomize and k3s keep Helm values, and the literals key
+	// of a kustomize generator.
 	valuesKey = regexp.MustCompile(`(?:^|[\s{,])["']?(?:` +
 		`values(?:Object|Inline|Content)?|[\w.-]*values[\w.-]*\.ya?ml|literals)["']?:`)
-	// parametersKey starts further values, but only in the objects of Argo CD.
+	// parametersKey matches other keys that hold values, but only in Argo CD's objects.
 	parametersKey = regexp.MustCompile(`(?:^|[\s{,])["']?(?:parameters|elements|plugin)["']?:`)
-	// selectorKey marks a label selector, whose values are not Helm's.
+	// selectorKey matches a label selector, whose "values" key does not hold Helm values.
 	selectorKey = regexp.MustCompile(`match(?:Label)?Expressions|matchFields|\boperator["']?:.*\bvalues\b`)
-	// valuesPatch is the path of a JSON patch that sets values or data.
+	// valuesPatch matches the path of a JSON patch that sets values or data.
 	valuesPatch = regexp.MustCompile(`path["']?: *["']?(?:\S*/(?:values\w*|parameters)\b|/(?:data|stringData)\b)`)
 	patchValue  = regexp.MustCompile(`\bvalue["']?:`)
 	deployer    = regexp.MustCompile(`HelmRelease|HelmChart|helmCharts|argoproj\.io|Generator|ConfigMap|Kustomization`)
@@ -128,8 +128,8 @@ func (l line) isValues() bool {
 
 var releaseKind = regexp.MustCompile(`kind"?: *["']?(?:HelmRelease|Application|ApplicationSet)\b`)
 
-// declaresRelease reports whether the line is in an object that can have values. If the key above
-// them is misspelt, or they have the wrong indent, any line of it may be one.
+// declaresRelease reports whether the line is in an object that can hold Helm values, such as a HelmRelease. Any line
+// of such an object may be a value, if the values key is misspelt or the indent is wrong.
 func (l line) declaresRelease() bool { return releaseKind.MatchString(l.document) }
 
 // isInManifest reports whether the line is in a Kubernetes object or a JSON patch, as opposed to a values file or an
@@ -160,7 +160,7 @@ func (l line) pair() (key, value string) {
 }
 
 var (
-	// assignment is a key with a value, in YAML, JSON, an env file or a URL's query.
+	// assignment matches a key with a value, in YAML, JSON, an env file or a URL's query.
 	assignment  = regexp.MustCompile(`([\w.-]+)["']?(?:: +|=)["']?([^\s"',{}\[\]&|>$]+)`)
 	urlPassword = regexp.MustCompile(`://[^/\s:@]*:([^/\s]+)@`)
 )
@@ -168,7 +168,7 @@ var (
 // findPasswords returns the passwords that can be recognised from one line alone: the value
 // of a key such as password, and the password in a URL.
 func findPasswords(text string) (found []span) {
-	blank := func(action string) string { return strings.Repeat("{", len(action)) } // which keeps the offsets
+	blank := func(action string) string { return strings.Repeat("{", len(action)) } // same length, same offsets
 	text = gotemplate.Action.ReplaceAllStringFunc(text, blank)
 	for _, bounds := range assignment.FindAllStringSubmatchIndex(text, -1) {
 		key, value := text[bounds[2]:bounds[3]], text[bounds[4]:bounds[5]]

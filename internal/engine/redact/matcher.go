@@ -18,8 +18,8 @@ import (
 const Mask = "***"
 
 const (
-	// minLength is the length of the shortest text that is searched for. A shorter one, such as "1" or
-	// "yes", would be found everywhere, so it is hidden only by its origin.
+	// minLength is the length of the shortest text that is searched for. A shorter one, such as "1" or "yes", would be
+	// found everywhere, so it is hidden only where it is known to come from a secret.
 	minLength = 4
 	// distinctiveLength is the length from which a text is hidden even inside a longer word.
 	distinctiveLength = 8
@@ -29,7 +29,7 @@ type span = renderer.Span
 
 // A matcher finds any of many texts, in a time that does not grow with their number.
 type matcher struct {
-	// originals maps each spelling to the text that it is a spelling of.
+	// originals maps each spelling of a text, such as its upper-case or escaped form, to the text itself.
 	originals map[string]string
 	// lengths maps the first prefixLength bytes of the spellings to the lengths of those spellings.
 	lengths      map[string][]int
@@ -102,8 +102,8 @@ func (m matcher) find(text string) (matches []span) {
 	return matches
 }
 
-// isRealMatch reports whether a match counts. A short one does not if it is inside a word,
-// or is a list index or the name of a flag.
+// isRealMatch reports whether a match should be hidden. A short match should not be if it is inside a word, or is a
+// list index or the name of a flag.
 func isRealMatch(text string, match span) bool {
 	if match.End-match.Start >= distinctiveLength {
 		return true
@@ -256,7 +256,7 @@ type fragmentMatcher map[string]bool
 // maxPasswordLength keeps certificates and whole files out of a fragmentMatcher.
 const maxPasswordLength = 256
 
-// set adds or removes the fragments of a text.
+// set marks the fragments of a text as secret or as not secret.
 func (m fragmentMatcher) set(text string, isSecret bool) {
 	letters, _ := lettersOf(text)
 	for end := distinctiveLength; end <= len(letters); end++ {

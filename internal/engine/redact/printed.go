@@ -10,9 +10,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// This file hides secrets by their origin. If a secret can reach an action, only the words of the
-// action's output that are known to be public are shown. So it does not matter which functions
-// the secret went through.
+// This file hides secrets by where they came from. If a secret can reach a template action, only the words of the
+// action's output that are known to be public are shown. So it does not matter which functions the secret went through.
 
 // inputs holds the values to hide among those that an action was given.
 type inputs struct{ secrets, flags []string }
@@ -36,7 +35,8 @@ func (r *Redactor) inputsOf(release *renderer.Release, keys []fieldpath.Path) (i
 	return in
 }
 
-// maxPasswordWords separates passwords from whole files, whose words are mostly common ones.
+// maxPasswordWords is the most words that a secret can have and still count as a password. A longer secret is probably
+// a whole file, whose single words are too common to hide.
 const maxPasswordWords = 8
 
 // findDerived returns the parts of an output that may have been made from secrets: the secrets
@@ -68,7 +68,7 @@ func findDerived(output string, secrets []string, isPublic func(word string) boo
 func findExact(output, text string) (matches []span) {
 	for at := range offsetsOf(output, text) {
 		match := span{Start: at, End: at + len(text)}
-		// A key may be spelt as the secret is, as in password: password.
+		// A key may have the same text as the secret, as in password: password.
 		isKey := strings.HasPrefix(output[match.End:], ": ") && strings.HasPrefix(output[match.End+2:], text)
 		if isRealMatch(output, match) && !isKey {
 			matches = append(matches, match)
@@ -119,8 +119,8 @@ func (r *Redactor) marksOf(d *renderer.Document) marks {
 	return m
 }
 
-// findInOutput searches a text of a document for parts of secrets, if Helm has rendered the
-// document from a chart that is not available. The document may be nil.
+// findInOutput returns the fragments of secrets in text, which belongs to the document d. It searches only if Helm
+// rendered d from a chart that is not available, so that there is no source map. d may be nil.
 func (r *Redactor) findInOutput(d *renderer.Document, text string) []span {
 	if d == nil || d.Template == "" || d.Rendered() {
 		return nil
@@ -129,7 +129,7 @@ func (r *Redactor) findInOutput(d *renderer.Document, text string) []span {
 	return slices.DeleteFunc(r.dataFragments().find(text), isKey)
 }
 
-// findUserValues returns the places in an output of the texts that the user has set under some keys.
+// findUserValues returns the parts of an output that match the values which the user has set under the given keys.
 func findUserValues(output string, release *renderer.Release, keys []fieldpath.Path) []span {
 	var texts []string
 	given := release.UserValues.Merged

@@ -1,7 +1,7 @@
 // Package redact keeps secrets out of a report.
 //
-// A text is secret if it is or feeds the data of a Secret, is named like a password, or was given
-// with a flag. It is hidden in three ways:
+// A text is secret if it is in a Secret's data or is used to build that data, if its key is named like a password, or
+// if it was given with a flag. It is hidden in three ways:
 //
 //   - By origin. The source map says which parts of a document were printed from a secret.
 //   - By position. A line is shown only if it holds neither a Secret's data nor values.
@@ -28,21 +28,23 @@ import (
 type Redactor struct {
 	// release is nil for a job with no chart.
 	release *renderer.Release
-	// labels holds the secret texts. feeding holds the keys of the values that can reach a Secret's data.
+	// labels maps each secret text to what its keys suggest about it. feeding holds the keys of the values that
+	// can reach a Secret's data.
 	labels  map[string]label
 	feeding map[string]bool
 	// These are copies of the fields of [Secrets].
 	lookedUp      []string
 	variables     map[string][]string
 	names, public map[string]bool
-	// flagTexts and variableTexts are the texts of all flags, and of all variables.
+	// flagTexts holds the values given with flags. variableTexts holds the values of the variables read from Secrets.
 	flagTexts, variableTexts sets.Set[string]
 
 	// all finds every secret text. known finds only those that do not occur in a template.
 	all, known matcher
 	fragments  fragmentMatcher
-	// A flag's value is often a common word such as NodePort, so flags is used only on texts that may have come from
-	// a flag. flagsInNames finds the values that are part of an object's name, which are hidden everywhere.
+	// A flag's value is often a common word such as NodePort, so the flags matcher is used only on texts
+	// that may have come from a flag. flagsInNames finds the flag values that are part of an object's name,
+	// which are hidden everywhere.
 	flags, flagsInNames matcher
 
 	chart            func() chartText
@@ -59,9 +61,9 @@ type Subject struct {
 	// Release is nil for a job with no chart.
 	Release *renderer.Release
 	Output  renderer.Output
-	// Findings are those that will be redacted.
+	// Findings lists the findings that will be redacted.
 	Findings []finding.Finding
-	// ShowsValues is set if more is shown than the findings, notes and names of a report.
+	// ShowsValues is set if the caller also shows values or rendered text, and not only a report.
 	ShowsValues bool
 }
 
@@ -120,8 +122,8 @@ func (r *Redactor) index() {
 	r.fragments = r.fragmentsOf(func(_ string, l label) bool { return l.isPassword })
 }
 
-// fragmentsOf returns the fragments of the wanted secrets, except those of names and those
-// that a public text has too.
+// fragmentsOf returns a matcher for the fragments of the secrets that wanted accepts. It leaves out secrets that are
+// names, and fragments that also occur in a public name.
 func (r *Redactor) fragmentsOf(wanted func(text string, l label) bool) fragmentMatcher {
 	fragments := fragmentMatcher{}
 	for text, l := range r.labels {
@@ -137,7 +139,8 @@ func (r *Redactor) fragmentsOf(wanted func(text string, l label) bool) fragmentM
 	return fragments
 }
 
-// addFeedingValues adds the distinctive values that feed a Secret to the texts to search for.
+// addFeedingValues adds the values that can reach a Secret's data to the texts to search for, unless they are
+// too short to be distinctive.
 func (r *Redactor) addFeedingValues() {
 	if len(r.feeding) == 0 {
 		return

@@ -27,7 +27,8 @@ type Secrets struct {
 	variables map[string][]string
 	values    []map[string]any
 	flags     []string
-	// names holds the names of objects. public holds those of the release and of the templates.
+	// names holds the names of objects. public holds the names that are never hidden, such as those of the
+	// release and of the templates.
 	names, public map[string]bool
 }
 
@@ -65,8 +66,8 @@ func mayHaveSecretData(text string) bool {
 	return mentionsSecret(text) || strings.Contains(text, "stringData")
 }
 
-// HoldsSecret reports whether a document is a Secret. An unreadable part of a file that has a
-// Secret counts as one.
+// HoldsSecret reports whether a document is a Secret. A document that does not parse counts as a Secret
+// if its file contains one.
 func HoldsSecret(d *renderer.Document) bool {
 	if kind := d.Head().Kind; kind != "" && len(d.Duplicates()) == 0 {
 		hasStringData := strings.Contains(d.Text, "stringData") && d.Object()["stringData"] != nil
@@ -151,7 +152,7 @@ func (s *Secrets) addSecret(secret map[string]any) {
 	}
 }
 
-// addData records a text and, if it is base64, the decoded text. It returns what it was given and decoded.
+// addData records a text and, if it is base64, the decoded text. It returns the text and its decoded form.
 func (s *Secrets) addData(key, text string) []string {
 	texts := []string{text}
 	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
@@ -205,14 +206,14 @@ func (s *Secrets) labels() map[string]label {
 	for text := range occurring(slices.Collect(maps.Keys(others)), s.data) {
 		labels[text] = label{isName: labels[text].isName || others[text].isName, isPassword: labels[text].isPassword}
 	}
-	// A user name that is a part of the objects' names is in every message anyway.
+	// Do not hide a user name that is part of an object's name, because every message shows that name.
 	all := slices.Sorted(maps.Keys(labels))
 	inNames, public := occurring(all, s.names), occurring(all, s.public)
 	maps.DeleteFunc(labels, func(text string, l label) bool { return public[text] || inNames[text] && l.isName })
 	return labels
 }
 
-// occurring returns those of the texts that occur in any of the places.
+// occurring returns the set of texts that occur in any key of places.
 func occurring[Any any](texts []string, places map[string]Any) map[string]bool {
 	found := map[string]bool{}
 	if len(places) == 0 {

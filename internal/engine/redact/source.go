@@ -13,9 +13,10 @@ import (
 // This file hides secrets in the lines of templates and manifests, and keeps their structure.
 
 var (
-	// linePrefix is the indent and the key of a line.
+	// linePrefix matches the indent and the key of a line.
 	linePrefix = regexp.MustCompile(`^[\s-]*(?:[\w./-]+:(?:\s+|$))?`)
-	// literal matches a string in an action. The match includes the function if the string is a name or a message.
+	// literal matches a string in an action. If the string is a helper's name or the message of required or fail, the
+	// match also includes the function's name.
 	literal = regexp.MustCompile(`(?:\b(?:include|template|define|required|fail) +(?:\(printf +)?)?` +
 		`(?:"(?:\\.|[^"\\])*"|` + "`[^`]*`)")
 )
@@ -64,8 +65,8 @@ func (x *findingRedactor) sourceLine(at renderer.Place) (text string, isShown bo
 	return mask(text, x.find(text), x.texts.find(text), findPasswords(text), fragments), true
 }
 
-// isPublicContext reports whether the line above the one at fault can be shown as it is.
-// A report can do without it, so any doubt leaves it out.
+// isPublicContext reports whether the line above the one at fault can be shown as it is. The report does not need that
+// line, so it is left out if there is any doubt.
 func (x *findingRedactor) isPublicContext(at renderer.Place) bool {
 	text, isShown := x.sourceLine(at)
 	if !isShown || text != at.Text() || x.Reveals(text) {
