@@ -20,7 +20,7 @@ import (
 
 // A Cache holds the charts, manifests and validators that several jobs share. The zero value is ready for use.
 type Cache struct {
-	// Charts, if set, holds the charts that earlier caches have loaded.
+	// Charts, if set, keeps loaded charts for longer than this Cache lives, so that they need not be parsed again.
 	Charts *Charts
 
 	charts     once.PerKey[loadedChartKey, *renderer.Chart]

@@ -95,7 +95,7 @@ func (r *run) renderOptions(ctx context.Context) renderer.Options {
 
 // explore adds to a report the findings from the chart's other branches, and the branch coverage.
 func (r *run) explore(ctx context.Context, result judge.Result, report *finding.Report) {
-	chart, _ := r.Cache.chart(r.Files, r.Input.Chart, r.Helm) // it has been rendered
+	chart, _ := r.Cache.chart(r.Files, r.Input.Chart, r.Helm) // cannot fail: the chart is already cached
 	explorer := explore.Explorer{
 		Chart: chart, Options: r.options, WithSubcharts: r.Filter.WithSubcharts, Secrets: &r.secrets,
 	}

@@ -12,7 +12,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// clusterFile returns what the job's cluster files describe, or nil if it has none.
+// clusterFile returns the cluster that the job's --cluster-file inputs describe, or nil if the job has none.
 func (r *run) clusterFile() (*admission.Cluster, error) {
 	if len(r.ClusterFiles) == 0 {
 		return nil, nil

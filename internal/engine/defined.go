@@ -4,8 +4,8 @@ import (
 	"helm-validate/internal/engine/judge"
 )
 
-// DefinedCRDs returns the CustomResourceDefinitions that a job would send, without checking it. It only renders a
-// chart that may have some.
+// DefinedCRDs returns the CustomResourceDefinitions that a job would send, without checking the job. It does not render
+// a chart that cannot have any CRDs.
 func DefinedCRDs(job Job, env Env) []map[string]any {
 	if job.Input.Chart != "" {
 		env.Cache = &Cache{} // otherwise all charts would be in memory at once

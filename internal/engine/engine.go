@@ -47,7 +47,8 @@ func Check(ctx context.Context, job Job, env Env) (finding.Report, error) {
 	return supervise(ctx, job, env, (*run).check)
 }
 
-// errFinished cancels the context of a job that ended normally. Its documents may still be traced afterwards.
+// errFinished cancels the context of a job that ended normally. Unlike other causes, it does not stop later renders,
+// which trace the job's documents to their templates.
 var errFinished = errors.New("the job has finished")
 
 // supervise runs work on its own goroutine, so that it can return on cancellation while a render is still running.
@@ -99,7 +100,7 @@ type run struct {
 	// values returns the job's merged values.
 	values func() (*renderer.Values, error)
 
-	// helmFails is set in a post-renderer if Helm would fail by itself.
+	// helmFails is set in a post-renderer if Helm would fail even without the post-renderer.
 	helmFails bool
 	// hasOtherHooks is set in a post-renderer if Helm may run hooks that are not checked.
 	hasOtherHooks bool
@@ -109,7 +110,7 @@ type run struct {
 
 	// failures holds the failures that are found outside a render, such as an empty file.
 	failures []*renderer.Failure
-	// linted waits for the findings of helm lint's rules. It is nil if they do not run.
+	// linted waits for helm lint's rules and returns their findings. It is nil if the rules are not run.
 	linted func() ([]finding.Finding, error)
 	// pitfalls is set once the search for risky values has begun.
 	pitfalls pitfall.Review
@@ -156,7 +157,7 @@ func (r *run) keepsPartialReport() bool {
 }
 
 // watchRender is called at the start of each render, and cancels the job if the render takes too long. If the job is
-// already cancelled, it aborts the step that requested the render, since nobody waits for its result.
+// already cancelled, it aborts the step that requested the render, since nobody waits for that step's result.
 func (r *run) watchRender() (done func()) {
 	if err := r.aborted(); err != nil && !errors.Is(err, errFinished) && !r.keepsPartialReport() {
 		panics.Abort(err)

@@ -26,7 +26,7 @@ func (r *run) filter(report *finding.Report, redactor *redact.Redactor) {
 		if f.Fix.File == "" { // the fix could not be mapped back to a file that the user wrote
 			findings[i].Fix = finding.Fix{}
 		}
-		// The user cannot have intended something that is refused, whatever severity they configure for it.
+		// An error cannot be intended, so its fix is evident even if the user has configured a lower severity.
 		isEvident := f.Fix.Evident || f.Severity == finding.Error
 		findings[i].Fix.Evident = f.Fix.File != "" && isEvident && !r.Filter.Exclude.Cover(f.Fix.File)
 	}
@@ -59,7 +59,8 @@ func (r *run) filter(report *finding.Report, redactor *redact.Redactor) {
 	r.Filter.Allow.Apply(report.Findings)
 }
 
-// foldInherited folds each mistake whose findings are all warnings about a subchart's own defaults and templates.
+// foldInherited marks a mistake's findings as counted but not shown, if they are all warnings about a subchart's
+// own defaults and templates.
 func foldInherited(findings []finding.Finding) {
 	concernsUser := map[finding.Cause]bool{}
 	for _, f := range findings {

@@ -34,10 +34,10 @@ func (r *run) installedCRDs(ctx context.Context) (crds []map[string]any, err err
 	return crds, nil
 }
 
-// optionalCRDs returns the CRDs of a chart that renders them only on request. It turns on each boolean that has
-// "crd" in its key, one at a time, because some charts refuse two of them together.
+// optionalCRDs returns the CRDs of a chart that renders them only if a value enables them. It turns on each boolean
+// that has "crd" in its key, one at a time, because some charts fail if two such values are true.
 func (r *run) optionalCRDs(ctx context.Context, name string) []map[string]any {
-	chart, _ := r.Cache.chart(r.Files, name, r.Helm) // it has been rendered
+	chart, _ := r.Cache.chart(r.Files, name, r.Helm) // cannot fail: the chart is already cached
 	release, err := chart.Release(nil, r.renderOptions(ctx))
 	if err != nil {
 		return nil

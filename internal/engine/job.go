@@ -24,7 +24,7 @@ type Input struct {
 	// Chart is the path of a folder or an archive.
 	Chart     string
 	Manifests []string
-	// Found is set if the user named the folder of the manifests, and not the files themselves.
+	// Found is set if the manifests were found by searching a folder, instead of being named by the user.
 	Found bool
 }
 
@@ -39,11 +39,11 @@ func (in Input) String() string {
 // A Job describes one release, with one set of values, for one cluster. It is plain data:
 // caches and callbacks belong to the [Env] that it runs in.
 type Job struct {
-	// Files holds every file that the job names. It is a key of the [Cache], so it must be
-	// comparable, as a pointer is.
+	// Files holds every file that the job names. It is a key of the [Cache], so it must be of a
+	// comparable type, such as a pointer.
 	Files fs.FS
 	Input Input
-	// ChartFinder, if set, finds the chart of manifests whose Input names none.
+	// ChartFinder, if set, finds the chart that the manifests were rendered from, if Input.Chart is empty.
 	ChartFinder ChartFinder
 	Values      []renderer.Layer
 	// OtherValues holds the values of the other jobs for the same chart, keyed by a name to show
@@ -53,7 +53,7 @@ type Job struct {
 	// manifests. Failures are the mistakes that the source found while it built them.
 	Documents []*renderer.Document
 	Failures  []*renderer.Failure
-	// Built is set if a source produced the documents or the values, which may then contain
+	// Built is set if a source such as kustomize or Flux produced the documents or the values, which may then contain
 	// [Unknown]. Partial is set if the release has more documents than the job does.
 	Built, Partial bool
 	// PostRenderer, if set, changes what the chart renders.
@@ -62,14 +62,17 @@ type Job struct {
 	Private []map[string]any
 	// Reviewer, if set, amends the findings before they are filtered.
 	Reviewer Reviewer
-	// Helm is the major version, 3 or 4. OtherHelm, unless 0, is a version that the applier may have instead.
+	// Helm is Helm's major version, 3 or 4. OtherHelm, if not 0, is another major version that the program which
+	// deploys the chart, such as Argo CD, may use instead.
 	Helm, OtherHelm int
 	Operation       operation.Operation
 
 	Cluster cluster.Knowledge
-	// CRDs are installed in the cluster, and Installed is the release as it is there now.
+	// CRDs holds the CRDs that the cluster is assumed to have (--crds). Installed holds the release that is
+	// installed now (--upgrade-from).
 	CRDs, Installed []Input
-	// Siblings are the other charts of the run. They are only read for a custom kind that has no CRD.
+	// Siblings are the other charts of the run. They are searched for a CRD only if the job has a custom kind whose
+	// CRD is not otherwise known.
 	Siblings []Sibling
 	// Previous, if set, is the job that produced what is installed. It may have different Files.
 	Previous *Job
@@ -96,14 +99,15 @@ type PostRenderer interface {
 	PostRender([]*renderer.Document) ([]*renderer.Document, *renderer.Failure)
 }
 
-// A Reviewer amends findings with what only the job's source knows.
+// A Reviewer changes findings, using information that only the job's source, such as a kustomization, has.
 type Reviewer interface {
 	Review([]finding.Finding) []finding.Finding
 }
 
 // Checks selects what a job checks.
 type Checks struct {
-	// Skip and Reject list kinds, alone or as group/version/Kind.
+	// Skip lists the kinds that are not checked, and Reject the kinds that are always an error. Each is written as Kind
+	// or as group/version/Kind.
 	Skip, Reject []string
 	// Catalog says how the built-in catalog of custom kinds is used.
 	Catalog validate.CatalogUse
@@ -144,8 +148,8 @@ type Env struct {
 	Cache *Cache
 	// Progress receives status lines during long work.
 	Progress func(status string)
-	// Began is called when work on a job begins, and its result when all that work has ended.
-	// For a job that timed out or was cancelled, that is after [Check] has returned.
+	// Began is called when work on a job begins. The function that it returns is called when all that work has ended,
+	// which can be after [Check] has returned if the job timed out or was cancelled.
 	Began func() (ended func())
 	// OnRedactor receives each job's redactor, for a front end that prints more than the report.
 	OnRedactor func(*redact.Redactor)

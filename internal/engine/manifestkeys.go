@@ -21,8 +21,8 @@ const (
 	ThreeKeys
 )
 
-// HasManifest reports whether a file holds Kubernetes objects, given its documents. A template from which
-// another tool makes manifests does not.
+// HasManifest reports whether a file holds Kubernetes objects, given its documents. It returns false for a template
+// from which another tool makes manifests.
 func (required RequiredKeys) HasManifest(documents []*renderer.Document) bool {
 	isManifest := func(d *renderer.Document) bool { return manifestKeys(d) >= int(required) }
 	return slices.ContainsFunc(documents, isManifest) && !slices.ContainsFunc(documents, isTemplate)
@@ -35,7 +35,7 @@ func NotManifestNote(name string) finding.Note {
 }
 
 var (
-	// keyInText finds one of the keys in text that does not parse: at the start of a line, or in braces.
+	// keyInText finds a manifest's top-level keys in text that does not parse: at the start of a line, or in braces.
 	keyInText = regexp.MustCompile(`(?m)(?:^|[{,]\s*)"?(apiVersion|kind|metadata|spec|data)"?\s*:`)
 	// templateMark matches the syntax of Go templates, Jinja, ERB, ytt and Terraform, and a variable that
 	// stands for whole lines.

@@ -10,7 +10,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// allowForOtherHelm turns an error into a warning if the job's other Helm version does not give it.
+// allowForOtherHelm turns an error into a warning if the error does not occur with the Helm version in [Job.OtherHelm].
 func (r *run) allowForOtherHelm(ctx context.Context, findings []finding.Finding, documents []*renderer.Document) {
 	isError := func(f finding.Finding) bool { return f.Severity == finding.Error }
 	if r.OtherHelm == 0 || r.Input.Chart == "" || !slices.ContainsFunc(findings, isError) {

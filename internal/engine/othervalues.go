@@ -42,7 +42,7 @@ func (r *run) otherValues(ofOtherJobs map[string][]renderer.Layer) func() map[st
 
 		valuesByName := map[string]*renderer.Values{}
 		for name, layers := range layersByName {
-			// Helm cannot install with values that it cannot read, so no fix can change that result.
+			// Helm cannot install with values that it cannot read, so a fix need not be checked against them.
 			if values, err := renderer.Merge(layers, r.Helm); err == nil {
 				valuesByName[name] = values
 			}
@@ -51,8 +51,8 @@ func (r *run) otherValues(ofOtherJobs map[string][]renderer.Layer) func() map[st
 	})
 }
 
-// isForOtherValues reports whether a finding is about a value with no effect, in a file that another job combines
-// with other files. Those may turn on its switch.
+// isForOtherValues reports whether a finding is about a value with no effect, in a file that another job combines with
+// other files. Those other files may enable the feature that uses the value.
 func (r *run) isForOtherValues(f finding.Finding) bool {
 	if f.Rule != rule.IneffectiveValue || r.Built {
 		return false

@@ -15,8 +15,9 @@ type Preview struct {
 	Redactor *redact.Redactor
 }
 
-// Look renders a job's chart and calls look with the result. Cancellation and timeouts work as in [Check], also for
-// the renders that look starts. The error is a [*renderer.Failure] if Helm would refuse the chart or the values.
+// Look renders a job's chart and passes the result to the callback look. Cancellation and timeouts work as in
+// [Check], and also apply to any renders that the callback starts. The error is a [*renderer.Failure] if Helm would
+// refuse the chart or the values.
 func Look[Result any](ctx context.Context, job Job, env Env, look func(Preview) Result) (Result, error) {
 	return supervise(ctx, job, env, func(r *run, ctx context.Context) (result Result, _ error) {
 		preview, err := r.preview(ctx)

@@ -7,8 +7,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// previousDocuments returns the documents that the previous job installed. If that job does not render, it returns
-// nil. This job is then checked as an install, so that a change that fixes the chart can pass.
+// previousDocuments returns the documents that the previous job installed. If that job does not render, it returns nil.
+// The current job is then checked as an install, so that a change which repairs a broken chart can pass.
 func (r *run) previousDocuments(ctx context.Context) []*renderer.Document {
 	before := newRun(*r.Previous, r.Env, r.abort, r.aborted)
 	before.Cluster, before.Timeout = r.Cluster, r.Timeout

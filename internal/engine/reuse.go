@@ -14,9 +14,9 @@ import (
 	"helm-validate/renderer"
 )
 
-// blameReusedValues turns the errors that --reuse-values causes into one finding. That flag keeps
-// the defaults of the installed chart, so the new templates miss every default that was added since.
-// An error is blamed on the flag if it does not occur with --reset-then-reuse-values.
+// blameReusedValues turns the errors that --reuse-values causes into one finding. That flag keeps the defaults of the
+// installed chart, so the new templates do not get any default that the new chart has added. An error is blamed on the
+// flag if it does not occur with --reset-then-reuse-values.
 func (r *run) blameReusedValues(ctx context.Context, result judge.Result, findings []finding.Finding) {
 	isError := func(f finding.Finding) bool { return f.Severity == finding.Error && f.Rule != rule.DeletesData }
 	if !r.plan.KeepsOldDefaults() || r.Operation.ValuesUnknown || result.Release == nil ||
@@ -52,7 +52,7 @@ func (r *run) blameReusedValues(ctx context.Context, result judge.Result, findin
 func (r *run) judgeWithNewDefaults(ctx context.Context, reused judge.Result) (judge.Result, error) {
 	plan := r.plan
 	plan.ReuseValues, plan.ResetThenReuseValues = false, true
-	given, _ := r.values() // they were merged for the first render
+	given, _ := r.values() // cannot fail: the first render has merged the values
 	chart, err := r.chartOf(reused.Documents)
 	if err != nil {
 		return judge.Result{}, err

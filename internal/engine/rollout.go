@@ -9,7 +9,8 @@ import (
 	"helm-validate/internal/engine/rollout"
 )
 
-// checkRollout adds the problems that the release has once the API server has accepted it.
+// checkRollout adds the problems that keep the release's pods from running after the API server
+// has accepted its objects.
 func (r *run) checkRollout(ctx context.Context, result *judge.Result) {
 	if r.postRendered != nil {
 		result = &r.postRendered.added // its documents are the ones that are sent

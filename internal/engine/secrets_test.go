@@ -16,7 +16,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// mistakes are templates that print $ in the wrong place. Each has a finding.
+// mistakes are templates that each cause a finding. The test replaces $ with an expression that prints a secret.
 var mistakes = []string{
 	"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  labels:\n    word: \"{{ $ }}!\"",
 	"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: \"a_{{ $ }}\"",

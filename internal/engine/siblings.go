@@ -13,11 +13,12 @@ import (
 type Sibling struct {
 	chart  string
 	values []renderer.Layer
-	// crds is here and not in the Cache, since one chart can be a sibling under different values.
+	// crds caches the CRDs that the sibling renders. It is not part of the Cache, because the same chart can be a
+	// sibling several times, with different values.
 	crds *once.PerKey[versions, []*renderer.Document]
 }
 
-// versions holds all that a sibling's render depends on in the job that requests it.
+// versions holds the settings of the requesting job that affect how a sibling renders.
 type versions struct {
 	helm       int
 	kubernetes validate.KubeVersion

@@ -31,7 +31,7 @@ func (r *run) withoutUnknowable(problems []judge.Problem) []judge.Problem {
 	}
 	return slices.DeleteFunc(problems, func(p judge.Problem) bool {
 		value, _ := p.Path.Get(p.Document.Object())
-		if p.Rule == rule.AdmissionPolicy && len(p.Path) == 1 { // no one field was found to be at fault
+		if p.Rule == rule.AdmissionPolicy && len(p.Path) == 1 { // the policy was not traced to one field
 			value = p.Document.Object()
 		}
 		isAboutName := p.Rule == rule.UnknownField || p.Rule == rule.DuplicateKey

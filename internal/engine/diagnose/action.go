@@ -63,7 +63,7 @@ func (a action) withIndent(function string, width int) action {
 	return a
 }
 
-// replaceAction returns a repair that replaces the action at hop. why starts its hint.
+// replaceAction returns a repair that replaces the action at hop. The repair's hint starts with why.
 func replaceAction(hop renderer.Hop, replacement action, why string) *repair {
 	return &repair{
 		edit:   renderer.Edit{Place: hop.Place, NewText: replacement.String()},

@@ -18,7 +18,7 @@ type remedy struct {
 	key    renderer.Path
 	values map[string]any
 	hint   string
-	// removes is set if the change only switches off part of the object. The template is still wrong then.
+	// removes is set if the change only switches off part of the object. The template itself is then still wrong.
 	removes bool
 }
 
@@ -71,8 +71,9 @@ func (d *diagnosis) keysOf(lp *locatedProblem) []*flow.Key {
 	return keys
 }
 
-// additionRemedies adds the missing fields under each key that the template prints whole and that is named like
-// the incomplete map, such as containerSecurityContext for securityContext.
+// additionRemedies returns remedies that add the missing fields to a map in the values. It tries each map that the
+// template prints whole, as with toYaml, and whose key resembles the incomplete field's name, such as
+// containerSecurityContext for securityContext.
 func (d *diagnosis) additionRemedies(lp *locatedProblem) (remedies []remedy) {
 	if lp.Remedy == nil {
 		return nil
@@ -105,7 +106,8 @@ func additionsAt(key renderer.Path, values, fields map[string]any) []remedy {
 	}
 }
 
-// switchRemedies turns off each boolean value that guards the faulty text, innermost branch first.
+// switchRemedies returns a remedy for each true value that a condition around the faulty text tests, innermost first.
+// The remedy sets that value to false.
 func (d *diagnosis) switchRemedies(lp *locatedProblem) (remedies []remedy) {
 	route, values := lp.traced.Route(lp.span.Start), lp.traced.Release().Values()
 	if len(route) == 0 {
@@ -133,7 +135,8 @@ func (d *diagnosis) switchRemedies(lp *locatedProblem) (remedies []remedy) {
 	return remedies
 }
 
-// endOf approximates where a list ends. If its last node is an action, it returns the start of that action.
+// endOf approximates where a list of template nodes ends. If the last node is an action, endOf returns
+// the start of that action.
 func endOf(list *parse.ListNode) parse.Pos {
 	if list == nil || len(list.Nodes) == 0 {
 		return 0

@@ -10,7 +10,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// unindentedData is a ConfigMap with one mistake that causes two errors. Only a trial render can join them.
+// unindentedData is a ConfigMap with one mistake that causes two errors. Only a trial render can show that
+// they have the same cause.
 const unindentedData = `---
 apiVersion: v1
 kind: ConfigMap

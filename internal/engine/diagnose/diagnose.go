@@ -1,8 +1,9 @@
 // Package diagnose turns problems into findings. It traces each problem to the line that must be edited
 // and to the value that supplied the text, and looks for an edit that fixes it.
 //
-// A candidate edit is called a repair. A repair becomes a finding's fix only after a trial render has shown
-// that it removes the problem, and package meaning has found that it changes nothing else.
+// A candidate edit is called a repair. A repair becomes a finding's fix only after a trial render, which
+// is a render with the edit applied, has shown that it removes the problem, and package meaning has found
+// that it changes nothing else.
 package diagnose
 
 import (
@@ -29,7 +30,7 @@ type diagnosis struct {
 	trials *trials
 	// faulty holds the keys that earlier findings have blamed.
 	faulty map[string]bool
-	// reparsings caches, by template, the texts that it passes to fromYaml.
+	// reparsings caches, by template, the texts that the template passes to fromYaml.
 	reparsings map[string]*reparsing
 	// mentions caches the keys that each template can read.
 	mentions map[string]*flow.Key
@@ -83,7 +84,7 @@ type explanation struct {
 	fixedBy *sharedFix
 	// elsewhere is set if the mistake is in text that does not appear in the document, such as fromYaml's input.
 	elsewhere bool
-	// unsearched is set if the budget ran out before a repair could be looked for.
+	// unsearched is set if the budget for trial renders ran out before a repair could be looked for.
 	unsearched bool
 }
 

@@ -143,15 +143,16 @@ func wholeWord(expression string) *regexp.Regexp {
 	return regexp.MustCompile(`(?:^|[^\w$.])(` + quoted + `)(?:$|[^\w.])`)
 }
 
-// A guess replaces the text that the only group of old matches with the word that was probably meant.
+// A guess is a possible correction of a template. It replaces the text that the single group of old matches with word,
+// which is what the author probably meant.
 type guess struct {
 	old        *regexp.Regexp
 	word, hint string
 	certain    bool
 }
 
-// offer reports whether a guess gets the template past the failure. If it does, the finding gets the guess's
-// hint and, if the guess is certain, the edit as its fix.
+// offer reports whether a guess gets the template past the failure. If so, the finding gets the guess's hint and, if
+// the guess is certain, the edit as its fix.
 func (d *diagnosis) offer(failure *renderer.Failure, f *finding.Finding, g guess) bool {
 	written := d.failingText(failure)
 	found := g.old.FindStringSubmatchIndex(written.text)

@@ -69,7 +69,7 @@ var samples = map[gotemplate.Kind]any{
 }
 
 // badArgument finds the value that a call fails on. The value must have the type that the error names. If several
-// do, it is the one that gets the template past the call when it is changed.
+// values have that type, badArgument changes each in turn, and blames the one whose change makes the call succeed.
 func (d *diagnosis) badArgument(failure *renderer.Failure, f *finding.Finding) {
 	fault := failure.Explanation
 	arguments := slices.DeleteFunc(d.arguments(failure), func(a argument) bool {
@@ -97,8 +97,9 @@ func (d *diagnosis) badArgument(failure *renderer.Failure, f *finding.Finding) {
 	}
 }
 
-// departsFromDefault reports whether the default is a usable argument and the value is of another kind, or is
-// rejected. An empty default does not count, because it may only keep the call from being reached.
+// departsFromDefault reports whether the chart's default is worth trying in place of the value. For a type error, the
+// default must be of another kind than the value. For a rejected value, the default must not be empty, because an empty
+// default may only keep the call from being reached.
 func (a argument) departsFromDefault(fault gotemplate.Explanation) bool {
 	if fault.Class == gotemplate.BadValue {
 		text, isScalar := fieldpath.Text(a.defaultValue)
@@ -155,7 +156,8 @@ func (d *diagnosis) offerQuotes(failure *renderer.Failure, f *finding.Finding, a
 	if setting.Flag != "" {
 		f.Hint = "pass it with --set-string"
 	}
-	// Quotes would flip a condition on false or 0, and a failing template has no output that could show this.
+	// Quoting false or 0 would make a condition on the value true. The template fails, so there is no output to compare
+	// that could reveal this side effect.
 	if (a.value == false || a.value == 0.0) && fieldpath.As[string](a.defaultValue) == "" {
 		f.Hint = `write "" to leave it unset; in quotes, a condition would treat this value as true`
 		return

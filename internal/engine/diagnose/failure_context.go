@@ -35,7 +35,7 @@ func (d *diagnosis) incompleteDict(failure *renderer.Failure, f *finding.Finding
 		return false
 	}
 	object := names[1]
-	// If the dot has moved inside the helper, the call is not at fault.
+	// If range or with has changed the dot inside the helper, the call is not at fault.
 	if failure.Stack == nil || !d.Release.Index.AnalysisFor(failure.Stack).LacksField(failure.Stack, object) {
 		return false
 	}
@@ -54,8 +54,8 @@ func (d *diagnosis) incompleteDict(failure *renderer.Failure, f *finding.Finding
 	return false
 }
 
-// explainMissingAPI gives a hint for a chart that refuses to render because an API seems to be missing. With no
-// cluster to ask, every custom API does.
+// explainMissingAPI gives a hint for a chart that refuses to render because an API seems to be missing. Without a
+// cluster, every custom API seems to be missing.
 func (d *diagnosis) explainMissingAPI(failure *renderer.Failure, f *finding.Finding) {
 	if failure.Stack == nil || d.Release.Options.ExactVersion {
 		return

@@ -30,8 +30,8 @@ var builtIn = map[string][]string{
 	"Files":        {"Get", "GetBytes", "Glob", "Lines", "AsConfig", "AsSecrets"},
 }
 
-// lostRoot explains a use of .Values or .Release where the dot is not the root context. Like the next two
-// functions, it reports whether its explanation applies.
+// lostRoot explains a use of .Values or .Release where the dot is not the root context. Like misspeltBuiltIn and
+// missingParent, it reports whether its explanation applies.
 func (d *diagnosis) lostRoot(failure *renderer.Failure, f *finding.Finding) bool {
 	names := strings.Split(failure.Expression, ".")
 	isBuiltIn := len(names) > 1 && names[0] == "" && slices.Contains(builtIn[""], names[1])

@@ -19,7 +19,7 @@ const (
 	transformed            // the value does not appear in the text, so only a trial render can link them
 	contained              // the value is part of the text, or the text is one line of the value
 	identical              // the value is the text
-	nested                 // identical, and under the field's own name; each matching parent scores higher still
+	nested                 // identical, and inside a printed map or list; each matching key adds to the score
 )
 
 // sourcesIn returns the keys at or below input that could have produced the faulty text.

@@ -21,7 +21,7 @@ const (
 	reshape
 	// relayout changes how lines are broken or indented, and so may move many fields.
 	relayout
-	// renameValue corrects the spelling of a key in the values, with all the effects of the correct key.
+	// renameValue corrects the spelling of a key in the values. Every effect of the correct key is intended.
 	renameValue
 	// advise marks a repair that is shown as a hint and never applied.
 	advise
@@ -38,7 +38,7 @@ func (d *diagnosis) sideEffect(lp *locatedProblem, r *repair) *meaning.SideEffec
 	case r.intent == renameValue && repeatsKey(r.edit):
 		return &meaning.SideEffect{Unchecked: true} // we cannot tell which of the two values is meant
 	case r.intent == renameValue:
-		// Nothing may read the misspelt key, so renaming it to one that no template reads must make no difference.
+		// Check that no template reads the misspelt key: renaming it to an unused name must make no difference.
 		unread := renderer.Edit{Place: r.edit.Place, NewText: "unreadKey"}
 		return d.meaning.Check(renderer.Change{Edit: &unread}, intended)
 	case r.edit.File != nil:
@@ -108,7 +108,7 @@ func (d *diagnosis) problemsIn(document *renderer.Document) []judge.Problem {
 	if problems, known := d.judged[document]; known {
 		return problems
 	}
-	// After an error there are no problems, so every difference counts as a side effect.
+	// If the check fails, the list of problems is empty, so every difference counts as a side effect.
 	problems, _ := d.Checker.Each([]*renderer.Document{document})
 	// The checks across a release are not run again. Their problems carry over if the field is unchanged.
 	for _, reported := range d.trials.printed[document.Template] {

@@ -83,9 +83,9 @@ func ignoreByValue(f *finding.Finding, release *renderer.Release) {
 // maxNeighbours limits how many nearby fields blameNeighbour looks at.
 const maxNeighbours = 40
 
-// blameNeighbour handles a field that the chart sets and that is only wrong together with one that the user sets,
-// such as a default request above the user's limit. It resets each of the user's nearby values to its default, and
-// blames the first one that removes the problem. If none does, it returns own.
+// blameNeighbour handles a field that the chart sets and that is only wrong together with one that the user sets, such
+// as a default request above the user's limit. It resets each of the user's nearby values to its default, and blames
+// the first one that removes the problem. If none does, it returns own, the sources of the faulty field itself.
 func (d *diagnosis) blameNeighbour(lp *locatedProblem, own valueSources) valueSources {
 	release := lp.traced.Release()
 	hasUserValues := release != nil && len(release.UserValues.Merged) > 0

@@ -135,7 +135,7 @@ func (lp *locatedProblem) innermostHop(offset int) (_ renderer.Hop, found bool) 
 	return route[len(route)-1], true
 }
 
-// plainValue reports whether the problem is a scalar that would be wrong at any indentation.
+// plainValue reports whether the problem is about a scalar that would be wrong at any indentation.
 func (lp *locatedProblem) plainValue() bool {
 	swallowedLines := strings.Contains(lp.text(), "\n") || strings.Contains(lp.text(), "- ")
 	return lp.span == lp.entry.Value && !swallowedLines && !lp.Relational

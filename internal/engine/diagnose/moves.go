@@ -47,7 +47,7 @@ func (d *diagnosis) isLikelyMove(lp *locatedProblem, from valueSources, r *repai
 	case r.moves && lp.repeatsValue():
 		return misplaced // a line that is repeated exactly is rarely meant for another place
 	case d.movesValidField(before, after):
-		// A field that was valid where it stood may move only on evidence.
+		// Move a field that was valid in its old place only if the layout shows that it was misplaced.
 		return misplaced && gained >= 0
 	case !lp.AtKey && lp.Rule != validate.MissingField && !d.declares(before, lp.Path[:min(len(lp.Path), 1)]):
 		return misplaced // in a custom resource, the field may be valid where it is

@@ -93,8 +93,8 @@ func (r *repair) addFix(f *finding.Finding, lp *locatedProblem, from valueSource
 
 const downloadedHint = "the file is a copy of a dependency, so correct it at its source"
 
-// setFix makes edit the finding's fix; every fix goes through it. If the file must not be edited, it adds the
-// reason to the hint.
+// setFix makes edit the finding's fix; all fixes are set here. If the file must not be edited, setFix
+// adds the reason to the hint.
 func setFix(f *finding.Finding, edit renderer.Edit) {
 	switch file := edit.Written().File; {
 	case file == nil:

@@ -28,22 +28,24 @@ type repair struct {
 	origin renderer.Origin
 	// moves is set if the edit only changes indentation or line breaks.
 	moves bool
-	// unusual is set for a move that undoes neither of the common mistakes: one level off, or a forgotten indent.
+	// unusual is set for a change of indentation that corrects neither of the two common mistakes: a line that is one
+	// level off, or a forgotten indent. Such repairs are tried last.
 	unusual bool
 	// aligns is set if, after the edit, an action indents its output to the action's own column.
 	aligns bool
-	// unaligns is set if the action did that before the edit, and no longer does.
+	// unaligns is set if an action indented its output to its own column before the edit, and no longer does.
 	unaligns bool
 	// restores is set if the edit brings back lost content, so the old document is no guide to what was meant.
 	restores bool
 	// message, if set, replaces the problem's message.
 	message string
-	// suggested is set if the new text repeats nothing that the user wrote.
+	// suggested is set if the new text repeats nothing that the user wrote, and so cannot reveal a secret.
 	suggested bool
 
 	// yields, if not nil, is a value that some field must hold after the edit.
 	yields any
-	// mustArrive is set if that field must be in the schema and have the same name as the faulty field.
+	// mustArrive is set if the field that holds yields must be in the schema and have the same
+	// name as the faulty field.
 	mustArrive bool
 
 	// outcome is the result of the repair's trial render.
@@ -112,8 +114,8 @@ func moveToEnd[T any](items []T, isLate func(T) bool) []T {
 	return append(slices.DeleteFunc(items, isLate), late...)
 }
 
-// explainRefusal adds a warning about the first candidate that removes the problem but has a side effect, because
-// the reader may think of the same edit.
+// explainRefusal adds a hint that warns against the first candidate that removes the problem but has a side effect,
+// because the reader may think of the same edit.
 func (d *diagnosis) explainRefusal(lp *locatedProblem, e *explanation, candidates []*repair) {
 	i := slices.IndexFunc(candidates, func(r *repair) bool { return r.sideEffect != nil })
 	if i < 0 {
@@ -188,8 +190,8 @@ func mayBeLayout(lp *locatedProblem) bool {
 	return lp.structural() || isConstraint && lp.Refused() && !lp.plainValue()
 }
 
-// A score ranks repairs that all remove a problem. Each count matters more than those after it. Only for fields
-// is a higher count better.
+// A score ranks repairs that all remove a problem. The counts are compared in order. Lower is better, except for
+// fields, which counts the fields that the schema knows.
 type score struct{ shapeErrors, errors, fields, irregularities int }
 
 func (a score) compare(b score) int {

@@ -37,8 +37,8 @@ func (d *diagnosis) shapeRepairs(lp *locatedProblem, from valueSources) []*repai
 	return nil
 }
 
-// missingKeyRepairs adds the key that a template has left out above a map that it prints, as resources: above
-// toYaml .Values.resources. The name of the value is the evidence for the name of the key.
+// missingKeyRepairs adds the key that a template has left out above a map that it prints. For example, it adds
+// "resources:" above toYaml .Values.resources. The key is named after the value.
 func missingKeyRepairs(lp *locatedProblem, e *explanation) []*repair {
 	c, action := e.from.first(), e.origin.Place
 	if lp.Rule != validate.UnknownField || lp.Known != validate.AtAnotherPlace || c.fit < nested || action.File == nil {
@@ -113,8 +113,8 @@ func (d *diagnosis) findShape(lp *locatedProblem, c source, line renderer.Span) 
 	if d.confirm(lp, r) {
 		return r
 	}
-	// If the document parses now but has other errors, accept the repair only if the structure is known to be
-	// wrong: the chart's default has another one, or a scalar is alone on its line.
+	// If the document parses now but has other errors, accept the repair only if the structure is known to be wrong:
+	// the chart's default has another structure, or a scalar is alone on its line.
 	defaultValue, _ := inspect.Default(lp.traced.Release(), c.key)
 	if r.outcome.shows(lp) || defaultValue == nil && !fieldpath.IsScalar(c.value) {
 		return nil

@@ -122,8 +122,9 @@ func (lp *locatedProblem) bestSources() (sources []source) {
 	return sources[:min(len(sources), maxTrialsPerField)]
 }
 
-// inputSpan returns the span in which to look for values. If the problem is at a key, that is the rest of the line
-// for a null, and the first entry for a map or a list under a literal key.
+// inputSpan returns the span in which to look for values. That is usually the problem's own span. If the problem is at
+// a key whose value is null, it is the rest of the line. If the problem is at a literal key with a map or a list under
+// it, it is the first entry.
 func (lp *locatedProblem) inputSpan() renderer.Span {
 	value := lp.entry.Path.At(lp.traced.Object())
 	if lp.Document.Broken() || lp.span != lp.entry.Key || lp.AtKey && lp.structural() {
@@ -138,8 +139,8 @@ func (lp *locatedProblem) inputSpan() renderer.Span {
 	return renderer.Span{Start: lp.span.Start, End: lp.span.Start + len(lineAt(lp.traced.Text[lp.span.Start:], 0))}
 }
 
-// tryEach renders once for each source, with a harmless value in its place. A source feeds the field if the field
-// changes, and is at fault if the problem goes away.
+// tryEach renders once for each source, with a harmless value in its place. A source contributes to the field if the
+// field changes, and is at fault if the problem goes away.
 func (d *diagnosis) tryEach(lp *locatedProblem, sources []source) valueSources {
 	before := lp.entry.Path.At(lp.traced.Object())
 	outcomes := parallel.Map(sources, func(c source) outcome {

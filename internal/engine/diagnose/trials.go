@@ -24,7 +24,7 @@ type trials struct {
 	alsoFixed map[occurrence]sharedFix
 }
 
-// A sharedFix describes a repair to the other problems that it also removes.
+// A sharedFix is what is recorded about a repair for each other problem that the repair also removes.
 type sharedFix struct {
 	cause finding.Cause
 	// ofValue is set if the repair changes a value rather than a template.
@@ -175,7 +175,8 @@ func (t *trials) sharedFixOf(lp *locatedProblem) *sharedFix {
 // machine. One unit is the cost of checking one byte of YAML.
 const (
 	trialBudget = 12 << 20
-	// renderCost is the fixed cost of a render. The next four price the parts of its [rerender.Work].
+	// renderCost is the fixed cost of a render. The next four constants are the costs of the
+	// parts of a [rerender.Work].
 	renderCost         = 24 << 10
 	parsedBytesPerUnit = 8
 	stepCost           = 8

@@ -117,7 +117,8 @@ func (o outcome) comesFromGuess(p judge.Problem) bool {
 	})
 }
 
-// canBlameChart reports whether a problem seen under this plan could be the chart's mistake and not that of a guess.
+// canBlameChart reports whether a problem seen under this plan could be the chart's mistake and not the result
+// of a value that we guessed.
 func (p plan) canBlameChart(problem judge.Problem) bool {
 	return !p.hasGuesses() || rule.Has(problem.Rule, rule.InLiteralText)
 }
@@ -128,8 +129,8 @@ func (p plan) canBlameChartForFailure(f *renderer.Failure) bool {
 
 func isReportable(p judge.Problem) bool { return p.Rule != validate.Unchecked }
 
-// blamesChart reports whether a finding is the chart's mistake. It is not if a sample may have caused
-// it, or if a user who turns the option on would also set another value.
+// blamesChart reports whether a finding is the chart's mistake. A finding is not the chart's mistake if a sample, which
+// is a value that we made up, may have caused it, or if a user who turns the option on would also set another value.
 func (o outcome) blamesChart(f finding.Finding) bool {
 	return (!o.plan.hasSamples() || o.inTemplate(f)) && !o.needsAnotherValue(f) && !o.mistookForSwitch(f)
 }
@@ -203,9 +204,10 @@ func (o outcome) problemsOf(f finding.Finding) []judge.Problem {
 	})
 }
 
-// isOmittedByChart reports whether a required field is missing, and nothing tells the user to supply it, as an empty
-// default would. Either the chart's own default entry lacks the key that the field is printed from, or the template
-// writes the fields around it and the chart never mentions this one.
+// isOmittedByChart reports whether a required field is missing, and the chart gives the user no sign, such as an empty
+// default, that they must supply it. There are two cases. In the first, the field is printed from a key that the
+// chart's own default entry lacks. In the second, the template writes the neighbouring fields itself, and the chart
+// never mentions the missing field.
 func (o outcome) isOmittedByChart(p judge.Problem) bool {
 	name, values := p.Path.Field(), o.Release.Values()
 	if _, isPrinted := p.Path.Get(p.Document.Object()); isPrinted {

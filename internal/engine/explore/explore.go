@@ -1,8 +1,8 @@
 // Package explore implements --explore. It works out values that reach the branches which a chart does not
 // render by default, renders the chart with them, and reports the problems that are the chart's own mistakes.
 //
-// A solver turns the condition of each branch into a plan: a few changes to the values. A plan and its
-// branch are a goal. Independent goals are rendered together, in a batch. If that shows a new problem,
+// A solver turns the condition of each branch into a plan: a few changes to the values. A goal is a plan together with
+// the branch that it should reach. Independent goals are rendered together, in a batch. If that shows a new problem,
 // the goals that may have caused it are rendered in ever smaller batches, until one is left.
 package explore
 
@@ -69,7 +69,7 @@ type exploration struct {
 	// hasOutput is the set of templates that have produced a document in some render.
 	hasOutput map[string]bool
 	seen      sets.Set[string]       // signatures of the problems and failures that need no further look
-	causes    map[finding.Cause]bool // of the findings reported so far
+	causes    map[finding.Cause]bool // the causes of the findings reported so far
 }
 
 // Run explores the chart, starting from base, the result with the user's own values. It does not
@@ -145,7 +145,8 @@ func (x *exploration) record(o outcome) {
 	}
 }
 
-// retryWithMissingValue queues a goal again if one of the failures was caused by an empty value, with that value set.
+// retryWithMissingValue looks for a failure that was caused by an empty value. If it finds one, it sets that value in
+// the goal's plan and queues the goal again.
 func (x *exploration) retryWithMissingValue(g goal, o outcome, failures ...*renderer.Failure) {
 	for _, failure := range failures {
 		if completed, found := x.sampler.addMissingValue(g.plan, o.Release, failure); found {

@@ -170,7 +170,7 @@ func (x *exploration) goals() []goal {
 			}
 		}
 	}
-	// Also fill each empty map or list that is printed unconditionally, since no branch would cause that.
+	// Also fill each empty map or list that is printed unconditionally, since no branch's plan would fill it.
 	x.sampler.eachEmpty(chart.Keys, func(key *flow.Key) {
 		ofSubchart := slices.ContainsFunc(chart.Switches, func(s fieldpath.Path) bool { return s[0] == key.Path()[0] })
 		if key.Parent().Parent() == nil || x.WithSubcharts || !ofSubchart {
@@ -180,8 +180,9 @@ func (x *exploration) goals() []goal {
 	return goals
 }
 
-// serves reports whether the cluster serves an API and, if not, whether a CRD could add it. That is impossible
-// for the API groups of Kubernetes itself, so an API that this version has removed is not optional.
+// serves reports whether the cluster serves an API and, if not, whether the API is optional, meaning that a
+// CRD could add it. A CRD cannot add to the API groups of Kubernetes itself, so an API that this version
+// has removed is not optional.
 func (x *exploration) serves(api string) (served, optional bool) {
 	if slices.Contains(x.Options.APIVersions, api) {
 		return true, false

@@ -11,14 +11,14 @@ import (
 )
 
 const (
-	// A chart's goals are spread over workInBranches / (its number of branches) batches, and at least
-	// minBatches. So a small chart has each goal rendered alone. That finds the most, because one change
-	// can hide the mistake that another would reveal.
+	// A chart's goals are spread over workInBranches / (its number of branches) batches, and at least minBatches. So a
+	// small chart has each goal rendered alone. Rendering goals alone finds the most mistakes, because one change can
+	// hide the mistake that another would reveal.
 	workInBranches = 24_000
 	minBatches     = 32
 	// maxAttempts is how many batches a goal may join, if other goals keep breaking the template that it needs.
 	maxAttempts = 3
-	// Each branch gets at most (number of batches) / batchesPerAlternative plans. Later ones seldom succeed.
+	// Each branch gets at most (number of batches) / batchesPerAlternative plans. Further plans seldom succeed.
 	batchesPerAlternative = 16
 )
 
@@ -63,8 +63,8 @@ func newQueue(goals []goal, branches int, visited flow.Visits) *queue {
 	return q
 }
 
-// prune drops the goals that have been tried, or whose branch has already been rendered. It keeps a
-// goal with a single change even so, because users most often change one value.
+// prune drops the goals that have been tried, or whose branch has already been rendered. It keeps an untried goal with
+// a single change even if its branch has been rendered, because users most often change one value.
 func (q *queue) prune(visited flow.Visits) {
 	isDone := func(g goal) bool { return q.tried[g.flags] || visited[g.branch] && g.size() > 1 && g.attempts == 0 }
 	for i, alternatives := range q.waiting {

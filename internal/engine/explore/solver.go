@@ -152,8 +152,8 @@ func (s *solver) assign(key fieldpath.Path, value any, sample bool) {
 
 func equal(a, b any) bool { return fmt.Sprint(a) == fmt.Sprint(b) }
 
-// emptied returns a false value to replace the given one. For a map that is null, because Helm would
-// merge an empty map with the chart's default.
+// emptied returns a false value to replace the given one. For a map it returns nil, because Helm would merge an empty
+// map with the chart's default.
 func emptied(value any) any {
 	switch value.(type) {
 	case string:
@@ -181,8 +181,8 @@ func refusalsOf(chart flow.BranchMap) (refusals []refusal) {
 	return refusals
 }
 
-// avoid extends the plan, where possible, so that it does not make the chart call fail. For example,
-// it adds the API that an option needs, or turns on the switch that allows experimental options.
+// avoid extends the plan, where possible, so that it does not make the chart call fail. For example, it adds the API
+// that an option needs, or turns on the value that allows experimental options.
 func (s *solver) avoid(refusals []refusal) {
 	for _, r := range refusals {
 		*s.steps = 0

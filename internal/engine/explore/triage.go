@@ -10,8 +10,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// A triage decides what to do with each goal of a batch after its render. Its three sets hold the
-// goals' flags. A goal that is in none of them is done.
+// A triage decides what to do with each goal of a batch after its render. Its three sets identify goals by
+// [goal.flags]. A goal that is in none of them is done.
 type triage struct {
 	*exploration
 	batch    batch

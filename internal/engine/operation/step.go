@@ -56,7 +56,7 @@ func (p *Plan) PhaseOf(d *renderer.Document) Phase {
 				return slices.Contains(events, prefix+verb)
 			})
 		}
-		if p.Applier().OnlyTemplates { // it does not tell an install from an upgrade
+		if p.Applier().OnlyTemplates { // such an applier treats installs and upgrades alike
 			return has("install") || has("upgrade")
 		}
 		return !p.NoHooks && (!p.Install || has("install")) && (!p.Upgrade || has("upgrade"))
@@ -72,8 +72,8 @@ func (p *Plan) PhaseOf(d *renderer.Document) Phase {
 	return Never
 }
 
-// sendsBefore reports whether Helm may send one step before another. It sorts manifests by kind,
-// with unknown kinds last, and keeps the order of those of one kind.
+// sendsBefore reports whether Helm may send one step before another. Helm sorts manifests by kind, with unknown kinds
+// last, and keeps the order of manifests of the same kind.
 func (f *predictor) sendsBefore(first, second *step) bool {
 	switch {
 	case first.phase != second.phase:
@@ -81,7 +81,7 @@ func (f *predictor) sendsBefore(first, second *step) bool {
 	case first.phase != Manifest:
 		return true
 	case first.id.Kind == second.id.Kind:
-		// An install creates those of one kind at the same time.
+		// An install creates all objects of one kind at the same time.
 		return f.Install || slices.Index(f.steps, first) < slices.Index(f.steps, second)
 	}
 	rank := func(s *step) uint { return uint(slices.Index(releaseutil.InstallOrder, s.id.Kind)) }
@@ -96,7 +96,7 @@ func (s *step) isDeletedFirst() bool {
 	return s.isHook() && !s.IsCRD() && (!isSet || strings.Contains(strings.ToLower(policies), "before-hook-creation"))
 }
 
-// changes reports whether the step changes the cluster, which the dry runs of later steps do not see.
+// changes reports whether the step changes the cluster. The dry runs of later steps do not see such a change.
 func (s *step) changes() bool {
 	return s.live == nil || s.installed == nil ||
 		!reflect.DeepEqual(withoutFilename(s.installed), withoutFilename(s.Object()))

@@ -35,7 +35,7 @@ func (p *Plan) WaitsFor(d *renderer.Document) bool {
 		return fieldpath.As[string](spec, "updateStrategy", "type") != "OnDelete" &&
 			fieldpath.As[int64](spec, "updateStrategy", "rollingUpdate", "partition") == 0
 	case "Deployment":
-		// Helm 3's way of waiting is satisfied once no more than maxUnavailable pods are missing.
+		// Helm 3, and Helm 4 with --wait=legacy, stop waiting once no more than maxUnavailable pods are missing.
 		return p.Helm == 4 && p.Wait != "legacy" || !mayAllBeUnavailable(decodeAs[appsv1.Deployment](d.Object()))
 	}
 	return kind == "Pod"
@@ -51,7 +51,7 @@ func mayAllBeUnavailable(deployment appsv1.Deployment) bool {
 	// Validation reports a value that is neither a number nor a percentage.
 	unavailable, _ := intstr.GetScaledValueFromIntOrPercent(update.MaxUnavailable, replicas, false)
 	if surge, _ := intstr.GetScaledValueFromIntOrPercent(update.MaxSurge, replicas, true); surge == 0 {
-		unavailable = max(unavailable, 1) // the controller's way out when both round down to 0
+		unavailable = max(unavailable, 1) // the Deployment controller uses 1 if both limits are 0
 	}
 	return unavailable >= replicas
 }

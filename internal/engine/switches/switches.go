@@ -1,5 +1,6 @@
-// Package switches finds the boolean value that keeps a chart from rendering an object. It is evidence that a
-// reference to that object is a mistake, and not a reference to something that the user provides.
+// Package switches finds a switch: a boolean value, such as viewer.enabled, that keeps a chart from rendering an
+// object. If a missing object has a switch, a reference to the object is probably a mistake, and not a reference to
+// something that the user provides.
 package switches
 
 import (
@@ -18,7 +19,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// A Search looks for switches in one release. It does no work until it is asked, and is safe for concurrent use.
+// A Search looks for switches in one release. It does no work until a method is called, and is safe for concurrent use.
 type Search struct {
 	release   *renderer.Release
 	documents []*renderer.Document
@@ -43,7 +44,7 @@ func NewSearch(release *renderer.Release, documents []*renderer.Document, log *p
 // InValues reports whether one of the release's values is exactly this name.
 func (s *Search) InValues(name string) bool { return s.texts()[name] }
 
-// maxTrials limits the trial renders for one object.
+// maxTrials limits how many switches are flipped and rendered for one object.
 const maxTrials = 4
 
 // Find returns the key of a boolean value whose opposite makes the chart render an object, or "".
@@ -77,8 +78,8 @@ var (
 	ownObject = regexp.MustCompile(`(?i)create|existing|external|manage|secret|configmap|account|rbac|generate`)
 )
 
-// candidates returns the switches that guard the templates which could render more objects of a kind than they did.
-// A trial render is slow, so it only takes those that have a word of the object's name in their key.
+// candidates returns the switches that guard templates which contain more objects of id's kind than they rendered.
+// Testing a switch takes a slow render, so a switch is returned only if its key has a word of the object's name.
 func (s *Search) candidates(id referent.ID) (found []candidate) {
 	printed := map[string]int{}
 	for _, d := range s.documents {
@@ -102,8 +103,8 @@ func (s *Search) candidates(id referent.ID) (found []candidate) {
 	return found
 }
 
-// guards returns the key that enables a template's subchart if that is disabled. Otherwise it returns the keys that
-// the conditions in a text test.
+// guards returns the key that enables a template's subchart if the subchart is disabled. Otherwise it returns the keys
+// that are tested by the conditions in text.
 func (s *Search) guards(t *chartindex.Template, text string) (keys []fieldpath.Path) {
 	if chart := t.Component; !s.release.Enabled[chart.Path] {
 		first, _, _ := strings.Cut(chart.Dependency.Condition, ",")
@@ -129,7 +130,7 @@ func sharesWord(name string, key fieldpath.Path) bool {
 	})
 }
 
-// render returns what a template provides once the switch is flipped.
+// render returns the objects that the candidate's template renders with the switch flipped.
 func (s *Search) render(c candidate) referent.Set {
 	release, err := rerender.With(s.release, c.key, c.key.At(s.release.Values()) == false)
 	if err != nil {

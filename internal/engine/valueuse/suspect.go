@@ -13,28 +13,31 @@ import (
 	"helm-validate/renderer"
 )
 
-// A Suspect is a scalar that a template might read, but that seems to have no effect. Its other fields are the
-// possible reasons, of which it has at least one. Only a trial render can tell whether it has an effect.
+// A Suspect is a scalar that a template might read, but that seems to have no effect. The fields after Value
+// give the possible reasons, and at least one of them is set. Only a render with the scalar changed can tell
+// whether it has an effect.
 type Suspect struct {
 	Key   renderer.Path
 	Value any
-	// Switches are the changes to other keys without which no template uses this one. The templates also
-	// need the APIs.
+	// Switches lists the changes to other keys that are needed before any template uses Key. APIs lists the API
+	// versions that the cluster must also serve.
 	Switches []Switch
 	APIs     []string
-	// Unknown is the key, or its outermost parent, that is neither declared nor named by a template.
+	// Unknown is set if Key or one of its parents is neither in the chart's values.yaml nor named by a template. It
+	// describes the outermost such key.
 	Unknown *Unread
-	// TypeTested is the key or a parent of it, if a template tests that value's type.
+	// TypeTested is set if a template tests the type of Key's value, or of a parent's value. It is the tested key.
 	TypeTested renderer.Path
 	// Merged is set if a template merges other entries into a map that contains the key.
 	Merged bool
 }
 
-// A Switch is a key with the value that it needs. Value is nil if any value that is not empty will do.
+// A Switch is a key, such as ingress.enabled, with the value that it must have for another key to be used. Value is nil
+// if any value that is not empty will do.
 type Switch struct {
 	Key   renderer.Path
 	Value any
-	// Undeclared is the template's mention of the key, if no values have the key.
+	// Undeclared is set if neither the chart's nor the user's values have Key. It records how templates use Key.
 	Undeclared *flow.Key
 }
 
@@ -58,7 +61,7 @@ func Suspects(r *renderer.Release, values map[string]any, own bool, output strin
 			case len(unread) > 0 && unread[key.String()], u.isReadByHelm(key):
 			case !fieldpath.IsScalar(child):
 				visit(key, child)
-			case u.ofChart && !gotemplate.IsTrue(child): // a chart that turns off what no longer exists loses nothing
+			case u.ofChart && !gotemplate.IsTrue(child): // an unused false or empty value in a chart is harmless
 			case child != "" && !u.isDefault(key, child):
 				if s, isSuspect := u.suspect(key, child, values, output); isSuspect && !u.isUnderAnchor(key) {
 					suspects = append(suspects, s)
@@ -92,7 +95,7 @@ func (u usage) suspect(key renderer.Path, value any, values map[string]any, outp
 	levels := u.mentionsAlong(key, owner)
 	_, isText := value.(string)
 	isPrinted := appearsIn(output, value)
-	// A boolean or a number is in almost any output, so it counts only next to its name.
+	// Almost any output contains a given boolean or number, so such a value counts only if it follows its key's name.
 	isEvident := isPrinted && (isText || followsName(output, key.Field(), textOf(value)))
 
 	isGlobal := key.Within(owner.Prefix.Child("global"))
@@ -120,8 +123,8 @@ func (u usage) suspect(key renderer.Path, value any, values map[string]any, outp
 	return s, s.Switches != nil || s.Unknown != nil || s.TypeTested != nil || s.Merged
 }
 
-// mentionsAlong returns, for each length of a prefix of key, the mentions of that prefix. It omits helpers that
-// can look up any of the chart's keys by name.
+// mentionsAlong returns, for each length of a prefix of key, the ways in which templates refer to that prefix. It omits
+// helpers that can look up any of the chart's keys by name.
 func (u usage) mentionsAlong(key renderer.Path, owner *chartindex.Component) [][]*flow.Key {
 	levels := make([][]*flow.Key, len(key)+1)
 	levels[0] = []*flow.Key{u.Mentions()}
@@ -138,8 +141,9 @@ func (u usage) mentionsAlong(key renderer.Path, owner *chartindex.Component) [][
 	return levels
 }
 
-// unknown explains a key that is neither declared nor named. It returns nil for an entry of a map with free keys,
-// unless that resembles a known key. If onlyTypos is set, the key must resemble one of its siblings.
+// unknown explains a key that is neither in the chart's values.yaml nor named by a template. It returns nil for an
+// entry of a map that takes any keys, unless the entry resembles a known key. If onlyTypos is set, it returns nil
+// unless the key resembles one of its siblings.
 func (u usage) unknown(key renderer.Path, values map[string]any, above [][]*flow.Key, onlyTypos bool) *Unread {
 	parents := above[len(above)-1]
 	unread := u.explain(key, key.At(values), parents)
@@ -158,7 +162,8 @@ func (u usage) unknown(key renderer.Path, values map[string]any, above [][]*flow
 	return &unread
 }
 
-// The costs of changing a key. A switch that the user has set is the likeliest reason, and then any boolean.
+// These costs rank the keys that may keep a value from being used. The likeliest, and so the cheapest, is a key that
+// the user has set. The next likeliest is any boolean.
 const (
 	costOfUsersSwitch = 1
 	costOfBoolean     = 10
@@ -189,7 +194,7 @@ func (u usage) findSwitches(s *Suspect, levels [][]*flow.Key, isEvident bool) (i
 		needed, isSimple := u.switchFor(r, s.Key)
 		switches, isDeliberate = append(switches, needed), isDeliberate || !isSimple
 	}
-	// The analysis cannot follow every chart, so also go by the usual name of a switch.
+	// The analysis cannot follow every chart, so also look for keys named enabled.
 	for _, off := range u.switchesAbove(s.Key) {
 		isDeliberate = isDeliberate || u.isUsers(off.Key)
 		if len(switches) == 0 && !isEvident {
@@ -207,7 +212,8 @@ func (u usage) findSwitches(s *Suspect, levels [][]*flow.Key, isEvident bool) (i
 	if s.Switches == nil {
 		return isDeliberate || s.APIs != nil || !u.Enabled[owner.Path]
 	}
-	// A chart may prepare the values of a subchart for its users, and nobody misses a feature that they turn off.
+	// Count three more cases as deliberate: a chart that prepares a subchart's values for its users, a value that only
+	// turns a feature off, and a switch that the user has set.
 	isSetByUser := func(needed Switch) bool { return u.isUsers(needed.Key) }
 	return isDeliberate || u.ofChart || s.Value == false || slices.ContainsFunc(s.Switches, isSetByUser)
 }
@@ -217,7 +223,8 @@ func (u usage) isUsers(key renderer.Path) bool {
 	return isGiven
 }
 
-// costOf returns 0 if a requirement for the use of key is met, or is about that key itself.
+// costOf returns the cost of meeting a requirement for the use of key. The cost is 0 if the requirement is already met,
+// cannot be evaluated exactly, or is about key itself.
 func (u usage) costOf(r flow.Requirement, key renderer.Path) int {
 	if r.Test == flow.Serves {
 		if slices.Contains(u.Options.APIVersions, r.Operand.(string)) == r.Wanted {
@@ -231,7 +238,8 @@ func (u usage) costOf(r flow.Requirement, key renderer.Path) int {
 	if r.Test == flow.Equals {
 		holds = strings.EqualFold(textOf(value), textOf(r.Operand))
 	}
-	// A comparison with a number or with part of a string is only modelled by an example.
+	// A comparison with a number or with part of a string cannot be evaluated, because the analysis keeps only one
+	// value that would satisfy it.
 	_, isWord := r.Operand.(string)
 	isExact := r.Test == flow.Set || isWord && !r.Partial
 	_, isBoolean := value.(bool)
@@ -246,7 +254,8 @@ func (u usage) costOf(r flow.Requirement, key renderer.Path) int {
 	return costOfOther
 }
 
-// resolve returns the path of a mention. It takes each computed step from key, and fails if key is not on the way.
+// resolve returns the path of a mention, with each wildcard step (flow.Any) replaced by the same step of key. It
+// returns false if key does not start with the steps before a wildcard.
 func resolve(mention *flow.Key, key renderer.Path) (renderer.Path, bool) {
 	path := mention.Path()
 	for i, step := range path {
@@ -260,7 +269,7 @@ func resolve(mention *flow.Key, key renderer.Path) (renderer.Path, bool) {
 	return path, true
 }
 
-// switchFor returns the change that meets a requirement, and whether it is to one boolean or one string.
+// switchFor returns the change that meets a requirement, and whether that change sets only one boolean or one string.
 func (u usage) switchFor(r flow.Requirement, key renderer.Path) (needed Switch, isSimple bool) {
 	needed.Key, _ = resolve(r.Key, key)
 	value, isDeclared := needed.Key.Get(u.Values())
@@ -295,7 +304,7 @@ func (u usage) switchOf(chart *chartindex.Component) (_ Switch, found bool) {
 		keys = append(keys, fieldpath.New("tags", tag))
 	}
 	for _, key := range keys {
-		// Helm leaves the defaults of a subchart that is off out of the values.
+		// The merged values omit the defaults of a disabled subchart, so check its defaults too.
 		if declared, _ := u.defaultOf(key); key.At(u.Values()) == false || declared == false {
 			return Switch{Key: key, Value: true}, true
 		}
@@ -311,8 +320,8 @@ func textOf(value any) string {
 	return fieldpath.String(value)
 }
 
-// appearsIn reports whether the output has a scalar, plain or in base64. Of a text that toYaml may wrap or that tpl
-// may change, it looks for the longest word.
+// appearsIn reports whether the output has a scalar, plain or in base64. It looks only for the scalar's longest word,
+// because toYaml may wrap the text and tpl may change it.
 func appearsIn(output string, value any) bool {
 	text, longest := textOf(value), ""
 	literal := text

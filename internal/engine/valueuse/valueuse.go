@@ -1,4 +1,4 @@
-// Package valueuse finds the keys of the values that no template reads, and what was meant by them.
+// Package valueuse finds the keys of the values that no template reads, and suggests the keys that were probably meant.
 package valueuse
 
 import (
@@ -19,7 +19,7 @@ type Unread struct {
 	Key fieldpath.Path
 	// Meant is the key that the author probably meant, or nil.
 	Meant fieldpath.Path
-	// Mention is set if Meant is a sibling of Key with a similar spelling.
+	// Mention records how the templates use Meant. It is set only if Meant is a sibling of Key with a similar spelling.
 	Mention *flow.Key
 	// IsTypo is set if Key is a typo of Meant, and of no other sibling.
 	IsTypo bool
@@ -41,8 +41,8 @@ func Check(r *renderer.Release) (failures []*renderer.Failure) {
 	return failures
 }
 
-// Find returns the keys in values that no template can read. values are the user's, unless own is set. They
-// are then the defaults of a chart, nested under that chart's prefix.
+// Find returns the keys in values that no template can read. If own is false, values holds the user's values. If own is
+// true, values holds a chart's own defaults, nested under that chart's prefix.
 func Find(r *renderer.Release, values map[string]any, own bool) []Unread {
 	if r.Mentions() == nil {
 		return nil
@@ -267,7 +267,8 @@ func (u usage) explain(key renderer.Path, value any, parents []*flow.Key) Unread
 	if place := u.elsewhere(key, parents[0]); place != nil {
 		return meant(place.Path())
 	}
-	// A key at the top may be for another chart, and almost every map has a switch.
+	// Do not suggest a move for a top-level key, which may be meant for another chart, or for a map that holds only
+	// "enabled", which matches almost anywhere.
 	isExtraLevel := len(key) > 1 && len(inner) > 0 && len(inner) == len(fieldpath.As[map[string]any](value))
 	if isExtraLevel && !slices.Equal(inner, []string{"enabled"}) {
 		return Unread{Key: key, Hint: "move " + strings.Join(inner, ", ") + " up a level"}
@@ -275,7 +276,8 @@ func (u usage) explain(key renderer.Path, value any, parents []*flow.Key) Unread
 	return Unread{Key: key}
 }
 
-// isNamedOnly reports whether templates can only read the keys that they name under some mentions.
+// isNamedOnly reports whether templates read the keys under these mentions only by name, and
+// never by printing a whole map.
 func isNamedOnly(mentions []*flow.Key) bool {
 	for _, mention := range mentions {
 		for ; mention != nil; mention = mention.Parent() {
