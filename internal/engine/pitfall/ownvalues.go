@@ -157,8 +157,13 @@ func (r *review) isMisnamed(c *chart, key path, siblings map[string]any) bool {
 		})
 	case owner != c:
 		declared := fieldpath.As[map[string]any](key.Parent()[len(owner.Prefix):].At(owner.Defaults))
+		// If the templates name none of the map's declared keys, they print it whole, with any key.
+		hasFixedKeys := parent == "Values"
+		for sibling := range declared {
+			hasFixedKeys = hasFixedKeys || index[parent][sibling] != nil || index[""][sibling] != nil
+		}
 		isNamedByParent := r.names()[c][parentName(c, key)][name] != nil
-		return (len(declared) > 0 || parent == "Values") && !isNamedByParent && r.isLostOnSubchart(c, key)
+		return hasFixedKeys && !isNamedByParent && r.isLostOnSubchart(c, key)
 	}
 	resemblesSubchart := func(sub *chart) bool {
 		isAlike := name == sub.Name || name == sub.Prefix.Field() || spelling.IsSimilar(name, sub.Prefix.Field())
