@@ -31,8 +31,8 @@ func (r *review) checkConditions() {
 	}
 }
 
-// checkSwitchTexts warns about a subchart switch that is a string, because Helm only accepts booleans there. keys
-// must be in the order in which Helm reads them.
+// checkSwitchTexts warns about a subchart's condition or tag whose value is a string, because Helm only accepts
+// booleans there. keys must be in the order in which Helm reads them.
 func (r *review) checkSwitchTexts(c *chart, keys []path) {
 	ignored, state := "true", "off"
 	if c.Enabled {

@@ -14,12 +14,14 @@ import (
 	"helm-validate/renderer"
 )
 
-// A value has an effect if changing it changes the output. Package valueuse picks the values that may have none.
-// This file changes them, many at a time, and then confirms the reason for each that made no difference.
+// A value has an effect if changing it changes the output. Package valueuse picks the values that may have none. The
+// code in this file changes those values, many at a time, and renders again. For each value whose change makes no
+// difference, it then finds the reason.
 
 type suspect = valueuse.Suspect
 
-// effectBudget is like trialBudget, for this check alone. It allows about ten renders of the largest charts.
+// effectBudget is like trialBudget, but is a separate budget for checkEffects. It allows about ten
+// renders of the largest charts.
 const effectBudget = 64 << 20
 
 // checkEffects warns about the values that have no effect: the user's, and those that the chart sets for subcharts.
@@ -96,8 +98,8 @@ func groupBy[T any](items []T, idOf func(T) string) (groups [][]T) {
 	return groups
 }
 
-// withoutEffect returns the suspects that can be changed, and emptied, with no change to the output. It tries them
-// all at once, and halves a group that makes a difference.
+// withoutEffect returns the suspects that can be changed, and emptied, with no change to the output. It changes all of
+// them in one render. If the output changes, it tries each half separately.
 func (r *review) withoutEffect(suspects []suspect) []suspect {
 	isNotBoolean := func(s suspect) bool { return gotemplate.KindOf(s.Value) != gotemplate.Boolean }
 	if !r.changesOutput(changed(suspects, another)...) &&
@@ -141,8 +143,8 @@ func emptied(value any) any {
 	return ""
 }
 
-// changesOutput reports whether some assignments change the output. It also returns true if they make the render
-// fail, or if the budget does not cover it.
+// changesOutput reports whether some assignments change the output. It also returns true if they make the render fail,
+// or if the budget does not allow another render.
 func (r *review) changesOutput(assignments ...rerender.Assignment) bool {
 	documents, ok := r.renderWith(assignments, nil)
 	return !ok || len(r.changesIn(documents)) > 0
@@ -175,10 +177,11 @@ func (r *review) meantKeys(idle []suspect) map[string]bool {
 	return meant
 }
 
-// explainBySwitches reports whether a group of values with the same switches has an effect once those are turned
-// on. If so it gives one warning for the group, unless a switch is misspelt, which has its own warning.
+// explainBySwitches reports whether a group of values has an effect once their common switches, such as
+// ingress.enabled, are turned on. If so, it gives one warning for the group. It returns false if the user has misspelt
+// a switch, because the typo gets its own warning.
 func (r *review) explainBySwitches(group []suspect, isMeant map[string]bool) bool {
-	// Report the value that is nearest to a switch, since that is where the switch is to be written.
+	// Report the value that is nearest to a switch, since that is where the user has to add the switch.
 	isBesideSwitch := func(s suspect) bool {
 		return slices.ContainsFunc(s.Switches, func(on valueuse.Switch) bool { return s.Key.Within(on.Key.Parent()) })
 	}
@@ -206,7 +209,7 @@ func (r *review) explainBySwitches(group []suspect, isMeant map[string]bool) boo
 	if on == nil {
 		return false
 	}
-	// If the render fails, the feature needs further values, which does not speak against the switches.
+	// If the render fails, the feature needs further values too. The switches are then still taken to be the reason.
 	if before, ok := r.renderWith(on, first.APIs); ok {
 		after, ok := r.renderWith(append(on, changed(group, another)...), first.APIs)
 		if ok && len(meaning.Compare(before, after)) == 0 {
@@ -223,7 +226,7 @@ func (r *review) explainBySwitches(group []suspect, isMeant map[string]bool) boo
 	return true
 }
 
-// explainByType warns if the template would use a value of another type, and reports whether it did.
+// explainByType warns if the value would have an effect with another type. It reports whether it gave a warning.
 func (r *review) explainByType(s suspect) bool {
 	given := gotemplate.KindOf(r.value(s.TypeTested))
 	for _, sample := range []any{marker, map[string]any{marker: marker}, []any{marker}} {
@@ -244,7 +247,8 @@ func (r *review) explainByType(s suspect) bool {
 	return false
 }
 
-// explainByMerge warns if a value would have an effect under another name, and reports whether that is so.
+// explainByMerge warns about a value that a template overwrites in a merge. The evidence is that the value would have
+// an effect under another key. explainByMerge reports whether it found that evidence.
 func (r *review) explainByMerge(s suspect) bool {
 	renamed := rerender.Assignment{Key: s.Key.Parent().Child(marker), Value: s.Value}
 	if s.Key[len(s.Key)-1].InList || !r.outputHas(s.Key.Field()) || !r.changesOutput(renamed) || r.budget < 0 {
@@ -261,7 +265,8 @@ func (r *review) explainByMerge(s suspect) bool {
 	return true
 }
 
-// explainAsUnknown warns about a key that the chart does not know, unless some other part of it has an effect.
+// explainAsUnknown warns about a key that the chart does not know, unless the key holds a map or a list that
+// has an effect as a whole.
 func (r *review) explainAsUnknown(unread valueuse.Unread, values map[string]any, own bool) {
 	isWhole := fieldpath.IsScalar(unread.Key.At(values))
 	if !isWhole && r.changesOutput(rerender.Assignment{Key: unread.Key, Value: marker}) {

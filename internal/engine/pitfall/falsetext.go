@@ -149,8 +149,8 @@ func falseTexts(at *probe.Point, arguments []any) []loss {
 
 var dot = regexp.MustCompile(`[\s{(]\.[\s})]`)
 
-// printsOperand reports whether a branch uses the operand of its condition. The condition then only tests that
-// there is a value, so "false" is rightly true.
+// printsOperand reports whether a branch uses the operand of its condition. The condition then only tests that there is
+// a value, so it is correct that "false" counts as true.
 func printsOperand(at *probe.Point) bool {
 	branch := gotemplate.Branch(at.Site.Node)
 	if branch == nil {

@@ -96,7 +96,7 @@ func (r *review) isWorthParsing(text string) bool {
 	return false
 }
 
-// isDoubtfulFlow is isWorthParsing for a line in flow style or with an anchor, such as a: [1.10].
+// isDoubtfulFlow is like isWorthParsing, for a line in flow style or with an anchor, such as a: [1.10].
 func (r *review) isDoubtfulFlow(content, value string) bool {
 	opens := func(text string) bool { return text != "" && strings.ContainsAny(text[:1], "{[&") }
 	if !opens(content) && !opens(value) && !strings.HasSuffix(content, ",") || value == "{}" || value == "[]" {

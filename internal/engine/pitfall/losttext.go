@@ -76,7 +76,7 @@ func (r *review) checkUnrenderedTemplates() {
 	}
 }
 
-// releaseFields are all the keys of .Release. It is a map, so any other key prints nothing and is no error.
+// releaseFields are all the keys of .Release. It is a map, so reading any other key prints nothing and does not fail.
 var releaseFields = []string{"Name", "Namespace", "Service", "Revision", "IsInstall", "IsUpgrade"}
 
 // checkReleaseFields warns about a field that .Release does not have.
@@ -134,14 +134,14 @@ func (r *review) checkMissingFiles() {
 		if argument = strings.TrimLeft(strings.TrimPrefix(argument, "Bytes"), " "); strings.HasPrefix(argument, `"`) {
 			isSuspect = isSuspect || !slices.Contains(names, firstQuoted(argument))
 		} else {
-			isSuspect = isSuspect || len(r.Given) > 0 // the chart's author has tried the names that it computes
+			isSuspect = isSuspect || len(r.Given) > 0 // a computed name is suspect only if the user sets values
 		}
 	}
 	if !isSuspect || !r.spend() {
 		return
 	}
 	reported := map[*probe.Point]bool{}
-	// A template that fails is reported by itself.
+	// Ignore the error, because a failing template has its own finding.
 	_, _ = rerender.Probe(r.Release, &r.probes, func(at *probe.Point, arguments []any) any {
 		name := fieldpath.As[string](arguments[0])
 		if at.Function == probe.GetFile && name != "" && !reported[at] && !slices.Contains(names, name) {

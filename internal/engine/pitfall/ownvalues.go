@@ -46,8 +46,9 @@ func (r *review) checkOwnValues() {
 	}
 }
 
-// isLostOnSubchart reports whether chart c asks for something with a key of a subchart that is enabled and does not
-// declare it. To turn off a feature that the subchart no longer has is to ask for nothing.
+// isLostOnSubchart reports whether chart c sets a key for an enabled subchart that does not declare the key. A false or
+// empty value does not count, because turning off a feature that the subchart lacks does no harm. The exception is
+// enabled: false for a subchart with no condition, which Helm installs anyway.
 func (r *review) isLostOnSubchart(c *chart, key path) bool {
 	owner, value := r.chartUnder(key), key[len(c.Prefix):].At(c.Defaults)
 	inner := key[len(owner.Prefix):]
@@ -61,7 +62,7 @@ func (r *review) isLostOnSubchart(c *chart, key path) bool {
 	return len(keysWhere(value, isRequest)) > 0
 }
 
-// reportMismatch gives the warning w about an unread key in chart c's values.yaml, unless the key may be deliberate.
+// reportMismatch records the warning w about an unread key in chart c's values.yaml, unless the key may be deliberate.
 func (r *review) reportMismatch(c *chart, w warning, unread valueuse.Unread) {
 	value := unread.Key[len(c.Prefix):].At(c.Defaults)
 	_, setsBoth := unread.Meant[len(c.Prefix):].Get(c.Defaults)
@@ -114,7 +115,8 @@ func (r *review) chartsWithNearMisses() map[*chart]bool {
 	return suspects
 }
 
-// hasNearMiss reports whether fields, which chart c has under at, contain a key that seems to be misnamed.
+// hasNearMiss reports whether fields, the map at the path at in chart c's values.yaml, contains a key
+// that seems to be misnamed.
 func (r *review) hasNearMiss(c *chart, at path, fields map[string]any) bool {
 	for name, value := range fields {
 		key := at.Child(name)
@@ -130,8 +132,9 @@ func (r *review) hasNearMiss(c *chart, at path, fields map[string]any) bool {
 	return false
 }
 
-// isMisnamed reports whether no template names a key of chart c, while the key is meant for a subchart that does
-// not declare it, or resembles the name of a subchart, or a name that a template reads and siblings lack.
+// isMisnamed reports whether a key of chart c seems to be misnamed. That is so if no template names the key, and one of
+// these holds: the key is meant for a subchart that does not declare it, it resembles a subchart's name, or it
+// resembles a name that a template reads and that is not among siblings.
 func (r *review) isMisnamed(c *chart, key path, siblings map[string]any) bool {
 	owner, name := r.chartUnder(key), key.Field()
 	index, parent := r.names()[owner], parentName(owner, key)
@@ -142,8 +145,9 @@ func (r *review) isMisnamed(c *chart, key path, siblings map[string]any) bool {
 		_, found := siblings[near]
 		return near != "" && !found
 	}
-	// A relative name may belong to any map. It does not count if the chart declares it somewhere, or if the
-	// templates read both a word and a longer form of it, such as port and ports.
+	// A name that a template reads without its full path, as in $item.name, may belong to any map. Such a name
+	// does not count if the chart declares it somewhere, or if the templates read both a word and a longer form
+	// of it, such as port and ports.
 	near := nearName(name, index[""])
 	areTwoWords := index[""][name] != nil && (strings.HasPrefix(name, near) || strings.HasPrefix(near, name))
 	isReadRelatively := isMissing(near) && !areTwoWords && !hasKey(owner.Defaults, near)

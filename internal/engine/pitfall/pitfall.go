@@ -42,10 +42,10 @@ type review struct {
 	// values holds the merged values of the release.
 	values map[string]any
 
-	// templates holds those of the enabled charts.
+	// templates holds the templates of the enabled charts.
 	templates []*gotemplate.Template
 
-	// These are computed on first use.
+	// These functions compute their result on first use.
 	names   func() map[*chart]nameIndex
 	unread  func() []valueuse.Unread
 	usesNow func() bool

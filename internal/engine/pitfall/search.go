@@ -11,9 +11,9 @@ import (
 	"helm-validate/internal/base/template/gotemplate"
 )
 
-// Parsing every template would slow a clean chart by a tenth. So a check first searches the text for a word that
-// its mistake cannot do without, and parses or analyses the templates only if it finds one. A search may find too
-// much, and never decides that something is a mistake.
+// Parsing every template would add about 10% to the time for a chart with no mistakes. So a check first searches the
+// templates' text for a word that must be there if the chart has the mistake. It parses or analyses the templates only
+// if it finds that word. A search may have false matches, so it never decides by itself that something is a mistake.
 
 // An excerpt is the text of one action, between its braces.
 type excerpt struct {
@@ -58,7 +58,7 @@ func (r *review) anyAction(word string, others ...string) bool {
 	return false
 }
 
-// site parses the excerpt's file, and returns the action. It finds none for a comment.
+// site parses the excerpt's file, and returns the action. found is false if the excerpt is a comment.
 func (e excerpt) site() (_ gotemplate.Site, found bool) {
 	for _, site := range e.template.Sites() {
 		if at := int(site.Node.Position()); e.start <= at && at < e.start+len(e.text) {
@@ -126,8 +126,8 @@ func (r *review) indexNames() map[*chart]nameIndex {
 	return indexes
 }
 
-// addAction adds the names in an action. A name counts as relative if the action does not spell out the way to it
-// from .Values, as in .item.name or index $map "name".
+// addAction adds the names in an action. A name counts as relative if the action does not give its full path from
+// .Values, as in .item.name or index $map "name".
 func (x nameIndex) addAction(action string) {
 	if strings.HasPrefix(strings.TrimLeft(action, "- "), "/*") {
 		return

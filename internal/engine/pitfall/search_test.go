@@ -11,7 +11,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// The ways in which a template can read the key NAME of the map PARENT.
+// readings lists the ways in which a template can read the key NAME of the map PARENT.
 var readings = []string{
 	`{{ .Values.PARENT.NAME }}`,
 	`{{ $.Values.PARENT.NAME | quote }}`,
@@ -26,7 +26,8 @@ var readings = []string{
 	"{{ if and true\n  .Values.PARENT.NAME }}a{{ end }}",
 }
 
-// The search for near misses only saves work, so it must find each chart in which the flow analysis finds a typo.
+// The quick text search in chartsWithNearMisses exists only to save work, so it must find each chart in which the
+// flow analysis finds a typo.
 func TestSearchFindsEachTypoThatTheAnalysisDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	names := []string{"timeZone", "replicas", "hostname", "storageSize", "logLevel"}

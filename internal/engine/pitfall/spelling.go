@@ -68,8 +68,8 @@ func (r *review) checkSpellings(file valuesFile, entries []yamldoc.RawEntry) {
 	}
 }
 
-// isMeantAsText reports whether the value at key was meant as a string: 1.10 as a version but not 0.50 as a ratio,
-// and no as a word but not as a switch. It is printed into the field at, whose text is whole.
+// isMeantAsText reports whether the value at key was meant as a string. For example, 1.10 as a version was, but 0.50 as
+// a ratio was not. at is the field that the value is printed into, and whole is that field's text.
 func (r *review) isMeantAsText(key path, spelling string, at path, whole string) bool {
 	declared, _ := r.declared(key)
 	text, declaredAsText := declared.(string)
@@ -86,8 +86,8 @@ func (r *review) isMeantAsText(key path, spelling string, at path, whole string)
 	return declaredAsText && text != "" && err != nil
 }
 
-// isDeclaredAsWord reports whether the chart itself writes a word such as off for key, in a map that a template
-// prints entry by entry and so does not treat as switches.
+// isDeclaredAsWord reports whether the chart itself writes a word such as off for key, in a map that a template prints
+// entry by entry and so does not treat as booleans.
 func (r *review) isDeclaredAsWord(key path) bool {
 	c := r.chartUnder(key)
 	file := c.Files["values.yaml"]
@@ -134,7 +134,7 @@ type respelling struct {
 }
 
 // respell renders with a value in quotes, to find the fields in which its spelling was lost. wanted filters those
-// fields; serialised tells it that the value went through toYaml or toJson.
+// fields; its argument serialised is true if the value went through toYaml or toJson.
 func (r *review) respell(
 	setting renderer.Setting, spelling, printed string, wanted func(c change, serialised bool) bool,
 ) (found respelling) {
@@ -171,7 +171,7 @@ func (r *review) respell(
 	return found
 }
 
-// warnOfRespelling gives the warning w, with found's fix, for each field in found.
+// warnOfRespelling records the warning w, with found.fix, once for each of found.fields.
 func (r *review) warnOfRespelling(w warning, found respelling) {
 	w.fix = found.fix
 	for i := range found.fields {

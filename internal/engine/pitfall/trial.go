@@ -17,8 +17,8 @@ const (
 	trialBudget = 24 << 20
 	// trialOverhead is the fixed cost of a trial render, which is mostly merging the values.
 	trialOverhead = 32 << 10
-	// Rendering a text costs as much as searchesInRender searches of it, and walking its parsed values as much as
-	// searchesInWalk.
+	// searchesInRender is the cost of rendering a text, and searchesInWalk the cost of walking its parsed values. The
+	// unit of both is one search through that text.
 	searchesInRender = 128
 	searchesInWalk   = 16
 )
@@ -45,8 +45,8 @@ func (r *review) spendOnSearch(bytes int) bool {
 	return r.budget >= 0
 }
 
-// A control is a render of the unchanged release, which trial renders are compared with. The checked documents
-// cannot serve as the control, because a post-renderer gets them from Helm.
+// A control is a render of the unchanged release, which trial renders are compared with. The checked documents cannot
+// serve as the control, because in a post-renderer they come from Helm's render and not from ours.
 type control struct {
 	documents []*renderer.Document
 	random    meaning.RandomFields
@@ -112,8 +112,8 @@ func (r *review) try(key path, value any) trial {
 	return trial{output, r.changesIn(output.Documents)}
 }
 
-// tryBlank renders the release with "" as the last argument of a call, whenever its arguments match. It returns
-// what that changes.
+// tryBlank renders the release, and replaces the last argument of call with "" whenever matches accepts the call's
+// arguments. It returns the resulting changes in the output.
 func (r *review) tryBlank(call *probe.Point, matches func(arguments []any) bool) []change {
 	if !r.spend() || r.control() == nil {
 		return nil
@@ -162,7 +162,7 @@ func (r *review) gatherOutput() (output []printed) {
 	return output
 }
 
-// outputHas reports whether text appears anywhere in the output. That is only enough to pick a suspect.
+// outputHas reports whether text appears anywhere in the output. A match is enough to pick a suspect, but not to warn.
 func (r *review) outputHas(text string) bool {
 	return slices.ContainsFunc(r.output(), func(p printed) bool { return r.spendOnSearch(len(p.Text)) && p.has(text) })
 }
@@ -245,8 +245,8 @@ func (r *review) observe(release *renderer.Release) observation {
 	return o
 }
 
-// lossesOf returns the losses of one kind that key causes. It sets key to other, and keeps each loss whose call
-// still happens but loses a value less often.
+// lossesOf returns the losses of one kind that key causes. It renders again with key set to the value other. A loss is
+// caused by key if its call still happens in that render, but loses a value less often.
 func (r *review) lossesOf(seen observation, kind lossKind, key path, other any) []loss {
 	if r.budget < 0 {
 		return nil

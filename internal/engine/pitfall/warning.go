@@ -19,11 +19,11 @@ type warning struct {
 	// origin is the place in a template, and setting the place in the values. Either may be missing.
 	origin  renderer.Origin
 	setting renderer.Setting
-	// templateAtFault is set if the warning has both, and the template is the one to edit.
+	// templateAtFault is set if the warning has both an origin and a setting, and the template is the one to edit.
 	templateAtFault bool
 	// field is where the mistake appears in the output, if it does.
 	field field
-	// fix is set only if the user's text clearly shows that they meant what it writes.
+	// fix is set only if the user's text clearly shows that they meant the edit's new text.
 	fix renderer.Edit
 }
 
@@ -108,7 +108,8 @@ func join(findings, warnings []finding.Finding) []finding.Finding {
 	return append(withoutExplained(findings, warnings), withoutRepeats(warnings, findings)...)
 }
 
-// withoutEchoes drops the warning about an unused value that a template tries to read in an action that fails.
+// withoutEchoes drops the warning about an unused value if a failing action tries to read that value. The failure
+// already reports the mistake.
 func withoutEchoes(findings []finding.Finding, failures []*renderer.Failure) []finding.Finding {
 	for _, failure := range failures {
 		if _, read, found := strings.Cut(failure.Expression, ".Values."); found {
@@ -122,7 +123,8 @@ func withoutEchoes(findings []finding.Finding, failures []*renderer.Failure) []f
 	return findings
 }
 
-// explainByLists points an error about a field that a replaced list has lost at the value that replaced the list.
+// explainByLists handles errors about a field that was lost because a list was replaced. It points each such error at
+// the value that replaced the list.
 func explainByLists(findings, warnings []finding.Finding) {
 	replaced := map[string]finding.Finding{}
 	for _, w := range warnings {

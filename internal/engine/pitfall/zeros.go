@@ -43,8 +43,9 @@ func (r *review) isReplaceable(key path) bool {
 	return !isPort && r.hasRole(key, flow.Replaceable)
 }
 
-// deliberateDefaults returns the replaceable zeros in the charts' own values that cannot mean "not set": those that
-// a parent sets for a subchart, those in an entry that a range visits, and a false whose fallback is true.
+// deliberateDefaults returns the replaceable zeros in the charts' own values that cannot mean "not set": a zero
+// that a parent chart sets for a subchart, a zero in an entry that a range visits, and a false that the template
+// passes to "default true".
 func (r *review) deliberateDefaults() []path {
 	named, relative, orTrue := map[string]bool{}, map[string]bool{}, map[fieldName]bool{}
 	for _, function := range []string{"default ", "coalesce "} {
@@ -73,7 +74,8 @@ func (r *review) deliberateDefaults() []path {
 	})
 }
 
-// isInEntry reports whether key is in an item of a list, or in one of several maps that do not all have its value.
+// isInEntry reports whether key is in an item of a list, or in one of several sibling maps, of which at least one does
+// not have false or 0 for that key.
 func (r *review) isInEntry(key path) bool {
 	differs := false
 	for _, entry := range fieldpath.Children(r.value(key.Parent().Parent())) {

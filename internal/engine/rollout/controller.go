@@ -4,10 +4,10 @@ package rollout
 // controller for each node.
 type controller struct {
 	*workload
-	// target is the number of pods that it should end with.
+	// target is the number of pods that should run at the end.
 	target     int
 	old, fresh podSet
-	// hadPods is set if it ran pods before the operation.
+	// hadPods is set if the workload ran pods before the operation.
 	hadPods bool
 }
 
@@ -39,7 +39,7 @@ func (s *simulation) controllersOf(w *workload) (controllers []*controller) {
 	return controllers
 }
 
-// restore adds the pods that exist before the operation. One that is known to run counts as running even if the
+// restore adds the pods that exist before the operation. A pod that is known to run counts as running even if the
 // simulation finds no place for it.
 func (c *controller) restore(s *simulation) {
 	if !c.hadPods {
@@ -78,7 +78,7 @@ func (c *controller) advance(s *simulation) {
 	}
 }
 
-// runOnce runs one pod to completion. If one can run, the others of a Job can follow it.
+// runOnce runs one pod to completion. If one pod of a Job can run, the others can run after it.
 func (c *controller) runOnce(s *simulation) {
 	if !c.startsPods() {
 		return

@@ -32,7 +32,8 @@ type explanation struct {
 	hint        string
 }
 
-// explain describes the obstacle of a stuck controller. The nodes only serve to give a better path and hint.
+// explain describes the obstacle of a stuck controller. nodes is used only to give a better path
+// and hint, and may be nil.
 func (c *controller) explain(nodes []*corev1.Node) explanation {
 	o := c.fresh.obstacle
 	switch {
@@ -221,8 +222,8 @@ func (w *workload) containers() iter.Seq2[fieldpath.Path, corev1.Container] {
 	}
 }
 
-// quantityPath returns the largest request or limit of a resource that the document sets, or nil. field is
-// "requests" or "limits". A limit counts as a request where there is none.
+// quantityPath returns the path of the largest request or limit of a resource that the document sets, or nil. field is
+// "requests" or "limits". If a container sets no request, its limit counts as the request.
 func (w *workload) quantityPath(field string, name corev1.ResourceName) (found fieldpath.Path) {
 	if ofPod := w.podPath("resources", field, string(name)); w.has(ofPod) {
 		return ofPod
@@ -240,7 +241,7 @@ func (w *workload) quantityPath(field string, name corev1.ResourceName) (found f
 	return found
 }
 
-// hostPortPath returns the field that asks for a host port. On the host's network, that is the containerPort.
+// hostPortPath returns the field that asks for a host port. With hostNetwork, that may be the containerPort.
 func (w *workload) hostPortPath(number string) fieldpath.Path {
 	for container, fields := range w.containers() {
 		for i, port := range fields.Ports {

@@ -15,8 +15,8 @@ import (
 	"helm-validate/internal/cluster"
 )
 
-// A filter is a reason for which the scheduler rejects a node. They are tried in this order, so the node with the
-// highest filter came closest to taking the pod.
+// A filter is a reason for which the scheduler rejects a node. Filters are tried in the order below, so the node with
+// the highest filter came closest to taking the pod.
 type filter int
 
 const (
@@ -43,7 +43,8 @@ type rejection struct {
 	about string
 }
 
-// usesScheduler reports whether the default scheduler, or else the kubelet, decides at once where a pod may run.
+// usesScheduler reports whether the pod uses the default scheduler and has no scheduling gates. Only then can the
+// simulation tell where the pod may run.
 func (t *template) usesScheduler() bool {
 	return t.pod.Spec.SchedulerName == corev1.DefaultSchedulerName && len(t.pod.Spec.SchedulingGates) == 0
 }
@@ -64,7 +65,7 @@ func (t *template) filterNodes(nodes []*corev1.Node) {
 
 func (t *template) rejectionBy(node *corev1.Node, affinity nodeaffinity.RequiredNodeAffinity) rejection {
 	spec := &t.pod.Spec
-	// The nodes of a saved pool have lost their names.
+	// In a cluster file, one node can stand for a whole node pool. The real nodes' names are then not known.
 	hasAnyName := standsForPool(node)
 	if spec.NodeName != "" && spec.NodeName != node.Name && !hasAnyName {
 		return rejection{byNodeName, spec.NodeName}
@@ -119,8 +120,8 @@ func (t *template) rejectionByTaints(node *corev1.Node) rejection {
 	return rejection{byTaint, taint.ToString()}
 }
 
-// insufficient returns a resource of which a pod requests more than is free on a node, or "". A node in a cluster
-// file need not state its size.
+// insufficient returns a resource of which a pod requests more than is free on a node, or "". A node in a cluster file
+// may have no status.allocatable, and then has room for any pod.
 func (t *template) insufficient(node *corev1.Node, free corev1.ResourceList) (first corev1.ResourceName) {
 	for name, request := range t.requests {
 		_, isStated := node.Status.Allocatable[name]

@@ -23,11 +23,12 @@ type imageUse struct {
 	*workload
 	image string
 	path  fieldpath.Path
-	// architectures holds those of the nodes that the pod may run on, if they are known.
+	// architectures holds the CPU architectures of the nodes that the pod may run on, if they are known.
 	architectures []string
 }
 
-// checkImages reports the images that their registry does not have, or not for the nodes' architecture.
+// checkImages reports the images that their registry does not have, or has only for other
+// architectures than the nodes'.
 func (r *rollout) checkImages(ctx context.Context) {
 	uses := r.imageUses()
 	errs := parallel.MapN(imagesAtOnce, uses, func(use imageUse) error {

@@ -88,7 +88,8 @@ func (r *rollout) getLive(ctx context.Context, which cluster.Reference) (object 
 	return object, err == nil
 }
 
-// find returns an object as the release has it or, failing that, as the cluster does. It returns nil if neither does.
+// find returns an object from the release or, failing that, from the cluster or the cluster file. It returns nil
+// if the object is not found.
 func (r *rollout) find(ctx context.Context, which cluster.Reference) map[string]any {
 	if own := named(r.inRelease(which.API, which.Namespace), which.Name); own != nil || which.Name == "" {
 		return own

@@ -74,7 +74,8 @@ func (r *rollout) readNeighbours(ctx context.Context) []*corev1.Pod {
 	return slices.Collect(maps.Values(neighbours))
 }
 
-// isNeighbour reports whether a live pod will stay on its node, and is not one that the simulation makes.
+// isNeighbour reports whether a live pod will stay on its node, and does not belong to the release,
+// whose pods are simulated.
 func (r *rollout) isNeighbour(pod *corev1.Pod) bool {
 	hasEnded := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	willEnd := pod.DeletionTimestamp != nil || pod.Spec.RestartPolicy != corev1.RestartPolicyAlways
@@ -91,7 +92,7 @@ func (w *workload) nodeQueries() (queries []podQuery) {
 		nodes = nodes[:min(len(nodes), maxNodesRead)] // a port is usually taken on all nodes, by another DaemonSet
 	}
 	requestsResources := len(t.requests) > 1
-	// A full pool is what makes an autoscaler add a node.
+	// If a node pool is full, an autoscaler may add a node, so the pool's free resources do not matter.
 	mayGrow := slices.ContainsFunc(nodes, cluster.InPool)
 	if len(nodes) > maxNodesRead || len(t.hostPorts) == 0 && (!requestsResources || mayGrow) {
 		return nil
@@ -129,8 +130,8 @@ func selectorQueries(pod *corev1.Pod) (queries []podQuery) {
 	return queries
 }
 
-// dropUnknownAffinity removes a workload's affinity to other pods if the pods that would satisfy it are not known.
-// The labels of namespaces are never read.
+// dropUnknownAffinity removes a workload's affinity to other pods if the pods that would satisfy it are not known. They
+// are never known for a term with a namespaceSelector, because the labels of namespaces are not read.
 func dropUnknownAffinity(w *workload, podsAreKnown bool) {
 	for _, t := range w.templates() {
 		terms, _ := requiredTerms(t.pod)
@@ -155,8 +156,8 @@ func (r *rollout) priorityOf(ctx context.Context, pod *corev1.Pod) int32 {
 	return int32(fieldpath.As[int64](class, "value"))
 }
 
-// checkSchedulers reports a workload that names a scheduler which has placed no pod of the live cluster. No API lists
-// the schedulers.
+// checkSchedulers reports a workload that names a scheduler which has placed no pod of the live cluster. That is the
+// only evidence available, because no API lists the schedulers.
 func (r *rollout) checkSchedulers(ctx context.Context) {
 	for _, w := range r.workloads {
 		name := w.template.pod.Spec.SchedulerName

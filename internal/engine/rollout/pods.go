@@ -14,16 +14,16 @@ import (
 
 var replicasPath = fieldpath.New("spec", "replicas")
 
-// A scene is what a simulation starts from.
+// A scene is the state of the cluster at the start of a simulation.
 type scene struct {
 	nodes      []*corev1.Node
 	neighbours []*corev1.Pod
 	quotas     []*quota
 }
 
-// play returns the controllers that are stuck in the most favourable of a few simulations. The real outcome depends
-// on the order of events and on the scheduler's scores, so a release is only reported if it is stuck in all of them.
-// finished is false if the work ran out.
+// play returns the controllers that are stuck in the most favourable of a few simulations. The real outcome depends on
+// the order of events and on the scheduler's scores, so a release is only reported if it is stuck in all of them.
+// finished is false if a simulation reached maxWork.
 func (s scene) play(workloads []*workload) (stuck []*controller, finished bool) {
 	reversed := slices.Clone(workloads)
 	slices.Reverse(reversed)
@@ -79,7 +79,7 @@ func (r *rollout) checkDaemonPorts() {
 		if len(w.template.eligible) > 0 {
 			daemons = append(daemons, w)
 		}
-		defer w.template.filterNodes(nil) // no later check may take the node for a real one
+		defer w.template.filterNodes(nil) // so that later checks do not see the made-up node
 	}
 	if len(daemons) > 0 {
 		r.reportScene(s, daemons)
@@ -170,8 +170,8 @@ func (r *rollout) reportStuckPods(c *controller, stuck []*controller, nodes []*c
 	p.Warning = !r.exceedsQuotaAlone(c)
 }
 
-// exceedsQuotaAlone reports whether the operation waits for more of a workload's pods than a quota could ever hold.
-// A post-renderer is never that sure, because a webhook may change what the pods request.
+// exceedsQuotaAlone reports whether the operation waits for more of a workload's pods than a quota could ever hold. It
+// always returns false in a post-renderer, which must be certain, because a webhook may change what the pods request.
 func (r *rollout) exceedsQuotaAlone(c *controller) bool {
 	s := c.fresh.obstacle.shortage
 	if s == nil || s.quota.isOwn || r.Plan.InPostRenderer || !r.Plan.WaitsFor(c.document) || !r.mayFail(c.document) {

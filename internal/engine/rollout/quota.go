@@ -34,14 +34,14 @@ var (
 // A quota is a ResourceQuota as it will be during the rollout.
 type quota struct {
 	*corev1.ResourceQuota
-	// used is what everything but the release's pods takes. It is only known for a live quota.
+	// used is how much of the quota is used by everything except the release's pods. It is only known for a live quota.
 	used   corev1.ResourceList
 	isLive bool
 	// isOwn is set if the release defines the quota. It then takes effect at some time during the operation.
 	isOwn bool
 }
 
-// A charge is what one object takes of one quota.
+// A charge is how much of one quota one object uses.
 type charge struct {
 	quota *quota
 	usage corev1.ResourceList
@@ -114,7 +114,7 @@ func (r *rollout) quotasIn(ctx context.Context, namespace string) (quotas []*quo
 	return quotas
 }
 
-// chargesFor returns what an object takes of each quota that applies to it.
+// chargesFor returns an object's charge for each quota that applies to it.
 func (r *rollout) chargesFor(evaluator quotav1.Evaluator, namespace string, object runtime.Object) (charges []charge) {
 	for _, q := range r.quotas {
 		if q.Namespace != namespace {
@@ -152,8 +152,8 @@ func (r *rollout) chargesOf(ctx context.Context, object map[string]any) []charge
 	return nil
 }
 
-// chargeObjects charges the quotas for everything but pods, and reports the first new object that no longer fits.
-// Each object's dry run has passed, because it did not see the others.
+// chargeObjects charges the quotas for everything but pods, and reports the first new object that no longer fits. A dry
+// run cannot find this problem, because it does not count the release's other new objects.
 func (r *rollout) chargeObjects(ctx context.Context) {
 	if len(r.quotas) == 0 {
 		return
@@ -257,7 +257,8 @@ func (r *rollout) checkRequiredResources() {
 	}
 }
 
-// incompleteResources returns the path of the resources of the first container that lacks a counted one.
+// incompleteResources returns the path of the resources of the first container that lacks one of the
+// counted requests or limits.
 func (w *workload) incompleteResources(counted []corev1.ResourceName) fieldpath.Path {
 	for path, container := range w.containers() {
 		alone := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{container}}}

@@ -1,7 +1,7 @@
 // Package rollout predicts what happens after the API server has accepted a release: whether its pods are created,
 // whether they find a node, a volume and their images, and whether a rolling update can finish.
 //
-// It plays the workload controllers over a snapshot of the cluster. Kubernetes' own quota evaluators and scheduler
+// It simulates the workload controllers on a snapshot of the cluster. Kubernetes' own quota evaluators and scheduler
 // filters decide about each pod. Whatever is not known about the cluster is assumed to be in the release's favour.
 package rollout
 
@@ -23,19 +23,20 @@ import (
 	"helm-validate/validate"
 )
 
-// clusterTimeout limits the wait for a slow cluster. What has not been read by then is not known.
+// clusterTimeout limits the wait for a slow cluster. Anything that has not been read by then is treated as unknown.
 const clusterTimeout = 30 * time.Second
 
-// A Case is a release that has been checked as far as the API server's answer.
+// A Case is the input of [Check]: a release whose objects have been validated, and what is known about its cluster.
 type Case struct {
 	judge.Result
 	Plan *operation.Plan
 	// HasOtherHooks is set if the operation may run hooks that are not among the documents.
 	HasOtherHooks bool
-	// Client and File describe the cluster. Either may be nil.
+	// Client reads the live cluster, and File is the content of the cluster file. Either may be nil.
 	Client *cluster.Client
 	File   *cluster.Snapshot
-	// Registries is nil unless the images are to be checked. OnlyNewImages skips those that are installed.
+	// Registries is nil unless the images are to be checked. OnlyNewImages skips the images that the
+	// installed release already uses.
 	Registries    *images.Client
 	OnlyNewImages bool
 	// Placeholder is the word that stands for a value that could not be read.
@@ -104,15 +105,16 @@ func (r *rollout) note(format string, arguments ...any) {
 	}
 }
 
-// mayFail reports whether a problem of a document may be an error. It may not if something can still change the
-// cluster first: the pod of an earlier hook, or another part of a repository.
+// mayFail reports whether a problem of a document may be an error. The problem stays a warning if something can still
+// change the cluster first: the pod of an earlier hook, or another part of a repository.
 func (r *rollout) mayFail(d *renderer.Document) bool {
 	runsFirst := func(w *workload) bool { return w.phase == operation.PreHook && w.document != d }
 	return !r.Plan.Applier().IsController && !r.HasOtherHooks && !slices.ContainsFunc(r.workloads, runsFirst)
 }
 
-// settleRefusals decides about each warning that admission refuses a workload's pods. A webhook may correct the
-// pods, or the server may exempt them, so a live cluster is asked with a dry run of one pod.
+// settleRefusals looks at each warning that admission refuses a workload's pods, and keeps it, drops it or
+// makes it an error. A webhook may correct the pods, or the server may exempt them, so a live cluster is asked
+// with a dry run of one pod.
 func (r *rollout) settleRefusals(ctx context.Context) {
 	changesAdmission := len(r.byAPI[cluster.NamespaceAPI])+len(r.byAPI[cluster.LimitRangeAPI])+
 		len(r.byAPI[cluster.QuotaAPI]) > 0

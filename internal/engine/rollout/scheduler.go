@@ -25,13 +25,14 @@ import (
 	"helm-validate/internal/cluster"
 )
 
-// A node is a node with the pods that are on it.
+// A node is a Kubernetes Node in the simulation, together with its pods.
 type node struct {
 	*framework.NodeInfo
-	// original is the cluster's object. Several nodes share one that stands for a pool.
+	// original is the cluster's Node object. If that object stands for a whole node pool, several nodes share it.
 	original *corev1.Node
 	free     corev1.ResourceList
-	// isExtra is set if the node was added to a pool, and isSpare as long as it is the pool's newest.
+	// isExtra is set if the simulation added the node to a pool, as an autoscaler would. isSpare is set while the node
+	// is its pool's empty node: placing a pod on it adds another node.
 	isExtra, isSpare bool
 }
 
@@ -39,7 +40,7 @@ type node struct {
 type scheduler struct {
 	nodes []*node
 	infos []fwk.NodeInfo
-	// first maps each of the cluster's objects to its first node.
+	// first maps each of the cluster's Node objects to the first node that was made from it.
 	first map[*corev1.Node]*node
 	// packs is set to prefer the fullest node, and not the emptiest as the default scheduler does.
 	packs   bool
@@ -54,7 +55,7 @@ type filterPlugin interface {
 	fwk.FilterPlugin
 }
 
-// newScheduler returns a scheduler for nodes that already run the neighbours.
+// newScheduler returns a scheduler for the nodes. neighbours are the pods outside the release that already run on them.
 func newScheduler(nodes []*corev1.Node, neighbours []*corev1.Pod, packs bool) *scheduler {
 	s := &scheduler{first: map[*corev1.Node]*node{}, packs: packs}
 	byName := map[string]*node{}
@@ -156,7 +157,7 @@ func (s *scheduler) prepare(pod *corev1.Pod) func(*node) rejection {
 			return true
 		}
 		_, status := plugin.PreFilter(ctx, state, pod, s.infos)
-		return !status.IsSuccess() // it has nothing to check
+		return !status.IsSuccess() // the plugin has nothing to check
 	})
 	s.work += len(active) * len(s.nodes)
 	return func(n *node) rejection {

@@ -15,13 +15,13 @@ import (
 // maxWork limits how often one simulation tries a pod on a node.
 const maxWork = 2_000_000
 
-// A simulation plays one rollout.
+// A simulation holds the state of one simulated rollout.
 type simulation struct {
 	*scheduler
 	used map[*quota]corev1.ResourceList
 	// heldClaims holds the ReadWriteOncePod claims that a running pod uses.
 	heldClaims map[types.NamespacedName]bool
-	// phase is the part of the operation that is being played.
+	// phase is the part of the operation that is being simulated.
 	phase operation.Phase
 	// events counts the pods that were created, started or deleted.
 	events int
@@ -63,7 +63,7 @@ func newSimulation(s *scheduler, quotas []*quota) *simulation {
 	return &simulation{scheduler: s, used: used, heldClaims: map[types.NamespacedName]bool{}}
 }
 
-// run plays the operation, and returns the controllers that cannot finish.
+// run simulates the operation, and returns the controllers that cannot finish.
 func (s *simulation) run(workloads []*workload) (stuck []*controller) {
 	var controllers []*controller
 	for _, w := range workloads {
@@ -132,7 +132,8 @@ func (s *simulation) create(set *podSet, charged bool) {
 	}
 }
 
-// findNode returns a node for the next pod of a set. The node is nil if the pod fits, and it is not known where.
+// findNode returns a node for the next pod of a set. If fits is true and the node is nil, the pod is assumed
+// to run on an unknown node.
 func (s *simulation) findNode(set *podSet) (n *node, why obstacle, fits bool) {
 	t := set.template
 	for _, claim := range t.exclusiveClaims {
@@ -144,7 +145,8 @@ func (s *simulation) findNode(set *podSet) (n *node, why obstacle, fits bool) {
 	if len(candidates) == 0 || !t.usesScheduler() {
 		return nil, obstacle{}, true
 	} else if set.node != nil {
-		// A DaemonSet ties each pod to its node by an affinity, which also hides the other nodes from its spread.
+		// A DaemonSet ties each pod to its node by an affinity, which also makes the pod's topology spread
+		// constraints ignore the other nodes.
 		candidates, pod = []*node{set.node}, pod.DeepCopy()
 		pod.Spec.Affinity = daemonutil.ReplaceDaemonSetPodNodeNameNodeAffinity(pod.Spec.Affinity, set.node.Node().Name)
 	}

@@ -19,17 +19,17 @@ import (
 	"helm-validate/renderer"
 )
 
-// unattachedDrivers holds parts of the names of provisioners whose volumes are on one node for good, or on the
-// network. Neither kind is ever attached to one node while a pod on another waits for it.
+// unattachedDrivers holds parts of the names of provisioners whose volumes either stay on one node or are network file
+// systems. Such a volume is never moved between nodes, so it cannot cause a Multi-Attach error.
 var unattachedDrivers = []string{
 	"local", "host-path", "hostpath", "no-provisioner", "lvm", "zfs", "nfs", "efs", "cephfs", "smb", "file",
 }
 
-// A claim is a PersistentVolumeClaim that the release makes, by itself or through a StatefulSet.
+// A claim is a PersistentVolumeClaim that the release creates, directly or through a StatefulSet.
 type claim struct {
 	*corev1.PersistentVolumeClaim
 	document *renderer.Document
-	// path is where the claim is in the document. It is empty unless it comes from a template.
+	// path is where the claim is in the document. It is empty unless the claim comes from volumeClaimTemplates.
 	path fieldpath.Path
 }
 
@@ -56,7 +56,8 @@ func (r *rollout) hasClaim(ctx context.Context, w *workload, ordinal int, c clai
 		r.find(ctx, cluster.Reference{API: claimAPI, Namespace: c.Namespace, Name: c.Name}) != nil
 }
 
-// storageClasses returns the classes of the release and of the cluster. areAll is set if no other exists.
+// storageClasses returns the classes of the release and of the cluster. areAll is set if the
+// list is known to be complete.
 func (r *rollout) storageClasses(ctx context.Context) (classes []map[string]any, areAll bool) {
 	classes, isLive := r.list(ctx, cluster.StorageClassAPI, "")
 	// A file that is not marked complete is trusted if it has any class.
@@ -109,7 +110,8 @@ func (r *rollout) checkClaims(ctx context.Context) {
 	}
 }
 
-// checkProvisioning reports a claim for which no volume is provisioned, and none is waiting.
+// checkProvisioning reports a claim for which no volume will be provisioned, and that no
+// existing PersistentVolume fits.
 func (r *rollout) checkProvisioning(ctx context.Context, c claim) {
 	classes, areAll := r.storageClasses(ctx)
 	class := r.classOf(ctx, c.PersistentVolumeClaim)
@@ -167,8 +169,8 @@ func (r *rollout) checkVolumeName(ctx context.Context, c claim) {
 	}
 }
 
-// showsDefaultClass reports whether a default would be marked among the classes. It may not be in a hand-written
-// cluster file, and older releases saved only the names.
+// showsDefaultClass reports whether we can tell from classes which StorageClass is the default. We cannot for a
+// hand-written cluster file, or for one from an older version of this program, which saved only the names.
 func (r *rollout) showsDefaultClass(classes []map[string]any) bool {
 	isOnlyName := func(class map[string]any) bool { return class["provisioner"] == nil }
 	return (r.Client != nil || r.File.Complete) && !slices.ContainsFunc(classes, isOnlyName)
@@ -187,13 +189,13 @@ func hasVolume(c *corev1.PersistentVolumeClaim, objects []map[string]any) bool {
 		return !volumehelpers.CheckAccessModes(c, v)
 	})
 	for _, volume := range volumes {
-		volume.Status.Phase = corev1.VolumeAvailable // one that is taken still has its claimRef
+		volume.Status.Phase = corev1.VolumeAvailable // a bound volume is still excluded by its claimRef
 	}
 	found, _ := volumehelpers.FindMatchingVolume(c, volumes, nil, nil, false, true)
 	return found != nil
 }
 
-// checkConsumer reports a claim that is bound only once a pod uses it, if no pod will while Helm waits.
+// checkConsumer reports a claim that is bound only once a pod uses it, if no pod will use it while Helm waits.
 func (r *rollout) checkConsumer(ctx context.Context, c claim) {
 	class := r.classOf(ctx, c.PersistentVolumeClaim)
 	isDelayed := class != nil && ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
@@ -225,8 +227,8 @@ func (r *rollout) mayUse(d *renderer.Document, c claim) bool {
 		(isMounted || slices.ContainsFunc(w.spec.VolumeClaimTemplates, isTemplate))
 }
 
-// checkAttachments reports a Deployment that needs a volume on two nodes at once, although only one can attach it.
-// It skips a Deployment that leaves the number of its replicas to something else.
+// checkAttachments reports a Deployment that needs a volume on two nodes at once, although the volume can be attached
+// to only one node. It skips a Deployment that does not set spec.replicas, as when an autoscaler sets it.
 func (r *rollout) checkAttachments(ctx context.Context, w *workload) {
 	if w.kind != deployment || w.spec.Replicas == nil || !w.startsPods() || w.stuck {
 		return

@@ -20,15 +20,15 @@ import (
 	"helm-validate/internal/cluster"
 )
 
-// A template describes the pods of one revision of a workload, as admission leaves them.
+// A template describes the pods of one revision of a workload, with the defaults that admission adds.
 type template struct {
 	pod *corev1.Pod
-	// requests holds what a pod takes of a node's allocatable resources, including one of its pods.
+	// requests holds how much of a node's allocatable resources a pod uses. It includes 1 for the resource "pods".
 	requests  corev1.ResourceList
 	hostPorts []corev1.ContainerPort
 	// exclusiveClaims names the ReadWriteOncePod claims that all the pods share.
 	exclusiveClaims []string
-	// volumes holds the volumes that its claims are bound to.
+	// volumes holds the volumes that the pods' claims are bound to.
 	volumes []*corev1.PersistentVolume
 	charges []charge
 	// unfit holds the nodes that reject the pods even while they are empty, and eligible the others.

@@ -51,7 +51,8 @@ type workload struct {
 	// templatePath is where the pod template is in the document. It is empty for a Pod.
 	templatePath fieldpath.Path
 	template     *template
-	// replicas is 1 for a DaemonSet, where it counts for each node, and for pods that run to completion.
+	// replicas is the number of pods to simulate. It is 1 for a DaemonSet, meaning one on each node, and for a Pod, Job
+	// or CronJob. It is 0 for a suspended workload.
 	replicas int
 	strategy strategy
 	// previous is nil if the workload is new.
@@ -68,9 +69,9 @@ type workload struct {
 // A revision is a workload as it is before the operation.
 type revision struct {
 	template *template
-	// replicas is how many pods it wants, created how many exist, and ready how many of those run.
+	// replicas is how many pods the workload wants, created how many exist, and ready how many of those run.
 	replicas, created, ready int
-	// isLive is set if the numbers are the cluster's.
+	// isLive is set if the numbers were read from the live cluster, and not assumed from the installed manifest.
 	isLive bool
 }
 
@@ -124,7 +125,8 @@ func (r *rollout) readRelease(ctx context.Context) {
 		}
 	}
 	kept := sets.New[validate.Identity]()
-	// A valid document has to be decoded again, so offline only those that can matter are read.
+	// A valid document has to be decoded again, so without a cluster or a quota, read only the documents that may
+	// compete for a volume or a host port.
 	readsAll := r.Client != nil || r.File != nil || r.Registries != nil || len(r.byAPI[cluster.QuotaAPI]) > 0
 	for _, d := range r.Documents {
 		kind := r.Resource(d).Kind
@@ -205,7 +207,7 @@ func (r *rollout) addPrevious(ctx context.Context, w *workload, previous map[str
 	object := w.document.Object()
 	installed := r.Checker.Sending.Installed[r.Checker.Validator.Identify(object)]
 	if w.spec.Replicas == nil && w.replicas > 0 && fieldpath.As[any](installed, "spec", "replicas") == nil {
-		w.replicas = w.previous.replicas // as an autoscaler has left it
+		w.replicas = w.previous.replicas // keep the count that an autoscaler may have set
 	}
 	if installed != nil {
 		w.changes = !reflect.DeepEqual(w.templatePath.At(installed), w.templatePath.At(object))
@@ -270,7 +272,7 @@ func (w *workload) startsPods() bool {
 	return w.replicas > 0 && (w.changes || w.replicas > w.previous.ready)
 }
 
-// completes reports whether the workload's pods end, and so give back what they have used.
+// completes reports whether the workload's pods end, and so release their resources.
 func (w *workload) completes() bool {
 	return w.template.pod.Spec.RestartPolicy != corev1.RestartPolicyAlways
 }
