@@ -22,8 +22,8 @@ type Document struct {
 	Text string
 
 	item   Path // the path of a List's item within Text
-	number int  // among the documents of its template or file
-	Offset int  // of Text in the file, or in the template's output
+	number int  // the index among the documents of its template or file
+	Offset int  // where Text starts in the file, or in the template's output
 	// file is set if the document was read from a file, and Frame if it has been traced to a template. A
 	// document may have neither.
 	file    *File
@@ -81,7 +81,7 @@ func (d *Document) String() string {
 	return cmp.Or(strings.TrimSpace(head.Kind+" "+head.Name), "this document")
 }
 
-// resembles reports whether d has all the fields of other. It ignores their values, which may be random, and
+// resembles reports whether d has all the fields of other. It ignores the fields' values, which may be random, and
 // the comments, layout and annotations that Helm changes.
 func (d *Document) resembles(other *Document) bool {
 	if d.Broken() || other.Broken() {
@@ -96,7 +96,7 @@ func (d *Document) resembles(other *Document) bool {
 	return true
 }
 
-// Among returns the document's counterpart in another render of its template, or nil.
+// Among returns the document in others that corresponds to d, or nil. others come from another render of d's template.
 func (d *Document) Among(others []*Document) *Document {
 	if d.number < len(others) && others[d.number].Template == d.Template && others[d.number].Head() == d.Head() {
 		return others[d.number]
@@ -159,7 +159,7 @@ func (d *Document) Broken() bool { return d.decoded().broken }
 // Head returns the object's apiVersion, kind, namespace and name. They are empty for a broken document.
 func (d *Document) Head() Head { return d.decoded().head }
 
-// Duplicates returns the keys that the text repeats within a map. The object has each only once.
+// Duplicates returns the keys that the text repeats within a map. The decoded object has only the last value of each.
 func (d *Document) Duplicates() []yamldoc.Duplicate { return d.decoded().duplicates }
 
 // decoded returns the content, and decodes it on the first call. After that only the object field changes, so
@@ -174,7 +174,7 @@ func (d *Document) decoded() *content {
 }
 
 func (d *Document) decode() {
-	value, duplicates, _ := yamldoc.Read(d.Text) // Defect finds the error, if anyone asks
+	value, duplicates, _ := yamldoc.Read(d.Text) // Defect finds the error when it is needed
 	d.store(value, duplicates)
 }
 

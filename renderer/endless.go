@@ -17,15 +17,16 @@ import (
 	"helm-validate/internal/helmsdk"
 )
 
-// Helm limits the depth of include but not of tpl, so a value that passes itself to tpl runs until memory is
-// exhausted. If that could happen, the chart is first rendered with guards around each such text. The guards
-// count how deeply the text is nested.
+// Helm limits the depth of include but not of tpl, so a value that passes itself to tpl runs until
+// memory is exhausted. If that could happen, the chart is first rendered with guards around each such
+// text. A guard is an action that tells our code when the text starts or ends, so that we can count how
+// deeply the text is nested in itself.
 
 const (
 	maxTplDepth = 500
 	// knownTplDepth is the lower limit for a text that has already exceeded maxTplDepth in another template.
 	knownTplDepth = 10
-	// The guards report through lookup. Neither name is a valid apiVersion.
+	// A guard calls lookup with one of these as its apiVersion. No real API has such a name.
 	enterAPI, leaveAPI = "helm-validate/tpl/enter", "helm-validate/tpl/leave"
 )
 
@@ -86,9 +87,9 @@ func (r *Release) findEndless() []*tplText {
 	return slices.DeleteFunc(slices.Clone(suspects), func(t *tplText) bool { return !t.endless.Load() })
 }
 
-// cannotRecur reports whether the extra render can be skipped. That is the usual case: the values reach tpl
-// only through helpers, and do not read each other or themselves. If the flow analysis misses a cycle, that
-// cycle goes through include, which Helm does limit.
+// cannotRecur reports whether none of the suspects can recurse through tpl, so that findEndless can skip its render.
+// That is the usual case: the values reach tpl only through helpers, and do not read each other or themselves. If
+// the flow analysis misses a cycle, that cycle goes through include, which Helm does limit.
 func (r *Release) cannotRecur(suspects []*tplText) bool {
 	if slices.ContainsFunc(suspects, func(t *tplText) bool { return t.key == nil || gotemplate.CallsIn(t.text).Tpl }) {
 		return false
@@ -136,8 +137,8 @@ func (r *Release) tplTexts() (texts []*tplText) {
 	return texts
 }
 
-// withGuards wraps a text in guards. They contain no double quotes, which toYaml and toJson would escape on
-// the way to tpl.
+// withGuards wraps a text in guards. The guards contain no double quotes, which toYaml and toJson would
+// escape on the way to tpl.
 func withGuards(text string, number int) string {
 	const guard = "{{if lookup `%s` `` `` `%d`}}{{end}}"
 	return fmt.Sprintf(guard, enterAPI, number) + text + fmt.Sprintf(guard, leaveAPI, number)
@@ -167,7 +168,7 @@ func (r *Release) runGuarded(
 			depths[i]--
 		case depths[i] == maxTplDepth || depths[i] >= knownTplDepth && texts[i].endless.Load():
 			endless = texts[i]
-			runtime.Goexit() // returning an error would quote the text at each level, in quadratic time
+			runtime.Goexit() // Helm would quote the text in an error at each level, in quadratic time
 		default:
 			depths[i]++
 		}

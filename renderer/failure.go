@@ -20,14 +20,14 @@ import (
 // A Failure is a problem with a chart or its values, as opposed to a problem inside a rendered object. Most
 // failures make Helm refuse the chart.
 type Failure struct {
-	// Rule is the id of a rule. This package returns only the rules that it has constants for.
+	// Rule is the id of the rule that was broken. This package returns only the ids in the constants below.
 	Rule          string
 	Message, Hint string
 	// Origin is the place to edit. It has no File if the values are at fault.
 	Origin Origin
 	// Key is the key of the values that is at fault, or nil.
 	Key Path
-	// Object is set if the failure is about one object.
+	// Object identifies the object that the failure is about, if there is one.
 	Object Head
 	// Blocks makes the failure an error even if its rule is normally a warning.
 	Blocks bool
@@ -38,10 +38,11 @@ type Failure struct {
 	// Explanation and Call describe a template's error in more detail.
 	Explanation gotemplate.Explanation
 	Call        gotemplate.Call
-	// TplAction is the failing action, if that is in a text passed to tpl. Key is then the value that
-	// contains the text, or Origin is in the file that contains it.
+	// TplAction is the failing action if the action is in a text that was passed to tpl, and otherwise empty. If
+	// that text is a value, Key is its key. If the text is a file, Origin is in that file.
 	TplAction string
-	Stack     []gotemplate.Site
+	// Stack is the failing action of the template, followed by the include and template calls that led to it.
+	Stack []gotemplate.Site
 }
 
 // The rules of a Failure. The last four are warnings.
@@ -122,8 +123,8 @@ func (f *Failure) placeAt(file *File, key Path) {
 // bareAction matches a line in which a template action is not inside quotes.
 var bareAction = regexp.MustCompile(`^[^"'#]*\{\{`)
 
-// valuesFailure describes a YAML file that Helm cannot read. It avoids Helm's own message where it can,
-// because that may quote the values.
+// valuesFailure describes a YAML file that Helm cannot read. Helm's own message may quote the values, so it is used
+// only if there is no other explanation.
 func valuesFailure(file *File, content []byte, err error) *Failure {
 	failure := &Failure{Rule: InvalidYAML, Origin: Origin{Place: file.Line(1), Approximate: true}}
 	for _, p := range textfile.Split(file.Text) {

@@ -23,8 +23,8 @@ func ReadManifests(file *File) []*Document {
 	return documents
 }
 
-// ReadStream is like [ReadManifests], but for the output of Helm. If a document names its template, in a "#
-// Source:" comment or in Helm 4's annotation, its origin is that template and not the stream.
+// ReadStream is like [ReadManifests], but for the output of Helm. If a document names its template, in a "# Source:"
+// comment or in Helm 4's annotation, the document's origin is that template and not the stream.
 func ReadStream(stream *File) []*Document {
 	parts := textfile.Split(stream.Text)
 	var documents []*Document
@@ -41,8 +41,8 @@ func ReadStream(stream *File) []*Document {
 			d.number = counts[d.Template]
 			counts[d.Template]++
 		}
-		// Helm writes the comment before each document of a template, but only once for a file in crds/. Also
-		// keep the name across an empty part, since a stray --- can separate a comment from its document.
+		// Helm writes the comment before each document of a template, but only once for a file in crds/. The name
+		// also carries across an empty part, since a stray --- can separate a comment from its document.
 		if len(found) > 0 && !strings.Contains(source, "/crds/") {
 			source = ""
 		}
@@ -61,7 +61,7 @@ func sourceComment(text string) string {
 
 func (d *Document) annotatedSource() string {
 	if !d.kept {
-		return "" // read keeps every document that has the annotation
+		return "" // read sets kept on every document that has the annotation
 	}
 	name := fieldpath.As[string](d.Object(), "metadata", "annotations", annotation.Filename)
 	// If metadata appears twice, Helm annotates the first, but the decoded object has the last.
@@ -94,8 +94,8 @@ func read(p textfile.Part) []*Document {
 	return unwrap(p, nil, value, duplicates)
 }
 
-// canDecodeLater reports whether a text is certainly one document that does not affect how others are read.
-// That means it is not empty, is not a List or a CRD, and does not name its template.
+// canDecodeLater reports whether a text is certainly one document that does not affect how others are read. That
+// means the document is not empty, is not a List or a CRD, and does not name its template.
 func canDecodeLater(text string) bool {
 	mentions := func(word string) bool { return strings.Contains(text, word) }
 	return (strings.HasPrefix(text, "kind:") || mentions("\nkind:")) &&

@@ -10,7 +10,8 @@ import (
 	"helm-validate/internal/base/textfile"
 )
 
-// A Hop is a text or an action that a byte passed through on its way into a document.
+// A Hop is one step on the way of a byte into a document: an action that printed the byte, or the literal
+// text that contains it.
 type Hop struct {
 	// Place is the whole action or, for literal text, just the one byte.
 	Place
@@ -21,8 +22,8 @@ type Hop struct {
 	Callers []Place
 }
 
-// Route traces a byte of the document: from the document's own template, through each helper, to the text or
-// action that first printed it. It returns nil for a document with no source map.
+// Route traces a byte of the document: from the document's own template, through each helper, to the text or action
+// that first printed it. It returns nil for a document that was neither read from a file nor traced (see [Trace]).
 func (d *Document) Route(offset int) []Hop {
 	if d.file != nil {
 		at := d.Offset + offset
@@ -98,9 +99,9 @@ func (d *Document) Origin(span Span) Origin {
 	return Origin{Place: hop.Place, Callers: hop.Callers}
 }
 
-// blamesCaller reports whether the line to edit is the call of a helper, and not this action inside it. That
-// is so if the action printed only part of the text, or only passed on its argument, as {{ $value }} does in
-// a library chart.
+// blamesCaller reports whether the line to edit is the call of a helper, and not this action inside it. The
+// call is to blame if the action printed only part of the text, or only passed on its argument, as {{ $value
+// }} does in a library chart.
 func (h Hop) blamesCaller(text string, template *File) bool {
 	if !h.Action || strings.TrimSpace(gotemplate.Action.ReplaceAllString(h.Line().Text(), "")) != "" {
 		return false
@@ -111,7 +112,7 @@ func (h Hop) blamesCaller(text string, template *File) bool {
 	return !ownWork || !strings.Contains(h.Printed, text)
 }
 
-// An Input is a key of the values that flows into an action.
+// An Input is a key of the chart's values that a template action uses.
 type Input struct {
 	Key Path
 	// IsName is set if the key's name is printed, not its value.
@@ -128,7 +129,7 @@ func (d *Document) Inputs(span Span) []Input {
 	}
 	var inputs []Input
 	line, _, _ := strings.Cut(d.Text[span.Start:span.End], "\n")
-	// Start with the innermost step, because the fewest keys flow into it.
+	// Start with the action that first printed the text, because it uses fewer keys than the actions that call it.
 	for _, spot := range slices.Backward(d.Frame.Route(d.Offset + span.Start)) {
 		for _, step := range spot.Around(0, len(line)) {
 			inputs = append(inputs, d.release.stepInputs(step)...)

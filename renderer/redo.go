@@ -11,7 +11,7 @@ import (
 
 // A Change is an edit or a set of values to try in memory. The zero Change changes nothing.
 type Change struct {
-	// Edit, if not nil, applies to a template or a manifest.
+	// Edit, if not nil, changes the text of a template or a manifest.
 	Edit *Edit
 	// Values, if not nil, replace [Release.Values].
 	Values map[string]any
@@ -47,8 +47,8 @@ func (d *Document) Redo(change Change) ([]*Document, error) {
 	return documents, nil
 }
 
-// Redo renders some templates with a change applied. Use it only for trial renders: generated keys,
-// certificates and password hashes are valid, but are the same each time.
+// Redo renders some templates with a change applied. Use it only to see what the change would do, and never install
+// its output: generated keys, certificates and password hashes are valid, but are the same each time.
 func (r *Release) Redo(change Change, templates ...string) ([]*Document, error) {
 	sources := r.sourcesFor(templates, change.Edit)
 	for name, text := range sources {
@@ -68,7 +68,7 @@ func (r *Release) Redo(change Change, templates ...string) ([]*Document, error) 
 	return r.documents(wanted), err
 }
 
-// needed returns the templates, and the files that they were seen to include.
+// needed returns the names of the templates, and of the files that they included when they were traced.
 func (r *Release) needed(templates []string) map[string]bool {
 	needed := map[string]bool{}
 	for _, name := range templates {
@@ -80,8 +80,8 @@ func (r *Release) needed(templates []string) map[string]bool {
 	return needed
 }
 
-// sourcesFor returns the texts needed to render some templates, with an optional edit applied. For speed, it
-// omits the files that they do not include and that define no helper.
+// sourcesFor returns the texts needed to render some templates, with an optional edit applied. For speed, it omits
+// each file that defines no helper and that none of the templates includes.
 func (r *Release) sourcesFor(templates []string, edit *Edit) map[string]string {
 	needed, sources := r.needed(templates), map[string]string{}
 	for name, text := range r.parsableSources() {

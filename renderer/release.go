@@ -21,7 +21,7 @@ import (
 	"helm-validate/internal/helmsdk"
 )
 
-// Options are what templates see besides the values.
+// Options describe the release and the cluster, which templates see as .Release and .Capabilities, and how to render.
 type Options struct {
 	// Name and Namespace default to release-name and default.
 	Name, Namespace string
@@ -35,8 +35,8 @@ type Options struct {
 	APIVersions []string
 	// OwnAPIs adds the kinds defined in crds/ to APIVersions, as happens once Helm has installed them.
 	OwnAPIs bool
-	// ExactVersion keeps a suffix such as -eks-1 when KubeVersion is compared with the chart's kubeVersion.
-	// An install keeps it, and helm template does not.
+	// ExactVersion keeps a suffix such as -eks-1 when KubeVersion is compared with the chart's kubeVersion. helm
+	// install keeps the suffix, and helm template drops it.
 	ExactVersion bool
 	// Lookup implements the template function lookup. If it is nil, lookup finds nothing.
 	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
@@ -65,7 +65,7 @@ type Release struct {
 	Index      *chartindex.Index
 	UserValues *Values
 	Options    Options
-	// Enabled has the paths of the charts that are enabled, such as shop/charts/db.
+	// Enabled holds the paths of the top chart and of the subcharts that the values enable, such as shop/charts/db.
 	Enabled map[string]bool
 
 	prepared *helmsdk.Prepared
@@ -75,7 +75,7 @@ type Release struct {
 	parseError atomic.Pointer[error]
 	parsable   func() parseResult
 
-	// copies maps each helper file that is identical to a later one to the name of that later file.
+	// copies returns the cached result of findCopies.
 	copies func() map[string]string
 	// endlessTexts returns the values and files that pass themselves to tpl without end.
 	endlessTexts func() []*tplText
@@ -156,7 +156,7 @@ func (r *Release) render(sources map[string]string, values map[string]any) (map[
 	return r.runEngine(sources, clone(values), r.Options.Lookup)
 }
 
-// runEngine runs Helm's engine. Every render goes through it. Templates may modify values.
+// runEngine runs Helm's engine. Every render goes through this method. The templates may modify the values map.
 func (r *Release) runEngine(
 	sources map[string]string, values map[string]any, lookup helmsdk.Lookup,
 ) (map[string]string, error) {
@@ -221,8 +221,8 @@ func (r *Release) checkKubeVersion() []*Failure {
 // The first call costs about as much as a render.
 func (r *Release) Mentions() *flow.Key { return r.mentions() }
 
-// RenderSources renders the given template texts, by name, in place of the chart's own. Calls of
-// lookup go to answer first, and to [Options.Lookup] if that returns nil.
+// RenderSources renders the given template texts, by name, in place of the chart's own. A template's calls of lookup
+// go to the answer function first, and to [Options.Lookup] if answer returns nil.
 func (r *Release) RenderSources(
 	sources map[string]string, values map[string]any, answer func(apiVersion string) map[string]any,
 ) ([]*Document, error) {
@@ -230,8 +230,8 @@ func (r *Release) RenderSources(
 	return r.documents(rendered), err
 }
 
-// lookupAfter returns a lookup function that asks answer first. This is how a rewritten template
-// reaches our code, since Helm 3's engine accepts no additional functions.
+// lookupAfter returns a lookup function that tries answer before [Options.Lookup]. Templates that we have rewritten
+// call our code through lookup, since Helm 3's engine accepts no additional functions.
 func (r *Release) lookupAfter(answer func(apiVersion string) map[string]any) helmsdk.Lookup {
 	return func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 		if object := answer(apiVersion); object != nil || r.Options.Lookup == nil {
@@ -265,9 +265,9 @@ func (r *Release) findCopies() map[string]string {
 	return copies
 }
 
-// withoutCopies replaces each redundant copy with a call of the copy in effect, so that a template can still
-// include it by its file name. A copy is kept if a trial render has edited either file, or if either does not
-// parse.
+// withoutCopies replaces the text of each redundant helper file with a call of the identical file that overrides it,
+// so that a template can still include it by its file name. A file is left as it is if sources has an edited text
+// for either of the two, or lacks either because it does not parse.
 func (r *Release) withoutCopies(sources map[string]string) map[string]string {
 	if len(r.copies()) == 0 {
 		return sources

@@ -35,7 +35,7 @@ func chartFiles(names ...string) fstest.MapFS {
 
 // Reusing an earlier load and skipping copies of a library must give the same output as Helm's engine does
 // with every file of a freshly loaded chart.
-func TestShortCutsChangeNoOutput(t *testing.T) {
+func TestReloadAndSkippedCopiesChangeNoOutput(t *testing.T) {
 	for _, helm := range []int{3, 4} {
 		t.Run(fmt.Sprint("Helm ", helm), func(t *testing.T) { editAtRandom(t, helm) })
 	}

@@ -34,13 +34,13 @@ type (
 
 // A Chart is loaded once, and can then be rendered any number of times, also concurrently.
 type Chart struct {
-	// Index is used by the command. Like every field with an internal type, it may change in any release.
+	// Index is for the helm-validate command's own use. Like every field with an internal type, it may change in any
+	// version of this module.
 	Index *chartindex.Index
 }
 
-// Load reads a chart from a folder or an archive, with the SDK of Helm 3 or Helm 4. It refuses a
-// symbolic link that leads out of the git checkout. If the chart exists and Helm refuses it, the
-// error is a [*Failure].
+// Load reads a chart from a folder or an archive, with the SDK of Helm 3 or Helm 4. Load does not follow a symbolic
+// link that leads out of the git checkout. If the chart exists and Helm refuses it, the error is a [*Failure].
 func Load(location string, helmVersion int) (*Chart, error) {
 	return LoadFS(vfs.Host{}, location, helmVersion)
 }

@@ -51,7 +51,7 @@ func (r *Release) checkValues() []*Failure {
 	return failures
 }
 
-// uncheckedReferences returns one warning for all the remote $refs of a schema, since they have one cure.
+// uncheckedReferences returns one warning for all the remote $refs of a schema, since one flag resolves them all.
 func uncheckedReferences(file *File, references []string) *Failure {
 	start := max(strings.Index(file.Text, references[0]), 0)
 	schemas, pronoun := references[0], "it"

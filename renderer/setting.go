@@ -13,9 +13,9 @@ type Setting struct {
 	Key Path
 	// Flag is the name of the flag, such as --set. It is empty for a file.
 	Flag string
-	// Revision is the installed revision from which an upgrade reuses the value, or 0.
+	// Revision is the number of the installed revision if an upgrade reuses the value from it, and otherwise 0.
 	Revision int
-	// MadeUp is set if the value comes from [Values.With].
+	// MadeUp is set if the program added the value with [Values.With], and the user did not give it.
 	MadeUp bool
 	// Name and Value locate the key and its scalar value in the file. Name has no File if a flag sets the
 	// key, or if nothing does. Value has no File unless the value is a scalar.
@@ -23,7 +23,7 @@ type Setting struct {
 	Setter      Setter
 }
 
-// A Setter is who gave a key its value.
+// A Setter says who gave a key its value: the values.yaml of a subchart or of the top chart, or the user.
 type Setter int
 
 // The setters, from the lowest precedence to the highest.

@@ -22,7 +22,7 @@ func TestSplittingAgreesWithHelm(t *testing.T) {
 			text += pieces[dice.IntN(len(pieces))]
 		}
 		if strings.Count(strings.Join(strings.Fields(text), ""), "------") > 0 {
-			continue // Helm leaves the second marker in its document, where YAML skips it
+			continue // of two --- in a row, Helm leaves the second in the document, where YAML skips it
 		}
 		var ours, helms []string
 		for _, p := range textfile.SplitRendered(text) {

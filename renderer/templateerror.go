@@ -12,8 +12,9 @@ import (
 	"helm-validate/internal/chartindex"
 )
 
-// failFast returns only a source that does not parse, if there is one, so that Helm fails without first
-// parsing half the chart. It only checks after a reload, when most templates are already parsed.
+// failFast returns a map with just one source that does not parse, so that Helm fails without first parsing
+// half the chart. If all the sources parse, it returns them all. It checks only after a reload, when most
+// templates are already parsed.
 func (r *Release) failFast(sources map[string]string) map[string]string {
 	if r.Index.Reloaded {
 		for _, name := range slices.Sorted(maps.Keys(sources)) {
@@ -152,8 +153,8 @@ func (r *Release) executionFailure(template string, step *trace.Step, err error)
 	return failure
 }
 
-// placeInTplText finds the value or the file in which a failing action is written. The
-// engine only quotes the text, which may have come through toYaml or from another tpl.
+// placeInTplText finds the value or the file in which a failing action is written. Helm's error only quotes the text
+// that was passed to tpl, which may have come through toYaml or from another tpl.
 func (r *Release) placeInTplText(f *Failure, text, action string) {
 	f.TplAction = action
 	inputs := r.InputsOf(f.Stack, "")

@@ -14,14 +14,15 @@ import (
 	"helm-validate/internal/base/template/trace"
 )
 
-// A tracedFile is the result of rendering the instrumented version of one template.
+// A tracedFile is the result of rendering the instrumented version of one template: a copy that records which text
+// or action prints each byte.
 type tracedFile struct {
-	frame     *trace.Frame // nil if it fails
+	frame     *trace.Frame // nil if the template fails
 	failure   *Failure
 	needs     map[string]bool
 	documents []*Document
-	// partial is set if other templates were skipped. The output may then differ, because those could have
-	// modified the values.
+	// partial is set if other templates were skipped. The output may then differ from that of a full render, because
+	// the skipped templates could have modified the values.
 	partial bool
 }
 
@@ -63,8 +64,9 @@ func (r *Release) traceAmong(names []string, sources map[string]string) (map[str
 	return files, recorded.visited
 }
 
-// Survey renders with tracing, and adds the nodes that ran to visits. It omits crds/, which values cannot
-// change. If templates are named, only those and the helpers can run or be included.
+// Survey renders the release, and adds each text and action that ran to visits, which shows the branches
+// that were taken. It omits crds/, which values cannot change. If templates are named, only those and the
+// helpers can run or be included.
 func (r *Release) Survey(visits flow.Visits, templates ...string) Output {
 	if failures := slices.DeleteFunc(r.checkValues(), (*Failure).Warning); len(failures) > 0 {
 		return Output{Failures: failures}
@@ -102,8 +104,9 @@ func (r *Release) tracedFile(name string) *tracedFile {
 	return file
 }
 
-// Trace returns a copy of each document that has a source map. Tracing costs more than rendering, so call it
-// once, and only for documents that have something to report.
+// Trace returns a copy of each document, with a record of which template text or action printed each byte.
+// [Document.Origin] and [Document.Inputs] need that record. Tracing costs more than rendering, so call it once, and
+// only for documents that have something to report.
 //
 // Tracing renders again, so a copy may differ from its original if the chart has random values, or if Helm
 // could look up objects in a cluster. Trace returns the original if there is nothing to trace, or if the new
@@ -179,8 +182,8 @@ type recording struct {
 // record renders the instrumented versions of some templates, which must be in Helm's order. It continues
 // after a template fails. sourcesFor returns the files that the engine needs for one batch of templates.
 //
-// A failure ends the engine's run, and the next run parses all its files again. So once failures recur, a
-// batch has only twice as many templates as the previous batch got through.
+// A failure ends the engine's run, and the next run parses all its files again. To limit that cost, from the second
+// failure on, a batch is at most twice as long as the part of the previous batch that ran.
 func (r *Release) record(
 	waiting []*gotemplate.Template, sourcesFor func(batch []*gotemplate.Template) map[string]string,
 ) recording {
@@ -260,7 +263,8 @@ func (r *Release) likelyNeeded(sources map[string]string, running []*gotemplate.
 	return needed
 }
 
-// failedToInclude reports whether a template failed because it included one of the sources, which had been omitted.
+// failedToInclude reports whether a template failed to include a file that is among the sources, which means that
+// the file was omitted from its batch.
 func (r recording) failedToInclude(sources map[string]string) bool {
 	for _, file := range r.files {
 		if f := file.failure; f != nil && f.Explanation.Class == gotemplate.UnknownHelper {

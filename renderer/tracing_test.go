@@ -145,7 +145,7 @@ func FuzzTracer(f *testing.F) {
 }
 
 // Each template increments a counter in the values, so the output shows that each ran once, in Helm's order.
-func TestTemplatesGoOnPastAnyFailures(t *testing.T) {
+func TestRenderingContinuesAfterFailures(t *testing.T) {
 	const count = 30
 	for seed := range uint64(20) {
 		dice := rand.New(rand.NewPCG(seed, 0))

@@ -72,8 +72,8 @@ func Merge(layers []Layer, helmVersion int) (*Values, error) {
 	return v, nil
 }
 
-// With returns the values with one more key set, as a flag would set it. Use it for values that the program
-// makes up, which are not treated as secrets.
+// With returns the values with one more key set, as a flag would set it. Use it only for values that the program
+// makes up, because reports do not hide them as they hide the user's flags.
 func (v *Values) With(key Path, value any) *Values {
 	added := chartindex.Layer{Values: key.With(nil, value).(map[string]any), Flag: "--set", MadeUp: true}
 	v = v.orEmpty()
@@ -123,24 +123,24 @@ type ValueFlags struct {
 	Stdin func() (string, error)
 	// FS, if not nil, is read in place of the local file system.
 	FS fs.FS
-	// Offline makes it an error to name a URL.
+	// Offline, if set, makes a file that is given as a URL an error, so that nothing is downloaded.
 	Offline bool
 }
 
-// A Layer is one values file or one flag. Any file that it names has already been read, so it can be merged
-// any number of times, even if it came from a pipe.
+// A Layer is one values file or one flag. Any file that the layer names has already been read, so the layer can be
+// merged any number of times, even if the file was a pipe.
 type Layer struct {
 	name    string // the name of a values file
 	content []byte
 
 	flag string
-	// Assign, if set, applies a flag to the values so far. If File is set too, it must hold the YAML that
-	// Assign produces from empty values.
+	// Assign, if set, applies a flag to the values that the earlier layers have produced. If File is set too, that
+	// file must hold the YAML that Assign produces from empty values.
 	Assign func(into map[string]any) error
 
 	// File is a values file that has already been read. It replaces name and content.
 	File *File
-	// DropsDefaults makes the release ignore the values.yaml of the top chart.
+	// DropsDefaults, if set, makes the release ignore the values.yaml of the top chart.
 	DropsDefaults bool
 }
 

@@ -38,8 +38,9 @@ func (s manifest) checkIdentity() []Problem {
 	return nil
 }
 
-// serves reports whether the cluster serves an API. The user can enable one that is off by default. Listing a
-// group/version enables its kinds only if none of them is on by default, so apps/v1 does not enable every kind.
+// serves reports whether the cluster serves an API. Options.APIVersions can enable an API that is off by default. A
+// group/version listed there enables its kinds only if none of them is on by default, so listing apps/v1 does not
+// enable kinds that apps/v1 never had.
 func (v *Validator) serves(api catalog.API) bool {
 	if listed := slices.Contains(v.options.APIVersions, api.String()); listed || v.options.OnlyAPIVersions {
 		return listed
@@ -105,7 +106,7 @@ func (v *Validator) checkDeprecation(s manifest) []Problem {
 type changedDefault struct {
 	// apis lists the old APIs, such as apps/v1beta1/StatefulSet.
 	apis []string
-	// parents is a pattern for the maps that may have the field.
+	// parents is a pattern for [manifest.each] that matches the maps which may have the field.
 	parents, field string
 	// was is the default of the old API.
 	was string
@@ -131,8 +132,8 @@ var changedDefaults = []changedDefault{
 	{oldCRDs, "spec", "preserveUnknownFields", "true"},
 }
 
-// migrating adds another apiVersion to a problem as its suggestion. The suggestion is certain only if the object
-// behaves the same in that version.
+// migrating returns the problem with the suggestion to use another apiVersion. The suggestion is certain only if the
+// object behaves the same in that version.
 func (s manifest) migrating(p Problem, version string) Problem {
 	p.Suggestion = version
 	p.Message += "; use " + version

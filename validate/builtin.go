@@ -13,7 +13,7 @@ import (
 )
 
 // checkBuiltin checks an object of a built-in kind. The schema finds every field that the server could not decode,
-// and the server's own code validates the rest.
+// and the API server's own code validates the rest.
 func (v *Validator) checkBuiltin(s manifest, schema *catalog.Schema) []Problem {
 	draft := v.decode(s, schema, nil)
 	problems := draft.problems
@@ -68,7 +68,8 @@ func likelyQuantity(text string, schema *catalog.Schema) string {
 type draft struct {
 	object   map[string]any
 	problems []Problem
-	touched  []Path
+	// touched holds the paths of the fields that were corrected or removed.
+	touched []Path
 }
 
 // decode checks one part of the manifest against that part's schema, and returns the resulting draft.
@@ -97,8 +98,8 @@ func (v *Validator) decode(s manifest, schema *catalog.Schema, part Path) *draft
 	return d
 }
 
-// mayRename reports whether to suggest another name for an unknown field. It does not if that name is taken,
-// or if the field is valid elsewhere under its present name and the two differ in more than case.
+// mayRename reports whether to suggest another name for an unknown field. It returns false if the object already has
+// a field named meant, or if the unknown field is valid elsewhere and its name differs from meant in more than case.
 func (s manifest) mayRename(p Problem, meant string) bool {
 	return meant != "" && !s.has(p.Path.Parent().Child(meant)) &&
 		(p.Known == Nowhere || strings.EqualFold(meant, p.Path.Field()))

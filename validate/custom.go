@@ -35,7 +35,8 @@ type servedVersion struct {
 // A customKind is one compiled version of a CRD.
 type customKind struct {
 	*apiserver.CustomKind
-	// shape returns the kind's fields. It is lazy, because it is only needed to explain a problem.
+	// shape returns a schema with the kind's fields and their types. The schema is built on first use, because it is
+	// only needed to explain a problem.
 	shape func() *catalog.Schema
 }
 
@@ -48,7 +49,8 @@ func compileCRD(server apiserver.Server, version string, crd map[string]any) (*c
 	return &customKind{kind, shape}, nil
 }
 
-// compiledCRDs holds the versions that were compiled last. Each job of a repository brings the same CRDs.
+// compiledCRDs caches the most recently compiled CRD versions, because the releases of one repository are usually
+// checked against the same CRDs.
 var compiledCRDs = lru.New(128)
 
 func compileOnce(server apiserver.Server, version string, crd map[string]any) (*customKind, error) {

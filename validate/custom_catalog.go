@@ -30,18 +30,19 @@ func (v *Validator) catalogVersions(api catalog.API) []catalog.Custom {
 	return catalog.CustomVersions(api.Group(), api.Kind, v.options.ProjectReleases)
 }
 
-// checkByCatalog checks a custom resource against the catalog. Each problem names the project release that the
-// schema is from, because the cluster may run another. If it is known to run another, no problem is an error.
+// checkByCatalog checks a custom resource against the catalog. Each problem names the version of the project, such
+// as cert-manager, that the schema is from, because the cluster may run a different version. If the cluster is known
+// to run a different version, those problems are only warnings.
 func (v *Validator) checkByCatalog(s manifest, entry catalog.Custom, kind *customKind) []Problem {
 	problems := v.checkKind(s, kind)
 	installed := v.options.ProjectReleases[entry.Project]
 	comparison := entry.CompareRelease(installed)
 	switch {
-	case comparison > 0: // the cluster's older release may still serve this version
+	case comparison > 0: // the cluster runs an older version of the project, which may still serve this API
 	case entry.Retired:
 		problems = append(problems, Problem{Rule: RemovedAPI, Path: apiVersionPath,
 			Message: fmt.Sprintf("%s is no longer served%s", s.fullKind(), v.servedInstead(s.api))})
-	case entry.Deprecated && installed != "": // an unknown release may not have the replacement yet
+	case entry.Deprecated && installed != "": // otherwise the cluster may not have the newer API yet
 		problems = append(problems, Problem{Rule: DeprecatedAPI, Warning: true, Path: apiVersionPath,
 			Message: fmt.Sprintf("%s is deprecated%s", s.fullKind(), v.servedInstead(s.api))})
 	}
@@ -54,7 +55,7 @@ func (v *Validator) checkByCatalog(s manifest, entry catalog.Custom, kind *custo
 		source += "; the cluster runs " + installed
 	}
 	for i := range problems {
-		if p := &problems[i]; !p.Path.Within(metadataPath) { // metadata is the same in every release
+		if p := &problems[i]; !p.Path.Within(metadataPath) { // metadata does not depend on the project
 			p.Message += " (as of " + source + ")"
 			if !p.Warning {
 				p.RefusedAsOf = source
@@ -84,7 +85,8 @@ func (v *Validator) servedInstead(api catalog.API) string {
 	return "; use " + strings.Join(served, " or ")
 }
 
-// whyNoSchema returns the reason why a kind is unchecked, and mentions any other versions that the catalog has.
+// whyNoSchema returns the reason why a kind is unchecked, and mentions any other API versions of the kind
+// that the catalog has.
 func (v *Validator) whyNoSchema(api catalog.API) string {
 	reason := "there is no CRD or schema for " + api.Version
 	if versions := v.catalogVersions(api); versions != nil {

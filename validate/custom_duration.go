@@ -21,7 +21,8 @@ var durationUnits = map[string]struct {
 	"w": {7 * 24, "h"}, "week": {7 * 24, "h"},
 }
 
-// likelyDuration returns a text such as "1d" or "5 min" in Go's syntax for durations, or "" if it is no such text.
+// likelyDuration returns a text such as "1d" or "5 min" in Go's syntax for durations, or "" if the text
+// does not have that form.
 func likelyDuration(text string) string {
 	parts := spelledDuration.FindStringSubmatch(strings.ToLower(text))
 	if parts == nil {
@@ -35,8 +36,8 @@ func likelyDuration(text string) string {
 	return strconv.Itoa(count*written.factor) + written.unit
 }
 
-// suggestDurations adds a suggestion to each invalid value that is a duration in other units than the CRD
-// allows, if the CRD accepts the same duration in Go's syntax.
+// suggestDurations suggests a value in Go's syntax, such as 24h, for each invalid duration such as 1d, provided that
+// the CRD accepts the suggested value.
 func (v *Validator) suggestDurations(s manifest, kind *customKind, object map[string]any, problems []Problem) {
 	for i, p := range problems {
 		value, _ := p.Path.Get(object)

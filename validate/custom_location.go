@@ -11,8 +11,9 @@ import (
 	"helm-validate/internal/base/violation"
 )
 
-// checkLocated checks a custom resource against a schema from a schema location. It validates as the server would
-// if a CRD had that schema. If no CRD could have it, the rules of JSON Schema apply instead.
+// checkLocated checks a custom resource against a schema from a schema location. It validates as the API server
+// would if a CRD had that schema. If the schema uses something that CRDs do not support, the rules of JSON
+// Schema apply instead.
 func (v *Validator) checkLocated(s manifest, in syntheticCRD) []Problem {
 	kind, err := v.compileSynthetic(in)
 	if err == nil {

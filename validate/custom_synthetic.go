@@ -42,10 +42,12 @@ func (v *Validator) syntheticCRDFor(api catalog.API) (syntheticCRD, error) {
 
 func (in syntheticCRD) inCatalog() bool { return in.listed.Project != "" }
 
-// embeddedKinds caches the synthetic CRDs that need no schema location, which all validators can share.
+// embeddedKinds caches the compiled synthetic CRDs whose schema does not come from a schema location. All
+// validators can share those.
 var embeddedKinds once.PerKey[syntheticCRD, *customKind]
 
-// compileSynthetic compiles a synthetic CRD once. It fails if no CRD could have the schema from the location.
+// compileSynthetic compiles a synthetic CRD once. It fails if the schema comes from a schema location and uses
+// something that CRDs do not support.
 func (v *Validator) compileSynthetic(in syntheticCRD) (*customKind, error) {
 	cache := &embeddedKinds
 	if in.located != nil {
@@ -77,9 +79,9 @@ func (v *Validator) checkObjectMeta(s manifest) []Problem {
 	return allowForOtherUses(s, v.checkKind(s, kind))
 }
 
-// allowForOtherUses drops errors in the name if the object may not be a custom resource at all. A document with no
-// metadata may be some tool's configuration file, and a group with its own API server can allow names such as
-// system:admin.
+// allowForOtherUses drops the errors about metadata.name if the object may not be a custom resource at all. A
+// document with no metadata may be some tool's configuration file, and a group with its own API server can allow
+// names such as system:admin.
 func allowForOtherUses(s manifest, problems []Problem) []Problem {
 	_, hasMetadata := s.object["metadata"]
 	ownServer := catalog.BuiltinGroup(s.api.Group()) || strings.HasSuffix(s.api.Group(), ".openshift.io")

@@ -46,7 +46,7 @@ func randomValue(dice *rand.Rand, schema map[string]any) any {
 }
 
 // A schema must give the same problems whether it comes from a CRD, a schema location or the catalog.
-func TestStandInsJudgeAsTheirCRD(t *testing.T) {
+func TestSyntheticCRDsAgreeWithTheRealOne(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 2))
 	for _, kind := range []groupKind{
 		{"monitoring.coreos.com", "ServiceMonitor"}, {"gateway.networking.k8s.io", "HTTPRoute"},

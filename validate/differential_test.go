@@ -103,7 +103,8 @@ func compareKinds(t *testing.T, server *server, minor int, objects []map[string]
 	}
 }
 
-// Every stored kind needs a strategy, also in versions that have no test server.
+// Every kind that the API server stores needs a strategy (the server's create and update logic), also in versions
+// that have no test server.
 func TestEveryStoredKindHasAStrategy(t *testing.T) {
 	notStored := regexp.MustCompile(`Review$|^Binding$|^ComponentStatus$`)
 	for minor := catalog.Oldest; minor <= catalog.Newest; minor++ {
@@ -156,11 +157,11 @@ func mutationsOf(object map[string]any) (mutations []mutation) {
 	return mutations
 }
 
-// isKnownDifference matches what docs/limits.md lists.
+// isKnownDifference reports whether docs/limits.md lists the mutation as one on which we differ from the server.
 func isKnownDifference(minor int, m mutation) bool {
 	return minor == 29 && strings.HasSuffix(m.String(), "nominalConcurrencyShares = 0") ||
 		strings.HasSuffix(m.String(), "min.minimum = 1.5") ||
-		// A dry run does not check the range of a node port. TestRequestsAgainstServer creates one.
+		// A dry run does not check the range of a node port. TestRequestsAgainstServer covers that with a real create.
 		m.path.Field() == "nodePort" && (m.change == "= 70000" || m.change == "= -1")
 }
 
@@ -209,7 +210,7 @@ func startServer(t *testing.T, minor int) *server {
 	for range 100 {
 		s.lists, _ = s.Discover()
 		if s.resourceOf(map[string]any{"apiVersion": "example.com/v1", "kind": "Store"}) != nil {
-			time.Sleep(5 * time.Second) // until then, the server delays each request for a new CRD
+			time.Sleep(5 * time.Second) // for its first 5 seconds, the server delays each request for a new CRD
 			return s
 		}
 		time.Sleep(200 * time.Millisecond)

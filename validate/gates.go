@@ -13,7 +13,7 @@ import (
 // FeatureGates maps the names of the API server's feature gates to whether they are enabled.
 type FeatureGates map[string]bool
 
-// ParseFeatureGates reads settings such as "HostnameOverride=true". Of two for one gate, the later counts.
+// ParseFeatureGates reads settings such as "HostnameOverride=true". If a gate is set twice, the later setting wins.
 func ParseFeatureGates(settings []string) (FeatureGates, error) {
 	gates := FeatureGates{}
 	for _, setting := range settings {
@@ -31,7 +31,8 @@ func ParseFeatureGates(settings []string) (FeatureGates, error) {
 // CheckNames returns an error if Kubernetes has no feature gate with one of the names.
 func (g FeatureGates) CheckNames() error { return apiserver.CheckGateNames(g) }
 
-// Changed returns the gates that a version of Kubernetes can set, and that differ from its defaults.
+// Changed returns the gates that differ from their defaults in a version of Kubernetes. It omits those that the
+// version does not have or has locked.
 func (g FeatureGates) Changed(version KubeVersion) FeatureGates { return g.server(version).Gates() }
 
 func (g FeatureGates) server(version KubeVersion) apiserver.Server {

@@ -78,12 +78,14 @@ func (v *Validator) repeated(s manifest, item Path, list *catalog.Schema) Proble
 	return s.problem(DuplicateEntry, path, what, "Helm 3 keeps both, and Helm 4 refuses it").asWarning()
 }
 
-// An ambiguousItem is a list item that a client-side patch cannot identify, because its key is missing or repeated.
-// Such a patch uses only one key, so it treats two ports with one number as the same, whatever their protocols.
+// An ambiguousItem is a list item that a client-side patch cannot identify, because its key is missing or
+// repeated. Such a patch identifies items by a single field, so it treats two ports with the same number as one
+// item, whatever their protocols.
 type ambiguousItem struct {
 	path Path
 	key  string
-	// repeated is the key's value if an earlier item has it too, and "" if the key is missing.
+	// repeated is the value of the key field if an earlier item has the same value. It is "" if the
+	// item lacks the field.
 	repeated string
 	null     bool
 }
@@ -106,7 +108,7 @@ func (s manifest) ambiguousItems(schema *catalog.Schema) (found []ambiguousItem)
 	return found
 }
 
-// explainMerge explains a merge that failed in the simulation.
+// explainMerge returns the problems behind an error from merging the manifest into the live object.
 func (sim *simulation) explainMerge(err error) []Problem {
 	if !sim.validator.options.ServerSideApply {
 		return sim.explainPatch(err.Error())
@@ -144,7 +146,8 @@ func (sim *simulation) explainPatch(words string) []Problem {
 	return []Problem{sim.problem(UnmergeableList, kindPath, "cannot merge a list", reason)}
 }
 
-// unmergeable returns the problem for an ambiguous item in state, which is the new manifest unless isInstalled is set.
+// unmergeable returns the problem for an ambiguous item of the object state. state is the installed manifest or the
+// live object if isInstalled is set, and otherwise the new manifest.
 func (sim *simulation) unmergeable(state map[string]any, item ambiguousItem, isInstalled bool) Problem {
 	fault := "an item without a " + item.key
 	if item.repeated != "" {

@@ -21,7 +21,7 @@ type manifest struct {
 type title struct {
 	api  catalog.API
 	name string
-	// alias, if set, replaces the kind and the name.
+	// alias, if set, is what messages call the object instead, as in "the pods of Deployment shop".
 	alias string
 }
 
@@ -106,8 +106,8 @@ func (s manifest) unknown(path Path) Problem {
 	return s.fieldProblem(UnknownField, path, "unknown field", quote(path.Field()), "").atKey()
 }
 
-// maxShownLength keeps messages to a line or two. A longer value is omitted rather than shortened, because
-// redaction would not recognise part of a secret.
+// maxShownLength is the length of the longest value that a message quotes, which keeps messages to a line or two. A
+// longer value is omitted rather than shortened, because redaction would not recognise part of a secret.
 const maxShownLength = 80
 
 // show formats a scalar for a message. It returns "" for other values, and for secret or long ones.

@@ -30,7 +30,7 @@ func (v *Validator) checkMetadata(s manifest, r Request) []Problem {
 		return problems
 	}
 	if v.endpoint(s) != nil {
-		return problems // the simulation checks these fields
+		return problems // simulate checks the uid and the resourceVersion
 	}
 	// The client-side patch of a custom resource has only what differs from the installed manifest.
 	for _, path := range []Path{uidPath, resourceVersionPath} {

@@ -42,7 +42,8 @@ func (s manifest) whereNearby(path Path, schema *catalog.Schema) (Whereabouts, s
 	return Nowhere, ""
 }
 
-// neighbours returns the maps one step further from the origin than the given ones.
+// neighbours returns the paths that are one step further from origin than the given places: their parents and their
+// fields. origin is the map in which the search started.
 func neighbours(places []Path, schema *catalog.Schema, origin Path) []Path {
 	var next []Path
 	for _, place := range places {
@@ -68,8 +69,8 @@ func neighbours(places []Path, schema *catalog.Schema, origin Path) []Path {
 	return next
 }
 
-// couldHold reports whether a place is in the object, or is one that is commonly added. That keeps the search out
-// of the many optional parts that an object does not use.
+// couldHold reports whether the map at place exists in the object, or is one that people commonly add, such as
+// securityContext. This test keeps the search out of the many optional parts that an object does not use.
 func (s manifest) couldHold(place Path, home *catalog.Schema) bool {
 	usual := slices.Contains([]string{"spec", "metadata", "securityContext", "resources"}, place.Field())
 	return s.has(place) || usual && (s.has(place.Parent()) || home.Name == "core.v1.PodSpec")

@@ -24,11 +24,11 @@ type Problem struct {
 	// AtKey is set if the field's name or presence is at fault, not its value.
 	AtKey   bool
 	Message string
-	// Subject is how Message names the field at fault, and SubjectAt is its offset there, so that a caller can
-	// put another name in its place. It is a path, a quoted key, or empty if Message does not name the field.
+	// Subject is the part of Message that names the field at fault: a path or a quoted key. It is empty if Message
+	// does not name the field. SubjectAt is its byte offset in Message, so that a caller can replace it.
 	Subject   string
 	SubjectAt int
-	// Evidence holds what the problem was concluded from, besides the field at Path: the names and values of
+	// Evidence holds the texts other than the field at Path that the problem is based on: the names and values of
 	// other objects, or the text of the API server's error.
 	Evidence []string
 	Hint     string
@@ -38,13 +38,15 @@ type Problem struct {
 	Certain bool
 	// Known says where an unknown field or API does exist, if anywhere.
 	Known Whereabouts
-	// RefusedAsOf is set if the problem was found with the built-in catalog. It names the project release that the
-	// schema is from. Options.Catalog decides whether such a problem is a warning.
+	// RefusedAsOf is set if the problem was found with the built-in catalog. It names the project and
+	// version that the schema is from, such as "cert-manager v1.21.3". Options.Catalog decides whether such
+	// a problem is a warning.
 	RefusedAsOf string
 
-	// Line, unless 0, is the line at fault within a string of several lines. The first is 1.
+	// Line is the line at fault within the field's value, counting from 1, if the problem is about one line of a
+	// string. Otherwise it is 0.
 	Line int
-	// StopsPods is set if the object's new pods cannot start, and nothing that may happen meanwhile would help.
+	// StopsPods is set if the object's new pods cannot start, and waiting would not help.
 	StopsPods bool
 
 	// Relational is set if the field is wrong only because it disagrees with another, as a selector may with the
@@ -60,7 +62,7 @@ type dependency int
 
 const (
 	onNothing dependency = iota
-	onType               // a type field beside the field, or beside one of its parents
+	onType               // a field named "type" next to the field, or next to one of its parents
 	onVolumes
 )
 

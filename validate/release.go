@@ -13,13 +13,13 @@ import (
 	"helm-validate/internal/base/rule"
 )
 
-// releaseRules are the rules that compare a member with the others.
+// releaseRules are the rules that compare one object of a release, a [Member], with the others.
 var releaseRules = []func(*releaseIndex, *Member) []Problem{
 	duplicateObject, duplicateNodePort, checkReferences, checkSelector, unmountedClaim, scaleTarget, bindingSubject,
 }
 
-// CheckRelease returns, for each member, the mistakes that the API server accepts but that keep the release from
-// working. It does not report a reference that an object outside the release could satisfy.
+// CheckRelease returns, for each object of a release, the mistakes that the API server accepts but that keep the
+// release from working. It does not report a reference that an object outside the release could satisfy.
 func (v *Validator) CheckRelease(members []Member) [][]Problem {
 	b := indexRelease(members)
 	check := func(m *Member) (problems []Problem) {
@@ -38,7 +38,7 @@ func (v *Validator) CheckRelease(members []Member) [][]Problem {
 	return parallel.Map(b.members, check)
 }
 
-// lookupsAtOnce is how many members may wait for the cluster at the same time.
+// lookupsAtOnce is how many members are checked concurrently when the checks look up objects in a cluster.
 const lookupsAtOnce = 16
 
 // A releaseIndex holds the members of a release, indexed for the rules. All its lists are in the members' order.
@@ -48,26 +48,29 @@ type releaseIndex struct {
 	byKind     map[kindInNamespace][]*Member
 	workloads  map[string][]*Member // by namespace
 	byLabel    map[label][]*Member
-	// providers holds what references can find, and provided the names of those objects.
+	// providers maps each object that can be referred to, such as a Secret, to the members that create it. provided
+	// lists the names of those objects.
 	providers map[referent.ID][]provider
 	provided  map[kindInNamespace][]string
-	// used holds the objects that some reference names, and mounted the claims that some container mounts.
+	// used holds the objects that some member refers to. mounted holds the PersistentVolumeClaims that
+	// some container mounts.
 	used, mounted map[referent.ID]bool
-	// writable holds the kinds that some role of the release allows writing.
+	// writable holds the kinds, of Secret and ConfigMap, that a role in the release grants write access to.
 	writable map[string]bool
 	// operated holds the custom resources whose operators may create further objects, such as pods.
 	operated []*Member
 	hasJobs  bool
-	// byNodePort holds the first Service that asks for each port.
+	// byNodePort maps each node port to the first Service that asks for it.
 	byNodePort map[int64]*Member
-	// runsAs holds the service accounts that pods name.
+	// runsAs holds the ServiceAccounts that the release's pods run as. unboundAccounts lists those of the release's
+	// ServiceAccounts that pods run as and that no role binding names.
 	runsAs          map[Identity]bool
 	unboundAccounts []*Member
 }
 
 type (
 	kindInNamespace struct{ kind, namespace string }
-	// A label is one of the pods of a workload, or of a Service.
+	// A label is a key and value in the labels of a workload's pods or, if ofService is set, of a Service.
 	label struct {
 		ofService             bool
 		namespace, key, value string
@@ -131,7 +134,7 @@ func (b *releaseIndex) addReferences(m *Member) {
 	}
 }
 
-// ofKind returns the members of a kind in the namespace of another.
+// ofKind returns the members of a kind that are in the same namespace as beside.
 func (b *releaseIndex) ofKind(kind string, beside *Member) []*Member {
 	return b.byKind[kindInNamespace{kind, beside.ID.Namespace}]
 }

@@ -11,8 +11,8 @@ import (
 	"helm-validate/validate/internal/catalog"
 )
 
-// A Member is the summary of an object that [Validator.CheckRelease] needs. It does not hold the object itself, so
-// a large release does not have to be in memory all at once.
+// A Member summarises one object of a release, with just what [Validator.CheckRelease] needs. It does not hold the
+// object itself, so a large release does not have to be in memory all at once.
 type Member struct {
 	title
 	// ID is what [Validator.Identify] returns for the object.
@@ -31,7 +31,7 @@ type Member struct {
 	around      *referent.Surroundings
 	ownProblems []Problem
 
-	// These are empty for the kinds to which they do not apply.
+	// Each of the following fields is empty unless it applies to the object's kind.
 	pods       *pods
 	labelled   *labelled
 	selector   *selector
@@ -40,24 +40,25 @@ type Member struct {
 	provides   []referent.Object
 	boundTo    []subject
 	writable   []string
-	// mentions holds the strings of a custom resource whose operator may create further objects.
+	// mentions holds the short string values of the object if operated is set. Any of them may be the name of an
+	// object that the operator creates.
 	mentions    []string
 	scaleTarget *Identity
 }
 
 // Circumstances are facts about an object that are not in its manifest.
 type Circumstances struct {
-	// Invalid is set if Check has found an error in it.
+	// Invalid is set if [Validator.Check] has found an error in the object.
 	Invalid bool
 	// Created is set if Helm is sure to create the object, rather than patch or apply it.
 	Created bool
 	// InCRDsFolder is set if the object is in the chart's crds folder, where Helm ignores its annotations.
 	InCRDsFolder bool
-	// ChartVersions are the version and the appVersion of its chart, if they are known.
+	// ChartVersions are the version and the appVersion of the object's chart, if they are known.
 	ChartVersions []string
 	// Templated is set if a chart's template printed the object.
 	Templated bool
-	// Surroundings, if set, says what the object's references can find outside the release.
+	// Surroundings, if set, describes the operation, and the objects outside the release that the object may refer to.
 	Surroundings *referent.Surroundings
 }
 
@@ -69,10 +70,10 @@ type resource struct {
 	server apiserver.Server
 	hooks  []string
 	pod    Path     // the path of its pod template: empty for a Pod, and nil for a kind with no pods
-	texts  []string // all its strings
+	texts  []string // all the string values in the object
 }
 
-// objectRules are the rules that look at only one object. Each is in its own rule_*.go file.
+// objectRules are the rules that look at only one object. They are defined in the rule_*.go files.
 var objectRules = []func(*resource) []Problem{
 	floatNotation, goSyntax, imageReference, milliMemory, statefulSetName,
 	versionInSelector, crlfScript, hookSpelling, refusedPod, embeddedSyntax,

@@ -8,7 +8,8 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// each yields the values under from that match each pattern, such as "containers[].ports[].name".
+// each yields the path and value of every field that matches one of the patterns. A pattern, such as
+// "containers[].ports[].name", is relative to the path from, and [] stands for every item of a list.
 func (s manifest) each(from Path, patterns ...string) iter.Seq2[Path, any] {
 	return func(yield func(Path, any) bool) {
 		start := s.get(from)
@@ -20,10 +21,11 @@ func (s manifest) each(from Path, patterns ...string) iter.Seq2[Path, any] {
 	}
 }
 
-// usualDepth is a capacity that fits most paths, so that a walk rarely allocates more than one.
+// usualDepth is a capacity that fits most paths, so that a walk rarely has to grow its path.
 const usualDepth = 16
 
-// follow matches the rest of a pattern. It appends to at in place, and yields copies.
+// follow yields the fields of value that match pattern. at is the path of value. follow reuses the memory of at, so
+// it yields copies of the paths.
 func follow(at Path, value any, pattern string, yield func(Path, any) bool) bool {
 	if value == nil || pattern == "" {
 		return value == nil || yield(slices.Clone(at), value)
@@ -61,7 +63,7 @@ func (r *resource) stringsContaining(sign string) iter.Seq2[Path, string] {
 	}
 }
 
-// excerpt returns the start of a reason that quotes part of a value, or "" if the value is secret.
+// excerpt returns the words `it has "<piece>", since ` for a message, or "" if the field at path is secret.
 func (s manifest) excerpt(path Path, piece string) string {
 	if s.isSecret(path) {
 		return ""

@@ -19,18 +19,18 @@ type Request struct {
 	Installed map[string]any
 	// Live is the object in the cluster, with its managedFields. If it is nil, it is simulated from Installed.
 	Live map[string]any
-	// Hook is set for a hook. Helm creates a hook from scratch, except that a server-side apply updates a live one
-	// that its delete policy has left in place.
+	// Hook is set for a hook. Helm normally creates a hook from scratch. With server-side apply, it updates the live
+	// object if the hook's delete policy has left that in place.
 	Hook bool
-	// Helm4 distinguishes Helm 4 with --server-side=false from Helm 3. Options.ServerSideApply implies it.
+	// Helm4 is set if Helm 4 sends the request, even with --server-side=false. Options.ServerSideApply implies it.
 	Helm4 bool
 	// MayExist is set if it is not known whether the cluster already has the object, unchanged. Errors that the
-	// server tolerates in an existing object are then warnings, and only Object is looked at.
+	// server tolerates in an existing object are then warnings, and the other fields except Object are ignored.
 	MayExist bool
 }
 
-// CheckRequest returns the problems of a request, sorted by path. An error of Check becomes a warning if the server
-// tolerates it in this update. CheckRequest fails only if a schema location cannot be read.
+// CheckRequest returns the problems of a request, sorted by path. An error that [Validator.Check] reports becomes a
+// warning if the server tolerates it in this update. CheckRequest fails only if a schema location cannot be read.
 func (v *Validator) CheckRequest(r Request) ([]Problem, error) {
 	if r.MayExist {
 		return v.checkExisting(r.Object)
@@ -78,8 +78,8 @@ func deletePolicies(hook map[string]any) []string {
 	return []string{beforeCreation}
 }
 
-// needsSimulation reports whether the request can have other problems than Check has found. It lets a valid object
-// that is new or unchanged skip the cost of a merge.
+// needsSimulation reports whether the request can have other problems than Check has found. It returns false for
+// most valid objects that are new or unchanged, which saves the cost of a merge.
 func (v *Validator) needsSimulation(r Request, problems []Problem) bool {
 	s, applies := newManifest(r.Object), v.options.ServerSideApply
 	if applies && v.crdOf(s) != nil && hasNull(r.Object) {

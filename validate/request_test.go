@@ -15,7 +15,7 @@ import (
 	"helm-validate/internal/base/rule"
 )
 
-// A requestCase is a file of testdata/objects/requests.txtar, for one way of sending it.
+// A requestCase is one file of testdata/objects/requests.txtar, sent either as a patch or as a server-side apply.
 type requestCase struct {
 	name      string
 	apply     bool
@@ -153,7 +153,7 @@ func TestHarmlessUpgradeOfEveryKind(t *testing.T) {
 	}
 }
 
-func TestWhatAnUpdateIsSpared(t *testing.T) {
+func TestErrorsThatAnUpdateTolerates(t *testing.T) {
 	crd, _ := requestCases(t)
 	set := func(policy, image string) string {
 		return "StatefulSet: {spec: {$POD {containers: [{name: a, image: " + image +

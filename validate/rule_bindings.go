@@ -16,7 +16,7 @@ const rbacGroup = "rbac.authorization.k8s.io"
 // A subject is a ServiceAccount that a role binding names.
 type subject struct {
 	to   Identity
-	path Path // of the name
+	path Path // the path of the subject's name field
 }
 
 func (t title) isBinding() bool {
@@ -35,7 +35,7 @@ func bindingSubject(b *releaseIndex, m *Member) []Problem {
 		for _, account := range b.unboundAccounts {
 			switch {
 			case account.name == bound.to.Name && account.around.NamespaceUnknown && !account.templated &&
-				account.ID.Namespace == "default": // a manifest with no namespace may be applied to the subject's
+				account.ID.Namespace == "default": // the account may be applied in the subject's namespace
 			case account.name == bound.to.Name:
 				p := m.missedAccount(bound, account, "namespace")
 				problems = append(problems, p.suggest(account.ID.Namespace, false))
@@ -85,7 +85,8 @@ func (b *releaseIndex) findUnboundAccounts() []*Member {
 	return slices.DeleteFunc(slices.Clone(b.members), func(m *Member) bool { return !b.runsAs[m.ID] || bound[m.ID] })
 }
 
-// writableKinds returns which of Secret and ConfigMap a role, or a binding to a built-in role, allows writing.
+// writableKinds returns the kinds, of Secret and ConfigMap, that the object grants write access to. The object may
+// be a role, or a binding to a built-in role such as edit.
 func (r *resource) writableKinds() (kinds []string) {
 	if r.id.Group != rbacGroup {
 		return nil

@@ -20,7 +20,8 @@ var syntaxCheckers = map[string]func(text string) *yamldoc.Error{
 }
 
 var (
-	// placeholder matches the marks of a file that some program fills in, or strips of comments, before parsing it.
+	// placeholder matches placeholders and comments, such as ${NAME} or //. A program may replace or remove those
+	// before it parses the file, so a syntax error on such a line is not reported.
 	placeholder = regexp.MustCompile(`\{\{|[$%@<]|__|//|/\*|^\s*#`)
 	// directive matches a line of another template language, which may break the syntax of other lines.
 	directive = regexp.MustCompile(`(?m)^\s*(\{\{|\{%|<%|\$)`)
@@ -62,7 +63,8 @@ func yamlSyntaxError(text string) *yamldoc.Error {
 	return nil
 }
 
-// jsonSyntaxError accepts any number of values, as in a file with one on each line.
+// jsonSyntaxError returns the first syntax error in a JSON text, or nil. The text may hold several
+// values, as in JSON Lines.
 func jsonSyntaxError(text string) *yamldoc.Error {
 	if json.Valid([]byte(text)) {
 		return nil

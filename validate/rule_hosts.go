@@ -9,8 +9,8 @@ import (
 	"helm-validate/internal/base/referent"
 )
 
-// hostNames returns the names of Services in a ConfigMap's text, and in containers' variables and arguments. It
-// finds those that are in a URL, that end in .svc, or that begin with the release's name.
+// hostNames returns a reference for each Service that is named as a host in a ConfigMap's data, or in a container's
+// env or args. It finds the host names that are in a URL, that contain .svc, or that begin with the release's name.
 func (r *resource) hostNames() (references []reference) {
 	if r.pod == nil && !r.is("", "ConfigMap") {
 		return nil
@@ -40,7 +40,8 @@ func (r *resource) hostNames() (references []reference) {
 	return references
 }
 
-// hostsAround returns a reference for each host name that follows or contains a sign. setting is the text's name.
+// hostsAround returns a reference for each host name in text that follows or contains sign, a substring such as
+// "://" or ".svc". setting is the ConfigMap key or the environment variable whose value is text, if any.
 func (r *resource) hostsAround(sign, setting, text string) (references []reference) {
 	line, counted := 1, 0
 	for end := 0; ; {
@@ -73,7 +74,8 @@ const (
 	longestContext = 200
 )
 
-// serviceOf returns the Service that a host name leads to, if any. isQualified is set if the name says so itself.
+// serviceOf returns the Service that a host name leads to, if any. isQualified is set if the name has the form
+// service.namespace.svc, and so can only be a Service.
 func (r *resource) serviceOf(host string) (id referent.ID, isQualified bool) {
 	labels := strings.Split(host, ".")
 	own := referent.NewID(referent.Service, r.id.Namespace, labels[0])
@@ -93,10 +95,11 @@ var (
 	// partOfWord matches the characters that make a name only a part of a longer word, path or variable.
 	partOfWord = regexp.MustCompile(`^[\w$*%{}()<>\\]`)
 	portSuffix = regexp.MustCompile(`^:\d`)
-	// lateVariable matches the rest of an address that has a variable. Proxies resolve those only for a request, and
-	// charts list the routes of all their optional parts in this way.
+	// lateVariable matches the rest of an address that has a variable. Proxies resolve such an address only when a
+	// request uses it, so charts use this form for routes to Services that may not be installed.
 	lateVariable = regexp.MustCompile(`^(:\d+)?[\w/]*\$`)
-	// bucketScheme matches the start of a URL that names no host, and login what follows a user's name in a URL.
+	// bucketScheme matches a URL scheme such as s3:// that is not followed by a host name. login matches the text
+	// after a user name in a URL, as in ":password@".
 	bucketScheme = regexp.MustCompile(`\b(s3a?|gc?s|az\w*|file|unix|sqlite3?)://$`)
 	login        = regexp.MustCompile(`^(:[^\s/@]*)?@`)
 )

@@ -12,9 +12,9 @@ import (
 	"helm-validate/internal/base/rule"
 )
 
-// This file has the rules for pods that the API server accepts, and that the kubelet cannot run as written.
+// This file has the rules for pods that the API server accepts, but that the kubelet cannot run as written.
 
-// rootUser reports a container that must not run as root, and whose user is 0.
+// rootUser reports a container that has both runAsNonRoot: true and runAsUser: 0.
 func rootUser(r *resource) (problems []Problem) {
 	for container := range r.containers() {
 		// A container's setting overrides that of its pod.
@@ -69,10 +69,12 @@ func probePort(r *resource) (problems []Problem) {
 	return problems
 }
 
-// leastMemory is far below what any container runtime needs to start a process.
+// leastMemory is the smallest plausible memory limit, in bytes. It is far below what any container runtime
+// needs to start a process.
 const leastMemory = 1_000_000
 
-// tinyMemory reports a memory limit whose unit was left out, or is too small. milliMemory reports the unit m.
+// tinyMemory reports a memory limit whose unit was left out, or is too small. It leaves limits that end
+// in m to milliMemory.
 func tinyMemory(r *resource) (problems []Problem) {
 	for path, value := range r.inContainers("resources.limits.memory") {
 		text, _ := fieldpath.Text(value)
@@ -92,7 +94,7 @@ func tinyMemory(r *resource) (problems []Problem) {
 	return problems
 }
 
-// variableUse matches $(NAME), and also the escape $$, so that what follows that is not taken for a use.
+// variableUse matches $(NAME). It also matches the escape $$, so that $$(NAME) does not count as a use of NAME.
 var variableUse = regexp.MustCompile(`\$\$|\$\(([\w.-]+)\)`)
 
 func variablesIn(value any) (names []string) {
@@ -106,8 +108,8 @@ func variablesIn(value any) (names []string) {
 	return names
 }
 
-// undefinedVariable reports a variable that is used above its definition, and a subPathExpr that uses one which
-// has no value.
+// undefinedVariable reports an environment variable that is used above its definition in env, and a subPathExpr that
+// uses a variable with no value.
 func undefinedVariable(r *resource) (problems []Problem) {
 	for at, container := range r.containers() {
 		variables := fieldpath.As[[]any](container, "env")
@@ -124,7 +126,7 @@ func undefinedVariable(r *resource) (problems []Problem) {
 			}
 		}
 		if len(fieldpath.As[[]any](container, "envFrom")) > 0 {
-			continue // it may define any variable
+			continue // envFrom may define any variable
 		}
 		for path, expression := range r.each(at, "volumeMounts[].subPathExpr") {
 			for _, name := range variablesIn(expression) {

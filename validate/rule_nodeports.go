@@ -45,7 +45,7 @@ func duplicateNodePort(b *releaseIndex, m *Member) (problems []Problem) {
 		switch holder := b.byNodePort[port.number]; {
 		case holder.ID != m.ID && len(earlier) == 0:
 			reason = holder.String() + " asks for it too"
-		case !m.invalid && slices.ContainsFunc(earlier, clashes): // if it is invalid, Check has reported this
+		case !m.invalid && slices.ContainsFunc(earlier, clashes): // otherwise Check has reported the repeat
 			reason = "the Service asks for it twice"
 		default:
 			continue

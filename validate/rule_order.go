@@ -11,13 +11,14 @@ import (
 
 // This file decides whether an object of the release exists at the moment when a pod starts.
 
-// These are the operations, as the names of hook events spell them.
+// These are Helm's operations, spelled as in hook events such as pre-install.
 const (
 	install = "install"
 	upgrade = "upgrade"
 )
 
-// A stage is a part of an operation. Helm goes through them in order.
+// A stage says when Helm sends an object during an install or upgrade: as a pre- hook, with the ordinary manifests,
+// or as a post- hook. The constants are in that order.
 type stage int
 
 const (
@@ -57,7 +58,7 @@ func (m *Member) stageIn(operation string) stage {
 	return notSent
 }
 
-// operations returns what may be done with the member's release.
+// operations returns the operations that the member's release may go through: install, upgrade, or both.
 func (m *Member) operations() []string {
 	switch {
 	case m.around.NoInstall:
@@ -72,8 +73,8 @@ func (m *Member) isSent() bool {
 	return slices.ContainsFunc(m.operations(), func(operation string) bool { return m.stageIn(operation) != notSent })
 }
 
-// precedes reports whether a hook is sent before another of the same event. Of two with the same weight and name,
-// the kinds that pods need come first.
+// precedes reports whether a hook is sent before another of the same event. It returns true for two hooks with the
+// same weight and name, because Helm then sends Secrets, ConfigMaps and the like before workloads.
 func (m *Member) precedes(other *Member) bool {
 	if m.around.Hooks == referent.InWaves {
 		return m.hookWeight <= other.hookWeight
@@ -84,7 +85,8 @@ func (m *Member) precedes(other *Member) bool {
 // vanishes reports whether the object is deleted at the end of its hook's event.
 func (p provider) vanishes() bool { return p.member.transient && !p.object.Derived }
 
-// isInTime reports whether the operation has created the object, and not deleted it, when a stage sends the user.
+// isInTime reports whether the provided object exists when user, the member that refers to it, is sent in stage s of
+// the operation. The object must have been created by then, and not yet deleted.
 func (p provider) isInTime(user *Member, s stage, operation string) bool {
 	switch m := p.member; {
 	case !m.isHook():
@@ -96,10 +98,10 @@ func (p provider) isInTime(user *Member, s stage, operation string) bool {
 	}
 }
 
-// checkOrder checks a pod's reference to an object that the release has.
+// checkOrder checks that an object of the release exists by the time that the pod which refers to it starts.
 func (l lookup) checkOrder(providers []provider) []Problem {
 	m := l.from
-	// Helm does not wait for other kinds of hook, so their pods can wait for what comes later.
+	// Helm waits only for hooks that are Jobs or Pods. The pods of any other hook can wait for objects that come later.
 	isOrdered := l.matters() && (!m.isHook() || m.runsOnce())
 	for _, operation := range m.operations() {
 		for s := beforeManifests; s <= afterManifests && isOrdered; s++ {
@@ -117,7 +119,7 @@ func (l lookup) checkOrder(providers []provider) []Problem {
 }
 
 // checkLate checks a reference to an object that the operation does not provide in time. An earlier operation, or
-// someone else, may have left it in the cluster.
+// someone else, may have left the object in the cluster.
 func (l lookup) checkLate(p provider, s stage, operation string) []Problem {
 	isCertain := len(l.from.operations()) == 1 && !l.mayBeMade()
 	if s > beforeManifests && p.member.runsAt(beforeManifests, operation) && p.vanishes() {

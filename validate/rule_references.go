@@ -15,13 +15,14 @@ import (
 type need int
 
 const (
-	// forNothing marks a reference that may well find nothing. It is only checked for typos.
+	// forNothing marks a reference whose object is often absent, or created outside the release. It is
+	// only checked for typos.
 	forNothing need = iota
 	// optionally marks a reference that is declared optional. It is not checked at all.
 	optionally
 	forTraffic
 	forHostName
-	// Those from here on are needed by a pod before it starts.
+	// forCreation and the needs after it mark objects that must exist before a pod can start.
 	forCreation
 	forScheduling
 	forVolume
@@ -38,7 +39,8 @@ var consequences = map[need]string{
 	forVariable:   "the pod fails with CreateContainerConfigError",
 }
 
-// A referrer is a row of the table: pattern leads to maps, whose key holds the name of an object of some kind.
+// A referrer describes a field that holds the name of another object. pattern matches the maps that have the field
+// (see [manifest.each]), key is the field's name, and kind is the kind of the other object.
 type referrer struct {
 	kind, pattern, key string
 	need               need
@@ -86,22 +88,24 @@ const gatewayGroup = "gateway.networking.k8s.io"
 // A reference is a field in which one object names another.
 type reference struct {
 	to   referent.ID
-	path Path // of the name
-	line int  // within the field's text, if the name is only a part of that
+	path Path // the path of the field that holds the name
+	line int  // the line within that field's value if the name is only part of the value, or else 0
 	need need
 	// parts are the keys or ports that the other object must have.
 	parts []part
-	// volume is the name of the volume that has the reference. unmounted is set if no container mounts it.
+	// volume is the name of the pod's volume that has the reference, if any. unmounted is set if no
+	// container mounts that volume.
 	volume    string
 	unmounted bool
 }
 
+// A part is a key of a ConfigMap or Secret, or a port of a Service, that a field asks for. path is that field.
 type part struct {
 	path Path
 	name string
 }
 
-// references returns the references in the fields that the table lists.
+// references returns the references in the fields that the referrer tables above list.
 func (r *resource) references() []reference {
 	references := r.referencesAt(nil, kindReferrers[r.groupKind()])
 	if r.pod == nil {
@@ -162,7 +166,8 @@ func isUnusedBackend(backend any) bool {
 		fieldpath.As[string](backend, "port", "name") == "use-annotation"
 }
 
-// withMounts completes the reference of a volume with the places where containers mount it.
+// withMounts returns a volume's reference, updated from the volumeMounts at the paths in mounts. It records whether
+// the volume is mounted at all, and which keys the mounts need through subPath.
 func (r *resource) withMounts(found reference, mounts []Path) reference {
 	found.unmounted = len(mounts) == 0
 	if found.need != forVolume {
@@ -185,7 +190,8 @@ func (r *resource) withMounts(found reference, mounts []Path) reference {
 	return found
 }
 
-// unmountedClaim reports a claim that the release makes for a pod, and that none of its containers mounts.
+// unmountedClaim reports a PersistentVolumeClaim of the release that a pod lists as a volume, but that
+// no container mounts.
 func unmountedClaim(b *releaseIndex, m *Member) (problems []Problem) {
 	for _, r := range m.references {
 		if r.need == forScheduling && r.unmounted && b.providers[r.to] != nil && !b.mounted[r.to] {

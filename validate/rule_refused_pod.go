@@ -13,8 +13,9 @@ import (
 
 var podAPI = catalog.API{Version: "v1", Kind: "Pod"}
 
-// refusedPod reports a workload that the API server accepts, but whose pods it then rejects. A few validations
-// run only on the Pod and not on its template. In older versions, that is true of all of them for a StatefulSet.
+// refusedPod reports a workload that the API server accepts, but whose pods it then rejects. A few validations run
+// only on the Pod and not on its template. Before Kubernetes 1.34, the pod spec in a StatefulSet's template is
+// hardly validated at all.
 func refusedPod(r *resource) []Problem {
 	if len(r.pod) == 0 || r.Invalid {
 		return nil

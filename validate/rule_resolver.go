@@ -10,7 +10,8 @@ import (
 	"helm-validate/internal/base/spelling"
 )
 
-// A provider is a member, together with an object that exists once the member does.
+// A provider pairs an object that can be referred to with the member of the release that creates it. The object is
+// either the member itself, or something that a controller creates for the member, such as a Certificate's Secret.
 type provider struct {
 	member *Member
 	object referent.Object
@@ -32,7 +33,7 @@ func checkReferences(b *releaseIndex, m *Member) (problems []Problem) {
 	return problems
 }
 
-// A lookup is one reference of one member.
+// A lookup is one reference that is being checked, with the member that it comes from.
 type lookup struct {
 	*releaseIndex
 	from *Member
@@ -76,13 +77,14 @@ func (l lookup) inCluster() (object *referent.Object, known bool) {
 	return l.from.around.Cluster(l.to)
 }
 
-// matters reports whether something fails if the reference finds nothing.
+// matters reports whether something fails if the object that is referred to does not exist.
 func (l lookup) matters() bool {
 	return l.need != forNothing && (l.from.pods == nil || !l.from.pods.idle)
 }
 
-// isDeletedByUpgrade reports whether the installed release has the object, and the upgrade deletes it too soon. Helm
-// also deletes an object that has become a hook, and only a post-upgrade hook then brings it back.
+// isDeletedByUpgrade reports whether the installed release has the object, and the upgrade deletes it although it is
+// still needed. Helm also deletes an ordinary object that the new chart has turned into a hook, and creates it again
+// only if it is a post-upgrade hook.
 func (l lookup) isDeletedByUpgrade(providers []provider) bool {
 	isPruned := func(o referent.Object) bool { return !o.Kept && !o.Derived }
 	remains := func(p provider) bool {
@@ -96,8 +98,8 @@ func (l lookup) isDeletedByUpgrade(providers []provider) bool {
 	return live == nil || !live.Kept
 }
 
-// checkOutside checks a reference to an object that the release does not have. Unless the cluster says that it is
-// absent, it is only reported on evidence that it was meant to be in the release.
+// checkOutside checks a reference to an object that the release does not have. It reports the reference only if the
+// cluster is known to lack the object, or if there is evidence that the object was meant to be in the release.
 func (l lookup) checkOutside() []Problem {
 	near, isNear := l.nearName()
 	var key string
@@ -105,7 +107,8 @@ func (l lookup) checkOutside() []Problem {
 	if canTell && !isNear && l.from.around.Switch != nil {
 		key = l.from.around.Switch(l.to)
 	}
-	// Text is full of words that only look like host names, so those need evidence even with a cluster.
+	// Text is full of words that only look like host names, so the cluster's lack of such a Service is not
+	// enough to report one.
 	isNeededNow := canTell && l.need != forHostName && l.from.isSent()
 	if !isNear && key == "" && !isNeededNow {
 		return nil
@@ -128,7 +131,7 @@ func (l lookup) checkOutside() []Problem {
 	return nil
 }
 
-// unknown returns a warning that the reference finds nothing.
+// unknown returns a warning that the object which is referred to does not exist.
 func (l lookup) unknown(id, reason string) Problem {
 	return l.from.warn(id, l.path, fmt.Sprintf("unknown %s %q", l.to.Kind, l.to.Name), l.withConsequence(reason))
 }
@@ -146,8 +149,8 @@ func (l lookup) withConsequence(reason string) string {
 // mayBeMade reports whether something that the release runs may create the object.
 func (l lookup) mayBeMade() bool { return l.hasJobs && l.writable[l.to.Kind] || l.isMadeByOperator() }
 
-// isMadeByOperator reports whether the object is named after one of the release's custom resources or claim
-// templates, or is named in such a resource.
+// isMadeByOperator reports whether the object is named after one of the release's custom resources or
+// volumeClaimTemplates, or is mentioned in one of those custom resources.
 func (l lookup) isMadeByOperator() bool {
 	mayMake := func(m *Member) bool {
 		return strings.Contains(l.to.Name, m.name) || slices.Contains(m.mentions, l.to.Name)
@@ -161,8 +164,9 @@ func (l lookup) isMadeByOperator() bool {
 		l.to.Kind == referent.Claim && slices.ContainsFunc(l.workloads[l.from.ID.Namespace], hasTemplate)
 }
 
-// checkParts reports the keys or ports that none of the copies of an object has. own is set if the copies are the
-// release's.
+// checkParts reports the keys or ports that the reference needs and that the object lacks. copies holds every
+// known definition of the object, and it is enough for one to have the key or port. own is set if the
+// definitions come from this release.
 func (l lookup) checkParts(copies []referent.Object, own bool) (problems []Problem) {
 	isOpen := func(o referent.Object) bool { return o.Open }
 	isInvalid := func(p provider) bool { return p.member.invalid }
@@ -201,7 +205,8 @@ func (l lookup) checkParts(copies []referent.Object, own bool) (problems []Probl
 	return problems
 }
 
-// partsOf returns an object's keys or else its ports, by name or by number as the wanted part is.
+// partsOf returns the keys of a ConfigMap or Secret, or the ports of a Service. It returns the ports' names if
+// wanted asks for a port by name, and otherwise their numbers.
 func partsOf(o referent.Object, wanted part) []string {
 	names := slices.Clone(o.Keys)
 	for _, port := range o.Ports {
@@ -214,7 +219,8 @@ func partsOf(o referent.Object, wanted part) []string {
 	return names
 }
 
-// survivesInCluster reports whether someone else has added a part to the release's object. An upgrade leaves it.
+// survivesInCluster reports whether the live object has a key or port that Helm did not put there. An upgrade does
+// not remove such a key or port.
 func (l lookup) survivesInCluster(wanted part) bool {
 	has := func(o referent.Object) bool { return slices.Contains(partsOf(o, wanted), wanted.name) }
 	live, _ := l.inCluster()
@@ -241,7 +247,8 @@ func (l lookup) nearName() (p Problem, found bool) {
 	} else if l.to.Kind != referent.Service && around.InValues != nil && around.InValues(l.to.Name) {
 		return p, false // the user has named an object of their own
 	}
-	// A host name needs the release's name in it, since it may well be that of a Service outside the release.
+	// Go on with a host name only if it starts with the release's name. Any other may belong to a Service
+	// outside the release.
 	if l.need == forHostName && (around.Release == "" || !strings.HasPrefix(l.to.Name, around.Release+"-")) {
 		return p, false
 	}
@@ -260,7 +267,8 @@ func (l lookup) nearName() (p Problem, found bool) {
 	return p.withEvidence(candidates[0]).suggestAt(l.line, candidates[0], false), true
 }
 
-// inOtherNamespace returns the namespace in which a chart makes the object that a pod needs, if nothing uses it there.
+// inOtherNamespace returns another namespace in which the release has an unused object of the kind and name that a
+// pod needs, or "" if there is none.
 func (l lookup) inOtherNamespace() string {
 	if l.need < forCreation || !l.from.templated || l.from.around.NamespaceUnknown {
 		return ""
@@ -275,7 +283,8 @@ func (l lookup) inOtherNamespace() string {
 	return ""
 }
 
-// suggestAt is like suggest. If the word is only a part of the field, on the given line, it just gives the hint.
+// suggestAt is like suggest if line is 0. Otherwise the word is only part of the field's value, so suggestAt sets
+// the hint but no Suggestion, which would replace the whole value.
 func (p Problem) suggestAt(line int, word string, certain bool) Problem {
 	if line > 0 {
 		return p.withHint(p.suggest(word, false).Hint)
@@ -283,8 +292,9 @@ func (p Problem) suggestAt(line int, word string, certain bool) Problem {
 	return p.suggest(word, certain)
 }
 
-// differInPrefix reports whether two names end alike, and differ as they do when one template builds a name in
-// another way than the next: one has more words, or has the release's name where the other has something else.
+// differInPrefix reports whether two names have the same ending, and look like the same name built by two different
+// templates. Either one has extra words, as in shop-db and shop-app-db, or one starts with the release's name where
+// the other has a different prefix.
 func differInPrefix(a, b, release string) bool {
 	followsRelease := func(name, other string) bool {
 		rest, found := strings.CutPrefix(name, release+"-")

@@ -11,13 +11,15 @@ import (
 	"helm-validate/internal/base/spelling"
 )
 
-// A selectorField is a row of the table of the kinds that select pods or Services by their labels.
+// A selectorField describes how one kind selects pods or, if ofServices is set, Services. labels is the path
+// of its label selector.
 type selectorField struct {
 	labels Path
-	// ports is the pattern of the fields that name a port of what is selected.
+	// ports is a pattern for [manifest.each] that matches the fields which name a port of the selected objects.
 	ports      string
 	ofServices bool
-	// These are the rules for a selector that matches nothing and for an unknown port, and what then happens.
+	// matchRule is the rule id for a selector that matches nothing, and portRule the one for an unknown port name.
+	// consequence tells the user what goes wrong as a result.
 	matchRule, portRule, consequence string
 }
 
@@ -45,7 +47,8 @@ type selector struct {
 	*selectorField
 	wanted    map[string]string
 	namespace string
-	// portNames are the ports that it asks for by name, and portNumbers those that a Service targets by number.
+	// portNames are the ports that the object asks for by name. portNumbers are the ports that a
+	// Service targets by number.
 	portNames   []namedPort
 	portNumbers []int64
 	headless    bool
@@ -53,11 +56,12 @@ type selector struct {
 
 type namedPort struct {
 	part
-	// alternatives is how many ports its list has, if it is enough for one of them to exist. Otherwise it is 0.
+	// alternatives is the length of the list that the port is in, if it is enough for one port of that list to
+	// exist. It is 0 if every port must exist.
 	alternatives int
 }
 
-// labelled summarises what a selector can find: the pods of a workload, or a Service.
+// labelled holds the labels and port names of something that a selector can match: a workload's pods, or a Service.
 type labelled struct {
 	labels    map[string]string
 	portNames []string
@@ -123,7 +127,7 @@ func checkSelector(b *releaseIndex, m *Member) []Problem {
 	return append(unknownPortNames(m, selected), selectedJobs(m, selected)...)
 }
 
-// selected returns the Services, or else the workloads, that a selector matches.
+// selected returns the members that a selector matches: Services if ofServices is set, and otherwise workloads.
 func (b *releaseIndex) selected(s *selector, ofServices bool) []*Member {
 	isMissed := func(candidate *Member) bool { return len(s.misses(candidate)) > 0 }
 	return slices.DeleteFunc(slices.Clone(b.withLabels(s, ofServices)[0]), isMissed)
@@ -157,13 +161,13 @@ func (b *releaseIndex) candidates(s *selector) []*Member {
 	return slices.DeleteFunc(slices.Clone(all), func(m *Member) bool { return m.hooks != nil || m.labelled == nil })
 }
 
-// unmatchedSelector reports a selector that would match a member but for one label. If more labels differ, or the
-// member has no similar label, the selector may be meant for something from elsewhere.
+// unmatchedSelector reports a selector that would match a member if one label were different. If more labels differ,
+// or the member has no similar label, the selector may be meant for objects outside the release.
 func (b *releaseIndex) unmatchedSelector(m *Member) []Problem {
 	s := m.selector
 	var candidates []*Member
 	if lists := b.withLabels(s, s.ofServices); len(lists) > 1 {
-		candidates = slices.Concat(lists[0], lists[1]) // a member that lacks one label is in one of any two lists
+		candidates = slices.Concat(lists[0], lists[1]) // a member with one wrong label is in at least one of these
 	} else {
 		candidates = b.candidates(s)
 	}
@@ -211,7 +215,7 @@ func (b *releaseIndex) nearMiss(m, candidate *Member, key string) []Problem {
 	case b.operated != nil:
 	case wanted == candidate.name:
 		return []Problem{differs.suggest(actual, false)}
-	case m.ID.Kind == "Service" && len(s.wanted) > 1 && len(b.candidates(s)) == 1: // the other labels fit this release
+	case m.ID.Kind == "Service" && len(s.wanted) > 1 && len(b.candidates(s)) == 1: // only one workload can be meant
 		return []Problem{differs}
 	}
 	return nil
@@ -245,8 +249,8 @@ func unknownPortNames(m *Member, selected []*Member) (problems []Problem) {
 	return problems
 }
 
-// selectedJobs reports a Service that sends a share of its traffic to the pods of a Job. They get none if they are
-// never ready, or if the Service targets a port name that they lack.
+// selectedJobs reports a Service that sends a share of its traffic to the pods of a Job. It skips a Job with a
+// readiness probe, and a Service that targets only port names, because the Job's pods may then get no traffic.
 func selectedJobs(m *Member, selected []*Member) []Problem {
 	s := m.selector
 	isServer := func(other *Member) bool { return other.ID.Group == "apps" }

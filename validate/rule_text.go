@@ -63,8 +63,8 @@ func goSyntax(r *resource) []Problem {
 	return problems
 }
 
-// isCode reports whether the notation at an offset is probably intended: its line tests for it, or is
-// a comment or a template.
+// isCode reports whether Go's notation at an offset of text is probably intended, because it follows a comparison, a
+// grep, or the start of a comment or template on the same line.
 func isCode(text string, at int) bool {
 	before := text[strings.LastIndex(text[:at], "\n")+1 : at]
 	precedes := func(marker string) bool { return strings.Contains(before, marker) }

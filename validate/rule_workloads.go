@@ -33,10 +33,10 @@ type pods struct {
 	account string
 	// idle is set if the workload has no replicas, or is suspended.
 	idle bool
-	// probed is set if they have a readiness probe.
+	// probed is set if one of the pod's containers has a readiness probe.
 	probed      bool
 	portNumbers []int64
-	// claimTemplates are the names of a StatefulSet's claim templates.
+	// claimTemplates are the names of a StatefulSet's volumeClaimTemplates.
 	claimTemplates []string
 }
 
@@ -148,8 +148,8 @@ var (
 	hasVersion    = regexp.MustCompile(`\d+\.\d+`)
 )
 
-// versionInSelector reports a version number in labels that are immutable. It makes an upgrade to the
-// next version of the chart fail.
+// versionInSelector reports a version number in labels that are immutable. Such a label makes an upgrade to the next
+// version of the chart fail.
 func versionInSelector(r *resource) []Problem {
 	if r.id.Group != "apps" || r.pod == nil || r.hooks != nil {
 		return nil

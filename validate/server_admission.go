@@ -18,7 +18,7 @@ import (
 
 var (
 	namedField = regexp.MustCompile(`\b(?:spec|metadata|data|stringData)(?:\.[A-Za-z]\w*|\[\d+\])+`)
-	// mention captures a word, and any text before it that shows it to be a value, such as a quote.
+	// mention captures a word of a message, and any prefix that marks the word as a value, such as a quotation mark.
 	mention = regexp.MustCompile("(?:(request is |limit is |with name |=|[\"'`])|\\b)([\\w][\\w./:@+-]*\\w|\\w)")
 )
 
@@ -34,7 +34,7 @@ func (a answer) clusterRefusal(status *metav1.Status) Problem {
 	return p
 }
 
-// placeRefusal returns the field that the server's message refers to, or else the kind.
+// placeRefusal returns the field that the server's message refers to. If there is none, it returns the field "kind".
 func (a answer) placeRefusal(status *metav1.Status, words string) place {
 	switch {
 	case apistatus.LacksNamespace(status) && a.has(namespacePath):
@@ -59,8 +59,9 @@ func (a answer) placeRefusal(status *metav1.Status, words string) place {
 	return a.mentioned(words)
 }
 
-// mentioned returns the field whose value a message quotes, if there is exactly one, or else the kind. The name of
-// a list item, such as a container, counts only if no other value is quoted: it usually just says where to look.
+// mentioned returns the field whose value a message quotes, if there is exactly one. Otherwise it returns the field
+// "kind". The name of a list item, such as a container, counts only if no other value is quoted, because a message
+// usually gives that name only to say where the error is.
 func (s manifest) mentioned(words string) place {
 	quoted := map[string]bool{}
 	for _, parts := range mention.FindAllStringSubmatch(words, -1) {

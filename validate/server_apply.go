@@ -20,8 +20,8 @@ var (
 	selectorKey  = regexp.MustCompile(`([^=,]*)=("(?:[^"\\]|\\.)*"|[^,]*)`)
 )
 
-// resolveKeyed converts a path from such an error to a path in the object. If a list has no matching item, the
-// result ends at that list.
+// resolveKeyed converts a path in an error of a server-side apply to a path in the object. If a list has no matching
+// item, the result ends at that list.
 func (s manifest) resolveKeyed(name string) (path Path) {
 	for name != "" {
 		value := s.get(path)

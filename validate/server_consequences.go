@@ -65,7 +65,7 @@ func (c causes) isWritten(p Problem) bool {
 	return c.manifest.has(p.Path)
 }
 
-// badTypeAbove reports whether there is an invalid type field next to the field or to one of its parents.
+// badTypeAbove reports whether there is an invalid field named "type" next to the field or to one of its parents.
 func (c causes) badTypeAbove(path Path) bool {
 	for depth := range len(path) + 1 {
 		other := path[:depth].Child("type")
@@ -76,7 +76,8 @@ func (c causes) badTypeAbove(path Path) bool {
 	return false
 }
 
-// concerns reports whether the problem is at or under one of the keys, or at a typo of one.
+// concerns reports whether the problem is at or under a field with one of the given names, or suggests one of
+// those names as its fix.
 func (p Problem) concerns(keys ...string) bool {
 	return slices.Contains(keys, p.Suggestion) ||
 		slices.ContainsFunc(p.Path, func(step fieldpath.Step) bool { return slices.Contains(keys, step.Key) })

@@ -37,7 +37,8 @@ func (s manifest) explain(verdict apiserver.Verdict, schema *catalog.Schema) []P
 		}
 	}
 	for _, warning := range verdict.Warnings {
-		// Skip a warning about a request that was defaulted from its limit. The limit has the same warning.
+		// Skip a warning about an entry of resources.requests that the server copied from resources.limits. The
+		// limit has the same warning.
 		p := s.explainWarning(warning, schema)
 		if s.has(p.Path) || p.Path.Parent().Field() != "requests" {
 			problems = append(problems, p)
@@ -46,7 +47,7 @@ func (s manifest) explain(verdict apiserver.Verdict, schema *catalog.Schema) []P
 	return problems
 }
 
-// decidedByType matches the errors that depend on a neighbouring type field.
+// decidedByType matches the errors that depend on a neighbouring field named "type".
 var decidedByType = regexp.MustCompile(`may only be set|may only be used|must be of type`)
 
 var quotedChoice = regexp.MustCompile(`["']([\w./-]+)["']`)
@@ -165,7 +166,8 @@ func isEmpty(value any) bool {
 var warningAtField = regexp.MustCompile(
 	`^((?:spec|metadata|data|stringData|subsets|endpoints|secrets|webhooks)[^ :]*): (.*)`)
 
-// explainWarning converts a server warning to a problem at the field that it names, or else at the kind.
+// explainWarning converts a server warning to a problem at the field that the warning names. If it names none, the
+// problem is at the field "kind".
 func (s manifest) explainWarning(warning string, schema *catalog.Schema) Problem {
 	parts := warningAtField.FindStringSubmatch(warning)
 	if parts == nil {
@@ -190,8 +192,8 @@ var (
 		`^Checked value must be of type (\w+) (?:with format (\w+)|\(default format\)) in (.*)`)
 )
 
-// withFields sets the field of each schema error that names it only in its text. It drops those errors that only
-// repeat a more precise one.
+// withFields fills in Field for the schema errors that name their field only in their text. It drops such an error
+// if a more precise one covers the same field.
 func withFields(errs field.ErrorList) (located field.ErrorList) {
 	invalidAt := func(name, reason string) *field.Error {
 		return &field.Error{Type: field.ErrorTypeInvalid, Field: name, BadValue: field.OmitValueType{}, Detail: reason}

@@ -47,7 +47,8 @@ func (s manifest) locate(err *field.Error, schema *catalog.Schema) []place {
 	case bad == path.Field() && value != nil:
 		return []place{{path, true}}
 	}
-	// Search outwards for the bad value. It is under the field or next to it, or was copied from elsewhere.
+	// Search outwards for the bad value. The value may be under the blamed field or next to it, or the server may
+	// have copied it from another field.
 	_, isCopy := badValue(err).(string)
 	for around := path; ; around = around.Parent() {
 		if places := s.search(bad, around, schema); len(places) > 0 {
@@ -93,7 +94,8 @@ func (s manifest) resolve(name string, schema *catalog.Schema) Path {
 	return path
 }
 
-// longestKey returns the longest key of fields with which a path starts. Keys may contain dots.
+// longestKey returns the longest key of the map fields that is a prefix of the path name, and the rest of name.
+// Keys may contain dots.
 func longestKey(name string, fields map[string]any) (key, rest string) {
 	if inner, bracketed := strings.CutPrefix(name, "["); bracketed {
 		for end := strings.LastIndex(inner, "]"); end > 0; end = strings.LastIndex(inner[:end], "]") {
@@ -128,7 +130,7 @@ func fieldNear(word string, here *catalog.Schema, value any) Path {
 	return nil
 }
 
-// search looks for the bad value under a field.
+// search returns the places at or under path whose value or map key is bad, the text that the server rejected.
 func (s manifest) search(bad string, path Path, schema *catalog.Schema) []place {
 	value, present := path.Get(s.object)
 	if !present {
@@ -147,7 +149,8 @@ func (s manifest) search(bad string, path Path, schema *catalog.Schema) []place 
 			places = append(places, place{at, true})
 		}
 	}
-	// Equal entries of one map are all invalid. Deeper down, an equal value may be a coincidence.
+	// If several entries of the blamed map have the value, all are invalid. Deeper down, an equal value
+	// may be a coincidence.
 	if len(places) > 1 && slices.ContainsFunc(places, func(p place) bool { return len(p.path) > len(path)+1 }) {
 		return places[:1]
 	}
@@ -218,7 +221,8 @@ func (s manifest) rename(name string) string {
 	case name == "spec.clusterIPs[0]" && fieldpath.As[any](s.object, "spec", "clusterIPs") == nil:
 		return "spec.clusterIP"
 	case volume != nil && len(claims) > 0:
-		// The server puts a StatefulSet's claims first in its volumes, and drops any volumes with the same names.
+		// The server puts a StatefulSet's volumeClaimTemplates first among the pod's volumes, and drops any volumes
+		// with the same names.
 		var names []string
 		for _, claim := range claims {
 			names = append(names, fieldpath.As[string](claim, "metadata", "name"))

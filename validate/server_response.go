@@ -24,7 +24,8 @@ func (v *Validator) Explain(r Request, status *metav1.Status, warnings []string)
 	}
 	r = v.asSent(r)
 	a := answer{manifest: newManifest(r.Object), validator: v, request: r, hide: secretHider(r)}
-	// CheckRequest's problems only add detail here, so its error is left for its own caller to report.
+	// CheckRequest's problems only add detail here, so its error is ignored. Callers get that error when
+	// they call CheckRequest.
 	a.known, _ = v.CheckRequest(r)
 	var problems []Problem
 	if refused {
@@ -130,8 +131,8 @@ func (a answer) explainUndecodable(words string) []Problem {
 var forbidsChange = regexp.MustCompile(
 	`(?i)immutable|updates to .* are forbidden|(may not|can ?not) (be )?change|can ?not be less than`)
 
-// explainCause explains one field error of the server. It looks for the same error in the simulation first, which
-// knows the bad value and the change that caused it.
+// explainCause explains one field error of the server. It first looks for the same error in the offline simulation
+// of the request, because the simulation knows the bad value and the change that caused it.
 func (a answer) explainCause(sim *simulation, cause metav1.StatusCause) []Problem {
 	err := parseCause(cause)
 	same := func(other *field.Error) bool {
@@ -164,7 +165,7 @@ func (a answer) explainCause(sim *simulation, cause metav1.StatusCause) []Proble
 }
 
 // explainUnsimulatedChange finds the field behind a refused change that the simulation did not reproduce exactly.
-// That happens when the server's version words the error differently, or when its CRD is not known.
+// That happens when the server's version words the error differently, or when the object's CRD is not known.
 func (a answer) explainUnsimulatedChange(sim *simulation, err *field.Error) (problems []Problem) {
 	blamed := a.resolve(a.rename(err.Field), sim.schema)
 	for _, p := range a.known {
@@ -214,7 +215,8 @@ func parseCause(cause metav1.StatusCause) *field.Error {
 // goValue matches how servers before 1.34 print a map, a list or a struct.
 var goValue = regexp.MustCompile(`^(?:\S+( \{\})?\{.*\}|\S+\(nil\)|0x[0-9a-f]+)(?:: |$)`)
 
-// explainServerWarning explains a warning from a real server, in the words of the matching known problem.
+// explainServerWarning explains a warning from a real server, with the message of the matching problem from
+// CheckRequest if there is one.
 func (a answer) explainServerWarning(warning string) []Problem {
 	if strings.HasPrefix(warning, "unknown field ") {
 		return a.unknownFields(warning)

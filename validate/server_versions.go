@@ -14,8 +14,10 @@ import (
 // A tightening is a validation that Kubernetes added without a feature gate, so emulating an older version does not
 // turn it off. TestAgainstServer finds these, and verifies their versions.
 type tightening struct {
+	// since is the minor version of Kubernetes that added the validation.
 	since int
-	// kind is empty for all kinds. pattern and except are matched against "field: detail".
+	// kind is the kind that the validation applies to, or empty for all kinds. An error comes from the validation if
+	// its text, as "field: detail", matches pattern and does not match except.
 	kind    string
 	pattern *regexp.Regexp
 	except  *regexp.Regexp
@@ -47,7 +49,7 @@ func (v *Validator) laterTightening(s manifest, err *field.Error) int {
 	return slices.IndexFunc(tightenings, applies)
 }
 
-// laterWarnings maps a server warning to the version that added it. Its advice is wrong for earlier versions.
+// laterWarnings maps a server warning to the version that added it. In earlier versions, the warning's advice is wrong.
 var laterWarnings = map[string]int{`"PreferClose" is deprecated`: 35}
 
 // create returns the problems that the target version finds in a built-in object. An error that only later versions

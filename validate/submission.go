@@ -13,19 +13,20 @@ import (
 	"helm-validate/validate/internal/catalog"
 )
 
-// A Submission is a request as the server's admission sees it.
+// A Submission is a request as the API server's admission controllers see it.
 type Submission struct {
-	// Object is what the request would store, and Old what it replaces, or nil.
+	// Object is the object that the request would store. Old is the object that it replaces, or nil for a create.
 	Object, Old map[string]any
 	// AsWritten is set if the kind is unknown, so that Object and Old lack their defaults.
 	AsWritten bool
-	// Resource is the kind's plural name, as admission rules use it. APIVersions are all that serve the kind.
+	// Resource is the kind's plural name, as admission rules use it. APIVersions lists every API version
+	// that serves the kind.
 	Resource    string
 	APIVersions []string
 }
 
-// Submit returns a valid request as the server's admission would see it. It returns false if Helm would not send
-// the request, because nothing has changed.
+// Submit returns a valid request as admission controllers would see it. It returns false if Helm would not send the
+// request, because nothing has changed.
 func (v *Validator) Submit(r Request) (Submission, bool) {
 	r = v.asSent(r)
 	sim := v.newSimulation(r)
@@ -48,7 +49,7 @@ func (v *Validator) Submit(r Request) (Submission, bool) {
 // resourceOf returns the resource name of an object's kind, and the API versions that serve it.
 func (v *Validator) resourceOf(s manifest) (plural string, apiVersions []string) {
 	api := s.api
-	guess, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: api.Kind}) // right for built-in kinds
+	guess, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: api.Kind}) // exact for built-in kinds
 	if stem, ends := strings.CutSuffix(guess.Resource, "ies"); ends && strings.TrimRight(stem, "aeou") != stem {
 		guess.Resource = stem + "ys" // as in gateways
 	}

@@ -15,8 +15,9 @@ import (
 const maxChangesTried = 64
 
 // culprits finds the changed fields that cause an update error, by simulating each change on its own. That is
-// needed because the server often blames a whole spec, or a field that did not change. It returns all such changes
-// that overlap the blamed field or, if there are none, the nearest other one.
+// needed because the server often blames a whole spec, or a field that did not change. It returns every change
+// that causes the error and overlaps the blamed field. If there is none, it returns the change nearest to that
+// field that causes the error.
 func (sim *simulation) culprits(err *field.Error, blamed Path) (found []Path) {
 	changed := changedPaths(sim.live, sim.merged)
 	changed = slices.DeleteFunc(changed, func(path Path) bool { return path.Within(managedFieldsPath) })
@@ -150,7 +151,8 @@ func (sim *simulation) isAllocated(path Path) bool {
 	return was == nil || was == "" || was == int64(0)
 }
 
-// pinsAllocation reports whether the manifest now sets such a field, perhaps to the value that the cluster chose.
+// pinsAllocation reports whether the manifest now sets a Service's field whose live value the cluster chose. The two
+// values may be equal.
 func (sim *simulation) pinsAllocation(path Path) bool {
 	return sim.isAllocated(path) && sim.get(path) != "None"
 }

@@ -18,9 +18,9 @@ type refusal struct {
 	problems []Problem
 }
 
-// judge validates the merged object, and explains each error by its cause: the manifest itself, its combination
-// with fields that the live object keeps, or the change from the live object.
-func (sim *simulation) judge() {
+// validateMerged validates the merged object, and explains each error by its cause: the manifest itself, its
+// combination with fields that the live object keeps, or the change from the live object.
+func (sim *simulation) validateMerged() {
 	inMerged := sync.OnceValue(func() field.ErrorList { return sim.kind.Create(sim.server, sim.result).Errors })
 	for _, err := range sim.errorsOf(sim.result) {
 		r := refusal{err: err}
@@ -94,7 +94,8 @@ func (sim *simulation) revise(problems []Problem) []Problem {
 	return withoutConsequences(sim.manifest, sortAndMerge(append(problems, sim.draft.independent(refused)...)))
 }
 
-// whyTolerated returns the end of the message for an error that a create has and this update does not.
+// whyTolerated returns the end of the message for an error that the server would return for a create, but
+// not for this update.
 func (sim *simulation) whyTolerated(path Path) string {
 	before := sim.request.Installed
 	if before == nil {

@@ -25,7 +25,8 @@ type simulation struct {
 	// live and merged are the normalized object before and after the request. Each is nil if the object does not
 	// exist, or could not be computed.
 	live, merged map[string]any
-	// result is merged without normalization, which would replace an empty list with its default.
+	// result is the same object as merged, before normalization. Normalizing would replace an empty
+	// list with its default.
 	result map[string]any
 	// invalid holds the errors that a plain create of the manifest would get.
 	invalid field.ErrorList
@@ -44,7 +45,7 @@ func (v *Validator) simulate(r Request) *simulation {
 	if sent, err := sim.run(sim.merge); err != nil {
 		sim.unmerged = append(sim.explainMerge(err), v.newSimulation(r).changesBehindMerge()...)
 	} else if sent {
-		sim.judge()
+		sim.validateMerged()
 	}
 	return sim
 }
@@ -60,8 +61,8 @@ func (v *Validator) newSimulation(r Request) *simulation {
 	return sim
 }
 
-// run computes the live and the merged object, and reports whether there is a request to validate. It fails if the
-// merge does.
+// run computes the live and the merged object, and reports whether there is a request to validate. Any
+// error is that of merge.
 func (sim *simulation) run(merge func(live map[string]any) (map[string]any, bool, error)) (bool, error) {
 	live := sim.liveObject()
 	if live == nil && !sim.request.creates() {
@@ -84,7 +85,8 @@ func (sim *simulation) run(merge func(live map[string]any) (map[string]any, bool
 }
 
 // changesBehindMerge finds the changes to immutable fields that a failed merge would hide. It merges again,
-// replacing lists as a whole. It skips a real live object, where that would drop items added by others.
+// replacing lists as a whole. It does nothing if the request has a live object from a cluster, because replacing its
+// lists would drop items that others have added.
 func (sim *simulation) changesBehindMerge() (problems []Problem) {
 	if sim.request.Installed == nil || sim.request.Live != nil {
 		return nil
@@ -93,7 +95,7 @@ func (sim *simulation) changesBehindMerge() (problems []Problem) {
 		return fieldpath.Merge(live, sim.withNamespace(sim.draft.object)).(map[string]any), true, nil
 	})
 	if sent {
-		sim.judge()
+		sim.validateMerged()
 	}
 	for _, r := range sim.refusals {
 		problems = append(problems, r.problems...)
@@ -111,7 +113,7 @@ func (sim *simulation) wouldAccept(object map[string]any, apply bool) bool {
 	return err == nil && sent && len(trial.errorsOf(trial.result)) == 0
 }
 
-// decode returns the draft of one of the request's manifests.
+// decode returns one of the request's manifests as a [draft], with its undecodable fields corrected or removed.
 func (sim *simulation) decode(object map[string]any) *draft {
 	if sim.schema == nil {
 		return sim.validator.decodeMetadata(newManifest(object))
@@ -165,7 +167,7 @@ func (sim *simulation) liveObject() map[string]any {
 	if owners == nil && sim.request.Installed != nil {
 		applied, err := sim.kind.Apply(nil, sim.withOwnership(sim.original()))
 		if err != nil {
-			return nil // an apply cannot have installed this, so Helm's fields are unknown
+			return nil // an apply cannot have installed this, so the fields that Helm owns are unknown
 		}
 		owners, _ = managedFieldsPath.Get(applied)
 	}

@@ -17,11 +17,11 @@ import (
 
 // Options describe the cluster, and how objects reach it.
 type Options struct {
-	// KubeVersion is the newest embedded version if zero.
+	// KubeVersion is the cluster's version of Kubernetes. The zero value means the newest embedded version.
 	KubeVersion KubeVersion
 	// APIVersions lists the APIs served in addition to the defaults, as group/version or group/version/Kind.
 	APIVersions []string
-	// OnlyAPIVersions says that APIVersions is all that the cluster serves.
+	// OnlyAPIVersions, if set, means that the cluster serves only the APIs in APIVersions.
 	OnlyAPIVersions bool
 	// FeatureGates overrides the defaults of KubeVersion. A gate that only later versions have is ignored.
 	FeatureGates FeatureGates
@@ -32,12 +32,13 @@ type Options struct {
 	// SchemaLocations are searched for the JSON Schemas of custom resources that have no
 	// CRD. They are paths or URLs in the form that kubeconform takes.
 	SchemaLocations []string
-	// Catalog says how the built-in catalog of custom kinds is used.
+	// Catalog says whether problems found with the built-in schemas of popular custom resources are errors or
+	// warnings. By default those schemas are not used.
 	Catalog CatalogUse
 	// ProjectReleases maps the name of a project in the catalog, such as "Flux", to the release that the cluster
 	// runs, such as "v2.8". For any other project, the catalog's newest release is used.
 	ProjectReleases map[string]string
-	// RequireSchemas makes an object that cannot be checked an error.
+	// RequireSchemas, if set, reports an object whose kind has no CRD or schema as an error instead of a warning.
 	RequireSchemas bool
 }
 
@@ -48,7 +49,7 @@ type Validator struct {
 	minor   int
 	server  apiserver.Server
 	crds    map[groupKind]*definition
-	// findCRD, if set, is asked for the kinds that crds lacks.
+	// findCRD, if set, is called to find the CRD of a kind that is not in crds.
 	findCRD      func(groupKind) *definition
 	schemas      *schemastore.Store
 	locatedKinds *once.PerKey[syntheticCRD, *customKind]

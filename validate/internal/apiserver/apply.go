@@ -36,8 +36,8 @@ func (k *Kind) ForApply() *Kind {
 	return &applied
 }
 
-// Apply returns the result of Helm's server-side apply of manifest to live, which is nil for a new
-// object. Conflicts are forced. The result has managedFields, but no defaults yet.
+// Apply returns the result of Helm's server-side apply of manifest to the live object. live is nil if the object
+// does not exist yet. Conflicts are forced. The result has managedFields, but no defaults yet.
 func (k *Kind) Apply(live, manifest map[string]any) (map[string]any, error) {
 	converter, err := k.typeConverter()
 	if err != nil {
@@ -52,7 +52,8 @@ func (k *Kind) Apply(live, manifest map[string]any) (map[string]any, error) {
 	base, _ := creator.New(k.gvk)
 	if live != nil {
 		base = copyOf(live)
-		// When Helm first uses server-side apply on an object, it takes over the fields that it set client-side.
+		// When Helm first uses server-side apply on an object, Helm takes ownership of the fields that it set with
+		// client-side patches.
 		if current := base.(*unstructured.Unstructured); !hasApplied(current.GetManagedFields()) {
 			if err := csaupgrade.UpgradeManagedFields(current, sets.New(manager), manager); err != nil {
 				return nil, err
@@ -60,7 +61,7 @@ func (k *Kind) Apply(live, manifest map[string]any) (map[string]any, error) {
 		}
 	}
 	configuration := copyOf(manifest)
-	configuration.SetManagedFields(nil) // the server rejects these, which would hide other errors
+	configuration.SetManagedFields(nil) // the server rejects managedFields, which would hide other errors
 	applied, err := fields.Apply(base, configuration, manager, true)
 	if err != nil {
 		return nil, err

@@ -14,8 +14,8 @@ import (
 	"helm-validate/internal/base/once"
 )
 
-// prepareForCreate lets the kind's strategy modify a decoded object. It returns the fields of the spec that
-// the manifest has and that the strategy dropped.
+// prepareForCreate runs the kind's PrepareForCreate, which modifies a decoded object before it is validated. It
+// returns the fields of the spec that the manifest has and that this step dropped.
 func (k *Kind) prepareForCreate(ctx context.Context, decoded runtime.Object, manifest map[string]any) []fieldpath.Path {
 	if specOf(decoded) == nil {
 		k.strategy.PrepareForCreate(ctx, decoded)
@@ -55,11 +55,13 @@ type gatedField struct {
 	field  string
 }
 
-// gatesOfFields caches the results of GateOf, because no other request can run while the gates change.
+// gatesOfFields caches the results of GateOf, because GateOf changes the global feature gates, which
+// blocks all other requests.
 var gatesOfFields once.PerKey[gatedField, string]
 
-// GateOf returns the name of the disabled feature gate that makes the server drop a field of an object, or "" if
-// the field is dropped for another reason. Kubernetes has no table of this, so it enables gates until the field stays.
+// GateOf returns the name of the disabled feature gate that makes the server drop a field of an object, or "" if the
+// field is dropped for another reason. Kubernetes has no table from fields to gates, so GateOf enables more and more
+// gates until the field is kept.
 func (k *Kind) GateOf(server Server, object map[string]any, path fieldpath.Path) string {
 	key := gatedField{server, k.gvk, listIndex.ReplaceAllString(path.String(), "")}
 	gate, _ := gatesOfFields.Do(key, func() (string, error) {

@@ -14,7 +14,8 @@ var (
 	emulated    Server // the server that the gates are set for
 )
 
-// emulate sets the global feature gates to those of a server, and keeps them so until release is called.
+// emulate sets the global feature gates to those of a server, and prevents changes to them until the
+// returned function is called.
 func emulate(server Server) (release func()) {
 	for {
 		globalGates.RLock()
@@ -24,7 +25,7 @@ func emulate(server Server) (release func()) {
 		globalGates.RUnlock()
 
 		globalGates.Lock()
-		// These calls fail only if the program that imports us has set gates itself.
+		// These calls fail only if the program that imports this package has set gates itself.
 		gates := feature.DefaultMutableFeatureGate
 		for name := range emulated.Gates() {
 			_ = gates.ResetFeatureValueToDefault(featuregate.Feature(name))

@@ -51,7 +51,7 @@ func NewServer(minor int, gates map[string]bool) Server {
 	return Server{minor, strings.Join(changed, ",")}
 }
 
-// gateOfStage names the two special gates that set all the gates of a stage.
+// gateOfStage maps the stages alpha and beta to the special gate that sets all the gates of that stage.
 var gateOfStage = map[string]string{string(featuregate.Alpha): "AllAlpha", string(featuregate.Beta): "AllBeta"}
 
 // withImplied returns the gates together with those that AllAlpha and AllBeta set, and those that enabled gates need.
@@ -98,7 +98,8 @@ func CheckGateNames(gates map[string]bool) error {
 	return nil
 }
 
-// CheckLockedGates returns an error if Kubernetes 1.minor has locked one of the feature gates to the other value.
+// CheckLockedGates returns an error if Kubernetes 1.minor has locked one of the feature gates to the
+// opposite of the given value.
 func CheckLockedGates(minor int, gates map[string]bool) error {
 	for _, name := range slices.Sorted(maps.Keys(gates)) {
 		if spec := gateSpecs(minor)[name]; spec.LockToDefault && spec.Default != gates[name] {

@@ -12,8 +12,8 @@ import (
 	"helm-validate/validate/internal/catalog"
 )
 
-// TestEveryGateCanBeChanged checks that Kubernetes' own code accepts what NewServer makes of each gate, and
-// that the next server does not inherit it.
+// TestEveryGateCanBeChanged checks that Kubernetes' own code accepts the settings that NewServer produces for each
+// gate, and that a setting does not carry over to the next emulated server.
 func TestEveryGateCanBeChanged(t *testing.T) {
 	klog.SetLogger(klog.Logger{}) // Kubernetes logs each change
 	for _, minor := range []int{catalog.Oldest, 33, catalog.Newest} {

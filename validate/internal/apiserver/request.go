@@ -78,7 +78,8 @@ func (k *Kind) Create(server Server, object map[string]any) (verdict Verdict) {
 	return verdict
 }
 
-// create does what rest.BeforeCreate does. It cannot call that, which flattens the field errors into text.
+// create does what rest.BeforeCreate does. That function cannot be used, because it flattens the
+// field errors into text.
 func (k *Kind) create(object map[string]any) (runtime.Object, Verdict) {
 	decoded, metadata, err := k.receive(object)
 	if err != nil {

@@ -69,8 +69,9 @@ func impossiblePorts(service *core.Service) (errs field.ErrorList) {
 	return errs
 }
 
-// dropFollowOnErrors removes from errs the error that only follows from the failed allocation. The
-// server stops when allocation fails, but we go on to validate, in order to report the other errors too.
+// dropFollowOnErrors removes the "healthCheckNodePort is required" error from errs if allocation failed, since the
+// failure is why that port is missing. The server stops when allocation fails, but we go on to validate, in order to
+// report the other errors too.
 func dropFollowOnErrors(failed, errs field.ErrorList) field.ErrorList {
 	return slices.DeleteFunc(errs, func(err *field.Error) bool {
 		return len(failed) > 0 && err.Type == field.ErrorTypeRequired && err.Field == "spec.healthCheckNodePort"
@@ -125,7 +126,7 @@ var nodePorts freePorts
 type freePorts struct {
 	portallocator.Interface
 	mutex sync.Mutex
-	// requested holds the ports that the Service names, and granted those that it has received.
+	// requested holds the node ports that the Service asks for. granted holds those allocated to it so far.
 	requested, granted sets.Set[int]
 }
 
@@ -147,7 +148,7 @@ func (p *freePorts) Allocate(port int) error {
 	return nil
 }
 
-// AllocateNext picks a port above the usual range, so that no other Service is likely to name it.
+// AllocateNext picks a port above the usual range, so that no other Service is likely to ask for it.
 func (p *freePorts) AllocateNext() (int, error) {
 	port := 32769
 	for p.requested.Has(port) || p.granted.Has(port) {

@@ -76,7 +76,8 @@ import (
 	"k8s.io/kubernetes/pkg/registry/storagemigration/storagemigration"
 )
 
-// strategies holds the server's create and update strategy for every kind that it stores, by group and kind.
+// strategies holds the server's create and update strategy for every kind that it stores, by group and kind. A
+// strategy is Kubernetes' name for the code that prepares and validates the objects of one kind.
 var strategies = sync.OnceValue(func() map[string]map[string]rest.RESTCreateUpdateStrategy {
 	return map[string]map[string]rest.RESTCreateUpdateStrategy{
 		"": {

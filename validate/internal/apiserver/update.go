@@ -39,7 +39,7 @@ func (k *Kind) AsStored(server Server, object map[string]any) (live map[string]a
 // settle makes the changes that storage and controllers make to a new object and that affect later updates.
 func settle(stored runtime.Object, manifest map[string]any) {
 	metadata, _ := meta.Accessor(stored)
-	metadata.SetResourceVersion("unknown") // a version that no manifest has by chance
+	metadata.SetResourceVersion("unknown") // no manifest will happen to have this resourceVersion
 	switch stored := stored.(type) {
 	case *core.PersistentVolumeClaim:
 		stored.Status.Phase = core.ClaimBound
@@ -93,8 +93,8 @@ func (k *Kind) Patch(live map[string]any, patch helmpatch.Patch) (patched map[st
 	return patched, err
 }
 
-// Update validates the replacement of a live object by next. It does what rest.BeforeUpdate does, but
-// cannot call that, which flattens the field errors into text.
+// Update validates the replacement of a live object by next. It does what rest.BeforeUpdate does. That function
+// cannot be used, because it flattens the field errors into text.
 func (k *Kind) Update(server Server, live, next map[string]any) (verdict Verdict) {
 	defer emulate(server)()
 	defer verdict.recoverPanic()
@@ -169,8 +169,9 @@ func (k *Kind) UpdateUnchanged(server Server, object map[string]any) (verdict Ve
 	return verdict
 }
 
-// Prepare returns the object next as validating admission sees it: defaulted, and modified by the kind's
-// strategy. live is the existing object, or nil for a create. The result is nil if either cannot be decoded.
+// Prepare returns next, the new version of an object, as validating admission sees it: defaulted, and
+// modified by the kind's strategy. live is the existing object, or nil for a create. The result is nil if
+// either cannot be decoded.
 func (k *Kind) Prepare(server Server, live, next map[string]any) (prepared map[string]any) {
 	defer emulate(server)()
 	defer new(Verdict).recoverPanic()

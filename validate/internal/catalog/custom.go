@@ -25,17 +25,18 @@ type Custom struct {
 	Project, Release string
 	// Scope is Namespaced or Cluster.
 	Scope string
-	// Retired is set for a version that the release no longer serves.
+	// Deprecated is set if the CRD marks this API version as deprecated, and Retired if the project's
+	// release no longer serves it.
 	Deprecated, Retired bool
 
 	subresources, schema string
 }
 
-// CustomVersions returns the versions of a kind, or none if the catalog does not have it.
+// CustomVersions returns the API versions of a kind, or nil if the catalog does not have the kind.
 //
-// installed maps a project's name to the release that the cluster runs. The result comes from the newest
-// embedded release that is not newer than that one, or else from the oldest. For a project that is not in
-// installed, it comes from the newest.
+// installed maps a project's name to the release that the cluster runs. The result comes from the newest embedded
+// release that is not newer than the installed one. If all are newer, it comes from the oldest. If the project is
+// not in installed, the result comes from the newest embedded release.
 func CustomVersions(group, kind string, installed map[string]string) []Custom {
 	var versions []Custom
 	for line := range linesWithPrefix(customKindsText, group+"/"+kind+"\t") {

@@ -11,7 +11,7 @@ import (
 
 // A Schema describes a built-in kind or one of its fields. A Schema with no type and no format accepts anything.
 type Schema struct {
-	// Name is set for a shared definition, such as core.v1.Container.
+	// Name is the name of a shared definition, such as core.v1.Container. It is empty for an inline schema.
 	Name       string             `json:"$ref"`
 	Type       string             `json:"type"`
 	Format     string             `json:"format"`

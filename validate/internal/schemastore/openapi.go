@@ -65,7 +65,7 @@ var (
 	unsupportedKeywords = strings.Fields(`$ref $dynamicRef $recursiveRef additionalItems const contains
 		dependencies dependentRequired dependentSchemas if patternProperties prefixItems propertyNames
 		unevaluatedItems unevaluatedProperties`)
-	// annotations are the keywords that do not affect validation.
+	// annotations are the keywords of JSON Schema that do not affect validation.
 	annotations = strings.Fields(`$schema $id id $defs definitions description title example externalDocs`)
 )
 
@@ -159,8 +159,8 @@ func restoreBound(node map[string]any, exclusive, bound string) {
 }
 
 // restoreUnknownFields marks the objects that allow unknown fields. JSON Schema allows them by default, but a CRD
-// does not. A schema that was not generated from a CRD may describe only part of the object, so it keeps the
-// default of JSON Schema.
+// does not. A schema that was not generated from a CRD may describe only part of the object, so its objects still
+// allow unknown fields.
 func restoreUnknownFields(node map[string]any, fromCRD bool) error {
 	others, isFlag := node["additionalProperties"].(bool)
 	switch {
