@@ -15,7 +15,7 @@ import (
 	"helm-validate/internal/base/textfile"
 )
 
-// NewAnalysis returns an empty flow analysis of the chart.
+// NewAnalysis returns a static analysis of how the chart's templates use its values, with no template analysed yet.
 func (c *Index) NewAnalysis() *flow.Analysis { return c.blankAnalysis().Fork() }
 
 // AnalysisOf returns the flow analysis of one template. The result does not depend on values, so it is
@@ -81,7 +81,7 @@ func (c *Index) Mentions(values map[string]any) *flow.Key {
 		return nil
 	}
 	for _, key := range c.ReadByHelm() {
-		// These common words would be wrongly suggested for typos.
+		// Leave out tags and exports, or they would be suggested as the fix for unrelated keys with similar names.
 		if key.Field() != "tags" && key.Field() != "exports" {
 			analysis.Values.Mention(key)
 		}
@@ -109,7 +109,7 @@ func (c *Index) Caller(stack []gotemplate.Site) *Template {
 	return c.Templates[stack[len(stack)-1].Template.Name]
 }
 
-// Map lists the branches of the templates in order, with the keys that decide which branch is taken.
+// Map lists the branches of each if, with and range in the templates, with the keys that decide which branch is taken.
 func (c *Index) Map(scope flow.Scope) flow.BranchMap {
 	analysis := c.NewAnalysis()
 	analysis.Remember = true
@@ -205,7 +205,7 @@ func schemaAt(schema *jsonschema.Schema, key fieldpath.Path) *jsonschema.Schema 
 	others, _ := schema.AdditionalProperties.(*jsonschema.Schema)
 	child := cmp.Or(schema.Properties[key[0].Key], items, schema.Items2020, others)
 	if child == nil && key[0].Key == flow.Any && len(schema.Properties) > 0 {
-		// The entries of a range have the same shape, so any property will do.
+		// A template that ranges over a map treats all its entries alike, so use the schema of any one of them.
 		child = schema.Properties[slices.Min(slices.Collect(maps.Keys(schema.Properties)))]
 	}
 	return schemaAt(child, key[1:])

@@ -45,8 +45,8 @@ func (c *Index) MayHaveCRDs() bool {
 	return false
 }
 
-// ReadsAPIs reports whether a template may read .Capabilities.APIVersions. Only then must the chart's CRDs,
-// which can be large, be parsed before it renders.
+// ReadsAPIs reports whether a template may read .Capabilities.APIVersions. If none does, the chart can be rendered
+// without first parsing its CRDs, which can be large.
 func (c *Index) ReadsAPIs() bool {
 	for _, t := range c.Templates {
 		if strings.Contains(t.Text, "APIVersions") {

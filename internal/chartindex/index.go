@@ -27,16 +27,17 @@ type Index struct {
 	Templates map[string]*Template
 	// FilesSize returns an upper bound on the space that the chart's files take in a stored release.
 	FilesSize func() int
-	// Reloaded is set if most templates were already parsed by an earlier load.
+	// Reloaded is set if the index reuses an earlier load of the chart, so that most templates are already parsed.
 	Reloaded bool
 	// OwnAPIs caches the APIs that the chart's CRDs add, for each set of enabled subcharts.
 	OwnAPIs once.PerKey[string, []string]
-	// blankAnalysis has indexed the helpers but analysed no template. analyses has one analysis for each template.
+	// blankAnalysis returns an analysis that has indexed the helpers but analysed no template. analyses caches the
+	// results of AnalysisOf.
 	blankAnalysis func() *flow.Analysis
 	analyses      once.PerKey[string, *flow.Analysis]
 }
 
-// A Component is the top chart, or a subchart under one of its aliases.
+// A Component is the top chart or one use of a subchart. A subchart with several aliases is several Components.
 type Component struct {
 	*flow.Chart
 	Loaded     *helmsdk.Chart
@@ -46,7 +47,7 @@ type Component struct {
 	Files      map[string]*textfile.File // by name within the chart; excludes subcharts
 	Defaults   Layer
 	schemas    *once.PerKey[bool, Schema] // keyed by whether remote $refs are fetched
-	Folder     string                     // as the user can open it
+	Folder     string                     // the chart's path, as reports show it
 }
 
 // A Template is a template file of one component.

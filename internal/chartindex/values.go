@@ -25,7 +25,7 @@ type Layer struct {
 	Flag     string
 	Revision int
 	MadeUp   bool
-	Assign   func(into map[string]any) error // applies a flag to the values so far
+	Assign   func(into map[string]any) error // applies a flag to the values of the earlier layers
 	File     *textfile.File
 	Trees    func() []Tree // parses the file's documents on first use
 }
@@ -72,8 +72,8 @@ type Schema struct {
 	Skipped []string
 }
 
-// ValuesSchema returns the compiled values.schema.json, which must exist. It is compiled once for all
-// releases of the chart. Remote $refs are followed only if fetch is set.
+// ValuesSchema returns the component's compiled values.schema.json. That file must exist. It is compiled once for
+// all releases of the chart. Remote $refs are followed only if fetch is set.
 func (u *Component) ValuesSchema(fetch bool) (Schema, error) {
 	return u.schemas.Do(fetch, func() (Schema, error) { return compileSchema(u.Files[SchemaFile], fetch) })
 }
@@ -132,9 +132,9 @@ func withoutRemoteReferences(schema string) (text []byte, dropped []string, err 
 	return text, dropped, err
 }
 
-// dropRemoteReferences removes the $refs to other hosts from a decoded schema, and returns them as they were
-// written. It resolves each against the enclosing $ids, because a relative reference under a remote $id is
-// remote too.
+// dropRemoteReferences removes the $refs to other hosts from a decoded schema, and returns them as they
+// were written. It resolves each $ref against the enclosing $ids, because a relative reference under a
+// remote $id is remote too.
 func dropRemoteReferences(schema any) (dropped []string) {
 	own, referring := map[string]bool{}, map[string][]map[string]any{}
 	var visit func(value any, base *url.URL)
@@ -149,7 +149,7 @@ func dropRemoteReferences(schema any) (dropped []string) {
 			return address, true
 		}
 		if base, _ = resolve("$id"); fieldpath.As[string](value, "$id") == "" {
-			base, _ = resolve("id") // the name in draft 4
+			base, _ = resolve("id") // draft 4 of JSON Schema calls it id
 		}
 		own[base.String()] = true
 		if address, refers := resolve("$ref"); refers && download.IsURL(address.String()) {

@@ -17,7 +17,7 @@ import (
 )
 
 // LoadFolder loads a chart from a folder. It returns the files that Helm has read, even with an error. If only
-// templates have changed since the earlier chart, it reuses that chart. earlier may be nil.
+// templates have changed since the earlier chart, it reuses that chart and skips Helm's loader. earlier may be nil.
 func LoadFolder(helm Helm, source fs.FS, folder string, earlier *Chart) (*Chart, error) {
 	r := folderReader{source: source, top: folder}
 	r.fileLimit, r.bytesLeft = helm.limits()
@@ -86,8 +86,8 @@ func (r *folderReader) readEntry(name string) error {
 	return err
 }
 
-// Loading a chart and merging its values do not read the templates, and Render is given the templates' texts.
-// So the results of both steps stay valid while only templates are edited.
+// Neither loading a chart nor merging its values depends on the text of its templates, and Render gets that text as
+// an argument. So the results of both steps stay valid while only templates are edited.
 
 // withTemplates returns a copy of the chart with the given files. It returns nil if anything but the text of
 // the chart's own templates has changed.
@@ -102,7 +102,8 @@ func (c *Chart) withTemplates(files []File) *Chart {
 	return &same
 }
 
-// maxRemembered is enough for a few sets of values, and for the trial renders between two edits.
+// maxRemembered is how many results of Prepare are cached. It is enough for a few sets of values, and for the
+// variations of them that are tried between two edits of the chart.
 const maxRemembered = 8
 
 // Remember makes Prepare cache its most recent results.

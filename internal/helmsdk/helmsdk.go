@@ -18,7 +18,7 @@ import (
 
 // Helm is one major version of Helm's SDK.
 type Helm interface {
-	// LoadArchive returns the files that it has read, even with an error.
+	// LoadArchive loads a packaged chart. Even if it fails, the Chart has the files that were read.
 	LoadArchive(archive io.Reader) (*Chart, error)
 	ParseValues(content []byte) (map[string]any, error)
 
@@ -81,12 +81,13 @@ func (r Release) chartVersion(written string) string {
 	return semver.New(version.Major(), version.Minor(), version.Patch(), version.Prerelease(), r.BuildMetadata).String()
 }
 
-// Prepared is a chart that is ready to render, any number of times.
+// Prepared is a chart whose dependencies are resolved and whose values are merged. It can be rendered
+// any number of times.
 type Prepared struct {
 	Values map[string]any
 	// Enabled has the paths of the chart and its enabled subcharts, such as shop/charts/db.
 	Enabled map[string]bool
-	// MoreAPIs extend .Capabilities. They must not change once a render has begun.
+	// MoreAPIs are added to .Capabilities.APIVersions. They must not change once a render has begun.
 	MoreAPIs []string
 
 	render func(sources texts, values map[string]any, lookup Lookup, moreAPIs []string) (texts, error)

@@ -38,8 +38,8 @@ func OverLimit(d *renderer.Document) bool {
 	return err != nil
 }
 
-// Guess finds a field in the text of the document's template by matching keys. Use it for documents that
-// cannot be traced. The result has no File if the template is not available.
+// Guess finds a field in the text of the document's template by matching keys. Use it when [renderer.Trace] cannot
+// tell which template line printed the field. The result has no File if the template is not available.
 func Guess(d *renderer.Document, path renderer.Path) renderer.Origin {
 	origin := renderer.Origin{Approximate: true}
 	if d.Release() == nil {
@@ -98,7 +98,8 @@ func Reparsed(d *renderer.Document) (outputs []*renderer.Document) {
 	return outputs
 }
 
-// OffsetIn maps an offset in the document to the offset that it came from in a result of [Reparsed].
+// OffsetIn returns the offset in output, a result of [Reparsed], that a byte of the document d came from. It returns
+// false if the byte did not come from output.
 func OffsetIn(d *renderer.Document, output *renderer.Document, offset int) (int, bool) {
 	if d.Frame == nil {
 		return 0, false

@@ -23,13 +23,13 @@ type Chart struct {
 	Name   string
 	Prefix fieldpath.Path
 	Parent *Chart
-	// Condition and Tags come from its entry among the parent's dependencies.
+	// Condition and Tags come from the chart's entry under dependencies in the parent's Chart.yaml.
 	Condition string
 	Tags      []string
 	Enabled   bool
 	Defaults  map[string]any
 	Templates []*gotemplate.Template
-	// Files is keyed by the names within the chart. TemplateFiles is in the order of Templates.
+	// Files is keyed by paths relative to the chart's folder. TemplateFiles has the file of each entry of Templates.
 	Files         map[string]*renderer.File
 	TemplateFiles []*renderer.File
 }
@@ -122,8 +122,8 @@ func HasFile(v *renderer.Values, file *renderer.File) bool {
 	return v != nil && slices.ContainsFunc(v.Layers, func(l chartindex.Layer) bool { return l.IsFrom(file) })
 }
 
-// FlagTexts returns the scalars that were given with flags. It includes those of a reused revision, which may
-// have come from flags too. A report must not print them.
+// FlagTexts returns the scalars that were given with flags. It includes the values that an upgrade reuses from the
+// installed revision, which may have come from flags too. A report must not print them.
 func FlagTexts(v *renderer.Values) []string {
 	if v == nil {
 		return nil

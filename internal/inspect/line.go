@@ -14,14 +14,16 @@ import (
 // A Line describes what one line of a file printed in a render.
 type Line struct {
 	InTemplate bool
-	// Unknown is set if the line did not run, and a template that fails may be the reason.
+	// Unknown is set if Runs is empty although the line may run: a template failed, or the line has only something
+	// that is never recorded, such as {{ end }}.
 	Unknown bool
-	// Prefixes are the keys that .Values can refer to on the line. There is at least one.
+	// Prefixes are the paths, in the top chart's values, that .Values can stand for on the line: the empty path in
+	// the top chart, or a subchart's name in a subchart. There is at least one.
 	Prefixes []fieldpath.Path
 	Runs     []Run
 }
 
-// A Run is what the line printed in one execution of its file or helper, including all iterations of a loop.
+// A Run is what a template line printed in one execution of its file or helper, including all iterations of a loop.
 type Run struct{ Pieces []Piece }
 
 // A Piece is what one text or action printed.
@@ -43,7 +45,7 @@ type Excerpt struct {
 
 // LineOf traces the release, and returns what one line printed. isFile selects the file, and number counts from 1.
 func LineOf(r *renderer.Release, isFile func(path string) bool, number int) (line Line) {
-	// A file is several templates if its chart has several aliases.
+	// A subchart with several aliases has a separate template, for the same file, under each alias.
 	lines := map[*gotemplate.Template]renderer.Place{}
 	var owners []renderer.Path
 	for _, name := range slices.Sorted(maps.Keys(r.Index.Templates)) {

@@ -28,9 +28,9 @@ type Action struct {
 // A Use records that the bytes from Start to End of an action's output appear at Offset in a document.
 type Use struct{ Start, End, Offset int }
 
-// Actions returns the actions that printed parts of the document, so that secrets can be hidden by their
-// origin. The rest of the document is literal template text. It returns nil for a document with no source
-// map.
+// Actions returns the actions that printed parts of the document, so that a report can hide the text that
+// came from secret values. The rest of the document is literal template text. It returns nil for a document
+// that has not been traced.
 func Actions(d *renderer.Document) []*Action {
 	var actions []*Action
 	byStep := map[*trace.Step]*Action{}
@@ -62,7 +62,7 @@ func printerAt(d *renderer.Document, offset int) (printer trace.OutputByte, leng
 	for _, spot := range d.Frame.Route(d.Offset + offset) {
 		common := textfile.CommonLength(spot.Text[min(spot.Offset, len(spot.Text)):], rest)
 		if common == 0 {
-			break // the caller has changed this helper's output
+			break // the calling template has transformed this helper's output
 		}
 		printer, length, rest = spot, common, rest[:common]
 	}
@@ -157,8 +157,8 @@ func filesReadBy(site gotemplate.Site, owner *chartindex.Component) (texts []str
 
 var valuesReference = regexp.MustCompile(`\.Values\.(\w+(?:\.\w+)*)`)
 
-// withKeysReadByTpl adds the keys that are named in texts, or in the values of the given keys. The flow
-// analysis does not look inside a text that is passed to tpl.
+// withKeysReadByTpl adds the keys that are named in texts, or in the values of the given keys. The static analysis
+// in package flow does not look inside a text that is passed to tpl.
 func withKeysReadByTpl(
 	r *renderer.Release, keys []renderer.Path, texts []string, owner *chartindex.Component,
 ) []renderer.Path {

@@ -14,7 +14,8 @@ import (
 // To find random names, the chart is rendered twice, with the functions that return random text or the time
 // replaced by constants. The constants differ between the two renders, so a name that differs is random.
 
-// constantsFor returns the template text that replaces each of those functions, in render 0 or 1.
+// constantsFor returns the template text that replaces each random or time function. render is 0 for the first
+// render, and 1 for the second.
 func constantsFor(render int) map[string]string {
 	// Like the real functions, these take the length as their last argument.
 	const cutToLength = `printf "%%.[2]*[1]s" %q`
@@ -30,7 +31,7 @@ func constantsFor(render int) map[string]string {
 	}
 }
 
-// withConstants replaces the calls of those functions in a template.
+// withConstants replaces a template's calls of random and time functions with the constants.
 func withConstants(text string, constants map[string]string) string {
 	if !strings.Contains(text, "rand") && !strings.Contains(text, "uuidv4") && !strings.Contains(text, "now") {
 		return text
@@ -122,7 +123,8 @@ func patternOf(d *renderer.Document, first, second []*renderer.Document) (best s
 	return best
 }
 
-// commonPattern replaces the words in which two names differ, from the first to the last, with one *.
+// commonPattern returns a pattern that matches two names. It keeps the dash-separated words that they share at the
+// start and at the end, and puts one * between them.
 func commonPattern(a, b string) string {
 	if a == b {
 		return a

@@ -1,4 +1,5 @@
-// Package rerender runs trial renders: it renders a release again, in memory, with one thing changed.
+// Package rerender renders a release again, in memory, with a value or a template changed, to see what the change
+// would do. Such a render is called a trial render.
 package rerender
 
 import (
@@ -52,7 +53,7 @@ func WithAll(r *renderer.Release, assignments []Assignment, apis []string) (*ren
 func assign(r *renderer.Release, assignments []Assignment) *renderer.Values {
 	values := r.UserValues
 	for _, a := range assignments {
-		// The user's list replaces the chart's as a whole.
+		// Helm does not merge lists, so to set one item, the values must give the whole list.
 		if list := slices.IndexFunc(a.Key, func(step fieldpath.Step) bool { return step.InList }); list >= 0 {
 			whole, isGiven := a.Key[:list].Get(values.Merged)
 			if !isGiven {
@@ -65,7 +66,8 @@ func assign(r *renderer.Release, assignments []Assignment) *renderer.Values {
 	return values
 }
 
-// Probe renders the release with probes inserted into its templates, and passes what they observe to see.
+// Probe renders the release with probes in its templates, which report the arguments of functions such as default.
+// It calls the function see with each report.
 func Probe(r *renderer.Release, probes *probe.Set, see probe.Observer) ([]*renderer.Document, error) {
 	sources := map[string]string{}
 	for name, t := range r.Index.Templates {
@@ -76,8 +78,8 @@ func Probe(r *renderer.Release, probes *probe.Set, see probe.Observer) ([]*rende
 	return r.RenderSources(sources, r.Values(), probes.Start(see).Answer)
 }
 
-// GetsPast reports whether a change stops the template from failing at the same line. It may still fail at
-// another line, because a template can have several mistakes.
+// GetsPast reports whether a change fixes the failure f, so that the template no longer fails at that line. The
+// template may still fail at another line, because a template can have several mistakes.
 func GetsPast(r *renderer.Release, f *renderer.Failure, change renderer.Change) bool {
 	_, err := r.Redo(change, f.Template)
 	if err == nil {
@@ -158,8 +160,8 @@ func byTemplate(documents []*renderer.Document, templates []string) map[string][
 	return grouped
 }
 
-// WithEditedValues returns the release as it would be after an edit to a values file. Aliases, globals and
-// the conditions of subcharts are applied again. No file is written.
+// WithEditedValues returns the release as it would be after an edit to a values file. YAML aliases, globals and the
+// conditions of subcharts are applied again. No file is written.
 func WithEditedValues(r *renderer.Release, edit renderer.Edit) (*renderer.Release, error) {
 	text := edit.Apply(edit.File.Text, 0)
 	for u := range r.Index.Top.All {
@@ -217,8 +219,8 @@ type Work struct {
 	Parsed int
 	// Steps counts the texts and actions that run, and Tpls counts those that call tpl.
 	Steps, Tpls int
-	// SlowCalls counts the calls that generate a key or a hash, in texts that tpl may run. Those are not
-	// replaced by stubs.
+	// SlowCalls counts the calls that generate a key or a password hash in values and files that tpl may run.
+	// Package stub makes such calls fast only in templates.
 	SlowCalls int
 }
 

@@ -9,7 +9,8 @@ import (
 	"time"
 )
 
-// A comparison times our command against the fastest of some peer commands. All must exit with status.
+// A comparison times our command against the fastest of its peers, the commands that it is compared with. Every
+// command must exit with the given status.
 type comparison struct {
 	input  string
 	status int
@@ -19,7 +20,7 @@ type comparison struct {
 
 type result struct {
 	ours, peer time.Duration // medians
-	memory     int64         // the peak of our command, in bytes
+	memory     int64         // the peak memory of our command, in bytes
 	// cpuRatio is our median CPU time divided by that of the first peer.
 	cpuRatio float64
 }

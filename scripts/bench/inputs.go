@@ -66,7 +66,7 @@ func writeLargeStream(streams []string, file string) (path, description string, 
 
 // A growth is a chart that can be generated in any size, to measure how time grows with the input.
 type growth struct {
-	what          string // what is multiplied
+	what          string // what the chart has many of
 	count, status int    // the number of units in the small chart, and the expected exit status
 	template      repeated
 	// defaults are the chart's values, and values the user's.
@@ -110,7 +110,8 @@ var growths = []growth{
 		template: repeated{unit: "---\n" + oneMap + "unknown#: a\n"}, flags: "--output junit"},
 }
 
-// effectiveValues has 25 features, for each of which the user sets a switch, a text, a number and an entry of a map.
+// effectiveValues is a chart with 25 features, for each of which the user sets a boolean, a string, a number
+// and an entry of a map.
 var effectiveValues = growth{
 	what: "100 effective values", count: 25,
 	template: repeated{unit: "{{- if .Values.part#.enabled }}\n" + configMap + `data:

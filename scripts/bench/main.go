@@ -1,4 +1,4 @@
-// Command bench times helm-validate and its peers side by side, and prints ratios of wall time.
+// Command bench times helm-validate and similar tools (its peers) side by side, and prints ratios of wall time.
 //
 // Usage:
 //
@@ -164,7 +164,7 @@ func printGrowth(folder, ours string) error {
 }
 
 // printValuesCost compares our CPU time with that of another build: for a generated chart with 100 values that all
-// have an effect, and for charts with no values of the user.
+// have an effect, and for charts with only their default values.
 func printValuesCost(folder, ours string, charts []string) error {
 	printHeader("Input", "Ours", "Other build", "Ratio of CPU time")
 	withValues, err := effectiveValues.write(filepath.Join(folder, "effective"), effectiveValues.count)

@@ -51,7 +51,7 @@ var sources = []source{
 	},
 	{"External Secrets", "", "github.com/external-secrets/external-secrets@v0.16.2", "config/crds/bases/*.yaml"},
 	{"External Secrets", "", "github.com/external-secrets/external-secrets@v1.3.2", "config/crds/bases/*.yaml"},
-	// The experimental channel has all the fields of the standard one.
+	// Gateway API's experimental channel has all the fields of its standard channel.
 	{"Gateway API", "", "sigs.k8s.io/gateway-api@v1.7.0", "config/crd/experimental/*.yaml"},
 	{"Istio", "", "istio.io/api@v1.32.0", "kubernetes/customresourcedefinitions.gen.yaml"},
 	{"Karpenter", "", "sigs.k8s.io/karpenter@v1.15.2", "pkg/apis/crds/karpenter.sh_*.yaml"},

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// minSharedLength is the JSON length from which a subschema gets a row of its own. That stores only
-// once what many kinds have in common, such as selectors and pod templates.
+// minSharedLength is the JSON length from which a subschema gets a row of its own. Subschemas that many kinds share,
+// such as selectors and pod templates, are then stored only once.
 const minSharedLength = 200
 
 // A schemaTable holds schemas by a hash of their text, so that a project's new release changes only

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// openAPISchema is the part of OpenAPI that we keep. It omits required and enum, because the server's
-// validation code enforces those, and is right where the two differ.
+// openAPISchema is the part of OpenAPI that we keep. It omits required and enum, because the server's validation
+// code enforces those, and that code decides where it disagrees with the OpenAPI document.
 type openAPISchema struct {
 	Ref                  string                    `json:"$ref,omitempty"`
 	Type                 string                    `json:"type,omitempty"`
@@ -64,7 +64,8 @@ func (a api) tabulate(minor int, schemas, kinds table) {
 	}
 }
 
-// reference returns the schema to use in place of a $ref to name. It adds the definitions that this needs to used.
+// reference returns the schema to use in place of a $ref to name. It adds the definitions that the schema refers to,
+// directly or not, to the map used.
 func (a api) reference(name string, used map[string]*openAPISchema) *openAPISchema {
 	if format, special := formats[name]; special {
 		return &openAPISchema{Format: format}

@@ -58,7 +58,7 @@ func askServer(version string) (api, error) {
 // describes alpha and beta APIs, but none of those has been enabled by default since 1.33.
 var stableDiscovery = regexp.MustCompile(`__v\d+\.json$`)
 
-// readModule reads the same documents from the k8s.io/kubernetes module.
+// readModule reads the discovery and OpenAPI documents from the k8s.io/kubernetes module.
 func readModule(version string) (api, error) {
 	folder, err := module.Download("k8s.io/kubernetes@" + version)
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package apistatus tells why the API server refused a request, where only the text of its status says so.
+// Package apistatus classifies the API server's refusals. It matches a status's message where no field gives the cause.
 package apistatus
 
 import (

@@ -17,7 +17,7 @@ type Spec struct {
 
 // A Version is one entry of a CRD's spec.versions.
 type Version struct {
-	// Name is such as v1, and APIVersion such as example.com/v1.
+	// Name is the version alone, such as v1. APIVersion includes the group, as in example.com/v1.
 	Name, APIVersion   string
 	Deprecated         bool
 	DeprecationWarning string

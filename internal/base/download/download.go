@@ -29,8 +29,8 @@ func IsURL(address string) bool {
 	return strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://")
 }
 
-// Cached returns the content at a URL, from the user's cache folder if it is less than a
-// day old. It retries on 429 and 5xx. A 404 is [fs.ErrNotExist].
+// Cached returns the content at a URL. It uses the copy in the user's cache folder if that is less than a day old.
+// It retries on the statuses 429 and 5xx, and returns [fs.ErrNotExist] for a 404.
 func Cached(url string) ([]byte, error) {
 	return Keep(url, func() ([]byte, error) { return fetch(url) })
 }
@@ -62,7 +62,7 @@ func fetch(url string) ([]byte, error) {
 	client.RetryWaitMin = 200 * time.Millisecond
 	client.ErrorHandler = retryablehttp.PassthroughErrorHandler
 	client.Backoff = func(least, most time.Duration, attempt int, response *http.Response) time.Duration {
-		// Even if Retry-After asks for longer.
+		// Wait no longer than timeout, even if the Retry-After header asks for more.
 		return min(retryablehttp.DefaultBackoff(least, most, attempt, response), timeout)
 	}
 	response, err := client.Get(url)
@@ -89,7 +89,7 @@ func CachePath(section, key string) string {
 }
 
 // Store writes a file of the cache atomically, so that a parallel run never reads half of it. It does nothing if
-// the name is empty. It ignores errors, because they only cause another download later.
+// file is "". It ignores errors, because they only cause another download later.
 func Store(file string, content []byte) {
 	if file != "" && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
 		_ = atomic.WriteFile(file, bytes.NewReader(content))

@@ -48,7 +48,8 @@ func (p Path) Parent() Path {
 	return p[:max(len(p)-1, 0)]
 }
 
-// InFirstItems returns the path with every index set to 0, so that it stays the same when items are added or removed.
+// InFirstItems returns the path with every index set to 0, so that the result stays the same when list items
+// are added or removed.
 func (p Path) InFirstItems() Path {
 	p = slices.Clone(p)
 	for i := range p {
@@ -133,7 +134,8 @@ func (x Index[T]) Above(path Path) (items []T) {
 	return items
 }
 
-// from returns the consecutive items that start at the path first and satisfy belongs.
+// from returns the run of sorted items that begins at the path first, and ends before the first item whose path does
+// not satisfy belongs.
 func (x Index[T]) from(first Path, belongs func(Path) bool) []T {
 	rest := x.items[sort.Search(len(x.items), func(i int) bool { return Compare(x.pathOf(x.items[i]), first) >= 0 }):]
 	return rest[:sort.Search(len(rest), func(i int) bool { return !belongs(x.pathOf(rest[i])) })]

@@ -28,9 +28,9 @@ func (p Patch) Empty() bool { return len(p.Body) == 0 || string(p.Body) == "{}" 
 
 // ClientSide returns the patch from an object's original manifest to the next one.
 //
-// A built-in kind gets a strategic merge patch, which also undoes changes made to the live object. Any
-// other kind gets a JSON merge patch. That takes the live object into account only if
-// threeWayForCustom is set, as it is for an install with --take-ownership.
+// A built-in kind gets a strategic merge patch, which also undoes changes made to the live object. Any other kind
+// gets a JSON merge patch. The JSON merge patch takes the live object into account only if threeWayForCustom is set,
+// as it is for an install with --take-ownership.
 //
 // An error means that Helm would fail too. Its text may quote the objects, including secrets.
 func ClientSide(original, next, live map[string]any, threeWayForCustom bool) (Patch, error) {

@@ -27,7 +27,8 @@ import (
 
 const (
 	requestTimeout = 15 * time.Second
-	// maxResponse is the size up to which registries must accept a manifest.
+	// maxResponse limits how much of a response is read. It is the manifest size that the OCI specification asks
+	// registries to support.
 	maxResponse = 4 << 20
 )
 
@@ -38,8 +39,8 @@ var manifestTypes = strings.Join([]string{
 	"application/vnd.docker.distribution.manifest.v2+json",
 }, ", ")
 
-// notFoundCodes are the error codes with which a registry says that it has no such image. The last is Harbor's. A 404
-// without one may come from a proxy, or from a server that is not a registry.
+// notFoundCodes are the error codes with which a registry says that it has no such image. The last is Harbor's. A
+// 404 without any of these codes may come from a proxy, or from a server that is not a registry.
 var notFoundCodes = []string{errcode.ErrorCodeManifestUnknown, errcode.ErrorCodeNameUnknown, "NOT_FOUND"}
 
 // ErrNotFound means that the registry has said that it has no such image.
@@ -57,7 +58,8 @@ type Client struct {
 	http      func() (*auth.Client, error)
 	plainHTTP bool
 	responses once.PerKey[request, []byte]
-	// unreachable holds an error for each host that has not answered, so that it delays the run only once.
+	// unreachable holds an error for each registry that could not be reached, so that the run waits for such
+	// a registry only once.
 	unreachable sync.Map
 }
 
@@ -72,7 +74,8 @@ type request struct {
 type Settings struct {
 	// HelmLogins is the path of Helm's registry configuration.
 	HelmLogins string
-	// PlainHTTP allows any registry to answer without TLS, as one on loopback always may.
+	// PlainHTTP, if set, allows plain HTTP for any registry that does not support TLS. Otherwise that is allowed
+	// only for a registry on a loopback address.
 	PlainHTTP bool
 }
 
@@ -102,7 +105,8 @@ func (c *Client) Check(ctx context.Context, image string, architectures []string
 		return nil
 	}
 	if len(architectures) == 0 {
-		// Docker Hub does not count a HEAD request against the limit on pulls. Only a GET says why it has failed.
+		// Docker Hub does not count a HEAD request against the limit on pulls. If the HEAD request fails, a GET
+		// follows, because only a response with a body says why.
 		head := manifest
 		head.method = http.MethodHead
 		if _, err := c.send(ctx, head); err == nil {
@@ -149,8 +153,8 @@ func (c *Client) architecturesOf(ctx context.Context, image registry.Reference, 
 	var architectures []string
 	for _, entry := range manifest.Manifests {
 		if entry.Platform == nil {
-			return nil, nil // a runtime takes such an entry on any node
-		} else if entry.Platform.Architecture != "unknown" { // that is an attestation
+			return nil, nil // a container runtime accepts an entry without a platform on any node
+		} else if entry.Platform.Architecture != "unknown" { // "unknown" marks an attestation
 			architectures = append(architectures, entry.Platform.Architecture)
 		}
 	}

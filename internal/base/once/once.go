@@ -16,8 +16,9 @@ type entry[V any] struct {
 // Forget drops the result for a key.
 func (p *PerKey[K, V]) Forget(key K) { p.entries.Delete(key) }
 
-// Do returns the result for a key. The first caller does the work, and the others wait for it.
-// A panic is not remembered, because an aborted job ends with one, and other jobs must not be aborted with it.
+// Do returns the result for a key. The first caller does the work, and the others wait for it. If work panics,
+// nothing is remembered and the next caller does the work again. A cancelled job stops by panicking, and that must
+// not stop other jobs that need the same result.
 func (p *PerKey[K, V]) Do(key K, work func() (V, error)) (V, error) {
 	stored, found := p.entries.Load(key)
 	if !found {

@@ -89,8 +89,8 @@ type Background struct {
 }
 
 // Go starts work, unless Stop has been called. The work must only fill a cache such as a
-// [sync.OnceValue], so that it can be skipped. A panic is dropped here, because the cache
-// raises it again for the caller that needs the result.
+// [sync.OnceValue], so that it can be skipped. Go ignores a panic in work, because the cache panics
+// again for the caller that needs the result.
 func (b *Background) Go(work func()) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()

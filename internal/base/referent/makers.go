@@ -8,14 +8,16 @@ import (
 
 type groupKind struct{ group, kind string }
 
-// A maker says that a controller creates an object of some kind for another object.
+// A maker describes an object that a controller creates for another object, its parent. For example, cert-manager
+// creates a Secret for a Certificate. kind is the kind of the created object.
 type maker struct {
 	kind string
-	// field is the dotted path of the name. A list on the way stands for each of its items.
+	// field is the dotted path of the parent's field that holds the created object's name. If the path goes through
+	// a list, every item counts.
 	field string
-	// byDefault is set if the object takes its maker's name when the field is empty.
+	// byDefault is set if the created object gets the parent's name when that field is empty.
 	byDefault bool
-	// annotation, if set, is the prefix of an annotation without which nothing is created.
+	// annotation, if set, means that the object is created only if the parent has an annotation with this prefix.
 	annotation string
 }
 
@@ -40,10 +42,12 @@ var makers = map[groupKind][]maker{
 	},
 }
 
-// IsMaker reports whether [Of] knows all that a controller creates for objects of a kind.
+// IsMaker reports whether this package lists the objects that controllers create for a kind, so that
+// [Of] returns them all.
 func IsMaker(group, kind string) bool { return makers[groupKind{group, kind}] != nil }
 
-// names returns the names of the objects that are created. If the maker has no field, that is its annotation's value.
+// names returns the names of the objects that are created for a parent object. If the maker has no field, the name
+// is the value of the annotation.
 func (m maker) names(object map[string]any) []string {
 	if m.annotation != "" {
 		value, isSet := entryWithPrefix(object, "annotations", m.annotation)
@@ -77,9 +81,9 @@ func stringsAt(value any, field string) (found []string) {
 	return found
 }
 
-// requests are the prefixes of the annotations and labels that ask a controller to add keys to an object,
-// or to copy it.
-var requests = []string{
+// controllerPrefixes are the prefixes of the annotations and labels that ask a controller to add keys to an
+// object, or to copy it.
+var controllerPrefixes = []string{
 	"kubernetes.io/service-account.name",
 	"service.beta.openshift.io/inject-cabundle",
 	"config.openshift.io/inject-trusted-cabundle",
@@ -92,7 +96,7 @@ var requests = []string{
 }
 
 func isHandledByController(object map[string]any) bool {
-	for _, prefix := range requests {
+	for _, prefix := range controllerPrefixes {
 		_, annotated := entryWithPrefix(object, "annotations", prefix)
 		if _, labelled := entryWithPrefix(object, "labels", prefix); annotated || labelled {
 			return true

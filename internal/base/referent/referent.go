@@ -51,27 +51,29 @@ func (id ID) IsAutomatic() bool {
 	return id.Kind == ServiceAccount && id.Name == "default" || id.Kind == ConfigMap && id.Name == "kube-root-ca.crt"
 }
 
-// An Object is what a reference can find.
+// An Object summarises an object that others can refer to by name.
 type Object struct {
 	ID
-	// Keys are those of a Secret or ConfigMap, and Ports those of a Service.
+	// Keys are the data keys of a Secret or ConfigMap. Ports are the ports of a Service.
 	Keys  []string
 	Ports []Port
-	// BinaryKeys are those of Keys that are in a ConfigMap's binaryData, which variables cannot read.
+	// BinaryKeys are those of Keys that are in a ConfigMap's binaryData, which environment variables cannot read.
 	BinaryKeys []string
-	// Open is set if it may have more keys or ports than are listed, or copies in other namespaces.
+	// Open is set if the object may have more keys or ports than are listed, or copies in other namespaces.
 	Open bool
-	// Derived is set if a controller creates it for another object, as cert-manager does for a Certificate.
+	// Derived is set if a controller creates the object for another one, as cert-manager does for a Certificate.
 	Derived bool
-	// Kept is set if it stays in the cluster once it is no longer rendered. [Of] leaves that to the caller.
+	// Kept is set if an upgrade leaves the object in the cluster even when the new manifests lack it. [Of]
+	// does not set this field.
 	Kept bool
 }
 
 // A Port is a port of a Service. Name may be empty.
 type Port struct{ Name, Number string }
 
-// Of returns what references can find once an object exists: the object itself if it is of such a kind, followed by
-// those that controllers create for it. namespace applies if the object names none.
+// Of returns the objects that can be referred to once the given object exists. The first is the object itself,
+// if [IsKind] is true for it. The rest are those that controllers create for it. namespace is used if the object
+// has no metadata.namespace.
 func Of(object map[string]any, namespace string) (objects []Object) {
 	namespace = cmp.Or(fieldpath.As[string](object, "metadata", "namespace"), namespace)
 	kind, name := fieldpath.As[string](object, "kind"), fieldpath.As[string](object, "metadata", "name")
@@ -109,7 +111,7 @@ func describe(id ID, object map[string]any) Object {
 	return o
 }
 
-// A Set holds objects by their ID. Several may have the same one.
+// A Set holds objects by their ID. Several objects may have the same ID.
 type Set map[ID][]Object
 
 // Add adds objects to the set.

@@ -1,26 +1,30 @@
 package referent
 
-// Surroundings holds what decides, besides a release's own objects, whether a reference finds its object. The zero
-// value describes a first install by Helm into a cluster of which nothing is known.
+// Surroundings describes how a release is deployed and what exists outside it. Together with the release's own
+// objects, this decides whether an object that is referred to will exist. The zero value describes a first install
+// by Helm into an unknown cluster.
 type Surroundings struct {
 	// Release is the release's name, if it is known.
 	Release string
-	// NamespaceUnknown is set if objects that name no namespace may end up in any.
+	// NamespaceUnknown is set if objects without metadata.namespace may end up in any namespace.
 	NamespaceUnknown bool
 	// Upgrade is set if the operation may be an upgrade, and NoInstall if it is certain to be one.
 	Upgrade, NoInstall bool
 	Hooks              HookOrder
-	// Installed holds what the installed release has, without its hooks. It is nil if that is not known.
+	// Installed holds the objects of the installed release, except for its hooks. It is nil if they are not known.
 	Installed Set
-	// Elsewhere holds what is sent to the same cluster without being checked here, such as the rest of a repository.
+	// Elsewhere holds objects that go to the same cluster but are not checked with this release, such as those in
+	// the rest of a repository.
 	Elsewhere []Set
 
-	// Cluster, if set, looks an object up in the cluster or in its file. It returns nil if the object is absent.
-	// known is false if that cannot be told, for example because the user may not read it. It may be slow.
+	// Cluster, if set, looks up an object in the cluster or in a --cluster-file. It returns a nil object if it
+	// finds none. known is false if the object may exist anyway, for example because the user may not read it.
+	// Cluster may be slow.
 	Cluster func(ID) (object *Object, known bool)
-	// InValues, if set, reports whether a name is one of the release's values, as that of an existing Secret is.
+	// InValues, if set, reports whether a name appears in the release's values, as in existingSecret: my-secret.
 	InValues func(name string) bool
-	// Switch, if set, returns the key of a value that keeps the chart from rendering an object, or "". It may be slow.
+	// Switch, if set, returns the key in the values, such as db.enabled, whose value keeps the chart from rendering
+	// an object. It returns "" if there is no such key. Switch may be slow.
 	Switch func(ID) string
 }
 
@@ -28,9 +32,10 @@ type Surroundings struct {
 type HookOrder int
 
 const (
-	// AsHelm runs them one at a time, by weight and name, and deletes them at the end of their event.
+	// AsHelm runs hooks one at a time, by weight and name, and deletes them at the end of their event.
 	AsHelm HookOrder = iota
-	// InWaves runs those of one weight together, whatever the operation, and deletes none before the end.
+	// InWaves runs hooks of the same weight together, as Argo CD does. It makes no difference between install and
+	// upgrade, and deletes no hook before the end of the operation.
 	InWaves
 	// NotRun does not send hooks, as with --no-hooks.
 	NotRun

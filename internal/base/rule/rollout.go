@@ -1,6 +1,7 @@
 package rule
 
-// The rules about pods and claims that never come up, although the API server accepts the release.
+// The rules about pods that never start and PersistentVolumeClaims that are never bound, although the API server
+// accepts the release.
 const (
 	QuotaExceeded = "quota-exceeded"
 	Unschedulable = "unschedulable"

@@ -1,5 +1,5 @@
-// Package rule declares each kind of finding once, with its id, severity, summary and traits.
-// No other package keeps a list of rule ids. It asks for a trait instead.
+// Package rule declares each kind of finding once, with its id, severity, summary and traits. Other packages keep no
+// lists of rule ids. To treat a group of rules alike, they test for a [Trait].
 package rule
 
 import (
@@ -23,7 +23,8 @@ const (
 type Rule struct {
 	// ID never changes, since users store it in baselines and ignore settings.
 	ID string
-	// Severity is the default. A single finding can be lowered to a warning if it is not certain.
+	// Severity is the default severity of the rule's findings. A single finding can be lowered to a warning
+	// if it is not certain.
 	Severity Severity
 	// Summary is one line of Markdown.
 	Summary string
@@ -40,7 +41,7 @@ const (
 	AboutStructure
 	// AboutConstraint rules concern a field that is missing, or that has the right type and an invalid value.
 	AboutConstraint
-	// AboutNotation rules concern how a value is written once it has been printed.
+	// AboutNotation rules concern the form in which a value is printed, such as 1e+06 for 1000000.
 	AboutNotation
 	// BlamesTemplate rules concern how a template uses a value, so the value is never at fault.
 	BlamesTemplate
@@ -50,9 +51,11 @@ const (
 	NotCuredByValues
 	// StopsTemplate rules mean that a template rendered nothing.
 	StopsTemplate
-	// BeforeObjects rules are reported before any object is built, when the secrets are not yet known.
+	// BeforeObjects rules are reported before any object is built, when it is not yet known which texts are
+	// secret and must be hidden.
 	BeforeObjects
-	// DroppedByHelm rules concern text that Helm can drop without failing.
+	// DroppedByHelm rules concern a part of a manifest that can be silently lost while Helm succeeds, such as a
+	// duplicate key or an unknown field.
 	DroppedByHelm
 )
 

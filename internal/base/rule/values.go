@@ -1,6 +1,6 @@
 package rule
 
-// The rules about values that install, but do not have the intended effect.
+// The rules about values that Helm accepts, but that do not have the intended effect.
 const (
 	ChangedSpelling    = "changed-spelling"
 	OverriddenValue    = "overridden-value"

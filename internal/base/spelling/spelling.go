@@ -75,8 +75,8 @@ func distance(a, b []rune) int {
 }
 
 // An Index gives the same results as [Nearest] without comparing a word with every known word. Two words that are n
-// edits apart become equal when up to n letters are deleted from each, so the index stores each word under all such
-// remainders. It is not safe for concurrent use.
+// edits apart become equal when up to n letters are deleted from each, so the index stores each word under every
+// string that such deletions leave (its remainders). An Index is not safe for concurrent use.
 type Index struct {
 	words []string
 	// byRemainder[n] maps what is left after deleting up to n letters to the original words.
@@ -86,7 +86,8 @@ type Index struct {
 const (
 	// Up to fewWords words, comparing them all is faster than indexing them.
 	fewWords = 32
-	// indexedLetters limits the remainders of a long word. Similar words have similar prefixes.
+	// Only the first indexedLetters letters of a word are indexed, which limits the remainders of a long word. That
+	// is enough, because similar words have similar prefixes.
 	indexedLetters = 32
 )
 

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// Suggest returns the known word that was probably meant, or "". The result is certain if the written word is a
-// typo of that word and of no other. Only then may a fix replace it.
+// Suggest returns the known word that was probably meant, or "". certain is set if word is a typo of that known word
+// and of no other. Only then may a fix replace word.
 func Suggest(word string, known iter.Seq[string]) (meant string, certain bool) {
 	var sameLetters, typos []string
 	for candidate := range known {
@@ -76,7 +76,7 @@ func isLengthTypo(word, meant []letter, at int) bool {
 	if len(shorter) == 0 {
 		return false
 	}
-	// The part of the shorter word that lacks the letter.
+	// other is the part of the shorter word (see [letter]) from which the extra letter is missing.
 	other := shorter[min(at, len(shorter)-1)].part
 	if !extra.startsPart {
 		other = shorter[at-1].part

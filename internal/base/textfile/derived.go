@@ -82,7 +82,7 @@ func (e Edit) mapLines() (Edit, bool) {
 	if strings.HasPrefix(start.File.Text[start.End:], "\r") {
 		carried.NewText = strings.ReplaceAll(carried.NewText, "\n", "\r\n")
 	}
-	// A comment that only the user's file has must not be lost.
+	// Refuse the edit if it would remove a comment that is in the user's file but not in the derived one.
 	return carried, carried.Start <= carried.End && strings.Count(carried.Text(), "#") == strings.Count(e.Text(), "#")
 }
 

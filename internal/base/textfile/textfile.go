@@ -22,8 +22,8 @@ type File struct {
 
 	// written is set if the file was made by [Derive].
 	written func(Place) Origin
-	// Downloaded is set if the file belongs to a dependency that Helm fetches from a repository. An edit to
-	// it would be lost with the next helm dependency build.
+	// Downloaded is set if the file belongs to a dependency that Helm fetches from a repository. An edit to such a
+	// file would be lost with the next helm dependency build.
 	Downloaded bool
 	indexing   sync.Once
 	lines      []int

@@ -49,15 +49,16 @@ func CheckoutOf(folder string) Checkout {
 	return Checkout{Top: folder}
 }
 
-// Without git, only the paths on the command line say where a checkout ends. Like the working folder, they are
-// the same for the whole process.
+// Outside git, the paths on the command line decide which folder counts as the checkout. These variables are global
+// because those paths, like the working folder, are the same for the whole process.
 var (
 	// named is the set of names that [Named] has been given.
 	named sync.Map
 	// userLinks is the set of the real paths of the links that those names pass through.
 	userLinks sync.Map
-	// namedFolders maps the real path of each named folder to whether it can be a project. A folder that contains
-	// the user's home cannot, so a named folder inside it takes precedence.
+	// namedFolders has the real path of each folder among those names. The value is false if the folder contains
+	// the user's home folder. Such a folder is too broad to be a project, so a named folder inside it counts as
+	// the checkout instead.
 	namedFolders sync.Map
 )
 
@@ -135,7 +136,7 @@ func (e *LinkError) Error() string {
 	return fmt.Sprintf("%s is a symbolic link that leads %s, and such links are not followed", e.Link, where)
 }
 
-// CheckLinks returns a [*LinkError] if the way to a file follows a link out of its checkout.
+// CheckLinks returns a [*LinkError] if a file's path goes through a symbolic link that leads out of its checkout.
 // The file need not exist.
 func CheckLinks(name string) error {
 	if isLinkFree(name) {
@@ -149,7 +150,8 @@ func CheckLinks(name string) error {
 // RealPath returns the absolute path of a file, with no link in it. The file need not exist.
 func RealPath(name string) string { return absolute(new(resolver).resolve(".", name)) }
 
-// maxLinks stops a loop of links. Every operating system has a lower limit, and refuses such a name.
+// maxLinks stops a loop of links. Every operating system gives up after fewer links, so it cannot open a name
+// that reaches this limit.
 const maxLinks = 255
 
 // A resolver follows the links in one name, as the system would.

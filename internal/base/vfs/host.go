@@ -26,8 +26,8 @@ func (Host) Open(name string) (fs.File, error) {
 	return os.Open(name)
 }
 
-// Stat implements [fs.StatFS], so that [fs.Stat] does not open a named pipe and block. It follows any link, so
-// that a search finds the file and can then report why it cannot be opened.
+// Stat implements [fs.StatFS], so that [fs.Stat] does not open a named pipe and block. Stat follows even a link that
+// leaves its checkout, so that a search for files finds the link, and Open can then report why it is refused.
 func (Host) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
 
 // Lstat implements [fs.ReadLinkFS].

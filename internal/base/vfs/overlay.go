@@ -88,7 +88,7 @@ func (o *Overlay) list(name string) {
 	}
 }
 
-// Unlinked returns a name with the links that [Overlay.Link] created resolved.
+// Unlinked resolves the links that [Overlay.Link] created, and returns the resulting name.
 func (o *Overlay) Unlinked(name string) string {
 	o.mutex.RLock()
 	defer o.mutex.RUnlock()

@@ -24,7 +24,7 @@ type Violation struct {
 	Message string
 }
 
-// Keywords whose violations are reported field by field.
+// These keywords get a separate Violation for each field that is not allowed or is missing.
 const (
 	Surplus = "additionalProperties"
 	Missing = "required"

@@ -11,7 +11,7 @@ import (
 const (
 	// maxAliasedValues stops documents whose aliases multiply ("billion laughs").
 	maxAliasedValues = 1_000_000
-	// bytesPerValue makes a long text count as several values.
+	// A long string counts as one more value for every bytesPerValue bytes.
 	bytesPerValue = 64
 )
 

@@ -26,8 +26,8 @@ func TooDeep(value any) (tooDeep bool) {
 // A Duplicate is a key that occurs more than once in a map. The last occurrence wins.
 type Duplicate struct {
 	Path   fieldpath.Path
-	Offset int  // of the repetition
-	Equal  bool // both have the same value
+	Offset int  // where the repeated key starts in the text
+	Equal  bool // whether both occurrences have the same value
 	Lost   any  // the earlier value, which the repetition replaces
 }
 
@@ -57,7 +57,7 @@ func (t *Tree) Decode() (any, []Duplicate, error) {
 type decoder struct {
 	tree       *Tree
 	path       fieldpath.Path
-	aliases    []*yaml.Node // those being expanded
+	aliases    []*yaml.Node // the aliases that are being expanded
 	aliased    int
 	duplicates []Duplicate
 	failure    *Error

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// A Line is one line of YAML. It is split without a parser, so this works for an invalid document too.
+// A Line is one line of YAML. Lines are found without a parser, so they are available for an invalid document too.
 type Line struct {
 	Start  int // offset in the document
 	Text   string

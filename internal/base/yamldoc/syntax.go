@@ -12,7 +12,7 @@ import (
 
 var parserMessage = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?((?s).*)`)
 
-// plainMessages replaces the parser's messages that use the terms of its grammar.
+// plainMessages maps the YAML parser's messages, which use the terms of its grammar, to plainer ones.
 var plainMessages = map[string]string{
 	"did not find expected key":           "this line does not line up with the keys above it",
 	"did not find expected '-' indicator": "this line does not line up with the list items above it",
@@ -66,8 +66,8 @@ func findInvisible(text string) *Error {
 
 // findSyntaxError returns the line at which a text stops being valid YAML.
 //
-// The line in the parser's error is often the start of the enclosing block. The real one is the last
-// line of the shortest prefix of the text that fails with the same error.
+// The line in the parser's error is often the start of the enclosing block. The line at fault is the last line of
+// the shortest prefix of the text that fails with the same error.
 func findSyntaxError(text string, failure error) *Error {
 	parts := parserMessage.FindStringSubmatch(failure.Error())
 	hinted, _ := strconv.Atoi(parts[1])

@@ -34,8 +34,8 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Reason }
 
-// Parse parses a text that holds at most one document. Its errors have no reliable position, because finding that
-// takes several more parses: see [FindError].
+// Parse parses a text that holds at most one document. Its errors have no reliable position, because finding the
+// position takes several more parses: see [FindError].
 func Parse(text string) (*Tree, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var document, second yaml.Node

@@ -14,9 +14,10 @@ import (
 type Condition struct {
 	Test     Test
 	Key      *Key
-	Operand  any // a string, bool or number for Equals; the API for Serves
+	Operand  any // for Equals, a string, bool or number; for Serves, the API's name
 	Operands []*Condition
-	// Partial is set if the operand of Equals is not a complete, real value, but a suffix, say, or an example version.
+	// Partial is set if the operand of Equals only stands for the values that pass the test, as the "Gi" of
+	// hasSuffix "Gi" does, or one version that satisfies a semverCompare.
 	Partial bool
 }
 
@@ -111,8 +112,8 @@ func applyTest(function string, arguments []*value) (*value, bool) {
 	return &value{truth: truth}, true
 }
 
-// isFragment reports whether a string test looks for only part of a value, as hasSuffix "Gi" does. A
-// test for a whole word, such as contains "NodePort", is how many charts write eq.
+// isFragment reports whether a string test looks for only part of a value, as hasSuffix "Gi" does. A test for a
+// whole word, such as contains "NodePort", does not count, because many charts use it in place of eq.
 func isFragment(function, operand string) bool {
 	isWord := len(operand) >= 3 && !strings.ContainsFunc(operand, func(r rune) bool { return !unicode.IsLetter(r) })
 	return function == "hasPrefix" || function == "hasSuffix" || function == "contains" && !isWord

@@ -23,7 +23,7 @@ type Site = gotemplate.Site
 type Chart struct {
 	Name      string
 	Path      string         // as in shop/charts/db
-	Prefix    fieldpath.Path // where its values are in those of the top-level chart
+	Prefix    fieldpath.Path // the path of its values within the top-level chart's values
 	Templates []*gotemplate.Template
 	Subcharts []*Chart
 }
@@ -34,9 +34,10 @@ type Analysis struct {
 	Values *Key
 	// Branches maps the first node of each branch to the ways in which the branch can be reached.
 	Branches map[parse.Node][]Route
-	// Incomplete is set if the analysis ran out of budget or a template does not parse.
+	// Incomplete is set if the analysis stopped at its limit on visited nodes, or if a template does not parse.
 	Incomplete bool
-	// APIs are the arguments of .Capabilities.APIVersions.Has. Any replaces the parts that are not known.
+	// APIs are the arguments of .Capabilities.APIVersions.Has. The wildcard [Any] stands for the parts of an
+	// argument that are not known.
 	APIs []string
 	// Remember turns on the extra bookkeeping that Inputs, AtRoot and Key.PrintedAt need.
 	Remember bool
@@ -214,7 +215,7 @@ func (a *Analysis) at(stack []Site) *call {
 	return c
 }
 
-// matching returns the defines that name can refer to. Any, within name, is a wildcard.
+// matching returns the defines that name can refer to. name may contain the wildcard [Any].
 func (a *Analysis) matching(name string) []define {
 	if found, exact := a.defines[name]; exact {
 		return []define{found}

@@ -27,7 +27,8 @@ func (w *walker) apply(function string, arguments []*value) *value {
 	return applyOther(function, arguments)
 }
 
-// markContext handles an entry of a collection that is passed to tpl as its dot. The text may read any part of it.
+// markContext handles the second argument of tpl. If that is an entry of a list or map in the values, it marks the
+// whole entry as printed, because the text that tpl runs may read any part of the entry.
 func markContext(dot *value) {
 	for _, v := range dot.alternatives() {
 		if v.key != nil && v.key.name == Any {

@@ -21,7 +21,7 @@ type Key struct {
 	named bool
 	// printedAt holds a call stack for each action that prints the key: the action, then its callers.
 	printedAt [][]Site
-	// mentionedAt is the first action that names it.
+	// mentionedAt is the first action that names the key.
 	mentionedAt Site
 	roles       Role
 	// guards are the if and with actions that test the key.
@@ -35,13 +35,13 @@ type Role int
 
 // The roles of a key.
 const (
-	Tested       Role = 1 << iota // by if, with or not
+	Tested       Role = 1 << iota // tested by if, with or not
 	Replaceable                   // default or coalesce replaces it if it is empty
-	Merged                        // passed to merge; this applies to everything under the key too
-	Overwritten                   // changed by mergeOverwrite or set; so does this
-	TypeTested                    // by kindIs, typeOf or the like
+	Merged                        // the key, with everything under it, is passed to merge
+	Overwritten                   // mergeOverwrite or set may change the key or anything under it
+	TypeTested                    // passed to kindIs, typeOf or the like
 	InNotes                       // printed by NOTES.txt
-	RangedByName                  // by a range whose first variable is called key, name or the like
+	RangedByName                  // iterated by a range whose first variable is called $key, $name or the like
 )
 
 // Any is a wildcard. As a key's name, it means whichever entry a range or a computed index selects.
@@ -116,7 +116,7 @@ func (k *Key) Mention(path fieldpath.Path) {
 	}
 }
 
-// Matching returns the keys under k that match a relative path, by name or through Any.
+// Matching returns the keys under k that match a relative path, by name or through the wildcard [Any].
 func (k *Key) Matching(path fieldpath.Path) (keys []*Key) {
 	if k == nil {
 		return nil

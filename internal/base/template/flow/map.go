@@ -9,7 +9,7 @@ import (
 	"helm-validate/internal/base/template/gotemplate"
 )
 
-// A BranchMap describes the paths through a chart's templates, for exploring them.
+// A BranchMap describes the branches of a chart's templates, so that --explore can find values that reach each one.
 type BranchMap struct {
 	Branches []Branch
 	// Keys is the root of the tree of keys that the templates mention.
@@ -18,9 +18,10 @@ type BranchMap struct {
 	Switches []fieldpath.Path
 	// Choices are the keys that have an enum in values.schema.json.
 	Choices []Choice
-	// Declared returns what values.schema.json says about a key. Steps of the key may be Any.
+	// Declared returns what values.schema.json says about a key. Steps of the key may be the wildcard [Any].
 	Declared func(key fieldpath.Path) Declaration
-	// Readings has an entry, by name, for each template that Helm renders, and so none for partials.
+	// Readings maps the name of each template that Helm renders to what its output depends on. It has no entry for a
+	// file such as _helpers.tpl.
 	Readings map[string]Dependencies
 }
 
@@ -100,8 +101,8 @@ type Scope struct{ WithSubcharts bool }
 // Visits is the set of template nodes that a render executed.
 type Visits map[parse.Node]bool
 
-// Dependencies lists what the output of one template depends on. It omits what strings passed to tpl
-// read. So it shows which templates a change affects, but cannot prove that the others are unaffected.
+// Dependencies lists what the output of one template depends on. It omits the keys that are read inside strings
+// passed to tpl, so it shows which templates a change affects, but cannot prove that the others are unaffected.
 type Dependencies struct {
 	// Templates are the template itself, and those that it includes.
 	Templates []string

@@ -12,7 +12,7 @@ type value struct {
 	key *Key // set if it is the value of this key
 	// nameOf is set if it is the name of this map entry, like $k in range $k, $v.
 	nameOf *Key
-	// text is set for a string constant. Any, within the string, replaces the parts that are not known.
+	// text is set for a string constant. The wildcard [Any] stands for the parts of the string that are not known.
 	text    *string
 	literal any // set for a constant number or boolean
 	fields  map[string]*value
@@ -23,7 +23,7 @@ type value struct {
 	tracks *Key
 	truth  *Condition // when a template treats the value as true
 
-	isOutput bool // it is what a helper printed
+	isOutput bool // the value is what a helper printed
 	printed  bool // markPrinted has been called
 }
 
@@ -102,7 +102,7 @@ func (v *value) ownParts() []*value {
 	return v.parts()
 }
 
-// field returns what v.name may be. Pass Any if the name is not known.
+// field returns what v.name may be. Pass the wildcard [Any] if the name is not known.
 func (v *value) field(name string) *value {
 	var found []*value
 	var keys []*Key
@@ -140,7 +140,7 @@ func (v *value) index(name *value) *value {
 	return oneOf(found...)
 }
 
-// maxAlternatives limits the strings kept for a value, the sites kept for a key, and the ways kept to a branch.
+// maxAlternatives limits the strings kept for a value, the sites kept for a key, and the routes kept for a branch.
 const maxAlternatives = 32
 
 // texts returns the strings that the value may be.
@@ -190,7 +190,7 @@ func (v *value) sources() []*value { return slices.Concat(v.either, v.inputs) }
 // absorb adds the entries of other to the map v in place, as set and merge do.
 func (v *value) absorb(other *value) {
 	if v == nil || v.printed || slices.ContainsFunc(v.alternatives(), func(v *value) bool { return v.key != nil }) {
-		other.markPrinted() // templates may read it back from v in ways that the analysis does not follow
+		other.markPrinted() // templates may read those entries from v in ways that the analysis does not follow
 	}
 	if v != nil && other != nil {
 		v.either = append(slices.Clip(v.either), other)

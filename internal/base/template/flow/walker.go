@@ -24,7 +24,7 @@ type walker struct {
 	locals          []variable
 	mentioned       []*Key // the keys named since the last if, with or range began
 	printed         []*value
-	printConditions []*Condition // for each of printed, when it is more than white space
+	printConditions []*Condition // for each entry of printed, when it prints more than white space
 }
 
 type variable struct {
@@ -78,8 +78,9 @@ func (w *walker) running(d define) bool {
 	return w != nil && (w.define == d || w.caller.running(d))
 }
 
-// markPrintedExceptScopes handles the argument of a recursive call, which is not analysed. The call may read the
-// argument to any depth. A root context ($) in it is skipped, because the outer call reads the same keys from that.
+// markPrintedExceptScopes handles the argument of a recursive call, which is not analysed. The call may
+// read the argument to any depth. A root context ($) in it is skipped, because the outer call reads the
+// same keys from that context.
 func (v *value) markPrintedExceptScopes(scopes map[*Chart]*value) {
 	roots := slices.Collect(maps.Values(scopes))
 	for _, part := range v.reach(func(v *value) []*value {

@@ -38,8 +38,8 @@ func FailingCall(action parse.Node, expression, function string) Call {
 	return Call{Operands: operands(pipe)}
 }
 
-// findCall returns the innermost call around expression whose function fits. It also reports whether
-// the pipeline contains the expression at all.
+// findCall returns the innermost call around expression for whose function name fits returns true. It also reports
+// whether the pipeline contains the expression at all.
 func findCall(pipe *parse.PipeNode, expression string, fits func(string) bool) (call Call, contains bool) {
 	for i, command := range pipe.Cmds {
 		here := command.String() == expression

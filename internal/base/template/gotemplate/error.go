@@ -167,7 +167,7 @@ func MissingBraces(text string, lineStart int) int {
 		return -1
 	}
 	inside, _, _ := strings.Cut(text[start+len("{{"):], "{{")
-	// A raw string or a comment may rightly span lines.
+	// An action may validly span lines if it has a raw string or a comment.
 	if strings.Contains(inside, "}}") || strings.ContainsAny(inside[:lineStart-start-len("{{")], "`*") {
 		return -1
 	}

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// Condition is the Function of a Point whose value is tested by not, or by if or with, directly or through
-	// and and or.
+	// Condition is the Function of a Point whose value is tested: by the function "not", or by an "if" or "with",
+	// either directly or as an operand of "and" or "or".
 	Condition = "if"
 	// GetFile is the Function of a Point that is a call of .Files.Get or .Files.GetBytes.
 	GetFile = "Files.Get"
@@ -36,8 +36,8 @@ type Point struct {
 	Arguments []string
 }
 
-// An Observer is called with a point's arguments before the function is. It returns the value to pass
-// as the last argument: the original one, or a replacement.
+// An Observer receives a point's arguments before the template's function runs. It returns the value to pass as the
+// last argument: the original one, or a replacement.
 type Observer func(at *Point, arguments []any) any
 
 // A Set holds the probes of a chart. The zero value is ready to use. A Set is not safe for concurrent use.

@@ -1,4 +1,5 @@
-// Package stub replaces slow template functions during trial renders.
+// Package stub replaces slow template functions during trial renders, which only show what a change would do and
+// are never installed.
 //
 // Generating an RSA key can take a second, and a trial render only needs some valid key. So each slow
 // function has a stub, which calls it once and then repeats that result. Helm 3's engine accepts no

@@ -58,7 +58,7 @@ func (w *instrumenter) printf(format string, arguments ...any) {
 }
 
 func (w *instrumenter) tree(tree *parse.Tree) {
-	// An empty define does not replace an earlier one, so it has to stay empty.
+	// Go ignores an empty define if the name is already defined. To preserve that, add nothing to an empty one.
 	if parse.IsEmptyTree(tree.Root) {
 		w.printf("%s", tree.Root)
 		return
@@ -83,7 +83,7 @@ func (w *instrumenter) list(list *parse.ListNode) {
 		action, isAction := node.(*parse.ActionNode)
 		call, isCall := node.(*parse.TemplateNode)
 		switch branch := gotemplate.Branch(node); {
-		case isText: // Step prints it
+		case isText: // the call of Step or TextAndStep prints the text
 		case isAction && len(action.Pipe.Decl) == 0:
 			w.printf("{{%s | %s.Print}}", action.Pipe, w.frame)
 		case isCall && call.Pipe == nil: // unlike template, include lets us see the output

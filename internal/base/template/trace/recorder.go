@@ -20,7 +20,8 @@ type Recorder struct {
 
 	// Finished holds the frame of each file that rendered to its end.
 	Finished map[string]*Frame
-	// Needs holds, for each file that began to render, the files whose templates it executed.
+	// Needs maps each file that began to render to the files that it used: itself, and those that define the
+	// helpers that it called.
 	Needs map[string]map[string]bool
 	// Visited holds every text and action that ran.
 	Visited map[parse.Node]bool
@@ -36,13 +37,13 @@ type Frame struct {
 	output    strings.Builder
 
 	writersOnce sync.Once
-	writerSteps []*Step // cached result of writers
+	writerSteps []*Step // cached result of the writers method
 }
 
 // A Step is one execution of a text or an action.
 type Step struct {
 	gotemplate.Site
-	// Text is what the step printed, and Start is the offset of that in the frame's output.
+	// Text is what the step printed, and Start is the offset of that text in the frame's output.
 	Start int
 	Text  string
 
