@@ -81,7 +81,8 @@ func (f *predictor) doubtOfOperation(p judge.Problem) string {
 
 func isOnlyTest(d *renderer.Document) bool {
 	events := annotation.Hooks(d.Object())
-	return events != nil && !slices.ContainsFunc(events, func(event string) bool { return !strings.HasPrefix(event, "test") })
+	return events != nil &&
+		!slices.ContainsFunc(events, func(event string) bool { return !strings.HasPrefix(event, "test") })
 }
 
 // isDeletedByHook reports whether a hook may delete a document's object before Helm updates it.
