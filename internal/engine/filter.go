@@ -26,7 +26,8 @@ func (r *run) filter(report *finding.Report, redactor *redact.Redactor) {
 		if f.Fix.File == "" { // the fix could not be mapped back to a file that the user wrote
 			findings[i].Fix = finding.Fix{}
 		}
-		// An error cannot be intended, so its fix is evident even if the user has configured a lower severity.
+		// Nobody intends an error, so its fix counts as what the user meant, even if the user has
+		// configured a lower severity.
 		isEvident := f.Fix.Evident || f.Severity == finding.Error
 		findings[i].Fix.Evident = f.Fix.File != "" && isEvident && !r.Filter.Exclude.Cover(f.Fix.File)
 	}

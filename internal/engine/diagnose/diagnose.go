@@ -1,9 +1,9 @@
 // Package diagnose turns problems into findings. It traces each problem to the line that must be edited
 // and to the value that supplied the text, and looks for an edit that fixes it.
 //
-// A candidate edit is called a repair. A repair becomes a finding's fix only after a trial render, which
-// is a render with the edit applied, has shown that it removes the problem, and package meaning has found
-// that it changes nothing else.
+// A candidate edit is called a repair. A repair becomes a finding's fix only if it passes two tests. A trial render,
+// which is a render with the edit applied, must show that the problem is gone. Package meaning must then find that the
+// edit changes nothing else.
 package diagnose
 
 import (

@@ -44,7 +44,7 @@ type repair struct {
 
 	// yields, if not nil, is a value that some field must hold after the edit.
 	yields any
-	// mustArrive is set if the field that holds yields must be in the schema and have the same
+	// mustArrive is set if the value in yields must end up in a field that the schema declares, and that has the same
 	// name as the faulty field.
 	mustArrive bool
 

@@ -122,9 +122,9 @@ func (lp *locatedProblem) bestSources() (sources []source) {
 	return sources[:min(len(sources), maxTrialsPerField)]
 }
 
-// inputSpan returns the span in which to look for values. That is usually the problem's own span. If the problem is at
-// a key whose value is null, it is the rest of the line. If the problem is at a literal key with a map or a list under
-// it, it is the first entry.
+// inputSpan returns the span in which to look for values. That is usually the problem's own span. For a problem at a
+// key whose value is null, the span is the rest of the line. For a problem at a literal key that holds a map or a list,
+// the span is the first entry.
 func (lp *locatedProblem) inputSpan() renderer.Span {
 	value := lp.entry.Path.At(lp.traced.Object())
 	if lp.Document.Broken() || lp.span != lp.entry.Key || lp.AtKey && lp.structural() {

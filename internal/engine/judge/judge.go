@@ -101,8 +101,8 @@ func (c Checker) Each(documents []*renderer.Document) ([]Problem, error) {
 	return problemsOf(verdicts), err
 }
 
-// Replacing checks the release with the documents in old replaced by documents. It returns the problems of the new
-// documents, and those found by comparing all the documents with each other.
+// Replacing checks the release again, after it removes the documents in old and adds the new documents. It returns the
+// problems of the new documents, and those found by comparing all the documents with each other.
 func (r Result) Replacing(old, documents []*renderer.Document) ([]Problem, error) {
 	verdicts, err := judgeAll(documents, r.Checker.checkAsMember)
 	if err != nil {

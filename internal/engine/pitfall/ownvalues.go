@@ -115,8 +115,8 @@ func (r *review) chartsWithNearMisses() map[*chart]bool {
 	return suspects
 }
 
-// hasNearMiss reports whether fields, the map at the path at in chart c's values.yaml, contains a key
-// that seems to be misnamed.
+// hasNearMiss reports whether a map in chart c's values.yaml contains a key that seems to be misnamed. fields is
+// the map, and at is its path.
 func (r *review) hasNearMiss(c *chart, at path, fields map[string]any) bool {
 	for name, value := range fields {
 		key := at.Child(name)

@@ -68,8 +68,8 @@ func (r *review) checkSpellings(file valuesFile, entries []yamldoc.RawEntry) {
 	}
 }
 
-// isMeantAsText reports whether the value at key was meant as a string. For example, 1.10 as a version was, but 0.50 as
-// a ratio was not. at is the field that the value is printed into, and whole is that field's text.
+// isMeantAsText reports whether the value at key was meant as a string. For example, the version 1.10 is meant as a
+// string, but the ratio 0.50 is not. at is the field that the value is printed into, and whole is that field's text.
 func (r *review) isMeantAsText(key path, spelling string, at path, whole string) bool {
 	declared, _ := r.declared(key)
 	text, declaredAsText := declared.(string)

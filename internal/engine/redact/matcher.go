@@ -102,7 +102,7 @@ func (m matcher) find(text string) (matches []span) {
 	return matches
 }
 
-// isRealMatch reports whether a match should be hidden. A short match should not be if it is inside a word, or is a
+// isRealMatch reports whether a match should be hidden. A short match is not hidden if it is inside a word, or is a
 // list index or the name of a flag.
 func isRealMatch(text string, match span) bool {
 	if match.End-match.Start >= distinctiveLength {

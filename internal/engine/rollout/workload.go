@@ -272,7 +272,7 @@ func (w *workload) startsPods() bool {
 	return w.replicas > 0 && (w.changes || w.replicas > w.previous.ready)
 }
 
-// completes reports whether the workload's pods end, and so release their resources.
+// completes reports whether the workload's pods end, and so free their resources.
 func (w *workload) completes() bool {
 	return w.template.pod.Spec.RestartPolicy != corev1.RestartPolicyAlways
 }
