@@ -57,7 +57,7 @@ func checkUpdateStaysInside(folder string, helmVersion int) error {
 		if err := vfs.CheckLinks(dependency); err != nil {
 			return err
 		}
-		// Without git, nothing says whether a folder beside the chart belongs to the same project.
+		// Without git, there is no way to tell whether a folder beside the chart belongs to the same project.
 		if checkout.IsGit && !checkout.Contains(dependency) {
 			return fmt.Errorf("%s is outside the checkout; if that is meant, run helm dependency update", repository)
 		}

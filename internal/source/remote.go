@@ -22,7 +22,7 @@ func (w *Workspace) FetchCached(address string, how Fetching) (engine.Input, err
 	name, get := address, func() ([]byte, error) {
 		reference, version := splitVersion(address)
 		how.Remote.Version = version
-		// The repository file is part of the key, since it says what a repository's name means.
+		// The path of Helm's repositories file is part of the key, since that file maps a repository's name to its URL.
 		key := fmt.Sprintf("chart %q %q", address, how.Remote.RepositoryConfig)
 		return download.Keep(key, func() ([]byte, error) { return how.Remote.Download(reference) })
 	}

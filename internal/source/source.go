@@ -17,7 +17,8 @@ import (
 // A Workspace is the machine's files, together with stdin and the charts that were downloaded.
 type Workspace struct {
 	vfs.Overlay
-	// Stdin returns the content of standard input. It can be called repeatedly, as a matrix does for -f -.
+	// Stdin returns the content of standard input. It can be called repeatedly, because each job that has -f - reads
+	// it.
 	Stdin func() ([]byte, error)
 
 	progress  io.Writer

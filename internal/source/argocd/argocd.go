@@ -38,7 +38,7 @@ func (c *Controller) Start(scope *deploy.Scope) deploy.Reconciler {
 	return &cluster{Scope: scope, installation: c.installation}
 }
 
-// A cluster is the state of Argo CD in one scope.
+// A cluster holds Argo CD's state while it processes one [deploy.Scope], which represents one cluster.
 type cluster struct {
 	*deploy.Scope
 	// installation reads the whole repository, so it is only called where the answer matters.
@@ -53,7 +53,7 @@ func (c *cluster) Reconcile() {
 	c.seen = len(c.Targets)
 	for _, parent := range parents {
 		if parent.Operation.By == applier.ArgoCDSets {
-			continue // sync has followed its Applications
+			continue // sync has already processed this ApplicationSet's Applications
 		}
 		for _, object := range parent.Objects {
 			if applicationKind.Matches(object) || setKind.Matches(object) {
@@ -118,7 +118,7 @@ func (c *cluster) syncSources(first *deploy.Target) {
 		t.Helm, t.Operation = 4, operationOf(spec)
 		t.Destination = destinationOf(spec)
 		(&application{c, t, source, refs}).build()
-		t.Decrypt() // a plugin on the server may do that
+		t.Decrypt() // a plugin on the repo server may decrypt SOPS files
 		c.Index(t)
 	}
 	checkDestination(first)
@@ -183,8 +183,8 @@ func (a *application) build() {
 
 func isOCI(source placed.Value) bool { return strings.HasPrefix(source.Text("repoURL"), "oci://") }
 
-// remote builds a source that is in a Helm repository or a registry. A URL that starts with oci:// is the whole
-// reference, whatever chart says. The chart is only added to a URL without a scheme.
+// remote builds a source that is in a Helm repository or a registry. A URL that starts with oci:// is the chart's full
+// address, and the chart field is ignored. Argo CD appends the chart's name only to a registry URL without a scheme.
 func (a *application) remote() {
 	t, url, name := a.target, strings.TrimRight(a.source.Text("repoURL"), "/"), a.source.Text("chart")
 	tool, isValid := a.statedTool()
@@ -212,8 +212,8 @@ func (a *application) remote() {
 	a.helm(chart)
 }
 
-// applyOverrides merges the .argocd-source files in the source's folder into the source. They cannot change where
-// the source is.
+// applyOverrides merges the .argocd-source files in the source's folder into the source. Those files can change a
+// tool's options, but not repoURL or path.
 func (a *application) applyOverrides() {
 	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + a.name() + ".yaml"} {
 		file := path.Join(a.target.Folder, name)

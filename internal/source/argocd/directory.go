@@ -32,10 +32,11 @@ func (a *application) directory() {
 	}
 }
 
-// matcher returns a function that matches names against a glob. If there is no glob, it always returns without.
-func (a *application) matcher(pattern placed.Value, without bool) func(string) bool {
+// matcher returns a function that matches names against a glob. If the pattern is empty, the function always returns
+// ifEmpty.
+func (a *application) matcher(pattern placed.Value, ifEmpty bool) func(string) bool {
 	if pattern.Text() == "" {
-		return func(string) bool { return without }
+		return func(string) bool { return ifEmpty }
 	}
 	compiled, err := glob.Compile(pattern.Text())
 	if err != nil {

@@ -23,10 +23,12 @@ import (
 // maxElements limits the number of Applications that a matrix generator produces.
 const maxElements = 10_000
 
-// An element holds the parameters of one Application. Without goTemplate it is flat, with dotted keys.
+// An element holds the parameters of one Application. Unless the ApplicationSet sets goTemplate, the map is flat and
+// has dotted keys.
 type element = map[string]any
 
-// open is a marker key. An element that has it also has parameters that only an external service knows.
+// open is a key that marks an element as incomplete: an external service, such as GitHub, supplies more of its
+// parameters.
 const open = "{{open}}"
 
 // kindsOf returns the kinds of generator in an item of a list of generators. There is usually one.
@@ -70,8 +72,8 @@ func (s set) innerElements(generator placed.Value) []element {
 	return nil
 }
 
-// selected returns the elements that match a selector. Parameters need not be valid label values, so the selector
-// of Kubernetes cannot be used.
+// selected returns the elements that match a selector. Parameters need not be valid label values, so Kubernetes' label
+// selector library cannot be used.
 func (s set) selected(elements []element, field placed.Value) []element {
 	if !field.Exists() {
 		return elements
@@ -144,7 +146,7 @@ func merged(base, over element) element {
 	return result
 }
 
-// withValues adds the values of a generator, which may use the element's parameters.
+// withValues adds the generator's values field to an element. Those values may use the element's parameters.
 func (s set) withValues(e element, options placed.Value) element {
 	if options.Get("values").Keys() == nil {
 		return e
@@ -230,8 +232,8 @@ func (s set) matrix(options placed.Value) (elements []element) {
 	return elements
 }
 
-// renderGenerator fills the second generator of a matrix with the parameters of the first. It leaves the values,
-// which may also use the generator's own parameters.
+// renderGenerator fills the second generator of a matrix with the parameters of the first. It does not render the
+// values field, which may also use the second generator's own parameters.
 func (s set) renderGenerator(generator placed.Value, first element) (_ placed.Value, rendered bool) {
 	values := fieldpath.New(kindOf(generator), "values")
 	result, rendered := s.renderAll(generator.Becomes(values.Without(generator.Data)), first)
@@ -243,8 +245,8 @@ func (s set) renderGenerator(generator placed.Value, first element) (_ placed.Va
 
 func kindOf(generator placed.Value) string { return strings.Join(kindsOf(generator), " and ") }
 
-// combined returns the parameters of both generators of a matrix. With Go templates the first one wins. Otherwise
-// they must agree, and clash is a parameter on which they do not.
+// combined returns the parameters of both generators of a matrix. With Go templates the first one wins. Otherwise they
+// must agree, and clash names a parameter whose values differ.
 func (s set) combined(first, second element) (_ element, clash string) {
 	if s.usesGoTemplate() {
 		return merged(second, first), ""

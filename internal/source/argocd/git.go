@@ -15,7 +15,7 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// git returns the elements of a git generator. One that has both directories and files ignores the files.
+// git returns the elements of a git generator. A generator that has both directories and files ignores the files.
 func (s set) git(options placed.Value) (elements []element) {
 	source, patterns, isFiles := gitSourceOf(options), options.Items("directories"), false
 	if patterns == nil {
@@ -81,8 +81,8 @@ func (s set) matches(top string, patterns []placed.Value, isFiles bool) (found [
 // asPathspec hides the slashes from [path.Match], and translates git's way to negate a character class.
 var asPathspec = strings.NewReplacer("/", "\x00", "[!", "[^")
 
-// matchFile matches as git ls-files does, where * also matches a slash, and a folder stands for all its files.
-// Argo CD can be set to use globs instead.
+// matchFile matches as git ls-files does, where * also matches a slash, and a folder stands for all its files. If the
+// repository enables Argo CD's new git file globbing, matchFile uses ordinary globs instead.
 func (s set) matchFile(pattern, file string) (bool, error) {
 	pattern = path.Clean(pattern)
 	asGlob, _ := doublestar.Match(strings.TrimPrefix(pattern, "/"), file)

@@ -85,7 +85,7 @@ func (a *application) expand(text string) string {
 // A fileReference is a file name that is relative to a folder of the repository.
 type fileReference struct {
 	folder, name string
-	// inChart is set for a file inside a remote chart, and elsewhere for any other file outside this repository.
+	// inChart is set for a file inside a remote chart. elsewhere is set for any other file outside this repository.
 	inChart, elsewhere bool
 	// isSure is set if the file's source is known to be this repository.
 	isSure bool

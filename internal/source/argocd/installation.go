@@ -15,10 +15,10 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// An installation is what a repository shows of the Argo CD that deploys it. Argo CD is often installed by hand or
-// by Terraform, so all files are searched, whether or not anything applies them.
+// An installation holds the version and settings of Argo CD, as far as the repository's files show them. Argo CD is
+// often installed by hand or by Terraform, so all files are searched, even those that nothing deploys.
 type installation struct {
-	// helms holds the major versions of Helm in the releases of Argo CD that are named.
+	// helms holds the major version of Helm that is bundled with each Argo CD version that the repository mentions.
 	helms []int
 	// loadsAnyFile is set if kustomize may read files outside a kustomization's folder.
 	loadsAnyFile bool
@@ -26,7 +26,7 @@ type installation struct {
 	hasNewGlobbing bool
 }
 
-// These match a setting on a line that is not a comment.
+// These expressions match a setting on a line that is not a comment.
 var (
 	noLoadRestrictor = regexp.MustCompile(`(?m)^[^#\n]*--load[-_]restrictor[ ="',]+(LoadRestrictionsNone|none)`)
 	newGlobbing      = regexp.MustCompile(`(?im)^[^#\n]*enable.new.git.file.globbing["':=\s]*(value:["'\s]*)?(true|$)`)
@@ -76,7 +76,7 @@ func installationIn(r *deploy.Repository, file string) (found installation) {
 	return found
 }
 
-// chartVersions returns the versions in which some documents ask for the chart argo-cd.
+// chartVersions returns the versions of the argo-cd chart that the documents refer to.
 func chartVersions(documents []placed.Value) (versions []string) {
 	for _, document := range documents {
 		for _, data := range fieldpath.Walk(document.Data) {
@@ -89,7 +89,8 @@ func chartVersions(documents []placed.Value) (versions []string) {
 	return versions
 }
 
-// addHelm records the Helm that a version comes with, given the ranges that are known to have Helm 3 and Helm 4.
+// addHelm records which major version of Helm a version of Argo CD, or of its chart, bundles. withHelm3 and withHelm4
+// are the version ranges known to bundle each.
 func (i *installation) addHelm(version, withHelm3, withHelm4 string) {
 	parsed, err := semver.NewVersion(version)
 	if err != nil {
@@ -102,7 +103,8 @@ func (i *installation) addHelm(version, withHelm3, withHelm4 string) {
 	}
 }
 
-// helm returns the major version of Helm to render with and, unless that is certain, the other version.
+// helm returns the major version of Helm to render with. other is the remaining major version if Argo CD might use that
+// one instead, and otherwise 0.
 func (i installation) helm() (likely, other int) {
 	switch has3, has4 := slices.Contains(i.helms, 3), slices.Contains(i.helms, 4); {
 	case has3 == has4:

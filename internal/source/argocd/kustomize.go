@@ -41,7 +41,8 @@ func (a *application) kustomize() {
 	})
 }
 
-// confinesKustomize returns how to let kustomize read a file outside a kustomization's folder, or "" if it may.
+// confinesKustomize returns "" if Argo CD lets kustomize read files outside a kustomization's folder. Otherwise it
+// returns a hint on how to allow that.
 func (a *application) confinesKustomize() (hint string) {
 	if a.installation().loadsAnyFile {
 		return ""
@@ -82,7 +83,8 @@ func (a *application) withAnnotations(k, options placed.Value) placed.Value {
 	return kustomize.Set(k, "commonAnnotations", k.Get("commonAnnotations").Merge(annotations))
 }
 
-// refuseOverwriting records a failure for each added key that exists, unless the option named force is set.
+// refuseOverwriting records a failure for each key of added that is also in existing. force names the source's option
+// that allows overwriting.
 func (a *application) refuseOverwriting(existing, added placed.Value, force string) {
 	for _, key := range added.Keys() {
 		if existing.Get(key).Exists() && !a.source.Is("kustomize", force) {
@@ -92,8 +94,8 @@ func (a *application) refuseOverwriting(existing, added placed.Value, force stri
 	}
 }
 
-// imageEntry parses [OLD=]NAME[:TAG][@DIGEST], as "kustomize edit set image" does. A part that is * keeps what the
-// kustomization has.
+// imageEntry parses [OLD=]NAME[:TAG][@DIGEST], as "kustomize edit set image" does. A part written as * keeps its value
+// from the kustomization.
 func (a *application) imageEntry(k, written placed.Value) placed.Value {
 	old, image, renames := strings.Cut(a.expand(written.Text()), "=")
 	if !renames {

@@ -12,13 +12,14 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// listed is a marker key. An element that has it is for a cluster that a list names, and that is assumed to be
-// registered with Argo CD. The key's value holds the parameters that the list gave. It is empty in the element
-// for all other clusters, of which there may be none.
+// listed is a key that marks the elements of a merge whose first generator is clusters. Offline, the registered
+// clusters are unknown, so each cluster that a later generator names is assumed to be registered. For such a cluster,
+// the key's value holds that generator's parameter values, one per line. One more element stands for all other
+// clusters, if any exist, and has an empty value.
 const listed = "{{listed}}"
 
-// merge returns the elements of the first generator, overridden by those of the others that have the same merge
-// keys. If the first asks for the registered clusters, each overriding element is taken to stand for one.
+// merge returns the elements of the first generator, overridden by those of the others that have the same merge keys.
+// If the first generator is clusters, each overriding element is assumed to match one registered cluster.
 func (s set) merge(options placed.Value) []element {
 	generators, keys := options.Items("generators"), options.Texts("mergeKeys")
 	if len(generators) < 2 || keys == nil {
@@ -86,7 +87,7 @@ func (s set) distinctElements(generator placed.Value, keys []string) []element {
 	return elements
 }
 
-// listedCluster returns what the clusters generators of a merge would give for the cluster that an overriding
+// listedCluster returns the element that a merge's clusters generator would produce for the cluster that an overriding
 // element names. It returns nil if the first generator is of another kind.
 func (s set) listedCluster(generators []placed.Value, override element) element {
 	if kindOf(generators[0]) != "clusters" {
@@ -109,7 +110,7 @@ func textsIn(e element) (texts []string) {
 	return texts
 }
 
-// forgetValues makes some values unknown in all elements, since a clusters generator may override them in any.
+// forgetValues makes some values unknown in all elements, since a clusters generator may override them for any cluster.
 func (s set) forgetValues(elements []element, values placed.Value) {
 	unknown := element{}
 	for _, key := range values.Keys() {
@@ -120,9 +121,10 @@ func (s set) forgetValues(elements []element, values placed.Value) {
 	}
 }
 
-// isForAnotherServer reports whether an Application is for a listed cluster that this Argo CD probably does not
-// manage. Teams list the clusters of all environments in one ApplicationSet, and patch the environment into the
-// path. The cluster's folder is then missing here, but exists if one other part of the path is changed.
+// isForAnotherServer reports whether an Application is for a cluster that a list generator names, but that this Argo CD
+// probably does not manage. Teams list the clusters of all environments in one ApplicationSet, and patch the
+// environment into the path. The cluster's folder is then missing here, but exists if one other part of the path is
+// changed.
 func (s set) isForAnotherServer(application placed.Value, parameters element) bool {
 	given, isListed := parameters[listed].(string)
 	folder := path.Clean(application.Text("spec", "source", "path"))

@@ -16,7 +16,7 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// patched applies the set's templatePatch to an Application, as a strategic merge patch.
+// patched applies the ApplicationSet's templatePatch to an Application, as a strategic merge patch.
 func (s set) patched(application placed.Value, parameters element) (_ placed.Value, isValid bool) {
 	text, rendered := s.render(s.spec.Get("templatePatch"), parameters)
 	if !rendered || text.Text() == deploy.Unknown {
@@ -53,15 +53,15 @@ func (s set) patched(application placed.Value, parameters element) (_ placed.Val
 	}
 	project := application.Get("spec", "project")
 	for _, document := range placed.Read(text.Content()) {
-		application = application.Merge(document) // only for the places of its fields
+		application = application.Merge(document) // records where the patch's fields are written
 	}
 	application = application.Becomes(result)
-	return application.With("spec", application.Get("spec").With("project", project)), true // it cannot be patched
+	return application.With("spec", application.Get("spec").With("project", project)), true // the project is never patched
 }
 
 var errInValues = errors.New("a map or a list in valuesObject cannot be merged with that of the template")
 
-// An applicationSchema tells the library how to merge the fields under a path in an Application.
+// An applicationSchema tells the strategicpatch library how to merge the fields under a path in an Application.
 type applicationSchema string
 
 // Name implements [strategicpatch.LookupPatchMeta].

@@ -48,7 +48,8 @@ func (s set) generate() (applications []placed.Value) {
 	return applications
 }
 
-// overlay returns the set's template with that of a generator over it. There, an empty field counts as unset.
+// overlay merges a generator's template over the ApplicationSet's template. An empty field in the generator's template
+// counts as unset.
 func overlay(template, over placed.Value) placed.Value {
 	_, isMap := over.Data.(map[string]any)
 	switch {
@@ -61,7 +62,7 @@ func overlay(template, over placed.Value) placed.Value {
 	}
 	for _, key := range over.Keys() {
 		field := over.Get(key)
-		if key != "valuesObject" || !field.Exists() { // Argo CD holds that field as one text
+		if key != "valuesObject" || !field.Exists() { // Argo CD replaces valuesObject as a whole
 			field = overlay(template.Get(key), field)
 		}
 		template = template.With(key, field)

@@ -19,7 +19,7 @@ var tools = []string{"helm", "kustomize", "directory", "plugin"}
 
 var validRef = regexp.MustCompile(`^[\w-]+$`)
 
-// refsOf maps "$name" to the source with that ref. A ref only counts among several sources.
+// refsOf maps "$name" to the source with that ref. Argo CD ignores ref if an Application has only one source.
 func refsOf(t *deploy.Target, sources []placed.Value) map[string]placed.Value {
 	refs := map[string]placed.Value{}
 	for _, source := range sources {
@@ -98,7 +98,8 @@ func isZero(v placed.Value) bool {
 	return v.Items() == nil && (v.Text() == "" || v.Data == any(false) || v.Data == any(int64(0)))
 }
 
-// statedTool returns the tool that the source has a block for, or "". If it has several, it records a failure.
+// statedTool returns the tool that the source has a block for, or "". If the source has several such blocks, statedTool
+// records a failure.
 func (a *application) statedTool() (tool string, isValid bool) {
 	for _, other := range tools {
 		if block := a.source.Get(other); block.Exists() && tool != "" {

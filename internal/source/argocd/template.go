@@ -22,8 +22,8 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// renderAll renders a template or a generator. As in Argo CD, that drops the null entries of maps, unless there
-// are no parameters.
+// renderAll renders a template or a generator. Like Argo CD, it drops the null entries of maps, unless there are no
+// parameters.
 func (s set) renderAll(v placed.Value, parameters element) (_ placed.Value, rendered bool) {
 	if len(parameters) == 0 {
 		return v, true
@@ -123,8 +123,8 @@ var (
 	decides = regexp.MustCompile(`\b(if|range|with|ternary|default|dig|hasKey|eq|ne)\b`)
 )
 
-// fillOpen renders a Go template with [deploy.Unknown] for each parameter that is not set. If such a parameter is
-// used for more than printing it, the whole result is unknown.
+// fillOpen renders a Go template for an element whose parameters are partly unknown. It uses [deploy.Unknown] for each
+// parameter that is not set. If such a parameter is used for more than printing it, the whole result is unknown.
 func (s set) fillOpen(text string, parameters element) string {
 	complete, isKnown := fieldpath.New(open).Without(parameters), true
 	for _, action := range tag.FindAllString(text, -1) {

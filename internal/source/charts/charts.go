@@ -16,7 +16,7 @@ import (
 var (
 	// ErrNotDownloaded means that a chart is in no cache, and downloads are not allowed.
 	ErrNotDownloaded = errors.New("is not downloaded")
-	// ErrUnusable means that the repository has answered, and has no such chart that the applier would accept.
+	// ErrUnusable means that the repository has answered, but the chart is missing from it or would be refused.
 	ErrUnusable = errors.New("cannot be installed")
 )
 
@@ -33,7 +33,8 @@ type Store struct {
 	settings  Settings
 	downloads bool
 
-	// archives are keyed by the requested version or range, and listed by the exact version in an index.
+	// archives caches charts by the requested version or range. listed caches them by the exact version found in a
+	// repository's index.
 	archives, listed once.PerKey[deploy.Remote, Archive]
 	indexes          once.PerKey[string, *repo.IndexFile]
 	repositories     func() []*repo.Entry

@@ -42,7 +42,7 @@ func (s *Store) pull(chart deploy.Remote) (Archive, error) {
 	}
 	content, err := settings.pull(repository, version)
 	if errors.Is(err, errdef.ErrNotFound) && !isDigest(version) {
-		// A registry may also answer 404 to hide a repository, so only its list of tags shows that one is missing.
+		// A registry may also answer 404 to hide a repository, so only the list of tags proves that the tag is missing.
 		if tags, _ := settings.tags(repository); len(tags) > 0 && !slices.Contains(tags, asTag(version)) {
 			return Archive{}, unpublished
 		}
@@ -59,11 +59,11 @@ func isRange(chart deploy.Remote) bool {
 	return err != nil && !isDigest(chart.Version)
 }
 
-// A tag cannot contain the + of a version, so Helm writes _ for it.
+// asTag converts a version to an OCI tag. A tag cannot contain +, so Helm writes _ instead.
 func asTag(version string) string { return strings.ReplaceAll(version, "+", "_") }
 func asVersion(tag string) string { return strings.ReplaceAll(tag, "_", "+") }
 
-// helmVersions returns the versions that Helm sees among tags. It skips those that start with a v.
+// helmVersions returns the versions that Helm sees among tags. Helm skips tags that start with a v.
 func helmVersions(tags []string) (versions []string) {
 	for _, tag := range tags {
 		if _, err := semver.StrictNewVersion(asVersion(tag)); err == nil {
@@ -99,7 +99,7 @@ func choose(chart deploy.Remote, available []string) int {
 	return newest(versions, chart.Version)
 }
 
-// checkTag returns an error if a chart was selected by a tag that is a version other than the chart's own.
+// checkTag returns an error if the tag that selected a chart is a version, and differs from the version in Chart.yaml.
 func checkTag(chart deploy.Remote, archive Archive) error {
 	if chart.Selection == deploy.AsHelm {
 		return nil
@@ -112,8 +112,8 @@ func checkTag(chart deploy.Remote, archive Archive) error {
 	return nil
 }
 
-// forAnyHost returns the settings without the credentials that are meant for the chart on the command line. A
-// repository can name any host, which must not get them.
+// forAnyHost returns the settings without the credentials that are meant for the chart on the command line. The files
+// being checked can name any host, and such a host must not receive the credentials.
 func (s Settings) forAnyHost() Settings {
 	s.Username = ""
 	s.Password = ""

@@ -94,7 +94,7 @@ func sameOrigin(a, b string) bool {
 	return errA == nil && errB == nil && first.Scheme == second.Scheme && first.Host == second.Host
 }
 
-// registryTimeout limits a request to a registry, with its retries. It is Helm's limit for a repository.
+// registryTimeout limits a request to a registry, with its retries. Helm uses the same limit for a chart repository.
 const registryTimeout = 2 * time.Minute
 
 // httpClient returns a client for registries. Like Helm's, it retries a request that gets a 429 or a 5xx.

@@ -92,8 +92,8 @@ func (s *Store) FetchFile(url string) (string, error) {
 	})
 }
 
-// fill lets write fill a new folder, and moves that to the cache under the version that write returns. The move is
-// atomic, so that runs can share the cache.
+// fill calls write with a new, empty folder, and then moves that folder into the cache under the version that write
+// returns. The move is atomic, so that runs can share the cache.
 func fill(url string, write func(folder string) (version string, err error)) (string, error) {
 	cache := filepath.Dir(cacheFolder(url, ""))
 	if !filepath.IsAbs(cache) {

@@ -27,7 +27,7 @@ var (
 	localURL  = regexp.MustCompile(`^file:///[^\x00-\x1f]+$`)
 	reference = regexp.MustCompile(`^\w[\w./@+-]*$`)
 	commitID  = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
-	// versionRange matches what only a range of versions has, and no name of a branch or a tag.
+	// versionRange matches the syntax that occurs in a version range, but not in the name of a branch or a tag.
 	versionRange = regexp.MustCompile(`[*^~<>= |]|\.x$`)
 )
 
@@ -70,7 +70,7 @@ func clone(folder, url, revision string) (commit string, err error) {
 	err = cmp.Or(err, os.WriteFile(attributes, []byte("* -filter\n"), 0o600))
 	git("-c", "core.hooksPath="+os.DevNull, "checkout", "--quiet", "--no-recurse-submodules", "FETCH_HEAD")
 	commit = strings.TrimSpace(git("rev-parse", "HEAD"))
-	// The empty folder still marks the top of a checkout, which no symbolic link may leave.
+	// Leave an empty .git folder, because it marks the top of a checkout, which no symbolic link may leave.
 	store := filepath.Join(folder, ".git")
 	return commit, cmp.Or(err, os.RemoveAll(store), os.Mkdir(store, 0o700))
 }

@@ -11,7 +11,7 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// Flux is the name of that project in the result of [Scope.InstalledReleases].
+// Flux is the key for Flux in the result of [Scope.InstalledReleases].
 const Flux = "Flux"
 
 // projectOfImage maps the last two elements of an image's name to the project whose version is the image's tag.
@@ -56,8 +56,8 @@ var (
 	fluxInstance = Kind{Group: "fluxcd.controlplane.io", Name: "FluxInstance"}
 )
 
-// InstalledReleases returns the minor release, such as v2.8, of each well-known project that the scope installs.
-// It leaves out a project whose release is not fixed, or that is installed in several releases.
+// InstalledReleases returns the minor version, such as v2.8, of each well-known project that the scope installs. It
+// leaves out a project whose minor version is not pinned, or that is installed in several versions.
 func (s *Scope) InstalledReleases() map[string]string {
 	releases := map[string]string{}
 	ambiguous := map[string]bool{"": true}

@@ -15,7 +15,8 @@ import (
 // This file makes the files of other git repositories available. Each is mounted as a folder at the top of the
 // repository, under a name such as <1a2b3c4d>, so that the tools can read it by path like any other folder.
 
-// Sources supplies the files of other git repositories. Its methods return names in [Repository.Files].
+// Sources supplies the files of other git repositories. Its methods return folder names that can be opened in
+// [Repository.Files].
 type Sources interface {
 	// Checkout returns the folder that the user gave for a URL, or "".
 	Checkout(url string) string
@@ -38,7 +39,8 @@ const SourceHint = "--source URL=DIR names a checkout of it, and --fetch-sources
 
 // A Mount is another repository whose files are available.
 type Mount struct {
-	// Top is the path of its top folder, and Name is the name of that folder.
+	// Top is the mounted repository's top folder as a path in this repository, such as <1a2b3c4d>. Name is where that
+	// folder is on disk.
 	Top, Name string
 	// IsFetched is set for a download, which the user cannot edit.
 	IsFetched bool
@@ -60,7 +62,7 @@ func (r *Repository) OpenFile(url placed.Value) (string, error) {
 	return path.Join(m.Top, path.Base(ShownURL(url.Text()))), err
 }
 
-// checkoutOf returns the checkout that the user gave for a source. One inside the repository needs no mount.
+// checkoutOf returns the checkout that the user gave for a source. A checkout inside this repository needs no mount.
 func (r *Repository) checkoutOf(s GitSource) (_ Mount, found bool) {
 	if r.Sources == nil || s.URL == "" || r.Sources.Checkout(s.URL) == "" {
 		return Mount{}, false
@@ -87,14 +89,14 @@ func (r *Repository) download(s GitSource, fetch func() (name string, err error)
 	if err != nil {
 		return Mount{}, err
 	}
-	// A branch and a tag may lead to one folder, and each name must have one path.
+	// A branch and a tag may resolve to the same folder on disk, so the mount point is derived from that folder.
 	m := Mount{Top: mountPoint(name), Name: filepath.ToSlash(name), IsFetched: true}
 	r.mounts.Store(m.Top, m)
 	r.mounts.Store(s.key(), m)
 	return m, nil
 }
 
-// key returns a second name for the mount of a source that has been fetched.
+// key returns the key under which a fetched source's mount can be found by URL and revision.
 func (s GitSource) key() string { return mountPoint(s.URL + "\n" + s.Revision) }
 
 func mountPoint(key string) string {
@@ -113,7 +115,7 @@ func (r *Repository) mountAt(file string) (_ Mount, found bool) {
 	return m, found
 }
 
-// UseMount records the field with which a target names another repository, by a path in that repository.
+// UseMount records that a target refers to another repository in the field at. file is any path in that repository.
 func (r *Repository) UseMount(t *Target, file string, at placed.Value) {
 	if t.Mounts == nil {
 		t.Mounts = map[string]placed.Value{}
@@ -135,7 +137,7 @@ func (r *Repository) TopOfSource(s GitSource) string {
 	return r.TopOf(s.key())
 }
 
-// MountOf returns the mount that a name lies in.
+// MountOf returns the mount that contains a file, given the file's name on disk.
 func (r *Repository) MountOf(name string) (_ Mount, found bool) {
 	var innermost Mount
 	for _, stored := range r.mounts.Range {
@@ -160,7 +162,7 @@ func (r *Repository) IsFetched(v placed.Value) bool {
 	return false
 }
 
-// Name turns a path into a name.
+// Name converts a path in the repository or in a mount to the file's name on disk. See [Location].
 func (r *Repository) Name(file string) string {
 	if m, found := r.mountAt(file); found {
 		return path.Join(m.Name, strings.TrimPrefix(file, m.Top))
@@ -168,7 +170,8 @@ func (r *Repository) Name(file string) string {
 	return r.Location.Name(file)
 }
 
-// Path turns a name into a path. For a file outside the repository and its mounts, the result fails [fs.ValidPath].
+// Path is the inverse of [Repository.Name]. For a file outside the repository and its mounts, the result fails
+// [fs.ValidPath].
 func (r *Repository) Path(name string) string {
 	if m, found := r.MountOf(name); found {
 		return path.Join(m.Top, strings.TrimPrefix(name, m.Name))

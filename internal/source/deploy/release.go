@@ -21,7 +21,7 @@ type Release struct {
 	// PostRenderer may be nil.
 	PostRenderer engine.PostRenderer
 
-	// OtherHelm, unless 0, is a major version of Helm that the applier may have instead of the target's.
+	// OtherHelm, unless 0, is a major version of Helm that the controller might use instead of [Target.Helm].
 	OtherHelm        int
 	SkipValuesSchema bool
 	// KubeVersion and APIVersions, if set, are the capabilities that the applier passes to the chart.
@@ -44,7 +44,8 @@ type Remote struct {
 	// Version may also be a range or a digest. Empty means the newest.
 	Version   string
 	PlainHTTP bool
-	// CachedOnly is set if a fetched repository names the URL, which is therefore never contacted.
+	// CachedOnly is set if the URL comes from a downloaded repository. Such a URL is not trusted, and is never
+	// contacted.
 	CachedOnly bool
 	// Selection says how Version is read. TagFilter is a regular expression that the tags in a range must match.
 	Selection Selection
@@ -61,7 +62,7 @@ const (
 	ByTag
 	// ByTagRange takes the highest tag in a range. A tag may start with a v.
 	ByTagRange
-	// ByChartTagRange also reads a _ in a tag as a +.
+	// ByChartTagRange is like ByTagRange, but reads a _ in a tag as a +.
 	ByChartTagRange
 )
 

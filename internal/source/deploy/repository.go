@@ -32,11 +32,12 @@ const maxLinks = 40
 type Location struct {
 	// Top is the name of the top folder.
 	Top string
-	// Working is the path of the working folder if names are relative to it and it lies below the top.
+	// Working is the working folder's path in the repository. It is set only if the working folder is below the top,
+	// and names are relative to it.
 	Working string
 }
 
-// Name turns a path into a name.
+// Name converts a path in the repository to the name that the file system and the user know.
 func (l Location) Name(file string) string {
 	if relative, err := filepath.Rel(l.Working, file); l.Working != "" && err == nil {
 		return filepath.ToSlash(relative)
@@ -44,7 +45,7 @@ func (l Location) Name(file string) string {
 	return path.Join(filepath.ToSlash(l.Top), file)
 }
 
-// Path turns a name into a path. For a file outside the repository, the result fails [fs.ValidPath].
+// Path is the inverse of [Location.Name]. For a file outside the repository, the result fails [fs.ValidPath].
 func (l Location) Path(name string) string {
 	if l.Working != "" && !filepath.IsAbs(name) {
 		return path.Join(l.Working, filepath.ToSlash(name))
@@ -71,12 +72,14 @@ type Repository struct {
 	HasRemote bool
 	// Builds, if set, holds the results of [Remember]. Two revisions of a repository can share it.
 	Builds *Builds
-	// Later, if set, is a later revision, whose cache is used for each file for whose name Differs is false.
+	// Later, if set, is a later revision of the same repository. Differs reports whether a file has changed between the
+	// two. Unchanged files are read from Later's cache.
 	Later   *Repository
 	Differs func(name string) bool
-	// HasSameEntries is set if no file or link was added or removed since, so that Later's folders are valid too.
+	// HasSameEntries is set if no file or link was added or removed between this revision and Later. Later's cached
+	// folder listings are then used too.
 	HasSameEntries bool
-	// Skips, if set, reports whether a target need not be built. A builder asks once it knows the target's files.
+	// Skips, if set, reports whether a target need not be built. A [Builder] calls it after finding the target's files.
 	Skips func(*Target) bool
 	// Sources supplies other repositories. It may be nil.
 	Sources Sources
@@ -85,7 +88,7 @@ type Repository struct {
 
 	// mounts holds each [Mount] by its top folder.
 	mounts sync.Map
-	// assumed holds the URLs that were taken to mean this repository, because it has the paths that they name.
+	// assumed holds the URLs that were assumed to mean this repository, because the paths given with them exist here.
 	assumed sync.Map
 
 	files     once.PerKey[string, *renderer.File]

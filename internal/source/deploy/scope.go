@@ -17,7 +17,8 @@ const (
 	maxTargets = 50_000
 )
 
-// A Scope holds all the targets that one root leads to. It represents one cluster.
+// A Scope holds all the targets that are declared, directly or indirectly, by one root target. It represents one
+// cluster.
 type Scope struct {
 	*Repository
 	// Targets start with the root. Each comes after its parent.
@@ -27,7 +28,7 @@ type Scope struct {
 
 	objects  map[Reference][]appliedObject
 	declared map[string][]placed.Value
-	// unresolved holds, for each target, the references for which Lookup has found nothing at some time.
+	// unresolved holds, for each target, the references that Lookup has failed to find at least once.
 	unresolved map[*Target][]Reference
 }
 
@@ -177,8 +178,8 @@ func (s *Scope) Sibling(t *Target) *Target {
 	return sibling
 }
 
-// Supersede removes from the root the objects that another target applies too. That target has them with its
-// patches and variables, as they reach the cluster.
+// Supersede removes from the root the objects that another target applies too. The other target's copies are the ones
+// that reach the cluster, with patches applied and variables substituted.
 func (s *Scope) Supersede() {
 	root, applied := s.Targets[0], map[string]bool{}
 	for _, t := range s.Targets[1:] {

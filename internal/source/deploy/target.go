@@ -21,17 +21,17 @@ type Target struct {
 	Parent   *Target
 	Declared placed.Value
 
-	// Objects are the objects to apply. A release has them only if it may declare further targets.
+	// Objects are the objects to apply. For a release, Objects is filled only if the chart may declare further targets.
 	Objects []placed.Value
 	// Unreadable are the documents that do not parse.
 	Unreadable []*renderer.Document
 	Release    *Release
-	// Parts are the charts whose objects are applied together with this target's, as those of kustomize's
-	// helmCharts are.
+	// Parts holds a target for each chart whose objects are applied together with this target's, such as an entry of
+	// kustomize's helmCharts.
 	Parts []*Target
-	// Mounts holds the fields that name other repositories, by the top folder of each.
+	// Mounts maps the top folder of each other repository that the target uses to the field that names it.
 	Mounts map[string]placed.Value
-	// Variables are what was substituted into the objects, by name.
+	// Variables holds the values of the ${NAME} variables that were substituted into the objects.
 	Variables map[string]placed.Value
 	Operation operation.Operation
 	// Helm is the major version of Helm in the applier, or 0 if it does not matter.
@@ -55,8 +55,8 @@ type Target struct {
 	Private []map[string]any
 }
 
-// Fail records a failure at the place where a value is written. The rule decides whether it is an error. Most
-// rules also mark the target as incomplete.
+// Fail records a failure at the place where a value is written. id is the rule, which decides the failure's severity.
+// Most rules also mark the target as incomplete.
 func (t *Target) Fail(id string, at placed.Value, message, hint string) {
 	t.Failures = append(t.Failures, Failure(id, at, message, hint))
 	t.Incomplete = t.Incomplete || id != rule.UnsetVariable && id != rule.MissingInput
@@ -111,7 +111,8 @@ func (t *Target) Cluster() string {
 	return t.Destination
 }
 
-// IsSplit reports whether other targets have some of the objects that are applied together with this one's.
+// IsSplit reports whether the target has Parts or is one, and so holds only some of the objects that are applied
+// together.
 func (t *Target) IsSplit() bool {
 	return len(t.Parts) > 0 || t.Parent != nil && slices.Contains(t.Parent.Parts, t)
 }

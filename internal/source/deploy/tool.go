@@ -9,10 +9,11 @@ import (
 
 // A Builder is a tool that people run on a file of the repository, such as kustomize.
 type Builder interface {
-	// IsEntry reports whether the tool can be run on a file. It is called for every file, so it must be fast.
+	// IsEntry reports whether a file is an entry: a file that the tool can be run on, such as a kustomization.yaml. It
+	// is called for every file, so it must be fast.
 	IsEntry(r *Repository, file string) bool
-	// OwnsFolder reports whether an entry stands for its whole folder, so that the other files there are
-	// not deployed unless it uses them.
+	// OwnsFolder reports whether an entry stands for its whole folder, so that the other files there are not deployed
+	// unless the entry uses them.
 	OwnsFolder() bool
 	// Reach returns the paths of the files that an entry uses, starting with its own, without building it.
 	// isRoot is false for an entry that only works as a part of another.
@@ -38,10 +39,10 @@ type RootAdjuster interface {
 	AdjustRoot(root *Target)
 }
 
-// A Reconciler is a controller at work in one scope.
+// A Reconciler holds a controller's state for one scope.
 type Reconciler interface {
-	// Reconcile adds to the scope what is declared by the targets that it has not seen yet. It is called
-	// until no controller adds anything.
+	// Reconcile looks for declarations in the targets that are new since its last call, and adds a target for each. It
+	// is called until no controller adds anything.
 	Reconcile()
 	// Finish runs the checks that need all targets.
 	Finish()

@@ -55,8 +55,8 @@ func (s GitSource) isCurrent() bool {
 	return slices.Contains([]string{"", "HEAD", "main", "master"}, strings.TrimPrefix(s.Revision, "refs/heads/"))
 }
 
-// Other returns the files of a source that is not this repository. mayBeHere says that this repository has what
-// is wanted from the source, so that it is fetched only if it is known to be elsewhere. The error is
+// Other returns the files of a source that is not this repository. Set mayBeHere if the wanted path exists in this
+// repository. The source is then fetched only if its URL is known to be another repository's. The error is
 // [ErrNotFetched] if the source is taken to be this repository, or may not be downloaded.
 func (r *Repository) Other(s GitSource, mayBeHere bool) (Mount, error) {
 	if m, found := r.checkoutOf(s); found {
@@ -67,9 +67,9 @@ func (r *Repository) Other(s GitSource, mayBeHere bool) (Mount, error) {
 	return r.Open(s)
 }
 
-// Find returns the path that a reference names in a git source, if that source is this repository or another
-// that is available. When the URL does not settle that, the source is assumed to be this repository if the path
-// exists here. If the path is not found, Find records a failure on the target.
+// Find returns the path that a reference names in a git source, if that source is this repository or another that is
+// available. If the URL does not show which repository is meant, the source is assumed to be this repository if the
+// path exists here. If the path is not found, Find records a failure on the target.
 func (r *Repository) Find(t *Target, s GitSource, reference string, at placed.Value) (found string, isHere bool) {
 	if reference = strings.TrimLeft(reference, "/"); IsUnknown(reference) {
 		t.Fail(rule.UncheckedSource, at,

@@ -41,7 +41,7 @@ func (c *cluster) findChart(t *deploy.Target, release *deploy.Release) (found bo
 	return true
 }
 
-// someRevision stands for the first 12 digits of a commit or a digest.
+// someRevision is a placeholder for the first 12 digits of a commit or a digest.
 const someRevision = "0123456789ab"
 
 // addDigest adds the digest of an artifact to the chart's version, as helm-controller does.
@@ -151,7 +151,7 @@ func (c *cluster) localChart(
 	return !t.Incomplete
 }
 
-// valuesFiles returns the files that override the chart's own values.yaml, whose path is own. If the list does
+// valuesFiles returns the files that override the chart's own values.yaml, whose path is given as own. If the list does
 // not start with that file, Flux discards the chart's defaults, so a layer is added for that.
 func valuesFiles(release *deploy.Release, spec placed.Value, own string) []placed.Value {
 	files := spec.Items("valuesFiles")

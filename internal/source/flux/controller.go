@@ -9,12 +9,12 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// A helmController describes the cluster's helm-controller. If the repository does not show it, it is taken to be
-// a recent one with the default feature gates.
+// A helmController describes the cluster's helm-controller. If the repository does not install the controller, it is
+// assumed to be a recent version with the default feature gates.
 type helmController struct {
 	// minor is the N of version 1.N.
 	minor int
-	// These are the feature gates UseHelm3Defaults and DisableChartDigestTracking.
+	// helm3Defaults is the feature gate UseHelm3Defaults, and ignoresDigests is DisableChartDigestTracking.
 	helm3Defaults, ignoresDigests bool
 }
 

@@ -50,8 +50,8 @@ func (c *cluster) Finish() {
 	}
 }
 
-// reportNearDependency reports an entry of dependsOn that names no target, if it narrowly misses one. Any other
-// name may belong to an object from another repository.
+// reportNearDependency reports an entry of dependsOn that matches no target but looks like a mistake: a misspelt name,
+// or the right name in the wrong namespace. Any other name may belong to an object from another repository.
 func (c *cluster) reportNearDependency(t *deploy.Target, entry placed.Value, namespace string) {
 	kind, name := t.Declared.Text("kind"), entry.Text("name")
 	var neighbours, otherNamespaces []string

@@ -36,13 +36,13 @@ func (c *Controller) Start(scope *deploy.Scope) deploy.Reconciler {
 	return &cluster{Scope: scope, ignores: c.ignores}
 }
 
-// A cluster is the state of Flux in one scope.
+// A cluster holds Flux's state while it processes one [deploy.Scope], which represents one cluster.
 type cluster struct {
 	*deploy.Scope
 	ignores *ignoreFiles
 	// seen counts the targets whose objects have been searched for declarations.
 	seen int
-	// helm is nil until it is looked up.
+	// helm caches the result of findHelmController.
 	helm *helmController
 }
 

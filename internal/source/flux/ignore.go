@@ -38,7 +38,7 @@ func (i *ignoreFiles) read(top string) []gitignore.Pattern {
 	return patterns
 }
 
-// namesBelow returns the names on the way from a top folder to a file in it.
+// namesBelow returns the elements of a file's path, relative to a top folder.
 func namesBelow(top, file string) []string {
 	if file == top {
 		return nil

@@ -12,7 +12,7 @@ import (
 
 const operatorGroup = "fluxcd.controlplane.io"
 
-// InstanceKind is the Flux Operator's description of one cluster's Flux, and of the folder that it syncs.
+// InstanceKind is the Flux Operator's FluxInstance, which configures Flux in one cluster and names the folder to sync.
 var InstanceKind = deploy.Kind{Group: operatorGroup, Name: "FluxInstance"}
 
 // kustomizationsIn returns the Kustomizations that a target applies, and those that the Flux Operator makes for

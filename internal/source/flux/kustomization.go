@@ -14,7 +14,7 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// kustomize builds the Kustomizations that some targets declare, and then those that these declare in running.
+// kustomize builds the Kustomizations that the parents declare, and then any that those declare in turn.
 func (c *cluster) kustomize(parents []*deploy.Target) {
 	// A Kustomization that applies its own folder may patch the others there, so it is built first.
 	for _, parent := range parents {
@@ -38,7 +38,7 @@ func (c *cluster) appliesItself(object placed.Value) bool {
 		(folder == "." || strings.Contains("/"+c.Path(object.File), "/"+folder+"/"))
 }
 
-// declare adds a child to a target for each of some objects that is wanted.
+// declare adds a child target to parent for each object that wanted accepts.
 func (c *cluster) declare(
 	parent *deploy.Target, objects []placed.Value, wanted func(placed.Value) bool,
 ) (children []*deploy.Target) {
@@ -52,8 +52,8 @@ func (c *cluster) declare(
 	return children
 }
 
-// reconcile builds Kustomizations and substitutes their variables. It postpones one whose source or variables are
-// missing, since another may still supply them, until nothing else can make progress.
+// reconcile builds Kustomizations and substitutes their variables. A Kustomization whose source or variables are
+// missing is postponed until no other can make progress, since another may still supply them.
 func (c *cluster) reconcile(unbuilt []*deploy.Target) {
 	var built []*deploy.Target
 	for len(unbuilt)+len(built) > 0 {
@@ -146,8 +146,8 @@ func (c *cluster) build(t *deploy.Target) {
 	decrypt(t)
 }
 
-// statesNamespace reports whether an object, other than one of Flux's own, names its namespace. Where one does, the
-// build is not written for a targetNamespace, which a patch that we do not see might add.
+// statesNamespace reports whether an object, other than one of Flux's own, names its namespace. If any object in a
+// build does, the authors are probably not relying on a targetNamespace that is patched in from elsewhere.
 func statesNamespace(object placed.Value) bool {
 	return object.Text("metadata", "namespace") != "" && !strings.Contains(object.Text("apiVersion"), ".fluxcd.io/")
 }

@@ -17,9 +17,9 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// rewritten returns the top kustomization.yaml as Flux passes it to kustomize. Flux decodes it leniently and writes
-// it anew, which drops unknown fields and turns numbers into strings. A field that is a typo is reported, because
-// what it says is lost without a word.
+// rewritten returns the top kustomization.yaml as Flux passes it to kustomize. Flux decodes it leniently and writes it
+// anew, which drops unknown fields and turns numbers into strings. A misspelt field is reported, because Flux silently
+// drops it.
 func rewritten(t *deploy.Target, own placed.Value) placed.Value {
 	var decoded types.Kustomization
 	written, _ := yaml.Marshal(own.Data) // decoded data always encodes
@@ -43,7 +43,8 @@ func rewritten(t *deploy.Target, own placed.Value) placed.Value {
 		isKnown := slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(name, key) })
 		if meant := spelling.Nearest(key, slices.Values(known)); meant != "" && !isKnown {
 			t.Fail(rule.InvalidBuild, keyOf(own.At(path)),
-				"Flux drops the unknown field "+key+" from this kustomization without a word", "did you mean "+meant+"?")
+				"Flux drops the unknown field "+key+" from this kustomization without a word",
+				"did you mean "+meant+"?")
 		}
 	}
 	return own.Becomes(data)

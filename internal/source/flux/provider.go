@@ -29,7 +29,8 @@ const (
 // An inputSet is what the function "inputs" returns in one render of a ResourceSet's templates.
 type inputSet struct {
 	placed.Value
-	// open holds the paths of the maps that also have keys which only a service, such as GitHub, knows.
+	// open holds the paths of the maps that get more keys from an external service, such as GitHub. Those keys are
+	// unknown here.
 	open []fieldpath.Path
 }
 
@@ -39,7 +40,8 @@ type provider struct {
 	sets []inputSet
 }
 
-// inputsOf returns the input sets of a ResourceSet. One with no inputs is rendered once.
+// inputsOf returns the input sets of a ResourceSet. A ResourceSet with no inputs gets one empty set, so that it is
+// rendered once.
 func (c *cluster) inputsOf(t *deploy.Target) (sets []inputSet) {
 	spec := t.Declared.Get("spec")
 	own := provider{name: t.Declared.Text("metadata", "name")}

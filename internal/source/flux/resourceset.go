@@ -72,8 +72,8 @@ func operatorOption(object placed.Value, name string) string {
 	return object.Text("metadata", "annotations", operatorGroup+"/"+name)
 }
 
-// withCopiedData fills a ConfigMap or a Secret that asks the operator for the data of another. The result does not
-// exist if only the cluster has that data.
+// withCopiedData fills a ConfigMap or a Secret that asks the operator for the data of another. It returns the zero
+// Value if the original is not in the repository.
 func (c *cluster) withCopiedData(t *deploy.Target, object placed.Value) placed.Value {
 	from := operatorOption(object, "copyFrom")
 	if from == "" && operatorOption(object, "convertKubeConfigFrom") == "" {
@@ -92,7 +92,8 @@ func (c *cluster) withCopiedData(t *deploy.Target, object placed.Value) placed.V
 	return object
 }
 
-// failTemplate records that a ResourceSet's template fails. That is certain only if all its inputs are known.
+// failTemplate records that a ResourceSet's template fails. If an unknown input caused the failure, the template is
+// reported as unchecked instead.
 func (s inputSet) failTemplate(t *deploy.Target, at placed.Value, reason, hint string) {
 	if len(s.open) > 0 && deploy.IsUnknown(reason) {
 		t.Failf(rule.UncheckedSource, at,

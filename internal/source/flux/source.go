@@ -19,7 +19,8 @@ type location struct {
 	isUnsure bool
 }
 
-// locate finds a path of a source in this repository. If it is not here, it records a failure on the target.
+// locate finds the path inner of a Flux source in this repository. If the path is not here, locate records a failure on
+// the target.
 func (c *cluster) locate(t *deploy.Target, source deploy.Reference, inner string, at placed.Value) (location, bool) {
 	isRearranged := false
 	if source.Kind == "ExternalArtifact" {

@@ -107,12 +107,13 @@ func (s substitution) run() {
 	s.target.Objects = objects
 }
 
-// hasExpression reports whether a text has a variable or an escaped $. A CRD's patterns have many a $ that is neither.
+// hasExpression reports whether a text has a variable or an escaped $. A plain $, which is common in a CRD's patterns,
+// does not count.
 func hasExpression(text string) bool {
 	return strings.Contains(text, "${") || strings.Contains(text, "$$")
 }
 
-// printedObjects holds the YAML of the objects that were printed last. Many clusters apply the same ones.
+// printedObjects caches the YAML of recently printed objects, because many clusters apply the same objects.
 var printedObjects = lru.New(2048)
 
 func printOnce(object any) []byte {
@@ -220,7 +221,8 @@ func expressionAt(text string, start int) string {
 	return ""
 }
 
-// firstField returns the first field whose string or key passes a test. If none does, the result does not exist.
+// firstField returns the first field whose string or key passes a test. If none does, the result's Exists method
+// reports false.
 func firstField(object placed.Value, passes func(text string) bool) placed.Value {
 	for path, value := range fieldpath.Walk(object.Data) {
 		if text, isText := value.(string); isText && passes(text) ||

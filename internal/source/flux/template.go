@@ -122,8 +122,8 @@ func (s inputSet) printedBy(text string) (input placed.Value, rest string) {
 	return s.Get(strings.Split(match[1], ".")[1:]...), text[len(match[0]):]
 }
 
-// render executes a template. An action that prints an unknown input prints [deploy.Unknown], and one that
-// decides by such an input is an error whose text is that word.
+// render executes a template. An action that prints an unknown input prints [deploy.Unknown]. If a condition, a loop or
+// a variable depends on such an input, render returns an error whose text is [deploy.Unknown].
 func (s inputSet) render(text string) (*output, error) {
 	parsed, err := template.New("").Delims("<<", ">>").Option("missingkey=error").Funcs(functions()).
 		Funcs(template.FuncMap{"inputs": func() any { return fieldpath.Clone(s.Data) }}).Parse(text)
@@ -139,8 +139,8 @@ func (s inputSet) render(text string) (*output, error) {
 	return o, parsed.Execute(o, nil)
 }
 
-// prepare tells the output where a template's texts are, and replaces the actions that print unknown inputs. It
-// reports whether the structure of the result is known.
+// prepare records in o the offset of each text node of a template, and replaces the actions that print unknown inputs.
+// It reports whether the structure of the result is known.
 func (s inputSet) prepare(list *parse.ListNode, o *output) (isKnown bool) {
 	for i := 0; list != nil && i < len(list.Nodes); i++ {
 		var branch *parse.BranchNode

@@ -59,12 +59,12 @@ func (c *cluster) addValues(t *deploy.Target, release *deploy.Release) (complete
 	return !t.Incomplete
 }
 
-// A valuesMerge finds out whether an entry with a targetPath wins over the inline values. Flux merges those before
-// each such entry, and once more at the end. So the entry only wins where it writes into a map or a list that the
-// merged values still share with the inline ones.
+// A valuesMerge finds out whether an entry with a targetPath wins over the inline values. Flux merges the inline values
+// before each such entry, and once more at the end. So the entry only wins where it writes into a map or a list that
+// the merged values still share with the inline ones.
 type valuesMerge struct {
 	inline, merged map[string]any
-	// pending are the layers that have not been merged yet. Most releases have no targetPath, and never need that.
+	// pending are the layers that have not been merged yet. Most releases have no targetPath, and never need the merge.
 	pending []deploy.Layer
 }
 
@@ -90,7 +90,8 @@ func (m *valuesMerge) assign(targeted deploy.Layer) (beatsInline bool, err error
 	return len(m.inline) > 0 && !reflect.DeepEqual(before, any(m.inline)), err
 }
 
-// valuesText returns the text that an entry of valuesFrom names. It is [deploy.Unknown] if only the cluster has it.
+// valuesText returns the text that an entry of valuesFrom names. It is [deploy.Unknown] if the ConfigMap or Secret is
+// not in the repository.
 func (c *cluster) valuesText(t *deploy.Target, entry placed.Value) (_ placed.Value, isSet bool) {
 	object, key := c.input(t, entry), cmp.Or(entry.Text("valuesKey"), "values.yaml")
 	if !object.Exists() {

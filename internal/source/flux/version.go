@@ -10,14 +10,14 @@ import (
 // firstWithStrictVariables is the first release of Flux in which an unset variable fails the build.
 var firstWithStrictVariables = version.MajorMinor(2, 9)
 
-// installedFlux returns the cluster's release of Flux, or nil if the repository does not show it.
+// installedFlux returns the cluster's version of Flux, or nil if the repository does not show it.
 func (c *cluster) installedFlux() *version.Version {
 	installed, _ := version.ParseGeneric(c.InstalledReleases()[deploy.Flux])
 	return installed
 }
 
-// explainUnsetVariables adds to each finding of an unset variable what the cluster's Flux does about it.
-// It runs last, because any target may be the one that shows the release of Flux.
+// explainUnsetVariables adds to each finding of an unset variable what the cluster's Flux does about it. It runs last,
+// because any target may be the one that installs Flux and so gives its version.
 func (c *cluster) explainUnsetVariables() {
 	consequence := ": Flux fails from kustomize-controller 1.9 on, and before that leaves it empty"
 	if flux := c.installedFlux(); flux != nil && flux.AtLeast(firstWithStrictVariables) {

@@ -12,7 +12,7 @@ import (
 
 const inRepository = "repoURL: '" + sampleURL + "'"
 
-// rarely returns one of the mistakes, or of the unusual forms, in one draw out of twelve.
+// rarely returns usual, except in one call out of twelve, when it returns one of the unusual texts.
 func (s *sample) rarely(usual string, unusual ...string) string {
 	if s.IntN(12) > 0 {
 		return usual
@@ -20,7 +20,7 @@ func (s *sample) rarely(usual string, unusual ...string) string {
 	return s.oneOf(unusual...)
 }
 
-// someOf returns up to most different texts in a random order, separated by commas.
+// someOf picks between one and most of the texts at random, and joins them with commas.
 func (s *sample) someOf(most int, texts ...string) string {
 	s.Shuffle(len(texts), func(i, j int) { texts[i], texts[j] = texts[j], texts[i] })
 	return join(texts[:1+s.IntN(min(most, len(texts)))]...)

@@ -36,8 +36,9 @@ var (
 	samples = flag.Int("samples", 24, "how many it draws")
 )
 
-// An argoSample is a repository with one Application or ApplicationSet. The word shop is in the name of that object,
-// of the Applications that it generates, and of their namespace. Each sample gets a word of its own in its place.
+// An argoSample is a repository with one Application or ApplicationSet. The word shop is in the name of that object, of
+// the Applications that it generates, and of their namespace. submit replaces "shop" with the sample's unique word, so
+// that samples can share a cluster.
 type argoSample struct {
 	name, word string
 	files      fstest.MapFS
@@ -119,7 +120,7 @@ func (s *argoSample) submit(t *testing.T, cluster *lab.Cluster, word, parent str
 	if output, err := commit.CombinedOutput(); err != nil {
 		t.Fatal(err, string(output))
 	}
-	// Only we need to be told which repository this is, and which Argo CD.
+	// These two files tell helm-validate the repository's URL and Argo CD's version. Argo CD does not see them.
 	files[".git/config"] = &fstest.MapFile{Data: []byte("url = file://" + folder)}
 	files["install.tf"] = &fstest.MapFile{Data: []byte("argoproj/argo-cd/v" + lab.ArgoCDVersion + "/manifests")}
 
@@ -153,7 +154,7 @@ func awaitOutcomes(t *testing.T, cluster *lab.Cluster, all []*argoSample) map[st
 	var declarations []placed.Value
 	pause := time.Second + time.Duration(len(all))*20*time.Millisecond // long lists are expensive
 	for left, lastProgress := -1, time.Now(); ; time.Sleep(pause) {
-		// The sets are read first, so that one that is done has created its Applications.
+		// The sets are read first, so that the Applications of every finished set are in the second list.
 		declarations = list(t, cluster, lab.ArgoCDPath+"applicationsets", lab.ArgoCDPath+"applications")
 		pending := slices.DeleteFunc(slices.Clone(declarations), func(object placed.Value) bool {
 			_, isDone := statusOf(object)
@@ -207,7 +208,8 @@ func statusOf(object placed.Value) (messages []string, isDone bool) {
 	if object.Text("kind") == "ApplicationSet" {
 		return messages, status.Items("conditions") != nil
 	}
-	// Argo CD tidies the source after its first attempt, which may have failed only for that reason.
+	// Argo CD removes empty tool blocks from the source after its first attempt. That attempt may have failed only
+	// because of them, so wait for the next.
 	compared := status.Get("sync", "comparedTo", "source")
 	for _, tool := range []string{"helm", "kustomize", "directory"} {
 		if compared.Get(tool).Exists() && !object.Get("spec", "source", tool).Exists() {

@@ -13,7 +13,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// MayLead reports whether a file is the entry of a builder, or mentions a controller.
+// MayLead reports whether a file may cause something to be deployed: it is a kustomization or a helmfile, or it
+// mentions an API of Flux or Argo CD.
 func MayLead(files fs.FS, name string) bool {
 	content, _ := fs.ReadFile(files, name) // an unreadable file mentions nothing
 	repository := &deploy.Repository{Location: deploy.Location{Top: filepath.Dir(name)}, Files: files}
@@ -71,8 +72,8 @@ func (u *Unit) uses(file string) bool {
 	case t.Release == nil:
 		return false
 	}
-	// A patch or a generator's file shows up only in the places of individual values, which are slow to find. So
-	// they are not searched if the file just holds another object.
+	// A patch or a generator's file shows up only in the places of individual values, which are slow to find. Skip that
+	// search if the file is an ordinary manifest.
 	mayPatch := t.Parent != nil && slices.Contains(t.Parent.Files, file) &&
 		!slices.ContainsFunc(t.Parent.Objects, func(object placed.Value) bool {
 			return isIt(object.File) && !kustomize.IsFile(file)

@@ -10,11 +10,13 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// A candidate is a possible root. It becomes one unless something else turns out to apply it.
+// A candidate is a possible starting point of a deployment. It becomes a root unless something else turns out to apply
+// it.
 type candidate struct {
 	form   form
 	folder string
-	// files are the manifests of a folder, or an entry followed by all the files that it uses.
+	// files are the manifests of a folder, or a builder's entry (such as a kustomization.yaml) followed by all the
+	// files that it uses.
 	files []string
 	// builder is set if the form is built.
 	builder deploy.Builder

@@ -13,8 +13,8 @@ import (
 type coverage struct {
 	// files marks the files that targets use. A chart is recorded by its folder.
 	files map[string]bool
-	// folders marks the folders that an applier reads. A file there that it does not use is not deployed.
-	// subtrees is the same for folders that are read with their subfolders, and lists the trees that read each.
+	// folders marks the folders that an applier reads. A file there that it does not use is not deployed. subtrees maps
+	// each folder that is read with its subfolders to the trees that read it.
 	folders  map[string]bool
 	subtrees map[string][]*tree
 }
@@ -46,8 +46,8 @@ func (c coverage) add(t *tree) {
 	}
 }
 
-// subtreesOf returns the folders in which a target decides what is deployed, subfolders included. With Flux,
-// people switch an app off by removing it from the kustomization above it.
+// subtreesOf returns the folders in which a target decides what is deployed, subfolders included. With Flux, people
+// disable an app by removing it from the kustomization above it.
 func subtreesOf(t *tree, target *deploy.Target) (folders []string) {
 	if target.Recursive {
 		folders = append(folders, target.Folder)
@@ -61,14 +61,14 @@ func subtreesOf(t *tree, target *deploy.Target) (folders []string) {
 	return folders
 }
 
-// omits reports whether an unused file lies in a folder that an applier reads, and so was left out deliberately.
-// A file that can be a root gets the benefit of the doubt, since it is often kept beside what it deploys.
+// omits reports whether an unused file lies in a folder that an applier reads, and so was left out deliberately. A file
+// that can be a root is not ruled out by its own folder alone, since roots are often kept beside what they deploy.
 func (c coverage) omits(file string, canBeRoot bool) bool {
 	return c.folders[path.Dir(file)] && !canBeRoot || c.inSubtree(file, nil)
 }
 
-// inSubtree reports whether a file lies in a subtree that some tree reads. It ignores the tree given as except,
-// and trees that another has absorbed.
+// inSubtree reports whether a file lies in a subtree that some tree reads. It ignores the tree given as except, and
+// trees that another tree applies.
 func (c coverage) inSubtree(file string, except *tree) bool {
 	counts := func(t *tree) bool { return t != except && !t.isApplied }
 	for file != "." {

@@ -2,7 +2,8 @@ package gitops
 
 import "helm-validate/internal/base/referent"
 
-// declaredReferents returns, for each cluster of a tree, the objects in it that references can find.
+// declaredReferents returns, for each cluster of a tree, the objects that other objects can refer to by name, such as
+// ConfigMaps and Secrets.
 func declaredReferents(t *tree) map[string]referent.Set {
 	byCluster := map[string]referent.Set{}
 	for _, target := range t.Targets {

@@ -16,7 +16,8 @@ import (
 // Flux and Argo CD build a chart's dependencies themselves, so repositories rarely contain them. This file does
 // the same in memory.
 
-// A dependency is an entry of the dependencies in Chart.yaml. A local one has a path, and any other a remote.
+// A dependency is an entry of the dependencies in Chart.yaml. path is set for a file:// dependency, and remote for any
+// other.
 type dependency struct {
 	entry  placed.Value
 	name   string
@@ -104,7 +105,7 @@ func LocalDependencies(files fs.FS, chart string) (names []string) {
 	return names
 }
 
-// A vendoring is the outcome of putting a chart's dependencies in place.
+// A vendoring is the outcome of adding a chart's missing dependencies to its charts folder.
 type vendoring struct {
 	deploy.Target
 	isDone bool

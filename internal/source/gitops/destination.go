@@ -12,19 +12,21 @@ import (
 	"helm-validate/internal/source/deploy"
 )
 
-// This file decides which units may be put to the cluster that the user named. A dry run sends Secrets and gets
-// answers about that cluster's objects, so a unit that is meant for another cluster is checked offline.
+// This file decides which units may be checked against the live cluster that the user named. A dry run sends Secrets
+// and gets answers about that cluster's objects, so a unit that is meant for another cluster is checked offline.
 
 // An Assignment says which units are meant for the cluster of a client.
 type Assignment struct {
 	// Notes name the other clusters.
 	Notes []finding.Note
-	// isRemote is set for a client that reaches a destination, and so not the cluster in which the controllers run.
+	// isRemote marks each client that matches some unit's explicit destination. Such a client is not connected to the
+	// cluster in which the controllers run.
 	isRemote map[*cluster.Client]bool
 }
 
-// AssignClusters works out the assignment. clientOf returns the client for a [Unit.Home], or nil. It is an error if
-// one client would serve several roots that may each be a cluster, since nothing says which of them it reaches.
+// AssignClusters works out the assignment. clientOf returns the client for a [Unit.Home], or nil. It is an error if one
+// client would serve several roots that may each be a cluster, since there is no way to tell which of them the client
+// is connected to.
 func (p *Plan) AssignClusters(clientOf func(home string) (*cluster.Client, error)) (Assignment, error) {
 	var clients []*cluster.Client
 	units := map[*cluster.Client][]*Unit{}

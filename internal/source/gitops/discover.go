@@ -15,9 +15,10 @@ type discovery struct {
 	*deploy.Repository
 	plan   *Plan
 	survey *survey
-	// skipping is used if the request has SkipsUnchanged.
+	// skipping tracks which unchanged builds must still run. It is used only if the request sets SkipsUnchanged.
 	skipping *skipping
-	// grown holds the trees of each candidate so far. reusable holds those that an earlier run has grown.
+	// grown holds the trees built so far for each candidate. reusable holds the trees that an earlier run built and
+	// that are still valid.
 	grown, reusable map[string][]*tree
 
 	// named is the path that the user asked to check. isFile is set unless it is a folder.
@@ -32,7 +33,7 @@ type discovery struct {
 	applied coverage
 	// neighbours returns the objects that [discovery.nearby] searches. They are read on first use.
 	neighbours func() map[deploy.Reference][]neighbour
-	// switchedOff marks the paths that a kustomization lists in a comment.
+	// switchedOff marks the paths whose entries in a kustomization are commented out.
 	switchedOff map[string]bool
 	// The files that are left out: those that nothing applies, YAML that holds no objects, and test data.
 	unused, notManifests, fixtures []string
@@ -65,7 +66,7 @@ func Discover(request Request) *Plan {
 	return d.run()
 }
 
-// run grows the trees of a complete survey, and returns the plan, or nil if nothing is deployed.
+// run builds all trees and returns the plan, or nil if nothing is deployed. The survey must be complete.
 func (d *discovery) run() *Plan {
 	if d.SkipsUnchanged {
 		d.Skips = d.skips
@@ -150,7 +151,7 @@ func (d *discovery) growTrees(isWanted func(candidate) bool) {
 		rootedAt[c.key()] = trees
 		d.trees = append(d.trees, trees...)
 	}
-	// A root may have been grown before the tree that deliberately omits it.
+	// Drop each root that a tree built after it turned out to omit deliberately.
 	for _, t := range d.trees {
 		if !t.isApplied && t.form != chart && d.applied.inSubtree(t.key(), t) {
 			t.isApplied = true

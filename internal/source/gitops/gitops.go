@@ -27,7 +27,7 @@ type Request struct {
 	Charts *charts.Store
 	// Sources supplies other git repositories. It may be nil.
 	Sources deploy.Sources
-	// Installs are the known ways in which local charts are installed.
+	// Installs lists the releases of local charts that the user has described, with their values.
 	Installs []Install
 	// Timeout limits each render of a chart that may declare targets. The default is a minute.
 	Timeout time.Duration
@@ -41,8 +41,8 @@ type Request struct {
 	SkipsUnchanged bool
 	// Progress, if set, receives the status of downloads.
 	Progress func(status string)
-	// Began, if set, is called when discovery starts to render a chart. The function that it returns is called
-	// when the render ends, which an endless template never does.
+	// Began, if set, is called when discovery starts to render a chart. The function that it returns is called when the
+	// render ends. For an endless template it is never called.
 	Began func() (ended func())
 }
 
@@ -62,8 +62,8 @@ type Plan struct {
 	discovery *discovery
 	library   *library
 	units     []*Unit
-	// unchanged are the units that [Plan.Since] has removed. siblings are the releases among them whose charts and
-	// values the remaining units may need.
+	// unchanged are the units that [Plan.Since] has removed. siblings are those of them that are Helm releases whose
+	// CRDs or values the remaining units may need.
 	unchanged, siblings []*Unit
 	// hasFailed is set if some target failed to build, in which case the targets that it declares may be missing.
 	hasFailed bool

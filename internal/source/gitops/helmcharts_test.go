@@ -13,7 +13,7 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// inflatedTemplates print all that an entry of helmCharts can influence.
+// inflatedTemplates is a chart's template that prints everything that an entry of helmCharts can influence.
 const inflatedTemplates = `apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -19,8 +19,8 @@ func (s *survey) holds(file string, kind deploy.Kind) bool {
 	return s.declares[file] && slices.ContainsFunc(s.repository.Objects(file), kind.Matches)
 }
 
-// adoptSyncedURLs takes the URL that a FluxInstance syncs for this repository's own, if the synced folder is here
-// and the checkout's remotes have not settled the matter.
+// adoptSyncedURLs records the URL that a FluxInstance syncs from as this repository's own, if the synced folder exists
+// here. It does nothing if the checkout's git remotes have already given a URL.
 func (s *survey) adoptSyncedURLs() {
 	if len(s.repository.URLs) > 0 {
 		return

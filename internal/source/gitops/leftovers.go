@@ -12,8 +12,9 @@ import (
 	"helm-validate/internal/source/searched"
 )
 
-// Repositories keep files that are no longer deployed. Nothing applies them, so they look like roots. This file
-// tells the two apart. What is certainly left over is skipped, and what probably is can only cause warnings.
+// Repositories keep files that are no longer deployed. Nothing applies them, so they look like roots. This file tells
+// the two apart. A file that is certainly left over is skipped. For a file that is probably left over, errors become
+// warnings.
 
 // commentedEntry matches an entry of a kustomization's list that was commented out.
 var commentedEntry = regexp.MustCompile(`(?m)^\s*#[#\s]*- +(?:path: +)?["']?([\w./-]+)["']?\s*(?:#.*)?$`)
@@ -31,7 +32,7 @@ func (s *survey) switchedOff() map[string]bool {
 	return paths
 }
 
-// isLeftOver reports whether a file that nothing applies was switched off, or is only a patch.
+// isLeftOver reports whether a file that nothing applies was commented out of a kustomization, or is only a patch.
 func (d *discovery) isLeftOver(c *candidate, file string) bool {
 	if file == d.named || c.folder == d.named {
 		return false
@@ -63,12 +64,12 @@ func isPatch(object placed.Value) bool {
 	return isPartial || object.Get("$patch").Exists()
 }
 
-// found describes a path of the repository as something that the search of the named folder found.
+// found converts a path to a [searched.Path] whose search started at the folder that the user named.
 func (d *discovery) found(file string) searched.Path { return searched.Path{Top: d.named, Name: file} }
 
-// isCluster reports whether a candidate can be where a cluster starts: it has a Flux Kustomization, an Application
-// or the like, or it is in the folder that is conventional for that. It looks at the files and not at the
-// objects, since a cluster whose build fails is still a cluster.
+// isCluster reports whether a candidate can be the root of a whole cluster: it has a Flux Kustomization, an Application
+// or the like, or it is directly under a folder named clusters. The test looks at the files and not at the objects,
+// since a cluster whose build fails is still a cluster.
 func (d *discovery) isCluster(c candidate) bool {
 	declaresFolder := func(file string) bool {
 		return d.survey.declares[file] && slices.ContainsFunc(d.Objects(file), func(object placed.Value) bool {
@@ -87,8 +88,8 @@ func (all controllers) follow(object placed.Value) bool {
 	})
 }
 
-// isDroppedFromList reports whether a tree starts from files beside a kustomization that another tree applies, and
-// that lists other declarations but not these.
+// isDroppedFromList reports whether a tree starts from manifests that the kustomization in their folder does not list,
+// although it lists other declarations.
 func (d *discovery) isDroppedFromList(t *tree) bool {
 	list := kustomize.FileIn(d.Repository, t.folder)
 	if t.form != manifests || list == "" || t.uses(list) {
@@ -156,11 +157,11 @@ func (t *tree) fits(pattern string) bool {
 	return matches
 }
 
-// chartsPerKustomization is the ratio from which a repository counts as one of charts. Its few kustomizations are
-// then usually the input of a script that generates charts.
+// chartsPerKustomization is the ratio of charts to kustomizations at which a repository counts as a chart repository.
+// Its few kustomizations are then usually the input of a script that generates charts.
 const chartsPerKustomization = 20
 
-// markUndeployed records on each tree that is probably not deployed why that is.
+// markUndeployed finds the trees that are probably not deployed, and records the reason on each.
 func (d *discovery) markUndeployed() {
 	hasClusters := slices.ContainsFunc(d.trees, func(t *tree) bool {
 		return slices.ContainsFunc(t.Targets[1:], d.appliesFolder) && d.found(t.key()).Sample() == ""
@@ -186,7 +187,7 @@ func (d *discovery) markUndeployed() {
 	}
 }
 
-// reviewersOf returns the reviewers that lower the errors of a target that the user did not name.
+// reviewersOf returns the reviewers that turn errors into warnings for a target that the user did not name.
 func (d *discovery) reviewersOf(t *tree, target *deploy.Target) (reviewers searched.Reviewers) {
 	if t.form == chart && !d.isInstalled(t) {
 		reviewers = append(reviewers, searched.Declared{})

@@ -125,7 +125,7 @@ func (l *library) resolveRemote(t *deploy.Target) *readyChart {
 	chart := t.Release.Chart
 	archive, found := l.get(t, t.Name, chart.Remote, chart.At)
 	if !found {
-		// Values that are not YAML need no chart to be seen.
+		// Invalid YAML in the values can be reported even without the chart.
 		_, err := renderer.Merge((&readyChart{layers: t.Release.Layers}).values(), cmp.Or(t.Helm, 3))
 		if failure, is := errors.AsType[*renderer.Failure](err); is {
 			t.Failures = append(t.Failures, failure)
@@ -199,7 +199,8 @@ func (l *library) get(t *deploy.Target, subject string, remote deploy.Remote, at
 	return archive, err == nil
 }
 
-// DownloadNotes returns a note if a download for [Plan.Units] failed. Unlike the warnings, no setting hides it.
+// DownloadNotes returns a note if a download for [Plan.Units] failed. Settings can hide the warning about each chart,
+// but not this note.
 func (p *Plan) DownloadNotes() []finding.Note {
 	if p.library == nil || len(p.library.unfetched) == 0 {
 		return nil

@@ -36,9 +36,9 @@ func (s *survey) linkOutAt(file string, isFolder bool) string {
 	return ""
 }
 
-// addLinksOut adds the links that leave the checkout to the plan's inputs, so that reading them reports them. If
-// a build has failed, perhaps because of such a link, they become notes instead, so that the build's finding is
-// still shown.
+// addLinksOut adds the links that leave the checkout to the plan's inputs, so that the attempt to read each one reports
+// it as an error. If a build has failed, perhaps because of such a link, they become notes instead, so that the build's
+// finding is still shown.
 func (d *discovery) addLinksOut() {
 	for _, link := range slices.Compact(slices.Sorted(slices.Values(d.survey.linksOut))) {
 		isDeployed := slices.ContainsFunc(d.plan.units, func(u *Unit) bool {

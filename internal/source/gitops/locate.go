@@ -73,8 +73,8 @@ func locateFrom(files fs.FS, working, name string, isFolder bool) (_ *deploy.Rep
 	return at(top)
 }
 
-// gitConfig returns the text of the checkout's git configuration, or "" for an unpacked archive. In a linked
-// worktree or a submodule, .git is a file that says where that is.
+// gitConfig returns the text of the checkout's git configuration, or "" for an unpacked archive. In a linked worktree
+// or a submodule, .git is a file that points to the real git folder.
 func gitConfig(repository *deploy.Repository) string {
 	read := func(name string) string {
 		content, _ := vfs.ReadFile(repository.Files, name, vfs.MaxConfig)
@@ -96,8 +96,8 @@ func gitConfig(repository *deploy.Repository) string {
 
 var remoteURL = regexp.MustCompile(`(?m)^\s*url\s*=\s*(\S+)`)
 
-// matchRemotes records the checkout's remotes that some source mentions as the repository's own URLs. If none is
-// mentioned, the checkout may be a fork or a mirror, and sources are matched by their paths instead.
+// matchRemotes records a git remote as one of the repository's own URLs if a Flux or Argo CD source mentions it. If
+// none is mentioned, the checkout may be a fork or a mirror, and sources are matched by their paths instead.
 func matchRemotes(repository *deploy.Repository, mentioned map[string]bool) {
 	for _, remote := range remoteURL.FindAllStringSubmatch(gitConfig(repository), -1) {
 		repository.HasRemote = true

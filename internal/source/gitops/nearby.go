@@ -14,7 +14,7 @@ import (
 // This file resolves references to objects that the root does not lead to. That happens when sources and releases
 // are in separate folders that no kustomization combines.
 
-// A neighbour is an unbuilt object, with the path of its file.
+// A neighbour is an object as it is written in its file, before any patches.
 type neighbour struct {
 	object placed.Value
 	file   string

@@ -9,7 +9,7 @@ import (
 )
 
 // With --since, discovery runs for two revisions, and again when a skipped build is needed. Most trees are the same
-// each time, and are grown only once.
+// each time, and are built only once.
 
 // growOnce is like grow, but copies the trees of an earlier run if they are still valid.
 func (d *discovery) growOnce(c candidate) (trees []*tree) {
@@ -25,7 +25,7 @@ func (d *discovery) growOnce(c candidate) (trees []*tree) {
 	return trees
 }
 
-// treesWhere returns the trees of the candidates that have some, and all of whose trees pass a test.
+// treesWhere returns the trees by candidate, for each candidate that has trees and whose trees all pass a test.
 func (d *discovery) treesWhere(passes func(*tree) bool) map[string][]*tree {
 	passed := map[string][]*tree{}
 	for key, trees := range d.grown {
@@ -37,8 +37,8 @@ func (d *discovery) treesWhere(passes func(*tree) bool) map[string][]*tree {
 }
 
 // unaffectedTrees returns the trees that read none of the edited files, and so were the same at the earlier revision.
-// It returns none if a tree may depend on such a file without listing it: on one that no target lists, or on one in
-// which [discovery.nearby] may find an object.
+// It returns none if the dependencies are uncertain: if no target lists an edited file, or if [discovery.nearby] may
+// find an object in one.
 func (d *discovery) unaffectedTrees(edited []string, earlier *deploy.Repository) map[string][]*tree {
 	listed := map[string]bool{}
 	unaffected := d.treesWhere(func(t *tree) bool {

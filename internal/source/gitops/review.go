@@ -16,7 +16,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// Review adjusts a unit's findings with what the engine does not know about the repository.
+// Review drops, moves and rewords a unit's findings, using facts about the repository that the engine does not have.
 func (u *Unit) Review(findings []finding.Finding) []finding.Finding {
 	if len(findings) == 0 {
 		return nil
@@ -54,8 +54,8 @@ func (u *Unit) isDeliberateOverride(f finding.Finding) bool {
 		!slices.Contains(t.Files, u.library.Path(f.Location.File))
 }
 
-// needsLabel reports whether a finding should say which unit showed it. A warning that something
-// was not checked does not, if it is about the unit's own declaration.
+// needsLabel reports whether a finding should name the unit that produced it. A warning that something was not checked
+// needs no name if it points at the unit's own declaration.
 func (u *Unit) needsLabel(f *finding.Finding) bool {
 	if u.isPlain || f.Rule == rule.Unchecked || f.Rule == rule.UncheckedChart {
 		return false
@@ -101,8 +101,8 @@ func (k layerKeys) mayOverride(f finding.Finding) bool {
 		(!isSet || layer < k.lastMissing)
 }
 
-// placeInRepository gives a place in the repository to a finding that has no place, or is in a downloaded chart.
-// That is the user's value if there is one, and otherwise the line that names the chart.
+// placeInRepository gives a place in the repository to a finding that has no place, or is in a downloaded chart. The
+// new place is the line that sets the value, if the user set one, and otherwise the line that names the chart.
 func (u *Unit) placeInRepository(f *finding.Finding) {
 	l := u.library
 	locations := []*finding.Location{&f.Location, &f.Value.Location, &f.Cause.Location, &f.Cause.Value.Location}

@@ -31,8 +31,8 @@ func (u *Unit) isForOtherChart(f finding.Finding) bool {
 	})
 }
 
-// mayTakeEffectElsewhere reports whether another release gets a value from the same line, or whether values that
-// cannot be read here may turn on its switch.
+// mayTakeEffectElsewhere reports whether another release gets a value from the same line, or whether values that cannot
+// be read here may enable the feature that uses the value.
 func (u *Unit) mayTakeEffectElsewhere(value finding.Value) bool {
 	own := u.target.Release
 	setsValue := func(layer deploy.Layer) bool { return u.releases.setsAt(layer.File, value) }
@@ -71,7 +71,7 @@ func releasesOf(trees []*tree) *releases {
 	return r
 }
 
-// keysOf returns the keys that a file of values sets, by their text. The file may be nil.
+// keysOf returns the keys that a file of values sets, indexed by their dotted form. The file may be nil.
 func (r *releases) keysOf(file *renderer.File) map[string]fieldpath.Path {
 	if file == nil {
 		return nil
@@ -87,7 +87,7 @@ func (r *releases) keysOf(file *renderer.File) map[string]fieldpath.Path {
 	return keys
 }
 
-// setsAt reports whether a file of values gets a key from the same line as a value.
+// setsAt reports whether a file of values sets a finding's value, from the same line that the finding names.
 func (r *releases) setsAt(file *renderer.File, value finding.Value) bool {
 	key := r.keysOf(file)[value.Key]
 	if key == nil {

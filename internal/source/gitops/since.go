@@ -21,7 +21,7 @@ type Change struct {
 	Earlier fs.FS
 	// Former returns the name that a file or a folder had at the revision.
 	Former func(name string) string
-	// Edited are the names of the repository's changed files if all of them were only edited, and otherwise nil.
+	// Edited lists the changed files. It is nil if any file was added or deleted.
 	Edited []string
 	// Reconfigured reports whether the settings for a [Unit.Home] have changed.
 	Reconfigured func(folder string) bool
@@ -59,7 +59,7 @@ func (p *Plan) Since(change Change) Difference {
 	}
 }
 
-// at returns the same discovery at an earlier revision. It shares all that was parsed or built of unchanged files.
+// at returns the same discovery at an earlier revision. The two share the parsed and built results for unchanged files.
 func (d *discovery) at(change Change) *discovery {
 	request := d.Request
 	request.Files, request.Name = change.Earlier, change.Former(d.Request.Name)
@@ -149,8 +149,8 @@ type comparison struct {
 	changed func(name string) bool
 }
 
-// compare links the units to their earlier versions, and returns those that differ. For each earlier unit whose
-// objects are deleted with it, it also returns an empty unit.
+// compare links the units to their earlier versions, and returns those that differ. It also returns an empty unit for
+// each removed unit whose objects the controller would delete.
 func (c comparison) compare(earlier *Plan) (changed []*Unit) {
 	gone := c.pair(earlier.units)
 	names := map[string]bool{}
@@ -295,7 +295,8 @@ func isPruned(t *deploy.Target) bool {
 	return false
 }
 
-// differs reports whether a unit reads a changed file, or gets anything else from the targets around it than before.
+// differs reports whether a unit reads a changed file, or whether its objects, values or options differ from those of
+// its earlier version.
 func (c comparison) differs(u *Unit) bool {
 	now, before := u.target, u.previous.target
 	if now == before && len(c.Kinds) == 0 {

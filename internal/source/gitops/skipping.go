@@ -11,9 +11,9 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// With --since, most builds read no changed file, and running them is most of the work. Discovery therefore skips
-// such a build unless it can lead to other files. After the comparison, it runs again with the skipped builds that
-// turn out to matter, until there are no more. All tests here may err on the side of building.
+// With --since, most builds read no changed file, and running them is most of the work. Discovery therefore skips such
+// a build unless it declares targets that read other files. After the comparison, it runs again with the skipped builds
+// that turn out to matter, until there are no more. When in doubt, the code in this file chooses to build.
 
 // skipping holds the targets that must be built although their files are unchanged. Both revisions share it.
 type skipping struct{ required map[[2]string]bool }
@@ -39,8 +39,8 @@ func (d *discovery) skips(t *deploy.Target) bool {
 	})
 }
 
-// mayLeadToFiles reports whether a file has an object that makes a controller read other files of the repository.
-// A HelmRelease can only do that through a chart.
+// mayLeadToFiles reports whether a file has an object that makes a controller read other files of the repository. A
+// HelmRelease can only do that through a local chart or the argocd-apps chart.
 func (d *discovery) mayLeadToFiles(file string) bool {
 	text := d.Text(file)
 	if !d.survey.controllers.mentions(text) {
@@ -98,7 +98,7 @@ func (c comparison) neededBuilds(earlier *Plan, units []*Unit) (needed []*deploy
 	return needed
 }
 
-// missing returns the unresolved references of the targets that are checked, or that decide which others there are.
+// missing returns the unresolved references of the targets that are checked, or that may declare other targets.
 func (t *tree) missing(isChecked map[*deploy.Target]bool) (references []deploy.Reference) {
 	isParent := map[*deploy.Target]bool{}
 	for _, target := range t.Targets {
@@ -116,7 +116,7 @@ func (t *tree) missing(isChecked map[*deploy.Target]bool) (references []deploy.R
 type demand struct {
 	// all asks for every build, releases for those with a HelmRelease, and crds for those with a CRD.
 	all, releases, crds bool
-	// versions asks for the builds that may show which release of a project is installed.
+	// versions asks for the builds that may show which version of a well-known project is installed.
 	versions bool
 	// definitions asks for the builds that may define these kinds, and users for those that may use them.
 	definitions, users []string
@@ -124,7 +124,8 @@ type demand struct {
 	names []string
 }
 
-// add records what a changed unit needs of its own cluster, and in everywhere what it needs of all clusters.
+// add records the builds that a changed unit needs. Those in the unit's own cluster go into own, and those in any
+// cluster into everywhere.
 func (own *demand) add(u *Unit, everywhere *demand) {
 	if u.target.Release != nil && u.library.isAvailable(u.target.Release.Chart) {
 		own.all, everywhere.crds = true, true // a chart can ask for any API, and render any kind

@@ -104,8 +104,8 @@ func isHidden(file string) bool {
 	return strings.HasPrefix(path.Base(file), ".") || path.Base(file) == "node_modules"
 }
 
-// addEntry records a file that is the entry of a builder, and reports whether it is one. People also
-// give the name kustomization.yaml to a Flux Kustomization, so a file with a declaration is no entry.
+// addEntry records a file that is the entry of a builder, and reports whether it is one. People also give the name
+// kustomization.yaml to a Flux Kustomization, so a file with a declaration does not count as an entry.
 func (s *survey) addEntry(file string) bool {
 	for _, builder := range s.builders {
 		if builder.IsEntry(s.repository, file) && !s.hasDeclaration(file) {
@@ -162,7 +162,7 @@ func (s *survey) declaresAny() bool {
 // isEmpty reports whether the survey has found nothing that any tool would deploy.
 func (s *survey) isEmpty() bool { return s.entries == nil && !s.declaresAny() }
 
-// controllers asks all controllers at once.
+// controllers is a list of controllers. Its methods report whether any of them matches.
 type controllers []deploy.Controller
 
 func (all controllers) mentions(text string) bool {

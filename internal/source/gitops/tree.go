@@ -32,7 +32,8 @@ const (
 	whole
 )
 
-// grow returns a tree for each root of a candidate. A chart that deploys nothing from this repository has none.
+// grow returns a tree for each root of a candidate. It returns none for a chart whose Applications deploy nothing from
+// this repository.
 func (d *discovery) grow(c candidate) (trees []*tree) {
 	for _, target := range d.build(c) {
 		if target.Parent != nil {
@@ -79,7 +80,8 @@ func (d *discovery) chartRoot(folder string) *deploy.Target {
 	return root
 }
 
-// adjustRoot does to a root's objects what would happen to them on their way to the cluster.
+// adjustRoot replaces the encrypted values and Flux variables in a root's objects with placeholders, since the real
+// values are filled in before the objects reach the cluster.
 func (d *discovery) adjustRoot(root *deploy.Target) {
 	root.Decrypt()
 	for _, controller := range d.survey.controllers {
@@ -113,8 +115,8 @@ func (d *discovery) reconcile(scope *deploy.Scope) {
 	}
 }
 
-// downgradeFailures turns the errors in what the charts under a root chart declare into warnings. The root was
-// rendered with its default values, which may not be those that it is installed with.
+// downgradeFailures turns build errors into warnings for the declarations that a root chart, or a chart below it,
+// renders. The root was rendered with its default values, which may not be those that it is installed with.
 func (t *tree) downgradeFailures() {
 	for _, target := range t.Targets[1:] {
 		for _, failure := range target.Failures {
@@ -130,8 +132,8 @@ func (t *tree) downgradeFailures() {
 	}
 }
 
-// isManifest reports whether a file holds Kubernetes objects. In a repository for a controller the test
-// is strict, since loose YAML there is mostly for other tools, and some of it has a kind too.
+// isManifest reports whether a file holds Kubernetes objects. In a repository that uses Flux or Argo CD the test is
+// strict, since unreferenced YAML there is mostly for other tools, and some of it has a kind too.
 func (d *discovery) isManifest(file string) bool {
 	required := engine.TwoKeys
 	if d.hasControllers {
@@ -176,7 +178,7 @@ func (t *tree) isDeployed() bool {
 	return len(t.selected) > 0 && (t.form != manifests || len(t.Targets) > 1)
 }
 
-// absorb marks the earlier trees that this one applies. They are given by the keys of their candidates.
+// absorb marks the earlier trees that this one applies. earlier is indexed by [candidate.key].
 func (t *tree) absorb(earlier map[string][]*tree) {
 	applied := map[string]bool{}
 	for _, target := range t.Targets[1:] {

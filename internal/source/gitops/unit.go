@@ -41,7 +41,7 @@ type Unit struct {
 	previous *Unit
 	// isPlain is set for plain manifests or an unused chart, whose findings need not name the unit.
 	isPlain bool
-	// reviewers lower the errors that a real deployment may not have.
+	// reviewers turn errors into warnings if a real deployment may not have them.
 	reviewers searched.Reviewers
 	releases  *releases
 }
@@ -54,9 +54,9 @@ type clusterAPIs struct {
 	// siblings are the distinct charts of the tree's releases, which may install further CRDs.
 	siblings []engine.Sibling
 	charts   map[string]bool
-	// releases are those of the well-known projects that the tree installs.
+	// releases maps each well-known project that the tree installs to its minor version.
 	releases map[string]string
-	// declared holds what references can find, by the cluster that it is sent to.
+	// declared holds, for each destination cluster, the objects that other objects can refer to by name.
 	declared map[string]referent.Set
 }
 
@@ -133,7 +133,7 @@ func (d *discovery) addUnits() {
 		if root := u.target.Root(); nameCounts[u.Name] > 1 && root != u.target {
 			u.Name += " of " + root.Name
 		}
-		// The configuration file of a downloaded chart or of another repository has no say.
+		// The configuration file of a downloaded chart or of another repository is ignored.
 		_, isMounted := d.MountOf(u.target.Declared.File)
 		if isMounted || d.plan.library.isForeign(u.target.Declared.File) {
 			u.Home = d.Repository.Name(".")

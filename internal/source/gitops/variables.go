@@ -40,10 +40,11 @@ func (u *Unit) placeAtVariable(f *finding.Finding) {
 		if f.Value.Key == "" {
 			f.Value.Key = uses[0][1]
 		} else if !isWhole {
-			return // the line of the chart's value says more than one of its parts
+			return // the variable is only a part of the value, so keep the value's own line
 		}
 		f.Value.Location = at
-		// Lost quotes are a mistake of the manifest, whichever number each cluster substitutes.
+		// A wrong type is reported in the manifest and not at the variable, because the manifest's quotes are lost
+		// whichever value is substituted.
 		if isWhole && f.Rule != rule.WrongType {
 			f.Lead = finding.ByValue
 			f.Cause.Value = f.Value

@@ -12,9 +12,9 @@ import (
 	"helm-validate/renderer"
 )
 
-// WithDependencies returns a chart's job with the dependencies that its charts folder lacks put in place, in
-// memory. The request names a folder that contains the chart. If a dependency is not available, the job says
-// so, and only checks what the chart's own templates show without it.
+// WithDependencies returns a chart's job with the missing dependencies added to an in-memory copy of its charts folder.
+// The request names a folder that contains the chart. If a dependency is not available, the job says so, and only
+// checks what the chart's own templates show without it.
 func WithDependencies(request Request, job engine.Job) engine.Job {
 	repository, _ := locate(request.Files, request.Name, true)
 	folder := repository.Path(job.Input.Chart)

@@ -13,7 +13,7 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// findChart returns the chart of a release. If there is none to check, it tells the target why.
+// findChart returns the chart of a release. If there is none to check, it records the reason on the target.
 func (l *loader) findChart(s *state, release placed.Value, hooks []placed.Value) (_ deploy.Chart, isFound bool) {
 	at := merge(release.Get("directory"), release.Get("chart"), nullIsUnset)
 	at = merge(at, s.settings.Get("chart"), nullIsUnset)

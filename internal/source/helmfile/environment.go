@@ -14,11 +14,12 @@ const unknownValues = "it may depend on values that are not available"
 
 // stateValues are what a template sees as .Values.
 type stateValues struct {
-	// These come from the top-level `values`, from the environment, and from the including helmfile.
+	// defaults come from the top-level `values`, environment from the selected environment, and overrides from the
+	// helmfile that includes this one.
 	defaults, environment, overrides placed.Value
 	// isOpen is set if a file of values is not available, so that any missing key may be set.
 	isOpen bool
-	// isGuessed is set if a template made a decision with an unknown value.
+	// isGuessed is set if a condition in a template depended on an unknown value.
 	isGuessed bool
 }
 
@@ -57,16 +58,16 @@ func (l *loader) isAbandoned(s *state) bool {
 	return !l.isChosen && len(s.environments) > 1 && entries != nil && !slices.ContainsFunc(entries, isPresent)
 }
 
-// doubtMissingValue sets the doubt if whoever runs the helmfile may pass the value that it lacks. That is
-// likely where it has no environment of its own.
+// doubtMissingValue sets l.doubt, which turns errors into warnings, if a missing value may be passed in by whoever runs
+// the helmfile. That is likely in the default environment, when no other helmfile passes values to this one.
 func (l *loader) doubtMissingValue(values stateValues) {
 	if l.doubt == "" && l.environment == defaultEnvironment && !values.overrides.Exists() {
 		l.doubt = "the value may come from helmfile's command line, or from a helmfile that includes this one"
 	}
 }
 
-// mergeValues merges a list of files and inline maps. Templates among the files see the known values,
-// which are marked if a file is not available. The settings are those of the environment.
+// mergeValues merges a list of files and inline maps. Files that are templates are rendered with known. If a file is
+// not available, known.isOpen is set. settings holds the environment's own fields, such as mergeStrategy.
 func (l *loader) mergeValues(
 	known *stateValues, folder string, entries []placed.Value, settings placed.Value,
 ) placed.Value {
@@ -105,7 +106,7 @@ func (l *loader) mergeValues(
 	return merged
 }
 
-// hasFailedSince reports whether the target has got an error since it had a number of failures.
+// hasFailedSince reports whether the target has an error after its first count failures.
 func (l *loader) hasFailedSince(count int) bool {
 	return slices.ContainsFunc(l.target.Failures[count:], func(f *renderer.Failure) bool {
 		return f.Rule == rule.InvalidBuild

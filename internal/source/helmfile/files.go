@@ -35,8 +35,8 @@ func glob(r *deploy.Repository, folder, pattern string) (matches []string) {
 	return matches
 }
 
-// find returns the files that an entry of a list names. It returns false if they are not available
-// here, and then warns, or fails if helmfile would. The handler is a missingFileHandler.
+// find returns the files that an entry of a list names. If they are not available here, it returns false and records a
+// warning, or an error if helmfile itself would fail. handler is the value of missingFileHandler.
 func (l *loader) find(folder string, entry placed.Value, handler string) (files []string, isKnown bool) {
 	name := entry.Text()
 	if files = glob(l.Repository, folder, name); files != nil {
@@ -119,8 +119,8 @@ func (l *loader) readValues(file string, entry placed.Value, c context) output {
 	return output{file: content}
 }
 
-// readSecrets returns the keys of the files that a list of secrets names, with unknown values.
-// It has an absent value for each file whose keys cannot be read.
+// readSecrets returns the keys of the files that a list of secrets names, with unknown values. The result has a zero
+// Value for each file whose keys cannot be read.
 func (l *loader) readSecrets(folder string, entries []placed.Value) (secrets []placed.Value) {
 	for _, entry := range entries {
 		l.noteUnknown()

@@ -140,7 +140,8 @@ var (
 	emptyFallback = regexp.MustCompile(`\bdefault\s+""`)
 )
 
-// env takes a variable to be unset if the action has a default for it. Any other variable is unknown.
+// env implements the template function env without reading the environment. It returns "" if the action has a default
+// for the variable, and otherwise [deploy.Unknown].
 func (e *execution) env(string) string {
 	if action := e.site.Text(); fallback.MatchString(action) && !emptyFallback.MatchString(action) {
 		e.target.Note("where a helmfile has a default for an environment variable, the default was checked")

@@ -94,8 +94,9 @@ func (b Builder) Build(r *deploy.Repository, entry string) (targets []*deploy.Ta
 	return targets
 }
 
-// environmentsOf returns the environments that a helmfile declares, or else the default one.
-// The list may itself be a template that depends on the name, so two names are tried.
+// environmentsOf returns the environments that a helmfile declares, or else the default one. The list may be a template
+// that depends on the selected environment, so the file is loaded twice: for the default environment, and for
+// anyEnvironment.
 func environmentsOf(r *deploy.Repository, entry string) (names []string, acceptsAny bool) {
 	declared := map[string]bool{}
 	for _, name := range []string{defaultEnvironment, anyEnvironment} {
@@ -111,8 +112,8 @@ func environmentsOf(r *deploy.Repository, entry string) (names []string, accepts
 	return slices.Sorted(maps.Keys(declared)), acceptsAny
 }
 
-// isLeftOut reports whether a helmfile lies below one that includes others. If it is built on its
-// own, that one did not include it, so it may be a leftover or a fragment.
+// isLeftOut reports whether a helmfile lies below one that includes others. Such a helmfile is built on its own only if
+// the one above does not include it, so it may be a leftover or a fragment.
 func isLeftOut(r *deploy.Repository, entry string) bool {
 	for folder := entry; folder != "."; {
 		folder = path.Dir(folder)
@@ -137,7 +138,8 @@ type loader struct {
 	targets []*deploy.Target
 	// target receives the failures, the notes and the names of the files that are read.
 	target *deploy.Target
-	// doubt says why helmfile may see something other than we do. While it is set, no failure is an error.
+	// doubt, if not empty, is a reason why a real run of helmfile may get a different result. While it is set, failures
+	// are reported as warnings.
 	doubt string
 
 	// isPrepared is set while a release is built that has a prepare hook, which may create files.
@@ -145,9 +147,10 @@ type loader struct {
 
 	// declared has the names of all the environments that were seen.
 	declared map[string]bool
-	// repositories are by name. Helm remembers them, so one helmfile can use those of an earlier one.
+	// repositories holds the declared chart repositories by name. Helm remembers them, so one helmfile can use those of
+	// an earlier one.
 	repositories map[string]placed.Value
-	// visiting has the helmfiles that include the current one, and visits counts all so far.
+	// visiting has the helmfiles that include the current one, and visits counts all helmfiles included so far.
 	visiting []string
 	visits   int
 	// steps counts the template nodes that were executed.
@@ -170,7 +173,7 @@ func newLoader(r *deploy.Repository, entry, environment string) *loader {
 	}
 }
 
-// fail reports something that stops helmfile. It is only a warning if there is a doubt.
+// fail reports something that stops helmfile. It is only a warning if l.doubt is set.
 func (l *loader) fail(at renderer.Place, message, hint string) {
 	failure := &renderer.Failure{Rule: rule.InvalidBuild, Message: message, Hint: hint, Origin: at.Written()}
 	if l.doubt != "" {

@@ -79,7 +79,8 @@ func inheritsOf(release placed.Value) []placed.Value {
 	return release.Items("inherit")
 }
 
-// inherit merges a release with its templates. The chain has the templates that led here.
+// inherit merges a release with its templates. chain lists the templates that are already being expanded, to detect a
+// cycle.
 func (l *loader) inherit(s *state, release placed.Value, parents []placed.Value, chain []string) placed.Value {
 	if !l.fits(release, releaseShape) {
 		return release
@@ -171,7 +172,8 @@ func isSelected(s *state, release placed.Value, selectors []string) bool {
 	})
 }
 
-// isInstalled applies `installed` and `condition`. If they are unknown, the release is checked with a doubt.
+// isInstalled applies `installed` and `condition`. If they are unknown, the release is checked, but l.doubt is set so
+// that its errors become warnings.
 func (l *loader) isInstalled(s *state, release placed.Value) bool {
 	isOn := func(v placed.Value) bool {
 		if deploy.IsUnknown(v.Text()) {
@@ -206,7 +208,7 @@ func (l *loader) isInstalled(s *state, release placed.Value) bool {
 	return isKey && parent.Is("enabled")
 }
 
-// install gives the current target its release.
+// install sets the current target's chart, values and Helm options from a release.
 func (l *loader) install(s *state, release placed.Value) {
 	t := l.target
 	defaults := s.settings.Get("helmDefaults")

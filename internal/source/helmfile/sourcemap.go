@@ -13,14 +13,14 @@ import (
 	"helm-validate/renderer"
 )
 
-// A sourceMap leads from the output of a template to what the user wrote.
+// A sourceMap maps each place in a template's output back to what the user wrote.
 type sourceMap struct {
 	template *renderer.File
 	pieces   []piece
 	values   placed.Value
 }
 
-// A piece is the output of one site. It ends where the next piece starts.
+// A piece is the output of one text or action in the template. It ends where the next piece starts.
 type piece struct {
 	site  site
 	start int
@@ -89,8 +89,8 @@ func (m sourceMap) printedAt(action, printed string, offset int) renderer.Place 
 
 var word = regexp.MustCompile(`[\w-]+`)
 
-// find returns the state value that equals some data, and whose path has the most keys that an action
-// mentions. A scalar may be equal by chance, so the action must mention its own key.
+// find returns the state value that equals data. If several do, it picks the one whose path shares the most keys with
+// the action's text. A scalar may be equal by chance, so the action must mention its own key.
 func (m sourceMap) find(action string, data any) (found placed.Value) {
 	words := word.FindAllString(action, -1)
 	text, isScalar := fieldpath.Text(data)

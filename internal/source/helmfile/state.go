@@ -19,7 +19,7 @@ import (
 type state struct {
 	// folder is where relative paths start. For a base, it is that of the helmfile that names it.
 	file, folder string
-	// settings has all the fields, but only those that are not lists are read from it.
+	// settings holds the top-level fields. Read lists from the field lists instead, because they merge differently.
 	settings placed.Value
 	// lists has the items of the top-level lists, by key.
 	lists        map[string][]placed.Value
@@ -62,7 +62,7 @@ func stateOf(document placed.Value) *state {
 	return s
 }
 
-// extend merges a state in the way of bases, which appends lists.
+// extend merges a state as helmfile merges bases: lists are appended.
 func (s *state) extend(over *state) {
 	s.settings = merge(s.settings, over.settings, nullIsUnset)
 	maps.Copy(s.templates, over.templates)
@@ -79,7 +79,7 @@ func (s *state) extend(over *state) {
 	}
 }
 
-// override merges a state in the way of the parts of a file, which replaces lists.
+// override merges a state as helmfile merges the parts of one file: lists are replaced.
 func (s *state) override(over *state) {
 	s.settings = merge(s.settings, over.settings, nullIsUnset)
 	maps.Copy(s.templates, over.templates)
@@ -127,7 +127,8 @@ func (l *loader) load(file, folder string, values stateValues, base placed.Value
 	return s
 }
 
-// escapedAction is how a template passes an action on, for a release template to execute.
+// escapedAction matches an action in backquotes, which the first render prints unchanged so that a release template can
+// execute it later.
 var escapedAction = regexp.MustCompile("\\{\\{-? *`\\{\\{")
 
 // isTemplate reports whether a file only makes sense if it is rendered first.

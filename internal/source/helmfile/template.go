@@ -28,7 +28,7 @@ var errTooMuch = errors.New("it does too much work, and may never end")
 
 // An output is a rendered template.
 type output struct {
-	// file is nil if the template failed. Its places lead to the template, or to the values that it printed.
+	// file is nil if the template failed. Its places map back to the template, or to the values that it printed.
 	file *renderer.File
 	// usesUnknown is set if an unknown value went into the output, and isGuessed if one decided a condition.
 	usesUnknown, isGuessed bool
@@ -84,7 +84,7 @@ var (
 	valuesField = regexp.MustCompile(`^\$?(\.Values|\.StateValues|\.Environment\.Values)\.(.+)`)
 )
 
-// render executes a template. If that fails, it tells the target why.
+// render executes a template. If that fails, it records the reason on the target.
 func (l *loader) render(file *renderer.File, c context) output {
 	e := &execution{loader: l, context: c}
 	err := e.run(file)
@@ -173,7 +173,7 @@ func (e *execution) parse(file *renderer.File) (*template.Template, error) {
 	return parsed, nil
 }
 
-// probe has the two calls that instrument copies into templates.
+// probe holds the parsed calls of _at and _decide, which [execution.instrument] inserts into templates.
 var probe = template.Must(template.New("").
 	Funcs(template.FuncMap{"_at": fmt.Sprint, "_decide": fmt.Sprint}).
 	Parse("{{_at 0}}{{(_decide)}}")).Root.Nodes
@@ -273,7 +273,7 @@ func (e *execution) at(index int) (string, error) {
 	return "", nil
 }
 
-// decide returns its argument, and records a guess if that is unknown.
+// decide returns its argument, and sets isGuessed if the argument is unknown.
 func (e *execution) decide(value any) any {
 	e.isGuessed = e.isGuessed || isUnknown(value)
 	return value

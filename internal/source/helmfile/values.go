@@ -40,8 +40,8 @@ func (l *loader) layers(s *state, release placed.Value) (layers []deploy.Layer) 
 	return append(layers, l.assignments(s, release)...)
 }
 
-// fileLayers returns the layers of one values file. If its template made a guess, the file may set
-// more than it does here.
+// fileLayers returns the layers of one values file. If a condition in the file's template depended on an unknown value,
+// a Missing layer is added, since the real file may set more.
 func (l *loader) fileLayers(content output) (layers []deploy.Layer) {
 	if content.file == nil || content.isGuessed {
 		layers = append(layers, deploy.Layer{Missing: true})
@@ -60,7 +60,8 @@ func (l *loader) fileLayers(content output) (layers []deploy.Layer) {
 var (
 	// secretReference is an address in a secret store, such as ref+vault://db#password.
 	secretReference = regexp.MustCompile(`ref\+\w+://`)
-	// helmfileAction is an action that no chart could pass to tpl. helmfile rendered it before version 1.
+	// helmfileAction matches an action that uses helmfile's own data or functions, and so is not meant for a chart's
+	// tpl. Before version 1, helmfile rendered such actions.
 	helmfileAction = regexp.MustCompile(`\{\{[^}]*(\.Environment\.|\.StateValues\.|\b(requiredEnv|env|exec) ")`)
 )
 

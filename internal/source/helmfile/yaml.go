@@ -51,7 +51,7 @@ func normalize(data any) any {
 
 var repeatedKey = regexp.MustCompile(`line (\d+): mapping key (".*") already defined`)
 
-// documents returns the maps of a file. If there is anything else, it returns the failure.
+// documents returns the YAML documents of a file. It returns a failure if any document is not a valid map.
 func documents(file *renderer.File) (values []placed.Value, _ *renderer.Failure) {
 	for _, d := range renderer.ReadManifests(file) {
 		failAt := func(offset int, message string) *renderer.Failure {
@@ -148,7 +148,7 @@ var (
 	}
 )
 
-// fits reports whether a map has a shape. If it does not, the target fails.
+// fits reports whether a map's fields have the types that the shape lists. If not, it records a failure.
 func (l *loader) fits(v placed.Value, s shape) bool {
 	lists, maps, scalars := strings.Fields(s.lists), strings.Fields(s.maps), strings.Fields(s.scalars)
 	known := slices.Concat(lists, maps, scalars)

@@ -15,8 +15,8 @@ type writer func(final any, field fieldpath.Path) (placed.Value, bool)
 // mergeKeys are the keys that identify the items of Kubernetes lists, the most specific first.
 var mergeKeys = []string{"mountPath", "devicePath", "containerPort", "port", "name", "ip", "topologyKey"}
 
-// blame returns the place of a field in the last writer that wrote its final value. If no writer did, because
-// several combined or an untracked step changed it, it uses the first writer that has the field.
+// blame returns the place of a field in the last writer that wrote its final value. If no writer wrote that value,
+// because several were combined or an untracked step changed it, blame uses the first writer that has the field.
 func blame(writers []writer, final any, field fieldpath.Path) placed.Spot {
 	value, _ := field.Get(final)
 	var written []placed.Value
@@ -42,7 +42,7 @@ func blame(writers []writer, final any, field fieldpath.Path) placed.Spot {
 	return written[0].Spot()
 }
 
-// onlyIdentifies reports whether a patch would repeat a field only to identify its target, as it does the name.
+// onlyIdentifies reports whether a patch would repeat a field only to identify its target, as with metadata.name.
 func onlyIdentifies(field fieldpath.Path) bool {
 	inItem := len(field) > 1 && field[len(field)-2].InList
 	return inItem && slices.Contains(mergeKeys, field.Field()) ||

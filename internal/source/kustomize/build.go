@@ -16,8 +16,8 @@ import (
 type Request struct {
 	Repository *deploy.Repository
 	Folder     string
-	// Edit, if set, changes the folder's kustomization before the build, as Flux and Argo CD do. Its argument
-	// does not exist if the folder has no kustomization.
+	// Edit, if set, changes the folder's kustomization before the build, as Flux and Argo CD do. Its argument is the
+	// zero Value if the folder has no kustomization.
 	Edit func(kustomization placed.Value) placed.Value
 	// Hides, if set, reports whether the applier's ignore rules exclude a path.
 	Hides func(file string) bool
@@ -36,7 +36,7 @@ type build struct {
 	// layers maps folders to their layers. loaded counts how often a layer was loaded, repeats included.
 	layers map[string]*layer
 	loaded int
-	// inflations are the charts of all layers.
+	// inflations holds the rendered helmCharts entries of all layers.
 	inflations []*inflation
 	// refused is set if kustomize cannot be run. lacksParts is set if some entries were skipped.
 	refused, lacksParts bool
@@ -86,8 +86,8 @@ func Build(t *deploy.Target, request Request) {
 	b.addPostRenderers()
 }
 
-// makePatchesOptional gives a target to each patch that has none, so that kustomize does not fail if the patch is
-// for an object of a part that was skipped.
+// makePatchesOptional adds a target selector to each patch that has none, so that kustomize does not fail if the patch
+// is for an object of a part that was skipped.
 func (b *build) makePatchesOptional() {
 	for _, l := range b.layers {
 		patches := l.kustomization.Items("patches")

@@ -144,7 +144,8 @@ func transformerWriter(kustomization placed.Value, s subject) writer {
 			for _, affix := range []placed.Value{kustomization.Get("namePrefix"), kustomization.Get("nameSuffix")} {
 				if affix.Text() != "" && strings.Contains(text, affix.Text()) &&
 					strings.ToLower(affix.Text()) != affix.Text() {
-					// Only an affix with capitals is blamed, rather than the base's name.
+					// Point at the prefix or suffix only if it has capitals, which are invalid in a name. Otherwise the
+					// base's name is the more likely mistake.
 					return affix.Becomes(value), true
 				}
 			}

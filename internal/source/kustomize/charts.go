@@ -181,8 +181,8 @@ func (b *build) ownerOf(o *builtObject) *deploy.Target {
 // text returns one of a chart's objects as kustomize reads it.
 func (c *inflation) text(file string, object placed.Value) ([]byte, error) {
 	data := fieldpath.New(originKey).With(object.Data, file)
-	// The annotation keeps kustomize from changing the namespace. A shared chart is rendered only once here, so
-	// its copies need that change to differ.
+	// The annotation keeps kustomize from changing the namespace. It is left off for a chart that the build includes
+	// several times: the chart is rendered only once here, so only the namespace change makes its copies distinct.
 	if !c.isShared && isMapOrNil(object.Get("metadata", "annotations").Data) {
 		data = fieldpath.New("metadata", "annotations", konfig.HelmGeneratedAnnotation).With(data, "true")
 	}
@@ -204,8 +204,8 @@ func (b *build) withInflated(l *layer, kustomization any) any {
 	return fieldpath.New("resources").With(kustomization, resources)
 }
 
-// addPostRenderers gives the rest of the build as a post-renderer to each chart whose objects it has changed. A chart
-// with no objects is left alone, since the build has then failed or the chart has.
+// addPostRenderers sets a post-renderer, which runs the rest of the build, on each chart whose objects the build
+// changed. A chart with no objects gets none, because either the chart or the build has failed.
 func (b *build) addPostRenderers() {
 	for i, chart := range b.inflations {
 		isSame := func(a, b placed.Value) bool { return reflect.DeepEqual(a.Data, b.Data) }
@@ -216,8 +216,8 @@ func (b *build) addPostRenderers() {
 	}
 }
 
-// A postRenderer runs a build again with other output of one of its charts, since a job may render the chart for
-// another version of Kubernetes.
+// A postRenderer runs a build again with newly rendered output for one of its charts, since a job may render the chart
+// for another version of Kubernetes.
 type postRenderer struct {
 	*build
 	index int

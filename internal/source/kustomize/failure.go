@@ -16,8 +16,9 @@ import (
 
 var errCrashed = errors.New("it crashes on these files")
 
-// These limit the number of trial builds that search for the faulty entry. A build that lacks parts gets few, since
-// it probably fails for lack of them.
+// kustomize's errors have no line, so the faulty entry is found by building again with entries removed. These constants
+// limit the number of such builds. A build with skipped entries, such as remote bases, gets fewer, since the skipped
+// entries probably cause the failure.
 const (
 	maxTrials        = 80
 	maxPartialTrials = 10
@@ -120,8 +121,8 @@ func suspects(kustomization placed.Value) []string {
 	return append(slices.DeleteFunc(kustomization.Keys(), isFoundation), foundations...)
 }
 
-// faultIn returns the field of a kustomization, or the entry in it, without which the kustomization works. If there
-// is none, the result does not exist. If two entries conflict, it returns the later one.
+// faultIn returns the field of a kustomization, or the entry in it, without which the kustomization works. If there is
+// none, it returns the zero Value. If two entries conflict, it returns the later one.
 func faultIn(kustomization placed.Value, field string, works func(placed.Value) bool, mayTry func() bool) placed.Value {
 	entries := kustomization.Items(field)
 	without := kustomization.Becomes(fieldpath.New(field).Without(kustomization.Data))

@@ -24,7 +24,7 @@ const (
 // A layer is a kustomization, with all that it includes.
 type layer struct {
 	folder string
-	// kustomization no longer has the entries that are skipped, such as remote bases.
+	// kustomization is the file's content without the entries that are skipped, such as remote bases.
 	kustomization placed.Value
 	// resources are the paths of the manifest files that it lists.
 	resources         []string
@@ -44,7 +44,7 @@ func FileIn(repository *deploy.Repository, folder string) string {
 	return ""
 }
 
-// read returns the kustomization of a folder. The result does not exist if there is none.
+// read returns the kustomization of a folder. It returns the zero Value if there is none.
 func (b *build) read(folder string) placed.Value {
 	file := FileIn(b.Repository, folder)
 	if file == "" || b.hides(file) {

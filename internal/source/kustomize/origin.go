@@ -18,8 +18,8 @@ import (
 // annotation, whose value is the folder of the kustomization.
 const originKey = "helm-validate-origin"
 
-// An origin says where a built object started. It is empty if the object could not be marked, as an item of a List
-// cannot, or if a patch has removed the mark.
+// An origin says where a built object started. It is empty if the object could not be marked (for example, an item of a
+// List), or if a patch has removed the mark.
 type origin struct{ file, generatedIn string }
 
 // takeOrigin removes the mark from a built object, and returns it.

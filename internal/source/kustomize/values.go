@@ -14,7 +14,7 @@ import (
 // A valuesReader reads the values of an entry of helmCharts.
 type valuesReader struct {
 	*build
-	// folder is that of the kustomization, and home is where the chart is or would be unpacked, relative to it.
+	// folder is the kustomization's folder. home is where the chart is or would be unpacked, relative to folder.
 	folder, home string
 	chart        deploy.Chart
 }

@@ -15,7 +15,7 @@ import (
 // This file finds where the fields of a chart's output are written. An app of apps mostly passes its own values on
 // to its Applications, so a field is placed at the value that it was copied from, and otherwise in the template.
 
-// A renderedScalar is a scalar of a traced document.
+// A renderedScalar is a scalar in a chart's output, with the tracing data that maps it back to the templates.
 type renderedScalar struct {
 	document *renderer.Document
 	span     renderer.Span
@@ -66,7 +66,7 @@ func copiedFrom(d *renderer.Document, span renderer.Span, path fieldpath.Path, d
 			if shared == 0 && len(inner) > 0 {
 				continue // it is only equal by chance
 			}
-			// Entries of one list often have equal fields. The entry that has the object's name is the one.
+			// Entries of one list often have equal fields. Prefer the entry that has the object's name.
 			score := shared
 			if isInEntryNamed(values, key, d.Head().Name) {
 				score += len(path) + 1
@@ -109,7 +109,7 @@ func commonSuffix(a, b fieldpath.Path) (length int) {
 	return length
 }
 
-// isInEntryNamed reports whether a key lies in an entry of the values whose key, or whose name field, is a name.
+// isInEntryNamed reports whether a key lies in an entry of the values whose key or name field equals name.
 func isInEntryNamed(values map[string]any, key fieldpath.Path, name string) bool {
 	for i, step := range key {
 		entry, _ := key[:i+1].Get(values)
@@ -120,7 +120,7 @@ func isInEntryNamed(values map[string]any, key fieldpath.Path, name string) bool
 	return false
 }
 
-// origins returns the function that leads from a place in the scalar's text, which is YAML, to what the user wrote.
+// origins returns the function that maps a place in the scalar's text, which is YAML, back to what the user wrote.
 func (s *renderedScalar) origins(text string) func(renderer.Place) renderer.Origin {
 	parsed := sync.OnceValues(func() (any, []token) {
 		data, _, _ := yamldoc.Read(text)

@@ -19,7 +19,7 @@ type Spot struct {
 	// Approximate is set if the field itself was not found.
 	Approximate bool
 
-	// rendered is set if a template put the scalar together.
+	// rendered is set if a template computed the scalar, rather than copying it from the values.
 	rendered *renderedScalar
 }
 
@@ -34,7 +34,8 @@ func (s Spot) Place() renderer.Place {
 // A Source returns where the field at a path is written.
 type Source func(fieldpath.Path) Spot
 
-// A Value is an object or a part of one. The zero Value does not exist, and neither do its fields.
+// A Value is an object or a part of one. The zero Value represents a missing field: [Value.Exists] reports false for it
+// and for all its fields.
 type Value struct {
 	// Data must not be changed.
 	Data any

@@ -29,7 +29,7 @@ type checkout struct {
 	hasMergeBase bool
 	// changes holds the earlier state of each path that differs.
 	changes map[string]*entry
-	// differing marks those paths, and the folders above them.
+	// differing marks the paths in changes, and the folders above them.
 	differing map[string]bool
 	// moved maps the path of each file that was moved to its earlier path.
 	moved map[string]string

@@ -47,7 +47,8 @@ func (r *Revision) resolveFolder(file string, followed int) (string, error) {
 	return path.Join(folder, path.Base(file)), err
 }
 
-// A step is a folder on the way to a file. It counts the links before it, so that a loop never waits for itself.
+// A step is a folder on the way to a file. It is a cache key, and includes the number of links followed so far, so that
+// a loop of links cannot deadlock on its own cache entry.
 type step struct {
 	folder   string
 	followed int

@@ -12,7 +12,7 @@ import (
 )
 
 // findMergeBase chooses the commit at which the checkout branched from a reference, which is what a pull request is
-// compared with. If there is none, it takes the reference itself.
+// compared with. If there is none, it uses the reference itself.
 func (c *checkout) findMergeBase(reference string) error {
 	named, err := git(c.top, "", "rev-parse", "--verify", "--quiet", "--end-of-options", reference+"^{commit}")
 	if err != nil {

@@ -37,7 +37,8 @@ type Revision struct {
 	content *vfs.Overlay
 	// checkouts maps a folder to the checkout that contains it, which is nil outside git.
 	checkouts once.PerKey[string, *checkout]
-	// These cache where folders led at the revision, where they lead now, and the results of Changed.
+	// folders caches each folder's real path at the revision, and realFolders its real path now. changed caches the
+	// results of Changed.
 	folders     once.PerKey[step, string]
 	realFolders once.PerKey[string, string]
 	changed     once.PerKey[string, bool]
@@ -199,7 +200,7 @@ func (r *Revision) Former(name string) string {
 	if _, err := fs.Stat(r.Files, name); err == nil || c == nil || name == "" {
 		return name
 	}
-	// A folder comes from wherever most of its files do.
+	// A folder's former name is the folder that most of its files were moved from.
 	votes := map[string]int{}
 	for to, from := range c.moved {
 		if inner, isUnder := strings.CutPrefix(to+"/", now+"/"); isUnder && strings.HasSuffix(from+"/", "/"+inner) {

@@ -19,7 +19,7 @@ type Chart struct {
 	HasValues, HasName bool
 }
 
-// Review implements [engine.Reviewer]. An error stays if no values and no release name could cure it.
+// Review implements [engine.Reviewer]. An error stays if no values and no release name could fix it.
 func (c Chart) Review(findings []finding.Finding) []finding.Finding {
 	for i := range findings {
 		switch f := &findings[i]; {
@@ -120,7 +120,7 @@ func dependsOnValues(f *finding.Finding) bool {
 	return readsValues(f.Exposure.Source)
 }
 
-// readsValues reports whether the line of a template at a place, or a line nested under it, may read values.
+// readsValues reports whether the template line at a place, or a line nested under it, may read values.
 func readsValues(at renderer.Place) bool {
 	return slices.ContainsFunc(action.FindAllString(block(at), -1), func(text string) bool {
 		return !printsMetadata.MatchString(text)

@@ -28,7 +28,8 @@ var (
 
 // A Path is a file or a chart that a search found.
 type Path struct {
-	// Top is the folder that was searched. The names of Top and of the folders above it say nothing.
+	// Top is the folder that was searched. Name is the path that was found. Only the folders between the two are used
+	// to classify it.
 	Top, Name string
 }
 

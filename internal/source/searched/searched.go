@@ -25,7 +25,7 @@ func (all Reviewers) Review(findings []finding.Finding) []finding.Finding {
 	return findings
 }
 
-// Undeployed reviews something that is probably not deployed at all. The text says why.
+// Undeployed reviews something that is probably not deployed at all. The string is the reason.
 type Undeployed string
 
 // Review implements [engine.Reviewer]. It turns every error into a warning.
@@ -38,7 +38,7 @@ func (reason Undeployed) Review(findings []finding.Finding) []finding.Finding {
 	return findings
 }
 
-// Manifests reviews objects that a person or a script applies, which may first change or choose among them.
+// Manifests reviews objects that a person or a script applies, and may first edit or filter.
 type Manifests struct {
 	// AreLoose is set if the files only share a folder, and nothing says that they are applied together.
 	AreLoose bool
