@@ -1,5 +1,5 @@
-// Command helm-validate tells what Kubernetes will refuse in a Helm install or upgrade, at
-// the line to edit. It is a Helm plugin, a post-renderer and a language server.
+// Command helm-validate reports what Kubernetes will refuse in a Helm install or upgrade, and points at the line to
+// edit. It is a Helm plugin, a post-renderer and a language server.
 package main
 
 import (

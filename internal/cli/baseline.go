@@ -15,8 +15,8 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// openBaseline reads the baseline, or prepares to record one. Only the command records a baseline:
-// a post-renderer that did so would accept every mistake of its first run.
+// openBaseline reads the baseline, or prepares to record one. Only the helm validate command records a baseline: a
+// post-renderer that did so would accept every mistake of its first run.
 func openBaseline(o *config.Settings) (baseline *ignore.Baseline, recording bool, err error) {
 	if o.UpdateBaseline {
 		err := checkReplaceable("--update-baseline", o.Baseline, "a baseline", ignore.IsBaseline)
@@ -53,7 +53,8 @@ func similarBaseline(file string) string {
 	return ""
 }
 
-// recordBaseline writes the baseline. It adds a note to the outcome, because such a run always passes.
+// recordBaseline writes the baseline. It adds a note to the outcome, because a run that records a baseline always
+// passes.
 func recordBaseline(o *config.Settings, reports []finding.Report, outcome *finding.Report) error {
 	count, err := ignore.WriteBaseline(o.Baseline, reports)
 	if err != nil {

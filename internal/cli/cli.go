@@ -54,7 +54,7 @@ type invocation struct {
 // Main runs the program and returns its exit status. It reads the program's version from manifest,
 // which is the text of plugin.yaml.
 func Main(manifest string) int {
-	// The libraries would log what we report anyway, sometimes with the user's values in it.
+	// Silence the libraries' logs. They repeat what we report, and may contain the user's values.
 	log.SetOutput(io.Discard)
 	klog.SetLogger(klog.Logger{})
 
@@ -92,7 +92,7 @@ func (i invocation) run() (int, error) {
 	o, err := config.ParseFlags(i.Arguments)
 	switch {
 	case err != nil && i.feedsHelm():
-		return i.postRender() // with warn-only it must still pass the manifests on
+		return i.postRender() // with warn-only, the manifests must still be passed on
 	case err != nil:
 		return 0, err
 	case i.feedsHelm() && (o.Help || len(o.Inputs) > 0):
@@ -122,8 +122,8 @@ func (i invocation) run() (int, error) {
 	return i.validate(o.Inputs)
 }
 
-// userOutput returns the file through which a message reaches the user exactly once. Helm 3 shows a
-// post-renderer's stderr only if it fails, and Helm 4 never does.
+// userOutput returns the file through which a message reaches the user exactly once. Helm 3 shows a post-renderer's
+// stderr only if the post-renderer fails, and Helm 4 never does.
 func (i invocation) userOutput(failing bool) *os.File {
 	if helmcall.IsHelm4PostRenderer() || i.feedsHelm() && !failing {
 		if file := i.Caller.Stderr(failing); file != nil {

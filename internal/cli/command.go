@@ -85,8 +85,8 @@ func nothingChecked(o *config.Settings) finding.Report {
 	return report
 }
 
-// reportSettings returns the settings for the report as a whole. They are those of the first input,
-// except that its configuration file cannot make the other inputs pass.
+// reportSettings returns the settings for the report as a whole. They are those of the first input, except that
+// warn-only applies only if every input sets it, and that a chart's own file cannot turn off strict.
 func reportSettings(tasks []jobs.Task) *config.Settings {
 	o := tasks[0].Settings
 	o.WarnOnly = !slices.ContainsFunc(tasks, func(t jobs.Task) bool { return !t.Settings.WarnOnly })

@@ -65,7 +65,7 @@ func (c *command) fix(o *config.Settings) (int, error) {
 // two rounds by index, and a fix can add or remove a job of a repository.
 type jobPositions map[string]int
 
-// arrange returns the list's own report, and then each job's report at its fixed index.
+// arrange returns the report about the job list itself, and then each job's report at its fixed index.
 func (p jobPositions) arrange(list jobs.List, reports []finding.Report) []finding.Report {
 	arranged, seen := make([]finding.Report, len(p)), map[string]int{}
 	for i, job := range list.Jobs {

@@ -51,8 +51,9 @@ func (i invocation) publish(o *config.Settings, outcome finding.Report, screen *
 	return err
 }
 
-// writeReport writes a report to a file. If the run has read that file, or if a configuration file
-// that was found names it, the file must be new, empty or an earlier report.
+// writeReport writes a report to a file. To protect the user's files, it overwrites only an empty file or an earlier
+// report in two cases: if this run has read the file, or if the file's name comes from a configuration file that was
+// not named with --config.
 func writeReport(o *config.Settings, d config.Destination, content []byte) error {
 	info, err := os.Stat(d.File)
 	if err == nil && !config.IsStandardStream(d.File) && (o.IsFromFoundFile(d.Setting) || vfs.WasRead(info)) {
@@ -64,7 +65,8 @@ func writeReport(o *config.Settings, d config.Destination, content []byte) error
 	return vfs.WriteFile(d.File, content)
 }
 
-// checkReplaceable returns an error if a file exists, is not empty, and is not of the kind that a flag writes.
+// checkReplaceable returns an error if a file exists, is not empty, and fails isOfKind, so that the flag would
+// overwrite something unrelated.
 func checkReplaceable(flag, name, kind string, isOfKind func(*renderer.File) bool) error {
 	if err := vfs.CheckLinks(name); err != nil {
 		return fmt.Errorf("%s: %w", flag, err)

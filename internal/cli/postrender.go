@@ -43,7 +43,8 @@ func (i invocation) postRender() (int, error) {
 	ctx, stop := jobs.Guard()
 	defer stop()
 	if o.After != "" {
-		// This fails even with warn-only: the unchanged manifests are not what the user wants installed.
+		// A failure of --after is an error even with warn-only: the unchanged manifests are not what the user wants
+		// installed.
 		if stream, errStream = runOtherPostRenderer(ctx, o.After, stream, o.Timeout); errStream != nil {
 			return 0, errStream
 		}
@@ -116,8 +117,8 @@ func (p postRenderer) check(ctx context.Context, o *config.Settings) (finding.Re
 	return outcome, err
 }
 
-// explainBlock says whether Helm would have failed too. If not, it gives the flags that allow
-// exactly these findings.
+// explainBlock returns the note that explains a blocked release. The note says whether Helm would have failed too and,
+// if not, gives the flags that allow exactly these findings.
 func (p postRenderer) explainBlock(o *config.Settings, outcome finding.Report) string {
 	if outcome.HelmFails {
 		return "stopped before any manifest was sent; Helm itself would have failed on this release"
@@ -136,9 +137,9 @@ func (p postRenderer) explainBlock(o *config.Settings, outcome finding.Report) s
 		shellquote.Join(arguments...)
 }
 
-// effectOfChartConfig describes how the chart's own configuration file, which may be a stranger's,
-// changed the outcome. It returns "" if it did not. Many settings can have an effect, so it finds
-// out by checking again without the file.
+// effectOfChartConfig describes how the chart's own configuration file, which may be a stranger's, changed the outcome.
+// It returns "" if the file changed nothing. Many settings can have an effect, so the release is checked again without
+// the file, and the two results are compared.
 func (p postRenderer) effectOfChartConfig(ctx context.Context, o *config.Settings, outcome finding.Report) string {
 	p.SkipChartFile = true
 	own, err := p.LoadForPostRenderer()

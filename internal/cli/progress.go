@@ -31,7 +31,7 @@ func (s *statusLine) show(status string) {
 	}
 }
 
-// clear erases the line. It comes back if further work takes another second.
+// clear erases the line. The line is shown again if further work takes another second.
 func (s *statusLine) clear() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

@@ -14,7 +14,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// saveCluster writes the cluster of the kube context to a file, or to stdout for "-".
+// saveCluster writes a description of the kube context's cluster to a file, or to stdout for "-".
 func (i invocation) saveCluster() error {
 	o, err := i.Load(".")
 	if err != nil {

@@ -49,7 +49,7 @@ func (s *Settings) restrictToEditor(files fs.FS) {
 		return !strings.Contains(strings.TrimPrefix(name, "file://"), "://")
 	})
 	if s.Baseline != "" && !exists(s.Baseline) {
-		s.Baseline = "" // only the command records a missing baseline
+		s.Baseline = "" // the editor never creates a missing baseline
 	}
 	for _, pattern := range s.EachValues {
 		exists(filepath.Dir(pattern)) // the editor watches what is read, so it will notice a new file there

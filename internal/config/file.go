@@ -21,7 +21,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// pathSettings name files. In a configuration file they are relative to that file's folder.
+// pathSettings are the settings whose values are paths. In a configuration file, such a path is relative to that file's
+// folder.
 var pathSettings = strings.Fields(`values crds schema-location each-values upgrade-from cluster-file baseline
 	report-file chart`)
 

@@ -13,8 +13,8 @@ import (
 	"helm-validate/internal/source"
 )
 
-// helmFlagNames are Helm's global flags. Helm passes them to a plugin as variables, which its SDK
-// reads. The bare command and a post-renderer get them as flags.
+// helmFlagNames are Helm's global flags. Helm passes them to a plugin as environment variables, which Helm's SDK reads.
+// When this program is run directly or as a post-renderer, it gets them as flags.
 var helmFlagNames = strings.Fields(`kubeconfig kube-context kube-apiserver kube-token kube-as-user kube-as-group
 	kube-ca-file kube-tls-server-name kube-insecure-skip-tls-verify debug registry-config repository-cache
 	repository-config content-cache burst-limit qps`)

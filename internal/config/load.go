@@ -27,7 +27,7 @@ type Loader struct {
 	Files fs.FS
 	// Caller is the Helm process that runs this program as its post-renderer, or nil.
 	Caller *helmcall.Caller
-	// SkipChartFile makes the search pass over a configuration file inside a chart.
+	// SkipChartFile makes the search skip a configuration file inside a chart.
 	SkipChartFile bool
 }
 
@@ -47,7 +47,8 @@ func (l Loader) Load(folder string) (*Settings, error) {
 		err = cmp.Or(err, s.readFile(l.Files, s.File, trust))
 		s.recordOrigins(FromFile)
 	}
-	// If the other post-renderer cannot run, the manifests are not what the user wants installed.
+	// If the post-renderer named by "after" was refused, the manifests are not what the user wants installed, so
+	// warn-only must not let them through.
 	s.WarnOnly = s.WarnOnly && !s.afterRefused
 	err = cmp.Or(err, s.finish())
 	if s.LSP {
@@ -56,14 +57,14 @@ func (l Loader) Load(folder string) (*Settings, error) {
 	return s, err
 }
 
-// recordOrigins gives an origin to each flag that is set and has none yet.
+// recordOrigins records from as the origin of each flag that is set and has no origin yet.
 func (s *Settings) recordOrigins(from Origin) {
 	s.flags.Visit(func(f *pflag.Flag) { s.origins[f.Name] = cmp.Or(s.origins[f.Name], from) })
 }
 
 func (s *Settings) readVariables() (err error) {
 	s.flags.VisitAll(func(f *pflag.Flag) {
-		// Scripts that install this program often set HELM_VALIDATE_VERSION to its own version.
+		// Scripts that install this program often set HELM_VALIDATE_VERSION to the version that they install.
 		if f.Changed || f.Name == "version" || slices.Contains(commandLineOnly, f.Name) {
 			return
 		}

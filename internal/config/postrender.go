@@ -40,8 +40,8 @@ func (l Loader) LoadForPostRenderer() (*Settings, error) {
 	return s, err
 }
 
-// inferOperation is used when Helm's command line cannot be seen. If our own arguments name a
-// cluster, the operation is a real install or upgrade there. Otherwise it is an install into any cluster.
+// inferOperation is used when Helm's command line cannot be seen. If our own arguments name a cluster, the operation is
+// a real install or upgrade there. Otherwise it is treated as an install, and no cluster is contacted.
 func (s *Settings) inferOperation() {
 	op := &s.Operation
 	op.ValuesUnknown = true
@@ -59,7 +59,7 @@ func (s *Settings) inferOperation() {
 	}
 }
 
-// copyFromHelm takes over the flags of Helm's command.
+// copyFromHelm copies the release name and the flags of Helm's command line into the settings.
 func (s *Settings) copyFromHelm(helm *helmcall.Command) {
 	op := &s.Operation
 	// --dry-run=server counts as real, because its purpose is to show what would happen.

@@ -14,8 +14,8 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// A Release is an entry of releases: a chart that a script or Terraform installs. Its paths are relative to the
-// working folder.
+// A Release is an entry of the configuration file's releases list: a chart that a script or Terraform installs. Its
+// paths are relative to the working folder.
 type Release struct {
 	Chart, Version  string
 	Name, Namespace string
@@ -27,7 +27,7 @@ type Release struct {
 	at finding.Location
 }
 
-// Label distinguishes a release from the others of its chart.
+// Label returns the flags that distinguish a release from the other releases of its chart.
 func (r Release) Label() string {
 	label := ""
 	if r.Name != "" {
@@ -95,7 +95,7 @@ func (r fileReader) readRelease(at fieldpath.Path, entry any) (Release, error) {
 	return release, nil
 }
 
-// checkReleaseSetting returns an error if the file may not give a key of a release this value.
+// checkReleaseSetting returns an error if the configuration file is not trusted to set a release's key to text.
 func (r fileReader) checkReleaseSetting(key, text string) error {
 	checkout := vfs.CheckoutOf(r.folder)
 	switch {

@@ -43,7 +43,7 @@ type Settings struct {
 	// Notes tell the user about settings that were not used.
 	Notes []finding.Note
 
-	// These are copied into each job.
+	// These four fields are copied into each job.
 	Operation operation.Operation
 	Checks    engine.Checks
 	Filter    engine.Filter
@@ -72,7 +72,7 @@ type Settings struct {
 	featureGates                    []string
 	dependencyUpdate                bool
 	releases                        []Release
-	// afterRefused is set if a configuration file sets "after" and is not trusted to.
+	// afterRefused is set if a configuration file sets "after", but is not trusted to run a program.
 	afterRefused bool
 
 	flags   *pflag.FlagSet
@@ -128,7 +128,7 @@ func EachValuesFiles(in engine.Input, pattern string, glob func(string) ([]strin
 	return glob(pattern)
 }
 
-// ReadBaseline returns nil if no baseline is set.
+// ReadBaseline reads the file that --baseline names. It returns nil if the flag is not set.
 func (s *Settings) ReadBaseline() (*ignore.Baseline, error) {
 	if s.Baseline == "" {
 		return nil, nil

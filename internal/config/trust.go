@@ -24,11 +24,13 @@ import (
 type trust int
 
 const (
-	// foundInChart may have come with a stranger's chart, so it cannot reach outside the chart.
+	// foundInChart is for a file inside a chart. It may have come with a stranger's chart, so it may not name anything
+	// outside that chart.
 	foundInChart trust = iota
-	// foundInCheckout may have come with a pull request, so it cannot reach outside the checkout.
+	// foundInCheckout is for any other file that the search found. It may have come with a pull request, so it may not
+	// name files outside the checkout.
 	foundInCheckout
-	// namedByUser was named with --config, and may set anything.
+	// namedByUser is for a file named with --config, which may set anything.
 	namedByUser
 )
 
@@ -39,14 +41,15 @@ var chartSettings = strings.Fields(`ignore skip reject strict quiet verbose summ
 	namespace set set-string set-json set-literal skip-schema-validation explore coverage values each-values crds
 	schema-location baseline warn-only output pod-security cluster-file feature-gates`)
 
-// harmlessHelmFlags are those of Helm's global flags that a found file may set. The others can
-// make Helm's libraries run a program, write anywhere, or send the user's credentials elsewhere.
+// harmlessHelmFlags are those of Helm's global flags that a configuration file may set without being named with
+// --config. The others can make Helm's libraries run a program, write anywhere, or send the user's credentials
+// elsewhere.
 var harmlessHelmFlags = []string{"kube-context", "debug", "burst-limit", "qps"}
 
 // connectionSettings decide which server gets the user's credentials for a chart, and how.
 var connectionSettings = []string{"repo", "pass-credentials", "plain-http", "insecure-skip-tls-verify", "ca-file"}
 
-// chartMaySet reports whether a file inside a chart may give a setting this value.
+// chartMaySet reports whether a file inside a chart may set a setting to text.
 func chartMaySet(chart, setting, text string) bool {
 	switch {
 	case !slices.Contains(chartSettings, setting):
@@ -81,8 +84,8 @@ func linksOut(chart, path string) bool {
 	}) != nil
 }
 
-// checkFoundSetting returns an error if a found file may not give a setting this value. Any
-// relative path in text must already be relative to the working folder.
+// checkFoundSetting returns an error if a configuration file that was not named with --config may not set a setting to
+// text. Any relative path in text must already be relative to the working folder.
 func (s *Settings) checkFoundSetting(checkout vfs.Checkout, setting, text string) error {
 	isDownload := namesDownload(setting, text)
 	choosesServer := isDownload && strings.Contains(text, "://") ||
@@ -125,8 +128,8 @@ func checkInside(checkout vfs.Checkout, name string) error {
 	return nil
 }
 
-// CheckEachValuesFile returns an error if a found file's each-values pattern matched a file
-// outside the checkout. That cannot be seen from the pattern alone.
+// CheckEachValuesFile returns an error if an each-values pattern matched a file outside the checkout, and the pattern
+// comes from a configuration file that was not named with --config. That cannot be seen from the pattern alone.
 func (s *Settings) CheckEachValuesFile(name string) error {
 	if !s.IsFromFoundFile("each-values") {
 		return nil
@@ -184,8 +187,8 @@ func IsStandardStream(name string) bool {
 	return name == "/dev/stdout" || name == "/dev/stderr" || name == os.DevNull
 }
 
-// registerUserPaths tells package vfs which paths the user named in flags, variables and Helm's
-// command line, which may be nil. It must be called before a configuration file is read.
+// registerUserPaths tells package vfs which paths the user named in flags, variables and Helm's command line. helm may
+// be nil. The method must be called before a configuration file is read.
 func (s *Settings) registerUserPaths(helm *helmcall.Command) {
 	vfs.Named(".")
 	vfs.Named(s.Inputs...)

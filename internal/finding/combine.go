@@ -2,8 +2,8 @@ package finding
 
 import "slices"
 
-// Combine merges several reports into one and computes its summary. A mistake or a resource that appears in
-// several of them, as in the jobs of a matrix, is listed once.
+// Combine merges several reports into one and computes its summary. A mistake or a resource that appears in several of
+// them, as happens with --each-values or --kube-versions, is listed once.
 func Combine(reports ...Report) Report {
 	var all Report
 	resources := map[occurrence]int{}

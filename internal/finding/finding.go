@@ -36,19 +36,22 @@ type Finding struct {
 	Location Location   `json:"location,omitzero"`
 	Callers  []Location `json:"callers,omitempty"`
 	Value    Value      `json:"value,omitzero"`
-	// Lead says whether Location or Value is the line to edit. Empty means Location.
+	// Lead says which of the finding's two places the user should edit: the line that sets the value (ByValue), or
+	// Location (empty).
 	Lead Lead `json:"lead,omitempty"`
-	// OtherValues also went into the field, but are not at fault.
+	// OtherValues lists the other chart values that the field was built from. They are not at fault.
 	OtherValues []Value `json:"otherValues,omitempty"`
 	Fix         Fix     `json:"fix,omitzero"`
-	// Combinations lists the values files and Kubernetes versions of a matrix under which the finding appears.
+	// Combinations lists the values files, releases and Kubernetes versions with which the finding appears, if the run
+	// checks several.
 	Combinations []string `json:"combinations,omitempty"`
 	// Reproduce holds the flags that reproduce a finding of --explore.
 	Reproduce string `json:"reproduce,omitempty"`
 	// Allowed is set if --allow has turned the finding into a warning.
 	Allowed bool `json:"allowed,omitempty"`
 
-	// Input is the job's main file. Formats that need a file for every finding use it if there is no location.
+	// Input is the main file of the chart or manifests that were checked. Formats that need a file for every finding
+	// use it if there is no location.
 	Input    string   `json:"-"`
 	Snippet  Snippet  `json:"-"`
 	Rendered []string `json:"-"`
@@ -73,10 +76,10 @@ const (
 	NeedsValues            // a chart was rendered without the values that it needs
 	DependsOnDefault       // a chart was rendered with a default value that an install may override
 	DependsOnName          // a chart was rendered without its release name
-	MayBeUndeployed        // nothing may deploy the chart or the file as it was checked
+	MayBeUndeployed        // the chart or file may never be deployed as it was checked
 )
 
-// A Lead names the field of a finding that holds the line to edit.
+// A Lead says whether the line to edit is a finding's Location or the place of its Value.
 type Lead string
 
 // ByValue means that the value is wrong and the template is correct.
@@ -109,7 +112,7 @@ const (
 	Ignored               // hidden by a comment or by the configuration
 	InBaseline            // recorded in the baseline
 	Folded                // a warning about a subchart, which is only counted
-	Existing              // the revision of --since has it too
+	Existing              // also present at the git revision that --since names
 )
 
 // A Resource names an object.
@@ -139,7 +142,7 @@ func (l Location) String() string {
 	return fmt.Sprintf("%s:%d:%d", l.File, l.Line, l.Column)
 }
 
-// A Value is a key of the values, with the file or the flag that sets it, if any.
+// A Value is a key in a chart's values, with the file or the flag that sets it, if any.
 type Value struct {
 	Key string `json:"key"`
 	// OuterKey is Key up to its first list index: env for env[0].name.
@@ -237,7 +240,7 @@ type Exposure struct {
 	Field Field
 	// InSecret is set if the finding is about a Secret, or about a template that contains one.
 	InSecret bool
-	// Untraced is set if the message may quote any of the values.
+	// Untraced is set if it is not known which values went into the message, so that it may quote any of them.
 	Untraced bool
 	// Failure is set if the message comes from Helm or from the chart.
 	Failure *renderer.Failure
@@ -254,7 +257,8 @@ type Field struct {
 	// Span is the faulty text, and Lines are the spans of the lines in [Finding.Rendered].
 	Span  renderer.Span
 	Lines []renderer.Span
-	// Value is the value that was checked. A random value differs from the one in the traced document.
+	// Value is the value that was checked. If the template generates it randomly, it differs from the one in Document,
+	// which comes from a second render.
 	Value any
 	// Installed is the value before an upgrade.
 	Installed any

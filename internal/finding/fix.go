@@ -8,7 +8,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// A Fix is an edit that removed the finding in a trial render. It is the zero value if there is none.
+// A Fix is an edit that removes a finding, as confirmed by checking again with the edit applied. A finding without a
+// fix has the zero Fix.
 type Fix struct {
 	// File is the path of the file to edit.
 	File string
@@ -21,8 +22,8 @@ type Fix struct {
 	Suggested bool
 	// Downloaded is set if the file is a copy of a remote dependency. Such a fix is shown but never applied.
 	Downloaded bool
-	// Evident is set if --fix may apply the edit. That holds for every error, and for a warning
-	// if the user's text clearly shows what they meant.
+	// Evident is set if --fix may apply the edit. It is set for every error, and for a warning if the user's text
+	// clearly shows what they meant.
 	Evident bool
 }
 

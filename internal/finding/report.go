@@ -19,7 +19,8 @@ type Report struct {
 	Resources []Checked `json:"-"`
 	// Hidden holds the findings that are counted but not shown. They are not merged.
 	Hidden []Finding `json:"-"`
-	// Panics lists the recovered panics. Each may have lost a location or a hint, but no finding.
+	// Panics lists the recovered panics. A panic may have cost a finding its location or its hint, but no finding is
+	// lost.
 	Panics []*panics.Error `json:"-"`
 }
 
@@ -28,12 +29,14 @@ type Note struct {
 	Text string
 	// Urgent is set if the run checked less than its result suggests. Even quiet formats show such a note.
 	Urgent bool
-	// Subject and Plural are set if the same may be said of many things. Such notes can be folded into one that
-	// reads "Subject and 3 more Plural".
+	// Subject and Plural are set if the same note may be made about many things. Subject is the thing's name, and
+	// Plural is the rest of the sentence in the plural. Such notes can be merged into one that reads "Subject and 3
+	// more Plural".
 	Subject, Plural string
 }
 
-// NoteAbout returns a note that can be folded. singular and plural are the words that follow the subject.
+// NoteAbout returns a note that can be merged with others like it. singular and plural are the words that follow the
+// subject.
 func NoteAbout(subject, singular, plural string) Note {
 	return Note{Text: subject + " " + singular, Subject: subject, Plural: plural}
 }
@@ -54,11 +57,12 @@ type Summary struct {
 	Unchecked int `json:"unchecked"`
 	Errors    int `json:"errors"`
 	Warnings  int `json:"warnings"`
-	// Skipped counts resources. Ignored counts the mistakes that a comment, a setting or a baseline hides.
+	// Skipped counts the resources that --skip leaves unchecked. Ignored counts the mistakes that a comment, a setting
+	// or a baseline hides.
 	Skipped      int      `json:"skipped,omitempty"`
 	Ignored      int      `json:"ignored,omitempty"`
 	KubeVersions []string `json:"kubeVersions,omitempty"`
-	// Existing counts the mistakes that the revision of --since has too.
+	// Existing counts the mistakes that are also present at the git revision that --since names.
 	Existing int `json:"existing,omitempty"`
 	// Folded counts the warnings about subcharts that are not shown.
 	Folded int `json:"-"`

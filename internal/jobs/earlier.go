@@ -17,7 +17,7 @@ import (
 
 // This file makes the jobs that the same command would have had at the revision that --since names.
 
-// sessionAt returns a session that reads the files and the settings of a revision. o are today's settings.
+// sessionAt returns a session that reads the files and the settings of a revision. o holds the current settings.
 func (s *Session) sessionAt(r *revision.Revision, o *config.Settings) *Session {
 	loader := s.Loader
 	loader.Files = r.Files
@@ -31,7 +31,8 @@ func (s *Session) sessionAt(r *revision.Revision, o *config.Settings) *Session {
 	earlier.adjust = func(was *config.Settings) {
 		was.Values.FS = r.Files
 		was.Values.Files = formerNames(r, was.Values.Files)
-		// Only today's settings may cause a download or name a cluster, and the jobs share today's client.
+		// Only the current settings may cause a download or name a cluster. The earlier jobs use the current jobs'
+		// client.
 		was.Cluster, was.FetchCharts = false, o.FetchCharts
 		was.CRDs = slices.DeleteFunc(was.CRDs, func(name string) bool {
 			return source.IsRemote(name) && !slices.Contains(o.CRDs, name)
@@ -39,7 +40,8 @@ func (s *Session) sessionAt(r *revision.Revision, o *config.Settings) *Session {
 		was.SchemaLocations = slices.DeleteFunc(was.SchemaLocations, func(location string) bool {
 			return strings.Contains(location, "://") && !slices.Contains(o.SchemaLocations, location)
 		})
-		// Schemas are read from the disk. If they have changed, all that they find counts as new.
+		// Schemas can only be read in their current version. If they have changed, leave them out of the earlier job,
+		// so that every finding from them counts as new.
 		if slices.ContainsFunc(schemaFolders(was), r.Changed) {
 			was.SchemaLocations = nil
 		}
@@ -77,7 +79,7 @@ func (s *Session) earlierTask(t Task) Task {
 			t.Input.Chart = chart
 		}
 	case in.Found:
-		// A file that is still there, but is not among today's, has been excluded.
+		// A file that is still there, but is not among the current manifests, has been excluded.
 		t.Input.Manifests = slices.DeleteFunc(s.earlierManifests(r.Former(source.Folder(in))), func(name string) bool {
 			return exists(s.Files, name) && !slices.Contains(in.Manifests, name)
 		})
@@ -105,7 +107,7 @@ func (s *Session) pair(jobs []Job, now, earlier []Task) {
 	l := &lister{Session: s.since.earlier, matched: map[string]bool{}}
 	l.Env = s.Env
 	isNew := func(t Task) bool { return t.Repository == nil && t.Input.String() == "" }
-	_ = l.collectCRDs(slices.DeleteFunc(slices.Clone(earlier), isNew)) // today's jobs report an unreadable file
+	_ = l.collectCRDs(slices.DeleteFunc(slices.Clone(earlier), isNew)) // the current jobs report it
 
 	candidates := map[subject][]Job{}
 	for i, t := range earlier {
@@ -143,7 +145,7 @@ func (s *Session) pair(jobs []Job, now, earlier []Task) {
 }
 
 // counterpart returns the earlier job with the same file of --each-values and, if there is one, the same version of
-// Kubernetes. A new values file is a new release, and has none.
+// Kubernetes. A new values file is a new release, and has no earlier job.
 func (s *Session) counterpart(job Job, earlier []Job) (found *Job) {
 	file := s.since.Former(job.eachValuesFile())
 	for _, other := range earlier {
@@ -155,11 +157,11 @@ func (s *Session) counterpart(job Job, earlier []Job) (found *Job) {
 	return found
 }
 
-// removedFolders returns a job for each folder of plain manifests that has been deleted, so that the user hears of
-// the data that goes with it.
+// removedFolders returns a job for each folder of plain manifests that has been deleted, so that the user is warned
+// about data that would be deleted with it.
 func (s *Session) removedFolders(changes []string, now, earlier []Task) (jobs []Job, err error) {
 	if slices.ContainsFunc(now, func(t Task) bool { return t.Repository != nil }) {
-		return nil, nil // there, the controllers decide what is deleted
+		return nil, nil // in a GitOps repository, the controllers decide what is deleted
 	}
 	seen := map[string]bool{}
 	for _, t := range slices.Concat(now, earlier) {

@@ -20,8 +20,8 @@ func (s *Session) onlyNew(ctx context.Context, job Job, report finding.Report) f
 		return report
 	}
 	earlier, _ := s.check(ctx, *job.Before) // if it cannot be checked, all findings are new
-	// The server lets an upgrade keep what is invalid already. That must not excuse an object that breaks a new rule,
-	// or one that could never be installed, since a run without --since fails on both.
+	// The server lets an upgrade keep what is invalid already. That must not hide the errors of an object that breaks a
+	// new rule, or one that could never be installed, since a run without --since fails on both.
 	if job.hasNewRules || earlier.Summary.Errors > 0 {
 		report = s.withInstallErrors(ctx, job, report)
 	}
@@ -48,12 +48,14 @@ func (s *Session) onlyNew(ctx context.Context, job Job, report finding.Report) f
 	return report
 }
 
-// canBeHidden is false for a warning that something was not checked, since the change may be in that part.
+// canBeHidden reports whether --since may hide a finding that is not new. It is false for a warning that something was
+// not checked, since the change may be in that part.
 func canBeHidden(f finding.Finding) bool {
 	return f.Severity == finding.Error || !rule.Has(f.Rule, rule.NotChecked) && f.Rule != rule.MissingInput
 }
 
-// addExisting adds an old finding to a report. It is only counted, unless it may hide a new one.
+// addExisting adds an old finding to a report. The finding is only counted, unless it stops the chart from rendering
+// and so may hide a new mistake. It is then shown as a warning.
 func (s *Session) addExisting(report *finding.Report, f finding.Finding) {
 	wasError := f.Severity == finding.Error || f.Doubt != finding.NoDoubt
 	if wasError && (len(report.Resources) == 0 || rule.Has(f.Rule, rule.StopsTemplate)) {
@@ -84,8 +86,8 @@ func (s *Session) withInstallErrors(ctx context.Context, job Job, report finding
 	return finding.Combine(report, finding.Report{Resources: install.Resources})
 }
 
-// isInUpdatedDependency reports whether a finding is in a subchart whose version may have changed. git seldom
-// tracks the charts folder, so the earlier job had today's subcharts too.
+// isInUpdatedDependency reports whether a finding is in a subchart whose version may have changed. git seldom tracks
+// the charts folder, so the earlier job was rendered with the current subcharts too.
 func (s *Session) isInUpdatedDependency(job Job, f finding.Finding) bool {
 	chart := job.Input.Chart
 	if chart == "" || !strings.HasPrefix(f.Location.File, path.Join(chart, "charts")+"/") {
@@ -98,8 +100,9 @@ func (s *Session) isInUpdatedDependency(job Job, f finding.Finding) bool {
 	return s.since.Ignores(f.Location.File) && s.since.Changed(lock)
 }
 
-// matchExisting reports for each finding whether it is among the earlier ones. Lines shift and files move, so
-// findings are compared by what they say. Each earlier finding matches only one, preferably with the same line.
+// matchExisting reports for each finding whether it is among the earlier ones. Lines shift and files move, so findings
+// are compared by their text. Each earlier finding matches at most one current finding, preferably one whose source
+// line has the same text.
 func matchExisting(findings, earlier []finding.Finding) []bool {
 	isExisting, isTaken := make([]bool, len(findings)), make([]bool, len(earlier))
 	for _, withLine := range []bool{true, false} {

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// maxMemory is several times what the largest charts and streams take.
+	// maxMemory is several times the memory that the largest charts and manifests need.
 	maxMemory = 2 << 30
 	// maxStack is low enough to report the recursion before the runtime's own limit crashes the process.
 	maxStack = 256 << 20

@@ -25,14 +25,14 @@ type Job struct {
 	engine.Job
 	// Task is the index of its task.
 	Task int
-	// Unit is set if that task is a repository.
+	// Unit is the release or folder that the job checks, if the task is a GitOps repository.
 	Unit *gitops.Unit
 	// Before is the same job at the revision of --since, with the settings of that time. It is nil for a new job.
 	Before *Job
 
 	// isUntracked is set if the job reads something whose earlier content is not known.
 	isUntracked bool
-	// hasNewRules is set if its settings or any CRD have changed.
+	// hasNewRules is set if the job's settings or any CRD have changed since the revision of --since.
 	hasNewRules bool
 }
 
@@ -42,7 +42,7 @@ func (j Job) eachValuesFile() string {
 	return strings.TrimSpace(strings.TrimPrefix(label, "-f "))
 }
 
-// Name distinguishes the job from the other jobs of its task. It may be empty if there are none.
+// Name distinguishes the job from the other jobs of its task. It may be empty if the task has only one job.
 func (j Job) Name() string {
 	if j.Unit == nil {
 		return j.Label

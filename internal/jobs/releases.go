@@ -56,8 +56,8 @@ func isUnder(name, folder string) bool {
 	return err == nil && errMissing == nil && filepath.IsLocal(inner)
 }
 
-// withoutReleased removes what the tasks of releases check from the inputs of a search: their charts, and their
-// values files, which are no manifests.
+// withoutReleased removes from the inputs of a search the charts and values files that the release tasks already cover.
+// The values files would otherwise be mistaken for manifests.
 func withoutReleased(inputs []engine.Input, releases []Task) (rest []engine.Input) {
 	isUsed := map[string]bool{}
 	for _, t := range releases {
@@ -75,8 +75,8 @@ func withoutReleased(inputs []engine.Input, releases []Task) (rest []engine.Inpu
 	return rest
 }
 
-// installsOf returns the installs that tasks for local charts stand for, with one for each file of --each-values.
-// It leaves out a chart that is only checked with its default values.
+// installsOf converts the tasks for local charts to installs, with one for each file of --each-values. It leaves out a
+// chart that is only checked with its default values.
 func (s *Session) installsOf(tasks ...Task) (installs []gitops.Install) {
 	for _, t := range tasks {
 		o := t.Settings

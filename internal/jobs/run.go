@@ -39,8 +39,8 @@ func (s *Session) Run(ctx context.Context, jobs []Job) ([]finding.Report, error)
 	return reports, nil
 }
 
-// batches groups the indexes of the jobs that may run at the same time: those of one task and one
-// Kubernetes version. Versions take turns because the API server's feature gates are global.
+// batches groups the indexes of the jobs that may run at the same time: those of one task and one Kubernetes version.
+// Different versions run one after the other, because the API server's feature gates are global.
 func batches(jobs []Job) (all [][]int) {
 	type key struct {
 		task    int

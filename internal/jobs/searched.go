@@ -12,7 +12,8 @@ import (
 	"helm-validate/internal/source/searched"
 )
 
-// searchedFolder returns the argument if an input was found somewhere under it, and "" if it names the input.
+// searchedFolder returns the argument if an input was found somewhere under it, and "" if the argument names the input
+// itself.
 func searchedFolder(argument string, in engine.Input) string {
 	isFound := in.Found || source.IsChartFolder(in.Chart)
 	isNamed := filepath.Clean(source.Folder(in)) == filepath.Clean(argument) || source.IsChartFile(argument)
@@ -38,8 +39,9 @@ func withoutFixtures(argument string, inputs []engine.Input) (kept []engine.Inpu
 	return kept, notes
 }
 
-// asFound adapts the job of a task to how its input was found. Helm refuses a chart that lacks dependencies, so a
-// chart that the user names only gets them with --fetch-charts.
+// asFound adjusts a job for an input that a search found or the configuration lists. It adds a chart's missing
+// dependencies and, after a search, turns uncertain errors into warnings. A chart that the user names directly gets its
+// dependencies only with --fetch-charts, because Helm refuses a chart that lacks them.
 func (s *Session) asFound(t Task, job engine.Job) engine.Job {
 	o := t.Settings
 	isChart := len(job.Input.Manifests) == 0 && source.IsChartFolder(job.Input.Chart)
@@ -56,7 +58,8 @@ func (s *Session) asFound(t Task, job engine.Job) engine.Job {
 		reviewers = append(reviewers, job.Reviewer)
 	}
 	if isChart {
-		reviewers = append(reviewers, searched.Chart{HasValues: len(job.Values) > 0, HasName: o.Operation.Release != ""})
+		chart := searched.Chart{HasValues: len(job.Values) > 0, HasName: o.Operation.Release != ""}
+		reviewers = append(reviewers, chart)
 	} else {
 		reviewers = append(reviewers, searched.Manifests{AreLoose: true})
 	}

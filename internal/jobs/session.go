@@ -35,8 +35,8 @@ type Session struct {
 	Baseline func(*config.Settings) (*ignore.Baseline, error)
 	// Glob finds the files of --each-values.
 	Glob func(pattern string) ([]string, error)
-	// KeepGoing reports a release of a repository that cannot be checked as a finding, so that it
-	// does not hide the other releases. Without it, Run returns an error.
+	// If KeepGoing is set, a repository's release that cannot be checked is reported as a finding, and the other
+	// releases are still checked. Otherwise Run returns an error.
 	KeepGoing bool
 
 	// clients and stores are keyed by the settings that they were made with.
@@ -67,8 +67,8 @@ func NewSession(loader config.Loader) *Session {
 	return s
 }
 
-// sharedSettings returns the settings for a folder. Folders with the same configuration file get
-// the same pointer, since a repository can have thousands.
+// sharedSettings returns the settings for a folder. Folders with the same configuration file get the same pointer,
+// since a repository can have thousands of folders.
 func (s *Session) sharedSettings(folder string) (*config.Settings, error) {
 	file, _ := s.files.Do(folder, func() (string, error) { return s.Loader.Find(folder), nil })
 	return s.settings.Do(file, func() (*config.Settings, error) {

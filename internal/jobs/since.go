@@ -26,12 +26,13 @@ type since struct {
 	reference string
 	// earlier is a session that reads the files and the settings of the revision.
 	earlier *Session
-	// These cache the results of hasChanged and isReconfigured.
+	// changed and reconfigured cache the results of hasChanged and isReconfigured.
 	changed      once.PerKey[string, bool]
 	reconfigured once.PerKey[[2]*config.Settings, bool]
 }
 
-// A subject is what the jobs of one matrix have in common: a task and, in a repository, a unit.
+// A subject identifies what a job checks, whatever its values file and Kubernetes version: a task and, in a repository,
+// a unit.
 type subject struct {
 	task int
 	unit *gitops.Unit
@@ -54,7 +55,8 @@ func (s *Session) openSince(o *config.Settings, folder string) error {
 	return nil
 }
 
-// hasChanged is like Changed, but also true for a file in a second checkout that lacks the revision.
+// hasChanged is like Changed, but is also true for a file that cannot be compared, such as one in a checkout that lacks
+// the revision.
 func (s *since) hasChanged(name string) bool {
 	changed, _ := s.changed.Do(name, func() (bool, error) { return s.Changed(name) || !s.Tracks(name), nil })
 	return changed
@@ -163,8 +165,9 @@ func (t Task) reads(files fs.FS) []string {
 	return slices.Concat(names, t.ValuesFiles(), gitops.LocalDependencies(files, t.Input.Chart))
 }
 
-// isTracked reports whether git knows the earlier content of all that a task reads. What git ignores is taken to be
-// unchanged if a search found it, but not if the user named it: it may have been generated from what has changed.
+// isTracked reports whether git knows the earlier content of all that a task reads. A file that git ignores counts as
+// unchanged if a search found it. If the user named the file, it counts as unknown, because it may have been generated
+// from files that have changed.
 func (s *Session) isTracked(t Task) bool {
 	return !slices.ContainsFunc(t.reads(s.Files), func(name string) bool {
 		_, err := fs.Stat(s.Files.Base, name) // it fails for what is piped or downloaded
@@ -228,7 +231,7 @@ func (s *since) notes(list List, unchanged int) (notes []finding.Note) {
 	if s.Note != "" {
 		notes = append(notes, finding.Note{Text: s.Note, Urgent: !s.HasMergeBase})
 	}
-	checked := map[subject]bool{} // the jobs of a matrix count as one
+	checked := map[subject]bool{} // jobs that differ only in values or version count as one
 	for _, job := range list.Jobs {
 		checked[subject{job.Task, job.Unit}] = true
 	}

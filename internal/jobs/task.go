@@ -129,7 +129,7 @@ func (s *Session) NewTask(in engine.Input, excluded *Excluded) (*Task, error) {
 // Excluded lists the charts and manifests that the configuration excludes.
 type Excluded []string
 
-// Notes tells the user about them.
+// Notes returns a note that names the excluded inputs, or nil if there are none.
 func (e Excluded) Notes(urgent bool) []finding.Note {
 	if len(e) == 0 {
 		return nil
@@ -141,8 +141,8 @@ func (e Excluded) Notes(urgent bool) []finding.Note {
 	return []finding.Note{{Text: subject + " not checked, as exclude says", Urgent: urgent}}
 }
 
-// findRepository returns the task for an argument that kustomize, Flux or Argo CD deploys, or for what the
-// releases of a chart declare. It returns nil if there is nothing of the kind.
+// findRepository returns the task for an argument that kustomize, Flux or Argo CD deploys, or for what the releases of
+// a chart declare. It returns nil if nothing is deployed in those ways.
 func (s *Session) findRepository(first *config.Settings, argument string, releases []Task) (*Task, error) {
 	info, err := os.Stat(argument)
 	if err != nil || first.Chart != "" || source.IsChartFile(argument) {
@@ -165,7 +165,7 @@ func (s *Session) findRepository(first *config.Settings, argument string, releas
 	}
 	if s.since != nil {
 		request.Changed = s.since.hasChanged
-		request.SkipsUnchanged = !o.Cluster // only all builds together show which units are for that cluster
+		request.SkipsUnchanged = !o.Cluster // every build is needed to tell which units are for the cluster
 	}
 	plan, err := discover(request)
 	if plan == nil {
@@ -189,7 +189,7 @@ func (s *Session) Request(name string, o *config.Settings) gitops.Request {
 	}
 }
 
-// discover runs under a [Guard], because it renders the charts that declare Applications.
+// discover runs [gitops.Discover] under a [Guard], because discovery renders the charts that declare Applications.
 func discover(request gitops.Request) (*gitops.Plan, error) {
 	ctx, stop := Guard()
 	defer stop()

@@ -11,7 +11,7 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// This file has what the formats that annotate a checkout share: SARIF, GitHub and GitLab.
+// This file has the helpers shared by the formats that annotate source files: SARIF, GitHub and GitLab.
 
 // fingerprints counts the findings of one report that differ only in their lines.
 type fingerprints map[string]int
@@ -46,7 +46,8 @@ func inRepository(file string) string {
 	return filepath.ToSlash(file)
 }
 
-// somePlace returns a finding's place, or its input if it has none, as for a flag. Some formats require a file.
+// somePlace returns a finding's place, or the checked file if the finding has no place, as when it is about a flag.
+// Some formats require a file.
 func somePlace(f finding.Finding) finding.Location {
 	return cmp.Or(f.Place(), finding.Location{File: cmp.Or(f.Input, ".")})
 }

@@ -8,7 +8,7 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// usage returns a note on where the template uses the value, if the finding leads with that
+// usage returns a note on where the template uses the value, if the finding is reported at the line that sets the
 // value. Otherwise it returns "".
 func usage(f finding.Finding) string {
 	if f.Place() == f.Location || f.Location.File == "" {

@@ -12,12 +12,12 @@ import (
 const (
 	// mostUnfolded is the largest number of similar warnings that are shown separately.
 	mostUnfolded = 3
-	// mostOfRuleUnfolded is the same for the warnings of one rule that have no hint, such as unused values. It is
+	// mostOfRuleUnfolded is the limit for the warnings of one rule that have no hint, such as unused values. It is
 	// higher, since each may be a mistake of its own.
 	mostOfRuleUnfolded = 10
 )
 
-// Fold replaces each group of similar warnings, and of similar notes, with one that counts the others. Errors are
+// Fold replaces each group of similar warnings or notes with a single one that says how many more there are. Errors are
 // never folded. The report must come from [finding.Combine].
 func Fold(report finding.Report) finding.Report {
 	withoutHint := map[string]int{}

@@ -12,7 +12,7 @@ type testCase struct {
 	finding.Checked
 	name             string
 	errors, warnings []finding.Finding
-	// failsElsewhere is set if its errors are described under another resource of the same name.
+	// failsElsewhere is set if the resource's errors are described under another resource of the same name.
 	failsElsewhere bool
 }
 

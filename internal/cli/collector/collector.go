@@ -14,11 +14,12 @@ import (
 const (
 	// firstCollection is the heap size that triggers the first collection. Most charts never allocate this much.
 	firstCollection = 96 << 20
-	// After that, GOGC lies between these values. It is as high as it can be without the heap passing comfortable.
+	// After the first collection, GOGC is set as high as possible while the heap stays below comfortable bytes, but
+	// always between leastGrowth and mostGrowth.
 	mostGrowth  = 200
 	leastGrowth = 50
 	comfortable = 520 << 20
-	// ceiling makes the collector work harder before jobs.Guard would give up.
+	// ceiling is the soft memory limit. It makes the collector work harder before jobs.Guard would stop the run.
 	ceiling = 1500 << 20
 )
 

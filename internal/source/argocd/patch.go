@@ -56,7 +56,8 @@ func (s set) patched(application placed.Value, parameters element) (_ placed.Val
 		application = application.Merge(document) // records where the patch's fields are written
 	}
 	application = application.Becomes(result)
-	return application.With("spec", application.Get("spec").With("project", project)), true // the project is never patched
+	// Argo CD does not let the patch change the project.
+	return application.With("spec", application.Get("spec").With("project", project)), true
 }
 
 var errInValues = errors.New("a map or a list in valuesObject cannot be merged with that of the template")

@@ -123,7 +123,8 @@ func (c *cluster) localChart(
 	if !isHere {
 		return false
 	} else if c.IsFolder(chart.path) && !c.IsChart(chart.path) {
-		t.Failf(chart.failureRule(), spec.Get("chart"), "%s names %s, which has no Chart.yaml", t.Name, spec.Text("chart"))
+		t.Failf(chart.failureRule(), spec.Get("chart"),
+			"%s names %s, which has no Chart.yaml", t.Name, spec.Text("chart"))
 		return false
 	} else if c.IsFolder(chart.path) && chart.hides(path.Join(chart.path, "Chart.yaml")) {
 		chart.failHidden(t, spec.Get("chart"))

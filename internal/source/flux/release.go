@@ -73,7 +73,8 @@ func upgradeOptions(upgrade placed.Value) operation.UpgradeOptions {
 
 // destinationOf describes the cluster that a spec's kubeConfig leads to, or returns "" if it has none.
 func destinationOf(spec placed.Value) string {
-	if name := cmp.Or(spec.Text("kubeConfig", "secretRef", "name"), spec.Text("kubeConfig", "configMapRef", "name")); name != "" {
+	name := cmp.Or(spec.Text("kubeConfig", "secretRef", "name"), spec.Text("kubeConfig", "configMapRef", "name"))
+	if name != "" {
 		return "the kubeConfig " + name
 	}
 	return ""

@@ -45,8 +45,9 @@ func (p *Plan) AssignClusters(clientOf func(home string) (*cluster.Client, error
 	others := map[string]bool{}
 	for _, client := range clients {
 		if roots := rivalRoots(units[client]); len(roots) > 1 {
-			return Assignment{}, fmt.Errorf("--cluster asks one cluster, but the repository may describe several (%s); "+
-				"name the folder of the one that the kube context reaches", abbreviated(roots))
+			return Assignment{}, fmt.Errorf(
+				"--cluster asks one cluster, but the repository may describe several (%s); "+
+					"name the folder of the one that the kube context reaches", abbreviated(roots))
 		}
 		a.isRemote[client] = slices.ContainsFunc(units[client], func(u *Unit) bool { return u.isSentTo(client) })
 		for _, u := range units[client] {
@@ -57,7 +58,8 @@ func (p *Plan) AssignClusters(clientOf func(home string) (*cluster.Client, error
 		}
 	}
 	if len(others) > 0 {
-		text := "what is meant for another cluster was checked offline: " + abbreviated(slices.Sorted(maps.Keys(others)))
+		text := "what is meant for another cluster was checked offline: " +
+			abbreviated(slices.Sorted(maps.Keys(others)))
 		a.Notes = []finding.Note{{Text: text, Urgent: true}}
 	}
 	return a, nil

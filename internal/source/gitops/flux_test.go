@@ -46,7 +46,8 @@ func TestBuildsAreThoseOfFlux(t *testing.T) {
 		"only comments":        {files: files{"apps/empty.yaml": "# nothing\n---\n"}},
 		"hidden folder":        {files: files{"apps/.more/map.yaml": configMap}},
 		"list of objects": {files: files{
-			"apps/list.yaml": "apiVersion: v1\nkind: List\nitems: [{apiVersion: v1, kind: Secret, metadata: {name: a}}]\n",
+			"apps/list.yaml": "apiVersion: v1\nkind: List\n" +
+				"items: [{apiVersion: v1, kind: Secret, metadata: {name: a}}]\n",
 		}},
 		"local configuration": {files: files{
 			"apps/map.yaml": "apiVersion: v1\nkind: ConfigMap\n" +
@@ -67,9 +68,11 @@ func TestBuildsAreThoseOfFlux(t *testing.T) {
 		"forms of variables": {spec: variables, files: files{
 			"apps/map.yaml": configMap + "data: {a: '${A^^}-${B:=d}-$A-$${A}', b: '${Q}${ONE}${Q}', c: '${LINES}'}\n",
 		}},
-		"malformed variable": {spec: variables, files: files{"apps/map.yaml": configMap + "data: {a: '${'}\n"}, fails: true},
-		"bad variable name":  {spec: "postBuild: {substitute: {a-b: c}}\n", fails: true},
-		"no variables":       {spec: "postBuild: {}\n", files: files{"apps/map.yaml": configMap + "data: {a: '${A}'}\n"}},
+		"malformed variable": {spec: variables, fails: true,
+			files: files{"apps/map.yaml": configMap + "data: {a: '${'}\n"}},
+		"bad variable name": {spec: "postBuild: {substitute: {a-b: c}}\n", fails: true},
+		"no variables": {
+			spec: "postBuild: {}\n", files: files{"apps/map.yaml": configMap + "data: {a: '${A}'}\n"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := &sample{files: fstest.MapFS{}}
@@ -81,7 +84,8 @@ func TestBuildsAreThoseOfFlux(t *testing.T) {
 				s.put(file, text)
 			}
 			arguments := []string{
-				"build", "kustomization", "apps", "--dry-run", "--kustomization-file", "cluster/apps.yaml", "--path", "apps",
+				"build", "kustomization", "apps", "--dry-run", "--kustomization-file", "cluster/apps.yaml",
+				"--path", "apps",
 			}
 			const unit = "Kustomization flux-system/apps"
 			if !test.fails {

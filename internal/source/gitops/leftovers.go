@@ -59,7 +59,8 @@ var essentials = map[string][]string{
 func isPatch(object placed.Value) bool {
 	fields := essentials[object.Text("kind")]
 	has := func(field string) bool { return object.Get("spec").Get(strings.Split(field, ".")...).Exists() }
-	isUnderstood := object.Get("spec").Exists() || slices.Equal(object.Keys(), []string{"apiVersion", "kind", "metadata"})
+	isUnderstood := object.Get("spec").Exists() ||
+		slices.Equal(object.Keys(), []string{"apiVersion", "kind", "metadata"})
 	isPartial := fields != nil && isUnderstood && !slices.ContainsFunc(fields, has)
 	return isPartial || object.Get("$patch").Exists()
 }
@@ -100,7 +101,9 @@ func (d *discovery) isDroppedFromList(t *tree) bool {
 }
 
 func (t *tree) uses(file string) bool {
-	return slices.ContainsFunc(t.Targets, func(target *deploy.Target) bool { return slices.Contains(target.Files, file) })
+	return slices.ContainsFunc(t.Targets, func(target *deploy.Target) bool {
+		return slices.Contains(target.Files, file)
+	})
 }
 
 // appliesFolder reports whether a controller builds a target from a folder of this repository. A HelmRelease does

@@ -206,7 +206,8 @@ func (p *Plan) DownloadNotes() []finding.Note {
 		return nil
 	}
 	names := abbreviated(slices.Sorted(maps.Keys(p.library.unfetched)))
-	return []finding.Note{{Text: "the check is incomplete, as some charts could not be downloaded: " + names, Urgent: true}}
+	text := "the check is incomplete, as some charts could not be downloaded: " + names
+	return []finding.Note{{Text: text, Urgent: true}}
 }
 
 // isForeign reports whether a name belongs to a downloaded chart or repository.

@@ -50,7 +50,9 @@ func (u *Unit) isPassedDown(key string) bool {
 	}
 	defaults, _ := u.library.File(path.Join(parent.Release.Chart.Path, "values.yaml")) // it need not exist
 	layers := append([]deploy.Layer{{File: defaults}}, parent.Release.Layers...)
-	return slices.ContainsFunc(layers, func(layer deploy.Layer) bool { return u.releases.keysOf(layer.File)[key] != nil })
+	return slices.ContainsFunc(layers, func(layer deploy.Layer) bool {
+		return u.releases.keysOf(layer.File)[key] != nil
+	})
 }
 
 // releases holds all the releases of a repository, and caches the keys of their values.
