@@ -79,7 +79,8 @@ func TestBuildsAreThoseOfFlux(t *testing.T) {
 			s.put("apps/pod.yaml", pod)
 			s.put("cluster/apps.yaml", "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n",
 				"metadata: {name: apps, namespace: flux-system}\nspec:\n",
-				indented(2, "interval: 10m\nprune: true\nsourceRef: {kind: GitRepository, name: a}\npath: apps\n"+test.spec))
+				indented(2,
+					"interval: 10m\nprune: true\nsourceRef: {kind: GitRepository, name: a}\npath: apps\n"+test.spec))
 			for file, text := range test.files {
 				s.put(file, text)
 			}
