@@ -36,4 +36,10 @@ runs:
         while IFS= read -r path; do [ -z "$path" ] || paths+=("$path"); done <<<"$PATHS"
         set -f
         # shellcheck disable=SC2086
-        "$RUNNER_TEMP/helm-validate/helm-validate" --output github $ARGS -- "${paths[@]}"
+        "$RUNNER_TEMP/helm-validate/helm-validate" --output github --output "markdown=$RUNNER_TEMP/helm-validate.md" $ARGS -- "${paths[@]}" ||
+          status=$?
+        if [ -f "$RUNNER_TEMP/helm-validate.md" ]; then
+          cat "$RUNNER_TEMP/helm-validate.md" >>"$GITHUB_STEP_SUMMARY"
+          rm "$RUNNER_TEMP/helm-validate.md"
+        fi
+        exit "${status:-0}"

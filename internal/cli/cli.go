@@ -29,6 +29,7 @@ const (
 	exitValid       = 0
 	exitInvalid     = 1
 	exitCouldNotRun = 2
+	exitChanges     = 3
 )
 
 const help = `Tells what Kubernetes will refuse in a Helm install or upgrade, at the line to edit.
@@ -42,7 +43,7 @@ const help = `Tells what Kubernetes will refuse in a Helm install or upgrade, at
 %s
 Every flag except --fix, --diff, --save-cluster and --lsp can also be set in
 .helm-validate.yaml, or in a variable such as HELM_VALIDATE_KUBE_VERSION.
-Exit status: 0 no errors, 1 errors, 2 could not run.
+Exit status: 0 no errors, 1 errors, 2 could not run, 3 changes (with --exit-code).
 `
 
 // An invocation is one run of the program.

@@ -70,7 +70,11 @@ func (i invocation) validate(arguments []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return exitStatus(o, outcome), i.publish(o, outcome, os.Stdout)
+	status := exitStatus(o, outcome)
+	if status == exitValid && o.ExitCode && len(outcome.Changes) > 0 {
+		status = exitChanges
+	}
+	return status, i.publish(o, outcome, os.Stdout)
 }
 
 // nothingChecked returns a warning for a run that would otherwise pass without having looked at any object.

@@ -21,6 +21,9 @@ import (
 
 // publish writes the report to each destination. If screen is nil, it only writes files.
 func (i invocation) publish(o *config.Settings, outcome finding.Report, screen *os.File) (err error) {
+	if o.Checks.Plan && !o.Fixing() && outcome.Changes == nil {
+		outcome.Changes = []finding.Change{}
+	}
 	if !o.Verbose {
 		outcome = report.Fold(outcome)
 	}

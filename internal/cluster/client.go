@@ -207,6 +207,8 @@ type Answer struct {
 	// Refusal is the server's error. It is nil if the request would succeed.
 	Refusal  *metav1.Status
 	Warnings []string
+	// Object is what the server would store.
+	Object map[string]any
 }
 
 // Try sends a request as a dry run. It returns an error only if the server did not answer.
@@ -218,24 +220,27 @@ func (c *Client) Try(ctx context.Context, r Request) (answer Answer, err error) 
 	}
 	endpoint, object := c.endpoint(r.Reference), &unstructured.Unstructured{Object: r.Object}
 	patching := metav1.PatchOptions{DryRun: dryRun, FieldManager: r.Manager, FieldValidation: validation}
+	var stored *unstructured.Unstructured
 	switch r.Method {
 	case Create:
 		options := metav1.CreateOptions{DryRun: dryRun, FieldManager: r.Manager, FieldValidation: validation}
-		_, err = endpoint.Create(ctx, object, options)
+		stored, err = endpoint.Create(ctx, object, options)
 	case Replace:
 		options := metav1.UpdateOptions{DryRun: dryRun, FieldManager: r.Manager, FieldValidation: validation}
-		_, err = endpoint.Update(ctx, object, options)
+		stored, err = endpoint.Update(ctx, object, options)
 	case Patch:
-		_, err = endpoint.Patch(ctx, r.Name, r.Patch.Type, r.Patch.Body, patching)
+		stored, err = endpoint.Patch(ctx, r.Name, r.Patch.Type, r.Patch.Body, patching)
 	case Apply:
 		var body []byte
 		if body, err = object.MarshalJSON(); err == nil {
 			patching.Force = &r.Force
-			_, err = endpoint.Patch(ctx, r.Name, types.ApplyPatchType, body, patching)
+			stored, err = endpoint.Patch(ctx, r.Name, types.ApplyPatchType, body, patching)
 		}
 	}
 	if refusal, is := errors.AsType[*apierrors.StatusError](err); is {
 		answer.Refusal, err = &refusal.ErrStatus, nil
+	} else if err == nil {
+		answer.Object = stored.Object
 	}
 	return answer, err
 }

@@ -98,6 +98,8 @@ func (s *Settings) operationFlags(f *pflag.FlagSet) {
 	f.StringVar(&s.UpgradeFrom, "upgrade-from", "", "`PATH` of the installed manifests, or the earlier chart")
 	f.StringVar(&s.Since, "since", "", "check what changed since a git `REF`, as an upgrade")
 	f.BoolVar(&s.Cluster, "cluster", false, "ask the kube context's cluster; a post-renderer's default")
+	f.BoolVar(&s.Checks.Plan, "plan", false, "also show what changes, why, and what restarts")
+	f.BoolVar(&s.ExitCode, "exit-code", false, "with --plan, exit with status 3 if something changes")
 	f.BoolVar(&op.NoDryRun, "no-dry-run", false, "read from the cluster, but send no dry runs")
 	f.StringArrayVar(&s.ClusterFiles, "cluster-file", nil, "`PATH` of policies and other objects that the cluster has")
 	f.StringVar(&s.SaveCluster, "save-cluster", "", "save the kube context's cluster to `FILE`")
@@ -119,7 +121,7 @@ func (s *Settings) matrixFlags(f *pflag.FlagSet) {
 }
 
 func (s *Settings) reportFlags(f *pflag.FlagSet) {
-	f.StringArrayVarP(&s.outputs, "output", "o", nil, "`FORMAT[=FILE]`: text short json sarif junit tap github gitlab")
+	f.StringArrayVarP(&s.outputs, "output", "o", nil, "`FORMAT[=FILE]`: text, json, markdown, sarif, github and more")
 	f.BoolVar(&s.Fix, "fix", false, "apply the fixes, and report the rest")
 	f.BoolVar(&s.Diff, "diff", false, "print the fixes as a unified diff, and write nothing")
 	f.BoolVar(&s.LSP, "lsp", false, "run as a language server on stdin and stdout")

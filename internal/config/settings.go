@@ -65,7 +65,7 @@ type Settings struct {
 	Destinations                              []Destination
 	Color, Baseline                           string
 	Strict, WarnOnly, Verbose, Quiet, Summary bool
-	UpdateBaseline, Fix, Diff                 bool
+	UpdateBaseline, Fix, Diff, ExitCode       bool
 
 	kubeVersion, reportFile, config string
 	kubeVersions, outputs           []string
@@ -163,6 +163,10 @@ func (s *Settings) finish() error {
 	switch {
 	case s.UpdateBaseline && s.Baseline == "":
 		return errors.New("--update-baseline needs --baseline FILE")
+	case s.ExitCode && !s.Checks.Plan:
+		return errors.New("--exit-code needs --plan")
+	case s.Fixing() && s.Origin("plan") == FromFlag:
+		return errors.New("--fix and --diff do not make a plan; run one after the other")
 	case s.Fixing() && len(s.Inputs) == 0:
 		return errors.New("--fix and --diff need a chart or a file to be named; a post-renderer never edits")
 	case s.Fixing() && s.Chart != "":

@@ -23,7 +23,7 @@ var example = regexp.MustCompile(
 // TestDocs runs the examples in the README and in docs/rules.md, and compares their output
 // with the page. With -update it writes the output into the page.
 func TestDocs(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/rules.md", "docs/helmfile.md"} {
+	for _, page := range []string{"README.md", "docs/rules.md", "docs/helmfile.md", "docs/plan.md"} {
 		text := read(t, page)
 		actual := example.ReplaceAllStringFunc(text, func(block string) string {
 			parts := example.FindStringSubmatch(block)

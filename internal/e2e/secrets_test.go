@@ -4,8 +4,10 @@ import (
 	"errors"
 	"flag"
 	"hash/fnv"
+	"maps"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -50,6 +52,7 @@ func TestNoOutputShowsASecret(t *testing.T) {
 			folder := t.TempDir()
 			must(t, txtar.Write(archive, folder))
 			outputs := commandOutputs(t, folder, arguments)
+			maps.Copy(outputs, planOutputs(t, folder, archive, arguments, p))
 			if withEditor {
 				outputs["the language server"] = editorTranscript(t, folder, archive, arguments)
 			}
@@ -63,6 +66,33 @@ func TestNoOutputShowsASecret(t *testing.T) {
 			}
 		})
 	}
+}
+
+// planOutputs returns, by name, the plan of a case, and that of an upgrade from a copy with other markers.
+func planOutputs(
+	t *testing.T, folder string, archive *txtar.Archive, arguments []string, p *planter,
+) map[string]string {
+	outputs := map[string]string{}
+	arguments = append(slices.Clip(arguments), "--plan", "--output", "json")
+	outputs["--plan"], _ = run(t, folder, arguments...)
+	if _, err := exec.LookPath("git"); err != nil || slices.Contains(arguments, "--upgrade-from") {
+		return outputs
+	}
+	var replacements []string
+	for _, marker := range slices.Clone(p.markers) {
+		replacements = append(replacements, marker, p.marker())
+	}
+	earlier := strings.NewReplacer(replacements...).Replace(string(txtar.Format(archive)))
+	checkout := t.TempDir()
+	must(t, txtar.Write(txtar.Parse([]byte(earlier)), checkout))
+	for _, command := range []string{"init -q", "add .", "-c user.name=a -c user.email=a@example.com commit -qm a"} {
+		must(t, exec.Command("git", append([]string{"-C", checkout}, strings.Fields(command)...)...).Run())
+	}
+	for _, file := range archive.Files {
+		must(t, os.WriteFile(filepath.Join(checkout, file.Name), file.Data, 0o644))
+	}
+	outputs["--plan --since"], _ = run(t, checkout, append(arguments, "--since", "HEAD")...)
+	return outputs
 }
 
 // commandOutputs returns, by name, all that the command prints and writes for some arguments.

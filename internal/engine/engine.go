@@ -105,6 +105,8 @@ type run struct {
 	// hasOtherHooks is set in a post-renderer if Helm may run hooks that are not checked.
 	hasOtherHooks bool
 
+	// transitions is nil until the operation has been predicted.
+	transitions func() []operation.Transition
 	// postRendered is nil unless the job's post-renderer has run.
 	postRendered *postRendered
 
@@ -141,12 +143,16 @@ func (r *run) check(ctx context.Context) (finding.Report, error) {
 		return finding.Report{}, err
 	}
 	r.checkRollout(ctx, &result)
+	r.checkLosses(&result)
 	result.Checker.OtherValues = r.otherValues(r.OtherValues)
 	if err := ctx.Err(); err != nil {
 		return finding.Report{}, err
 	}
 	report := r.report(ctx, result)
 	report.HelmFails = r.helmFails || slices.ContainsFunc(r.failures, operation.IsFatal)
+	if r.Checks.Plan {
+		r.addPlan(&report, result)
+	}
 	return report, nil
 }
 

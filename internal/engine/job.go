@@ -125,6 +125,8 @@ type Checks struct {
 	ExploreBudget int
 	// Coverage lists the branches that were never rendered.
 	Coverage bool
+	// Plan also reports what the operation changes.
+	Plan bool
 }
 
 // A Filter selects the findings that are counted but not shown, and changes severities.

@@ -78,6 +78,7 @@ func (r *run) predict(ctx context.Context, c operation.Case) (judge.Result, erro
 	prediction, err := r.plan.Predict(ctx, c)
 	result := prediction.Result
 	r.helmFails = prediction.HelmFails
+	r.transitions = prediction.Transitions
 	result.Problems = r.withoutUnknowable(result.Problems)
 	result.Release = c.Release
 	r.notes = append(r.notes, prediction.Notes...)

@@ -11,6 +11,8 @@ func Combine(reports ...Report) Report {
 		all.Findings = append(all.Findings, r.Findings...)
 		all.Hidden = append(all.Hidden, r.Hidden...)
 		all.Notes = append(all.Notes, r.Notes...)
+		all.Changes = append(all.Changes, r.Changes...)
+		all.Effects = append(all.Effects, r.Effects...)
 		all.Panics = append(all.Panics, r.Panics...)
 		all.Summary.KubeVersions = append(all.Summary.KubeVersions, r.Summary.KubeVersions...)
 		all.addResources(r.Resources, resources)

@@ -12,6 +12,9 @@ type Report struct {
 	Summary  Summary    `json:"summary"`
 	Notes    []Note     `json:"notes,omitempty"`
 	Coverage []Coverage `json:"coverage,omitempty"`
+	// Changes is nil unless the user has asked for a plan.
+	Changes []Change `json:"changes,omitzero"`
+	Effects []Effect `json:"effects,omitempty"`
 
 	// HelmFails is set for a post-renderer's job if Helm would fail even without the post-renderer.
 	HelmFails bool `json:"-"`

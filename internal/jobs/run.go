@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"sync/atomic"
 
 	"helm-validate/internal/base/parallel"
@@ -28,7 +29,10 @@ func (s *Session) Run(ctx context.Context, jobs []Job) ([]finding.Report, error)
 			name := cmp.Or(jobs[i].Name(), jobs[i].Input.String())
 			s.Env.Progress(fmt.Sprintf("%s (%d of %d)", name, started.Add(1), len(jobs)))
 			if reports[i], err = s.check(ctx, jobs[i]); err == nil && jobs[i].Before != nil {
-				reports[i] = s.onlyNew(ctx, jobs[i], reports[i])
+				reports[i] = s.onlyNew(ctx, withoutPlan(jobs[i]), reports[i])
+			}
+			if len(jobs) > 1 {
+				nameChanges(reports[i], jobs[i])
 			}
 			return struct{}{}, err
 		})
@@ -37,6 +41,29 @@ func (s *Session) Run(ctx context.Context, jobs []Job) ([]finding.Report, error)
 		}
 	}
 	return reports, nil
+}
+
+// withoutPlan returns a job for the further checks of --since, which only need findings.
+func withoutPlan(job Job) Job {
+	before := *job.Before
+	job.Before = &before
+	job.Checks.Plan = false
+	before.Checks.Plan = false
+	return job
+}
+
+// nameChanges records in a job's changes and effects which job they belong to.
+func nameChanges(report finding.Report, job Job) {
+	name := job.Name()
+	if job.Unit == nil {
+		name = strings.TrimSpace(job.Input.String() + " " + name)
+	}
+	for i := range report.Changes {
+		report.Changes[i].In = name
+	}
+	for i := range report.Effects {
+		report.Effects[i].In = name
+	}
 }
 
 // batches groups the indexes of the jobs that may run at the same time: those of one task and one Kubernetes version.

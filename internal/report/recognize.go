@@ -13,7 +13,9 @@ var reportStart = `\A\s*(?:` + strings.Join([]string{
 	`.*: (?:this branch was not rendered|rendered \d+ of \d+ branches)`,   // or with --coverage
 	`(?:note: .*\n)*(?:no errors in|\d+ errors?(?: in \d+ of|,)) \d+ resources?\b`,
 	`(?:note: .*\n)+\z`,
-	`::(?:error title=|warning title=|notice::)`, // github
+	`::(?:error title=|warning title=|notice::)`,          // github
+	`(?s:.*\n)?plan: (?:no changes|\d+ to [a-z]+.*)\r?\n`, // text with --plan
+	`### helm-validate: `,                                 // markdown
 	`TAP version 13\r?\n`,
 	`<\?xml .*\s*<testsuites>\s*<testsuite name="helm-validate"`,
 	`\{\s*"findings": \[`, // json

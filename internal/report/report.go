@@ -30,7 +30,7 @@ type Format func(w io.Writer, report finding.Report, style Style)
 
 var formats = map[string]Format{
 	"text": text, "short": short, "json": jsonReport, "sarif": sarif,
-	"junit": junit, "tap": tap, "github": github, "gitlab": gitlab,
+	"junit": junit, "tap": tap, "github": github, "gitlab": gitlab, "markdown": markdown,
 }
 
 // Named returns the format with the given name.

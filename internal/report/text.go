@@ -36,21 +36,29 @@ func colorOf(f finding.Finding) string {
 }
 
 func text(w io.Writer, report finding.Report, style Style) {
+	if report.Changes != nil {
+		writePlan(w, report, style, mostLines)
+		fmt.Fprint(w, style.paint(bold, planSummary(report.Changes))+"\n\n")
+	}
 	for _, f := range shown(report, style) {
-		fmt.Fprintln(w, headline(f, style))
-		lines := details(f)
-		if usage(f) != "" { // this line names the file of the snippet, so it goes above it
-			fmt.Fprintln(w, "  "+Printable(lines[0]))
-			lines = lines[1:]
-		}
-		snippet(w, f, style)
-		for _, line := range lines {
-			fmt.Fprintln(w, "  "+Printable(line))
-		}
-		fmt.Fprintln(w)
+		writeFinding(w, f, style)
 	}
 	style.Summary = style.Summary || !style.Quiet
 	closing(w, report, style)
+}
+
+func writeFinding(w io.Writer, f finding.Finding, style Style) {
+	fmt.Fprintln(w, headline(f, style))
+	lines := details(f)
+	if usage(f) != "" { // this line names the file of the snippet, so it goes above it
+		fmt.Fprintln(w, "  "+Printable(lines[0]))
+		lines = lines[1:]
+	}
+	snippet(w, f, style)
+	for _, line := range lines {
+		fmt.Fprintln(w, "  "+Printable(line))
+	}
+	fmt.Fprintln(w)
 }
 
 func shown(report finding.Report, style Style) []finding.Finding {

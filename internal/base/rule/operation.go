@@ -5,6 +5,10 @@ const (
 	InvalidRelease = "invalid-release"
 	NotOwned       = "not-owned"
 	DeletesData    = "deletes-data"
+
+	RegeneratedSecret = "regenerated-secret"
+	AbandonedClaims   = "abandoned-claims"
+	StaleCRD          = "stale-crd"
 )
 
 var operationRules = []Rule{
@@ -13,4 +17,7 @@ var operationRules = []Rule{
 		NotCuredByValues),
 	define(NotOwned, Error, "An object already exists, and belongs to another release or to none."),
 	define(DeletesData, Warning, "An upgrade deletes a claim, a volume, a namespace or a CRD, along with its data."),
+	define(RegeneratedSecret, Warning, "An upgrade replaces a password in a Secret with a new random one."),
+	define(AbandonedClaims, Warning, "A StatefulSet gets a new name, and so starts on empty claims."),
+	define(StaleCRD, Warning, "A CRD in `crds/` has changed, and the upgrade does not apply it."),
 }

@@ -58,7 +58,7 @@ func (f *predictor) try(ctx context.Context, s *step) answer {
 	if err != nil {
 		return answer{} // Helm cannot make the patch either, which the offline verdict explains
 	} else if request.Method == cluster.Patch && request.Patch.Empty() {
-		return answer{conclusive: true}
+		return answer{Answer: cluster.Answer{Object: s.live}, conclusive: true}
 	}
 	got, err := f.client.Try(ctx, request)
 	switch {

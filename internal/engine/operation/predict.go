@@ -65,6 +65,8 @@ type Prediction struct {
 	// HelmFails is set, only in a post-renderer, if Helm would fail even without the post-renderer. If it is false,
 	// Helm would succeed: any errors are about data that is silently lost, or about a check that the user asked for.
 	HelmFails bool
+	// Transitions returns what happens to each object. It may read from the cluster.
+	Transitions func() []Transition
 }
 
 // Predict returns the problems that the operation will have with the documents.
@@ -116,6 +118,8 @@ func (p *Plan) Predict(ctx context.Context, c Case) (Prediction, error) {
 		Result:    result,
 		Notes:     append(f.notes(), uncheckedPolicies(result, answers)...),
 		HelmFails: f.InPostRenderer && (serverRefuses || f.helmFails(result)),
+
+		Transitions: func() []Transition { return f.transitions(answers) },
 	}, nil
 }
 

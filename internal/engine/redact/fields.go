@@ -1,0 +1,109 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/renderer"
+)
+
+// This file serves plans, which show whole fields of objects.
+
+// Trace returns the documents with the source maps that [Redactor.FieldValue] needs to hide secrets by their origin.
+func (r *Redactor) Trace(documents []*renderer.Document) []*renderer.Document {
+	if len(r.labels)+len(r.feeding)+len(r.lookedUp)+len(r.variables)+len(r.flagTexts)+len(r.secretKeys()) == 0 {
+		return documents
+	}
+	traced := renderer.Trace(documents)
+	r.addSecretNames(traced)
+	return traced
+}
+
+// FieldValue returns a copy of the value of a field in which each secret scalar, key or line is a [Mask]. The document
+// must come from [Redactor.Trace]. The value may be the cluster's, and so differ from the one in the document.
+func (r *Redactor) FieldValue(d *renderer.Document, path fieldpath.Path, value any) any {
+	if value != nil && len(path) > 0 && HoldsSecret(d) && !slices.Contains(publicFields, path[0].Key) {
+		if _, isMap := value.(map[string]any); !isMap {
+			return Mask
+		}
+	}
+	switch value := value.(type) {
+	case nil:
+		return nil
+	case map[string]any:
+		shown := map[string]any{}
+		for step, child := range fieldpath.Children(value) {
+			shown[r.Key(d, path.Child(step.Key))] = r.FieldValue(d, path.Child(step.Key), child)
+		}
+		return shown
+	case []any:
+		shown := make([]any, len(value))
+		for i, item := range value {
+			shown[i] = r.FieldValue(d, path.Item(i), item)
+		}
+		return shown
+	}
+	text := fieldpath.String(value)
+	if !canBeSecret(text) {
+		return value
+	}
+	at := d.Find(path).Value
+	l := lineAt(d.Text, at.Start)
+	isPassword := isNamedLikePassword(path, d.Object()) && path.Field() != "secret"
+	if isPassword || l.isValues() || l.mayBeSecretData() && !HoldsSecret(d) {
+		return Mask
+	}
+	marked := r.markedTexts(d, at)
+	if !strings.Contains(text, "\n") {
+		if len(marked) > 0 || r.hasSecret(text) {
+			return Mask
+		}
+		return value
+	}
+	return r.hideLines(text, marked)
+}
+
+// hideLines masks the lines of a text that have a secret, or one of the marked texts.
+func (r *Redactor) hideLines(text string, marked []string) string {
+	if slices.ContainsFunc(marked, func(part string) bool { return !strings.Contains(text, part) }) {
+		return Mask // the text is escaped in the document, so it is not known which lines are meant
+	}
+	var shown strings.Builder
+	offset, mayHaveData := 0, mayHaveSecretData(text)
+	for content := range strings.Lines(text) {
+		isMarked := slices.ContainsFunc(marked, func(part string) bool { return strings.Contains(content, part) })
+		if isMarked || r.hasSecret(content) || mayHaveData && lineAt(text, offset).mayBeSecretData() {
+			shown.WriteString(Mask + "\n")
+		} else {
+			shown.WriteString(content)
+		}
+		offset += len(content)
+	}
+	return shown.String()
+}
+
+// Key returns the last key of a path, or a [Mask] if that is secret.
+func (r *Redactor) Key(d *renderer.Document, path fieldpath.Path) string {
+	key := path.Field()
+	entry := d.Find(path)
+	isMarked := len(entry.Path) == len(path) && len(r.markedTexts(d, entry.Key)) > 0
+	if r.hide(key) != key || isMarked && !r.inTemplates(key) {
+		return Mask
+	}
+	return key
+}
+
+func (r *Redactor) hasSecret(text string) bool {
+	return r.Text(text) != text || len(findPasswords(text)) > 0
+}
+
+// markedTexts returns the parts of a range of a document that were made from secrets or flags, line by line.
+func (r *Redactor) markedTexts(d *renderer.Document, at span) []string {
+	if at.Start >= at.End {
+		return nil
+	}
+	m := r.marksOf(d)
+	parts := within(slices.Concat(m.secrets, m.flags, r.findSubstituted(d, at)), at)
+	return linesOf(textsAt(d.Text[at.Start:at.End], parts))
+}

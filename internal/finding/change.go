@@ -1,0 +1,56 @@
+package finding
+
+// A Change is what an operation does to one object.
+type Change struct {
+	Resource Resource `json:"resource"`
+	// In names the release or the values file, if a run has several.
+	In     string `json:"in,omitempty"`
+	Action Action `json:"action"`
+	// Restarts is set for a workload that replaces its pods.
+	Restarts bool `json:"restarts,omitempty"`
+	// Effects are phrases that say what follows from the change.
+	Effects []string `json:"effects,omitempty"`
+	// Causes includes the causes of all fields. It is empty if none is known.
+	Causes []Edit        `json:"causes,omitempty"`
+	Fields []FieldChange `json:"fields,omitempty"`
+}
+
+// An Action is the kind of a change.
+type Action string
+
+// The actions.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	Delete Action = "delete"
+)
+
+// A FieldChange is one field that an update adds, removes or changes.
+type FieldChange struct {
+	Path string `json:"path"`
+	// Name is the path with list items named by their keys, as in containers[app].image.
+	Name string `json:"name"`
+	// Before and After are nil if the field is absent, or if it is Random.
+	Before any `json:"before,omitempty"`
+	After  any `json:"after,omitempty"`
+	// Random is set if each render gives the field another value.
+	Random bool `json:"random,omitempty"`
+	// Routine, if set, names the kind of a change that is seldom worth reading, such as "version labels".
+	Routine string `json:"routine,omitempty"`
+	Causes  []Edit `json:"causes,omitempty"`
+}
+
+// An Edit is a difference between the inputs of the installed release and those of the new one.
+type Edit struct {
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Text describes the edit, as in "image.tag: 1.8.0 -> 1.9.0".
+	Text string `json:"text,omitempty"`
+}
+
+// An Effect is what happens to an object that is not among the changes: a hook runs, or an object is left behind.
+type Effect struct {
+	Resource Resource `json:"resource"`
+	In       string   `json:"in,omitempty"`
+	Text     string   `json:"text"`
+}

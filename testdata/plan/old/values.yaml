@@ -1,0 +1,5 @@
+image:
+  tag: 1.8.0
+logLevel: info
+cache:
+  enabled: true
