@@ -133,7 +133,7 @@ func TestOnlyAValueThatCanReachItselfIsGuarded(t *testing.T) {
 			`{{ define "run" }}{{ tpl .text .top }}{{ end }}a: {{ tpl .Values.config.text . }}`)}
 		chart, err := LoadFS(files, "top", 3)
 		if r := withDefaults(t, chart, err); len(r.tplTexts()) != 1 || r.cannotRecur(r.tplTexts()) == endless {
-			t.Errorf("with %s, the search for an endless text is not spared as it should be", value)
+			t.Errorf("with %s, the search for an endless text was not skipped", value)
 		}
 	}
 }

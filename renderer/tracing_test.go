@@ -107,7 +107,7 @@ func compareTrace(t *testing.T, r *Release) bool {
 		if file == nil && strings.TrimSpace(want) == "" {
 			continue
 		} else if file == nil || file.frame == nil || file.frame.Output() != want {
-			t.Fatalf("%s renders %q, and its copied does not: %q", name, want, r.sources())
+			t.Fatalf("%s renders %q, and its instrumented copy does not: %q", name, want, r.sources())
 		}
 		// Each byte that is traced to literal text must equal the byte in the template.
 		whole := &Document{Text: want, Template: name, Frame: file.frame, release: r}

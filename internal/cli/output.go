@@ -37,7 +37,7 @@ func (i invocation) publish(o *config.Settings, outcome finding.Report, screen *
 		}
 	}
 	if len(outcome.Panics) > 0 {
-		text := "an internal error cost some places or hints; --debug shows it"
+		text := "because of an internal error, some findings lack a line or a hint; --debug shows the error"
 		outcome.Notes = append(outcome.Notes, finding.Note{Text: text})
 	}
 	for _, d := range o.Destinations {

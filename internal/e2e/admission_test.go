@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	seed    = flag.Uint64("seed", 1, "what the tests against a server draw at random")
+	seed    = flag.Uint64("seed", 1, "the seed for the random objects of the tests against a server")
 	samples = flag.Int("samples", 500, "how many objects it draws")
 )
 

@@ -29,7 +29,7 @@ type run struct {
 	draft   *Draft
 	check   func() ([]finding.Report, error)
 	refused map[proposalID]bool
-	// seen holds a digest of each accepted draft, so that two fixes cannot undo each other for ever.
+	// seen holds a digest of each accepted draft, so that two fixes cannot undo each other forever.
 	seen map[[sha256.Size]byte]bool
 }
 

@@ -138,7 +138,7 @@ func (e Excluded) Notes(urgent bool) []finding.Note {
 	if len(e) > 1 {
 		subject = fmt.Sprintf("%s and %d more were", e[0], len(e)-1)
 	}
-	return []finding.Note{{Text: subject + " not checked, as exclude says", Urgent: urgent}}
+	return []finding.Note{{Text: subject + " not checked, because it is listed under exclude", Urgent: urgent}}
 }
 
 // findRepository returns the task for an argument that kustomize, Flux or Argo CD deploys, or for what the releases of

@@ -192,7 +192,7 @@ func (a *application) hasValidRef(entry placed.Value, reference fileReference) b
 }
 
 func (a *application) unavailable(entry placed.Value) deploy.Layer {
-	message := deploy.ShownURL(entry.Text()) + " is not in this repository, so what it may set was not judged"
+	message := deploy.ShownURL(entry.Text()) + " is not in this repository, so what it may set was not checked"
 	a.target.Failures = append(a.target.Failures, deploy.Failure(rule.UncheckedSource, entry, message, ""))
 	return deploy.Layer{Missing: true}
 }

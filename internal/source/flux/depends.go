@@ -82,6 +82,6 @@ func (c *cluster) reportNearDependency(t *deploy.Target, entry placed.Value, nam
 	default:
 		return
 	}
-	message := fmt.Sprintf("the repository has no %s %s/%s, so %s waits for ever", kind, namespace, name, t.Name)
+	message := fmt.Sprintf("the repository has no %s %s/%s, so %s waits forever", kind, namespace, name, t.Name)
 	t.Failures = append(t.Failures, deploy.Failure(rule.UnknownDependency, entry.Get("name"), message, hint))
 }

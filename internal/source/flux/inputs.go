@@ -27,10 +27,10 @@ func (c *cluster) input(t *deploy.Target, entry placed.Value) placed.Value {
 	switch {
 	case object.Exists(), entry.Is("optional"):
 	case deploy.IsUnknown(reference.Name), c.isMadeInCluster(t, reference):
-		t.Note("the Secrets that are made in the cluster were not read, and what they may set was not judged")
+		t.Note("the Secrets that are made in the cluster were not read, and what they may set was not checked")
 	default:
 		t.Fail(rule.MissingInput, entry.Get("name"),
-			fmt.Sprintf("nothing in the repository makes the %s, so what it may set was not judged", reference),
+			fmt.Sprintf("nothing in the repository makes the %s, so what it may set was not checked", reference),
 			cmp.Or(c.Suggest(reference), "Flux fails unless the cluster has it"))
 	}
 	return object

@@ -43,7 +43,7 @@ func rewritten(t *deploy.Target, own placed.Value) placed.Value {
 		isKnown := slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(name, key) })
 		if meant := spelling.Nearest(key, slices.Values(known)); meant != "" && !isKnown {
 			t.Fail(rule.InvalidBuild, keyOf(own.At(path)),
-				"Flux drops the unknown field "+key+" from this kustomization without a word",
+				"Flux silently drops the unknown field "+key+" from this kustomization",
 				"did you mean "+meant+"?")
 		}
 	}

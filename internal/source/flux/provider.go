@@ -78,7 +78,7 @@ func (c *cluster) providersOf(t *deploy.Target) (providers []provider) {
 		objects := c.selectProviders(t, entry)
 		if len(objects) == 0 {
 			t.Fail(rule.MissingInput, entry,
-				"nothing in the repository makes this "+providerKind+", so what depends on its inputs was not judged",
+				"nothing in the repository makes this "+providerKind+", so what depends on its inputs was not checked",
 				c.Suggest(deploy.Reference{Kind: providerKind, Name: entry.Text("name")}))
 			objects = []placed.Value{entry.StandsFor(map[string]any{"metadata": entry.Data})}
 		}
@@ -88,7 +88,7 @@ func (c *cluster) providersOf(t *deploy.Target) (providers []provider) {
 			set.Value = set.With("id", placed.Value{Data: idOf(name)})
 			if object.Text("spec", "type") != "Static" {
 				set.open = []fieldpath.Path{nil}
-				t.Note("the inputs that a ResourceSet gets from a service are unknown, and were not judged")
+				t.Note("the inputs that a ResourceSet gets from a service are unknown, and were not checked")
 			}
 			providers = append(providers, provider{name, []inputSet{set}})
 		}

@@ -46,7 +46,7 @@ func (c *cluster) addValues(t *deploy.Target, release *deploy.Release) (complete
 			layer := deploy.ValuesIn(text.Content())
 			if layer.Missing && entry.Text("kind") == "Secret" {
 				t.Note("values that are encrypted, or are only in the cluster, were not read, " +
-					"and what they may set was not judged")
+					"and what they may set was not checked")
 			}
 			merge.add(layer)
 			release.Layers = append(release.Layers, layer)

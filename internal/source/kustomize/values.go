@@ -69,7 +69,7 @@ func (r valuesReader) file(entry placed.Value) deploy.Layer {
 		return deploy.Layer{InChart: entry.Becomes(inner)}
 	} else if isURL(entry.Text()) {
 		r.target.Failures = append(r.target.Failures, deploy.Failure(rule.UncheckedSource, entry,
-			deploy.ShownURL(entry.Text())+" is not in this repository, so what it may set was not judged", ""))
+			deploy.ShownURL(entry.Text())+" is not in this repository, so what it may set was not checked", ""))
 		return deploy.Layer{Missing: true}
 	}
 	file, exists := r.resolve(r.folder, entry.Text(), entry)
