@@ -74,7 +74,7 @@ func TestAdmissionAgainstServer(t *testing.T) {
 	d.write(txtar.File{Name: "app.yaml", Data: []byte(strings.Join(manifests, "\n---\n"))})
 	d.write(txtar.File{Name: "installed.yaml", Data: []byte(strings.Join(installed, "\n---\n"))})
 	_, stderr, _ := d.call("helm-validate", "app.yaml", "--cluster-file", "saved.yaml", "--upgrade-from",
-		"installed.yaml", "--output", "json=report.json")
+		"installed.yaml", "--verbose", "--output", "json=report.json")
 	var report finding.Report
 	must(t, json.Unmarshal([]byte(read(t, filepath.Join(d.folder, "report.json"))), &report))
 	if len(report.Notes) > 0 || stderr != "" {

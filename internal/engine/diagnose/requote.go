@@ -124,7 +124,9 @@ func quoteRepairs(d *renderer.Document, span renderer.Span, why string) []*repai
 				r.origin = renderer.Origin{}
 				repairs = append(repairs, r)
 			}
-		case !hop.Action && strings.HasPrefix(rest.Text(), text):
+		case !hop.Action && followsOutput(hop.Place):
+			// The action printed nothing this time. With other values, quotes here would be inside the scalar.
+		case !hop.Action && strings.HasPrefix(rest.Text(), text) && !startsWithOutput(rest.Text()[len(text):]):
 			rest.End = rest.Start + len(text)
 			repairs = append(repairs, replaceText(rest, strconv.Quote(text), why+"; put it in quotes"))
 		case !hop.Action || hop.Offset == 0 && rest.End >= hop.End && !startsLine(hop.Place):
@@ -135,6 +137,18 @@ func quoteRepairs(d *renderer.Document, span renderer.Span, why string) []*repai
 		}
 	}
 	return repairs
+}
+
+// followsOutput reports whether a place comes directly after an action that can print something.
+func followsOutput(p renderer.Place) bool {
+	before := linePrefix(p).Text()
+	actions := gotemplate.Action.FindAllString(before, -1)
+	return len(actions) > 0 && strings.HasSuffix(before, "}}") && startsWithOutput(actions[len(actions)-1])
+}
+
+// startsWithOutput reports whether a template text starts with an action that can print something.
+func startsWithOutput(text string) bool {
+	return strings.HasPrefix(text, "{{") && !gotemplate.Control.MatchString(text)
 }
 
 // escapeRepairs handles "{{ .x }}" where the output itself contains a quote or a backslash. It replaces the

@@ -59,7 +59,7 @@ func fieldAbove(before, action string) string {
 	}
 	before = before[max(len(before)-maxLookBehind, 0):]
 	lines := yamldoc.ContentLines(gotemplate.Action.ReplaceAllStringFunc(before, func(text string) string {
-		if controls.MatchString(text) {
+		if gotemplate.Control.MatchString(text) {
 			return ""
 		}
 		return "·"
@@ -93,6 +93,3 @@ func fieldAbove(before, action string) string {
 	}
 	return ""
 }
-
-// controls matches the actions that print nothing.
-var controls = regexp.MustCompile(`^\{\{-?\s*(if|else|end|with|range|/\*|\$\w+ *:?=)`)

@@ -74,6 +74,9 @@ const (
 	literal = `"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\x60[^\x60]*\x60`
 )
 
+// Control matches the start of an action that prints nothing, such as if, end or an assignment.
+var Control = regexp.MustCompile(`^\{\{-?\s*(if|else|end|with|range|/\*|\$\w+ *:?=)`)
+
 // Action matches one action or comment, with its braces.
 var Action = regexp.MustCompile(`(?s)\{\{(?:` + comment + `|(?:` + literal + `|[^"'\x60])*?)\}\}`)
 
