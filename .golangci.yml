@@ -23,9 +23,9 @@ linters:
           allow: [helm-validate/internal/base/]
         renderer:
           list-mode: lax
-          files: ["**/renderer/**", "!$test"]
+          files: ["**/renderer/**", "**/internal/chartindex/**", "**/internal/helmsdk/**", "!$test"]
           deny: *module
-          allow: [helm-validate/internal/base/, helm-validate/renderer]
+          allow: [helm-validate/internal/base/, helm-validate/internal/chartindex, helm-validate/internal/helmsdk]
         validate:
           list-mode: lax
           files: ["**/validate/**", "!$test"]

@@ -21,7 +21,7 @@ func runOtherPostRenderer(ctx context.Context, command string, stream []byte, ti
 	}
 	if timeout > 0 {
 		var cancel context.CancelFunc
-		cause := fmt.Errorf("gave up after %s; --timeout allows more", timeout)
+		cause := fmt.Errorf("gave up after %s; use --timeout to allow more time", timeout)
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, cause)
 		defer cancel()
 	}

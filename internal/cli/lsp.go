@@ -51,7 +51,7 @@ func (i invocation) serveEditor(o *config.Settings) (int, error) {
 		return command
 	})
 	if !orderly {
-		return exitInvalid, nil // the protocol asks for 1 after an exit without a shutdown
+		return exitInvalid, nil // LSP requires status 1 if the client sends "exit" without "shutdown"
 	}
 	return exitValid, nil
 }

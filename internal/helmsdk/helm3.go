@@ -86,7 +86,7 @@ func (h helm3) prepare(loaded *chart.Chart, values map[string]any, release Relea
 	}
 	prepared := &Prepared{Values: top["Values"].(chartutil.Values), Enabled: map[string]bool{}}
 	h.clone(c, c.Name(), func(_ *chart.Chart, path string) { prepared.Enabled[path] = true })
-	prepared.render = func(sources texts, values map[string]any, lookup Lookup, apis []string) (texts, error) {
+	prepared.render = func(sources Texts, values map[string]any, lookup Lookup, apis []string) (Texts, error) {
 		edited := h.clone(c, c.Name(), func(c *chart.Chart, path string) {
 			c.Templates = h.replace(c.Templates, path, sources, false)
 			c.Files = h.replace(c.Files, path, sources, true)
@@ -101,7 +101,7 @@ func (h helm3) prepare(loaded *chart.Chart, values map[string]any, release Relea
 	return prepared, nil
 }
 
-func (helm3) replace(files []*chart.File, path string, sources texts, keepOthers bool) (replaced []*chart.File) {
+func (helm3) replace(files []*chart.File, path string, sources Texts, keepOthers bool) (replaced []*chart.File) {
 	for _, file := range files {
 		if text, given := sources[path+"/"+file.Name]; given {
 			replaced = append(replaced, &chart.File{Name: file.Name, Data: []byte(text)})

@@ -90,15 +90,15 @@ type Prepared struct {
 	// MoreAPIs are added to .Capabilities.APIVersions. They must not change once a render has begun.
 	MoreAPIs []string
 
-	render func(sources texts, values map[string]any, lookup Lookup, moreAPIs []string) (texts, error)
+	render func(sources Texts, values map[string]any, lookup Lookup, moreAPIs []string) (Texts, error)
 }
 
-// texts maps the full name of a file, such as shop/templates/a.yaml, to its source or its output.
-type texts = map[string]string
+// Texts maps the full name of a file, such as shop/templates/a.yaml, to its source or its output.
+type Texts = map[string]string
 
 // Render runs Helm's engine on the templates in sources, and skips all other templates. sources may also
 // replace the text of files that are not templates. Templates may modify values.
-func (p *Prepared) Render(sources texts, values map[string]any, lookup Lookup) (texts, error) {
+func (p *Prepared) Render(sources Texts, values map[string]any, lookup Lookup) (Texts, error) {
 	return p.render(sources, values, lookup, p.MoreAPIs)
 }
 

@@ -126,7 +126,7 @@ spec:
   type: NodePort
 `))
 	e.open(patch, "overlay/kustomization.yaml")
-	e.expect(patch) // although it has no ports
+	e.expect(patch) // The patch has no ports, but gets no diagnostic because the base has them.
 	e.replace(patch, "NodePort", "NodPort")
 	e.expect(patch, "invalid-value")
 	e.replace("overlay/kustomization.yaml", "../base", "../bas")

@@ -14,8 +14,8 @@ func TestNestedMapsShareTheProcessors(t *testing.T) {
 	var nest func(depth int) int
 	nest = func(depth int) int {
 		if depth > 0 {
-			Map([]int{depth - 1, depth - 1, depth - 1, depth - 1}, nest)
-			return 0
+			results := Map([]int{depth - 1, depth - 1, depth - 1, depth - 1}, nest)
+			return results[0] + 1
 		}
 		// A caller continues as soon as its wait ends, so the limit can be exceeded for a moment.
 		if running.Add(1) > 2*processors {

@@ -51,7 +51,9 @@ func mayHaveAliases(text string) bool {
 
 func (b *AliasBudget) spendOnDocument(text string) *Error {
 	var document yaml.Node
-	if !mayHaveAliases(text) || yaml.Unmarshal([]byte(text), &document) != nil {
+	// A text that does not parse has no aliases to expand. Its reader reports the syntax error.
+	hasTree := mayHaveAliases(text) && yaml.Unmarshal([]byte(text), &document) == nil
+	if !hasTree {
 		return nil
 	}
 	alias, reason := b.spendOnNode(&document, map[*yaml.Node]int{})

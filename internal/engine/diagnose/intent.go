@@ -12,13 +12,12 @@ import (
 )
 
 // An intent is the kind of difference that a repair is meant to make. Any other difference is a side effect.
+// The zero intent gives the faulty field the type or the spelling that its author meant.
 type intent int
 
 const (
-	// rewrite gives the faulty field the type or the spelling that its author meant.
-	rewrite intent = iota
 	// reshape turns the faulty field into a map or a list.
-	reshape
+	reshape intent = iota + 1
 	// relayout changes how lines are broken or indented, and so may move many fields.
 	relayout
 	// renameValue corrects the spelling of a key in the values. Every effect of the correct key is intended.

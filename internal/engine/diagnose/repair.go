@@ -91,7 +91,7 @@ func (d *diagnosis) findRepair(lp *locatedProblem, e *explanation) {
 	if len(candidates) > 0 && lp.Suggestion != "" {
 		e.hint = ""
 	}
-	d.explainRefusal(lp, e, candidates)
+	d.warnAboutSideEffect(lp, e, candidates)
 	if e.repair != nil || !mayBeLayout(lp) || e.from.inGoNotation() {
 		return
 	}
@@ -100,7 +100,7 @@ func (d *diagnosis) findRepair(lp *locatedProblem, e *explanation) {
 		e.adopt(lp, r)
 		return
 	}
-	d.explainRefusal(lp, e, ranked)
+	d.warnAboutSideEffect(lp, e, ranked)
 	if lp.Document.Broken() && len(ranked) > 0 {
 		// This edit makes the document parse, so it is near the mistake, even though it is not a fix.
 		e.origin = ranked[0].origin
@@ -114,9 +114,9 @@ func moveToEnd[T any](items []T, isLate func(T) bool) []T {
 	return append(slices.DeleteFunc(items, isLate), late...)
 }
 
-// explainRefusal adds a hint that warns against the first candidate that removes the problem but has a side effect,
+// warnAboutSideEffect adds a hint about the first candidate that removes the problem but has a side effect,
 // because the reader may think of the same edit.
-func (d *diagnosis) explainRefusal(lp *locatedProblem, e *explanation, candidates []*repair) {
+func (d *diagnosis) warnAboutSideEffect(lp *locatedProblem, e *explanation, candidates []*repair) {
 	i := slices.IndexFunc(candidates, func(r *repair) bool { return r.sideEffect != nil })
 	if i < 0 {
 		return
@@ -126,7 +126,8 @@ func (d *diagnosis) explainRefusal(lp *locatedProblem, e *explanation, candidate
 		e.hint = effect.Refusal(cmp.Or(r.summary, "the obvious edit"))
 		return
 	}
-	// The edit is necessary but not sufficient. Adopting it as a hint still merges the errors that it removes.
+	// The edit alone would change the field's value, so only a hint is given. The repair is still recorded,
+	// so that the other errors that it removes are merged into this finding.
 	r.edit, r.hint = renderer.Edit{}, r.ifValueChanges
 	if effect.Values != "" {
 		r.hint += " (under " + effect.Values + ")"
@@ -192,10 +193,20 @@ func mayBeLayout(lp *locatedProblem) bool {
 
 // A score ranks repairs that all remove a problem. The counts are compared in order. Lower is better, except for
 // fields, which counts the fields that the schema knows.
-type score struct{ shapeErrors, errors, fields, irregularities int }
+type score struct {
+	structuralErrors int // errors in the structure of the document
+	errors           int // all other errors
+	fields           int
+	irregularities   int // lines that break the usual two-space indentation
+}
 
 func (a score) compare(b score) int {
-	return cmp.Or(a.shapeErrors-b.shapeErrors, a.errors-b.errors, b.fields-a.fields, a.irregularities-b.irregularities)
+	return cmp.Or(
+		a.structuralErrors-b.structuralErrors,
+		a.errors-b.errors,
+		b.fields-a.fields,
+		a.irregularities-b.irregularities,
+	)
 }
 
 func (d *diagnosis) scoreOf(o outcome) score {
@@ -205,7 +216,7 @@ func (d *diagnosis) scoreOf(o outcome) score {
 	}
 	for _, p := range o.problems {
 		if p.Refused() && isStructural(p.Problem) {
-			m.shapeErrors++
+			m.structuralErrors++
 		} else if p.Refused() {
 			m.errors++
 		}
@@ -238,7 +249,7 @@ func (d *diagnosis) rank(lp *locatedProblem, from valueSources, candidates []*re
 		}
 		if len(working) > 0 {
 			best := scores[working[0]]
-			if best.shapeErrors+best.errors == 0 && best.irregularities < max(irregular, 1) {
+			if best.structuralErrors+best.errors == 0 && best.irregularities < max(irregular, 1) {
 				break
 			}
 		}

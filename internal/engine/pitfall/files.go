@@ -147,6 +147,6 @@ func isKept(earlier, later any) bool {
 
 // setting returns the setting for an entry of the file.
 func (f valuesFile) setting(entry yamldoc.RawEntry) renderer.Setting {
-	name := f.File.Range(entry.Key.Start, entry.Key.End)
+	name := f.Range(entry.Key.Start, entry.Key.End)
 	return renderer.Setting{Key: f.prefix.Join(entry.Path), Setter: f.setter, Name: name}
 }

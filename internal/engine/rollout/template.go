@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -161,9 +160,4 @@ func (r *rollout) findClaim(
 	}
 	volume := r.find(ctx, cluster.Reference{API: cluster.VolumeAPI, Name: claim.Spec.VolumeName})
 	return claim, decode[corev1.PersistentVolume](volume)
-}
-
-// resourceNames returns the names in a list of resources, in order.
-func resourceNames(list corev1.ResourceList) []corev1.ResourceName {
-	return slices.Sorted(maps.Keys(list))
 }

@@ -328,9 +328,10 @@ func (r *rollout) workloadOf(d *renderer.Document) *workload {
 func withRevision(labels map[string]string, w *workload, revision string) map[string]string {
 	all := map[string]string{}
 	maps.Copy(all, labels)
-	if w.kind == deployment {
+	switch w.kind {
+	case deployment:
 		all[appsv1.DefaultDeploymentUniqueLabelKey] = revision
-	} else if w.kind == statefulSet || w.kind == daemonSet {
+	case statefulSet, daemonSet:
 		all[appsv1.ControllerRevisionHashLabelKey] = revision
 	}
 	return all

@@ -47,7 +47,7 @@ func (Builder) IsEntry(r *deploy.Repository, file string) bool {
 	content, _ := r.Bytes(file) // a file that cannot be read has no keys
 	text := string(content)
 	mayList := strings.Contains(text, "releases:") || strings.Contains(text, "helmfiles:")
-	if !standardName.MatchString(file) && !(mayList && releasesKey.MatchString(text)) {
+	if !standardName.MatchString(file) && (!mayList || !releasesKey.MatchString(text)) {
 		return false
 	}
 	return !objectKey.MatchString(text)

@@ -92,14 +92,16 @@ func flag(values ...placed.Value) bool {
 	return i >= 0 && slices.Contains([]string{"true", "yes", "on", "y"}, strings.ToLower(values[i].Text()))
 }
 
-// What a null does to the value under it in a merge.
+// A nullRule says what a null does to the value under it in a merge.
+type nullRule int
+
 const (
-	nullReplaces = true
-	nullIsUnset  = false
+	nullIsUnset nullRule = iota
+	nullReplaces
 )
 
 // merge lays one value over another: maps merge, and all else is replaced.
-func merge(under, over placed.Value, nulls bool) placed.Value {
+func merge(under, over placed.Value, nulls nullRule) placed.Value {
 	if !over.Exists() {
 		return under
 	}
@@ -114,7 +116,7 @@ func merge(under, over placed.Value, nulls bool) placed.Value {
 	}, nil)
 }
 
-func mergeData(under, over any, nulls bool) any {
+func mergeData(under, over any, nulls nullRule) any {
 	lower, isMap := under.(map[string]any)
 	upper, mergesMap := over.(map[string]any)
 	if over == nil && nulls == nullIsUnset {

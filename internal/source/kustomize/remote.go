@@ -48,7 +48,8 @@ func (b *build) includeAll(l *layer, field string, above []string) {
 func (b *build) localCopy(entry placed.Value) (found string, isAvailable bool) {
 	shown := deploy.ShownURL(entry.Text())
 	source, inner := parseRemote(entry)
-	mount, err := deploy.Mount{}, deploy.ErrNotFetched
+	var mount deploy.Mount
+	var err error
 	if isFileOnWeb(entry.Text()) {
 		found, err = b.Repository.OpenFile(entry)
 	} else if mount, err = b.Repository.Open(source); err == nil {
