@@ -20,6 +20,8 @@ type edit struct {
 	finding.Edit
 	// values are the keys that it changes. There are several if Helm copies the key, as it does a global.
 	values []fieldpath.Change
+	// blockLines are the edited lines of a value that is a block of text, counted from the line of its key.
+	blockLines []int
 	// hunks undo it in a template.
 	template string
 	hunks    []udiff.Edit
@@ -62,7 +64,7 @@ func valueEdits(earlier, now *renderer.Release) (edits []*edit) {
 				if isRemoved {
 					e.Text += " (removed)"
 				} else if e.Line > 0 && setting.Value.File != nil && strings.HasPrefix(setting.Value.Text(), "|") {
-					e.Line += firstChangedLine(fieldpath.String(c.Before), fieldpath.String(c.After))
+					e.blockLines = changedLines(fieldpath.String(c.Before), fieldpath.String(c.After))
 				}
 				bySetting[key] = e
 				edits = append(edits, e)
@@ -86,12 +88,16 @@ func splitMap(c fieldpath.Change) (parts []fieldpath.Change) {
 	return parts
 }
 
-// firstChangedLine returns the number, from 1, of the first line of after that differs from before.
-func firstChangedLine(before, after string) int {
+// changedLines returns the numbers, from 1, of the lines of after at which a difference from before starts.
+func changedLines(before, after string) (numbers []int) {
+	end := -1
 	for _, hunk := range udiff.Lines(after, before) {
-		return 1 + strings.Count(after[:hunk.Start], "\n")
+		if hunk.Start != end {
+			numbers = append(numbers, 1+strings.Count(after[:hunk.Start], "\n"))
+		}
+		end = hunk.End
 	}
-	return 0
+	return numbers
 }
 
 // switchOf reports whether a key is the condition or a tag of a subchart that only one of the releases enables, and
@@ -165,7 +171,7 @@ func (c Case) chartEdits() (versions, files []*edit) {
 			isUnread := strings.HasPrefix(name, "values") || strings.HasPrefix(name, "ci/") ||
 				strings.HasSuffix(name, ".md")
 			if file.Text != was.Text && !isUnread && !strings.HasPrefix(name, "templates/") {
-				line := firstChangedLine(was.Text, file.Text)
+				line := changedLines(was.Text, file.Text)[0]
 				files = append(files, &edit{Edit: finding.Edit{File: file.Path, Line: line}})
 			}
 		}

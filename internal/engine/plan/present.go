@@ -88,8 +88,14 @@ func (c Case) describe(edits []*edit, visible map[*edit]string) (described []fin
 		if len(e.values) == 1 && isVisible(e.values[0].Before) && isVisible(e.values[0].After) {
 			shown.Text += fmt.Sprintf(": %v -> %v", e.values[0].Before, e.values[0].After)
 		}
-		if !slices.Contains(described, shown) {
-			described = append(described, shown)
+		offsets := e.blockLines
+		if offsets == nil {
+			offsets = []int{0}
+		}
+		for _, offset := range offsets {
+			if shown.Line = e.Line + offset; !slices.Contains(described, shown) {
+				described = append(described, shown)
+			}
 		}
 	}
 	return described
