@@ -83,7 +83,8 @@ func reportOn(t *testing.T, given string, helm int) (text string) {
 		} else if assignment, isFlag := strings.CutPrefix(line, "--set "); isFlag {
 			flags.Set = append(flags.Set, assignment)
 		} else {
-			add("c/templates/a.yaml", "# "+line)
+			// The output becomes a YAML comment, although the template's line is none.
+			add("c/templates/a.yaml", `{{"#"}} `+line)
 		}
 	}
 	layers, err := flags.Layers()

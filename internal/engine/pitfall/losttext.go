@@ -83,7 +83,8 @@ var releaseFields = []string{"Name", "Namespace", "Service", "Revision", "IsInst
 func (r *review) checkReleaseFields() {
 	for e := range r.actionsWith(".Release.") {
 		for f := range fieldNames(e.text) {
-			if f.parent == "Release" && !slices.Contains(releaseFields, f.name) {
+			isLinted := f.name == "Time" // Helm's own lint rule reports this field of Helm 2
+			if f.parent == "Release" && !slices.Contains(releaseFields, f.name) && !isLinted {
 				r.checkReleaseField(e, f.name)
 			}
 		}

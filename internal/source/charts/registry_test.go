@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -162,7 +163,8 @@ func TestSilentRegistryIsGivenUp(t *testing.T) {
 	})
 	for _, version := range []string{"1.0.0", "1.x"} {
 		_, err := r.get(Settings{timeout: 50 * time.Millisecond}, true, deploy.Remote{Version: version})
-		if err == nil || !strings.Contains(err.Error(), "Client.Timeout") {
+		// net/http has two wordings for a timeout, depending on which of its timers fires first.
+		if err == nil || !regexp.MustCompile(`Client\.Timeout|deadline exceeded`).MatchString(err.Error()) {
 			t.Errorf("%s: %v", version, err)
 		}
 	}
