@@ -128,6 +128,7 @@ func (s *Session) pair(jobs []Job, now, earlier []Task) {
 			continue
 		}
 		job.Before.Cluster.Client = job.Cluster.Client
+		job.Before.Checks.Images = false // only images that the change brings are looked up
 		if job.Unit == nil && job.Input.Chart == "" {
 			job.Operation.Prune, job.Before.Operation.Prune = true, true
 		}
