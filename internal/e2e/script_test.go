@@ -43,7 +43,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// environment returns the variables, and those that a program built with -race or -cover needs.
+// environment returns the given environment variables, plus those that a program built with -race or -cover needs.
 func environment(variables ...string) []string {
 	for _, name := range []string{"GORACE", "GOCOVERDIR"} {
 		if value := os.Getenv(name); value != "" {
@@ -87,7 +87,7 @@ func addToPath(env *testscript.Env, folder string) {
 	env.Setenv("PATH", folder+string(os.PathListSeparator)+env.Getenv("PATH"))
 }
 
-// status runs a program and checks its exit status: status 2 helm-validate nowhere.
+// status runs a program and checks its exit status. A script calls it as: status CODE PROGRAM [ARGUMENT...]
 func status(ts *testscript.TestScript, _ bool, arguments []string) {
 	got := 0
 	if err := ts.Exec(arguments[1], arguments[2:]...); err != nil {

@@ -281,7 +281,7 @@ resources: [release.yaml, "URL/base.yaml"]
 		"output: ['json=" + e.path("ran") + "']", "baseline: ran\nupdate-baseline: true",
 	} {
 		e.replace(config, e.text(config), strings.ReplaceAll(setting, "URL", server.URL))
-		e.hover(app, "replicas") // each waits for its own check
+		e.hover(app, "replicas") // a hover request waits until the server has checked that file
 		e.hover("needy/Chart.yaml", "needy")
 		e.hover("apps/release.yaml", "kind")
 		if _, err := os.Stat(e.path("ran")); requests.Load() > 0 || err == nil {
