@@ -68,7 +68,7 @@ spec:
             {{- end }}
 `
 
-func TestTypeSeeFix(t *testing.T) {
+func TestAMistakeIsShownAndFixed(t *testing.T) {
 	for name, resave := range map[string]func(string) string{
 		"plain": strings.Clone,
 		"CRLF":  func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
@@ -249,7 +249,7 @@ func codeOf(err error) int64 {
 	return 0
 }
 
-func TestAFolderCannotSendUsAnywhere(t *testing.T) {
+func TestWorkspaceSettingsCauseNoRequests(t *testing.T) {
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
 	defer server.Close()
@@ -296,7 +296,7 @@ resources: [release.yaml, "URL/base.yaml"]
 
 const endless = "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}"
 
-func TestARunawayCostsOneDiagnostic(t *testing.T) {
+func TestAnEndlessTemplateGivesOneDiagnostic(t *testing.T) {
 	e := newEditor(t, project(t, shop))
 	e.openAs(config, "timeout: 1h")
 	e.open(values, app)
@@ -320,7 +320,7 @@ func TestARunawayCostsOneDiagnostic(t *testing.T) {
 	e.expect(app, "template-syntax")
 }
 
-func TestANewerEditEndsARunaway(t *testing.T) {
+func TestANewerEditStopsAnEndlessTemplate(t *testing.T) {
 	e := newEditor(t, project(t, shop, "-- .helm-validate.yaml --\ntimeout: 1h\n"))
 	e.open(app)
 	e.expect(app)
@@ -376,7 +376,7 @@ func TestNoStaleResultIsShown(t *testing.T) {
 	}
 }
 
-func TestBadMessagesAndTheEnd(t *testing.T) {
+func TestBadMessagesAndShutdown(t *testing.T) {
 	e := newEditor(t, project(t, shop))
 	e.notify("textDocument/didOpen", json.RawMessage(`{"textDocument": 3}`))
 	e.notify("textDocument/didOpen",
