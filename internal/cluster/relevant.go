@@ -10,8 +10,8 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// relevantFields returns the fields of an object that checks depend on. The others change often, make the file
-// large, or may hold credentials, as annotations and a StorageClass's parameters can.
+// relevantFields returns the fields of an object that checks depend on. The others change often, make the file that
+// --save-cluster writes large, or may hold credentials, as annotations and a StorageClass's parameters can.
 func relevantFields(object map[string]any) map[string]any {
 	kept := only(object, "apiVersion", "kind")
 	kept["metadata"] = only(fieldpath.As[map[string]any](object, "metadata"), "name", "namespace")

@@ -21,7 +21,8 @@ func (r *review) suspectFalseTexts() []path {
 		if !isFalseText(value) {
 			return false
 		}
-		// Do not analyse the templates just for the chart's own annotations and environment variables.
+		// Skip a chart default that no template names, such as an annotation, or that is the value of a name/value
+		// entry, as in env. This avoids the template analysis that mentionsOf needs.
 		if _, given := key.Get(r.Given); !given && (!r.mayName(key) || r.nameOf(key) != key.Field()) {
 			return false
 		}

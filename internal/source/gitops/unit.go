@@ -156,11 +156,12 @@ func (d *discovery) addNotes() {
 	note(d.fixtures, searched.FixtureNote)
 }
 
-// Job returns the unit's job. base holds the user's settings. Its Helm version, unless 0, overrides the controller's.
+// Job returns the job that checks the unit. base holds the user's settings. If base.Helm is not 0, it overrides the
+// Helm version that Flux or Argo CD uses.
 func (u *Unit) Job(base engine.Job) engine.Job {
 	t := u.target
 	if t.Parent != nil {
-		base.Installed = nil // --installed can only describe a root
+		base.Installed = nil // --upgrade-from does not apply to a target that another target deploys
 	}
 	job := u.library.job(base, t, u.chart)
 	job.Cluster = job.Cluster.WithCRDs(u.served.crds, cluster.Chart)
