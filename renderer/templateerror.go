@@ -103,7 +103,8 @@ func syntaxFailure(t *chartindex.Template, chain gotemplate.EngineError) *Failur
 	line, reason := gotemplate.StartLine(chain.Innermost().Line, chain.Reason)
 	place := t.File.Line(line)
 	if start := gotemplate.MissingBraces(t.Text, place.Start); start >= 0 {
-		place, reason = Place{File: t.File, Start: start, End: Place{File: t.File, Start: start}.Line().End}, "unclosed action"
+		lineEnd := t.File.Range(start, start).Line().End
+		place, reason = t.File.Range(start, lineEnd), "unclosed action"
 	}
 	place.Start += max(strings.Index(place.Text(), "{{"), 0)
 	failure := &Failure{Rule: TemplateSyntax, Template: t.Name, Origin: Origin{Place: place}}
