@@ -200,7 +200,7 @@ func (f ValueFlags) read(name string) ([]byte, error) {
 		content, err := f.Stdin()
 		return []byte(content), err
 	} else if f.FS != nil && !strings.Contains(name, "://") {
-		return fs.ReadFile(f.FS, name)
+		return vfs.ReadFile(f.FS, name, vfs.MaxValues)
 	} else if f.Offline && strings.Contains(name, "://") {
 		return nil, &fs.PathError{Op: "read", Path: "values from a URL", Err: errors.New("nothing is downloaded here")}
 	}
@@ -239,7 +239,7 @@ func flagError(flag, assignment string, err error) error {
 func readValuesSource(name string) ([]byte, error) {
 	scheme, _, isURL := strings.Cut(name, "://")
 	if !isURL {
-		return vfs.ReadHostFile(name)
+		return vfs.ReadFile(vfs.Host{}, name, vfs.MaxValues)
 	}
 	source, err := getter.All(cli.New()).ByScheme(scheme)
 	if err != nil {

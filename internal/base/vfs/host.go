@@ -91,6 +91,8 @@ const (
 	MaxManifests = 256 << 20
 	// MaxBaseline has room for a few hundred thousand findings.
 	MaxBaseline = 32 << 20
+	// MaxValues is far larger than the values that fit in the record of a release.
+	MaxValues = 32 << 20
 	// MaxConfig is for files that people write by hand.
 	MaxConfig = 1 << 20
 )
