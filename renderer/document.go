@@ -33,6 +33,7 @@ type Document struct {
 	content
 	parsing sync.Once
 	tree    *yamldoc.Tree
+	list    *list // set for an item of a List
 }
 
 // A Span is a range of bytes in a document's text.
@@ -53,7 +54,13 @@ func (d *Document) Defect() (offset int, reason string) {
 // Find locates a field in the document's text. If the field does not exist, it locates the nearest ancestor that does.
 func (d *Document) Find(path Path) Entry {
 	// Parsing again here is cheaper than keeping a tree for every valid document.
-	d.parsing.Do(func() { d.tree, _ = yamldoc.Parse(d.Text) })
+	d.parsing.Do(func() {
+		if d.list != nil {
+			d.tree = d.list.tree()
+		} else {
+			d.tree, _ = yamldoc.Parse(d.Text)
+		}
+	})
 	if d.tree == nil {
 		return Entry{}
 	}

@@ -116,6 +116,10 @@ func unwrap(p textfile.Part, at Path, value any, duplicates []yamldoc.Duplicate)
 				documents = append(documents, unwrap(p, itemPath, withKind(item, value), duplicates)...)
 			}
 		}
+		shared := newList(p.Text, len(items))
+		for _, d := range documents {
+			d.list = shared
+		}
 		return documents
 	}
 	var own []yamldoc.Duplicate

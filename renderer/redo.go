@@ -15,6 +15,8 @@ type Change struct {
 	Edit *Edit
 	// Values, if not nil, replace [Release.Values].
 	Values map[string]any
+	// ItemOnly, if set, allows [Document.Redo] to leave out the other items of a List that was read from a file.
+	ItemOnly bool
 }
 
 var errNoSource = errors.New("the document's source is not available")
@@ -31,6 +33,11 @@ func (d *Document) Redo(change Change) ([]*Document, error) {
 		if edit.File != d.file || edit.Start < d.Offset || edit.End > d.Offset+len(text) {
 			return nil, errNoSource
 		}
+		if change.ItemOnly {
+			if documents := d.redoItem(edit); documents != nil {
+				return documents, nil
+			}
+		}
 		text = edit.Apply(text, d.Offset)
 	}
 	var documents []*Document
@@ -41,10 +48,15 @@ func (d *Document) Redo(change Change) ([]*Document, error) {
 	if len(d.item) > 0 {
 		first -= d.item[len(d.item)-1].Index
 	}
+	return d.numbered(documents, first), nil
+}
+
+// numbered gives the documents d's template, numbers them from first, and returns them.
+func (d *Document) numbered(documents []*Document, first int) []*Document {
 	for i, redone := range documents {
 		redone.Template, redone.number = d.Template, first+i
 	}
-	return documents, nil
+	return documents
 }
 
 // Redo renders some templates with a change applied. Use it only to see what the change would do, and never install

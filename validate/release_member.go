@@ -17,6 +17,8 @@ type Member struct {
 	title
 	// ID is what [Validator.Identify] returns for the object.
 	ID Identity
+	// SkipSelector, if set, makes [Validator.CheckRelease] leave out the warnings about this object's selector.
+	SkipSelector bool
 	// operated is set for a custom resource whose operator may create further objects.
 	operated  bool
 	templated bool

@@ -117,7 +117,7 @@ func (r *resource) selector() *selector {
 
 // checkSelector checks the labels and the port names with which a member selects others.
 func checkSelector(b *releaseIndex, m *Member) []Problem {
-	if m.selector == nil {
+	if m.selector == nil || m.SkipSelector {
 		return nil
 	}
 	selected := b.selected(m.selector, m.selector.ofServices)
@@ -208,15 +208,15 @@ func (b *releaseIndex) nearMiss(m, candidate *Member, key string) []Problem {
 		}
 		return nil
 	}
-	differs := warn(fmt.Sprintf("the %s%s: %s", noun, key, quote(actual)))
+	differs := func() Problem { return warn(fmt.Sprintf("the %s%s: %s", noun, key, quote(actual))) }
 	switch {
 	case spelling.IsSimilar(wanted, actual):
-		return []Problem{differs.suggest(actual, spelling.IsTypo(wanted, actual))}
+		return []Problem{differs().suggest(actual, spelling.IsTypo(wanted, actual))}
 	case b.operated != nil:
 	case wanted == candidate.name:
-		return []Problem{differs.suggest(actual, false)}
+		return []Problem{differs().suggest(actual, false)}
 	case m.ID.Kind == "Service" && len(s.wanted) > 1 && len(b.candidates(s)) == 1: // only one workload can be meant
-		return []Problem{differs}
+		return []Problem{differs()}
 	}
 	return nil
 }

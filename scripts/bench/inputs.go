@@ -81,6 +81,12 @@ const (
 	configMap = "---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: map-#\n"
 	oneMap    = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: map\n"
 	secret    = "---\napiVersion: v1\nkind: Secret\nmetadata:\n  name: secret-#\n"
+	// deployment is written on one line, so that it can be a document or an item of a List.
+	deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: app#}, spec: {" +
+		"selector: {matchLabels: {app: app#} }, " +
+		"template: {metadata: {labels: {app: app#} }, spec: {containers: [{name: a, image: a}]} } } }\n"
+	strayService = "---\napiVersion: v1\nkind: Service\nmetadata: {name: app#}\n" +
+		"spec: {selector: {app: app#x}, ports: [{port: 80}]}\n"
 )
 
 var growths = []growth{
@@ -108,6 +114,19 @@ var growths = []growth{
 	},
 	{what: "resources of one name, as JUnit", count: 300, status: 1,
 		template: repeated{unit: "---\n" + oneMap + "unknown#: a\n"}, flags: "--output junit"},
+	{what: "Services that select nothing", count: 20, template: repeated{unit: "---\n" + deployment + strayService}},
+}
+
+// writeFaultyDeployments writes Deployments that each have a misspelt key: once as a List, and once as separate
+// documents. It returns both paths.
+func writeFaultyDeployments(folder string, count int) (list, documents string, err error) {
+	faulty := strings.Replace(deployment, "image: a", "image: a, imagePulPolicy: Always", 1)
+	items := repeated{head: "apiVersion: v1\nkind: List\nitems:\n", unit: "- " + faulty}
+	list, documents = filepath.Join(folder, "list.yaml"), filepath.Join(folder, "documents.yaml")
+	return list, documents, errors.Join(
+		os.WriteFile(list, items.file(count).Data, 0o644),
+		os.WriteFile(documents, repeated{unit: "---\n" + faulty}.file(count).Data, 0o644),
+	)
 }
 
 // effectiveValues is a chart with 25 features, for each of which the user sets a boolean, a string, a number

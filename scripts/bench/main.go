@@ -160,6 +160,25 @@ func printGrowth(folder, ours string) error {
 		fmt.Printf("| %s (%d) | %d ms | %d ms | %.1f | %.1f |\n",
 			g.what, g.count, result.peer.Milliseconds(), result.ours.Milliseconds(), result.ratio(), result.cpuRatio)
 	}
+	return printListCost(folder, ours)
+}
+
+// printListCost compares the time for faulty Deployments in a List with that for the same ones as separate documents.
+func printListCost(folder, ours string) error {
+	const count = 100
+	list, documents, err := writeFaultyDeployments(folder, count)
+	if err != nil {
+		return err
+	}
+	check := func(file string) string { return ours + " " + shellquote.Join(file) }
+	result, err := comparison{"List", 1, check(list), []string{check(documents)}}.run()
+	if err != nil {
+		return err
+	}
+	fmt.Println()
+	printHeader("Input", "As documents", "As a List", "Ratio", "Ratio of CPU time")
+	fmt.Printf("| %d faulty Deployments | %d ms | %d ms | %.1f | %.1f |\n",
+		count, result.peer.Milliseconds(), result.ours.Milliseconds(), result.ratio(), result.cpuRatio)
 	return nil
 }
 

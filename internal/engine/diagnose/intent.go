@@ -33,7 +33,7 @@ func (d *diagnosis) sideEffect(lp *locatedProblem, r *repair) *meaning.SideEffec
 	case r.intent == advise, r.intent == renameValue && r.edit.File == nil:
 		return nil
 	case !lp.traced.Rendered():
-		return meaning.CheckManifest(lp.traced, r.outcome.documents, intended)
+		return meaning.CheckManifest(lp.traced, r.change(), r.outcome.documents, intended)
 	case r.intent == renameValue && repeatsKey(r.edit):
 		return &meaning.SideEffect{Unchecked: true} // we cannot tell which of the two values is meant
 	case r.intent == renameValue:

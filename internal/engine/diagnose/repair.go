@@ -62,7 +62,8 @@ func (r *repair) change() renderer.Change {
 	if r.values != nil {
 		return renderer.Change{Values: r.values}
 	}
-	return renderer.Change{Edit: &r.edit}
+	// A change of layout can move lines from one item of a List to another.
+	return renderer.Change{Edit: &r.edit, ItemOnly: r.intent != relayout}
 }
 
 // findRepair tries the candidate repairs for a problem, and records the first one that works in e.

@@ -102,7 +102,8 @@ func (c Checker) Each(documents []*renderer.Document) ([]Problem, error) {
 }
 
 // Replacing checks the release again, after it removes the documents in old and adds the new documents. It returns the
-// problems of the new documents, and those found by comparing all the documents with each other.
+// problems of the new documents, and those found by comparing all the documents with each other. It checks only
+// the selectors of the new documents: a selector that matches nothing is compared with every workload, which is slow.
 func (r Result) Replacing(old, documents []*renderer.Document) ([]Problem, error) {
 	verdicts, err := judgeAll(documents, r.Checker.checkAsMember)
 	if err != nil {
@@ -112,7 +113,9 @@ func (r Result) Replacing(old, documents []*renderer.Document) ([]Problem, error
 	var release []*verdict
 	for _, d := range r.Documents {
 		if v := r.verdicts[d]; v != nil && !replaced.Has(d) {
-			release = append(release, v)
+			unchanged := *v
+			unchanged.member.SkipSelector = true
+			release = append(release, &unchanged)
 		}
 	}
 	return append(problemsOf(verdicts), r.Checker.checkAcross(append(release, verdicts...), r.Failures)...), nil

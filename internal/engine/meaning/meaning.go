@@ -130,10 +130,16 @@ func (c *Checker) Check(change renderer.Change, intended Intended) *SideEffect {
 	return nil
 }
 
-// CheckManifest is like [Checker.Check], for a document that does not come from a template.
-func CheckManifest(before *renderer.Document, after []*renderer.Document, intended Intended) *SideEffect {
-	// The items of a List share one text, so parse it again to get the unedited version of every item.
-	unedited, err := before.Redo(renderer.Change{})
+// CheckManifest is like [Checker.Check], for a document that does not come from a template. after holds the
+// documents that result from the change.
+func CheckManifest(
+	before *renderer.Document, change renderer.Change, after []*renderer.Document, intended Intended,
+) *SideEffect {
+	// The items of a List share one text. An edit that changes nothing gives the unedited versions of the same items.
+	if edit := change.Edit; edit != nil {
+		change.Edit = &renderer.Edit{Place: edit.Place, NewText: edit.Text()}
+	}
+	unedited, err := before.Redo(change)
 	if err != nil {
 		return &SideEffect{Unchecked: true}
 	}
