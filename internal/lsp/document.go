@@ -32,7 +32,8 @@ func (s *server) didOpen(params protocol.DidOpenTextDocumentParams) {
 	if path, isFile := pathOf(item.URI); isFile {
 		s.touches++
 		s.documents[path] = &document{item.URI, path, item.Text, item.Version, s.touches, &result{}}
-		// Any check may have read the file from disk, under any name.
+		// Mark every result as stale, because any earlier check may have read this file from disk, possibly through
+		// a different path.
 		s.invalidate(func(*result) bool { return true })
 	}
 }

@@ -19,7 +19,8 @@ func isWorkload(id validate.Identity) bool {
 	return id.Group == "apps" && slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, id.Kind)
 }
 
-// addEffects says what follows from each change.
+// addEffects records the side effects of each change: whether pods restart, whether a deleted StatefulSet leaves its
+// PersistentVolumeClaims behind, and which workloads use a changed ConfigMap or Secret without restarting.
 func addEffects(changes []*change, transitions []operation.Transition) {
 	restarting := map[validate.Identity]bool{}
 	for _, c := range changes {
