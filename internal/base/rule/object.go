@@ -23,7 +23,7 @@ const (
 
 var objectRules = []Rule{
 	define(UnknownField, Error,
-		"The kind has no such field.", AboutStructure, InLiteralText, NotCuredByValues, DroppedByHelm),
+		"The kind has no such field.", AboutStructure, InLiteralText, NotFixedByValues, DroppedByHelm),
 	define(WrongType, Error, "A field's value has the wrong type.", AboutStructure),
 	define(MissingField, Error, "A field that the server requires is absent or empty.", AboutConstraint),
 	define(InvalidValue, Error,
@@ -35,7 +35,7 @@ var objectRules = []Rule{
 	define(DeprecatedAPI, Warning, "This API version of the kind will be removed."),
 	define(ServerWarning, Warning, "The API server accepts the object, but returns a warning."),
 	define(DisabledFeature, Warning, "The API server drops a field, because its feature gate is disabled."),
-	define(Unchecked, Warning, "No CRD or schema is known for the kind.", NotChecked, BlamesTemplate, NotCuredByValues),
+	define(Unchecked, Warning, "No CRD or schema is known for the kind.", NotChecked, BlamesTemplate, NotFixedByValues),
 	define(RejectedKind, Error, "The object has a kind that you forbade with `--reject`."),
 	define(ImmutableField, Error, "An upgrade changes a field that is immutable."),
 	define(UnmergeableList, Error,

@@ -14,7 +14,7 @@ const (
 var operationRules = []Rule{
 	define(InvalidRelease, Error,
 		"Helm refuses the release: its name is invalid, an operation is pending, or it has installed a removed API.",
-		NotCuredByValues),
+		NotFixedByValues),
 	define(NotOwned, Error, "An object already exists, and belongs to another release or to none."),
 	define(DeletesData, Warning, "An upgrade deletes a claim, a volume, a namespace or a CRD, along with its data."),
 	define(RegeneratedSecret, Warning, "An upgrade replaces a password in a Secret with a new random one."),

@@ -73,5 +73,5 @@ var releaseRules = []Rule{
 	define(UndefinedVariable, Warning, "A container uses `$(NAME)` where that variable is not defined yet."),
 	define(EmbeddedSyntax, Warning, "A YAML or JSON file that a template printed into a ConfigMap does not parse."),
 	define(UnknownDependency, Warning,
-		"A Flux object's `dependsOn` has a typo in the name of another object.", NotCuredByValues, BeforeObjects),
+		"A Flux object's `dependsOn` has a typo in the name of another object.", NotFixedByValues, BeforeObjects),
 }

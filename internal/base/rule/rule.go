@@ -47,8 +47,8 @@ const (
 	BlamesTemplate
 	// InLiteralText rules can be broken by a template's literal text, whatever the values are.
 	InLiteralText
-	// NotCuredByValues rules report mistakes that adding more values cannot fix.
-	NotCuredByValues
+	// NotFixedByValues rules report mistakes that adding more values cannot fix.
+	NotFixedByValues
 	// StopsTemplate rules mean that a template rendered nothing.
 	StopsTemplate
 	// BeforeObjects rules are reported before any object is built, when it is not yet known which texts are

@@ -5,5 +5,5 @@ const UnknownRule = "unknown-rule"
 
 var settingsRules = []Rule{
 	define(UnknownRule, Warning,
-		"An ignore comment, or an entry of `ignore` or `rules`, names a rule that does not exist.", NotCuredByValues),
+		"An ignore comment, or an entry of `ignore` or `rules`, names a rule that does not exist.", NotFixedByValues),
 }

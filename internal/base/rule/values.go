@@ -28,7 +28,7 @@ var valuesRules = []Rule{
 		"`default`, `coalesce`, `merge`, `with` or `if` treats your `false` or `0` as if the value were not set."),
 	define(TextAsCondition, Warning,
 		"The string `\"false\"`, from a value or a helper, is used as a condition, where it counts as true."),
-	define(DuplicateValue, Warning, "A values file has a key twice, so the first value is lost.", NotCuredByValues),
+	define(DuplicateValue, Warning, "A values file has a key twice, so the first value is lost.", NotFixedByValues),
 	define(ReplacedList, Warning,
 		"A later values file or `--set` replaces a list that it was probably meant to extend."),
 	define(FromYAML, Warning, "`fromYaml` returns its error as data, or reads only the first of several documents."),

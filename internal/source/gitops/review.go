@@ -97,7 +97,7 @@ func (u *Unit) layerKeys() layerKeys {
 func (k layerKeys) mayOverride(f finding.Finding) bool {
 	layer, isSet := k.setBy[f.Value.Key]
 	isUnreadableValues := f.Rule == rule.InvalidYAML && f.Exposure.Untraced
-	return k.lastMissing >= 0 && !rule.Has(f.Rule, rule.NotCuredByValues) && !isUnreadableValues &&
+	return k.lastMissing >= 0 && !rule.Has(f.Rule, rule.NotFixedByValues) && !isUnreadableValues &&
 		(!isSet || layer < k.lastMissing)
 }
 

@@ -100,7 +100,7 @@ func hasOnlySetValues(f *finding.Finding) bool {
 func dependsOnValues(f *finding.Finding) bool {
 	fixesTemplate := f.Fix.File != "" && f.Lead != finding.ByValue
 	switch {
-	case f.UnknownHelper, rule.Has(f.Rule, rule.NotCuredByValues), f.Exposure.Release == nil:
+	case f.UnknownHelper, rule.Has(f.Rule, rule.NotFixedByValues), f.Exposure.Release == nil:
 		return false
 	case f.Rule == rule.TemplateError:
 		return !fixesTemplate && !failsWithAnyValues(f.Exposure.Failure)
