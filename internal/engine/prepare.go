@@ -15,7 +15,7 @@ import (
 )
 
 // prepare collects what is known about the cluster, decides between install and upgrade, and
-// returns a checker that is set up for both.
+// returns a checker for that cluster and that operation.
 func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 	if client := r.Cluster.Client; client != nil {
 		r.Cluster = r.Cluster.WithVersion(client.Version, cluster.Live)
@@ -52,7 +52,9 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 	if apis.Source != cluster.BuiltIn {
 		options.APIVersions, options.OnlyAPIVersions = apis.Value, true
 	}
-	if r.Cluster.Client == nil || r.Operation.NoDryRun { // otherwise the dry run checks a kind that has no CRD
+	// The built-in schemas of custom resources are used only without a dry run. With one, the API server checks the
+	// resources for which we have no CRD.
+	if r.Cluster.Client == nil || r.Operation.NoDryRun {
 		options.Catalog = r.Checks.Catalog
 	}
 	validator, err := r.Cache.validator(options)
