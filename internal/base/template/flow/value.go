@@ -9,8 +9,8 @@ import (
 // A value describes everything that a pipeline could evaluate to. A nil *value means that the result
 // is unknown and does not depend on the chart's values.
 type value struct {
-	key *Key // set if it is the value of this key
-	// nameOf is set if it is the name of this map entry, like $k in range $k, $v.
+	key *Key // set if the pipeline evaluates to the value of this key in .Values
+	// nameOf is set if the pipeline evaluates to the name of this map entry, like $k in range $k, $v.
 	nameOf *Key
 	// text is set for a string constant. The wildcard [Any] stands for the parts of the string that are not known.
 	text    *string
