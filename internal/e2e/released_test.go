@@ -20,8 +20,8 @@ import (
 )
 
 // released returns the lines of a file in testdata/released. Those files list what users may rely on, and each release
-// of helm-validate adds to them. Removing a line breaks users, and needs a step in CHANGELOG.md.
-// testdata/script/released.txtar does the same for stored files.
+// of helm-validate adds to them. Removing a line is a breaking change, so CHANGELOG.md must then tell users what to do.
+// testdata/script/released.txtar checks that files saved for an earlier release, such as baselines, still work.
 
 func released(t *testing.T, name string) []string {
 	return strings.Split(strings.TrimSpace(read(t, "testdata/released/"+name)), "\n")

@@ -111,7 +111,7 @@ func (f *predictor) noteUnreadReferents() {
 // those pods. It drops the problem of a Pod's missing ServiceAccount if the server has already refused that Pod.
 func (f *predictor) settleStuckPods(problems []judge.Problem) []judge.Problem {
 	for i, p := range problems {
-		// A mutating webhook may still repair a pod, so a post-renderer cannot be sure of the kubelet's rules.
+		// A mutating webhook may still repair a pod, so a post-renderer cannot be sure that the pod fails to start.
 		mayBeRepaired := p.Rule != rule.MissingKey && p.Rule != rule.HookOrder
 		isCertain := !f.InPostRenderer || f.Real && f.client != nil && !mayBeRepaired
 		if p.StopsPods && isCertain && f.ByHelm && !f.Applier().IsController &&
