@@ -38,17 +38,17 @@ func TestNoOutputShowsASecret(t *testing.T) {
 		if !inSample && !*allCases && !strings.HasPrefix(name, "secrets/") {
 			continue
 		}
+		archive, err := txtar.ParseFile(file)
+		must(t, err)
+		arguments, err := shellquote.Split(string(runLine.FindSubmatch(archive.Comment)[1]))
+		must(t, err)
+		arguments = slices.DeleteFunc(arguments, func(argument string) bool { return argument == "--diff" })
+		p := &planter{random: random}
+		if p.plant(archive, arguments); len(p.markers) == 0 {
+			continue // the case has no place for a secret
+		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			archive, err := txtar.ParseFile(file)
-			must(t, err)
-			arguments, err := shellquote.Split(string(runLine.FindSubmatch(archive.Comment)[1]))
-			must(t, err)
-			arguments = slices.DeleteFunc(arguments, func(argument string) bool { return argument == "--diff" })
-			p := &planter{random: random}
-			if p.plant(archive, arguments); len(p.markers) == 0 {
-				t.Skip("the case has no secret position")
-			}
 			folder := t.TempDir()
 			must(t, txtar.Write(archive, folder))
 			outputs := commandOutputs(t, folder, arguments)
