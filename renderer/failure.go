@@ -45,18 +45,16 @@ type Failure struct {
 	Stack []gotemplate.Site
 }
 
-// The rules of a Failure. The last four are warnings.
+// The ids of the rules that this package reports. UncheckedValues is a warning, and the others are errors.
 const (
-	InvalidChart    = rule.InvalidChart
-	InvalidYAML     = rule.InvalidYAML
-	TemplateSyntax  = rule.TemplateSyntax
-	TemplateError   = rule.TemplateError
-	ChartRefusal    = rule.ChartRefusal
-	ValuesSchema    = rule.ValuesSchema
-	UncheckedValues = rule.UncheckedValues
-	UnusedValue     = rule.UnusedValue
-	LargeRelease    = rule.LargeRelease
-	EmptyInput      = rule.EmptyInput
+	InvalidChart    = "invalid-chart"
+	InvalidYAML     = "invalid-yaml"
+	TemplateSyntax  = "template-syntax"
+	TemplateError   = "template-error"
+	ChartRefusal    = "chart-refusal"
+	ValuesSchema    = "values-schema"
+	UncheckedValues = "unchecked-values"
+	UnusedValue     = "unused-value"
 )
 
 func (f *Failure) Error() string { return f.Message }

@@ -8,6 +8,7 @@ import (
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/trace"
 	"helm-validate/internal/base/textfile"
+	"helm-validate/internal/chartindex"
 )
 
 // A Hop is one step on the way of a byte into a document: an action that printed the byte, or the literal
@@ -112,14 +113,8 @@ func (h Hop) blamesCaller(text string, template *File) bool {
 	return !ownWork || !strings.Contains(h.Printed, text)
 }
 
-// An Input is a key of the chart's values that a template action uses.
-type Input struct {
-	Key Path
-	// IsName is set if the key's name is printed, not its value.
-	IsName bool
-	// Printed is what the action printed.
-	Printed string
-}
+// An Input is a key of the values that a template action uses.
+type Input = chartindex.Input
 
 // Inputs returns the keys that can have supplied a span of the document's text: those that
 // flow, through variables and helpers, into the actions that printed it.
@@ -132,33 +127,16 @@ func (d *Document) Inputs(span Span) []Input {
 	// Start with the action that first printed the text, because it uses fewer keys than the actions that call it.
 	for _, spot := range slices.Backward(d.Frame.Route(d.Offset + span.Start)) {
 		for _, step := range spot.Around(0, len(line)) {
-			inputs = append(inputs, d.release.stepInputs(step)...)
+			if step.Literal() {
+				continue
+			}
+			for _, input := range d.release.Index.Inputs(step.Stack(), "", d.release.Values()) {
+				input.Printed = step.Text
+				inputs = append(inputs, input)
+			}
 		}
 		if len(inputs) > 0 || spot.Literal() && spot.Offset+len(line) <= len(spot.Text) {
 			break
-		}
-	}
-	return inputs
-}
-
-func (r *Release) stepInputs(step *trace.Step) []Input {
-	if step.Literal() {
-		return nil
-	}
-	inputs := r.InputsOf(step.Stack(), "")
-	for i := range inputs {
-		inputs[i].Printed = step.Text
-	}
-	return inputs
-}
-
-// InputsOf returns the keys that flow into an operand, such as .port, of the first action of a call stack. The
-// operand "" means the whole action.
-func (r *Release) InputsOf(stack []gotemplate.Site, operand string) []Input {
-	var inputs []Input
-	for _, input := range r.Index.AnalysisFor(stack).Inputs(stack, operand) {
-		for _, key := range input.Key.Expand(r.Values()) {
-			inputs = append(inputs, Input{Key: key, IsName: input.IsName})
 		}
 	}
 	return inputs

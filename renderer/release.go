@@ -67,6 +67,9 @@ type Release struct {
 	Options    Options
 	// Enabled holds the paths of the top chart and of the subcharts that the values enable, such as shop/charts/db.
 	Enabled map[string]bool
+	// Mentions returns the keys of the values that templates can read, or nil if that is not known. The first call
+	// costs about as much as a render.
+	Mentions func() *flow.Key
 
 	prepared *helmsdk.Prepared
 	crds     func() []*Document
@@ -80,9 +83,8 @@ type Release struct {
 	// endlessTexts returns the values and files that pass themselves to tpl without end.
 	endlessTexts func() []*tplText
 
-	mutex    sync.Mutex
-	traced   map[string]*tracedFile
-	mentions func() *flow.Key
+	mutex  sync.Mutex
+	traced map[string]*tracedFile
 }
 
 // An Output is the result of a render.
@@ -114,7 +116,7 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 	r.parsable = sync.OnceValue(r.findSyntaxErrors)
 	r.endlessTexts = sync.OnceValue(r.findEndless)
 	r.crds = sync.OnceValue(r.readCRDs)
-	r.mentions = sync.OnceValue(func() *flow.Key { return r.Index.Mentions(values.Merged) })
+	r.Mentions = sync.OnceValue(func() *flow.Key { return r.Index.Mentions(values.Merged) })
 	var err error
 	r.prepared, err = c.Index.Top.Loaded.Prepare(values.Merged, helmsdk.Release{
 		Name: cmp.Or(options.Name, "release-name"), Namespace: cmp.Or(options.Namespace, "default"),
@@ -216,10 +218,6 @@ func (r *Release) checkKubeVersion() []*Failure {
 	return []*Failure{chartFailure(r.Index, fieldpath.New("kubeVersion"),
 		fmt.Sprintf("the chart needs Kubernetes %s, not %s", wanted, version), hint)}
 }
-
-// Mentions returns the keys of the values that templates can read, or nil if that is not known.
-// The first call costs about as much as a render.
-func (r *Release) Mentions() *flow.Key { return r.mentions() }
 
 // RenderSources renders the given template texts, by name, in place of the chart's own. A template's calls of lookup
 // go to the answer function first, and to [Options.Lookup] if answer returns nil.

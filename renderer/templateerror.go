@@ -158,7 +158,7 @@ func (r *Release) executionFailure(template string, step *trace.Step, err error)
 // that was passed to tpl, which may have come through toYaml or from another tpl.
 func (r *Release) placeInTplText(f *Failure, text, action string) {
 	f.TplAction = action
-	inputs := r.InputsOf(f.Stack, "")
+	inputs := r.Index.Inputs(f.Stack, "", r.Values())
 	best := 0
 	consider := func(candidate string, isInput bool) bool {
 		score := 1

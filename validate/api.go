@@ -71,7 +71,7 @@ func (v *Validator) notServed(s manifest) Problem {
 		p.Message += ": it was added in " + minorVersion(life.Introduced)
 	case life.Introduced != 0:
 		p.Message += " by default"
-		p.Known, p.Hint = IfSwitchedOn, "if the cluster has it switched on, pass --api-versions "+s.api.Version
+		p.Exists, p.Hint = IfEnabled, "if the cluster has it switched on, pass --api-versions "+s.api.Version
 	case !replaced:
 		p.Path = kindPath
 		var kinds []string

@@ -88,7 +88,7 @@ func (v *Validator) decode(s manifest, schema *catalog.Schema, part Path) *draft
 		parent := schema.At(inner.Parent())
 		meant, certain := spelling.Suggest(path.Field(), maps.Keys(parent.Properties))
 		p := s.unknown(path)
-		p.Known, p.Hint = v.whereFieldBelongs(s, path)
+		p.Exists, p.Hint = v.whereFieldBelongs(s, path)
 		if s.mayRename(p, meant) {
 			p = p.suggest(meant, certain)
 			d.put(path.Parent().Child(meant), misfit, parent.Properties[meant])
@@ -102,7 +102,7 @@ func (v *Validator) decode(s manifest, schema *catalog.Schema, part Path) *draft
 // a field named meant, or if the unknown field is valid elsewhere and its name differs from meant in more than case.
 func (s manifest) mayRename(p Problem, meant string) bool {
 	return meant != "" && !s.has(p.Path.Parent().Child(meant)) &&
-		(p.Known == Nowhere || strings.EqualFold(meant, p.Path.Field()))
+		(p.Exists == Nowhere || strings.EqualFold(meant, p.Path.Field()))
 }
 
 // put sets a field if the value fits its schema, and otherwise drops the field.

@@ -151,7 +151,7 @@ func (v *Validator) checkKind(s manifest, kind *customKind) []Problem {
 		parent := cmp.Or(kind.shape().At(path.Parent()), &catalog.Schema{})
 		meant, certain := spelling.Suggest(path.Field(), maps.Keys(parent.Properties))
 		p := s.unknown(path)
-		p.Known, p.Hint = s.whereNearby(path, kind.shape())
+		p.Exists, p.Hint = s.whereNearby(path, kind.shape())
 		if s.mayRename(p, meant) {
 			p = p.suggest(meant, certain)
 		}

@@ -2,8 +2,6 @@ package validate
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/validate/internal/apiserver"
@@ -12,21 +10,6 @@ import (
 
 // FeatureGates maps the names of the API server's feature gates to whether they are enabled.
 type FeatureGates map[string]bool
-
-// ParseFeatureGates reads settings such as "HostnameOverride=true". If a gate is set twice, the later setting wins.
-func ParseFeatureGates(settings []string) (FeatureGates, error) {
-	gates := FeatureGates{}
-	for _, setting := range settings {
-		name, value, _ := strings.Cut(setting, "=")
-		name = strings.TrimSpace(name)
-		enabled, err := strconv.ParseBool(strings.TrimSpace(value))
-		if err != nil {
-			return nil, fmt.Errorf("%q must be %s=true or %[2]s=false", setting, name)
-		}
-		gates[name] = enabled
-	}
-	return gates, gates.CheckNames()
-}
 
 // CheckNames returns an error if Kubernetes has no feature gate with one of the names.
 func (g FeatureGates) CheckNames() error { return apiserver.CheckGateNames(g) }

@@ -14,7 +14,7 @@ const maxMisplacement = 4
 
 // whereFieldBelongs looks for an unknown field in later versions of Kubernetes, and then at nearby places in the
 // object. It returns where the field exists, and a hint.
-func (v *Validator) whereFieldBelongs(s manifest, path Path) (Whereabouts, string) {
+func (v *Validator) whereFieldBelongs(s manifest, path Path) (Existence, string) {
 	for minor := catalog.Nearest(v.minor) + 1; minor <= catalog.Newest; minor++ {
 		if s.api.Schema(minor).At(path) != nil {
 			return InLaterVersion, fmt.Sprintf("Kubernetes has %s from %s on", path.Field(), minorVersion(minor))
@@ -24,7 +24,7 @@ func (v *Validator) whereFieldBelongs(s manifest, path Path) (Whereabouts, strin
 }
 
 // whereNearby does a breadth-first search of the schema for a map that has the field.
-func (s manifest) whereNearby(path Path, schema *catalog.Schema) (Whereabouts, string) {
+func (s manifest) whereNearby(path Path, schema *catalog.Schema) (Existence, string) {
 	if schema.At(path.Parent()) == nil {
 		return Nowhere, ""
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/spelling"
 )
 
@@ -36,8 +35,8 @@ type Problem struct {
 	Suggestion string
 	// Certain is set if the Suggestion is the only thing that can have been meant, so a tool may apply it.
 	Certain bool
-	// Known says where an unknown field or API does exist, if anywhere.
-	Known Whereabouts
+	// Exists says where an unknown field or API does exist, if anywhere.
+	Exists Existence
 	// RefusedAsOf is set if the problem was found with the built-in catalog. It names the project and
 	// version that the schema is from, such as "cert-manager v1.21.3". Options.Catalog decides whether such
 	// a problem is a warning.
@@ -66,34 +65,35 @@ const (
 	onVolumes
 )
 
-// Whereabouts says where an unknown field or API does exist.
-type Whereabouts int
+// An Existence says where a field or an API that was reported as unknown does exist.
+type Existence int
 
-// A field may exist at another place or in a later version. An API may exist, but be off by default.
+// A field may exist at another place in the object, or in a later version of Kubernetes. An API may exist only if
+// the cluster enables it.
 const (
-	Nowhere Whereabouts = iota
+	Nowhere Existence = iota
 	AtAnotherPlace
 	InLaterVersion
-	IfSwitchedOn
+	IfEnabled
 )
 
-// The rules for a single object.
+// The ids of the rules that check a single object.
 const (
-	UnknownField    = rule.UnknownField
-	WrongType       = rule.WrongType
-	MissingField    = rule.MissingField
-	InvalidValue    = rule.InvalidValue
-	ForbiddenField  = rule.ForbiddenField
-	DuplicateEntry  = rule.DuplicateEntry
-	UnknownAPI      = rule.UnknownAPI
-	RemovedAPI      = rule.RemovedAPI
-	DeprecatedAPI   = rule.DeprecatedAPI
-	ServerWarning   = rule.ServerWarning
-	Unchecked       = rule.Unchecked
-	ImmutableField  = rule.ImmutableField
-	UnmergeableList = rule.UnmergeableList
-	FieldConflict   = rule.FieldConflict
-	ClusterRefusal  = rule.ClusterRefusal
+	UnknownField    = "unknown-field"
+	WrongType       = "wrong-type"
+	MissingField    = "missing-field"
+	InvalidValue    = "invalid-value"
+	ForbiddenField  = "forbidden-field"
+	DuplicateEntry  = "duplicate-entry"
+	UnknownAPI      = "unknown-api"
+	RemovedAPI      = "removed-api"
+	DeprecatedAPI   = "deprecated-api"
+	ServerWarning   = "server-warning"
+	Unchecked       = "unchecked"
+	ImmutableField  = "immutable-field"
+	UnmergeableList = "unmergeable-list"
+	FieldConflict   = "field-conflict"
+	ClusterRefusal  = "cluster-refusal"
 )
 
 func hasRule(id string) func(Problem) bool {

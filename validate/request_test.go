@@ -222,7 +222,7 @@ func TestRepeatsInARelease(t *testing.T) {
 	service := func(metadata, ports string) string {
 		return "Service: {metadata: {" + metadata + "}, spec: {type: NodePort, ports: [" + ports + "]}}"
 	}
-	const port, second = "{port: 80, nodePort: 30001}", rule.DuplicateNodePort + " spec.ports[0].nodePort"
+	var port, second = "{port: 80, nodePort: 30001}", rule.DuplicateNodePort + " spec.ports[0].nodePort"
 	for _, c := range []struct {
 		name    string
 		objects []string

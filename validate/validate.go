@@ -65,11 +65,11 @@ func New(options Options) (*Validator, error) {
 	}
 	options.Namespace = cmp.Or(options.Namespace, "default")
 	v := &Validator{options: options, schemas: schemas, locatedKinds: &once.PerKey[syntheticCRD, *customKind]{}}
-	return v.For(options.KubeVersion), nil
+	return v.WithKubeVersion(options.KubeVersion), nil
 }
 
-// For returns the same validator for another version of Kubernetes.
-func (v *Validator) For(version KubeVersion) *Validator {
+// WithKubeVersion returns the same validator for another version of Kubernetes.
+func (v *Validator) WithKubeVersion(version KubeVersion) *Validator {
 	other := *v
 	other.options.KubeVersion, other.minor = version, version.number()
 	other.server = v.options.FeatureGates.server(version)

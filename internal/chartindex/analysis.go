@@ -104,6 +104,26 @@ func (c *Index) AnalysisFor(stack []gotemplate.Site) *flow.Analysis {
 	return c.AnalysisOf(c.Caller(stack))
 }
 
+// An Input is a key of the values that a template action uses.
+type Input struct {
+	Key fieldpath.Path
+	// IsName is set if the action prints the key's name, not its value.
+	IsName bool
+	// Printed is what the action printed, if that is known.
+	Printed string
+}
+
+// Inputs returns the keys of values that flow into an operand, such as .port, of the first action of a call stack.
+// The operand "" means the whole action.
+func (c *Index) Inputs(stack []gotemplate.Site, operand string, values map[string]any) (inputs []Input) {
+	for _, input := range c.AnalysisFor(stack).Inputs(stack, operand) {
+		for _, key := range input.Key.Expand(values) {
+			inputs = append(inputs, Input{Key: key, IsName: input.IsName})
+		}
+	}
+	return inputs
+}
+
 // Caller returns the template in which a call stack begins.
 func (c *Index) Caller(stack []gotemplate.Site) *Template {
 	return c.Templates[stack[len(stack)-1].Template.Name]

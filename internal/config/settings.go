@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -180,10 +181,25 @@ func (s *Settings) finish() error {
 		return fmt.Errorf("--allow: %w", err)
 	}
 	var err error
-	if s.FeatureGates, err = validate.ParseFeatureGates(s.featureGates); err != nil {
+	if s.FeatureGates, err = parseFeatureGates(s.featureGates); err != nil {
 		return fmt.Errorf("--feature-gates: %w", err)
 	}
 	return s.parseOutputs()
+}
+
+// parseFeatureGates reads settings such as "HostnameOverride=true". If a gate is set twice, the later setting wins.
+func parseFeatureGates(settings []string) (validate.FeatureGates, error) {
+	gates := validate.FeatureGates{}
+	for _, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		name = strings.TrimSpace(name)
+		enabled, err := strconv.ParseBool(strings.TrimSpace(value))
+		if err != nil {
+			return nil, fmt.Errorf("%q must be %s=true or %[2]s=false", setting, name)
+		}
+		gates[name] = enabled
+	}
+	return gates, gates.CheckNames()
 }
 
 // A Destination is one place that the report is written to.

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/chartindex"
 	"helm-validate/renderer"
@@ -142,7 +143,7 @@ func FlagTexts(v *renderer.Values) []string {
 // CheckSize returns a warning if a release is empty, or too large for Helm to store.
 func CheckSize(r *renderer.Release, output renderer.Output) []*renderer.Failure {
 	if len(output.Documents)+len(output.Failures) == 0 {
-		return aboutChart(r, renderer.EmptyInput, "the chart renders no resources, so nothing was checked", "")
+		return aboutChart(r, rule.EmptyInput, "the chart renders no resources, so nothing was checked", "")
 	}
 	// A stored release holds the top chart's files and the output of all templates.
 	rendered := 0
@@ -184,7 +185,7 @@ func CheckSize(r *renderer.Release, output renderer.Output) []*renderer.Failure 
 	message := fmt.Sprintf("the release takes about %d KiB, and Helm's Secret holds 1024; the largest files are %s",
 		size>>10, strings.Join(names, ", "))
 	hint := "list what templates do not need in .helmignore, or move CRDs to a subchart"
-	return aboutChart(r, renderer.LargeRelease, message, hint)
+	return aboutChart(r, rule.LargeRelease, message, hint)
 }
 
 func aboutChart(r *renderer.Release, rule, message, hint string) []*renderer.Failure {

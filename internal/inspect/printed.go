@@ -201,7 +201,7 @@ func KeysOf(r *renderer.Release, f *renderer.Failure, operand string) (keys []re
 
 // valueKeys returns the keys whose values, and not just their names, flow into an operand of an action.
 func valueKeys(r *renderer.Release, stack []gotemplate.Site, operand string) (keys []renderer.Path) {
-	for _, input := range r.InputsOf(stack, operand) {
+	for _, input := range r.Index.Inputs(stack, operand, r.Values()) {
 		if !input.IsName {
 			keys = append(keys, input.Key)
 		}
@@ -215,10 +215,10 @@ func FailureInputs(r *renderer.Release, f *renderer.Failure) []renderer.Input {
 	if f.Stack == nil {
 		return nil
 	}
-	if inputs := r.InputsOf(f.Stack, f.Expression); inputs != nil {
+	if inputs := r.Index.Inputs(f.Stack, f.Expression, r.Values()); inputs != nil {
 		return inputs
 	}
-	return r.InputsOf(f.Stack, "")
+	return r.Index.Inputs(f.Stack, "", r.Values())
 }
 
 // DotMoved reports whether the dot of the failing action is anything but the chart's root.

@@ -3,6 +3,7 @@
 package rule
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -59,21 +60,19 @@ const (
 	DroppedByHelm
 )
 
-// byID holds every rule that define has returned.
+// byID holds every rule that has been defined.
 var byID = map[string]Rule{}
 
-func define(id string, severity Severity, summary string, traits ...Trait) Rule {
+// define registers a rule, and returns its id.
+func define(id string, severity Severity, summary string, traits ...Trait) string {
 	byID[id] = Rule{ID: id, Severity: severity, Summary: summary, Traits: traits}
-	return byID[id]
+	return id
 }
 
-var all = slices.Concat(
-	chartRules, valuesRules, objectRules, releaseRules,
-	operationRules, admissionRules, rolloutRules, repositoryRules, settingsRules,
-)
-
-// All returns every rule.
-func All() []Rule { return slices.Clone(all) }
+// All returns every rule, sorted by id.
+func All() []Rule {
+	return slices.SortedFunc(maps.Values(byID), func(a, b Rule) int { return cmp.Compare(a.ID, b.ID) })
+}
 
 // Find returns the rule with an id.
 func Find(id string) (Rule, bool) {

@@ -38,7 +38,7 @@ func (d *diagnosis) isLikelyMove(lp *locatedProblem, from valueSources, r *repai
 	switch {
 	case irregular > 0, o.leavesUnchecked(lp):
 		return false
-	case gained < 0 && !lp.structural(), gained <= 0 && lp.Known == validate.AtAnotherPlace:
+	case gained < 0 && !lp.structural(), gained <= 0 && lp.Exists == validate.AtAnotherPlace:
 		return false // the edit hides the field instead of fixing it
 	case r.moves && !misplaced && gained <= 0 && lp.losesContent(after):
 		return false

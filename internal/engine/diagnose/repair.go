@@ -185,7 +185,7 @@ func (d *diagnosis) confirm(lp *locatedProblem, r *repair) bool {
 
 // mayBeLayout reports whether wrong indentation or line breaks could cause the problem.
 func mayBeLayout(lp *locatedProblem) bool {
-	if lp.AcrossRelease || lp.RunsOn || inspect.OverLimit(lp.traced) || lp.Known == validate.InLaterVersion {
+	if lp.AcrossRelease || lp.RunsOn || inspect.OverLimit(lp.traced) || lp.Exists == validate.InLaterVersion {
 		return false
 	}
 	isConstraint := rule.Has(lp.Rule, rule.AboutConstraint) && lp.Rule != rule.DuplicateEntry

@@ -41,7 +41,8 @@ func (d *diagnosis) shapeRepairs(lp *locatedProblem, from valueSources) []*repai
 // "resources:" above toYaml .Values.resources. The key is named after the value.
 func missingKeyRepairs(lp *locatedProblem, e *explanation) []*repair {
 	c, action := e.from.first(), e.origin.Place
-	if lp.Rule != validate.UnknownField || lp.Known != validate.AtAnotherPlace || c.fit < nested || action.File == nil {
+	isMisplaced := lp.Rule == validate.UnknownField && lp.Exists == validate.AtAnotherPlace
+	if !isMisplaced || c.fit < nested || action.File == nil {
 		return nil
 	}
 	name, indent := c.key.Parent().Field(), nindentCall.FindStringSubmatch(action.Text())
@@ -220,7 +221,7 @@ func (d *diagnosis) moveKeyRepairs(lp *locatedProblem, c source, values map[stri
 		hint := "put the amounts under " + parent.Child("requests").String() + " or " + parent.Child("limits").String()
 		return []*repair{{values: changed.(map[string]any), hint: hint, intent: advise}}
 	}
-	if lp.Known != validate.AtAnotherPlace || c.value == nil || len(from) == 0 || !c.setting.Key.Within(from) {
+	if lp.Exists != validate.AtAnotherPlace || c.value == nil || len(from) == 0 || !c.setting.Key.Within(from) {
 		return nil
 	}
 	targets := nearbyMaps(from, values)

@@ -20,7 +20,7 @@ import (
 func spellingRepairs(lp *locatedProblem, e *explanation) []*repair {
 	meant, certain := lp.Suggestion, lp.Certain
 	hint := cmp.Or(lp.Hint, "write "+lp.Suggestion)
-	if meant == "" && lp.Rule == validate.UnknownField && lp.Known == validate.Nowhere && e.from.printedWhole() {
+	if meant == "" && lp.Rule == validate.UnknownField && lp.Exists == validate.Nowhere && e.from.printedWhole() {
 		// The correct field may be present too, from the chart's defaults.
 		meant, certain = similarKey(lp.Path.Parent().At(lp.traced.Object()), lp.Path.Field())
 		hint = "did you mean " + strconv.Quote(meant) + "?"

@@ -116,7 +116,7 @@ type doubt func(validate.Problem) string
 func (f *predictor) doubtOfKnowledge(d *renderer.Document, sure judge.Checker) doubt {
 	always := func(reason string) doubt { return func(validate.Problem) string { return reason } }
 	found, _ := sure.Each([]*renderer.Document{d})
-	isOffByDefault := func(p judge.Problem) bool { return p.Known == validate.IfSwitchedOn }
+	isOffByDefault := func(p judge.Problem) bool { return p.Exists == validate.IfEnabled }
 	switch {
 	case slices.ContainsFunc(found, func(p judge.Problem) bool { return p.Rule == rule.Unchecked }):
 		return func(p validate.Problem) string {
@@ -134,7 +134,7 @@ func (f *predictor) doubtOfKnowledge(d *renderer.Document, sure judge.Checker) d
 	}
 	var verdicts [][]judge.Problem
 	for _, version := range validate.EmbeddedVersions() {
-		sure.Validator = sure.Validator.For(version)
+		sure.Validator = sure.Validator.WithKubeVersion(version)
 		found, _ := sure.Each([]*renderer.Document{d})
 		found = slices.DeleteFunc(found, func(p judge.Problem) bool { return p.Warning || !predictsValidation(p) })
 		if len(found) == 0 {
