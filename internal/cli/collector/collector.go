@@ -14,6 +14,8 @@ import (
 const (
 	// firstCollection is the heap size that triggers the first collection. Most charts never allocate this much.
 	firstCollection = 96 << 20
+	// hugeHeap is how much of the heap gets huge pages. It is enough for most charts.
+	hugeHeap = 64 << 20
 	// After the first collection, GOGC is set as high as possible while the heap stays below comfortable bytes, but
 	// always between leastGrowth and mostGrowth.
 	mostGrowth  = 200
@@ -42,6 +44,7 @@ func init() {
 		return
 	}
 	debug.SetGCPercent(-1)
+	useHugePages(hugeHeap)
 	debug.SetMemoryLimit(firstCollection)
 	tuneAfterCollection()
 }
