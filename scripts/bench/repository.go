@@ -1,135 +1,42 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
-	"testing/fstest"
 
 	"github.com/kballard/go-shellquote"
 )
 
-// releasesPerChart is how many releases share one chart. The charts are made by helm create.
-const releasesPerChart = 10
-
-// A layout describes a GitOps repository for one tool. In its texts, # is replaced by the number of a
-// release, and CHART by the name of that release's chart.
-type layout struct {
-	name        string
-	top         map[string]string // files that the repository has once, by name
-	declaration string            // the manifest for one release, which its values are appended to
-	// indent is how far the values are indented in the declaration.
-	indent int
-}
-
-const (
-	values = `replicaCount: 2
-image: {repository: registry.example/app-#, tag: "1.#"}
-resources:
-  requests: {cpu: 100m, memory: 128Mi}
-ingress:
-  enabled: true
-  hosts:
-    - host: app-#.example
-      paths: [{path: /, pathType: Prefix}]
-`
-	helmRelease = `apiVersion: helm.toolkit.fluxcd.io/v2
-kind: HelmRelease
-metadata: {name: app-#, namespace: apps}
-spec:
-  interval: 10m
-  chart: {spec: {chart: ./charts/CHART, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}
-  values:
-`
-	fluxKustomization = `apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: apps, namespace: flux-system}
-spec: {interval: 10m, prune: true, path: ./apps, targetNamespace: apps,
-  sourceRef: {kind: GitRepository, name: flux-system}}
-`
-	application = `apiVersion: argoproj.io/v1alpha1
-kind: Application
-metadata: {name: app-#, namespace: argocd}
-spec:
-  project: default
-  destination: {name: in-cluster, namespace: app-#}
-  source:
-    repoURL: https://git.example/deploy.git
-    path: charts/CHART
-    helm:
-      valuesObject:
-`
-)
-
-var layouts = []layout{
-	{"Flux", map[string]string{"cluster/apps.yaml": fluxKustomization}, helmRelease, 4},
-	{"Argo CD", nil, application, 8},
-}
-
-// write generates a repository with count releases. Next to it, it writes what the peers need: a
-// values file for each release, and a list of the releases.
-func (l layout) write(folder string, count int) error {
-	files, list := fstest.MapFS{}, ""
-	put := func(name, text string) { files[name] = &fstest.MapFile{Data: []byte(text)} }
-	for name, text := range l.top {
-		put("repository/"+name, text)
-	}
-	pad := strings.Repeat(" ", l.indent)
-	indentedValues := pad + strings.ReplaceAll(strings.TrimSpace(values), "\n", "\n"+pad) + "\n"
-	for i := range count {
-		fill := strings.NewReplacer("#", fmt.Sprint(i), "CHART", fmt.Sprint("chart-", i/releasesPerChart)).Replace
-		put(fill("repository/apps/app-#.yaml"), fill(l.declaration+indentedValues))
-		put(fill("values/app-#.yaml"), fill(values))
-		list += fill("app-# CHART\n")
-	}
-	put("releases.txt", list)
-	put("repository/charts/.keep", "")
-	if err := os.CopyFS(folder, files); err != nil {
+// benchmarkRepository times a whole git repository against another build. It then edits one line in a clone, and
+// times --since against our whole run. The arguments are the repository, a file in it, a text in that file, and the
+// text's replacement.
+func benchmarkRepository(folder string, arguments []string) error {
+	repository, file, old, replacement := arguments[0], arguments[1], arguments[2], arguments[3]
+	if err := run("git", "clone", "--quiet", repository, folder); err != nil {
 		return err
 	}
-	for i := 0; i < count; i += releasesPerChart {
-		chart := filepath.Join(folder, "repository", "charts", fmt.Sprint("chart-", i/releasesPerChart))
-		if output, err := exec.Command("helm", "create", chart).CombinedOutput(); err != nil {
-			return fmt.Errorf("helm create: %w\n%s", err, output)
-		}
+	file = filepath.Join(folder, file)
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	} else if !bytes.Contains(content, []byte(old)) {
+		return fmt.Errorf("%s does not contain %q", arguments[1], old)
 	}
-	return nil
-}
-
-// printRepositories times each layout. It compares that with a shell loop of helm template and
-// kubeconform over the same releases, and with a repository ten times as large.
-func printRepositories(folder, ours, kubeconform string) error {
-	printHeader("Repository", "Releases", "Ours", "Loop", "Ratio", "Our peak memory",
-		"Ten times as many", "Ratio", "Peak memory")
-	for i, l := range layouts {
-		small := filepath.Join(folder, fmt.Sprint("small", i))
-		large := filepath.Join(folder, fmt.Sprint("large", i))
-		for name, count := range map[string]int{small: *releases, large: 10 * *releases} {
-			if err := l.write(name, count); err != nil {
-				return err
-			}
-		}
-		// With --strict, a release that was not checked fails the run.
-		check := func(name string) string {
-			return "cd " + shellquote.Join(name) + "/repository && exec " + ours + " --strict ."
-		}
-		loop := "cd " + shellquote.Join(small) + " && while read -r name chart; do " +
-			"helm template --kube-version " + kubeVersion +
-			` "$name" "repository/charts/$chart" -f "values/$name.yaml" | ` + kubeconform +
-			" || exit; done <releases.txt"
-		against, err := comparison{ours: check(small), peers: []string{loop}}.run()
-		if err != nil {
-			return err
-		}
-		growth, err := comparison{ours: check(large), peers: []string{check(small)}}.run()
-		if err != nil {
-			return err
-		}
-		fmt.Printf("| %s | %d | %d ms | %d ms | %.2f | %d MB | %d ms | %.1f | %d MB |\n", l.name, *releases,
-			against.ours.Milliseconds(), against.peer.Milliseconds(), against.ratio(), against.memory/1e6,
-			growth.ours.Milliseconds(), growth.ratio(), growth.memory/1e6)
+	edited := bytes.Replace(content, []byte(old), []byte(replacement), 1)
+	if err := os.WriteFile(file, edited, 0o644); err != nil {
+		return err
 	}
-	return nil
+	// The builds may differ in what they find, so errors must not end the benchmark.
+	check := func(program string, flags ...string) string {
+		command := append([]string{program, ".", "--warn-only"}, flags...)
+		return "cd " + shellquote.Join(folder) + " && exec " + shellquote.Join(command...)
+	}
+	name, whole := filepath.Base(repository), check("helm-validate")
+	return errors.Join(
+		printTable("Whole repository", "Other build", comparison{name, 0, whole, check(*against)}),
+		printTable("One line changed", "Whole run", comparison{name, 0, check("helm-validate", "--since=HEAD"), whole}),
+	)
 }

@@ -4,65 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing/fstest"
 
 	"github.com/kballard/go-shellquote"
 )
-
-// prepare writes a chart's rendered manifests to a file, and a copy of the chart with one misspelt key
-// to folder. It returns both paths.
-func prepare(chart, folder string) (stream, broken string, err error) {
-	rendered, err := exec.Command("helm", "template", "--kube-version", kubeVersion, chart).Output()
-	if err != nil {
-		return "", "", fmt.Errorf("helm template %s: %w", chart, err)
-	}
-	stream, broken = folder+".yaml", folder
-	if err := errors.Join(os.WriteFile(stream, rendered, 0o644), os.CopyFS(broken, os.DirFS(chart))); err != nil {
-		return "", "", err
-	}
-	// The mistake goes into the main container of the chart's own first workload.
-	workloadStart := regexp.MustCompile(`# Source: [^/]+/(templates/\S+)\n(?:#.*\n)*apiVersion: apps/v1\n`)
-	workload := workloadStart.FindSubmatch(rendered)
-	if workload == nil {
-		return "", "", fmt.Errorf("%s has no workload to break", chart)
-	}
-	file := filepath.Join(broken, string(workload[1]))
-	template, err := os.ReadFile(file)
-	before, containers, _ := strings.Cut(string(template), "      containers:")
-	text := before + "      containers:" + strings.Replace(containers, "imagePullPolicy:", "imagePullPolcy:", 1)
-	return stream, broken, errors.Join(err, os.WriteFile(file, []byte(text), 0o644))
-}
-
-const largeDocuments = 13_000
-
-// writeLargeStream writes a file that repeats the streams, each time with another release name and namespace.
-func writeLargeStream(streams []string, file string) (path, description string, err error) {
-	var once strings.Builder
-	for _, stream := range streams {
-		content, err := os.ReadFile(stream)
-		if err != nil {
-			return "", "", err
-		}
-		once.Write(content)
-	}
-	var large strings.Builder
-	each := strings.Count(once.String(), "\n# Source: ")
-	documents := 0
-	for ; documents < largeDocuments; documents += each {
-		name := fmt.Sprint("r", documents)
-		namespace := "namespace: " + name
-		rename := strings.NewReplacer("release-name", name,
-			`namespace: "default"`, namespace, "namespace: default", namespace)
-		large.WriteString(rename.Replace(once.String()))
-	}
-	description = fmt.Sprintf("%d documents, %d MB", documents, large.Len()/1e6)
-	return file, description, os.WriteFile(file, []byte(large.String()), 0o644)
-}
 
 // A growth is a chart that can be generated in any size, to measure how time grows with the input.
 type growth struct {
@@ -129,20 +77,6 @@ func writeFaultyDeployments(folder string, count int) (list, documents string, e
 	)
 }
 
-// effectiveValues is a chart with 25 features, for each of which the user sets a boolean, a string, a number
-// and an entry of a map.
-var effectiveValues = growth{
-	what: "100 effective values", count: 25,
-	template: repeated{unit: "{{- if .Values.part#.enabled }}\n" + configMap + `data:
-  host: {{ .Values.part#.host | quote }}
-  port: {{ .Values.part#.port | quote }}
-  {{- toYaml .Values.part#.extra | nindent 2 }}
-{{- end }}
-`},
-	defaults: repeated{unit: "part#: {enabled: false, host: localhost, port: 80, extra: {} }\n"},
-	values:   repeated{unit: "part#: {enabled: true, host: part-#.example, port: 80#0, extra: {zone: zone-#} }\n"},
-}
-
 // file returns the text with count units. In each unit, # is replaced by the unit's number.
 func (r repeated) file(count int) *fstest.MapFile {
 	text := []byte(r.head)
@@ -161,4 +95,25 @@ func (g growth) write(folder string, count int) (string, error) {
 		"chart/values.yaml":        g.defaults.file(count),
 		"user.yaml":                g.values.file(count),
 	})
+}
+
+// benchmarkGrowth compares each generated chart with one of a tenth of its size. It also compares faulty Deployments
+// in a List with the same ones as separate documents.
+func benchmarkGrowth(folder string, _ []string) error {
+	var rows []comparison
+	for i, g := range growths {
+		small, errSmall := g.write(filepath.Join(folder, fmt.Sprint("small", i)), g.count)
+		large, errLarge := g.write(filepath.Join(folder, fmt.Sprint("large", i)), 10*g.count)
+		if err := errors.Join(errSmall, errLarge); err != nil {
+			return err
+		}
+		input := fmt.Sprintf("%s, from %d", g.what, g.count)
+		rows = append(rows, comparison{input, g.status, ours + " " + large, ours + " " + small})
+	}
+	list, documents, err := writeFaultyDeployments(folder, 100)
+	if err != nil {
+		return err
+	}
+	asList := comparison{"100 faulty Deployments", 1, ours + " " + list, ours + " " + documents}
+	return errors.Join(printTable("Ten times the", "A tenth", rows...), printTable("A List", "As documents", asList))
 }

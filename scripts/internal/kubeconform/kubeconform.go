@@ -1,10 +1,8 @@
-// Package kubeconform sets up kubeconform with schemas on local disk, for the commands that compare it with
-// helm-validate.
+// Package kubeconform sets kubeconform up for comparisons, with strict schemas on local disk.
 package kubeconform
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -12,30 +10,25 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"helm-validate/internal/base/fieldpath"
 )
 
-// OpenAPIFile returns the path of the OpenAPI data in the Kubernetes module, from which our own schemas also come.
-func OpenAPIFile() (string, error) {
+// Command writes schemas to folder, and returns the shell command that runs kubeconform with them.
+func Command(folder string) (string, error) {
+	location := shellquote.Join(folder + "/{{.ResourceKind}}{{.KindSuffix}}.json")
+	return "kubeconform -strict -ignore-missing-schemas -schema-location " + location, writeSchemas(folder)
+}
+
+// writeSchemas writes standalone, strict schemas like those in kubeconform's catalog, from the same OpenAPI data as
+// our own schemas.
+func writeSchemas(folder string) error {
 	module, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "k8s.io/kubernetes").Output()
-	if err != nil {
-		return "", fmt.Errorf("cannot find the Kubernetes module: %w", err)
-	}
-	return filepath.Join(strings.TrimSpace(string(module)), "api", "openapi-spec", "swagger.json"), nil
-}
-
-// Flags returns the flags that make kubeconform validate strictly, with the schemas in a folder.
-func Flags(folder string) []string {
-	location := filepath.Join(folder, "{{.ResourceKind}}{{.KindSuffix}}.json")
-	return []string{"-strict", "-ignore-missing-schemas", "-schema-location", location}
-}
-
-// WriteSchemas writes standalone, strict schemas, like those in kubeconform's catalog.
-func WriteSchemas(folder string) error {
-	swagger, err := OpenAPIFile()
 	if err != nil {
 		return err
 	}
+	swagger := filepath.Join(strings.TrimSpace(string(module)), "api", "openapi-spec", "swagger.json")
 	content, err := os.ReadFile(swagger)
 	if err != nil {
 		return err
