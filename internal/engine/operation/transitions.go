@@ -10,25 +10,25 @@ import (
 
 // A Transition pairs the installed version of an object with its new version.
 type Transition struct {
-	ID   validate.Identity
-	Fate Fate
+	ID      validate.Identity
+	Outcome Outcome
 	// Before is nil for an object that the installed release does not have, and After for one that the new one lacks.
 	Before, After *renderer.Document
 	// Live is the object in the cluster, and Result is what the dry run made of it. Either is nil if it is not known.
 	Live, Result map[string]any
 }
 
-// A Fate is what an operation does with an object.
-type Fate int
+// A Outcome is what an operation does with an object.
+type Outcome int
 
-// The fates.
+// The outcomes.
 const (
-	Sent       Fate = iota // created or updated, unless nothing differs
-	Deleted                // no longer rendered, and pruned
-	LeftBehind             // no longer rendered, but not pruned
-	RunsBefore             // a hook that runs before the other objects are sent
-	RunsAfter              // a hook that runs after them
-	SkippedCRD             // in crds/, which the operation does not send
+	Sent       Outcome = iota // created or updated, unless nothing differs
+	Deleted                   // no longer rendered, and pruned
+	LeftBehind                // no longer rendered, but not pruned
+	RunsBefore                // a hook that runs before the other objects are sent
+	RunsAfter                 // a hook that runs after them
+	SkippedCRD                // in crds/, which the operation does not send
 )
 
 // transitions returns a transition for each object of the new release, and then for each that it drops.
@@ -58,13 +58,13 @@ func (f *predictor) transitions(answers map[*step]answer) (all []Transition) {
 		}
 		switch phase := f.PhaseOf(d); {
 		case phase == PreHook:
-			t.Fate = RunsBefore
+			t.Outcome = RunsBefore
 		case phase == PostHook:
-			t.Fate = RunsAfter
+			t.Outcome = RunsAfter
 		case phase == Never && annotation.Hooks(d.Object()) != nil, staying[id] && id.Name != "":
 			continue
 		case phase == Never, phase == CRDsFolder && t.Live != nil && !f.updatesCRDs() && !f.Applies:
-			t.Fate = SkippedCRD
+			t.Outcome = SkippedCRD
 		default:
 			staying[id] = true
 		}
@@ -80,9 +80,9 @@ func (f *predictor) transitions(answers map[*step]answer) (all []Transition) {
 		switch object := f.currentState(d); {
 		case object == nil:
 		case !f.ByHelm && !f.Prune, f.Applier().Keep.On(object), f.isIgnored(object):
-			all = append(all, Transition{ID: id, Fate: LeftBehind, Before: d})
+			all = append(all, Transition{ID: id, Outcome: LeftBehind, Before: d})
 		default:
-			all = append(all, Transition{ID: id, Fate: Deleted, Before: d})
+			all = append(all, Transition{ID: id, Outcome: Deleted, Before: d})
 		}
 	}
 	return all

@@ -37,7 +37,7 @@ func addEffects(changes []*change, transitions []operation.Transition) {
 			continue
 		}
 		for _, t := range transitions {
-			keepsRunning := t.Fate == operation.Sent && (t.Before != nil || t.Live != nil) && !restarting[t.ID]
+			keepsRunning := t.Outcome == operation.Sent && (t.Before != nil || t.Live != nil) && !restarting[t.ID]
 			if keepsRunning && isWorkload(t.ID) && t.ID.Namespace == c.ID.Namespace && c.isReadBy(t.After.Object()) {
 				c.effects = append(c.effects, fmt.Sprintf("%s uses it, and does not restart", t.After))
 			}

@@ -21,11 +21,11 @@ func Losses(transitions []operation.Transition, release *renderer.Release, by *a
 	var losses []*renderer.Failure
 	for _, t := range transitions {
 		switch {
-		case t.Fate == operation.Deleted && t.ID.Kind == "StatefulSet":
+		case t.Outcome == operation.Deleted && t.ID.Kind == "StatefulSet":
 			losses = append(losses, abandonedClaims(t, transitions)...)
-		case t.Fate == operation.SkippedCRD && t.Before != nil:
+		case t.Outcome == operation.SkippedCRD && t.Before != nil:
 			losses = append(losses, staleCRD(t)...)
-		case t.Fate == operation.Sent && t.ID.Kind == "Secret" && release != nil && t.After.Rendered():
+		case t.Outcome == operation.Sent && t.ID.Kind == "Secret" && release != nil && t.After.Rendered():
 			losses = append(losses, regeneratedSecret(t, release, by)...)
 		}
 	}
@@ -50,7 +50,7 @@ func abandonedClaims(deleted operation.Transition, transitions []operation.Trans
 		})
 	}
 	for _, t := range transitions {
-		isNew := t.Fate == operation.Sent && t.ID.Kind == "StatefulSet" && t.Before == nil && t.Live == nil
+		isNew := t.Outcome == operation.Sent && t.ID.Kind == "StatefulSet" && t.Before == nil && t.Live == nil
 		if isNew && share(deleted.Before, t.After, fieldpath.New("spec", "volumeClaimTemplates"), namePath) &&
 			share(deleted.Before, t.After, podTemplate.Child("spec", "containers"), fieldpath.New("name")) {
 			message := fmt.Sprintf("%s replaces %s, and starts on new, empty claims", t.After, deleted.Before)

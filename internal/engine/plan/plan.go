@@ -59,14 +59,14 @@ func Make(c Case) ([]finding.Change, []finding.Effect) {
 	names := c.randomNames()
 	var effects []finding.Effect
 	for _, t := range c.Transitions {
-		if text := effectTexts[t.Fate]; text != "" {
+		if text := effectTexts[t.Outcome]; text != "" {
 			effects = append(effects, finding.Effect{Resource: c.resourceOf(t, names), Text: text})
 		}
 	}
 	return c.present(changes, names), effects
 }
 
-var effectTexts = map[operation.Fate]string{
+var effectTexts = map[operation.Outcome]string{
 	operation.RunsBefore: "runs as a hook before the changes",
 	operation.RunsAfter:  "runs as a hook after the changes",
 	operation.LeftBehind: "is no longer rendered, but stays in the cluster",
@@ -76,10 +76,10 @@ var effectTexts = map[operation.Fate]string{
 func changeOf(t operation.Transition) *change {
 	c := &change{Transition: t, action: finding.Update}
 	switch {
-	case t.Fate == operation.Deleted:
+	case t.Outcome == operation.Deleted:
 		c.action = finding.Delete
 		return c
-	case t.Fate != operation.Sent:
+	case t.Outcome != operation.Sent:
 		return nil
 	case t.Before == nil && t.Live == nil:
 		c.action = finding.Create
