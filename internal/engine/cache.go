@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
-	"sync"
+
+	"k8s.io/utils/lru"
 
 	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/images"
@@ -20,10 +20,10 @@ import (
 
 // A Cache holds the charts, manifests and validators that several jobs share. The zero value is ready for use.
 type Cache struct {
-	// Charts, if set, keeps loaded charts for longer than this Cache lives, so that they need not be parsed again.
-	Charts *Charts
+	// Recent, if set, keeps loaded charts for longer than this Cache lives, so that they need not be parsed again.
+	Recent *RecentCharts
 
-	charts     once.PerKey[loadedChartKey, *renderer.Chart]
+	charts     once.PerKey[chartKey, *renderer.Chart]
 	manifests  once.PerKey[manifestKey, manifest]
 	validators once.PerKey[string, *validate.Validator]
 	clusters   once.PerKey[fileKey, *admission.Cluster]
@@ -36,12 +36,8 @@ type (
 		files fs.FS
 		name  string
 	}
-	loadedChartKey struct {
-		fileKey
-		helm int
-	}
 	chartKey struct {
-		name string
+		fileKey
 		helm int
 	}
 	manifestKey struct {
@@ -57,25 +53,34 @@ type (
 
 // ForgetChart drops a chart from the cache. Call it when the chart's jobs are done.
 func (c *Cache) ForgetChart(files fs.FS, name string, helm int) {
-	c.charts.Forget(loadedChartKey{fileKey{files, name}, helm})
+	c.charts.Forget(chartKey{fileKey{files, name}, helm})
 }
 
 // CRDs returns the CustomResourceDefinitions among the manifests of an input.
-func (c *Cache) CRDs(files fs.FS, in Input) (crds []map[string]any, err error) {
+func (c *Cache) CRDs(files fs.FS, in Input) ([]map[string]any, error) {
+	documents, err := c.documents(files, in)
+	return judge.CRDs(documents), err
+}
+
+func (c *Cache) chart(files fs.FS, name string, helm int) (*renderer.Chart, error) {
+	return c.charts.Do(chartKey{fileKey{files, name}, helm}, func() (*renderer.Chart, error) {
+		if c.Recent != nil {
+			return c.Recent.load(files, name, helm)
+		}
+		return renderer.LoadFS(files, name, helm)
+	})
+}
+
+// documents returns the documents of all the manifests of an input.
+func (c *Cache) documents(files fs.FS, in Input) (documents []*renderer.Document, err error) {
 	for _, name := range in.Manifests {
 		m, err := c.manifest(files, in, name)
 		if err != nil {
 			return nil, err
 		}
-		crds = append(crds, judge.CRDs(m.documents)...)
+		documents = append(documents, m.documents...)
 	}
-	return crds, nil
-}
-
-func (c *Cache) chart(files fs.FS, name string, helm int) (*renderer.Chart, error) {
-	return c.charts.Do(loadedChartKey{fileKey{files, name}, helm}, func() (*renderer.Chart, error) {
-		return c.Charts.load(files, chartKey{name, helm})
-	})
+	return documents, nil
 }
 
 func (c *Cache) manifest(files fs.FS, in Input, name string) (manifest, error) {
@@ -103,49 +108,22 @@ func (c *Cache) validator(options validate.Options) (*validate.Validator, error)
 	})
 }
 
-// Charts keeps the most recently loaded charts for the language server, whose files change between jobs. A kept
-// chart is read again, but only its changed files are parsed again. The zero value is ready for use.
-type Charts struct {
-	mutex sync.Mutex
-	// recent is ordered from oldest to newest.
-	recent []keptChart
-}
+// RecentCharts keeps the most recently loaded charts for the language server, whose files change between jobs. A kept
+// chart is read again, but only its changed files are parsed again.
+type RecentCharts struct{ charts *lru.Cache }
 
-type keptChart struct {
-	key   chartKey
-	chart *renderer.Chart
-}
+// NewRecentCharts returns a RecentCharts that keeps up to size charts.
+func NewRecentCharts(size int) *RecentCharts { return &RecentCharts{lru.New(size)} }
 
-const mostChartsKept = 8
-
-// load loads a chart. It may be called on a nil receiver, which disables caching.
-func (c *Charts) load(files fs.FS, key chartKey) (chart *renderer.Chart, err error) {
-	if c == nil {
-		return renderer.LoadFS(files, key.name, key.helm)
-	} else if earlier := c.find(key); earlier != nil {
-		chart, err = earlier.Reload(files, key.name)
+func (c *RecentCharts) load(files fs.FS, name string, helm int) (chart *renderer.Chart, err error) {
+	key := chartKey{fileKey{name: name}, helm} // each check has a new file system
+	if earlier, isKept := c.charts.Get(key); isKept {
+		chart, err = earlier.(*renderer.Chart).Reload(files, name)
 	} else {
-		chart, err = renderer.LoadFS(files, key.name, key.helm)
+		chart, err = renderer.LoadFS(files, name, helm)
 	}
 	if err == nil {
-		c.keep(key, chart)
+		c.charts.Add(key, chart)
 	}
 	return chart, err
-}
-
-func (c *Charts) find(key chartKey) *renderer.Chart {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if i := slices.IndexFunc(c.recent, func(kept keptChart) bool { return kept.key == key }); i >= 0 {
-		return c.recent[i].chart
-	}
-	return nil
-}
-
-func (c *Charts) keep(key chartKey, chart *renderer.Chart) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.recent = slices.DeleteFunc(c.recent, func(kept keptChart) bool { return kept.key == key })
-	c.recent = append(c.recent, keptChart{key, chart})
-	c.recent = slices.Delete(c.recent, 0, max(len(c.recent)-mostChartsKept, 0))
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/cluster"
@@ -22,7 +23,7 @@ func (r *run) judgeChart(ctx context.Context) (judge.Result, error) {
 	var chart *renderer.Chart
 	var checker judge.Checker
 	var errChart, errCluster error
-	parallel.Do(func() { chart, errChart = r.Cache.chart(r.Files, r.Input.Chart, r.Helm) }, func() {
+	parallel.Do(func() { chart, errChart = r.loadChart(r.Input.Chart) }, func() {
 		if checker, errCluster = r.prepare(ctx); errCluster == nil {
 			checker.WarmUp()
 		}
@@ -77,15 +78,11 @@ func (r *run) renderOptions(ctx context.Context) renderer.Options {
 	options.ExactVersion = client != nil || r.Cluster.APIs().Source == cluster.Settings // from a cluster file
 	// Without a cluster, assume that an upgrade finds the CRDs that the install created.
 	options.OwnAPIs = len(r.Input.Manifests) == 0 && (r.plan.InstallsCRDs() || r.plan.Upgrade && client == nil)
-	if client != nil {
+	if client != nil || len(r.plan.Installed) > 0 {
 		options.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
-			api := cluster.API{Version: apiVersion, Kind: kind}
-			return client.Lookup(ctx, cluster.Reference{API: api, Namespace: namespace, Name: name})
+			return r.lookup(ctx, apiVersion, kind, namespace, name)
 		}
-	} else if len(r.plan.Installed) > 0 {
-		options.Lookup = r.plan.LookupInstalled
 	}
-	options.Lookup = r.collectingSecrets(options.Lookup)
 	if r.Operation.Applier().OnlyTemplates {
 		options.Upgrade, options.Revision = false, 0
 		options.Lookup, options.ExactVersion = nil, false
@@ -93,9 +90,24 @@ func (r *run) renderOptions(ctx context.Context) renderer.Options {
 	return options
 }
 
+// lookup answers the template function lookup, from the cluster or else from the installed release. It records the
+// Secrets that it returns, so that they can be redacted.
+func (r *run) lookup(ctx context.Context, apiVersion, kind, namespace, name string) (found map[string]any, err error) {
+	if client := r.Cluster.Client; client != nil {
+		api := cluster.API{Version: apiVersion, Kind: kind}
+		found, err = client.Lookup(ctx, cluster.Reference{API: api, Namespace: namespace, Name: name})
+	} else {
+		found, err = r.plan.LookupInstalled(apiVersion, kind, namespace, name)
+	}
+	if strings.EqualFold(kind, "Secret") {
+		r.secrets.AddLookup(found)
+	}
+	return found, err
+}
+
 // explore adds to a report the findings from the chart's other branches, and the branch coverage.
 func (r *run) explore(ctx context.Context, result judge.Result, report *finding.Report) {
-	chart, _ := r.Cache.chart(r.Files, r.Input.Chart, r.Helm) // cannot fail: the chart is already cached
+	chart, _ := r.loadChart(r.Input.Chart) // cannot fail: the chart is already cached
 	explorer := explore.Explorer{
 		Chart: chart, Options: r.options, WithSubcharts: r.Filter.WithSubcharts, Secrets: &r.secrets,
 	}

@@ -67,11 +67,10 @@ func supervise[Result any](
 	}
 	go func() {
 		defer ended()
-		var err error
-		if caught := panics.Catch(func() { result, err = work(r, ctx) }); caught != nil {
-			err = caught
-		}
-		done <- err
+		done <- panics.Try(func() (err error) {
+			result, err = work(r, ctx)
+			return err
+		})
 	}()
 	select {
 	case err := <-done:
@@ -91,6 +90,7 @@ func supervise[Result any](
 type run struct {
 	Job
 	Env
+	// abort cancels the job. aborted returns the reason why the job was cancelled, or nil.
 	abort     context.CancelCauseFunc
 	aborted   func() error
 	exploring atomic.Bool
@@ -105,7 +105,7 @@ type run struct {
 	// hasOtherHooks is set in a post-renderer if Helm may run hooks that are not checked.
 	hasOtherHooks bool
 
-	// transitions is nil until the operation has been predicted.
+	// transitions returns what the operation does to each object. It is nil until the operation has been predicted.
 	transitions func() []operation.Transition
 	// postRendered is nil unless the job's post-renderer has run.
 	postRendered *postRendered
@@ -132,9 +132,9 @@ func newRun(job Job, env Env, abort context.CancelCauseFunc, aborted func() erro
 }
 
 func (r *run) check(ctx context.Context) (finding.Report, error) {
-	judgeInput := r.judgeChart
-	if len(r.Input.Manifests) > 0 || r.Input.Chart == "" {
-		judgeInput = r.judgeManifests
+	judgeInput := r.judgeManifests
+	if r.mode() == rendersChart {
+		judgeInput = r.judgeChart
 	}
 	result, err := judgeInput(ctx)
 	if failure, refused := errors.AsType[*renderer.Failure](err); refused && len(r.Input.Manifests) == 0 {
@@ -144,7 +144,7 @@ func (r *run) check(ctx context.Context) (finding.Report, error) {
 	}
 	r.checkRollout(ctx, &result)
 	r.checkLosses(&result)
-	result.Checker.OtherValues = r.otherValues(r.OtherValues)
+	result.Checker.OtherValues = sync.OnceValue(r.otherValues) // read only if there is a fix to check
 	if err := ctx.Err(); err != nil {
 		return finding.Report{}, err
 	}
@@ -172,6 +172,11 @@ func (r *run) watchRender() (done func()) {
 	}
 	timer := time.AfterFunc(r.Timeout, func() { r.abort(TimeoutError{r.Timeout}) })
 	return func() { timer.Stop() }
+}
+
+// loadChart returns a chart among the job's files.
+func (r *run) loadChart(name string) (*renderer.Chart, error) {
+	return r.Cache.chart(r.Files, name, r.Helm)
 }
 
 func (r *run) note(format string, arguments ...any) {

@@ -25,19 +25,13 @@ func (r *run) filter(report *finding.Report, redactor *redact.Redactor) {
 		}
 		if f.Fix.File == "" { // the fix could not be mapped back to a file that the user wrote
 			findings[i].Fix = finding.Fix{}
+		} else {
+			// Nobody intends an error, so --fix may fix it, even if the user has configured a lower severity.
+			findings[i].Fix.Evident = (f.Fix.Evident || f.IsError()) && !r.Filter.Exclude.Cover(f.Fix.File)
 		}
-		// Nobody intends an error, so its fix counts as what the user meant, even if the user has
-		// configured a lower severity.
-		isEvident := f.Fix.Evident || f.Severity == finding.Error
-		findings[i].Fix.Evident = f.Fix.File != "" && isEvident && !r.Filter.Exclude.Cover(f.Fix.File)
 	}
 	for _, entry := range r.Filter.Ignore {
-		hides := entry.Matcher()
-		for i, f := range findings {
-			if hides(f) {
-				findings[i].Visibility = finding.Ignored
-			}
-		}
+		entry.Apply(findings)
 	}
 	if !r.Filter.WithSubcharts {
 		foldInherited(findings)
@@ -65,7 +59,7 @@ func (r *run) filter(report *finding.Report, redactor *redact.Redactor) {
 func foldInherited(findings []finding.Finding) {
 	concernsUser := map[finding.Cause]bool{}
 	for _, f := range findings {
-		if f.Visibility == finding.Shown && (f.Severity == finding.Error || !f.Inherited) {
+		if f.Visibility == finding.Shown && (f.IsError() || !f.Inherited) {
 			concernsUser[f.Cause] = true
 		}
 	}

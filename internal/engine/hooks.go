@@ -39,8 +39,8 @@ func (r *run) addHooks(c *operation.Case) {
 	}
 }
 
-// sameRender reports whether our documents equal Helm's. It ignores documents with random text, which it recognises
-// because they differ in a second render.
+// sameRender reports whether the documents that we rendered equal Helm's. It ignores documents with random text,
+// which it recognises because they differ in a second render.
 func sameRender(own, helms []*renderer.Document, release *renderer.Release) bool {
 	again := sync.OnceValue(func() []*renderer.Document { return release.Render().Documents })
 	equals := func(d *renderer.Document, others []*renderer.Document) bool {

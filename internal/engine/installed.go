@@ -37,19 +37,15 @@ func (r *run) installedCRDs(ctx context.Context) (crds []map[string]any, err err
 // optionalCRDs returns the CRDs of a chart that renders them only if a value enables them. It turns on each boolean
 // that has "crd" in its key, one at a time, because some charts fail if two such values are true.
 func (r *run) optionalCRDs(ctx context.Context, name string) []map[string]any {
-	chart, _ := r.Cache.chart(r.Files, name, r.Helm) // cannot fail: the chart is already cached
+	chart, _ := r.loadChart(name) // cannot fail: the chart is already cached
 	release, err := chart.Release(nil, r.renderOptions(ctx))
 	if err != nil {
 		return nil
 	}
-	var switches []fieldpath.Path
 	for key, value := range fieldpath.Walk(release.Values()) {
-		if value == false && strings.Contains(strings.ToLower(key.String()), "crd") {
-			switches = append(switches, slices.Clone(key))
+		if value != false || !strings.Contains(strings.ToLower(key.String()), "crd") {
+			continue
 		}
-	}
-	slices.SortFunc(switches, fieldpath.Compare)
-	for _, key := range switches {
 		documents, _ := r.documentsOf(ctx, Input{Chart: name}, release.UserValues.With(key, true))
 		if crds := judge.CRDs(documents); len(crds) > 0 {
 			return crds
@@ -81,19 +77,12 @@ func (r *run) installed(ctx context.Context) (documents []*renderer.Document, er
 
 // documentsOf reads or renders an input.
 func (r *run) documentsOf(ctx context.Context, in Input, values *renderer.Values) ([]*renderer.Document, error) {
-	var documents []*renderer.Document
-	var err error
-	for _, name := range in.Manifests {
-		m, err := r.Cache.manifest(r.Files, in, name)
-		if err != nil {
-			return nil, err
-		}
-		documents = append(documents, m.documents...)
+	documents, err := r.Cache.documents(r.Files, in)
+	if err == nil && in.Chart != "" {
+		documents, err = r.renderUnchecked(ctx, in.Chart, values)
 	}
-	if in.Chart != "" {
-		if documents, err = r.renderOther(ctx, in.Chart, values); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
 	if broken := slices.IndexFunc(documents, (*renderer.Document).Broken); broken >= 0 {
 		return nil, finding.SyntaxError(documents[broken])
@@ -101,8 +90,9 @@ func (r *run) documentsOf(ctx context.Context, in Input, values *renderer.Values
 	return documents, nil
 }
 
-func (r *run) renderOther(ctx context.Context, name string, values *renderer.Values) ([]*renderer.Document, error) {
-	chart, err := r.Cache.chart(r.Files, name, r.Helm)
+// renderUnchecked renders a chart whose findings are not reported. With nil values, it skips the templates that fail.
+func (r *run) renderUnchecked(ctx context.Context, name string, values *renderer.Values) ([]*renderer.Document, error) {
+	chart, err := r.loadChart(name)
 	var release *renderer.Release
 	if err == nil {
 		release, err = chart.Release(values, r.renderOptions(ctx))

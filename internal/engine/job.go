@@ -53,17 +53,20 @@ type Job struct {
 	// manifests. Failures are the mistakes that the source found while it built them.
 	Documents []*renderer.Document
 	Failures  []*renderer.Failure
-	// Built is set if a source such as kustomize or Flux produced the documents or the values, which may then contain
-	// [Unknown]. Partial is set if the release has more documents than the job does.
-	Built, Partial bool
+	// Built is set if a tool such as kustomize or Flux produced the documents or the values. They may then contain
+	// [Unknown], and the problems that it may have caused are dropped.
+	Built bool
+	// Partial is set if that tool deploys more documents than the job has. The warnings that come from comparing
+	// documents, such as one about a missing Secret, are then dropped too.
+	Partial bool
 	// PostRenderer, if set, changes what the chart renders.
 	PostRenderer PostRenderer
 	// Private holds values that were read from Secrets.
 	Private []map[string]any
-	// Reviewer, if set, amends the findings before they are filtered.
+	// Reviewer, if set, changes the findings before they are filtered.
 	Reviewer Reviewer
-	// Helm is Helm's major version, 3 or 4. OtherHelm, if not 0, is another major version that the program which
-	// deploys the chart, such as Argo CD, may use instead.
+	// Helm is Helm's major version, 3 or 4. OtherHelm is set if the tool that deploys the chart, such as Argo CD, may
+	// use that major version instead.
 	Helm, OtherHelm int
 	Operation       operation.Operation
 
@@ -85,6 +88,25 @@ type Job struct {
 	Label string
 	// Timeout limits each render. Zero means no limit.
 	Timeout time.Duration
+}
+
+// A mode says where the documents that a job checks come from.
+type mode int
+
+const (
+	rendersChart     mode = iota // the engine renders Input.Chart
+	readsManifests               // they are in Input.Manifests and Job.Documents
+	readsHelmsOutput             // Helm passes them to this program, which runs as its post-renderer
+)
+
+func (j *Job) mode() mode {
+	switch {
+	case j.Input.Chart != "" && len(j.Input.Manifests) == 0:
+		return rendersChart
+	case j.Operation.InPostRenderer:
+		return readsHelmsOutput
+	}
+	return readsManifests
 }
 
 // A ChartFinder finds the chart that a stream of manifests was rendered from. A search takes time,

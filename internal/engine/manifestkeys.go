@@ -45,6 +45,7 @@ var (
 	apiVersion     = regexp.MustCompile(`^(?:.*/)?[vV]`)
 )
 
+// isTemplate reports whether a document is the input of a template engine, and not a finished manifest.
 func isTemplate(d *renderer.Document) bool {
 	if !d.Broken() {
 		return strings.Contains(d.Text, "#@ load(") || strings.Contains(d.Text, ": #@ ")
@@ -57,6 +58,7 @@ func isTemplate(d *renderer.Document) bool {
 	return templateMark.MatchString(line) || !hasBlock && unquotedAction.MatchString(d.Text)
 }
 
+// manifestKeys counts the usual top-level keys of a manifest in a document. It returns 0 without apiVersion or kind.
 func manifestKeys(d *renderer.Document) int {
 	found := map[string]bool{}
 	if d.Broken() {
@@ -67,13 +69,10 @@ func manifestKeys(d *renderer.Document) int {
 			found[match[1]] = true
 		}
 	} else if object := d.Object(); !isForOtherTool(object) {
-		for _, key := range []string{"apiVersion", "kind", "metadata", "spec", "data"} {
-			if object[key] != nil {
+		for _, key := range []string{"apiVersion", "kind", "metadata", "spec", "data", "items"} {
+			if object[key] != nil && (key != "items" || strings.HasSuffix(d.Head().Kind, "List")) {
 				found[key] = true
 			}
-		}
-		if strings.HasSuffix(d.Head().Kind, "List") && object["items"] != nil {
-			found["items"] = true
 		}
 	}
 	if !found["apiVersion"] && !found["kind"] {

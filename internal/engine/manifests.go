@@ -22,7 +22,7 @@ func (r *run) judgeManifests(ctx context.Context) (judge.Result, error) {
 		}
 	}
 	documents, err := r.readManifests()
-	if err != nil || len(documents) == 0 && !r.Operation.InPostRenderer && r.Previous == nil {
+	if err != nil || len(documents) == 0 && r.mode() != readsHelmsOutput && r.Previous == nil {
 		return judge.Result{}, err
 	}
 	checker, err := r.prepare(ctx)
@@ -30,7 +30,7 @@ func (r *run) judgeManifests(ctx context.Context) (judge.Result, error) {
 		return judge.Result{}, err
 	}
 	c := operation.Case{Output: renderer.Output{Documents: documents}, Checker: checker}
-	if r.Operation.InPostRenderer {
+	if r.mode() == readsHelmsOutput {
 		return r.judgeStream(ctx, c)
 	}
 	if r.Input.Chart != "" {
@@ -48,6 +48,12 @@ func (r *run) judgeManifests(ctx context.Context) (judge.Result, error) {
 	return result, err
 }
 
+func isClusterFile(documents []*renderer.Document) bool {
+	return len(documents) > 0 && documents[0].Head().Kind == cluster.HeaderAPI.Kind &&
+		cluster.IsHeader(documents[0].Object())
+}
+
+// readManifests returns the job's documents, and those of its manifests. It notes each file that it skips.
 func (r *run) readManifests() (documents []*renderer.Document, err error) {
 	documents = slices.Clone(r.Documents)
 	for _, name := range r.Input.Manifests {
@@ -55,20 +61,17 @@ func (r *run) readManifests() (documents []*renderer.Document, err error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case len(m.documents) == 0 && r.Operation.InPostRenderer:
+		case len(m.documents) == 0 && r.mode() == readsHelmsOutput:
 			r.note("stdin holds no resources, so nothing was checked; " +
 				"Helm 3 passes no hooks to a post-renderer, and nothing at all with --output-dir")
 		case len(m.documents) == 0 && name == Stdin:
 			return nil, errors.New("stdin holds no resources")
-		case len(m.documents) == 0 && r.Input.Found:
-			r.notes = append(r.notes, NotManifestNote(m.file.Path))
-		case len(m.documents) == 0:
+		case len(m.documents) == 0 && !r.Input.Found:
 			r.failures = append(r.failures, &renderer.Failure{
 				Rule: rule.EmptyInput, Message: "the file holds no resources",
 				Origin: renderer.Origin{Place: m.file.Line(1)},
 			})
-		case r.Input.Found && m.documents[0].Head().Kind == cluster.HeaderAPI.Kind &&
-			cluster.IsHeader(m.documents[0].Object()):
+		case r.Input.Found && isClusterFile(m.documents):
 			r.note("%s was left out: it is a cluster file, which --cluster-file takes", m.file.Path)
 		case r.Input.Found && !TwoKeys.HasManifest(m.documents):
 			r.notes = append(r.notes, NotManifestNote(m.file.Path))

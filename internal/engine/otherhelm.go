@@ -10,10 +10,9 @@ import (
 	"helm-validate/renderer"
 )
 
-// allowForOtherHelm turns an error into a warning if the error does not occur with the Helm version in [Job.OtherHelm].
-func (r *run) allowForOtherHelm(ctx context.Context, findings []finding.Finding, documents []*renderer.Document) {
-	isError := func(f finding.Finding) bool { return f.Severity == finding.Error }
-	if r.OtherHelm == 0 || r.Input.Chart == "" || !slices.ContainsFunc(findings, isError) {
+// downgradeForOtherHelm turns an error into a warning if it does not occur with the Helm version in [Job.OtherHelm].
+func (r *run) downgradeForOtherHelm(ctx context.Context, findings []finding.Finding, documents []*renderer.Document) {
+	if r.OtherHelm == 0 || r.Input.Chart == "" || !slices.ContainsFunc(findings, finding.Finding.IsError) {
 		return
 	}
 	job := r.Job
@@ -22,7 +21,7 @@ func (r *run) allowForOtherHelm(ctx context.Context, findings []finding.Finding,
 	job.Filter = Filter{}
 	env := Env{Cache: r.Cache, Began: r.Began}
 	sameText := func(a, b *renderer.Document) bool { return a.Text == b.Text }
-	isOutsideObjects := func(f finding.Finding) bool { return isError(f) && f.Resource.Kind == "" }
+	isOutsideObjects := func(f finding.Finding) bool { return f.IsError() && f.Resource.Kind == "" }
 	if rendered, err := Render(job, env); err != nil ||
 		slices.EqualFunc(rendered, documents, sameText) && !slices.ContainsFunc(findings, isOutsideObjects) {
 		return // the same objects get the same verdict
@@ -32,8 +31,8 @@ func (r *run) allowForOtherHelm(ctx context.Context, findings []finding.Finding,
 		return
 	}
 	for i, f := range findings {
-		isSame := func(g finding.Finding) bool { return isError(g) && g.Rule == f.Rule }
-		if isError(f) && !slices.ContainsFunc(other.Findings, isSame) {
+		isSame := func(g finding.Finding) bool { return g.IsError() && g.Rule == f.Rule }
+		if f.IsError() && !slices.ContainsFunc(other.Findings, isSame) {
 			findings[i].Severity = finding.Warning
 			hint := fmt.Sprintf("%s; this passes if %s has Helm %d", f.Hint, r.Operation.Applier().Name, job.Helm)
 			findings[i].Hint = strings.TrimPrefix(hint, "; ")

@@ -62,6 +62,7 @@ type postRendered struct {
 	added judge.Result
 }
 
+// addPostRendered adds the findings that only the post-renderer's output has to a report.
 func (r *run) addPostRendered(report *finding.Report) {
 	if p := r.postRendered; p != nil {
 		r.secrets.AddDocuments(p.added.Documents)

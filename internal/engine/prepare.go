@@ -10,28 +10,16 @@ import (
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/operation"
-	"helm-validate/renderer"
 	"helm-validate/validate"
 )
 
 // prepare collects what is known about the cluster, decides between install and upgrade, and
 // returns a checker for that cluster and that operation.
 func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
-	if client := r.Cluster.Client; client != nil {
-		r.Cluster = r.Cluster.WithVersion(client.Version, cluster.Live)
-		r.Operation.Namespace = cmp.Or(r.Operation.Namespace, client.Namespace)
-	}
-	file, err := r.clusterFile()
+	file, err := r.learnCluster(ctx)
 	if err != nil {
-		return judge.Checker{}, SettingsError{fmt.Errorf("--cluster-file: %w", err)}
-	} else if file != nil {
-		r.learnFrom(file)
+		return judge.Checker{}, SettingsError{err}
 	}
-	crds, err := r.installedCRDs(ctx)
-	if err != nil {
-		return judge.Checker{}, SettingsError{fmt.Errorf("--crds: %w", err)}
-	}
-	r.Cluster = r.Cluster.WithCRDs(crds, cluster.Settings)
 	installed, err := r.installed(ctx)
 	if err != nil {
 		return judge.Checker{}, fmt.Errorf("--upgrade-from: %w", err)
@@ -41,23 +29,7 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 	}
 	r.plan = operation.Resolve(ctx, r.Operation, r.Helm, r.Cluster.Client, installed)
 	r.notes = append(r.notes, r.plan.Notes...)
-	apis := r.Cluster.APIs()
-	options := validate.Options{
-		KubeVersion: r.Cluster.Version.Value, APIVersions: r.Cluster.ExtraAPIs, Namespace: r.Operation.Namespace,
-		ServerSideApply: r.plan.Applies, SchemaLocations: r.Cluster.SchemaLocations,
-		RequireSchemas: r.Checks.RequireSchemas,
-	}
-	options.FeatureGates = r.Cluster.FeatureGates
-	options.ProjectReleases = r.Cluster.ProjectReleases
-	if apis.Source != cluster.BuiltIn {
-		options.APIVersions, options.OnlyAPIVersions = apis.Value, true
-	}
-	// The built-in schemas of custom resources are used only without a dry run. With one, the API server checks the
-	// resources for which we have no CRD.
-	if r.Cluster.Client == nil || r.Operation.NoDryRun {
-		options.Catalog = r.Checks.Catalog
-	}
-	validator, err := r.Cache.validator(options)
+	validator, err := r.Cache.validator(r.validatorOptions())
 	if err != nil {
 		return judge.Checker{}, SettingsError{err}
 	} else if len(r.Siblings) > 0 {
@@ -69,14 +41,51 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 	}, nil
 }
 
+// learnCluster adds to r.Cluster what the client, --cluster-file and --crds say about the cluster. It returns the
+// cluster file, or nil if the job has none.
+func (r *run) learnCluster(ctx context.Context) (*admission.Cluster, error) {
+	if client := r.Cluster.Client; client != nil {
+		r.Cluster = r.Cluster.WithVersion(client.Version, cluster.Live)
+		r.Operation.Namespace = cmp.Or(r.Operation.Namespace, client.Namespace)
+	}
+	file, err := r.clusterFile()
+	if err != nil {
+		return nil, fmt.Errorf("--cluster-file: %w", err)
+	} else if file != nil {
+		r.learnFrom(file)
+	}
+	crds, err := r.installedCRDs(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("--crds: %w", err)
+	}
+	r.Cluster = r.Cluster.WithCRDs(crds, cluster.Settings)
+	return file, nil
+}
+
+func (r *run) validatorOptions() validate.Options {
+	options := validate.Options{
+		KubeVersion: r.Cluster.Version.Value, APIVersions: r.Cluster.ExtraAPIs, FeatureGates: r.Cluster.FeatureGates,
+		Namespace: r.Operation.Namespace, ServerSideApply: r.plan.Applies, RequireSchemas: r.Checks.RequireSchemas,
+		SchemaLocations: r.Cluster.SchemaLocations, ProjectReleases: r.Cluster.ProjectReleases,
+	}
+	if apis := r.Cluster.APIs(); apis.Source != cluster.BuiltIn {
+		options.APIVersions, options.OnlyAPIVersions = apis.Value, true
+	}
+	// The built-in schemas of custom resources are used only without a dry run. With one, the API server checks the
+	// resources for which we have no CRD.
+	if r.Cluster.Client == nil || r.Operation.NoDryRun {
+		options.Catalog = r.Checks.Catalog
+	}
+	return options
+}
+
 // predict checks documents as the job's operation would send them to its cluster.
 func (r *run) predict(ctx context.Context, c operation.Case) (judge.Result, error) {
 	c.Cluster = r.Cluster
 	if r.Built {
 		c.Placeholder = Unknown
 	}
-	hasTemplate := func(d *renderer.Document) bool { return d.Template != "" }
-	c.ByHelm = r.Input.Chart != "" || r.Operation.InPostRenderer || slices.ContainsFunc(c.Documents, hasTemplate)
+	c.ByHelm = r.Input.Chart != "" || r.mode() == readsHelmsOutput || slices.ContainsFunc(c.Documents, hasTemplate)
 	prediction, err := r.plan.Predict(ctx, c)
 	result := prediction.Result
 	r.helmFails = prediction.HelmFails

@@ -15,30 +15,22 @@ type Preview struct {
 	Redactor *redact.Redactor
 }
 
-// Look renders a job's chart and passes the result to the callback look. Cancellation and timeouts work as in
-// [Check], and also apply to any renders that the callback starts. The error is a [*renderer.Failure] if Helm would
+// Look renders a job's chart and returns what use returns for it. Cancellation and timeouts work as in
+// [Check], and also apply to any renders that use starts. The error is a [*renderer.Failure] if Helm would
 // refuse the chart or the values.
-func Look[Result any](ctx context.Context, job Job, env Env, look func(Preview) Result) (Result, error) {
+func Look[Result any](ctx context.Context, job Job, env Env, use func(Preview) Result) (Result, error) {
 	return supervise(ctx, job, env, func(r *run, ctx context.Context) (result Result, _ error) {
-		preview, err := r.preview(ctx)
+		chart, err := r.loadChart(r.Input.Chart)
+		if err != nil {
+			return result, err
+		} else if _, err := r.prepare(ctx); err != nil {
+			return result, err
+		}
+		release, err := r.release(chart, r.renderOptions(ctx))
 		if err != nil {
 			return result, err
 		}
-		return look(preview), nil
+		redactor := r.redactor(judge.Result{Output: release.Render(), Release: release}, nil, true)
+		return use(Preview{release, redactor}), nil
 	})
-}
-
-func (r *run) preview(ctx context.Context) (Preview, error) {
-	chart, err := r.Cache.chart(r.Files, r.Input.Chart, r.Helm)
-	if err != nil {
-		return Preview{}, err
-	} else if _, err := r.prepare(ctx); err != nil {
-		return Preview{}, err
-	}
-	release, err := r.release(chart, r.renderOptions(ctx))
-	if err != nil {
-		return Preview{}, err
-	}
-	result := judge.Result{Output: release.Render(), Release: release}
-	return Preview{release, r.redactor(result, nil, true)}, nil
 }

@@ -25,14 +25,15 @@ func (r *run) previousDocuments(ctx context.Context) []*renderer.Document {
 func Render(job Job, env Env) ([]*renderer.Document, error) {
 	return supervise(context.Background(), job, env, func(r *run, ctx context.Context) ([]*renderer.Document, error) {
 		documents, _ := r.documents(ctx)
-		r.aborted = func() error { return nil } // the documents outlive the run, and may yet be traced
+		r.aborted = func() error { return nil } // the documents outlive the run, and may be traced later
 		return documents, nil
 	})
 }
 
-// documents returns the documents that a job would send, without checking them.
+// documents returns the documents that a job would send, without checking them. complete is false if it could not
+// read or render them all.
 func (r *run) documents(ctx context.Context) (documents []*renderer.Document, complete bool) {
-	if r.Input.Chart == "" || len(r.Input.Manifests) > 0 {
+	if r.mode() != rendersChart {
 		documents, err := r.readManifests()
 		return documents, err == nil
 	}
@@ -43,7 +44,7 @@ func (r *run) documents(ctx context.Context) (documents []*renderer.Document, co
 	r.plan.Install = true
 	r.plan.BuildMetadata = r.Operation.BuildMetadata
 	r.plan.SkipValuesSchema = r.Operation.SkipValuesSchema || r.Operation.OnUpgrade.SkipValuesSchema
-	if documents, err = r.renderOther(ctx, r.Input.Chart, values); err != nil || r.PostRenderer == nil {
+	if documents, err = r.renderUnchecked(ctx, r.Input.Chart, values); err != nil || r.PostRenderer == nil {
 		return documents, err == nil
 	}
 	documents, failure := r.PostRenderer.PostRender(documents)

@@ -22,28 +22,12 @@ import (
 // report turns a verdict into a report. Findings are hidden before they are merged, so that ignoring
 // one never hides another, and redacted last, so that no step sees a mask.
 func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
-	result.Failures = slices.Concat(result.Failures, r.failures, ignore.CheckEntries(r.Filter.Ignore),
-		r.Filter.Levels.Check())
+	result.Failures = slices.Concat(result.Failures, r.failures, r.unknownRules(result.Release))
 	result.Problems = slices.DeleteFunc(slices.Clone(result.Problems), isAboutForeignFormat)
-	if result.Release != nil {
-		for _, file := range inspect.OwnFiles(result.Release) {
-			result.Failures = append(result.Failures, ignore.CheckComments(file)...)
-		}
-	}
-	report := finding.Report{Findings: diagnose.Findings(result), Resources: resourcesOf(result)}
-	if result.Release != nil {
-		if r.pitfalls == nil {
-			r.pitfalls = pitfall.Begin(result.Release, &r.background)
-		}
-		var notes []finding.Note
-		report.Findings, notes = r.pitfalls(result, report.Findings)
-		report.Findings = slices.DeleteFunc(report.Findings, r.isForOtherValues)
-		r.notes = append(r.notes, notes...)
-	}
-	r.blameReusedValues(ctx, result, report.Findings)
+	report := finding.Report{Findings: r.findings(ctx, result), Resources: resourcesOf(result)}
 	r.addPostRendered(&report)
 	report.Findings = append(report.Findings, r.lintFindings()...)
-	if (r.Checks.Explore || r.Checks.Coverage) && result.Release != nil && len(r.Input.Manifests) == 0 {
+	if (r.Checks.Explore || r.Checks.Coverage) && result.Release != nil && r.mode() == rendersChart {
 		r.explore(ctx, result, &report)
 	}
 	if result.Checker.Validator != nil {
@@ -53,10 +37,11 @@ func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 			r.note("Kubernetes %s is not built in, so the rules of %s were used", version, nearest)
 		}
 	}
-	if report.Findings = r.withoutUnknowableFindings(report.Findings, result.Release); r.Reviewer != nil {
+	report.Findings = r.withoutUnknowableFindings(report.Findings, result.Release)
+	if r.Reviewer != nil {
 		report.Findings = r.Reviewer.Review(report.Findings)
 	}
-	r.allowForOtherHelm(ctx, report.Findings, result.Documents)
+	r.downgradeForOtherHelm(ctx, report.Findings, result.Documents)
 	report.Notes, report.Panics = r.notes, r.panics.All()
 	if !r.mayShowSecrets(report, result) {
 		return finding.Combine(report)
@@ -70,6 +55,33 @@ func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 	return redactor.Report(finding.Combine(report))
 }
 
+// unknownRules returns a warning for each setting or ignore comment that names a rule that does not exist.
+func (r *run) unknownRules(release *renderer.Release) []*renderer.Failure {
+	failures := append(ignore.CheckEntries(r.Filter.Ignore), r.Filter.Levels.Check()...)
+	if release != nil {
+		for _, file := range inspect.OwnFiles(release) {
+			failures = append(failures, ignore.CheckComments(file)...)
+		}
+	}
+	return failures
+}
+
+// findings returns a finding for each problem and failure of a result, and for each risky value of its release.
+func (r *run) findings(ctx context.Context, result judge.Result) []finding.Finding {
+	findings := diagnose.Findings(result)
+	if result.Release == nil {
+		return findings
+	}
+	if r.pitfalls == nil {
+		r.pitfalls = pitfall.Begin(result.Release, &r.background)
+	}
+	findings, notes := r.pitfalls(result, findings)
+	r.notes = append(r.notes, notes...)
+	findings = slices.DeleteFunc(findings, r.isForOtherValues)
+	r.blameReusedValues(ctx, result, findings)
+	return findings
+}
+
 // isAboutForeignFormat reports whether a problem is the server's warning about a format, such as int32, in a CRD
 // that was generated or comes from a dependency. The server ignores such a format, and the user cannot change it.
 func isAboutForeignFormat(p judge.Problem) bool {
@@ -81,6 +93,7 @@ func isAboutForeignFormat(p judge.Problem) bool {
 	return !d.Rendered() || inspect.InSubchart(d) || strings.Contains(d.Text, "controller-gen.kubebuilder.io/")
 }
 
+// inputFile returns the file that stands for the job in formats that need a file for every finding.
 func (r *run) inputFile() string {
 	if r.chartIsFolder() {
 		return path.Join(filepath.ToSlash(r.Input.Chart), "Chart.yaml")
@@ -88,6 +101,7 @@ func (r *run) inputFile() string {
 	return r.Input.String()
 }
 
+// resourcesOf returns each resource of a result, with its status.
 func resourcesOf(result judge.Result) (resources []finding.Checked) {
 	statuses := map[*renderer.Document]finding.Status{}
 	for _, p := range result.Problems {

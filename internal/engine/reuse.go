@@ -18,9 +18,8 @@ import (
 // installed chart, so the new templates do not get any default that the new chart has added. An error is blamed on the
 // flag if it does not occur with --reset-then-reuse-values.
 func (r *run) blameReusedValues(ctx context.Context, result judge.Result, findings []finding.Finding) {
-	isError := func(f finding.Finding) bool { return f.Severity == finding.Error && f.Rule != rule.DeletesData }
-	if !r.plan.KeepsOldDefaults() || r.Operation.ValuesUnknown || result.Release == nil ||
-		!slices.ContainsFunc(findings, isError) {
+	isError := func(f finding.Finding) bool { return f.IsError() && f.Rule != rule.DeletesData }
+	if !r.plan.KeepsOldDefaults() || r.Operation.ValuesUnknown || !slices.ContainsFunc(findings, isError) {
 		return
 	}
 	reset, err := r.judgeWithNewDefaults(ctx, result)
@@ -53,10 +52,7 @@ func (r *run) judgeWithNewDefaults(ctx context.Context, reused judge.Result) (ju
 	plan := r.plan
 	plan.ReuseValues, plan.ResetThenReuseValues = false, true
 	given, _ := r.values() // cannot fail: the first render has merged the values
-	chart, err := r.chartOf(reused.Documents)
-	if err != nil {
-		return judge.Result{}, err
-	}
+	chart := &renderer.Chart{Index: reused.Release.Index}
 	release, err := chart.Release(plan.Values(given), r.options)
 	if err != nil {
 		return judge.Result{}, err
@@ -79,7 +75,7 @@ func newDefault(key string, reused, reset *renderer.Release) (renderer.Setting, 
 		}
 		old, _ := path.Get(reused.Values())
 		if old == nil || below == "" && fieldpath.Hash(old) != fieldpath.Hash(value) {
-			setting := reset.Setting(slices.Clone(path))
+			setting := reset.Setting(path)
 			return setting, setting.Name.File != nil
 		}
 	}

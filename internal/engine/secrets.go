@@ -10,25 +10,8 @@ import (
 	"helm-validate/internal/inspect"
 )
 
-// A lookupFunc is the template function lookup.
-type lookupFunc = func(apiVersion, kind, namespace, name string) (map[string]any, error)
-
-// collectingSecrets wraps a lookup so that it records the Secrets that templates read. It returns nil if lookup is nil.
-func (r *run) collectingSecrets(lookup lookupFunc) lookupFunc {
-	if lookup == nil {
-		return nil
-	}
-	return func(apiVersion, kind, namespace, name string) (map[string]any, error) {
-		found, err := lookup(apiVersion, kind, namespace, name)
-		if strings.EqualFold(kind, "Secret") {
-			r.secrets.AddLookup(found)
-		}
-		return found, err
-	}
-}
-
-// mayShowSecrets reports whether a report needs redacting. A report needs no redacting if it holds only the names of
-// objects, and the job has no secret that a name could be made from.
+// mayShowSecrets reports whether a report needs redacting. It does not if it holds only the names of objects, and the
+// job has no secret that a name could be made from.
 func (r *run) mayShowSecrets(report finding.Report, result judge.Result) bool {
 	hasText := len(report.Findings)+len(report.Notes) > 0 || r.OnRedactor != nil
 	hasInputs := len(r.Values)+len(r.Private)+len(r.plan.Installed) > 0 || r.Cluster.Client != nil
@@ -49,7 +32,7 @@ func (r *run) redactor(result judge.Result, findings []finding.Finding, showsVal
 	for _, variables := range r.Private {
 		r.secrets.AddVariables(variables)
 	}
-	r.secrets.AddObject(map[string]any{"kind": "Secret", "stringData": Unknown}) // hides Unknown
+	r.secrets.AddObject(map[string]any{"kind": "Secret", "stringData": Unknown}) // mask the placeholder too
 	r.secrets.AddValues(r.plan.Stored.Config)
 	if values, err := r.values(); err == nil {
 		r.secrets.AddFlags(inspect.FlagTexts(r.plan.Values(values)))

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 
 	"helm-validate/internal/base/crdspec"
@@ -35,10 +36,8 @@ func (r *run) siblingCRD(group, kind string) map[string]any {
 		if sibling.chart == r.Input.Chart {
 			continue
 		}
-		crds, _ := sibling.crds.Do(versions{r.Helm, r.Cluster.Version.Value}, func() ([]*renderer.Document, error) {
-			return r.crdsOf(sibling) // a chart that fails is reported by its own job
-		})
-		for _, d := range crds {
+		key := versions{r.Helm, r.Cluster.Version.Value}
+		for _, d := range sibling.crds.Get(key, func() []*renderer.Document { return r.crdsOf(sibling) }) {
 			if !strings.Contains(d.Text, group) {
 				continue // parsing a CRD is slow
 			}
@@ -50,14 +49,15 @@ func (r *run) siblingCRD(group, kind string) map[string]any {
 	return nil
 }
 
-func (r *run) crdsOf(sibling Sibling) (crds []*renderer.Document, err error) {
+// crdsOf renders a sibling's CRDs. It ignores errors, which the sibling's own job reports.
+func (r *run) crdsOf(sibling Sibling) []*renderer.Document {
 	chart, err := renderer.LoadFS(r.Files, sibling.chart, r.Helm) // not cached, or all charts would stay in memory
 	if err != nil || !chart.Index.MayHaveCRDs() {
-		return nil, err
+		return nil
 	}
 	values, err := renderer.Merge(sibling.values, r.Helm)
 	if err != nil {
-		return nil, err
+		return nil
 	}
 	version := r.Cluster.Version.Value
 	options := renderer.Options{
@@ -65,12 +65,7 @@ func (r *run) crdsOf(sibling Sibling) (crds []*renderer.Document, err error) {
 	}
 	release, err := chart.Release(values, options)
 	if err != nil {
-		return nil, err
+		return nil
 	}
-	for _, d := range release.Render().Documents {
-		if d.IsCRD() {
-			crds = append(crds, d)
-		}
-	}
-	return crds, nil
+	return slices.DeleteFunc(release.Render().Documents, func(d *renderer.Document) bool { return !d.IsCRD() })
 }

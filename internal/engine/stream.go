@@ -13,8 +13,6 @@ import (
 	"helm-validate/renderer"
 )
 
-var errNoChart = errors.New("no chart was found")
-
 // judgeStream checks the documents that Helm passes to a post-renderer.
 func (r *run) judgeStream(ctx context.Context, c operation.Case) (judge.Result, error) {
 	// Under helm template the verdict does not need the chart. It is loaded only to find the lines of problems.
@@ -55,16 +53,19 @@ func (r *run) adopt(ctx context.Context, documents []*renderer.Document) (*rende
 	return release, err
 }
 
+func hasTemplate(d *renderer.Document) bool { return d.Template != "" }
+
+// chartOf returns the chart that Helm rendered the documents from.
 func (r *run) chartOf(documents []*renderer.Document) (*renderer.Chart, error) {
 	if r.Input.Chart != "" {
-		return r.Cache.chart(r.Files, r.Input.Chart, r.Helm)
+		return r.loadChart(r.Input.Chart)
 	}
-	named := slices.IndexFunc(documents, func(d *renderer.Document) bool { return d.Template != "" })
-	var name string
 	if r.ChartFinder == nil {
-		return nil, errNoChart
-	} else if named >= 0 {
-		name, _, _ = strings.Cut(documents[named].Template, "/")
+		return nil, errors.New("no chart was found")
+	}
+	var name string
+	if i := slices.IndexFunc(documents, hasTemplate); i >= 0 {
+		name, _, _ = strings.Cut(documents[i].Template, "/")
 	}
 	return r.ChartFinder.FindChart(name)
 }

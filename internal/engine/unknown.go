@@ -15,9 +15,12 @@ import (
 // both as a name and as base64, and it is easy to find wherever the value is printed.
 const Unknown = "notknownhere"
 
+func hasUnknown(text string) bool { return strings.Contains(text, Unknown) }
+
+// holdsUnknown reports whether any key or string in decoded YAML contains [Unknown].
 func holdsUnknown(data any) bool {
 	for path, value := range fieldpath.Walk(data) {
-		if text, _ := value.(string); strings.Contains(text, Unknown) || strings.Contains(path.Field(), Unknown) {
+		if hasUnknown(fieldpath.As[string](value)) || hasUnknown(path.Field()) {
 			return true
 		}
 	}
@@ -37,7 +40,7 @@ func (r *run) withoutUnknowable(problems []judge.Problem) []judge.Problem {
 		isAboutName := p.Rule == rule.UnknownField || p.Rule == rule.DuplicateKey
 		head := p.Document.Head()
 		evidence := slices.Concat(p.Evidence, []string{head.APIVersion, head.Kind, p.Path.String()})
-		namesUnknown := slices.ContainsFunc(evidence, func(text string) bool { return strings.Contains(text, Unknown) })
+		namesUnknown := slices.ContainsFunc(evidence, hasUnknown)
 		return r.Partial && p.AcrossRelease && p.Warning || namesUnknown || !isAboutName && holdsUnknown(value)
 	})
 }
@@ -48,21 +51,20 @@ func (r *run) withoutUnknowableFindings(findings []finding.Finding, release *ren
 	if !r.Built || release == nil || len(findings) == 0 {
 		return findings
 	}
-	keys := map[string]bool{}
+	unknownKeys := map[string]bool{}
 	for path, value := range fieldpath.Walk(release.Values()) {
-		if text, _ := value.(string); strings.Contains(text, Unknown) {
-			keys[path.String()] = true
+		if hasUnknown(fieldpath.As[string](value)) {
+			unknownKeys[path.String()] = true
 		}
 	}
 	return slices.DeleteFunc(findings, func(f finding.Finding) bool {
 		stopsRender := f.Rule == rule.TemplateError || f.Rule == rule.ChartRefusal || f.Rule == rule.InvalidYAML
-		isUnknown := func(input finding.Input) bool { return strings.Contains(input.Value, Unknown) }
-		isFed := slices.ContainsFunc(f.Exposure.Inputs, isUnknown)
-		if stopsRender && (isFed || keys[f.Value.Key]) {
+		isUnknown := func(input finding.Input) bool { return hasUnknown(input.Value) }
+		if stopsRender && (unknownKeys[f.Value.Key] || slices.ContainsFunc(f.Exposure.Inputs, isUnknown)) {
 			r.note("a template of %s needs a value that is not available, and was not checked", r.Input.Chart)
 			return true
 		}
 		isAboutName := f.Rule == rule.UnusedValue || f.Rule == rule.UnknownField
-		return keys[f.Value.Key] && !isAboutName && (f.Lead == finding.ByValue || f.Rule == rule.ValuesSchema)
+		return unknownKeys[f.Value.Key] && !isAboutName && (f.Lead == finding.ByValue || f.Rule == rule.ValuesSchema)
 	})
 }

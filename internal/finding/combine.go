@@ -53,33 +53,33 @@ func (r *Report) addResources(more []Checked, index map[occurrence]int) {
 
 func (r *Report) countFindings() {
 	for _, f := range r.Findings {
-		if f.Severity == Error {
+		if f.IsError() {
 			r.Summary.Errors++
 		} else {
 			r.Summary.Warnings++
 		}
 	}
-	ignored, folded, existing := map[Cause]bool{}, map[Cause]bool{}, map[Cause]bool{}
+	r.Summary.Ignored = r.countHidden(Ignored, InBaseline)
+	r.Summary.Folded = r.countHidden(Folded)
+	r.Summary.Existing = r.countHidden(Existing)
+}
+
+// countHidden returns the number of distinct mistakes that are hidden for one of the given reasons.
+func (r *Report) countHidden(reasons ...Visibility) int {
+	causes := map[Cause]bool{}
 	for _, f := range r.Hidden {
-		switch f.Visibility {
-		case Folded:
-			folded[f.Cause] = true
-		case Existing:
-			existing[f.Cause] = true
-		default:
-			ignored[f.Cause] = true
+		if slices.Contains(reasons, f.Visibility) {
+			causes[f.Cause] = true
 		}
 	}
-	r.Summary.Ignored = len(ignored)
-	r.Summary.Folded = len(folded)
-	r.Summary.Existing = len(existing)
+	return len(causes)
 }
 
 func (r *Report) countResources() {
 	blamed := map[Resource]bool{}
 	for _, f := range r.Findings {
-		for _, resource := range append([]Resource{f.Resource}, f.AlsoIn...) {
-			blamed[resource] = blamed[resource] || f.Severity == Error
+		for _, resource := range f.Resources() {
+			blamed[resource] = blamed[resource] || f.IsError()
 		}
 	}
 	r.Summary.Resources = len(r.Resources)
@@ -110,11 +110,11 @@ func Merge(findings []Finding) []Finding {
 	merged := make([]Finding, len(causes))
 	for i, cause := range causes {
 		group := groups[cause]
-		kept := group[max(slices.IndexFunc(group, func(f Finding) bool { return f.Severity == Error }), 0)]
+		kept := group[max(slices.IndexFunc(group, Finding.IsError), 0)]
 		var resources []Resource
 		var combinations []string
 		for _, f := range group {
-			resources = append(append(resources, f.Resource), f.AlsoIn...)
+			resources = append(resources, f.Resources()...)
 			combinations = append(combinations, f.Combinations...)
 			kept.Inherited = kept.Inherited && f.Inherited
 			kept.Allowed = kept.Allowed && f.Allowed

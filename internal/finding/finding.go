@@ -52,8 +52,9 @@ type Finding struct {
 
 	// Input is the main file of the chart or manifests that were checked. Formats that need a file for every finding
 	// use it if there is no location.
-	Input    string   `json:"-"`
-	Snippet  Snippet  `json:"-"`
+	Input   string  `json:"-"`
+	Snippet Snippet `json:"-"`
+	// Rendered holds the line of the rendered document that has the mistake, after the line above it.
 	Rendered []string `json:"-"`
 	Cause    Cause    `json:"-"`
 	// RandomNames maps object names that change from run to run to stable patterns.
@@ -66,6 +67,12 @@ type Finding struct {
 	Exposure   Exposure   `json:"-"`
 	Doubt      Doubt      `json:"-"`
 }
+
+// IsError reports whether the finding fails the run.
+func (f Finding) IsError() bool { return f.Severity == Error }
+
+// Resources returns all the resources that have the mistake.
+func (f Finding) Resources() []Resource { return append([]Resource{f.Resource}, f.AlsoIn...) }
 
 // A Doubt is the reason why a real deployment may not have a finding. Such a finding is only a warning.
 type Doubt int

@@ -33,3 +33,9 @@ func (p *PerKey[K, V]) Do(key K, work func() (V, error)) (V, error) {
 	}
 	return e.value, e.err
 }
+
+// Get is like [PerKey.Do], for work that cannot fail.
+func (p *PerKey[K, V]) Get(key K, work func() V) V {
+	value, _ := p.Do(key, func() (V, error) { return work(), nil })
+	return value
+}

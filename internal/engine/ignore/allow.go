@@ -10,8 +10,8 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// Allowances are the arguments of --allow, each RULE or RULE:KIND/NAME. They let findings through
-// as warnings. In a kind or a name, * stands for any text.
+// Allowances are the arguments of --allow, each RULE or RULE:KIND/NAME. They turn the errors that they match
+// into warnings. In a kind or a name, * stands for any text.
 type Allowances []string
 
 // Check returns an error if an argument is malformed, or names a rule that does not exist.
@@ -57,10 +57,10 @@ func (a Allowances) Apply(findings []finding.Finding) {
 	}
 }
 
-// Narrowest returns the most specific allowances that let these merged findings through.
+// Narrowest returns the most specific allowances that match these merged findings.
 func Narrowest(findings []finding.Finding) (narrowest Allowances) {
 	for _, f := range findings {
-		for _, object := range append([]finding.Resource{f.Resource}, f.AlsoIn...) {
+		for _, object := range f.Resources() {
 			object.Name = cmp.Or(f.RandomNames[object.Name], object.Name)
 			text := f.Rule
 			if object.Kind != "" {
@@ -74,9 +74,4 @@ func Narrowest(findings []finding.Finding) (narrowest Allowances) {
 	return narrowest
 }
 
-func kindAndName(object finding.Resource) string {
-	if object.Name == "" {
-		return object.Kind + "/*"
-	}
-	return object.Kind + "/" + object.Name
-}
+func kindAndName(object finding.Resource) string { return object.Kind + "/" + cmp.Or(object.Name, "*") }

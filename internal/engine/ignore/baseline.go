@@ -28,11 +28,14 @@ type Baseline struct {
 	Exact    bool     `json:"exact,omitempty"`
 	Findings []record `json:"findings"`
 
-	folder    string
-	counts    map[record]int
+	// folder is the folder of the baseline file. The files of the records are relative to it.
+	folder string
+	counts map[record]int
+	// recording is set while a new baseline is being written. All findings are then hidden.
 	recording bool
 }
 
+// A record describes one accepted finding.
 type record struct {
 	File     string           `json:"file,omitempty"`
 	Rule     string           `json:"rule"`
@@ -127,7 +130,7 @@ func WriteBaseline(file string, reports []finding.Report) (int, error) {
 // Apply hides the findings of a job that are in the baseline. Each record hides one finding, so a further
 // occurrence of the same mistake is reported. A record may hold the redacted form of a name.
 func (b *Baseline) Apply(findings []finding.Finding, redacted func(finding.Finding) finding.Finding) {
-	used, excused := map[record]int{}, map[finding.Cause]bool{}
+	used, coveredCauses := map[record]int{}, map[finding.Cause]bool{}
 	take := func(r record) bool {
 		if r.Severity == finding.Warning && used[r] >= b.counts[r] {
 			r.Severity = finding.Error // a post-renderer may report a recorded error as a warning
@@ -144,13 +147,13 @@ func (b *Baseline) Apply(findings []finding.Finding, redacted func(finding.Findi
 		return f.Rule == rule.DeletesData && take(unnamed)
 	}
 	for i, f := range findings {
-		if f.Visibility == finding.Shown && !excused[f.Cause] && (isRecorded(f) || isRecorded(redacted(f))) {
+		if f.Visibility == finding.Shown && !coveredCauses[f.Cause] && (isRecorded(f) || isRecorded(redacted(f))) {
 			findings[i].Visibility = finding.InBaseline
-			excused[f.Cause] = !b.Exact && !b.recording
+			coveredCauses[f.Cause] = !b.Exact && !b.recording
 		}
 	}
 	for i, f := range findings {
-		if f.Visibility == finding.Shown && excused[f.Cause] {
+		if f.Visibility == finding.Shown && coveredCauses[f.Cause] {
 			findings[i].Visibility = finding.InBaseline
 		}
 	}

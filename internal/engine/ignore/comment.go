@@ -19,7 +19,7 @@ var (
 	// comment captures the text after the keyword, up to the end of the comment or the start of another.
 	comment     = regexp.MustCompile(`(?:#|/\*)\s*` + keyword + `\b(.*?)(?:\*/|\s(?:#|//|--\s)|$)`)
 	onlyComment = regexp.MustCompile(`^\s*(#|\{\{-? ?/\*)`)
-	// word skips the punctuation that people put around a rule: a colon, an equals sign, quotes, brackets.
+	// word matches a rule's id without the punctuation that people put around it, such as a colon or quotes.
 	word = regexp.MustCompile(`[\pL\pN_][\pL\pN_-]*`)
 )
 
@@ -88,6 +88,7 @@ func CheckComments(file *renderer.File) (failures []*renderer.Failure) {
 	}
 }
 
+// unknownRule returns the warning about an id that names no rule. verb says what the id was meant to do.
 func unknownRule(id string, at renderer.Place, verb string) *renderer.Failure {
 	failure := &renderer.Failure{
 		Rule: rule.UnknownRule, Origin: renderer.Origin{Place: at},
@@ -147,12 +148,13 @@ func InYAML(line renderer.Place, id string) (_ renderer.Edit, possible bool) {
 	}
 	indent := line.Text()[:len(line.Text())-len(strings.TrimLeft(line.Text(), " "))]
 	edit := insertion(line.File, line.Start, indent+"# "+keyword+" "+id+newline)
-	before, readable := meaning(text)
-	after, _ := meaning(text[:line.Start] + edit.NewText + text[line.Start:])
+	before, readable := decodeAll(text)
+	after, _ := decodeAll(edit.Apply(text, 0))
 	return edit, readable && reflect.DeepEqual(before, after)
 }
 
-func meaning(text string) (documents []any, readable bool) {
+// decodeAll decodes each document of a YAML file.
+func decodeAll(text string) (documents []any, readable bool) {
 	for _, d := range renderer.ReadManifests(&renderer.File{Text: text}) {
 		value, _, err := yamldoc.Read(d.Text)
 		if err != nil {

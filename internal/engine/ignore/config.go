@@ -1,5 +1,5 @@
-// Package ignore hides the findings that a team has decided to live with: by a comment, by
-// an entry of the configuration, or by a baseline.
+// Package ignore hides the findings that the user has accepted with a comment, an entry of the configuration or a
+// baseline, and applies the severities that the user has chosen.
 package ignore
 
 import (
@@ -26,15 +26,17 @@ type Entry struct {
 	RuleAt renderer.Place
 }
 
-// Matcher returns a function that reports whether the entry hides a finding.
-func (e Entry) Matcher() func(finding.Finding) bool {
+// Apply hides the findings that match the entry.
+func (e Entry) Apply(findings []finding.Finding) {
 	id, kind, name := compile(e.Rule, ""), compile(e.Kind, ""), compile(e.Name, "")
 	file, path := compile(e.File, "/"), compile(e.Path, ".[")
 	isFile := func(name string) bool { return e.File == "" || file.MatchString(relativeTo(e.Folder, name)) }
-	return func(f finding.Finding) bool {
-		return id.MatchString(f.Rule) && kind.MatchString(f.Resource.Kind) && name.MatchString(f.Resource.Name) &&
+	for i, f := range findings {
+		if id.MatchString(f.Rule) && kind.MatchString(f.Resource.Kind) && name.MatchString(f.Resource.Name) &&
 			(path.MatchString(f.Path) || f.Path == "" && path.MatchString(f.Value.Key)) &&
-			(isFile(f.Location.File) || isFile(f.Place().File))
+			(isFile(f.Location.File) || isFile(f.Place().File)) {
+			findings[i].Visibility = finding.Ignored
+		}
 	}
 }
 
@@ -63,6 +65,7 @@ func compile(pattern, separators string) *regexp.Regexp {
 	return regexp.MustCompile("^" + expression + "$")
 }
 
+// relativeTo returns the path of a file relative to a folder, with forward slashes.
 func relativeTo(folder, file string) string {
 	if _, err := os.Stat(file); err != nil && !strings.Contains(file, ".tgz/") {
 		return file // it is not on disk, like a file of a remote chart

@@ -18,23 +18,23 @@ func duplicateKeys(d *renderer.Document) []Problem {
 	var problems []Problem
 	for _, duplicate := range d.Duplicates() {
 		key := duplicate.Path.Field()
+		subject := fmt.Sprintf("duplicate key %q in %s", key, d)
 		p := validate.Problem{
 			Rule: rule.DuplicateKey, Path: duplicate.Path, AtKey: true, Warning: duplicate.Equal,
-			Message: fmt.Sprintf("duplicate key %q in %s: only the last one counts", key, d),
+			Message: subject + ": only the last one counts",
 			Subject: strconv.Quote(key), SubjectAt: len("duplicate key "),
 		}
 		if duplicate.Equal {
-			p.Message = fmt.Sprintf("duplicate key %q in %s, with the same value", key, d)
+			p.Message = subject + ", with the same value"
 		} else if isOverriddenByValues(d, duplicate) {
 			p.Warning = true
-			p.Message = fmt.Sprintf("duplicate key %q in %s: the one from the values replaces the chart's", key, d)
+			p.Message = subject + ": the one from the values replaces the chart's"
 		}
 		if len(duplicate.Path) == 1 && (key == "apiVersion" || key == "kind") &&
 			slices.ContainsFunc(d.Duplicates(), losesData) {
 			p.Warning = false
 			p.Hint = "a --- is missing before this line"
-			p.Message = fmt.Sprintf("duplicate key %q in %s: ", key, d) +
-				"several objects run into one, and only the last is created"
+			p.Message = subject + ": several objects run into one, and only the last is created"
 			return []Problem{{Problem: p, RunsOn: true}}
 		}
 		problems = append(problems, Problem{Problem: p})

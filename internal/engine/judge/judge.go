@@ -101,9 +101,9 @@ func (c Checker) Each(documents []*renderer.Document) ([]Problem, error) {
 	return problemsOf(verdicts), err
 }
 
-// Replacing checks the release again, after it removes the documents in old and adds the new documents. It returns the
-// problems of the new documents, and those found by comparing all the documents with each other. It checks only
-// the selectors of the new documents: a selector that matches nothing is compared with every workload, which is slow.
+// Replacing checks the release again, with new documents in place of old. It returns the problems of the new
+// documents, and those found by comparing all the documents with each other. The selectors of unchanged documents are
+// not checked again, because one that matches nothing is compared with every workload, which is slow.
 func (r Result) Replacing(old, documents []*renderer.Document) ([]Problem, error) {
 	verdicts, err := judgeAll(documents, r.Checker.checkAsMember)
 	if err != nil {

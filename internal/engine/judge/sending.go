@@ -9,9 +9,10 @@ import (
 // Sending describes how documents reach the cluster, and which objects exist there. The zero
 // value describes plain manifests that are created.
 type Sending struct {
-	// ByHelm is set if Helm sends the documents as a release. Helm4 is set for Helm 4, and Applies is set if
-	// Helm uses server-side apply.
-	ByHelm, Helm4, Applies bool
+	// ByHelm is set if Helm sends the documents as a release, and Helm4 if that is Helm 4.
+	ByHelm, Helm4 bool
+	// Applies is set if the documents are sent with server-side apply.
+	Applies bool
 	// Installed holds the manifests that the documents replace, and Live the objects that the cluster has.
 	Installed, Live map[validate.Identity]map[string]any
 	// MayExist is set for an upgrade whose installed objects are not known.

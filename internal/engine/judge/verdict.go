@@ -73,23 +73,24 @@ func (c Checker) checkAsMember(d *renderer.Document) (verdict, error) {
 	return v, nil
 }
 
-func (c Checker) checkAlone(d *renderer.Document) (verdict, error) {
+func (c Checker) checkAlone(d *renderer.Document) (v verdict, err error) {
 	switch {
 	case d.Broken():
-		return verdictOf(nil, validate.Problem{Rule: renderer.InvalidYAML}), nil // package diagnose finds the cause
+		v.add(validate.Problem{Rule: renderer.InvalidYAML}) // package diagnose finds the cause
+		return v, nil
 	case isOneOf(d, c.Reject):
-		p := validate.Problem{Rule: rule.RejectedKind, Path: fieldpath.New("kind")}
-		p.Message = fmt.Sprintf("the kind %s is rejected here", d.Head().Kind)
-		return verdictOf(nil, p), nil
+		message := fmt.Sprintf("the kind %s is rejected here", d.Head().Kind)
+		v.add(validate.Problem{Rule: rule.RejectedKind, Path: fieldpath.New("kind"), Message: message})
+		return v, nil
 	case c.Skips(d):
-		return verdict{}, nil
+		return v, nil
 	}
-	duplicates := duplicateKeys(d)
-	if len(duplicates) == 1 && duplicates[0].RunsOn {
-		return verdict{problems: duplicates}, nil // other problems would be about a mix of two objects
+	v.problems = duplicateKeys(d)
+	if len(v.problems) == 1 && v.problems[0].RunsOn {
+		return v, nil // other problems would be about a mix of two objects
 	}
 	problems, err := c.send(d)
-	v := verdictOf(duplicates, problems...)
+	v.add(problems...)
 	if err == nil && !c.Admission.Idle() && !v.invalid() { // the server also validates before admission
 		var objections []admission.Objection
 		objections, v.unchecked = c.Admission.Admit(c.Validator, c.request(d))
@@ -100,11 +101,10 @@ func (c Checker) checkAlone(d *renderer.Document) (verdict, error) {
 	return v, err
 }
 
-func verdictOf(ours []Problem, validators ...validate.Problem) verdict {
-	for _, p := range validators {
-		ours = append(ours, Problem{Problem: p})
+func (v *verdict) add(problems ...validate.Problem) {
+	for _, p := range problems {
+		v.problems = append(v.problems, Problem{Problem: p})
 	}
-	return verdict{problems: ours}
 }
 
 // Skips reports whether the user has asked to skip the document's kind.
@@ -137,9 +137,9 @@ func (c Checker) checkAcross(verdicts []*verdict, failures []*renderer.Failure) 
 	return problems
 }
 
-// combine joins the problems of single documents (each) with those found by comparing documents (across). It drops a
-// server warning about a field that also has a problem in across.
-func combine(each, across []Problem) []Problem {
+// combine joins the problems of single documents with those found by comparing documents. It drops a server warning
+// about a field that also has a problem of the second kind.
+func combine(single, across []Problem) []Problem {
 	type field struct {
 		document *renderer.Document
 		path     string
@@ -148,7 +148,7 @@ func combine(each, across []Problem) []Problem {
 	for _, p := range across {
 		covered[field{p.Document, p.Path.String()}] = true
 	}
-	return append(slices.DeleteFunc(each, func(p Problem) bool {
+	return append(slices.DeleteFunc(single, func(p Problem) bool {
 		return p.Rule == validate.ServerWarning && covered[field{p.Document, p.Path.String()}]
 	}), across...)
 }

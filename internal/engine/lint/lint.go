@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"path/filepath"
 	"strings"
+	"testing/fstest"
 
 	rules3 "helm.sh/helm/v3/pkg/lint/rules"
 	support3 "helm.sh/helm/v3/pkg/lint/support"
@@ -19,43 +19,32 @@ import (
 	"helm-validate/renderer"
 )
 
-type chart = inspect.Chart
-
 // Chart lints the top-level chart of a release, and returns a warning for each message. helm is the
 // major version of Helm whose rules to use.
 func Chart(release *renderer.Release, helm int) ([]finding.Finding, error) {
-	folder, err := os.MkdirTemp("", "helm-validate-lint")
+	charts := inspect.Charts(release)
+	messages, err := lintStub(metadataStub(charts), helm, false)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(folder)
-
-	charts := inspect.Charts(release)
-	top := charts[0]
 	var findings []finding.Finding
-
-	metadata := filepath.Join(folder, "metadata")
-	if err := metadataStub(charts).write(metadata); err != nil {
-		return nil, err
-	}
-	for _, c := range lintFolder(helm, metadata, false) {
-		findings = append(findings, inMetadata(top, c.text))
+	for _, m := range messages {
+		findings = append(findings, inMetadata(charts[0], m.text))
 	}
 
-	stub, samples := templatesStub(top)
+	stub, samples := templatesStub(charts[0])
 	if len(samples) == 0 {
 		return findings, nil
 	}
-	templates := filepath.Join(folder, "templates")
-	if err := stub.write(templates); err != nil {
+	if messages, err = lintStub(stub, helm, true); err != nil {
 		return nil, err
 	}
-	for _, c := range lintFolder(helm, templates, true) {
-		if samples[c.file] == nil {
-			return nil, fmt.Errorf("%s: %s", c.file, c.text)
+	for _, m := range messages {
+		if samples[m.file] == nil {
+			return nil, fmt.Errorf("%s: %s", m.file, m.text)
 		}
-		for _, file := range samples[c.file] {
-			findings = append(findings, inTemplate(file, c.text))
+		for _, file := range samples[m.file] {
+			findings = append(findings, inTemplate(file, m.text))
 		}
 	}
 	return findings, nil
@@ -64,9 +53,18 @@ func Chart(release *renderer.Release, helm int) ([]finding.Finding, error) {
 // A message is a warning or error from helm lint. Recommendations, such as adding an icon, are dropped.
 type message struct{ file, text string }
 
-// lintFolder runs the lint rules of Helm 3 or Helm 4 on a chart folder: either those for
-// templates, or those for the metadata.
-func lintFolder(helm int, folder string, templates bool) (messages []message) {
+// lintStub runs the lint rules of Helm 3 or Helm 4 on a stub: either those for templates, or those for the metadata.
+// A stub is a minimal chart with only what those rules look at. The rules read only from disk, and each loads the
+// whole chart again, so linting the real chart would be slow.
+func lintStub(stub fstest.MapFS, helm int, templates bool) (messages []message, err error) {
+	folder, err := os.MkdirTemp("", "helm-validate-lint")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder)
+	if err := os.CopyFS(folder, stub); err != nil {
+		return nil, err
+	}
 	helm3 := &support3.Linter{ChartDir: folder}
 	helm4 := &support4.Linter{ChartDir: folder}
 	switch {
@@ -91,36 +89,21 @@ func lintFolder(helm int, folder string, templates bool) (messages []message) {
 			messages = append(messages, message{m.Path, m.Err.Error()})
 		}
 	}
-	return messages
+	return messages, nil
 }
 
-// A stubChart is a minimal chart, as file contents by name, with only what one group of Helm's rules looks at. Those
-// rules read only from disk, and each rule loads the whole chart again, so linting the real chart would be slow.
-type stubChart map[string]string
+func stubFile(text string) *fstest.MapFile { return &fstest.MapFile{Data: []byte(text)} }
 
-func (stub stubChart) write(folder string) error {
-	for name, text := range stub {
-		file := filepath.Join(folder, name)
-		if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-			return err
-		}
-		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func bareChart(name string) string {
-	return fmt.Sprintf("{apiVersion: v2, name: %q, version: 1.0.0}", name)
+func bareChart(name string) *fstest.MapFile {
+	return stubFile(fmt.Sprintf("{apiVersion: v2, name: %q, version: 1.0.0}", name))
 }
 
 // metadataStub returns a chart with the top-level chart's metadata, and an empty chart for each direct subchart.
-func metadataStub(charts []*chart) stubChart {
-	stub := stubChart{}
+func metadataStub(charts []*inspect.Chart) fstest.MapFS {
+	stub := fstest.MapFS{}
 	for _, name := range []string{"Chart.yaml", "requirements.yaml"} {
 		if file := charts[0].Files[name]; file != nil {
-			stub[name] = file.Text
+			stub[name] = stubFile(file.Text)
 		}
 	}
 	for i, c := range charts {
@@ -136,8 +119,8 @@ const releaseTime = ".Release.Time"
 
 // templatesStub returns a chart with one sample template for each group of templates that Helm's rules
 // treat alike. It also returns the real templates of each group, by the name of the sample.
-func templatesStub(top *chart) (stubChart, map[string][]*renderer.File) {
-	stub := stubChart{"Chart.yaml": bareChart("outline")}
+func templatesStub(top *inspect.Chart) (fstest.MapFS, map[string][]*renderer.File) {
+	stub := fstest.MapFS{"Chart.yaml": bareChart("outline")}
 	samples := map[string][]*renderer.File{}
 	for _, file := range top.TemplateFiles {
 		name, text := "templates/plain", ""
@@ -145,7 +128,7 @@ func templatesStub(top *chart) (stubChart, map[string][]*renderer.File) {
 			name, text = "templates/timed", "{{/* "+releaseTime+" */}}"
 		}
 		name += path.Ext(file.Path)
-		stub[name] = text
+		stub[name] = stubFile(text)
 		samples[name] = append(samples[name], file)
 	}
 	return stub, samples

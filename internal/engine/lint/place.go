@@ -13,6 +13,7 @@ import (
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
@@ -25,6 +26,7 @@ func warning(text, hint string, at renderer.Place, fix renderer.Edit) finding.Fi
 	return f
 }
 
+// inTemplate returns the finding for a message about a template.
 func inTemplate(file *renderer.File, text string) finding.Finding {
 	at := file.Line(1)
 	if start := strings.Index(file.Text, releaseTime); strings.HasPrefix(text, releaseTime) {
@@ -33,7 +35,8 @@ func inTemplate(file *renderer.File, text string) finding.Finding {
 	return warning(text, "", at, renderer.Edit{})
 }
 
-func inMetadata(top *chart, text string) finding.Finding {
+// inMetadata returns the finding for a message about Chart.yaml.
+func inMetadata(top *inspect.Chart, text string) finding.Finding {
 	file := textfile.New(top.Files["Chart.yaml"].Path, top.Files["Chart.yaml"].Text)
 	tree, err := yamldoc.Parse(file.Text)
 	if err != nil {

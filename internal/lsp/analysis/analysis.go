@@ -57,12 +57,15 @@ func (a Answer) Err() error {
 	return errors.New(a.Failure.Message)
 }
 
+// maxKeptCharts limits how many loaded charts stay in memory between questions.
+const maxKeptCharts = 8
+
 // An Analyzer answers one question at a time.
 type Analyzer struct {
 	// Arguments are the language server's command line. They must include --lsp, which keeps the jobs offline.
 	Arguments []string
 
-	charts engine.Charts
+	charts *engine.RecentCharts
 	misses misses
 	// running counts the work that is still in progress, including work that was cancelled.
 	running sync.WaitGroup
@@ -72,6 +75,9 @@ type Analyzer struct {
 // ends. For a check, it calls planned with [Answer.Covers] before it renders anything, since a render may crash
 // the process.
 func (a *Analyzer) Answer(ctx context.Context, q Question, texts map[string]string, planned func([]string)) Answer {
+	if a.charts == nil {
+		a.charts = engine.NewRecentCharts(maxKeptCharts)
+	}
 	var answer Answer
 	files, covers, done := newSnapshot(texts), make(chan []string), make(chan error, 1)
 	s := &inquiry{Analyzer: a, Question: q, files: files, sources: newSources(files), planned: covers}

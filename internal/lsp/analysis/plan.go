@@ -39,7 +39,7 @@ type plan struct {
 func (s *inquiry) plan(files fs.FS) (*plan, error) {
 	session := jobs.NewSession(config.Loader{Arguments: s.Arguments, Files: files})
 	session.Files.Stdin = func() ([]byte, error) { return nil, errors.New("an editor has no stdin to read") }
-	session.Env.Cache.Charts = &s.charts
+	session.Env.Cache.Recent = s.charts
 	session.Env.Began = func() (ended func()) {
 		s.running.Add(1)
 		return s.running.Done
