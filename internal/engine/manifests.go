@@ -34,7 +34,7 @@ func (r *run) judgeManifests(ctx context.Context) (judge.Result, error) {
 		return r.judgeStream(ctx, c)
 	}
 	if r.Input.Chart != "" {
-		if c.Release, err = r.adopt(ctx, documents); err != nil {
+		if c.Release, err = r.linkToChart(ctx, documents); err != nil {
 			return judge.Result{}, fmt.Errorf("--chart: %w", err)
 		}
 	}

@@ -57,7 +57,7 @@ func keyOf(p judge.Problem) problemKey {
 
 // postRendered is the verdict on a post-renderer's output.
 type postRendered struct {
-	resources []finding.Checked
+	resources []finding.CheckedResource
 	// added holds the problems that the chart's own output does not have.
 	added judge.Result
 }

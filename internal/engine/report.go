@@ -102,7 +102,7 @@ func (r *run) inputFile() string {
 }
 
 // resourcesOf returns each resource of a result, with its status.
-func resourcesOf(result judge.Result) (resources []finding.Checked) {
+func resourcesOf(result judge.Result) (resources []finding.CheckedResource) {
 	statuses := map[*renderer.Document]finding.Status{}
 	for _, p := range result.Problems {
 		if !p.Warning {
@@ -112,7 +112,7 @@ func resourcesOf(result judge.Result) (resources []finding.Checked) {
 		}
 	}
 	for _, d := range result.Documents {
-		checked := finding.Checked{Resource: result.Resource(d), File: d.Template}
+		checked := finding.CheckedResource{Resource: result.Resource(d), File: d.Template}
 		checked.Status = cmp.Or(statuses[d], finding.Valid)
 		if source := d.Source(); source != nil {
 			checked.File = source.Path

@@ -22,7 +22,7 @@ func (r *run) judgeStream(ctx context.Context, c operation.Case) (judge.Result, 
 		}
 	}
 	var err error
-	if c.Release, err = r.adopt(ctx, c.Documents); err != nil && r.Input.Chart != "" {
+	if c.Release, err = r.linkToChart(ctx, c.Documents); err != nil && r.Input.Chart != "" {
 		r.note("the chart %s was not used: %v", r.Input.Chart, err)
 	} else if link, leavesCheckout := errors.AsType[*vfs.LinkError](err); leavesCheckout {
 		r.note("the chart was not used: %v", link)
@@ -36,8 +36,8 @@ func (r *run) judgeStream(ctx context.Context, c operation.Case) (judge.Result, 
 	return r.predict(ctx, c)
 }
 
-// adopt links documents that Helm rendered to the templates of their chart.
-func (r *run) adopt(ctx context.Context, documents []*renderer.Document) (*renderer.Release, error) {
+// linkToChart links documents that Helm rendered to the templates of their chart.
+func (r *run) linkToChart(ctx context.Context, documents []*renderer.Document) (*renderer.Release, error) {
 	chart, err := r.chartOf(documents)
 	if err != nil {
 		return nil, err

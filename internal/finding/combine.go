@@ -36,7 +36,7 @@ type occurrence struct {
 	number   int
 }
 
-func (r *Report) addResources(more []Checked, index map[occurrence]int) {
+func (r *Report) addResources(more []CheckedResource, index map[occurrence]int) {
 	counts := map[occurrence]int{}
 	for _, checked := range more {
 		key := occurrence{resource: checked.Resource, file: checked.File}

@@ -19,7 +19,7 @@ type Report struct {
 	// HelmFails is set for a post-renderer's job if Helm would fail even without the post-renderer.
 	HelmFails bool `json:"-"`
 	// Resources lists every resource in the input, in order.
-	Resources []Checked `json:"-"`
+	Resources []CheckedResource `json:"-"`
 	// Hidden holds the findings that are counted but not shown. They are not merged.
 	Hidden []Finding `json:"-"`
 	// Panics lists the recovered panics. A panic may have cost a finding its location or its hint, but no finding is
@@ -82,8 +82,8 @@ const (
 	Skipped   Status = "skipped"
 )
 
-// Checked is a resource and its status.
-type Checked struct {
+// CheckedResource is a resource and its status.
+type CheckedResource struct {
 	Resource Resource
 	File     string
 	Status   Status

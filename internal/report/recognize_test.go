@@ -10,13 +10,14 @@ func TestEveryReportIsRecognized(t *testing.T) {
 	unplaced := finding.Finding{Severity: finding.Warning, Rule: "unused-value", Message: "nothing reads a"}
 	placed := unplaced
 	placed.Location = finding.Location{File: "my chart/values.yaml", Line: 1, Column: 1}
-	valid := finding.Checked{Resource: finding.Resource{Kind: "Pod", Name: "a"}, File: "a.yaml", Status: finding.Valid}
+	pod := finding.Resource{Kind: "Pod", Name: "a"}
+	valid := finding.CheckedResource{Resource: pod, File: "a.yaml", Status: finding.Valid}
 	for _, report := range []finding.Report{
 		{},
 		{Findings: []finding.Finding{placed}},
 		{Findings: []finding.Finding{unplaced}},
 		{Notes: []finding.Note{{Text: "a baseline was recorded", Urgent: true}}},
-		{Resources: []finding.Checked{valid}},
+		{Resources: []finding.CheckedResource{valid}},
 		{Coverage: []finding.Coverage{{Chart: "shop"}}},
 	} {
 		for _, format := range Names() {

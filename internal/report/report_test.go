@@ -50,7 +50,7 @@ func TestQuietLeavesOnlyErrors(t *testing.T) {
 func namesakes(count int, file func(i int) string) (report finding.Report) {
 	resource := finding.Resource{APIVersion: "v1", Kind: "ConfigMap", Name: "same"}
 	for i := range count {
-		report.Resources = append(report.Resources, finding.Checked{
+		report.Resources = append(report.Resources, finding.CheckedResource{
 			Resource: resource, File: file(i), Status: finding.Invalid,
 		})
 		report.Findings = append(report.Findings, finding.Finding{

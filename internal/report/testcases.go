@@ -9,7 +9,7 @@ import (
 
 // A testCase is the unit of the JUnit and TAP formats: a resource with its findings, or a finding without a resource.
 type testCase struct {
-	finding.Checked
+	finding.CheckedResource
 	name             string
 	errors, warnings []finding.Finding
 	// failsElsewhere is set if the resource's errors are described under another resource of the same name.
@@ -22,7 +22,7 @@ func testCases(report finding.Report) []testCase {
 	cases := make([]testCase, len(report.Resources))
 	first := map[caseKey]int{}
 	for i, r := range slices.Backward(report.Resources) {
-		cases[i] = testCase{Checked: r, name: r.Resource.String()}
+		cases[i] = testCase{CheckedResource: r, name: r.Resource.String()}
 		for _, file := range []string{r.File, ""} {
 			first[caseKey{r.Resource, file, finding.Warning}] = i
 			if r.Status == finding.Invalid {
@@ -44,7 +44,8 @@ func testCases(report finding.Report) []testCase {
 		}
 		if concerned == nil {
 			concerned = []int{len(cases)}
-			cases = append(cases, testCase{Checked: finding.Checked{File: f.Location.File}, name: f.Rule})
+			file := finding.CheckedResource{File: f.Location.File}
+			cases = append(cases, testCase{CheckedResource: file, name: f.Rule})
 		}
 		for _, i := range concerned {
 			if f.Severity == finding.Error {
