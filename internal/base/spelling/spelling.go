@@ -3,8 +3,10 @@ package spelling
 
 import (
 	"iter"
+	"math/bits"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Nearest returns the known word that differs in case or by a letter or two, or "" if there is none. Ties go to the
@@ -14,10 +16,14 @@ func Nearest(word string, known iter.Seq[string]) string {
 }
 
 func nearestWithin(word string, known iter.Seq[string], limit int) string {
-	folded, best := fold(word), ""
+	folded, letters, best := fold(word), lettersOf(word), ""
 	for candidate := range known {
+		// One edit removes at most one letter from a word's set of letters, and adds at most one.
+		if candidate == word || bits.OnesCount32(letters^lettersOf(candidate)) > 2*limit {
+			continue
+		}
 		other := fold(candidate)
-		if candidate == word || len(other) > len(folded)+limit || len(other) < len(folded)-limit {
+		if len(other) > len(folded)+limit || len(other) < len(folded)-limit {
 			continue
 		}
 		d := distance(folded, other)
@@ -26,6 +32,16 @@ func nearestWithin(word string, known iter.Seq[string], limit int) string {
 		}
 	}
 	return best
+}
+
+// lettersOf returns the set of the letters a to z in a word, in either case, with one bit for each letter.
+func lettersOf(word string) (letters uint32) {
+	for _, r := range word {
+		if r = unicode.ToLower(r); 'a' <= r && r <= 'z' {
+			letters |= 1 << (r - 'a')
+		}
+	}
+	return letters
 }
 
 // IsSimilar reports whether two words differ, but only as little as [Nearest] allows.

@@ -21,8 +21,8 @@ var (
 // checkChecksums warns about a checksum annotation that is meant to restart pods but never will.
 func (r *review) checkChecksums() {
 	mayBeConstant := false
-	for e := range r.actionsWith("sum") {
-		mayBeConstant = mayBeConstant || hashesName(e.text) || hashesFile(e.text)
+	for a := range r.actionsWith("sum") {
+		mayBeConstant = mayBeConstant || hashesName(a.text) || hashesFile(a.text)
 	}
 	for _, p := range r.output() {
 		if !slices.Contains(rolling, p.Head().Kind) {

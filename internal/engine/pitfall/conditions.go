@@ -2,11 +2,13 @@ package pitfall
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
 )
 
 // checkConditions warns about subchart conditions and tags that Helm silently ignores.
@@ -65,7 +67,7 @@ func (r *review) checkConditionSpelling(c *chart, keys []path) {
 			} else if i == len(c.Parent.Prefix) && step.Key == c.Name {
 				meant[i].Key = c.Prefix.Field()
 			} else {
-				meant[i].Key = nearName(step.Key, siblings)
+				meant[i].Key = spelling.Nearest(step.Key, maps.Keys(siblings))
 			}
 		}
 		declared, _ := r.declared(meant)

@@ -2,7 +2,6 @@ package pitfall
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template/parse"
@@ -23,7 +22,7 @@ func (r *review) suspectFalseTexts() []path {
 		}
 		// Skip a chart default that no template names, such as an annotation, or that is the value of a name/value
 		// entry, as in env. This avoids the template analysis that mentionsOf needs.
-		if _, given := key.Get(r.Given); !given && (!r.mayName(key) || r.nameOf(key) != key.Field()) {
+		if !r.isGiven(key) && (!r.mayName(key) || r.nameOf(key) != key.Field()) {
 			return false
 		}
 		return slices.ContainsFunc(r.mentionsOf(key), func(k *flow.Key) bool {
@@ -35,29 +34,26 @@ func (r *review) suspectFalseTexts() []path {
 // suspectsHelper reports whether a condition tests the output of a helper that may print "false".
 func (r *review) suspectsHelper() bool {
 	s := falseSearch{r, map[string]*gotemplate.Template{}, map[string]bool{}}
-	for e := range r.actionsWith(`define "`) {
-		s.files[firstQuoted(e.text)] = e.template
+	for a := range r.actionsWith("define") {
+		for _, name := range a.firstArguments("define") {
+			s.files[name] = a.template
+		}
 	}
 	var probes probe.Set
 	testsFalse := func(at *probe.Point) bool { return at.Function == probe.Condition && s.helper(includedBy(at)) }
 	checked := map[*gotemplate.Template]bool{}
-	for e := range r.actionsWith(`include "`) {
-		calls := strings.Split(e.text, `include `)
-		if checked[e.template] || !mayTest.MatchString(calls[0]) {
-			continue
-		}
-		if slices.ContainsFunc(calls[1:], func(call string) bool { return s.helper(firstQuoted(call)) }) {
-			checked[e.template] = true
-			if slices.ContainsFunc(probes.Points(e.template), testsFalse) {
+	for a := range r.actionsWith("include") {
+		// A template may keep a helper's output in a variable, and test it later.
+		mayTest := strings.Contains(a.text, ":=") || a.has("if", "with", "not")
+		if mayTest && !checked[a.template] && slices.ContainsFunc(a.firstArguments("include"), s.helper) {
+			checked[a.template] = true
+			if slices.ContainsFunc(probes.Points(a.template), testsFalse) {
 				return true
 			}
 		}
 	}
 	return false
 }
-
-// mayTest matches the start of an action that tests a value, or that keeps it in a variable to be tested later.
-var mayTest = regexp.MustCompile(`\b(if|with|not)\b|:=`)
 
 // A falseSearch finds out from parse trees which helpers may print "false".
 type falseSearch struct {
@@ -130,10 +126,10 @@ func (s falseSearch) mayReturnFalse(helper string, commands []*parse.CommandNode
 	case slices.Contains(booleanFunctions, function), strings.HasSuffix(function, "APIVersions.Has"):
 		return true
 	case function == "include" && len(words) > 1:
-		return s.helper(firstQuoted(words[1].String()))
+		return s.helper(unquoted(words[1].String()))
 	case function == "ternary":
 		return slices.ContainsFunc(words[1:min(len(words), 3)], inner) // the third argument is the test
-	case function == "printf" && len(words) > 1 && len(firstQuoted(words[1].String())) > len("false"):
+	case function == "printf" && len(words) > 1 && len(unquoted(words[1].String())) > len("false"):
 		return false
 	case slices.Contains(passingFunctions, function):
 		return slices.ContainsFunc(words[1:], inner) || s.mayReturnFalse(helper, piped)
@@ -148,8 +144,6 @@ func falseTexts(at *probe.Point, arguments []any) []loss {
 	return nil
 }
 
-var dot = regexp.MustCompile(`[\s{(]\.[\s})]`)
-
 // printsOperand reports whether a branch uses the operand of its condition. The condition then only tests that there is
 // a value, so it is correct that "false" counts as true.
 func printsOperand(at *probe.Point) bool {
@@ -161,11 +155,21 @@ func printsOperand(at *probe.Point) bool {
 	if branch.ElseList != nil {
 		body += branch.ElseList.String()
 	}
-	isUsed := func(variable *parse.VariableNode) bool { return strings.Contains(body, variable.String()) }
-	endsOperand := func(after string) bool { return leadingWord(strings.TrimPrefix(after, ".")) == "" }
-	return slices.ContainsFunc(branch.Pipe.Decl, isUsed) ||
-		slices.ContainsFunc(strings.Split(body, at.Arguments[0])[1:], endsOperand) ||
-		branch.NodeType == parse.NodeWith && dot.MatchString(body)
+	var names []string
+	for _, variable := range branch.Pipe.Decl {
+		names = append(names, variable.String())
+	}
+	if branch.NodeType == parse.NodeWith {
+		names = append(names, ".")
+	}
+	isOperand := func(word string) bool { return strings.HasSuffix(word, at.Arguments[0]) }
+	for a := range actionsOf(gotemplate.New("", body)) {
+		repeatsCall := strings.Contains(at.Arguments[0], " ") && strings.Contains(a.text, at.Arguments[0])
+		if repeatsCall || a.has(names...) || slices.ContainsFunc(slices.Collect(a.words), isOperand) {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *review) reportFalseTexts(seen observation, suspects []renderer.Setting) {
@@ -222,15 +226,19 @@ func (r *review) falseTextIn(setting renderer.Setting, message string) warning {
 
 // includedBy returns the helper whose output a condition tests, directly or through a variable, or "".
 func includedBy(at *probe.Point) string {
-	operand := at.Arguments[0]
-	if strings.HasPrefix(operand, "$") {
-		before := at.Site.Template.Text[:at.Site.Node.Position()]
-		operand = strings.TrimPrefix(before[strings.LastIndex(before, operand+" := ")+1:], operand[1:]+" := ")
+	words := slices.Collect(action{text: at.Arguments[0]}.words)
+	if len(words) == 1 && words[0][0] == '$' {
+		for a := range actionsOf(at.Site.Template) {
+			variable, value, declares := strings.Cut(a.text, ":=")
+			if declares && a.start < int(at.Site.Node.Position()) && (action{text: variable}).has(at.Arguments[0]) {
+				words = slices.Collect(action{text: value}.words)
+			}
+		}
 	}
-	if !strings.HasPrefix(strings.TrimLeft(operand, "( "), `include "`) {
-		return ""
+	if len(words) > 1 && words[0] == "include" {
+		return unquoted(words[1])
 	}
-	return firstQuoted(operand)
+	return ""
 }
 
 // matters reports whether the output would differ if the condition treated "false" as false.

@@ -89,7 +89,7 @@ func (r *review) isWorthParsing(text string) bool {
 			keys = append(keys, name)
 		}
 		value = strings.TrimSpace(value)
-		if r.mayChange(key) || r.mayChange(value) || r.isDoubtfulFlow(content, value) {
+		if r.mayChange(strings.TrimSpace(key)) || r.mayChange(value) || r.isDoubtfulFlow(content, value) {
 			return true
 		}
 	}
@@ -103,7 +103,8 @@ func (r *review) isDoubtfulFlow(content, value string) bool {
 		return false
 	}
 	words := strings.FieldsFunc(content, func(letter rune) bool { return strings.ContainsRune("{}[],: ", letter) })
-	return strings.Count(content, ": ") > 2 || slices.ContainsFunc(words, r.mayChange)
+	hasRepeat := len(slices.Compact(slices.Sorted(slices.Values(words)))) < len(words)
+	return hasRepeat && strings.Count(content, ":") > 1 || slices.ContainsFunc(words, r.mayChange)
 }
 
 // checkDuplicates warns about a repeated key that discards what its earlier occurrence sets.

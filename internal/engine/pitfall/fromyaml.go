@@ -20,38 +20,48 @@ var yamlErrors = []string{"error converting YAML to JSON", "error unmarshaling J
 // suspectsFromYAML reports whether fromYaml may have lost something: the output has its error message or a boolean
 // key, or one of its possible inputs has a second document.
 func (r *review) suspectsFromYAML() bool {
-	if !r.anyAction("fromYaml") {
-		return false
-	}
-	if slices.ContainsFunc(yamlErrors, r.outputHas) || r.outputHasBooleanKey() {
+	hasSigns := slices.ContainsFunc(yamlErrors, r.outputHas) || r.outputHasBooleanKey()
+	return hasSigns && r.calls(yamlReaders...) || r.extraDocuments()
+}
+
+var yamlReaders = []string{"fromYaml", "fromYamlArray"}
+
+// suspectsExtraDocuments reports whether a helper, a file or a value that fromYaml may read has a second document.
+func (r *review) suspectsExtraDocuments() bool {
+	const separator = "\n---"
+	keys := keysWhere(r.values, func(_ path, value any) bool {
+		return strings.Contains(fieldpath.As[string](value), separator)
+	})
+	if slices.ContainsFunc(keys, r.isGiven) && r.calls(yamlReaders...) {
 		return true
 	}
+	var helpers []string
 	for _, t := range r.templates {
-		if !strings.Contains(t.Text, "\n---") || !strings.Contains(t.Text, "define") {
+		if !strings.Contains(t.Text, separator) || !strings.Contains(t.Text, "define") {
 			continue
 		}
 		trees, _ := t.Trees()
 		for name, tree := range trees {
-			if r.anyAction("fromYaml", `"`+name+`"`) && strings.Contains(tree.Root.String(), "---") {
-				return true
+			if strings.Contains(tree.Root.String(), "---") {
+				helpers = append(helpers, name)
 			}
 		}
 	}
-	readsFiles := r.anyAction("fromYaml", "Files")
-	for _, c := range r.Charts {
+	hasFile := false
+	for _, c := range r.enabled {
 		for name, file := range c.Files {
-			if readsFiles && isYAMLFile(name) && strings.Contains(file.Text, "\n---") {
-				return true
-			}
+			hasFile = hasFile || isYAMLFile(name) && strings.Contains(file.Text, separator)
 		}
 	}
-	return len(keysWhere(r.values, func(key path, value any) bool {
-		if !strings.Contains(fieldpath.As[string](value), "\n---") {
-			return false
+	names, hasSeparator := nameIndex{}, func(helper string) bool { return slices.Contains(helpers, helper) }
+	for a := range r.feeding(yamlReaders...) {
+		if slices.ContainsFunc(a.firstArguments("include"), hasSeparator) {
+			return true
 		}
-		_, given := key.Get(r.Given)
-		return given || r.anyAction("fromYaml", "."+key.Field())
-	})) > 0
+		names.addAction(a)
+	}
+	isRead := func(key path) bool { return names.mayName(r.chartUnder(key), key) }
+	return hasFile && names[""]["Files"] || slices.ContainsFunc(keys, isRead)
 }
 
 // isYAMLFile reports whether a file of the chart is YAML that is meant to be read with .Files.

@@ -2,9 +2,12 @@ package pitfall
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"text/template/parse"
 
 	"helm-validate/internal/base/fieldpath"
@@ -76,39 +79,56 @@ func (r *review) checkUnrenderedTemplates() {
 	}
 }
 
-// releaseFields are all the keys of .Release. It is a map, so reading any other key prints nothing and does not fail.
-var releaseFields = []string{"Name", "Namespace", "Service", "Revision", "IsInstall", "IsUpgrade"}
+// builtInFields lists the keys of the built-in objects that are maps. Reading any other key of such an object prints
+// nothing and does not fail.
+var builtInFields = map[string][]string{
+	"Release":  {"Name", "Namespace", "Service", "Revision", "IsInstall", "IsUpgrade"},
+	"Template": {"Name", "BasePath"},
+}
 
-// checkReleaseFields warns about a field that .Release does not have.
-func (r *review) checkReleaseFields() {
-	for e := range r.actionsWith(".Release.") {
-		for f := range fieldNames(e.text) {
-			isLinted := f.name == "Time" // Helm's own lint rule reports this field of Helm 2
-			if f.parent == "Release" && !slices.Contains(releaseFields, f.name) && !isLinted {
-				r.checkReleaseField(e, f.name)
-			}
-		}
+// checkBuiltInFields warns about a field that .Release or .Template does not have.
+func (r *review) checkBuiltInFields() {
+	for _, w := range r.unknownFields() {
+		r.warn(w)
 	}
 }
 
-func (r *review) checkReleaseField(e excerpt, name string) {
-	site, found := e.site()
-	readsIt := func(word parse.Node) bool {
-		fields := fieldsOf(word)
-		return valuesKey(word) == nil && slices.Equal(fields[max(len(fields)-2, 0):], []string{"Release", name})
+// findUnknownFields returns the warnings of checkBuiltInFields.
+func (r *review) findUnknownFields() (warnings []warning) {
+	for _, object := range slices.Sorted(maps.Keys(builtInFields)) {
+		fields, prefix := builtInFields[object], "."+object+"."
+		for a := range r.actionsWith(prefix) {
+			for word := range a.words {
+				before, name, found := strings.Cut(word, prefix)
+				name, _, _ = strings.Cut(name, ".")
+				isOther := quotedLength(word) > 0 || strings.Contains(before, ".Values")
+				isLinted := name == "Time" // Helm's own lint rule reports this field of Helm 2
+				if !found || isOther || isLinted || slices.Contains(fields, name) || r.mayAddKey(name) {
+					continue
+				}
+				w := warning{
+					rule: rule.EmptyReference, origin: r.originOf(a.site()),
+					message: fmt.Sprintf(".%s has no field %s, so it is always empty", object, name),
+					hint:    "its fields are " + strings.Join(fields, ", "),
+				}
+				if meant := spelling.Nearest(name, slices.Values(fields)); meant != "" {
+					w.hint = "did you mean " + prefix + meant + "?"
+				}
+				warnings = append(warnings, w)
+			}
+		}
 	}
-	if !found || !slices.ContainsFunc(gotemplate.Words(site.Node), readsIt) || r.anyAction(".Release ", `"`+name+`"`) {
-		return // the last test allows for a chart that adds the key with set
+	return warnings
+}
+
+// mayAddKey reports whether a template may add a key with this name to a built-in object, with set or dict.
+func (r *review) mayAddKey(name string) bool {
+	for a := range r.actionsWith(strconv.Quote(name)) {
+		if a.has(".Release", "$.Release", `"Release"`, ".Template", "$.Template", `"Template"`) {
+			return true
+		}
 	}
-	w := warning{
-		rule: rule.EmptyReference, origin: r.originOf(site),
-		message: ".Release has no field " + name + ", so it is always empty",
-		hint:    "its fields are " + strings.Join(releaseFields, ", "),
-	}
-	if meant := spelling.Nearest(name, slices.Values(releaseFields)); meant != "" {
-		w.hint = "did you mean .Release." + meant + "?"
-	}
-	r.warn(w)
+	return false
 }
 
 // fileNames returns the names that .Files has, in any chart of the release.
@@ -123,24 +143,27 @@ func (r *review) fileNames() (names []string) {
 	return names
 }
 
+// suspectsMissingFiles reports whether a call of .Files.Get names a file that is not there, or computes a name. A
+// template that calls .Files.Glob is assumed to take its names from that call.
+func (r *review) suspectsMissingFiles() bool {
+	names := sync.OnceValue(r.fileNames)
+	for a := range r.actionsWith(probe.GetFile) {
+		for _, name := range slices.Concat(a.firstArguments(probe.GetFile), a.firstArguments(probe.GetFile+"Bytes")) {
+			isGlobbed := name == "" && strings.Contains(a.template.Text, "Files.Glob")
+			if !isGlobbed && !slices.Contains(names(), name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // checkMissingFiles warns about an action that prints a file that the chart does not have.
 func (r *review) checkMissingFiles() {
-	var names []string
-	isSuspect := false
-	for e := range r.actionsWith("Files.Get") {
-		if names == nil {
-			names = r.fileNames()
-		}
-		_, argument, _ := strings.Cut(e.text, "Files.Get")
-		if argument = strings.TrimLeft(strings.TrimPrefix(argument, "Bytes"), " "); strings.HasPrefix(argument, `"`) {
-			isSuspect = isSuspect || !slices.Contains(names, firstQuoted(argument))
-		} else {
-			isSuspect = isSuspect || len(r.Given) > 0 // a computed name is suspect only if the user sets values
-		}
-	}
-	if !isSuspect || !r.spend() {
+	if !r.missingFiles() || !r.spend() {
 		return
 	}
+	names := r.fileNames()
 	reported := map[*probe.Point]bool{}
 	// Ignore the error, because a failing template has its own finding.
 	_, _ = rerender.Probe(r.Release, &r.probes, func(at *probe.Point, arguments []any) any {

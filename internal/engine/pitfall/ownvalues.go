@@ -2,6 +2,7 @@ package pitfall
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -109,8 +110,8 @@ func isCommentedOut(name string, file *renderer.File) bool {
 // chartsWithNearMisses returns the charts whose values.yaml may have a mistake that checkOwnValues reports.
 func (r *review) chartsWithNearMisses() map[*chart]bool {
 	suspects := map[*chart]bool{}
-	for _, c := range r.Charts {
-		suspects[c] = c.Enabled && r.hasNearMiss(c, c.Prefix, c.Defaults)
+	for _, c := range r.enabled {
+		suspects[c] = r.hasNearMiss(c, c.Prefix, c.Defaults)
 	}
 	return suspects
 }
@@ -138,35 +139,37 @@ func (r *review) hasNearMiss(c *chart, at path, fields map[string]any) bool {
 func (r *review) isMisnamed(c *chart, key path, siblings map[string]any) bool {
 	owner, name := r.chartUnder(key), key.Field()
 	index, parent := r.names()[owner], parentName(owner, key)
-	if index[parent][name] != nil || parent == "Values" && name == "global" {
+	if index[parent][name] || parent == "Values" && name == "global" {
 		return false
 	}
-	isMissing := func(near string) bool {
-		_, found := siblings[near]
-		return near != "" && !found
+	// missingFrom returns the one of names that resembles the key, unless it is among siblings.
+	missingFrom := func(names map[string]bool) string {
+		near := spelling.Nearest(name, maps.Keys(names))
+		if _, found := siblings[near]; found {
+			return ""
+		}
+		return near
 	}
 	// A name that a template reads without its full path, as in $item.name, may belong to any map. Such a name
 	// does not count if the chart declares it somewhere, or if the templates read both a word and a longer form
 	// of it, such as port and ports.
-	near := nearName(name, index[""])
-	areTwoWords := index[""][name] != nil && (strings.HasPrefix(name, near) || strings.HasPrefix(near, name))
-	isReadRelatively := isMissing(near) && !areTwoWords && !hasKey(owner.Defaults, near)
-	if isReadRelatively || isMissing(nearName(name, index[parent])) {
+	near := missingFrom(index[""])
+	areTwoWords := index[""][name] && (strings.HasPrefix(name, near) || strings.HasPrefix(near, name))
+	isReadRelatively := near != "" && !areTwoWords && !hasKey(owner.Defaults, near)
+	if isReadRelatively || missingFrom(index[parent]) != "" {
 		return true
 	}
 	switch {
 	case parent == "global":
-		return slices.ContainsFunc(r.Charts, func(sub *chart) bool {
-			return isMissing(nearName(name, r.names()[sub][parent]))
-		})
+		return slices.ContainsFunc(r.enabled, func(sub *chart) bool { return missingFrom(r.names()[sub][parent]) != "" })
 	case owner != c:
 		declared := fieldpath.As[map[string]any](key.Parent()[len(owner.Prefix):].At(owner.Defaults))
 		// If the templates name none of the map's declared keys, they print it whole, with any key.
 		hasFixedKeys := parent == "Values"
 		for sibling := range declared {
-			hasFixedKeys = hasFixedKeys || index[parent][sibling] != nil || index[""][sibling] != nil
+			hasFixedKeys = hasFixedKeys || index[parent][sibling] || index[""][sibling]
 		}
-		isNamedByParent := r.names()[c][parentName(c, key)][name] != nil
+		isNamedByParent := r.names()[c][parentName(c, key)][name]
 		return hasFixedKeys && !isNamedByParent && r.isLostOnSubchart(c, key)
 	}
 	resemblesSubchart := func(sub *chart) bool {

@@ -12,7 +12,6 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/parallel"
-	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/probe"
@@ -42,7 +41,8 @@ type review struct {
 	// values holds the merged values of the release.
 	values map[string]any
 
-	// templates holds the templates of the enabled charts.
+	// enabled holds the charts that are enabled, and templates their templates, without copies of the same text.
+	enabled   []*chart
 	templates []*gotemplate.Template
 
 	// These functions compute their result on first use.
@@ -55,6 +55,9 @@ type review struct {
 	// These searches for suspects need only the templates and the values, so they start before the render.
 	zeros, falseTexts func() []path
 	falseHelper       func() bool
+	extraDocuments    func() bool
+	missingFiles      func() bool
+	unknownFields     func() []warning
 	nearMisses        func() map[*chart]bool
 
 	meaning *meaning.Checker
@@ -78,6 +81,9 @@ func Begin(release *renderer.Release, background *parallel.Background) Review {
 		r.zeros()
 		r.falseTexts()
 		r.falseHelper()
+		r.extraDocuments()
+		r.missingFiles()
+		r.unknownFields()
 		r.nearMisses()
 	})
 	return r.finish
@@ -89,19 +95,27 @@ func newReview(release *renderer.Release) *review {
 		Layers: release.UserValues.Layers, Given: release.UserValues.Merged,
 		values: release.Values(), budget: trialBudget,
 	}
-	for _, c := range r.Charts {
-		if c.Enabled {
-			r.templates = append(r.templates, c.Templates...)
+	r.enabled = slices.DeleteFunc(slices.Clone(r.Charts), func(c *chart) bool { return !c.Enabled })
+	seen := map[string]bool{}
+	for _, c := range r.enabled {
+		for _, t := range c.Templates {
+			if !seen[t.Text] {
+				seen[t.Text] = true
+				r.templates = append(r.templates, t)
+			}
 		}
 	}
 	r.names = sync.OnceValue(r.indexNames)
 	r.unread = sync.OnceValue(func() []valueuse.Unread { return valueuse.Find(release, r.Given, false) })
-	r.usesNow = sync.OnceValue(func() bool { return r.anyAction("now ") })
+	r.usesNow = sync.OnceValue(func() bool { return r.calls("now") })
 	r.output = sync.OnceValue(r.gatherOutput)
 	r.control = sync.OnceValue(r.renderControl)
 	r.zeros = sync.OnceValue(r.suspectZeros)
 	r.falseTexts = sync.OnceValue(r.suspectFalseTexts)
 	r.falseHelper = sync.OnceValue(r.suspectsHelper)
+	r.extraDocuments = sync.OnceValue(r.suspectsExtraDocuments)
+	r.missingFiles = sync.OnceValue(r.suspectsMissingFiles)
+	r.unknownFields = sync.OnceValue(r.findUnknownFields)
 	r.nearMisses = sync.OnceValue(r.chartsWithNearMisses)
 	return r
 }
@@ -112,7 +126,7 @@ func (r *review) finish(result judge.Result, findings []finding.Finding) ([]find
 	for _, check := range []func(){
 		r.checkValuesFiles, r.checkLargeNumbers, r.checkPrintedCollections, r.checkLists, r.checkCalls,
 		r.checkDroppedFields, r.checkSecrets, r.checkChecksums, r.checkOwnValues, r.checkConditions,
-		r.checkListsForMaps, r.checkTruncation, r.checkUnrenderedTemplates, r.checkReleaseFields, r.checkMissingFiles,
+		r.checkListsForMaps, r.checkTruncation, r.checkUnrenderedTemplates, r.checkBuiltInFields, r.checkMissingFiles,
 		func() { r.offerRenames(findings) },
 		func() { findings = r.withoutWrittenExponents(findings) },
 	} {
@@ -148,6 +162,12 @@ func (r *review) settings(keys []path) (settings []renderer.Setting) {
 		}
 	}
 	return settings
+}
+
+// isGiven reports whether the user sets key.
+func (r *review) isGiven(key path) bool {
+	_, found := key.Get(r.Given)
+	return found
 }
 
 func (r *review) value(key path) any { return key.At(r.values) }
@@ -191,20 +211,4 @@ func zeroName(value any) string {
 
 func isFalseText(value any) bool {
 	return strings.EqualFold(strings.TrimSpace(fieldpath.As[string](value)), "false")
-}
-
-// nearName returns the key of names that word is a typo of, or "". To skip most comparisons, it only considers
-// keys that share their first or last letter with word.
-func nearName(word string, names map[string]any) string {
-	return spelling.Nearest(word, func(yield func(string) bool) {
-		for name := range names {
-			if name == "" || word == "" || max(len(name)-len(word), len(word)-len(name)) > 3 {
-				continue
-			}
-			const lowerCase = 0x20
-			if (name[0]|lowerCase == word[0]|lowerCase || name[len(name)-1] == word[len(word)-1]) && !yield(name) {
-				return
-			}
-		}
-	})
 }

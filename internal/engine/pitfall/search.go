@@ -11,36 +11,130 @@ import (
 	"helm-validate/internal/base/template/gotemplate"
 )
 
-// Parsing every template would add about 10% to the time for a chart with no mistakes. So a check first searches the
-// templates' text for a word that must be there if the chart has the mistake. It parses or analyses the templates only
-// if it finds that word. A search may have false matches, so it never decides by itself that something is a mistake.
+// Parsing and analysing every template costs about as much as a render. So a check first scans the actions for the
+// words that must be there if the chart has the mistake, and does the exact work only if it finds them. A scan never
+// decides by itself that something is a mistake. The tests compare the scans with the parser and the exact analyses.
 
-// An excerpt is the text of one action, between its braces.
-type excerpt struct {
+// An action is the text between a pair of braces in a template.
+type action struct {
 	text     string
 	start    int
 	template *gotemplate.Template
 }
 
-// actionsWith yields the actions of the enabled charts that contain word.
-func (r *review) actionsWith(word string) iter.Seq[excerpt] {
-	return func(yield func(excerpt) bool) {
+// actionsOf yields the actions of a template without parsing it. It skips comments.
+func actionsOf(t *gotemplate.Template) iter.Seq[action] {
+	return func(yield func(action) bool) {
+		for rest := t.Text; ; {
+			if _, rest, _ = strings.Cut(rest, "{{"); rest == "" {
+				return
+			}
+			if strings.HasPrefix(strings.TrimLeft(rest, "- \t\r\n"), "/*") {
+				_, rest, _ = strings.Cut(rest, "*/")
+				continue
+			}
+			end := 0
+			for end < len(rest) && rest[end] != '}' {
+				end += max(quotedLength(rest[end:]), 1)
+			}
+			if !yield(action{rest[:end], len(t.Text) - len(rest), t}) {
+				return
+			}
+			rest = rest[end:]
+		}
+	}
+}
+
+// quotedLength returns the length of the quoted string or character at the start of text, or 0 if there is none.
+func quotedLength(text string) int {
+	quote := text[0]
+	if quote != '"' && quote != '`' && quote != '\'' {
+		return 0
+	}
+	for i := 1; i < len(text); i++ {
+		if text[i] == quote {
+			return i + 1
+		} else if text[i] == '\\' && quote != '`' {
+			i++
+		}
+	}
+	return len(text)
+}
+
+// words yields the action's keywords, function names, operands such as $item.name, and strings with their quotes.
+func (a action) words(yield func(string) bool) {
+	for rest := a.text; rest != ""; {
+		length := quotedLength(rest)
+		if length == 0 {
+			for length < len(rest) && isInOperand(rest[length]) {
+				length++
+			}
+		}
+		if length > 0 && !yield(rest[:length]) {
+			return
+		}
+		rest = rest[max(length, 1):]
+	}
+}
+
+func isInOperand(b byte) bool {
+	isLetter := 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || b > unicode.MaxASCII
+	return isLetter || b == '.' || b == '$' || b == '_' || '0' <= b && b <= '9'
+}
+
+// has reports whether the action has one of the words.
+func (a action) has(words ...string) bool {
+	if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(a.text, word) }) {
+		for word := range a.words {
+			if slices.Contains(words, word) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// firstArguments returns the first argument of each call of a function, if that argument is a string, or else "".
+func (a action) firstArguments(function string) (arguments []string) {
+	isNext := false
+	for word := range a.words {
+		if isNext {
+			arguments[len(arguments)-1] = unquoted(word)
+		}
+		if isNext = word == function || strings.HasSuffix(word, "."+function); isNext {
+			arguments = append(arguments, "")
+		}
+	}
+	return arguments
+}
+
+// unquoted returns the text inside the quotes of a string, or "" for any other word.
+func unquoted(word string) string {
+	if len(word) < len(`""`) || word[0] != '"' && word[0] != '`' {
+		return ""
+	}
+	return word[1 : len(word)-1]
+}
+
+// site parses the action's file, and returns the action's node. The node is nil for an action such as end.
+func (a action) site() gotemplate.Site {
+	for _, site := range a.template.Sites() {
+		if at := int(site.Node.Position()); a.start <= at && at < a.start+len(a.text) {
+			return site
+		}
+	}
+	return gotemplate.Site{}
+}
+
+// actionsWith yields the actions of the enabled charts that contain text.
+func (r *review) actionsWith(text string) iter.Seq[action] {
+	return func(yield func(action) bool) {
 		for _, t := range r.templates {
-			for from := 0; ; {
-				found := strings.Index(t.Text[from:], word)
-				if found < 0 {
-					break
-				}
-				found += from
-				start := strings.LastIndex(t.Text[from:found], "{{")
-				text, _, _ := strings.Cut(t.Text[found:], "}}")
-				if start < 0 || strings.Contains(t.Text[from+start:found], "}}") {
-					from = found + len(word) // the word is in plain text
-					continue
-				}
-				start += from + len("{{")
-				from = found + len(text)
-				if !yield(excerpt{t.Text[start:from], start, t}) {
+			if !strings.Contains(t.Text, text) {
+				continue
+			}
+			for a := range actionsOf(t) {
+				if strings.Contains(a.text, text) && !yield(a) {
 					return
 				}
 			}
@@ -48,106 +142,55 @@ func (r *review) actionsWith(word string) iter.Seq[excerpt] {
 	}
 }
 
-// anyAction reports whether some action contains all of the words.
-func (r *review) anyAction(word string, others ...string) bool {
-	for e := range r.actionsWith(word) {
-		if !slices.ContainsFunc(others, func(other string) bool { return !strings.Contains(e.text, other) }) {
-			return true
+// calls reports whether an enabled chart calls one of the functions.
+func (r *review) calls(functions ...string) bool {
+	for _, function := range functions {
+		for a := range r.actionsWith(function) {
+			if a.has(function) {
+				return true
+			}
 		}
 	}
 	return false
 }
 
-// site parses the excerpt's file, and returns the action. found is false if the excerpt is a comment.
-func (e excerpt) site() (_ gotemplate.Site, found bool) {
-	for _, site := range e.template.Sites() {
-		if at := int(site.Node.Position()); e.start <= at && at < e.start+len(e.text) {
-			return site, gotemplate.Pipe(site.Node) != nil
-		}
+// A nameIndex holds the names that some actions read. A name in a path that is spelt out from .Values is listed under
+// the name before it. Any other name, as in $item.name or index $map "name", is relative, and is listed under "".
+type nameIndex map[string]map[string]bool
+
+func (x nameIndex) add(parent, name string) {
+	if x[parent] == nil {
+		x[parent] = map[string]bool{}
 	}
-	return gotemplate.Site{}, false
+	x[parent][name] = true
 }
 
-// A fieldName is a name that follows a dot, with the name before that dot. parent is "" in .name and in $item.name.
-type fieldName struct{ parent, name string }
-
-// fieldNames yields the field names in a text.
-func fieldNames(text string) iter.Seq[fieldName] {
-	return func(yield func(fieldName) bool) {
+func (x nameIndex) addAction(a action) {
+	looksUp := false
+	for word := range a.words {
+		looksUp = looksUp || word == "index" || word == "get" || word == "dig" || word == "pluck" || word == "hasKey"
+		if quotedLength(word) > 0 {
+			if looksUp {
+				x.add("", unquoted(word))
+			}
+			continue
+		}
+		_, fields, _ := strings.Cut(word, ".")
 		parent := ""
-		for rest := text; ; {
-			dot := strings.IndexByte(rest, '.')
-			if dot < 0 {
-				return
-			} else if dot > 0 {
-				parent = ""
+		for name := range strings.SplitSeq(fields, ".") {
+			if name != "" && name != "Values" {
+				x.add(parent, name)
 			}
-			name := leadingWord(rest[dot+1:])
-			if name != "" && !yield(fieldName{parent, name}) {
-				return
+			if parent != "" || name == "Values" {
+				parent = name
 			}
-			parent, rest = name, rest[dot+1+len(name):]
 		}
 	}
 }
 
-func leadingWord(text string) string {
-	for i := range len(text) {
-		if b := text[i]; b != '_' && (b < '0' || b > '9') && (b < 'a' || b > 'z') && (b < 'A' || b > 'Z') {
-			return text[:i]
-		}
-	}
-	return text
-}
-
-// A nameIndex holds the field names in a chart's templates: for each parent, the set of names that follow it.
-type nameIndex map[string]map[string]any
-
-func (x nameIndex) add(field fieldName) {
-	if x[field.parent] == nil {
-		x[field.parent] = map[string]any{}
-	}
-	x[field.parent][field.name] = true
-}
-
-func (r *review) indexNames() map[*chart]nameIndex {
-	indexes := map[*chart]nameIndex{}
-	for _, c := range r.Charts {
-		indexes[c] = nameIndex{}
-		for _, t := range c.Templates {
-			for rest := t.Text; rest != "" && c.Enabled; {
-				var action string
-				_, rest, _ = strings.Cut(rest, "{{")
-				action, rest, _ = strings.Cut(rest, "}}")
-				indexes[c].addAction(action)
-			}
-		}
-	}
-	return indexes
-}
-
-// addAction adds the names in an action. A name counts as relative if the action does not give its full path from
-// .Values, as in .item.name or index $map "name".
-func (x nameIndex) addAction(action string) {
-	if strings.HasPrefix(strings.TrimLeft(action, "- "), "/*") {
-		return
-	}
-	isSpeltOut := false
-	for field := range fieldNames(action) {
-		isSpeltOut = field.parent != "" && isSpeltOut || field.parent == "Values"
-		if isSpeltOut {
-			x.add(field)
-		} else if !unicode.IsUpper(rune(field.name[0])) { // Helm's built-in objects and their fields are capitalised
-			x.add(fieldName{name: field.name})
-		}
-	}
-	if strings.Contains(action, "index ") || strings.Contains(action, "get ") || strings.Contains(action, "dig ") {
-		for word := range strings.SplitSeq(action, `"`) {
-			if leadingWord(word) == word {
-				x.add(fieldName{name: word})
-			}
-		}
-	}
+// mayName reports whether the actions may name key, which is one of chart c's values.
+func (x nameIndex) mayName(c *chart, key path) bool {
+	return x[parentName(c, key)][key.Field()] || x[""][key.Field()]
 }
 
 // parentName returns the name that comes before the last one when a template of c spells out key.
@@ -158,12 +201,63 @@ func parentName(c *chart, key path) string {
 	return key.Parent().Field()
 }
 
-// mayName reports whether a template may name key, in full or relative to a dot or a variable.
+// indexNames returns the names in all actions of each enabled chart.
+func (r *review) indexNames() map[*chart]nameIndex {
+	indexes := map[*chart]nameIndex{}
+	haveSameText := func(a, b *gotemplate.Template) bool { return a.Text == b.Text }
+	for _, c := range r.enabled {
+		isCopy := func(other *chart) bool { return slices.EqualFunc(c.Templates, other.Templates, haveSameText) }
+		if first := r.enabled[slices.IndexFunc(r.enabled, isCopy)]; first != c {
+			indexes[c] = indexes[first]
+			continue
+		}
+		indexes[c] = nameIndex{}
+		for _, t := range c.Templates {
+			for a := range actionsOf(t) {
+				indexes[c].addAction(a)
+			}
+		}
+	}
+	return indexes
+}
+
+// mayName reports whether a template of any chart may name key.
 func (r *review) mayName(key path) bool {
-	return slices.ContainsFunc(r.Charts, func(c *chart) bool {
-		index := r.names()[c]
-		return key.Within(c.Prefix) && (index[parentName(c, key)][key.Field()] != nil || index[""][key.Field()] != nil)
+	return slices.ContainsFunc(r.enabled, func(c *chart) bool {
+		return key.Within(c.Prefix) && r.names()[c].mayName(c, key)
 	})
+}
+
+// feeding yields the actions that call one of the functions, from the end of each file. It also yields the actions
+// that can pass a value to those calls, by setting a variable or the dot.
+func (r *review) feeding(functions ...string) iter.Seq[action] {
+	return func(yield func(action) bool) {
+		for _, t := range r.templates {
+			if !slices.ContainsFunc(functions, func(name string) bool { return strings.Contains(t.Text, name) }) {
+				continue
+			}
+			var used []string
+			for _, a := range slices.Backward(slices.Collect(actionsOf(t))) {
+				if !a.has(functions...) && !a.sets(used) {
+					continue
+				} else if !yield(a) {
+					return
+				}
+				for word := range a.words {
+					isVariable := word == "." || len(word) > 1 && word[0] == '$' && !strings.Contains(word, ".")
+					if isVariable && !slices.Contains(used, word) {
+						used = append(used, word)
+					}
+				}
+			}
+		}
+	}
+}
+
+// sets reports whether the action may set one of the variables, which may include the dot.
+func (a action) sets(variables []string) bool {
+	assigned, _, isAssignment := strings.Cut(a.text, "=")
+	return isAssignment && action{text: assigned}.has(variables...) || slices.Contains(variables, ".") && a.has("with")
 }
 
 // fieldsOf returns the names in an operand such as .Values.image.tag or $.Release.Name, or nil for any other node.
@@ -184,10 +278,4 @@ func valuesKey(node parse.Node) path {
 		return fieldpath.New(fields[i+1:]...)
 	}
 	return nil
-}
-
-func firstQuoted(text string) string {
-	_, rest, _ := strings.Cut(text, `"`)
-	name, _, _ := strings.Cut(rest, `"`)
-	return name
 }

@@ -26,12 +26,8 @@ const (
 // spend subtracts the cost of one render from the budget, and reports whether the budget covered it.
 func (r *review) spend() bool {
 	r.budget -= trialOverhead
-	for _, c := range r.Charts {
-		for _, t := range c.Templates {
-			if c.Enabled {
-				r.budget -= len(t.Text)
-			}
-		}
+	for _, t := range r.templates {
+		r.budget -= len(t.Text)
 	}
 	for _, p := range r.output() {
 		r.budget -= len(p.Text)

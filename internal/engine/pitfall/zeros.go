@@ -47,31 +47,39 @@ func (r *review) isReplaceable(key path) bool {
 // that a parent chart sets for a subchart, a zero in an entry that a range visits, and a false that the template
 // passes to "default true".
 func (r *review) deliberateDefaults() []path {
-	named, relative, orTrue := map[string]bool{}, map[string]bool{}, map[fieldName]bool{}
-	for _, function := range []string{"default ", "coalesce "} {
-		for e := range r.actionsWith(function) {
-			for field := range fieldNames(e.text) {
-				named[field.name] = true
-				relative[field.name] = relative[field.name] || field.parent == ""
-				orTrue[field] = orTrue[field] || strings.Contains(e.text, "default true")
-			}
-		}
-	}
+	replaced, orTrue := r.namesWithFallbacks()
 	return keysWhere(r.values, func(key path, value any) bool {
-		if !isZero(value) || !named[key.Field()] {
+		if !isZero(value) || r.isGiven(key) {
 			return false
-		} else if _, given := key.Get(r.Given); given {
+		}
+		c := r.chartUnder(key)
+		if !c.Enabled || !replaced.mayName(c, key) {
 			return false
 		}
 		declared, _ := r.declared(key)
 		isSetByParent := declared != nil && !isZero(declared) && !isInList(key)
-		fallsBackToTrue := orTrue[fieldName{parentName(r.chartUnder(key), key), key.Field()}] ||
-			orTrue[fieldName{"", key.Field()}]
-		if isSetByParent || value == false && fallsBackToTrue {
+		if isSetByParent || value == false && orTrue.mayName(c, key) {
 			return r.isReplaceable(key)
 		}
-		return relative[key.Field()] && r.isInEntry(key) && r.isReplaceable(key) && r.isRangedOver(key.Parent())
+		return replaced[""][key.Field()] && r.isInEntry(key) && r.isReplaceable(key) && r.isRangedOver(key.Parent())
 	})
+}
+
+// namesWithFallbacks returns the names that templates may pass to default or coalesce, and those of them whose fallback
+// may be true.
+func (r *review) namesWithFallbacks() (all, orTrue nameIndex) {
+	all, orTrue = nameIndex{}, nameIndex{}
+	fallsBackToTrue := false
+	for a := range r.feeding("default", "coalesce") {
+		if a.has("default", "coalesce") {
+			fallsBackToTrue = a.has("true")
+		}
+		all.addAction(a)
+		if fallsBackToTrue {
+			orTrue.addAction(a)
+		}
+	}
+	return all, orTrue
 }
 
 // isInEntry reports whether key is in an item of a list, or in one of several sibling maps, of which at least one does
