@@ -154,14 +154,17 @@ func (r *review) isMisnamed(c *chart, key path, siblings map[string]any) bool {
 	// does not count if the chart declares it somewhere, or if the templates read both a word and a longer form
 	// of it, such as port and ports.
 	near := missingFrom(index[""])
-	areTwoWords := index[""][name] && (strings.HasPrefix(name, near) || strings.HasPrefix(near, name))
+	readsName := func(sub *chart) bool { return sub.Prefix.Within(owner.Prefix) && r.names()[sub][""][name] }
+	areTwoWords := (strings.HasPrefix(name, near) || strings.HasPrefix(near, name)) &&
+		slices.ContainsFunc(r.enabled, readsName) // a library chart may do the reading
 	isReadRelatively := near != "" && !areTwoWords && !hasKey(owner.Defaults, near)
 	if isReadRelatively || missingFrom(index[parent]) != "" {
 		return true
 	}
 	switch {
 	case parent == "global":
-		return slices.ContainsFunc(r.enabled, func(sub *chart) bool { return missingFrom(r.names()[sub][parent]) != "" })
+		readsSimilar := func(sub *chart) bool { return missingFrom(r.names()[sub][parent]) != "" }
+		return slices.ContainsFunc(r.enabled, readsSimilar)
 	case owner != c:
 		declared := fieldpath.As[map[string]any](key.Parent()[len(owner.Prefix):].At(owner.Defaults))
 		// If the templates name none of the map's declared keys, they print it whole, with any key.
