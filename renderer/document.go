@@ -103,7 +103,8 @@ func (d *Document) resembles(other *Document) bool {
 	return true
 }
 
-// Among returns the document in others that corresponds to d, or nil. others come from another render of d's template.
+// Among returns the document in others that corresponds to d, or nil. others come from another render of d's
+// template. The same identity counts most, then the same kind, and then the same position.
 func (d *Document) Among(others []*Document) *Document {
 	if d.number < len(others) && others[d.number].Template == d.Template && others[d.number].Head() == d.Head() {
 		return others[d.number]
@@ -123,79 +124,4 @@ func (d *Document) Among(others []*Document) *Document {
 		}
 	}
 	return best
-}
-
-// content is the decoded form of a document. An object takes several times the memory of its text, so most
-// documents are decoded on demand, and the object can be dropped again.
-type content struct {
-	mutex      sync.Mutex
-	object     map[string]any
-	duplicates []yamldoc.Duplicate
-	head       Head
-	broken     bool
-	// known is set once the text has been decoded. kept is set if the object must never be dropped.
-	known, kept bool
-}
-
-// A Head identifies an object.
-type Head struct{ APIVersion, Kind, Namespace, Name string }
-
-// Object returns the decoded object, as the API server would receive it, or nil if the document is broken.
-// The caller must not change it.
-func (d *Document) Object() map[string]any {
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	if d.object == nil && !d.broken {
-		d.decode()
-	}
-	return d.object
-}
-
-// Forget drops the decoded object to save memory. The next call of Object decodes it again.
-func (d *Document) Forget() {
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	if !d.kept {
-		d.object = nil
-	}
-}
-
-// Broken reports whether the text is not a YAML map. [Document.Defect] says why.
-func (d *Document) Broken() bool { return d.decoded().broken }
-
-// Head returns the object's apiVersion, kind, namespace and name. They are empty for a broken document.
-func (d *Document) Head() Head { return d.decoded().head }
-
-// Duplicates returns the keys that the text repeats within a map. The decoded object has only the last value of each.
-func (d *Document) Duplicates() []yamldoc.Duplicate { return d.decoded().duplicates }
-
-// decoded returns the content, and decodes it on the first call. After that only the object field changes, so
-// the others can be read without the lock.
-func (d *Document) decoded() *content {
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	if !d.known {
-		d.decode()
-	}
-	return &d.content
-}
-
-func (d *Document) decode() {
-	value, duplicates, _ := yamldoc.Read(d.Text) // Defect finds the error when it is needed
-	d.store(value, duplicates)
-}
-
-func (c *content) store(value any, duplicates []yamldoc.Duplicate) {
-	c.object, _ = value.(map[string]any)
-	if c.known {
-		return
-	}
-	c.known = true
-	c.broken = c.object == nil
-	c.duplicates = duplicates
-	c.head = Head{
-		APIVersion: fieldpath.As[string](value, "apiVersion"), Kind: fieldpath.As[string](value, "kind"),
-		Namespace: fieldpath.As[string](value, "metadata", "namespace"),
-		Name:      fieldpath.As[string](value, "metadata", "name"),
-	}
 }

@@ -38,6 +38,7 @@ type tplText struct {
 	file *File
 	name string
 
+	// endless is set once the text has exceeded maxTplDepth.
 	endless atomic.Bool
 }
 
@@ -49,23 +50,30 @@ func (e endlessError) Error() string {
 	if e.key != nil {
 		subject = "value " + e.key.String()
 	}
-	return fmt.Sprintf("%s calls tpl on itself, directly or through others, more than %d deep", subject, maxTplDepth)
+	return fmt.Sprintf("%s passes itself to tpl, directly or indirectly, more than %d times", subject, maxTplDepth)
 }
 
 func (e endlessError) failure() *Failure {
 	failure := &Failure{Rule: TemplateError, Key: e.key, Message: e.Error()}
 	failure.Hint = "remove the reference that leads back to it"
 	if e.file != nil {
-		failure.Origin.Place = e.file.Range(0, 0)
-		for _, action := range gotemplate.Action.FindAllStringIndex(e.text, -1) {
-			if calls := gotemplate.CallsIn(e.text[action[0]:action[1]]); calls.Tpl || len(calls.Helpers) > 0 {
-				if failure.Origin.Place = e.file.Range(action[0], action[1]); calls.Tpl {
-					break
-				}
-			}
-		}
+		failure.Origin.Place = recursiveCall(e.file)
 	}
 	return failure
+}
+
+// recursiveCall returns the first call of tpl in a file, or else its last call of a helper.
+func recursiveCall(file *File) Place {
+	found := file.Range(0, 0)
+	for _, bounds := range gotemplate.Action.FindAllStringIndex(file.Text, -1) {
+		action := file.Range(bounds[0], bounds[1])
+		if calls := gotemplate.CallsIn(action.Text()); calls.Tpl {
+			return action
+		} else if len(calls.Helpers) > 0 {
+			found = action
+		}
+	}
+	return found
 }
 
 // findEndless returns the texts that recurse without end. It finds them with an extra render, whose output is
@@ -116,6 +124,7 @@ func (r *Release) cannotRecur(suspects []*tplText) bool {
 	})
 }
 
+// tplTexts returns the values and files that would call tpl if they were passed to tpl.
 func (r *Release) tplTexts() (texts []*tplText) {
 	var templates []*gotemplate.Template
 	for u := range r.Index.Top.All {
@@ -152,7 +161,7 @@ func (r *Release) runGuarded(
 	for i, t := range texts {
 		if t.key == nil {
 			sources[t.name] = withGuards(t.text, i)
-		} else if value, _ := t.key.Get(values); value == t.text {
+		} else if t.key.At(values) == t.text {
 			values = t.key.With(values, withGuards(t.text, i)).(map[string]any)
 		}
 	}

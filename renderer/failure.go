@@ -126,7 +126,7 @@ var bareAction = regexp.MustCompile(`^[^"'#]*\{\{`)
 func valuesFailure(file *File, content []byte, err error) *Failure {
 	failure := &Failure{Rule: InvalidYAML, Origin: Origin{Place: file.Line(1), Approximate: true}}
 	for _, p := range textfile.Split(file.Text) {
-		if documents := read(p); len(documents) == 1 && documents[0].Broken() {
+		if documents := readPart(p); len(documents) == 1 && documents[0].Broken() {
 			offset, reason := documents[0].Defect()
 			failure.Origin = Origin{Place: file.Range(p.Offset+offset, p.Offset+offset)}
 			failure.Message = "invalid YAML: " + reason
@@ -147,7 +147,7 @@ func valuesFailure(file *File, content []byte, err error) *Failure {
 		return failure
 	}
 	if bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff")) {
-		reason = "this Helm does not read UTF-16; save the file as UTF-8"
+		reason = "this version of Helm cannot read UTF-16; save the file as UTF-8"
 	}
 	failure.Message = "Helm cannot read the file: " + reason
 	return failure

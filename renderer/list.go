@@ -43,7 +43,7 @@ func (d *Document) redoItem(edit *Edit) []*Document {
 		return nil
 	}
 	readWith := func(item string) []*Document {
-		documents := read(textfile.Part{Text: d.Text[:first] + item + d.Text[rest:]})
+		documents := readPart(textfile.Part{Text: d.Text[:first] + item + d.Text[rest:]})
 		if index < last && len(documents) > 1 {
 			return documents[:len(documents)-1]
 		}
@@ -56,7 +56,7 @@ func (d *Document) redoItem(edit *Edit) []*Document {
 		return nil
 	}
 	if edit.NewText == edit.Text() {
-		return d.numbered(unedited, d.number)
+		return d.renumber(unedited, d.number)
 	}
-	return d.numbered(readWith(edit.Apply(item, d.Offset+start)), d.number)
+	return d.renumber(readWith(edit.Apply(item, d.Offset+start)), d.number)
 }

@@ -29,7 +29,7 @@ func ReadStream(stream *File) []*Document {
 	parts := textfile.Split(stream.Text)
 	var documents []*Document
 	source, counts := "", map[string]int{}
-	for i, found := range parallel.Map(parts, read) {
+	for i, found := range parallel.Map(parts, readPart) {
 		if named := sourceComment(parts[i].Text); named != "" {
 			source = named
 		}
@@ -51,6 +51,7 @@ func ReadStream(stream *File) []*Document {
 	return documents
 }
 
+// sourceComment returns the template that a document's "# Source:" comment names, or "".
 func sourceComment(text string) string {
 	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	if name, named := strings.CutPrefix(first, "# Source: "); named {
@@ -59,9 +60,10 @@ func sourceComment(text string) string {
 	return ""
 }
 
+// annotatedSource returns the template that Helm 4's annotation names, or "".
 func (d *Document) annotatedSource() string {
-	if !d.kept {
-		return "" // read sets kept on every document that has the annotation
+	if !d.pinned {
+		return "" // readPart pins every document that has the annotation
 	}
 	name := fieldpath.As[string](d.Object(), "metadata", "annotations", annotation.Filename)
 	// If metadata appears twice, Helm annotates the first, but the decoded object has the last.
@@ -81,9 +83,9 @@ func (r *Release) Adopt(documents []*Document) {
 	}
 }
 
-// read returns the documents in one part of a file: none if it is empty, one for each item of a List, and
+// readPart returns the documents in one part of a file: none if it is empty, one for each item of a List, and
 // otherwise one.
-func read(p textfile.Part) []*Document {
+func readPart(p textfile.Part) []*Document {
 	if canDecodeLater(p.Text) {
 		return []*Document{{Text: p.Text, Offset: p.Offset}}
 	}
@@ -105,8 +107,9 @@ func canDecodeLater(text string) bool {
 const crdKind = "CustomResourceDefinition"
 
 // IsCRD reports whether the document is a CustomResourceDefinition.
-func (d *Document) IsCRD() bool { return d.kept && d.Head().Kind == crdKind }
+func (d *Document) IsCRD() bool { return d.pinned && d.Head().Kind == crdKind }
 
+// unwrap returns a document for the value at a path in a part of a file or, if the value is a List, for each item.
 func unwrap(p textfile.Part, at Path, value any, duplicates []yamldoc.Duplicate) []*Document {
 	if items, isList := itemsOf(value); isList {
 		var documents []*Document
@@ -129,7 +132,7 @@ func unwrap(p textfile.Part, at Path, value any, duplicates []yamldoc.Duplicate)
 			own = append(own, duplicate)
 		}
 	}
-	d := &Document{Text: p.Text, item: at, Offset: p.Offset, content: content{kept: true}}
+	d := &Document{Text: p.Text, item: at, Offset: p.Offset, content: content{pinned: true}}
 	d.store(value, own)
 	return []*Document{d}
 }
@@ -182,16 +185,12 @@ func (r *Release) readStatic(name string) []*Document {
 // the same subcharts.
 func (r *Release) ownAPIs() []string {
 	enabled := strings.Join(slices.Sorted(maps.Keys(r.prepared.Enabled)), " ")
-	apis, _ := r.Index.OwnAPIs.Do(enabled, func() ([]string, error) { return apisOf(r.crds()), nil })
-	return apis
-}
-
-// apisOf lists the APIs that CRDs serve, in the form of .Capabilities.APIVersions.
-func apisOf(documents []*Document) (apis []string) {
-	for _, d := range documents {
-		if d.IsCRD() {
-			apis = append(apis, crdspec.Read(d.Object()).APIs()...)
+	return r.Index.OwnAPIs.Get(enabled, func() (apis []string) {
+		for _, d := range r.crds() {
+			if d.IsCRD() {
+				apis = append(apis, crdspec.Read(d.Object()).APIs()...)
+			}
 		}
-	}
-	return apis
+		return apis
+	})
 }

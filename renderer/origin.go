@@ -16,10 +16,12 @@ import (
 type Hop struct {
 	// Place is the whole action or, for literal text, just the one byte.
 	Place
+	// Action is false for literal text.
 	Action bool
 	// Printed is the hop's output, and Offset is the byte's position in it.
 	Printed string
 	Offset  int
+	// Callers are the include and template calls that led to the hop, innermost first.
 	Callers []Place
 }
 
@@ -35,12 +37,10 @@ func (d *Document) Route(offset int) []Hop {
 	}
 	var hops []Hop
 	spots := d.Frame.Route(d.Offset + offset)
-	for _, spot := range spots {
+	for i, spot := range spots {
 		hops = append(hops, d.release.hop(spot))
-	}
-	if len(spots) > 0 {
-		if last := spots[len(spots)-1]; !last.Literal() && last.UsesFiles() {
-			hops = append(hops, d.release.intoFiles(last)...)
+		if i == len(spots)-1 && !spot.Literal() && spot.UsesFiles() {
+			hops = append(hops, d.release.hopIntoFile(spot)...)
 		}
 	}
 	return hops
@@ -57,8 +57,8 @@ func (r *Release) hop(spot trace.OutputByte) Hop {
 	return hop
 }
 
-// intoFiles returns the hop into the chart file that an action read through .Files, or nil if no file matches.
-func (r *Release) intoFiles(spot trace.OutputByte) []Hop {
+// hopIntoFile returns the hop into the chart file that an action read through .Files, or nil if no file matches.
+func (r *Release) hopIntoFile(spot trace.OutputByte) []Hop {
 	var best trace.Match
 	var source *File
 	stack := spot.Stack()
@@ -101,8 +101,8 @@ func (d *Document) Origin(span Span) Origin {
 }
 
 // blamesCaller reports whether the line to edit is the call of a helper, and not this action inside it. The
-// call is to blame if the action printed only part of the text, or only passed on its argument, as {{ $value
-// }} does in a library chart.
+// call is to blame if the action printed only part of the text, or only passed on its argument, as
+// {{ $value }} does in a library chart.
 func (h Hop) blamesCaller(text string, template *File) bool {
 	if !h.Action || strings.TrimSpace(gotemplate.Action.ReplaceAllString(h.Line().Text(), "")) != "" {
 		return false

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"path"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"helm-validate/internal/base/template/stub"
 	"helm-validate/internal/base/textfile"
 )
@@ -42,17 +44,17 @@ func (d *Document) Redo(change Change) ([]*Document, error) {
 	}
 	var documents []*Document
 	for _, p := range textfile.Split(text) {
-		documents = append(documents, read(p)...)
+		documents = append(documents, readPart(p)...)
 	}
 	first := d.number
 	if len(d.item) > 0 {
 		first -= d.item[len(d.item)-1].Index
 	}
-	return d.numbered(documents, first), nil
+	return d.renumber(documents, first), nil
 }
 
-// numbered gives the documents d's template, numbers them from first, and returns them.
-func (d *Document) numbered(documents []*Document, first int) []*Document {
+// renumber gives the documents d's template, numbers them from first, and returns them.
+func (d *Document) renumber(documents []*Document, first int) []*Document {
 	for i, redone := range documents {
 		redone.Template, redone.number = d.Template, first+i
 	}
@@ -71,13 +73,9 @@ func (r *Release) Redo(change Change, templates ...string) ([]*Document, error) 
 		values = change.Values
 	}
 	rendered, err := r.runEngine(sources, clone(values), r.lookupAfter(stub.Answer))
-	wanted := map[string]string{}
-	for _, name := range templates {
-		if text, found := rendered[name]; found {
-			wanted[name] = text
-		}
-	}
-	return r.documents(wanted), err
+	wanted := sets.New(templates...)
+	maps.DeleteFunc(rendered, func(name, _ string) bool { return !wanted.Has(name) })
+	return r.documents(rendered), err
 }
 
 // needed returns the names of the templates, and of the files that they included when they were traced.

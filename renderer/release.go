@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,7 +14,6 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/template/flow"
-	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/chartindex"
 	"helm-validate/internal/helmsdk"
@@ -149,7 +147,7 @@ func (r *Release) Render() Output {
 		}
 	}, func() {
 		failures, crds = slices.Concat(r.checkKubeVersion(), r.checkValues()), r.CRDs()
-		r.Index.FilesSize()
+		r.Index.FilesSize() // computed here, while the other goroutine renders
 	})
 	return Output{append(crds, output.Documents...), append(failures, output.Failures...)}
 }
@@ -193,7 +191,7 @@ func (r *Release) documentsOf(template, output string) []*Document {
 	if strings.HasSuffix(template, "NOTES.txt") {
 		return nil
 	}
-	documents := slices.Concat(parallel.Map(textfile.SplitRendered(output), read)...)
+	documents := slices.Concat(parallel.Map(textfile.SplitRendered(output), readPart)...)
 	for i, d := range documents {
 		d.Template = template
 		d.release = r
@@ -205,9 +203,10 @@ func (r *Release) documentsOf(template, output string) []*Document {
 func (r *Release) checkKubeVersion() []*Failure {
 	wanted := r.Index.Top.Loaded.KubeVersion
 	version, _, hasSuffix := strings.Cut(r.Options.KubeVersion, "-")
-	hint := "state the cluster's version with --kube-version"
+	hint := "pass the cluster's version with --kube-version"
 	if r.Options.ExactVersion {
-		if hint = ""; hasSuffix && chartutil.IsCompatibleRange(wanted, version) {
+		hint = ""
+		if hasSuffix && chartutil.IsCompatibleRange(wanted, version) {
 			hint = "the suffix makes it a pre-release, which only matches a range that has -0, as in >=1.25.0-0"
 		}
 		version = r.Options.KubeVersion
@@ -237,48 +236,4 @@ func (r *Release) lookupAfter(answer func(apiVersion string) map[string]any) hel
 		}
 		return r.Options.Lookup(apiVersion, kind, namespace, name)
 	}
-}
-
-// A chart often contains one library chart several times, through its subcharts. Helm parses every copy,
-// although the helpers of the last copy replace all the others. That can take a third of a render, so we skip
-// the other copies.
-
-// findCopies maps each helper file to the identical file that replaces it, if there is one.
-func (r *Release) findCopies() map[string]string {
-	var partials []*gotemplate.Template
-	for _, t := range r.Index.Templates {
-		if t.Partial() && r.Enabled[t.Component.Path] {
-			partials = append(partials, t.Template)
-		}
-	}
-	gotemplate.InHelmOrder(partials)
-	copies, last := map[string]string{}, map[string]string{}
-	for _, t := range slices.Backward(partials) {
-		if name, repeated := last[t.Text]; repeated {
-			copies[t.Name] = name
-		} else {
-			last[t.Text] = t.Name
-		}
-	}
-	return copies
-}
-
-// withoutCopies replaces the text of each redundant helper file with a call of the identical file that overrides it,
-// so that a template can still include it by its file name. A file is left as it is if sources has an edited text
-// for either of the two, or lacks either because it does not parse.
-func (r *Release) withoutCopies(sources map[string]string) map[string]string {
-	if len(r.copies()) == 0 {
-		return sources
-	}
-	isAsLoaded := func(name string) bool {
-		text, present := sources[name]
-		return present && text == r.Index.Templates[name].Text
-	}
-	fewer := maps.Clone(sources)
-	for name, effective := range r.copies() {
-		if isAsLoaded(name) && isAsLoaded(effective) {
-			fewer[name] = "{{template " + strconv.Quote(effective) + " .}}"
-		}
-	}
-	return fewer
 }

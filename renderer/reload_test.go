@@ -77,7 +77,7 @@ func editAtRandom(t *testing.T, helm int) {
 		if a, b := r.Setting(key).Name, judge.Setting(key).Name; a.Start != b.Start {
 			t.Fatalf("round %d: the value is at %d, want %d", round, a.Start, b.Start)
 		}
-		traced, _ := r.trace([]string{"top/charts/a/templates/map.yaml"})
+		traced := r.trace([]string{"top/charts/a/templates/map.yaml"})
 		const name = "top/charts/a/templates/map.yaml"
 		if output := traced[name].frame.Output(); output != want[name] {
 			t.Fatalf("round %d: the rewritten prints %q, want %q", round, output, want)
@@ -116,7 +116,7 @@ func TestTracingAFileThatIncludesAComputedName(t *testing.T) {
 		`a: {{ include (printf "%s/%s.yaml" .Template.BasePath "b") . | len }}`)}
 	files["top/templates/b.yaml"] = &fstest.MapFile{Data: []byte("b: 1")}
 	chart, err := LoadFS(files, "top", 3)
-	traced, _ := withDefaults(t, chart, err).trace([]string{"top/templates/a.yaml"})
+	traced := withDefaults(t, chart, err).trace([]string{"top/templates/a.yaml"})
 	file := traced["top/templates/a.yaml"]
 	if file.frame == nil || file.frame.Output() != "a: 4" || !file.needs["top/templates/b.yaml"] {
 		t.Errorf("got %+v", file)

@@ -76,7 +76,7 @@ func schemaFailure(file *File, err error) *Failure {
 	failure := &Failure{Rule: InvalidChart, Origin: Origin{Place: file.Line(1), Approximate: true}}
 	reason := strings.TrimSpace(libraryContext.ReplaceAllString(err.Error(), ""))
 	if syntax, is := errors.AsType[*json.SyntaxError](err); is {
-		at := 0
+		var at int
 		at, reason, failure.Hint = jsonDefect(file.Text, syntax)
 		failure.Origin = Origin{Place: file.Range(at, at)}
 	} else if invalid, is := errors.AsType[*jsonschema.ValidationError](err); is {
@@ -89,7 +89,7 @@ func schemaFailure(file *File, err error) *Failure {
 			failure.Hint = "required must be a list of names, at the same level as properties"
 		}
 	} else if found := missingTarget.FindStringSubmatch(err.Error()); found != nil {
-		reason = fmt.Sprintf("a $ref names %s, which does not exist", found[1])
+		reason = fmt.Sprintf("a $ref refers to %s, which does not exist", found[1])
 		if at := strings.Index(file.Text, found[1]+`"`); at >= 0 {
 			failure.Origin = Origin{Place: file.Range(at, at+len(found[1]))}
 		}
@@ -106,7 +106,7 @@ func jsonDefect(text string, err *json.SyntaxError) (offset int, reason, hint st
 	case strings.TrimSpace(text) == "":
 		return 0, "the file is empty", "write {} in it, or remove it"
 	case strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff"):
-		return 0, "Helm does not read it as UTF-16", "save the file as UTF-8"
+		return 0, "Helm cannot read a schema in UTF-16", "save the file as UTF-8"
 	case strings.HasPrefix(message, "unexpected end"):
 		return len(strings.TrimRight(text, " \t\r\n")), "a {, a [ or a quote is never closed", ""
 	case strings.HasSuffix(message, "in string escape code"):

@@ -37,23 +37,23 @@ const (
 // Setting returns where a key gets its value. It searches the flags, the values files and the defaults of
 // each chart, in order of precedence.
 func (r *Release) Setting(key Path) Setting {
-	for _, spelling := range r.sourceKeys(key) {
+	for _, source := range r.sourceKeys(key) {
 		for _, l := range slices.Backward(r.UserValues.Layers) {
-			if setting, found := settingIn(l, spelling); found {
+			if setting, found := settingIn(l, source); found {
 				setting.Setter = User
 				return setting
 			}
 		}
 		for u := range r.Index.Top.All {
-			if !spelling.Within(u.Prefix) {
+			if !source.Within(u.Prefix) {
 				continue
 			}
 			defaults := u.Defaults
 			if stored := r.UserValues.Defaults; u.Parent == nil && stored.Values != nil {
 				defaults = stored
 			}
-			if setting, found := settingIn(defaults, spelling[len(u.Prefix):]); found {
-				setting.Key, setting.Setter = spelling, Subchart
+			if setting, found := settingIn(defaults, source[len(u.Prefix):]); found {
+				setting.Key, setting.Setter = source, Subchart
 				if u.Parent == nil {
 					setting.Setter = TopChart
 				}

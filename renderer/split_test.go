@@ -66,7 +66,7 @@ func FuzzSplitter(f *testing.F) {
 // checkWaiting compares a document that was decoded lazily, and twice, with one that was decoded immediately.
 func checkWaiting(t *testing.T, d *Document) {
 	t.Helper()
-	if d.kept {
+	if d.pinned {
 		return
 	}
 	value, duplicates, err := yamldoc.Read(d.Text)

@@ -1,6 +1,7 @@
 package renderer
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -36,10 +37,8 @@ func (r *Release) renderPastFailures(cause error) Output {
 			return Output{r.documents(parsed.rendered), slices.Clone(syntax)}
 		}
 	}
-	output := Output{Failures: slices.Clone(syntax)}
-	files, _ := r.trace(nil)
-	traced := r.outputOf(files)
-	output.Documents = traced.Documents
+	traced := r.outputOf(r.trace(nil))
+	output := Output{Documents: traced.Documents, Failures: slices.Clone(syntax)}
 	for _, failure := range traced.Failures {
 		// After a syntax error, a helper that seems to be unknown may be defined in the broken file.
 		if len(syntax) == 0 || failure.Explanation.Class != gotemplate.UnknownHelper {
@@ -52,11 +51,12 @@ func (r *Release) renderPastFailures(cause error) Output {
 	return output
 }
 
+// untracedFailure describes an error of the engine from its text alone.
 func (r *Release) untracedFailure(err error) *Failure {
 	chain := gotemplate.ParseError(err.Error())
-	failure := chartFailure(r.Index, nil, gotemplate.FaultOf(chain.Reason).Message(), "")
+	failure := chartFailure(r.Index, nil, gotemplate.Explain(chain.Reason).Message(), "")
 	failure.Rule, failure.Origin.Approximate = TemplateError, true
-	for _, link := range chain.Links {
+	for _, link := range chain.Stack {
 		if file := r.Index.File(link.Template); file != nil {
 			failure.Origin = Origin{Place: file.Line(link.Line)}
 		}
@@ -108,7 +108,7 @@ func syntaxFailure(t *chartindex.Template, chain gotemplate.EngineError) *Failur
 	}
 	place.Start += max(strings.Index(place.Text(), "{{"), 0)
 	failure := &Failure{Rule: TemplateSyntax, Template: t.Name, Origin: Origin{Place: place}}
-	failure.describe(gotemplate.FaultOf(reason))
+	failure.describe(gotemplate.Explain(reason))
 	if failure.Explanation.Class == gotemplate.NoEnd {
 		if start, end, certain := gotemplate.MissingEnd(t.Text); end > 0 {
 			failure.Origin = Origin{Place: t.File.Range(start, end), Approximate: !certain}
@@ -117,11 +117,12 @@ func syntaxFailure(t *chartindex.Template, chain gotemplate.EngineError) *Failur
 	return failure
 }
 
-func (f *Failure) describe(fault gotemplate.Explanation) {
-	f.Explanation = fault
-	f.Message, f.Hint = fault.Message(), fault.Hint()
+func (f *Failure) describe(explanation gotemplate.Explanation) {
+	f.Explanation = explanation
+	f.Message, f.Hint = explanation.Message(), explanation.Hint()
 }
 
+// executionFailure describes an error that the engine returned while it ran a step of a template.
 func (r *Release) executionFailure(template string, step *trace.Step, err error) *Failure {
 	if endless, is := errors.AsType[endlessError](err); is {
 		return endless.failure()
@@ -134,18 +135,16 @@ func (r *Release) executionFailure(template string, step *trace.Step, err error)
 		return failure
 	}
 	_, reason := gotemplate.StartLine(0, chain.Reason)
-	fault := gotemplate.FaultOf(reason)
+	explanation := gotemplate.Explain(reason)
 	failure.Expression = chain.Innermost().Expression
+	node := step.Node
 	if action := chain.TplAction(); action != "" {
 		r.placeInTplText(failure, chain.TplText, action)
-		failure.Call = gotemplate.FailingCall(gotemplate.FirstNode(action), failure.Expression, fault.Function)
-	} else {
-		failure.Call = gotemplate.FailingCall(step.Node, failure.Expression, fault.Function)
+		node = gotemplate.FirstNode(action)
 	}
-	if fault.Function == "" {
-		fault.Function = failure.Call.Function
-	}
-	failure.describe(fault)
+	failure.Call = gotemplate.FailingCall(node, failure.Expression, explanation.Function)
+	explanation.Function = cmp.Or(explanation.Function, failure.Call.Function)
+	failure.describe(explanation)
 	at := strings.Index(failure.Origin.Text(), failure.Expression)
 	if at >= 0 && failure.Expression != "" && failure.Key == nil {
 		failure.Origin.Start += at
@@ -160,6 +159,7 @@ func (r *Release) placeInTplText(f *Failure, text, action string) {
 	f.TplAction = action
 	inputs := r.Index.Inputs(f.Stack, "", r.Values())
 	best := 0
+	// consider reports whether a text is a better candidate than all the earlier ones.
 	consider := func(candidate string, isInput bool) bool {
 		score := 1
 		if candidate == text {

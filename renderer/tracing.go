@@ -3,12 +3,8 @@ package renderer
 import (
 	"cmp"
 	"maps"
-	"path"
 	"slices"
-	"strings"
-	"text/template/parse"
 
-	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/trace"
@@ -19,7 +15,7 @@ import (
 type tracedFile struct {
 	frame     *trace.Frame // nil if the template fails
 	failure   *Failure
-	needs     map[string]bool
+	needs     map[string]bool // the files that the template used, including itself
 	documents []*Document
 	// partial is set if other templates were skipped. The output may then differ from that of a full render, because
 	// the skipped templates could have modified the values.
@@ -27,11 +23,12 @@ type tracedFile struct {
 }
 
 // trace renders the named templates with instrumentation, or all of them if names is nil, and caches the
-// result. It also returns the texts and actions that ran.
-func (r *Release) trace(names []string) (map[string]*tracedFile, map[parse.Node]bool) {
-	return r.traceAmong(names, r.parsableSources())
+// result.
+func (r *Release) trace(names []string) map[string]*tracedFile {
+	return r.traceAmong(names, r.parsableSources()).files
 }
 
+// parsableSources returns the texts of the enabled templates, without those that are known not to parse.
 func (r *Release) parsableSources() map[string]string {
 	if r.parseError.Load() != nil {
 		return maps.Clone(r.parsable().sources)
@@ -40,7 +37,7 @@ func (r *Release) parsableSources() map[string]string {
 }
 
 // traceAmong is like trace, but only the given sources can run or be included.
-func (r *Release) traceAmong(names []string, sources map[string]string) (map[string]*tracedFile, map[parse.Node]bool) {
+func (r *Release) traceAmong(names []string, sources map[string]string) recording {
 	var wanted []*gotemplate.Template
 	for name := range sources {
 		if t := r.Index.Templates[name]; !t.Partial() && (names == nil || slices.Contains(names, name)) {
@@ -54,14 +51,13 @@ func (r *Release) traceAmong(names []string, sources map[string]string) (map[str
 	if recorded.failedToInclude(sources) { // a template may include a file by a name that it computes
 		recorded = r.record(wanted, func([]*gotemplate.Template) map[string]string { return sources })
 	}
-	files := recorded.files
-	for _, file := range files {
+	for _, file := range recorded.files {
 		file.partial = names != nil
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	maps.Copy(r.traced, files)
-	return files, recorded.visited
+	maps.Copy(r.traced, recorded.files)
+	return recorded
 }
 
 // Survey renders the release, and adds each text and action that ran to visits, which shows the branches
@@ -75,9 +71,9 @@ func (r *Release) Survey(visits flow.Visits, templates ...string) Output {
 	maps.DeleteFunc(sources, func(name, _ string) bool {
 		return templates != nil && !slices.Contains(templates, name) && !r.Index.Templates[name].MayHoldHelpers()
 	})
-	files, visited := r.traceAmong(templates, sources)
-	maps.Copy(visits, visited)
-	return r.outputOf(files)
+	recorded := r.traceAmong(templates, sources)
+	maps.Copy(visits, recorded.visited)
+	return r.outputOf(recorded.files)
 }
 
 func (r *Release) outputOf(files map[string]*tracedFile) (output Output) {
@@ -91,6 +87,7 @@ func (r *Release) outputOf(files map[string]*tracedFile) (output Output) {
 	return output
 }
 
+// tracedFile returns the cached trace of a template, or nil. It splits the output into documents on first use.
 func (r *Release) tracedFile(name string) *tracedFile {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -158,8 +155,7 @@ func (d *Document) traced() *Document {
 func (r *Release) Frames(templates []string) (frames map[string]*trace.Frame, complete bool) {
 	untraced := slices.DeleteFunc(slices.Clone(templates), func(name string) bool { return r.tracedFile(name) != nil })
 	if templates == nil {
-		files, _ := r.trace(nil)
-		templates = slices.Collect(maps.Keys(files))
+		templates = slices.Collect(maps.Keys(r.trace(nil)))
 	} else if len(untraced) > 0 {
 		r.trace(untraced)
 	}
@@ -171,107 +167,4 @@ func (r *Release) Frames(templates []string) (frames map[string]*trace.Frame, co
 	}
 	failed := slices.ContainsFunc(templates, func(name string) bool { return frames[name] == nil })
 	return frames, len(templates) > 0 && !failed && r.parseError.Load() == nil
-}
-
-// A recording is the result of rendering instrumented templates.
-type recording struct {
-	files   map[string]*tracedFile
-	visited map[parse.Node]bool
-}
-
-// record renders the instrumented versions of some templates, which must be in Helm's order. It continues
-// after a template fails. sourcesFor returns the files that the engine needs for one batch of templates.
-//
-// A failure ends the engine's run, and the next run parses all its files again. To limit that cost, from the second
-// failure on, a batch is at most twice as long as the part of the previous batch that ran.
-func (r *Release) record(
-	waiting []*gotemplate.Template, sourcesFor func(batch []*gotemplate.Template) map[string]string,
-) recording {
-	var batch map[string]int // each template's position in the batch, from 1
-	instrumented := map[string]*trace.Instrumented{}
-	recorder := trace.NewRecorder(instrumented, func(name string) bool { return batch[name] > 0 })
-	lookup := r.lookupAfter(recorder.Lookup)
-	files := map[string]*tracedFile{}
-	values := clone(r.Values()) // changes that templates make carry over between batches
-	for size := len(waiting); len(waiting) > 0; {
-		done := min(size, len(waiting))
-		batch = map[string]int{}
-		for i, t := range waiting[:done] {
-			batch[t.Name] = i + 1
-		}
-		if _, err := r.runEngine(r.instrument(sourcesFor(waiting[:done]), instrumented), values, lookup); err != nil {
-			name, step := recorder.Abandon()
-			if step == nil {
-				break
-			}
-			files[name] = &tracedFile{failure: r.executionFailure(name, step, err), needs: recorder.Needs[name]}
-			done = batch[name]
-		}
-		if waiting = waiting[done:]; len(files) > 1 {
-			size = 2 * done
-		}
-	}
-	for name, frame := range recorder.Finished {
-		files[name] = &tracedFile{frame: frame, needs: recorder.Needs[name]}
-	}
-	return recording{files, recorder.Visited}
-}
-
-// instrument returns the instrumented texts of the sources, and adds the instrumented templates to known.
-func (r *Release) instrument(sources map[string]string, known map[string]*trace.Instrumented) map[string]string {
-	var names []string
-	texts := map[string]string{}
-	for name, text := range r.withoutCopies(sources) {
-		if text == sources[name] {
-			names = append(names, name)
-		} else {
-			texts[name] = text
-		}
-	}
-	for i, rewritten := range parallel.Map(names, func(name string) *trace.Instrumented {
-		rewritten, _ := r.Index.Templates[name].Instrumented()
-		return rewritten
-	}) {
-		if rewritten != nil {
-			known[names[i]], texts[names[i]] = rewritten, rewritten.Text
-		}
-	}
-	return texts
-}
-
-// likelyNeeded returns the sources that the running templates probably need. To save parsing, it omits files
-// that do not run, define no helper, and are not named by any of the others.
-func (r *Release) likelyNeeded(sources map[string]string, running []*gotemplate.Template) map[string]string {
-	needed := maps.Clone(sources)
-	maps.DeleteFunc(needed, func(name, _ string) bool { return !r.Index.Templates[name].MayHoldHelpers() })
-	for _, t := range running {
-		needed[t.Name] = sources[t.Name]
-	}
-	named := map[string]bool{}
-	for _, text := range needed {
-		for _, extension := range []string{".yaml", ".yml"} {
-			for before := range strings.SplitAfterSeq(text, extension) {
-				named[before[strings.LastIndex(before, "/")+1:]] = true
-			}
-		}
-	}
-	for name, text := range sources {
-		if named[path.Base(name)] {
-			needed[name] = text
-		}
-	}
-	return needed
-}
-
-// failedToInclude reports whether a template failed to include a file that is among the sources, which means that
-// the file was omitted from its batch.
-func (r recording) failedToInclude(sources map[string]string) bool {
-	for _, file := range r.files {
-		if f := file.failure; f != nil && f.Explanation.Class == gotemplate.UnknownHelper {
-			if _, exists := sources[f.Explanation.Name]; exists {
-				return true
-			}
-		}
-	}
-	return false
 }

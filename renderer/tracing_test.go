@@ -101,7 +101,7 @@ func compareTrace(t *testing.T, r *Release) bool {
 	if again, _ := r.render(r.sources(), r.Values()); !maps.Equal(plain, again) {
 		return true // random values
 	}
-	files, _ := r.trace(nil)
+	files := r.trace(nil)
 	for name, want := range plain {
 		file := files[name]
 		if file == nil && strings.TrimSpace(want) == "" {

@@ -32,6 +32,16 @@ type servedVersion struct {
 	compile func() (*customKind, error)
 }
 
+// kindIn returns the compiled kind for an API version. It returns nil if that version is not served or does not
+// compile, or if d is nil.
+func (d *definition) kindIn(apiVersion string) *customKind {
+	if d == nil || d.served[apiVersion].compile == nil {
+		return nil
+	}
+	kind, _ := d.served[apiVersion].compile() // Check reports the error
+	return kind
+}
+
 // A customKind is one compiled version of a CRD.
 type customKind struct {
 	*apiserver.CustomKind
@@ -53,6 +63,7 @@ func compileCRD(server apiserver.Server, version string, crd map[string]any) (*c
 // checked against the same CRDs.
 var compiledCRDs = lru.New(128)
 
+// compileOnce is compileCRD with a cache.
 func compileOnce(server apiserver.Server, version string, crd map[string]any) (*customKind, error) {
 	key := fieldpath.Hash([]any{server, version, crd})
 	if kind, isCompiled := compiledCRDs.Get(key); isCompiled {
@@ -72,8 +83,8 @@ func (v *Validator) WithCRDs(objects ...map[string]any) *Validator {
 	other.crds = map[groupKind]*definition{}
 	maps.Copy(other.crds, v.crds)
 	for _, object := range objects {
-		if s := newManifest(object); s.api == crdAPI {
-			d := v.define(s)
+		if m := newManifest(object); m.api == crdAPI {
+			d := v.define(m)
 			other.crds[groupKind{d.Group, d.Kind}] = d
 		}
 	}
@@ -86,22 +97,21 @@ func (v *Validator) WithCRDSearch(search func(group, kind string) map[string]any
 	var found once.PerKey[groupKind, *definition]
 	other := *v
 	other.findCRD = func(wanted groupKind) *definition {
-		d, _ := found.Do(wanted, func() (d *definition, _ error) {
+		return found.Get(wanted, func() *definition {
 			if crd := search(wanted.group, wanted.kind); crd != nil {
-				d = v.define(newManifest(crd))
+				return v.define(newManifest(crd))
 			}
-			return d, nil
+			return nil
 		})
-		return d
 	}
 	return &other
 }
 
 // crdOf returns the CRD of an object's kind, or nil.
-func (v *Validator) crdOf(s manifest) *definition {
-	crd := v.crds[s.groupKind()]
-	if crd == nil && v.findCRD != nil && s.api.Kind != "" && !catalog.BuiltinGroup(s.api.Group()) {
-		return v.findCRD(s.groupKind())
+func (v *Validator) crdOf(m manifest) *definition {
+	crd := v.crds[m.groupKind()]
+	if crd == nil && v.findCRD != nil && m.api.Kind != "" && !catalog.BuiltinGroup(m.api.Group()) {
+		return v.findCRD(m.groupKind())
 	}
 	return crd
 }
@@ -116,15 +126,15 @@ func (v *Validator) define(crd manifest) *definition {
 	return d
 }
 
-func (v *Validator) checkCustom(s manifest, crd *definition) []Problem {
-	version, served := crd.served[s.api.Version]
+func (v *Validator) checkCustom(m manifest, crd *definition) []Problem {
+	version, served := crd.served[m.api.Version]
 	if !served {
 		choices := slices.Sorted(maps.Keys(crd.served))
 		p := Problem{Rule: UnknownAPI, Path: apiVersionPath,
-			Message: fmt.Sprintf("the CRD %s does not serve %s", crd.name, s.api.Version)}
+			Message: fmt.Sprintf("the CRD %s does not serve %s", crd.name, m.api.Version)}
 		if len(choices) > 0 {
 			// Only a typo is safe to fix, since a field may mean something else in another version.
-			p.Certain = len(choices) == 1 && isOtherSpelling(s.api.Version, choices[0])
+			p.Certain = len(choices) == 1 && isVersionTypo(m.api.Version, choices[0])
 			p.Suggestion, p.Message = choices[0], p.Message+"; use "+strings.Join(choices, " or ")
 		}
 		return []Problem{p}
@@ -132,53 +142,51 @@ func (v *Validator) checkCustom(s manifest, crd *definition) []Problem {
 	kind, err := version.compile()
 	if err != nil {
 		reason := fmt.Sprintf("the CRD %s cannot be used: %v", crd.name, err)
-		return append(v.checkObjectMeta(s), v.unchecked(s, reason).withHint(""))
+		return append(v.checkObjectMeta(m), v.unchecked(m, reason).withHint(""))
 	}
-	problems := v.checkKind(s, kind)
+	problems := v.checkKind(m, kind)
 	if version.Deprecated {
 		warning := cmp.Or(version.DeprecationWarning, "its CRD marks this version as deprecated")
 		problems = append(problems, Problem{Rule: DeprecatedAPI, Warning: true, Path: apiVersionPath,
-			Message: fmt.Sprintf("%s is deprecated: %s", s.fullKind(), warning)})
+			Message: fmt.Sprintf("%s is deprecated: %s", m.fullKind(), warning)})
 	}
 	return problems
 }
 
 // checkKind validates a custom resource with the server's own code.
-func (v *Validator) checkKind(s manifest, kind *customKind) []Problem {
-	draft := v.decodeMetadata(s)
+func (v *Validator) checkKind(m manifest, kind *customKind) []Problem {
+	draft := v.decodeMetadata(m)
 	for _, name := range kind.UnknownFields(draft.object) {
-		path := s.resolve(name, nil)
+		path := m.resolve(name, nil)
 		parent := cmp.Or(kind.shape().At(path.Parent()), &catalog.Schema{})
 		meant, certain := spelling.Suggest(path.Field(), maps.Keys(parent.Properties))
-		p := s.unknown(path)
-		p.Exists, p.Hint = s.whereNearby(path, kind.shape())
-		if s.mayRename(p, meant) {
+		p := m.unknown(path)
+		p.Exists, p.Hint = m.whereNearby(path, kind.shape())
+		if m.mayRename(p, meant) {
 			p = p.suggest(meant, certain)
 		}
 		draft.problems = append(draft.problems, p)
 		draft.touched = append(draft.touched, path, path.Parent().Child(meant))
 	}
-	refused := s.explain(kind.Create(v.server, draft.object), nil)
-	v.suggestDurations(s, kind, draft.object, refused)
-	return withoutConsequences(s, slices.Concat(draft.problems, draft.independent(refused)))
+	refused := m.explain(kind.Create(v.server, draft.object), nil)
+	v.suggestDurations(m, kind, draft.object, refused)
+	return withoutConsequences(m, slices.Concat(draft.problems, draft.withoutSideEffects(refused)))
 }
 
 // decodeMetadata decodes only the metadata, whose schema is the same for all kinds.
-func (v *Validator) decodeMetadata(s manifest) *draft {
-	return v.decode(s, catalog.Definition("meta.v1.ObjectMeta", v.minor), metadataPath)
+func (v *Validator) decodeMetadata(m manifest) *draft {
+	return v.decode(m, catalog.Definition("meta.v1.ObjectMeta", v.minor), metadataPath)
 }
 
 // shapeOf returns the fields of an object's kind, built-in or custom, or nil if they are not known.
-func (v *Validator) shapeOf(s manifest) *catalog.Schema {
-	if schema := s.api.Schema(v.minor); schema != nil || s.checkIdentity() != nil {
+func (v *Validator) shapeOf(m manifest) *catalog.Schema {
+	if schema := m.api.Schema(v.minor); schema != nil || m.checkIdentity() != nil {
 		return schema
 	}
 	var kind *customKind
-	if crd := v.crdOf(s); crd != nil {
-		if version, served := crd.served[s.api.Version]; served {
-			kind, _ = version.compile()
-		}
-	} else if in, _ := v.syntheticCRDFor(s.api); in.located != nil || in.inCatalog() {
+	if crd := v.crdOf(m); crd != nil {
+		kind = crd.kindIn(m.api.Version)
+	} else if in, _ := v.syntheticCRDFor(m.api); in.located != nil || in.inCatalog() {
 		kind, _ = v.compileSynthetic(in)
 	}
 	if kind == nil {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"helm-validate/internal/base/fieldpath"
 )
 
 var spelledDuration = regexp.MustCompile(`^(\d{1,6}) ?([a-z]+?)s?$`)
@@ -38,17 +40,14 @@ func likelyDuration(text string) string {
 
 // suggestDurations suggests a value in Go's syntax, such as 24h, for each invalid duration such as 1d, provided that
 // the CRD accepts the suggested value.
-func (v *Validator) suggestDurations(s manifest, kind *customKind, object map[string]any, problems []Problem) {
+func (v *Validator) suggestDurations(m manifest, kind *customKind, object map[string]any, problems []Problem) {
 	for i, p := range problems {
-		value, _ := p.Path.Get(object)
-		text, _ := value.(string)
-		meant := likelyDuration(text)
+		meant := likelyDuration(fieldpath.As[string](p.Path.At(object)))
 		if p.Rule != InvalidValue || p.Suggestion != "" || meant == "" {
 			continue
 		}
 		corrected := p.Path.With(object, meant).(map[string]any)
-		atSameField := func(other Problem) bool { return slices.Equal(other.Path, p.Path) }
-		if !slices.ContainsFunc(s.explain(kind.Create(v.server, corrected), nil), atSameField) {
+		if !slices.ContainsFunc(m.explain(kind.Create(v.server, corrected), nil), hasPath(p.Path)) {
 			problems[i] = p.suggest(meant, true)
 		}
 	}

@@ -71,34 +71,34 @@ func (v *Validator) compileSynthetic(in syntheticCRD) (*customKind, error) {
 }
 
 // checkObjectMeta validates only the metadata, whose rules are the same for all custom kinds.
-func (v *Validator) checkObjectMeta(s manifest) []Problem {
-	kind, err := v.compileSynthetic(syntheticCRD{api: s.api, server: v.server})
+func (v *Validator) checkObjectMeta(m manifest) []Problem {
+	kind, err := v.compileSynthetic(syntheticCRD{api: m.api, server: v.server})
 	if err != nil {
 		return nil
 	}
-	return allowForOtherUses(s, v.checkKind(s, kind))
+	return withoutDoubtfulNames(m, v.checkKind(m, kind))
 }
 
-// allowForOtherUses drops the errors about metadata.name if the object may not be a custom resource at all. A
+// withoutDoubtfulNames drops the errors about metadata.name if the object may not be a custom resource at all. A
 // document with no metadata may be some tool's configuration file, and a group with its own API server can allow
 // names such as system:admin.
-func allowForOtherUses(s manifest, problems []Problem) []Problem {
-	_, hasMetadata := s.object["metadata"]
-	ownServer := catalog.BuiltinGroup(s.api.Group()) || strings.HasSuffix(s.api.Group(), ".openshift.io")
+func withoutDoubtfulNames(m manifest, problems []Problem) []Problem {
+	_, hasMetadata := m.object["metadata"]
+	ownServer := catalog.BuiltinGroup(m.api.Group()) || strings.HasSuffix(m.api.Group(), ".openshift.io")
 	return slices.DeleteFunc(problems, func(p Problem) bool {
 		return slices.Equal(p.Path, namePath) && (!hasMetadata || ownServer && p.Rule == InvalidValue)
 	})
 }
 
-func (v *Validator) unchecked(s manifest, reason string) Problem {
+func (v *Validator) unchecked(m manifest, reason string) Problem {
 	p := Problem{
 		Rule: Unchecked, Warning: !v.options.RequireSchemas, Path: kindPath,
-		Message: fmt.Sprintf("%s was not checked: %s", s, reason),
+		Message: fmt.Sprintf("%s was not checked: %s", m, reason),
 		Hint:    "name its CRD with --crds, or a catalog of schemas with --schema-location",
 	}
-	if builtin, exists := s.api.Replacement(v.minor); exists && spelling.IsSimilar(s.api.Version, builtin.Version) {
+	if builtin, exists := m.api.Replacement(v.minor); exists && spelling.IsSimilar(m.api.Version, builtin.Version) {
 		p.Path = apiVersionPath
-		return p.suggest(builtin.Version, isOtherSpelling(s.api.Version, builtin.Version))
+		return p.suggest(builtin.Version, isVersionTypo(m.api.Version, builtin.Version))
 	}
-	return p.suggestNearest(s.api.Kind, slices.Values(v.kindsOfGroup(s.api)))
+	return p.suggestNearest(m.api.Kind, slices.Values(v.kindsOfGroup(m.api)))
 }

@@ -23,17 +23,17 @@ func (g FeatureGates) server(version KubeVersion) apiserver.Server {
 }
 
 // checkDropped returns a warning for each field that the server drops because its feature gate is disabled.
-func (v *Validator) checkDropped(s manifest, kind *apiserver.Kind, object map[string]any, dropped []Path) []Problem {
+func (v *Validator) checkDropped(m manifest, kind *apiserver.Kind, object map[string]any, dropped []Path) []Problem {
 	var problems []Problem
 	for _, path := range dropped {
-		if value, _ := path.Get(object); hasNoEffect(path.Field(), value) {
+		if hasNoEffect(path.Field(), path.At(object)) {
 			continue
 		}
 		if gate := kind.GateOf(v.server, object, path); gate != "" {
 			problems = append(problems, Problem{
 				Rule: rule.DisabledFeature, Warning: true, Path: path, AtKey: true,
 				Message: fmt.Sprintf("Kubernetes %s drops %s from %s, because the feature gate %s is disabled",
-					minorVersion(v.minor), shortPath(path), s, gate),
+					minorVersion(v.minor), shortPath(path), m, gate),
 				Hint: "if your cluster enables it, pass --feature-gates " + gate + "=true",
 			})
 		}
@@ -43,11 +43,5 @@ func (v *Validator) checkDropped(s manifest, kind *apiserver.Kind, object map[st
 
 // hasNoEffect reports whether a field's value means the same as leaving the field out.
 func hasNoEffect(field string, value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		return len(value) == 0
-	case []any:
-		return len(value) == 0
-	}
-	return value == "" || field == "hostUsers" && value == true
+	return isEmpty(value) || value == "" || field == "hostUsers" && value == true
 }

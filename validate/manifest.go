@@ -33,14 +33,11 @@ func newManifest(object map[string]any) manifest {
 }
 
 // get returns the value of a field, or nil.
-func (s manifest) get(path Path) any {
-	value, _ := path.Get(s.object)
-	return value
-}
+func (m manifest) get(path Path) any { return path.At(m.object) }
 
 // has reports whether a field is present, even if it is null.
-func (s manifest) has(path Path) bool {
-	_, present := path.Get(s.object)
+func (m manifest) has(path Path) bool {
+	_, present := path.Get(m.object)
 	return present
 }
 
@@ -67,43 +64,53 @@ func (t title) problem(rule string, path Path, what, reason string) Problem {
 	return p
 }
 
-// fieldProblem is like problem, for a message that starts with some words and then names the field.
-func (t title) fieldProblem(rule string, path Path, words, subject, reason string) Problem {
-	p := t.problem(rule, path, words+" "+subject, reason)
-	p.Subject, p.SubjectAt = subject, len(words)+1
+// fieldProblem is like problem, for a message that starts with prefix and then names the field as subject.
+func (t title) fieldProblem(rule string, path Path, prefix, subject, reason string) Problem {
+	p := t.problem(rule, path, prefix+" "+subject, reason)
+	p.Subject, p.SubjectAt = subject, len(prefix)+1
 	return p
+}
+
+// pathProblem is like fieldProblem, and names the field by the end of its path.
+func (t title) pathProblem(rule string, path Path, prefix, reason string) Problem {
+	return t.fieldProblem(rule, path, prefix, shortPath(path), reason)
 }
 
 func (t title) warn(rule string, path Path, what, reason string) Problem {
 	return t.problem(rule, path, what, reason).asWarning()
 }
 
-func (s manifest) invalid(path Path, reason string) Problem {
-	words := "invalid"
-	if shown := s.show(path); shown != "" {
-		words = "invalid value " + shown + " for"
+func (m manifest) invalid(path Path, reason string) Problem {
+	prefix := "invalid"
+	if shown := m.show(path); shown != "" {
+		prefix = "invalid value " + shown + " for"
 	}
-	return s.fieldProblem(InvalidValue, path, words, shortPath(path), reason)
+	return m.pathProblem(InvalidValue, path, prefix, reason)
 }
 
-func (s manifest) missing(path Path, reason string) Problem {
-	words := "missing field"
-	if s.has(path) {
-		words = "empty field"
+func (m manifest) missing(path Path, reason string) Problem {
+	prefix := "missing field"
+	if m.has(path) {
+		prefix = "empty field"
 	}
-	return s.fieldProblem(MissingField, path, words, shortPath(path), reason)
+	return m.pathProblem(MissingField, path, prefix, reason)
 }
 
-func (s manifest) forbidden(path Path, reason string) Problem {
-	return s.fieldProblem(ForbiddenField, path, "forbidden field", shortPath(path), reason).atKey()
+func (m manifest) forbidden(path Path, reason string) Problem {
+	return m.pathProblem(ForbiddenField, path, "forbidden field", reason).atKey()
 }
 
-func (s manifest) cannotChange(rule string, path Path, reason string) Problem {
-	return s.fieldProblem(rule, path, "cannot change", path.String(), reason)
+func (m manifest) cannotChange(rule string, path Path, reason string) Problem {
+	return m.fieldProblem(rule, path, "cannot change", path.String(), reason)
 }
 
-func (s manifest) unknown(path Path) Problem {
-	return s.fieldProblem(UnknownField, path, "unknown field", quote(path.Field()), "").atKey()
+func (m manifest) wrongType(path Path, wanted string) Problem {
+	reason := "expected " + wanted + ", got " + m.describe(path)
+	return m.pathProblem(WrongType, path, "wrong type for", reason)
+}
+
+func (m manifest) unknown(path Path) Problem {
+	return m.fieldProblem(UnknownField, path, "unknown field", quote(path.Field()), "").atKey()
 }
 
 // maxShownLength is the length of the longest value that a message quotes, which keeps messages to a line or two. A
@@ -111,10 +118,10 @@ func (s manifest) unknown(path Path) Problem {
 const maxShownLength = 80
 
 // show formats a scalar for a message. It returns "" for other values, and for secret or long ones.
-func (s manifest) show(path Path) string {
-	value := s.get(path)
+func (m manifest) show(path Path) string {
+	value := m.get(path)
 	text, isScalar := fieldpath.Text(value)
-	if !isScalar || s.isSecret(path) || utf8.RuneCountInString(text) > maxShownLength {
+	if !isScalar || m.isSecret(path) || utf8.RuneCountInString(text) > maxShownLength {
 		return ""
 	}
 	if _, isString := value.(string); isString {
@@ -124,20 +131,20 @@ func (s manifest) show(path Path) string {
 }
 
 // isSecret reports whether a field may hold a Secret's data, even under a misspelt or misplaced key.
-func (s manifest) isSecret(path Path) bool {
-	return strings.EqualFold(s.api.Kind, "Secret") && len(path) > 0 && path[0].Key != "metadata" &&
+func (m manifest) isSecret(path Path) bool {
+	return strings.EqualFold(m.api.Kind, "Secret") && len(path) > 0 && path[0].Key != "metadata" &&
 		path[0].Key != "type"
 }
 
 // inStringData reports whether a Secret has a key in stringData, which the server moves to data.
-func (s manifest) inStringData(key string) bool {
-	return s.api.Kind == "Secret" && fieldpath.As[any](s.object, "stringData", key) != nil
+func (m manifest) inStringData(key string) bool {
+	return m.api.Kind == "Secret" && fieldpath.As[any](m.object, "stringData", key) != nil
 }
 
 // describe returns the type of a value and, if it may be shown, the value, as in: the string "80".
-func (s manifest) describe(path Path) string {
+func (m manifest) describe(path Path) string {
 	noun := "number"
-	switch s.get(path).(type) {
+	switch m.get(path).(type) {
 	case nil:
 		return "null"
 	case map[string]any:
@@ -149,7 +156,7 @@ func (s manifest) describe(path Path) string {
 	case bool:
 		noun = "boolean"
 	}
-	if shown := s.show(path); shown != "" {
+	if shown := m.show(path); shown != "" {
 		return fmt.Sprintf("the %s %s", noun, shown)
 	}
 	return "a " + noun

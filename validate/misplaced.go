@@ -14,27 +14,27 @@ const maxMisplacement = 4
 
 // whereFieldBelongs looks for an unknown field in later versions of Kubernetes, and then at nearby places in the
 // object. It returns where the field exists, and a hint.
-func (v *Validator) whereFieldBelongs(s manifest, path Path) (Existence, string) {
+func (v *Validator) whereFieldBelongs(m manifest, path Path) (Existence, string) {
 	for minor := catalog.Nearest(v.minor) + 1; minor <= catalog.Newest; minor++ {
-		if s.api.Schema(minor).At(path) != nil {
-			return InLaterVersion, fmt.Sprintf("Kubernetes has %s from %s on", path.Field(), minorVersion(minor))
+		if m.api.Schema(minor).At(path) != nil {
+			return InLaterVersion, fmt.Sprintf("%s was added in Kubernetes %s", path.Field(), minorVersion(minor))
 		}
 	}
-	return s.whereNearby(path, v.shapeOf(s))
+	return m.whereNearby(path, v.shapeOf(m))
 }
 
 // whereNearby does a breadth-first search of the schema for a map that has the field.
-func (s manifest) whereNearby(path Path, schema *catalog.Schema) (Existence, string) {
+func (m manifest) whereNearby(path Path, schema *catalog.Schema) (Existence, string) {
 	if schema.At(path.Parent()) == nil {
 		return Nowhere, ""
 	}
-	value := s.get(path)
+	value := m.get(path)
 	for places, distance := []Path{path.Parent()}, 0; distance < maxMisplacement; distance++ {
 		places = neighbours(places, schema, path.Parent())
 		for _, place := range places {
 			home := schema.At(place)
 			field := home.Properties[path.Field()]
-			if field != nil && len(field.Misfits(value)) == 0 && s.couldHold(place, home) {
+			if field != nil && len(field.Misfits(value)) == 0 && m.couldHold(place, home) {
 				return AtAnotherPlace, path.Field() + " belongs " + describePlace(place, home)
 			}
 		}
@@ -71,9 +71,9 @@ func neighbours(places []Path, schema *catalog.Schema, origin Path) []Path {
 
 // couldHold reports whether the map at place exists in the object, or is one that people commonly add, such as
 // securityContext. This test keeps the search out of the many optional parts that an object does not use.
-func (s manifest) couldHold(place Path, home *catalog.Schema) bool {
+func (m manifest) couldHold(place Path, home *catalog.Schema) bool {
 	usual := slices.Contains([]string{"spec", "metadata", "securityContext", "resources"}, place.Field())
-	return s.has(place) || usual && (s.has(place.Parent()) || home.Name == "core.v1.PodSpec")
+	return m.has(place) || usual && (m.has(place.Parent()) || home.Name == "core.v1.PodSpec")
 }
 
 func describePlace(place Path, home *catalog.Schema) string {

@@ -100,6 +100,13 @@ func hasRule(id string) func(Problem) bool {
 	return func(p Problem) bool { return p.Rule == id }
 }
 
+// hasPath returns a function that reports whether a problem is at a path.
+func hasPath(path Path) func(Problem) bool {
+	return func(p Problem) bool { return slices.Equal(p.Path, path) }
+}
+
+func isError(p Problem) bool { return !p.Warning }
+
 func (p Problem) atKey() Problem {
 	p.AtKey = true
 	return p
@@ -165,6 +172,7 @@ func sortAndMerge(problems []Problem) []Problem {
 	return kept
 }
 
+// rank orders the problems of one field. The lowest is the one to report.
 func rank(p Problem) int {
 	switch {
 	case p.Rule == ServerWarning:

@@ -10,9 +10,9 @@ import (
 
 // each yields the path and value of every field that matches one of the patterns. A pattern, such as
 // "containers[].ports[].name", is relative to the path from, and [] stands for every item of a list.
-func (s manifest) each(from Path, patterns ...string) iter.Seq2[Path, any] {
+func (m manifest) each(from Path, patterns ...string) iter.Seq2[Path, any] {
 	return func(yield func(Path, any) bool) {
-		start := s.get(from)
+		start := m.get(from)
 		for _, pattern := range patterns {
 			if start == nil || !follow(append(make(Path, 0, usualDepth), from...), start, pattern, yield) {
 				return
@@ -64,8 +64,8 @@ func (r *resource) stringsContaining(sign string) iter.Seq2[Path, string] {
 }
 
 // excerpt returns the words `it has "<piece>", since ` for a message, or "" if the field at path is secret.
-func (s manifest) excerpt(path Path, piece string) string {
-	if s.isSecret(path) {
+func (m manifest) excerpt(path Path, piece string) string {
+	if m.isSecret(path) {
 		return ""
 	}
 	return "it has " + quote(piece) + ", since "

@@ -36,15 +36,15 @@ func (v *Validator) CheckRequest(r Request) ([]Problem, error) {
 		return v.checkExisting(r.Object)
 	}
 	problems, err := v.Check(r.Object)
-	s := newManifest(r.Object)
-	if s.checkIdentity() != nil {
+	m := newManifest(r.Object)
+	if m.checkIdentity() != nil {
 		return problems, err
 	}
 	r = v.asSent(r)
 	if v.needsSimulation(r, problems) {
 		problems = v.simulate(r).revise(problems)
 	}
-	return sortAndMerge(append(problems, v.checkMetadata(s, r)...)), err
+	return sortAndMerge(append(problems, v.checkMetadata(m, r)...)), err
 }
 
 // asSent clears Installed and Live where Helm does not use them, which is the case for most hooks.
@@ -72,7 +72,7 @@ const beforeCreation = "before-hook-creation"
 
 // deletePolicies returns the policies that say when Helm deletes a hook.
 func deletePolicies(hook map[string]any) []string {
-	if policies := annotation.List(hook, "helm.sh/hook-delete-policy"); policies != nil {
+	if policies := annotation.List(hook, annotation.HookDeletePolicy); policies != nil {
 		return policies
 	}
 	return []string{beforeCreation}
@@ -81,20 +81,20 @@ func deletePolicies(hook map[string]any) []string {
 // needsSimulation reports whether the request can have other problems than Check has found. It returns false for
 // most valid objects that are new or unchanged, which saves the cost of a merge.
 func (v *Validator) needsSimulation(r Request, problems []Problem) bool {
-	s, applies := newManifest(r.Object), v.options.ServerSideApply
-	if applies && v.crdOf(s) != nil && hasNull(r.Object) {
+	m, applies := newManifest(r.Object), v.options.ServerSideApply
+	if applies && v.crdOf(m) != nil && hasNull(r.Object) {
 		return true
 	}
 	if r.creates() {
 		isNull := func(item ambiguousItem) bool { return item.null }
-		return applies && hasNull(r.Object) && slices.ContainsFunc(s.ambiguousItems(s.api.Schema(v.minor)), isNull)
+		return applies && hasNull(r.Object) && slices.ContainsFunc(m.ambiguousItems(m.api.Schema(v.minor)), isNull)
 	}
 	metadata := fieldpath.As[map[string]any](r.Object, "metadata")
 	return r.Installed != nil && !reflect.DeepEqual(r.Installed, r.Object) ||
 		r.Live != nil && !includes(r.Live, r.Object) ||
 		metadata["uid"] != nil || metadata["resourceVersion"] != nil ||
-		slices.ContainsFunc(problems, func(p Problem) bool { return !p.Warning }) ||
-		len(s.ambiguousItems(s.api.Schema(v.minor))) > 0
+		slices.ContainsFunc(problems, isError) ||
+		len(m.ambiguousItems(m.api.Schema(v.minor))) > 0
 }
 
 func hasNull(object map[string]any) (found bool) {
@@ -119,15 +119,11 @@ func includes(live, written any) bool {
 }
 
 // endpoint returns the server's request handling for an object's kind, or nil if the kind is unknown.
-func (v *Validator) endpoint(s manifest) *apiserver.Kind {
-	if crd := v.crdOf(s); crd != nil {
-		if version, served := crd.served[s.api.Version]; served {
-			if kind, err := version.compile(); err == nil {
-				return &kind.Kind
-			}
-		}
+func (v *Validator) endpoint(m manifest) *apiserver.Kind {
+	if kind := v.crdOf(m).kindIn(m.api.Version); kind != nil {
+		return &kind.Kind
 	}
-	return apiserver.Builtin(s.api.Version, s.api.Kind)
+	return apiserver.Builtin(m.api.Version, m.api.Kind)
 }
 
 const alreadyThere = " (the server allows this only in an object that already has it)"
@@ -136,17 +132,16 @@ const alreadyThere = " (the server allows this only in an object that already ha
 // apply some validations to such an object, so their errors become warnings.
 func (v *Validator) checkExisting(object map[string]any) ([]Problem, error) {
 	problems, err := v.Check(object)
-	s := newManifest(object)
-	kind := v.endpoint(s)
-	if kind == nil || !slices.ContainsFunc(problems, func(p Problem) bool { return !p.Warning }) {
+	m := newManifest(object)
+	kind := v.endpoint(m)
+	if kind == nil || !slices.ContainsFunc(problems, isError) {
 		return problems, err
 	}
-	schema := s.api.Schema(v.minor)
-	refused := s.explain(kind.Create(v.server, object), schema)
-	stillRefused := s.explain(kind.UpdateUnchanged(v.server, object), schema)
+	schema := m.api.Schema(v.minor)
+	onCreate := m.explain(kind.Create(v.server, object), schema)
+	onUpdate := m.explain(kind.UpdateUnchanged(v.server, object), schema)
 	for i, p := range problems {
-		same := func(other Problem) bool { return slices.Equal(other.Path, p.Path) }
-		tolerated := slices.ContainsFunc(refused, same) && !slices.ContainsFunc(stillRefused, same)
+		tolerated := slices.ContainsFunc(onCreate, hasPath(p.Path)) && !slices.ContainsFunc(onUpdate, hasPath(p.Path))
 		if tolerated && !p.Warning && !slices.Equal(p.Path, namePath) {
 			problems[i].Warning = true
 			problems[i].Message += alreadyThere

@@ -22,7 +22,7 @@ func floatNotation(r *resource) []Problem {
 		// A multi-line string may be a YAML or JSON file, in which the number is still read correctly.
 		if found != nil && !strings.Contains(strings.TrimSpace(text), "\n") && !r.isQuantity(path) {
 			reason := r.excerpt(path, found[1]) + "Helm reads large numbers in values as floats"
-			p := r.fieldProblem(rule.FloatNotation, path, "number in exponent form in", shortPath(path), reason)
+			p := r.pathProblem(rule.FloatNotation, path, "number in exponent form in", reason)
 			problems = append(problems, p.asWarning().withHint("put the value in quotes, or print it with | int64"))
 		}
 	}
@@ -52,10 +52,9 @@ func goSyntax(r *resource) []Problem {
 	for _, notation := range slices.Backward(goNotations) {
 		for path, text := range r.stringsContaining(notation.marker) {
 			found := notation.pattern.FindStringSubmatchIndex(text)
-			samePath := func(p Problem) bool { return slices.Equal(p.Path, path) }
-			if found != nil && !isCode(text, found[2]) && !slices.ContainsFunc(problems, samePath) {
+			if found != nil && !isCode(text, found[2]) && !slices.ContainsFunc(problems, hasPath(path)) {
 				reason := r.excerpt(path, text[found[2]:found[3]]) + "a template printed something other than text"
-				p := r.fieldProblem(rule.GoSyntax, path, "Go's notation in", shortPath(path), reason).asWarning()
+				p := r.pathProblem(rule.GoSyntax, path, "Go's notation in", reason).asWarning()
 				problems = append(problems, p.withHint(notation.hint))
 			}
 		}

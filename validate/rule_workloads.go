@@ -66,19 +66,14 @@ func (r *resource) pods() *pods {
 func (t title) runsOnce() bool { return t.is("batch", "Job") || t.is("", "Pod") }
 
 // containers yields each container and init container.
-func (r *resource) containers() iter.Seq2[Path, any] {
-	if r.pod == nil {
-		return r.each(nil)
-	}
-	return r.each(r.pod, "spec.initContainers[]", "spec.containers[]")
-}
+func (r *resource) containers() iter.Seq2[Path, any] { return r.inContainers("") }
 
 // inContainers yields the values that match a pattern in each container and init container.
 func (r *resource) inContainers(pattern string) iter.Seq2[Path, any] {
 	if r.pod == nil {
 		return r.each(nil)
 	}
-	return r.each(r.pod, "spec.initContainers[]."+pattern, "spec.containers[]."+pattern)
+	return r.each(r.pod, "spec.initContainers[]"+pattern, "spec.containers[]"+pattern)
 }
 
 // imageReference reports an image name that the API server accepts, but that no container runtime can pull.

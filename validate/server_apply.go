@@ -22,9 +22,9 @@ var (
 
 // resolveKeyed converts a path in an error of a server-side apply to a path in the object. If a list has no matching
 // item, the result ends at that list.
-func (s manifest) resolveKeyed(name string) (path Path) {
+func (m manifest) resolveKeyed(name string) (path Path) {
 	for name != "" {
-		value := s.get(path)
+		value := m.get(path)
 		if selector := itemSelector.FindStringSubmatch(name); selector != nil {
 			selected := selectItems(fieldpath.As[[]any](value), selector[1])
 			if len(selected) == 0 {
@@ -76,30 +76,30 @@ var typedError = regexp.MustCompile(`(?m)(?:^\s*|\): )(\.\S.*?): ` +
 
 // explainApplyError explains a server-side apply's complaint that the manifest does not fit the schema. It never
 // repeats the server's text, which quotes values.
-func (s manifest) explainApplyError(words string, known []Problem) (problems []Problem) {
-	for _, parts := range typedError.FindAllStringSubmatch(words, -1) {
-		path := s.resolveKeyed(parts[1] + parts[3])
+func (m manifest) explainApplyError(message string, known []Problem) (problems []Problem) {
+	for _, parts := range typedError.FindAllStringSubmatch(message, -1) {
+		path := m.resolveKeyed(parts[1] + parts[3])
 		var p Problem
 		switch {
 		case parts[2] != "":
-			p = s.unknown(path)
+			p = m.unknown(path)
 		case parts[3] != "":
-			p = s.problem(DuplicateEntry, path, "duplicate entry of "+path.Field(), refusedByApply)
+			p = m.problem(DuplicateEntry, path, "duplicate entry of "+path.Field(), refusedByApply)
 		case parts[4] != "":
 			index, _ := strconv.Atoi(parts[4])
 			const reason = "a server-side apply cannot identify an item that is empty or lacks its key"
-			p = s.problem(UnmergeableList, path.Item(index), "cannot merge "+path.Field(), reason).
+			p = m.problem(UnmergeableList, path.Item(index), "cannot merge "+path.Field(), reason).
 				withHint("remove the item, or fill it in")
 		default:
-			p = s.wrongType(path, cmp.Or(typeNames[parts[5]], "a "+parts[5]))
+			p = m.wrongType(path, cmp.Or(typeNames[parts[5]], "a "+parts[5]))
 		}
-		problems = append(problems, asKnown(p, known))
+		problems = append(problems, preferKnown(p, known))
 	}
 	return problems
 }
 
-// asKnown returns the known problem that describes the same mistake as p, or p if there is none.
-func asKnown(p Problem, known []Problem) Problem {
+// preferKnown returns the known problem that describes the same mistake as p, or p if there is none.
+func preferKnown(p Problem, known []Problem) Problem {
 	i := slices.IndexFunc(known, func(other Problem) bool {
 		return other.Path.Within(p.Path) && (other.Rule == p.Rule || !other.Warning && slices.Equal(other.Path, p.Path))
 	})
@@ -114,14 +114,14 @@ func asKnown(p Problem, known []Problem) Problem {
 var otherManager = regexp.MustCompile(`conflict with ("(?:[^"\\]|\\.)*")`)
 
 // conflict returns the problem for a field that another field manager owns.
-func (s manifest) conflict(cause metav1.StatusCause) Problem {
-	path, manager := s.resolveKeyed(cause.Field), "another manager"
-	if key, inData := strings.CutPrefix(cause.Field, ".data."); inData && s.inStringData(key) {
+func (m manifest) conflict(cause metav1.StatusCause) Problem {
+	path, manager := m.resolveKeyed(cause.Field), "another manager"
+	if key, inData := strings.CutPrefix(cause.Field, ".data."); inData && m.inStringData(key) {
 		path = fieldpath.New("stringData", key)
 	}
 	if named := otherManager.FindStringSubmatch(cause.Message); named != nil {
 		manager = named[1]
 	}
-	return s.fieldProblem(FieldConflict, path, "conflict over", path.String(), manager+" has set it to another value").
+	return m.fieldProblem(FieldConflict, path, "conflict over", path.String(), manager+" has set it to another value").
 		withHint("pass --force-conflicts to overwrite it, or leave the field out of the chart")
 }

@@ -8,12 +8,12 @@ import (
 
 // withoutConsequences removes the errors that only follow from another error. For example, if a volume has an
 // invalid name, the server also rejects every mount of that volume.
-func withoutConsequences(s manifest, problems []Problem) []Problem {
+func withoutConsequences(m manifest, problems []Problem) []Problem {
 	if len(problems) < 2 {
 		return problems
 	}
 	errs := slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return p.Warning })
-	c := causes{manifest: s, all: errs, Index: fieldpath.NewIndex(errs, func(p Problem) Path { return p.Path })}
+	c := causes{manifest: m, all: errs, Index: fieldpath.NewIndex(errs, func(p Problem) Path { return p.Path })}
 	concernsVolume := func(p Problem) bool { return p.concerns("volumes", "volumeClaimTemplates") }
 	c.badVolume = slices.ContainsFunc(errs, concernsVolume)
 	return slices.DeleteFunc(problems, func(p Problem) bool { return c.repeatsItem(p) || !p.Warning && c.explain(p) })
@@ -30,7 +30,6 @@ type causes struct {
 // explain reports whether one of the causes explains the error p.
 func (c causes) explain(p Problem) bool {
 	value, present := p.Path.Get(c.manifest.object)
-	_, isScalar := fieldpath.Text(value)
 	switch {
 	case p.Rule == ForbiddenField || p.dependsOn == onType:
 		return c.badTypeAbove(p.Path)
@@ -49,7 +48,7 @@ func (c causes) explain(p Problem) bool {
 		// If a map is missing, do not also report its missing fields.
 		isMissing := func(cause Problem) bool { return !c.isWritten(cause) || cause.Rule == MissingField }
 		return slices.ContainsFunc(c.Above(p.Path), isMissing)
-	case p.Rule == InvalidValue && !isScalar && !p.AtKey:
+	case p.Rule == InvalidValue && !fieldpath.IsScalar(value) && !p.AtKey:
 		return slices.ContainsFunc(c.Under(p.Path), c.isWritten)
 	}
 	return false
@@ -61,9 +60,7 @@ func (c causes) repeatsItem(p Problem) bool {
 		slices.ContainsFunc(c.At(p.Path.Parent()), hasRule(DuplicateEntry))
 }
 
-func (c causes) isWritten(p Problem) bool {
-	return c.manifest.has(p.Path)
-}
+func (c causes) isWritten(p Problem) bool { return c.manifest.has(p.Path) }
 
 // badTypeAbove reports whether there is an invalid field named "type" next to the field or to one of its parents.
 func (c causes) badTypeAbove(path Path) bool {

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"bytes"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -15,17 +16,17 @@ import (
 )
 
 // explain converts the server's verdict to problems at the fields of the manifest. schema is nil for a custom resource.
-func (s manifest) explain(verdict apiserver.Verdict, schema *catalog.Schema) []Problem {
+func (m manifest) explain(verdict apiserver.Verdict, schema *catalog.Schema) []Problem {
 	var problems []Problem
-	for _, err := range withFields(verdict.Errors) {
+	for _, err := range fillInFields(verdict.Errors) {
 		if strings.HasPrefix(err.Detail, "some validation rules were not checked") {
 			continue
 		}
-		for _, place := range s.locate(err, schema) {
-			p := s.explainError(err, place.path)
+		for _, place := range m.locate(err, schema) {
+			p := m.explainError(err, place.path)
 			if place.atKey {
 				what := "invalid key " + quote(p.Path.Field()) + " of " + shortPath(p.Path.Parent())
-				p = s.problem(p.Rule, p.Path, what, plainReason(err)).atKey()
+				p = m.problem(p.Rule, p.Path, what, plainReason(err)).atKey()
 			}
 			if p.dependsOn == onNothing && p.Rule != WrongType {
 				p.Relational = strings.Contains(err.Detail, selectorMismatch)
@@ -39,8 +40,8 @@ func (s manifest) explain(verdict apiserver.Verdict, schema *catalog.Schema) []P
 	for _, warning := range verdict.Warnings {
 		// Skip a warning about an entry of resources.requests that the server copied from resources.limits. The
 		// limit has the same warning.
-		p := s.explainWarning(warning, schema)
-		if s.has(p.Path) || p.Path.Parent().Field() != "requests" {
+		p := m.explainWarning(warning, schema)
+		if m.has(p.Path) || p.Path.Parent().Field() != "requests" {
 			problems = append(problems, p)
 		}
 	}
@@ -53,48 +54,49 @@ var decidedByType = regexp.MustCompile(`may only be set|may only be used|must be
 var quotedChoice = regexp.MustCompile(`["']([\w./-]+)["']`)
 
 // explainError converts one server error to a problem at the given field.
-func (s manifest) explainError(err *field.Error, path Path) Problem {
+func (m manifest) explainError(err *field.Error, path Path) Problem {
 	reason := plainReason(err)
-	value, present := path.Get(s.object)
+	value := m.get(path)
 	switch err.Type {
 	case field.ErrorTypeRequired:
-		if _, isScalar := fieldpath.Text(value); !isScalar || value == "" {
-			if present && !isEmpty(value) && value != "" {
-				return s.fieldProblem(MissingField, path, "incomplete", shortPath(path), reason)
-			}
-			return s.missing(path, reason)
+		if value == "" || isEmpty(value) {
+			return m.missing(path, reason)
+		} else if !fieldpath.IsScalar(value) {
+			return m.pathProblem(MissingField, path, "incomplete", reason)
 		}
 	case field.ErrorTypeForbidden:
-		return s.forbidden(path, reason)
+		return m.forbidden(path, reason)
 	case field.ErrorTypeDuplicate:
-		words := strings.TrimSpace("duplicate value "+s.show(path)) + " for"
-		return s.fieldProblem(DuplicateEntry, path, words, shortPath(path), reason)
+		return m.pathProblem(DuplicateEntry, path, strings.TrimSpace("duplicate value "+m.show(path))+" for", reason)
 	case field.ErrorTypeNotFound:
-		return s.notFound(path)
+		return m.notFound(path)
 	case field.ErrorTypeTypeInvalid:
 		if wanted := wantedType.FindStringSubmatch(reason); wanted != nil && typeNames[wanted[1]] != "" {
-			return s.wrongType(path, typeNames[wanted[1]])
+			return m.wrongType(path, typeNames[wanted[1]])
 		}
 	}
 	if value == nil && isZero(badValue(err)) {
-		return s.missing(path, reason)
+		return m.missing(path, reason)
 	}
-	p := s.invalid(path, reason)
-	if text, isText := value.(string); isText && !s.isSecret(path) {
-		var choices []string
-		for _, choice := range quotedChoice.FindAllStringSubmatch(reason, -1) {
-			choices = append(choices, choice[1])
-		}
-		if err.Type == field.ErrorTypeNotSupported || strings.HasPrefix(reason, "must be") {
-			meant, certain := spelling.Suggest(text, slices.Values(choices))
-			if text == strings.ToLower(text) && slices.Contains(choices, strings.ToLower(meant)) {
-				meant = strings.ToLower(meant) // if both http and HTTP are allowed, keep the author's case
-				certain = spelling.IsTypo(text, meant)
-			}
-			p = p.suggest(meant, certain)
-		}
+	p := m.invalid(path, reason)
+	listsChoices := err.Type == field.ErrorTypeNotSupported || strings.HasPrefix(reason, "must be")
+	if text, isText := value.(string); isText && listsChoices && !m.isSecret(path) {
+		return p.suggest(nearestChoice(text, reason))
 	}
 	return p
+}
+
+// nearestChoice returns the value that was probably meant, from those that the server's message quotes.
+func nearestChoice(written, message string) (meant string, certain bool) {
+	var choices []string
+	for _, choice := range quotedChoice.FindAllStringSubmatch(message, -1) {
+		choices = append(choices, choice[1])
+	}
+	meant, certain = spelling.Suggest(written, slices.Values(choices))
+	if lower := strings.ToLower(meant); written == strings.ToLower(written) && slices.Contains(choices, lower) {
+		return lower, spelling.IsTypo(written, lower) // if both http and HTTP are allowed, keep the author's case
+	}
+	return meant, certain
 }
 
 var (
@@ -107,21 +109,22 @@ var (
 )
 
 // notFound returns the problem for a name that is not defined in the pod, such as that of a volume.
-func (s manifest) notFound(path Path) Problem {
+func (m manifest) notFound(path Path) Problem {
 	if !slices.Contains([]string{"volumeMounts", "volumeDevices"}, path.Parent().Field()) {
-		return s.invalid(path, "nothing of that name is defined")
+		return m.invalid(path, "nothing of that name is defined")
 	}
 	var volumes []string
 	pod := path.Parent().Parent().Parent().Parent().Parent() // up from containers[i].volumeMounts[j].name
-	for _, volume := range fieldpath.As[[]any](s.get(pod.Child("volumes"))) {
+	for _, volume := range fieldpath.As[[]any](m.get(pod.Child("volumes"))) {
 		volumes = append(volumes, fieldpath.As[string](volume, "name"))
 	}
-	p := s.invalid(path, "the pod has no volume of that name")
+	p := m.invalid(path, "the pod has no volume of that name")
 	p.dependsOn = onVolumes
-	return p.suggestNearest(fieldpath.As[string](s.get(path)), slices.Values(volumes))
+	return p.suggestNearest(fieldpath.As[string](m.get(path)), slices.Values(volumes))
 }
 
-var noise = []struct {
+// rewordings replace the parts of the server's messages that only a Go programmer would understand.
+var rewordings = []struct {
 	pattern *regexp.Regexp
 	instead string
 }{
@@ -137,8 +140,8 @@ var noise = []struct {
 // plainReason returns the detail of a server's error without its regular expressions and Go syntax.
 func plainReason(err *field.Error) string {
 	reason := err.Detail
-	for _, n := range noise {
-		reason = n.pattern.ReplaceAllString(reason, n.instead)
+	for _, r := range rewordings {
+		reason = r.pattern.ReplaceAllString(reason, r.instead)
 	}
 	return strings.TrimSpace(reason)
 }
@@ -146,7 +149,7 @@ func plainReason(err *field.Error) string {
 // badValue returns the value that an error is about, as decoded JSON.
 func badValue(err *field.Error) (value any) {
 	if text, failure := json.Marshal(err.BadValue); failure == nil {
-		decoder := json.NewDecoder(strings.NewReader(string(text)))
+		decoder := json.NewDecoder(bytes.NewReader(text))
 		decoder.UseNumber()
 		_ = decoder.Decode(&value)
 	}
@@ -155,12 +158,9 @@ func badValue(err *field.Error) (value any) {
 
 func isZero(value any) bool { return value == "" || value == json.Number("0") || isEmpty(value) }
 
+// isEmpty reports whether a value is null, an empty map or an empty list.
 func isEmpty(value any) bool {
-	for range fieldpath.Children(value) {
-		return false
-	}
-	_, isScalar := fieldpath.Text(value)
-	return !isScalar
+	return !fieldpath.IsScalar(value) && len(fieldpath.As[map[string]any](value))+len(fieldpath.As[[]any](value)) == 0
 }
 
 var warningAtField = regexp.MustCompile(
@@ -168,20 +168,20 @@ var warningAtField = regexp.MustCompile(
 
 // explainWarning converts a server warning to a problem at the field that the warning names. If it names none, the
 // problem is at the field "kind".
-func (s manifest) explainWarning(warning string, schema *catalog.Schema) Problem {
+func (m manifest) explainWarning(warning string, schema *catalog.Schema) Problem {
 	parts := warningAtField.FindStringSubmatch(warning)
 	if parts == nil {
-		p := Problem{Rule: ServerWarning, Path: kindPath, Message: s.String() + ": " + warning}
+		p := Problem{Rule: ServerWarning, Path: kindPath, Message: m.String() + ": " + warning}
 		p.reasons = []string{warning}
 		return p.asWarning().withEvidence(warning)
 	}
-	path := s.resolve(parts[1], schema)
+	path := m.resolve(parts[1], schema)
 	if strings.HasPrefix(parts[2], "hides previous definition") {
 		path = path.Child("name") // the same path as checkListKeys reports
 	} else if strings.HasPrefix(parts[2], "duplicate port definition") {
 		path = path.Child("containerPort")
 	}
-	return s.problem(ServerWarning, path, shortPath(path), parts[2]).asWarning().withEvidence(warning)
+	return m.problem(ServerWarning, path, shortPath(path), parts[2]).asWarning().withEvidence(warning)
 }
 
 // For these schema keywords, the server names the field only in the text of its error.
@@ -192,9 +192,9 @@ var (
 		`^Checked value must be of type (\w+) (?:with format (\w+)|\(default format\)) in (.*)`)
 )
 
-// withFields fills in Field for the schema errors that name their field only in their text. It drops such an error
+// fillInFields fills in Field for the schema errors that name their field only in their text. It drops such an error
 // if a more precise one covers the same field.
-func withFields(errs field.ErrorList) (located field.ErrorList) {
+func fillInFields(errs field.ErrorList) (located field.ErrorList) {
 	invalidAt := func(name, reason string) *field.Error {
 		return &field.Error{Type: field.ErrorTypeInvalid, Field: name, BadValue: field.OmitValueType{}, Detail: reason}
 	}
@@ -203,9 +203,9 @@ func withFields(errs field.ErrorList) (located field.ErrorList) {
 		// An int-or-string has a type error for each of its two types. Keep only the first.
 		same := func(other *field.Error) bool { return other.Type == err.Type && other.Field == err.Field }
 		if parts := failedBranches.FindStringSubmatch(err.Detail); parts != nil {
-			reason := "it has none of the forms that the schema allows"
+			reason := "it matches none of the alternatives in the schema"
 			if parts[3] != "" {
-				reason = "it has several fields or forms of which only one is allowed"
+				reason = "it matches several alternatives in the schema, but must match only one"
 			}
 			vague = append(vague, invalidAt(parts[1], reason))
 		} else if parts := failedFormat.FindStringSubmatch(err.Detail); parts != nil {

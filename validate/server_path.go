@@ -24,23 +24,23 @@ type place struct {
 }
 
 // locate returns the places in the manifest that a server's error is about.
-func (s manifest) locate(err *field.Error, schema *catalog.Schema) []place {
+func (m manifest) locate(err *field.Error, schema *catalog.Schema) []place {
 	name := err.Field
 	if schema != nil {
-		name = s.rename(name)
+		name = m.rename(name)
 	}
-	path := s.resolve(name, schema)
+	path := m.resolve(name, schema)
 	if strings.Contains(err.Detail, selectorMismatch) {
-		return []place{{path: s.mismatchedLabel(path)}}
+		return []place{{path: m.mismatchedLabel(path)}}
 	}
-	value := s.get(path)
-	bad, _ := fieldpath.Text(badValue(err))
+	value := m.get(path)
+	bad := fieldpath.String(badValue(err))
 	offersChoices := err.Type == field.ErrorTypeNotSupported || strings.HasPrefix(err.Detail, "must be '")
 	if offersChoices && bad == "" && fieldpath.As[string](value, "type") != "" {
 		return []place{{path: path.Child("type")}} // the server blames the whole update strategy
 	}
 	text, isScalar := fieldpath.Text(value)
-	named := s.entryNamedIn(err.Detail, path, schema)
+	named := m.entryNamedIn(err.Detail, path, schema)
 	switch {
 	case len(named) > len(path) || bad == "" && err.Type != field.ErrorTypeNotSupported || isScalar && text == bad:
 		return []place{{path: named}}
@@ -51,7 +51,7 @@ func (s manifest) locate(err *field.Error, schema *catalog.Schema) []place {
 	// have copied it from another field.
 	_, isCopy := badValue(err).(string)
 	for around := path; ; around = around.Parent() {
-		if places := s.search(bad, around, schema); len(places) > 0 {
+		if places := m.search(bad, around, schema); len(places) > 0 {
 			return places
 		}
 		if len(around) == 0 || !isCopy || err.Type != field.ErrorTypeInvalid || isScalar && len(around) < len(path) {
@@ -63,10 +63,10 @@ func (s manifest) locate(err *field.Error, schema *catalog.Schema) []place {
 var nextName = regexp.MustCompile(`^(?:\[([^\]]*)\]|\.?([^.\[]*))`)
 
 // resolve converts a server's path to a Path. It follows the object as far as it can, and then the schema.
-func (s manifest) resolve(name string, schema *catalog.Schema) Path {
+func (m manifest) resolve(name string, schema *catalog.Schema) Path {
 	var path Path
 	for name = strings.TrimPrefix(name, "<nil>"); name != ""; {
-		value := s.get(path)
+		value := m.get(path)
 		here := schema.At(path)
 		if key, rest := longestKey(name, fieldpath.As[map[string]any](value)); key != "" {
 			path, name = path.Child(key), rest
@@ -131,10 +131,10 @@ func fieldNear(word string, here *catalog.Schema, value any) Path {
 }
 
 // search returns the places at or under path whose value or map key is bad, the text that the server rejected.
-func (s manifest) search(bad string, path Path, schema *catalog.Schema) []place {
-	value, present := path.Get(s.object)
+func (m manifest) search(bad string, path Path, schema *catalog.Schema) []place {
+	value, present := path.Get(m.object)
 	if !present {
-		if len(path) == 2 && s.inStringData(path.Field()) {
+		if len(path) == 2 && m.inStringData(path.Field()) {
 			return []place{{fieldpath.New("stringData", path.Field()), bad == path.Field()}}
 		}
 		return nil
@@ -159,11 +159,11 @@ func (s manifest) search(bad string, path Path, schema *catalog.Schema) []place 
 
 // entryNamedIn narrows a path such as resources.requests to the entry that the error's text names, as in "cpu limit
 // of 1".
-func (s manifest) entryNamedIn(detail string, path Path, schema *catalog.Schema) Path {
+func (m manifest) entryNamedIn(detail string, path Path, schema *catalog.Schema) Path {
 	if here := schema.At(path); here == nil || here.Entries == nil || here.Entries.Format != "quantity" {
 		return path
 	}
-	for step := range fieldpath.Children(s.get(path)) {
+	for step := range fieldpath.Children(m.get(path)) {
 		if slices.Contains(strings.Fields(detail), step.Key) {
 			return path.Child(step.Key)
 		}
@@ -175,16 +175,16 @@ const selectorMismatch = "`selector` does not match template `labels`"
 
 // mismatchedLabel returns the pod label that differs from the selector, or else the entry
 // of the selector that the pods lack.
-func (s manifest) mismatchedLabel(labels Path) Path {
+func (m manifest) mismatchedLabel(labels Path) Path {
 	selector := fieldpath.New("spec", "selector", "matchLabels")
-	if s.api.Kind == "ReplicationController" {
+	if m.api.Kind == "ReplicationController" {
 		selector = selector.Parent()
 	}
-	for step, value := range fieldpath.Children(s.get(selector)) {
-		label, present := labels.Child(step.Key).Get(s.object)
+	for step, value := range fieldpath.Children(m.get(selector)) {
+		label, present := labels.Child(step.Key).Get(m.object)
 		if !present {
 			return selector.Child(step.Key)
-		} else if text, _ := fieldpath.Text(label); text != fieldpath.As[string](value) {
+		} else if fieldpath.String(label) != fieldpath.As[string](value) {
 			return labels.Child(step.Key)
 		}
 	}
@@ -211,14 +211,14 @@ var volumeIndex = regexp.MustCompile(`^spec\.template\.spec\.volumes\[(\d+)\]`)
 
 // rename converts the path in a server's error to the manifest's, where the server has moved or renamed the field
 // before validating it.
-func (s manifest) rename(name string) string {
-	claims := fieldpath.As[[]any](s.object, "spec", "volumeClaimTemplates")
+func (m manifest) rename(name string) string {
+	claims := fieldpath.As[[]any](m.object, "spec", "volumeClaimTemplates")
 	switch volume := volumeIndex.FindStringSubmatch(name); {
-	case renamed[s.api.Kind] != nil:
-		return renamed[s.api.Kind].Replace(name)
-	case s.api.Version == "events.k8s.io/v1":
+	case renamed[m.api.Kind] != nil:
+		return renamed[m.api.Kind].Replace(name)
+	case m.api.Version == "events.k8s.io/v1":
 		return strings.Replace(name, "involvedObject", "regarding", 1)
-	case name == "spec.clusterIPs[0]" && fieldpath.As[any](s.object, "spec", "clusterIPs") == nil:
+	case name == "spec.clusterIPs[0]" && fieldpath.As[any](m.object, "spec", "clusterIPs") == nil:
 		return "spec.clusterIP"
 	case volume != nil && len(claims) > 0:
 		// The server puts a StatefulSet's volumeClaimTemplates first among the pod's volumes, and drops any volumes
@@ -229,7 +229,7 @@ func (s manifest) rename(name string) string {
 		}
 		place, _ := strconv.Atoi(volume[1])
 		place -= len(claims)
-		for i, written := range fieldpath.As[[]any](s.object, "spec", "template", "spec", "volumes") {
+		for i, written := range fieldpath.As[[]any](m.object, "spec", "template", "spec", "volumes") {
 			if !slices.Contains(names, fieldpath.As[string](written, "name")) {
 				if place--; place == -1 {
 					return fmt.Sprintf("spec.template.spec.volumes[%d]%s", i, name[len(volume[0]):])

@@ -23,24 +23,24 @@ func (v *Validator) Explain(r Request, status *metav1.Status, warnings []string)
 		return nil
 	}
 	r = v.asSent(r)
-	a := answer{manifest: newManifest(r.Object), validator: v, request: r, hide: secretHider(r)}
+	resp := response{manifest: newManifest(r.Object), validator: v, request: r, hide: secretHider(r)}
 	// CheckRequest's problems only add detail here, so its error is ignored. Callers get that error when
 	// they call CheckRequest.
-	a.known, _ = v.CheckRequest(r)
+	resp.known, _ = v.CheckRequest(r)
 	var problems []Problem
 	if refused {
-		if problems = a.explainStatus(status); len(problems) == 0 {
-			problems = []Problem{a.clusterRefusal(status)}
+		if problems = resp.explainStatus(status); len(problems) == 0 {
+			problems = []Problem{resp.clusterRefusal(status)}
 		}
 	}
 	for _, warning := range warnings {
-		problems = append(problems, a.explainServerWarning(warning)...)
+		problems = append(problems, resp.explainServerWarning(warning)...)
 	}
-	return withoutConsequences(a.manifest, sortAndMerge(problems))
+	return withoutConsequences(resp.manifest, sortAndMerge(problems))
 }
 
-// An answer holds what is needed to explain one response from the server.
-type answer struct {
+// A response holds what is needed to explain one response from the server.
+type response struct {
 	manifest
 	validator *Validator
 	request   Request
@@ -52,50 +52,50 @@ type answer struct {
 
 // explainStatus explains a refusal by the server's built-in validation. It returns nil for any other refusal, such
 // as one by a webhook.
-func (a answer) explainStatus(status *metav1.Status) (problems []Problem) {
+func (resp response) explainStatus(status *metav1.Status) (problems []Problem) {
 	var causes []metav1.StatusCause
 	if status.Details != nil {
 		causes = status.Details.Causes
 	}
 	isConflict := func(c metav1.StatusCause) bool { return c.Type == metav1.CauseTypeFieldManagerConflict }
-	words, denied := apistatus.Denial(status.Message)
+	message, denied := apistatus.Denial(status.Message)
 	switch {
 	case denied:
 	case slices.ContainsFunc(causes, isConflict):
 		for _, cause := range causes {
-			problems = append(problems, a.conflict(cause))
+			problems = append(problems, resp.conflict(cause))
 		}
-	case strings.Contains(words, "failed to create typed patch object"):
-		return a.explainApplyError(words, a.known)
-	case strings.Contains(words, "strict decoding error: "):
-		return a.unknownFields(words[strings.LastIndex(words, "strict decoding error: "):])
-	case undecodable.MatchString(words) || len(causes) == 1 && causes[0].Field == "patch":
-		return a.explainUndecodable(words)
-	case patchFailure.MatchString(words):
-		return a.validator.simulate(a.request).explainPatch(words)
-	case strings.Contains(words, "managedFields must be nil"):
-		return []Problem{a.serverSetField(managedFieldsPath)}
+	case strings.Contains(message, "failed to create typed patch object"):
+		return resp.explainApplyError(message, resp.known)
+	case strings.Contains(message, "strict decoding error: "):
+		return resp.unknownFields(message[strings.LastIndex(message, "strict decoding error: "):])
+	case undecodable.MatchString(message) || len(causes) == 1 && causes[0].Field == "patch":
+		return resp.explainUndecodable(message)
+	case patchFailure.MatchString(message):
+		return resp.validator.simulate(resp.request).explainPatch(message)
+	case strings.Contains(message, "managedFields must be nil"):
+		return []Problem{resp.serverSetField(managedFieldsPath)}
 	case status.Reason == metav1.StatusReasonConflict:
-		return a.explainPrecondition(words)
+		return resp.explainPrecondition(message)
 	case status.Reason == metav1.StatusReasonInvalid && len(causes) > 0:
-		sim := a.validator.simulate(a.request)
+		sim := resp.validator.simulate(resp.request)
 		for _, cause := range causes {
-			problems = append(problems, a.explainCause(sim, cause)...)
+			problems = append(problems, resp.explainCause(sim, cause)...)
 		}
 	}
 	return problems
 }
 
 // explainPrecondition explains a conflict caused by a uid or resourceVersion in the manifest.
-func (a answer) explainPrecondition(words string) []Problem {
+func (resp response) explainPrecondition(message string) []Problem {
 	path := resourceVersionPath
-	if strings.Contains(words, "uid mismatch") || strings.Contains(words, "UID in precondition") {
+	if strings.Contains(message, "uid mismatch") || strings.Contains(message, "UID in precondition") {
 		path = uidPath
 	}
-	if a.get(path) == nil {
+	if resp.get(path) == nil {
 		return nil
 	}
-	return []Problem{a.serverSetField(path)}
+	return []Problem{resp.serverSetField(path)}
 }
 
 var (
@@ -105,10 +105,10 @@ var (
 	wrongGoType = regexp.MustCompile(`cannot unmarshal .*?into Go struct field \w*\.(\S+) of type (\S+)`)
 )
 
-func (a answer) unknownFields(words string) (problems []Problem) {
-	for _, parts := range unknownField.FindAllStringSubmatch(words, -1) {
+func (resp response) unknownFields(message string) (problems []Problem) {
+	for _, parts := range unknownField.FindAllStringSubmatch(message, -1) {
 		if name, err := strconv.Unquote(parts[1]); err == nil {
-			problems = append(problems, asKnown(a.unknown(a.resolve(name, nil)), a.known))
+			problems = append(problems, preferKnown(resp.unknown(resp.resolve(name, nil)), resp.known))
 		}
 	}
 	return problems
@@ -116,15 +116,15 @@ func (a answer) unknownFields(words string) (problems []Problem) {
 
 // explainUndecodable explains a value that the server cannot decode. It prefers the offline schema's problems,
 // because the server names only the first such field, omits list indexes, and for a patch quotes the whole object.
-func (a answer) explainUndecodable(words string) []Problem {
-	misfits := slices.DeleteFunc(a.validator.simulate(a.request).draft.problems, hasRule(UnknownField))
+func (resp response) explainUndecodable(message string) []Problem {
+	misfits := slices.DeleteFunc(resp.validator.simulate(resp.request).draft.problems, hasRule(UnknownField))
 	if len(misfits) > 0 {
 		return misfits
 	}
-	if parts := wrongGoType.FindStringSubmatch(words); parts != nil {
-		return []Problem{a.wrongType(a.resolve(parts[1], nil), cmp.Or(typeNames[parts[2]], "another type"))}
+	if parts := wrongGoType.FindStringSubmatch(message); parts != nil {
+		return []Problem{resp.wrongType(resp.resolve(parts[1], nil), cmp.Or(typeNames[parts[2]], "another type"))}
 	}
-	return []Problem{a.problem(WrongType, kindPath, "undecodable field", "the server cannot read one of the values")}
+	return []Problem{resp.problem(WrongType, kindPath, "undecodable field", "the server cannot read one of the values")}
 }
 
 // forbidsChange matches the server's messages for a field that an update may not change.
@@ -133,7 +133,7 @@ var forbidsChange = regexp.MustCompile(
 
 // explainCause explains one field error of the server. It first looks for the same error in the offline simulation
 // of the request, because the simulation knows the bad value and the change that caused it.
-func (a answer) explainCause(sim *simulation, cause metav1.StatusCause) []Problem {
+func (resp response) explainCause(sim *simulation, cause metav1.StatusCause) []Problem {
 	err := parseCause(cause)
 	same := func(other *field.Error) bool {
 		return other.Field == err.Field && other.Type == err.Type && strings.HasSuffix(cause.Message, other.Detail)
@@ -148,13 +148,13 @@ func (a answer) explainCause(sim *simulation, cause metav1.StatusCause) []Proble
 		differs := func(other *field.Error) bool { return !same(other) }
 		problems = sim.explainErrors(slices.DeleteFunc(slices.Clone(sim.invalid), differs)...)
 	}
-	err.Detail = a.hide(err.Detail)
+	err.Detail = resp.hide(err.Detail)
 	switch {
 	case problems != nil:
-	case err.Field == uidPath.String() || err.Field == resourceVersionPath.String():
-		problems = []Problem{a.serverSetField(a.resolve(err.Field, nil))}
-	case !a.request.creates() && forbidsChange.MatchString(err.Detail):
-		problems = a.explainUnsimulatedChange(sim, err)
+	case isPrecondition(err):
+		problems = []Problem{resp.serverSetField(resp.resolve(err.Field, nil))}
+	case !resp.request.creates() && forbidsChange.MatchString(err.Detail):
+		problems = resp.explainUnsimulatedChange(sim, err)
 	default:
 		problems = sim.explainErrors(err)
 	}
@@ -166,9 +166,9 @@ func (a answer) explainCause(sim *simulation, cause metav1.StatusCause) []Proble
 
 // explainUnsimulatedChange finds the field behind a refused change that the simulation did not reproduce exactly.
 // That happens when the server's version words the error differently, or when the object's CRD is not known.
-func (a answer) explainUnsimulatedChange(sim *simulation, err *field.Error) (problems []Problem) {
-	blamed := a.resolve(a.rename(err.Field), sim.schema)
-	for _, p := range a.known {
+func (resp response) explainUnsimulatedChange(sim *simulation, err *field.Error) (problems []Problem) {
+	blamed := resp.resolve(resp.rename(err.Field), sim.schema)
+	for _, p := range resp.known {
 		if p.Rule == ImmutableField && p.Path.Overlaps(blamed) {
 			problems = append(problems, p)
 		}
@@ -176,16 +176,16 @@ func (a answer) explainUnsimulatedChange(sim *simulation, err *field.Error) (pro
 	if problems != nil {
 		return problems
 	}
-	before := a.request.previous()
+	before := resp.request.previous()
 	// Name a changed field only if it is the only one. Otherwise it is unknown which change the server refused.
-	changed := slices.DeleteFunc(changedPaths(before, a.object), func(path Path) bool {
-		_, wasWritten := path.Get(a.request.Installed)
-		return !path.Within(blamed) || !a.has(path) && !wasWritten
+	changed := slices.DeleteFunc(changedPaths(before, resp.object), func(path Path) bool {
+		_, wasWritten := path.Get(resp.request.Installed)
+		return !path.Within(blamed) || !resp.has(path) && !wasWritten
 	})
 	if len(changed) == 1 {
 		blamed = changed[0]
 	}
-	return []Problem{a.immutable(blamed, newManifest(before).state(blamed), a.state(blamed), err)}
+	return []Problem{resp.immutable(blamed, newManifest(before).valueText(blamed), resp.valueText(blamed), err)}
 }
 
 // parseCause parses the text made by field.Error.ErrorBody: "type: value: detail", where value and detail are optional.
@@ -217,18 +217,18 @@ var goValue = regexp.MustCompile(`^(?:\S+( \{\})?\{.*\}|\S+\(nil\)|0x[0-9a-f]+)(
 
 // explainServerWarning explains a warning from a real server, with the message of the matching problem from
 // CheckRequest if there is one.
-func (a answer) explainServerWarning(warning string) []Problem {
+func (resp response) explainServerWarning(warning string) []Problem {
 	if strings.HasPrefix(warning, "unknown field ") {
-		return a.unknownFields(warning)
+		return resp.unknownFields(warning)
 	}
-	if strings.HasPrefix(warning, a.fullKind()+" is deprecated") {
+	if strings.HasPrefix(warning, resp.fullKind()+" is deprecated") {
 		p := Problem{Rule: DeprecatedAPI, Warning: true, Path: apiVersionPath, Message: warning}
-		return []Problem{asKnown(p, a.known)}
+		return []Problem{preferKnown(p, resp.known)}
 	}
-	p := a.explainWarning(a.hide(warning), a.api.Schema(a.validator.minor))
+	p := resp.explainWarning(resp.hide(warning), resp.api.Schema(resp.validator.minor))
 	same := func(other Problem) bool { return other.Rule == DuplicateEntry && slices.Equal(other.Path, p.Path) }
-	if i := slices.IndexFunc(a.known, same); i >= 0 {
-		p = a.known[i].asWarning()
+	if i := slices.IndexFunc(resp.known, same); i >= 0 {
+		p = resp.known[i].asWarning()
 	}
 	return []Problem{p}
 }

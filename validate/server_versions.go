@@ -44,34 +44,29 @@ var tightenings = []tightening{
 
 // laterTightening returns the index of the tightening that causes an error, if the target version does not have it
 // yet. Otherwise it returns -1.
-func (v *Validator) laterTightening(s manifest, err *field.Error) int {
-	applies := func(t tightening) bool { return v.minor < t.since && t.explains(s.api.Kind, err) }
+func (v *Validator) laterTightening(m manifest, err *field.Error) int {
+	applies := func(t tightening) bool { return v.minor < t.since && t.explains(m.api.Kind, err) }
 	return slices.IndexFunc(tightenings, applies)
 }
 
-// laterWarnings maps a server warning to the version that added it. In earlier versions, the warning's advice is wrong.
-var laterWarnings = map[string]int{`"PreferClose" is deprecated`: 35}
-
 // create returns the problems that the target version finds in a built-in object. An error that only later versions
 // give becomes a warning, or is left to refusedPod if it is in a pod template.
-func (v *Validator) create(s manifest, kind *apiserver.Kind, object map[string]any, schema *catalog.Schema) []Problem {
+func (v *Validator) create(m manifest, kind *apiserver.Kind, object map[string]any, schema *catalog.Schema) []Problem {
 	verdict := kind.Create(v.server, object)
-	for words, since := range laterWarnings {
-		if v.minor < since {
-			matches := func(warning string) bool { return strings.Contains(warning, words) }
-			verdict.Warnings = slices.DeleteFunc(verdict.Warnings, matches)
-		}
-	}
+	verdict.Warnings = slices.DeleteFunc(verdict.Warnings, func(warning string) bool {
+		// Kubernetes 1.35 added this warning. In earlier versions, its advice is wrong.
+		return v.minor < 35 && strings.Contains(warning, `"PreferClose" is deprecated`)
+	})
 	var later []Problem
 	verdict.Errors = slices.DeleteFunc(verdict.Errors, func(err *field.Error) bool {
-		i := v.laterTightening(s, err)
+		i := v.laterTightening(m, err)
 		if i >= 0 && tightenings[i].except == nil {
-			for _, p := range s.explain(apiserver.Verdict{Errors: field.ErrorList{err}}, schema) {
-				p.Message += " (refused from Kubernetes " + minorVersion(tightenings[i].since) + " on)"
+			for _, p := range m.explain(apiserver.Verdict{Errors: field.ErrorList{err}}, schema) {
+				p.Message += " (Kubernetes " + minorVersion(tightenings[i].since) + " and later refuse it)"
 				later = append(later, p.asWarning())
 			}
 		}
 		return i >= 0
 	})
-	return slices.Concat(s.explain(verdict, schema), later, v.checkDropped(s, kind, object, verdict.Dropped))
+	return slices.Concat(m.explain(verdict, schema), later, v.checkDropped(m, kind, object, verdict.Dropped))
 }

@@ -47,13 +47,13 @@ func (v *Validator) Submit(r Request) (Submission, bool) {
 }
 
 // resourceOf returns the resource name of an object's kind, and the API versions that serve it.
-func (v *Validator) resourceOf(s manifest) (plural string, apiVersions []string) {
-	api := s.api
+func (v *Validator) resourceOf(m manifest) (plural string, apiVersions []string) {
+	api := m.api
 	guess, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: api.Kind}) // exact for built-in kinds
 	if stem, ends := strings.CutSuffix(guess.Resource, "ies"); ends && strings.TrimRight(stem, "aeou") != stem {
 		guess.Resource = stem + "ys" // as in gateways
 	}
-	if crd := v.crdOf(s); crd != nil {
+	if crd := v.crdOf(m); crd != nil {
 		return cmp.Or(crd.Plural, guess.Resource), slices.Sorted(maps.Keys(crd.served))
 	}
 	for _, other := range catalog.Served(v.minor) {

@@ -82,8 +82,7 @@ func (sim *simulation) counterpart(other map[string]any, path Path) Path {
 	var written Path
 	for depth, step := range path {
 		if step.InList {
-			item, _ := path[:depth+1].Get(other)
-			list := sim.get(written)
+			item, list := path[:depth+1].At(other), sim.get(written)
 			keys := []string{"name"}
 			if here := sim.schema.At(written); here != nil {
 				keys = here.ListKeys
@@ -121,17 +120,17 @@ func (sim *simulation) explainChange(err *field.Error) (problems []Problem) {
 	}
 	for _, path := range paths {
 		written := sim.counterpart(sim.merged, path)
-		now := sim.state(written)
+		now := sim.valueText(written)
 		if !sim.has(written) {
-			now = newManifest(sim.merged).state(path)
+			now = newManifest(sim.merged).valueText(path)
 		}
 		if sim.pinsAllocation(written) {
-			reason := "the cluster has chosen it, so the upgrade fails unless " + now + " is what it chose"
+			reason := "the cluster assigned the current value, so the upgrade fails unless that value is " + now
 			p := sim.cannotChange(ImmutableField, written, reason)
 			problems = append(problems, p.asWarning().withHint(sim.remedy(written)))
 			continue
 		}
-		was := newManifest(sim.live).state(path)
+		was := newManifest(sim.live).valueText(path)
 		if sim.isAllocated(written) {
 			was = "chosen by the cluster"
 		}
@@ -157,15 +156,15 @@ func (sim *simulation) pinsAllocation(path Path) bool {
 	return sim.isAllocated(path) && sim.get(path) != "None"
 }
 
-// state describes a field's value for a message.
-func (s manifest) state(path Path) string {
-	if !s.has(path) {
+// valueText describes a field's value for a message.
+func (m manifest) valueText(path Path) string {
+	if !m.has(path) {
 		return "unset"
 	}
-	return cmp.Or(s.show(path), s.describe(path))
+	return cmp.Or(m.show(path), m.describe(path))
 }
 
-func (s manifest) immutable(path Path, was, now string, err *field.Error) Problem {
+func (m manifest) immutable(path Path, was, now string, err *field.Error) Problem {
 	reason := fmt.Sprintf("it was %s and is now %s", was, now)
 	if was == now {
 		reason = "it differs from the installed one"
@@ -173,59 +172,6 @@ func (s manifest) immutable(path Path, was, now string, err *field.Error) Proble
 	if detail := plainReason(err); detail != "" && len(detail) <= 2*maxShownLength {
 		reason += "; " + detail
 	}
-	return s.cannotChange(ImmutableField, path, reason).
-		withEvidence(was, now).withHint("keep the installed value, or " + s.remedy(path))
-}
-
-// remedy returns advice on how to change an immutable field anyway, and on what that costs.
-func (s manifest) remedy(path Path) string {
-	if s.is("apps", "StatefulSet") {
-		remedy := "first delete the StatefulSet with --cascade=orphan, which keeps its pods and claims"
-		switch {
-		case path.Within(fieldpath.New("spec", "volumeClaimTemplates")):
-			remedy += "; the claims that exist do not change, so resize those yourself"
-		case path.Within(fieldpath.New("spec", "selector")):
-			remedy += "; relabel or delete the old pods, which the new selector does not match"
-		}
-		return remedy
-	}
-	return cmp.Or(remedies[s.groupKind()],
-		"first delete the object, which loses its content and whatever its operator has created for it")
-}
-
-const (
-	replaceWorkload = "first delete it, which stops its pods until the upgrade has started new ones"
-	renameData      = "give it a new name, and use that in the pods, which then restart"
-	replaceBinding  = "give the binding a new name, so that Helm makes the new one and deletes the old"
-	replaceClass    = "first delete the class; what already uses it keeps the old settings"
-)
-
-// remedies holds the advice of [manifest.remedy] by group and kind.
-var remedies = map[groupKind]string{
-	{"apps", "Deployment"}:                 replaceWorkload,
-	{"apps", "DaemonSet"}:                  replaceWorkload,
-	{"apps", "ReplicaSet"}:                 replaceWorkload,
-	{"", "ConfigMap"}:                      renameData,
-	{"", "Secret"}:                         renameData,
-	{rbacGroup, "RoleBinding"}:             replaceBinding,
-	{rbacGroup, "ClusterRoleBinding"}:      replaceBinding,
-	{"storage.k8s.io", "StorageClass"}:     replaceClass,
-	{"scheduling.k8s.io", "PriorityClass"}: replaceClass,
-	{"node.k8s.io", "RuntimeClass"}:        replaceClass,
-
-	{"batch", "Job"}: "end the Job's name in {{ .Release.Revision }} or make it a hook; " +
-		"either way it runs again in each upgrade",
-	{"", "Pod"}: "first delete the Pod, which stops it and loses what it has written outside persistent volumes",
-	{"", "Service"}: "first delete the Service, which cuts its traffic until the upgrade " +
-		"and gives up its addresses and load balancer",
-	{"", "Namespace"}: "make a new namespace; deleting this one loses everything in it, claims and their data included",
-	{"", "PersistentVolumeClaim"}: "copy the data to a claim with a new name; deleting this one loses its data, " +
-		"and Helm deletes a claim that the chart drops",
-	{"", "PersistentVolume"}: "make a volume with a new name; " +
-		"deleting this one loses its data unless its reclaim policy is Retain",
-	{"networking.k8s.io", "IngressClass"}: "first delete the class; its Ingresses may not be served until the upgrade",
-	{"storage.k8s.io", "CSIDriver"}: "first delete the CSIDriver; " +
-		"volumes keep their data, but may not attach or mount until the upgrade",
-	{"apiextensions.k8s.io", "CustomResourceDefinition"}: "migrate its resources first; " +
-		"deleting the CRD loses every resource of its kind in the cluster",
+	return m.cannotChange(ImmutableField, path, reason).
+		withEvidence(was, now).withHint("keep the installed value, or " + m.remedy(path))
 }

@@ -36,7 +36,7 @@ func (sim *simulation) validateMerged() {
 			continue
 		case written >= 0:
 			r.problems = sim.explainErrors(sim.invalid[written])
-		case err.Field == uidPath.String() || err.Field == resourceVersionPath.String():
+		case isPrecondition(err):
 			r.problems = []Problem{sim.serverSetField(sim.resolve(err.Field, nil))}
 		case isState:
 			r.problems = sim.explainMerged(err)
@@ -45,6 +45,14 @@ func (sim *simulation) validateMerged() {
 		}
 		sim.refusals = append(sim.refusals, r)
 	}
+}
+
+// refusedProblems returns the problems that explain all of the server's errors.
+func (sim *simulation) refusedProblems() (problems []Problem) {
+	for _, r := range sim.refusals {
+		problems = append(problems, r.problems...)
+	}
+	return problems
 }
 
 // errorsOf returns the server's errors if the request produces the given object.
@@ -59,14 +67,16 @@ func (sim *simulation) explainErrors(errs ...*field.Error) []Problem {
 	return sim.explain(apiserver.Verdict{Errors: errs}, sim.schema)
 }
 
+// isPrecondition reports whether an error is about the uid or the resourceVersion that an update must match.
+func isPrecondition(err *field.Error) bool {
+	return err.Field == uidPath.String() || err.Field == resourceVersionPath.String()
+}
+
 var listIndex = regexp.MustCompile(`\[\d+\]`)
 
 // sameError reports whether two errors are the same apart from list indexes, which a merge may change.
 func sameError(a, b *field.Error) bool {
-	text := func(err *field.Error) string {
-		text, _ := fieldpath.Text(badValue(err))
-		return text
-	}
+	text := func(err *field.Error) string { return fieldpath.String(badValue(err)) }
 	return a.Type == b.Type && a.Detail == b.Detail && (a.Field == b.Field ||
 		listIndex.ReplaceAllString(a.Field, "") == listIndex.ReplaceAllString(b.Field, "") && text(a) == text(b))
 }
@@ -75,12 +85,9 @@ func sameError(a, b *field.Error) bool {
 // update's errors, and lowers the errors that the update tolerates to warnings.
 func (sim *simulation) revise(problems []Problem) []Problem {
 	if sim.merged == nil {
-		return withoutConsequences(sim.manifest, append(problems, sim.draft.independent(sim.unmerged)...))
+		return withoutConsequences(sim.manifest, append(problems, sim.draft.withoutSideEffects(sim.mergeProblems)...))
 	}
-	var refused []Problem
-	for _, r := range sim.refusals {
-		refused = append(refused, r.problems...)
-	}
+	refused := sim.refusedProblems()
 	onCreate := sim.explainErrors(sim.invalid...)
 	for i, p := range problems {
 		same := func(other Problem) bool { return other.Rule == p.Rule && slices.Equal(other.Path, p.Path) }
@@ -91,7 +98,7 @@ func (sim *simulation) revise(problems []Problem) []Problem {
 			problems[i].Warning, problems[i].Message = true, p.Message+sim.whyTolerated(p.Path)
 		}
 	}
-	return withoutConsequences(sim.manifest, sortAndMerge(append(problems, sim.draft.independent(refused)...)))
+	return withoutConsequences(sim.manifest, sortAndMerge(append(problems, sim.draft.withoutSideEffects(refused)...)))
 }
 
 // whyTolerated returns the end of the message for an error that the server would return for a create, but
@@ -101,7 +108,7 @@ func (sim *simulation) whyTolerated(path Path) string {
 	if before == nil {
 		before = sim.request.Live
 	}
-	if was, _ := path.Get(before); reflect.DeepEqual(was, sim.get(path)) {
+	if reflect.DeepEqual(path.At(before), sim.get(path)) {
 		return alreadyThere
 	}
 	return " (this upgrade accepts it, but a new install would not)"
@@ -117,7 +124,7 @@ func (sim *simulation) explainMerged(err *field.Error) (problems []Problem) {
 		switch {
 		case isWritten && value == nil && sim.schema == nil && sim.validator.options.ServerSideApply:
 			const reason = "a server-side apply refuses it, although a create would drop it"
-			p = sim.fieldProblem(WrongType, p.Path, "null for", shortPath(p.Path), reason).
+			p = sim.pathProblem(WrongType, p.Path, "null for", reason).
 				withHint("give it a value, or leave the field out")
 		case sim.live != nil:
 			if culprits := sim.culprits(err, blamed); len(culprits) > 0 && !slices.Equal(culprits[0], blamed) {

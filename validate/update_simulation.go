@@ -30,8 +30,9 @@ type simulation struct {
 	result map[string]any
 	// invalid holds the errors that a plain create of the manifest would get.
 	invalid field.ErrorList
-	// unmerged says why the manifest cannot be merged.
-	unmerged []Problem
+	// mergeProblems says why the manifest cannot be merged.
+	mergeProblems []Problem
+	// refusals holds the errors that the server would return for the merged object.
 	refusals []refusal
 }
 
@@ -43,7 +44,7 @@ func (v *Validator) simulate(r Request) *simulation {
 	}
 	sim.invalid = sim.kind.Create(sim.server, sim.draft.object).Errors
 	if sent, err := sim.run(sim.merge); err != nil {
-		sim.unmerged = append(sim.explainMerge(err), v.newSimulation(r).changesBehindMerge()...)
+		sim.mergeProblems = append(sim.explainMerge(err), v.newSimulation(r).immutableChanges()...)
 	} else if sent {
 		sim.validateMerged()
 	}
@@ -51,11 +52,11 @@ func (v *Validator) simulate(r Request) *simulation {
 }
 
 func (v *Validator) newSimulation(r Request) *simulation {
-	s := newManifest(r.Object)
-	sim := &simulation{manifest: s, validator: v, request: r, server: v.server}
-	sim.schema = s.api.Schema(v.minor)
-	if sim.schema != nil || v.crdOf(s) != nil {
-		sim.kind = v.endpoint(s)
+	m := newManifest(r.Object)
+	sim := &simulation{manifest: m, validator: v, request: r, server: v.server}
+	sim.schema = m.api.Schema(v.minor)
+	if sim.schema != nil || v.crdOf(m) != nil {
+		sim.kind = v.endpoint(m)
 	}
 	sim.draft = sim.decode(r.Object)
 	return sim
@@ -84,10 +85,10 @@ func (sim *simulation) run(merge func(live map[string]any) (map[string]any, bool
 	return sent && sim.merged != nil, nil
 }
 
-// changesBehindMerge finds the changes to immutable fields that a failed merge would hide. It merges again,
+// immutableChanges finds the changes to immutable fields that a failed merge would hide. It merges again,
 // replacing lists as a whole. It does nothing if the request has a live object from a cluster, because replacing its
 // lists would drop items that others have added.
-func (sim *simulation) changesBehindMerge() (problems []Problem) {
+func (sim *simulation) immutableChanges() []Problem {
 	if sim.request.Installed == nil || sim.request.Live != nil {
 		return nil
 	}
@@ -97,10 +98,7 @@ func (sim *simulation) changesBehindMerge() (problems []Problem) {
 	if sent {
 		sim.validateMerged()
 	}
-	for _, r := range sim.refusals {
-		problems = append(problems, r.problems...)
-	}
-	return slices.DeleteFunc(problems, func(p Problem) bool { return p.Rule != ImmutableField })
+	return slices.DeleteFunc(sim.refusedProblems(), func(p Problem) bool { return p.Rule != ImmutableField })
 }
 
 // wouldAccept reports whether the update would succeed with another manifest, or with or without server-side apply.
@@ -163,13 +161,13 @@ func (sim *simulation) liveObject() map[string]any {
 	if live == nil || !sim.validator.options.ServerSideApply {
 		return live
 	}
-	owners, _ := managedFieldsPath.Get(live)
+	owners := managedFieldsPath.At(live)
 	if owners == nil && sim.request.Installed != nil {
 		applied, err := sim.kind.Apply(nil, sim.withOwnership(sim.original()))
 		if err != nil {
 			return nil // an apply cannot have installed this, so the fields that Helm owns are unknown
 		}
-		owners, _ = managedFieldsPath.Get(applied)
+		owners = managedFieldsPath.At(applied)
 	}
 	// Normalize drops unknown fields, which would make the apply fail.
 	if live = sim.kind.Normalize(sim.server, live); live == nil || owners == nil {

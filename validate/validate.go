@@ -78,37 +78,37 @@ func (v *Validator) WithKubeVersion(version KubeVersion) *Validator {
 
 // Check returns the problems of creating an object, sorted by path. It fails only if a schema location cannot be read.
 func (v *Validator) Check(object map[string]any) ([]Problem, error) {
-	s := newManifest(object)
-	problems, err := v.check(s)
+	m := newManifest(object)
+	problems, err := v.check(m)
 	if v.minor > catalog.Newest {
 		allowForNewerVersion(problems)
 	}
 	return sortAndMerge(problems), err
 }
 
-func (v *Validator) check(s manifest) ([]Problem, error) {
-	if problems := s.checkIdentity(); problems != nil {
+func (v *Validator) check(m manifest) ([]Problem, error) {
+	if problems := m.checkIdentity(); problems != nil {
 		return problems, nil
 	}
-	if schema := s.api.Schema(v.minor); schema != nil && v.serves(s.api) {
-		return slices.Concat(v.checkDeprecation(s), v.checkBuiltin(s, schema)), nil
+	if schema := m.api.Schema(v.minor); schema != nil && v.serves(m.api) {
+		return slices.Concat(v.checkDeprecation(m), v.checkBuiltin(m, schema)), nil
 	}
-	if crd := v.crdOf(s); crd != nil {
-		return v.checkCustom(s, crd), nil
+	if crd := v.crdOf(m); crd != nil {
+		return v.checkCustom(m, crd), nil
 	}
-	if (v.options.OnlyAPIVersions || catalog.BuiltinGroup(s.api.Group())) && !v.serves(s.api) {
-		return []Problem{v.notServed(s)}, nil
+	if (v.options.OnlyAPIVersions || catalog.BuiltinGroup(m.api.Group())) && !v.serves(m.api) {
+		return []Problem{v.notServed(m)}, nil
 	}
-	in, err := v.syntheticCRDFor(s.api)
+	in, err := v.syntheticCRDFor(m.api)
 	if in.located != nil {
-		return v.checkLocated(s, in), nil
+		return v.checkLocated(m, in), nil
 	} else if !in.inCatalog() {
-		unchecked := v.unchecked(s, v.whyNoSchema(s.api))
-		return slices.Concat(v.checkDeprecation(s), []Problem{unchecked}, v.checkObjectMeta(s)), err
+		unchecked := v.unchecked(m, v.whyNoSchema(m.api))
+		return slices.Concat(v.checkDeprecation(m), []Problem{unchecked}, v.checkObjectMeta(m)), err
 	}
 	kind, err := v.compileSynthetic(in)
 	if err != nil {
 		return nil, err
 	}
-	return v.checkByCatalog(s, in.listed, kind), nil
+	return v.checkByCatalog(m, in.listed, kind), nil
 }

@@ -14,11 +14,11 @@ import (
 )
 
 // MissingDependencies returns the dependencies in Chart.yaml that are not in the charts folder.
-func (c *Index) MissingDependencies() []string {
+func (x *Index) MissingDependencies() []string {
 	var missing []string
-	for _, d := range c.Top.Loaded.Dependencies {
+	for _, d := range x.Top.Loaded.Dependencies {
 		matches := func(subchart *helmsdk.Chart) bool { return subchart.Name == d.Name }
-		if !slices.ContainsFunc(c.Top.Loaded.Subcharts, matches) {
+		if !slices.ContainsFunc(x.Top.Loaded.Subcharts, matches) {
 			missing = append(missing, d.Name)
 		}
 	}
@@ -66,24 +66,24 @@ func folderOf(subchart, parent *helmsdk.Chart) string {
 }
 
 // Aliases returns the keys that hold a subchart's values, if key is the real name of a subchart that has aliases.
-func (c *Index) Aliases(key fieldpath.Path) (aliases []fieldpath.Path) {
-	for u := range c.Top.All {
-		if u.Parent != nil && u.Name != u.Loaded.Name && slices.Equal(u.Parent.Prefix.Child(u.Loaded.Name), key) {
-			aliases = append(aliases, u.Prefix)
+func (x *Index) Aliases(key fieldpath.Path) (aliases []fieldpath.Path) {
+	for c := range x.Top.All {
+		if c.Parent != nil && c.Name != c.Loaded.Name && slices.Equal(c.Parent.Prefix.Child(c.Loaded.Name), key) {
+			aliases = append(aliases, c.Prefix)
 		}
 	}
 	return aliases
 }
 
 // ReadByHelm returns the keys that Helm itself reads, such as tags and the conditions of subcharts.
-func (c *Index) ReadByHelm() []fieldpath.Path {
+func (x *Index) ReadByHelm() []fieldpath.Path {
 	keys := []fieldpath.Path{fieldpath.New("tags")}
-	for u := range c.Top.All {
-		keys = append(keys, u.Prefix.Child("global"), u.Prefix.Child("exports"))
-		for _, d := range u.Loaded.Dependencies {
+	for c := range x.Top.All {
+		keys = append(keys, c.Prefix.Child("global"), c.Prefix.Child("exports"))
+		for _, d := range c.Loaded.Dependencies {
 			for condition := range strings.SplitSeq(d.Condition, ",") {
 				if key := Dotted(strings.TrimSpace(condition)); len(key) > 0 {
-					keys = append(keys, u.Prefix.Join(key))
+					keys = append(keys, c.Prefix.Join(key))
 				}
 			}
 		}

@@ -60,45 +60,41 @@ type Template struct {
 
 // Reload loads a chart, and reuses the receiver's work for the files that have not changed. For a first load,
 // only the receiver's Helm needs to be set.
-func (c *Index) Reload(files fs.FS, name string) (*Index, error) {
-	earlier := c
+func (x *Index) Reload(files fs.FS, name string) (*Index, error) {
 	info, err := fs.Stat(files, name)
 	if err != nil {
 		return nil, err
 	}
-	c = &Index{Helm: earlier.Helm, Reloaded: earlier.Top != nil, Templates: map[string]*Template{}}
-	c.FilesSize = sync.OnceValue(c.measureFiles)
-	c.blankAnalysis = sync.OnceValue(func() *flow.Analysis { return flow.New(c.Top.Chart) })
+	next := &Index{Helm: x.Helm, Reloaded: x.Top != nil, Templates: map[string]*Template{}}
+	next.FilesSize = sync.OnceValue(next.measureFiles)
+	next.blankAnalysis = sync.OnceValue(func() *flow.Analysis { return flow.New(next.Top.Chart) })
 	var loaded *helmsdk.Chart
 	var folder string
 	if info.IsDir() {
 		folder = filepath.ToSlash(filepath.Clean(name))
-		if c.Reloaded {
-			loaded = earlier.Top.Loaded
-		}
-		loaded, err = helmsdk.LoadFolder(c.Helm, files, folder, loaded)
+		loaded, err = helmsdk.LoadFolder(x.Helm, files, folder, cmp.Or(x.Top, &Component{}).Loaded)
 	} else {
-		loaded, folder, err = c.loadArchive(files, name)
+		loaded, folder, err = x.loadArchive(files, name)
 	}
 	if err != nil {
 		return nil, &LoadError{folder, loaded, err}
-	} else if c.Reloaded {
+	} else if next.Reloaded {
 		loaded.Remember() // a chart that was edited once will probably be edited again
 	}
 	top := &flow.Chart{Name: loaded.Name, Path: loaded.Name}
-	c.Top = c.index(&Component{Chart: top, Loaded: loaded, Folder: folder}, earlier)
-	return c, nil
+	next.Top = next.index(&Component{Chart: top, Loaded: loaded, Folder: folder}, x)
+	return next, nil
 }
 
 // loadArchive loads a packaged chart. It also returns the folder name to show for it: shop.tgz/shop for a
 // file, or the reference, such as repo/shop, for a download.
-func (c *Index) loadArchive(files fs.FS, name string) (loaded *helmsdk.Chart, folder string, err error) {
+func (x *Index) loadArchive(files fs.FS, name string) (loaded *helmsdk.Chart, folder string, err error) {
 	archive, err := files.Open(name)
 	if err != nil {
 		return &helmsdk.Chart{}, name, err
 	}
 	defer archive.Close()
-	loaded, err = c.Helm.LoadArchive(archive)
+	loaded, err = x.Helm.LoadArchive(archive)
 	isFile := strings.HasSuffix(name, ".tgz") || strings.HasSuffix(name, ".tar.gz")
 	if isFile && !strings.Contains(name, "://") {
 		name = path.Join(filepath.ToSlash(name), loaded.Name)
@@ -107,83 +103,85 @@ func (c *Index) loadArchive(files fs.FS, name string) (loaded *helmsdk.Chart, fo
 }
 
 // Name returns the name in Chart.yaml.
-func (c *Index) Name() string { return c.Top.Name }
+func (x *Index) Name() string { return x.Top.Name }
 
 // Library reports whether the chart only holds helpers for other charts.
-func (c *Index) Library() bool { return c.Top.Loaded.Library }
+func (x *Index) Library() bool { return x.Top.Loaded.Library }
 
-// index fills in the files, templates and subcharts of u. It reuses unchanged parts of the earlier index, but
+// index fills in the files, templates and subcharts of a component. It reuses unchanged parts of the earlier index, but
 // keeps no pointer to that index, so that old versions can be garbage collected.
-func (c *Index) index(u *Component, earlier *Index) *Component {
-	u.Files = map[string]*textfile.File{}
-	for _, raw := range u.Loaded.Files {
-		if strings.HasPrefix(raw.Name, "charts/") {
-			continue
-		}
-		file := &textfile.File{Path: InFolder(u.Folder, raw.Name), Text: string(raw.Data)}
-		if raw.Name == "values.yaml" || strings.HasPrefix(raw.Name, "crds/") {
-			file = textfile.New(file.Path, file.Text)
-		}
-		file.Downloaded = u.isDownloaded()
-		u.Files[raw.Name] = file
-		t := &Template{Template: gotemplate.New(u.Path+"/"+raw.Name, file.Text), File: file, Component: u}
-		if strings.HasPrefix(raw.Name, "templates/") && (t.Partial() || !u.Loaded.Library) {
-			if old := earlier.Templates[t.Name]; old != nil && old.Text == t.Text {
-				t.Template = old.Template
-				t.Instrumented = old.Instrumented
-				file.Text = old.Text
-			} else {
-				t.Instrumented = lazyInstrumented(t.Template)
-			}
-			c.Templates[t.Name] = t
-			u.Templates = append(u.Templates, t.Template)
+func (x *Index) index(c *Component, earlier *Index) *Component {
+	c.Files = map[string]*textfile.File{}
+	for _, raw := range c.Loaded.Files {
+		if !strings.HasPrefix(raw.Name, "charts/") {
+			x.addFile(c, raw, earlier)
 		}
 	}
-	if file := u.Files["values.yaml"]; file != nil {
-		u.Defaults = FileLayer(file, u.Loaded.Defaults)
+	if file := c.Files["values.yaml"]; file != nil {
+		c.Defaults = FileLayer(file, c.Loaded.Defaults)
 	}
-	u.schemas = &once.PerKey[bool, Schema]{}
-	if old := earlier.componentAt(u.Path); old != nil {
-		if u.hasSame(old, SchemaFile) {
-			u.schemas = old.schemas
+	c.schemas = &once.PerKey[bool, Schema]{}
+	if old := earlier.componentAt(c.Path); old != nil {
+		if c.hasSame(old, SchemaFile) {
+			c.schemas = old.schemas
 		}
-		if u.hasSame(old, "values.yaml") {
-			u.Defaults.Trees = old.Defaults.Trees
+		if c.hasSame(old, "values.yaml") {
+			c.Defaults.Trees = old.Defaults.Trees
 		}
 	}
-	for _, loaded := range u.Loaded.Subcharts {
-		for _, dependency := range dependenciesOn(loaded, u.Loaded) {
+	for _, loaded := range c.Loaded.Subcharts {
+		for _, dependency := range dependenciesOn(loaded, c.Loaded) {
 			name := cmp.Or(dependency.Alias, loaded.Name)
-			u.Children = append(u.Children, c.index(&Component{
-				Chart:  &flow.Chart{Name: name, Path: u.Path + "/charts/" + name, Prefix: u.Prefix.Child(name)},
-				Loaded: loaded, Dependency: dependency, Parent: u,
-				Folder: InFolder(u.Folder, folderOf(loaded, u.Loaded)),
+			c.Children = append(c.Children, x.index(&Component{
+				Chart:  &flow.Chart{Name: name, Path: c.Path + "/charts/" + name, Prefix: c.Prefix.Child(name)},
+				Loaded: loaded, Dependency: dependency, Parent: c,
+				Folder: InFolder(c.Folder, folderOf(loaded, c.Loaded)),
 			}, earlier))
 		}
 	}
-	slices.SortFunc(u.Children, func(a, b *Component) int { return cmp.Compare(a.Name, b.Name) })
-	for _, subchart := range u.Children {
-		u.Subcharts = append(u.Subcharts, subchart.Chart)
+	slices.SortFunc(c.Children, func(a, b *Component) int { return cmp.Compare(a.Name, b.Name) })
+	for _, subchart := range c.Children {
+		c.Subcharts = append(c.Subcharts, subchart.Chart)
 	}
-	return u
+	return c
 }
 
-func lazyInstrumented(t *gotemplate.Template) func() (*trace.Instrumented, error) {
-	return sync.OnceValues(func() (*trace.Instrumented, error) { return trace.Instrument(t) })
+// addFile adds one of a component's own files, and indexes it if it is a template.
+func (x *Index) addFile(c *Component, raw helmsdk.File, earlier *Index) {
+	file := &textfile.File{Path: InFolder(c.Folder, raw.Name), Text: string(raw.Data)}
+	if raw.Name == "values.yaml" || strings.HasPrefix(raw.Name, "crds/") {
+		file = textfile.New(file.Path, file.Text)
+	}
+	file.Downloaded = c.isDownloaded()
+	c.Files[raw.Name] = file
+	parsed := gotemplate.New(c.Path+"/"+raw.Name, file.Text)
+	if !strings.HasPrefix(raw.Name, "templates/") || c.Loaded.Library && !parsed.Partial() {
+		return
+	}
+	t := &Template{Template: parsed, File: file, Component: c}
+	if old := earlier.Templates[t.Name]; old != nil && old.Text == t.Text {
+		t.Template, t.Instrumented = old.Template, old.Instrumented
+		file.Text = old.Text
+	} else {
+		t.Instrumented = sync.OnceValues(func() (*trace.Instrumented, error) { return trace.Instrument(parsed) })
+	}
+	x.Templates[t.Name] = t
+	c.Templates = append(c.Templates, t.Template)
 }
 
 // componentAt returns the component with a path such as shop/charts/db, or nil.
-func (c *Index) componentAt(path string) *Component {
-	for u := range c.Top.All {
-		if u.Path == path {
-			return u
+func (x *Index) componentAt(path string) *Component {
+	for c := range x.Top.All {
+		if c.Path == path {
+			return c
 		}
 	}
 	return nil
 }
 
-func (u *Component) hasSame(other *Component, file string) bool {
-	return u.Files[file] != nil && other.Files[file] != nil && u.Files[file].Text == other.Files[file].Text
+// hasSame reports whether both components have a file, with the same text.
+func (c *Component) hasSame(other *Component, file string) bool {
+	return c.Files[file] != nil && other.Files[file] != nil && c.Files[file].Text == other.Files[file].Text
 }
 
 // InFolder joins a folder and a name. Unlike path.Join, it keeps the double slash in oci://.
@@ -194,16 +192,18 @@ func InFolder(folder, name string) string {
 	return strings.TrimSuffix(folder, "/") + "/" + name
 }
 
-// All yields the chart and all its subcharts, parents first. It yields nothing if u is nil.
-func (u *Component) All(yield func(*Component) bool) { u.walk(yield) }
+// All yields the chart and all its subcharts, parents first. It yields nothing for a nil Component.
+func (c *Component) All(yield func(*Component) bool) { c.walk(yield) }
 
-func (u *Component) walk(yield func(*Component) bool) bool {
+func (c *Component) walk(yield func(*Component) bool) bool {
 	stops := func(subchart *Component) bool { return !subchart.walk(yield) }
-	return u == nil || yield(u) && !slices.ContainsFunc(u.Children, stops)
+	return c == nil || yield(c) && !slices.ContainsFunc(c.Children, stops)
 }
-func (u *Component) isDownloaded() bool {
-	repository := u.Dependency.Repository
-	return u.Parent != nil && (repository != "" && !strings.HasPrefix(repository, "file://") || u.Parent.isDownloaded())
+
+// isDownloaded reports whether the component, or a chart that contains it, comes from a chart repository.
+func (c *Component) isDownloaded() bool {
+	repository := c.Dependency.Repository
+	return c.Parent != nil && (repository != "" && !strings.HasPrefix(repository, "file://") || c.Parent.isDownloaded())
 }
 
 // A LoadError is returned if the chart exists and Helm refuses to load it.

@@ -17,17 +17,17 @@ import (
 
 // openBaseline reads the baseline, or prepares to record one. Only the helm validate command records a baseline: a
 // post-renderer that did so would accept every mistake of its first run.
-func openBaseline(o *config.Settings) (baseline *ignore.Baseline, recording bool, err error) {
-	if o.UpdateBaseline {
-		err := checkReplaceable("--update-baseline", o.Baseline, "a baseline", ignore.IsBaseline)
+func openBaseline(s *config.Settings) (baseline *ignore.Baseline, recording bool, err error) {
+	if s.UpdateBaseline {
+		err := checkReplaceable("--update-baseline", s.Baseline, "a baseline", ignore.IsBaseline)
 		return ignore.Recording(), true, err
 	}
-	if baseline, err = o.ReadBaseline(); !errors.Is(err, fs.ErrNotExist) {
+	if baseline, err = s.ReadBaseline(); !errors.Is(err, fs.ErrNotExist) {
 		return baseline, false, err
 	}
-	if meant := similarBaseline(o.Baseline); meant != "" {
+	if meant := similarBaseline(s.Baseline); meant != "" {
 		const format = "--baseline: there is no %s; did you mean %s? --update-baseline records a new one"
-		return nil, false, fmt.Errorf(format, o.Baseline, meant)
+		return nil, false, fmt.Errorf(format, s.Baseline, meant)
 	}
 	return ignore.Recording(), true, nil
 }
@@ -55,13 +55,13 @@ func similarBaseline(file string) string {
 
 // recordBaseline writes the baseline. It adds a note to the outcome, because a run that records a baseline always
 // passes.
-func recordBaseline(o *config.Settings, reports []finding.Report, outcome *finding.Report) error {
-	count, err := ignore.WriteBaseline(o.Baseline, reports)
+func recordBaseline(s *config.Settings, reports []finding.Report, outcome *finding.Report) error {
+	count, err := ignore.WriteBaseline(s.Baseline, reports)
 	if err != nil {
 		return fmt.Errorf("--baseline: %w", err)
 	}
-	wasAsked := o.UpdateBaseline && o.Origin("update-baseline") > config.FromFile
-	text := fmt.Sprintf("%s now records today's findings: %d", o.Baseline, count)
+	wasAsked := s.UpdateBaseline && s.Origin("update-baseline") > config.FromFile
+	text := fmt.Sprintf("%s now records the current findings: %d", s.Baseline, count)
 	outcome.Notes = append(outcome.Notes, finding.Note{Text: text, Urgent: !wasAsked})
 	return nil
 }

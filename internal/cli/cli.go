@@ -32,17 +32,16 @@ const (
 	exitChanges     = 3
 )
 
-const help = `Tells what Kubernetes will refuse in a Helm install or upgrade, at the line to edit.
+const help = `Finds what would fail in a Helm install or upgrade, and shows the line to edit.
 
-  helm validate ./chart -f prod.yaml         a folder, a .tgz, repo/name or oci://
-  helm validate deploy.yaml manifests/ -     plain manifests; - is stdin
-  helm validate .                            what kustomize, Flux or Argo CD would apply
-  helm validate ./chart --explore            also the branches that are off by default
-  helm install x ./chart --post-renderer helm-validate
-  helm validate version
+  helm validate ./chart -f prod.yaml     check a chart: a folder, a .tgz, repo/name or oci://
+  helm validate deploy.yaml manifests/   check plain manifests; - reads stdin
+  helm validate .                        check a kustomize, helmfile, Flux or Argo CD repository
+  helm validate version                  print the version
+  helm install shop ./chart --post-renderer helm-validate    stop an install that would fail
 %s
 Every flag except --fix, --diff, --save-cluster and --lsp can also be set in
-.helm-validate.yaml, or in a variable such as HELM_VALIDATE_KUBE_VERSION.
+.helm-validate.yaml, or in an environment variable such as HELM_VALIDATE_KUBE_VERSION.
 Exit status: 0 no errors, 1 errors, 2 could not run, 3 changes (with --exit-code).
 `
 
@@ -55,7 +54,7 @@ type invocation struct {
 // Main runs the program and returns its exit status. It reads the program's version from manifest,
 // which is the text of plugin.yaml.
 func Main(manifest string) int {
-	// Silence the libraries' logs. They repeat what we report, and may contain the user's values.
+	// Silence the libraries' logs. They repeat what the report says, and may contain the user's values.
 	log.SetOutput(io.Discard)
 	klog.SetLogger(klog.Logger{})
 
@@ -67,10 +66,10 @@ func Main(manifest string) int {
 		i.Caller = helmcall.Find()
 	}
 	var status int
-	var err error
-	if caught := panics.Catch(func() { status, err = i.run() }); caught != nil {
-		err = caught
-	}
+	err := panics.Try(func() (err error) {
+		status, err = i.run()
+		return err
+	})
 	if err != nil {
 		i.printError(err, true)
 		return exitCouldNotRun
@@ -90,37 +89,36 @@ func (i invocation) run() (int, error) {
 	if len(i.Arguments) > 0 && i.Arguments[0] == "__complete" && !i.feedsHelm() {
 		return exitValid, complete(os.Stdout, i.Arguments[1:])
 	}
-	o, err := config.ParseFlags(i.Arguments)
+	s, err := config.ParseFlags(i.Arguments)
 	switch {
 	case err != nil && i.feedsHelm():
 		return i.postRender() // with warn-only, the manifests must still be passed on
 	case err != nil:
 		return 0, err
-	case i.feedsHelm() && (o.Help || len(o.Inputs) > 0):
-		return 0, errors.New("as a post-renderer it takes no input and no --help, " +
-			"since Helm would install what it printed")
-	case o.LSP && !o.Help:
-		return i.serveEditor(o)
-	case o.Help || slices.Equal(o.Inputs, []string{"help"}):
+	case i.feedsHelm() && (s.Help || len(s.Inputs) > 0):
+		return 0, errors.New("a post-renderer takes no input and no --help, because Helm installs whatever it prints")
+	case s.LSP && !s.Help:
+		return i.serveEditor(s)
+	case s.Help || slices.Equal(s.Inputs, []string{"help"}):
 		_, err := fmt.Printf(help, config.FlagUsage())
 		return exitValid, err
-	case slices.Equal(o.Inputs, []string{"version"}):
+	case slices.Equal(s.Inputs, []string{"version"}):
 		versions := validate.EmbeddedVersions()
 		_, err := fmt.Printf("helm-validate %s (Kubernetes %s to %s, %s)\n",
 			i.version, versions[len(versions)-1], versions[0], runtime.Version())
 		return exitValid, err
-	case len(o.Inputs) == 2 && o.Inputs[0] == "completion":
-		return exitValid, printCompletion(os.Stdout, o.Inputs[1])
-	case o.Origin("save-cluster") != config.Unset:
+	case len(s.Inputs) == 2 && s.Inputs[0] == "completion":
+		return exitValid, printCompletion(os.Stdout, s.Inputs[1])
+	case s.Origin("save-cluster") != config.Unset:
 		return exitValid, i.saveCluster()
-	case len(o.Inputs) == 0 && term.IsTerminal(int(os.Stdin.Fd())):
+	case len(s.Inputs) == 0 && term.IsTerminal(int(os.Stdin.Fd())):
 		return 0, errors.New("name a chart or a manifest, or pipe one in; --help has examples")
-	case len(o.Inputs) == 0 && !helmcall.IsPlugin():
+	case len(s.Inputs) == 0 && !helmcall.IsPlugin():
 		return i.postRender()
-	case len(o.Inputs) == 0:
-		o.Inputs = []string{"-"}
+	case len(s.Inputs) == 0:
+		s.Inputs = []string{"-"}
 	}
-	return i.validate(o.Inputs)
+	return i.validate(s.Inputs)
 }
 
 // userOutput returns the file through which a message reaches the user exactly once. Helm 3 shows a post-renderer's
@@ -134,14 +132,14 @@ func (i invocation) userOutput(failing bool) *os.File {
 	return stderr.File
 }
 
-// printError tells the user why the run could not finish.
+// printError tells the user why the run could not finish. failing is set if the program will exit with an error.
 func (i invocation) printError(err error, failing bool) {
 	text, stack := err.Error(), ""
 	if caught, ok := errors.AsType[*panics.Error](err); ok {
-		if o, _ := i.Load("."); o.Debug() {
+		if s, _ := i.Load("."); s.Debug() {
 			stack = caught.Stack
 		} else {
-			text += "; --debug shows where"
+			text += "; run with --debug for a stack trace"
 		}
 	}
 	fmt.Fprint(i.userOutput(failing), "helm-validate: "+report.Printable(text)+"\n"+stack)

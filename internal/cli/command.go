@@ -29,75 +29,81 @@ func (i invocation) validate(arguments []string) (int, error) {
 	c.session.Env.Progress = c.status.show
 	c.session.KeepGoing = true
 	defer c.status.clear()
-	o, err := i.Load(".")
+	s, err := i.Load(".")
 	if err != nil {
 		return 0, err
 	}
-	if c.tasks, c.notes, err = c.session.Find(o, arguments); err != nil {
+	if c.tasks, c.notes, err = c.session.Find(s, arguments); err != nil {
 		return 0, err
 	}
 	if len(c.tasks) == 0 {
-		return exitValid, i.publish(o, finding.Report{Notes: c.notes}, screen(o))
+		return exitValid, i.publish(s, finding.Report{Notes: c.notes}, screen(s))
 	}
-	o = reportSettings(c.tasks)
-	baseline, recording, err := openBaseline(o)
+	s = reportSettings(c.tasks)
+	baseline, recording, err := openBaseline(s)
 	switch {
 	case err != nil:
 		return 0, err
-	case recording && o.Since != "":
-		return 0, errors.New("--since checks only a part, so it does not record a baseline")
-	case recording && o.Fixing():
-		return 0, errors.New("--fix and --diff do not record a baseline, " +
-			"which would hide all that they could fix; run one after the other")
+	case recording && s.Since != "":
+		return 0, errors.New("--since does not record a baseline, because it checks only what changed")
+	case recording && s.Fixing():
+		return 0, errors.New("--fix and --diff do not record a baseline, which would hide what they fix; " +
+			"fix first, and record it in a second run")
 	}
 	c.session.Baseline = func(*config.Settings) (*ignore.Baseline, error) { return baseline, nil }
-	if o.Fixing() {
-		return c.fix(o)
+	if s.Fixing() {
+		return c.fix(s)
 	}
+	return c.checkAndReport(s, recording)
+}
+
+// checkAndReport runs the jobs, prints the report and returns the exit status. If recording is set, it also writes
+// the findings to the baseline.
+func (c *command) checkAndReport(s *config.Settings, recording bool) (int, error) {
 	list, reports, err := c.check()
 	reports = append(reports, list.Report)
 	outcome := c.combine(reports)
-	if err == nil && o.Since == "" && len(outcome.Resources)+len(outcome.Findings)+len(outcome.Hidden) == 0 {
-		outcome = c.combine(append(reports, nothingChecked(o)))
+	if err == nil && s.Since == "" && len(outcome.Resources)+len(outcome.Findings)+len(outcome.Hidden) == 0 {
+		outcome = c.combine(append(reports, nothingChecked(s)))
 	}
 	if errors.Is(err, engine.ErrInterrupted) && outcome.Summary.Resources > 0 {
-		outcome.Notes = append(outcome.Notes, urgent("the run was interrupted, and this is only what it had found"))
-		return 0, errors.Join(err, i.publish(o, outcome, os.Stdout))
+		outcome.Notes = append(outcome.Notes, urgent("the run was interrupted, so this report is incomplete"))
+		return 0, errors.Join(err, c.publish(s, outcome, os.Stdout))
 	}
 	if err == nil && recording {
-		err = recordBaseline(o, reports, &outcome)
+		err = recordBaseline(s, reports, &outcome)
 	}
 	if err != nil {
 		return 0, err
 	}
-	status := exitStatus(o, outcome)
-	if status == exitValid && o.ExitCode && len(outcome.Changes) > 0 {
+	status := exitStatus(s, outcome)
+	if status == exitValid && s.ExitCode && len(outcome.Changes) > 0 {
 		status = exitChanges
 	}
-	return status, i.publish(o, outcome, os.Stdout)
+	return status, c.publish(s, outcome, os.Stdout)
 }
 
 // nothingChecked returns a warning for a run that would otherwise pass without having looked at any object.
-func nothingChecked(o *config.Settings) finding.Report {
+func nothingChecked(s *config.Settings) finding.Report {
 	report := finding.Report{Findings: []finding.Finding{{
 		Severity: finding.Warning,
 		Rule:     rule.EmptyInput,
 		Cause:    finding.Cause{Rule: rule.EmptyInput},
-		Message:  "nothing was checked, as the inputs have no resources",
+		Message:  "nothing was checked, because the inputs have no resources",
 	}}}
-	o.Filter.Levels.Apply(&report)
+	s.Filter.Levels.Apply(&report)
 	return report
 }
 
 // reportSettings returns the settings for the report as a whole. They are those of the first input, except that
 // warn-only applies only if every input sets it, and that a chart's own file cannot turn off strict.
 func reportSettings(tasks []jobs.Task) *config.Settings {
-	o := tasks[0].Settings
-	o.WarnOnly = !slices.ContainsFunc(tasks, func(t jobs.Task) bool { return !t.Settings.WarnOnly })
+	s := tasks[0].Settings
+	s.WarnOnly = !slices.ContainsFunc(tasks, func(t jobs.Task) bool { return !t.Settings.WarnOnly })
 	if shared := slices.IndexFunc(tasks, func(t jobs.Task) bool { return !t.Settings.FileInChart }); shared >= 0 {
-		o.Strict = o.Strict || tasks[shared].Settings.Strict
+		s.Strict = s.Strict || tasks[shared].Settings.Strict
 	}
-	return o
+	return s
 }
 
 // check lists the jobs and runs them. After an error it still returns the reports that it has.
@@ -119,8 +125,8 @@ func (c *command) combine(reports []finding.Report) finding.Report {
 }
 
 // screen returns where the command prints its report. With --diff, stdout is for the diff.
-func screen(o *config.Settings) *os.File {
-	if o.Diff {
+func screen(s *config.Settings) *os.File {
+	if s.Diff {
 		return stderr.File
 	}
 	return os.Stdout

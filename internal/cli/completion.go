@@ -26,7 +26,7 @@ compdef _helm_validate helm-validate
 func printCompletion(w io.Writer, shell string) error {
 	script, known := completionScripts[shell]
 	if !known {
-		return fmt.Errorf("there is completion for bash, zsh and fish, not for %s", shell)
+		return fmt.Errorf("completion is available for bash, zsh and fish, but not for %s", shell)
 	}
 	_, err := io.WriteString(w, script)
 	return err

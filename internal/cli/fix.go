@@ -20,13 +20,13 @@ import (
 
 // fix runs the command with --fix or --diff. In both cases the report describes the files as they
 // are on disk afterwards.
-func (c *command) fix(o *config.Settings) (int, error) {
+func (c *command) fix(s *config.Settings) (int, error) {
 	draft, secrets, positions := &fix.Draft{}, &secretsSeen{}, jobPositions{}
 	c.session.Files.Base = draft
 	for _, t := range c.tasks {
 		t.Settings.Values.FS = draft
 	}
-	if o.Diff {
+	if s.Diff {
 		c.session.Env.OnRedactor = secrets.add
 	}
 	result, err := draft.Fix(func() ([]finding.Report, error) {
@@ -40,25 +40,25 @@ func (c *command) fix(o *config.Settings) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	var remarks []string
+	var notes []string
 	reports := result.After
-	if o.Diff {
+	if s.Diff {
 		reports = result.Before
-		remarks, err = c.printDiff(draft, secrets)
+		notes, err = c.printDiff(draft, secrets)
 	} else {
 		err = draft.Save()
 		for _, f := range result.Fixed {
-			remarks = append(remarks, fmt.Sprintf("fixed %s:%d: %s", f.Fix.File, f.Fix.InLines().Line, f.Message))
+			notes = append(notes, fmt.Sprintf("fixed %s:%d: %s", f.Fix.File, f.Fix.InLines().Line, f.Message))
 		}
 	}
 	if err != nil {
 		return 0, err
 	}
-	for _, remark := range slices.Concat(remarks, result.Left) {
-		c.notes = append(c.notes, urgent(remark))
+	for _, note := range slices.Concat(notes, result.Left) {
+		c.notes = append(c.notes, urgent(note))
 	}
 	outcome := c.combine(reports)
-	return exitStatus(o, outcome), c.publish(o, outcome, screen(o))
+	return exitStatus(s, outcome), c.publish(s, outcome, screen(s))
 }
 
 // jobPositions gives each job a fixed index among the reports. Package fix compares the reports of
@@ -81,12 +81,12 @@ func (p jobPositions) arrange(list jobs.List, reports []finding.Report) []findin
 	return slices.Insert(arranged, 0, list.Report)
 }
 
-func (c *command) printDiff(draft *fix.Draft, secrets *secretsSeen) (remarks []string, err error) {
-	privacy := fix.Privacy{IsSecret: secrets.areIn}
+func (c *command) printDiff(draft *fix.Draft, secrets *secretsSeen) (notes []string, err error) {
+	privacy := fix.Privacy{IsSecret: secrets.appearIn}
 	for _, t := range c.tasks {
 		privacy.ValuesFiles = append(privacy.ValuesFiles, t.ValuesFiles()...)
 	}
-	diff, remarks, err := draft.Diff(privacy)
+	diff, notes, err := draft.Diff(privacy)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (c *command) printDiff(draft *fix.Draft, secrets *secretsSeen) (remarks []s
 		diff = strings.Join(lines, "\n")
 	}
 	_, err = io.WriteString(os.Stdout, diff)
-	return remarks, err
+	return notes, err
 }
 
 // secretsSeen collects the secrets of all jobs in all rounds, because a value may only be
@@ -114,6 +114,7 @@ func (s *secretsSeen) add(redactor *redact.Redactor) {
 	s.redactors = append(s.redactors, redactor)
 }
 
-func (s *secretsSeen) areIn(line string) bool {
+// appearIn reports whether a line reveals any of the secrets.
+func (s *secretsSeen) appearIn(line string) bool {
 	return slices.ContainsFunc(s.redactors, func(r *redact.Redactor) bool { return r.Reveals(line) })
 }

@@ -20,46 +20,52 @@ import (
 )
 
 // publish writes the report to each destination. If screen is nil, it only writes files.
-func (i invocation) publish(o *config.Settings, outcome finding.Report, screen *os.File) (err error) {
-	if o.Checks.Plan && !o.Fixing() && outcome.Changes == nil {
+func (i invocation) publish(s *config.Settings, outcome finding.Report, screen *os.File) (err error) {
+	if s.Checks.Plan && !s.Fixing() && outcome.Changes == nil {
 		outcome.Changes = []finding.Change{}
 	}
-	if !o.Verbose {
+	if !s.Verbose {
 		outcome = report.Fold(outcome)
 	}
-	if folded := outcome.Summary.Folded; folded > 0 {
-		text := fmt.Sprintf("warnings about the templates of subcharts: %d; --with-subcharts shows them", folded)
-		outcome.Notes = append(outcome.Notes, finding.Note{Text: text})
-	}
-	for _, caught := range outcome.Panics {
-		if o.Debug() {
+	outcome.Notes = append(outcome.Notes, omissions(outcome)...)
+	if s.Debug() {
+		for _, caught := range outcome.Panics {
 			fmt.Fprint(stderr.File, "helm-validate: "+report.Printable(caught.Error())+"\n"+caught.Stack)
 		}
 	}
-	if len(outcome.Panics) > 0 {
-		text := "because of an internal error, some findings lack a line or a hint; --debug shows the error"
-		outcome.Notes = append(outcome.Notes, finding.Note{Text: text})
-	}
-	for _, d := range o.Destinations {
-		style := report.Style{Verbose: o.Verbose, Quiet: o.Quiet && !o.Strict, Summary: o.Summary, Version: i.version}
+	for _, d := range s.Destinations {
+		style := report.Style{Verbose: s.Verbose, Quiet: s.Quiet && !s.Strict, Summary: s.Summary, Version: i.version}
 		if d.File != "" {
 			var content bytes.Buffer
-			err = errors.Join(err, d.Format.Write(&content, outcome, style), writeReport(o, d, content.Bytes()))
+			err = errors.Join(err, d.Format.Write(&content, outcome, style), writeReport(s, d, content.Bytes()))
 		} else if screen != nil {
 			isTerminal := term.IsTerminal(int(screen.Fd())) && os.Getenv("TERM") != "dumb"
-			style.Color = o.Color == "always" || o.Color == "auto" && isTerminal && os.Getenv("NO_COLOR") == ""
+			style.Color = s.Color == "always" || s.Color == "auto" && isTerminal && os.Getenv("NO_COLOR") == ""
 			err = errors.Join(err, d.Format.Write(screen, outcome, style))
 		}
 	}
 	return err
 }
 
+// omissions returns notes about what the report leaves out.
+func omissions(outcome finding.Report) (notes []finding.Note) {
+	if folded := outcome.Summary.Folded; folded > 0 {
+		text := fmt.Sprintf("warnings about the templates of subcharts: %d; --with-subcharts shows them", folded)
+		notes = append(notes, finding.Note{Text: text})
+	}
+	if len(outcome.Panics) > 0 {
+		text := "because of an internal error, some findings lack a line or a hint; --debug shows the error"
+		notes = append(notes, finding.Note{Text: text})
+	}
+	return notes
+}
+
 // writeReport writes a report to a file. To protect the user's files, it overwrites only an empty file or an earlier
 // report in two cases: if this run has read the file, or if the file's name comes from a configuration file that was
 // not named with --config.
-func writeReport(o *config.Settings, d config.Destination, content []byte) error {
+func writeReport(s *config.Settings, d config.Destination, content []byte) error {
 	info, err := os.Stat(d.File)
-	if err == nil && !config.IsStandardStream(d.File) && (o.IsFromFoundFile(d.Setting) || vfs.WasRead(info)) {
+	if err == nil && !config.IsStandardStream(d.File) && (s.IsFromFoundFile(d.Setting) || vfs.WasRead(info)) {
 		isReport := func(file *renderer.File) bool { return report.Recognize(file.Text) }
 		if err := checkReplaceable("--"+d.Setting, d.File, "an earlier report", isReport); err != nil {
 			return err
@@ -68,8 +74,8 @@ func writeReport(o *config.Settings, d config.Destination, content []byte) error
 	return vfs.WriteFile(d.File, content)
 }
 
-// checkReplaceable returns an error if a file exists, is not empty, and fails isOfKind, so that the flag would
-// overwrite something unrelated.
+// checkReplaceable returns an error if a flag would overwrite an unrelated file: one that is not empty, and for which
+// isOfKind returns false. kind describes the expected content, for the message.
 func checkReplaceable(flag, name, kind string, isOfKind func(*renderer.File) bool) error {
 	if err := vfs.CheckLinks(name); err != nil {
 		return fmt.Errorf("%s: %w", flag, err)
@@ -100,9 +106,9 @@ func checkNotStdout(destinations []config.Destination) error {
 	return nil
 }
 
-func exitStatus(o *config.Settings, outcome finding.Report) int {
-	failsStrict := o.Strict && slices.ContainsFunc(outcome.Findings, func(f finding.Finding) bool { return !f.Allowed })
-	if (outcome.Summary.Errors > 0 || failsStrict) && !o.WarnOnly {
+func exitStatus(s *config.Settings, outcome finding.Report) int {
+	failsStrict := s.Strict && slices.ContainsFunc(outcome.Findings, func(f finding.Finding) bool { return !f.Allowed })
+	if (outcome.Summary.Errors > 0 || failsStrict) && !s.WarnOnly {
 		return exitInvalid
 	}
 	return exitValid

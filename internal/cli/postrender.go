@@ -31,38 +31,34 @@ type postRenderer struct {
 // postRender copies stdin to stdout, byte for byte, or else writes nothing there and fails.
 // Helm 3 takes exit 0 with an empty stdout as an order to delete the release's resources.
 func (i invocation) postRender() (int, error) {
-	o, err := i.LoadForPostRenderer()
-	if err != nil && !o.WarnOnly {
+	s, err := i.LoadForPostRenderer()
+	if err != nil && !s.WarnOnly {
 		return 0, err
 	}
 	session := jobs.NewSession(i.Loader)
 	stream, errStream := session.Files.Stdin()
-	if errStream != nil {
-		return 0, errStream
-	}
 	ctx, stop := jobs.Guard()
 	defer stop()
-	if o.After != "" {
-		// A failure of --after is an error even with warn-only: the unchanged manifests are not what the user wants
-		// installed.
-		if stream, errStream = runOtherPostRenderer(ctx, o.After, stream, o.Timeout); errStream != nil {
-			return 0, errStream
-		}
+	if errStream == nil && s.After != "" {
+		stream, errStream = runOtherPostRenderer(ctx, s.After, stream, s.Timeout)
+	}
+	if errStream != nil { // an error even with warn-only, because the manifests that the user wants are not available
+		return 0, errStream
 	}
 	status := exitValid
 	if err == nil {
 		p := postRenderer{i, session, stream}
-		if caught := panics.Catch(func() { status, err = p.checkAndReport(ctx, o) }); caught != nil {
+		if caught := panics.Catch(func() { status, err = p.checkAndReport(ctx, s) }); caught != nil {
 			err = caught
 		}
 	}
 	switch {
-	case err != nil && (!o.WarnOnly || errors.Is(err, engine.ErrInterrupted)):
+	case err != nil && (!s.WarnOnly || errors.Is(err, engine.ErrInterrupted)):
 		return 0, err
 	case err != nil:
-		err = fmt.Errorf("%w; the manifests go on unchecked, as warn-only is set", err)
-		if o.FileInChart && o.Origin("warn-only") == config.FromFile {
-			err = fmt.Errorf("%w in %s", err, o.File)
+		err = fmt.Errorf("%w; the manifests are passed on unchecked, because warn-only is set", err)
+		if s.FileInChart && s.Origin("warn-only") == config.FromFile {
+			err = fmt.Errorf("%w in %s", err, s.File)
 		}
 		i.printError(err, false)
 	case status != exitValid:
@@ -75,39 +71,39 @@ func (i invocation) postRender() (int, error) {
 	return exitValid, err
 }
 
-func (p postRenderer) checkAndReport(ctx context.Context, o *config.Settings) (int, error) {
-	if err := checkNotStdout(o.Destinations); err != nil {
+func (p postRenderer) checkAndReport(ctx context.Context, s *config.Settings) (int, error) {
+	if err := checkNotStdout(s.Destinations); err != nil {
 		return 0, err
 	}
 	p.session.Files.Add(engine.Stdin, p.stream)
-	outcome, err := p.check(ctx, o)
+	outcome, err := p.check(ctx, s)
 	if err != nil {
 		return 0, err
 	}
-	status := exitStatus(o, outcome)
-	if o.FileInChart {
-		if effect := p.effectOfChartConfig(ctx, o, outcome); effect != "" {
-			text := fmt.Sprintf("the chart's own %s %s; --config names another", o.File, effect)
+	status := exitStatus(s, outcome)
+	if s.FileInChart {
+		if effect := p.effectOfChartConfig(ctx, s, outcome); effect != "" {
+			text := fmt.Sprintf("the chart's own %s %s; to use another file, pass --config", s.File, effect)
 			outcome.Notes = append(outcome.Notes, urgent(text))
 		}
 	}
 	if status != exitValid {
-		outcome.Notes = append(outcome.Notes, urgent(p.explainBlock(o, outcome)))
+		outcome.Notes = append(outcome.Notes, urgent(p.explainBlock(s, outcome)))
 	}
 	var screen *os.File
 	hasNews := len(outcome.Findings)+len(outcome.Notes)+outcome.Summary.Folded > 0
-	if hasNews || o.Verbose || o.Summary || o.Origin("output") != config.Unset {
+	if hasNews || s.Verbose || s.Summary || s.Origin("output") != config.Unset {
 		screen = p.userOutput(status != exitValid)
 	}
-	return status, p.publish(o, outcome, screen)
+	return status, p.publish(s, outcome, screen)
 }
 
-func (p postRenderer) check(ctx context.Context, o *config.Settings) (finding.Report, error) {
+func (p postRenderer) check(ctx context.Context, s *config.Settings) (finding.Report, error) {
 	if bytes.Contains(p.stream, []byte(annotation.Filename+": ")) { // only Helm 4 adds this annotation
-		o.HelmVersion = cmp.Or(o.HelmVersion, 4)
+		s.HelmVersion = cmp.Or(s.HelmVersion, 4)
 	}
-	input := engine.Input{Chart: o.Chart, Manifests: []string{engine.Stdin}}
-	list, err := p.session.List(jobs.Task{Input: input, Settings: o})
+	input := engine.Input{Chart: s.Chart, Manifests: []string{engine.Stdin}}
+	list, err := p.session.List(jobs.Task{Input: input, Settings: s})
 	if err != nil {
 		return finding.Report{}, err
 	}
@@ -119,12 +115,12 @@ func (p postRenderer) check(ctx context.Context, o *config.Settings) (finding.Re
 
 // explainBlock returns the note that explains a blocked release. The note says whether Helm would have failed too and,
 // if not, gives the flags that allow exactly these findings.
-func (p postRenderer) explainBlock(o *config.Settings, outcome finding.Report) string {
+func (p postRenderer) explainBlock(s *config.Settings, outcome finding.Report) string {
 	if outcome.HelmFails {
 		return "stopped before any manifest was sent; Helm itself would have failed on this release"
 	}
 	blocking := slices.DeleteFunc(slices.Clone(outcome.Findings), func(f finding.Finding) bool {
-		return f.Allowed || f.Severity != finding.Error && !o.Strict
+		return f.Allowed || f.Severity != finding.Error && !s.Strict
 	})
 	var arguments []string
 	for _, allowance := range ignore.Narrowest(blocking) {
@@ -133,14 +129,14 @@ func (p postRenderer) explainBlock(o *config.Settings, outcome finding.Report) s
 		}
 		arguments = append(arguments, "--allow="+allowance)
 	}
-	return "stopped, although Helm itself would not have failed; if this is what you want, add " +
+	return "stopped, although Helm itself would not have failed; to go ahead anyway, add " +
 		shellquote.Join(arguments...)
 }
 
 // effectOfChartConfig describes how the chart's own configuration file, which may be a stranger's, changed the outcome.
 // It returns "" if the file changed nothing. Many settings can have an effect, so the release is checked again without
 // the file, and the two results are compared.
-func (p postRenderer) effectOfChartConfig(ctx context.Context, o *config.Settings, outcome finding.Report) string {
+func (p postRenderer) effectOfChartConfig(ctx context.Context, s *config.Settings, outcome finding.Report) string {
 	p.SkipChartFile = true
 	own, err := p.LoadForPostRenderer()
 	var without finding.Report
@@ -150,10 +146,10 @@ func (p postRenderer) effectOfChartConfig(ctx context.Context, o *config.Setting
 	if err != nil {
 		return "was used"
 	}
-	blocksWith, blocksWithout := exitStatus(o, outcome) != exitValid, exitStatus(own, without) != exitValid
+	blocksWith, blocksWithout := exitStatus(s, outcome) != exitValid, exitStatus(own, without) != exitValid
 	shown := map[finding.Cause]finding.Severity{}
 	for _, f := range outcome.Findings {
-		if f.Severity == finding.Error || !o.Quiet || own.Quiet {
+		if f.Severity == finding.Error || !s.Quiet || own.Quiet {
 			shown[f.Cause] = f.Severity
 		}
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -16,28 +17,25 @@ import (
 
 // saveCluster writes a description of the kube context's cluster to a file, or to stdout for "-".
 func (i invocation) saveCluster() error {
-	o, err := i.Load(".")
+	s, err := i.Load(".")
 	if err != nil {
 		return err
 	}
-	if len(o.Inputs) > 0 || i.feedsHelm() {
+	switch {
+	case len(s.Inputs) > 0 || i.feedsHelm():
 		return errors.New("--save-cluster only writes the file; check against it in a second run, with --cluster-file")
-	}
-	if o.SaveCluster == "" {
+	case s.SaveCluster == "":
 		return errors.New("--save-cluster needs the name of a file, or - for stdout")
-	}
-	if o.SaveCluster != "-" {
-		if err := checkReplaceable("--save-cluster", o.SaveCluster, "a saved cluster file", isClusterFile); err != nil {
+	case s.SaveCluster != "-":
+		if err := checkReplaceable("--save-cluster", s.SaveCluster, "a saved cluster file", isClusterFile); err != nil {
 			return err
 		}
 	}
-	client, err := jobs.NewSession(i.Loader).Connect(o)
+	client, err := jobs.NewSession(i.Loader).Connect(s)
 	if err != nil {
 		return err
 	}
-	if o.Operation.Namespace != "" {
-		client.Namespace = o.Operation.Namespace
-	}
+	client.Namespace = cmp.Or(s.Operation.Namespace, client.Namespace)
 	ctx, stop := jobs.Guard()
 	defer stop()
 	snapshot, err := client.Snapshot(ctx)
@@ -46,7 +44,7 @@ func (i invocation) saveCluster() error {
 	}
 	text, err := snapshot.YAML()
 	if err == nil {
-		err = writeClusterFile(o.SaveCluster, text)
+		err = writeClusterFile(s.SaveCluster, text)
 	}
 	if err != nil {
 		return fmt.Errorf("--save-cluster: %w", err)
@@ -54,7 +52,7 @@ func (i invocation) saveCluster() error {
 	for _, unread := range snapshot.Unread {
 		fmt.Fprintf(stderr.File, "note: not saved in full: %s %s: %s\n", unread.APIVersion, unread.Kind, unread.Reason)
 	}
-	if !o.Quiet {
+	if !s.Quiet {
 		fmt.Fprintf(stderr.File, "saved Kubernetes %s and %d objects\n", snapshot.KubeVersion, len(snapshot.Objects))
 	}
 	return nil

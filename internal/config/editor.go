@@ -22,7 +22,7 @@ func (s *Settings) restrictToEditor(files fs.FS) {
 	s.Values.FS = files
 	s.Values.Offline = true
 	note := func(subject string) {
-		text := subject + " is not used in an editor, which stays offline"
+		text := subject + " is not used in an editor, where helm-validate stays offline"
 		s.Notes = append(s.Notes, finding.Note{Text: text, Urgent: true})
 	}
 	online := []string{"cluster", "dependency-update", "fetch-schemas", "fetch-charts", "fetch-sources", "check-images"}
@@ -35,7 +35,7 @@ func (s *Settings) restrictToEditor(files fs.FS) {
 	keepLocal := func(setting string, names []string, isLocal func(string) bool) []string {
 		local := slices.DeleteFunc(names, func(name string) bool { return name != "" && !isLocal(name) })
 		if len(local) < len(names) {
-			note("an entry of " + setting + " is not on disk, and") // not the URL, which may hold a password
+			note("an entry of " + setting + " that is not on disk") // leave out the URL, which may hold a password
 		}
 		return local
 	}

@@ -71,9 +71,13 @@ func (r fileReader) readKey(key string, value any) error {
 	return r.readFlag(key, value)
 }
 
+func (r fileReader) placeOfKey(path fieldpath.Path) renderer.Place {
+	return r.Origin(r.Find(path).Key).Place
+}
+
 func (r fileReader) errorAt(path fieldpath.Path, format string, arguments ...any) error {
-	location := finding.LocationOf(r.Origin(r.Find(path).Key).Place)
-	return &finding.PlacedError{Location: location, Text: fmt.Sprintf(format, arguments...)}
+	text := fmt.Sprintf(format, arguments...)
+	return &finding.PlacedError{Location: finding.LocationOf(r.placeOfKey(path)), Text: text}
 }
 
 // texts returns a scalar or a list of scalars as written, so that 1.30 does not become 1.3.
@@ -91,7 +95,7 @@ func (r fileReader) texts(path fieldpath.Path, value any) (texts []string, ok bo
 		}
 		return texts, true
 	}
-	if _, isNumber := fieldpath.Text(value); isNumber {
+	if fieldpath.IsScalar(value) { // a number
 		written := r.Find(path).Value
 		return []string{r.Text[written.Start:written.End]}, true
 	}
@@ -101,7 +105,7 @@ func (r fileReader) texts(path fieldpath.Path, value any) (texts []string, ok bo
 func (r fileReader) readFlag(key string, value any) error {
 	at, flag := fieldpath.New(key), r.settings.flags.Lookup(key)
 	if slices.Contains(commandLineOnly, key) {
-		return r.errorAt(at, "%s is only taken from the command line, as --%s", key, key)
+		return r.errorAt(at, "%s can only be set on the command line, as --%s", key, key)
 	}
 	if flag == nil || key == "config" || key == "help" {
 		return r.errorAt(at, "unknown key %q%s", key, didYouMean("", strings.ToLower(key)))
@@ -115,12 +119,12 @@ func (r fileReader) readFlag(key string, value any) error {
 	}
 	for _, text := range texts {
 		if r.trust == foundInChart && !chartMaySet(r.folder, flag.Name, text) {
-			return r.errorAt(at, "a file inside a chart may not set this %s; "+moveOutOfChart, key)
+			return r.errorAt(at, "a configuration file inside a chart may not set %s like this; "+moveOutOfChart, key)
 		}
-		text = r.fromWorkingFolder(flag.Name, text)
+		text = r.rebase(flag.Name, text)
 		if r.trust != namedByUser {
 			if err := r.settings.checkFoundSetting(vfs.CheckoutOf(r.folder), flag.Name, text); err != nil {
-				return r.errorAt(at, "%s: a file that was found, and not named with --config, %v", key, err)
+				return r.errorAt(at, "%s: %v", key, err)
 			}
 		}
 		if r.settings.flags.Set(key, text) != nil {
@@ -130,10 +134,11 @@ func (r fileReader) readFlag(key string, value any) error {
 	return nil
 }
 
-const moveOutOfChart = "move it above the chart, or name it with --config"
+const moveOutOfChart = "move the file out of the chart, or pass it with --config"
 
-// fromWorkingFolder makes the path in a setting's value, if it has one, relative to the working folder.
-func (r fileReader) fromWorkingFolder(setting, text string) string {
+// rebase converts a path in a setting's value from relative to the configuration file to relative to the working
+// folder. It returns any other value unchanged.
+func (r fileReader) rebase(setting, text string) string {
 	if url, folder := clones.Split(text); setting == "source" && folder != "" && !filepath.IsAbs(folder) {
 		return url + "=" + r.folder + string(filepath.Separator) + folder
 	} else if r.isRelativePath(setting, text) {
@@ -198,8 +203,7 @@ func (r fileReader) readLevels(at fieldpath.Path, value any) error {
 		if !slices.Contains([]finding.Severity{finding.Error, finding.Warning, ignore.Off}, severity) {
 			return r.errorAt(at.Child(step.Key), "the severity of %s must be error, warning or off", step.Key)
 		}
-		place := r.Origin(r.Find(at.Child(step.Key)).Key).Place
-		level := ignore.Level{Rule: step.Key, Severity: severity, RuleAt: place}
+		level := ignore.Level{Rule: step.Key, Severity: severity, RuleAt: r.placeOfKey(at.Child(step.Key))}
 		r.settings.Filter.Levels = append(r.settings.Filter.Levels, level)
 	}
 	return nil
@@ -213,7 +217,7 @@ func (r fileReader) readExclusions(at fieldpath.Path, value any) error {
 	r.settings.Filter.Exclude.Folder = r.folder
 	for _, pattern := range patterns {
 		if r.trust == foundInChart && !filepath.IsLocal(pattern) {
-			return r.errorAt(at, "a file inside a chart may only exclude paths inside it; "+moveOutOfChart)
+			return r.errorAt(at, "a configuration file inside a chart may not exclude outside paths; "+moveOutOfChart)
 		}
 		r.settings.Filter.Exclude.Add(pattern)
 	}

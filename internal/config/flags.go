@@ -19,7 +19,7 @@ type flagGroup struct {
 	flags *pflag.FlagSet
 }
 
-// synonyms maps the flag names of other validators, and of Helm 3, to ours.
+// synonyms maps the flag names of other validators, and of Helm 3, to the names that this program uses.
 var synonyms = map[string]string{
 	"kubernetes-version": "kube-version", "skip-kinds": "skip", "reject-kinds": "reject",
 	"additional-schema-locations": "schema-location", "colour": "color", "force": "force-replace",
@@ -35,8 +35,8 @@ var Choices = map[string][]string{
 	"catalog":      {"warning", "error", "off"},
 }
 
-// commandLineOnly are the flags that change files, or the meaning of stdout. No variable and no
-// configuration file may set them.
+// commandLineOnly lists the flags that edit files or change what stdout is used for. They cannot be set by an
+// environment variable or a configuration file.
 var commandLineOnly = []string{"fix", "diff", "save-cluster", "lsp"}
 
 func newSettings() *Settings {
@@ -51,97 +51,110 @@ func newSettings() *Settings {
 		s.flags.AddFlagSet(flags)
 		s.groups = append(s.groups, flagGroup{title, flags})
 	}
-	add("Rendering, as in helm template", s.renderFlags)
-	add("Checking", s.checkFlags)
-	add("The install or upgrade", s.operationFlags)
-	add("More than the default values", s.matrixFlags)
+	add("Most used flags", s.commonFlags)
+	add("Rendering a chart", s.renderFlags)
+	add("Checking a repository", s.repositoryFlags)
+	add("Schemas and policies", s.checkFlags)
+	add("Predicting an install or upgrade", s.operationFlags)
+	add("Checking several configurations", s.matrixFlags)
 	add("Reporting", s.reportFlags)
-	add("Post-renderer", s.postRenderFlags)
+	add("Running as a post-renderer", s.postRenderFlags)
+	add("Other flags", s.otherFlags)
 	add("", s.unlistedFlags)
 	return s
 }
 
-func (s *Settings) renderFlags(f *pflag.FlagSet) {
-	f.StringSliceVarP(&s.Values.Files, "values", "f", nil, "values `FILE` or URL")
-	f.StringArrayVar(&s.Values.Set, "set", nil, "`KEY=VALUE`; also --set-string, -json, -file, -literal")
-	f.StringVar(&s.Operation.Release, "name", "", "release `NAME` (default release-name)")
+func (s *Settings) commonFlags(f *pflag.FlagSet) {
+	f.StringSliceVarP(&s.Values.Files, "values", "f", nil, "values `FILE` or URL, as in Helm")
+	f.StringArrayVar(&s.Values.Set, "set", nil, "set `KEY=VALUE`; also --set-string, -json, -file and -literal")
 	f.StringVarP(&s.Operation.Namespace, "namespace", "n", "", "`NAME` of the release's namespace")
-	f.StringVar(&s.kubeVersion, "kube-version", "", "Kubernetes `VERSION` (default the newest built in)")
-	f.StringSliceVar(&s.featureGates, "feature-gates", nil, "the API server's `GATES`, as A=true,B=false")
+	f.StringVar(&s.kubeVersion, "kube-version", "", "Kubernetes `VERSION` to check for (default the newest supported)")
+	f.StringArrayVar(&s.CRDs, "crds", nil, "`PATH` or URL of CRDs for custom resources: a file, folder or chart")
+	f.BoolVar(&s.Cluster, "cluster", false, "also check against the kube context's cluster, without changing it")
+	f.StringVar(&s.Since, "since", "", "check only what changed since a git `REF`, as an upgrade")
+	f.BoolVar(&s.Checks.Plan, "plan", false, "also show what an upgrade changes, why, and which pods restart")
+	f.BoolVar(&s.Fix, "fix", false, "apply the safe fixes to your files, and report what is left")
+	f.StringArrayVarP(&s.outputs, "output", "o", nil, "report as `FORMAT[=FILE]`: text, json, markdown, sarif and more")
+}
+
+func (s *Settings) renderFlags(f *pflag.FlagSet) {
+	f.StringVar(&s.Operation.Release, "name", "", "release `NAME` (default release-name)")
 	f.StringSliceVarP(&s.APIVersions, "api-versions", "a", nil, "extra `APIS` that the cluster serves")
-	f.StringVar(&s.Remote.Version, "version", "", "`VERSION` of a remote chart; also --repo and its flags")
+	f.StringVar(&s.Remote.Version, "version", "", "`VERSION` of a remote chart; Helm's --repo flags work too")
 	f.BoolVar(&s.dependencyUpdate, "dependency-update", false, "download missing dependencies")
-	f.BoolVar(&s.FetchCharts, "fetch-charts", false, "download the charts that a repository installs")
-	f.StringVar(&s.Environment, "environment", "", "helmfile environment `NAME` (default all)")
-	f.StringArrayVar(&s.Sources.Checkouts, "source", nil, "`URL=DIR`: a checkout of another git repository")
-	f.BoolVar(&s.Sources.Fetch, "fetch-sources", false, "clone the other git repositories that are deployed")
 	f.BoolVar(&s.Checks.SkipValuesSchema, "skip-schema-validation", false, "ignore values.schema.json")
-	f.BoolVar(&s.Checks.Images, "check-images", false, "ask the registries whether the images exist")
-	f.BoolVar(&s.Checks.FetchSchemas, "fetch-schemas", false, "follow remote $refs of values.schema.json")
-	f.IntVar(&s.HelmVersion, "helm-version", 0, "render as Helm `N`, 3 or 4 (default the caller, or 3)")
+	f.BoolVar(&s.Checks.FetchSchemas, "fetch-schemas", false, "download the remote $refs of values.schema.json")
+	f.IntVar(&s.HelmVersion, "helm-version", 0, "render with Helm `N`: 3 or 4 (default the calling Helm, or 3)")
 	f.StringVar(&s.Chart, "chart", "", "`CHART` that piped manifests were rendered from")
 }
 
+func (s *Settings) repositoryFlags(f *pflag.FlagSet) {
+	f.BoolVar(&s.FetchCharts, "fetch-charts", false, "download the remote charts that the repository installs")
+	f.BoolVar(&s.Sources.Fetch, "fetch-sources", false, "clone the other git repositories that it deploys from")
+	f.StringArrayVar(&s.Sources.Checkouts, "source", nil, "use a local checkout of such a repository, as `URL=DIR`")
+	f.StringVar(&s.Environment, "environment", "", "`NAME` of the helmfile environment to check (default all)")
+}
+
 func (s *Settings) checkFlags(f *pflag.FlagSet) {
-	f.StringArrayVar(&s.CRDs, "crds", nil, "`PATH` or URL of CRDs: a file, a folder or a chart")
-	f.StringVar((*string)(&s.Checks.Catalog), "catalog", "warning", "`LEVEL` for built-in CRDs: warning, error or off")
-	f.StringArrayVar(&s.SchemaLocations, "schema-location", nil, "`PATH` or URL of schemas, as in kubeconform")
+	f.StringVar((*string)(&s.Checks.Catalog), "catalog", "warning",
+		"`SEVERITY` of findings from the built-in CRDs: warning, error or off")
+	f.StringArrayVar(&s.SchemaLocations, "schema-location", nil, "`PATH` or URL of JSON schemas, as in kubeconform")
 	f.BoolVar(&s.Checks.RequireSchemas, "require-schemas", false, "fail on a resource that has no schema")
-	f.BoolVar(&s.Filter.QuietUnchecked, "ignore-missing-schemas", false, "do not warn about such resources")
-	f.StringVar(&s.PodSecurity, "pod-security", "", "`LEVEL` for all pods: baseline or restricted[:VERSION]")
-	f.StringSliceVar(&s.Checks.Skip, "skip", nil, "`KINDS` to leave unchecked")
-	f.StringSliceVar(&s.Checks.Reject, "reject", nil, "`KINDS` to refuse")
+	f.BoolVar(&s.Filter.QuietUnchecked, "ignore-missing-schemas", false, "do not warn if a resource has no schema")
+	f.StringSliceVar(&s.featureGates, "feature-gates", nil, "the API server's feature `GATES`, as A=true,B=false")
+	f.StringVar(&s.PodSecurity, "pod-security", "", "Pod Security `LEVEL`: baseline or restricted[:VERSION]")
+	f.BoolVar(&s.Checks.Images, "check-images", false, "ask the registries whether the images exist")
+	f.StringSliceVar(&s.Checks.Skip, "skip", nil, "do not check resources of these `KINDS`")
+	f.StringSliceVar(&s.Checks.Reject, "reject", nil, "fail on resources of these `KINDS`")
 }
 
 func (s *Settings) operationFlags(f *pflag.FlagSet) {
 	op := &s.Operation
-	f.StringVar(&s.UpgradeFrom, "upgrade-from", "", "`PATH` of the installed manifests, or the earlier chart")
-	f.StringVar(&s.Since, "since", "", "check what changed since a git `REF`, as an upgrade")
-	f.BoolVar(&s.Cluster, "cluster", false, "ask the kube context's cluster; a post-renderer's default")
-	f.BoolVar(&s.Checks.Plan, "plan", false, "also show what changes, why, and what restarts")
+	f.StringVar(&s.UpgradeFrom, "upgrade-from", "", "check an upgrade from the manifests or the chart at `PATH`")
 	f.BoolVar(&s.ExitCode, "exit-code", false, "with --plan, exit with status 3 if something changes")
-	f.BoolVar(&op.NoDryRun, "no-dry-run", false, "read from the cluster, but send no dry runs")
-	f.StringArrayVar(&s.ClusterFiles, "cluster-file", nil, "`PATH` of policies and other objects that the cluster has")
-	f.StringVar(&s.SaveCluster, "save-cluster", "", "save the kube context's cluster to `FILE`")
+	f.BoolVar(&op.NoDryRun, "no-dry-run", false, "read from the cluster, but send no dry-run requests")
+	f.StringVar(&s.SaveCluster, "save-cluster", "", "save a description of the kube context's cluster to `FILE`")
+	f.StringArrayVar(&s.ClusterFiles, "cluster-file", nil, "check offline against the cluster described at `PATH`")
 	f.BoolVar(&op.ReuseValues, "reuse-values", false, "as in Helm; also --reset-values, --reset-then-reuse-values")
 	f.BoolVar(&op.TakeOwnership, "take-ownership", false, "as in Helm; also --force-conflicts, --force-replace")
 	f.BoolVar(&op.NoHooks, "no-hooks", false, "as in Helm; also --skip-crds, --create-namespace")
-	f.StringVar(&op.ServerSide, "server-side", "auto", "`WHEN` Helm 4 uses server-side apply: true, false, auto")
+	f.StringVar(&op.ServerSide, "server-side", "auto", "`WHEN` Helm 4 uses server-side apply: true, false or auto")
 	f.Lookup("server-side").NoOptDefVal = "true"
-	f.StringVar(&op.Wait, "wait", "false", "Helm's `WAY` to wait; also --wait-for-jobs, --atomic")
+	f.StringVar(&op.Wait, "wait", "false", "wait `MODE`, as in Helm; also --wait-for-jobs, --atomic")
 	f.Lookup("wait").NoOptDefVal = "true"
 }
 
 func (s *Settings) matrixFlags(f *pflag.FlagSet) {
-	f.StringArrayVar(&s.EachValues, "each-values", nil, "validate once for each file of a `GLOB`")
-	f.StringSliceVar(&s.kubeVersions, "kube-versions", nil, "validate once for each of the `VERSIONS`")
-	f.BoolVar(&s.Checks.Explore, "explore", false, "also check the branches that the values turn off")
-	f.IntVar(&s.Checks.ExploreBudget, "explore-budget", 600, "at most `N` renders for each chart")
-	f.BoolVar(&s.Checks.Coverage, "coverage", false, "list the branches that were never rendered")
+	f.StringArrayVar(&s.EachValues, "each-values", nil, "check once with each values file that matches `GLOB`")
+	f.StringSliceVar(&s.kubeVersions, "kube-versions", nil, "check once for each of these Kubernetes `VERSIONS`")
+	f.BoolVar(&s.Checks.Explore, "explore", false, "also check the template branches that the values turn off")
+	f.IntVar(&s.Checks.ExploreBudget, "explore-budget", 600, "with --explore, render each chart at most `N` times")
+	f.BoolVar(&s.Checks.Coverage, "coverage", false, "list the template branches that were never rendered")
 }
 
 func (s *Settings) reportFlags(f *pflag.FlagSet) {
-	f.StringArrayVarP(&s.outputs, "output", "o", nil, "`FORMAT[=FILE]`: text, json, markdown, sarif, github and more")
-	f.BoolVar(&s.Fix, "fix", false, "apply the fixes, and report the rest")
-	f.BoolVar(&s.Diff, "diff", false, "print the fixes as a unified diff, and write nothing")
-	f.BoolVar(&s.LSP, "lsp", false, "run as a language server on stdin and stdout")
+	f.BoolVar(&s.Diff, "diff", false, "print what --fix would change as a diff, and edit nothing")
 	f.BoolVar(&s.Strict, "strict", false, "fail on warnings too")
 	f.BoolVarP(&s.Quiet, "quiet", "q", false, "print only errors")
 	f.BoolVar(&s.Verbose, "verbose", false, "print a line for each resource")
-	f.BoolVar(&s.Summary, "summary", false, "print the summary line with --quiet or short")
-	f.BoolVar(&s.Filter.WithSubcharts, "with-subcharts", false, "show the warnings of subcharts' own templates")
-	f.StringVar(&s.Baseline, "baseline", "", "fail only on what is not in `FILE`; records it if absent")
-	f.BoolVar(&s.UpdateBaseline, "update-baseline", false, "record the baseline again")
-	f.StringVar(&s.config, "config", "", "`FILE` to read instead of .helm-validate.yaml")
-	f.StringVar(&s.Color, "color", "auto", "`WHEN`: auto, always or never")
-	f.DurationVar(&s.Timeout, "timeout", time.Minute, "`TIME` limit for each render, and for --after")
+	f.BoolVar(&s.Summary, "summary", false, "print the summary line even with --quiet or -o short")
+	f.BoolVar(&s.Filter.WithSubcharts, "with-subcharts", false, "also show warnings about the templates of subcharts")
+	f.StringVar(&s.Baseline, "baseline", "", "ignore the findings recorded in `FILE`; create it if it is missing")
+	f.BoolVar(&s.UpdateBaseline, "update-baseline", false, "record the current findings in the baseline")
+	f.StringVar(&s.Color, "color", "auto", "`WHEN` to use color: auto, always or never")
 }
 
 func (s *Settings) postRenderFlags(f *pflag.FlagSet) {
-	f.StringSliceVar((*[]string)(&s.Filter.Allow), "allow", nil, "let `RULE[:KIND/NAME]` through, as a warning")
-	f.BoolVar(&s.WarnOnly, "warn-only", false, "report, but never block")
-	f.StringVar(&s.After, "after", "", "run the post-renderer `COMMAND` first")
+	f.StringSliceVar((*[]string)(&s.Filter.Allow), "allow", nil, "report `RULE[:KIND/NAME]` as a warning, and go ahead")
+	f.BoolVar(&s.WarnOnly, "warn-only", false, "report findings, but never block the release")
+	f.StringVar(&s.After, "after", "", "run another post-renderer, `COMMAND`, and check its output")
 	f.StringVar(&s.reportFile, "report-file", "", "also write the report to `FILE`")
+}
+
+func (s *Settings) otherFlags(f *pflag.FlagSet) {
+	f.StringVar(&s.config, "config", "", "configuration `FILE` to read instead of .helm-validate.yaml")
+	f.DurationVar(&s.Timeout, "timeout", time.Minute, "`TIME` limit for each render, and for --after")
+	f.BoolVar(&s.LSP, "lsp", false, "run as a language server on stdin and stdout")
 }
 
 func (s *Settings) unlistedFlags(f *pflag.FlagSet) {
@@ -233,7 +246,7 @@ func didYouMean(prefix, name string) string {
 	return "; --help lists the flags"
 }
 
-// describeType says what values a flag takes, for a message.
+// describeType returns the words for a flag's type in a message, such as "true or false".
 func describeType(flag *pflag.Flag) string {
 	types := map[string]string{
 		"bool": "true or false", "int": "a number", "duration": "a time such as 90s", "string": "a string",

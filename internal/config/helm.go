@@ -43,7 +43,7 @@ func (s *Settings) HelmSettings() (*helm.EnvSettings, error) {
 	for name, values := range s.HelmFlags() {
 		for _, value := range values {
 			if known.Lookup(name) != nil && known.Set(name, value) != nil {
-				return nil, fmt.Errorf("--%s has a value that Helm does not take", name)
+				return nil, fmt.Errorf("--%s has a value that Helm does not accept", name)
 			}
 		}
 	}

@@ -76,8 +76,8 @@ func (s *Settings) readVariables() (err error) {
 	return err
 }
 
-// Find returns the configuration file that is nearest to a folder, or "". It searches upward as
-// far as the top of the git checkout.
+// Find returns the configuration file in a folder or in the nearest folder above it, or "". The search stops at the
+// top of the git checkout.
 func (l Loader) Find(folder string) string {
 	file, _ := l.find(folder)
 	return file

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -45,7 +44,7 @@ func (r Release) Label() string {
 func (r fileReader) readReleases(at fieldpath.Path, value any) error {
 	entries, isList := value.([]any)
 	if r.trust == foundInChart {
-		return r.errorAt(at, "a file inside a chart may not list releases; "+moveOutOfChart)
+		return r.errorAt(at, "a configuration file inside a chart may not list releases; "+moveOutOfChart)
 	} else if !isList && value != nil {
 		return r.errorAt(at, "releases must be a list")
 	}
@@ -60,7 +59,7 @@ func (r fileReader) readReleases(at fieldpath.Path, value any) error {
 }
 
 func (r fileReader) readRelease(at fieldpath.Path, entry any) (Release, error) {
-	release := Release{at: finding.LocationOf(r.Origin(r.Find(at).Key).Place)}
+	release := Release{at: finding.LocationOf(r.placeOfKey(at))}
 	singles := map[string]*string{
 		"chart": &release.Chart, "version": &release.Version, "name": &release.Name, "namespace": &release.Namespace,
 	}
@@ -78,9 +77,9 @@ func (r fileReader) readRelease(at fieldpath.Path, entry any) (Release, error) {
 			return release, r.errorAt(field, "%s must be a path or a list of paths", key)
 		}
 		for i, text := range texts {
-			texts[i] = r.fromWorkingFolder(key, text)
+			texts[i] = r.rebase(key, text)
 			if err := r.checkReleaseSetting(key, texts[i]); err != nil {
-				return release, r.errorAt(field, "%s: a file that was found, and not named with --config, %v", key, err)
+				return release, r.errorAt(field, "%s: %v", key, err)
 			}
 		}
 		if singles[key] != nil {
@@ -104,7 +103,7 @@ func (r fileReader) checkReleaseSetting(key, text string) error {
 	case !strings.Contains(text, "://"):
 		return checkInside(checkout, text)
 	case key != "chart":
-		return errors.New("may not read from a URL")
+		return needsTrust("read from a URL")
 	}
 	return r.settings.checkFoundSetting(checkout, key, text)
 }
@@ -118,7 +117,7 @@ func (s *Settings) Releases() (releases []Release, _ error) {
 		}
 		for _, name := range append([]string{listed.Chart}, listed.Values...) {
 			if _, err := os.Stat(name); err != nil && !strings.Contains(name, "://") {
-				return fail("this release names %s, which does not exist", name)
+				return fail("this release refers to %s, which does not exist", name)
 			}
 		}
 		if len(listed.eachValues) == 0 {
@@ -131,7 +130,7 @@ func (s *Settings) Releases() (releases []Release, _ error) {
 			}
 			for _, file := range files {
 				if err := checkInside(vfs.CheckoutOf(filepath.Dir(s.File)), file); err != nil && s.config == "" {
-					return fail("each-values: a file that was found, and not named with --config, %v", err)
+					return fail("each-values: %v", err)
 				}
 				release := listed
 				release.Values = append(slices.Clip(listed.Values), file)

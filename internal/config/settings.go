@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,8 +38,7 @@ type Settings struct {
 	// Inputs are the arguments that are not flags.
 	Inputs    []string
 	Help, LSP bool
-	// File is the configuration file that was read, if any. FileInChart is set if it was found
-	// inside the chart.
+	// File is the configuration file that was read, if any. FileInChart is set if that file is inside the chart.
 	File        string
 	FileInChart bool
 	// Notes tell the user about settings that were not used.
@@ -84,7 +84,7 @@ type Settings struct {
 // An Origin is where a setting was given. A greater Origin takes precedence.
 type Origin int
 
-// The origins.
+// The origins, from the lowest precedence to the highest.
 const (
 	Unset Origin = iota
 	FromFile
@@ -154,33 +154,47 @@ func (s *Settings) finish() error {
 	if s.Checks.Catalog == "false" { // YAML reads off as false
 		s.Checks.Catalog = validate.CatalogOff
 	}
-	for _, name := range []string{"helm-version", "color", "server-side", "wait", "catalog"} {
+	s.Sources.FetchLocal = !s.IsFromFoundFile("fetch-sources")
+	return cmp.Or(s.checkChoices(), s.checkCombinations(), s.parseLists())
+}
+
+// checkChoices returns an error if a flag has a value that is not among its [Choices].
+func (s *Settings) checkChoices() error {
+	for _, name := range slices.Sorted(maps.Keys(Choices)) {
 		allowed, value := Choices[name], s.flags.Lookup(name).Value.String()
 		if !slices.Contains(allowed, value) && (name != "helm-version" || s.HelmVersion != 0) {
 			last := len(allowed) - 1
 			return fmt.Errorf("--%s must be %s or %s", name, strings.Join(allowed[:last], ", "), allowed[last])
 		}
 	}
+	return nil
+}
+
+// checkCombinations returns an error if a flag lacks another that it needs, or conflicts with one.
+func (s *Settings) checkCombinations() error {
 	switch {
 	case s.UpdateBaseline && s.Baseline == "":
 		return errors.New("--update-baseline needs --baseline FILE")
 	case s.ExitCode && !s.Checks.Plan:
 		return errors.New("--exit-code needs --plan")
 	case s.Fixing() && s.Origin("plan") == FromFlag:
-		return errors.New("--fix and --diff do not make a plan; run one after the other")
+		return errors.New("--plan cannot be combined with --fix or --diff; use two separate runs")
 	case s.Fixing() && len(s.Inputs) == 0:
-		return errors.New("--fix and --diff need a chart or a file to be named; a post-renderer never edits")
+		return errors.New("--fix and --diff need a chart or a file argument; a post-renderer never edits files")
 	case s.Fixing() && s.Chart != "":
-		return errors.New("--fix and --diff cannot render manifests again; name the chart itself, without --chart")
+		return errors.New("--fix and --diff do not work with --chart; pass the chart instead of its manifests")
 	}
-	s.Sources.FetchLocal = !s.IsFromFoundFile("fetch-sources")
+	return nil
+}
+
+// parseLists parses and checks the flags whose entries have a syntax of their own.
+func (s *Settings) parseLists() (err error) {
 	if err := s.Sources.Check(); err != nil {
 		return err
 	}
 	if err := s.Filter.Allow.Check(); err != nil {
 		return fmt.Errorf("--allow: %w", err)
 	}
-	var err error
 	if s.FeatureGates, err = parseFeatureGates(s.featureGates); err != nil {
 		return fmt.Errorf("--feature-gates: %w", err)
 	}

@@ -20,7 +20,7 @@ import (
 	"helm-validate/internal/source/clones"
 )
 
-// A trust says what a configuration file may set.
+// A trust is how far a configuration file is trusted, which decides the settings that the file may have.
 type trust int
 
 const (
@@ -94,13 +94,13 @@ func (s *Settings) checkFoundSetting(checkout vfs.Checkout, setting, text string
 	switch {
 	case setting == "after" && text != "" && isPostRenderer:
 		s.afterRefused = true
-		return errors.New("may not run a program")
+		return needsTrust("run a program")
 	case s.LSP && strings.HasPrefix(setting, "kube"): // an editor never contacts a cluster
 		return nil
 	case slices.Contains(helmFlagNames, setting) && !slices.Contains(harmlessHelmFlags, setting):
-		return errors.New("may not change how Helm connects")
+		return needsTrust("change how Helm connects")
 	case choosesServer && max(s.origins["password"], s.origins["key-file"]) > FromFile:
-		return errors.New("may not choose where the credentials of a flag or a variable are sent")
+		return needsTrust("choose where the credentials from a flag or a variable are sent")
 	case isDownload:
 		return nil
 	}
@@ -109,7 +109,7 @@ func (s *Settings) checkFoundSetting(checkout vfs.Checkout, setting, text string
 			name, _, _ = strings.Cut(strings.TrimPrefix(name, "file://"), "{{")
 		}
 		if strings.Contains(name, "://") {
-			return errors.New("may not read from a URL")
+			return needsTrust("read from a URL")
 		}
 		if err := checkInside(checkout, name); err != nil {
 			return err
@@ -118,12 +118,18 @@ func (s *Settings) checkFoundSetting(checkout vfs.Checkout, setting, text string
 	return nil
 }
 
+// needsTrust returns the error for an action that only a file named with --config may take.
+func needsTrust(action string) error {
+	return fmt.Errorf("a configuration file may not %s, unless you pass that file with --config", action)
+}
+
+// checkInside returns an error if a path in a configuration file leads out of the checkout.
 func checkInside(checkout vfs.Checkout, name string) error {
 	if err := vfs.CheckLinks(name); err != nil {
-		return fmt.Errorf("may not name %s: %w", name, err)
+		return fmt.Errorf("cannot use %s: %w", name, err)
 	}
 	if !checkout.Contains(name) {
-		return fmt.Errorf("may only name files inside %s, and none in .git", checkout)
+		return needsTrust(fmt.Sprintf("refer to files outside %s or in .git", checkout))
 	}
 	return nil
 }
@@ -135,7 +141,7 @@ func (s *Settings) CheckEachValuesFile(name string) error {
 		return nil
 	}
 	if err := checkInside(vfs.CheckoutOf(filepath.Dir(s.File)), name); err != nil {
-		return fmt.Errorf("%s: each-values: a file that was found, and not named with --config, %w", s.File, err)
+		return fmt.Errorf("%s: each-values: %w", s.File, err)
 	}
 	return nil
 }

@@ -52,7 +52,8 @@ func (h helm3) describe(c *chart.Chart) *Chart {
 		described.Name = m.Name
 		described.Version = m.Version
 		described.AppVersion = m.AppVersion
-		described.KubeVersion, described.Library = m.KubeVersion, m.Type == "library"
+		described.KubeVersion = m.KubeVersion
+		described.Library = m.Type == "library"
 		for _, d := range m.Dependencies {
 			if d != nil {
 				described.Dependencies = append(described.Dependencies, *d)
@@ -101,6 +102,7 @@ func (h helm3) prepare(loaded *chart.Chart, values map[string]any, release Relea
 	return prepared, nil
 }
 
+// replace returns a chart's files with the texts in sources. It drops the other files unless keepOthers is set.
 func (helm3) replace(files []*chart.File, path string, sources Texts, keepOthers bool) (replaced []*chart.File) {
 	for _, file := range files {
 		if text, given := sources[path+"/"+file.Name]; given {

@@ -105,7 +105,7 @@ func OffsetIn(d *renderer.Document, output *renderer.Document, offset int) (int,
 		return 0, false
 	}
 	for _, spot := range d.Frame.Route(d.Offset + offset) {
-		if spot.In(output.Frame) {
+		if spot.Frame == output.Frame {
 			return spot.Start + spot.Offset, true
 		}
 	}

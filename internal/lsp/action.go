@@ -40,37 +40,19 @@ const maxIgnores = 10
 // codeActions returns the actions for the diagnostics on the selected lines. It compares whole lines, since the
 // cursor is seldom exactly on the marked text.
 func (s *server) codeActions(ctx context.Context, params codeActionParams) ([]action, error) {
-	d := s.checked(ctx, params.TextDocument.URI)
+	d := s.awaitCheck(ctx, params.TextDocument.URI)
 	if d == nil {
 		return []action{}, nil
 	}
 	fresh, _ := s.diagnostics()
-	actions, ignores := []action{}, []action{}
-	var onFinding bool
-	for _, diagnostic := range fresh[d.path] {
-		if diagnostic.Range.End.Line < params.Range.Start.Line || params.Range.End.Line < diagnostic.Range.Start.Line {
-			continue
-		}
-		onFinding = true
-		if !params.wants(protocol.CodeActionKindQuickFix) {
-			continue
-		}
-		if fix := diagnostic.Fix; fix != nil {
-			edit := protocol.TextEdit{Range: fix.Range, NewText: fix.NewText}
-			offer := s.quickFix(fix.Title, diagnostic, fix.File, edit)
-			offer.IsPreferred = &fix.Evident
-			if fix.File != d.path {
-				offer.Title += " (in " + filepath.Base(fix.File) + ")"
-			}
-			actions = append(actions, offer)
-		}
-		if len(ignores) < maxIgnores {
-			if edit, possible := analysis.Ignore(diagnostic, d.text); possible {
-				ignores = append(ignores, s.quickFix("Ignore "+diagnostic.Rule+" here", diagnostic, d.path, edit))
-			}
-		}
+	selected := slices.DeleteFunc(slices.Clone(fresh[d.path]), func(other analysis.Diagnostic) bool {
+		return other.Range.End.Line < params.Range.Start.Line || params.Range.End.Line < other.Range.Start.Line
+	})
+	var actions, ignores []action
+	if params.wants(protocol.CodeActionKindQuickFix) {
+		actions, ignores = s.quickFixes(d, selected)
 	}
-	if params.wants(fixAllKind) && (onFinding || len(params.Context.Only) > 0) && hasFixes(fresh, d.path) {
+	if params.wants(fixAllKind) && (len(selected) > 0 || len(params.Context.Only) > 0) && hasFixes(fresh, d.path) {
 		all := action{
 			protocol.CodeAction{Title: "Fix all in this file", Kind: new(fixAllKind)},
 			&protocol.VersionedTextDocumentIdentifier{TextDocumentIdentifier: params.TextDocument, Version: d.version},
@@ -85,7 +67,28 @@ func (s *server) codeActions(ctx context.Context, params codeActionParams) ([]ac
 		}
 		actions = append(actions, all)
 	}
-	return append(actions, ignores...), nil
+	return append(append([]action{}, actions...), ignores...), nil // never null in JSON
+}
+
+// quickFixes returns the actions that fix a document's diagnostics, and those that add a comment to ignore them.
+func (s *server) quickFixes(d *document, diagnostics []analysis.Diagnostic) (fixes, ignores []action) {
+	for _, diagnostic := range diagnostics {
+		if fix := diagnostic.Fix; fix != nil {
+			edit := protocol.TextEdit{Range: fix.Range, NewText: fix.NewText}
+			offer := s.quickFix(fix.Title, diagnostic, fix.File, edit)
+			offer.IsPreferred = &fix.Evident
+			if fix.File != d.path {
+				offer.Title += " (in " + filepath.Base(fix.File) + ")"
+			}
+			fixes = append(fixes, offer)
+		}
+		if len(ignores) < maxIgnores {
+			if edit, possible := analysis.Ignore(diagnostic, d.text); possible {
+				ignores = append(ignores, s.quickFix("Ignore "+diagnostic.Rule+" here", diagnostic, d.path, edit))
+			}
+		}
+	}
+	return fixes, ignores
 }
 
 func hasFixes(diagnostics map[string][]analysis.Diagnostic, path string) bool {
@@ -97,7 +100,7 @@ func hasFixes(diagnostics map[string][]analysis.Diagnostic, path string) bool {
 
 func (s *server) quickFix(title string, d analysis.Diagnostic, path string, edit protocol.TextEdit) action {
 	return action{CodeAction: protocol.CodeAction{
-		Title: title, Kind: new(protocol.CodeActionKindQuickFix), Diagnostics: []protocol.Diagnostic{s.inProtocol(d)},
+		Title: title, Kind: new(protocol.CodeActionKindQuickFix), Diagnostics: []protocol.Diagnostic{s.toProtocol(d)},
 		Edit: s.workspaceEdit(path, edit),
 	}}
 }
@@ -115,7 +118,7 @@ func (s *server) resolve(ctx context.Context, params resolveParams) (_ action, e
 	if params.Data == nil || params.Edit != nil {
 		return resolved, nil
 	}
-	d := s.checked(ctx, params.Data.URI)
+	d := s.awaitCheck(ctx, params.Data.URI)
 	if d == nil || d.version != params.Data.Version {
 		return resolved, errModified
 	}
@@ -128,7 +131,7 @@ func (s *server) fixAll(ctx context.Context, d *document) (*protocol.WorkspaceEd
 	if err = cmp.Or(err, answer.Err()); err != nil {
 		return nil, err
 	}
-	s.tell(answer.Notes)
+	s.sendNotes(answer.Notes)
 	return s.workspaceEdit(d.path, answer.Edits...), nil
 }
 

@@ -43,7 +43,7 @@ func (s *server) keepChecking() {
 	for s.session.Err() == nil && !s.shutDown {
 		var next *document
 		for _, d := range s.documents {
-			if d.result.stale && (next == nil || d.touched > next.touched) {
+			if d.result.stale && (next == nil || d.lastEdit > next.lastEdit) {
 				next = d
 			}
 		}
@@ -68,7 +68,7 @@ func (s *server) check(ctx context.Context, d *document) {
 		s.documents[path].result = r
 	}
 	s.publish()
-	s.tell(answer.Notes)
+	s.sendNotes(answer.Notes)
 	s.changed.Broadcast()
 }
 
@@ -151,7 +151,7 @@ func (s *server) publish() {
 			now.Version = new(protocol.UInteger(d.version))
 		}
 		for _, diagnostic := range fresh[path] {
-			now.Diagnostics = append(now.Diagnostics, s.inProtocol(diagnostic))
+			now.Diagnostics = append(now.Diagnostics, s.toProtocol(diagnostic))
 		}
 		before, wasShown := s.shown[path]
 		if wasShown && before.URI != now.URI && len(before.Diagnostics) > 0 {
@@ -168,7 +168,7 @@ func (s *server) publish() {
 	}
 }
 
-func (s *server) inProtocol(d analysis.Diagnostic) protocol.Diagnostic {
+func (s *server) toProtocol(d analysis.Diagnostic) protocol.Diagnostic {
 	converted := protocol.Diagnostic{Range: d.Range, Source: new(name), Message: d.Message}
 	converted.Severity = new(protocol.DiagnosticSeverityError)
 	if d.Echo {
@@ -191,18 +191,18 @@ func (s *server) locationOf(at analysis.Place) protocol.Location {
 	return protocol.Location{URI: s.uriOf(at.File), Range: at.Range}
 }
 
-// maxTold limits how many sent notes are remembered.
-const maxTold = 200
+// maxSentNotes limits how many sent notes are remembered.
+const maxSentNotes = 200
 
-// tell sends each note once: an urgent one as a message to the user, and any other to the log.
-func (s *server) tell(notes []finding.Note) {
+// sendNotes sends each note once: an urgent one as a message to the user, and any other to the log.
+func (s *server) sendNotes(notes []finding.Note) {
 	for _, note := range notes {
-		if s.told[note.Text] {
+		if s.sentNotes[note.Text] {
 			continue
-		} else if len(s.told) == maxTold {
-			clear(s.told)
+		} else if len(s.sentNotes) == maxSentNotes {
+			clear(s.sentNotes)
 		}
-		s.told[note.Text] = true
+		s.sentNotes[note.Text] = true
 		if note.Urgent {
 			message := protocol.ShowMessageParams{Type: protocol.MessageTypeWarning, Message: name + ": " + note.Text}
 			s.send(protocol.ServerWindowShowMessage, message)

@@ -16,8 +16,8 @@ import (
 type document struct {
 	uri, path, text string
 	version         protocol.Integer
-	// touched is higher for a document that was opened or edited later.
-	touched int
+	// lastEdit is the value of server.edits when the document was last opened or edited.
+	lastEdit int
 	// result is from the last check, and may be shared with other documents. It is never nil.
 	result *result
 }
@@ -30,8 +30,8 @@ func (s *server) documentAt(uri string) *document {
 func (s *server) didOpen(params protocol.DidOpenTextDocumentParams) {
 	item := params.TextDocument
 	if path, isFile := pathOf(item.URI); isFile {
-		s.touches++
-		s.documents[path] = &document{item.URI, path, item.Text, item.Version, s.touches, &result{}}
+		s.edits++
+		s.documents[path] = &document{item.URI, path, item.Text, item.Version, s.edits, &result{}}
 		// Mark every result as stale, because any earlier check may have read this file from disk, possibly through
 		// a different path.
 		s.invalidate(func(*result) bool { return true })
@@ -51,8 +51,8 @@ func (s *server) didChange(params protocol.DidChangeTextDocumentParams) {
 			d.text = change.Text
 		}
 	}
-	s.touches++
-	d.version, d.touched = params.TextDocument.Version, s.touches
+	s.edits++
+	d.version, d.lastEdit = params.TextDocument.Version, s.edits
 	s.invalidate(func(r *result) bool { return r == d.result || r.dependsOn(d.path) })
 }
 
@@ -79,9 +79,9 @@ func (s *server) ask(
 	return s.worker.Ask(ctx, question, texts)
 }
 
-// checked waits until a document's check is up to date, and returns the document. It returns nil if the document
+// awaitCheck waits until a document's check is up to date, and returns the document. It returns nil if the document
 // is not open or could not be checked. The caller must hold the mutex.
-func (s *server) checked(ctx context.Context, uri string) *document {
+func (s *server) awaitCheck(ctx context.Context, uri string) *document {
 	defer context.AfterFunc(ctx, func() {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()

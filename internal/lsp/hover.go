@@ -16,7 +16,7 @@ type cursorParams = protocol.TextDocumentPositionParams
 // lookUp asks the worker about a position. If the document's check failed, the answer is empty, since a diagnostic
 // already explains the failure.
 func (s *server) lookUp(ctx context.Context, topic analysis.Topic, params cursorParams) (analysis.Answer, error) {
-	d := s.checked(ctx, params.TextDocument.URI)
+	d := s.awaitCheck(ctx, params.TextDocument.URI)
 	if d == nil {
 		return analysis.Answer{}, nil
 	}
@@ -37,20 +37,20 @@ func (s *server) hover(ctx context.Context, params cursorParams) (*protocol.Hove
 	if len(answer.Sections) == 0 {
 		return nil, err
 	}
-	kind, words, code := protocol.MarkupKindPlainText, strings.Clone, strings.Clone
+	kind, prose, code := protocol.MarkupKindPlainText, strings.Clone, strings.Clone
 	if s.client.markdown {
-		kind, words, code = protocol.MarkupKindMarkdown, escaped, fenced
+		kind, prose, code = protocol.MarkupKindMarkdown, escaped, fenced
 	}
 	var paragraphs []string
 	for _, section := range answer.Sections {
 		if labels := strings.TrimSpace(strings.Join(section.Labels, "; ")); labels != "" {
 			section.Title += ", with " + labels
 		}
-		if section.YAML == "" {
-			paragraphs = append(paragraphs, words(section.Title))
-		} else {
-			paragraphs = append(paragraphs, words(section.Title)+"\n"+code(section.YAML))
+		paragraph := prose(section.Title)
+		if section.YAML != "" {
+			paragraph += "\n" + code(section.YAML)
 		}
+		paragraphs = append(paragraphs, paragraph)
 	}
 	return &protocol.Hover{Contents: protocol.MarkupContent{Kind: kind, Value: strings.Join(paragraphs, "\n\n")}}, nil
 }

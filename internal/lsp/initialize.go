@@ -1,8 +1,9 @@
 package lsp
 
 import (
-	"path/filepath"
 	"slices"
+
+	"helm-validate/internal/base/vfs"
 
 	protocol "github.com/tliron/glsp/protocol_3_16"
 )
@@ -77,8 +78,7 @@ func (s *server) didChangeFolders(params protocol.DidChangeWorkspaceFoldersParam
 // folderOf returns the outermost of the editor's folders that holds a file, or "".
 func (s *server) folderOf(file string) (outermost string) {
 	for _, folder := range s.folders {
-		inner, err := filepath.Rel(folder, file)
-		if err == nil && filepath.IsLocal(inner) && (outermost == "" || len(folder) < len(outermost)) {
+		if vfs.Within(file, folder) && (outermost == "" || len(folder) < len(outermost)) {
 			outermost = folder
 		}
 	}

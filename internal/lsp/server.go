@@ -44,11 +44,11 @@ type server struct {
 	current       context.Context
 	cancelCurrent context.CancelCauseFunc
 	// changed is signalled when a check is needed, and when one has finished.
-	changed  *sync.Cond
-	touches  int
-	shown    map[string]shown // by path
-	told     map[string]bool  // the notes that were already sent
-	requests map[jsonrpc2.ID]context.CancelCauseFunc
+	changed   *sync.Cond
+	edits     int              // counts the times that a document was opened or edited
+	shown     map[string]shown // by path
+	sentNotes map[string]bool  // by text
+	requests  map[jsonrpc2.ID]context.CancelCauseFunc
 }
 
 // Serve talks to an editor until it disconnects, and reports whether the editor asked for a shutdown first. It
@@ -56,7 +56,7 @@ type server struct {
 func Serve(stream io.ReadWriteCloser, version string, command func() *exec.Cmd) (orderly bool) {
 	s := &server{
 		version: version, worker: worker.NewSupervisor(command), documents: map[string]*document{},
-		shown: map[string]shown{}, told: map[string]bool{}, requests: map[jsonrpc2.ID]context.CancelCauseFunc{},
+		shown: map[string]shown{}, sentNotes: map[string]bool{}, requests: map[jsonrpc2.ID]context.CancelCauseFunc{},
 	}
 	s.session, s.exit = context.WithCancel(context.Background())
 	s.current, s.cancelCurrent = context.WithCancelCause(s.session)
@@ -168,7 +168,7 @@ func (s *server) handlerOf(message *jsonrpc2.Request) (handler, error) {
 	case protocol.MethodCodeActionResolve:
 		return bind(message, s.resolve)
 	}
-	return nil, &jsonrpc2.Error{Code: jsonrpc2.CodeMethodNotFound, Message: message.Method + " is not served"}
+	return nil, &jsonrpc2.Error{Code: jsonrpc2.CodeMethodNotFound, Message: message.Method + " is not supported"}
 }
 
 func (s *server) cancelRequest(params struct{ ID jsonrpc2.ID }) {

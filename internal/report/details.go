@@ -24,7 +24,7 @@ func details(f finding.Finding) []string {
 		lines = append(lines, note)
 	}
 	if f.Location.Approximate {
-		lines = append(lines, "the place is approximate")
+		lines = append(lines, "this location is approximate")
 	}
 	for _, caller := range f.Callers {
 		lines = append(lines, "included from "+caller.String())

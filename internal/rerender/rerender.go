@@ -91,7 +91,7 @@ func GetsPast(r *renderer.Release, f *renderer.Failure, change renderer.Change) 
 		place = r.Index.OriginOf(f.Stack).Place
 	}
 	line, _ := place.Position()
-	return len(chain.Links) > 0 && !slices.ContainsFunc(chain.Links, func(link gotemplate.StackEntry) bool {
+	return len(chain.Stack) > 0 && !slices.ContainsFunc(chain.Stack, func(link gotemplate.StackEntry) bool {
 		return r.Index.File(link.Template) == place.File && link.Line == line
 	})
 }
@@ -138,7 +138,7 @@ func RedoPastFailures(r *renderer.Release, change renderer.Change, templates []s
 		if err == nil {
 			return byTemplate(documents, wanted())
 		}
-		links := gotemplate.ParseError(err.Error()).Links
+		links := gotemplate.ParseError(err.Error()).Stack
 		if len(links) == 0 || !slices.Contains(working, links[0].Template) {
 			break
 		}

@@ -34,8 +34,7 @@ func (w *Workspace) updateDependencies(folder string, how Fetching) error {
 // checkout. Helm's update uses the disk directly, so our file system cannot stop it.
 func checkUpdateStaysInside(folder string, helmVersion int) error {
 	// Loading the chart has not checked these paths if .helmignore lists them.
-	used := []string{"charts", "tmpcharts", "Chart.lock", "requirements.lock"}
-	for _, name := range used {
+	for _, name := range []string{"charts", "tmpcharts", "Chart.lock", "requirements.lock"} {
 		if err := vfs.CheckLinks(filepath.Join(folder, name)); err != nil {
 			return err
 		}
@@ -46,8 +45,7 @@ func checkUpdateStaysInside(folder string, helmVersion int) error {
 	}
 	checkout := vfs.CheckoutOf(folder)
 	for _, entry := range chart.Metadata.Dependencies {
-		repository := entry.Repository
-		dependency, isLocal := strings.CutPrefix(repository, "file://")
+		dependency, isLocal := strings.CutPrefix(entry.Repository, "file://")
 		if !isLocal {
 			continue
 		}
@@ -59,7 +57,8 @@ func checkUpdateStaysInside(folder string, helmVersion int) error {
 		}
 		// Without git, there is no way to tell whether a folder beside the chart belongs to the same project.
 		if checkout.IsGit && !checkout.Contains(dependency) {
-			return fmt.Errorf("%s is outside the checkout; if that is meant, run helm dependency update", repository)
+			const format = "%s is outside the checkout; if you intend that, run helm dependency update"
+			return fmt.Errorf(format, entry.Repository)
 		}
 		if _, err := renderer.Load(dependency, helmVersion); err != nil {
 			return err

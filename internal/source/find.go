@@ -34,7 +34,7 @@ func exists(path string) bool {
 }
 
 // IsChartFolder reports whether a folder has a Chart.yaml.
-func IsChartFolder(path string) bool { return path != "" && exists(filepath.Join(path, "Chart.yaml")) }
+func IsChartFolder(path string) bool { return path != "" && hasChart(vfs.Host{}, path) }
 
 // IsChartFile reports whether a name is that of a chart's archive, or of its Chart.yaml.
 func IsChartFile(path string) bool {
@@ -76,13 +76,13 @@ func isRemote(argument string) bool {
 
 func notFound(path string) error {
 	var names []string
-	entries, _ := os.ReadDir(filepath.Dir(filepath.Clean(path)))
+	folder := filepath.Dir(filepath.Clean(path))
+	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
 	if meant := spelling.Nearest(filepath.Base(path), slices.Values(names)); meant != "" {
-		return fmt.Errorf("%s: no such file or folder; did you mean %s?", path,
-			filepath.Join(filepath.Dir(filepath.Clean(path)), meant))
+		return fmt.Errorf("%s: no such file or folder; did you mean %s?", path, filepath.Join(folder, meant))
 	}
 	return fmt.Errorf("%s: no such file or folder", path)
 }
@@ -91,7 +91,7 @@ func notFound(path string) error {
 func search(top string) ([]engine.Input, error) {
 	inputs, err := searchFolder(top)
 	if err == nil && len(inputs) == 0 {
-		err = fmt.Errorf("%s holds no chart and no .yaml, .yml or .json file", top)
+		err = fmt.Errorf("%s contains no chart and no .yaml, .yml or .json file", top)
 	}
 	return inputs, err
 }

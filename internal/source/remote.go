@@ -45,7 +45,7 @@ func (w *Workspace) FetchCached(address string, how Fetching) (engine.Input, err
 func (w *Workspace) nameOf(address string) string {
 	name := deploy.ShownURL(address)
 	for n := 2; ; n++ {
-		if owner, _ := w.urls.Do(name, func() (string, error) { return address, nil }); owner == address {
+		if owner := w.urls.Get(name, func() string { return address }); owner == address {
 			return name
 		}
 		name = fmt.Sprintf("%s#%d", deploy.ShownURL(address), n)

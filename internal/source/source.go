@@ -41,12 +41,13 @@ func NewWorkspace(stdin *os.File, progress io.Writer) *Workspace {
 	}
 }
 
-// Fetching says where charts come from.
+// Fetching holds the settings for downloading and loading charts.
 type Fetching struct {
 	Remote charts.Settings
 	// UpdateDependencies downloads the dependencies that are missing from a chart's folder.
 	UpdateDependencies bool
-	Helm               int
+	// Helm is the major version of Helm that loads the charts.
+	Helm int
 }
 
 // Fetch loads the parts of an input that are not on disk into the workspace: stdin, or a remote chart.

@@ -14,6 +14,8 @@ const (
 	Hook = "helm.sh/hook"
 	// HookWeight orders the hooks of one event.
 	HookWeight = "helm.sh/hook-weight"
+	// HookDeletePolicy lists the moments at which Helm deletes a hook.
+	HookDeletePolicy = "helm.sh/hook-delete-policy"
 )
 
 // List splits a comma-separated annotation as Helm does. It returns nil if the object does not have it.

@@ -35,7 +35,7 @@ func Cached(url string) ([]byte, error) {
 	return Keep(url, func() ([]byte, error) { return fetch(url) })
 }
 
-// Keep is like Cached, but calls get to fetch the content and stores it under the given key.
+// Keep is like [Cached], but calls get to fetch the content and stores it under the given key.
 func Keep(key string, get func() ([]byte, error)) ([]byte, error) {
 	file := CachePath("", key)
 	if info, err := os.Stat(file); err == nil && time.Since(info.ModTime()) < keptFor {

@@ -71,8 +71,7 @@ func (p Path) Without(document any) any {
 	if _, found := p.Get(document); !found || len(p) == 0 {
 		return document
 	}
-	parent, _ := p.Parent().Get(document)
-	fields, inMap := parent.(map[string]any)
+	fields, inMap := p.Parent().At(document).(map[string]any)
 	if !inMap {
 		return p.With(document, nil)
 	}
@@ -155,7 +154,7 @@ func FromPointer(pointer string, document any) Path {
 			step = Step{Index: index, InList: true}
 		}
 		path = append(path, step)
-		document, _ = Path{step}.Get(document)
+		document = Path{step}.At(document)
 	}
 	return path
 }

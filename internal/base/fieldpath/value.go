@@ -42,7 +42,7 @@ func Text(value any) (text string, isScalar bool) {
 func Texts(fields map[string]any) map[string]string {
 	texts := make(map[string]string, len(fields))
 	for key, value := range fields {
-		texts[key], _ = Text(value)
+		texts[key] = String(value)
 	}
 	return texts
 }
@@ -108,14 +108,13 @@ func Diff(before, after any, keepWhole func(before, after any) bool) (changes []
 		if reflect.DeepEqual(before, after) {
 			return
 		}
-		_, isScalar := Text(before)
-		if isScalar || reflect.TypeOf(before) != reflect.TypeOf(after) || keepWhole != nil && keepWhole(before, after) {
+		sameType := reflect.TypeOf(before) == reflect.TypeOf(after)
+		if IsScalar(before) || !sameType || keepWhole != nil && keepWhole(before, after) {
 			changes = append(changes, Change{at, before, after})
 			return
 		}
 		for step, child := range Children(before) {
-			other, _ := Path{step}.Get(after)
-			compare(at.Join(Path{step}), child, other)
+			compare(at.Join(Path{step}), child, Path{step}.At(after))
 		}
 		for step, child := range Children(after) {
 			if _, inBoth := (Path{step}).Get(before); !inBoth {

@@ -148,6 +148,6 @@ func digitsOf(word string) string {
 //go:embed words.txt
 var wordList string
 
-var words = sync.OnceValue(func() sets.Set[string] { return sets.New(strings.Fields(wordList)...) })
+var commonWords = sync.OnceValue(func() sets.Set[string] { return sets.New(strings.Fields(wordList)...) })
 
-func isWord(part string) bool { return words().Has(part) }
+func isWord(part string) bool { return commonWords().Has(part) }

@@ -20,9 +20,10 @@ type Host struct{}
 
 // Open implements [fs.FS]. It fails with a [*LinkError] for a link that leaves its checkout.
 func (Host) Open(name string) (fs.File, error) {
-	if err := admitRead(name); err != nil {
+	if err := CheckLinks(name); err != nil {
 		return nil, err
 	}
+	opened.Store(name, true)
 	return os.Open(name)
 }
 
@@ -35,14 +36,6 @@ func (Host) Lstat(name string) (fs.FileInfo, error) { return os.Lstat(name) }
 
 // ReadLink implements [fs.ReadLinkFS].
 func (Host) ReadLink(name string) (string, error) { return os.Readlink(name) }
-
-// ReadHostFile is [os.ReadFile], but fails with a [*LinkError] for a link that leaves its checkout.
-func ReadHostFile(name string) ([]byte, error) {
-	if err := admitRead(name); err != nil {
-		return nil, err
-	}
-	return os.ReadFile(name)
-}
 
 // WriteFile is [os.WriteFile], but fails with a [*LinkError] for a link that leaves its checkout.
 func WriteFile(name string, content []byte) error {
@@ -66,14 +59,6 @@ func ReplaceFile(name string, content []byte) error {
 
 // opened is the set of names that this process has opened for reading.
 var opened sync.Map
-
-func admitRead(name string) error {
-	if err := CheckLinks(name); err != nil {
-		return err
-	}
-	opened.Store(name, true)
-	return nil
-}
 
 // WasRead reports whether this process has opened a file for reading, under any name.
 func WasRead(file fs.FileInfo) bool {

@@ -85,7 +85,7 @@ func nearestAlternative(tree *jsonschema.ValidationError, at fieldpath.Path, doc
 	if len(fitting) == 1 {
 		return fitting[0]
 	}
-	return []Violation{{at, "anyOf", "it fits none of the alternatives (" + strings.Join(reasons, "; ") + ")"}}
+	return []Violation{{at, "anyOf", "it matches none of the alternatives (" + strings.Join(reasons, "; ") + ")"}}
 }
 
 // Suggest returns the key or the enum value that was probably meant, or "", as [spelling.Suggest] does.
@@ -97,8 +97,7 @@ func (v Violation) Suggest(schema *jsonschema.Schema, document any) (meant strin
 	for _, choice := range schemaAt(schema, v.Path).Enum {
 		choices = append(choices, fieldpath.As[string](choice))
 	}
-	value, _ := v.Path.Get(document)
-	if text := fieldpath.As[string](value); text != "" {
+	if text := fieldpath.As[string](v.Path.At(document)); text != "" {
 		return spelling.Suggest(text, slices.Values(choices))
 	}
 	return "", false

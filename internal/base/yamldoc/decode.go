@@ -210,7 +210,7 @@ func scalar(node *yaml.Node) (any, error) {
 	}
 	var value any
 	if err := node.Decode(&value); err != nil {
-		return nil, fmt.Errorf("the value does not fit its tag %s", node.Tag)
+		return nil, fmt.Errorf("the value is not valid for its tag %s", node.Tag)
 	}
 	return asJSON(value)
 }

@@ -57,7 +57,7 @@ func (t *Tree) childOf(parent *yaml.Node, step fieldpath.Step, merges int) (key,
 	if step.InList || parent.Kind != yaml.MappingNode || merges == 0 {
 		return nil, nil
 	}
-	keys, _ := t.keys.Do(parent, func() (keyIndex, error) { return indexKeys(parent), nil })
+	keys := t.keys.Get(parent, func() keyIndex { return indexKeys(parent) })
 	last, written := keys.last[step.Key]
 	for _, merge := range slices.Backward(keys.merges) {
 		if written && merge < last {

@@ -20,7 +20,7 @@ var plainMessages = map[string]string{
 	"did not find expected <document start>":                 "this line is outside the document above it",
 	"could not find expected ':'":                            "this line is not a key: value pair",
 	"mapping values are not allowed in this context":         `a ": " stands where no key can start`,
-	"block sequence entries are not allowed in this context": `a "- " stands where no list can start`,
+	"block sequence entries are not allowed in this context": `a "- " is in a place where no list is allowed`,
 
 	"found character that cannot start any token": "a value cannot start with this character unless it is quoted",
 
@@ -54,11 +54,11 @@ var structuralNoBreakSpace = regexp.MustCompile(`(?m)(?:^[ -]*|\w:)(\x{A0})`)
 // parser reports those on some later line.
 func findInvisible(text string) *Error {
 	if strings.Contains(text, "\r---") && !strings.Contains(strings.TrimSpace(text), "\n") {
-		return &Error{Reason: "the lines end in CR alone, so --- does not divide them; save the file with LF or CRLF"}
+		return &Error{Reason: "the lines end in CR alone, so --- is not recognised; save the file with LF or CRLF"}
 	}
 	if found := structuralNoBreakSpace.FindStringSubmatchIndex(text); found != nil {
 		if _, err := Parse(strings.ReplaceAll(text, "\u00a0", " ")); err == nil {
-			return &Error{Offset: found[2], Reason: "a no-break space (U+00A0) stands where a plain one must"}
+			return &Error{Offset: found[2], Reason: "a no-break space (U+00A0) is used instead of a plain space"}
 		}
 	}
 	return nil

@@ -70,7 +70,7 @@ func (s *inquiry) diagnostic(f finding.Finding) Diagnostic {
 		relate(caller, "included from here", "")
 	}
 	if f.Place().Approximate {
-		lines = append(lines, "the place is approximate")
+		lines = append(lines, "this location is approximate")
 	}
 	if len(f.Combinations) > 0 {
 		lines = append(lines, "with "+strings.Join(f.Combinations, "; "))
@@ -122,8 +122,9 @@ func (s *inquiry) locate(d *Diagnostic, f finding.Finding) {
 	}
 }
 
+// top returns the first line of an open document.
 func (s sources) top(document string) Place {
-	place, _ := s.place(finding.Location{File: document, Line: 1}) // it is open
+	place, _ := s.place(finding.Location{File: document, Line: 1}) // cannot fail for an open document
 	return place
 }
 

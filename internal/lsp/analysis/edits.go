@@ -28,7 +28,7 @@ func (s *inquiry) fixAll(ctx context.Context) error {
 		reports, err := plan.session.Run(ctx, plan.Jobs)
 		for _, report := range reports {
 			for i, f := range report.Findings {
-				report.Findings[i].Fix.Evident = f.Fix.Evident && s.sources.is(f.Fix.File, s.File)
+				report.Findings[i].Fix.Evident = f.Fix.Evident && s.sources.refersTo(f.Fix.File, s.File)
 			}
 		}
 		return reports, err

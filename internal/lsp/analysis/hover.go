@@ -41,7 +41,7 @@ func (s *inquiry) views(ctx context.Context, line int) (views []view, err error)
 	charts := slices.DeleteFunc(plan.Jobs, func(job jobs.Job) bool { return job.Input.Chart == "" })
 	for _, job := range charts[:min(len(charts), maxPreviews)] {
 		v, err := engine.Look(ctx, job.Job, plan.session.Env, func(preview engine.Preview) view {
-			isOpenFile := func(path string) bool { return s.sources.is(path, s.File) }
+			isOpenFile := func(path string) bool { return s.sources.refersTo(path, s.File) }
 			return view{preview, job.Name(), s.Workspace, inspect.LineOf(preview.Release, isOpenFile, line)}
 		})
 		if _, refused := errors.AsType[*renderer.Failure](err); refused {
@@ -138,12 +138,12 @@ func (v view) renderings() (sections []Section) {
 	for i, text := range texts[:min(len(texts), maxRenderings)] {
 		title := "Renders as"
 		if i > 0 {
-			title = "And as"
+			title = "Also renders as"
 		}
 		sections = append(sections, Section{Title: title, YAML: shortened(text)})
 	}
 	if more := len(texts) - maxRenderings; more > 0 {
-		sections = append(sections, Section{Title: fmt.Sprintf("And in %d more ways", more)})
+		sections = append(sections, Section{Title: fmt.Sprintf("Renders in %d more ways", more)})
 	} else if len(texts) == 0 {
 		return []Section{{Title: "Prints nothing"}}
 	}

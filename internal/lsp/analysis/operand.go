@@ -112,7 +112,7 @@ func (v view) values(at operand) (sections []Section) {
 		case setting.Flag != "":
 			title += " is set with " + setting.Flag
 		case where.File != "":
-			title += " is set at " + v.shown(where.File) + ":" + strconv.Itoa(where.Line)
+			title += " is set at " + v.displayPath(where.File) + ":" + strconv.Itoa(where.Line)
 		}
 		text, _ := yaml.Marshal(v.masked(key, value)) // it was read from YAML
 		redacted := v.Redactor.Text(strings.TrimSuffix(string(text), "\n"))
@@ -132,8 +132,8 @@ func (v view) masked(key fieldpath.Path, value any) any {
 	return masked
 }
 
-// shown returns a path relative to the editor's workspace folder, if it is inside that.
-func (v view) shown(file string) string {
+// displayPath returns a path relative to the editor's workspace folder, if it is inside that.
+func (v view) displayPath(file string) string {
 	if relative, err := filepath.Rel(v.workspace, file); err == nil && filepath.IsLocal(relative) {
 		return filepath.ToSlash(relative)
 	}

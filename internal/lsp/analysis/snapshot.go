@@ -74,15 +74,16 @@ func (s *snapshot) reads() Reads {
 	return Reads{maps.Clone(s.seen.Disk), maps.Clone(s.seen.Documents)}
 }
 
+// forgetAllBut resets the record of reads to an earlier result of the reads method.
 func (s *snapshot) forgetAllBut(earlier Reads) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.seen = earlier
 }
 
-// look returns the open document that a name refers to, following links. If there is none, it returns the FileInfo of
+// lookUp returns the open document that a name refers to, following links. If there is none, it returns the FileInfo of
 // the file on disk.
-func (s *snapshot) look(name string) (document string, info fs.FileInfo, err error) {
+func (s *snapshot) lookUp(name string) (document string, info fs.FileInfo, err error) {
 	path, _ := filepath.Abs(name) // it fails only without a working folder, and then Stat fails too
 	if _, open := s.texts[path]; open {
 		document = path
@@ -105,7 +106,7 @@ func (s *snapshot) look(name string) (document string, info fs.FileInfo, err err
 
 // Stat implements [fs.StatFS].
 func (s *snapshot) Stat(name string) (fs.FileInfo, error) {
-	document, info, err := s.look(name)
+	document, info, err := s.lookUp(name)
 	if document != "" {
 		return fs.Stat(vfs.InMemory(name, []byte(s.texts[document])))
 	}
@@ -122,7 +123,7 @@ func (s *snapshot) Lstat(name string) (fs.FileInfo, error) {
 
 // Open refuses pipes and devices, from which a read may never return.
 func (s *snapshot) Open(name string) (fs.File, error) {
-	document, info, err := s.look(name)
+	document, info, err := s.lookUp(name)
 	switch refusal := vfs.CheckLinks(name); {
 	case refusal != nil:
 		return nil, refusal

@@ -68,7 +68,7 @@ func (s sources) named(name string) *textFile {
 		return s.known[name]
 	}
 	s.known[name] = nil
-	if document, _, _ := s.files.look(name); document != "" {
+	if document, _, _ := s.files.lookUp(name); document != "" {
 		s.known[name] = newTextFile(document, s.files.texts[document], true)
 	} else if content, err := vfs.ReadFile(s.files, name, vfs.MaxManifests); err == nil {
 		path, _ := filepath.Abs(name) // it cannot fail, as the file was read
@@ -87,8 +87,8 @@ func (s sources) place(at finding.Location) (_ Place, exists bool) {
 	return file.place(rest.Start, rest.End), true
 }
 
-// is reports whether a name refers to the given open document.
-func (s sources) is(name, document string) bool {
-	found, _, _ := s.files.look(name)
+// refersTo reports whether a name refers to the given open document.
+func (s sources) refersTo(name, document string) bool {
+	found, _, _ := s.files.lookUp(name)
 	return found == document
 }

@@ -16,11 +16,11 @@ import (
 )
 
 const (
-	// grace is how long cancelled work may continue before the process is killed. Most work stops after the
+	// stopTimeout is how long cancelled work may continue before the process is killed. Most work stops after the
 	// current render, which saves starting a new process.
-	grace = 300 * time.Millisecond
-	// patience is how long to wait for an answer. It catches a hang outside a render, where --timeout does not apply.
-	patience = 5 * time.Minute
+	stopTimeout = 300 * time.Millisecond
+	// answerTimeout is how long to wait for an answer. It catches a hang outside a render, which --timeout does not.
+	answerTimeout = 5 * time.Minute
 )
 
 // A Supervisor keeps one worker, and replaces it when it dies or does not stop.
@@ -62,13 +62,13 @@ func (s *Supervisor) Ask(ctx context.Context, q analysis.Question, texts map[str
 			return answer, fmt.Errorf("cannot start a worker: %w", err)
 		}
 	}
-	defer func() { go func() { s.idle <- p.settle() }() }()
+	defer func() { go func() { s.idle <- p.awaitIdle() }() }()
 	p.ask(q, texts)
-	for limit := time.After(patience); ; {
+	for limit := time.After(answerTimeout); ; {
 		select {
 		case r, alive := <-p.replies:
 			if !alive {
-				const format = "the check crashed (%w): a template may need more memory than there is"
+				const format = "the check crashed (%w): a template may have run out of memory"
 				return answer, fmt.Errorf(format, p.kill())
 			} else if r.Answer != nil {
 				return *r.Answer, nil
@@ -78,7 +78,7 @@ func (s *Supervisor) Ask(ctx context.Context, q analysis.Question, texts map[str
 			p.send(request{})
 			return answer, ctx.Err()
 		case <-limit:
-			return answer, errors.New("gave up after " + patience.String())
+			return answer, errors.New("gave up after " + answerTimeout.String())
 		}
 	}
 }
@@ -147,10 +147,10 @@ func (p *process) ended() bool {
 	}
 }
 
-// settle waits for the process to become idle, and returns it. If that takes too long, it kills the process and
+// awaitIdle waits for the process to become idle, and returns it. If that takes too long, it kills the process and
 // returns nil.
-func (p *process) settle() *process {
-	for limit := time.After(grace); ; {
+func (p *process) awaitIdle() *process {
+	for limit := time.After(stopTimeout); ; {
 		select {
 		case r, alive := <-p.replies:
 			if r.Idle {

@@ -3,7 +3,6 @@ package apiserver
 import (
 	"context"
 	"reflect"
-	"regexp"
 	"slices"
 	"sort"
 
@@ -47,8 +46,6 @@ func specOf(object runtime.Object) any {
 	return nil
 }
 
-var listIndex = regexp.MustCompile(`\[\d+\]`)
-
 type gatedField struct {
 	server Server
 	kind   schema.GroupVersionKind
@@ -63,8 +60,8 @@ var gatesOfFields once.PerKey[gatedField, string]
 // field is dropped for another reason. Kubernetes has no table from fields to gates, so GateOf enables more and more
 // gates until the field is kept.
 func (k *Kind) GateOf(server Server, object map[string]any, path fieldpath.Path) string {
-	key := gatedField{server, k.gvk, listIndex.ReplaceAllString(path.String(), "")}
-	gate, _ := gatesOfFields.Do(key, func() (string, error) {
+	key := gatedField{server, k.gvk, path.InFirstItems().String()}
+	return gatesOfFields.Get(key, func() string {
 		names := gatesByDependency()
 		last := sort.Search(len(names), func(last int) bool {
 			gates := server.Gates()
@@ -75,9 +72,8 @@ func (k *Kind) GateOf(server Server, object map[string]any, path fieldpath.Path)
 			return stays
 		})
 		if last == len(names) {
-			return "", nil
+			return ""
 		}
-		return names[last], nil
+		return names[last]
 	})
-	return gate
 }

@@ -31,13 +31,13 @@ func (k *Kind) AsStored(server Server, object map[string]any) (live map[string]a
 	if stored == nil {
 		return nil
 	}
-	settle(stored, object)
+	applyLaterChanges(stored, object)
 	live, _ = k.encode(stored)
 	return live
 }
 
-// settle makes the changes that storage and controllers make to a new object and that affect later updates.
-func settle(stored runtime.Object, manifest map[string]any) {
+// applyLaterChanges makes the changes that storage and controllers make to a new object and that affect later updates.
+func applyLaterChanges(stored runtime.Object, manifest map[string]any) {
 	metadata, _ := meta.Accessor(stored)
 	metadata.SetResourceVersion("unknown") // no manifest will happen to have this resourceVersion
 	switch stored := stored.(type) {
@@ -113,7 +113,7 @@ func (k *Kind) update(live, next map[string]any) (runtime.Object, Verdict) {
 	}
 	ctx := k.context(metadata)
 	errs := k.checkPreconditions(ctx, metadata, old)
-	inherit(metadata, stored)
+	inheritMetadata(metadata, stored)
 	failed := allocate(ctx, decoded, stored)
 	k.strategy.PrepareForUpdate(ctx, decoded, stored)
 	invalid := dropFollowOnErrors(failed, rest.ValidateUpdate(ctx, decoded, stored, k.strategy))
@@ -135,8 +135,8 @@ func (k *Kind) checkPreconditions(ctx context.Context, next, old metav1.Object) 
 	return errs
 }
 
-// inherit copies the metadata that the server manages from the stored object to an update.
-func inherit(metadata metav1.Object, stored runtime.Object) {
+// inheritMetadata copies the metadata that the server manages from the stored object to an update.
+func inheritMetadata(metadata metav1.Object, stored runtime.Object) {
 	old, _ := meta.Accessor(stored)
 	old.SetResourceVersion("1")
 	metadata.SetResourceVersion(old.GetResourceVersion())
@@ -156,7 +156,7 @@ func (k *Kind) UpdateUnchanged(server Server, object map[string]any) (verdict Ve
 	}
 	unchanged := stored.DeepCopyObject()
 	metadata, _ := meta.Accessor(unchanged)
-	inherit(metadata, stored)
+	inheritMetadata(metadata, stored)
 	ctx := k.context(metadata)
 	// Declarative validation skips every unchanged value, even one that no server version would have stored.
 	// So an error is dropped only if the hand-written validation reports it on create and not on update.

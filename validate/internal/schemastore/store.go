@@ -159,7 +159,7 @@ func (l location) find(variables map[string]string) (*Schema, error) {
 
 // read returns a YAML or JSON file as JSON. It refuses any address outside the root of the location.
 func (l location) read(address string) ([]byte, error) {
-	read := vfs.ReadHostFile
+	read := func(name string) ([]byte, error) { return fs.ReadFile(vfs.Host{}, name) }
 	parsed, err := url.Parse(address)
 	switch {
 	case err == nil && download.IsURL(address):

@@ -89,8 +89,8 @@ func operands(pipe *parse.PipeNode) (found []string) {
 
 var (
 	sprigFunctions = sync.OnceValue(sprig.TxtFuncMap)
-	// takingText lists the functions of Go and Helm, other than sprig's, that have a string parameter.
-	takingText = []string{
+	// stringFunctions lists the functions of Go and Helm, other than sprig's, that have a string parameter.
+	stringFunctions = []string{
 		"printf", "include", "tpl", "required", "lookup", "fromYaml", "fromYamlArray", "fromJsonArray", "fromToml",
 	}
 )
@@ -99,7 +99,7 @@ var (
 func checksTypes(function string) bool {
 	implementation, inSprig := sprigFunctions()[function]
 	if !inSprig {
-		return slices.Contains(takingText, function)
+		return slices.Contains(stringFunctions, function)
 	}
 	for parameter := range reflect.TypeOf(implementation).Ins() {
 		if parameter != reflect.TypeFor[any]() && parameter != reflect.TypeFor[[]any]() {
@@ -112,7 +112,7 @@ func checksTypes(function string) bool {
 // Functions returns names of template functions that exist in both Helm 3 and Helm 4.
 func Functions() []string {
 	others := []string{"print", "println", "index", "len", "toYaml", "toYamlPretty", "toToml"}
-	names := slices.Concat(takingText, others)
+	names := slices.Concat(stringFunctions, others)
 	for name := range sprigFunctions() {
 		if name != "env" && name != "expandenv" { // Helm removes these two
 			names = append(names, name)

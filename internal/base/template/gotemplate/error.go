@@ -18,8 +18,8 @@ type StackEntry struct {
 
 // An EngineError is a parsed error from Helm's engine.
 type EngineError struct {
-	// Links is the call stack, starting with the file that was being rendered.
-	Links []StackEntry
+	// Stack is the call stack, starting with the file that was being rendered.
+	Stack []StackEntry
 	// TplText is the string passed to the innermost tpl call in the stack, if there is one.
 	TplText string
 	// Reason is the rest of the message, after the call stack.
@@ -40,74 +40,74 @@ var (
 
 // ParseError parses an error message from Helm's engine. It works from left to right and never
 // searches, because the template text that an error quotes can look like part of the error.
-func ParseError(message string) (c EngineError) {
-	c.Reason = message
+func ParseError(message string) (e EngineError) {
+	e.Reason = message
 	if found := refusing.FindStringSubmatch(message); found != nil {
-		c.addLink(found)
-		c.Refused = true
-		return c
+		e.takeEntry(found)
+		e.Refused = true
+		return e
 	}
 	for {
-		c.takeTplText()
-		inner := strings.TrimPrefix(c.Reason, including.FindString(c.Reason))
+		e.takeTplText()
+		inner := strings.TrimPrefix(e.Reason, including.FindString(e.Reason))
 		if found := executing.FindStringSubmatch(inner); found != nil {
-			c.Reason = inner
-			c.addLink(found)
+			e.Reason = inner
+			e.takeEntry(found)
 			continue
-		} else if found := parsing.FindStringSubmatch(c.Reason); found != nil {
-			c.addLink(found)
+		} else if found := parsing.FindStringSubmatch(e.Reason); found != nil {
+			e.takeEntry(found)
 		}
-		return c
+		return e
 	}
 }
 
-// addLink moves a stack entry, as matched by one of the patterns above, from the start of Reason to Links.
-func (c *EngineError) addLink(found []string) {
+// takeEntry moves a stack entry, as matched by one of the patterns above, from the start of Reason to Stack.
+func (e *EngineError) takeEntry(found []string) {
 	parts := append(found[1:], "", "")
-	link := StackEntry{Template: parts[0], Expression: parts[3]}
-	if link.Template == "gotpl" {
-		link.Template = ""
+	entry := StackEntry{Template: parts[0], Expression: parts[3]}
+	if entry.Template == "gotpl" {
+		entry.Template = ""
 	}
-	link.Line, _ = strconv.Atoi(parts[1])
-	link.Column, _ = strconv.Atoi(parts[2])
-	c.Links = append(c.Links, link)
-	c.Reason = c.Reason[len(found[0]):]
+	entry.Line, _ = strconv.Atoi(parts[1])
+	entry.Column, _ = strconv.Atoi(parts[2])
+	e.Stack = append(e.Stack, entry)
+	e.Reason = e.Reason[len(found[0]):]
 }
 
 // takeTplText moves the quoted argument of a failed tpl call from the start of Reason to TplText.
-func (c *EngineError) takeTplText() {
-	start := enterTpl.FindString(c.Reason)
-	quoted, err := strconv.QuotedPrefix(c.Reason[len(start):])
+func (e *EngineError) takeTplText() {
+	start := enterTpl.FindString(e.Reason)
+	quoted, err := strconv.QuotedPrefix(e.Reason[len(start):])
 	if start == "" || err != nil {
 		return
 	}
-	c.TplText, _ = strconv.Unquote(quoted)
-	c.Reason = strings.TrimPrefix(c.Reason[len(start)+len(quoted):], ": ")
+	e.TplText, _ = strconv.Unquote(quoted)
+	e.Reason = strings.TrimPrefix(e.Reason[len(start)+len(quoted):], ": ")
 }
 
 // Innermost returns the last stack entry, which is where the error happened.
-func (c EngineError) Innermost() StackEntry {
-	if len(c.Links) == 0 {
+func (e EngineError) Innermost() StackEntry {
+	if len(e.Stack) == 0 {
 		return StackEntry{}
 	}
-	return c.Links[len(c.Links)-1]
+	return e.Stack[len(e.Stack)-1]
 }
 
 // TplAction returns the failing action if it is in a string that was passed to tpl, and otherwise "".
-func (c EngineError) TplAction() string {
-	link := c.Innermost()
-	if link.Template != "" || link.Line == 0 {
+func (e EngineError) TplAction() string {
+	entry := e.Innermost()
+	if entry.Template != "" || entry.Line == 0 {
 		return ""
 	}
-	if c.Reason == "unexpected EOF" {
-		start, end, _ := MissingEnd(c.TplText)
-		return c.TplText[start:end]
+	if e.Reason == "unexpected EOF" {
+		start, end, _ := MissingEnd(e.TplText)
+		return e.TplText[start:end]
 	}
-	number, _ := StartLine(link.Line, c.Reason)
-	lines := strings.Split(c.TplText, "\n")
+	number, _ := StartLine(entry.Line, e.Reason)
+	lines := strings.Split(e.TplText, "\n")
 	line := lines[min(max(number, 1), len(lines))-1]
 	for _, bounds := range Action.FindAllStringIndex(line, -1) {
-		if link.Expression != "" && bounds[0] <= link.Column && link.Column < bounds[1] {
+		if entry.Expression != "" && bounds[0] <= entry.Column && entry.Column < bounds[1] {
 			return line[bounds[0]:bounds[1]]
 		}
 	}
@@ -124,52 +124,4 @@ func StartLine(line int, reason string) (int, string) {
 		reason = strings.TrimSuffix(reason, start[0])
 	}
 	return line, reason
-}
-
-var keyword = regexp.MustCompile(`^\{\{-?\s*(if|with|range|define|block|end)\b`)
-
-// MissingEnd returns the byte range of the action whose {{ end }} is missing from text. certain is false
-// if the choice is a guess.
-//
-// Each end closes the innermost open block, so the parser always blames the outermost. Indentation is a better guide:
-// if an end lines up with the enclosing block instead of the one that it closes, the inner block lacks its own end.
-func MissingEnd(text string) (start, end int, certain bool) {
-	type block struct{ start, end, indent int }
-	var open []block
-	for _, bounds := range Action.FindAllStringIndex(text, -1) {
-		word := keyword.FindStringSubmatch(text[bounds[0]:bounds[1]])
-		line := text[strings.LastIndex(text[:bounds[0]], "\n")+1 : bounds[0]]
-		this := block{bounds[0], bounds[1], len(line) - len(strings.TrimLeft(line, " \t"))}
-		switch {
-		case word == nil:
-		case word[1] != "end":
-			open = append(open, this)
-		case len(open) > 0:
-			closed := open[len(open)-1]
-			open = open[:len(open)-1]
-			if len(open) > 0 && this.indent < closed.indent && this.indent == open[len(open)-1].indent {
-				return closed.start, closed.end, false
-			}
-		}
-	}
-	if len(open) == 0 {
-		return 0, 0, false
-	}
-	last := open[len(open)-1]
-	return last.start, last.end, !strings.Contains(text[last.end:], "end")
-}
-
-// MissingBraces returns the offset of an action that lacks its }} and so runs on into the line at lineStart, or -1
-// if there is none. The parser reports such a mistake on a later line, where the text first fails to parse.
-func MissingBraces(text string, lineStart int) int {
-	start := strings.LastIndex(text[:lineStart], "{{")
-	if start < 0 {
-		return -1
-	}
-	inside, _, _ := strings.Cut(text[start+len("{{"):], "{{")
-	// An action may validly span lines if it has a raw string or a comment.
-	if strings.Contains(inside, "}}") || strings.ContainsAny(inside[:lineStart-start-len("{{")], "`*") {
-		return -1
-	}
-	return start
 }

@@ -19,7 +19,7 @@ var patterns = sync.OnceValue(func() (compiled []*regexp.Regexp) {
 const (
 	functionFirst = "a function comes before its arguments, as in eq .a .b, or after a |"
 	escapeBraces  = "to print {{ }} for another program, write {{`{{ … }}`}}"
-	hyphenHint    = `read such a key with index, as in (index .Values "my-key"); a variable's name cannot have one`
+	hyphenHint    = `read such a key with index, as in (index .Values "my-key"); in a variable's name, use _`
 	numbersHint   = "numbers in a values file are floats, and those of --set and in templates are ints; " +
 		"convert both with int or float64"
 	closeAction = "end it with }}"
@@ -49,7 +49,7 @@ var nameErrors = []wording{
 		`the variable "<name>" is not declared`, escapeBraces},
 	{Other, `undefined variable:? "?(?P<name>[^"]*)`,
 		`the variable "<name>" is not declared here`,
-		"declare it with := first; one that is declared inside an if, with or range ends with that block"},
+		"declare it with := first; a variable declared in an if, with or range exists only in that block"},
 	{Other, `(?:template: )?multiple definition of template "(?P<name>.*)"`,
 		`the helper "<name>" is defined twice in this file`, "rename or remove one of them"},
 }
@@ -67,7 +67,7 @@ var argumentErrors = []wording{
 	{NotAFunction, `(?P<name>\w+) (?:is not a method but has arguments|has arguments but cannot)|` +
 		`can't give argument to non-function "?(?P<name>[^"]*)`, `"<name>" is given arguments, but is not a function`,
 		functionFirst},
-	{Other, `nil is not a command`, "nil cannot stand alone", `write "" for no text`},
+	{Other, `nil is not a command`, "nil cannot be used on its own", `write "" for an empty string`},
 	{Other, `.* overflows int|integer overflow`, "the number is too large", "put it in quotes"},
 	{WrongType, `wrong type for value; expected int\d*; got (?P<got>float64|int64|int)$`,
 		"<function> takes an int, but is given another kind of number", "convert it with int"},
@@ -118,10 +118,10 @@ var functionErrors = []wording{
 		"the syntax is RE2, which has no lookaround and no backreference"},
 	{BadValue, `invalid character .* (?:looking for|after|in) |unexpected end of JSON input`,
 		"the text given to <function> is not JSON", ""},
-	{BadValue, `json: unsupported`, "what <function> is given cannot be written as JSON", ""},
+	{BadValue, `json: unsupported`, "the argument of <function> cannot be converted to JSON", ""},
 	{BadValue, `time: .*duration`, "<function> takes a duration such as 90s or 1h30m", ""},
 	{BadValue, `parsing time `,
-		"the date does not fit the layout of <function>", "a layout is written as the date 2006-01-02T15:04:05"},
+		"the date does not match the layout of <function>", "a layout shows how to write the date 2006-01-02T15:04:05"},
 	{BadValue, `unable to parse url`, "<function> takes a URL", ""},
 	{BadValue, `error parsing ip`, "<function> takes a list of IP addresses, but one entry is not an address", ""},
 }
@@ -141,12 +141,12 @@ var blockErrors = []wording{
 	{Other, `unexpected .* in end`, "nothing may follow end", "write {{ end }}"},
 	{Other, `unexpected .* in else`, "only if or with may follow else", "write else if"},
 	{Other, `unexpected .* in (?P<name>template|define|block) clause`,
-		"<name> takes a name in double quotes", "include can take a name that is computed"},
-	{Other, `unexpected <(?P<name>[a-z]+)> in`, "<name> can only start an action", "give it a {{ }} of its own"},
+		"<name> takes a name in double quotes", "for a computed name, use include"},
+	{Other, `unexpected <(?P<name>[a-z]+)> in`, "<name> can only start an action", "put it in its own {{ }}"},
 	{Other, `\{\{(?P<name>break|continue)\}\} outside`, "<name> is not inside a range", ""},
 	{Other, `missing value for command|empty command`,
 		"the action, or a part of it, is empty", "for a comment, write {{/* … */}}"},
-	{Other, `missing value for (?P<name>.*)`, "the <name> has nothing in it", ""},
+	{Other, `missing value for (?P<name>.*)`, "the <name> is empty", ""},
 	{Other, `too many declarations|range can only initialize variables`,
 		"only range declares two variables, as in range $key, $value := .map", ""},
 	{Other, `non executable command in pipeline`,
@@ -156,7 +156,7 @@ var blockErrors = []wording{
 var tokenErrors = []wording{
 	{Hyphen, `bad character U\+002D`, "a name in a template cannot have a hyphen", hyphenHint},
 	{Other, `bad character U\+005B|unexpected "\[" in`,
-		"a template has no [ ]", `write (index .list 0) for an item, and (list "a" "b") for a list`},
+		"templates do not support [ ]", `write (index .list 0) for an item, and (list "a" "b") for a list`},
 	{Other, `bad character U\+007D|unexpected "\}" in|unclosed action`, "this action is not closed", closeAction},
 	{Other, `bad character U\+007B|unexpected "\{" in`,
 		"there is a { inside an action",

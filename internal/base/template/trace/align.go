@@ -23,12 +23,12 @@ const (
 
 // Align finds the byte of source that this output byte came from. On its way to the output, source may have
 // been indented, trimmed or wrapped in other text, or passed through tpl, or through fromYaml and toYaml.
-func (s OutputByte) Align(source string) Match {
-	recorder := s.Frame.recorder
-	if match := alignText(recorder.squeeze(s.Text), s.Offset, recorder.squeeze(source)); match.Score > 0 {
+func (b OutputByte) Align(source string) Match {
+	recorder := b.Frame.recorder
+	if match := alignText(recorder.squeeze(b.Text), b.Offset, recorder.squeeze(source)); match.Score > 0 {
 		return match
 	}
-	return alignLine(s.Text, s.Offset, source)
+	return alignLine(b.Text, b.Offset, source)
 }
 
 // alignText finds a match if, ignoring white space, one of the two texts contains the other.
@@ -54,7 +54,7 @@ type squeezed struct {
 }
 
 func (r *Recorder) squeeze(text string) squeezed {
-	result, _ := r.squeezed.Do(text, func() (squeezed, error) {
+	return r.squeezed.Get(text, func() squeezed {
 		var kept []byte
 		var offsets []int32
 		for i, b := range []byte(text) {
@@ -63,9 +63,8 @@ func (r *Recorder) squeeze(text string) squeezed {
 				offsets = append(offsets, int32(i))
 			}
 		}
-		return squeezed{string(kept), offsets}, nil
+		return squeezed{string(kept), offsets}
 	})
-	return result
 }
 
 // alignLine finds the YAML line in source with the same key and value as the line at offset, or with the

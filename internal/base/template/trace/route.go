@@ -18,10 +18,10 @@ type OutputByte struct {
 
 // SourceOffset returns the byte's offset in the template's literal text. It differs from Offset if Helm
 // removed "<no value>" from that text. The step must be Literal.
-func (s OutputByte) SourceOffset() (offset int) {
-	written, left := s.Node.(*parse.TextNode).Text, s.Offset
-	if len(written) == len(s.Text) {
-		return s.Offset
+func (b OutputByte) SourceOffset() (offset int) {
+	written, left := b.Node.(*parse.TextNode).Text, b.Offset
+	if len(written) == len(b.Text) {
+		return b.Offset
 	}
 	for piece := range bytes.SplitSeq(written, []byte(noValue)) {
 		if left < len(piece) {
@@ -32,9 +32,6 @@ func (s OutputByte) SourceOffset() (offset int) {
 	}
 	return offset + left
 }
-
-// In reports whether the byte was printed by one of the frame's own steps.
-func (s OutputByte) In(frame *Frame) bool { return s.Frame == frame }
 
 // Route traces a byte of the frame's output back to its origin. The result starts with the frame's own step,
 // continues through each action that passed the byte on, and ends at the text or action that first printed it.
@@ -65,9 +62,9 @@ func (f *Frame) Between(start, end int) []*Step {
 }
 
 // Around returns the steps that touch the given number of bytes before and after this one.
-func (s OutputByte) Around(before, after int) []*Step {
-	at := s.Start + s.Offset
-	return s.Frame.Between(at-before, at+after)
+func (b OutputByte) Around(before, after int) []*Step {
+	at := b.Start + b.Offset
+	return b.Frame.Between(at-before, at+after)
 }
 
 // Sources returns the frames whose output the step may have printed, most likely first: the helpers

@@ -2,6 +2,7 @@ package chartindex
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -9,58 +10,14 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
 	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/textfile"
-	"helm-validate/internal/base/yamldoc"
 )
-
-// A Layer holds the values that one file, one flag or one stored revision sets.
-type Layer struct {
-	Values   map[string]any
-	Flag     string
-	Revision int
-	MadeUp   bool
-	Assign   func(into map[string]any) error // applies a flag to the values of the earlier layers
-	File     *textfile.File
-	Trees    func() []Tree // parses the file's documents on first use
-}
-
-// A Tree is a parsed document of a values file, with its offset in the file.
-type Tree struct {
-	*yamldoc.Tree
-	Offset int
-}
-
-// FileLayer returns the layer for a values file and its decoded content.
-func FileLayer(file *textfile.File, values map[string]any) Layer {
-	return Layer{Values: values, File: file, Trees: sync.OnceValue(func() (trees []Tree) {
-		for _, part := range textfile.Split(file.Text) {
-			if tree, err := yamldoc.Parse(part.Text); err == nil {
-				trees = append(trees, Tree{tree, part.Offset})
-			}
-		}
-		return trees
-	})}
-}
-
-// IsFrom reports whether the layer was read from a file. It compares the path and text, because each merge of
-// the values creates new File objects.
-func (l Layer) IsFrom(file *textfile.File) bool {
-	return l.File != nil && l.File.Path == file.Path && l.File.Text == file.Text
-}
-
-// HasAnchor reports whether a key defines a YAML anchor in the file of the layer.
-func (l Layer) HasAnchor(key fieldpath.Path) bool {
-	return l.File != nil && len(key) > 0 && slices.ContainsFunc(l.Trees(), func(tree Tree) bool {
-		entry := tree.Find(key)
-		return len(entry.Path) == len(key) && entry.HasAnchor()
-	})
-}
 
 // SchemaFile is the name of a chart's schema for its values.
 const SchemaFile = "values.schema.json"
@@ -74,15 +31,15 @@ type Schema struct {
 
 // ValuesSchema returns the component's compiled values.schema.json. That file must exist. It is compiled once for
 // all releases of the chart. Remote $refs are followed only if fetch is set.
-func (u *Component) ValuesSchema(fetch bool) (Schema, error) {
-	return u.schemas.Do(fetch, func() (Schema, error) { return compileSchema(u.Files[SchemaFile], fetch) })
+func (c *Component) ValuesSchema(fetch bool) (Schema, error) {
+	return c.schemas.Do(fetch, func() (Schema, error) { return compileSchema(c.Files[SchemaFile], fetch) })
 }
 
 // CompileSchemas compiles the schemas of all components ahead of their first use.
-func (c *Index) CompileSchemas() {
-	for u := range c.Top.All {
-		if u.Files[SchemaFile] != nil {
-			_, _ = u.ValuesSchema(false) // a later call returns the same error
+func (x *Index) CompileSchemas() {
+	for c := range x.Top.All {
+		if c.Files[SchemaFile] != nil {
+			_, _ = c.ValuesSchema(false) // a later call returns the same error
 		}
 	}
 }
@@ -93,10 +50,10 @@ func compileSchema(file *textfile.File, fetch bool) (schema Schema, err error) {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	if err := json.Unmarshal([]byte(file.Text), new(json.RawMessage)); err != nil {
+	text := []byte(file.Text)
+	if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
 		return schema, err // a json.Decoder would ignore text after the schema
 	}
-	text := []byte(file.Text)
 	if !fetch && strings.Contains(file.Text, "$ref") {
 		if text, schema.Skipped, err = withoutRemoteReferences(file.Text); err != nil {
 			return schema, err
@@ -120,6 +77,7 @@ func compileSchema(file *textfile.File, fetch bool) (schema Schema, err error) {
 	return schema, err
 }
 
+// withoutRemoteReferences returns the text of a schema without its $refs to other hosts, and those $refs.
 func withoutRemoteReferences(schema string) (text []byte, dropped []string, err error) {
 	var document any
 	decoder := json.NewDecoder(strings.NewReader(schema))
@@ -169,4 +127,65 @@ func dropRemoteReferences(schema any) (dropped []string) {
 		}
 	}
 	return dropped
+}
+
+// maxChoiceDepth limits the search for enums, because a schema can refer to itself.
+const maxChoiceDepth = 8
+
+// choices returns the keys that have an enum in a schema.
+func choices(schema *jsonschema.Schema, at fieldpath.Path) (found []flow.Choice) {
+	for schema.Ref != nil {
+		schema = schema.Ref
+	}
+	if len(schema.Enum) > 0 && len(at) > 0 {
+		return []flow.Choice{{Key: at, Values: schema.Enum}}
+	}
+	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
+		if len(at) < maxChoiceDepth {
+			found = append(found, choices(schema.Properties[name], at.Child(name))...)
+		}
+	}
+	return found
+}
+
+// zeros holds the zero value of each type of JSON Schema.
+var zeros = map[string]any{
+	"boolean": false, "string": "", "integer": 0.0, "number": 0.0, "array": []any{}, "object": map[string]any{},
+}
+
+// declared returns what the schemas say about a key.
+func (x *Index) declared(key fieldpath.Path) (d flow.Declaration) {
+	for c := range x.Top.All {
+		if c.Files[SchemaFile] == nil || !key.Within(c.Prefix) {
+			continue
+		}
+		top, _ := c.ValuesSchema(false) // a schema that does not compile declares nothing
+		if schema := schemaAt(top.Schema, key[len(c.Prefix):]); schema != nil {
+			d = flow.Declaration{Values: schema.Enum, Closed: schema.AdditionalProperties == false}
+			for _, name := range slices.Backward(schema.Types) {
+				if zero, known := zeros[name]; known {
+					d.Zero = zero
+				}
+			}
+		}
+	}
+	return d
+}
+
+// schemaAt returns the part of a schema that describes a key, or nil.
+func schemaAt(schema *jsonschema.Schema, key fieldpath.Path) *jsonschema.Schema {
+	for schema != nil && schema.Ref != nil {
+		schema = schema.Ref
+	}
+	if schema == nil || len(key) == 0 {
+		return schema
+	}
+	items, _ := schema.Items.(*jsonschema.Schema)
+	others, _ := schema.AdditionalProperties.(*jsonschema.Schema)
+	child := cmp.Or(schema.Properties[key[0].Key], items, schema.Items2020, others)
+	if child == nil && key[0].Key == flow.Any && len(schema.Properties) > 0 {
+		// A template that ranges over a map treats all its entries alike, so use the schema of any one of them.
+		child = schema.Properties[slices.Min(slices.Collect(maps.Keys(schema.Properties)))]
+	}
+	return schemaAt(child, key[1:])
 }

@@ -50,10 +50,10 @@ type wording struct {
 
 var calling = regexp.MustCompile(`^error calling (\w+):\s+`)
 
-// FaultOf explains the Reason of an [EngineError].
-func FaultOf(reason string) (f Explanation) {
+// Explain parses and rewords the Reason of an [EngineError].
+func Explain(reason string) (e Explanation) {
 	if found := calling.FindStringSubmatch(reason); found != nil {
-		f.Function = found[1]
+		e.Function = found[1]
 		reason = reason[len(found[0]):]
 	}
 	reason = strings.Join(strings.Fields(reason), " ")
@@ -62,29 +62,29 @@ func FaultOf(reason string) (f Explanation) {
 		if found == nil {
 			continue
 		}
-		f.wording = wordings[i]
-		f.groups = map[string]string{}
+		e.wording = wordings[i]
+		e.groups = map[string]string{}
 		for n, name := range pattern.SubexpNames() {
-			f.groups[name] = cmp.Or(f.groups[name], found[n])
+			e.groups[name] = cmp.Or(e.groups[name], found[n])
 		}
-		f.Class = f.wording.class
-		f.Name = f.groups["name"]
-		f.Function = cmp.Or(f.Function, f.groups["function"])
-		f.Got, f.Want = KindNamed(f.groups["got"]), KindNamed(f.groups["want"])
-		if f.groups["null"] != "" {
-			f.Got = Nothing
+		e.Class = e.wording.class
+		e.Name = e.groups["name"]
+		e.Function = cmp.Or(e.Function, e.groups["function"])
+		e.Got, e.Want = KindNamed(e.groups["got"]), KindNamed(e.groups["want"])
+		if e.groups["null"] != "" {
+			e.Got = Nothing
 		}
-		return f
+		return e
 	}
 	// The error is not a known one. Keep its text, but replace Go's type names.
 	reason = goType.ReplaceAllStringFunc(reason, func(name string) string { return string(KindNamed(name)) })
-	f.groups = map[string]string{"reason": reason}
-	f.wording.message = "<reason>"
-	if f.Function != "" {
-		f.Class = BadValue
-		f.wording.message = "<function> fails: <reason>"
+	e.groups = map[string]string{"reason": reason}
+	e.wording.message = "<reason>"
+	if e.Function != "" {
+		e.Class = BadValue
+		e.wording.message = "<function> fails: <reason>"
 	}
-	return f
+	return e
 }
 
 var (
@@ -93,22 +93,22 @@ var (
 )
 
 // Message says what is wrong.
-func (f Explanation) Message() string { return f.expand(f.wording.message) }
+func (e Explanation) Message() string { return e.expand(e.wording.message) }
 
 // Hint says what to do about it in the template. It may be empty.
-func (f Explanation) Hint() string { return f.expand(f.wording.hint) }
+func (e Explanation) Hint() string { return e.expand(e.wording.hint) }
 
-func (f Explanation) expand(text string) string {
+func (e Explanation) expand(text string) string {
 	return placeholder.ReplaceAllStringFunc(text, func(found string) string {
 		switch name := strings.Trim(found, "<>"); name {
 		case "function":
-			return cmp.Or(f.Function, "this call")
+			return cmp.Or(e.Function, "this call")
 		case "got":
-			return string(f.Got)
+			return string(e.Got)
 		case "want":
-			return string(f.Want)
+			return string(e.Want)
 		default:
-			return f.groups[name]
+			return e.groups[name]
 		}
 	})
 }
