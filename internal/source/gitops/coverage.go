@@ -24,16 +24,16 @@ func newCoverage() coverage {
 }
 
 func (c coverage) add(t *tree) {
+	if t.isEnvironment() {
+		c.files[t.folder] = true // so that the chart is not checked with its default values too
+	}
 	for _, target := range t.Targets {
 		for _, file := range target.Files {
 			c.files[file] = true
 		}
-		if target.Parent == nil || target.Folder == "" {
+		if target.Parent == nil || target.Folder == "" || t.missesChart(target) {
 			continue
 		} else if t.IsChart(target.Folder) {
-			if t.form == chart && target.Release == nil {
-				continue // the root's default values did not get as far as rendering it, so it is checked by itself
-			}
 			for _, folder := range withLocalDependencies(t.Repository, target.Folder) {
 				c.files[folder] = true
 			}

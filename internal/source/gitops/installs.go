@@ -27,11 +27,11 @@ func (d *discovery) installsOf(folder string) (installs []Install) {
 	return installs
 }
 
-// chartRoots returns a root for each install of a chart or, if it has none, one with the default values.
+// chartRoots returns a root for each install of a chart or, if it has none, the guessed ones.
 func (d *discovery) chartRoots(folder string) (roots []*deploy.Target) {
 	installs := d.installsOf(folder)
 	if installs == nil {
-		return []*deploy.Target{d.chartRoot(folder)}
+		return d.guessedRoots(folder)
 	}
 	for _, install := range installs {
 		install.Values.FS = d.Request.Files

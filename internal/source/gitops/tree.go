@@ -1,11 +1,9 @@
 package gitops
 
 import (
-	"fmt"
 	"path"
 	"slices"
 
-	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/searched"
@@ -32,8 +30,7 @@ const (
 	whole
 )
 
-// grow returns a tree for each root of a candidate. It returns none for a chart whose Applications deploy nothing from
-// this repository.
+// grow returns a tree for each root of a candidate.
 func (d *discovery) grow(c candidate) (trees []*tree) {
 	for _, target := range d.build(c) {
 		if target.Parent != nil {
@@ -43,16 +40,12 @@ func (d *discovery) grow(c candidate) (trees []*tree) {
 		d.adjustRoot(target)
 		trees = append(trees, &tree{Scope: deploy.NewScope(d.Repository, target), candidate: c})
 	}
-	isLocal := func(target *deploy.Target) bool { return target.Folder != "" }
 	for _, t := range trees {
 		d.reconcile(t.Scope)
-		if c.form == chart && !d.isInstalled(t) {
-			if !slices.ContainsFunc(t.Targets[1:], isLocal) {
-				return nil
-			}
-			t.downgradeFailures()
-		}
 		t.selected = d.selectTargets(t)
+	}
+	if c.form == chart && d.installsOf(c.folder) == nil {
+		return plausible(trees)
 	}
 	return trees
 }
@@ -115,23 +108,6 @@ func (d *discovery) reconcile(scope *deploy.Scope) {
 	}
 }
 
-// downgradeFailures turns build errors into warnings for the declarations that a root chart, or a chart below it,
-// renders. The root was rendered with its default values, which may not be those that it is installed with.
-func (t *tree) downgradeFailures() {
-	for _, target := range t.Targets[1:] {
-		for _, failure := range target.Failures {
-			declaring, file := target.Parent.Release, failure.Origin.File
-			isInChart := declaring != nil && file != nil && deploy.Within(t.Path(file.Path), declaring.Chart.Path)
-			if failure.Rule == rule.InvalidBuild && isInChart {
-				failure.Rule = rule.UncheckedSource
-				failure.Message = fmt.Sprintf("%s was not checked: with the default values of its chart, %s",
-					target.Name, failure.Message)
-				failure.Hint = "list the chart with its values under releases in .helm-validate.yaml"
-			}
-		}
-	}
-}
-
 // isManifest reports whether a file holds Kubernetes objects. In a repository that uses Flux or Argo CD the test is
 // strict, since unreferenced YAML there is mostly for other tools, and some of it has a kind too.
 func (d *discovery) isManifest(file string) bool {
@@ -182,6 +158,9 @@ func (t *tree) isDeployed() bool {
 func (t *tree) absorb(earlier map[string][]*tree) {
 	applied := map[string]bool{}
 	for _, target := range t.Targets[1:] {
+		if t.missesChart(target) {
+			continue
+		}
 		for _, file := range append(slices.Clip(target.Files), target.Folder) {
 			applied[file] = true
 		}

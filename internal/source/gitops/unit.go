@@ -107,7 +107,8 @@ func (d *discovery) addUnits() {
 			selected := t.selected[target]
 			d.plan.hasFailed = d.plan.hasFailed || hasFailed(target)
 			isPartial := selected == some && target.Release == nil
-			if selected == nothing || isPartial && d.isFile || target.Parent == nil && t.form == chart {
+			isRootChart := target.Parent == nil && t.form == chart && !t.isEnvironment()
+			if selected == nothing || isPartial && d.isFile || isRootChart {
 				continue // the named file and a root chart are checked as plan inputs
 			}
 			if isPartial {

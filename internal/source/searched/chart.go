@@ -35,14 +35,14 @@ func (c Chart) Review(findings []finding.Finding) []finding.Finding {
 	return findings
 }
 
-// Declared reviews a release that another chart declares, when that chart was rendered with its defaults.
+// Declared reviews an app of apps whose values were guessed, and the releases that it declares.
 type Declared struct{}
 
-// Review implements [engine.Reviewer]. The declaring chart may pass on further values when it is installed.
+// Review implements [engine.Reviewer]. The app of apps may get further values when it is installed.
 func (Declared) Review(findings []finding.Finding) []finding.Finding {
 	for i := range findings {
 		if f := &findings[i]; f.Exposure.Release != nil && needsValues(f) && f.Rule != rule.ValuesSchema {
-			lower(f, finding.NeedsValues, "the chart that declares this release was only tried with its defaults")
+			lower(f, finding.NeedsValues, "not an error if the chart that declares the releases is given more values")
 		}
 	}
 	return findings
