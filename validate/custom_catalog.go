@@ -46,7 +46,7 @@ func (v *Validator) checkByCatalog(s manifest, entry catalog.Custom, kind *custo
 		problems = append(problems, Problem{Rule: DeprecatedAPI, Warning: true, Path: apiVersionPath,
 			Message: fmt.Sprintf("%s is deprecated%s", s.fullKind(), v.servedInstead(s.api))})
 	}
-	if comparison < 0 {
+	if entry.MayLackFields(installed) {
 		problems = slices.DeleteFunc(problems, mayBeNewField)
 	}
 	problems = sortAndMerge(problems)
@@ -56,6 +56,9 @@ func (v *Validator) checkByCatalog(s manifest, entry catalog.Custom, kind *custo
 	}
 	for i := range problems {
 		if p := &problems[i]; !p.Path.Within(metadataPath) { // metadata does not depend on the project
+			if installed == "" && mayBeNewField(*p) {
+				p.Hint = "if a newer release has this field, name its CRD with --crds"
+			}
 			p.Message += " (as of " + source + ")"
 			if !p.Warning {
 				p.RefusedAsOf = source

@@ -104,6 +104,9 @@ func (s source) versionsOf(crd definition) []kind {
 			k.state = "deprecated"
 		}
 		k.schema.dropStatus()
+		if crd.Spec.Group == "notification.toolkit.fluxcd.io" {
+			k.schema.allowOperatorKinds()
+		}
 		kinds = append(kinds, k)
 	}
 	return kinds

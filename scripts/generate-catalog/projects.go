@@ -51,10 +51,12 @@ var sources = []source{
 	},
 	{"External Secrets", "", "github.com/external-secrets/external-secrets@v0.16.2", "config/crds/bases/*.yaml"},
 	{"External Secrets", "", "github.com/external-secrets/external-secrets@v1.3.2", "config/crds/bases/*.yaml"},
+	{"ExternalDNS", "", "sigs.k8s.io/external-dns@v0.24.0", "config/crd/standard/*.yaml"},
 	// Gateway API's experimental channel has all the fields of its standard channel.
 	{"Gateway API", "", "sigs.k8s.io/gateway-api@v1.7.0", "config/crd/experimental/*.yaml"},
 	{"Istio", "", "istio.io/api@v1.32.0", "kubernetes/customresourcedefinitions.gen.yaml"},
 	{"Karpenter", "", "sigs.k8s.io/karpenter@v1.15.2", "pkg/apis/crds/karpenter.sh_*.yaml"},
+	{"Karpenter", "", "github.com/aws/karpenter-provider-aws@v1.15.3", "pkg/apis/crds/karpenter.k8s.aws_*.yaml"},
 	{"KEDA", "", "github.com/kedacore/keda/v2@v2.21.0", kubebuilder},
 	{"Kueue", "", "sigs.k8s.io/kueue@v0.17.0", "config/components/crd/bases/*.yaml"},
 	{"Kyverno", "", "github.com/kyverno/kyverno@v1.19.1", "config/crds/*kyverno*/*.yaml"},

@@ -51,3 +51,15 @@ func (s *schema) dropStatus() {
 		*status = schema{Type: status.Type, Default: status.Default, PreserveUnknown: true}
 	}
 }
+
+// allowOperatorKinds adds the Flux Operator's kinds to those that an Alert or a Receiver may name. The operator patches
+// the two CRDs in this way when it installs Flux.
+func (s *schema) allowOperatorKinds() {
+	for _, field := range []string{"eventSources", "resources"} {
+		if list := s.Properties["spec"].Properties[field]; list != nil {
+			kind := list.Items.Properties["kind"]
+			kind.Enum = append(kind.Enum, json.RawMessage(`"FluxInstance"`), json.RawMessage(`"ResourceSet"`),
+				json.RawMessage(`"ResourceSetInputProvider"`))
+		}
+	}
+}

@@ -69,7 +69,13 @@ func (s *Scope) InstalledReleases() map[string]string {
 		}
 	}
 	for _, t := range s.Targets {
-		if t.Release != nil {
+		if t.Release != nil && t.Release.Chart.Path != "" { // a local chart may wrap the project's own
+			for _, chart := range s.Objects(path.Join(t.Release.Chart.Path, "Chart.yaml")) {
+				for _, dependency := range chart.Items("dependencies") {
+					add(projectOfChart[dependency.Text("name")], dependency.Text("version"))
+				}
+			}
+		} else if t.Release != nil {
 			add(projectOfChart[t.Release.Chart.Remote.Name], t.Release.Chart.Remote.Version)
 		}
 		for _, object := range t.Objects {

@@ -76,6 +76,15 @@ func (c Custom) CompareRelease(other string) int {
 	return slices.Compare(ours.Components()[:2], theirs.Components()[:2])
 }
 
+// outdated lists the projects whose current release is known to be newer than the one in the catalog.
+var outdated = []string{"Argo Workflows", "External Secrets", "Kueue", "OpenShift API", "Secrets Store CSI Driver"}
+
+// MayLackFields reports whether the release that a cluster runs, which is "" if unknown, is probably newer than
+// c.Release.
+func (c Custom) MayLackFields(installed string) bool {
+	return c.CompareRelease(installed) < 0 || installed == "" && slices.Contains(outdated, c.Project)
+}
+
 // CustomKinds returns the sorted names of the catalog's custom kinds in an API group.
 func CustomKinds(group string) []string {
 	var kinds []string
