@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -62,6 +63,9 @@ type likeness struct {
 	doubt         finding.Doubt
 }
 
+// particulars matches the parts in which two of the API server's warnings of one kind differ: values and field paths.
+var particulars = regexp.MustCompile(`"[^"]*"|\S*\[\d+\]\S*`)
+
 func likenessOf(f finding.Finding, isOfFrequentRule bool) likeness {
 	switch {
 	case f.Severity == finding.Error, f.Allowed:
@@ -70,7 +74,10 @@ func likenessOf(f finding.Finding, isOfFrequentRule bool) likeness {
 		return likeness{doubt: f.Doubt}
 	case f.Doubt != finding.NoDoubt, rule.Has(f.Rule, rule.NotChecked):
 		return likeness{rule: f.Rule, doubt: f.Doubt}
-	case isOfFrequentRule && f.Hint == "":
+	case f.Rule == rule.ServerWarning:
+		_, text, _ := strings.Cut(f.Message, ": ")
+		return likeness{rule: f.Rule, message: particulars.ReplaceAllString(text, "")}
+	case f.Rule == rule.DuplicateKey, isOfFrequentRule && f.Hint == "": // a repeated key that loses data is an error
 		return likeness{rule: f.Rule}
 	}
 	message := strings.Replace(f.Message, f.Resource.String(), f.Resource.Kind, 1)
