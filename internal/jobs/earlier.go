@@ -138,9 +138,7 @@ func (s *Session) pair(jobs []Job, now, earlier []Task) {
 		if job.Unit == nil {
 			job.isUntracked = !s.isTracked(now[job.Task])
 		} else {
-			job.isUntracked = slices.ContainsFunc(job.Unit.Reads(), func(name string) bool {
-				return !s.since.Tracks(name)
-			})
+			job.isUntracked = slices.ContainsFunc(job.Unit.Reads(), s.since.isUntracked)
 		}
 	}
 }

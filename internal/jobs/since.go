@@ -16,6 +16,7 @@ import (
 	"helm-validate/internal/engine"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/source"
+	"helm-validate/internal/source/clones"
 	"helm-validate/internal/source/gitops"
 	"helm-validate/internal/source/revision"
 )
@@ -58,9 +59,14 @@ func (s *Session) openSince(o *config.Settings, folder string) error {
 // hasChanged is like Changed, but is also true for a file that cannot be compared, such as one in a checkout that lacks
 // the revision.
 func (s *since) hasChanged(name string) bool {
-	changed, _ := s.changed.Do(name, func() (bool, error) { return s.Changed(name) || !s.Tracks(name), nil })
+	changed, _ := s.changed.Do(name, func() (bool, error) {
+		return s.isUntracked(name) || !clones.IsFetched(name) && s.Changed(name), nil
+	})
 	return changed
 }
+
+// isUntracked reports whether the content that a file had at the revision is unknown.
+func (s *since) isUntracked(name string) bool { return !clones.IsFetched(name) && !s.Tracks(name) }
 
 // listChanged is [Session.List] with --since. A changed CRD affects more jobs, so the list may be made twice.
 func (s *Session) listChanged(tasks []Task) (List, error) {

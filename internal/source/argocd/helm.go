@@ -58,7 +58,7 @@ func (a *application) releaseName() string {
 	if chartutil.ValidateReleaseName(name.Text()) != nil && !deploy.IsUnknown(name.Text()) {
 		message := fmt.Sprintf("Helm refuses the release name %s: it allows at most 53 lower-case letters, digits, "+
 			"dashes and dots", name.Text())
-		a.target.Failures = append(a.target.Failures, deploy.Failure(rule.InvalidBuild, name, message, hint))
+		a.target.Report(rule.InvalidBuild, name, message, hint)
 	}
 	return name.Text()
 }
@@ -91,6 +91,9 @@ type fileReference struct {
 	isSure bool
 }
 
+// secretsPrefix matches what the helm-secrets plugin expects before the name of a file: a scheme, and perhaps a key.
+var secretsPrefix = regexp.MustCompile(`^secrets(\+(age|gpg)-import)?://([^?]*\?)?`)
+
 func (a *application) referenceOf(entry placed.Value, chart deploy.Chart) fileReference {
 	first, rest, _ := strings.Cut(entry.Text(), "/")
 	if source, isRef := a.refs[first]; isRef {
@@ -105,22 +108,16 @@ func (a *application) referenceOf(entry placed.Value, chart deploy.Chart) fileRe
 		reference.elsewhere = a.IsElsewhere(git) || deploy.IsUnknown(reference.name)
 		return reference
 	}
-	name := a.expand(entry.Text())
-	// Used by the helm-secrets plugin.
-	for _, scheme := range []string{"secrets://", "secrets+age-import://", "secrets+gpg-import://"} {
-		if strings.HasPrefix(name, scheme) {
-			name = name[max(len(scheme), strings.Index(name, "?")+1):]
-		}
-	}
-	switch {
+	switch name := secretsPrefix.ReplaceAllString(a.expand(entry.Text()), ""); {
 	case strings.Contains(name, "://") || deploy.IsUnknown(name):
 		return fileReference{elsewhere: true}
 	case chart.Path == "":
 		return fileReference{name: name, inChart: true}
 	case path.IsAbs(name):
 		return fileReference{folder: a.topOf(chart), name: strings.TrimLeft(name, "/"), isSure: true}
+	default:
+		return fileReference{folder: chart.Path, name: name, isSure: true}
 	}
-	return fileReference{folder: chart.Path, name: name, isSure: true}
 }
 
 // topOf returns the folder that the source's path is relative to.
@@ -145,7 +142,7 @@ func (a *application) valueFiles(chart deploy.Chart) (layers []deploy.Layer) {
 		case deploy.IsUnknown(entry.Text()):
 			layers = append(layers, deploy.Layer{Missing: true})
 		case reference.elsewhere:
-			layers = append(layers, a.unavailable(entry))
+			layers = append(layers, a.unavailable(entry, ""))
 		case reference.inChart:
 			layers = append(layers, deploy.Layer{
 				InChart:  entry.Becomes(reference.name),
@@ -191,9 +188,9 @@ func (a *application) hasValidRef(entry placed.Value, reference fileReference) b
 	return false
 }
 
-func (a *application) unavailable(entry placed.Value) deploy.Layer {
+func (a *application) unavailable(entry placed.Value, hint string) deploy.Layer {
 	message := deploy.ShownURL(entry.Text()) + " is not in this repository, so what it may set was not checked"
-	a.target.Failures = append(a.target.Failures, deploy.Failure(rule.UncheckedSource, entry, message, ""))
+	a.target.Report(rule.UncheckedSource, entry, message, hint)
 	return deploy.Layer{Missing: true}
 }
 
@@ -203,9 +200,7 @@ func (a *application) valuesFile(entry placed.Value, reference fileReference, op
 	case isMissing && optional:
 		return nil
 	case isMissing && !reference.isSure:
-		layer := a.unavailable(entry)
-		a.target.Failures[len(a.target.Failures)-1].Hint = a.DidYouMean(reference.folder, reference.name)
-		return []deploy.Layer{layer}
+		return []deploy.Layer{a.unavailable(entry, a.DidYouMean(reference.folder, reference.name))}
 	case err != nil:
 		a.target.Fail(rule.InvalidBuild, entry, fmt.Sprintf("%s %v", entry.Text(), err),
 			a.DidYouMean(reference.folder, reference.name))

@@ -1,9 +1,11 @@
 package argocd
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
@@ -34,6 +36,15 @@ func refsOf(t *deploy.Target, sources []placed.Value) map[string]placed.Value {
 		refs["$"+source.Text("ref")] = source
 	}
 	return refs
+}
+
+// destinationOf returns the URL or the name of an Application's cluster, or "" for the one that Argo CD runs in.
+func destinationOf(spec placed.Value) string {
+	destination := cmp.Or(spec.Text("destination", "server"), spec.Text("destination", "name"))
+	if destination == "in-cluster" || strings.HasPrefix(destination, "https://kubernetes.default.svc") {
+		return ""
+	}
+	return destination
 }
 
 func checkDestination(t *deploy.Target) {

@@ -1,9 +1,6 @@
 package charts
 
 import (
-	"bytes"
-	"compress/gzip"
-	"io"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -33,19 +30,6 @@ func fromOwnCache(chart deploy.Remote) (_ Archive, found bool) {
 	}
 	content, err := os.ReadFile(filepath.Join(folder, entries[i].Name()))
 	return Archive{Version: versions[i], Content: content}, err == nil && isIntact(content)
-}
-
-// isIntact reports whether an archive is a chart, and matches the checksum at its end.
-func isIntact(archive []byte) bool {
-	if _, _, isChart := Identify(archive); !isChart {
-		return false
-	}
-	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
-	if err == nil {
-		unzipped.Multistream(false) // Helm ignores whatever follows the archive
-		_, err = io.Copy(io.Discard, io.LimitReader(unzipped, maxUnpacked))
-	}
-	return err == nil
 }
 
 // keep saves a download in the cache.

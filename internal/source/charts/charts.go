@@ -2,6 +2,7 @@
 package charts
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"sync"
@@ -92,9 +93,7 @@ func isExact(version string) bool {
 
 // newest returns the index of the highest version in a range, or -1.
 func newest(versions []string, wanted string) int {
-	if wanted == "" {
-		wanted = "*"
-	}
+	wanted = cmp.Or(wanted, "*")
 	constraint, _ := semver.NewConstraint(wanted) // nil for a tag or a digest, which must match exactly
 	best, highest := -1, (*semver.Version)(nil)
 	for i, text := range versions {

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/helmpath"
 	"helm.sh/helm/v3/pkg/repo"
 
 	"helm-validate/internal/base/vfs"
@@ -25,15 +24,13 @@ const maxArchivesTried = 30
 // Cached loads a chart that Helm has just downloaded, from Helm's cache. It never downloads. reference is the
 // argument that Helm was given, and name is the name in Chart.yaml.
 func (s Settings) Cached(reference, name string, helmVersion int) (*renderer.Chart, error) {
-	repositories := s.environment().RepositoryCache
 	pattern := name + "-*.tgz"
 	if helmVersion == 4 {
-		index, _ := repo.LoadIndexFile(filepath.Join(repositories, helmpath.CacheIndexFile(path.Dir(reference))))
+		index, _ := s.cachedIndex(path.Dir(reference))
 		pattern = "*/" + cmp.Or(digestIn(index, path.Base(reference), s.Version), "*") + ".chart"
 	}
 	var archives []string
-	content := cmp.Or(s.ContentCache, os.Getenv("HELM_CONTENT_CACHE"), helmpath.CachePath("content"))
-	for _, folder := range []string{repositories, content} {
+	for _, folder := range []string{s.environment().RepositoryCache, s.contentCache()} {
 		found, _ := fs.Glob(os.DirFS(folder), pattern)
 		for _, archive := range found {
 			archives = append(archives, filepath.Join(folder, archive))

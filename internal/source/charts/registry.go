@@ -124,7 +124,7 @@ func (s Settings) forAnyHost() Settings {
 
 // pull returns the chart with a tag or a digest.
 func (s Settings) pull(repository, version string) ([]byte, error) {
-	client, err := s.registryClient(s.environment())
+	client, err := s.registryClient()
 	if err != nil {
 		return nil, err
 	}

@@ -7,11 +7,13 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"time"
 
 	"helm.sh/helm/v3/pkg/cli"
 	"helm.sh/helm/v3/pkg/downloader"
 	"helm.sh/helm/v3/pkg/getter"
+	"helm.sh/helm/v3/pkg/helmpath"
 	"helm.sh/helm/v3/pkg/registry"
 	"helm.sh/helm/v3/pkg/repo"
 	"k8s.io/client-go/rest"
@@ -42,6 +44,16 @@ func (s Settings) environment() *cli.EnvSettings {
 	return settings
 }
 
+// contentCache returns the folder in which Helm 4 keeps charts by their digests.
+func (s Settings) contentCache() string {
+	return cmp.Or(s.ContentCache, os.Getenv("HELM_CONTENT_CACHE"), helmpath.CachePath("content"))
+}
+
+// cachedIndex reads the index that Helm has cached for one of the user's repositories.
+func (s Settings) cachedIndex(repository string) (*repo.IndexFile, error) {
+	return repo.LoadIndexFile(filepath.Join(s.environment().RepositoryCache, helmpath.CacheIndexFile(repository)))
+}
+
 // Download returns the archive for repo/name, an oci:// reference, a URL, or the name of a chart in s.Repo.
 func (s Settings) Download(reference string) ([]byte, error) {
 	folder, err := os.MkdirTemp("", "helm-validate")
@@ -59,7 +71,7 @@ func (s Settings) Download(reference string) ([]byte, error) {
 func (s Settings) downloadTo(reference, folder string) (string, error) {
 	settings := s.environment()
 	getters := getter.All(settings)
-	client, err := s.registryClient(settings)
+	client, err := s.registryClient()
 	if err != nil {
 		return "", err
 	}
@@ -108,13 +120,13 @@ func (s Settings) httpClient() (*http.Client, error) {
 	return &http.Client{Transport: retry.NewTransport(transport), Timeout: cmp.Or(s.timeout, registryTimeout)}, nil
 }
 
-func (s Settings) registryClient(settings *cli.EnvSettings) (*registry.Client, error) {
+func (s Settings) registryClient() (*registry.Client, error) {
 	client, err := s.httpClient()
 	if err != nil {
 		return nil, err
 	}
 	options := []registry.ClientOption{
-		registry.ClientOptEnableCache(true), registry.ClientOptCredentialsFile(settings.RegistryConfig),
+		registry.ClientOptEnableCache(true), registry.ClientOptCredentialsFile(s.environment().RegistryConfig),
 		registry.ClientOptBasicAuth(s.Username, s.Password),
 		registry.ClientOptHTTPClient(client),
 	}
@@ -127,7 +139,7 @@ func (s Settings) registryClient(settings *cli.EnvSettings) (*registry.Client, e
 // UpdateDependencies does what helm dependency update does to a chart's folder.
 func (s Settings) UpdateDependencies(folder string, progress io.Writer) error {
 	settings := s.environment()
-	client, err := s.registryClient(settings)
+	client, err := s.registryClient()
 	if err != nil {
 		return err
 	}

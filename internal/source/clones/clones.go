@@ -95,7 +95,7 @@ func (s *Store) FetchFile(url string) (string, error) {
 // fill calls write with a new, empty folder, and then moves that folder into the cache under the version that write
 // returns. The move is atomic, so that runs can share the cache.
 func fill(url string, write func(folder string) (version string, err error)) (string, error) {
-	cache := filepath.Dir(cacheFolder(url, ""))
+	cache := cacheTop()
 	if !filepath.IsAbs(cache) {
 		return "", errors.New("there is no cache folder to keep it in")
 	} else if err := os.MkdirAll(cache, 0o700); err != nil {
@@ -119,12 +119,20 @@ func fill(url string, write func(folder string) (version string, err error)) (st
 
 var notInName = regexp.MustCompile(`[^\w-]+`)
 
-// cacheFolder returns the folder for one version of a source. It is a relative name if the user has no cache folder.
+// cacheTop returns the folder that holds all fetched sources. It is a relative name if the user has no cache folder.
+func cacheTop() string { return filepath.Dir(download.CachePath("sources", "")) }
+
+// IsFetched reports whether a file belongs to a fetched source. Such a file never changes, because each version of a
+// source has a folder of its own.
+func IsFetched(name string) bool {
+	return filepath.IsAbs(name) && strings.HasPrefix(filepath.Clean(name), cacheTop()+string(filepath.Separator))
+}
+
+// cacheFolder returns the folder for one version of a source.
 func cacheFolder(url, version string) string {
-	cache, _ := os.UserCacheDir()
 	sum := sha256.Sum256([]byte(url + "\n" + version))
 	name := notInName.ReplaceAllString(path.Base(deploy.SameURL(deploy.ShownURL(url))), "-")
-	return filepath.Join(cache, "helm-validate", "sources", fmt.Sprintf("%.40s-%x", name, sum[:12]))
+	return filepath.Join(cacheTop(), fmt.Sprintf("%.40s-%x", name, sum[:12]))
 }
 
 func exists(folder string) bool {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/source/placed"
 )
 
@@ -128,11 +127,7 @@ func (s *Scope) Suggest(reference Reference) string {
 			names = append(names, key.Name)
 		}
 	}
-	slices.Sort(names)
-	if meant := spelling.Nearest(reference.Name, slices.Values(names)); meant != "" {
-		return "did you mean " + meant + "?"
-	}
-	return ""
+	return Suggest(reference.Name, names)
 }
 
 // Declare adds and returns the target that one of a parent's objects declares. It returns nil if the target

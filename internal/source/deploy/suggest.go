@@ -18,8 +18,12 @@ func (r *Repository) DidYouMean(folder, reference string) string {
 		names = append(names, path.Base(file))
 		return false
 	})
-	meant := spelling.Nearest(path.Base(reference), slices.Values(names))
-	if meant != "" && meant != path.Base(reference) {
+	return Suggest(path.Base(reference), names)
+}
+
+// Suggest returns a hint with the known name that is nearest to a wrong one, or "" if none is near.
+func Suggest(name string, known []string) string {
+	if meant := spelling.Nearest(name, slices.Values(known)); meant != "" && meant != name {
 		return "did you mean " + meant + "?"
 	}
 	return ""

@@ -58,8 +58,13 @@ type Target struct {
 // Fail records a failure at the place where a value is written. id is the rule, which decides the failure's severity.
 // Most rules also mark the target as incomplete.
 func (t *Target) Fail(id string, at placed.Value, message, hint string) {
-	t.Failures = append(t.Failures, Failure(id, at, message, hint))
+	t.Report(id, at, message, hint)
 	t.Incomplete = t.Incomplete || id != rule.UnsetVariable && id != rule.MissingInput
+}
+
+// Report is like [Target.Fail] for a mistake that does not keep any object from being built.
+func (t *Target) Report(id string, at placed.Value, message, hint string) {
+	t.Failures = append(t.Failures, Failure(id, at, message, hint))
 }
 
 // Failf is [Target.Fail] with a formatted message and no hint.

@@ -133,12 +133,9 @@ func (c *cluster) localChart(
 	t.Folder = chart.path
 	release.Chart = deploy.Chart{Path: chart.path, At: spec.Get("chart")}
 	for _, entry := range valuesFiles(release, spec, path.Join(spec.Text("chart"), "values.yaml")) {
-		var quiet deploy.Target // absorbs the failure for an optional file
 		reported := t
 		if spec.Is("ignoreMissingValuesFiles") {
-			quiet.Parent = t.Parent
-			quiet.Declared = t.Declared
-			reported = &quiet
+			reported = t.Parent.Child(t.Declared) // a copy that absorbs the failure
 		}
 		if file, isHere := c.locate(reported, source, entry.Text(), entry); isHere {
 			content, err := c.File(file.path)

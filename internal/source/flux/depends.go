@@ -37,7 +37,7 @@ func (c *cluster) Finish() {
 			} else if start := slices.Index(waiting, name); start >= 0 {
 				message := "dependsOn makes a cycle, so none of these is ever applied: " +
 					strings.Join(append(slices.Clone(waiting[start:]), name), " → ")
-				t.Failures = append(t.Failures, deploy.Failure(rule.InvalidBuild, entry.Get("name"), message, ""))
+				t.Report(rule.InvalidBuild, entry.Get("name"), message, "")
 			} else if !done[others[0]] {
 				visit(others[0], waiting)
 			}
@@ -83,5 +83,5 @@ func (c *cluster) reportNearDependency(t *deploy.Target, entry placed.Value, nam
 		return
 	}
 	message := fmt.Sprintf("the repository has no %s %s/%s, so %s waits forever", kind, namespace, name, t.Name)
-	t.Failures = append(t.Failures, deploy.Failure(rule.UnknownDependency, entry.Get("name"), message, hint))
+	t.Report(rule.UnknownDependency, entry.Get("name"), message, hint)
 }

@@ -15,6 +15,32 @@ const operatorGroup = "fluxcd.controlplane.io"
 // InstanceKind is the Flux Operator's FluxInstance, which configures Flux in one cluster and names the folder to sync.
 var InstanceKind = deploy.Kind{Group: operatorGroup, Name: "FluxInstance"}
 
+// instanceOf returns the FluxInstance that a release of the operator's flux-instance chart makes, or nil for any other
+// release. That chart copies its value "instance" into the spec, so the chart need not be downloaded.
+func instanceOf(release *deploy.Release) []placed.Value {
+	if release.Chart.Remote.Name != "flux-instance" {
+		return nil
+	}
+	var spec placed.Value
+	for _, layer := range release.Layers {
+		if layer.File != nil {
+			for _, values := range placed.Read(layer.File) {
+				spec = spec.Merge(values.Get("instance"))
+			}
+		}
+	}
+	return []placed.Value{newObject(InstanceKind, "flux", "", spec)}
+}
+
+// newObject returns an object whose fields, other than those of the spec, are placed at the spec.
+func newObject(kind deploy.Kind, name, namespace string, spec placed.Value) placed.Value {
+	return spec.StandsFor(map[string]any{
+		"apiVersion": kind.Group + "/v1",
+		"kind":       kind.Name,
+		"metadata":   map[string]any{"name": name, "namespace": namespace},
+	}).With("spec", spec)
+}
+
 // kustomizationsIn returns the Kustomizations that a target applies, and those that the Flux Operator makes for
 // its FluxInstances.
 func (c *cluster) kustomizationsIn(parent *deploy.Target) (kustomizations []placed.Value) {
@@ -35,13 +61,7 @@ func syncObjects(parent *deploy.Target, instance placed.Value) []placed.Value {
 	sync := instance.Get("spec", "sync")
 	namespace := cmp.Or(parent.NamespaceOf(instance), "flux-system")
 	name, kind := cmp.Or(sync.Text("name"), namespace), cmp.Or(sync.Text("kind"), "GitRepository")
-	object := func(of deploy.Kind, spec placed.Value) placed.Value {
-		return sync.StandsFor(map[string]any{
-			"apiVersion": of.Group + "/v1",
-			"kind":       of.Name,
-			"metadata":   map[string]any{"name": name, "namespace": namespace},
-		}).With("spec", spec)
-	}
+	sourceKind := deploy.Kind{Group: "source.toolkit.fluxcd.io", Name: kind}
 	refKey := "tag"
 	if kind == "GitRepository" {
 		refKey = "name"
@@ -53,8 +73,8 @@ func syncObjects(parent *deploy.Target, instance placed.Value) []placed.Value {
 		"sourceRef": map[string]any{"kind": kind, "name": name},
 	})
 	objects := []placed.Value{
-		object(deploy.Kind{Group: "source.toolkit.fluxcd.io", Name: kind}, source.With("url", sync.Get("url"))),
-		object(kustomizationKind, kustomization.With("path", sync.Get("path"))),
+		newObject(sourceKind, name, namespace, source.With("url", sync.Get("url"))),
+		newObject(kustomizationKind, name, namespace, kustomization.With("path", sync.Get("path"))),
 	}
 	// Most of an instance's patches are for the controllers. The others add decryption or variables, for example.
 	patches := slices.DeleteFunc(instance.Items("spec", "kustomize", "patches"), func(patch placed.Value) bool {

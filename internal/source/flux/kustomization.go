@@ -197,9 +197,9 @@ func decrypt(t *deploy.Target) {
 	for _, object := range t.Objects {
 		optsOut := object.Text("metadata", "annotations", "kustomize.toolkit.fluxcd.io/decrypt") == "disabled"
 		if deploy.IsEncrypted(object) && object.Text("kind") == "Secret" && !decrypts && !optsOut {
-			t.Failures = append(t.Failures, deploy.Failure(rule.InvalidBuild, t.Declared.Get("metadata", "name"),
+			t.Report(rule.InvalidBuild, t.Declared.Get("metadata", "name"),
 				t.Name+" applies the encrypted Secret "+object.Text("metadata", "name")+", and does not decrypt it",
-				"set spec.decryption"))
+				"set spec.decryption")
 		}
 	}
 	t.Decrypt()

@@ -12,7 +12,6 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
 )
@@ -41,10 +40,9 @@ func rewritten(t *deploy.Target, own placed.Value) placed.Value {
 	for _, path := range dropped {
 		key, known := path.Field(), fieldsAt(path.Parent())
 		isKnown := slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(name, key) })
-		if meant := spelling.Nearest(key, slices.Values(known)); meant != "" && !isKnown {
+		if hint := deploy.Suggest(key, known); hint != "" && !isKnown {
 			t.Fail(rule.InvalidBuild, keyOf(own.At(path)),
-				"Flux silently drops the unknown field "+key+" from this kustomization",
-				"did you mean "+meant+"?")
+				"Flux silently drops the unknown field "+key+" from this kustomization", hint)
 		}
 	}
 	return own.Becomes(data)

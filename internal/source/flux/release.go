@@ -27,6 +27,7 @@ func (c *cluster) release(t *deploy.Target) {
 	release := &deploy.Release{PostRenderer: postRenderer(spec, t.Operation.PostRenderStrategy)}
 	if c.findChart(t, release) && c.addValues(t, release) {
 		t.Release = release
+		t.Objects = instanceOf(release)
 	}
 }
 
@@ -84,9 +85,9 @@ func destinationOf(spec placed.Value) string {
 func checkName(t *deploy.Target) {
 	name := t.Declared.Get("metadata", "name")
 	if len(name.Text()) > content.LabelValueMaxLength && !deploy.IsUnknown(name.Text()) {
-		t.Failures = append(t.Failures, deploy.Failure(rule.InvalidBuild, name,
+		t.Report(rule.InvalidBuild, name,
 			"Flux puts this name in a label of every object, and it is too long for a label",
-			fmt.Sprintf("use at most %d characters", content.LabelValueMaxLength)))
+			fmt.Sprintf("use at most %d characters", content.LabelValueMaxLength))
 	}
 }
 

@@ -22,7 +22,7 @@ func (c *cluster) expand(t *deploy.Target) {
 	t.Helm = 4 // Helm 4 uses server-side apply too
 	t.Operation = operation.Operation{By: applier.FluxOperator, ServerSide: "true", ForceConflicts: true, Prune: true}
 	inputSets, made := c.inputsOf(t), map[string]bool{}
-	add := func(objects []placed.Value, rendered bool) bool {
+	add := func(objects []placed.Value, rendered bool) (canGoOn bool) {
 		for _, object := range objects {
 			// Templates that do not depend on the inputs give the same object for each, and the first is kept.
 			id := strings.Join([]string{path.Dir(object.Text("apiVersion")), object.Text("kind"),

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/strvals"
@@ -105,7 +104,7 @@ func (c *cluster) valuesText(t *deploy.Target, entry placed.Value) (_ placed.Val
 		if !at.Exists() {
 			at, hint = entry.Get("name"), "name the key with valuesKey"
 		}
-		if meant := spelling.Nearest(key, slices.Values(slices.Sorted(maps.Keys(entries)))); meant != "" {
+		if meant := spelling.Nearest(key, maps.Keys(entries)); meant != "" {
 			hint = "did you mean valuesKey: " + meant + "?"
 		}
 		t.Fail(rule.InvalidBuild, at, fmt.Sprintf("the %s has no key %s", referenceIn(t, entry), key), hint)

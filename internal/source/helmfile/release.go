@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
@@ -264,9 +263,4 @@ func (withoutObjects) PostRender([]*renderer.Document) ([]*renderer.Document, *r
 	return nil, nil
 }
 
-func didYouMean(name string, known []string) string {
-	if meant := spelling.Nearest(name, slices.Values(known)); meant != "" {
-		return "did you mean " + meant + "?"
-	}
-	return ""
-}
+func didYouMean(name string, known []string) string { return deploy.Suggest(name, known) }
