@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"helm-validate/internal/base/fieldpath"
@@ -96,21 +95,6 @@ func (v *Values) With(key Path, value any) *Values {
 	added := chartindex.Layer{Values: key.With(nil, value).(map[string]any), Flag: "--set", MadeUp: true}
 	v = v.orEmpty()
 	return &Values{key.With(v.Merged, value).(map[string]any), append(slices.Clip(v.Layers), added), v.Defaults}
-}
-
-// Reusing merges the values over those that an installed revision was given, as --reuse-values does.
-// defaults, if not nil, are the defaults of that revision's chart, and replace those of the new chart.
-func (v *Values) Reusing(revision int, given, defaults map[string]any) *Values {
-	v = v.orEmpty()
-	reused := &Values{
-		Merged: chartutil.CoalesceTables(clone(v.Merged), clone(given)),
-		Layers: slices.Concat([]chartindex.Layer{{Values: given, Revision: revision}}, v.Layers),
-	}
-	if defaults != nil {
-		merged := chartutil.CoalesceTables(clone(given), clone(defaults))
-		reused.Defaults = chartindex.Layer{Values: merged, Revision: revision}
-	}
-	return reused
 }
 
 // orEmpty returns a shallow copy of the values in which Merged is not nil. v may be nil.

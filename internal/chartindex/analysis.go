@@ -9,7 +9,6 @@ import (
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/template/gotemplate"
-	"helm-validate/internal/base/textfile"
 )
 
 // NewAnalysis returns a static analysis of how the chart's templates use its values, with no template analysed yet.
@@ -144,11 +143,10 @@ func (x *Index) Map(scope flow.Scope) flow.BranchMap {
 		}
 		for _, t := range c.Templates {
 			for site, first := range gotemplate.Branches(t) {
-				file := x.Templates[t.Name].File
-				start, _ := site.Bounds()
-				line, column := textfile.Place{File: file, Start: start}.Position()
+				action := x.OriginOf([]gotemplate.Site{site})
+				line, column := action.Position()
 				m.Branches = append(m.Branches, flow.Branch{
-					File: file.Path, Line: line, Column: column, First: first,
+					File: action.File.Path, Line: line, Column: column, First: first,
 					Routes: analysis.Branches[first], Switches: switches[c],
 				})
 			}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"helm-validate/internal/base/vfs"
+	"helm-validate/internal/chartindex"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/engine/plan"
@@ -97,7 +98,8 @@ func (r *run) earlierRevision(now *renderer.Release) (earlier plan.Revision) {
 			earlier.Documents = r.plan.Installed
 		}
 	} else if version := r.plan.Stored.Chart.Metadata.Version; version != "" && now != nil {
-		stored := (*renderer.Values)(nil).Reusing(r.plan.Revision-1, r.plan.Stored.Config, nil)
+		layer := chartindex.Layer{Values: r.plan.Stored.Config, Revision: r.plan.Revision - 1}
+		stored := &renderer.Values{Merged: layer.Values, Layers: []chartindex.Layer{layer}}
 		earlier.Release, _ = rerender.WithValues(now, stored) // without it, the causes are not known
 		earlier.StoredVersion = version
 	}

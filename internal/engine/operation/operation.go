@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -240,21 +239,6 @@ func (p *Plan) namespace() string { return cmp.Or(p.Namespace, "default") }
 // KeepsOldDefaults reports whether the installed chart's defaults replace those of the new chart.
 func (p *Plan) KeepsOldDefaults() bool {
 	return p.storedRevision > 0 && p.ReuseValues && !p.ResetValues
-}
-
-// Values returns the user's values, together with the stored values that Helm reuses.
-func (p *Plan) Values(given *renderer.Values) *renderer.Values {
-	switch {
-	case p.storedRevision == 0 || p.ResetValues:
-		return given
-	case p.ReuseValues:
-		defaults := map[string]any{} // not nil, even if the installed chart has none
-		maps.Copy(defaults, p.Stored.Chart.Values)
-		return given.Reusing(p.storedRevision, p.Stored.Config, defaults)
-	case p.ResetThenReuseValues || given == nil || len(given.Merged) == 0:
-		return given.Reusing(p.storedRevision, p.Stored.Config, nil)
-	}
-	return given
 }
 
 // InstallsCRDs reports whether the operation sends the chart's crds/, which helm upgrade never does.

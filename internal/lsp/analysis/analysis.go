@@ -17,7 +17,7 @@ import (
 // A Topic is what a question asks for.
 type Topic string
 
-// The topics.
+// The topics are the diagnostics of a file, a hover, the definition of a value, and the edits of --fix.
 const (
 	Check      Topic = "check"
 	Hover      Topic = "hover"
@@ -119,16 +119,16 @@ type inquiry struct {
 	answer  Answer
 }
 
-func (s *inquiry) check(ctx context.Context) error {
-	plan, err := s.plan(s.files)
+func (q *inquiry) check(ctx context.Context) error {
+	plan, err := q.plan(q.files)
 	var covers []string
-	for file := range s.files.texts {
-		if file != s.File && plan.covers(file) {
+	for file := range q.files.texts {
+		if file != q.File && plan.covers(file) {
 			covers = append(covers, file)
 		}
 	}
 	select {
-	case s.planned <- covers:
+	case q.planned <- covers:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -141,12 +141,12 @@ func (s *inquiry) check(ctx context.Context) error {
 	}
 	report := finding.Combine(append(reports, plan.Report)...)
 	for _, f := range report.Findings {
-		d := s.diagnostic(f)
-		s.answer.Diagnostics = append(s.answer.Diagnostics, d)
-		if echo, wanted := s.echo(d, f); wanted {
-			s.answer.Diagnostics = append(s.answer.Diagnostics, echo)
+		d := q.diagnostic(f)
+		q.answer.Diagnostics = append(q.answer.Diagnostics, d)
+		if echo, wanted := q.echo(d, f); wanted {
+			q.answer.Diagnostics = append(q.answer.Diagnostics, echo)
 		}
 	}
-	s.answer.Notes = report.Notes
+	q.answer.Notes = report.Notes
 	return nil
 }

@@ -45,14 +45,14 @@ type Fix struct {
 	Evident bool
 }
 
-func (s *inquiry) diagnostic(f finding.Finding) Diagnostic {
-	d := Diagnostic{Severity: f.Severity, Rule: f.Rule, Fix: s.fixOf(f)}
+func (q *inquiry) diagnostic(f finding.Finding) Diagnostic {
+	d := Diagnostic{Severity: f.Severity, Rule: f.Rule, Fix: q.fixOf(f)}
 	lines := []string{f.Message}
 	if f.Hint != "" {
 		lines = append(lines, "hint: "+f.Hint)
 	}
 	relate := func(at finding.Location, message, otherwise string) {
-		if place, exists := s.sources.place(at); exists {
+		if place, exists := q.sources.place(at); exists {
 			d.Related = append(d.Related, Related{place, message})
 		} else if otherwise != "" {
 			lines = append(lines, otherwise)
@@ -79,19 +79,19 @@ func (s *inquiry) diagnostic(f finding.Finding) Diagnostic {
 		lines = append(lines, "reproduce with "+f.Reproduce)
 	}
 	d.Message = strings.Join(lines, "\n")
-	s.locate(&d, f)
+	q.locate(&d, f)
 	return d
 }
 
 // echo returns a copy of a diagnostic for the finding's other location, if that is in another open document. Without
 // the copy, a value that breaks a template would show nothing where it was typed.
-func (s *inquiry) echo(d Diagnostic, f finding.Finding) (_ Diagnostic, wanted bool) {
+func (q *inquiry) echo(d Diagnostic, f finding.Finding) (_ Diagnostic, wanted bool) {
 	other := f.Value.Location
 	if f.Place() != f.Location {
 		other = f.Location
 	}
-	place, _ := s.sources.place(other)
-	if _, open := s.files.texts[place.File]; !open || place.File == d.File {
+	place, _ := q.sources.place(other)
+	if _, open := q.files.texts[place.File]; !open || place.File == d.File {
 		return d, false
 	}
 	d.Related = []Related{{d.Place, "the finding is here"}}
@@ -102,8 +102,8 @@ func (s *inquiry) echo(d Diagnostic, f finding.Finding) (_ Diagnostic, wanted bo
 
 // locate sets the diagnostic's range to the text at fault. If that text is in an archive, locate uses a related place,
 // or else the top of the document that was checked.
-func (s *inquiry) locate(d *Diagnostic, f finding.Finding) {
-	if file := s.sources.named(f.Place().File); file != nil {
+func (q *inquiry) locate(d *Diagnostic, f finding.Finding) {
+	if file := q.sources.named(f.Place().File); file != nil {
 		marked, line := file.rest(f.Place()), file.Line(f.Place().Line)
 		snippet, last := f.Snippet, len(f.Snippet.Lines)-1
 		if last >= 0 && snippet.Lines[last] == line.Text() && snippet.From < snippet.To {
@@ -116,7 +116,7 @@ func (s *inquiry) locate(d *Diagnostic, f finding.Finding) {
 		d.Message = f.Place().String() + ": " + d.Message
 	}
 	d.Substitute = true
-	d.Place = s.sources.top(s.File)
+	d.Place = q.sources.top(q.File)
 	if len(d.Related) > 0 {
 		d.Place = d.Related[0].Place
 	}
@@ -128,8 +128,8 @@ func (s sources) top(document string) Place {
 	return place
 }
 
-func (s *inquiry) fixOf(f finding.Finding) *Fix {
-	file := s.sources.named(f.Fix.File)
+func (q *inquiry) fixOf(f finding.Finding) *Fix {
+	file := q.sources.named(f.Fix.File)
 	if file == nil || f.Fix.Downloaded {
 		return nil
 	}

@@ -18,17 +18,17 @@ import (
 )
 
 // fixAll computes the edits of --fix for one document. It edits no other document, since editors run it on save.
-func (s *inquiry) fixAll(ctx context.Context) error {
-	draft := &fix.Draft{Base: s.files}
+func (q *inquiry) fixAll(ctx context.Context) error {
+	draft := &fix.Draft{Base: q.files}
 	result, err := draft.Fix(func() ([]finding.Report, error) {
-		plan, err := s.plan(draft)
+		plan, err := q.plan(draft)
 		if err != nil {
 			return nil, err
 		}
 		reports, err := plan.session.Run(ctx, plan.Jobs)
 		for _, report := range reports {
 			for i, f := range report.Findings {
-				report.Findings[i].Fix.Evident = f.Fix.Evident && s.sources.refersTo(f.Fix.File, s.File)
+				report.Findings[i].Fix.Evident = f.Fix.Evident && q.sources.refersTo(f.Fix.File, q.File)
 			}
 		}
 		return reports, err
@@ -37,17 +37,17 @@ func (s *inquiry) fixAll(ctx context.Context) error {
 		return err
 	}
 	for _, reason := range result.Left {
-		s.answer.Notes = append(s.answer.Notes, finding.Note{Text: reason, Urgent: true})
+		q.answer.Notes = append(q.answer.Notes, finding.Note{Text: reason, Urgent: true})
 	}
-	fixed, err := fs.ReadFile(draft, s.File)
+	fixed, err := fs.ReadFile(draft, q.File)
 	if err != nil {
 		return err
 	}
-	text := s.files.texts[s.File]
+	text := q.files.texts[q.File]
 	index := position.NewIndex(text)
 	for _, edit := range udiff.Lines(text, string(fixed)) {
 		converted := protocol.TextEdit{Range: index.Range(edit.Start, edit.End), NewText: edit.New}
-		s.answer.Edits = append(s.answer.Edits, converted)
+		q.answer.Edits = append(q.answer.Edits, converted)
 	}
 	return nil
 }

@@ -33,16 +33,16 @@ type view struct {
 }
 
 // views returns a view for each job. It skips a job that Helm refuses, since a diagnostic already says why.
-func (s *inquiry) views(ctx context.Context, line int) (views []view, err error) {
-	plan, err := s.plan(s.files)
+func (q *inquiry) views(ctx context.Context, line int) (views []view, err error) {
+	plan, err := q.plan(q.files)
 	if err != nil {
 		return nil, err
 	}
 	charts := slices.DeleteFunc(plan.Jobs, func(job jobs.Job) bool { return job.Input.Chart == "" })
 	for _, job := range charts[:min(len(charts), maxPreviews)] {
 		v, err := engine.Look(ctx, job.Job, plan.session.Env, func(preview engine.Preview) view {
-			isOpenFile := func(path string) bool { return s.sources.refersTo(path, s.File) }
-			return view{preview, job.Name(), s.Workspace, inspect.LineOf(preview.Release, isOpenFile, line)}
+			isOpenFile := func(path string) bool { return q.sources.refersTo(path, q.File) }
+			return view{preview, job.Name(), q.Workspace, inspect.LineOf(preview.Release, isOpenFile, line)}
 		})
 		if _, refused := errors.AsType[*renderer.Failure](err); refused {
 			continue
@@ -55,19 +55,19 @@ func (s *inquiry) views(ctx context.Context, line int) (views []view, err error)
 }
 
 // cursor returns the line number of the cursor, counted from 1, and the operand under the cursor, if any.
-func (s *inquiry) cursor() (line int, at operand) {
-	file := s.sources.named(s.File)
-	offset := file.offset(s.Position)
+func (q *inquiry) cursor() (line int, at operand) {
+	file := q.sources.named(q.File)
+	offset := file.offset(q.Position)
 	line, _ = renderer.Place{File: file.File, Start: offset}.Position()
 	return line, operandAt(file.Text, offset)
 }
 
-func (s *inquiry) hover(ctx context.Context) error {
-	line, at := s.cursor()
-	if at.text == "" && !IsTemplate(s.File) {
+func (q *inquiry) hover(ctx context.Context) error {
+	line, at := q.cursor()
+	if at.text == "" && !IsTemplate(q.File) {
 		return nil
 	}
-	views, err := s.views(ctx, line)
+	views, err := q.views(ctx, line)
 	var sections []Section
 	for _, v := range views {
 		for _, section := range append(v.values(at), v.renderings()...) {
@@ -87,21 +87,21 @@ func (s *inquiry) hover(ctx context.Context) error {
 			sections[i].Labels = nil
 		}
 	}
-	s.answer.Sections = sections
+	q.answer.Sections = sections
 	return err
 }
 
-func (s *inquiry) define(ctx context.Context) error {
-	line, at := s.cursor()
+func (q *inquiry) define(ctx context.Context) error {
+	line, at := q.cursor()
 	if at.text == "" {
 		return nil
 	}
-	views, err := s.views(ctx, line)
+	views, err := q.views(ctx, line)
 	for _, v := range views {
 		for _, key := range v.keys(at) {
-			place, exists := s.sources.place(v.whereSet(key))
-			if exists && !slices.Contains(s.answer.Definitions, place) {
-				s.answer.Definitions = append(s.answer.Definitions, place)
+			place, exists := q.sources.place(v.whereSet(key))
+			if exists && !slices.Contains(q.answer.Definitions, place) {
+				q.answer.Definitions = append(q.answer.Definitions, place)
 			}
 		}
 	}

@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
-	"time"
 
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/base/yamldoc"
@@ -36,15 +32,15 @@ type plan struct {
 }
 
 // plan returns the plan for the question's file. The plan's covers function is valid even after an error.
-func (s *inquiry) plan(files fs.FS) (*plan, error) {
-	session := jobs.NewSession(config.Loader{Arguments: s.Arguments, Files: files})
+func (q *inquiry) plan(files fs.FS) (*plan, error) {
+	session := jobs.NewSession(config.Loader{Arguments: q.Arguments, Files: files})
 	session.Files.Stdin = func() ([]byte, error) { return nil, errors.New("an editor has no stdin to read") }
-	session.Env.Cache.Recent = s.charts
+	session.Env.Cache.Recent = q.charts
 	session.Env.Began = func() (ended func()) {
-		s.running.Add(1)
-		return s.running.Done
+		q.running.Add(1)
+		return q.running.Done
 	}
-	p := &plan{inquiry: s, session: session, files: files, covers: func(string) bool { return false }}
+	p := &plan{inquiry: q, session: session, files: files, covers: func(string) bool { return false }}
 	if err := p.findTasks(); err != nil {
 		return p, err
 	}
@@ -73,8 +69,8 @@ func (p *plan) findTasks() error {
 	return p.addChartsOfValues()
 }
 
-// addRepository reports whether kustomize, Flux or Argo CD deploys the file or its chart. If so, it
-// adds the task for that.
+// addRepository reports whether kustomize, Flux or Argo CD deploys the open file or its chart. If so, it adds the
+// task that checks that deployment.
 func (p *plan) addRepository(chart string) bool {
 	subjectOf := func(file, chart string) string {
 		if chart == "" || source.IsValuesOf(chart, file) {
@@ -147,6 +143,7 @@ func (p *plan) add(in engine.Input) error {
 	return nil
 }
 
+// checkoutAround returns the top folder of the git checkout that contains a file, or "".
 func checkoutAround(file string) string {
 	for folder := filepath.Dir(file); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 		if config.IsCheckout(folder) {
@@ -164,60 +161,4 @@ func usesValues(t jobs.Task, file string) bool {
 		named, _ := os.Stat(name)
 		return path == file || os.SameFile(named, open)
 	})
-}
-
-// A miss records a search of the repository that found nothing deploying a file or folder.
-type miss struct {
-	// texts holds all the documents that were open, and read lists those that the search read.
-	texts map[string]string
-	read  map[string]bool
-	at    time.Time
-}
-
-// missLifetime is how long a miss is remembered, even if files change on disk. Watching a whole repository would cost
-// about as much as searching it.
-const missLifetime = time.Minute
-
-// misses remembers each miss under the file or folder that was searched for.
-type misses struct {
-	mutex     sync.Mutex
-	bySubject map[string]miss
-}
-
-// search calls find and returns its result, unless an earlier miss still applies. Edits to the subject itself do
-// not make it search again.
-func (m *misses) search(files *snapshot, subject string, find func() bool) bool {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	maps.DeleteFunc(m.bySubject, func(_ string, old miss) bool { return time.Since(old.at) > missLifetime })
-	last, known := m.bySubject[subject]
-	if !known || !last.holds(files.texts) {
-		before := files.reads()
-		if find() {
-			delete(m.bySubject, subject)
-			return true
-		}
-		last = miss{files.texts, files.reads().Documents, time.Now()}
-		files.forgetAllBut(before)
-		maps.DeleteFunc(last.read, func(path string, _ bool) bool {
-			return strings.HasPrefix(path+string(filepath.Separator), subject+string(filepath.Separator))
-		})
-		if m.bySubject == nil {
-			m.bySubject = map[string]miss{}
-		}
-		m.bySubject[subject] = last
-	}
-	for path := range last.read {
-		_, _ = files.Stat(path) // records the path, so that editing the document repeats the check
-	}
-	return false
-}
-
-func (m miss) holds(texts map[string]string) bool {
-	for path, text := range texts {
-		if before, wasOpen := m.texts[path]; !wasOpen || m.read[path] && text != before {
-			return false
-		}
-	}
-	return len(texts) == len(m.texts)
 }
