@@ -85,7 +85,7 @@ func (r *Release) findEndless() []*tplText {
 	}
 	probe := &Release{
 		Index: r.Index, UserValues: r.UserValues, Options: r.Options, Enabled: r.Enabled,
-		prepared: r.prepared, copies: r.copies, traced: map[string]*tracedFile{},
+		prepared: r.prepared, copies: r.copies, valuesNameFiles: r.valuesNameFiles, traced: map[string]*tracedFile{},
 	}
 	probe.endlessTexts = func() []*tplText { return suspects }
 	probe.parsable = sync.OnceValue(probe.findSyntaxErrors)
@@ -154,20 +154,19 @@ func withGuards(text string, number int) string {
 }
 
 // runGuarded renders with guards around the texts. It returns an [endlessError] if one of them recurses without end.
-func (r *Release) runGuarded(
-	texts []*tplText, sources map[string]string, values map[string]any, lookup helmsdk.Lookup,
-) (rendered map[string]string, err error) {
-	sources = maps.Clone(sources)
+func (r *Release) runGuarded(texts []*tplText, in helmsdk.Input) (rendered map[string]string, err error) {
+	in.Sources = maps.Clone(in.Sources)
 	for i, t := range texts {
 		if t.key == nil {
-			sources[t.name] = withGuards(t.text, i)
-		} else if t.key.At(values) == t.text {
-			values = t.key.With(values, withGuards(t.text, i)).(map[string]any)
+			in.Sources[t.name] = withGuards(t.text, i)
+		} else if t.key.At(in.Values) == t.text {
+			in.Values = t.key.With(in.Values, withGuards(t.text, i)).(map[string]any)
 		}
 	}
 	depths := make([]int, len(texts))
 	var endless *tplText
-	counting := func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+	lookup := in.Lookup
+	in.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 		i, _ := strconv.Atoi(name)
 		switch isGuard := (apiVersion == enterAPI || apiVersion == leaveAPI) && i >= 0 && i < len(texts); {
 		case !isGuard && lookup != nil:
@@ -184,7 +183,7 @@ func (r *Release) runGuarded(
 		return map[string]any{}, nil
 	}
 	var engine sync.WaitGroup
-	engine.Go(func() { rendered, err = r.prepared.Render(sources, values, counting) })
+	engine.Go(func() { rendered, err = r.prepared.Render(in) })
 	engine.Wait()
 	// Helm's limit on include is reached first if each cycle goes through one helper several times.
 	deepest := slices.Max(depths)

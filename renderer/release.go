@@ -41,6 +41,9 @@ type Options struct {
 
 	// SkipSchema skips the check against values.schema.json. FetchSchemas downloads that schema's remote $refs.
 	SkipSchema, FetchSchemas bool
+	// CheckOnly says that the output is never installed. Generated certificates then get elliptic-curve keys, which
+	// are much faster to make than RSA keys, and .Files is empty if no template reads it.
+	CheckOnly bool
 
 	// Watch, if set, is called when a run of Helm's engine begins. The function that it returns is called
 	// when the run ends.
@@ -72,6 +75,8 @@ type Release struct {
 	prepared *helmsdk.Prepared
 	crds     func() []*Document
 
+	// hasFailed is set once a render has failed.
+	hasFailed atomic.Bool
 	// parseError is set once a render has hit a syntax error. After that, parsable returns the files that do parse.
 	parseError atomic.Pointer[error]
 	parsable   func() parseResult
@@ -80,6 +85,8 @@ type Release struct {
 	copies func() map[string]string
 	// endlessTexts returns the values and files that pass themselves to tpl without end.
 	endlessTexts func() []*tplText
+	// valuesNameFiles returns the cached result of findFilesInValues.
+	valuesNameFiles func() bool
 
 	mutex  sync.Mutex
 	traced map[string]*tracedFile
@@ -113,6 +120,7 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 	r.copies = sync.OnceValue(r.findCopies)
 	r.parsable = sync.OnceValue(r.findSyntaxErrors)
 	r.endlessTexts = sync.OnceValue(r.findEndless)
+	r.valuesNameFiles = sync.OnceValue(r.findFilesInValues)
 	r.crds = sync.OnceValue(r.readCRDs)
 	r.Mentions = sync.OnceValue(func() *flow.Key { return r.Index.Mentions(values.Merged) })
 	var err error
@@ -164,11 +172,12 @@ func (r *Release) runEngine(
 	if r.Options.Watch != nil {
 		defer r.Options.Watch()()
 	}
-	sources = r.withoutCopies(sources)
+	sources = r.withQuickKeys(r.withoutCopies(sources))
+	in := helmsdk.Input{Sources: sources, Values: values, Lookup: lookup, OmitFiles: !r.needsFiles(sources)}
 	if len(guarded) > 0 {
-		return r.runGuarded(guarded, sources, values, lookup)
+		return r.runGuarded(guarded, in)
 	}
-	return r.prepared.Render(sources, values, lookup)
+	return r.prepared.Render(in)
 }
 
 func (r *Release) sources() map[string]string {

@@ -9,6 +9,7 @@ import (
 	"testing/fstest"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/helmsdk"
 )
 
 func withDefaults(t *testing.T, chart *Chart, err error) *Release {
@@ -69,7 +70,8 @@ func editAtRandom(t *testing.T, helm int) {
 		fresh, errFresh := LoadFS(files, "top", helm)
 		r, judge := withDefaults(t, chart, err), withDefaults(t, fresh, errFresh)
 		got, errGot := r.render(r.sources(), r.Values())
-		want, errWant := judge.prepared.Render(judge.sources(), fieldpath.Clone(judge.Values()).(map[string]any), nil)
+		values := fieldpath.Clone(judge.Values()).(map[string]any)
+		want, errWant := judge.prepared.Render(helmsdk.Input{Sources: judge.sources(), Values: values})
 		if errGot != nil || errWant != nil || !maps.Equal(got, want) {
 			t.Fatalf("round %d: got %q %v, want %q %v", round, got, errGot, want, errWant)
 		}

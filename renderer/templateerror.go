@@ -29,6 +29,7 @@ func (r *Release) failFast(sources map[string]string) map[string]string {
 
 // renderPastFailures reports each template that fails, and renders the others.
 func (r *Release) renderPastFailures(cause error) Output {
+	r.hasFailed.Store(true)
 	var syntax []*Failure
 	if strings.HasPrefix(cause.Error(), "parse error") {
 		r.parseError.Store(&cause)

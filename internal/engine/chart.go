@@ -72,6 +72,7 @@ func (r *run) renderOptions(ctx context.Context) renderer.Options {
 		SkipSchema:    r.Checks.SkipValuesSchema || r.plan.SkipValuesSchema,
 		BuildMetadata: r.plan.BuildMetadata,
 		FetchSchemas:  r.Checks.FetchSchemas,
+		CheckOnly:     true,
 		Watch:         r.watchRender,
 	}
 	client := r.Cluster.Client

@@ -1,11 +1,14 @@
 package engine
 
 import (
+	"path"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"helm-validate/internal/base/annotation"
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/renderer"
 )
@@ -16,6 +19,9 @@ func (r *run) addHooks(c *operation.Case) {
 	if c.Release == nil {
 		r.hasOtherHooks = true
 		r.note("the chart was not found, so its hooks were not checked: Helm 3 does not pass them to a post-renderer")
+		return
+	}
+	if !mayHaveHooks(c.Release) {
 		return
 	}
 	own := c.Release.Render()
@@ -37,6 +43,24 @@ func (r *run) addHooks(c *operation.Case) {
 		r.note("the hooks were not checked: Helm 3 does not pass them to a post-renderer, " +
 			"and our render of the chart differs from Helm's")
 	}
+}
+
+// mayHaveHooks reports whether the hook annotation is written anywhere in the chart or in its values. If it is not,
+// the chart need not be rendered.
+func mayHaveHooks(release *renderer.Release) bool {
+	for chart := range release.Index.Top.All {
+		for name, file := range chart.Files {
+			if path.Ext(name) != ".md" && strings.Contains(file.Text, annotation.Hook) {
+				return true
+			}
+		}
+	}
+	for key, value := range fieldpath.Walk(release.Values()) {
+		if key.Field() == annotation.Hook || strings.Contains(fieldpath.As[string](value), annotation.Hook) {
+			return true
+		}
+	}
+	return false
 }
 
 // sameRender reports whether the documents that we rendered equal Helm's. It ignores documents with random text,

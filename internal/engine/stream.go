@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/operation"
@@ -27,12 +28,15 @@ func (r *run) judgeStream(ctx context.Context, c operation.Case) (judge.Result, 
 	} else if link, leavesCheckout := errors.AsType[*vfs.LinkError](err); leavesCheckout {
 		r.note("the chart was not used: %v", link)
 	}
-	if r.Operation.Real && r.Helm != 4 && !r.Operation.NoHooks {
-		r.addHooks(&c)
-	}
-	if c.Release != nil {
-		c.Failures = c.Checker.UnusedValues(c.Release)
-	}
+	parallel.Do(func() {
+		if r.Operation.Real && r.Helm != 4 && !r.Operation.NoHooks {
+			r.addHooks(&c)
+		}
+	}, func() {
+		if c.Release != nil {
+			c.Failures = c.Checker.UnusedValues(c.Release)
+		}
+	})
 	return r.predict(ctx, c)
 }
 

@@ -87,17 +87,17 @@ func (h helm3) prepare(loaded *chart.Chart, values map[string]any, release Relea
 	}
 	prepared := &Prepared{Values: top["Values"].(chartutil.Values), Enabled: map[string]bool{}}
 	h.clone(c, c.Name(), func(_ *chart.Chart, path string) { prepared.Enabled[path] = true })
-	prepared.render = func(sources Texts, values map[string]any, lookup Lookup, apis []string) (Texts, error) {
+	prepared.render = func(in Input, apis []string) (Texts, error) {
 		edited := h.clone(c, c.Name(), func(c *chart.Chart, path string) {
-			c.Templates = h.replace(c.Templates, path, sources, false)
-			c.Files = h.replace(c.Files, path, sources, true)
+			c.Templates = h.replace(c.Templates, path, in.Sources, false)
+			c.Files = h.replace(c.Files, path, in.Sources, !in.OmitFiles)
 		})
 		scope, extended := maps.Clone(top), *capabilities
 		extended.APIVersions = slices.Concat(capabilities.APIVersions, apis)
 		scope["Capabilities"] = &extended
-		scope["Values"] = chartutil.Values(values)
+		scope["Values"] = chartutil.Values(in.Values)
 		scope["Release"] = maps.Clone(top["Release"].(map[string]any))
-		return engine.RenderWithClientProvider(edited, scope, lookup)
+		return engine.RenderWithClientProvider(edited, scope, in.Lookup)
 	}
 	return prepared, nil
 }

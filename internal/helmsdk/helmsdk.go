@@ -90,17 +90,25 @@ type Prepared struct {
 	// MoreAPIs are added to .Capabilities.APIVersions. They must not change once a render has begun.
 	MoreAPIs []string
 
-	render func(sources Texts, values map[string]any, lookup Lookup, moreAPIs []string) (Texts, error)
+	render func(in Input, moreAPIs []string) (Texts, error)
 }
 
 // Texts maps the full name of a file, such as shop/templates/a.yaml, to its source or its output.
 type Texts = map[string]string
 
-// Render runs Helm's engine on the templates in sources, and skips all other templates. sources may also
-// replace the text of files that are not templates. Templates may modify values.
-func (p *Prepared) Render(sources Texts, values map[string]any, lookup Lookup) (Texts, error) {
-	return p.render(sources, values, lookup, p.MoreAPIs)
+// An Input is what one render works on.
+type Input struct {
+	// Sources has the templates to render; all others are skipped. It may also replace the text of other files.
+	Sources Texts
+	// Values may be modified by the templates.
+	Values map[string]any
+	Lookup Lookup
+	// OmitFiles leaves the files that are not in Sources out of .Files.
+	OmitFiles bool
 }
+
+// Render runs Helm's engine.
+func (p *Prepared) Render(in Input) (Texts, error) { return p.render(in, p.MoreAPIs) }
 
 func clonePointees[T any](pointers []*T) []*T {
 	clones := slices.Clone(pointers)

@@ -1,9 +1,9 @@
-// Package stub replaces slow template functions during trial renders, which only show what a change would do and
-// are never installed.
+// Package stub replaces slow template functions in renders that are only checked, and never installed.
 //
-// Generating an RSA key can take a second, and a trial render only needs some valid key. So each slow
-// function has a stub, which calls it once and then repeats that result. Helm 3's engine accepts no
-// additional functions, so templates get the stubs from lookup.
+// Generating an RSA key can take a second, and a check only needs some valid key. [WithQuickKeys] asks for a faster
+// kind of key. Trial renders must also give the same output each time, so [Insert] replaces each slow function with
+// a stub that calls it once and then repeats that result. Helm 3's engine accepts no additional functions, so
+// templates get the stubs from lookup.
 package stub
 
 import (
@@ -29,24 +29,31 @@ var slowFunctions = []string{
 
 var stubs = sync.OnceValue(func() map[string]any {
 	functions, all := sprig.TxtFuncMap(), map[string]any{}
+	key := reflect.ValueOf(functions["genPrivateKey"].(func(string) string)("ecdsa"))
 	for _, name := range slowFunctions {
-		all[name] = repeating(reflect.ValueOf(functions[name])).Interface()
+		function := reflect.ValueOf(functions[name])
+		call := function.Call
+		if slices.Contains(certificateFunctions, name) {
+			withKey := reflect.ValueOf(functions[name+"WithKey"])
+			call = func(arguments []reflect.Value) []reflect.Value { return withKey.Call(append(arguments, key)) }
+		}
+		all[name] = reflect.MakeFunc(function.Type(), repeating(call)).Interface()
 	}
 	return all
 })
 
 // repeating wraps a function so that its first successful result is returned for every later call.
-func repeating(function reflect.Value) reflect.Value {
+func repeating(call func([]reflect.Value) []reflect.Value) func([]reflect.Value) []reflect.Value {
 	var mutex sync.Mutex
 	var kept []reflect.Value
-	return reflect.MakeFunc(function.Type(), func(arguments []reflect.Value) []reflect.Value {
+	return func(arguments []reflect.Value) []reflect.Value {
 		mutex.Lock()
 		defer mutex.Unlock()
 		if kept == nil || len(kept) == 2 && !kept[1].IsNil() {
-			kept = function.Call(arguments)
+			kept = call(arguments)
 		}
 		return kept
-	})
+	}
 }
 
 func namesSlowFunction(text string) bool {

@@ -1,0 +1,46 @@
+package renderer
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/template/stub"
+)
+
+// This file has the shortcuts that [Options.CheckOnly] allows.
+
+// withQuickKeys returns the sources with faster key generation. Once a render has failed it returns them unchanged,
+// so that the error names the function that the template calls.
+func (r *Release) withQuickKeys(sources map[string]string) map[string]string {
+	if !r.Options.CheckOnly || r.hasFailed.Load() {
+		return sources
+	}
+	quick := make(map[string]string, len(sources))
+	for name, text := range sources {
+		quick[name] = stub.WithQuickKeys(text)
+	}
+	return quick
+}
+
+// needsFiles reports whether a render must be given the chart's files. Leaving them out saves much time if a template
+// copies or prints its whole context, because Go then handles each byte of each file as a value of its own.
+func (r *Release) needsFiles(sources map[string]string) bool {
+	return !r.Options.CheckOnly || slices.ContainsFunc(slices.Collect(maps.Values(sources)), namesFiles) ||
+		r.valuesNameFiles()
+}
+
+// findFilesInValues reports whether a value would read .Files if it were passed to tpl.
+func (r *Release) findFilesInValues() bool {
+	for _, value := range fieldpath.Walk(r.Values()) {
+		if namesFiles(fieldpath.As[string](value)) {
+			return true
+		}
+	}
+	return false
+}
+
+func namesFiles(template string) bool {
+	return strings.Contains(template, ".Files") || strings.Contains(template, `"Files"`)
+}
