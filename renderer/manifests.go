@@ -27,9 +27,13 @@ func ReadManifests(file *File) []*Document {
 // comment or in Helm 4's annotation, the document's origin is that template and not the stream.
 func ReadStream(stream *File) []*Document {
 	parts := textfile.Split(stream.Text)
+	read := readPart
+	if stream.Object != nil && len(parts) == 1 {
+		read = func(p textfile.Part) []*Document { return unwrap(p, nil, stream.Object, nil) }
+	}
 	var documents []*Document
 	source, counts := "", map[string]int{}
-	for i, found := range parallel.Map(parts, readPart) {
+	for i, found := range parallel.Map(parts, read) {
 		if named := sourceComment(parts[i].Text); named != "" {
 			source = named
 		}

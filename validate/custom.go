@@ -155,6 +155,10 @@ func (v *Validator) checkCustom(m manifest, crd *definition) []Problem {
 
 // checkKind validates a custom resource with the server's own code.
 func (v *Validator) checkKind(m manifest, kind *customKind) []Problem {
+	return v.createOnce(m, kind, func() []Problem { return v.createCustom(m, kind) })
+}
+
+func (v *Validator) createCustom(m manifest, kind *customKind) []Problem {
 	draft := v.decodeMetadata(m)
 	for _, name := range kind.UnknownFields(draft.object) {
 		path := m.resolve(name, nil)

@@ -91,7 +91,8 @@ func (v *Validator) check(m manifest) ([]Problem, error) {
 		return problems, nil
 	}
 	if schema := m.api.Schema(v.minor); schema != nil && v.serves(m.api) {
-		return slices.Concat(v.checkDeprecation(m), v.checkBuiltin(m, schema)), nil
+		problems := v.createOnce(m, nil, func() []Problem { return v.checkBuiltin(m, schema) })
+		return slices.Concat(v.checkDeprecation(m), problems), nil
 	}
 	if crd := v.crdOf(m); crd != nil {
 		return v.checkCustom(m, crd), nil

@@ -25,6 +25,7 @@ type Cache struct {
 
 	charts     once.PerKey[chartKey, *renderer.Chart]
 	manifests  once.PerKey[manifestKey, manifest]
+	siblings   once.PerKey[siblingKey, []map[string]any]
 	validators once.PerKey[string, *validate.Validator]
 	clusters   once.PerKey[fileKey, *admission.Cluster]
 	registries once.PerKey[images.Settings, *images.Client]

@@ -38,6 +38,7 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 	chain := admission.Chain{Cluster: file, PodSecurity: r.Checks.PodSecurity, KubeVersion: r.Cluster.Version.Value}
 	return judge.Checker{
 		Validator: validator, Admission: chain, Skip: r.Checks.Skip, Reject: r.Checks.Reject, Panics: &r.panics,
+		KeepsObjects: len(r.Documents) > 0,
 	}, nil
 }
 

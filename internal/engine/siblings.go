@@ -1,11 +1,11 @@
 package engine
 
 import (
-	"slices"
-	"strings"
+	"fmt"
 
 	"helm-validate/internal/base/crdspec"
-	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -14,20 +14,28 @@ import (
 type Sibling struct {
 	chart  string
 	values []renderer.Layer
-	// crds caches the CRDs that the sibling renders. It is not part of the Cache, because the same chart can be a
-	// sibling several times, with different values.
-	crds *once.PerKey[versions, []*renderer.Document]
+	// valuesHash is equal for siblings whose values have the same text.
+	valuesHash uint64
 }
 
-// versions holds the settings of the requesting job that affect how a sibling renders.
-type versions struct {
-	helm       int
+// A siblingKey holds all that affects how a sibling renders. The versions are those of the job that needs a CRD.
+type siblingKey struct {
+	chartKey
+	values     uint64
 	kubernetes validate.KubeVersion
 }
 
 // NewSibling returns a sibling. It is rendered only if a job has a custom kind with no other CRD.
 func NewSibling(chart string, values []renderer.Layer) Sibling {
-	return Sibling{chart, values, new(once.PerKey[versions, []*renderer.Document])}
+	var texts []any
+	for _, layer := range values {
+		if layer.File != nil {
+			texts = append(texts, layer.Assign != nil, layer.File.Text)
+		} else {
+			texts = append(texts, fmt.Sprint(layer))
+		}
+	}
+	return Sibling{chart, values, fieldpath.Hash(texts)}
 }
 
 // siblingCRD returns the definition of a kind from the first sibling that has one, or nil.
@@ -36,13 +44,10 @@ func (r *run) siblingCRD(group, kind string) map[string]any {
 		if sibling.chart == r.Input.Chart {
 			continue
 		}
-		key := versions{r.Helm, r.Cluster.Version.Value}
-		for _, d := range sibling.crds.Get(key, func() []*renderer.Document { return r.crdsOf(sibling) }) {
-			if !strings.Contains(d.Text, group) {
-				continue // parsing a CRD is slow
-			}
-			if spec := crdspec.Read(d.Object()); spec.Group == group && spec.Kind == kind {
-				return d.Object()
+		key := siblingKey{chartKey{fileKey{r.Files, sibling.chart}, r.Helm}, sibling.valuesHash, r.Cluster.Version.Value}
+		for _, crd := range r.Cache.siblings.Get(key, func() []map[string]any { return r.crdsOf(sibling) }) {
+			if fieldpath.As[string](crd, "spec", "group") == group && crdspec.Read(crd).Kind == kind {
+				return crd
 			}
 		}
 	}
@@ -50,7 +55,7 @@ func (r *run) siblingCRD(group, kind string) map[string]any {
 }
 
 // crdsOf renders a sibling's CRDs. It ignores errors, which the sibling's own job reports.
-func (r *run) crdsOf(sibling Sibling) []*renderer.Document {
+func (r *run) crdsOf(sibling Sibling) []map[string]any {
 	chart, err := renderer.LoadFS(r.Files, sibling.chart, r.Helm) // not cached, or all charts would stay in memory
 	if err != nil || !chart.Index.MayHaveCRDs() {
 		return nil
@@ -67,5 +72,5 @@ func (r *run) crdsOf(sibling Sibling) []*renderer.Document {
 	if err != nil {
 		return nil
 	}
-	return slices.DeleteFunc(release.Render().Documents, func(d *renderer.Document) bool { return !d.IsCRD() })
+	return judge.CRDs(release.Render().Documents)
 }

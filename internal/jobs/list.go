@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/crdspec"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/cluster"
@@ -133,6 +134,7 @@ func (l *lister) collectCRDs(tasks []Task) error {
 			l.crds = append(l.crds, crds...)
 		}
 	}
+	l.crds = crdspec.Distinct(l.crds)
 	return nil
 }
 

@@ -19,6 +19,8 @@ type File struct {
 	// were a folder.
 	Path string
 	Text string
+	// Object, if set, is the one object that Text decodes to, so that Text need not be parsed.
+	Object map[string]any
 
 	// written is set if the file was made by [Derive].
 	written func(Place) Origin

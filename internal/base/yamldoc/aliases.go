@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
@@ -45,8 +46,21 @@ func (b *AliasBudget) Spend(stream string) *Error {
 	return nil
 }
 
+// mayHaveAliases reports whether a text has some name both after a & and after a *.
 func mayHaveAliases(text string) bool {
-	return strings.Contains(text, "&") && strings.Contains(text, "*")
+	anchors := namesAfter(text, "&")
+	return len(anchors) > 0 && anchors.Intersection(namesAfter(text, "*")).Len() > 0
+}
+
+// namesAfter returns the names that follow a sign in a text. The parser allows only these characters in an anchor.
+func namesAfter(text, sign string) sets.Set[string] {
+	const characters = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_-"
+	names := sets.New[string]()
+	_, text, _ = strings.Cut(text, sign)
+	for part := range strings.SplitSeq(text, sign) {
+		names.Insert(strings.TrimSuffix(part, strings.TrimLeft(part, characters)))
+	}
+	return names.Delete("")
 }
 
 func (b *AliasBudget) spendOnDocument(text string) *Error {

@@ -53,6 +53,8 @@ type Checker struct {
 
 	// Memo, if set, caches the verdicts, so that an identical document is not checked again.
 	Memo *Memo
+	// KeepsObjects is set if other jobs share the documents. Otherwise the object of a valid document is released.
+	KeepsObjects bool
 	// Panics logs the panics of optional steps.
 	Panics *panics.Log
 }
@@ -78,7 +80,7 @@ func (c Checker) WarmUp() {
 func (c Checker) Output(output renderer.Output) (Result, error) {
 	verdicts, err := judgeAll(output.Documents, func(d *renderer.Document) (verdict, error) {
 		v, err := c.checkCached(d)
-		if len(v.problems) == 0 {
+		if len(v.problems) == 0 && !c.KeepsObjects {
 			d.Forget()
 		}
 		return v, err

@@ -52,8 +52,7 @@ func findInstallation(r *deploy.Repository) (found installation) {
 }
 
 func installationIn(r *deploy.Repository, file string) (found installation) {
-	content, _ := r.Bytes(file) // an unreadable file is reported if something uses it
-	text := string(content)
+	text := r.Text(file)
 	has := func(word string) bool { return strings.Contains(text, word) } // much faster than the expressions
 	found.loadsAnyFile = has("restrictor") && noLoadRestrictor.MatchString(text)
 	found.hasNewGlobbing = (has("globbing") || has("GLOBBING")) && newGlobbing.MatchString(text)

@@ -119,6 +119,6 @@ func Assignment(name, value placed.Value, assign func(into map[string]any) error
 			return placed.Spot{Key: spot.Place(), Value: spot.Place(), Approximate: spot.Approximate}
 		}
 		return placed.Spot{Key: name.Spot().Place()}
-	}, nil).YAML()
+	}).YAML()
 	return Layer{File: file, Assign: safely}, nil
 }

@@ -96,28 +96,31 @@ type Repository struct {
 	objects   once.PerKey[string, []placed.Value]
 	values    once.PerKey[string, []placed.Value]
 	links     once.PerKey[string, string]
+	resolved  once.PerKey[string, string]
 	entries   once.PerKey[string, []fs.DirEntry]
 	modes     once.PerKey[string, fs.FileMode]
 }
 
 // Resolve returns the path of a reference that is relative to a folder, with all links resolved.
 func (r *Repository) Resolve(folder, reference string) (string, error) {
-	if path.IsAbs(reference) {
+	file := path.Join(folder, reference)
+	if path.IsAbs(reference) || folder != "." && r.TopOf(file) != r.TopOf(folder) {
 		return "", ErrOutside
 	}
-	resolved, rest := ".", strings.Split(path.Join(folder, reference), "/")
-	top := r.TopOf(path.Join(folder, reference))
-	if folder != "." && top != r.TopOf(folder) {
-		return "", ErrOutside
-	}
+	owner := r.layoutOf(file)
+	return owner.resolved.Do(file, func() (string, error) { return owner.followLinks(file) })
+}
+
+// followLinks returns a path with all links resolved.
+func (r *Repository) followLinks(file string) (string, error) {
+	top, resolved, rest := r.TopOf(file), ".", strings.Split(file, "/")
 	for followed := 0; len(rest) > 0; {
 		next := path.Join(resolved, rest[0])
 		rest = rest[1:]
 		if !fs.ValidPath(next) || r.TopOf(next) != top {
 			return "", ErrOutside
 		}
-		owner := r.layoutOf(next)
-		target, err := owner.links.Do(next, func() (string, error) { return owner.readLink(next) })
+		target, err := r.links.Do(next, func() (string, error) { return r.readLink(next) })
 		switch {
 		case err != nil && !fs.ValidPath(path.Join(next, path.Join(rest...))):
 			return "", ErrOutside

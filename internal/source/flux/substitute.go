@@ -77,7 +77,7 @@ func (c *cluster) substitute(t *deploy.Target) {
 func keyOf(entry placed.Value) placed.Value {
 	return placed.New(nil, entry.File, func(fieldpath.Path) placed.Spot {
 		return placed.Spot{Key: entry.Spot().Key}
-	}, nil)
+	})
 }
 
 // AdjustRoot implements [deploy.RootAdjuster]. A Kustomization that is not in the repository may
@@ -264,5 +264,5 @@ func useOf(object placed.Value, variable string) placed.Value {
 	} else if found := use.FindStringSubmatchIndex(at.Text()); found != nil {
 		at.Start, at.End = at.Start+found[2], at.Start+found[3]
 	}
-	return placed.New(nil, field.File, func(fieldpath.Path) placed.Spot { return placed.Spot{Key: at} }, nil)
+	return placed.New(nil, field.File, func(fieldpath.Path) placed.Spot { return placed.Spot{Key: at} })
 }

@@ -64,7 +64,7 @@ func (s inputSet) renderResource(t *deploy.Target, resource placed.Value) (_ []p
 			}
 		}
 		return resource.At(field).Spot()
-	}, nil)}, true
+	})}, true
 }
 
 // renderDocuments renders a resourcesTemplate, which is a text with any number of documents.
@@ -74,7 +74,7 @@ func (s inputSet) renderDocuments(t *deploy.Target, text placed.Value) (objects 
 	if err != nil {
 		at := placed.New(nil, text.File, func(fieldpath.Path) placed.Spot {
 			return placed.Spot{Key: source.Line(lineOf(err))}
-		}, nil)
+		})
 		s.failTemplate(t, at, templatePlace.ReplaceAllString(err.Error(), ""), s.suggest(err))
 		return nil, false
 	}

@@ -23,6 +23,8 @@ type candidate struct {
 
 	// declares is set if any of the files declares a target.
 	declares bool
+	// isCluster is set if the candidate can be the root of a whole cluster.
+	isCluster bool
 	// isIncluded is set if another entry uses this one, as an overlay uses its base.
 	isIncluded bool
 	// references counts the folders, from this one upwards, that a declaration elsewhere points to.
@@ -46,8 +48,8 @@ func (c candidate) key() string {
 	return c.files[0]
 }
 
-// candidates returns the possible roots. Those least likely to be applied by another come first, which
-// avoids needless builds. It also returns the files that lie beside an entry's files but are not used.
+// candidates returns the possible roots. Those least likely to be applied by another come first.
+// It also returns the files that lie beside an entry's files but are not used.
 func (s *survey) candidates() (all []candidate, unused []string) {
 	reached, included, ownedFolders := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, e := range s.entries {
@@ -88,6 +90,7 @@ func (s *survey) candidates() (all []candidate, unused []string) {
 	for i := range all {
 		c := &all[i]
 		c.declares = c.declares || slices.ContainsFunc(c.files, func(file string) bool { return s.declares[file] })
+		c.isCluster = s.isCluster(*c)
 		c.isIncluded = included[c.key()]
 		isElsewhere := func(file string) bool { return !slices.Contains(c.files, file) }
 		for folder := c.folder; folder != "."; folder = path.Dir(folder) {
@@ -96,10 +99,26 @@ func (s *survey) candidates() (all []candidate, unused []string) {
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b candidate) int {
-		return cmp.Or(a.rank()-b.rank(), a.references-b.references, strings.Compare(a.folder, b.folder))
-	})
+	slices.SortStableFunc(all, candidate.compare)
 	return all, unused
+}
+
+func (c candidate) compare(other candidate) int {
+	return cmp.Or(c.rank()-other.rank(), c.references-other.references, strings.Compare(c.folder, other.folder))
+}
+
+// clustersFirst returns the candidates in the order to build them. Most of the others turn out to be applied by a
+// cluster, and then need no build of their own.
+func clustersFirst(all []candidate) []candidate {
+	var clusters, others []candidate
+	for _, c := range all {
+		if c.isCluster && c.rank() == 0 {
+			clusters = append(clusters, c)
+		} else {
+			others = append(others, c)
+		}
+	}
+	return append(clusters, others...)
 }
 
 // rank puts included candidates last and, within each group, those that declare targets first.

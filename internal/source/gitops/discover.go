@@ -139,7 +139,7 @@ func (d *discovery) growTrees(isWanted func(candidate) bool) {
 		}
 	}
 	rootedAt := map[string][]*tree{}
-	for _, c := range candidates {
+	for _, c := range clustersFirst(candidates) {
 		if !isWanted(c) || !d.narrow(&c) {
 			continue
 		}
@@ -160,6 +160,7 @@ func (d *discovery) growTrees(isWanted func(candidate) bool) {
 		}
 	}
 	d.trees = slices.DeleteFunc(d.trees, func(t *tree) bool { return t.isApplied })
+	slices.SortStableFunc(d.trees, func(a, b *tree) int { return a.compare(b.candidate) })
 	d.markUndeployed()
 }
 

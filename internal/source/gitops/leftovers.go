@@ -37,7 +37,7 @@ func (d *discovery) isLeftOver(c *candidate, file string) bool {
 	if file == d.named || c.folder == d.named {
 		return false
 	} else if c.form == built {
-		return d.switchedOff[c.folder] && !d.isCluster(*c)
+		return d.switchedOff[c.folder] && !c.isCluster
 	}
 	objects := d.Objects(file)
 	isWhole := func(object placed.Value) bool { return !isPatch(object) }
@@ -71,10 +71,10 @@ func (d *discovery) found(file string) searched.Path { return searched.Path{Top:
 // isCluster reports whether a candidate can be the root of a whole cluster: it has a Flux Kustomization, an Application
 // or the like, or it is directly under a folder named clusters. The test looks at the files and not at the objects,
 // since a cluster whose build fails is still a cluster.
-func (d *discovery) isCluster(c candidate) bool {
+func (s *survey) isCluster(c candidate) bool {
 	declaresFolder := func(file string) bool {
-		return d.survey.declares[file] && slices.ContainsFunc(d.Objects(file), func(object placed.Value) bool {
-			return object.Text("kind") != "HelmRelease" && d.survey.controllers.follow(object) && !isPatch(object)
+		return s.declares[file] && slices.ContainsFunc(s.repository.Objects(file), func(object placed.Value) bool {
+			return object.Text("kind") != "HelmRelease" && s.controllers.follow(object) && !isPatch(object)
 		})
 	}
 	return isInClusters(c.folder) || slices.ContainsFunc(c.files, declaresFolder)
@@ -180,11 +180,11 @@ func (d *discovery) markUndeployed() {
 		case sample != "":
 			t.undeployed = sample
 		case t.form == chart, t.isRunByHand():
-		case hasClusters && (!d.isCluster(t.candidate) || d.isDroppedFromList(t) || d.isSingleApp(t, complete)):
+		case hasClusters && (!t.isCluster || d.isDroppedFromList(t) || d.isSingleApp(t, complete)):
 			t.undeployed = searched.Undeployed("no cluster in this repository applies " + d.Repository.Name(t.folder))
-		case t.form == manifests && hasHelmfile && !d.isCluster(t.candidate):
+		case t.form == manifests && hasHelmfile && !t.isCluster:
 			t.undeployed = "no helmfile applies the file"
-		case t.form == built && isOfCharts && !d.isCluster(t.candidate):
+		case t.form == built && isOfCharts && !t.isCluster:
 			t.undeployed = "nothing in this repository of charts applies the kustomization"
 		}
 	}

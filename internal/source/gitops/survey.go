@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"helm-validate/internal/base/parallel"
-	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/source/deploy"
 )
@@ -118,8 +117,7 @@ func (s *survey) addEntry(file string) bool {
 
 // controllerText returns the text of a file that mentions a controller, and otherwise "".
 func (s *survey) controllerText(file string) string {
-	content, _ := s.repository.Bytes(file) // an unreadable file is reported if something uses it
-	text := textfile.New(file, string(content)).Text
+	text := s.repository.Text(file)
 	if !s.controllers.mentions(text) {
 		return ""
 	}

@@ -86,6 +86,7 @@ func clusterAPIsOf(t *tree) *clusterAPIs {
 			}
 		}
 	}
+	s.crds = crdspec.Distinct(s.crds)
 	s.apis = slices.Sorted(maps.Keys(apis))
 	return s
 }

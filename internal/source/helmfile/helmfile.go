@@ -44,8 +44,7 @@ func (Builder) IsEntry(r *deploy.Repository, file string) bool {
 	if !yamlName.MatchString(file) {
 		return false
 	}
-	content, _ := r.Bytes(file) // a file that cannot be read has no keys
-	text := string(content)
+	text := r.Text(file)
 	mayList := strings.Contains(text, "releases:") || strings.Contains(text, "helmfiles:")
 	if !standardName.MatchString(file) && (!mayList || !releasesKey.MatchString(text)) {
 		return false

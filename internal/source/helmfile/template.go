@@ -74,7 +74,7 @@ func (l *loader) renderYAML(file *renderer.File, c context) output {
 }
 
 func (l *loader) skipTemplate(at renderer.Place) {
-	value := placed.New(nil, at.File.Path, func(fieldpath.Path) placed.Spot { return placed.Spot{Key: at} }, nil)
+	value := placed.New(nil, at.File.Path, func(fieldpath.Path) placed.Spot { return placed.Spot{Key: at} })
 	l.warn(value, "%s was not checked: it needs a value that is not available", at.File.Path)
 }
 

@@ -113,7 +113,7 @@ func merge(under, over placed.Value, nulls nullRule) placed.Value {
 			return field.Spot()
 		}
 		return under.At(path).Spot()
-	}, nil)
+	})
 }
 
 func mergeData(under, over any, nulls nullRule) any {

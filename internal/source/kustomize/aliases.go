@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"bytes"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -88,15 +87,14 @@ func (g *aliasGuard) spendOnText(text string) (reason string) {
 }
 
 // checkRead counts the aliases in a file that kustomize is about to read.
-func (b *build) checkRead(g *aliasGuard, file string, content []byte) {
-	if !bytes.ContainsAny(content, anchorOrEscape) {
+func (b *build) checkRead(g *aliasGuard, file *renderer.File) {
+	if !strings.ContainsAny(file.Text, anchorOrEscape) {
 		return
 	}
-	text := textfile.New(b.Repository.Name(file), string(content))
-	g.checkFile(text)
+	g.checkFile(file)
 	// A plugin's configuration, or a patch of one, can hold patches as text.
 	if g.excess == nil && b.uses("generators", "transformers", "validators") {
-		for _, document := range placed.Read(text) {
+		for _, document := range placed.Read(file) {
 			if !document.Get("apiVersion").Exists() || document.Text("apiVersion") == konfig.BuiltinPluginApiVersion {
 				g.checkInline(document)
 			}

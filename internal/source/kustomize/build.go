@@ -70,7 +70,7 @@ func Build(t *deploy.Target, request Request) {
 		for _, o := range built {
 			id := o.id
 			id.Namespace = id.EffectiveNamespace()
-			if o.data == nil {
+			if !o.Exists() {
 				b.refuse(b.top.kustomization, fmt.Sprintf("%s %s cannot be written as JSON", id.Kind, id.Name),
 					"put keys that are not text in quotes")
 			} else if object := batch.trace(o); made[id] && len(batches) > 1 {

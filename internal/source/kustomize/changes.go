@@ -30,24 +30,30 @@ func (s subject) isNamed(patch placed.Value) bool {
 	return patch.Text("kind") == s.final.Text("kind") && s.hadName(patch.Text("metadata", "name"))
 }
 
-// patterns caches the compiled targets of patches, since each is tried on many objects.
-var patterns once.PerKey[types.Selector, *types.SelectorRegex]
+// A selector is the compiled target of a patch.
+type selector struct {
+	types.Selector
+	*types.SelectorRegex
+}
+
+// selectors caches selectors by a hash of their data, since each is tried on many objects.
+var selectors once.PerKey[uint64, *selector]
 
 func (s subject) isSelected(target placed.Value) bool {
-	var selector types.Selector
-	text, _ := json.Marshal(target.Data) // decoded data always encodes
-	if json.Unmarshal(text, &selector) != nil {
-		return false
-	}
-	pattern, err := patterns.Do(selector, func() (*types.SelectorRegex, error) {
-		return types.NewSelectorRegex(&selector)
+	pattern, err := selectors.Do(fieldpath.Hash(target.Data), func() (_ *selector, err error) {
+		compiled := &selector{}
+		text, _ := json.Marshal(target.Data) // decoded data always encodes
+		if err = json.Unmarshal(text, &compiled.Selector); err == nil {
+			compiled.SelectorRegex, err = types.NewSelectorRegex(&compiled.Selector)
+		}
+		return compiled, err
 	})
 	return err == nil && slices.ContainsFunc([]placed.Value{s.base, s.final}, func(object placed.Value) bool {
 		group, version := resid.ParseGroupVersion(s.final.Text("apiVersion"))
 		return pattern.MatchGvk(resid.Gvk{Group: group, Version: version, Kind: object.Text("kind")}) &&
-			(pattern.MatchName(object.Text("metadata", "name")) || s.hadName(selector.Name)) &&
-			selects(selector.LabelSelector, object.Get("metadata", "labels")) &&
-			selects(selector.AnnotationSelector, object.Get("metadata", "annotations"))
+			(pattern.MatchName(object.Text("metadata", "name")) || s.hadName(pattern.Name)) &&
+			selects(pattern.LabelSelector, object.Get("metadata", "labels")) &&
+			selects(pattern.AnnotationSelector, object.Get("metadata", "annotations"))
 	})
 }
 
@@ -56,8 +62,8 @@ func selects(expression string, pairs placed.Value) bool {
 	for _, key := range pairs.Keys() {
 		set[key] = pairs.Text(key)
 	}
-	selector, err := labels.Parse(expression)
-	return err == nil && selector.Matches(set)
+	parsed, err := labels.Parse(expression)
+	return err == nil && parsed.Matches(set)
 }
 
 // changesOf returns the writers of one kustomization that apply to an object.
@@ -111,7 +117,7 @@ func operationWriter(operation placed.Value) writer {
 		// In a JSON patch, the field's key is part of the operation's path.
 		written, writes := placed.New(value.Data, value.File, func(fieldpath.Path) placed.Spot {
 			return placed.Spot{Key: operation.Get("path").Spot().Place(), Value: value.Spot().Value}
-		}, nil), true
+		}), true
 		if len(field) > len(steps) {
 			written, writes = wholeWriter(value)(there, field[len(steps):])
 		}

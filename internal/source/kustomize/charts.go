@@ -234,7 +234,7 @@ func (p postRenderer) PostRender(documents []*renderer.Document) (result []*rend
 		return nil, deploy.Failure(rule.InvalidBuild, chart.target.Declared, "kustomize fails: "+reason(err), "")
 	}
 	for _, o := range built {
-		if from, _ := again.inflated(o.origin.file); from == &chart && o.data != nil {
+		if from, _ := again.inflated(o.origin.file); from == &chart && o.Exists() {
 			result = append(result, again.trace(o).Documents()...)
 		}
 	}

@@ -85,13 +85,15 @@ func (f files) ReadFile(name string) ([]byte, error) {
 	} else if chart, object := f.inflated(file); chart != nil {
 		return chart.text(file, object)
 	}
-	content, err := f.Repository.Bytes(file)
-	f.checkRead(f.aliases, file, content)
+	content, err := f.Repository.File(file)
+	if err != nil {
+		return nil, err
+	}
+	f.checkRead(f.aliases, content)
 	if f.aliases.excess != nil {
 		return nil, f.aliases.excess
+	} else if f.marked[file] {
+		return markDocuments(file, content.Text), nil
 	}
-	if err == nil && f.marked[file] {
-		return markDocuments(file, f.Repository.Text(file)), nil
-	}
-	return content, err
+	return f.Repository.Bytes(file) // a generator takes the bytes as they are, with any byte order mark
 }

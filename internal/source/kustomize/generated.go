@@ -28,7 +28,7 @@ func (b *build) generated(l *layer) (objects []placed.Value) {
 					return spot()
 				}
 				return generator.Get("name").Spot()
-			}, nil))
+			}))
 		}
 	}
 	return objects

@@ -49,7 +49,7 @@ func Patch(objects []placed.Value, kustomization placed.Value) ([]placed.Value, 
 		if r.origin.file != "" {
 			from = slices.Index(names, any(r.origin.file))
 		}
-		if r.data == nil {
+		if !r.Exists() {
 			return nil, deploy.Failure(rule.InvalidBuild, kustomization,
 				fmt.Sprintf("the post-renderer makes %s %s invalid", r.id.Kind, r.id.Name), "")
 		}
@@ -57,13 +57,13 @@ func Patch(objects []placed.Value, kustomization placed.Value) ([]placed.Value, 
 		if from >= 0 {
 			base = objects[from]
 		}
-		patched = append(patched, patchedFrom(base, r.data, kustomization))
+		patched = append(patched, patchedFrom(base, r.Data, kustomization))
 	}
 	return patched, nil
 }
 
-func patchedFrom(base placed.Value, data map[string]any, kustomization placed.Value) placed.Value {
-	if reflect.DeepEqual(base.Data, any(data)) {
+func patchedFrom(base placed.Value, data any, kustomization placed.Value) placed.Value {
+	if reflect.DeepEqual(base.Data, data) {
 		return base
 	}
 	return placed.New(data, base.File, func(field fieldpath.Path) placed.Spot {
@@ -71,5 +71,5 @@ func patchedFrom(base placed.Value, data map[string]any, kustomization placed.Va
 			return placed.Read(entry.Content())
 		})
 		return blame(append([]writer{wholeWriter(base)}, changes...), data, field)
-	}, nil)
+	})
 }

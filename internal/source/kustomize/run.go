@@ -2,7 +2,9 @@ package kustomize
 
 import (
 	"errors"
+	"hash/maphash"
 	"path"
+	"reflect"
 	"slices"
 	"strconv"
 	"sync"
@@ -11,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
@@ -21,15 +24,15 @@ import (
 	"helm-validate/internal/base/panics"
 	"helm-validate/internal/base/stderr"
 	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/placed"
 )
 
-// A builtObject is an object as kustomize made it.
+// A builtObject is an object as kustomize made it. All builds that make the same object share one builtObject.
 type builtObject struct {
-	id resid.ResId
-	// data is nil if the object cannot be written as JSON.
-	data   map[string]any
+	// Value has no data if the object cannot be written as JSON.
+	placed.Value
+	id     resid.ResId
 	origin origin
-	style  *yaml.Node
 }
 
 // run returns the objects of a build. Many clusters and revisions have the same build, so it is run once for each
@@ -54,8 +57,10 @@ func (b *build) run() ([]*builtObject, error) {
 			return nil, err
 		}
 		for _, r := range built.Resources() {
-			data := decode(&r.RNode)
-			objects = append(objects, &builtObject{r.CurId(), data, takeOrigin(data), r.YNode()})
+			o, _ := deploy.Remember(b.Repository, hashNode(r.YNode()), func() (*builtObject, error) {
+				return b.newObject(r), nil
+			})
+			objects = append(objects, o)
 		}
 		return objects, nil
 	})
@@ -64,6 +69,38 @@ func (b *build) run() ([]*builtObject, error) {
 	}
 	return objects, err
 }
+
+func (b *build) newObject(r *resource.Resource) *builtObject {
+	data := decode(&r.RNode)
+	o := &builtObject{id: r.CurId(), origin: takeOrigin(data)}
+	if data == nil {
+		return o
+	}
+	o.Value = placed.Styled(data, r.YNode())
+	for _, written := range b.Repository.Objects(o.origin.file) {
+		if reflect.DeepEqual(written.Data, o.Data) {
+			o.Value = written // this frees the YAML nodes, and the second copy of the data
+			break
+		}
+	}
+	return o
+}
+
+// hashNode returns a hash of a YAML node's data, and of all that decides how package placed prints it.
+func hashNode(node *yaml.Node) uint64 {
+	type summary struct {
+		tag, value, anchor  string
+		kind, style, column int
+	}
+	own := summary{node.Tag, node.Value, node.Anchor, int(node.Kind), int(node.Style), node.Column}
+	hash := maphash.Comparable(seed, own)
+	for _, child := range node.Content {
+		hash = maphash.Comparable(seed, [2]uint64{hash, hashNode(child)})
+	}
+	return hash
+}
+
+var seed = maphash.MakeSeed()
 
 // running is held while kustomize runs, since kustomize keeps its OpenAPI schema in a global variable.
 var running sync.Mutex

@@ -16,19 +16,18 @@ import (
 
 // trace returns a built object that knows where its fields were written.
 func (b *build) trace(o *builtObject) placed.Value {
-	final := placed.New(o.data, "", nil, nil)
+	final := o.Value
 	home, base := b.baseOf(final, o.origin)
 	if reflect.DeepEqual(base.Data, final.Data) {
-		o.data, o.style = fieldpath.As[map[string]any](base.Data), nil // the cache need not hold a second copy
 		return base
 	}
 	writers := sync.OnceValue(func() []writer {
 		changes, _ := b.changesIn(b.top, subject{base, final}, home, false)
 		return append([]writer{wholeWriter(base)}, changes...)
 	})
-	return placed.New(final.Data, base.File, func(field fieldpath.Path) placed.Spot {
+	return final.WithSource(base.File, func(field fieldpath.Path) placed.Spot {
 		return blame(writers(), final.Data, field)
-	}, o.style)
+	})
 }
 
 // baseOf returns the original of a built object, and the folder of the layer that contains it.

@@ -3,7 +3,6 @@ package placed
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/textfile"
@@ -16,15 +15,16 @@ func (v Value) Documents() []*renderer.Document {
 	if v.document != nil {
 		return []*renderer.Document{v.document}
 	}
-	return renderer.ReadManifests(v.YAML())
+	return renderer.ReadManifests(v.derive(v.printOnce()))
 }
 
 // YAML prints the value as a derived file, whose places map back to what the user wrote.
-func (v Value) YAML() *renderer.File {
-	text := v.print()
-	index := sync.OnceValue(func() []token { return tokensOf(text, v.Data) })
-	return textfile.Derive(v.File, text, func(at renderer.Place) renderer.Origin {
-		t := tokenAt(index(), at)
+func (v Value) YAML() *renderer.File { return v.derive(v.print()) }
+
+// derive returns the derived file for a printout of the value.
+func (v Value) derive(printed printout) *renderer.File {
+	file := textfile.Derive(v.File, printed.text, func(at renderer.Place) renderer.Origin {
+		t := tokenAt(printed.tokens(), at)
 		spot := v.find(t.path)
 		target := spot.Key
 		if !t.isKey {
@@ -37,6 +37,8 @@ func (v Value) YAML() *renderer.File {
 		origin.Approximate = spot.Approximate
 		return origin
 	})
+	file.Object = printed.object
+	return file
 }
 
 // A token is a key or a scalar of a printed value.

@@ -2,22 +2,57 @@ package placed
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/yamldoc"
+	"helm-validate/renderer"
 )
 
 // This file prints a value as closely as possible to how the user wrote it. Some rules look at how a number is
 // written, and a fix can only be applied to the user's file if the lines are the same.
 
-func (v Value) print() string {
+// A style is the original YAML of a value, whose key order and quoting are kept when the value is printed.
+type style struct {
+	original func() *yaml.Node
+	// printouts holds the objects that were printed in this style, by a hash of their path and data. Many clusters
+	// usually get the same object.
+	printouts once.PerKey[uint64, printout]
+}
+
+// A printout is the YAML of a value.
+type printout struct {
+	text   string
+	tokens func() []token
+	// object is what the text decodes to. printOnce sets it, if that is exactly the value that was printed.
+	object map[string]any
+}
+
+// printOnce prints an object, or returns the printout of an equal object with the same style.
+func (v Value) printOnce() printout {
+	if v.style == nil {
+		return v.print()
+	}
+	return v.style.printouts.Get(fieldpath.Hash([]any{v.at.String(), v.Data}), func() printout {
+		p := v.print()
+		read := renderer.ReadManifests(&renderer.File{Text: p.text})
+		if len(read) == 1 && reflect.DeepEqual(any(read[0].Object()), v.Data) {
+			p.object = fieldpath.As[map[string]any](v.Data)
+		}
+		return p
+	})
+}
+
+func (v Value) print() printout {
 	var style *yaml.Node
 	if v.style != nil {
-		style = v.style()
+		style = v.style.original()
 	}
 	for _, step := range v.at {
 		style = childOf(style, step)
@@ -26,8 +61,9 @@ func (v Value) print() string {
 	if hasCompactList(style) {
 		options.SeqIndent = yaml.CompactSequenceStyle
 	}
-	text, _ := yaml.MarshalWithOptions(nodeOf(v.Data, style), options) // nodeOf builds only valid nodes
-	return string(text)
+	printed, _ := yaml.MarshalWithOptions(nodeOf(v.Data, style), options) // nodeOf builds only valid nodes
+	text, data := string(printed), v.Data
+	return printout{text: text, tokens: sync.OnceValue(func() []token { return tokensOf(text, data) })}
 }
 
 func parseStyle(text string) *yaml.Node {

@@ -43,7 +43,7 @@ func TestPrintingKeepsTheData(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 5000 {
 		data := map[string]any{randomText(r): randomData(r, 3)}
-		text := New(data, "", nil, nil).YAML().Text
+		text := New(data, "", nil).YAML().Text
 		if read, _, err := yamldoc.Read(text); !reflect.DeepEqual(read, any(data)) {
 			t.Errorf("%#v is printed as %q, which is %#v: %v", data, text, read, err)
 		}

@@ -44,15 +44,25 @@ type Value struct {
 
 	source Source
 	at     fieldpath.Path
-	// style returns the original YAML, whose key order and quoting are kept when the value is printed, or nil.
-	style func() *yaml.Node
+	// style is nil if the value has no original YAML.
+	style *style
 	// document is set while the value is a whole, unmodified document.
 	document *renderer.Document
 }
 
-// New returns a value whose places come from source. The style may be nil.
-func New(data any, file string, source Source, style *yaml.Node) Value {
-	return Value{Data: data, File: file, source: source, style: func() *yaml.Node { return style }}
+// New returns a value whose places come from source.
+func New(data any, file string, source Source) Value {
+	return Value{Data: data, File: file, source: source}
+}
+
+// Styled returns a value that has no places, and is printed with the key order and the quotes of a YAML node.
+func Styled(data any, original *yaml.Node) Value {
+	return Value{Data: data, style: &style{original: func() *yaml.Node { return original }}}
+}
+
+// WithSource returns the same whole value, with places that come from source.
+func (v Value) WithSource(file string, source Source) Value {
+	return Value{Data: v.Data, File: file, source: source, style: v.style}
 }
 
 // Of returns the object of a document.
@@ -61,7 +71,7 @@ func Of(d *renderer.Document) Value {
 	if !d.Broken() {
 		v.Data = d.Object()
 	}
-	v.style = func() *yaml.Node { return parseStyle(d.Text) } // not cached, since the nodes are large
+	v.style = &style{original: func() *yaml.Node { return parseStyle(d.Text) }} // the nodes are too large to keep
 	return v
 }
 
@@ -143,7 +153,7 @@ func (v Value) Becomes(data any) Value {
 
 // StandsFor returns a value with other data, all of whose fields have the place of v itself.
 func (v Value) StandsFor(data any) Value {
-	return New(data, v.File, func(fieldpath.Path) Spot { return v.Spot() }, nil)
+	return New(data, v.File, func(fieldpath.Path) Spot { return v.Spot() })
 }
 
 // With returns a copy of a map with one key set.
@@ -153,7 +163,7 @@ func (v Value) With(key string, field Value) Value {
 			return field.find(path[1:])
 		}
 		return v.find(path)
-	}, nil)
+	})
 }
 
 // WithItems returns a copy of a map with one key set to a list.
@@ -167,7 +177,7 @@ func (v Value) WithItems(key string, items []Value) Value {
 			return items[path[0].Index].find(path[1:])
 		}
 		return v.Get(key).Spot()
-	}, nil))
+	}))
 }
 
 // Merge returns v overridden by another value. Maps are merged, and everything else is replaced.
@@ -209,5 +219,5 @@ func mapTexts(data any, change func(string) string) any {
 
 // Top returns a value whose place is the first line of a file.
 func Top(file *renderer.File, data any) Value {
-	return New(data, file.Path, func(fieldpath.Path) Spot { return Spot{Key: file.Line(1)} }, nil)
+	return New(data, file.Path, func(fieldpath.Path) Spot { return Spot{Key: file.Line(1)} })
 }
