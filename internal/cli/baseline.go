@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"helm-validate/internal/base/spelling"
@@ -55,13 +56,22 @@ func similarBaseline(file string) string {
 
 // recordBaseline writes the baseline. It adds a note to the outcome, because a run that records a baseline always
 // passes.
-func recordBaseline(s *config.Settings, reports []finding.Report, outcome *finding.Report) error {
-	count, err := ignore.WriteBaseline(s.Baseline, reports)
+func (c *command) recordBaseline(s *config.Settings, reports []finding.Report, outcome *finding.Report) error {
+	checked := slices.Clone(s.Inputs)
+	for _, t := range c.tasks {
+		if t.Repository == nil {
+			checked = slices.Concat(checked, []string{t.Input.String()}, t.ValuesFiles())
+		}
+	}
+	count, kept, err := ignore.WriteBaseline(s.Baseline, reports, checked)
 	if err != nil {
 		return fmt.Errorf("--baseline: %w", err)
 	}
 	wasAsked := s.UpdateBaseline && s.Origin("update-baseline") > config.FromFile
 	text := fmt.Sprintf("%s now records the current findings: %d", s.Baseline, count)
+	if kept > 0 {
+		text += fmt.Sprintf("; it keeps %d for files that were not checked", kept)
+	}
 	outcome.Notes = append(outcome.Notes, finding.Note{Text: text, Urgent: !wasAsked})
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/textfile"
@@ -95,14 +96,27 @@ var baselineStart = regexp.MustCompile(
 // Recording returns a baseline that hides all findings, so that [WriteBaseline] can collect them from the reports.
 func Recording() *Baseline { return &Baseline{recording: true} }
 
-// WriteBaseline writes the findings that a baseline hid in the reports, one report per job, and returns
-// the number of distinct mistakes. Records are sorted to keep diffs small. Every job may use every
-// record, so a record is repeated only as often as a single job needs it.
-func WriteBaseline(file string, reports []finding.Report) (int, error) {
+// WriteBaseline writes the findings that a baseline hid in the reports, one report per job, and returns the number of
+// distinct mistakes. checked names the files and folders that the run covered. The file keeps its records for all
+// other files, and kept counts them.
+//
+// Records are sorted to keep diffs small. Every job may use every record, so a record is repeated only as often as a
+// single job needs it.
+func WriteBaseline(file string, reports []finding.Report, checked []string) (found, kept int, err error) {
 	b := &Baseline{
 		Version: baselineVersion, Exact: true, Findings: []record{}, folder: filepath.Dir(file),
 		counts: map[record]int{},
 	}
+	if previous, err := ReadBaseline(vfs.Host{}, file); err == nil { // the file may be new, or have a merge conflict
+		for _, r := range previous.Findings {
+			if !slices.ContainsFunc(checked, func(name string) bool { return b.isUnder(r, name) }) {
+				b.Findings = append(b.Findings, r)
+				b.counts[r]++
+				b.Exact = previous.Exact
+			}
+		}
+	}
+	kept = len(b.Findings)
 	mistakes := map[finding.Cause]bool{}
 	for _, report := range reports {
 		needed := map[record]int{}
@@ -122,9 +136,17 @@ func WriteBaseline(file string, reports []finding.Report) (int, error) {
 	slices.SortFunc(b.Findings, func(x, y record) int { return cmp.Compare(fmt.Sprintln(x), fmt.Sprintln(y)) })
 	content, err := json.MarshalIndent(b, "", "  ")
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
-	return len(mistakes), vfs.ReplaceFile(file, append(content, '\n'))
+	return len(mistakes), kept, vfs.ReplaceFile(file, append(content, '\n'))
+}
+
+// isUnder reports whether a record is about a file with that name, or in a folder or a remote chart with that name.
+func (b *Baseline) isUnder(r record, name string) bool {
+	file, _ := filepath.Abs(filepath.Join(b.folder, r.File)) // without a working folder, Rel fails below
+	top, _ := filepath.Abs(name)
+	inner, err := filepath.Rel(top, file)
+	return err == nil && filepath.IsLocal(inner) || r.File == name || strings.HasPrefix(r.File, name+"/")
 }
 
 // Apply hides the findings of a job that are in the baseline. Each record hides one finding, so a further
