@@ -121,6 +121,9 @@ func (r fileReader) readFlag(key string, value any) error {
 		if r.trust == foundInChart && !chartMaySet(r.folder, flag.Name, text) {
 			return r.errorAt(at, "a configuration file inside a chart may not set %s like this; "+moveOutOfChart, key)
 		}
+		if r.trust != namedByUser && r.settings.skipsFoundSetting(flag.Name, text) {
+			continue
+		}
 		text = r.rebase(flag.Name, text)
 		if r.trust != namedByUser {
 			if err := r.settings.checkFoundSetting(vfs.CheckoutOf(r.folder), flag.Name, text); err != nil {

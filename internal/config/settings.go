@@ -154,7 +154,6 @@ func (s *Settings) finish() error {
 	if s.Checks.Catalog == "false" { // YAML reads off as false
 		s.Checks.Catalog = validate.CatalogOff
 	}
-	s.Sources.FetchLocal = !s.IsFromFoundFile("fetch-sources")
 	return cmp.Or(s.checkChoices(), s.checkCombinations(), s.parseLists())
 }
 

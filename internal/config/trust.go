@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -15,6 +16,7 @@ import (
 
 	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/vfs"
+	"helm-validate/internal/finding"
 	"helm-validate/internal/helmcall"
 	"helm-validate/internal/source"
 	"helm-validate/internal/source/clones"
@@ -48,6 +50,21 @@ var harmlessHelmFlags = []string{"kube-context", "debug", "burst-limit", "qps"}
 
 // connectionSettings decide which server gets the user's credentials for a chart, and how.
 var connectionSettings = []string{"repo", "pass-credentials", "plain-http", "insecure-skip-tls-verify", "ca-file"}
+
+// credentialSwitches make the program act as the user: in a cluster, in any git repository or in any image registry.
+var credentialSwitches = []string{"cluster", "fetch-sources", "check-images"}
+
+// skipsFoundSetting reports whether a configuration file that was not named with --config tries to turn on one of
+// credentialSwitches, and adds a note if so. It is not an error, so that such a file does not block an upgrade.
+func (s *Settings) skipsFoundSetting(setting, text string) bool {
+	if isOn, _ := strconv.ParseBool(text); !isOn || !slices.Contains(credentialSwitches, setting) {
+		return false
+	}
+	note := fmt.Sprintf("%s in %s was not used, because a pull request can edit that file; "+
+		"pass --%[1]s, or name the file with --config", setting, s.File)
+	s.Notes = append(s.Notes, finding.Note{Text: note, Urgent: true})
+	return true
+}
 
 // chartMaySet reports whether a file inside a chart may set a setting to text.
 func chartMaySet(chart, setting, text string) bool {

@@ -21,8 +21,8 @@ import (
 type Settings struct {
 	// Checkouts are the values of --source, as URL=DIR.
 	Checkouts []string
-	// Fetch allows downloads. FetchLocal also allows file:// URLs, which can name any repository on this machine.
-	Fetch, FetchLocal bool
+	// Fetch allows downloads.
+	Fetch bool
 }
 
 // Check returns an error unless each checkout is a URL and an existing folder.
@@ -64,8 +64,8 @@ func (s *Store) Checkout(url string) (folder string) {
 func (s *Store) Fetch(url, revision string) (string, error) {
 	if !s.Settings.Fetch {
 		return "", deploy.ErrNotFetched
-	} else if err := checkURL(url, s.FetchLocal); err != nil {
-		return "", err
+	} else if !isPlainURL(url) {
+		return "", errors.New("it is not an https, http, ssh, git or file URL")
 	}
 	return s.fetched.Do([2]string{url, revision}, func() (string, error) {
 		if folder := cacheFolder(url, revision); isCommit(revision) && exists(folder) {

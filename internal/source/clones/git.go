@@ -34,15 +34,7 @@ var (
 // timeout limits each git command.
 const timeout = 5 * time.Minute
 
-func checkURL(url string, allowsLocal bool) error {
-	switch {
-	case localURL.MatchString(url) && !allowsLocal:
-		return errors.New("a file:// URL is fetched only if --fetch-sources is given as a flag or a variable")
-	case !localURL.MatchString(url) && !networkURL.MatchString(url):
-		return errors.New("it is not an https, http, ssh or git URL")
-	}
-	return nil
-}
+func isPlainURL(url string) bool { return networkURL.MatchString(url) || localURL.MatchString(url) }
 
 func isCommit(revision string) bool { return commitID.MatchString(revision) }
 

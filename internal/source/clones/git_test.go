@@ -11,6 +11,7 @@ func TestOnlyPlainURLsAreFetched(t *testing.T) {
 		"https://user:token@git.example:8443/deploy": true,
 		"ssh://git@git.example/~shop/deploy":         true,
 		"git@git.example:shop/deploy.git":            true,
+		"file:///srv/deploy":                         true,
 		"--upload-pack=program":                      false,
 		"ext::program":                               false,
 		"helper::https://git.example/deploy":         false,
@@ -22,10 +23,9 @@ func TestOnlyPlainURLsAreFetched(t *testing.T) {
 		"https://git.example/deploy\nhost=other":     false,
 		"../deploy":                                  false,
 		"/srv/deploy":                                false,
-		"file:///srv/deploy":                         false,
 	} {
-		if err := checkURL(url, false); (err == nil) != isAllowed {
-			t.Errorf("%q: got %v", url, err)
+		if got := isPlainURL(url); got != isAllowed {
+			t.Errorf("%q: got %v", url, got)
 		}
 	}
 }
