@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -14,7 +15,6 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
 )
@@ -50,8 +50,7 @@ func (c *cluster) substitute(t *deploy.Target) {
 			if isSecret && !secretKey.MatchString(name) { // a malformed key may be a piece of the secret data
 				message = "this key of the Secret cannot be the name of a variable"
 			}
-			t.Failures = append(t.Failures,
-				deploy.Failure(rule.InvalidBuild, keyOf(value), message, "use letters, digits and _"))
+			t.Report(rule.InvalidBuild, keyOf(value), message, "use letters, digits and _")
 		}
 		s.variables[name] = strings.ReplaceAll(value.Text(), "\n", "")
 		s.secret[name] = isSecret
@@ -74,11 +73,7 @@ func (c *cluster) substitute(t *deploy.Target) {
 }
 
 // keyOf returns a value whose place is the key of an entry, so that a finding does not show a secret value.
-func keyOf(entry placed.Value) placed.Value {
-	return placed.New(nil, entry.File, func(fieldpath.Path) placed.Spot {
-		return placed.Spot{Key: entry.Spot().Key}
-	})
-}
+func keyOf(entry placed.Value) placed.Value { return placed.At(entry.Spot().Key) }
 
 // AdjustRoot implements [deploy.RootAdjuster]. A Kustomization that is not in the repository may
 // apply the root, so every variable in its objects is treated as set.
@@ -137,12 +132,10 @@ func (s substitution) into(object placed.Value) placed.Value {
 			"write $${ to keep a literal ${")
 		return placed.Value{}
 	}
-	for _, variable := range unset {
-		hint := "write $${" + variable + "} to keep it as literal text"
-		if meant := spelling.Nearest(variable, slices.Values(slices.Sorted(maps.Keys(s.variables)))); meant != "" {
-			hint = "did you mean " + meant + "?"
-		}
-		if !s.isOpen {
+	if !s.isOpen {
+		for _, variable := range unset {
+			hint := cmp.Or(deploy.Suggest(variable, slices.Collect(maps.Keys(s.variables))),
+				"write $${"+variable+"} to keep it as literal text")
 			t.Fail(rule.UnsetVariable, useOf(object, variable), "the variable "+variable+" is not set", hint)
 		}
 	}
@@ -264,5 +257,5 @@ func useOf(object placed.Value, variable string) placed.Value {
 	} else if found := use.FindStringSubmatchIndex(at.Text()); found != nil {
 		at.Start, at.End = at.Start+found[2], at.Start+found[3]
 	}
-	return placed.New(nil, field.File, func(fieldpath.Path) placed.Spot { return placed.Spot{Key: at} })
+	return placed.At(at)
 }

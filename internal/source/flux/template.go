@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"regexp"
@@ -16,7 +17,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/base/yamldoc"
@@ -72,9 +72,7 @@ func (s inputSet) renderDocuments(t *deploy.Target, text placed.Value) (objects 
 	source := text.Content()
 	output, err := s.render(source.Text)
 	if err != nil {
-		at := placed.New(nil, text.File, func(fieldpath.Path) placed.Spot {
-			return placed.Spot{Key: source.Line(lineOf(err))}
-		})
+		at := placed.At(source.Line(lineOf(err)))
 		s.failTemplate(t, at, templatePlace.ReplaceAllString(err.Error(), ""), s.suggest(err))
 		return nil, false
 	}
@@ -188,10 +186,7 @@ func (s inputSet) suggest(err error) string {
 	}
 	above, _, _ := strings.Cut(match[1], "."+match[2])
 	known := s.Get(strings.Split(above, ".")[1:]...).Keys()
-	if meant := spelling.Nearest(match[2], slices.Values(known)); meant != "" {
-		return "did you mean " + meant + "?"
-	}
-	return "set it in every entry of inputs, or read it with get"
+	return cmp.Or(deploy.Suggest(match[2], known), "set it in every entry of inputs, or read it with get")
 }
 
 // lineOf returns the line of the template that an error names, or 0.

@@ -12,7 +12,7 @@ import (
 func newBuilders(request Request) []deploy.Builder {
 	return []deploy.Builder{
 		kustomize.Builder{},
-		helmfile.Builder{Environment: request.Environment},
+		&helmfile.Builder{Environment: request.Environment},
 	}
 }
 

@@ -61,7 +61,8 @@ func (l *loader) findChart(s *state, release placed.Value, hooks []placed.Value)
 		}
 		// Someone may have run helm repo add.
 		message := fmt.Sprintf("%s was not checked: the helmfile declares no repository %s", l.target.Name, alias)
-		l.target.Fail(rule.UncheckedSource, at, message, didYouMean(alias, slices.Collect(maps.Keys(l.repositories))))
+		hint := deploy.Suggest(alias, slices.Collect(maps.Keys(l.repositories)))
+		l.target.Fail(rule.UncheckedSource, at, message, hint)
 		return chart, false
 	}
 	above, last := path.Split(inRepository)

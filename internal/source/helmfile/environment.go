@@ -144,7 +144,7 @@ func (l *loader) contextOf(folder string, values stateValues) context {
 // releaseContext returns the context of a release's templated fields and values files.
 func (l *loader) releaseContext(s *state, release placed.Value) context {
 	c := l.contextOf(s.folder, s.values)
-	labels := merge(release.Get("labels"), s.settings.Get("commonLabels"), nullIsUnset)
+	labels := s.labelsOf(release)
 	texts := map[string]any{}
 	for _, key := range labels.Keys() {
 		texts[key] = labels.Text(key)

@@ -2,7 +2,6 @@ package helmfile
 
 import (
 	"errors"
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -145,7 +144,7 @@ func (l *loader) readSecrets(folder string, entries []placed.Value) (secrets []p
 func (l *loader) lockedVersion(s *state, remote deploy.Remote) string {
 	name := s.settings.Text("lockFilePath")
 	if name == "" {
-		name = fmt.Sprintf("%s.lock", yamlName.ReplaceAllString(path.Base(s.file), ""))
+		name = yamlName.ReplaceAllString(path.Base(s.file), "") + ".lock"
 	}
 	lock, _ := l.open(path.Join(s.folder, name)) // most helmfiles have none
 	var versions []string

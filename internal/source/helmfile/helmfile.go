@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/source/deploy"
@@ -28,6 +29,13 @@ const (
 type Builder struct {
 	// Environment is the only environment to build. If it is empty, each declared one is built.
 	Environment string
+	// reached holds the targets that Reach has built for each entryKey, until Build takes them.
+	reached sync.Map
+}
+
+type entryKey struct {
+	repository *deploy.Repository
+	file       string
 }
 
 var (
@@ -40,7 +48,7 @@ var (
 )
 
 // IsEntry reports whether a file is a helmfile. It goes by the name, or else by the top-level keys.
-func (Builder) IsEntry(r *deploy.Repository, file string) bool {
+func (*Builder) IsEntry(r *deploy.Repository, file string) bool {
 	if !yamlName.MatchString(file) {
 		return false
 	}
@@ -53,12 +61,16 @@ func (Builder) IsEntry(r *deploy.Repository, file string) bool {
 }
 
 // OwnsFolder is false, since people keep manifests and other helmfiles beside a helmfile.
-func (Builder) OwnsFolder() bool { return false }
+func (*Builder) OwnsFolder() bool { return false }
 
 // Reach returns the helmfile, and then all the files that it reads in any environment.
-func (Builder) Reach(r *deploy.Repository, entry string) (files []string, isRoot bool) {
+func (b *Builder) Reach(r *deploy.Repository, entry string) (files []string, isRoot bool) {
+	targets := new(Builder).Build(r, entry)
+	if b.Environment == "" {
+		b.reached.Store(entryKey{r, entry}, targets)
+	}
 	read := map[string]bool{}
-	for _, t := range (Builder{}).Build(r, entry) {
+	for _, t := range targets {
 		for _, file := range t.Files {
 			read[file] = true
 		}
@@ -68,7 +80,10 @@ func (Builder) Reach(r *deploy.Repository, entry string) (files []string, isRoot
 }
 
 // Build returns a root for each environment, followed by the releases of that environment.
-func (b Builder) Build(r *deploy.Repository, entry string) (targets []*deploy.Target) {
+func (b *Builder) Build(r *deploy.Repository, entry string) (targets []*deploy.Target) {
+	if reached, isBuilt := b.reached.LoadAndDelete(entryKey{r, entry}); isBuilt {
+		return reached.([]*deploy.Target)
+	}
 	names, acceptsAny := environmentsOf(r, entry)
 	if b.Environment != "" {
 		if !acceptsAny && b.Environment != defaultEnvironment && !slices.Contains(names, b.Environment) {
@@ -187,7 +202,7 @@ func (l *loader) fail(at renderer.Place, message, hint string) {
 // warn reports that something was not checked, and lets the rest of the target be checked.
 func (l *loader) warn(at placed.Value, format string, arguments ...any) {
 	message := strings.ReplaceAll(fmt.Sprintf(format, arguments...), deploy.Unknown, "***")
-	l.target.Failures = append(l.target.Failures, deploy.Failure(rule.UncheckedSource, at, message, ""))
+	l.target.Report(rule.UncheckedSource, at, message, "")
 }
 
 func (l *loader) noteUnknown() {

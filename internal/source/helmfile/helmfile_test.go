@@ -106,7 +106,7 @@ func newSample(seed uint64) *sample {
 // releases returns those that we find in an environment.
 func (s *sample) releases(t *testing.T, environment string) (releases []*deploy.Target) {
 	repository := &deploy.Repository{Location: deploy.Location{Top: "."}, Files: s.files}
-	for _, target := range (Builder{Environment: environment}).Build(repository, entry) {
+	for _, target := range (&Builder{Environment: environment}).Build(repository, entry) {
 		for _, failure := range target.Failures {
 			t.Fatalf("%s: %s", target.Name, failure.Message)
 		}

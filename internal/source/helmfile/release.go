@@ -93,7 +93,7 @@ func (l *loader) inherit(s *state, release placed.Value, parents []placed.Value,
 			return release
 		case !isDefined:
 			l.fail(placeOf(parent.Get("template")), "there is no release template "+name,
-				didYouMean(name, slices.Collect(maps.Keys(s.templates))))
+				deploy.Suggest(name, slices.Collect(maps.Keys(s.templates))))
 		case slices.Contains(chain, name) || l.steps > mostSteps:
 			l.fail(placeOf(parent.Get("template")), "the release template "+name+" inherits from itself", "")
 		default:
@@ -153,9 +153,14 @@ func (l *loader) renderFields(s *state, release, previous placed.Value) placed.V
 	return release.Becomes(data)
 }
 
+// labelsOf returns a release's labels, together with the state's commonLabels.
+func (s *state) labelsOf(release placed.Value) placed.Value {
+	return merge(release.Get("labels"), s.settings.Get("commonLabels"), nullIsUnset)
+}
+
 // isSelected reports whether a release matches one of the selectors, such as "tier=web,name!=db".
 func isSelected(s *state, release placed.Value, selectors []string) bool {
-	labels := merge(release.Get("labels"), s.settings.Get("commonLabels"), nullIsUnset)
+	labels := s.labelsOf(release)
 	builtIn := map[string]string{
 		"name":      release.Text("name"),
 		"namespace": release.Text("namespace"),
@@ -198,7 +203,7 @@ func (l *loader) isInstalled(s *state, release placed.Value) bool {
 	case !parent.Get("enabled").Exists() && s.values.isOpen, deploy.IsUnknown(parent.Text("enabled")):
 		return isOn(condition.Becomes(deploy.Unknown))
 	case !parent.Exists():
-		hint := didYouMean(strings.TrimPrefix(key, "."), s.values.merged().Keys())
+		hint := deploy.Suggest(strings.TrimPrefix(key, "."), s.values.merged().Keys())
 		if hint == "" {
 			l.doubtMissingValue(s.values)
 		}
@@ -262,5 +267,3 @@ type withoutObjects struct{}
 func (withoutObjects) PostRender([]*renderer.Document) ([]*renderer.Document, *renderer.Failure) {
 	return nil, nil
 }
-
-func didYouMean(name string, known []string) string { return deploy.Suggest(name, known) }

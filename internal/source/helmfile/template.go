@@ -74,8 +74,7 @@ func (l *loader) renderYAML(file *renderer.File, c context) output {
 }
 
 func (l *loader) skipTemplate(at renderer.Place) {
-	value := placed.New(nil, at.File.Path, func(fieldpath.Path) placed.Spot { return placed.Spot{Key: at} })
-	l.warn(value, "%s was not checked: it needs a value that is not available", at.File.Path)
+	l.warn(placed.At(at), "%s was not checked: it needs a value that is not available", at.File.Path)
 }
 
 var (
@@ -102,7 +101,7 @@ func (l *loader) render(file *renderer.File, c context) output {
 				return l.render(file, c)
 			}
 			parent := c.values.merged().Get(keys[:max(slices.Index(keys, missing[2]), 0)]...)
-			hint = didYouMean(missing[2], parent.Keys())
+			hint = deploy.Suggest(missing[2], parent.Keys())
 		}
 	}
 	isSyntax := !errors.As(err, new(template.ExecError))

@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
@@ -161,8 +160,8 @@ func (l *loader) fits(v placed.Value, s shape) bool {
 		message, hint := "", ""
 		switch {
 		case !slices.Contains(known, key):
-			if meant := spelling.Nearest(key, slices.Values(known)); meant != "" {
-				message, hint = "helmfile has no field "+key, "did you mean "+meant+"?"
+			if hint = deploy.Suggest(key, known); hint != "" {
+				message = "helmfile has no field " + key
 			}
 		case !field.Exists() || deploy.IsUnknown(field.Text()):
 		case slices.Contains(lists, key) && !isList:

@@ -96,6 +96,11 @@ func (v Value) Content() *renderer.File {
 	})
 }
 
+// At returns a value that has only a place, for reporting a failure there.
+func At(place renderer.Place) Value {
+	return New(nil, "", func(fieldpath.Path) Spot { return Spot{Key: place} })
+}
+
 // Read returns the documents of a file, which may be any maps or lists. It skips those that are not valid YAML.
 func Read(file *renderer.File) (values []Value) {
 	for _, d := range renderer.ReadManifests(file) {

@@ -57,24 +57,22 @@ func copiedFrom(d *renderer.Document, span renderer.Span, path fieldpath.Path, d
 		}
 		values := d.Release().Values()
 		whole, _ := input.Key.Get(values)
-		for inner, value := range fieldpath.Walk(whole) {
-			if !isSameData(value, data) {
-				continue
-			}
-			key := input.Key.Join(inner)
-			shared := commonSuffix(key, path)
-			if shared == 0 && len(inner) > 0 {
-				continue // it is only equal by chance
+		fieldpath.Visit(whole, func(inner fieldpath.Path, value any) {
+			// A part of the input that has another key is only equal by chance.
+			if len(inner) > 0 && commonSuffix(inner, path) == 0 || !isSameData(value, data) {
+				return
 			}
 			// Entries of one list often have equal fields. Prefer the entry that has the object's name.
-			score := shared
+			key := input.Key.Join(inner)
+			score := commonSuffix(key, path)
 			if isInEntryNamed(values, key, d.Head().Name) {
 				score += len(path) + 1
 			}
-			if score > bestScore {
+			isEarlier := best.Within(input.Key) && fieldpath.Compare(key, best) < 0
+			if score > bestScore || score == bestScore && isEarlier {
 				best, bestScore = key, score
 			}
-		}
+		})
 	}
 	if best == nil {
 		return renderer.Setting{}, false
