@@ -102,7 +102,7 @@ func (w want) matches(f finding.Finding) bool {
 // run returns all that the program printed, and its exit status.
 func run(t *testing.T, folder string, arguments ...string) (string, int) {
 	command := exec.Command(program, arguments...)
-	command.Dir, command.Env = folder, environment("HOME="+t.TempDir())
+	command.Dir, command.Env = folder, environment("HOME="+t.TempDir(), "PATH="+os.Getenv("PATH"))
 	output, err := command.CombinedOutput()
 	if command.ProcessState == nil {
 		t.Fatal(err)

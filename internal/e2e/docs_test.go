@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,24 +17,34 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 )
 
-// example matches a console block in a doc page, and the optional YAML block before it that holds the input files.
+// example matches a console block in a doc page, and the optional block before it that holds the input: either YAML
+// files, or a diff for testdata/example.
 var example = regexp.MustCompile(
-	"(?s)(?:```yaml\n([^`]*)```\n\n)?```console\n\\$ (?:helm validate|scripts/run) ([^\n]*)\n(.*?)```")
+	"(?s)(?:```(yaml|diff)\n([^`]*)```\n\n)?```console\n\\$ helm validate ([^\n]*)\n(.*?)```")
 
-// TestDocs runs the examples in the README and in docs/rules.md, and compares their output
-// with the page. With -update it writes the output into the page.
+// TestDocs runs the examples in the README and in the manual, and compares their output with the page. With -update
+// it writes the output into the page.
 func TestDocs(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/rules.md", "docs/helmfile.md", "docs/plan.md"} {
-		text := read(t, page)
-		actual := example.ReplaceAllStringFunc(text, func(block string) string {
+	pages, err := filepath.Glob("docs/*.md")
+	must(t, err)
+	for _, page := range append(pages, "README.md") {
+		actual := example.ReplaceAllStringFunc(read(t, page), func(block string) string {
 			parts := example.FindStringSubmatch(block)
-			arguments, err := shellquote.Split(parts[2])
+			language, input, command, shown := parts[1], parts[2], parts[3], parts[4]
+			arguments, err := shellquote.Split(command)
 			must(t, err)
-			output, _ := run(t, exampleFolder(t, parts[1]), arguments...)
-			if output != parts[3] && !*update {
-				t.Errorf("%s: %s prints\n%s\nnot\n%s", page, parts[2], output, parts[3])
+			folder := "."
+			switch language {
+			case "yaml":
+				folder = exampleFolder(t, input)
+			case "diff":
+				folder = editedRepository(t, input)
 			}
-			return strings.TrimSuffix(block, parts[3]+"```") + output + "```"
+			output, _ := run(t, folder, arguments...)
+			if output != shown && !*update {
+				t.Errorf("%s: %s prints\n%s\nnot\n%s", page, command, output, shown)
+			}
+			return strings.TrimSuffix(block, shown+"```") + output + "```"
 		})
 		if *update {
 			must(t, os.WriteFile(page, []byte(actual), 0o644))
@@ -41,12 +52,38 @@ func TestDocs(t *testing.T) {
 	}
 }
 
+// editedRepository commits testdata/example to the branch main of a new git repository, and then applies a diff.
+func editedRepository(t *testing.T, diff string) string {
+	folder := t.TempDir()
+	must(t, os.CopyFS(folder, os.DirFS("testdata/example")))
+	script := exec.Command("sh", "-c", "git init -q -b main && git add . && "+
+		"git -c user.name=test -c user.email=test@example.com commit -qm first && git apply")
+	script.Dir, script.Env, script.Stdin = folder, environment("HOME="+t.TempDir()), strings.NewReader(diff)
+	if output, err := script.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return folder
+}
+
+// TestLinks checks that each link between the pages names a page and a heading that exist.
+func TestLinks(t *testing.T) {
+	pages, err := filepath.Glob("docs/*.md")
+	must(t, err)
+	link, punctuation := regexp.MustCompile(`\]\(([\w/.-]*)(?:#([\w-]+))?\)`), regexp.MustCompile(`[^\w\s#-]`)
+	for _, page := range append(pages, "README.md", "CHANGELOG.md") {
+		for _, match := range link.FindAllStringSubmatch(read(t, page), -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(match[1], filepath.Base(page)))
+			anchors := strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(read(t, target)), ""), " ", "-")
+			if anchor := match[2]; anchor != "" && !strings.Contains(anchors, "#-"+anchor+"\n") {
+				t.Errorf("%s links to #%s, which %s does not have", page, anchor, target)
+			}
+		}
+	}
+}
+
 // exampleFolder writes an example's files to a new folder. A line such as "# chart/values.yaml"
 // starts a file, and any text before the first such line is app.yaml.
 func exampleFolder(t *testing.T, files string) string {
-	if files == "" {
-		return "."
-	}
 	named := regexp.MustCompile(`(?m)^# (\S+\.\w+)$`).ReplaceAllString(files, "-- $1 --")
 	archive := txtar.Parse([]byte(named))
 	archive.Files = append(archive.Files, txtar.File{Name: "app.yaml", Data: archive.Comment})

@@ -1,0 +1,1 @@
+storage: 20Gi
