@@ -40,7 +40,7 @@ func (d *Draft) Diff(privacy Privacy) (diff string, remarks []string, err error)
 		}
 		original := textfile.New(f.path, string(f.original))
 		isPrivate := isValues[f.path] || filepath.Base(f.path) == "values.yaml" || redact.MentionsSecret(original) ||
-			f.anyLine(hunks, redact.HasValues) || privacy.forbids(hunks)
+			f.anyLine(hunks, redact.HasValues) || privacy.showsSecret(hunks)
 		if isPrivate {
 			if hunks, err = f.hunks(0); err != nil {
 				return "", nil, err
@@ -49,7 +49,7 @@ func (d *Draft) Diff(privacy Privacy) (diff string, remarks []string, err error)
 		switch {
 		case !strings.HasSuffix(string(f.original), original.Text): // decoding did more than drop a byte order mark
 			remarks = append(remarks, f.name()+" is left out of the diff, as it is UTF-16; --fix edits it")
-		case privacy.forbids(hunks), f.anyLine(hunks, redact.HasSecretData):
+		case privacy.showsSecret(hunks), f.anyLine(hunks, redact.HasSecretData):
 			remarks = append(remarks,
 				f.name()+" is left out of the diff, as an edited line holds a secret; --fix edits it")
 		default:
@@ -66,7 +66,8 @@ func (d *Draft) Diff(privacy Privacy) (diff string, remarks []string, err error)
 	return diff, remarks, nil
 }
 
-func (p Privacy) forbids(hunks []*udiff.Hunk) bool {
+// showsSecret reports whether the hunks show a line with a known secret.
+func (p Privacy) showsSecret(hunks []*udiff.Hunk) bool {
 	return slices.ContainsFunc(hunks, func(h *udiff.Hunk) bool {
 		return slices.ContainsFunc(h.Lines, func(line udiff.Line) bool { return p.IsSecret(line.Content) })
 	})
@@ -76,26 +77,22 @@ func (p Privacy) forbids(hunks []*udiff.Hunk) bool {
 // misspelt or misplaced line may only be recognisable as a secret once it is fixed.
 func (f *file) anyLine(hunks []*udiff.Hunk, passes func(file *renderer.File, number int) bool) bool {
 	before, after := textfile.New(f.path, string(f.original)), textfile.New(f.path, string(f.current))
-	shift := 0 // how many lines the edits so far have added
+	shift := 0 // how many lines the earlier hunks have added
 	for _, h := range hunks {
-		number := h.FromLine
+		oldLine, newLine := h.FromLine, h.FromLine+shift
 		for _, line := range h.Lines {
-			if line.Kind != udiff.Insert && passes(before, number) {
+			inOld, inNew := line.Kind != udiff.Insert, line.Kind != udiff.Delete
+			if inOld && passes(before, oldLine) || inNew && passes(after, newLine) {
 				return true
 			}
-			if line.Kind != udiff.Delete && passes(after, number+shift) {
-				return true
+			if inOld {
+				oldLine++
 			}
-			switch line.Kind {
-			case udiff.Insert:
-				shift++
-			case udiff.Delete:
-				shift--
-				number++
-			default:
-				number++
+			if inNew {
+				newLine++
 			}
 		}
+		shift = newLine - oldLine
 	}
 	return false
 }

@@ -4,6 +4,7 @@ package fix
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"slices"
 	"strings"
@@ -69,20 +70,22 @@ func (d *Draft) Open(name string) (fs.File, error) {
 	return files.Open(name)
 }
 
-// editable returns the file that a finding names, or the reason why it cannot be edited. A file in an archive, a
+// editable returns the file that a fix edits, or the reason why it cannot be edited. A file in an archive, a
 // download or stdin is recognised because the draft never opened it under that name.
-func (d *Draft) editable(name string) (f *file, obstacle string) {
+func (d *Draft) editable(fix finding.Fix) (*file, error) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	f = d.files[vfs.RealPath(name)]
-	info, err := d.Stat(name)
+	f := d.files[vfs.RealPath(fix.File)]
+	info, err := d.Stat(fix.File)
 	switch {
-	case f == nil || err != nil || !info.Mode().IsRegular() || name == "stdin" || name == "-":
-		return nil, "it is in an archive, a download or a pipe"
+	case fix.Downloaded:
+		return nil, errors.New("it is a copy of a dependency, and the next download would undo the edit")
+	case f == nil || err != nil || !info.Mode().IsRegular() || fix.File == "stdin" || fix.File == "-":
+		return nil, errors.New("it is in an archive, a download or a pipe")
 	case info.Mode().Perm()&0o222 == 0:
-		return nil, "it is read-only"
+		return nil, errors.New("it is read-only")
 	}
-	return f, ""
+	return f, nil
 }
 
 var byteOrderMarks = map[string]encoding.Encoding{
@@ -102,23 +105,26 @@ func encodingOf(content []byte) encoding.Encoding {
 	return encoding.Nop
 }
 
-// decode returns the text that the offsets of a fix refer to. exact is false if encoding that text again would not
+// text returns the decoded text that the offsets of a fix refer to. It fails if encoding that text again would not
 // give the same bytes.
-func decode(content []byte) (text string, exact bool) {
-	e := encodingOf(content)
-	decoded, errDecode := e.NewDecoder().Bytes(content)
+func (f *file) text() (string, error) {
+	e := encodingOf(f.current)
+	decoded, errDecode := e.NewDecoder().Bytes(f.current)
 	again, errEncode := e.NewEncoder().Bytes(decoded)
-	return string(decoded), errDecode == nil && errEncode == nil && bytes.Equal(again, content)
+	if errDecode != nil || errEncode != nil || !bytes.Equal(again, f.current) {
+		return "", errors.New("it has bytes that are invalid in its encoding")
+	}
+	return string(decoded), nil
 }
 
-// edited applies edits to the decoded content, and encodes the result in the same way.
-func edited(content []byte, edits []udiff.Edit) ([]byte, error) {
-	text, _ := decode(content)
+// edited applies edits to the decoded text, and encodes the result in the file's encoding.
+func (f *file) edited(edits []udiff.Edit) ([]byte, error) {
+	text, _ := f.text() // no edit is proposed for a file that does not decode
 	text, err := udiff.Apply(text, edits)
 	if err != nil {
 		return nil, err
 	}
-	return encodingOf(content).NewEncoder().Bytes([]byte(text))
+	return encodingOf(f.current).NewEncoder().Bytes([]byte(text))
 }
 
 // EditOf returns the edit that applies a fix to the current text of its file. Line breaks in the

@@ -2,11 +2,13 @@ package fix
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"helm-validate/internal/base/once"
 	"helm-validate/internal/finding"
 )
 
@@ -34,28 +36,24 @@ func (r *run) proposals() (all []*proposal) {
 		file *file
 		edit udiff.Edit
 	}
-	known, texts := map[place]*proposal{}, map[*file]string{}
+	known := map[place]*proposal{}
+	var texts once.PerKey[*file, string]
 	for job, report := range r.After {
 		for _, f := range report.Findings {
 			if f.Fix.File == "" || !f.Fix.Evident {
 				continue
 			}
-			target, obstacle := r.draft.editable(f.Fix.File)
-			if f.Fix.Downloaded {
-				obstacle = "it is a copy of a dependency, and the next download would undo the edit"
-			} else if _, decoded := texts[target]; target != nil && !decoded {
-				if text, exact := decode(target.current); exact {
-					texts[target] = text
-				} else {
-					obstacle = "it has bytes that are invalid in its encoding"
-				}
+			var text string
+			target, err := r.draft.editable(f.Fix)
+			if err == nil {
+				text, err = texts.Do(target, target.text)
 			}
-			if obstacle != "" {
-				r.leave(f.Fix.File + " is not fixed: " + obstacle)
+			if err != nil {
+				r.skip(fmt.Sprintf("%s is not fixed: %v", f.Fix.File, err))
 				continue
 			}
-			edit, fits := EditOf(f.Fix, texts[target])
-			id := identify(target, texts[target], edit)
+			edit, fits := EditOf(f.Fix, text)
+			id := identify(target, text, edit)
 			if !fits || r.refused[id] {
 				continue
 			}
@@ -98,18 +96,18 @@ func newBatch(proposals []*proposal, size int) batch {
 	return b
 }
 
-// harm returns a new finding that the batch caused, if there is one.
+// newFinding returns a finding that the batch caused, if there is one.
 //
 // Each fix has already been tried alone, in the jobs that ask for it. In those jobs a single fix of an error may
-// uncover other errors, as when a document parses for the first time, and that is not harm.
-func (b batch) harm(before, after []finding.Report) (finding.Finding, bool) {
+// uncover other errors, as when a document parses for the first time, and those do not count.
+func (b batch) newFinding(before, after []finding.Report) (finding.Finding, bool) {
 	for job := range min(len(before), len(after)) {
 		asked := slices.ContainsFunc(b.proposals, func(p *proposal) bool { return slices.Contains(p.jobs, job) })
-		if asked && len(b.proposals) == 1 && b.proposals[0].finding.Severity == finding.Error {
+		if asked && len(b.proposals) == 1 && b.proposals[0].finding.IsError() {
 			continue
 		}
 		for _, f := range added(before[job], after[job]) {
-			if f.Severity == finding.Error || !asked {
+			if f.IsError() || !asked {
 				return f, true
 			}
 		}

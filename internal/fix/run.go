@@ -50,7 +50,7 @@ func (d *Draft) Fix(check func() ([]finding.Report, error)) (Result, error) {
 		if len(b.proposals) == 0 {
 			return r.Result, nil
 		} else if round == maxRounds {
-			r.leave(fmt.Sprintf("fixing stopped after %d rounds; run it again for the rest", maxRounds))
+			r.skip(fmt.Sprintf("fixing stopped after %d rounds; run it again for the rest", maxRounds))
 			return r.Result, nil
 		}
 		rejection, err := r.try(b)
@@ -64,7 +64,7 @@ func (d *Draft) Fix(check func() ([]finding.Report, error)) (Result, error) {
 		default:
 			r.refused[first.id] = true
 			fix := first.finding.Fix.InLines()
-			r.leave(fmt.Sprintf("%s:%d is not fixed: %s", fix.File, fix.Line, rejection))
+			r.skip(fmt.Sprintf("%s:%d is not fixed: %s", fix.File, fix.Line, rejection))
 		}
 	}
 }
@@ -81,7 +81,7 @@ func (r *run) try(b batch) (rejection string, err error) {
 	}()
 	for f, edits := range b.edits {
 		earlier[f] = f.current
-		if f.current, err = edited(f.current, edits); err != nil {
+		if f.current, err = f.edited(edits); err != nil {
 			return "", err
 		}
 	}
@@ -94,7 +94,7 @@ func (r *run) try(b batch) (rejection string, err error) {
 		return "", err
 	} else if !b.removesFindings(r.After, after) {
 		return "the finding would stay", nil
-	} else if f, harms := b.harm(r.After, after); harms {
+	} else if f, found := b.newFinding(r.After, after); found {
 		reason := fmt.Sprintf("that would cause a new %s (%s)", f.Severity, f.Rule)
 		return strings.Join(append([]string{reason}, f.Combinations...), " with "), nil
 	}
@@ -105,7 +105,7 @@ func (r *run) try(b batch) (rejection string, err error) {
 	return "", nil
 }
 
-func (r *run) leave(reason string) {
+func (r *run) skip(reason string) {
 	if !slices.Contains(r.Left, reason) {
 		r.Left = append(r.Left, reason)
 	}

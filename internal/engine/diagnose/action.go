@@ -63,6 +63,11 @@ func (a action) withIndent(function string, width int) action {
 	return a
 }
 
+// onNewLine makes the action start its output on a new line, at the given column.
+func (a action) onNewLine(column int) action {
+	return a.withLeftTrim(true).withIndent("nindent", column)
+}
+
 // replaceAction returns a repair that replaces the action at hop. The repair's hint starts with why.
 func replaceAction(hop renderer.Hop, replacement action, why string) *repair {
 	return &repair{
@@ -75,7 +80,7 @@ func replaceAction(hop renderer.Hop, replacement action, why string) *repair {
 // moveAction is like replaceAction, for a replacement that only changes indentation or line breaks.
 func moveAction(hop renderer.Hop, replacement action, why string) *repair {
 	r := replaceAction(hop, replacement, why)
-	r.moves = true
+	r.layoutOnly = true
 	return r
 }
 
@@ -93,10 +98,13 @@ func printsSeveralLines(hop renderer.Hop) bool {
 
 func lineStart(text string, offset int) int { return strings.LastIndexByte(text[:offset], '\n') + 1 }
 
+// lineEnd returns the offset at which the line at offset ends, without its trailing white space.
 func lineEnd(text string, offset int) int {
-	rest, _, _ := strings.Cut(text[offset:], "\n")
-	return offset + len(strings.TrimRight(rest, " \t\r"))
+	return offset + len(strings.TrimRight(lineAt(text[offset:], 0), " \t\r"))
 }
+
+// indentOf returns the number of spaces at the start of text.
+func indentOf(text string) int { return len(text) - len(strings.TrimLeft(text, " ")) }
 
 func lineAt(text string, offset int) string {
 	line, _, _ := strings.Cut(text[lineStart(text, offset):], "\n")

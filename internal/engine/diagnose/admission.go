@@ -18,8 +18,8 @@ type remedy struct {
 	key    renderer.Path
 	values map[string]any
 	hint   string
-	// removes is set if the change only switches off part of the object. The template itself is then still wrong.
-	removes bool
+	// onlyDisables is set if the change only switches off part of the object. The template itself is then still wrong.
+	onlyDisables bool
 }
 
 // explainObjection finds the value that makes admission reject a valid object. It offers no edit, because only the
@@ -33,36 +33,32 @@ func (d *diagnosis) explainObjection(lp *locatedProblem, e *explanation) {
 		return
 	}
 	remedies := slices.Concat(d.additionRemedies(lp), d.switchRemedies(lp))
-	for _, r := range remedies[:min(len(remedies), maxTrialsPerField)] {
-		d.trials.charge(lp)
+	for _, r := range firstN(remedies, maxTrialsPerField) {
 		o := d.trials.try(lp, renderer.Change{Values: r.values})
-		if o.document == nil || !o.endsObjection(lp) || len(d.trials.newErrors(o)) > 0 {
+		if o.document == nil || !o.removesObjection(lp) || len(d.trials.newErrors(o)) > 0 {
 			continue
 		}
-		c := newSource(lp.traced.Release(), r.key, nested)
-		if r.removes {
-			c.fit = transformed
+		s := newSource(lp.traced.Release(), r.key, nested)
+		if r.onlyDisables {
+			s.fit = transformed
 		}
-		e.from, e.hint = valueSources{sources: []source{c}, decisive: !r.removes}, r.hint
+		e.from, e.hint = valueSources{sources: []source{s}, isCause: !r.onlyDisables}, r.hint
 		return
 	}
 }
 
-// endsObjection reports whether admission's objection is gone after a trial. It compares neither paths, which
+// removesObjection reports whether admission's objection is gone after a trial. It compares neither paths, which
 // shift when list items are removed, nor messages, which change when only some of the missing fields are added.
-func (o outcome) endsObjection(lp *locatedProblem) bool {
+func (o outcome) removesObjection(lp *locatedProblem) bool {
 	return !slices.ContainsFunc(o.problems, func(p judge.Problem) bool {
 		return p.Document == o.document && p.Rule == lp.Rule && p.About == lp.About
 	})
 }
 
-// keysOf returns the keys of the values that the problem's template can read, parents first.
-func (d *diagnosis) keysOf(lp *locatedProblem) []*flow.Key {
-	template := lp.traced.Template
-	if d.mentions[template] == nil {
-		d.mentions[template] = lp.traced.Release().Index.MentionsIn(template)
-	}
-	keys := []*flow.Key{d.mentions[template]}
+// readableKeys returns the keys of the values that the problem's template can read, parents first.
+func (d *diagnosis) readableKeys(lp *locatedProblem) []*flow.Key {
+	index, template := lp.traced.Release().Index, lp.traced.Template
+	keys := []*flow.Key{d.mentions.Get(template, func() *flow.Key { return index.MentionsIn(template) })}
 	for i := 0; i < len(keys); i++ {
 		for _, name := range keys[i].Names() {
 			keys = append(keys, keys[i].Child(name))
@@ -78,8 +74,8 @@ func (d *diagnosis) additionRemedies(lp *locatedProblem) (remedies []remedy) {
 	if lp.Remedy == nil {
 		return nil
 	}
-	values, name := lp.traced.Release().Values(), strings.ToLower(lp.Remedy.Path.Field())
-	for _, mention := range d.keysOf(lp) {
+	values, name := lp.values(), strings.ToLower(lp.Remedy.Path.Field())
+	for _, mention := range d.readableKeys(lp) {
 		if mention.PrintedWhole() && strings.Contains(strings.ToLower(mention.Path().String()), name) {
 			for _, key := range mention.Expand(values) {
 				remedies = append(remedies, additionsAt(key, values, lp.Remedy.Fields)...)
@@ -89,9 +85,10 @@ func (d *diagnosis) additionRemedies(lp *locatedProblem) (remedies []remedy) {
 	return remedies
 }
 
+// additionsAt returns the remedies that add fields to the map at key.
 func additionsAt(key renderer.Path, values, fields map[string]any) []remedy {
 	current := key.At(values)
-	if _, isMap := current.(map[string]any); !isMap && current != nil {
+	if current != nil && !isMap(current) {
 		return nil
 	}
 	filled := withValue(values, key, fieldpath.Merge(current, fields))
@@ -109,14 +106,14 @@ func additionsAt(key renderer.Path, values, fields map[string]any) []remedy {
 // switchRemedies returns a remedy for each true value that a condition around the faulty text tests, innermost first.
 // The remedy sets that value to false.
 func (d *diagnosis) switchRemedies(lp *locatedProblem) (remedies []remedy) {
-	route, values := lp.traced.Route(lp.span.Start), lp.traced.Release().Values()
+	route, values := lp.traced.Route(lp.span.Start), lp.values()
 	if len(route) == 0 {
 		return nil
 	}
-	starts := map[string]parse.Pos{}
-	for _, mention := range d.keysOf(lp) {
+	at := parse.Pos(route[0].Start)
+	starts := map[string]parse.Pos{} // where the innermost condition on each key starts
+	for _, mention := range d.readableKeys(lp) {
 		for _, branch := range mention.Guards() {
-			at := parse.Pos(route[0].Start)
 			if at < branch.Pos || at >= endOf(branch.List) {
 				continue
 			}

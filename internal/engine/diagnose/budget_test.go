@@ -61,7 +61,7 @@ func TestTheBudgetCountsWhatARenderDoes(t *testing.T) {
 	cost := func(template string) int {
 		trials := newTrials(checkedWith(t, template+fmt.Sprintf(unindentedData, 0), nil))
 		trials.chargeRender(trials.Release, trials.Documents[0].Template)
-		return trialBudget - trials.budget
+		return int(trials.spent.Load())
 	}
 	plain := cost("")
 	for template, more := range map[string]int{

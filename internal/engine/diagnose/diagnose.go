@@ -12,9 +12,11 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/meaning"
@@ -28,15 +30,15 @@ import (
 type diagnosis struct {
 	judge.Result
 	trials *trials
-	// faulty holds the keys that earlier findings have blamed.
-	faulty map[string]bool
+	// blamedKeys holds the keys that earlier findings have blamed.
+	blamedKeys map[string]bool
 	// reparsings caches, by template, the texts that the template passes to fromYaml.
-	reparsings map[string]*reparsing
+	reparsings once.PerKey[string, reparsing]
 	// mentions caches the keys that each template can read.
-	mentions map[string]*flow.Key
+	mentions once.PerKey[string, *flow.Key]
 	meaning  *meaning.Checker
 	// judged caches the problems of the documents that package meaning has rendered.
-	judged map[*renderer.Document][]judge.Problem
+	judged once.PerKey[*renderer.Document, []judge.Problem]
 }
 
 // Findings returns a finding for each problem and each failure, not yet merged or redacted. Findings that come
@@ -45,15 +47,8 @@ func Findings(result judge.Result) []finding.Finding {
 	if len(result.Problems) == 0 && len(result.Failures) == 0 {
 		return nil
 	}
-	d := &diagnosis{
-		Result:     result,
-		trials:     newTrials(result),
-		faulty:     map[string]bool{},
-		reparsings: map[string]*reparsing{},
-		mentions:   map[string]*flow.Key{},
-		meaning:    meaning.NewChecker(result),
-		judged:     map[*renderer.Document][]judge.Problem{},
-	}
+	d := &diagnosis{Result: result, trials: newTrials(result), blamedKeys: map[string]bool{}}
+	d.meaning = meaning.NewChecker(result)
 	located := d.locateProblems()
 	var findings []finding.Finding
 	for _, failure := range result.Failures {
@@ -100,19 +95,18 @@ func (d *diagnosis) explain(lp *locatedProblem) explanation {
 		return e
 	}
 	switch {
-	case e.fixedBy == nil && lp.Stage != admission.None:
+	case e.fixedBy != nil:
+		if e.fixedBy.editsValue { // name the value, so that an ignore comment on its line hides this finding too
+			e.from.sources = firstN(lp.bestSources(), 1)
+		}
+	case lp.Stage != admission.None:
 		d.explainObjection(lp, &e)
-	case e.fixedBy == nil && d.blameMilliLimit(lp, &e):
-	case e.fixedBy == nil:
+	case !d.blameMilliLimit(lp, &e):
 		e.from = d.findSources(lp)
 		d.findRepair(lp, &e)
 		if e.repair == nil && e.message == "" {
 			e.from = d.blameNeighbour(lp, e.from)
 		}
-	case e.fixedBy.ofValue:
-		// Name the value, so that an ignore comment on its line hides this finding too.
-		sources := lp.bestSources()
-		e.from.sources = sources[:min(len(sources), 1)]
 	}
 	return e
 }
@@ -143,13 +137,13 @@ func (d *diagnosis) describe(lp *locatedProblem, e explanation) finding.Finding 
 	if e.repair != nil && e.repair.edit.File != nil {
 		e.repair.addFix(&f, lp, e.from)
 	}
-	f.Inherited = inspect.InSubchart(lp.Document) && !e.from.fromOutside() && lp.Rule != validate.Unchecked
+	f.Inherited = inspect.InSubchart(lp.Document) && !e.from.setAboveSubchart() && lp.Rule != validate.Unchecked
 	f.Cause = cause(lp, e, f)
 	if e.fixedBy == nil {
 		f.Cause.Text += strings.Join(lp.ServerText, "\n") // two policies that reject one field stay two findings
 	}
 	if f.Cause == causedBy(f.Value) {
-		d.faulty[f.Value.Key] = true
+		d.blamedKeys[f.Value.Key] = true
 	}
 	if e.repair != nil {
 		d.trials.remember(e.repair, sharedFix{f.Cause, f.Lead == finding.ByValue})
@@ -171,7 +165,7 @@ func cause(lp *locatedProblem, e explanation, f finding.Finding) finding.Cause {
 		return finding.Cause{Rule: lp.Rule} // the engine adds the server's text, which names the missing object
 	case e.elsewhere:
 		return finding.Cause{Location: f.Location, Text: e.message}
-	case f.Value.Key != "" && e.from.decisive && lp.Refused():
+	case f.Value.Key != "" && e.from.isCause && lp.Refused():
 		return causedBy(f.Value)
 	case f.Lead == finding.ByValue && len(lp.entry.Path) < len(lp.Path): // each missing field is its own mistake
 		return finding.Cause{Rule: lp.Rule, Value: f.Value, Text: lp.Path.Field()}
@@ -201,10 +195,29 @@ func (d *diagnosis) value(key renderer.Path) any { return key.At(d.Release.Value
 
 func (d *diagnosis) setter(key renderer.Path) renderer.Setter { return d.Release.Setting(key).Setter }
 
+// changeTo returns the change that sets one key of the release's values.
+func (d *diagnosis) changeTo(key renderer.Path, value any) renderer.Change {
+	return renderer.Change{Values: withValue(d.Release.Values(), key, value)}
+}
+
 // withValue returns a copy of values in which key is set to value.
 func withValue(values map[string]any, key renderer.Path, value any) map[string]any {
 	return fieldpath.As[map[string]any](key.With(values, value))
 }
+
+// withoutKey returns a copy of values from which key is removed.
+func withoutKey(values map[string]any, key renderer.Path) map[string]any {
+	return fieldpath.As[map[string]any](key.Without(values))
+}
+
+// defaultOf returns the chart's default for key, or nil.
+func defaultOf(release *renderer.Release, key renderer.Path) any {
+	value, _ := inspect.Default(release, key)
+	return value
+}
+
+func isMap(value any) bool  { return gotemplate.KindOf(value) == gotemplate.Map }
+func isList(value any) bool { return gotemplate.KindOf(value) == gotemplate.List }
 
 func has(d *renderer.Document, path renderer.Path) bool {
 	_, present := path.Get(d.Object())
@@ -215,3 +228,6 @@ func has(d *renderer.Document, path renderer.Path) bool {
 func similarKey(fields any, word string) (key string, certain bool) {
 	return spelling.Suggest(word, maps.Keys(fieldpath.As[map[string]any](fields)))
 }
+
+// firstN returns the first n items, or all of them if there are fewer.
+func firstN[T any](items []T, n int) []T { return items[:min(len(items), n)] }

@@ -22,9 +22,9 @@ func (d *diagnosis) exposure(lp *locatedProblem, e explanation) finding.Exposure
 	if e.origin.File != nil {
 		x.Source = e.origin.Written().Place
 	}
-	for _, c := range e.from.sources {
-		if !c.isName && (!lp.AtKey || c.fit < nested) {
-			x.Inputs = append(x.Inputs, c.input())
+	for _, s := range e.from.sources {
+		if !s.isName && (!lp.AtKey || s.fit < nested) {
+			x.Inputs = append(x.Inputs, s.input())
 		}
 	}
 	return x
@@ -48,9 +48,16 @@ func (d *diagnosis) exposureOfFailure(failure *renderer.Failure) finding.Exposur
 			}
 		}
 	})
+	if failure.Key != nil { // tpl failed on this value, which may be a password that happens to contain {{
+		x.Inputs = append(x.Inputs, finding.Input{
+			Value: fieldpath.As[string](d.value(failure.Key)),
+			Forms: []string{failure.Expression, failure.Explanation.Name},
+			Flag:  redact.IsFromFlag(d.Release.Setting(failure.Key)),
+		})
+	}
 	return x
 }
 
-func (c source) input() finding.Input {
-	return finding.Input{Key: c.key, Value: fieldpath.String(c.value), Flag: redact.IsFromFlag(c.setting)}
+func (s source) input() finding.Input {
+	return finding.Input{Key: s.key, Value: fieldpath.String(s.value), Flag: redact.IsFromFlag(s.setting)}
 }

@@ -32,7 +32,7 @@ func (d *diagnosis) arguments(failure *renderer.Failure) (arguments []argument) 
 	var keys []renderer.Path
 	for _, operand := range failure.Call.Operands {
 		for _, key := range inspect.KeysOf(d.Release, failure, operand) {
-			keys = append(keys, d.removedWith(key))
+			keys = append(keys, d.nullAncestor(key))
 		}
 	}
 	if keys == nil && failure.TplAction == "" {
@@ -50,9 +50,9 @@ func (d *diagnosis) arguments(failure *renderer.Failure) (arguments []argument) 
 	return moveToEnd(arguments, func(a argument) bool { return !a.overridden })
 }
 
-// removedWith returns the ancestor of key that was set to null and so removed key's default. If there is none, it
+// nullAncestor returns the ancestor of key that was set to null and so removed key's default. If there is none, it
 // returns key.
-func (d *diagnosis) removedWith(key renderer.Path) renderer.Path {
+func (d *diagnosis) nullAncestor(key renderer.Path) renderer.Path {
 	for depth := 1; depth < len(key); depth++ {
 		defaultValue, overridden := inspect.Default(d.Release, key[:depth])
 		if d.value(key[:depth]) == nil && overridden && defaultValue != nil {
@@ -68,39 +68,37 @@ var samples = map[gotemplate.Kind]any{
 	gotemplate.List: []any{}, gotemplate.Map: map[string]any{},
 }
 
-// badArgument finds the value that a call fails on. The value must have the type that the error names. If several
-// values have that type, badArgument changes each in turn, and blames the one whose change makes the call succeed.
-func (d *diagnosis) badArgument(failure *renderer.Failure, f *finding.Finding) {
+// explainBadArgument finds the value that a call fails on. The value must have the type that the error names. If
+// several values have that type, it changes each in turn, and blames the one whose change makes the call succeed.
+func (d *diagnosis) explainBadArgument(failure *renderer.Failure, f *finding.Finding) {
 	fault := failure.Explanation
 	arguments := slices.DeleteFunc(d.arguments(failure), func(a argument) bool {
 		kind := gotemplate.KindOf(a.value)
 		return fault.Got != "" && kind != fault.Got && (fault.Class != gotemplate.Comparison || kind != fault.Want)
 	})
-	passesWith := func(a argument, value any) bool {
-		return d.getsPast(failure, renderer.Change{Values: withValue(d.Release.Values(), a.key, value)})
-	}
-	for _, a := range arguments[:min(len(arguments), maxArgumentsTried)] {
-		if a.overridden && a.departsFromDefault(fault) && passesWith(a, a.defaultValue) {
+	arguments = firstN(arguments, maxArgumentsTried)
+	for _, a := range arguments {
+		if a.overridden && a.mayPassWithDefault(fault) && d.getsPast(failure, d.changeTo(a.key, a.defaultValue)) {
 			d.blameArgument(failure, f, a, true)
 			return
 		}
 	}
-	for _, a := range arguments[:min(len(arguments), maxArgumentsTried)] {
-		sample, known := samples[fault.Want]
-		if !known {
-			sample = samples[gotemplate.Text]
-		}
-		if len(arguments) == 1 || passesWith(a, sample) {
+	sample, known := samples[fault.Want]
+	if !known {
+		sample = samples[gotemplate.Text]
+	}
+	for _, a := range arguments {
+		if len(arguments) == 1 || d.getsPast(failure, d.changeTo(a.key, sample)) {
 			d.blameArgument(failure, f, a, a.overridden && (a.defaultValue == nil || a.defaultValue == ""))
 			return
 		}
 	}
 }
 
-// departsFromDefault reports whether the chart's default is worth trying in place of the value. For a type error, the
+// mayPassWithDefault reports whether the chart's default is worth trying in place of the value. For a type error, the
 // default must be of another kind than the value. For a rejected value, the default must not be empty, because an empty
 // default may only keep the call from being reached.
-func (a argument) departsFromDefault(fault gotemplate.Explanation) bool {
+func (a argument) mayPassWithDefault(fault gotemplate.Explanation) bool {
 	if fault.Class == gotemplate.BadValue {
 		text, isScalar := fieldpath.Text(a.defaultValue)
 		return isScalar && text != ""
@@ -110,8 +108,8 @@ func (a argument) departsFromDefault(fault gotemplate.Explanation) bool {
 
 // blameArgument adds a bad argument to the finding's message, with a hint on how to correct it.
 func (d *diagnosis) blameArgument(failure *renderer.Failure, f *finding.Finding, a argument, atFault bool) {
-	kind, defaultValue := gotemplate.KindOf(a.value), gotemplate.KindOf(a.defaultValue)
-	switch fault := failure.Explanation; {
+	fault := failure.Explanation
+	switch {
 	case fault.Class == gotemplate.BadValue:
 		f.Message += fmt.Sprintf("; it is given the value %s", a.key)
 	case fault.Class == gotemplate.WrongType && fault.Function != "" && fault.Want != "" && fault.Got != "":
@@ -120,31 +118,29 @@ func (d *diagnosis) blameArgument(failure *renderer.Failure, f *finding.Finding,
 	default:
 		f.Message += fmt.Sprintf("; the value %s is %s", a.key, d.stateOf(a.key))
 	}
-	differs := a.overridden && a.defaultValue != nil && defaultValue != kind
-	if differs {
-		f.Message += fmt.Sprintf(", and the chart's default is %s", defaultValue)
+	got, want := gotemplate.KindOf(a.value), fault.Want
+	changesKind := a.overridden && a.defaultValue != nil && gotemplate.KindOf(a.defaultValue) != got
+	if changesKind {
+		want = gotemplate.KindOf(a.defaultValue)
+		f.Message += fmt.Sprintf(", and the chart's default is %s", want)
 	}
 	if failure.Key == nil || atFault {
 		d.blame(f, a.key, atFault)
 	}
-	want := failure.Explanation.Want
-	if differs {
-		want = defaultValue
-	}
-	isScalar := kind == gotemplate.Number || kind == gotemplate.Boolean
+	isScalar := got == gotemplate.Number || got == gotemplate.Boolean
 	switch {
 	case atFault && want == gotemplate.Text && isScalar:
 		d.offerQuotes(failure, f, a)
-	case atFault && differs && kind == gotemplate.Nothing:
-		f.Hint = "null removes the chart's default; remove the key, or set it to " + string(defaultValue)
-	case atFault && want != "" && want != kind:
+	case atFault && changesKind && got == gotemplate.Nothing:
+		f.Hint = "null removes the chart's default; remove the key, or set it to " + string(want)
+	case atFault && want != "" && want != got:
 		f.Hint = "set it to " + string(want)
-	case atFault && failure.Explanation.Class == gotemplate.BadValue:
-	case kind == gotemplate.Nothing:
+	case atFault && fault.Class == gotemplate.BadValue:
+	case got == gotemplate.Nothing:
 		f.Hint = "give it a value, or a default in the template"
-	case failure.Explanation.Class == gotemplate.WrongType && want == gotemplate.Text && isScalar:
+	case fault.Class == gotemplate.WrongType && want == gotemplate.Text && isScalar:
 		f.Hint = "convert it with toString first"
-	case failure.Explanation.Class == gotemplate.WrongType && want == gotemplate.Text:
+	case fault.Class == gotemplate.WrongType && want == gotemplate.Text:
 		f.Hint = "convert it with toYaml first"
 	}
 }
@@ -166,8 +162,7 @@ func (d *diagnosis) offerQuotes(failure *renderer.Failure, f *finding.Finding, a
 	if written.File == nil || hasProperties(written.Text()) {
 		return
 	}
-	quoted := withValue(d.Release.Values(), a.key, written.Text())
-	if d.getsPast(failure, renderer.Change{Values: quoted}) {
+	if d.getsPast(failure, d.changeTo(a.key, written.Text())) {
 		edit := renderer.Edit{Place: written, NewText: `"` + written.Text() + `"`}
 		d.fixFailure(f, edit, meaning.Respelt(a.value, written.Text()))
 	}
@@ -183,9 +178,9 @@ func (d *diagnosis) stateOf(key renderer.Path) string {
 	return "not set"
 }
 
-// mixedNumbers explains a comparison of an integer with a float. It blames the template, because the same number
+// explainMixedNumbers explains a comparison of an integer with a float. It blames the template, because the same number
 // is a float in a values file and an integer with --set.
-func (d *diagnosis) mixedNumbers(failure *renderer.Failure, f *finding.Finding) {
+func (d *diagnosis) explainMixedNumbers(failure *renderer.Failure, f *finding.Finding) {
 	isOther := func(a argument) bool { return gotemplate.KindOf(a.value) != gotemplate.Number }
 	arguments := slices.DeleteFunc(d.arguments(failure), isOther)
 	if len(arguments) == 0 {
@@ -211,5 +206,5 @@ func (d *diagnosis) mixedNumbers(failure *renderer.Failure, f *finding.Finding) 
 	converted[slices.Index(converted, call.Operands[0])] = "(int " + call.Operands[0] + ")"
 	old := call.Function + " " + strings.Join(call.Arguments, " ")
 	fixed := call.Function + " " + strings.Join(converted, " ")
-	d.offer(failure, f, guess{wholeWord(old), fixed, "numbers in a values file are floats; write " + fixed, true})
+	d.tryGuess(failure, f, guess{wholeWord(old), fixed, "numbers in a values file are floats; write " + fixed, true})
 }

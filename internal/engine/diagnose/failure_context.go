@@ -27,16 +27,15 @@ func explainComment(failure *renderer.Failure, f *finding.Finding) {
 	}
 }
 
-// incompleteDict explains a helper that reads a built-in object, such as .Release, from a dict that its caller
+// explainIncompleteDict explains a helper that reads a built-in object, such as .Release, from a dict that its caller
 // built without it. It moves the finding to that call, and reports whether its explanation applies.
-func (d *diagnosis) incompleteDict(failure *renderer.Failure, f *finding.Finding) bool {
-	names := strings.Split(strings.TrimPrefix(failure.Expression, "$"), ".")
-	if len(names) < 2 || names[0] != "" || !slices.Contains(builtIn[""], names[1]) || failure.TplAction != "" {
+func (d *diagnosis) explainIncompleteDict(failure *renderer.Failure, f *finding.Finding) bool {
+	object := builtInObject(strings.TrimPrefix(failure.Expression, "$"))
+	if object == "" || failure.TplAction != "" || failure.Stack == nil {
 		return false
 	}
-	object := names[1]
 	// If range or with has changed the dot inside the helper, the call is not at fault.
-	if failure.Stack == nil || !d.Release.Index.AnalysisFor(failure.Stack).LacksField(failure.Stack, object) {
+	if !d.Release.Index.AnalysisFor(failure.Stack).LacksField(failure.Stack, object) {
 		return false
 	}
 	for i := 1; i < len(failure.Stack); i++ {

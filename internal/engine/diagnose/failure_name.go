@@ -30,71 +30,80 @@ var builtIn = map[string][]string{
 	"Files":        {"Get", "GetBytes", "Glob", "Lines", "AsConfig", "AsSecrets"},
 }
 
-// lostRoot explains a use of .Values or .Release where the dot is not the root context. Like misspeltBuiltIn and
-// missingParent, it reports whether its explanation applies.
-func (d *diagnosis) lostRoot(failure *renderer.Failure, f *finding.Finding) bool {
-	names := strings.Split(failure.Expression, ".")
-	isBuiltIn := len(names) > 1 && names[0] == "" && slices.Contains(builtIn[""], names[1])
-	if !isBuiltIn || failure.TplAction != "" || !inspect.DotMoved(d.Release, failure) {
+// builtInObject returns the built-in object that an expression starts with, such as Values for .Values.port, or "".
+func builtInObject(expression string) string {
+	names := strings.Split(expression, ".")
+	if len(names) > 1 && names[0] == "" && slices.Contains(builtIn[""], names[1]) {
+		return names[1]
+	}
+	return ""
+}
+
+// explainChangedDot explains a use of .Values or .Release where the dot is not the root context. Like the next two
+// functions, it reports whether its explanation applies.
+func (d *diagnosis) explainChangedDot(failure *renderer.Failure, f *finding.Finding) bool {
+	if builtInObject(failure.Expression) == "" || failure.TplAction != "" || failure.Stack == nil ||
+		d.Release.Index.AnalysisFor(failure.Stack).AtRoot(failure.Stack) {
 		return false
 	}
 	f.Message, f.Hint = fmt.Sprintf("%s is not found, because the dot is not the root here", failure.Expression), ""
 	rooted := "$" + failure.Expression
 	g := guess{wholeWord(failure.Expression), rooted, "range and with change the dot; write " + rooted, true}
-	if !d.offer(failure, f, g) && len(failure.Origin.Callers) > 0 {
+	if !d.tryGuess(failure, f, g) && len(failure.Origin.Callers) > 0 {
 		f.Hint = "the helper is not given the root context; pass it $"
 	}
 	return true
 }
 
-// misspeltBuiltIn explains a misspelt built-in name, such as .values or .Chart.appVersion.
-func (d *diagnosis) misspeltBuiltIn(failure *renderer.Failure, f *finding.Finding) bool {
+// explainBuiltInTypo explains a misspelt built-in name, such as .values or .Chart.appVersion.
+func (d *diagnosis) explainBuiltInTypo(failure *renderer.Failure, f *finding.Finding) bool {
 	names, parent := strings.Split(failure.Expression, "."), ""
 	for i := 1; i < len(names) && (names[0] == "" || names[0] == "$"); i++ {
 		if !slices.Contains(builtIn[parent], names[i]) {
 			var certain bool
 			names[i], certain = spelling.Suggest(names[i], slices.Values(builtIn[parent]))
 			meant := strings.Join(names, ".")
-			hint := "did you mean " + meant + "?"
-			g := guess{wholeWord(failure.Expression), meant, hint, certain}
-			return names[i] != "" && d.offer(failure, f, g)
+			g := guess{wholeWord(failure.Expression), meant, "did you mean " + meant + "?", certain}
+			return names[i] != "" && d.tryGuess(failure, f, g)
 		}
 		parent = names[i]
 	}
 	return false
 }
 
-// missingParent explains a read of a.b.c in which a or a.b is missing or is not a map.
-func (d *diagnosis) missingParent(failure *renderer.Failure, f *finding.Finding) bool {
+// explainMissingParent explains a read of a.b.c in which a or a.b is missing or is not a map.
+func (d *diagnosis) explainMissingParent(failure *renderer.Failure, f *finding.Finding) bool {
 	for _, read := range inspect.KeysOf(d.Release, failure, failure.Expression) {
 		for depth := 1; depth < len(read); depth++ {
-			key := read[:depth]
-			value := d.value(key)
-			if _, isMap := value.(map[string]any); isMap || read[depth].InList {
-				continue
+			if !isMap(d.value(read[:depth])) && !read[depth].InList {
+				d.blameParent(failure, f, read[:depth], read[depth].Key)
+				return true
 			}
-			f.Message = fmt.Sprintf("cannot read %s: the value %s is %s", failure.Expression, key, d.stateOf(key))
-			defaultValue, overridden := inspect.Default(d.Release, key)
-			switch {
-			case overridden && value == nil && defaultValue != nil:
-				f.Hint = "a key with nothing under it is null, which removes the chart's defaults; " +
-					"remove the key, or write {}"
-			case value != nil:
-				f.Message += ", not a map"
-				f.Hint = fmt.Sprintf("give %s as a map with the key %s", key, read[depth].Key)
-			case d.setter(key) != renderer.Nobody:
-				f.Hint = fmt.Sprintf("write %s: {} in the values, or test for it first", key.Field())
-			default:
-				f.Hint = fmt.Sprintf("set %s in the values, or test for it first", key)
-				d.offerOtherKey(failure, f, key)
-			}
-			if atFault := overridden && (value != nil || defaultValue != nil); failure.Key == nil || atFault {
-				d.blame(f, key, atFault)
-			}
-			return true
 		}
 	}
 	return false
+}
+
+// blameParent explains a read of a child of key, whose value is not a map.
+func (d *diagnosis) blameParent(failure *renderer.Failure, f *finding.Finding, key renderer.Path, child string) {
+	f.Message = fmt.Sprintf("cannot read %s: the value %s is %s", failure.Expression, key, d.stateOf(key))
+	value := d.value(key)
+	defaultValue, overridden := inspect.Default(d.Release, key)
+	switch {
+	case overridden && value == nil && defaultValue != nil:
+		f.Hint = "a key with nothing under it is null, which removes the chart's defaults; remove the key, or write {}"
+	case value != nil:
+		f.Message += ", not a map"
+		f.Hint = fmt.Sprintf("give %s as a map with the key %s", key, child)
+	case d.setter(key) != renderer.Nobody:
+		f.Hint = fmt.Sprintf("write %s: {} in the values, or test for it first", key.Field())
+	default:
+		f.Hint = fmt.Sprintf("set %s in the values, or test for it first", key)
+		d.offerOtherKey(failure, f, key)
+	}
+	if atFault := overridden && (value != nil || defaultValue != nil); failure.Key == nil || atFault {
+		d.blame(f, key, atFault)
+	}
 }
 
 // offerOtherKey suggests a subchart's alias, or a key with a similar name, for a key that is not set.
@@ -113,20 +122,19 @@ func (d *diagnosis) offerOtherKey(failure *renderer.Failure, f *finding.Finding,
 		return
 	}
 	other := key.Parent().Child(meant)
-	defaultValue, _ := inspect.Default(d.Release, other)
-	if reason == "" && d.setter(other) == renderer.User && defaultValue == nil { // the typo is in the user's values
+	if reason == "" && d.setter(other) == renderer.User && defaultOf(d.Release, other) == nil { // the user's typo
 		f.Hint = fmt.Sprintf("the values have %s; did you mean %s there?", other, key)
 		return
 	}
 	respelt := strings.Replace(failure.Expression, "."+key.Field()+".", "."+meant+".", 1)
 	hint := reason + "did you mean " + other.String() + "?"
-	d.offer(failure, f, guess{wholeWord(failure.Expression), respelt, hint, certain})
+	d.tryGuess(failure, f, guess{wholeWord(failure.Expression), respelt, hint, certain})
 }
 
 var helm4Functions = regexp.MustCompile(`^(mustTo(Yaml|Json|Toml|Duration)|duration[A-Z]\w+)$`)
 
-// unknownName explains a helper or a function that does not exist.
-func (d *diagnosis) unknownName(failure *renderer.Failure, f *finding.Finding) {
+// explainUnknownName explains a helper or a function that does not exist.
+func (d *diagnosis) explainUnknownName(failure *renderer.Failure, f *finding.Finding) {
 	name, known, quote := failure.Explanation.Name, gotemplate.Functions(), ""
 	switch {
 	case failure.Explanation.Class == gotemplate.UnknownHelper:
@@ -141,7 +149,7 @@ func (d *diagnosis) unknownName(failure *renderer.Failure, f *finding.Finding) {
 	if meant, certain := spelling.Suggest(name, slices.Values(known)); meant != "" {
 		group := quote + `(` + regexp.QuoteMeta(name) + `)` + quote
 		call := regexp.MustCompile(`(?:^|[\s({|])` + group + `(?:$|[\s)}|])`)
-		d.offer(failure, f, guess{call, meant, fmt.Sprintf("did you mean %q?", meant), certain})
+		d.tryGuess(failure, f, guess{call, meant, fmt.Sprintf("did you mean %q?", meant), certain})
 	} else if quote == "" && failure.TplAction != "" {
 		f.Hint = "if the {{ }} is meant for another program, write {{`{{ … }}`}}"
 	}
@@ -152,10 +160,10 @@ var (
 	tightTrim  = regexp.MustCompile(`\w(-\}\})`)
 )
 
-// hyphen explains a hyphen that the template parser rejects. For .Values.my-key it suggests index, but only if the
-// values have such a key: otherwise the author may have meant a subtraction.
-func (d *diagnosis) hyphen(failure *renderer.Failure, f *finding.Finding) {
-	if d.offer(failure, f, guess{tightTrim, " -}}", "put a space before -}}", true}) {
+// explainHyphen explains a hyphen that the template parser rejects. For .Values.my-key it suggests index, but only
+// if the values have such a key: otherwise the author may have meant a subtraction.
+func (d *diagnosis) explainHyphen(failure *renderer.Failure, f *finding.Finding) {
+	if d.tryGuess(failure, f, guess{tightTrim, " -}}", "put a space before -}}", true}) {
 		return
 	}
 	for _, action := range gotemplate.Action.FindAllString(d.failingText(failure).text, -1) {
@@ -168,7 +176,7 @@ func (d *diagnosis) hyphen(failure *renderer.Failure, f *finding.Finding) {
 		for key := range fieldpath.Walk(d.Release.Values()) {
 			if len(key) > 0 && key.Field() == found[3] {
 				f.Hint = "write " + call
-				d.offer(failure, f, guess{wholeWord(found[0]), call, f.Hint, true})
+				d.tryGuess(failure, f, guess{wholeWord(found[0]), call, f.Hint, true})
 				return
 			}
 		}
@@ -177,14 +185,14 @@ func (d *diagnosis) hyphen(failure *renderer.Failure, f *finding.Finding) {
 
 var templateKeyword = regexp.MustCompile(`(?:\{\{-?\s*[^\s-][^}]*?)[(|\s](template)\s+"`)
 
-// pipedTemplate explains {{ template "a" . | nindent 4 }}, which pipes the dot and not the helper's output.
-func (d *diagnosis) pipedTemplate(failure *renderer.Failure, f *finding.Finding) bool {
+// explainPipedTemplate explains {{ template "a" . | nindent 4 }}, which pipes the dot and not the helper's output.
+func (d *diagnosis) explainPipedTemplate(failure *renderer.Failure, f *finding.Finding) bool {
 	if !inspect.PipesIntoTemplate(failure) {
 		return false
 	}
 	f.Message = "the output of template cannot be piped, so " + failure.Explanation.Function +
 		" gets its argument instead"
 	f.Hint = "use include instead of template"
-	d.offer(failure, f, guess{regexp.MustCompile(`\{\{-?\s*(template)\s+"[^"]*"[^}]*\|`), "include", f.Hint, true})
+	d.tryGuess(failure, f, guess{regexp.MustCompile(`\{\{-?\s*(template)\s+"[^"]*"[^}]*\|`), "include", f.Hint, true})
 	return true
 }

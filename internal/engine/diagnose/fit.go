@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/inspect"
+	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
 )
 
@@ -25,19 +25,16 @@ const (
 // sourcesIn returns the keys at or below input that could have produced the faulty text.
 func (lp *locatedProblem) sourcesIn(input renderer.Input, release *renderer.Release) []source {
 	value := input.Key.At(release.Values())
-	if input.IsName && input.Key[len(input.Key)-1].InList {
+	switch name := input.Key.Field(); {
+	case input.IsName && input.Key[len(input.Key)-1].InList:
 		return lp.listForMap(input, release)
-	}
-	if !fieldpath.IsScalar(value) && value != nil && !input.IsName && isGoNotation(input.Printed, value) {
-		return []source{{key: input.Key, value: value, fit: identical, inGoNotation: true}}
-	}
-	if input.IsName {
-		if name := input.Key.Field(); strings.Contains(lp.text(), name) && name == input.Printed {
-			return []source{{key: input.Key, value: value, fit: lp.fitOf(name), isName: true}}
-		}
+	case input.IsName && name == input.Printed && strings.Contains(lp.text(), name):
+		return []source{{key: input.Key, value: value, fit: lp.fitOf(name), isName: true}}
+	case input.IsName:
 		return nil
-	}
-	if !lp.Document.Broken() {
+	case !fieldpath.IsScalar(value) && value != nil && isGoNotation(input.Printed, value):
+		return []source{{key: input.Key, value: value, fit: identical, inGoNotation: true}}
+	case !lp.Document.Broken():
 		if found := lp.nestedIn(value, input.Key); found != nil {
 			return found
 		}
@@ -62,6 +59,7 @@ func (lp *locatedProblem) sourcesIn(input renderer.Input, release *renderer.Rele
 	return sources
 }
 
+// isGoNotation reports whether printed is a map or a list as Go prints it, such as map[a:b].
 func isGoNotation(printed string, value any) bool {
 	isBracketed := strings.HasPrefix(strings.TrimPrefix(printed, "map"), "[")
 	return isBracketed && printed != "[]" && printed == fmt.Sprint(value)
@@ -72,10 +70,8 @@ func isGoNotation(printed string, value any) bool {
 func (lp *locatedProblem) listForMap(index renderer.Input, release *renderer.Release) []source {
 	key := index.Key.Parent()
 	item := index.Key.At(release.Values())
-	defaultValue, _ := inspect.Default(release, key)
-	_, expectsMap := defaultValue.(map[string]any)
-	_, isMap := item.(map[string]any)
-	printsItem := isMap && strings.Contains(lp.traced.Text, fmt.Sprint(item))
+	expectsMap := isMap(defaultOf(release, key))
+	printsItem := isMap(item) && strings.Contains(lp.traced.Text, fmt.Sprint(item))
 	if strings.Trim(index.Printed, `"`) != strconv.Itoa(index.Key[len(key)].Index) || !expectsMap && !printsItem {
 		return nil
 	}
@@ -138,10 +134,7 @@ func (lp *locatedProblem) nestedIn(value any, key renderer.Path) []source {
 // integers, strings may have gone through tpl, and maps may have gained keys in a merge.
 func similar(value, printed any) bool {
 	if text, isScalar := fieldpath.Text(value); isScalar {
-		if number, isNumber := value.(float64); isNumber && printed == any(int64(number)) {
-			return true
-		}
-		return text == fieldpath.String(printed) || strings.Contains(text, "{{")
+		return meaning.IsSameScalar(value, printed) || text == fieldpath.String(printed) || strings.Contains(text, "{{")
 	}
 	if reflect.TypeOf(value) != reflect.TypeOf(printed) {
 		return false

@@ -67,7 +67,7 @@ func (d *diagnosis) intends(lp *locatedProblem, r *repair, difference meaning.Di
 	if r.intent == relayout {
 		// A field that only appears had been lost, for example in a comment. A moved field also shows up as removed.
 		isRestored := difference.Before == nil || r.restores && slices.Contains(difference.Path, fromYamlError)
-		return isRestored || d.endsProblem(problems, difference.New)
+		return isRestored || d.removesProblem(problems, difference.New)
 	}
 	return slices.ContainsFunc(problems, func(p judge.Problem) bool { return r.corrects(p, difference) })
 }
@@ -91,8 +91,8 @@ func (r *repair) corrects(p judge.Problem, difference meaning.Difference) bool {
 	return meaning.AsWritten(difference)
 }
 
-// endsProblem reports whether at least one of a document's problems is gone after an edit.
-func (d *diagnosis) endsProblem(before []judge.Problem, after *renderer.Document) bool {
+// removesProblem reports whether at least one of a document's problems is gone after an edit.
+func (d *diagnosis) removesProblem(before []judge.Problem, after *renderer.Document) bool {
 	remaining := d.problemsIn(after)
 	return slices.ContainsFunc(before, func(p judge.Problem) bool { return !hasProblem(remaining, p.Rule, p.Path) })
 }
@@ -104,36 +104,34 @@ func hasProblem(problems []judge.Problem, rule string, path renderer.Path) bool 
 
 // problemsIn returns the problems of a document, which may come from any render.
 func (d *diagnosis) problemsIn(document *renderer.Document) []judge.Problem {
-	if problems, known := d.judged[document]; known {
-		return problems
-	}
-	// If the check fails, the list of problems is empty, so every difference counts as a side effect.
-	problems, _ := d.Checker.Each([]*renderer.Document{document})
-	// The checks across a release are not run again. Their problems carry over if the field is unchanged.
-	for _, reported := range d.trials.printed[document.Template] {
-		for _, p := range d.trials.problems[reported] {
-			is, present := p.Path.Get(document.Object())
-			if p.AcrossRelease && present && reflect.DeepEqual(p.Path.At(reported.Object()), is) {
-				problems = append(problems, p)
+	return d.judged.Get(document, func() []judge.Problem {
+		// If the check fails, the list of problems is empty, so every difference counts as a side effect.
+		problems, _ := d.Checker.Each([]*renderer.Document{document})
+		// The checks across a release are not run again. Their problems carry over if the field is unchanged.
+		for _, reported := range d.trials.byTemplate[document.Template] {
+			for _, p := range d.trials.problems[reported] {
+				is, present := p.Path.Get(document.Object())
+				if p.AcrossRelease && present && reflect.DeepEqual(p.Path.At(reported.Object()), is) {
+					problems = append(problems, p)
+				}
 			}
 		}
-	}
-	d.judged[document] = problems
-	return problems
+		return problems
+	})
 }
 
-// delivers reports whether the trial render contains the value that the repair should yield.
-func (d *diagnosis) delivers(lp *locatedProblem, r *repair) bool {
-	if r.yields == nil {
+// producesValue reports whether the trial render contains the value that the repair is meant to produce.
+func (d *diagnosis) producesValue(lp *locatedProblem, r *repair) bool {
+	if r.wantValue == nil {
 		return true
 	}
 	after := r.outcome.document.Object()
 	for path, field := range fieldpath.Walk(after) {
-		if field == nil || !similar(r.yields, field) {
+		if field == nil || !similar(r.wantValue, field) {
 			continue
 		}
-		before := path.At(lp.traced.Object())
-		if !r.mustArrive || path.Field() == lp.Path.Field() && !similar(r.yields, before) && d.declares(after, path) {
+		isNew := !similar(r.wantValue, path.At(lp.traced.Object()))
+		if !r.wantSameField || path.Field() == lp.Path.Field() && isNew && d.declares(after, path) {
 			return true
 		}
 	}

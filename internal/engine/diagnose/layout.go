@@ -34,13 +34,13 @@ func layoutRepairs(lp *locatedProblem, siblings []judge.Problem) []*repair {
 		repairs = append(repairs, l.trimRepairs(offset)...)
 	}
 	for _, i := range suspects {
-		repairs = append(repairs, l.shifts(i)...)
+		repairs = append(repairs, l.indentRepairs(i)...)
 		repairs = append(repairs, l.punctuationRepairs(i)...)
 		if i == at && lp.Document.Broken() {
 			repairs = append(repairs, l.quoteRepairs(at)...)
 		}
 	}
-	repairs = moveToEnd(repairs, func(r *repair) bool { return r.unusual })
+	repairs = moveToEnd(repairs, func(r *repair) bool { return r.unlikely })
 	seen := map[renderer.Edit]bool{}
 	return slices.DeleteFunc(repairs, func(r *repair) bool {
 		repeated := seen[r.edit] || r.edit.NewText == r.edit.Text()
@@ -61,7 +61,7 @@ func (l layout) suspects(at int) []int {
 			}
 		}
 		slices.SortStableFunc(suspects, func(a, b int) int { return abs(a-at) - abs(b-at) })
-		return append(suspects[:min(len(suspects), 3)], at, min(at+1, len(l.lines)-1))
+		return append(firstN(suspects, 3), at, min(at+1, len(l.lines)-1))
 	}
 	suspects = []int{at, at - 1}
 	for above := max(at-1, 0); above >= 0 && len(suspects) < 12; above = l.lines.Parent(above) {
@@ -193,12 +193,9 @@ func lineBreakRepairs(hop renderer.Hop) (repairs []*repair) {
 	a, prefix := parseAction(hop.Text()), linePrefix(hop.Place).Text()
 	trims := strings.HasPrefix(a.open, "{{-")
 	if _, width, indents := a.indentation(); indents && (trims || !startsLine(hop.Place)) {
-		widths := []int{width}
+		repairs = append(repairs, moveAction(hop, a.onNewLine(width), needsOwnLine))
 		if startsLine(hop.Place) {
-			widths = append(widths, len(prefix))
-		}
-		for _, width := range widths {
-			repairs = append(repairs, moveAction(hop, a.withLeftTrim(true).withIndent("nindent", width), needsOwnLine))
+			repairs = append(repairs, moveAction(hop, a.onNewLine(len(prefix)), needsOwnLine))
 		}
 	} else if trims && startsLine(hop.Place) && printsSeveralLines(hop) {
 		repairs = append(repairs, moveAction(hop, a.withIndent("nindent", len(prefix)), why))
@@ -224,10 +221,10 @@ func rightTrimRepairs(hop renderer.Hop) (repairs []*repair) {
 		if strings.HasSuffix(above, "-}}") && !strings.Contains(above[end:], "define ") {
 			marker := hop.File.Range(len(above)-len("-}}"), len(above))
 			repairs = append(repairs, &repair{
-				edit:   renderer.Edit{Place: marker, NewText: "}}"},
-				origin: renderer.Origin{Place: marker, Callers: hop.Callers},
-				hint:   "-}} joins the next line to the one before; drop the -",
-				moves:  true,
+				edit:       renderer.Edit{Place: marker, NewText: "}}"},
+				origin:     renderer.Origin{Place: marker, Callers: hop.Callers},
+				hint:       "-}} joins the next line to the one before; drop the -",
+				layoutOnly: true,
 			})
 		}
 	}

@@ -23,7 +23,8 @@ type locatedProblem struct {
 	span  renderer.Span
 	entry renderer.Entry
 	// exact is set if the field has the same value in the traced render as in the checked one.
-	exact    bool
+	exact bool
+	// inSecret is set if the document is a Secret.
 	inSecret bool
 }
 
@@ -34,7 +35,8 @@ func (d *diagnosis) locateProblems() []*locatedProblem {
 	for i, p := range d.Problems {
 		documents[i] = p.Document
 	}
-	located, order := make([]*locatedProblem, len(d.Problems)), map[*renderer.Document]int{}
+	located := make([]*locatedProblem, len(d.Problems))
+	order, isSecret := map[*renderer.Document]int{}, map[*renderer.Document]bool{}
 	traced := documents
 	d.Checker.Panics.Run(func() { traced = renderer.Trace(documents) })
 	for i, p := range d.Problems {
@@ -42,11 +44,10 @@ func (d *diagnosis) locateProblems() []*locatedProblem {
 			p.Message = cmp.Or(p.Message, "invalid YAML")
 			located[i] = &locatedProblem{Problem: p, traced: p.Document}
 		}
-		if first := order[documents[i]]; first > 0 {
-			located[i].inSecret = located[first-1].inSecret
-		} else {
-			order[documents[i]], located[i].inSecret = i+1, redact.HoldsSecret(documents[i])
+		if _, seen := order[p.Document]; !seen {
+			order[p.Document], isSecret[p.Document] = i, redact.HoldsSecret(p.Document)
 		}
+		located[i].inSecret = isSecret[p.Document]
 	}
 	slices.SortStableFunc(located, func(a, b *locatedProblem) int {
 		return cmp.Or(a.priority()-b.priority(), order[a.Document]-order[b.Document], a.span.Start-b.span.Start)
@@ -126,6 +127,17 @@ func (lp *locatedProblem) text() string { return lp.traced.Text[lp.span.Start:lp
 
 func (lp *locatedProblem) value() any { return lp.Path.At(lp.traced.Object()) }
 
+// values returns the values that the problem's document was rendered with.
+func (lp *locatedProblem) values() map[string]any { return lp.traced.Release().Values() }
+
+func (lp *locatedProblem) valuesWith(key renderer.Path, value any) map[string]any {
+	return withValue(lp.values(), key, value)
+}
+
+func (lp *locatedProblem) defaultOf(key renderer.Path) any {
+	return defaultOf(lp.traced.Release(), key)
+}
+
 // innermostHop returns the template text or action that printed the byte at offset.
 func (lp *locatedProblem) innermostHop(offset int) (_ renderer.Hop, found bool) {
 	route := lp.traced.Route(offset)
@@ -135,8 +147,8 @@ func (lp *locatedProblem) innermostHop(offset int) (_ renderer.Hop, found bool) 
 	return route[len(route)-1], true
 }
 
-// plainValue reports whether the problem is about a scalar that would be wrong at any indentation.
-func (lp *locatedProblem) plainValue() bool {
+// isAboutScalar reports whether the problem is about a scalar that would be wrong at any indentation.
+func (lp *locatedProblem) isAboutScalar() bool {
 	swallowedLines := strings.Contains(lp.text(), "\n") || strings.Contains(lp.text(), "- ")
 	return lp.span == lp.entry.Value && !swallowedLines && !lp.Relational
 }

@@ -27,7 +27,7 @@ func (d *diagnosis) isLikelyMove(lp *locatedProblem, from valueSources, r *repai
 		return false // the action is correct, and the edit would only compensate for the user's text
 	}
 	if lp.Document.Broken() || r.restores { // there is no parsed object to compare with
-		return !r.moves || !refusesMovedLine(lp.traced, o)
+		return !r.layoutOnly || !isMovedLineInvalid(lp.traced, o)
 	}
 	before, after := lp.traced.Object(), o.document.Object()
 	gained := d.Checker.Validator.CountFields(after) - d.Checker.Validator.CountFields(before)
@@ -36,20 +36,20 @@ func (d *diagnosis) isLikelyMove(lp *locatedProblem, from valueSources, r *repai
 	// misplaced is the evidence, from the layout alone, that the lines were in the wrong place.
 	misplaced := irregular < 0 || emptied < 0 || r.aligns
 	switch {
-	case irregular > 0, o.leavesUnchecked(lp):
+	case irregular > 0, o.losesSchema(lp):
 		return false
 	case gained < 0 && !lp.structural(), gained <= 0 && lp.Exists == validate.AtAnotherPlace:
 		return false // the edit hides the field instead of fixing it
-	case r.moves && !misplaced && gained <= 0 && lp.losesContent(after):
+	case r.layoutOnly && !misplaced && gained <= 0 && lp.losesContent(after):
 		return false
-	case r.moves && lp.Rule == rule.DuplicateKey && emptied > 0:
+	case r.layoutOnly && lp.Rule == rule.DuplicateKey && emptied > 0:
 		return false // the edit separates a duplicate key from its block
-	case r.moves && lp.repeatsValue():
+	case r.layoutOnly && lp.repeatsValue():
 		return misplaced // a line that is repeated exactly is rarely meant for another place
 	case d.movesValidField(before, after):
 		// Move a field that was valid in its old place only if the layout shows that it was misplaced.
 		return misplaced && gained >= 0
-	case !lp.AtKey && lp.Rule != validate.MissingField && !d.declares(before, lp.Path[:min(len(lp.Path), 1)]):
+	case !lp.AtKey && lp.Rule != validate.MissingField && !d.declares(before, firstN(lp.Path, 1)):
 		return misplaced // in a custom resource, the field may be valid where it is
 	case from.printedWhole() || from.isUsersText():
 		// The value determines the structure, unless the layout shows that the template misplaces it.
@@ -58,8 +58,8 @@ func (d *diagnosis) isLikelyMove(lp *locatedProblem, from valueSources, r *repai
 	return true
 }
 
-// refusesMovedLine reports whether the first line that an edit moved has an error at its new place.
-func refusesMovedLine(before *renderer.Document, o outcome) bool {
+// isMovedLineInvalid reports whether the first line that an edit moved has an error at its new place.
+func isMovedLineInvalid(before *renderer.Document, o outcome) bool {
 	text := o.document.Text
 	start := changedSpan(before.Text, text).Start
 	start += len(text[start:]) - len(strings.TrimLeft(text[start:], " \t\r\n"))
@@ -73,22 +73,21 @@ func refusesMovedLine(before *renderer.Document, o outcome) bool {
 
 // changedSpan returns the part of after that is left without the prefix and suffix it shares with before.
 func changedSpan(before, after string) renderer.Span {
-	start, tail := textfile.CommonLength(before, after), 0
-	shortest := min(len(before), len(after))
-	for tail < shortest-start && before[len(before)-1-tail] == after[len(after)-1-tail] {
-		tail++
+	start := textfile.CommonLength(before, after)
+	return renderer.Span{Start: start, End: len(after) - commonSuffixLength(before[start:], after[start:])}
+}
+
+func commonSuffixLength(a, b string) (length int) {
+	for length < min(len(a), len(b)) && a[len(a)-1-length] == b[len(b)-1-length] {
+		length++
 	}
-	return renderer.Span{Start: start, End: len(after) - tail}
+	return length
 }
 
 // losesContent reports whether a field of the object is missing from after, at any path, or has another value
 // there. That happens when lines become part of a string, or when a key is separated from its block.
 func (lp *locatedProblem) losesContent(after map[string]any) bool {
-	type entry struct {
-		key string
-		// text is empty for a map or a list.
-		text string
-	}
+	type entry struct{ key, text string } // text is empty for a map or a list
 	left := map[entry]int{}
 	for path, value := range fieldpath.Walk(after) {
 		if value != nil {
@@ -117,8 +116,8 @@ func (lp *locatedProblem) repeatsValue() bool {
 	})
 }
 
-// leavesUnchecked reports whether an edit changes the object's kind or apiVersion to one without a schema.
-func (o outcome) leavesUnchecked(lp *locatedProblem) bool {
+// losesSchema reports whether an edit changes the object's kind or apiVersion to one without a schema.
+func (o outcome) losesSchema(lp *locatedProblem) bool {
 	before, after := lp.traced.Head(), o.document.Head()
 	isUnchecked := func(p judge.Problem) bool { return p.Document == o.document && p.Rule == validate.Unchecked }
 	isOtherType := before.Kind != after.Kind || before.APIVersion != after.APIVersion
@@ -152,6 +151,7 @@ func (d *diagnosis) declares(object map[string]any, path renderer.Path) bool {
 	return count(with) > count(path.Without(with))
 }
 
+// countEmpty counts the fields that are null or "".
 func countEmpty(object map[string]any) (count int) {
 	for _, value := range fieldpath.Walk(object) {
 		if value == nil || value == "" {

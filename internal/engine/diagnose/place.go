@@ -75,20 +75,20 @@ var syntax = regexp.MustCompile(`^(?:[\s{}|:-]|\b(?:n?indent +\d+|n?indent|quote
 // addFix makes the repair's edit the finding's fix. In a Secret, the edit is narrowed to the words that change,
 // because a fix that repeats the Secret's text could not be shown.
 func (r *repair) addFix(f *finding.Finding, lp *locatedProblem, from valueSources) {
-	if r.edit.File.Downloaded && from.fromOutside() && r.intent != relayout {
+	if r.edit.File.Downloaded && from.setAboveSubchart() && r.intent != relayout {
 		f.Hint = joinHints(f.Hint, downloadedHint)
 		return // the dependency is probably correct for the values that it expects
 	}
-	edit, suggested := r.edit, r.suggested
+	edit, suggested := r.edit, r.hasNoUserText
 	if lp.inSecret && !suggested {
 		edit = narrowed(edit)
 		suggested = syntax.MatchString(edit.NewText)
 	}
-	if _, possible := edit.InWritten(); !possible && r.moves {
+	if _, possible := edit.InWritten(); !possible && r.layoutOnly {
 		f.Hint = cmp.Or(lp.Hint, f.Hint) // the hint describes generated text, whose layout differs from the user's
 	}
 	setFix(f, edit)
-	f.Fix.Moves, f.Fix.Suggested = r.moves, suggested
+	f.Fix.Moves, f.Fix.Suggested = r.layoutOnly, suggested
 }
 
 const downloadedHint = "the file is a copy of a dependency, so correct it at its source"
@@ -116,6 +116,7 @@ func isEncrypted(file *renderer.File) bool {
 	return isURL && strings.HasPrefix(scheme, "secrets") || strings.Contains(file.Text, "ENC[AES256_GCM,")
 }
 
+// joinHints appends a second sentence to a hint, which may be empty.
 func joinHints(first, second string) string {
 	if first == "" {
 		return second

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/inspect"
@@ -22,15 +21,15 @@ type repair struct {
 	intent intent
 	// summary names the edit, such as "adding quotes", in a hint that says why it is not offered.
 	summary string
-	// ifValueChanges, if set, is the hint to give if the edit would change the field's own value.
-	ifValueChanges string
+	// valueChangeHint, if set, is the hint to give if the edit would change the field's own value.
+	valueChangeHint string
 	// origin is set if the mistake is somewhere other than where the problem was reported.
 	origin renderer.Origin
-	// moves is set if the edit only changes indentation or line breaks.
-	moves bool
-	// unusual is set for a change of indentation that corrects neither of the two common mistakes: a line that is one
+	// layoutOnly is set if the edit only changes indentation or line breaks.
+	layoutOnly bool
+	// unlikely is set for a change of indentation that corrects neither of the two common mistakes: a line that is one
 	// level off, or a forgotten indent. Such repairs are tried last.
-	unusual bool
+	unlikely bool
 	// aligns is set if, after the edit, an action indents its output to the action's own column.
 	aligns bool
 	// unaligns is set if an action indented its output to its own column before the edit, and no longer does.
@@ -39,14 +38,13 @@ type repair struct {
 	restores bool
 	// message, if set, replaces the problem's message.
 	message string
-	// suggested is set if the new text repeats nothing that the user wrote, and so cannot reveal a secret.
-	suggested bool
+	// hasNoUserText is set if the new text repeats nothing that the user wrote, and so cannot reveal a secret.
+	hasNoUserText bool
 
-	// yields, if not nil, is a value that some field must hold after the edit.
-	yields any
-	// mustArrive is set if the value in yields must end up in a field that the schema declares, and that has the same
-	// name as the faulty field.
-	mustArrive bool
+	// wantValue, if not nil, is a value that some field must hold after the edit.
+	wantValue any
+	// wantSameField is set if that field must be in the schema, and have the same name as the faulty field.
+	wantSameField bool
 
 	// outcome is the result of the repair's trial render.
 	outcome outcome
@@ -56,6 +54,11 @@ type repair struct {
 
 func replaceText(place renderer.Place, text, hint string) *repair {
 	return &repair{edit: renderer.Edit{Place: place, NewText: text}, hint: hint}
+}
+
+// advice returns a repair that is only shown as a hint. A trial render with values tests it.
+func advice(values map[string]any, hint string) *repair {
+	return &repair{values: values, hint: hint, intent: advise}
 }
 
 func (r *repair) change() renderer.Change {
@@ -85,7 +88,7 @@ func (d *diagnosis) findRepair(lp *locatedProblem, e *explanation) {
 	candidates = moveToEnd(candidates, func(r *repair) bool { return r.edit.File != nil && r.edit.File.Downloaded })
 	for _, r := range candidates {
 		if d.confirm(lp, r) {
-			e.adopt(lp, r)
+			e.setRepair(lp, r)
 			return
 		}
 	}
@@ -98,7 +101,7 @@ func (d *diagnosis) findRepair(lp *locatedProblem, e *explanation) {
 	}
 	ranked := d.rank(lp, e.from, append(d.reparsedRepairs(lp), layoutRepairs(lp, d.trials.problems[lp.Document])...))
 	if r := d.confirmBest(lp, ranked); r != nil {
-		e.adopt(lp, r)
+		e.setRepair(lp, r)
 		return
 	}
 	d.warnAboutSideEffect(lp, e, ranked)
@@ -123,24 +126,24 @@ func (d *diagnosis) warnAboutSideEffect(lp *locatedProblem, e *explanation, cand
 		return
 	}
 	r, effect := candidates[i], candidates[i].sideEffect
-	if r.ifValueChanges == "" || len(effect.Path) == 0 || !hasProblem(d.problemsIn(effect.Old), lp.Rule, effect.Path) {
+	if r.valueChangeHint == "" || len(effect.Path) == 0 || !hasProblem(d.problemsIn(effect.Old), lp.Rule, effect.Path) {
 		e.hint = effect.Refusal(cmp.Or(r.summary, "the obvious edit"))
 		return
 	}
 	// The edit alone would change the field's value, so only a hint is given. The repair is still recorded,
 	// so that the other errors that it removes are merged into this finding.
-	r.edit, r.hint = renderer.Edit{}, r.ifValueChanges
+	r.edit, r.hint = renderer.Edit{}, r.valueChangeHint
 	if effect.Values != "" {
 		r.hint += " (under " + effect.Values + ")"
 	}
-	e.adopt(lp, r)
+	e.setRepair(lp, r)
 }
 
 const maxConfirmations = 3
 
 // confirmBest returns the first of the ranked repairs that confirm accepts, or nil.
 func (d *diagnosis) confirmBest(lp *locatedProblem, ranked []*repair) *repair {
-	for i, r := range ranked[:min(len(ranked), maxConfirmations)] {
+	for i, r := range firstN(ranked, maxConfirmations) {
 		if (i == 0 || !d.trials.exhausted()) && d.confirm(lp, r) {
 			return r
 		}
@@ -148,8 +151,8 @@ func (d *diagnosis) confirmBest(lp *locatedProblem, ranked []*repair) *repair {
 	return nil
 }
 
-// adopt records r as the repair for the problem.
-func (e *explanation) adopt(lp *locatedProblem, r *repair) {
+// setRepair records r as the repair for the problem.
+func (e *explanation) setRepair(lp *locatedProblem, r *repair) {
 	e.repair, e.hint, e.message = r, r.hint, cmp.Or(e.message, r.message)
 	if r.origin.File == nil {
 		return
@@ -168,10 +171,9 @@ func (d *diagnosis) confirm(lp *locatedProblem, r *repair) bool {
 	if lp.traced.Rendered() && r.edit.File != lp.traced.Source() {
 		r.outcome = d.trials.tryEverywhere(lp, r.change())
 	} else if r.outcome.document == nil {
-		d.trials.charge(lp)
 		r.outcome = d.trials.try(lp, r.change())
 	}
-	if !d.trials.repairs(lp, r.outcome) || !d.delivers(lp, r) {
+	if !d.trials.isRepaired(lp, r.outcome) || !d.producesValue(lp, r) {
 		return false
 	}
 	effect := d.sideEffect(lp, r)
@@ -189,71 +191,5 @@ func mayBeLayout(lp *locatedProblem) bool {
 		return false
 	}
 	isConstraint := rule.Has(lp.Rule, rule.AboutConstraint) && lp.Rule != rule.DuplicateEntry
-	return lp.structural() || isConstraint && lp.Refused() && !lp.plainValue()
-}
-
-// A score ranks repairs that all remove a problem. The counts are compared in order. Lower is better, except for
-// fields, which counts the fields that the schema knows.
-type score struct {
-	structuralErrors int // errors in the structure of the document
-	errors           int // all other errors
-	fields           int
-	irregularities   int // lines that break the usual two-space indentation
-}
-
-func (a score) compare(b score) int {
-	return cmp.Or(
-		a.structuralErrors-b.structuralErrors,
-		a.errors-b.errors,
-		b.fields-a.fields,
-		a.irregularities-b.irregularities,
-	)
-}
-
-func (d *diagnosis) scoreOf(o outcome) score {
-	m := score{
-		fields:         d.Checker.Validator.CountFields(o.document.Object()),
-		irregularities: irregularities(o.document.Text),
-	}
-	for _, p := range o.problems {
-		if p.Refused() && isStructural(p.Problem) {
-			m.structuralErrors++
-		} else if p.Refused() {
-			m.errors++
-		}
-	}
-	return m
-}
-
-const (
-	maxLayoutTrials = 48
-	trialsAtOnce    = 4
-)
-
-// rank tries the candidates in order, until one gives a valid and regularly indented document. It returns those
-// that remove the problem, best first.
-func (d *diagnosis) rank(lp *locatedProblem, from valueSources, candidates []*repair) []*repair {
-	irregular := irregularities(lp.traced.Text)
-	scores := map[*repair]score{}
-	var working []*repair
-	for batch := range slices.Chunk(candidates[:min(len(candidates), maxLayoutTrials)], trialsAtOnce) {
-		for i, o := range parallel.Map(batch, func(r *repair) outcome { return d.trials.try(lp, r.change()) }) {
-			d.trials.charge(lp)
-			if r := batch[i]; !o.shows(lp) && d.isLikelyMove(lp, from, r, o) {
-				r.outcome, scores[r] = o, d.scoreOf(o)
-				working = append(working, r)
-			}
-		}
-		slices.SortStableFunc(working, func(a, b *repair) int { return scores[a].compare(scores[b]) })
-		if d.trials.exhausted() {
-			break
-		}
-		if len(working) > 0 {
-			best := scores[working[0]]
-			if best.structuralErrors+best.errors == 0 && best.irregularities < max(irregular, 1) {
-				break
-			}
-		}
-	}
-	return working
+	return lp.structural() || isConstraint && lp.Refused() && !lp.isAboutScalar()
 }

@@ -16,12 +16,12 @@ import (
 // A reparsing holds the texts that one template passes to fromYaml, split by whether they parse.
 type reparsing struct{ readable, unreadable []*renderer.Document }
 
-func (d *diagnosis) reparsingOf(lp *locatedProblem) *reparsing {
+func (d *diagnosis) reparsingOf(lp *locatedProblem) reparsing {
 	if !lp.traced.Rendered() {
-		return &reparsing{}
+		return reparsing{}
 	}
-	if d.reparsings[lp.traced.Template] == nil {
-		found, parses := &reparsing{}, map[string]bool{}
+	return d.reparsings.Get(lp.traced.Template, func() (found reparsing) {
+		parses := map[string]bool{}
 		for _, output := range inspect.Reparsed(lp.traced) {
 			if _, seen := parses[output.Text]; !seen {
 				parses[output.Text] = !isBrokenYAML(output.Text)
@@ -33,9 +33,8 @@ func (d *diagnosis) reparsingOf(lp *locatedProblem) *reparsing {
 				found.readable = append(found.readable, output)
 			}
 		}
-		d.reparsings[lp.traced.Template] = found
-	}
-	return d.reparsings[lp.traced.Template]
+		return found
+	})
 }
 
 // maxUnreadable limits how many unparsable texts are tried for one problem.
@@ -44,8 +43,7 @@ const maxUnreadable = 3
 // explainUnreadable explains a problem caused by text that fromYaml could not parse, and reports whether it found
 // one. fromYaml does not fail on such text: it returns a map whose only key is Error.
 func (d *diagnosis) explainUnreadable(lp *locatedProblem, e *explanation) bool {
-	outputs := d.reparsingOf(lp).unreadable
-	for _, output := range outputs[:min(len(outputs), maxUnreadable)] {
+	for _, output := range firstN(d.reparsingOf(lp).unreadable, maxUnreadable) {
 		inner := locate(judge.Problem{Problem: validate.Problem{Rule: renderer.InvalidYAML}, Document: output}, output)
 		inner.inSecret = lp.inSecret
 		candidates := layoutRepairs(inner, nil)
@@ -59,7 +57,7 @@ func (d *diagnosis) explainUnreadable(lp *locatedProblem, e *explanation) bool {
 		message := inner.Message + ", so fromYaml returns an error instead of the content"
 		*e = explanation{origin: output.Origin(inner.span), elsewhere: true, message: message}
 		if r != nil {
-			e.adopt(inner, r)
+			e.setRepair(inner, r)
 		}
 		return true
 	}

@@ -19,9 +19,8 @@ import (
 func scalarTypeRepairs(lp *locatedProblem, e *explanation) []*repair {
 	value := lp.value()
 	text, isScalar := fieldpath.Text(value)
-	isIndex := len(e.from.sources) > 0 && e.from.sources[0].isIndex
 	// In a base64 field, quoted digits may be valid but would decode to something else.
-	if lp.Rule != validate.WrongType || !isScalar || lp.takesBase64() || isIndex {
+	if lp.Rule != validate.WrongType || !isScalar || lp.takesBase64() || e.from.first().isIndex {
 		return nil
 	}
 	if _, isString := value.(string); isString {
@@ -34,57 +33,55 @@ func scalarTypeRepairs(lp *locatedProblem, e *explanation) []*repair {
 			why = fmt.Sprintf("%s is a boolean in the YAML that Kubernetes reads", written)
 		}
 	}
-	if hasProperties(lp.text()) {
-		return withSummary(quoteAnchoredRepairs(lp, e, why), "adding quotes")
+	repairs := addQuotesRepairs(lp, e, why)
+	for _, r := range repairs {
+		r.summary = "adding quotes"
 	}
-	var repairs []*repair
+	return repairs
+}
+
+// addQuotesRepairs quotes the faulty scalar in the template, or in the values. Each hint starts with why.
+func addQuotesRepairs(lp *locatedProblem, e *explanation, why string) (repairs []*repair) {
+	if hasProperties(lp.text()) {
+		return quoteAnchoredRepairs(lp, e, why)
+	}
 	if !e.from.printedWhole() {
 		repairs = quoteRepairs(lp.traced, lp.span, why)
 	}
 	for _, r := range repairs {
 		// Helm has already read 3.10 as 3.1, so quoting only the action would change the value.
-		r.ifValueChanges = "first put the value in quotes where it is set, or Helm changes how it is written; then " +
+		r.valueChangeHint = "first put the value in quotes where it is set, or Helm changes how it is written; then " +
 			strings.TrimPrefix(r.hint, why+"; ")
 	}
-	if c := e.from.first(); c.fit >= identical && !c.isName {
+	if s := e.from.first(); s.fit >= identical && !s.isName {
 		repairs = append(repairs, quoteValueRepairs(lp, e, why)...)
-	}
-	return withSummary(repairs, "adding quotes")
-}
-
-// quoteValueRepairs quotes a value where it is set.
-func quoteValueRepairs(lp *locatedProblem, e *explanation, why string) []*repair {
-	c := e.from.sources[0]
-	setTo := func(text string) map[string]any {
-		return withValue(lp.traced.Release().Values(), c.key, text)
-	}
-	written := c.setting.Value
-	if written.File == nil {
-		return []*repair{{hint: why + "; use --set-string", values: setTo(fieldpath.String(c.value))}}
-	}
-	spelling := meaning.Unanchored(written.Text())
-	if isQuoted(spelling) {
-		spelling = fieldpath.String(c.value)
-	}
-	quoted := strconv.Quote(spelling)
-	repairs := []*repair{{hint: why + "; put it in quotes", values: setTo(spelling)}}
-	if hasProperties(written.Text()) {
-		return repairs
-	}
-	repairs[0].edit = renderer.Edit{Place: written, NewText: quoted}
-	if e.origin.File.Downloaded && e.from.fromOutside() {
-		repairs = append(repairs, &repair{
-			edit:   renderer.Edit{Place: written, NewText: "'" + quoted + "'"},
-			values: setTo(quoted),
-			hint:   why + `, and the dependency prints it without quotes; make them a part of the value, as in '"1"'`,
-		})
 	}
 	return repairs
 }
 
-func withSummary(repairs []*repair, summary string) []*repair {
-	for _, r := range repairs {
-		r.summary = summary
+// quoteValueRepairs quotes a value where it is set.
+func quoteValueRepairs(lp *locatedProblem, e *explanation, why string) []*repair {
+	s := e.from.sources[0]
+	written := s.setting.Value
+	if written.File == nil {
+		return []*repair{{hint: why + "; use --set-string", values: lp.valuesWith(s.key, fieldpath.String(s.value))}}
+	}
+	spelling := meaning.Unanchored(written.Text())
+	if isQuoted(spelling) {
+		spelling = fieldpath.String(s.value)
+	}
+	quoted := strconv.Quote(spelling)
+	repairs := []*repair{{hint: why + "; put it in quotes", values: lp.valuesWith(s.key, spelling)}}
+	if hasProperties(written.Text()) {
+		return repairs
+	}
+	repairs[0].edit = renderer.Edit{Place: written, NewText: quoted}
+	if e.origin.File.Downloaded && e.from.setAboveSubchart() {
+		repairs = append(repairs, &repair{
+			edit:   renderer.Edit{Place: written, NewText: "'" + quoted + "'"},
+			values: lp.valuesWith(s.key, quoted),
+			hint:   why + `, and the dependency prints it without quotes; make them a part of the value, as in '"1"'`,
+		})
 	}
 	return repairs
 }
@@ -132,7 +129,7 @@ func quoteRepairs(d *renderer.Document, span renderer.Span, why string) []*repai
 		case !hop.Action || hop.Offset == 0 && rest.End >= hop.End && !startsLine(hop.Place):
 			// Quotes change the meaning of a backslash or a trailing comment, so check that the text survives.
 			r := replaceText(rest, `"`+rest.Text()+`"`, why+"; put the whole value in quotes")
-			r.yields = text
+			r.wantValue = text
 			repairs = append(repairs, r)
 		}
 	}
@@ -198,9 +195,9 @@ func unquoteRepairs(lp *locatedProblem, e *explanation, text string) []*repair {
 		place := e.origin.File.Range(e.origin.Start, e.origin.Start+len(wrapped[0]))
 		repairs = append(repairs, replaceText(place, wrapped[1], why+"; write "+wrapped[1]))
 	}
-	if c := e.from.first(); c.setting.Value.File != nil && !hasProperties(c.setting.Value.Text()) {
-		r := replaceText(c.setting.Value, text, why+"; remove them")
-		r.values = withValue(lp.traced.Release().Values(), c.key, unquoted)
+	if s := e.from.first(); s.setting.Value.File != nil && !hasProperties(s.setting.Value.Text()) {
+		r := replaceText(s.setting.Value, text, why+"; remove them")
+		r.values = lp.valuesWith(s.key, unquoted)
 		repairs = append(repairs, r)
 	}
 	otherValue := "without the quotes YAML would read another value; write the one that you mean"
@@ -209,7 +206,7 @@ func unquoteRepairs(lp *locatedProblem, e *explanation, text string) []*repair {
 		e.hint = otherValue // this hint also applies if the decimal number is not a valid mode
 	}
 	for _, r := range repairs {
-		r.summary, r.ifValueChanges = "removing the quotes", otherValue
+		r.summary, r.valueChangeHint = "removing the quotes", otherValue
 	}
 	return repairs
 }

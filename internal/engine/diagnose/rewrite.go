@@ -11,7 +11,6 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/meaning"
-	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 	"helm-validate/validate"
 )
@@ -28,12 +27,12 @@ func spellingRepairs(lp *locatedProblem, e *explanation) []*repair {
 	if meant == "" {
 		return nil
 	}
-	r := &repair{hint: hint, suggested: true, summary: "writing " + strconv.Quote(meant)}
+	r := &repair{hint: hint, hasNoUserText: true, summary: "writing " + strconv.Quote(meant)}
 	switch {
 	case e.origin.Text() == lp.text() && !hasProperties(lp.text()):
-		r.edit = renderer.Edit{Place: e.origin.Place, NewText: likeQuoted(lp.text(), meant)}
+		r.edit = renderer.Edit{Place: e.origin.Place, NewText: quotedLike(lp.text(), meant)}
 	case e.from.first().fit >= identical:
-		r.respellValue(lp, e.from.sources[0], meant)
+		r.correctInValues(lp, e.from.sources[0], meant)
 	default:
 		return nil
 	}
@@ -43,23 +42,23 @@ func spellingRepairs(lp *locatedProblem, e *explanation) []*repair {
 	return []*repair{r}
 }
 
-// respellValue makes r correct a key, or a key's value, in the values.
-func (r *repair) respellValue(lp *locatedProblem, c source, meant string) {
-	values, written := lp.traced.Release().Values(), c.setting.Value
-	if lp.AtKey && (c.isName || c.fit >= nested) {
-		key := c.key.Parent().Child(meant)
-		r.values = key.With(c.key.Without(values), fieldpath.Merge(key.At(values), c.value)).(map[string]any)
-		r.intent, written = renameValue, c.setting.Name
+// correctInValues makes r correct a key, or a key's value, in the values.
+func (r *repair) correctInValues(lp *locatedProblem, s source, meant string) {
+	values, written := lp.values(), s.setting.Value
+	if lp.AtKey && (s.isName || s.fit >= nested) {
+		key := s.key.Parent().Child(meant)
+		r.values = withValue(withoutKey(values, s.key), key, fieldpath.Merge(key.At(values), s.value))
+		r.intent, written = renameValue, s.setting.Name
 	} else {
-		r.values = withValue(values, c.key, meant)
+		r.values = withValue(values, s.key, meant)
 	}
 	if written.File != nil && !hasProperties(written.Text()) {
-		r.edit = renderer.Edit{Place: written, NewText: likeQuoted(written.Text(), meant)}
+		r.edit = renderer.Edit{Place: written, NewText: quotedLike(written.Text(), meant)}
 	}
 }
 
-// likeQuoted returns word, in quotes if old has quotes.
-func likeQuoted(old, word string) string {
+// quotedLike returns word, in quotes if old has quotes.
+func quotedLike(old, word string) string {
 	if isQuoted(old) {
 		return strconv.Quote(word)
 	}
@@ -97,9 +96,9 @@ func toYamlRepairs(lp *locatedProblem, from valueSources) (repairs []*repair) {
 		if len(line) > 0 && line[0].Opens() && strings.HasSuffix(line[0].Text, ":") {
 			column = line[0].KeyColumn + 2
 		}
-		replacement := parseAction(hop.Text()).withLeftTrim(true).pipe("toYaml").withIndent("nindent", column)
+		replacement := parseAction(hop.Text()).pipe("toYaml").onNewLine(column)
 		r := replaceAction(hop, replacement, "a map or a list has to be printed with toYaml")
-		r.intent, r.yields, r.summary = reshape, value, "adding toYaml"
+		r.intent, r.wantValue, r.summary = reshape, value, "adding toYaml"
 		return []*repair{r}
 	}
 	return nil
@@ -125,21 +124,18 @@ func base64Repairs(lp *locatedProblem, from valueSources) []*repair {
 		return nil
 	}
 	hop := route[0]
-	field := lp.value()
 	isWhole := hop.Printed == lp.text() || hop.Printed == strings.Trim(lp.text(), `"'`)
 	mentionsEncoding := func(h renderer.Hop) bool { return namedEncoded.MatchString(h.Text()) }
 	if !hop.Action || !isWhole || slices.ContainsFunc(route, mentionsEncoding) {
 		return nil
 	}
-	if from.setByUser() {
-		defaultValue, _ := inspect.Default(lp.traced.Release(), from.sources[0].key)
-		if meaning.DecodedText(fieldpath.String(defaultValue)) != "" {
-			return nil
-		}
+	if from.setByUser() && meaning.DecodedText(fieldpath.String(lp.defaultOf(from.first().key))) != "" {
+		return nil
 	}
 	a := parseAction(hop.Text())
 	quoting := finalQuote.FindString(a.pipeline)
 	a.pipeline = strings.TrimSuffix(a.pipeline, quoting)
+	field := lp.value()
 	if len(from.sources) > 0 {
 		field = from.sources[0].value
 	}

@@ -11,28 +11,28 @@ import (
 	"helm-validate/validate"
 )
 
-// shifts returns the ways to move rendered line i: by indenting its text in the template, or by changing an action
-// that prints it.
-func (l layout) shifts(i int) (shifts []*repair) {
+// indentRepairs returns the ways to move rendered line i: by indenting its text in the template, or by changing an
+// action that prints it.
+func (l layout) indentRepairs(i int) (repairs []*repair) {
 	line := l.lines[i]
 	for _, hop := range l.traced.Route(line.Start + line.Indent) {
 		if hop.Action {
 			first := max(i-max(yamldoc.ContentLines(hop.Printed).At(hop.Offset), 0), 0)
-			shifts = append(shifts, l.indentShifts(hop, first)...)
+			repairs = append(repairs, l.actionIndentRepairs(hop, first)...)
 		}
 		if !startsLine(hop.Place) || hop.Action && (strings.HasPrefix(hop.Text(), "{{-") || printsSeveralLines(hop)) {
 			continue
 		}
 		for _, column := range l.columns(i) {
 			for _, last := range slices.Compact([]int{i, l.endOfBlock(i), l.endOfUnknownFields(i)}) {
-				if r := l.moveRepair(hop, i, last, column); r != nil {
-					r.unusual = abs(column-line.Indent) != 2 && !strings.Contains(line.Text[:line.Indent], "\t")
-					shifts = append(shifts, r)
+				if r := l.lineIndentRepair(hop, i, last, column); r != nil {
+					r.unlikely = abs(column-line.Indent) != 2 && !strings.Contains(line.Text[:line.Indent], "\t")
+					repairs = append(repairs, r)
 				}
 			}
 		}
 	}
-	return shifts
+	return repairs
 }
 
 // columns returns the other columns at which line i could start, nearest first. The line could be a child of the
@@ -83,9 +83,9 @@ func (l layout) endOfUnknownFields(i int) int {
 	return last
 }
 
-// moveRepair indents the template lines behind the rendered lines first to last, so that they start at column. It
+// lineIndentRepair indents the template lines behind the rendered lines first to last, so that they start at column. It
 // returns nil if those lines are not together in one file, or cannot move that far left.
-func (l layout) moveRepair(hop renderer.Hop, first, last, column int) *repair {
+func (l layout) lineIndentRepair(hop renderer.Hop, first, last, column int) *repair {
 	place, subject := linePrefix(hop.Place), "this line"
 	if last > first {
 		route := l.traced.Route(l.lines[last].Start + l.lines[last].Indent)
@@ -97,18 +97,9 @@ func (l layout) moveRepair(hop renderer.Hop, first, last, column int) *repair {
 		place.End, subject = linePrefix(route[end].Place).End, "these lines"
 	}
 	delta := column - l.lines[first].Indent
-	var moved []string
-	for text := range strings.SplitSeq(place.Text(), "\n") {
-		content := strings.TrimLeft(text, " \t")
-		width := len(text) - len(content) + delta
-		if width < 0 && (content != "" || len(moved) == 0) {
-			return nil
-		}
-		if len(moved) > 0 && strings.TrimSpace(text) == "" && len(moved) < strings.Count(place.Text(), "\n") {
-			moved = append(moved, text) // a blank line
-			continue
-		}
-		moved = append(moved, strings.Repeat(" ", max(width, 0))+content)
+	moved, possible := shiftLines(place.Text(), delta)
+	if !possible {
+		return nil
 	}
 	hint := fmt.Sprintf("indent %s by %d more", subject, delta)
 	if strings.Contains(linePrefix(hop.Place).Text(), "\t") {
@@ -119,8 +110,24 @@ func (l layout) moveRepair(hop renderer.Hop, first, last, column int) *repair {
 	if parent := l.parentAt(first, column); parent != "" {
 		hint += ", under " + parent
 	}
-	edit := renderer.Edit{Place: place, NewText: strings.Join(moved, "\n")}
-	return &repair{edit: edit, origin: restOfLine(hop), hint: hint, moves: true}
+	edit := renderer.Edit{Place: place, NewText: moved}
+	return &repair{edit: edit, origin: restOfLine(hop), hint: hint, layoutOnly: true}
+}
+
+// shiftLines adds delta, which may be negative, to the indentation of each line. The last line of text holds only
+// indentation, and other blank lines stay as they are.
+func shiftLines(text string, delta int) (shifted string, possible bool) {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		content := strings.TrimLeft(line, " \t")
+		width := len(line) - len(content) + delta
+		if width < 0 && (content != "" || i == 0) {
+			return "", false
+		} else if i == 0 || i == len(lines)-1 || strings.TrimSpace(line) != "" {
+			lines[i] = strings.Repeat(" ", max(width, 0)) + content
+		}
+	}
+	return strings.Join(lines, "\n"), true
 }
 
 // parentAt returns the key that line i would be under if it started at column, or "".
@@ -137,51 +144,45 @@ func (l layout) parentAt(i, column int) string {
 	return ""
 }
 
-// indentShifts returns the ways to re-indent the whole output of an action, which starts at line first.
-func (l layout) indentShifts(hop renderer.Hop, first int) (shifts []*repair) {
+// actionIndentRepairs returns the ways to re-indent the whole output of an action, which starts at line first.
+func (l layout) actionIndentRepairs(hop renderer.Hop, first int) (repairs []*repair) {
 	a, line := parseAction(hop.Text()), l.lines[first]
 	function, width, indents := a.indentation()
-	why := func(column int) string {
-		if parent := l.parentAt(first, column); parent != "" {
-			return "the output is not indented under " + parent
-		}
-		return "the output is not indented correctly"
-	}
-	propose := func(replacement action, why string, usual bool) *repair {
+	multiline, prefix := printsSeveralLines(hop), linePrefix(hop.Place).Text()
+	isAligned := func(width int) bool { return startsLine(hop.Place) && width > 0 && width == len(prefix) }
+	propose := func(replacement action, why string, usual bool) {
 		r := moveAction(hop, replacement, why)
 		_, wanted, _ := replacement.indentation()
-		isAligned := func(width int) bool {
-			return startsLine(hop.Place) && width > 0 && width == len(linePrefix(hop.Place).Text())
-		}
 		r.aligns = isAligned(wanted)
 		r.unaligns = isAligned(width) && !r.aligns
-		r.unusual = !usual
-		shifts = append(shifts, r)
-		return r
+		r.unlikely = !usual
+		repairs = append(repairs, r)
 	}
 	const firstLineOnly = "only the first line of the output is indented"
-	multiline, prefix := printsSeveralLines(hop), linePrefix(hop.Place).Text()
 	switch {
 	case !strings.HasPrefix(hop.Printed, "\n") && !startsLine(hop.Place):
 		if multiline || indents {
-			propose(a.withLeftTrim(true).withIndent("nindent", line.KeyColumn+2), needsOwnLine, true)
+			propose(a.onNewLine(line.KeyColumn+2), needsOwnLine, true)
 		}
 		if multiline && !indents {
-			r := propose(a.pipe("quote"), "the value has several lines", true)
-			r.moves = false
+			repairs = append(repairs, replaceAction(hop, a.pipe("quote"), "the value has several lines"))
 		}
 	case function != "nindent" && prefix != "" && !strings.HasPrefix(a.open, "{{-") && (multiline || indents):
 		for i, column := range slices.Concat([]int{cmp.Or(width, len(prefix)), len(prefix)}, l.columns(first)) {
-			propose(a.withLeftTrim(true).withIndent("nindent", column), firstLineOnly, i < 2)
+			propose(a.onNewLine(column), firstLineOnly, i < 2)
 		}
 	case indents || prefix == "":
 		for _, column := range l.columns(first) {
 			if wanted := width + column - line.Indent; wanted >= 0 {
 				isUnderKey := first > 0 && l.lines[first-1].Opens() && column == l.lines[first-1].KeyColumn+2
 				usual := abs(wanted-width) == 2 || isUnderKey
-				propose(a.withIndent(cmp.Or(function, "indent"), wanted), why(column), usual)
+				why := "the output is not indented correctly"
+				if parent := l.parentAt(first, column); parent != "" {
+					why = "the output is not indented under " + parent
+				}
+				propose(a.withIndent(cmp.Or(function, "indent"), wanted), why, usual)
 			}
 		}
 	}
-	return shifts
+	return repairs
 }

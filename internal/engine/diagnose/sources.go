@@ -17,8 +17,8 @@ import (
 // valueSources lists the values that the faulty text came from. The first is the one at fault.
 type valueSources struct {
 	sources []source
-	// decisive is set if the first value is wrong in itself, wherever else it is used.
-	decisive bool
+	// isCause is set if the first value is wrong in itself, wherever else it is used.
+	isCause bool
 	// byNeighbour is set if the first value supplies another field, which conflicts with the faulty one.
 	byNeighbour bool
 }
@@ -46,8 +46,8 @@ const maxTrialsPerField = 12
 // leaves any doubt, it changes each key and renders again.
 func (d *diagnosis) findSources(lp *locatedProblem) valueSources {
 	sources := lp.bestSources()
-	if !slices.ContainsFunc(sources, func(c source) bool { return c.fit >= contained }) {
-		if found := d.searchUsersValues(lp); found.decisive || len(sources) == 0 {
+	if !slices.ContainsFunc(sources, func(s source) bool { return s.fit >= contained }) {
+		if found := d.searchUsersValues(lp); found.isCause || len(sources) == 0 {
 			return found
 		}
 	}
@@ -55,14 +55,14 @@ func (d *diagnosis) findSources(lp *locatedProblem) valueSources {
 	if best == unset {
 		return valueSources{sources: sources[:1]}
 	}
-	knownFaulty := func(c source) bool { return c.fit == contained && d.faulty[c.setting.Key.String()] }
+	knownFaulty := func(s source) bool { return s.fit == contained && d.blamedKeys[s.setting.Key.String()] }
 	if i := slices.IndexFunc(sources, knownFaulty); i >= 0 {
-		return valueSources{sources: sources[i : i+1], decisive: true}
+		return valueSources{sources: sources[i : i+1], isCause: true}
 	}
 	certain := len(sources) == 1 && (best > contained || best == contained && lp.Rule != validate.InvalidValue)
 	if certain || lp.Document.Broken() || d.trials.exhausted() {
-		decisive := best >= identical && (fieldpath.IsScalar(sources[0].value) || lp.AtKey)
-		return valueSources{sources: sources[:1], decisive: decisive}
+		isCause := best >= identical && (fieldpath.IsScalar(sources[0].value) || lp.AtKey)
+		return valueSources{sources: sources[:1], isCause: isCause}
 	}
 	return d.tryEach(lp, sources)
 }
@@ -78,12 +78,10 @@ func (d *diagnosis) searchUsersValues(lp *locatedProblem) valueSources {
 	for key, value := range fieldpath.Walk(release.UserValues.Merged) {
 		isNamesake := len(key) > 0 && key[len(key)-1] == path[len(path)-1] && key.Field() == path.Field()
 		if isNamesake && len(sources) < maxTrialsPerField && similar(value, path.At(lp.traced.Object())) {
-			sources = append(sources, newSource(release, slices.Clone(key), nested))
+			sources = append(sources, newSource(release, key, nested))
 		}
 	}
-	if len(sources) == 0 {
-		return valueSources{}
-	} else if found := d.tryEach(lp, sources); found.decisive {
+	if found := d.tryEach(lp, sources); found.isCause {
 		return found
 	}
 	return valueSources{}
@@ -107,8 +105,8 @@ func (lp *locatedProblem) bestSources() (sources []source) {
 		return nil
 	}
 	best := slices.MaxFunc(sources, func(a, b source) int { return int(a.fit - b.fit) }).fit
-	sources = slices.DeleteFunc(sources, func(c source) bool {
-		return c.fit < best && (best >= identical || c.fit == unset)
+	sources = slices.DeleteFunc(sources, func(s source) bool {
+		return s.fit < best && (best >= identical || s.fit == unset)
 	})
 	for i := range sources {
 		sources[i].setting = release.Setting(sources[i].key)
@@ -119,7 +117,7 @@ func (lp *locatedProblem) bestSources() (sources []source) {
 	slices.SortStableFunc(sources, func(a, b source) int {
 		return cmp.Or(int(b.fit-a.fit), int(b.setting.Setter-a.setting.Setter))
 	})
-	return sources[:min(len(sources), maxTrialsPerField)]
+	return firstN(sources, maxTrialsPerField)
 }
 
 // inputSpan returns the span in which to look for values. That is usually the problem's own span. For a problem at a
@@ -143,53 +141,51 @@ func (lp *locatedProblem) inputSpan() renderer.Span {
 // field changes, and is at fault if the problem goes away.
 func (d *diagnosis) tryEach(lp *locatedProblem, sources []source) valueSources {
 	before := lp.entry.Path.At(lp.traced.Object())
-	outcomes := parallel.Map(sources, func(c source) outcome {
-		return d.trials.try(lp, renderer.Change{Values: c.withHarmlessValue(lp)})
+	outcomes := parallel.Map(sources, func(s source) outcome {
+		return d.trials.try(lp, renderer.Change{Values: s.withHarmlessValue(lp)})
 	})
-	var faulty, feeding []source
+	var faulty, contributing []source
 	for i, o := range outcomes {
-		d.trials.charge(lp)
 		if o.document == nil {
 			continue
 		}
-		ends := !lp.Remote && !o.shows(lp) // a trial render cannot reproduce a problem that a cluster reported
+		ends := !lp.Remote && !o.stillHas(lp) // a trial render cannot reproduce a problem that a cluster reported
 		if ends && len(faulty) == 0 {
 			faulty = append(faulty, sources[i])
 		} else if ends || !reflect.DeepEqual(before, lp.entry.Path.At(o.document.Object())) {
-			feeding = append(feeding, sources[i])
+			contributing = append(contributing, sources[i])
 		}
 	}
-	if len(faulty)+len(feeding) == 0 && sources[0].fit >= contained {
+	if len(faulty)+len(contributing) == 0 && len(sources) > 0 && sources[0].fit >= contained {
 		return valueSources{sources: sources[:1]} // two keys hold the same value, so changing one has no effect
 	}
-	decisive := len(faulty) > 0 || len(feeding) == 1 && feeding[0].fit >= identical
-	return valueSources{sources: append(faulty, feeding...), decisive: decisive}
+	isCause := len(faulty) > 0 || len(contributing) == 1 && contributing[0].fit >= identical
+	return valueSources{sources: append(faulty, contributing...), isCause: isCause}
 }
 
-// withHarmlessValue returns the values with c removed, or changed to something that is valid in most fields.
-func (c source) withHarmlessValue(lp *locatedProblem) map[string]any {
-	values := lp.traced.Release().Values()
+// withHarmlessValue returns the values with s removed, or changed to something that is valid in most fields.
+func (s source) withHarmlessValue(lp *locatedProblem) map[string]any {
 	var harmless any = "a"
 	switch {
-	case c.isName || !fieldpath.IsScalar(c.value) || lp.AtKey && c.fit >= nested:
-		return c.key.Without(values).(map[string]any)
-	case reflect.ValueOf(c.value).CanFloat() || reflect.ValueOf(c.value).CanInt():
+	case s.isName || !fieldpath.IsScalar(s.value) || lp.AtKey && s.fit >= nested:
+		return withoutKey(lp.values(), s.key)
+	case reflect.ValueOf(s.value).CanFloat() || reflect.ValueOf(s.value).CanInt():
 		harmless = 1.0
-		if fieldpath.String(c.value) == "1" {
+		if fieldpath.String(s.value) == "1" {
 			harmless = 2.0
 		}
-	case c.value == harmless:
+	case s.value == harmless:
 		harmless = "b"
 	}
-	return withValue(values, c.key, harmless)
+	return lp.valuesWith(s.key, harmless)
 }
 
 func (v valueSources) describe() (atFault finding.Value, others []finding.Value) {
-	for i, c := range v.sources {
+	for i, s := range v.sources {
 		if i == 0 {
-			atFault = c.describe()
+			atFault = s.describe()
 		} else {
-			others = append(others, c.describe())
+			others = append(others, s.describe())
 		}
 	}
 	return atFault, others
@@ -197,10 +193,10 @@ func (v valueSources) describe() (atFault finding.Value, others []finding.Value)
 
 // describe returns the key of a source, and where it is set. That is normally the place of the key, but a
 // tool may have filled in the value from another file, or from an earlier line.
-func (c source) describe() finding.Value {
-	described := finding.ValueOf(c.setting)
-	value := finding.LocationOf(c.setting.Value)
-	if !c.isName && value.File != "" && (value.File != described.File || value.Line < described.Line) {
+func (s source) describe() finding.Value {
+	described := finding.ValueOf(s.setting)
+	value := finding.LocationOf(s.setting.Value)
+	if !s.isName && value.File != "" && (value.File != described.File || value.Line < described.Line) {
 		described.Location = value
 	}
 	return described
@@ -214,8 +210,8 @@ func (v valueSources) first() source {
 	return v.sources[0]
 }
 
-// fromOutside reports whether the user or the top chart set the value at fault, rather than a subchart.
-func (v valueSources) fromOutside() bool { return v.first().setting.Setter >= renderer.TopChart }
+// setAboveSubchart reports whether the user or the top chart set the value at fault, rather than a subchart.
+func (v valueSources) setAboveSubchart() bool { return v.first().setting.Setter >= renderer.TopChart }
 
 // isBrokenYAML reports whether value is a string that is not valid YAML.
 func isBrokenYAML(value any) bool {
@@ -240,8 +236,8 @@ func (v valueSources) printedWhole() bool { return v.first().fit >= nested }
 
 // isUsersText reports whether the field comes from a multi-line string that the user set, as through tpl.
 func (v valueSources) isUsersText() bool {
-	c := v.first()
-	return v.setByUser() && c.fit >= contained && strings.Contains(fieldpath.As[string](c.value), "\n")
+	s := v.first()
+	return v.setByUser() && s.fit >= contained && strings.Contains(fieldpath.As[string](s.value), "\n")
 }
 
 func (v valueSources) inGoNotation() bool { return v.first().inGoNotation }

@@ -3,32 +3,32 @@ package diagnose
 import (
 	"maps"
 	"slices"
-	"strings"
+	"sync/atomic"
 
+	"helm-validate/internal/base/once"
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/finding"
-	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
 )
 
 // trials renders and checks documents again with a change, and remembers which problems each repair removed.
 type trials struct {
 	judge.Result
-	budget    int
-	costs     map[string]int                  // the cost of a render, by its list of templates
-	printed   map[string][]*renderer.Document // the checked documents, by template
-	known     map[problemID]bool              // the problems that are already in the report
-	problems  map[*renderer.Document][]judge.Problem
-	alsoFixed map[occurrence]sharedFix
+	spent      atomic.Int64                    // how much of trialBudget is used
+	costs      once.PerKey[string, int]        // the cost of a render, by its list of templates
+	byTemplate map[string][]*renderer.Document // the checked documents, by template
+	known      map[problemID]bool              // the problems that are already in the report
+	problems   map[*renderer.Document][]judge.Problem
+	alsoFixed  map[occurrence]sharedFix
 }
 
 // A sharedFix is what is recorded about a repair for each other problem that the repair also removes.
 type sharedFix struct {
 	cause finding.Cause
-	// ofValue is set if the repair changes a value rather than a template.
-	ofValue bool
+	// editsValue is set if the repair changes a value rather than a template.
+	editsValue bool
 }
 
 // An occurrence is a problem in one of the checked documents.
@@ -52,9 +52,8 @@ func (id problemID) anonymous() problemID {
 
 func newTrials(result judge.Result) *trials {
 	t := &trials{
-		Result: result, budget: trialBudget, costs: map[string]int{}, printed: meaning.ByTemplate(result.Documents),
-		known: map[problemID]bool{}, problems: map[*renderer.Document][]judge.Problem{},
-		alsoFixed: map[occurrence]sharedFix{},
+		Result: result, byTemplate: meaning.ByTemplate(result.Documents), known: map[problemID]bool{},
+		problems: map[*renderer.Document][]judge.Problem{}, alsoFixed: map[occurrence]sharedFix{},
 	}
 	for _, p := range result.Problems {
 		t.known[idOf(p).anonymous()] = true
@@ -72,8 +71,9 @@ type outcome struct {
 	replaced, documents []*renderer.Document
 }
 
-// try renders the problem's own template with a change. It is safe for concurrent use.
+// try renders the problem's own template with a change, and charges the budget. It is safe for concurrent use.
 func (t *trials) try(lp *locatedProblem, change renderer.Change) outcome {
+	t.charge(lp)
 	documents, err := lp.traced.Redo(change)
 	if err != nil {
 		return outcome{}
@@ -86,8 +86,8 @@ func (t *trials) try(lp *locatedProblem, change renderer.Change) outcome {
 // tryEverywhere renders the whole release, for a change that can affect other templates.
 func (t *trials) tryEverywhere(lp *locatedProblem, change renderer.Change) outcome {
 	inRelease := func(d *renderer.Document) bool { return d.Release() == lp.traced.Release() && d.Rendered() }
-	templates := slices.DeleteFunc(slices.Sorted(maps.Keys(t.printed)), func(name string) bool {
-		return !slices.ContainsFunc(t.printed[name], inRelease)
+	templates := slices.DeleteFunc(slices.Sorted(maps.Keys(t.byTemplate)), func(name string) bool {
+		return !slices.ContainsFunc(t.byTemplate[name], inRelease)
 	})
 	t.chargeRender(lp.traced.Release(), templates...)
 	documents, err := lp.traced.Release().Redo(change, templates...)
@@ -97,13 +97,15 @@ func (t *trials) tryEverywhere(lp *locatedProblem, change renderer.Change) outco
 	return t.judge(lp, documents, t.renderedBy(templates...))
 }
 
+// renderedBy returns the checked documents of some templates.
 func (t *trials) renderedBy(templates ...string) (documents []*renderer.Document) {
 	for _, name := range templates {
-		documents = append(documents, t.printed[name]...)
+		documents = append(documents, t.byTemplate[name]...)
 	}
 	return documents
 }
 
+// judge checks the documents of a trial render, which take the place of replaced.
 func (t *trials) judge(lp *locatedProblem, documents, replaced []*renderer.Document) outcome {
 	recheck := t.Checker.Each
 	if lp.AcrossRelease {
@@ -116,8 +118,8 @@ func (t *trials) judge(lp *locatedProblem, documents, replaced []*renderer.Docum
 	return outcome{lp.traced.Among(documents), problems, replaced, documents}
 }
 
-// shows reports whether the problem remains after the trial, or may remain unseen.
-func (o outcome) shows(lp *locatedProblem) bool {
+// stillHas reports whether the problem remains after the trial, or may remain unseen.
+func (o outcome) stillHas(lp *locatedProblem) bool {
 	return o.document == nil || o.document.Broken() || slices.ContainsFunc(o.problems, func(p judge.Problem) bool {
 		// Admission never sees an invalid object, so a validation error would hide its objection.
 		hidesIt := lp.Stage != admission.None && p.Stage == admission.None && !p.Warning
@@ -133,16 +135,16 @@ func (t *trials) newErrors(o outcome) []judge.Problem {
 	})
 }
 
-// repairs reports whether the problem is gone and the trial added no error. A document that did not parse before
+// isRepaired reports whether the problem is gone and the trial added no error. A document that did not parse before
 // may reveal other errors, as long as they are not structural.
-func (t *trials) repairs(lp *locatedProblem, o outcome) bool {
-	return !o.shows(lp) && !slices.ContainsFunc(t.newErrors(o), func(p judge.Problem) bool {
+func (t *trials) isRepaired(lp *locatedProblem, o outcome) bool {
+	return !o.stillHas(lp) && !slices.ContainsFunc(t.newErrors(o), func(p judge.Problem) bool {
 		return !lp.Document.Broken() || p.Document != o.document || isStructural(p.Problem)
 	})
 }
 
 // remember records the other problems that a repair removes, so that they are merged into its finding.
-func (t *trials) remember(r *repair, c sharedFix) {
+func (t *trials) remember(r *repair, fix sharedFix) {
 	remaining := map[problemID]bool{}
 	for _, p := range r.outcome.problems {
 		remaining[idOf(p)], remaining[idOf(p).anonymous()] = true, true
@@ -157,7 +159,7 @@ func (t *trials) remember(r *repair, c sharedFix) {
 			// Trials do not look for these two kinds of problem, so their absence proves nothing.
 			unseen := p.AcrossRelease || p.Remote
 			if _, alsoFixed := t.alsoFixed[occurrence{d, idOf(p)}]; !alsoFixed && !unseen && !remains {
-				t.alsoFixed[occurrence{d, idOf(p)}] = c
+				t.alsoFixed[occurrence{d, idOf(p)}] = fix
 			}
 		}
 	}
@@ -165,56 +167,8 @@ func (t *trials) remember(r *repair, c sharedFix) {
 
 // sharedFixOf returns the repair of an earlier finding that also removes this problem, or nil.
 func (t *trials) sharedFixOf(lp *locatedProblem) *sharedFix {
-	if c, alsoFixed := t.alsoFixed[occurrence{lp.Document, idOf(lp.Problem)}]; alsoFixed && !lp.Remote {
-		return &c
+	if fix, alsoFixed := t.alsoFixed[occurrence{lp.Document, idOf(lp.Problem)}]; alsoFixed && !lp.Remote {
+		return &fix
 	}
 	return nil
-}
-
-// The search for causes and repairs is limited by work, not by time, so that a report is the same on every
-// machine. One unit is the cost of checking one byte of YAML.
-const (
-	trialBudget = 12 << 20
-	// renderCost is the fixed cost of a render. The next four constants are the costs of the
-	// parts of a [rerender.Work].
-	renderCost         = 24 << 10
-	parsedBytesPerUnit = 8
-	stepCost           = 8
-	tplCost            = 512
-	slowCallCost       = 2 << 20
-	// documentCost is the fixed cost of a document, and of each problem in it.
-	documentCost = 768
-	// memberCost is the cost of one document in the checks across a release.
-	memberCost = 256
-)
-
-func (t *trials) exhausted() bool { return t.budget <= 0 }
-
-// charge subtracts the cost of one trial render from the budget.
-func (t *trials) charge(lp *locatedProblem) {
-	if lp.traced.Rendered() {
-		t.chargeRender(lp.traced.Release(), lp.traced.Template)
-	} else {
-		t.budget -= t.costOf(lp.Document)
-	}
-	if lp.AcrossRelease {
-		t.budget -= len(t.Documents) * memberCost
-	}
-}
-
-func (t *trials) chargeRender(release *renderer.Release, templates ...string) {
-	key := strings.Join(templates, "\n")
-	if _, known := t.costs[key]; !known {
-		work := rerender.Measure(release, templates...)
-		t.costs[key] = renderCost + work.Parsed/parsedBytesPerUnit +
-			work.Steps*stepCost + work.Tpls*tplCost + work.SlowCalls*slowCallCost
-		for _, d := range t.renderedBy(templates...) {
-			t.costs[key] += t.costOf(d)
-		}
-	}
-	t.budget -= t.costs[key]
-}
-
-func (t *trials) costOf(d *renderer.Document) int {
-	return len(d.Text) + (1+len(t.problems[d]))*documentCost
 }

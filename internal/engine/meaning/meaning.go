@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"helm-validate/internal/base/once"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/inspect"
 	"helm-validate/internal/rerender"
@@ -41,11 +42,10 @@ func (e *SideEffect) Refusal(edit string) string {
 func (e *SideEffect) String() string {
 	text := "break a template"
 	switch {
-	case e.Old != nil && e.New != nil:
+	case e.Old != nil && e.New != nil && e.Values == "":
 		text = "change another field of " + kindOf(e.Old)
-		if e.Values != "" {
-			text = "change " + kindOf(e.Old)
-		}
+	case e.Old != nil && e.New != nil:
+		text = "change " + kindOf(e.Old)
 	case e.Old != nil:
 		text = "remove " + kindOf(e.Old)
 	case e.New != nil:
@@ -80,7 +80,7 @@ type variant struct {
 	// release is created on first use.
 	release *renderer.Release
 	// outputs caches the unedited renders, by their list of templates.
-	outputs map[string]output
+	outputs once.PerKey[string, output]
 }
 
 // An output holds the documents of each template that rendered without an error.
@@ -94,12 +94,11 @@ func NewChecker(result judge.Result) *Checker {
 		}
 		valuesByName := result.Checker.OtherValues()
 		for _, name := range slices.Sorted(maps.Keys(valuesByName)) {
-			variants = append(variants, &variant{name: name, values: valuesByName[name], outputs: map[string]output{}})
+			variants = append(variants, &variant{name: name, values: valuesByName[name]})
 		}
 		return variants
 	})
-	own := &variant{release: result.Release, outputs: map[string]output{}}
-	return &Checker{own: own, others: others, budget: budget}
+	return &Checker{own: &variant{release: result.Release}, others: others, budget: budget}
 }
 
 // Check returns the first side effect of a change, or nil. An edit to a template or a values file is tried under every
@@ -151,14 +150,11 @@ func CheckManifest(
 	return nil
 }
 
+// checkVariant returns the first side effect that a change has under one set of values, or nil.
 func (c *Checker) checkVariant(v *variant, change renderer.Change, intended Intended) *SideEffect {
 	templates := rerender.TemplatesAffectedBy(v.release, change)
-	key := strings.Join(templates, "\n")
-	before, rendered := v.outputs[key]
-	if !rendered {
-		before = c.render(v.release, renderer.Change{}, templates)
-		v.outputs[key] = before
-	}
+	renderUnedited := func() output { return c.render(v.release, renderer.Change{}, templates) }
+	before := v.outputs.Get(strings.Join(templates, "\n"), renderUnedited)
 	if len(before) == 0 {
 		return nil // nothing renders under these values, so there is nothing to compare
 	}
@@ -188,7 +184,7 @@ func (c *Checker) checkVariant(v *variant, change renderer.Change, intended Inte
 	unintended = slices.DeleteFunc(unintended, func(d Difference) bool { return isAcceptable(d, intended) })
 	if len(unintended) > 0 {
 		random := RandomFields{}
-		for name, documents := range c.render(v.release, renderer.Change{}, templates) {
+		for name, documents := range renderUnedited() {
 			random.Add(before[name], documents)
 		}
 		unintended = slices.DeleteFunc(unintended, func(d Difference) bool { return len(d.Path) > 0 && random.Has(d) })

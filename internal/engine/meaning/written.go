@@ -67,7 +67,7 @@ func spellingsInValues(d *renderer.Document, path renderer.Path) (spellings []st
 			}
 			isPrinted := strings.Contains(traced.Text[span.Start:span.End], text)
 			if len(inner) > 0 { // a map or a list is printed whole
-				isPrinted = isSameScalar(leaf, field) && (inner.Field() == "" || inner.Field() == path.Field())
+				isPrinted = IsSameScalar(leaf, field) && (inner.Field() == "" || inner.Field() == path.Field())
 			}
 			if written := release.Setting(input.Key.Join(inner)).Value; isPrinted && written.File != nil {
 				spellings = append(spellings, Unanchored(written.Text()))
@@ -77,8 +77,8 @@ func spellingsInValues(d *renderer.Document, path renderer.Path) (spellings []st
 	return spellings
 }
 
-// isSameScalar reports whether value equals field. Helm reads every number in a values file as a float.
-func isSameScalar(value, field any) bool {
+// IsSameScalar reports whether value equals field. Helm reads every number in a values file as a float.
+func IsSameScalar(value, field any) bool {
 	number, isNumber := value.(float64)
 	return value == field || isNumber && field == any(int64(number))
 }

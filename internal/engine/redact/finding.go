@@ -22,9 +22,10 @@ type findingRedactor struct {
 	// isMisplaced is set if the line at fault may have the wrong indent or a misspelt key, so that its position does
 	// not show whether it holds a secret.
 	isMisplaced bool
-	// secrets and flagValues are the secret values and the values from flags that the finding may quote. pathKeys are
-	// the keys in the finding's path that are themselves secret.
-	secrets, flagValues, pathKeys []string
+	// secrets and flagValues are the secret values and the values from flags that the finding may quote.
+	secrets, flagValues []string
+	// pathKeys are the keys in the finding's path that are themselves secret.
+	pathKeys []string
 	// texts is a matcher for secrets, and keys is a matcher for pathKeys.
 	texts, keys matcher
 }
@@ -53,6 +54,7 @@ func (r *Redactor) Finding(f finding.Finding) finding.Finding {
 	return f
 }
 
+// forFinding collects the secrets that a finding may quote.
 func (r *Redactor) forFinding(f finding.Finding) *findingRedactor {
 	x := &findingRedactor{Redactor: r, Exposure: f.Exposure, inSecretData: f.Exposure.InSecret}
 	x.isMisplaced = f.Rule == rule.InvalidYAML || f.Rule == rule.UnknownField && !f.Fix.Suggested
@@ -62,10 +64,8 @@ func (r *Redactor) forFinding(f finding.Finding) *findingRedactor {
 		x.addField(l)
 		x.addKeys()
 	}
-	if f.Value.Key != "" {
-		if key, isSecret := r.secretKeys()[f.Value.Key]; isSecret {
-			x.secrets = append(x.secrets, r.spellingsOf(key)...)
-		}
+	if f.Value.Key != "" && r.secretKeys()[f.Value.Key] != nil {
+		x.secrets = append(x.secrets, r.spellingsOf(r.secretKeys()[f.Value.Key])...)
 	}
 	if f.Rule == rule.UnusedValue && f.Hint == "" && r.sharesFlagWithSecret(f.Value.Key) {
 		x.pathKeys = append(x.pathKeys, f.Value.Key)

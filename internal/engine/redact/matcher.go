@@ -194,6 +194,7 @@ func textsAt(text string, parts []span) []string {
 	return each(parts, func(part span) string { return text[part.Start:part.End] })
 }
 
+// each returns the result of change for each item.
 func each[From, To any](items []From, change func(From) To) (changed []To) {
 	for _, item := range items {
 		changed = append(changed, change(item))

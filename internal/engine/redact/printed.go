@@ -92,7 +92,7 @@ type marks struct {
 
 // marksOf returns the marks of a document. It uses the source map, or searches the text if there is no map.
 func (r *Redactor) marksOf(d *renderer.Document) marks {
-	m, _ := r.marks.Do(d, func() (m marks, _ error) {
+	return r.marks.Get(d, func() (m marks) {
 		actions := inspect.Actions(d)
 		m.looksUp, m.isTraced = inspect.LooksUpSecret(d), len(actions) > 0
 		m.secrets = r.findInOutput(d, d.Text)
@@ -114,9 +114,8 @@ func (r *Redactor) marksOf(d *renderer.Document) marks {
 				m.userValues = append(m.userValues, shifted(within(userValues, used), use.Offset)...)
 			}
 		}
-		return m, nil
+		return m
 	})
-	return m
 }
 
 // findInOutput returns the fragments of secrets in text, which belongs to the document d. It searches only if Helm

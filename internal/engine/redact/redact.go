@@ -72,12 +72,12 @@ func (s *Secrets) Redactor(subject Subject) *Redactor {
 	r := s.newRedactor(subject.Release)
 	r.index()
 	// Following the values through the templates is slow, so it is skipped for a chart without findings.
-	traced := r.traceDoubtfulNames(subject.Output.Documents)
+	traced := r.traceSuspectNames(subject.Output.Documents)
 	if len(subject.Findings)+len(traced) == 0 && !subject.ShowsValues {
 		return r
 	}
-	r.feeding = findFeedingKeys(subject.Release, subject.Output)
-	r.addFeedingValues()
+	r.feeding = findSecretInputs(subject.Release, subject.Output)
+	r.addSecretInputs()
 	r.index()
 	for _, f := range subject.Findings {
 		if d := f.Exposure.Field.Document; d != nil {
@@ -127,8 +127,11 @@ func (r *Redactor) index() {
 func (r *Redactor) fragmentsOf(wanted func(text string, l label) bool) fragmentMatcher {
 	fragments := fragmentMatcher{}
 	for text, l := range r.labels {
-		if !l.isName && len(text) <= maxPasswordLength && wanted(text, l) {
-			fragments.set(text, true)
+		if l.isName || len(text) > maxPasswordLength || !wanted(text, l) {
+			continue
+		}
+		for _, part := range withoutCode(text) {
+			fragments.set(part, true)
 		}
 	}
 	for name := range r.public {
@@ -139,9 +142,21 @@ func (r *Redactor) fragmentsOf(wanted func(text string, l label) bool) fragmentM
 	return fragments
 }
 
-// addFeedingValues adds the values that can reach a Secret's data to the texts to search for, unless they are
+// withoutCode returns the literal parts of a secret that is a template. Its code, such as .Values.gateway, is public.
+func withoutCode(secret string) (parts []string) {
+	if !templateCode.MatchString(secret) {
+		return []string{secret}
+	}
+	hideInSource(secret, func(part string) string {
+		parts = append(parts, part)
+		return part
+	})
+	return parts
+}
+
+// addSecretInputs adds the values that can reach a Secret's data to the texts to search for, unless they are
 // too short to be distinctive.
-func (r *Redactor) addFeedingValues() {
+func (r *Redactor) addSecretInputs() {
 	if len(r.feeding) == 0 {
 		return
 	}
@@ -152,8 +167,8 @@ func (r *Redactor) addFeedingValues() {
 	}
 }
 
-// traceDoubtfulNames builds the source maps of the documents whose name shares a word with a secret.
-func (r *Redactor) traceDoubtfulNames(documents []*renderer.Document) []*renderer.Document {
+// traceSuspectNames builds the source maps of the documents whose name shares a word with a secret.
+func (r *Redactor) traceSuspectNames(documents []*renderer.Document) []*renderer.Document {
 	if r.release == nil || len(r.labels) == 0 {
 		return nil
 	}

@@ -79,6 +79,7 @@ func HoldsSecret(d *renderer.Document) bool {
 	return d.Source() == nil || secretData.MatchString(d.Text) || MentionsSecret(d.Source())
 }
 
+// lock locks the mutex, and creates the maps on first use.
 func (s *Secrets) lock() (unlock func()) {
 	s.mutex.Lock()
 	if s.data == nil {
