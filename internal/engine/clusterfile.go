@@ -81,7 +81,7 @@ func (r *run) learnFrom(file *admission.Cluster) {
 		}
 	}
 	if len(lacking) > 0 {
-		r.note("the cluster file was saved without the right to list these kinds, so the cluster may refuse more: %s",
+		r.note("the cluster file was saved without permission to list %s, so the cluster may reject what passes here",
 			strings.Join(lacking, ", "))
 	}
 }

@@ -25,7 +25,7 @@ import (
 type TimeoutError struct{ Limit time.Duration }
 
 func (e TimeoutError) Error() string {
-	const advice = "a template may loop or call itself without end; use --timeout to allow more time"
+	const advice = "a template may loop or call itself forever; use --timeout to allow more time"
 	return fmt.Sprintf("gave up after %s: %s", e.Limit, advice)
 }
 

@@ -34,7 +34,7 @@ func (r *run) downgradeForOtherHelm(ctx context.Context, findings []finding.Find
 		isSame := func(g finding.Finding) bool { return g.IsError() && g.Rule == f.Rule }
 		if f.IsError() && !slices.ContainsFunc(other.Findings, isSame) {
 			findings[i].Severity = finding.Warning
-			hint := fmt.Sprintf("%s; this passes if %s has Helm %d", f.Hint, r.Operation.Applier().Name, job.Helm)
+			hint := fmt.Sprintf("%s; this passes if %s uses Helm %d", f.Hint, r.Operation.Applier().Name, job.Helm)
 			findings[i].Hint = strings.TrimPrefix(hint, "; ")
 		}
 	}

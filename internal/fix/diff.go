@@ -51,7 +51,7 @@ func (d *Draft) Diff(privacy Privacy) (diff string, remarks []string, err error)
 			remarks = append(remarks, f.name()+" is left out of the diff, as it is UTF-16; --fix edits it")
 		case privacy.showsSecret(hunks), f.anyLine(hunks, redact.HasSecretData):
 			remarks = append(remarks,
-				f.name()+" is left out of the diff, as an edited line holds a secret; --fix edits it")
+				f.name()+" is left out of the diff because an edited line has a secret; --fix edits it")
 		default:
 			diff += unified(f.name(), hunks)
 			if isPrivate {
@@ -60,7 +60,7 @@ func (d *Draft) Diff(privacy Privacy) (diff string, remarks []string, err error)
 		}
 	}
 	if withoutContext != nil {
-		remarks = append(remarks, "the diff shows no other lines of "+strings.Join(withoutContext, ", ")+
+		remarks = append(remarks, "the diff has no context lines for "+strings.Join(withoutContext, ", ")+
 			", which may hold secrets; apply it with patch -p1 or git apply --unidiff-zero")
 	}
 	return diff, remarks, nil

@@ -110,7 +110,7 @@ func TestRounds(t *testing.T) {
 		{"one uncovers the next", "a a", "c c", "", []string{"a", "b", "b", "c"}},
 		{"an overlapping edit waits", "abc", "xc", "", []string{"ab", "x", "bc", "y"}},
 		{"two undo each other", "a", "b", "undo", []string{"a", "b", "b", "a"}},
-		{"one does not help", "a b", "a c", "would stay", []string{"a", "a!", "b", "c"}},
+		{"one does not help", "a b", "a c", "not remove", []string{"a", "a!", "b", "c"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			d, result := fixed(t, []byte(c.text), c.pairs...)

@@ -93,7 +93,7 @@ func (r *run) try(b batch) (rejection string, err error) {
 	if err != nil {
 		return "", err
 	} else if !b.removesFindings(r.After, after) {
-		return "the finding would stay", nil
+		return "the edit would not remove the finding", nil
 	} else if f, found := b.newFinding(r.After, after); found {
 		reason := fmt.Sprintf("that would cause a new %s (%s)", f.Severity, f.Rule)
 		return strings.Join(append([]string{reason}, f.Combinations...), " with "), nil

@@ -73,7 +73,7 @@ func rollBack(replaced []*stagedFile, replace func(source, target string) error,
 	var stuck []error
 	for _, s := range replaced {
 		if err := replace(s.backup, s.path); err != nil {
-			stuck = append(stuck, fmt.Errorf("%s stays edited: %w", s.name(), err))
+			stuck = append(stuck, fmt.Errorf("%s could not be restored: %w", s.name(), err))
 		}
 	}
 	if len(stuck) > 0 {

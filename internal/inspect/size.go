@@ -47,7 +47,7 @@ func CheckSize(r *renderer.Release, output renderer.Output) []*renderer.Failure 
 	}
 	message := fmt.Sprintf("the release takes about %d KiB, and Helm's Secret holds 1024; the largest files are %s",
 		size>>10, largestFiles(parts))
-	hint := "list what templates do not need in .helmignore, or move CRDs to a subchart"
+	hint := "add the files that no template reads to .helmignore, or move CRDs to a subchart"
 	return aboutChart(r, rule.LargeRelease, message, hint)
 }
 

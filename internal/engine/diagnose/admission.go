@@ -92,14 +92,14 @@ func additionsAt(key renderer.Path, values, fields map[string]any) []remedy {
 		return nil
 	}
 	filled := withValue(values, key, fieldpath.Merge(current, fields))
-	hint := "add that to the value " + key.String()
+	hint := "add the missing fields to the value " + key.String()
 	if fieldpath.As[any](current, "enabled") != false {
 		return []remedy{{key: key, values: filled, hint: hint}}
 	}
 	toggle := key.Child("enabled") // many charts print the map only if this is true
 	return []remedy{
 		{key: toggle, values: withValue(values, toggle, true), hint: "set " + toggle.String() + " to true"},
-		{key: toggle, values: withValue(filled, toggle, true), hint: hint + ", and set its enabled to true"},
+		{key: toggle, values: withValue(filled, toggle, true), hint: hint + ", and set " + toggle.String() + " to true"},
 	}
 }
 
@@ -119,7 +119,7 @@ func (d *diagnosis) switchRemedies(lp *locatedProblem) (remedies []remedy) {
 			}
 			for _, key := range mention.Expand(values) {
 				if key.At(values) == true && starts[key.String()] == 0 {
-					hint := "it is left out if " + key.String() + " is false"
+					hint := "set " + key.String() + " to false to leave this out"
 					remedies = append(remedies, remedy{key, withValue(values, key, false), hint, true})
 				}
 				starts[key.String()] = max(starts[key.String()], branch.Pos)

@@ -50,7 +50,7 @@ func (d *diagnosis) explainChangedDot(failure *renderer.Failure, f *finding.Find
 	rooted := "$" + failure.Expression
 	g := guess{wholeWord(failure.Expression), rooted, "range and with change the dot; write " + rooted, true}
 	if !d.tryGuess(failure, f, g) && len(failure.Origin.Callers) > 0 {
-		f.Hint = "the helper is not given the root context; pass it $"
+		f.Hint = "the helper needs the root context; pass $ when you include it"
 	}
 	return true
 }

@@ -189,7 +189,7 @@ func (l layout) trimRepairs(offset int) (repairs []*repair) {
 
 // lineBreakRepairs separates an action's output from the text before it.
 func lineBreakRepairs(hop renderer.Hop) (repairs []*repair) {
-	const why = "{{- joins the output to what is before it"
+	const why = "{{- joins the output to the previous line"
 	a, prefix := parseAction(hop.Text()), linePrefix(hop.Place).Text()
 	trims := strings.HasPrefix(a.open, "{{-")
 	if _, width, indents := a.indentation(); indents && (trims || !startsLine(hop.Place)) {
@@ -223,7 +223,7 @@ func rightTrimRepairs(hop renderer.Hop) (repairs []*repair) {
 			repairs = append(repairs, &repair{
 				edit:       renderer.Edit{Place: marker, NewText: "}}"},
 				origin:     renderer.Origin{Place: marker, Callers: hop.Callers},
-				hint:       "-}} joins the next line to the one before; drop the -",
+				hint:       "-}} joins the next line to the previous one; remove the -",
 				layoutOnly: true,
 			})
 		}

@@ -91,7 +91,7 @@ func (r *repair) addFix(f *finding.Finding, lp *locatedProblem, from valueSource
 	f.Fix.Moves, f.Fix.Suggested = r.layoutOnly, suggested
 }
 
-const downloadedHint = "the file is a copy of a dependency, so correct it at its source"
+const downloadedHint = "the file belongs to a downloaded dependency, so fix it in that chart"
 
 // setFix makes edit the finding's fix; all fixes are set here. If the file must not be edited, setFix
 // adds the reason to the hint.

@@ -50,7 +50,7 @@ func addQuotesRepairs(lp *locatedProblem, e *explanation, why string) (repairs [
 	}
 	for _, r := range repairs {
 		// Helm has already read 3.10 as 3.1, so quoting only the action would change the value.
-		r.valueChangeHint = "first put the value in quotes where it is set, or Helm changes how it is written; then " +
+		r.valueChangeHint = "first quote the value where it is set, so that Helm keeps it as written; then " +
 			strings.TrimPrefix(r.hint, why+"; ")
 	}
 	if s := e.from.first(); s.fit >= identical && !s.isName {
@@ -80,7 +80,7 @@ func quoteValueRepairs(lp *locatedProblem, e *explanation, why string) []*repair
 		repairs = append(repairs, &repair{
 			edit:   renderer.Edit{Place: written, NewText: "'" + quoted + "'"},
 			values: lp.valuesWith(s.key, quoted),
-			hint:   why + `, and the dependency prints it without quotes; make them a part of the value, as in '"1"'`,
+			hint:   why + `, and the dependency prints it without quotes; include the quotes in the value, as in '"1"'`,
 		})
 	}
 	return repairs
@@ -171,7 +171,7 @@ func escapeRepairs(route []renderer.Hop) []*repair {
 		call.pipeline = parseAction(actions[0]).pipeline
 	}
 	hop.End = hop.Start + len(written)
-	r := replaceAction(hop, call.pipe("quote"), "only the function quote escapes what it is given")
+	r := replaceAction(hop, call.pipe("quote"), "literal quotes do not escape the output, but the quote function does")
 	r.message = "invalid YAML: a quote or a backslash in the output breaks the quotes around it"
 	return []*repair{r}
 }

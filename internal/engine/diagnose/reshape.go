@@ -135,7 +135,7 @@ func otherShape(lp *locatedProblem, s source, line renderer.Span) *repair {
 		return explained(setTo(list[0], "write it as key: value lines, with no -"), "a list", amongKeys)
 	case indentOf(text) > 0 && strings.Contains(text, "\n"):
 		unindented := strings.ReplaceAll("\n"+text, "\n"+text[:indentOf(text)], "\n")[1:]
-		return explained(setTo(unindented, "unindent its lines"), "an indented text", "with an indent of its own")
+		return explained(setTo(unindented, "unindent its lines"), "already indented", "with more indentation")
 	case !isScalar || !alone:
 	case isList(usual) || usual == nil && besideItem:
 		r := setTo([]any{s.value}, "write it as a list, with - before each item")

@@ -147,7 +147,7 @@ func base64Repairs(lp *locatedProblem, from valueSources) []*repair {
 		return nil // the quotes would be encoded too
 	}
 	a.pipeline += quoting
-	r := replaceAction(hop, a, "the field takes base64")
+	r := replaceAction(hop, a, "the field must be base64-encoded")
 	r.summary = "adding b64enc"
 	return []*repair{r}
 }

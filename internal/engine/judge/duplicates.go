@@ -34,7 +34,7 @@ func duplicateKeys(d *renderer.Document) []Problem {
 			slices.ContainsFunc(d.Duplicates(), losesData) {
 			p.Warning = false
 			p.Hint = "a --- is missing before this line"
-			p.Message = subject + ": several objects run into one, and only the last is created"
+			p.Message = subject + ": one YAML document has several objects, and only the last is created"
 			return []Problem{{Problem: p, RunsOn: true}}
 		}
 		problems = append(problems, Problem{Problem: p})

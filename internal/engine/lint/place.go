@@ -46,7 +46,7 @@ func inMetadata(top *inspect.Chart, text string) finding.Finding {
 	if names, undeclared := strings.CutPrefix(text, "chart metadata is missing these dependencies: "); undeclared {
 		// Helm lists them in an order that changes from run to run.
 		sorted := slices.Sorted(strings.SplitSeq(names, ","))
-		text = "dependencies does not list " + strings.Join(sorted, ", ") + ", which the charts folder has"
+		text = "the charts folder has " + strings.Join(sorted, ", ") + ", which is not listed under dependencies"
 		hint = "Helm installs it anyway; declare it, or delete it"
 	}
 	entry := tree.Find(subject(tree, text))
