@@ -16,10 +16,10 @@ type Fix struct {
 	// Replaces is the range of bytes to replace with Text, in the file's decoded text.
 	Replaces renderer.Place
 	Text     string
-	// Moves is set if the edit only changes indentation or line breaks.
-	Moves bool
-	// Suggested is set if Text is our own suggestion and repeats nothing that the user wrote.
-	Suggested bool
+	// LayoutOnly is set if the edit only changes indentation or line breaks.
+	LayoutOnly bool
+	// HasNoUserText is set if Text is our own suggestion and repeats nothing that the user wrote.
+	HasNoUserText bool
 	// Downloaded is set if the file is a copy of a remote dependency. Such a fix is shown but never applied.
 	Downloaded bool
 	// Evident is set if --fix may apply the edit. It is set for every error, and for a warning if the user's text

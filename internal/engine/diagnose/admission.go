@@ -97,9 +97,10 @@ func additionsAt(key renderer.Path, values, fields map[string]any) []remedy {
 		return []remedy{{key: key, values: filled, hint: hint}}
 	}
 	toggle := key.Child("enabled") // many charts print the map only if this is true
+	enable := "set " + toggle.String() + " to true"
 	return []remedy{
-		{key: toggle, values: withValue(values, toggle, true), hint: "set " + toggle.String() + " to true"},
-		{key: toggle, values: withValue(filled, toggle, true), hint: hint + ", and set " + toggle.String() + " to true"},
+		{key: toggle, values: withValue(values, toggle, true), hint: enable},
+		{key: toggle, values: withValue(filled, toggle, true), hint: hint + ", and " + enable},
 	}
 }
 

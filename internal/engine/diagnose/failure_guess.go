@@ -76,7 +76,7 @@ func (d *diagnosis) tryGuess(failure *renderer.Failure, f *finding.Finding, g gu
 	if g.certain && edit.File != nil && (failure.Key == nil || !strings.Contains(g.word, `"`)) {
 		// No difference is intended: whatever renders today, under any values, must not change.
 		d.fixFailure(f, edit, func(meaning.Difference) bool { return false })
-		f.Fix.Suggested = true
+		f.Fix.HasNoUserText = true
 	}
 	return true
 }

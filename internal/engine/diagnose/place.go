@@ -88,7 +88,7 @@ func (r *repair) addFix(f *finding.Finding, lp *locatedProblem, from valueSource
 		f.Hint = cmp.Or(lp.Hint, f.Hint) // the hint describes generated text, whose layout differs from the user's
 	}
 	setFix(f, edit)
-	f.Fix.Moves, f.Fix.Suggested = r.layoutOnly, suggested
+	f.Fix.LayoutOnly, f.Fix.HasNoUserText = r.layoutOnly, suggested
 }
 
 const downloadedHint = "the file belongs to a downloaded dependency, so fix it in that chart"

@@ -157,7 +157,7 @@ func (o outcome) inTemplate(f finding.Finding) bool {
 			rule.Has(f.Rule, rule.InLiteralText) && (f.Rule != renderer.InvalidYAML || f.Fix.File != "")
 	}
 	// A sample from samples.yaml is valid. So if changing its indentation fixes the finding, the template is wrong.
-	return f.Fix.Moves && !o.plan.hasGuesses()
+	return f.Fix.LayoutOnly && !o.plan.hasGuesses()
 }
 
 // isKnownSample reports whether a value is one of the maps or lists in samples.yaml.

@@ -41,7 +41,7 @@ func (r *review) offerRenames(findings []finding.Finding) {
 		}
 		edit := renderer.Edit{Place: name, NewText: unread.Meant.Field()}
 		*f = diagnose.Placed(*f, renderer.Origin{}, renderer.Setting{}, edit)
-		f.Fix.Suggested, f.Fix.Evident = true, true
+		f.Fix.HasNoUserText, f.Fix.Evident = true, true
 	}
 }
 

@@ -57,7 +57,7 @@ func (r *Redactor) Finding(f finding.Finding) finding.Finding {
 // forFinding collects the secrets that a finding may quote.
 func (r *Redactor) forFinding(f finding.Finding) *findingRedactor {
 	x := &findingRedactor{Redactor: r, Exposure: f.Exposure, inSecretData: f.Exposure.InSecret}
-	x.isMisplaced = f.Rule == rule.InvalidYAML || f.Rule == rule.UnknownField && !f.Fix.Suggested
+	x.isMisplaced = f.Rule == rule.InvalidYAML || f.Rule == rule.UnknownField && !f.Fix.HasNoUserText
 	if d := x.Field.Document; d != nil {
 		l := lineAt(d.Text, x.Field.Span.Start)
 		x.inSecretData = (x.InSecret || l.mayBeSecretData()) && !l.isHeader()
@@ -303,7 +303,7 @@ func (x *findingRedactor) revealedBy(fix finding.Fix) bool {
 	if hideInSource(fix.Text, search) != fix.Text {
 		return true
 	}
-	if fix.Suggested {
+	if fix.HasNoUserText {
 		return false
 	}
 	own := func(text string) string { return mask(text, x.texts.find(text), x.keys.find(text)) }
@@ -321,7 +321,7 @@ func (x *findingRedactor) revealedBy(fix finding.Fix) bool {
 func (x *findingRedactor) movesSecret(fix finding.Fix, file *renderer.File) bool {
 	edit := fix.InLines()
 	moved := file.Text[:file.Line(edit.Line).Start] + strings.TrimRight(fix.Text, "\r\n")
-	becomesValues := fix.Moves && lineAt(moved, len(moved)).isValues()
+	becomesValues := fix.LayoutOnly && lineAt(moved, len(moved)).isValues()
 	for number := edit.Line; number <= edit.EndLine; number++ {
 		at := file.Line(number)
 		_, value := line{text: at.Text()}.pair()
