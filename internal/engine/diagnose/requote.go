@@ -50,7 +50,7 @@ func addQuotesRepairs(lp *locatedProblem, e *explanation, why string) (repairs [
 	}
 	for _, r := range repairs {
 		// Helm has already read 3.10 as 3.1, so quoting only the action would change the value.
-		r.valueChangeHint = "first quote the value where it is set, so that Helm keeps it as written; then " +
+		r.valueChangeHint = "first put the value in quotes where it is set, so that Helm keeps it as written; then " +
 			strings.TrimPrefix(r.hint, why+"; ")
 	}
 	if s := e.from.first(); s.fit >= identical && !s.isName {

@@ -93,7 +93,8 @@ func (l line) mayBeSecretData() bool {
 // its metadata, where actions often only compute the Secret's name.
 func (l line) printsSecretData() bool {
 	top := l.topLevel()
-	isOutside := keyColumn(top) == math.MaxInt || headerKey.MatchString(top)
+	endsComment := strings.Contains(top, "*/") // such a line is not a field
+	isOutside := keyColumn(top) == math.MaxInt || headerKey.MatchString(top) || endsComment
 	return l.mayBeSecretData() && (l.isUnder(dataKey) || !isOutside)
 }
 
