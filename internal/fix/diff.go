@@ -48,7 +48,7 @@ func (d *Draft) Diff(privacy Privacy) (diff string, remarks []string, err error)
 		}
 		switch {
 		case !strings.HasSuffix(string(f.original), original.Text): // decoding did more than drop a byte order mark
-			remarks = append(remarks, f.name()+" is left out of the diff, as it is UTF-16; --fix edits it")
+			remarks = append(remarks, f.name()+" is left out of the diff because it is UTF-16; --fix edits it")
 		case privacy.showsSecret(hunks), f.anyLine(hunks, redact.HasSecretData):
 			remarks = append(remarks,
 				f.name()+" is left out of the diff because an edited line has a secret; --fix edits it")

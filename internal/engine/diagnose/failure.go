@@ -74,7 +74,7 @@ func (d *diagnosis) explainTemplate(failure *renderer.Failure, f *finding.Findin
 	}
 	explainComment(failure, f)
 	if failure.TplAction != "" {
-		f.Message = "in the text given to tpl, " + f.Message
+		f.Message = "in the text passed to tpl, " + f.Message
 	}
 }
 

@@ -111,7 +111,7 @@ func (d *diagnosis) blameArgument(failure *renderer.Failure, f *finding.Finding,
 	fault := failure.Explanation
 	switch {
 	case fault.Class == gotemplate.BadValue:
-		f.Message += fmt.Sprintf("; it is given the value %s", a.key)
+		f.Message += fmt.Sprintf("; the argument comes from the value %s", a.key)
 	case fault.Class == gotemplate.WrongType && fault.Function != "" && fault.Want != "" && fault.Got != "":
 		f.Message = fmt.Sprintf("%s takes %s, but the value %s is %s",
 			fault.Function, fault.Want, a.key, d.stateOf(a.key))

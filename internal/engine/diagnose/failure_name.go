@@ -46,7 +46,7 @@ func (d *diagnosis) explainChangedDot(failure *renderer.Failure, f *finding.Find
 		d.Release.Index.AnalysisFor(failure.Stack).AtRoot(failure.Stack) {
 		return false
 	}
-	f.Message, f.Hint = fmt.Sprintf("%s is not found, because the dot is not the root here", failure.Expression), ""
+	f.Message, f.Hint = failure.Expression+" is not found, because the dot is not the root context here", ""
 	rooted := "$" + failure.Expression
 	g := guess{wholeWord(failure.Expression), rooted, "range and with change the dot; write " + rooted, true}
 	if !d.tryGuess(failure, f, g) && len(failure.Origin.Callers) > 0 {
@@ -94,11 +94,11 @@ func (d *diagnosis) blameParent(failure *renderer.Failure, f *finding.Finding, k
 		f.Hint = "a key with nothing under it is null, which removes the chart's defaults; remove the key, or write {}"
 	case value != nil:
 		f.Message += ", not a map"
-		f.Hint = fmt.Sprintf("give %s as a map with the key %s", key, child)
+		f.Hint = fmt.Sprintf("make %s a map with the key %s", key, child)
 	case d.setter(key) != renderer.Nobody:
-		f.Hint = fmt.Sprintf("write %s: {} in the values, or test for it first", key.Field())
+		f.Hint = fmt.Sprintf("write %s: {} in the values, or guard this with if", key.Field())
 	default:
-		f.Hint = fmt.Sprintf("set %s in the values, or test for it first", key)
+		f.Hint = fmt.Sprintf("set %s in the values, or guard this with if", key)
 		d.offerOtherKey(failure, f, key)
 	}
 	if atFault := overridden && (value != nil || defaultValue != nil); failure.Key == nil || atFault {
