@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,13 +22,15 @@ import (
 // BenchmarkLargeCluster runs helm upgrade with the post-renderer, alternately on an empty cluster and on one with 500
 // nodes and 10,000 pods, each with 20 ms of latency. It reports how much the large cluster adds to the median time, as
 // a fraction of an upgrade without the post-renderer. It also reports the added CPU time and peak memory of a
-// standalone check.
+// standalone check. It fails if the program lists anything that the release does not need, such as pods.
 func BenchmarkLargeCluster(b *testing.B) {
 	chart := strings.Replace(fiftyObjects, "{name: app, ",
 		"{name: app, resources: {requests: {cpu: 100m, memory: 64Mi} }, ", 1)
 	var sandboxes []sandbox
 	for _, nodes := range []int{0, 500} {
-		cluster := lab.RequireCluster(b, lab.ServerVersions[34])
+		flags, requests := lab.Audit(b)
+		cluster := lab.RequireCluster(b, lab.ServerVersions[34], flags...)
+		defer func() { checkLists(b, requests()) }()
 		populate(b, cluster, nodes, 20*nodes)
 		d := newSandbox(b, lab.Helm3, cluster.WithLatency(b, 20*time.Millisecond))
 		d.write(txtar.Parse([]byte(chart)).Files...)
@@ -65,6 +68,18 @@ func BenchmarkLargeCluster(b *testing.B) {
 	b.ReportMetric(median("large CPU")-median("empty CPU"), "CPU-s-added")
 	b.ReportMetric(median("large MB")-median("empty MB"), "MB-added")
 	b.ReportMetric(median("large MB"), "MB")
+}
+
+// neededLists matches the requests for the nodes, and for the release's history, quotas and limit ranges.
+var neededLists = regexp.MustCompile(
+	`^/api/v1/(nodes|namespaces/[^/]+/(resourcequotas|limitranges|secrets\?labelSelector=owner))`)
+
+func checkLists(b *testing.B, requests []lab.Request) {
+	for _, r := range requests {
+		if r.UserAgent == "helm-validate" && r.Verb == "list" && !neededLists.MatchString(r.RequestURI) {
+			b.Errorf("we listed %s", r.RequestURI)
+		}
+	}
 }
 
 // populate adds nodes, each with as many images in its status as a kubelet reports, and pods on them.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
 	corev1 "k8s.io/api/core/v1"
@@ -27,17 +26,8 @@ import (
 
 var scenarios = flag.Int("scenarios", 30, "how many scenarios TestRolloutsAgainstControllers draws")
 
-const (
-	// scenariosAtOnce is how many scenarios share one control plane.
-	scenariosAtOnce = 120
-	// A rollout counts as stuck once no pod has changed for quietRounds polling rounds, or for patientRounds if it was
-	// predicted to finish. The unit is rounds and not seconds, because rounds slow down on a busy machine, as the
-	// controllers do.
-	quietRounds   = 24
-	patientRounds = 100
-)
-
-var fromCache = metav1.ListOptions{ResourceVersion: "0"}
+// scenariosAtOnce is how many scenarios share one control plane.
+const scenariosAtOnce = 60
 
 // TestRolloutsAgainstControllers installs and upgrades random workloads with the real controllers and the real
 // scheduler, and compares whether they become ready with the prediction. A false alarm fails the test. A few misses
@@ -88,17 +78,17 @@ func newControlPlane(t *testing.T, drawn []scenario) controlPlane {
 		}
 		p.apply(slices.DeleteFunc(slices.Clone(s.cluster), isPod)...)
 	}
-	for deadline := time.Now().Add(2 * time.Minute); !p.quotasAreCounted(); time.Sleep(200 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the quota controller does not run")
-		}
-	}
+	p.apply(object{"apiVersion": "v1", "kind": "Namespace", "metadata": object{"name": canary}}, object{
+		"apiVersion": "v1", "kind": "ResourceQuota", "metadata": object{"name": canary, "namespace": canary},
+		"spec": object{"hard": object{"pods": "1"}},
+	})
+	p.await("the quota controller", p.quotasAreCounted)
 	p.must("helm-validate", "--save-cluster", "saved.yaml")
 	return p
 }
 
 func (p controlPlane) quotasAreCounted() bool {
-	quotas, err := p.client.CoreV1().ResourceQuotas("").List(p.Context(), fromCache)
+	quotas, err := p.client.CoreV1().ResourceQuotas("").List(p.Context(), metav1.ListOptions{})
 	must(p, err)
 	return !slices.ContainsFunc(quotas.Items, func(q corev1.ResourceQuota) bool { return len(q.Status.Used) == 0 })
 }
@@ -128,22 +118,21 @@ func (p controlPlane) apply(objects ...object) {
 // compare predicts one revision of each scenario and rolls it out. It returns the scenarios that became ready.
 func (p controlPlane) compare(drawn []scenario, revision int, counts map[string]int) (ready []scenario) {
 	predictions := parallel.Map(drawn, func(s scenario) []finding.Finding { return p.predict(s, revision) })
-	var expected []string
-	for i, s := range drawn {
+	var namespaces []string
+	for _, s := range drawn {
 		p.apply(s.revisions[revision]...)
-		if len(predictions[i]) == 0 {
-			expected = append(expected, s.name)
-		}
+		namespaces = append(namespaces, s.name)
 	}
-	unfinished := p.settle(expected)
+	obstacles := p.rollOut(namespaces)
 	for i, s := range drawn {
-		switch isStuck, isPredicted := unfinished[s.name], len(predictions[i]) > 0; {
+		obstacle, isStuck := obstacles[s.name]
+		switch isPredicted := len(predictions[i]) > 0; {
 		case isStuck && isPredicted:
 			counts["agreed"]++
 			counts[predictions[i][0].Rule]++
 		case isStuck:
 			counts["missed"]++
-			p.Logf("%s is stuck at revision %d:\n%s", s.name, revision, p.stream(s.objects(revision)))
+			p.Logf("%s is stuck at revision %d: %s\n%s", s.name, revision, obstacle, p.stream(s.objects(revision)))
 		case isPredicted:
 			counts["false alarm"]++
 			p.Errorf("%s became ready at revision %d, although %s:\n%s", s.name, revision, predictions[i][0].Message,
@@ -189,102 +178,4 @@ func (p controlPlane) predict(s scenario, revision int) []finding.Finding {
 		isAboutLaterUpdates := strings.Contains(f.Message, "can hang")
 		return !slices.Contains(rules, f.Rule) || isAboutLaterUpdates
 	})
-}
-
-// settle keeps marking scheduled pods as ready until nothing changes any more. It returns the namespaces that have an
-// unfinished workload. expected lists the namespaces whose workloads were predicted to finish.
-func (p controlPlane) settle(expected []string) (unfinished map[string]bool) {
-	changed, state := 0, ""
-	for round := 1; ; round++ {
-		time.Sleep(250 * time.Millisecond)
-		if now := p.startPods(); now != state {
-			changed, state = round, now
-		}
-		if round%8 != 0 {
-			continue
-		}
-		p.retryCreations(round)
-		unfinished = p.unfinished()
-		isLate := slices.ContainsFunc(expected, func(name string) bool { return unfinished[name] })
-		if quiet := round - changed; quiet > patientRounds || quiet > quietRounds && !isLate {
-			return unfinished
-		}
-	}
-}
-
-// startPods marks the pods that have a node as ready. It returns a text that changes whenever a pod does.
-func (p controlPlane) startPods() string {
-	const running = `{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}`
-	pods, err := p.client.CoreV1().Pods("").List(p.Context(), fromCache)
-	must(p, err)
-	states := parallel.MapN(8, pods.Items, func(pod corev1.Pod) string {
-		if pod.Spec.NodeName != "" && pod.Status.Phase == corev1.PodPending {
-			// The pod may be gone by now. If it is not, the next round tries again.
-			_, _ = p.client.CoreV1().Pods(pod.Namespace).Patch(p.Context(), pod.Name, types.StrategicMergePatchType,
-				[]byte(running), metav1.PatchOptions{}, "status")
-		}
-		return fmt.Sprint(pod.UID, pod.Spec.NodeName, pod.Status.Phase)
-	})
-	slices.Sort(states)
-	return strings.Join(states, "")
-}
-
-// retryCreations annotates each workload that lacks pods, so that its controller retries at once instead of backing
-// off.
-func (p controlPlane) retryCreations(round int) {
-	touch := func(plural string, o metav1.ObjectMeta) {
-		body := fmt.Appendf(nil, `{"metadata": {"annotations": {"round": "%d"}}}`, round)
-		must(p, p.client.AppsV1().RESTClient().Patch(types.MergePatchType).
-			Namespace(o.Namespace).Resource(plural).Name(o.Name).Body(body).Do(p.Context()).Error())
-	}
-	sets, err := p.client.AppsV1().ReplicaSets("").List(p.Context(), fromCache)
-	must(p, err)
-	for _, set := range sets.Items {
-		if set.Status.Replicas < *set.Spec.Replicas {
-			touch("replicasets", set.ObjectMeta)
-		}
-	}
-	stateful, err := p.client.AppsV1().StatefulSets("").List(p.Context(), fromCache)
-	must(p, err)
-	for _, set := range stateful.Items {
-		if set.Status.Replicas < *set.Spec.Replicas {
-			touch("statefulsets", set.ObjectMeta)
-		}
-	}
-	daemons, err := p.client.AppsV1().DaemonSets("").List(p.Context(), fromCache)
-	must(p, err)
-	for _, set := range daemons.Items {
-		if set.Status.UpdatedNumberScheduled < set.Status.DesiredNumberScheduled {
-			touch("daemonsets", set.ObjectMeta)
-		}
-	}
-}
-
-// unfinished returns the namespaces with a workload whose pods are not all new and ready.
-func (p controlPlane) unfinished() map[string]bool {
-	namespaces := map[string]bool{}
-	check := func(o metav1.ObjectMeta, observed int64, wanted int32, counts ...int32) {
-		if observed < o.Generation || slices.Min(counts) != wanted || slices.Max(counts) != wanted {
-			namespaces[o.Namespace] = true
-		}
-	}
-	deployments, err := p.client.AppsV1().Deployments("").List(p.Context(), fromCache)
-	must(p, err)
-	for _, d := range deployments.Items {
-		s := d.Status
-		check(d.ObjectMeta, s.ObservedGeneration, *d.Spec.Replicas, s.Replicas, s.UpdatedReplicas, s.ReadyReplicas)
-	}
-	stateful, err := p.client.AppsV1().StatefulSets("").List(p.Context(), fromCache)
-	must(p, err)
-	for _, d := range stateful.Items {
-		s := d.Status
-		check(d.ObjectMeta, s.ObservedGeneration, *d.Spec.Replicas, s.Replicas, s.UpdatedReplicas, s.ReadyReplicas)
-	}
-	daemons, err := p.client.AppsV1().DaemonSets("").List(p.Context(), fromCache)
-	must(p, err)
-	for _, d := range daemons.Items {
-		s := d.Status
-		check(d.ObjectMeta, s.ObservedGeneration, s.DesiredNumberScheduled, s.UpdatedNumberScheduled, s.NumberReady)
-	}
-	return namespaces
 }
