@@ -78,7 +78,7 @@ type resource struct {
 // objectRules are the rules that look at only one object. They are defined in the rule_*.go files.
 var objectRules = []func(*resource) []Problem{
 	floatNotation, goSyntax, imageReference, milliMemory, statefulSetName,
-	versionInSelector, crlfScript, hookSpelling, refusedPod, embeddedSyntax,
+	versionInSelector, crlfScript, hookSpelling, endlessHook, refusedPod, embeddedSyntax,
 	rootUser, probePort, tinyMemory, undefinedVariable,
 }
 

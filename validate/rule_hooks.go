@@ -8,6 +8,7 @@ import (
 
 	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/referent"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/spelling"
 )
@@ -15,6 +16,21 @@ import (
 func (r *resource) hookWeight() int {
 	weight, _ := strconv.Atoi(fieldpath.As[string](r.object, "metadata", "annotations", annotation.HookWeight))
 	return weight
+}
+
+// endlessHook reports a hook that is a Pod whose containers are restarted when they exit, so that it never ends. It
+// skips tests, which do not hold up the release.
+func endlessHook(r *resource) []Problem {
+	isAwaited := slices.ContainsFunc(r.hooks, func(event string) bool { return !strings.HasPrefix(event, "test") })
+	if !r.is("", "Pod") || !isAwaited || r.Surroundings.Hooks != referent.AsHelm {
+		return nil
+	}
+	path := fieldpath.New("spec", "restartPolicy")
+	if policy := r.get(path); policy != nil && policy != "Always" {
+		return nil
+	}
+	p := r.warn(rule.EndlessHook, path, "restartPolicy Always", "Helm waits for the Pod to end, so the hook hangs")
+	return []Problem{p.stoppingPods(true).withHint("set restartPolicy to Never or OnFailure; the default is Always")}
 }
 
 // helmAnnotations holds the valid values of each of Helm's annotations.

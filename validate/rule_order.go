@@ -35,7 +35,7 @@ func (s stage) event(operation string) string {
 	return "post-" + operation
 }
 
-func (m *Member) isHook() bool { return m.hooks != nil && m.around.Hooks != referent.NotSpecial }
+func (m *Member) isHook() bool { return m.hooks != nil && m.around.Hooks != referent.AsManifests }
 
 // runsAt reports whether the member is sent in a stage of an operation.
 func (m *Member) runsAt(s stage, operation string) bool {
@@ -82,8 +82,8 @@ func (m *Member) precedes(other *Member) bool {
 	return cmp.Or(cmp.Compare(m.hookWeight, other.hookWeight), cmp.Compare(m.name, other.name)) <= 0
 }
 
-// vanishes reports whether the object is deleted at the end of its hook's event.
-func (p provider) vanishes() bool { return p.member.transient && !p.object.Derived }
+// isDeletedAfterEvent reports whether the object is deleted at the end of its hook's event.
+func (p provider) isDeletedAfterEvent() bool { return p.member.transient && !p.object.Derived }
 
 // isInTime reports whether the provided object exists when user, the member that refers to it, is sent in stage s of
 // the operation. The object must have been created by then, and not yet deleted.
@@ -94,7 +94,7 @@ func (p provider) isInTime(user *Member, s stage, operation string) bool {
 	case m.runsAt(s, operation) && m.precedes(user):
 		return true
 	default:
-		return s > beforeManifests && m.runsAt(beforeManifests, operation) && !p.vanishes()
+		return s > beforeManifests && m.runsAt(beforeManifests, operation) && !p.isDeletedAfterEvent()
 	}
 }
 
@@ -102,7 +102,7 @@ func (p provider) isInTime(user *Member, s stage, operation string) bool {
 func (l lookup) checkOrder(providers []provider) []Problem {
 	m := l.from
 	// Helm waits only for hooks that are Jobs or Pods. The pods of any other hook can wait for objects that come later.
-	isOrdered := l.matters() && (!m.isHook() || m.runsOnce())
+	isOrdered := l.isRequired() && (!m.isHook() || m.runsOnce())
 	for _, operation := range m.operations() {
 		for s := beforeManifests; s <= afterManifests && isOrdered; s++ {
 			isInTime := func(p provider) bool { return p.isInTime(m, s, operation) }
@@ -122,7 +122,7 @@ func (l lookup) checkOrder(providers []provider) []Problem {
 // someone else, may have left the object in the cluster.
 func (l lookup) checkLate(p provider, s stage, operation string) []Problem {
 	isCertain := len(l.from.operations()) == 1 && !l.mayBeMade()
-	if s > beforeManifests && p.member.runsAt(beforeManifests, operation) && p.vanishes() {
+	if s > beforeManifests && p.member.runsAt(beforeManifests, operation) && p.isDeletedAfterEvent() {
 		reason := fmt.Sprintf("Helm deletes it as soon as the pre-%s hooks have succeeded", operation)
 		problem := l.misordered("is needed too late", reason).stoppingPods(isCertain)
 		return []Problem{problem.withHint("remove hook-succeeded from its helm.sh/hook-delete-policy")}
@@ -130,14 +130,12 @@ func (l lookup) checkLate(p provider, s stage, operation string) []Problem {
 	live, known := l.inCluster()
 	installed := l.from.around.Installed
 	switch {
-	case live != nil && !p.member.isHook():
-		return l.checkOldParts([]referent.Object{*live}, p)
 	case live != nil:
-		return nil
+		return l.checkOldParts([]referent.Object{*live}, p, s, operation)
 	case known || operation == install:
 	case installed[l.to] != nil:
-		return l.checkOldParts(installed[l.to], p)
-	case installed == nil || p.member.isHook() && !p.vanishes():
+		return l.checkOldParts(installed[l.to], p, s, operation)
+	case installed == nil || p.member.isHook() && !p.isDeletedAfterEvent():
 		return nil
 	}
 	problem, found := l.explainLate(p, s, operation)
@@ -147,8 +145,17 @@ func (l lookup) checkLate(p provider, s stage, operation string) []Problem {
 	return []Problem{problem.stoppingPods(known && isCertain)}
 }
 
-// checkOldParts checks the keys that a pre-upgrade hook needs against the object as it is before the upgrade.
-func (l lookup) checkOldParts(old []referent.Object, p provider) []Problem {
+// checkOldParts checks the keys that a pod needs against the object as it is before the operation, because the
+// operation does not update the object before the pod starts.
+func (l lookup) checkOldParts(old []referent.Object, p provider, s stage, operation string) []Problem {
+	hint := "the upgrade adds the key only after this pre-upgrade hook has finished"
+	if p.member.isHook() {
+		late, found := l.explainLate(p, s, operation)
+		if !found {
+			return nil
+		}
+		hint = "only the new version of the hook has the key; " + late.Hint
+	}
 	problems := l.checkParts(old, false)
 	for i, problem := range problems {
 		isAdded := func(wanted part) bool {
@@ -156,7 +163,7 @@ func (l lookup) checkOldParts(old []referent.Object, p provider) []Problem {
 		}
 		if slices.ContainsFunc(l.parts, isAdded) {
 			problems[i].Rule, problems[i].Suggestion = rule.HookOrder, ""
-			problems[i].Hint = "the upgrade adds the key only after this pre-upgrade hook has finished"
+			problems[i].Hint = hint
 		}
 	}
 	return problems
@@ -177,7 +184,7 @@ func (l lookup) explainLate(p provider, s stage, operation string) (_ Problem, f
 		event := s.event(operation)
 		problem := l.misordered(tooEarly, "Helm creates it only after this "+event+" hook has finished")
 		return problem.withHint("make " + maker + " a " + event + " hook of lower weight"), true
-	case l.from.ID.Group == "batch" && !p.vanishes():
+	case l.from.ID.Group == "batch" && !p.isDeletedAfterEvent():
 		return Problem{}, false // --wait alone does not wait for Jobs, so the hook does run
 	}
 	reason := "it comes with a post-" + operation + " hook, which --wait puts off until the pods are ready"

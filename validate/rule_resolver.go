@@ -77,8 +77,8 @@ func (l lookup) inCluster() (object *referent.Object, known bool) {
 	return l.from.around.Cluster(l.to)
 }
 
-// matters reports whether something fails if the object that is referred to does not exist.
-func (l lookup) matters() bool {
+// isRequired reports whether something fails if the object that is referred to does not exist.
+func (l lookup) isRequired() bool {
 	return l.need != forNothing && (l.from.pods == nil || !l.from.pods.idle)
 }
 
@@ -91,7 +91,7 @@ func (l lookup) isDeletedByUpgrade(providers []provider) bool {
 		return !p.member.isHook() || p.member.runsAt(afterManifests, upgrade) || p.object.Derived
 	}
 	if !slices.ContainsFunc(l.from.around.Installed[l.to], isPruned) || slices.ContainsFunc(providers, remains) ||
-		!l.matters() || l.from.stageIn(upgrade) < withManifests || l.isMadeByOperator() {
+		!l.isRequired() || l.from.stageIn(upgrade) < withManifests || l.isMadeByOperator() {
 		return false
 	}
 	live, _ := l.inCluster()
@@ -103,9 +103,11 @@ func (l lookup) isDeletedByUpgrade(providers []provider) bool {
 func (l lookup) checkOutside() []Problem {
 	near, isNear := l.nearName()
 	var key string
-	canTell := l.matters() && !l.mayBeMade()
+	canTell := l.isRequired() && !l.mayBeMade()
 	if canTell && !isNear && l.from.around.Switch != nil {
-		key = l.from.around.Switch(l.to)
+		// A chart's configuration files often have addresses for optional parts that are off by default.
+		isInFile := l.need == forHostName && l.from.pods == nil
+		key = l.from.around.Switch(l.to, isInFile)
 	}
 	// Text is full of words that only look like host names, so the cluster's lack of such a Service is not
 	// enough to report one.
@@ -242,7 +244,7 @@ func (l lookup) nearName() (p Problem, found bool) {
 		return p.withEvidence(meant).suggestAt(l.line, meant, certain), true
 	}
 	around := l.from.around
-	if !l.matters() || l.mayBeMade() {
+	if !l.isRequired() || l.mayBeMade() {
 		return p, false
 	} else if l.to.Kind != referent.Service && around.InValues != nil && around.InValues(l.to.Name) {
 		return p, false // the user has named an object of their own

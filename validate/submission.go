@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -66,12 +67,12 @@ func (v *Validator) resourceOf(m manifest) (plural string, apiVersions []string)
 
 // Pod returns the Pod that a workload's controller would create, with defaults applied, and the path of its
 // template. For a Pod, that path is empty. For a kind with no pods, both results are nil.
-func (v *Validator) Pod(object map[string]any) (pod map[string]any, template Path) {
+func (v *Validator) Pod(object map[string]any) (pod *corev1.Pod, template Path) {
 	r := &resource{manifest: newManifest(object)}
 	if r.pod = podTemplates[r.groupKind()]; r.pod == nil {
 		return nil, nil
 	} else if len(r.pod) > 0 {
 		object = podOf(r)
 	}
-	return apiserver.Builtin(podAPI.Version, podAPI.Kind).Normalize(v.server, object), r.pod
+	return apiserver.Pod(v.server, object), r.pod
 }

@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/parallel"
@@ -73,7 +72,7 @@ func (s *snapshotBuilder) servedAs(api API) API {
 
 func (s *snapshotBuilder) add(object map[string]any) {
 	namespace := fieldpath.As[string](object, "metadata", "namespace")
-	s.objects[Reference{APIOf(object), namespace, fieldpath.As[string](object, "metadata", "name")}] = object
+	s.objects[Reference{APIOf(object), namespace, NameOf(object)}] = object
 }
 
 // A filter returns the part of an object to save, or nil to skip the object.
@@ -105,14 +104,12 @@ func (s *snapshotBuilder) addFrom(ctx context.Context, which Reference, keep fil
 	} else if err != nil {
 		return fmt.Errorf("cannot read the cluster's %s: %w", s.Plural(which.API), err)
 	}
-	items := []any{found}
-	if which.Name == "" {
-		items = fieldpath.As[[]any](found, "items")
+	objects := Items(found)
+	if which.Name != "" && found != nil {
+		objects = []map[string]any{found}
 	}
-	for _, item := range items {
-		if object := fieldpath.As[map[string]any](item); object == nil {
-			continue
-		} else if kept := keep(object); kept != nil {
+	for _, object := range objects {
+		if kept := keep(object); kept != nil {
 			s.add(kept)
 		}
 	}
@@ -141,7 +138,7 @@ func (s *snapshotBuilder) addPublishedCRDs(ctx context.Context) error {
 		} else if errs[i] != nil && !apierrors.IsNotFound(errs[i]) {
 			return fmt.Errorf("cannot read the schema of %s %s: %w", custom[i].Version, custom[i].Kind, errs[i])
 		} else if crd != nil {
-			earlier := s.objects[Reference{API: CRDAPI, Name: fieldpath.As[string](crd, "metadata", "name")}]
+			earlier := s.objects[Reference{API: CRDAPI, Name: NameOf(crd)}]
 			s.add(relevantFields(withVersionsOf(earlier, crd)))
 		}
 	}
@@ -194,22 +191,15 @@ func (s *snapshotBuilder) addParameters(ctx context.Context) error {
 // refersTo returns a filter for the objects that a binding's paramRef names or selects.
 func refersTo(ref map[string]any) filter {
 	selector := labels.Nothing()
-	var written metav1.LabelSelector
-	fields := fieldpath.As[map[string]any](ref, "selector")
-	if fields != nil && runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &written) == nil {
-		if parsed, err := metav1.LabelSelectorAsSelector(&written); err == nil {
+	if fields := fieldpath.As[map[string]any](ref, "selector"); fields != nil {
+		if parsed, err := metav1.LabelSelectorAsSelector(Decode[metav1.LabelSelector](fields)); err == nil {
 			selector = parsed
 		}
 	}
 	return func(object map[string]any) map[string]any {
-		if fieldpath.As[string](object, "metadata", "name") != ref["name"] && !selector.Matches(LabelsOf(object)) {
+		if NameOf(object) != ref["name"] && !selector.Matches(LabelsOf(object)) {
 			return nil
 		}
 		return relevantParameterFields(object)
 	}
-}
-
-// LabelsOf returns the labels of an object, in a new map.
-func LabelsOf(object map[string]any) labels.Set {
-	return fieldpath.Texts(fieldpath.As[map[string]any](object, "metadata", "labels"))
 }

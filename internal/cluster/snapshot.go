@@ -6,7 +6,6 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/referent"
 	"helm-validate/validate"
 )
@@ -34,11 +33,6 @@ var (
 	// SecretAPI is the API of Secrets. A Secret is never saved. If a cluster file has one, its values are not kept.
 	SecretAPI = API{"v1", "Secret"}
 )
-
-// APIOf returns the apiVersion and the kind of an object.
-func APIOf(object map[string]any) API {
-	return API{fieldpath.As[string](object, "apiVersion"), fieldpath.As[string](object, "kind")}
-}
 
 // SameKind reports whether two APIs differ at most in their version.
 func (a API) SameKind(other API) bool { return a.Kind == other.Kind && a.Group() == other.Group() }
@@ -78,6 +72,10 @@ func (h Header) HasAll(api API) bool {
 	isUnread := func(u Unread) bool { return api.SameKind(API{u.APIVersion, u.Kind}) }
 	return h.Complete && !slices.ContainsFunc(h.Unread, isUnread)
 }
+
+// Covers reports whether an object of a kind is assumed not to exist if the snapshot lacks it. A file that is not
+// marked complete covers the kinds of which it has at least one object.
+func (s *Snapshot) Covers(api API) bool { return s.HasAll(api) || !s.Complete && s.Of(api) != nil }
 
 // Of returns the objects of a kind, in any version.
 func (s *Snapshot) Of(api API) (objects []map[string]any) {

@@ -24,8 +24,9 @@ type Surroundings struct {
 	// InValues, if set, reports whether a name appears in the release's values, as in existingSecret: my-secret.
 	InValues func(name string) bool
 	// Switch, if set, returns the key in the values, such as db.enabled, whose value keeps the chart from rendering
-	// an object. It returns "" if there is no such key. Switch may be slow.
-	Switch func(ID) string
+	// an object. It returns "" if there is no such key. If setByUser is true, it ignores the chart's default values.
+	// Switch may be slow.
+	Switch func(id ID, setByUser bool) string
 }
 
 // A HookOrder says how the program that sends the objects treats Helm's hooks.
@@ -39,6 +40,6 @@ const (
 	InWaves
 	// NotRun does not send hooks, as with --no-hooks.
 	NotRun
-	// NotSpecial sends hooks like any other object.
-	NotSpecial
+	// AsManifests sends hooks like any other object.
+	AsManifests
 )

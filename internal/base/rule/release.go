@@ -39,6 +39,8 @@ var (
 		"A shell script in a ConfigMap or Secret has Windows line endings.")
 	HookSpelling = define("hook-spelling", Warning,
 		"One of Helm's annotations, or its value, is misspelt.")
+	EndlessHook = define("endless-hook", Warning,
+		"A hook is a Pod that restarts whenever it exits, so Helm waits for it until the timeout.")
 	RefusedPod = define("refused-pod", Warning,
 		"The API server accepts the workload, but will refuse its pods.")
 	MissingObject = define("missing-object", Warning,

@@ -148,7 +148,8 @@ func (c Chain) newReview(validator *validate.Validator, request validate.Request
 // Admit runs the admission checks on a request that has passed the API server's validation.
 func (c Chain) Admit(validator *validate.Validator, request validate.Request) ([]Objection, []Unchecked) {
 	r := c.newReview(validator, request)
-	pod, template := validator.Pod(request.Object)
+	typed, template := validator.Pod(request.Object)
+	pod := cluster.Encode(typed)
 	if pod != nil {
 		r.checkPodSecurity(subject{pod, template})
 	}

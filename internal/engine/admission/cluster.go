@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 
-	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/referent"
 	"helm-validate/internal/cluster"
 )
@@ -75,40 +74,35 @@ func (c *Cluster) of(api cluster.API) []map[string]any {
 // existing returns the cluster's objects of a kind. It returns the live objects in the namespace of the object under
 // review if they can be read. Otherwise it returns the cluster file's objects from all namespaces.
 func (r *review) existing(api cluster.API) (objects []map[string]any, isLive bool) {
-	var list map[string]any
 	if r.release.Live != nil {
-		list = r.release.Live(cluster.Reference{API: api, Namespace: r.id.Namespace})
+		if list := r.release.Live(cluster.Reference{API: api, Namespace: r.id.Namespace}); list != nil {
+			return cluster.Items(list), true
+		}
 	}
-	if list == nil {
-		return r.Cluster.of(api), false
-	}
-	for _, item := range fieldpath.As[[]any](list, "items") {
-		objects = append(objects, fieldpath.As[map[string]any](item))
-	}
-	return objects, true
+	return r.Cluster.of(api), false
 }
 
 // namespace returns the Namespace of the object under review, as it will be when the object is sent.
 // known is false if only its name is known, and not its labels.
 func (r *review) namespace() (namespace *corev1.Namespace, known bool) {
 	name := r.id.Namespace
-	existing := named(r.Cluster.of(cluster.NamespaceAPI), name)
+	existing := cluster.Named(r.Cluster.of(cluster.NamespaceAPI), name)
 	if r.release.Live != nil && name != "" {
 		if live := r.release.Live(cluster.Reference{API: cluster.NamespaceAPI, Name: name}); live != nil {
 			existing = live
 		}
 	}
-	namespace = decode[corev1.Namespace](existing)
+	namespace = cluster.Decode[corev1.Namespace](existing)
 	nameLabel := labels.Set{corev1.LabelMetadataName: name}
 	namespace.Name = name
 	namespace.Labels = labels.Merge(namespace.Labels, nameLabel)
-	written := named(r.present.of(cluster.NamespaceAPI), name)
+	written := cluster.Named(r.present.of(cluster.NamespaceAPI), name)
 	if written == nil {
 		mustBeNew := r.Cluster != nil && r.Cluster.HasAll(cluster.NamespaceAPI) && name == r.release.NewNamespace
 		return namespace, existing != nil || mustBeNew
 	}
 	// The release has its own manifest for the Namespace, whose labels replace those of the installed revision.
-	for key := range cluster.LabelsOf(named(r.installed.of(cluster.NamespaceAPI), name)) {
+	for key := range cluster.LabelsOf(cluster.Named(r.installed.of(cluster.NamespaceAPI), name)) {
 		delete(namespace.Labels, key)
 	}
 	if r.release.AddOwnership != nil {
@@ -137,41 +131,22 @@ func kindOf(api cluster.API) schema.GroupKind {
 // of returns the objects of a kind. The caller must not modify the slice.
 func (s objectsByKind) of(api cluster.API) []map[string]any { return s[kindOf(api)] }
 
-func nameOf(object map[string]any) string { return fieldpath.As[string](object, "metadata", "name") }
-
-// named returns the last object with the given name, or nil.
-func named(objects []map[string]any, name string) map[string]any {
-	for _, object := range slices.Backward(objects) {
-		if nameOf(object) == name {
-			return object
-		}
-	}
-	return nil
-}
-
 // byName sorts objects by name. Of several with one name it keeps the last, as applying them in order would.
 func byName(objects []map[string]any) []map[string]any {
 	last := map[string]map[string]any{}
 	for _, object := range objects {
-		last[nameOf(object)] = object
+		last[cluster.NameOf(object)] = object
 	}
-	compare := func(a, b map[string]any) int { return cmp.Compare(nameOf(a), nameOf(b)) }
+	compare := func(a, b map[string]any) int { return cmp.Compare(cluster.NameOf(a), cluster.NameOf(b)) }
 	return slices.SortedFunc(maps.Values(last), compare)
 }
 
-// decode converts an object to its Go type. It ignores errors, because validation reports them.
-func decode[T any](object map[string]any) *T {
-	typed := new(T)
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object, typed)
-	return typed
-}
-
-// decodeWithDefaults is like decode, but also applies the API server's defaults.
+// decodeWithDefaults is like [cluster.Decode], but also applies the API server's defaults.
 func decodeWithDefaults[T any, P interface {
 	*T
 	runtime.Object
 }](object map[string]any) P {
-	typed := P(decode[T](object))
+	typed := P(cluster.Decode[T](object))
 	legacyscheme.Scheme.Default(typed)
 	return typed
 }

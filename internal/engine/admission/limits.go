@@ -27,8 +27,8 @@ const claimKind = "PersistentVolumeClaim"
 func (r *review) limitRanges() (ranges []*corev1.LimitRange) {
 	existing, _ := r.existing(cluster.LimitRangeAPI)
 	existing = slices.DeleteFunc(slices.Clone(existing), func(object map[string]any) bool {
-		api, name := cluster.LimitRangeAPI, nameOf(object)
-		return named(r.installed.of(api), name) != nil && named(r.own.of(api), name) == nil
+		api, name := cluster.LimitRangeAPI, cluster.NameOf(object)
+		return cluster.Named(r.installed.of(api), name) != nil && cluster.Named(r.own.of(api), name) == nil
 	})
 	objects := slices.Concat(existing, r.present.of(cluster.LimitRangeAPI))
 	objects = slices.DeleteFunc(objects, func(object map[string]any) bool {
@@ -63,7 +63,7 @@ func (r *review) checkClaimLimits() {
 	}
 	for _, limits := range r.limitRanges() {
 		for _, claim := range claims {
-			typed := convert[core.PersistentVolumeClaim](decode[corev1.PersistentVolumeClaim](claim.object))
+			typed := convert[core.PersistentVolumeClaim](cluster.Decode[corev1.PersistentVolumeClaim](claim.object))
 			if reasons := reasonsOf(limitranger.PersistentVolumeClaimValidateLimitFunc(limits, typed)); reasons != nil {
 				r.reportExceeded(claim, limits, fieldpath.New("spec", "resources", "requests", "storage"), reasons)
 			}
@@ -77,11 +77,7 @@ func (r *review) checkPodLimits(pod subject) map[string]any {
 	if len(ranges) == 0 || !pod.isFromTemplate() && !r.creates() {
 		return pod.object
 	}
-	defaulted, err := runtime.DefaultUnstructuredConverter.ToUnstructured(
-		withDefaultResources(decode[corev1.Pod](pod.object), ranges))
-	if err != nil {
-		return pod.object
-	}
+	defaulted := cluster.Encode(withDefaultResources(cluster.Decode[corev1.Pod](pod.object), ranges))
 	defaulted["apiVersion"], defaulted["kind"] = pod.object["apiVersion"], pod.object["kind"]
 	if !r.checkDefaulted(pod, defaulted) {
 		return defaulted
@@ -195,7 +191,7 @@ func exceeded(limits *corev1.LimitRange, kind corev1.LimitType, pod map[string]a
 	part.Spec.Limits = slices.DeleteFunc(slices.Clone(limits.Spec.Limits), func(item corev1.LimitRangeItem) bool {
 		return item.Type != kind
 	})
-	return reasonsOf(limitranger.PodValidateLimitFunc(part, convert[core.Pod](decode[corev1.Pod](pod))))
+	return reasonsOf(limitranger.PodValidateLimitFunc(part, convert[core.Pod](cluster.Decode[corev1.Pod](pod))))
 }
 
 func reasonsOf(err error) (reasons []string) {

@@ -29,7 +29,7 @@ func (r *review) checkNamespace() {
 	whole := subject{object: r.request.Object}
 	if path := fieldpath.New("metadata", "namespace"); r.isWritten(whole, path) {
 		p.Path = path
-	} else if named(r.own.of(cluster.NamespaceAPI), name) == nil {
+	} else if cluster.Named(r.own.of(cluster.NamespaceAPI), name) == nil {
 		p.Hint = "set the release's namespace with --namespace, or pass --create-namespace to have Helm create it"
 	}
 	r.refuse(whole, Objection{p, Details{ServerText: []string{"namespaces " + strconv.Quote(name)}}})
@@ -64,17 +64,14 @@ func (r *review) checkIngressClass() {
 }
 
 // missingClass checks the class named by a field of a subject's spec. If it does not exist,
-// missingClass returns a problem and the name, and otherwise an empty name. A cluster file that is not
-// marked complete is trusted only for the kinds of which it has at least one object.
+// missingClass returns a problem and the name, and otherwise an empty name.
 func (r *review) missingClass(s subject, api cluster.API, field string) (validate.Problem, string) {
 	name := fieldpath.As[string](s.object, "spec", field)
 	isBuiltIn := api == cluster.PriorityClassAPI && slices.Contains(schedulinghelpers.SystemPriorityClassNames(), name)
 	if name == "" || isBuiltIn {
 		return validate.Problem{}, ""
 	}
-	existing, isLive := r.existing(api)
-	isInFile := r.Cluster != nil && (r.Cluster.HasAll(api) || !r.Cluster.Complete && existing != nil)
-	if !isLive && !isInFile {
+	if _, isLive := r.existing(api); !isLive && (r.Cluster == nil || !r.Cluster.Covers(api)) {
 		return validate.Problem{}, ""
 	}
 	p, missing := r.missingObject(api, name, r.titleOf(s))
@@ -90,12 +87,8 @@ func (r *review) missingClass(s subject, api cluster.API, field string) (validat
 func (r *review) missingObject(api cluster.API, name, user string) (p validate.Problem, missing bool) {
 	existing, isLive := r.existing(api)
 	objects := slices.Concat(existing, r.present.of(api), r.installed.of(api))
-	if named(objects, name) != nil {
+	if cluster.Named(objects, name) != nil {
 		return p, false
-	}
-	var names []string
-	for _, object := range objects {
-		names = append(names, nameOf(object))
 	}
 	p.Rule = rule.NotInCluster
 	p.Evidence = []string{name}
@@ -105,9 +98,9 @@ func (r *review) missingObject(api cluster.API, name, user string) (p validate.P
 	}
 	p.Message = fmt.Sprintf("%s has no %s %q for %s", where, api.Kind, name, user)
 	// Give a hint but no Suggestion, which --fix would apply: another namespace or class changes the meaning.
-	if named(r.own.of(api), name) != nil {
+	if cluster.Named(r.own.of(api), name) != nil {
 		p.Hint = "the release creates it only after this hook; make it a hook too, with a lower weight"
-	} else if meant := spelling.Nearest(name, slices.Values(names)); meant != "" {
+	} else if meant := spelling.Nearest(name, slices.Values(cluster.Names(objects))); meant != "" {
 		p.Hint = fmt.Sprintf("did you mean %q?", meant)
 	} else {
 		p.Hint = "create it first, or add it to the chart" + orSave

@@ -60,7 +60,7 @@ func (r *review) standardOf(level api.LevelVersion, basis Stage) standard {
 		level.Version = clusterVersion
 	}
 	return func(pod map[string]any) []standards.CheckResult {
-		typed := decode[corev1.Pod](pod)
+		typed := cluster.Decode[corev1.Pod](pod)
 		return evaluator().EvaluatePod(level, &typed.ObjectMeta, &typed.Spec)
 	}
 }

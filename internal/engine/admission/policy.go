@@ -61,7 +61,7 @@ func (c *Cluster) addPolicies() {
 	for _, binding := range bindings {
 		if !c.HasAll(cluster.PolicyAPI) {
 			note := fmt.Sprintf("the binding %s was not checked, as the cluster file lacks its policy %s",
-				nameOf(binding), fieldpath.As[string](binding, "spec", "policyName"))
+				cluster.NameOf(binding), fieldpath.As[string](binding, "spec", "policyName"))
 			c.Notes = append(c.Notes, note)
 		}
 	}

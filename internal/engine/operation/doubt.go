@@ -89,8 +89,6 @@ func (f *predictor) reasonToDoubt(s *step, refusal *metav1.Status) string {
 		return f.Applier().Name + " recreates it, or leaves it alone"
 	case f.hookMayReplace(s):
 		return "a hook may change it first"
-	case strings.Contains(reason, "already allocated") && clashesInDryRun(s.Object()):
-		return "a dry run picks node ports differently"
 	case s.isDeletedFirst() && s.live != nil && lacksResources:
 		return "Helm deletes the earlier hook first"
 	case f.anyStep(func(other *step) bool {

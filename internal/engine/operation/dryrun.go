@@ -54,13 +54,18 @@ func (f *predictor) try(ctx context.Context, s *step) answer {
 	} else if reason := f.reasonNotToTry(s); reason != "" {
 		return answer{untried: reason}
 	}
-	request, err := f.request(s)
+	request, err := f.request(s, s.Object())
 	if err != nil {
 		return answer{} // Helm cannot make the patch either, which the offline verdict explains
 	} else if request.Method == cluster.Patch && request.Patch.Empty() {
 		return answer{Answer: cluster.Answer{Object: s.live}, conclusive: true}
 	}
 	got, err := f.client.Try(ctx, request)
+	if isPortTaken(got) {
+		if got, err = f.tryOwnNodePorts(ctx, s); err == nil && !isPortTaken(got) {
+			return answer{untried: "a dry run picks node ports differently"}
+		}
+	}
 	switch {
 	case err != nil:
 		return answer{untried: noAnswer}
@@ -83,12 +88,12 @@ func (f *predictor) try(ctx context.Context, s *step) answer {
 	return answer{Answer: got, conclusive: true}
 }
 
-// request returns the request that the applier sends for a step.
-func (f *predictor) request(s *step) (r cluster.Request, err error) {
+// request returns the request that the applier sends for a step with an object.
+func (f *predictor) request(s *step, object map[string]any) (r cluster.Request, err error) {
 	r = cluster.Request{
 		Reference: referenceTo(s.Document, f.Namespace),
 		Manager:   f.Applier().Manager,
-		Object:    f.withNamespace(s, s.Object()),
+		Object:    f.withNamespace(s, object),
 	}
 	if s.phase == Manifest && f.ByHelm {
 		r.Object = f.withOwnership(r.Object, f.Namespace)

@@ -6,14 +6,12 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
 	rbac "k8s.io/kubernetes/pkg/apis/rbac/v1"
 
 	"helm-validate/internal/base/crdspec"
-	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/cluster"
 	"helm-validate/renderer"
 	"helm-validate/validate"
@@ -54,7 +52,7 @@ func (f *predictor) hookMay(verbs []string, target validate.Identity) bool {
 			slices.ContainsFunc(verbs, func(verb string) bool { return rbac.VerbMatches(&rule, verb) })
 	}
 	for _, object := range bindings {
-		binding := decodeAs[rbacv1.RoleBinding](object)
+		binding := cluster.Decode[rbacv1.RoleBinding](object)
 		if bindsAny(binding, namespace, accounts) &&
 			slices.ContainsFunc(f.rulesOf(binding.RoleRef, namespace, existing), allows) {
 			return true
@@ -69,9 +67,11 @@ func (f *predictor) serviceAccountsOf(hooks []*renderer.Document) (accounts []us
 		if kind := d.Head().Kind; kind != "Job" && kind != "Pod" {
 			continue
 		}
-		pod, _ := f.Checker.Validator.Pod(d.Object())
-		name := cmp.Or(fieldpath.As[string](pod, "spec", "serviceAccountName"), "default")
-		accounts = append(accounts, serviceaccount.UserInfo(cmp.Or(d.Head().Namespace, f.namespace()), name, ""))
+		if pod, _ := f.Checker.Validator.Pod(d.Object()); pod != nil {
+			namespace := cmp.Or(d.Head().Namespace, f.namespace())
+			name := cmp.Or(pod.Spec.ServiceAccountName, "default")
+			accounts = append(accounts, serviceaccount.UserInfo(namespace, name, ""))
+		}
 	}
 	return accounts
 }
@@ -85,13 +85,10 @@ func (f *predictor) rbacObjects(documents []*renderer.Document, kind, namespace 
 			objects = append(objects, d.Object())
 		}
 	}
-	for _, item := range fieldpath.As[[]any](f.getLive(cluster.Reference{API: api, Namespace: namespace}), "items") {
-		objects = append(objects, fieldpath.As[map[string]any](item))
-	}
-	return objects
+	return append(objects, cluster.Items(f.getLive(cluster.Reference{API: api, Namespace: namespace}))...)
 }
 
-func bindsAny(binding rbacv1.RoleBinding, namespace string, accounts []user.Info) bool {
+func bindsAny(binding *rbacv1.RoleBinding, namespace string, accounts []user.Info) bool {
 	for _, subject := range binding.Subjects {
 		name := subject.Name
 		if subject.Kind == rbacv1.ServiceAccountKind {
@@ -115,7 +112,7 @@ func (f *predictor) rulesOf(role rbacv1.RoleRef, namespace string, documents []*
 	}
 	for _, object := range f.rbacObjects(documents, role.Kind, namespace) {
 		// A built-in role has no rules until a controller has aggregated them.
-		if found := decodeAs[rbacv1.Role](object); found.Name == role.Name && len(found.Rules) > 0 {
+		if found := cluster.Decode[rbacv1.Role](object); found.Name == role.Name && len(found.Rules) > 0 {
 			return found.Rules
 		}
 	}
@@ -135,10 +132,4 @@ func (f *predictor) pluralOf(id validate.Identity) string {
 	}
 	plural, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: id.Kind})
 	return plural.Resource
-}
-
-// decodeAs converts as much of an object as it can. An invalid object is reported elsewhere.
-func decodeAs[T any](object map[string]any) (typed T) {
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object, &typed)
-	return typed
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
@@ -37,21 +38,21 @@ func hasNodePort(service map[string]any, number int64) bool {
 	return slices.ContainsFunc(nodePortsOf(service), func(port nodePort) bool { return port.number == number })
 }
 
-// clashesInDryRun reports whether a dry run would give one port of a Service a node port that the Service
-// requests for another. A dry run counts up from the highest node port so far, while a real request picks a free one.
-func clashesInDryRun(service map[string]any) bool {
-	var highest int64
-	for _, port := range fieldpath.As[[]any](service, "spec", "ports") {
-		if requested := fieldpath.As[int64](port, "nodePort"); requested != 0 {
-			highest = max(highest, requested)
-			continue
-		}
-		highest++
-		if hasNodePort(service, highest) {
-			return true
-		}
+func isPortTaken(a cluster.Answer) bool {
+	return a.Refusal != nil && strings.Contains(a.Refusal.Message, "port is already allocated")
+}
+
+// tryOwnNodePorts repeats the dry run of a Service without the node ports that the server picks. A dry run does not
+// pick them from the free ones, so it can pick one that the Service requests further down, and then call that taken.
+func (f *predictor) tryOwnNodePorts(ctx context.Context, s *step) (cluster.Answer, error) {
+	// Only a LoadBalancer can tell the server to pick none.
+	service := fieldpath.New("spec", "type").With(s.Object(), "LoadBalancer")
+	service = fieldpath.New("spec", "allocateLoadBalancerNodePorts").With(service, false)
+	request, err := f.request(s, service.(map[string]any))
+	if err != nil {
+		return cluster.Answer{}, err
 	}
-	return false
+	return f.client.Try(ctx, request)
 }
 
 // isImpossiblePort reports whether a field is a node port outside 0 to 65535. A dry run does not notice that.

@@ -112,7 +112,7 @@ func (p *Plan) Predict(ctx context.Context, c Case) (Prediction, error) {
 	// Ask now, because reconcile removes refusals from the answers.
 	serverRefuses := slices.ContainsFunc(slices.Collect(maps.Values(answers)), answer.isRefused)
 	result.Problems = append(f.reconcile(result.Problems, answers), f.checkNodePorts(ctx, result.Problems)...)
-	result.Problems = f.settleStuckPods(f.adjustForApplier(result.Problems))
+	result.Problems = f.escalateAwaited(f.adjustForApplier(result.Problems))
 	f.noteUnreadReferents()
 	return Prediction{
 		Result:    result,

@@ -3,9 +3,10 @@ package operation
 import (
 	"errors"
 	"net/url"
-	"reflect"
 	"slices"
 	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	"helm-validate/internal/base/annotation"
 	"helm-validate/internal/base/fieldpath"
@@ -46,7 +47,7 @@ func (f *predictor) hookOrder() referent.HookOrder {
 	case by.OnlyTemplates:
 		return referent.InWaves
 	case by.IsController && !f.ByHelm:
-		return referent.NotSpecial
+		return referent.AsManifests
 	case f.NoHooks:
 		return referent.NotRun
 	}
@@ -107,9 +108,9 @@ func (f *predictor) noteUnreadReferents() {
 	}
 }
 
-// settleStuckPods turns a warning into an error if the problem keeps pods from starting, and the operation waits for
+// escalateAwaited turns a warning into an error if the problem keeps pods from starting, and the operation waits for
 // those pods. It drops the problem of a Pod's missing ServiceAccount if the server has already refused that Pod.
-func (f *predictor) settleStuckPods(problems []judge.Problem) []judge.Problem {
+func (f *predictor) escalateAwaited(problems []judge.Problem) []judge.Problem {
 	for i, p := range problems {
 		// A mutating webhook may still repair a pod, so a post-renderer cannot be sure that the pod fails to start.
 		mayBeRepaired := p.Rule != rule.MissingKey && p.Rule != rule.HookOrder
@@ -144,5 +145,5 @@ func (f *predictor) startsPods(d *renderer.Document) bool {
 	}
 	before, _ := f.Checker.Validator.Pod(old)
 	after, _ := f.Checker.Validator.Pod(d.Object())
-	return d.Head().Kind != "Pod" && !reflect.DeepEqual(before, after)
+	return d.Head().Kind != "Pod" && !equality.Semantic.DeepEqual(before, after)
 }

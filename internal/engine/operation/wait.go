@@ -8,6 +8,7 @@ import (
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/cluster"
 	"helm-validate/renderer"
 )
 
@@ -36,13 +37,14 @@ func (p *Plan) WaitsFor(d *renderer.Document) bool {
 			fieldpath.As[int64](spec, "updateStrategy", "rollingUpdate", "partition") == 0
 	case "Deployment":
 		// Helm 3, and Helm 4 with --wait=legacy, stop waiting once no more than maxUnavailable pods are missing.
-		return p.Helm == 4 && p.Wait != "legacy" || !mayAllBeUnavailable(decodeAs[appsv1.Deployment](d.Object()))
+		waitsForAll := p.Helm == 4 && p.Wait != "legacy"
+		return waitsForAll || !mayAllBeUnavailable(cluster.Decode[appsv1.Deployment](d.Object()))
 	}
 	return kind == "Pod"
 }
 
-func mayAllBeUnavailable(deployment appsv1.Deployment) bool {
-	legacyscheme.Scheme.Default(&deployment)
+func mayAllBeUnavailable(deployment *appsv1.Deployment) bool {
+	legacyscheme.Scheme.Default(deployment)
 	update := deployment.Spec.Strategy.RollingUpdate
 	if update == nil {
 		return false

@@ -44,7 +44,7 @@ func (c *controller) explain(nodes []*corev1.Node) explanation {
 			field = "limits"
 		}
 		quantity := c.quantityPath(field, corev1.ResourceName(strings.TrimPrefix(name, field+".")))
-		path := c.firstWritten(quantity, replicasPath, fieldpath.New("kind"))
+		path := c.firstWritten(quantity, replicasPath, kindPath)
 		consequence := "will not be created, as " + o.shortage.String()
 		return explanation{rule.QuotaExceeded, consequence, path, "raise the quota"}
 	case o.claim != "":

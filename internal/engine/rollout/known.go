@@ -69,14 +69,10 @@ func (r *rollout) readNodes(ctx context.Context) (nodes []*corev1.Node, err erro
 
 // list returns the cluster's objects of a kind. isLive is false if they are from the cluster file, or not known.
 func (r *rollout) list(ctx context.Context, api cluster.API, namespace string) (objects []map[string]any, isLive bool) {
-	list, isLive := r.getLive(ctx, cluster.Reference{API: api, Namespace: namespace})
-	if !isLive {
-		return r.inFile(api, namespace), false
+	if list, isLive := r.getLive(ctx, cluster.Reference{API: api, Namespace: namespace}); isLive {
+		return cluster.Items(list), true
 	}
-	for _, item := range fieldpath.As[[]any](list, "items") {
-		objects = append(objects, fieldpath.As[map[string]any](item))
-	}
-	return objects, true
+	return r.inFile(api, namespace), false
 }
 
 // getLive returns a live object, or nil. answered is false if it is not known whether the object exists.
@@ -91,12 +87,12 @@ func (r *rollout) getLive(ctx context.Context, which cluster.Reference) (object 
 // find returns an object from the release or, failing that, from the cluster or the cluster file. It returns nil
 // if the object is not found.
 func (r *rollout) find(ctx context.Context, which cluster.Reference) map[string]any {
-	if own := named(r.inRelease(which.API, which.Namespace), which.Name); own != nil || which.Name == "" {
+	if own := cluster.Named(r.inRelease(which.API, which.Namespace), which.Name); own != nil || which.Name == "" {
 		return own
 	} else if live, answered := r.getLive(ctx, which); answered {
 		return live
 	}
-	return named(r.inFile(which.API, which.Namespace), which.Name)
+	return cluster.Named(r.inFile(which.API, which.Namespace), which.Name)
 }
 
 // previousOf returns the object that a document replaces, or nil. It prefers the live object to the installed one.
@@ -135,16 +131,6 @@ func (r *rollout) inNamespace(objects []map[string]any, namespace string) []map[
 
 func (r *rollout) namespaceOf(object map[string]any) string {
 	return cmp.Or(fieldpath.As[string](object, "metadata", "namespace"), r.Plan.Namespace, corev1.NamespaceDefault)
-}
-
-func nameOf(object map[string]any) string { return fieldpath.As[string](object, "metadata", "name") }
-
-// named returns the first object with a name, or nil.
-func named(objects []map[string]any, name string) map[string]any {
-	if i := slices.IndexFunc(objects, func(object map[string]any) bool { return nameOf(object) == name }); i >= 0 {
-		return objects[i]
-	}
-	return nil
 }
 
 // decode converts an object to a Go type. It returns nil for a nil object, or one that does not fit the type.

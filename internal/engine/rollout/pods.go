@@ -12,24 +12,27 @@ import (
 	"helm-validate/internal/engine/operation"
 )
 
-var replicasPath = fieldpath.New("spec", "replicas")
+var (
+	kindPath     = fieldpath.New("kind")
+	replicasPath = fieldpath.New("spec", "replicas")
+)
 
-// A scene is the state of the cluster at the start of a simulation.
-type scene struct {
+// An environment is the part of the cluster that a simulation starts from.
+type environment struct {
 	nodes      []*corev1.Node
 	neighbours []*corev1.Pod
 	quotas     []*quota
 }
 
-// play returns the controllers that are stuck in the most favourable of a few simulations. The real outcome depends on
-// the order of events and on the scheduler's scores, so a release is only reported if it is stuck in all of them.
-// finished is false if a simulation reached maxWork.
-func (s scene) play(workloads []*workload) (stuck []*controller, finished bool) {
+// simulate returns the controllers that are stuck in the most favourable of a few simulations. The real outcome
+// depends on the order of events and on the scheduler's scores, so a release is only reported if it is stuck in all of
+// them. finished is false if a simulation reached maxWork.
+func (e environment) simulate(workloads []*workload) (stuck []*controller, finished bool) {
 	reversed := slices.Clone(workloads)
 	slices.Reverse(reversed)
 	for _, order := range [][]*workload{workloads, reversed} {
 		for _, packs := range []bool{false, true} {
-			simulation := newSimulation(newScheduler(s.nodes, s.neighbours, packs), s.quotas)
+			simulation := newSimulation(newScheduler(e.nodes, e.neighbours, packs), e.quotas)
 			found := simulation.run(order)
 			if simulation.work >= maxWork {
 				return nil, false
@@ -52,11 +55,11 @@ func (r *rollout) checkPods(ctx context.Context, nodes []*corev1.Node) {
 	if !slices.ContainsFunc(workloads, isLimited) {
 		return
 	}
-	s := scene{nodes: nodes, quotas: r.quotas}
+	e := environment{nodes: nodes, quotas: r.quotas}
 	if len(nodes) > 0 {
-		s.neighbours = r.readNeighbours(ctx)
+		e.neighbours = r.readNeighbours(ctx)
 	}
-	r.reportScene(s, workloads)
+	r.reportStuck(e, workloads)
 }
 
 // checkDaemonPorts finds DaemonSets that compete for a host port. That needs no knowledge of the nodes, because a
@@ -65,7 +68,7 @@ func (r *rollout) checkDaemonPorts() {
 	node := &corev1.Node{}
 	node.Name = "any"
 	node.Labels = map[string]string{corev1.LabelOSStable: "linux"}
-	s := scene{nodes: []*corev1.Node{node}}
+	e := environment{nodes: []*corev1.Node{node}}
 	var daemons []*workload
 	for _, w := range r.workloads {
 		if w.kind != daemonSet || len(w.template.hostPorts) == 0 || w.refused || w.stuck {
@@ -73,7 +76,7 @@ func (r *rollout) checkDaemonPorts() {
 		}
 		dropUnknownAffinity(w, false)
 		for _, t := range w.templates() {
-			t.filterNodes(s.nodes)
+			t.filterNodes(e.nodes)
 			t.charges = nil
 		}
 		if len(w.template.eligible) > 0 {
@@ -82,13 +85,13 @@ func (r *rollout) checkDaemonPorts() {
 		defer w.template.filterNodes(nil) // so that later checks do not see the made-up node
 	}
 	if len(daemons) > 0 {
-		r.reportScene(s, daemons)
+		r.reportStuck(e, daemons)
 	}
 }
 
-// reportScene reports the workloads that are stuck in a scene.
-func (r *rollout) reportScene(s scene, workloads []*workload) {
-	stuck, finished := s.play(workloads)
+// reportStuck simulates some workloads, and reports those that are stuck.
+func (r *rollout) reportStuck(e environment, workloads []*workload) {
+	stuck, finished := e.simulate(workloads)
 	if !finished {
 		r.note("the release has too many pods to check whether they all fit")
 	}
@@ -97,16 +100,16 @@ func (r *rollout) reportScene(s scene, workloads []*workload) {
 			continue
 		}
 		c.stuck = true
-		if hint := s.betterStrategy(workloads, c); hint != "" {
+		if hint := e.betterStrategy(workloads, c); hint != "" {
 			r.reportStuckUpdate(c, hint)
 		} else {
-			r.reportStuckPods(c, stuck, s.nodes)
+			r.reportStuckPods(c, stuck, e.nodes)
 		}
 	}
 }
 
 // betterStrategy returns advice on a strategy with which a stuck rolling update finishes, or "" if there is none.
-func (s scene) betterStrategy(workloads []*workload, c *controller) string {
+func (e environment) betterStrategy(workloads []*workload, c *controller) string {
 	original := c.strategy
 	if original.method != rolling || c.old.wanted == 0 {
 		return ""
@@ -114,7 +117,7 @@ func (s scene) betterStrategy(workloads []*workload, c *controller) string {
 	defer func() { c.strategy = original }()
 	finishesWith := func(other strategy) bool {
 		c.strategy = other
-		stuck, finished := s.play(workloads)
+		stuck, finished := e.simulate(workloads)
 		return finished && !slices.ContainsFunc(stuck, func(d *controller) bool { return d.workload == c.workload })
 	}
 	switch {

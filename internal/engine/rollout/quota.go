@@ -96,14 +96,14 @@ func (r *rollout) quotasIn(ctx context.Context, namespace string) (quotas []*quo
 	existing, isLive := r.list(ctx, cluster.QuotaAPI, namespace)
 	own := r.inRelease(cluster.QuotaAPI, namespace)
 	for _, object := range slices.Concat(own, existing) {
-		name := nameOf(object)
-		q := &quota{ResourceQuota: decode[corev1.ResourceQuota](object), isOwn: named(own, name) != nil}
+		name := cluster.NameOf(object)
+		q := &quota{ResourceQuota: decode[corev1.ResourceQuota](object), isOwn: cluster.Named(own, name) != nil}
 		isRemoved := !q.isOwn && r.Checker.Sending.Installed[r.Checker.Validator.Identify(object)] != nil
 		isRepeat := slices.ContainsFunc(quotas, func(other *quota) bool { return other.Name == name })
 		if q.ResourceQuota == nil || isRemoved || isRepeat {
 			continue
 		}
-		if live := decode[corev1.ResourceQuota](named(existing, name)); live != nil && isLive {
+		if live := decode[corev1.ResourceQuota](cluster.Named(existing, name)); live != nil && isLive {
 			q.used = live.Status.Used
 			q.isLive = true
 		}
@@ -171,7 +171,7 @@ func (r *rollout) chargeObjects(ctx context.Context) {
 	for _, d := range added {
 		if s := r.chargeIfRoom(r.chargesOf(ctx, d.Object())); s != nil {
 			message := fmt.Sprintf("%s does not fit together with the rest of the release: %s", d, s)
-			path := fieldpath.New("kind")
+			path := kindPath
 			if strings.HasSuffix(string(s.resource), string(corev1.ResourceRequestsStorage)) {
 				path = fieldpath.New("spec", "resources", "requests", "storage")
 			}
@@ -186,6 +186,21 @@ func (r *rollout) chargeObjects(ctx context.Context) {
 			}
 		}
 		r.chargeClaimTemplates(ctx, w)
+		r.chargeReplicaSet(ctx, w)
+	}
+}
+
+// chargeReplicaSet charges the quotas for the ReplicaSet that a Deployment creates for a new pod template.
+func (r *rollout) chargeReplicaSet(ctx context.Context, w *workload) {
+	if w.kind != deployment || !w.changes {
+		return
+	}
+	set := map[string]any{"apiVersion": "apps/v1", "kind": "ReplicaSet"}
+	set["metadata"] = map[string]any{"namespace": w.namespace}
+	if s := r.chargeIfRoom(r.chargesOf(ctx, set)); s != nil {
+		message := fmt.Sprintf("%s cannot create its new ReplicaSet, as %s", w, s)
+		path := w.firstWritten(fieldpath.New("spec", "revisionHistoryLimit"), kindPath)
+		r.report(w.document, rule.QuotaExceeded, path, message, "raise the quota, or delete old ReplicaSets")
 	}
 }
 

@@ -46,10 +46,10 @@ type Case struct {
 // A rollout is the state of one call of Check.
 type rollout struct {
 	Case
-	// manifests holds the valid documents that are not hooks.
-	manifests []*renderer.Document
-	byAPI     map[cluster.API][]*renderer.Document
-	workloads []*workload
+	// sent holds the valid documents that the operation sends, and manifests those of them that are not hooks.
+	sent, manifests []*renderer.Document
+	byAPI           map[cluster.API][]*renderer.Document
+	workloads       []*workload
 	// removed holds the workloads that the upgrade deletes.
 	removed []*workload
 	quotas  []*quota
@@ -65,7 +65,7 @@ func Check(ctx context.Context, c Case) ([]judge.Problem, []finding.Note) {
 		api := cluster.API{Version: id.APIVersion, Kind: id.Kind}
 		r.byAPI[api] = append(r.byAPI[api], d)
 	}
-	limitsItself := len(r.byAPI[cluster.QuotaAPI])+len(r.byAPI[claimAPI])+len(r.byAPI[daemonSetAPI]) > 0
+	limitsItself := len(r.byAPI[cluster.QuotaAPI])+len(r.byAPI[claimAPI]) > 0 || r.daemonsMayCompete()
 	if c.Client == nil && c.File == nil && c.Registries == nil && !limitsItself {
 		return c.Problems, nil
 	}
@@ -76,7 +76,7 @@ func Check(ctx context.Context, c Case) ([]judge.Problem, []finding.Note) {
 	nodes := r.readCluster(reading)
 	r.chargeObjects(reading)
 	r.checkRequiredResources()
-	r.settleRefusals(reading)
+	r.confirmRefusals(reading)
 	r.checkSchedulers(reading)
 	r.checkPods(reading, nodes)
 	if len(nodes) == 0 {
@@ -112,17 +112,17 @@ func (r *rollout) mayFail(d *renderer.Document) bool {
 	return !r.Plan.Applier().IsController && !r.HasOtherHooks && !slices.ContainsFunc(r.workloads, runsFirst)
 }
 
-// settleRefusals looks at each warning that admission refuses a workload's pods, and keeps it, drops it or
+// confirmRefusals looks at each warning that admission refuses a workload's pods, and keeps it, drops it or
 // makes it an error. A webhook may correct the pods, or the server may exempt them, so a live cluster is asked
 // with a dry run of one pod.
-func (r *rollout) settleRefusals(ctx context.Context) {
+func (r *rollout) confirmRefusals(ctx context.Context) {
 	changesAdmission := len(r.byAPI[cluster.NamespaceAPI])+len(r.byAPI[cluster.LimitRangeAPI])+
 		len(r.byAPI[cluster.QuotaAPI]) > 0
-	var settled []judge.Problem
+	var kept []judge.Problem
 	for _, p := range r.Problems {
 		w := r.workloadOf(p.Document)
 		if !p.RefusesPods || w == nil {
-			settled = append(settled, p)
+			kept = append(kept, p)
 			continue
 		} else if w.replicas == 0 && p.Rule != rule.PodSecurity { // the server itself warns of Pod Security
 			continue
@@ -137,9 +137,9 @@ func (r *rollout) settleRefusals(ctx context.Context) {
 		mayArrive := p.Rule == rule.NotInCluster
 		isAwaited := w.changes && r.Plan.WaitsFor(w.document)
 		p.Warning = !confirmed || mayArrive || !isAwaited || !r.mayFail(w.document)
-		settled = append(settled, p)
+		kept = append(kept, p)
 	}
-	r.Problems = settled
+	r.Problems = kept
 }
 
 // tryPod returns the cluster's answer to a dry run of one of a workload's pods, or nil if there is none.
@@ -148,13 +148,13 @@ func (r *rollout) tryPod(ctx context.Context, w *workload) *cluster.Answer {
 		return w.answer
 	}
 	pod, _ := r.Checker.Validator.Pod(w.document.Object())
+	pod.Name, pod.GenerateName = "", "dry-run-"
 	// The pod's own ServiceAccount may come with the release.
-	unnamed := fieldpath.New("spec", "serviceAccount").Without(fieldpath.New("metadata", "name").Without(pod))
-	unnamed = fieldpath.New("spec", "serviceAccountName").Without(unnamed)
+	pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = "", ""
 	answer, err := r.Client.Try(ctx, cluster.Request{
 		Reference: cluster.Reference{API: podAPI, Namespace: w.namespace},
 		Method:    cluster.Create,
-		Object:    fieldpath.New("metadata", "generateName").With(unnamed, "dry-run-").(map[string]any),
+		Object:    cluster.Encode(pod),
 	})
 	if err == nil {
 		w.answer = &answer

@@ -25,11 +25,13 @@ var unattachedDrivers = []string{
 	"local", "host-path", "hostpath", "no-provisioner", "lvm", "zfs", "nfs", "efs", "cephfs", "smb", "file",
 }
 
-// A claim is a PersistentVolumeClaim that the release creates, directly or through a StatefulSet.
+var classPath = fieldpath.New("spec", "storageClassName")
+
+// A claim is a PersistentVolumeClaim that the release creates, directly or from a template in a workload.
 type claim struct {
 	*corev1.PersistentVolumeClaim
 	document *renderer.Document
-	// path is where the claim is in the document. It is empty unless the claim comes from volumeClaimTemplates.
+	// path is where the claim is in the document. It is empty unless the claim comes from a template.
 	path fieldpath.Path
 }
 
@@ -50,6 +52,18 @@ func (w *workload) claims(ordinal int) (claims []claim) {
 	return claims
 }
 
+// ephemeralClaims returns the claims that each new pod gets for its ephemeral volumes.
+func (w *workload) ephemeralClaims() (claims []claim) {
+	for i, volume := range w.template.pod.Spec.Volumes {
+		if volume.Ephemeral != nil && volume.Ephemeral.VolumeClaimTemplate != nil && w.startsPods() {
+			made := &corev1.PersistentVolumeClaim{Spec: volume.Ephemeral.VolumeClaimTemplate.Spec}
+			path := w.podPath("volumes").Item(i).Child("ephemeral", "volumeClaimTemplate")
+			claims = append(claims, claim{made, w.document, path})
+		}
+	}
+	return claims
+}
+
 // hasClaim reports whether a StatefulSet's claim exists already, or comes from another document.
 func (r *rollout) hasClaim(ctx context.Context, w *workload, ordinal int, c claim) bool {
 	return w.previous != nil && ordinal < w.previous.replicas ||
@@ -60,9 +74,8 @@ func (r *rollout) hasClaim(ctx context.Context, w *workload, ordinal int, c clai
 // list is known to be complete.
 func (r *rollout) storageClasses(ctx context.Context) (classes []map[string]any, areAll bool) {
 	classes, isLive := r.list(ctx, cluster.StorageClassAPI, "")
-	// A file that is not marked complete is trusted if it has any class.
-	isInFile := r.File != nil && (r.File.HasAll(cluster.StorageClassAPI) || !r.File.Complete && len(classes) > 0)
-	return slices.Concat(r.inRelease(cluster.StorageClassAPI, ""), classes), isLive || isInFile
+	isInFile := r.File != nil && r.File.Covers(cluster.StorageClassAPI)
+	return slices.Concat(classes, r.inRelease(cluster.StorageClassAPI, "")), isLive || isInFile
 }
 
 // withDefaultClass returns a claim with the class that admission gives it if it names none.
@@ -71,9 +84,10 @@ func (r *rollout) withDefaultClass(ctx context.Context, c *corev1.PersistentVolu
 		return c
 	}
 	classes, _ := r.storageClasses(ctx)
+	slices.Reverse(classes) // the newest default wins, and the release's classes come last
 	if i := slices.IndexFunc(classes, cluster.IsDefaultClass); i >= 0 {
 		c = c.DeepCopy()
-		c.Spec.StorageClassName = ptr.To(nameOf(classes[i]))
+		c.Spec.StorageClassName = ptr.To(cluster.NameOf(classes[i]))
 	}
 	return c
 }
@@ -82,12 +96,12 @@ func (r *rollout) withDefaultClass(ctx context.Context, c *corev1.PersistentVolu
 func (r *rollout) classOf(ctx context.Context, c *corev1.PersistentVolumeClaim) *storagev1.StorageClass {
 	classes, _ := r.storageClasses(ctx)
 	name := volumehelpers.GetPersistentVolumeClaimClass(r.withDefaultClass(ctx, c))
-	return decode[storagev1.StorageClass](named(classes, name))
+	return decode[storagev1.StorageClass](cluster.Named(classes, name))
 }
 
 // checkClaims reports the new claims that get no volume, and the volumes that two pods need on different nodes.
 func (r *rollout) checkClaims(ctx context.Context) {
-	for _, d := range r.manifests {
+	for _, d := range r.sent {
 		if r.Resource(d).Kind != claimAPI.Kind {
 			continue
 		}
@@ -105,6 +119,9 @@ func (r *rollout) checkClaims(ctx context.Context) {
 			if last >= 0 && !r.hasClaim(ctx, w, last, c) {
 				r.checkProvisioning(ctx, c)
 			}
+		}
+		for _, c := range w.ephemeralClaims() {
+			r.checkProvisioning(ctx, c)
 		}
 		r.checkAttachments(ctx, w)
 	}
@@ -125,14 +142,11 @@ func (r *rollout) checkProvisioning(ctx context.Context, c claim) {
 	if expectsVolume || hasVolume(r.withDefaultClass(ctx, c.PersistentVolumeClaim), volumes) {
 		return
 	}
-	var names []string
-	for _, class := range classes {
-		names = append(names, nameOf(class))
-	}
-	name := volumehelpers.GetPersistentVolumeClaimClass(c.PersistentVolumeClaim)
-	path := c.path.Child("spec", "storageClassName")
+	names, name := cluster.Names(classes), volumehelpers.GetPersistentVolumeClaimClass(c.PersistentVolumeClaim)
+	path := c.path.Join(classPath)
+	isOfClass := func(volume map[string]any) bool { return classPath.At(volume) == name }
 	switch {
-	case class == nil && name != "":
+	case class == nil && name != "" && !slices.ContainsFunc(volumes, isOfClass):
 		where := "the cluster"
 		if r.Client == nil {
 			where = "the cluster file"
@@ -152,20 +166,37 @@ func (r *rollout) checkProvisioning(ctx context.Context, c claim) {
 		}
 	case volumesAreLive:
 		message := fmt.Sprintf("%s will stay Pending: the storageClassName %q provisions no volumes, "+
-			"and no free PersistentVolume fits", c.title(), name)
+			"and no free PersistentVolume has its size and access modes", c.title(), name)
 		r.report(c.document, rule.UnboundClaim, path, message, "create a volume, or name another class")
 	}
 }
 
-// checkVolumeName reports a claim that names a volume which neither the release nor the live cluster has.
+// checkVolumeName reports a claim that names a volume which does not exist, or which does not fit it.
 func (r *rollout) checkVolumeName(ctx context.Context, c claim) {
 	which := cluster.Reference{API: cluster.VolumeAPI, Name: c.Spec.VolumeName}
-	if which.Name == "" || r.find(ctx, which) != nil {
+	if which.Name == "" {
 		return
-	} else if _, answered := r.getLive(ctx, which); answered {
-		message := fmt.Sprintf("%s will stay Pending: the cluster has no PersistentVolume %q", c.title(), which.Name)
-		const hint = "create the volume first, or remove volumeName to have one provisioned"
+	}
+	report := func(reason, hint string) {
+		message := c.title() + " will stay Pending: " + reason
 		r.report(c.document, rule.UnboundClaim, fieldpath.New("spec", "volumeName"), message, hint)
+	}
+	volume := r.find(ctx, which)
+	if volume == nil {
+		if _, answered := r.getLive(ctx, which); answered {
+			report(fmt.Sprintf("the cluster has no PersistentVolume %q", which.Name),
+				"create the volume first, or remove volumeName to have one provisioned")
+		}
+		return
+	}
+	admitted := r.withDefaultClass(ctx, c.PersistentVolumeClaim).DeepCopy()
+	admitted.Spec.Selector = nil // a claim that names its volume needs no matching labels
+	if _, areAll := r.storageClasses(ctx); !areAll && !volumehelpers.PersistentVolumeClaimHasClass(admitted) {
+		admitted.Spec.StorageClassName = ptr.To(fieldpath.As[string](classPath.At(volume))) // it may be the default
+	}
+	if !hasVolume(admitted, []map[string]any{volume}) {
+		report("the PersistentVolume "+which.Name+" does not fit it",
+			"the volume must be free and large enough, and have the claim's storageClassName and accessModes")
 	}
 }
 
@@ -200,7 +231,7 @@ func (r *rollout) checkConsumer(ctx context.Context, c claim) {
 	class := r.classOf(ctx, c.PersistentVolumeClaim)
 	isDelayed := class != nil && ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
 	isHelmRelease := !r.Plan.Applier().IsController && (r.Release != nil || r.Plan.InPostRenderer)
-	if !isDelayed || !isHelmRelease || c.Spec.VolumeName != "" {
+	if !isDelayed || !isHelmRelease || c.Spec.VolumeName != "" || r.Plan.PhaseOf(c.document) != operation.Manifest {
 		return
 	}
 	if !slices.ContainsFunc(r.Documents, func(d *renderer.Document) bool { return r.mayUse(d, c) }) {
@@ -228,7 +259,8 @@ func (r *rollout) mayUse(d *renderer.Document, c claim) bool {
 }
 
 // checkAttachments reports a Deployment that needs a volume on two nodes at once, although the volume can be attached
-// to only one node. It skips a Deployment that does not set spec.replicas, as when an autoscaler sets it.
+// to only one node. It skips a Deployment that does not set spec.replicas, as when an autoscaler sets it. If nothing
+// shows which storage the claim gets, it also skips a Deployment whose author has chosen a strategy.
 func (r *rollout) checkAttachments(ctx context.Context, w *workload) {
 	if w.kind != deployment || w.spec.Replicas == nil || !w.startsPods() || w.stuck {
 		return
@@ -240,7 +272,9 @@ func (r *rollout) checkAttachments(ctx context.Context, w *workload) {
 			continue
 		}
 		mode, class := c.Spec.AccessModes[0], r.classOf(ctx, c)
-		isAttached := mode == corev1.ReadWriteOnce && !w.staysOnOneNode() && r.needsAttaching(c, volume, class)
+		showsStorage := volume != nil || class != nil || volumehelpers.PersistentVolumeClaimHasClass(c)
+		isAttached := mode == corev1.ReadWriteOnce && !w.staysOnOneNode() && r.needsAttaching(c, volume, class) &&
+			(showsStorage || w.spec.Strategy == updateSpec{})
 		switch {
 		case w.replicas == 1 && overlaps && (isAttached || mode == corev1.ReadWriteOncePod):
 			symptom := "on another node, it stays in ContainerCreating with a Multi-Attach error"

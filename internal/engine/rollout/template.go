@@ -39,8 +39,7 @@ type template struct {
 func (r *rollout) newTemplate(
 	ctx context.Context, w *workload, object map[string]any, revision string,
 ) (*template, fieldpath.Path) {
-	fields, path := r.Checker.Validator.Pod(object)
-	pod := decode[corev1.Pod](fields)
+	pod, path := r.Checker.Validator.Pod(object)
 	if pod == nil {
 		return nil, nil
 	}

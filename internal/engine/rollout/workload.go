@@ -130,7 +130,8 @@ func (r *rollout) readRelease(ctx context.Context) {
 	readsAll := r.Client != nil || r.File != nil || r.Registries != nil || len(r.byAPI[cluster.QuotaAPI]) > 0
 	for _, d := range r.Documents {
 		kind := r.Resource(d).Kind
-		mayCompete := kind == claimAPI.Kind || kind == daemonSet || strings.Contains(d.Text, "claimName")
+		mayCompete := kind == claimAPI.Kind || strings.Contains(d.Text, "claimName") ||
+			kind == daemonSet && r.daemonsMayCompete()
 		if d.Broken() || !readsAll && !mayCompete {
 			continue
 		}
@@ -138,7 +139,9 @@ func (r *rollout) readRelease(ctx context.Context) {
 		phase := r.Plan.PhaseOf(d)
 		if invalid.Has(d) || r.Checker.Skips(d) || phase == operation.Never {
 			continue
-		} else if phase == operation.Manifest {
+		}
+		r.sent = append(r.sent, d)
+		if phase == operation.Manifest {
 			r.manifests = append(r.manifests, d)
 		}
 		if w := r.newWorkload(ctx, d, phase); w != nil {
@@ -161,6 +164,12 @@ func (r *rollout) readRelease(ctx context.Context) {
 			r.removed = append(r.removed, w)
 		}
 	}
+}
+
+// daemonsMayCompete reports whether a node may get two pods of the release's DaemonSets, old or new.
+func (r *rollout) daemonsMayCompete() bool {
+	daemons := len(r.byAPI[daemonSetAPI])
+	return daemons > 1 || daemons == 1 && r.Plan.Upgrade
 }
 
 // isLongRunning reports whether a kind keeps a set of pods running across upgrades.
@@ -213,11 +222,8 @@ func (r *rollout) addPrevious(ctx context.Context, w *workload, previous map[str
 		w.changes = !reflect.DeepEqual(w.templatePath.At(installed), w.templatePath.At(object))
 	} else {
 		// The live object has the server's defaults, and may have annotations from kubectl.
-		podOf := func(object map[string]any) *corev1.Pod {
-			fields, _ := r.Checker.Validator.Pod(object)
-			return decode[corev1.Pod](fields)
-		}
-		now, before := podOf(object), podOf(previous)
+		now, _ := r.Checker.Validator.Pod(object)
+		before, _ := r.Checker.Validator.Pod(previous)
 		w.changes = !equality.Semantic.DeepEqual(now.Spec, before.Spec) ||
 			!equality.Semantic.DeepDerivative(now.ObjectMeta, before.ObjectMeta)
 	}

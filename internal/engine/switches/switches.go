@@ -47,12 +47,15 @@ func (s *Search) InValues(name string) bool { return s.texts()[name] }
 // maxTrials limits how many switches are flipped and rendered for one object.
 const maxTrials = 4
 
-// Find returns the key of a boolean value whose opposite makes the chart render an object, or "".
-func (s *Search) Find(id referent.ID) string {
+// Find returns the key of a boolean value whose opposite makes the chart render an object, or "". If setByUser
+// is true, it only tries the keys in the user's values.
+func (s *Search) Find(id referent.ID, setByUser bool) string {
 	if s.InValues(id.Name) {
 		return "" // the user has named an object of their own
 	}
-	candidates := s.candidates(id)
+	candidates := slices.DeleteFunc(s.candidates(id), func(c candidate) bool {
+		return setByUser && c.key.At(s.release.UserValues.Merged) == nil
+	})
 	for _, c := range candidates[:min(len(candidates), maxTrials)] {
 		objects, _ := s.rendered.Do(c.key.String()+" "+c.template, func() (objects referent.Set, _ error) {
 			s.panics.Run(func() { objects = s.render(c) })

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -72,6 +73,17 @@ func (k *Kind) Normalize(server Server, object map[string]any) (normal map[strin
 		normal, _ = k.encode(decoded)
 	}
 	return normal
+}
+
+// Pod returns a Pod with the server's defaults, or nil if the object cannot be decoded.
+func Pod(server Server, object map[string]any) (pod *corev1.Pod) {
+	defer emulate(server)()
+	defer new(Verdict).recoverPanic()
+	if decoded, err := Builtin("v1", "Pod").decode(object); err == nil {
+		versioned, _ := legacyscheme.Scheme.ConvertToVersion(decoded, corev1.SchemeGroupVersion)
+		pod, _ = versioned.(*corev1.Pod)
+	}
+	return pod
 }
 
 // Patch returns the result of applying Helm's client-side patch to a live object.
