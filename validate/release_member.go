@@ -102,7 +102,7 @@ func (v *Validator) Member(object map[string]any, circumstances Circumstances) M
 		title: r.title, ID: r.id, invalid: r.Invalid, created: r.Created, templated: r.Templated,
 		operated: r.isOperated(), content: r.contentHash(), around: r.Surroundings,
 		hooks: r.hooks, hookWeight: r.hookWeight(),
-		transient: slices.Contains(annotation.List(object, "helm.sh/hook-delete-policy"), "hook-succeeded"),
+		transient: slices.Contains(annotation.List(object, annotation.HookDeletePolicy), "hook-succeeded"),
 		pods:      r.pods(), labelled: r.labelled(), selector: r.selector(), nodePorts: r.nodePorts(),
 		references: append(r.references(), r.hostNames()...), provides: referent.Of(object, r.id.Namespace),
 		boundTo: r.boundAccounts(), writable: r.writableKinds(), scaleTarget: r.scaleTarget(),

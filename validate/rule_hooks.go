@@ -39,7 +39,7 @@ var helmAnnotations = map[string][]string{
 		"pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-rollback", "post-rollback",
 		"pre-delete", "post-delete", "test", "test-success",
 	},
-	"helm.sh/hook-delete-policy":     {"before-hook-creation", "hook-succeeded", "hook-failed"},
+	annotation.HookDeletePolicy:      {"before-hook-creation", "hook-succeeded", "hook-failed"},
 	"helm.sh/hook-output-log-policy": {"hook-succeeded", "hook-failed"},
 	"helm.sh/resource-policy":        {"keep", "delete"},
 	annotation.HookWeight:            nil,
@@ -80,23 +80,27 @@ func hookSpelling(r *resource) []Problem {
 		}
 		for word := range strings.SplitSeq(strings.ToLower(text), ",") {
 			word = strings.TrimSpace(word)
-			if choices == nil || slices.Contains(choices, word) || word == "" && key != annotation.Hook {
-				continue
+			if choices != nil && !slices.Contains(choices, word) && (word != "" || key == annotation.Hook) {
+				problems = append(problems, r.unknownChoice(path, word))
 			}
-			reason := "Helm ignores it"
-			if key == annotation.Hook {
-				reason = "Helm skips the whole object"
-			}
-			p := r.warn(rule.HookSpelling, path, "unknown "+key+" "+quote(word), reason)
-			if cure := retiredHooks[word]; cure != "" && key == annotation.Hook {
-				p.Hint = "only Helm 2 had this hook; " + cure
-			} else if meant, certain := meantChoice(word, choices); meant != "" {
-				p = p.suggest(strings.Replace(strings.ToLower(text), word, meant, 1), certain)
-			}
-			problems = append(problems, p)
 		}
 	}
 	return problems
+}
+
+// unknownChoice returns the problem for a word in one of Helm's annotations that is not among its valid values.
+func (r *resource) unknownChoice(path Path, word string) Problem {
+	key, reason := path.Field(), "Helm ignores it"
+	if key == annotation.Hook {
+		reason = "Helm skips the whole object"
+	}
+	p := r.warn(rule.HookSpelling, path, "unknown "+key+" "+quote(word), reason)
+	if advice := retiredHooks[word]; advice != "" && key == annotation.Hook {
+		return p.withHint("only Helm 2 had this hook; " + advice)
+	} else if meant, certain := meantChoice(word, helmAnnotations[key]); meant != "" {
+		return p.suggest(strings.Replace(strings.ToLower(fieldpath.As[string](r.get(path))), word, meant, 1), certain)
+	}
+	return p
 }
 
 func meantChoice(word string, choices []string) (meant string, certain bool) {

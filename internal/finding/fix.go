@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"helm-validate/internal/base/textfile"
 	"helm-validate/renderer"
 )
 
@@ -29,7 +30,7 @@ type Fix struct {
 
 // NewFix returns the fix that makes an edit in the file that the user wrote. It returns the zero
 // Fix if the edit is in generated text and cannot be mapped back to that file.
-func NewFix(edit renderer.Edit) Fix {
+func NewFix(edit textfile.Edit) Fix {
 	edit, possible := edit.InWritten()
 	if !possible || edit.File == nil {
 		return Fix{}

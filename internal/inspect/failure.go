@@ -35,7 +35,7 @@ func valueKeys(r *renderer.Release, stack []gotemplate.Site, operand string) (ke
 
 // FailureInputs returns the keys that the failing expression refers to. For required and fail, and for a text
 // that tpl cannot run, it returns all keys that flow into the action.
-func FailureInputs(r *renderer.Release, f *renderer.Failure) []renderer.Input {
+func FailureInputs(r *renderer.Release, f *renderer.Failure) []chartindex.Input {
 	if f.Stack == nil {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"helm-validate/internal/base/textfile"
 	"helm-validate/renderer"
 )
 
@@ -71,7 +72,7 @@ func (a action) onNewLine(column int) action {
 // replaceAction returns a repair that replaces the action at hop. The repair's hint starts with why.
 func replaceAction(hop renderer.Hop, replacement action, why string) *repair {
 	return &repair{
-		edit:   renderer.Edit{Place: hop.Place, NewText: replacement.String()},
+		edit:   textfile.Edit{Place: hop.Place, NewText: replacement.String()},
 		origin: renderer.Origin{Place: hop.Place, Callers: hop.Callers},
 		hint:   why + "; write " + replacement.String(),
 	}
@@ -126,8 +127,8 @@ func renderedLines(text string, offset int) []renderer.Span {
 
 func isQuoted(text string) bool { return strings.HasPrefix(text, `"`) || strings.HasPrefix(text, "'") }
 
-func editIn(file *renderer.File, start, end int, text string) renderer.Edit {
-	return renderer.Edit{Place: file.Range(start, end), NewText: text}
+func editIn(file *renderer.File, start, end int, text string) textfile.Edit {
+	return textfile.Edit{Place: file.Range(start, end), NewText: text}
 }
 
 // restOfLine returns the origin that runs from the start of hop to the end of its line.

@@ -8,6 +8,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/inspect"
@@ -163,7 +164,7 @@ func (d *diagnosis) offerQuotes(failure *renderer.Failure, f *finding.Finding, a
 		return
 	}
 	if d.getsPast(failure, d.changeTo(a.key, written.Text())) {
-		edit := renderer.Edit{Place: written, NewText: `"` + written.Text() + `"`}
+		edit := textfile.Edit{Place: written, NewText: `"` + written.Text() + `"`}
 		d.fixFailure(f, edit, meaning.Respelt(a.value, written.Text()))
 	}
 }

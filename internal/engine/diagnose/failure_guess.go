@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/rerender"
@@ -82,7 +83,7 @@ func (d *diagnosis) tryGuess(failure *renderer.Failure, f *finding.Finding, g gu
 }
 
 // fixFailure makes edit the finding's fix, unless it has a side effect.
-func (d *diagnosis) fixFailure(f *finding.Finding, edit renderer.Edit, intended meaning.Intended) {
+func (d *diagnosis) fixFailure(f *finding.Finding, edit textfile.Edit, intended meaning.Intended) {
 	switch effect := d.meaning.Check(renderer.Change{Edit: &edit}, intended); {
 	case effect == nil:
 		setFix(f, edit)

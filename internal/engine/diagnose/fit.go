@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/chartindex"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
 )
@@ -23,7 +24,7 @@ const (
 )
 
 // sourcesIn returns the keys at or below input that could have produced the faulty text.
-func (lp *locatedProblem) sourcesIn(input renderer.Input, release *renderer.Release) []source {
+func (lp *locatedProblem) sourcesIn(input chartindex.Input, release *renderer.Release) []source {
 	value := input.Key.At(release.Values())
 	switch name := input.Key.Field(); {
 	case input.IsName && input.Key[len(input.Key)-1].InList:
@@ -67,7 +68,7 @@ func isGoNotation(printed string, value any) bool {
 
 // listForMap detects a list that was given where the template ranges over a map, so that indexes are printed as
 // keys. The evidence is a default that is a map, or list items printed in Go's notation.
-func (lp *locatedProblem) listForMap(index renderer.Input, release *renderer.Release) []source {
+func (lp *locatedProblem) listForMap(index chartindex.Input, release *renderer.Release) []source {
 	key := index.Key.Parent()
 	item := index.Key.At(release.Values())
 	expectsMap := isMap(defaultOf(release, key))

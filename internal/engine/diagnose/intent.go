@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/meaning"
@@ -38,7 +39,7 @@ func (d *diagnosis) sideEffect(lp *locatedProblem, r *repair) *meaning.SideEffec
 		return &meaning.SideEffect{Unchecked: true} // we cannot tell which of the two values is meant
 	case r.intent == renameValue:
 		// Check that no template reads the misspelt key: renaming it to an unused name must make no difference.
-		unread := renderer.Edit{Place: r.edit.Place, NewText: "unreadKey"}
+		unread := textfile.Edit{Place: r.edit.Place, NewText: "unreadKey"}
 		return d.meaning.Check(renderer.Change{Edit: &unread}, intended)
 	case r.edit.File != nil:
 		return d.meaning.Check(renderer.Change{Edit: &r.edit}, intended)
@@ -47,7 +48,7 @@ func (d *diagnosis) sideEffect(lp *locatedProblem, r *repair) *meaning.SideEffec
 }
 
 // repeatsKey reports whether an edit adds a duplicate key to a values file.
-func repeatsKey(edit renderer.Edit) bool {
+func repeatsKey(edit textfile.Edit) bool {
 	_, before, _ := yamldoc.Read(edit.File.Text) // a file that does not parse counts as having no duplicates
 	_, after, _ := yamldoc.Read(edit.Apply(edit.File.Text, 0))
 	return len(after) > len(before)

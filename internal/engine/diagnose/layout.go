@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
@@ -41,7 +42,7 @@ func layoutRepairs(lp *locatedProblem, siblings []judge.Problem) []*repair {
 		}
 	}
 	repairs = moveToEnd(repairs, func(r *repair) bool { return r.unlikely })
-	seen := map[renderer.Edit]bool{}
+	seen := map[textfile.Edit]bool{}
 	return slices.DeleteFunc(repairs, func(r *repair) bool {
 		repeated := seen[r.edit] || r.edit.NewText == r.edit.Text()
 		seen[r.edit] = true
@@ -221,7 +222,7 @@ func rightTrimRepairs(hop renderer.Hop) (repairs []*repair) {
 		if strings.HasSuffix(above, "-}}") && !strings.Contains(above[end:], "define ") {
 			marker := hop.File.Range(len(above)-len("-}}"), len(above))
 			repairs = append(repairs, &repair{
-				edit:       renderer.Edit{Place: marker, NewText: "}}"},
+				edit:       textfile.Edit{Place: marker, NewText: "}}"},
 				origin:     renderer.Origin{Place: marker, Callers: hop.Callers},
 				hint:       "-}} joins the next line to the previous one; remove the -",
 				layoutOnly: true,

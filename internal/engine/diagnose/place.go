@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/finding"
 	"helm-validate/renderer"
@@ -43,7 +44,7 @@ func ignoreByComment(f *finding.Finding, p renderer.Place) {
 
 // Placed completes a finding whose cause the caller already knows. It adds the origin in a template, the value's
 // setting and the fix. Any of the three may be the zero value.
-func Placed(f finding.Finding, origin renderer.Origin, setting renderer.Setting, edit renderer.Edit) finding.Finding {
+func Placed(f finding.Finding, origin renderer.Origin, setting renderer.Setting, edit textfile.Edit) finding.Finding {
 	place(&f, origin)
 	if setting.Key != nil {
 		f.Value = finding.ValueOf(setting)
@@ -95,7 +96,7 @@ const downloadedHint = "the file belongs to a downloaded dependency, so fix it i
 
 // setFix makes edit the finding's fix; all fixes are set here. If the file must not be edited, setFix
 // adds the reason to the hint.
-func setFix(f *finding.Finding, edit renderer.Edit) {
+func setFix(f *finding.Finding, edit textfile.Edit) {
 	switch file := edit.Written().File; {
 	case file == nil:
 	case isEncrypted(file):
@@ -130,7 +131,7 @@ func joinHints(first, second string) string {
 var token = regexp.MustCompile(`(?s)n?indent +\d+|\w+|.`)
 
 // narrowed shrinks an edit by dropping the unchanged words at its start and end.
-func narrowed(edit renderer.Edit) renderer.Edit {
+func narrowed(edit textfile.Edit) textfile.Edit {
 	before, after := token.FindAllString(edit.Text(), -1), token.FindAllString(edit.NewText, -1)
 	for len(before) > 0 && len(after) > 0 && before[0] == after[0] {
 		edit.Start += len(before[0])

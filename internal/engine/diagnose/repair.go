@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
@@ -14,7 +15,7 @@ import (
 // A repair is a candidate edit that may remove a problem.
 type repair struct {
 	// edit has no file if the repair can only be a hint, as for a value that was set with a flag.
-	edit renderer.Edit
+	edit textfile.Edit
 	// values, if the repair changes a value, holds all the values after the change.
 	values map[string]any
 	hint   string
@@ -53,7 +54,7 @@ type repair struct {
 }
 
 func replaceText(place renderer.Place, text, hint string) *repair {
-	return &repair{edit: renderer.Edit{Place: place, NewText: text}, hint: hint}
+	return &repair{edit: textfile.Edit{Place: place, NewText: text}, hint: hint}
 }
 
 // advice returns a repair that is only shown as a hint. A trial render with values tests it.
@@ -132,7 +133,7 @@ func (d *diagnosis) warnAboutSideEffect(lp *locatedProblem, e *explanation, cand
 	}
 	// The edit alone would change the field's value, so only a hint is given. The repair is still recorded,
 	// so that the other errors that it removes are merged into this finding.
-	r.edit, r.hint = renderer.Edit{}, r.valueChangeHint
+	r.edit, r.hint = textfile.Edit{}, r.valueChangeHint
 	if effect.Values != "" {
 		r.hint += " (under " + effect.Values + ")"
 	}
@@ -178,7 +179,7 @@ func (d *diagnosis) confirm(lp *locatedProblem, r *repair) bool {
 	}
 	effect := d.sideEffect(lp, r)
 	if r.intent == advise || effect != nil && effect.Unchecked {
-		r.edit = renderer.Edit{}
+		r.edit = textfile.Edit{}
 		return true
 	}
 	r.sideEffect = effect

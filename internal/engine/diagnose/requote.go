@@ -9,6 +9,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
@@ -75,10 +76,10 @@ func quoteValueRepairs(lp *locatedProblem, e *explanation, why string) []*repair
 	if hasProperties(written.Text()) {
 		return repairs
 	}
-	repairs[0].edit = renderer.Edit{Place: written, NewText: quoted}
+	repairs[0].edit = textfile.Edit{Place: written, NewText: quoted}
 	if e.origin.File.Downloaded && e.from.setAboveSubchart() {
 		repairs = append(repairs, &repair{
-			edit:   renderer.Edit{Place: written, NewText: "'" + quoted + "'"},
+			edit:   textfile.Edit{Place: written, NewText: "'" + quoted + "'"},
 			values: lp.valuesWith(s.key, quoted),
 			hint:   why + `, and the dependency prints it without quotes; include the quotes in the value, as in '"1"'`,
 		})

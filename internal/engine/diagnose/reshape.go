@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/renderer"
 	"helm-validate/validate"
@@ -110,7 +111,7 @@ func (d *diagnosis) findShape(lp *locatedProblem, s source, line renderer.Span) 
 	if r.outcome.stillHas(lp) || lp.defaultOf(s.key) == nil && !fieldpath.IsScalar(s.value) {
 		return nil
 	}
-	r.edit = renderer.Edit{}
+	r.edit = textfile.Edit{}
 	return r
 }
 

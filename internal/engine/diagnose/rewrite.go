@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
@@ -30,7 +31,7 @@ func spellingRepairs(lp *locatedProblem, e *explanation) []*repair {
 	r := &repair{hint: hint, hasNoUserText: true, summary: "writing " + strconv.Quote(meant)}
 	switch {
 	case e.origin.Text() == lp.text() && !hasProperties(lp.text()):
-		r.edit = renderer.Edit{Place: e.origin.Place, NewText: quotedLike(lp.text(), meant)}
+		r.edit = textfile.Edit{Place: e.origin.Place, NewText: quotedLike(lp.text(), meant)}
 	case e.from.first().fit >= identical:
 		r.correctInValues(lp, e.from.sources[0], meant)
 	default:
@@ -53,7 +54,7 @@ func (r *repair) correctInValues(lp *locatedProblem, s source, meant string) {
 		r.values = withValue(values, s.key, meant)
 	}
 	if written.File != nil && !hasProperties(written.Text()) {
-		r.edit = renderer.Edit{Place: written, NewText: quotedLike(written.Text(), meant)}
+		r.edit = textfile.Edit{Place: written, NewText: quotedLike(written.Text(), meant)}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/renderer"
 	"helm-validate/validate"
@@ -110,7 +111,7 @@ func (l layout) lineIndentRepair(hop renderer.Hop, first, last, column int) *rep
 	if parent := l.parentAt(first, column); parent != "" {
 		hint += ", under " + parent
 	}
-	edit := renderer.Edit{Place: place, NewText: moved}
+	edit := textfile.Edit{Place: place, NewText: moved}
 	return &repair{edit: edit, origin: restOfLine(hop), hint: hint, layoutOnly: true}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/renderer"
 )
@@ -102,7 +103,7 @@ func unknownRule(id string, at renderer.Place, verb string) *renderer.Failure {
 
 // InTemplate returns an edit that adds a comment to ignore a rule on a line, without changing the
 // template's output. That is impossible for a line that is entirely inside an action.
-func InTemplate(line renderer.Place, id string) (_ renderer.Edit, possible bool) {
+func InTemplate(line renderer.Place, id string) (_ textfile.Edit, possible bool) {
 	if edit, extended := extend(line, id); extended {
 		return edit, true
 	}
@@ -114,7 +115,7 @@ func InTemplate(line renderer.Place, id string) (_ renderer.Edit, possible bool)
 		case action[1] == end && trimsRight(text[start:end]):
 			closing = " -}}"
 		case start < line.Start && end < action[1]:
-			return renderer.Edit{}, false
+			return textfile.Edit{}, false
 		case start < end && end < action[1] && trimsLeft(text[start:]):
 			return insertion(line.File, start, "{{- /* "+keyword+" "+id+" */}}"), true
 		case start < end && end < action[1]:
@@ -122,7 +123,7 @@ func InTemplate(line renderer.Place, id string) (_ renderer.Edit, possible bool)
 		}
 	}
 	if end == line.Start {
-		return renderer.Edit{}, false
+		return textfile.Edit{}, false
 	}
 	return insertion(line.File, end, " {{- /* "+keyword+" "+id+" */"+closing), true
 }
@@ -138,7 +139,7 @@ func trimsRight(action string) bool {
 
 // InYAML is like InTemplate for a values file or a manifest. An edit is impossible where the
 // comment would become part of a value.
-func InYAML(line renderer.Place, id string) (_ renderer.Edit, possible bool) {
+func InYAML(line renderer.Place, id string) (_ textfile.Edit, possible bool) {
 	if edit, extended := extend(line, id); extended {
 		return edit, true
 	}
@@ -166,15 +167,15 @@ func decodeAll(text string) (documents []any, readable bool) {
 }
 
 // extend adds a rule to the ignore comment that already applies to a line, because only one comment is read.
-func extend(line renderer.Place, id string) (_ renderer.Edit, extended bool) {
+func extend(line renderer.Place, id string) (_ textfile.Edit, extended bool) {
 	for _, candidate := range commentLines(line) {
 		if words, _ := wordsOf(candidate); len(words) > 0 {
 			return insertion(line.File, words[0].Start, id+", "), true
 		}
 	}
-	return renderer.Edit{}, false
+	return textfile.Edit{}, false
 }
 
-func insertion(file *renderer.File, offset int, text string) renderer.Edit {
-	return renderer.Edit{Place: file.Range(offset, offset), NewText: text}
+func insertion(file *renderer.File, offset int, text string) textfile.Edit {
+	return textfile.Edit{Place: file.Range(offset, offset), NewText: text}
 }

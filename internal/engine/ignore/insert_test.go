@@ -6,10 +6,11 @@ import (
 	"testing"
 	"text/template"
 
+	"helm-validate/internal/base/textfile"
 	"helm-validate/renderer"
 )
 
-func withEdit(edit renderer.Edit) *renderer.File {
+func withEdit(edit textfile.Edit) *renderer.File {
 	return &renderer.File{Text: edit.File.Text[:edit.Start] + edit.NewText + edit.File.Text[edit.End:]}
 }
 

@@ -17,7 +17,7 @@ import (
 	"helm-validate/renderer"
 )
 
-func warning(text, hint string, at renderer.Place, fix renderer.Edit) finding.Finding {
+func warning(text, hint string, at renderer.Place, fix textfile.Edit) finding.Finding {
 	oneLine := strings.Join(strings.Fields(text), " ")
 	f := finding.Finding{Severity: finding.Warning, Rule: rule.HelmLint, Message: oneLine, Hint: hint}
 	f = diagnose.Placed(f, renderer.Origin{Place: at}, renderer.Setting{}, fix)
@@ -32,7 +32,7 @@ func inTemplate(file *renderer.File, text string) finding.Finding {
 	if start := strings.Index(file.Text, releaseTime); strings.HasPrefix(text, releaseTime) {
 		at = file.Range(start, start+len(releaseTime))
 	}
-	return warning(text, "", at, renderer.Edit{})
+	return warning(text, "", at, textfile.Edit{})
 }
 
 // inMetadata returns the finding for a message about Chart.yaml.
@@ -40,7 +40,7 @@ func inMetadata(top *inspect.Chart, text string) finding.Finding {
 	file := textfile.New(top.Files["Chart.yaml"].Path, top.Files["Chart.yaml"].Text)
 	tree, err := yamldoc.Parse(file.Text)
 	if err != nil {
-		return warning(text, "", file.Line(1), renderer.Edit{})
+		return warning(text, "", file.Line(1), textfile.Edit{})
 	}
 	hint := ""
 	if names, undeclared := strings.CutPrefix(text, "chart metadata is missing these dependencies: "); undeclared {
@@ -53,11 +53,11 @@ func inMetadata(top *inspect.Chart, text string) finding.Finding {
 	at := file.Range(entry.Key.Start, entry.Key.End)
 	value := file.Range(entry.Value.Start, entry.Value.End)
 	if !strings.Contains(text, "should be of type string") || value.Text() == "" {
-		return warning(text, hint, at, renderer.Edit{})
+		return warning(text, hint, at, textfile.Edit{})
 	}
 	quoted := strconv.Quote(value.Text())
 	text = fmt.Sprintf("%s %s is not read as text", at.Text(), value.Text())
-	return warning(text, "write "+quoted, value, renderer.Edit{Place: value, NewText: quoted})
+	return warning(text, "write "+quoted, value, textfile.Edit{Place: value, NewText: quoted})
 }
 
 var (

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/inspect"
 	"helm-validate/internal/rerender"
@@ -136,7 +137,7 @@ func CheckManifest(
 ) *SideEffect {
 	// The items of a List share one text. An edit that changes nothing gives the unedited versions of the same items.
 	if edit := change.Edit; edit != nil {
-		change.Edit = &renderer.Edit{Place: edit.Place, NewText: edit.Text()}
+		change.Edit = &textfile.Edit{Place: edit.Place, NewText: edit.Text()}
 	}
 	unedited, err := before.Redo(change)
 	if err != nil {
