@@ -54,7 +54,7 @@ func (c *command) fix(s *config.Settings) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	for _, note := range slices.Concat(notes, result.Left) {
+	for _, note := range slices.Concat(notes, result.Skipped) {
 		c.notes = append(c.notes, urgent(note))
 	}
 	outcome := c.combine(reports)

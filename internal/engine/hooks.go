@@ -41,7 +41,7 @@ func (r *run) addHooks(c *operation.Case) {
 		c.OtherHooks = hooks
 		r.hasOtherHooks = true
 		r.note("the hooks were not checked: Helm 3 does not pass them to a post-renderer, " +
-			"and our render of the chart differs from Helm's")
+			"and helm-validate's own render of the chart differs from Helm's")
 	}
 }
 

@@ -72,7 +72,7 @@ func (r *run) readManifests() (documents []*renderer.Document, err error) {
 				Origin: renderer.Origin{Place: m.file.Line(1)},
 			})
 		case r.Input.Found && isClusterFile(m.documents):
-			r.note("%s was left out: it is a cluster file, which --cluster-file takes", m.file.Path)
+			r.note("%s was left out: it is a cluster file; to use it, pass it with --cluster-file", m.file.Path)
 		case r.Input.Found && !TwoKeys.HasManifest(m.documents):
 			r.notes = append(r.notes, NotManifestNote(m.file.Path))
 		default:

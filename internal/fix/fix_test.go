@@ -116,7 +116,8 @@ func TestRounds(t *testing.T) {
 			d, result := fixed(t, []byte(c.text), c.pairs...)
 			must(t, d.Save())
 			wantFile(t, []byte(c.want))
-			if left := strings.Join(result.Left, "\n"); !strings.Contains(left, c.left) || c.left == "" && left != "" {
+			left := strings.Join(result.Skipped, "\n")
+			if !strings.Contains(left, c.left) || c.left == "" && left != "" {
 				t.Errorf("left %q, want %q", left, c.left)
 			}
 		})
@@ -139,7 +140,7 @@ func TestBrokenEncodingIsKept(t *testing.T) {
 	d, result := fixed(t, content, "a", "b")
 	must(t, d.Save())
 	wantFile(t, content)
-	if len(result.Left) != 1 {
-		t.Errorf("left %q", result.Left)
+	if len(result.Skipped) != 1 {
+		t.Errorf("left %q", result.Skipped)
 	}
 }

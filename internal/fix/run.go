@@ -20,8 +20,8 @@ type Result struct {
 	Before, After []finding.Report
 	// Fixed lists the findings whose fixes were applied.
 	Fixed []finding.Finding
-	// Left has a sentence for each fix that was not applied, with the reason.
-	Left []string
+	// Skipped has a sentence for each fix that was not applied, with the reason.
+	Skipped []string
 }
 
 type run struct {
@@ -106,8 +106,8 @@ func (r *run) try(b batch) (rejection string, err error) {
 }
 
 func (r *run) skip(reason string) {
-	if !slices.Contains(r.Left, reason) {
-		r.Left = append(r.Left, reason)
+	if !slices.Contains(r.Skipped, reason) {
+		r.Skipped = append(r.Skipped, reason)
 	}
 }
 

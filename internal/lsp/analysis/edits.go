@@ -36,7 +36,7 @@ func (q *inquiry) fixAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, reason := range result.Left {
+	for _, reason := range result.Skipped {
 		q.answer.Notes = append(q.answer.Notes, finding.Note{Text: reason, Urgent: true})
 	}
 	fixed, err := fs.ReadFile(draft, q.File)
