@@ -17,8 +17,10 @@ const (
 	// hugeHeap is how much of the heap gets huge pages. It is enough for most charts.
 	hugeHeap = 64 << 20
 	// After the first collection, GOGC is set as high as possible while the heap stays below comfortable bytes, but
-	// always between leastGrowth and mostGrowth.
+	// never below leastGrowth. Its upper limit starts at mostGrowth, and rises by growthStep with each collection:
+	// the longer a run takes, the more time it can save with memory.
 	mostGrowth  = 200
+	growthStep  = 50
 	leastGrowth = 50
 	comfortable = 520 << 20
 	// ceiling is the soft memory limit. It makes the collector work harder before jobs.Guard would stop the run.
@@ -46,11 +48,11 @@ func init() {
 	debug.SetGCPercent(-1)
 	useHugePages(hugeHeap)
 	debug.SetMemoryLimit(firstCollection)
-	tuneAfterCollection()
+	tuneAfterCollection(mostGrowth)
 }
 
 // tuneAfterCollection sets GOGC after each collection, from the size of the heap that is still in use.
-func tuneAfterCollection() {
+func tuneAfterCollection(limit int64) {
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		if isFixed.Load() {
 			return
@@ -58,8 +60,8 @@ func tuneAfterCollection() {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
 		room := 100*comfortable/int64(live[0].Value.Uint64()+1) - 100
-		debug.SetGCPercent(int(min(max(room, leastGrowth), mostGrowth)))
+		debug.SetGCPercent(int(min(max(room, leastGrowth), limit)))
 		debug.SetMemoryLimit(ceiling)
-		tuneAfterCollection()
+		tuneAfterCollection(limit + growthStep)
 	}, struct{}{})
 }

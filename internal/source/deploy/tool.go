@@ -51,6 +51,9 @@ type Reconciler interface {
 // A Kind identifies a type of object in any version of its API group.
 type Kind struct{ Group, Name string }
 
+// CRDKind is the kind of a CustomResourceDefinition.
+var CRDKind = Kind{Group: "apiextensions.k8s.io", Name: "CustomResourceDefinition"}
+
 // Matches reports whether an object is of this kind.
 func (k Kind) Matches(object placed.Value) bool { return IsKind(object, k.Group, k.Name) }
 

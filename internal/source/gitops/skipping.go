@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/once"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/kustomize"
 	"helm-validate/internal/source/placed"
@@ -16,7 +17,11 @@ import (
 // that turn out to matter, until there are no more. When in doubt, the code in this file chooses to build.
 
 // skipping holds the targets that must be built although their files are unchanged. Both revisions share it.
-type skipping struct{ required map[[2]string]bool }
+type skipping struct {
+	required map[[2]string]bool
+	// needsBuild caches whether a file has changed, or may lead to files that have.
+	needsBuild once.PerKey[string, bool]
+}
 
 func keyOf(t *deploy.Target) [2]string { return [2]string{t.Root().Name, t.Name} }
 
@@ -35,7 +40,9 @@ func (s *skipping) isOverdue(t *deploy.Target) bool { return t.Skipped && s.requ
 // skips reports whether a target need not be built. Its files must be known.
 func (d *discovery) skips(t *deploy.Target) bool {
 	return !d.skipping.required[keyOf(t)] && !slices.ContainsFunc(t.Files, func(file string) bool {
-		return d.Changed(d.Repository.Name(file)) || d.mayLeadToFiles(file)
+		return d.skipping.needsBuild.Get(file, func() bool {
+			return d.Changed(d.Repository.Name(file)) || d.mayLeadToFiles(file)
+		})
 	})
 }
 
@@ -122,6 +129,8 @@ type demand struct {
 	definitions, users []string
 	// names asks for the targets whose declarations refer to objects with these names.
 	names []string
+	// isMetBy caches whether a file may have what is asked for.
+	isMetBy once.PerKey[string, bool]
 }
 
 // add records the builds that a changed unit needs. Those in the unit's own cluster go into own, and those in any
@@ -193,13 +202,17 @@ func (d *discovery) meets(t *deploy.Target, wanted *demand) bool {
 		}
 	}
 	return wanted.all || slices.ContainsFunc(t.Files, func(file string) bool {
-		text := d.Text(file)
-		hasKind := func(kind string) bool { return strings.Contains(text, kind) }
-		definesKind := func(kind string) bool { return hasKind("kind: "+kind) || hasKind(`"`+kind+`"`) }
-		return wanted.releases && d.survey.controllers.mentions(text) && len(d.declarationsIn(file)) > 0 ||
-			wanted.versions && deploy.MayShowRelease(text) || slices.ContainsFunc(wanted.users, hasKind) ||
-			hasKind("CustomResourceDefinition") && (wanted.crds || slices.ContainsFunc(wanted.definitions, definesKind))
+		return wanted.isMetBy.Get(file, func() bool { return d.mayHave(file, wanted) })
 	})
+}
+
+func (d *discovery) mayHave(file string, wanted *demand) bool {
+	text := d.Text(file)
+	hasKind := func(kind string) bool { return strings.Contains(text, kind) }
+	definesKind := func(kind string) bool { return hasKind("kind: "+kind) || hasKind(`"`+kind+`"`) }
+	return wanted.releases && d.survey.controllers.mentions(text) && len(d.declarationsIn(file)) > 0 ||
+		wanted.versions && deploy.MayShowRelease(text) || slices.ContainsFunc(wanted.users, hasKind) ||
+		hasKind("CustomResourceDefinition") && (wanted.crds || slices.ContainsFunc(wanted.definitions, definesKind))
 }
 
 // maySupply reports whether a skipped target may have an object that a declaration refers to. kustomize and Flux

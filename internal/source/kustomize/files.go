@@ -24,7 +24,8 @@ type files struct {
 	*build
 	aliases *aliasGuard
 	// marked are the files whose objects are marked with their origin.
-	marked map[string]bool
+	marked  map[string]bool
+	schemas withheld
 }
 
 // IsFile reports whether a file has one of the names of a kustomization.
@@ -83,7 +84,8 @@ func (f files) ReadFile(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	} else if chart, object := f.inflated(file); chart != nil {
-		return chart.text(file, object)
+		data, _ := f.schemas.take(object)
+		return chart.text(file, object.Becomes(data))
 	}
 	content, err := f.Repository.File(file)
 	if err != nil {
@@ -93,7 +95,7 @@ func (f files) ReadFile(name string) ([]byte, error) {
 	if f.aliases.excess != nil {
 		return nil, f.aliases.excess
 	} else if f.marked[file] {
-		return markDocuments(file, content.Text), nil
+		return markDocuments(file, f.withoutSchemas(file)), nil
 	}
 	return f.Repository.Bytes(file) // a generator takes the bytes as they are, with any byte order mark
 }

@@ -52,34 +52,41 @@ func (b *build) run() ([]*builtObject, error) {
 	}
 	input := fieldpath.Hash([]any{b.Folder, kustomizations, texts})
 	objects, err := deploy.Remember(b.Repository, input, func() (objects []*builtObject, _ error) {
-		built, err := b.runKustomize()
+		var schemas withheld
+		if !b.uses("replacements", "transformers", "vars") { // these can copy a schema into another object
+			schemas = withheld{}
+		}
+		built, err := b.runKustomize(schemas)
+		if err != nil && len(schemas) > 0 {
+			built, err = b.runKustomize(nil)
+		}
 		if err != nil {
 			return nil, err
 		}
 		for _, r := range built.Resources() {
 			o, _ := deploy.Remember(b.Repository, hashNode(r.YNode()), func() (*builtObject, error) {
-				return b.newObject(r), nil
+				return b.newObject(r, schemas), nil
 			})
 			objects = append(objects, o)
 		}
 		return objects, nil
 	})
 	if _, hasPlace := errors.AsType[*aliasError](err); hasPlace { // another build's patch may be in another file
-		_, err = b.runKustomize()
+		_, err = b.runKustomize(nil)
 	}
 	return objects, err
 }
 
-func (b *build) newObject(r *resource.Resource) *builtObject {
+func (b *build) newObject(r *resource.Resource, schemas withheld) *builtObject {
 	data := decode(&r.RNode)
 	o := &builtObject{id: r.CurId(), origin: takeOrigin(data)}
 	if data == nil {
 		return o
 	}
-	o.Value = placed.Styled(data, r.YNode())
+	o.Value = schemas.restore(placed.Styled(data, r.YNode()))
 	for _, written := range b.Repository.Objects(o.origin.file) {
 		if reflect.DeepEqual(written.Data, o.Data) {
-			o.Value = written // this frees the YAML nodes, and the second copy of the data
+			o.Value = written // this frees the second copy of the data
 			break
 		}
 	}
@@ -105,7 +112,7 @@ var seed = maphash.MakeSeed()
 // running is held while kustomize runs, since kustomize keeps its OpenAPI schema in a global variable.
 var running sync.Mutex
 
-func (b *build) runKustomize() (built resmap.ResMap, err error) {
+func (b *build) runKustomize(schemas withheld) (built resmap.ResMap, err error) {
 	running.Lock()
 	defer running.Unlock()
 	if b.uses("openapi") {
@@ -116,7 +123,7 @@ func (b *build) runKustomize() (built resmap.ResMap, err error) {
 	}
 	options := krusty.MakeDefaultOptions() // plugins are off by default
 	options.LoadRestrictions = types.LoadRestrictionsNone
-	source := files{filesys.MakeFsInMemory(), b, &aliasGuard{}, b.markedFiles()}
+	source := files{filesys.MakeFsInMemory(), b, &aliasGuard{}, b.markedFiles(), schemas}
 	if caught := panics.Catch(func() {
 		built, err = krusty.MakeKustomizer(options).Run(source, path.Join(mount, b.Folder))
 	}); caught != nil {

@@ -18,9 +18,9 @@ import (
 // This file prints a value as closely as possible to how the user wrote it. Some rules look at how a number is
 // written, and a fix can only be applied to the user's file if the lines are the same.
 
-// A style is the original YAML of a value, whose key order and quoting are kept when the value is printed.
+// A style says how a value is printed. The values that are made from one original share it.
 type style struct {
-	original func() *yaml.Node
+	layout func() layout
 	// printouts holds the objects that were printed in this style, by a hash of their path and data. Many clusters
 	// usually get the same object.
 	printouts once.PerKey[uint64, printout]
@@ -50,107 +50,67 @@ func (v Value) printOnce() printout {
 }
 
 func (v Value) print() printout {
-	var style *yaml.Node
+	var l layout
 	if v.style != nil {
-		style = v.style.original()
+		l = v.style.layout()
 	}
 	for _, step := range v.at {
-		style = childOf(style, step)
+		l = l.child(step)
 	}
 	options := &yaml.EncoderOptions{SeqIndent: yaml.WideSequenceStyle}
-	if hasCompactList(style) {
+	if l.hasCompactList {
 		options.SeqIndent = yaml.CompactSequenceStyle
 	}
-	printed, _ := yaml.MarshalWithOptions(nodeOf(v.Data, style), options) // nodeOf builds only valid nodes
+	printed, _ := yaml.MarshalWithOptions(nodeOf(v.Data, l), options) // nodeOf builds only valid nodes
 	text, data := string(printed), v.Data
 	return printout{text: text, tokens: sync.OnceValue(func() []token { return tokensOf(text, data) })}
 }
 
-func parseStyle(text string) *yaml.Node {
-	var document yaml.Node
-	if yaml.Unmarshal([]byte(text), &document) != nil || len(document.Content) == 0 {
-		return nil
-	}
-	return document.Content[0]
-}
-
-func childOf(parent *yaml.Node, step fieldpath.Step) (child *yaml.Node) {
-	switch {
-	case parent == nil:
-	case parent.Kind == yaml.SequenceNode && step.InList && step.Index < len(parent.Content):
-		child = parent.Content[step.Index]
-	case parent.Kind == yaml.MappingNode && !step.InList:
-		for i := 0; i < len(parent.Content); i += 2 {
-			if parent.Content[i].Value == step.Key {
-				child = parent.Content[i+1]
-			}
-		}
-	}
-	if child != nil && child.Kind == yaml.AliasNode {
-		return child.Alias
-	}
-	return child
-}
-
-// hasCompactList reports whether any list has its dashes in the same column as its key.
-func hasCompactList(node *yaml.Node) bool {
-	if node == nil {
-		return false
-	}
-	for i, child := range node.Content {
-		isList := node.Kind == yaml.MappingNode && i%2 == 1 && child.Kind == yaml.SequenceNode && child.Line > 0
-		if isList && child.Column == node.Content[i-1].Column || hasCompactList(child) {
-			return true
-		}
-	}
-	return false
-}
-
-func nodeOf(data any, style *yaml.Node) *yaml.Node {
+func nodeOf(data any, l layout) *yaml.Node {
 	switch data := data.(type) {
 	case map[string]any:
-		node := &yaml.Node{Kind: yaml.MappingNode}
-		for _, key := range keysInOrder(data, style) {
-			node.Content = append(node.Content, textNode(key, nil),
-				nodeOf(data[key], childOf(style, fieldpath.Step{Key: key})))
-		}
-		return node
+		return mapNode(data, l)
 	case []any:
 		node := &yaml.Node{Kind: yaml.SequenceNode}
 		for i, item := range data {
-			node.Content = append(node.Content, nodeOf(item, childOf(style, fieldpath.Step{Index: i, InList: true})))
+			node.Content = append(node.Content, nodeOf(item, l.child(fieldpath.Step{Index: i, InList: true})))
 		}
 		return node
 	case string:
-		return textNode(data, style)
+		return textNode(data, l.quotes)
 	case nil:
 		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}
 	}
 	text, _ := fieldpath.Text(data)
-	if style != nil && style.Kind == yaml.ScalarNode && style.Value != text {
-		if meant, _, _ := yamldoc.Read(style.Value); meant == data {
-			text = style.Value
+	if l.spelling != "" && l.spelling != text {
+		if meant, _, _ := yamldoc.Read(l.spelling); meant == data {
+			text = l.spelling
 		}
 	}
 	return &yaml.Node{Kind: yaml.ScalarNode, Value: text}
 }
 
-func keysInOrder(fields map[string]any, style *yaml.Node) (keys []string) {
-	rest := maps.Clone(fields)
-	for i := 0; style != nil && style.Kind == yaml.MappingNode && i < len(style.Content); i += 2 {
-		if _, present := rest[style.Content[i].Value]; present {
-			keys = append(keys, style.Content[i].Value)
-			delete(rest, style.Content[i].Value)
+// mapNode puts the keys of the layout first, and the others after them in lexical order.
+func mapNode(fields map[string]any, l layout) *yaml.Node {
+	node, rest := &yaml.Node{Kind: yaml.MappingNode}, maps.Clone(fields)
+	add := func(key string, l layout) {
+		if value, isPresent := rest[key]; isPresent {
+			node.Content = append(node.Content, textNode(key, 0), nodeOf(value, l))
+			delete(rest, key)
 		}
 	}
-	return append(keys, slices.Sorted(maps.Keys(rest))...)
+	for _, child := range l.children {
+		add(child.key, child)
+	}
+	for _, key := range slices.Sorted(maps.Keys(rest)) {
+		add(key, layout{})
+	}
+	return node
 }
 
-func textNode(text string, style *yaml.Node) *yaml.Node {
-	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: yaml.NodeTagString, Value: strings.ToValidUTF8(text, "\uFFFD")}
-	if style != nil {
-		node.Style = style.Style & (yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle)
-	}
+func textNode(text string, quotes yaml.Style) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: yaml.NodeTagString, Style: quotes}
+	node.Value = strings.ToValidUTF8(text, "\uFFFD")
 	// The printer follows YAML 1.2, so it would not quote "no" or "on". It also misprints a block scalar that
 	// starts with a space.
 	mayBeBoolean := len(text) <= len("yes") && yaml.IsValueNonString(text)

@@ -57,7 +57,8 @@ func New(data any, file string, source Source) Value {
 
 // Styled returns a value that has no places, and is printed with the key order and the quotes of a YAML node.
 func Styled(data any, original *yaml.Node) Value {
-	return Value{Data: data, style: &style{original: func() *yaml.Node { return original }}}
+	l := anchors{}.layoutOf(original)
+	return Value{Data: data, style: &style{layout: func() layout { return l }}}
 }
 
 // WithSource returns the same whole value, with places that come from source.
@@ -71,7 +72,7 @@ func Of(d *renderer.Document) Value {
 	if !d.Broken() {
 		v.Data = d.Object()
 	}
-	v.style = &style{original: func() *yaml.Node { return parseStyle(d.Text) }} // the nodes are too large to keep
+	v.style = &style{layout: func() layout { return parseLayout(d.Text) }} // not cached, since it is seldom needed
 	return v
 }
 
