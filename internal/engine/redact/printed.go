@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/template/trace"
 	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
@@ -90,11 +91,21 @@ type marks struct {
 	isTraced bool
 }
 
+// A templateRun identifies the documents that one template has printed in one render. frame is nil if they were not
+// traced.
+type templateRun struct {
+	release  *renderer.Release
+	template string
+	frame    *trace.Frame
+}
+
 // marksOf returns the marks of a document. It uses the source map, or searches the text if there is no map.
 func (r *Redactor) marksOf(d *renderer.Document) marks {
 	return r.marks.Get(d, func() (m marks) {
 		actions := inspect.Actions(d)
-		m.looksUp, m.isTraced = inspect.LooksUpSecret(d), len(actions) > 0
+		m.isTraced = len(actions) > 0
+		run := templateRun{d.Release(), d.Template, d.Frame}
+		m.looksUp = r.lookups.Get(run, func() bool { return inspect.LooksUpSecret(d) })
 		m.secrets = r.findInOutput(d, d.Text)
 		for _, action := range actions {
 			in := r.inputsOf(d.Release(), action.Inputs)

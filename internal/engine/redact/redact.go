@@ -53,6 +53,7 @@ type Redactor struct {
 	secretKeys       func() map[string]fieldpath.Path
 	pairs            func() map[pair]bool
 	templateSearches once.PerKey[string, bool]
+	lookups          once.PerKey[templateRun, bool]
 	marks            once.PerKey[*renderer.Document, marks]
 }
 
