@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"io/fs"
 	"slices"
-	"strings"
 	"sync"
 
+	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/chartindex"
 	"helm-validate/internal/engine/judge"
@@ -32,17 +32,27 @@ func (r *run) checkLosses(result *judge.Result) {
 	if r.transitions == nil || len(r.plan.Installed) == 0 && !rendersAtEachSync || !r.isComplete(*result) {
 		return
 	}
-	release := result.Release
-	if len(r.Input.Manifests) > 0 {
-		release = nil // Helm may have had other values than we have
-	}
 	r.panics.Run(func() {
-		result.Failures = append(result.Failures, plan.Losses(r.transitions(), release, by)...)
-		if earlier := r.installedRelease(); earlier != nil && release != nil {
-			plan.ExplainUnusedValues(result.Failures, plan.Revision{Release: earlier, Documents: r.plan.Installed},
-				plan.Revision{Release: release, Documents: result.Documents})
-		}
+		result.Failures = append(result.Failures, plan.Losses(r.transitions(), r.ownRelease(*result), by)...)
 	})
+}
+
+// ownRelease returns the release that this program has rendered the documents from. It returns nil if Helm has
+// rendered them, because Helm may have had other values.
+func (r *run) ownRelease(result judge.Result) *renderer.Release {
+	if r.mode() != rendersChart {
+		return nil
+	}
+	return result.Release
+}
+
+// explainMovedValues looks for the new places of the values that only the installed version of the chart has read.
+func (r *run) explainMovedValues(findings []finding.Finding, result judge.Result) {
+	earlier := plan.Revision{Release: r.installedRelease(), Documents: r.plan.Installed}
+	now := plan.Revision{Release: r.ownRelease(result), Documents: result.Documents}
+	if earlier.Release != nil && now.Release != nil && r.isComplete(result) {
+		r.panics.Run(func() { plan.ExplainMovedValues(findings, earlier, now) })
+	}
 }
 
 // installedRelease returns the release that rendered the installed documents, or nil if they were only read.
@@ -53,9 +63,18 @@ func (r *run) installedRelease() *renderer.Release {
 	return nil
 }
 
+// skipsObjects reports whether a failure says that some of the job's objects could not be made here.
+func skipsObjects(f *renderer.Failure) bool {
+	return f.Rule == rule.UncheckedChart || f.Rule == rule.UncheckedSource
+}
+
 // addPlan adds to a report what the operation changes.
 func (r *run) addPlan(report *finding.Report, result judge.Result) {
-	if !r.isComplete(result) {
+	isComplete := r.isComplete(result)
+	if !isComplete || slices.ContainsFunc(slices.Concat(result.Failures, r.failures), skipsObjects) {
+		report.Unplanned++
+	}
+	if !isComplete {
 		name := cmp.Or(r.Input.String(), "a part of the repository")
 		text := "the plan leaves out " + name + ", which has to be fixed first"
 		report.Notes = append(report.Notes, finding.Note{Text: text, Urgent: true})
@@ -63,15 +82,17 @@ func (r *run) addPlan(report *finding.Report, result judge.Result) {
 	} else if r.transitions == nil {
 		return
 	}
-	c := plan.Case{Transitions: r.transitions(), Earlier: r.earlierRevision(result.Release)}
-	c.Now = plan.Revision{Documents: result.Documents, ReadFile: textReader(r.Files)}
-	if len(r.Input.Manifests) == 0 {
-		c.Now.Release = result.Release
+	c := plan.Case{Transitions: r.transitions(), Applier: r.Operation.Applier()}
+	c.Earlier = r.earlierRevision(result.Release)
+	c.Now = plan.Revision{
+		Release: r.ownRelease(result), Documents: result.Documents, ReadFile: textReader(r.Files), Build: r.Build,
 	}
-	rerenderInstalled(&c)
-	r.secrets.AddDocuments(c.Earlier.Documents)
+	c.AssumeUpgraded()
 	for _, t := range c.Transitions {
 		r.secrets.AddObject(t.Live)
+		if t.Before != nil {
+			r.secrets.AddDocuments([]*renderer.Document{t.Before})
+		}
 	}
 	c.Now.Redactor = sync.OnceValue(func() *redact.Redactor { return r.redactor(result, nil, true) })
 	c.Earlier.Redactor = sync.OnceValue(func() *redact.Redactor {
@@ -88,7 +109,7 @@ func (r *run) addPlan(report *finding.Report, result judge.Result) {
 // earlierRevision returns what is known of the inputs of the installed release, and collects their secrets.
 func (r *run) earlierRevision(now *renderer.Release) (earlier plan.Revision) {
 	if r.Previous != nil {
-		earlier.ReadFile = textReader(r.Previous.Files)
+		earlier.ReadFile, earlier.Build = textReader(r.Previous.Files), r.Previous.Build
 		for _, variables := range r.Previous.Private {
 			r.secrets.AddVariables(variables)
 		}
@@ -108,40 +129,6 @@ func (r *run) earlierRevision(now *renderer.Release) (earlier plan.Revision) {
 		r.secrets.AddFlags(inspect.FlagTexts(earlier.Release.UserValues))
 	}
 	return earlier
-}
-
-// rerenderInstalled renders the earlier chart as an upgrade, so that a plan does not show what only the first upgrade
-// changes. A template may ask whether it is one, or hold the checksum of a password that lookup keeps from then on.
-func rerenderInstalled(c *plan.Case) {
-	earlier, now := c.Earlier.Release, c.Now.Release
-	mayDependOnVerb := func(t operation.Transition) bool {
-		if t.Before == nil || !t.Before.Rendered() || t.After != nil && t.After.Text == t.Before.Text {
-			return false
-		}
-		return strings.Contains(t.Before.Source().Text, ".Release.Is") ||
-			strings.Contains(t.Before.Text, "checksum") && slices.ContainsFunc(c.Earlier.Documents, redact.HoldsSecret)
-	}
-	if now == nil || !now.Options.Upgrade || c.Earlier.Documents == nil ||
-		!slices.ContainsFunc(c.Transitions, mayDependOnVerb) {
-		return
-	}
-	options := now.Options
-	options.Revision = 1 // a chart that prints the revision changes with every upgrade
-	upgraded, err := (&renderer.Chart{Index: earlier.Index}).Release(earlier.UserValues, options)
-	if err != nil {
-		return
-	}
-	output := upgraded.Render()
-	if slices.ContainsFunc(output.Failures, operation.IsFatal) {
-		return
-	}
-	c.Earlier.Release, c.Earlier.Documents = upgraded, output.Documents
-	for i, t := range c.Transitions {
-		isSame := func(d *renderer.Document) bool { return t.Before != nil && d.Head() == t.Before.Head() }
-		if n := slices.IndexFunc(output.Documents, isSame); n >= 0 {
-			c.Transitions[i].Before = output.Documents[n]
-		}
-	}
 }
 
 func textReader(files fs.FS) func(string) string {

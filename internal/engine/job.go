@@ -9,6 +9,7 @@ import (
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/engine/operation"
+	"helm-validate/internal/engine/plan"
 	"helm-validate/internal/engine/redact"
 	"helm-validate/internal/finding"
 	"helm-validate/renderer"
@@ -59,6 +60,8 @@ type Job struct {
 	// Partial is set if that tool deploys more documents than the job has. The warnings that come from comparing
 	// documents, such as one about a missing Secret, are then dropped too.
 	Partial bool
+	// Build lists what the source has made the documents or the values from. It is only set for a plan.
+	Build plan.Build
 	// PostRenderer, if set, changes what the chart renders.
 	PostRenderer PostRenderer
 	// Private holds values that were read from Secrets.

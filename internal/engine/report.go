@@ -25,6 +25,7 @@ func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 	result.Failures = slices.Concat(result.Failures, r.failures, r.unknownRules(result.Release))
 	result.Problems = slices.DeleteFunc(slices.Clone(result.Problems), isAboutForeignFormat)
 	report := finding.Report{Findings: r.findings(ctx, result), Resources: resourcesOf(result)}
+	r.explainMovedValues(report.Findings, result)
 	r.addPostRendered(&report)
 	report.Findings = append(report.Findings, r.lintFindings()...)
 	if (r.Checks.Explore || r.Checks.Coverage) && result.Release != nil && r.mode() == rendersChart {

@@ -6,8 +6,9 @@ type Change struct {
 	// In names the release or the values file, if a run has several.
 	In     string `json:"in,omitempty"`
 	Action Action `json:"action"`
-	// Restarts is set for a workload that replaces its pods.
+	// Restarts is set for a workload that replaces its pods. Pods is their number, or 0 if that is not known.
 	Restarts bool `json:"restarts,omitempty"`
+	Pods     int  `json:"pods,omitempty"`
 	// Effects are phrases that say what follows from the change.
 	Effects []string `json:"effects,omitempty"`
 	// Causes includes the causes of all fields. It is empty if none is known.
@@ -33,7 +34,7 @@ type FieldChange struct {
 	// Before and After are nil if the field is absent, or if it is Random.
 	Before any `json:"before,omitempty"`
 	After  any `json:"after,omitempty"`
-	// Random is set if each render gives the field another value.
+	// Random is set if each upgrade gives the field another value, such as random text or the time.
 	Random bool `json:"random,omitempty"`
 	// Routine, if set, names the kind of a change that is seldom worth reading, such as "version labels".
 	Routine string `json:"routine,omitempty"`

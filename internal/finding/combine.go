@@ -13,6 +13,7 @@ func Combine(reports ...Report) Report {
 		all.Notes = append(all.Notes, r.Notes...)
 		all.Changes = append(all.Changes, r.Changes...)
 		all.Effects = append(all.Effects, r.Effects...)
+		all.Unplanned += r.Unplanned
 		all.Panics = append(all.Panics, r.Panics...)
 		all.Summary.KubeVersions = append(all.Summary.KubeVersions, r.Summary.KubeVersions...)
 		all.addResources(r.Resources, resources)

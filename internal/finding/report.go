@@ -15,6 +15,8 @@ type Report struct {
 	// Changes is nil unless the user has asked for a plan.
 	Changes []Change `json:"changes,omitzero"`
 	Effects []Effect `json:"effects,omitempty"`
+	// Unplanned counts the jobs that could not be fully rendered, so that some of their changes may be missing.
+	Unplanned int `json:"unplanned,omitempty"`
 
 	// HelmFails is set for a post-renderer's job if Helm would fail even without the post-renderer.
 	HelmFails bool `json:"-"`

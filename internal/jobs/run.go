@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"sync/atomic"
 
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/source"
 	"helm-validate/validate"
 )
 
@@ -30,6 +32,9 @@ func (s *Session) Run(ctx context.Context, jobs []Job) ([]finding.Report, error)
 			s.Env.Progress(fmt.Sprintf("%s (%d of %d)", name, started.Add(1), len(jobs)))
 			if reports[i], err = s.check(ctx, jobs[i]); err == nil && jobs[i].Before != nil {
 				reports[i] = s.onlyNew(ctx, withoutPlan(jobs[i]), reports[i])
+			}
+			if err == nil && jobs[i].Checks.Plan && jobs[i].Before != nil && jobs[i].Previous == nil {
+				err = s.planIncomplete(ctx, jobs[i], &reports[i])
 			}
 			if len(jobs) > 1 {
 				nameChanges(reports[i], jobs[i])
@@ -52,11 +57,28 @@ func withoutPlan(job Job) Job {
 	return job
 }
 
+// planIncomplete replaces the plan of a job that was checked as an install, because some of its objects are not known
+// in one of the revisions. An object that only one revision has is listed only if an edit accounts for that.
+func (s *Session) planIncomplete(ctx context.Context, job Job, report *finding.Report) error {
+	job.Previous = &job.Before.Job
+	upgrade, err := s.check(ctx, job)
+	report.Changes = slices.DeleteFunc(upgrade.Changes, func(c finding.Change) bool {
+		return c.Action != finding.Update && len(c.Causes) == 0
+	})
+	report.Effects = upgrade.Effects
+	report.Unplanned = max(upgrade.Unplanned, 1)
+	return err
+}
+
 // nameChanges records in a job's changes and effects which job they belong to.
 func nameChanges(report finding.Report, job Job) {
 	name := job.Name()
 	if job.Unit == nil {
-		name = strings.TrimSpace(job.Input.String() + " " + name)
+		input := job.Input.String()
+		if job.Input.Found {
+			input = source.Folder(job.Input)
+		}
+		name = strings.TrimSpace(input + " " + name)
 	}
 	for i := range report.Changes {
 		report.Changes[i].In = name

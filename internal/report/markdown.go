@@ -17,7 +17,7 @@ func markdown(w io.Writer, report finding.Report, style Style) {
 	style.Color = false
 	fmt.Fprintf(w, "### helm-validate: %s\n", summary(report.Summary, style))
 	var findings, notes, plan strings.Builder
-	for _, severity := range []finding.Severity{finding.Error, finding.Warning} { // a cut takes the warnings first
+	for _, severity := range []finding.Severity{finding.Error, finding.Warning} { // errors first, in case of a cut
 		for _, f := range shown(report, style) {
 			if f.Severity == severity {
 				writeFinding(&findings, f, style)
@@ -36,7 +36,7 @@ func markdown(w io.Writer, report finding.Report, style Style) {
 	if report.Changes == nil {
 		return
 	}
-	fmt.Fprintf(w, "\n**%s**\n", planSummary(report.Changes))
+	fmt.Fprintf(w, "\n**%s**\n", planSummary(report))
 	if writePlan(&plan, report, style, mostLines); plan.Len() > room {
 		plan.Reset()
 		style.Verbose = false

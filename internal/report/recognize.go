@@ -14,7 +14,7 @@ var reportStart = `\A\s*(?:` + strings.Join([]string{
 	`(?:note: .*\n)*(?:no errors in|\d+ errors?(?: in \d+ of|,)) \d+ resources?\b`,
 	`(?:note: .*\n)+\z`,
 	`::(?:error title=|warning title=|notice::)`,          // github
-	`(?s:.*\n)?plan: (?:no changes|\d+ to [a-z]+.*)\r?\n`, // text with --plan
+	`(?s:.*\n)?plan: (?:no changes|\d+ to [a-z]+).*\r?\n`, // text with --plan
 	`### helm-validate: `,                                 // markdown
 	`TAP version 13\r?\n`,
 	`<\?xml .*\s*<testsuites>\s*<testsuite name="helm-validate"`,

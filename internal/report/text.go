@@ -38,7 +38,7 @@ func colorOf(f finding.Finding) string {
 func text(w io.Writer, report finding.Report, style Style) {
 	if report.Changes != nil {
 		writePlan(w, report, style, mostLines)
-		fmt.Fprint(w, style.paint(bold, planSummary(report.Changes))+"\n\n")
+		fmt.Fprint(w, style.paint(bold, planSummary(report))+"\n\n")
 	}
 	for _, f := range shown(report, style) {
 		writeFinding(w, f, style)

@@ -2,6 +2,7 @@ package rerender
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,12 +32,42 @@ func constantsFor(render int) map[string]string {
 	}
 }
 
+var (
+	aMinuteLater = map[string]string{"now": `(dateModify "1m" now)`}
+	nextRender   = func() map[string]string {
+		constants := constantsFor(0)
+		maps.Copy(constants, aMinuteLater)
+		return constants
+	}()
+)
+
+// Later rewrites a template so that it prints other random text than a real render does, and a later time.
+func Later(text string) string { return withConstants(text, nextRender) }
+
+// UsesTime reports whether a template calls now.
+func UsesTime(text string) bool { return withConstants(text, aMinuteLater) != text }
+
+// mayCall reports whether a text has the name of one of the functions, at a place where a call can start.
+func mayCall(text string, functions map[string]string) bool {
+	for name := range functions {
+		for before, rest, found := strings.Cut(text, name); found; before, rest, found = strings.Cut(rest, name) {
+			if strings.TrimRight(before, " \t\n({|=") != before {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // withConstants replaces a template's calls of random and time functions with the constants.
 func withConstants(text string, constants map[string]string) string {
-	if !strings.Contains(text, "rand") && !strings.Contains(text, "uuidv4") && !strings.Contains(text, "now") {
-		return text
+	if !mayCall(text, constants) {
+		return text // the regular expressions below are slow
 	}
 	return gotemplate.Action.ReplaceAllStringFunc(text, func(action string) string {
+		if !mayCall(action, constants) {
+			return action
+		}
 		return stub.ActionWord.ReplaceAllStringFunc(action, func(word string) string {
 			function, _, _ := strings.Cut(word, ".") // as in now.Unix
 			if constant, isRandom := constants[function]; isRandom {

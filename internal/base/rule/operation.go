@@ -11,6 +11,8 @@ var (
 		"An upgrade deletes a claim, a volume, a namespace or a CRD, along with its data.")
 	RegeneratedSecret = define("regenerated-secret", Warning,
 		"An upgrade replaces a password in a Secret with a new random one.")
+	RandomRestart = define("random-restart", Warning,
+		"Under Argo CD, a pod template gets a new value in each render, so that a sync restarts the pods.")
 	AbandonedClaims = define("abandoned-claims", Warning,
 		"A StatefulSet gets a new name, and so starts on empty claims.")
 	StaleCRD = define("stale-crd", Warning,

@@ -2,59 +2,73 @@ package plan
 
 import (
 	"slices"
-
-	"github.com/aymanbagabas/go-udiff"
+	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/parallel"
-	"helm-validate/internal/base/template/stub"
-	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/finding"
-	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
 )
 
 const (
-	// mostEditsInVersion is the largest number of edits in a new version of a chart that are told apart.
-	mostEditsInVersion = 6
-	// mostTrials limits the edits that are undone one at a time. If there are more, whole files are undone.
-	mostTrials = 32
+	// mostTrials limits the trial renders that look for the causes in one release.
+	mostTrials = 48
+	// mostInseparable is the largest number of edits that are named together, because none can be undone alone.
+	mostInseparable = 4
+	// shortestDistinctive is the length from which two equal values are unlikely to be a coincidence.
+	shortestDistinctive = 3
 )
 
-// These causes are not in any file.
-var (
-	randomCause = &edit{Edit: finding.Edit{Text: "generated anew by each render"}}
-	driftCause  = &edit{Edit: finding.Edit{Text: "changed in the cluster, and now set back"}}
-)
+var driftCause = &edit{Edit: finding.Edit{Text: "changed in the cluster, and now set back"}}
 
-// findCauses records the edits behind each change. It records none where it cannot tell.
+// findCauses records the edits behind each change. It records none where it cannot tell. The cheap methods come
+// first, and trial renders only decide what those leave open.
 func (c Case) findCauses(changes []*change) {
+	files := newFileComparison(c)
 	var rendered []*change
+	var installed []*renderer.Document
 	for _, ch := range changes {
 		ch.blameDrift()
-		c.blameLines(ch)
+		files.blameLines(ch)
+		ch.markExplained()
 		if documentOf(ch.Transition).Template != "" {
 			rendered = append(rendered, ch)
 		}
-	}
-	isInstalled := func(t operation.Transition) bool { return t.Before != nil }
-	if c.Now.Release == nil || len(rendered) == 0 || !slices.ContainsFunc(c.Transitions, isInstalled) {
-		return
-	}
-	own := index(c.Now.Documents)
-	if anyTemplate(c.Now.Release, mayBeRandom) {
-		if again := undo(c.Now.Release); again != nil {
-			blame(randomCause, rendered, again, own)
+		if ch.Before != nil {
+			installed = append(installed, ch.Before)
 		}
 	}
-	if c.Earlier.Release != nil {
-		c.blameEdits(rendered, own)
+	files.blameBuild(changes)
+	if c.Now.Release == nil || len(installed) == 0 {
+		return
 	}
+	s, own := search{chart: newChart(c.Now.Release)}, index(c.Now.Documents)
+	var edits []*edit
+	if c.Earlier.Release != nil {
+		edits, s.lasting = c.edits(files)
+	}
+	blameReplacements(rendered, slices.Concat(edits, s.lasting))
+	s.blameVarying(rendered, own)
+	if len(s.lasting) > 0 || !c.isFullyKnown() {
+		edits = append(edits, remainder)
+	}
+	if len(edits) > 0 {
+		s.bisect(rendered, nil, edits, own, index(installed))
+	}
+}
+
+// isFullyKnown reports whether the installed objects are the output of Earlier.Release, with today's options.
+func (c Case) isFullyKnown() bool {
+	if c.Earlier.Documents == nil {
+		return false
+	}
+	a, b := c.Earlier.Release.Options, c.Now.Release.Options
+	return a.Name == b.Name && a.Namespace == b.Namespace && a.KubeVersion == b.KubeVersion &&
+		slices.Equal(a.APIVersions, b.APIVersions)
 }
 
 // blameDrift finds the fields that differ in the cluster, although both manifests agree on them.
 func (ch *change) blameDrift() {
-	if ch.Before == nil || ch.Live == nil || ch.Result == nil {
+	if len(ch.fields) == 0 || ch.Before == nil || ch.Live == nil || ch.Result == nil {
 		return
 	}
 	edited, drifted := compare(ch.Before.Object(), ch.After.Object()), compare(ch.Live, ch.Before.Object())
@@ -66,198 +80,143 @@ func (ch *change) blameDrift() {
 	}
 }
 
-// blameLines uses the source map of documents that no template printed.
-func (c Case) blameLines(ch *change) {
-	kind := fieldpath.New("kind")
-	find := func(path, earlierPath fieldpath.Path) []*edit {
-		if e := editedLine(ch.After, path, c.Earlier); e != nil {
-			return []*edit{e}
-		} else if e := editedLine(ch.Before, earlierPath, c.Now); e != nil && c.Earlier.ReadFile != nil {
-			e.Text = "(removed)"
-			return []*edit{e}
-		}
-		return nil
-	}
-	if ch.action != finding.Update && c.Earlier.ReadFile != nil {
-		name := fieldpath.New("metadata", "name")
-		if ch.causes = find(name, name); ch.causes == nil {
-			ch.causes = find(kind, kind)
-		}
-	}
-	for i, f := range ch.fields {
-		if f.causes == nil {
-			ch.fields[i].causes = find(f.Path, f.earlierPath)
+// blameReplacements finds the fields in which an edit's old value is simply replaced by its new value, as happens
+// with an image tag. It skips a new value that another edit could have supplied too.
+func blameReplacements(changes []*change, edits []*edit) {
+	for _, e := range edits {
+		for old, value := range e.replacements {
+			isRival := func(other *edit) bool { return other != e && strings.Contains(other.newText, value) }
+			if min(len(old), len(value)) < shortestDistinctive || slices.ContainsFunc(edits, isRival) {
+				continue
+			}
+			for _, ch := range changes {
+				for i, f := range ch.fields {
+					before, after := fieldpath.String(f.Before), fieldpath.String(f.After)
+					if !f.isFinal && before != after && strings.ReplaceAll(before, old, value) == after {
+						ch.fields[i].explanation = explanation{[]*edit{e}, true}
+					}
+				}
+			}
 		}
 	}
 }
 
-// editedLine returns the line that a field was written on, unless the other revision is known to have that line too.
-func editedLine(d *renderer.Document, path fieldpath.Path, other Revision) *edit {
-	if d == nil || d.Rendered() {
-		return nil
+// A search finds causes by undoing edits in trial renders.
+type search struct {
+	*chart
+	// lasting holds the edits that a trial render cannot undo, such as a new version of a chart.
+	lasting []*edit
+	trials  int
+}
+
+// remainder represents all the differences between the revisions that cannot be undone, known or not. It is always
+// the last of the edits.
+var remainder = &edit{}
+
+// bisect finds which of some edits cause the differences between two renders, with and without them. The edits in
+// undone are absent from both renders.
+func (s *search) bisect(changes []*change, undone, edits []*edit, with, without objects) {
+	changes = slices.DeleteFunc(slices.Clone(changes), func(ch *change) bool {
+		return len(ch.affected(with, without)) == 0
+	})
+	if len(changes) == 0 {
+		return
 	}
-	entry := d.Find(path)
-	span := entry.Value
-	if span.End == 0 {
-		span = entry.Key
-	}
-	origin := d.Origin(span).Written()
-	if len(entry.Path) < len(path) || origin.File == nil || origin.File.Path == "" {
-		return nil
-	} else if other.ReadFile == nil {
-		if d.Source() == nil || d.Source().IsDerived() {
-			return nil
+	for _, part := range partsOf(edits) {
+		if s.trials++; s.trials > mostTrials {
+			break
 		}
-		return editAt(origin.Place)
-	}
-	start, end := origin.Line().Start, origin.Line().End+1
-	if origin.File == d.Source() { // a block of text may be edited below its first line
-		end = max(end, d.Offset+span.End)
-	}
-	for _, hunk := range udiff.Lines(origin.File.Text, other.ReadFile(origin.File.Path)) {
-		if hunk.Start < end && start < hunk.End {
-			return editAt(origin.File.Range(max(start, hunk.Start), end))
+		more := slices.Concat(undone, part)
+		if between := s.undo(templatesOf(changes), more...); between != nil {
+			others := slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return slices.Contains(part, e) })
+			s.bisect(changes, undone, part, with, between)
+			s.bisect(changes, more, others, between, without)
+			return
 		}
+	}
+	for _, ch := range changes {
+		ch.blame(with, without, s.causesAmong(edits, ch)...)
+	}
+}
+
+// partsOf returns the ways to split edits: the first half, and then each single edit, in case the half cannot be
+// undone alone. An if and its end, for example, can only be undone together.
+func partsOf(edits []*edit) (parts [][]*edit) {
+	if len(edits) > 3 {
+		parts = append(parts, edits[:len(edits)/2])
+	}
+	for _, e := range edits {
+		if len(edits) > 1 && e != remainder {
+			parts = append(parts, []*edit{e})
+		}
+	}
+	return parts
+}
+
+// causesAmong returns what can be said about the cause of a change, given edits that are not split any further.
+func (s *search) causesAmong(edits []*edit, ch *change) []*edit {
+	inOtherFile := func(e *edit) bool { return e.File != edits[0].File }
+	switch {
+	case edits[0] == remainder:
+		return s.lastingCause(documentOf(ch.Transition).Template)
+	case slices.Contains(edits, remainder):
+		return nil
+	case len(edits) == 1, len(edits) <= mostInseparable && s.trials <= mostTrials:
+		return edits
+	case edits[0].File != "" && !slices.ContainsFunc(edits, inOtherFile):
+		return []*edit{{Edit: finding.Edit{File: edits[0].File}}}
 	}
 	return nil
 }
 
-// blameEdits undoes each edit in a trial render, and blames it for the changes that this affects.
-func (c Case) blameEdits(changes []*change, own objects) {
-	earlier, now := c.Earlier.Release, c.Now.Release
-	versions, files := c.chartEdits()
-	edits := slices.Concat(valueEdits(earlier, now), templateEdits(earlier, now))
-	userEdits := slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool {
-		return e.chart != nil && versionOf(e.chart.Path, versions) != nil
+// lastingCause returns the edit in s.lasting that explains a change in a template's output, or nil if that is open.
+func (s *search) lastingCause(template string) []*edit {
+	if whole := wholeChartOf(template, s.lasting); whole != nil {
+		return []*edit{whole}
+	}
+	candidates := slices.DeleteFunc(slices.Clone(s.lasting), func(e *edit) bool {
+		if isDataFile(e.file) && !e.isWholeChart {
+			return !s.mayRun(template, containing(".Files"))
+		}
+		return strings.HasPrefix(e.file, "crds/") && template != e.chart.Path+"/"+e.file
 	})
-	if len(edits)-len(userEdits) > mostEditsInVersion {
-		edits = userEdits
+	if len(candidates) > 1 {
+		isUnnamed := func(e *edit) bool { return e.file == "" || !s.mayRun(template, containing(e.file)) }
+		candidates = slices.DeleteFunc(candidates, isUnnamed)
 	}
-	if len(edits) > mostTrials {
-		edits = byFile(edits)
-	}
-	if len(edits) > mostTrials {
-		return
-	}
-	try := func(edits []*edit) (failed []*edit) {
-		for i, trial := range parallel.Map(edits, func(e *edit) objects { return undo(now, e) }) {
-			if trial == nil {
-				failed = append(failed, edits[i])
-			} else {
-				blame(edits[i], changes, trial, own)
-			}
-		}
-		return failed
-	}
-	if len(edits) == 1 && len(versions)+len(files) == 0 && c.Earlier.Documents != nil {
-		blame(edits[0], changes, index(c.Earlier.Documents), own) // undoing the only edit gives the earlier release
-		return
-	}
-	if failed := try(edits); len(failed) > 1 {
-		try(byFile(failed)) // an if and its end can only be undone together
-	}
-	if len(versions)+len(files) == 0 {
-		return
-	}
-	rest := own
-	if len(edits) > 0 {
-		rest = undo(now, edits...)
-	}
-	if rest != nil {
-		blameRest(changes, rest, versions, files)
-	}
-}
-
-// blameRest explains the changes that remain when all other edits are undone.
-func blameRest(changes []*change, rest objects, versions, files []*edit) {
-	for _, ch := range changes {
-		cause := versionOf(documentOf(ch.Transition).Template, versions)
-		if all := slices.Concat(versions, files); cause == nil && len(all) == 1 {
-			cause = all[0]
-		}
-		installed := objects{}
-		if ch.Before != nil {
-			installed[keyOf(documentOf(ch.Transition))] = ch.Before
-		}
-		if cause != nil {
-			blame(cause, []*change{ch}, installed, rest)
-		}
-	}
-}
-
-// objects are the documents of one render.
-type objects map[renderer.Head]*renderer.Document
-
-func keyOf(d *renderer.Document) renderer.Head {
-	head := d.Head()
-	head.APIVersion = ""
-	return head
-}
-
-func index(documents []*renderer.Document) objects {
-	all := objects{}
-	for _, d := range documents {
-		all[keyOf(d)] = d
-	}
-	return all
-}
-
-// blame adds a cause to those parts of the changes in which two renders differ.
-func blame(cause *edit, changes []*change, without, with objects) {
-	for _, ch := range changes {
-		key := keyOf(documentOf(ch.Transition))
-		a, b := without[key], with[key]
-		if ch.action != finding.Update && (a == nil) != (b == nil) && !slices.Contains(ch.causes, randomCause) {
-			ch.causes = append(ch.causes, cause)
-		}
-		if ch.action != finding.Update || a == nil || b == nil || a.Text == b.Text {
-			continue
-		}
-		differences := compare(a.Object(), b.Object())
-		for i := range ch.fields {
-			if f := &ch.fields[i]; !f.isRandom && f.overlaps(differences) {
-				f.causes = append(f.causes, cause)
-				f.isRandom = cause == randomCause
-			}
-		}
-	}
-}
-
-// undo renders a release without some edits. It returns nil if that fails.
-func undo(r *renderer.Release, edits ...*edit) objects {
-	var err error
-	for _, e := range edits {
-		if !e.isSwitch {
-			continue
-		}
-		// Only a new release turns a subchart on or off.
-		if r, err = rerender.With(r, e.values[0].Path, e.values[0].Before); err != nil {
-			return nil
-		}
-	}
-	var values any = r.Values()
-	sources, hunks := r.Sources(nil), map[string][]udiff.Edit{}
-	for _, e := range edits {
-		for _, c := range e.values {
-			if values = c.Path.With(values, c.Before); c.Before == nil {
-				values = c.Path.Without(values)
-			}
-		}
-		if e.template != "" {
-			hunks[e.template] = append(hunks[e.template], e.hunks...)
-		}
-	}
-	for name, undoing := range hunks {
-		if sources[name], err = udiff.Apply(sources[name], undoing); err != nil {
-			return nil
-		}
-	}
-	for name, text := range sources {
-		sources[name] = stub.Insert(text)
-	}
-	documents, err := r.RenderSources(sources, values.(map[string]any), stub.Answer)
-	if err != nil || slices.ContainsFunc(documents, (*renderer.Document).Broken) {
+	if len(candidates) != 1 {
 		return nil
 	}
-	return index(slices.Concat(r.CRDs(), documents))
+	return candidates
+}
+
+// differences compares the object of a change in two renders. It returns the fields that differ, and whether only one
+// of the renders has the object.
+func (ch *change) differences(one, other objects) (fields []field, isInOne bool) {
+	a, b := one.find(documentOf(ch.Transition)), other.find(documentOf(ch.Transition))
+	if ch.action == finding.Update && a != nil && b != nil && a.Text != b.Text {
+		fields = compare(a.Object(), b.Object())
+	}
+	return fields, (a == nil) != (b == nil)
+}
+
+// affected returns the open explanations of those parts of a change in which two renders differ.
+func (ch *change) affected(one, other objects) (open []*explanation) {
+	if ch.isExplained() {
+		return nil
+	}
+	differences, isInOne := ch.differences(one, other)
+	for i, e := range ch.explanations() {
+		if ch.action != finding.Update && isInOne || len(differences) > 0 && ch.fields[i].overlaps(differences) {
+			open = append(open, e)
+		}
+	}
+	return slices.DeleteFunc(open, func(e *explanation) bool { return e.isFinal })
+}
+
+// blame adds causes to those parts of a change in which two renders differ.
+func (ch *change) blame(one, other objects, causes ...*edit) {
+	for _, e := range ch.affected(one, other) {
+		e.causes = append(e.causes, causes...)
+	}
 }

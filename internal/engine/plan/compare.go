@@ -22,8 +22,7 @@ type field struct {
 	// itemKeys holds, by position in name, the field whose value names that list item.
 	itemKeys map[int]string
 
-	isRandom bool
-	causes   []*edit
+	explanation
 }
 
 // compare returns the fields in which two versions of an object differ.
@@ -36,7 +35,7 @@ func compare(before, after map[string]any) (fields []field) {
 	return fields
 }
 
-// unplanned are the fields that the server or the applier maintains, or that identify the object.
+// unplanned lists the fields that a plan ignores. The server or the applier maintains them, or they name the object.
 var unplanned = []fieldpath.Path{
 	fieldpath.New("status"),
 	fieldpath.New("metadata", "namespace"),
@@ -104,7 +103,7 @@ func itemAt(list []any, index int) any {
 }
 
 // pair returns, for each item of now, the index of its counterpart in old or -1. The indexes of the items that were
-// removed follow. Items that have changed their order are paired by position, since order can matter.
+// removed follow. Items are never paired across each other, so that a new order shows as a change.
 func pair(old, now []any) []int {
 	key := listKey(old, now)
 	identities := make([]uint64, len(old))
@@ -162,7 +161,7 @@ func listKey(lists ...[]any) string {
 	return ""
 }
 
-// locate completes a change of the aligned objects with its path in the old one, and with its name.
+// locate returns the field for a change between the aligned objects. It adds the path in the old object, and the name.
 func locate(c fieldpath.Change, old, now any) field {
 	f := field{Change: c, earlierPath: slices.Clone(c.Path), name: slices.Clone(c.Path), itemKeys: map[int]string{}}
 	for i, step := range c.Path {

@@ -12,23 +12,33 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/chartindex"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/helmsdk"
 	"helm-validate/renderer"
 )
 
 // An edit is one difference between the inputs of two revisions.
 type edit struct {
 	finding.Edit
-	// values are the keys that it changes. There are several if Helm copies the key, as it does a global.
-	values []fieldpath.Change
 	// blockLines are the edited lines of a value that is a block of text, counted from the line of its key.
 	blockLines []int
-	// hunks undo it in a template.
-	template string
-	hunks    []udiff.Edit
 	// chart is the chart whose own file was edited. It is nil for the user's values.
 	chart *chartindex.Component
+
+	// values are the keys that the edit changes. There are several if Helm copies the key, as it does a global.
+	values []fieldpath.Change
 	// isSwitch is set for a value that turns a subchart on or off.
 	isSwitch bool
+	// template names the edited template, and hunk undoes the edit in its text.
+	template string
+	hunk     udiff.Edit
+	// isWholeChart is set if the edit represents all changes to the chart, as a new version does. Otherwise file may
+	// name an edited file of the chart that is neither a template nor values.
+	isWholeChart bool
+	file         string
+
+	// replacements maps each old scalar to the one that replaces it. newText holds all text that the edit adds.
+	replacements map[string]string
+	newText      string
 }
 
 func editAt(place renderer.Place) *edit {
@@ -36,43 +46,104 @@ func editAt(place renderer.Place) *edit {
 	return &edit{Edit: finding.Edit{File: at.File, Line: at.Line}}
 }
 
-// valueEdits returns the differences between the values of two releases.
-func valueEdits(earlier, now *renderer.Release) (edits []*edit) {
+// replace records that an edit replaces one value with another.
+func (e *edit) replace(before, after any) {
+	e.newText += fmt.Sprintln(after)
+	if _, isBool := after.(bool); !isBool {
+		if e.replacements == nil {
+			e.replacements = map[string]string{}
+		}
+		e.replacements[fieldpath.String(before)] = fieldpath.String(after)
+	}
+}
+
+// The edits to a chart's own files are named separately up to these numbers: in a new version of the chart, and
+// otherwise. If there are more, the chart as a whole is named.
+const (
+	mostEditsInVersion = 6
+	mostEditsInChart   = 32
+)
+
+// edits returns the edits that a trial render can undo, and those that it cannot.
+func (c Case) edits(files fileComparison) (undoable, lasting []*edit) {
+	lasting = c.lastingEdits()
+	undoable = slices.Concat(templateEdits(c.Earlier.Release, c.Now.Release), valueEdits(files))
+	without := func(charts []*edit) []*edit {
+		return slices.DeleteFunc(slices.Clone(undoable), func(e *edit) bool {
+			return e.chart != nil && wholeChartOf(e.chart.Path, charts) != nil
+		})
+	}
+	if others := without(lasting); len(undoable)-len(others) > mostEditsInVersion {
+		undoable = others
+	}
+	top := &edit{chart: c.Now.Release.Index.Top, isWholeChart: true}
+	if others := without([]*edit{top}); len(undoable)-len(others) > mostEditsInChart {
+		top.Edit = finding.Edit{File: top.chart.Folder, Text: fmt.Sprintf("%d edits", len(undoable)-len(others))}
+		return others, []*edit{top}
+	}
+	return undoable, lasting
+}
+
+// valueEdits returns the differences between the values of the two releases.
+func valueEdits(files fileComparison) (edits []*edit) {
+	earlier, now := files.earlier.Release, files.now.Release
 	differInLength := func(before, after any) bool {
 		return len(fieldpath.As[[]any](before)) != len(fieldpath.As[[]any](after))
 	}
-	bySetting := map[string]*edit{}
+	byKey := map[string]*edit{}
 	for _, c := range fieldpath.Diff(earlier.Values(), now.Values(), differInLength) {
 		for _, c := range splitMap(c) {
 			isSwitch, isSwitched := switchOf(c.Path, earlier, now)
 			if isSwitched && !isSwitch {
 				continue // the defaults of a subchart come and go with it
 			}
-			setting, was := now.Setting(c.Path), earlier.Setting(c.Path)
-			isRemoved := was.Setter > setting.Setter
-			if isRemoved {
-				setting = was
-			}
-			key := setting.Key.String()
-			if bySetting[key] == nil {
-				e := editAt(setting.Line())
-				e.Text = strings.TrimSpace(setting.Flag + " " + key)
+			key, e := valueEdit(c, files)
+			if byKey[key] == nil {
 				e.isSwitch = isSwitch
-				if setting.Setter != renderer.User {
-					e.chart = now.Index.Top
-				}
-				if isRemoved {
-					e.Text += " (removed)"
-				} else if e.Line > 0 && setting.Value.File != nil && strings.HasPrefix(setting.Value.Text(), "|") {
-					e.blockLines = changedLines(fieldpath.String(c.Before), fieldpath.String(c.After))
-				}
-				bySetting[key] = e
+				byKey[key] = e
 				edits = append(edits, e)
 			}
-			bySetting[key].values = append(bySetting[key].values, c)
+			byKey[key].values = append(byKey[key].values, c)
+			byKey[key].replace(c.Before, c.After)
 		}
 	}
 	return edits
+}
+
+// valueEdit returns the key that the user wrote for a changed value, and an edit at the line or flag that sets it.
+func valueEdit(c fieldpath.Change, files fileComparison) (key string, e *edit) {
+	now, earlier := files.now, files.earlier
+	setting, was := now.Release.Setting(c.Path), earlier.Release.Setting(c.Path)
+	isRemoved := was.Setter > setting.Setter
+	if files.hasFiles() && was.Setter == setting.Setter && editAt(was.Name).File != editAt(setting.Name).File {
+		isRemoved = now.editOfSetting(setting) == nil && earlier.editOfSetting(was) != nil
+	}
+	e, suffix := editAt(setting.Line()), ""
+	before, after := fieldpath.As[[]any](c.Before), fieldpath.As[[]any](c.After)
+	switch {
+	case isRemoved:
+		setting, suffix = was, " (removed)"
+		e = editAt(was.Line())
+	case len(before) > 0 && len(after) > len(before):
+		added := slices.Index(pair(before, after), -1)
+		e = editAt(now.Release.Setting(c.Path.Item(max(added, 0))).Line())
+	case setting.Value.File != nil && strings.HasPrefix(setting.Value.Text(), "|"):
+		e.blockLines = changedLines(fieldpath.String(c.Before), fieldpath.String(c.After))
+	case setting.Name.File != nil && setting.Name.File.IsDerived(): // the line may be unedited, and use a variable
+		e = cmp.Or(now.editOfSetting(setting), e)
+	}
+	e.Text = strings.TrimSpace(setting.Flag+" "+setting.Key.String()) + suffix
+	if setting.Setter != renderer.User {
+		e.chart = now.Release.Index.Top
+	}
+	return setting.Key.String(), e
+}
+
+func (s *side) editOfSetting(setting renderer.Setting) *edit {
+	if setting.Name.File == nil {
+		return nil
+	}
+	return s.editBehind(setting.Line().Written().Place, s.Build.Variables)
 }
 
 // splitMap splits a map that replaces an empty one, or is replaced by one, so that each key has a line of its own.
@@ -88,20 +159,8 @@ func splitMap(c fieldpath.Change) (parts []fieldpath.Change) {
 	return parts
 }
 
-// changedLines returns the numbers, from 1, of the lines of after at which a difference from before starts.
-func changedLines(before, after string) (numbers []int) {
-	end := -1
-	for _, hunk := range udiff.Lines(after, before) {
-		if hunk.Start != end {
-			numbers = append(numbers, 1+strings.Count(after[:hunk.Start], "\n"))
-		}
-		end = hunk.End
-	}
-	return numbers
-}
-
-// switchOf reports whether a key is the condition or a tag of a subchart that only one of the releases enables, and
-// whether it is among the values of such a subchart.
+// switchOf looks at the subcharts that only one of the releases enables. isSwitch reports whether a key is the
+// condition or a tag of such a subchart, and isSwitched whether the key is among that subchart's values.
 func switchOf(key fieldpath.Path, earlier, now *renderer.Release) (isSwitch, isSwitched bool) {
 	for u := range now.Index.Top.All {
 		if earlier.Enabled[u.Path] == now.Enabled[u.Path] || u.Parent == nil {
@@ -126,24 +185,19 @@ func templateEdits(earlier, now *renderer.Release) (edits []*edit) {
 		if path := t.Component.Path; old[name] == current[name] || !earlier.Enabled[path] || !now.Enabled[path] {
 			continue
 		}
-		end := -1
-		for _, hunk := range udiff.Lines(current[name], old[name]) {
-			if hunk.Start != end {
-				e := editAt(t.File.Range(hunk.Start, hunk.Start))
-				e.template, e.chart = name, t.Component
-				edits = append(edits, e)
-			}
-			last := edits[len(edits)-1]
-			last.hunks = append(last.hunks, hunk)
-			end = hunk.End
+		for _, hunk := range hunksBetween(current[name], old[name]) {
+			e := editAt(t.File.Range(hunk.Start, hunk.Start))
+			e.template, e.hunk = name, hunk
+			e.chart, e.newText = t.Component, current[name][hunk.Start:hunk.End]
+			edits = append(edits, e)
 		}
 	}
 	return edits
 }
 
-// chartEdits returns the differences that a trial render cannot undo: new versions of charts, and changes to
+// lastingEdits returns the differences that a trial render cannot undo: new versions of charts, and changes to
 // files that are neither templates nor values.
-func (c Case) chartEdits() (versions, files []*edit) {
+func (c Case) lastingEdits() (edits []*edit) {
 	earlier := map[string]*chartindex.Component{}
 	for u := range c.Earlier.Release.Index.Top.All {
 		earlier[u.Path] = u
@@ -157,54 +211,59 @@ func (c Case) chartEdits() (versions, files []*edit) {
 		if u.Parent == nil {
 			version = cmp.Or(c.Earlier.StoredVersion, version)
 		}
-		if version != u.Loaded.Version {
-			e := &edit{chart: u}
-			if u.Parent == nil {
-				e.Edit = editAt(c.Now.Release.Index.MetadataPlace(fieldpath.New("version"))).Edit
-			}
-			e.Text = fmt.Sprintf("chart %s: %s -> %s", u.Name, version, u.Loaded.Version)
-			versions = append(versions, e)
+		if version == u.Loaded.Version {
+			edits = append(edits, fileEdits(old, u)...)
 			continue
 		}
-		for _, name := range slices.Sorted(maps.Keys(u.Files)) {
-			file, was := u.Files[name], cmp.Or(old.Files[name], &renderer.File{})
-			isUnread := strings.HasPrefix(name, "values") || strings.HasPrefix(name, "ci/") ||
-				strings.HasSuffix(name, ".md")
-			if file.Text != was.Text && !isUnread && !strings.HasPrefix(name, "templates/") {
-				line := changedLines(was.Text, file.Text)[0]
-				files = append(files, &edit{Edit: finding.Edit{File: file.Path, Line: line}})
-			}
-		}
+		e := editAt(c.Now.Release.Index.MetadataPlace(versionField(u)))
+		e.Text = fmt.Sprintf("chart %s: %s -> %s", u.Name, version, u.Loaded.Version)
+		e.chart, e.isWholeChart = u, true
+		e.replace(version, u.Loaded.Version)
+		e.replace(old.Loaded.AppVersion, u.Loaded.AppVersion)
+		// The new version of a dependency accounts for the edit of its parent's Chart.yaml.
+		edits = slices.DeleteFunc(edits, func(other *edit) bool { return other.File == e.File && other.Line == e.Line })
+		edits = append(edits, e)
 	}
-	return versions, files
+	return edits
 }
 
-// versionOf returns the new version of the outermost chart that contains a template or a chart, or nil.
-func versionOf(path string, versions []*edit) *edit {
-	for _, version := range versions {
-		if strings.HasPrefix(path+"/", version.chart.Path+"/") {
-			return version
+// versionField returns the field of the top chart's Chart.yaml that selects the version of a chart.
+func versionField(u *chartindex.Component) fieldpath.Path {
+	if u.Parent == nil {
+		return fieldpath.New("version")
+	} else if u.Parent.Parent != nil {
+		return versionField(u.Parent)
+	}
+	i := slices.IndexFunc(u.Parent.Loaded.Dependencies, func(d helmsdk.Dependency) bool {
+		return cmp.Or(d.Alias, d.Name) == u.Name
+	})
+	if i < 0 {
+		return fieldpath.New("dependencies")
+	}
+	return fieldpath.New("dependencies").Item(i).Child("version")
+}
+
+// fileEdits returns an edit for each changed file of a chart that is neither a template nor values, and can affect
+// the objects.
+func fileEdits(earlier, now *chartindex.Component) (edits []*edit) {
+	files := maps.Clone(earlier.Files)
+	maps.Copy(files, now.Files)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		before, after := cmp.Or(earlier.Files[name], &renderer.File{}), cmp.Or(now.Files[name], &renderer.File{})
+		if before.Text != after.Text && (isDataFile(name) || name == "Chart.yaml" || strings.HasPrefix(name, "crds/")) {
+			at := finding.Edit{File: files[name].Path, Line: changedLines(before.Text, after.Text)[0]}
+			edits = append(edits, &edit{Edit: at, chart: now, file: name})
+		}
+	}
+	return edits
+}
+
+// wholeChartOf returns the edit that represents the outermost chart around a template or a subchart, or nil.
+func wholeChartOf(path string, edits []*edit) *edit {
+	for _, e := range edits {
+		if e.isWholeChart && strings.HasPrefix(path+"/", e.chart.Path+"/") {
+			return e
 		}
 	}
 	return nil
-}
-
-// byFile joins the edits of each file into one.
-func byFile(edits []*edit) (joined []*edit) {
-	files := map[string]*edit{}
-	for _, e := range edits {
-		all := files[e.File]
-		if all == nil {
-			all = &edit{Edit: e.Edit, template: e.template}
-			files[e.File] = all
-			joined = append(joined, all)
-		} else {
-			all.Text = "and other lines"
-		}
-		all.values = append(all.values, e.values...)
-		if e.template == all.template {
-			all.hunks = append(all.hunks, e.hunks...)
-		}
-	}
-	return joined
 }

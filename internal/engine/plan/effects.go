@@ -3,8 +3,10 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
+	"helm-validate/internal/applier"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/finding"
@@ -19,6 +21,8 @@ func isWorkload(id validate.Identity) bool {
 	return id.Group == "apps" && slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, id.Kind)
 }
 
+func isConfiguration(id validate.Identity) bool { return id.Group == "" && references[id.Kind] != nil }
+
 // addEffects records the side effects of each change: whether pods restart, whether a deleted StatefulSet leaves its
 // PersistentVolumeClaims behind, and which workloads use a changed ConfigMap or Secret without restarting.
 func addEffects(changes []*change, transitions []operation.Transition) {
@@ -26,14 +30,14 @@ func addEffects(changes []*change, transitions []operation.Transition) {
 	for _, c := range changes {
 		switch {
 		case c.action == finding.Delete && keepsClaims(c.Transition):
-			c.effects = append(c.effects, "its claims stay behind")
+			c.effects = append(c.effects, "its PersistentVolumeClaims stay behind")
 		case isWorkload(c.ID) && slices.ContainsFunc(c.fields, field.isInPodTemplate):
 			c.addRollout()
 			restarting[c.ID] = c.restarts
 		}
 	}
 	for _, c := range changes {
-		if c.ID.Group != "" || c.ID.Kind != "ConfigMap" && c.ID.Kind != "Secret" {
+		if !isConfiguration(c.ID) {
 			continue
 		}
 		for _, t := range transitions {
@@ -45,28 +49,39 @@ func addEffects(changes []*change, transitions []operation.Transition) {
 	}
 }
 
+// keepsClaims reports whether a deleted object is a StatefulSet whose PersistentVolumeClaims are not deleted with it.
 func keepsClaims(t operation.Transition) bool {
 	spec := t.Before.Object()["spec"]
 	return t.ID.Kind == "StatefulSet" && len(fieldpath.As[[]any](spec, "volumeClaimTemplates")) > 0 &&
 		fieldpath.As[string](spec, "persistentVolumeClaimRetentionPolicy", "whenDeleted") != "Delete"
 }
 
-// addRollout says what happens to the pods of a workload whose pod template changes.
+// addRollout records what happens to the pods of a workload whose pod template changes.
 func (c *change) addRollout() {
 	spec := c.After.Object()["spec"]
 	if c.Result != nil {
 		spec = c.Result["spec"]
 	}
-	replicas := fieldpath.String(fieldpath.As[any](spec, "replicas"))
+	number := func(keys ...string) (int, bool) {
+		n, err := strconv.Atoi(fieldpath.String(fieldpath.As[any](spec, keys...)))
+		return n, err == nil
+	}
+	replicas, hasReplicas := number("replicas")
+	partition, _ := number("updateStrategy", "rollingUpdate", "partition")
 	switch {
-	case replicas == "0":
+	case hasReplicas && replicas == 0:
 	case fieldpath.As[string](spec, "updateStrategy", "type") == "OnDelete":
 		c.effects = append(c.effects, "its pods stay as they are until they are deleted")
 	case fieldpath.As[bool](spec, "paused"):
 		c.effects = append(c.effects, "its pods stay as they are while it is paused")
+	case partition >= max(replicas, 1):
+		c.effects = append(c.effects, "its partition keeps all pods as they are")
 	default:
 		c.restarts = true
-		c.effects = append(c.effects, "restarts its pods")
+		isScaled := slices.ContainsFunc(c.fields, func(f field) bool { return f.Path.String() == "spec.replicas" })
+		if hasReplicas && !isScaled {
+			c.pods = replicas - partition
+		}
 	}
 }
 
@@ -98,4 +113,23 @@ func (c *change) isReadBy(workload map[string]any) bool {
 		}
 	}
 	return false
+}
+
+// effectOf says what happens to an object besides any change of its fields, or returns "".
+func (c Case) effectOf(t operation.Transition) string {
+	const argoHook = "argocd.argoproj.io/hook"
+	switch {
+	case t.Outcome == operation.RunsBefore:
+		return "runs as a hook before the changes"
+	case t.Outcome == operation.RunsAfter:
+		return "runs as a hook after the changes"
+	case t.Outcome == operation.LeftBehind:
+		return "is no longer rendered, but stays in the cluster"
+	case t.Outcome == operation.Sent && c.Applier == applier.ArgoCD && strings.Contains(t.After.Text, argoHook):
+		phases := strings.Split(fieldpath.As[string](t.After.Object(), "metadata", "annotations", argoHook), ",")
+		if slices.ContainsFunc(phases, func(phase string) bool { return strings.HasSuffix(phase, "Sync") }) {
+			return "runs as a hook in each sync"
+		}
+	}
+	return ""
 }

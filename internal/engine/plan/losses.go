@@ -1,12 +1,9 @@
 package plan
 
 import (
-	"encoding/base64"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
-	"strings"
 
 	"helm-validate/internal/applier"
 	"helm-validate/internal/base/fieldpath"
@@ -25,13 +22,15 @@ func Losses(transitions []operation.Transition, release *renderer.Release, by *a
 			losses = append(losses, abandonedClaims(t, transitions)...)
 		case t.Outcome == operation.SkippedCRD && t.Before != nil:
 			losses = append(losses, staleCRD(t)...)
-		case t.Outcome == operation.Sent && t.ID.Kind == "Secret" && release != nil && t.After.Rendered():
-			losses = append(losses, regeneratedSecret(t, release, by)...)
 		}
+	}
+	if release != nil {
+		losses = append(losses, regenerated(transitions, release, by)...)
 	}
 	return losses
 }
 
+// lossAt returns a warning at the line that prints a field of a document.
 func lossAt(id string, d *renderer.Document, path fieldpath.Path, message, hint string) *renderer.Failure {
 	d = renderer.Trace([]*renderer.Document{d})[0]
 	origin := d.Origin(d.Find(path).Key)
@@ -69,88 +68,4 @@ func staleCRD(t operation.Transition) []*renderer.Failure {
 	message := fmt.Sprintf("%s has changed, but an upgrade does not apply crds/", t.After)
 	const hint = "apply it first with kubectl apply --server-side, or the cluster drops the fields that are new"
 	return []*renderer.Failure{lossAt(rule.StaleCRD, t.After, namePath, message, hint)}
-}
-
-// regeneratedSecret reports the keys of a Secret that get a new random value, in place of the installed one.
-func regeneratedSecret(t operation.Transition, r *renderer.Release, by *applier.Applier) (losses []*renderer.Failure) {
-	eachSync := by.OnlyTemplates && by.IsController
-	data, installed := secretData(t.After), secretData(t.Before)
-	var keys []string
-	for step, value := range fieldpath.Children(data) {
-		if old, isInstalled := installed[step.Key]; eachSync || isInstalled && !reflect.DeepEqual(old, value) {
-			keys = append(keys, step.Key)
-		}
-	}
-	if len(keys) == 0 || !anyTemplate(r, drawsText) {
-		return nil
-	}
-	// Trial renders repeat their certificates and salted hashes, so only random text differs between two of them.
-	for range 2 {
-		again := redoSecret(t.After, renderer.Change{})
-		keys = slices.DeleteFunc(keys, func(key string) bool {
-			return again == nil || reflect.DeepEqual(again[key], data[key])
-		})
-		if data = again; len(keys) == 0 {
-			return nil
-		}
-	}
-	pins := pinningValues(t.After)
-	for _, key := range keys {
-		message := fmt.Sprintf("the upgrade replaces %s of %s with a new random value", key, t.After)
-		hint := "take it from a value, or read the installed Secret with lookup"
-		if eachSync {
-			message = fmt.Sprintf("%s of %s gets a new random value each time %s renders it", key, t.After, by.Name)
-			hint = "take it from a value or from an existing Secret, since lookup finds nothing there"
-		}
-		if pin := pins[key]; pin != "" {
-			hint = "set " + pin + " to keep it"
-		}
-		path := fieldpath.New("stringData", key)
-		if path.At(t.After.Object()) == nil {
-			path = fieldpath.New("data", key)
-		}
-		losses = append(losses, lossAt(rule.RegeneratedSecret, t.After, path, message, hint))
-	}
-	return losses
-}
-
-func drawsText(template string) bool {
-	return strings.Contains(template, "rand") || strings.Contains(template, "uuidv4")
-}
-
-// secretData returns the data of a Secret as the server stores it. The document may be nil.
-func secretData(d *renderer.Document) map[string]any {
-	if d == nil {
-		return nil
-	}
-	return fieldpath.As[map[string]any](normalize(d.Object()), "data")
-}
-
-// redoSecret returns the data that a Secret has in a trial render, or nil if that fails.
-func redoSecret(d *renderer.Document, change renderer.Change) map[string]any {
-	documents, _ := d.Release().Redo(change, d.Template) // a failure gives no documents
-	return secretData(index(documents)[keyOf(d)])
-}
-
-var secretValue = regexp.MustCompile(`(?i)(password|pass|secret|key|token|cookie|salt)$`)
-
-// pinningValues returns, by key of a Secret, the empty value that supplies that key once it is set. It sets all
-// candidates to different texts in one trial render, and looks where they appear.
-func pinningValues(d *renderer.Document) map[string]string {
-	var values any = d.Release().Values()
-	candidates := map[string]string{}
-	for key, value := range fieldpath.Walk(d.Release().Values()) {
-		name := strings.ToLower(key.String())
-		isExcluded := strings.Contains(name, "existing") || strings.Contains(name, "global.")
-		if (value == nil || value == "") && secretValue.MatchString(name) && !isExcluded {
-			text := fmt.Sprintf("pinned%026d", len(candidates))
-			candidates[base64.StdEncoding.EncodeToString([]byte(text))] = key.String()
-			values = key.With(values, text)
-		}
-	}
-	pins := map[string]string{}
-	for key, value := range redoSecret(d, renderer.Change{Values: values.(map[string]any)}) {
-		pins[key] = candidates[fieldpath.String(value)]
-	}
-	return pins
 }

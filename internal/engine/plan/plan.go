@@ -3,20 +3,20 @@
 package plan
 
 import (
-	"maps"
+	"cmp"
 	"slices"
-	"strings"
 
+	"helm-validate/internal/applier"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/engine/redact"
 	"helm-validate/internal/finding"
-	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
 )
 
 // A Case is an operation whose outcome has been predicted.
 type Case struct {
 	Transitions []operation.Transition
+	Applier     *applier.Applier
 	// Now is what is being installed, and Earlier is what is installed already.
 	Now, Earlier Revision
 }
@@ -31,113 +31,109 @@ type Revision struct {
 	StoredVersion string
 	// ReadFile returns the text of one of the user's files, or "" if the revision does not have it.
 	ReadFile func(path string) string
-	// Redactor is only called if something changes, since preparing one is slow.
+	Build    Build
+	// Redactor returns the redactor for this revision's secrets. Preparing one is slow, so it is called only if needed.
 	Redactor func() *redact.Redactor
+}
+
+// A Build lists what a tool such as kustomize or Flux has made a job's documents and values from.
+type Build struct {
+	// Files are the names of all files that can affect the result.
+	Files []string
+	// Variables maps the name of each ${NAME} variable to the place that sets it. There is one map for each Flux
+	// Kustomization, innermost first, because a variable's value can use the variables of an outer Kustomization.
+	Variables []map[string]renderer.Place
 }
 
 // A change is a [finding.Change] that has not been redacted yet.
 type change struct {
 	operation.Transition
-	action   finding.Action
+	action  finding.Action
+	fields  []field
+	effects []string
+	// restarts is set if the pods of a workload are replaced. pods is their number, or 0 if that is not known.
 	restarts bool
-	effects  []string
-	fields   []field
-	// causes is only set for an object that is created or deleted.
+	pods     int
+	// explanation says why the object is created or deleted. In an update, each field has its own.
+	explanation
+}
+
+// An explanation holds the edits that cause a change.
+type explanation struct {
 	causes []*edit
+	// isFinal is set once the search for further causes has ended.
+	isFinal bool
 }
 
 // Make returns the changes of an operation and its other effects, without secrets.
 func Make(c Case) ([]finding.Change, []finding.Effect) {
+	names := randomNames(c.Transitions)
 	var changes []*change
-	for _, t := range c.Transitions {
-		if found := changeOf(t); found != nil {
-			changes = append(changes, found)
-		}
-	}
-	addEffects(changes, c.Transitions)
-	c.findCauses(changes)
-	names := c.randomNames()
 	var effects []finding.Effect
 	for _, t := range c.Transitions {
-		if text := effectTexts[t.Outcome]; text != "" {
+		if t.Outcome == operation.Sent || t.Outcome == operation.Deleted {
+			changes = append(changes, changeOf(t))
+		}
+		if text := c.effectOf(t); text != "" {
 			effects = append(effects, finding.Effect{Resource: c.resourceOf(t, names), Text: text})
 		}
 	}
+	c.findCauses(changes)
+	changes = slices.DeleteFunc(changes, func(ch *change) bool {
+		return ch.action == finding.Update && len(ch.fields)+len(ch.effects) == 0
+	})
+	addEffects(changes, c.Transitions)
 	return c.present(changes, names), effects
 }
 
-var effectTexts = map[operation.Outcome]string{
-	operation.RunsBefore: "runs as a hook before the changes",
-	operation.RunsAfter:  "runs as a hook after the changes",
-	operation.LeftBehind: "is no longer rendered, but stays in the cluster",
-}
-
-// changeOf returns nil if a transition changes nothing.
+// changeOf returns the change for an object that is sent or deleted. An update has no fields if nothing differs.
 func changeOf(t operation.Transition) *change {
 	c := &change{Transition: t, action: finding.Update}
 	switch {
 	case t.Outcome == operation.Deleted:
 		c.action = finding.Delete
-		return c
-	case t.Outcome != operation.Sent:
-		return nil
 	case t.Before == nil && t.Live == nil:
 		c.action = finding.Create
-		return c
 	case t.Live != nil && t.Result != nil:
 		c.fields = compare(t.Live, t.Result)
 	case t.Before == nil:
 		c.effects = []string{"exists already, and was not compared, since there was no dry run"}
-		return c
 	case t.Before.Text != t.After.Text:
 		c.fields = compare(t.Before.Object(), t.After.Object())
-	}
-	if len(c.fields) == 0 {
-		return nil
 	}
 	return c
 }
 
-// randomNames maps each name that differs from render to render to a stable pattern.
-func (c Case) randomNames() map[string]string {
-	doubtful := map[*renderer.Release][]*renderer.Document{}
-	for _, t := range c.Transitions {
-		isUnpaired := t.Before == nil || t.After == nil
-		if d := documentOf(t); isUnpaired && d.Rendered() && mayBeRandom(d.Source().Text) {
-			doubtful[d.Release()] = append(doubtful[d.Release()], d)
-		}
+// explanations returns the explanation of each field of an update, or that of the object as a whole.
+func (ch *change) explanations() (all []*explanation) {
+	if ch.action != finding.Update {
+		return []*explanation{&ch.explanation}
 	}
-	names := map[string]string{}
-	for release, documents := range doubtful {
-		maps.Copy(names, rerender.RandomNames(release, documents))
+	for i := range ch.fields {
+		all = append(all, &ch.fields[i].explanation)
 	}
-	return names
+	return all
 }
 
-// mayBeRandom reports whether a template may call a function whose result differs from call to call.
-func mayBeRandom(template string) bool {
-	return slices.ContainsFunc(randomWords, func(word string) bool { return strings.Contains(template, word) })
+func (ch *change) isExplained() bool {
+	return !slices.ContainsFunc(ch.explanations(), func(e *explanation) bool { return !e.isFinal })
 }
 
-var randomWords = []string{
-	"randA", "randB", "randI", "randN", "uuidv4", " now", "(now", "{now", "shuffle",
-	"genCA", "genPrivateKey", "SignedCert", "htpasswd", "bcrypt", "encryptAES",
-}
-
-// anyTemplate reports whether the text of one of a release's templates passes a test.
-func anyTemplate(r *renderer.Release, passes func(text string) bool) bool {
-	for _, text := range r.Sources(nil) {
-		if passes(text) {
-			return true
-		}
+// markExplained ends the search for those parts of a change that have a cause.
+func (ch *change) markExplained() {
+	for _, e := range ch.explanations() {
+		e.isFinal = len(e.causes) > 0
 	}
-	return false
 }
 
 // documentOf returns the new version of an object or, if there is none, the installed one.
-func documentOf(t operation.Transition) *renderer.Document {
-	if t.After != nil {
-		return t.After
+func documentOf(t operation.Transition) *renderer.Document { return cmp.Or(t.After, t.Before) }
+
+// templatesOf returns the templates that render the objects in either revision.
+func templatesOf(changes []*change) (templates []string) {
+	for _, ch := range changes {
+		templates = append(templates, documentOf(ch.Transition).Template, cmp.Or(ch.Before, ch.After).Template)
 	}
-	return t.Before
+	slices.Sort(templates)
+	return slices.Compact(templates)
 }

@@ -19,27 +19,21 @@ type version struct {
 	document *renderer.Document
 }
 
-// present turns changes into what a report may show.
-func (c Case) present(changes []*change, randomNames map[string]string) (shown []finding.Change) {
-	var before, after []*renderer.Document
-	for _, ch := range changes {
-		if len(ch.fields) > 0 {
-			before, after = append(before, cmp.Or(ch.Before, ch.After)), append(after, ch.After)
-		}
-	}
-	if len(after) > 0 {
-		before, after = c.Earlier.Redactor().Trace(before), c.Now.Redactor().Trace(after)
-	}
+// present returns the changes as a report may show them.
+func (c Case) present(changes []*change, randomNames map[string]string) []finding.Change {
+	earlier, now := versions(changes, c.Earlier.Redactor, true), versions(changes, c.Now.Redactor, false)
+	shown := make([]finding.Change, len(changes))
 	// visible holds, for each edit, the redacted values of the fields that it changes.
 	visible := map[*edit]string{}
-	for _, ch := range changes {
-		s := finding.Change{Resource: c.resourceOf(ch.Transition, randomNames), Action: ch.action}
-		s.Restarts = ch.restarts
+	for i, ch := range changes {
+		s := &shown[i]
+		s.Resource = c.resourceOf(ch.Transition, randomNames)
+		s.Action, s.Restarts, s.Pods = ch.action, ch.restarts, ch.pods
 		for _, effect := range ch.effects {
 			s.Effects = append(s.Effects, c.Now.Redactor().Text(effect))
 		}
 		for _, f := range ch.fields {
-			field := f.present(version{c.Earlier.Redactor(), before[0]}, version{c.Now.Redactor(), after[0]})
+			field := f.present(earlier[ch], now[ch])
 			s.Fields = append(s.Fields, field)
 			for _, e := range f.causes {
 				if len(e.values) == 1 && fieldpath.IsScalar(e.values[0].After) {
@@ -47,10 +41,6 @@ func (c Case) present(changes []*change, randomNames map[string]string) (shown [
 				}
 			}
 		}
-		if len(ch.fields) > 0 {
-			before, after = before[1:], after[1:]
-		}
-		shown = append(shown, s)
 	}
 	for i, ch := range changes {
 		all := ch.causes
@@ -63,6 +53,54 @@ func (c Case) present(changes []*change, randomNames map[string]string) (shown [
 	return shown
 }
 
+// versions returns the earlier or the new version of each updated object. Tracing costs more than rendering, so a
+// document is only traced if the redactor needs that to decide about a text that the plan would show.
+func versions(changes []*change, redactor func() *redact.Redactor, isEarlier bool) map[*change]version {
+	all := map[*change]version{}
+	var doubtful []*change
+	var documents []*renderer.Document
+	for _, ch := range changes {
+		if len(ch.fields) == 0 {
+			continue
+		}
+		d := ch.After
+		if isEarlier {
+			d = cmp.Or(ch.Before, d)
+		}
+		all[ch] = version{redactor(), d}
+		if d.Rendered() && redactor().NeedsTrace(ch.shownParts(d, isEarlier)) {
+			doubtful = append(doubtful, ch)
+			documents = append(documents, d)
+		}
+	}
+	if len(documents) > 0 {
+		for i, traced := range redactor().Trace(documents) {
+			all[doubtful[i]] = version{redactor(), traced}
+		}
+	}
+	return all
+}
+
+// shownParts returns the names, keys and values that a plan shows of one version of an object, unless they are secret.
+func (ch *change) shownParts(d *renderer.Document, isEarlier bool) []any {
+	parts := []any{d.Head().Name, d.Head().Namespace}
+	for _, f := range ch.fields {
+		for _, step := range f.name {
+			parts = append(parts, step.Key)
+		}
+		switch isData := ch.ID.Kind == "Secret" && f.Path[0].Key == "data" && len(f.Path) > 1; {
+		case isData, f.varies(), f.routine(d) == checksums: // these values are always hidden
+		case isEarlier:
+			parts = append(parts, f.Before)
+		default:
+			parts = append(parts, f.After)
+		}
+	}
+	return parts
+}
+
+func (f field) varies() bool { return slices.Contains(f.causes, varyingCause) }
+
 func (c Case) resourceOf(t operation.Transition, randomNames map[string]string) finding.Resource {
 	resource := finding.Resource(documentOf(t).Head())
 	resource.Namespace = t.ID.Namespace
@@ -73,7 +111,8 @@ func (c Case) resourceOf(t operation.Transition, randomNames map[string]string) 
 	return c.Now.Redactor().Resource(resource)
 }
 
-// describe returns the distinct edits. It shows a value only if it is a boolean, or if a field shows it anyway.
+// describe returns the distinct edits as a report shows them. A value may be a secret, so the text of an edit has it
+// only if it is a boolean, or if one of the redacted fields shows it anyway.
 func (c Case) describe(edits []*edit, visible map[*edit]string) (described []finding.Edit) {
 	for _, e := range edits {
 		shown := e.Edit
@@ -101,19 +140,20 @@ func (c Case) describe(edits []*edit, visible map[*edit]string) (described []fin
 	return described
 }
 
+// present returns a field with its secrets masked.
 func (f field) present(earlier, now version) finding.FieldChange {
-	shown := finding.FieldChange{Random: f.isRandom, Routine: f.routine(now.document)}
+	shown := finding.FieldChange{Random: f.varies(), Routine: f.routine(now.document)}
 	if f.After == nil {
 		shown.Path, shown.Name = f.spell(earlier, f.earlierPath)
 	} else {
 		shown.Path, shown.Name = f.spell(now, f.Path)
 	}
-	if f.isRandom {
+	if f.varies() {
 		return shown
 	}
 	shown.Before = earlier.FieldValue(earlier.document, f.earlierPath, f.Before)
 	shown.After = now.FieldValue(now.document, f.Path, f.After)
-	// If one version is secret then so is the other, whose origin may not be known. A checksum may be that of a secret.
+	// If one value is secret, the other is too, even if its origin is not known. A checksum may be that of a secret.
 	if shown.Before == redact.Mask || shown.After == redact.Mask || shown.Routine == checksums {
 		shown.Before, shown.After = masked(f.Before), masked(f.After)
 	} else if !earlier.document.Rendered() && strings.Contains(fmt.Sprint(shown.After), redact.Mask) {
@@ -129,7 +169,7 @@ func masked(value any) any {
 	return redact.Mask
 }
 
-// spell returns the path and the name of a field, without secret keys.
+// spell returns the path and the name of a field as texts, with secret keys masked.
 func (f field) spell(v version, path fieldpath.Path) (_, name string) {
 	shown := slices.Clone(path)
 	for i, step := range path {
@@ -147,16 +187,18 @@ func (f field) spell(v version, path fieldpath.Path) (_, name string) {
 	return shown.String(), name
 }
 
-const checksums = "checksums"
+// These words sum up routine changes.
+const (
+	checksums     = "checksums"
+	versionLabels = "version labels"
+)
 
-var versionLabels = []string{"helm.sh/chart", "app.kubernetes.io/version", "chart"}
-
-// routine names the kind of a change that is seldom worth reading, or returns "".
+// routine returns the words that sum up a change which is seldom worth reading. For other changes it returns "".
 func (f field) routine(d *renderer.Document) string {
 	parent, key := f.Path.Parent().Field(), f.Path.Field()
 	switch {
-	case parent == "labels" && slices.Contains(versionLabels, key):
-		return "version labels"
+	case parent == "labels" && slices.Contains([]string{"helm.sh/chart", "app.kubernetes.io/version", "chart"}, key):
+		return versionLabels
 	case parent == "annotations" && strings.Contains(strings.ToLower(key), "checksum"):
 		return checksums
 	case d.IsCRD() && len(f.Path) > 3 && f.Path[1].Key == "versions" && f.Path[3].Key == "schema":

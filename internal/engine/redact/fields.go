@@ -1,6 +1,8 @@
 package redact
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,18 +12,34 @@ import (
 
 // This file serves plans, which show whole fields of objects.
 
+// NeedsTrace reports whether a key or a scalar within a value may have been made from a secret or a flag: whether it
+// contains one, or has a word that is not public. Only then does [Redactor.FieldValue] need a source map.
+func (r *Redactor) NeedsTrace(value any) bool {
+	secrets := slices.Concat(slices.Collect(maps.Keys(r.labels)), r.lookedUp, r.flagTexts.UnsortedList(),
+		r.variableTexts.UnsortedList())
+	for _, key := range r.secretKeys() {
+		secrets = append(secrets, fieldpath.String(key.At(r.release.Values())))
+	}
+	var all strings.Builder
+	for path, part := range fieldpath.Walk(value) {
+		fmt.Fprintf(&all, "%s\n%s\n", path.Field(), fieldpath.String(part))
+	}
+	text := strings.ToLower(all.String())
+	isShown := func(secret string) bool { return hasWord(text, strings.ToLower(secret)) }
+	isUnknown := func(word string) bool { return !r.isPublicWord(word) }
+	return slices.ContainsFunc(linesOf(secrets), isShown) || len(secrets) > 0 && len(findWords(text, isUnknown)) > 0
+}
+
 // Trace returns the documents with the source maps that [Redactor.FieldValue] needs to hide secrets by their origin.
 func (r *Redactor) Trace(documents []*renderer.Document) []*renderer.Document {
-	if len(r.labels)+len(r.feeding)+len(r.lookedUp)+len(r.variables)+len(r.flagTexts)+len(r.secretKeys()) == 0 {
-		return documents
-	}
 	traced := renderer.Trace(documents)
 	r.addSecretNames(traced)
 	return traced
 }
 
 // FieldValue returns a copy of the value of a field in which each secret scalar, key or line is a [Mask]. The document
-// must come from [Redactor.Trace]. The value may be the cluster's, and so differ from the one in the document.
+// must come from [Redactor.Trace] if [Redactor.NeedsTrace] says so. The value may be the cluster's, and so differ from
+// the one in the document.
 func (r *Redactor) FieldValue(d *renderer.Document, path fieldpath.Path, value any) any {
 	if value != nil && len(path) > 0 && HoldsSecret(d) && !slices.Contains(publicFields, path[0].Key) {
 		if _, isMap := value.(map[string]any); !isMap {

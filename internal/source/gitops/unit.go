@@ -200,6 +200,9 @@ func (l *library) job(job engine.Job, t *deploy.Target, chart *readyChart) engin
 	job.Files = l.files
 	job.Input = engine.Input{}
 	job.Values = nil
+	if job.Checks.Plan {
+		job.Build = l.buildOf(t)
+	}
 	job.Built = true
 	job.Private = t.Private
 	if job.Helm == 0 && t.Release != nil {

@@ -1,0 +1,54 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/engine/operation"
+	"helm-validate/renderer"
+)
+
+// AssumeUpgraded replaces installed objects with what the earlier chart renders in an upgrade, so that a plan does not
+// show what only the first upgrade changes. A template may test .Release.IsUpgrade, or hold the checksum of a random
+// password that lookup only keeps from the first upgrade on.
+func (c *Case) AssumeUpgraded() {
+	earlier, now := c.Earlier.Release, c.Now.Release
+	if now == nil || !now.Options.Upgrade || c.Earlier.Documents == nil {
+		return
+	}
+	old := newChart(earlier)
+	var affected []*operation.Transition
+	var templates []string
+	for i, t := range c.Transitions {
+		if t.Before == nil || t.After == nil || !t.Before.Rendered() || t.After.Text == t.Before.Text {
+			continue
+		}
+		if strings.Contains(t.Before.Source().Text, ".Release.Is") ||
+			hasNewChecksum(t) && old.mayRun(t.Before.Template, containing("lookup")) {
+			affected = append(affected, &c.Transitions[i])
+			templates = append(templates, t.Before.Template)
+		}
+	}
+	if affected == nil {
+		return
+	}
+	options := earlier.Options
+	options.Upgrade, options.Lookup, options.SkipSchema = true, now.Options.Lookup, true
+	options.Revision = 1 // a chart that prints the revision changes with every upgrade
+	upgraded, err := (&renderer.Chart{Index: earlier.Index}).Release(earlier.UserValues, options)
+	if err != nil {
+		return
+	}
+	objects := old.render(upgraded, templates, upgraded.Sources(nil), upgraded.Values())
+	for _, t := range affected {
+		t.Before = cmp.Or(objects.find(t.Before), t.Before)
+	}
+}
+
+// hasNewChecksum reports whether the two versions of an object differ in a line with a checksum.
+func hasNewChecksum(t operation.Transition) bool {
+	return slices.ContainsFunc(strings.Split(t.Before.Text, "\n"), func(line string) bool {
+		return strings.Contains(line, "checksum") && !strings.Contains(t.After.Text, line)
+	})
+}
