@@ -68,13 +68,18 @@ func TestNoOutputShowsASecret(t *testing.T) {
 	}
 }
 
-// planOutputs returns, by name, the plan of a case, and that of an upgrade from a copy with other markers.
+// planOutputs returns, by name and in every format, the plan of a case and that of an upgrade from a copy with other
+// markers.
 func planOutputs(
 	t *testing.T, folder string, archive *txtar.Archive, arguments []string, p *planter,
 ) map[string]string {
 	outputs := map[string]string{}
-	arguments = append(slices.Clip(arguments), "--plan", "--output", "json")
-	outputs["--plan"], _ = run(t, folder, arguments...)
+	plan := func(name, folder string, flags ...string) {
+		for format, text := range formatOutputs(t, folder, slices.Concat(arguments, flags)) {
+			outputs[name+" in "+format] = text
+		}
+	}
+	plan("the plan", folder, "--plan")
 	if _, err := exec.LookPath("git"); err != nil || slices.Contains(arguments, "--upgrade-from") {
 		return outputs
 	}
@@ -91,12 +96,13 @@ func planOutputs(
 	for _, file := range archive.Files {
 		must(t, os.WriteFile(filepath.Join(checkout, file.Name), file.Data, 0o644))
 	}
-	outputs["--plan --since"], _ = run(t, checkout, append(arguments, "--since", "HEAD")...)
+	plan("the plan of an upgrade", checkout, "--plan", "--since", "HEAD")
 	return outputs
 }
 
-// commandOutputs returns, by name, all that the command prints and writes for some arguments.
-func commandOutputs(t *testing.T, folder string, arguments []string) map[string]string {
+// formatOutputs runs the command once, and returns the terminal's text and the report in each format, by name. If the
+// command refuses its input, there is no report.
+func formatOutputs(t *testing.T, folder string, arguments []string) map[string]string {
 	outputs, written := map[string]string{}, t.TempDir()
 	flags := []string{"--verbose"}
 	for _, format := range report.Names() {
@@ -104,16 +110,22 @@ func commandOutputs(t *testing.T, folder string, arguments []string) map[string]
 	}
 	var status int
 	if outputs["the terminal"], status = run(t, folder, slices.Concat(arguments, flags)...); status > 1 {
-		return outputs // the input was refused, and the error is all there is
+		return outputs
 	}
 	for _, format := range report.Names() {
 		outputs[format] = read(t, filepath.Join(written, format))
 	}
+	return outputs
+}
+
+// commandOutputs returns, by name, all that the command prints and writes for some arguments.
+func commandOutputs(t *testing.T, folder string, arguments []string) map[string]string {
+	outputs := formatOutputs(t, folder, arguments)
 	if strings.Contains(outputs["json"], `"fix":`) {
 		outputs["--diff"], _ = run(t, folder, append(slices.Clip(arguments), "--diff")...)
 	}
 	if strings.Contains(outputs["json"], `"rule":`) {
-		baseline := filepath.Join(written, "baseline")
+		baseline := filepath.Join(t.TempDir(), "baseline")
 		terminal, _ := run(t, folder, append(slices.Clip(arguments), "--baseline", baseline)...)
 		content, err := os.ReadFile(baseline)
 		if errors.Is(err, os.ErrNotExist) {
