@@ -32,7 +32,7 @@ func (v *Validator) CheckRelease(members []Member) [][]Problem {
 		}
 		return sortAndMerge(problems)
 	}
-	if len(members) > 0 && members[0].around != nil && members[0].around.Cluster != nil {
+	if len(members) > 0 && members[0].surroundings != nil && members[0].surroundings.Cluster != nil {
 		return parallel.MapN(lookupsAtOnce, b.members, check)
 	}
 	return parallel.Map(b.members, check)
@@ -57,9 +57,9 @@ type releaseIndex struct {
 	used, mounted map[referent.ID]bool
 	// writable holds the kinds, of Secret and ConfigMap, that a role in the release grants write access to.
 	writable map[string]bool
-	// operated holds the custom resources whose operators may create further objects, such as pods.
-	operated []*Member
-	hasJobs  bool
+	// withOperator holds the custom resources whose operators may create further objects, such as pods.
+	withOperator []*Member
+	hasJobs      bool
 	// byNodePort maps each node port to the first Service that asks for it.
 	byNodePort map[int64]*Member
 	// runsAs holds the ServiceAccounts that the release's pods run as. unboundAccounts lists those of the release's
@@ -96,8 +96,8 @@ func (b *releaseIndex) add(m *Member) {
 	b.members = append(b.members, m)
 	b.byIdentity[m.ID] = append(b.byIdentity[m.ID], m)
 	b.byKind[kindInNamespace{m.ID.Kind, namespace}] = append(b.byKind[kindInNamespace{m.ID.Kind, namespace}], m)
-	if m.operated {
-		b.operated = append(b.operated, m)
+	if m.hasOperator {
+		b.withOperator = append(b.withOperator, m)
 	}
 	b.addReferences(m)
 	if m.labelled != nil {

@@ -19,19 +19,19 @@ type Member struct {
 	ID Identity
 	// SkipSelector, if set, makes [Validator.CheckRelease] leave out the warnings about this object's selector.
 	SkipSelector bool
-	// operated is set for a custom resource whose operator may create further objects.
-	operated  bool
-	templated bool
-	invalid   bool
-	created   bool
+	// hasOperator is set for a custom resource whose operator may create further objects.
+	hasOperator bool
+	templated   bool
+	invalid     bool
+	created     bool
 	// content is a hash that is equal for two copies of an object.
 	content    uint64
 	hooks      []string
 	hookWeight int
 	// transient is set for a hook that Helm deletes once the hooks of its event have succeeded.
-	transient   bool
-	around      *referent.Surroundings
-	ownProblems []Problem
+	transient    bool
+	surroundings *referent.Surroundings
+	ownProblems  []Problem
 
 	// Each of the following fields is empty unless it applies to the object's kind.
 	pods       *pods
@@ -42,7 +42,7 @@ type Member struct {
 	provides   []referent.Object
 	boundTo    []subject
 	writable   []string
-	// mentions holds the short string values of the object if operated is set. Any of them may be the name of an
+	// mentions holds the short string values of the object if hasOperator is set. Any of them may be the name of an
 	// object that the operator creates.
 	mentions    []string
 	scaleTarget *Identity
@@ -100,14 +100,14 @@ func (v *Validator) Member(object map[string]any, circumstances Circumstances) M
 	}
 	m := Member{
 		title: r.title, ID: r.id, invalid: r.Invalid, created: r.Created, templated: r.Templated,
-		operated: r.isOperated(), content: r.contentHash(), around: r.Surroundings,
+		hasOperator: r.hasOperator(), content: r.contentHash(), surroundings: r.Surroundings,
 		hooks: r.hooks, hookWeight: r.hookWeight(),
 		transient: slices.Contains(annotation.List(object, annotation.HookDeletePolicy), "hook-succeeded"),
 		pods:      r.pods(), labelled: r.labelled(), selector: r.selector(), nodePorts: r.nodePorts(),
 		references: append(r.references(), r.hostNames()...), provides: referent.Of(object, r.id.Namespace),
 		boundTo: r.boundAccounts(), writable: r.writableKinds(), scaleTarget: r.scaleTarget(),
 	}
-	if m.operated {
+	if m.hasOperator {
 		m.mentions = slices.DeleteFunc(slices.Clone(r.texts), func(text string) bool { return len(text) > longestName })
 	}
 	for _, rule := range objectRules {
@@ -121,7 +121,7 @@ const longestName = 253
 // passiveKinds are the common custom kinds that only configure something. Their controllers create nothing.
 var passiveKinds = []string{"ServiceMonitor", "PodMonitor", "PrometheusRule", "HTTPRoute", "GRPCRoute"}
 
-func (r *resource) isOperated() bool {
+func (r *resource) hasOperator() bool {
 	isCustom := r.api.Lifecycle().Introduced == 0 && !catalog.BuiltinGroup(r.id.Group)
 	return isCustom && !slices.Contains(passiveKinds, r.id.Kind) && !referent.IsMaker(r.id.Group, r.id.Kind)
 }

@@ -30,7 +30,7 @@ func scaleTarget(b *releaseIndex, m *Member) []Problem {
 		}
 	}
 	meant, certain := spelling.Suggest(name, namesOf(candidates))
-	if meant == "" && len(candidates) == 1 && b.operated == nil && len(b.ofKind(m.ID.Kind, m)) == 1 {
+	if meant == "" && len(candidates) == 1 && b.withOperator == nil && len(b.ofKind(m.ID.Kind, m)) == 1 {
 		meant = candidates[0].name
 	}
 	if meant == "" {

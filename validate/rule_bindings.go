@@ -31,10 +31,10 @@ func bindingSubject(b *releaseIndex, m *Member) []Problem {
 		if b.byIdentity[bound.to] != nil {
 			continue
 		}
-		onlyPair := len(m.boundTo) == 1 && len(b.unboundAccounts) == 1 && !b.runsAs[bound.to] && b.operated == nil
+		onlyPair := len(m.boundTo) == 1 && len(b.unboundAccounts) == 1 && !b.runsAs[bound.to] && b.withOperator == nil
 		for _, account := range b.unboundAccounts {
 			switch {
-			case account.name == bound.to.Name && account.around.NamespaceUnknown && !account.templated &&
+			case account.name == bound.to.Name && account.surroundings.NamespaceUnknown && !account.templated &&
 				account.ID.Namespace == "default": // the account may be applied in the subject's namespace
 			case account.name == bound.to.Name:
 				p := m.missedAccount(bound, account, "namespace")

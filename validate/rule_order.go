@@ -35,17 +35,17 @@ func (s stage) event(operation string) string {
 	return "post-" + operation
 }
 
-func (m *Member) isHook() bool { return m.hooks != nil && m.around.Hooks != referent.AsManifests }
+func (m *Member) isHook() bool { return m.hooks != nil && m.surroundings.Hooks != referent.AsManifests }
 
 // runsAt reports whether the member is sent in a stage of an operation.
 func (m *Member) runsAt(s stage, operation string) bool {
 	switch {
 	case !m.isHook() || s == withManifests:
 		return !m.isHook() && s == withManifests
-	case m.around.Hooks == referent.InWaves:
+	case m.surroundings.Hooks == referent.InWaves:
 		return slices.Contains(m.hooks, s.event(install)) || slices.Contains(m.hooks, s.event(upgrade))
 	}
-	return m.around.Hooks != referent.NotRun && slices.Contains(m.hooks, s.event(operation))
+	return m.surroundings.Hooks != referent.NotRun && slices.Contains(m.hooks, s.event(operation))
 }
 
 // stageIn returns the first stage of an operation in which the member is sent.
@@ -61,9 +61,9 @@ func (m *Member) stageIn(operation string) stage {
 // operations returns the operations that the member's release may go through: install, upgrade, or both.
 func (m *Member) operations() []string {
 	switch {
-	case m.around.NoInstall:
+	case m.surroundings.NoInstall:
 		return []string{upgrade}
-	case m.around.Upgrade:
+	case m.surroundings.Upgrade:
 		return []string{install, upgrade}
 	}
 	return []string{install}
@@ -76,7 +76,7 @@ func (m *Member) isSent() bool {
 // precedes reports whether a hook is sent before another of the same event. It returns true for two hooks with the
 // same weight and name, because Helm then sends Secrets, ConfigMaps and the like before workloads.
 func (m *Member) precedes(other *Member) bool {
-	if m.around.Hooks == referent.InWaves {
+	if m.surroundings.Hooks == referent.InWaves {
 		return m.hookWeight <= other.hookWeight
 	}
 	return cmp.Or(cmp.Compare(m.hookWeight, other.hookWeight), cmp.Compare(m.name, other.name)) <= 0
@@ -106,7 +106,7 @@ func (l lookup) checkOrder(providers []provider) []Problem {
 	for _, operation := range m.operations() {
 		for s := beforeManifests; s <= afterManifests && isOrdered; s++ {
 			isInTime := func(p provider) bool { return p.isInTime(m, s, operation) }
-			isStrict := s == beforeManifests || m.around.Hooks != referent.InWaves
+			isStrict := s == beforeManifests || m.surroundings.Hooks != referent.InWaves
 			if !m.runsAt(s, operation) || !isStrict || slices.ContainsFunc(providers, isInTime) {
 				continue
 			}
@@ -128,7 +128,7 @@ func (l lookup) checkLate(p provider, s stage, operation string) []Problem {
 		return []Problem{problem.withHint("remove hook-succeeded from its helm.sh/hook-delete-policy")}
 	}
 	live, known := l.inCluster()
-	installed := l.from.around.Installed
+	installed := l.from.surroundings.Installed
 	switch {
 	case live != nil:
 		return l.checkOldParts([]referent.Object{*live}, p, s, operation)
@@ -176,7 +176,7 @@ func (l lookup) explainLate(p provider, s stage, operation string) (_ Problem, f
 	case provided == notSent:
 		reason := "it comes with a hook that this " + operation + " does not run"
 		problem := l.misordered("is needed but not created", reason)
-		if l.from.around.Hooks == referent.NotRun {
+		if l.from.surroundings.Hooks == referent.NotRun {
 			return problem.withHint("leave out --no-hooks"), true
 		}
 		return problem.withHint("add pre-" + operation + " to the helm.sh/hook of " + maker), true

@@ -64,17 +64,17 @@ func objectsOf(providers []provider) (objects []referent.Object) {
 }
 
 func (l lookup) elsewhere() (objects []referent.Object) {
-	for _, set := range l.from.around.Elsewhere {
+	for _, set := range l.from.surroundings.Elsewhere {
 		objects = append(objects, set[l.to]...)
 	}
 	return objects
 }
 
 func (l lookup) inCluster() (object *referent.Object, known bool) {
-	if l.from.around.Cluster == nil {
+	if l.from.surroundings.Cluster == nil {
 		return nil, false
 	}
-	return l.from.around.Cluster(l.to)
+	return l.from.surroundings.Cluster(l.to)
 }
 
 // isRequired reports whether something fails if the object that is referred to does not exist.
@@ -90,7 +90,7 @@ func (l lookup) isDeletedByUpgrade(providers []provider) bool {
 	remains := func(p provider) bool {
 		return !p.member.isHook() || p.member.runsAt(afterManifests, upgrade) || p.object.Derived
 	}
-	if !slices.ContainsFunc(l.from.around.Installed[l.to], isPruned) || slices.ContainsFunc(providers, remains) ||
+	if !slices.ContainsFunc(l.from.surroundings.Installed[l.to], isPruned) || slices.ContainsFunc(providers, remains) ||
 		!l.isRequired() || l.from.stageIn(upgrade) < withManifests || l.isMadeByOperator() {
 		return false
 	}
@@ -104,10 +104,10 @@ func (l lookup) checkOutside() []Problem {
 	near, isNear := l.nearName()
 	var key string
 	canTell := l.isRequired() && !l.mayBeMade()
-	if canTell && !isNear && l.from.around.Switch != nil {
+	if canTell && !isNear && l.from.surroundings.Switch != nil {
 		// A chart's configuration files often have addresses for optional parts that are off by default.
 		isInFile := l.need == forHostName && l.from.pods == nil
-		key = l.from.around.Switch(l.to, isInFile)
+		key = l.from.surroundings.Switch(l.to, isInFile)
 	}
 	// Text is full of words that only look like host names, so the cluster's lack of such a Service is not
 	// enough to report one.
@@ -116,7 +116,7 @@ func (l lookup) checkOutside() []Problem {
 		return nil
 	}
 	live, known := l.inCluster()
-	switch installed := l.from.around.Installed[l.to]; {
+	switch installed := l.from.surroundings.Installed[l.to]; {
 	case live != nil:
 		return l.checkParts([]referent.Object{*live}, false)
 	case !known && installed != nil:
@@ -162,7 +162,7 @@ func (l lookup) isMadeByOperator() bool {
 			return strings.HasPrefix(l.to.Name, template+"-"+m.name+"-")
 		})
 	}
-	return slices.ContainsFunc(l.operated, mayMake) ||
+	return slices.ContainsFunc(l.withOperator, mayMake) ||
 		l.to.Kind == referent.Claim && slices.ContainsFunc(l.workloads[l.from.ID.Namespace], hasTemplate)
 }
 
@@ -200,7 +200,7 @@ func (l lookup) checkParts(copies []referent.Object, own bool) (problems []Probl
 		default:
 			p = l.from.warn(rule.MissingKey, wanted.path, "unknown key "+quote(wanted.name),
 				l.withConsequence(l.to.String()+" does not have it"))
-			p.StopsPods = own && names != nil && !l.writable[l.to.Kind] && l.operated == nil && l.knowsAllKeys()
+			p.StopsPods = own && names != nil && !l.writable[l.to.Kind] && l.withOperator == nil && l.knowsAllKeys()
 		}
 		problems = append(problems, p.withEvidence(names...).suggestNearest(wanted.name, slices.Values(names)))
 	}
@@ -226,13 +226,13 @@ func partsOf(o referent.Object, wanted part) []string {
 func (l lookup) survivesInCluster(wanted part) bool {
 	has := func(o referent.Object) bool { return slices.Contains(partsOf(o, wanted), wanted.name) }
 	live, _ := l.inCluster()
-	return live != nil && has(*live) && !slices.ContainsFunc(l.from.around.Installed[l.to], has)
+	return live != nil && has(*live) && !slices.ContainsFunc(l.from.surroundings.Installed[l.to], has)
 }
 
 // knowsAllKeys reports whether the release's object is sure to have no keys that someone else has added.
 func (l lookup) knowsAllKeys() bool {
 	_, known := l.inCluster()
-	return known || !l.from.around.Upgrade
+	return known || !l.from.surroundings.Upgrade
 }
 
 // nearName returns a problem if the release has an object that the reference was probably meant to name.
@@ -243,15 +243,15 @@ func (l lookup) nearName() (p Problem, found bool) {
 		p = l.unknown(rule.NearName, "the release only has one with a very similar name")
 		return p.withEvidence(meant).suggestAt(l.line, meant, certain), true
 	}
-	around := l.from.around
+	release, inValues := l.from.surroundings.Release, l.from.surroundings.InValues
 	if !l.isRequired() || l.mayBeMade() {
 		return p, false
-	} else if l.to.Kind != referent.Service && around.InValues != nil && around.InValues(l.to.Name) {
+	} else if l.to.Kind != referent.Service && inValues != nil && inValues(l.to.Name) {
 		return p, false // the user has named an object of their own
 	}
 	// Go on with a host name only if it starts with the release's name. Any other may belong to a Service
 	// outside the release.
-	if l.need == forHostName && (around.Release == "" || !strings.HasPrefix(l.to.Name, around.Release+"-")) {
+	if l.need == forHostName && (release == "" || !strings.HasPrefix(l.to.Name, release+"-")) {
 		return p, false
 	}
 	if other := l.inOtherNamespace(); other != "" {
@@ -260,7 +260,7 @@ func (l lookup) nearName() (p Problem, found bool) {
 	}
 	candidates := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		isUsed := l.need != forHostName && l.used[referent.NewID(l.to.Kind, l.to.Namespace, name)]
-		return isUsed || !differInPrefix(l.to.Name, name, around.Release)
+		return isUsed || !differInPrefix(l.to.Name, name, release)
 	})
 	if candidates = slices.Compact(candidates); len(candidates) != 1 {
 		return p, false
@@ -272,7 +272,7 @@ func (l lookup) nearName() (p Problem, found bool) {
 // inOtherNamespace returns another namespace in which the release has an unused object of the kind and name that a
 // pod needs, or "" if there is none.
 func (l lookup) inOtherNamespace() string {
-	if l.need < forCreation || !l.from.templated || l.from.around.NamespaceUnknown {
+	if l.need < forCreation || !l.from.templated || l.from.surroundings.NamespaceUnknown {
 		return ""
 	}
 	for _, m := range l.members {

@@ -178,7 +178,7 @@ func (b *releaseIndex) unmatchedSelector(m *Member) []Problem {
 			}
 		}
 	}
-	if !s.ofServices || b.operated != nil {
+	if !s.ofServices || b.withOperator != nil {
 		return nil
 	}
 	for _, workload := range b.selected(s, false) {
@@ -212,7 +212,7 @@ func (b *releaseIndex) nearMiss(m, candidate *Member, key string) []Problem {
 	switch {
 	case spelling.IsSimilar(wanted, actual):
 		return []Problem{differs().suggest(actual, spelling.IsTypo(wanted, actual))}
-	case b.operated != nil:
+	case b.withOperator != nil:
 	case wanted == candidate.name:
 		return []Problem{differs().suggest(actual, false)}
 	case m.ID.Kind == "Service" && len(s.wanted) > 1 && len(b.candidates(s)) == 1: // only one workload can be meant

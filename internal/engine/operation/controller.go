@@ -25,18 +25,16 @@ import (
 func (f *predictor) dropUnsent() {
 	by := f.Applier()
 	if by.Ignores != nil {
-		sent := parallel.Map(f.Documents, func(d *renderer.Document) *renderer.Document {
-			if !d.Broken() && by.Ignores(d.Object()) {
-				return nil
-			}
-			return d
-		})
-		for i, d := range sent {
-			if d == nil {
+		isIgnored := func(d *renderer.Document) bool { return !d.Broken() && by.Ignores(d.Object()) }
+		var sent []*renderer.Document
+		for i, ignored := range parallel.Map(f.Documents, isIgnored) {
+			if ignored {
 				f.ignored = append(f.ignored, f.Documents[i])
+			} else {
+				sent = append(sent, f.Documents[i])
 			}
 		}
-		f.Documents = slices.DeleteFunc(sent, func(d *renderer.Document) bool { return d == nil })
+		f.Documents = sent
 	}
 	if !by.OnlyTemplates {
 		return

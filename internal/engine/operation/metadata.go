@@ -77,8 +77,7 @@ func (f *predictor) checkNullAnnotations(d *renderer.Document) {
 // checkGenerateName reports an object that has only a generateName, unless it is a hook or is created and not applied.
 func (f *predictor) checkGenerateName(d *renderer.Document) {
 	object, at := d.Object(), fieldpath.New("metadata", "generateName")
-	isCreated := f.ForceReplace || f.Applier().Replace.On(object) || f.avoidsUpdate(object) ||
-		f.PhaseOf(d) != Manifest
+	isCreated := f.replaces(object) || f.avoidsUpdate(object) || f.PhaseOf(d) != Manifest
 	if _, isSet := at.Get(object); isSet && !isCreated {
 		f.report(d, validate.Problem{
 			Rule:    rule.InvalidValue,

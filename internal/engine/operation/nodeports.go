@@ -42,8 +42,8 @@ func isPortTaken(a cluster.Answer) bool {
 	return a.Refusal != nil && strings.Contains(a.Refusal.Message, "port is already allocated")
 }
 
-// tryOwnNodePorts repeats the dry run of a Service without the node ports that the server picks. A dry run does not
-// pick them from the free ones, so it can pick one that the Service requests further down, and then call that taken.
+// tryOwnNodePorts repeats the dry run of a Service without the node ports that the server picks. Unlike a real
+// request, a dry run can pick a node port that the Service requests further down, and then report that one as taken.
 func (f *predictor) tryOwnNodePorts(ctx context.Context, s *step) (cluster.Answer, error) {
 	// Only a LoadBalancer can tell the server to pick none.
 	service := fieldpath.New("spec", "type").With(s.Object(), "LoadBalancer")

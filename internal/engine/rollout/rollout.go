@@ -65,8 +65,9 @@ func Check(ctx context.Context, c Case) ([]judge.Problem, []finding.Note) {
 		api := cluster.API{Version: id.APIVersion, Kind: id.Kind}
 		r.byAPI[api] = append(r.byAPI[api], d)
 	}
-	limitsItself := len(r.byAPI[cluster.QuotaAPI])+len(r.byAPI[claimAPI]) > 0 || r.daemonsMayCompete()
-	if c.Client == nil && c.File == nil && c.Registries == nil && !limitsItself {
+	// Without a cluster, the pods can only conflict with the release's own quotas, claims and host ports.
+	mayConflict := len(r.byAPI[cluster.QuotaAPI])+len(r.byAPI[claimAPI]) > 0 || r.daemonsMayCompete()
+	if c.Client == nil && c.File == nil && c.Registries == nil && !mayConflict {
 		return c.Problems, nil
 	}
 	r.Problems = slices.Clone(c.Problems)

@@ -176,7 +176,9 @@ func (s *scheduler) prepare(pod *corev1.Pod) func(*node) rejection {
 	}
 }
 
-// A handle gives the plugins the few parts of the scheduler's framework that they use.
+// A handle gives the plugins the few parts of the scheduler's framework that they use. Implementing fwk.Handle at all
+// links the types of client-go's whole clientset. That is the price of running the real plugins; it makes the program
+// larger, but none of that code runs.
 type handle struct {
 	fwk.Handle
 	snapshot snapshot
