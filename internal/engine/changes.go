@@ -110,7 +110,7 @@ func (r *run) addPlan(report *finding.Report, result judge.Result) {
 func (r *run) earlierRevision(now *renderer.Release) (earlier plan.Revision) {
 	if r.Previous != nil {
 		earlier.ReadFile, earlier.Build = textReader(r.Previous.Files), r.Previous.Build
-		for _, variables := range r.Previous.Private {
+		for _, variables := range r.Previous.SecretValues {
 			r.secrets.AddVariables(variables)
 		}
 	}

@@ -64,8 +64,8 @@ type Job struct {
 	Build plan.Build
 	// PostRenderer, if set, changes what the chart renders.
 	PostRenderer PostRenderer
-	// Private holds values that were read from Secrets.
-	Private []map[string]any
+	// SecretValues holds values that were read from Secrets.
+	SecretValues []map[string]any
 	// Reviewer, if set, changes the findings before they are filtered.
 	Reviewer Reviewer
 	// Helm is Helm's major version, 3 or 4. OtherHelm is set if the tool that deploys the chart, such as Argo CD, may

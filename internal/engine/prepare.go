@@ -91,7 +91,7 @@ func (r *run) predict(ctx context.Context, c operation.Case) (judge.Result, erro
 	result := prediction.Result
 	r.helmFails = prediction.HelmFails
 	r.transitions = prediction.Transitions
-	result.Problems = r.withoutUnknowable(result.Problems)
+	result.Problems = r.dropDueToUnknowns(result.Problems)
 	result.Release = c.Release
 	r.notes = append(r.notes, prediction.Notes...)
 	if err != nil {

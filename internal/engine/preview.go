@@ -15,10 +15,10 @@ type Preview struct {
 	Redactor *redact.Redactor
 }
 
-// Look renders a job's chart and returns what use returns for it. Cancellation and timeouts work as in
+// WithPreview renders a job's chart and returns what use returns for it. Cancellation and timeouts work as in
 // [Check], and also apply to any renders that use starts. The error is a [*renderer.Failure] if Helm would
 // refuse the chart or the values.
-func Look[Result any](ctx context.Context, job Job, env Env, use func(Preview) Result) (Result, error) {
+func WithPreview[Result any](ctx context.Context, job Job, env Env, use func(Preview) Result) (Result, error) {
 	return supervise(ctx, job, env, func(r *run, ctx context.Context) (result Result, _ error) {
 		chart, err := r.loadChart(r.Input.Chart)
 		if err != nil {

@@ -38,7 +38,7 @@ func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 			r.note("Kubernetes %s is not built in, so the rules of %s were used", version, nearest)
 		}
 	}
-	report.Findings = r.withoutUnknowableFindings(report.Findings, result.Release)
+	report.Findings = r.dropFindingsDueToUnknowns(report.Findings, result.Release)
 	if r.Reviewer != nil {
 		report.Findings = r.Reviewer.Review(report.Findings)
 	}

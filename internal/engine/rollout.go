@@ -36,7 +36,7 @@ func (r *run) checkRollout(ctx context.Context, result *judge.Result) {
 	}
 	r.panics.Run(func() {
 		problems, notes := rollout.Check(ctx, c)
-		result.Problems = r.withoutUnknowable(problems)
+		result.Problems = r.dropDueToUnknowns(problems)
 		r.notes = append(r.notes, notes...)
 	})
 	refusesPods := func(p judge.Problem) bool { return p.RefusesPods && !p.Warning }

@@ -14,7 +14,7 @@ import (
 // job has no secret that a name could be made from.
 func (r *run) mayShowSecrets(report finding.Report, result judge.Result) bool {
 	hasText := len(report.Findings)+len(report.Notes) > 0 || r.OnRedactor != nil
-	hasInputs := len(r.Values)+len(r.Private)+len(r.plan.Installed) > 0 || r.Cluster.Client != nil
+	hasInputs := len(r.Values)+len(r.SecretValues)+len(r.plan.Installed) > 0 || r.Cluster.Client != nil
 	return hasText || hasInputs || result.Release != nil && slices.ContainsFunc(result.Documents, redact.HoldsSecret)
 }
 
@@ -29,7 +29,7 @@ func (r *run) redactor(result judge.Result, findings []finding.Finding, showsVal
 	for _, live := range result.Checker.Sending.Live {
 		r.secrets.AddObject(live)
 	}
-	for _, variables := range r.Private {
+	for _, variables := range r.SecretValues {
 		r.secrets.AddVariables(variables)
 	}
 	r.secrets.AddObject(map[string]any{"kind": "Secret", "stringData": Unknown}) // mask the placeholder too

@@ -27,8 +27,8 @@ func holdsUnknown(data any) bool {
 	return false
 }
 
-// withoutUnknowable drops the problems that may only be due to an unknown value or to missing documents.
-func (r *run) withoutUnknowable(problems []judge.Problem) []judge.Problem {
+// dropDueToUnknowns drops the problems that may only be due to an unknown value or to missing documents.
+func (r *run) dropDueToUnknowns(problems []judge.Problem) []judge.Problem {
 	if !r.Built {
 		return problems
 	}
@@ -45,9 +45,9 @@ func (r *run) withoutUnknowable(problems []judge.Problem) []judge.Problem {
 	})
 }
 
-// withoutUnknowableFindings drops the findings about values that are unknown. It adds a note
+// dropFindingsDueToUnknowns drops the findings about values that are unknown. It adds a note
 // if such a value kept a template from rendering.
-func (r *run) withoutUnknowableFindings(findings []finding.Finding, release *renderer.Release) []finding.Finding {
+func (r *run) dropFindingsDueToUnknowns(findings []finding.Finding, release *renderer.Release) []finding.Finding {
 	if !r.Built || release == nil || len(findings) == 0 {
 		return findings
 	}

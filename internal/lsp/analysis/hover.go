@@ -40,7 +40,7 @@ func (q *inquiry) views(ctx context.Context, line int) (views []view, err error)
 	}
 	charts := slices.DeleteFunc(plan.Jobs, func(job jobs.Job) bool { return job.Input.Chart == "" })
 	for _, job := range charts[:min(len(charts), maxPreviews)] {
-		v, err := engine.Look(ctx, job.Job, plan.session.Env, func(preview engine.Preview) view {
+		v, err := engine.WithPreview(ctx, job.Job, plan.session.Env, func(preview engine.Preview) view {
 			isOpenFile := func(path string) bool { return q.sources.refersTo(path, q.File) }
 			return view{preview, job.Name(), q.Workspace, inspect.LineOf(preview.Release, isOpenFile, line)}
 		})

@@ -204,7 +204,7 @@ func (l *library) job(job engine.Job, t *deploy.Target, chart *readyChart) engin
 		job.Build = l.buildOf(t)
 	}
 	job.Built = true
-	job.Private = t.Private
+	job.SecretValues = t.Private
 	if job.Helm == 0 && t.Release != nil {
 		job.OtherHelm = t.Release.OtherHelm
 	}
