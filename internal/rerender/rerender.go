@@ -13,6 +13,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/probe"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/chartindex"
 	"helm-validate/renderer"
 )
@@ -161,7 +162,7 @@ func byTemplate(documents []*renderer.Document, templates []string) map[string][
 
 // WithEditedValues returns the release as it would be after an edit to a values file. YAML aliases, globals and the
 // conditions of subcharts are applied again. No file is written.
-func WithEditedValues(r *renderer.Release, edit renderer.Edit) (*renderer.Release, error) {
+func WithEditedValues(r *renderer.Release, edit textfile.Edit) (*renderer.Release, error) {
 	text := edit.Apply(edit.File.Text, 0)
 	for u := range r.Index.Top.All {
 		if u.Parent != nil && u.Defaults.IsFrom(edit.File) {
