@@ -81,11 +81,18 @@ func (x *Index) ReadByHelm() []fieldpath.Path {
 	for c := range x.Top.All {
 		keys = append(keys, c.Prefix.Child("global"), c.Prefix.Child("exports"))
 		for _, d := range c.Loaded.Dependencies {
-			for condition := range strings.SplitSeq(d.Condition, ",") {
-				if key := Dotted(strings.TrimSpace(condition)); len(key) > 0 {
-					keys = append(keys, c.Prefix.Join(key))
-				}
-			}
+			keys = append(keys, ConditionKeys(c.Prefix, d.Condition)...)
+		}
+	}
+	return keys
+}
+
+// ConditionKeys returns the keys in the condition of a dependency, in the order in which Helm tries them. prefix is
+// the path of the parent chart's values.
+func ConditionKeys(prefix fieldpath.Path, condition string) (keys []fieldpath.Path) {
+	for name := range strings.SplitSeq(condition, ",") {
+		if key := Dotted(strings.TrimSpace(name)); len(key) > 0 {
+			keys = append(keys, prefix.Join(key))
 		}
 	}
 	return keys

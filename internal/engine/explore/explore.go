@@ -172,7 +172,7 @@ func (x *exploration) affectedTemplates(p plan) []string {
 			reached.Insert(reading.Templates...)
 		}
 	}
-	return slices.Sorted(maps.Keys(reached))
+	return sets.List(reached)
 }
 
 func (x *exploration) affects(p plan, template string) bool {

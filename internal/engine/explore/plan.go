@@ -154,14 +154,14 @@ func (x *exploration) goals() []goal {
 	refusals := refusalsOf(chart)
 	for _, branch := range chart.Branches {
 		for choice := range maxOrOperands {
-			for _, way := range branch.Routes[:min(len(branch.Routes), maxCallers)] {
+			for _, route := range branch.Routes[:min(len(branch.Routes), maxCallers)] {
 				s := solver{sampler: x.sampler, values: values, choice: choice, serves: x.serves, steps: new(0)}
 				for _, key := range branch.Switches {
 					if !equal(key.At(s.values), true) {
 						s.assign(key, true, false)
 					}
 				}
-				if s.satisfy(way.When, true) {
+				if s.satisfy(route.When, true) {
 					s.avoid(refusals)
 					g := goal{plan: s.plan, branch: branch.First, file: branch.File}
 					g.reliesOn = append(s.settledKeys(), branch.Switches...)

@@ -69,13 +69,20 @@ func isMap(ranged *flow.Key, current any) bool {
 
 // fill returns a value that templates treat as true, and that has the shape they expect.
 func (s *sampler) fill(key *flow.Key, path fieldpath.Path, values any) any {
-	current := path.At(values)
+	if value, found := s.choose(path, gotemplate.IsTrue); found {
+		return value
+	}
+	return s.invent(key, path.At(values))
+}
+
+// choose returns the first value that wanted accepts in the key's enum in values.schema.json.
+func (s *sampler) choose(key fieldpath.Path, wanted func(any) bool) (value any, found bool) {
 	for _, choice := range s.chart.Choices {
-		if i := slices.IndexFunc(choice.Values, gotemplate.IsTrue); i >= 0 && slices.Equal(choice.Key, path) {
-			return choice.Values[i]
+		if i := slices.IndexFunc(choice.Values, wanted); i >= 0 && slices.Equal(choice.Key, key) {
+			return choice.Values[i], true
 		}
 	}
-	return s.invent(key, current)
+	return nil, false
 }
 
 func (s *sampler) invent(key *flow.Key, current any) any {
@@ -188,11 +195,8 @@ func (s *sampler) isSafe(a assignment) bool {
 
 // otherThan returns a value that differs from current, to reach the else branch of a comparison.
 func (s *sampler) otherThan(key *flow.Key, current any) any {
-	for _, choice := range s.chart.Choices {
-		i := slices.IndexFunc(choice.Values, func(v any) bool { return !equal(v, current) })
-		if i >= 0 && slices.Equal(choice.Key, key.Path()) {
-			return choice.Values[i]
-		}
+	if value, found := s.choose(key.Path(), func(v any) bool { return !equal(v, current) }); found {
+		return value
 	}
 	if number, isNumber := current.(float64); isNumber {
 		return int64(number) + 1

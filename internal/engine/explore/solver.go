@@ -16,17 +16,11 @@ type solver struct {
 	plan   plan
 	values any // with the plan applied
 	// settled lists the tests that are already satisfied, which later changes must not undo.
-	settled []requirement
+	settled []flow.Requirement
 	// choice selects among the ways to satisfy an "or": 0 is the one with the fewest changes.
 	choice int
 	serves func(api string) (served, optional bool)
 	steps  *int // conditions visited, shared with copies of the solver
-}
-
-// A requirement is a test of one key or API, with the result that it must have.
-type requirement struct {
-	*flow.Condition
-	wanted bool
 }
 
 // maxSteps limits the search, because nested helpers can make a condition very large.
@@ -49,8 +43,8 @@ func (s *solver) satisfy(c *flow.Condition, wanted bool) bool {
 	if s.holds(c) != wanted && !s.change(c, wanted) {
 		return false
 	}
-	s.settled = append(slices.Clip(s.settled), requirement{c, wanted})
-	return !slices.ContainsFunc(s.settled, func(d requirement) bool { return s.holds(d.Condition) != d.wanted })
+	s.settled = append(slices.Clip(s.settled), flow.Requirement{Condition: c, Wanted: wanted})
+	return !slices.ContainsFunc(s.settled, func(r flow.Requirement) bool { return s.holds(r.Condition) != r.Wanted })
 }
 
 // satisfyOne satisfies the operand that needs the fewest changes, or another one if s.choice is not 0.
@@ -74,9 +68,9 @@ func (s *solver) satisfyOne(operands []*flow.Condition, wanted bool) bool {
 }
 
 func (s *solver) settledKeys() (keys []fieldpath.Path) {
-	for _, d := range s.settled {
-		if d.Test != flow.Serves {
-			keys = append(keys, s.concrete(d.Key, s.values))
+	for _, r := range s.settled {
+		if r.Test != flow.Serves {
+			keys = append(keys, s.concrete(r.Key, s.values))
 		}
 	}
 	return keys

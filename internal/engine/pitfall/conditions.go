@@ -9,6 +9,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/spelling"
+	"helm-validate/internal/chartindex"
 )
 
 // checkConditions warns about subchart conditions and tags that Helm silently ignores.
@@ -17,12 +18,7 @@ func (r *review) checkConditions() {
 		if !c.Parent.Enabled {
 			continue
 		}
-		var keys []path
-		for condition := range strings.SplitSeq(c.Condition, ",") {
-			if condition = strings.TrimSpace(condition); condition != "" {
-				keys = append(keys, c.Parent.Prefix.Child(strings.Split(condition, ".")...))
-			}
-		}
+		keys := chartindex.ConditionKeys(c.Parent.Prefix, c.Condition)
 		if !slices.ContainsFunc(keys, func(key path) bool { return r.value(key) != nil }) {
 			r.checkConditionSpelling(c, keys)
 		}

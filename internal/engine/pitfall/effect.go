@@ -2,13 +2,11 @@ package pitfall
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
-	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/template/gotemplate"
-	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/engine/valueuse"
 	"helm-validate/internal/rerender"
 	"helm-validate/renderer"
@@ -16,7 +14,7 @@ import (
 
 // A value has an effect if changing it changes the output. Package valueuse picks the values that may have none. The
 // code in this file changes those values, many at a time, and renders again. For each value whose change makes no
-// difference, it then finds the reason.
+// difference, the code in reasons.go then finds the reason.
 
 type suspect = valueuse.Suspect
 
@@ -61,55 +59,37 @@ func (r *review) checkEffectsOf(values map[string]any, own bool) {
 		output.WriteString(p.decoded)
 	}
 	suspects := valueuse.Suspects(r.release, values, own, output.String())
-	if len(suspects) == 0 || r.control() == nil {
-		return
-	}
-	idle := r.withoutEffect(suspects)
-	isMeant := r.meantKeys(idle)
-	var unexplained []suspect
-	for _, group := range groupBy(idle, func(s suspect) string { return fmt.Sprint(s.Switches) }) {
-		if !r.explainBySwitches(group, isMeant) {
-			unexplained = append(unexplained, group...)
-		}
-	}
-	reported := map[string]bool{}
-	for _, s := range unexplained {
-		switch {
-		case s.TypeTested != nil && (reported[s.TypeTested.String()] || r.explainByType(s)):
-			reported[s.TypeTested.String()] = true
-		case s.Merged && r.explainByMerge(s):
-		case s.Unknown != nil && !reported[s.Unknown.Key.String()]:
-			reported[s.Unknown.Key.String()] = true
-			r.explainAsUnknown(*s.Unknown, values, own)
-		}
+	if len(suspects) > 0 && r.control() != nil {
+		r.explain(r.idleAmong(suspects), values)
 	}
 }
 
-// groupBy groups the items that have the same id, in the order of each group's first item.
-func groupBy[T any](items []T, idOf func(T) string) (groups [][]T) {
-	positions := map[string]int{}
-	for _, item := range items {
-		id := idOf(item)
-		if _, seen := positions[id]; !seen {
-			positions[id], groups = len(groups), append(groups, nil)
+// idleAmong returns the suspects that have no effect. A chart may hash a whole map, so a misspelt key counts as having
+// no effect even if it changes a checksum.
+func (r *review) idleAmong(suspects []suspect) []suspect {
+	var typos, others []suspect
+	for _, s := range suspects {
+		if s.Unknown != nil && s.Unknown.Meant != nil {
+			typos = append(typos, s)
+		} else {
+			others = append(others, s)
 		}
-		groups[positions[id]] = append(groups[positions[id]], item)
 	}
-	return groups
+	return slices.Concat(r.withoutEffect(typos, r.changesMoreThanDigests), r.withoutEffect(others, r.changesOutput))
 }
 
 // withoutEffect returns the suspects that can be changed, and emptied, with no change to the output. It changes all of
 // them in one render. If the output changes, it tries each half separately.
-func (r *review) withoutEffect(suspects []suspect) []suspect {
-	isNotBoolean := func(s suspect) bool { return gotemplate.KindOf(s.Value) != gotemplate.Boolean }
-	if !r.changesOutput(changed(suspects, another)...) &&
-		(!slices.ContainsFunc(suspects, isNotBoolean) || !r.changesOutput(changed(suspects, emptied)...)) {
+func (r *review) withoutEffect(suspects []suspect, matters func(...rerender.Assignment) bool) []suspect {
+	canBeEmptied := func(s suspect) bool { return s.Value != true && gotemplate.IsTrue(s.Value) }
+	if len(suspects) == 0 || !matters(changed(suspects, another)...) &&
+		(!slices.ContainsFunc(suspects, canBeEmptied) || !matters(changed(suspects, emptied)...)) {
 		return suspects
 	} else if len(suspects) == 1 || r.budget < 0 {
 		return nil
 	}
 	half := len(suspects) / 2
-	return slices.Concat(r.withoutEffect(suspects[:half]), r.withoutEffect(suspects[half:]))
+	return slices.Concat(r.withoutEffect(suspects[:half], matters), r.withoutEffect(suspects[half:], matters))
 }
 
 func changed(suspects []suspect, change func(any) any) (assignments []rerender.Assignment) {
@@ -119,7 +99,7 @@ func changed(suspects []suspect, change func(any) any) (assignments []rerender.A
 	return assignments
 }
 
-// another returns a different scalar of the same type.
+// another returns a different boolean or number, or else a different text.
 func another(value any) any {
 	switch value := value.(type) {
 	case bool:
@@ -150,6 +130,17 @@ func (r *review) changesOutput(assignments ...rerender.Assignment) bool {
 	return !ok || len(r.changesIn(documents)) > 0
 }
 
+var digest = regexp.MustCompile(`[0-9a-f]{40,}`)
+
+// changesMoreThanDigests is like changesOutput, but ignores changes to checksums.
+func (r *review) changesMoreThanDigests(assignments ...rerender.Assignment) bool {
+	documents, ok := r.renderWith(assignments, nil)
+	withoutDigests := func(value any) string { return digest.ReplaceAllString(fmt.Sprintf("%#v", value), "") }
+	return !ok || slices.ContainsFunc(r.changesIn(documents), func(c change) bool {
+		return withoutDigests(c.before) != withoutDigests(c.after)
+	})
+}
+
 // renderWith renders the release with some assignments, for a cluster that also serves apis.
 func (r *review) renderWith(assignments []rerender.Assignment, apis []string) (_ []*renderer.Document, ok bool) {
 	if !r.spend() {
@@ -161,121 +152,4 @@ func (r *review) renderWith(assignments []rerender.Assignment, apis []string) (_
 	}
 	output := release.Render()
 	return output.Documents, !failsToRender(output)
-}
-
-// meantKeys returns the keys that the user has tried to set, under a wrong name or in a wrong place.
-func (r *review) meantKeys(idle []suspect) map[string]bool {
-	meant := map[string]bool{}
-	for _, unread := range r.unread() {
-		meant[unread.Meant.String()] = true
-	}
-	for _, s := range idle {
-		if s.Unknown != nil {
-			meant[s.Unknown.Meant.String()] = true
-		}
-	}
-	return meant
-}
-
-// explainBySwitches reports whether a group of values has an effect once their common switches, such as
-// ingress.enabled, are turned on. If so, it gives one warning for the group. It returns false if the user has misspelt
-// a switch, because the typo gets its own warning.
-func (r *review) explainBySwitches(group []suspect, isMeant map[string]bool) bool {
-	// Report the value that is nearest to a switch, since that is where the user has to add the switch.
-	isBesideSwitch := func(s suspect) bool {
-		return slices.ContainsFunc(s.Switches, func(on valueuse.Switch) bool { return s.Key.Within(on.Key.Parent()) })
-	}
-	first := group[max(slices.IndexFunc(group, isBesideSwitch), 0)]
-	var on []rerender.Assignment
-	var reasons, settings []string
-	w := warning{rule: rule.IneffectiveValue, setting: r.Release.Setting(first.Key)}
-	for _, s := range first.Switches {
-		if isMeant[s.Key.String()] {
-			return false
-		}
-		value, reason, setting := s.Value, fmt.Sprintf("is not %q", s.Value), fmt.Sprintf(" to %v", s.Value)
-		if wanted, isBoolean := s.Value.(bool); isBoolean {
-			reason = fmt.Sprintf("is %t", !wanted)
-		} else if s.Value == nil {
-			value, reason, setting = marker, "is not set", ""
-		}
-		if s.Undeclared != nil {
-			w.origin = r.originOf(s.Undeclared.MentionedAt())
-			reason += " (the template tests it, and values.yaml does not have it)"
-		}
-		on = append(on, rerender.Assignment{Key: s.Key, Value: value})
-		reasons, settings = append(reasons, s.Key.String()+" "+reason), append(settings, s.Key.String()+setting)
-	}
-	if on == nil {
-		return false
-	}
-	// If the render fails, the feature needs further values too. The switches are then still taken to be the reason.
-	if before, ok := r.renderWith(on, first.APIs); ok {
-		after, ok := r.renderWith(append(on, changed(group, another)...), first.APIs)
-		if ok && len(meaning.Compare(before, after)) == 0 {
-			return false
-		}
-	}
-	subject, pronoun := first.Key.String()+" has", "it"
-	if len(group) > 1 {
-		subject, pronoun = fmt.Sprintf("%s and %d more have", first.Key, len(group)-1), "them"
-	}
-	w.message = subject + " no effect, because " + strings.Join(reasons, " and ")
-	w.hint = "set " + strings.Join(settings, " and ") + ", or remove " + pronoun
-	r.warn(w)
-	return true
-}
-
-// explainByType warns if the value would have an effect with another type. It reports whether it gave a warning.
-func (r *review) explainByType(s suspect) bool {
-	given := gotemplate.KindOf(r.value(s.TypeTested))
-	for _, sample := range []any{marker, map[string]any{marker: marker}, []any{marker}} {
-		if gotemplate.KindOf(sample) == given {
-			continue
-		}
-		documents, ok := r.renderWith([]rerender.Assignment{{Key: s.TypeTested, Value: sample}}, nil)
-		if ok && len(r.changesIn(documents)) > 0 {
-			r.warn(warning{
-				rule: rule.IneffectiveValue, setting: r.Release.Setting(s.TypeTested),
-				message: fmt.Sprintf("%s has no effect, because the template tests its type and ignores %s",
-					s.TypeTested, given),
-				hint: fmt.Sprintf("give it as %s", gotemplate.KindOf(sample)),
-			})
-			return true
-		}
-	}
-	return false
-}
-
-// explainByMerge warns about a value that a template overwrites in a merge. The evidence is that the value would have
-// an effect under another key. explainByMerge reports whether it found that evidence.
-func (r *review) explainByMerge(s suspect) bool {
-	renamed := rerender.Assignment{Key: s.Key.Parent().Child(marker), Value: s.Value}
-	if s.Key[len(s.Key)-1].InList || !r.outputHas(s.Key.Field()) || !r.changesOutput(renamed) || r.budget < 0 {
-		return false
-	}
-	// It is deliberate to override a general setting with a specific one.
-	if len(keysWhere(r.Given, func(key path, _ any) bool { return key.Field() == s.Key.Field() })) == 1 {
-		r.warn(warning{
-			rule: rule.IneffectiveValue, setting: r.Release.Setting(s.Key),
-			message: fmt.Sprintf("%s has no effect, because the template merges another value over it", s.Key),
-			hint:    "look for the chart's own setting for " + s.Key.Field(),
-		})
-	}
-	return true
-}
-
-// explainAsUnknown warns about a key that the chart does not know, unless the key holds a map or a list that
-// has an effect as a whole.
-func (r *review) explainAsUnknown(unread valueuse.Unread, values map[string]any, own bool) {
-	isWhole := fieldpath.IsScalar(unread.Key.At(values))
-	if !isWhole && r.changesOutput(rerender.Assignment{Key: unread.Key, Value: marker}) {
-		return
-	}
-	w := warning{rule: rule.UnusedValue, setting: r.Release.Setting(unread.Key), hint: unread.Hint}
-	if own {
-		w.rule = rule.MismatchedValue
-	}
-	w.message = fmt.Sprintf("no template uses the value %s", unread.Key)
-	r.warn(w)
 }

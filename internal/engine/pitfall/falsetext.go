@@ -33,12 +33,7 @@ func (r *review) suspectFalseTexts() []path {
 
 // suspectsHelper reports whether a condition tests the output of a helper that may print "false".
 func (r *review) suspectsHelper() bool {
-	s := falseSearch{r, map[string]*gotemplate.Template{}, map[string]bool{}}
-	for a := range r.actionsWith("define") {
-		for _, name := range a.firstArguments("define") {
-			s.files[name] = a.template
-		}
-	}
+	s := falseSearch{r, map[string]bool{}}
 	var probes probe.Set
 	testsFalse := func(at *probe.Point) bool { return at.Function == probe.Condition && s.helper(includedBy(at)) }
 	checked := map[*gotemplate.Template]bool{}
@@ -58,16 +53,14 @@ func (r *review) suspectsHelper() bool {
 // A falseSearch finds out from parse trees which helpers may print "false".
 type falseSearch struct {
 	*review
-	// files holds the file that defines each helper.
-	files map[string]*gotemplate.Template
 	// results has an entry for each helper and variable that has been looked at.
 	results map[string]bool
 }
 
 func (s falseSearch) helper(name string) bool {
-	if _, done := s.results[name]; !done && s.files[name] != nil {
+	if _, done := s.results[name]; !done && s.helperFiles()[name] != nil {
 		s.results[name] = false // a helper may call itself
-		if trees, _ := s.files[name].Trees(); trees[name] != nil {
+		if trees, _ := s.helperFiles()[name].Trees(); trees[name] != nil {
 			s.results[name] = s.mayBeFalse(name, trees[name].Root)
 		}
 	}

@@ -55,13 +55,13 @@ func (r *review) suspectsExtraDocuments() bool {
 	}
 	names, hasSeparator := nameIndex{}, func(helper string) bool { return slices.Contains(helpers, helper) }
 	for a := range r.feeding(yamlReaders...) {
-		if slices.ContainsFunc(a.firstArguments("include"), hasSeparator) {
+		readsFile := hasFile && strings.Contains(a.text, ".Files")
+		if readsFile || slices.ContainsFunc(a.firstArguments("include"), hasSeparator) {
 			return true
 		}
 		names.addAction(a)
 	}
-	isRead := func(key path) bool { return names.mayName(r.chartUnder(key), key) }
-	return hasFile && names[""]["Files"] || slices.ContainsFunc(keys, isRead)
+	return slices.ContainsFunc(keys, func(key path) bool { return names.mayName(r.chartUnder(key), key) })
 }
 
 // isYAMLFile reports whether a file of the chart is YAML that is meant to be read with .Files.

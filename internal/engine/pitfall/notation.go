@@ -98,9 +98,6 @@ func (r *review) isWrittenInInputs(traced *renderer.Document, offset int, expone
 	})
 }
 
-// marker is a string that no chart contains. Trial renders put it in a value to see where that value is printed.
-const marker = "helm-validate-marker"
-
 // checkPrintedCollections warns about a list or a map that is printed in Go's notation, such as [a b].
 func (r *review) checkPrintedCollections() {
 	hasPrintedMap := r.outputHas("map[")

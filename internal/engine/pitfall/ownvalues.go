@@ -2,14 +2,12 @@ package pitfall
 
 import (
 	"fmt"
-	"maps"
+	"reflect"
 	"regexp"
 	"slices"
-	"strings"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
-	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/engine/valueuse"
@@ -38,7 +36,7 @@ func (r *review) checkOwnValues() {
 			w := warning{rule: rule.MismatchedValue, hint: unread.Hint}
 			w.setting = file.setting(yamldoc.RawEntry{Path: key, Key: tree.Find(key).Key})
 			w.message = fmt.Sprintf("no template reads the value %s", unread.Key)
-			if r.isLostOnSubchart(c, unread.Key) {
+			if r.isLostOnSubchart(c, unread.Key) || r.belongsToSubchart(c, unread.Key) {
 				r.warn(w)
 			} else if unread.Meant != nil && unread.Meant.Within(c.Prefix) {
 				r.reportMismatch(c, w, unread)
@@ -47,20 +45,42 @@ func (r *review) checkOwnValues() {
 	}
 }
 
-// isLostOnSubchart reports whether chart c sets a key for an enabled subchart that does not declare the key. A false or
-// empty value does not count, because turning off a feature that the subchart lacks does no harm. The exception is
-// enabled: false for a subchart with no condition, which Helm installs anyway.
+// isLostOnSubchart reports whether chart c sets a key for an enabled subchart that does not declare the key, or that
+// declares it at its top level and never names it. A false or empty value does not count, because turning off a feature
+// that the subchart lacks does no harm. The exception is enabled: false for a subchart with no condition, which Helm
+// installs anyway.
 func (r *review) isLostOnSubchart(c *chart, key path) bool {
 	owner, value := r.chartUnder(key), key[len(c.Prefix):].At(c.Defaults)
 	inner := key[len(owner.Prefix):]
-	_, isDeclared := inner.Get(owner.Defaults)
-	if isDeclared || owner == c || !owner.Enabled || inner[0].Key == "global" {
+	declared, isDeclared := inner.Get(owner.Defaults)
+	switch {
+	case owner == c || !owner.Enabled || inner[0].Key == "global":
 		return false
-	} else if len(inner) == 1 && inner.Field() == "enabled" {
-		return value == false && owner.Condition == ""
+	case len(inner) == 1 && inner.Field() == "enabled":
+		return !isDeclared && value == false && owner.Condition == ""
+	case isDeclared && (len(inner) > 1 || reflect.DeepEqual(value, declared) || r.mayName(key)):
+		return false
 	}
-	isRequest := func(_ path, leaf any) bool { return fieldpath.IsScalar(leaf) && gotemplate.IsTrue(leaf) }
-	return len(keysWhere(value, isRequest)) > 0
+	return hasTrueScalar(value)
+}
+
+func hasTrueScalar(value any) bool {
+	isTrue := func(_ path, leaf any) bool { return fieldpath.IsScalar(leaf) && gotemplate.IsTrue(leaf) }
+	return len(keysWhere(value, isTrue)) > 0
+}
+
+// belongsToSubchart reports whether chart c sets a key at its top level that it does not name, and that one of its
+// enabled subcharts declares at its own top level.
+func (r *review) belongsToSubchart(c *chart, key path) bool {
+	if len(key) != len(c.Prefix)+1 || r.names()[c].mayName(c, key) {
+		return false
+	}
+	name := key.Field()
+	return name != "enabled" && slices.ContainsFunc(r.enabled, func(sub *chart) bool {
+		declared, isDeclared := sub.Defaults[name]
+		return sub.Parent == c && isDeclared && !reflect.DeepEqual(declared, c.Defaults[name]) &&
+			fieldpath.As[any](c.Defaults, sub.Prefix.Field(), name) == nil && hasTrueScalar(c.Defaults[name])
+	})
 }
 
 // reportMismatch records the warning w about an unread key in chart c's values.yaml, unless the key may be deliberate.
@@ -105,85 +125,4 @@ func (r *review) chartUnder(key path) *chart {
 // isCommentedOut reports whether a comment has the key, which is how charts document a key with no default.
 func isCommentedOut(name string, file *renderer.File) bool {
 	return regexp.MustCompile(`(?m)^[\s#]*#[\s-]*` + regexp.QuoteMeta(name) + `:`).MatchString(file.Text)
-}
-
-// chartsWithNearMisses returns the charts whose values.yaml may have a mistake that checkOwnValues reports.
-func (r *review) chartsWithNearMisses() map[*chart]bool {
-	suspects := map[*chart]bool{}
-	for _, c := range r.enabled {
-		suspects[c] = r.hasNearMiss(c, c.Prefix, c.Defaults)
-	}
-	return suspects
-}
-
-// hasNearMiss reports whether a map in chart c's values.yaml contains a key that seems to be misnamed. fields is
-// the map, and at is its path.
-func (r *review) hasNearMiss(c *chart, at path, fields map[string]any) bool {
-	for name, value := range fields {
-		key := at.Child(name)
-		owner := r.chartUnder(key)
-		if !owner.Enabled {
-			continue
-		}
-		inner := fieldpath.As[map[string]any](value)
-		if len(key) > len(owner.Prefix) && r.isMisnamed(c, key, fields) || r.hasNearMiss(c, key, inner) {
-			return true
-		}
-	}
-	return false
-}
-
-// isMisnamed reports whether a key of chart c seems to be misnamed. That is so if no template names the key, and one of
-// these holds: the key is meant for a subchart that does not declare it, it resembles a subchart's name, or it
-// resembles a name that a template reads and that is not among siblings.
-func (r *review) isMisnamed(c *chart, key path, siblings map[string]any) bool {
-	owner, name := r.chartUnder(key), key.Field()
-	index, parent := r.names()[owner], parentName(owner, key)
-	if index[parent][name] || parent == "Values" && name == "global" {
-		return false
-	}
-	// missingFrom returns the one of names that resembles the key, unless it is among siblings.
-	missingFrom := func(names map[string]bool) string {
-		near := spelling.Nearest(name, maps.Keys(names))
-		if _, found := siblings[near]; found {
-			return ""
-		}
-		return near
-	}
-	// A name that a template reads without its full path, as in $item.name, may belong to any map. Such a name
-	// does not count if the chart declares it somewhere, or if the templates read both a word and a longer form
-	// of it, such as port and ports.
-	near := missingFrom(index[""])
-	readsName := func(sub *chart) bool { return sub.Prefix.Within(owner.Prefix) && r.names()[sub][""][name] }
-	areTwoWords := (strings.HasPrefix(name, near) || strings.HasPrefix(near, name)) &&
-		slices.ContainsFunc(r.enabled, readsName) // a library chart may do the reading
-	isReadRelatively := near != "" && !areTwoWords && !hasKey(owner.Defaults, near)
-	if isReadRelatively || missingFrom(index[parent]) != "" {
-		return true
-	}
-	switch {
-	case parent == "global":
-		readsSimilar := func(sub *chart) bool { return missingFrom(r.names()[sub][parent]) != "" }
-		return slices.ContainsFunc(r.enabled, readsSimilar)
-	case owner != c:
-		declared := fieldpath.As[map[string]any](key.Parent()[len(owner.Prefix):].At(owner.Defaults))
-		// If the templates name none of the map's declared keys, they print it whole, with any key.
-		hasFixedKeys := parent == "Values"
-		for sibling := range declared {
-			hasFixedKeys = hasFixedKeys || index[parent][sibling] || index[""][sibling]
-		}
-		isNamedByParent := r.names()[c][parentName(c, key)][name]
-		return hasFixedKeys && !isNamedByParent && r.isLostOnSubchart(c, key)
-	}
-	resemblesSubchart := func(sub *chart) bool {
-		isAlike := name == sub.Name || name == sub.Prefix.Field() || spelling.IsSimilar(name, sub.Prefix.Field())
-		return isAlike && sub != c && sub.Prefix.Within(c.Prefix)
-	}
-	return parent == "Values" &&
-		(spelling.IsSimilar(name, "global") || slices.ContainsFunc(r.Charts, resemblesSubchart))
-}
-
-// hasKey reports whether values have a key with the name, at any depth.
-func hasKey(values map[string]any, name string) bool {
-	return len(keysWhere(values, func(key path, _ any) bool { return key.Field() == name })) > 0
 }

@@ -46,13 +46,15 @@ type review struct {
 	templates []*gotemplate.Template
 
 	// These functions compute their result on first use.
-	names   func() map[*chart]nameIndex
-	unread  func() []valueuse.Unread
-	usesNow func() bool
-	output  func() []printed
-	control func() *control
+	names       func() map[*chart]nameIndex
+	helperFiles func() map[string]*gotemplate.Template
+	unread      func() []valueuse.Unread
+	usesNow     func() bool
+	output      func() []printed
+	control     func() *control
 
 	// These searches for suspects need only the templates and the values, so they start before the render.
+	searches          []func()
 	zeros, falseTexts func() []path
 	falseHelper       func() bool
 	extraDocuments    func() bool
@@ -64,6 +66,9 @@ type review struct {
 	probes  probe.Set
 	// budget is the work that is left for trial renders, in bytes of templates and output.
 	budget int
+
+	// unused holds the keys that trial renders have shown to be unused, in addition to those that unread returns.
+	unused []valueuse.Unread
 
 	warnings []finding.Finding
 	notes    []finding.Note
@@ -78,15 +83,18 @@ type Review func(judge.Result, []finding.Finding) ([]finding.Finding, []finding.
 func Begin(release *renderer.Release, background *parallel.Background) Review {
 	r := newReview(release)
 	background.Go(func() {
-		r.zeros()
-		r.falseTexts()
-		r.falseHelper()
-		r.extraDocuments()
-		r.missingFiles()
-		r.unknownFields()
-		r.nearMisses()
+		for _, search := range r.searches {
+			search()
+		}
 	})
 	return r.finish
+}
+
+// early returns a function that runs search once, and has [Begin] call it in the background.
+func early[Result any](r *review, search func() Result) func() Result {
+	once := sync.OnceValue(search)
+	r.searches = append(r.searches, func() { once() })
+	return once
 }
 
 func newReview(release *renderer.Release) *review {
@@ -106,17 +114,18 @@ func newReview(release *renderer.Release) *review {
 		}
 	}
 	r.names = sync.OnceValue(r.indexNames)
+	r.helperFiles = sync.OnceValue(r.indexHelpers)
 	r.unread = sync.OnceValue(func() []valueuse.Unread { return valueuse.Find(release, r.Given, false) })
 	r.usesNow = sync.OnceValue(func() bool { return r.calls("now") })
 	r.output = sync.OnceValue(r.gatherOutput)
 	r.control = sync.OnceValue(r.renderControl)
-	r.zeros = sync.OnceValue(r.suspectZeros)
-	r.falseTexts = sync.OnceValue(r.suspectFalseTexts)
-	r.falseHelper = sync.OnceValue(r.suspectsHelper)
-	r.extraDocuments = sync.OnceValue(r.suspectsExtraDocuments)
-	r.missingFiles = sync.OnceValue(r.suspectsMissingFiles)
-	r.unknownFields = sync.OnceValue(r.findUnknownFields)
-	r.nearMisses = sync.OnceValue(r.chartsWithNearMisses)
+	r.zeros = early(r, r.suspectZeros)
+	r.falseTexts = early(r, r.suspectFalseTexts)
+	r.falseHelper = early(r, r.suspectsHelper)
+	r.extraDocuments = early(r, r.suspectsExtraDocuments)
+	r.missingFiles = early(r, r.suspectsMissingFiles)
+	r.unknownFields = early(r, r.findUnknownFields)
+	r.nearMisses = early(r, r.chartsWithNearMisses)
 	return r
 }
 
@@ -127,7 +136,6 @@ func (r *review) finish(result judge.Result, findings []finding.Finding) ([]find
 		r.checkValuesFiles, r.checkLargeNumbers, r.checkPrintedCollections, r.checkLists, r.checkCalls,
 		r.checkDroppedFields, r.checkSecrets, r.checkChecksums, r.checkOwnValues, r.checkConditions,
 		r.checkListsForMaps, r.checkTruncation, r.checkUnrenderedTemplates, r.checkBuiltInFields, r.checkMissingFiles,
-		func() { r.offerRenames(findings) },
 		func() { findings = r.withoutWrittenExponents(findings) },
 	} {
 		r.Checker.Panics.Run(check)
@@ -136,7 +144,9 @@ func (r *review) finish(result judge.Result, findings []finding.Finding) ([]find
 		r.note("there are too many doubtful values to check them all; put numbers that are meant as text in quotes")
 	}
 	r.Checker.Panics.Run(r.checkEffects)
-	return join(withoutEchoes(findings, result.Failures), r.warnings), r.notes
+	findings = join(withoutEchoes(findings, result.Failures), r.warnings)
+	r.Checker.Panics.Run(func() { r.offerRenames(findings) })
+	return findings, r.notes
 }
 
 func (r *review) note(text string) { r.notes = append(r.notes, finding.Note{Text: text}) }
@@ -200,7 +210,7 @@ func (r *review) hasRole(key path, role flow.Role) bool {
 }
 
 // isZero reports whether value is false or 0, which users set on purpose but templates treat as not set.
-func isZero(value any) bool { return value == false || value == 0.0 || value == int64(0) }
+func isZero(value any) bool { return value == false || value == 0.0 || value == int64(0) || value == 0 }
 
 func zeroName(value any) string {
 	if value == false {

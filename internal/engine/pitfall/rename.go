@@ -25,7 +25,7 @@ func (r *review) offerRenames(findings []finding.Finding) {
 	if len(unused) == 0 {
 		return
 	}
-	all := r.unread()
+	all := slices.Concat(r.unread(), r.unused)
 	claims := map[string]int{}
 	for _, unread := range all {
 		claims[unread.Meant.String()]++
@@ -47,8 +47,7 @@ func (r *review) offerRenames(findings []finding.Finding) {
 
 // isRenamable reports whether it is safe to rename an unread key to the key that was probably meant.
 func (r *review) isRenamable(unread valueuse.Unread) bool {
-	isSibling := unread.Meant != nil && slices.Equal(unread.Meant.Parent(), unread.Key.Parent())
-	if !isSibling || unread.Meant.Field() == unread.Key.Field() {
+	if !unread.IsRespelt() || unread.Meant.Field() == unread.Key.Field() {
 		return false
 	}
 	value := unread.Key.At(r.Given)

@@ -94,14 +94,19 @@ func (a action) has(words ...string) bool {
 	return false
 }
 
-// firstArguments returns the first argument of each call of a function, if that argument is a string, or else "".
-func (a action) firstArguments(function string) (arguments []string) {
+// firstArguments returns the first argument of each call of the functions or methods. It has "" for an argument
+// that is not a string.
+func (a action) firstArguments(functions ...string) (arguments []string) {
 	isNext := false
 	for word := range a.words {
 		if isNext {
 			arguments[len(arguments)-1] = unquoted(word)
 		}
-		if isNext = word == function || strings.HasSuffix(word, "."+function); isNext {
+		isNext = slices.ContainsFunc(functions, func(function string) bool {
+			receiver, isCall := strings.CutSuffix(word, function)
+			return isCall && (receiver == "" || strings.HasSuffix(receiver, "."))
+		})
+		if isNext {
 			arguments = append(arguments, "")
 		}
 	}
@@ -142,6 +147,17 @@ func (r *review) actionsWith(text string) iter.Seq[action] {
 	}
 }
 
+// indexHelpers returns the file that defines each helper.
+func (r *review) indexHelpers() map[string]*gotemplate.Template {
+	files := map[string]*gotemplate.Template{}
+	for a := range r.actionsWith("define") {
+		for _, name := range a.firstArguments("define") {
+			files[name] = a.template
+		}
+	}
+	return files
+}
+
 // calls reports whether an enabled chart calls one of the functions.
 func (r *review) calls(functions ...string) bool {
 	for _, function := range functions {
@@ -165,6 +181,9 @@ func (x nameIndex) add(parent, name string) {
 	x[parent][name] = true
 }
 
+// otherObjects lists Helm's built-in objects whose fields are not values.
+var otherObjects = []string{"Chart", "Release", "Capabilities", "Template", "Files"}
+
 func (x nameIndex) addAction(a action) {
 	looksUp := false
 	for word := range a.words {
@@ -178,7 +197,9 @@ func (x nameIndex) addAction(a action) {
 		_, fields, _ := strings.Cut(word, ".")
 		parent := ""
 		for name := range strings.SplitSeq(fields, ".") {
-			if name != "" && name != "Values" {
+			if parent == "" && slices.Contains(otherObjects, name) {
+				break
+			} else if name != "" && name != "Values" {
 				x.add(parent, name)
 			}
 			if parent != "" || name == "Values" {
@@ -221,10 +242,15 @@ func (r *review) indexNames() map[*chart]nameIndex {
 	return indexes
 }
 
-// mayName reports whether a template of any chart may name key.
+// mayName reports whether a template may name key. It may belong to the key's chart, to one of that chart's parents, or
+// to one of its subcharts, because the helpers of a library chart read the values of their caller.
 func (r *review) mayName(key path) bool {
+	owner := r.chartUnder(key)
 	return slices.ContainsFunc(r.enabled, func(c *chart) bool {
-		return key.Within(c.Prefix) && r.names()[c].mayName(c, key)
+		if key.Within(c.Prefix) {
+			return r.names()[c].mayName(c, key)
+		}
+		return c.Prefix.Within(owner.Prefix) && r.names()[c].mayName(owner, key)
 	})
 }
 

@@ -57,6 +57,14 @@ func TestSearchFindsEachTypoThatTheAnalysisDoes(t *testing.T) {
 	}
 }
 
+// A false match of the scan costs a full analysis, so names that only look like typos must not match.
+func TestScanIgnoresNamesThatAreNotValues(t *testing.T) {
+	const template = `{{ toYaml .Values.web }}{{ .Chart.AppVersion }}{{ include "shop.sysctl.image" . }}`
+	if r := newReview(releaseOf(t, template, "web: {apiVersion: a, sysctls: b}")); r.nearMisses()[r.Charts[0]] {
+		t.Error("the scan takes a field of .Chart, or a word in a string, for a typo")
+	}
+}
+
 // layouts lists the ways to write an action with the text BODY.
 var layouts = []string{
 	"{{BODY}}", "{{ BODY }}", "{{- BODY -}}", "{{\n\tBODY\n}}",

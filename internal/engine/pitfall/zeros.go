@@ -12,6 +12,7 @@ import (
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/probe"
+	"helm-validate/internal/engine/valueuse"
 	"helm-validate/renderer"
 )
 
@@ -117,9 +118,7 @@ func replacedZeros(at *probe.Point, arguments []any) (losses []loss) {
 	case "merge", "mustMerge":
 		for i, first := range arguments {
 			for _, key := range keysWhere(asMap(first), func(_ path, value any) bool { return isZero(value) }) {
-				sets := func(other any) bool {
-					return gotemplate.IsTrue(key.At(asMap(other)))
-				}
+				sets := func(other any) bool { return gotemplate.IsTrue(key.At(asMap(other))) }
 				isReplaced := !slices.ContainsFunc(arguments[:i], sets) && slices.ContainsFunc(arguments[i+1:], sets)
 				if isReplaced && !isInList(key) {
 					losses = append(losses, loss{at, replacedZero, key.String()})
@@ -144,17 +143,8 @@ func asMap(value any) map[string]any {
 	return nil
 }
 
-// nonZero returns a value of the same type as zero that templates treat as set.
-func nonZero(zero any) any {
-	const unusual = 7919
-	switch zero.(type) {
-	case bool:
-		return true
-	case int64:
-		return int64(unusual)
-	}
-	return float64(unusual)
-}
+// nonZero returns a value of the same kind as zero that templates treat as set.
+func nonZero(zero any) any { return valueuse.Sample(gotemplate.KindOf(zero)) }
 
 func (r *review) reportZeros(seen observation, suspects []renderer.Setting) {
 	for _, setting := range suspects {

@@ -34,12 +34,14 @@ const (
 	AnyOf              // at least one of Operands is true; with none, it is false
 )
 
+var always, never = all(), some()
+
 // known returns a condition that is always true or always false.
 func known(truth bool) *Condition {
 	if truth {
-		return &Condition{Test: All}
+		return always
 	}
-	return &Condition{Test: AnyOf}
+	return never
 }
 
 func not(c *Condition) *Condition { return &Condition{Test: Not, Operands: []*Condition{c}} }

@@ -71,8 +71,10 @@ func applyCollection(function string, arguments []*value) (*value, bool) {
 		return &value{either: []*value{first}, items: oneOf(rest...), truth: known(true)}, true
 	case "concat":
 		return &value{either: arguments, truth: some(conditionsOf(arguments)...)}, true
-	case "omit", "pick", "unset", "without", "rest", "initial", "reverse",
-		"uniq", "compact", "sortAlpha", "slice", "deepCopy":
+	case "omit", "pick", "unset":
+		first.addRole(Filtered)
+		return first, true
+	case "without", "rest", "initial", "reverse", "uniq", "compact", "sortAlpha", "slice", "deepCopy":
 		return first, true
 	case "set":
 		first.addRole(Overwritten)
@@ -115,6 +117,9 @@ func applyChoice(function string, arguments []*value) (*value, bool) {
 	switch function {
 	case "default":
 		last.addRole(Replaceable)
+		if converted := last.tracked(); converted != nil {
+			converted.roles |= Replaceable
+		}
 		return firstSet(last, arguments[0]), true
 	case "coalesce":
 		oneOf(arguments[:len(arguments)-1]...).addRole(Replaceable)
@@ -127,7 +132,8 @@ func applyChoice(function string, arguments []*value) (*value, bool) {
 		if len(arguments) == 3 {
 			test := last.condition()
 			truth := some(all(test, arguments[0].condition()), all(not(test), arguments[1].condition()))
-			return &value{either: arguments[:2:2], truth: truth}, true
+			either := []*value{arguments[0].chosenIf(test), arguments[1].chosenIf(not(test))}
+			return &value{either: either, truth: truth}, true
 		}
 	case "required", "toYaml", "toYamlPretty", "fromYaml", "fromYamlArray", "toJson", "toPrettyJson", "toRawJson",
 		"fromJson", "fromJsonArray", "indent", "nindent", "trim":
@@ -141,7 +147,11 @@ func applyChoice(function string, arguments []*value) (*value, bool) {
 
 // firstSet models a choice of the first value that is not empty.
 func firstSet(values ...*value) *value {
-	return &value{either: values, tracks: values[0].tracked(), truth: some(conditionsOf(values)...)}
+	conditions, either := conditionsOf(values), slices.Clone(values)
+	for i := 1; i < len(values); i++ {
+		either[i] = values[i].chosenIf(not(some(conditions[:i]...)))
+	}
+	return &value{either: either, tracks: values[0].tracked(), truth: some(conditions...)}
 }
 
 var verb = regexp.MustCompile(`%[-+# 0-9.]*[a-zA-Z]`)

@@ -39,6 +39,7 @@ const (
 	Replaceable                   // default or coalesce replaces it if it is empty
 	Merged                        // the key, with everything under it, is passed to merge
 	Overwritten                   // mergeOverwrite or set may change the key or anything under it
+	Filtered                      // omit, pick or unset may drop some of the key's entries
 	TypeTested                    // passed to kindIs, typeOf or the like
 	InNotes                       // printed by NOTES.txt
 	RangedByName                  // iterated by a range whose first variable is called $key, $name or the like

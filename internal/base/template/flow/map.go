@@ -48,8 +48,8 @@ func (b Branch) CallsFail() bool {
 		list = branch.ElseList
 	}
 	return slices.ContainsFunc(list.Nodes, func(node parse.Node) bool {
-		action, is := node.(*parse.ActionNode)
-		return is && action.Pipe.Cmds[len(action.Pipe.Cmds)-1].Args[0].String() == "fail"
+		action, isAction := node.(*parse.ActionNode)
+		return isAction && action.Pipe.Cmds[len(action.Pipe.Cmds)-1].Args[0].String() == "fail"
 	})
 }
 
@@ -73,8 +73,8 @@ func (b Branch) Guards() (keys []fieldpath.Path) {
 			visit(operand)
 		}
 	}
-	for _, way := range b.Routes {
-		visit(way.When)
+	for _, route := range b.Routes {
+		visit(route.When)
 	}
 	return keys
 }
@@ -124,18 +124,18 @@ func (a *Analysis) Read(chart *Chart, template *gotemplate.Template, switches []
 	for _, key := range switches {
 		alone.Values.Mention(key)
 	}
-	reading := Dependencies{APIs: len(alone.APIs) > 0, keys: alone.Values}
-	reading.ChangesValues = changesValues.MatchString(template.Text)
+	dependencies := Dependencies{APIs: len(alone.APIs) > 0, keys: alone.Values}
+	dependencies.ChangesValues = changesValues.MatchString(template.Text)
 	for entered := range alone.entered {
 		if !entered.Partial() {
-			reading.Templates = append(reading.Templates, entered.Name)
+			dependencies.Templates = append(dependencies.Templates, entered.Name)
 		}
 	}
-	return reading
+	return dependencies
 }
 
 // DependsOn reports whether a change to a key can change the output.
-func (r Dependencies) DependsOn(key fieldpath.Path) bool { return r.keys.sees(key) }
+func (d Dependencies) DependsOn(key fieldpath.Path) bool { return d.keys.sees(key) }
 
 func (k *Key) sees(path fieldpath.Path) bool {
 	if k == nil {

@@ -19,6 +19,8 @@ type value struct {
 	items   *value   // the items of a list, or the entries of a map whose keys are computed
 	either  []*value // other values that it may be
 	inputs  []*value // the values that it was computed from
+	// onlyIf, if set, is the condition under which the alternative in either is chosen.
+	onlyIf *Condition
 	// tracks is the key that the value equals whenever that key is set, ignoring conversions of type and case.
 	tracks *Key
 	truth  *Condition // when a template treats the value as true
@@ -43,6 +45,14 @@ func oneOf(values ...*value) *value {
 		return values[0]
 	}
 	return &value{either: values}
+}
+
+// chosenIf returns v as an alternative that is chosen only under a condition.
+func (v *value) chosenIf(when *Condition) *value {
+	if v == nil || v.constant() != nil {
+		return v
+	}
+	return &value{either: []*value{v}, onlyIf: when}
 }
 
 func (v *value) condition() *Condition {
@@ -87,6 +97,9 @@ func (v *value) alternatives() []*value {
 
 // parts returns the values that v may be, is computed from, or contains.
 func (v *value) parts() []*value {
+	if v.inputs == nil && v.items == nil && v.fields == nil {
+		return v.either
+	}
 	parts := slices.Concat(v.either, v.inputs, []*value{v.items})
 	for _, name := range slices.Sorted(maps.Keys(v.fields)) {
 		parts = append(parts, v.fields[name])
@@ -94,12 +107,22 @@ func (v *value) parts() []*value {
 	return parts
 }
 
-// ownParts is like parts, but does not look into the output of a helper, whose actions have their own conditions.
-func (v *value) ownParts() []*value {
-	if v.isOutput || v.either == nil && v.inputs == nil && v.items == nil && v.fields == nil {
-		return nil
+// eachKey visits the keys among v and its parts, each with the condition under which it is a part. It does not look
+// into the output of a helper, whose actions have their own conditions.
+func (v *value) eachKey(when *Condition, seen map[*value]bool, visit func(*Key, *Condition)) {
+	if v == nil || v.isOutput || seen[v] {
+		return
 	}
-	return v.parts()
+	seen[v] = true
+	if v.onlyIf != nil {
+		when = all(when, v.onlyIf)
+	}
+	if v.key != nil {
+		visit(v.key, when)
+	}
+	for _, part := range v.parts() {
+		part.eachKey(when, seen, visit)
+	}
 }
 
 // field returns what v.name may be. Pass the wildcard [Any] if the name is not known.

@@ -128,15 +128,12 @@ func (w *walker) print(result *value) {
 	w.remember("", result)
 	w.printed = append(w.printed, result)
 	w.printConditions = append(w.printConditions, all(w.nodeCondition, result.condition()))
-	when := all(w.callCondition, w.nodeCondition)
-	for _, v := range result.reach((*value).ownParts) {
-		if v.key != nil {
-			v.key.printedWhen = append(v.key.printedWhen, when)
-			if w.inNotes {
-				v.key.roles |= InNotes
-			}
+	result.eachKey(all(w.callCondition, w.nodeCondition), map[*value]bool{}, func(key *Key, when *Condition) {
+		key.printedWhen = append(key.printedWhen, when)
+		if w.inNotes {
+			key.roles |= InNotes
 		}
-	}
+	})
 	if !w.Remember {
 		return
 	}
@@ -177,8 +174,8 @@ func (w *walker) branch(branch *parse.BranchNode) {
 			return
 		}
 		w.nodeCondition = all(nodeCondition, when)
-		if ways := w.Branches[list.Nodes[0]]; len(ways) < maxAlternatives {
-			w.Branches[list.Nodes[0]] = append(ways, Route{site, all(w.callCondition, w.nodeCondition)})
+		if routes := w.Branches[list.Nodes[0]]; len(routes) < maxAlternatives {
+			w.Branches[list.Nodes[0]] = append(routes, Route{site, all(w.callCondition, w.nodeCondition)})
 		}
 		declared := len(w.locals)
 		w.list(list)
@@ -229,7 +226,7 @@ func (w *walker) iterate(collection *value, variables []*parse.VariableNode) *va
 	return bound[1]
 }
 
-var nameVariable = regexp.MustCompile(`(?i)^\$(k|\w*key|\w*name)$`)
+var nameVariable = regexp.MustCompile(`(?i)^\$(k|\w*(key|name|var|env|label|annotation|header|option|field))$`)
 
 // isCounter reports whether a range variable is named like a list index. In a template, only the name
 // tells a list index from a map key.
@@ -251,7 +248,8 @@ func (w *walker) pipeline(pipe *parse.PipeNode) *value {
 		if local := w.variable(declared.Ident[0]); pipe.IsAssign && local != nil {
 			truth := some(all(w.nodeCondition, result.condition()), all(not(w.nodeCondition), local.value.condition()))
 			tracks := cmp.Or(local.value.tracked(), result.tracked())
-			local.value = &value{either: []*value{local.value, result}, truth: truth, tracks: tracks}
+			either := []*value{local.value, result.chosenIf(w.nodeCondition)}
+			local.value = &value{either: either, truth: truth, tracks: tracks}
 		} else {
 			w.locals = append(w.locals, variable{declared.Ident[0], result})
 		}

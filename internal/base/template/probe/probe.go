@@ -18,9 +18,12 @@ const (
 	// Condition is the Function of a Point whose value is tested: by the function "not", or by an "if" or "with",
 	// either directly or as an operand of "and" or "or".
 	Condition = "if"
-	// GetFile is the Function of a Point that is a call of .Files.Get or .Files.GetBytes.
+	// GetFile is the Function of a Point that is a call of .Files.Get, .Files.GetBytes or .Files.Lines.
 	GetFile = "Files.Get"
 )
+
+// FileMethods lists the methods that read one file of the chart.
+var FileMethods = []string{GetFile, "Files.GetBytes", "Files.Lines"}
 
 // probeAPI is not a valid apiVersion, so no chart looks it up.
 const probeAPI = "helm-validate probe"
@@ -175,7 +178,8 @@ func functionOf(command *parse.CommandNode) string {
 	case *parse.IdentifierNode:
 		return first.Ident
 	case *parse.FieldNode, *parse.VariableNode:
-		if strings.HasSuffix(strings.TrimSuffix(first.String(), "Bytes"), "."+GetFile) {
+		callsMethod := func(method string) bool { return strings.HasSuffix(first.String(), "."+method) }
+		if slices.ContainsFunc(FileMethods, callsMethod) {
 			return GetFile
 		}
 	}
