@@ -52,6 +52,7 @@ var sources = []source{
 	{"External Secrets", "", "github.com/external-secrets/external-secrets@v0.16.2", "config/crds/bases/*.yaml"},
 	{"External Secrets", "", "github.com/external-secrets/external-secrets@v1.3.2", "config/crds/bases/*.yaml"},
 	{"ExternalDNS", "", "sigs.k8s.io/external-dns@v0.24.0", "config/crd/standard/*.yaml"},
+	{"Gardener", "", "github.com/gardener/gardener@v1.155.2", "example/resource-manager/10-crd-*.yaml"},
 	// Gateway API's experimental channel has all the fields of its standard channel.
 	{"Gateway API", "", "sigs.k8s.io/gateway-api@v1.7.0", "config/crd/experimental/*.yaml"},
 	{"Istio", "", "istio.io/api@v1.32.0", "kubernetes/customresourcedefinitions.gen.yaml"},

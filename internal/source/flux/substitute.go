@@ -32,6 +32,8 @@ type substitution struct {
 	secret map[string]bool
 	// isOpen is set if the cluster may define variables that are not in the repository.
 	isOpen bool
+	// isLenient reports whether the cluster's Flux is known to leave an unset variable empty.
+	isLenient func() bool
 }
 
 func (c *cluster) hasVariables(t *deploy.Target) bool {
@@ -42,7 +44,7 @@ func (c *cluster) hasVariables(t *deploy.Target) bool {
 
 func (c *cluster) substitute(t *deploy.Target) {
 	postBuild := t.Declared.Get("spec", "postBuild")
-	s := substitution{target: t, variables: map[string]string{}, secret: map[string]bool{}}
+	s := substitution{target: t, variables: map[string]string{}, secret: map[string]bool{}, isLenient: c.isLenient}
 	t.Variables = map[string]placed.Value{}
 	set := func(name string, value placed.Value, isSecret bool) {
 		if !variableName.MatchString(name) && !strings.HasPrefix(name, "sops_") {
@@ -132,7 +134,8 @@ func (s substitution) into(object placed.Value) placed.Value {
 			"write $${ to keep a literal ${")
 		return placed.Value{}
 	}
-	if !s.isOpen {
+	// In a CRD, a variable is an example in a description, which only matters if it makes Flux fail.
+	if !s.isOpen && unset != nil && (object.Text("kind") != "CustomResourceDefinition" || !s.isLenient()) {
 		for _, variable := range unset {
 			hint := cmp.Or(deploy.Suggest(variable, slices.Collect(maps.Keys(s.variables))),
 				"write $${"+variable+"} to keep it as literal text")

@@ -16,6 +16,12 @@ func (c *cluster) installedFlux() *version.Version {
 	return installed
 }
 
+// isLenient reports whether the cluster is known to run a Flux that leaves an unset variable empty.
+func (c *cluster) isLenient() bool {
+	flux := c.installedFlux()
+	return flux != nil && flux.LessThan(firstWithStrictVariables)
+}
+
 // explainUnsetVariables adds to each finding of an unset variable what the cluster's Flux does about it. It runs last,
 // because any target may be the one that installs Flux and so gives its version.
 func (c *cluster) explainUnsetVariables() {

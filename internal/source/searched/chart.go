@@ -21,6 +21,7 @@ type Chart struct {
 
 // Review implements [engine.Reviewer]. An error stays if no values and no release name could fix it.
 func (c Chart) Review(findings []finding.Finding) []finding.Finding {
+	findings = slices.DeleteFunc(findings, isHarmlessRepeat)
 	for i := range findings {
 		switch f := &findings[i]; {
 		case !c.HasName && f.Severity == finding.Error && isLongByDefaultName(f):
@@ -40,6 +41,7 @@ type Declared struct{}
 
 // Review implements [engine.Reviewer]. The app of apps may get further values when it is installed.
 func (Declared) Review(findings []finding.Finding) []finding.Finding {
+	findings = slices.DeleteFunc(findings, isHarmlessRepeat)
 	for i := range findings {
 		if f := &findings[i]; f.Exposure.Release != nil && needsValues(f) && f.Rule != rule.ValuesSchema {
 			lower(f, finding.NeedsValues, "not an error if the chart that declares the releases is given more values")
@@ -58,6 +60,10 @@ func (Stubbed) Review(findings []finding.Finding) []finding.Finding {
 		return !rule.Has(f.Rule, rule.BeforeObjects) && (f.UnknownHelper || isAboutChart || needsValues(&f))
 	})
 }
+
+// isHarmlessRepeat reports whether a finding is about a repeated key that loses nothing. Only someone who names the
+// chart is told about it.
+func isHarmlessRepeat(f finding.Finding) bool { return f.Rule == rule.DuplicateKey && !f.IsError() }
 
 var longName = regexp.MustCompile(`^[a-z0-9.-]{52,}[a-z0-9]$`)
 
