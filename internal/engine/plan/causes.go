@@ -48,7 +48,11 @@ func (c Case) findCauses(changes []*change) {
 	}
 	blameReplacements(rendered, slices.Concat(edits, s.lasting))
 	s.blameVarying(rendered, own)
-	if len(s.lasting) > 0 || !c.isFullyKnown() {
+	// The installed objects were rendered as an install, so an object may also come or go only because of the upgrade.
+	mayNeedNoEdit := func(ch *change) bool {
+		return ch.action != finding.Update && testsOperation(s.texts[documentOf(ch.Transition).Template])
+	}
+	if len(s.lasting) > 0 || !c.isFullyKnown() || slices.ContainsFunc(rendered, mayNeedNoEdit) {
 		edits = append(edits, remainder)
 	}
 	if len(edits) > 0 {

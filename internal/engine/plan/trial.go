@@ -41,7 +41,7 @@ func (o objects) find(d *renderer.Document) (found *renderer.Document) {
 }
 
 // A chart renders single templates of a release again, with something changed. Rendering is most of the cost of a
-// plan, so a chart also says what a template may run, which shows many renders to be needless.
+// plan, so a chart can also tell from the text what a template may run. Callers use that to skip renders.
 type chart struct {
 	*renderer.Release
 	// texts holds the text of each template and each helper, by name. Under passedToTpl it holds the values and

@@ -17,14 +17,14 @@ func (c *Case) AssumeUpgraded() {
 	if now == nil || !now.Options.Upgrade || c.Earlier.Documents == nil {
 		return
 	}
-	old := newChart(earlier)
+	old, secrets := newChart(earlier), secretTemplates(c.Transitions)
 	var affected []*operation.Transition
 	var templates []string
 	for i, t := range c.Transitions {
 		if t.Before == nil || t.After == nil || !t.Before.Rendered() || t.After.Text == t.Before.Text {
 			continue
 		}
-		if strings.Contains(t.Before.Source().Text, ".Release.Is") ||
+		if old.mayRunOutsideSecrets(t.Before, testsOperation, secrets) ||
 			hasNewChecksum(t) && old.mayRun(t.Before.Template, containing("lookup")) {
 			affected = append(affected, &c.Transitions[i])
 			templates = append(templates, t.Before.Template)
@@ -45,6 +45,9 @@ func (c *Case) AssumeUpgraded() {
 		t.Before = cmp.Or(objects.find(t.Before), t.Before)
 	}
 }
+
+// testsOperation reports whether a template uses .Release.IsInstall or .Release.IsUpgrade.
+func testsOperation(text string) bool { return strings.Contains(text, ".Release.Is") }
 
 // hasNewChecksum reports whether the two versions of an object differ in a line with a checksum.
 func hasNewChecksum(t operation.Transition) bool {

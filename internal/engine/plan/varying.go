@@ -89,14 +89,20 @@ func randomNames(transitions []operation.Transition) map[string]string {
 		c, secrets := newChart(release), secretTemplates(transitions)
 		isRandom := func(text string) bool { return c.later(text) != text }
 		documents = slices.DeleteFunc(documents, func(d *renderer.Document) bool {
-			if d.Head().Kind == "Secret" { // its helpers nearly always make a random password, and not a name
-				return !isRandom(d.Source().Text)
-			}
-			return !c.mayRun(d.Template, isRandom, secrets...)
+			return !c.mayRunOutsideSecrets(d, isRandom, secrets)
 		})
 		maps.Copy(names, rerender.RandomNames(release, documents))
 	}
 	return names
+}
+
+// mayRunOutsideSecrets is like [chart.mayRun] for a document's template, but ignores what the templates in secrets
+// include. Nearly every chart has a helper there that makes or keeps a password, and affects nothing else.
+func (c *chart) mayRunOutsideSecrets(d *renderer.Document, passes func(text string) bool, secrets []string) bool {
+	if d.Head().Kind == "Secret" {
+		return passes(c.texts[d.Template])
+	}
+	return c.mayRun(d.Template, passes, secrets...)
 }
 
 // secretTemplates returns the templates that render a Secret.
