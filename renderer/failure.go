@@ -54,7 +54,6 @@ const (
 	ChartRefusal    = "chart-refusal"
 	ValuesSchema    = "values-schema"
 	UncheckedValues = "unchecked-values"
-	UnusedValue     = "unused-value"
 )
 
 func (f *Failure) Error() string { return f.Message }

@@ -27,7 +27,7 @@ func newList(text string, length int) *list {
 //
 // The edit is made in a copy of the List from which the other items are cut. The last item stays in the copy, because
 // the tree tells where an item starts but not where it ends.
-func (d *Document) redoItem(edit *Edit) []*Document {
+func (d *Document) redoItem(edit *textfile.Edit) []*Document {
 	const itemDepth = 2 // items[i], and not an item of a List in a List
 	if len(d.item) != itemDepth || d.list.tree() == nil || d.Find(nil).HasAnchor() {
 		return nil

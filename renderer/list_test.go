@@ -18,7 +18,7 @@ func TestRedoLeavesOutTheItemsThatAnEditCannotAffect(t *testing.T) {
 	} {
 		file := textfile.New("list.yaml", "kind: List\nitems:"+c.items)
 		at := strings.Index(file.Text, "Old")
-		change := Change{Edit: &Edit{Place: file.Range(at, at+len("Old")), NewText: "New"}, ItemOnly: true}
+		change := Change{Edit: &textfile.Edit{Place: file.Range(at, at+len("Old")), NewText: "New"}, ItemOnly: true}
 		var kinds []string
 		for _, d := range ReadManifests(file) {
 			if d.Head().Kind != "Old" {

@@ -113,16 +113,13 @@ func (h Hop) blamesCaller(text string, template *File) bool {
 	return !ownWork || !strings.Contains(h.Printed, text)
 }
 
-// An Input is a key of the values that a template action uses.
-type Input = chartindex.Input
-
 // Inputs returns the keys that can have supplied a span of the document's text: those that
 // flow, through variables and helpers, into the actions that printed it.
-func (d *Document) Inputs(span Span) []Input {
+func (d *Document) Inputs(span Span) []chartindex.Input {
 	if d.Frame == nil {
 		return nil
 	}
-	var inputs []Input
+	var inputs []chartindex.Input
 	line, _, _ := strings.Cut(d.Text[span.Start:span.End], "\n")
 	// Start with the action that first printed the text, because it uses fewer keys than the actions that call it.
 	for _, spot := range slices.Backward(d.Frame.Route(d.Offset + span.Start)) {

@@ -14,7 +14,7 @@ import (
 // A Change is an edit or a set of values to try in memory. The zero Change changes nothing.
 type Change struct {
 	// Edit, if not nil, changes the text of a template or a manifest.
-	Edit *Edit
+	Edit *textfile.Edit
 	// Values, if not nil, replace [Release.Values].
 	Values map[string]any
 	// ItemOnly, if set, allows [Document.Redo] to leave out the other items of a List that was read from a file.
@@ -92,7 +92,7 @@ func (r *Release) needed(templates []string) map[string]bool {
 
 // sourcesFor returns the texts needed to render some templates, with an optional edit applied. For speed, it omits
 // each file that defines no helper and that none of the templates includes.
-func (r *Release) sourcesFor(templates []string, edit *Edit) map[string]string {
+func (r *Release) sourcesFor(templates []string, edit *textfile.Edit) map[string]string {
 	needed, sources := r.needed(templates), map[string]string{}
 	for name, text := range r.parsableSources() {
 		if t := r.Index.Templates[name]; needed[name] || t.Partial() {

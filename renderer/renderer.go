@@ -28,8 +28,6 @@ type (
 	// An Origin is the Place to edit for some text of a document. Its Callers are the include and
 	// template calls that led there, and Approximate is set if the place was guessed.
 	Origin = textfile.Origin
-	// An Edit replaces the text of a Place with NewText.
-	Edit = textfile.Edit
 )
 
 // A Chart is loaded once, and can then be rendered any number of times, also concurrently.

@@ -43,7 +43,7 @@ func (r *Release) checkValues() []*Failure {
 			}
 			failures = append(failures, &Failure{
 				Rule: ValuesSchema, Key: key, Hint: hint,
-				Message: fmt.Sprintf("%s does not fit %s: %s",
+				Message: fmt.Sprintf("%s does not match %s: %s",
 					strings.TrimSpace("value "+key.String()), file.Path, broken.Message),
 			})
 		}

@@ -176,8 +176,9 @@ func (r *Release) placeInTplText(f *Failure, text, action string) {
 		return better
 	}
 	for key, value := range fieldpath.Walk(r.Values()) {
+		covers := func(in chartindex.Input) bool { return key.Within(in.Key) }
 		if written, isText := value.(string); isText && strings.Contains(written, "{{") &&
-			consider(written, slices.ContainsFunc(inputs, func(in Input) bool { return key.Within(in.Key) })) {
+			consider(written, slices.ContainsFunc(inputs, covers)) {
 			f.Key = key
 		}
 	}

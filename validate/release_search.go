@@ -63,12 +63,12 @@ func (r *resource) stringsContaining(sign string) iter.Seq2[Path, string] {
 	}
 }
 
-// excerpt returns the words `it has "<piece>", since ` for a message, or "" if the field at path is secret.
+// excerpt returns the words `it contains "<piece>", because ` for a message, or "" if the field at path is secret.
 func (m manifest) excerpt(path Path, piece string) string {
 	if m.isSecret(path) {
 		return ""
 	}
-	return "it has " + quote(piece) + ", since "
+	return "it contains " + quote(piece) + ", because "
 }
 
 // onlyList formats names to follow "has" in a message: "only a, b", or "none".

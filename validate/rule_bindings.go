@@ -52,7 +52,7 @@ func bindingSubject(b *releaseIndex, m *Member) []Problem {
 func (m *Member) missedAccount(bound subject, account *Member, key string) Problem {
 	return m.warn(rule.BindingSubject, bound.path.Parent().Child(key),
 		fmt.Sprintf("subject %s/%s is not the release's account", bound.to.Namespace, bound.to.Name),
-		fmt.Sprintf("the pods run as %s in the namespace %s, which no binding names", account, account.ID.Namespace)).
+		fmt.Sprintf("the pods run as %s in the namespace %s, which has no binding", account, account.ID.Namespace)).
 		withEvidence(bound.to.Namespace, bound.to.Name, account.ID.Namespace, account.name)
 }
 

@@ -83,7 +83,7 @@ func tinyMemory(r *resource) (problems []Problem) {
 			continue
 		}
 		p := r.warn(rule.TinyMemory, path, shortPath(path)+" is "+r.show(path),
-			fmt.Sprintf("that is %d bytes, in which no container starts", limit.Value()))
+			fmt.Sprintf("that is %d bytes, too little for any container to start", limit.Value()))
 		if number := strings.TrimRight(text, "kKi"); limit.Value() <= 16 {
 			p = p.suggest(number+"Gi", false)
 		} else if len(number) <= len("65536") {

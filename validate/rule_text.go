@@ -89,7 +89,7 @@ func crlfScript(r *resource) []Problem {
 				text = string(decoded)
 			}
 			if (strings.HasSuffix(key, ".sh") || strings.HasPrefix(text, "#!")) && strings.Contains(text, "\r\n") {
-				p := r.warn(rule.CRLFScript, fieldpath.New(section, key), "script "+key+" has CRLF line ends",
+				p := r.warn(rule.CRLFScript, fieldpath.New(section, key), "script "+key+" has CRLF line endings",
 					"the shell will not run it")
 				problems = append(problems, p.withHint(`save it with LF, or pipe it through replace "\r" ""`))
 			}

@@ -132,7 +132,7 @@ func statefulSetName(r *resource) []Problem {
 	if !r.is("apps", "StatefulSet") || len(r.name) <= longestStatefulSetName {
 		return nil
 	}
-	reason := fmt.Sprintf("with more than %d, the revision label of its pods is too long, and none is created",
+	reason := fmt.Sprintf("a name longer than %d makes the pods' revision label too long, so no pod is created",
 		longestStatefulSetName)
 	p := r.warn(rule.StatefulSetName, namePath, fmt.Sprintf("name of %d characters", len(r.name)), reason)
 	return []Problem{p.stoppingPods(true)}

@@ -19,7 +19,7 @@ var plainMessages = map[string]string{
 
 	"did not find expected <document start>":                 "this line is outside the document above it",
 	"could not find expected ':'":                            "this line is not a key: value pair",
-	"mapping values are not allowed in this context":         `a ": " stands where no key can start`,
+	"mapping values are not allowed in this context":         `a ": " is in a place where no key is allowed`,
 	"block sequence entries are not allowed in this context": `a "- " is in a place where no list is allowed`,
 
 	"found character that cannot start any token": "a value cannot start with this character unless it is quoted",

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/chartindex"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
@@ -152,7 +153,7 @@ func sourceKeys(p judge.Problem) []fieldpath.Path {
 	return keys
 }
 
-func keysOf(inputs []renderer.Input) (keys []fieldpath.Path) {
+func keysOf(inputs []chartindex.Input) (keys []fieldpath.Path) {
 	for _, input := range inputs {
 		keys = append(keys, input.Key)
 	}

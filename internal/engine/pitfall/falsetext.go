@@ -10,6 +10,7 @@ import (
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/probe"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/renderer"
 )
@@ -207,7 +208,7 @@ func (r *review) falseTextIn(setting renderer.Setting, message string) warning {
 	}
 	// Whatever the condition controls is meant to change, but a field that holds the string must stay a string.
 	keepsTexts := func(d meaning.Difference) bool { return d.Before != word || d.After != (word == "true") }
-	edit := renderer.Edit{Place: setting.Value, NewText: word}
+	edit := textfile.Edit{Place: setting.Value, NewText: word}
 	switch effect := r.meaning.Check(renderer.Change{Edit: &edit}, keepsTexts); {
 	case effect == nil:
 		w.fix = edit

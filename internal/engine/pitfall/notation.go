@@ -9,6 +9,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/chartindex"
 	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
@@ -91,7 +92,7 @@ func (r *review) exponentsAreWritten(d *renderer.Document, at path) bool {
 func (r *review) isWrittenInInputs(traced *renderer.Document, offset int, exponent string) bool {
 	inputs := traced.Inputs(renderer.Span{Start: offset, End: offset + 1})
 	hasExponent := func(_ path, value any) bool { return strings.Contains(fieldpath.As[string](value), exponent) }
-	return slices.ContainsFunc(inputs, func(input renderer.Input) bool {
+	return slices.ContainsFunc(inputs, func(input chartindex.Input) bool {
 		place := r.Release.Setting(input.Key).Value
 		isWritten := place.File != nil && strings.Contains(place.Text(), exponent)
 		return isWritten || len(keysWhere(r.value(input.Key), hasExponent)) > 0

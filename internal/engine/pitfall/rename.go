@@ -7,6 +7,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/engine/valueuse"
 	"helm-validate/internal/finding"
@@ -39,7 +40,7 @@ func (r *review) offerRenames(findings []finding.Finding) {
 		if name.File == nil || name.Text() != unread.Key.Field() {
 			continue
 		}
-		edit := renderer.Edit{Place: name, NewText: unread.Meant.Field()}
+		edit := textfile.Edit{Place: name, NewText: unread.Meant.Field()}
 		*f = diagnose.Placed(*f, renderer.Origin{}, renderer.Setting{}, edit)
 		f.Fix.HasNoUserText, f.Fix.Evident = true, true
 	}

@@ -126,7 +126,7 @@ type respelling struct {
 	fields  []field
 	origins []renderer.Origin
 	// fix adds the quotes. It is set only if they change nothing but the spelling.
-	fix renderer.Edit
+	fix textfile.Edit
 	// warning, if set, is the hint that explains what else the quotes would change.
 	warning string
 	// private is set if the value must not be shown.
@@ -161,7 +161,7 @@ func (r *review) respell(
 	if len(found.fields) == 0 || setting.Value.File == nil || setting.Value.Text() != spelling {
 		return found
 	}
-	edit := renderer.Edit{Place: setting.Value, NewText: `"` + spelling + `"`}
+	edit := textfile.Edit{Place: setting.Value, NewText: `"` + spelling + `"`}
 	switch effect := r.meaning.Check(renderer.Change{Edit: &edit}, isRespelt); {
 	case effect == nil && mayFix && !found.private && r.isNoWorse(t):
 		found.fix = edit
@@ -220,7 +220,7 @@ func (r *review) checkKeySpelling(file valuesFile, entry yamldoc.RawEntry) {
 		message: fmt.Sprintf("YAML reads the key %s as %s", written, entry.Path.Field()),
 	}
 	if setting.Name.Text() == entry.Spelling {
-		w.fix = renderer.Edit{Place: setting.Name, NewText: `"` + entry.Spelling + `"`}
+		w.fix = textfile.Edit{Place: setting.Name, NewText: `"` + entry.Spelling + `"`}
 	}
 	r.warn(w)
 }

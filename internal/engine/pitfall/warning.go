@@ -7,6 +7,7 @@ import (
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/engine/diagnose"
 	"helm-validate/internal/engine/redact"
 	"helm-validate/internal/finding"
@@ -24,7 +25,7 @@ type warning struct {
 	// field is where the mistake appears in the output, if it does.
 	field field
 	// fix is set only if the user's text clearly shows that they meant the edit's new text.
-	fix renderer.Edit
+	fix textfile.Edit
 }
 
 // A field is a place in a rendered object.

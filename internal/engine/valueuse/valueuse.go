@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/chartindex"
 	"helm-validate/renderer"
@@ -44,7 +45,7 @@ func Check(r *renderer.Release) (failures []*renderer.Failure) {
 	}
 	for _, unread := range Find(r, r.UserValues.Merged, false) {
 		failures = append(failures, &renderer.Failure{
-			Rule: renderer.UnusedValue, Key: unread.Key,
+			Rule: rule.UnusedValue, Key: unread.Key,
 			Message: fmt.Sprintf("no template reads the value %s", unread.Key), Hint: unread.Hint,
 		})
 	}
