@@ -113,6 +113,17 @@ func (c *chart) reach(template string, skipped ...string) []string {
 	return names
 }
 
+// needed returns the set of names that are in the [chart.reach] of any of the templates.
+func (c *chart) needed(templates []string) map[string]bool {
+	names := map[string]bool{}
+	for _, template := range templates {
+		for _, name := range c.reach(template) {
+			names[name] = true
+		}
+	}
+	return names
+}
+
 // mayRun reports whether a template, or anything in its [chart.reach], has a text that passes a test.
 func (c *chart) mayRun(template string, passes func(text string) bool, skipped ...string) bool {
 	return slices.ContainsFunc(c.reach(template, skipped...), func(name string) bool { return passes(c.texts[name]) })
@@ -170,12 +181,7 @@ func (c *chart) undo(templates []string, edits ...*edit) objects {
 func (c *chart) render(
 	r *renderer.Release, templates []string, sources map[string]string, values map[string]any,
 ) objects {
-	needed, isPartial := map[string]bool{}, templates != nil
-	for _, template := range templates {
-		for _, name := range c.reach(template) {
-			needed[name] = true
-		}
-	}
+	needed, isPartial := c.needed(templates), templates != nil
 	for name, text := range sources {
 		sources[name] = stub.Insert(text)
 		isPartial = isPartial && !changesValues(text)

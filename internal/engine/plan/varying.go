@@ -4,7 +4,9 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"helm-validate/internal/base/template/stub"
 	"helm-validate/internal/engine/operation"
@@ -42,8 +44,11 @@ func (c *chart) renderLater(templates []string) objects {
 		return nil
 	}
 	sources := c.Sources(nil)
+	needed := c.needed(templates)
 	for name, text := range sources {
-		sources[name] = c.later(text)
+		if needed[name] || c.Index.Templates[name].MayHoldHelpers() {
+			sources[name] = c.later(text)
+		}
 	}
 	return c.render(c.Release, templates, sources, c.Values())
 }
@@ -51,12 +56,11 @@ func (c *chart) renderLater(templates []string) objects {
 // blameVarying finds the fields and the names of objects that vary. It also adds the fields that hold the time, and
 // are unchanged only because both revisions were rendered within the same second.
 func (c *chart) blameVarying(changes []*change, own objects) {
-	usesTime := slices.ContainsFunc(slices.Collect(maps.Values(c.Sources(nil))), rerender.UsesTime)
 	changes = slices.DeleteFunc(slices.Clone(changes), func(ch *change) bool {
 		d := documentOf(ch.Transition)
 		isOpen := func(f field) bool { return !f.isFinal && f.routine(d) != versionLabels }
 		if ch.action == finding.Update && !slices.ContainsFunc(ch.fields, isOpen) {
-			return !usesTime || !c.mayRun(d.Template, rerender.UsesTime)
+			return !mayHoldTime(d.Text) || !c.mayRun(d.Template, rerender.UsesTime)
 		}
 		return !c.mayRun(d.Template, c.varies)
 	})
@@ -74,6 +78,12 @@ func (c *chart) blameVarying(changes []*change, own objects) {
 		ch.blame(later, own, varyingCause)
 		ch.markExplained()
 	}
+}
+
+// mayHoldTime reports whether a text has this year's number, or the first digits of the current Unix time.
+func mayHoldTime(text string) bool {
+	now := time.Now()
+	return strings.Contains(text, now.Format("2006")) || strings.Contains(text, strconv.FormatInt(now.Unix()/1e6, 10))
 }
 
 // randomNames maps each object name that differs from render to render to a stable pattern, such as migrate-*.
