@@ -1,12 +1,12 @@
 package pitfall
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/yamldoc"
@@ -96,15 +96,18 @@ func (r *review) helmWord(value any) string {
 
 // checkUnrenderedTemplates warns about a value whose Helm template is installed as it is written.
 func (r *review) checkUnrenderedTemplates() {
+	isUnrendered := func(at path, text string) bool {
+		// An object may hold the values of another chart, which renders them later.
+		return !strings.Contains(strings.ToLower(at.String()), "values") && r.helmWord(text) != ""
+	}
+	var inOutput once.PerKey[string, bool]
 	for _, setting := range r.settings(keysWhere(r.values, func(_ path, value any) bool {
 		word := r.helmWord(value)
-		return word != "" && r.outputHas("{{") && r.outputHas(word)
+		return word != "" && inOutput.Get(word, func() bool { return r.outputFieldHas(word, isUnrendered) })
 	})) {
 		word := r.helmWord(r.value(setting.Key))
 		for _, c := range r.try(setting.Key, marker).changes {
-			// An object may hold the values of another chart, which renders them later.
-			isForAnotherChart := strings.Contains(strings.ToLower(c.path.String()), "values")
-			if !isForAnotherChart && r.helmWord(c.before) != "" && strings.Contains(fmt.Sprint(c.before), word) {
+			if text := fieldpath.As[string](c.before); strings.Contains(text, word) && isUnrendered(c.path, text) {
 				r.warn(warning{
 					rule: rule.UnrenderedTemplate, setting: setting, field: c.field, origin: c.origin("{{", 0),
 					message: setting.Key.String() + " contains a Helm template, which is installed as it is written",

@@ -66,6 +66,8 @@ type review struct {
 	probes  probe.Set
 	// budget is the work that is left for trial renders, in bytes of templates and output.
 	budget int
+	// switchTrials counts the calls of staysIdle.
+	switchTrials int
 
 	// unused holds the keys that trial renders have shown to be unused, in addition to those that unread returns.
 	unused []valueuse.Unread

@@ -84,15 +84,8 @@ func (r *review) explainBySwitches(group []suspect, isMeant map[string]bool) boo
 		reasons = append(reasons, s.Reason)
 		advice = append(advice, s.Advice)
 	}
-	if on == nil {
+	if on == nil || r.staysIdle(group, on, first.APIs) {
 		return false
-	}
-	// If the render fails, the feature needs further values too. The switches are then still taken to be the reason.
-	if before, ok := r.renderWith(on, first.APIs); ok {
-		after, ok := r.renderWith(append(on, changed(group, another)...), first.APIs)
-		if ok && len(meaning.Compare(before, after)) == 0 {
-			return false
-		}
 	}
 	subject, pronoun := first.Key.String()+" has", "it"
 	if len(group) > 1 {
@@ -102,6 +95,24 @@ func (r *review) explainBySwitches(group []suspect, isMeant map[string]bool) boo
 	w.hint = strings.Join(advice, " and ") + ", or remove " + pronoun
 	r.warn(w)
 	return true
+}
+
+// maxSwitchTrials limits how many groups of values are rendered with their switches on. The values of further groups
+// are known to have no effect too, but their reason comes from the analysis alone.
+const maxSwitchTrials = 20
+
+// staysIdle reports whether trial renders show that a group of values has no effect even with its switches on. A render
+// that fails shows nothing, because the feature may need further values.
+func (r *review) staysIdle(group []suspect, on []rerender.Assignment, apis []string) bool {
+	if r.switchTrials++; r.switchTrials > maxSwitchTrials {
+		return false
+	}
+	before, ok := r.renderWith(on, apis)
+	if !ok {
+		return false
+	}
+	after, ok := r.renderWith(slices.Concat(on, changed(group, another)), apis)
+	return ok && len(meaning.Compare(before, after)) == 0
 }
 
 // explainByLevel warns if the user has set a switch one level too high, where it has no effect. It reports whether it
