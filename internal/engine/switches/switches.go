@@ -25,6 +25,7 @@ type Search struct {
 	documents []*renderer.Document
 	panics    *panics.Log
 	texts     func() map[string]bool
+	byKind    once.PerKey[string, []candidate]
 	rendered  once.PerKey[string, referent.Set] // by the key and the template of a candidate
 }
 
@@ -53,8 +54,10 @@ func (s *Search) Find(id referent.ID, setByUser bool) string {
 	if s.InValues(id.Name) {
 		return "" // the user has named an object of their own
 	}
-	candidates := slices.DeleteFunc(s.candidates(id), func(c candidate) bool {
-		return setByUser && c.key.At(s.release.UserValues.Merged) == nil
+	// Testing a switch takes a slow render, so only those whose key has a word of the object's name are tried.
+	all := s.byKind.Get(id.Kind, func() []candidate { return s.candidates(id.Kind) })
+	candidates := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool {
+		return !sharesWord(id.Name, c.key) || setByUser && c.key.At(s.release.UserValues.Merged) == nil
 	})
 	for _, c := range candidates[:min(len(candidates), maxTrials)] {
 		objects, _ := s.rendered.Do(c.key.String()+" "+c.template, func() (objects referent.Set, _ error) {
@@ -81,16 +84,15 @@ var (
 	ownObject = regexp.MustCompile(`(?i)create|existing|external|manage|secret|configmap|account|rbac|generate`)
 )
 
-// candidates returns the switches that guard templates which contain more objects of id's kind than they rendered.
-// Testing a switch takes a slow render, so a switch is returned only if its key has a word of the object's name.
-func (s *Search) candidates(id referent.ID) (found []candidate) {
+// candidates returns the switches that guard templates which contain more objects of a kind than they rendered.
+func (s *Search) candidates(kind string) (found []candidate) {
 	printed := map[string]int{}
 	for _, d := range s.documents {
-		if d.Head().Kind == id.Kind {
+		if d.Head().Kind == kind {
 			printed[d.Template]++
 		}
 	}
-	kindLine := "kind: " + id.Kind + "\n"
+	kindLine := "kind: " + kind + "\n"
 	for _, name := range slices.Sorted(maps.Keys(s.release.Index.Templates)) {
 		t := s.release.Index.Templates[name]
 		if t.Partial() || strings.Count(t.Text, kindLine) <= printed[name] {
@@ -98,7 +100,7 @@ func (s *Search) candidates(id referent.ID) (found []candidate) {
 		}
 		for _, key := range s.guards(t, t.Text[:strings.LastIndex(t.Text, kindLine)]) {
 			_, isSwitch := key.At(s.release.Values()).(bool)
-			if isSwitch && !ownObject.MatchString(key.String()) && sharesWord(id.Name, key) {
+			if isSwitch && !ownObject.MatchString(key.String()) {
 				found = append(found, candidate{key, name})
 			}
 		}
