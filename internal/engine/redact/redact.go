@@ -12,6 +12,7 @@ package redact
 import (
 	"encoding/base64"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -142,6 +143,9 @@ func (r *Redactor) fragmentsOf(wanted func(text string, l label) bool) fragmentM
 	}
 	return fragments
 }
+
+// templateCode matches an action that uses the chart. A password that happens to contain {{ does not match.
+var templateCode = regexp.MustCompile(`\{\{[^}]*(?:\.(?:Values|Release|Chart)\b|\b(?:include|template|tpl) )`)
 
 // withoutCode returns the literal parts of a secret that is a template. Its code, such as .Values.gateway, is public.
 func withoutCode(secret string) (parts []string) {

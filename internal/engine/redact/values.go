@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -66,21 +65,11 @@ func (r *Redactor) isSecret(release *renderer.Release, key fieldpath.Path, text 
 		return true
 	}
 	isShortPassword := len(text) < minLength && isNamedLikePassword(key, release.Values())
-	isSecretInput := r.reachesSecret(key) && !isOrdinarySetting(key, text) && !isTemplateDefault(release, key, text)
+	isSecretInput := r.reachesSecret(key) && !isOrdinarySetting(key, text)
 	if !isShortPassword && !isSecretInput && !r.isFromSecret(release, key, text) {
 		return false
 	}
 	return !isPartOf(r.public, text) && (!isNameKey(key.Field()) || !isPartOf(r.names, text))
-}
-
-// templateCode matches an action that uses the chart. A password that happens to contain {{ does not match.
-var templateCode = regexp.MustCompile(`\{\{[^}]*(?:\.(?:Values|Release|Chart)\b|\b(?:include|template|tpl) )`)
-
-// isTemplateDefault reports whether a value is a template that the chart's author wrote for tpl, with no password in
-// it. Such a value is as public as the chart's other templates, even if it can end up in a Secret.
-func isTemplateDefault(release *renderer.Release, key fieldpath.Path, text string) bool {
-	return templateCode.MatchString(text) && release.Setting(key).Setter != renderer.User &&
-		len(findPasswords(text)) == 0
 }
 
 // isFromSecret reports whether Flux or a similar tool has read the value, or a part of it, from a Secret.
