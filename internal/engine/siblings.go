@@ -44,7 +44,8 @@ func (r *run) siblingCRD(group, kind string) map[string]any {
 		if sibling.chart == r.Input.Chart {
 			continue
 		}
-		key := siblingKey{chartKey{fileKey{r.Files, sibling.chart}, r.Helm}, sibling.valuesHash, r.Cluster.Version.Value}
+		chart := chartKey{fileKey{r.Files, sibling.chart}, r.Helm}
+		key := siblingKey{chart, sibling.valuesHash, r.Cluster.Version.Value}
 		for _, crd := range r.Cache.siblings.Get(key, func() []map[string]any { return r.crdsOf(sibling) }) {
 			if fieldpath.As[string](crd, "spec", "group") == group && crdspec.Read(crd).Kind == kind {
 				return crd

@@ -70,7 +70,7 @@ func NewSession(loader config.Loader) *Session {
 // sharedSettings returns the settings for a folder. Folders with the same configuration file get the same pointer,
 // since a repository can have thousands of folders.
 func (s *Session) sharedSettings(folder string) (*config.Settings, error) {
-	file, _ := s.files.Do(folder, func() (string, error) { return s.Loader.Find(folder), nil })
+	file := s.files.Get(folder, func() string { return s.Loader.Find(folder) })
 	return s.settings.Do(file, func() (*config.Settings, error) {
 		o, err := s.Loader.Load(folder)
 		if s.adjust != nil {

@@ -59,10 +59,7 @@ func (s *Session) openSince(o *config.Settings, folder string) error {
 // hasChanged is like Changed, but is also true for a file that cannot be compared, such as one in a checkout that lacks
 // the revision.
 func (s *since) hasChanged(name string) bool {
-	changed, _ := s.changed.Do(name, func() (bool, error) {
-		return s.isUntracked(name) || !clones.IsFetched(name) && s.Changed(name), nil
-	})
-	return changed
+	return s.changed.Get(name, func() bool { return s.isUntracked(name) || !clones.IsFetched(name) && s.Changed(name) })
 }
 
 // isUntracked reports whether the content that a file had at the revision is unknown.
@@ -186,10 +183,9 @@ func (s *Session) isTracked(t Task) bool {
 func (s *Session) isReconfigured(folder string) bool {
 	now, err := s.sharedSettings(folder)
 	before, _ := s.since.earlier.sharedSettings(folder)
-	changed, _ := s.since.reconfigured.Do([2]*config.Settings{now, before}, func() (bool, error) {
-		return slices.ContainsFunc(append(settingsFiles(now), settingsFiles(before)...), s.since.Changed), nil
+	return err != nil || s.since.reconfigured.Get([2]*config.Settings{now, before}, func() bool {
+		return slices.ContainsFunc(append(settingsFiles(now), settingsFiles(before)...), s.since.Changed)
 	})
-	return changed || err != nil
 }
 
 // settingsFiles returns the files and folders that the settings are read from, or that describe the cluster.

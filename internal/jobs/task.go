@@ -177,12 +177,10 @@ func (s *Session) findRepository(first *config.Settings, argument string, releas
 // Request returns the request that searches a file or folder for what it deploys.
 func (s *Session) Request(name string, o *config.Settings) gitops.Request {
 	remote := o.Fetching().Remote
-	store, _ := s.stores.Do(fmt.Sprint(o.FetchCharts, remote), func() (*charts.Store, error) {
-		return charts.NewStore(remote, o.FetchCharts), nil
+	store := s.stores.Get(fmt.Sprint(o.FetchCharts, remote), func() *charts.Store {
+		return charts.NewStore(remote, o.FetchCharts)
 	})
-	sources, _ := s.clones.Do(fmt.Sprint(o.Sources), func() (*clones.Store, error) {
-		return &clones.Store{Settings: o.Sources}, nil
-	})
+	sources := s.clones.Get(fmt.Sprint(o.Sources), func() *clones.Store { return &clones.Store{Settings: o.Sources} })
 	return gitops.Request{
 		Files: s.Files, Name: name, Charts: store, Excludes: o.Filter.Exclude.Cover, Environment: o.Environment,
 		Timeout: o.Timeout, Progress: s.Env.Progress, Began: s.Env.Began, Sources: sources,

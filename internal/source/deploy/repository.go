@@ -240,25 +240,21 @@ func (r *Repository) Documents(file string) ([]*renderer.Document, error) {
 
 // Objects returns the documents of a file that parse.
 func (r *Repository) Objects(file string) []placed.Value {
-	objects, _ := r.objects.Do(file, func() (objects []placed.Value, _ error) {
-		documents, err := r.Documents(file)
+	return r.objects.Get(file, func() (objects []placed.Value) {
+		documents, _ := r.Documents(file) // a file that cannot be read has none
 		for _, d := range documents {
 			if !d.Broken() {
 				objects = append(objects, placed.Of(d))
 			}
 		}
-		return objects, err
+		return objects
 	})
-	return objects
 }
 
 // Values is like [Repository.Objects], but also returns the documents that are lists, such as a JSON patch.
 func (r *Repository) Values(file string) []placed.Value {
-	values, _ := r.values.Do(file, func() ([]placed.Value, error) {
-		content, err := r.File(file)
-		return placed.Read(content), err
-	})
-	return values
+	content, _ := r.File(file) // a file that cannot be read is empty
+	return r.values.Get(file, func() []placed.Value { return placed.Read(content) })
 }
 
 // Forget removes a file from the caches, to free memory.

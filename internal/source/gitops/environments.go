@@ -22,7 +22,7 @@ var (
 
 // guessedRoots returns a root for a chart with its default values, and then one with each environment's values.
 func (d *discovery) guessedRoots(folder string) []*deploy.Target {
-	roots := []*deploy.Target{d.chartRoot(folder)}
+	roots := []*deploy.Target{chartRoot(d.Repository, folder)}
 	d.Walk(folder, func(file string, _ bool) (enter bool) {
 		name := path.Base(file)
 		if !environmentFile.MatchString(name) || sampleFile.MatchString(name) {
@@ -30,7 +30,7 @@ func (d *discovery) guessedRoots(folder string) []*deploy.Target {
 		}
 		// Loading the chart reports a file that cannot be read.
 		if values, err := d.File(file); err == nil && !d.excludesName(values.Path) {
-			root := d.chartRoot(folder)
+			root := chartRoot(d.Repository, folder)
 			root.Name += " -f " + name
 			root.Files = []string{file}
 			root.Release.Layers = []deploy.Layer{deploy.ValuesIn(values)}

@@ -39,7 +39,7 @@ func (d *discovery) chartRoots(folder string) (roots []*deploy.Target) {
 		if err != nil {
 			continue // the check of the chart itself reports this
 		}
-		root := d.chartRoot(folder)
+		root := chartRoot(d.Repository, folder)
 		root.Name = strings.TrimSpace(root.Name + " " + install.Label)
 		root.Release.Given = layers
 		root.Operation.Release = install.Release

@@ -23,23 +23,18 @@ func (u *Unit) isForOtherChart(f finding.Finding) bool {
 		return false
 	}
 	own := u.target.Release.Chart
-	return u.isPassedDown(f.Value.Key) || slices.ContainsFunc(u.releases.all, func(other *deploy.Release) bool {
-		isSameChart := other.Chart.Path == own.Path && other.Chart.Remote.Name == own.Remote.Name
-		return !isSameChart && slices.ContainsFunc(other.Layers, func(layer deploy.Layer) bool {
-			return u.releases.setsAt(layer.File, f.Value)
-		})
-	})
+	hasOtherChart := func(other *deploy.Release) bool {
+		return other.Chart.Path != own.Path || other.Chart.Remote.Name != own.Remote.Name
+	}
+	return u.isPassedDown(f.Value.Key) || slices.ContainsFunc(u.releases.getting(f.Value), hasOtherChart)
 }
 
 // mayTakeEffectElsewhere reports whether another release gets a value from the same line, or whether values that cannot
 // be read here may enable the feature that uses the value.
 func (u *Unit) mayTakeEffectElsewhere(value finding.Value) bool {
 	own := u.target.Release
-	setsValue := func(layer deploy.Layer) bool { return u.releases.setsAt(layer.File, value) }
 	return slices.ContainsFunc(own.Layers, func(layer deploy.Layer) bool { return layer.Missing }) ||
-		slices.ContainsFunc(u.releases.all, func(other *deploy.Release) bool {
-			return other != own && slices.ContainsFunc(other.Layers, setsValue)
-		})
+		slices.ContainsFunc(u.releases.getting(value), func(other *deploy.Release) bool { return other != own })
 }
 
 // isPassedDown reports whether the chart that declares the unit's release has a key among its own values too.
@@ -51,14 +46,16 @@ func (u *Unit) isPassedDown(key string) bool {
 	defaults, _ := u.library.File(path.Join(parent.Release.Chart.Path, "values.yaml")) // it need not exist
 	layers := append([]deploy.Layer{{File: defaults}}, parent.Release.Layers...)
 	return slices.ContainsFunc(layers, func(layer deploy.Layer) bool {
-		return u.releases.keysOf(layer.File)[key] != nil
+		return u.releases.keysOf(layer.File)[key].File != nil
 	})
 }
 
 // releases holds all the releases of a repository, and caches the keys of their values.
 type releases struct {
 	all  []*deploy.Release
-	keys once.PerKey[*renderer.File, map[string]fieldpath.Path]
+	keys once.PerKey[*renderer.File, map[string]renderer.Place]
+	// byLine holds, for each key, the releases that get it from each line of the user's files.
+	byLine once.PerKey[string, map[finding.Location][]*deploy.Release]
 }
 
 func releasesOf(trees []*tree) *releases {
@@ -73,33 +70,41 @@ func releasesOf(trees []*tree) *releases {
 	return r
 }
 
-// keysOf returns the keys that a file of values sets, indexed by their dotted form. The file may be nil.
-func (r *releases) keysOf(file *renderer.File) map[string]fieldpath.Path {
+// keysOf returns the place of each key that a file of values sets, by the key's dotted form. The file may be nil.
+func (r *releases) keysOf(file *renderer.File) map[string]renderer.Place {
 	if file == nil {
 		return nil
 	}
-	keys, _ := r.keys.Do(file, func() (map[string]fieldpath.Path, error) {
-		keys := map[string]fieldpath.Path{}
-		values, _, _ := yamldoc.Read(file.Text) // the release's own job reports a file that does not parse
-		for key := range fieldpath.Walk(values) {
-			keys[key.String()] = slices.Clone(key)
+	return r.keys.Get(file, func() map[string]renderer.Place {
+		tree, err := yamldoc.Parse(file.Text)
+		if err != nil {
+			return nil // the release's own job reports it
 		}
-		return keys, nil
+		keys := map[string]renderer.Place{}
+		values, _, _ := yamldoc.Read(file.Text)
+		for key := range fieldpath.Walk(values) {
+			if len(key) > 0 {
+				span := tree.Find(key).Key
+				keys[key.String()] = file.Range(span.Start, span.End)
+			}
+		}
+		return keys
 	})
-	return keys
 }
 
-// setsAt reports whether a file of values sets a finding's value, from the same line that the finding names.
-func (r *releases) setsAt(file *renderer.File, value finding.Value) bool {
-	key := r.keysOf(file)[value.Key]
-	if key == nil {
-		return false
-	}
-	tree, err := yamldoc.Parse(file.Text)
-	if err != nil {
-		return false
-	}
-	span := tree.Find(key).Key
-	at := finding.LocationOf(file.Range(span.Start, span.End))
-	return at.File == value.File && at.Line == value.Line
+// getting returns the releases that get a finding's value from the line that the finding names.
+func (r *releases) getting(value finding.Value) []*deploy.Release {
+	lineOf := func(at finding.Location) finding.Location { return finding.Location{File: at.File, Line: at.Line} }
+	return r.byLine.Get(value.Key, func() map[finding.Location][]*deploy.Release {
+		byLine := map[finding.Location][]*deploy.Release{}
+		for _, release := range r.all {
+			for _, layer := range release.Layers {
+				if at, isSet := r.keysOf(layer.File)[value.Key]; isSet {
+					line := lineOf(finding.LocationOf(at))
+					byLine[line] = append(byLine[line], release)
+				}
+			}
+		}
+		return byLine
+	})[lineOf(value.Location)]
 }

@@ -7,6 +7,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/kustomize"
 	"helm-validate/internal/source/placed"
@@ -17,11 +18,7 @@ import (
 // that turn out to matter, until there are no more. When in doubt, the code in this file chooses to build.
 
 // skipping holds the targets that must be built although their files are unchanged. Both revisions share it.
-type skipping struct {
-	required map[[2]string]bool
-	// needsBuild caches whether a file has changed, or may lead to files that have.
-	needsBuild once.PerKey[string, bool]
-}
+type skipping struct{ required map[[2]string]bool }
 
 func keyOf(t *deploy.Target) [2]string { return [2]string{t.Root().Name, t.Name} }
 
@@ -40,7 +37,7 @@ func (s *skipping) isOverdue(t *deploy.Target) bool { return t.Skipped && s.requ
 // skips reports whether a target need not be built. Its files must be known.
 func (d *discovery) skips(t *deploy.Target) bool {
 	return !d.skipping.required[keyOf(t)] && !slices.ContainsFunc(t.Files, func(file string) bool {
-		return d.skipping.needsBuild.Get(file, func() bool {
+		return d.survey.needsBuild.Get(file, func() bool {
 			return d.Changed(d.Repository.Name(file)) || d.mayLeadToFiles(file)
 		})
 	})
@@ -209,10 +206,16 @@ func (d *discovery) meets(t *deploy.Target, wanted *demand) bool {
 func (d *discovery) mayHave(file string, wanted *demand) bool {
 	text := d.Text(file)
 	hasKind := func(kind string) bool { return strings.Contains(text, kind) }
-	definesKind := func(kind string) bool { return hasKind("kind: "+kind) || hasKind(`"`+kind+`"`) }
 	return wanted.releases && d.survey.controllers.mentions(text) && len(d.declarationsIn(file)) > 0 ||
 		wanted.versions && deploy.MayShowRelease(text) || slices.ContainsFunc(wanted.users, hasKind) ||
-		hasKind("CustomResourceDefinition") && (wanted.crds || slices.ContainsFunc(wanted.definitions, definesKind))
+		slices.ContainsFunc(textfile.Split(text), wanted.mayBeCRD)
+}
+
+// mayBeCRD reports whether a document may be, or may patch, a CRD that is asked for.
+func (own *demand) mayBeCRD(document textfile.Part) bool {
+	has := func(text string) bool { return strings.Contains(document.Text, text) }
+	defines := func(kind string) bool { return has("kind: "+kind) || has(`"`+kind+`"`) }
+	return has(deploy.CRDKind.Name) && (own.crds || slices.ContainsFunc(own.definitions, defines))
 }
 
 // maySupply reports whether a skipped target may have an object that a declaration refers to. kustomize and Flux

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/source/deploy"
@@ -34,6 +35,8 @@ type survey struct {
 	inUse map[deploy.Controller]bool
 	// urls are the URLs in the controllers' files, normalized by [deploy.SameURL].
 	urls map[string]bool
+	// needsBuild caches, for --since, whether a file has changed or may lead to files that have.
+	needsBuild once.PerKey[string, bool]
 	// candidatesOnce caches the result of candidates. The survey must be complete.
 	candidatesOnce func() ([]candidate, []string)
 }

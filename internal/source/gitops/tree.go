@@ -67,8 +67,8 @@ func (d *discovery) build(c candidate) []*deploy.Target {
 	return []*deploy.Target{root}
 }
 
-func (d *discovery) chartRoot(folder string) *deploy.Target {
-	root := d.NewRoot(path.Join(folder, "Chart.yaml"))
+func chartRoot(r *deploy.Repository, folder string) *deploy.Target {
+	root := r.NewRoot(path.Join(folder, "Chart.yaml"))
 	root.Release = &deploy.Release{Chart: deploy.Chart{Path: folder, At: root.Declared}}
 	return root
 }

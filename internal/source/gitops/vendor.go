@@ -22,8 +22,7 @@ func WithDependencies(request Request, job engine.Job) engine.Job {
 		return job
 	}
 	l := newLibrary(repository, request)
-	root := repository.NewRoot(path.Join(folder, "Chart.yaml"))
-	root.Release = &deploy.Release{Chart: deploy.Chart{Path: folder, At: root.Declared}}
+	root := chartRoot(repository, folder)
 	l.prefetch([]*deploy.Target{root})
 	v := l.vendor(folder, applier.HelmCLI)
 

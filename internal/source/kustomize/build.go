@@ -92,15 +92,11 @@ func (b *build) makePatchesOptional() {
 	for _, l := range b.layers {
 		patches := l.kustomization.Items("patches")
 		for i, patch := range patches {
-			text := patch.Get("path")
-			if text.Text() == "" {
-				text = patch.Get("patch")
-			}
-			read := b.readPatch(l.folder, text)
+			read := b.patchesOf(l.folder, patch)
 			if patch.Get("target").Exists() || len(read) != 1 || read[0].Text("metadata", "name") == "" {
 				continue
 			}
-			patches[i] = patch.With("target", text.StandsFor(map[string]any{
+			patches[i] = patch.With("target", patch.StandsFor(map[string]any{
 				"kind":      read[0].Text("kind"),
 				"name":      read[0].Text("metadata", "name"),
 				"namespace": read[0].Text("metadata", "namespace"),

@@ -78,7 +78,7 @@ func markDocuments(file, text string) []byte {
 // merges into keeps the mark that it has.
 func markGenerators(l *layer) any {
 	data := l.kustomization.Data
-	for _, field := range []string{"configMapGenerator", "secretGenerator"} {
+	for field := range generatorKinds {
 		for i, generator := range l.kustomization.Items(field) {
 			isWellFormed := generator.Keys() != nil && isMapOrNil(generator.Get("options").Data) &&
 				isMapOrNil(generator.Get("options", "annotations").Data)

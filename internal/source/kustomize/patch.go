@@ -43,11 +43,11 @@ func Patch(objects []placed.Value, kustomization placed.Value) ([]placed.Value, 
 	}
 	var patched []placed.Value
 	for _, r := range built {
-		from := slices.IndexFunc(objects, func(o placed.Value) bool {
-			return o.Text("kind") == r.id.Kind && o.Text("metadata", "name") == r.id.Name
-		})
-		if r.origin.file != "" {
-			from = slices.Index(names, any(r.origin.file))
+		from := slices.Index(names, any(r.origin.file))
+		if r.origin.file == "" {
+			from = slices.IndexFunc(objects, func(o placed.Value) bool {
+				return o.Text("kind") == r.id.Kind && o.Text("metadata", "name") == r.id.Name
+			})
 		}
 		if !r.Exists() {
 			return nil, deploy.Failure(rule.InvalidBuild, kustomization,

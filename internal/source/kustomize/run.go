@@ -138,18 +138,20 @@ func (b *build) runKustomize(schemas withheld) (built resmap.ResMap, err error) 
 // uses reports whether any layer has any of the fields.
 func (b *build) uses(fields ...string) bool {
 	for _, l := range b.layers {
-		if slices.ContainsFunc(fields, func(field string) bool { return l.kustomization.Get(field).Exists() }) {
+		if slices.ContainsFunc(fields, l.has) {
 			return true
 		}
 	}
 	return false
 }
 
+func (l *layer) has(field string) bool { return l.kustomization.Get(field).Exists() }
+
 // served returns a layer's kustomization as it is passed to kustomize.
 func (b *build) served(l *layer) any {
 	data := b.withInflated(l, markGenerators(l))
 	mayBeEmpty := len(l.resources)+len(l.bases) == 0 && (l == b.top || b.lacksParts || l.charts != nil)
-	if mayBeEmpty && !l.kustomization.Get("generatorOptions").Exists() {
+	if mayBeEmpty && !l.has("generatorOptions") {
 		// kustomize refuses an empty kustomization, so it gets a field that has no effect.
 		return fieldpath.New("generatorOptions").With(data, map[string]any{})
 	}

@@ -5,6 +5,7 @@ package placed
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -72,7 +73,7 @@ func Of(d *renderer.Document) Value {
 	if !d.Broken() {
 		v.Data = d.Object()
 	}
-	v.style = &style{layout: func() layout { return parseLayout(d.Text) }} // not cached, since it is seldom needed
+	v.style = &style{layout: sync.OnceValue(func() layout { return parseLayout(d.Text) })}
 	return v
 }
 

@@ -134,17 +134,15 @@ func (r *Revision) realPath(name string) string {
 	if info, err := os.Lstat(name); err == nil && !info.Mode().IsRegular() {
 		return filepath.ToSlash(vfs.RealPath(name))
 	}
-	folder, _ := r.realFolders.Do(filepath.Dir(name), func() (string, error) {
-		return filepath.ToSlash(vfs.RealPath(filepath.Dir(name))), nil
-	})
+	parent := filepath.Dir(name)
+	folder := r.realFolders.Get(parent, func() string { return filepath.ToSlash(vfs.RealPath(parent)) })
 	return path.Join(folder, filepath.Base(name))
 }
 
 // Changed reports whether a file, or anything under a folder, differs from the revision. A link has changed if it
 // leads elsewhere, or to something that has changed.
 func (r *Revision) Changed(name string) bool {
-	changed, _ := r.changed.Do(name, func() (bool, error) { return r.differs(name, map[string]bool{}), nil })
-	return changed
+	return r.changed.Get(name, func() bool { return r.differs(name, map[string]bool{}) })
 }
 
 func (r *Revision) differs(name string, visited map[string]bool) (differs bool) {
