@@ -5,6 +5,7 @@ import (
 
 	"helm-validate/internal/base/crdspec"
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/once"
 	"helm-validate/internal/engine/judge"
 	"helm-validate/renderer"
 	"helm-validate/validate"
@@ -16,6 +17,8 @@ type Sibling struct {
 	values []renderer.Layer
 	// valuesHash is equal for siblings whose values have the same text.
 	valuesHash uint64
+	// crds caches the sibling's CRDs for all jobs, even those that have a file system of their own.
+	crds *once.PerKey[siblingKey, []map[string]any]
 }
 
 // A siblingKey holds all that affects how a sibling renders. The versions are those of the job that needs a CRD.
@@ -35,7 +38,7 @@ func NewSibling(chart string, values []renderer.Layer) Sibling {
 			texts = append(texts, fmt.Sprint(layer))
 		}
 	}
-	return Sibling{chart, values, fieldpath.Hash(texts)}
+	return Sibling{chart, values, fieldpath.Hash(texts), new(once.PerKey[siblingKey, []map[string]any])}
 }
 
 // siblingCRD returns the definition of a kind from the first sibling that has one, or nil.
@@ -44,15 +47,22 @@ func (r *run) siblingCRD(group, kind string) map[string]any {
 		if sibling.chart == r.Input.Chart {
 			continue
 		}
-		chart := chartKey{fileKey{r.Files, sibling.chart}, r.Helm}
-		key := siblingKey{chart, sibling.valuesHash, r.Cluster.Version.Value}
-		for _, crd := range r.Cache.siblings.Get(key, func() []map[string]any { return r.crdsOf(sibling) }) {
+		for _, crd := range r.cachedCRDs(sibling) {
 			if fieldpath.As[string](crd, "spec", "group") == group && crdspec.Read(crd).Kind == kind {
 				return crd
 			}
 		}
 	}
 	return nil
+}
+
+// cachedCRDs renders a sibling once. Equal siblings in one file system share that render.
+func (r *run) cachedCRDs(sibling Sibling) []map[string]any {
+	key := siblingKey{chartKey{fileKey{name: sibling.chart}, r.Helm}, sibling.valuesHash, r.Cluster.Version.Value}
+	return sibling.crds.Get(key, func() []map[string]any {
+		key.files = r.Files
+		return r.Cache.siblings.Get(key, func() []map[string]any { return r.crdsOf(sibling) })
+	})
 }
 
 // crdsOf renders a sibling's CRDs. It ignores errors, which the sibling's own job reports.
