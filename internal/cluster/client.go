@@ -42,21 +42,21 @@ type Client struct {
 	Namespace string
 	// Context is the name of the kube context, and Server the URL of its API server.
 	Context, Server string
-	// APIs holds each group/version, and each group/version/Kind.
+	// APIs lists what the cluster serves, both as group/version and as group/version/Kind.
 	APIs []string
 
 	driver    string // HELM_DRIVER
 	objects   *dynamic.DynamicClient
 	discovery *discovery.DiscoveryClient
 	resources map[API]resource
-	// broken holds the groups whose extension server does not answer.
+	// broken holds the API groups whose extension API server does not answer.
 	broken map[string]bool
 
 	read  once.PerKey[Reference, map[string]any]
 	paths once.PerKey[string, []byte]
 }
 
-// An API is a kind in one version.
+// An API is a kind together with its apiVersion, such as apps/v1 and Deployment.
 type API struct{ Version, Kind string }
 
 // Group returns the API group, which is empty for the core kinds.
@@ -188,7 +188,7 @@ const (
 	Apply
 )
 
-// A Request is one write, as an applier would send it.
+// A Request is one write, as Helm or another deployment tool would send it.
 type Request struct {
 	Reference
 	Method Method
@@ -197,8 +197,8 @@ type Request struct {
 	// Object is the request's body, unless the method is Patch.
 	Object map[string]any
 	Patch  helmpatch.Patch
-	// If Strict is set, the server refuses unknown fields. If Force is set, a server-side apply takes over the fields
-	// that other managers own.
+	// Strict and Force are options of the request. If Strict is set, the server refuses unknown fields. If Force is
+	// set, a server-side apply takes over the fields that other managers own.
 	Strict, Force bool
 }
 

@@ -18,7 +18,7 @@ type Source int
 const (
 	// BuiltIn is a default of Kubernetes.
 	BuiltIn Source = iota
-	// Chart is a CRD in a chart or another input.
+	// Chart is a chart or another input that contains a CRD.
 	Chart
 	// Settings is a settings file, a cluster file or an environment variable.
 	Settings
@@ -34,7 +34,7 @@ type Fact[T any] struct {
 	Source Source
 }
 
-// Knowledge holds all facts about a cluster. The zero value is the newest Kubernetes with default settings. The
+// Knowledge holds all facts about a cluster. The zero value describes the newest Kubernetes with default settings. The
 // With methods return modified copies.
 type Knowledge struct {
 	Version Fact[validate.KubeVersion]
@@ -42,9 +42,10 @@ type Knowledge struct {
 	ExtraAPIs []string
 	// FeatureGates holds the gates that the user or a cluster file sets.
 	FeatureGates validate.FeatureGates
-	// ProjectReleases holds the releases of well-known projects that the cluster runs, as in [validate.Options].
+	// ProjectReleases holds the versions of the well-known projects, such as Flux, that the cluster runs. See
+	// [validate.Options].
 	ProjectReleases map[string]string
-	// SchemaLocations are searched for the kinds that have no CRD.
+	// SchemaLocations are where to look for the schema of a custom kind that has no CRD.
 	SchemaLocations []string
 	// Declared holds the objects that a GitOps repository creates in the cluster and that other objects can refer to by
 	// name.
@@ -97,8 +98,8 @@ func (k Knowledge) WithSnapshot(s *Snapshot) Knowledge {
 	return k.WithCRDs(crds, Settings)
 }
 
-// CRDs returns the CRDs whose source is least or has higher precedence. If two define one kind, the later one takes
-// precedence.
+// CRDs returns the CRDs from all sources that rank at least as high as the given one. If two CRDs in the result define
+// the same kind, the later one takes precedence.
 func (k Knowledge) CRDs(least Source) (crds []map[string]any) {
 	bySource := func(a, b Fact[map[string]any]) int { return cmp.Compare(a.Source, b.Source) }
 	for _, fact := range slices.SortedStableFunc(slices.Values(k.crds), bySource) {

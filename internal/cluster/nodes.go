@@ -113,8 +113,8 @@ func (s *snapshotBuilder) addNodes(ctx context.Context) error {
 	return nil
 }
 
-// relevantNodeFields returns the fields of a node that the scheduler uses. The nodes of a pool that differ only in
-// their names give the same result.
+// relevantNodeFields returns the fields of a node that the scheduler uses. Nodes of one pool give the same result if
+// they differ only in their names.
 func relevantNodeFields(node *corev1.Node) map[string]any {
 	var taints []any
 	for _, taint := range LastingTaints(node) {

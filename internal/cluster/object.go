@@ -38,7 +38,7 @@ func Names(objects []map[string]any) (names []string) {
 	return names
 }
 
-// Named returns the last object with a name, or nil.
+// Named returns the last object with the given name, or nil.
 func Named(objects []map[string]any, name string) map[string]any {
 	for _, object := range slices.Backward(objects) {
 		if NameOf(object) == name {

@@ -21,8 +21,8 @@ type Mistake struct {
 	Message  string
 }
 
-// ParseSnapshot reads the documents of a cluster file, or returns their first mistake. An object that no server
-// would store is a mistake, because an invalid policy would silently allow everything.
+// ParseSnapshot reads the documents of a cluster file, or returns their first mistake. An object that the API server
+// would refuse counts as a mistake, because an invalid policy would silently allow everything.
 func ParseSnapshot(documents []map[string]any) (*Snapshot, *Mistake) {
 	s, headed := &Snapshot{Referents: referent.Set{}}, false
 	for i, document := range documents {
@@ -38,7 +38,7 @@ func ParseSnapshot(documents []map[string]any) (*Snapshot, *Mistake) {
 	}
 	validator, _ := validate.New(validate.Options{}) // cannot fail without schema locations
 	version, _ := validate.ParseKubeVersion(s.KubeVersion)
-	// A server newer than the embedded versions may have stored objects that those versions refuse.
+	// If the cluster is newer than every Kubernetes version that we know, it may hold objects that we would refuse.
 	nearest := version.Nearest().String()
 	isLater := nearest != version.String() && nearest == validate.KubeVersion{}.String()
 	objects := make([]map[string]any, len(documents))

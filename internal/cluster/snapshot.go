@@ -10,8 +10,8 @@ import (
 	"helm-validate/validate"
 )
 
-// HeaderAPI is the API of a cluster file's header document. Its version is the version of the file format, which every
-// later version of helm-validate must be able to read.
+// HeaderAPI is the API of a cluster file's header document. Its apiVersion identifies the file format. Every later
+// release of helm-validate must be able to read that format.
 var HeaderAPI = API{"helm-validate/v1", "Cluster"}
 
 // The kinds that are used from a cluster file, besides CRDs and the parameters of policies.

@@ -32,7 +32,7 @@ var (
 type model struct {
 	Resource string
 	Weight   int
-	// Updates is set if half of the samples are sent as updates of the unchanged object.
+	// Updates, if true, makes the test create Object first for half of the samples, and send those as updates.
 	Updates bool
 	Object  map[string]any
 	Changes []map[string]any
@@ -42,7 +42,7 @@ type model struct {
 type sample struct {
 	resource          string
 	object, installed map[string]any
-	// pod is the sample that a workload's template was made from.
+	// pod is set for a Deployment. It is the sample of the Pod that the Deployment's pod template was made from.
 	pod *sample
 	// refusal and warnings are the server's answer.
 	refusal, warnings string

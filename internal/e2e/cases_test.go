@@ -36,7 +36,8 @@ type want struct {
 
 var headerLine = regexp.MustCompile(`(?m)^(run|exit|want|errors|never): (.*)$`)
 
-// TestCases runs the small charts in testdata/cases, whose README explains the header.
+// TestCases runs the small charts in testdata/cases, and checks their findings. The README in that folder explains the
+// format.
 func TestCases(t *testing.T) {
 	files, _ := filepath.Glob("testdata/cases/*/*.txtar")
 	for _, file := range files {
@@ -99,7 +100,7 @@ func (w want) matches(f finding.Finding) bool {
 		!slices.ContainsFunc(w.Says, func(word string) bool { return !strings.Contains(words, strings.ToLower(word)) })
 }
 
-// run returns all that the program printed, and its exit status.
+// run runs helm-validate in a folder, and returns its combined output and its exit status.
 func run(t *testing.T, folder string, arguments ...string) (string, int) {
 	command := exec.Command(program, arguments...)
 	command.Dir, command.Env = folder, environment("HOME="+t.TempDir(), "PATH="+os.Getenv("PATH"))

@@ -29,7 +29,7 @@ func checkAgainstSchema(t *testing.T, report string) {
 	must(t, reportSchema().Validate(document))
 }
 
-// hostile is a user's text that has a special meaning in several formats.
+// hostile is a resource name with characters that have a special meaning in several report formats.
 const hostile = "<a>&]]> # SKIP %0A\n::error::x\x1b[31m\nok 9"
 
 // TestFormats writes all formats in one run, from a folder inside a repository, and reads

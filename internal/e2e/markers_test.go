@@ -15,7 +15,7 @@ import (
 	"helm-validate/internal/base/yamldoc"
 )
 
-// A planter puts markers, which are unique random texts, wherever a case has or could have a secret.
+// A planter puts markers, which are unique random texts, wherever a test case has or could have a secret.
 type planter struct {
 	random  *rand.Rand
 	markers []string
@@ -103,7 +103,7 @@ func flagNaming(arguments []string, file string) string {
 	return ""
 }
 
-// publicKey matches the keys whose values stay visible if they feed a Secret, as docs/reports.md says.
+// publicKey matches the values keys that reports do not hide even if a Secret is made from them; see docs/reports.md.
 var publicKey = regexp.MustCompile(`(?i)existing|pull|resources|(user|name|namespace|host|type|override|domain)$`)
 
 // inValues adds a marker to some of the strings in a values file, and returns their keys.
@@ -130,8 +130,8 @@ func (p *planter) inValues(text string) (planted string, keys []fieldpath.Path) 
 	return text, keys
 }
 
-// secretOf returns the template of a Secret whose data is made from the keys. Usually the data
-// does not show their values, and sometimes the Secret is not rendered.
+// secretOf returns the template of a Secret whose data is computed from the values at the given keys. Each value is
+// encoded, hashed or truncated, and sometimes a condition keeps the Secret from being rendered.
 func (p *planter) secretOf(keys []fieldpath.Path) []byte {
 	template := "apiVersion: v1\nkind: Secret\nmetadata:\n  name: planted\nstringData:\n"
 	for i, key := range keys {

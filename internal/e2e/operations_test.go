@@ -128,7 +128,7 @@ func (d sandbox) applyAsOther(file string) {
 	}
 }
 
-// probePolicy refuses the ConfigMap with the same name as the policy.
+// probePolicy is an admission policy, with its binding, that refuses to create the ConfigMap called NAME.
 const probePolicy = `
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -145,8 +145,9 @@ metadata: {name: NAME}
 spec: {policyName: NAME, validationActions: [Deny]}
 `
 
-// awaitPolicies waits until the admission policies that exist now are in effect. The server has no status for that. But
-// it loads all policies together, so the existing policies are in effect once a newly created one is.
+// awaitPolicies waits until the admission policies that exist now are in effect. No status field shows when a policy
+// takes effect, but the server loads all policies together, so the existing policies are in effect once a newly created
+// one is.
 func (d sandbox) awaitPolicies() {
 	name := "probe-" + strings.ToLower(rand.Text()[:8])
 	d.write(txtar.File{Name: name + ".yaml", Data: []byte(strings.ReplaceAll(probePolicy, "NAME", name))})

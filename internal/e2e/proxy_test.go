@@ -12,8 +12,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// failDryRuns starts a proxy on loopback to the script's cluster, and sets $PROXY to its URL. The
-// proxy answers every dry run with a fixed status and body: faildryruns CODE BODY
+// failDryRuns starts a proxy on loopback to the script's cluster, and sets $PROXY to its URL. The proxy answers every
+// dry run with a fixed status and body. A script calls it as: faildryruns CODE BODY
 func failDryRuns(ts *testscript.TestScript, _ bool, arguments []string) {
 	code, err := strconv.Atoi(arguments[0])
 	ts.Check(err)

@@ -48,7 +48,7 @@ func TestReleasedRulesExist(t *testing.T) {
 
 func TestReleasedGoAPIExists(t *testing.T) {
 	var declared []string
-	// The public packages have aliases for types of fieldpath and textfile.
+	// The two internal packages count too, because the public ones have aliases for their types.
 	for _, folder := range []string{"renderer", "validate", "internal/base/fieldpath", "internal/base/textfile"} {
 		declared = append(declared, exportsOf(t, folder)...)
 	}

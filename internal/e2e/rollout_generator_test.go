@@ -204,7 +204,7 @@ func (g *generator) drawChange(workload object) object {
 	return workload
 }
 
-// objects returns all that the scenario has created by the time of a revision.
+// objects returns the scenario's cluster objects, and those of each revision up to the given one.
 func (s scenario) objects(revision int) []object {
 	return slices.Concat(s.cluster, slices.Concat(s.revisions[:revision+1]...))
 }

@@ -14,20 +14,21 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// This file finds out whether a rollout on the real control plane is stuck. No timeout decides that, so a busy machine
-// gives the same result as an idle one.
+// This file finds out whether a rollout on the real control plane is stuck. It does not use a timeout to decide, so a
+// busy machine gives the same result as an idle one.
 
 const (
-	// canary names a namespace, and the quota and the pod in it, that show how far the control plane has got.
+	// canary is the name of the namespace, the quota and the pod that awaitPodEvents uses.
 	canary = "canary"
-	// idleRounds is how many rounds must change no pod before a rollout is stuck. One step of a rollout takes two: one
-	// for a Deployment to scale its ReplicaSet, and one for the ReplicaSet to create or delete a pod.
+	// idleRounds is how many rounds of rollOut must pass without a change to any pod before a rollout counts as stuck.
+	// One step of a rollout takes two rounds: one for a Deployment to scale its ReplicaSet, and one for the ReplicaSet
+	// to create or delete a pod.
 	idleRounds = 4
 )
 
-// rollOut runs the workloads of some namespaces until each namespace is finished or stuck. It returns the obstacle in
-// each stuck one. In every round, it starts the pods that have a node, and then waits until the scheduler and each
-// controller have looked at the new state.
+// rollOut runs the workloads of some namespaces until each namespace is finished or stuck. It returns, by namespace,
+// why each stuck one is stuck. In every round, it starts the pods that have a node, and then waits until the scheduler
+// and each controller have looked at the new state.
 func (p controlPlane) rollOut(namespaces []string) (obstacles map[string]string) {
 	obstacles = map[string]string{}
 	idle := map[string]int{}
@@ -82,8 +83,8 @@ func (p controlPlane) startPods() (states map[string]string) {
 	return states
 }
 
-// awaitPodEvents waits until the scheduler and the quota controller have handled all changes to pods so far. Both work
-// through them in order, so it creates and deletes one more pod, and waits for their reaction to that one.
+// awaitPodEvents waits until the scheduler and the quota controller have handled all changes to pods so far. Both
+// handle changes in order, so it is enough to create and delete one more pod, and to wait until they react to that pod.
 func (p controlPlane) awaitPodEvents() {
 	pods := p.client.CoreV1().Pods(canary)
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: canary}, Spec: corev1.PodSpec{
@@ -105,8 +106,9 @@ func (p controlPlane) awaitPodEvents() {
 	})
 }
 
-// resync makes the controller of a kind look at its workloads again, even those for which it is backing off, and
-// returns them once it has. It does so by clearing status.observedGeneration, which the controller then restores.
+// resync makes the controller of a kind reconcile its workloads again, even those for which it is backing off, and then
+// returns the workloads. To trigger the controller, resync clears status.observedGeneration, which the controller then
+// restores.
 func (p controlPlane) resync(plural string, namespaces []string) (workloads []liveWorkload) {
 	client := p.client.AppsV1().RESTClient()
 	areObserved := func() bool {
@@ -136,7 +138,7 @@ type liveWorkload struct {
 	Status            struct {
 		ObservedGeneration                       int64
 		Replicas, UpdatedReplicas, ReadyReplicas int
-		// A DaemonSet has these in place of the replicas.
+		// A DaemonSet has these counts instead of the replica counts.
 		DesiredNumberScheduled, UpdatedNumberScheduled, NumberReady int
 	}
 }
@@ -148,7 +150,8 @@ func (w liveWorkload) isFinished() bool {
 		s.UpdatedNumberScheduled == s.DesiredNumberScheduled && s.NumberReady == s.DesiredNumberScheduled
 }
 
-// obstacleIn returns the cluster's own words for why a namespace is stuck. It fails the test if there are none.
+// obstacleIn returns the scheduler's and the controllers' messages that say why a namespace is stuck. It fails the test
+// if there are none.
 func (p controlPlane) obstacleIn(namespace string) (obstacle string) {
 	p.await("a reason why "+namespace+" is stuck", func() bool {
 		pods, err := p.client.CoreV1().Pods(namespace).List(p.Context(), metav1.ListOptions{})

@@ -102,7 +102,8 @@ func status(ts *testscript.TestScript, _ bool, arguments []string) {
 	}
 }
 
-// resave rewrites files with other line ends or another encoding: resave crlf|bom|utf16|unended FILE...
+// resave rewrites files with other line endings or another encoding. A script calls it as: resave
+// crlf|bom|utf16|unended FILE...
 func resave(ts *testscript.TestScript, _ bool, arguments []string) {
 	for _, file := range arguments[1:] {
 		text := ts.ReadFile(file)

@@ -20,7 +20,7 @@ import (
 	protocol "github.com/tliron/glsp/protocol_3_16"
 )
 
-// A transcript records all that a language server says.
+// A transcript records all output of a language server.
 type transcript struct {
 	mutex sync.Mutex
 	text  strings.Builder
@@ -42,7 +42,7 @@ func (r *transcript) String() string {
 func (*transcript) Handle(context.Context, *jsonrpc2.Conn, *jsonrpc2.Request) {}
 
 // editorTranscript opens each file of a case in the language server, asks for its code actions and for hovers on its
-// template actions, and returns all that the server has said.
+// template actions, and returns all of the server's output.
 func editorTranscript(t *testing.T, folder string, archive *txtar.Archive, arguments []string) string {
 	if i := slices.Index(arguments, "-f"); i >= 0 {
 		must(t, os.WriteFile(filepath.Join(folder, ".helm-validate.yaml"), []byte("values: "+arguments[i+1]), 0o644))

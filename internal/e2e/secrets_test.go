@@ -68,8 +68,8 @@ func TestNoOutputShowsASecret(t *testing.T) {
 	}
 }
 
-// planOutputs returns, by name and in every format, the plan of a case and that of an upgrade from a copy with other
-// markers.
+// planOutputs runs a case with --plan twice: as it is, and as an upgrade from a copy that has different markers. It
+// returns both plans in every format, keyed by a description.
 func planOutputs(
 	t *testing.T, folder string, archive *txtar.Archive, arguments []string, p *planter,
 ) map[string]string {
@@ -118,7 +118,7 @@ func formatOutputs(t *testing.T, folder string, arguments []string) map[string]s
 	return outputs
 }
 
-// commandOutputs returns, by name, all that the command prints and writes for some arguments.
+// commandOutputs returns the outputs of formatOutputs, plus those of --diff and --baseline where they apply.
 func commandOutputs(t *testing.T, folder string, arguments []string) map[string]string {
 	outputs := formatOutputs(t, folder, arguments)
 	if strings.Contains(outputs["json"], `"fix":`) {

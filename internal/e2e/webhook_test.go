@@ -54,7 +54,7 @@ func webhook(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Setenv("WEBHOOK", "{url: '"+server.URL+"', caBundle: "+base64.StdEncoding.EncodeToString(authority)+"}")
 }
 
-// expand replaces the variables in files: expand FILE...
+// expand replaces the environment variables in files with their values. A script calls it as: expand FILE...
 func expand(ts *testscript.TestScript, _ bool, arguments []string) {
 	for _, file := range arguments {
 		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(os.Expand(ts.ReadFile(file), ts.Getenv)), 0o644))

@@ -84,7 +84,7 @@ func RequireArgoCD(t testing.TB) *Cluster {
 	return c
 }
 
-// create creates an object from YAML. It waits for a kind whose CRD has only just been created.
+// create creates an object from YAML. It retries while the kind is not found, as happens just after its CRD is created.
 func (c *Cluster) create(path, object string) error {
 	body, err := yaml.YAMLToJSON([]byte(object))
 	if err != nil {

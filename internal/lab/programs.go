@@ -25,10 +25,10 @@ var (
 	Helm4 = Kit{"helm4", []string{"kubernetes-helm=4.2.0"}}
 )
 
-// Neighbours are the other tools that the manual has recipes for.
+// Neighbours is the kit of helmfile and Kustomize, which the manual has recipes for.
 var Neighbours = Kit{"neighbours", []string{"helmfile=1.5.2", "kustomize=5.8.1"}}
 
-// OpenTofu includes the Helm provider, which is in the folder plugins next to bin.
+// OpenTofu is the kit of OpenTofu and its Helm provider. The provider is installed in "plugins", next to "bin".
 var OpenTofu = Kit{"opentofu", []string{"opentofu=1.11.5", "terraform-provider-helm=3.1.2"}}
 
 // Flux is the Flux CLI, whose builds the tests compare with ours.

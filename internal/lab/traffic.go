@@ -36,7 +36,7 @@ func Audit(t testing.TB) (flags []string, requests func() []Request) {
 		defer file.Close()
 		for decoder := json.NewDecoder(file); ; {
 			var r Request
-			// The server may be in the middle of a line about one of its own requests.
+			// The last line may be incomplete, because the server keeps logging its own requests.
 			if err := decoder.Decode(&r); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 				return all
 			} else if err != nil {

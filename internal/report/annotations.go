@@ -13,7 +13,8 @@ import (
 
 // This file has the helpers shared by the formats that annotate source files: SARIF, GitHub and GitLab.
 
-// fingerprints counts the findings of one report that differ only in their lines.
+// fingerprints gives each finding of a report an identifier. It counts the findings that differ only in their line
+// numbers, to tell them apart.
 type fingerprints map[string]int
 
 // next returns a fingerprint that is unique in the report, and that does not change when lines shift.

@@ -14,10 +14,11 @@ import (
 )
 
 const (
-	// longestInline is the longest line about a field that is not split. mostFieldLines limits the lines after a split.
+	// longestInline is the length up to which a field's change is shown on one line. A longer change is shown on
+	// several lines, of which mostFieldLines is the limit.
 	longestInline  = 110
 	mostFieldLines = 10
-	// longestContext limits how much is shown of the start that two long values share.
+	// longestContext is how many bytes of their common prefix are shown if the old and the new value are long.
 	longestContext = 70
 )
 
@@ -82,7 +83,8 @@ func prefixed(prefix, text string) (lines []string) {
 	return lines
 }
 
-// asLines returns a text that has several lines, or a list with one item on each line. For other values it returns "".
+// asLines returns a multi-line string as it is, and a list with one item on each line. For any other value it returns
+// "".
 func asLines(value any) (text string) {
 	if text := fieldpath.As[string](value); strings.Contains(text, "\n") {
 		return text

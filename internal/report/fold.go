@@ -13,8 +13,8 @@ import (
 const (
 	// mostUnfolded is the largest number of similar warnings that are shown separately.
 	mostUnfolded = 3
-	// mostOfRuleUnfolded is the limit for the warnings of one rule that have no hint, such as unused values. It is
-	// higher, since each may be a mistake of its own.
+	// mostOfRuleUnfolded is the largest number of warnings of one rule that are shown separately if they differ and
+	// have no hint, as unused values do. It is higher than mostUnfolded, since each may be a separate mistake.
 	mostOfRuleUnfolded = 10
 )
 

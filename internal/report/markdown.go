@@ -8,16 +8,17 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// longestMarkdown leaves room for the headings within the 65,536 characters of a comment on GitHub.
+// longestMarkdown limits the total size of the code blocks. With the headings, they must fit in the 65,536 characters
+// of a comment on GitHub.
 const longestMarkdown = 64_000
 
-// markdown writes a comment for a pull request. All that users wrote is inside code blocks, where it cannot become
-// a link, a mention or HTML.
+// markdown writes a comment for a pull request. All text from the user's files is inside code blocks, where it cannot
+// become a link, a mention or HTML.
 func markdown(w io.Writer, report finding.Report, style Style) {
 	style.Color = false
 	fmt.Fprintf(w, "### helm-validate: %s\n", summary(report.Summary, style))
 	var findings, notes, plan strings.Builder
-	for _, severity := range []finding.Severity{finding.Error, finding.Warning} { // errors first, in case of a cut
+	for _, severity := range []finding.Severity{finding.Error, finding.Warning} { // errors first: the end may be cut
 		for _, f := range shown(report, style) {
 			if f.Severity == severity {
 				writeFinding(&findings, f, style)
@@ -45,12 +46,12 @@ func markdown(w io.Writer, report finding.Report, style Style) {
 	codeBlock(w, plan.String(), room)
 }
 
-// codeBlock writes as many whole lines of a text as fit in some bytes, and returns how many bytes it wrote.
+// codeBlock writes as many whole lines of a text as fit in room bytes, and returns how many bytes it wrote.
 func codeBlock(w io.Writer, text string, room int) int {
 	if text = strings.TrimRight(text, "\n"); text == "" {
 		return 0
 	}
-	// An indented block has no closing fence that a text could imitate.
+	// An indented block has no closing fence that the user's text could imitate.
 	var block strings.Builder
 	block.WriteString("\n")
 	lines := strings.Split(text, "\n")

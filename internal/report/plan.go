@@ -34,7 +34,7 @@ type planWriter struct {
 	hasReleases bool
 	// namespaces lists the namespaces in which a release has an object of one kind and name.
 	namespaces map[object][]string
-	// editedLines lists, by file, the lines that are a cause and have no description.
+	// editedLines lists, by file, the line numbers of the edits that cause a change and have no description.
 	editedLines map[string][]int
 }
 
@@ -47,7 +47,8 @@ func objectOf(c finding.Change) object { return object{c.Resource.Kind, c.Resour
 type planEntry struct {
 	finding.Change
 	cause string
-	// lines describe the fields. routine sums up the other fields, as in "version labels".
+	// lines describe the changed fields. Routine changes get no lines, only a short name in routine, such as "version
+	// labels".
 	lines, routine []string
 }
 
@@ -155,7 +156,8 @@ func (p planWriter) heading(causes []finding.Edit, action finding.Action) string
 	return cmp.Or(strings.Join(slices.Compact(texts), "; "), "cause not known")
 }
 
-// writeAlike writes entries that have the same likeness. Each object that is created or deleted gets its own line.
+// writeAlike writes a group of entries that differ only in their objects. Each object that is created or deleted gets
+// its own line.
 func (p planWriter) writeAlike(alike []planEntry) {
 	e := alike[0]
 	sign := "  " + p.paint(actionColors[e.Action], actionSigns[e.Action]) + " "
@@ -196,7 +198,8 @@ func shortened(lines []string, limit int, indent string) []string {
 	return lines
 }
 
-// remarks returns what follows from entries that have the same likeness, in parentheses, or "".
+// remarks returns the consequences of a group of entries, such as restarted pods, in parentheses. It returns "" if
+// there are none.
 func (p planWriter) remarks(alike []planEntry) string {
 	var texts []string
 	e, pods := alike[0], 0
@@ -228,14 +231,14 @@ func (p planWriter) nameOf(e planEntry) string {
 	return e.Resource.String()
 }
 
-// subjects names the objects of some entries and, if the plan has several, their releases.
+// subjects names the objects of some entries. If the plan covers several releases, it also names their releases.
 func (p planWriter) subjects(entries []planEntry) string {
 	var names, releases []string
 	for _, e := range entries {
 		names, releases = withItem(names, p.nameOf(e)), withItem(releases, e.In)
 	}
 	e, limit := entries[0], mostNames
-	if p.Verbose || e.Restarts || e.Action == finding.Delete { // these are always worth their names
+	if p.Verbose || e.Restarts || e.Action == finding.Delete { // name every object
 		limit = len(entries)
 	}
 	text := firstFew(names, limit, ", ")
@@ -256,7 +259,7 @@ func (p planWriter) writeEffects(effects []finding.Effect) {
 	}
 	fmt.Fprintln(p, p.paint(bold, "other effects"))
 	likeness := func(e finding.Effect) string {
-		if e.Resource.Kind == "Job" || e.Resource.Kind == "Pod" { // the other hooks only prepare for these
+		if e.Resource.Kind == "Job" || e.Resource.Kind == "Pod" { // name each hook that runs a pod
 			return e.Text + e.Resource.String()
 		}
 		return e.Text

@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// reportStart matches the start of a report in each format. Few runs need it, so it is compiled when it is used.
+// reportStart matches the start of a report in each format. Few runs need the pattern, so it is not compiled at
+// start-up.
 var reportStart = `\A\s*(?:` + strings.Join([]string{
 	`\z`, // short, without findings
 	`(?:\S.*:\d+:\d+: |[^\s:]+: )?(?:error|warning): .* \[[a-z-]+\]\r?\n`, // text and short

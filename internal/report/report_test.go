@@ -66,7 +66,7 @@ func TestSizeIsLinearInResourcesOfOneName(t *testing.T) {
 	for _, format := range Names() {
 		small, large := written(t, format, namesakes(100, oneFile), Style{}),
 			written(t, format, namesakes(1000, oneFile), Style{})
-		isComplete := strings.Contains(large, "mistake 999.") || format == "markdown" // which has a size limit
+		isComplete := strings.Contains(large, "mistake 999.") || format == "markdown" // markdown is truncated
 		if len(large) > 12*len(small) || !isComplete {
 			t.Errorf("%s takes %d bytes for 100 resources and %d for 1000", format, len(small), len(large))
 		}

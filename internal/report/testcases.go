@@ -69,8 +69,8 @@ func testCases(report finding.Report) []testCase {
 	return cases
 }
 
-// A caseKey selects the resources with one name that can have a finding of one severity. An
-// empty file means any file.
+// A caseKey is used to look up the test case that a finding belongs to, by the finding's resource, file and severity.
+// An empty file matches any file.
 type caseKey struct {
 	resource finding.Resource
 	file     string

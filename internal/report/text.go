@@ -50,7 +50,7 @@ func text(w io.Writer, report finding.Report, style Style) {
 func writeFinding(w io.Writer, f finding.Finding, style Style) {
 	fmt.Fprintln(w, headline(f, style))
 	lines := details(f)
-	if usage(f) != "" { // this line names the file of the snippet, so it goes above it
+	if usage(f) != "" { // the first detail names the snippet's file, so it goes above the snippet
 		fmt.Fprintln(w, "  "+Printable(lines[0]))
 		lines = lines[1:]
 	}

@@ -8,8 +8,8 @@ import (
 
 // The benchmarks in this file compare us with another build of helm-validate, such as the last release.
 
-// effectiveValues is a chart with 25 features, for each of which the user sets a boolean, a string, a number
-// and an entry of a map.
+// effectiveValues is a chart with 25 features. For each feature, the user sets a boolean, a string, a number and an
+// entry of a map.
 var effectiveValues = growth{
 	what: "100 effective values", count: 25,
 	template: repeated{unit: "{{- if .Values.part#.enabled }}\n" + configMap + `data:

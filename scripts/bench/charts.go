@@ -52,7 +52,8 @@ func benchmarkCharts(folder string, charts []string) error {
 	)
 }
 
-// benchmarkCRDs compares us with kubeconform on charts that are mostly CRDs. The pipeline gets the crds folder too.
+// benchmarkCRDs compares us with kubeconform on charts that are mostly CRDs. helm template runs with --include-crds, so
+// that both tools check the same documents.
 func benchmarkCRDs(folder string, charts []string) error {
 	peer, err := kubeconform.Command(folder)
 	if err != nil {

@@ -70,8 +70,8 @@ var layouts = []layout{
 	{"Argo CD", nil, application, 8},
 }
 
-// write generates a repository with count releases. Next to it, it writes what the peers need: a
-// values file for each release, and a list of the releases.
+// write generates a repository with count releases. Next to the repository, it writes what the loop of helm template
+// needs: a values file for each release, and a list of the releases.
 func (l layout) write(folder string, count int) error {
 	files, list := fstest.MapFS{}, ""
 	put := func(name, text string) { files[name] = &fstest.MapFile{Data: []byte(text)} }

@@ -10,9 +10,9 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
-// benchmarkRepository times a whole git repository against another build. It then edits one line in a clone, and
-// times --since against our whole run. The arguments are the repository, a file in it, a text in that file, and the
-// text's replacement.
+// benchmarkRepository clones a git repository and edits one line. It compares a check of the whole clone with the same
+// check by another build, and with a check that uses --since. The arguments are the repository, a file in it, a text in
+// that file, and the text's replacement.
 func benchmarkRepository(folder string, arguments []string) error {
 	repository, file, old, replacement := arguments[0], arguments[1], arguments[2], arguments[3]
 	if err := run("git", "clone", "--quiet", repository, folder); err != nil {

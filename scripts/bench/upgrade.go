@@ -56,8 +56,8 @@ func copyChart(chart, folder, version string) error {
 	return os.WriteFile(file, versionLine.ReplaceAll(content, []byte("version: "+version)), 0o644)
 }
 
-// benchmarkPlan compares a check of an upgrade with --plan and without. The arguments are pairs of an old and a new
-// version of a chart.
+// benchmarkPlan compares the time to check an upgrade with and without --plan. The arguments are pairs of an old and a
+// new version of a chart.
 func benchmarkPlan(_ string, charts []string) error {
 	if len(charts)%2 != 0 {
 		return errors.New("give the charts in pairs: the old version, and the new one")

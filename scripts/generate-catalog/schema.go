@@ -2,8 +2,8 @@ package main
 
 import "encoding/json"
 
-// A schema has a field for each OpenAPI keyword that the catalog keeps. Decoding a CRD's schema into
-// it drops descriptions and CEL rules.
+// A schema has a field for each OpenAPI keyword that the catalog keeps. Decoding a CRD's schema into this type drops
+// descriptions and CEL rules.
 type schema struct {
 	// Ref names a row of custom_schemas.tsv. If it is set, no other field is.
 	Ref string `json:"$ref,omitempty"`

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// openAPISchema is the part of OpenAPI that we keep. It omits required and enum, because the server's validation
-// code enforces those, and that code decides where it disagrees with the OpenAPI document.
+// openAPISchema is the part of OpenAPI that we keep. It omits the keywords required and enum. The server's validation
+// code enforces both, and is right wherever it disagrees with the OpenAPI document.
 type openAPISchema struct {
 	Ref                  string                    `json:"$ref,omitempty"`
 	Type                 string                    `json:"type,omitempty"`

@@ -10,7 +10,7 @@ import (
 	"helm-validate/internal/base/textfile"
 )
 
-// A baseline is a render that others are compared with.
+// A baseline is an output of helm template that later outputs are compared with.
 type baseline struct {
 	output
 	fields map[string]any
@@ -46,7 +46,7 @@ func (b baseline) matches(render output) bool {
 	return render.status == 0 && maps.Equal(fields, b.fields)
 }
 
-// fieldsOf maps each path in a stream of documents to its scalar, or to nil if it leads to anything else.
+// fieldsOf maps each path in a stream of documents to its value if that is a scalar, and otherwise to nil.
 func fieldsOf(stream string) map[string]any {
 	var documents []any
 	for _, part := range textfile.Split(stream) {

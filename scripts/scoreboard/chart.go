@@ -10,7 +10,7 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// A chart is a copy of a public chart, which a trial may edit.
+// A chart is a copy of a public chart, in which mistakes are made.
 type chart struct {
 	name   string
 	files  *os.Root
@@ -23,7 +23,8 @@ type chart struct {
 	marks     []mark
 }
 
-// open reads the copy in a folder. It returns an error unless Helm and the server accept the chart.
+// open reads the chart from the folder that it was copied to. It returns an error unless Helm and the server accept the
+// chart.
 func (c *chart) open(folder string) (err error) {
 	if c.files, err = os.OpenRoot(folder); err != nil {
 		return err

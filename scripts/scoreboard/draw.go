@@ -51,7 +51,7 @@ func draw(sources []source, judge *judge, folder string) []*chart {
 		if len(charts) >= *chartCount {
 			break
 		}
-		// Each chart has its own random numbers, so that the order in which the trials run does not matter.
+		// Each chart has its own random numbers, so that the order in which the charts are scored does not matter.
 		c := &chart{name: sources[i].folder, judge: judge, random: rand.New(rand.NewPCG(*seed, uint64(i)))}
 		target := filepath.Join(folder, strconv.Itoa(i), filepath.Base(c.name))
 		err := sources[i].copyTo(target, nil)

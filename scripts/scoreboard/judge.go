@@ -86,7 +86,7 @@ func (j *judge) template(folder string, flags ...string) (output, error) {
 }
 
 // decide sends each document of a render to the server as a strict dry run. It skips the documents that are also in
-// accepted, an earlier stream.
+// accepted, which is a render that the server has already accepted.
 func (j *judge) decide(render output, accepted string) (verdict, error) {
 	if render.status != 0 {
 		return verdict{refusal: cmp.Or(render.stderr, "Helm failed")}, nil

@@ -100,8 +100,8 @@ func (c *chart) possibleEdits(m mistake) (edits []finding.LineEdit, err error) {
 	return edits, err
 }
 
-// tryEdit makes an edit, and scores the tools on it. An accepted edit is only scored if it changes the objects, and
-// the server has judged all those that changed.
+// tryEdit makes an edit, and scores the tools on it. An edit that Helm and the server accept is scored only if it
+// changes some objects, and the server could validate all of those.
 func (c *chart) tryEdit(l lineCase, kubeconform string) (scored bool, err error) {
 	if err := c.apply(l.change); err != nil {
 		return false, err

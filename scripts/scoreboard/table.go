@@ -48,7 +48,7 @@ func table(rows []row, tools []tool, marks []mark) string {
 	return text
 }
 
-// misses lists the cases that helm-validate got wrong, each with the rows that it is missing from.
+// misses lists the cases that helm-validate got wrong, each with the table rows in which it lost a point.
 func misses(marks []mark) string {
 	var text, previous string
 	for _, m := range marks {

@@ -113,7 +113,8 @@ func misspellings(key string) []string {
 	return typos
 }
 
-// tryBrokenKey scores an edit if the key had an effect, and the chart now renders as if the key were not set.
+// tryBrokenKey scores helm-validate on one edit. The edit counts only if the key had an effect before, and the chart
+// now renders as if the key were not set.
 func (c *chart) tryBrokenKey(edit brokenKey) error {
 	without := edit.from.Without(edit.values)
 	unset, err := newBaseline(func() (output, error) { return c.renderWith(without) })
