@@ -21,7 +21,7 @@ var (
 	setKind         = deploy.Kind{Group: "argoproj.io", Name: "ApplicationSet"}
 )
 
-// A Controller follows the Applications and ApplicationSets of one repository.
+// A Controller turns the Applications and ApplicationSets of one repository into targets.
 type Controller struct{ installation func() installation }
 
 // Mentions implements [deploy.Controller].
@@ -41,7 +41,8 @@ func (c *Controller) Start(scope *deploy.Scope) deploy.Reconciler {
 // A cluster holds Argo CD's state while it processes one [deploy.Scope], which represents one cluster.
 type cluster struct {
 	*deploy.Scope
-	// installation reads the whole repository, so it is only called where the answer matters.
+	// installation returns Argo CD's version and settings. It reads the whole repository, so it is only called where
+	// the answer matters.
 	installation func() installation
 	// seen counts the targets whose objects have been searched for Applications.
 	seen int

@@ -27,9 +27,9 @@ const maxElements = 10_000
 // has dotted keys.
 type element = map[string]any
 
-// open is a key that marks an element as incomplete: an external service, such as GitHub, supplies more of its
+// openKey is a key that marks an element as incomplete: an external service, such as GitHub, supplies more of its
 // parameters.
-const open = "{{open}}"
+const openKey = "{{open}}"
 
 // kindsOf returns the kinds of generator in an item of a list of generators. There is usually one.
 func kindsOf(generator placed.Value) []string {
@@ -52,7 +52,7 @@ func (s set) elements(generator placed.Value, kind string) (elements []element) 
 		s.target.Failf(rule.UncheckedSource, options,
 			"the %s generator of %s asks a service, so what depends on its parameters was not checked", kind,
 			s.target.Name)
-		elements = []element{s.withValues(element{open: true}, options)}
+		elements = []element{s.withValues(element{openKey: true}, options)}
 	}
 	return s.selected(elements, generator.Get("selector"))
 }
@@ -95,7 +95,7 @@ func (s set) selected(elements []element, field placed.Value) []element {
 	}
 	return slices.DeleteFunc(elements, func(e element) bool {
 		parameters := flat(e)
-		return e[open] == nil && slices.ContainsFunc(requirements, func(r metav1.LabelSelectorRequirement) bool {
+		return e[openKey] == nil && slices.ContainsFunc(requirements, func(r metav1.LabelSelectorRequirement) bool {
 			value, isSet := parameters[r.Key].(string)
 			holds := isSet && (len(r.Values) == 0 || slices.Contains(r.Values, value))
 			return holds == (r.Operator == metav1.LabelSelectorOpNotIn ||
@@ -114,9 +114,9 @@ func isMalformed(r metav1.LabelSelectorRequirement) bool {
 	return true
 }
 
-// flat returns the scalars of an element as strings, each under its dotted path.
+// flat returns the scalars of an element as strings, keyed by their dotted paths.
 func flat(e element) element {
-	scalars, _ := flatten.Flatten(e, "", flatten.DotStyle) // it only fails for what is not a map
+	scalars, _ := flatten.Flatten(e, "", flatten.DotStyle) // cannot fail for a map
 	return asTexts(scalars)
 }
 
@@ -140,7 +140,7 @@ func (s set) elementOf(parameters element) element {
 func merged(base, over element) element {
 	result := element{}
 	for _, e := range []element{base, over} {
-		// The library shares the maps that it merges, and only fails for arguments of different types.
+		// The clone keeps the result from sharing maps with e. Merge only fails for arguments of different types.
 		_ = mergo.Merge(&result, fieldpath.As[element](fieldpath.Clone(e)), mergo.WithOverride)
 	}
 	return result
@@ -173,14 +173,14 @@ func (s set) list(options placed.Value) (elements []element) {
 	if yaml.Unmarshal([]byte(text.Text()), &more) == nil {
 		return append(elements, more...)
 	} else if deploy.IsUnknown(text.Text()) {
-		return append(elements, element{open: true})
+		return append(elements, element{openKey: true})
 	}
 	s.target.Fail(rule.InvalidBuild, text, "elementsYaml is not a list of maps in YAML", "")
 	return nil
 }
 
-// hasOnlyTexts reports whether a list element has only strings, at its top or in a map named values. If not, it
-// records a failure.
+// hasOnlyTexts reports whether a list element has only string fields, apart from "values", which must be a map of
+// strings. If not, it records a failure.
 func (s set) hasOnlyTexts(item placed.Value) bool {
 	for at, value := range fieldpath.Walk(item.Data) {
 		_, isValid := value.(string)
@@ -253,7 +253,7 @@ func (s set) combined(first, second element) (_ element, clash string) {
 	}
 	both, others := asTexts(first), asTexts(second)
 	for _, key := range slices.Sorted(maps.Keys(others)) {
-		isKnown := key != listed && !deploy.IsUnknown(fmt.Sprint(both[key], others[key]))
+		isKnown := key != listedKey && !deploy.IsUnknown(fmt.Sprint(both[key], others[key]))
 		if both[key] != nil && both[key] != others[key] && isKnown {
 			return nil, key
 		}

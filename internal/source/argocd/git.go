@@ -78,7 +78,8 @@ func (s set) matches(top string, patterns []placed.Value, isFiles bool) (found [
 	return found
 }
 
-// asPathspec hides the slashes from [path.Match], and translates git's way to negate a character class.
+// asPathspec converts a git pathspec to a pattern for [path.Match]. It replaces slashes, so that * can match them, and
+// changes [! to [^.
 var asPathspec = strings.NewReplacer("/", "\x00", "[!", "[^")
 
 // matchFile matches as git ls-files does, where * also matches a slash, and a folder stands for all its files. If the

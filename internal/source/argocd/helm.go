@@ -87,7 +87,7 @@ type fileReference struct {
 	folder, name string
 	// inChart is set for a file inside a remote chart. elsewhere is set for any other file outside this repository.
 	inChart, elsewhere bool
-	// isSure is set if the file's source is known to be this repository.
+	// isSure is set if we have all the files of the source, so that a missing file is an error.
 	isSure bool
 }
 
@@ -169,8 +169,8 @@ func (a *application) valueFiles(chart deploy.Chart) (layers []deploy.Layer) {
 
 func isGlob(name string) bool { return strings.ContainsAny(name, "*?[") }
 
-// hasValidRef reports whether a file name that starts with $ names a usable source. If not, it records a failure.
-// With spec.source there are no refs, and the first part is an ordinary variable.
+// hasValidRef reports whether a file name that starts with $ names a usable source. If not, it records a failure. An
+// Application with spec.source has no refs, so there the $ starts an ordinary variable.
 func (a *application) hasValidRef(entry placed.Value, reference fileReference) bool {
 	first, _, _ := strings.Cut(entry.Text(), "/")
 	isVariable := a.target.Declared.Items("spec", "sources") == nil &&
@@ -213,7 +213,7 @@ func (a *application) valuesFile(entry placed.Value, reference fileReference, op
 	a.target.Files = append(a.target.Files, file)
 	if a.target.Folder != "" && file == path.Join(a.target.Folder, "values.yaml") &&
 		entry.Text() == a.source.Items("helm", "valueFiles")[0].Text() {
-		return nil // they are the chart's defaults anyway
+		return nil // the chart's own values.yaml applies anyway
 	}
 	return []deploy.Layer{deploy.ValuesIn(content)}
 }

@@ -61,7 +61,7 @@ func installationIn(r *deploy.Repository, file string) (found installation) {
 	if has("argoproj/argo-cd") && has("manifests") {
 		releases = installManifests.FindAllStringSubmatch(text, -1)
 	}
-	if has("argoproj/argocd:") && has("argocd-repo-server") { // elsewhere the image is used for its command line
+	if has("argoproj/argocd:") && has("argocd-repo-server") { // other files use the image for its CLI
 		releases = append(releases, serverImage.FindAllStringSubmatch(text, -1)...)
 	}
 	for _, release := range releases {

@@ -12,11 +12,11 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// listed is a key that marks the elements of a merge whose first generator is clusters. Offline, the registered
-// clusters are unknown, so each cluster that a later generator names is assumed to be registered. For such a cluster,
-// the key's value holds that generator's parameter values, one per line. One more element stands for all other
-// clusters, if any exist, and has an empty value.
-const listed = "{{listed}}"
+// listedKey is a key that marks the elements of a merge whose first generator is the clusters generator. Offline, the
+// registered clusters are unknown, so each cluster that a later generator names is assumed to be registered. In the
+// element of such a cluster, the key holds that generator's parameter values, one per line. One extra element stands
+// for all the other clusters, and there the key holds "".
+const listedKey = "{{listed}}"
 
 // merge returns the elements of the first generator, overridden by those of the others that have the same merge keys.
 // If the first generator is clusters, each overriding element is assumed to match one registered cluster.
@@ -35,7 +35,7 @@ func (s set) merge(options placed.Value) []element {
 	for i, e := range elements {
 		indexes[keyOf(e)] = i
 		if kindOf(generators[0]) == "clusters" {
-			e[listed] = ""
+			e[listedKey] = ""
 		}
 	}
 	for _, generator := range generators[1:] {
@@ -59,7 +59,7 @@ func (s set) merge(options placed.Value) []element {
 	return elements
 }
 
-// mergeKey returns the parameters by which a merge matches an element. Only those at the top level count.
+// mergeKey returns the values of an element's merge keys, as JSON. Only top-level parameters can be merge keys.
 func mergeKey(e element, keys []string) string {
 	var parameters []any
 	for _, key := range keys {
@@ -74,8 +74,8 @@ func (s set) distinctElements(generator placed.Value, keys []string) []element {
 	elements, seen := s.innerElements(generator), map[string]bool{}
 	for _, e := range elements {
 		key, hint := mergeKey(e, keys), ""
-		if e[open] != nil || deploy.IsUnknown(key) || !seen[key] {
-			seen[key] = e[open] == nil
+		if e[openKey] != nil || deploy.IsUnknown(key) || !seen[key] {
+			seen[key] = e[openKey] == nil
 			continue
 		} else if s.usesGoTemplate() && strings.Contains(strings.Join(keys, ""), ".") {
 			hint = "with goTemplate, a merge key cannot be a nested parameter"
@@ -93,7 +93,7 @@ func (s set) listedCluster(generators []placed.Value, override element) element 
 	if kindOf(generators[0]) != "clusters" {
 		return nil
 	}
-	cluster := merged(override, element{open: true, listed: strings.Join(textsIn(override), "\n")})
+	cluster := merged(override, element{openKey: true, listedKey: strings.Join(textsIn(override), "\n")})
 	elements := []element{s.withValues(cluster, generators[0].Get("clusters"))}
 	for _, generator := range generators[1:] {
 		s.forgetValues(elements, generator.Get("clusters", "values"))
@@ -117,16 +117,16 @@ func (s set) forgetValues(elements []element, values placed.Value) {
 		unknown[key] = deploy.Unknown
 	}
 	for i, e := range elements {
-		elements[i] = merged(merged(e, s.elementOf(element{"values": unknown})), element{open: true})
+		elements[i] = merged(merged(e, s.elementOf(element{"values": unknown})), element{openKey: true})
 	}
 }
 
 // isForAnotherServer reports whether an Application is for a cluster that a list generator names, but that this Argo CD
 // probably does not manage. Teams list the clusters of all environments in one ApplicationSet, and patch the
-// environment into the path. The cluster's folder is then missing here, but exists if one other part of the path is
-// changed.
+// environment into the path. For a cluster of another environment, the source's folder is then missing, but would exist
+// if the environment's part of the path were different.
 func (s set) isForAnotherServer(application placed.Value, parameters element) bool {
-	given, isListed := parameters[listed].(string)
+	given, isListed := parameters[listedKey].(string)
 	folder := path.Clean(application.Text("spec", "source", "path"))
 	if !isListed || s.IsFolder(folder) {
 		return false

@@ -29,8 +29,8 @@ func (s set) patched(application placed.Value, parameters element) (_ placed.Val
 	data, _, err := yamldoc.Read(first)
 	patch, isMap := data.(map[string]any)
 	switch {
-	case err != nil && parameters[open] != nil:
-		return application, false // the unknown parameters may be to blame
+	case err != nil && parameters[openKey] != nil:
+		return application, false // an unknown parameter may be the cause
 	case err != nil:
 		fail("is not YAML once it is rendered", "check its indentation, and that values are in quotes")
 		return application, false

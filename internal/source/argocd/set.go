@@ -70,7 +70,7 @@ func overlay(template, over placed.Value) placed.Value {
 	return template
 }
 
-// application renders the template for one element. The fields keep their places in the template.
+// application renders the template for one element. Findings about the result point at the template's lines.
 func (s set) application(template placed.Value, parameters element) (_ placed.Value, isValid bool) {
 	application, isValid := s.renderAll(template, parameters)
 	if isValid && s.spec.Text("templatePatch") != "" {

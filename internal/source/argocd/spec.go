@@ -16,7 +16,7 @@ import (
 
 // This file has the rules by which Argo CD refuses an Application's spec, and those that choose a source's tool.
 
-// tools are the blocks of a source that choose how it is built.
+// tools are the fields of a source that select the tool which builds it.
 var tools = []string{"helm", "kustomize", "directory", "plugin"}
 
 var validRef = regexp.MustCompile(`^[\w-]+$`)
@@ -82,8 +82,8 @@ func (a *application) isComplete() bool {
 	return false
 }
 
-// kustomizeSwitches are the options that only change how other options work.
-var kustomizeSwitches = []string{
+// kustomizeModifiers are the options that only change how other options work.
+var kustomizeModifiers = []string{
 	"forceCommonLabels", "forceCommonAnnotations", "commonAnnotationsEnvsubst", "labelWithoutSelector",
 	"labelIncludeTemplates",
 }
@@ -93,7 +93,7 @@ var kustomizeSwitches = []string{
 func withoutEmptyBlocks(source placed.Value) placed.Value {
 	for _, tool := range []string{"helm", "kustomize", "directory"} {
 		block := source.Get(tool)
-		isSet := func(key string) bool { return !isZero(block.Get(key)) && !slices.Contains(kustomizeSwitches, key) }
+		isSet := func(key string) bool { return !isZero(block.Get(key)) && !slices.Contains(kustomizeModifiers, key) }
 		if block.Exists() && !slices.ContainsFunc(block.Keys(), isSet) && !block.Get("valuesObject").Exists() {
 			source = source.Becomes(fieldpath.New(tool).Without(source.Data))
 		}

@@ -77,7 +77,7 @@ func (s set) fill(text string, parameters element) (string, error) {
 		return text, nil
 	} else if !s.usesGoTemplate() {
 		return replaceTags(text, parameters)
-	} else if parameters[open] != nil {
+	} else if parameters[openKey] != nil {
 		return s.fillOpen(text, parameters), nil
 	}
 	parsed, err := template.New("").Funcs(functions()).Parse(text)
@@ -94,7 +94,7 @@ func (s set) fill(text string, parameters element) (string, error) {
 	return filled.String(), err
 }
 
-// hasTag matches the strings that Argo CD treats as templates without goTemplate.
+// hasTag matches the strings that Argo CD treats as templates when goTemplate is not set.
 var hasTag = regexp.MustCompile(`\{\{.*\}\}`)
 
 // replaceTags replaces each {{name}} whose parameter is a string, and leaves the others as they are.
@@ -108,7 +108,7 @@ func replaceTags(text string, parameters element) (string, error) {
 	}
 	return parsed.ExecuteFuncStringWithErr(func(w io.Writer, name string) (int, error) {
 		value, isSet := parameters[strings.TrimSpace(name)].(string)
-		if !isSet && parameters[open] != nil {
+		if !isSet && parameters[openKey] != nil {
 			value = deploy.Unknown
 		} else if !isSet {
 			value = "{{" + name + "}}"
@@ -119,14 +119,14 @@ func replaceTags(text string, parameters element) (string, error) {
 
 var (
 	parameterUse = regexp.MustCompile(`(?:^|[^\w.)"])\$?((?:\.[A-Za-z_]\w*)+)`)
-	// decides matches the actions that could turn an unknown parameter into output that looks known.
-	decides = regexp.MustCompile(`\b(if|range|with|ternary|default|dig|hasKey|eq|ne)\b`)
+	// conditionalAction matches the actions that could turn an unknown parameter into output that looks known.
+	conditionalAction = regexp.MustCompile(`\b(if|range|with|ternary|default|dig|hasKey|eq|ne)\b`)
 )
 
 // fillOpen renders a Go template for an element whose parameters are partly unknown. It uses [deploy.Unknown] for each
 // parameter that is not set. If such a parameter is used for more than printing it, the whole result is unknown.
 func (s set) fillOpen(text string, parameters element) string {
-	complete, isKnown := fieldpath.New(open).Without(parameters), true
+	complete, isKnown := fieldpath.New(openKey).Without(parameters), true
 	for _, action := range tag.FindAllString(text, -1) {
 		for _, use := range parameterUse.FindAllStringSubmatch(action, -1) {
 			key := fieldpath.New(strings.Split(use[1], ".")[1:]...)
@@ -137,7 +137,7 @@ func (s set) fillOpen(text string, parameters element) string {
 	}
 	filled, err := s.fill(text, fieldpath.As[element](complete))
 	if err != nil || !isKnown &&
-		(!deploy.IsUnknown(filled) || slices.ContainsFunc(tag.FindAllString(text, -1), decides.MatchString)) {
+		(!deploy.IsUnknown(filled) || slices.ContainsFunc(tag.FindAllString(text, -1), conditionalAction.MatchString)) {
 		return deploy.Unknown
 	}
 	return filled

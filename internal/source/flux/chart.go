@@ -135,7 +135,7 @@ func (c *cluster) localChart(
 	for _, entry := range valuesFiles(release, spec, path.Join(spec.Text("chart"), "values.yaml")) {
 		reported := t
 		if spec.Is("ignoreMissingValuesFiles") {
-			reported = t.Parent.Child(t.Declared) // a copy that absorbs the failure
+			reported = t.Parent.Child(t.Declared) // a throwaway target, so that the failure is not reported
 		}
 		if file, isHere := c.locate(reported, source, entry.Text(), entry); isHere {
 			content, err := c.File(file.path)
@@ -149,8 +149,9 @@ func (c *cluster) localChart(
 	return !t.Incomplete
 }
 
-// valuesFiles returns the files that override the chart's own values.yaml, whose path is given as own. If the list does
-// not start with that file, Flux discards the chart's defaults, so a layer is added for that.
+// valuesFiles returns the entries of valuesFiles that override the chart's defaults. own is the path of the chart's
+// values.yaml. If the list does not start with that file, Flux discards the defaults, so valuesFiles adds a layer to
+// the release that does the same.
 func valuesFiles(release *deploy.Release, spec placed.Value, own string) []placed.Value {
 	files := spec.Items("valuesFiles")
 	if len(files) > 0 && path.Clean(files[0].Text()) == own {

@@ -18,7 +18,8 @@ type helmController struct {
 	helm3Defaults, ignoresDigests bool
 }
 
-// The first minor versions of helm-controller that use Helm 4, and that pass hooks to post-renderers.
+// minorWithHelm4 is the first minor version of helm-controller that uses Helm 4, and minorWithHooks is the first that
+// passes hooks to post-renderers by default.
 const (
 	minorWithHelm4 = 5
 	minorWithHooks = 6
@@ -38,8 +39,8 @@ func (c *cluster) controllerOf(release placed.Value) helmController {
 	return controller
 }
 
-// findHelmController reads the objects that install Flux. The feature gates may be in the arguments of a Deployment,
-// or in the text of a patch for it.
+// findHelmController reads helm-controller's version and feature gates from the objects that install Flux. The feature
+// gates may be in the arguments of a Deployment, or in the text of a patch for it.
 func (c *cluster) findHelmController() *helmController {
 	controller := &helmController{minor: minorWithHooks}
 	if flux := c.installedFlux(); flux != nil {

@@ -15,7 +15,7 @@ var (
 	releaseKind       = deploy.Kind{Group: "helm.toolkit.fluxcd.io", Name: "HelmRelease"}
 )
 
-// A Controller follows the Kustomizations and HelmReleases of one repository.
+// A Controller turns the Kustomizations and HelmReleases of one repository into targets.
 type Controller struct{ ignores *ignoreFiles }
 
 // Mentions implements [deploy.Controller].
@@ -68,7 +68,8 @@ func (c *cluster) Reconcile() {
 	}
 }
 
-// referenceIn reads a field with a kind, a name and an optional namespace, which defaults to the declaration's.
+// referenceIn reads a field with a kind, a name and an optional namespace, which defaults to that of the object that
+// declares the target.
 func referenceIn(t *deploy.Target, field placed.Value) deploy.Reference {
 	return deploy.Reference{
 		Kind:      field.Text("kind"),

@@ -32,7 +32,7 @@ func instanceOf(release *deploy.Release) []placed.Value {
 	return []placed.Value{newObject(InstanceKind, "flux", "", spec)}
 }
 
-// newObject returns an object whose fields, other than those of the spec, are placed at the spec.
+// newObject returns an object with the given spec. A finding about any of its other fields points at the spec too.
 func newObject(kind deploy.Kind, name, namespace string, spec placed.Value) placed.Value {
 	return spec.StandsFor(map[string]any{
 		"apiVersion": kind.Group + "/v1",
@@ -49,7 +49,7 @@ func (c *cluster) kustomizationsIn(parent *deploy.Target) (kustomizations []plac
 			kustomizations = append(kustomizations, object)
 		} else if InstanceKind.Matches(object) && object.Text("spec", "sync", "url") != "" {
 			made := &deploy.Target{Objects: syncObjects(parent, object)}
-			c.Index(made) // the source must be found, but the operator's own objects need no check
+			c.Index(made) // so that the source can be looked up; the operator's own objects are not checked
 			kustomizations = append(kustomizations, c.kustomizationsIn(made)...)
 		}
 	}

@@ -53,7 +53,7 @@ func (c *cluster) declare(
 }
 
 // reconcile builds Kustomizations and substitutes their variables. A Kustomization whose source or variables are
-// missing is postponed until no other can make progress, since another may still supply them.
+// missing waits for as long as other Kustomizations make progress, since one of those may create what is missing.
 func (c *cluster) reconcile(unbuilt []*deploy.Target) {
 	var built []*deploy.Target
 	for len(unbuilt)+len(built) > 0 {
@@ -104,7 +104,7 @@ func (c *cluster) hasSource(t *deploy.Target) bool {
 
 func (c *cluster) build(t *deploy.Target) {
 	spec := t.Declared.Get("spec")
-	t.Helm = 4 // Helm 4 uses server-side apply too
+	t.Helm = 4 // Flux uses server-side apply, as Helm 4 does
 	t.Operation = operation.Operation{
 		By:             applier.FluxKustomize,
 		Namespace:      spec.Text("targetNamespace"),

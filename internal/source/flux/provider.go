@@ -71,8 +71,8 @@ func withProvider(t *deploy.Target, inputs, object placed.Value) placed.Value {
 	}))
 }
 
-// providersOf returns the providers that a ResourceSet's inputsFrom selects, sorted by name. A provider that asks
-// a service, or that is not in the repository, gives one set with unknown inputs.
+// providersOf returns the providers that a ResourceSet's inputsFrom selects, sorted by name. A provider that queries an
+// external service, or that is not in the repository, gives one set with unknown inputs.
 func (c *cluster) providersOf(t *deploy.Target) (providers []provider) {
 	for _, entry := range t.Declared.Items("spec", "inputsFrom") {
 		objects := c.selectProviders(t, entry)

@@ -19,12 +19,12 @@ var resourceSetKind = deploy.Kind{Group: operatorGroup, Name: "ResourceSet"}
 // expand builds the objects of a ResourceSet: each of its templates, for each set of inputs.
 func (c *cluster) expand(t *deploy.Target) {
 	spec := t.Declared.Get("spec")
-	t.Helm = 4 // Helm 4 uses server-side apply too
+	t.Helm = 4 // the operator uses server-side apply, as Helm 4 does
 	t.Operation = operation.Operation{By: applier.FluxOperator, ServerSide: "true", ForceConflicts: true, Prune: true}
 	inputSets, made := c.inputsOf(t), map[string]bool{}
 	add := func(objects []placed.Value, rendered bool) (canGoOn bool) {
 		for _, object := range objects {
-			// Templates that do not depend on the inputs give the same object for each, and the first is kept.
+			// A template that does not use the inputs gives the same object for every input set. Keep the first.
 			id := strings.Join([]string{path.Dir(object.Text("apiVersion")), object.Text("kind"),
 				object.Text("metadata", "namespace"), object.Text("metadata", "name")}, " ")
 			if made[id] || operatorOption(object, "reconcile") == "disabled" {
@@ -54,8 +54,8 @@ func (c *cluster) expand(t *deploy.Target) {
 	c.Index(t)
 }
 
-// withReadableLabels removes all labels from an object that has one which is not a string. The operator cannot
-// read them when it adds its own, so it applies the object without them.
+// withReadableLabels removes all of an object's labels if any label's value is not a string. The operator does the
+// same, because it cannot read such labels when it adds its own.
 func withReadableLabels(t *deploy.Target, object placed.Value) placed.Value {
 	labels := object.Get("metadata", "labels")
 	for _, key := range labels.Keys() {
@@ -72,8 +72,8 @@ func operatorOption(object placed.Value, name string) string {
 	return object.Text("metadata", "annotations", operatorGroup+"/"+name)
 }
 
-// withCopiedData fills a ConfigMap or a Secret that asks the operator for the data of another. It returns the zero
-// Value if the original is not in the repository.
+// withCopiedData fills in the data of a ConfigMap or a Secret that has the operator's copyFrom annotation. It returns
+// the zero Value if the object to copy from is not in the repository.
 func (c *cluster) withCopiedData(t *deploy.Target, object placed.Value) placed.Value {
 	from := operatorOption(object, "copyFrom")
 	if from == "" && operatorOption(object, "convertKubeConfigFrom") == "" {

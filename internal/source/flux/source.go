@@ -19,8 +19,8 @@ type location struct {
 	isUnsure bool
 }
 
-// locate finds the path inner of a Flux source in this repository. If the path is not here, locate records a failure on
-// the target.
+// locate finds where inner, a path inside a Flux source, is in this repository. If the path is not here, locate records
+// a failure on the target.
 func (c *cluster) locate(t *deploy.Target, source deploy.Reference, inner string, at placed.Value) (location, bool) {
 	isRearranged := false
 	if source.Kind == "ExternalArtifact" {
@@ -74,7 +74,7 @@ func (l location) failHidden(t *deploy.Target, at placed.Value) {
 		"see the source's spec.ignore, and the .sourceignore files")
 }
 
-// failureRule returns the rule for something that is missing at the location.
+// failureRule returns the rule under which to report a file that is missing from the location.
 func (l location) failureRule() string {
 	if l.isUnsure {
 		return rule.UncheckedSource

@@ -77,8 +77,8 @@ func (c *cluster) substitute(t *deploy.Target) {
 // keyOf returns a value whose place is the key of an entry, so that a finding does not show a secret value.
 func keyOf(entry placed.Value) placed.Value { return placed.At(entry.Spot().Key) }
 
-// AdjustRoot implements [deploy.RootAdjuster]. A Kustomization that is not in the repository may
-// apply the root, so every variable in its objects is treated as set.
+// AdjustRoot implements [deploy.RootAdjuster]. The root target's objects may be applied by a Kustomization that is not
+// in the repository, so every variable in them is treated as set to an unknown value.
 func (*Controller) AdjustRoot(t *deploy.Target) {
 	// If substitution fails, keep the objects: they may be meant for another applier.
 	trial := deploy.Target{Objects: t.Objects}
@@ -95,7 +95,7 @@ func (s substitution) run() {
 		optsOut := object.Text("metadata", "labels", optOut) == "disabled" ||
 			object.Text("metadata", "annotations", optOut) == "disabled"
 		if !optsOut && firstField(object, hasExpression).Exists() {
-			object = s.into(object)
+			object = s.applyTo(object)
 		}
 		if object.Exists() {
 			objects = append(objects, object)
@@ -123,9 +123,9 @@ func printOnce(object any) []byte {
 	return printed
 }
 
-// into returns an object with its variables replaced, or the zero value on failure. Like Flux, it works on the
-// YAML that kustomize prints, in which the author's quotes are gone.
-func (s substitution) into(object placed.Value) placed.Value {
+// applyTo returns an object with its variables replaced, or the zero value on failure. Like Flux, it works on the YAML
+// that kustomize prints, in which the author's quotes are gone.
+func (s substitution) applyTo(object placed.Value) placed.Value {
 	t, name := s.target, object.Text("kind")+" "+object.Text("metadata", "name")
 	printed := printOnce(object.Data)
 	text, unset, err := s.expand(string(printed))

@@ -92,8 +92,8 @@ func (s inputSet) renderDocuments(t *deploy.Target, text placed.Value) (objects 
 	return objects, true
 }
 
-// origin returns the text of the template that a place in the output was copied from, or the input that was
-// printed there, or else the line of the action.
+// origin maps a place in the output back to what the user wrote. For literal text, that is the same text in the
+// template. For the output of an action, it is the input that was printed, if known, and otherwise the action's line.
 func (s inputSet) origin(source *renderer.File, o *output, at renderer.Place) renderer.Place {
 	next := sort.Search(len(o.copies), func(i int) bool { return o.copies[i].to > at.Start })
 	if next == 0 {
@@ -168,7 +168,7 @@ func (s inputSet) prepare(list *parse.ListNode, o *output) (isKnown bool) {
 	return true
 }
 
-// usesUnknown reports whether a pipeline may read an input that only a service knows.
+// usesUnknown reports whether a pipeline may read an input that comes from an external service, and so is unknown.
 func (s inputSet) usesUnknown(pipeline *parse.PipeNode) bool {
 	return slices.ContainsFunc(inputUse.FindAllStringSubmatch(pipeline.String(), -1), func(use []string) bool {
 		key := fieldpath.New(strings.Split(use[1], ".")[1:]...)

@@ -19,7 +19,7 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// addValues adds the layers of a HelmRelease: the entries of valuesFrom in order, and then values.
+// addValues adds a HelmRelease's values to the release: the entries of spec.valuesFrom in order, and then spec.values.
 func (c *cluster) addValues(t *deploy.Target, release *deploy.Release) (complete bool) {
 	inline := t.Declared.Get("spec", "values")
 	merge := newValuesMerge(inline)

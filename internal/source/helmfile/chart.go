@@ -59,7 +59,7 @@ func (l *loader) findChart(s *state, release placed.Value, hooks []placed.Value)
 			l.fail(placeOf(at), "the chart "+name+" does not exist", l.DidYouMean(s.folder, name))
 			return chart, false
 		}
-		// Someone may have run helm repo add.
+		// This is only a warning, because the user may have added the repository with helm repo add.
 		message := fmt.Sprintf("%s was not checked: the helmfile declares no repository %s", l.target.Name, alias)
 		hint := deploy.Suggest(alias, slices.Collect(maps.Keys(l.repositories)))
 		l.target.Fail(rule.UncheckedSource, at, message, hint)

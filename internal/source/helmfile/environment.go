@@ -17,7 +17,7 @@ type stateValues struct {
 	// defaults come from the top-level `values`, environment from the selected environment, and overrides from the
 	// helmfile that includes this one.
 	defaults, environment, overrides placed.Value
-	// isOpen is set if a file of values is not available, so that any missing key may be set.
+	// isOpen is set if a values file is not available. Any key that is missing here may then be set in that file.
 	isOpen bool
 	// isGuessed is set if a condition in a template depended on an unknown value.
 	isGuessed bool
@@ -29,8 +29,7 @@ func (v stateValues) ofEnvironment() placed.Value {
 
 func (v stateValues) merged() placed.Value { return merge(v.defaults, v.ofEnvironment(), nullIsUnset) }
 
-// loadValues adds the values that a state declares to those that it started with. It reports
-// whether that worked.
+// loadValues merges the values that a helmfile declares into s.values. It reports whether it did so without an error.
 func (l *loader) loadValues(s *state) bool {
 	failures := len(l.target.Failures)
 	e := s.environments[l.environment]
@@ -48,7 +47,8 @@ func (l *loader) loadValues(s *state) bool {
 	return !l.hasFailedSince(failures)
 }
 
-// isAbandoned reports whether the environment is one of several, and all its files are gone.
+// isAbandoned reports whether the environment is probably no longer used: the user did not name it, it is one of
+// several, and none of its values files exists.
 func (l *loader) isAbandoned(s *state) bool {
 	entries := s.environments[l.environment].values
 	isPresent := func(entry placed.Value) bool {
@@ -66,8 +66,8 @@ func (l *loader) doubtMissingValue(values stateValues) {
 	}
 }
 
-// mergeValues merges a list of files and inline maps. Files that are templates are rendered with known. If a file is
-// not available, known.isOpen is set. settings holds the environment's own fields, such as mergeStrategy.
+// mergeValues merges a list of files and inline maps. A file that is a template is rendered with the values in known.
+// If a file is not available, known.isOpen is set. settings holds the environment's own fields, such as mergeStrategy.
 func (l *loader) mergeValues(
 	known *stateValues, folder string, entries []placed.Value, settings placed.Value,
 ) placed.Value {
@@ -115,7 +115,7 @@ func (l *loader) hasFailedSince(count int) bool {
 
 // A context is what a template is rendered with.
 type context struct {
-	// folder is where readFile starts, and where the _*.tpl files are.
+	// folder is what the paths given to readFile are relative to, and where the _*.tpl files are.
 	folder string
 	values stateValues
 	// data is the template's dot.
@@ -124,9 +124,9 @@ type context struct {
 	isLenient bool
 }
 
-// contextOf returns the context of a helmfile, and of the files of an environment.
+// contextOf returns the context for rendering a helmfile, or a values file of an environment.
 func (l *loader) contextOf(folder string, values stateValues) context {
-	// Functions such as set and merge change their arguments.
+	// The template gets copies, because functions such as set and merge change their arguments.
 	copyOf := func(v placed.Value) any { return mergeData(map[string]any{}, fieldpath.Clone(v.Data), nullIsUnset) }
 	all := copyOf(values.merged())
 	return context{folder: folder, values: values, data: map[string]any{

@@ -64,7 +64,7 @@ func (l *loader) whyUnavailable(folder, name string) string {
 		return "depends on a value that is not available"
 	case strings.Contains(name, "://") || strings.Contains(name, "::") || errors.Is(err, deploy.ErrOutside):
 		return "is not in this repository"
-	case l.isPrepared && l.DidYouMean(folder, name) == "":
+	case l.hasPrepareHook && l.DidYouMean(folder, name) == "":
 		return "may be made by a prepare hook"
 	case l.isIgnored(file):
 		return "is ignored by git"

@@ -20,7 +20,8 @@ import (
 	"helm-validate/internal/source/deploy"
 )
 
-// unknownFunctions run a command, read a secret or the environment, or return something new each time.
+// unknownFunctions are the template functions whose result is treated as unknown. They run a command, read a secret or
+// the environment, or return something new each time.
 var unknownFunctions = strings.Fields(`exec envExec requiredEnv expandenv fetchSecretValue getHostByName
 	now ago unixEpoch dateModify mustDateModify uuidv4 shuffle
 	randAlpha randAlphaNum randAscii randNumeric randBytes randInt
@@ -81,9 +82,9 @@ func isUnknown(value any) bool {
 }
 
 var (
-	// sizedFunctions take a number that says how much they allocate.
+	// sizedFunctions are the functions that allocate memory in proportion to a numeric argument.
 	sizedFunctions = []string{"until", "untilStep", "seq", "repeat", "indent", "nindent"}
-	// mutators can make a map contain itself.
+	// mutators are the functions that modify a map, and so can make a map contain itself.
 	mutators = []string{"set", "setValueAtPath", "merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite"}
 )
 

@@ -25,7 +25,7 @@ const (
 	anyEnvironment = deploy.Unknown
 )
 
-// A Builder makes targets of helmfiles.
+// A Builder turns helmfiles into targets.
 type Builder struct {
 	// Environment is the only environment to build. If it is empty, each declared one is built.
 	Environment string
@@ -47,7 +47,7 @@ var (
 	objectKey   = regexp.MustCompile(`(?m)^(apiVersion|kind):`)
 )
 
-// IsEntry reports whether a file is a helmfile. It goes by the name, or else by the top-level keys.
+// IsEntry reports whether a file is a helmfile. It decides by the file's name and its top-level keys.
 func (*Builder) IsEntry(r *deploy.Repository, file string) bool {
 	if !yamlName.MatchString(file) {
 		return false
@@ -79,7 +79,7 @@ func (b *Builder) Reach(r *deploy.Repository, entry string) (files []string, isR
 	return append([]string{entry}, slices.Sorted(maps.Keys(read))...), true
 }
 
-// Build returns a root for each environment, followed by the releases of that environment.
+// Build returns a root target for each environment, followed by the releases of that environment.
 func (b *Builder) Build(r *deploy.Repository, entry string) (targets []*deploy.Target) {
 	if reached, isBuilt := b.reached.LoadAndDelete(entryKey{r, entry}); isBuilt {
 		return reached.([]*deploy.Target)
@@ -126,8 +126,8 @@ func environmentsOf(r *deploy.Repository, entry string) (names []string, accepts
 	return slices.Sorted(maps.Keys(declared)), acceptsAny
 }
 
-// isLeftOut reports whether a helmfile lies below one that includes others. Such a helmfile is built on its own only if
-// the one above does not include it, so it may be a leftover or a fragment.
+// isLeftOut reports whether a helmfile has another one, in its folder or above, that lists helmfiles or bases. Such a
+// helmfile is built on its own only if the one above does not include it, so it may be a leftover or a fragment.
 func isLeftOut(r *deploy.Repository, entry string) bool {
 	for folder := entry; folder != "."; {
 		folder = path.Dir(folder)
@@ -148,7 +148,7 @@ type loader struct {
 	environment string
 	// isChosen is set if the user named the environment.
 	isChosen bool
-	// targets start with the root.
+	// targets holds the root target, and then one target for each release.
 	targets []*deploy.Target
 	// target receives the failures, the notes and the names of the files that are read.
 	target *deploy.Target
@@ -156,8 +156,8 @@ type loader struct {
 	// are reported as warnings.
 	doubt string
 
-	// isPrepared is set while a release is built that has a prepare hook, which may create files.
-	isPrepared bool
+	// hasPrepareHook is set while the current release has a prepare hook, which may create files.
+	hasPrepareHook bool
 
 	// declared has the names of all the environments that were seen.
 	declared map[string]bool

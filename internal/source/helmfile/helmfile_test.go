@@ -103,7 +103,7 @@ func newSample(seed uint64) *sample {
 	return s
 }
 
-// releases returns those that we find in an environment.
+// releases returns the releases that the Builder finds in an environment of the sample.
 func (s *sample) releases(t *testing.T, environment string) (releases []*deploy.Target) {
 	repository := &deploy.Repository{Location: deploy.Location{Top: "."}, Files: s.files}
 	for _, target := range (&Builder{Environment: environment}).Build(repository, entry) {

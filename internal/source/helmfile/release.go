@@ -107,7 +107,7 @@ func (l *loader) inherit(s *state, release placed.Value, parents []placed.Value,
 	return extendRelease(merged, release)
 }
 
-// extendRelease lays one release over another, and appends their lists.
+// extendRelease merges the second release over the first. Lists that both have are concatenated.
 func extendRelease(first, second placed.Value) placed.Value {
 	merged := merge(first, second, nullIsUnset)
 	for _, key := range first.Keys() {
@@ -130,7 +130,7 @@ func isTemplated(field fieldpath.Path) bool {
 	return false
 }
 
-// renderFields renders the templated strings of a release, which see the previous result as .Release.
+// renderFields renders the templated strings of a release. In them, .Release is previous, the result of the last round.
 func (l *loader) renderFields(s *state, release, previous placed.Value) placed.Value {
 	data := release.Data
 	for field, value := range fieldpath.Walk(release.Data) {
@@ -176,8 +176,8 @@ func isSelected(s *state, release placed.Value, selectors []string) bool {
 	})
 }
 
-// isInstalled applies `installed` and `condition`. If they are unknown, the release is checked, but l.doubt is set so
-// that its errors become warnings.
+// isInstalled reports whether a release's fields `installed` and `condition` enable it. If they are unknown, the
+// release is checked, but l.doubt is set so that its errors become warnings.
 func (l *loader) isInstalled(s *state, release placed.Value) bool {
 	isOn := func(v placed.Value) bool {
 		if deploy.IsUnknown(v.Text()) {
@@ -232,8 +232,8 @@ func (l *loader) install(s *state, release placed.Value) {
 	hooks := slices.DeleteFunc(slices.Concat(s.lists["hooks"], release.Items("hooks")), func(hook placed.Value) bool {
 		return !slices.Contains(hook.Texts("events"), "prepare")
 	})
-	l.isPrepared = len(hooks) > 0
-	defer func() { l.isPrepared = false }()
+	l.hasPrepareHook = len(hooks) > 0
+	defer func() { l.hasPrepareHook = false }()
 	chart, isFound := l.findChart(s, release, hooks)
 	layers := l.layers(s, release)
 	t.Folder = chart.Path

@@ -26,8 +26,8 @@ type piece struct {
 	start int
 }
 
-// origin returns the text of the template that a place was copied from, or the state value that an
-// action printed there, or else that action.
+// origin maps a place in the output back to what the user wrote. For literal text, that is the same text in the
+// template. For the output of an action, it is the state value that was printed, if known, and otherwise the action.
 func (m sourceMap) origin(at renderer.Place) renderer.Origin {
 	inner := at
 	if text := at.Text(); len(text) > 2 && strings.ContainsAny(text[:1], `"'`) && text[0] == text[len(text)-1] {
@@ -51,7 +51,8 @@ func (m sourceMap) origin(at renderer.Place) renderer.Origin {
 	return renderer.Origin{Place: copied}
 }
 
-// pieceAt returns the piece at an offset in an output of some length, and where that piece ends.
+// pieceAt returns the piece at an offset in the output, and where that piece ends. length is the length of the whole
+// output.
 func (m sourceMap) pieceAt(offset, length int) (_ piece, end int) {
 	next := sort.Search(len(m.pieces), func(i int) bool { return m.pieces[i].start > offset })
 	switch next {

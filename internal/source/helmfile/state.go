@@ -17,9 +17,11 @@ import (
 
 // A state is the content of a helmfile, after its parts and bases have been merged.
 type state struct {
-	// folder is where relative paths start. For a base, it is that of the helmfile that names it.
+	// folder is what relative paths are resolved against. For a file listed under `bases`, it is the folder of the
+	// helmfile that lists the file.
 	file, folder string
-	// settings holds the top-level fields. Read lists from the field lists instead, because they merge differently.
+	// settings holds the top-level fields. Those that are lists merge differently, so they must be read from
+	// state.lists instead.
 	settings placed.Value
 	// lists has the items of the top-level lists, by key.
 	lists        map[string][]placed.Value
@@ -88,8 +90,8 @@ func (s *state) override(over *state) {
 	s.values = over.values
 }
 
-// load returns the state of a helmfile, or nil if it cannot be built. The base is the entry of
-// `bases` that names the file, if one does.
+// load returns the state of a helmfile, or nil if it cannot be built. If the file is a base, the parameter base is the
+// entry of `bases` that names it.
 func (l *loader) load(file, folder string, values stateValues, base placed.Value) *state {
 	content, err := l.open(file)
 	if err != nil {
@@ -146,8 +148,8 @@ func isAtAction(at renderer.Place) bool {
 	return strings.Contains(at.File.Text[at.File.Line(line-2).Start:at.File.Line(line+1).End], "{{")
 }
 
-// valuesAhead returns the values that a part declares. Before version 1, helmfile rendered each part
-// twice, so that a part could use its own values.
+// valuesAhead returns the values that a part of a helmfile declares, before the part is rendered for real. Before
+// version 1, helmfile rendered each part twice, so that a part could use its own values.
 func (l *loader) valuesAhead(part *renderer.File, s *state, base placed.Value) stateValues {
 	quiet := newLoader(l.Repository, s.file, l.environment)
 	c := l.contextOf(s.folder, s.values)
@@ -316,7 +318,7 @@ func (l *loader) include(parent *state, entry placed.Value, selectors []string) 
 	}
 }
 
-// only returns a state that has just some of the top-level fields, or nil if there are no keys.
+// only returns a state that has just the top-level fields with the given keys, or nil if there are no keys.
 func (s *state) only(keys []string) *state {
 	if keys == nil {
 		return nil

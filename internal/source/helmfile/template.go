@@ -30,7 +30,8 @@ var errTooMuch = errors.New("it does too much work, and may never end")
 type output struct {
 	// file is nil if the template failed. Its places map back to the template, or to the values that it printed.
 	file *renderer.File
-	// usesUnknown is set if an unknown value went into the output, and isGuessed if one decided a condition.
+	// usesUnknown is set if an unknown value went into the output, and isGuessed is set if a condition depended on an
+	// unknown value.
 	usesUnknown, isGuessed bool
 }
 
@@ -59,8 +60,8 @@ type site struct {
 	isText bool
 }
 
-// renderYAML renders a template whose output is YAML. If an unknown value stands where YAML needs a
-// map or a list, the output is not available.
+// renderYAML renders a template whose output is YAML. If an unknown value makes the YAML invalid, renderYAML records a
+// warning and returns no file.
 func (l *loader) renderYAML(file *renderer.File, c context) output {
 	rendered := l.render(file, c)
 	if rendered.file == nil || !rendered.usesUnknown && !deploy.IsUnknown(rendered.file.Text) {
@@ -177,7 +178,7 @@ var probe = template.Must(template.New("").
 	Funcs(template.FuncMap{"_at": fmt.Sprint, "_decide": fmt.Sprint}).
 	Parse("{{_at 0}}{{(_decide)}}")).Root.Nodes
 
-// instrument makes a list call [execution.at] before each of its nodes, and [execution.decide] with
+// instrument inserts calls into a list of template nodes: [execution.at] before each node, and [execution.decide] on
 // each value that a condition depends on.
 func (e *execution) instrument(file *renderer.File, list *parse.ListNode) {
 	if list == nil {

@@ -25,7 +25,7 @@ func decode(text string) (any, error) {
 	return normalize(data), err
 }
 
-// normalize makes strings of map keys and timestamps.
+// normalize converts map keys and timestamps to strings.
 func normalize(data any) any {
 	switch data := data.(type) {
 	case map[any]any:
@@ -73,7 +73,8 @@ func documents(file *renderer.File) (values []placed.Value, _ *renderer.Failure)
 	return values, nil
 }
 
-// literal returns a scalar as it is written. Where helmfile expects a string, 1.10 is not 1.1.
+// literal returns a scalar as it is written. Where helmfile expects a string, it reads 1.10 as "1.10", and not as the
+// number 1.1.
 func literal(v placed.Value) string {
 	if _, isString := v.Data.(string); !isString && v.Text() != "" {
 		if at := v.Spot().Value; at.File != nil {
@@ -85,13 +86,13 @@ func literal(v placed.Value) string {
 	return v.Text()
 }
 
-// flag returns the boolean of the first value that is set.
+// flag reports whether the first of the values that is set means true.
 func flag(values ...placed.Value) bool {
 	i := slices.IndexFunc(values, placed.Value.Exists)
 	return i >= 0 && slices.Contains([]string{"true", "yes", "on", "y"}, strings.ToLower(values[i].Text()))
 }
 
-// A nullRule says what a null does to the value under it in a merge.
+// A nullRule says whether a null in a merge is ignored, or replaces the earlier value.
 type nullRule int
 
 const (
@@ -99,7 +100,7 @@ const (
 	nullReplaces
 )
 
-// merge lays one value over another: maps merge, and all else is replaced.
+// merge merges over into under. Maps are merged key by key, and any other value is replaced.
 func merge(under, over placed.Value, nulls nullRule) placed.Value {
 	if !over.Exists() {
 		return under

@@ -12,7 +12,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// kustomize expands YAML aliases with no limit, so a small file could take all memory.
+// kustomize expands YAML aliases with no limit, so a small file could take all memory. This file enforces a limit.
 
 // anchorOrEscape holds the characters that can start an anchor, directly or as an escape in a nested string.
 const anchorOrEscape = `&\`

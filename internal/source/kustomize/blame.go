@@ -15,8 +15,9 @@ type writer func(final any, field fieldpath.Path) (placed.Value, bool)
 // mergeKeys are the keys that identify the items of Kubernetes lists, the most specific first.
 var mergeKeys = []string{"mountPath", "devicePath", "containerPort", "port", "name", "ip", "topologyKey"}
 
-// blame returns the place of a field in the last writer that wrote its final value. If no writer wrote that value,
-// because several were combined or an untracked step changed it, blame uses the first writer that has the field.
+// blame returns where a field of the final object was set, which is in the last writer that wrote the field's final
+// value. If no writer wrote that value, because several values were combined or an untracked step changed it, blame
+// uses the first writer that has the field.
 func blame(writers []writer, final any, field fieldpath.Path) placed.Spot {
 	value, _ := field.Get(final)
 	var written []placed.Value

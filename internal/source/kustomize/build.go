@@ -21,8 +21,8 @@ type Request struct {
 	Edit func(kustomization placed.Value) placed.Value
 	// Hides, if set, reports whether the applier's ignore rules exclude a path.
 	Hides func(file string) bool
-	// Confined, if set, is called for a file outside the folder of the kustomization that names it. It returns ""
-	// if the applier allows that, and otherwise a hint.
+	// Confined, if set, is called for a file outside the folder of the kustomization that names it. It returns "" if
+	// the applier allows such a file, and otherwise a hint for the error.
 	Confined func() (hint string)
 	// Unsure is set if the applier may see different files. A failure is then only a warning.
 	Unsure bool
@@ -87,7 +87,7 @@ func Build(t *deploy.Target, request Request) {
 }
 
 // makePatchesOptional adds a target selector to each patch that has none, so that kustomize does not fail if the patch
-// is for an object of a part that was skipped.
+// is for an object from a skipped entry, such as a remote base.
 func (b *build) makePatchesOptional() {
 	for _, l := range b.layers {
 		patches := l.kustomization.Items("patches")

@@ -16,8 +16,8 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// A subject is an object before and after the build. In between, its name may have had only some of the prefixes
-// and suffixes.
+// A subject holds an object as it is before and after the build. A patch may refer to it by an intermediate name, which
+// has only some of the prefixes and suffixes that the build adds.
 type subject struct{ base, final placed.Value }
 
 func (s subject) hadName(name string) bool {

@@ -160,7 +160,8 @@ func (c *inflation) setObjects(documents []*renderer.Document, index int) {
 	c.hasSkipped = len(c.objects) < len(documents)
 }
 
-// inflated returns the chart that rendered the object at a path, and the object. The chart is nil for other paths.
+// inflated returns the rendered object that kustomize reads under a path, and its chart. The chart is nil if the path
+// is not one of inflation.files.
 func (b *build) inflated(file string) (*inflation, placed.Value) {
 	for _, chart := range b.inflations {
 		if i := slices.Index(chart.files, file); i >= 0 {

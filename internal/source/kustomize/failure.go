@@ -112,13 +112,13 @@ func (b *build) culprit() placed.Value {
 	return failing.kustomization
 }
 
-// foundations are the fields of a kustomization that the others depend on.
-var foundations = []string{"components", "bases", "resources", "kind", "apiVersion"}
+// baseFields are the fields of a kustomization that the others depend on.
+var baseFields = []string{"components", "bases", "resources", "kind", "apiVersion"}
 
 // suspects returns the fields of a kustomization in the order to try removing them.
 func suspects(kustomization placed.Value) []string {
-	isFoundation := func(field string) bool { return slices.Contains(foundations, field) }
-	return append(slices.DeleteFunc(kustomization.Keys(), isFoundation), foundations...)
+	isBaseField := func(field string) bool { return slices.Contains(baseFields, field) }
+	return append(slices.DeleteFunc(kustomization.Keys(), isBaseField), baseFields...)
 }
 
 // faultIn returns the field of a kustomization, or the entry in it, without which the kustomization works. If there is
@@ -134,7 +134,7 @@ func faultIn(kustomization placed.Value, field string, works func(placed.Value) 
 			return !works(kustomization.WithItems(field, entries[:i+1]))
 		})]
 	}
-	if field == "patches" { // there can be many, and other fields seldom depend on one
+	if field == "patches" { // too many to try singly, and other fields seldom depend on a patch
 		return placed.Value{}
 	}
 	for i, entry := range slices.Backward(entries) {

@@ -27,7 +27,8 @@ func isRemote(name string) bool {
 	return mayBe && (isURL(name) || gitURL.MatchString(name))
 }
 
-// The fields of kustomizations and built-in plugins that name something to load: a folder or a file, or only a file.
+// The fields of kustomizations and built-in plugins that name something to load. folderFields may name a folder or a
+// file, and fileFields only a file.
 var (
 	folderFields = strings.Fields("resources bases components generators transformers validators")
 	fileFields   = strings.Fields("path paths files env envs crds configurations patchesStrategicMerge targetFilePath")

@@ -14,15 +14,15 @@ import (
 // kustomize can record origins itself, but then it also records every transformer in every object, which takes
 // most of the time of a build.
 
-// originKey is a top-level field of a resource, whose value is the path of its file. For a generated object it is an
-// annotation, whose value is the folder of the kustomization.
+// originKey is the key of the mark. In an object from a file, the mark is a top-level field that holds the file's path.
+// In a generated object, it is an annotation that holds the kustomization's folder.
 const originKey = "helm-validate-origin"
 
 // An origin says where a built object started. It is empty if the object could not be marked (for example, an item of a
 // List), or if a patch has removed the mark.
 type origin struct{ file, generatedIn string }
 
-// takeOrigin removes the mark from a built object, and returns it.
+// takeOrigin removes the mark from a built object, and returns the origin that the mark held.
 func takeOrigin(object map[string]any) origin {
 	metadata := fieldpath.As[map[string]any](object, "metadata")
 	annotations := fieldpath.As[map[string]any](metadata, "annotations")

@@ -11,7 +11,7 @@ import (
 
 // This file handles the entries of a kustomization that change an object which the build does not have.
 
-// dropOrphanedGenerators removes the generators that change an object of a skipped part, such as a remote base. They
+// dropOrphanedGenerators removes the generators that change an object from a skipped entry, such as a remote base. They
 // would fail the build, and its local objects would then go unchecked too.
 func (b *build) dropOrphanedGenerators() {
 	names := b.localNames()

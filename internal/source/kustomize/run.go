@@ -71,7 +71,7 @@ func (b *build) run() ([]*builtObject, error) {
 		}
 		return objects, nil
 	})
-	if _, hasPlace := errors.AsType[*aliasError](err); hasPlace { // another build's patch may be in another file
+	if _, hasPlace := errors.AsType[*aliasError](err); hasPlace { // a cached error may name another build's file
 		_, err = b.runKustomize(nil)
 	}
 	return objects, err
@@ -86,14 +86,15 @@ func (b *build) newObject(r *resource.Resource, schemas withheld) *builtObject {
 	o.Value = schemas.restore(placed.Styled(data, r.YNode()))
 	for _, written := range b.Repository.Objects(o.origin.file) {
 		if reflect.DeepEqual(written.Data, o.Data) {
-			o.Value = written // this frees the second copy of the data
+			o.Value = written // share the file's data, to save memory
 			break
 		}
 	}
 	return o
 }
 
-// hashNode returns a hash of a YAML node's data, and of all that decides how package placed prints it.
+// hashNode returns a hash of a YAML node's data, and of the formatting that package placed keeps when it prints the
+// node.
 func hashNode(node *yaml.Node) uint64 {
 	type summary struct {
 		tag, value, anchor  string
@@ -119,7 +120,7 @@ func (b *build) runKustomize(schemas withheld) (built resmap.ResMap, err error) 
 		defer openapi.ResetOpenAPI() // otherwise later builds would use this build's schema
 	}
 	if b.uses("bases", "commonLabels", "imageTags", "patchesJson6902", "patchesStrategicMerge", "vars") {
-		defer stderr.Mute()() // kustomize warns of these deprecated fields, and has no switch for that
+		defer stderr.Mute()() // kustomize warns of these deprecated fields, and has no option to stop that
 	}
 	options := krusty.MakeDefaultOptions() // plugins are off by default
 	options.LoadRestrictions = types.LoadRestrictionsNone
@@ -170,8 +171,8 @@ func decode(object *yaml.RNode) (data map[string]any) {
 	return data
 }
 
-// decodeSimple decodes a node that has only the usual scalars. It saves kustomize's own way to JSON, which prints
-// the YAML and parses it again.
+// decodeSimple decodes a node that has only the usual scalars. It is faster than kustomize's conversion to JSON, which
+// prints the YAML and parses it again.
 func decodeSimple(node *yaml.Node) (data any, isSimple bool) {
 	switch tag := node.ShortTag(); {
 	case node.Kind == yaml.MappingNode:

@@ -18,8 +18,8 @@ import (
 // string in place of each schema, and the schema is put back in the result. A patch that reaches into a schema fails
 // on that string, and the build is then run again with the schemas in place.
 
-// withheld holds the schemas that one run keeps from kustomize, by the strings that replace them. If it is nil, no
-// schema is kept back.
+// withheld holds the schemas that one run does not pass to kustomize, keyed by the strings that replace them. If the
+// map is nil, all schemas are passed to kustomize.
 type withheld map[string]schema
 
 // A schema is the schema of one version of a CRD.
@@ -77,8 +77,8 @@ func (f files) withoutSchemas(file string) string {
 	return result.String() + text[copied:]
 }
 
-// readsAlike reports whether kustomize reads a document's text as the same object. For example, it refuses a repeated
-// key, and takes an unquoted "on" for a string.
+// readsAlike reports whether kustomize decodes a document to the same object as we do. It may not: it refuses a
+// repeated key, and reads an unquoted "on" as a string.
 func (f files) readsAlike(d *renderer.Document) bool {
 	isAlike, _ := deploy.Remember(f.Repository, fieldpath.Hash(d.Text), func() (bool, error) {
 		node, err := yaml.Parse(d.Text)

@@ -11,8 +11,8 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// A built object only knows the file that it started in. This file finds the object's base, and everything that may
-// have changed it, in the order of application.
+// A built object only records the file that it came from. The functions below find its original there, and every patch
+// and transformer that may have changed it, in the order in which kustomize applies them.
 
 // trace returns a built object that knows where its fields were written.
 func (b *build) trace(o *builtObject) placed.Value {
@@ -57,7 +57,7 @@ func (b *build) baseOf(final placed.Value, from origin) (home string, base place
 			consider(l, b.generated(l))
 		}
 	}
-	if isLost && best <= 1 { // a generator that merges is not the base of an object that a file has
+	if isLost && best <= 1 { // try generators last, since one may only merge into an object from a file
 		for _, folder := range slices.Sorted(maps.Keys(b.layers)) {
 			consider(b.layers[folder], b.generated(b.layers[folder]))
 		}

@@ -47,8 +47,8 @@ func (r valuesReader) layers(entry placed.Value) (layers []deploy.Layer) {
 	return layers
 }
 
-// overridden adds inline values to the layer of a file, if there is one. kustomize merges the two itself, and
-// drops a key that the inline values set to null, so the chart's default applies.
+// overridden appends valuesInline to layers, which holds the layer of valuesFile if there is one. kustomize merges the
+// two itself, and drops a key that the inline values set to null, so the chart's default applies.
 func overridden(layers []deploy.Layer, inline placed.Value) []deploy.Layer {
 	for key, value := range fieldpath.Walk(inline.Data) {
 		if value != nil || slices.ContainsFunc(key, func(step fieldpath.Step) bool { return step.InList }) {

@@ -8,7 +8,8 @@ import (
 	"helm-validate/internal/base/fieldpath"
 )
 
-// A layout records how a value was written in YAML. It takes a fifth of the memory of the YAML nodes.
+// A layout records how a value was written in YAML. It is kept instead of the YAML nodes, which take five times the
+// memory.
 type layout struct {
 	// key is set if the value is a field of a map.
 	key string

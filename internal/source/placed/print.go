@@ -30,7 +30,8 @@ type style struct {
 type printout struct {
 	text   string
 	tokens func() []token
-	// object is what the text decodes to. printOnce sets it, if that is exactly the value that was printed.
+	// object is what the text decodes to. printOnce sets it, but only if the text decodes to exactly the value that was
+	// printed.
 	object map[string]any
 }
 

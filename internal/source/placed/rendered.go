@@ -12,8 +12,9 @@ import (
 	"helm-validate/renderer"
 )
 
-// This file finds where the fields of a chart's output are written. An app of apps mostly passes its own values on
-// to its Applications, so a field is placed at the value that it was copied from, and otherwise in the template.
+// This file finds where the fields of a chart's output are written. In Argo CD's "app of apps" pattern, a chart mostly
+// passes its own values on to its Applications, so a field is placed at the value that it was copied from, and
+// otherwise in the template.
 
 // A renderedScalar is a scalar in a chart's output, with the tracing data that maps it back to the templates.
 type renderedScalar struct {
@@ -46,8 +47,8 @@ func spotInTemplate(d *renderer.Document, path fieldpath.Path) Spot {
 	return spot
 }
 
-// copiedFrom returns the value that a span of a traced document is a copy of. The span is the key or the scalar of
-// a field with the given path and data.
+// copiedFrom returns the entry of the chart's values that a span of a traced document was copied from. The span is the
+// key or the scalar of a field with the given path and data.
 func copiedFrom(d *renderer.Document, span renderer.Span, path fieldpath.Path, data any) (renderer.Setting, bool) {
 	var best fieldpath.Path
 	bestScore := -1
@@ -58,7 +59,7 @@ func copiedFrom(d *renderer.Document, span renderer.Span, path fieldpath.Path, d
 		values := d.Release().Values()
 		whole, _ := input.Key.Get(values)
 		fieldpath.Visit(whole, func(inner fieldpath.Path, value any) {
-			// A part of the input that has another key is only equal by chance.
+			// A nested value whose key differs from the field's key can only be equal by chance.
 			if len(inner) > 0 && commonSuffix(inner, path) == 0 || !isSameData(value, data) {
 				return
 			}
