@@ -5,8 +5,8 @@ import (
 	"helm-validate/internal/source/gitops"
 )
 
-// assignClusters finds out which units of a repository may be checked against the live cluster that their settings
-// name. It must see all the units, including those that --since skips.
+// assignClusters finds out which of a repository's units (its releases and folders) may be checked against the live
+// cluster that their settings name. It must see all the units, including those that --since skips.
 func (l *lister) assignClusters(plan *gitops.Plan) (gitops.Assignment, error) {
 	assignment, err := plan.AssignClusters(func(home string) (*cluster.Client, error) {
 		o, err := l.sharedSettings(home)

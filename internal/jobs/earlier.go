@@ -64,11 +64,12 @@ func exists(files fs.FS, name string) bool {
 	return err == nil
 }
 
-// earlierTask returns a chart or manifests as they were at the revision. Its input is empty if they are new.
+// earlierTask returns the task of a chart or of manifests as it was at the revision. The task's input is empty if the
+// files did not exist then.
 func (s *Session) earlierTask(t Task) Task {
 	r, in := s.since.Revision, t.Input
 	t.Input = engine.Input{Found: in.Found}
-	t.Settings, _ = s.since.earlier.sharedSettings(r.Former(source.Folder(in))) // a mistake leaves the rest valid
+	t.Settings, _ = s.since.earlier.sharedSettings(r.Former(source.Folder(in))) // valid settings still apply
 	if t.Label != "" {
 		t.Settings = t.Settings.ForRelease(t.release)
 	}
@@ -102,12 +103,12 @@ func (s *Session) earlierManifests(folder string) (names []string) {
 	return names
 }
 
-// pair gives each job its earlier version. The two lists of tasks are in the same order.
+// pair sets Job.Before on each job that existed at the revision. earlier[i] is the earlier version of the task now[i].
 func (s *Session) pair(jobs []Job, now, earlier []Task) {
 	l := &lister{Session: s.since.earlier, matched: map[string]bool{}}
 	l.Env = s.Env
 	isNew := func(t Task) bool { return t.Repository == nil && t.Input.String() == "" }
-	_ = l.collectCRDs(slices.DeleteFunc(slices.Clone(earlier), isNew)) // the current jobs report it
+	_ = l.collectCRDs(slices.DeleteFunc(slices.Clone(earlier), isNew)) // the current jobs report errors
 
 	candidates := map[subject][]Job{}
 	for i, t := range earlier {
@@ -128,7 +129,7 @@ func (s *Session) pair(jobs []Job, now, earlier []Task) {
 			continue
 		}
 		job.Before.Cluster.Client = job.Cluster.Client
-		job.Before.Checks.Images = false // only images that the change brings are looked up
+		job.Before.Checks.Images = false // look up only the images that the change adds
 		if job.Unit == nil && job.Input.Chart == "" {
 			job.Operation.Prune, job.Before.Operation.Prune = true, true
 		}

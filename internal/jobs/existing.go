@@ -20,8 +20,9 @@ func (s *Session) onlyNew(ctx context.Context, job Job, report finding.Report) f
 		return report
 	}
 	earlier, _ := s.check(ctx, *job.Before) // if it cannot be checked, all findings are new
-	// The server lets an upgrade keep what is invalid already. That must not hide the errors of an object that breaks a
-	// new rule, or one that could never be installed, since a run without --since fails on both.
+	// The API server lets an update keep a field that was already invalid, so the check of an upgrade can miss errors
+	// that a run without --since reports. If the rules have changed, or the earlier version had errors, check the job
+	// as an install too.
 	if job.hasNewRules || earlier.Summary.Errors > 0 {
 		report = s.withInstallErrors(ctx, job, report)
 	}
@@ -54,8 +55,8 @@ func canBeHidden(f finding.Finding) bool {
 	return f.Severity == finding.Error || !rule.Has(f.Rule, rule.NotChecked) && f.Rule != rule.MissingInput
 }
 
-// addExisting adds an old finding to a report. The finding is only counted, unless it stops the chart from rendering
-// and so may hide a new mistake. It is then shown as a warning.
+// addExisting adds to a report a finding that the earlier revision has too. The finding is only counted, unless it
+// stops the chart from rendering and so may hide a new mistake. It is then shown as a warning.
 func (s *Session) addExisting(report *finding.Report, f finding.Finding) {
 	wasError := f.Severity == finding.Error || f.Doubt != finding.NoDoubt
 	if wasError && (len(report.Resources) == 0 || rule.Has(f.Rule, rule.StopsTemplate)) {
@@ -74,7 +75,7 @@ func (s *Session) withInstallErrors(ctx context.Context, job Job, report finding
 		return report
 	}
 	job.Previous = nil
-	install, _ := s.check(ctx, job) // the upgrade has had no error, so this can only be an interrupt
+	install, _ := s.check(ctx, job) // the upgrade's check ran, so only an interrupt can fail this one
 	for _, f := range install.Findings {
 		isSame := func(other finding.Finding) bool { return other.Rule == f.Rule && other.Place() == f.Place() }
 		if i := slices.IndexFunc(report.Findings, isSame); f.Severity == finding.Error && i < 0 {
@@ -121,12 +122,12 @@ func matchExisting(findings, earlier []finding.Finding) []bool {
 	return isExisting
 }
 
-// movingParts matches what changes in a message when a file is edited or moved: indexes, lines and folders.
-var movingParts = regexp.MustCompile(`\[\d+\]|\bline \d+|(\.\w+):\d+(:\d+)?|[\w./-]*/([\w.-]+\.(ya?ml|tpl|json))`)
+// volatileParts matches what changes in a message when a file is edited or moved: indexes, lines and folders.
+var volatileParts = regexp.MustCompile(`\[\d+\]|\bline \d+|(\.\w+):\d+(:\d+)?|[\w./-]*/([\w.-]+\.(ya?ml|tpl|json))`)
 
 func identify(f finding.Finding, withLine bool) string {
 	f = f.WithoutRandomNames()
-	key := movingParts.ReplaceAllString(fmt.Sprintln(f.Severity, f.Rule, f.Path, f.Value.Key, f.Message), "$1$3")
+	key := volatileParts.ReplaceAllString(fmt.Sprintln(f.Severity, f.Rule, f.Path, f.Value.Key, f.Message), "$1$3")
 	key += f.Resource.String()
 	if lines := f.Snippet.Lines; withLine && len(lines) > 0 {
 		key += strings.TrimSpace(lines[len(lines)-1])

@@ -24,11 +24,11 @@ import (
 // A Job is a job for the engine, together with where it came from.
 type Job struct {
 	engine.Job
-	// Task is the index of its task.
+	// Task is the index of the task that the job was made from.
 	Task int
 	// Unit is the release or folder that the job checks, if the task is a GitOps repository.
 	Unit *gitops.Unit
-	// Before is the same job at the revision of --since, with the settings of that time. It is nil for a new job.
+	// Before is the same job at the revision of --since, with that revision's settings. It is nil for a new job.
 	Before *Job
 
 	// isUntracked is set if the job reads something whose earlier content is not known.
@@ -164,7 +164,7 @@ func (l *lister) inputJobs(t Task) (jobs []Job, err error) {
 	}
 	variants, err = forEachVersion(t.Settings, variants...)
 	for _, job := range variants {
-		jobs = append(jobs, Job{Job: l.asFound(t, job)})
+		jobs = append(jobs, Job{Job: l.adjustFound(t, job)})
 	}
 	return jobs, err
 }

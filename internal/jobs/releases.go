@@ -16,8 +16,9 @@ import (
 // This file handles the charts that the user installs without a controller: those that the configuration lists
 // under releases, and a chart that is named together with its values.
 
-// releaseTasks returns a task for each listed release whose chart, values or configuration file lies under an
-// argument. A chart that the user names with values of their own is checked with those instead.
+// releaseTasks returns a task for each listed release whose chart, values or configuration file lies under a
+// command-line argument. It returns none if the user names a chart and gives values, because the chart is then checked
+// with those values.
 func (s *Session) releaseTasks(argument string) (tasks []Task, _ error) {
 	if info, err := os.Stat(argument); err != nil || !info.IsDir() {
 		return nil, nil //nolint:nilerr // source.Find reports a missing file
@@ -49,7 +50,7 @@ func (s *Session) releaseTasks(argument string) (tasks []Task, _ error) {
 	return tasks, nil
 }
 
-// isUnder reports whether a file exists, and is a folder or lies under it.
+// isUnder reports whether name exists, and is either folder itself or inside it.
 func isUnder(name, folder string) bool {
 	inner, err := filepath.Rel(vfs.RealPath(folder), vfs.RealPath(name))
 	_, errMissing := os.Stat(name)

@@ -48,7 +48,7 @@ func (s *Session) Run(ctx context.Context, jobs []Job) ([]finding.Report, error)
 	return reports, nil
 }
 
-// withoutPlan returns a job for the further checks of --since, which only need findings.
+// withoutPlan returns a copy of a job with --plan turned off. The extra checks that onlyNew runs need only findings.
 func withoutPlan(job Job) Job {
 	before := *job.Before
 	job.Before = &before
@@ -57,8 +57,9 @@ func withoutPlan(job Job) Job {
 	return job
 }
 
-// planIncomplete replaces the plan of a job that was checked as an install, because some of its objects are not known
-// in one of the revisions. An object that only one revision has is listed only if an edit accounts for that.
+// planIncomplete replaces the plan in a job's report with that of an upgrade. It is for a job that was checked as an
+// install, because some of its objects could not be built in one of the two revisions. Objects may then only seem to be
+// created or deleted, so such a change is listed only if an edit explains it.
 func (s *Session) planIncomplete(ctx context.Context, job Job, report *finding.Report) error {
 	job.Previous = &job.Before.Job
 	upgrade, err := s.check(ctx, job)

@@ -39,10 +39,10 @@ func withoutFixtures(argument string, inputs []engine.Input) (kept []engine.Inpu
 	return kept, notes
 }
 
-// asFound adjusts a job for an input that a search found or the configuration lists. It adds a chart's missing
+// adjustFound adjusts a job for an input that a search found or the configuration lists. It adds a chart's missing
 // dependencies and, after a search, turns uncertain errors into warnings. A chart that the user names directly gets its
 // dependencies only with --fetch-charts, because Helm refuses a chart that lacks them.
-func (s *Session) asFound(t Task, job engine.Job) engine.Job {
+func (s *Session) adjustFound(t Task, job engine.Job) engine.Job {
 	o := t.Settings
 	isChart := len(job.Input.Manifests) == 0 && source.IsChartFolder(job.Input.Chart)
 	if isChart && (t.Searched != "" || t.Label != "" || o.FetchCharts) {

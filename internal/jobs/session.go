@@ -46,11 +46,11 @@ type Session struct {
 	// files maps a folder to its configuration file, and settings maps that file to its settings.
 	files    once.PerKey[string, string]
 	settings once.PerKey[string, *config.Settings]
-	// adjust, if set, changes those settings once they are loaded.
+	// adjust, if set, modifies the settings that sharedSettings loads.
 	adjust func(*config.Settings)
-	// arguments are those of [Session.Find].
+	// arguments are the command-line arguments that were passed to [Session.Find].
 	arguments []string
-	// since is nil without --since.
+	// since is the revision to compare with. It is nil without --since.
 	since *since
 }
 

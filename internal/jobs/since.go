@@ -74,8 +74,8 @@ func (s *Session) listChanged(tasks []Task) (List, error) {
 	return list, err
 }
 
-// listAffected lists the jobs that read a changed file or use one of the kinds, and pairs them with their earlier
-// versions.
+// listAffected lists the jobs that read a changed file or use one of the given kinds, whose CRDs have changed. It pairs
+// the jobs with their earlier versions.
 func (s *Session) listAffected(tasks []Task, kinds []string) (List, error) {
 	change := gitops.Change{
 		Earlier:      s.since.Files,
@@ -125,7 +125,7 @@ func (s *Session) listAffected(tasks []Task, kinds []string) (List, error) {
 	return list, err
 }
 
-// onlyEdited returns the changed files under a folder, or nil if any was added or deleted, or is no regular file.
+// onlyEdited returns the changed files under a folder, or nil if any was added or deleted, or is not a regular file.
 func (s *Session) onlyEdited(folder string) []string {
 	names := s.since.Changes(folder)
 	for _, name := range names {
@@ -173,7 +173,7 @@ func (t Task) reads(files fs.FS) []string {
 // from files that have changed.
 func (s *Session) isTracked(t Task) bool {
 	return !slices.ContainsFunc(t.reads(s.Files), func(name string) bool {
-		_, err := fs.Stat(s.Files.Base, name) // it fails for what is piped or downloaded
+		_, err := fs.Stat(s.Files.Base, name) // fails for stdin and for downloads
 		isNamed := t.Searched == "" || s.since.Ignores(t.Searched) || slices.Contains(t.Settings.Values.Files, name)
 		return err != nil || !s.since.Tracks(name) || isNamed && s.since.Ignores(name)
 	})
@@ -228,7 +228,7 @@ func (s *Session) redefinedKinds(jobs []Job) (kinds []string) {
 	return slices.Compact(slices.Sorted(slices.Values(kinds)))
 }
 
-// notes tells the user what the files were compared with, and how much was skipped.
+// notes returns the notes that tell the user what the files were compared with, and how much was skipped.
 func (s *since) notes(list List, unchanged int) (notes []finding.Note) {
 	if s.Note != "" {
 		notes = append(notes, finding.Note{Text: s.Note, Urgent: !s.HasMergeBase})

@@ -23,7 +23,7 @@ type Task struct {
 	Input engine.Input
 	// Searched is the folder that the user named, if the Input was found somewhere under it.
 	Searched string
-	// Repository is what kustomize, Flux or Argo CD deploys, and Request is how it was found.
+	// Repository is what kustomize, Flux or Argo CD deploys, and Request is the request that discovered it.
 	Repository *gitops.Plan
 	Request    gitops.Request
 	Settings   *config.Settings
@@ -141,8 +141,8 @@ func (e Excluded) Notes(urgent bool) []finding.Note {
 	return []finding.Note{{Text: subject + " not checked, because it is listed under exclude", Urgent: urgent}}
 }
 
-// findRepository returns the task for an argument that kustomize, Flux or Argo CD deploys, or for what the releases of
-// a chart declare. It returns nil if nothing is deployed in those ways.
+// findRepository returns the task for an argument that kustomize, Flux or Argo CD deploys, or for the Applications and
+// similar objects that a chart renders. It returns nil if nothing is deployed in those ways.
 func (s *Session) findRepository(first *config.Settings, argument string, releases []Task) (*Task, error) {
 	info, err := os.Stat(argument)
 	if err != nil || first.Chart != "" || source.IsChartFile(argument) {
@@ -165,7 +165,7 @@ func (s *Session) findRepository(first *config.Settings, argument string, releas
 	}
 	if s.since != nil {
 		request.Changed = s.since.hasChanged
-		request.SkipsUnchanged = !o.Cluster // every build is needed to tell which units are for the cluster
+		request.SkipsUnchanged = !o.Cluster // every build is needed to tell which units go to the cluster
 	}
 	plan, err := discover(request)
 	if plan == nil {

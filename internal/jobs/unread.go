@@ -85,7 +85,7 @@ func (s *Session) howToCheck(name string, isRead func(name string) bool) string 
 	return ""
 }
 
-// chartOwnFile matches the paths in a chart that Helm reads without being told to, and its unit tests.
+// chartOwnFile matches the paths in a chart that Helm reads by default, and the chart's unit tests.
 var chartOwnFile = regexp.MustCompile(
 	`^((templates|crds|charts|tests)/|(Chart|requirements|values)\.yaml$|values\.schema\.json$)`)
 

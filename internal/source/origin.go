@@ -44,7 +44,7 @@ func IsRereadable(name string) bool {
 // maxFoldersSearched keeps the search short when the working folder is someone's home.
 const maxFoldersSearched = 2000
 
-// searchChart loads the nearest chart with a name under the working folder.
+// searchChart searches the working folder for a chart with the given name, and loads the nearest one.
 func searchChart(name string, helmVersion int) (*renderer.Chart, error) {
 	declares := regexp.MustCompile(`(?m)^name:\s*["']?` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) +
 		`["']?\s*(#.*)?$`)

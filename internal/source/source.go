@@ -14,7 +14,7 @@ import (
 	"helm-validate/internal/source/charts"
 )
 
-// A Workspace is the machine's files, together with stdin and the charts that were downloaded.
+// A Workspace is a file system that has the files on disk, plus stdin and the downloaded charts.
 type Workspace struct {
 	vfs.Overlay
 	// Stdin returns the content of standard input. It can be called repeatedly, because each job that has -f - reads

@@ -14,7 +14,8 @@ func ownFolder(chart deploy.Remote) string {
 	return download.CachePath("charts", chart.URL+"\n"+chart.Name)
 }
 
-// versionPrefix starts the name of each cached file, so that a version such as ".." cannot name another folder.
+// versionPrefix comes before the version in the name of each cached file, so that a version such as ".." cannot name
+// another folder.
 const versionPrefix = "v"
 
 func fromOwnCache(chart deploy.Remote) (_ Archive, found bool) {

@@ -17,7 +17,7 @@ import (
 var (
 	// ErrNotDownloaded means that a chart is in no cache, and downloads are not allowed.
 	ErrNotDownloaded = errors.New("is not downloaded")
-	// ErrUnusable means that the repository has answered, but the chart is missing from it or would be refused.
+	// ErrUnusable means that the repository answered, but does not have the chart, or has one that Flux would refuse.
 	ErrUnusable = errors.New("cannot be installed")
 )
 

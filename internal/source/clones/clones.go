@@ -25,7 +25,7 @@ type Settings struct {
 	Fetch bool
 }
 
-// Check returns an error unless each checkout is a URL and an existing folder.
+// Check returns an error unless each checkout has the form URL=DIR, and DIR is an existing folder.
 func (s Settings) Check() error {
 	for _, checkout := range s.Checkouts {
 		url, folder := Split(checkout)

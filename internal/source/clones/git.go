@@ -87,7 +87,8 @@ func newestTag(listing, wanted string) (tag string, _ error) {
 	return tag, nil
 }
 
-// hookVariables are set by git for a hook. They would make git write to the repository that is being checked.
+// hookVariables are the environment variables that git sets when it runs a hook. They would make git write to the
+// repository that is being checked.
 var hookVariables = strings.Fields("GIT_DIR GIT_COMMON_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY")
 
 func run(folder string, arguments []string) (string, error) {

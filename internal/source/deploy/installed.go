@@ -35,7 +35,8 @@ var projectOfImage = map[string]string{
 	"velero/velero":                           "Velero",
 }
 
-// projectOfChart lists the charts whose major and minor versions are those of the project that they install.
+// projectOfChart maps a chart's name to the project that it installs. It has only the charts whose major and minor
+// versions equal the project's.
 var projectOfChart = map[string]string{
 	"cert-manager":             "cert-manager",
 	"cilium":                   "Cilium",
@@ -69,7 +70,7 @@ func (s *Scope) InstalledReleases() map[string]string {
 		}
 	}
 	for _, t := range s.Targets {
-		if t.Release != nil && t.Release.Chart.Path != "" { // a local chart may wrap the project's own
+		if t.Release != nil && t.Release.Chart.Path != "" { // a local chart may wrap the project's chart
 			for _, chart := range s.Objects(path.Join(t.Release.Chart.Path, "Chart.yaml")) {
 				for _, dependency := range chart.Items("dependencies") {
 					add(projectOfChart[dependency.Text("name")], dependency.Text("version"))

@@ -23,21 +23,23 @@ type Sources interface {
 	// Fetch returns a folder with one revision of a repository. The error is [ErrNotFetched] unless the user
 	// has allowed downloads.
 	Fetch(url, revision string) (string, error)
-	// FetchFile is like Fetch for one file on a web server. The folder holds it under the last name in the URL.
+	// FetchFile is like Fetch for one file on a web server. The file in that folder is named after the last element of
+	// the URL's path.
 	FetchFile(url string) (string, error)
 }
 
 var (
 	// ErrNotFetched means that a source is not available, and downloads are not allowed.
 	ErrNotFetched = errors.New("is not fetched")
-	// errNamedByFetched keeps a repository that the user has never seen from choosing which hosts are contacted.
+	// errNamedByFetched is the error for a source that a fetched repository names. Such a source is never downloaded,
+	// which keeps a repository that the user has never seen from choosing which hosts are contacted.
 	errNamedByFetched = errors.New("a fetched repository names it, so only --source can supply it")
 )
 
 // SourceHint tells the user how to have another repository checked.
 const SourceHint = "--source URL=DIR names a checkout of it, and --fetch-sources clones it"
 
-// A Mount is another repository whose files are available.
+// A Mount is another git repository whose files appear as a folder of this one.
 type Mount struct {
 	// Top is the mounted repository's top folder as a path in this repository, such as <1a2b3c4d>. Name is where that
 	// folder is on disk.
@@ -115,7 +117,8 @@ func (r *Repository) mountAt(file string) (_ Mount, found bool) {
 	return m, found
 }
 
-// UseMount records that a target refers to another repository in the field at. file is any path in that repository.
+// UseMount records that a target uses the mounted repository that contains file. at is the field that names that
+// repository.
 func (r *Repository) UseMount(t *Target, file string, at placed.Value) {
 	if t.Mounts == nil {
 		t.Mounts = map[string]placed.Value{}

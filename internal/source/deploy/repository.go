@@ -57,7 +57,7 @@ func (l Location) Path(name string) string {
 	return filepath.ToSlash(relative)
 }
 
-// Within reports whether a path is a folder or lies under it.
+// Within reports whether file is either folder itself or inside it.
 func Within(file, folder string) bool {
 	return folder == "." || file == folder || strings.HasPrefix(file, folder+"/")
 }
@@ -70,7 +70,7 @@ type Repository struct {
 	URLs map[string]bool
 	// HasRemote is set if the checkout was cloned, though perhaps from a fork or a mirror.
 	HasRemote bool
-	// Builds, if set, holds the results of [Remember]. Two revisions of a repository can share it.
+	// Builds, if set, is the cache that [Remember] uses. Two revisions of a repository can share it.
 	Builds *Builds
 	// Later, if set, is a later revision of the same repository. Differs reports whether a file has changed between the
 	// two. Unchanged files are read from Later's cache.
@@ -198,7 +198,8 @@ func (r *Repository) Bytes(file string) ([]byte, error) {
 	return vfs.ReadFile(r.Files, r.Name(file), vfs.MaxManifests)
 }
 
-// layoutOf returns the revision that caches whether a path is a file, a folder or a link.
+// layoutOf returns the repository whose caches say whether a path is a file, a folder or a link. That is r.Later if the
+// two revisions have the same entries, and otherwise r.
 func (r *Repository) layoutOf(file string) *Repository {
 	if r.HasSameEntries && r.TopOf(file) == "." {
 		return r.Later

@@ -20,7 +20,7 @@ const (
 // cluster.
 type Scope struct {
 	*Repository
-	// Targets start with the root. Each comes after its parent.
+	// Targets lists the root first, and every other target after its parent.
 	Targets []*Target
 	// Nearby, if set, searches the files near a target for an object that no target in the scope applies.
 	Nearby func(from *Target, reference Reference) placed.Value

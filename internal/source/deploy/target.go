@@ -16,8 +16,8 @@ import (
 type Target struct {
 	// Name identifies the target in reports, such as "HelmRelease shop/web".
 	Name string
-	// Declared is the object that declares this target, and Parent is the target that applies that object. A root
-	// has no parent, and Declared points at the first line of its file.
+	// Declared is the object that declares this target, and Parent is the target that applies that object. A root is a
+	// target that nothing declares. It has no parent, and its Declared points at the first line of its file.
 	Parent   *Target
 	Declared placed.Value
 
@@ -34,7 +34,7 @@ type Target struct {
 	// Variables holds the values of the ${NAME} variables that were substituted into the objects.
 	Variables map[string]placed.Value
 	Operation operation.Operation
-	// Helm is the major version of Helm in the applier, or 0 if it does not matter.
+	// Helm is the major version of Helm in the tool that applies the target, or 0 if it does not matter.
 	Helm int
 	// Destination is the name or the URL of the cluster that gets the objects, if that is not the parent's.
 	Destination string

@@ -23,8 +23,8 @@ type Builder interface {
 	Build(r *Repository, entry string) []*Target
 }
 
-// A Controller is a tool that runs in the cluster and deploys what certain objects declare, such as Flux.
-// One value serves one repository.
+// A Controller is a tool that runs in the cluster and deploys what certain objects declare, such as Flux. Each
+// repository needs its own Controller value.
 type Controller interface {
 	// Mentions reports whether a file's text may hold any object of the controller's APIs.
 	Mentions(text string) bool

@@ -55,8 +55,8 @@ func (s GitSource) isCurrent() bool {
 	return slices.Contains([]string{"", "HEAD", "main", "master"}, strings.TrimPrefix(s.Revision, "refs/heads/"))
 }
 
-// Other returns the files of a source that is not this repository. Set mayBeHere if the wanted path exists in this
-// repository. The source is then fetched only if its URL is known to be another repository's. The error is
+// Other returns the files of a source that is not this repository. mayBeHere says that the wanted path exists in this
+// repository too. In that case, the source is fetched only if its URL is known to be another repository's. The error is
 // [ErrNotFetched] if the source is taken to be this repository, or may not be downloaded.
 func (r *Repository) Other(s GitSource, mayBeHere bool) (Mount, error) {
 	if m, found := r.checkoutOf(s); found {

@@ -20,7 +20,7 @@ func (s *sample) rarely(usual string, unusual ...string) string {
 	return s.oneOf(unusual...)
 }
 
-// someOf picks between one and most of the texts at random, and joins them with commas.
+// someOf picks some of the texts at random, and joins them with commas. most limits how many it picks.
 func (s *sample) someOf(most int, texts ...string) string {
 	s.Shuffle(len(texts), func(i, j int) { texts[i], texts[j] = texts[j], texts[i] })
 	return join(texts[:1+s.IntN(min(most, len(texts)))]...)
@@ -178,7 +178,7 @@ func (s *sample) setSpec() string {
 	return spec
 }
 
-// either returns the text for the set's kind of template.
+// either returns forGo if the ApplicationSet uses Go templates, and otherwise plain.
 func (s setSample) either(forGo, plain string) string {
 	if s.isGo {
 		return forGo

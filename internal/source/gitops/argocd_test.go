@@ -51,7 +51,7 @@ const (
 	skipReconcile = "argocd.argoproj.io/skip-reconcile"
 )
 
-// An outcome is what becomes of a sample: errors, or the objects that are created, by their kinds and names.
+// An outcome is the result of deploying a sample: errors, or the created objects, keyed by kind and name.
 type outcome struct {
 	errors  []string
 	objects map[string]any
@@ -149,7 +149,7 @@ func list(t *testing.T, cluster *lab.Cluster, paths ...string) (items []placed.V
 	return items
 }
 
-// awaitOutcomes waits until Argo CD is done with all samples, and returns their outcomes by their words.
+// awaitOutcomes waits until Argo CD is done with all samples, and returns their outcomes, keyed by argoSample.word.
 func awaitOutcomes(t *testing.T, cluster *lab.Cluster, all []*argoSample) map[string]outcome {
 	var declarations []placed.Value
 	pause := time.Second + time.Duration(len(all))*20*time.Millisecond // long lists are expensive

@@ -36,9 +36,9 @@ func Around(request Request, workspace string) (_ *Plan, covers func(name string
 	}
 	unbuilt := map[string]bool{}
 	d.growTrees(func(c candidate) bool {
-		wanted := c.declares || c.form == built && slices.Contains(c.files, subject)
+		wanted := c.declares || c.form == builderEntry && slices.Contains(c.files, subject)
 		for _, file := range c.files {
-			unbuilt[file] = unbuilt[file] || !wanted && c.form == built
+			unbuilt[file] = unbuilt[file] || !wanted && c.form == builderEntry
 		}
 		return wanted
 	})

@@ -6,8 +6,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// buildOf lists what a target is made from, so that a plan can find the edit behind a change. It includes the targets
-// above, since those can patch the target's declaration and substitute variables in it.
+// buildOf lists what a target is made from, so that --plan can find the edit behind a change. It includes the target's
+// ancestors, since those can patch the target's declaration and substitute variables in it.
 func (l *library) buildOf(t *deploy.Target) (build plan.Build) {
 	for ; t != nil; t = t.Parent {
 		build.Files = append(build.Files, l.reads(t)...)

@@ -18,7 +18,7 @@ type candidate struct {
 	// files are the manifests of a folder, or a builder's entry (such as a kustomization.yaml) followed by all the
 	// files that it uses.
 	files []string
-	// builder is set if the form is built.
+	// builder is the tool that builds the candidate. It is set only if the form is builderEntry.
 	builder deploy.Builder
 
 	// declares is set if any of the files declares a target.
@@ -27,7 +27,8 @@ type candidate struct {
 	isCluster bool
 	// isIncluded is set if another entry uses this one, as an overlay uses its base.
 	isIncluded bool
-	// references counts the folders, from this one upwards, that a declaration elsewhere points to.
+	// references counts how many of the candidate's folder and its parent folders are named as the path of a
+	// declaration outside the candidate.
 	references int
 }
 
@@ -35,7 +36,7 @@ type candidate struct {
 type form int
 
 const (
-	built form = iota // the entry of a builder
+	builderEntry form = iota // a file that a builder runs on, such as a kustomization.yaml
 	manifests
 	chart
 )
@@ -62,7 +63,7 @@ func (s *survey) candidates() (all []candidate, unused []string) {
 			}
 		}
 		if isRoot {
-			all = append(all, candidate{form: built, folder: path.Dir(e.file), files: files, builder: e.builder})
+			all = append(all, candidate{form: builderEntry, folder: path.Dir(e.file), files: files, builder: e.builder})
 		}
 	}
 	byFolder := map[string]int{}
@@ -73,7 +74,8 @@ func (s *survey) candidates() (all []candidate, unused []string) {
 		case ownedFolders[folder] && !s.declares[file]:
 			unused = append(unused, file)
 		case isKnown && s.hasInstance(file) && slices.ContainsFunc(all[i].files, s.hasInstance):
-			all = append(all, candidate{form: manifests, folder: folder, files: []string{file}}) // another cluster
+			// Each FluxInstance is a separate cluster.
+			all = append(all, candidate{form: manifests, folder: folder, files: []string{file}})
 		case isKnown:
 			all[i].files = append(all[i].files, file)
 		default:
@@ -132,7 +134,7 @@ func (c candidate) rank() (rank int) {
 	return rank
 }
 
-// referrers maps each folder that a declaration points to, to the files with such a declaration.
+// referrers returns, by folder, the files that have a declaration whose path is that folder.
 func (s *survey) referrers() map[string][]string {
 	referrers := map[string][]string{}
 	for _, file := range s.files {

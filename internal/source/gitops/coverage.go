@@ -46,8 +46,9 @@ func (c coverage) add(t *tree) {
 	}
 }
 
-// subtreesOf returns the folders in which a target decides what is deployed, subfolders included. With Flux, people
-// disable an app by removing it from the kustomization above it.
+// subtreesOf returns the folders in which a target decides what is deployed, subfolders included. With Flux, that
+// includes the folder of each kustomization.yaml, because people disable an app by removing its subfolder from that
+// file.
 func subtreesOf(t *tree, target *deploy.Target) (folders []string) {
 	if target.Recursive {
 		folders = append(folders, target.Folder)
@@ -61,8 +62,9 @@ func subtreesOf(t *tree, target *deploy.Target) (folders []string) {
 	return folders
 }
 
-// omits reports whether an unused file lies in a folder that an applier reads, and so was left out deliberately. A file
-// that can be a root is not ruled out by its own folder alone, since roots are often kept beside what they deploy.
+// omits reports whether an unused file lies in a folder that an applier reads, and so was left out deliberately. If the
+// file can be a root, it counts as omitted only inside a subtree (see subtreesOf), since roots are often kept beside
+// what they deploy.
 func (c coverage) omits(file string, canBeRoot bool) bool {
 	return c.folders[path.Dir(file)] && !canBeRoot || c.inSubtree(file, nil)
 }

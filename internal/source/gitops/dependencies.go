@@ -144,7 +144,7 @@ func (l *library) vendor(chart string, by *applier.Applier) *vendoring {
 			if archive, found := l.get(&v.Target, l.Name(chart), d.remote, d.entry.Get("name")); found {
 				name += "-" + path.Base("/"+archive.Version) + ".tgz"
 				l.files.Put(name, archive.Content)
-				l.foreign[name], placedAlready[key] = true, true
+				l.downloaded[name], placedAlready[key] = true, true
 			}
 		}
 	}
@@ -152,7 +152,8 @@ func (l *library) vendor(chart string, by *applier.Applier) *vendoring {
 	return v
 }
 
-// linkAsItIs puts a file:// dependency in place as helm dependency build does, without building its dependencies.
+// linkAsItIs links a file:// dependency into the charts folder as helm dependency build does, without building its
+// dependencies.
 func (l *library) linkAsItIs(v *vendoring, chart string, d dependency, name string) {
 	for _, metadata := range l.Objects(path.Join(d.path, "Chart.yaml")) {
 		if wanted := d.entry.Get("version"); !charts.Satisfies(metadata.Text("version"), wanted.Text()) {
@@ -171,7 +172,7 @@ func (l *library) linkAsItIs(v *vendoring, chart string, d dependency, name stri
 	}
 }
 
-// link puts a file:// dependency in place, together with its own dependencies.
+// link links a file:// dependency into the charts folder, after adding the dependency's own dependencies.
 func (l *library) link(v *vendoring, d dependency, name string, by *applier.Applier) {
 	switch inner := l.vendor(d.path, by); {
 	case !inner.isDone:

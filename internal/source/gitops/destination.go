@@ -44,7 +44,7 @@ func (p *Plan) AssignClusters(clientOf func(home string) (*cluster.Client, error
 	a := Assignment{isRemote: map[*cluster.Client]bool{}}
 	others := map[string]bool{}
 	for _, client := range clients {
-		if roots := rivalRoots(units[client]); len(roots) > 1 {
+		if roots := clusterRoots(units[client]); len(roots) > 1 {
 			return Assignment{}, fmt.Errorf(
 				"--cluster asks one cluster, but the repository may describe several (%s); "+
 					"name the folder of the one that the kube context reaches", abbreviated(roots))
@@ -76,26 +76,26 @@ func (u *Unit) isSentTo(client *cluster.Client) bool {
 	return destination != "" && (destination == client.Context || sameServer(destination, client.Server))
 }
 
-// rivalRoots returns the names of the roots that may each be a cluster of its own: those that declare further
+// clusterRoots returns the names of the roots that may each be a cluster of its own: those that declare further
 // targets, and those that use the same file as another, as the overlays of one base do.
-func rivalRoots(units []*Unit) []string {
-	rivals := map[*deploy.Target]bool{}
+func clusterRoots(units []*Unit) []string {
+	isCluster := map[*deploy.Target]bool{}
 	usedBy := map[string]*deploy.Target{}
 	for _, u := range units {
 		root := u.target.Root()
 		if root != u.target {
-			rivals[root] = true
+			isCluster[root] = true
 			continue
 		}
 		for _, file := range root.Files {
 			if other := usedBy[file]; other != nil && other != root {
-				rivals[root], rivals[other] = true, true
+				isCluster[root], isCluster[other] = true, true
 			}
 			usedBy[file] = root
 		}
 	}
 	var names []string
-	for root := range rivals {
+	for root := range isCluster {
 		names = append(names, root.Name)
 	}
 	slices.Sort(names)

@@ -33,8 +33,8 @@ type discovery struct {
 	applied coverage
 	// neighbours returns the objects that [discovery.nearby] searches. They are read on first use.
 	neighbours func() map[deploy.Reference][]neighbour
-	// switchedOff marks the paths whose entries in a kustomization are commented out.
-	switchedOff map[string]bool
+	// commentedOut marks the paths whose entries in a kustomization are commented out.
+	commentedOut map[string]bool
 	// The files that are left out: those that nothing applies, YAML that holds no objects, and test data.
 	unused, notManifests, fixtures []string
 }
@@ -97,13 +97,16 @@ func newDiscovery(request Request, repository *deploy.Repository, named string) 
 	}
 }
 
-// again returns a discovery that has the same survey, and has not run yet.
+// again returns a discovery for another run of the same request. It shares d's survey, and reuses the trees that are
+// still valid.
 func (d *discovery) again() *discovery {
 	next := newDiscovery(d.Request, d.Repository, d.named)
 	next.isFile = d.isFile
 	next.survey = d.survey
 	next.skipping = d.skipping
-	next.reusable = d.treesWhere(func(t *tree) bool { return !slices.ContainsFunc(t.Targets, d.skipping.isOverdue) })
+	next.reusable = d.treesWhere(func(t *tree) bool {
+		return !slices.ContainsFunc(t.Targets, d.skipping.isNowRequired)
+	})
 	return next
 }
 
@@ -131,11 +134,11 @@ func (d *discovery) growTrees(isWanted func(candidate) bool) {
 	d.unused = slices.Clone(unused)
 	d.Repository.Sources = d.Request.Sources // only now, so that nothing is fetched for a root that is not wanted
 	d.Render = d.plan.library.render
-	d.switchedOff = d.survey.switchedOff()
+	d.commentedOut = d.survey.commentedOut()
 	d.neighbours = d.neighboursAmong(candidates)
 	for _, c := range candidates {
 		for _, file := range c.files {
-			d.reached[file] = d.reached[file] || c.form == built && d.isNamed(c.folder)
+			d.reached[file] = d.reached[file] || c.form == builderEntry && d.isNamed(c.folder)
 		}
 	}
 	rootedAt := map[string][]*tree{}
@@ -151,7 +154,7 @@ func (d *discovery) growTrees(isWanted func(candidate) bool) {
 		rootedAt[c.key()] = trees
 		d.trees = append(d.trees, trees...)
 	}
-	// Drop each root that a tree built after it turned out to omit deliberately.
+	// A tree that was built later may show that an earlier root is deliberately not deployed. Drop such roots.
 	for _, t := range d.trees {
 		if !t.isApplied && t.form != chart && d.applied.inSubtree(t.key(), t) {
 			t.isApplied = true
@@ -175,7 +178,7 @@ func (d *discovery) narrow(c *candidate) bool {
 			d.fixtures = append(d.fixtures, file)
 			return true
 		}
-		if d.applied.omits(file, d.survey.declares[file] || c.form == built) || d.isLeftOver(c, file) {
+		if d.applied.omits(file, d.survey.declares[file] || c.form == builderEntry) || d.isLeftOver(c, file) {
 			d.unused = append(d.unused, file)
 			return true
 		}
@@ -185,7 +188,7 @@ func (d *discovery) narrow(c *candidate) bool {
 	case chart:
 		isWanted := !d.found(c.folder).IsFixture() && !d.excludesName(d.Repository.Name(c.folder))
 		return isWanted && !d.applied.files[c.folder] || d.installsOf(c.folder) != nil
-	case built:
+	case builderEntry:
 		return !isSettled(c.key())
 	default:
 		c.files = slices.DeleteFunc(slices.Clone(c.files), func(file string) bool {

@@ -10,8 +10,9 @@ import (
 	"helm-validate/internal/source/deploy"
 )
 
-// An app of apps that a script or Terraform installs often has a values file for each environment. If nothing says
-// how the chart is installed, it is tried with each of them, since most of the repository is reached only that way.
+// An "app of apps" is a chart that renders Applications. If a script or Terraform installs it, it often has a values
+// file for each environment. If nothing says how the chart is installed, it is rendered with each of those files, since
+// most of the repository is reached only that way.
 
 var (
 	// environmentFile matches names such as values-prod.yaml.
@@ -44,8 +45,9 @@ func (d *discovery) guessedRoots(folder string) []*deploy.Target {
 // isEnvironment reports whether a tree starts from a chart with the values of an environment.
 func (t *tree) isEnvironment() bool { return t.form == chart && t.Targets[0].Release.Layers != nil }
 
-// plausible returns the trees of [discovery.guessedRoots] that are worth checking. It leaves out the default values if
-// they deploy nothing from this repository, or if they fail and the chart has environments.
+// plausible returns the trees of [discovery.guessedRoots] that are worth checking. It leaves out the tree for the
+// default values if that tree deploys nothing from this repository, or if it has a failure and the chart has
+// environments.
 func plausible(trees []*tree) []*tree {
 	isLocal := func(target *deploy.Target) bool { return target.Folder != "" }
 	defaults := trees[0].Targets[1:]

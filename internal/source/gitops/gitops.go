@@ -1,4 +1,4 @@
-// Package gitops finds what a repository deploys, and makes jobs of it. The supported tools are listed in tools.go.
+// Package gitops finds what a repository deploys, and turns that into jobs. The supported tools are listed in tools.go.
 //
 // A root is something that nothing else in the repository applies, such as an overlay or a folder of manifests.
 // From each root, discovery follows declarations (Kustomizations, HelmReleases, Applications) to further targets.
@@ -19,7 +19,7 @@ import (
 
 // A Request says where to look.
 type Request struct {
-	// Files is the file system to read. It may accept any name of the operating system, or only valid [fs.FS] paths.
+	// Files is the file system to read. It may be one that accepts any operating system path, or a strict [fs.FS].
 	Files fs.FS
 	// Name is the folder or the file to check.
 	Name string
@@ -62,14 +62,14 @@ type Plan struct {
 	discovery *discovery
 	library   *library
 	units     []*Unit
-	// unchanged are the units that [Plan.Since] has removed. siblings are those of them that are Helm releases whose
-	// CRDs or values the remaining units may need.
+	// unchanged are the units that [Plan.Since] has removed. siblings are the unchanged Helm releases whose CRDs or
+	// values the remaining units may need.
 	unchanged, siblings []*Unit
 	// hasFailed is set if some target failed to build, in which case the targets that it declares may be missing.
 	hasFailed bool
 }
 
-// Units gets the charts that the units need, and returns the units.
+// Units returns the units, after getting the charts that they need. That may download charts.
 func (p *Plan) Units() []*Unit {
 	all := slices.Concat(p.units, p.siblings)
 	resolveCharts(all)
@@ -82,7 +82,7 @@ func (p *Plan) Units() []*Unit {
 func shareValues(units []*Unit) {
 	byChart := map[string][]*Unit{}
 	for _, u := range units {
-		if u.chart != nil && !u.library.isForeign(u.chart.name) {
+		if u.chart != nil && !u.library.isDownloaded(u.chart.name) {
 			byChart[u.chart.name] = append(byChart[u.chart.name], u)
 		}
 	}
@@ -114,7 +114,7 @@ func resolveCharts(units []*Unit) {
 		}
 		u.chart = u.library.resolve(u.target)
 		if u.chart != nil {
-			u.served.addChart(u.chart)
+			u.cluster.addChart(u.chart)
 		}
 	}
 }

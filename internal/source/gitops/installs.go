@@ -7,8 +7,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// An Install is a release of a local chart that something outside the repository's tools makes, such as a script or
-// Terraform. The caller checks the chart itself, and discovery follows the declarations that the chart renders.
+// An Install is a release of a local chart that is installed by a script or Terraform, for example, and not by Flux or
+// Argo CD. The caller checks the chart itself, and discovery follows the declarations that the chart renders.
 type Install struct {
 	// Chart is the name of the chart's folder.
 	Chart  string

@@ -12,15 +12,15 @@ import (
 	"helm-validate/internal/source/searched"
 )
 
-// Repositories keep files that are no longer deployed. Nothing applies them, so they look like roots. This file tells
-// the two apart. A file that is certainly left over is skipped. For a file that is probably left over, errors become
-// warnings.
+// Repositories keep files that are no longer deployed. Nothing applies them, so they look like roots. The code below
+// tells such leftovers from real roots. A file that is certainly left over is skipped. For a file that is probably left
+// over, errors become warnings.
 
 // commentedEntry matches an entry of a kustomization's list that was commented out.
 var commentedEntry = regexp.MustCompile(`(?m)^\s*#[#\s]*- +(?:path: +)?["']?([\w./-]+)["']?\s*(?:#.*)?$`)
 
-// switchedOff returns the paths that some kustomization lists only in a comment.
-func (s *survey) switchedOff() map[string]bool {
+// commentedOut returns the paths that some kustomization lists only in a comment.
+func (s *survey) commentedOut() map[string]bool {
 	paths := map[string]bool{}
 	for _, e := range s.entries {
 		for _, match := range commentedEntry.FindAllStringSubmatch(s.repository.Text(e.file), -1) {
@@ -36,16 +36,16 @@ func (s *survey) switchedOff() map[string]bool {
 func (d *discovery) isLeftOver(c *candidate, file string) bool {
 	if file == d.named || c.folder == d.named {
 		return false
-	} else if c.form == built {
-		return d.switchedOff[c.folder] && !c.isCluster
+	} else if c.form == builderEntry {
+		return d.commentedOut[c.folder] && !c.isCluster
 	}
 	objects := d.Objects(file)
 	isWhole := func(object placed.Value) bool { return !isPatch(object) }
-	return d.switchedOff[file] || d.survey.entries != nil && objects != nil && !slices.ContainsFunc(objects, isWhole)
+	return d.commentedOut[file] || d.survey.entries != nil && objects != nil && !slices.ContainsFunc(objects, isWhole)
 }
 
-// essentials lists, for the kinds that are patched most, some fields that a whole object has. An object that lacks
-// one of them has a mistake, and an object that lacks them all is a patch.
+// essentials lists, for the kinds that are patched most, some fields of the spec that a complete object normally has.
+// An object that lacks all of them is taken to be a patch.
 var essentials = map[string][]string{
 	"HelmRelease":    {"interval", "chartRef", "chart.spec.sourceRef"},
 	"Kustomization":  {"interval", "sourceRef"},
@@ -74,7 +74,7 @@ func (d *discovery) found(file string) searched.Path { return searched.Path{Top:
 func (s *survey) isCluster(c candidate) bool {
 	declaresFolder := func(file string) bool {
 		return s.declares[file] && slices.ContainsFunc(s.repository.Objects(file), func(object placed.Value) bool {
-			return object.Text("kind") != "HelmRelease" && s.controllers.follow(object) && !isPatch(object)
+			return object.Text("kind") != "HelmRelease" && s.controllers.isDeclaration(object) && !isPatch(object)
 		})
 	}
 	return isInClusters(c.folder) || slices.ContainsFunc(c.files, declaresFolder)
@@ -82,8 +82,8 @@ func (s *survey) isCluster(c candidate) bool {
 
 func isInClusters(folder string) bool { return path.Base(path.Dir(folder)) == "clusters" }
 
-// follow reports whether an object declares a target for some controller.
-func (all controllers) follow(object placed.Value) bool {
+// isDeclaration reports whether an object declares a target for some controller.
+func (all controllers) isDeclaration(object placed.Value) bool {
 	return slices.ContainsFunc(all, func(c deploy.Controller) bool {
 		return slices.ContainsFunc(c.Kinds(), func(kind deploy.Kind) bool { return kind.Matches(object) })
 	})
@@ -110,12 +110,12 @@ func (t *tree) uses(file string) bool {
 // not count, since it says nothing of what else a cluster runs.
 func (d *discovery) appliesFolder(target *deploy.Target) bool {
 	declared := target.Declared
-	return target.Folder != "" && declared.Text("kind") != "HelmRelease" && d.survey.controllers.follow(declared)
+	return target.Folder != "" && declared.Text("kind") != "HelmRelease" && d.survey.controllers.isDeclaration(declared)
 }
 
-// isComplete reports whether a tree has the shape of a whole cluster: it applies its own root, or one of its
-// folders declares another.
-func (d *discovery) isComplete(t *tree) bool {
+// isWholeCluster reports whether a tree has the shape of a whole cluster: one of its targets applies the root's own
+// file, or a folder that it applies declares a further folder.
+func (d *discovery) isWholeCluster(t *tree) bool {
 	isNested := func(target *deploy.Target) bool {
 		above := target.Parent
 		return above.Parent != nil && (above.Folder != "" || above.Parent.Parent != nil) // not just an ApplicationSet
@@ -134,7 +134,7 @@ func (d *discovery) isSingleApp(t *tree, complete []*tree) bool {
 }
 
 // isRunByHand reports whether a tree starts from a file that only a person or a script runs, such as a helmfile.
-func (t *tree) isRunByHand() bool { return t.form == built && !t.builder.OwnsFolder() }
+func (t *tree) isRunByHand() bool { return t.form == builderEntry && !t.builder.OwnsFolder() }
 
 // unknownPart matches a parameter of an ApplicationSet's template.
 var unknownPart = regexp.MustCompile(`\{\{.*?\}\}`)
@@ -169,7 +169,7 @@ func (d *discovery) markUndeployed() {
 	hasClusters := slices.ContainsFunc(d.trees, func(t *tree) bool {
 		return slices.ContainsFunc(t.Targets[1:], d.appliesFolder) && d.found(t.key()).Sample() == ""
 	})
-	complete := slices.DeleteFunc(slices.Clone(d.trees), func(t *tree) bool { return !d.isComplete(t) })
+	complete := slices.DeleteFunc(slices.Clone(d.trees), func(t *tree) bool { return !d.isWholeCluster(t) })
 	hasHelmfile := slices.ContainsFunc(d.trees, (*tree).isRunByHand)
 	guessed := d.guessedFolders()
 	isOfCharts := len(d.survey.charts) >= chartsPerKustomization*len(d.survey.entries)
@@ -184,7 +184,7 @@ func (d *discovery) markUndeployed() {
 			t.undeployed = searched.Undeployed("no cluster in this repository applies " + d.Repository.Name(t.folder))
 		case t.form == manifests && hasHelmfile && !t.isCluster:
 			t.undeployed = "no helmfile applies the file"
-		case t.form == built && isOfCharts && !t.isCluster:
+		case t.form == builderEntry && isOfCharts && !t.isCluster:
 			t.undeployed = "nothing in this repository of charts applies the kustomization"
 		}
 	}

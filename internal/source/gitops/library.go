@@ -26,7 +26,7 @@ import (
 // downloadsAtOnce stays below the number of parallel requests that registries allow one client.
 const downloadsAtOnce = 8
 
-// A library gives the engine the charts of a repository as Flux and Argo CD would have them: remote
+// A library supplies the charts of a repository to the engine, prepared as Flux and Argo CD would prepare them: remote
 // charts as archives, and local charts with their dependencies in place.
 type library struct {
 	*deploy.Repository
@@ -39,8 +39,8 @@ type library struct {
 	vendorings map[vendorKey]*vendoring
 	declaring  map[string]bool
 	resolved   map[*deploy.Target]*readyChart
-	// foreign marks the names of the archives that were downloaded.
-	foreign map[string]bool
+	// downloaded marks the names of the archives that were downloaded.
+	downloaded map[string]bool
 	// unfetched marks the charts whose download failed.
 	unfetched map[string]bool
 }
@@ -53,7 +53,7 @@ func newLibrary(repository *deploy.Repository, request Request) *library {
 		vendorings: map[vendorKey]*vendoring{},
 		declaring:  map[string]bool{},
 		resolved:   map[*deploy.Target]*readyChart{},
-		foreign:    map[string]bool{},
+		downloaded: map[string]bool{},
 		unfetched:  map[string]bool{},
 	}
 }
@@ -134,7 +134,7 @@ func (l *library) resolveRemote(t *deploy.Target) *readyChart {
 	}
 	ready := &readyChart{name: deploy.ShownURL(chart.Remote.URL) + "/" + chart.Remote.Name + "@" + archive.Version}
 	l.files.Add(ready.name, archive.Content)
-	l.foreign[ready.name] = true
+	l.downloaded[ready.name] = true
 	for _, layer := range expandGlobs(t.Release.Layers, archive.Content) {
 		name := layer.InChart.Text()
 		if name == "" {
@@ -153,7 +153,8 @@ func (l *library) resolveRemote(t *deploy.Target) *readyChart {
 	return ready
 }
 
-// expandGlobs replaces each pattern for files in a chart with the files that it matches and no other layer names.
+// expandGlobs replaces each layer that is a glob with a layer for each matching file in the chart's archive. It skips
+// the files that another layer already names.
 func expandGlobs(layers []deploy.Layer, archive []byte) (expanded []deploy.Layer) {
 	named := map[string]bool{}
 	for _, layer := range layers {
@@ -210,13 +211,13 @@ func (p *Plan) DownloadNotes() []finding.Note {
 	return []finding.Note{{Text: text, Urgent: true}}
 }
 
-// isForeign reports whether a name belongs to a downloaded chart or repository.
-func (l *library) isForeign(name string) bool {
+// isDownloaded reports whether a name belongs to a downloaded chart or repository.
+func (l *library) isDownloaded(name string) bool {
 	if mount, _ := l.MountOf(name); mount.IsFetched {
 		return true
 	}
 	for end := len(name); end > 0; end = strings.LastIndex(name[:end], "/") {
-		if l.foreign[name[:end]] {
+		if l.downloaded[name[:end]] {
 			return true
 		}
 	}

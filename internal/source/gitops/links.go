@@ -37,8 +37,8 @@ func (s *survey) linkOutAt(file string, isFolder bool) string {
 }
 
 // addLinksOut adds the links that leave the checkout to the plan's inputs, so that the attempt to read each one reports
-// it as an error. If a build has failed, perhaps because of such a link, they become notes instead, so that the build's
-// finding is still shown.
+// it as an error. If a build has failed, perhaps because of such a link, the links become notes instead, so that the
+// build's finding is still shown.
 func (d *discovery) addLinksOut() {
 	for _, link := range slices.Compact(slices.Sorted(slices.Values(d.survey.linksOut))) {
 		isDeployed := slices.ContainsFunc(d.plan.units, func(u *Unit) bool {
@@ -48,7 +48,7 @@ func (d *discovery) addLinksOut() {
 			continue
 		}
 		name := d.Repository.Name(link)
-		// A build that cannot read Chart.yaml would only say that the folder is no chart.
+		// A build that cannot read Chart.yaml would only say that the folder is not a chart.
 		if !d.plan.hasFailed || path.Base(link) == "Chart.yaml" {
 			d.plan.Inputs = append(d.plan.Inputs, engine.Input{Manifests: []string{name}})
 		} else if err := vfs.CheckLinks(name); err != nil {

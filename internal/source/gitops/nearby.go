@@ -22,8 +22,9 @@ type neighbour struct {
 	cluster string
 }
 
-// neighboursAmong indexes all of Flux's sources, and the objects in folders of plain manifests. It skips the
-// other objects of kustomizations, which may be meant for one cluster only, unless they are in a cluster's folder.
+// neighboursAmong indexes all of Flux's sources, and the objects in folders of plain manifests. It indexes any other
+// object of a kustomization only if the object is in a cluster's folder, because elsewhere there is no telling which
+// cluster it is meant for.
 func (d *discovery) neighboursAmong(candidates []candidate) func() map[deploy.Reference][]neighbour {
 	return sync.OnceValue(func() map[deploy.Reference][]neighbour {
 		isCluster := map[string]bool{}

@@ -35,7 +35,7 @@ func (u *Unit) Review(findings []finding.Finding) []finding.Finding {
 		if line := u.lineAt(f.Value.Location); line.File != nil && ignore.ByComment(line, f.Rule) {
 			f.Visibility = finding.Ignored
 		}
-		// A line with a variable is one mistake, whichever value each Kustomization substitutes.
+		// Report a line with a variable only once, even if several Kustomizations substitute different values.
 		if u.chart == nil && f.Path != "" && f.Cause.Location == f.Location && u.hasVariable(f.Location) {
 			f.Cause.Text = f.Path
 		}
@@ -46,8 +46,8 @@ func (u *Unit) Review(findings []finding.Finding) []finding.Finding {
 	return findings
 }
 
-// isDeliberateOverride reports whether a finding is about a repeated key in the values that an app of apps printed.
-// Such charts print the shared values and then those of one app, so that the later ones win.
+// isDeliberateOverride reports whether a finding is about a repeated key in values that a parent chart rendered into an
+// Application. Such charts print the shared values and then those of one app, so that the later ones win.
 func (u *Unit) isDeliberateOverride(f finding.Finding) bool {
 	t := u.target
 	return f.Rule == rule.DuplicateValue && t.Parent != nil && t.Parent.Release != nil &&
@@ -113,13 +113,13 @@ func (u *Unit) placeInRepository(f *finding.Finding) {
 		location.File = l.files.Unlinked(location.File)
 	}
 	f.Fix.File = l.files.Unlinked(f.Fix.File)
-	if _, isMounted := l.MountOf(f.Fix.File); isMounted || l.isForeign(f.Fix.File) {
+	if _, isMounted := l.MountOf(f.Fix.File); isMounted || l.isDownloaded(f.Fix.File) {
 		f.Fix = finding.Fix{}
 	}
 	place := f.Place()
-	if place.File != "" && !l.isForeign(place.File) {
+	if place.File != "" && !l.isDownloaded(place.File) {
 		return
-	} else if f.Value.File != "" && !l.isForeign(f.Value.File) {
+	} else if f.Value.File != "" && !l.isDownloaded(f.Value.File) {
 		f.Lead = finding.ByValue
 		return
 	}
@@ -133,7 +133,8 @@ func (u *Unit) placeInRepository(f *finding.Finding) {
 			}
 		}
 	}
-	for t := u.target.Parent; t != nil && (at.File == nil || l.isForeign(finding.LocationOf(at).File)); t = t.Parent {
+	isOutside := func(p renderer.Place) bool { return p.File == nil || l.isDownloaded(finding.LocationOf(p).File) }
+	for t := u.target.Parent; t != nil && isOutside(at); t = t.Parent {
 		at = t.Declared.Spot().Place() // the declaration is in a downloaded chart too
 	}
 	if place.File != "" {
@@ -153,7 +154,7 @@ func (u *Unit) placeInRepository(f *finding.Finding) {
 
 // lineAt returns the line at a location. The result has no file if the location is outside the repository.
 func (u *Unit) lineAt(location finding.Location) renderer.Place {
-	if location.File == "" || u.library.isForeign(location.File) {
+	if location.File == "" || u.library.isDownloaded(location.File) {
 		return renderer.Place{}
 	}
 	file, err := u.library.File(u.library.Path(location.File))
@@ -202,8 +203,8 @@ func (u *Unit) protectEncrypted(f *finding.Finding) {
 // mayBeSecret matches a generator's KEY=VALUE literal, or a URL with credentials or a query.
 var mayBeSecret = regexp.MustCompile(`\w=|://[^/\s]*@|\?\w`)
 
-// trimSnippet cuts the snippet of a build failure down to the faulty line, and removes it if it may hold a
-// secret. No objects exist yet from which redaction could learn the secrets.
+// trimSnippet cuts the snippet of a build failure down to the faulty line, and removes it if it may hold a secret.
+// Normal redaction cannot be relied on here, because it learns the secrets from the built objects.
 func (u *Unit) trimSnippet(f *finding.Finding) {
 	if !rule.Has(f.Rule, rule.BeforeObjects) || len(f.Snippet.Lines) == 0 {
 		return

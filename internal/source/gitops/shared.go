@@ -14,7 +14,8 @@ import (
 )
 
 // isForOtherChart reports whether a finding is about an unused value that another chart gets too. One set of values
-// often serves many charts, each of which reads a part. A key that resembles one of this chart's is still reported.
+// often serves many charts, each of which reads a part. A key that looks like a typo of one of this chart's keys is
+// still reported. isForOtherChart is also true for an ineffective value that may take effect elsewhere.
 func (u *Unit) isForOtherChart(f finding.Finding) bool {
 	if f.Rule == rule.IneffectiveValue && u.target.Release != nil {
 		return u.mayTakeEffectElsewhere(f.Value)
@@ -26,7 +27,7 @@ func (u *Unit) isForOtherChart(f finding.Finding) bool {
 	hasOtherChart := func(other *deploy.Release) bool {
 		return other.Chart.Path != own.Path || other.Chart.Remote.Name != own.Remote.Name
 	}
-	return u.isPassedDown(f.Value.Key) || slices.ContainsFunc(u.releases.getting(f.Value), hasOtherChart)
+	return u.isPassedDown(f.Value.Key) || slices.ContainsFunc(u.releases.gettingValue(f.Value), hasOtherChart)
 }
 
 // mayTakeEffectElsewhere reports whether another release gets a value from the same line, or whether values that cannot
@@ -34,7 +35,7 @@ func (u *Unit) isForOtherChart(f finding.Finding) bool {
 func (u *Unit) mayTakeEffectElsewhere(value finding.Value) bool {
 	own := u.target.Release
 	return slices.ContainsFunc(own.Layers, func(layer deploy.Layer) bool { return layer.Missing }) ||
-		slices.ContainsFunc(u.releases.getting(value), func(other *deploy.Release) bool { return other != own })
+		slices.ContainsFunc(u.releases.gettingValue(value), func(other *deploy.Release) bool { return other != own })
 }
 
 // isPassedDown reports whether the chart that declares the unit's release has a key among its own values too.
@@ -92,8 +93,8 @@ func (r *releases) keysOf(file *renderer.File) map[string]renderer.Place {
 	})
 }
 
-// getting returns the releases that get a finding's value from the line that the finding names.
-func (r *releases) getting(value finding.Value) []*deploy.Release {
+// gettingValue returns the releases that get a finding's value from the line that the finding names.
+func (r *releases) gettingValue(value finding.Value) []*deploy.Release {
 	lineOf := func(at finding.Location) finding.Location { return finding.Location{File: at.File, Line: at.Line} }
 	return r.byLine.Get(value.Key, func() map[finding.Location][]*deploy.Release {
 		byLine := map[finding.Location][]*deploy.Release{}

@@ -25,7 +25,7 @@ type Change struct {
 	Edited []string
 	// Reconfigured reports whether the settings for a [Unit.Home] have changed.
 	Reconfigured func(folder string) bool
-	// Kinds are the custom kinds whose CRDs have changed.
+	// Kinds lists the custom kinds whose CRDs have changed.
 	Kinds []string
 	// NeedsCRDs is set if something outside the plan is checked, and may use any CRD of the repository.
 	NeedsCRDs bool
@@ -81,20 +81,21 @@ func (d *discovery) at(change Change) *discovery {
 	return earlier
 }
 
-// only returns the plan with just some units.
+// only returns a copy of the plan that has just the given units.
 func (p *Plan) only(units []*Unit) *Plan {
 	isKept, isAffected, needsCRDs := map[*Unit]bool{}, map[*clusterAPIs]bool{}, map[*clusterAPIs]bool{}
 	for _, u := range units {
-		isKept[u], isAffected[u.served] = true, true
-		needsCRDs[u.served] = needsCRDs[u.served] || len(customKinds(u.target)) > 0
+		isKept[u], isAffected[u.cluster] = true, true
+		needsCRDs[u.cluster] = needsCRDs[u.cluster] || len(customKinds(u.target)) > 0
 	}
 	narrowed := *p
 	narrowed.units = units
 	narrowed.unchanged = slices.DeleteFunc(slices.Clone(p.units), func(u *Unit) bool { return isKept[u] })
-	// The chart of another release may define a kind. A remote one is only worth a download if a manifest needs a CRD.
+	// The chart of an unchanged release may have a CRD that a changed unit needs. A remote chart is downloaded for that
+	// only if a changed manifest has a custom kind.
 	narrowed.siblings = slices.DeleteFunc(slices.Clone(narrowed.unchanged), func(u *Unit) bool {
 		release := u.target.Release
-		return release == nil || !isAffected[u.served] || release.Chart.Path == "" && !needsCRDs[u.served]
+		return release == nil || !isAffected[u.cluster] || release.Chart.Path == "" && !needsCRDs[u.cluster]
 	})
 	return &narrowed
 }
@@ -196,7 +197,7 @@ func (c comparison) emptied(gone *Unit) *Unit {
 		Home:     c.now.library.Name("."),
 		target:   target,
 		library:  c.now.library,
-		served:   gone.served,
+		cluster:  gone.cluster,
 		previous: gone,
 	}
 }

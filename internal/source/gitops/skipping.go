@@ -14,8 +14,9 @@ import (
 )
 
 // With --since, most builds read no changed file, and running them is most of the work. Discovery therefore skips such
-// a build unless it declares targets that read other files. After the comparison, it runs again with the skipped builds
-// that turn out to matter, until there are no more. When in doubt, the code in this file chooses to build.
+// a build unless it declares targets that read other files. After the two revisions are compared, discovery runs again
+// with the skipped builds that turn out to matter, and repeats this until no more are needed. When in doubt, the code
+// in this file chooses to build.
 
 // skipping holds the targets that must be built although their files are unchanged. Both revisions share it.
 type skipping struct{ required map[[2]string]bool }
@@ -31,10 +32,10 @@ func (s *skipping) require(targets []*deploy.Target) bool {
 	return len(s.required) > before
 }
 
-// isOverdue reports whether a target was skipped, and has been required since.
-func (s *skipping) isOverdue(t *deploy.Target) bool { return t.Skipped && s.required[keyOf(t)] }
+// isNowRequired reports whether a target was skipped, but has since been marked as required.
+func (s *skipping) isNowRequired(t *deploy.Target) bool { return t.Skipped && s.required[keyOf(t)] }
 
-// skips reports whether a target need not be built. Its files must be known.
+// skips reports whether a target need not be built. t.Files must already be filled in.
 func (d *discovery) skips(t *deploy.Target) bool {
 	return !d.skipping.required[keyOf(t)] && !slices.ContainsFunc(t.Files, func(file string) bool {
 		return d.survey.needsBuild.Get(file, func() bool {
@@ -61,12 +62,12 @@ func (d *discovery) declarationsIn(file string) []placed.Value {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(d.Objects(file)), func(object placed.Value) bool {
-		return !d.survey.controllers.follow(object)
+		return !d.survey.controllers.isDeclaration(object)
 	})
 }
 
-// neededBuilds returns the skipped targets of both plans that the check of some units depends on, or that those
-// units may affect.
+// neededBuilds returns the skipped targets, in both plans, that must be built after all: those that are needed to check
+// the given units, and those that the units may affect.
 func (c comparison) neededBuilds(earlier *Plan, units []*Unit) (needed []*deploy.Target) {
 	byRoot, everywhere := map[string]*demand{}, demand{crds: c.NeedsCRDs, users: c.Kinds}
 	isChecked := map[*deploy.Target]bool{}
@@ -218,8 +219,8 @@ func (own *demand) mayBeCRD(document textfile.Part) bool {
 	return has(deploy.CRDKind.Name) && (own.crds || slices.ContainsFunc(own.definitions, defines))
 }
 
-// maySupply reports whether a skipped target may have an object that a declaration refers to. kustomize and Flux
-// can add to a name, or substitute in it.
+// maySupply reports whether a skipped target may have an object that a declaration refers to. Names are matched
+// loosely, because kustomize can add a prefix or a suffix, and Flux can substitute variables.
 func (d *discovery) maySupply(t *deploy.Target, missing []deploy.Reference) bool {
 	isMissing := func(kind, name string) bool {
 		return slices.ContainsFunc(missing, func(reference deploy.Reference) bool {

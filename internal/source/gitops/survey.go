@@ -173,7 +173,7 @@ func (all controllers) mentions(text string) bool {
 // kindValue matches what follows the key "kind" in YAML or JSON.
 var kindValue = regexp.MustCompile(`^"?\s*:\s*["']?(\w+)`)
 
-// mayDeclare reports whether a text names a kind that declares targets. It saves parsing most files.
+// mayDeclare reports whether a text names a kind that declares targets. Most files then need not be parsed.
 func (all controllers) mayDeclare(text string) bool {
 	const longestMatch = 60
 	for rest := range strings.SplitSeq(text, "kind") {

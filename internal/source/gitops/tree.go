@@ -53,7 +53,7 @@ func (d *discovery) grow(c candidate) (trees []*tree) {
 // build returns the targets of a candidate, in the order that [deploy.Builder] describes.
 func (d *discovery) build(c candidate) []*deploy.Target {
 	switch c.form {
-	case built:
+	case builderEntry:
 		return c.builder.Build(d.Repository, c.key())
 	case chart:
 		return d.chartRoots(c.folder)
@@ -135,7 +135,7 @@ func (d *discovery) selectTargets(t *tree) map[*deploy.Target]extent {
 			parent != nil && (d.excludesName(target.Declared.File) || isLocal && d.isExcluded(target.Folder)):
 			excluded[target] = true
 		case isLocal && d.isNamed(target.Folder),
-			t.form == built && t.key() == d.named,
+			t.form == builderEntry && t.key() == d.named,
 			selected[parent] == whole,
 			selected[parent] == some && d.concerns(d.Path(target.Declared.File)):
 			selected[target] = whole
@@ -149,12 +149,13 @@ func (d *discovery) selectTargets(t *tree) map[*deploy.Target]extent {
 // concerns reports whether a file lies under the named path, or is used by an entry that does.
 func (d *discovery) concerns(file string) bool { return d.isNamed(file) || d.reached[file] }
 
-// isDeployed reports whether the user selected any of the tree, and it is more than a folder of plain manifests.
+// isDeployed reports whether the user selected any target of the tree, and the tree is more than a folder of plain
+// manifests.
 func (t *tree) isDeployed() bool {
 	return len(t.selected) > 0 && (t.form != manifests || len(t.Targets) > 1)
 }
 
-// absorb marks the earlier trees that this one applies. earlier is indexed by [candidate.key].
+// absorb sets isApplied on the earlier trees whose roots this tree applies. earlier is indexed by [candidate.key].
 func (t *tree) absorb(earlier map[string][]*tree) {
 	applied := map[string]bool{}
 	for _, target := range t.Targets[1:] {

@@ -23,7 +23,7 @@ import (
 	"helm-validate/validate"
 )
 
-// A Unit is a target that is to be checked.
+// A Unit is a [deploy.Target], such as a release or an overlay, that has been selected to be checked.
 type Unit struct {
 	// Name is unique among the units of a plan.
 	Name string
@@ -32,7 +32,7 @@ type Unit struct {
 
 	target  *deploy.Target
 	library *library
-	served  *clusterAPIs
+	cluster *clusterAPIs
 	// chart is nil unless the target has a release whose chart is available.
 	chart *readyChart
 	// otherValues holds the values of all releases of the same local chart, by unit name.
@@ -124,7 +124,7 @@ func (d *discovery) addUnits() {
 				Home:      path.Dir(target.Declared.File),
 				target:    target,
 				library:   d.plan.library,
-				served:    s,
+				cluster:   s,
 				isPlain:   target.Parent == nil && t.form == manifests,
 				reviewers: d.reviewersOf(t, target),
 				releases:  releases,
@@ -137,7 +137,7 @@ func (d *discovery) addUnits() {
 		}
 		// The configuration file of a downloaded chart or of another repository is ignored.
 		_, isMounted := d.MountOf(u.target.Declared.File)
-		if isMounted || d.plan.library.isForeign(u.target.Declared.File) {
+		if isMounted || d.plan.library.isDownloaded(u.target.Declared.File) {
 			u.Home = d.Repository.Name(".")
 		}
 	}
@@ -166,10 +166,10 @@ func (u *Unit) Job(base engine.Job) engine.Job {
 		base.Installed = nil // --upgrade-from does not apply to a target that another target deploys
 	}
 	job := u.library.job(base, t, u.chart)
-	job.Cluster = job.Cluster.WithCRDs(u.served.crds, cluster.Chart)
-	job.Cluster.ProjectReleases = u.served.releases
-	job.Cluster.Declared = u.served.declared[t.Cluster()]
-	job.Siblings = u.served.siblings
+	job.Cluster = job.Cluster.WithCRDs(u.cluster.crds, cluster.Chart)
+	job.Cluster.ProjectReleases = u.cluster.releases
+	job.Cluster.Declared = u.cluster.declared[t.Cluster()]
+	job.Siblings = u.cluster.siblings
 	if len(base.Siblings) > 0 {
 		job.Siblings = slices.Concat(job.Siblings, base.Siblings)
 	}
@@ -178,7 +178,7 @@ func (u *Unit) Job(base engine.Job) engine.Job {
 	job.Reviewer = u
 	job.OtherValues = u.otherValues
 	if u.chart != nil {
-		job.Cluster.ExtraAPIs = slices.Concat(job.Cluster.ExtraAPIs, u.served.apis)
+		job.Cluster.ExtraAPIs = slices.Concat(job.Cluster.ExtraAPIs, u.cluster.apis)
 	} else if t.Release == nil {
 		job.Documents = slices.Clone(t.Unreadable)
 		for _, object := range t.Objects {

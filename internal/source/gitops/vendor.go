@@ -13,8 +13,8 @@ import (
 )
 
 // WithDependencies returns a chart's job with the missing dependencies added to an in-memory copy of its charts folder.
-// The request names a folder that contains the chart. If a dependency is not available, the job says so, and only
-// checks what the chart's own templates show without it.
+// The request names a folder that contains the chart. If a dependency is not available, the job reports that, and
+// checks only what can be checked without the dependency.
 func WithDependencies(request Request, job engine.Job) engine.Job {
 	repository, _ := locate(request.Files, request.Name, true)
 	folder := repository.Path(job.Input.Chart)
@@ -53,7 +53,7 @@ func (l *library) stubDependencies(chart string) {
 			l.files.Link(name, l.Name(d.path))
 		} else if d.remote.URL != "" {
 			l.files.Put(path.Join(name, "Chart.yaml"), fmt.Appendf(nil, metadata, d.name))
-			l.foreign[name] = true
+			l.downloaded[name] = true
 		}
 	}
 }

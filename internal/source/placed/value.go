@@ -62,7 +62,8 @@ func Styled(data any, original *yaml.Node) Value {
 	return Value{Data: data, style: &style{layout: func() layout { return l }}}
 }
 
-// WithSource returns the same whole value, with places that come from source.
+// WithSource returns a value with the same data and style, whose places come from source. v must not be a part of
+// another value.
 func (v Value) WithSource(file string, source Source) Value {
 	return Value{Data: v.Data, File: file, source: source, style: v.style}
 }
@@ -94,7 +95,7 @@ func spotIn(d *renderer.Document, path fieldpath.Path) Spot {
 	return spot
 }
 
-// At returns the part at a path.
+// At returns the part of the value at a path.
 func (v Value) At(path fieldpath.Path) Value {
 	if len(path) > 0 {
 		v.Data, _ = path.Get(v.Data)

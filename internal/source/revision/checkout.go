@@ -37,10 +37,11 @@ type checkout struct {
 	ignored map[string]bool
 }
 
-// An entry is what a path was at the commit. The content of a link is its target.
+// An entry holds the git mode, the object ID and the content that a path had at the commit. The content of a link is
+// its target.
 type entry struct{ mode, id, content string }
 
-// compare finds the changes, and undoes them in an overlay of the disk.
+// compare finds the files that differ from the commit, and writes their earlier state to the overlay.
 func (c *checkout) compare(earlier *vfs.Overlay) error {
 	diff, errDiff := git(c.top, "", "diff", "--raw", "--no-abbrev", "--find-renames", "--no-relative",
 		"--ignore-submodules=none", "-z", c.commit, "--")
@@ -128,8 +129,8 @@ func (c *checkout) readContents() error {
 	return nil
 }
 
-// addUntracked adds the files that are not in git's index yet. git does not see that such a file was moved, so one
-// with the content of a deleted file is taken to be that file.
+// addUntracked adds the files that are not in git's index yet. git detects no renames among them, so an untracked file
+// with the same content as a deleted file counts as that file, moved.
 func (c *checkout) addUntracked(untracked map[string]bool, disk fs.FS) {
 	deleted := map[string][]string{}
 	for _, file := range slices.Sorted(maps.Keys(c.changes)) {

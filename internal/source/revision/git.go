@@ -59,7 +59,8 @@ func notFound(top, reference string) error {
 	return fmt.Errorf("this clone is shallow, and lacks %s; run %s, or check out with fetch-depth: 0", reference, fetch)
 }
 
-// hookVariables are set by git for a hook. They would make git take any folder for the top of the hook's checkout.
+// hookVariables are the environment variables that git sets when it runs a hook. With them, git would treat whichever
+// folder it runs in as the top of the hook's checkout.
 var hookVariables = []string{"GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
 
 func git(folder, input string, arguments ...string) (string, error) {

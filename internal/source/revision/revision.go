@@ -22,8 +22,8 @@ import (
 // A Revision is an earlier state of the files. Each checkout and each submodule is compared with git when a file in
 // it is first asked for.
 type Revision struct {
-	// Files is the disk, with each changed file and link as it was. Files that git does not track, such as a
-	// chart's downloaded dependencies, keep their current content.
+	// Files shows the disk with each changed file and link restored to its state at the revision. Files that git does
+	// not track, such as a chart's downloaded dependencies, keep their current content.
 	Files fs.FS
 	// Note says which commit was taken, if that is not the one that the user named. Otherwise it is "".
 	Note string
@@ -129,7 +129,7 @@ func (r *Revision) Ignores(name string) bool {
 	return c != nil && c.ignores(file)
 }
 
-// realPath returns where a name leads now.
+// realPath returns the absolute path of a name in the current files, with links resolved.
 func (r *Revision) realPath(name string) string {
 	if info, err := os.Lstat(name); err == nil && !info.Mode().IsRegular() {
 		return filepath.ToSlash(vfs.RealPath(name))

@@ -61,8 +61,8 @@ func (Stubbed) Review(findings []finding.Finding) []finding.Finding {
 	})
 }
 
-// isHarmlessRepeat reports whether a finding is about a repeated key that loses nothing. Only someone who names the
-// chart is told about it.
+// isHarmlessRepeat reports whether a finding is about a repeated key that loses no data. Such a key is reported only if
+// the user names the chart directly.
 func isHarmlessRepeat(f finding.Finding) bool { return f.Rule == rule.DuplicateKey && !f.IsError() }
 
 var longName = regexp.MustCompile(`^[a-z0-9.-]{52,}[a-z0-9]$`)
@@ -87,7 +87,7 @@ func needsValues(f *finding.Finding) bool {
 	return isRefused && dependsOnValues(f) && !hasOnlySetValues(f)
 }
 
-// hasOnlySetValues reports whether a finding names a value, and all values that went into it have content.
+// hasOnlySetValues reports whether a finding names a value, and none of the values that went into its field is empty.
 func hasOnlySetValues(f *finding.Finding) bool {
 	release := f.Exposure.Release
 	isEmpty := func(input finding.Input) bool {
@@ -102,7 +102,7 @@ func hasOnlySetValues(f *finding.Finding) bool {
 	return isSet && (release == nil || !slices.ContainsFunc(f.Exposure.Inputs, isEmpty))
 }
 
-// dependsOnValues reports whether other values might remove an error. In doubt it reports true.
+// dependsOnValues reports whether other values might remove an error. If that is uncertain, it reports true.
 func dependsOnValues(f *finding.Finding) bool {
 	fixesTemplate := f.Fix.File != "" && f.Lead != finding.ByValue
 	switch {
@@ -113,7 +113,8 @@ func dependsOnValues(f *finding.Finding) bool {
 	case f.Exposure.Source.File == nil:
 		return true
 	case fixesTemplate && rule.Has(f.Rule, rule.AboutStructure):
-		// Quotes also cure the YAML that an empty value breaks, such as image: app: for a missing tag.
+		// A fix that adds quotes may only hide an empty value. For example, a missing tag gives "image: app:", which is
+		// invalid YAML.
 		addsQuotes := strings.Contains(f.Fix.Text, "quote") || strings.Contains(f.Fix.Text, `"`)
 		return addsQuotes && f.Rule == rule.InvalidYAML && readsValues(f.Exposure.Source) && !hasOnlySetValues(f)
 	case f.Path == "metadata.name" && invalidInName.MatchString(literalValue(f.Exposure.Source.Line().Text())):

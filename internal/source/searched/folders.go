@@ -12,17 +12,18 @@ import (
 )
 
 var (
-	// fixtureFolders hold files that are incomplete or broken on purpose.
+	// fixtureFolders are the names of folders that hold files that are incomplete or broken on purpose.
 	fixtureFolders = []string{
 		"testdata", "test-data", "test_data", "tests", "__tests__", "fixtures", "__fixtures__", "__snapshots__",
 		"starters", "skeleton", "skeletons", "scaffold", "scaffolds", "scaffolding",
 	}
-	// sampleFolders hold files that should be valid, but that nobody deploys as they are.
+	// sampleFolders are the names of folders that hold files that should be valid, but that nobody deploys as they are.
 	sampleFolders = []string{
 		"example", "examples", "samples", "archive", "_archive", "archived", "deprecated", "attic", "unused",
 		"disabled", "template", "_template", "_templates",
 	}
-	// topSampleFolders are like sampleFolders at the top of a search. Further down they may be the names of apps.
+	// topSampleFolders count as sampleFolders only directly under the searched folder. Further down they may be the
+	// names of apps.
 	topSampleFolders = []string{"doc", "docs", "documentation", "hack"}
 )
 

@@ -1,6 +1,6 @@
-// Package searched decides how much to trust what a search of a folder finds. The user did not name such a chart
-// or manifest, and nothing may ever deploy it as it was checked. An error that depends on a guess about how it
-// is deployed becomes a warning.
+// Package searched decides how much to trust what a search of a folder finds. The user did not name such a chart or
+// manifest, and it is possible that nothing deploys it in the way that it was checked. An error that depends on a guess
+// about how it is deployed becomes a warning.
 package searched
 
 import (
@@ -71,7 +71,7 @@ func hasPlaceholder(f *finding.Finding) bool {
 
 // lower makes a finding a warning, and adds the reason to its hint.
 func lower(f *finding.Finding, doubt finding.Doubt, reason string) {
-	f.Fix.Evident = f.Fix.Evident || f.Severity == finding.Error // the fix is no less right than before
+	f.Fix.Evident = f.Fix.Evident || f.Severity == finding.Error // an error's fix stays automatic
 	f.Severity = finding.Warning
 	f.Doubt = doubt
 	f.Hint = strings.TrimPrefix(f.Hint+"; "+reason, "; ")
