@@ -13,7 +13,7 @@ import (
 	"helm-validate/validate"
 )
 
-// A Stage says when, and by whom, an objection would be raised.
+// A Stage says when, and by whom, an [Objection] would be raised.
 type Stage int
 
 const (

@@ -11,7 +11,7 @@ import (
 type denial struct {
 	object map[string]any
 	reads  []read
-	// persists reports whether the validation fails in the same way for another object.
+	// persists reports whether the validation fails in the same way for a modified copy of the object.
 	persists func(object map[string]any) bool
 }
 
@@ -52,8 +52,8 @@ func (d denial) field() fieldpath.Path {
 	return commonPrefix(d.deepest(suspects))
 }
 
-// resolve replaces each anyItem in a pattern with the item that fails on its own. If no single item of a list does, the
-// result ends at that list. chosen remembers which item was picked in each list.
+// resolve replaces each anyItem in a pattern with the item that fails on its own. If no single item of a list fails,
+// the result ends at that list. chosen remembers which item was picked in each list.
 func (d denial) resolve(pattern fieldpath.Path, chosen map[string]fieldpath.Step) (path fieldpath.Path) {
 	for _, step := range pattern {
 		value, _ := path.Get(d.object)

@@ -21,7 +21,8 @@ var builtInDependencies = []cluster.API{
 	cluster.NamespaceAPI, cluster.LimitRangeAPI, cluster.PriorityClassAPI, cluster.RuntimeClassAPI,
 }
 
-// A Cluster is the content of a cluster file, indexed for admission. Concurrent jobs may share it.
+// A Cluster is the content of a cluster file, a saved copy of a cluster's objects, indexed for admission.
+// Concurrent jobs may share it.
 type Cluster struct {
 	*cluster.Snapshot
 	// Notes tell the user which objects in the file have no effect.
@@ -82,8 +83,8 @@ func (r *review) existing(api cluster.API) (objects []map[string]any, isLive boo
 	return r.Cluster.of(api), false
 }
 
-// namespace returns the Namespace of the object under review, as it will be when the object is sent.
-// known is false if only its name is known, and not its labels.
+// namespace returns the Namespace of the object under review, as it will be when the object is sent. known is false if
+// the Namespace's labels are not known, and only its name is filled in.
 func (r *review) namespace() (namespace *corev1.Namespace, known bool) {
 	name := r.id.Namespace
 	existing := cluster.Named(r.Cluster.of(cluster.NamespaceAPI), name)

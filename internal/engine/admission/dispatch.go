@@ -22,8 +22,8 @@ import (
 	"helm-validate/validate"
 )
 
-// The API server's policy dispatcher stops at the first denial and returns only text. The code in this file takes the
-// dispatcher's place. It calls the same matcher and validator, but keeps every decision.
+// The API server's policy dispatcher stops at the first denial and returns only text. The code in this file replaces
+// that dispatcher. It calls the same matcher and validator, but keeps every decision.
 
 // checkPolicies evaluates the policies for the object, and then for the pods that its template would create.
 func (r *review) checkPolicies(pod subject) {
@@ -49,8 +49,8 @@ func (r *review) checkPolicies(pod subject) {
 
 var managedBy = fieldpath.New("metadata", "labels", "app.kubernetes.io/managed-by")
 
-// submit returns the request as admission would see it, after adding Helm's ownership metadata and the
-// namespace. It returns false if nothing would be sent.
+// submit returns the request as admission would see it, after adding Helm's ownership metadata and the namespace. It
+// returns false if no request would be sent, as for an unchanged object.
 func (r *review) submit(request validate.Request) (validate.Submission, bool) {
 	complete := func(object map[string]any) map[string]any {
 		if object == nil {

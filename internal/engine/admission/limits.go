@@ -40,7 +40,8 @@ func (r *review) limitRanges() (ranges []*corev1.LimitRange) {
 	return ranges
 }
 
-// claims returns the object itself if it is a PersistentVolumeClaim, or the claims of a StatefulSet's templates.
+// claims returns the object itself if it is a PersistentVolumeClaim, or the PersistentVolumeClaims from a StatefulSet's
+// volumeClaimTemplates.
 func (r *review) claims() (claims []subject) {
 	switch {
 	case r.id.Group == "" && r.id.Kind == claimKind:

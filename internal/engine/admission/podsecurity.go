@@ -174,7 +174,7 @@ func (r *review) violations(pod subject, test standard) (found []violation) {
 			continue
 		}
 		s := search{pod.object, func(pod map[string]any) standards.CheckResult { return test(pod)[check] }}
-		for _, v := range s.under(nil, "") {
+		for _, v := range s.violationsUnder(nil, "") {
 			// Skip fields that defaulting set. They follow from another field, as hostPort does from hostNetwork.
 			isSame := func(other violation) bool { return slices.Equal(other.path, v.path) }
 			if r.isWritten(pod, v.path) && !slices.ContainsFunc(found, isSame) {
@@ -197,10 +197,10 @@ type search struct {
 	check func(pod map[string]any) standards.CheckResult
 }
 
-// under returns the smallest parts of the field at path that fail the check on their own. text is either empty or
-// the message for the enclosing list item. That message includes the item's name, so it is preferred to the
+// violationsUnder returns the smallest parts of the field at path that fail the check on their own. text is either
+// empty or the message for the enclosing list item. That message includes the item's name, so it is preferred to the
 // message for a part of the item.
-func (s search) under(path fieldpath.Path, text string) (found []violation) {
+func (s search) violationsUnder(path fieldpath.Path, text string) (found []violation) {
 	value, _ := path.Get(s.pod)
 	var message string
 	if !isSkeleton(path) {
@@ -216,7 +216,7 @@ func (s search) under(path fieldpath.Path, text string) (found []violation) {
 		}
 	}
 	for step := range fieldpath.Children(value) {
-		found = append(found, s.under(path.Join(fieldpath.Path{step}), text)...)
+		found = append(found, s.violationsUnder(path.Join(fieldpath.Path{step}), text)...)
 	}
 	if len(found) == 0 && message != "" {
 		return []violation{{path: path, text: message, about: message}}

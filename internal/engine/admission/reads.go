@@ -58,7 +58,7 @@ func (f flow) join(other flow) flow {
 	}
 }
 
-// into returns the flow for selecting a field or item of the expression.
+// into returns the flow of an expression that selects one field or item from f's result.
 func (f flow) into(step fieldpath.Step) flow {
 	next := flow{consulted: f.consulted}
 	for _, value := range f.values {

@@ -18,7 +18,7 @@ import (
 	"helm-validate/validate"
 )
 
-// signatures returns a string for each failure and problem of a render. The same mistake has the same
+// signatures returns a string that identifies each failure and problem of a render. The same mistake has the same
 // signature in other renders.
 func signatures(result judge.Result) (all []string) {
 	for _, failure := range result.Failures {
@@ -77,7 +77,8 @@ func (x *exploration) reportNew(o outcome) {
 	}
 }
 
-// confirms reports whether a render of the whole chart also shows what a render of the affected templates found.
+// confirms reports whether a render of the whole chart has all the signatures in found, which come from a render of
+// only the affected templates.
 func (x *exploration) confirms(p plan, found []string) bool {
 	return sets.New(signatures(x.renderOnly(p, nil).Result)...).HasAll(found...)
 }

@@ -92,7 +92,7 @@ func (e Explorer) Run(ctx context.Context, base judge.Result, known []finding.Fi
 	for _, f := range known {
 		x.causes[f.Cause] = true
 	}
-	// A sample may end up in a Secret. Do not redact it: the user needs it to reproduce the finding.
+	// A made-up value may end up in a Secret. Do not redact that value: the user needs it to reproduce the finding.
 	x.Secrets.AddPublic(sampleWord)
 	var goals []goal
 	parallel.Do(func() { x.start = x.renderOnly(plan{}, nil) }, func() {

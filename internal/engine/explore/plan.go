@@ -15,7 +15,7 @@ import (
 	"helm-validate/validate"
 )
 
-// A plan is a few changes to the user's values, and extra API versions to pretend that the cluster serves.
+// A plan is a few changes to the user's values, and extra API versions that the cluster is assumed to serve.
 type plan struct {
 	assignments []assignment
 	apis        []string

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// A chart's goals are spread over workInBranches / (its number of branches) batches, and at least minBatches. So a
-	// small chart has each goal rendered alone. Rendering goals alone finds the most mistakes, because one change can
-	// hide the mistake that another would reveal.
+	// The number of batches is workInBranches divided by the chart's number of branches, and at least minBatches. A
+	// small chart therefore gets a batch for each goal. Rendering goals alone finds the most mistakes, because one
+	// change can hide the mistake that another would reveal.
 	workInBranches = 24_000
 	minBatches     = 32
 	// maxAttempts is how many batches a goal may join, if other goals keep breaking the template that it needs.
@@ -173,7 +173,7 @@ func (a assignment) equals(other assignment) bool {
 	return slices.Equal(a.key, other.key) && reflect.DeepEqual(a.value, other.value)
 }
 
-// among returns the goals that are in a set, which is keyed by their flags.
+// among returns the goals whose [goal.flags] are in the given set.
 func (b batch) among(flags map[string]bool) batch {
 	return slices.DeleteFunc(slices.Clone(b), func(g goal) bool { return !flags[g.flags] })
 }

@@ -33,7 +33,7 @@ var samples = sync.OnceValue(func() (byField map[string]any) {
 // sampleWord is the default sample. It is valid as a name, label, host and path segment.
 const sampleWord = "sample"
 
-// A sampler makes up values that suit the way in which the templates use them.
+// A sampler makes up values, called samples, that suit the way in which the templates use them.
 type sampler struct {
 	chart        flow.BranchMap
 	defaults     map[string]any
@@ -75,7 +75,7 @@ func (s *sampler) fill(key *flow.Key, path fieldpath.Path, values any) any {
 	return s.invent(key, path.At(values))
 }
 
-// choose returns the first value that wanted accepts in the key's enum in values.schema.json.
+// choose looks at the key's enum in values.schema.json, and returns the first value that wanted accepts.
 func (s *sampler) choose(key fieldpath.Path, wanted func(any) bool) (value any, found bool) {
 	for _, choice := range s.chart.Choices {
 		if i := slices.IndexFunc(choice.Values, wanted); i >= 0 && slices.Equal(choice.Key, key) {
@@ -223,7 +223,7 @@ func (s *sampler) eachEmpty(key *flow.Key, visit func(*flow.Key)) {
 	}
 }
 
-// maxChanges limits the size to which a plan is extended.
+// maxChanges limits the number of changes in a plan that addMissingValue or solver.avoid extends.
 const maxChanges = 10
 
 // addMissingValue extends a plan with a sample for the empty value that made a template fail, so that

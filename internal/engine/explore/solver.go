@@ -9,8 +9,8 @@ import (
 	"helm-validate/internal/base/template/gotemplate"
 )
 
-// A solver looks for the fewest changes to the values that make a condition true or false. It assumes that a
-// condition which it cannot model is satisfied. The render then shows whether the branch was really reached.
+// A solver looks for the fewest changes to the values that make a condition true or false. A condition that the static
+// analysis could not model is assumed to be satisfied. The render then shows whether the branch was really reached.
 type solver struct {
 	*sampler
 	plan   plan

@@ -63,7 +63,8 @@ func (t triage) failure(f *renderer.Failure) {
 		}
 	}
 	culprits := affected.changing(keys)
-	// failsAlone reports whether a goal makes all of the batch's changes to the keys involved in the failure.
+	// failsAlone reports whether a goal would cause the failure without the rest of the batch. That is assumed if the
+	// goal changes each of the keys that any goal changes.
 	failsAlone := func(g goal) bool {
 		return !slices.ContainsFunc(keys, func(key fieldpath.Path) bool {
 			return !g.changes(key) && len(culprits.changing([]fieldpath.Path{key})) > 0

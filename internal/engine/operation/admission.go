@@ -44,8 +44,8 @@ func (f *predictor) prepareAdmission() {
 	f.Checker.Admission = chain.For(release)
 }
 
-// objectsOf returns the objects of the given kinds. It searches each document's text before it decodes it, so
-// that the other documents of a large stream are still decoded only once, and in parallel.
+// objectsOf returns the objects of the given kinds. It decodes a document only if its text names one of the kinds, so
+// that the other documents of a large stream are decoded only once, later and in parallel.
 func objectsOf(apis []cluster.API, documents []*renderer.Document) (objects []map[string]any) {
 	for _, d := range documents {
 		isKind := func(api cluster.API) bool { return strings.Contains(d.Text, api.Kind) && api.SameKind(apiOf(d)) }

@@ -29,10 +29,10 @@ func (f *predictor) downgradeUncertain(problems []judge.Problem) error {
 		if p.Warning || p.Document.Broken() || p.Rule == rule.RejectedKind || p.Rule == rule.Unchecked {
 			continue
 		}
-		reason := f.doubtOfOperation(p)
+		reason := f.reasonToSucceed(p)
 		if reason == "" && f.InPostRenderer && predictsValidation(p) {
 			if doubts[p.Document] == nil {
-				doubts[p.Document] = f.doubtOfKnowledge(p.Document, sure)
+				doubts[p.Document] = f.doubtFromUnknownCluster(p.Document, sure)
 			}
 			reason = doubts[p.Document](p.Problem)
 		}
@@ -44,8 +44,8 @@ func (f *predictor) downgradeUncertain(problems []judge.Problem) error {
 	return nil
 }
 
-// doubtOfOperation returns the reason why the operation may succeed despite an error, or "".
-func (f *predictor) doubtOfOperation(p judge.Problem) string {
+// reasonToSucceed returns the reason why the operation may succeed despite an error, or "".
+func (f *predictor) reasonToSucceed(p judge.Problem) string {
 	phase := f.PhaseOf(p.Document)
 	cannotSeeValues := f.InPostRenderer && (f.ValuesUnknown || f.Release == nil)
 	switch {
@@ -109,11 +109,12 @@ func (f *predictor) certainChecker() (judge.Checker, error) {
 	return sure, nil
 }
 
-// A doubt returns the reason why an error in one document is not certain, or "".
+// A doubt is a function that returns the reason why an error in one document may not occur, or "" if it is certain.
 type doubt func(validate.Problem) string
 
-// doubtOfKnowledge returns the doubt that comes from not knowing the cluster's CRDs, enabled APIs or version.
-func (f *predictor) doubtOfKnowledge(d *renderer.Document, sure judge.Checker) doubt {
+// doubtFromUnknownCluster returns the doubt for a document's errors, given that the cluster's CRDs, enabled APIs or
+// version may not be known. sure is the result of certainChecker.
+func (f *predictor) doubtFromUnknownCluster(d *renderer.Document, sure judge.Checker) doubt {
 	always := func(reason string) doubt { return func(validate.Problem) string { return reason } }
 	found, _ := sure.Each([]*renderer.Document{d})
 	isOffByDefault := func(p judge.Problem) bool { return p.Exists == validate.IfEnabled }

@@ -18,8 +18,8 @@ import (
 	"helm-validate/validate"
 )
 
-// This file adjusts the verdict for an applier other than the helm command. The applier is the program that sends the
-// objects to the cluster, such as a Flux controller or Argo CD.
+// This file adjusts the prediction for an applier other than the helm command. The applier is the program that sends
+// the objects to the cluster, such as a Flux controller or Argo CD.
 
 // dropUnsent removes the documents that the applier never sends, and the failures that cannot happen with this applier.
 func (f *predictor) dropUnsent() {
@@ -107,7 +107,7 @@ func (f *predictor) isMissingFromCluster(p judge.Problem) bool {
 	return strings.Contains(group, ".") && !slices.ContainsFunc(f.Cluster.Version.Value.APIs(), inGroup)
 }
 
-// avoidsUpdate reports whether the applier replaces an object that it cannot update, or leaves it alone.
+// avoidsUpdate reports whether the applier recreates or skips an object that cannot be updated.
 func (f *predictor) avoidsUpdate(object map[string]any) bool {
 	return f.Recreate || slices.ContainsFunc(f.Applier().NoUpdate, func(m applier.Marker) bool { return m.On(object) })
 }

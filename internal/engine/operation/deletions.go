@@ -22,8 +22,8 @@ func dataIn(id validate.Identity) string {
 	return dataHeldBy[validate.Identity{Group: id.Group, Kind: id.Kind}]
 }
 
-// deletions reports the objects that hold data and that the upgrade deletes. The command warns of
-// them. A post-renderer is the last chance to stop the deletion, so there they are errors.
+// deletions reports the objects that hold data and that the upgrade deletes. When the program runs as a command, they
+// are warnings. A post-renderer is the last chance to stop the deletion, so there they are errors.
 func (f *predictor) deletions() []*renderer.Failure {
 	incomplete := slices.ContainsFunc(f.Output.Failures, IsFatal)
 	if !f.Upgrade || incomplete || slices.ContainsFunc(f.Documents, (*renderer.Document).Broken) {

@@ -157,8 +157,8 @@ func (f *predictor) mayUnblock(other, s *step, refusal *metav1.Status, reason st
 
 func isBinding(d *renderer.Document) bool { return strings.HasSuffix(d.Head().Kind, "RoleBinding") }
 
-// hookMayReplace reports whether a hook may delete or change a live object, or its CRD,
-// before Helm sends it. Charts do that to get past immutable fields.
+// hookMayReplace reports whether a hook may delete or change a live object, or its CRD, before Helm sends the step.
+// Charts do that to get past immutable fields.
 func (f *predictor) hookMayReplace(s *step) bool {
 	if s.phase <= PreHook {
 		return false
@@ -170,7 +170,8 @@ func (f *predictor) hookMayReplace(s *step) bool {
 	return s.live != nil && (f.hookMay(writeVerbs, s.id) || f.isRecreatedAsHook(s.id))
 }
 
-// isRecreatedAsHook reports whether a hook has the name of an object, so that Helm deletes the object first.
+// isRecreatedAsHook reports whether a pre-install or pre-upgrade hook has the identity id, so that Helm first deletes
+// the existing object.
 func (f *predictor) isRecreatedAsHook(id validate.Identity) bool {
 	return f.anyStep(func(s *step) bool { return s.id == id && s.phase == PreHook && s.isDeletedFirst() })
 }

@@ -33,7 +33,8 @@ type answer struct {
 // isRefused reports whether the real request is sure to be refused.
 func (a answer) isRefused() bool { return a.Refusal != nil && a.doubt == "" }
 
-// dryRun sends each step as the applier would, and returns the conclusive answers.
+// dryRun sends each step as a dry run, in the way that the applier (Helm, Flux or Argo CD) would send it. It returns
+// the conclusive answers.
 func (f *predictor) dryRun(ctx context.Context) map[*step]answer {
 	answers := map[*step]answer{}
 	for i, a := range parallel.MapN(cluster.RequestsAtOnce, f.steps, func(s *step) answer { return f.try(ctx, s) }) {
@@ -56,7 +57,7 @@ func (f *predictor) try(ctx context.Context, s *step) answer {
 	}
 	request, err := f.request(s, s.Object())
 	if err != nil {
-		return answer{} // Helm cannot make the patch either, which the offline verdict explains
+		return answer{} // Helm cannot make the patch either, and the offline check reports why
 	} else if request.Method == cluster.Patch && request.Patch.Empty() {
 		return answer{Answer: cluster.Answer{Object: s.live}, conclusive: true}
 	}
@@ -165,8 +166,8 @@ func (f *predictor) withNamespace(s *step, object map[string]any) map[string]any
 	return namespace.With(withoutFilename(object), referenceTo(s.Document, f.Namespace).Namespace).(map[string]any)
 }
 
-// migrates reports whether the applier first moves the fields of an earlier client-side apply over to server-side
-// apply. That is a real write, so a dry run cannot show what happens after it.
+// migrates reports whether the applier first rewrites the object's managedFields, to take over the fields of an earlier
+// client-side apply. That is a real write, so a dry run cannot show what happens after it.
 func (f *predictor) migrates(s *step) bool {
 	return (f.ByHelm || f.Applier().IsController) && s.phase == Manifest && f.Stored.ApplyMethod != "ssa" &&
 		slices.ContainsFunc(fieldpath.As[[]any](s.live, "metadata", "managedFields"), func(entry any) bool {

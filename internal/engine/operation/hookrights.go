@@ -29,8 +29,8 @@ var (
 	anyCRD       = validate.Identity{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 )
 
-// hookMay reports whether the pod of a pre-install or pre-upgrade hook is allowed to use one of the
-// verbs on the target. A target without a name stands for any object of its kind.
+// hookMay reports whether the pod of a pre-install or pre-upgrade hook is allowed to use one of the verbs on the
+// target. A target without a name means any object of its kind.
 func (f *predictor) hookMay(verbs []string, target validate.Identity) bool {
 	hooks := slices.DeleteFunc(slices.Concat(f.Documents, f.OtherHooks), func(d *renderer.Document) bool {
 		return d.Broken() || f.PhaseOf(d) != PreHook

@@ -72,7 +72,7 @@ func (f *predictor) liveCRDs(ctx context.Context) []map[string]any {
 	}), func(crd map[string]any) bool { return crd == nil })
 }
 
-// defines reports whether a CRD serves a kind in its version.
+// defines reports whether a CRD serves the given kind and API version.
 func defines(crd map[string]any, api cluster.API) bool {
 	return crdspec.Read(crd).Serves(api.Version, api.Kind)
 }

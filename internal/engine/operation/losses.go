@@ -65,7 +65,7 @@ func (f *predictor) downgradeOldLoss(p judge.Problem) judge.Problem {
 	return p
 }
 
-// isInstalledToo reports whether the installed release has a problem in the same form.
+// isInstalledToo reports whether the installed release has the same problem, and loses the same fields by it.
 func (f *predictor) isInstalledToo(p judge.Problem) bool {
 	if !rule.Has(p.Rule, rule.DroppedByHelm) {
 		return false

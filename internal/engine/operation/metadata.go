@@ -13,10 +13,11 @@ import (
 	"helm-validate/validate"
 )
 
-// This file finds metadata that the server would accept, but that an applier refuses before it sends anything.
+// This file finds metadata that the server would accept, but that an applier, such as Flux or Argo CD,
+// refuses before it sends anything.
 
-// checkMetadata must run before the documents are validated, because validation frees the parsed
-// form of each valid document.
+// checkMetadata reports null annotations, missing names and missing namespaces that the applier refuses. It must run
+// before the documents are validated, because validation frees the parsed form of each valid document.
 func (f *predictor) checkMetadata() {
 	by := f.Applier()
 	if !by.AnnotatesObjects && !f.NoDefaultNamespace {
@@ -74,7 +75,8 @@ func (f *predictor) checkNullAnnotations(d *renderer.Document) {
 	}
 }
 
-// checkGenerateName reports an object that has only a generateName, unless it is a hook or is created and not applied.
+// checkGenerateName reports an object that has only a generateName, unless it is a hook or the applier sends it with
+// create or replace instead of apply.
 func (f *predictor) checkGenerateName(d *renderer.Document) {
 	object, at := d.Object(), fieldpath.New("metadata", "generateName")
 	isCreated := f.replaces(object) || f.avoidsUpdate(object) || f.PhaseOf(d) != Manifest

@@ -42,10 +42,10 @@ func isPortTaken(a cluster.Answer) bool {
 	return a.Refusal != nil && strings.Contains(a.Refusal.Message, "port is already allocated")
 }
 
-// tryOwnNodePorts repeats the dry run of a Service without the node ports that the server picks. Unlike a real
-// request, a dry run can pick a node port that the Service requests further down, and then report that one as taken.
+// tryOwnNodePorts repeats the dry run of a Service without the node ports that the server picks. Unlike a real request,
+// a dry run can pick a number that a later port of the same Service requests, and then report that number as taken.
 func (f *predictor) tryOwnNodePorts(ctx context.Context, s *step) (cluster.Answer, error) {
-	// Only a LoadBalancer can tell the server to pick none.
+	// Only a Service of type LoadBalancer can tell the server to pick no node ports.
 	service := fieldpath.New("spec", "type").With(s.Object(), "LoadBalancer")
 	service = fieldpath.New("spec", "allocateLoadBalancerNodePorts").With(service, false)
 	request, err := f.request(s, service.(map[string]any))
@@ -63,7 +63,7 @@ func isImpossiblePort(service map[string]any, field validate.Path) bool {
 }
 
 // checkHeldNodePorts reports a node port that another Service of the installed release still holds when Helm requests
-// it. Helm updates Services in order and deletes the old ones last, so a renamed Service cannot keep its port. The
+// it. Helm updates Services in order and deletes the old ones last, so a renamed Service cannot keep its node port. The
 // check skips the Services whose dry run was answered, because the server reports the conflict itself.
 func (f *predictor) checkHeldNodePorts(answers map[*step]answer) {
 	holders := map[int64]*renderer.Document{}

@@ -23,7 +23,7 @@ import (
 // A Verb is what Helm is told to do.
 type Verb int
 
-// These are the verbs. Either stands for helm upgrade --install.
+// These are the verbs. Either means helm upgrade --install.
 const (
 	Either Verb = iota
 	Install
@@ -56,7 +56,7 @@ type Operation struct {
 	// InPostRenderer is set if the program runs as a post-renderer. An error then blocks Helm, so anything
 	// uncertain is only a warning.
 	InPostRenderer bool
-	// Real is set if Helm is about to change the cluster. It is not set under helm template.
+	// Real is set if Helm is about to change the cluster. It is not set for helm template.
 	Real bool
 	// ValuesUnknown is set in a post-renderer that cannot read all the values that Helm was given.
 	ValuesUnknown bool
@@ -96,6 +96,7 @@ func (o Operation) Applier() *applier.Applier { return cmp.Or(o.By, applier.Helm
 // A Plan is an operation, together with what follows from the release's history.
 type Plan struct {
 	Operation
+	// Helm is the major version of Helm: 3 or 4.
 	Helm int
 	// Install and Upgrade are both set if it is not known which of the two will happen.
 	Install, Upgrade bool
@@ -112,6 +113,7 @@ type Plan struct {
 	Failures []*renderer.Failure
 	Notes    []finding.Note
 
+	// storedRevision is the number of the revision in Stored, or 0 if none was read from the cluster.
 	storedRevision int
 	// historyUnknown is set if the release may already own objects that we do not know of.
 	historyUnknown bool
@@ -156,7 +158,8 @@ func (p *Plan) usesServerSide() bool {
 
 func (p *Plan) useUpgradeOptions() {
 	options := p.OnUpgrade
-	// Without a stored revision, the install's option says how the last revision was sent.
+	// If the upgrade has no option and no revision was read, keep the install's option, which says how
+	// the last revision was sent.
 	if options.ServerSide != "" || p.storedRevision > 0 {
 		p.ServerSide = options.ServerSide
 	}
@@ -182,8 +185,8 @@ func (p *Plan) guess(cautious bool) {
 	p.historyUnknown = cautious
 }
 
-// appliesByDefault reports whether Helm 4 uses server-side apply without a flag. An upgrade uses the same method as
-// the last revision. If that is not known, it assumes a client-side patch, which refuses less.
+// appliesByDefault reports whether Helm 4 uses server-side apply without a flag. An upgrade uses the same method as the
+// last revision. If that is not known, it assumes a client-side patch, with which the server refuses fewer objects.
 func (p *Plan) appliesByDefault() bool {
 	if p.storedRevision > 0 {
 		return p.Stored.ApplyMethod == "ssa"

@@ -11,7 +11,8 @@ import (
 	"helm-validate/validate"
 )
 
-// A PostRenderStrategy says how Helm passes hooks to the applier's post-renderer. The names are Helm's.
+// A PostRenderStrategy says how Helm passes hooks to the post-renderer of the applier, which is the program that
+// deploys the release, such as Flux. The names are Helm's.
 type PostRenderStrategy string
 
 // These are the strategies that pass hooks: with the other objects, or in a stream of their own.

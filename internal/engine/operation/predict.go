@@ -20,7 +20,7 @@ import (
 // clusterTimeout limits the wait for a slow cluster. A note lists the objects that were not tried by then.
 const clusterTimeout = time.Minute
 
-// A Case holds documents that are sent together, and everything else that their verdict depends on.
+// A Case holds documents that are sent together, and everything else that the prediction depends on.
 type Case struct {
 	renderer.Output
 	// Release is the release that rendered the documents, or nil.
@@ -29,7 +29,7 @@ type Case struct {
 	OtherHooks []*renderer.Document
 	// ByHelm is false for plain manifests, which may reach the cluster in any way.
 	ByHelm bool
-	// Placeholder, if set, is the text that stands for each value that could not be read.
+	// Placeholder, if set, is the text that replaces each value that could not be read.
 	Placeholder string
 	Cluster     cluster.Knowledge
 	Checker     judge.Checker
@@ -40,10 +40,11 @@ type predictor struct {
 	*Plan
 	Case
 	client *cluster.Client
-	// readContext outlives the call, because the renders that test a fix read from the cluster later.
+	// readContext is not cancelled when Predict returns, because the renders that test a fix read from
+	// the cluster later.
 	readContext context.Context
 	steps       []*step
-	// ignored are the documents that the applier neither sends nor deletes.
+	// ignored are the documents that the applier, such as Flux or Argo CD, neither sends nor deletes.
 	ignored []*renderer.Document
 	// reinstalls is set if the applier uninstalls the release first.
 	reinstalls bool
@@ -57,7 +58,7 @@ type predictor struct {
 	unreadReferents sync.Map
 }
 
-// A Prediction is the verdict on an operation.
+// A Prediction holds the problems that an operation will have, and what it will do to each object.
 type Prediction struct {
 	judge.Result
 	// Notes say what could not be tried.
@@ -109,7 +110,7 @@ func (p *Plan) Predict(ctx context.Context, c Case) (Prediction, error) {
 	if err := f.downgradeUncertain(result.Problems); err != nil {
 		return Prediction{Result: result}, err
 	}
-	// Ask now, because reconcile removes refusals from the answers.
+	// Look for refusals now, because reconcile removes them from the answers.
 	serverRefuses := slices.ContainsFunc(slices.Collect(maps.Values(answers)), answer.isRefused)
 	result.Problems = append(f.reconcile(result.Problems, answers), f.checkNodePorts(ctx, result.Problems)...)
 	result.Problems = f.escalateAwaited(f.adjustForApplier(result.Problems))
@@ -154,7 +155,7 @@ func (f *predictor) getLive(which cluster.Reference) map[string]any {
 	return found
 }
 
-// report adds an error at a field of a document.
+// report adds a problem at a field of a document.
 func (f *predictor) report(d *renderer.Document, p validate.Problem) {
 	f.problems = append(f.problems, judge.Problem{Problem: p, Document: d, Remote: true})
 }

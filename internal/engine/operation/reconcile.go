@@ -14,8 +14,9 @@ import (
 	"helm-validate/validate"
 )
 
-// reconcile combines the offline problems with the server's answers. If the server accepts an object, our errors for it
-// become warnings. If both find the same mistake, our problem is kept, because a fix for it can be tested offline.
+// reconcile combines our problems, which were found offline, with the server's answers. If the server accepts an
+// object, our errors for it become warnings. If both find the same mistake, our problem is kept, because a fix for it
+// can be tested offline.
 func (f *predictor) reconcile(ours []judge.Problem, answers map[*step]answer) (problems []judge.Problem) {
 	ours = f.reconcileAdmission(ours, answers)
 	if len(answers) == 0 {
@@ -97,8 +98,7 @@ func (f *predictor) reconcileStep(s *step, ours []judge.Problem, a answer) (join
 	return joined
 }
 
-// repeats reports whether the server's problem is the same as ours. A problem that names no
-// field is reported at "kind".
+// repeats reports whether the server's problem is the same as ours. A problem that names no field has the path "kind".
 func repeats(theirs validate.Problem, ours judge.Problem) bool {
 	if slices.Equal(theirs.Path, kindPath) {
 		return theirs.Rule == ours.Rule && slices.Equal(ours.Path, kindPath)

@@ -90,7 +90,7 @@ func (f *predictor) sendsBefore(first, second *step) bool {
 
 func (s *step) isHook() bool { return s.phase == PreHook || s.phase == PostHook }
 
-// isDeletedFirst reports whether the step is a hook whose earlier object Helm deletes before creating it again.
+// isDeletedFirst reports whether the step is a hook that Helm deletes, if it exists, before creating it again.
 func (s *step) isDeletedFirst() bool {
 	policies, isSet := annotationOf(s.Object(), deletePolicy)
 	return s.isHook() && !s.IsCRD() && (!isSet || strings.Contains(strings.ToLower(policies), "before-hook-creation"))

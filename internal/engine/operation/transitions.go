@@ -12,13 +12,14 @@ import (
 type Transition struct {
 	ID      validate.Identity
 	Outcome Outcome
-	// Before is nil for an object that the installed release does not have, and After for one that the new one lacks.
+	// Before is nil if the installed release does not have the object. After is nil if the new release does not.
 	Before, After *renderer.Document
-	// Live is the object in the cluster, and Result is what the dry run made of it. Either is nil if it is not known.
+	// Live is the object in the cluster, and Result is the object that the dry run returned. Either is
+	// nil if it is not known.
 	Live, Result map[string]any
 }
 
-// A Outcome is what an operation does with an object.
+// An Outcome is what an operation does with an object.
 type Outcome int
 
 // The outcomes.
@@ -31,7 +32,8 @@ const (
 	SkippedCRD                // in crds/, which the operation does not send
 )
 
-// transitions returns a transition for each object of the new release, and then for each that it drops.
+// transitions returns a transition for each object of the new release, and then for each installed object that the new
+// release no longer has.
 func (f *predictor) transitions(answers map[*step]answer) (all []Transition) {
 	installed := map[validate.Identity]*renderer.Document{}
 	for _, d := range f.Installed {
@@ -88,7 +90,8 @@ func (f *predictor) transitions(answers map[*step]answer) (all []Transition) {
 	return all
 }
 
-// identify returns a document's identity. If the release has no namespace, naming the default one makes no difference.
+// identify returns a document's identity. If the release has no namespace, an object in the namespace "default" has the
+// same identity as an object with no namespace.
 func (f *predictor) identify(d *renderer.Document) validate.Identity {
 	id := f.Checker.Validator.Identify(d.Object())
 	if f.Namespace == "" && id.Namespace == "default" {

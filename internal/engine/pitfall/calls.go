@@ -68,8 +68,8 @@ func (r *review) observe(release *renderer.Release) observation {
 	return o
 }
 
-// lossesOf returns the losses of one kind that key causes. It renders again with key set to the value other. A loss is
-// caused by key if its call still happens in that render, but loses a value less often.
+// lossesOf returns the losses of one kind that key causes. To find them, it renders again with key set to other. key
+// causes a loss if the call still runs in that render, but loses a value less often.
 func (r *review) lossesOf(seen observation, kind lossKind, key path, other any) []loss {
 	if r.budget < 0 {
 		return nil

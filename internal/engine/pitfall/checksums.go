@@ -50,7 +50,7 @@ func hasDigest(text string) bool {
 	return run == shortest
 }
 
-// checkOuterChecksums warns about a checksum that is on the workload instead of its pod template.
+// checkOuterChecksums warns about a checksum annotation that is on the workload instead of its pod template.
 func (r *review) checkOuterChecksums(p printed) {
 	outer := fieldpath.New("metadata", "annotations")
 	annotations := outer.At(p.Object())

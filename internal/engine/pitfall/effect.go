@@ -60,13 +60,13 @@ func (r *review) checkEffectsOf(values map[string]any, own bool) {
 	}
 	suspects := valueuse.Suspects(r.release, values, own, output.String())
 	if len(suspects) > 0 && r.control() != nil {
-		r.explain(r.idleAmong(suspects), values)
+		r.explain(r.ineffectiveAmong(suspects), values)
 	}
 }
 
-// idleAmong returns the suspects that have no effect. A chart may hash a whole map, so a misspelt key counts as having
-// no effect even if it changes a checksum.
-func (r *review) idleAmong(suspects []suspect) []suspect {
+// ineffectiveAmong returns the suspects that have no effect. A chart may hash a whole map, so a misspelt key counts as
+// having no effect even if it changes a checksum.
+func (r *review) ineffectiveAmong(suspects []suspect) []suspect {
 	var typos, others []suspect
 	for _, s := range suspects {
 		if s.Unknown != nil && s.Unknown.Meant != nil {
@@ -78,11 +78,11 @@ func (r *review) idleAmong(suspects []suspect) []suspect {
 	return slices.Concat(r.withoutEffect(typos, r.changesMoreThanDigests), r.withoutEffect(others, r.changesOutput))
 }
 
-// withoutEffect returns the suspects that can be changed, and emptied, with no change to the output. It changes all of
-// them in one render. If the output changes, it tries each half separately.
+// withoutEffect returns the suspects for which neither a different value nor an empty one changes the output. It
+// changes all of them in one render. If the output changes, it tries each half separately.
 func (r *review) withoutEffect(suspects []suspect, matters func(...rerender.Assignment) bool) []suspect {
 	canBeEmptied := func(s suspect) bool { return s.Value != true && gotemplate.IsTrue(s.Value) }
-	if len(suspects) == 0 || !matters(changed(suspects, another)...) &&
+	if len(suspects) == 0 || !matters(changed(suspects, differentValue)...) &&
 		(!slices.ContainsFunc(suspects, canBeEmptied) || !matters(changed(suspects, emptied)...)) {
 		return suspects
 	} else if len(suspects) == 1 || r.budget < 0 {
@@ -99,8 +99,8 @@ func changed(suspects []suspect, change func(any) any) (assignments []rerender.A
 	return assignments
 }
 
-// another returns a different boolean or number, or else a different text.
-func another(value any) any {
+// differentValue returns a different boolean for a boolean, a different number for a number, and otherwise the marker.
+func differentValue(value any) any {
 	switch value := value.(type) {
 	case bool:
 		return !value

@@ -54,7 +54,7 @@ func (r *review) suspectsHelper() bool {
 // A falseSearch finds out from parse trees which helpers may print "false".
 type falseSearch struct {
 	*review
-	// results has an entry for each helper and variable that has been looked at.
+	// results records, for each helper and variable that has been looked at, whether it may be false or "false".
 	results map[string]bool
 }
 
@@ -131,6 +131,7 @@ func (s falseSearch) mayReturnFalse(helper string, commands []*parse.CommandNode
 	return len(words) == 1 && inner(words[0])
 }
 
+// falseTexts returns a loss if a condition tests the string "false", and so treats it as true.
 func falseTexts(at *probe.Point, arguments []any) []loss {
 	if at.Function == probe.Condition && isFalseText(arguments[0]) && !printsOperand(at) {
 		return []loss{{at: at, kind: falseText}}
@@ -171,7 +172,7 @@ func (r *review) reportFalseTexts(seen observation, suspects []renderer.Setting)
 	for _, setting := range suspects {
 		for _, l := range r.lossesOf(seen, falseText, setting.Key, false) {
 			ofValues[l] = true
-			if !r.matters(l.at) {
+			if !r.conditionMatters(l.at) {
 				continue
 			}
 			w := r.falseTextIn(setting, setting.Key.String()+` is the text "false", which a condition treats as true`)
@@ -183,7 +184,7 @@ func (r *review) reportFalseTexts(seen observation, suspects []renderer.Setting)
 		if l.kind != falseText || ofValues[l] {
 			continue
 		}
-		if helper := includedBy(l.at); helper != "" && r.matters(l.at) {
+		if helper := includedBy(l.at); helper != "" && r.conditionMatters(l.at) {
 			r.warn(warning{
 				rule: rule.TextAsCondition, origin: r.originOf(l.at.Site),
 				message: "the helper " + helper + ` prints the text "false", which this condition treats as true`,
@@ -235,8 +236,8 @@ func includedBy(at *probe.Point) string {
 	return ""
 }
 
-// matters reports whether the output would differ if the condition treated "false" as false.
-func (r *review) matters(condition *probe.Point) bool {
+// conditionMatters reports whether the output would differ if the condition treated "false" as false.
+func (r *review) conditionMatters(condition *probe.Point) bool {
 	testsFalse := func(arguments []any) bool { return isFalseText(arguments[len(arguments)-1]) }
 	return len(r.tryBlank(condition, testsFalse)) > 0
 }

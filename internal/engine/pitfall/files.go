@@ -54,7 +54,8 @@ func setterOf(c *chart) renderer.Setter {
 	return renderer.Subchart
 }
 
-// isWorthParsing reports whether a quick scan of the lines finds a repeated key, or a word that YAML may change.
+// isWorthParsing reports whether a quick scan of a values file's lines finds a repeated key, or a word
+// that YAML may change.
 func (r *review) isWorthParsing(text string) bool {
 	type level struct{ column, firstKey int }
 	var levels []level

@@ -54,14 +54,14 @@ func (r *review) suspectsExtraDocuments() bool {
 		}
 	}
 	names, hasSeparator := nameIndex{}, func(helper string) bool { return slices.Contains(helpers, helper) }
-	for a := range r.feeding(yamlReaders...) {
+	for a := range r.actionsFeeding(yamlReaders...) {
 		readsFile := hasFile && strings.Contains(a.text, ".Files")
 		if readsFile || slices.ContainsFunc(a.firstArguments("include"), hasSeparator) {
 			return true
 		}
 		names.addAction(a)
 	}
-	return slices.ContainsFunc(keys, func(key path) bool { return names.mayName(r.chartUnder(key), key) })
+	return slices.ContainsFunc(keys, func(key path) bool { return names.mayName(r.owningChart(key), key) })
 }
 
 // isYAMLFile reports whether a file of the chart is YAML that is meant to be read with .Files.
@@ -134,7 +134,7 @@ func (r *review) reportFromYAML(seen observation) {
 	}
 }
 
-// onlyKeyOf returns the key that a call's argument reads, or nil unless there is exactly one and it is a string.
+// onlyKeyOf returns the key that a call's argument reads, or nil unless there is exactly one and its value is a string.
 func (r *review) onlyKeyOf(at *probe.Point) path {
 	owner := slices.IndexFunc(r.Charts, func(c *chart) bool { return slices.Contains(c.Templates, at.Site.Template) })
 	var keys []path

@@ -104,7 +104,8 @@ func (r *review) checkLaterFile(key path, earlier, later chartindex.Layer) {
 	}
 }
 
-// neededFields returns the fields that an item has lost and that a template prints without a test or a default.
+// neededFields returns the fields of a list item that before has and after lacks, if a template prints
+// them without a test or a default.
 func (r *review) neededFields(key path, before, after any) (missing []string) {
 	for _, name := range lostFields(before, after) {
 		field := key.Child(name)

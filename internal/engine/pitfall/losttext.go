@@ -52,8 +52,9 @@ func keptUnquoted(text string) string {
 	return text
 }
 
-// cuts reports whether a field has only the part of text that YAML keeps, where a trial render has the marker. If
-// the field holds a YAML file, it looks at the fields of that file.
+// cuts reports whether YAML has dropped a part of text from a field. c.before is the field as it is
+// rendered, and c.after is the field with the marker in place of text. If the field holds a YAML file,
+// cuts looks at the fields of that file.
 func cuts(c change, text string) bool {
 	changes := []fieldpath.Change{{Before: c.before, After: c.after}}
 	if yamldoc.IsFileName(c.path.Field()) {
@@ -74,8 +75,8 @@ func cuts(c change, text string) bool {
 
 var helmObject = regexp.MustCompile(`\.(Release|Values|Chart|Capabilities)\.[A-Za-z]+`)
 
-// helmWord returns a word that shows that the template in a value is written for Helm, and not for an alert, a
-// dashboard or Vault. It returns "" if there is none.
+// helmWord returns a word, such as .Release.Name or the name of a helper, that shows that a value holds a template for
+// Helm, and not one for an alert, a dashboard or Vault. It returns "" if there is no such word.
 func (r *review) helmWord(value any) string {
 	text := fieldpath.As[string](value)
 	if !strings.Contains(text, "{{") {

@@ -10,8 +10,8 @@ import (
 	"helm-validate/internal/base/spelling"
 )
 
-// chartsWithNearMisses returns the charts whose values.yaml may have a mistake that checkOwnValues or checkEffects
-// reports.
+// chartsWithNearMisses returns the charts whose values.yaml has a near miss: a key that looks misnamed or misplaced in
+// a quick scan. Only the values of those charts get the slower analysis in checkOwnValues and checkEffects.
 func (r *review) chartsWithNearMisses() map[*chart]bool {
 	suspects := map[*chart]bool{}
 	for _, c := range r.enabled {
@@ -25,7 +25,7 @@ func (r *review) chartsWithNearMisses() map[*chart]bool {
 func (r *review) hasNearMiss(c *chart, at path, fields map[string]any) bool {
 	for name, value := range fields {
 		key := at.Child(name)
-		owner := r.chartUnder(key)
+		owner := r.owningChart(key)
 		if !owner.Enabled {
 			continue
 		}
@@ -38,8 +38,8 @@ func (r *review) hasNearMiss(c *chart, at path, fields map[string]any) bool {
 	return false
 }
 
-// isSwitchedOff reports whether a parent chart changes a key in a block that only the subchart sub switches off.
-// siblings is the map in which the parent sets the key.
+// isSwitchedOff reports whether a parent chart changes a key of the subchart sub, in a map that has enabled: false and
+// in which the parent does not set enabled. siblings is the map in which the parent sets the key.
 func (r *review) isSwitchedOff(sub *chart, key path, siblings map[string]any) bool {
 	_, isChosen := siblings["enabled"]
 	value := siblings[key.Field()]
@@ -51,7 +51,7 @@ func (r *review) isSwitchedOff(sub *chart, key path, siblings map[string]any) bo
 // these holds: the key is meant for a subchart that does not declare it, it resembles a subchart's name or belongs
 // under that name, or it resembles a name that a template reads and that is not among siblings.
 func (r *review) isMisnamed(c *chart, key path, siblings map[string]any) bool {
-	owner, name := r.chartUnder(key), key.Field()
+	owner, name := r.owningChart(key), key.Field()
 	index, parent := r.names()[owner], parentName(owner, key)
 	if index[parent][name] || parent == "Values" && name == "global" {
 		return false

@@ -142,7 +142,7 @@ func (r *review) checkPrintedCollections() {
 
 // textsThatPrint returns the keys whose values are templates for tpl that print key directly.
 func (r *review) textsThatPrint(key path) []path {
-	chain := ".Values." + key[len(r.chartUnder(key).Prefix):].String()
+	chain := ".Values." + key[len(r.owningChart(key).Prefix):].String()
 	return keysWhere(r.values, func(_ path, value any) bool {
 		_, after, found := strings.Cut(fieldpath.As[string](value), chain)
 		return found && strings.HasPrefix(strings.TrimLeft(strings.TrimPrefix(after, " | quote"), " -"), "}}")

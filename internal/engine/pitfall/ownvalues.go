@@ -14,8 +14,9 @@ import (
 	"helm-validate/renderer"
 )
 
-// checkOwnValues compares each chart's values.yaml with what its templates read. Unread keys and undeclared keys
-// are both common, so it warns only if an unread key is a likely typo of one that is read, or is for a subchart.
+// checkOwnValues compares each chart's values.yaml with what its templates read. Unread keys and undeclared keys are
+// both common, so it warns only if an unread key is a likely typo of a key that is read, or is meant for a subchart
+// that does not read it.
 func (r *review) checkOwnValues() {
 	suspects := r.nearMisses()
 	for _, c := range r.Charts {
@@ -50,7 +51,7 @@ func (r *review) checkOwnValues() {
 // that the subchart lacks does no harm. The exception is enabled: false for a subchart with no condition, which Helm
 // installs anyway.
 func (r *review) isLostOnSubchart(c *chart, key path) bool {
-	owner, value := r.chartUnder(key), key[len(c.Prefix):].At(c.Defaults)
+	owner, value := r.owningChart(key), key[len(c.Prefix):].At(c.Defaults)
 	inner := key[len(owner.Prefix):]
 	declared, isDeclared := inner.Get(owner.Defaults)
 	switch {
@@ -88,7 +89,7 @@ func (r *review) reportMismatch(c *chart, w warning, unread valueuse.Unread) {
 	value := unread.Key[len(c.Prefix):].At(c.Defaults)
 	_, setsBoth := unread.Meant[len(c.Prefix):].Get(c.Defaults)
 	_, meantIsDeclared := r.declared(unread.Meant)
-	reader := r.chartUnder(unread.Meant)
+	reader := r.owningChart(unread.Meant)
 	switch {
 	case slices.Equal(reader.Prefix, unread.Meant) || unread.Meant.Field() == "global":
 		if len(fieldpath.As[map[string]any](value)) == 0 {
@@ -96,7 +97,7 @@ func (r *review) reportMismatch(c *chart, w warning, unread valueuse.Unread) {
 		}
 	case setsBoth:
 		return
-	case r.chartUnder(unread.Key) != c, slices.Contains(unread.Key, fieldpath.Step{Key: "global"}) && meantIsDeclared:
+	case r.owningChart(unread.Key) != c, slices.Contains(unread.Key, fieldpath.Step{Key: "global"}) && meantIsDeclared:
 		_, declaredBelow := unread.Key[len(reader.Prefix):].Get(reader.Defaults)
 		if declaredBelow && reader != c || !meantIsDeclared {
 			return
@@ -112,8 +113,8 @@ func (r *review) reportMismatch(c *chart, w warning, unread valueuse.Unread) {
 	r.warn(w)
 }
 
-// chartUnder returns the innermost chart whose values contain key.
-func (r *review) chartUnder(key path) *chart {
+// owningChart returns the innermost chart whose values contain key.
+func (r *review) owningChart(key path) *chart {
 	for _, c := range slices.Backward(r.Charts) {
 		if key.Within(c.Prefix) {
 			return c
@@ -122,7 +123,8 @@ func (r *review) chartUnder(key path) *chart {
 	return r.Charts[0]
 }
 
-// isCommentedOut reports whether a comment has the key, which is how charts document a key with no default.
+// isCommentedOut reports whether the file has a commented-out key with the name. That is how charts
+// document a key with no default.
 func isCommentedOut(name string, file *renderer.File) bool {
 	return regexp.MustCompile(`(?m)^[\s#]*#[\s-]*` + regexp.QuoteMeta(name) + `:`).MatchString(file.Text)
 }

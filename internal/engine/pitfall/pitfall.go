@@ -1,8 +1,8 @@
 // Package pitfall warns about values that install without an error but do not have the intended effect.
 //
-// Each check first picks suspects from the values, the output and the templates' parse trees. It then
-// confirms a suspect with a trial render: the release is rendered again with that one value changed, or with
-// probes that record the arguments of template functions.
+// Each check first picks suspects, which are possible mistakes, from the values, the output and the templates' parse
+// trees. It then confirms a suspect with a trial render: the release is rendered again with that one value changed, or
+// with probes that record the arguments of template functions.
 package pitfall
 
 import (
@@ -41,7 +41,7 @@ type review struct {
 	// values holds the merged values of the release.
 	values map[string]any
 
-	// enabled holds the charts that are enabled, and templates their templates, without copies of the same text.
+	// enabled holds the charts that are enabled, and templates their templates, with each distinct text only once.
 	enabled   []*chart
 	templates []*gotemplate.Template
 
@@ -53,7 +53,8 @@ type review struct {
 	output      func() []printed
 	control     func() *control
 
-	// These searches for suspects need only the templates and the values, so they start before the render.
+	// The next fields are searches for suspects, and searches lists them all. They need only the templates and the
+	// values, so they start before the render.
 	searches          []func()
 	zeros, falseTexts func() []path
 	falseHelper       func() bool
@@ -64,9 +65,9 @@ type review struct {
 
 	meaning *meaning.Checker
 	probes  probe.Set
-	// budget is the work that is left for trial renders, in bytes of templates and output.
+	// budget is how many more bytes of templates and output the trial renders may process.
 	budget int
-	// switchTrials counts the calls of staysIdle.
+	// switchTrials counts the calls of staysIneffective.
 	switchTrials int
 
 	// unused holds the keys that trial renders have shown to be unused, in addition to those that unread returns.
@@ -92,8 +93,9 @@ func Begin(release *renderer.Release, background *parallel.Background) Review {
 	return r.finish
 }
 
-// early returns a function that runs search once, and has [Begin] call it in the background.
-func early[Result any](r *review, search func() Result) func() Result {
+// inBackground registers a search for [Begin] to start in the background. It returns a function that waits for the
+// search's result, and runs the search if it has not started.
+func inBackground[Result any](r *review, search func() Result) func() Result {
 	once := sync.OnceValue(search)
 	r.searches = append(r.searches, func() { once() })
 	return once
@@ -121,13 +123,13 @@ func newReview(release *renderer.Release) *review {
 	r.usesNow = sync.OnceValue(func() bool { return r.calls("now") })
 	r.output = sync.OnceValue(r.gatherOutput)
 	r.control = sync.OnceValue(r.renderControl)
-	r.zeros = early(r, r.suspectZeros)
-	r.falseTexts = early(r, r.suspectFalseTexts)
-	r.falseHelper = early(r, r.suspectsHelper)
-	r.extraDocuments = early(r, r.suspectsExtraDocuments)
-	r.missingFiles = early(r, r.suspectsMissingFiles)
-	r.unknownFields = early(r, r.findUnknownFields)
-	r.nearMisses = early(r, r.chartsWithNearMisses)
+	r.zeros = inBackground(r, r.suspectZeros)
+	r.falseTexts = inBackground(r, r.suspectFalseTexts)
+	r.falseHelper = inBackground(r, r.suspectsHelper)
+	r.extraDocuments = inBackground(r, r.suspectsExtraDocuments)
+	r.missingFiles = inBackground(r, r.suspectsMissingFiles)
+	r.unknownFields = inBackground(r, r.findUnknownFields)
+	r.nearMisses = inBackground(r, r.chartsWithNearMisses)
 	return r
 }
 
@@ -146,7 +148,7 @@ func (r *review) finish(result judge.Result, findings []finding.Finding) ([]find
 		r.note("there are too many doubtful values to check them all; put numbers that are meant as text in quotes")
 	}
 	r.Checker.Panics.Run(r.checkEffects)
-	findings = join(withoutEchoes(findings, result.Failures), r.warnings)
+	findings = join(withoutUnusedInFailures(findings, result.Failures), r.warnings)
 	r.Checker.Panics.Run(func() { r.offerRenames(findings) })
 	return findings, r.notes
 }

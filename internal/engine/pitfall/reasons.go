@@ -14,7 +14,7 @@ import (
 	"helm-validate/internal/rerender"
 )
 
-// explain gives a warning for each value without an effect, if it finds the reason.
+// explain looks for the reason why each of the given values has no effect, and gives a warning if it finds one.
 func (r *review) explain(idle []suspect, values map[string]any) {
 	isMeant := map[string]bool{} // the keys that the user has tried to set, under a wrong name or in a wrong place
 	for _, unread := range r.unread() {
@@ -59,9 +59,9 @@ func groupBy[T any](items []T, idOf func(T) string) (groups [][]T) {
 	return groups
 }
 
-// explainBySwitches reports whether a group of values has an effect once their common switches, such as
-// ingress.enabled, are turned on. If so, it gives one warning for the group. It returns false if the user has misspelt
-// a switch, because the typo gets its own warning.
+// explainBySwitches reports whether a group of values has an effect once their switches are turned on, and if so gives
+// one warning for the group. A switch is a value, such as ingress.enabled, that the templates test before they use
+// others. It returns false if the user has misspelt a switch, because the typo gets its own warning.
 func (r *review) explainBySwitches(group []suspect, isMeant map[string]bool) bool {
 	// Report the value that is nearest to a switch, since that is where the user has to add the switch.
 	isBesideSwitch := func(s suspect) bool {
@@ -84,7 +84,7 @@ func (r *review) explainBySwitches(group []suspect, isMeant map[string]bool) boo
 		reasons = append(reasons, s.Reason)
 		advice = append(advice, s.Advice)
 	}
-	if on == nil || r.staysIdle(group, on, first.APIs) {
+	if on == nil || r.staysIneffective(group, on, first.APIs) {
 		return false
 	}
 	subject, pronoun := first.Key.String()+" has", "it"
@@ -97,13 +97,14 @@ func (r *review) explainBySwitches(group []suspect, isMeant map[string]bool) boo
 	return true
 }
 
-// maxSwitchTrials limits how many groups of values are rendered with their switches on. The values of further groups
-// are known to have no effect too, but their reason comes from the analysis alone.
+// maxSwitchTrials limits how many groups of values are rendered with their switches on. Further groups
+// are still reported, because renders have shown that they have no effect, but their switches come from
+// the static analysis and are not confirmed.
 const maxSwitchTrials = 20
 
-// staysIdle reports whether trial renders show that a group of values has no effect even with its switches on. A render
-// that fails shows nothing, because the feature may need further values.
-func (r *review) staysIdle(group []suspect, on []rerender.Assignment, apis []string) bool {
+// staysIneffective reports whether trial renders show that a group of values has no effect even with its switches on. A
+// render that fails shows nothing, because the feature may need further values.
+func (r *review) staysIneffective(group []suspect, on []rerender.Assignment, apis []string) bool {
 	if r.switchTrials++; r.switchTrials > maxSwitchTrials {
 		return false
 	}
@@ -111,7 +112,7 @@ func (r *review) staysIdle(group []suspect, on []rerender.Assignment, apis []str
 	if !ok {
 		return false
 	}
-	after, ok := r.renderWith(slices.Concat(on, changed(group, another)), apis)
+	after, ok := r.renderWith(slices.Concat(on, changed(group, differentValue)), apis)
 	return ok && len(meaning.Compare(before, after)) == 0
 }
 
@@ -169,7 +170,7 @@ func (r *review) explainByMerge(s suspect) bool {
 	if s.Key[len(s.Key)-1].InList || !r.changesMoreThanDigests(renamed) || r.budget < 0 {
 		return false
 	}
-	// It is deliberate to override a general setting with a specific one.
+	// If the user also sets this name elsewhere, they probably mean to override a general setting with a specific one.
 	if len(keysWhere(r.Given, func(key path, _ any) bool { return key.Field() == name })) == 1 {
 		r.warn(warning{
 			rule: rule.IneffectiveValue, setting: r.Release.Setting(s.Key),

@@ -30,7 +30,7 @@ func (r *review) checkBuiltInFields() {
 	}
 }
 
-// findUnknownFields returns the warnings of checkBuiltInFields.
+// findUnknownFields returns the warnings that checkBuiltInFields records.
 func (r *review) findUnknownFields() (warnings []warning) {
 	for _, object := range slices.Sorted(maps.Keys(builtInFields)) {
 		for a := range r.actionsWith("." + object + ".") {
@@ -86,7 +86,8 @@ func (r *review) mayAddField(object, name string) bool {
 	return false
 }
 
-// filesFor returns the names that .Files may have in a template. A helper gets the files of the chart that calls it.
+// filesFor returns the names of the files that a template may read with .Files. A helper reads the files of the chart
+// that calls it, so for a helper the result covers every chart.
 func (r *review) filesFor(t *gotemplate.Template) (names []string) {
 	for _, c := range r.Charts {
 		if !t.MayHoldHelpers() && !slices.Contains(c.Templates, t) && !strings.Contains(t.Text, "Subcharts") {

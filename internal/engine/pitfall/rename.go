@@ -27,13 +27,13 @@ func (r *review) offerRenames(findings []finding.Finding) {
 		return
 	}
 	all := slices.Concat(r.unread(), r.unused)
-	claims := map[string]int{}
+	timesMeant := map[string]int{}
 	for _, unread := range all {
-		claims[unread.Meant.String()]++
+		timesMeant[unread.Meant.String()]++
 	}
 	for _, unread := range all {
 		f := unused[unread.Key.String()]
-		if f == nil || claims[unread.Meant.String()] > 1 || !r.isRenamable(unread) {
+		if f == nil || timesMeant[unread.Meant.String()] > 1 || !r.isRenamable(unread) {
 			continue
 		}
 		name := r.Release.Setting(unread.Key).Name
@@ -58,6 +58,6 @@ func (r *review) isRenamable(unread valueuse.Unread) bool {
 	areScalars := fieldpath.IsScalar(value) && fieldpath.IsScalar(declared)
 	fits := declared == nil || areScalars || reflect.TypeOf(value) == reflect.TypeOf(declared)
 	isNamesake := func(c *chart) bool { return c.Name == unread.Key.Field() && !slices.Equal(c.Prefix, unread.Meant) }
-	isAlias := r.chartUnder(unread.Meant).Name == unread.Key.Field() && !slices.ContainsFunc(r.Charts, isNamesake)
+	isAlias := r.owningChart(unread.Meant).Name == unread.Key.Field() && !slices.ContainsFunc(r.Charts, isNamesake)
 	return !taken && !known && fits && (isAlias || unread.IsTypo) && !strings.ContainsAny(unread.Meant.Field(), ":# ")
 }

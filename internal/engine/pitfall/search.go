@@ -94,8 +94,8 @@ func (a action) has(words ...string) bool {
 	return false
 }
 
-// firstArguments returns the first argument of each call of the functions or methods. It has "" for an argument
-// that is not a string.
+// firstArguments returns the first argument of each call of the functions or methods. An argument that is not a string
+// literal is returned as "".
 func (a action) firstArguments(functions ...string) (arguments []string) {
 	isNext := false
 	for word := range a.words {
@@ -170,8 +170,9 @@ func (r *review) calls(functions ...string) bool {
 	return false
 }
 
-// A nameIndex holds the names that some actions read. A name in a path that is spelt out from .Values is listed under
-// the name before it. Any other name, as in $item.name or index $map "name", is relative, and is listed under "".
+// A nameIndex holds the names that some actions read. A name in a full path, such as tag in
+// .Values.image.tag, is listed under the name before it, here image. Any other name, as in $item.name or
+// index $map "name", is relative, and is listed under "".
 type nameIndex map[string]map[string]bool
 
 func (x nameIndex) add(parent, name string) {
@@ -214,7 +215,8 @@ func (x nameIndex) mayName(c *chart, key path) bool {
 	return x[parentName(c, key)][key.Field()] || x[""][key.Field()]
 }
 
-// parentName returns the name that comes before the last one when a template of c spells out key.
+// parentName returns the second last name in the full path by which a template of c reads key: image for
+// .Values.image.tag, and Values for .Values.image.
 func parentName(c *chart, key path) string {
 	if len(key) == len(c.Prefix)+1 {
 		return "Values"
@@ -242,10 +244,10 @@ func (r *review) indexNames() map[*chart]nameIndex {
 	return indexes
 }
 
-// mayName reports whether a template may name key. It may belong to the key's chart, to one of that chart's parents, or
-// to one of its subcharts, because the helpers of a library chart read the values of their caller.
+// mayName reports whether a template may name key. The template may belong to the key's chart, to one of that chart's
+// parents, or to one of its subcharts, because the helpers of a library chart read the values of their caller.
 func (r *review) mayName(key path) bool {
-	owner := r.chartUnder(key)
+	owner := r.owningChart(key)
 	return slices.ContainsFunc(r.enabled, func(c *chart) bool {
 		if key.Within(c.Prefix) {
 			return r.names()[c].mayName(c, key)
@@ -254,9 +256,9 @@ func (r *review) mayName(key path) bool {
 	})
 }
 
-// feeding yields the actions that call one of the functions, from the end of each file. It also yields the actions
-// that can pass a value to those calls, by setting a variable or the dot.
-func (r *review) feeding(functions ...string) iter.Seq[action] {
+// actionsFeeding yields the actions that call one of the functions, going backwards through each file. It also yields
+// the actions that can pass a value to those calls, by setting a variable or the dot.
+func (r *review) actionsFeeding(functions ...string) iter.Seq[action] {
 	return func(yield func(action) bool) {
 		for _, t := range r.templates {
 			if !slices.ContainsFunc(functions, func(name string) bool { return strings.Contains(t.Text, name) }) {

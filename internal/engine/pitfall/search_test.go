@@ -71,7 +71,7 @@ var layouts = []string{
 	`{{/* "}} */}}{{ BODY }}`, `{{ "}}" }}{{ BODY }}`, "{{ `\"` }}{{ BODY }}", `{{ '"' }}{{ BODY }}`,
 }
 
-// layOut returns a template with the actions in a list that is separated by semicolons, each in a random layout.
+// layOut returns a template that has each of the semicolon-separated actions in a random layout.
 func layOut(random *rand.Rand, actions string) string {
 	text := "# "
 	for body := range strings.SplitSeq(actions, "; ") {

@@ -15,9 +15,9 @@ import (
 )
 
 var (
-	// meantEncoded matches the names of data that a program expects in base64.
+	// meantEncoded matches the keys of a Secret whose values a program expects in base64.
 	meantEncoded = regexp.MustCompile(`(?i)base.?64|b64|encoded|auth$|cookie|fernet|encryption`)
-	// namesCredential matches the names of data that people choose, and that is therefore rarely base64.
+	// namesCredential matches the keys of user names and passwords. People choose those, so they are rarely base64.
 	namesCredential = regexp.MustCompile(`(?i)(password|passwd|pass|user|username)$`)
 )
 
@@ -38,7 +38,7 @@ func (r *review) checkSecrets() {
 	}
 }
 
-// sourceOf returns the setting whose value is one of texts and that the field depends on.
+// sourceOf returns the setting that a field is printed from. It tries only the settings whose value is one of texts.
 func (r *review) sourceOf(at field, texts ...string) (source renderer.Setting, found bool) {
 	if !r.spendOnSearch(searchesInWalk * (len(at.document.Text) + trialOverhead)) {
 		return renderer.Setting{}, false

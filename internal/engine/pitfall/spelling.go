@@ -86,10 +86,10 @@ func (r *review) isMeantAsText(key path, spelling string, at path, whole string)
 	return declaredAsText && text != "" && err != nil
 }
 
-// isDeclaredAsWord reports whether the chart itself writes a word such as off for key, in a map that a template prints
-// entry by entry and so does not treat as booleans.
+// isDeclaredAsWord reports whether the chart's own values.yaml writes a word such as off for key, in a map whose
+// entries a template only prints. The chart then means the word as text, although YAML reads a boolean.
 func (r *review) isDeclaredAsWord(key path) bool {
-	c := r.chartUnder(key)
+	c := r.owningChart(key)
 	file := c.Files["values.yaml"]
 	if file == nil || !r.isRangedOver(key) || r.hasRole(key, flow.Tested|flow.TypeTested) {
 		return false

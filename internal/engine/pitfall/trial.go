@@ -13,6 +13,7 @@ import (
 	"helm-validate/renderer"
 )
 
+// marker is a string that no chart contains. A trial render sets a value to it, to see where that value is printed.
 const marker = valueuse.Marker
 
 const (
@@ -44,8 +45,8 @@ func (r *review) spendOnSearch(bytes int) bool {
 	return r.budget >= 0
 }
 
-// A control is a render of the unchanged release, which trial renders are compared with. The checked documents cannot
-// serve as the control, because in a post-renderer they come from Helm's render and not from ours.
+// A control is a render of the unchanged release, which trial renders are compared with. The documents that were
+// validated cannot serve as the control, because in a post-renderer they come from Helm's render and not from ours.
 type control struct {
 	documents []*renderer.Document
 	random    meaning.RandomFields
@@ -88,8 +89,8 @@ type trial struct {
 	changes []change
 }
 
-// A change is a field that differs from the control, with a Secret's data decoded. An added or removed object has
-// no path, and an added one has no document either.
+// A change is a field that differs from the control, with a Secret's data decoded. If a whole object is added or
+// removed, path is nil. If it is added, document is nil too.
 type change struct {
 	field
 	before, after any
@@ -129,7 +130,8 @@ func (r *review) tryBlank(call *probe.Point, matches func(arguments []any) bool)
 	return r.changesIn(append(r.Release.CRDs(), documents...))
 }
 
-// isNoWorse reports whether a trial renders and has no more errors than the control, as a fix must.
+// isNoWorse reports whether a trial render succeeded, and has no more errors than the control. A fix is
+// offered only then.
 func (r *review) isNoWorse(t trial) bool {
 	errorsIn := func(documents []*renderer.Document) int {
 		problems, _ := r.Checker.Each(documents) // an unavailable schema affects both sides equally

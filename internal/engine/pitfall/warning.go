@@ -24,7 +24,7 @@ type warning struct {
 	templateAtFault bool
 	// field is where the mistake appears in the output, if it does.
 	field field
-	// fix is set only if the user's text clearly shows that they meant the edit's new text.
+	// fix is an edit that corrects the mistake. It is set only if there is no doubt about what the user meant.
 	fix textfile.Edit
 }
 
@@ -82,8 +82,8 @@ func (r *review) originOf(site gotemplate.Site) renderer.Origin {
 	return renderer.Origin{}
 }
 
-// origin returns the template text that printed an occurrence of text in the field, skipping the given number of
-// earlier occurrences. If text is not there, as when it is encoded, it returns the origin of the whole value.
+// origin returns the template text that printed an occurrence of text in the field. before is the number of earlier
+// occurrences to skip. If text is not there, as when it is encoded, it returns the origin of the whole value.
 func (f field) origin(text string, before int) renderer.Origin {
 	traced := renderer.Trace([]*renderer.Document{f.document})[0]
 	entry := traced.Find(f.path)
@@ -109,9 +109,9 @@ func join(findings, warnings []finding.Finding) []finding.Finding {
 	return append(withoutExplained(findings, warnings), withoutRepeats(warnings, findings)...)
 }
 
-// withoutEchoes drops the warning about an unused value if a failing action tries to read that value. The failure
-// already reports the mistake.
-func withoutEchoes(findings []finding.Finding, failures []*renderer.Failure) []finding.Finding {
+// withoutUnusedInFailures drops the warning about an unused value if a failing action tries to read that value. The
+// failure already reports the mistake.
+func withoutUnusedInFailures(findings []finding.Finding, failures []*renderer.Failure) []finding.Finding {
 	for _, failure := range failures {
 		if _, read, found := strings.Cut(failure.Expression, ".Values."); found {
 			findings = slices.DeleteFunc(findings, func(f finding.Finding) bool {

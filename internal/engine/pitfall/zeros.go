@@ -53,7 +53,7 @@ func (r *review) deliberateDefaults() []path {
 		if !isZero(value) || r.isGiven(key) {
 			return false
 		}
-		c := r.chartUnder(key)
+		c := r.owningChart(key)
 		if !c.Enabled || !replaced.mayName(c, key) {
 			return false
 		}
@@ -71,7 +71,7 @@ func (r *review) deliberateDefaults() []path {
 func (r *review) namesWithFallbacks() (all, orTrue nameIndex) {
 	all, orTrue = nameIndex{}, nameIndex{}
 	fallsBackToTrue := false
-	for a := range r.feeding("default", "coalesce") {
+	for a := range r.actionsFeeding("default", "coalesce") {
 		if a.has("default", "coalesce") {
 			fallsBackToTrue = a.has("true")
 		}
@@ -83,8 +83,8 @@ func (r *review) namesWithFallbacks() (all, orTrue nameIndex) {
 	return all, orTrue
 }
 
-// isInEntry reports whether key is in an item of a list, or in one of several sibling maps, of which at least one does
-// not have false or 0 for that key.
+// isInEntry reports whether key is a field of one entry in a collection. The entry is either a list item, or one of
+// several sibling maps of which at least one does not set that field to false or 0.
 func (r *review) isInEntry(key path) bool {
 	differs := false
 	for _, entry := range fieldpath.Children(r.value(key.Parent().Parent())) {
@@ -129,7 +129,8 @@ func replacedZeros(at *probe.Point, arguments []any) (losses []loss) {
 	return losses
 }
 
-// differs reports whether fallback replaces zero with something else. "false" and "0" print the same.
+// differs reports whether replacing zero with fallback changes the output. It does not if, for example, the string "0"
+// replaces the number 0.
 func differs(zero, fallback any) bool {
 	return gotemplate.IsTrue(fallback) && fmt.Sprint(zero) != fmt.Sprint(fallback)
 }

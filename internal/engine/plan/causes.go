@@ -12,7 +12,7 @@ import (
 const (
 	// mostTrials limits the trial renders that look for the causes in one release.
 	mostTrials = 48
-	// mostInseparable is the largest number of edits that are named together, because none can be undone alone.
+	// mostInseparable limits how many edits are named as a joint cause when none of them can be undone alone.
 	mostInseparable = 4
 	// shortestDistinctive is the length from which two equal values are unlikely to be a coincidence.
 	shortestDistinctive = 3
@@ -20,8 +20,8 @@ const (
 
 var driftCause = &edit{Edit: finding.Edit{Text: "changed in the cluster, and now set back"}}
 
-// findCauses records the edits behind each change. It records none where it cannot tell. The cheap methods come
-// first, and trial renders only decide what those leave open.
+// findCauses records the edits behind each change. If it cannot tell, the change gets no cause. It tries the cheap
+// methods first. For the remaining changes it uses trial renders, which render the chart again with some edits undone.
 func (c Case) findCauses(changes []*change) {
 	files := newFileComparison(c)
 	var rendered []*change
@@ -44,15 +44,16 @@ func (c Case) findCauses(changes []*change) {
 	s, own := search{chart: newChart(c.Now.Release)}, index(c.Now.Documents)
 	var edits []*edit
 	if c.Earlier.Release != nil {
-		edits, s.lasting = c.edits(files)
+		edits, s.irreversible = c.edits(files)
 	}
-	blameReplacements(rendered, slices.Concat(edits, s.lasting))
+	blameReplacements(rendered, slices.Concat(edits, s.irreversible))
 	s.blameVarying(rendered, own)
-	// The installed objects were rendered as an install, so an object may also come or go only because of the upgrade.
+	// The installed objects were rendered as an install, so an object may be created or deleted only because
+	// .Release.IsUpgrade is now true.
 	mayNeedNoEdit := func(ch *change) bool {
-		return ch.action != finding.Update && testsOperation(s.texts[documentOf(ch.Transition).Template])
+		return ch.action != finding.Update && testsInstallOrUpgrade(s.texts[documentOf(ch.Transition).Template])
 	}
-	if len(s.lasting) > 0 || !c.isFullyKnown() || slices.ContainsFunc(rendered, mayNeedNoEdit) {
+	if len(s.irreversible) > 0 || !c.isFullyKnown() || slices.ContainsFunc(rendered, mayNeedNoEdit) {
 		edits = append(edits, remainder)
 	}
 	if len(edits) > 0 {
@@ -60,7 +61,8 @@ func (c Case) findCauses(changes []*change) {
 	}
 }
 
-// isFullyKnown reports whether the installed objects are the output of Earlier.Release, with today's options.
+// isFullyKnown reports whether the installed objects are the output of Earlier.Release, with the same name, namespace,
+// Kubernetes version and APIs as the new release.
 func (c Case) isFullyKnown() bool {
 	if c.Earlier.Documents == nil {
 		return false
@@ -108,9 +110,9 @@ func blameReplacements(changes []*change, edits []*edit) {
 // A search finds causes by undoing edits in trial renders.
 type search struct {
 	*chart
-	// lasting holds the edits that a trial render cannot undo, such as a new version of a chart.
-	lasting []*edit
-	trials  int
+	// irreversible holds the edits that a trial render cannot undo, such as a new version of a chart.
+	irreversible []*edit
+	trials       int
 }
 
 // remainder represents all the differences between the revisions that cannot be undone, known or not. It is always
@@ -157,12 +159,13 @@ func partsOf(edits []*edit) (parts [][]*edit) {
 	return parts
 }
 
-// causesAmong returns what can be said about the cause of a change, given edits that are not split any further.
+// causesAmong returns the causes to report for a change, given edits that bisect does not split any further: the edits
+// themselves, only their common file, or nil.
 func (s *search) causesAmong(edits []*edit, ch *change) []*edit {
 	inOtherFile := func(e *edit) bool { return e.File != edits[0].File }
 	switch {
 	case edits[0] == remainder:
-		return s.lastingCause(documentOf(ch.Transition).Template)
+		return s.irreversibleCause(documentOf(ch.Transition).Template)
 	case slices.Contains(edits, remainder):
 		return nil
 	case len(edits) == 1, len(edits) <= mostInseparable && s.trials <= mostTrials:
@@ -173,12 +176,13 @@ func (s *search) causesAmong(edits []*edit, ch *change) []*edit {
 	return nil
 }
 
-// lastingCause returns the edit in s.lasting that explains a change in a template's output, or nil if that is open.
-func (s *search) lastingCause(template string) []*edit {
-	if whole := wholeChartOf(template, s.lasting); whole != nil {
+// irreversibleCause returns the edit in s.irreversible that explains a change in a template's output, or nil if no
+// single edit does.
+func (s *search) irreversibleCause(template string) []*edit {
+	if whole := wholeChartOf(template, s.irreversible); whole != nil {
 		return []*edit{whole}
 	}
-	candidates := slices.DeleteFunc(slices.Clone(s.lasting), func(e *edit) bool {
+	candidates := slices.DeleteFunc(slices.Clone(s.irreversible), func(e *edit) bool {
 		if isDataFile(e.file) && !e.isWholeChart {
 			return !s.mayRun(template, containing(".Files"))
 		}
@@ -204,7 +208,7 @@ func (ch *change) differences(one, other objects) (fields []field, isInOne bool)
 	return fields, (a == nil) != (b == nil)
 }
 
-// affected returns the open explanations of those parts of a change in which two renders differ.
+// affected returns the explanations that are not final, for those parts of a change in which two renders differ.
 func (ch *change) affected(one, other objects) (open []*explanation) {
 	if ch.isExplained() {
 		return nil

@@ -17,9 +17,9 @@ type field struct {
 	// Path is the path in the new version, and earlierPath is the one in the old.
 	fieldpath.Change
 	earlierPath fieldpath.Path
-	// name is Path with the key of each list item in place of its index, so that it is the same in every version.
+	// name is Path with each list index replaced by the item's name, so that it is the same in every version.
 	name fieldpath.Path
-	// itemKeys holds, by position in name, the field whose value names that list item.
+	// itemKeys maps the position of each such item in name to the field that names the item, such as "mountPath".
 	itemKeys map[int]string
 
 	explanation
@@ -35,7 +35,8 @@ func compare(before, after map[string]any) (fields []field) {
 	return fields
 }
 
-// unplanned lists the fields that a plan ignores. The server or the applier maintains them, or they name the object.
+// unplanned lists the fields that a plan ignores. The server or the deploying tool maintains them, or
+// they identify the object.
 var unplanned = []fieldpath.Path{
 	fieldpath.New("status"),
 	fieldpath.New("metadata", "namespace"),
@@ -102,8 +103,8 @@ func itemAt(list []any, index int) any {
 	return list[index]
 }
 
-// pair returns, for each item of now, the index of its counterpart in old or -1. The indexes of the items that were
-// removed follow. Items are never paired across each other, so that a new order shows as a change.
+// pair returns, for each item of now, the index of its counterpart in old or -1. It then appends the indexes of the
+// items of old that were removed. The pairs keep the order of both lists, so a reordering shows as a change.
 func pair(old, now []any) []int {
 	key := listKey(old, now)
 	identities := make([]uint64, len(old))
@@ -118,7 +119,7 @@ func pair(old, now []any) []int {
 			next = from[i] + 1
 		}
 	}
-	// Without a key, an item that was edited is recognised by its position among the others.
+	// If no field names the items, an item that was edited is recognised by its position among the others.
 	next = 0
 	for i := range from {
 		if from[i] < 0 && key == "" && next < len(old) && !slices.Contains(from, next) {
@@ -161,7 +162,7 @@ func listKey(lists ...[]any) string {
 	return ""
 }
 
-// locate returns the field for a change between the aligned objects. It adds the path in the old object, and the name.
+// locate completes a change that was found after [align] with its path in the old object, and its name.
 func locate(c fieldpath.Change, old, now any) field {
 	f := field{Change: c, earlierPath: slices.Clone(c.Path), name: slices.Clone(c.Path), itemKeys: map[int]string{}}
 	for i, step := range c.Path {
@@ -188,7 +189,7 @@ func locate(c fieldpath.Change, old, now any) field {
 	return f
 }
 
-// overlaps reports whether one of the fields is f, contains it or lies within it.
+// overlaps reports whether one of others is f, contains f or lies within f.
 func (f field) overlaps(others []field) bool {
 	return slices.ContainsFunc(others, func(other field) bool { return f.name.Overlaps(other.name) })
 }

@@ -31,8 +31,8 @@ type edit struct {
 	// template names the edited template, and hunk undoes the edit in its text.
 	template string
 	hunk     udiff.Edit
-	// isWholeChart is set if the edit represents all changes to the chart, as a new version does. Otherwise file may
-	// name an edited file of the chart that is neither a template nor values.
+	// isWholeChart is set if the edit represents all changes to the chart, such as a new chart version. file is set if
+	// the edit is to a file of the chart that is neither a template nor values.yaml, and names that file.
 	isWholeChart bool
 	file         string
 
@@ -57,23 +57,24 @@ func (e *edit) replace(before, after any) {
 	}
 }
 
-// The edits to a chart's own files are named separately up to these numbers: in a new version of the chart, and
-// otherwise. If there are more, the chart as a whole is named.
+// A plan names the edits to a chart's own files one by one, up to a limit: mostEditsInVersion if the chart has a new
+// version, and mostEditsInChart otherwise. Above the limit, the plan names the whole chart as the cause.
 const (
 	mostEditsInVersion = 6
 	mostEditsInChart   = 32
 )
 
-// edits returns the edits that a trial render can undo, and those that it cannot.
-func (c Case) edits(files fileComparison) (undoable, lasting []*edit) {
-	lasting = c.lastingEdits()
+// edits returns the differences between the two revisions: those that can be undone in a trial render,
+// and those that cannot.
+func (c Case) edits(files fileComparison) (undoable, irreversible []*edit) {
+	irreversible = c.irreversibleEdits()
 	undoable = slices.Concat(templateEdits(c.Earlier.Release, c.Now.Release), valueEdits(files))
 	without := func(charts []*edit) []*edit {
 		return slices.DeleteFunc(slices.Clone(undoable), func(e *edit) bool {
 			return e.chart != nil && wholeChartOf(e.chart.Path, charts) != nil
 		})
 	}
-	if others := without(lasting); len(undoable)-len(others) > mostEditsInVersion {
+	if others := without(irreversible); len(undoable)-len(others) > mostEditsInVersion {
 		undoable = others
 	}
 	top := &edit{chart: c.Now.Release.Index.Top, isWholeChart: true}
@@ -81,7 +82,7 @@ func (c Case) edits(files fileComparison) (undoable, lasting []*edit) {
 		top.Edit = finding.Edit{File: top.chart.Folder, Text: fmt.Sprintf("%d edits", len(undoable)-len(others))}
 		return others, []*edit{top}
 	}
-	return undoable, lasting
+	return undoable, irreversible
 }
 
 // valueEdits returns the differences between the values of the two releases.
@@ -95,7 +96,7 @@ func valueEdits(files fileComparison) (edits []*edit) {
 		for _, c := range splitMap(c) {
 			isSwitch, isSwitched := switchOf(c.Path, earlier, now)
 			if isSwitched && !isSwitch {
-				continue // the defaults of a subchart come and go with it
+				continue // the subchart's defaults differ only because it was turned on or off
 			}
 			key, e := valueEdit(c, files)
 			if byKey[key] == nil {
@@ -129,7 +130,7 @@ func valueEdit(c fieldpath.Change, files fileComparison) (key string, e *edit) {
 		e = editAt(now.Release.Setting(c.Path.Item(max(added, 0))).Line())
 	case setting.Value.File != nil && strings.HasPrefix(setting.Value.Text(), "|"):
 		e.blockLines = changedLines(fieldpath.String(c.Before), fieldpath.String(c.After))
-	case setting.Name.File != nil && setting.Name.File.IsDerived(): // the line may be unedited, and use a variable
+	case setting.Name.File != nil && setting.Name.File.IsDerived(): // the edit may be to a variable in the line
 		e = cmp.Or(now.editOfSetting(setting), e)
 	}
 	e.Text = strings.TrimSpace(setting.Flag+" "+setting.Key.String()) + suffix
@@ -146,7 +147,8 @@ func (s *side) editOfSetting(setting renderer.Setting) *edit {
 	return s.editBehind(setting.Line().Written().Place, s.Build.Variables)
 }
 
-// splitMap splits a map that replaces an empty one, or is replaced by one, so that each key has a line of its own.
+// splitMap splits a change that adds or removes a whole map into one change for each key, so that each
+// can be reported at its own line.
 func splitMap(c fieldpath.Change) (parts []fieldpath.Change) {
 	before, after := fieldpath.As[map[string]any](c.Before), fieldpath.As[map[string]any](c.After)
 	if len(before)+len(after) == 0 || c.Before != nil && c.After != nil {
@@ -195,9 +197,9 @@ func templateEdits(earlier, now *renderer.Release) (edits []*edit) {
 	return edits
 }
 
-// lastingEdits returns the differences that a trial render cannot undo: new versions of charts, and changes to
+// irreversibleEdits returns the differences that a trial render cannot undo: new versions of charts, and changes to
 // files that are neither templates nor values.
-func (c Case) lastingEdits() (edits []*edit) {
+func (c Case) irreversibleEdits() (edits []*edit) {
 	earlier := map[string]*chartindex.Component{}
 	for u := range c.Earlier.Release.Index.Top.All {
 		earlier[u.Path] = u
@@ -258,7 +260,8 @@ func fileEdits(earlier, now *chartindex.Component) (edits []*edit) {
 	return edits
 }
 
-// wholeChartOf returns the edit that represents the outermost chart around a template or a subchart, or nil.
+// wholeChartOf returns the whole-chart edit of the outermost chart that contains the template or subchart
+// at path, or nil.
 func wholeChartOf(path string, edits []*edit) *edit {
 	for _, e := range edits {
 		if e.isWholeChart && strings.HasPrefix(path+"/", e.chart.Path+"/") {

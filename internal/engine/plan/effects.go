@@ -115,7 +115,7 @@ func (c *change) isReadBy(workload map[string]any) bool {
 	return false
 }
 
-// effectOf says what happens to an object besides any change of its fields, or returns "".
+// effectOf describes an object that runs as a hook, or that is left in the cluster. For other objects it returns "".
 func (c Case) effectOf(t operation.Transition) string {
 	const argoHook = "argocd.argoproj.io/hook"
 	switch {

@@ -7,8 +7,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-// hunksBetween returns the edits that turn one text into another. Adjacent edited lines form one hunk, unless each of
-// them only gives the same key another value.
+// hunksBetween returns the edits that turn one text into another. Adjacent edited lines form one hunk, unless each line
+// keeps its YAML key and only changes the value. Each line is then a hunk of its own.
 func hunksBetween(from, to string) (hunks []udiff.Edit) {
 	var joined []udiff.Edit
 	for _, hunk := range udiff.Lines(from, to) {

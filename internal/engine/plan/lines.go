@@ -17,8 +17,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// This file finds the causes in manifests, patches and kustomizations. No trial render is needed for those, because
-// the source map leads from each field to the line that wrote it.
+// This file finds the edits to manifests, patches and kustomizations that cause a change. That needs no trial render,
+// because the source map leads from each field to the line that wrote it.
 
 // A fileComparison compares the user's files in the two revisions.
 type fileComparison struct{ now, earlier *side }
@@ -76,8 +76,9 @@ func asList(e *edit) []*edit {
 	return []*edit{e}
 }
 
-// blameBuild explains the changes to built objects that blameLines has left open. A field that now names a new object
-// has that object's cause. Any other change must come from the only edited file of the build, if there is one.
+// blameBuild finds the causes that blameLines has not found, for objects that a tool such as kustomize has built. A
+// field that now names a newly created object gets the cause of that creation. Any other change is blamed on the
+// build's edited file, if exactly one file was edited.
 func (c fileComparison) blameBuild(changes []*change) {
 	created := map[string][]*edit{}
 	for _, ch := range changes {
@@ -102,7 +103,7 @@ func (c fileComparison) blameBuild(changes []*change) {
 }
 
 // onlyEdit returns the only file of the build that was edited, with the line if there is only one hunk. It returns nil
-// if several files were edited.
+// unless exactly one file was edited.
 func (c fileComparison) onlyEdit() *edit {
 	names := slices.Sorted(slices.Values(slices.Concat(c.now.Build.Files, c.earlier.Build.Files)))
 	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool {
@@ -118,7 +119,8 @@ func (c fileComparison) onlyEdit() *edit {
 	return e
 }
 
-// editUnder returns the edit behind a field that has the given value. For a map or a list, it also tries the contents.
+// editUnder returns the edit that causes a field to have the given value, or nil. For a map or a list, it
+// also tries the fields inside.
 func (s *side) editUnder(d *renderer.Document, at fieldpath.Path, value any) *edit {
 	if value == nil || d == nil || d.Rendered() {
 		return nil
@@ -131,7 +133,7 @@ func (s *side) editUnder(d *renderer.Document, at fieldpath.Path, value any) *ed
 	return nil
 }
 
-// editOf returns the edit behind one field of a document, or nil.
+// editOf returns the edit that added or changed one field of a document, or nil.
 func (s *side) editOf(d *renderer.Document, at fieldpath.Path) *edit {
 	if d.Rendered() {
 		return nil
@@ -155,8 +157,8 @@ func (s *side) editOf(d *renderer.Document, at fieldpath.Path) *edit {
 
 var variableUse = regexp.MustCompile(`\$\{(\w+)`)
 
-// editBehind returns the edit that makes the text at a place new: an edit of its lines, of a variable that it uses, or
-// of the line that adds its file to a kustomization. It returns nil if there is none.
+// editBehind returns the edit that makes a place differ from the other revision. The edit is to the place's own lines,
+// to a variable that they use, or to the kustomization that lists the place's file. It returns nil if there is none.
 func (s *side) editBehind(place renderer.Place, variables []map[string]renderer.Place) *edit {
 	if place.File == nil || s.readOther == nil {
 		return nil
@@ -180,7 +182,8 @@ func (s *side) hunksOf(file *renderer.File) []udiff.Edit {
 	return s.hunks.Get(file.Path, func() []udiff.Edit { return udiff.Lines(file.Text, s.readOther(file.Path)) })
 }
 
-// editWithin returns the first edit to the lines of a place, or nil. The edit's line number is that in today's file.
+// editWithin returns the first edit to the lines of a place, or nil. The edit's line number refers to the
+// new revision of the file.
 func (s *side) editWithin(lines renderer.Place) *edit {
 	shift := 0 // how much longer the other revision's text is, up to the hunk
 	for _, hunk := range s.hunksOf(lines.File) {

@@ -12,8 +12,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// Losses returns a warning for each thing that an operation loses without failing. release is nil unless this
-// program has rendered the documents.
+// Losses returns warnings about what a successful operation silently loses: the data of a renamed StatefulSet, changes
+// to crds/, and generated passwords. release is nil unless this program has rendered the documents.
 func Losses(transitions []operation.Transition, release *renderer.Release, by *applier.Applier) []*renderer.Failure {
 	var losses []*renderer.Failure
 	for _, t := range transitions {
@@ -39,7 +39,9 @@ func lossAt(id string, d *renderer.Document, path fieldpath.Path, message, hint 
 
 var namePath = fieldpath.New("metadata", "name")
 
-// abandonedClaims reports a StatefulSet that replaces a deleted one, with the same containers and claim templates.
+// abandonedClaims reports a new StatefulSet that replaces a deleted one, and so starts with new, empty
+// PersistentVolumeClaims. It counts as a replacement if the two share the name of a container and of a
+// volumeClaimTemplate.
 func abandonedClaims(deleted operation.Transition, transitions []operation.Transition) []*renderer.Failure {
 	share := func(a, b *renderer.Document, list, name fieldpath.Path) bool {
 		return slices.ContainsFunc(fieldpath.As[[]any](list.At(a.Object())), func(x any) bool {

@@ -84,9 +84,10 @@ func (m moves) fieldsSetBy(key fieldpath.Path) map[*renderer.Document][]field {
 	return fields
 }
 
-// newPlace returns the only key of the new chart that restores some of the lost fields, or nil.
+// newPlace returns the key of the new chart to which the value of key must move to restore some of the lost fields. It
+// returns nil unless there is exactly one such key.
 func (m moves) newPlace(key fieldpath.Path, lost map[*renderer.Document][]field) fieldpath.Path {
-	// distance counts the lost fields in which a render differs from the installed objects.
+	// distance counts the fields in lost that differ between a render and the installed objects.
 	distance := func(render objects) (count int) {
 		for d, fields := range lost {
 			other := render.find(d)

@@ -12,8 +12,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// moveEdit returns the edit of a values file that moves a key, with its value and its comments, to another place. It
-// reports false if the result would not be the same values with only that key moved, as with YAML in flow style.
+// moveEdit returns an edit that moves a key, with its value and its comments, to another place in its values file. It
+// returns false if the result would not be the same values with only that key moved, as with YAML in flow style.
 func moveEdit(r *renderer.Release, from, to fieldpath.Path) (textfile.Edit, bool) {
 	file := r.Setting(from).Name.File
 	if file == nil || hasIndex(from) {
@@ -39,7 +39,8 @@ func moveEdit(r *renderer.Release, from, to fieldpath.Path) (textfile.Edit, bool
 	}
 }
 
-// emptiedBy returns the outermost key that holds nothing but the key that is moved, and so is removed with it.
+// emptiedBy returns the key to remove when from is moved: the outermost parent that the move would leave
+// empty, or else from itself.
 func emptiedBy(from, to fieldpath.Path, values any) fieldpath.Path {
 	for len(from) > 1 && !to.Within(from.Parent()) && len(fieldpath.As[map[string]any](from.Parent().At(values))) == 1 {
 		from = from.Parent()
@@ -62,7 +63,7 @@ func moveKey(text string, values any, from, to fieldpath.Path) string {
 		return blockAt(text, lines, lines.At(tree.Find(key).Key.Start))
 	}
 	cutStart, cutEnd, indent := block(emptiedBy(from, to, values))
-	// The key goes after a child of its nearest existing parent, or else to where it was.
+	// The key goes after a child of its nearest existing parent, or else stays at its old position in the text.
 	parent, at := tree.Find(to).Path, cutStart
 	if !slices.Equal(parent, emptiedBy(from, to, values).Parent()) {
 		for step := range fieldpath.Children(parent.At(values)) {

@@ -1,5 +1,5 @@
-// Package plan says what an operation changes, which edit causes each change, and what follows from it. It also
-// finds what an upgrade loses without failing.
+// Package plan says what an operation changes, which edit causes each change, and what side effects the change has. The
+// package also finds what an upgrade loses without failing.
 package plan
 
 import (
@@ -21,13 +21,13 @@ type Case struct {
 	Now, Earlier Revision
 }
 
-// A Revision holds what is known of the inputs of one version of a release. Every field but Redactor is optional.
+// A Revision holds the known inputs of one version of a release. Every field but Redactor is optional.
 type Revision struct {
 	Release *renderer.Release
 	// Documents are the output of the release, before any post-renderer.
 	Documents []*renderer.Document
-	// StoredVersion is set if Release only combines today's chart with the values that the cluster has stored. It is
-	// the version of the chart that was really installed.
+	// StoredVersion is the version of the installed chart. It is set only if that chart is not available, so that
+	// Release combines the new chart with the values that the cluster has stored.
 	StoredVersion string
 	// ReadFile returns the text of one of the user's files, or "" if the revision does not have it.
 	ReadFile func(path string) string
@@ -36,7 +36,7 @@ type Revision struct {
 	Redactor func() *redact.Redactor
 }
 
-// A Build lists what a tool such as kustomize or Flux has made a job's documents and values from.
+// A Build lists the inputs from which a tool such as kustomize or Flux has made a job's documents and values.
 type Build struct {
 	// Files are the names of all files that can affect the result.
 	Files []string
@@ -65,7 +65,7 @@ type explanation struct {
 	isFinal bool
 }
 
-// Make returns the changes of an operation and its other effects, without secrets.
+// Make returns the changes of an operation, and its other effects, such as the hooks that run. Secrets are redacted.
 func Make(c Case) ([]finding.Change, []finding.Effect) {
 	names := randomNames(c.Transitions)
 	var changes []*change

@@ -19,7 +19,7 @@ type version struct {
 	document *renderer.Document
 }
 
-// present returns the changes as a report may show them.
+// present converts the changes to their form in the report, with secrets redacted.
 func (c Case) present(changes []*change, randomNames map[string]string) []finding.Change {
 	earlier, now := versions(changes, c.Earlier.Redactor, true), versions(changes, c.Now.Redactor, false)
 	shown := make([]finding.Change, len(changes))
@@ -53,8 +53,9 @@ func (c Case) present(changes []*change, randomNames map[string]string) []findin
 	return shown
 }
 
-// versions returns the earlier or the new version of each updated object. Tracing costs more than rendering, so a
-// document is only traced if the redactor needs that to decide about a text that the plan would show.
+// versions returns the earlier or the new version of each updated object. Tracing, which finds the template and the
+// values behind each field, costs more than rendering. So a document is traced only if the redactor cannot otherwise
+// tell whether a text that the plan shows is secret.
 func versions(changes []*change, redactor func() *redact.Redactor, isEarlier bool) map[*change]version {
 	all := map[*change]version{}
 	var doubtful []*change
@@ -111,8 +112,8 @@ func (c Case) resourceOf(t operation.Transition, randomNames map[string]string) 
 	return c.Now.Redactor().Resource(resource)
 }
 
-// describe returns the distinct edits as a report shows them. A value may be a secret, so the text of an edit has it
-// only if it is a boolean, or if one of the redacted fields shows it anyway.
+// describe returns the distinct edits as a report shows them. A value may be a secret, so an edit's text includes the
+// old and the new value only if each is a boolean, or is still visible in a changed field after redaction.
 func (c Case) describe(edits []*edit, visible map[*edit]string) (described []finding.Edit) {
 	for _, e := range edits {
 		shown := e.Edit
@@ -169,7 +170,8 @@ func masked(value any) any {
 	return redact.Mask
 }
 
-// spell returns the path and the name of a field as texts, with secret keys masked.
+// spell formats the path of a field in two ways, with secret keys masked: with list indexes, as in env[0], and with the
+// names of list items, as in env[PORT].
 func (f field) spell(v version, path fieldpath.Path) (_, name string) {
 	shown := slices.Clone(path)
 	for i, step := range path {
@@ -187,7 +189,7 @@ func (f field) spell(v version, path fieldpath.Path) (_, name string) {
 	return shown.String(), name
 }
 
-// These words sum up routine changes.
+// A report uses these words to summarise changes that are seldom worth reading.
 const (
 	checksums     = "checksums"
 	versionLabels = "version labels"

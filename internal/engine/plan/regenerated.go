@@ -20,15 +20,16 @@ import (
 type regeneration struct {
 	chart func() *chart
 	by    *applier.Applier
-	// eachSync is set if the applier renders without lookup, so that every sync has new random values.
+	// eachSync is set if the applier, such as Argo CD, renders without lookup, so that every sync has new
+	// random values.
 	eachSync bool
-	// given returns the texts among the values, encoded as in a Secret.
+	// given returns the set of the release's scalar values, each in base64 as a Secret would hold it.
 	given func() map[string]bool
 	// stable lists the templates of the Secrets whose data is the same in each render.
 	stable []string
 }
 
-// regenerated returns the warnings about random values that replace the installed ones.
+// regenerated returns warnings about installed passwords and pod templates that get new random values.
 func regenerated(transitions []operation.Transition, r *renderer.Release, by *applier.Applier) []*renderer.Failure {
 	g := regeneration{by: by, eachSync: by.OnlyTemplates && by.IsController}
 	g.chart = sync.OnceValue(func() *chart { return newChart(r) })
@@ -78,7 +79,7 @@ func (g *regeneration) checkSecret(t operation.Transition) (warnings []*renderer
 	}
 	if len(keys) == 0 || !g.chart().mayRun(d.Template, g.chart().varies) {
 		keys = nil
-	} else if !g.chart().mayRun(d.Template, drawsText) {
+	} else if !g.chart().mayRun(d.Template, usesRandomText) {
 		return nil // the Secret has only certificates or salted hashes, which take long to generate
 	}
 	if keepDiffering(); len(keys) == 0 {
@@ -95,11 +96,12 @@ func (g *regeneration) checkSecret(t operation.Transition) (warnings []*renderer
 	return warnings
 }
 
-func drawsText(template string) bool {
+func usesRandomText(template string) bool {
 	return strings.Contains(template, "rand") || strings.Contains(template, "uuidv4")
 }
 
-// secretWarning returns the warning about one key of a Secret. pin is the value that would keep it, or "".
+// secretWarning returns the warning about one key of a Secret. pin names the chart value that the user can set to keep
+// that key stable, or is "".
 func (g *regeneration) secretWarning(d *renderer.Document, key, pin string) *renderer.Failure {
 	message := fmt.Sprintf("the upgrade replaces %s of %s with a new random value", key, d)
 	hint := "take it from a value, or read the installed Secret with lookup"
@@ -117,8 +119,9 @@ func (g *regeneration) secretWarning(d *renderer.Document, key, pin string) *ren
 	return lossAt(rule.RegeneratedSecret, d, path, message, hint)
 }
 
-// checkWorkloads reports the workloads whose pod template differs in each render. If that is due to the checksum of a
-// Secret that has a warning in secrets, it extends that warning instead. secrets is keyed by template.
+// checkWorkloads reports the workloads whose pod template differs in each render. secrets maps a template to the
+// warning about its Secret. If a workload differs because of the checksum of such a Secret, checkWorkloads extends that
+// warning instead of adding one.
 func (g *regeneration) checkWorkloads(
 	workloads []*renderer.Document, secrets map[string]*renderer.Failure,
 ) (warnings []*renderer.Failure) {
@@ -170,8 +173,9 @@ func secretData(d *renderer.Document) map[string]string {
 
 var secretValue = regexp.MustCompile(`(?i)(password|pass|secret|key|token|cookie|salt)$`)
 
-// pinningValues returns, by key of a Secret, the empty value that supplies that key once it is set. It sets all
-// candidates to different texts in one trial render, and looks where those texts appear.
+// pinningValues maps each key of a Secret to the name of the chart value that is empty now, and that
+// would supply the key if it were set. It gives each candidate value a different text in one trial
+// render, and looks where those texts appear.
 func (c *chart) pinningValues(d *renderer.Document) map[string]string {
 	var values any = c.Values()
 	candidates := map[string]string{}

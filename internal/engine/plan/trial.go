@@ -40,12 +40,12 @@ func (o objects) find(d *renderer.Document) (found *renderer.Document) {
 	return found
 }
 
-// A chart renders single templates of a release again, with something changed. Rendering is most of the cost of a
-// plan, so a chart can also tell from the text what a template may run. Callers use that to skip renders.
+// A chart renders single templates of a release again, with something changed. Rendering is most of the cost of a plan,
+// so a chart can also tell from a template's text which helpers it may call. Callers use that to skip renders.
 type chart struct {
 	*renderer.Release
-	// texts holds the text of each template and each helper, by name. Under passedToTpl it holds the values and
-	// the files that look like templates.
+	// texts holds the text of each template and each helper, by name. The entry passedToTpl holds the text of all
+	// values and files that contain "{{".
 	texts map[string]string
 	// byFileName lists the templates that have each file name.
 	byFileName map[string][]string
@@ -124,7 +124,7 @@ func (c *chart) needed(templates []string) map[string]bool {
 	return names
 }
 
-// mayRun reports whether a template, or anything in its [chart.reach], has a text that passes a test.
+// mayRun reports whether a template, or anything in its [chart.reach], has a text for which passes returns true.
 func (c *chart) mayRun(template string, passes func(text string) bool, skipped ...string) bool {
 	return slices.ContainsFunc(c.reach(template, skipped...), func(name string) bool { return passes(c.texts[name]) })
 }
@@ -143,7 +143,7 @@ func changesValues(text string) bool {
 	return false
 }
 
-// undo renders some templates without some edits. It returns nil if that fails.
+// undo renders the templates with the given edits undone. It returns nil if that fails.
 func (c *chart) undo(templates []string, edits ...*edit) objects {
 	r, hunks := c.Release, map[string][]udiff.Edit{}
 	var err error
@@ -176,8 +176,8 @@ func (c *chart) undo(templates []string, edits ...*edit) objects {
 	return c.render(r, templates, sources, values.(map[string]any))
 }
 
-// render renders the named templates among sources, which it modifies. If templates is nil, it renders all of them.
-// It returns nil if the render fails.
+// render renders the named templates. sources holds the text of every template, and render modifies that map. If
+// templates is nil, it renders all of them. It returns nil if the render fails.
 func (c *chart) render(
 	r *renderer.Release, templates []string, sources map[string]string, values map[string]any,
 ) objects {

@@ -9,9 +9,10 @@ import (
 	"helm-validate/renderer"
 )
 
-// AssumeUpgraded replaces installed objects with what the earlier chart renders in an upgrade, so that a plan does not
-// show what only the first upgrade changes. A template may test .Release.IsUpgrade, or hold the checksum of a random
-// password that lookup only keeps from the first upgrade on.
+// AssumeUpgraded replaces the installed objects with what the earlier chart renders in an upgrade, so
+// that a plan omits the changes that would happen in the first upgrade even with no edit. Such changes
+// come from a template that tests .Release.IsUpgrade, or from the checksum of a password that is random
+// in an install and is read with lookup afterwards.
 func (c *Case) AssumeUpgraded() {
 	earlier, now := c.Earlier.Release, c.Now.Release
 	if now == nil || !now.Options.Upgrade || c.Earlier.Documents == nil {
@@ -24,7 +25,7 @@ func (c *Case) AssumeUpgraded() {
 		if t.Before == nil || t.After == nil || !t.Before.Rendered() || t.After.Text == t.Before.Text {
 			continue
 		}
-		if old.mayRunOutsideSecrets(t.Before, testsOperation, secrets) ||
+		if old.mayRunOutsideSecrets(t.Before, testsInstallOrUpgrade, secrets) ||
 			hasNewChecksum(t) && old.mayRun(t.Before.Template, containing("lookup")) {
 			affected = append(affected, &c.Transitions[i])
 			templates = append(templates, t.Before.Template)
@@ -46,8 +47,8 @@ func (c *Case) AssumeUpgraded() {
 	}
 }
 
-// testsOperation reports whether a template uses .Release.IsInstall or .Release.IsUpgrade.
-func testsOperation(text string) bool { return strings.Contains(text, ".Release.Is") }
+// testsInstallOrUpgrade reports whether a template uses .Release.IsInstall or .Release.IsUpgrade.
+func testsInstallOrUpgrade(text string) bool { return strings.Contains(text, ".Release.Is") }
 
 // hasNewChecksum reports whether the two versions of an object differ in a line with a checksum.
 func hasNewChecksum(t operation.Transition) bool {

@@ -38,7 +38,8 @@ func (c *chart) varies(text string) bool {
 		strings.Contains(text, "shuffle") || strings.Contains(text, "encryptAES")
 }
 
-// renderLater renders some templates as the next upgrade would. It returns nil if there are none, or if that fails.
+// renderLater renders some templates as the next upgrade would. It returns nil if templates is empty, or
+// if the render fails.
 func (c *chart) renderLater(templates []string) objects {
 	if len(templates) == 0 {
 		return nil
@@ -53,8 +54,9 @@ func (c *chart) renderLater(templates []string) objects {
 	return c.render(c.Release, templates, sources, c.Values())
 }
 
-// blameVarying finds the fields and the names of objects that vary. It also adds the fields that hold the time, and
-// are unchanged only because both revisions were rendered within the same second.
+// blameVarying records varyingCause for the fields and the object names that differ from render to render. own is the
+// output of the new release. It also adds the fields that hold the time, and are unchanged only because both revisions
+// were rendered within the same second.
 func (c *chart) blameVarying(changes []*change, own objects) {
 	changes = slices.DeleteFunc(slices.Clone(changes), func(ch *change) bool {
 		d := documentOf(ch.Transition)
@@ -106,8 +108,9 @@ func randomNames(transitions []operation.Transition) map[string]string {
 	return names
 }
 
-// mayRunOutsideSecrets is like [chart.mayRun] for a document's template, but ignores what the templates in secrets
-// include. Nearly every chart has a helper there that makes or keeps a password, and affects nothing else.
+// mayRunOutsideSecrets is like [chart.mayRun] for a document's template, but does not follow an include of one of the
+// templates in secrets, which render Secrets. For a Secret, it tests only the template's own text. Nearly every chart
+// has a helper that generates or keeps a Secret's password, and affects nothing else.
 func (c *chart) mayRunOutsideSecrets(d *renderer.Document, passes func(text string) bool, secrets []string) bool {
 	if d.Head().Kind == "Secret" {
 		return passes(c.texts[d.Template])

@@ -7,7 +7,7 @@ type controller struct {
 	// target is the number of pods that should run at the end.
 	target     int
 	old, fresh podSet
-	// hadPods is set if the workload ran pods before the operation.
+	// hadPods is set if the workload ran pods before the install or upgrade.
 	hadPods bool
 }
 
@@ -58,7 +58,7 @@ func (c *controller) restore(s *simulation) {
 		s.start(set, n)
 	}
 	if c.changes && c.strategy.method == rolling {
-		// A change of the replicas is first applied to the old ReplicaSet.
+		// A change of spec.replicas is first applied to the old ReplicaSet.
 		set.wanted = c.target
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"helm-validate/internal/base/spelling"
 )
 
+// required is the name of the field that holds the mandatory terms of an affinity.
 const required = "requiredDuringSchedulingIgnoredDuringExecution"
 
 // mostListed limits the reasons in a message, and the values of a label in a hint.
@@ -32,8 +33,8 @@ type explanation struct {
 	hint        string
 }
 
-// explain describes the obstacle of a stuck controller. nodes is used only to give a better path
-// and hint, and may be nil.
+// explain describes why the new pods of a stuck controller do not start. nodes is used only to give a better path and
+// hint, and may be nil.
 func (c *controller) explain(nodes []*corev1.Node) explanation {
 	o := c.fresh.obstacle
 	switch {
@@ -129,7 +130,8 @@ func (w *workload) describe(why rejection, nodes []*corev1.Node) (reason string,
 	return "required pod anti-affinity", path, "make the anti-affinity preferred"
 }
 
-// describeNodeAffinity blames the first expression of the first term that matches none of the nodes.
+// describeNodeAffinity is like describe, for a node affinity. Within the affinity's first term, it blames the first
+// expression that matches none of the nodes.
 func (w *workload) describeNodeAffinity(nodes []*corev1.Node) (reason string, path fieldpath.Path, hint string) {
 	path = w.podPath("affinity", "nodeAffinity", required)
 	for _, term := range nodeTerms(&w.template.pod.Spec) {

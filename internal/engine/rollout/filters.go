@@ -49,7 +49,7 @@ func (t *template) usesScheduler() bool {
 	return t.pod.Spec.SchedulerName == corev1.DefaultSchedulerName && len(t.pod.Spec.SchedulingGates) == 0
 }
 
-// filterNodes applies the filters that do not depend on other pods.
+// filterNodes sorts the nodes into t.eligible and t.unfit, using the filters that do not depend on other pods.
 func (t *template) filterNodes(nodes []*corev1.Node) {
 	t.eligible = nil
 	t.unfit = map[*corev1.Node]rejection{}
@@ -66,7 +66,7 @@ func (t *template) filterNodes(nodes []*corev1.Node) {
 func (t *template) rejectionBy(node *corev1.Node, affinity nodeaffinity.RequiredNodeAffinity) rejection {
 	spec := &t.pod.Spec
 	// In a cluster file, one node can stand for a whole node pool. The real nodes' names are then not known.
-	hasAnyName := standsForPool(node)
+	hasAnyName := representsPool(node)
 	if spec.NodeName != "" && spec.NodeName != node.Name && !hasAnyName {
 		return rejection{byNodeName, spec.NodeName}
 	}
@@ -133,7 +133,7 @@ func (t *template) insufficient(node *corev1.Node, free corev1.ResourceList) (fi
 	return first
 }
 
-// rejectionByPods applies the filters that depend on a node's own pods.
+// rejectionByPods returns why the pods that already run on a node leave no resources or host port for this one.
 func (t *template) rejectionByPods(n *node) rejection {
 	if name := t.insufficient(n.original, n.free); name != "" {
 		return rejection{byResources, string(name)}
@@ -146,7 +146,9 @@ func (t *template) rejectionByPods(n *node) rejection {
 	return rejection{}
 }
 
-func standsForPool(node *corev1.Node) bool { return node.Annotations[cluster.PoolAnnotation] == "true" }
+func representsPool(node *corev1.Node) bool {
+	return node.Annotations[cluster.PoolAnnotation] == "true"
+}
 
 // selectsByName reports whether a pod selects nodes by their names.
 func selectsByName(spec *corev1.PodSpec) bool {

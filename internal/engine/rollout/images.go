@@ -27,8 +27,8 @@ type imageUse struct {
 	architectures []string
 }
 
-// checkImages reports the images that their registry does not have, or has only for other
-// architectures than the nodes'.
+// checkImages reports the images that are missing from their registry, or that have no build for the CPU architecture
+// of a node that may run them.
 func (r *rollout) checkImages(ctx context.Context) {
 	uses := r.imageUses()
 	errs := parallel.MapN(imagesAtOnce, uses, func(use imageUse) error {

@@ -15,7 +15,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// This file finds objects in the release, the live cluster and the cluster file.
+// This file finds objects in the release, in the live cluster, and in the cluster file, which is a saved
+// copy of a cluster's objects.
 
 var (
 	podAPI       = cluster.API{Version: "v1", Kind: "Pod"}
@@ -84,7 +85,7 @@ func (r *rollout) getLive(ctx context.Context, which cluster.Reference) (object 
 	return object, err == nil
 }
 
-// find returns an object from the release or, failing that, from the cluster or the cluster file. It returns nil
+// find returns an object from the release or, failing that, from the live cluster or the cluster file. It returns nil
 // if the object is not found.
 func (r *rollout) find(ctx context.Context, which cluster.Reference) map[string]any {
 	if own := cluster.Named(r.inRelease(which.API, which.Namespace), which.Name); own != nil || which.Name == "" {

@@ -28,8 +28,8 @@ const maxNodesRead = 16
 // A podQuery selects live pods.
 type podQuery struct{ namespace, labels, node string }
 
-// readNeighbours returns the live pods outside the release that decide where its pods can run: those on the few
-// nodes that a pod is restricted to, and those that its affinity and spread constraints select.
+// readNeighbours returns the live pods outside the release that limit where the release's pods can run: those on the
+// few nodes that a workload is restricted to, and those that a workload's affinity and spread constraints select.
 func (r *rollout) readNeighbours(ctx context.Context) []*corev1.Pod {
 	var queries []podQuery
 	var priority int32
@@ -84,7 +84,7 @@ func (r *rollout) isNeighbour(pod *corev1.Pod) bool {
 	return !hasEnded && !willEnd && !isOwn
 }
 
-// nodeQueries selects the pods that compete with a workload for resources or host ports.
+// nodeQueries returns queries for the pods that compete with a workload for resources or host ports.
 func (w *workload) nodeQueries() (queries []podQuery) {
 	t := w.template
 	nodes := t.eligible
@@ -103,7 +103,8 @@ func (w *workload) nodeQueries() (queries []podQuery) {
 	return queries
 }
 
-// selectorQueries selects the pods that a pod's required affinity, anti-affinity and spread refer to.
+// selectorQueries returns queries for the pods that a pod's required affinity, anti-affinity and topology spread
+// constraints refer to.
 func selectorQueries(pod *corev1.Pod) (queries []podQuery) {
 	add := func(written *metav1.LabelSelector, namespaces ...string) {
 		if selector, err := metav1.LabelSelectorAsSelector(written); err == nil && written != nil {
@@ -144,7 +145,7 @@ func dropUnknownAffinity(w *workload, podsAreKnown bool) {
 	}
 }
 
-// priorityOf returns a pod's priority. If its class is not known, the pod is assumed to preempt all others.
+// priorityOf returns a pod's priority. If its PriorityClass is not known, the pod is assumed to preempt all others.
 func (r *rollout) priorityOf(ctx context.Context, pod *corev1.Pod) int32 {
 	if pod.Spec.PriorityClassName == "" {
 		return 0

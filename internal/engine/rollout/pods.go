@@ -62,8 +62,8 @@ func (r *rollout) checkPods(ctx context.Context, nodes []*corev1.Node) {
 	r.reportStuck(e, workloads)
 }
 
-// checkDaemonPorts finds DaemonSets that compete for a host port. That needs no knowledge of the nodes, because a
-// DaemonSet that runs on an ordinary node runs on all of them.
+// checkDaemonPorts reports DaemonSets that compete for a host port. That needs no knowledge of the nodes, because a
+// DaemonSet that runs on a plain Linux node, with no other labels and no taints, runs on every such node.
 func (r *rollout) checkDaemonPorts() {
 	node := &corev1.Node{}
 	node.Name = "any"
@@ -173,8 +173,9 @@ func (r *rollout) reportStuckPods(c *controller, stuck []*controller, nodes []*c
 	p.Warning = !r.exceedsQuotaAlone(c)
 }
 
-// exceedsQuotaAlone reports whether the operation waits for more of a workload's pods than a quota could ever hold. It
-// always returns false in a post-renderer, which must be certain, because a webhook may change what the pods request.
+// exceedsQuotaAlone reports whether the operation waits for more of a workload's pods than a quota could
+// ever hold. It always returns false in a post-renderer, where an error blocks Helm, because a webhook
+// may still change what the pods request.
 func (r *rollout) exceedsQuotaAlone(c *controller) bool {
 	s := c.fresh.obstacle.shortage
 	if s == nil || s.quota.isOwn || r.Plan.InPostRenderer || !r.Plan.WaitsFor(c.document) || !r.mayFail(c.document) {

@@ -34,7 +34,8 @@ var (
 // A quota is a ResourceQuota as it will be during the rollout.
 type quota struct {
 	*corev1.ResourceQuota
-	// used is how much of the quota is used by everything except the release's pods. It is only known for a live quota.
+	// used is how much of the quota is used by everything except the release's pods. The usage of objects outside the
+	// release is included only if isLive is set, meaning that the quota was read from the live cluster.
 	used   corev1.ResourceList
 	isLive bool
 	// isOwn is set if the release defines the quota. It then takes effect at some time during the operation.
@@ -47,7 +48,7 @@ type charge struct {
 	usage corev1.ResourceList
 }
 
-// A shortage is a resource of a quota that has too little left for a charge.
+// A shortage records that a charge would exceed a quota's limit for one resource.
 type shortage struct {
 	charge
 	resource corev1.ResourceName
@@ -204,7 +205,7 @@ func (r *rollout) chargeReplicaSet(ctx context.Context, w *workload) {
 	}
 }
 
-// chargeClaimTemplates charges the quotas for the claims of a StatefulSet.
+// chargeClaimTemplates charges the quotas for the PersistentVolumeClaims of a StatefulSet.
 func (r *rollout) chargeClaimTemplates(ctx context.Context, w *workload) {
 	for ordinal := range min(w.replicas, maxReplicas) {
 		for _, c := range w.claims(ordinal) {
@@ -229,7 +230,7 @@ func (r *rollout) charge(charges []charge) {
 	}
 }
 
-// refund takes the charges of an existing object off the quotas whose usage includes them.
+// refund subtracts the charges of an existing object from the live quotas. The other quotas never counted that object.
 func (r *rollout) refund(charges []charge) {
 	for _, c := range charges {
 		if c.quota.isLive {
@@ -238,7 +239,7 @@ func (r *rollout) refund(charges []charge) {
 	}
 }
 
-// chargeIfRoom applies all the charges, or returns why it cannot.
+// chargeIfRoom applies all the charges if they fit. Otherwise it applies none, and returns the shortage.
 func (r *rollout) chargeIfRoom(charges []charge) *shortage {
 	for _, c := range charges {
 		if s := c.shortageAt(c.quota.used); s != nil {

@@ -39,7 +39,7 @@ type Case struct {
 	// installed release already uses.
 	Registries    *images.Client
 	OnlyNewImages bool
-	// Placeholder is the word that stands for a value that could not be read.
+	// Placeholder is the text that replaces each value that could not be read. Images that contain it are not checked.
 	Placeholder string
 }
 
@@ -56,8 +56,8 @@ type rollout struct {
 	notes   []finding.Note
 }
 
-// Check returns the problems of a case, with those of its rollout added, and notes on what it could not check. A
-// warning that a workload's pods are refused becomes an error if the operation is sure to fail on it.
+// Check returns c.Problems with the problems of the rollout added, and notes on what it could not check. A warning that
+// a workload's pods are refused becomes an error if the operation is sure to fail on it.
 func Check(ctx context.Context, c Case) ([]judge.Problem, []finding.Note) {
 	r := &rollout{Case: c, byAPI: map[cluster.API][]*renderer.Document{}}
 	for _, d := range c.Documents {
@@ -65,7 +65,8 @@ func Check(ctx context.Context, c Case) ([]judge.Problem, []finding.Note) {
 		api := cluster.API{Version: id.APIVersion, Kind: id.Kind}
 		r.byAPI[api] = append(r.byAPI[api], d)
 	}
-	// Without a cluster, the pods can only conflict with the release's own quotas, claims and host ports.
+	// Without a cluster, the pods can only conflict with the release's own quotas, PersistentVolumeClaims
+	// and host ports.
 	mayConflict := len(r.byAPI[cluster.QuotaAPI])+len(r.byAPI[claimAPI]) > 0 || r.daemonsMayCompete()
 	if c.Client == nil && c.File == nil && c.Registries == nil && !mayConflict {
 		return c.Problems, nil
@@ -90,7 +91,7 @@ func Check(ctx context.Context, c Case) ([]judge.Problem, []finding.Note) {
 	return r.Problems, r.notes
 }
 
-// report adds a warning at a field of a document, and returns it.
+// report adds a warning at a field of a document, and returns the warning so that the caller can adjust it.
 func (r *rollout) report(d *renderer.Document, id string, path fieldpath.Path, message, hint string) *judge.Problem {
 	problem := validate.Problem{
 		Rule: id, Warning: true, Path: path, Message: message, Hint: hint, Evidence: []string{message},
@@ -107,7 +108,7 @@ func (r *rollout) note(format string, arguments ...any) {
 }
 
 // mayFail reports whether a problem of a document may be an error. The problem stays a warning if something can still
-// change the cluster first: the pod of an earlier hook, or another part of a repository.
+// change the cluster first: the pod of an earlier hook, or, under a GitOps controller, another part of the repository.
 func (r *rollout) mayFail(d *renderer.Document) bool {
 	runsFirst := func(w *workload) bool { return w.phase == operation.PreHook && w.document != d }
 	return !r.Plan.Applier().IsController && !r.HasOtherHooks && !slices.ContainsFunc(r.workloads, runsFirst)

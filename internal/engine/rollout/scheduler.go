@@ -31,8 +31,8 @@ type node struct {
 	// original is the cluster's Node object. If that object stands for a whole node pool, several nodes share it.
 	original *corev1.Node
 	free     corev1.ResourceList
-	// isExtra is set if the simulation added the node to a pool, as an autoscaler would. isSpare is set while the node
-	// is its pool's empty node: placing a pod on it adds another node.
+	// isExtra is set if the simulation added the node to a pool, as an autoscaler would. A pool always has one empty
+	// node, for which isSpare is set. Placing a pod on that node adds a new empty one.
 	isExtra, isSpare bool
 }
 
@@ -42,7 +42,7 @@ type scheduler struct {
 	infos []fwk.NodeInfo
 	// first maps each of the cluster's Node objects to the first node that was made from it.
 	first map[*corev1.Node]*node
-	// packs is set to prefer the fullest node, and not the emptiest as the default scheduler does.
+	// If packs is set, the scheduler prefers the fullest node. Otherwise it prefers the emptiest, as Kubernetes does.
 	packs   bool
 	plugins []filterPlugin
 	// work counts the nodes that have been tried.
@@ -86,7 +86,7 @@ func (s *scheduler) addNode(original *corev1.Node) *node {
 	n := &node{NodeInfo: framework.NewNodeInfo(), original: original, free: original.Status.Allocatable}
 	object := *original
 	object.Spec.Taints = cluster.LastingTaints(original)
-	if standsForPool(original) {
+	if representsPool(original) {
 		n.isSpare = true
 		n.isExtra = s.first[original] != nil
 		object.Name = fmt.Sprintf("%s-%d", original.Name, len(s.nodes))
@@ -142,7 +142,7 @@ func (s *scheduler) prefers(a, b *node) bool {
 	return a.load() < b.load()
 }
 
-// load returns how full a node is. Pods without requests count as the scheduler's small defaults.
+// load returns how full a node is. A pod without requests counts with the scheduler's default requests.
 func (n *node) load() float64 {
 	share := func(requested, allocatable int64) float64 { return float64(requested) / float64(max(allocatable, 1)) }
 	return share(n.NonZeroRequested.MilliCPU, n.Allocatable.MilliCPU) +
@@ -190,8 +190,8 @@ func (h handle) Parallelizer() fwk.Parallelizer { return serial{} }
 
 func (h handle) SharedInformerFactory() informers.SharedInformerFactory { return noInformers{} }
 
-// These informers list no namespaces, which is all that the plugins ask of them. The real factory would link the
-// informers of every API, and make the program megabytes larger.
+// The plugins use informers only to list namespaces, and these informers return an empty list. The real factory would
+// link the informers of every API, and make the program megabytes larger.
 type (
 	noInformers struct {
 		informers.SharedInformerFactory

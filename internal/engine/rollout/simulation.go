@@ -19,7 +19,7 @@ const maxWork = 2_000_000
 type simulation struct {
 	*scheduler
 	used map[*quota]corev1.ResourceList
-	// heldClaims holds the ReadWriteOncePod claims that a running pod uses.
+	// heldClaims holds the PersistentVolumeClaims with ReadWriteOncePod that a running pod uses.
 	heldClaims map[types.NamespacedName]bool
 	// phase is the part of the operation that is being simulated.
 	phase operation.Phase
@@ -33,7 +33,7 @@ type podSet struct {
 	// node is set for a DaemonSet, which has a set for each node.
 	node   *node
 	wanted int
-	// pods has the running pods first.
+	// pods holds the pods that exist, with the running ones first. running is the number of those.
 	pods    []*pod
 	running int
 	// obstacle is why the last attempt to create or to place a pod has failed.
@@ -43,15 +43,18 @@ type podSet struct {
 type pod struct {
 	object *corev1.Pod
 	// node is nil while the pod is pending, and if it is not known where the pod runs.
-	node    *node
+	node *node
+	// charged is set if the pod is counted in the usage of its quotas.
 	charged bool
 }
 
 // An obstacle keeps a pod from running. One of its fields is set.
 type obstacle struct {
+	// shortage is the quota that has no room for the pod.
 	shortage *shortage
 	// claim names a ReadWriteOncePod claim that another pod holds.
-	claim      string
+	claim string
+	// rejections counts, for each reason, the nodes that reject the pod.
 	rejections map[rejection]int
 }
 

@@ -42,7 +42,7 @@ func (c claim) title() string {
 	return c.document.String()
 }
 
-// claims returns the claims that a StatefulSet makes for one of its pods.
+// claims returns the PersistentVolumeClaims that a StatefulSet makes for one of its pods.
 func (w *workload) claims(ordinal int) (claims []claim) {
 	for i, made := range w.spec.VolumeClaimTemplates {
 		made.Name = fmt.Sprintf("%s-%s-%d", made.Name, w.name, ordinal)
@@ -64,21 +64,21 @@ func (w *workload) ephemeralClaims() (claims []claim) {
 	return claims
 }
 
-// hasClaim reports whether a StatefulSet's claim exists already, or comes from another document.
+// hasClaim reports whether a StatefulSet's claim exists already, or is created by another document of the release.
 func (r *rollout) hasClaim(ctx context.Context, w *workload, ordinal int, c claim) bool {
 	return w.previous != nil && ordinal < w.previous.replicas ||
 		r.find(ctx, cluster.Reference{API: claimAPI, Namespace: c.Namespace, Name: c.Name}) != nil
 }
 
-// storageClasses returns the classes of the release and of the cluster. areAll is set if the
-// list is known to be complete.
+// storageClasses returns the StorageClasses of the release and of the cluster. areAll is set if the list
+// is known to be complete.
 func (r *rollout) storageClasses(ctx context.Context) (classes []map[string]any, areAll bool) {
 	classes, isLive := r.list(ctx, cluster.StorageClassAPI, "")
 	isInFile := r.File != nil && r.File.Covers(cluster.StorageClassAPI)
 	return slices.Concat(classes, r.inRelease(cluster.StorageClassAPI, "")), isLive || isInFile
 }
 
-// withDefaultClass returns a claim with the class that admission gives it if it names none.
+// withDefaultClass returns the claim with the default StorageClass filled in, as admission does if a claim names none.
 func (r *rollout) withDefaultClass(ctx context.Context, c *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
 	if volumehelpers.PersistentVolumeClaimHasClass(c) {
 		return c
@@ -99,7 +99,7 @@ func (r *rollout) classOf(ctx context.Context, c *corev1.PersistentVolumeClaim) 
 	return decode[storagev1.StorageClass](cluster.Named(classes, name))
 }
 
-// checkClaims reports the new claims that get no volume, and the volumes that two pods need on different nodes.
+// checkClaims reports the new claims that get no volume, and the volumes that would have to be attached to two nodes.
 func (r *rollout) checkClaims(ctx context.Context) {
 	for _, d := range r.sent {
 		if r.Resource(d).Kind != claimAPI.Kind {
@@ -171,7 +171,7 @@ func (r *rollout) checkProvisioning(ctx context.Context, c claim) {
 	}
 }
 
-// checkVolumeName reports a claim that names a volume which does not exist, or which does not fit it.
+// checkVolumeName reports a claim whose spec.volumeName names a volume that is missing or does not match the claim.
 func (r *rollout) checkVolumeName(ctx context.Context, c claim) {
 	which := cluster.Reference{API: cluster.VolumeAPI, Name: c.Spec.VolumeName}
 	if which.Name == "" {
@@ -226,7 +226,8 @@ func hasVolume(c *corev1.PersistentVolumeClaim, objects []map[string]any) bool {
 	return found != nil
 }
 
-// checkConsumer reports a claim that is bound only once a pod uses it, if no pod will use it while Helm waits.
+// checkConsumer reports a claim whose StorageClass has WaitForFirstConsumer, if no pod will use the claim
+// while Helm waits.
 func (r *rollout) checkConsumer(ctx context.Context, c claim) {
 	class := r.classOf(ctx, c.PersistentVolumeClaim)
 	isDelayed := class != nil && ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
@@ -258,9 +259,10 @@ func (r *rollout) mayUse(d *renderer.Document, c claim) bool {
 		(isMounted || slices.ContainsFunc(w.spec.VolumeClaimTemplates, isTemplate))
 }
 
-// checkAttachments reports a Deployment that needs a volume on two nodes at once, although the volume can be attached
-// to only one node. It skips a Deployment that does not set spec.replicas, as when an autoscaler sets it. If nothing
-// shows which storage the claim gets, it also skips a Deployment whose author has chosen a strategy.
+// checkAttachments reports a Deployment that needs a volume on two nodes at once, although the volume can
+// be attached to only one node. It skips a Deployment that does not set spec.replicas, as is usual with
+// an autoscaler. It also skips a Deployment that sets spec.strategy, if the volume and the StorageClass
+// of its ReadWriteOnce claim are unknown.
 func (r *rollout) checkAttachments(ctx context.Context, w *workload) {
 	if w.kind != deployment || w.spec.Replicas == nil || !w.startsPods() || w.stuck {
 		return
@@ -297,7 +299,7 @@ func (r *rollout) checkAttachments(ctx context.Context, w *workload) {
 // staysOnOneNode reports whether all the pods of a workload are probably meant for the same node.
 func (w *workload) staysOnOneNode() bool {
 	spec, eligible := &w.template.pod.Spec, w.template.eligible
-	return len(eligible) == 1 && !standsForPool(eligible[0]) || spec.NodeName != "" || selectsByName(spec) ||
+	return len(eligible) == 1 && !representsPool(eligible[0]) || spec.NodeName != "" || selectsByName(spec) ||
 		w.has(w.podPath("affinity", "podAffinity", required))
 }
 

@@ -25,17 +25,20 @@ type template struct {
 	// requests holds how much of a node's allocatable resources a pod uses. It includes 1 for the resource "pods".
 	requests  corev1.ResourceList
 	hostPorts []corev1.ContainerPort
-	// exclusiveClaims names the ReadWriteOncePod claims that all the pods share.
+	// exclusiveClaims names the PersistentVolumeClaims with ReadWriteOncePod that all the pods share.
 	exclusiveClaims []string
 	// volumes holds the volumes that the pods' claims are bound to.
 	volumes []*corev1.PersistentVolume
+	// charges holds how much one pod uses of each ResourceQuota that applies to it.
 	charges []charge
-	// unfit holds the nodes that reject the pods even while they are empty, and eligible the others.
+	// unfit maps each node that would reject the pods even if it were empty to the reason. eligible holds
+	// the other nodes.
 	unfit    map[*corev1.Node]rejection
 	eligible []*corev1.Node
 }
 
-// newTemplate returns the template of a workload's object and its path, or nil if the object is not valid.
+// newTemplate returns the pod template of a workload's object, and its path in that object. It returns nil if the
+// object is not valid.
 func (r *rollout) newTemplate(
 	ctx context.Context, w *workload, object map[string]any, revision string,
 ) (*template, fieldpath.Path) {
@@ -112,7 +115,7 @@ func mergeLabelKeys(pod *corev1.Pod) {
 	}
 }
 
-// A mount is a volume of a pod that names a claim.
+// A mount is a volume of a pod that names a PersistentVolumeClaim.
 type mount struct {
 	claim string
 	path  fieldpath.Path
@@ -131,7 +134,7 @@ func (w *workload) mounts(t *template) (mounts []mount) {
 	return mounts
 }
 
-// addClaims records how a template's claims restrict its pods.
+// addClaims fills in a template's exclusiveClaims and volumes, which restrict where its pods can run.
 func (r *rollout) addClaims(ctx context.Context, w *workload, t *template) {
 	for _, m := range w.mounts(t) {
 		claim, volume := r.findClaim(ctx, w.namespace, m.claim)

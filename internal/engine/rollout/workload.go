@@ -38,7 +38,8 @@ var workloadKinds = []string{
 	daemonSet, podAPI.Kind, "ReplicationController", "ReplicaSet", deployment, statefulSet, job, cronJob,
 }
 
-// maxReplicas limits how many pods of one workload are simulated. If these do not fit, neither do more.
+// maxReplicas limits how many pods of one workload are simulated. If that many do not fit, a larger
+// number does not fit either.
 const maxReplicas = 200
 
 // A workload is an object that makes pods.
@@ -60,7 +61,7 @@ type workload struct {
 	// changes is set if the workload is new, or its pod template differs from the previous one.
 	changes bool
 
-	// refused is set if admission refuses the pods, and stuck if the simulation has reported them.
+	// refused is set if admission refuses the pods. stuck is set once a warning says that the pods cannot start.
 	refused, stuck bool
 	// answer caches the cluster's answer to a dry run of a pod.
 	answer *cluster.Answer
@@ -80,7 +81,7 @@ type strategy struct {
 	method method
 	// surge and unavailable are the limits of a rolling update, in pods.
 	surge, unavailable int
-	// kept is how many old pods the method oneByOne leaves alone.
+	// kept is how many old pods the method oneByOne does not replace, because of a partition or of OnDelete.
 	kept int
 	// ordered is set if a pod is only added while all the others run.
 	ordered bool
@@ -151,7 +152,8 @@ func (r *rollout) readRelease(ctx context.Context) {
 	slices.SortStableFunc(r.workloads, func(a, b *workload) int {
 		return slices.Index(workloadKinds, a.kind) - slices.Index(workloadKinds, b.kind)
 	})
-	// Without a cluster, what the removed workloads use is not counted in the first place.
+	// Find the workloads that the upgrade deletes, because that frees their resources. Without a live cluster, those
+	// resources were never counted as used.
 	for _, d := range r.Plan.Installed {
 		head := d.Head()
 		if r.Client == nil || !isLongRunning(head.Kind) || kept.Has(r.Checker.Validator.Identify(d.Object())) {

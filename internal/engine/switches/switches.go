@@ -1,6 +1,6 @@
 // Package switches finds a switch: a boolean value, such as viewer.enabled, that keeps a chart from rendering an
-// object. If a missing object has a switch, a reference to the object is probably a mistake, and not a reference to
-// something that the user provides.
+// object. If the chart refers to an object that a switch has turned off, the reference is probably a mistake. Without
+// such a switch, the user may provide the object.
 package switches
 
 import (
@@ -48,13 +48,13 @@ func (s *Search) InValues(name string) bool { return s.texts()[name] }
 // maxTrials limits how many switches are flipped and rendered for one object.
 const maxTrials = 4
 
-// Find returns the key of a boolean value whose opposite makes the chart render an object, or "". If setByUser
-// is true, it only tries the keys in the user's values.
+// Find returns the key of a boolean value that, when flipped, makes the chart render the object id. It returns "" if
+// there is none. If setByUser is true, it only tries the keys in the user's values.
 func (s *Search) Find(id referent.ID, setByUser bool) string {
 	if s.InValues(id.Name) {
 		return "" // the user has named an object of their own
 	}
-	// Testing a switch takes a slow render, so only those whose key has a word of the object's name are tried.
+	// Testing a switch takes a slow render, so try only the switches whose key has a word of the object's name.
 	all := s.byKind.Get(id.Kind, func() []candidate { return s.candidates(id.Kind) })
 	candidates := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool {
 		return !sharesWord(id.Name, c.key) || setByUser && c.key.At(s.release.UserValues.Merged) == nil
@@ -84,7 +84,8 @@ var (
 	ownObject = regexp.MustCompile(`(?i)create|existing|external|manage|secret|configmap|account|rbac|generate`)
 )
 
-// candidates returns the switches that guard templates which contain more objects of a kind than they rendered.
+// candidates finds the templates whose text has more objects of a kind than their output, and returns the switches that
+// those templates test.
 func (s *Search) candidates(kind string) (found []candidate) {
 	printed := map[string]int{}
 	for _, d := range s.documents {

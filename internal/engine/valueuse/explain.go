@@ -24,7 +24,7 @@ func (u usage) explain(key renderer.Path, value any, parents []*flow.Key) Unread
 		unread := Misplaced(key, key.Parent().Child(name))
 		hasName := func(parent *flow.Key) bool { return parent.Child(name) != nil }
 		unread.Mention = parents[slices.IndexFunc(parents, hasName)].Child(name)
-		unread.IsTypo = u.under(unread.Mention.Parent()).children.IsTypo(key.Field(), name)
+		unread.IsTypo = u.neighboursUnder(unread.Mention.Parent()).children.IsTypo(key.Field(), name)
 		return unread
 	}
 	siblings, _ := u.defaultOf(key.Parent())
@@ -57,7 +57,7 @@ func (u usage) explain(key renderer.Path, value any, parents []*flow.Key) Unread
 		hint := "a chart's values do not go under its own name: move " + strings.Join(inner, ", ") + " up a level"
 		return Unread{Key: key, Hint: hint}
 	}
-	if place := u.elsewhere(key, parents[0]); place != nil {
+	if place := u.atOtherLevel(key, parents[0]); place != nil {
 		return Misplaced(key, place.Path())
 	}
 	// Do not suggest a move for a top-level key, which may be meant for another chart, or for a map that holds only
@@ -115,17 +115,17 @@ func aliased(u *chartindex.Component, name string) *chartindex.Component {
 	return nil
 }
 
-// elsewhere looks for a key that is at the wrong level. It returns the only place, one level down or any
-// number of levels up, where templates read a key of that name. It returns nil for a user's key that the
-// chart's values.yaml also has.
-func (u usage) elsewhere(key renderer.Path, parent *flow.Key) *flow.Key {
+// atOtherLevel looks for the right place of a key that is at the wrong level. It returns the only place, one level down
+// or any number of levels up, where templates read a key of that name. It returns nil for a user's key that the chart's
+// values.yaml also has.
+func (u usage) atOtherLevel(key renderer.Path, parent *flow.Key) *flow.Key {
 	for from := parent; from != nil && (u.ofChart || !u.declared(key)); from = from.Parent() {
 		if slices.Contains(from.Path(), fieldpath.Step{Key: flow.Any}) {
 			continue
 		} else if place := from.Child(key.Field()); place != nil {
 			return place
 		}
-		if places := u.under(from).grandchildren[key.Field()]; len(places) == 1 {
+		if places := u.neighboursUnder(from).grandchildren[key.Field()]; len(places) == 1 {
 			return places[0]
 		} else if len(places) > 1 {
 			break
@@ -137,7 +137,7 @@ func (u usage) elsewhere(key renderer.Path, parent *flow.Key) *flow.Key {
 func (u usage) nearest(key renderer.Path, parents ...*flow.Key) string {
 	var siblings []string
 	for _, parent := range parents {
-		if name := u.under(parent).children.Nearest(key.Field()); name != "" {
+		if name := u.neighboursUnder(parent).children.Nearest(key.Field()); name != "" {
 			siblings = append(siblings, name)
 		}
 	}
@@ -151,7 +151,7 @@ type neighbours struct {
 	grandchildren map[string][]*flow.Key
 }
 
-func (u usage) under(parent *flow.Key) *neighbours {
+func (u usage) neighboursUnder(parent *flow.Key) *neighbours {
 	if u.nearby[parent] == nil {
 		s := &neighbours{spelling.NewIndex(slices.Values(parent.Names())), map[string][]*flow.Key{}}
 		for _, child := range parent.Names() {

@@ -37,7 +37,7 @@ type Suspect struct {
 // Marker is a string that no chart contains. Trial renders put it in a value to see where that value is printed.
 const Marker = "helm-validate-marker"
 
-// Sample returns a value of a kind that templates treat as set.
+// Sample returns a value of the given kind that is not empty, so that templates treat it as true.
 func Sample(kind gotemplate.Kind) any {
 	switch kind {
 	case gotemplate.Boolean:
@@ -106,15 +106,16 @@ func (u usage) suspect(key renderer.Path, value any, output string) (Suspect, bo
 	owner := u.ownerOf(key)
 	levels := u.mentionsAlong(key, owner)
 	if value == "" || !fieldpath.IsScalar(value) {
-		s.Unknown = u.unknown(key, levels, func(string) bool { return false })
+		s.Unknown = u.unknownPart(key, levels, func(string) bool { return false })
 		return s, s.Unknown != nil && s.Unknown.IsTypo
 	}
 	text := textOf(value)
 	isPrinted := appearsIn(output, text)
-	// Almost any output contains a given boolean, number or short word, so it counts only if it follows its key's name.
+	// Almost any output contains a given boolean, number or short word, so such a value counts as printed only if it
+	// follows its key's name.
 	isDistinct := gotemplate.KindOf(value) == gotemplate.Text && len(text) > len("false")
 	isEvident := isPrinted && (isDistinct || followsName(output, key.Field(), text))
-	s.Unknown = u.unknown(key, levels, func(name string) bool { return isEvident && afterWord(output, name) >= 0 })
+	s.Unknown = u.unknownPart(key, levels, func(name string) bool { return isEvident && afterWord(output, name) >= 0 })
 	isTypo := s.Unknown != nil && s.Unknown.IsTypo // a typo is a better reason than any other
 	if isTypo || key.Within(owner.Prefix.Child("global")) || u.findSwitches(&s, levels, isEvident) {
 		return Suspect{Key: key, Value: value, Unknown: s.Unknown}, s.Unknown != nil && s.Unknown.IsRespelt()
@@ -153,10 +154,10 @@ func (u usage) mentionsAlong(key renderer.Path, owner *chartindex.Component) [][
 	return levels
 }
 
-// unknown explains the outermost part of key that no template names, preferring one that the chart does not declare. It
-// returns nil if there is none, or if the part is an entry of a map that takes any keys and resembles no known key.
-// isInOutput reports whether the output seems to have the value, with a part's name.
-func (u usage) unknown(key renderer.Path, levels [][]*flow.Key, isInOutput func(name string) bool) *Unread {
+// unknownPart returns an Unread for the outermost prefix of key that no template names, preferring a prefix that the
+// chart does not declare. It returns nil if there is none, or if the prefix is an entry of a map that takes any keys
+// and resembles no known key. isInOutput reports whether the output has both the value and the given name.
+func (u usage) unknownPart(key renderer.Path, levels [][]*flow.Key, isInOutput func(name string) bool) *Unread {
 	var unnamed *Unread
 	isInPrintedMap := false
 	for depth := len(u.ownerOf(key).Prefix) + 1; depth <= len(key); depth++ {

@@ -23,7 +23,7 @@ type Switch struct {
 	Undeclared *flow.Key
 }
 
-// flip returns the switch that needs the boolean at key to be wanted.
+// flip returns the Switch that changes the boolean at key to wanted.
 func flip(key renderer.Path, wanted bool) Switch {
 	return Switch{
 		Key: key, Value: wanted,
@@ -39,7 +39,8 @@ const (
 	costOfOther       = 15
 )
 
-// findSwitches fills in the suspect's switches and APIs. It reports whether the key is meant to have no effect, or
+// findSwitches fills in the suspect's switches and APIs. isEvident is set if the output clearly contains the suspect's
+// value. The result is true if the key must not be reported, because it is meant to have no effect or its effect
 // depends on the cluster.
 func (u usage) findSwitches(s *Suspect, levels [][]*flow.Key, isEvident bool) (isDeliberate bool) {
 	owner := u.ownerOf(s.Key)
@@ -85,8 +86,8 @@ func (u usage) findSwitches(s *Suspect, levels [][]*flow.Key, isEvident bool) (i
 	if s.Switches == nil {
 		return isDeliberate || s.APIs != nil || !u.Enabled[owner.Path]
 	}
-	// A chart often prepares a subchart's values for options that its users may choose. So only a block that the
-	// subchart itself leaves switched off counts against the chart.
+	// A chart often prepares a subchart's values for options that its users may choose. So a chart's own value is
+	// reported only if it is in a map that has enabled: false.
 	isPrepared := u.ofChart && above == nil
 	isChosen := func(needed Switch) bool { return u.isChosen(needed.Key) }
 	return isDeliberate || isPrepared || s.Value == false || slices.ContainsFunc(s.Switches, isChosen)

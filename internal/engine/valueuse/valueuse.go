@@ -32,7 +32,7 @@ func Misplaced(key, meant fieldpath.Path) Unread {
 	return Unread{Key: key, Meant: meant, Hint: "did you mean " + meant.String() + "?"}
 }
 
-// IsRespelt reports whether Meant is a sibling of Key.
+// IsRespelt reports whether Meant differs from Key only in its last name.
 func (u Unread) IsRespelt() bool {
 	return u.Meant != nil && slices.Equal(u.Meant.Parent(), u.Key.Parent())
 }
@@ -76,8 +76,10 @@ type usage struct {
 	// ofChart is set when a chart's own values.yaml is being checked. Being in values.yaml is then no
 	// evidence that a key is used.
 	ofChart bool
-	byHelm  []renderer.Path
-	// nearby and quoted are caches. Without them the work would grow quadratically with the number of keys.
+	// byHelm lists the keys that Helm itself reads, such as the conditions of subcharts.
+	byHelm []renderer.Path
+	// nearby and quoted cache the results of neighboursUnder and quotedIn. Without them the work would grow
+	// quadratically with the number of keys.
 	nearby map[*flow.Key]*neighbours
 	quoted map[*chartindex.Component]map[string]bool
 }

@@ -16,8 +16,8 @@ type Condition struct {
 	Key      *Key
 	Operand  any // for Equals, a string, bool or number; for Serves, the API's name
 	Operands []*Condition
-	// Partial is set if the operand of Equals only stands for the values that pass the test, as the "Gi" of
-	// hasSuffix "Gi" does, or one version that satisfies a semverCompare.
+	// Partial is set if the operand of Equals is only one example of the values that pass the test, such as "Gi" for
+	// hasSuffix "Gi", or one version that satisfies a semverCompare.
 	Partial bool
 }
 

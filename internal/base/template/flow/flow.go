@@ -147,7 +147,7 @@ func (a *Analysis) Run(chart *Chart, template *gotemplate.Template) {
 	w.enter(define{template, template.Name}, a.scopes[chart])
 }
 
-// Exhausted reports whether the analysis has visited as many nodes as it may.
+// Exhausted reports whether the analysis has reached its limit on visited nodes.
 func (a *Analysis) Exhausted() bool { return a.budget <= 0 }
 
 // Defined yields the names of all helpers and files that include can call.

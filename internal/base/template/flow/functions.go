@@ -78,7 +78,7 @@ func applyCollection(function string, arguments []*value) (*value, bool) {
 		return first, true
 	case "set":
 		first.addRole(Overwritten)
-		first.absorb(dict(rest))
+		first.addEntries(dict(rest))
 		return first, true
 	case "merge", "mergeOverwrite":
 		merged := &value{either: slices.Clone(arguments), truth: some(conditionsOf(arguments)...)}
@@ -90,7 +90,7 @@ func applyCollection(function string, arguments []*value) (*value, bool) {
 			}
 		}
 		if first != nil && first.fields != nil {
-			first.absorb(oneOf(rest...))
+			first.addEntries(oneOf(rest...))
 		}
 		return merged, true
 	}
@@ -111,7 +111,7 @@ func dict(pairs []*value) *value {
 	return made
 }
 
-// applyChoice models the functions that return one of their arguments, at most reformatted.
+// applyChoice models the functions that return one of their arguments, either unchanged or only reformatted.
 func applyChoice(function string, arguments []*value) (*value, bool) {
 	last := arguments[len(arguments)-1]
 	switch function {

@@ -58,7 +58,7 @@ func (k *Key) child(name string) *Key {
 	return k.children[name]
 }
 
-// Path returns the key's path in the values. Steps of it may be named Any.
+// Path returns the key's path in the values. A step of the path may be the wildcard [Any].
 func (k *Key) Path() fieldpath.Path {
 	if k.parent == nil {
 		return nil

@@ -25,7 +25,7 @@ type BranchMap struct {
 	Readings map[string]Dependencies
 }
 
-// A Branch is the body or the else of an if, with or range, unless that is empty.
+// A Branch is a non-empty body or else block of an if, with or range.
 type Branch struct {
 	// File, Line and Column locate the if, with or range.
 	File         string
@@ -135,12 +135,12 @@ func (a *Analysis) Read(chart *Chart, template *gotemplate.Template, switches []
 }
 
 // DependsOn reports whether a change to a key can change the output.
-func (d Dependencies) DependsOn(key fieldpath.Path) bool { return d.keys.sees(key) }
+func (d Dependencies) DependsOn(key fieldpath.Path) bool { return d.keys.isAffectedBy(key) }
 
-func (k *Key) sees(path fieldpath.Path) bool {
+func (k *Key) isAffectedBy(path fieldpath.Path) bool {
 	if k == nil {
 		return false
 	}
 	return len(path) == 0 || k.whole || k.Has(Tested|Replaceable|Merged) ||
-		k.children[path[0].Key].sees(path[1:]) || k.children[Any].sees(path[1:])
+		k.children[path[0].Key].isAffectedBy(path[1:]) || k.children[Any].isAffectedBy(path[1:])
 }

@@ -9,8 +9,8 @@ type Requirement struct {
 }
 
 // Unmet returns the cheapest set of requirements that would make one of the conditions true. cost returns 0 for a
-// requirement that is already met. A condition that the analysis cannot model counts as met. The result is empty
-// if one of the conditions is true already, or if none can ever be.
+// requirement that is already met. A condition that the analysis cannot model counts as met. The result is empty if one
+// of the conditions is true already, or if none can ever be true.
 func Unmet(conditions []*Condition, cost func(Requirement) int) []Requirement {
 	s := search{cost, map[Requirement]*solution{}}
 	if best := s.cheapest(conditions, true); best != nil {

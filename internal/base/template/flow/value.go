@@ -21,9 +21,10 @@ type value struct {
 	inputs  []*value // the values that it was computed from
 	// onlyIf, if set, is the condition under which the alternative in either is chosen.
 	onlyIf *Condition
-	// tracks is the key that the value equals whenever that key is set, ignoring conversions of type and case.
+	// tracks is a key whose value this value equals whenever that key is set, as .Values.a is for .Values.a | default
+	// "b". Conversions of type and case are ignored.
 	tracks *Key
-	truth  *Condition // when a template treats the value as true
+	truth  *Condition // the condition under which a template treats the value as true
 
 	isOutput bool // the value is what a helper printed
 	printed  bool // markPrinted has been called
@@ -107,8 +108,8 @@ func (v *value) parts() []*value {
 	return parts
 }
 
-// eachKey visits the keys among v and its parts, each with the condition under which it is a part. It does not look
-// into the output of a helper, whose actions have their own conditions.
+// eachKey visits the keys among v and its parts, each with the condition under which that key contributes to v. It does
+// not look into the output of a helper, whose actions have their own conditions.
 func (v *value) eachKey(when *Condition, seen map[*value]bool, visit func(*Key, *Condition)) {
 	if v == nil || v.isOutput || seen[v] {
 		return
@@ -125,7 +126,7 @@ func (v *value) eachKey(when *Condition, seen map[*value]bool, visit func(*Key, 
 	}
 }
 
-// field returns what v.name may be. Pass the wildcard [Any] if the name is not known.
+// field returns the possible values of the named field of v. Pass the wildcard [Any] if the name is not known.
 func (v *value) field(name string) *value {
 	var found []*value
 	var keys []*Key
@@ -210,8 +211,8 @@ func (v *value) addRole(role Role) {
 // sources returns the values that v may be or is computed from. Unlike parts, it omits those that v contains.
 func (v *value) sources() []*value { return slices.Concat(v.either, v.inputs) }
 
-// absorb adds the entries of other to the map v in place, as set and merge do.
-func (v *value) absorb(other *value) {
+// addEntries adds the entries of other to the map v in place, as set and merge do.
+func (v *value) addEntries(other *value) {
 	if v == nil || v.printed || slices.ContainsFunc(v.alternatives(), func(v *value) bool { return v.key != nil }) {
 		other.markPrinted() // templates may read those entries from v in ways that the analysis does not follow
 	}

@@ -18,13 +18,13 @@ type walker struct {
 	define          define
 	site            Site // the current node
 	stack           *call
-	callCondition   *Condition // when this call is made
-	nodeCondition   *Condition // when the current node runs, given that the call is made
+	callCondition   *Condition // the condition under which this call is made
+	nodeCondition   *Condition // the condition under which the current node runs, within this call
 	dot             *value
 	locals          []variable
 	mentioned       []*Key // the keys named since the last if, with or range began
 	printed         []*value
-	printConditions []*Condition // for each entry of printed, when it prints more than white space
+	printConditions []*Condition // the condition under which each entry of printed is not blank
 }
 
 type variable struct {

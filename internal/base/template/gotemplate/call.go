@@ -21,8 +21,8 @@ type Call struct {
 	Operands []string
 }
 
-// FailingCall finds the call within an action that caused an error. expression and function are those
-// that the error names.
+// FailingCall finds the call within an action that caused an error. expression and function are the expression and the
+// function name in the error message.
 //
 // For an argument of the wrong type, the error names no function, only the expression that was evaluated
 // last. The result is then the innermost call around that expression whose function has typed parameters.
@@ -38,8 +38,8 @@ func FailingCall(action parse.Node, expression, function string) Call {
 	return Call{Operands: operands(pipe)}
 }
 
-// findCall returns the innermost call around expression for whose function name fits returns true. It also reports
-// whether the pipeline contains the expression at all.
+// findCall returns the innermost call that contains expression, among the calls whose function name fits accepts. It
+// also reports whether the pipeline contains the expression at all.
 func findCall(pipe *parse.PipeNode, expression string, fits func(string) bool) (call Call, contains bool) {
 	for i, command := range pipe.Cmds {
 		here := command.String() == expression

@@ -95,7 +95,7 @@ var (
 // Message says what is wrong.
 func (e Explanation) Message() string { return e.expand(e.wording.message) }
 
-// Hint says what to do about it in the template. It may be empty.
+// Hint says how to fix the template. The hint may be empty.
 func (e Explanation) Hint() string { return e.expand(e.wording.hint) }
 
 func (e Explanation) expand(text string) string {

@@ -10,7 +10,8 @@ import (
 // A Kind is the name of a type as messages print it, for readers who know YAML and not Go.
 type Kind string
 
-// The kinds. Nothing is null or an unset key. An Object is one of Helm's built-in objects, such as .Chart.
+// These are the kinds. The kind Nothing means null or an unset key. An Object is one of Helm's built-in
+// objects, such as .Chart.
 const (
 	Nothing Kind = "nothing"
 	Text    Kind = "text"

@@ -136,7 +136,8 @@ func Words(node parse.Node) (words []parse.Node) {
 	return []parse.Node{node}
 }
 
-// Branches yields each non-empty body or else block of an if, with or range: the action, and the block's first node.
+// Branches yields, for each non-empty body or else block of an if, with or range, that action and the
+// block's first node.
 func Branches(t *Template) iter.Seq2[Site, parse.Node] {
 	return func(yield func(Site, parse.Node) bool) {
 		var lists []*parse.ListNode

@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	// Condition is the Function of a Point whose value is tested: by the function "not", or by an "if" or "with",
-	// either directly or as an operand of "and" or "or".
+	// Condition is the value of [Point.Function] for a value that is tested: by the function "not", or by an "if" or
+	// "with", either directly or as an operand of "and" or "or".
 	Condition = "if"
-	// GetFile is the Function of a Point that is a call of .Files.Get, .Files.GetBytes or .Files.Lines.
+	// GetFile is the value of [Point.Function] for a call of .Files.Get, .Files.GetBytes or .Files.Lines.
 	GetFile = "Files.Get"
 )
 
@@ -202,7 +202,7 @@ type Session struct {
 	pending []any
 }
 
-// Start returns the Session for a new render, which reports to see.
+// Start returns the Session for a new render. The session passes the arguments of each point to see.
 func (s *Set) Start(see Observer) *Session { return &Session{set: s, see: see} }
 
 // Answer returns the result of a probe's lookup call, or nil if the lookup is the chart's own.

@@ -1,9 +1,9 @@
 // Package stub replaces slow template functions in renders that are only checked, and never installed.
 //
 // Generating an RSA key can take a second, and a check only needs some valid key. [WithQuickKeys] asks for a faster
-// kind of key. Trial renders must also give the same output each time, so [Insert] replaces each slow function with
-// a stub that calls it once and then repeats that result. Helm 3's engine accepts no additional functions, so
-// templates get the stubs from lookup.
+// kind of key. Trial renders, which are compared with each other, must also give the same output each time. So [Insert]
+// replaces each slow function with a stub that calls the function once and then repeats that result. Helm 3's engine
+// accepts no additional functions, so templates get the stubs from lookup.
 package stub
 
 import (

@@ -21,8 +21,8 @@ const (
 	scoreSameText = 3_000
 )
 
-// Align finds the byte of source that this output byte came from. On its way to the output, source may have
-// been indented, trimmed or wrapped in other text, or passed through tpl, or through fromYaml and toYaml.
+// Align finds the byte of source that b came from. On its way to the output, source may have been indented, trimmed or
+// wrapped in other text, or passed through tpl, or through fromYaml and toYaml.
 func (b OutputByte) Align(source string) Match {
 	recorder := b.Frame.recorder
 	if match := alignText(recorder.squeeze(b.Text), b.Offset, recorder.squeeze(source)); match.Score > 0 {
@@ -67,8 +67,8 @@ func (r *Recorder) squeeze(text string) squeezed {
 	})
 }
 
-// alignLine finds the YAML line in source with the same key and value as the line at offset, or with the
-// same key and a template as its value. Of several, it prefers the one whose parent keys match best.
+// alignLine finds the YAML line in source with the same key and value as the line at offset, or with the same key and a
+// template as its value. If several lines match, it prefers the one whose parent keys match best.
 func alignLine(text string, offset int, source string) (best Match) {
 	lines := yamldoc.ContentLines(text)
 	at := lines.At(offset)

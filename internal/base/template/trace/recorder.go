@@ -52,8 +52,8 @@ type Step struct {
 	calls []*Frame
 }
 
-// NewRecorder returns a Recorder for the instrumented templates, given by name. Only the wanted files
-// are rendered, but any file can be included.
+// NewRecorder returns a Recorder for the instrumented templates, given by name. Only the files for which wanted returns
+// true are rendered, but any file can be included.
 func NewRecorder(instrumented map[string]*Instrumented, wanted func(template string) bool) *Recorder {
 	return &Recorder{
 		instrumented: instrumented, wanted: wanted,
@@ -110,7 +110,7 @@ func (f *Frame) Step(site int) string {
 	return string(text.Text)
 }
 
-// TextAndStep is Step for a text, and then for the action after it.
+// TextAndStep calls Step for a text, and then for the action after that text.
 func (f *Frame) TextAndStep(site int) string { return f.Step(site) + f.Step(site+1) }
 
 var printer = template.Must(template.New("").Parse("{{.}}"))

@@ -61,14 +61,14 @@ func (f *Frame) Between(start, end int) []*Step {
 	return f.steps[from:max(from, to)]
 }
 
-// Around returns the steps that touch the given number of bytes before and after this one.
+// Around returns the steps that printed the output near b, within the given numbers of bytes before and after it.
 func (b OutputByte) Around(before, after int) []*Step {
 	at := b.Start + b.Offset
 	return b.Frame.Between(at-before, at+after)
 }
 
-// Sources returns the frames whose output the step may have printed, most likely first: the helpers
-// that it called, and then those whose output reached it through variables, the dot or arguments.
+// Sources returns the frames whose output the step may have printed, most likely first: the helpers that the step
+// called, and then those whose output reached the step through variables, the dot or arguments.
 func (s *Step) Sources() []*Frame {
 	var frames []*Frame
 	for step, calls := range s.contributors {
@@ -78,9 +78,9 @@ func (s *Step) Sources() []*Frame {
 	return frames
 }
 
-// contributors yields the step, and then the earlier steps whose results it can read. With each step it
-// yields the number of helper calls to consider: all of them or, for a step that called the current helper,
-// only those that finished before that call.
+// contributors yields s, and then the earlier steps whose results s can read. It also yields how many of each step's
+// helper calls s can see. That is all of them, except for a step that called the helper that s is in: there, only the
+// calls that had already finished count.
 func (s *Step) contributors(yield func(step *Step, calls int) bool) {
 	for calls := len(s.calls); yield(s, calls); {
 		needed := namesRead(s.Node)
