@@ -8,9 +8,9 @@ import (
 	"helm-validate/internal/base/template/gotemplate"
 )
 
-// A chart often contains one library chart several times, through its subcharts. Helm parses every copy,
-// although the helpers of the last copy replace all the others. That can take a third of a render, so we skip
-// the other copies.
+// A chart often contains one library chart several times, through its subcharts. Helm parses every copy, although the
+// helpers of the last copy replace all the others. Parsing the replaced copies can take a third of a render, so we
+// skip them.
 
 // findCopies maps each helper file to the identical file that replaces it, if there is one.
 func (r *Release) findCopies() map[string]string {
@@ -33,8 +33,8 @@ func (r *Release) findCopies() map[string]string {
 }
 
 // withoutCopies replaces the text of each redundant helper file with a call of the identical file that overrides it,
-// so that a template can still include it by its file name. A file is left as it is if sources has an edited text
-// for either of the two, or lacks either because it does not parse.
+// so that a template can still include it by its file name. A file is left as it is if it or the overriding file has
+// been edited, or is missing from sources because it does not parse.
 func (r *Release) withoutCopies(sources map[string]string) map[string]string {
 	if len(r.copies()) == 0 {
 		return sources

@@ -104,7 +104,8 @@ func (d *Document) resembles(other *Document) bool {
 }
 
 // Among returns the document in others that corresponds to d, or nil. others come from another render of d's
-// template. The same identity counts most, then the same kind, and then the same position.
+// template. Among prefers a document with the same Head, then one of the same kind, and then one at the same
+// position.
 func (d *Document) Among(others []*Document) *Document {
 	if d.number < len(others) && others[d.number].Template == d.Template && others[d.number].Head() == d.Head() {
 		return others[d.number]

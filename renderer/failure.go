@@ -17,8 +17,8 @@ import (
 	"helm-validate/internal/helmsdk"
 )
 
-// A Failure is a problem with a chart or its values, as opposed to a problem inside a rendered object. Most
-// failures make Helm refuse the chart.
+// A Failure is a problem with a chart or its values, as opposed to a problem inside a rendered object. Most failures
+// make Helm refuse the chart.
 type Failure struct {
 	// Rule is the id of the rule that was broken. This package returns only the ids in the constants below.
 	Rule          string

@@ -11,8 +11,8 @@ import (
 	"helm-validate/internal/chartindex"
 )
 
-// A Hop is one step on the way of a byte into a document: an action that printed the byte, or the literal
-// text that contains it.
+// A Hop is one step in tracing a byte of a document to its source. It is either an action that printed the byte, or
+// the literal text that contains the byte.
 type Hop struct {
 	// Place is the whole action or, for literal text, just the one byte.
 	Place

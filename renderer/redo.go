@@ -15,9 +15,10 @@ import (
 type Change struct {
 	// Edit, if not nil, changes the text of a template or a manifest.
 	Edit *textfile.Edit
-	// Values, if not nil, replace [Release.Values].
+	// Values, if not nil, are rendered in place of [Release.Values].
 	Values map[string]any
-	// ItemOnly, if set, allows [Document.Redo] to leave out the other items of a List that was read from a file.
+	// ItemOnly, if set, allows [Document.Redo] to return just the edited item of a List that was read from a file,
+	// without the List's other items.
 	ItemOnly bool
 }
 

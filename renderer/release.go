@@ -31,7 +31,7 @@ type Options struct {
 	// KubeVersion is a full version, such as v1.34.3. APIVersions is the complete .Capabilities.APIVersions.
 	KubeVersion string
 	APIVersions []string
-	// OwnAPIs adds the kinds defined in crds/ to APIVersions, as happens once Helm has installed them.
+	// OwnAPIs adds the kinds defined in crds/ to APIVersions, as if Helm had already installed those CRDs.
 	OwnAPIs bool
 	// ExactVersion keeps a suffix such as -eks-1 when KubeVersion is compared with the chart's kubeVersion. helm
 	// install keeps the suffix, and helm template drops it.
@@ -68,8 +68,8 @@ type Release struct {
 	Options    Options
 	// Enabled holds the paths of the top chart and of the subcharts that the values enable, such as shop/charts/db.
 	Enabled map[string]bool
-	// Mentions returns the keys of the values that templates can read, or nil if that is not known. The first call
-	// costs about as much as a render.
+	// Mentions returns the keys of the values that templates can read, or nil if those keys cannot be determined. The
+	// first call costs about as much as a render.
 	Mentions func() *flow.Key
 
 	prepared *helmsdk.Prepared

@@ -60,8 +60,8 @@ func (r *Release) traceAmong(names []string, sources map[string]string) recordin
 	return recorded
 }
 
-// Survey renders the release, and adds each text and action that ran to visits, which shows the branches
-// that were taken. It omits crds/, which values cannot change. If templates are named, only those and the
+// Survey renders the release, and adds each text and action that ran to visits, so that the caller can tell which
+// branches were taken. The output omits crds/, which values cannot change. If templates are named, only those and the
 // helpers can run or be included.
 func (r *Release) Survey(visits flow.Visits, templates ...string) Output {
 	if failures := slices.DeleteFunc(r.checkValues(), (*Failure).Warning); len(failures) > 0 {

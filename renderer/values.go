@@ -29,8 +29,8 @@ type Layer struct {
 	content []byte
 
 	flag string
-	// Assign, if set, applies a flag to the values that the earlier layers have produced. If File is set too, that
-	// file must hold the YAML that Assign produces from empty values.
+	// Assign, if set, applies a flag to the values that the earlier layers have produced. If File is set too, it is
+	// used to locate the keys, and must hold the YAML that Assign produces from empty values.
 	Assign func(into map[string]any) error
 
 	// File is a values file that has already been read. It replaces name and content.

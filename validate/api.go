@@ -102,7 +102,8 @@ func (v *Validator) checkDeprecation(m manifest) []Problem {
 	return []Problem{p}
 }
 
-// isVersionTypo reports whether an apiVersion is a typo of another, and not another version of its group.
+// isVersionTypo reports whether the apiVersion written is a misspelling of meant. It returns false if the two name
+// different versions, such as v1 and v2.
 func isVersionTypo(written, meant string) bool {
 	return spelling.IsTypo(written, meant) && strings.EqualFold(path.Base(written), path.Base(meant))
 }

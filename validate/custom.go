@@ -20,7 +20,7 @@ import (
 
 var crdAPI = catalog.API{Version: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}
 
-// A definition is a CRD. Its versions are compiled when a resource first needs them.
+// A definition is a parsed CRD. Each of its versions is compiled when an object of that version is first checked.
 type definition struct {
 	crdspec.Spec
 	name   string

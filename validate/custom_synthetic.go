@@ -80,8 +80,8 @@ func (v *Validator) checkObjectMeta(m manifest) []Problem {
 }
 
 // withoutDoubtfulNames drops the errors about metadata.name if the object may not be a custom resource at all. A
-// document with no metadata may be some tool's configuration file, and a group with its own API server can allow
-// names such as system:admin.
+// document with no metadata may be some tool's configuration file, and an API group that an aggregated API server
+// serves can allow names such as system:admin.
 func withoutDoubtfulNames(m manifest, problems []Problem) []Problem {
 	_, hasMetadata := m.object["metadata"]
 	ownServer := catalog.BuiltinGroup(m.api.Group()) || strings.HasSuffix(m.api.Group(), ".openshift.io")

@@ -11,8 +11,8 @@ import (
 	"helm-validate/validate/internal/catalog"
 )
 
-// A draft is an object whose undecodable fields have been corrected or removed, so that one wrong type does not
-// hide the object's other errors.
+// A draft is a copy of an object in which the fields that the server could not decode have been corrected or removed.
+// Validating the draft finds the errors that one wrong type would otherwise hide.
 type draft struct {
 	object   map[string]any
 	problems []Problem

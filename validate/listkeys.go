@@ -22,7 +22,8 @@ func (v *Validator) checkListKeys(m manifest, schema *catalog.Schema) []Problem 
 	return problems
 }
 
-// eachList calls found for every list of an object that the schema describes. The path is valid only during the call.
+// eachList calls found for every list of an object that the schema describes. found must not keep the path, whose
+// memory is reused.
 func eachList(object map[string]any, schema *catalog.Schema, found func(at Path, items []any, list *catalog.Schema)) {
 	var visit func(Path, any, *catalog.Schema)
 	visit = func(at Path, value any, schema *catalog.Schema) {

@@ -86,8 +86,9 @@ func describePlace(place Path, home *catalog.Schema) string {
 	return "under " + place.String()
 }
 
-// CountFields returns how many keys of an object are fields of its kind. Labels, data keys and unknown fields do
-// not count. Of two ways to indent a document, the one with more fields is more likely to be the intended one.
+// CountFields returns how many keys of an object are fields of its kind. Labels, data keys and unknown fields do not
+// count. Callers use the count to choose between two ways of indenting a document: the one with more fields was
+// probably intended.
 func (v *Validator) CountFields(object map[string]any) int {
 	var count func(value any, schema *catalog.Schema) int
 	count = func(value any, schema *catalog.Schema) (fields int) {

@@ -68,8 +68,8 @@ const (
 // An Existence says where a field or an API that was reported as unknown does exist.
 type Existence int
 
-// A field may exist at another place in the object, or in a later version of Kubernetes. An API may exist only if
-// the cluster enables it.
+// AtAnotherPlace means that the field belongs elsewhere in the object, and InLaterVersion that a later Kubernetes has
+// it. IfEnabled means that the API exists, but is off by default.
 const (
 	Nowhere Existence = iota
 	AtAnotherPlace
@@ -146,8 +146,8 @@ func (p Problem) suggest(word string, certain bool) Problem {
 	return p
 }
 
-// sortAndMerge sorts problems by path and keeps one for each field, preferring errors to warnings. The one that is
-// kept gets the reasons of the others that have the same rule.
+// sortAndMerge sorts problems by path and keeps one for each field, preferring errors to warnings. If dropped
+// problems have the same rule as the one that is kept, their reasons are appended to its message.
 func sortAndMerge(problems []Problem) []Problem {
 	slices.SortStableFunc(problems, func(a, b Problem) int {
 		return cmp.Or(fieldpath.Compare(a.Path, b.Path), rank(a)-rank(b))

@@ -9,7 +9,8 @@ import (
 	"helm-validate/validate/internal/apiserver"
 )
 
-// A creation holds all that the server's answer to a create request depends on.
+// A creation is the key of recentCreations. It holds everything that can affect the server's answer to a create
+// request.
 type creation struct {
 	object  uint64      // a hash
 	kind    *customKind // nil for a built-in kind

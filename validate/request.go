@@ -24,8 +24,8 @@ type Request struct {
 	Hook bool
 	// Helm4 is set if Helm 4 sends the request, even with --server-side=false. Options.ServerSideApply implies it.
 	Helm4 bool
-	// MayExist is set if it is not known whether the cluster already has the object, unchanged. Errors that the
-	// server tolerates in an existing object are then warnings, and the other fields except Object are ignored.
+	// MayExist is set if the cluster may already have the object, unchanged. Errors that the server tolerates in an
+	// existing object are then warnings. Installed, Live, Hook and Helm4 are ignored.
 	MayExist bool
 }
 

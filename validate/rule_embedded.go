@@ -14,7 +14,7 @@ import (
 	"helm-validate/internal/base/yamldoc"
 )
 
-// syntaxCheckers holds, by file extension, a function that returns a text's syntax error or nil.
+// syntaxCheckers maps a file extension to a function that returns the syntax error in such a file's text, or nil.
 var syntaxCheckers = map[string]func(text string) *yamldoc.Error{
 	".yaml": yamlSyntaxError, ".yml": yamlSyntaxError, ".json": jsonSyntaxError,
 }

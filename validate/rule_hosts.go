@@ -40,8 +40,9 @@ func (r *resource) hostNames() (references []reference) {
 	return references
 }
 
-// hostsAround returns a reference for each host name in text that follows or contains sign, a substring such as
-// "://" or ".svc". setting is the ConfigMap key or the environment variable whose value is text, if any.
+// hostsAround returns a reference for each host name in text that follows or contains sign, a substring such as "://"
+// or ".svc". text is the value of a ConfigMap key or of an environment variable, and setting is the name of that key
+// or variable. setting is empty if text is a container's argument.
 func (r *resource) hostsAround(sign, setting, text string) (references []reference) {
 	line, counted := 1, 0
 	for end := 0; ; {
@@ -90,9 +91,11 @@ func (r *resource) serviceOf(host string) (id referent.ID, isQualified bool) {
 }
 
 var (
-	// hostSetting matches the start of a setting whose value is an address.
+	// hostSetting matches the text before the value of a setting that holds an address, such as "db_host: " or
+	// "URL=".
 	hostSetting = regexp.MustCompile(`(?i)(host|hostname|addr|address|server|endpoint|url)s?["']?\s*[:=]+\s*["']?$`)
-	// partOfWord matches the characters that make a name only a part of a longer word, path or variable.
+	// partOfWord matches a character that, next to a name, shows that the name is only part of a longer word or of a
+	// variable.
 	partOfWord = regexp.MustCompile(`^[\w$*%{}()<>\\]`)
 	portSuffix = regexp.MustCompile(`^:\d`)
 	// lateVariable matches the rest of an address that has a variable. Proxies resolve such an address only when a

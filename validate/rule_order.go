@@ -73,8 +73,8 @@ func (m *Member) isSent() bool {
 	return slices.ContainsFunc(m.operations(), func(operation string) bool { return m.stageIn(operation) != notSent })
 }
 
-// precedes reports whether a hook is sent before another of the same event. It returns true for two hooks with the
-// same weight and name, because Helm then sends Secrets, ConfigMaps and the like before workloads.
+// precedes reports whether the hook m is sent before other, a hook of the same event. It returns true if both have
+// the same weight and name, because Helm then sends Secrets, ConfigMaps and the like before workloads.
 func (m *Member) precedes(other *Member) bool {
 	if m.surroundings.Hooks == referent.InWaves {
 		return m.hookWeight <= other.hookWeight
@@ -145,8 +145,8 @@ func (l lookup) checkLate(p provider, s stage, operation string) []Problem {
 	return []Problem{problem.stoppingPods(known && isCertain)}
 }
 
-// checkOldParts checks the keys that a pod needs against the object as it is before the operation, because the
-// operation does not update the object before the pod starts.
+// checkOldParts checks the keys that a pod needs against old, the object as it is before the operation. It is for a
+// pod that starts before the operation updates the object.
 func (l lookup) checkOldParts(old []referent.Object, p provider, s stage, operation string) []Problem {
 	hint := "the upgrade adds the key only after this pre-upgrade hook has finished"
 	if p.member.isHook() {

@@ -11,7 +11,7 @@ import (
 
 // This file has the table of the fields in which one object names another. rule_resolver.go looks the names up.
 
-// A need says what an object is needed for, and so what happens without it.
+// A need says what a referenced object is needed for, which determines what fails if the object is missing.
 type need int
 
 const (

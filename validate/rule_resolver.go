@@ -33,7 +33,7 @@ func checkReferences(b *releaseIndex, m *Member) (problems []Problem) {
 	return problems
 }
 
-// A lookup is one reference that is being checked, with the member that it comes from.
+// A lookup is one reference that is being checked. from is the member that contains the reference.
 type lookup struct {
 	*releaseIndex
 	from *Member
@@ -83,8 +83,8 @@ func (l lookup) isRequired() bool {
 }
 
 // isDeletedByUpgrade reports whether the installed release has the object, and the upgrade deletes it although it is
-// still needed. Helm also deletes an ordinary object that the new chart has turned into a hook, and creates it again
-// only if it is a post-upgrade hook.
+// still needed. Helm also deletes an ordinary object that the new chart has turned into a hook. Only a post-upgrade
+// hook is created again after that.
 func (l lookup) isDeletedByUpgrade(providers []provider) bool {
 	isPruned := func(o referent.Object) bool { return !o.Kept && !o.Derived }
 	remains := func(p provider) bool {
@@ -148,7 +148,7 @@ func (l lookup) withConsequence(reason string) string {
 	return reason + ", so " + consequences[l.need]
 }
 
-// mayBeMade reports whether something that the release runs may create the object.
+// mayBeMade reports whether one of the release's Jobs or operators may create the object at run time.
 func (l lookup) mayBeMade() bool { return l.hasJobs && l.writable[l.to.Kind] || l.isMadeByOperator() }
 
 // isMadeByOperator reports whether the object is named after one of the release's custom resources or

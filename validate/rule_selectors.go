@@ -56,8 +56,8 @@ type selector struct {
 
 type namedPort struct {
 	part
-	// alternatives is the length of the list that the port is in, if it is enough for one port of that list to
-	// exist. It is 0 if every port must exist.
+	// alternatives is set if only one port of a list needs to exist, and is then the length of that list. It is 0 if
+	// every port must exist.
 	alternatives int
 }
 
@@ -258,7 +258,7 @@ func selectedJobs(m *Member, selected []*Member) []Problem {
 		return nil
 	}
 	for _, job := range selected {
-		// Before the install, and in a test or an uninstall, there is no traffic to lose.
+		// There is no traffic to lose while a pre-install hook, a test or a delete hook runs.
 		meetsTraffic := job.stageIn(upgrade) != notSent || job.runsAt(afterManifests, install)
 		if job.ID.Group != "batch" || !meetsTraffic || job.pods.idle || job.pods.probed ||
 			slices.Contains(job.pods.portNumbers, s.portNumbers[0]) {

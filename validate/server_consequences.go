@@ -19,7 +19,7 @@ func withoutConsequences(m manifest, problems []Problem) []Problem {
 	return slices.DeleteFunc(problems, func(p Problem) bool { return c.repeatsItem(p) || !p.Warning && c.explain(p) })
 }
 
-// causes holds the errors of one object, indexed by path.
+// causes holds the errors of one object, indexed by path. Any of them may be the cause of another error.
 type causes struct {
 	manifest manifest
 	fieldpath.Index[Problem]

@@ -130,7 +130,8 @@ func fieldNear(word string, here *catalog.Schema, value any) Path {
 	return nil
 }
 
-// search returns the places at or under path whose value or map key is bad, the text that the server rejected.
+// search returns the places at or under path that have the text bad as their value or map key. bad is the text that
+// the server rejected.
 func (m manifest) search(bad string, path Path, schema *catalog.Schema) []place {
 	value, present := path.Get(m.object)
 	if !present {

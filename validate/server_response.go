@@ -164,8 +164,9 @@ func (resp response) explainCause(sim *simulation, cause metav1.StatusCause) []P
 	return problems
 }
 
-// explainUnsimulatedChange finds the field behind a refused change that the simulation did not reproduce exactly.
-// That happens when the server's version words the error differently, or when the object's CRD is not known.
+// explainUnsimulatedChange finds the field whose change the server refused, when the offline simulation did not give
+// the same error. That happens if the server's version words the error differently, or if the object's CRD is not
+// known.
 func (resp response) explainUnsimulatedChange(sim *simulation, err *field.Error) (problems []Problem) {
 	blamed := resp.resolve(resp.rename(err.Field), sim.schema)
 	for _, p := range resp.known {

@@ -16,8 +16,8 @@ import (
 type tightening struct {
 	// since is the minor version of Kubernetes that added the validation.
 	since int
-	// kind is the kind that the validation applies to, or empty for all kinds. An error comes from the validation if
-	// its text, as "field: detail", matches pattern and does not match except.
+	// kind is the kind that the validation applies to, or empty for all kinds. pattern and except recognise the
+	// validation's errors: their text, written as "field: detail", matches pattern and does not match except.
 	kind    string
 	pattern *regexp.Regexp
 	except  *regexp.Regexp
@@ -42,8 +42,8 @@ var tightenings = []tightening{
 	{since: 31, kind: "ControllerRevision", pattern: regexp.MustCompile(`^data: data must be a valid JSON object`)},
 }
 
-// laterTightening returns the index of the tightening that causes an error, if the target version does not have it
-// yet. Otherwise it returns -1.
+// laterTightening returns the index in tightenings of the validation that causes err, if the target version of
+// Kubernetes does not have that validation yet. Otherwise it returns -1.
 func (v *Validator) laterTightening(m manifest, err *field.Error) int {
 	applies := func(t tightening) bool { return v.minor < t.since && t.explains(m.api.Kind, err) }
 	return slices.IndexFunc(tightenings, applies)

@@ -14,10 +14,10 @@ import (
 // maxChangesTried limits how many updates are simulated to find the cause of one error.
 const maxChangesTried = 64
 
-// culprits finds the changed fields that cause an update error, by simulating each change on its own. That is
-// needed because the server often blames a whole spec, or a field that did not change. It returns every change
-// that causes the error and overlaps the blamed field. If there is none, it returns the change nearest to that
-// field that causes the error.
+// culprits finds the changed fields that cause an update error, by simulating each change on its own. That is needed
+// because the server often blames a whole spec, or a field that did not change. It returns every change that causes
+// the error and overlaps the blamed field. If there is none, it returns one other change that causes the error: the
+// one nearest to the blamed field.
 func (sim *simulation) culprits(err *field.Error, blamed Path) (found []Path) {
 	changed := changedPaths(sim.live, sim.merged)
 	changed = slices.DeleteFunc(changed, func(path Path) bool { return path.Within(managedFieldsPath) })
@@ -31,14 +31,15 @@ func (sim *simulation) culprits(err *field.Error, blamed Path) (found []Path) {
 			found = append(found, path)
 		}
 	}
-	// A default that changes along with a field of the manifest is not a separate mistake.
+	// If a changed field of the manifest also changes a default, do not report the default as a separate mistake.
 	if written := slices.DeleteFunc(slices.Clone(found), sim.isImplied); len(written) > 0 {
 		return written
 	}
 	return found
 }
 
-// isImplied reports whether a field of the merged object is in neither the new nor the installed manifest.
+// isImplied reports whether a field of the merged object is in neither the new nor the installed manifest, as with a
+// default.
 func (sim *simulation) isImplied(path Path) bool {
 	_, wasWritten := path.Get(sim.request.Installed)
 	return !sim.has(sim.counterpart(sim.merged, path)) && !wasWritten

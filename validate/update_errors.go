@@ -81,8 +81,8 @@ func sameError(a, b *field.Error) bool {
 		listIndex.ReplaceAllString(a.Field, "") == listIndex.ReplaceAllString(b.Field, "") && text(a) == text(b))
 }
 
-// revise takes the problems of creating the manifest, and returns those of the simulated request. It adds the
-// update's errors, and lowers the errors that the update tolerates to warnings.
+// revise takes the problems that a create of the manifest would have, and returns the problems of the simulated
+// request. It adds the update's errors, and lowers the errors that the update tolerates to warnings.
 func (sim *simulation) revise(problems []Problem) []Problem {
 	if sim.merged == nil {
 		return withoutConsequences(sim.manifest, append(problems, sim.draft.withoutSideEffects(sim.mergeProblems)...))
@@ -91,7 +91,8 @@ func (sim *simulation) revise(problems []Problem) []Problem {
 	onCreate := sim.explainErrors(sim.invalid...)
 	for i, p := range problems {
 		same := func(other Problem) bool { return other.Rule == p.Rule && slices.Equal(other.Path, p.Path) }
-		// An object with an invalid name cannot be installed, unless the cluster has shown that it is.
+		// An object with an invalid name cannot have been installed, so keep that error unless the object was found
+		// in the cluster.
 		impossible := sim.request.Live == nil && slices.Equal(p.Path, namePath)
 		if sim.live != nil && !p.Warning && !impossible && slices.ContainsFunc(onCreate, same) &&
 			!slices.ContainsFunc(refused, same) && !slices.ContainsFunc(sim.draft.problems, same) {
@@ -139,7 +140,8 @@ func (sim *simulation) explainMerged(err *field.Error) (problems []Problem) {
 	return problems
 }
 
-// leftOver moves a problem from a field that the live object keeps to the changed field that conflicts with it.
+// leftOver rewrites the problem p, which is about the field kept of the live object, so that it blames changed: the
+// field of the manifest that conflicts with kept.
 func (sim *simulation) leftOver(changed, kept Path, p Problem) Problem {
 	reason := "the live object keeps its " + kept.String()
 	if _, isKept := kept.Get(sim.merged); !isKept {

@@ -78,8 +78,8 @@ func (sim *simulation) explainPatch(message string) []Problem {
 	return []Problem{sim.problem(UnmergeableList, kindPath, "cannot merge a list", reason)}
 }
 
-// unmergeable returns the problem for an ambiguous item of the object state. state is the installed manifest or the
-// live object if isInstalled is set, and otherwise the new manifest.
+// unmergeable returns the problem for an ambiguous list item in state. If isInstalled is set, state is the installed
+// manifest or the live object. Otherwise it is the new manifest.
 func (sim *simulation) unmergeable(state map[string]any, item ambiguousItem, isInstalled bool) Problem {
 	fault := "an item without a " + item.key
 	if item.repeated != "" {

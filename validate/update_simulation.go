@@ -62,8 +62,8 @@ func (v *Validator) newSimulation(r Request) *simulation {
 	return sim
 }
 
-// run computes the live and the merged object, and reports whether there is a request to validate. Any
-// error is that of merge.
+// run computes the live and the merged object, and reports whether there is a request to validate. It fails only if
+// merge does.
 func (sim *simulation) run(merge func(live map[string]any) (map[string]any, bool, error)) (bool, error) {
 	live := sim.liveObject()
 	if live == nil && !sim.request.creates() {

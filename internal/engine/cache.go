@@ -32,7 +32,8 @@ type Cache struct {
 }
 
 type (
-	// A fileKey includes the file system, since --since reads the same names from an earlier revision.
+	// A fileKey identifies a file. It includes the file system, because --since reads files of the same names from an
+	// earlier git revision.
 	fileKey struct {
 		files fs.FS
 		name  string

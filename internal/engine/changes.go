@@ -19,13 +19,15 @@ import (
 	"helm-validate/renderer"
 )
 
-// isComplete reports whether all of the job's objects are known. Otherwise one that failed would seem to be deleted.
+// isComplete reports whether all of the job's objects were rendered and parsed. Callers check this before comparing
+// revisions, because an object that failed to render would seem to be deleted.
 func (r *run) isComplete(result judge.Result) bool {
 	return !slices.ContainsFunc(slices.Concat(result.Failures, r.failures), operation.IsFatal) &&
 		!slices.ContainsFunc(result.Documents, (*renderer.Document).Broken)
 }
 
-// checkLosses adds the warnings about what the operation loses without failing.
+// checkLosses adds warnings about what the operation would destroy although it succeeds, such as the data of a
+// deleted PersistentVolumeClaim.
 func (r *run) checkLosses(result *judge.Result) {
 	by := r.Operation.Applier()
 	rendersAtEachSync := by.OnlyTemplates && result.Release != nil
@@ -37,8 +39,8 @@ func (r *run) checkLosses(result *judge.Result) {
 	})
 }
 
-// ownRelease returns the release that this program has rendered the documents from. It returns nil if Helm has
-// rendered them, because Helm may have had other values.
+// ownRelease returns the release from which helm-validate rendered the documents. It returns nil if Helm rendered
+// them, because Helm may have used other values.
 func (r *run) ownRelease(result judge.Result) *renderer.Release {
 	if r.mode() != rendersChart {
 		return nil
@@ -46,7 +48,8 @@ func (r *run) ownRelease(result judge.Result) *renderer.Release {
 	return result.Release
 }
 
-// explainMovedValues looks for the new places of the values that only the installed version of the chart has read.
+// explainMovedValues handles the user's values that the installed version of the chart reads and the new version does
+// not. It adds to their findings the keys that those values have probably moved to.
 func (r *run) explainMovedValues(findings []finding.Finding, result judge.Result) {
 	earlier := plan.Revision{Release: r.installedRelease(), Documents: r.plan.Installed}
 	now := plan.Revision{Release: r.ownRelease(result), Documents: result.Documents}
@@ -63,7 +66,8 @@ func (r *run) installedRelease() *renderer.Release {
 	return nil
 }
 
-// skipsObjects reports whether a failure says that some of the job's objects could not be made here.
+// skipsObjects reports whether a failure means that some of the job's objects are missing, because a chart or another
+// source could not be rendered.
 func skipsObjects(f *renderer.Failure) bool {
 	return f.Rule == rule.UncheckedChart || f.Rule == rule.UncheckedSource
 }

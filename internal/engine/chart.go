@@ -106,7 +106,8 @@ func (r *run) lookup(ctx context.Context, apiVersion, kind, namespace, name stri
 	return found, err
 }
 
-// explore adds to a report the findings from the chart's other branches, and the branch coverage.
+// explore renders the template branches that the job's values do not reach, and adds their findings and the branch
+// coverage to a report.
 func (r *run) explore(ctx context.Context, result judge.Result, report *finding.Report) {
 	chart, _ := r.loadChart(r.Input.Chart) // cannot fail: the chart is already cached
 	explorer := explore.Explorer{

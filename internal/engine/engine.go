@@ -47,8 +47,8 @@ func Check(ctx context.Context, job Job, env Env) (finding.Report, error) {
 	return supervise(ctx, job, env, (*run).check)
 }
 
-// errFinished cancels the context of a job that ended normally. Unlike other causes, it does not stop later renders,
-// which trace the job's documents to their templates.
+// errFinished is the cause with which a job's context is cancelled when the job ends normally. Unlike other causes,
+// it does not stop renders, so the job's documents can still be traced to their templates afterwards.
 var errFinished = errors.New("the job has finished")
 
 // supervise runs work on its own goroutine, so that it can return on cancellation while a render is still running.
@@ -100,9 +100,9 @@ type run struct {
 	// values returns the job's merged values.
 	values func() (*renderer.Values, error)
 
-	// helmFails is set in a post-renderer if Helm would fail even without the post-renderer.
+	// helmFails is set if helm-validate runs as a post-renderer, and Helm would fail even without it.
 	helmFails bool
-	// hasOtherHooks is set in a post-renderer if Helm may run hooks that are not checked.
+	// hasOtherHooks is set if helm-validate runs as a post-renderer, and Helm may run hooks that were not checked.
 	hasOtherHooks bool
 
 	// transitions returns what the operation does to each object. It is nil until the operation has been predicted.
@@ -114,7 +114,7 @@ type run struct {
 	failures []*renderer.Failure
 	// linted waits for helm lint's rules and returns their findings. It is nil if the rules are not run.
 	linted func() ([]finding.Finding, error)
-	// pitfalls is set once the search for risky values has begun.
+	// pitfalls finishes the search for risky values, and returns its findings. It is nil until the search has begun.
 	pitfalls pitfall.Review
 
 	notes   []finding.Note
@@ -156,8 +156,8 @@ func (r *run) check(ctx context.Context) (finding.Report, error) {
 	return report, nil
 }
 
-// keepsPartialReport reports whether the user interrupted an exploration, whose findings so
-// far are worth waiting for.
+// keepsPartialReport reports whether the user interrupted the job while it explored the chart's other branches
+// (--explore). Check then waits for the findings so far.
 func (r *run) keepsPartialReport() bool {
 	return r.exploring.Load() && errors.Is(r.aborted(), ErrInterrupted)
 }

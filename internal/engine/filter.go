@@ -54,8 +54,8 @@ func (r *run) filter(report *finding.Report, redactor *redact.Redactor) {
 	r.Filter.Allow.Apply(report.Findings)
 }
 
-// foldInherited marks a mistake's findings as counted but not shown, if they are all warnings about a subchart's
-// own defaults and templates.
+// foldInherited marks findings as Folded, which means counted but not shown. It does so if all the findings with the
+// same cause are warnings about a subchart's own defaults and templates.
 func foldInherited(findings []finding.Finding) {
 	concernsUser := map[finding.Cause]bool{}
 	for _, f := range findings {

@@ -13,8 +13,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// addHooks renders the hooks, which Helm 3 does not pass to a post-renderer. They are checked only if our render of
-// the other objects equals Helm's, because that shows that we have the same chart and values.
+// addHooks renders the hooks, which Helm 3 does not pass to a post-renderer. The hooks are checked only if our render
+// of the other objects equals Helm's output, which shows that we have the same chart and values as Helm.
 func (r *run) addHooks(c *operation.Case) {
 	if c.Release == nil {
 		r.hasOtherHooks = true

@@ -55,12 +55,14 @@ type Job struct {
 	Documents []*renderer.Document
 	Failures  []*renderer.Failure
 	// Built is set if a tool such as kustomize or Flux produced the documents or the values. They may then contain
-	// [Unknown], and the problems that it may have caused are dropped.
+	// [Unknown] in place of text that is not known offline. Problems that this placeholder may have caused are
+	// dropped.
 	Built bool
-	// Partial is set if that tool deploys more documents than the job has. The warnings that come from comparing
-	// documents, such as one about a missing Secret, are then dropped too.
+	// Partial is set if the deploying tool has more documents than the job does. Warnings that come from comparing
+	// documents, such as one about a missing Secret, are then dropped.
 	Partial bool
-	// Build lists what the source has made the documents or the values from. It is only set for a plan.
+	// Build lists the inputs from which a tool such as kustomize made the documents or the values. It is set only if
+	// Checks.Plan is.
 	Build plan.Build
 	// PostRenderer, if set, changes what the chart renders.
 	PostRenderer PostRenderer
@@ -148,7 +150,7 @@ type Checks struct {
 	// Explore also renders the chart's other branches, in at most ExploreBudget renders.
 	Explore       bool
 	ExploreBudget int
-	// Coverage lists the branches that were never rendered.
+	// Coverage makes the report list the template branches that were never rendered.
 	Coverage bool
 	// Plan also reports what the operation changes.
 	Plan bool
@@ -178,6 +180,7 @@ type Env struct {
 	// Began is called when work on a job begins. The function that it returns is called when all that work has ended,
 	// which can be after [Check] has returned if the job timed out or was cancelled.
 	Began func() (ended func())
-	// OnRedactor receives each job's redactor, for a front end that prints more than the report.
+	// OnRedactor is called with each job's redactor, so that a front end can hide secrets in text that it prints
+	// besides the report.
 	OnRedactor func(*redact.Redactor)
 }

@@ -55,7 +55,7 @@ func keyOf(p judge.Problem) problemKey {
 	return problemKey{p.Document.String(), p.Rule, p.Path.Field(), text}
 }
 
-// postRendered is the verdict on a post-renderer's output.
+// postRendered holds the result of checking a post-renderer's output.
 type postRendered struct {
 	resources []finding.CheckedResource
 	// added holds the problems that the chart's own output does not have.

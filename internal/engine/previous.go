@@ -7,7 +7,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// previousDocuments returns the documents that the previous job installed. If that job does not render, it returns nil.
+// previousDocuments returns the documents that [Job.Previous] installed. If that job does not render, it returns nil.
 // The current job is then checked as an install, so that a change which repairs a broken chart can pass.
 func (r *run) previousDocuments(ctx context.Context) []*renderer.Document {
 	before := newRun(*r.Previous, r.Env, r.abort, r.aborted)

@@ -19,7 +19,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// report turns a verdict into a report. Findings are hidden before they are merged, so that ignoring
+// report turns the result of the checks into a report. Findings are hidden before they are merged, so that ignoring
 // one never hides another, and redacted last, so that no step sees a mask.
 func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 	result.Failures = slices.Concat(result.Failures, r.failures, r.unknownRules(result.Release))
@@ -94,7 +94,8 @@ func isAboutForeignFormat(p judge.Problem) bool {
 	return !d.Rendered() || inspect.InSubchart(d) || strings.Contains(d.Text, "controller-gen.kubebuilder.io/")
 }
 
-// inputFile returns the file that stands for the job in formats that need a file for every finding.
+// inputFile returns the job's main file. Report formats that need a file for every finding use it for a finding that
+// has no location.
 func (r *run) inputFile() string {
 	if r.chartIsFolder() {
 		return path.Join(filepath.ToSlash(r.Input.Chart), "Chart.yaml")

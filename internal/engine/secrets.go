@@ -10,8 +10,8 @@ import (
 	"helm-validate/internal/inspect"
 )
 
-// mayShowSecrets reports whether a report needs redacting. It does not if it holds only the names of objects, and the
-// job has no secret that a name could be made from.
+// mayShowSecrets reports whether a report needs redacting. It returns false if the report holds only the names of
+// objects, and the job has no secret that a name could be made from.
 func (r *run) mayShowSecrets(report finding.Report, result judge.Result) bool {
 	hasText := len(report.Findings)+len(report.Notes) > 0 || r.OnRedactor != nil
 	hasInputs := len(r.Values)+len(r.SecretValues)+len(r.plan.Installed) > 0 || r.Cluster.Client != nil

@@ -15,13 +15,14 @@ import (
 type Sibling struct {
 	chart  string
 	values []renderer.Layer
-	// valuesHash is equal for siblings whose values have the same text.
+	// valuesHash is a hash of the text of values, so that siblings with the same values can share a render.
 	valuesHash uint64
 	// crds caches the sibling's CRDs for all jobs, even those that have a file system of their own.
 	crds *once.PerKey[siblingKey, []map[string]any]
 }
 
-// A siblingKey holds all that affects how a sibling renders. The versions are those of the job that needs a CRD.
+// A siblingKey holds all that affects how a sibling renders. The versions of Helm and Kubernetes come from the job
+// that is looking for a CRD.
 type siblingKey struct {
 	chartKey
 	values     uint64
@@ -56,7 +57,8 @@ func (r *run) siblingCRD(group, kind string) map[string]any {
 	return nil
 }
 
-// cachedCRDs renders a sibling once. Equal siblings in one file system share that render.
+// cachedCRDs returns a sibling's CRDs, and renders the sibling only on the first call. Siblings with the same chart,
+// values and file system share that render.
 func (r *run) cachedCRDs(sibling Sibling) []map[string]any {
 	key := siblingKey{chartKey{fileKey{name: sibling.chart}, r.Helm}, sibling.valuesHash, r.Cluster.Version.Value}
 	return sibling.crds.Get(key, func() []map[string]any {

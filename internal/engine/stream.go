@@ -16,7 +16,8 @@ import (
 
 // judgeStream checks the documents that Helm passes to a post-renderer.
 func (r *run) judgeStream(ctx context.Context, c operation.Case) (judge.Result, error) {
-	// Under helm template the verdict does not need the chart. It is loaded only to find the lines of problems.
+	// Under helm template, the documents can be checked without the chart. So the chart is loaded only if there are
+	// problems, to find their lines.
 	if !r.Operation.Real && r.Cluster.Client == nil && len(r.Values) == 0 {
 		if result, err := r.predict(ctx, c); err != nil || len(result.Problems)+len(result.Failures) == 0 {
 			return result, err

@@ -13,7 +13,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// A remedy is a change to the values that may make admission accept an object.
+// A remedy is a change to the values that may make the API server's admission control accept an object.
 type remedy struct {
 	key    renderer.Path
 	values map[string]any
@@ -22,8 +22,8 @@ type remedy struct {
 	onlyDisables bool
 }
 
-// explainObjection finds the value that makes admission reject a valid object. It offers no edit, because only the
-// author knows whether the workload can run with fewer privileges or resources.
+// explainObjection finds the value that makes admission control reject a valid object. It offers no edit, because
+// only the author knows whether the workload can run with fewer privileges or resources.
 func (d *diagnosis) explainObjection(lp *locatedProblem, e *explanation) {
 	e.from = d.findSources(lp)
 	if lp.Remedy != nil && !e.from.printedWhole() {
@@ -47,8 +47,9 @@ func (d *diagnosis) explainObjection(lp *locatedProblem, e *explanation) {
 	}
 }
 
-// removesObjection reports whether admission's objection is gone after a trial. It compares neither paths, which
-// shift when list items are removed, nor messages, which change when only some of the missing fields are added.
+// removesObjection reports whether a problem from admission control is gone after a trial render. It compares neither
+// paths, which shift when list items are removed, nor messages, which change when only some of the missing fields are
+// added.
 func (o outcome) removesObjection(lp *locatedProblem) bool {
 	return !slices.ContainsFunc(o.problems, func(p judge.Problem) bool {
 		return p.Document == o.document && p.Rule == lp.Rule && p.About == lp.About
@@ -104,8 +105,8 @@ func additionsAt(key renderer.Path, values, fields map[string]any) []remedy {
 	}
 }
 
-// switchRemedies returns a remedy for each true value that a condition around the faulty text tests, innermost first.
-// The remedy sets that value to false.
+// switchRemedies returns remedies that leave the faulty text out of the output. Each sets to false one true value
+// that an enclosing condition tests. The innermost condition comes first.
 func (d *diagnosis) switchRemedies(lp *locatedProblem) (remedies []remedy) {
 	route, values := lp.traced.Route(lp.span.Start), lp.values()
 	if len(route) == 0 {

@@ -12,7 +12,8 @@ import (
 // machine. One unit is the cost of checking one byte of YAML.
 const (
 	trialBudget = 12 << 20
-	// renderCost is the fixed cost of a render. Helm also has to parse the templates, and to run each of their steps.
+	// renderCost is the fixed cost of a render. The next three constants give the further costs of parsing the
+	// templates, of running one text or action, and of one call of tpl.
 	renderCost         = 24 << 10
 	parsedBytesPerUnit = 8
 	stepCost           = 8
@@ -22,7 +23,7 @@ const (
 	slowCallCost = 2 << 20
 	// documentCost is the fixed cost of a document, and of each problem in it.
 	documentCost = 768
-	// memberCost is the cost of one document in the checks across a release.
+	// memberCost is the cost of one document in the checks that compare a release's documents with each other.
 	memberCost = 256
 )
 

@@ -37,7 +37,7 @@ type diagnosis struct {
 	// mentions caches the keys that each template can read.
 	mentions once.PerKey[string, *flow.Key]
 	meaning  *meaning.Checker
-	// judged caches the problems of the documents that package meaning has rendered.
+	// judged caches the problems of the documents that were rendered to check a repair for side effects.
 	judged once.PerKey[*renderer.Document, []judge.Problem]
 }
 

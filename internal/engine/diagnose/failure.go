@@ -24,7 +24,7 @@ func (d *diagnosis) explainFailure(failure *renderer.Failure) finding.Finding {
 	if d.Release != nil && failure.Template != "" {
 		d.Checker.Panics.Run(func() { d.explainTemplate(failure, &f) }) // after a panic, Helm's own message stays
 	}
-	// A helper that fails in several subcharts is one mistake.
+	// The cause leaves out the template's name, so that a helper that fails in several subcharts is one mistake.
 	f.Cause = finding.Cause{Location: f.Location, Text: cmp.Or(failure.Expression, f.Message)}
 	if f.Lead == finding.ByValue || failure.Rule == renderer.ValuesSchema && f.Value.Key == failure.Key.String() {
 		f.Cause = causedBy(f.Value) // merges with the other errors that this value causes

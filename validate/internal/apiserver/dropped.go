@@ -52,8 +52,8 @@ type gatedField struct {
 	field  string
 }
 
-// gatesOfFields caches the results of GateOf, because GateOf changes the global feature gates, which
-// blocks all other requests.
+// gatesOfFields caches the results of GateOf, because GateOf changes the global feature gates, and all other requests
+// must wait while it does.
 var gatesOfFields once.PerKey[gatedField, string]
 
 // GateOf returns the name of the disabled feature gate that makes the server drop a field of an object, or "" if the

@@ -69,9 +69,9 @@ func impossiblePorts(service *core.Service) (errs field.ErrorList) {
 	return errs
 }
 
-// dropFollowOnErrors removes the "healthCheckNodePort is required" error from errs if allocation failed, since the
-// failure is why that port is missing. The server stops when allocation fails, but we go on to validate, in order to
-// report the other errors too.
+// dropFollowOnErrors removes the "healthCheckNodePort is required" error from errs if failed, the errors of allocate,
+// is not empty. The port is then missing only because allocation failed. The server stops at that point, but we go on
+// to validate, in order to report the other errors too.
 func dropFollowOnErrors(failed, errs field.ErrorList) field.ErrorList {
 	return slices.DeleteFunc(errs, func(err *field.Error) bool {
 		return len(failed) > 0 && err.Type == field.ErrorTypeRequired && err.Field == "spec.healthCheckNodePort"

@@ -170,8 +170,9 @@ func (k *Kind) UpdateUnchanged(server Server, object map[string]any) (verdict Ve
 	metadata, _ := meta.Accessor(unchanged)
 	inheritMetadata(metadata, stored)
 	ctx := k.context(metadata)
-	// Declarative validation skips every unchanged value, even one that no server version would have stored.
-	// So an error is dropped only if the hand-written validation reports it on create and not on update.
+	// Kubernetes has two kinds of validation: declarative, which is generated from tags on the API types, and
+	// hand-written. The declarative kind skips every unchanged value, even one that no server version would have
+	// stored. So an error is dropped only if the hand-written validation reports it on create and not on update.
 	onCreate := k.strategy.Validate(ctx, unchanged)
 	onUpdate := k.strategy.ValidateUpdate(ctx, unchanged, stored)
 	verdict.Errors = slices.DeleteFunc(created.Errors, func(err *field.Error) bool {

@@ -79,8 +79,8 @@ func (c Custom) CompareRelease(other string) int {
 // outdated lists the projects whose current release is known to be newer than the one in the catalog.
 var outdated = []string{"Argo Workflows", "External Secrets", "Kueue", "OpenShift API", "Secrets Store CSI Driver"}
 
-// MayLackFields reports whether the release that a cluster runs, which is "" if unknown, is probably newer than
-// c.Release.
+// MayLackFields reports whether the catalog's schema may lack fields that the cluster accepts, because the cluster
+// probably runs a newer release of the project. installed is that release, or "" if it is unknown.
 func (c Custom) MayLackFields(installed string) bool {
 	return c.CompareRelease(installed) < 0 || installed == "" && slices.Contains(outdated, c.Project)
 }

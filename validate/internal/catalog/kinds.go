@@ -38,7 +38,8 @@ func (a API) ClusterScoped() bool {
 	return len(rows) > 0 && rows[0][3] == "cluster"
 }
 
-// A Lifecycle holds the minor versions in which an API was introduced, deprecated and removed. 0 means never.
+// A Lifecycle holds the minor versions of Kubernetes in which an API was introduced, deprecated and removed. A field
+// is 0 if the event has not happened.
 type Lifecycle struct{ Introduced, Deprecated, Removed int }
 
 // Lifecycle returns the API's lifecycle, which is all zero for an API that Kubernetes never had.
@@ -53,7 +54,7 @@ func (a API) Lifecycle() Lifecycle {
 	return life
 }
 
-// lastDefaultBeta is the last version whose new beta APIs were enabled by default.
+// lastDefaultBeta is the last minor version of Kubernetes whose new beta APIs were enabled by default.
 const lastDefaultBeta = 23
 
 // Served reports whether Kubernetes 1.minor serves the API by default.
