@@ -49,7 +49,7 @@ func FuzzSplitter(f *testing.F) {
 			if !strings.HasPrefix(file.Text[d.Offset:], d.Text) {
 				t.Fatalf("a document is not at its offset in %q", text)
 			}
-			checkWaiting(t, d)
+			checkLazyDecoding(t, d)
 			if d.Broken() {
 				offset, _ := d.Defect()
 				d.Origin(Span{Start: offset, End: offset}).Position()
@@ -63,8 +63,8 @@ func FuzzSplitter(f *testing.F) {
 	})
 }
 
-// checkWaiting compares a document that was decoded lazily, and twice, with one that was decoded immediately.
-func checkWaiting(t *testing.T, d *Document) {
+// checkLazyDecoding compares a document that was decoded lazily, and twice, with one that was decoded immediately.
+func checkLazyDecoding(t *testing.T, d *Document) {
 	t.Helper()
 	if d.pinned {
 		return

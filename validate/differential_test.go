@@ -165,8 +165,8 @@ func isKnownDifference(minor int, m mutation) bool {
 		m.path.Field() == "nodePort" && (m.change == "= 70000" || m.change == "= -1")
 }
 
-// blamesAnother matches the fields whose errors may be reported elsewhere: those that other fields must agree with,
-// and the lists and maps for which the server does not name the invalid entry.
+// blamesAnother matches the fields whose errors may be reported at another field. They are the fields that others
+// must agree with, and the lists and maps for which the server does not name the invalid entry.
 var blamesAnother = regexp.MustCompile(`^(LimitRange|APIService|CustomResourceDefinition|` +
 	`ReplicationController spec.selector) ?|` +
 	`spec\.scopes|queuing\.queues|\.verbs|Store spec\.max|Service spec\.type|` +

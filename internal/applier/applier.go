@@ -1,5 +1,5 @@
-// Package applier describes the programs that send objects to a cluster: Helm, Flux's two
-// controllers, and Argo CD. Each is one value, so that the engine never has to branch on the program.
+// Package applier describes the programs that send objects to a cluster: Helm, Flux's two controllers, and Argo CD.
+// Each program is described by one [Applier], so that the engine tests its fields, and never which program it is.
 package applier
 
 import (
@@ -28,8 +28,8 @@ type Applier struct {
 	OnlyTemplates bool
 	// SubstitutesVariables is set if ${NAME} in the program's input may be replaced with a variable's value.
 	SubstitutesVariables bool
-	// RefusesRepeats is set if the program reads a release with kustomize, which refuses a repeated key or object even
-	// where the copies are equal.
+	// RefusesRepeats is set if the program passes a release's manifests through kustomize, which refuses a repeated
+	// key or object even if the copies are equal.
 	RefusesRepeats bool
 	// ReinstallsRenamedChart is set if the program uninstalls and reinstalls a release when its chart's name changes.
 	ReinstallsRenamedChart bool
@@ -52,7 +52,8 @@ type Applier struct {
 	RunsDependencyBuild bool
 	// Ignores, if set, reports whether the program skips an object and never sends it.
 	Ignores func(object map[string]any) bool
-	// ObeysLiveMarkers is set if Ignores also applies to the object that is in the cluster.
+	// ObeysLiveMarkers is set if the program also skips an object when Ignores is true for its live version in the
+	// cluster.
 	ObeysLiveMarkers bool
 
 	// Keep is the marker that stops the program from deleting an object that is no longer rendered.
@@ -60,11 +61,12 @@ type Applier struct {
 	// NoUpdate lists the markers that make a refused update harmless: the program then recreates the object, or leaves
 	// it as it is.
 	NoUpdate []Marker
-	// These markers override an option of the whole operation for one object.
+	// Each of these markers changes how one object is sent: with server-side apply, with client-side apply, by
+	// replacing it, or without validation.
 	ServerSide, ClientSide, Replace, NoValidation Marker
 }
 
-// HelmCLI is the helm command. It also stands for whoever applies plain manifests.
+// HelmCLI is the helm command. It is also used for plain manifests, whose applier is not known.
 var HelmCLI = &Applier{Name: "Helm", Manager: "helm", AdoptedManager: "helm", KeepsHistory: true, Keep: helmKeep}
 
 // FluxHelm is Flux's helm-controller, which installs and upgrades with Helm's SDK.
@@ -102,7 +104,7 @@ var FluxOperator = &Applier{
 	NoUpdate:     []Marker{{Key: "fluxcd.controlplane.io/force", Value: "enabled", Lenient: true}},
 }
 
-// Kustomize stands for whoever applies a chart that kustomize has rendered.
+// Kustomize is used for a chart that kustomize renders, and that kubectl is assumed to apply.
 var Kustomize = &Applier{Name: "kustomize", Manager: "kubectl", OnlyTemplates: true, RefusesRepeats: true}
 
 // ArgoCD is Argo CD's application controller, which applies as kubectl does.
@@ -152,13 +154,13 @@ func OwnsFinalizers(object map[string]any) bool {
 	})
 }
 
-// A Marker is an annotation with which an object asks an applier for special treatment. No object
-// has the zero Marker.
+// A Marker is an annotation with which an object asks an applier for special treatment. The zero Marker matches no
+// object.
 type Marker struct {
 	// Key is the annotation's name. Value must be one of the annotation's comma-separated items. If Value is empty, any
 	// value matches.
 	Key, Value string
-	// Lenient is set if a label counts too, and the value's case does not matter.
+	// Lenient is set if the marker may also be a label, and its value is compared without regard to case.
 	Lenient bool
 }
 

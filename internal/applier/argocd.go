@@ -13,7 +13,8 @@ var (
 	helmHookTypes = []string{"pre-install", "pre-upgrade", "post-install", "post-upgrade", "pre-delete", "post-delete"}
 )
 
-// argoIgnores reports whether an object is a hook of no type that Argo CD runs, such as Skip or Helm's test.
+// argoIgnores reports whether Argo CD skips an object because it is a hook of a type that Argo CD does not run, such
+// as Skip or Helm's test.
 func argoIgnores(object map[string]any) bool {
 	has := func(key string, values ...string) bool {
 		return slices.ContainsFunc(values, func(value string) bool { return Marker{Key: key, Value: value}.On(object) })

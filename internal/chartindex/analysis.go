@@ -124,7 +124,8 @@ func (x *Index) Caller(stack []gotemplate.Site) *Template {
 	return x.Templates[stack[len(stack)-1].Template.Name]
 }
 
-// Map lists the branches of each if, with and range in the templates, with the keys that decide which branch is taken.
+// Map lists, for --explore, the branches of each if, with and range in the templates, with the keys that decide which
+// branch is taken.
 func (x *Index) Map(scope flow.Scope) flow.BranchMap {
 	analysis := x.NewAnalysis()
 	analysis.Remember = true

@@ -25,7 +25,8 @@ type Index struct {
 	Top  *Component
 	// Templates is keyed by Helm's names, such as shop/charts/db/templates/a.yaml.
 	Templates map[string]*Template
-	// FilesSize returns an upper bound on the space that the chart's files take in a stored release.
+	// FilesSize returns an upper bound on the space that the chart's files take in the Secret in which Helm stores a
+	// release.
 	FilesSize func() int
 	// Reloaded is set if the index reuses an earlier load of the chart, so that most templates are already parsed.
 	Reloaded bool

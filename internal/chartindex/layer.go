@@ -17,7 +17,7 @@ type Layer struct {
 	Assign func(into map[string]any) error
 	// Revision is the number of the installed revision that the values are reused from, or 0.
 	Revision int
-	// MadeUp is set if the program added the values for a trial render.
+	// MadeUp is set if the program added the values to see what they would render, and the user did not give them.
 	MadeUp bool
 	// File is the values file, if any. Trees parses that file's documents on first use.
 	File  *textfile.File

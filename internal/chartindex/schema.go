@@ -153,7 +153,7 @@ var zeros = map[string]any{
 	"boolean": false, "string": "", "integer": 0.0, "number": 0.0, "array": []any{}, "object": map[string]any{},
 }
 
-// declared returns what the schemas say about a key.
+// declared returns what the charts' values.schema.json files say about a key.
 func (x *Index) declared(key fieldpath.Path) (d flow.Declaration) {
 	for c := range x.Top.All {
 		if c.Files[SchemaFile] == nil || !key.Within(c.Prefix) {

@@ -1,5 +1,5 @@
-// Package cli is the front end for the command and for Helm's post-renderer. It decides which of
-// the two is wanted, runs the jobs, prints the report and sets the exit status.
+// Package cli is the front end for the command and for Helm's post-renderer. It decides in which of the two roles the
+// program was started, runs the jobs, prints the report and sets the exit status.
 package cli
 
 import (

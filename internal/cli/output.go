@@ -60,9 +60,9 @@ func omissions(outcome finding.Report) (notes []finding.Note) {
 	return notes
 }
 
-// writeReport writes a report to a file. To protect the user's files, it overwrites only an empty file or an earlier
-// report in two cases: if this run has read the file, or if the file's name comes from a configuration file that was
-// not named with --config.
+// writeReport writes a report to a file. Two kinds of file need protection: one that this run has read, and one whose
+// name comes from a configuration file that was found automatically, without --config. Such a file is overwritten
+// only if it is empty or holds an earlier report.
 func writeReport(s *config.Settings, d config.Destination, content []byte) error {
 	info, err := os.Stat(d.File)
 	if err == nil && !config.IsStandardStream(d.File) && (s.IsFromFoundFile(d.Setting) || vfs.WasRead(info)) {

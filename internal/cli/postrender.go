@@ -28,8 +28,9 @@ type postRenderer struct {
 	stream  []byte
 }
 
-// postRender copies stdin to stdout, byte for byte, or else writes nothing there and fails.
-// Helm 3 takes exit 0 with an empty stdout as an order to delete the release's resources.
+// postRender copies stdin to stdout, byte for byte, or else writes nothing there and fails. With --after, it copies
+// that command's output instead. Helm 3 takes exit 0 with an empty stdout as an order to delete the release's
+// resources.
 func (i invocation) postRender() (int, error) {
 	s, err := i.LoadForPostRenderer()
 	if err != nil && !s.WarnOnly {
@@ -133,9 +134,9 @@ func (p postRenderer) explainBlock(s *config.Settings, outcome finding.Report) s
 		shellquote.Join(arguments...)
 }
 
-// effectOfChartConfig describes how the chart's own configuration file, which may be a stranger's, changed the outcome.
-// It returns "" if the file changed nothing. Many settings can have an effect, so the release is checked again without
-// the file, and the two results are compared.
+// effectOfChartConfig describes how the chart's own configuration file, which may come from an untrusted author,
+// changed the outcome. It returns "" if the file changed nothing. Many settings can have an effect, so the release is
+// checked again without the file, and the two results are compared.
 func (p postRenderer) effectOfChartConfig(ctx context.Context, s *config.Settings, outcome finding.Report) string {
 	p.SkipChartFile = true
 	own, err := p.LoadForPostRenderer()

@@ -10,11 +10,12 @@ import (
 	"helm-validate/internal/finding"
 )
 
-// editorTimeout is the default limit for a render, since nobody waits a minute for a diagnostic.
+// editorTimeout is the default time limit for a render in an editor. It is shorter than the command's, because the
+// user is waiting for the diagnostics.
 const editorTimeout = 10 * time.Second
 
-// restrictToEditor turns off every setting that would download something or contact a cluster,
-// because opening a stranger's folder must do neither. It adds a note for each.
+// restrictToEditor turns off every setting that would download something or contact a cluster, because opening an
+// untrusted folder in an editor must do neither. It adds a note for each setting that it turns off.
 func (s *Settings) restrictToEditor(files fs.FS) {
 	if s.origins["timeout"] == Unset {
 		s.Timeout = editorTimeout

@@ -29,7 +29,8 @@ func (l Loader) LoadForPostRenderer() (*Settings, error) {
 	}
 	s.Operation.InPostRenderer = true
 	s.Operation.Verb = operation.Install
-	// A post-renderer checks one release for one cluster, whose real version overrides the flag.
+	// A post-renderer checks one release for one cluster. That cluster's real version takes precedence over our own
+	// --kube-version.
 	s.EachValues, s.kubeVersions = nil, nil
 	delete(s.origins, "kube-version")
 	if helm := l.Caller.Helm(); helm != nil {

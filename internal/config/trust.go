@@ -51,7 +51,8 @@ var harmlessHelmFlags = []string{"kube-context", "debug", "burst-limit", "qps"}
 // connectionSettings decide which server gets the user's credentials for a chart, and how.
 var connectionSettings = []string{"repo", "pass-credentials", "plain-http", "insecure-skip-tls-verify", "ca-file"}
 
-// credentialSwitches make the program act as the user: in a cluster, in any git repository or in any image registry.
+// credentialSwitches are the boolean flags that make the program use the user's credentials: for a cluster, for git
+// repositories or for image registries.
 var credentialSwitches = []string{"cluster", "fetch-sources", "check-images"}
 
 // skipsFoundSetting reports whether a configuration file that was not named with --config tries to turn on one of
@@ -152,7 +153,8 @@ func checkInside(checkout vfs.Checkout, name string) error {
 }
 
 // CheckEachValuesFile returns an error if an each-values pattern matched a file outside the checkout, and the pattern
-// comes from a configuration file that was not named with --config. That cannot be seen from the pattern alone.
+// comes from a configuration file that was not named with --config. Each matched file must be checked, because the
+// pattern alone does not show where its matches lead.
 func (s *Settings) CheckEachValuesFile(name string) error {
 	if !s.IsFromFoundFile("each-values") {
 		return nil

@@ -14,8 +14,8 @@ import (
 
 const manySwitches = 600
 
-// switchboard returns a job for a chart with one branch for each switch. The faulty branch has a
-// mistake, and a few others call fail or require a value that is not set.
+// switchboard returns a job for a chart with many boolean values, each of which enables one branch. The branch
+// numbered faulty has a mistake, and a few others call fail or require a value that is not set.
 func switchboard(faulty int) engine.Job {
 	files := fstest.MapFS{
 		"c/Chart.yaml": {Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")}, "c/values.yaml": {},

@@ -9,9 +9,10 @@ type Change struct {
 	// Restarts is set for a workload that replaces its pods. Pods is their number, or 0 if that is not known.
 	Restarts bool `json:"restarts,omitempty"`
 	Pods     int  `json:"pods,omitempty"`
-	// Effects are phrases that say what follows from the change.
+	// Effects describe the consequences of the change, each as a phrase for the report.
 	Effects []string `json:"effects,omitempty"`
-	// Causes includes the causes of all fields. It is empty if none is known.
+	// Causes lists the edits to the inputs that led to the change, including those listed under Fields. It is empty
+	// if none is known.
 	Causes []Edit        `json:"causes,omitempty"`
 	Fields []FieldChange `json:"fields,omitempty"`
 }
@@ -36,7 +37,7 @@ type FieldChange struct {
 	After  any `json:"after,omitempty"`
 	// Random is set if each upgrade gives the field another value, such as random text or the time.
 	Random bool `json:"random,omitempty"`
-	// Routine, if set, names the kind of a change that is seldom worth reading, such as "version labels".
+	// Routine is set for a change that is seldom worth reading, and names its category, such as "version labels".
 	Routine string `json:"routine,omitempty"`
 	Causes  []Edit `json:"causes,omitempty"`
 }
@@ -49,7 +50,8 @@ type Edit struct {
 	Text string `json:"text,omitempty"`
 }
 
-// An Effect is what happens to an object that is not among the changes: a hook runs, or an object is left behind.
+// An Effect is something that an operation does besides its changes, such as running a hook or leaving an object
+// behind.
 type Effect struct {
 	Resource Resource `json:"resource"`
 	In       string   `json:"in,omitempty"`

@@ -74,7 +74,7 @@ func (f Finding) IsError() bool { return f.Severity == Error }
 // Resources returns all the resources that have the mistake.
 func (f Finding) Resources() []Resource { return append([]Resource{f.Resource}, f.AlsoIn...) }
 
-// A Doubt is the reason why a real deployment may not have a finding. Such a finding is only a warning.
+// A Doubt is the reason why a finding may not apply to a real deployment. A finding with a doubt is only a warning.
 type Doubt int
 
 // The doubts.

@@ -18,7 +18,7 @@ type Report struct {
 	// Unplanned counts the jobs that could not be fully rendered, so that some of their changes may be missing.
 	Unplanned int `json:"unplanned,omitempty"`
 
-	// HelmFails is set for a post-renderer's job if Helm would fail even without the post-renderer.
+	// HelmFails is set if helm-validate runs as a post-renderer, and Helm would fail even without it.
 	HelmFails bool `json:"-"`
 	// Resources lists every resource in the input, in order.
 	Resources []CheckedResource `json:"-"`

@@ -22,7 +22,8 @@ type proposal struct {
 	id   proposalID
 }
 
-// A proposalID identifies an edit by its text, not its offsets, so it stays the same when lines above change.
+// A proposalID identifies an edit by its text, not its offsets, so the id stays the same when the lines above the
+// edit change.
 type proposalID struct {
 	file               *file
 	before, old, after string // together, the whole lines that the edit touches
@@ -99,7 +100,8 @@ func newBatch(proposals []*proposal, size int) batch {
 // newFinding returns a finding that the batch caused, if there is one.
 //
 // Each fix has already been tried alone, in the jobs that ask for it. In those jobs a single fix of an error may
-// uncover other errors, as when a document parses for the first time, and those do not count.
+// uncover other errors, as when a document parses for the first time. Errors that are uncovered in this way do not
+// count.
 func (b batch) newFinding(before, after []finding.Report) (finding.Finding, bool) {
 	for job := range min(len(before), len(after)) {
 		asked := slices.ContainsFunc(b.proposals, func(p *proposal) bool { return slices.Contains(p.jobs, job) })

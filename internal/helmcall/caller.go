@@ -60,8 +60,8 @@ func (c *Caller) Helm() *Command {
 // ChartArgument returns the chart on Helm's command line, or "".
 func (c *Caller) ChartArgument() string { return cmp.Or(c.Helm(), &Command{}).Chart }
 
-// Stderr opens Helm's own standard error, or else the terminal, and returns nil if it can open
-// neither. Set failing if Helm is about to print an error of its own there.
+// Stderr opens Helm's own standard error, or else the terminal, and returns nil if it can open neither. failing says
+// that the post-renderer will fail, so that Helm is about to print an error of its own there.
 func (c *Caller) Stderr(failing bool) *os.File {
 	if c != nil {
 		if file := stderrOf(c.pid, failing); file != nil {

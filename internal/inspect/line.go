@@ -43,7 +43,8 @@ type Excerpt struct {
 	Start, End int
 }
 
-// LineOf traces the release, and returns what one line printed. isFile selects the file, and number counts from 1.
+// LineOf traces the release, and returns what one line printed. isFile reports whether a path names the line's file,
+// and number is the line's number, counting from 1.
 func LineOf(r *renderer.Release, isFile func(path string) bool, number int) (line Line) {
 	// A subchart with several aliases has a separate template, for the same file, under each alias.
 	lines := map[*gotemplate.Template]renderer.Place{}

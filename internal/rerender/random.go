@@ -41,7 +41,8 @@ var (
 	}()
 )
 
-// Later rewrites a template so that it prints other random text than a real render does, and a later time.
+// Later rewrites a template to simulate a later render: its random text differs from that of a real render, and the
+// function now returns a time one minute later.
 func Later(text string) string { return withConstants(text, nextRender) }
 
 // UsesTime reports whether a template calls now.

@@ -66,8 +66,8 @@ func assign(r *renderer.Release, assignments []Assignment) *renderer.Values {
 	return values
 }
 
-// Probe renders the release with probes in its templates, which report the arguments of functions such as default.
-// It calls the function see with each report.
+// Probe renders the release with probes, which are added template code that reports the arguments of functions such
+// as default. It calls the function see with each report.
 func Probe(r *renderer.Release, probes *probe.Set, see probe.Observer) ([]*renderer.Document, error) {
 	sources := map[string]string{}
 	for name, t := range r.Index.Templates {

@@ -18,9 +18,9 @@ type Error struct {
 
 func (e *Error) Error() string { return "internal error: " + e.Cause }
 
-// Abort unwinds the stack of a job that was cancelled. It is for the one place that cannot return an error: the
-// start of a render, which package engine reaches from deep inside its loops. [Log.Run] does not recover this panic,
-// so the panic reaches the [Catch] at the top of the job.
+// Abort unwinds the stack of a job that was cancelled. It is called at the start of a render, where package engine is
+// too deep inside its loops to return an error. [Log.Run] does not recover this panic, so the panic reaches the
+// [Catch] at the top of the job.
 func Abort(cause error) { panic(&Error{Cause: cause.Error(), aborted: true}) }
 
 // Catch calls work, and returns its panic as an error, or nil if there was none. If the panic's value

@@ -81,7 +81,8 @@ func Do(jobs ...func()) {
 	})
 }
 
-// A Background computes results on other goroutines before they are needed. The zero value is ready for use.
+// A Background runs work on other goroutines, to compute results before they are needed. The zero value is ready for
+// use.
 type Background struct {
 	mutex   sync.Mutex
 	stopped bool

@@ -42,8 +42,8 @@ var makers = map[groupKind][]maker{
 	},
 }
 
-// IsMaker reports whether this package lists the objects that controllers create for a kind, so that
-// [Of] returns them all.
+// IsMaker reports whether this package knows which objects a controller creates for an object of a kind. If so, [Of]
+// returns all of them.
 func IsMaker(group, kind string) bool { return makers[groupKind{group, kind}] != nil }
 
 // names returns the names of the objects that are created for a parent object. If the maker has no field, the name

@@ -35,7 +35,7 @@ type HookOrder int
 const (
 	// AsHelm runs hooks one at a time, by weight and name, and deletes them at the end of their event.
 	AsHelm HookOrder = iota
-	// InWaves runs hooks of the same weight together, as Argo CD does. It makes no difference between install and
+	// InWaves runs hooks of the same weight together, as Argo CD does. It does not distinguish an install from an
 	// upgrade, and deletes no hook before the end of the operation.
 	InWaves
 	// NotRun does not send hooks, as with --no-hooks.

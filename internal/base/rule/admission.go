@@ -1,6 +1,6 @@
 package rule
 
-// The rules about a particular cluster's admission settings.
+// The rules about a particular cluster's admission control.
 var (
 	PodSecurity = define("pod-security", Error,
 		"A pod violates the Pod Security level set by `--pod-security` or by its namespace.")

@@ -52,7 +52,7 @@ const (
 	NotFixedByValues
 	// StopsTemplate rules mean that a template rendered nothing.
 	StopsTemplate
-	// BeforeObjects rules are reported before any object is built, when it is not yet known which texts are
+	// BeforeObjects rules are reported before any object is built. At that point it is not yet known which texts are
 	// secret and must be hidden.
 	BeforeObjects
 	// DroppedByHelm rules concern a part of a manifest that can be silently lost while Helm succeeds, such as a

@@ -62,12 +62,13 @@ func tolerance(length int) int {
 	return maxEdits
 }
 
-// fold makes image_pull_policy and imagePullPolicy the same word.
+// fold returns a word in lower case and without underscores, so that image_pull_policy equals imagePullPolicy.
 func fold(word string) []rune {
 	return []rune(strings.ToLower(strings.ReplaceAll(word, "_", "")))
 }
 
-// distance counts insertions, deletions, replacements and swaps of neighbours.
+// distance returns the edit distance between two words. An edit inserts, deletes or replaces a letter, or swaps two
+// adjacent ones.
 func distance(a, b []rune) int {
 	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {

@@ -33,8 +33,8 @@ func Suggest(word string, known iter.Seq[string]) (meant string, certain bool) {
 	return Nearest(word, known), false
 }
 
-// shortestReplaceable is the length from which changing one letter rarely gives another real word. In shorter words
-// it often does, as with post and port.
+// shortestReplaceable is the minimum length of a word in which one wrong letter counts as a typo. In a shorter word,
+// changing a letter often gives another real word, as with post and port.
 const shortestReplaceable = 6
 
 // IsTypo reports whether a word is a typing mistake for meant: it differs in case or separators, or by one letter
@@ -93,8 +93,8 @@ func isLengthTypo(word, meant []letter, at int) bool {
 	return !isWord(other)
 }
 
-// A letter is a character of a name, with the part that it is in. The parts of imagePullPolicy are image, pull and
-// policy.
+// A letter is one character of a name, together with the word of the name (its part) that contains it. The parts of
+// imagePullPolicy are image, pull and policy.
 type letter struct {
 	char           rune
 	part           string

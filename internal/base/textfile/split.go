@@ -14,11 +14,11 @@ type Part struct {
 // separator is the marker between two documents.
 const separator = "---"
 
-// helmDivides accepts any line that starts with ---, as Helm does. That includes "---apiVersion:", which a
-// template prints if -}} trims the line break.
+// helmDivides reports whether Helm treats a line as a document separator, which is true of any line that starts with
+// ---. That includes "---apiVersion:", which a template prints if -}} trims the line break.
 func helmDivides(line string) bool { return strings.HasPrefix(line, separator) }
 
-// yamlDivides accepts --- and ... only if white space follows, as YAML does.
+// yamlDivides reports whether YAML treats a line as a document separator: --- or ... followed by white space.
 func yamlDivides(line string) bool {
 	hasMarker := strings.HasPrefix(line, separator) || strings.HasPrefix(line, "...")
 	return hasMarker && (len(line) == len(separator) || unicode.IsSpace(rune(line[len(separator)])))

@@ -34,7 +34,7 @@ func InGitFolder(path string) bool {
 	return slices.ContainsFunc(strings.Split(filepath.ToSlash(path), "/"), isGitFolder)
 }
 
-// isGitFolder ignores case, as some file systems do.
+// isGitFolder reports whether a path element is .git. It ignores case, as some file systems do.
 func isGitFolder(element string) bool { return strings.EqualFold(element, ".git") }
 
 // CheckoutOf returns the checkout that contains a folder, or the folder itself if there is none.

@@ -78,7 +78,7 @@ func (o *Overlay) Link(name, folder string) {
 	})
 }
 
-// list enters a name in its folder, that folder in its parent, and so on.
+// list adds a name to the entries of its folder, that folder to the entries of its parent, and so on.
 func (o *Overlay) list(name string) {
 	for ; name != path.Dir(name) && path.Base(name) != ".."; name = path.Dir(name) {
 		if o.folders[path.Dir(name)] == nil {

@@ -21,8 +21,8 @@ data:
 {{- dict "a" "b" "c" "d" | toYaml | nindent 0 }}
 `
 
-// diagnosed checks a template that starts with action and has the given number of mistakes. It returns the merged
-// findings, and the action's result in each render.
+// diagnosed checks a template that has the given number of mistakes, and that first evaluates the expression action.
+// It returns the merged findings, and the expression's result in each render.
 func diagnosed(t *testing.T, action string, mistakes int) (findings []finding.Finding, results []string) {
 	template := `{{- $_ := lookup "v1" "Secret" "" (` + action + ") }}\n"
 	for i := range mistakes {

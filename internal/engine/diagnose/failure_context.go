@@ -13,9 +13,10 @@ import (
 	"helm-validate/renderer"
 )
 
-// This file explains failures whose cause lies around the failing action: in its line, its caller or the cluster.
+// This file explains failures whose cause is not the failing action itself, but its line, its caller or the cluster.
 
-// explainComment replaces the hint of an action that fails inside a YAML comment.
+// explainComment replaces the hint for an action that fails inside a YAML comment, since its author probably thought
+// that the comment disabled it.
 func explainComment(failure *renderer.Failure, f *finding.Finding) {
 	origin := failure.Origin
 	if origin.File == nil || failure.Rule != renderer.TemplateError || failure.Key != nil {

@@ -15,7 +15,7 @@ import (
 // This file tries corrections of a failing action, and turns one that works into a hint and a fix.
 
 // A writtenText is a piece of template text and its place. The place has no file if no file contains exactly that
-// text, as with a flag or a string with escapes.
+// text, as when the text comes from a flag or from a string with escapes.
 type writtenText struct {
 	text  string
 	place renderer.Place
@@ -45,8 +45,8 @@ func wholeWord(expression string) *regexp.Regexp {
 	return regexp.MustCompile(`(?:^|[^\w$.])(` + quoted + `)(?:$|[^\w.])`)
 }
 
-// A guess is a possible correction of a template. It replaces the text that the single group of old matches with word,
-// which is what the author probably meant.
+// A guess is a possible correction of a template. The pattern old has one group, and the text that this group matches
+// is replaced with word, which is what the author probably meant.
 type guess struct {
 	old        *regexp.Regexp
 	word, hint string
@@ -75,7 +75,7 @@ func (d *diagnosis) tryGuess(failure *renderer.Failure, f *finding.Finding, g gu
 	f.Hint = g.hint
 	// Inside a value, new quotes could end the YAML string that contains them.
 	if g.certain && edit.File != nil && (failure.Key == nil || !strings.Contains(g.word, `"`)) {
-		// No difference is intended: whatever renders today, under any values, must not change.
+		// The fix is meant to change no output: a template that renders now, under any values, must render the same.
 		d.fixFailure(f, edit, func(meaning.Difference) bool { return false })
 		f.Fix.HasNoUserText = true
 	}

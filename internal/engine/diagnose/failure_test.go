@@ -83,7 +83,7 @@ func reportOn(t *testing.T, given string, helm int) (text string) {
 		} else if assignment, isFlag := strings.CutPrefix(line, "--set "); isFlag {
 			flags.Set = append(flags.Set, assignment)
 		} else {
-			// The output becomes a YAML comment, although the template's line is none.
+			// An action prints the #, so that the output is a YAML comment although the template's line is not one.
 			add("c/templates/a.yaml", `{{"#"}} `+line)
 		}
 	}

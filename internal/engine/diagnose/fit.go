@@ -12,7 +12,7 @@ import (
 	"helm-validate/renderer"
 )
 
-// A fit says how closely a value matches the faulty text. Higher is closer.
+// A fit says how closely a chart value matches the faulty text in the document. Higher is closer.
 type fit int
 
 const (

@@ -79,7 +79,7 @@ func (r *repair) corrects(p judge.Problem, difference meaning.Difference) bool {
 	case p.AtKey && slices.Equal(p.Path, difference.Path):
 		return difference.After == nil // the misspelt key is removed
 	case p.AtKey && slices.Equal(p.Path.Parent(), difference.Path.Parent()):
-		// The correct key is added, with the misspelt key's value.
+		// Accept the addition of the correct key, if it has the misspelt key's value.
 		value := p.Path.At(meaning.Decoded(difference.Old))
 		return difference.Before == nil && reflect.DeepEqual(value, difference.After)
 	case r.intent == reshape:
@@ -108,7 +108,8 @@ func (d *diagnosis) problemsIn(document *renderer.Document) []judge.Problem {
 	return d.judged.Get(document, func() []judge.Problem {
 		// If the check fails, the list of problems is empty, so every difference counts as a side effect.
 		problems, _ := d.Checker.Each([]*renderer.Document{document})
-		// The checks across a release are not run again. Their problems carry over if the field is unchanged.
+		// The checks that compare a release's documents are not run again. Their problems carry over if the field is
+		// unchanged.
 		for _, reported := range d.trials.byTemplate[document.Template] {
 			for _, p := range d.trials.problems[reported] {
 				is, present := p.Path.Get(document.Object())

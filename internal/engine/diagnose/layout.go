@@ -51,8 +51,8 @@ func layoutRepairs(lp *locatedProblem, siblings []judge.Problem) []*repair {
 	})
 }
 
-// suspects returns the lines that may hold the mistake: the problem's line, its neighbours, and the first lines of
-// the blocks that end there.
+// suspects returns the indexes of the lines that may hold the mistake: the problem's line, whose index is at, its
+// neighbours, and the first lines of the blocks that end there.
 func (l layout) suspects(at int) []int {
 	var suspects []int
 	if l.Rule == validate.MissingField {

@@ -28,7 +28,7 @@ func (e explanation) valueAtFault(lp *locatedProblem) bool {
 		isWrongText := lp.Document.Broken() && s.fit == contained || lp.structural() && e.from.isUsersText()
 		return e.from.isCause || s.fit >= identical || s.fit == unset || isWrongText
 	}
-	// The chart's author wrote both the value and the template, so the template may be the one that is wrong.
+	// The chart's author wrote both the value and the template, so blame the value only on stronger evidence.
 	return lp.Refused() &&
 		(e.from.printedWhole() && !e.unsearched || e.from.isCause && lp.Rule == rule.InvalidValue)
 }

@@ -14,8 +14,8 @@ import (
 	"helm-validate/validate"
 )
 
-// A locatedProblem is a problem together with its position in the traced render of its document, which is the
-// render that has a source map.
+// A locatedProblem is a problem together with its position in traced, a second render of its document that records
+// which template text or action printed each byte.
 type locatedProblem struct {
 	judge.Problem
 	traced *renderer.Document
@@ -55,7 +55,8 @@ func (d *diagnosis) locateProblems() []*locatedProblem {
 	return located
 }
 
-// priority is lower for problems that are probably the mistake itself than for its consequences.
+// priority returns the order in which problems are explained. It is lower for a problem that is probably the mistake
+// itself than for one that is probably its consequence.
 func (lp *locatedProblem) priority() int {
 	switch {
 	case lp.Refused() && lp.Warning && lp.structural():
@@ -111,8 +112,8 @@ func locate(p judge.Problem, traced *renderer.Document) *locatedProblem {
 	return lp
 }
 
-// narrowToLine narrows the span of a literal block to the line that the problem names. In other styles of string,
-// the lines of the value are not those of the document.
+// narrowToLine narrows the span of a literal block scalar (|) to the line that the problem names. It leaves other
+// styles of string alone, because the lines of their value do not correspond to lines of the document.
 func (lp *locatedProblem) narrowToLine() {
 	lines := slices.Collect(strings.Lines(lp.text()))
 	if lp.Line == 0 || lp.Line >= len(lines) || !strings.HasPrefix(lines[0], "|") {

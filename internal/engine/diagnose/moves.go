@@ -14,8 +14,8 @@ import (
 	"helm-validate/validate"
 )
 
-// Almost any error goes away if its lines are moved into a map of labels or into a block scalar. Package meaning
-// cannot rule such a move out, because a move is meant to change the document. This file therefore looks for
+// Almost any error goes away if its lines are moved into a map of labels or into a block scalar. The check for side
+// effects cannot rule such a move out, because a move is meant to change the document. This file therefore looks for
 // evidence in the document that the lines belong at the new place.
 
 // isLikelyMove reports whether a layout repair that removes the problem is what the author probably meant.
@@ -52,7 +52,8 @@ func (d *diagnosis) isLikelyMove(lp *locatedProblem, from valueSources, r *repai
 	case !lp.AtKey && lp.Rule != validate.MissingField && !d.declares(before, firstN(lp.Path, 1)):
 		return misplaced // in a custom resource, the field may be valid where it is
 	case from.printedWhole() || from.isUsersText():
-		// The value determines the structure, unless the layout shows that the template misplaces it.
+		// The structure comes from a value, so accept the move only if there is evidence that the template misplaces
+		// it.
 		return emptied <= 0 && (misplaced || gained > 0 && from.sources[0].setting.Setter != renderer.User)
 	}
 	return true
@@ -71,7 +72,8 @@ func isMovedLineInvalid(before *renderer.Document, o outcome) bool {
 	})
 }
 
-// changedSpan returns the part of after that is left without the prefix and suffix it shares with before.
+// changedSpan returns the part of after that differs from before: what is left without their common prefix and
+// suffix.
 func changedSpan(before, after string) renderer.Span {
 	start := textfile.CommonLength(before, after)
 	return renderer.Span{Start: start, End: len(after) - commonSuffixLength(before[start:], after[start:])}

@@ -35,7 +35,8 @@ func (d *diagnosis) blameNeighbour(lp *locatedProblem, own valueSources) valueSo
 			if o.stillHas(lp) {
 				continue
 			}
-			// If the field disappears too, the user's value only switches on a mistake in the chart.
+			// If the faulty field disappears too, the user's value is not wrong: it only enables a faulty part of the
+			// chart.
 			if similar(lp.value(), lp.Path.At(o.document.Object())) && has(o.document, lp.Path.Parent()) {
 				return valueSources{sources: append([]source{s}, own.sources...), isCause: true, byNeighbour: true}
 			}
@@ -66,7 +67,7 @@ func (d *diagnosis) blameMilliLimit(lp *locatedProblem, e *explanation) bool {
 	return true
 }
 
-// neighbour returns the problem as if it were about the value of another field of its document.
+// neighbour returns a copy of the problem that points at the value of another field of the same document.
 func (lp *locatedProblem) neighbour(path renderer.Path) *locatedProblem {
 	entry := lp.traced.Find(path)
 	neighbour := &locatedProblem{Problem: lp.Problem, traced: lp.traced, entry: entry, span: entry.Value}

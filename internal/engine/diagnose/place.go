@@ -42,8 +42,8 @@ func ignoreByComment(f *finding.Finding, p renderer.Place) {
 	}
 }
 
-// Placed completes a finding whose cause the caller already knows. It adds the origin in a template, the value's
-// setting and the fix. Any of the three may be the zero value.
+// Placed completes a finding whose cause the caller already knows. It adds origin as the location in a template,
+// setting as the value at fault, and edit as the fix. Any of the three may be the zero value.
 func Placed(f finding.Finding, origin renderer.Origin, setting renderer.Setting, edit textfile.Edit) finding.Finding {
 	place(&f, origin)
 	if setting.Key != nil {

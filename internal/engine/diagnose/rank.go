@@ -7,8 +7,8 @@ import (
 	"helm-validate/internal/base/parallel"
 )
 
-// A score ranks repairs that all remove a problem. The counts are compared in order. Lower is better, except for
-// fields, which counts the fields that the schema knows.
+// A score ranks repairs that all remove a problem. Two scores are compared one count at a time, in the order below.
+// Lower is better, except for fields, which counts the document's keys that the schema knows.
 type score struct {
 	structuralErrors int // errors in the structure of the document
 	errors           int // all other errors

@@ -35,7 +35,8 @@ type repair struct {
 	aligns bool
 	// unaligns is set if an action indented its output to its own column before the edit, and no longer does.
 	unaligns bool
-	// restores is set if the edit brings back lost content, so the old document is no guide to what was meant.
+	// restores is set if the edit brings back content that was lost because fromYaml could not parse it. Comparing
+	// with the old document then says nothing about whether the edit is right.
 	restores bool
 	// message, if set, replaces the problem's message.
 	message string
@@ -44,7 +45,8 @@ type repair struct {
 
 	// wantValue, if not nil, is a value that some field must hold after the edit.
 	wantValue any
-	// wantSameField is set if that field must be in the schema, and have the same name as the faulty field.
+	// wantSameField is set if the field that holds wantValue must be in the schema, and have the same name as the
+	// faulty field.
 	wantSameField bool
 
 	// outcome is the result of the repair's trial render.
@@ -57,7 +59,8 @@ func replaceText(place renderer.Place, text, hint string) *repair {
 	return &repair{edit: textfile.Edit{Place: place, NewText: text}, hint: hint}
 }
 
-// advice returns a repair that is only shown as a hint. A trial render with values tests it.
+// advice returns a repair that is only shown as a hint. values are the values as they would be if the user followed
+// the hint, and are rendered to test it.
 func advice(values map[string]any, hint string) *repair {
 	return &repair{values: values, hint: hint, intent: advise}
 }

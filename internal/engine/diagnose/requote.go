@@ -105,7 +105,8 @@ func quoteAnchoredRepairs(lp *locatedProblem, e *explanation, why string) []*rep
 	return []*repair{replaceText(scalar, strconv.Quote(scalar.Text()), why+"; put it in quotes")}
 }
 
-// quoteRepairs quotes the scalar at span, which may come from literal text, one action, or a mix of both.
+// quoteRepairs returns repairs that quote the scalar at span, which may come from literal text, one action, or a mix
+// of both.
 func quoteRepairs(d *renderer.Document, span renderer.Span, why string) []*repair {
 	text, route := d.Text[span.Start:span.End], d.Route(span.Start)
 	if isQuoted(text) {
@@ -123,7 +124,8 @@ func quoteRepairs(d *renderer.Document, span renderer.Span, why string) []*repai
 				repairs = append(repairs, r)
 			}
 		case !hop.Action && followsOutput(hop.Place):
-			// The action printed nothing this time. With other values, quotes here would be inside the scalar.
+			// The action before this text printed nothing in this render. With other values it may, and quotes added
+			// here would then be in the middle of the scalar.
 		case !hop.Action && strings.HasPrefix(rest.Text(), text) && !startsWithOutput(rest.Text()[len(text):]):
 			rest.End = rest.Start + len(text)
 			repairs = append(repairs, replaceText(rest, strconv.Quote(text), why+"; put it in quotes"))

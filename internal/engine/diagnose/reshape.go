@@ -148,7 +148,8 @@ func otherShape(lp *locatedProblem, s source, line renderer.Span) *repair {
 	return nil
 }
 
-// standsAlone reports whether line holds only the scalar value, and the line above does not expect a value.
+// standsAlone reports whether line holds nothing but the scalar value, and the line above is not a key that waits for
+// a value. It also returns the line above.
 func standsAlone(text string, line renderer.Span, value string) (above yamldoc.Line, alone bool) {
 	lines := yamldoc.ContentLines(text)
 	at := lines.At(line.Start)

@@ -84,8 +84,8 @@ func (l layout) endOfUnknownFields(i int) int {
 	return last
 }
 
-// lineIndentRepair indents the template lines behind the rendered lines first to last, so that they start at column. It
-// returns nil if those lines are not together in one file, or cannot move that far left.
+// lineIndentRepair indents the template lines that printed the rendered lines first to last, so that they start at
+// column. It returns nil if those lines are not together in one file, or cannot move that far left.
 func (l layout) lineIndentRepair(hop renderer.Hop, first, last, column int) *repair {
 	place, subject := linePrefix(hop.Place), "this line"
 	if last > first {

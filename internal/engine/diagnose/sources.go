@@ -19,11 +19,12 @@ type valueSources struct {
 	sources []source
 	// isCause is set if the first value is wrong in itself, wherever else it is used.
 	isCause bool
-	// byNeighbour is set if the first value supplies another field, which conflicts with the faulty one.
+	// byNeighbour is set if the first value does not supply the faulty field, but another field that conflicts with
+	// it.
 	byNeighbour bool
 }
 
-// A source is a key whose value flows into the faulty text.
+// A source is a key of the chart's values whose value flows into the faulty text.
 type source struct {
 	key   renderer.Path
 	value any
@@ -42,8 +43,8 @@ func newSource(release *renderer.Release, key renderer.Path, fit fit) source {
 // maxTrialsPerField limits how many keys are changed to see whether they affect a field.
 const maxTrialsPerField = 12
 
-// findSources returns the values behind a problem. It keeps the keys that match the faulty text best. If that
-// leaves any doubt, it changes each key and renders again.
+// findSources returns the values that a problem's text came from. It keeps the keys that match the faulty text best.
+// If that leaves any doubt, it changes each key and renders again.
 func (d *diagnosis) findSources(lp *locatedProblem) valueSources {
 	sources := lp.bestSources()
 	if !slices.ContainsFunc(sources, func(s source) bool { return s.fit >= contained }) {

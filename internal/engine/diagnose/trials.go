@@ -13,7 +13,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// trials renders and checks documents again with a change, and remembers which problems each repair removed.
+// trials runs trial renders: it renders and checks documents again with a change. It also remembers which problems
+// each repair removed.
 type trials struct {
 	judge.Result
 	spent      atomic.Int64                    // how much of trialBudget is used
@@ -24,7 +25,8 @@ type trials struct {
 	alsoFixed  map[occurrence]sharedFix
 }
 
-// A sharedFix is what is recorded about a repair for each other problem that the repair also removes.
+// A sharedFix describes a repair that removes other problems besides its own. Those problems take its cause, so that
+// they are merged into one finding.
 type sharedFix struct {
 	cause finding.Cause
 	// editsValue is set if the repair changes a value rather than a template.
@@ -105,7 +107,7 @@ func (t *trials) renderedBy(templates ...string) (documents []*renderer.Document
 	return documents
 }
 
-// judge checks the documents of a trial render, which take the place of replaced.
+// judge checks the documents of a trial render. replaced holds the earlier versions of those documents.
 func (t *trials) judge(lp *locatedProblem, documents, replaced []*renderer.Document) outcome {
 	recheck := t.Checker.Each
 	if lp.AcrossRelease {
@@ -118,10 +120,12 @@ func (t *trials) judge(lp *locatedProblem, documents, replaced []*renderer.Docum
 	return outcome{lp.traced.Among(documents), problems, replaced, documents}
 }
 
-// stillHas reports whether the problem remains after the trial, or may remain unseen.
+// stillHas reports whether the problem remains after the trial render. It also returns true if there is no way to
+// tell, because the document is now missing or invalid.
 func (o outcome) stillHas(lp *locatedProblem) bool {
 	return o.document == nil || o.document.Broken() || slices.ContainsFunc(o.problems, func(p judge.Problem) bool {
-		// Admission never sees an invalid object, so a validation error would hide its objection.
+		// Admission control never sees an invalid object, so a validation error would hide a problem that it
+		// reported.
 		hidesIt := lp.Stage != admission.None && p.Stage == admission.None && !p.Warning
 		return p.Document == o.document && (hidesIt || p.Rule == lp.Rule && slices.Equal(p.Path, lp.Path))
 	})
@@ -156,7 +160,8 @@ func (t *trials) remember(r *repair, fix sharedFix) {
 	for _, d := range r.outcome.replaced {
 		for _, p := range t.problems[d] {
 			remains := remaining[idOf(p)] || !names[d.String()] && remaining[idOf(p).anonymous()]
-			// Trials do not look for these two kinds of problem, so their absence proves nothing.
+			// A trial render does not look for problems that need the whole release or a cluster, so they may still
+			// exist.
 			unseen := p.AcrossRelease || p.Remote
 			if _, alsoFixed := t.alsoFixed[occurrence{d, idOf(p)}]; !alsoFixed && !unseen && !remains {
 				t.alsoFixed[occurrence{d, idOf(p)}] = fix

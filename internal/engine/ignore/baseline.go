@@ -17,7 +17,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// baselineVersion is the version of the file format. Every later release must be able to read it.
+// baselineVersion is the version of the file format. Every later version of helm-validate must be able to read this
+// format.
 const baselineVersion = 1
 
 // A Baseline lists the findings that a team has accepted, usually when it adopted the tool. It holds no line
@@ -96,9 +97,9 @@ var baselineStart = regexp.MustCompile(
 // Recording returns a baseline that hides all findings, so that [WriteBaseline] can collect them from the reports.
 func Recording() *Baseline { return &Baseline{recording: true} }
 
-// WriteBaseline writes the findings that a baseline hid in the reports, one report per job, and returns the number of
-// distinct mistakes. checked names the files and folders that the run covered. The file keeps its records for all
-// other files, and kept counts them.
+// WriteBaseline writes a baseline file with the findings that a [Recording] baseline hid. reports has one report per
+// job, and checked names the files and folders that the run covered. The existing records for all other files are
+// kept. found is the number of distinct mistakes in the reports, and kept the number of records that were kept.
 //
 // Records are sorted to keep diffs small. Every job may use every record, so a record is repeated only as often as a
 // single job needs it.
@@ -141,7 +142,7 @@ func WriteBaseline(file string, reports []finding.Report, checked []string) (fou
 	return len(mistakes), kept, vfs.ReplaceFile(file, append(content, '\n'))
 }
 
-// isUnder reports whether a record is about a file with that name, or in a folder or a remote chart with that name.
+// isUnder reports whether a record's file is name itself, or is inside the folder or the remote chart called name.
 func (b *Baseline) isUnder(r record, name string) bool {
 	file, _ := filepath.Abs(filepath.Join(b.folder, r.File)) // without a working folder, Rel fails below
 	top, _ := filepath.Abs(name)
@@ -149,8 +150,9 @@ func (b *Baseline) isUnder(r record, name string) bool {
 	return err == nil && filepath.IsLocal(inner) || r.File == name || strings.HasPrefix(r.File, name+"/")
 }
 
-// Apply hides the findings of a job that are in the baseline. Each record hides one finding, so a further
-// occurrence of the same mistake is reported. A record may hold the redacted form of a name.
+// Apply hides the findings of a job that are in the baseline. Each record hides one finding, so a further occurrence
+// of the same mistake is reported. A record may hold an object's name with a secret masked, so each finding is also
+// looked up in the form that redacted returns.
 func (b *Baseline) Apply(findings []finding.Finding, redacted func(finding.Finding) finding.Finding) {
 	used, coveredCauses := map[record]int{}, map[finding.Cause]bool{}
 	take := func(r record) bool {

@@ -108,7 +108,8 @@ func InTemplate(line renderer.Place, id string) (_ textfile.Edit, possible bool)
 		return edit, true
 	}
 	text, end := line.File.Text, line.Start+len(strings.TrimRight(line.Text(), " \t"))
-	// The comment must trim the space before it, and keep trimming what its neighbouring action trimmed.
+	// The new comment must trim the space before it. If the action next to it trims white space, the comment must
+	// trim the same.
 	closing := "}}"
 	for _, action := range gotemplate.Action.FindAllStringIndex(text, -1) {
 		switch start := action[0]; {
@@ -166,7 +167,8 @@ func decodeAll(text string) (documents []any, readable bool) {
 	return documents, true
 }
 
-// extend adds a rule to the ignore comment that already applies to a line, because only one comment is read.
+// extend returns an edit that adds a rule to the ignore comment that already applies to a line, if there is one. A
+// second comment on the same line would not be read.
 func extend(line renderer.Place, id string) (_ textfile.Edit, extended bool) {
 	for _, candidate := range commentLines(line) {
 		if words, _ := wordsOf(candidate); len(words) > 0 {

@@ -37,7 +37,7 @@ type Problem struct {
 // catalog of CRDs, because that mistake has the same causes and fixes as a refusal.
 func (p Problem) Refused() bool { return !p.Warning || p.RefusedAsOf != "" }
 
-// A Checker holds all that a verdict depends on, besides the documents.
+// A Checker checks documents. It holds everything besides the documents that the result depends on.
 type Checker struct {
 	Validator *validate.Validator
 	// Skip lists the kinds that are not checked, and Reject the kinds that are always an error. Each is written as Kind
@@ -45,15 +45,15 @@ type Checker struct {
 	Skip, Reject []string
 	Sending      Sending
 	Admission    admission.Chain
-	// Surroundings, if set, describes the objects outside the documents that they may refer to, such
-	// as a Secret in the cluster.
+	// Surroundings, if set, describes other objects that the documents may refer to, such as a Secret in the cluster.
 	Surroundings *referent.Surroundings
 	// OtherValues, if set, returns, by name, the other sets of values that the chart may be installed with.
 	OtherValues func() map[string]*renderer.Values
 
-	// Memo, if set, caches the verdicts, so that an identical document is not checked again.
+	// Memo, if set, caches the result for each document, so that an identical document is not checked again.
 	Memo *Memo
-	// KeepsObjects is set if other jobs share the documents. Otherwise the object of a valid document is released.
+	// KeepsObjects is set if other jobs share the documents. Otherwise a valid document's decoded object is dropped
+	// after the check, to save memory.
 	KeepsObjects bool
 	// Panics logs the panics of optional steps.
 	Panics *panics.Log

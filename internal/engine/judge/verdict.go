@@ -23,8 +23,8 @@ type verdict struct {
 	unchecked []admission.Unchecked
 }
 
-// invalid reports whether the document has an error. Admission errors do not count, because
-// they do not make other findings doubtful.
+// invalid reports whether the document has an error. Errors from admission control do not count, because the object
+// itself is then valid, and its other findings can be trusted.
 func (v *verdict) invalid() bool {
 	return slices.ContainsFunc(v.problems, func(p Problem) bool { return !p.Warning && p.Stage == admission.None })
 }
@@ -138,7 +138,7 @@ func (c Checker) checkAcross(verdicts []*verdict, failures []*renderer.Failure) 
 }
 
 // combine joins the problems of single documents with those found by comparing documents. It drops a server warning
-// about a field that also has a problem of the second kind.
+// about a field that also has a problem in across.
 func combine(single, across []Problem) []Problem {
 	type field struct {
 		document *renderer.Document

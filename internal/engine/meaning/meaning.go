@@ -135,7 +135,8 @@ func (c *Checker) Check(change renderer.Change, intended Intended) *SideEffect {
 func CheckManifest(
 	before *renderer.Document, change renderer.Change, after []*renderer.Document, intended Intended,
 ) *SideEffect {
-	// The items of a List share one text. An edit that changes nothing gives the unedited versions of the same items.
+	// Redo may return several items of a List, which share one text. To get the unedited versions of the same items,
+	// apply an edit that changes nothing.
 	if edit := change.Edit; edit != nil {
 		change.Edit = &textfile.Edit{Place: edit.Place, NewText: edit.Text()}
 	}

@@ -10,8 +10,8 @@ import (
 	"helm-validate/renderer"
 )
 
-// AsWritten reports whether a scalar has only changed its type, and now holds what its author
-// wrote. So 3.10 may become "3.10" but not "3.1", and "010" may not become 8.
+// AsWritten reports whether a difference only changes a scalar's type, so that the scalar now holds what its author
+// wrote. For example, 3.10 may become "3.10" but not "3.1", and "010" may not become 8.
 func AsWritten(d Difference) bool {
 	before, wasScalar := fieldpath.Text(d.Before)
 	after, isScalar := fieldpath.Text(d.After)

@@ -10,10 +10,11 @@ import (
 	"helm-validate/renderer"
 )
 
-// This file serves plans, which show whole fields of objects.
+// This file hides secrets in the output of --plan, which shows whole fields of objects.
 
-// NeedsTrace reports whether a key or a scalar within a value may have been made from a secret or a flag: whether it
-// contains one, or has a word that is not public. Only then does [Redactor.FieldValue] need a source map.
+// NeedsTrace reports whether a key or a scalar within a value may have been made from a secret or a flag. That is the
+// case if it contains a secret or a flag's value, or has a word that is not known to be public. Only then does
+// [Redactor.FieldValue] need a source map.
 func (r *Redactor) NeedsTrace(value any) bool {
 	secrets := slices.Concat(slices.Collect(maps.Keys(r.labels)), r.lookedUp, r.flagTexts.UnsortedList(),
 		r.variableTexts.UnsortedList())
@@ -37,9 +38,9 @@ func (r *Redactor) Trace(documents []*renderer.Document) []*renderer.Document {
 	return traced
 }
 
-// FieldValue returns a copy of the value of a field in which each secret scalar, key or line is a [Mask]. The document
-// must come from [Redactor.Trace] if [Redactor.NeedsTrace] says so. The value may be the cluster's, and so differ from
-// the one in the document.
+// FieldValue returns a copy of the value of a field in which each secret scalar, key or line is a [Mask]. If
+// [Redactor.NeedsTrace] returns true for the value, d must come from [Redactor.Trace]. The value may come from the
+// live object, and so differ from the one in d.
 func (r *Redactor) FieldValue(d *renderer.Document, path fieldpath.Path, value any) any {
 	if value != nil && len(path) > 0 && HoldsSecret(d) && !slices.Contains(publicFields, path[0].Key) {
 		if _, isMap := value.(map[string]any); !isMap {
@@ -82,7 +83,8 @@ func (r *Redactor) FieldValue(d *renderer.Document, path fieldpath.Path, value a
 	return r.hideLines(text, marked)
 }
 
-// hideLines masks the lines of a text that have a secret, or one of the marked texts.
+// hideLines masks each line of a text that contains a secret or one of the texts in marked, which come from
+// markedTexts.
 func (r *Redactor) hideLines(text string, marked []string) string {
 	if slices.ContainsFunc(marked, func(part string) bool { return !strings.Contains(text, part) }) {
 		return Mask // the text is escaped in the document, so it is not known which lines are meant

@@ -19,14 +19,14 @@ type findingRedactor struct {
 	finding.Exposure
 	// inSecretData is set if the finding is in a Secret, and may be in its data.
 	inSecretData bool
-	// isMisplaced is set if the line at fault may have the wrong indent or a misspelt key, so that its position does
-	// not show whether it holds a secret.
+	// isMisplaced is set if the line at fault may have the wrong indent or a misspelt key, so that the line's
+	// position in the document does not show whether it holds a secret.
 	isMisplaced bool
 	// secrets and flagValues are the secret values and the values from flags that the finding may quote.
 	secrets, flagValues []string
 	// pathKeys are the keys in the finding's path that are themselves secret.
 	pathKeys []string
-	// texts is a matcher for secrets, and keys is a matcher for pathKeys.
+	// texts searches for the texts in secrets, and keys searches for those in pathKeys.
 	texts, keys matcher
 }
 
@@ -132,7 +132,7 @@ func (x *findingRedactor) addKeys() {
 		}
 		isPrinted := len(within(slices.Concat(m.secrets, x.findSubstituted(d, entry.Key)), entry.Key)) > 0
 		isFromFlag := len(within(m.flags, entry.Key)) > 0 && !x.isPublicWord(step.Key)
-		// A line of the data becomes a key if it has the wrong indent or separator.
+		// A line of the Secret's data is read as a key if it has the wrong indent or separator.
 		isOdd := !validKey.MatchString(step.Key) || i > 1 && dataKey.MatchString(path[0].Key+":")
 		isNamed := d.Rendered() && valueInKey(step.Key) == "" &&
 			len(findWords(step.Key, func(word string) bool { return !x.isPublicWord(word) })) == 0
@@ -223,8 +223,9 @@ func findInMessage(message string, m matcher) []span {
 	})
 }
 
-// findInRefusal returns the secrets in the message of required or fail. It skips a match if a template contains the
-// match together with the word before or after it, because the chart's author wrote that phrase.
+// findInRefusal returns the secrets in a message that the chart passed to required or fail. It skips a match if a
+// template contains the match together with the word before or after it, because the chart's author wrote that
+// phrase.
 func (x *findingRedactor) findInRefusal(message string, secrets []string) []span {
 	if x.inTemplates(message) {
 		return nil

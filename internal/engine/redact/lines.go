@@ -39,8 +39,8 @@ func lineAt(text string, offset int) line {
 	return l
 }
 
-// keyColumn returns where the content of a line starts. A line whose indentation means nothing, such as a comment or a
-// template action, counts as nested in the line above it.
+// keyColumn returns the column at which the content of a line starts. For a line whose indentation means nothing,
+// such as a comment or a template action, it returns math.MaxInt, so that the line counts as nested in the one above.
 func keyColumn(text string) int {
 	content := strings.TrimLeft(text, " \t-")
 	if strings.TrimSpace(content) == "" || strings.HasPrefix(content, "#") || strings.HasPrefix(content, "{{") {

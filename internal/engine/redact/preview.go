@@ -8,7 +8,7 @@ import (
 	"helm-validate/internal/inspect"
 )
 
-// This file serves the language server, whose hovers show whole values and any rendered line.
+// This file hides secrets for the language server, whose hovers show whole values and any rendered line.
 
 // IsPrivate reports whether a value is a scalar that must not be shown, however short it is.
 func (r *Redactor) IsPrivate(key fieldpath.Path, value any) bool {

@@ -14,7 +14,7 @@ import (
 // This file hides secrets by where they came from. If a secret can reach a template action, only the words of the
 // action's output that are known to be public are shown. So it does not matter which functions the secret went through.
 
-// inputs holds the values to hide among those that an action was given.
+// inputs holds those of an action's input values that must be hidden: secrets, and values given with flags.
 type inputs struct{ secrets, flags []string }
 
 // inputsOf returns the secrets and flag values among the values of the keys, at any depth.

@@ -29,11 +29,11 @@ import (
 type Redactor struct {
 	// release is nil for a job with no chart.
 	release *renderer.Release
-	// labels maps each secret text to what its keys suggest about it. feeding holds the keys of the values that
-	// can reach a Secret's data.
+	// labels maps each secret text to what the names of its keys suggest about it. feeding holds the keys of the
+	// chart's values that can reach a Secret's data.
 	labels  map[string]label
 	feeding map[string]bool
-	// These are copies of the fields of [Secrets].
+	// These are copies of the fields of the same names in [Secrets].
 	lookedUp      []string
 	variables     map[string][]string
 	names, public map[string]bool
@@ -124,8 +124,8 @@ func (r *Redactor) index() {
 	r.fragments = r.fragmentsOf(func(_ string, l label) bool { return l.isPassword })
 }
 
-// fragmentsOf returns a matcher for the fragments of the secrets that wanted accepts. It leaves out secrets that are
-// names, and fragments that also occur in a public name.
+// fragmentsOf returns a matcher for the fragments of the secrets that wanted accepts. It leaves out secrets under
+// keys such as username, and fragments that also occur in a public name.
 func (r *Redactor) fragmentsOf(wanted func(text string, l label) bool) fragmentMatcher {
 	fragments := fragmentMatcher{}
 	for text, l := range r.labels {

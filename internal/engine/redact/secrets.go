@@ -32,7 +32,8 @@ type Secrets struct {
 	names, public map[string]bool
 }
 
-// A label records whether the keys of a secret text are named like a name or like a password.
+// A label records what the keys that hold a secret text are called. isName is set for a key such as username, and
+// isPassword for one such as adminPassword.
 type label struct{ isName, isPassword bool }
 
 func (l label) with(key string) label {
@@ -103,7 +104,7 @@ func (s *Secrets) AddDocuments(documents []*renderer.Document) {
 			continue
 		}
 		s.addSecret(d.Object())
-		// If a Secret cannot be read, every line from its data on counts as data.
+		// If a Secret does not parse, treat every line after its data key as data.
 		if start := secretData.FindStringIndex(d.Text); start != nil && d.Broken() {
 			for _, line := range yamldoc.ContentLines(d.Text[start[1]:]) {
 				key, value := line.Pair()
@@ -214,7 +215,7 @@ func (s *Secrets) labels() map[string]label {
 	return labels
 }
 
-// occurring returns the set of texts that occur in any key of places.
+// occurring returns the set of those texts that occur within some key of the map places.
 func occurring[Any any](texts []string, places map[string]Any) map[string]bool {
 	found := map[string]bool{}
 	if len(places) == 0 {

@@ -79,7 +79,8 @@ func (x *findingRedactor) isPublicContext(at renderer.Place) bool {
 	if text == linePrefix.FindString(text) {
 		return true // it is only a key
 	}
-	// Another job may read this ConfigMap as values, and an environment variable may be a password.
+	// Hide a ConfigMap's data, which another job may read as Helm values, and the value of an environment variable,
+	// which may be a password.
 	return !l.declaresRelease() && !l.isUnder(dataKey) && !patchValue.MatchString(text)
 }
 

@@ -35,7 +35,8 @@ type Question struct {
 
 // An Answer is the result of a Question. Only the fields for the question's topic are set.
 type Answer struct {
-	// Covers lists the other open documents that this check also applies to, and that need no check of their own.
+	// Covers lists the other open documents whose jobs are the same as this file's, so that they need no check of
+	// their own.
 	Covers      []string
 	Diagnostics []Diagnostic
 	Notes       []finding.Note
@@ -71,9 +72,9 @@ type Analyzer struct {
 	running sync.WaitGroup
 }
 
-// Answer answers a question, given the texts of all open documents by path. It returns as soon as the context
-// ends. For a check, it calls planned with [Answer.Covers] before it renders anything, since a render may crash
-// the process.
+// Answer answers a question, given the texts of all open documents by path. It returns as soon as the context ends.
+// For the topic Check, it first passes [Answer.Covers] to the function planned, so that the server has that list even
+// if a render crashes the process.
 func (a *Analyzer) Answer(ctx context.Context, q Question, texts map[string]string, planned func([]string)) Answer {
 	if a.charts == nil {
 		a.charts = engine.NewRecentCharts(maxKeptCharts)

@@ -21,7 +21,7 @@ type Diagnostic struct {
 	// then a related location, or the top of the checked document.
 	Substitute bool
 	// A finding can have two locations: a template line, and the value that the line uses. Echo is set on the copy of
-	// the diagnostic that is shown at the secondary location.
+	// the diagnostic that is shown at the location which is not the one to edit.
 	Echo bool
 }
 

@@ -8,7 +8,8 @@ import (
 	"helm-validate/internal/base/vfs"
 )
 
-// A miss records a search of the repository that found nothing deploying a file or folder.
+// A miss records that a search of the repository found no kustomization, Flux object or Argo CD Application that
+// deploys a file or folder.
 type miss struct {
 	// texts holds all the documents that were open, and read lists those that the search read.
 	texts map[string]string
@@ -26,8 +27,8 @@ type misses struct {
 	bySubject map[string]miss
 }
 
-// search calls find and returns its result, unless an earlier miss still applies. Edits to the subject itself do
-// not make it search again.
+// search calls find and returns its result, unless an earlier miss still applies. subject is the file or folder that
+// find searches for. Edits to the subject itself do not cause a new search.
 func (m *misses) search(files *snapshot, subject string, find func() bool) bool {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()

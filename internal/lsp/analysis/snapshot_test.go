@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// If the reads were outdated from the start, the server would check the file again forever.
+// Reads must not be outdated before anything has changed, or the server would check the file again forever.
 func TestReadsAreOutdatedOnlyByAChange(t *testing.T) {
 	t.Chdir(t.TempDir())
 	if err := errors.Join(os.MkdirAll("a/b", 0o755), os.Symlink("a/b", "link"),

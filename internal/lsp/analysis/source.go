@@ -24,7 +24,7 @@ type textFile struct {
 	// File.Path is the path by which the editor knows the file.
 	*renderer.File
 	index position.Index
-	// mark is the length of a byte order mark that the editor has kept in its text.
+	// mark is the length of the byte order mark at the start of the editor's text, or 0 if there is none.
 	mark int
 }
 
