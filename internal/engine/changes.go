@@ -26,8 +26,8 @@ func (r *run) isComplete(result judge.Result) bool {
 		!slices.ContainsFunc(result.Documents, (*renderer.Document).Broken)
 }
 
-// checkLosses adds warnings about what the operation would destroy although it succeeds, such as the data of a
-// deleted PersistentVolumeClaim.
+// checkLosses adds warnings about what the operation loses although it succeeds, such as a password that is replaced
+// by a new random one.
 func (r *run) checkLosses(result *judge.Result) {
 	by := r.Operation.Applier()
 	rendersAtEachSync := by.OnlyTemplates && result.Release != nil
