@@ -144,7 +144,10 @@ func (x *exploration) goals() []goal {
 		current := choice.Key.At(values)
 		for _, value := range choice.Values {
 			if number, isNumber := value.(json.Number); isNumber {
-				value, _ = number.Int64()
+				var err error
+				if value, err = number.Int64(); err != nil {
+					continue // --set cannot reproduce a fraction
+				}
 			}
 			if text, isScalar := fieldpath.Text(value); isScalar && text != "" && !equal(current, value) {
 				set(choice.Key, value, false)
