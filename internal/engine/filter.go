@@ -27,7 +27,7 @@ func (r *run) filter(report *finding.Report, redactor *redact.Redactor) {
 			findings[i].Fix = finding.Fix{}
 		} else {
 			// Nobody intends an error, so --fix may fix it, even if the user has configured a lower severity.
-			findings[i].Fix.Evident = (f.Fix.Evident || f.IsError()) && !r.Filter.Exclude.Cover(f.Fix.File)
+			findings[i].Fix.Automatic = (f.Fix.Automatic || f.IsError()) && !r.Filter.Exclude.Cover(f.Fix.File)
 		}
 	}
 	for _, entry := range r.Filter.Ignore {

@@ -54,13 +54,13 @@ type Job struct {
 	// manifests. Failures are the mistakes that the source found while it built them.
 	Documents []*renderer.Document
 	Failures  []*renderer.Failure
-	// Built is set if a tool such as kustomize or Flux produced the documents or the values. They may then contain
+	// FromTool is set if a tool such as kustomize or Flux produced the documents or the values. They may then contain
 	// [Unknown] in place of text that is not known offline. Problems that this placeholder may have caused are
 	// dropped.
-	Built bool
-	// Partial is set if the deploying tool has more documents than the job does. Warnings that come from comparing
-	// documents, such as one about a missing Secret, are then dropped.
-	Partial bool
+	FromTool bool
+	// LacksDocuments is set if the deploying tool has more documents than the job does. Warnings that come from
+	// comparing documents, such as one about a missing Secret, are then dropped.
+	LacksDocuments bool
 	// Build lists the inputs from which a tool such as kustomize made the documents or the values. It is set only if
 	// Checks.Plan is.
 	Build plan.Build

@@ -16,7 +16,7 @@ import (
 
 // judgeManifests checks plain manifests, or documents that Helm has already rendered.
 func (r *run) judgeManifests(ctx context.Context) (judge.Result, error) {
-	if r.Built { // report invalid YAML in the values, even if the chart is not available
+	if r.FromTool { // report invalid YAML in the values, even if the chart is not available
 		if _, err := r.values(); errors.As(err, new(*renderer.Failure)) {
 			return judge.Result{}, err
 		}

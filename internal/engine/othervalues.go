@@ -49,7 +49,7 @@ func (r *run) otherValues() map[string]*renderer.Values {
 // isForOtherValues reports whether a finding is about a value with no effect, in a file that another job combines with
 // other files. Those other files may enable the feature that uses the value.
 func (r *run) isForOtherValues(f finding.Finding) bool {
-	if f.Rule != rule.IneffectiveValue || r.Built {
+	if f.Rule != rule.IneffectiveValue || r.FromTool {
 		return false
 	}
 	own := r.fileNames(r.Values)

@@ -83,7 +83,7 @@ func (r *run) validatorOptions() validate.Options {
 // predict checks documents as the job's operation would send them to its cluster.
 func (r *run) predict(ctx context.Context, c operation.Case) (judge.Result, error) {
 	c.Cluster = r.Cluster
-	if r.Built {
+	if r.FromTool {
 		c.Placeholder = Unknown
 	}
 	c.ByHelm = r.Input.Chart != "" || r.mode() == readsHelmsOutput || slices.ContainsFunc(c.Documents, hasTemplate)

@@ -29,7 +29,7 @@ func holdsUnknown(data any) bool {
 
 // dropDueToUnknowns drops the problems that may only be due to an unknown value or to missing documents.
 func (r *run) dropDueToUnknowns(problems []judge.Problem) []judge.Problem {
-	if !r.Built {
+	if !r.FromTool {
 		return problems
 	}
 	return slices.DeleteFunc(problems, func(p judge.Problem) bool {
@@ -41,14 +41,14 @@ func (r *run) dropDueToUnknowns(problems []judge.Problem) []judge.Problem {
 		head := p.Document.Head()
 		evidence := slices.Concat(p.Evidence, []string{head.APIVersion, head.Kind, p.Path.String()})
 		namesUnknown := slices.ContainsFunc(evidence, hasUnknown)
-		return r.Partial && p.AcrossRelease && p.Warning || namesUnknown || !isAboutName && holdsUnknown(value)
+		return r.LacksDocuments && p.AcrossRelease && p.Warning || namesUnknown || !isAboutName && holdsUnknown(value)
 	})
 }
 
 // dropFindingsDueToUnknowns drops the findings about values that are unknown. It adds a note
 // if such a value kept a template from rendering.
 func (r *run) dropFindingsDueToUnknowns(findings []finding.Finding, release *renderer.Release) []finding.Finding {
-	if !r.Built || release == nil || len(findings) == 0 {
+	if !r.FromTool || release == nil || len(findings) == 0 {
 		return findings
 	}
 	unknownKeys := map[string]bool{}

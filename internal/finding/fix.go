@@ -23,9 +23,9 @@ type Fix struct {
 	HasNoUserText bool
 	// Downloaded is set if the file is a copy of a remote dependency. Such a fix is shown but never applied.
 	Downloaded bool
-	// Evident is set if --fix may apply the edit. It is set for every error, and for a warning if the user's text
+	// Automatic is set if --fix may apply the edit. It is set for every error, and for a warning if the user's text
 	// clearly shows what they meant.
-	Evident bool
+	Automatic bool
 }
 
 // NewFix returns the fix that makes an edit in the file that the user wrote. It returns the zero

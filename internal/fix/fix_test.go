@@ -29,7 +29,7 @@ func replacing(d *Draft, pairs ...string) func() ([]finding.Report, error) {
 				place := renderer.Place{File: file, Start: at, End: at + len(pairs[i])}
 				report.Findings = append(report.Findings, finding.Finding{
 					Severity: finding.Error, Rule: pairs[i], Message: pairs[i], Location: finding.LocationOf(place),
-					Fix: finding.Fix{File: file.Path, Replaces: place, Text: pairs[i+1], Evident: true},
+					Fix: finding.Fix{File: file.Path, Replaces: place, Text: pairs[i+1], Automatic: true},
 				})
 			}
 		}

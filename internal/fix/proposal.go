@@ -41,7 +41,7 @@ func (r *run) proposals() (all []*proposal) {
 	var texts once.PerKey[*file, string]
 	for job, report := range r.After {
 		for _, f := range report.Findings {
-			if f.Fix.File == "" || !f.Fix.Evident {
+			if f.Fix.File == "" || !f.Fix.Automatic {
 				continue
 			}
 			var text string

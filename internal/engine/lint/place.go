@@ -21,7 +21,7 @@ func warning(text, hint string, at renderer.Place, fix textfile.Edit) finding.Fi
 	oneLine := strings.Join(strings.Fields(text), " ")
 	f := finding.Finding{Severity: finding.Warning, Rule: rule.HelmLint, Message: oneLine, Hint: hint}
 	f = diagnose.Placed(f, renderer.Origin{Place: at}, renderer.Setting{}, fix)
-	f.Fix.Evident = fix.File != nil
+	f.Fix.Automatic = fix.File != nil
 	f.Cause = finding.Cause{Rule: f.Rule, Location: f.Location, Text: f.Message}
 	return f
 }

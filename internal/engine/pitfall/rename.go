@@ -42,7 +42,7 @@ func (r *review) offerRenames(findings []finding.Finding) {
 		}
 		edit := textfile.Edit{Place: name, NewText: unread.Meant.Field()}
 		*f = diagnose.Placed(*f, renderer.Origin{}, renderer.Setting{}, edit)
-		f.Fix.HasNoUserText, f.Fix.Evident = true, true
+		f.Fix.HasNoUserText, f.Fix.Automatic = true, true
 	}
 }
 

@@ -38,7 +38,7 @@ type field struct {
 func (r *review) warn(w warning) {
 	f := finding.Finding{Severity: finding.Warning, Rule: w.rule, Message: w.message, Hint: w.hint}
 	f = diagnose.Placed(f, w.origin, w.setting, w.fix)
-	f.Fix.Evident = w.fix.File != nil
+	f.Fix.Automatic = w.fix.File != nil
 	if w.setting.Key == nil || w.templateAtFault {
 		f.Cause = finding.Cause{Rule: w.rule, Location: f.Location, Value: f.Value}
 	} else {

@@ -54,7 +54,7 @@ func ExplainMovedValues(findings []finding.Finding, earlier, now Revision) {
 		f.Hint, f.Fix = "the installed chart read it; move it to "+place.String(), finding.Fix{}
 		if edit, isPossible := moveEdit(now.Release, key, place); isPossible {
 			*f = diagnose.Placed(*f, renderer.Origin{}, renderer.Setting{}, edit)
-			f.Fix.Evident = f.Fix.File != ""
+			f.Fix.Automatic = f.Fix.File != ""
 		}
 	}
 }

@@ -141,7 +141,7 @@ func (q *inquiry) fixOf(f finding.Finding) *Fix {
 	if title == "" || strings.Contains(title, "\n") {
 		title, _, _ = strings.Cut(f.Message, "\n")
 	}
-	return &Fix{file.place(edit.Start, edit.End), "Fix: " + title, edit.New, f.Fix.Evident}
+	return &Fix{file.place(edit.Start, edit.End), "Fix: " + title, edit.New, f.Fix.Automatic}
 }
 
 // failure returns the diagnostic for an error. It is placed at the mistake if that is in an open document, and

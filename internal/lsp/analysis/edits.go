@@ -28,7 +28,7 @@ func (q *inquiry) fixAll(ctx context.Context) error {
 		reports, err := plan.session.Run(ctx, plan.Jobs)
 		for _, report := range reports {
 			for i, f := range report.Findings {
-				report.Findings[i].Fix.Evident = f.Fix.Evident && q.sources.refersTo(f.Fix.File, q.File)
+				report.Findings[i].Fix.Automatic = f.Fix.Automatic && q.sources.refersTo(f.Fix.File, q.File)
 			}
 		}
 		return reports, err

@@ -174,7 +174,7 @@ func (u *Unit) Job(base engine.Job) engine.Job {
 		job.Siblings = slices.Concat(job.Siblings, base.Siblings)
 	}
 	job.Failures = slices.Clone(t.Failures)
-	job.Partial = t.Incomplete || t.IsSplit()
+	job.LacksDocuments = t.Incomplete || t.IsSplit()
 	job.Reviewer = u
 	job.OtherValues = u.otherValues
 	if u.chart != nil {
@@ -203,7 +203,7 @@ func (l *library) job(job engine.Job, t *deploy.Target, chart *readyChart) engin
 	if job.Checks.Plan {
 		job.Build = l.buildOf(t)
 	}
-	job.Built = true
+	job.FromTool = true
 	job.SecretValues = t.Private
 	if job.Helm == 0 && t.Release != nil {
 		job.OtherHelm = t.Release.OtherHelm

@@ -34,8 +34,8 @@ func WithDependencies(request Request, job engine.Job) engine.Job {
 		job.Input = engine.Input{}
 	} else if v.Incomplete {
 		l.stubDependencies(folder)
-		job.Built = true
-		job.Partial = true
+		job.FromTool = true
+		job.LacksDocuments = true
 		reviewers = searched.Reviewers{searched.Stubbed{}, unit}
 	}
 	job.Reviewer = reviewers

@@ -71,7 +71,7 @@ func hasPlaceholder(f *finding.Finding) bool {
 
 // lower makes a finding a warning, and adds the reason to its hint.
 func lower(f *finding.Finding, doubt finding.Doubt, reason string) {
-	f.Fix.Evident = f.Fix.Evident || f.Severity == finding.Error // an error's fix stays automatic
+	f.Fix.Automatic = f.Fix.Automatic || f.Severity == finding.Error // an error's fix stays automatic
 	f.Severity = finding.Warning
 	f.Doubt = doubt
 	f.Hint = strings.TrimPrefix(f.Hint+"; "+reason, "; ")
