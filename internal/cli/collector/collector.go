@@ -23,7 +23,9 @@ const (
 	growthStep  = 50
 	leastGrowth = 50
 	comfortable = 520 << 20
-	// ceiling is the soft memory limit. It makes the collector work harder before jobs.Guard would stop the run.
+	// overhead is the memory that the runtime needs besides the heap.
+	overhead = 60 << 20
+	// ceiling is the highest soft memory limit. The collector then works harder, before jobs.Guard stops the run.
 	ceiling = 1500 << 20
 )
 
@@ -59,9 +61,11 @@ func tuneAfterCollection(limit int64) {
 		}
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
-		room := 100*comfortable/int64(live[0].Value.Uint64()+1) - 100
+		inUse := int64(live[0].Value.Uint64())
+		room := 100*comfortable/(inUse+1) - 100
 		debug.SetGCPercent(int(min(max(room, leastGrowth), limit)))
-		debug.SetMemoryLimit(ceiling)
+		// This function may run long after a collection. The limit bounds the heap while GOGC is out of date.
+		debug.SetMemoryLimit(min(max(comfortable, inUse*(100+leastGrowth)/100)+overhead, ceiling))
 		tuneAfterCollection(limit + growthStep)
 	}, struct{}{})
 }
