@@ -76,7 +76,7 @@ func (s *server) quickFixes(d *document, diagnostics []analysis.Diagnostic) (fix
 		if fix := diagnostic.Fix; fix != nil {
 			edit := protocol.TextEdit{Range: fix.Range, NewText: fix.NewText}
 			offer := s.quickFix(fix.Title, diagnostic, fix.File, edit)
-			offer.IsPreferred = &fix.Evident
+			offer.IsPreferred = &fix.Automatic
 			if fix.File != d.path {
 				offer.Title += " (in " + filepath.Base(fix.File) + ")"
 			}
@@ -94,7 +94,7 @@ func (s *server) quickFixes(d *document, diagnostics []analysis.Diagnostic) (fix
 func hasFixes(diagnostics map[string][]analysis.Diagnostic, path string) bool {
 	all := slices.Concat(slices.Collect(maps.Values(diagnostics))...)
 	return slices.ContainsFunc(all, func(d analysis.Diagnostic) bool {
-		return d.Fix != nil && d.Fix.Evident && d.Fix.File == path
+		return d.Fix != nil && d.Fix.Automatic && d.Fix.File == path
 	})
 }
 

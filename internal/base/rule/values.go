@@ -34,5 +34,5 @@ var (
 	UnrenderedTemplate = define("unrendered-template", Warning,
 		"A value contains a Helm template, and the chart does not pass it to `tpl`.")
 	EmptyReference = define("empty-reference", Warning,
-		"A template prints a field of `.Release`, or a file, that does not exist.")
+		"A template prints a field of `.Release` or `.Template`, or a file, that does not exist.")
 )

@@ -41,8 +41,8 @@ type Related struct {
 type Fix struct {
 	Place
 	Title, NewText string
-	// Evident is set if the fix is certain enough for --fix to apply it.
-	Evident bool
+	// Automatic is set if the fix is certain enough for --fix to apply it.
+	Automatic bool
 }
 
 func (q *inquiry) diagnostic(f finding.Finding) Diagnostic {
