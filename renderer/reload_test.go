@@ -82,7 +82,7 @@ func editAtRandom(t *testing.T, helm int) {
 		traced := r.trace([]string{"top/charts/a/templates/map.yaml"})
 		const name = "top/charts/a/templates/map.yaml"
 		if output := traced[name].frame.Output(); output != want[name] {
-			t.Fatalf("round %d: the rewritten prints %q, want %q", round, output, want)
+			t.Fatalf("round %d: the instrumented template prints %q, want %q", round, output, want)
 		}
 		spared += len(r.copies())
 	}
@@ -135,7 +135,7 @@ func TestOnlyAValueThatCanReachItselfIsGuarded(t *testing.T) {
 			`{{ define "run" }}{{ tpl .text .top }}{{ end }}a: {{ tpl .Values.config.text . }}`)}
 		chart, err := LoadFS(files, "top", 3)
 		if r := withDefaults(t, chart, err); len(r.tplTexts()) != 1 || r.cannotRecur(r.tplTexts()) == endless {
-			t.Errorf("with %s, the search for an endless text was not skipped", value)
+			t.Errorf("with %s, want the search for endless recursion to run: %t", value, endless)
 		}
 	}
 }
