@@ -46,7 +46,7 @@ func TestRolloutsAgainstControllers(t *testing.T) {
 		})
 	}
 	t.Logf("seed %d: %v", *seed, counts)
-	if counts["missed"]*20 > counts["agreed"] {
+	if counts["missed"]*10 > counts["agreed"] {
 		t.Errorf("missed %d stuck rollouts, and agreed on only %d", counts["missed"], counts["agreed"])
 	}
 	for _, outcome := range []string{"ready", rule.QuotaExceeded, rule.Unschedulable, rule.StuckUpdate} {

@@ -288,9 +288,9 @@ resources: [release.yaml, "URL/base.yaml"]
 			t.Fatalf("%s had an effect: %d requests", setting, requests.Load())
 		}
 	}
-	e.await("word of what was left out", func() bool {
+	e.await("a message about the ignored settings", func() bool {
 		return slices.ContainsFunc(e.messages,
-			func(m string) bool { return strings.Contains(m, "cluster is not used in an editor") })
+			func(m string) bool { return strings.Contains(m, "fetch-charts is not used in an editor") })
 	})
 }
 
