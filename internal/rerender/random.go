@@ -89,7 +89,10 @@ func RandomNames(r *renderer.Release, documents []*renderer.Document) map[string
 		}
 	}
 	first := renderWithConstants(r, templates, constantsFor(0))
-	if first == nil {
+	isRenamed := func(d *renderer.Document) bool {
+		return !slices.ContainsFunc(first, func(other *renderer.Document) bool { return other.Head() == d.Head() })
+	}
+	if first == nil || !slices.ContainsFunc(documents, isRenamed) {
 		return nil
 	}
 	second := renderWithConstants(r, templates, constantsFor(1))

@@ -87,7 +87,12 @@ func (s Site) Bounds() (start, end int) {
 		return start, start + len(text.Text)
 	}
 	start = strings.LastIndex(s.Template.Text[:start], "{{")
-	return start, start + Action.FindStringIndex(s.Template.Text[start:])[1]
+	rest := s.Template.Text[start:]
+	// Nearly every action ends at the first }}, and a short text is much faster to match.
+	if at := Action.FindStringIndex(rest[:strings.Index(rest, "}}")+len("}}")]); at != nil && at[0] == 0 {
+		return start, start + at[1]
+	}
+	return start, start + Action.FindStringIndex(rest)[1]
 }
 
 // Branch returns the common part of if, with and range, or nil for any other node.
