@@ -68,7 +68,7 @@ func (r *Redactor) FieldValue(d *renderer.Document, path fieldpath.Path, value a
 		return value
 	}
 	at := d.Find(path).Value
-	l := lineAt(d.Text, at.Start)
+	l := r.lineAt(d.Text, at.Start)
 	isPassword := isNamedLikePassword(path, d.Object()) && path.Field() != "secret"
 	if isPassword || l.isValues() || l.mayBeSecretData() && !HoldsSecret(d) {
 		return Mask
@@ -93,7 +93,7 @@ func (r *Redactor) hideLines(text string, marked []string) string {
 	offset, mayHaveData := 0, mayHaveSecretData(text)
 	for content := range strings.Lines(text) {
 		isMarked := slices.ContainsFunc(marked, func(part string) bool { return strings.Contains(content, part) })
-		if isMarked || r.hasSecret(content) || mayHaveData && lineAt(text, offset).mayBeSecretData() {
+		if isMarked || r.hasSecret(content) || mayHaveData && r.lineAt(text, offset).mayBeSecretData() {
 			shown.WriteString(Mask + "\n")
 		} else {
 			shown.WriteString(content)

@@ -59,7 +59,7 @@ func (r *Redactor) forFinding(f finding.Finding) *findingRedactor {
 	x := &findingRedactor{Redactor: r, Exposure: f.Exposure, inSecretData: f.Exposure.InSecret}
 	x.isMisplaced = f.Rule == rule.InvalidYAML || f.Rule == rule.UnknownField && !f.Fix.HasNoUserText
 	if d := x.Field.Document; d != nil {
-		l := lineAt(d.Text, x.Field.Span.Start)
+		l := r.lineAt(d.Text, x.Field.Span.Start)
 		x.inSecretData = (x.InSecret || l.mayBeSecretData()) && !l.isHeader()
 		x.addField(l)
 		x.addKeys()
@@ -265,7 +265,7 @@ func (x *findingRedactor) rendered(lines []string) (shown []string) {
 	}
 	m := x.marksOf(d)
 	for i, at := range x.Field.Lines {
-		text, l := d.Text[at.Start:at.End], lineAt(d.Text, at.Start)
+		text, l := d.Text[at.Start:at.End], x.lineAt(d.Text, at.Start)
 		isAtFault := i == len(x.Field.Lines)-1
 		isHidden := l.isValues() || l.mayBeSecretData() || x.InSecret && !l.isHeader() ||
 			l.declaresRelease() && (x.isMisplaced || !isAtFault) || !slices.Contains(lines, text)
@@ -322,7 +322,7 @@ func (x *findingRedactor) revealedBy(fix finding.Fix) bool {
 func (x *findingRedactor) movesSecret(fix finding.Fix, file *renderer.File) bool {
 	edit := fix.InLines()
 	moved := file.Text[:file.Line(edit.Line).Start] + strings.TrimRight(fix.Text, "\r\n")
-	becomesValues := fix.LayoutOnly && lineAt(moved, len(moved)).isValues()
+	becomesValues := fix.LayoutOnly && newOutline(moved).lineAt(len(moved)).isValues()
 	for number := edit.Line; number <= edit.EndLine; number++ {
 		at := file.Line(number)
 		_, value := line{text: at.Text()}.pair()

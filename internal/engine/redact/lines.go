@@ -13,42 +13,6 @@ import (
 // This file decides from the position of a line whether it may hold a secret. It uses only indentation, so that it
 // also works on a template, on YAML that does not parse, and on YAML inside a block of text.
 
-// A line is one line of a YAML document, with the lines that it is nested in.
-type line struct {
-	text, document string
-	// parents holds the lines that this line is nested in, innermost first.
-	parents []string
-}
-
-// lineAt returns the line at an offset of a text, which may have several documents.
-func lineAt(text string, offset int) line {
-	start := strings.LastIndexByte(text[:offset], '\n') + 1
-	documentStart := strings.LastIndex(text[:start], "\n---") + 1
-	rest, _, _ := strings.Cut(text[start:], "\n---")
-	l := line{document: text[documentStart : start+len(rest)]}
-	l.text, _, _ = strings.Cut(rest, "\n")
-	column := keyColumn(l.text)
-	for above := text[documentStart:start]; above != "" && column > 0; {
-		cut := strings.LastIndexByte(above[:len(above)-1], '\n') + 1
-		if other := keyColumn(above[cut:]); other < column {
-			column = other
-			l.parents = append(l.parents, strings.TrimRight(above[cut:], "\r\n"))
-		}
-		above = above[:cut]
-	}
-	return l
-}
-
-// keyColumn returns the column at which the content of a line starts. For a line whose indentation means nothing,
-// such as a comment or a template action, it returns math.MaxInt, so that the line counts as nested in the one above.
-func keyColumn(text string) int {
-	content := strings.TrimLeft(text, " \t-")
-	if strings.TrimSpace(content) == "" || strings.HasPrefix(content, "#") || strings.HasPrefix(content, "{{") {
-		return math.MaxInt
-	}
-	return len(text) - len(content)
-}
-
 // isUnder reports whether the line, or one that it is nested in, matches a pattern.
 func (l line) isUnder(pattern *regexp.Regexp) bool {
 	return pattern.MatchString(l.text) || slices.ContainsFunc(l.parents, pattern.MatchString)
@@ -83,10 +47,10 @@ func (l line) isHeader() bool {
 // mayBeSecretData reports whether a line may be data of a Secret. The Secret may be nested in another document.
 func (l line) mayBeSecretData() bool {
 	isData := l.isUnder(dataKey)
-	if !mentionsSecret(l.document) {
-		return isData && strings.Contains(l.document, "stringData")
+	if !l.document.mentionsSecret() {
+		return isData && l.document.hasStringData()
 	}
-	return isData || topLevelSecret.MatchString(l.document) && !l.isHeader()
+	return isData || l.document.isSecret() && !l.isHeader()
 }
 
 // printsSecretData is like mayBeSecretData, for a line of a template. It is false for the lines above the Secret and in
@@ -120,31 +84,33 @@ func (l line) isValues() bool {
 	}
 	switch {
 	case l.isUnder(valuesKey):
-		return !l.isUnder(selectorKey) && deployer.MatchString(l.document)
+		return !l.isUnder(selectorKey) && deployer.MatchString(l.document.text)
 	case l.isUnder(parametersKey):
-		return strings.Contains(l.document, "argoproj.io")
+		return strings.Contains(l.document.text, "argoproj.io")
 	}
-	return l.isUnder(patchValue) && strings.Contains(l.document, "op") && valuesPatch.MatchString(l.document)
+	return l.isUnder(patchValue) && strings.Contains(l.document.text, "op") &&
+		valuesPatch.MatchString(l.document.text)
 }
 
 var releaseKind = regexp.MustCompile(`kind"?: *["']?(?:HelmRelease|Application|ApplicationSet)\b`)
 
 // declaresRelease reports whether the line is in an object that can hold Helm values, such as a HelmRelease. Any line
 // of such an object may be a value, if the values key is misspelt or the indent is wrong.
-func (l line) declaresRelease() bool { return releaseKind.MatchString(l.document) }
+func (l line) declaresRelease() bool { return l.document.declaresRelease() }
 
 // isInManifest reports whether the line is in a Kubernetes object or a JSON patch, as opposed to a values file or an
 // env file. One key is not enough to tell, because a chart's values may also have a key such as kind.
 func (l line) isInManifest() bool {
+	text := l.document.text
 	has := func(key string) bool {
 		forms := []string{"\n" + key + ":", "{" + key + ":", ", " + key + ":", "- " + key + ":", `"` + key + `":`}
-		return strings.HasPrefix(l.document, key+":") ||
-			slices.ContainsFunc(forms, func(form string) bool { return strings.Contains(l.document, form) })
+		return strings.HasPrefix(text, key+":") ||
+			slices.ContainsFunc(forms, func(form string) bool { return strings.Contains(text, form) })
 	}
 	if has("metadata") {
 		return has("apiVersion") || has("kind")
 	}
-	return has("apiVersion") && has("kind") && objectStart.MatchString(l.document) || patchStart.MatchString(l.document)
+	return has("apiVersion") && has("kind") && objectStart.MatchString(text) || patchStart.MatchString(text)
 }
 
 var (

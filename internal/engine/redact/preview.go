@@ -42,9 +42,9 @@ func touchesSecretData(e inspect.Excerpt) bool {
 	if !mayHaveSecretData(e.Text) {
 		return false
 	}
-	offset := e.Start
+	offset, lines := e.Start, newOutline(e.Text)
 	for text := range strings.Lines(e.Text[e.Start:e.End]) {
-		if strings.TrimSpace(text) != "" && lineAt(e.Text, offset).printsSecretData() {
+		if strings.TrimSpace(text) != "" && lines.lineAt(offset).printsSecretData() {
 			return true
 		}
 		offset += len(text)

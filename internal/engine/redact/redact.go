@@ -53,6 +53,7 @@ type Redactor struct {
 	dataFragments    func() fragmentMatcher
 	secretKeys       func() map[string]fieldpath.Path
 	pairs            func() map[pair]bool
+	outlines         once.PerKey[string, outline]
 	templateSearches once.PerKey[string, bool]
 	lookups          once.PerKey[templateRun, bool]
 	marks            once.PerKey[*renderer.Document, marks]

@@ -47,7 +47,7 @@ func (x *findingRedactor) snippet(s finding.Snippet) finding.Snippet {
 // sourceLine returns a line with its secrets masked. A line of values is not shown at all.
 func (x *findingRedactor) sourceLine(at renderer.Place) (text string, isShown bool) {
 	text = at.Text()
-	l := lineAt(at.File.Text, at.Start)
+	l := x.lineAt(at.File.Text, at.Start)
 	isChartFile := x.isChartFile(at.File)
 	switch {
 	case l.isValues(), !isChartFile && !l.isInManifest() && !isKustomization(at.File):
@@ -75,7 +75,7 @@ func (x *findingRedactor) isPublicContext(at renderer.Place) bool {
 	if x.isChartFile(at.File) {
 		return !x.InSecret || maskAction(text) == text
 	}
-	l := lineAt(at.File.Text, at.Start)
+	l := x.lineAt(at.File.Text, at.Start)
 	if text == linePrefix.FindString(text) {
 		return true // it is only a key
 	}
@@ -158,7 +158,7 @@ func (r *Redactor) Reveals(text string) bool {
 // HasSecretData reports whether a line of a file has literal data of a Secret.
 func HasSecretData(file *renderer.File, number int) bool {
 	at := file.Line(number)
-	l := lineAt(file.Text, at.Start)
+	l := newOutline(file.Text).lineAt(at.Start)
 	if !l.mayBeSecretData() || !l.isUnder(dataKey) {
 		return false
 	}
@@ -168,5 +168,5 @@ func HasSecretData(file *renderer.File, number int) bool {
 
 // HasValues reports whether a line of a file holds Helm values inside an object, such as a HelmRelease.
 func HasValues(file *renderer.File, number int) bool {
-	return lineAt(file.Text, file.Line(number).Start).isValues()
+	return newOutline(file.Text).lineAt(file.Line(number).Start).isValues()
 }

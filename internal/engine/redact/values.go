@@ -30,11 +30,17 @@ func findSecretInputs(release *renderer.Release, output renderer.Output) map[str
 	for _, failure := range output.Failures {
 		templates[failure.Template] = true
 	}
-	var byFile once.PerKey[*renderer.File, bool]
+	var outlines once.PerKey[*renderer.File, outline]
 	var byAction once.PerKey[renderer.Place, bool]
 	printsData := func(action renderer.Place) bool {
-		return byFile.Get(action.File, func() bool { return mayHaveSecretData(action.File.Text) }) &&
-			byAction.Get(action, func() bool { return lineAt(action.File.Text, action.Start).printsSecretData() })
+		lines := outlines.Get(action.File, func() outline {
+			if !mayHaveSecretData(action.File.Text) {
+				return nil
+			}
+			return newOutline(action.File.Text)
+		})
+		return lines != nil &&
+			byAction.Get(action, func() bool { return lines.lineAt(action.Start).printsSecretData() })
 	}
 	for name, mayPrintSecret := range templates {
 		if mayPrintSecret {
