@@ -49,11 +49,12 @@ func findDerived(output string, secrets []string, isPublic func(word string) boo
 	var found []span
 	changed, secretWords := false, wordSet{}
 	for _, secret := range secrets {
+		isPassword := len(wordsOf(secret)) <= maxPasswordWords
 		for _, part := range linesOf([]string{secret}) {
 			matches := findExact(output, part)
 			found = append(found, matches...)
 			changed = changed || len(matches) == 0
-			if len(matches) == 0 && len(wordsOf(secret)) <= maxPasswordWords {
+			if len(matches) == 0 && isPassword {
 				secretWords.add(part)
 			}
 		}
