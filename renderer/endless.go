@@ -85,7 +85,7 @@ func (r *Release) findEndless() []*tplText {
 	}
 	probe := &Release{
 		Index: r.Index, UserValues: r.UserValues, Options: r.Options, Enabled: r.Enabled,
-		prepared: r.prepared, copies: r.copies, valuesNameFiles: r.valuesNameFiles, traced: map[string]*tracedFile{},
+		prepared: r.prepared, copies: r.copies, mayReadFiles: r.mayReadFiles, traced: map[string]*tracedFile{},
 	}
 	probe.endlessTexts = func() []*tplText { return suspects }
 	probe.parsable = sync.OnceValue(probe.findSyntaxErrors)

@@ -80,6 +80,7 @@ func (d *Document) annotatedSource() string {
 
 // Adopt links documents that Helm rendered to this release, so that they can be traced to its templates.
 func (r *Release) Adopt(documents []*Document) {
+	r.hasAdopted.Store(true)
 	for _, d := range documents {
 		if r.Index.File(d.Template) != nil {
 			d.release, d.file = r, nil

@@ -42,7 +42,7 @@ type Options struct {
 	// SkipSchema skips the check against values.schema.json. FetchSchemas downloads that schema's remote $refs.
 	SkipSchema, FetchSchemas bool
 	// CheckOnly says that the output is never installed. Generated certificates then get elliptic-curve keys, which
-	// are much faster to make than RSA keys, and .Files is empty if no template reads it.
+	// are much faster to make than RSA keys, and .Files may be empty if no template reads it.
 	CheckOnly bool
 
 	// Watch, if set, is called when a run of Helm's engine begins. The function that it returns is called
@@ -75,6 +75,8 @@ type Release struct {
 	prepared *helmsdk.Prepared
 	crds     func() []*Document
 
+	// hasAdopted is set once [Release.Adopt] has been called.
+	hasAdopted atomic.Bool
 	// hasFailed is set once a render has failed.
 	hasFailed atomic.Bool
 	// parseError is set once a render has hit a syntax error. After that, parsable returns the files that do parse.
@@ -85,8 +87,8 @@ type Release struct {
 	copies func() map[string]string
 	// endlessTexts returns the values and files that pass themselves to tpl without end.
 	endlessTexts func() []*tplText
-	// valuesNameFiles returns the cached result of findFilesInValues.
-	valuesNameFiles func() bool
+	// mayReadFiles returns the cached result of findFileReads.
+	mayReadFiles func() bool
 
 	mutex  sync.Mutex
 	traced map[string]*tracedFile
@@ -120,7 +122,7 @@ func (c *Chart) Release(values *Values, options Options) (*Release, error) {
 	r.copies = sync.OnceValue(r.findCopies)
 	r.parsable = sync.OnceValue(r.findSyntaxErrors)
 	r.endlessTexts = sync.OnceValue(r.findEndless)
-	r.valuesNameFiles = sync.OnceValue(r.findFilesInValues)
+	r.mayReadFiles = sync.OnceValue(r.findFileReads)
 	r.crds = sync.OnceValue(r.readCRDs)
 	r.Mentions = sync.OnceValue(func() *flow.Key { return r.Index.Mentions(values.Merged) })
 	var err error

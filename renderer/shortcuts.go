@@ -25,14 +25,21 @@ func (r *Release) withQuickKeys(sources map[string]string) map[string]string {
 }
 
 // needsFiles reports whether a render must be given the chart's files. Leaving them out saves much time if a template
-// copies or prints its whole context, because Go then handles each byte of each file as a value of its own.
+// copies or prints its whole context, because Go then handles each byte of each file as a value of its own. Such a
+// template's output changes, though, so the files stay if the output may be compared with Helm's own.
 func (r *Release) needsFiles(sources map[string]string) bool {
-	return !r.Options.CheckOnly || slices.ContainsFunc(slices.Collect(maps.Values(sources)), namesFiles) ||
-		r.valuesNameFiles()
+	mayBeCompared := r.Options.Lookup != nil || r.hasAdopted.Load()
+	return !r.Options.CheckOnly || mayBeCompared || r.mayReadFiles() ||
+		slices.ContainsFunc(slices.Collect(maps.Values(sources)), namesFiles) // an edit may have added .Files
 }
 
-// findFilesInValues reports whether a value would read .Files if it were passed to tpl.
-func (r *Release) findFilesInValues() bool {
+// findFileReads reports whether a template reads .Files, or a value would if it were passed to tpl.
+func (r *Release) findFileReads() bool {
+	for _, t := range r.Index.Templates {
+		if namesFiles(t.Text) {
+			return true
+		}
+	}
 	for _, value := range fieldpath.Walk(r.Values()) {
 		if namesFiles(fieldpath.As[string](value)) {
 			return true

@@ -6,8 +6,8 @@ import (
 	"testing/fstest"
 )
 
-// renderForCheck renders one template with [Options.CheckOnly], in a chart that has the file a.txt.
-func renderForCheck(t *testing.T, template, values string) Output {
+// releaseForCheck returns a release with [Options.CheckOnly], of a chart that has one template and the file a.txt.
+func releaseForCheck(t *testing.T, template, values string) *Release {
 	t.Helper()
 	chart, err := LoadFS(fstest.MapFS{
 		"chart/Chart.yaml":       {Data: []byte("{apiVersion: v2, name: chart, version: 1.0.0}")},
@@ -22,7 +22,7 @@ func renderForCheck(t *testing.T, template, values string) Output {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return release.Render()
+	return release
 }
 
 func TestCheckOnlyKeepsFilesThatAreRead(t *testing.T) {
@@ -31,15 +31,27 @@ func TestCheckOnlyKeepsFilesThatAreRead(t *testing.T) {
 		`a: {{ (index . "Files").Get "a.txt" }}`: "",
 		`a: {{ tpl .Values.text . }}`:            `text: '{{ $.Files.Get "a.txt" }}'`,
 	} {
-		output := renderForCheck(t, template, values)
+		output := releaseForCheck(t, template, values).Render()
 		if len(output.Documents) != 1 || output.Documents[0].Object()["a"] != "content" {
 			t.Errorf("%s did not print the file", template)
 		}
 	}
 }
 
+func TestCheckOnlyKeepsFilesIfTheOutputIsComparedWithHelms(t *testing.T) {
+	for _, isCompared := range []bool{false, true} {
+		release := releaseForCheck(t, `a: {{ toJson . | quote }}`, "")
+		if isCompared {
+			release.Adopt(nil)
+		}
+		if text := release.Render().Documents[0].Text; strings.Contains(text, "a.txt") != isCompared {
+			t.Errorf("compared: %t; got %s", isCompared, text)
+		}
+	}
+}
+
 func TestCheckOnlyReportsTheFunctionThatTheTemplateCalls(t *testing.T) {
-	output := renderForCheck(t, `a: {{ (genCA "shop").Cert }}`, "")
+	output := releaseForCheck(t, `a: {{ (genCA "shop").Cert }}`, "").Render()
 	if len(output.Failures) != 1 {
 		t.Fatalf("got %d failures, want 1", len(output.Failures))
 	}

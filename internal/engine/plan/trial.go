@@ -10,6 +10,7 @@ import (
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/once"
+	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/template/stub"
 	"helm-validate/internal/chartindex"
 	"helm-validate/internal/rerender"
@@ -133,16 +134,6 @@ func containing(word string) func(text string) bool {
 	return func(text string) bool { return strings.Contains(text, word) }
 }
 
-// changesValues reports whether a template modifies .Values, so that other templates' output may depend on it.
-func changesValues(text string) bool {
-	for _, function := range []string{"set", "erge", "ergeOverwrite"} { // also unset and mustMerge
-		if strings.Contains(text, function+" .Values") || strings.Contains(text, function+" $.Values") {
-			return true
-		}
-	}
-	return false
-}
-
 // undo renders the templates with the given edits undone. It returns nil if that fails.
 func (c *chart) undo(templates []string, edits ...*edit) objects {
 	r, hunks := c.Release, map[string][]udiff.Edit{}
@@ -184,7 +175,7 @@ func (c *chart) render(
 	needed, isPartial := c.needed(templates), templates != nil
 	for name, text := range sources {
 		sources[name] = stub.Insert(text)
-		isPartial = isPartial && !changesValues(text)
+		isPartial = isPartial && !flow.ChangesValues(text)
 	}
 	fewer := maps.Clone(sources)
 	maps.DeleteFunc(fewer, func(name, _ string) bool {

@@ -62,7 +62,7 @@ func (c *chart) blameVarying(changes []*change, own objects) {
 		d := documentOf(ch.Transition)
 		isOpen := func(f field) bool { return !f.isFinal && f.routine(d) != versionLabels }
 		if ch.action == finding.Update && !slices.ContainsFunc(ch.fields, isOpen) {
-			return !mayHoldTime(d.Text) || !c.mayRun(d.Template, rerender.UsesTime)
+			return !c.mayPrintTime(d)
 		}
 		return !c.mayRun(d.Template, c.varies)
 	})
@@ -82,10 +82,13 @@ func (c *chart) blameVarying(changes []*change, own objects) {
 	}
 }
 
-// mayHoldTime reports whether a text has this year's number, or the first digits of the current Unix time.
-func mayHoldTime(text string) bool {
+// mayPrintTime reports whether a document may depend on the time. Many documents can reach a helper that calls now, so
+// a helper counts only if the document has this year's number, or the first digits of the current Unix time.
+func (c *chart) mayPrintTime(d *renderer.Document) bool {
 	now := time.Now()
-	return strings.Contains(text, now.Format("2006")) || strings.Contains(text, strconv.FormatInt(now.Unix()/1e6, 10))
+	looksLikeTime := strings.Contains(d.Text, now.Format("2006")) ||
+		strings.Contains(d.Text, strconv.FormatInt(now.Unix()/1e6, 10))
+	return rerender.UsesTime(c.texts[d.Template]) || looksLikeTime && c.mayRun(d.Template, rerender.UsesTime)
 }
 
 // randomNames maps each object name that differs from render to render to a stable pattern, such as migrate-*.

@@ -3,6 +3,7 @@ package flow
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"text/template/parse"
 
 	"helm-validate/internal/base/fieldpath"
@@ -113,7 +114,18 @@ type Dependencies struct {
 	keys          *Key
 }
 
-var changesValues = regexp.MustCompile(`\b(set|unset|\w*[mM]erge\w*) +\$?\.Values|\bset +[$.] +"Values"`)
+var valuesChange = regexp.MustCompile(`\b(set|unset|\w*[mM]erge\w*) +\$?\.Values|\bset +[$.] +"Values"`)
+
+// ChangesValues reports whether a template's text modifies .Values.
+func ChangesValues(text string) bool {
+	for line := range strings.Lines(text) {
+		// The regular expression is slow, so it gets only the lines that may call set, merge or mustMerge.
+		if (strings.Contains(line, "set ") || strings.Contains(line, "erge")) && valuesChange.MatchString(line) {
+			return true
+		}
+	}
+	return false
+}
 
 // Read analyses one template on its own. switches are the keys that enable its subchart, which count
 // as read. Read may be called concurrently.
@@ -125,7 +137,7 @@ func (a *Analysis) Read(chart *Chart, template *gotemplate.Template, switches []
 		alone.Values.Mention(key)
 	}
 	dependencies := Dependencies{APIs: len(alone.APIs) > 0, keys: alone.Values}
-	dependencies.ChangesValues = changesValues.MatchString(template.Text)
+	dependencies.ChangesValues = ChangesValues(template.Text)
 	for entered := range alone.entered {
 		if !entered.Partial() {
 			dependencies.Templates = append(dependencies.Templates, entered.Name)

@@ -23,8 +23,9 @@ import (
 // stubAPI is not a valid apiVersion, so no chart looks it up.
 const stubAPI = "helm-validate stubs"
 
+// slowFunctions are slow and random. derivePassword is slow too, but its result depends on its arguments.
 var slowFunctions = []string{
-	"genPrivateKey", "genCA", "genSelfSignedCert", "genSignedCert", "htpasswd", "bcrypt", "derivePassword",
+	"genPrivateKey", "genCA", "genSelfSignedCert", "genSignedCert", "htpasswd", "bcrypt",
 }
 
 var stubs = sync.OnceValue(func() map[string]any {
