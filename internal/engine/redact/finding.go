@@ -330,8 +330,9 @@ func (x *findingRedactor) movesSecret(fix finding.Fix, file *renderer.File) bool
 			continue
 		}
 		isPassword := !x.isChartFile(file) && len(findPasswords(at.Text())) > 0
-		isValue := len(value) >= minLength && (becomesValues || HasValues(file, number))
-		if isPassword || isValue || HasSecretData(file, number) {
+		l := x.lineAt(file.Text, at.Start)
+		isValue := len(value) >= minLength && (becomesValues || l.isValues())
+		if isPassword || isValue || hasSecretData(l, at) {
 			return true
 		}
 	}

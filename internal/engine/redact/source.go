@@ -158,7 +158,11 @@ func (r *Redactor) Reveals(text string) bool {
 // HasSecretData reports whether a line of a file has literal data of a Secret.
 func HasSecretData(file *renderer.File, number int) bool {
 	at := file.Line(number)
-	l := newOutline(file.Text).lineAt(at.Start)
+	return hasSecretData(newOutline(file.Text).lineAt(at.Start), at)
+}
+
+// hasSecretData is like [HasSecretData], for a caller that has already looked up the line l at that place.
+func hasSecretData(l line, at renderer.Place) bool {
 	if !l.mayBeSecretData() || !l.isUnder(dataKey) {
 		return false
 	}
