@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
 	"sigs.k8s.io/yaml"
@@ -104,13 +103,12 @@ func TestAdmissionAgainstServer(t *testing.T) {
 // too.
 func awaitLastPolicy(t *testing.T, cluster *lab.Cluster) {
 	probe := []byte(`{"metadata": {"name": "probe"}, "spec": {"type": "NodePort", "ports": [{"port": 80}]}}`)
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+	if !eventually(func() bool {
 		_, reply, _ := cluster.Call(http.MethodPost, "/api/v1/namespaces/default/services?dryRun=All", probe)
-		if mechanism.Match(reply) {
-			return
-		}
+		return mechanism.Match(reply)
+	}) {
+		t.Fatal("the policies did not take effect")
 	}
-	t.Fatal("the policies did not come into force")
 }
 
 func drawSamples(t *testing.T) (drawn []*sample) {

@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/rogpeppe/go-internal/txtar"
@@ -153,17 +152,16 @@ func (d sandbox) awaitPolicies() {
 	d.write(txtar.File{Name: name + ".yaml", Data: []byte(strings.ReplaceAll(probePolicy, "NAME", name))})
 	d.must("kubectl", "create", "-f", name+".yaml")
 	defer d.must("kubectl", "delete", "-f", name+".yaml")
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+	if !eventually(func() bool {
 		_, stderr, _ := d.call("kubectl", "create", "configmap", name, "--dry-run=server")
-		if strings.Contains(stderr, "ValidatingAdmissionPolicy '"+name) {
-			return
-		}
+		return strings.Contains(stderr, "ValidatingAdmissionPolicy '"+name)
+	}) {
+		d.Fatal("the admission policies did not take effect")
 	}
-	d.Fatal("the admission policies did not take effect")
 }
 
 var operationLine = regexp.MustCompile(
-	`(?m)^(run|before|verb|helm3|helm4|only|needs|saved|place|warn|says|allow): (.*)$`)
+	`(?m)^(run|before|verb|helm3|helm4|only|needs|saved|place|warn|says|allow|race): (.*)$`)
 
 func (d sandbox) runOperation(file string) {
 	archive, header := txtar.Parse([]byte(strings.ReplaceAll(read(d, file), "$NS", d.namespace))), map[string]string{}
@@ -202,6 +200,10 @@ func (d sandbox) runOperation(file string) {
 		guarded = append(guarded, d.expectAdvice(guarded, strings.Fields(header["allow"]))...)
 	}
 	_, said, status := d.call("helm", guarded...)
+	if race := header["race"]; race != "" && strings.Contains(said, race) && strings.Contains(said, "no errors in") {
+		d.awaitUpgrade(header["run"])
+		return
+	}
 	history, _, _ := d.call("helm", "history", "shop", "--output", "json")
 	if strings.Contains(history, `"status":"failed"`) {
 		d.Fatalf("the post-renderer let a release fail half way:\n%s", said)
@@ -214,6 +216,19 @@ func (d sandbox) runOperation(file string) {
 		if _, _, status := d.call("helm", command...); status == 0 {
 			d.Fatal("the case says that Helm refuses it, and Helm does not")
 		}
+	}
+}
+
+// awaitUpgrade repeats an operation until Helm succeeds. The server's admission plugins read from a cache, so they may
+// refuse an object that depends on one that Helm has created a moment before.
+func (d sandbox) awaitUpgrade(run string) {
+	var said string
+	if !eventually(func() bool {
+		var status int
+		_, said, status = d.call("helm", strings.Fields("upgrade shop "+run)...)
+		return status == 0
+	}) {
+		d.Fatalf("the case says that Helm accepts it, and Helm does not:\n%s", said)
 	}
 }
 

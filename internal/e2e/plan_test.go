@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -82,16 +81,15 @@ type snapshot struct {
 // settledObjects waits until the controllers have seen the latest version of each workload, and returns a snapshot.
 func (d sandbox) settledObjects() snapshot {
 	const kinds = "deployments,statefulsets,daemonsets,services,configmaps,secrets,replicasets,controllerrevisions"
-	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+	var list unstructured.UnstructuredList
+	if !eventually(func() bool {
 		// kubectl lists the kinds in this order, so the revisions are at least as new as their workloads.
-		var list unstructured.UnstructuredList
 		must(d, list.UnmarshalJSON([]byte(d.must("kubectl", "get", kinds, "-o", "json"))))
-		if !slices.ContainsFunc(list.Items, isUnobserved) {
-			return snapshotOf(list.Items)
-		}
+		return !slices.ContainsFunc(list.Items, isUnobserved)
+	}) {
+		d.Fatal("the controllers do not run")
 	}
-	d.Fatal("the controllers do not run")
-	return snapshot{}
+	return snapshotOf(list.Items)
 }
 
 // isUnobserved reports whether an object is a workload whose controller has not yet acted on its latest version.

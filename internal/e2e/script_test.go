@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf16"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -67,7 +68,7 @@ func scriptParams(folder string, setup func(*testscript.Env) error) testscript.P
 	return testscript.Params{
 		Dir: folder, UpdateScripts: *update, RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": status, "resave": resave, "serve": serve,
+			"status": status, "await": await, "resave": resave, "serve": serve,
 			"webhook": webhook, "expand": expand, "includes": includes,
 		},
 		Condition: func(name string) (bool, error) { return name == "race" && detectsRaces(), nil },
@@ -100,6 +101,24 @@ func status(ts *testscript.TestScript, _ bool, arguments []string) {
 	if strconv.Itoa(got) != arguments[0] {
 		ts.Fatalf("exit status %d, want %s", got, arguments[0])
 	}
+}
+
+// await runs a program again and again, until it succeeds or, after "!", until it fails. A script calls it as: [!] await
+// PROGRAM [ARGUMENT...]
+func await(ts *testscript.TestScript, negated bool, arguments []string) {
+	if !eventually(func() bool { return (ts.Exec(arguments[0], arguments[1:]...) != nil) == negated }) {
+		ts.Fatalf("gave up waiting")
+	}
+}
+
+// eventually reports whether a condition becomes true within two minutes.
+func eventually(condition func() bool) bool {
+	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		if condition() {
+			return true
+		}
+	}
+	return false
 }
 
 // resave rewrites files with other line endings or another encoding. A script calls it as: resave
