@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/trace"
@@ -115,12 +116,12 @@ func Trace(documents []*Document) []*Document {
 			names[r] = append(names[r], d.Template)
 		}
 	}
-	for r, templates := range names {
+	parallel.Map(slices.Collect(maps.Keys(names)), func(r *Release) map[string]*tracedFile {
 		if r.Options.Background != nil {
-			r.Options.Background(func() { r.Index.Warm(templates) })
+			r.Options.Background(func() { r.Index.Warm(names[r]) })
 		}
-		r.trace(templates)
-	}
+		return r.trace(names[r])
+	})
 	traced, done := make([]*Document, len(documents)), map[*Document]*Document{}
 	for i, d := range documents {
 		if done[d] == nil {

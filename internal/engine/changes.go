@@ -72,6 +72,13 @@ func skipsObjects(f *renderer.Failure) bool {
 	return f.Rule == rule.UncheckedChart || f.Rule == rule.UncheckedSource
 }
 
+// warmUpPlan starts, on another core, the work on a release that a plan will need. The release may be nil.
+func (r *run) warmUpPlan(release *renderer.Release) {
+	if r.Checks.Plan && release != nil {
+		r.background.Go(func() { r.secrets.WarmUp(release) })
+	}
+}
+
 // addPlan adds to a report what the operation changes.
 func (r *run) addPlan(report *finding.Report, result judge.Result) {
 	isComplete := r.isComplete(result)

@@ -44,6 +44,7 @@ func (r *run) judgeChart(ctx context.Context) (judge.Result, error) {
 		return judge.Result{}, err
 	}
 	r.pitfalls = pitfall.Begin(release, &r.background)
+	r.warmUpPlan(release)
 	c := operation.Case{Output: checker.Render(release), Release: release, Checker: checker}
 	if r.PostRenderer != nil {
 		return r.predictPostRendered(ctx, c)

@@ -29,6 +29,7 @@ func (r *run) prepare(ctx context.Context) (judge.Checker, error) {
 	}
 	r.plan = operation.Resolve(ctx, r.Operation, r.Helm, r.Cluster.Client, installed)
 	r.notes = append(r.notes, r.plan.Notes...)
+	r.warmUpPlan(r.installedRelease())
 	validator, err := r.Cache.validator(r.validatorOptions())
 	if err != nil {
 		return judge.Checker{}, SettingsError{err}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/template/trace"
@@ -70,32 +71,39 @@ func printerAt(d *renderer.Document, offset int) (printer trace.OutputByte, leng
 
 var lookupCall = regexp.MustCompile(`\blookup\b[^}]*"Secrets?"|\blookup +\S+ +[^" ]`)
 
+func callsLookup(text string) bool {
+	return strings.Contains(text, "lookup") && lookupCall.MatchString(text)
+}
+
 // LooksUpSecret reports whether the document's template, or a helper that it ran, may read a
 // Secret with lookup.
 func LooksUpSecret(d *renderer.Document) bool {
 	if d.Frame == nil {
-		return d.Rendered() && lookupCall.MatchString(d.Source().Text)
+		return d.Rendered() && callsLookup(d.Source().Text)
 	}
 	for step := range d.Frame.Steps {
 		if step.Literal() {
 			continue
 		}
 		start, end := step.Bounds()
-		if text := step.Template.Text[start:end]; strings.Contains(text, "lookup") && lookupCall.MatchString(text) {
+		if callsLookup(step.Template.Text[start:end]) {
 			return true
 		}
 	}
 	return false
 }
 
-// KeysPrintedAt returns the keys that a template can print at the actions for which passes returns true. The
-// template is not run, so this also works for one that fails.
-func KeysPrintedAt(r *renderer.Release, name string, passes func(action renderer.Place) bool) (keys []renderer.Path) {
+// KeysPrintedAt returns the keys that a template can print at the actions for which passes returns true. passes
+// gets an action's file and offset. The template is not run, so this also works for one that fails.
+func KeysPrintedAt(r *renderer.Release, name string, passes func(*renderer.File, int) bool) (keys []renderer.Path) {
 	t := r.Index.Templates[name]
 	if t == nil {
 		return nil
 	}
-	isWanted := func(site gotemplate.Site) bool { return passes(r.Index.OriginOf([]gotemplate.Site{site}).Place) }
+	var wanted once.PerKey[gotemplate.Site, bool]
+	isWanted := func(site gotemplate.Site) bool {
+		return wanted.Get(site, func() bool { return passes(r.Index.Templates[site.Template.Name].File, site.Start()) })
+	}
 	analysis := r.Index.AnalysisOf(t)
 	add := func(key *flow.Key) {
 		// Skip a key whose first name is computed, since it would match every value.

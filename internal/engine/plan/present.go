@@ -21,7 +21,7 @@ type version struct {
 
 // present converts the changes to their form in the report, with secrets redacted.
 func (c Case) present(changes []*change, randomNames map[string]string) []finding.Change {
-	earlier, now := versions(changes, c.Earlier.Redactor, true), versions(changes, c.Now.Redactor, false)
+	earlier, now := c.versions(changes)
 	shown := make([]finding.Change, len(changes))
 	// visible holds, for each edit, the redacted values of the fields that it changes.
 	visible := map[*edit]string{}
@@ -53,33 +53,34 @@ func (c Case) present(changes []*change, randomNames map[string]string) []findin
 	return shown
 }
 
-// versions returns the earlier or the new version of each updated object. Tracing, which finds the template and the
+// versions returns the earlier and the new version of each updated object. Tracing, which finds the template and the
 // values behind each field, costs more than rendering. So a document is traced only if the redactor cannot otherwise
 // tell whether a text that the plan shows is secret.
-func versions(changes []*change, redactor func() *redact.Redactor, isEarlier bool) map[*change]version {
-	all := map[*change]version{}
-	var doubtful []*change
+func (c Case) versions(changes []*change) (earlier, now map[*change]*version) {
+	earlier, now = map[*change]*version{}, map[*change]*version{}
+	var doubtful []*version
 	var documents []*renderer.Document
+	add := func(ch *change, v *version, isEarlier bool) *version {
+		if v.document.Rendered() && v.NeedsTrace(ch.shownParts(v.document, isEarlier)) {
+			doubtful, documents = append(doubtful, v), append(documents, v.document)
+		}
+		return v
+	}
 	for _, ch := range changes {
-		if len(ch.fields) == 0 {
-			continue
-		}
-		d := ch.After
-		if isEarlier {
-			d = cmp.Or(ch.Before, d)
-		}
-		all[ch] = version{redactor(), d}
-		if d.Rendered() && redactor().NeedsTrace(ch.shownParts(d, isEarlier)) {
-			doubtful = append(doubtful, ch)
-			documents = append(documents, d)
+		if len(ch.fields) > 0 {
+			earlier[ch] = add(ch, &version{c.Earlier.Redactor(), cmp.Or(ch.Before, ch.After)}, true)
+			now[ch] = add(ch, &version{c.Now.Redactor(), ch.After}, false)
 		}
 	}
-	if len(documents) > 0 {
-		for i, traced := range redactor().Trace(documents) {
-			all[doubtful[i]] = version{redactor(), traced}
-		}
+	traced := map[*redact.Redactor][]*renderer.Document{}
+	for i, d := range renderer.Trace(documents) {
+		v := doubtful[i]
+		v.document, traced[v.Redactor] = d, append(traced[v.Redactor], d)
 	}
-	return all
+	for redactor, documents := range traced {
+		redactor.AddSecretNames(documents)
+	}
+	return earlier, now
 }
 
 // shownParts returns the names, keys and values that a plan shows of one version of an object, unless they are secret.
@@ -142,7 +143,7 @@ func (c Case) describe(edits []*edit, visible map[*edit]string) (described []fin
 }
 
 // present returns a field with its secrets masked.
-func (f field) present(earlier, now version) finding.FieldChange {
+func (f field) present(earlier, now *version) finding.FieldChange {
 	shown := finding.FieldChange{Random: f.varies(), Routine: f.routine(now.document)}
 	if f.After == nil {
 		shown.Path, shown.Name = f.spell(earlier, f.earlierPath)
@@ -172,7 +173,7 @@ func masked(value any) any {
 
 // spell formats the path of a field in two ways, with secret keys masked: with list indexes, as in env[0], and with the
 // names of list items, as in env[PORT].
-func (f field) spell(v version, path fieldpath.Path) (_, name string) {
+func (f field) spell(v *version, path fieldpath.Path) (_, name string) {
 	shown := slices.Clone(path)
 	for i, step := range path {
 		if !step.InList {

@@ -3,6 +3,9 @@ package redact
 import (
 	"slices"
 	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/inspect"
@@ -15,24 +18,38 @@ import (
 type chartText struct {
 	// files is the set of the chart's files, other than its values files.
 	files map[*renderer.File]bool
-	// templates holds the text of each template, without the data that is written out in a Secret.
+	// templates holds each distinct text of a template, without the data that is written out in a Secret.
 	templates []string
+	// words returns the words in the templates and in Chart.yaml.
+	words func() wordSet
 }
 
 func readChart(release *renderer.Release) chartText {
-	text := chartText{files: map[*renderer.File]bool{}}
-	if release == nil {
-		return text
-	}
-	for _, chart := range inspect.Charts(release) {
-		for name, file := range chart.Files {
-			text.files[file] = !strings.HasPrefix(name, "values") && !strings.HasPrefix(name, "ci/")
+	files, texts := map[*renderer.File]bool{}, sets.New[string]()
+	var metadata, templates []string
+	if release != nil {
+		for _, chart := range inspect.Charts(release) {
+			for name, file := range chart.Files {
+				files[file] = !strings.HasPrefix(name, "values") && !strings.HasPrefix(name, "ci/")
+			}
+			for _, file := range chart.TemplateFiles {
+				texts.Insert(file.Text)
+			}
+			if file := chart.Files["Chart.yaml"]; file != nil {
+				metadata = append(metadata, file.Text)
+			}
 		}
-		for _, file := range chart.TemplateFiles {
-			text.templates = append(text.templates, withoutSecretData(file.Text))
-		}
 	}
-	return text
+	for text := range texts {
+		templates = append(templates, withoutSecretData(text))
+	}
+	return chartText{files, templates, sync.OnceValue(func() wordSet {
+		words := wordSet{}
+		for _, text := range slices.Concat(templates, metadata) {
+			words.add(text)
+		}
+		return words
+	})}
 }
 
 // withoutSecretData masks the literal data of the Secrets in a template.
@@ -64,24 +81,21 @@ func (r *Redactor) inTemplates(text string) bool {
 	})
 }
 
-// findPublicWords returns the words that are known not to be secret: the words in the templates, in the keys of the
-// values, in the values that are not hidden, and in built-in objects such as .Release and .Chart.
+// isPublicWord reports whether a word is known not to be secret.
+func (r *Redactor) isPublicWord(word string) bool {
+	return r.chart().words().has(word) || r.publicWords().has(word)
+}
+
+// findPublicWords returns the words outside the chart's text that are known not to be secret: the words in the keys of
+// the values, in the values that are not hidden, and in built-in objects such as .Release.
 func (r *Redactor) findPublicWords() wordSet {
 	words := wordSet{}
 	words.add("true false null map nil Helm default release-name")
 	for name := range r.public {
 		words.add(name)
 	}
-	for _, template := range r.chart().templates {
-		words.add(template)
-	}
 	if r.release == nil {
 		return words
-	}
-	for _, chart := range inspect.Charts(r.release) {
-		if file := chart.Files["Chart.yaml"]; file != nil {
-			words.add(file.Text)
-		}
 	}
 	for key, value := range fieldpath.Walk(r.release.Values()) {
 		if valueInKey(key.Field()) == "" {

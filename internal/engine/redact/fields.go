@@ -31,16 +31,9 @@ func (r *Redactor) NeedsTrace(value any) bool {
 	return slices.ContainsFunc(linesOf(secrets), isShown) || len(secrets) > 0 && len(findWords(text, isUnknown)) > 0
 }
 
-// Trace returns the documents with the source maps that [Redactor.FieldValue] needs to hide secrets by their origin.
-func (r *Redactor) Trace(documents []*renderer.Document) []*renderer.Document {
-	traced := renderer.Trace(documents)
-	r.addSecretNames(traced)
-	return traced
-}
-
 // FieldValue returns a copy of the value of a field in which each secret scalar, key or line is a [Mask]. If
-// [Redactor.NeedsTrace] returns true for the value, d must come from [Redactor.Trace]. The value may come from the
-// live object, and so differ from the one in d.
+// [Redactor.NeedsTrace] returns true for the value, d must be traced, and have been passed to
+// [Redactor.AddSecretNames]. The value may come from the live object, and so differ from the one in d.
 func (r *Redactor) FieldValue(d *renderer.Document, path fieldpath.Path, value any) any {
 	if value != nil && len(path) > 0 && HoldsSecret(d) && !slices.Contains(publicFields, path[0].Key) {
 		if _, isMap := value.(map[string]any); !isMap {

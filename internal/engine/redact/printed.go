@@ -79,8 +79,6 @@ func findExact(output, text string) (matches []span) {
 	return matches
 }
 
-func (r *Redactor) isPublicWord(word string) bool { return r.publicWords().has(word) }
-
 // marks are the parts of a document's text that were made from secrets and from flags.
 type marks struct {
 	secrets, flags []span

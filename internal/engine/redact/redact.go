@@ -79,7 +79,7 @@ func (s *Secrets) Redactor(subject Subject) *Redactor {
 	if len(subject.Findings)+len(traced) == 0 && !subject.ShowsValues {
 		return r
 	}
-	r.feeding = findSecretInputs(subject.Release, subject.Output)
+	r.feeding = s.findSecretInputs(subject.Release, subject.Output)
 	r.addSecretInputs()
 	r.index()
 	for _, f := range subject.Findings {
@@ -87,8 +87,19 @@ func (s *Secrets) Redactor(subject Subject) *Redactor {
 			traced = append(traced, d)
 		}
 	}
-	r.addSecretNames(traced)
+	r.AddSecretNames(traced)
 	return r
+}
+
+// WarmUp does the slowest work of a redactor for a release ahead of time. That work does not depend on the release's
+// output, or on the secrets that have been collected, so it can run during the render.
+func (s *Secrets) WarmUp(release *renderer.Release) {
+	s.findSecretInputs(release, renderer.Output{})
+	s.chartOf(release).words()
+}
+
+func (s *Secrets) chartOf(release *renderer.Release) chartText {
+	return s.charts.Get(release, func() chartText { return readChart(release) })
 }
 
 func (s *Secrets) newRedactor(release *renderer.Release) *Redactor {
@@ -98,7 +109,7 @@ func (s *Secrets) newRedactor(release *renderer.Release) *Redactor {
 		names: maps.Clone(s.names), public: maps.Clone(s.public), flagTexts: sets.New(s.flags...),
 		variableTexts: sets.New(slices.Concat(slices.Collect(maps.Values(s.variables))...)...),
 	}
-	r.chart = sync.OnceValue(func() chartText { return readChart(release) })
+	r.chart = sync.OnceValue(func() chartText { return s.chartOf(release) })
 	r.publicWords = sync.OnceValue(r.findPublicWords)
 	r.secretKeys = sync.OnceValue(r.findSecretKeys)
 	r.dataFragments = sync.OnceValue(func() fragmentMatcher {
@@ -197,9 +208,9 @@ func (r *Redactor) traceSuspectNames(documents []*renderer.Document) []*renderer
 	return renderer.Trace(doubtful)
 }
 
-// addSecretNames adds the parts of object names that were made from secrets to the texts to
-// search for, because any message may name an object.
-func (r *Redactor) addSecretNames(documents []*renderer.Document) {
+// AddSecretNames finds the parts of the names of traced documents that were made from secrets. It adds them to the texts
+// to search for, because any message may name an object.
+func (r *Redactor) AddSecretNames(documents []*renderer.Document) {
 	seen := map[*renderer.Document]bool{}
 	var texts []string
 	for _, d := range documents {

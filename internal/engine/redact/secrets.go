@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/renderer"
@@ -30,6 +31,11 @@ type Secrets struct {
 	// names holds the names of objects. public holds the names that are never hidden, such as those of the
 	// release and of the templates.
 	names, public map[string]bool
+
+	// These caches hold what has been worked out from charts, so that several redactors share it.
+	charts   once.PerKey[*renderer.Release, chartText]
+	inputs   once.PerKey[releaseTemplate, []fieldpath.Path]
+	outlines once.PerKey[*renderer.File, outline]
 }
 
 // A label records what the keys that hold a secret text are called. isName is set for a key such as username, and

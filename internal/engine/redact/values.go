@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
-	"helm-validate/internal/base/once"
 	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
@@ -14,7 +13,7 @@ import (
 
 // findSecretInputs returns the keys of the values that can reach the data of a Secret. It analyses the templates that
 // mention or render a Secret, and those that failed, since a helper may print a Secret there.
-func findSecretInputs(release *renderer.Release, output renderer.Output) map[string]bool {
+func (s *Secrets) findSecretInputs(release *renderer.Release, output renderer.Output) map[string]bool {
 	keys, templates := map[string]bool{}, map[string]bool{}
 	if release == nil {
 		return keys
@@ -30,26 +29,34 @@ func findSecretInputs(release *renderer.Release, output renderer.Output) map[str
 	for _, failure := range output.Failures {
 		templates[failure.Template] = true
 	}
-	var outlines once.PerKey[*renderer.File, outline]
-	var byAction once.PerKey[renderer.Place, bool]
-	printsData := func(action renderer.Place) bool {
-		lines := outlines.Get(action.File, func() outline {
-			if !mayHaveSecretData(action.File.Text) {
-				return nil
-			}
-			return newOutline(action.File.Text)
-		})
-		return lines != nil &&
-			byAction.Get(action, func() bool { return lines.lineAt(action.Start).printsSecretData() })
-	}
 	for name, mayPrintSecret := range templates {
-		if mayPrintSecret {
-			for _, key := range inspect.KeysPrintedAt(release, name, printsData) {
-				keys[key.String()] = true
-			}
+		if !mayPrintSecret {
+			continue
+		}
+		for _, key := range s.inputs.Get(releaseTemplate{release, name}, func() []fieldpath.Path {
+			return inspect.KeysPrintedAt(release, name, s.printsData)
+		}) {
+			keys[key.String()] = true
 		}
 	}
 	return keys
+}
+
+// A releaseTemplate identifies a template together with the values that it is rendered with.
+type releaseTemplate struct {
+	release *renderer.Release
+	name    string
+}
+
+// printsData reports whether the action at an offset of a template prints the data of a Secret.
+func (s *Secrets) printsData(template *renderer.File, offset int) bool {
+	lines := s.outlines.Get(template, func() outline {
+		if !mayHaveSecretData(template.Text) {
+			return nil
+		}
+		return newOutline(template.Text)
+	})
+	return lines != nil && lines.lineAt(offset).printsSecretData()
 }
 
 // reachesSecret reports whether a key, or one above it, can reach the data of a Secret.

@@ -80,13 +80,21 @@ var Control = regexp.MustCompile(`^\{\{-?\s*(if|else|end|with|range|/\*|\$\w+ *:
 // Action matches one action or comment, with its braces.
 var Action = regexp.MustCompile(`(?s)\{\{(?:` + comment + `|(?:` + literal + `|[^"'\x60])*?)\}\}`)
 
+// Start returns the start of [Site.Bounds], which is faster to find than the end.
+func (s Site) Start() int {
+	start := int(s.Node.Position())
+	if _, isText := s.Node.(*parse.TextNode); isText {
+		return start
+	}
+	return strings.LastIndex(s.Template.Text[:start], "{{")
+}
+
 // Bounds returns the site's byte range in its template. For an action, that includes the braces.
 func (s Site) Bounds() (start, end int) {
-	start = int(s.Node.Position())
+	start = s.Start()
 	if text, isText := s.Node.(*parse.TextNode); isText {
 		return start, start + len(text.Text)
 	}
-	start = strings.LastIndex(s.Template.Text[:start], "{{")
 	rest := s.Template.Text[start:]
 	// Nearly every action ends at the first }}, and a short text is much faster to match.
 	if at := Action.FindStringIndex(rest[:strings.Index(rest, "}}")+len("}}")]); at != nil && at[0] == 0 {
