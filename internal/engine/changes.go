@@ -76,6 +76,7 @@ func skipsObjects(f *renderer.Failure) bool {
 func (r *run) warmUpPlan(release *renderer.Release) {
 	if r.Checks.Plan && release != nil {
 		r.background.Go(func() { r.secrets.WarmUp(release) })
+		r.background.Go(func() { release.Index.Warm(nil) })
 	}
 }
 

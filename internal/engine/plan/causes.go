@@ -87,18 +87,22 @@ func (ch *change) blameDrift() {
 }
 
 // blameReplacements finds the fields in which an edit's old value is simply replaced by its new value, as happens
-// with an image tag. It skips a new value that another edit could have supplied too.
+// with an image tag. If another edit could have supplied the new value too, the field is left for trial renders.
 func blameReplacements(changes []*change, edits []*edit) {
 	for _, e := range edits {
 		for old, value := range e.replacements {
-			isRival := func(other *edit) bool { return other != e && strings.Contains(other.newText, value) }
-			if min(len(old), len(value)) < shortestDistinctive || slices.ContainsFunc(edits, isRival) {
+			if min(len(old), len(value)) < shortestDistinctive {
 				continue
 			}
+			isRival := func(other *edit) bool { return other != e && strings.Contains(other.newText, value) }
+			hasRival := slices.ContainsFunc(edits, isRival)
 			for _, ch := range changes {
 				for i, f := range ch.fields {
 					before, after := fieldpath.String(f.Before), fieldpath.String(f.After)
-					if !f.isFinal && before != after && strings.ReplaceAll(before, old, value) == after {
+					if f.isFinal || before == after || strings.ReplaceAll(before, old, value) != after {
+						continue
+					}
+					if ch.fields[i].isFromEdit = true; !hasRival {
 						ch.fields[i].explanation = explanation{[]*edit{e}, true}
 					}
 				}

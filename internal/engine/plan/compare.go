@@ -22,6 +22,8 @@ type field struct {
 	// itemKeys maps the position of each such item in name to the field that names the item, such as "mountPath".
 	itemKeys map[int]string
 
+	// isFromEdit is set if the new value was seen in an edit, and so is not random.
+	isFromEdit bool
 	explanation
 }
 

@@ -60,7 +60,7 @@ func (c *chart) renderLater(templates []string) objects {
 func (c *chart) blameVarying(changes []*change, own objects) {
 	changes = slices.DeleteFunc(slices.Clone(changes), func(ch *change) bool {
 		d := documentOf(ch.Transition)
-		isOpen := func(f field) bool { return !f.isFinal && f.routine(d) != versionLabels }
+		isOpen := func(f field) bool { return !f.isFinal && !f.isFromEdit && f.routine(d) != versionLabels }
 		if ch.action == finding.Update && !slices.ContainsFunc(ch.fields, isOpen) {
 			return !c.mayPrintTime(d)
 		}
