@@ -220,8 +220,8 @@ func wordsOf(text string) (words []span) {
 type wordSet map[string]bool
 
 func (s wordSet) add(text string) {
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !isWordRune(r) }) {
-		s[strings.ToLower(word)] = true
+	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !isWordRune(r) }) {
+		s[word] = true
 	}
 }
 
