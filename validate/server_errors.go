@@ -181,7 +181,19 @@ func (m manifest) explainWarning(warning string, schema *catalog.Schema) Problem
 	} else if strings.HasPrefix(parts[2], "duplicate port definition") {
 		path = path.Child("containerPort")
 	}
-	return m.problem(ServerWarning, path, shortPath(path), parts[2]).asWarning().withEvidence(warning)
+	p := m.problem(ServerWarning, path, shortPath(path), parts[2]).asWarning().withEvidence(warning)
+	if strings.HasPrefix(parts[2], "fractional byte value") {
+		return p.withHint(fractionalBytesHint(fieldpath.String(path.At(m.object))))
+	}
+	return p
+}
+
+// fractionalBytesHint returns the advice for a quantity of memory or storage that is not a whole number of bytes.
+func fractionalBytesHint(quantity string) string {
+	if strings.HasSuffix(quantity, "m") {
+		return "the suffix m means thousandths of a byte; write Mi for mebibytes"
+	}
+	return "the server rewrites it in thousandths of a byte; write a whole number of a smaller unit, such as Mi"
 }
 
 // For these schema keywords, the server names the field only in the text of its error.

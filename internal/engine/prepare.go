@@ -81,6 +81,19 @@ func (r *run) validatorOptions() validate.Options {
 	return options
 }
 
+// allowOptionalAPIs turns the errors about APIs that are off by default into warnings, for objects that a repository
+// deploys to a cluster whose APIs are not known. A team that deploys such an object has probably enabled its API.
+func (r *run) allowOptionalAPIs(problems []judge.Problem) {
+	if !r.FromTool || r.Cluster.APIs().Source != cluster.BuiltIn {
+		return
+	}
+	for i, p := range problems {
+		if p.Exists == validate.IfEnabled {
+			problems[i].Warning = true
+		}
+	}
+}
+
 // predict checks documents as the job's operation would send them to its cluster.
 func (r *run) predict(ctx context.Context, c operation.Case) (judge.Result, error) {
 	c.Cluster = r.Cluster
@@ -93,6 +106,7 @@ func (r *run) predict(ctx context.Context, c operation.Case) (judge.Result, erro
 	r.helmFails = prediction.HelmFails
 	r.transitions = prediction.Transitions
 	result.Problems = r.dropDueToUnknowns(result.Problems)
+	r.allowOptionalAPIs(result.Problems)
 	result.Release = c.Release
 	r.notes = append(r.notes, prediction.Notes...)
 	if err != nil {

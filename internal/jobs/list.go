@@ -10,12 +10,15 @@ import (
 	"helm-validate/internal/base/crdspec"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/vfs"
+	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/config"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/engine/admission"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/source"
+	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/gitops"
 	"helm-validate/renderer"
 	"helm-validate/validate"
@@ -67,6 +70,8 @@ type lister struct {
 	// crds and siblings come from all tasks, since a CRD in one input applies to every other.
 	crds     []map[string]any
 	siblings []engine.Sibling
+	// releases are those of the projects, such as cert-manager, that the charts among the inputs install.
+	releases deploy.ReleaseSet
 	// matched records whether each pattern of --each-values has matched a file for any input.
 	matched map[string]bool
 }
@@ -126,6 +131,9 @@ func (l *lister) collectCRDs(tasks []Task) error {
 		case len(t.Input.Manifests) == 0 && len(tasks) > 1:
 			values, _ := l.layers(t.Settings.Values) // the chart's own job reports an error
 			l.siblings = append(l.siblings, engine.NewSibling(t.Input.Chart, values))
+			text, _ := vfs.ReadFile(l.Files, filepath.Join(t.Input.Chart, "Chart.yaml"), vfs.MaxManifests)
+			metadata, _, _ := yamldoc.Read(string(text))
+			l.releases.AddChart(metadata)
 		case !t.Settings.Operation.InPostRenderer: // a post-renderer has no other input to give CRDs to
 			crds, err := l.Env.Cache.CRDs(l.Files, t.Input)
 			if err != nil {
@@ -210,6 +218,7 @@ func (l *lister) baseJob(o *config.Settings, in engine.Input) (job engine.Job, e
 	l.list.Notes = append(l.list.Notes, o.Notes...)
 	known := cluster.Knowledge{
 		ExtraAPIs: o.APIVersions, FeatureGates: o.FeatureGates, SchemaLocations: o.SchemaLocations,
+		ProjectReleases: l.releases.Minors(),
 	}
 	job = engine.Job{
 		Files: l.Files, Input: in, Helm: o.HelmVersion, Operation: o.Operation, Checks: o.Checks, Filter: o.Filter,

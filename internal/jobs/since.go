@@ -207,14 +207,18 @@ func schemaFolders(o *config.Settings) (folders []string) {
 // redefinedKinds returns the kinds whose CRDs some job adds, changes or removes.
 func (s *Session) redefinedKinds(jobs []Job) (kinds []string) {
 	for _, redefined := range parallel.Map(jobs, func(job Job) (kinds []string) {
+		var now, earlier []map[string]any
+		parallel.Do(func() { now = engine.DefinedCRDs(job.Job, s.Env) }, func() {
+			if job.Before != nil {
+				earlier = engine.DefinedCRDs(job.Before.Job, s.Env)
+			}
+		})
 		sums := map[string]uint64{}
-		for _, crd := range engine.DefinedCRDs(job.Job, s.Env) {
+		for _, crd := range now {
 			sums[crdspec.Read(crd).Kind] += fieldpath.Hash(crd["spec"])
 		}
-		if job.Before != nil {
-			for _, crd := range engine.DefinedCRDs(job.Before.Job, s.Env) {
-				sums[crdspec.Read(crd).Kind] -= fieldpath.Hash(crd["spec"])
-			}
+		for _, crd := range earlier {
+			sums[crdspec.Read(crd).Kind] -= fieldpath.Hash(crd["spec"])
 		}
 		for kind, sum := range sums {
 			if sum != 0 && kind != "" {

@@ -71,6 +71,8 @@ func likenessOf(f finding.Finding, isOfFrequentRule bool) likeness {
 	case f.Severity == finding.Error, f.Allowed:
 		return likeness{}
 	case f.Doubt == finding.NeedsValues, f.Doubt == finding.DependsOnDefault:
+		return likeness{doubt: finding.NeedsValues}
+	case f.Doubt == finding.MayBeUndeployed:
 		return likeness{doubt: f.Doubt}
 	case f.Doubt != finding.NoDoubt, rule.Has(f.Rule, rule.NotChecked):
 		return likeness{rule: f.Rule, doubt: f.Doubt}
@@ -90,7 +92,12 @@ func folded(all []finding.Finding) finding.Finding {
 		Severity: finding.Warning, Rule: first.Rule, Location: first.Place(), Cause: first.Cause, Input: first.Input,
 	}
 	switch {
-	case first.Doubt == finding.NeedsValues:
+	case first.Doubt == finding.MayBeUndeployed:
+		f.Message = fmt.Sprintf("files that do not seem to be deployed as they are have problems here and in %d "+
+			"more places: %s", more, first.Message)
+		f.Hint = "name a folder on the command line if it is deployed, or list it under exclude; " +
+			"--verbose lists the places"
+	case first.Doubt == finding.NeedsValues, first.Doubt == finding.DependsOnDefault:
 		f.Message = fmt.Sprintf("some charts were not fully checked, since their default values are not enough "+
 			"here and in %d more places: %s", more, first.Message)
 		f.Hint = "give the values with -f, --each-values or releases in .helm-validate.yaml; --verbose lists the places"

@@ -1,13 +1,13 @@
 package deploy
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path"
 	"regexp"
 	"strings"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/source/placed"
 )
 
@@ -57,39 +57,62 @@ var (
 	fluxInstance = Kind{Group: "fluxcd.controlplane.io", Name: "FluxInstance"}
 )
 
-// InstalledReleases returns the minor version, such as v2.8, of each well-known project that the scope installs. It
-// leaves out a project whose minor version is not pinned, or that is installed in several versions.
-func (s *Scope) InstalledReleases() map[string]string {
-	releases := map[string]string{}
-	ambiguous := map[string]bool{"": true}
-	add := func(project, version string) {
-		if parts := fixedMinor.FindStringSubmatch(version); parts != nil {
-			release := fmt.Sprintf("v%s.%s", parts[1], parts[2])
-			ambiguous[project] = ambiguous[project] || release != cmp.Or(releases[project], release)
-			releases[project] = release
-		}
+// A ReleaseSet collects the versions in which well-known projects are installed. The zero value is ready for use.
+type ReleaseSet struct {
+	// minors maps a project to its minor version, or to "" if it is installed in several.
+	minors map[string]string
+}
+
+func (s *ReleaseSet) add(project, version string) {
+	parts := fixedMinor.FindStringSubmatch(version)
+	if project == "" || parts == nil {
+		return
+	} else if s.minors == nil {
+		s.minors = map[string]string{}
 	}
+	minor := fmt.Sprintf("v%s.%s", parts[1], parts[2])
+	if known, isKnown := s.minors[project]; isKnown && known != minor {
+		minor = ""
+	}
+	s.minors[project] = minor
+}
+
+// AddChart adds the projects whose charts a local chart wraps. metadata is the content of its Chart.yaml.
+func (s *ReleaseSet) AddChart(metadata any) {
+	for _, dependency := range fieldpath.As[[]any](metadata, "dependencies") {
+		s.add(projectOfChart[fieldpath.As[string](dependency, "name")], fieldpath.As[string](dependency, "version"))
+	}
+}
+
+// Minors returns the minor version, such as v2.8, of each project. It leaves out a project whose minor version is not
+// pinned, or that is installed in several versions.
+func (s *ReleaseSet) Minors() map[string]string {
+	minors := maps.Clone(s.minors)
+	maps.DeleteFunc(minors, func(_, minor string) bool { return minor == "" })
+	return minors
+}
+
+// InstalledReleases returns the [ReleaseSet.Minors] of the projects that the scope installs.
+func (s *Scope) InstalledReleases() map[string]string {
+	var releases ReleaseSet
 	for _, t := range s.Targets {
-		if t.Release != nil && t.Release.Chart.Path != "" { // a local chart may wrap the project's chart
-			for _, chart := range s.Objects(path.Join(t.Release.Chart.Path, "Chart.yaml")) {
-				for _, dependency := range chart.Items("dependencies") {
-					add(projectOfChart[dependency.Text("name")], dependency.Text("version"))
-				}
+		if t.Release != nil && t.Release.Chart.Path != "" {
+			for _, metadata := range s.Objects(path.Join(t.Release.Chart.Path, "Chart.yaml")) {
+				releases.AddChart(metadata.Data)
 			}
 		} else if t.Release != nil {
-			add(projectOfChart[t.Release.Chart.Remote.Name], t.Release.Chart.Remote.Version)
+			releases.add(projectOfChart[t.Release.Chart.Remote.Name], t.Release.Chart.Remote.Version)
 		}
 		for _, object := range t.Objects {
 			if fluxInstance.Matches(object) {
-				add(Flux, object.Text("spec", "distribution", "version"))
+				releases.add(Flux, object.Text("spec", "distribution", "version"))
 			}
 			for _, container := range controllerContainers(object) {
-				add(releaseOfImage(container.Text("image")))
+				releases.add(releaseOfImage(container.Text("image")))
 			}
 		}
 	}
-	maps.DeleteFunc(releases, func(project, _ string) bool { return ambiguous[project] })
-	return releases
+	return releases.Minors()
 }
 
 // MayShowRelease reports whether a file's text names an image or a chart that [Scope.InstalledReleases] looks for.

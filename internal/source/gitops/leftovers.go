@@ -17,7 +17,7 @@ import (
 // over, errors become warnings.
 
 // commentedEntry matches an entry of a kustomization's list that was commented out.
-var commentedEntry = regexp.MustCompile(`(?m)^\s*#[#\s]*- +(?:path: +)?["']?([\w./-]+)["']?\s*(?:#.*)?$`)
+var commentedEntry = regexp.MustCompile(`(?m)^[ \t]*#[# \t]*- +(?:path: +)?["']?([\w./-]+)["']?[ \t\r]*(?:#.*)?$`)
 
 // commentedOut returns the paths that some kustomization lists only in a comment.
 func (s *survey) commentedOut() map[string]bool {
@@ -160,6 +160,20 @@ func (t *tree) fits(pattern string) bool {
 	return matches
 }
 
+// isBase reports whether a tree starts from a kustomization in or under a folder named base.
+func (t *tree) isBase() bool { return t.form == builderEntry && isInBase(t.key()) }
+
+func isInBase(file string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(name string) bool {
+		return name == "base" || name == "bases"
+	})
+}
+
+// isOverlay reports whether a tree starts from an overlay: a kustomization that is not a base, and includes one.
+func (t *tree) isOverlay() bool {
+	return t.form == builderEntry && !t.isBase() && slices.ContainsFunc(t.Targets[0].Files, isInBase)
+}
+
 // chartsPerKustomization is the ratio of charts to kustomizations at which a repository counts as a chart repository.
 // Its few kustomizations are then usually the input of a script that generates charts.
 const chartsPerKustomization = 20
@@ -171,6 +185,7 @@ func (d *discovery) markUndeployed() {
 	})
 	complete := slices.DeleteFunc(slices.Clone(d.trees), func(t *tree) bool { return !d.isWholeCluster(t) })
 	hasHelmfile := slices.ContainsFunc(d.trees, (*tree).isRunByHand)
+	hasOverlays := slices.ContainsFunc(d.trees, (*tree).isOverlay)
 	guessed := d.guessedFolders()
 	isOfCharts := len(d.survey.charts) >= chartsPerKustomization*len(d.survey.entries)
 	for _, t := range d.trees {
@@ -186,6 +201,8 @@ func (d *discovery) markUndeployed() {
 			t.undeployed = "no helmfile applies the file"
 		case t.form == builderEntry && isOfCharts && !t.isCluster:
 			t.undeployed = "nothing in this repository of charts applies the kustomization"
+		case t.isBase() && hasOverlays && !t.isCluster:
+			t.undeployed = searched.Undeployed("no overlay uses the base " + d.Repository.Name(t.folder))
 		}
 	}
 }

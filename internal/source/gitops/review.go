@@ -32,6 +32,7 @@ func (u *Unit) Review(findings []finding.Finding) []finding.Finding {
 		u.protectEncrypted(f)
 		u.trimSnippet(f)
 		u.placeAtVariable(f)
+		u.explainLeftVariable(f)
 		if line := u.lineAt(f.Value.Location); line.File != nil && ignore.ByComment(line, f.Rule) {
 			f.Visibility = finding.Ignored
 		}

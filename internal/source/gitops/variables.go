@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 
+	"helm-validate/internal/applier"
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/finding"
 )
@@ -29,7 +31,9 @@ func (u *Unit) placeAtVariable(f *finding.Finding) {
 			return
 		}
 		variable, isSet := t.Variables[uses[0][1]]
-		if !isSet || variable.Spot().Key.File == nil {
+		if !isSet && t == u.target && t.Release == nil {
+			return // the variables of the Kustomizations above do not apply to this one's files
+		} else if !isSet || variable.Spot().Key.File == nil {
 			continue
 		}
 		at, isWhole = finding.LocationOf(variable.Spot().Key), isWhole && onlyVariable.MatchString(text)
@@ -50,6 +54,17 @@ func (u *Unit) placeAtVariable(f *finding.Finding) {
 			f.Cause.Value = f.Value
 			f.Fix = finding.Fix{}
 		}
+	}
+}
+
+// explainLeftVariable adds a hint to a finding about a field that still holds a ${...} variable, because the Flux
+// Kustomization that applies it substitutes none.
+func (u *Unit) explainLeftVariable(f *finding.Finding) {
+	t := u.target
+	if t.Operation.By == applier.FluxKustomize && !t.Declared.Get("spec", "postBuild").Exists() &&
+		(f.Rule == rule.InvalidValue || f.Rule == rule.WrongType) &&
+		variableUse.MatchString(fieldpath.As[string](f.Exposure.Field.Value)) {
+		f.Hint, f.Fix = "Flux replaces variables only if the Kustomization has spec.postBuild", finding.Fix{}
 	}
 }
 

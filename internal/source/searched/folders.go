@@ -14,13 +14,13 @@ import (
 var (
 	// fixtureFolders are the names of folders that hold files that are incomplete or broken on purpose.
 	fixtureFolders = []string{
-		"testdata", "test-data", "test_data", "tests", "__tests__", "fixtures", "__fixtures__", "__snapshots__",
-		"starters", "skeleton", "skeletons", "scaffold", "scaffolds", "scaffolding",
+		"testdata", "test-data", "test_data", "tests", "fixtures", "__snapshots__",
+		"starters", "skel", "skeleton", "skeletons", "scaffold", "scaffolds", "scaffolding", "boilerplate",
 	}
 	// sampleFolders are the names of folders that hold files that should be valid, but that nobody deploys as they are.
 	sampleFolders = []string{
-		"example", "examples", "samples", "archive", "_archive", "archived", "deprecated", "attic", "unused",
-		"disabled", "template", "_template", "_templates",
+		"example", "examples", "samples", "archive", "archived", "deprecated", "attic", "unused",
+		"disabled", "template", "_templates",
 	}
 	// topSampleFolders count as sampleFolders only directly under the searched folder. Further down they may be the
 	// names of apps.
@@ -41,19 +41,27 @@ func (p Path) folders() []string {
 	return slices.DeleteFunc(folders, func(folder string) bool { return folder == ".." })
 }
 
+// isAmong reports whether a folder has one of the names, with or without underscores and dots around it.
+func isAmong(names []string, folder string) bool {
+	return slices.Contains(names, folder) || slices.Contains(names, strings.Trim(folder, "_."))
+}
+
 // IsFixture reports whether the path is test data, or scaffolding from which a tool makes new files.
 func (p Path) IsFixture() bool {
-	isFixture := func(folder string) bool { return slices.Contains(fixtureFolders, folder) }
+	isFixture := func(folder string) bool { return isAmong(fixtureFolders, folder) }
 	isTemplated := strings.Contains(p.Name, "{{") && !strings.Contains(p.Top, "{{")
-	// Helm's --output-dir writes real manifests into a folder named templates, but never a kustomization.
-	isTemplated = isTemplated || kustomize.IsFile(p.Name) && slices.Contains(p.folders(), "templates")
+	// A folder named templates may hold real manifests that Helm's --output-dir has written. That is not so for a
+	// kustomization, or among examples and scripts.
+	if slices.Contains(p.folders(), "templates") {
+		isTemplated = isTemplated || kustomize.IsFile(p.Name) || p.Sample() != ""
+	}
 	return isTemplated || slices.ContainsFunc(p.folders(), isFixture)
 }
 
 // Sample returns the reason why the path is probably not deployed, or "" if its folders do not suggest that.
 func (p Path) Sample() Undeployed {
 	for i, folder := range p.folders() {
-		if slices.Contains(sampleFolders, folder) || i == 0 && slices.Contains(topSampleFolders, folder) {
+		if isAmong(sampleFolders, folder) || i == 0 && slices.Contains(topSampleFolders, folder) {
 			return Undeployed(fmt.Sprintf("a search found it in a folder named %s", folder))
 		}
 	}
