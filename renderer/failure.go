@@ -25,8 +25,8 @@ type Failure struct {
 	Message, Hint string
 	// Origin is the place to edit. It has no File if the values are at fault.
 	Origin Origin
-	// Key is the key of the values that is at fault, or nil.
-	Key Path
+	// Key is the key of the values that is at fault, or nil. MeantKey is the key that was probably meant, or nil.
+	Key, MeantKey Path
 	// Object identifies the object that the failure is about, if there is one.
 	Object Head
 	// Blocks makes the failure an error even if its rule is normally a warning.

@@ -239,7 +239,11 @@ func (l lookup) knowsAllKeys() bool {
 func (l lookup) nearName() (p Problem, found bool) {
 	names := l.provided[kindInNamespace{l.to.Kind, l.to.Namespace}]
 	meant, certain := spelling.Suggest(l.to.Name, slices.Values(names))
-	if meant != "" && !spelling.InOneSeries(l.to.Name, meant) {
+	// The operator of a custom resource named shop-gpu may make shop-gpu-api, which is no typo of shop-cpu-api.
+	explains := func(m *Member) bool {
+		return strings.HasPrefix(l.to.Name, m.name+"-") && !strings.HasPrefix(meant, m.name+"-")
+	}
+	if meant != "" && !spelling.InOneSeries(l.to.Name, meant) && !slices.ContainsFunc(l.withOperator, explains) {
 		p = l.unknown(rule.NearName, "the release only has one with a very similar name")
 		return p.withEvidence(meant).suggestAt(l.line, meant, certain), true
 	}

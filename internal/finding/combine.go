@@ -98,7 +98,8 @@ func (r *Report) countResources() {
 	}
 }
 
-// Merge returns one finding for each cause: the first error, or else the first warning.
+// Merge returns one finding for each cause: the first error, or else the first warning that has no doubt, or else the
+// first warning.
 func Merge(findings []Finding) []Finding {
 	var causes []Cause
 	groups := map[Cause][]Finding{}
@@ -111,7 +112,11 @@ func Merge(findings []Finding) []Finding {
 	merged := make([]Finding, len(causes))
 	for i, cause := range causes {
 		group := groups[cause]
-		kept := group[max(slices.IndexFunc(group, Finding.IsError), 0)]
+		first := slices.IndexFunc(group, Finding.IsError)
+		if first < 0 {
+			first = slices.IndexFunc(group, func(f Finding) bool { return f.Doubt == NoDoubt })
+		}
+		kept := group[max(first, 0)]
 		var resources []Resource
 		var combinations []string
 		for _, f := range group {

@@ -76,6 +76,8 @@ func likenessOf(f finding.Finding, isOfFrequentRule bool) likeness {
 		return likeness{doubt: f.Doubt}
 	case f.Doubt != finding.NoDoubt, rule.Has(f.Rule, rule.NotChecked):
 		return likeness{rule: f.Rule, doubt: f.Doubt}
+	case f.Rule == rule.PodSecurity:
+		return likeness{rule: f.Rule, message: f.Resource.String()}
 	case f.Rule == rule.ServerWarning:
 		_, text, _ := strings.Cut(f.Message, ": ")
 		return likeness{rule: f.Rule, message: particulars.ReplaceAllString(text, "")}

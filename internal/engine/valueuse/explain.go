@@ -119,11 +119,14 @@ func aliased(u *chartindex.Component, name string) *chartindex.Component {
 // or any number of levels up, where templates read a key of that name. It returns nil for a user's key that the chart's
 // values.yaml also has.
 func (u usage) atOtherLevel(key renderer.Path, parent *flow.Key) *flow.Key {
+	isInList := slices.ContainsFunc(key, func(step fieldpath.Step) bool { return step.InList })
 	for from := parent; from != nil && (u.ofChart || !u.declared(key)); from = from.Parent() {
 		if slices.Contains(from.Path(), fieldpath.Step{Key: flow.Any}) {
 			continue
 		} else if place := from.Child(key.Field()); place != nil {
 			return place
+		} else if isInList {
+			continue // a field of a list's item does not belong in some other map
 		}
 		if places := u.neighboursUnder(from).grandchildren[key.Field()]; len(places) == 1 {
 			return places[0]

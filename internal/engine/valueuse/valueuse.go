@@ -45,7 +45,7 @@ func Check(r *renderer.Release) (failures []*renderer.Failure) {
 	}
 	for _, unread := range Find(r, r.UserValues.Merged, false) {
 		failures = append(failures, &renderer.Failure{
-			Rule: rule.UnusedValue, Key: unread.Key,
+			Rule: rule.UnusedValue, Key: unread.Key, MeantKey: unread.Meant,
 			Message: fmt.Sprintf("no template reads the value %s", unread.Key), Hint: unread.Hint,
 		})
 	}

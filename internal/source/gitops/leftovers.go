@@ -32,16 +32,30 @@ func (s *survey) commentedOut() map[string]bool {
 	return paths
 }
 
-// isLeftOver reports whether a file that nothing applies was commented out of a kustomization, or is only a patch.
+// isNamedRoot reports whether the user has named a candidate itself, and not just a folder above it. To name the top of
+// the repository is to ask for a search, and says nothing of the loose manifests that lie there.
+func (d *discovery) isNamedRoot(c *candidate) bool {
+	return c.key() == d.named || c.folder == d.named && (d.named != "." || c.form != manifests)
+}
+
+// isLeftOver reports whether a file that nothing applies was commented out of a kustomization, is only a patch, or is a
+// backup of a cluster's objects.
 func (d *discovery) isLeftOver(c *candidate, file string) bool {
-	if file == d.named || c.folder == d.named {
+	if file == d.named || d.isNamedRoot(c) {
 		return false
 	} else if c.form == builderEntry {
 		return d.commentedOut[c.folder] && !c.isCluster
 	}
 	objects := d.Objects(file)
 	isWhole := func(object placed.Value) bool { return !isPatch(object) }
-	return d.commentedOut[file] || d.survey.entries != nil && objects != nil && !slices.ContainsFunc(objects, isWhole)
+	isBackup := d.survey.declares[file] && len(objects) > 0 && isExported(objects[0])
+	return d.commentedOut[file] || isBackup ||
+		d.survey.entries != nil && objects != nil && !slices.ContainsFunc(objects, isWhole)
+}
+
+// isExported reports whether an object is the output of kubectl get, as it was printed.
+func isExported(object placed.Value) bool {
+	return object.Get("metadata", "uid").Exists() && object.Get("metadata", "resourceVersion").Exists()
 }
 
 // essentials lists, for the kinds that are patched most, some fields of the spec that a complete object normally has.
@@ -160,6 +174,14 @@ func (t *tree) fits(pattern string) bool {
 	return matches
 }
 
+// shown returns the path by which a message names a tree's root.
+func (t *tree) shown() string {
+	if t.folder == "." {
+		return t.key()
+	}
+	return t.folder
+}
+
 // isBase reports whether a tree starts from a kustomization in or under a folder named base.
 func (t *tree) isBase() bool { return t.form == builderEntry && isInBase(t.key()) }
 
@@ -190,13 +212,13 @@ func (d *discovery) markUndeployed() {
 	isOfCharts := len(d.survey.charts) >= chartsPerKustomization*len(d.survey.entries)
 	for _, t := range d.trees {
 		switch sample := d.found(t.key()).Sample(); {
-		case t.folder == d.named, t.key() == d.named, d.isInstalled(t):
+		case d.isNamedRoot(&t.candidate), d.isInstalled(t):
 		case slices.ContainsFunc(guessed, t.fits):
 		case sample != "":
 			t.undeployed = sample
 		case t.form == chart, t.isRunByHand():
 		case hasClusters && (!t.isCluster || d.isDroppedFromList(t) || d.isSingleApp(t, complete)):
-			t.undeployed = searched.Undeployed("no cluster in this repository applies " + d.Repository.Name(t.folder))
+			t.undeployed = searched.Undeployed("no cluster in this repository applies " + d.Repository.Name(t.shown()))
 		case t.form == manifests && hasHelmfile && !t.isCluster:
 			t.undeployed = "no helmfile applies the file"
 		case t.form == builderEntry && isOfCharts && !t.isCluster:
@@ -211,7 +233,7 @@ func (d *discovery) markUndeployed() {
 func (d *discovery) reviewersOf(t *tree, target *deploy.Target) (reviewers searched.Reviewers) {
 	if t.form == chart && !d.isInstalled(t) {
 		reviewers = append(reviewers, searched.Declared{})
-	} else if target.Parent == nil && t.folder != d.named && t.key() != d.named {
+	} else if target.Parent == nil && !d.isNamedRoot(&t.candidate) {
 		reviewers = append(reviewers, searched.Manifests{AreLoose: t.form == manifests})
 	}
 	if t.undeployed != "" {

@@ -20,14 +20,25 @@ func (u *Unit) isForOtherChart(f finding.Finding) bool {
 	if f.Rule == rule.IneffectiveValue && u.target.Release != nil {
 		return u.mayTakeEffectElsewhere(f.Value)
 	}
-	if f.Rule != rule.UnusedValue || f.Hint != "" || u.target.Parent == nil || u.target.Release == nil {
+	if f.Rule != rule.UnusedValue || u.target.Parent == nil || u.target.Release == nil {
 		return false
 	}
 	own := u.target.Release.Chart
 	hasOtherChart := func(other *deploy.Release) bool {
 		return other.Chart.Path != own.Path || other.Chart.Remote.Name != own.Remote.Name
 	}
-	return u.isPassedDown(f.Value.Key) || slices.ContainsFunc(u.releases.gettingValue(f.Value), hasOtherChart)
+	isShared := func() bool { return slices.ContainsFunc(u.releases.gettingValue(f.Value), hasOtherChart) }
+	if f.Hint != "" {
+		return isReadAtOtherLevel(f.Exposure.Failure) && isShared()
+	}
+	return u.isPassedDown(f.Value.Key) || isShared()
+}
+
+// isReadAtOtherLevel reports whether an unused key is at the top of the values, and the chart only reads a key of the
+// same name further down. That is common for names such as replicaCount, and is weak evidence of a mistake.
+func isReadAtOtherLevel(unused *renderer.Failure) bool {
+	return unused != nil && len(unused.Key) == 1 && len(unused.MeantKey) > 1 &&
+		unused.MeantKey.Field() == unused.Key.Field()
 }
 
 // mayTakeEffectElsewhere reports whether another release gets a value from the same line, or whether values that cannot

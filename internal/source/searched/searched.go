@@ -28,11 +28,14 @@ func (all Reviewers) Review(findings []finding.Finding) []finding.Finding {
 // Undeployed reviews something that is probably not deployed at all. The string is the reason.
 type Undeployed string
 
-// Review implements [engine.Reviewer]. It turns every error into a warning.
+// Review implements [engine.Reviewer]. It turns every error into a warning, and marks the warnings so that a
+// report folds them together.
 func (reason Undeployed) Review(findings []finding.Finding) []finding.Finding {
 	for i := range findings {
 		if f := &findings[i]; f.Severity == finding.Error {
 			lower(f, finding.MayBeUndeployed, "not an error, since "+string(reason))
+		} else if f.Doubt == finding.NoDoubt && !rule.Has(f.Rule, rule.NotChecked) {
+			f.Doubt = finding.MayBeUndeployed
 		}
 	}
 	return findings
