@@ -13,21 +13,21 @@ import (
 const (
 	// mostUnfolded is the largest number of similar warnings that are shown separately.
 	mostUnfolded = 3
-	// mostOfRuleUnfolded is the largest number of warnings of one rule that are shown separately if they differ and
-	// have no hint, as unused values do. It is higher than mostUnfolded, since each may be a separate mistake.
+	// mostOfRuleUnfolded is the largest number of warnings of one rule that are shown separately if their messages
+	// differ and their hints do not. It is higher than mostUnfolded, since each may be a separate mistake.
 	mostOfRuleUnfolded = 10
 )
 
 // Fold replaces each group of similar warnings or notes with a single one that says how many more there are. Errors are
 // never folded. The report must come from [finding.Combine].
 func Fold(report finding.Report) finding.Report {
-	withoutHint := map[string]int{}
+	counts := map[likeness]int{}
 	for _, f := range report.Findings {
-		if f.Severity == finding.Warning && f.Hint == "" {
-			withoutHint[f.Rule]++
+		if f.Severity == finding.Warning && f.Doubt == finding.NoDoubt {
+			counts[byAdvice(f)]++
 		}
 	}
-	keyOf := func(f finding.Finding) likeness { return likenessOf(f, withoutHint[f.Rule] > mostOfRuleUnfolded) }
+	keyOf := func(f finding.Finding) likeness { return likenessOf(f, counts[byAdvice(f)] > mostOfRuleUnfolded) }
 	var findings []finding.Finding
 	for _, group := range groupBy(report.Findings, keyOf) {
 		if keyOf(group[0]) == (likeness{}) || len(group) <= mostUnfolded {
@@ -59,14 +59,17 @@ func groupBy[Item any, Key comparable](items []Item, keyOf func(Item) Key) (grou
 
 // A likeness is what similar warnings have in common. A finding with the zero likeness is never folded.
 type likeness struct {
-	rule, message string
-	doubt         finding.Doubt
+	rule, message, hint string
+	doubt               finding.Doubt
 }
+
+func byAdvice(f finding.Finding) likeness { return likeness{rule: f.Rule, hint: f.Hint} }
 
 // particulars matches the parts in which two of the API server's warnings of one kind differ: values and field paths.
 var particulars = regexp.MustCompile(`"[^"]*"|\S*\[\d+\]\S*`)
 
-func likenessOf(f finding.Finding, isOfFrequentRule bool) likeness {
+// likenessOf returns the key by which a finding is folded. isFrequent says that many warnings have its rule and hint.
+func likenessOf(f finding.Finding, isFrequent bool) likeness {
 	switch {
 	case f.Severity == finding.Error, f.Allowed:
 		return likeness{}
@@ -81,8 +84,10 @@ func likenessOf(f finding.Finding, isOfFrequentRule bool) likeness {
 	case f.Rule == rule.ServerWarning:
 		_, text, _ := strings.Cut(f.Message, ": ")
 		return likeness{rule: f.Rule, message: particulars.ReplaceAllString(text, "")}
-	case f.Rule == rule.DuplicateKey, isOfFrequentRule && f.Hint == "": // a repeated key that loses data is an error
+	case f.Rule == rule.DuplicateKey: // a repeated key that loses data is an error
 		return likeness{rule: f.Rule}
+	case isFrequent:
+		return byAdvice(f)
 	}
 	message := strings.Replace(f.Message, f.Resource.String(), f.Resource.Kind, 1)
 	return likeness{rule: f.Rule, message: message}
