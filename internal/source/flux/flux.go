@@ -8,6 +8,7 @@ import (
 
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
+	"helm-validate/renderer"
 )
 
 var (
@@ -33,7 +34,7 @@ func (c *Controller) Start(scope *deploy.Scope) deploy.Reconciler {
 	if c.ignores == nil {
 		c.ignores = newIgnores(scope.Repository)
 	}
-	return &cluster{Scope: scope, ignores: c.ignores}
+	return &cluster{Scope: scope, ignores: c.ignores, unsetInCRD: map[*renderer.Failure]bool{}}
 }
 
 // A cluster holds Flux's state while it processes one [deploy.Scope], which represents one cluster.
@@ -44,6 +45,8 @@ type cluster struct {
 	seen int
 	// helm caches the result of findHelmController.
 	helm *helmController
+	// unsetInCRD marks the failures about an unset variable in a CRD.
+	unsetInCRD map[*renderer.Failure]bool
 }
 
 // Reconcile implements [deploy.Reconciler]. Kustomizations and ResourceSets come first, since they may supply the

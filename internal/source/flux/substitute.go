@@ -17,6 +17,7 @@ import (
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
+	"helm-validate/renderer"
 )
 
 var (
@@ -32,8 +33,8 @@ type substitution struct {
 	secret map[string]bool
 	// isOpen is set if the cluster may define variables that are not in the repository.
 	isOpen bool
-	// isLenient reports whether the cluster's Flux is known to leave an unset variable empty.
-	isLenient func() bool
+	// inCRD records, for each failure about an unset variable, whether the variable is in a CRD.
+	inCRD map[*renderer.Failure]bool
 }
 
 func (c *cluster) hasVariables(t *deploy.Target) bool {
@@ -44,7 +45,7 @@ func (c *cluster) hasVariables(t *deploy.Target) bool {
 
 func (c *cluster) substitute(t *deploy.Target) {
 	postBuild := t.Declared.Get("spec", "postBuild")
-	s := substitution{target: t, variables: map[string]string{}, secret: map[string]bool{}, isLenient: c.isLenient}
+	s := substitution{target: t, variables: map[string]string{}, secret: map[string]bool{}, inCRD: c.unsetInCRD}
 	t.Variables = map[string]placed.Value{}
 	set := func(name string, value placed.Value, isSecret bool) {
 		if !variableName.MatchString(name) && !strings.HasPrefix(name, "sops_") {
@@ -134,12 +135,12 @@ func (s substitution) applyTo(object placed.Value) placed.Value {
 			"write $${ to keep a literal ${")
 		return placed.Value{}
 	}
-	// In a CRD, a variable is an example in a description, which only matters if it makes Flux fail.
-	if !s.isOpen && unset != nil && (object.Text("kind") != "CustomResourceDefinition" || !s.isLenient()) {
+	if !s.isOpen {
 		for _, variable := range unset {
 			hint := cmp.Or(deploy.Suggest(variable, slices.Collect(maps.Keys(s.variables))),
 				"write $${"+variable+"} to keep it as literal text")
 			t.Fail(rule.UnsetVariable, useOf(object, variable), "the variable "+variable+" is not set", hint)
+			s.inCRD[t.Failures[len(t.Failures)-1]] = deploy.CRDKind.Matches(object)
 		}
 	}
 	if text == string(printed) {
