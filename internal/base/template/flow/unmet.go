@@ -76,6 +76,7 @@ func (s search) every(conditions []*Condition, wanted bool) *solution {
 			return nil
 		}
 		for _, r := range found.unmet {
+			// Key and Operand determine Test. Wanted cannot differ, because one of two opposite requirements is met.
 			isSameTest := func(other Requirement) bool { return other.Key == r.Key && other.Operand == r.Operand }
 			if !slices.ContainsFunc(joined.unmet, isSameTest) {
 				joined = &solution{append(slices.Clip(joined.unmet), r), joined.cost + s.cost(r)}
