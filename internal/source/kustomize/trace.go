@@ -39,7 +39,7 @@ func (b *build) baseOf(final placed.Value, from origin) (home string, base place
 	home, base = b.Folder, b.top.kustomization.StandsFor(nil)
 	consider := func(l *layer, candidates []placed.Value) {
 		for _, candidate := range candidates {
-			if score := likeness(candidate, final, len(candidates) > 1); score > best {
+			if score := likeness(candidate, final, isLost || len(candidates) > 1); score > best {
 				home = l.folder
 				base = candidate
 				best = score
