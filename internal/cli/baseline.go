@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"helm-validate/internal/base/spelling"
@@ -14,6 +13,7 @@ import (
 	"helm-validate/internal/config"
 	"helm-validate/internal/engine/ignore"
 	"helm-validate/internal/finding"
+	"helm-validate/internal/jobs"
 )
 
 // openBaseline reads the baseline, or prepares to record one. Only the helm validate command records a baseline: a
@@ -56,21 +56,22 @@ func similarBaseline(file string) string {
 
 // recordBaseline writes the baseline. It adds a note to the outcome, because a run that records a baseline always
 // passes.
-func (c *command) recordBaseline(s *config.Settings, reports []finding.Report, outcome *finding.Report) error {
-	checked := slices.Clone(s.Inputs)
-	for _, t := range c.tasks {
-		if t.Repository == nil {
-			checked = slices.Concat(checked, []string{t.Input.String()}, t.ValuesFiles())
-		}
+func (c *command) recordBaseline(s *config.Settings, ran []jobs.Job, reports []finding.Report,
+	outcome *finding.Report,
+) error {
+	covered := make([]ignore.Coverage, len(ran))
+	for i, job := range ran {
+		covered[i] = job.Coverage(c.tasks[job.Task])
+		covered[i].Report = reports[i]
 	}
-	count, kept, err := ignore.WriteBaseline(s.Baseline, reports, checked)
+	count, kept, err := ignore.WriteBaseline(s.Baseline, s.Inputs, covered)
 	if err != nil {
 		return fmt.Errorf("--baseline: %w", err)
 	}
 	wasAsked := s.UpdateBaseline && s.Origin("update-baseline") > config.FromFile
 	text := fmt.Sprintf("%s now records the current findings: %d", s.Baseline, count)
 	if kept > 0 {
-		text += fmt.Sprintf("; it keeps %d for files that were not checked", kept)
+		text += fmt.Sprintf("; it keeps %d that this run did not check", kept)
 	}
 	outcome.Notes = append(outcome.Notes, finding.Note{Text: text, Urgent: !wasAsked})
 	return nil

@@ -71,7 +71,7 @@ func (c *command) checkAndReport(s *config.Settings, recording bool) (int, error
 		return 0, errors.Join(err, c.publish(s, outcome, os.Stdout))
 	}
 	if err == nil && recording {
-		err = c.recordBaseline(s, reports, &outcome)
+		err = c.recordBaseline(s, list.Jobs, reports, &outcome)
 	}
 	if err != nil {
 		return 0, err

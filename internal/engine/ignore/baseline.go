@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strings"
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/textfile"
@@ -27,14 +25,22 @@ type Baseline struct {
 	Version int `json:"version"`
 	// Exact is set if each occurrence of a mistake has its own record. If it is false, one record covers all the
 	// findings that have the same cause.
-	Exact    bool     `json:"exact,omitempty"`
-	Findings []record `json:"findings"`
+	Exact    bool    `json:"exact,omitempty"`
+	Findings []entry `json:"findings"`
 
 	// folder is the folder of the baseline file. The files of the records are relative to it.
 	folder string
 	counts map[record]int
 	// recording is set while a new baseline is being written. All findings are then hidden.
 	recording bool
+}
+
+// An entry is a record as the file stores it.
+type entry struct {
+	record
+	// Inputs lists the inputs that have the finding. It only guides an update: an entry hides a finding of any input.
+	// Entries from earlier releases list none.
+	Inputs []Input `json:"inputs,omitempty"`
 }
 
 // A record describes one accepted finding.
@@ -52,9 +58,18 @@ var listIndex = regexp.MustCompile(`\[\d+\]`)
 
 func (b *Baseline) recordOf(f finding.Finding) record {
 	path := listIndex.ReplaceAllString(cmp.Or(f.Path, f.Value.Key), "[]")
-	file := relativeTo(b.folder, f.Location.File)
+	file := storedName(b.folder, f.Location.File)
 	return b.key(record{file, f.Rule, f.Severity, f.Resource.Kind, f.Resource.Name, path})
 }
+
+// urlParts matches the name of a file in a chart that was named by its URL. Its groups leave out the login and the
+// query.
+var urlParts = regexp.MustCompile(`^(\w+://?)(?:[^/]*@)?([^?]*)(?:\?[^/]*)?`)
+
+func withoutCredentials(name string) string { return urlParts.ReplaceAllString(name, "$1$2") }
+
+// storedName returns the name that a baseline in a folder has for a file.
+func storedName(folder, file string) string { return withoutCredentials(relativeTo(folder, file)) }
 
 // key returns the form in which a record is compared. If Exact is false, the baseline lists an unchecked kind only
 // under the first chart that had that kind, so the record's file and name are ignored.
@@ -80,8 +95,10 @@ func ReadBaseline(files fs.FS, file string) (*Baseline, error) {
 		return nil, fmt.Errorf("%s is a baseline of version %d, and this helm-validate reads version %d", file,
 			b.Version, baselineVersion)
 	}
-	for _, r := range b.Findings {
-		b.counts[b.key(r)]++
+	for i := range b.Findings {
+		e := &b.Findings[i]
+		e.File = withoutCredentials(e.File) // earlier releases stored them
+		b.counts[b.key(e.record)]++
 	}
 	return b, nil
 }
@@ -96,59 +113,6 @@ var baselineStart = regexp.MustCompile(
 
 // Recording returns a baseline that hides all findings, so that [WriteBaseline] can collect them from the reports.
 func Recording() *Baseline { return &Baseline{recording: true} }
-
-// WriteBaseline writes a baseline file with the findings that a [Recording] baseline hid. reports has one report per
-// job, and checked names the files and folders that the run covered. The existing records for all other files are
-// kept. found is the number of distinct mistakes in the reports, and kept the number of records that were kept.
-//
-// Records are sorted to keep diffs small. Every job may use every record, so a record is repeated only as often as a
-// single job needs it.
-func WriteBaseline(file string, reports []finding.Report, checked []string) (found, kept int, err error) {
-	b := &Baseline{
-		Version: baselineVersion, Exact: true, Findings: []record{}, folder: filepath.Dir(file),
-		counts: map[record]int{},
-	}
-	if previous, err := ReadBaseline(vfs.Host{}, file); err == nil { // the file may be new, or have a merge conflict
-		for _, r := range previous.Findings {
-			if !slices.ContainsFunc(checked, func(name string) bool { return b.isUnder(r, name) }) {
-				b.Findings = append(b.Findings, r)
-				b.counts[r]++
-				b.Exact = previous.Exact
-			}
-		}
-	}
-	kept = len(b.Findings)
-	mistakes := map[finding.Cause]bool{}
-	for _, report := range reports {
-		needed := map[record]int{}
-		for _, f := range report.Hidden {
-			if f.Visibility != finding.InBaseline {
-				continue
-			}
-			r := b.recordOf(f.WithoutRandomNames())
-			mistakes[f.Cause] = true
-			needed[r]++
-			if needed[r] > b.counts[r] {
-				b.counts[r] = needed[r]
-				b.Findings = append(b.Findings, r)
-			}
-		}
-	}
-	slices.SortFunc(b.Findings, func(x, y record) int { return cmp.Compare(fmt.Sprintln(x), fmt.Sprintln(y)) })
-	content, err := json.MarshalIndent(b, "", "  ")
-	if err != nil {
-		return 0, 0, err
-	}
-	return len(mistakes), kept, vfs.ReplaceFile(file, append(content, '\n'))
-}
-
-// isUnder reports whether a record's file is name itself, or is inside the folder or the remote chart called name.
-func (b *Baseline) isUnder(r record, name string) bool {
-	file, _ := filepath.Abs(filepath.Join(b.folder, r.File)) // without a working folder, Rel fails below
-	top, _ := filepath.Abs(name)
-	inner, err := filepath.Rel(top, file)
-	return err == nil && filepath.IsLocal(inner) || r.File == name || strings.HasPrefix(r.File, name+"/")
-}
 
 // Apply hides the findings of a job that are in the baseline. Each record hides one finding, so a further occurrence
 // of the same mistake is reported. A record may hold an object's name with a secret masked, so each finding is also
