@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -64,13 +65,16 @@ func (s source) kinds() ([]kind, error) {
 	return kinds, nil
 }
 
+// includeAction matches the template action with which a CRD that is written for a chart adds the chart's labels.
+var includeAction = regexp.MustCompile(`\{\{- include .*\}\}`)
+
 func readDefinitions(file string) ([]definition, error) {
 	content, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
 	var crds []definition
-	decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(content))
+	decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(includeAction.ReplaceAll(content, nil)))
 	for {
 		var crd definition
 		switch err := decoder.Decode(&crd); {
@@ -104,6 +108,7 @@ func (s source) versionsOf(crd definition) []kind {
 			k.state = "deprecated"
 		}
 		k.schema.dropStatus()
+		k.schema.makeNullableOptional()
 		if crd.Spec.Group == "notification.toolkit.fluxcd.io" {
 			k.schema.allowOperatorKinds()
 		}

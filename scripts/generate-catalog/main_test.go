@@ -17,6 +17,14 @@ func TestKeptKeywords(t *testing.T) {
 			`{"properties":{"description":{"type":"string","description":"d"}}}`,
 			`{"properties":{"description":{"type":"string"}}}`,
 		},
+		"a nullable field is not required": {
+			`{"required":["a","b","c"],"properties":{"a":{"nullable":true},"b":{}}}`,
+			`{"required":["b","c"],"properties":{"a":{"nullable":true},"b":{}}}`,
+		},
+		"a nullable field of a list item is not required": {
+			`{"properties":{"list":{"items":{"required":["a"],"properties":{"a":{"nullable":true}}}}}}`,
+			`{"properties":{"list":{"items":{"properties":{"a":{"nullable":true}}}}}}`,
+		},
 		"any status is accepted": {
 			`{"properties":{"status":{"type":"object","required":["a"],"properties":{"a":{"type":"string"}}}}}`,
 			`{"properties":{"status":{"type":"object","x-kubernetes-preserve-unknown-fields":true}}}`,
@@ -27,6 +35,7 @@ func TestKeptKeywords(t *testing.T) {
 			t.Fatal(err)
 		}
 		s.dropStatus()
+		s.makeNullableOptional()
 		if text, err := json.Marshal(s); err != nil || string(text) != test.kept {
 			t.Errorf("%s: got %s, %v; want %s", name, text, err, test.kept)
 		}

@@ -1,6 +1,10 @@
 package main
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+)
 
 // A schema has a field for each OpenAPI keyword that the catalog keeps. Decoding a CRD's schema into this type drops
 // descriptions and CEL rules.
@@ -50,6 +54,23 @@ func (s *schema) dropStatus() {
 	if status := s.Properties["status"]; status != nil {
 		*status = schema{Type: status.Type, Default: status.Default, PreserveUnknown: true}
 	}
+}
+
+// makeNullableOptional stops requiring the fields that may be null, at any depth. A server that decodes an object
+// into its Go type before it validates it fills in such fields, as OpenShift does for SecurityContextConstraints.
+func (s *schema) makeNullableOptional() {
+	s.Required = slices.DeleteFunc(s.Required, func(name string) bool {
+		return s.Properties[name] != nil && s.Properties[name].Nullable
+	})
+	for _, part := range s.parts() {
+		part.makeNullableOptional()
+	}
+}
+
+// parts returns the schemas of the fields, list items and map values that s describes.
+func (s *schema) parts() []*schema {
+	parts := slices.AppendSeq([]*schema{s.Items, s.AdditionalProperties}, maps.Values(s.Properties))
+	return slices.DeleteFunc(parts, func(part *schema) bool { return part == nil })
 }
 
 // allowOperatorKinds adds the Flux Operator's kinds to those that an Alert or a Receiver may name. The operator patches

@@ -46,14 +46,10 @@ func tabulate(kinds []kind) (kindRows, schemaRows []string, err error) {
 
 // share moves the long parts of a schema into the table, and replaces them with references.
 func (t schemaTable) share(s *schema) error {
-	if s == nil || s.Ref != "" {
+	if s.Ref != "" {
 		return nil
 	}
-	parts := []*schema{s.Items, s.AdditionalProperties}
-	for _, property := range s.Properties {
-		parts = append(parts, property)
-	}
-	for _, part := range parts {
+	for _, part := range s.parts() {
 		if err := t.share(part); err != nil {
 			return err
 		}

@@ -25,6 +25,7 @@ var projectOfImage = map[string]string{
 	"controlplaneio-fluxcd/flux-operator":     "Flux Operator",
 	"crossplane/crossplane":                   "Crossplane",
 	"external-secrets/external-secrets":       "External Secrets",
+	"grafana/grafana-operator":                "Grafana Operator",
 	"istio/pilot":                             "Istio",
 	"jetstack/cert-manager-controller":        "cert-manager",
 	"kedacore/keda":                           "KEDA",
@@ -32,7 +33,9 @@ var projectOfImage = map[string]string{
 	"kyverno/kyverno":                         "Kyverno",
 	"metallb/controller":                      "MetalLB",
 	"prometheus-operator/prometheus-operator": "prometheus-operator",
+	"rook/ceph":                               "Rook",
 	"velero/velero":                           "Velero",
+	"victoriametrics/operator":                "VictoriaMetrics Operator",
 }
 
 // projectOfChart maps a chart's name to the project that it installs. It has only the charts whose major and minor
@@ -44,11 +47,17 @@ var projectOfChart = map[string]string{
 	"external-secrets":         "External Secrets",
 	"flux-operator":            "Flux Operator",
 	"gateway-helm":             "Envoy Gateway",
+	"grafana-operator":         "Grafana Operator",
 	"istiod":                   "Istio",
 	"karpenter":                "Karpenter",
 	"keda":                     "KEDA",
 	"kueue":                    "Kueue",
+	"longhorn":                 "Longhorn",
+	"node-feature-discovery":   "Node Feature Discovery",
+	"rook-ceph":                "Rook",
 	"secrets-store-csi-driver": "Secrets Store CSI Driver",
+	"tailscale-operator":       "Tailscale",
+	"trust-manager":            "trust-manager",
 }
 
 var (

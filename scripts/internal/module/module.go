@@ -10,7 +10,7 @@ import (
 
 // toolchain is the Go version that downloads the modules. The go command refuses to download a module
 // that requires a newer Go than its own, even if nothing is compiled.
-const toolchain = "go1.27.3"
+const toolchain = "go1.27.4"
 
 // Download downloads a module, given as path@version, and returns its folder.
 func Download(module string) (string, error) {

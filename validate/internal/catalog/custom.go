@@ -76,8 +76,11 @@ func (c Custom) CompareRelease(other string) int {
 	return slices.Compare(ours.Components()[:2], theirs.Components()[:2])
 }
 
-// outdated lists the projects whose current release is known to be newer than the one in the catalog.
-var outdated = []string{"Argo Workflows", "External Secrets", "Kueue", "OpenShift API", "Secrets Store CSI Driver"}
+// outdated lists the projects whose current release is probably newer than the one in the catalog.
+var outdated = []string{
+	"Argo Workflows", "External Secrets", "Grafana Operator", "Kueue", "OpenShift API", "Rook",
+	"Secrets Store CSI Driver", "VictoriaMetrics Operator",
+}
 
 // MayLackFields reports whether the catalog's schema may lack fields that the cluster accepts, because the cluster
 // probably runs a newer release of the project. installed is that release, or "" if it is unknown.
