@@ -17,6 +17,8 @@ type content struct {
 	broken     bool
 	// isDecoded is set once the text has been decoded. pinned is set if the object must never be dropped.
 	isDecoded, pinned bool
+	// shared keeps the entry of a CRD in decodedCRDs alive.
+	shared *decodedCRD
 }
 
 // A Head identifies an object.

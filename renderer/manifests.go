@@ -94,11 +94,20 @@ func readPart(p textfile.Part) []*Document {
 	if canDecodeLater(p.Text) {
 		return []*Document{{Text: p.Text, Offset: p.Offset}}
 	}
+	if known := knownCRD(p.Text); known != nil {
+		d := &Document{Text: p.Text, Offset: p.Offset, content: content{pinned: true, shared: known}}
+		d.store(known.object, known.duplicates)
+		return []*Document{d}
+	}
 	value, duplicates, err := yamldoc.Read(p.Text)
 	if err == nil && value == nil {
 		return nil
 	}
-	return unwrap(p, nil, value, duplicates)
+	documents := unwrap(p, nil, value, duplicates)
+	if len(documents) == 1 && len(documents[0].item) == 0 && documents[0].IsCRD() {
+		documents[0].shared = shareCRD(documents[0])
+	}
+	return documents
 }
 
 // canDecodeLater reports whether a text is certainly one document that does not affect how others are read. That

@@ -14,6 +14,7 @@ import (
 	"helm.sh/helm/v3/pkg/strvals"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
+	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/once"
 	"helm-validate/internal/base/vfs"
 )
@@ -47,6 +48,9 @@ func (f ValueFlags) Layers() ([]Layer, error) {
 		content, err := f.read(name)
 		if err != nil {
 			return nil, err
+		}
+		if strings.Contains(name, "://") {
+			name = download.ShownURL(name)
 		}
 		layers = append(layers, Layer{name: name, content: content})
 	}

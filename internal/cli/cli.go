@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 	"k8s.io/klog/v2"
 
+	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/panics"
 	"helm-validate/internal/base/stderr"
 	"helm-validate/internal/base/vfs"
@@ -142,5 +143,5 @@ func (i invocation) printError(err error, failing bool) {
 			text += "; run with --debug for a stack trace"
 		}
 	}
-	fmt.Fprint(i.userOutput(failing), "helm-validate: "+report.Printable(text)+"\n"+stack)
+	fmt.Fprint(i.userOutput(failing), "helm-validate: "+report.Printable(download.WithShownURLs(text))+"\n"+stack)
 }

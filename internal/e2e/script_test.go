@@ -103,8 +103,8 @@ func status(ts *testscript.TestScript, _ bool, arguments []string) {
 	}
 }
 
-// await runs a program again and again, until it succeeds or, after "!", until it fails. A script calls it as: [!] await
-// PROGRAM [ARGUMENT...]
+// await runs a program again and again, until it succeeds or, after "!", until it fails. A script calls it as:
+// [!] await PROGRAM [ARGUMENT...]
 func await(ts *testscript.TestScript, negated bool, arguments []string) {
 	if !eventually(func() bool { return (ts.Exec(arguments[0], arguments[1:]...) != nil) == negated }) {
 		ts.Fatalf("gave up waiting")

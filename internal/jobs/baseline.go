@@ -7,7 +7,6 @@ import (
 
 	"helm-validate/internal/engine"
 	"helm-validate/internal/engine/ignore"
-	"helm-validate/internal/source/deploy"
 )
 
 // Coverage returns what a job checks, for an update of the baseline. t is the job's task. The caller adds the report.
@@ -30,7 +29,7 @@ func (j Job) Coverage(t Task) ignore.Coverage {
 	if _, err := os.Stat(in.Chart); err == nil {
 		c.Input.Path = in.Chart
 	} else {
-		c.Input.Remote = deploy.ShownURL(in.Chart)
+		c.Input.Remote = in.Chart
 	}
 	c.Input.Name = t.Settings.Operation.Release
 	for _, file := range append(slices.Clip(t.Settings.Values.Files), j.eachValuesFile()) {

@@ -265,7 +265,7 @@ func (l *lister) fetch(argument string, how source.Fetching) ([]engine.Input, er
 	how.Remote.Version = "" // --version is for the chart that is being checked
 	found, err := source.Find(argument, false)
 	for i := 0; i < len(found) && err == nil; i++ {
-		err = l.Files.Fetch(found[i], how)
+		err = l.Files.Fetch(&found[i], how)
 	}
 	return found, err
 }

@@ -42,7 +42,7 @@ func (s *Session) releaseTasks(argument string) (tasks []Task, _ error) {
 		}
 		t := Task{Input: engine.Input{Chart: release.Chart}, Settings: o.ForRelease(release), release: release}
 		t.Label = release.Label()
-		if err := s.Files.Fetch(t.Input, t.Settings.Fetching()); err != nil {
+		if err := s.Files.Fetch(&t.Input, t.Settings.Fetching()); err != nil {
 			return nil, err
 		}
 		tasks = append(tasks, t)

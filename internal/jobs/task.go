@@ -84,7 +84,7 @@ func (s *Session) Find(o *config.Settings, arguments []string) (tasks []Task, no
 			if t != nil {
 				t.Searched = searchedFolder(argument, in)
 				t.Input.Chart = cmp.Or(t.Input.Chart, t.Settings.Chart)
-				err = s.Files.Fetch(t.Input, t.Settings.Fetching())
+				err = s.Files.Fetch(&t.Input, t.Settings.Fetching())
 				tasks = append(tasks, *t)
 			}
 			if err != nil {

@@ -10,7 +10,6 @@ import (
 
 	"helm-validate/internal/base/download"
 	"helm-validate/internal/engine"
-	"helm-validate/internal/source/deploy"
 )
 
 // IsRemote reports whether an argument is a URL or a chart reference, and not a path.
@@ -43,12 +42,12 @@ func (w *Workspace) FetchCached(address string, how Fetching) (engine.Input, err
 
 // nameOf returns a unique name for a URL that is safe to show in a report.
 func (w *Workspace) nameOf(address string) string {
-	name := deploy.ShownURL(address)
+	name := download.ShownURL(address)
 	for n := 2; ; n++ {
 		if owner := w.urls.Get(name, func() string { return address }); owner == address {
 			return name
 		}
-		name = fmt.Sprintf("%s#%d", deploy.ShownURL(address), n)
+		name = fmt.Sprintf("%s#%d", download.ShownURL(address), n)
 	}
 }
 

@@ -3,9 +3,11 @@
 package source
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"helm-validate/internal/base/once"
@@ -50,8 +52,9 @@ type Fetching struct {
 	Helm int
 }
 
-// Fetch loads the parts of an input that are not on disk into the workspace: stdin, or a remote chart.
-func (w *Workspace) Fetch(in engine.Input, how Fetching) error {
+// Fetch loads the parts of an input that are not on disk into the workspace: stdin, or a remote chart. A chart's
+// URL may hold a password, so Fetch replaces it with a name that is safe to show.
+func (w *Workspace) Fetch(in *engine.Input, how Fetching) error {
 	if slices.Contains(in.Manifests, engine.Stdin) {
 		content, err := w.Stdin()
 		if err != nil {
@@ -67,8 +70,15 @@ func (w *Workspace) Fetch(in engine.Input, how Fetching) error {
 	case how.Remote.Repo == "" && !isRemote(in.Chart):
 		return notFound(in.Chart)
 	}
-	archive, err := w.downloads.Do(request{in.Chart, how.Remote}, func() ([]byte, error) {
-		return how.Remote.Download(in.Chart)
+	address := in.Chart
+	if strings.Contains(address, "://") {
+		in.Chart = w.nameOf(address)
+	}
+	if strings.HasPrefix(address, "oci://") && !strings.HasPrefix(address, in.Chart) {
+		return fmt.Errorf("%s: a registry's address cannot hold a login; use helm registry login", in.Chart)
+	}
+	archive, err := w.downloads.Do(request{address, how.Remote}, func() ([]byte, error) {
+		return how.Remote.Download(address)
 	})
 	w.Add(in.Chart, archive)
 	return err

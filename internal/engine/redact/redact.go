@@ -208,8 +208,8 @@ func (r *Redactor) traceSuspectNames(documents []*renderer.Document) []*renderer
 	return renderer.Trace(doubtful)
 }
 
-// AddSecretNames finds the parts of the names of traced documents that were made from secrets. It adds them to the texts
-// to search for, because any message may name an object.
+// AddSecretNames finds the parts of the names of traced documents that were made from secrets. It adds them to the
+// texts to search for, because any message may name an object.
 func (r *Redactor) AddSecretNames(documents []*renderer.Document) {
 	seen := map[*renderer.Document]bool{}
 	var texts []string

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"helm-validate/internal/applier"
+	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/source/deploy"
@@ -193,7 +194,7 @@ func (a *application) remote() {
 		return
 	} else if name == "" && tool != "helm" {
 		t.Fail(rule.UncheckedSource, a.source.Get("repoURL"),
-			t.Name+" was not checked: its files are in "+deploy.ShownURL(url), "")
+			t.Name+" was not checked: its files are in "+download.ShownURL(url), "")
 		return
 	}
 	chart := deploy.Chart{
@@ -205,7 +206,7 @@ func (a *application) remote() {
 		chart.Remote.URL, chart.Remote.Name = strings.TrimSuffix(url, "/"+last), last
 		if !strings.Contains(last, name) {
 			t.Note("Argo CD does not add the chart %s to %s; if that is not the chart's own address, remove oci://",
-				name, deploy.ShownURL(url))
+				name, download.ShownURL(url))
 		}
 	} else if !strings.Contains(url, "://") {
 		chart.Remote.URL = "oci://" + url

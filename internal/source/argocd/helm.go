@@ -15,6 +15,7 @@ import (
 	"helm.sh/helm/v3/pkg/strvals"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
@@ -189,7 +190,7 @@ func (a *application) hasValidRef(entry placed.Value, reference fileReference) b
 }
 
 func (a *application) unavailable(entry placed.Value, hint string) deploy.Layer {
-	message := deploy.ShownURL(entry.Text()) + " is not in this repository, so what it may set was not checked"
+	message := download.ShownURL(entry.Text()) + " is not in this repository, so what it may set was not checked"
 	a.target.Report(rule.UncheckedSource, entry, message, hint)
 	return deploy.Layer{Missing: true}
 }

@@ -12,6 +12,7 @@ import (
 	"helm.sh/helm/v3/pkg/getter"
 	"helm.sh/helm/v3/pkg/repo"
 
+	"helm-validate/internal/base/download"
 	"helm-validate/internal/source/deploy"
 )
 
@@ -49,7 +50,7 @@ func (s *Store) downloadListed(chart deploy.Remote) (Archive, error) {
 	}
 	listed, err := index.Get(chart.Name, chart.Version)
 	if err != nil || len(listed.URLs) == 0 {
-		return Archive{}, fmt.Errorf("%w: it is not in the index of %s", ErrUnusable, deploy.ShownURL(chart.URL))
+		return Archive{}, fmt.Errorf("%w: it is not in the index of %s", ErrUnusable, download.ShownURL(chart.URL))
 	}
 	chart.Version = listed.Version
 	return s.listed.Do(chart, func() (Archive, error) {

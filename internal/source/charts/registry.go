@@ -14,6 +14,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
 
+	"helm-validate/internal/base/download"
 	"helm-validate/internal/source/deploy"
 )
 
@@ -24,7 +25,7 @@ func (s *Store) pull(chart deploy.Remote) (Archive, error) {
 	settings := s.settings.forAnyHost()
 	settings.PlainHTTP = settings.PlainHTTP || chart.PlainHTTP
 	repository := strings.TrimPrefix(chart.URL, "oci://") + "/" + chart.Name
-	unpublished := fmt.Errorf("%w: %s has no such tag", ErrUnusable, deploy.ShownURL(chart.URL))
+	unpublished := fmt.Errorf("%w: %s has no such tag", ErrUnusable, download.ShownURL(chart.URL))
 	version := chart.Version
 	if isRange(chart) {
 		tags, err := settings.tags(repository)

@@ -83,10 +83,10 @@ func (s *Store) FetchFile(url string) (string, error) {
 	return s.fetched.Do([2]string{url}, func() (string, error) {
 		content, err := download.Cached(url)
 		if err != nil {
-			return "", errors.New(strings.ReplaceAll(err.Error(), url, deploy.ShownURL(url)))
+			return "", errors.New(strings.ReplaceAll(err.Error(), url, download.ShownURL(url)))
 		}
 		return fill(url, func(folder string) (string, error) {
-			name := filepath.Join(folder, filepath.Base(path.Base(deploy.ShownURL(url))))
+			name := filepath.Join(folder, filepath.Base(path.Base(download.ShownURL(url))))
 			return fmt.Sprintf("%x", sha256.Sum256(content)), os.WriteFile(name, content, 0o600)
 		})
 	})
@@ -131,7 +131,7 @@ func IsFetched(name string) bool {
 // cacheFolder returns the folder for one version of a source.
 func cacheFolder(url, version string) string {
 	sum := sha256.Sum256([]byte(url + "\n" + version))
-	name := notInName.ReplaceAllString(path.Base(deploy.SameURL(deploy.ShownURL(url))), "-")
+	name := notInName.ReplaceAllString(path.Base(deploy.SameURL(download.ShownURL(url))), "-")
 	return filepath.Join(cacheTop(), fmt.Sprintf("%.40s-%x", name, sum[:12]))
 }
 

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/Masterminds/semver/v3"
+	"helm-validate/internal/base/download"
 
-	"helm-validate/internal/source/deploy"
+	"github.com/Masterminds/semver/v3"
 )
 
 // A URL and a revision come from the repository that is checked, which may be a stranger's pull request. They must
@@ -105,7 +105,7 @@ func run(folder string, arguments []string) (string, error) {
 	output, err := command.Output()
 	if exit, ran := errors.AsType[*exec.ExitError](err); ran && len(exit.Stderr) > 0 {
 		reason, _, _ := strings.Cut(strings.TrimPrefix(string(exit.Stderr), "fatal: "), "\n")
-		return "", errors.New(anyURL.ReplaceAllStringFunc(reason, deploy.ShownURL))
+		return "", errors.New(anyURL.ReplaceAllStringFunc(reason, download.ShownURL))
 	}
 	return string(output), err
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"helm-validate/internal/base/download"
 	"helm-validate/internal/source/placed"
 )
 
@@ -61,7 +62,7 @@ func (r *Repository) OpenFile(url placed.Value) (string, error) {
 	m, err := r.download(GitSource{URL: url.Text(), At: url}, func() (string, error) {
 		return r.Sources.FetchFile(url.Text())
 	})
-	return path.Join(m.Top, path.Base(ShownURL(url.Text()))), err
+	return path.Join(m.Top, path.Base(download.ShownURL(url.Text()))), err
 }
 
 // checkoutOf returns the checkout that the user gave for a source. A checkout inside this repository needs no mount.

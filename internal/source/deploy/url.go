@@ -9,24 +9,16 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/source/placed"
 )
 
-var (
-	credentials = regexp.MustCompile(`^([\w+:.-]+://)?[^/]*@`)
-	gitURL      = regexp.MustCompile(`^(?:[\w+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+)?[:/]+(.*?)(?:\.git)?/*$`)
-)
+var gitURL = regexp.MustCompile(`^(?:[\w+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+)?[:/]+(.*?)(?:\.git)?/*$`)
 
 // SameURL normalizes a git URL, so that all URLs of one repository compare equal. It drops the host, which often
 // differs between HTTPS, SSH and in-cluster addresses.
 func SameURL(url string) string { return strings.ToLower(gitURL.ReplaceAllString(url, "$2")) }
-
-// ShownURL returns a URL without its credentials and query, which may hold a password or a token.
-func ShownURL(url string) string {
-	url, _, _ = strings.Cut(url, "?")
-	return credentials.ReplaceAllString(url, "$1")
-}
 
 // A GitSource is a repository that Flux or Argo CD is to read.
 type GitSource struct {
@@ -42,7 +34,7 @@ func (s GitSource) String() string {
 	if s.URL == "" || IsUnknown(s.URL) {
 		return "another repository"
 	}
-	return ShownURL(s.URL)
+	return download.ShownURL(s.URL)
 }
 
 // IsElsewhere reports whether the source is known to be another repository.

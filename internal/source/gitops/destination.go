@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/download"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/source/deploy"
@@ -52,7 +53,7 @@ func (p *Plan) AssignClusters(clientOf func(home string) (*cluster.Client, error
 		a.isRemote[client] = slices.ContainsFunc(units[client], func(u *Unit) bool { return u.isSentTo(client) })
 		for _, u := range units[client] {
 			if !a.Includes(u, client) {
-				shown := strings.ReplaceAll(deploy.ShownURL(u.target.Cluster()), deploy.Unknown, "***")
+				shown := strings.ReplaceAll(download.ShownURL(u.target.Cluster()), deploy.Unknown, "***")
 				others[cmp.Or(shown, "the controller's own cluster")] = true
 			}
 		}

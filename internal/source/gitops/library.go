@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/textfile"
@@ -132,7 +133,7 @@ func (l *library) resolveRemote(t *deploy.Target) *readyChart {
 		}
 		return nil
 	}
-	ready := &readyChart{name: deploy.ShownURL(chart.Remote.URL) + "/" + chart.Remote.Name + "@" + archive.Version}
+	ready := &readyChart{name: download.ShownURL(chart.Remote.URL) + "/" + chart.Remote.Name + "@" + archive.Version}
 	l.files.Add(ready.name, archive.Content)
 	l.downloaded[ready.name] = true
 	for _, layer := range expandGlobs(t.Release.Layers, archive.Content) {
@@ -185,10 +186,10 @@ func (l *library) get(t *deploy.Target, subject string, remote deploy.Remote, at
 	switch {
 	case errors.Is(err, charts.ErrNotDownloaded) && remote.CachedOnly:
 		t.Failf(rule.UncheckedSource, at, "%s was not checked: the chart %s is in %s, which is not contacted "+
-			"because a fetched repository names it", subject, name, deploy.ShownURL(remote.URL))
+			"because a fetched repository names it", subject, name, download.ShownURL(remote.URL))
 	case errors.Is(err, charts.ErrNotDownloaded):
 		t.Fail(rule.UncheckedChart, at, fmt.Sprintf("%s was not checked: the chart %s is in %s", subject, name,
-			deploy.ShownURL(remote.URL)), "--fetch-charts downloads it")
+			download.ShownURL(remote.URL)), "--fetch-charts downloads it")
 	case errors.Is(err, charts.ErrUnusable):
 		t.Failf(rule.InvalidBuild, at, "the chart %s %v", name, err)
 	case err != nil:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
@@ -20,7 +21,7 @@ func (l *loader) findChart(s *state, release placed.Value, hooks []placed.Value)
 	name := at.Text()
 	chart := deploy.Chart{At: at}
 	skip := func(reason string) (deploy.Chart, bool) {
-		l.warn(at, "the chart %s was not checked: it %s", deploy.ShownURL(name), reason)
+		l.warn(at, "the chart %s was not checked: it %s", download.ShownURL(name), reason)
 		return chart, false
 	}
 	isChanged := slices.ContainsFunc(hooks, func(hook placed.Value) bool {

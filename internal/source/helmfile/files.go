@@ -9,6 +9,7 @@ import (
 
 	"github.com/fluxcd/pkg/sourceignore"
 
+	"helm-validate/internal/base/download"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
 	"helm-validate/renderer"
@@ -42,7 +43,7 @@ func (l *loader) find(folder string, entry placed.Value, handler string) (files 
 		return files, true
 	}
 	if reason := l.whyUnavailable(folder, name); reason != "" {
-		l.warn(entry, "%s %s, so what it sets was not checked", deploy.ShownURL(name), reason)
+		l.warn(entry, "%s %s, so what it sets was not checked", download.ShownURL(name), reason)
 		return nil, false
 	}
 	if handler != "" && handler != "Error" {

@@ -149,7 +149,8 @@ func faultIn(kustomization placed.Value, field string, works func(placed.Value) 
 var (
 	// layerPrefix matches the context that each layer adds in front of an error from the layer below.
 	layerPrefix = regexp.MustCompile(`(?s)^.*(?:accumulation of path '[^']*'|` +
-		`couldn't make target for path '[^']*'|accumulating resources from '[^']*'|accumulating (?:resources|components)): `)
+		`couldn't make target for path '[^']*'|accumulating resources from '[^']*'|` +
+		`accumulating (?:resources|components)): `)
 	// configuration matches the configuration of a built-in plugin, which kustomize prints before the actual error.
 	configuration = regexp.MustCompile("(?s)^.*trouble configuring builtin \\w+ with config: `.*\n`: ")
 	// quotation matches from where kustomize starts to quote a patch, an object or a literal, which may be secret.

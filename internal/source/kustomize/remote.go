@@ -46,7 +46,7 @@ func (b *build) includeAll(l *layer, field string, above []string) {
 
 // localCopy returns the path at which a remote entry can be read. If there is none, the entry is left out.
 func (b *build) localCopy(entry placed.Value) (found string, isAvailable bool) {
-	shown := deploy.ShownURL(entry.Text())
+	shown := download.ShownURL(entry.Text())
 	source, inner := parseRemote(entry)
 	var mount deploy.Mount
 	var err error

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm-validate/internal/base/download"
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/source/deploy"
@@ -69,7 +70,7 @@ func (r valuesReader) file(entry placed.Value) deploy.Layer {
 		return deploy.Layer{InChart: entry.Becomes(inner)}
 	} else if isURL(entry.Text()) {
 		r.target.Failures = append(r.target.Failures, deploy.Failure(rule.UncheckedSource, entry,
-			deploy.ShownURL(entry.Text())+" is not in this repository, so what it may set was not checked", ""))
+			download.ShownURL(entry.Text())+" is not in this repository, so what it may set was not checked", ""))
 		return deploy.Layer{Missing: true}
 	}
 	file, exists := r.resolve(r.folder, entry.Text(), entry)
