@@ -153,20 +153,36 @@ func (t *tree) isRunByHand() bool { return t.form == builderEntry && !t.builder.
 // unknownPart matches a parameter of an ApplicationSet's template.
 var unknownPart = regexp.MustCompile(`\{\{.*?\}\}`)
 
-// guessedFolders returns a pattern for each path of an ApplicationSet that is only partly known, such as
-// one with the name of a cluster that only Argo CD knows. A root that matches is probably deployed.
+// guessedFolders returns patterns for the folders that are probably deployed, although no tree leads to them. They
+// come from the paths of ApplicationSets that are only partly known, such as one with the name of a cluster that only
+// Argo CD knows, and from the declarations in builds that have failed.
 func (d *discovery) guessedFolders() (patterns []string) {
 	for _, t := range d.trees {
-		for _, target := range t.Targets[1:] {
+		for _, target := range t.Targets {
+			if !target.Incomplete {
+				continue
+			}
 			for _, folder := range foldersIn(target.Declared.Get("spec", "template")) {
 				pattern := unknownPart.ReplaceAllString(folder, "*")
-				if target.Incomplete && pattern != folder && strings.Trim(pattern, "*/") != "" {
+				if pattern != folder && strings.Trim(pattern, "*/") != "" {
 					patterns = append(patterns, pattern)
 				}
+			}
+			if t.isCluster && len(target.Objects) == 0 {
+				patterns = append(patterns, d.foldersDeclaredIn(target.Files)...)
 			}
 		}
 	}
 	return patterns
+}
+
+func (d *discovery) foldersDeclaredIn(files []string) (folders []string) {
+	for _, file := range files {
+		for _, declaration := range d.declarationsIn(file) {
+			folders = append(folders, foldersIn(declaration)...)
+		}
+	}
+	return folders
 }
 
 func (t *tree) fits(pattern string) bool {

@@ -56,7 +56,7 @@ func Build(t *deploy.Target, request Request) {
 	b.inflate(b.top, "")
 	if b.lacksParts {
 		b.makePatchesOptional()
-		b.dropOrphanedGenerators()
+		b.dropOrphans()
 	}
 	batches := b.batches()
 	made := map[resid.ResId]bool{}

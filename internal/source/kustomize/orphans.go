@@ -11,16 +11,28 @@ import (
 
 // This file handles the entries of a kustomization that change an object which the build does not have.
 
-// dropOrphanedGenerators removes the generators that change an object from a skipped entry, such as a remote base. They
-// would fail the build, and its local objects would then go unchecked too.
-func (b *build) dropOrphanedGenerators() {
+// dropOrphans removes the generators and patches that change an object from a skipped entry, such as a remote base.
+// They would fail the build, and its local objects would then go unchecked too.
+func (b *build) dropOrphans() {
 	names := b.localNames()
+	mayBeLocal := func(kind, name string) bool {
+		// A base may add a prefix or a suffix to the name.
+		return slices.ContainsFunc(names[kind], func(local string) bool { return strings.Contains(name, local) })
+	}
 	for _, l := range b.layers {
 		for field, kind := range generatorKinds {
 			l.keep(field, func(generator placed.Value) bool {
-				// A base may add a prefix or a suffix to the name.
-				isPart := func(local string) bool { return strings.Contains(generator.Text("name"), local) }
-				return !changesExisting(generator) || slices.ContainsFunc(names[kind], isPart)
+				return !changesExisting(generator) || mayBeLocal(kind, generator.Text("name"))
+			})
+		}
+		for _, field := range []string{"patchesStrategicMerge", "patches"} {
+			l.keep(field, func(entry placed.Value) bool {
+				patches := b.patchesOf(l.folder, entry)
+				return entry.Get("target").Exists() || len(patches) == 0 ||
+					slices.ContainsFunc(patches, func(patch placed.Value) bool {
+						name := patch.Text("metadata", "name")
+						return name == "" || mayBeLocal(patch.Text("kind"), name)
+					})
 			})
 		}
 	}
@@ -45,6 +57,11 @@ func (b *build) localNames() map[string][]string {
 			for _, generator := range slices.DeleteFunc(l.kustomization.Items(field), changesExisting) {
 				names[kind] = append(names[kind], generator.Text("name"))
 			}
+		}
+	}
+	for _, chart := range b.inflations {
+		for _, object := range chart.objects {
+			names[object.Text("kind")] = append(names[object.Text("kind")], object.Text("metadata", "name"))
 		}
 	}
 	for _, list := range names {
