@@ -174,8 +174,8 @@ func (r *Release) runEngine(
 	if r.Options.Watch != nil {
 		defer r.Options.Watch()()
 	}
-	sources = r.withQuickKeys(r.withoutCopies(sources))
-	in := helmsdk.Input{Sources: sources, Values: values, Lookup: lookup, OmitFiles: !r.needsFiles(sources)}
+	in := helmsdk.Input{Values: values, Lookup: lookup, OmitFiles: !r.needsFiles(sources)}
+	in.Sources = r.withQuickFunctions(r.withoutCopies(sources))
 	if len(guarded) > 0 {
 		return r.runGuarded(guarded, in)
 	}

@@ -11,15 +11,15 @@ import (
 
 // This file has the shortcuts that [Options.CheckOnly] allows.
 
-// withQuickKeys returns the sources with faster key generation. Once a render has failed it returns them unchanged,
-// so that the error names the function that the template calls.
-func (r *Release) withQuickKeys(sources map[string]string) map[string]string {
+// withQuickFunctions returns the sources with faster key generation and copies. Once a render has failed it returns
+// them unchanged, so that the error names the function that the template calls.
+func (r *Release) withQuickFunctions(sources map[string]string) map[string]string {
 	if !r.Options.CheckOnly || r.hasFailed.Load() {
 		return sources
 	}
 	quick := make(map[string]string, len(sources))
 	for name, text := range sources {
-		quick[name] = stub.WithQuickKeys(text)
+		quick[name] = stub.WithQuickCopies(stub.WithQuickKeys(text))
 	}
 	return quick
 }

@@ -57,22 +57,24 @@ func repeating(call func([]reflect.Value) []reflect.Value) func([]reflect.Value)
 	}
 }
 
-func namesSlowFunction(text string) bool {
-	return slices.ContainsFunc(slowFunctions, func(name string) bool { return strings.Contains(text, name) })
-}
-
 // SlowCalls returns the position of each call of a slow function in a template.
-func SlowCalls(text string) (names []yamldoc.Span) {
-	if !namesSlowFunction(text) {
+func SlowCalls(text string) []yamldoc.Span { return callsOf(text, slowFunctions...) }
+
+// callsOf returns the position of each call of one of the functions in a template.
+func callsOf(text string, functions ...string) (names []yamldoc.Span) {
+	namesAny := func(text string) bool {
+		return slices.ContainsFunc(functions, func(name string) bool { return strings.Contains(text, name) })
+	}
+	if !namesAny(text) {
 		return nil
 	}
 	for _, action := range gotemplate.Action.FindAllStringIndex(text, -1) {
-		if !namesSlowFunction(text[action[0]:action[1]]) {
+		if !namesAny(text[action[0]:action[1]]) {
 			continue
 		}
 		for _, word := range ActionWord.FindAllStringIndex(text[action[0]:action[1]], -1) {
 			name := yamldoc.Span{Start: action[0] + word[0], End: action[0] + word[1]}
-			if slices.Contains(slowFunctions, text[name.Start:name.End]) {
+			if slices.Contains(functions, text[name.Start:name.End]) {
 				names = append(names, name)
 			}
 		}
