@@ -24,6 +24,9 @@ func (i invocation) publish(s *config.Settings, outcome finding.Report, screen *
 	if s.Checks.Plan && !s.Fixing() && outcome.Changes == nil {
 		outcome.Changes = []finding.Change{}
 	}
+	if !s.Verbose && !s.Strict && s.Since == "" { // with those, the user needs to see each warning that counts
+		outcome = report.CountMinor(outcome)
+	}
 	if !s.Verbose {
 		outcome = report.Fold(outcome)
 	}

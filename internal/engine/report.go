@@ -24,6 +24,9 @@ import (
 func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 	result.Failures = slices.Concat(result.Failures, r.failures, r.unknownRules(result.Release))
 	result.Problems = slices.DeleteFunc(slices.Clone(result.Problems), isAboutForeignFormat)
+	if r.Reviewer != nil {
+		markMinor(result.Problems, result.Documents)
+	}
 	report := finding.Report{Findings: r.findings(ctx, result), Resources: resourcesOf(result)}
 	r.explainMovedValues(report.Findings, result)
 	r.addPostRendered(&report)
@@ -81,17 +84,6 @@ func (r *run) findings(ctx context.Context, result judge.Result) []finding.Findi
 	findings = slices.DeleteFunc(findings, r.isForOtherValues)
 	r.blameReusedValues(ctx, result, findings)
 	return findings
-}
-
-// isAboutForeignFormat reports whether a problem is the server's warning about a format, such as int32, in a CRD
-// that was generated or comes from a dependency. The server ignores such a format, and the user cannot change it.
-func isAboutForeignFormat(p judge.Problem) bool {
-	isAboutFormat := func(warning string) bool { return strings.HasPrefix(warning, "unrecognized format ") }
-	if p.Rule != rule.ServerWarning || !slices.ContainsFunc(p.Evidence, isAboutFormat) {
-		return false
-	}
-	d := p.Document
-	return !d.Rendered() || inspect.InSubchart(d) || strings.Contains(d.Text, "controller-gen.kubebuilder.io/")
 }
 
 // inputFile returns the job's main file. Report formats that need a file for every finding use it for a finding that

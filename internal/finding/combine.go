@@ -123,6 +123,7 @@ func Merge(findings []Finding) []Finding {
 			resources = append(resources, f.Resources()...)
 			combinations = append(combinations, f.Combinations...)
 			kept.Inherited = kept.Inherited && f.Inherited
+			kept.Minor = kept.Minor && f.Minor
 			kept.Allowed = kept.Allowed && f.Allowed
 		}
 		kept.AlsoIn = distinct(resources, kept.Resource, Resource{})

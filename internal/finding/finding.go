@@ -61,6 +61,8 @@ type Finding struct {
 	RandomNames map[string]string `json:"-"`
 	// UnknownHelper marks a call of a helper that does not exist, which no value can fix.
 	UnknownHelper bool `json:"-"`
+	// Minor marks a warning from the API server that seldom needs an edit, about an object that a search found.
+	Minor bool `json:"-"`
 	// Inherited marks a finding that a subchart causes by itself, whatever the user's values are.
 	Inherited  bool       `json:"-"`
 	Visibility Visibility `json:"-"`

@@ -31,7 +31,7 @@ func Fold(report finding.Report) finding.Report {
 	var findings []finding.Finding
 	for _, group := range groupBy(report.Findings, keyOf) {
 		if keyOf(group[0]) == (likeness{}) || len(group) <= mostUnfolded {
-			findings = append(findings, group...)
+			findings = append(findings, explainGuesses(group)...)
 			continue
 		}
 		findings = append(findings, folded(group))
@@ -40,6 +40,20 @@ func Fold(report finding.Report) finding.Report {
 	slices.SortStableFunc(findings, finding.Compare)
 	report.Findings = findings
 	report.Notes = foldNotes(report.Notes)
+	return report
+}
+
+// CountMinor replaces the minor warnings of a report with a note that says how many there are.
+func CountMinor(report finding.Report) finding.Report {
+	kept := slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool {
+		return f.Minor && !f.IsError()
+	})
+	if count := len(report.Findings) - len(kept); count > 0 {
+		text := fmt.Sprintf("warnings from the API server that seldom need an edit: %d; --verbose shows them", count)
+		report.Notes = append(slices.Clip(report.Notes), finding.Note{Text: text})
+		report.Findings = kept
+		report.Summary.Warnings -= count
+	}
 	return report
 }
 
@@ -93,6 +107,16 @@ func likenessOf(f finding.Finding, isFrequent bool) likeness {
 	return likeness{rule: f.Rule, message: message}
 }
 
+// explainGuesses returns findings whose messages say first if a chart lacked its values, since that is what to act on.
+func explainGuesses(findings []finding.Finding) []finding.Finding {
+	for i, f := range findings {
+		if f.Doubt == finding.NeedsValues && f.Rule != rule.EmptyInput {
+			findings[i].Message = "the chart was not fully checked, since it lacks some values: " + f.Message
+		}
+	}
+	return findings
+}
+
 func folded(all []finding.Finding) finding.Finding {
 	first, more := all[0], len(all)-1
 	f := finding.Finding{
@@ -113,7 +137,7 @@ func folded(all []finding.Finding) finding.Finding {
 		f.Hint = "--fetch-charts downloads them, and --verbose lists them"
 	case f.Rule == rule.UncheckedSource:
 		f.Message = fmt.Sprintf("%s; %d more sources were not checked either", first.Message, more)
-		f.Hint = "--verbose lists them"
+		f.Hint = "--verbose lists them, and --fetch-sources clones those in other repositories"
 	case f.Rule == rule.Unchecked:
 		var kinds []string
 		for _, each := range all[:mostUnfolded] {

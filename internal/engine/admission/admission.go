@@ -37,6 +37,8 @@ type Details struct {
 	About string
 	// RefusesPods is set if the object is a workload whose pods will not be created.
 	RefusesPods bool
+	// IsTolerated is set if the namespace warns about the object, and expressly enforces a level that allows it.
+	IsTolerated bool
 	// Remedy, if not nil, holds the fields that the user could add to resolve the objection.
 	Remedy *Remedy
 }

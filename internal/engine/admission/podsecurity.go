@@ -100,6 +100,7 @@ func (r *review) checkPodSecurity(pod subject) {
 	if admitted && levels.Warn != levels.Enforce {
 		report(levels.Warn, Request, where+" warns about", func(o Objection) {
 			o.Warning = true
+			o.IsTolerated = namespace.Labels[api.EnforceLevelLabel] != ""
 			r.refuse(pod, o)
 		})
 	}

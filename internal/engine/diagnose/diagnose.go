@@ -115,7 +115,7 @@ func (d *diagnosis) explain(lp *locatedProblem) explanation {
 func (d *diagnosis) describe(lp *locatedProblem, e explanation) finding.Finding {
 	f := finding.Finding{
 		Severity: severity(lp.Warning), Rule: lp.Rule, Message: cmp.Or(e.message, lp.Message), Hint: e.hint,
-		Resource: d.Resource(lp.Document), Path: lp.Path.String(),
+		Resource: d.Resource(lp.Document), Path: lp.Path.String(), Minor: lp.Minor,
 	}
 	if e.message != "" && lp.RefusedAsOf != "" {
 		f.Message += " (as of " + lp.RefusedAsOf + ")"

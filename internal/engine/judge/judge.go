@@ -29,6 +29,8 @@ type Problem struct {
 	// Remote is set if the problem depends on something that a Checker does not know, such as the answer to a dry run.
 	// Checking an edited document then cannot show whether the problem is gone.
 	Remote bool
+	// Minor is set for a warning from the server that seldom needs an edit.
+	Minor bool
 	// Details is set if the problem comes from admission control.
 	admission.Details
 }

@@ -3,6 +3,7 @@ package valueuse
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -104,7 +105,7 @@ func (u usage) unusedUnder(at renderer.Path, value any, mentions []*flow.Key) (u
 		case child == nil && !u.ofChart, readWhole, step.InList && len(inner) == 0:
 		case len(inner) > 0 || slices.ContainsFunc(u.byHelm, key.Overlaps):
 			unread = append(unread, u.unusedUnder(key, child, inner)...)
-		case len(mentions) > 0 && !u.hasAnchor(key) && !u.isQuoted(key):
+		case len(mentions) > 0 && !u.hasAnchor(key) && !u.isQuoted(key) && !u.repeatsDefaults(key, child):
 			unread = append(unread, u.explain(key, child, mentions))
 		}
 	}
@@ -162,6 +163,21 @@ func (u usage) defaultOf(key renderer.Path) (value any, found bool) {
 		}
 	}
 	return value, found
+}
+
+// repeatsDefaults reports whether the user's value for a key changes nothing in the chart's own values.yaml. It then
+// does not matter that no template reads it.
+func (u usage) repeatsDefaults(key renderer.Path, value any) bool {
+	declared, isDeclared := u.defaultOf(key)
+	if u.ofChart || !isDeclared {
+		return false
+	}
+	for inner, part := range fieldpath.Walk(value) {
+		if _, isMap := part.(map[string]any); !isMap && !reflect.DeepEqual(inner.At(declared), part) {
+			return false
+		}
+	}
+	return true
 }
 
 // isTooGeneral reports whether a mention must not count as reading a key. Some helpers, such as those for

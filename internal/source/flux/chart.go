@@ -86,7 +86,7 @@ func (c *cluster) artifactOf(spec placed.Value) deploy.Remote {
 
 func (c *cluster) failMissingSource(t *deploy.Target, source deploy.Reference, at placed.Value) {
 	t.Fail(rule.UncheckedSource, at,
-		fmt.Sprintf("%s was not checked: nothing in the repository makes the %s", t.Name, source), c.Suggest(source))
+		fmt.Sprintf("%s was not checked: no manifest in the repository makes the %s", t.Name, source), c.Suggest(source))
 }
 
 // chartOf is findChart for the spec of a HelmChart, whether inline or a separate object.

@@ -30,7 +30,7 @@ func (c *cluster) input(t *deploy.Target, entry placed.Value) placed.Value {
 		t.Note("the Secrets that are made in the cluster were not read, and what they may set was not checked")
 	default:
 		t.Fail(rule.MissingInput, entry.Get("name"),
-			fmt.Sprintf("nothing in the repository makes the %s, so what it may set was not checked", reference),
+			fmt.Sprintf("no manifest in the repository makes the %s, so what it may set was not checked", reference),
 			cmp.Or(c.Suggest(reference), "Flux fails unless the cluster has it"))
 	}
 	return object

@@ -138,7 +138,7 @@ func (s substitution) applyTo(object placed.Value) placed.Value {
 	if !s.isOpen {
 		for _, variable := range unset {
 			hint := cmp.Or(deploy.Suggest(variable, slices.Collect(maps.Keys(s.variables))),
-				"write $${"+variable+"} to keep it as literal text")
+				"set it, give it a default as in ${"+variable+":=}, or write $${"+variable+"} to keep the text")
 			t.Fail(rule.UnsetVariable, useOf(object, variable), "the variable "+variable+" is not set", hint)
 			s.inCRD[t.Failures[len(t.Failures)-1]] = deploy.CRDKind.Matches(object)
 		}

@@ -112,6 +112,9 @@ func (d *discovery) addUnits() {
 			if selected == nothing || isPartial && d.isFile || isRootChart {
 				continue // the named file and a root chart are checked as plan inputs
 			}
+			if t.missesChart(target) && d.applied.files[target.Folder] {
+				continue // the chart is checked with better values than the guessed ones
+			}
 			if isPartial {
 				target.Objects = slices.DeleteFunc(target.Objects, func(object placed.Value) bool {
 					return !d.concerns(d.Path(object.File))
