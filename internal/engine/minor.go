@@ -29,13 +29,22 @@ func isAboutForeignFormat(p judge.Problem) bool {
 
 // markMinor sets [judge.Problem.Minor] on the warnings about what works as it is: a pod that its namespace expressly
 // allows, a dot in a workload's name, and two containers that share a port name which no Service selects.
+// A port that repeats both a name and a number gets two warnings, and the one about the number is minor too.
 func markMinor(problems []judge.Problem, documents []*renderer.Document) {
 	targetPorts := sync.OnceValue(func() []string { return targetPortsOf(documents) })
+	isSelected := func(port judge.Problem) bool {
+		name := fieldpath.As[string](port.Path.At(port.Document.Object()), "name")
+		return name == "" || slices.Contains(targetPorts(), name)
+	}
 	for i, p := range problems {
-		if serverSays(p, "duplicate port name") {
-			name := fieldpath.As[string](p.Path.At(p.Document.Object()), "name")
-			problems[i].Minor = name != "" && !slices.Contains(targetPorts(), name)
-		} else {
+		switch {
+		case serverSays(p, "duplicate port name"):
+			problems[i].Minor = !isSelected(p)
+		case serverSays(p, "duplicate port definition"):
+			problems[i].Minor = slices.ContainsFunc(problems, func(other judge.Problem) bool {
+				return other.Document == p.Document && slices.Equal(other.Path, p.Path.Parent()) && isSelected(other)
+			})
+		default:
 			problems[i].Minor = p.IsTolerated || serverSays(p, "a DNS label is recommended: [must not contain dots]")
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/crdspec"
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/vfs"
@@ -72,6 +73,8 @@ type lister struct {
 	siblings []engine.Sibling
 	// releases are those of the projects, such as cert-manager, that the charts among the inputs install.
 	releases deploy.ReleaseSet
+	// dependencies holds the names of the charts that those charts depend on.
+	dependencies map[string]bool
 	// matched records whether each pattern of --each-values has matched a file for any input.
 	matched map[string]bool
 }
@@ -86,7 +89,7 @@ func (s *Session) List(tasks ...Task) (List, error) {
 }
 
 func (s *Session) listAll(tasks []Task) (List, error) {
-	l := &lister{Session: s, matched: map[string]bool{}}
+	l := &lister{Session: s, matched: map[string]bool{}, dependencies: map[string]bool{}}
 	if err := l.collectCRDs(tasks); err != nil {
 		return List{}, err
 	}
@@ -131,9 +134,7 @@ func (l *lister) collectCRDs(tasks []Task) error {
 		case len(t.Input.Manifests) == 0 && len(tasks) > 1:
 			values, _ := l.layers(t.Settings.Values) // the chart's own job reports an error
 			l.siblings = append(l.siblings, engine.NewSibling(t.Input.Chart, values))
-			text, _ := vfs.ReadFile(l.Files, filepath.Join(t.Input.Chart, "Chart.yaml"), vfs.MaxManifests)
-			metadata, _, _ := yamldoc.Read(string(text))
-			l.releases.AddChart(metadata)
+			l.collectDependencies(t.Input.Chart)
 		case !t.Settings.Operation.InPostRenderer: // a post-renderer has no other input to give CRDs to
 			crds, err := l.Env.Cache.CRDs(l.Files, t.Input)
 			if err != nil {
@@ -144,6 +145,18 @@ func (l *lister) collectCRDs(tasks []Task) error {
 	}
 	l.crds = crdspec.Distinct(l.crds)
 	return nil
+}
+
+func (l *lister) collectDependencies(chart string) {
+	// The chart's own job reports a Chart.yaml that cannot be read.
+	text, _ := vfs.ReadFile(l.Files, filepath.Join(chart, "Chart.yaml"), vfs.MaxManifests)
+	metadata, _, _ := yamldoc.Read(string(text))
+	l.releases.AddChart(metadata)
+	for _, dependency := range fieldpath.As[[]any](metadata, "dependencies") {
+		if name := fieldpath.As[string](dependency, "name"); name != filepath.Base(chart) { // else it wraps a namesake
+			l.dependencies[name] = true
+		}
+	}
 }
 
 func (l *lister) jobsOf(t Task) ([]Job, error) {
@@ -166,6 +179,7 @@ func (l *lister) inputJobs(t Task) (jobs []Job, err error) {
 		return nil, err
 	}
 	base.Label = t.Label
+	t.isDependency = l.dependencies[filepath.Base(t.Input.Chart)]
 	variants, err := l.forEachValues(base, t.Settings)
 	if err != nil {
 		return nil, err

@@ -59,6 +59,7 @@ func (s *Session) adjustFound(t Task, job engine.Job) engine.Job {
 	}
 	if isChart {
 		chart := searched.Chart{HasValues: len(job.Values) > 0, HasName: o.Operation.Release != ""}
+		chart.IsDependency = t.isDependency
 		reviewers = append(reviewers, chart)
 	} else {
 		reviewers = append(reviewers, searched.Manifests{AreLoose: true})

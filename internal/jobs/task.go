@@ -33,6 +33,8 @@ type Task struct {
 
 	// isUnchanged is set if --since skips the input, which then only supplies CRDs to the others.
 	isUnchanged bool
+	// isDependency is set for a chart that the chart of another task lists under dependencies.
+	isDependency bool
 }
 
 func (t Task) folder() string {

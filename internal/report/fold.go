@@ -30,7 +30,7 @@ func Fold(report finding.Report) finding.Report {
 	keyOf := func(f finding.Finding) likeness { return likenessOf(f, counts[byAdvice(f)] > mostOfRuleUnfolded) }
 	var findings []finding.Finding
 	for _, group := range groupBy(report.Findings, keyOf) {
-		if keyOf(group[0]) == (likeness{}) || len(group) <= mostUnfolded {
+		if keyOf(group[0]) == (likeness{}) || len(group) <= mostUnfolded && !isOneGap(group) {
 			findings = append(findings, explainGuesses(group)...)
 			continue
 		}
@@ -107,6 +107,12 @@ func likenessOf(f finding.Finding, isFrequent bool) likeness {
 	return likeness{rule: f.Rule, message: message}
 }
 
+// isOneGap reports whether several warnings say of one line that something was not checked.
+func isOneGap(group []finding.Finding) bool {
+	return len(group) > 1 && group[0].Rule == rule.UncheckedSource &&
+		!slices.ContainsFunc(group, func(f finding.Finding) bool { return f.Location != group[0].Location })
+}
+
 // explainGuesses returns findings whose messages say first if a chart lacked its values, since that is what to act on.
 func explainGuesses(findings []finding.Finding) []finding.Finding {
 	for i, f := range findings {
@@ -137,7 +143,7 @@ func folded(all []finding.Finding) finding.Finding {
 		f.Hint = "--fetch-charts downloads them, and --verbose lists them"
 	case f.Rule == rule.UncheckedSource:
 		f.Message = fmt.Sprintf("%s; %d more sources were not checked either", first.Message, more)
-		f.Hint = "--verbose lists them, and --fetch-sources clones those in other repositories"
+		f.Hint = strings.TrimPrefix(first.Hint+"; --verbose lists them, each with its remedy", "; ")
 	case f.Rule == rule.Unchecked:
 		var kinds []string
 		for _, each := range all[:mostUnfolded] {

@@ -29,9 +29,13 @@ func (c *cluster) input(t *deploy.Target, entry placed.Value) placed.Value {
 	case deploy.IsUnknown(reference.Name), c.isMadeInCluster(t, reference):
 		t.Note("the Secrets that are made in the cluster were not read, and what they may set was not checked")
 	default:
+		hint := "Flux fails unless the cluster has it"
+		if reference.Kind == "ConfigMap" {
+			hint += "; to check with its values, keep a copy of it in a file that nothing applies"
+		}
 		t.Fail(rule.MissingInput, entry.Get("name"),
 			fmt.Sprintf("no manifest in the repository makes the %s, so what it may set was not checked", reference),
-			cmp.Or(c.Suggest(reference), "Flux fails unless the cluster has it"))
+			cmp.Or(c.Suggest(reference), hint))
 	}
 	return object
 }

@@ -17,11 +17,16 @@ import (
 type Chart struct {
 	// HasValues and HasName are set if the user gave values, or a release name.
 	HasValues, HasName bool
+	// IsDependency is set if another chart of the run lists this one under dependencies.
+	IsDependency bool
 }
 
 // Review implements [engine.Reviewer]. An error stays if no values and no release name could fix it.
 func (c Chart) Review(findings []finding.Finding) []finding.Finding {
 	findings = slices.DeleteFunc(findings, isHarmlessRepeat)
+	findings = slices.DeleteFunc(findings, func(f finding.Finding) bool {
+		return c.IsDependency && (f.Rule == rule.LargeRelease || f.Rule == rule.EmptyInput) // it is no release itself
+	})
 	for i := range findings {
 		switch f := &findings[i]; {
 		case !c.HasName && f.Severity == finding.Error && isLongByDefaultName(f):
