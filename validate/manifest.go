@@ -162,7 +162,8 @@ func (m manifest) describe(path Path) string {
 	return "a " + noun
 }
 
-// shortPath formats the last two keys of a path, as in ports[0].name.
+// shortPath formats the last two keys of a path, as in ports[0].name. It adds a key if the result would look like a
+// field at the top of the object, other than in a pod template.
 func shortPath(path Path) string {
 	if len(path) == 0 {
 		return "object"
@@ -170,7 +171,8 @@ func shortPath(path Path) string {
 	keys := 0
 	for i := len(path) - 1; i > 0; i-- {
 		if !path[i].InList {
-			if keys++; keys == 2 {
+			looksLikeTop := path[i].Key == "spec" && !strings.HasSuffix(strings.ToLower(path[i-1].Key), "template")
+			if keys++; keys > 2 || keys == 2 && (!looksLikeTop || path[i-1].InList) {
 				return path[i:].String()
 			}
 		}

@@ -119,7 +119,11 @@ func (v *Validator) Member(object map[string]any, circumstances Circumstances) M
 const longestName = 253
 
 // passiveKinds are the common custom kinds that only configure something. Their controllers create nothing.
-var passiveKinds = []string{"ServiceMonitor", "PodMonitor", "PrometheusRule", "HTTPRoute", "GRPCRoute"}
+var passiveKinds = []string{
+	"ServiceMonitor", "PodMonitor", "PrometheusRule", "GrafanaDashboard", "VerticalPodAutoscaler",
+	"HTTPRoute", "GRPCRoute", "TCPRoute", "TLSRoute", "UDPRoute", "ReferenceGrant",
+	"IngressRoute", "Middleware", "VirtualService", "DestinationRule", "CiliumNetworkPolicy",
+}
 
 func (r *resource) hasOperator() bool {
 	isCustom := r.api.Lifecycle().Introduced == 0 && !catalog.BuiltinGroup(r.id.Group)

@@ -264,7 +264,9 @@ func (l lookup) nearName() (p Problem, found bool) {
 	}
 	candidates := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		isUsed := l.need != forHostName && l.used[referent.NewID(l.to.Kind, l.to.Namespace, name)]
-		return isUsed || !differInPrefix(l.to.Name, name, release)
+		// Secrets often come from elsewhere under a name such as shop-tls, so for them a longer name is no evidence.
+		hasOtherEnd := l.to.Kind != referent.Secret && l.to.Kind != referent.Service && differInLastWord(l.to.Name, name)
+		return isUsed || !differInPrefix(l.to.Name, name, release) && !hasOtherEnd
 	})
 	if candidates = slices.Compact(candidates); len(candidates) != 1 {
 		return p, false
@@ -296,6 +298,12 @@ func (p Problem) suggestAt(line int, word string, certain bool) Problem {
 		return p.withHint(p.suggest(word, false).Hint)
 	}
 	return p.suggest(word, certain)
+}
+
+// differInLastWord reports whether one name is the other with a word added, as in shop-data and shop-data-pvc.
+func differInLastWord(a, b string) bool {
+	withoutLast := func(name string) string { return name[:max(strings.LastIndex(name, "-"), 0)] }
+	return withoutLast(a) == b || withoutLast(b) == a
 }
 
 // differInPrefix reports whether two names have the same ending, and look like the same name built by two different

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -53,6 +54,12 @@ var decidedByType = regexp.MustCompile(`may only be set|may only be used|must be
 
 var quotedChoice = regexp.MustCompile(`["']([\w./-]+)["']`)
 
+// An error in a CEL expression starts with its line and column, and ends with a copy of that line.
+var (
+	celPlace   = regexp.MustCompile(`ERROR: <input>:(\d+):\d+: `)
+	celExcerpt = regexp.MustCompile(`(?s)\s\| .*?\| \.*\^`)
+)
+
 // explainError converts one server error to a problem at the given field.
 func (m manifest) explainError(err *field.Error, path Path) Problem {
 	reason := plainReason(err)
@@ -77,6 +84,13 @@ func (m manifest) explainError(err *field.Error, path Path) Problem {
 	}
 	if value == nil && isZero(badValue(err)) {
 		return m.missing(path, reason)
+	}
+	if place := celPlace.FindStringSubmatch(err.Detail); place != nil {
+		p := m.invalid(path, celExcerpt.ReplaceAllString(celPlace.ReplaceAllString(reason, ""), ""))
+		if strings.Contains(strings.TrimSpace(fieldpath.As[string](value)), "\n") {
+			p.Line, _ = strconv.Atoi(place[1])
+		}
+		return p
 	}
 	p := m.invalid(path, reason)
 	listsChoices := err.Type == field.ErrorTypeNotSupported || strings.HasPrefix(reason, "must be")

@@ -15,6 +15,7 @@ import (
 // onlyNew hides the findings of a job that its earlier version has too.
 func (s *Session) onlyNew(ctx context.Context, job Job, report finding.Report) finding.Report {
 	if job.isUntracked {
+		report.Findings = slices.DeleteFunc(report.Findings, s.isOldAndHarmless)
 		return s.withInstallErrors(ctx, job, report)
 	} else if !job.hasNewRules && !slices.ContainsFunc(report.Findings, canBeHidden) {
 		return report
@@ -49,6 +50,12 @@ func (s *Session) onlyNew(ctx context.Context, job Job, report finding.Report) f
 	return report
 }
 
+// isOldAndHarmless reports whether a finding counts only if it is new, and is in a file that has not changed. It is for
+// a job that has no earlier version to compare with.
+func (s *Session) isOldAndHarmless(f finding.Finding) bool {
+	return rule.Has(f.Rule, rule.OnlyIfNew) && (!s.since.Tracks(f.Location.File) || !s.since.Changed(f.Location.File))
+}
+
 // canBeHidden reports whether --since may hide a finding that is not new. It is false for a warning that something was
 // not checked, since the change may be in that part.
 func canBeHidden(f finding.Finding) bool {
@@ -58,6 +65,9 @@ func canBeHidden(f finding.Finding) bool {
 // addExisting adds to a report a finding that the earlier revision has too. The finding is only counted, unless it
 // stops the chart from rendering and so may hide a new mistake. It is then shown as a warning.
 func (s *Session) addExisting(report *finding.Report, f finding.Finding) {
+	if rule.Has(f.Rule, rule.OnlyIfNew) {
+		return
+	}
 	wasError := f.Severity == finding.Error || f.Doubt != finding.NoDoubt
 	if wasError && (len(report.Resources) == 0 || rule.Has(f.Rule, rule.StopsTemplate)) {
 		reason := "it fails at " + s.since.reference + " too, which keeps the change from being checked"
@@ -102,17 +112,17 @@ func (s *Session) isInUpdatedDependency(job Job, f finding.Finding) bool {
 }
 
 // matchExisting reports for each finding whether it is among the earlier ones. Lines shift and files move, so findings
-// are compared by their text. Each earlier finding matches at most one current finding, preferably one whose source
-// line has the same text.
+// are compared by their text. Each earlier finding matches at most one current finding, and the closest matches come
+// first.
 func matchExisting(findings, earlier []finding.Finding) []bool {
 	isExisting, isTaken := make([]bool, len(findings)), make([]bool, len(earlier))
-	for _, withLine := range []bool{true, false} {
+	for _, keyOf := range []func(finding.Finding) string{withSourceLine, withResource, withoutResource} {
 		byKey := map[string][]int{}
 		for n, f := range earlier {
-			byKey[identify(f, withLine)] = append(byKey[identify(f, withLine)], n)
+			byKey[keyOf(f)] = append(byKey[keyOf(f)], n)
 		}
 		for i, f := range findings {
-			for _, n := range byKey[identify(f, withLine)] {
+			for _, n := range byKey[keyOf(f)] {
 				if !isExisting[i] && !isTaken[n] && !affectsMore(f, earlier[n]) {
 					isExisting[i], isTaken[n] = true, true
 				}
@@ -125,21 +135,32 @@ func matchExisting(findings, earlier []finding.Finding) []bool {
 // volatileParts matches what changes in a message when a file is edited or moved: indexes, lines and folders.
 var volatileParts = regexp.MustCompile(`\[\d+\]|\bline \d+|(\.\w+):\d+(:\d+)?|[\w./-]*/([\w.-]+\.(ya?ml|tpl|json))`)
 
-func identify(f finding.Finding, withLine bool) string {
+func withSourceLine(f finding.Finding) string {
+	if lines := f.Snippet.Lines; len(lines) > 0 {
+		return withResource(f) + strings.TrimSpace(lines[len(lines)-1])
+	}
+	return withResource(f)
+}
+
+func withResource(f finding.Finding) string {
 	f = f.WithoutRandomNames()
 	key := volatileParts.ReplaceAllString(fmt.Sprintln(f.Severity, f.Rule, f.Path, f.Value.Key, f.Message), "$1$3")
-	key += f.Resource.String()
-	if lines := f.Snippet.Lines; withLine && len(lines) > 0 {
-		key += strings.TrimSpace(lines[len(lines)-1])
-	}
-	return key
+	return key + f.Resource.String()
+}
+
+// withoutResource identifies a mistake that several resources have, whichever of them its message names. That can
+// change, because an edit may remove the first of them.
+func withoutResource(f finding.Finding) string {
+	f.Message = strings.Replace(f.Message, f.Resource.String(), "", 1)
+	f.Path, f.Resource = path.Ext(f.Path), finding.Resource{}
+	return withResource(f)
 }
 
 // affectsMore reports whether a mistake has spread to a resource that did not have it before.
 func affectsMore(f, earlier finding.Finding) bool {
 	isNew := func(resource finding.Resource) bool {
 		_, isRandom := f.RandomNames[resource.Name]
-		return !isRandom && !slices.Contains(earlier.AlsoIn, resource)
+		return !isRandom && !slices.Contains(earlier.Resources(), resource)
 	}
-	return slices.ContainsFunc(f.AlsoIn, isNew)
+	return slices.ContainsFunc(f.AlsoIn, isNew) || f.Resource.String() != earlier.Resource.String() && isNew(f.Resource)
 }

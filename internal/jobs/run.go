@@ -32,6 +32,8 @@ func (s *Session) Run(ctx context.Context, jobs []Job) ([]finding.Report, error)
 			s.Env.Progress(fmt.Sprintf("%s (%d of %d)", name, started.Add(1), len(jobs)))
 			if reports[i], err = s.check(ctx, jobs[i]); err == nil && jobs[i].Before != nil {
 				reports[i] = s.onlyNew(ctx, withoutPlan(jobs[i]), reports[i])
+			} else if s.since != nil {
+				reports[i].Findings = slices.DeleteFunc(reports[i].Findings, s.isOldAndHarmless)
 			}
 			if err == nil && jobs[i].Checks.Plan && jobs[i].Before != nil && jobs[i].Previous == nil {
 				err = s.planIncomplete(ctx, jobs[i], &reports[i])

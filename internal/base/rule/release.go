@@ -64,5 +64,5 @@ var (
 	EmbeddedSyntax = define("embedded-syntax", Warning,
 		"A YAML or JSON file that a template printed into a ConfigMap does not parse.")
 	UnknownDependency = define("unknown-dependency", Warning,
-		"A Flux object's `dependsOn` has a typo in the name of another object.", NotFixedByValues, BeforeObjects)
+		"A Flux object's `dependsOn` or a helmfile's `needs` has a wrong name.", NotFixedByValues, BeforeObjects)
 )

@@ -15,4 +15,7 @@ var (
 		NotFixedByValues, BeforeObjects)
 	UnsetVariable = define("unset-variable", Warning,
 		"Flux substitutes a variable that has no value and no default.", BeforeObjects)
+	UnmatchedName = define("unmatched-name", Warning,
+		"After a change, a patch, an image override, a dependency, a source or a variable matches nothing.",
+		OnlyIfNew, NotFixedByValues, BeforeObjects)
 )

@@ -58,6 +58,9 @@ const (
 	// DroppedByHelm rules concern a part of a manifest that can be silently lost while Helm succeeds, such as a
 	// duplicate key or an unknown field.
 	DroppedByHelm
+	// OnlyIfNew rules describe what is often deliberate or harmless in an existing file, and seldom in an edit. They
+	// are reported only with --since.
+	OnlyIfNew
 )
 
 // byID holds every rule that has been defined.

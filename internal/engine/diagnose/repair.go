@@ -2,9 +2,13 @@ package diagnose
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/engine/meaning"
 	"helm-validate/internal/inspect"
@@ -85,6 +89,10 @@ func (d *diagnosis) findRepair(lp *locatedProblem, e *explanation) {
 	if lp.Document.Broken() && d.blameShape(lp, e) {
 		return
 	}
+	if meant := misspeltInPatch(lp); meant != "" {
+		e.hint = fmt.Sprintf("did you mean %q?", meant)
+		return
+	}
 	candidates := slices.Concat(
 		spellingRepairs(lp, e), d.shapeRepairs(lp, e.from), toYamlRepairs(lp, e.from),
 		base64Repairs(lp, e.from), scalarTypeRepairs(lp, e), separatorRepairs(lp), missingKeyRepairs(lp, e))
@@ -114,6 +122,25 @@ func (d *diagnosis) findRepair(lp *locatedProblem, e *explanation) {
 		e.origin = ranked[0].origin
 		e.origin.Approximate = true
 	}
+}
+
+// misspeltInPatch returns the field that an unknown field is a typo of, if the object has that field too but from
+// another file. The misspelt key is then in a patch, which was meant to change the field. Otherwise it returns "".
+func misspeltInPatch(lp *locatedProblem) string {
+	if lp.Rule != validate.UnknownField {
+		return ""
+	}
+	d, parent := lp.Document, lp.Path.Parent()
+	fileOf := func(key string) *renderer.File { return d.Origin(d.Find(parent.Child(key)).Key).Written().File }
+	if source := d.Source(); source == nil || !source.IsDerived() {
+		return ""
+	}
+	for _, key := range slices.Sorted(maps.Keys(fieldpath.As[map[string]any](parent.At(d.Object())))) {
+		if key != lp.Path.Field() && spelling.IsTypo(lp.Path.Field(), key) && fileOf(key) != fileOf(lp.Path.Field()) {
+			return key
+		}
+	}
+	return ""
 }
 
 // moveToEnd puts the items that isLate accepts after the others, and otherwise keeps their order.

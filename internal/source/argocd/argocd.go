@@ -11,6 +11,7 @@ import (
 
 	"helm-validate/internal/applier"
 	"helm-validate/internal/base/download"
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/engine/operation"
 	"helm-validate/internal/source/deploy"
@@ -155,7 +156,7 @@ func (a *application) build() {
 		a.remote()
 		return
 	}
-	folder, isHere := a.Find(t, gitSourceOf(a.source), a.source.Text("path"), a.source.Get("path"))
+	folder, isHere := a.Find(t, gitSourceOf(a.source), a.source.Text("path"), a.pathOrigin())
 	if !isHere {
 		return
 	} else if !a.IsFolder(folder) {
@@ -181,6 +182,33 @@ func (a *application) build() {
 	case "directory":
 		a.directory()
 	}
+}
+
+// pathOrigin returns the field to edit if the source's path does not exist. That is the path itself, unless the first
+// folder that is missing was filled in from one value of an ApplicationSet's generators.
+func (a *application) pathOrigin() placed.Value {
+	written, set := a.source.Get("path"), a.target.Parent.Declared
+	if !setKind.Matches(set) {
+		return written
+	}
+	folder := "."
+	for name := range strings.SplitSeq(written.Text(), "/") {
+		if folder = path.Join(folder, name); a.IsFolder(folder) {
+			continue
+		}
+		var origins []placed.Value
+		generators := set.Get("spec", "generators")
+		for key, value := range fieldpath.Walk(generators.Data) {
+			if slices.Contains(strings.Split(fieldpath.As[string](value), "/"), name) {
+				origins = append(origins, generators.At(key))
+			}
+		}
+		if len(origins) == 1 {
+			return origins[0]
+		}
+		break
+	}
+	return written
 }
 
 func isOCI(source placed.Value) bool { return strings.HasPrefix(source.Text("repoURL"), "oci://") }

@@ -79,6 +79,9 @@ type Repository struct {
 	// HasSameEntries is set if no file or link was added or removed between this revision and Later. Later's cached
 	// folder listings are then used too.
 	HasSameEntries bool
+	// IsCompared is set if findings are compared with those of another revision. Only then do the tools look for
+	// [rule.UnmatchedName].
+	IsCompared bool
 	// Skips, if set, reports whether a target need not be built. A [Builder] calls it after finding the target's files.
 	Skips func(*Target) bool
 	// Sources supplies other repositories. It may be nil.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/registry"
@@ -20,8 +21,10 @@ func (c *cluster) findChart(t *deploy.Target, release *deploy.Release) (found bo
 		t.Fail(rule.InvalidBuild, t.Declared.Get("spec"), t.Name+" must have either chart or chartRef", "")
 		return false
 	} else if spec.Exists() {
+		c.checkSource(t, spec.Get("sourceRef"))
 		return c.chartOf(t, release, spec, referenceIn(t, spec.Get("sourceRef")))
 	}
+	c.checkSource(t, chartRef)
 	reference, at := referenceIn(t, chartRef), chartRef.Get("name")
 	object := c.LookAround(t, reference)
 	switch {
@@ -39,6 +42,23 @@ func (c *cluster) findChart(t *deploy.Target, release *deploy.Release) (found bo
 	release.Chart = deploy.Chart{At: at, Remote: c.artifactOf(object.Get("spec"))}
 	c.addDigest(t)
 	return true
+}
+
+// checkSource reports a reference to a chart's repository that the repository does not describe. Whatever installs
+// Flux often makes the git and artifact sources, so those are not reported.
+func (c *cluster) checkSource(t *deploy.Target, entry placed.Value) {
+	source, at := referenceIn(t, entry), entry.Get("name")
+	if !c.IsCompared || !slices.Contains([]string{"HelmRepository", "HelmChart", "OCIRepository"}, source.Kind) ||
+		deploy.IsUnknown(source.Namespace+source.Name) || c.LookAround(t, source).Exists() {
+		return
+	}
+	anywhere := deploy.Reference{Kind: source.Kind, Name: source.Name}
+	if entry.Get("namespace").Exists() && c.LookAround(t, anywhere).Exists() {
+		at = entry.Get("namespace")
+	}
+	message := fmt.Sprintf("the repository has no %s %s, so %s cannot get its chart",
+		source.Kind, path.Join(source.Namespace, source.Name), t.Name)
+	t.Report(rule.UnmatchedName, at, message, c.Suggest(source))
 }
 
 // someRevision is a placeholder for the first 12 digits of a commit or a digest.
@@ -98,7 +118,7 @@ func (c *cluster) chartOf(t *deploy.Target, release *deploy.Release, spec placed
 	repository := c.LookAround(t, source).Get("spec")
 	if !repository.Exists() {
 		t.Fail(rule.UncheckedChart, spec.Get("chart"),
-			fmt.Sprintf("%s was not checked: the chart %s is in the %s, which the repository does not describe",
+			fmt.Sprintf("%s was not checked: the chart %s is in the %s, which is not known",
 				t.Name, spec.Text("chart"), source), c.Suggest(source))
 		return false
 	}

@@ -16,6 +16,7 @@ import (
 // or for one that does not exist.
 func (c *cluster) Finish() {
 	c.explainUnsetVariables()
+	c.reportLoneVariables()
 	byName := map[string][]*deploy.Target{}
 	for _, t := range c.Targets[1:] {
 		byName[t.Name] = append(byName[t.Name], t)
@@ -51,7 +52,8 @@ func (c *cluster) Finish() {
 }
 
 // reportNearDependency reports an entry of dependsOn that matches no target but looks like a mistake: a misspelt name,
-// or the right name in the wrong namespace. Any other name may belong to an object from another repository.
+// or the right name in the wrong namespace. Any other name may belong to an object from another repository, and is
+// reported only if it is new.
 func (c *cluster) reportNearDependency(t *deploy.Target, entry placed.Value, namespace string) {
 	kind, name := t.Declared.Text("kind"), entry.Text("name")
 	var neighbours, otherNamespaces []string
@@ -69,6 +71,7 @@ func (c *cluster) reportNearDependency(t *deploy.Target, entry placed.Value, nam
 			otherNamespaces = append(otherNamespaces, otherNamespace)
 		}
 	}
+	message := fmt.Sprintf("the repository has no %s %s/%s, so %s waits forever", kind, namespace, name, t.Name)
 	var hint string
 	switch meant, _ := spelling.Suggest(name, slices.Values(neighbours)); {
 	case deploy.IsUnknown(namespace + name):
@@ -79,9 +82,11 @@ func (c *cluster) reportNearDependency(t *deploy.Target, entry placed.Value, nam
 		hint = "did you mean the namespace " + otherNamespaces[0] + "?"
 	case meant != "" && !spelling.InOneSeries(name, meant):
 		hint = fmt.Sprintf("did you mean %q?", meant)
+	case c.IsCompared && !c.Lookup(t, deploy.Reference{Kind: kind, Namespace: namespace, Name: name}).Exists():
+		t.Report(rule.UnmatchedName, entry.Get("name"), message, "that is no mistake if another repository has it")
+		return
 	default:
 		return
 	}
-	message := fmt.Sprintf("the repository has no %s %s/%s, so %s waits forever", kind, namespace, name, t.Name)
 	t.Report(rule.UnknownDependency, entry.Get("name"), message, hint)
 }

@@ -47,6 +47,8 @@ type cluster struct {
 	helm *helmController
 	// unsetInCRD marks the failures about an unset variable in a CRD.
 	unsetInCRD map[*renderer.Failure]bool
+	// unsetUses lists the uses of the variables that the repository does not set, if it is compared with a revision.
+	unsetUses []unsetUse
 }
 
 // Reconcile implements [deploy.Reconciler]. Kustomizations and ResourceSets come first, since they may supply the

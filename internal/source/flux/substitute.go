@@ -35,6 +35,8 @@ type substitution struct {
 	isOpen bool
 	// inCRD records, for each failure about an unset variable, whether the variable is in a CRD.
 	inCRD map[*renderer.Failure]bool
+	// onUnset, if not nil, is called for each object that uses a variable which is not in variables.
+	onUnset func(object placed.Value, variable string)
 }
 
 func (c *cluster) hasVariables(t *deploy.Target) bool {
@@ -69,6 +71,11 @@ func (c *cluster) substitute(t *deploy.Target) {
 	}
 	for _, name := range postBuild.Get("substitute").Keys() {
 		set(name, postBuild.Get("substitute", name), false)
+	}
+	if c.IsCompared {
+		s.onUnset = func(object placed.Value, variable string) {
+			c.unsetUses = append(c.unsetUses, unsetUse{t, object, variable, s.isOpen})
+		}
 	}
 	if len(s.variables) > 0 || s.isOpen || postBuild.Text("substituteStrategy") == "Always" {
 		s.run()
@@ -135,8 +142,11 @@ func (s substitution) applyTo(object placed.Value) placed.Value {
 			"write $${ to keep a literal ${")
 		return placed.Value{}
 	}
-	if !s.isOpen {
-		for _, variable := range unset {
+	for _, variable := range unset {
+		if s.onUnset != nil {
+			s.onUnset(object, variable)
+		}
+		if !s.isOpen {
 			hint := cmp.Or(deploy.Suggest(variable, slices.Collect(maps.Keys(s.variables))),
 				"set it, give it a default as in ${"+variable+":=}, or write $${"+variable+"} to keep the text")
 			t.Fail(rule.UnsetVariable, useOf(object, variable), "the variable "+variable+" is not set", hint)

@@ -71,6 +71,7 @@ func (d *discovery) run() *Plan {
 	if d.SkipsUnchanged {
 		d.Skips = d.skips
 	}
+	d.IsCompared = d.Changed != nil
 	d.markInstalls()
 	isChart := d.IsChart(d.named) // a named chart is checked with the user's values, whatever else installs it
 	d.growTrees(func(c candidate) bool { return d.isNamed(c.key()) || c.declares && !isChart })

@@ -66,6 +66,23 @@ func (s *sample) release(name, top string) string {
 		s.maybe("    setString: [{name: shared.b, value: 12}]\n")
 }
 
+func TestHelmfileHasTheOtherFieldsOfARelease(t *testing.T) {
+	folder, text := t.TempDir(), "releases:\n  - name: shop\n    chart: ./shop\n"
+	for field := range strings.FieldsSeq(releaseShape.others) {
+		text += "    " + field + ": null\n"
+	}
+	if err := os.WriteFile(filepath.Join(folder, "helmfile.yaml"), []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	helm := filepath.Join(lab.Helm3.Require(t), "helm")
+	command := exec.Command(filepath.Join(lab.Neighbours.Require(t), "helmfile"), "--helm-binary", helm, "build")
+	command.Dir = folder
+	command.Env = []string{"HOME=" + t.TempDir(), "HELMFILE_UPGRADE_NOTICE_DISABLED=true"}
+	if output, err := command.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
+
 func newSample(seed uint64) *sample {
 	s := &sample{Rand: rand.New(rand.NewPCG(seed, 0)), files: fstest.MapFS{}}
 	s.put("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0\n")

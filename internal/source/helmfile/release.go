@@ -16,8 +16,9 @@ import (
 	"helm-validate/renderer"
 )
 
-// addRelease adds the target of an entry of `releases`, unless helmfile would not install it.
-func (l *loader) addRelease(s *state, entry placed.Value, selectors []string) {
+// addRelease adds the target of an entry of `releases`, unless helmfile would not install it. It returns the
+// release as helmfile expands it, or the zero Value if that fails.
+func (l *loader) addRelease(s *state, entry placed.Value, selectors []string) (expanded placed.Value) {
 	root := l.target
 	t := &deploy.Target{Name: "a release of " + l.Name(s.file), Parent: root, Declared: entry}
 	t.Files = slices.Clone(root.Files)
@@ -28,6 +29,7 @@ func (l *loader) addRelease(s *state, entry placed.Value, selectors []string) {
 		if namespace := s.settings.Get("namespace"); namespace.Text() != "" {
 			release = release.With("namespace", namespace)
 		}
+		expanded = release
 		t.Name = "release " + strings.TrimPrefix(release.Text("namespace")+"/"+release.Text("name"), "/")
 		if l.environment != defaultEnvironment {
 			t.Name += " in " + l.environment
@@ -39,6 +41,7 @@ func (l *loader) addRelease(s *state, entry placed.Value, selectors []string) {
 	if t.Release != nil || t.Failures != nil || t.Notes != nil {
 		l.targets = append(l.targets, t)
 	}
+	return expanded
 }
 
 // expand returns a release with what it inherits, and with its templated fields rendered.

@@ -260,8 +260,12 @@ func (l *loader) visit(file string, n nesting) {
 		l.include(s, entry, n.selectors)
 	}
 	l.visiting = l.visiting[:len(l.visiting)-1]
-	for _, release := range s.lists["releases"] {
-		l.addRelease(s, release, n.selectors)
+	var releases []placed.Value
+	for _, entry := range s.lists["releases"] {
+		releases = append(releases, l.addRelease(s, entry, n.selectors))
+	}
+	if n.selectors == nil {
+		l.checkNeeds(s, releases)
 	}
 }
 

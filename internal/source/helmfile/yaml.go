@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"helm-validate/internal/base/fieldpath"
+	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
@@ -132,9 +133,9 @@ func mergeData(under, over any, nulls nullRule) any {
 	return merged
 }
 
-// A shape lists the fields of a map that we read, by type. helmfile has more, and gains new ones,
-// so any other field is only a mistake if it looks like a typo.
-type shape struct{ lists, maps, scalars string }
+// A shape lists the fields of a map that we read, by type. helmfile has more, and gains new ones, so any other field is
+// only an error if it looks like a typo. others, if set, lists the rest of the fields of helmfile 1.5.
+type shape struct{ lists, maps, scalars, others string }
 
 var (
 	stateShape = shape{
@@ -147,6 +148,15 @@ var (
 		lists:   "values valuesTemplate secrets set setString setTemplate needs hooks",
 		maps:    "labels",
 		scalars: "name namespace chart version installed installedTemplate condition createNamespace",
+		others: `adopt apiVersions atomic cascade chartPath cleanupOnFail deleteTimeout deleteWait dependencies
+			description devel directory disableAutoDetectedKubeVersionForDiff disableOpenAPIValidation
+			disableValidation disableValidationOnInstall enableDNS env force forceConflicts forceGoGetter
+			forceNamespace historyMax inherit insecureSkipTLSVerify jsonPatches keyring kubeContext kubeVersion
+			kubedogBurst kubedogQPS missingFileHandler missingFileHandlerConfig plainHttp postRenderer
+			postRendererArgs recreatePods reuseValues skipDeps skipKinds skipRefresh skipSchemaValidation
+			strategicMergePatches suppressDiff suppressOutputLineRegex syncReleaseLabels takeOwnership timeout
+			trackFailOnError trackKinds trackLogs trackMode trackResources trackTimeout transformers unitTests
+			updateStrategy valuesPathPrefix verify verifyTemplate wait waitForJobs waitRetries waitTemplate`,
 	}
 )
 
@@ -160,9 +170,13 @@ func (l *loader) fits(v placed.Value, s shape) bool {
 		_, isMap := field.Data.(map[string]any)
 		message, hint := "", ""
 		switch {
+		case slices.Contains(strings.Fields(s.others), key):
 		case !slices.Contains(known, key):
 			if hint = deploy.Suggest(key, known); hint != "" {
 				message = "helmfile has no field " + key
+			} else if s.others != "" && l.IsCompared {
+				l.target.Report(rule.UnmatchedName, placed.At(field.Spot().Key),
+					"helmfile 1.5 has no field "+key+", and refuses the file", "")
 			}
 		case !field.Exists() || deploy.IsUnknown(field.Text()):
 		case slices.Contains(lists, key) && !isList:

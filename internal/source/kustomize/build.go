@@ -84,6 +84,9 @@ func Build(t *deploy.Target, request Request) {
 		}
 	}
 	b.addPostRenderers()
+	if b.Repository.IsCompared && !t.Incomplete && !b.lacksParts {
+		b.reportUnmatched()
+	}
 }
 
 // makePatchesOptional adds a target selector to each patch that has none, so that kustomize does not fail if the patch

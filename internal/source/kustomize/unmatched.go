@@ -1,0 +1,92 @@
+package kustomize
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
+	"helm-validate/internal/source/deploy"
+	"helm-validate/internal/source/placed"
+)
+
+// kustomize says nothing if a patch's target or an entry of images matches no object.
+
+// reportUnmatched reports such entries of a complete build. It skips components, which are written for many builds,
+// and the entries that a Flux Kustomization gets from a patch above it.
+func (b *build) reportUnmatched() {
+	names := b.localNames()
+	for _, object := range b.target.Objects {
+		names[object.Text("kind")] = append(names[object.Text("kind")], object.Text("metadata", "name"))
+	}
+	for _, folder := range slices.Sorted(maps.Keys(b.layers)) {
+		l := b.layers[folder]
+		if l.kustomization.Text("kind") == "Component" {
+			continue
+		}
+		own := []string{b.Repository.Name(FileIn(b.Repository, folder)), b.target.Declared.File}
+		for _, entry := range itemsOf(l.kustomization, "patches", "patchesJson6902") {
+			if slices.Contains(own, entry.File) && entry.Get("target").Exists() {
+				b.checkTarget(entry.Get("target"), names)
+			}
+		}
+		for _, entry := range l.kustomization.Items("images") {
+			if slices.Contains(own, entry.File) {
+				b.checkImage(entry)
+			}
+		}
+	}
+}
+
+// checkTarget reports a patch's target if no object has its kind and name. names holds the objects' names by kind.
+func (b *build) checkTarget(target placed.Value, names map[string][]string) {
+	kind, name := target.Text("kind"), target.Text("name")
+	var candidates []string
+	for other, ofKind := range names {
+		if kind == "" || mayMatchWhole(kind, other) {
+			candidates = append(candidates, ofKind...)
+		}
+	}
+	// A base between the object's file and the patch may add a prefix or a suffix to the name.
+	mayMatch := func(candidate string) bool {
+		return mayMatchWhole(name, candidate) || b.uses("namePrefix", "nameSuffix") && strings.Contains(name, candidate)
+	}
+	const consequence = ", so the patch changes nothing"
+	meantKind := spelling.Nearest(kind, maps.Keys(names))
+	switch {
+	case candidates == nil && meantKind != "":
+		b.target.Report(rule.UnmatchedName, target.Get("kind"), "the build has no "+kind+consequence,
+			"did you mean "+meantKind+"?")
+	case name != "" && !slices.ContainsFunc(candidates, mayMatch):
+		message := "the build has no " + cmp.Or(kind, "object") + " named " + name + consequence
+		slices.Sort(candidates)
+		b.target.Report(rule.UnmatchedName, target.Get("name"), message, deploy.Suggest(name, candidates))
+	}
+}
+
+// mayMatchWhole reports whether a field of a patch's target, which is a regular expression, may match a text.
+func mayMatchWhole(pattern, text string) bool {
+	matches, err := regexp.MatchString("^(?:"+pattern+")$", text)
+	return matches || err != nil
+}
+
+// checkImage reports an entry of images whose name is nowhere else in the build's files and objects. A search of the
+// text also finds an image that a patch sets, or that another entry has renamed.
+func (b *build) checkImage(entry placed.Value) {
+	name := entry.Text("name")
+	mentions := 0
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(b.target.Files))) {
+		mentions += strings.Count(b.Repository.Text(file), name)
+	}
+	if slices.Contains(b.target.Files, b.Repository.Path(entry.File)) {
+		mentions -= 1 + strings.Count(entry.Text("newName"), name) // those of the entry itself
+	}
+	if mentions == 0 && len(b.inflations) == 0 && !strings.ContainsAny(name, "*$") {
+		message := fmt.Sprintf("no container of the build has the image %s, so this entry changes nothing", name)
+		b.target.Report(rule.UnmatchedName, entry.Get("name"), message, "")
+	}
+}
