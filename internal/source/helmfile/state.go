@@ -264,7 +264,7 @@ func (l *loader) visit(file string, n nesting) {
 	for _, entry := range s.lists["releases"] {
 		releases = append(releases, l.addRelease(s, entry, n.selectors))
 	}
-	if n.selectors == nil {
+	if n.selectors == nil && l.doubt == "" {
 		l.checkNeeds(s, releases)
 	}
 }
