@@ -89,9 +89,11 @@ func likenessOf(f finding.Finding, isFrequent bool) likeness {
 		return likeness{}
 	case f.Doubt == finding.NeedsValues, f.Doubt == finding.DependsOnDefault:
 		return likeness{doubt: finding.NeedsValues}
+	case rule.Has(f.Rule, rule.NotChecked) && (f.Doubt == finding.NoDoubt || f.Doubt == finding.MayBeUndeployed):
+		return likeness{rule: f.Rule}
 	case f.Doubt == finding.MayBeUndeployed:
 		return likeness{doubt: f.Doubt}
-	case f.Doubt != finding.NoDoubt, rule.Has(f.Rule, rule.NotChecked):
+	case f.Doubt != finding.NoDoubt:
 		return likeness{rule: f.Rule, doubt: f.Doubt}
 	case f.Rule == rule.PodSecurity:
 		return likeness{rule: f.Rule, message: f.Resource.String()}
@@ -123,13 +125,15 @@ func explainGuesses(findings []finding.Finding) []finding.Finding {
 	return findings
 }
 
+// folded returns one warning for a group. It quotes the first that is about something deployed, if there is one.
 func folded(all []finding.Finding) finding.Finding {
-	first, more := all[0], len(all)-1
+	isCertain := func(f finding.Finding) bool { return f.Doubt == finding.NoDoubt }
+	first, more := all[max(0, slices.IndexFunc(all, isCertain))], len(all)-1
 	f := finding.Finding{
 		Severity: finding.Warning, Rule: first.Rule, Location: first.Place(), Cause: first.Cause, Input: first.Input,
 	}
 	switch {
-	case first.Doubt == finding.MayBeUndeployed:
+	case first.Doubt == finding.MayBeUndeployed && !rule.Has(f.Rule, rule.NotChecked):
 		f.Message = fmt.Sprintf("files that do not seem to be deployed as they are have problems here and in %d "+
 			"more places: %s", more, first.Message)
 		f.Hint = "name a folder on the command line if it is deployed, or list it under exclude; " +

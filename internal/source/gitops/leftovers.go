@@ -142,10 +142,21 @@ func (d *discovery) isWholeCluster(t *tree) bool {
 // isSingleApp reports whether a tree only declares an app or a few, while some other tree is a whole cluster.
 // A tree in a folder beside that of a whole cluster is taken to be another cluster.
 func (d *discovery) isSingleApp(t *tree, complete []*tree) bool {
-	isBeside := func(other *tree) bool { return path.Dir(other.folder) == path.Dir(t.folder) }
 	return len(complete) > 0 && !t.Targets[0].Incomplete && !isInClusters(t.folder) &&
-		!slices.ContainsFunc(complete, isBeside)
+		!slices.ContainsFunc(complete, t.isBeside)
 }
+
+// isRetired reports whether a tree is the overlay of an environment that was removed: all that it declares is gone,
+// while an overlay beside it is a whole cluster. When revisions are compared, it is false, since the change under
+// review may be what removed the folder.
+func (d *discovery) isRetired(t *tree, complete []*tree) bool {
+	declared := t.Targets[1:]
+	isPresent := func(target *deploy.Target) bool { return !target.IsGone }
+	return !d.IsCompared && t.isOverlay() && len(declared) > 0 && !slices.ContainsFunc(declared, isPresent) &&
+		!isInClusters(t.folder) && slices.ContainsFunc(complete, t.isBeside)
+}
+
+func (t *tree) isBeside(other *tree) bool { return path.Dir(other.folder) == path.Dir(t.folder) }
 
 // isRunByHand reports whether a tree starts from a file that only a person or a script runs, such as a helmfile.
 func (t *tree) isRunByHand() bool { return t.form == builderEntry && !t.builder.OwnsFolder() }
@@ -235,6 +246,8 @@ func (d *discovery) markUndeployed() {
 		case t.form == chart, t.isRunByHand():
 		case hasClusters && (!t.isCluster || d.isDroppedFromList(t) || d.isSingleApp(t, complete)):
 			t.undeployed = searched.Undeployed("no cluster in this repository applies " + d.Repository.Name(t.shown()))
+		case d.isRetired(t, complete):
+			t.undeployed = searched.Undeployed(d.Repository.Name(t.folder) + " seems to be left over: it deploys nothing")
 		case t.form == manifests && hasHelmfile && !t.isCluster:
 			t.undeployed = "no helmfile applies the file"
 		case t.form == builderEntry && isOfCharts && !t.isCluster:

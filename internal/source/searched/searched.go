@@ -34,7 +34,7 @@ func (reason Undeployed) Review(findings []finding.Finding) []finding.Finding {
 	for i := range findings {
 		if f := &findings[i]; f.Severity == finding.Error {
 			lower(f, finding.MayBeUndeployed, "not an error, since "+string(reason))
-		} else if f.Doubt == finding.NoDoubt && f.Rule != rule.Unchecked { // an unchecked kind is one warning anyway
+		} else if f.Doubt == finding.NoDoubt {
 			f.Doubt = finding.MayBeUndeployed
 		}
 	}
