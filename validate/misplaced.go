@@ -34,8 +34,8 @@ func (m manifest) whereNearby(path Path, schema *catalog.Schema) (Existence, str
 		for _, place := range places {
 			home := schema.At(place)
 			field := home.Properties[path.Field()]
-			isNamesake := place.Field() == path.Parent().Field() && m.has(place.Parent())
-			if field != nil && len(field.Misfits(value)) == 0 && (isNamesake || m.couldHold(place, home)) {
+			hasSameParentName := place.Field() == path.Parent().Field() && m.has(place.Parent())
+			if field != nil && len(field.Misfits(value)) == 0 && (hasSameParentName || m.couldHold(place, home)) {
 				return AtAnotherPlace, path.Field() + " belongs " + describePlace(place, home)
 			}
 		}

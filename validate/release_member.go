@@ -46,6 +46,8 @@ type Member struct {
 	// object that the operator creates.
 	mentions    []string
 	scaleTarget *Identity
+	// installed holds the labels and the selector of the object that this one replaces. It is nil if there is none.
+	installed *Member
 }
 
 // Circumstances are facts about an object that are not in its manifest.
@@ -60,6 +62,8 @@ type Circumstances struct {
 	ChartVersions []string
 	// Templated is set if a chart's template printed the object.
 	Templated bool
+	// Installed, if set, is the object that this one replaces.
+	Installed map[string]any
 	// Surroundings, if set, describes the operation, and the objects outside the release that the object may refer to.
 	Surroundings *referent.Surroundings
 }
@@ -79,7 +83,7 @@ type resource struct {
 var objectRules = []func(*resource) []Problem{
 	floatNotation, goSyntax, imageReference, milliMemory, statefulSetName,
 	versionInSelector, crlfScript, hookSpelling, endlessHook, refusedPod, embeddedSyntax,
-	rootUser, probePort, tinyMemory, undefinedVariable,
+	rootUser, probePort, tinyMemory, undefinedVariable, unparsableDuration, misspeltSyncOption,
 }
 
 // Member prepares an object for [Validator.CheckRelease].
@@ -106,6 +110,10 @@ func (v *Validator) Member(object map[string]any, circumstances Circumstances) M
 		pods:      r.pods(), labelled: r.labelled(), selector: r.selector(), nodePorts: r.nodePorts(),
 		references: append(r.references(), r.hostNames()...), provides: referent.Of(object, r.id.Namespace),
 		boundTo: r.boundAccounts(), writable: r.writableKinds(), scaleTarget: r.scaleTarget(),
+	}
+	if r.Installed != nil && (m.labelled != nil || m.selector != nil) {
+		old := &resource{manifest: newManifest(r.Installed), id: r.id, pod: r.pod}
+		m.installed = &Member{labelled: old.labelled(), selector: old.selector()}
 	}
 	if m.hasOperator {
 		m.mentions = slices.DeleteFunc(slices.Clone(r.texts), func(text string) bool { return len(text) > longestName })

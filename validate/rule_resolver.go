@@ -86,7 +86,7 @@ func (l lookup) isRequired() bool {
 // still needed. Helm also deletes an ordinary object that the new chart has turned into a hook. Only a post-upgrade
 // hook is created again after that.
 func (l lookup) isDeletedByUpgrade(providers []provider) bool {
-	isPruned := func(o referent.Object) bool { return !o.Kept && !o.Derived }
+	isPruned := func(o referent.Object) bool { return !o.Kept && (!o.Derived || o.Owned) }
 	remains := func(p provider) bool {
 		return !p.member.isHook() || p.member.runsAt(afterManifests, upgrade) || p.object.Derived
 	}
@@ -200,9 +200,14 @@ func (l lookup) checkParts(copies []referent.Object, own bool) (problems []Probl
 		default:
 			p = l.from.warn(rule.MissingKey, wanted.path, "unknown key "+quote(wanted.name),
 				l.withConsequence(l.to.String()+" does not have it"))
-			p.StopsPods = own && names != nil && !l.writable[l.to.Kind] && l.withOperator == nil && l.knowsAllKeys()
+			p.StopsPods = own && names != nil && !copies[0].Derived && !l.writable[l.to.Kind] &&
+				l.withOperator == nil && l.knowsAllKeys()
 		}
-		problems = append(problems, p.withEvidence(names...).suggestNearest(wanted.name, slices.Values(names)))
+		p = p.withEvidence(names...).suggestNearest(wanted.name, slices.Values(names))
+		if p.Rule == rule.MissingKey && p.Hint == "" && len(names) == 1 {
+			p.Hint = "its only key is " + names[0]
+		}
+		problems = append(problems, p)
 	}
 	return problems
 }
@@ -264,8 +269,8 @@ func (l lookup) nearName() (p Problem, found bool) {
 	}
 	candidates := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		isUsed := l.need != forHostName && l.used[referent.NewID(l.to.Kind, l.to.Namespace, name)]
-		// Secrets often come from elsewhere under a name such as shop-tls, so for them a longer name is no evidence.
-		hasOtherEnd := l.to.Kind != referent.Secret && l.to.Kind != referent.Service && differInLastWord(l.to.Name, name)
+		// Other kinds often come from elsewhere under a name such as shop-tls, so a longer name is no evidence there.
+		hasOtherEnd := l.to.Kind == referent.Claim && differInLastWord(l.to.Name, name)
 		return isUsed || !differInPrefix(l.to.Name, name, release) && !hasOtherEnd
 	})
 	if candidates = slices.Compact(candidates); len(candidates) != 1 {

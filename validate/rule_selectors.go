@@ -178,13 +178,40 @@ func (b *releaseIndex) unmatchedSelector(m *Member) []Problem {
 			}
 		}
 	}
-	if !s.ofServices || b.withOperator != nil {
-		return nil
+	if lost := b.lostMatch(m); lost != nil || !s.ofServices || b.withOperator != nil {
+		return lost
 	}
 	for _, workload := range b.selected(s, false) {
 		reason := "only the pods of " + workload.String() + " have these labels, so " + s.consequence
 		p := m.warn(s.matchRule, s.labels, "selector matches no Service", reason).withEvidence(workload.name)
 		return []Problem{p.atKey().withHint("put the labels on a Service of those pods, or use a PodMonitor")}
+	}
+	return nil
+}
+
+// lostMatch reports a selector that matched a member before the upgrade, if that member is still in the release. It
+// skips a wholly new selector in a release with an operator, which may be meant for that operator's pods.
+func (b *releaseIndex) lostMatch(m *Member) []Problem {
+	if m.installed == nil || m.installed.selector == nil {
+		return nil
+	}
+	s, before := m.selector, m.installed.selector
+	for _, candidate := range b.candidates(s) {
+		if candidate.installed == nil || before.misses(candidate.installed) != nil {
+			continue
+		}
+		missed := s.misses(candidate)
+		if len(missed) == len(s.wanted) && !maps.Equal(s.wanted, before.wanted) && b.withOperator != nil {
+			continue
+		}
+		key := slices.Min(missed)
+		reason := "it has no label " + key
+		if actual, hasKey := candidate.labelled.labels[key]; hasKey {
+			reason = fmt.Sprintf("it has the label %s: %s", key, quote(actual))
+		}
+		what := "selector no longer matches " + candidate.String()
+		p := m.warn(s.matchRule, s.labels.Child(key), what, reason+", so "+s.consequence)
+		return []Problem{p.withEvidence(candidate.name, candidate.labelled.labels[key])}
 	}
 	return nil
 }

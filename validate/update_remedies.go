@@ -49,7 +49,7 @@ var remedies = map[groupKind]string{
 		"and gives up its addresses and load balancer",
 	{"", "Namespace"}: "make a new namespace; deleting this one loses everything in it, claims and their data included",
 	{"", "PersistentVolumeClaim"}: "copy the data to a claim with a new name; deleting this one loses its data, " +
-		"and an upgrade may delete a claim that it no longer has",
+		"and an upgrade may delete a claim that is no longer in the manifests",
 	{"", "PersistentVolume"}: "make a volume with a new name; " +
 		"deleting this one loses its data unless its reclaim policy is Retain",
 	{"networking.k8s.io", "IngressClass"}: "first delete the class; its Ingresses may not be served until the upgrade",

@@ -24,12 +24,13 @@ func (i invocation) publish(s *config.Settings, outcome finding.Report, screen *
 	if s.Checks.Plan && !s.Fixing() && outcome.Changes == nil {
 		outcome.Changes = []finding.Change{}
 	}
-	if !s.Verbose && !s.Strict && s.Since == "" { // with those, the user needs to see each warning that counts
+	if !s.Verbose && !s.Strict && s.Since == "" {
 		outcome = report.CountMinor(outcome)
 	}
 	if !s.Verbose {
 		outcome = report.Fold(outcome)
 	}
+	outcome = report.ExplainMissingValues(outcome)
 	outcome.Notes = append(outcome.Notes, omissions(outcome)...)
 	if s.Debug() {
 		for _, caught := range outcome.Panics {

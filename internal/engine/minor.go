@@ -29,7 +29,7 @@ func isAboutForeignFormat(p judge.Problem) bool {
 
 // markMinor sets [judge.Problem.Minor] on the warnings about what works as it is: a pod that its namespace expressly
 // allows, a dot in a workload's name, and two containers that share a port name which no Service selects.
-// A port that repeats both a name and a number gets two warnings, and the one about the number is minor too.
+// If a port repeats both its name and its number, only one of the two warnings is shown.
 func markMinor(problems []judge.Problem, documents []*renderer.Document) {
 	targetPorts := sync.OnceValue(func() []string { return targetPortsOf(documents) })
 	isSelected := func(port judge.Problem) bool {

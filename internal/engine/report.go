@@ -73,7 +73,9 @@ func (r *run) unknownRules(release *renderer.Release) []*renderer.Failure {
 // findings returns a finding for each problem and failure of a result, and for each risky value of its release.
 func (r *run) findings(ctx context.Context, result judge.Result) []finding.Finding {
 	findings := diagnose.Findings(result)
-	if result.Release == nil {
+	if result.Release == nil && r.FromTool {
+		return append(findings, pitfall.RepeatedKeys(r.Values)...)
+	} else if result.Release == nil {
 		return findings
 	}
 	if r.pitfalls == nil {

@@ -68,6 +68,8 @@ type Finding struct {
 	Visibility Visibility `json:"-"`
 	Exposure   Exposure   `json:"-"`
 	Doubt      Doubt      `json:"-"`
+	// IsLowered is set if the finding is a warning only because of its doubt.
+	IsLowered bool `json:"-"`
 }
 
 // IsError reports whether the finding fails the run.

@@ -4,7 +4,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"helm-validate/internal/base/download"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/engine/ignore"
 )
@@ -33,16 +35,23 @@ func (j Job) Coverage(t Task) ignore.Coverage {
 	}
 	c.Input.Name = t.Settings.Operation.Release
 	for _, file := range append(slices.Clip(t.Settings.Values.Files), j.eachValuesFile()) {
-		if isPermanent(file) {
-			c.Input.Values = append(c.Input.Values, file)
+		if file != "" {
+			c.Input.Values = append(c.Input.Values, lastingName(file))
 		}
 	}
 	return c
 }
 
-// isPermanent reports whether a values file will have the same name in the next run. A pipe, a URL or a temporary file
-// may not, so an absolute path counts only if it is under the working folder.
-func isPermanent(file string) bool {
+// lastingName returns a name that a values file will also have in the next run. All pipes and temporary files get the
+// name of stdin.
+func lastingName(file string) string {
+	if strings.Contains(file, "://") {
+		return download.ShownURL(file)
+	}
 	info, err := os.Stat(file)
-	return err == nil && info.Mode().IsRegular() && (!filepath.IsAbs(file) || isUnder(file, "."))
+	isTemporary := filepath.IsAbs(file) && isUnder(file, os.TempDir()) && !isUnder(file, ".")
+	if err != nil || !info.Mode().IsRegular() || isTemporary {
+		return engine.Stdin
+	}
+	return file
 }

@@ -105,7 +105,7 @@ func (s *Session) earlierManifests(folder string) (names []string) {
 
 // pair sets Job.Before on each job that existed at the revision. earlier[i] is the earlier version of the task now[i].
 func (s *Session) pair(jobs []Job, now, earlier []Task) {
-	l := &lister{Session: s.since.earlier, matched: map[string]bool{}}
+	l := newLister(s.since.earlier)
 	l.Env = s.Env
 	isNew := func(t Task) bool { return t.Repository == nil && t.Input.String() == "" }
 	_ = l.collectCRDs(slices.DeleteFunc(slices.Clone(earlier), isNew)) // the current jobs report errors

@@ -68,7 +68,7 @@ func (s *Session) addExisting(report *finding.Report, f finding.Finding) {
 	if rule.Has(f.Rule, rule.OnlyIfNew) {
 		return
 	}
-	wasError := f.Severity == finding.Error || f.Doubt != finding.NoDoubt
+	wasError := f.Severity == finding.Error || f.IsLowered
 	if wasError && (len(report.Resources) == 0 || rule.Has(f.Rule, rule.StopsTemplate)) {
 		reason := "it fails at " + s.since.reference + " too, which keeps the change from being checked"
 		f.Severity, f.Hint = finding.Warning, strings.TrimPrefix(f.Hint+"; "+reason, "; ")
@@ -116,44 +116,49 @@ func (s *Session) isInUpdatedDependency(job Job, f finding.Finding) bool {
 // first.
 func matchExisting(findings, earlier []finding.Finding) []bool {
 	isExisting, isTaken := make([]bool, len(findings)), make([]bool, len(earlier))
-	for _, keyOf := range []func(finding.Finding) string{withSourceLine, withResource, withoutResource} {
+	match := func(keyOf func(finding.Finding) string, differ func(f, earlier finding.Finding) bool) {
 		byKey := map[string][]int{}
 		for n, f := range earlier {
 			byKey[keyOf(f)] = append(byKey[keyOf(f)], n)
 		}
 		for i, f := range findings {
 			for _, n := range byKey[keyOf(f)] {
-				if !isExisting[i] && !isTaken[n] && !affectsMore(f, earlier[n]) {
+				if !isExisting[i] && !isTaken[n] && !differ(f, earlier[n]) {
 					isExisting[i], isTaken[n] = true, true
 				}
 			}
 		}
 	}
+	match(keyWithSourceLine, affectsMore)
+	match(keyWithResource, affectsMore)
+	match(keyWithoutResource, func(f, earlier finding.Finding) bool {
+		return f.Resource == earlier.Resource || affectsMore(f, earlier)
+	})
 	return isExisting
 }
 
 // volatileParts matches what changes in a message when a file is edited or moved: indexes, lines and folders.
 var volatileParts = regexp.MustCompile(`\[\d+\]|\bline \d+|(\.\w+):\d+(:\d+)?|[\w./-]*/([\w.-]+\.(ya?ml|tpl|json))`)
 
-func withSourceLine(f finding.Finding) string {
+func keyWithSourceLine(f finding.Finding) string {
 	if lines := f.Snippet.Lines; len(lines) > 0 {
-		return withResource(f) + strings.TrimSpace(lines[len(lines)-1])
+		return keyWithResource(f) + strings.TrimSpace(lines[len(lines)-1])
 	}
-	return withResource(f)
+	return keyWithResource(f)
 }
 
-func withResource(f finding.Finding) string {
+func keyWithResource(f finding.Finding) string {
 	f = f.WithoutRandomNames()
 	key := volatileParts.ReplaceAllString(fmt.Sprintln(f.Severity, f.Rule, f.Path, f.Value.Key, f.Message), "$1$3")
 	return key + f.Resource.String()
 }
 
-// withoutResource identifies a mistake that several resources have, whichever of them its message names. That can
-// change, because an edit may remove the first of them.
-func withoutResource(f finding.Finding) string {
+// keyWithoutResource identifies a mistake that several resources have, whichever of them its message names. That
+// can change, because an edit may remove the first of them.
+func keyWithoutResource(f finding.Finding) string {
 	f.Message = strings.Replace(f.Message, f.Resource.String(), "", 1)
 	f.Path, f.Resource = path.Ext(f.Path), finding.Resource{}
-	return withResource(f)
+	return keyWithResource(f)
 }
 
 // affectsMore reports whether a mistake has spread to a resource that did not have it before.

@@ -79,6 +79,10 @@ type lister struct {
 	matched map[string]bool
 }
 
+func newLister(s *Session) *lister {
+	return &lister{Session: s, dependencies: map[string]bool{}, matched: map[string]bool{}}
+}
+
 // List expands tasks into jobs: one for each release, each file of --each-values and each Kubernetes
 // version. It fetches what the settings name and connects to the cluster, but checks nothing.
 func (s *Session) List(tasks ...Task) (List, error) {
@@ -89,7 +93,7 @@ func (s *Session) List(tasks ...Task) (List, error) {
 }
 
 func (s *Session) listAll(tasks []Task) (List, error) {
-	l := &lister{Session: s, matched: map[string]bool{}, dependencies: map[string]bool{}}
+	l := newLister(s)
 	if err := l.collectCRDs(tasks); err != nil {
 		return List{}, err
 	}
@@ -153,7 +157,8 @@ func (l *lister) collectDependencies(chart string) {
 	metadata, _, _ := yamldoc.Read(string(text))
 	l.releases.AddChart(metadata)
 	for _, dependency := range fieldpath.As[[]any](metadata, "dependencies") {
-		if name := fieldpath.As[string](dependency, "name"); name != filepath.Base(chart) { // else it wraps a namesake
+		// A chart that wraps another often has that chart's name.
+		if name := fieldpath.As[string](dependency, "name"); name != filepath.Base(chart) {
 			l.dependencies[name] = true
 		}
 	}

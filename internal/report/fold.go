@@ -25,13 +25,14 @@ func Fold(report finding.Report) finding.Report {
 	for _, f := range report.Findings {
 		if f.Severity == finding.Warning && f.Doubt == finding.NoDoubt {
 			counts[byAdvice(f)]++
+			counts[byWording(f)]++
 		}
 	}
-	keyOf := func(f finding.Finding) likeness { return likenessOf(f, counts[byAdvice(f)] > mostOfRuleUnfolded) }
+	keyOf := func(f finding.Finding) likeness { return likenessOf(f, counts) }
 	var findings []finding.Finding
 	for _, group := range groupBy(report.Findings, keyOf) {
-		if keyOf(group[0]) == (likeness{}) || len(group) <= mostUnfolded && !isOneGap(group) {
-			findings = append(findings, explainGuesses(group)...)
+		if keyOf(group[0]) == (likeness{}) || len(group) <= mostUnfolded && !isOneUncheckedLine(group) {
+			findings = append(findings, group...)
 			continue
 		}
 		findings = append(findings, folded(group))
@@ -40,20 +41,6 @@ func Fold(report finding.Report) finding.Report {
 	slices.SortStableFunc(findings, finding.Compare)
 	report.Findings = findings
 	report.Notes = foldNotes(report.Notes)
-	return report
-}
-
-// CountMinor replaces the minor warnings of a report with a note that says how many there are.
-func CountMinor(report finding.Report) finding.Report {
-	kept := slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool {
-		return f.Minor && !f.IsError()
-	})
-	if count := len(report.Findings) - len(kept); count > 0 {
-		text := fmt.Sprintf("warnings from the API server that seldom need an edit: %d; --verbose shows them", count)
-		report.Notes = append(slices.Clip(report.Notes), finding.Note{Text: text})
-		report.Findings = kept
-		report.Summary.Warnings -= count
-	}
 	return report
 }
 
@@ -79,11 +66,16 @@ type likeness struct {
 
 func byAdvice(f finding.Finding) likeness { return likeness{rule: f.Rule, hint: f.Hint} }
 
+func byWording(f finding.Finding) likeness {
+	return likeness{rule: f.Rule, message: strings.Replace(f.Message, f.Resource.String(), f.Resource.Kind, 1)}
+}
+
 // particulars matches the parts in which two of the API server's warnings of one kind differ: values and field paths.
 var particulars = regexp.MustCompile(`"[^"]*"|\S*\[\d+\]\S*`)
 
-// likenessOf returns the key by which a finding is folded. isFrequent says that many warnings have its rule and hint.
-func likenessOf(f finding.Finding, isFrequent bool) likeness {
+// likenessOf returns the key by which a finding is folded. counts says how many warnings have each advice and each
+// wording.
+func likenessOf(f finding.Finding, counts map[likeness]int) likeness {
 	switch {
 	case f.Severity == finding.Error, f.Allowed:
 		return likeness{}
@@ -95,34 +87,23 @@ func likenessOf(f finding.Finding, isFrequent bool) likeness {
 		return likeness{doubt: f.Doubt}
 	case f.Doubt != finding.NoDoubt:
 		return likeness{rule: f.Rule, doubt: f.Doubt}
-	case f.Rule == rule.PodSecurity:
+	case f.Rule == rule.PodSecurity && counts[byWording(f)] <= mostUnfolded:
 		return likeness{rule: f.Rule, message: f.Resource.String()}
 	case f.Rule == rule.ServerWarning:
 		_, text, _ := strings.Cut(f.Message, ": ")
 		return likeness{rule: f.Rule, message: particulars.ReplaceAllString(text, "")}
 	case f.Rule == rule.DuplicateKey: // a repeated key that loses data is an error
 		return likeness{rule: f.Rule}
-	case isFrequent:
+	case counts[byAdvice(f)] > mostOfRuleUnfolded:
 		return byAdvice(f)
 	}
-	message := strings.Replace(f.Message, f.Resource.String(), f.Resource.Kind, 1)
-	return likeness{rule: f.Rule, message: message}
+	return byWording(f)
 }
 
-// isOneGap reports whether several warnings say of one line that something was not checked.
-func isOneGap(group []finding.Finding) bool {
+// isOneUncheckedLine reports whether a group is several warnings that the source on one line was not checked.
+func isOneUncheckedLine(group []finding.Finding) bool {
 	return len(group) > 1 && group[0].Rule == rule.UncheckedSource &&
 		!slices.ContainsFunc(group, func(f finding.Finding) bool { return f.Location != group[0].Location })
-}
-
-// explainGuesses returns findings whose messages say first if a chart lacked its values, since that is what to act on.
-func explainGuesses(findings []finding.Finding) []finding.Finding {
-	for i, f := range findings {
-		if f.Doubt == finding.NeedsValues && f.Rule != rule.EmptyInput {
-			findings[i].Message = "the chart was not fully checked, since it lacks some values: " + f.Message
-		}
-	}
-	return findings
 }
 
 // folded returns one warning for a group. It quotes the first that is about something deployed, if there is one.

@@ -6,16 +6,23 @@ import (
 )
 
 var (
-	login = regexp.MustCompile(`^([\w+:.-]+://)?[^/]*@`)
+	// login matches the start of a URL up to its host. The second form is for a password that has an unescaped / or ?,
+	// which shows in a colon that no port number follows.
+	login = regexp.MustCompile(`^([\w+:.-]+://)?[^/?]*@|^([\w+:.-]+://)[^/?:\[]*:(?:[/?]|\d*[^\d/?])[^@]*@`)
+	// badPort matches the error of net/url for such a password, which quotes a part of it.
+	badPort = regexp.MustCompile(`invalid port "[^"]*" after host`)
 	// urlInText matches a URL, without the punctuation that follows it in a sentence.
-	urlInText = regexp.MustCompile(`\w://[^\s"]*[^\s":;,?]`)
+	urlInText = regexp.MustCompile(`\w://[^\s"]*[^\s"':;,?]`)
 )
 
 // ShownURL returns a URL without its login and query, which may hold a password or a token.
 func ShownURL(url string) string {
-	url, _, _ = strings.Cut(url, "?")
-	return login.ReplaceAllString(url, "$1")
+	url, _, _ = strings.Cut(login.ReplaceAllString(url, "$1$2"), "?")
+	return url
 }
 
 // WithShownURLs applies [ShownURL] to each URL in a message.
-func WithShownURLs(message string) string { return urlInText.ReplaceAllStringFunc(message, ShownURL) }
+func WithShownURLs(message string) string {
+	message = badPort.ReplaceAllLiteralString(message, "the port is not a number, or the password is not URL-encoded")
+	return urlInText.ReplaceAllStringFunc(message, ShownURL)
+}

@@ -1,6 +1,9 @@
 package referent
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	"helm-validate/internal/base/fieldpath"
@@ -19,12 +22,14 @@ type maker struct {
 	byDefault bool
 	// annotation, if set, means that the object is created only if the parent has an annotation with this prefix.
 	annotation string
+	// complete, if set, fills in what the parent shows of the created object.
+	complete func(made *Object, parent map[string]any)
 }
 
 var makers = map[groupKind][]maker{
 	{"cert-manager.io", "Certificate"}:              {{kind: Secret, field: "spec.secretName"}},
-	{"external-secrets.io", "ExternalSecret"}:       {{kind: Secret, field: "spec.target.name", byDefault: true}},
-	{"bitnami.com", "SealedSecret"}:                 {{kind: Secret, field: "metadata.name"}},
+	{"external-secrets.io", "ExternalSecret"}:       {externalSecret},
+	{"bitnami.com", "SealedSecret"}:                 {sealedSecret},
 	{"onepassword.com", "OnePasswordItem"}:          {{kind: Secret, field: "metadata.name"}},
 	{"isindir.github.com", "SopsSecret"}:            {{kind: Secret, field: "spec.secretTemplates.name"}},
 	{"secrets.hashicorp.com", "VaultStaticSecret"}:  {{kind: Secret, field: "spec.destination.name"}},
@@ -40,6 +45,37 @@ var makers = map[groupKind][]maker{
 		{kind: Secret, annotation: "service.beta.openshift.io/serving-cert-secret-name"},
 		{kind: Secret, annotation: "service.alpha.openshift.io/serving-cert-secret-name"},
 	},
+}
+
+var (
+	externalSecret = maker{kind: Secret, field: "spec.target.name", byDefault: true, complete: fromExternalSecret}
+	sealedSecret   = maker{kind: Secret, field: "metadata.name", complete: fromSealedSecret}
+)
+
+// fromExternalSecret lists the keys of an ExternalSecret's Secret, unless some of them come from the secret store or
+// from another object.
+func fromExternalSecret(made *Object, parent map[string]any) {
+	spec := parent["spec"]
+	policy := cmp.Or(fieldpath.As[string](spec, "target", "creationPolicy"), "Owner")
+	made.Owned = policy == "Owner"
+	template := fieldpath.As[map[string]any](spec, "target", "template")
+	made.Keys = slices.Collect(maps.Keys(fieldpath.As[map[string]any](template, "data")))
+	hasTemplatedKey := slices.ContainsFunc(made.Keys, func(key string) bool { return strings.Contains(key, "{{") })
+	made.Open = !made.Owned || hasTemplatedKey || template["templateFrom"] != nil ||
+		isHandledByController(parent) || isHandledByController(template)
+	if made.Keys == nil || template["mergePolicy"] == "Merge" {
+		made.Keys = append(made.Keys, stringsAt(spec, "data.secretKey")...)
+		made.Open = made.Open || made.Keys == nil || len(fieldpath.As[[]any](spec, "dataFrom")) > 0
+	}
+}
+
+// fromSealedSecret lists the keys of a SealedSecret's Secret, unless it only patches or adopts an existing Secret.
+func fromSealedSecret(made *Object, parent map[string]any) {
+	template := fieldpath.As[map[string]any](parent, "spec", "template")
+	made.Keys = slices.Collect(maps.Keys(fieldpath.As[map[string]any](parent, "spec", "encryptedData")))
+	made.Keys = slices.AppendSeq(made.Keys, maps.Keys(fieldpath.As[map[string]any](template, "data")))
+	made.Owned = !isHandledByController(parent) && !isHandledByController(template)
+	made.Open = !made.Owned || made.Keys == nil
 }
 
 // IsMaker reports whether this package knows which objects a controller creates for an object of a kind. If so, [Of]

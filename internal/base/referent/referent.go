@@ -62,7 +62,8 @@ type Object struct {
 	// Open is set if the object may have more keys or ports than are listed, or copies in other namespaces.
 	Open bool
 	// Derived is set if a controller creates the object for another one, as cert-manager does for a Certificate.
-	Derived bool
+	// Owned is set if it is also deleted together with that other object.
+	Derived, Owned bool
 	// Kept is set if an upgrade leaves the object in the cluster even when the new manifests lack it. [Of]
 	// does not set this field.
 	Kept bool
@@ -86,7 +87,11 @@ func Of(object map[string]any, namespace string) (objects []Object) {
 	}
 	for _, m := range makers[groupKind{group, kind}] {
 		for _, made := range m.names(object) {
-			objects = append(objects, Object{ID: NewID(m.kind, namespace, made), Open: true, Derived: true})
+			o := Object{ID: NewID(m.kind, namespace, made), Open: true, Derived: true}
+			if m.complete != nil {
+				m.complete(&o, object)
+			}
+			objects = append(objects, o)
 		}
 	}
 	return objects

@@ -3,7 +3,7 @@ package rule
 // The rules about a chart, its values and the text of its documents.
 var (
 	InvalidChart = define("invalid-chart", Error,
-		"Helm cannot load or use the chart.", NotFixedByValues)
+		"Helm cannot load or use the chart.", NotFixedByValues, HidesObjects)
 	HelmLint = define("helm-lint", Warning,
 		"`helm lint` reports a problem in `Chart.yaml`, an undeclared subchart or a template file.")
 	TemplateSyntax = define("template-syntax", Error,
@@ -24,7 +24,7 @@ var (
 	EmptyInput = define("empty-input", Warning,
 		"A chart or a file has no resources, or an `--each-values` pattern matches no file.")
 	InvalidYAML = define("invalid-yaml", Error,
-		"A document or a values file is not valid YAML.", AboutStructure, InLiteralText)
+		"A document or a values file is not valid YAML.", AboutStructure, InLiteralText, HidesObjects)
 	DuplicateKey = define("duplicate-key", Error,
 		"A map has a key twice, and Helm keeps only the last value.", AboutStructure, DroppedByHelm)
 )

@@ -52,6 +52,10 @@ const (
 	NotFixedByValues
 	// StopsTemplate rules mean that a template rendered nothing.
 	StopsTemplate
+	// HidesObjects rules mean that some objects of an input could not be checked.
+	HidesObjects
+	// AcrossObjects rules compare an object with others, so they may find nothing in its file alone.
+	AcrossObjects
 	// BeforeObjects rules are reported before any object is built. At that point it is not yet known which texts are
 	// secret and must be hidden.
 	BeforeObjects

@@ -77,8 +77,8 @@ func (d *diagnosis) searchUsersValues(lp *locatedProblem) valueSources {
 	}
 	var sources []source
 	for key, value := range fieldpath.Walk(release.UserValues.Merged) {
-		isNamesake := len(key) > 0 && key[len(key)-1] == path[len(path)-1] && key.Field() == path.Field()
-		if isNamesake && len(sources) < maxTrialsPerField && similar(value, path.At(lp.traced.Object())) {
+		hasSameName := len(key) > 0 && key[len(key)-1] == path[len(path)-1] && key.Field() == path.Field()
+		if hasSameName && len(sources) < maxTrialsPerField && similar(value, path.At(lp.traced.Object())) {
 			sources = append(sources, newSource(release, key, nested))
 		}
 	}

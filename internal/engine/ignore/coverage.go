@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/finding"
 )
 
@@ -37,21 +38,13 @@ type Coverage struct {
 	Chart string
 	Files []string
 	// IsPlain is set for plain manifests. Each of Files is then an input of its own, since the user can name it alone.
+	// A finding that involves several objects still belongs to Input.
 	IsPlain bool
 	// IsDeployed is set for a target of a repository. Targets that the run did not check may use the same files.
 	IsDeployed bool
 	// IsPartial is set if the job may lack some of the input's objects.
 	IsPartial bool
 	Report    finding.Report
-}
-
-// hidesOthers reports whether a finding says that objects or values could not be checked.
-func hidesOthers(f finding.Finding) bool {
-	switch f.Rule {
-	case rule.InvalidChart, rule.InvalidYAML, rule.InvalidBuild, rule.UncheckedChart, rule.UncheckedSource:
-		return true
-	}
-	return rule.Has(f.Rule, rule.StopsTemplate)
 }
 
 // A coveredJob is a [Coverage] whose names are relative to the baseline's folder, with an index of its report.
@@ -79,7 +72,7 @@ func newCoveredJob(c Coverage, relative func(name string) string) *coveredJob {
 	j := &coveredJob{Coverage: c, checked: map[object]bool{}, uncheckedKinds: map[string]bool{}}
 	isBroken := map[string]bool{}
 	for _, f := range slices.Concat(c.Report.Findings, c.Report.Hidden) {
-		if hidesOthers(f) {
+		if rule.Has(f.Rule, rule.HidesObjects) || rule.Has(f.Rule, rule.StopsTemplate) {
 			j.IsPartial = true
 			isBroken[f.Location.File] = true
 		} else if f.IsError() && len(c.Report.Resources) == 0 { // the error may have stopped the render
@@ -101,7 +94,7 @@ func newCoveredJob(c Coverage, relative func(name string) string) *coveredJob {
 
 // inputOf returns the input that produced one of the job's records.
 func (j *coveredJob) inputOf(r record) Input {
-	if j.IsPlain && slices.Contains(j.Files, r.File) {
+	if j.IsPlain && slices.Contains(j.Files, r.File) && !rule.Has(r.Rule, rule.AcrossObjects) {
 		return Input{Path: r.File}
 	}
 	return j.Input
@@ -123,12 +116,12 @@ func (j *coveredJob) reads(file string) bool {
 	if j.IsPlain {
 		return j.checked[object{file: file}] // a search also finds values files, which it then leaves out
 	}
-	isInPart := func(part string) bool { return isWithin(file, path.Join(j.Chart, part)) }
+	isInPart := func(part string) bool { return vfs.Within(file, path.Join(j.Chart, part)) }
 	return slices.Contains(j.Files, file) || slices.Contains(j.Input.Values, file) ||
 		j.Chart != "" && (slices.ContainsFunc(chartParts, isInPart) || j.holdsInArchive(file))
 }
 
 // holdsInArchive reports whether a file is in the job's chart, and that chart is remote or an archive.
 func (j *coveredJob) holdsInArchive(file string) bool {
-	return (j.Input.Remote != "" || path.Ext(j.Chart) == ".tgz") && isWithin(file, j.Chart)
+	return (j.Input.Remote != "" || path.Ext(j.Chart) == ".tgz") && vfs.Within(file, j.Chart)
 }

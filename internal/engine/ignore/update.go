@@ -176,14 +176,11 @@ func (u *update) replacesUnlisted(r record, isExact bool) bool {
 	}
 	readers := slices.DeleteFunc(slices.Clone(u.jobs), func(j *coveredJob) bool { return !j.reads(r.File) })
 	if len(readers) == 0 {
-		// The files of a remote chart are not on disk either, but neither is the first part of their names.
-		top, _, isNested := strings.Cut(r.File, "/")
-		isLocal := r.File != "-" && !(isNested && isMissing(filepath.Join(u.folder, top)))
-		return isLocal && !strings.Contains(r.File, ".tgz/") && u.isDeleted(r.File)
+		return u.isDeleted(r.File) && !u.isInPackedChart(r.File)
 	}
 	owns := func(j *coveredJob) bool {
 		if slices.Contains(j.Input.Values, r.File) {
-			return isWholeRun || j.Chart != "" && isWithin(r.File, j.Chart)
+			return isWholeRun || j.Chart != "" && vfs.Within(r.File, j.Chart)
 		}
 		return !j.IsDeployed || u.isNamed(r.File)
 	}
@@ -196,22 +193,25 @@ func allCouldFind(jobs []*coveredJob, r record) bool {
 
 // isNamed reports whether a file is one of the arguments, or is inside one.
 func (u *update) isNamed(file string) bool {
-	return slices.ContainsFunc(u.named, func(name string) bool { return isWithin(filepath.Join(u.folder, file), name) })
+	file = filepath.Join(u.folder, file)
+	return slices.ContainsFunc(u.named, func(name string) bool { return vfs.Within(file, name) })
 }
 
 // isDeleted reports whether a file is missing from a folder that the user named. Elsewhere a file may only be missing
 // from this checkout.
 func (u *update) isDeleted(file string) bool {
-	return u.isNamed(file) && isMissing(filepath.Join(u.folder, file))
+	isOnDisk := file != "-" && !strings.Contains(file, ":/")
+	return isOnDisk && u.isNamed(file) && isMissing(filepath.Join(u.folder, file))
+}
+
+// isInPackedChart reports whether a file seems to be in an archive or a remote chart. The first part of a remote
+// chart's name is not on disk.
+func (u *update) isInPackedChart(file string) bool {
+	top, _, isNested := strings.Cut(file, "/")
+	return strings.Contains(file, ".tgz/") || isNested && isMissing(filepath.Join(u.folder, top))
 }
 
 func isMissing(name string) bool {
 	_, err := os.Stat(name)
 	return errors.Is(err, fs.ErrNotExist)
-}
-
-// isWithin reports whether name is folder itself, or is inside it.
-func isWithin(name, folder string) bool {
-	inner, err := filepath.Rel(folder, name)
-	return err == nil && filepath.IsLocal(inner)
 }

@@ -9,6 +9,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/yamldoc"
+	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
 
@@ -45,6 +46,22 @@ func (r *review) checkValuesFiles() {
 			r.checkSpellings(file, entries)
 		}
 	}
+}
+
+// RepeatedKeys returns the warnings about repeated keys in the values of a release whose chart is not available.
+func RepeatedKeys(layers []renderer.Layer) []finding.Finding {
+	var r review
+	for _, layer := range layers {
+		if layer.File == nil {
+			continue
+		} else if tree, err := yamldoc.Parse(layer.File.Text); err == nil {
+			r.checkDuplicates(valuesFile{File: layer.File, Tree: tree, setter: renderer.User}, tree.Written())
+		}
+	}
+	for i := range r.warnings {
+		r.warnings[i].Exposure.InSecret = true // only the chart could show which values are not secret
+	}
+	return r.warnings
 }
 
 func setterOf(c *chart) renderer.Setter {

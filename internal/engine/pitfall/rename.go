@@ -57,7 +57,7 @@ func (r *review) isRenamable(unread valueuse.Unread) bool {
 	_, known := r.declared(unread.Key)
 	areScalars := fieldpath.IsScalar(value) && fieldpath.IsScalar(declared)
 	fits := declared == nil || areScalars || reflect.TypeOf(value) == reflect.TypeOf(declared)
-	isNamesake := func(c *chart) bool { return c.Name == unread.Key.Field() && !slices.Equal(c.Prefix, unread.Meant) }
-	isAlias := r.owningChart(unread.Meant).Name == unread.Key.Field() && !slices.ContainsFunc(r.Charts, isNamesake)
+	hasSameName := func(c *chart) bool { return c.Name == unread.Key.Field() && !slices.Equal(c.Prefix, unread.Meant) }
+	isAlias := r.owningChart(unread.Meant).Name == unread.Key.Field() && !slices.ContainsFunc(r.Charts, hasSameName)
 	return !taken && !known && fits && (isAlias || unread.IsTypo) && !strings.ContainsAny(unread.Meant.Field(), ":# ")
 }

@@ -102,7 +102,8 @@ func blameReplacements(changes []*change, edits []*edit) {
 					if f.isFinal || before == after || strings.ReplaceAll(before, old, value) != after {
 						continue
 					}
-					if ch.fields[i].isFromEdit = true; !hasRival {
+					ch.fields[i].isFromEdit = true
+					if !hasRival {
 						ch.fields[i].explanation = explanation{[]*edit{e}, true}
 					}
 				}

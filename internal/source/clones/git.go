@@ -105,9 +105,7 @@ func run(folder string, arguments []string) (string, error) {
 	output, err := command.Output()
 	if exit, ran := errors.AsType[*exec.ExitError](err); ran && len(exit.Stderr) > 0 {
 		reason, _, _ := strings.Cut(strings.TrimPrefix(string(exit.Stderr), "fatal: "), "\n")
-		return "", errors.New(anyURL.ReplaceAllStringFunc(reason, download.ShownURL))
+		return "", errors.New(download.WithShownURLs(reason))
 	}
 	return string(output), err
 }
-
-var anyURL = regexp.MustCompile(`\w+://[^\s']+`)

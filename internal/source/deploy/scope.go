@@ -24,6 +24,8 @@ type Scope struct {
 	Targets []*Target
 	// Nearby, if set, searches the files near a target for an object that no target in the scope applies.
 	Nearby func(from *Target, reference Reference) placed.Value
+	// IsInFiles reports whether any file of the repository may have one of a controller's objects, applied or not.
+	IsInFiles func(reference Reference) bool
 
 	objects  map[Reference][]appliedObject
 	declared map[string][]placed.Value

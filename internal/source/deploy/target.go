@@ -26,6 +26,8 @@ type Target struct {
 	// Unreadable are the documents that do not parse.
 	Unreadable []*renderer.Document
 	Release    *Release
+	// Environment is the environment of a helmfile's root, unless that is the default one.
+	Environment string
 	// Parts holds a target for each chart whose objects are applied together with this target's, such as an entry of
 	// kustomize's helmCharts.
 	Parts []*Target

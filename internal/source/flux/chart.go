@@ -105,8 +105,8 @@ func (c *cluster) artifactOf(spec placed.Value) deploy.Remote {
 }
 
 func (c *cluster) failMissingSource(t *deploy.Target, source deploy.Reference, at placed.Value) {
-	t.Fail(rule.UncheckedSource, at,
-		fmt.Sprintf("%s was not checked: no manifest in the repository makes the %s", t.Name, source), c.Suggest(source))
+	message := fmt.Sprintf("%s was not checked: no manifest in the repository makes the %s", t.Name, source)
+	t.Fail(rule.UncheckedSource, at, message, c.Suggest(source))
 }
 
 // chartOf is findChart for the spec of a HelmChart, whether inline or a separate object.

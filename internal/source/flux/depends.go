@@ -3,6 +3,7 @@ package flux
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ import (
 func (c *cluster) Finish() {
 	c.explainUnsetVariables()
 	c.reportLoneVariables()
+	c.reportUnknownPolicies()
 	byName := map[string][]*deploy.Target{}
 	for _, t := range c.Targets[1:] {
 		byName[t.Name] = append(byName[t.Name], t)
@@ -25,6 +27,7 @@ func (c *cluster) Finish() {
 	var visit func(t *deploy.Target, waiting []string)
 	visit = func(t *deploy.Target, waiting []string) {
 		done[t] = true
+		c.checkHealthChecks(t)
 		waiting = append(slices.Clip(waiting), t.Name)
 		for _, entry := range t.Declared.Items("spec", "dependsOn") {
 			namespace := cmp.Or(entry.Text("namespace"), t.Parent.NamespaceOf(t.Declared))
@@ -80,6 +83,8 @@ func (c *cluster) reportNearDependency(t *deploy.Target, entry placed.Value, nam
 		hint = "add namespace: " + otherNamespaces[0]
 	case len(otherNamespaces) == 1:
 		hint = "did you mean the namespace " + otherNamespaces[0] + "?"
+	case c.IsInFiles(deploy.Reference{Kind: kind, Name: name}):
+		return // the cluster may apply that file in a way that the repository does not show
 	case meant != "" && !spelling.InOneSeries(name, meant):
 		hint = fmt.Sprintf("did you mean %q?", meant)
 	case c.IsCompared && !c.Lookup(t, deploy.Reference{Kind: kind, Namespace: namespace, Name: name}).Exists():
@@ -89,4 +94,30 @@ func (c *cluster) reportNearDependency(t *deploy.Target, entry placed.Value, nam
 		return
 	}
 	t.Report(rule.UnknownDependency, entry.Get("name"), message, hint)
+}
+
+// checkHealthChecks reports a health check that nearly names an object of its Kustomization. Any other name may belong
+// to an object that a chart or an operator makes.
+func (c *cluster) checkHealthChecks(t *deploy.Target) {
+	for _, entry := range t.Declared.Items("spec", "healthChecks") {
+		wanted := deploy.Reference{Kind: entry.Text("kind"), Name: entry.Text("name")}
+		wanted.Namespace = entry.Text("namespace") // a cluster-scoped object has none
+		var at placed.Value
+		var hint string
+		for _, object := range t.Objects {
+			name, namespace := object.Text("metadata", "name"), object.Text("metadata", "namespace")
+			switch {
+			case object.Text("kind") != wanted.Kind || deploy.IsUnknown(name+namespace+wanted.Name+wanted.Namespace):
+			case name == wanted.Name && !wanted.Fits(namespace):
+				at, hint = entry.Get("namespace"), "did you mean the namespace "+namespace+"?"
+			case spelling.IsTypo(wanted.Name, name) && !spelling.InOneSeries(wanted.Name, name):
+				at, hint = entry.Get("name"), fmt.Sprintf("did you mean %q?", name)
+			}
+		}
+		if hint != "" && !c.Lookup(t, wanted).Exists() {
+			message := fmt.Sprintf("the repository has no %s %s, so %s never becomes ready",
+				wanted.Kind, path.Join(wanted.Namespace, wanted.Name), t.Name)
+			t.Report(rule.UnknownDependency, at, message, hint)
+		}
+	}
 }

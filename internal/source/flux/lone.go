@@ -14,7 +14,7 @@ import (
 	"helm-validate/internal/source/placed"
 )
 
-// A variable has two ends: where it is set, and where it is used. This file finds an end that was renamed alone.
+// This file finds a variable that was renamed where it is set but not where it is used, or the reverse.
 
 // An unsetUse is an object that uses a variable which the repository does not set.
 type unsetUse struct {
@@ -34,7 +34,7 @@ func (c *cluster) reportLoneVariables() {
 		if !use.mayBeSet {
 			c.reportRenamed(t, use.variable)
 		} else if isLone.Get(use.variable, func() bool { return c.hasOneUser(use.variable) }) {
-			message := fmt.Sprintf("no other file uses the variable %s, and the repository does not set it", use.variable)
+			message := "no other file uses the variable " + use.variable + ", and the repository does not set it"
 			t.Report(rule.UnmatchedName, useOf(use.object, use.variable), message, "make sure that the cluster sets it")
 		}
 	}
@@ -69,7 +69,7 @@ func (c *cluster) reportRenamed(t *deploy.Target, unset string) {
 		isUser := func(file string) bool { return c.uses(file, name) }
 		if areAlike(name, unset) && !slices.ContainsFunc(t.Files, isUser) {
 			message := fmt.Sprintf("nothing uses the variable %s, and %s is used but not set", name, unset)
-			t.Report(rule.UnmatchedName, keyOf(own.Get(name)), message, "give both one name")
+			t.Report(rule.UnmatchedName, keyOf(own.Get(name)), message, "use the same name in both places")
 		}
 	}
 }

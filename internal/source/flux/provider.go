@@ -78,7 +78,8 @@ func (c *cluster) providersOf(t *deploy.Target) (providers []provider) {
 		objects := c.selectProviders(t, entry)
 		if len(objects) == 0 {
 			t.Fail(rule.MissingInput, entry,
-				"no manifest in the repository makes this "+providerKind+", so what depends on its inputs was not checked",
+				"no manifest in the repository makes this "+providerKind+
+					", so what depends on its inputs was not checked",
 				c.Suggest(deploy.Reference{Kind: providerKind, Name: entry.Text("name")}))
 			objects = []placed.Value{entry.StandsFor(map[string]any{"metadata": entry.Data})}
 		}

@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -29,8 +30,11 @@ func (u *Unit) input() (in ignore.Input) {
 	if root.Release != nil {
 		in.Path = root.Declared.File
 		in.Values = u.library.ownNames(u.library.names(root.Files))
+	} else if u.isPlain {
+		in.Path = path.Dir(root.Name)
 	} else {
-		in.Path, in.Name, _ = strings.Cut(root.Name, " -e ") // a helmfile's root is named with its environment
+		in.Path = strings.TrimSuffix(root.Name, " -e "+root.Environment)
+		in.Name = root.Environment
 	}
 	return in
 }

@@ -48,14 +48,15 @@ func (d *discovery) isLeftOver(c *candidate, file string) bool {
 	}
 	objects := d.Objects(file)
 	isWhole := func(object placed.Value) bool { return !isPatch(object) }
-	isBackup := d.survey.declares[file] && len(objects) > 0 && isExported(objects[0])
+	declarations := d.declarationsIn(file)
+	isBackup := len(declarations) > 0 && !slices.ContainsFunc(declarations, isWrittenByHand)
 	return d.commentedOut[file] || isBackup ||
 		d.survey.entries != nil && objects != nil && !slices.ContainsFunc(objects, isWhole)
 }
 
-// isExported reports whether an object is the output of kubectl get, as it was printed.
-func isExported(object placed.Value) bool {
-	return object.Get("metadata", "uid").Exists() && object.Get("metadata", "resourceVersion").Exists()
+// isWrittenByHand reports whether an object is anything other than the unedited output of kubectl get.
+func isWrittenByHand(object placed.Value) bool {
+	return !object.Get("metadata", "uid").Exists() || !object.Get("metadata", "resourceVersion").Exists()
 }
 
 // essentials lists, for the kinds that are patched most, some fields of the spec that a complete object normally has.
@@ -247,7 +248,7 @@ func (d *discovery) markUndeployed() {
 		case hasClusters && (!t.isCluster || d.isDroppedFromList(t) || d.isSingleApp(t, complete)):
 			t.undeployed = searched.Undeployed("no cluster in this repository applies " + d.Repository.Name(t.shown()))
 		case d.isRetired(t, complete):
-			t.undeployed = searched.Undeployed(d.Repository.Name(t.folder) + " seems to be left over: it deploys nothing")
+			t.undeployed = searched.Undeployed(d.Repository.Name(t.folder) + " seems to be left over")
 		case t.form == manifests && hasHelmfile && !t.isCluster:
 			t.undeployed = "no helmfile applies the file"
 		case t.form == builderEntry && isOfCharts && !t.isCluster:

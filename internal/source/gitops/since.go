@@ -164,7 +164,7 @@ func (c comparison) compare(earlier *Plan) (changed []*Unit) {
 	// If the change breaks a build, the units that the build declares only seem to be gone, and their folders only
 	// seem to be new roots.
 	if slices.ContainsFunc(changed, func(u *Unit) bool { return hasFailed(u.target) && !u.failedBefore() }) {
-		return slices.DeleteFunc(changed, func(u *Unit) bool { return u.previous == nil && !c.isLedToByChange(u) })
+		return slices.DeleteFunc(changed, func(u *Unit) bool { return u.previous == nil && !c.dependsOnChangedFile(u) })
 	}
 	for _, u := range gone {
 		isReinstalled := u.target.Operation.By == applier.FluxHelm && names[u.target.Name]
@@ -175,8 +175,8 @@ func (c comparison) compare(earlier *Plan) (changed []*Unit) {
 	return changed
 }
 
-// isLedToByChange reports whether a unit, or any target above it, reads a changed file.
-func (c comparison) isLedToByChange(u *Unit) bool {
+// dependsOnChangedFile reports whether a unit, or any target above it, reads a changed file.
+func (c comparison) dependsOnChangedFile(u *Unit) bool {
 	for t := u.target; t != nil; t = t.Parent {
 		if slices.ContainsFunc(u.library.reads(t), c.changed) {
 			return true

@@ -176,6 +176,7 @@ func newLoader(r *deploy.Repository, entry, environment string) *loader {
 	root.Name = r.Name(entry)
 	if environment != defaultEnvironment {
 		root.Name += " -e " + environment
+		root.Environment = environment
 	}
 	return &loader{
 		Repository:   r,

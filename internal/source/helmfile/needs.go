@@ -30,7 +30,8 @@ func (l *loader) checkNeeds(s *state, releases []placed.Value) {
 			isMeant := func(id string) bool {
 				return id == path.Join(namespace, name) || id == name || namespace == "" && path.Base(id) == name
 			}
-			if slices.ContainsFunc(ids, isMeant) || strings.Contains(need.Text(), "{{") || deploy.IsUnknown(need.Text()) {
+			isUnknown := strings.Contains(need.Text(), "{{") || deploy.IsUnknown(need.Text())
+			if isUnknown || slices.ContainsFunc(ids, isMeant) {
 				continue
 			}
 			hint := deploy.Suggest(path.Join(namespace, name), ids)

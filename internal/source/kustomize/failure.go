@@ -3,6 +3,7 @@ package kustomize
 import (
 	"errors"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"sort"
@@ -49,8 +50,29 @@ func (b *build) explain(err error) {
 	case name != "" && strings.Contains(err.Error(), "behavior must be merge or replace"):
 		b.refuse(at, "the generator makes "+name+", which a base has already", "set behavior to merge or replace")
 	default:
-		b.refuse(at, "kustomize fails: "+reason(err), "")
+		at, hint := b.failedOperation(at, err)
+		b.refuse(at, "kustomize fails: "+reason(err), hint)
 	}
+}
+
+// unescapedKey matches a JSON pointer to a label or an annotation whose name has a slash.
+var unescapedKey = regexp.MustCompile(`^(.*/(?:annotations|labels|matchLabels|nodeSelector)/[^/]+)/([^/]+)$`)
+
+// failedOperation returns the path in an entry's JSON patch that an error names, or else the entry itself.
+func (b *build) failedOperation(entry placed.Value, err error) (at placed.Value, hint string) {
+	words := strings.FieldsFunc(err.Error(), func(letter rune) bool { return strings.ContainsRune(` ":`, letter) })
+	for _, patch := range b.patchesOf(path.Dir(b.Repository.Path(entry.File)), entry) {
+		for _, operation := range patch.Items() {
+			pointer := operation.Get("path")
+			if !slices.Contains(words, pointer.Text()) {
+				continue
+			} else if parts := unescapedKey.FindStringSubmatch(pointer.Text()); parts != nil {
+				hint = "write a / in a key as ~1: " + parts[1] + "~1" + parts[2]
+			}
+			return pointer, hint
+		}
+	}
+	return entry, ""
 }
 
 // findUnreadable adds the documents that kustomize cannot read to the target. The engine then reports what is

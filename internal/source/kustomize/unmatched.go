@@ -23,6 +23,11 @@ func (b *build) reportUnmatched() {
 	for _, object := range b.target.Objects {
 		names[object.Text("kind")] = append(names[object.Text("kind")], object.Text("metadata", "name"))
 	}
+	for _, l := range b.layers {
+		if namespace := l.kustomization.Text("namespace"); namespace != "" && names["Namespace"] != nil {
+			names["Namespace"] = append(names["Namespace"], namespace) // the field renames a Namespace object
+		}
+	}
 	for _, folder := range slices.Sorted(maps.Keys(b.layers)) {
 		l := b.layers[folder]
 		if l.kustomization.Text("kind") == "Component" {
@@ -78,14 +83,21 @@ func mayMatchWhole(pattern, text string) bool {
 // text also finds an image that a patch sets, or that another entry has renamed.
 func (b *build) checkImage(entry placed.Value) {
 	name := entry.Text("name")
+	image, err := regexp.Compile(`(?m)(?:^|[\s"'=])(?:` + name + `)(?:$|[\s"':@,}\]])`) // the name is a pattern
+	if err != nil || len(b.inflations) > 0 || strings.Contains(name, "$") {
+		return
+	}
+	count := func(text string) int { return len(image.FindAllStringIndex(text, -1)) }
 	mentions := 0
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(b.target.Files))) {
-		mentions += strings.Count(b.Repository.Text(file), name)
+		if text := b.Repository.Text(file); strings.Contains(text, name) || strings.ContainsAny(name, `*+?|([\`) {
+			mentions += count(text)
+		}
 	}
 	if slices.Contains(b.target.Files, b.Repository.Path(entry.File)) {
-		mentions -= 1 + strings.Count(entry.Text("newName"), name) // those of the entry itself
+		mentions -= count(name) + count(entry.Text("newName")) // those of the entry itself
 	}
-	if mentions == 0 && len(b.inflations) == 0 && !strings.ContainsAny(name, "*$") {
+	if mentions == 0 {
 		message := fmt.Sprintf("no container of the build has the image %s, so this entry changes nothing", name)
 		b.target.Report(rule.UnmatchedName, entry.Get("name"), message, "")
 	}

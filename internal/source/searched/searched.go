@@ -76,6 +76,7 @@ func hasPlaceholder(f *finding.Finding) bool {
 func lower(f *finding.Finding, doubt finding.Doubt, reason string) {
 	f.Fix.Automatic = f.Fix.Automatic || f.Severity == finding.Error // an error's fix stays automatic
 	f.Severity = finding.Warning
+	f.IsLowered = true
 	f.Doubt = doubt
 	f.Hint = strings.TrimPrefix(f.Hint+"; "+reason, "; ")
 }

@@ -11,7 +11,7 @@ import (
 var copyOfContext = regexp.MustCompile(`^(deepCopy +([.$])) *(?:[)|]|-?\}\})`)
 
 // copyWithoutFiles is like deepCopy, but shares .Files, which a template cannot change.
-const copyWithoutFiles = `or (and (kindIs "map" %[1]s) (index %[1]s "Files") ` +
+const copyWithoutFiles = `or (and (kindIs "map" %[1]s) (typeIs "engine.files" (index %[1]s "Files")) ` +
 	`(set (deepCopy (omit %[1]s "Files")) "Files" (index %[1]s "Files"))) (deepCopy %[1]s)`
 
 // WithQuickCopies rewrites a template so that a copy of its whole context does not copy the chart's files. deepCopy

@@ -1,36 +1,37 @@
 package stub
 
 import (
-	"strings"
 	"testing"
-	"text/template"
 
-	"github.com/Masterminds/sprig/v3"
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/engine"
 )
 
 func TestQuickCopiesPrintTheSame(t *testing.T) {
-	render := func(text string, context any) string {
-		var output strings.Builder
-		parsed := template.Must(template.New("").Funcs(sprig.TxtFuncMap()).Parse(text))
-		if err := parsed.Execute(&output, context); err != nil {
+	render := func(text string) string {
+		c := &chart.Chart{
+			Metadata:  &chart.Metadata{Name: "shop"},
+			Templates: []*chart.File{{Name: "templates/a", Data: []byte(text)}},
+			Files:     []*chart.File{{Name: "colour", Data: []byte("blue")}},
+		}
+		values := map[string]any{"port": 80, "site": map[string]any{"Files": map[string]any{"a": "x"}}}
+		output, err := engine.Render(c, chartutil.Values{"Values": values})
+		if err != nil {
 			t.Fatal(err)
 		}
-		return output.String()
+		return output["shop/templates/a"]
 	}
-	chart := map[string]any{"Files": map[string][]byte{"a": {1}}, "Values": map[string]any{"port": 80}}
-	for _, c := range []struct {
-		text    string
-		context any
-	}{
-		{`{{ $c := deepCopy . }}{{ $_ := set $c.Values "port" 81 }}{{ $c }} {{ . }}`, chart},
-		{`{{ merge (deepCopy $) (dict "name" "shop") }} {{ deepCopy $ | toJson -}} {{ . }}`, chart},
-		{`{{ deepCopy . }}`, []any{1, 2}},
-		{`{{ deepCopy . }}`, map[string]any{}},
-		{`{{ deepCopy . }}`, map[string]string{"name": "shop"}},
-		{`deepCopy . | {{ "deepCopy . |" }} {{ deepCopy .Values }} {{ deepCopy . }}`, chart},
+	for _, text := range []string{
+		`{{ $c := deepCopy . }}{{ $_ := set $c.Values "port" 81 }}{{ $c.Values }} {{ .Values }}`,
+		`{{ (deepCopy .).Files.Get "colour" }}`,
+		`{{ (merge (deepCopy $) (dict "name" "shop")).name }} {{ deepCopy $ | keys | sortAlpha -}}`,
+		`{{ with .Values.site }}{{ $c := deepCopy . }}{{ $_ := set $c.Files "b" "y" }}{{ $c }} {{ . }}{{ end }}`,
+		`{{ with list 1 2 }}{{ deepCopy . }}{{ end }}`,
+		`deepCopy . | {{ "deepCopy . |" }} {{ deepCopy .Values }} {{ (deepCopy .).Values }}`,
 	} {
-		quick := WithQuickCopies(c.text)
-		if got, want := render(quick, c.context), render(c.text, c.context); quick == c.text || got != want {
+		quick := WithQuickCopies(text)
+		if got, want := render(quick), render(text); quick == text || got != want {
 			t.Errorf("%s prints %s, want a changed template that prints %s", quick, got, want)
 		}
 	}
