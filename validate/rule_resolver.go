@@ -46,8 +46,7 @@ func (l lookup) check() []Problem {
 	case providers == nil && elsewhere != nil:
 		return l.checkParts(elsewhere, false)
 	case l.isDeletedByUpgrade(providers):
-		hint := "go on rendering it, or first annotate it in the cluster with helm.sh/resource-policy=keep"
-		return []Problem{l.unknown(rule.MissingObject, "this upgrade deletes it").withHint(hint)}
+		return []Problem{l.unknown(rule.MissingObject, "this upgrade deletes it").withHint(l.howToKeep())}
 	case providers == nil:
 		return l.checkOutside()
 	case l.need < forCreation:
@@ -96,6 +95,17 @@ func (l lookup) isDeletedByUpgrade(providers []provider) bool {
 	}
 	live, _ := l.inCluster()
 	return live == nil || !live.Kept
+}
+
+// howToKeep returns the hint for an object that the upgrade deletes.
+func (l lookup) howToKeep() string {
+	switch s := l.from.surroundings; {
+	case s.Installed[l.to][0].Derived:
+		return "keep the resource that makes it"
+	case s.Hooks == referent.InWaves, s.Hooks == referent.AsManifests: // Helm does not run the upgrade
+		return "keep it in the manifests"
+	}
+	return "go on rendering it, or first annotate it in the cluster with helm.sh/resource-policy=keep"
 }
 
 // checkOutside checks a reference to an object that the release does not have. It reports the reference only if the

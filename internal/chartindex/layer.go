@@ -48,10 +48,10 @@ func (l Layer) IsFrom(file *textfile.File) bool {
 	return l.File != nil && l.File.Path == file.Path && l.File.Text == file.Text
 }
 
-// HasAnchor reports whether a key defines a YAML anchor in the file of the layer.
-func (l Layer) HasAnchor(key fieldpath.Path) bool {
+// HasEntry reports whether the file of the layer has an entry for a key that passes a test.
+func (l Layer) HasEntry(key fieldpath.Path, passes func(yamldoc.Entry) bool) bool {
 	return l.File != nil && len(key) > 0 && slices.ContainsFunc(l.Trees(), func(tree Tree) bool {
 		entry := tree.Find(key)
-		return len(entry.Path) == len(key) && entry.HasAnchor()
+		return len(entry.Path) == len(key) && passes(entry)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/template/flow"
 	"helm-validate/internal/base/template/gotemplate"
+	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/chartindex"
 	"helm-validate/renderer"
 )
@@ -75,7 +76,8 @@ func Suspects(r *renderer.Release, values map[string]any, own bool, output strin
 			case u.ofChart && !gotemplate.IsTrue(child): // an unused false or empty value in a chart is harmless
 			case u.ofChart && !reflect.DeepEqual(key.At(u.Values()), child): // the user has overridden the value
 			case !u.isDefault(key, child):
-				if s, isSuspect := u.suspect(key, child, output); isSuspect && !u.isUnderAnchor(key) {
+				s, isSuspect := u.suspect(key, child, output)
+				if isSuspect && !u.isUnderAnchor(key) && (s.Unknown == nil || !u.hasAnchor(s.Unknown.Key)) {
 					suspects = append(suspects, s)
 				}
 			}
@@ -92,7 +94,7 @@ func (u usage) isReadByHelm(key renderer.Path) bool {
 }
 
 func (u usage) isUnderAnchor(key renderer.Path) bool {
-	return len(key) > 0 && (u.hasAnchor(key) || u.isUnderAnchor(key.Parent()))
+	return len(key) > 0 && (u.hasEntry(key, yamldoc.Entry.IsAnchor) || u.isUnderAnchor(key.Parent()))
 }
 
 func (u usage) isDefault(key renderer.Path, value any) bool {

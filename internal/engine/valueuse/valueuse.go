@@ -10,6 +10,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/template/flow"
+	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/chartindex"
 	"helm-validate/renderer"
 )
@@ -236,12 +237,15 @@ func (u usage) quotedIn(owner *chartindex.Component) map[string]bool {
 	return u.quoted[owner]
 }
 
-// hasAnchor reports whether a key defines a YAML anchor. Such a key exists to be reused elsewhere in its file.
-func (u usage) hasAnchor(key renderer.Path) bool {
+// hasAnchor reports whether a key has a YAML anchor at any depth. Such a key exists to be reused elsewhere in its file.
+func (u usage) hasAnchor(key renderer.Path) bool { return u.hasEntry(key, yamldoc.Entry.HasAnchor) }
+
+// hasEntry reports whether a file of the values that are being checked has an entry for a key that passes a test.
+func (u usage) hasEntry(key renderer.Path, passes func(yamldoc.Entry) bool) bool {
 	for chart := range u.Index.Top.All {
-		if u.ofChart && key.Within(chart.Prefix) && chart.Defaults.HasAnchor(key[len(chart.Prefix):]) {
+		if u.ofChart && key.Within(chart.Prefix) && chart.Defaults.HasEntry(key[len(chart.Prefix):], passes) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(u.UserValues.Layers, func(l chartindex.Layer) bool { return l.HasAnchor(key) })
+	return slices.ContainsFunc(u.UserValues.Layers, func(l chartindex.Layer) bool { return l.HasEntry(key, passes) })
 }

@@ -27,8 +27,8 @@ func (c *cluster) reportUnknownPolicies() {
 			for _, match := range policyMarker.FindAllStringSubmatchIndex(file.Text, -1) {
 				policy := deploy.Reference{Kind: kind, Name: file.Text[match[2]:match[3]]}
 				if c.IsInFiles(deploy.Reference{Kind: kind}) && !c.IsInFiles(policy) && !c.Lookup(t, policy).Exists() {
-					t.Report(rule.UnmatchedName, placed.At(file.Range(match[2], match[3])),
-						"the repository has no "+policy.String()+", so Flux never updates this image", c.Suggest(policy))
+					message := "the repository has no " + policy.String() + ", so Flux never updates this image"
+					t.Report(rule.UnmatchedName, placed.At(file.Range(match[2], match[3])), message, c.Suggest(policy))
 				}
 			}
 		}

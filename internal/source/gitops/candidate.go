@@ -66,9 +66,14 @@ func (s *survey) candidates() (all []candidate, unused []string) {
 			all = append(all, candidate{form: builderEntry, folder: path.Dir(e.file), files: files, builder: e.builder})
 		}
 	}
-	byFolder := map[string]int{}
+	byFolder, fluxClusters := map[string]int{}, s.fluxClusters(reached)
 	for _, file := range s.files {
 		folder := path.Dir(file)
+		for above := folder; above != "." && !ownedFolders[above]; above = path.Dir(above) {
+			if fluxClusters[above] {
+				folder = above
+			}
+		}
 		switch i, isKnown := byFolder[folder]; {
 		case reached[file]:
 		case ownedFolders[folder] && !s.declares[file]:
@@ -103,6 +108,18 @@ func (s *survey) candidates() (all []candidate, unused []string) {
 	}
 	slices.SortStableFunc(all, candidate.compare)
 	return all, unused
+}
+
+// fluxClusters returns the folders directly under clusters that have a Flux Kustomization which no entry reaches. Flux
+// applies the manifests of such a folder together with those of its subfolders.
+func (s *survey) fluxClusters(reached map[string]bool) map[string]bool {
+	folders := map[string]bool{}
+	for _, file := range s.files {
+		if folder := path.Dir(file); isInClusters(folder) && !reached[file] && s.hasKustomization(file) {
+			folders[folder] = true
+		}
+	}
+	return folders
 }
 
 func (c candidate) compare(other candidate) int {
