@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"helm-validate/internal/base/fieldpath"
 )
@@ -57,31 +56,4 @@ func (v *Validator) suggestDurations(m manifest, kind *customKind, object map[st
 			problems[i] = p.suggest(meant, true)
 		}
 	}
-}
-
-// durationFields lists the fields that a CRD declares as any string, and that its controller parses as a Go duration.
-var durationFields = map[groupKind][]string{
-	{"cert-manager.io", "Certificate"}:               {"spec.duration", "spec.renewBefore"},
-	{"external-secrets.io", "ExternalSecret"}:        {"spec.refreshInterval"},
-	{"external-secrets.io", "ClusterExternalSecret"}: {"spec.refreshTime", "spec.externalSecretSpec.refreshInterval"},
-	{"external-secrets.io", "PushSecret"}:            {"spec.refreshInterval"},
-}
-
-// unparsableDuration reports a text in one of the durationFields that is not a Go duration.
-func unparsableDuration(r *resource) (problems []Problem) {
-	for _, field := range durationFields[r.groupKind()] {
-		for path, value := range r.each(nil, field) {
-			text, isText := value.(string)
-			if _, err := time.ParseDuration(text); err == nil || !isText || r.Invalid {
-				continue
-			}
-			p := r.warn(InvalidValue, path, "invalid duration "+quote(text), "the controller cannot read the object")
-			if meant := likelyDuration(text); meant != "" {
-				problems = append(problems, p.suggest(meant, true))
-			} else {
-				problems = append(problems, p.withHint("use the units h, m and s, as in 1h30m"))
-			}
-		}
-	}
-	return problems
 }

@@ -83,7 +83,7 @@ type resource struct {
 var objectRules = []func(*resource) []Problem{
 	floatNotation, goSyntax, imageReference, milliMemory, statefulSetName,
 	versionInSelector, crlfScript, hookSpelling, endlessHook, refusedPod, embeddedSyntax,
-	rootUser, probePort, tinyMemory, undefinedVariable, unparsableDuration, misspeltSyncOption,
+	rootUser, probePort, tinyMemory, undefinedVariable, unlistedSubPath, unparsableField, misspeltSyncOption,
 }
 
 // Member prepares an object for [Validator.CheckRelease].

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -149,4 +150,32 @@ func givesValue(name string) func(entry any) bool {
 		hasValue := fieldpath.As[string](entry, "value") != "" || fieldpath.As[any](entry, "valueFrom") != nil
 		return hasValue && fieldpath.As[string](entry, "name") == name
 	}
+}
+
+// unlistedSubPath reports a subPath that is not among the files that a volume's items list.
+func unlistedSubPath(r *resource) (problems []Problem) {
+	if r.pod == nil {
+		return nil
+	}
+	filesOf := map[string][]string{}
+	for at, volume := range r.each(r.pod, "spec.volumes[]") {
+		name := fieldpath.As[string](volume, "name")
+		for _, file := range r.each(at, "configMap.items[].path", "secret.items[].path") {
+			filesOf[name] = append(filesOf[name], path.Clean(fieldpath.As[string](file)))
+		}
+	}
+	for container := range r.containers() {
+		for at, mount := range r.each(container, "volumeMounts[]") {
+			files, wanted := filesOf[fieldpath.As[string](mount, "name")], fieldpath.As[string](mount, "subPath")
+			isWanted := func(file string) bool { return strings.HasPrefix(file+"/", path.Clean(wanted)+"/") }
+			if files == nil || path.Clean(wanted) == "." || strings.HasPrefix(wanted, "..") ||
+				slices.ContainsFunc(files, isWanted) {
+				continue
+			}
+			p := r.warn(rule.MissingKey, at.Child("subPath"), "unknown subPath "+quote(wanted),
+				"the volume's items have no such path, so an empty folder is mounted in place of the file")
+			problems = append(problems, p.withEvidence(files...).suggestNearest(wanted, slices.Values(files)))
+		}
+	}
+	return problems
 }

@@ -25,9 +25,8 @@ func (i invocation) publish(s *config.Settings, outcome finding.Report, screen *
 		outcome.Changes = []finding.Change{}
 	}
 	if !s.Verbose && !s.Strict && s.Since == "" {
-		outcome = report.CountMinor(outcome)
-	}
-	if !s.Verbose {
+		outcome = report.Shorten(outcome)
+	} else if !s.Verbose {
 		outcome = report.Fold(outcome)
 	}
 	outcome = report.ExplainMissingValues(outcome)

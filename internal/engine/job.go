@@ -47,9 +47,9 @@ type Job struct {
 	// ChartFinder, if set, finds the chart that the manifests were rendered from, if Input.Chart is empty.
 	ChartFinder ChartFinder
 	Values      []renderer.Layer
-	// OtherValues holds the values of the other jobs for the same chart, keyed by a name to show
-	// in messages. A fix must not change what those jobs install.
-	OtherValues map[string][]renderer.Layer
+	// OtherValues, if set, holds the values of the other jobs for the same chart. A fix must not change what those jobs
+	// install.
+	OtherValues *ValueSets
 	// Documents were built by a source such as kustomize, and are checked along with the input's
 	// manifests. Failures are the mistakes that the source found while it built them.
 	Documents []*renderer.Document
@@ -59,7 +59,7 @@ type Job struct {
 	// dropped.
 	FromTool bool
 	// LacksDocuments is set if the deploying tool has more documents than the job does. Warnings that come from
-	// comparing documents, such as one about a missing Secret, are then dropped.
+	// comparing all documents, such as one about a missing Secret, are then dropped.
 	LacksDocuments bool
 	// Build lists the inputs from which a tool such as kustomize made the documents or the values. It is set only if
 	// Checks.Plan is.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/textfile"
@@ -18,6 +19,29 @@ import (
 var valuesPatterns = []string{
 	"*.y*ml", "ci/*.y*ml", "values*/*.y*ml", "values*/*/*.y*ml", "env*/*.y*ml", "env*/*/*.y*ml",
 	"overrides/*.y*ml", "examples/*.y*ml", "*/*values*.y*ml", "*/*/*values*.y*ml",
+}
+
+// ValueSets holds the values of several jobs for one chart. The jobs share it.
+type ValueSets struct {
+	// byName is keyed by a name to show in messages.
+	byName map[string][]renderer.Layer
+	// safeEdits saves each job from trying the same fix with the values of all the others.
+	safeEdits sync.Map
+}
+
+// Add adds the values of a job. It must not be called once the jobs run.
+func (s *ValueSets) Add(name string, layers []renderer.Layer) {
+	if s.byName == nil {
+		s.byName = map[string][]renderer.Layer{}
+	}
+	s.byName[name] = layers
+}
+
+func (s *ValueSets) all() map[string][]renderer.Layer {
+	if s == nil {
+		return nil
+	}
+	return s.byName
 }
 
 // otherValues returns the other values with which the job's chart may be installed, each under a name for messages.
@@ -40,7 +64,7 @@ func (r *run) otherValues() map[string]*renderer.Values {
 			add(file.Path+" added to these values", append(slices.Clip(r.Values), layer)...)
 		}
 	}
-	for name, layers := range r.OtherValues {
+	for name, layers := range r.OtherValues.all() {
 		add(name, layers...)
 	}
 	return valuesByName
@@ -53,7 +77,7 @@ func (r *run) isForOtherValues(f finding.Finding) bool {
 		return false
 	}
 	own := r.fileNames(r.Values)
-	for _, layers := range r.OtherValues {
+	for _, layers := range r.OtherValues.all() {
 		if other := r.fileNames(layers); slices.Contains(other, f.Value.File) && !slices.Equal(other, own) {
 			return true
 		}

@@ -52,6 +52,7 @@ func (r *run) report(ctx context.Context, result judge.Result) finding.Report {
 	}
 	for i := range report.Findings {
 		report.Findings[i].Input = r.inputFile()
+		report.Findings[i].IsSearched = r.Reviewer != nil
 	}
 	r.markRandomNames(report.Findings, result)
 	redactor := r.redactor(result, report.Findings, r.OnRedactor != nil)

@@ -41,7 +41,8 @@ func (r *run) dropDueToUnknowns(problems []judge.Problem) []judge.Problem {
 		head := p.Document.Head()
 		evidence := slices.Concat(p.Evidence, []string{head.APIVersion, head.Kind, p.Path.String()})
 		namesUnknown := slices.ContainsFunc(evidence, hasUnknown)
-		return r.LacksDocuments && p.AcrossRelease && p.Warning || namesUnknown || !isAboutName && holdsUnknown(value)
+		needsAll := p.AcrossRelease && p.Warning && !rule.Has(p.Rule, rule.AboutPart)
+		return r.LacksDocuments && needsAll || namesUnknown || !isAboutName && holdsUnknown(value)
 	})
 }
 

@@ -98,8 +98,8 @@ func (r *Report) countResources() {
 	}
 }
 
-// Merge returns one finding for each cause: the first error, or else the first warning that has no doubt, or else the
-// first warning.
+// Merge returns one finding for each cause: the first error, preferably one with a hint, or else the first warning that
+// has no doubt, or else the first warning.
 func Merge(findings []Finding) []Finding {
 	var causes []Cause
 	groups := map[Cause][]Finding{}
@@ -112,7 +112,10 @@ func Merge(findings []Finding) []Finding {
 	merged := make([]Finding, len(causes))
 	for i, cause := range causes {
 		group := groups[cause]
-		first := slices.IndexFunc(group, Finding.IsError)
+		first := slices.IndexFunc(group, func(f Finding) bool { return f.IsError() && f.Hint != "" })
+		if first < 0 {
+			first = slices.IndexFunc(group, Finding.IsError)
+		}
 		if first < 0 {
 			first = slices.IndexFunc(group, func(f Finding) bool { return f.Doubt == NoDoubt })
 		}

@@ -61,6 +61,8 @@ type Finding struct {
 	RandomNames map[string]string `json:"-"`
 	// UnknownHelper marks a call of a helper that does not exist, which no value can fix.
 	UnknownHelper bool `json:"-"`
+	// IsSearched is set if a search found the finding's input, or if it is part of a repository.
+	IsSearched bool `json:"-"`
 	// Minor marks a warning from the API server that seldom needs an edit, about an object that a search found.
 	Minor bool `json:"-"`
 	// Inherited marks a finding that a subchart causes by itself, whatever the user's values are.
@@ -74,6 +76,18 @@ type Finding struct {
 
 // IsError reports whether the finding fails the run.
 func (f Finding) IsError() bool { return f.Severity == Error }
+
+// AddHint appends a sentence to the finding's hint.
+func (f *Finding) AddHint(more string) {
+	switch {
+	case f.Hint == "":
+		f.Hint = more
+	case strings.HasSuffix(f.Hint, "?"):
+		f.Hint += " " + more
+	default:
+		f.Hint += "; " + more
+	}
+}
 
 // Resources returns all the resources that have the mistake.
 func (f Finding) Resources() []Resource { return append([]Resource{f.Resource}, f.AlsoIn...) }

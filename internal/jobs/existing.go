@@ -70,8 +70,8 @@ func (s *Session) addExisting(report *finding.Report, f finding.Finding) {
 	}
 	wasError := f.Severity == finding.Error || f.IsLowered
 	if wasError && (len(report.Resources) == 0 || rule.Has(f.Rule, rule.StopsTemplate)) {
-		reason := "it fails at " + s.since.reference + " too, which keeps the change from being checked"
-		f.Severity, f.Hint = finding.Warning, strings.TrimPrefix(f.Hint+"; "+reason, "; ")
+		f.Severity = finding.Warning
+		f.AddHint("it fails at " + s.since.reference + " too, which keeps the change from being checked")
 		report.Findings = append(report.Findings, f)
 		return
 	}

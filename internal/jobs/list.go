@@ -299,7 +299,7 @@ func (l *lister) forEachValues(base engine.Job, o *config.Settings) (jobs []engi
 	if base.Input.Chart == "" {
 		return []engine.Job{base}, nil
 	}
-	valuesByLabel := map[string][]renderer.Layer{}
+	valueSets := &engine.ValueSets{}
 	for _, pattern := range o.EachValues {
 		files, err := config.EachValuesFiles(base.Input, pattern, l.Glob)
 		if err != nil {
@@ -311,12 +311,12 @@ func (l *lister) forEachValues(base engine.Job, o *config.Settings) (jobs []engi
 			}
 			job := base
 			job.Label = "-f " + filepath.ToSlash(file)
-			job.OtherValues = valuesByLabel
+			job.OtherValues = valueSets
 			if job.Values, err = l.layers(o.Values, file); err != nil {
 				return nil, err
 			}
 			l.matched[pattern] = true
-			valuesByLabel[job.Label] = job.Values
+			valueSets.Add(job.Label, job.Values)
 			jobs = append(jobs, job)
 		}
 	}

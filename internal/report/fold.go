@@ -128,7 +128,11 @@ func folded(all []finding.Finding) finding.Finding {
 		f.Hint = "--fetch-charts downloads them, and --verbose lists them"
 	case f.Rule == rule.UncheckedSource:
 		f.Message = fmt.Sprintf("%s; %d more sources were not checked either", first.Message, more)
-		f.Hint = strings.TrimPrefix(first.Hint+"; --verbose lists them, each with its remedy", "; ")
+		if more == 1 {
+			f.Message = first.Message + "; another source was not checked either"
+		}
+		f.Hint = first.Hint
+		f.AddHint("--verbose lists them, each with its remedy")
 	case f.Rule == rule.Unchecked:
 		var kinds []string
 		for _, each := range all[:mostUnfolded] {

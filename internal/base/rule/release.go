@@ -12,9 +12,9 @@ var (
 	ServicePortName = define("service-port-name", Warning,
 		"A Service targets a port name that its pods do not have.", AcrossObjects)
 	IngressPort = define("ingress-port", Warning,
-		"An Ingress or a route names a port that its Service does not have.", AcrossObjects)
+		"An Ingress or a route names a port that its Service does not have.", AcrossObjects, AboutPart)
 	MissingKey = define("missing-key", Warning,
-		"A pod needs a key that its ConfigMap or Secret lacks.", AcrossObjects)
+		"A pod needs a key that its ConfigMap or Secret lacks.", AcrossObjects, AboutPart)
 	ScaleTarget = define("scale-target", Warning,
 		"An autoscaler has the wrong name or kind for the release's workload.", AcrossObjects)
 	BindingSubject = define("binding-subject", Warning,
@@ -69,6 +69,5 @@ var (
 	EmbeddedSyntax = define("embedded-syntax", Warning,
 		"A YAML or JSON file that a template printed into a ConfigMap does not parse.")
 	UnknownDependency = define("unknown-dependency", Warning,
-		"A Flux object's `dependsOn` or `healthChecks`, or a helmfile's `needs`, has a wrong name.",
-		NotFixedByValues, BeforeObjects)
+		"A Flux object's `dependsOn` or `healthChecks` has a wrong name.", NotFixedByValues, BeforeObjects)
 )

@@ -56,6 +56,8 @@ const (
 	HidesObjects
 	// AcrossObjects rules compare an object with others, so they may find nothing in its file alone.
 	AcrossObjects
+	// AboutPart rules concern a key or a port of an object that was found, so further objects cannot change the result.
+	AboutPart
 	// BeforeObjects rules are reported before any object is built. At that point it is not yet known which texts are
 	// secret and must be hidden.
 	BeforeObjects

@@ -4,6 +4,7 @@ package judge
 
 import (
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -51,6 +52,8 @@ type Checker struct {
 	Surroundings *referent.Surroundings
 	// OtherValues, if set, returns, by name, the other sets of values that the chart may be installed with.
 	OtherValues func() map[string]*renderer.Values
+	// SafeEdits, if set, records the edits that any job of the chart has found to be safe with the other jobs' values.
+	SafeEdits *sync.Map
 
 	// Memo, if set, caches the result for each document, so that an identical document is not checked again.
 	Memo *Memo

@@ -72,6 +72,14 @@ type Checker struct {
 	own    *variant
 	others func() []*variant
 	budget int
+	// safeEdits holds a key for each edit that has no side effect under any of the others.
+	safeEdits *sync.Map
+}
+
+// An editKey identifies an edit across jobs, which may load a file separately.
+type editKey struct {
+	path, text, newText string
+	start, end          int
 }
 
 // A variant is the chart under one set of values.
@@ -99,7 +107,8 @@ func NewChecker(result judge.Result) *Checker {
 		}
 		return variants
 	})
-	return &Checker{own: &variant{release: result.Release}, others: others, budget: budget}
+	safeEdits := cmp.Or(result.Checker.SafeEdits, &sync.Map{})
+	return &Checker{own: &variant{release: result.Release}, others: others, budget: budget, safeEdits: safeEdits}
 }
 
 // Check returns the first side effect of a change, or nil. An edit to a template or a values file is tried under every
@@ -108,7 +117,11 @@ func (c *Checker) Check(change renderer.Change, intended Intended) *SideEffect {
 	if effect := c.checkVariant(c.own, change, intended); effect != nil || change.Edit == nil {
 		return effect
 	}
-	if c.budget <= 0 && len(c.others()) > 0 {
+	edit := change.Edit
+	key := editKey{edit.File.Path, edit.File.Text, edit.NewText, edit.Start, edit.End}
+	if _, isSafe := c.safeEdits.Load(key); isSafe {
+		return nil
+	} else if c.budget <= 0 && len(c.others()) > 0 {
 		return &SideEffect{Unchecked: true}
 	}
 	isUsersFile := inspect.HasFile(c.own.release.UserValues, change.Edit.File)
@@ -127,6 +140,7 @@ func (c *Checker) Check(change renderer.Change, intended Intended) *SideEffect {
 			return effect
 		}
 	}
+	c.safeEdits.Store(key, true)
 	return nil
 }
 

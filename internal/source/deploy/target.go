@@ -42,8 +42,8 @@ type Target struct {
 	Destination string
 	// Incomplete is set if some objects could not be built.
 	Incomplete bool
-	// IsGone is set if the path that the declaration names does not exist, and does not look like a typo.
-	IsGone bool
+	// LacksPath is set if the path that the declaration names does not exist.
+	LacksPath bool
 	// Skipped is set if the target has no objects because [Repository.Skips] said not to build it.
 	Skipped bool
 

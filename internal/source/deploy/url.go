@@ -101,7 +101,7 @@ func (r *Repository) Find(t *Target, s GitSource, reference string, at placed.Va
 		skip("", "%s is not in this checkout, and may be in %s", reference, s.Revision)
 	case err != nil:
 		t.Fail(rule.InvalidBuild, at, fmt.Sprintf("%s names %s, which %v", t.Name, reference, err), typo)
-		t.IsGone = isMissing && typo == ""
+		t.LacksPath = isMissing
 	default:
 		if !isKnown && s.URL != "" && !IsUnknown(s.URL) {
 			t.Note("%s was taken to be this repository", s)

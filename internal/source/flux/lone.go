@@ -74,8 +74,8 @@ func (c *cluster) reportRenamed(t *deploy.Target, unset string) {
 	}
 }
 
-// areAlike reports whether two variables have a similar spelling, or share most of their words.
+// areAlike reports whether two variables have a similar spelling, or share at least half of their words.
 func areAlike(a, b string) bool {
 	x, y := sets.New(strings.Split(a, "_")...), sets.New(strings.Split(b, "_")...)
-	return 2*x.Intersection(y).Len() > max(x.Len(), y.Len()) || spelling.IsSimilar(a, b)
+	return 2*x.Intersection(y).Len() >= max(x.Len(), y.Len()) || spelling.IsSimilar(a, b)
 }

@@ -14,7 +14,6 @@ import (
 	"helm-validate/internal/finding"
 	"helm-validate/internal/source/charts"
 	"helm-validate/internal/source/deploy"
-	"helm-validate/renderer"
 )
 
 // A Request says where to look.
@@ -90,10 +89,10 @@ func shareValues(units []*Unit) {
 		if len(releases) == 1 || releases[0].otherValues != nil {
 			continue
 		}
-		valuesByName := map[string][]renderer.Layer{}
+		valueSets := &engine.ValueSets{}
 		for _, u := range releases {
-			valuesByName["the values of "+u.Name] = u.chart.values()
-			u.otherValues = valuesByName
+			valueSets.Add("the values of "+u.Name, u.chart.values())
+			u.otherValues = valueSets
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"helm-validate/internal/source/kustomize"
 	"helm-validate/internal/source/placed"
 	"helm-validate/internal/source/searched"
+	"helm-validate/renderer"
 )
 
 // Repositories keep files that are no longer deployed. Nothing applies them, so they look like roots. The code below
@@ -152,7 +153,10 @@ func (d *discovery) isSingleApp(t *tree, complete []*tree) bool {
 // review may be what removed the folder.
 func (d *discovery) isRetired(t *tree, complete []*tree) bool {
 	declared := t.Targets[1:]
-	isPresent := func(target *deploy.Target) bool { return !target.IsGone }
+	suggestsTypo := func(f *renderer.Failure) bool { return f.Hint != "" }
+	isPresent := func(target *deploy.Target) bool {
+		return !target.LacksPath || slices.ContainsFunc(target.Failures, suggestsTypo)
+	}
 	return !d.IsCompared && t.isOverlay() && len(declared) > 0 && !slices.ContainsFunc(declared, isPresent) &&
 		!isInClusters(t.folder) && slices.ContainsFunc(complete, t.isBeside)
 }

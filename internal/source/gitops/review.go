@@ -40,6 +40,10 @@ func (u *Unit) Review(findings []finding.Finding) []finding.Finding {
 		if u.chart == nil && f.Path != "" && f.Cause.Location == f.Location && u.hasVariable(f.Location) {
 			f.Cause.Text = f.Path
 		}
+		// One wrong parameter is one mistake, however many Applications get a missing path from it.
+		if u.target.LacksPath && f.Rule == rule.InvalidBuild && !u.isTemplated(f.Location) {
+			f.Cause.Text = ""
+		}
 		if u.needsLabel(f) {
 			f.Combinations = append(f.Combinations, strings.ReplaceAll(u.Name, deploy.Unknown, "***"))
 		}
@@ -171,6 +175,12 @@ func (u *Unit) hasVariable(location finding.Location) bool {
 	return line.File != nil && strings.Contains(line.Text(), "${")
 }
 
+// isTemplated reports whether the line at a location has a variable or a template's action.
+func (u *Unit) isTemplated(location finding.Location) bool {
+	line := u.lineAt(location)
+	return u.hasVariable(location) || line.File != nil && strings.Contains(line.Text(), "{{")
+}
+
 // explainType replaces the advice to add quotes in cases where Flux or Argo CD would drop them again.
 func (u *Unit) explainType(f *finding.Finding, k layerKeys) {
 	if f.Rule != rule.WrongType && f.Rule != rule.ValuesSchema {
@@ -184,7 +194,7 @@ func (u *Unit) explainType(f *finding.Finding, k layerKeys) {
 		if f.Place() == f.Value.Location {
 			f.Hint, f.Fix = "", finding.Fix{}
 		}
-		f.Hint = strings.TrimPrefix(f.Hint+"; "+k.layers[layer].TypeHint, "; ")
+		f.AddHint(k.layers[layer].TypeHint)
 	}
 }
 

@@ -35,8 +35,8 @@ type Unit struct {
 	cluster *clusterAPIs
 	// chart is nil unless the target has a release whose chart is available.
 	chart *readyChart
-	// otherValues holds the values of all releases of the same local chart, by unit name.
-	otherValues map[string][]renderer.Layer
+	// otherValues holds the values of all releases of the same local chart.
+	otherValues *engine.ValueSets
 	// previous is the same unit at an earlier revision, or nil.
 	previous *Unit
 	// isPlain is set for plain manifests or an unused chart, whose findings need not name the unit.

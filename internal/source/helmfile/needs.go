@@ -39,7 +39,7 @@ func (l *loader) checkNeeds(s *state, releases []placed.Value) {
 				hint = "did you mean " + ids[i] + "?"
 			}
 			message := "this helmfile has no release " + path.Join(namespace, name) + ", so helmfile refuses it"
-			l.target.Report(rule.UnknownDependency, need, message, hint)
+			l.target.Report(rule.InvalidBuild, need, message, hint)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"path"
@@ -36,6 +37,9 @@ func (b *build) explain(err error) {
 	}
 	b.Unsure = b.Unsure || b.lacksParts // a patch may target an object that was skipped
 	at := b.culprit()
+	if strings.Contains(err.Error(), "unable to parse SM or JSON patch") && b.findUnreadablePatch(at) {
+		return
+	}
 	if strings.Contains(err.Error(), "no matches for Id") {
 		if name, meant := b.misnamedPatch(at); meant != "" {
 			b.refuse(name, "kustomize fails: no object is named "+name.Text()+", so this patch has nothing to change",
@@ -96,6 +100,24 @@ func (b *build) findUnreadable() (found bool) {
 	}
 	return found
 }
+
+// findUnreadablePatch is like findUnreadable, for the file of an entry of patches.
+func (b *build) findUnreadablePatch(entry placed.Value) (found bool) {
+	file, err := b.Repository.Resolve(path.Dir(b.Repository.Path(entry.File)), cmp.Or(entry.Text("path"), entry.Text()))
+	if err != nil || slices.ContainsFunc(b.Repository.Values(file), isList) {
+		return false // a JSON patch is a list, which is no mistake here
+	}
+	documents, _ := b.Repository.Documents(file)
+	for _, d := range documents {
+		if d.Broken() {
+			b.target.Unreadable = append(b.target.Unreadable, d)
+			found = true
+		}
+	}
+	return found
+}
+
+func isList(v placed.Value) bool { return v.Items() != nil }
 
 // culprit returns the entry whose removal makes the build succeed. It searches the innermost layer that fails on
 // its own, and returns that layer's kustomization if no single entry is at fault.

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/spelling"
@@ -50,15 +53,16 @@ func (b *build) reportUnmatched() {
 // checkTarget reports a patch's target if no object has its kind and name. names holds the objects' names by kind.
 func (b *build) checkTarget(target placed.Value, names map[string][]string) {
 	kind, name := target.Text("kind"), target.Text("name")
+	matchesKind, matchesName := wholeMatcher(kind), wholeMatcher(name)
 	var candidates []string
 	for other, ofKind := range names {
-		if kind == "" || mayMatchWhole(kind, other) {
+		if kind == "" || matchesKind(other) {
 			candidates = append(candidates, ofKind...)
 		}
 	}
 	// A base between the object's file and the patch may add a prefix or a suffix to the name.
 	mayMatch := func(candidate string) bool {
-		return mayMatchWhole(name, candidate) || b.uses("namePrefix", "nameSuffix") && strings.Contains(name, candidate)
+		return matchesName(candidate) || strings.Contains(name, candidate) && b.uses("namePrefix", "nameSuffix")
 	}
 	const consequence = ", so the patch changes nothing"
 	meantKind := spelling.Nearest(kind, maps.Keys(names))
@@ -73,10 +77,11 @@ func (b *build) checkTarget(target placed.Value, names map[string][]string) {
 	}
 }
 
-// mayMatchWhole reports whether a field of a patch's target, which is a regular expression, may match a text.
-func mayMatchWhole(pattern, text string) bool {
-	matches, err := regexp.MatchString("^(?:"+pattern+")$", text)
-	return matches || err != nil
+// wholeMatcher returns the test for a field of a patch's target, which is a regular expression. If the expression is
+// invalid, every text passes, since kustomize reports that itself.
+func wholeMatcher(pattern string) func(text string) bool {
+	expression, err := regexp.Compile("^(?:" + pattern + ")$")
+	return func(text string) bool { return err != nil || expression.MatchString(text) }
 }
 
 // checkImage reports an entry of images whose name is nowhere else in the build's files and objects. A search of the
@@ -99,6 +104,32 @@ func (b *build) checkImage(entry placed.Value) {
 	}
 	if mentions == 0 {
 		message := fmt.Sprintf("no container of the build has the image %s, so this entry changes nothing", name)
-		b.target.Report(rule.UnmatchedName, entry.Get("name"), message, "")
+		b.target.Report(rule.UnmatchedName, entry.Get("name"), message, b.suggestImage(name))
 	}
+}
+
+// imageField matches the name of an image in a manifest, without its tag.
+var imageField = regexp.MustCompile(`\bimage"?: *["']?((?:[\w.-]+:\d+/)?[\w./-]+)`)
+
+// suggestImage returns a hint if exactly one image of the build resembles a name, and has no entry of its own.
+func (b *build) suggestImage(name string) string {
+	similar := sets.New[string]()
+	for _, file := range b.target.Files {
+		for _, match := range imageField.FindAllStringSubmatch(b.Repository.Text(file), -1) {
+			image := match[1]
+			isMoved := path.Base(image) == path.Base(name)
+			if isMoved || strings.HasPrefix(image, name) || spelling.IsSimilar(name, image) {
+				similar.Insert(image)
+			}
+		}
+	}
+	for _, l := range b.layers {
+		for _, entry := range l.kustomization.Items("images") {
+			similar.Delete(entry.Text("name"))
+		}
+	}
+	if similar.Len() != 1 {
+		return ""
+	}
+	return "did you mean " + similar.UnsortedList()[0] + "?"
 }

@@ -6,7 +6,6 @@ package searched
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
@@ -78,5 +77,5 @@ func lower(f *finding.Finding, doubt finding.Doubt, reason string) {
 	f.Severity = finding.Warning
 	f.IsLowered = true
 	f.Doubt = doubt
-	f.Hint = strings.TrimPrefix(f.Hint+"; "+reason, "; ")
+	f.AddHint(reason)
 }
