@@ -42,6 +42,8 @@ type Applier struct {
 	ServerSideHint string
 	// NamespaceHint tells the user how to give objects a default namespace.
 	NamespaceHint string
+	// RerunHint tells the user how to have a changed Job replaced, if the way for Helm does not apply.
+	RerunHint string
 	// AnnotatesObjects is set if the program adds an annotation to each object, and fails if an existing annotation is
 	// null.
 	AnnotatesObjects bool
@@ -89,6 +91,7 @@ var FluxKustomize = &Applier{
 	IsController:         true,
 	SubstitutesVariables: true,
 	NamespaceHint:        "set spec.targetNamespace in the Kustomization",
+	RerunHint:            "annotate the Job with kustomize.toolkit.fluxcd.io/force: enabled, which runs it again",
 	Ignores:              fluxIgnores,
 	ObeysLiveMarkers:     true,
 	Keep:                 fluxOption("prune", "disabled"),
@@ -118,6 +121,7 @@ var ArgoCD = &Applier{
 	UsesLastApplied:     true,
 	ServerSideHint:      "add ServerSideApply=true to the Application's syncOptions",
 	NamespaceHint:       "set spec.destination.namespace in the Application",
+	RerunHint:           "make the Job a hook with argocd.argoproj.io/hook: Sync, which runs it in each sync",
 	AnnotatesObjects:    true,
 	RunsDependencyBuild: true,
 	Ignores:             argoIgnores,

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"helm-validate/internal/base/annotation"
+	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/cluster"
 	"helm-validate/internal/engine/judge"
@@ -44,6 +45,11 @@ func (f *predictor) downgradeUncertain(problems []judge.Problem) error {
 	return nil
 }
 
+// expires reports whether an object is a Job that Kubernetes deletes some time after it has finished.
+func expires(object map[string]any) bool {
+	return object["kind"] == "Job" && fieldpath.As[any](object, "spec", "ttlSecondsAfterFinished") != nil
+}
+
 // reasonToSucceed returns the reason why the operation may succeed despite an error, or "".
 func (f *predictor) reasonToSucceed(p judge.Problem) string {
 	phase := f.PhaseOf(p.Document)
@@ -51,6 +57,8 @@ func (f *predictor) reasonToSucceed(p judge.Problem) string {
 	switch {
 	case p.Rule == rule.ImmutableField && f.isDeletedByHook(p.Document):
 		return "a hook may delete it first"
+	case p.Rule == rule.ImmutableField && f.ByHelm && f.client == nil && expires(f.Checker.InstalledAs(p.Document)):
+		return "ttlSecondsAfterFinished may have deleted the installed Job"
 	case f.IgnoresTests && isOnlyTest(p.Document) && p.Rule != rule.DuplicateKey && p.Rule != rule.DuplicateObject:
 		return "the release does not depend on its tests"
 	case !f.InPostRenderer && f.client == nil && !f.NoHooks && !f.ForceReplace:

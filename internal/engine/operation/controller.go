@@ -69,6 +69,8 @@ func (f *predictor) adjustForApplier(problems []judge.Problem) (adjusted []judge
 		switch {
 		case p.Rule == rule.ImmutableField && f.avoidsUpdate(object):
 			continue
+		case p.Rule == rule.ImmutableField && p.Document.Head().Kind == "Job" && by.RerunHint != "":
+			p.Hint = "keep the installed value, or " + by.RerunHint
 		case p.Rule == rule.MissingField && f.isPartial(object):
 			continue
 		case !p.Warning && f.isMissingFromCluster(p):
