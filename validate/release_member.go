@@ -46,7 +46,7 @@ type Member struct {
 	// object that the operator creates.
 	mentions    []string
 	scaleTarget *Identity
-	// installed holds the labels and the selector of the object that this one replaces. It is nil if there is none.
+	// installed holds the labels, selector and references of the object that this one replaces, if there is one.
 	installed *Member
 }
 
@@ -111,9 +111,9 @@ func (v *Validator) Member(object map[string]any, circumstances Circumstances) M
 		references: append(r.references(), r.hostNames()...), provides: referent.Of(object, r.id.Namespace),
 		boundTo: r.boundAccounts(), writable: r.writableKinds(), scaleTarget: r.scaleTarget(),
 	}
-	if r.Installed != nil && (m.labelled != nil || m.selector != nil) {
+	if r.Installed != nil && (m.labelled != nil || m.selector != nil || m.references != nil) {
 		old := &resource{manifest: newManifest(r.Installed), id: r.id, pod: r.pod}
-		m.installed = &Member{labelled: old.labelled(), selector: old.selector()}
+		m.installed = &Member{labelled: old.labelled(), selector: old.selector(), references: old.references()}
 	}
 	if m.hasOperator {
 		m.mentions = slices.DeleteFunc(slices.Clone(r.texts), func(text string) bool { return len(text) > longestName })

@@ -140,6 +140,29 @@ func (l lookup) checkOutside() []Problem {
 		p := l.unknown(rule.MissingObject, "neither the release nor the namespace "+l.to.Namespace+" has it")
 		return []Problem{p.withHint("create it first, or correct the name")}
 	}
+	return l.changedToUnknown()
+}
+
+// changedToUnknown reports a reference that an edit has changed from a name that the repository still has, to one that
+// no other file has.
+func (l lookup) changedToUnknown() []Problem {
+	filesWith, installed := l.from.surroundings.FilesWith, l.from.installed
+	refersTo := func(m *Member, id referent.ID) bool {
+		return slices.ContainsFunc(m.references, func(r reference) bool { return r.to == id })
+	}
+	if filesWith == nil || installed == nil || refersTo(installed, l.to) {
+		return nil
+	}
+	for _, old := range installed.references {
+		isReplaced := slices.Equal(old.path, l.path) && !refersTo(l.from, old.to)
+		if old.to.Kind != l.to.Kind || !isReplaced && !spelling.IsTypo(l.to.Name, old.to.Name) {
+			continue
+		} else if filesWith(l.to.Name) == 1 && filesWith(old.to.Name) > 0 {
+			p := l.unknown(rule.UnmatchedName, "no other file of the repository has this name")
+			p = p.withHint("correct the name, or create it; the earlier revision has " + quote(old.to.Name))
+			return []Problem{p.withEvidence(old.to.Name)}
+		}
+	}
 	return nil
 }
 

@@ -12,7 +12,8 @@ var (
 	ServicePortName = define("service-port-name", Warning,
 		"A Service targets a port name that its pods do not have.", AcrossObjects)
 	IngressPort = define("ingress-port", Warning,
-		"An Ingress or a route names a port that its Service does not have.", AcrossObjects, AboutPart)
+		"An Ingress or a route names a port that its Service lacks, or a listener that its Gateway lacks.",
+		AcrossObjects, AboutPart)
 	MissingKey = define("missing-key", Warning,
 		"A pod needs a key that its ConfigMap or Secret lacks.", AcrossObjects, AboutPart)
 	ScaleTarget = define("scale-target", Warning,

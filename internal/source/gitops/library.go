@@ -44,12 +44,15 @@ type library struct {
 	downloaded map[string]bool
 	// unfetched marks the charts whose download failed.
 	unfetched map[string]bool
+	// filesWith counts the repository's files that contain a name.
+	filesWith func(name string) int
 }
 
 func newLibrary(repository *deploy.Repository, request Request) *library {
 	return &library{
 		Repository: repository,
 		request:    request,
+		filesWith:  nameCounter(repository),
 		files:      &vfs.Overlay{Base: repository.Files},
 		vendorings: map[vendorKey]*vendoring{},
 		declaring:  map[string]bool{},

@@ -123,6 +123,8 @@ type demand struct {
 	all, releases, crds bool
 	// versions asks for the builds that may show which version of a well-known project is installed.
 	versions bool
+	// gateways asks for the builds with a Gateway, and routes for those with a route.
+	gateways, routes bool
 	// definitions asks for the builds that may define these kinds, and users for those that may use them.
 	definitions, users []string
 	// names asks for the targets whose declarations refer to objects with these names.
@@ -145,6 +147,8 @@ func (own *demand) add(u *Unit, everywhere *demand) {
 		}
 	}
 	for _, object := range u.changedObjects() {
+		own.gateways = own.gateways || isRoute(object) || isGateway(object)
+		own.routes = own.routes || isGateway(object)
 		isSource := strings.HasPrefix(object.Text("apiVersion"), "source.toolkit.fluxcd.io/")
 		if kind := object.Text("kind"); kind != "ConfigMap" && kind != "Secret" && !isSource {
 			continue
@@ -208,6 +212,8 @@ func (d *discovery) mayHave(file string, wanted *demand) bool {
 	text := d.Text(file)
 	hasKind := func(kind string) bool { return strings.Contains(text, kind) }
 	return wanted.releases && d.survey.controllers.mentions(text) && len(d.declarationsIn(file)) > 0 ||
+		wanted.gateways && strings.Contains(text, "gatewayClassName") ||
+		wanted.routes && strings.Contains(text, "parentRefs") ||
 		wanted.versions && deploy.MayShowRelease(text) || slices.ContainsFunc(wanted.users, hasKind) ||
 		slices.ContainsFunc(textfile.Split(text), wanted.mayBeCRD)
 }

@@ -42,6 +42,7 @@ func (d *discovery) grow(c candidate) (trees []*tree) {
 	}
 	for _, t := range trees {
 		d.reconcile(t.Scope)
+		checkRoutes(t.Scope)
 		t.selected = d.selectTargets(t)
 	}
 	if c.form == chart && d.installsOf(c.folder) == nil {

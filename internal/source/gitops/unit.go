@@ -172,6 +172,9 @@ func (u *Unit) Job(base engine.Job) engine.Job {
 	job.Cluster = job.Cluster.WithCRDs(u.cluster.crds, cluster.Chart)
 	job.Cluster.ProjectReleases = u.cluster.releases
 	job.Cluster.Declared = u.cluster.declared[t.Cluster()]
+	if u.library.IsCompared {
+		job.Cluster.FilesWith = u.library.filesWith
+	}
 	job.Siblings = u.cluster.siblings
 	if len(base.Siblings) > 0 {
 		job.Siblings = slices.Concat(job.Siblings, base.Siblings)
