@@ -29,7 +29,10 @@ func (m manifest) undecodableValue(path Path, schema *catalog.Schema) Problem {
 	case !isString || !schema.TakesText():
 		return m.wrongType(path, schema.Description())
 	case schema.Format == "quantity":
-		meant := likelyQuantity(text, schema)
+		meant := likelyQuantity(text)
+		if len(schema.Misfits(meant)) > 0 {
+			meant = ""
+		}
 		// 1GiB can only mean 1Gi, but 1GB may also mean 1G.
 		written := strings.TrimRight(strings.ReplaceAll(text, " ", ""), "bB")
 		return m.invalid(path, "it must be "+schema.Description()).suggest(meant, strings.EqualFold(written, meant))
@@ -40,15 +43,12 @@ func (m manifest) undecodableValue(path Path, schema *catalog.Schema) Problem {
 	return m.invalid(path, "it must be "+schema.Description())
 }
 
-// likelyQuantity returns the quantity that a text such as 512MB, "2 GB" or 1gib probably means, or "".
-func likelyQuantity(text string, schema *catalog.Schema) string {
+// likelyQuantity returns the quantity that a text such as 512MB, "2 GB" or 1gib may mean, or "".
+func likelyQuantity(text string) string {
 	number := strings.TrimRight(text, " bBkKmMgGtTiI")
 	unit := strings.ToUpper(strings.TrimSpace(text[len(number):]))
 	if unit == "" || !strings.Contains("KMGT", unit[:1]) {
 		return ""
 	}
-	if meant := number + unit[:1] + "i"; len(schema.Misfits(meant)) == 0 {
-		return meant
-	}
-	return ""
+	return number + unit[:1] + "i"
 }

@@ -173,7 +173,7 @@ func (v *Validator) createCustom(m manifest, kind *customKind) []Problem {
 		draft.touched = append(draft.touched, path, path.Parent().Child(meant))
 	}
 	refused := m.explain(kind.Create(v.server, draft.object), nil)
-	v.suggestDurations(m, kind, draft.object, refused)
+	v.suggestUnits(m, kind, draft.object, refused)
 	return withoutConsequences(m, slices.Concat(draft.problems, draft.withoutSideEffects(refused)))
 }
 

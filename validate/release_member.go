@@ -62,8 +62,8 @@ type Circumstances struct {
 	ChartVersions []string
 	// Templated is set if a chart's template printed the object.
 	Templated bool
-	// Installed, if set, is the object that this one replaces.
-	Installed map[string]any
+	// Replaces, if set, is the installed version of the object.
+	Replaces map[string]any
 	// Surroundings, if set, describes the operation, and the objects outside the release that the object may refer to.
 	Surroundings *referent.Surroundings
 }
@@ -84,6 +84,7 @@ var objectRules = []func(*resource) []Problem{
 	floatNotation, goSyntax, imageReference, milliMemory, statefulSetName,
 	versionInSelector, crlfScript, hookSpelling, endlessHook, refusedPod, embeddedSyntax,
 	rootUser, probePort, tinyMemory, undefinedVariable, unlistedSubPath, unparsableField, misspeltSyncOption,
+	changedCustomReference,
 }
 
 // Member prepares an object for [Validator.CheckRelease].
@@ -111,8 +112,8 @@ func (v *Validator) Member(object map[string]any, circumstances Circumstances) M
 		references: append(r.references(), r.hostNames()...), provides: referent.Of(object, r.id.Namespace),
 		boundTo: r.boundAccounts(), writable: r.writableKinds(), scaleTarget: r.scaleTarget(),
 	}
-	if r.Installed != nil && (m.labelled != nil || m.selector != nil || m.references != nil) {
-		old := &resource{manifest: newManifest(r.Installed), id: r.id, pod: r.pod}
+	if r.Replaces != nil && (m.labelled != nil || m.selector != nil || m.references != nil) {
+		old := &resource{manifest: newManifest(r.Replaces), id: r.id, pod: r.pod}
 		m.installed = &Member{labelled: old.labelled(), selector: old.selector(), references: old.references()}
 	}
 	if m.hasOperator {

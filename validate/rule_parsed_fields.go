@@ -4,6 +4,8 @@ import (
 	"errors"
 	"regexp/syntax"
 	"time"
+
+	"helm-validate/internal/base/fieldpath"
 )
 
 // A parsedField is a field that a CRD declares as any string, and that the kind's controller then parses.
@@ -26,16 +28,18 @@ var parsedFields = map[groupKind][]parsedField{
 	{"image.toolkit.fluxcd.io", "ImagePolicy"}:     {{"spec.filterTags.pattern", checkRegexp}},
 	{"image.toolkit.fluxcd.io", "ImageRepository"}: {{"spec.exclusionList[]", checkRegexp}},
 	{"monitoring.coreos.com", "ServiceMonitor"}: {
+		{"spec.endpoints[].scrapeTimeout", checkScrapeTimeout},
 		{"spec.endpoints[].relabelings[].regex", checkRegexp},
 		{"spec.endpoints[].metricRelabelings[].regex", checkRegexp},
 	},
 	{"monitoring.coreos.com", "PodMonitor"}: {
+		{"spec.podMetricsEndpoints[].scrapeTimeout", checkScrapeTimeout},
 		{"spec.podMetricsEndpoints[].relabelings[].regex", checkRegexp},
 		{"spec.podMetricsEndpoints[].metricRelabelings[].regex", checkRegexp},
 	},
 }
 
-// unparsableField reports the texts in the parsedFields that their controller cannot parse.
+// unparsableField reports the texts in the parsedFields that their controller refuses.
 func unparsableField(r *resource) (problems []Problem) {
 	if r.Invalid {
 		return nil // a newer CRD may have refused the same text
@@ -59,6 +63,16 @@ func checkDuration(r *resource, path Path, text string) []Problem {
 		return []Problem{p.suggest(meant, true)}
 	}
 	return []Problem{p.withHint("use the units h, m and s, as in 1h30m")}
+}
+
+func checkScrapeTimeout(r *resource, path Path, text string) []Problem {
+	timeout, errTimeout := time.ParseDuration(text)
+	interval, errInterval := time.ParseDuration(fieldpath.As[string](r.get(path.Parent()), "interval"))
+	if errTimeout != nil || errInterval != nil || timeout <= interval {
+		return nil
+	}
+	const reason = "it is longer than the interval, so the operator ignores the whole monitor"
+	return []Problem{r.warn(InvalidValue, path, "invalid scrapeTimeout "+quote(text), reason)}
 }
 
 func checkRegexp(r *resource, path Path, text string) []Problem {

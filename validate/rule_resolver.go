@@ -143,29 +143,6 @@ func (l lookup) checkOutside() []Problem {
 	return l.changedToUnknown()
 }
 
-// changedToUnknown reports a reference that an edit has changed from a name that the repository still has, to one that
-// no other file has.
-func (l lookup) changedToUnknown() []Problem {
-	filesWith, installed := l.from.surroundings.FilesWith, l.from.installed
-	refersTo := func(m *Member, id referent.ID) bool {
-		return slices.ContainsFunc(m.references, func(r reference) bool { return r.to == id })
-	}
-	if filesWith == nil || installed == nil || refersTo(installed, l.to) {
-		return nil
-	}
-	for _, old := range installed.references {
-		isReplaced := slices.Equal(old.path, l.path) && !refersTo(l.from, old.to)
-		if old.to.Kind != l.to.Kind || !isReplaced && !spelling.IsTypo(l.to.Name, old.to.Name) {
-			continue
-		} else if filesWith(l.to.Name) == 1 && filesWith(old.to.Name) > 0 {
-			p := l.unknown(rule.UnmatchedName, "no other file of the repository has this name")
-			p = p.withHint("correct the name, or create it; the earlier revision has " + quote(old.to.Name))
-			return []Problem{p.withEvidence(old.to.Name)}
-		}
-	}
-	return nil
-}
-
 // unknown returns a warning that the object which is referred to does not exist.
 func (l lookup) unknown(id, reason string) Problem {
 	return l.from.warn(id, l.path, fmt.Sprintf("unknown %s %q", l.to.Kind, l.to.Name), l.withConsequence(reason))
@@ -205,7 +182,8 @@ func (l lookup) isMadeByOperator() bool {
 func (l lookup) checkParts(copies []referent.Object, own bool) (problems []Problem) {
 	isOpen := func(o referent.Object) bool { return o.Open }
 	isInvalid := func(p provider) bool { return p.member.invalid }
-	if slices.ContainsFunc(copies, isOpen) || slices.ContainsFunc(l.providers[l.to], isInvalid) {
+	if slices.ContainsFunc(slices.Concat(copies, l.elsewhere()), isOpen) ||
+		slices.ContainsFunc(l.providers[l.to], isInvalid) {
 		return nil
 	}
 	for _, wanted := range l.parts {

@@ -200,17 +200,22 @@ func (b *releaseIndex) lostMatch(m *Member) []Problem {
 		if candidate.installed == nil || before.misses(candidate.installed) != nil {
 			continue
 		}
-		missed := s.misses(candidate)
-		if len(missed) == len(s.wanted) && !maps.Equal(s.wanted, before.wanted) && b.withOperator != nil {
+		// A label that the manifest never had may be added at run time, as a StatefulSet's pod-name is.
+		missed := slices.DeleteFunc(s.misses(candidate), func(key string) bool {
+			_, has := candidate.labelled.labels[key]
+			_, had := candidate.installed.labelled.labels[key]
+			return !has && !had
+		})
+		isWhollyNew := len(missed) == len(s.wanted) && !maps.Equal(s.wanted, before.wanted)
+		if len(missed) == 0 || isWhollyNew && b.withOperator != nil {
 			continue
 		}
 		key := slices.Min(missed)
-		reason := "it has no label " + key
+		reason := candidate.String() + " no longer has the label " + key
 		if actual, hasKey := candidate.labelled.labels[key]; hasKey {
-			reason = fmt.Sprintf("it has the label %s: %s", key, quote(actual))
+			reason = fmt.Sprintf("%s has the label %s: %s", candidate, key, quote(actual))
 		}
-		what := "selector no longer matches " + candidate.String()
-		p := m.warn(s.matchRule, s.labels.Child(key), what, reason+", so "+s.consequence)
+		p := m.warn(s.matchRule, s.labels.Child(key), "selector no longer matches", reason+", so "+s.consequence)
 		return []Problem{p.withEvidence(candidate.name, candidate.labelled.labels[key])}
 	}
 	return nil

@@ -41,13 +41,11 @@ var syncOptionsAnnotation = fieldpath.New("metadata", "annotations", "argocd.arg
 // misspeltSyncOption reports a sync option that is nearly one of Argo CD's. Argo CD compares the exact text, and
 // silently ignores any other. An option that resembles none is not reported, since it may be newer than the table.
 func misspeltSyncOption(r *resource) (problems []Problem) {
-	check := func(path Path, text string, options ...string) {
-		for _, option := range options {
-			if meant := meantSyncOption(option); meant != option {
-				p := r.warn(rule.SyncOption, path, "unknown sync option "+quote(option), "Argo CD ignores it")
-				// The corrected option changes what a sync does, so the user has to choose it.
-				problems = append(problems, p.suggest(strings.Replace(text, option, meant, 1), false))
-			}
+	check := func(path Path, text, option string) {
+		if meant := meantSyncOption(option); meant != option {
+			p := r.warn(rule.SyncOption, path, "unknown sync option "+quote(option), "Argo CD ignores it")
+			// The corrected option changes what a sync does, so the user has to choose it.
+			problems = append(problems, p.suggest(strings.Replace(text, option, meant, 1), false))
 		}
 	}
 	if pattern := syncOptionLists[r.groupKind()]; pattern != "" {

@@ -50,8 +50,8 @@ type Knowledge struct {
 	// Declared holds the objects that a GitOps repository creates in the cluster and that other objects can refer to by
 	// name.
 	Declared referent.Set
-	// FilesWith, if set, counts the files of that repository that contain a name.
-	FilesWith func(name string) int
+	// CountFilesWith, if set, counts the files of that repository that contain a name.
+	CountFilesWith func(name string) int
 	// Client queries the live cluster. It is nil unless the user has allowed that.
 	Client *Client
 

@@ -145,9 +145,6 @@ func (r *run) check(ctx context.Context) (finding.Report, error) {
 	r.checkRollout(ctx, &result)
 	r.checkLosses(&result)
 	result.Checker.OtherValues = sync.OnceValue(r.otherValues) // read only if there is a fix to check
-	if r.OtherValues != nil {
-		result.Checker.SafeEdits = &r.OtherValues.safeEdits
-	}
 	if err := ctx.Err(); err != nil {
 		return finding.Report{}, err
 	}

@@ -49,7 +49,7 @@ type Job struct {
 	Values      []renderer.Layer
 	// OtherValues, if set, holds the values of the other jobs for the same chart. A fix must not change what those jobs
 	// install.
-	OtherValues *ValueSets
+	OtherValues ValueSets
 	// Documents were built by a source such as kustomize, and are checked along with the input's
 	// manifests. Failures are the mistakes that the source found while it built them.
 	Documents []*renderer.Document
@@ -154,6 +154,9 @@ type Checks struct {
 	Coverage bool
 	// Plan also reports what the operation changes.
 	Plan bool
+	// UnreadDefaults reports every key of the chart's own values.yaml that no template reads. Most charts have some, so
+	// it is only for a caller that shows the new ones.
+	UnreadDefaults bool
 }
 
 // A Filter selects the findings that are counted but not shown, and changes severities.

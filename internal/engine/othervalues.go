@@ -11,6 +11,7 @@ import (
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/textfile"
 	"helm-validate/internal/base/vfs"
+	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/finding"
 	"helm-validate/renderer"
 )
@@ -21,53 +22,40 @@ var valuesPatterns = []string{
 	"overrides/*.y*ml", "examples/*.y*ml", "*/*values*.y*ml", "*/*/*values*.y*ml",
 }
 
-// ValueSets holds the values of several jobs for one chart. The jobs share it.
-type ValueSets struct {
-	// byName is keyed by a name to show in messages.
-	byName map[string][]renderer.Layer
-	// safeEdits saves each job from trying the same fix with the values of all the others.
-	safeEdits sync.Map
+// ValueSets holds the values of several jobs for one chart, by a name to show in messages. The jobs share it.
+type ValueSets map[string]*valueSet
+
+type valueSet struct {
+	layers []renderer.Layer
+	// idleEdits is for [judge.OtherValues.IdleEdits].
+	idleEdits sync.Map
 }
 
 // Add adds the values of a job. It must not be called once the jobs run.
-func (s *ValueSets) Add(name string, layers []renderer.Layer) {
-	if s.byName == nil {
-		s.byName = map[string][]renderer.Layer{}
-	}
-	s.byName[name] = layers
-}
-
-func (s *ValueSets) all() map[string][]renderer.Layer {
-	if s == nil {
-		return nil
-	}
-	return s.byName
-}
+func (s ValueSets) Add(name string, layers []renderer.Layer) { s[name] = &valueSet{layers: layers} }
 
 // otherValues returns the other values with which the job's chart may be installed, each under a name for messages.
 // They are the chart's defaults, the values files in its folder, and the values of the other jobs.
-func (r *run) otherValues() map[string]*renderer.Values {
-	valuesByName := map[string]*renderer.Values{}
-	add := func(name string, layers ...renderer.Layer) {
-		// Helm cannot install with values that it cannot read, so a fix need not be checked against them.
-		if values, err := renderer.Merge(layers, r.Helm); err == nil {
-			valuesByName[name] = values
-		}
+func (r *run) otherValues() map[string]judge.OtherValues {
+	byName := map[string]judge.OtherValues{}
+	add := func(name string, idleEdits *sync.Map, layers ...renderer.Layer) {
+		merge := func() (*renderer.Values, error) { return renderer.Merge(layers, r.Helm) }
+		byName[name] = judge.OtherValues{Merge: sync.OnceValues(merge), IdleEdits: idleEdits}
 	}
 	if len(r.Values) > 0 {
-		add("the chart's defaults")
+		add("the chart's defaults", &sync.Map{})
 	}
 	for _, file := range r.valuesFilesIn("") {
 		layer := renderer.Layer{File: file}
-		add(file.Path, layer)
+		add(file.Path, &sync.Map{}, layer)
 		if len(r.Values) > 0 {
-			add(file.Path+" added to these values", append(slices.Clip(r.Values), layer)...)
+			add(file.Path+" added to these values", &sync.Map{}, append(slices.Clip(r.Values), layer)...)
 		}
 	}
-	for name, layers := range r.OtherValues.all() {
-		add(name, layers...)
+	for name, set := range r.OtherValues {
+		add(name, &set.idleEdits, set.layers...)
 	}
-	return valuesByName
+	return byName
 }
 
 // isForOtherValues reports whether a finding is about a value with no effect, in a file that another job combines with
@@ -77,8 +65,8 @@ func (r *run) isForOtherValues(f finding.Finding) bool {
 		return false
 	}
 	own := r.fileNames(r.Values)
-	for _, layers := range r.OtherValues.all() {
-		if other := r.fileNames(layers); slices.Contains(other, f.Value.File) && !slices.Equal(other, own) {
+	for _, set := range r.OtherValues {
+		if other := r.fileNames(set.layers); slices.Contains(other, f.Value.File) && !slices.Equal(other, own) {
 			return true
 		}
 	}

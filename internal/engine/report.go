@@ -85,6 +85,9 @@ func (r *run) findings(ctx context.Context, result judge.Result) []finding.Findi
 	findings, notes := r.pitfalls(result, findings)
 	r.notes = append(r.notes, notes...)
 	findings = slices.DeleteFunc(findings, r.isForOtherValues)
+	if r.Checks.UnreadDefaults && !r.LacksDocuments { // a missing dependency may read any key
+		findings = append(findings, pitfall.UnreadDefaults(result, findings)...)
+	}
 	r.blameReusedValues(ctx, result, findings)
 	return findings
 }

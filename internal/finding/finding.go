@@ -63,15 +63,15 @@ type Finding struct {
 	UnknownHelper bool `json:"-"`
 	// IsSearched is set if a search found the finding's input, or if it is part of a repository.
 	IsSearched bool `json:"-"`
-	// Minor marks a warning from the API server that seldom needs an edit, about an object that a search found.
+	// Minor marks a warning that seldom needs an edit, about a chart or an object that a search found.
 	Minor bool `json:"-"`
 	// Inherited marks a finding that a subchart causes by itself, whatever the user's values are.
 	Inherited  bool       `json:"-"`
 	Visibility Visibility `json:"-"`
 	Exposure   Exposure   `json:"-"`
 	Doubt      Doubt      `json:"-"`
-	// IsLowered is set if the finding is a warning only because of its doubt.
-	IsLowered bool `json:"-"`
+	// WasError is set if the finding is a warning only because of its doubt.
+	WasError bool `json:"-"`
 }
 
 // IsError reports whether the finding fails the run.

@@ -1,6 +1,8 @@
 package jobs
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,7 +47,11 @@ func (j Job) Coverage(t Task) ignore.Coverage {
 // lastingName returns a name that a values file will also have in the next run. All pipes and temporary files get the
 // name of stdin.
 func lastingName(file string) string {
-	if strings.Contains(file, "://") {
+	if _, query, hasQuery := strings.Cut(file, "?"); hasQuery && strings.Contains(file, "://") {
+		// The query may select the values, or hold a token. Two bytes of a hash tell queries apart and reveal neither.
+		hash := sha256.Sum256([]byte(query))
+		return fmt.Sprintf("%s#%x", download.ShownURL(file), hash[:2])
+	} else if strings.Contains(file, "://") {
 		return download.ShownURL(file)
 	}
 	info, err := os.Stat(file)

@@ -128,6 +128,8 @@ func (s *Session) pair(jobs []Job, now, earlier []Task) {
 		if job.Before = s.counterpart(*job, candidates[key]); job.Before == nil {
 			continue
 		}
+		job.Checks.UnreadDefaults = job.Unit == nil
+		job.Before.Checks.UnreadDefaults = job.Unit == nil
 		job.Before.Cluster.Client = job.Cluster.Client
 		job.Before.Checks.Images = false // look up only the images that the change adds
 		if job.Unit == nil && job.Input.Chart == "" {

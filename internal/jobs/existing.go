@@ -27,6 +27,9 @@ func (s *Session) onlyNew(ctx context.Context, job Job, report finding.Report) f
 	if job.hasNewRules || earlier.Summary.Errors > 0 {
 		report = s.withInstallErrors(ctx, job, report)
 	}
+	if len(earlier.Resources) == 0 { // the change may only have repaired the build, and so exposed old names
+		report.Findings = slices.DeleteFunc(report.Findings, s.isOldAndHarmless)
+	}
 	isAlwaysShown := func(f finding.Finding) bool { return !canBeHidden(f) }
 	findings := slices.DeleteFunc(slices.Clone(report.Findings), isAlwaysShown)
 	isExisting := matchExisting(findings, earlier.Findings)
@@ -51,7 +54,7 @@ func (s *Session) onlyNew(ctx context.Context, job Job, report finding.Report) f
 }
 
 // isOldAndHarmless reports whether a finding counts only if it is new, and is in a file that has not changed. It is for
-// a job that has no earlier version to compare with.
+// a job that has no earlier objects to compare with.
 func (s *Session) isOldAndHarmless(f finding.Finding) bool {
 	return rule.Has(f.Rule, rule.OnlyIfNew) && (!s.since.Tracks(f.Location.File) || !s.since.Changed(f.Location.File))
 }
@@ -68,7 +71,7 @@ func (s *Session) addExisting(report *finding.Report, f finding.Finding) {
 	if rule.Has(f.Rule, rule.OnlyIfNew) {
 		return
 	}
-	wasError := f.Severity == finding.Error || f.IsLowered
+	wasError := f.Severity == finding.Error || f.WasError
 	if wasError && (len(report.Resources) == 0 || rule.Has(f.Rule, rule.StopsTemplate)) {
 		f.Severity = finding.Warning
 		f.AddHint("it fails at " + s.since.reference + " too, which keeps the change from being checked")

@@ -39,6 +39,8 @@ type Job struct {
 	isUntracked bool
 	// hasNewRules is set if the job's settings or any CRD have changed since the revision of --since.
 	hasNewRules bool
+	// testValues names the file from the chart's own tests that gives the job its values, if any.
+	testValues string
 }
 
 // eachValuesFile returns the file of --each-values that the job is for, or "".
@@ -299,7 +301,7 @@ func (l *lister) forEachValues(base engine.Job, o *config.Settings) (jobs []engi
 	if base.Input.Chart == "" {
 		return []engine.Job{base}, nil
 	}
-	valueSets := &engine.ValueSets{}
+	valueSets := engine.ValueSets{}
 	for _, pattern := range o.EachValues {
 		files, err := config.EachValuesFiles(base.Input, pattern, l.Glob)
 		if err != nil {

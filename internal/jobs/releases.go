@@ -112,11 +112,11 @@ func hasValues(v renderer.ValueFlags) bool {
 // shareReleaseValues gives each job of a listed release the values of the other releases of its chart, since a fix
 // to the chart must work for all of them.
 func shareReleaseValues(jobs []Job, tasks []Task) {
-	byChart := map[string]*engine.ValueSets{}
+	byChart := map[string]engine.ValueSets{}
 	for i, job := range jobs {
 		if label, chart := tasks[job.Task].Label, job.Input.Chart; label != "" {
 			if byChart[chart] == nil {
-				byChart[chart] = &engine.ValueSets{}
+				byChart[chart] = engine.ValueSets{}
 			}
 			byChart[chart].Add(label, job.Values)
 			jobs[i].OtherValues = byChart[chart]

@@ -2,20 +2,14 @@ package jobs
 
 import (
 	"cmp"
-	"io/fs"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"helm-validate/internal/base/textfile"
-	"helm-validate/internal/base/vfs"
 	"helm-validate/internal/engine"
 	"helm-validate/internal/finding"
 	"helm-validate/internal/source"
 	"helm-validate/internal/source/gitops"
 	"helm-validate/internal/source/searched"
-	"helm-validate/renderer"
 )
 
 // searchedFolder returns the argument if an input was found somewhere under it, and "" if the argument names the input
@@ -66,10 +60,6 @@ func (s *Session) adjustFound(t Task, job engine.Job) engine.Job {
 	if isChart {
 		chart := searched.Chart{HasValues: len(job.Values) > 0, HasName: o.Operation.Release != ""}
 		chart.IsDependency = t.isDependency
-		// Test values may reach templates that no real install uses, so only new findings in them are of interest.
-		if o.Since != "" && !chart.HasValues {
-			job.Values, chart.TestValues = testValues(job)
-		}
 		reviewers = append(reviewers, chart)
 	} else {
 		reviewers = append(reviewers, searched.Manifests{AreLoose: true})
@@ -79,22 +69,4 @@ func (s *Session) adjustFound(t Task, job engine.Job) engine.Job {
 	}
 	job.Reviewer = reviewers
 	return job
-}
-
-// testValues returns the values with which chart-testing installs a job's chart, and the name of their file. It returns
-// none if there are several such files, since those try the chart's options one by one.
-func testValues(job engine.Job) (layers []renderer.Layer, name string) {
-	folder := path.Join(filepath.ToSlash(job.Input.Chart), "ci")
-	entries, _ := fs.ReadDir(job.Files, folder) // most charts have no such folder
-	isOther := func(e fs.DirEntry) bool { return !strings.HasSuffix(e.Name(), "-values.yaml") }
-	if entries = slices.DeleteFunc(entries, isOther); len(entries) != 1 {
-		return nil, ""
-	}
-	name = path.Join(folder, entries[0].Name())
-	content, err := vfs.ReadFile(job.Files, name, vfs.MaxManifests)
-	layers = []renderer.Layer{{File: textfile.New(name, string(content))}}
-	if _, invalid := renderer.Merge(layers, job.Helm); err != nil || invalid != nil {
-		return nil, "" // the defaults can still be checked
-	}
-	return layers, name
 }

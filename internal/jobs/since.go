@@ -114,13 +114,16 @@ func (s *Session) listAffected(tasks []Task, kinds []string) (List, error) {
 			folder = job.Unit.Home
 		}
 		list.Jobs[i].hasNewRules = len(kinds) > 0 || s.isReconfigured(folder)
+		if job.Unit == nil && now[job.Task].Searched != "" {
+			s.addTestValues(&list.Jobs[i])
+		}
 	}
 	for _, argument := range s.arguments {
 		list.Changes = append(list.Changes, s.since.Changes(argument)...)
 	}
 	removed, err := s.removedFolders(list.Changes, now, earlier)
 	list.Jobs = append(list.Jobs, removed...)
-	list.Findings = append(list.Findings, s.unreadChanges(list.Changes, tasks)...)
+	list.Findings = append(list.Findings, s.unreadChanges(list, tasks)...)
 	list.Notes = append(list.Notes, s.since.notes(list, unchanged)...)
 	return list, err
 }

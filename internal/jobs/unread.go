@@ -17,8 +17,11 @@ import (
 )
 
 // unreadChanges returns a warning for each changed file that looks as if it were deployed, and that no task reads.
-func (s *Session) unreadChanges(changes []string, tasks []Task) []finding.Finding {
+func (s *Session) unreadChanges(list List, tasks []Task) []finding.Finding {
 	read := map[string]bool{}
+	for _, job := range list.Jobs {
+		read[job.testValues] = true
+	}
 	for _, t := range tasks {
 		for _, name := range t.reads(s.Files) {
 			read[name] = true
@@ -26,7 +29,7 @@ func (s *Session) unreadChanges(changes []string, tasks []Task) []finding.Findin
 	}
 	var report finding.Report
 	var realPaths map[string]bool
-	for _, name := range changes {
+	for _, name := range list.Changes {
 		if read[name] || !yamldoc.IsFileName(name) || isHidden(name) {
 			continue
 		}

@@ -17,7 +17,7 @@ func Shorten(report finding.Report) finding.Report {
 	hasFewMistakes := count(report.Findings, isMistake) <= mostUnfolded
 	hasDeployed := slices.ContainsFunc(report.Findings, func(f finding.Finding) bool { return !isUndeployed(f) })
 
-	report = countInNote(report, "warnings from the API server that seldom need an edit",
+	report = countInNote(report, "warnings that seldom need an edit",
 		func(f finding.Finding) bool { return f.Minor })
 	if len(report.Resources) > 0 || hasDeployed { // a run that checked nothing keeps its warnings
 		report = countInNote(report, "warnings about files that do not seem to be deployed as they are",

@@ -8,7 +8,7 @@ import (
 var (
 	// login matches the start of a URL up to its host. The second form is for a password that has an unescaped / or ?,
 	// which shows in a colon that no port number follows.
-	login = regexp.MustCompile(`^([\w+:.-]+://)?[^/?]*@|^([\w+:.-]+://)[^/?:\[]*:(?:[/?]|\d*[^\d/?])[^@]*@`)
+	login = regexp.MustCompile(`^([\w+:.-]+://)?[^/?]*@|^([\w+:.-]+://)[^/?:\[]*:(?:[/?]|\d*[^\d/?]).*@`)
 	// badPort matches the error of net/url for such a password, which quotes a part of it.
 	badPort = regexp.MustCompile(`invalid port "[^"]*" after host`)
 	// urlInText matches a URL, without the punctuation that follows it in a sentence.

@@ -21,8 +21,8 @@ type Surroundings struct {
 	// finds none. known is false if the object may exist anyway, for example because the user may not read it.
 	// Cluster may be slow.
 	Cluster func(ID) (object *Object, known bool)
-	// FilesWith, if set, counts the files of the release's repository that contain a name. It may be slow.
-	FilesWith func(name string) int
+	// CountFilesWith, if set, counts the files of the release's repository that contain a name. It may be slow.
+	CountFilesWith func(name string) int
 	// InValues, if set, reports whether a name appears in the release's values, as in existingSecret: my-secret.
 	InValues func(name string) bool
 	// Switch, if set, returns the key in the values, such as db.enabled, whose value keeps the chart from rendering

@@ -10,7 +10,7 @@ var (
 	TextAsCondition = define("text-as-condition", Warning,
 		"The string `\"false\"`, from a value or a helper, is used as a condition, where it counts as true.")
 	DuplicateValue = define("duplicate-value", Warning,
-		"A values file has a key twice, so the first value is lost.", NotFixedByValues)
+		"A values file or a patch has a key twice, so one of the values is lost.", NotFixedByValues)
 	ReplacedList = define("replaced-list", Warning,
 		"A later values file or `--set` replaces a list that it was probably meant to extend.")
 	FromYAML = define("from-yaml", Warning,

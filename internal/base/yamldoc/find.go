@@ -23,8 +23,8 @@ type Entry struct {
 // HasAnchor reports whether the value, or one under it, has an anchor.
 func (e Entry) HasAnchor() bool { return e.node != nil && hasAnchor(e.node) }
 
-// IsAnchor reports whether the entry's value itself has an anchor.
-func (e Entry) IsAnchor() bool { return e.node != nil && e.node.Anchor != "" }
+// HasOwnAnchor reports whether the entry's value itself has an anchor.
+func (e Entry) HasOwnAnchor() bool { return e.node != nil && e.node.Anchor != "" }
 
 // Find returns the entry at a path or, if there is none, its nearest ancestor. It follows aliases and
 // merge keys (<<) to the place where the value is written.

@@ -40,6 +40,15 @@ type Problem struct {
 // catalog of CRDs, because that mistake has the same causes and fixes as a refusal.
 func (p Problem) Refused() bool { return !p.Warning || p.RefusedAsOf != "" }
 
+// OtherValues is a set of values that a chart may also be installed with.
+type OtherValues struct {
+	// Merge returns the merged values.
+	Merge func() (*renderer.Values, error)
+	// IdleEdits records the edits that change nothing under these values. Jobs that have the same OtherValues share it,
+	// so that the work does not grow with the square of the number of releases.
+	IdleEdits *sync.Map
+}
+
 // A Checker checks documents. It holds everything besides the documents that the result depends on.
 type Checker struct {
 	Validator *validate.Validator
@@ -51,9 +60,7 @@ type Checker struct {
 	// Surroundings, if set, describes other objects that the documents may refer to, such as a Secret in the cluster.
 	Surroundings *referent.Surroundings
 	// OtherValues, if set, returns, by name, the other sets of values that the chart may be installed with.
-	OtherValues func() map[string]*renderer.Values
-	// SafeEdits, if set, records the edits that any job of the chart has found to be safe with the other jobs' values.
-	SafeEdits *sync.Map
+	OtherValues func() map[string]OtherValues
 
 	// Memo, if set, caches the result for each document, so that an identical document is not checked again.
 	Memo *Memo

@@ -69,7 +69,7 @@ func (c Checker) checkAsMember(d *renderer.Document) (verdict, error) {
 	v.member = c.Validator.Member(d.Object(), validate.Circumstances{
 		Invalid: v.invalid(), Created: c.IsCreated(d), InCRDsFolder: d.InCRDsFolder(),
 		ChartVersions: inspect.ChartVersions(d), Templated: d.Template != "", Surroundings: c.Surroundings,
-		Installed: c.InstalledAs(d),
+		Replaces: c.InstalledAs(d),
 	})
 	return v, nil
 }

@@ -72,8 +72,6 @@ type Checker struct {
 	own    *variant
 	others func() []*variant
 	budget int
-	// safeEdits holds a key for each edit that has no side effect under any of the others.
-	safeEdits *sync.Map
 }
 
 // An editKey identifies an edit across jobs, which may load a file separately.
@@ -84,8 +82,8 @@ type editKey struct {
 
 // A variant is the chart under one set of values.
 type variant struct {
-	name   string
-	values *renderer.Values
+	name string
+	judge.OtherValues
 	// release is created on first use.
 	release *renderer.Release
 	// outputs caches the unedited renders, by their list of templates.
@@ -103,45 +101,59 @@ func NewChecker(result judge.Result) *Checker {
 		}
 		valuesByName := result.Checker.OtherValues()
 		for _, name := range slices.Sorted(maps.Keys(valuesByName)) {
-			variants = append(variants, &variant{name: name, values: valuesByName[name]})
+			variants = append(variants, &variant{name: name, OtherValues: valuesByName[name]})
 		}
 		return variants
 	})
-	safeEdits := cmp.Or(result.Checker.SafeEdits, &sync.Map{})
-	return &Checker{own: &variant{release: result.Release}, others: others, budget: budget, safeEdits: safeEdits}
+	return &Checker{own: &variant{release: result.Release}, others: others, budget: budget}
 }
 
 // Check returns the first side effect of a change, or nil. An edit to a template or a values file is tried under every
 // known set of values. A change that only replaces values is tried only with the run's own values.
 func (c *Checker) Check(change renderer.Change, intended Intended) *SideEffect {
+	budgetBefore := c.budget
 	if effect := c.checkVariant(c.own, change, intended); effect != nil || change.Edit == nil {
 		return effect
 	}
-	edit := change.Edit
-	key := editKey{edit.File.Path, edit.File.Text, edit.NewText, edit.Start, edit.End}
-	if _, isSafe := c.safeEdits.Load(key); isSafe {
-		return nil
-	} else if c.budget <= 0 && len(c.others()) > 0 {
+	if c.budget <= 0 && len(c.others()) > 0 {
 		return &SideEffect{Unchecked: true}
 	}
-	isUsersFile := inspect.HasFile(c.own.release.UserValues, change.Edit.File)
+	// The real work depends on what other jobs have done already, so the budget pays an estimate.
+	c.budget -= len(c.others()) * (budgetBefore - c.budget)
 	for _, other := range c.others() {
-		if isUsersFile && !inspect.HasFile(other.values, change.Edit.File) {
-			continue
-		}
-		if other.release == nil {
-			var err error
-			if other.release, err = rerender.WithValues(c.own.release, other.values); err != nil {
-				continue // Helm rejects these values, with or without the edit
-			}
-		}
-		if effect := c.checkVariant(other, change, intended); effect != nil {
+		if effect := c.checkOther(other, change, intended); effect != nil {
 			effect.Values = other.name
 			return effect
 		}
 	}
-	c.safeEdits.Store(key, true)
 	return nil
+}
+
+// checkOther is like checkVariant, for values other than the run's own. The change must have an edit.
+func (c *Checker) checkOther(other *variant, change renderer.Change, intended Intended) *SideEffect {
+	edit := change.Edit
+	key := editKey{edit.File.Path, edit.File.Text, edit.NewText, edit.Start, edit.End}
+	if _, isIdle := other.IdleEdits.Load(key); isIdle {
+		return nil
+	}
+	values, err := other.Merge()
+	if err == nil && other.release == nil {
+		other.release, err = rerender.WithValues(c.own.release, values)
+	}
+	if err != nil {
+		return nil // Helm rejects these values, with or without the edit
+	} else if inspect.HasFile(c.own.release.UserValues, edit.File) && !inspect.HasFile(values, edit.File) {
+		return nil
+	}
+	isIdle := true
+	effect := c.checkVariant(other, change, func(d Difference) bool {
+		isIdle = false
+		return intended(d)
+	})
+	if effect == nil && isIdle {
+		other.IdleEdits.Store(key, true)
+	}
+	return effect
 }
 
 // CheckManifest is like [Checker.Check], for a document that does not come from a template. after holds the
@@ -169,7 +181,7 @@ func CheckManifest(
 // checkVariant returns the first side effect that a change has under one set of values, or nil.
 func (c *Checker) checkVariant(v *variant, change renderer.Change, intended Intended) *SideEffect {
 	templates := rerender.TemplatesAffectedBy(v.release, change)
-	renderUnedited := func() output { return c.render(v.release, renderer.Change{}, templates) }
+	renderUnedited := func() output { return c.render(v.release, renderer.Change{}, templates, v == c.own) }
 	before := v.outputs.Get(strings.Join(templates, "\n"), renderUnedited)
 	if len(before) == 0 {
 		return nil // nothing renders under these values, so there is nothing to compare
@@ -183,7 +195,7 @@ func (c *Checker) checkVariant(v *variant, change renderer.Change, intended Inte
 		}
 		change = renderer.Change{}
 	}
-	after := c.render(edited, change, templates)
+	after := c.render(edited, change, templates, v == c.own)
 
 	var unintended []Difference
 	for _, name := range slices.Sorted(maps.Keys(before)) {
@@ -211,8 +223,12 @@ func (c *Checker) checkVariant(v *variant, change renderer.Change, intended Inte
 	return nil
 }
 
-func (c *Checker) render(release *renderer.Release, change renderer.Change, templates []string) output {
+// render renders some templates. Only a render of the run's own release is charged to the budget.
+func (c *Checker) render(release *renderer.Release, change renderer.Change, templates []string, isOwn bool) output {
 	rendered := rerender.RedoPastFailures(release, change, templates)
+	if !isOwn {
+		return rendered
+	}
 	c.budget -= renderCost
 	for _, documents := range rendered {
 		for _, d := range documents {

@@ -24,7 +24,7 @@ func (f *predictor) surroundings() *referent.Surroundings {
 		Upgrade: f.Upgrade, NoInstall: f.Upgrade && !f.Install, Hooks: f.hookOrder(),
 		NamespaceUnknown: f.Namespace == "",
 		Elsewhere:        []referent.Set{f.Cluster.Declared, f.referentsOf(f.OtherHooks)},
-		FilesWith:        f.Cluster.FilesWith,
+		CountFilesWith:   f.Cluster.CountFilesWith,
 	}
 	if f.Installed != nil {
 		isHook := func(d *renderer.Document) bool { return f.ByHelm && annotation.Hooks(d.Object()) != nil }

@@ -10,7 +10,10 @@ import (
 	"helm-validate/internal/base/rule"
 	"helm-validate/internal/base/template/gotemplate"
 	"helm-validate/internal/base/yamldoc"
+	"helm-validate/internal/engine/judge"
 	"helm-validate/internal/engine/valueuse"
+	"helm-validate/internal/finding"
+	"helm-validate/internal/inspect"
 	"helm-validate/renderer"
 )
 
@@ -44,6 +47,32 @@ func (r *review) checkOwnValues() {
 			}
 		}
 	}
+}
+
+// UnreadDefaults returns a warning for each key of the top chart's values.yaml that no template reads, unless one of
+// the findings is about that key.
+func UnreadDefaults(result judge.Result, findings []finding.Finding) []finding.Finding {
+	r := review{Result: result, Charts: inspect.Charts(result.Release)}
+	top := r.Charts[0]
+	file := valuesFile{File: top.Files["values.yaml"], setter: renderer.TopChart}
+	if file.File == nil {
+		return nil
+	}
+	var err error
+	if file.Tree, err = yamldoc.Parse(file.Text); err != nil {
+		return nil // a file with several documents
+	}
+	for _, unread := range valueuse.Find(result.Release, top.Defaults, true) {
+		isAboutKey := func(f finding.Finding) bool { return f.Value.Key == unread.Key.String() }
+		if hasTrueScalar(unread.Key.At(top.Defaults)) && !slices.ContainsFunc(findings, isAboutKey) {
+			r.warn(warning{
+				rule: rule.UnmatchedName, hint: unread.Hint,
+				message: "no template reads the value " + unread.Key.String(),
+				setting: file.setting(yamldoc.RawEntry{Path: unread.Key, Key: file.Find(unread.Key).Key}),
+			})
+		}
+	}
+	return r.warnings
 }
 
 // isLostOnSubchart reports whether chart c sets a key for an enabled subchart that does not declare the key, or that

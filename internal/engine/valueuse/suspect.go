@@ -94,7 +94,7 @@ func (u usage) isReadByHelm(key renderer.Path) bool {
 }
 
 func (u usage) isUnderAnchor(key renderer.Path) bool {
-	return len(key) > 0 && (u.hasEntry(key, yamldoc.Entry.IsAnchor) || u.isUnderAnchor(key.Parent()))
+	return len(key) > 0 && (u.hasEntry(key, yamldoc.Entry.HasOwnAnchor) || u.isUnderAnchor(key.Parent()))
 }
 
 func (u usage) isDefault(key renderer.Path, value any) bool {

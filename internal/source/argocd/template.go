@@ -18,6 +18,7 @@ import (
 	"helm-validate/internal/base/fieldpath"
 	"helm-validate/internal/base/panics"
 	"helm-validate/internal/base/rule"
+	"helm-validate/internal/base/spelling"
 	"helm-validate/internal/source/deploy"
 	"helm-validate/internal/source/placed"
 )
@@ -27,8 +28,35 @@ import (
 func (s set) renderAll(v placed.Value, parameters element) (_ placed.Value, rendered bool) {
 	if len(parameters) == 0 {
 		return v, true
+	} else if parameters[openKey] != nil {
+		s.checkValueNames(v, parameters)
 	}
 	return s.render(v.Becomes(withoutNulls(v.Data)), parameters)
+}
+
+// valueUse matches a tag that prints one of a generator's values. Its group is the value's name.
+var valueUse = regexp.MustCompile(`\{\{-?\s*\.?values\.(\w+)\s*-?\}\}`)
+
+// checkValueNames reports the misspelt values in a template. A service supplies an open element's other parameters, so
+// rendering would take them to be unknown.
+func (s set) checkValueNames(v placed.Value, parameters element) {
+	var names []string
+	for key := range fieldpath.Walk(parameters) {
+		if len(key) == 2 && key[0].Key == "values" {
+			names = append(names, key.Field())
+		} else if name, isValue := strings.CutPrefix(key.Field(), "values."); isValue {
+			names = append(names, name)
+		}
+	}
+	for path, value := range fieldpath.Walk(v.Data) {
+		for _, use := range valueUse.FindAllStringSubmatch(fieldpath.As[string](value), -1) {
+			meant, isCertain := spelling.Suggest(use[1], slices.Values(names))
+			if isCertain && !slices.Contains(names, use[1]) {
+				s.target.Report(rule.NearName, v.At(path), "no generator of "+s.target.Name+" sets values."+use[1],
+					"did you mean values."+meant+"?")
+			}
+		}
+	}
 }
 
 func withoutNulls(data any) any {

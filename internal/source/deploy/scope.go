@@ -24,8 +24,9 @@ type Scope struct {
 	Targets []*Target
 	// Nearby, if set, searches the files near a target for an object that no target in the scope applies.
 	Nearby func(from *Target, reference Reference) placed.Value
-	// IsInFiles reports whether any file of the repository may have one of a controller's objects, applied or not.
-	IsInFiles func(reference Reference) bool
+	// NamesInFiles returns the names that the objects of a controller's kind have in the repository's files, whether or
+	// not anything applies them.
+	NamesInFiles func(kind string) []string
 
 	objects  map[Reference][]appliedObject
 	declared map[string][]placed.Value

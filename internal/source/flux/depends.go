@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,6 +31,9 @@ func (c *cluster) Finish() {
 		c.checkHealthChecks(t)
 		waiting = append(slices.Clip(waiting), t.Name)
 		for _, entry := range t.Declared.Items("spec", "dependsOn") {
+			if kind := entry.Text("kind"); kind != "" && kind != t.Declared.Text("kind") {
+				continue // a ResourceSet may wait for an object of any kind
+			}
 			namespace := cmp.Or(entry.Text("namespace"), t.Parent.NamespaceOf(t.Declared))
 			name := t.Declared.Text("kind") + " " + strings.TrimPrefix(namespace+"/"+entry.Text("name"), "/")
 			if byName[name] == nil && namespace != "" {
@@ -83,11 +87,11 @@ func (c *cluster) reportNearDependency(t *deploy.Target, entry placed.Value, nam
 		hint = "add namespace: " + otherNamespaces[0]
 	case len(otherNamespaces) == 1:
 		hint = "did you mean the namespace " + otherNamespaces[0] + "?"
-	case c.IsInFiles(deploy.Reference{Kind: kind, Name: name}):
+	case slices.Contains(c.NamesInFiles(kind), name):
 		return // the cluster may apply that file in a way that the repository does not show
 	case meant != "" && !spelling.InOneSeries(name, meant):
 		hint = fmt.Sprintf("did you mean %q?", meant)
-	case c.IsCompared && !c.Lookup(t, deploy.Reference{Kind: kind, Namespace: namespace, Name: name}).Exists():
+	case c.IsCompared && !c.mayHave(t, deploy.Reference{Kind: kind, Namespace: namespace, Name: name}):
 		t.Report(rule.UnmatchedName, entry.Get("name"), message, "that is no mistake if another repository has it")
 		return
 	default:
@@ -96,28 +100,14 @@ func (c *cluster) reportNearDependency(t *deploy.Target, entry placed.Value, nam
 	t.Report(rule.UnknownDependency, entry.Get("name"), message, hint)
 }
 
-// checkHealthChecks reports a health check that nearly names an object of its Kustomization. Any other name may belong
-// to an object that a chart or an operator makes.
-func (c *cluster) checkHealthChecks(t *deploy.Target) {
-	for _, entry := range t.Declared.Items("spec", "healthChecks") {
-		wanted := deploy.Reference{Kind: entry.Text("kind"), Name: entry.Text("name")}
-		wanted.Namespace = entry.Text("namespace") // a cluster-scoped object has none
-		var at placed.Value
-		var hint string
-		for _, object := range t.Objects {
-			name, namespace := object.Text("metadata", "name"), object.Text("metadata", "namespace")
-			switch {
-			case object.Text("kind") != wanted.Kind || deploy.IsUnknown(name+namespace+wanted.Name+wanted.Namespace):
-			case name == wanted.Name && !wanted.Fits(namespace):
-				at, hint = entry.Get("namespace"), "did you mean the namespace "+namespace+"?"
-			case spelling.IsTypo(wanted.Name, name) && !spelling.InOneSeries(wanted.Name, name):
-				at, hint = entry.Get("name"), fmt.Sprintf("did you mean %q?", name)
-			}
-		}
-		if hint != "" && !c.Lookup(t, wanted).Exists() {
-			message := fmt.Sprintf("the repository has no %s %s, so %s never becomes ready",
-				wanted.Kind, path.Join(wanted.Namespace, wanted.Name), t.Name)
-			t.Report(rule.UnknownDependency, at, message, hint)
-		}
+// wholeVariable matches a variable, with any default.
+var wholeVariable = regexp.MustCompile(`\$\{.*?\}`)
+
+// mayHave reports whether the cluster has an object, or any file has one whose name fits once its variables are set.
+func (c *cluster) mayHave(from *deploy.Target, reference deploy.Reference) bool {
+	fits := func(name string) bool {
+		matches, _ := path.Match(wholeVariable.ReplaceAllString(name, "*"), reference.Name) // a name is no bad pattern
+		return matches
 	}
+	return slices.ContainsFunc(c.NamesInFiles(reference.Kind), fits) || c.Lookup(from, reference).Exists()
 }

@@ -26,7 +26,7 @@ func (c *cluster) reportUnknownPolicies() {
 			file, _ := c.File(name) // it was read above
 			for _, match := range policyMarker.FindAllStringSubmatchIndex(file.Text, -1) {
 				policy := deploy.Reference{Kind: kind, Name: file.Text[match[2]:match[3]]}
-				if c.IsInFiles(deploy.Reference{Kind: kind}) && !c.IsInFiles(policy) && !c.Lookup(t, policy).Exists() {
+				if c.NamesInFiles(kind) != nil && !c.mayHave(t, policy) {
 					message := "the repository has no " + policy.String() + ", so Flux never updates this image"
 					t.Report(rule.UnmatchedName, placed.At(file.Range(match[2], match[3])), message, c.Suggest(policy))
 				}

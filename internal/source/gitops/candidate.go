@@ -119,7 +119,31 @@ func (s *survey) fluxClusters(reached map[string]bool) map[string]bool {
 			folders[folder] = true
 		}
 	}
+	for folder := range folders {
+		folders[folder] = !s.repeatsKustomization(folder)
+	}
 	return folders
+}
+
+// repeatsKustomization reports whether two files under a folder have a Flux Kustomization of the same name. Its
+// subfolders are then separate clusters.
+func (s *survey) repeatsKustomization(folder string) bool {
+	fileOf := map[[2]string]string{}
+	for _, file := range s.files {
+		if !s.declares[file] || !deploy.Within(file, folder) {
+			continue
+		}
+		for _, object := range s.repository.Objects(file) {
+			name := [2]string{object.Text("metadata", "namespace"), object.Text("metadata", "name")}
+			if object.Text("kind") != "Kustomization" {
+				continue
+			} else if other := fileOf[name]; other != "" && other != file {
+				return true
+			}
+			fileOf[name] = file
+		}
+	}
+	return false
 }
 
 func (c candidate) compare(other candidate) int {

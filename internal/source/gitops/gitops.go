@@ -89,7 +89,7 @@ func shareValues(units []*Unit) {
 		if len(releases) == 1 || releases[0].otherValues != nil {
 			continue
 		}
-		valueSets := &engine.ValueSets{}
+		valueSets := engine.ValueSets{}
 		for _, u := range releases {
 			valueSets.Add("the values of "+u.Name, u.chart.values())
 			u.otherValues = valueSets

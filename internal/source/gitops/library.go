@@ -44,21 +44,21 @@ type library struct {
 	downloaded map[string]bool
 	// unfetched marks the charts whose download failed.
 	unfetched map[string]bool
-	// filesWith counts the repository's files that contain a name.
-	filesWith func(name string) int
+	// countFilesWith counts the repository's files that contain a name.
+	countFilesWith func(name string) int
 }
 
 func newLibrary(repository *deploy.Repository, request Request) *library {
 	return &library{
-		Repository: repository,
-		request:    request,
-		filesWith:  nameCounter(repository),
-		files:      &vfs.Overlay{Base: repository.Files},
-		vendorings: map[vendorKey]*vendoring{},
-		declaring:  map[string]bool{},
-		resolved:   map[*deploy.Target]*readyChart{},
-		downloaded: map[string]bool{},
-		unfetched:  map[string]bool{},
+		Repository:     repository,
+		request:        request,
+		countFilesWith: nameCounter(repository),
+		files:          &vfs.Overlay{Base: repository.Files},
+		vendorings:     map[vendorKey]*vendoring{},
+		declaring:      map[string]bool{},
+		resolved:       map[*deploy.Target]*readyChart{},
+		downloaded:     map[string]bool{},
+		unfetched:      map[string]bool{},
 	}
 }
 

@@ -76,7 +76,7 @@ func checkParent(t *deploy.Target, parent placed.Value, namespace string, gatewa
 	}
 	missing := fmt.Sprintf("the repository has no Gateway %s/%s", namespace, wanted.Name) + consequence
 	section := parent.Text("sectionName")
-	switch meant, _ := spelling.Suggest(wanted.Name, slices.Values(neighbours)); {
+	switch meant, isCertain := spelling.Suggest(wanted.Name, slices.Values(neighbours)); {
 	case listeners != nil:
 		isKnown := !slices.ContainsFunc(append(listeners, section), deploy.IsUnknown)
 		if section != "" && isKnown && !slices.Contains(listeners, section) {
@@ -87,7 +87,7 @@ func checkParent(t *deploy.Target, parent placed.Value, namespace string, gatewa
 		t.Report(rule.NearName, parent.Get("name"), missing, "add namespace: "+otherNamespaces[0])
 	case otherNamespaces != nil:
 		t.Report(rule.NearName, parent.Get("namespace"), missing, "did you mean "+otherNamespaces[0]+"?")
-	case meant != "" && !spelling.InOneSeries(wanted.Name, meant):
+	case isCertain && !spelling.InOneSeries(wanted.Name, meant):
 		t.Report(rule.NearName, parent.Get("name"), missing, "did you mean "+meant+"?")
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"helm-validate/internal/base/parallel"
 	"helm-validate/internal/base/yamldoc"
 	"helm-validate/internal/source/deploy"
-	"helm-validate/internal/source/placed"
 )
 
 // A survey is a quick inventory of a repository's files. It builds nothing, and parses little.
@@ -38,8 +37,8 @@ type survey struct {
 	urls map[string]bool
 	// needsBuild caches, for --since, whether a file has changed or may lead to files that have.
 	needsBuild once.PerKey[string, bool]
-	// objects caches, by kind, the objects in the files that mention a controller.
-	objects once.PerKey[string, []placed.Value]
+	// names caches the results of namesOf.
+	names once.PerKey[string, []string]
 	// candidatesOnce caches the result of candidates. The survey must be complete.
 	candidatesOnce func() ([]candidate, []string)
 }
@@ -157,24 +156,6 @@ func (s *survey) hasDeclaration(file string) (found bool) {
 		}
 	}
 	return found
-}
-
-// hasObject reports whether a file may have an object of a controller's API. An object with a variable in its name may
-// be any object of its kind. The survey must be complete.
-func (s *survey) hasObject(reference deploy.Reference) bool {
-	ofKind := s.objects.Get(reference.Kind, func() (objects []placed.Value) {
-		for _, file := range s.files {
-			if s.mentions[file] && strings.Contains(s.repository.Text(file), reference.Kind) {
-				objects = append(objects, s.repository.Objects(file)...)
-			}
-		}
-		isOfOtherKind := func(object placed.Value) bool { return object.Text("kind") != reference.Kind }
-		return slices.DeleteFunc(objects, isOfOtherKind)
-	})
-	return slices.ContainsFunc(ofKind, func(object placed.Value) bool {
-		name := object.Text("metadata", "name")
-		return reference.Name == "" || name == reference.Name || strings.Contains(name, "${")
-	})
 }
 
 func (s *survey) declaresAny() bool {

@@ -88,7 +88,7 @@ func (d *discovery) adjustRoot(root *deploy.Target) {
 // reconcile lets the controllers take turns until none adds a target.
 func (d *discovery) reconcile(scope *deploy.Scope) {
 	scope.Nearby = d.nearby
-	scope.IsInFiles = d.survey.hasObject
+	scope.NamesInFiles = d.survey.namesOf
 	var reconcilers []deploy.Reconciler
 	for _, controller := range d.survey.controllers {
 		reconcilers = append(reconcilers, controller.Start(scope))

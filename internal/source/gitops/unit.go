@@ -36,7 +36,7 @@ type Unit struct {
 	// chart is nil unless the target has a release whose chart is available.
 	chart *readyChart
 	// otherValues holds the values of all releases of the same local chart.
-	otherValues *engine.ValueSets
+	otherValues engine.ValueSets
 	// previous is the same unit at an earlier revision, or nil.
 	previous *Unit
 	// isPlain is set for plain manifests or an unused chart, whose findings need not name the unit.
@@ -58,6 +58,8 @@ type clusterAPIs struct {
 	releases map[string]string
 	// declared holds, for each destination cluster, the objects that other objects can refer to by name.
 	declared map[string]referent.Set
+	// namesOf is the tree's [deploy.Scope.NamesInFiles].
+	namesOf func(kind string) []string
 }
 
 func (s *clusterAPIs) addChart(chart *readyChart) {
@@ -71,7 +73,8 @@ func (s *clusterAPIs) addChart(chart *readyChart) {
 }
 
 func clusterAPIsOf(t *tree) *clusterAPIs {
-	s, apis := &clusterAPIs{releases: t.InstalledReleases(), declared: declaredReferents(t)}, map[string]bool{}
+	s := &clusterAPIs{releases: t.InstalledReleases(), declared: declaredReferents(t), namesOf: t.NamesInFiles}
+	apis := map[string]bool{}
 	for _, target := range t.Targets {
 		for _, object := range target.Objects {
 			api, kind := object.Text("apiVersion"), object.Text("kind")
@@ -173,7 +176,7 @@ func (u *Unit) Job(base engine.Job) engine.Job {
 	job.Cluster.ProjectReleases = u.cluster.releases
 	job.Cluster.Declared = u.cluster.declared[t.Cluster()]
 	if u.library.IsCompared {
-		job.Cluster.FilesWith = u.library.filesWith
+		job.Cluster.CountFilesWith = u.countFilesWith
 	}
 	job.Siblings = u.cluster.siblings
 	if len(base.Siblings) > 0 {

@@ -71,8 +71,7 @@ func Build(t *deploy.Target, request Request) {
 			id := o.id
 			id.Namespace = id.EffectiveNamespace()
 			if !o.Exists() {
-				b.refuse(b.top.kustomization, fmt.Sprintf("%s %s cannot be written as JSON", id.Kind, id.Name),
-					"put keys that are not text in quotes")
+				b.refuseUnprintable(id)
 			} else if object := batch.trace(o); made[id] && len(batches) > 1 {
 				b.refuse(object.Get("metadata", "name"),
 					fmt.Sprintf("kustomize fails: %s %s is in the build twice", id.Kind, id.Name), "")
@@ -84,6 +83,9 @@ func Build(t *deploy.Target, request Request) {
 		}
 	}
 	b.addPostRenderers()
+	if !b.refused {
+		b.reportRepeatedKeys()
+	}
 	if b.Repository.IsCompared && !t.Incomplete && !b.lacksParts {
 		b.reportUnmatched()
 	}

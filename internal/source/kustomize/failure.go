@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"path"
@@ -65,7 +64,7 @@ var unescapedKey = regexp.MustCompile(`^(.*/(?:annotations|labels|matchLabels|no
 // failedOperation returns the path in an entry's JSON patch that an error names, or else the entry itself.
 func (b *build) failedOperation(entry placed.Value, err error) (at placed.Value, hint string) {
 	words := strings.FieldsFunc(err.Error(), func(letter rune) bool { return strings.ContainsRune(` ":`, letter) })
-	for _, patch := range b.patchesOf(path.Dir(b.Repository.Path(entry.File)), entry) {
+	for _, patch := range b.patchesOf(b.folderOf(entry), entry) {
 		for _, operation := range patch.Items() {
 			pointer := operation.Get("path")
 			if !slices.Contains(words, pointer.Text()) {
@@ -103,12 +102,7 @@ func (b *build) findUnreadable() (found bool) {
 
 // findUnreadablePatch is like findUnreadable, for the file of an entry of patches.
 func (b *build) findUnreadablePatch(entry placed.Value) (found bool) {
-	file, err := b.Repository.Resolve(path.Dir(b.Repository.Path(entry.File)), cmp.Or(entry.Text("path"), entry.Text()))
-	if err != nil || slices.ContainsFunc(b.Repository.Values(file), isList) {
-		return false // a JSON patch is a list, which is no mistake here
-	}
-	documents, _ := b.Repository.Documents(file)
-	for _, d := range documents {
+	for _, d := range b.patchDocuments(b.folderOf(entry), entry) {
 		if d.Broken() {
 			b.target.Unreadable = append(b.target.Unreadable, d)
 			found = true
@@ -117,7 +111,8 @@ func (b *build) findUnreadablePatch(entry placed.Value) (found bool) {
 	return found
 }
 
-func isList(v placed.Value) bool { return v.Items() != nil }
+// folderOf returns the folder of the kustomization that has an entry.
+func (b *build) folderOf(entry placed.Value) string { return path.Dir(b.Repository.Path(entry.File)) }
 
 // culprit returns the entry whose removal makes the build succeed. It searches the innermost layer that fails on
 // its own, and returns that layer's kustomization if no single entry is at fault.

@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -83,7 +82,7 @@ func (b *build) patchesOf(folder string, entry placed.Value) []placed.Value {
 // misnamedPatch returns the name in an entry's patch that is a typo of an object's name, and the name that was meant.
 func (b *build) misnamedPatch(entry placed.Value) (name placed.Value, meant string) {
 	names := b.localNames()
-	for _, patch := range b.patchesOf(path.Dir(b.Repository.Path(entry.File)), entry) {
+	for _, patch := range b.patchesOf(b.folderOf(entry), entry) {
 		name, others := patch.Get("metadata", "name"), names[patch.Text("kind")]
 		if meant := spelling.Nearest(name.Text(), slices.Values(others)); meant != "" &&
 			!slices.Contains(others, name.Text()) {

@@ -19,8 +19,6 @@ type Chart struct {
 	HasValues, HasName bool
 	// IsDependency is set if another chart of the run lists this one under dependencies.
 	IsDependency bool
-	// TestValues names the file from the chart's own tests that was added to its defaults, if any.
-	TestValues string
 }
 
 // Review implements [engine.Reviewer]. An error stays if no values and no release name could fix it.
@@ -29,26 +27,30 @@ func (c Chart) Review(findings []finding.Finding) []finding.Finding {
 	findings = slices.DeleteFunc(findings, func(f finding.Finding) bool {
 		return c.IsDependency && (f.Rule == rule.LargeRelease || f.Rule == rule.EmptyInput) // it is no release itself
 	})
-	tried := "the chart's defaults"
-	if c.TestValues != "" {
-		tried += " and " + c.TestValues
-		// Nobody installs these values, so a warning about them is of no use.
-		findings = slices.DeleteFunc(findings, func(f finding.Finding) bool {
-			return !f.IsError() && f.Value.File == c.TestValues && !needsValues(&f)
-		})
-	}
 	for i := range findings {
 		switch f := &findings[i]; {
 		case !c.HasName && f.Severity == finding.Error && isLongByDefaultName(f):
 			lower(f, finding.DependsOnName, "release-name stands for the name of the release; give yours with --name")
+		case f.Rule == rule.HelmLint:
+			f.Minor = true // Helm installs the chart all the same
 		case c.HasValues:
 		case needsValues(f):
-			lower(f, finding.NeedsValues, "only "+tried+" were tried; give its values with -f")
+			lower(f, finding.NeedsValues, "only the chart's defaults were tried; give its values with -f")
 		case f.Severity == finding.Error && (dependsOnValues(f) || hasPlaceholder(f)):
 			lower(f, finding.DependsOnDefault, "not an error if the chart is installed with other values")
 		}
 	}
 	return findings
+}
+
+// TestValues reviews a chart that was given the values of its own tests. The string is the name of their file.
+type TestValues string
+
+// Review implements [engine.Reviewer]. It drops the warnings about those values, since nobody installs them.
+func (file TestValues) Review(findings []finding.Finding) []finding.Finding {
+	return slices.DeleteFunc(findings, func(f finding.Finding) bool {
+		return !f.IsError() && f.Value.File == string(file) && !needsValues(&f)
+	})
 }
 
 // Declared reviews an app of apps whose values were guessed, and the releases that it declares.

@@ -22,6 +22,9 @@ func TestQuickCopiesPrintTheSame(t *testing.T) {
 		}
 		return output["shop/templates/a"]
 	}
+	if render(WithQuickCopies(`{{ eq (printf "%p" (deepCopy .).Files) (printf "%p" .Files) }}`)) != "true" {
+		t.Error("the copy does not share the chart's files")
+	}
 	for _, text := range []string{
 		`{{ $c := deepCopy . }}{{ $_ := set $c.Values "port" 81 }}{{ $c.Values }} {{ .Values }}`,
 		`{{ (deepCopy .).Files.Get "colour" }}`,

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"helm-validate/internal/base/fieldpath"
 )
 
 var spelledDuration = regexp.MustCompile(`^(\d{1,6}) ?([a-z]+?)s?$`)
@@ -38,22 +36,27 @@ func likelyDuration(text string) string {
 	return strconv.Itoa(count*written.factor) + written.unit
 }
 
-// suggestDurations suggests a value in Go's syntax, such as 24h, for each invalid duration such as 1d, provided that
-// the CRD accepts the suggested value.
-func (v *Validator) suggestDurations(m manifest, kind *customKind, object map[string]any, problems []Problem) {
-	accepts := func(path Path, text string) bool {
-		corrected := path.With(object, text).(map[string]any)
-		return !slices.ContainsFunc(m.explain(kind.Create(v.server, corrected), nil), hasPath(path))
-	}
+// suggestUnits suggests a duration or a quantity with a valid unit, such as 24h for 1d, provided that the CRD accepts
+// the suggested value.
+func (v *Validator) suggestUnits(m manifest, kind *customKind, object map[string]any, problems []Problem) {
 	for i, p := range problems {
-		meant := likelyDuration(fieldpath.As[string](p.Path.At(object)))
-		if seconds, isNumber := p.Path.At(object).(int64); isNumber && p.Rule == WrongType {
-			bare := strconv.FormatInt(seconds, 10)
-			if !accepts(p.Path, bare) && accepts(p.Path, bare+"s") {
+		accepts := func(text string) bool {
+			corrected := p.Path.With(object, text).(map[string]any)
+			return text != "" && !slices.ContainsFunc(m.explain(kind.Create(v.server, corrected), nil), hasPath(p.Path))
+		}
+		switch value := p.Path.At(object).(type) {
+		case int64:
+			if bare := strconv.FormatInt(value, 10); p.Rule == WrongType && !accepts(bare) && accepts(bare+"s") {
 				problems[i].Hint = "a duration needs a unit, as in " + bare + "s"
 			}
-		} else if p.Rule == InvalidValue && p.Suggestion == "" && meant != "" && accepts(p.Path, meant) {
-			problems[i] = p.suggest(meant, true)
+		case string:
+			if p.Rule != InvalidValue || p.Suggestion != "" {
+				continue
+			} else if meant := likelyDuration(value); accepts(meant) {
+				problems[i] = p.suggest(meant, true)
+			} else if meant := likelyQuantity(value); accepts(meant) {
+				problems[i] = p.suggest(meant, false)
+			}
 		}
 	}
 }
