@@ -84,8 +84,13 @@ func isHarmlessRepeat(f finding.Finding) bool { return f.Rule == rule.DuplicateK
 
 var longName = regexp.MustCompile(`^[a-z0-9.-]{52,}[a-z0-9]$`)
 
-// isLongByDefaultName reports whether a name contains the default release name, and only its length is wrong.
+// isLongByDefaultName reports whether a name contains the default release name, and only its length is wrong. That
+// includes two names that become equal when the chart truncates them.
 func isLongByDefaultName(f *finding.Finding) bool {
+	const truncatedLength = 62 // of trunc 63 | trimSuffix "-"
+	if f.Rule == rule.DuplicateObject {
+		return strings.Contains(f.Resource.Name, "release-name") && len(f.Resource.Name) >= truncatedLength
+	}
 	text := fieldpath.As[string](f.Exposure.Field.Value)
 	return f.Rule == rule.InvalidValue && strings.Contains(text, "release-name") && longName.MatchString(text)
 }
