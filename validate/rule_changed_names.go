@@ -28,20 +28,21 @@ func (l lookup) changedToUnknown() []Problem {
 		if old.to.Kind != l.to.Kind || !isReplaced && !spelling.IsTypo(l.to.Name, old.to.Name) {
 			continue
 		} else if leadsNowhere(countFilesWith, old.to.Name, l.to.Name) {
-			return []Problem{l.unknown(rule.UnmatchedName, inNoOtherFile).withEarlierName(old.to.Name)}
+			return []Problem{l.unknown(rule.UnmatchedName, inNoOtherFile).withHint(changedNameHint)}
 		}
 	}
 	return nil
 }
 
-const inNoOtherFile = "no other file of the repository has this name"
+const (
+	inNoOtherFile = "no other file of the repository has this name"
+	// changedNameHint does not quote the earlier name, because only the current revision's secrets are redacted.
+	changedNameHint = "the earlier revision has another name here; go back to that, or create the object"
+)
 
+// leadsNowhere reports whether only the edited file has the new name, while some file still has the old one.
 func leadsNowhere(countFilesWith func(string) int, before, after string) bool {
 	return countFilesWith(after) == 1 && countFilesWith(before) > 0
-}
-
-func (p Problem) withEarlierName(name string) Problem {
-	return p.withEvidence(name).withHint("correct the name, or create it; the earlier revision has " + quote(name))
 }
 
 // checkedElsewhere lists the references of custom resources that other rules resolve.
@@ -65,7 +66,7 @@ func changedCustomReference(r *resource) (problems []Problem) {
 		name, old := fieldpath.As[string](value), fieldpath.As[string](path.At(r.Replaces))
 		if isReference && name != "" && old != "" && name != old && leadsNowhere(countFilesWith, old, name) {
 			p := r.warn(rule.UnmatchedName, slices.Clone(path), "unknown "+field+" "+quote(name), inNoOtherFile)
-			problems = append(problems, p.withEarlierName(old))
+			problems = append(problems, p.withHint(changedNameHint))
 		}
 	}
 	return problems
