@@ -98,8 +98,12 @@ func (d sandbox) call(name string, arguments ...string) (stdout, stderr string, 
 	if err := command.Run(); command.ProcessState == nil {
 		d.Fatal(err)
 	}
-	return output.String(), complaint.String(), command.ProcessState.ExitCode()
+	return output.String(), coverageClash.ReplaceAllString(complaint.String(), ""), command.ProcessState.ExitCode()
 }
+
+// coverageClash matches what Go's runtime prints if two programs that were built with -cover start at the same instant.
+// They then pick the same name for a temporary file.
+var coverageClash = regexp.MustCompile(`(?m)^error: coverage meta-data emit failed: .*\n`)
 
 func (d sandbox) must(name string, arguments ...string) string {
 	d.Helper()
