@@ -41,8 +41,11 @@ func likelyDuration(text string) string {
 func (v *Validator) suggestUnits(m manifest, kind *customKind, object map[string]any, problems []Problem) {
 	for i, p := range problems {
 		accepts := func(text string) bool {
+			if text == "" {
+				return false
+			}
 			corrected := p.Path.With(object, text).(map[string]any)
-			return text != "" && !slices.ContainsFunc(m.explain(kind.Create(v.server, corrected), nil), hasPath(p.Path))
+			return !slices.ContainsFunc(m.explain(kind.Create(v.server, corrected), nil), hasPath(p.Path))
 		}
 		switch value := p.Path.At(object).(type) {
 		case int64:

@@ -47,12 +47,14 @@ func (j Job) Coverage(t Task) ignore.Coverage {
 // lastingName returns a name that a values file will also have in the next run. All pipes and temporary files get the
 // name of stdin.
 func lastingName(file string) string {
-	if _, query, hasQuery := strings.Cut(file, "?"); hasQuery && strings.Contains(file, "://") {
-		// The query may select the values, or hold a token. Two bytes of a hash tell queries apart and reveal neither.
-		hash := sha256.Sum256([]byte(query))
-		return fmt.Sprintf("%s#%x", download.ShownURL(file), hash[:2])
-	} else if strings.Contains(file, "://") {
-		return download.ShownURL(file)
+	if strings.Contains(file, "://") {
+		name := download.ShownURL(file)
+		// The query may select the values, or hold a token. Two bytes of its hash tell queries apart, and show neither.
+		if _, query, hasQuery := strings.Cut(file, "?"); hasQuery {
+			hash := sha256.Sum256([]byte(query))
+			name += fmt.Sprintf("#%x", hash[:2])
+		}
+		return name
 	}
 	info, err := os.Stat(file)
 	isTemporary := filepath.IsAbs(file) && isUnder(file, os.TempDir()) && !isUnder(file, ".")

@@ -14,14 +14,14 @@ import (
 func Shorten(report finding.Report) finding.Report {
 	isUndeployed := func(f finding.Finding) bool { return f.Doubt == finding.MayBeUndeployed }
 	isMistake := func(f finding.Finding) bool { return isUndeployed(f) && !rule.Has(f.Rule, rule.NotChecked) }
-	hasFewMistakes := count(report.Findings, isMistake) <= mostUnfolded
+	hasManyMistakes := count(report.Findings, isMistake) > mostUnfolded
 	hasDeployed := slices.ContainsFunc(report.Findings, func(f finding.Finding) bool { return !isUndeployed(f) })
 
 	report = countInNote(report, "warnings that seldom need an edit",
 		func(f finding.Finding) bool { return f.Minor })
 	if len(report.Resources) > 0 || hasDeployed { // a run that checked nothing keeps its warnings
 		report = countInNote(report, "warnings about files that do not seem to be deployed as they are",
-			func(f finding.Finding) bool { return isUndeployed(f) && (!isMistake(f) || !hasFewMistakes) })
+			func(f finding.Finding) bool { return isUndeployed(f) && (!isMistake(f) || hasManyMistakes) })
 	}
 	return joinRepeats(Fold(report))
 }

@@ -106,7 +106,7 @@ var wholeVariable = regexp.MustCompile(`\$\{.*?\}`)
 // mayHave reports whether the cluster has an object, or any file has one whose name fits once its variables are set.
 func (c *cluster) mayHave(from *deploy.Target, reference deploy.Reference) bool {
 	fits := func(name string) bool {
-		matches, _ := path.Match(wholeVariable.ReplaceAllString(name, "*"), reference.Name) // a name is no bad pattern
+		matches, _ := path.Match(wholeVariable.ReplaceAllString(name, "*"), reference.Name) // only * is special here
 		return matches
 	}
 	return slices.ContainsFunc(c.NamesInFiles(reference.Kind), fits) || c.Lookup(from, reference).Exists()

@@ -30,11 +30,14 @@ func (c *cluster) checkHealthChecks(t *deploy.Target) {
 				at, hint = entry.Get("name"), fmt.Sprintf("did you mean %q?", name)
 			}
 		}
+		if hint == "" {
+			continue
+		}
 		mayBeInChart := wanted.Kind != "HelmRelease" && slices.ContainsFunc(t.Objects, func(object placed.Value) bool {
 			namespace := cmp.Or(object.Text("spec", "targetNamespace"), t.NamespaceOf(object))
 			return object.Text("kind") == "HelmRelease" && wanted.Fits(namespace)
 		})
-		if hint != "" && !mayBeInChart && !c.Lookup(t, wanted).Exists() {
+		if !mayBeInChart && !c.Lookup(t, wanted).Exists() {
 			message := fmt.Sprintf("the repository has no %s %s, so %s never becomes ready",
 				wanted.Kind, path.Join(wanted.Namespace, wanted.Name), t.Name)
 			t.Report(rule.UnknownDependency, at, message, hint)

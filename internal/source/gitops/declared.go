@@ -1,8 +1,6 @@
 package gitops
 
-import (
-	"helm-validate/internal/base/referent"
-)
+import "helm-validate/internal/base/referent"
 
 // declaredReferents returns, for each cluster of a tree, the objects that other objects can refer to by name, such as
 // ConfigMaps and Secrets.

@@ -33,16 +33,17 @@ func (s *survey) namesOf(kind string) []string {
 	})
 }
 
-// countFilesWith counts the files that contain a name. A name that another release's chart may make of that release's
-// own name counts as being in one more file.
+// countFilesWith counts the files that contain a name. It counts one more if the name starts with that of another
+// release, since that release's chart may create the object.
 func (u *Unit) countFilesWith(name string) int {
 	mayMake := func(release string) bool {
 		return release != u.target.Declared.Text("metadata", "name") && strings.HasPrefix(name, release+"-")
 	}
+	count := u.library.countFilesWith(name)
 	if slices.ContainsFunc(slices.Concat(u.cluster.namesOf("HelmRelease"), u.cluster.namesOf("Application")), mayMake) {
-		return u.library.countFilesWith(name) + 1
+		count++
 	}
-	return u.library.countFilesWith(name)
+	return count
 }
 
 // mayMakeObjects lists the extensions of the files, besides YAML and JSON, that often create objects in a cluster.

@@ -73,8 +73,10 @@ func hasPlaceholder(f *finding.Finding) bool {
 
 // lower makes a finding a warning, and adds the reason to its hint.
 func lower(f *finding.Finding, doubt finding.Doubt, reason string) {
-	f.Fix.Automatic = f.Fix.Automatic || f.Severity == finding.Error // an error's fix stays automatic
-	f.WasError = f.WasError || f.IsError()
+	if f.IsError() {
+		f.WasError = true
+		f.Fix.Automatic = true // an error's fix stays automatic
+	}
 	f.Severity = finding.Warning
 	f.Doubt = doubt
 	f.AddHint(reason)

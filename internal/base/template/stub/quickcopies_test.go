@@ -30,6 +30,8 @@ func TestQuickCopiesPrintTheSame(t *testing.T) {
 		`{{ (deepCopy .).Files.Get "colour" }}`,
 		`{{ (merge (deepCopy $) (dict "name" "shop")).name }} {{ deepCopy $ | keys | sortAlpha -}}`,
 		`{{ with .Values.site }}{{ $c := deepCopy . }}{{ $_ := set $c.Files "b" "y" }}{{ $c }} {{ . }}{{ end }}`,
+		`{{ range list dict }}{{ deepCopy . }}{{ end }}`,
+		`{{ with split "," "shop,books" }}{{ deepCopy . }}{{ end }}`,
 		`{{ with list 1 2 }}{{ deepCopy . }}{{ end }}`,
 		`deepCopy . | {{ "deepCopy . |" }} {{ deepCopy .Values }} {{ (deepCopy .).Values }}`,
 	} {
